@@ -1,0 +1,46 @@
+"""A 2D game runtime in which a whole game is one XML file."""
+
+from engine.app.game import Game, load
+from engine.declare.kinds import Amount, Color, Fraction, Number, Pair, Selector
+from engine.declare.marks import action, declaration, event, function, scene_settings, system
+from engine.errors import GameError, Invalid
+from engine.features.camera import Camera
+from engine.features.physics import Body, Collider, Mover
+from engine.features.shapes import Shape
+from engine.features.sprites import Sprite
+from engine.features.text import Text
+from engine.language.elements import Targets
+from engine.logic.runs import Context
+from engine.world.components import Transform, component
+from engine.world.entities import Entity
+
+__all__ = [
+    "Amount",
+    "Body",
+    "Camera",
+    "Collider",
+    "Color",
+    "Context",
+    "Entity",
+    "Fraction",
+    "Game",
+    "GameError",
+    "Invalid",
+    "Mover",
+    "Number",
+    "Pair",
+    "Selector",
+    "Shape",
+    "Sprite",
+    "Targets",
+    "Text",
+    "Transform",
+    "action",
+    "component",
+    "declaration",
+    "event",
+    "function",
+    "load",
+    "scene_settings",
+    "system",
+]

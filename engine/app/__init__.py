@@ -1,0 +1,1 @@
+"""Loading a game with its plugins, the loop and the window."""

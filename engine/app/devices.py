@@ -1,0 +1,124 @@
+"""Passes pyglet's keyboard, mouse and gamepad events on to a game's input."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from engine.features.controls import KEYS, PAD_AXES, PAD_BUTTONS
+from engine.world.input import Input
+
+_EITHER_SIDE = ("shift", "ctrl", "alt")
+_TRIGGER_PRESSED = 0.5
+
+
+class Keyboard:
+    """Handlers for a window. `locate` turns its coordinates into the view's."""
+
+    def __init__(self, state: Input, locate: Callable[[float, float], tuple[float, float]]) -> None:
+        from pyglet.window import key, mouse
+
+        self.state, self.locate = state, locate
+        symbols = {name: getattr(key, "_" * name.isdigit() + name.upper(), None) for name in KEYS}
+        self.names = {symbol: name for name, symbol in symbols.items() if symbol}
+        self.names |= {key.NUM_ENTER: "enter", key.LOPTION: "lalt", key.ROPTION: "ralt"}
+        self.buttons = {mouse.LEFT: "left", mouse.RIGHT: "right", mouse.MIDDLE: "middle"}
+        self.down: set[str] = set()
+
+    def _key(self, symbol: int, down: bool) -> bool:
+        if name := self.names.get(symbol):
+            (self.down.add if down else self.down.discard)(name)
+            self.state.set_button(name, down)
+            if (either := name[1:]) in _EITHER_SIDE:
+                self.state.set_button(either, bool(self.down & {f"l{either}", f"r{either}"}))
+        return True  # or pyglet would close the window on Escape
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        return self._key(symbol, True)
+
+    def on_key_release(self, symbol: int, modifiers: int) -> bool:
+        return self._key(symbol, False)
+
+    def on_deactivate(self) -> None:
+        """The releases will go to another window."""
+        self.down.clear()
+        self.state.release_all()
+
+    def on_mouse_motion(self, x: float, y: float, *_: Any) -> None:
+        self.state.pointer = self.locate(x, y)
+
+    on_mouse_drag = on_mouse_motion
+
+    def on_mouse_press(self, x: float, y: float, button: int, _: int, down: bool = True) -> None:
+        self.on_mouse_motion(x, y)
+        if button in self.buttons:
+            self.state.set_button(f"mouse_{self.buttons[button]}", down)
+
+    def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
+        self.on_mouse_press(x, y, button, modifiers, down=False)
+
+    def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
+        for down in (True, False) if up else ():
+            self.state.set_button("wheel_up" if up > 0 else "wheel_down", down)
+
+
+class Pads:
+    """Handlers for pyglet's controllers. Each takes the lowest player number that is free."""
+
+    def __init__(self, state: Input) -> None:
+        self.state = state
+        self.numbers: dict[Any, int] = {}
+
+    def watch(self) -> None:
+        import pyglet.input
+
+        try:
+            self._manager = pyglet.input.ControllerManager()
+        except OSError:  # no /dev/input
+            return
+        self._manager.push_handlers(self)
+        for controller in self._manager.get_controllers():
+            self.on_connect(controller)
+
+    def on_connect(self, controller: Any) -> None:
+        from pyglet.input.base import DeviceException
+
+        try:
+            controller.open()
+        except (DeviceException, OSError):
+            return
+        free = (n for n in itertools.count(1) if n not in self.numbers.values())
+        if controller not in self.numbers:
+            self.numbers[controller] = next(free)
+            controller.push_handlers(self)
+
+    def on_disconnect(self, controller: Any) -> None:
+        if controller in self.numbers:
+            for name in PAD_BUTTONS:
+                self.on_button_release(controller, name)
+            self._tilt(controller, **dict.fromkeys(PAD_AXES, 0.0))
+            controller.remove_handlers(self)
+            del self.numbers[controller]
+
+    def on_button_press(self, controller: Any, button: str, down: bool = True) -> None:
+        self.state.set_button(("pad", self.numbers[controller], button), down)
+
+    def on_button_release(self, controller: Any, button: str) -> None:
+        self.on_button_press(controller, button, down=False)
+
+    def on_stick_motion(self, controller: Any, stick: str, vector: Any) -> None:
+        side = stick.removesuffix("stick")
+        self._tilt(controller, **{f"{side}x": vector.x, f"{side}y": -vector.y})  # pyglet's y is up
+
+    def on_dpad_motion(self, controller: Any, vector: Any) -> None:
+        self._tilt(controller, dpadx=vector.x, dpady=-vector.y)
+        ways = {"dpup": vector.y, "dpdown": -vector.y, "dpleft": -vector.x, "dpright": vector.x}
+        for name, amount in ways.items():
+            self.on_button_press(controller, name, amount > 0)
+
+    def on_trigger_motion(self, controller: Any, trigger: str, value: float) -> None:
+        self._tilt(controller, **{trigger: value})
+        self.on_button_press(controller, trigger, value > _TRIGGER_PRESSED)
+
+    def _tilt(self, controller: Any, **axes: float) -> None:
+        for name, value in axes.items():
+            self.state.set_stick(("pad", self.numbers[controller], name), value)

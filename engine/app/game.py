@@ -1,0 +1,65 @@
+"""A simulation that can also be drawn and played."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from engine.app.loading import compile_game
+from engine.declare.kinds import NOWHERE, Number
+from engine.logic.simulation import Simulation
+from engine.render import context
+from engine.render.renderer import Renderer
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class Game(Simulation):
+    """Made by `engine.load`. It touches OpenGL only when first drawn."""
+
+    _renderer: Renderer | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The view's width and height."""
+        return self.program.settings.size
+
+    @property
+    def renderer(self) -> Renderer:
+        gl = context.current()
+        if self._renderer is None or self._renderer.context is not gl:
+            self._renderer = Renderer(gl, self)
+        return self._renderer
+
+    def prepare(self, pixels: tuple[int, int] | None = None, is_still: bool = False) -> None:
+        """All of a frame but the draw calls."""
+        self.prepare_frame()
+        self.renderer.prepare(pixels or self.size, is_still)
+
+    def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:
+        """Draws one frame, left on the GPU, with `progress` of the last tick's motion shown."""
+        self.prepare(pixels)
+        self.renderer.draw(progress)
+
+    def screenshot(self, progress: float = 1.0, scale: float = 1.0) -> "Image":
+        """One frame as an RGB image, of the game's size times `scale`."""
+        scale = Number(1 / min(self.size), 16384 / max(self.size)).accept(scale, NOWHERE)
+        self.prepare((round(self.size[0] * scale), round(self.size[1] * scale)), is_still=True)
+        self.renderer.draw(progress)
+        return self.renderer.image()
+
+    def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:
+        """Opens a window and runs until it is closed, or for so many ticks."""
+        from engine.app.window import play
+
+        play(self, fullscreen, ticks)
+
+
+def load(
+    path: str | PathLike[str],
+    seed: int = 0,
+    scene: str | None = None,
+    variables: Mapping[str, Any] | None = None,
+) -> Game:
+    """Checks a game file and starts it, with no window. `variables` replace the game's own."""
+    return Game(compile_game(path), seed, scene, variables)

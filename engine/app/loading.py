@@ -1,0 +1,33 @@
+"""From a file to a checked program."""
+
+import importlib
+from os import PathLike
+from pathlib import Path
+
+from engine.declare.registry import Registry
+from engine.errors import GameError, Report
+from engine.language.files import read_game
+from engine.language.parser import Parser
+from engine.logic.program import Program
+
+CORE = (
+    *("language.elements", "world.components"),
+    *("logic.stages", "logic.actions", "logic.functions"),
+)
+FEATURES = ("controls", "motion", "shapes", "sprites", "text", "camera", "physics", "audio")
+
+
+def built_in_registry() -> Registry:
+    registry = Registry()
+    for name in (*CORE, *(f"features.{feature}" for feature in FEATURES)):
+        registry.collect(importlib.import_module(f"engine.{name}"))
+    return registry
+
+
+def compile_game(path: str | PathLike[str]) -> Program:
+    """Raises one GameError that holds every mistake found."""
+    registry, report = built_in_registry(), Report()
+    with report.catching(None):
+        root = read_game(Path(path), registry, report)
+        return Program(Parser(registry, report).parse(root), report)
+    raise GameError(*report.problems)

@@ -1,0 +1,13 @@
+"""Turns the time between frames into whole ticks."""
+
+_LONGEST_FRAME = 0.25  # seconds; after a longer pause the game slows and does not race to catch up
+
+
+class Pacer:
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self.progress = 0.0  # towards the next tick, and so how much of the last one to show
+
+    def advance(self, seconds: float) -> int:
+        ticks, self.progress = divmod(self.progress + min(seconds, _LONGEST_FRAME) * self.rate, 1)
+        return int(ticks)

@@ -1,0 +1,120 @@
+"""The window and its loop."""
+
+from typing import TYPE_CHECKING, Any
+
+import pyglet
+
+from engine.app.devices import Keyboard, Pads
+from engine.app.pacing import Pacer
+from engine.errors import Invalid
+from engine.features.audio import Requests
+from engine.features.audio.speaker import Speaker
+from engine.render import context
+from engine.render.view import Letterbox
+
+if TYPE_CHECKING:
+    from engine.app.game import Game
+
+# These must be set before pyglet's window, input or media modules are imported.
+pyglet.options.shadow_window = False
+pyglet.options.debug_gl = False
+pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's scale
+
+_SHORTEST_FRAME = 1 / 250  # where the driver ignores vertical sync
+_LARGEST_SHARE = 0.9  # of the screen that a new window takes
+
+
+def play(game: "Game", fullscreen: bool, ticks: int | None) -> None:
+    context.release()
+    window = _open(game)
+    loop = Loop(game, window, ticks)
+    try:
+        context.adopt_window()
+        if fullscreen:
+            window.set_fullscreen(True)
+        pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
+        pyglet.app.run(None)
+    finally:
+        pyglet.clock.unschedule(loop.frame)
+        loop.speaker.close()
+        context.release()
+        window.close()
+
+
+def _open(game: "Game") -> Any:
+    try:
+        screen = pyglet.display.get_display().get_default_screen()
+    except Exception as error:  # each platform has its own kinds
+        raise Invalid(
+            f"There is no display to open a window on ({error}).\n"
+            f"This works without one: engine run {game.program.path} "
+            "--headless --ticks 120 --screenshot frame.png"
+        ) from None
+    room = min(screen.width / game.size[0], screen.height / game.size[1]) * _LARGEST_SHARE
+    fits = game.size[0] <= screen.width and game.size[1] <= screen.height
+    shrink = 1 if fits and screen.get_scale() <= max(room, 1) else room / screen.get_scale()
+    try:
+        config = pyglet.gl.Config(
+            major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
+        )
+        return pyglet.window.Window(
+            *(max(round(side * shrink), 1) for side in game.size),
+            caption=game.program.settings.title or game.program.path.stem,
+            resizable=True,
+            config=config,
+        )
+    except Exception as error:
+        raise context.no_opengl(error) from None
+
+
+class Loop:
+    def __init__(self, game: "Game", window: Any, ticks: int | None) -> None:
+        self.game, self.window = game, window
+        self.last_tick = None if ticks is None else game.tick + ticks
+        self.pacer = Pacer(game.program.settings.rate)
+        self.speaker = Speaker()
+        self.keyboard = Keyboard(game.world.input, self._locate)
+        self.pads: Pads | None = None
+        window.push_handlers(self.keyboard)
+        window.push_handlers(self)
+
+    def frame(self, seconds: float) -> None:
+        game = self.game
+        for _ in range(self.pacer.advance(seconds if self.pads else 0)):
+            if not game.finished and game.tick != self.last_tick:
+                game.step()
+        self.window.switch_to()
+        size = self.window.get_framebuffer_size()
+        if min(size) > 0:
+            box = Letterbox.fit(game.size, size)
+            game.draw(self.pacer.progress, (box.width, box.height))
+            game.renderer.present(context.current().screen, size)
+            self.window.flip()
+        requests = game.resource(Requests)
+        self.speaker.play(requests)
+        requests.clear()
+        if self.pads is None:  # slow to start, so it waits until there is a picture
+            self.pads = Pads(game.world.input)
+            self.pads.watch()
+        if game.finished or game.tick == self.last_tick:
+            pyglet.app.exit()
+
+    def _locate(self, x: float, y: float) -> tuple[float, float]:
+        pixels, (width, height) = self.window.get_framebuffer_size(), self.window.get_size()
+        at = x * pixels[0] / width, (height - y) * pixels[1] / height
+        return Letterbox.fit(self.game.size, pixels).to_view(*at, self.game.size)
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        key = pyglet.window.key
+        toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
+        if toggles:
+            self.keyboard.on_deactivate()
+            self.window.set_fullscreen(not self.window.fullscreen)
+        return toggles
+
+    def on_resize(self, width: int, height: int) -> bool:
+        return True  # pyglet's own handler would move the viewport behind moderngl's back
+
+    def on_close(self) -> bool:
+        pyglet.app.exit()
+        return True  # the context must outlive the loop

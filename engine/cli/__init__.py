@@ -1,0 +1,27 @@
+"""The `engine` command."""
+
+import sys
+
+import typer
+
+from engine.cli import check, explain, run, schema, test
+from engine.errors import GameError
+
+app = typer.Typer(
+    help="Runs, checks and tests 2D games written in XML.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (run.run, check.check, explain.explain, test.test, schema.schema):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="engine")
+    except GameError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

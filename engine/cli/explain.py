@@ -1,0 +1,15 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from engine.app.loading import compile_game
+from engine.language.explanation import explanation
+
+
+def explain(
+    game: Annotated[Path, Argument(help="The game's XML file.")],
+    name: Annotated[str, Argument(help="A template's or an entity's name.")],
+) -> None:
+    """Shows a template or entity after inheritance, each value with its origin."""
+    print(explanation(compile_game(game).catalog, name))

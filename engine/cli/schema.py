@@ -1,0 +1,22 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from engine.app.loading import built_in_registry
+from engine.errors import Report
+from engine.language.files import read_game
+
+
+def schema(
+    game: Annotated[Path | None, Argument(help="A game whose plugins to include.")] = None,
+) -> None:
+    """Prints the XSD that gives editors completion and help."""
+    from engine.language.schema import xsd
+
+    registry, report = built_in_registry(), Report()
+    if game:
+        read_game(game, registry, report)
+        report.raise_any()
+    sys.stdout.write(xsd(registry))

@@ -1,0 +1,402 @@
+"""The kinds of field. A kind reads a literal, checks a value and says how it is stored."""
+
+import keyword
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from engine.declare.values import LONGEST, Type, copied, to_text, type_of, wrong_type
+from engine.errors import Invalid, suggest, unknown
+
+LARGEST = 1e12  # of a number in a field; far larger ones overflow in physics and on the GPU
+NUMBER_PATTERN = r"[+\-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+\-]?[0-9]+)?"
+_NUMBER = re.compile(NUMBER_PATTERN)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What a value is read against: the folder of its file, and the game's declared names."""
+
+    folder: Path = Path()
+    names: Mapping[str, Collection[str]] | None = None
+
+
+NOWHERE = Place()
+
+
+class Kind:
+    """Any value. Subclasses narrow it."""
+
+    type = Type.ANY
+    label = "any value"
+    dtype: ClassVar[Any] = object
+    also_takes: tuple[Type, ...] = ()
+
+    def parse(self, text: str, place: Place) -> Any:
+        """The stored form of an attribute's literal."""
+        return self.accept(text, place)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        """The stored form of a computed value."""
+        return copied(value)
+
+    def to_python(self, stored: Any) -> Any:
+        return stored
+
+    def to_expression(self, stored: Any) -> Any:
+        return self.to_python(stored)
+
+    def takes(self, given: Type) -> bool:
+        return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
+
+
+def parse_number(text: str) -> float:
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if _NUMBER.fullmatch(text):
+        return float(text)
+    hint = ""
+    if re.fullmatch(r"-?\d+,\d+", text):
+        hint = " Write decimals with a point, and thousands with no separator."
+    elif unit := re.fullmatch(r"(-?[\d.]+) ?(px|s|deg|°)", text):
+        hint = f" Leave the unit out: {unit[1]}."
+    elif re.search(r"[a-z]\.[a-z]|[*/+(]| - ", text) and "{" not in text:
+        hint = f" An expression goes in braces: {{{text}}}."
+    raise Invalid(f"Expected a number, not '{text}'.{hint}")
+
+
+def parse_numbers(text: str) -> list[float]:
+    return [parse_number(word) for word in text.replace(",", " ").split()]
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    """A number from `low` to `high`."""
+
+    low: float = -LARGEST
+    high: float = LARGEST
+    type = Type.NUMBER
+    dtype: ClassVar[Any] = np.float64
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        if self.low <= -LARGEST:
+            return "number"
+        if self.high >= LARGEST:
+            return f"number, {self.low:g} or more"
+        return f"number, {self.low:g} to {self.high:g}"
+
+    def parse(self, text: str, place: Place) -> Any:
+        return self.accept(parse_number(text), place)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if type(value) is not float:
+            if type_of(value) is not Type.NUMBER:
+                raise wrong_type("a number", value)
+            value = float(value)
+        if self.low <= value <= self.high:
+            return value
+        if value < self.low:
+            raise wrong_type(f"a number no less than {self.low:g}", value)
+        if value > self.high:
+            raise wrong_type(f"a number no more than {self.high:g}", value)
+        raise wrong_type("a finite number", value)
+
+
+class Whole(Number):
+    dtype = np.int64
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        return f"whole {super().label}"
+
+    def accept(self, value: Any, place: Place) -> int:
+        number = super().accept(value, place)
+        if not number.is_integer():
+            raise wrong_type("a whole number", value)
+        return int(number)
+
+    def to_expression(self, stored: int) -> float:
+        return float(stored)
+
+
+class Bool(Kind):
+    type = Type.BOOL
+    label = "true or false"
+    dtype = np.bool_
+
+    def parse(self, text: str, place: Place) -> bool:
+        word = text.strip().lower()
+        if word not in ("true", "false"):
+            raise Invalid(f"Expected true or false, not '{text}'.")
+        return word == "true"
+
+    def accept(self, value: Any, place: Place) -> bool:
+        if not isinstance(value, bool | np.bool_):
+            raise wrong_type("true or false", value)
+        return bool(value)
+
+
+class Text(Kind):
+    type = Type.TEXT
+    label = "text"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, str):
+            raise wrong_type(self.label, value)
+        if len(value) > LONGEST:
+            raise Invalid(f"A text holds at most {LONGEST:,} characters.")
+        return value
+
+
+class LiveText(Text):
+    """Text whose `{…}` parts are filled in again on every tick. Any value is shown as text."""
+
+    label = "live text"
+    also_takes = tuple(Type)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        return super().accept(to_text(value), place)
+
+
+class Identifier(Text):
+    label = "name"
+
+    def accept(self, value: Any, place: Place) -> str:
+        name: str = super().accept(value, place).strip()
+        if keyword.iskeyword(name) or name in ("true", "false", "none", "lt", "le", "gt", "ge"):
+            raise Invalid(f"'{name}' is a word of the expression language. Choose another name.")
+        if not name.isidentifier() or name.startswith("_"):
+            mended = re.sub(r"\W+", "_", name).strip("_")
+            hint = f" Did you mean '{mended}'?" if mended.isidentifier() else ""
+            raise Invalid(
+                f"'{name}' is not a name: use letters, digits and _, with a letter first.{hint}"
+            )
+        return name
+
+
+class Choice(Text):
+    def __init__(self, *options: str, label: str = "") -> None:
+        self.options = options
+        self.label = label or " | ".join(options)
+
+    def accept(self, value: Any, place: Place) -> str:
+        word = super().accept(value, place).strip()
+        for option in self.options:
+            if option.lower() == word.lower():
+                return option
+        raise Invalid(f"'{word}' is not a known choice.{suggest(word, self.options)}")
+
+
+class Reference(Text):
+    """The name of something that the game declares, such as a scene or a sound."""
+
+    def __init__(self, to: str) -> None:
+        self.to = to
+        self.label = f"name of {'an' if to[0] in 'aeiou' else 'a'} {to}"
+
+    def accept(self, value: Any, place: Place) -> str:
+        name: str = super().accept(value, place).strip()
+        if place.names is not None and name not in place.names[self.to]:
+            raise unknown(self.to, name, place.names[self.to])
+        return name
+
+
+class List(Kind):
+    type = Type.LIST
+    label = "list"
+
+    def parse(self, text: str, place: Place) -> Any:
+        raise Invalid(f"Expected a list such as [1, 2], not '{text}'.")
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise wrong_type("a list", value)
+        return copied(value)
+
+
+@dataclass(frozen=True)
+class Several(Kind):
+    """Words or numbers split by spaces or commas, held as a tuple."""
+
+    item: Kind
+    count: int | None = None
+    label: str = "words"
+    type = Type.LIST
+    also_takes = (Type.TEXT,)
+
+    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            items = [self.item.parse(word, place) for word in value.replace(",", " ").split()]
+        else:
+            items = [self.item.accept(item, place) for item in List().accept(value, place)]
+        if self.count not in (None, len(items)):
+            raise wrong_type(self.label, value)
+        return tuple(items)
+
+    def to_expression(self, stored: tuple[Any, ...]) -> list[Any]:
+        return [self.item.to_expression(item) for item in stored]
+
+
+class EntityKind(Kind):
+    type = Type.ENTITY
+    label = "entity"
+
+    def parse(self, text: str, place: Place) -> None:
+        if text.strip().lower() != "none":
+            raise Invalid(f"An entity is written as an expression, such as {{{text}}}, or as none.")
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if type_of(value) is not Type.ENTITY:
+            raise wrong_type("an entity", value)
+        return value
+
+
+class SelfByDefault(EntityKind):
+    """A function's last argument, for which `self` stands in when it is left out."""
+
+
+class TargetsKind(Kind):
+    """An action's entities, which reach it as a list."""
+
+    label = "selector, self, other, parent or {entities}"
+
+
+class Optional(Kind):
+    """Another kind, or nothing."""
+
+    def __init__(self, inner: Kind) -> None:
+        self.inner = inner
+        self.label = inner.label
+
+    def parse(self, text: str, place: Place) -> Any:
+        return self.inner.parse(text, place)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        return None if value is None else self.inner.accept(value, place)
+
+    def to_python(self, stored: Any) -> Any:
+        return None if stored is None else self.inner.to_python(stored)
+
+    def to_expression(self, stored: Any) -> Any:
+        return None if stored is None else self.inner.to_expression(stored)
+
+    def takes(self, given: Type) -> bool:
+        return given is Type.ENTITY or self.inner.takes(given)  # `none` is typed as an entity
+
+
+def required(kind: Kind) -> Kind:
+    return kind.inner if isinstance(kind, Optional) else kind
+
+
+@lru_cache(maxsize=4096)
+def pack_color(text: str) -> int:
+    """A CSS colour as red, green, blue and alpha bytes, red lowest."""
+    from PIL import ImageColor
+
+    name = text.strip().lower()
+    if name in ("none", "transparent"):
+        return 0
+    alpha = None
+    if call := re.fullmatch(r"(rgb|hsl)a?\((.*)\)", name):
+        # Pillow takes only commas, and would read CSS's 0 to 1 alpha as 0 to 255.
+        parts = re.split(r"[\s,/]+", call[2].replace("deg", "").strip())
+        if len(parts) == 4:
+            last = parts.pop()
+            alpha = parse_number(last.removesuffix("%")) / (100 if last.endswith("%") else 1)
+        if call[1] == "rgb":
+            parts = [str(_channel(part)) for part in parts]
+        else:
+            parts[0] = f"{parse_number(parts[0]) % 360:f}"
+        name = f"{call[1]}({','.join(parts)})"
+    try:
+        channels = [min(channel, 255) for channel in (*ImageColor.getrgb(name), 255)[:4]]
+    except ValueError:
+        hint = suggest(name, ImageColor.colormap)
+        if re.fullmatch(r"[0-9a-f]{3,8}", name):
+            hint = f" Did you mean '#{name}'?"
+        raise Invalid(f"'{text}' is not a CSS colour.{hint}") from None
+    if alpha is not None:
+        channels[3] = round(255 * min(max(alpha, 0), 1))
+    return int.from_bytes(bytes(channels), "little")
+
+
+def _channel(text: str) -> int:
+    level = parse_number(text.removesuffix("%")) * (2.55 if text.endswith("%") else 1)
+    return round(min(max(level, 0), 255))
+
+
+class ColorText(str):
+    """A colour as `#rrggbb` or `#rrggbbaa`, equal to every other spelling of it."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return isinstance(other, str) and pack_color(str(self)) == pack_color(str(other))
+        except Invalid:
+            return False
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+class ColorKind(Text):
+    label = "colour"
+    dtype = np.uint32
+
+    def accept(self, value: Any, place: Place) -> int:
+        return pack_color(str(super().accept(value, place)))
+
+    def to_python(self, stored: int) -> str:
+        digits = int(stored).to_bytes(4, "little").hex()
+        return ColorText("#" + digits.removesuffix("ff"))
+
+
+class File(str):
+    """A file's name as it was written, with the `path` that it leads to."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class FileKind(Text):
+    """A file beside the one that names it. `inspect` raises Invalid if it is unusable."""
+
+    label: str = "file"
+    inspect: Callable[[Path], object] | None = field(default=None, compare=False)
+
+    def accept(self, value: Any, place: Place) -> File:
+        if isinstance(value, File):
+            return value
+        file = File(super().accept(str(value) if isinstance(value, Path) else value, place).strip())
+        file.path = place.folder / file.replace("\\", "/")
+        try:
+            if not file.path.is_file():
+                raise _missing(file)
+            if self.inspect:
+                self.inspect(file.path)
+        except OSError as error:
+            raise Invalid(f"Cannot read '{file}': {error.strerror}.") from None
+        return file
+
+
+def _missing(file: File) -> Invalid:
+    absent = file.path
+    while not absent.parent.is_dir():
+        absent = absent.parent
+    hint = suggest(absent.name, [entry.name for entry in absent.parent.iterdir()])
+    return Invalid(f"There is no file '{file}'.{hint if 'Did you' in hint else ''}")
+
+
+Color = Annotated[str, ColorKind()]
+Pair = Annotated[tuple[float, float], Several(Number(), 2, "two numbers")]
+Size = Annotated[tuple[float, float], Several(Number(0), 2, "width and height")]
+Amount = Annotated[float, Number(0)]
+Fraction = Annotated[float, Number(0, 1)]
+Name = Annotated[str, Identifier()]
+Selector = Annotated[str, Reference("name, tag or template")]

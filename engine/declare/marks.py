@@ -1,0 +1,107 @@
+"""Decorators that declare things. They only mark: each game collects its own modules' marks."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar, dataclass_transform, get_args, overload
+
+from engine.declare.spec import Role, Spec, class_fields, function_spec, snake_case
+from engine.errors import Invalid, unknown
+
+Stage = Literal["input", "timers", "rules", "update", "motion", "physics", "late", "frame"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+C = TypeVar("C", bound=type)
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def mark(target: Any, spec: Spec) -> None:
+    target.__engine_spec__ = spec
+
+
+def _record(cls: C, role: Role) -> C:
+    spec = Spec(role, snake_case(cls.__name__), cls, class_fields(cls))
+
+    def initialise(self: Any, **values: Any) -> None:
+        vars(self).update(values)
+
+    cls.__init__ = initialise  # type: ignore[misc]
+    mark(cls, spec)
+    return cls
+
+
+@dataclass_transform(kw_only_default=True)
+def element(cls: C) -> C:
+    """An element of the language itself."""
+    return _record(cls, Role.ELEMENT)
+
+
+@dataclass_transform(kw_only_default=True)
+def declaration(cls: C) -> C:
+    """A named top-level element, such as `<material>`. Read them with `game.declared(cls)`.
+
+    An optional method `install(self, game)` is called as each game starts.
+    """
+    if "name" not in class_fields(cls):
+        raise Invalid(f"The declaration {cls.__name__} needs a field called 'name'.")
+    return _record(cls, Role.DECLARATION)
+
+
+@dataclass_transform(kw_only_default=True)
+def scene_settings(cls: C) -> C:
+    """Attributes for `<scene>`, which rules read and set as `scene.name`."""
+    return _record(cls, Role.SETTINGS)
+
+
+@dataclass_transform(kw_only_default=True)
+def action(cls: C) -> C:
+    """An action: its fields are the attributes, and `run(self, game, context)` does the work."""
+    if not callable(getattr(cls, "run", None)):
+        raise Invalid(f"The action {cls.__name__} needs a method run(self, game, context).")
+    return _record(cls, Role.ACTION)
+
+
+@dataclass_transform(kw_only_default=True)
+def event(cls: C) -> C:
+    """An event that Python sends with `game.emit`. Rules read its fields as `event.name`."""
+    return _record(cls, Role.EVENT)
+
+
+@overload
+def function(target: F, /) -> F: ...
+@overload
+def function(
+    *, columns: Callable[..., Any] | bool = False, steady: bool = False
+) -> Callable[[F], F]: ...
+def function(
+    target: Any = None, /, *, columns: Callable[..., Any] | bool = False, steady: bool = False
+) -> Any:
+    """A function for expressions.
+
+    `columns` is its form for NumPy arrays, or True if it takes them as it is. `steady` promises
+    that its result does not depend on any entity. Either lets a rule run on columns.
+    """
+
+    def decorate(target: F) -> F:
+        on_arrays = target if columns is True else columns or None
+        mark(target, function_spec(target, columns=on_arrays, steady=steady or bool(columns)))
+        return target
+
+    return decorate(target) if target else decorate
+
+
+@overload
+def system(cls: C, /) -> C: ...
+@overload
+def system(*, stage: Stage = "update", needs: type | None = None) -> Callable[[C], C]: ...
+def system(cls: Any = None, /, *, stage: Stage = "update", needs: type | None = None) -> Any:
+    """An `esper.Processor` run in `stage`, and only while some entity has the component `needs`."""
+    if stage not in STAGES:
+        raise unknown("stage", stage, STAGES)
+
+    def decorate(cls: C) -> C:
+        if not callable(getattr(cls, "process", None)):
+            raise Invalid(f"The system {cls.__name__} must be a class with process(self, game).")
+        name = f"{cls.__module__}.{cls.__qualname__}"
+        mark(cls, Spec(Role.SYSTEM, name, cls, options={"stage": stage, "needs": needs}))
+        return cls
+
+    return decorate(cls) if cls else decorate

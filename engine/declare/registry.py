@@ -1,0 +1,62 @@
+"""Everything that one game's modules declare."""
+
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from engine.declare.spec import Field, Role, Spec, spec_of
+from engine.errors import GameError, Invalid, Origin, Problem, Source
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
+        self.plugin_paths: list[Path] = []
+
+    def __getitem__(self, role: Role) -> dict[str, Spec]:
+        return self._specs[role]
+
+    def collect(self, module: ModuleType) -> None:
+        """Takes the marks that a module defines or imports, in that order."""
+        for spec in filter(None, map(spec_of, vars(module).values())):
+            taken = self[spec.role].get(spec.name)
+            if taken is spec:
+                continue
+            is_tag = spec.role in (Role.COMPONENT, Role.DECLARATION, Role.ACTION)
+            if taken := taken or (self[Role.ELEMENT].get(spec.name) if is_tag else None):
+                raise Invalid(
+                    f"The {spec.role} '{spec.name}' has the name of one in "
+                    f"{taken.target.__module__}. Rename it."
+                )
+            self[spec.role][spec.name] = spec
+
+    @property
+    def scene_fields(self) -> dict[str, Field]:
+        return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
+
+    def blame(self, error: BaseException, during: str = "") -> GameError | None:
+        """The error as a mistake at a plugin's line, if it came through a plugin."""
+        if isinstance(error, GameError) and not isinstance(error, Invalid):
+            return error
+        frames = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+        cause = str(error)
+        if isinstance(error, SyntaxError) and error.filename:
+            frames.append((error.filename, error.lineno))
+            cause = error.msg
+        if not isinstance(error, Invalid):
+            cause = f"{type(error).__name__}: {cause}"
+        for filename, line in reversed(frames):
+            if origin := self._in_plugin(Path(filename), line or 1):
+                return GameError(Problem(cause + during, origin))
+        return None
+
+    def origin_of(self, cls: type) -> Origin | None:
+        """Where a plugin defines a system; None for the engine's own."""
+        code = getattr(getattr(cls, "process", None), "__code__", None)
+        return code and self._in_plugin(Path(code.co_filename), code.co_firstlineno)
+
+    def _in_plugin(self, path: Path, line: int) -> Origin | None:
+        if not any(path.is_relative_to(plugin) for plugin in self.plugin_paths):
+            return None
+        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        return Origin(Source(shown, lambda: path.read_text("utf-8", "replace")), line)

@@ -1,0 +1,179 @@
+"""What a declaration's class or function says about itself."""
+
+import inspect
+import re
+import types
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal
+
+from engine.declare import kinds
+from engine.declare.kinds import NOWHERE, Kind
+from engine.declare.values import Handle, copied
+from engine.errors import Invalid
+
+REQUIRED: Any = inspect.Parameter.empty
+
+_PLAIN: dict[Any, Kind] = {
+    float: kinds.Number(),
+    int: kinds.Whole(),
+    bool: kinds.Bool(),
+    str: kinds.Text(),
+    list: kinds.List(),
+    Any: Kind(),
+    object: Kind(),
+}
+
+
+class Role(StrEnum):
+    ELEMENT = "element"  # the language's own
+    COMPONENT = "component"
+    DECLARATION = "declaration"
+    SETTINGS = "scene settings"
+    ACTION = "action"
+    EVENT = "event"
+    FUNCTION = "function"
+    SYSTEM = "system"
+    DRAWABLE = "drawable"
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """Marks fields of which an element has only one: writing one clears the others."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str  # as XML spells it: `as_` in Python is `as`
+    python_name: str
+    kind: Kind
+    default: Any  # in stored form, or REQUIRED
+    group: str | None = None
+
+
+@dataclass(eq=False)
+class Spec:
+    role: Role
+    name: str
+    target: Any
+    fields: dict[str, Field] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def doc(self) -> str:
+        return " ".join((self.target.__doc__ or "").split())
+
+    @cached_property
+    def field_docs(self) -> dict[str, str]:
+        """The docstring under each field. Python keeps none, so this reads the source."""
+        import ast
+        import itertools
+        import textwrap
+
+        docs = {}
+        for owner in reversed(self.target.__mro__[:-1]):
+            try:
+                tree: Any = ast.parse(textwrap.dedent(inspect.getsource(owner)))
+            except (OSError, TypeError):
+                continue
+            for pair in itertools.pairwise(tree.body[0].body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(doc))):
+                        docs[name.removesuffix("_")] = " ".join(doc.split())
+        return docs
+
+    def rivals(self, name: str) -> list[str]:
+        """The fields that writing `name` clears."""
+        group = self.fields[name].group
+        fields = self.fields.values() if group else ()
+        return [f.name for f in fields if f.group == group and f.name != name]
+
+    def build(self, stored: Mapping[str, Any]) -> Any:
+        """An instance of the class, from values in stored form."""
+        values = {}
+        for f in self.fields.values():
+            value = stored.get(f.name, f.default)
+            if value is not REQUIRED:
+                own = copied(value) if isinstance(value, list) else value
+                values[f.python_name] = f.kind.to_python(own)
+        return self.target(**values)
+
+
+def spec_of(target: Any) -> Spec | None:
+    """The mark on a class or function itself; a subclass does not inherit it."""
+    marked = isinstance(target, type | types.FunctionType)
+    return vars(target).get("__engine_spec__") if marked else None
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().removesuffix("_")
+
+
+def kind_of(annotation: Any) -> Kind:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        named = [extra for extra in arguments[1:] if isinstance(extra, Kind)]
+        return named[-1] if named else kind_of(arguments[0])
+    if origin is Literal and all(isinstance(option, str) for option in arguments):
+        return kinds.Choice(*arguments)
+    if origin in (typing.Union, types.UnionType):
+        present = [argument for argument in arguments if argument is not type(None)]
+        if len(present) > 1:
+            return Kind()
+        inner = kind_of(present[0])
+        return inner if isinstance(inner, kinds.EntityKind) else kinds.Optional(inner)
+    if isinstance(annotation, type) and issubclass(annotation, Handle):
+        return kinds.EntityKind()
+    if (plain := _PLAIN.get(origin or annotation)) is None:
+        raise Invalid(
+            f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
+            "int, bool, str, list, Literal[…], engine.Color, engine.Pair or engine.Entity."
+        )
+    return plain
+
+
+def make_field(python_name: str, annotation: Any, default: Any) -> Field:
+    try:
+        kind = kind_of(annotation)
+        stored = default if default is REQUIRED else kind.accept(default, NOWHERE)
+    except Invalid as error:
+        raise Invalid(f"'{python_name}': {error}") from None
+    extras = getattr(annotation, "__metadata__", ())
+    group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
+    return Field(python_name.removesuffix("_"), python_name, kind, stored, group)
+
+
+def class_fields(cls: type) -> dict[str, Field]:
+    inherited = {
+        f.python_name: f
+        for base in reversed(cls.__mro__[1:])
+        if (spec := spec_of(base))
+        for f in spec.fields.values()
+    }
+    fields = [
+        inherited[name]
+        if name in inherited and name not in inspect.get_annotations(cls)
+        else make_field(name, annotation, getattr(cls, name, REQUIRED))
+        for name, annotation in typing.get_type_hints(cls, include_extras=True).items()
+        if ClassVar not in (annotation, typing.get_origin(annotation)) and not name.startswith("_")
+    ]
+    return {f.name: f for f in fields}
+
+
+def function_spec(function: Callable[..., Any], **options: Any) -> Spec:
+    """Parameters called `game` and `roll` are supplied by the engine, and must come first."""
+    hints = typing.get_type_hints(function, include_extras=True)
+    spec = Spec(Role.FUNCTION, function.__name__.removesuffix("_"), function, {}, options)
+    options.update(supplied=[], variadic=False, returns=kind_of(hints.get("return", Any)))
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name in ("game", "roll") and not spec.fields:
+            options["supplied"].append(name)
+        else:
+            options["variadic"] = parameter.kind is parameter.VAR_POSITIONAL
+            spec.fields[name] = make_field(name, hints.get(name, Any), parameter.default)
+    return spec

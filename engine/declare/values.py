@@ -1,0 +1,98 @@
+"""The values that games compute with: numbers, truth, text, lists and entities."""
+
+import math
+import numbers
+from enum import StrEnum
+from typing import Any
+
+from engine.errors import Invalid
+
+LONGEST = 1_000_000  # characters in a text, items in a list
+_DEEPEST = 32
+
+
+class Type(StrEnum):
+    NUMBER = "number"
+    BOOL = "bool"
+    TEXT = "text"
+    LIST = "list"
+    ENTITY = "entity"
+    ANY = "any"
+
+    @property
+    def phrase(self) -> str:
+        return _PHRASES[self]
+
+
+_PHRASES = {
+    Type.NUMBER: "a number",
+    Type.BOOL: "true or false",
+    Type.TEXT: "text",
+    Type.LIST: "a list",
+    Type.ENTITY: "an entity",
+    Type.ANY: "a value",
+}
+
+
+class Handle:
+    """The base of `Entity`, for code that comes before the world."""
+
+    __slots__ = ("_record",)
+    _record: Any
+
+
+def type_of(value: object) -> Type:
+    if isinstance(value, bool):
+        return Type.BOOL
+    if isinstance(value, float | numbers.Real):
+        return Type.NUMBER
+    if isinstance(value, str):
+        return Type.TEXT
+    if isinstance(value, list | tuple):
+        return Type.LIST
+    return Type.ENTITY if value is None or isinstance(value, Handle) else Type.ANY
+
+
+def to_text(value: object) -> str:
+    """A value as players see it: whole numbers have no point, and rounding noise is hidden."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{value:.12g}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(to_literal, value))}]"
+    return "none" if value is None else str(value)
+
+
+def to_literal(value: object) -> str:
+    return repr(str(value)) if isinstance(value, str) else to_text(value)
+
+
+def wrong_type(wanted: str, value: object) -> Invalid:
+    found = to_literal(value)[:60]
+    return Invalid(f"Expected {wanted}, not {'the text ' * isinstance(value, str)}{found}.")
+
+
+def copied(value: Any) -> Any:
+    """A checked copy that shares no list with the original and has only one type of number."""
+    budget = LONGEST
+
+    def copy(item: Any, depth: int) -> Any:
+        nonlocal budget
+        if hasattr(type(item), "tolist"):  # NumPy's arrays and scalars
+            item = item.tolist()
+        match type_of(item):
+            case Type.LIST:
+                budget -= len(item)
+                if budget < 0 or depth > _DEEPEST:
+                    raise Invalid(f"A list holds at most {LONGEST:,} items, {_DEEPEST} deep.")
+                return [copy(inner, depth + 1) for inner in item]
+            case Type.NUMBER if not math.isfinite(item):
+                raise wrong_type("a finite number", item)
+            case Type.NUMBER:
+                return float(item)
+            case Type.ANY:
+                raise wrong_type("a number, true, false, text, a list or an entity", item)
+        return item
+
+    return copy(value, 1)

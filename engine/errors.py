@@ -1,0 +1,147 @@
+"""Mistakes, and the places in an author's files where they were made."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+_ATTRIBUTE = re.compile(r"""([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+_LONGEST_QUOTE = 160
+_LONGEST_TAG = 200  # lines searched for an attribute
+
+
+class Source:
+    """A file whose lines can be quoted. They are decoded only if a message needs them."""
+
+    def __init__(self, path: Path, read: Callable[[], str]) -> None:
+        self.path = path
+        self.folder = path.absolute().parent
+        self._read = read
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return re.split(r"\r\n|\r|\n", self._read())
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a tag starts, and which of its attributes is meant, if any."""
+
+    source: Source
+    tag_line: int
+    tag_column: int = 0
+    attribute: str | None = None
+
+    def at(self, attribute: str) -> "Origin":
+        return Origin(self.source, self.tag_line, self.tag_column, attribute)
+
+    @property
+    def line(self) -> int:
+        if self.attribute is not None:
+            first = self.tag_line - 1
+            tag = "\n".join(self.source.lines[first : first + _LONGEST_TAG])
+            for match in _ATTRIBUTE.finditer(tag, self.tag_column):
+                if match[1] == self.attribute:
+                    return self.tag_line + tag.count("\n", 0, match.start())
+        return self.tag_line
+
+    def quote(self) -> str:
+        line = self.line
+        text = "".join(self.source.lines[line - 1 : line])
+        if len(text) > _LONGEST_QUOTE:
+            start = self.tag_column if line == self.tag_line else 0
+            text = text[start:].strip()
+            text = text[:_LONGEST_QUOTE] + "…" * (len(text) > _LONGEST_QUOTE)
+        return text.strip()
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    message: str
+    origin: Origin | None = None
+
+    def __str__(self) -> str:
+        if self.origin is None:
+            return self.message
+        quote = self.origin.quote()
+        return f"{self.origin}: {self.message}" + (f"\n    {quote}" if quote else "")
+
+
+class GameError(Exception):
+    """One or more mistakes in a game, or in the way it is used."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class Invalid(GameError):
+    """A mistake whose place is not known yet. Whoever knows it adds it with `at`."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Problem(message))
+
+    def at(self, origin: Origin | None, prefix: str = "") -> GameError:
+        return GameError(Problem(f"{prefix}{self}", origin))
+
+
+class Absent(Invalid):
+    """An entity that is not there was used."""
+
+
+class Unknown(Invalid, AttributeError):
+    """An entity lacks a name. Also an AttributeError, so that `hasattr` works."""
+
+
+class Report:
+    """Collects mistakes, so that one pass shows them all."""
+
+    def __init__(self) -> None:
+        self._problems: dict[Problem, None] = {}
+
+    def add(self, origin: Origin | None, message: str) -> None:
+        self._problems[Problem(message, origin)] = None
+
+    @contextmanager
+    def catching(self, origin: Origin | None, prefix: str = "") -> Iterator[None]:
+        try:
+            yield
+        except Invalid as error:
+            self.add(origin, f"{prefix}{error}")
+        except GameError as error:
+            self._problems.update(dict.fromkeys(error.problems))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return sorted(self._problems, key=_position)
+
+    def raise_any(self) -> None:
+        if self._problems:
+            problems, self._problems = self.problems, {}
+            raise GameError(*problems)
+
+
+def _position(problem: Problem) -> tuple[str, int]:
+    origin = problem.origin
+    return (str(origin.source.path), origin.line) if origin else ("", 0)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or all of a few."""
+    choices = {choice.lower(): choice for choice in sorted(known)}
+    if close := difflib.get_close_matches(name.lower(), choices, n=1):
+        return f" Did you mean '{choices[close[0]]}'?"
+    return f" Choose from: {', '.join(choices.values())}." if 0 < len(choices) <= 12 else ""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> Invalid:
+    return Invalid(f"There is no {what} '{name}'.{suggest(name, known)}")

@@ -1,0 +1,1 @@
+"""One package a feature, each built on the doors that plugins use."""

@@ -1,0 +1,5 @@
+"""Sound. The simulation only asks for sounds; a window's `Speaker` plays them."""
+
+from engine.features.audio.sounds import Play, Requests, Sound
+
+__all__ = ["Play", "Requests", "Sound"]

@@ -1,0 +1,166 @@
+"""Named controls and axes, over the keyboard, the mouse and gamepads."""
+
+import string
+from collections.abc import Hashable, Mapping
+from typing import Annotated, Any
+
+from engine.declare.kinds import Choice, Name, Number, Reference, Several, Whole
+from engine.declare.marks import action, declaration, event, function
+from engine.errors import Invalid
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.world.input import AxisBinding
+
+KEYS = (
+    *string.ascii_lowercase,
+    *string.digits,
+    *("left", "right", "up", "down", "space", "enter", "escape", "tab", "backspace", "delete"),
+    *("insert", "home", "end", "pageup", "pagedown", "shift", "ctrl", "alt"),
+    *("lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt"),
+    *("minus", "equal", "comma", "period", "slash", "backslash", "semicolon", "apostrophe"),
+    *("grave", "bracketleft", "bracketright"),
+    *(f"f{number}" for number in range(1, 13)),
+    *(f"num_{number}" for number in range(10)),
+    *("mouse_left", "mouse_right", "mouse_middle", "wheel_up", "wheel_down"),
+)
+PAD_BUTTONS = (
+    *("a", "b", "x", "y", "start", "back", "guide", "leftstick", "rightstick"),
+    *("leftshoulder", "rightshoulder", "lefttrigger", "righttrigger"),
+    *("dpup", "dpdown", "dpleft", "dpright"),
+)
+PAD_AXES = ("leftx", "lefty", "rightx", "righty", "dpadx", "dpady", "lefttrigger", "righttrigger")
+MOST_PADS = 8
+
+Key = Annotated[str, Choice(*KEYS, label="key")]
+Keys = Annotated[tuple[str, ...], Several(Choice(*KEYS), label="keys")]
+Player = Annotated[int, Whole(0, MOST_PADS)]
+ControlName = Annotated[str, Reference("control")]
+AxisName = Annotated[str, Reference("axis")]
+
+
+@declaration
+class Control:
+    """A named button. It is held while any of its keys or pad buttons is."""
+
+    name: Name
+    """Its name in `press` and `release` rules, and in `held()`."""
+    keys: Keys = ()
+    """Keys and mouse buttons."""
+    pad: Annotated[tuple[str, ...], Several(Choice(*PAD_BUTTONS), label="pad buttons")] = ()
+    """Gamepad buttons."""
+    player: Player = 0
+    """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
+
+    def install(self, game: Simulation) -> None:
+        buttons = {("control", self.name), *self.keys, *_on_pads(self.pad, self.player)}
+        game.world.input.controls[self.name] = buttons
+
+
+@declaration
+class Axis:
+    """A named direction from -1 to 1. Up and left are negative, as on the screen."""
+
+    name: Name
+    """Its name in `axis()`."""
+    negative: Keys = ()
+    """Keys that give -1."""
+    positive: Keys = ()
+    """Keys that give 1."""
+    pad: Annotated[tuple[str, ...], Several(Choice(*PAD_AXES), label="pad axes")] = ()
+    """Gamepad sticks, triggers or directions of the d-pad."""
+    player: Player = 0
+    """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
+
+    def install(self, game: Simulation) -> None:
+        sticks = {("axis", self.name), *_on_pads(self.pad, self.player)}
+        game.world.input.axes[self.name] = AxisBinding(self.negative, self.positive, sticks)
+
+
+def _on_pads(names: tuple[str, ...], player: int) -> set[Hashable]:
+    pads = [player] if player else range(1, MOST_PADS + 1)
+    return {("pad", pad, name) for pad in pads for name in names}
+
+
+@event
+class Press:
+    """A control went down."""
+
+    control: str
+    """Its name."""
+
+
+@event
+class Release:
+    """A control came up."""
+
+    control: str
+    """Its name."""
+
+
+@function(steady=True)
+def held(game: Simulation, control: ControlName) -> bool:
+    """Whether a control is down. A tap between two ticks counts for one tick."""
+    return game.world.input.held(control)
+
+
+@function(steady=True)
+def axis(game: Simulation, name: AxisName) -> float:
+    """An axis's value, from -1 to 1."""
+    return game.world.input.axis(name)
+
+
+class _Button:
+    control: ControlName | None = None
+    """A control."""
+    key: Key | None = None
+    """A key or mouse button, in place of `control`."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if len(fields) != 1:
+            raise Invalid("Give one of 'control' and 'key'.")
+
+    def hold(self, game: Simulation, down: bool) -> None:
+        game.world.input.set_button(self.key or ("control", self.control), down)
+
+
+@action
+class Press_(_Button):
+    """Holds a control or key down, as a player would, until `<release>`."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        self.hold(game, True)
+
+
+@action
+class Release_(_Button):
+    """Lets go of what `<press>` holds."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        self.hold(game, False)
+
+
+@action
+class Steer:
+    """Holds an axis at a value, as a player's stick would."""
+
+    axis: AxisName
+    """The axis."""
+    to: Annotated[float, Number(-1, 1)]
+    """From -1 to 1."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.set_axis(self.axis, self.to)
+
+
+@action
+class Point:
+    """Moves the mouse pointer that the game sees."""
+
+    x: float
+    """Pixels from the left of the view."""
+    y: float
+    """Pixels from the top of the view."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.world.input.pointer = self.x, self.y

@@ -1,0 +1,29 @@
+"""Moves every entity by its `vx`, `vy` and `spin`."""
+
+import esper
+import numpy as np
+
+from engine.declare.marks import system
+from engine.logic.simulation import Simulation
+
+
+@system(stage="motion")
+class Motion(esper.Processor):
+    def __init__(self) -> None:
+        self._at_rest: dict[str, tuple[int, int]] = {}  # the versions at which nothing moved
+
+    def process(self, game: Simulation) -> None:
+        world = game.world
+        count = len(world.records)  # free rows have no speed
+        keys = ("x", "vx"), ("y", "vy"), ("angle", "spin")
+        for (position_key, speed_key), step in zip(keys, world.steps, strict=True):
+            position, speed = world.columns[position_key], world.columns[speed_key]
+            if self._at_rest.get(speed_key) == (speed.version, step.version):
+                continue
+            steps = np.multiply(speed.array[:count], game.dt, out=step.array[:count])
+            step.version += 1
+            if np.count_nonzero(steps[:256]) or steps.any():
+                position.array[:count] += steps
+                position.version += 1
+            else:
+                self._at_rest[speed_key] = speed.version, step.version

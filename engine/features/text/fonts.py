@@ -1,0 +1,89 @@
+"""Measures, lays out and rasterises text, with no OpenGL."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.errors import Invalid
+
+_MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
+
+
+@lru_cache(maxsize=64)
+def _sized(path: Path, pixels: float) -> Any:
+    from PIL import ImageFont
+
+    try:
+        return ImageFont.truetype(path, pixels, layout_engine=ImageFont.Layout.BASIC)
+    except OSError:
+        raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
+
+
+class Line(NamedTuple):
+    characters: str
+    offsets: list[float]  # of each character, and then of the line's end
+
+
+class Face:
+    """Lengths are in ems."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._font = _sized(path, _MEASURING_SIZE)
+        self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
+        self._length = lru_cache(maxsize=8192)(self._font.getlength)
+
+    def line(self, characters: str, tracking: float) -> Line:
+        offsets = [0.0]
+        for at in range(len(characters)):
+            following = characters[at + 1 : at + 2]
+            advance = self._length(characters[at : at + 2]) - self._length(following)
+            offsets.append(offsets[-1] + advance / _MEASURING_SIZE + tracking * bool(following))
+        return Line(characters, offsets)
+
+    def lay_out(self, text: str, width: float | None, tracking: float) -> list[Line]:
+        lines = []
+        for paragraph in re.split(r"\r\n|[\r\n]", unicodedata.normalize("NFC", text)):
+            characters, offsets = self.line(paragraph.replace("\t", "    "), tracking)
+            start = end = 0
+            while width is not None and end < len(characters):
+                fits = offsets[end + 1] - offsets[start] <= width or characters[end] == " "
+                if not fits and end > start:
+                    end = characters.rfind(" ", start, end) + 1 or end
+                    lines.append(self.line(characters[start:end].rstrip(" "), tracking))
+                    start = end
+                end += 1
+            lines.append(self.line(characters[start:], tracking))
+        return lines
+
+    def lacks(self, character: str) -> bool:
+        if character.isspace() or character.isascii():
+            return False
+        glyph, unknown = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
+        return np.array_equal(glyph, unknown)
+
+    def glyph(self, character: str, pixels: float) -> tuple[Any, tuple[int, int, int, int]]:
+        """White with a clear margin; and its left, top, width and height from the pen."""
+        from PIL import Image, ImageDraw
+
+        font = _sized(self.path, pixels)
+        left, top, right, bottom = map(int, font.getbbox(character, anchor="ls"))
+        size = right - left + 4, bottom - top + 4
+        image = Image.new("L", size)
+        ImageDraw.Draw(image).text((2 - left, 2 - top), character, 255, font, "ls")
+        return np.repeat(np.asarray(image)[..., None], 4, axis=2), (left - 2, top - 2, *size)
+
+
+face_at = lru_cache(maxsize=16)(Face)
+
+
+@lru_cache
+def default_font(weight: str, italic: bool) -> Path:
+    import font_roboto
+
+    style = f"{weight.title()}Italic".removeprefix("Regular") if italic else weight.title()
+    return Path(font_roboto.font_directory) / f"Roboto-{style}.ttf"

@@ -1,0 +1,150 @@
+"""The text component, and how it is drawn."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from engine.declare.kinds import Amount, Color, File, FileKind, LiveText, Number
+from engine.declare.marks import function
+from engine.errors import Invalid
+from engine.features.text.fonts import Face, Line, default_font, face_at
+from engine.render.figures import CORNERS, Figure, Mode
+from engine.render.painters import Drawn, Painter, painter
+from engine.render.placement import Placement
+from engine.render.textures import Atlas
+from engine.world.columns import Rows
+from engine.world.components import component
+from engine.world.entities import Entity, record
+from engine.world.world import World
+
+_LARGEST_GLYPH = 768  # pixels to the em; larger text is stretched
+_ANCHORS = {"left": 0, "center": 0.5, "right": 1}
+
+
+@component
+class Text(Drawn):
+    """Draws text, centred on the entity."""
+
+    value: Annotated[str, LiveText()] = ""
+    """What it says. Its `{…}` parts stay live until a rule sets it. `&#10;` starts a new line."""
+    size: Annotated[float, Number(0, 10_000)] = 24
+    """The font's size, in pixels."""
+    fill: Color = "white"
+    """Its colour."""
+    align: Literal["left", "center", "right"] = "center"
+    """Which part of each line is at the entity's `x`."""
+    wrap: Amount | None = None
+    """The width at which lines break. They do not when absent."""
+    line_height: Amount = 1.25
+    """From one line to the next, as a multiple of `size`."""
+    tracking: Annotated[float, Number(-1, 10)] = 0
+    """Extra space between letters, as a multiple of `size`."""
+    weight: Literal["thin", "light", "regular", "medium", "bold", "black"] = "regular"
+    """The weight of the built-in font."""
+    italic: bool = False
+    """Slants the built-in font."""
+    font: Annotated[File, FileKind("font file", face_at)] | None = None
+    """A TrueType or OpenType file. The built-in font has Latin, Greek and Cyrillic."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        value, font = fields.get("value", ""), fields.get("font")
+        if ... in (value, font) or value.isascii():
+            return
+        face = _face(font, "regular", False)
+        if missing := next(filter(face.lacks, unicodedata.normalize("NFC", value)), None):
+            which = f"'{font}'" if font else "The built-in font"
+            raise Invalid(f"{which} has no '{missing}'. Set 'font' to a font file that has.")
+
+
+def _face(font: File | None, weight: str, italic: bool) -> Face:
+    return face_at(font.path if font else default_font(weight, italic))
+
+
+def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: float) -> list[Line]:
+    return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
+
+
+def _measured(entity: Entity) -> tuple[Text, list[Line]]:
+    found = record(entity)
+    store = found.world.store(Text)
+    if not store.has(found.row):
+        raise Invalid(f"'{found.label}' has no <text>.")
+    text: Text = store.views[found.row]
+    face = _face(text.font, text.weight, text.italic)
+    return text, _lines(face, text.value, text.size, text.wrap, text.tracking)
+
+
+@function
+def text_width(entity: Entity) -> float:
+    """The width of the longest line of an entity's text, before scaling."""
+    text, lines = _measured(entity)
+    return max(line.offsets[-1] for line in lines) * text.size
+
+
+@function
+def text_height(entity: Entity) -> float:
+    """The height of all the lines of an entity's text, before scaling."""
+    text, lines = _measured(entity)
+    return len(lines) * text.line_height * text.size
+
+
+@painter
+class TextPainter(Painter):
+    component = Text
+    figure_fields = (
+        *("font", "weight", "italic", "value", "size", "wrap", "tracking", "align", "line_height"),
+    )
+    color_fields = ("fill",)
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.wanted: Any = np.zeros(0)  # by row: target pixels a unit
+        self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
+
+    def look(self, placement: Placement) -> None:
+        rows, capacity = self.store.group.rows, len(self.store.views)
+        if not len(rows):
+            return
+        if len(self.wanted) < capacity:
+            self.wanted, self.densities = np.zeros(capacity), np.zeros(capacity)
+        wanted = placement.magnifications(rows) * placement.pixel_ratio
+        before, self.wanted[rows] = self.wanted[rows], wanted
+        # While its size keeps changing, text uses a few fixed sizes and not new glyphs each frame.
+        stepped = np.exp2(np.ceil(np.log2(np.maximum(wanted, 1e-3)) * 4) / 4)
+        is_steady = (before == wanted) | (before == 0) | placement.is_still
+        densities = np.where(is_steady, wanted, stepped)
+        self.stale.update(rows[densities != self.densities[rows]].tolist())
+        self.densities[rows] = densities
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        densities = np.resize(self.densities, len(self.store.views))[rows].tolist()
+        return [
+            (_face(*key[:3]), *key[3:], density)
+            for key, density in zip(super().keys(rows), densities, strict=True)
+        ]
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        face, value, size, wrap, tracking, align, line_height, density = key
+        pixels = min(max(size * density, 1), _LARGEST_GLYPH)  # to the em
+        lines = _lines(face, value, size, wrap, tracking) if size and density else []
+        top = (face.cap_height - (len(lines) - 1) * line_height) / 2
+        glyphs = []
+        for number, (characters, offsets) in enumerate(lines):
+            pen_y = round((top + number * line_height) * pixels)
+            for character, offset in zip(characters, offsets, strict=False):
+                if not character.isspace():
+                    make = partial(face.glyph, character, pixels)
+                    spot, (x, y, *extent) = atlas.get((face, character, pixels), make)
+                    pen_x = round((offset - offsets[-1] * _ANCHORS[align]) * pixels)
+                    glyphs.append((pen_x + x, pen_y + y, spot.x, spot.y, *extent, spot.page))
+        table = np.array(glyphs).reshape(-1, 1, 7)
+        corners = 1 + CORNERS * (table[..., 4:6] - 2)  # half the clear margin is left out
+        quads = np.empty((len(table), 5, 4))
+        quads[:, 0] = Mode.GLYPH, pixels / (size or 1), 0, 0
+        quads[:, 1:, :2] = (table[..., 0:2] + corners) * size / pixels
+        quads[:, 1:, 2:] = table[..., 2:4] + corners
+        return Figure(quads, table[:, 0, 6].tolist())

@@ -1,0 +1,72 @@
+"""Convex pieces, from which every collider is built."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from engine.geometry.curves import Point, Ring
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Piece:
+    """Every point within `radius` of a point, a segment, or a convex ring of positive area."""
+
+    corners: Ring
+    radius: float
+
+    def placed(self, angle: float, scale: float, mirror: float) -> "Piece":
+        if (angle, scale, mirror) == (0, 1, 1):
+            return self
+        cos, sin = math.cos(math.radians(angle)) * scale, math.sin(math.radians(angle)) * scale
+        corners = [
+            (x * mirror * cos - y * sin, x * mirror * sin + y * cos) for x, y in self.corners
+        ]
+        return Piece(tuple(dict.fromkeys(corners[:: int(mirror)])), self.radius * scale)
+
+    @property
+    def edges(self) -> list[tuple[Point, Point]]:
+        corners = self.corners
+        return list(zip(corners, corners[1:] + corners[:1], strict=True)) if corners[1:] else []
+
+    @property
+    def area(self) -> float:
+        core = sum(ax * by - ay * bx for (ax, ay), (bx, by) in self.edges) / 2
+        perimeter = sum(math.dist(a, b) for a, b in self.edges)
+        return core + perimeter * self.radius + math.pi * self.radius**2
+
+
+def bounds(pieces: Iterable[Piece]) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom."""
+    reaches = [(x, y, piece.radius) for piece in pieces for x, y in piece.corners] or [(0, 0, 0)]
+    return (
+        min(x - radius for x, _, radius in reaches),
+        min(y - radius for _, y, radius in reaches),
+        max(x + radius for x, _, radius in reaches),
+        max(y + radius for _, y, radius in reaches),
+    )
+
+
+def merged(triangles: list[Ring]) -> list[Ring]:
+    """Joins neighbours wherever the result stays convex (Hertel and Mehlhorn's method)."""
+    polygons = dict(enumerate(triangles))
+    owners = {edge: at for at, ring in polygons.items() for edge in Piece(ring, 0).edges}
+    for a, b in list(owners):
+        if (a, b) not in owners or (b, a) not in owners:
+            continue
+        first, second = _from(polygons[owners[a, b]], b), _from(polygons[owners[b, a]], a)
+        if _turn(first[-2], a, second[1]) >= 0 and _turn(second[-2], b, first[1]) >= 0:
+            kept = owners.pop((a, b))
+            del polygons[owners.pop((b, a))]
+            polygons[kept] = first + second[1:-1]
+            owners.update(dict.fromkeys(pairwise(second), kept))
+    return list(polygons.values())
+
+
+def _from(ring: Ring, start: Point) -> Ring:
+    at = ring.index(start)
+    return ring[at:] + ring[:at]
+
+
+def _turn(a: Point, b: Point, c: Point) -> float:
+    return (b[0] - a[0]) * (c[1] - b[1]) - (b[1] - a[1]) * (c[0] - b[0])

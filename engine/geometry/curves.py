@@ -1,0 +1,73 @@
+"""Turns curves into runs of points."""
+
+import math
+import re
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from engine.errors import Invalid
+
+Point: TypeAlias = tuple[float, float]
+Ring: TypeAlias = tuple[Point, ...]
+
+TOLERANCE = 0.05  # px that a run of points may stray from its curve
+_MOST_STEPS = 256  # for one segment
+
+
+def _steps(bend: float) -> int:
+    """For a curve whose second derivative, over the whole segment, is at most `bend`."""
+    return min(max(math.ceil(math.sqrt(bend / (8 * TOLERANCE))), 1), _MOST_STEPS)
+
+
+def _bezier(controls: Any) -> list[Point]:
+    """All but the first point of a cubic."""
+    bend = 6 * np.hypot(*np.diff(controls, 2, axis=0).T).max()
+    t = np.linspace(0, 1, _steps(bend) + 1)[1:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
+    return [(x, y) for x, y in (weights @ controls).tolist()]
+
+
+def spline(through: Ring) -> Ring:
+    """A closed Catmull-Rom curve."""
+    points = np.array(through)
+    tangents = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) / 6
+    ends, end_tangents = np.roll(points, -1, axis=0), np.roll(tangents, -1, axis=0)
+    cubics = np.stack([points, points + tangents, ends - end_tangents, ends], axis=1)
+    return tuple(point for cubic in cubics for point in _bezier(cubic))
+
+
+def path(data: str) -> list[tuple[Ring, bool]]:
+    """The subpaths of SVG path data, and whether each is closed."""
+    import svgelements as svg
+
+    if stray := re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe\d\s.,+-]", data):
+        raise Invalid(f"'{stray[0]}' has no meaning in SVG path data.")
+    if not data.lstrip().startswith(("M", "m")):
+        raise Invalid("SVG path data starts with M, as in 'M 0 0 L 50 0 L 0 50 Z'.")
+    subpaths: list[tuple[list[Point], bool]] = []
+    try:
+        for segment in svg.Path(data):
+            end = (float(segment.end.x), float(segment.end.y))
+            if isinstance(segment, svg.Move):
+                subpaths.append(([end], False))
+            elif isinstance(segment, svg.Close):
+                subpaths[-1] = (subpaths[-1][0], True)
+                subpaths.append(([end], False))
+            else:
+                subpaths[-1][0].extend(_flattened(segment, svg))
+    except (ValueError, TypeError, AttributeError, ArithmeticError):
+        raise Invalid("The SVG path data is incomplete: a command lacks a number.") from None
+    return [(tuple(points), closed) for points, closed in subpaths if len(points) > 1]
+
+
+def _flattened(segment: Any, svg: Any) -> list[Point]:
+    if isinstance(segment, svg.Arc):
+        count = _steps(max(segment.rx, segment.ry) * segment.sweep**2)
+        points = [segment.point(step / count) for step in range(1, count + 1)]
+        return [(float(point.x), float(point.y)) for point in points]
+    controls = np.array([(point.x, point.y) for point in segment], float)
+    if isinstance(segment, svg.QuadraticBezier):
+        start, middle, end = controls
+        controls = np.array([start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end])
+    return _bezier(controls) if len(controls) == 4 else [(controls[-1][0], controls[-1][1])]

@@ -1,0 +1,88 @@
+"""The one description of a form that drawing and collision share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.convex import Piece, merged
+from engine.geometry.curves import Ring
+
+
+@dataclass(frozen=True)
+class Box:
+    """Centred, with rounded corners. A circle is one that is all corner."""
+
+    width: float
+    height: float
+    radius: float = 0
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...]:
+        if not (self.width and self.height):
+            return ()
+        x, y = self.width / 2 - self.radius, self.height / 2 - self.radius
+        corners = dict.fromkeys([(-x, -y), (x, -y), (x, y), (-x, y)])
+        return (Piece(tuple(corners), self.radius),)
+
+
+@dataclass(frozen=True)
+class Polygon:
+    """Runs of points, each closed or open. One that lies inside another is a hole."""
+
+    lines: tuple[tuple[Ring, bool], ...]
+
+    @cached_property
+    def area(self) -> Any:
+        """A valid shapely geometry: repeated points go, and a bow tie becomes two triangles."""
+        import shapely
+
+        area = shapely.Polygon()
+        for points, _ in self.lines:
+            if len(set(points)) > 2:
+                polygon = shapely.Polygon(points)
+                mended = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+                area = area.symmetric_difference(mended)
+        return area.simplify(0)
+
+    def stroke(self, width: float) -> Any:
+        import shapely
+
+        lines = [
+            shapely.LinearRing(points)
+            if closed and len(set(points)) > 2
+            else shapely.LineString(points)
+            for points, closed in self.lines
+        ]
+        bands = shapely.buffer(
+            lines, width / 2, cap_style="flat", join_style="mitre", mitre_limit=4
+        )
+        return shapely.unary_union(bands).simplify(0)
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...]:
+        rings = [tuple(map(tuple, triangle)) for triangle in triangles(self.area).tolist()]
+        return tuple(Piece(ring, 0.0) for ring in merged(rings))
+
+
+Outline = Box | Polygon
+
+
+def triangles(area: Any) -> Any:
+    """An (n, 3, 2) array that covers the area, each with a positive signed area."""
+    import shapely
+
+    parts = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
+    corners = shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3]
+    (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
+    return np.where((ax * by < ay * bx)[:, None, None], corners[:, ::-1], corners)
+
+
+def rings(area: Any) -> Iterable[Any]:
+    """Each boundary as an (n, 2) array, running so that (dy, -dx) points out of the area."""
+    import shapely
+
+    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area))):
+        yield shapely.get_coordinates(ring)[:-1]

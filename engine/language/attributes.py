@@ -1,0 +1,181 @@
+"""Compiles whole attributes: values, conditions, selections and places to store."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from engine.declare.kinds import Kind, Reference, Text, required
+from engine.declare.spec import REQUIRED, Field
+from engine.declare.values import Type
+from engine.errors import Invalid, Origin
+from engine.language.catalog import SELECTOR, VARIABLE_KINDS, Catalog
+from engine.language.expressions import Compiler
+from engine.language.nodes import Scope, Value, Variable
+from engine.language.syntax import Hole, parse_expression, split_holes
+from engine.language.terms import VARIABLE, Expression, Term, Traits, combine
+
+_EMPTY: dict[Type, Any] = {Type.NUMBER: 0.0, Type.BOOL: False, Type.TEXT: "", Type.LIST: []}
+
+
+def compile_expression(
+    catalog: Catalog, text: str, scope: Scope, origin: Origin | None, as_condition: bool = False
+) -> Expression:
+    compiler = Compiler(catalog, scope, origin)
+    return catalog.linker.expression(compiler.source(text, as_condition), compiler.traits, origin)
+
+
+def compile_value(catalog: Catalog, value: Value, field: Field, bare: bool = False) -> Expression:
+    """A function that gives the value in stored form. `bare` is for `to` and the like.
+
+    Its column form gives unchecked numbers, since a column checks them as it takes them.
+    """
+    kind, linker = field.kind, catalog.linker
+    if not bare and _is_literal(value, kind):
+        return fixed(kind.parse(value.text, catalog.place(value.origin)), kind, value.origin)
+    traits = Traits()
+    term = _value(catalog, value, field, traits, bare)
+    if term.constant is not VARIABLE:
+        return fixed(kind.accept(term.constant, catalog.place(value.origin)), kind, value.origin)
+    expression = linker.expression(term, traits, value.origin)
+    place = linker.name_for(catalog.place(value.origin))
+    expression.one = linker.function(f"{linker.name_for(kind)}.accept({term.code}, {place})")
+    return expression
+
+
+def compile_literal(catalog: Catalog, value: Value, field: Field) -> Any:
+    expression = compile_value(catalog, value, field)
+    if expression.constant is VARIABLE:
+        raise Invalid(f"'{field.name}' is fixed when the game loads, so it cannot be computed.")
+    return expression.constant
+
+
+def fixed(stored: Any, kind: Kind, origin: Origin | None) -> Expression:
+    return Expression(kind.type, lambda _: stored, lambda _: stored, Traits(), origin, stored)
+
+
+def variable_field(catalog: Catalog, variable: Variable) -> Field:
+    held = Compiler(catalog, Scope(), None).type_of_variable(variable)
+    return Field(variable.name, variable.name, VARIABLE_KINDS[held], REQUIRED)
+
+
+def compile_variable(catalog: Catalog, variable: Variable) -> Expression:
+    field = variable_field(catalog, variable)
+    if variable.value is None:
+        return fixed(_EMPTY.get(field.kind.type), field.kind, variable.origin)
+    return compile_value(catalog, variable.value, field)
+
+
+def _is_list(value: Value, kind: Kind) -> bool:
+    return required(kind).type is Type.LIST and value.text.lstrip().startswith("[")
+
+
+def _is_literal(value: Value, kind: Kind) -> bool:
+    return not (_is_list(value, kind) or "{" in value.text or "}" in value.text)
+
+
+def _value(
+    catalog: Catalog, value: Value, field: Field, traits: Traits, bare: bool = False
+) -> Term:
+    kind = field.kind
+
+    def base() -> Term:
+        if value.base:
+            return _value(catalog, value.base, field, traits)
+        if field.default is REQUIRED:
+            raise Invalid(f"'{field.name}' has no inherited value for 'base' to stand for.")
+        return catalog.linker.constant(kind.to_expression(field.default))
+
+    text = value.text
+    if not bare and _is_literal(value, kind):
+        stored = kind.parse(text, catalog.place(value.origin))
+        return catalog.linker.constant(kind.to_expression(stored))
+    compiler = Compiler(catalog, value.scope, value.origin, traits, base)
+    if bare or _is_list(value, kind):
+        term = compiler.source(text)
+    else:
+        match split_holes(text if kind.type is Type.TEXT else text.strip()):
+            case [Hole(source, "")]:
+                term = compiler.source(source)
+                if type(kind) is Text:
+                    term = combine(Type.TEXT, "to_text({})", term, columns=None)
+            case pieces if all(isinstance(piece, str) for piece in pieces):
+                term = catalog.linker.constant("".join(map(str, pieces)))
+            case pieces:
+                term = compiler.filled(pieces)
+                if not kind.takes(Type.TEXT):
+                    parser = catalog.linker.name_for(kind)
+                    code = f"{parser}.parse({{}}, {compiler.place()})"
+                    term = combine(kind.type, code, term, columns=None)
+    check_type(kind, term.type, field.name)
+    return term
+
+
+def check_type(kind: Kind, given: Type, name: str) -> None:
+    if not kind.takes(given):
+        raise Invalid(f"'{name}' holds {kind.type.phrase}, and this is {given.phrase}.")
+
+
+@dataclass(slots=True)
+class Selection:
+    """Either a selector, or an expression that gives entities."""
+
+    selector: str | None = None
+    expression: Expression | None = None
+
+
+def compile_selection(catalog: Catalog, value: Value) -> Selection:
+    text = value.text.strip()
+    match split_holes(text):
+        case [Hole(source, "")]:
+            text = source
+        case _ if text not in ("self", "other", "parent") and text not in value.scope.locals:
+            if "." in text:
+                raise Invalid(f"An expression goes in braces: {{{text}}}.")
+            return Selection(selector=Reference(SELECTOR).accept(text, catalog.place(value.origin)))
+    expression = compile_expression(catalog, text, value.scope, value.origin)
+    if expression.type in (Type.NUMBER, Type.BOOL):
+        raise Invalid(f"Expected entities, not {expression.type.phrase}.")
+    return Selection(expression=expression)
+
+
+@dataclass(slots=True)
+class Assignment:
+    run: Callable[[Any], None]
+    traits: Traits
+    column: str | None  # of `self`, when that is all it changes
+    result: Expression  # that column's new value
+
+
+def compile_assignment(catalog: Catalog, name: Value, value: Value, add: bool) -> Assignment:
+    linker = catalog.linker
+    compiler = Compiler(catalog, name.scope, name.origin)
+    node, indexes = parse_expression(name.text), list[Term]()
+    while isinstance(node, ast.Subscript):
+        indexes.insert(0, compiler.number(node.slice))
+        node = node.value
+    if indexes:
+        compiler.sequence(node)
+    slot = compiler.paths.slot(node) if isinstance(node, ast.Name | ast.Attribute) else None
+    if slot is None or slot.holder is None:
+        hint = " No braces are needed here." if "{" in name.text else ""
+        raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
+    try:
+        term = Compiler(catalog, value.scope, value.origin, compiler.traits).source(value.text)
+        result = compiler.arithmetic(ast.Add(), slot.reading, term) if add and not indexes else term
+        if slot.kind and not indexes:
+            check_type(slot.kind, result.type, name.text)
+            if result.constant is not VARIABLE:
+                slot.kind.accept(result.constant, catalog.place(value.origin))
+    except Invalid as error:
+        raise error.at(value.origin) from None
+    if slot.column and "." not in slot.column:
+        code = f"r.columns[{slot.column!r}].set(r.record.row, {result.code})"
+    else:
+        at = ", ".join(index.code for index in indexes)
+        code = (
+            f"store({slot.holder}, {slot.name!r}, [{at}], {term.code}, {add}, {compiler.place()})"
+        )
+    column = slot.column if result.type is slot.reading.type else None
+    outcome = linker.expression(result, compiler.traits, value.origin)
+    return Assignment(linker.function(code), compiler.traits, column, outcome)

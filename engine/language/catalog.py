@@ -1,0 +1,87 @@
+"""Every name that a game declares, and what it stands for."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from engine.declare import kinds
+from engine.declare.kinds import Kind, Place
+from engine.declare.spec import Role
+from engine.declare.values import Type
+from engine.errors import Origin, Report, Source
+from engine.language.inheritance import Definition, Resolver
+from engine.language.nodes import Document, Thing, Variable
+from engine.language.terms import Linker
+
+SELECTOR = "name, tag or template"
+VARIABLE_KINDS: dict[Type, Kind] = {
+    Type.NUMBER: kinds.Number(-1e300, 1e300),
+    Type.BOOL: kinds.Bool(),
+    Type.TEXT: kinds.Text(),
+    Type.LIST: kinds.List(),
+    Type.ENTITY: kinds.EntityKind(),
+    Type.ANY: Kind(),
+}
+
+
+def variable_key(name: str, of: Type) -> str:
+    """A variable's column. Two templates may give one name different types."""
+    return f"{name}:{of}"
+
+
+class Catalog:
+    def __init__(self, document: Document, report: Report) -> None:
+        self.document = document
+        self.registry = document.registry
+        self.report = report
+        self.linker = Linker()
+        self._places: dict[Source, Place] = {}
+        self.resolver = Resolver(document, report)
+        resolve = self.resolver.resolve
+        self.game = resolve(document.game)
+        self.scenes = {name: resolve(scene) for name, scene in document.scenes.items()}
+        self.templates = {name: resolve(thing) for name, thing in document.templates.items()}
+        self.spawns: dict[Thing, Definition] = {thing: resolve(thing) for thing in document.spawns}
+
+        roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
+        self.entities = [d for root in roots for d in root.family() if d.thing.tag != "scene"]
+        self.named: dict[str, list[Definition]] = defaultdict(list)
+        self.selected: dict[str, list[Definition]] = defaultdict(list)
+        self.variables: dict[str, set[Variable]] = defaultdict(set)
+        for definition in self.entities:
+            if definition.name:
+                self.named[definition.name].append(definition)
+            for selector in definition.selectors:
+                self.selected[selector].append(definition)
+            for name, variable in definition.variables.items():
+                self.variables[name].add(variable.first or variable)
+        self.variable_types: dict[Variable, Type] = {}
+        self.types_by_name: dict[str, set[Type]] = {}
+
+        self.sent: dict[str, dict[str, list[Variable]]] = defaultdict(dict)
+        for emit in document.emits:
+            if event := emit.values.get("event"):
+                payload = self.sent[event.text.strip()]
+                for name, variable in emit.variables.items():
+                    payload.setdefault(name, []).append(variable)
+
+        self.names: dict[str, Collection[str]] = {**document.declarations}
+        self.names["layer"] = {"main", "hud", *document.declarations["layer"]}
+        self.names["scene"] = self.scenes
+        self.names["template"] = self.templates
+        self.names[SELECTOR] = self._selectors = set(self.selected)
+
+    @property
+    def events(self) -> set[str]:
+        return {*self.registry[Role.EVENT], *self.sent}
+
+    def place(self, origin: Origin | None) -> Place:
+        source = (origin or self.game.thing.origin).source
+        if source not in self._places:
+            self._places[source] = Place(source.folder, self.names)
+        return self._places[source]
+
+    def introduce(self, name: str | None, tags: list[str]) -> None:
+        """Makes known the name and tags of something that Python spawns."""
+        self._selectors.update(filter(None, [name, *tags]))
+        if name:
+            self.named[name].append(Definition(self.game.thing, name, incomplete=True))

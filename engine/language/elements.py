@@ -1,0 +1,301 @@
+"""The language's own elements, declared as a feature declares its components."""
+
+from typing import Annotated, Any, Literal
+
+from engine.declare.kinds import (
+    Amount,
+    Color,
+    File,
+    FileKind,
+    Identifier,
+    Name,
+    Number,
+    Reference,
+    Several,
+    TargetsKind,
+    Text,
+    Whole,
+)
+from engine.declare.marks import declaration, element, event, scene_settings
+
+FORMAT = 1
+MOST_TURNS = 1_000_000  # of one <repeat>
+EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until")
+WITHOUT_OTHER = ("start", "tick", "timer", "destroy", "press", "release")
+ACTIONS = (
+    *("set", "add", "let", "if", "repeat", "each", "wait"),
+    *("spawn", "destroy", "emit", "expect"),
+)
+
+Targets = Annotated[Any, TargetsKind()]
+SceneName = Annotated[str, Reference("scene")]
+Words = Annotated[tuple[str, ...], Several(Text())]
+
+
+@element
+class Game:
+    """The root of a game file."""
+
+    title: str = ""
+    """The window's title. The file's name when absent."""
+    size: Annotated[tuple[int, int], Several(Whole(1, 8192), 2, "width and height")] = (800, 600)
+    """The size of the view, in pixels."""
+    background: Color = "black"
+    """The colour behind everything, unless a scene sets its own."""
+    rate: Annotated[float, Number(1, 1000)] = 60
+    """Simulation ticks a second."""
+    start: SceneName | None = None
+    """The first scene. The first one written when absent."""
+    format: Annotated[int, Whole(1)] = FORMAT
+    """The version of the language that the file is written in."""
+
+
+@element
+class Library:
+    """The root of an included file. It holds what a game holds."""
+
+    format: Annotated[int, Whole(1)] = FORMAT
+    """The version of the language that the file is written in."""
+
+
+@element
+class Include:
+    """Brings in the declarations of another file, once however often it is named."""
+
+    file: Annotated[File, FileKind()]
+    """An XML file whose root is `<library>`."""
+
+
+@element
+class Plugin:
+    """Runs Python that adds components, systems, actions, events and functions to this game."""
+
+    file: Annotated[File, FileKind()] | None = None
+    """A Python file."""
+    module: str | None = None
+    """An installed module, in place of `file`."""
+
+
+@element
+class Var:
+    """A variable of the game, a scene or an entity; or a value that `<emit>` sends."""
+
+    name: Name
+    """Its name in expressions."""
+    value: str | None = None
+    """A number, `true`, `false`, `none`, a `[list]`, text or an `{expression}`."""
+    type: Literal["number", "bool", "text", "list", "entity"] | None = None
+    """Its type, where the value alone would suggest another."""
+    remove: bool = False
+    """Drops the inherited variable of this name."""
+
+
+@element
+class Template:
+    """A description of an entity, for entities, spawns and other templates to extend."""
+
+    name: Name
+    """Its name in `extends` and in selectors."""
+    extends: Words = ()
+    """Templates to apply first, in order."""
+    tags: Words = ()
+    """Words to select it by. They add to inherited ones, and `-tag` drops one."""
+
+
+@element
+class Entity(Template):
+    """A thing in a scene, or a child of another entity."""
+
+    name: Name | None = None  # type: ignore[assignment]
+    """Its name in expressions and selectors. A child with an inherited one's name changes it."""
+    remove: bool = False
+    """Drops the inherited child of this name."""
+
+
+@element
+class Scene:
+    """A screen or level: its entities, variables and rules."""
+
+    name: Name
+    """Its name in `<goto>`."""
+
+
+@scene_settings
+class Backdrop:
+    background: Color = "black"
+    """The colour behind everything. The game's when absent."""
+
+
+@declaration
+class Layer:
+    """A sheet that entities are drawn on. Layers stack in the order written."""
+
+    name: Name
+    """Its name in an entity's `layer`. Undeclared, `main` is the lowest and `hud` the highest."""
+    parallax: float = 1
+    """How far it moves with the camera: 0 is not at all, and 1 is with the world."""
+    space: Literal["world", "screen"] = "world"
+    """A screen layer ignores the camera and is drawn above the world layers."""
+
+
+@element
+class On:
+    """A rule: actions to run when an event reaches its owner."""
+
+    event: Name | None = None
+    """The event: a built-in one, or any name that an `<emit>` sends."""
+    if_: str | None = None
+    """Runs only when this is true."""
+    with_: Targets = None
+    """Runs only when `other` is one of these."""
+    control: Annotated[str, Reference("control")] | None = None
+    """For `press` and `release`: the control. Any control when absent."""
+    every: Amount | None = None
+    """For `timer`: seconds between firings, read again after each."""
+    after: Amount | None = None
+    """For `timer`: seconds until the first firing, which is the only one without `every`."""
+    id: Name | None = None
+    """A name by which an heir can replace or remove this rule."""
+    remove: bool = False
+    """Drops the inherited rule with this `id`."""
+
+
+@element
+class Test:
+    """Actions that `engine test` runs against a fresh game with seed 0."""
+
+    name: str
+    """What the test shows."""
+    scene: SceneName | None = None
+    """The scene to start in."""
+
+
+@element
+class Set:
+    """Stores a value."""
+
+    name: str
+    """A variable, attribute, field, local or list item, such as `self.x` or `game.slots[2]`."""
+    to: str
+    """The value."""
+
+
+@element
+class Add:
+    """Adds to a number, or to the end of a text or list."""
+
+    name: str
+    """What to change, as in `<set>`."""
+    by: str
+    """The amount, text or list to add."""
+
+
+@element
+class Let:
+    """Names a value until the rule ends."""
+
+    name: Name
+    """The local's name."""
+    to: str
+    """The value."""
+
+
+@element
+class If:
+    """Runs its actions when a condition is true, and otherwise those of a last child `<else>`."""
+
+    that: str
+    """The condition."""
+
+
+@element
+class Else:
+    """What its `<if>` runs when the condition is false."""
+
+
+@element
+class Repeat:
+    """Repeats its content: entities in a scene or entity, actions in a rule."""
+
+    count: Annotated[int, Whole(0, MOST_TURNS)]
+    """How many times."""
+    as_: Name | None = None
+    """A local that counts the turns from 0."""
+
+
+@element
+class Each:
+    """Runs its actions once for each entity, oldest first, or for each item of a list."""
+
+    of: Targets
+    """The entities, or a `{list}`."""
+    as_: Name
+    """A local that holds each in turn."""
+
+
+@element
+class Wait:
+    """Suspends this run of the rule, with its locals."""
+
+    seconds: Amount | None = None
+    """How long, rounded to ticks and one at least. With `until`, the longest to wait."""
+    until: str | None = None
+    """Goes on as soon as this is true, which may be at once."""
+
+
+@element
+class Spawn(Template):
+    """Creates an entity. It takes the attributes and content of an `<entity>`."""
+
+    name: Name | None = None  # type: ignore[assignment]
+    """Its name in expressions and selectors. A name spawned again means the newest."""
+    parent: Targets = None
+    """The entity to become a child of."""
+    as_: Name | None = None
+    """A local that holds the new entity."""
+
+
+@element
+class Destroy:
+    """Destroys entities and their children."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+
+@element
+class Emit:
+    """Sends an event, with the sender as `other` and its `<var>` children as `event.name`."""
+
+    event: Annotated[str, Identifier()]
+    """Any name."""
+    target: Targets = None
+    """Who receives it. Every listener when absent."""
+
+
+@element
+class Expect:
+    """Fails the test, or stops the game, unless a condition is true."""
+
+    that: str
+    """The condition."""
+
+
+@event
+class Start:
+    """The owner, and the whole scene or spawn that it came with, exists."""
+
+
+@event
+class Tick:
+    """A step of the simulation, before things move."""
+
+
+@event
+class Timer:
+    """The time in the rule's `after` or `every` has passed."""
+
+
+@event
+class Destroy_:
+    """The entity was destroyed. It can still be read."""

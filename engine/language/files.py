@@ -1,0 +1,110 @@
+"""Follows a game's includes and loads its plugins."""
+
+import importlib
+import importlib.util
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from engine.declare.kinds import NOWHERE, FileKind, Place, Whole
+from engine.declare.registry import Registry
+from engine.errors import GameError, Invalid, Problem, Report
+from engine.language.elements import FORMAT
+from engine.language.markup import DEEPEST, Element, read_xml
+
+
+def read_game(path: Path, registry: Registry, report: Report) -> Element:
+    """The `<game>`, with each include followed by its library's content and every plugin loaded."""
+    root = _read(path, "game", report)
+    root.children = list(_expanded(root, [path.resolve()], set(), report))
+    for element in root.children:
+        if element.tag == "plugin":
+            with report.catching(element.origin):
+                _load_plugin(element, registry)
+    return root
+
+
+def _read(path: Path, tag: str, report: Report) -> Element:
+    root = read_xml(path, report)
+    if root.tag != tag:
+        what = "a game file" if tag == "game" else "an included file"
+        raise GameError(Problem(f"The root of {what} is <{tag}>, not <{root.tag}>.", root.origin))
+    written = root.attributes.get("format", "").strip()
+    if written.isdecimal() and Whole().parse(written[:9], NOWHERE) > FORMAT:
+        message = f"This file is in format {written}, and this engine reads up to {FORMAT}."
+        raise GameError(Problem(f"{message} Upgrade the engine.", root.origin.at("format")))
+    return root
+
+
+def _expanded(
+    root: Element, chain: list[Path], done: set[Path], report: Report
+) -> Iterator[Element]:
+    for element in root.children:
+        yield element
+        if element.tag != "include" or "file" not in element.attributes:
+            continue
+        with report.catching(element.origin):
+            file = _file(element)
+            path = file.resolve()
+            if path in chain:
+                cycle = " → ".join(link.name for link in [*chain[chain.index(path) :], path])
+                raise Invalid(f"These files include each other: {cycle}.")
+            if len(chain) > DEEPEST:
+                raise Invalid(f"Includes can be nested at most {DEEPEST} deep.")
+            if path not in done:
+                done.add(path)
+                library = _read(file, "library", report)
+                yield from _expanded(library, [*chain, path], done, report)
+
+
+def _file(element: Element) -> Path:
+    folder = element.origin.source.path.parent
+    return FileKind().accept(element.attributes["file"], Place(folder)).path
+
+
+def _load_plugin(element: Element, registry: Registry) -> None:
+    if ("file" in element.attributes) == ("module" in element.attributes):
+        raise Invalid("<plugin> takes one of 'file' and 'module'.")
+    try:
+        if "file" in element.attributes:
+            module = _run_file(_file(element).resolve(), registry)
+        else:
+            module = _import(element.attributes["module"].strip(), registry)
+    except Exception as error:
+        if blamed := registry.blame(error):
+            raise blamed from error
+        if isinstance(error, Invalid):
+            raise
+        raise Invalid(f"The plugin cannot be loaded: {error}.") from error
+    registry.collect(module)
+
+
+def _run_file(path: Path, registry: Registry) -> ModuleType:
+    """Runs the file afresh, as part of a package whose other modules are the files beside it."""
+    registry.plugin_paths.append(path)
+    package = f"_plugins_{zlib.crc32(bytes(path.parent)):x}"
+    for name in [name for name in sys.modules if name.startswith(f"{package}.")]:
+        file = Path(sys.modules[name].__file__ or "")
+        if file == path or file not in registry.plugin_paths:
+            del sys.modules[name]
+    sys.modules[package] = ModuleType(package)
+    sys.modules[package].__path__ = [str(path.parent)]
+    module = sys.modules[f"{package}.{path.stem}"] = ModuleType(f"{package}.{path.stem}")
+    module.__file__, module.__package__ = str(path), package
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    finally:
+        siblings = [m for name, m in sys.modules.items() if name.startswith(f"{package}.")]
+        registry.plugin_paths += [Path(m.__file__) for m in siblings if m.__file__]
+    return module
+
+
+def _import(name: str, registry: Registry) -> ModuleType:
+    found = importlib.util.find_spec(name.partition(".")[0])
+    if found is None:
+        raise Invalid(f"The module '{name}' is not installed. For a file, write file=\"….py\".")
+    places = found.submodule_search_locations or [found.origin or name]
+    registry.plugin_paths += map(Path, places)
+    return importlib.import_module(name)

@@ -1,0 +1,204 @@
+"""Applies templates to each other, and to the entities that extend them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from engine.declare.kinds import NOWHERE, Identifier
+from engine.errors import Origin, Report, suggest, unknown
+from engine.language.markup import DEEPEST
+from engine.language.nodes import Document, Part, Repeat, Rule, Thing, Value, Values, Variable
+
+
+@dataclass(slots=True, eq=False)
+class Definition:
+    """A template, entity, scene or game after inheritance."""
+
+    thing: Thing
+    name: str | None = None
+    templates: list[str] = field(default_factory=list)
+    tags: dict[str, Origin] = field(default_factory=dict)
+    values: Values = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
+    rules: list[Rule] = field(default_factory=list)
+    children: list["Definition | Repeated"] = field(default_factory=list)
+    incomplete: bool = False  # a template is missing, so what it lacks is no further mistake
+
+    @property
+    def selectors(self) -> frozenset[str]:
+        return frozenset([*self.templates, *self.tags, *filter(None, [self.name])])
+
+    @property
+    def label(self) -> str:
+        return self.name or (self.templates[-1] if self.templates else self.thing.tag)
+
+    def family(self) -> Iterator["Definition"]:
+        """This and all its descendants."""
+        yield self
+        yield from _members(self.children)
+
+
+@dataclass(slots=True, eq=False)
+class Repeated:
+    count: Value
+    local: str | None
+    children: list["Definition | Repeated"]
+
+
+def _members(children: Iterable[Definition | Repeated]) -> Iterator[Definition]:
+    for child in children:
+        yield from child.family() if isinstance(child, Definition) else _members(child.children)
+
+
+def words(value: Value | None) -> list[str]:
+    return value.text.replace(",", " ").split() if value else []
+
+
+def is_computed(value: Value | None) -> bool:
+    return value is not None and "{" in value.text
+
+
+class Resolver:
+    def __init__(self, document: Document, report: Report) -> None:
+        self.templates = document.templates
+        self.report = report
+
+    def resolve(self, thing: Thing, extends: Sequence[str] | None = None) -> Definition:
+        """`extends` gives the templates of a spawn that computes them."""
+        return self._merge([thing], (), extends)
+
+    def _merge(
+        self, layers: list[Thing], around: tuple[Thing, ...], extends: Sequence[str] | None = None
+    ) -> Definition:
+        """`layers` are the elements that describe one entity, and `around` those that hold it."""
+        last = layers[-1]
+        definition = Definition(last, last.name if last.tag in ("entity", "spawn") else None)
+        applied: list[Thing] = []
+        for layer in layers:
+            self._linearise(layer, applied, [], definition, extends)
+        children: dict[object, list[Thing] | Repeat] = {}
+        for thing in applied:
+            # An ancestor's removals were checked against its own ancestors.
+            self._apply(thing, definition, children, strict=thing is last)
+        if last in around or len(around) > DEEPEST:
+            cause = "itself" if last in around else f"entities over {DEEPEST} deep"
+            self.report.add(last.origin, f"Through its templates, this entity contains {cause}.")
+        else:
+            definition.children = [self._child(c, (*around, last)) for c in children.values()]
+        return definition
+
+    def _child(
+        self, child: list[Thing] | Repeat, around: tuple[Thing, ...]
+    ) -> Definition | Repeated:
+        if isinstance(child, list):
+            return self._merge(child, around)
+        content = [self._child([c] if isinstance(c, Thing) else c, around) for c in child.children]
+        return Repeated(child.count, child.local, content)
+
+    def _linearise(
+        self,
+        thing: Thing,
+        applied: list[Thing],
+        heirs: list[Thing],
+        definition: Definition,
+        extends: Sequence[str] | None = None,
+    ) -> None:
+        if thing in applied:
+            return
+        origin = thing.extends.origin if thing.extends else thing.origin
+        if extends is None and is_computed(thing.extends):
+            extends, definition.incomplete = [], True
+            if thing.tag != "spawn":
+                self.report.add(origin, "Only a <spawn> can compute its 'extends'.")
+        line = [*heirs, thing]
+        for name in words(thing.extends) if extends is None else extends:
+            template = self.templates.get(name)
+            if template is None:
+                self.report.add(origin, str(unknown("template", name, self.templates)))
+            elif template in line:
+                ring = line[line.index(template) :]
+                first = min(ring, key=lambda link: link.key)  # so that each cycle is told once
+                ring = ring[ring.index(first) :] + ring[: ring.index(first) + 1]
+                cycle = " → ".join(str(link.name) for link in ring)
+                self.report.add(first.origin, f"These templates extend each other: {cycle}.")
+            elif len(line) > DEEPEST:
+                self.report.add(origin, f"Templates can extend at most {DEEPEST} deep.")
+            else:
+                self._linearise(template, applied, line, definition)
+                continue
+            definition.incomplete = True
+        applied.append(thing)
+
+    def _apply(
+        self,
+        thing: Thing,
+        into: Definition,
+        children: dict[object, list[Thing] | Repeat],
+        strict: bool,
+    ) -> None:
+        def check_removal(origin: Origin, what: str, name: str, present: Iterable[object]) -> None:
+            names = [key for key in present if isinstance(key, str)]
+            if strict and not into.incomplete and name not in names:
+                message = f"There is no inherited {what} '{name}' to remove."
+                self.report.add(origin, message + suggest(name, names))
+
+        if thing.tag == "template" and thing.name:
+            into.templates.append(thing.name)
+        for tag in words(thing.tags):
+            assert thing.tags
+            if tag.startswith("-"):
+                check_removal(thing.tags.origin, "tag", tag[1:], into.tags)
+                into.tags.pop(tag[1:], None)
+            else:
+                with self.report.catching(thing.tags.origin):
+                    into.tags[Identifier().accept(tag, NOWHERE)] = thing.tags.origin
+        for name, value in thing.values.items():
+            into.values[name] = value.over(into.values.get(name))
+        for name, part in thing.parts.items():
+            if part.remove:
+                check_removal(part.origin, "component", name, into.parts)
+                into.parts.pop(name, None)
+            else:
+                into.parts[name] = _merged_part(into.parts.get(name), part)
+        for name, variable in thing.variables.items():
+            if variable.remove:
+                check_removal(variable.origin, "variable", name, into.variables)
+                into.variables.pop(name, None)
+            else:
+                into.variables[name] = _merged_variable(into.variables.get(name), variable)
+        for rule in thing.rules:
+            if rule.remove:
+                check_removal(rule.origin, "rule", str(rule.id), [r.id for r in into.rules])
+            if rule.id:
+                into.rules = [kept for kept in into.rules if kept.id != rule.id]
+            if not rule.remove:
+                into.rules.append(rule)
+        for child in thing.children:
+            if isinstance(child, Repeat):
+                children[child] = child
+            elif child.remove:
+                check_removal(child.origin, "child", str(child.name), children)
+                children.pop(child.name, None)
+            else:
+                layers = children.setdefault(child.name or child, [])
+                assert isinstance(layers, list)
+                layers.append(child)
+
+
+def _merged_part(inherited: Part | None, part: Part) -> Part:
+    if inherited is None:
+        return part
+    values = dict(inherited.values)
+    for name, value in part.values.items():
+        for rival in part.spec.rivals(name):
+            values.pop(rival, None)
+        values[name] = value.over(values.get(name))
+    return Part(part.spec, part.origin, values)
+
+
+def _merged_variable(inherited: Variable | None, variable: Variable) -> Variable:
+    if inherited is None:
+        return variable
+    value = variable.value.over(inherited.value) if variable.value else inherited.value
+    first = None if variable.type else inherited.first or inherited
+    return replace(variable, value=value, first=first)

@@ -1,0 +1,334 @@
+"""Turns elements into nodes, checking what may stand where and which attributes it takes."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from engine.declare.kinds import NOWHERE, Bool
+from engine.declare.registry import Registry
+from engine.declare.spec import REQUIRED, Field, Role, Spec
+from engine.declare.values import Type
+from engine.errors import Origin, Report, suggest
+from engine.language import nodes
+from engine.language.elements import ACTIONS
+from engine.language.markup import Element
+from engine.language.nodes import Scope, Value, Values
+
+# The names that an expression gives a meaning to, alone or after an entity.
+GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
+ENTITY_NAMES = ("name", "id", "parent", "children", "world_x", "world_y", "world_angle")
+
+TOP_LEVEL = ("var", "template", "scene", "on", "test", "include", "plugin")
+IN_SCENE = ("var", "on", "entity", "repeat")
+
+
+def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, Field]:
+    """An element's own fields, and those that it takes from elsewhere."""
+    if spec.role is Role.ELEMENT and spec.name in ("template", "entity", "spawn"):
+        return spec.fields | registry[Role.COMPONENT]["transform"].fields
+    if spec.role is Role.ELEMENT and spec.name == "scene":
+        return spec.fields | registry.scene_fields
+    return spec.fields
+
+
+def components_of(registry: Registry) -> dict[str, Spec]:
+    return {name: spec for name, spec in registry[Role.COMPONENT].items() if name != "transform"}
+
+
+def actions_of(registry: Registry) -> dict[str, Spec]:
+    return {name: registry[Role.ELEMENT][name] for name in ACTIONS} | registry[Role.ACTION]
+
+
+class Parser:
+    def __init__(self, registry: Registry, report: Report) -> None:
+        self.registry = registry
+        self.report = report
+        self.elements = registry[Role.ELEMENT]
+        self.components = components_of(registry)
+        self.actions = actions_of(registry)
+        self.attributes = registry[Role.COMPONENT]["transform"].fields
+        self.keys: Counter[str] = Counter()
+
+    def parse(self, root: Element) -> nodes.Document:
+        scope = Scope()
+        game = nodes.Thing("game", "game", root.origin)
+        game.values = self.values(root, self.elements["game"], scope)
+        document = self.document = nodes.Document(self.registry, game)
+        declarations = self.registry[Role.DECLARATION]
+        document.declarations = {name: {} for name in declarations}
+        for child in self.children(root, [*TOP_LEVEL, *declarations]):
+            match child.tag:
+                case "var" | "on":
+                    self.member(child, game, scope)
+                case "template":
+                    template = self.thing(child, "", Scope(has_self=True))
+                    self.declare(document.templates, template.name, template, "template")
+                case "scene":
+                    scene = self.scene(child)
+                    self.declare(document.scenes, scene.name, scene, "scene")
+                case "test":
+                    document.tests.append(self.test(child))
+                case "include" | "plugin":
+                    self.leaf(child, self.elements[child.tag], scope)
+                case tag:
+                    spec = declarations[tag]
+                    part = nodes.Part(spec, child.origin, self.leaf(child, spec, scope))
+                    name = self.literal(part.values, spec, "name")
+                    self.declare(document.declarations[tag], name, part, tag)
+        if not document.scenes:
+            self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
+        return document
+
+    def scene(self, element: Element) -> nodes.Thing:
+        spec = self.elements["scene"]
+        name = element.attributes.get("name", "").strip()
+        scope = Scope(scene=name)
+        scene = nodes.Thing("scene", f"scene:{name}", element.origin)
+        scene.values = self.values(element, spec, scope)
+        scene.name = self.literal(scene.values, spec, "name")
+        scene.values.pop("name", None)
+        for child in self.children(element, IN_SCENE):
+            self.member(child, scene, scope)
+        self.check_siblings(scene)
+        return scene
+
+    def test(self, element: Element) -> nodes.Test:
+        values = self.values(element, self.elements["test"], Scope())
+        actions, _ = self.block(element, self.key("test"), Scope())
+        name = element.attributes.get("name", "")
+        return nodes.Test(name, element.origin, values.get("scene"), actions)
+
+    def thing(self, element: Element, within: str, scope: Scope) -> nodes.Thing:
+        tag: Any = element.tag
+        spec = self.elements[tag]
+        values = self.values(element, spec, scope, ["if"] if tag == "spawn" else [])
+        name = self.name(values, spec, "name", GLOBAL_NAMES)
+        thing = nodes.Thing(tag, self.key(f"{within}{tag}:{name or ''}"), element.origin, name)
+        thing.extends, thing.tags = values.get("extends"), values.get("tags")
+        thing.remove = self.removal(element, values, "name")
+        thing.values = {key: value for key, value in values.items() if key in self.attributes}
+        for child in self.children(element, [*IN_SCENE, *self.components]):
+            self.member(child, thing, scope)
+        self.check_siblings(thing)
+        return thing
+
+    def member(self, element: Element, owner: nodes.Thing, scope: Scope) -> None:
+        match element.tag:
+            case "var":
+                is_entity = owner.tag not in ("game", "scene")
+                taken: Collection[str] = [*ENTITY_NAMES, *self.attributes] if is_entity else ()
+                if owner.tag == "scene":
+                    taken = self.registry.scene_fields
+                self.variable(element, owner.variables, scope, taken)
+            case "on":
+                self.rule(element, owner, scope.new or scope)
+            case "entity" | "repeat":
+                owner.children += self.child(element, owner.key, scope)
+            case tag:
+                spec = self.components[tag]
+                values = self.leaf(element, spec, scope, ["remove"])
+                part = nodes.Part(spec, element.origin, values, self.removal(element, values))
+                values.pop("remove", None)
+                if earlier := owner.parts.get(tag):
+                    self.report.add(
+                        element.origin,
+                        f"This entity already has a <{tag}>, on line {earlier.origin.line}. "
+                        "For another, give it a child <entity>.",
+                    )
+                owner.parts.setdefault(tag, part)
+
+    def child(self, element: Element, key: str, scope: Scope) -> list[nodes.Thing | nodes.Repeat]:
+        if element.tag == "entity":
+            own = scope if scope.has_self or scope.spawning else replace(scope, has_self=True)
+            return [self.thing(element, f"{key}/", own)]
+        spec = self.elements["repeat"]
+        values = self.values(element, spec, scope)
+        local = self.name(values, spec, "as", GLOBAL_NAMES)
+        inner = scope.with_local(local, Type.NUMBER)
+        if inner.new:
+            inner = replace(inner, new=inner.new.with_local(local, Type.NUMBER))
+        children = []
+        for content in self.children(element, ["entity", "repeat"]):
+            children += self.child(content, key, inner)
+            if name := content.attributes.get("name"):
+                message = f"Repeated entities cannot share the name '{name}'. Give them tags."
+                self.report.add(content.origin, message)
+        return [nodes.Repeat(values["count"], local, children)] if "count" in values else []
+
+    def variable(
+        self,
+        element: Element,
+        into: dict[str, nodes.Variable],
+        scope: Scope,
+        taken: Collection[str] = (),
+    ) -> None:
+        spec = self.elements["var"]
+        values = self.leaf(element, spec, scope)
+        name, written = self.name(values, spec, "name", taken), self.literal(values, spec, "type")
+        remove = self.removal(element, values, "name")
+        if not (remove or "value" in values or "type" in values):
+            self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
+        variable = nodes.Variable(
+            name, element.origin, values.get("value"), written and Type(written), remove
+        )
+        self.declare(into, name, variable, "variable")
+
+    def rule(self, element: Element, owner: nodes.Thing, outer: Scope) -> None:
+        spec = self.elements["on"]
+        event = element.attributes.get("event", "").strip()
+        scope = replace(outer, event=event, other=element.attributes.get("with", "").strip())
+        values = self.values(element, spec, scope)
+        rule_id, remove = self.literal(values, spec, "id"), self.removal(element, values, "id")
+        key = self.key(f"{owner.key}/on:{rule_id or event}")
+        order = len(self.document.rules)
+        rule = nodes.Rule(key, order, element.origin, event, values, scope, rule_id, remove)
+        if rule_id and any(earlier.id == rule_id for earlier in owner.rules):
+            self.report.add(element.origin, f"Another rule here has the id '{rule_id}'.")
+        if not remove:
+            if "event" not in values:
+                self.report.add(element.origin, "<on> needs 'event'.")
+            if not self.literal(values, spec, "event"):
+                return
+            self.document.rules.append(rule)
+            rule.actions, _ = self.block(element, key, scope)
+        owner.rules.append(rule)
+
+    def block(self, element: Element, key: str, scope: Scope) -> tuple[list[nodes.Action], Scope]:
+        """The actions, and the scope after them: a local lasts until its rule ends."""
+        actions = []
+        for child in self.children(element, self.actions):
+            action, scope = self.action(child, key, scope)
+            actions.append(action)
+        return actions, scope
+
+    def action(self, element: Element, key: str, scope: Scope) -> tuple[nodes.Action, Scope]:
+        spec = self.actions[element.tag]
+        values = self.values(element, spec, scope, ["if"])
+        action = nodes.Action(spec, element.origin, values, scope)
+        local = self.name(values, spec, "as", GLOBAL_NAMES) if spec.role is Role.ELEMENT else None
+        match element.tag:
+            case "let":
+                name = self.name(values, spec, "name", GLOBAL_NAMES)
+                if name not in scope.locals:
+                    scope = scope.with_local(name, values.get("to", Type.ANY))
+            case "repeat":
+                action.body, scope = self.block(element, key, scope.with_local(local, Type.NUMBER))
+            case "each":
+                item = Type.ANY if "{" in element.attributes.get("of", "") else Type.ENTITY
+                action.body, scope = self.block(element, key, scope.with_local(local, item))
+            case "if":
+                last = element.children[-1] if element.children else element
+                body = element.children[:-1] if last.tag == "else" else element.children
+                action.body, scope = self.block(replace(element, children=body), key, scope)
+                if last.tag == "else":
+                    self.values(last, self.elements["else"], scope)
+                    action.otherwise, scope = self.block(last, key, scope)
+            case "emit":
+                for child in self.children(element, ["var"]):
+                    self.variable(child, action.variables, scope)
+                self.document.emits.append(action)
+            case "spawn":
+                new = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
+                own = replace(scope, spawning=True, new=new)
+                action.thing = self.thing(element, f"{key}/", own)
+                self.document.spawns.append(action.thing)
+                scope = scope.with_local(local, Type.ENTITY)
+            case _:
+                self.children(element, [])
+        return action, scope
+
+    def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
+        for child in element.children:
+            if child.tag not in allowed:
+                hint = self.home_of(child.tag) or suggest(child.tag, allowed)
+                self.report.add(child.origin, f"<{element.tag}> cannot hold <{child.tag}>.{hint}")
+        return [child for child in element.children if child.tag in allowed]
+
+    def home_of(self, tag: str) -> str:
+        if tag == "else":
+            return " It must be the last child of an <if>."
+        if tag in self.components:
+            return " A component goes inside an <entity>, <template> or <spawn>."
+        if tag == "entity":
+            return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
+        if tag in ("var", "on"):
+            return " It goes directly inside the game, a scene or an entity."
+        if tag in self.actions:
+            return " An action goes inside an <on> or a <test>."
+        if tag in TOP_LEVEL or tag in self.registry[Role.DECLARATION]:
+            return " It goes directly inside <game>."
+        return ""
+
+    def leaf(self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()) -> Values:
+        self.children(element, [])
+        return self.values(element, spec, scope, extra)
+
+    def values(
+        self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()
+    ) -> Values:
+        fields = attributes_of(spec, self.registry)
+        values: Values = {}
+        meant = []
+        for name, text in element.attributes.items():
+            origin = element.origin.at(name)
+            if name not in fields and name not in extra:
+                meant.append(hint := suggest(name, [*fields, *extra]))
+                self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
+            elif name in spec.fields and (rivals := values.keys() & spec.rivals(name)):
+                self.report.add(origin, f"Write one of '{rivals.pop()}' and '{name}', not both.")
+            else:
+                values[name] = Value(text, origin, scope)
+        if spec.role is not Role.COMPONENT:  # a component's fields may come by inheritance
+            for name, field in spec.fields.items():
+                misspelt = f" Did you mean '{name}'?" in meant
+                if field.default is REQUIRED and name not in values and not misspelt:
+                    self.report.add(element.origin, f"<{element.tag}> needs '{name}'.")
+        return values
+
+    def literal(self, values: Values, spec: Spec, name: str) -> Any:
+        if value := values.get(name):
+            with self.report.catching(value.origin):
+                return spec.fields[name].kind.parse(value.text, NOWHERE)
+        return None
+
+    def name(self, values: Values, spec: Spec, attribute: str, taken: Collection[str]) -> Any:
+        name = self.literal(values, spec, attribute)
+        if name in taken:
+            message = f"'{name}' already means something here. Choose another name."
+            self.report.add(values[attribute].origin, message)
+            return None
+        return name
+
+    def removal(self, element: Element, values: Values, by: str | None = None) -> bool:
+        remove = False
+        if value := values.get("remove"):
+            with self.report.catching(value.origin):
+                remove = Bool().parse(value.text, NOWHERE)
+        if remove and by and by not in values:
+            self.report.add(
+                element.origin, f"To remove an inherited <{element.tag}>, give its {by}."
+            )
+            return False
+        if remove and (element.children or values.keys() - {"remove", by, "event"}):
+            self.report.add(element.origin, f"A removed <{element.tag}> takes nothing else.")
+        return remove
+
+    def declare(self, table: dict[str, Any], name: str | None, node: Any, what: str) -> None:
+        if name in table:
+            self.duplicate(node.origin, what, name, table[name].origin)
+        elif name:
+            table[name] = node
+
+    def check_siblings(self, owner: nodes.Thing) -> None:
+        seen: dict[str, nodes.Thing] = {}
+        for child in owner.children:
+            if isinstance(child, nodes.Thing):
+                self.declare(seen, child.name, child, "entity")
+
+    def duplicate(self, origin: Origin, what: str, name: str | None, first: Origin) -> None:
+        self.report.add(origin, f"The {what} '{name}' is already declared, at {first}.")
+
+    def key(self, stem: str) -> str:
+        self.keys[stem] += 1
+        return stem if self.keys[stem] == 1 else f"{stem}#{self.keys[stem]}"

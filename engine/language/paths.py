@@ -1,0 +1,262 @@
+"""Compiles names and dotted paths: `ball`, `self.hp`, `other.shape.fill`, `game.score`."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from engine.declare.kinds import Kind, Number, Whole
+from engine.declare.spec import Role
+from engine.declare.values import Type
+from engine.errors import Invalid, suggest
+from engine.language.catalog import VARIABLE_KINDS, variable_key
+from engine.language.elements import WITHOUT_OTHER
+from engine.language.inheritance import Definition
+from engine.language.nodes import Value
+from engine.language.parser import GLOBAL_NAMES, components_of
+from engine.language.terms import COLUMN_TYPES, Term
+
+if TYPE_CHECKING:
+    from engine.language.expressions import Compiler
+
+READ_ONLY = {
+    "name": Type.TEXT,
+    "id": Type.NUMBER,
+    "parent": Type.ENTITY,
+    "children": Type.LIST,
+    "world_x": Type.NUMBER,
+    "world_y": Type.NUMBER,
+    "world_angle": Type.NUMBER,
+}
+_CLOCK = {"time": "r.world.time", "dt": "r.world.dt", "tick": "number(r.world.tick)"}
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+@dataclass(slots=True)
+class Slot:
+    """Somewhere that holds a value."""
+
+    reading: Term
+    holder: str | None = None  # code for what has `get` and `set`; None if it cannot be set
+    name: str = ""
+    kind: Kind | None = None
+    column: str | None = None  # set for a number or bool of `self`
+
+
+def members_of(definition: Definition) -> set[str]:
+    return {*definition.variables, *definition.parts}
+
+
+class Paths:
+    def __init__(self, compiler: "Compiler") -> None:
+        self.compiler = compiler
+        self.catalog = compiler.catalog
+        self.scope = compiler.scope
+        self.traits = compiler.traits
+        self.attributes = self.catalog.registry[Role.COMPONENT]["transform"].fields
+
+    def slot(self, node: ast.Name | ast.Attribute) -> Slot:
+        slot = self._name(node.id) if isinstance(node, ast.Name) else self._attribute(node)
+        is_named = isinstance(node, ast.Name) and slot.reading.record
+        if slot.reading.type in (Type.ENTITY, Type.LIST, Type.ANY) and not is_named:
+            self.traits.peeks = True
+        return slot
+
+    def _name(self, name: str) -> Slot:
+        if name in _WORDS:
+            return Slot(self.catalog.linker.constant(_WORDS[name]))
+        if name in self.scope.locals:
+            return self._local(name)
+        if name in _CLOCK:
+            return Slot(Term(Type.NUMBER, _CLOCK[name]))
+        if name == "base":
+            return Slot(self.compiler.base())
+        if name in ("game", "scene", "event"):
+            raise Invalid(f"'{name}' needs a name after it, as in {name}.score.")
+        return Slot(self.entity(name))
+
+    def _local(self, name: str) -> Slot:
+        self.traits.locals.add(name)
+        source = self.scope.locals[name]
+        held = self.compiler.type_of_expression(source) if isinstance(source, Value) else source
+        code = f"r.get({name!r})"
+        term = Term(held, code, code, varies=held in COLUMN_TYPES)
+        return Slot(term, "r", name, VARIABLE_KINDS[held])
+
+    def entity(self, name: str) -> Term:
+        me = "r.spawner" if self.scope.spawning else "r.record"
+        if name in ("self", "parent"):
+            if not self.scope.has_self:
+                raise Invalid(f"There is no '{name}' here, in what belongs to a scene or the game.")
+            record = me if name == "self" else f"{me}.parent"
+            sure = record if name == "self" else f"present({record}, 'parent')"
+            varies = not self.scope.spawning
+            return Term(Type.ENTITY, f"handle_of({record})", varies=varies, record=sure)
+        if name == "other":
+            if self.scope.event in (None, *WITHOUT_OTHER):
+                where = f"A '{self.scope.event}' event has" if self.scope.event else "Here there is"
+                raise Invalid(f"{where} no 'other'.")
+            self.traits.peeks = True
+            candidates = self.catalog.selected.get(self.scope.other or "")
+            record = "present(r.other, 'other')"
+            return Term(Type.ENTITY, "handle_of(r.other)", record=record, candidates=candidates)
+        if name not in self.catalog.named:
+            raise Invalid(f"There is no name '{name}'.{self._advice(name)}")
+        self.traits.names.add(name)
+        found = f"r.world.find({name!r}, {me})"
+        return Term(
+            Type.ENTITY,
+            f"handle_of({found})",
+            record=f"present({found}, {name!r})",
+            candidates=self.catalog.named[name],
+        )
+
+    def _advice(self, name: str) -> str:
+        catalog = self.catalog
+        owners = {
+            "game": name in catalog.game.variables,
+            "scene": any(name in scene.variables for scene in catalog.scenes.values()),
+            "self": name in catalog.variables or name in self.attributes,
+        }
+        if owner := next((owner for owner, has in owners.items() if has), None):
+            return f" Did you mean '{owner}.{name}'?"
+        if name in catalog.selected:
+            return f" It is a tag or template: functions take it quoted, as in count('{name}')."
+        hint = suggest(name, [*catalog.named, *self.scope.locals, *GLOBAL_NAMES, *_WORDS])
+        return hint if "Did you" in hint else f" If it is text, quote it: '{name}'."
+
+    def _attribute(self, node: ast.Attribute) -> Slot:
+        components = components_of(self.catalog.registry)
+        match node.value:
+            case ast.Name("game" | "scene" as owner):
+                return self._shared(owner, node.attr)
+            case ast.Name("event"):
+                return Slot(self._carried(node.attr))
+            case ast.Attribute(ast.Name("game" | "scene" | "event")):
+                pass
+            case ast.Attribute(subject, component) if component in components:
+                return self._field(self._subject(subject), component, node.attr)
+        return self._member(self._subject(node.value), node.attr)
+
+    def _subject(self, node: ast.expr) -> Term:
+        term = self.compiler.term(node)
+        source = ast.unparse(node)
+        if term.type not in (Type.ENTITY, Type.ANY):
+            raise Invalid(f"'{source}' is {term.type.phrase}, which has no fields.")
+        if term.record is None:
+            self.traits.peeks = True
+            term.record = f"record_of({term.code}, {source!r})"
+        return term
+
+    def _shared(self, owner: str, name: str) -> Slot:
+        catalog = self.catalog
+        holder = f"r.world.{owner}_variables"
+        settings = catalog.registry.scene_fields if owner == "scene" else {}
+        if name in settings:
+            kind = settings[name].kind
+        else:
+            here = catalog.scenes.get(self.scope.scene or "")
+            owners = [catalog.game] if owner == "game" else [here] if here else None
+            tables = [definition.variables for definition in owners or catalog.scenes.values()]
+            if not any(name in table for table in tables):
+                known = [*settings, *(known for table in tables for known in table)]
+                hint = suggest(name, known) or " Declare it with <var>."
+                raise Invalid(f"The {owner} has no variable '{name}'.{hint}")
+            types = {self.compiler.type_of_variable(t[name]) for t in tables if name in t}
+            kind = VARIABLE_KINDS[_common(types)]
+        return Slot(Term(kind.type, f"{holder}.get({name!r})", fragile=True), holder, name, kind)
+
+    def _carried(self, name: str) -> Term:
+        event = self.scope.event
+        if event is None:
+            raise Invalid("There is no 'event' outside a rule.")
+        declared = self.catalog.registry[Role.EVENT].get(event)
+        fields = declared.fields if declared else {}
+        sent = self.catalog.sent.get(event, {})
+        types = {self.compiler.type_of_variable(variable) for variable in sent.get(name, [])}
+        if name in fields:
+            types.add(fields[name].kind.type)
+        if not types and event in self.catalog.events:
+            hint = suggest(name, [*fields, *sent])
+            raise Invalid(f"A '{event}' event carries no '{name}'.{hint}")
+        return Term(_common(types), f"carried(r.event, {name!r})", fragile=True)
+
+    def _member(self, subject: Term, name: str) -> Slot:
+        if name in READ_ONLY:
+            self.traits.peeks |= name != "name"
+            return Slot(self._getter(subject, name, READ_ONLY[name]))
+        if name in self.attributes:
+            self._need(subject, name)
+            return self._stored(subject, name, self.attributes[name].kind, name)
+        self._require(subject, name)
+        self._need(subject, name)
+        types = self.compiler.types_of_variables(name)
+        if name in self.catalog.registry[Role.COMPONENT]:  # alone, it says whether there is one
+            held = Type.ANY if types else Type.BOOL
+            return Slot(self._getter(subject, name, held), subject.record if types else None, name)
+        held = _common(types)
+        key = variable_key(name, held) if subject.record == "r.record" else None
+        return self._stored(subject, name, VARIABLE_KINDS[held], key)
+
+    def _field(self, subject: Term, component: str, name: str) -> Slot:
+        path = f"{component}.{name}"
+        self._require(subject, component)
+        self._need(subject, path)
+        if component in self.catalog.variables:  # which it means depends on the entity
+            return self._stored(subject, path, Kind(), None)
+        fields = self.catalog.registry[Role.COMPONENT][component].fields
+        if name not in fields:
+            raise Invalid(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
+        slot = self._stored(subject, path, fields[name].kind, None)
+        if subject.record == "r.record" and _is_plain(fields[name].kind):
+            slot.column, slot.reading.columns = path, f"r.read({path!r})"
+        return slot
+
+    def _stored(self, subject: Term, name: str, kind: Kind, key: str | None) -> Slot:
+        """`key` is the column, if the subject is sure to have it."""
+        slot = Slot(self._getter(subject, name, kind.type), subject.record, name, kind)
+        if key and _is_plain(kind):
+            code = f"r.columns[{key!r}].cells[{subject.record}.row]"
+            if subject.record == "r.record":
+                slot.column = key
+                slot.reading = Term(kind.type, code, f"r.read({key!r})", varies=True)
+            else:
+                slot.reading = Term(kind.type, code, varies=subject.varies, fragile=True)
+        return slot
+
+    def _getter(self, subject: Term, name: str, held: Type) -> Term:
+        return Term(held, f"{subject.record}.get({name!r})", varies=subject.varies, fragile=True)
+
+    def _need(self, subject: Term, name: str) -> None:
+        if subject.record == "r.record":
+            self.traits.needs.setdefault(name, self.compiler.origin)
+        elif subject.record == "r.spawner":
+            self.traits.spawner_needs.setdefault(name, self.compiler.origin)
+
+    def _require(self, subject: Term, name: str) -> None:
+        """Refuses a name that no entity, or none that the subject may be, has."""
+        catalog = self.catalog
+        candidates = subject.candidates
+        if candidates and not any(d.incomplete for d in candidates):
+            if any(name in d.variables or name in d.parts for d in candidates):
+                return
+            known, who = (
+                set().union(*map(members_of, candidates)),
+                f"'{candidates[0].label}' has no",
+            )
+        else:
+            known, who = {*catalog.variables, *components_of(catalog.registry)}, "No entity has a"
+            if name in known:
+                return
+        hint = suggest(name, [*known, *self.attributes, *READ_ONLY])
+        raise Invalid(f"{who} variable or component '{name}'.{hint or ' Declare it with <var>.'}")
+
+
+def _is_plain(kind: Kind) -> bool:
+    """Whether its cells hold just what expressions see."""
+    return kind.type is Type.BOOL or (isinstance(kind, Number) and not isinstance(kind, Whole))
+
+
+def _common(types: Iterable[Type]) -> Type:
+    distinct = set(types)
+    return distinct.pop() if len(distinct) == 1 else Type.ANY

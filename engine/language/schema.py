@@ -1,0 +1,145 @@
+"""The XSD for editors, generated from the declarations. `engine check` is the real judge."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from engine.declare import kinds
+from engine.declare.registry import Registry
+from engine.declare.spec import REQUIRED, Field, Role, Spec
+from engine.declare.values import to_text
+from engine.language.elements import EXPRESSION_ATTRIBUTES
+from engine.language.parser import IN_SCENE, TOP_LEVEL, actions_of, attributes_of, components_of
+
+_COMPUTED = r"[\s\S]*\{[\s\S]*\}[\s\S]*"
+
+
+def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
+    """The descriptions of all that `attributes_of` gives."""
+    lenders = [registry[Role.COMPONENT]["transform"], *registry[Role.SETTINGS].values()]
+    borrowed = attributes_of(spec, registry).keys() - spec.fields.keys()
+    docs = {k: v for lender in lenders for k, v in lender.field_docs.items() if k in borrowed}
+    return docs | spec.field_docs
+
+
+def default_of(field: Field) -> str:
+    """As an author would write it; empty if there is none."""
+    if field.default is REQUIRED or field.default is None:
+        return ""
+    value = field.kind.to_python(field.default)
+    if isinstance(value, tuple):
+        return " ".join(map(to_text, value))
+    return to_text(value).replace("#00000000", "none")
+
+
+def xsd(registry: Registry) -> str:
+    return _Writer(registry).write()
+
+
+class _Writer:
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.root = Element("xs:schema", {"xmlns:xs": "http://www.w3.org/2001/XMLSchema"})
+        self.elements = registry[Role.ELEMENT]
+
+    def write(self) -> str:
+        registry, elements = self.registry, self.elements
+        components, actions = components_of(registry), actions_of(registry)
+        declarations = registry[Role.DECLARATION]
+        top = self._named(TOP_LEVEL) | {n: (f"declaration.{n}", s) for n, s in declarations.items()}
+        in_scene = self._named(IN_SCENE)
+        in_entity = in_scene | {name: (f"component.{name}", s) for name, s in components.items()}
+        in_rule = {name: (f"action.{name}", spec) for name, spec in actions.items()}
+        self._group("members", in_entity)
+        self._group("actions", in_rule)
+        for name in ("game", "library"):
+            self._element(self.root, name, name, elements[name])
+            self._type(name, elements[name], top)
+        contents: dict[str, Any] = {"template": "members", "entity": "members", "scene": in_scene}
+        contents |= {"repeat": self._named(["entity", "repeat"])}
+        contents |= dict.fromkeys(["on", "test", "else"], "actions")
+        for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "else"]):
+            self._type(name, elements[name], contents.get(name))
+        for name, spec in declarations.items():
+            self._type(f"declaration.{name}", spec, None)
+        for name, spec in components.items():
+            self._type(f"component.{name}", spec, None)
+        contents = dict.fromkeys(["if", "repeat", "each"], "actions")
+        contents |= {"spawn": "members", "emit": self._named(["var"])}
+        for name, spec in actions.items():
+            self._type(f"action.{name}", spec, contents.get(name))
+        indent(self.root)
+        return f'<?xml version="1.0"?>\n{tostring(self.root, "us-ascii").decode()}\n'
+
+    def _named(self, names: Iterable[str]) -> dict[str, tuple[str, Spec]]:
+        return {name: (name, self.elements[name]) for name in names}
+
+    def _group(self, name: str, members: Mapping[str, tuple[str, Spec]]) -> None:
+        self._choice(SubElement(self.root, "xs:group", name=name), members)
+
+    def _choice(
+        self, parent: Element, members: Mapping[str, tuple[str, Spec]], **count: Any
+    ) -> None:
+        choice = SubElement(parent, "xs:choice", count)
+        for name, (type_name, spec) in members.items():
+            self._element(choice, name, type_name, spec)
+
+    def _element(self, parent: Element, name: str, type_name: str, spec: Spec, **more: Any) -> None:
+        _document(SubElement(parent, "xs:element", more, name=name, type=type_name), spec.doc)
+
+    def _type(self, name: str, spec: Spec, content: Any) -> None:
+        node = SubElement(self.root, "xs:complexType", name=name)
+        sequence, many = (
+            SubElement(node, "xs:sequence"),
+            {"minOccurs": "0", "maxOccurs": "unbounded"},
+        )
+        if isinstance(content, str):
+            SubElement(sequence, "xs:group", many, ref=content)
+        elif content:
+            self._choice(sequence, content, **many)
+        else:  # a type with no content would refuse even a line break between its tags
+            node.set("mixed", "true")
+        if name == "action.if":
+            self._element(sequence, "else", "else", self.elements["else"], minOccurs="0")
+        docs = docs_of(spec, self.registry)
+        for field in attributes_of(spec, self.registry).values():
+            attribute = SubElement(node, "xs:attribute", name=field.name)
+            if field.default is REQUIRED and spec.role is not Role.COMPONENT:
+                attribute.set("use", "required")
+            default = f" Default: {default_of(field)}." if default_of(field) else ""
+            _document(attribute, docs.get(field.name, "") + default)
+            if name == "on" and field.name == "event":
+                _restrict(attribute, list(self.registry[Role.EVENT]), r"[\s\S]+")
+            elif not (name.startswith("action.") and field.name in EXPRESSION_ATTRIBUTES):
+                _restrict_to_kind(attribute, kinds.required(field.kind))
+        if name.startswith("action."):
+            _document(SubElement(node, "xs:attribute", name="if"), "Runs only when this is true.")
+        if spec.role is Role.COMPONENT:
+            attribute = SubElement(node, "xs:attribute", name="remove")
+            _document(attribute, "Drops the inherited component.")
+            _restrict_to_kind(attribute, kinds.Bool())
+
+
+def _document(node: Element, text: str) -> None:
+    SubElement(SubElement(node, "xs:annotation"), "xs:documentation").text = text.strip()
+
+
+def _restrict_to_kind(attribute: Element, kind: kinds.Kind) -> None:
+    if isinstance(kind, kinds.Bool):
+        _restrict(attribute, ["true", "false"], _COMPUTED)
+    elif isinstance(kind, kinds.Choice):
+        _restrict(attribute, kind.options, _COMPUTED)
+    elif isinstance(kind, kinds.Number):
+        _restrict(attribute, [], rf"\s*{kinds.NUMBER_PATTERN}\s*|{_COMPUTED}")
+
+
+def _restrict(attribute: Element, options: Iterable[str], pattern: str) -> None:
+    """To one of the options, which editors offer, or to what matches the pattern."""
+    union = SubElement(SubElement(attribute, "xs:simpleType"), "xs:union")
+    for facet, values in (("xs:enumeration", list(options)), ("xs:pattern", [pattern])):
+        if values:
+            member = SubElement(
+                SubElement(union, "xs:simpleType"), "xs:restriction", base="xs:string"
+            )
+            for value in values:
+                SubElement(member, facet, value=value)

@@ -1,0 +1,126 @@
+"""Compiled pieces of expressions.
+
+An expression compiles to Python source of our own making, in two forms: one for a single entity
+and one for whole columns. Both read their surroundings from `r`, a `Run` or a `Batch`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.declare import values
+from engine.declare.values import Type
+from engine.errors import Invalid, Origin
+from engine.language import operations
+
+if TYPE_CHECKING:
+    from engine.language.inheritance import Definition
+
+VARIABLE: Any = object()  # the `constant` of a term that has none
+COLUMN_TYPES = (Type.NUMBER, Type.BOOL)
+
+
+@dataclass(slots=True)
+class Term:
+    type: Type
+    code: str
+    columns: str | None = None  # the column form, if it has one
+    varies: bool = False  # from one entity of a batch to the next
+    fragile: bool = False  # it can fail or it draws a random number, so it must not run needlessly
+    constant: Any = VARIABLE
+    record: str | None = None  # for an entity: code for its record
+    candidates: "list[Definition] | None" = None  # for an entity: what it may be, if known
+
+    def __post_init__(self) -> None:
+        if not self.varies:
+            self.columns = self.code
+
+
+def combine(
+    result: Type, code: str, *terms: Term, columns: str | None = "", fragile: bool = False
+) -> Term:
+    """Fills `terms` into the templates. `columns` is the same as `code` unless given."""
+    on_columns = None
+    if columns is not None and all(t.columns for t in terms):
+        on_columns = (columns or code).format(*(t.columns for t in terms))
+    varies = any(t.varies for t in terms)
+    fragile = fragile or any(t.fragile for t in terms)
+    return Term(result, code.format(*(t.code for t in terms)), on_columns, varies, fragile)
+
+
+@dataclass(slots=True)
+class Traits:
+    """What an expression or a rule depends on."""
+
+    needs: dict[str, Origin | None] = field(default_factory=dict)  # names it uses on `self`
+    spawner_needs: dict[str, Origin | None] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)  # of the entities it mentions
+    locals: set[str] = field(default_factory=set)
+    random: bool = False
+    peeks: bool = False  # at an entity that could be any
+    surveys: bool = False  # the world, through a function
+
+    def absorb(self, other: "Traits") -> None:
+        self.needs = other.needs | self.needs
+        self.names |= other.names
+        self.locals |= other.locals
+        self.random |= other.random
+        self.peeks |= other.peeks
+        self.surveys |= other.surveys
+
+
+@dataclass(slots=True)
+class Expression:
+    type: Type
+    one: Callable[[Any], Any]
+    columns: Callable[[Any], Any] | None
+    traits: Traits
+    origin: Origin | None
+    constant: Any = VARIABLE
+
+
+class Linker:
+    """Makes functions from terms, and holds the objects that their code refers to."""
+
+    def __init__(self) -> None:
+        helpers = {k: v for k, v in vars(operations).items() if callable(v) and k.islower()}
+        self._globals: dict[str, Any] = helpers | {
+            "__builtins__": {},
+            "bool": bool,
+            "copied": values.copied,
+            "to_text": values.to_text,
+            "power": math.pow,
+            "np": np,
+        }
+
+    def name_for(self, thing: object) -> str:
+        name = f"_{id(thing):x}"
+        self._globals[name] = thing
+        return name
+
+    def constant(self, value: Any) -> Term:
+        kind = values.type_of(value)
+        if kind in COLUMN_TYPES or value is None or type(value) is str:
+            return Term(kind, f"({value!r})", constant=value)
+        return Term(kind, self.name_for(value), constant=value)
+
+    def function(self, code: str, parameters: str = "r") -> Any:
+        return eval(_compiled(f"lambda {parameters}: {code}"), self._globals)
+
+    def expression(self, term: Term, traits: Traits, origin: Origin | None) -> Expression:
+        has_columns = term.columns and (term.type in COLUMN_TYPES or not term.varies)
+        columns = self.function(str(term.columns)) if has_columns else None
+        return Expression(term.type, self.function(term.code), columns, traits, origin)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(source: str) -> CodeType:
+    try:
+        return compile(source, "<expression>", "eval")
+    except (SyntaxError, RecursionError, MemoryError):
+        raise Invalid("The expression is too long or too deeply nested. Split it up.") from None

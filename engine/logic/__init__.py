@@ -1,0 +1,1 @@
+"""Rules, actions and timers, and the simulation that runs them."""

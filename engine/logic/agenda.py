@@ -1,0 +1,61 @@
+"""Timers and waits, as plain data filed under the tick at which they are due."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from engine.language.terms import VARIABLE, Expression
+from engine.logic.rules import Rule
+from engine.logic.runs import Run, captured_by
+from engine.logic.steps import ticks_in
+from engine.world.entities import Record
+from engine.world.world import by_age
+
+if TYPE_CHECKING:
+    from engine.logic.simulation import Simulation
+
+
+class Agenda:
+    def __init__(self, game: "Simulation") -> None:
+        self.game = game
+        self.timers: dict[int, dict[Rule, list[Record]]] = defaultdict(lambda: defaultdict(list))
+        self.waits: dict[int, dict[Rule, list[Run]]] = defaultdict(lambda: defaultdict(list))
+        self.waiting: set[tuple[Rule, Record]] = set()
+
+    def set_timers(self, rule: Rule, delay: Expression | None, records: list[Record]) -> None:
+        if delay is None or not records:
+            return
+        same_for_all = delay.constant is not VARIABLE
+        for owners in [records] if same_for_all else ([record] for record in records):
+            run = Run(self.game, owners[0], local_values=captured_by(owners[0]))
+            self.timers[run.world.tick + ticks_in(run.evaluate(delay), run)][rule] += owners
+
+    def suspend(self, rule: Rule, run: Run) -> None:
+        self.waits[run.wake][rule].append(run)
+        self.waiting.add((rule, run.record))
+
+    def run_due(self) -> None:
+        now, dispatcher = self.game.world.tick, self.game.dispatcher
+        if now not in self.timers and now not in self.waits:
+            return
+        timers, waits = self.timers.pop(now, {}), self.waits.pop(now, {})
+        for rule in sorted({*timers, *waits}, key=lambda rule: rule.order):
+            for run in sorted(waits.get(rule, ()), key=lambda run: run.record.serial):
+                self.waiting.discard((rule, run.record))
+                if run.record.alive and rule.body.run(run):
+                    self.suspend(rule, run)
+            if owners := [record for record in timers.get(rule, ()) if record.alive]:
+                owners.sort(key=by_age)
+                dispatcher.run(rule, owners)
+                if rule.every:
+                    self.set_timers(rule, rule.every, [record for record in owners if record.alive])
+            dispatcher.flush()
+
+    def forget_the_dead(self) -> None:
+        """Frees what a finished scene left waiting."""
+        for rules in self.timers.values():
+            for records in rules.values():
+                records[:] = [record for record in records if record.alive]
+        for waits in self.waits.values():
+            for runs in waits.values():
+                runs[:] = [run for run in runs if run.record.alive]
+        self.waiting = {entry for entry in self.waiting if entry[1].alive}

@@ -1,0 +1,208 @@
+"""Compiles definitions into blueprints, from which entities are made."""
+
+import graphlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from engine.declare.kinds import LiveText
+from engine.declare.spec import REQUIRED, Field, Role
+from engine.errors import Invalid, Origin, suggest
+from engine.language.attributes import compile_value, compile_variable, variable_field
+from engine.language.catalog import variable_key
+from engine.language.inheritance import Definition, Repeated
+from engine.language.nodes import Value
+from engine.language.paths import members_of
+from engine.language.terms import VARIABLE, Expression, Traits
+from engine.logic.rules import Rule
+from engine.world.entities import Archetype
+
+if TYPE_CHECKING:
+    from engine.logic.program import Program
+
+_ALWAYS_TARGETED = ("start", "destroy", "timer")  # so their rules need no group of listeners
+
+
+@dataclass(eq=False)
+class Blueprint(Archetype):
+    initial: dict[str, Expression] = field(default_factory=dict)  # by column, in order of need
+    live: dict[str, Expression] = field(default_factory=dict)
+    children: list["Blueprint | Copies"] = field(default_factory=list)
+    traits: Traits = field(default_factory=Traits)
+    captures: bool = False
+    at_once: bool = False  # making many in one go gives the same as one after another
+
+
+@dataclass(eq=False)
+class Copies:
+    count: Expression
+    local: str | None
+    children: list["Blueprint | Copies"]
+
+
+class Drafter:
+    def __init__(self, program: "Program") -> None:
+        self.program = program
+        self.catalog = program.catalog
+        self.report = program.catalog.report
+        registry = self.catalog.registry
+        self.transform = registry[Role.COMPONENT]["transform"]
+        self.count_field = registry[Role.ELEMENT]["repeat"].fields["count"]
+        self.drafted: dict[Definition, Blueprint] = {}
+        self._compiled: dict[tuple[Value, int], Expression] = {}
+        self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
+
+    def draft(self, definition: Definition) -> Blueprint:
+        if definition in self.drafted:
+            return self.drafted[definition]
+        blueprint = self.drafted[definition] = Blueprint(definition.label, definition.thing.origin)
+        rules = sorted((self.program.rules[n] for n in definition.rules), key=lambda r: r.order)
+        by_event = defaultdict(list)
+        for rule in rules:
+            by_event[rule.event].append(rule)
+        blueprint.rules = dict(by_event)
+        listening = [r for r in rules if r.event not in _ALWAYS_TARGETED and not r.component]
+        blueprint.groups = (*sorted(definition.selectors), *listening)
+        blueprint.constants = {name: f.default for name, f in self.transform.fields.items()}
+        blueprint.captures = any(rule.captures for rule in rules)
+        blueprint.children = self._children(definition.children, blueprint)
+        if definition.thing.tag not in ("game", "scene"):
+            self._describe(definition, blueprint)
+        return blueprint
+
+    def _children(
+        self, children: list[Definition | Repeated], owner: Blueprint
+    ) -> list[Blueprint | Copies]:
+        drafted: list[Blueprint | Copies] = []
+        for child in children:
+            if isinstance(child, Definition):
+                drafted.append(blueprint := self.draft(child))
+                owner.traits.spawner_needs |= blueprint.traits.spawner_needs
+                continue
+            content = self._children(child.children, owner)
+            if count := self.value(child.count, self.count_field):
+                _note(owner, count)
+                drafted.append(Copies(count, child.local, content))
+        return drafted
+
+    def _describe(self, definition: Definition, blueprint: Blueprint) -> None:
+        blueprint.name, blueprint.selectors = definition.name, definition.selectors
+        blueprint.components = ("transform", *definition.parts)
+        constants, variables = dict(blueprint.constants), {}
+        computed: dict[str, Expression | None] = {}
+        for name, variable in definition.variables.items():
+            variable_kind = variable_field(self.catalog, variable)
+            key = variables[name] = variable_key(name, variable_kind.kind.type)
+            if variable.value is None:
+                computed[key] = compile_variable(self.catalog, variable)
+            elif not (definition.incomplete and re.search(r"\bbase\b", variable.value.text)):
+                computed[key] = self.value(variable.value, variable_kind)
+        for name, value in definition.values.items():
+            computed[name] = self.value(value, self.transform.fields[name])
+        written = self._written[definition] = {}
+        for component, part in definition.parts.items():
+            written[component] = {}
+            for name, declared in part.spec.fields.items():
+                key, own = f"{component}.{name}", part.values.get(name)
+                constants[key] = None if declared.default is REQUIRED else declared.default
+                if own is None:
+                    continue
+                is_live = isinstance(declared.kind, LiveText)
+                expression = written[component][name] = self.value(own, declared, is_live)
+                if expression and is_live and expression.constant is VARIABLE:
+                    blueprint.live[key] = expression
+                    blueprint.captures |= bool(expression.traits.locals)
+                else:
+                    computed[key] = expression
+        initial = {}
+        for key, expression in computed.items():
+            if expression and expression.constant is not VARIABLE:
+                constants[key] = expression.constant
+            elif expression:
+                initial[key] = expression
+        blueprint.constants, blueprint.variables = constants, variables
+        blueprint.initial = self._in_order_of_need(initial, variables)
+        timers = [t for r in blueprint.rules.get("timer", ()) for t in (r.after, r.every) if t]
+        for expression in (*initial.values(), *blueprint.live.values(), *timers):
+            _note(blueprint, expression)
+        traits = blueprint.traits
+        sees_itself = traits.surveys or definition.name in traits.names
+        blueprint.at_once = not (sees_itself or traits.peeks or definition.children)
+
+    def _in_order_of_need(
+        self, initial: dict[str, Expression], variables: dict[str, str]
+    ) -> dict[str, Expression]:
+        if not any(expression.traits.needs for expression in initial.values()):
+            return initial
+        needs = {
+            key: [variables.get(name, name) for name in expression.traits.needs]
+            for key, expression in initial.items()
+        }
+        try:
+            order = list(graphlib.TopologicalSorter(needs).static_order())
+        except graphlib.CycleError as error:
+            ring = [key.partition(":")[0] for key in reversed(error.args[1])]
+            hint = " For the inherited value, write 'base'." if len(ring) == 2 else ""
+            message = f"These values need each other: {' → '.join(ring)}.{hint}"
+            self.report.add(initial[error.args[1][0]].origin, message)
+            return initial
+        return {key: initial[key] for key in order if key in initial}
+
+    def value(self, value: Value, declared: Field, is_live: bool = False) -> Expression | None:
+        key = (value, id(declared.kind))
+        if key not in self._compiled:
+            with self.report.catching(value.origin):
+                seen = _as_live(value) if is_live else value
+                expression = compile_value(self.catalog, seen, declared)
+                if is_live and expression.traits.random:
+                    raise Invalid(
+                        "Live text is read on every tick. Put the random part in a <var>."
+                    )
+                self._compiled[key] = expression
+        return self._compiled.get(key)
+
+    def verify(self, definition: Definition) -> None:
+        """Checks what only an entity that gets made must satisfy; a template may be partial."""
+        for member in definition.family():
+            if member.thing.tag not in ("game", "scene") and not member.incomplete:
+                self._verify_needs(member)
+                self._verify_parts(member)
+
+    def _verify_needs(self, definition: Definition) -> None:
+        blueprint, has = self.draft(definition), members_of(definition)
+        who = f"'{definition.label}' ({definition.thing.origin})"
+        needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
+        rule: Rule
+        for rule in (rule for rules in blueprint.rules.values() for rule in rules):
+            needs += rule.traits.needs.items()
+            if rule.component and rule.component not in definition.parts:
+                message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
+                self.report.add(rule.origin, message)
+        for path, origin in needs:
+            name = path.partition(".")[0]
+            is_test = path == name and name in self.catalog.registry[Role.COMPONENT]
+            if name not in has and name not in self.transform.fields and not is_test:
+                hint = suggest(name, has)
+                self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
+
+    def _verify_parts(self, definition: Definition) -> None:
+        self.draft(definition)
+        written: dict[str, Any] = self._written[definition]
+        for component, part in definition.parts.items():
+            with self.report.catching(part.origin):
+                for name, declared in part.spec.fields.items():
+                    if declared.default is REQUIRED and name not in part.values:
+                        raise Invalid(f"<{component}> needs '{name}'.")
+                self.program.run_check(part.spec, written[component], written)
+
+
+def _note(blueprint: Blueprint, expression: Expression) -> None:
+    blueprint.traits.absorb(expression.traits)
+    blueprint.traits.spawner_needs |= expression.traits.spawner_needs
+
+
+def _as_live(value: Value) -> Value:
+    """In a spawn, live text sees the new entity and not the spawner."""
+    base = value.base and _as_live(value.base)
+    return replace(value, scope=value.scope.new or value.scope, base=base)

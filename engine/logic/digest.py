@@ -1,0 +1,73 @@
+"""A hash of everything that decides how a game goes on."""
+
+import hashlib
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.world.columns import Column, Rows
+from engine.world.entities import Entity
+
+if TYPE_CHECKING:
+    from engine.logic.simulation import Simulation
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Entity):
+        return ("entity", value._record.serial) if value else None
+    if isinstance(value, dict):
+        return [(name, _plain(item)) for name, item in value.items()]
+    if isinstance(value, float):
+        return value + 0.0  # -0 and 0 are one number
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def state_hash(game: "Simulation") -> str:
+    world, agenda = game.world, game.agenda
+    digest = hashlib.blake2b(digest_size=16)
+
+    def add(*values: Any) -> None:
+        digest.update(repr(_plain(values)).encode())
+
+    def add_column(column: Column, rows: Rows) -> None:
+        values = column.array[rows]
+        if values.dtype == object:
+            add(values.tolist())
+        else:
+            digest.update((values + 0.0 if values.dtype == float else values).tobytes())
+
+    add(
+        world.tick,
+        world.time,
+        game.scene,
+        world.game_variables.stored,
+        world.scene_variables.stored,
+    )
+    records = sorted(filter(None, world.records), key=lambda record: record.serial)
+    add([(r.serial, r.archetype.label, r.parent and r.parent.serial, r.captured) for r in records])
+    add_column(world.streams, np.array([record.row for record in records]))
+    holders = defaultdict(list)
+    for record in records:
+        for key in record.archetype.variables.values():
+            holders[key].append(record.row)
+    for key, rows in holders.items():
+        add_column(world.columns[key], np.array(rows))
+    for store in world.stores.values():
+        for column in (world.serials, *store.columns) if store.group.count else ():
+            add_column(column, store.group.rows)
+    add(
+        sorted(
+            (tick, rule.key, record.serial)
+            for tick, rules in agenda.timers.items()
+            for rule, owners in rules.items()
+            for record in owners
+            if record.alive
+        )
+    )
+    for tick, waits in sorted(agenda.waits.items()):
+        for rule, runs in waits.items():
+            for run in runs:
+                if run.record.alive:
+                    add(tick, rule.key, run.record.serial, run.resume, run.locals)
+    return digest.hexdigest()

@@ -1,0 +1,111 @@
+"""Makes entities from blueprints."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.declare.values import copied
+from engine.language.terms import COLUMN_TYPES
+from engine.logic.blueprints import Blueprint, Copies
+from engine.logic.runs import NO_DATA, SMALLEST_BATCH, Batch, Run
+from engine.world.columns import index_of
+from engine.world.entities import Record
+from engine.world.world import Event
+
+if TYPE_CHECKING:
+    from engine.logic.simulation import Simulation
+
+
+class Factory:
+    def __init__(self, game: "Simulation") -> None:
+        self.game = game
+        self.world = game.world
+
+    def make(
+        self,
+        blueprint: Blueprint,
+        around: Run,
+        parent: Record | None = None,
+        count: int = 1,
+        turn: str | None = None,
+        overrides: Mapping[str, Any] = NO_DATA,
+    ) -> list[Record]:
+        """`around` supplies locals and the spawner, and the local `turn` counts the copies."""
+        world = self.world
+        records = world.create(blueprint, count, parent)
+        run = around.about(records[0])
+        try:
+            if count > 1:
+                self._set_up_many(blueprint, run, records, turn)
+            else:
+                self._set_up(blueprint, run, overrides)
+        except Exception:
+            world.join(records)
+            world.destroy(records)
+            world.events.pop()
+            raise
+        world.join(records)
+        self.game.live.bind(blueprint, records)
+        self.begin(blueprint, records)
+        self.populate(blueprint.children, run, records[0])
+        return records
+
+    def begin(self, blueprint: Blueprint, records: list[Record]) -> None:
+        for rule in blueprint.rules.get("timer", ()):
+            self.game.agenda.set_timers(rule, rule.after or rule.every, records)
+        if "start" in blueprint.rules:
+            self.world.events.append(Event("start", records, origin=blueprint.origin))
+
+    def populate(self, children: list[Blueprint | Copies], run: Run, parent: Record | None) -> None:
+        for child in children:
+            if isinstance(child, Blueprint):
+                self.make(child, run, parent)
+                continue
+            count = run.evaluate(child.count)
+            try:
+                self.game.spend(count)
+                self._copy(child, count, run, parent)
+            except Exception as error:
+                raise run.failure(error, child.count.origin) from error
+
+    def _copy(self, copies: Copies, count: int, run: Run, parent: Record | None) -> None:
+        match copies.children:
+            case [Blueprint() as only] if only.at_once and count >= SMALLEST_BATCH:
+                self.make(only, run, parent, count, copies.local)
+            case _:
+                for at in range(count):
+                    turn = {copies.local: float(at)} if copies.local else {}
+                    self.populate(copies.children, run.about(run.record, **turn), parent)
+
+    def _set_up(self, blueprint: Blueprint, run: Run, overrides: Mapping[str, Any]) -> None:
+        columns, row = self.world.columns, run.record.row
+        for key, stored in overrides.items():
+            columns[key].put(row, stored)
+        for key, expression in blueprint.initial.items():
+            if key not in overrides:
+                columns[key].put(row, run.evaluate(expression))
+        if blueprint.captures:
+            _capture(run)
+
+    def _set_up_many(
+        self, blueprint: Blueprint, like: Run, records: list[Record], turn: str | None
+    ) -> None:
+        index = index_of(np.array([record.row for record in records]))
+        turns = {turn: np.arange(len(records), dtype=float)} if turn else {}
+        batch = Batch(like, index, len(records), like.locals | turns)
+        for key, expression in blueprint.initial.items():
+            column = self.world.columns[key]
+            plain = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
+            if expression.columns and plain:
+                batch.store(column, expression)
+            else:
+                for run in batch.runs():
+                    column.put(run.record.row, run.evaluate(expression))
+        if blueprint.captures:
+            for run in batch.runs():
+                _capture(run)
+
+
+def _capture(run: Run) -> None:
+    run.record.captured = {name: copied(value) for name, value in run.locals.items()}

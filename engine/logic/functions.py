@@ -1,0 +1,224 @@
+"""The functions of the expression language. Each gives its column form beside its plain one."""
+
+import math
+from functools import reduce
+from typing import Annotated, Any
+
+import numpy as np
+
+from engine.declare.kinds import Selector, SelfByDefault, parse_number
+from engine.declare.marks import function
+from engine.declare.values import to_text
+from engine.errors import Invalid
+from engine.language.operations import number, sequence
+from engine.logic.simulation import Simulation
+from engine.world.entities import Entity, record
+from engine.world.hierarchy import pose_of, poses
+
+Me = Annotated[Entity, SelfByDefault()]
+
+
+def _numbers(values: tuple[Any, ...]) -> list[float]:
+    items = sequence(values[0]) if len(values) == 1 else values
+    if not items:
+        raise Invalid("The list is empty.")
+    return [number(item) for item in items]
+
+
+def _over_columns(pick: Any) -> Any:
+    # The product turns bools into numbers; one argument is a list, which only the plain form takes.
+    return lambda first, second, *more: reduce(pick, (first, second, *more)) * 1.0
+
+
+@function(columns=np.abs)
+def abs_(x: float) -> float:
+    """`x` without its sign."""
+    return abs(x)
+
+
+@function(columns=_over_columns(np.minimum))
+def min_(*values: Any) -> float:
+    """The least of several numbers, or of a list."""
+    return min(_numbers(values))
+
+
+@function(columns=_over_columns(np.maximum))
+def max_(*values: Any) -> float:
+    """The greatest of several numbers, or of a list."""
+    return max(_numbers(values))
+
+
+@function(columns=lambda x, low, high: np.minimum(np.maximum(x, low), high))
+def clamp(x: float, low: float, high: float) -> float:
+    """`x`, kept between `low` and `high`."""
+    return min(max(x, low), high)
+
+
+@function(columns=True)
+def lerp(a: float, b: float, t: float) -> float:
+    """`a` when `t` is 0, `b` when it is 1, and in proportion elsewhere."""
+    return a + (b - a) * t
+
+
+@function(columns=True)
+def wrap(x: float, low: float, high: float) -> float:
+    """`x`, brought round so that it is at least `low` and below `high`."""
+    return low + (x - low) % (high - low)
+
+
+@function(columns=np.sign)
+def sign(x: float) -> float:
+    """-1, 0 or 1."""
+    return float((x > 0) - (x < 0))
+
+
+@function(columns=True)
+def floor(x: float) -> float:
+    """The whole number at or below `x`."""
+    return x // 1
+
+
+@function(columns=True)
+def ceil(x: float) -> float:
+    """The whole number at or above `x`."""
+    return 0.0 - (-x // 1)
+
+
+@function(columns=True)
+def round_(x: float, digits: float = 0) -> float:
+    """The nearest number with this many decimals. Halves go up."""
+    scale: float = 10.0 ** (digits // 1)
+    return (x * scale + 0.5) // 1 / scale
+
+
+@function(columns=np.sqrt)
+def sqrt(x: float) -> float:
+    """The square root."""
+    return math.sqrt(x)
+
+
+@function(columns=True)
+def hypot(x: float, y: float) -> float:
+    """The length of a vector, such as a speed from `vx` and `vy`."""
+    squared = x * x + y * y
+    return math.sqrt(squared) if type(squared) is float else np.sqrt(squared)
+
+
+@function(columns=lambda degrees: np.sin(np.radians(degrees)))
+def sin(degrees: float) -> float:
+    """The sine of an angle."""
+    return math.sin(math.radians(degrees))
+
+
+@function(columns=lambda degrees: np.cos(np.radians(degrees)))
+def cos(degrees: float) -> float:
+    """The cosine of an angle."""
+    return math.cos(math.radians(degrees))
+
+
+@function(columns=lambda degrees: np.tan(np.radians(degrees)))
+def tan(degrees: float) -> float:
+    """The tangent of an angle."""
+    return math.tan(math.radians(degrees))
+
+
+@function(columns=lambda y, x: np.degrees(np.arctan2(y + 0.0, x + 0.0)))
+def atan2(y: float, x: float) -> float:
+    """The direction of a vector, from -180 to 180 degrees."""
+    return math.degrees(math.atan2(y + 0.0, x + 0.0))  # the sums turn -0 into 0
+
+
+@function(columns=True)
+def random(roll: float, low: float = 0, high: float = 1) -> float:
+    """A random number from `low` up to `high`."""
+    return low + (high - low) * roll
+
+
+@function(columns=True)
+def randint(roll: float, low: float, high: float) -> float:
+    """A random whole number from `low` to `high`, both included."""
+    first, last = ceil(low), floor(high)
+    if np.any(last < first):
+        raise Invalid("randint() has no whole number to choose from: 'low' is above 'high'.")
+    return first + (last - first + 1) * roll // 1
+
+
+@function(steady=True)
+def choice(roll: float, items: Any) -> Any:
+    """A random item of a list."""
+    if not sequence(items):
+        raise Invalid("choice() has nothing to choose from: the list is empty.")
+    return items[int(roll * len(items))]
+
+
+@function(steady=True)
+def len_(items: Any) -> float:
+    """The number of items in a list, or of characters in a text."""
+    return float(len(sequence(items)))
+
+
+@function(steady=True)
+def sum_(items: Any) -> float:
+    """The total of a list of numbers."""
+    return math.fsum(map(number, sequence(items)))
+
+
+@function(steady=True)
+def text(value: Any) -> str:
+    """Any value as text."""
+    return to_text(value)
+
+
+@function(steady=True)
+def number_(value: Any) -> float:
+    """The number that a text spells, or 1 and 0 for true and false."""
+    return parse_number(value) if isinstance(value, str) else number(value)
+
+
+@function
+def count(game: Simulation, selector: Selector) -> float:
+    """How many entities a selector matches."""
+    return float(game.world.groups[selector].count)
+
+
+@function
+def all_(game: Simulation, selector: Selector) -> list[Entity]:
+    """A selector's entities, oldest first."""
+    return [found.handle for found in game.world.select(selector)]
+
+
+@function
+def matches(entity: Entity | None, selector: Selector) -> bool:
+    """Whether an entity has this name, tag or template."""
+    return entity is not None and selector in entity._record.archetype.selectors
+
+
+@function
+def nearest(game: Simulation, selector: Selector, to: Me) -> Entity | None:
+    """A selector's closest entity to `to`, other than `to` itself; or none."""
+    anchor = record(to)
+    rows = game.world.groups[selector].rows
+    rows = rows[rows != anchor.row]
+    if not len(rows):
+        return None
+    here, there = pose_of(anchor), poses(game.world, rows)
+    closest = np.argmin((there.x - here.x) ** 2 + (there.y - here.y) ** 2)
+    return game.world.records[rows[closest]].handle  # type: ignore[no-any-return]
+
+
+@function
+def distance(a: Entity, b: Entity) -> float:
+    """Pixels between two entities' positions."""
+    return math.hypot(*_offset(a, b))
+
+
+@function
+def direction(a: Entity, b: Entity) -> float:
+    """The angle from one entity towards another."""
+    x, y = _offset(a, b)
+    return atan2(y, x)
+
+
+def _offset(a: Entity, b: Entity) -> tuple[float, float]:
+    here, there = pose_of(record(a)), pose_of(record(b))
+    return there.x - here.x, there.y - here.y

@@ -1,0 +1,88 @@
+"""Checks and compiles what Python asks of a game, as the loader does for XML."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from engine.declare.kinds import NOWHERE, Identifier, Kind
+from engine.declare.spec import Role
+from engine.declare.values import Type
+from engine.errors import Invalid, suggest, unknown
+from engine.language.attributes import compile_assignment, compile_expression
+from engine.language.inheritance import words
+from engine.language.nodes import Scope, Thing, Value
+from engine.language.terms import Expression
+from engine.logic.blueprints import Blueprint
+from engine.logic.program import Program
+from engine.logic.runs import Run
+from engine.world.columns import Column
+
+
+class Requests:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.catalog = program.catalog
+        self.origin = program.catalog.game.thing.origin
+        self.expression = lru_cache(1024)(self._expression)
+        self.assignment = lru_cache(1024)(self._assignment)
+        self._things: dict[tuple[str, str], Thing] = {}
+
+    def _expression(self, source: str) -> Expression:
+        return compile_expression(self.catalog, source, Scope(), None)
+
+    def _assignment(self, name: str) -> Callable[[Run], None]:
+        """Stores the local `_`."""
+        scope = Scope(locals={"_": Type.ANY})
+        target, value = Value(name, self.origin, scope), Value("_", self.origin, scope)
+        return compile_assignment(self.catalog, target, value, add=False).run
+
+    def variable(self, name: str, kind: Kind, given: Any) -> Any:
+        """A game variable's first value. Text is read as a `<var>`'s `value` would be."""
+        try:
+            if isinstance(given, str) and kind.type is Type.LIST:
+                return kind.accept(self.expression(given).one(None), NOWHERE)
+            return (
+                kind.parse(given, NOWHERE)
+                if isinstance(given, str)
+                else kind.accept(given, NOWHERE)
+            )
+        except (Invalid, AttributeError, ArithmeticError) as error:
+            cause = error if isinstance(error, Invalid) else "Expected a plain list."
+            raise Invalid(f"Cannot set '{name}'. {cause}") from None
+
+    def blueprint(self, extends: str, name: str, tags: str) -> Blueprint:
+        if (name, tags) not in self._things:
+            known = Identifier().accept(name, NOWHERE) if name else None
+            thing = Thing("spawn", "python", self.origin, known)
+            thing.tags = Value(tags, self.origin, Scope())
+            self.catalog.introduce(known, words(thing.tags))
+            self._things[name, tags] = thing
+        return self.program.blueprint_on_demand(self._things[name, tags], extends.split())
+
+    def overrides(
+        self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]
+    ) -> dict[str, Any]:
+        stored = {}
+        attributes = self.program.drafter.transform.fields
+        for name, value in values.items():
+            if name not in blueprint.variables and name not in attributes:
+                hint = suggest(name, [*blueprint.variables, *attributes])
+                raise Invalid(f"'{blueprint.label}' has no attribute or variable '{name}'.{hint}")
+            key = blueprint.variables.get(name, name)
+            try:
+                stored[key] = columns[key].kind.accept(value, self.catalog.place(None))
+            except Invalid as error:
+                raise Invalid(f"Cannot set '{name}'. {error}") from None
+        return stored
+
+    def payload(self, event: str, data: Mapping[str, Any]) -> dict[str, Any]:
+        if event not in self.catalog.events:
+            raise unknown("event", event, self.catalog.events)
+        payload = self.program.event_defaults(event)
+        declared = self.program.registry[Role.EVENT].get(event)
+        for name, value in data.items():
+            if declared and name not in declared.fields:
+                raise Invalid(f"'{event}' carries no '{name}'.{suggest(name, declared.fields)}")
+            kind = declared.fields[name].kind if declared else Kind()
+            payload[name] = kind.to_expression(kind.accept(value, self.catalog.place(None)))
+        return payload

@@ -1,0 +1,246 @@
+"""Compiles rules and their actions into steps."""
+
+import ast
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from engine.declare.kinds import TargetsKind
+from engine.declare.spec import REQUIRED, Role, Spec
+from engine.errors import Invalid, Origin, suggest
+from engine.language import nodes
+from engine.language.attributes import (
+    Selection,
+    check_type,
+    compile_assignment,
+    compile_expression,
+    compile_literal,
+    compile_selection,
+    compile_value,
+    compile_variable,
+)
+from engine.language.catalog import VARIABLE_KINDS
+from engine.language.elements import EXPRESSION_ATTRIBUTES, WITHOUT_OTHER
+from engine.language.expressions import Compiler
+from engine.language.nodes import Value
+from engine.language.syntax import parse_expression
+from engine.language.terms import Expression, Traits
+from engine.logic import steps
+from engine.logic.steps import Block, Step
+
+if TYPE_CHECKING:
+    from engine.logic.program import Program
+
+_ONLY_FOR = {"every": ["timer"], "after": ["timer"], "control": ["press", "release"]}
+
+
+@dataclass(eq=False)
+class Rule:
+    key: str
+    order: int
+    origin: Origin
+    event: str
+    body: Block
+    traits: Traits = field(default_factory=Traits)
+    other: Selection | None = None
+    control: str | None = None
+    after: Expression | None = None
+    every: Expression | None = None
+    captures: bool = False  # it sees locals from around its entity
+    waits: bool = False
+    destroys: bool = False
+    on_columns: bool = False  # its result cannot depend on the order of its entities
+    component: str | None = None  # without which its event never comes
+
+
+class RuleCompiler:
+    """Compiles one rule or test. A mistake is reported, and the rest is still checked."""
+
+    def __init__(self, program: "Program", rule: Rule) -> None:
+        self.program = program
+        self.catalog = program.catalog
+        self.report = program.catalog.report
+        self.rule = rule
+
+    def compile(self, node: nodes.Rule) -> None:
+        rule, values = self.rule, node.values
+        spec = self.catalog.registry[Role.ELEMENT]["on"]
+        self.check_event(node)
+        rule.after, rule.every = (self.value(spec, values, name) for name in ("after", "every"))
+        rule.other = self.selection(values.get("with"))
+        if control := values.get("control"):
+            with self.report.catching(control.origin):
+                rule.control = compile_literal(self.catalog, control, spec.fields["control"])
+        rule.body = self.block(node.origin, node.actions, outermost=True)
+        if condition := self.expression(values.get("if"), as_condition=True):
+            rule.body = Block(node.origin, [steps.Branch(node.origin, condition, rule.body)])
+        traits = rule.traits
+        rule.captures = bool(node.scope.locals)
+        depends_on_order = traits.peeks or traits.surveys or (rule.other and rule.other.expression)
+        uses_captured = traits.locals & node.scope.locals.keys()
+        rule.on_columns = rule.body.on_columns and not (depends_on_order or uses_captured)
+
+    def check_event(self, node: nodes.Rule) -> None:
+        event, values, add = node.event, node.values, self.report.add
+        declared = self.catalog.registry[Role.EVENT].get(event)
+        if event not in self.catalog.events:
+            hint = suggest(event, self.catalog.events)
+            hint = hint if "Did you" in hint else " Send it with <emit>, or declare it in a plugin."
+            add(values["event"].origin, f"Nothing sends the event '{event}'.{hint}")
+            return
+        for name, events in _ONLY_FOR.items():
+            if name in values and event not in events:
+                add(
+                    values[name].origin, f"'{name}' goes only with the event {' or '.join(events)}."
+                )
+        if "with" in values and event in WITHOUT_OTHER:
+            add(values["with"].origin, f"A '{event}' event has no 'other' for 'with' to match.")
+        if event == "timer" and not values.keys() & {"every", "after"}:
+            add(node.origin, "A timer needs 'every' or 'after'.")
+        self.rule.component = getattr(declared.target, "needs", None) if declared else None
+        if (event == "destroy" or self.rule.component) and not node.scope.has_self:
+            add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
+
+    def block(self, origin: Origin, actions: list[nodes.Action], outermost: bool = False) -> Block:
+        compiled: list[Step] = []
+        for action in actions:
+            condition = self.expression(action.values.get("if"), as_condition=True)
+            with self.report.catching(action.origin):
+                step = self.step(action, outermost and "if" not in action.values)
+                if step and condition:
+                    step = steps.Branch(action.origin, condition, Block(action.origin, [step]))
+                compiled += filter(None, [step])
+        return Block(origin, compiled)
+
+    def step(self, action: nodes.Action, outermost: bool) -> Step | None:
+        """None where a mistake has been reported."""
+        origin, values, spec = action.origin, action.values, action.spec
+        if spec.role is Role.ACTION:
+            return self.call(action)
+        body = self.block(origin, action.body)
+        local = values["as"].text.strip() if "as" in values else None
+        match spec.name:
+            case "set" | "add":
+                return self.assign(action)
+            case "let":
+                return self.let(action, outermost)
+            case "if":
+                otherwise = self.block(origin, action.otherwise) if action.otherwise else None
+                condition = self.expression(values.get("that"), as_condition=True)
+                return steps.Branch(origin, condition, body, otherwise) if condition else None
+            case "repeat":
+                count = self.value(spec, values, "count")
+                return steps.Repeat(origin, local, body, count) if count else None
+            case "each":
+                items = self.selection(values.get("of"))
+                return steps.Each(origin, local, body, items) if items else None
+            case "wait":
+                if not values.keys() & {"seconds", "until"}:
+                    raise Invalid("<wait> needs 'seconds' or 'until'.")
+                self.rule.waits = True
+                until = self.expression(values.get("until"), as_condition=True)
+                return steps.Wait(origin, self.value(spec, values, "seconds"), until)
+            case "spawn":
+                assert action.thing
+                blueprint = partial(self.program.blueprint_of_spawn, action.thing)
+                spawn = steps.Spawn(origin, blueprint, self.selection(values.get("parent")), local)
+                self.program.spawns.append((spawn, action.thing, self.rule))
+                return spawn
+            case "destroy":
+                if "target" not in values and not action.scope.has_self:
+                    raise Invalid("There is no 'self' here, so <destroy> needs a 'target'.")
+                self.rule.destroys = True
+                return steps.Destroy(origin, self.selection(values.get("target")))
+            case "emit":
+                return self.emit(action)
+        return self.expect(action)
+
+    def assign(self, action: nodes.Action) -> Step | None:
+        add = action.spec.name == "add"
+        name, value = action.values.get("name"), action.values.get("by" if add else "to")
+        if name and value:
+            with self.report.catching(name.origin):
+                assignment = compile_assignment(self.catalog, name, value, add)
+                self.rule.traits.absorb(assignment.traits)
+                return steps.Assign(action.origin, assignment)
+        self.expression(value)  # it may hold a second mistake
+        return None
+
+    def let(self, action: nodes.Action, outermost: bool) -> Step | None:
+        value = self.expression(action.values.get("to"))
+        if not value or "name" not in action.values:
+            return None
+        name = action.values["name"].text.strip()
+        held = action.scope.locals.get(name, value.type)
+        if isinstance(held, Value):
+            held = Compiler(self.catalog, action.scope, None).type_of_expression(held)
+        check_type(VARIABLE_KINDS[held], value.type, name)
+        return steps.Let(action.origin, name, VARIABLE_KINDS[held], value, outermost)
+
+    def emit(self, action: nodes.Action) -> Step | None:
+        payload = {}
+        for name, variable in action.variables.items():
+            with self.report.catching(variable.origin):
+                payload[name] = self.noted(compile_variable(self.catalog, variable))
+        target = self.selection(action.values.get("target"))
+        if "event" not in action.values:
+            return None
+        event = compile_literal(self.catalog, action.values["event"], action.spec.fields["event"])
+        return steps.Emit(action.origin, event, target, payload, self.program.event_defaults(event))
+
+    def expect(self, action: nodes.Action) -> Step | None:
+        that = action.values.get("that")
+        condition = self.expression(that, as_condition=True)
+        if not that or not condition:
+            return None
+        clues = {}
+        for node in ast.walk(parse_expression(that.text)):
+            for side in (node.left, *node.comparators) if isinstance(node, ast.Compare) else ():
+                if any(isinstance(inner, ast.Call | ast.Attribute) for inner in ast.walk(side)):
+                    source = ast.unparse(side)
+                    clues[source] = compile_expression(self.catalog, source, that.scope, None)
+        return steps.Expect(action.origin, that.text.strip(), condition, clues)
+
+    def call(self, action: nodes.Action) -> Step:
+        spec, values = action.spec, action.values
+        arguments: dict[str, Any] = {}
+        selections: dict[str, Any] = {}
+        for name in values.keys() & spec.fields.keys():
+            if isinstance(spec.fields[name].kind, TargetsKind):
+                selections[name] = self.selection(values[name])
+            else:
+                arguments[name] = self.value(spec, values, name)
+        ordered = {name: arguments[name] for name in spec.fields if name in arguments}
+        complete = all(name in values for name, f in spec.fields.items() if f.default is REQUIRED)
+        if complete and all(ordered.values()):
+            self.program.run_check(spec, ordered, {})
+        return steps.Call(action.origin, spec, ordered, dict(sorted(selections.items())))
+
+    def noted(self, expression: Expression) -> Expression:
+        self.rule.traits.absorb(expression.traits)
+        return expression
+
+    def expression(self, value: Value | None, as_condition: bool = False) -> Expression | None:
+        if value:
+            with self.report.catching(value.origin):
+                compiled = compile_expression(
+                    self.catalog, value.text, value.scope, value.origin, as_condition
+                )
+                return self.noted(compiled)
+        return None
+
+    def value(self, spec: Spec, values: nodes.Values, name: str) -> Expression | None:
+        if value := values.get(name):
+            with self.report.catching(value.origin):
+                bare = name in EXPRESSION_ATTRIBUTES
+                return self.noted(compile_value(self.catalog, value, spec.fields[name], bare))
+        return None
+
+    def selection(self, value: Value | None) -> Selection | None:
+        if value:
+            with self.report.catching(value.origin):
+                selection = compile_selection(self.catalog, value)
+                if selection.expression:
+                    self.noted(selection.expression)
+                return selection
+        return None

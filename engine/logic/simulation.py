@@ -1,0 +1,307 @@
+"""A game being played: a function of its files, its seed and its inputs."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar
+
+import esper
+
+from engine.declare.kinds import Number, Reference, Whole
+from engine.declare.marks import STAGES
+from engine.declare.spec import Role
+from engine.declare.values import copied
+from engine.errors import Invalid, unknown
+from engine.language.catalog import SELECTOR
+from engine.logic.agenda import Agenda
+from engine.logic.digest import state_hash
+from engine.logic.dispatcher import Dispatcher
+from engine.logic.factory import Factory
+from engine.logic.live import LiveText
+from engine.logic.program import Program, Setting
+from engine.logic.requests import Requests
+from engine.logic.runs import Run
+from engine.world.entities import Entity, Record, record
+from engine.world.table import open_columns
+from engine.world.variables import Variables
+from engine.world.world import Event, World
+
+MOST_WORK = 5_000_000  # turns of loops and events delivered, in one tick
+_STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
+
+T = TypeVar("T")
+
+
+class Simulation:
+    def __init__(
+        self,
+        program: Program,
+        seed: int = 0,
+        scene: str | None = None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.program = program
+        components = program.registry[Role.COMPONENT].values()
+        place, rate = program.catalog.place(None), program.settings.rate
+        self.world = world = World(components, program.variable_kinds, place, seed, rate)
+        self.dt = world.dt
+        """The length of a tick, in seconds."""
+        self.scene = ""
+        """The current scene's name."""
+        self.finished = False
+        """Whether `<quit>` has run."""
+        self.factory, self.dispatcher = Factory(self), Dispatcher(self)
+        self.agenda, self.live = Agenda(self), LiveText(self)
+        self._requests = Requests(program)
+        self._resources: dict[type, Any] = {}
+        self._next_scene: str | None = None
+        self._work = 0
+        self._busy = False
+        self._needs: dict[esper.Processor, Any] = {}
+        self._frame_systems: list[esper.Processor] = []
+
+        first = scene or program.settings.start or next(iter(program.scenes))
+        self.goto(first)
+        self.owner = world.allocate(program.game.blueprint, 1, None)[0]
+        with self.acting():
+            self._add_systems()
+            for declarations in program.declared.values():
+                for declaration in declarations.values():
+                    if hasattr(declaration, "install"):
+                        declaration.install(self)
+            self._open(self.owner, program.game, world.game_variables, variables or {})
+            self._change_scene()
+
+    @property
+    def tick(self) -> int:
+        """Ticks since the game began."""
+        return self.world.tick
+
+    @property
+    def time(self) -> float:
+        """Seconds since the scene began."""
+        return self.world.time
+
+    def step(self, ticks: int = 1) -> None:
+        """Runs the simulation on."""
+        if self._busy:
+            raise Invalid("step() cannot be called from within a tick.")
+        with self.acting():
+            for _ in range(Whole(0).accept(ticks, self.world.place)):
+                self._tick()
+
+    def eval(self, expression: str) -> Any:
+        """The value of any expression, as a rule of the game would see it."""
+        with self.acting():
+            return copied(Run(self, self.owner).evaluate(self._requests.expression(expression)))
+
+    def set(self, name: str, value: Any) -> None:
+        """Does what `<set>` does: `game.set("game.score", 10)`."""
+        with self.acting():
+            self._requests.assignment(name)(
+                Run(self, self.owner, local_values={"_": copied(value)})
+            )
+
+    def __getitem__(self, name: str) -> Entity:
+        """The entity of this name."""
+        with self.acting():
+            found = self.world.find(name)
+        if found is None:
+            known = self.program.catalog.named
+            if name not in known:
+                raise unknown("entity named", name, known)
+            raise Invalid(f"There is no '{name}' in the scene '{self.scene}' now.")
+        return found.handle
+
+    def all(self, selector: str) -> list[Entity]:
+        """The entities of a name, tag or template, oldest first."""
+        with self.acting():
+            known = Reference(SELECTOR).accept(selector, self.world.place)
+            return [found.handle for found in self.world.select(known)]
+
+    def entity(self, esper_id: int) -> Entity:
+        """The entity that esper knows by this number."""
+        with self.acting():
+            if esper_id not in self.world.by_id:
+                raise Invalid(f"There is no entity {esper_id} with a declared component.")
+            return self.world.by_id[esper_id].handle
+
+    def spawn(self, extends: str = "", /, parent: Entity | None = None, **values: Any) -> Entity:
+        """Creates an entity from templates, with its `name`, `tags`, attributes or variables."""
+        with self.acting():
+            holder = None if parent is None else record(parent)
+            if holder and not holder.alive:
+                raise Invalid(f"The parent '{holder.label}' has been destroyed.")
+            blueprint = self._requests.blueprint(
+                extends, values.pop("name", ""), values.pop("tags", "")
+            )
+            overrides = self._requests.overrides(blueprint, values, self.world.columns)
+            run = Run(self, self.owner)
+            return self.factory.make(blueprint, run, holder, overrides=overrides)[0].handle
+
+    def destroy(self, entity: Entity) -> None:
+        """Destroys an entity and its children, unless that has happened already."""
+        with self.acting():
+            self.world.destroy([record(entity)] if entity else [])
+
+    def emit(
+        self, event: str, /, target: Entity | None = None, other: Entity | None = None, **data: Any
+    ) -> None:
+        """Sends an event to `target`, or to every listener."""
+        with self.acting():
+            payload = self._requests.payload(event, data)
+            receivers = None if target is None else [record(target)]
+            sender = None if other is None else record(other)
+            self.world.events.append(Event(event, receivers, sender, payload))
+
+    def goto(self, scene: str) -> None:
+        """Changes scene when the current tick, or the next, ends."""
+        self._next_scene = Reference("scene").accept(scene, self.world.place)
+
+    def press(self, control: str) -> None:
+        """Holds a control down. Pressing what is held does nothing."""
+        name = Reference("control").accept(control, self.world.place)
+        self.world.input.set_button(("control", name), True)
+
+    def release(self, control: str) -> None:
+        """Lets go of a control held by `press`."""
+        name = Reference("control").accept(control, self.world.place)
+        self.world.input.set_button(("control", name), False)
+
+    def set_axis(self, axis: str, value: float) -> None:
+        """Holds an axis at a value from -1 to 1."""
+        place = self.world.place
+        name = Reference("axis").accept(axis, place)
+        self.world.input.set_axis(name, Number(-1, 1).accept(value, place))
+
+    def random(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A random number that follows from the seed, for plugins."""
+        return low + (high - low) * self.world.roll(self.owner.row)
+
+    def columns(self, *components: type) -> AbstractContextManager[Any]:
+        """Arrays over the entities that have all these components, for a `with` block."""
+        return open_columns(self.world, components)
+
+    def declared(self, declaration: type[T]) -> Mapping[str, T]:
+        """The game's top-level elements of one kind, by name."""
+        return self.program.declared[declaration]
+
+    def resource(self, cls: type[T]) -> T:
+        """This game's one instance of a class, made when first asked for."""
+        if cls not in self._resources:
+            self._resources[cls] = cls()
+        return self._resources[cls]  # type: ignore[no-any-return]
+
+    def state_hash(self) -> str:
+        """Equal for two games that are in the same state."""
+        with self.acting():
+            return state_hash(self)
+
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MOST_WORK:
+            self._work = 0
+            raise Invalid(f"One tick can run at most {MOST_WORK:,} turns of loops and events.")
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """Surrounds every way in from Python. Between ticks, what was done is settled at once."""
+        self.world.ecs.activate()
+        if self._busy:
+            self.world.sync()
+            yield
+            return
+        self._busy, self._work = True, 0
+        try:
+            self._settle()
+            yield
+            self._settle()
+        finally:
+            self._busy = False
+
+    def _settle(self) -> None:
+        self.world.sync()
+        self.dispatcher.flush()
+        self.live.refresh()
+        self.world.sweep()
+
+    def _tick(self) -> None:
+        world = self.world
+        world.tick += 1
+        world.time = (world.tick - world.scene_start) / world.rate
+        self._work = 0
+        self._run_systems(tuple(world.ecs.processors))
+        world.input.end_tick()
+        self.live.refresh()
+        world.sweep()
+        if self._next_scene:
+            self._change_scene()
+
+    def prepare_frame(self) -> None:
+        with self.acting():
+            self._run_systems(self._frame_systems)
+
+    def _run_systems(self, systems: Any) -> None:
+        world = self.world
+        for processor in systems:
+            group = self._needs.get(processor)
+            if group is not None and not group.count:
+                continue
+            try:
+                processor.process(self)
+                world.sync()
+            except Exception as error:
+                raise self._blamed(error, type(processor)) from error
+            if world.events:
+                self.dispatcher.flush()
+
+    def _blamed(self, error: Exception, system: type) -> Exception:
+        registry = self.program.registry
+        if blamed := registry.blame(error):
+            return blamed
+        if origin := registry.origin_of(system):
+            return Invalid(str(error)).at(origin, f"In {system.__name__}: ")
+        return error
+
+    def _add_systems(self) -> None:
+        for spec in self.program.registry[Role.SYSTEM].values():
+            stage, needs = spec.options["stage"], spec.options["needs"]
+            try:
+                processor = spec.target()
+                if needs:
+                    self._needs[processor] = self.world.store(needs).group
+            except Exception as error:
+                raise self._blamed(error, spec.target) from error
+            if stage == "frame":
+                self._frame_systems.append(processor)
+            else:
+                earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
+                esper.add_processor(processor, earliness + getattr(processor, "priority", 0))
+
+    def _change_scene(self) -> None:
+        world = self.world
+        self.scene, self._next_scene = str(self._next_scene), None
+        if world.tick:
+            world.clear(keeping=self.owner)
+            self.agenda.forget_the_dead()
+        world.scene_start, world.time = world.tick, 0.0
+        world.scene_variables = Variables("scene")
+        setting = self.program.scenes[self.scene]
+        owner = world.allocate(setting.blueprint, 1, None)[0]
+        self._open(owner, setting, world.scene_variables, {})
+        self.factory.populate(setting.blueprint.children, Run(self, owner), None)
+        self._settle()
+
+    def _open(
+        self, owner: Record, setting: Setting, variables: Variables, given: Mapping[str, Any]
+    ) -> None:
+        for name in given.keys() - setting.variables.keys():
+            raise unknown("game variable", name, setting.variables)
+        run = Run(self, owner)
+        for name, (kind, expression) in setting.variables.items():
+            if name in given:
+                stored = self._requests.variable(name, kind, given[name])
+            else:
+                stored = run.evaluate(expression)
+            variables.declare(name, kind, copied(stored) if isinstance(stored, list) else stored)
+        self.world.join([owner])
+        self.factory.begin(setting.blueprint, [owner])

@@ -1,0 +1,31 @@
+"""The language's own part of a tick, as systems."""
+
+from typing import TYPE_CHECKING
+
+import esper
+
+from engine.declare.marks import system
+
+if TYPE_CHECKING:
+    from engine.logic.simulation import Simulation
+
+
+@system(stage="input")
+class InputEvents(esper.Processor):
+    def process(self, game: "Simulation") -> None:
+        controls = game.world.input
+        changes, controls.changes = controls.changes, []
+        for event, control in changes:
+            game.dispatcher.broadcast(event, data={"control": control})
+
+
+@system(stage="timers")
+class TimersAndWaits(esper.Processor):
+    def process(self, game: "Simulation") -> None:
+        game.agenda.run_due()
+
+
+@system(stage="rules")
+class TickRules(esper.Processor):
+    def process(self, game: "Simulation") -> None:
+        game.dispatcher.broadcast("tick")

@@ -1,0 +1,311 @@
+"""Compiled actions. `run` returns True if it has begun to wait, and is then run again later."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.declare.kinds import NOWHERE, Kind, Reference
+from engine.declare.spec import Spec
+from engine.declare.values import Type, copied, to_literal, type_of, wrong_type
+from engine.errors import Absent, Invalid, Origin
+from engine.language.attributes import Assignment, Selection
+from engine.language.catalog import SELECTOR
+from engine.language.terms import Expression
+from engine.logic.runs import SMALLEST_BATCH, Batch, Context, Run
+from engine.world.entities import Entity, Record
+from engine.world.world import Event
+
+if TYPE_CHECKING:
+    from engine.logic.blueprints import Blueprint
+
+
+def selected(run: Run, selection: Selection) -> list[Any]:
+    """The entities, or the items of a list."""
+    value = run.evaluate(selection.expression) if selection.expression else selection.selector
+    if isinstance(value, str):
+        selector = Reference(SELECTOR).accept(value, run.world.place)
+        return [record.handle for record in run.world.select(selector)]
+    if isinstance(value, list):
+        return copied(value)  # type: ignore[no-any-return]
+    if type_of(value) is not Type.ENTITY:
+        raise wrong_type("an entity or a list", value)
+    return [value]
+
+
+def targets(run: Run, selection: Selection) -> list[Record]:
+    items = selected(run, selection)
+    for item in items:
+        if type_of(item) is not Type.ENTITY:
+            raise wrong_type("an entity", item)
+    return [item._record for item in items if item]
+
+
+def ticks_in(seconds: float, run: Run) -> int:
+    return max(1, math.floor(seconds * run.world.rate + 0.5 + 1e-9))
+
+
+@dataclass(eq=False)
+class Step:
+    origin: Origin
+
+    def run(self, run: Run) -> bool | None:
+        raise NotImplementedError
+
+    @property
+    def on_columns(self) -> bool:
+        """Whether it has a `run_all`, and touches no entity but its own."""
+        return False
+
+    def run_all(self, batch: Batch) -> None:
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Block(Step):
+    steps: list[Step]
+
+    def run(self, run: Run) -> bool:
+        steps, at = self.steps, run.resume.pop() if run.resume else 0
+        try:
+            while at < len(steps):
+                if steps[at].run(run):
+                    run.resume.append(at)
+                    return True
+                at += 1
+        except Exception as error:
+            failure = run.failure(error, steps[at].origin)
+            if failure is error:
+                raise
+            raise failure from error
+        return False
+
+    @property
+    def on_columns(self) -> bool:
+        return all(step.on_columns for step in self.steps)
+
+    def run_all(self, batch: Batch) -> None:
+        for step in self.steps:
+            step.run_all(batch)
+
+
+@dataclass(eq=False)
+class Branch(Step):
+    condition: Expression
+    yes: Block
+    no: Block | None = None
+
+    def run(self, run: Run) -> bool:
+        taken = run.resume.pop() if run.resume else run.evaluate(self.condition)
+        block = self.yes if taken else self.no
+        if block and block.run(run):
+            run.resume.append(taken)
+            return True
+        return False
+
+    @property
+    def on_columns(self) -> bool:
+        blocks = filter(None, (self.yes, self.no))
+        return bool(self.condition.columns) and all(block.on_columns for block in blocks)
+
+    def run_all(self, batch: Batch) -> None:
+        condition = batch.evaluate(self.condition)
+        branches = [(self.yes, batch.where(condition))]
+        if self.no:
+            branches.append((self.no, batch.where(np.logical_not(condition))))
+        for block, chosen in branches:
+            if len(chosen):
+                block.run_all(batch.part(chosen))
+
+
+@dataclass(eq=False)
+class Assign(Step):
+    assignment: Assignment
+
+    def __post_init__(self) -> None:
+        self.run = self.assignment.run  # type: ignore[assignment, method-assign]
+
+    @property
+    def on_columns(self) -> bool:
+        return bool(self.assignment.column and self.assignment.result.columns)
+
+    def run_all(self, batch: Batch) -> None:
+        batch.store(batch.columns[str(self.assignment.column)], self.assignment.result)
+
+
+@dataclass(eq=False)
+class Let(Step):
+    name: str
+    kind: Kind
+    value: Expression
+    outermost: bool  # within a branch, only some of a batch would gain the local
+
+    def run(self, run: Run) -> None:
+        run.locals[self.name] = self.kind.accept(self.value.one(run), NOWHERE)
+
+    @property
+    def on_columns(self) -> bool:
+        plain = self.kind.type is self.value.type and self.kind.type in (Type.NUMBER, Type.BOOL)
+        return self.outermost and plain and bool(self.value.columns)
+
+    def run_all(self, batch: Batch) -> None:
+        batch.locals[self.name] = np.array(np.broadcast_to(batch.evaluate(self.value), batch.count))
+
+
+@dataclass(eq=False)
+class Loop(Step):
+    local: str | None
+    body: Block
+
+    def turn(self, run: Run, items: Any, first: int) -> bool:
+        """`items` is a list, or a count."""
+        counted = isinstance(items, int)
+        count = items if counted else len(items)
+        run.game.spend(count if first < 0 else 0)
+        for at in range(max(first, 0), count):
+            if at != first:
+                item = float(at) if counted else items[at]
+                if isinstance(item, Entity) and not item:
+                    continue
+                if self.local:
+                    run.locals[self.local] = item
+            if self.body.run(run):
+                run.resume.append((items, at))
+                return True
+        return False
+
+
+@dataclass(eq=False)
+class Repeat(Loop):
+    count: Expression
+
+    def run(self, run: Run) -> bool:
+        if run.resume:
+            return self.turn(run, *run.resume.pop())
+        count = self.count.one(run)
+        match self.body.steps:
+            case [Spawn() as spawn] if count >= SMALLEST_BATCH and spawn.at_once:
+                run.game.spend(count)
+                spawn.create(run, count, self.local)
+                if self.local:
+                    run.locals[self.local] = float(count - 1)
+                return False
+        return self.turn(run, count, -1)
+
+
+@dataclass(eq=False)
+class Each(Loop):
+    items: Selection
+
+    def run(self, run: Run) -> bool:
+        if run.resume:
+            return self.turn(run, *run.resume.pop())
+        items = selected(run, self.items)
+        return self.turn(run, [] if items == [None] else items, -1)
+
+
+@dataclass(eq=False)
+class Wait(Step):
+    seconds: Expression | None
+    until: Expression | None
+
+    def run(self, run: Run) -> bool:
+        now = run.world.tick
+        if run.resume:
+            deadline = run.resume.pop()
+        else:
+            deadline = now + ticks_in(self.seconds.one(run), run) if self.seconds else None
+        if (deadline is not None and now >= deadline) or (self.until and self.until.one(run)):
+            return False
+        run.resume.append(deadline)
+        run.wake = now + 1 if self.until else deadline
+        return True
+
+
+@dataclass(eq=False)
+class Spawn(Step):
+    blueprint: Callable[[Run], "Blueprint"]
+    parent: Selection | None
+    local: str | None
+    at_once: bool = False  # whether many can be made in one go; known once blueprints are compiled
+
+    def run(self, run: Run) -> None:
+        made = self.create(run, 1, None)
+        if self.local:
+            run.locals[self.local] = made.handle
+
+    def create(self, run: Run, count: int, turn: str | None) -> Record:
+        parents = targets(run, self.parent) if self.parent else []
+        if self.parent and len(parents) != 1:
+            raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
+        own = Run(run.game, run.record, run.other, run.event, run.locals, spawner=run.record)
+        parent = parents[0] if parents else None
+        return run.game.factory.make(self.blueprint(run), own, parent, count, turn)[-1]
+
+
+@dataclass(eq=False)
+class Destroy(Step):
+    target: Selection | None
+
+    def run(self, run: Run) -> None:
+        run.world.destroy(targets(run, self.target) if self.target else [run.record])
+
+    @property
+    def on_columns(self) -> bool:
+        return self.target is None
+
+    def run_all(self, batch: Batch) -> None:
+        batch.world.destroy(batch.records())
+
+
+@dataclass(eq=False)
+class Emit(Step):
+    event: str
+    target: Selection | None
+    payload: dict[str, Expression]
+    defaults: dict[str, Any]
+
+    def run(self, run: Run) -> None:
+        data = self.defaults | {name: run.evaluate(value) for name, value in self.payload.items()}
+        receivers = targets(run, self.target) if self.target else None
+        sender = run.record if run.record.id else None
+        run.world.events.append(Event(self.event, receivers, sender, data, self.origin))
+
+
+@dataclass(eq=False)
+class Expect(Step):
+    source: str
+    condition: Expression
+    clues: dict[str, Expression] = field(default_factory=dict)
+
+    def run(self, run: Run) -> None:
+        if self.condition.one(run):
+            return
+        seen = []
+        for source, clue in self.clues.items():
+            try:
+                seen.append(f"{source} is {to_literal(clue.one(run))}")
+            except (Invalid, ArithmeticError, ValueError):
+                continue
+        found = f", but {' and '.join(seen)}" if seen else ""
+        raise Invalid(f"Expected {self.source}{found}.")
+
+
+@dataclass(eq=False)
+class Call(Step):
+    """An action declared with `@action`."""
+
+    spec: Spec
+    arguments: dict[str, Expression]
+    selections: dict[str, Selection]
+
+    def run(self, run: Run) -> None:
+        stored = {name: run.evaluate(value) for name, value in self.arguments.items()}
+        for name, selection in self.selections.items():
+            stored[name] = [record.handle for record in targets(run, selection)]
+        entity = run.record.handle if run.record.id else None
+        context = Context(entity, run.other.handle if run.other else None, run.event)
+        self.spec.build(stored).run(run.game, context)
+        run.world.sync()

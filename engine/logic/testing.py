@@ -1,0 +1,25 @@
+"""Plays a `<test>`. Its actions run between ticks."""
+
+from engine.errors import GameError, Problem
+from engine.logic.program import Test
+from engine.logic.runs import Run
+from engine.logic.simulation import Simulation
+from engine.logic.steps import Block
+
+LONGEST_TEST = 3600  # seconds of game time
+
+
+def play_test(game: Simulation, test: Test) -> None:
+    """Raises GameError if the test fails."""
+    run = Run(game, game.owner)
+    # Each outermost action is settled before the next, so that it sees what a spawn's start did.
+    for step in test.rule.body.steps:
+        single = Block(step.origin, [step])
+        while True:
+            with game.acting():
+                if not single.run(run):
+                    break
+            if run.wake > LONGEST_TEST * game.world.rate:
+                message = "The test is still waiting here after an hour of game time."
+                raise GameError(Problem(message, step.origin))
+            game.step(run.wake - game.tick)

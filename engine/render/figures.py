@@ -1,0 +1,102 @@
+"""Figures: whatever is drawn, as quads around an entity's origin.
+
+Sprites, glyphs, boxes and polygons are all quads of one shader, so any mix of them is one draw
+call. A quad is five texels: a header, then a corner in each. quads.vert gives their meanings.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from engine.geometry.outline import rings, triangles
+from engine.render.textures import Table
+
+Blend = Literal["normal", "add", "multiply", "erase", "replace"]
+BLENDS: tuple[Blend, ...] = get_args(Blend)
+ANY_PAGE = -1
+CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+_LONGEST_MITRE = 2
+
+
+class Mode(IntEnum):
+    SMOOTH = 0
+    PIXELS = 1
+    GLYPH = 2
+    BOX = 3
+    SOLID = 4
+    FRINGE = 5
+
+
+class Figure(NamedTuple):
+    quads: Any  # (n, 5, 4)
+    pages: Sequence[int] | int = ANY_PAGE
+    shown: int | None = None  # the quads after these are an image's smaller levels
+
+
+def image_quad(header: Sequence[float], area: Sequence[float], texels: Sequence[float]) -> Any:
+    """`area` and `texels` are each left, top, width and height."""
+    corners = [np.array(box[:2]) + CORNERS * box[2:] for box in (area, texels)]
+    return np.vstack([header, np.hstack(corners)])
+
+
+def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
+    corners = np.hstack([CORNERS * 2 - 1, np.tile((width / 2, height / 2), (4, 1))])
+    return np.vstack([(Mode.BOX, radius, stroke, 0), corners])[None]
+
+
+def area_quads(area: Any, is_stroke: bool) -> Any:
+    """Triangles, and a fringe that the shader makes one screen pixel wide at any zoom."""
+    if area.is_empty:
+        return np.empty((0, 5, 4))
+    edges = []
+    mitres: dict[tuple[float, ...], list[float]] = {}
+    for ring in rings(area):
+        along = np.roll(ring, -1, axis=0) - ring
+        after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
+        before = np.roll(after, 1, axis=0)
+        mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
+        mitre /= np.maximum(np.hypot(*mitre.T) / _LONGEST_MITRE, 1)[:, None]
+        start = np.hstack([ring, mitre])
+        end = np.roll(start, -1, axis=0)
+        edges.append(np.stack([start, end, end, start], axis=1))
+        mitres.update(zip(map(tuple, ring.tolist()), mitre.tolist(), strict=True))
+    inside = [
+        [(*p, *mitres[tuple(p)]) for p in (a, b, c, c)] for a, b, c in triangles(area).tolist()
+    ]
+    fringe = np.concatenate(edges)
+    corners = np.concatenate([np.array(inside), fringe])
+    headers = np.tile((Mode.SOLID, is_stroke, 2 * area.area / area.length, 0.0), (len(corners), 1))
+    headers[len(inside) :, 0] = Mode.FRINGE
+    return np.concatenate([headers[:, None], corners], axis=1)
+
+
+class Pool:
+    """The quads of every figure in use. Equal figures are held once."""
+
+    def __init__(self, context: Any) -> None:
+        self.table = Table(context, np.float32)
+        self.size = 0
+        self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and mode
+        self._spans: dict[Hashable, tuple[int, int]] = {}
+        self._uploaded = 0
+
+    def span(self, key: Hashable, blend: Blend, make: Callable[[], Figure]) -> tuple[int, int]:
+        """The figure's first quad, and how many to draw."""
+        if key not in self._spans:
+            quads, pages, shown = make()
+            start, self.size = self.size, self.size + len(quads)
+            self.table.reserve(self.size * 5)
+            self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
+            if self.size > len(self.states):
+                self.states = np.resize(self.states, (self.size * 2, 3))
+            states = self.states[start : self.size]
+            states[:, 0], states[:, 1], states[:, 2] = pages, BLENDS.index(blend), quads[:, 0, 0]
+            self._spans[key] = start, len(quads) if shown is None else shown
+        return self._spans[key]
+
+    def upload(self) -> None:
+        if self._uploaded < self.size:
+            self.table.upload(self._uploaded * 5, self.size * 5)
+            self._uploaded = self.size

@@ -1,0 +1,93 @@
+"""The link between a drawable component and its figures."""
+
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from engine.declare.kinds import Fraction
+from engine.declare.marks import mark
+from engine.declare.spec import Role, Spec
+from engine.errors import Invalid
+from engine.render.figures import Blend, Figure, Pool
+from engine.render.placement import Placement
+from engine.render.textures import Atlas
+from engine.world.columns import Rows
+from engine.world.world import World
+
+P = TypeVar("P", bound=type["Painter"])
+
+
+class Drawn:
+    """The fields that every drawable component has."""
+
+    __slots__ = ()
+    opacity: Fraction = 1
+    """From 0, unseen, to 1."""
+    blend: Blend = "normal"
+    """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
+
+
+def painter(cls: P) -> P:
+    """Marks a Painter. An entity's drawables are drawn in the order of their painters."""
+    mark(cls, Spec(Role.DRAWABLE, cls.__name__, cls))
+    return cls
+
+
+class Painter:
+    component: ClassVar[type]
+    figure_fields: ClassVar[tuple[str, ...]]  # those that decide the figure
+    color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.store = world.store(self.component)
+        self.stale = self.store.watch("blend", *self.figure_fields)
+        self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: first quad and count
+        self._repaints = 0
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        """For each row, the arguments of `figure`."""
+        return zip(*(self.store[f].array[rows].tolist() for f in self.figure_fields), strict=True)
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        raise NotImplementedError
+
+    def look(self, placement: Placement) -> None:
+        """A chance to mark rows stale for reasons beyond the component's own fields."""
+
+    @property
+    def version(self) -> Hashable:
+        colors = (self.store[name].version for name in ("opacity", *self.color_fields))
+        return self._repaints, self.store.group.version, *colors
+
+    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        store = self.store
+        if not self.stale:
+            return
+        views = store.views
+        rows = np.array([r for r in self.stale if views[r] is not None], np.intp)
+        if len(self.spans) < len(views):
+            self.spans = np.resize(self.spans, (len(views), 2))
+        keys = list(zip(store["blend"].array[rows].tolist(), self.keys(rows), strict=True))
+        spans = {}
+        for (blend, key), row in dict(zip(keys, rows.tolist(), strict=True)).items():
+            try:
+                make = partial(self.figure, atlas, *key)
+                spans[blend, key] = pool.span((self.component, blend, key), blend, make)
+            except Invalid as error:
+                raise self.world.records[row].failure(error) from None
+        if keys:
+            self.spans[rows] = [spans[key] for key in keys] if len(spans) > 1 else spans[keys[0]]
+        self.stale.clear()
+        self._repaints += 1
+
+    def colors(self, rows: Any) -> list[Any]:
+        """Packed as the columns hold them, with the opacity in their alpha."""
+        opacity = self.store["opacity"].array[rows]
+        packed = [self.store[name].array[rows] for name in self.color_fields]
+        if opacity.min() < 1:
+            alphas = [((color >> 24) * opacity + 0.5).astype(np.uint32) for color in packed]
+            packed = [c & 0xFFFFFF | a << 24 for c, a in zip(packed, alphas, strict=True)]
+        return packed

@@ -1,0 +1,99 @@
+"""Where each entity is drawn: its pose, uploaded for the shader, and its layer and depth."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from engine.language.elements import Layer
+from engine.render.textures import Table
+from engine.world.columns import Index, Rows
+from engine.world.hierarchy import ancestors, poses
+from engine.world.world import World
+
+_INHERITED = -1
+
+
+class Placement:
+    def __init__(self, context: Any, world: World, layers: list[Layer]) -> None:
+        self.world = world
+        self.layers = layers
+        self.motion = Table(context, np.float32)  # by row: x, y, and their last steps
+        self.form = Table(context, np.float32)  # by row: angle, its last step, x and y scales
+        self.pixel_ratio = 1.0  # target pixels to a pixel of the view
+        self.zoom = 1.0
+        self.is_still = False  # the frame stands alone, so quality matters more than time
+        self._numbers = {layer.name: number for number, layer in enumerate(layers)}
+        self._layer_of: Any = np.zeros(0, np.int16)
+        self._relayered = world.transform.watch("layer")
+        self._seen: dict[str, Hashable] = {}
+
+    def _changed(self, name: str, *versions: Hashable) -> bool:
+        before, self._seen[name] = self._seen.get(name), versions
+        return before != versions
+
+    def update(self) -> None:
+        world, count = self.world, len(self.world.records)
+        x, y, angle, scale, flip = (
+            world.columns[k] for k in ("x", "y", "angle", "scale", "flip_x")
+        )
+        step_x, step_y, turn = world.steps
+        turned = self._changed("form", *(c.version for c in (angle, turn, scale, flip)))
+        moved = self._changed("motion", *(c.version for c in (x, y, step_x, step_y)))
+        nested = world.nested.rows
+        moved |= turned and len(nested) > 0
+        if not (moved or turned):
+            return
+        self.motion.reserve(count)
+        self.form.reserve(count)
+        if moved:
+            for at, column in enumerate((x, y, step_x, step_y)):
+                self.motion.array[:count, at] = column.array[:count]
+        if turned:
+            mirror = 1 - 2 * flip.array[:count].view(np.int8)
+            self._set_form(
+                slice(count), angle.array[:count], turn.array[:count], scale.array[:count], mirror
+            )
+        if len(nested):
+            now, before = poses(world, nested), poses(world, nested, rewind=1)
+            self.motion.array[nested] = np.transpose(
+                [now.x, now.y, now.x - before.x, now.y - before.y]
+            )
+            self._set_form(nested, now.angle, now.angle - before.angle, now.scale, now.mirror)
+        for table, changed in ((self.motion, moved), (self.form, turned)):
+            table.upload(0, count if changed else 0)
+
+    def _set_form(self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any) -> None:
+        form = self.form.array
+        form[index, 0] = angle - np.rint(angle / 360) * 360  # a large angle would lose precision
+        form[index, 1] = turn
+        form[index, 2] = scale * mirror
+        form[index, 3] = scale
+
+    @property
+    def order_version(self) -> Hashable:
+        return tuple(self.world.columns[key].version for key in ("layer", "z", "visible"))
+
+    def order(self, index: Index) -> tuple[Any, Any, Any]:
+        """Each row's layer number, depth and visibility, with its ancestors' applied."""
+        columns = self.world.columns
+        if self._relayered:
+            self._layer_of = np.resize(self._layer_of, len(columns["layer"].array))
+            rows = np.fromiter(self._relayered, np.intp)
+            names = columns["layer"].array[rows].tolist()
+            self._layer_of[rows] = [self._numbers.get(name, _INHERITED) for name in names]
+            self._relayered.clear()
+        sources = self._layer_of, columns["z"].array, columns["visible"].array
+        layer, z, visible = (np.array(source[index]) for source in sources)
+        for nested, parents in ancestors(self.world, index):
+            own = layer[nested]
+            layer[nested] = np.where(own == _INHERITED, sources[0][parents], own)
+            z[nested] += sources[1][parents]
+            visible[nested] &= sources[2][parents]
+        layer[layer == _INHERITED] = self._numbers["main"]
+        return layer, z, visible
+
+    def magnifications(self, rows: Rows) -> Any:
+        """How much each entity's scale and the camera's zoom enlarge it."""
+        zooms = np.array([self.zoom if layer.space == "world" else 1 for layer in self.layers])
+        return self.form.array[rows, 3] * zooms[self.order(rows)[0]]

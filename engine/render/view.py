@@ -1,0 +1,31 @@
+"""What part of the world is shown, and where in the window."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass
+class View:
+    """Set by a system of the `frame` stage. With no `centre`, it shows `0 0` to the game's size."""
+
+    centre: tuple[float, float] | None = None
+    step: tuple[float, float] = (0.0, 0.0)  # how far the centre moved in the last tick
+    zoom: float = 1.0
+
+
+class Letterbox(NamedTuple):
+    """The largest area of the game's proportions, centred in a framebuffer. In its pixels."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def fit(cls, size: tuple[int, int], framebuffer: tuple[int, int]) -> "Letterbox":
+        scale = min(framebuffer[0] / size[0], framebuffer[1] / size[1])
+        width, height = (max(round(side * scale), 1) for side in size)
+        return cls((framebuffer[0] - width) // 2, (framebuffer[1] - height) // 2, width, height)
+
+    def to_view(self, x: float, y: float, size: tuple[int, int]) -> tuple[float, float]:
+        return (x - self.left) * size[0] / self.width, (y - self.top) * size[1] / self.height

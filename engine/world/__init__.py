@@ -1,0 +1,1 @@
+"""Entities over NumPy columns: what a system sees of a game."""

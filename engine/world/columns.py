@@ -1,0 +1,156 @@
+"""Storage. Each field is a column, and an entity keeps one row in all of them for life."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.declare.kinds import LARGEST, NOWHERE, Kind, Number, Place
+from engine.declare.values import copied
+
+Rows: TypeAlias = NDArray[np.intp]
+Index: TypeAlias = Rows | slice
+Floats: TypeAlias = NDArray[np.float64]
+
+NO_ROWS: Rows = np.empty(0, np.intp)
+
+
+def is_free(kind: Kind) -> bool:
+    """Whether any number will do, so that writes can be checked later, in bulk."""
+    return type(kind) is Number and kind.low <= -LARGEST and kind.high >= LARGEST
+
+
+def rows_of(index: Index) -> Rows:
+    return np.arange(index.start, index.stop) if isinstance(index, slice) else index
+
+
+def index_of(rows: Rows) -> Index:
+    """A slice where one will do, since NumPy is far faster with those."""
+    count = len(rows)
+    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or (np.diff(rows) == 1).all()):
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows
+
+
+class Column:
+    __slots__ = ("array", "cells", "key", "kind", "rivals", "unchecked", "version", "watchers")
+
+    array: NDArray[Any]
+    cells: Any  # the array, indexed for plain Python values
+
+    def __init__(self, key: str, kind: Kind) -> None:
+        self.key = key
+        self.kind = kind
+        self.array = self.cells = np.zeros(0, kind.dtype)
+        self.version = 0  # goes up with every change
+        self.unchecked = False  # a view has written to `cells` directly
+        self.watchers: list[set[int]] = []  # each gains the rows that are written
+        self.rivals: list[Column] = []  # cleared when this is set
+
+    def reserve(self, capacity: int) -> None:
+        if capacity > len(self.array):
+            holds_objects = self.array.dtype == object
+            grown = (np.empty if holds_objects else np.zeros)(capacity, self.array.dtype)
+            grown[: len(self.array)] = self.array
+            self.array, self.cells = grown, grown if holds_objects else grown.data
+
+    def set(self, row: int, value: Any, place: Place = NOWHERE) -> None:
+        stored = self.kind.accept(value, place)
+        self.put(row, stored)
+        if stored is not None:
+            for rival in self.rivals:
+                rival.put(row, None)
+
+    def put(self, row: int, stored: Any) -> None:
+        self.cells[row] = stored
+        self.version += 1
+        for watcher in self.watchers:
+            watcher.add(row)
+
+    def fill(self, index: Index, stored: Any) -> None:
+        """Puts one value in many rows."""
+        if isinstance(stored, list):
+            for row in rows_of(index).tolist():
+                self.cells[row] = copied(stored)
+        elif isinstance(stored, tuple | str):  # NumPy would unpack or convert these
+            boxed = np.empty((), object)
+            boxed[()] = stored
+            self.array[index] = boxed
+        else:
+            self.array[index] = stored
+        self.changed(index)
+
+    def write(self, index: Index, values: Any) -> None:
+        """Checks and stores a number or bool for each row."""
+        if isinstance(self.kind, Number) and np.size(values):
+            self.kind.accept(float(np.min(values)), NOWHERE)
+            self.kind.accept(float(np.max(values)), NOWHERE)
+        self.array[index] = values
+        self.changed(index)
+
+    def changed(self, index: Index) -> None:
+        self.version += 1
+        for watcher in self.watchers:
+            watcher.update(rows_of(index).tolist())
+
+
+class Group:
+    """A set of rows, oldest entity first. Changes are gathered, and applied when it is read."""
+
+    __slots__ = ("_added", "_index", "_list", "_removed", "_rows", "_serials", "count", "version")
+
+    def __init__(self, serials: Column) -> None:
+        self._serials = serials
+        self._rows = NO_ROWS
+        self._added: dict[int, None] = {}
+        self._removed: list[int] = []
+        self._index: Index | None = None
+        self._list: list[int] | None = None
+        self.count = 0
+        self.version = 0
+
+    def add(self, rows: list[int]) -> None:
+        self._added.update(dict.fromkeys(rows))
+        self._changed(len(rows))
+        if len(self._added) > 4096:  # an array is far smaller than the dict
+            self._apply()
+
+    def remove(self, rows: list[int]) -> None:
+        added = self._added
+        self._removed += [row for row in rows if added.pop(row, row) is not None] if added else rows
+        self._changed(-len(rows))
+
+    def _changed(self, by: int) -> None:
+        self.count += by
+        self.version += 1
+        self._index = self._list = None
+
+    def _apply(self) -> None:
+        rows = self._rows
+        if self._removed:
+            kept = np.ones(len(self._serials.array), bool)
+            kept[self._removed] = False
+            rows, self._removed = rows[kept[rows]], []
+        if self._added:
+            last = max(len(rows) - 1, 0)
+            rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
+            self._added = {}
+            if (np.diff(self._serials.array[rows[last:]]) < 0).any():
+                rows = rows[np.argsort(self._serials.array[rows], kind="stable")]
+        self._rows = rows
+
+    @property
+    def rows(self) -> Rows:
+        self._apply()
+        return self._rows
+
+    @property
+    def index(self) -> Index:
+        if self._index is None:
+            self._index = index_of(self.rows)
+        return self._index
+
+    def tolist(self) -> list[int]:
+        if self._list is None:
+            self._list = self.rows.tolist()
+        return self._list

@@ -1,0 +1,209 @@
+"""Components. An instance is a view of its entity's row in the component's columns."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
+
+import numpy as np
+
+from engine.declare.kinds import Amount, Place, Reference, required
+from engine.declare.marks import mark
+from engine.declare.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
+from engine.declare.values import to_literal, wrong_type
+from engine.errors import Absent, Invalid, suggest
+from engine.world.columns import Column, Group, is_free
+
+C = TypeVar("C", bound=type)
+
+
+class _Gone:
+    """The row of a removed entity. Using it as an index raises, at no cost to the living."""
+
+    def __index__(self) -> int:
+        raise Absent("This entity has been destroyed, and can no longer be used.")
+
+
+GONE: Any = _Gone()
+
+
+class Cells(list[Column]):
+    """A component's columns in field order, and what the values set on them are read against."""
+
+    __slots__ = ("place",)
+    place: Place
+
+
+def make_columns(spec: Spec, place: Place) -> Cells:
+    prefix = "" if spec.name == "transform" else f"{spec.name}."
+    columns = {name: Column(prefix + name, field.kind) for name, field in spec.fields.items()}
+    for name, column in columns.items():
+        column.rivals = [columns[rival] for rival in spec.rivals(name)]
+    cells = Cells(columns.values())
+    cells.place = place
+    return cells
+
+
+class View:
+    """The base of every component. One that belongs to no entity has columns of its own."""
+
+    __slots__ = ("_columns", "_row")
+    __engine_spec__: ClassVar[Spec]
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        spec = self.__engine_spec__
+        fields = {field.python_name: field for field in spec.fields.values()}
+        if len(arguments) > len(fields):
+            raise Invalid(f"{type(self).__name__} has only {len(fields)} field(s).")
+        given = dict(zip(fields, arguments, strict=False)) | named
+        for name in given.keys() - fields.keys():
+            raise Invalid(f"{type(self).__name__} has no field '{name}'.{suggest(name, fields)}")
+        for name, field in fields.items():
+            if field.default is REQUIRED and name not in given:
+                raise Invalid(f"{type(self).__name__} needs '{name}'.")
+        self._hold([None if f.default is REQUIRED else f.default for f in fields.values()])
+        for name, value in given.items():
+            setattr(self, name, value)
+
+    def _hold(self, stored: list[Any]) -> None:
+        self._columns, self._row = make_columns(self.__engine_spec__, Place()), 0
+        for column, value in zip(self._columns, stored, strict=True):
+            column.cells = [list(value) if isinstance(value, list) else value]
+
+    def __repr__(self) -> str:
+        if self._row is GONE:
+            return f"<destroyed {type(self).__name__}>"
+        names = [field.python_name for field in self.__engine_spec__.fields.values()]
+        shown = ", ".join(f"{name}={to_literal(getattr(self, name))}" for name in names)
+        return f"{type(self).__name__}({shown})"
+
+
+def _accessor(position: int, field: Field) -> property:
+    def get_number(self: View) -> Any:
+        return self._columns[position].cells[self._row]
+
+    def set_number(self: View, value: Any) -> None:
+        column = self._columns[position]
+        try:
+            column.cells[self._row] = value
+        except TypeError:
+            raise wrong_type(f"a number for '{field.name}'", value) from None
+        column.unchecked = True
+
+    def get_other(self: View) -> Any:
+        return field.kind.to_python(self._columns[position].cells[self._row.__index__()])
+
+    def set_other(self: View, value: Any) -> None:
+        self._columns[position].set(self._row.__index__(), value, self._columns.place)
+
+    if is_free(field.kind):
+        return property(get_number, set_number)
+    return property(get_other, set_other)
+
+
+@dataclass_transform()
+def component(cls: C) -> C:
+    """A component: its typed, documented fields become an XML element and a set of columns.
+
+    An optional static method `check(fields, components)` raises `Invalid` for a combination that
+    cannot work. It is given what the XML wrote, with `...` for values that are computed.
+    """
+    fields = class_fields(cls)
+    members = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
+    members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
+    members |= {"__slots__": (), "__qualname__": cls.__qualname__}
+    bases = tuple(base for base in cls.__bases__ if base is not object)
+    made: Any = type(cls.__name__, bases if issubclass(cls, View) else (*bases, View), members)
+    mark(made, Spec(Role.COMPONENT, snake_case(cls.__name__), made, fields))
+    return made  # type: ignore[no-any-return]
+
+
+class Store:
+    """One component's columns in one world, and the rows that have it."""
+
+    def __init__(self, spec: Spec, serials: Column, place: Place) -> None:
+        self.spec = spec
+        self.type: type[View] = spec.target
+        self.columns = make_columns(spec, place)
+        self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
+        self.group = Group(serials)
+        self.views: Any = np.empty(0, object)  # by row; None where there is none
+        self.has_been_detached = False  # so an entity declared with it may now lack it
+
+    def __getitem__(self, name: str) -> Column:
+        return self.by_name[name]
+
+    def reserve(self, capacity: int) -> None:
+        if capacity > len(self.views):
+            self.views = np.concatenate([self.views, np.empty(capacity - len(self.views), object)])
+            for column in self.columns:
+                column.reserve(capacity)
+
+    def has(self, row: int) -> bool:
+        return row < len(self.views) and self.views[row] is not None
+
+    def watch(self, *names: str) -> set[int]:
+        """A set that gains each row in which a named field is set, or the component comes or goes.
+
+        It starts with all present rows. Whoever asked for it clears it.
+        """
+        changed = set(self.group.tolist())
+        for name in names:
+            assert not is_free(self[name].kind), f"views write '{name}' unseen"
+            self[name].watchers.append(changed)
+        return changed
+
+    def attach(self, view: View, row: int) -> None:
+        for column, own in zip(self.columns, view._columns, strict=True):
+            value = own.cells[view._row]
+            checked = is_free(column.kind) or isinstance(required(column.kind), Reference)
+            column.put(row, column.kind.accept(value, self.columns.place) if checked else value)
+        view._columns, view._row = self.columns, row
+        self.views[row] = view
+        self.group.add([row])
+
+    def detach(self, row: int) -> None:
+        """Leaves the view with its values, so that it can be given to another entity."""
+        view, self.views[row] = self.views[row], None
+        view._hold([column.cells[row] for column in self.columns])
+        self.has_been_detached = True
+        self.leave([row])
+
+    def leave(self, rows: list[int]) -> None:
+        self.group.remove(rows)
+        for column in self.columns:
+            for watcher in column.watchers:
+                watcher.update(rows)
+
+
+def component_spec(cls: type) -> Spec:
+    spec = spec_of(cls)
+    if spec is None or spec.role is not Role.COMPONENT:
+        raise Invalid(f"{cls.__name__} is not marked with @engine.component.")
+    return spec
+
+
+@component
+class Transform:
+    """The attributes that every entity has. Position, angle and speed are the parent's terms."""
+
+    x: float = 0
+    """Pixels from the left. Setting it teleports."""
+    y: float = 0
+    """Pixels from the top. Setting it teleports."""
+    angle: float = 0
+    """Degrees clockwise."""
+    scale: Amount = 1
+    """How large it and its children are drawn and collide."""
+    flip_x: bool = False
+    """Mirrors it and its children, left to right."""
+    vx: float = 0
+    """Pixels a second to the right."""
+    vy: float = 0
+    """Pixels a second down."""
+    spin: float = 0
+    """Degrees a second clockwise."""
+    layer: Annotated[str, Reference("layer")] | None = None
+    """The layer it is drawn on. When absent, its parent's, or `main`."""
+    z: float = 0
+    """Higher is drawn later within a layer. It adds to the parent's."""
+    visible: bool = True
+    """Whether it and its children are drawn."""

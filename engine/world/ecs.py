@@ -1,0 +1,92 @@
+"""A game's esper world. This is the only module that touches esper's own tables.
+
+esper has no hooks, so a plugin's `create_entity`, `add_component` and the like would go unseen.
+The set of entities for each declared component is therefore one that keeps a journal.
+"""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import esper
+
+_numbers = itertools.count(1)
+
+
+class _Members(set[int]):
+    def __init__(self, journal: dict[int, None]) -> None:
+        super().__init__()
+        self.journal = journal
+
+    def add(self, entity: int) -> None:
+        super().add(entity)
+        self.journal[entity] = None
+
+    def discard(self, entity: Any) -> None:
+        super().discard(entity)
+        self.journal[entity] = None
+
+    def __bool__(self) -> bool:
+        return True  # esper would replace an empty set with a plain one
+
+
+class Ecs:
+    _active: ClassVar["Ecs | None"] = None
+
+    def __init__(self, component_types: Iterable[type]) -> None:
+        self.name = f"engine-{next(_numbers)}"
+        self._context: Any = None
+        self.activate()
+        self.journal: dict[int, None] = {}  # the entities that esper's functions have changed
+        self.entities = esper._entities
+        self.doomed = esper._dead_entities
+        self.processors = esper._processors
+        self._members = esper._components
+        self._members.update({cls: _Members(self.journal) for cls in component_types})
+
+    def activate(self) -> None:
+        if Ecs._active is not self or esper.current_world != self.name:
+            Ecs._shelve()
+            if self._context:
+                esper._context_map[self.name] = self._context
+            esper.switch_world(self.name)
+            Ecs._active = self
+
+    @staticmethod
+    def _shelve() -> None:
+        """Takes the last game's world out of esper, which would otherwise keep it for ever."""
+        if last := Ecs._active:
+            if esper.current_world == last.name:
+                esper.switch_world("default")
+            last._context = esper._context_map.pop(last.name)
+            Ecs._active = None
+
+    def create(self, count: int, views: dict[type, list[Any]]) -> list[int]:
+        """`esper.create_entity` for many at once, with no entry in the journal."""
+        self.activate()
+        ids = list(itertools.islice(esper._entity_count, count))
+        (first_type, first), *others = views.items()
+        tables = [{first_type: view} for view in first]
+        for cls, instances in others:
+            for table, view in zip(tables, instances, strict=True):
+                table[cls] = view
+        self.entities.update(zip(ids, tables, strict=True))
+        for cls in views:
+            self._members[cls].update(ids)
+        esper.clear_cache()
+        return ids
+
+    def give(self, entity: int, view: Any) -> None:
+        """`esper.add_component`, with no entry in the journal."""
+        self.activate()
+        esper.add_component(entity, view)
+        self.journal.pop(entity, None)
+
+    def delete(self, ids: Iterable[int]) -> None:
+        """An immediate `esper.delete_entity` for many at once, with no entry in the journal."""
+        self.activate()
+        members, discard = self._members, set.discard
+        for entity in ids:
+            for cls in self.entities.pop(entity, ()):
+                discard(members[cls], entity)
+        esper.clear_cache()

@@ -1,0 +1,189 @@
+"""An entity as the engine keeps it (`Record`), and as games and plugins hold it (`Entity`)."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from engine.declare.kinds import Place
+from engine.declare.values import Handle, Type, copied
+from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
+from engine.language.operations import keeping_type, record_of
+from engine.language.paths import READ_ONLY
+from engine.world.columns import Column
+from engine.world.components import GONE, Store
+from engine.world.hierarchy import pose_of
+
+if TYPE_CHECKING:
+    from engine.world.world import World
+
+
+@dataclass(eq=False)
+class Archetype:
+    """What entities made from one definition share."""
+
+    label: str
+    origin: Origin | None = None
+    name: str | None = None
+    selectors: frozenset[str] = frozenset()
+    groups: tuple[Hashable, ...] = ()  # its selectors and its rules
+    components: tuple[str, ...] = ("transform",)
+    variables: Mapping[str, str] = field(default_factory=dict)  # name: column
+    constants: Mapping[str, Any] = field(default_factory=dict)  # column: stored value
+    rules: Mapping[str, list[Any]] = field(default_factory=dict)  # by event
+
+
+class Record:
+    __slots__ = (
+        *("world", "archetype", "row", "serial", "id", "parent"),
+        *("alive", "children", "named", "captured", "_handle"),
+    )
+
+    def __init__(
+        self,
+        world: "World",
+        archetype: Archetype,
+        row: int,
+        serial: int,
+        esper_id: int,
+        parent: "Record | None",
+    ) -> None:
+        self.world = world
+        self.archetype = archetype
+        self.row = row  # GONE once removed
+        self.serial = serial
+        self.id = esper_id
+        self.parent = parent
+        self.alive = True  # false from its destruction, which comes before its removal
+        self.children: dict[Record, None] | None = None
+        self.named: dict[str, Record] | None = None  # descendants
+        self.captured: dict[str, Any] | None = None  # locals that its rules and live text use
+        self._handle: Entity | None = None
+
+    @property
+    def handle(self) -> "Entity":
+        if self._handle is None:
+            self._handle = Entity(self)
+        return self._handle
+
+    @property
+    def removed(self) -> bool:
+        return self.row is GONE
+
+    @property
+    def label(self) -> str:
+        return self.archetype.name or f"{self.archetype.label} #{self.serial}"
+
+    def lineage(self) -> Iterator["Record"]:
+        """This, its parent, and so on up."""
+        record: Record | None = self
+        while record:
+            yield record
+            record = record.parent
+
+    def failure(self, error: Invalid) -> GameError:
+        """The error, placed where this entity was declared."""
+        return error.at(self.archetype.origin, f"In '{self.label}': ")
+
+    def get(self, name: str) -> Any:
+        """What `entity.name` is in an expression. The name may be `component.field`."""
+        if column := self._column(name):
+            return column.kind.to_expression(column.cells[self.row])
+        if "." in name:
+            head, _, rest = name.partition(".")
+            return record_of(self.get(head), head).get(rest)
+        match name:
+            case "name":
+                return self.archetype.name or ""
+            case "id":
+                return float(self.id)
+            case "parent":
+                return self.parent.handle if self.parent else None
+            case "children":
+                return [child.handle for child in self.children or () if child.alive]
+            case "world_x" | "world_y" | "world_angle":
+                return getattr(pose_of(self), name.removeprefix("world_"))
+        if name in self.world.stores:
+            return self.world.stores[name].has(self.row)
+        raise self._lacks(name)
+
+    def set(self, name: str, value: Any, place: Place) -> None:
+        if column := self._column(name):
+            if column.kind.type is Type.ANY and name in self.archetype.variables:
+                value = keeping_type(name, column.cells[self.row], value)
+            column.set(self.row, value, place)
+        elif "." in name:
+            head, _, rest = name.partition(".")
+            record_of(self.get(head), head).set(rest, value, place)
+        elif name in READ_ONLY or name in self.world.stores:
+            raise Invalid(f"'{name}' can be read but not set.")
+        else:
+            raise self._lacks(name)
+
+    def _column(self, name: str) -> Column | None:
+        if self.row is GONE:
+            raise Absent(f"'{self.label}' has been destroyed, and can no longer be used.")
+        variables = self.archetype.variables
+        component, dot, _ = name.partition(".")
+        if not dot:
+            return self.world.columns.get(variables.get(name, name))
+        if component in variables:
+            return None
+        if not self.world.stores[component].has(self.row):
+            raise Invalid(f"'{self.label}' has no <{component}>.")
+        if name not in self.world.columns:
+            raise self._lacks(name)
+        return self.world.columns[name]
+
+    def stores(self) -> list[Store]:
+        return [store for store in self.world.stores.values() if store.has(self.row)]
+
+    def _lacks(self, name: str) -> Unknown:
+        known = [*self.archetype.variables, *READ_ONLY, *self.world.transform.spec.fields]
+        hint = suggest(name, [*known, *(store.spec.name for store in self.stores())])
+        return Unknown(f"'{self.label}' has no variable or component '{name}'.{hint}")
+
+
+class Entity(Handle):
+    """An entity, with the names that expressions use: `ball.x`, `ball.hp`, `ball.shape.fill`.
+
+    It has no methods, so that every name is free for a game's variables. `id` is esper's number
+    for it. Once destroyed it is false and equals None, and after that tick it refuses use.
+    """
+
+    __slots__ = ()
+    _record: Record
+
+    def __init__(self, record: Record) -> None:
+        object.__setattr__(self, "_record", record)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        record = self._record
+        value = record.get(name)
+        if name in record.world.stores and name not in record.archetype.variables:
+            return record.world.stores[name].views[record.row] if value else None
+        return record.id if name == "id" else copied(value) if type(value) is list else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._record.set(name, value, self._record.world.place)
+
+    def __bool__(self) -> bool:
+        return self._record.alive
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (other is None and not self)
+
+    __hash__ = object.__hash__
+
+    def __str__(self) -> str:
+        return self._record.label if self else "none"
+
+    def __repr__(self) -> str:
+        return f"<{'entity' if self else 'destroyed entity'} {self._record.label}>"
+
+
+def record(entity: Entity) -> Record:
+    """The record behind a handle that can still be used."""
+    found: Record = record_of(entity, "the entity")
+    return found

@@ -1,0 +1,92 @@
+"""Where entities are in the world, given that each is placed in its parent's terms."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from engine.world.columns import Index, Rows
+
+if TYPE_CHECKING:
+    from engine.world.entities import Record
+    from engine.world.world import World
+
+
+class Pose(NamedTuple):
+    """Numbers for one entity, or arrays for many. `mirror` is -1 when flipped, and else 1."""
+
+    x: Any
+    y: Any
+    angle: Any
+    scale: Any
+    mirror: Any
+
+    def apply(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """A vector in this pose's terms, in the terms of what holds it."""
+        cos, sin = self._turn()
+        x, y = x * self.scale * self.mirror, y * self.scale
+        return x * cos - y * sin, x * sin + y * cos
+
+    def undo(self, x: float, y: float) -> tuple[float, float]:
+        cos, sin = self._turn()
+        scale = self.scale or math.inf
+        return (x * cos + y * sin) * self.mirror / scale, (y * cos - x * sin) / scale
+
+    def hold(self, child: "Pose") -> "Pose":
+        x, y = self.apply(child.x, child.y)
+        angle = self.angle + child.angle * self.mirror
+        scale, mirror = self.scale * child.scale, self.mirror * child.mirror
+        return Pose(self.x + x, self.y + y, angle, scale, mirror)
+
+    def _turn(self) -> tuple[Any, Any]:
+        library: Any = np if isinstance(self.angle, np.ndarray) else math
+        radians = library.radians(self.angle)
+        return library.cos(radians), library.sin(radians)
+
+
+IDENTITY = Pose(0.0, 0.0, 0.0, 1.0, 1.0)
+
+
+def _own(world: "World", at: Any, rewind: float) -> Pose:
+    columns = world.columns
+    data = "cells" if isinstance(at, int) else "array"
+    x, y, angle, scale, flip = (
+        getattr(columns[key], data)[at] for key in ("x", "y", "angle", "scale", "flip_x")
+    )
+    if rewind:
+        steps = (getattr(step, data)[at] * rewind for step in world.steps)
+        x, y, angle = (now - step for now, step in zip((x, y, angle), steps, strict=True))
+    return Pose(x, y, angle, scale, 1.0 - 2.0 * flip)
+
+
+def pose_of(record: "Record | None", rewind: float = 0) -> Pose:
+    """The world pose, `rewind` of the way back through the last tick's motion."""
+    if record is None:
+        return IDENTITY
+    pose = _own(record.world, record.row.__index__(), rewind)
+    while record := record.parent:
+        pose = _own(record.world, record.row, rewind).hold(pose)
+    return pose
+
+
+def poses(world: "World", rows: Rows, rewind: float = 0) -> Pose:
+    """`pose_of` for many rows, as new arrays."""
+    pose = _own(world, rows, rewind)
+    for nested, parents in ancestors(world, rows):
+        held = _own(world, parents, rewind).hold(Pose(*(part[nested] for part in pose)))
+        for part, values in zip(pose, held, strict=True):
+            part[nested] = values
+    return pose
+
+
+def ancestors(world: "World", rows: Index) -> list[tuple[Rows, Rows]]:
+    """For each generation upwards: which of `rows` have such an ancestor, and its row."""
+    generations: list[tuple[Rows, Rows]] = []
+    if world.nested.count:
+        parents = world.parents.array[rows]
+        nested = np.arange(len(parents))
+        while len(further := np.flatnonzero(parents >= 0)):
+            nested, parents = nested[further], parents[further]
+            generations.append((nested, parents))
+            parents = world.parents.array[parents]
+    return generations

@@ -1,0 +1,70 @@
+"""Whole columns, for systems that work on every entity at once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from engine.errors import Invalid, Unknown, suggest
+from engine.world.columns import Index, index_of, is_free
+from engine.world.components import Store
+from engine.world.world import World
+
+
+class Columns:
+    """One component's number and bool fields as arrays, with an item for each entity."""
+
+    _store: Store
+    _index: Index
+    _taken: dict[str, Any]
+
+    def __init__(self, store: Store, index: Index) -> None:
+        vars(self).update(_store=store, _index=index, _taken={})
+
+    def __len__(self) -> int:
+        return len(self._store.views[self._index])
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._taken:
+            fields, component = self._store.by_name, self._store.spec.name
+            if name not in fields:
+                raise Unknown(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
+            column = fields[name]
+            if column.array.dtype.kind not in "fib":
+                raise Invalid(f"Only numbers and bools come as columns, and '{name}' is neither.")
+            values = column.array[self._index]
+            self._taken[name] = values if is_free(column.kind) else values.copy()
+        return self._taken[name]
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        taken = getattr(self, name)
+        if values is not taken:
+            taken[...] = values
+
+    def _write_back(self) -> None:
+        for name, values in self._taken.items():
+            column = self._store[name]
+            if is_free(column.kind):
+                if values.base is not column.array:
+                    column.array[self._index] = values
+                column.unchecked = True
+            elif not np.array_equal(values, column.array[self._index]):
+                column.write(self._index, values)
+
+
+@contextmanager
+def open_columns(world: World, components: Sequence[type]) -> Iterator[Any]:
+    world.sync()
+    stores = [world.store(component) for component in components]
+    smallest, *others = sorted(stores, key=lambda store: store.group.count)
+    index = smallest.group.index
+    if others := [store for store in others if store is not world.transform]:
+        rows = smallest.group.rows
+        for store in others:
+            rows = rows[np.isin(rows, store.group.rows, kind="table")]
+        index = index_of(rows)
+    tables = [Columns(store, index) for store in stores]
+    yield tables[0] if len(tables) == 1 else tables
+    for table in tables:
+        table._write_back()

@@ -1,0 +1,34 @@
+"""The variables of the game or of a scene."""
+
+from typing import Any
+
+from engine.declare.kinds import Kind, Place
+from engine.declare.values import Type
+from engine.errors import Invalid, suggest
+from engine.language.operations import keeping_type
+
+
+class Variables:
+    def __init__(self, owner: str) -> None:
+        self.owner = owner
+        self.stored: dict[str, Any] = {}
+        self.kinds: dict[str, Kind] = {}
+
+    def declare(self, name: str, kind: Kind, stored: Any) -> None:
+        self.kinds[name], self.stored[name] = kind, stored
+
+    def get(self, name: str) -> Any:
+        return self._kind(name).to_expression(self.stored[name])
+
+    def set(self, name: str, value: Any, place: Place) -> None:
+        kind = self._kind(name)
+        if type(kind) is Kind and kind.type is Type.ANY:
+            value = keeping_type(name, self.stored[name], value)
+        self.stored[name] = kind.accept(value, place)
+
+    def _kind(self, name: str) -> Kind:
+        try:
+            return self.kinds[name]
+        except KeyError:
+            hint = suggest(name, self.kinds)
+            raise Invalid(f"The {self.owner} has no variable '{name}' yet.{hint}") from None

@@ -1,0 +1,314 @@
+"""All the entities of one game: making them, finding them and taking them away."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Mapping
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.declare.kinds import Kind, Number, Place, Whole
+from engine.declare.spec import Spec
+from engine.errors import Invalid, Origin
+from engine.world import chance
+from engine.world.columns import Column, Group, Index, index_of, is_free
+from engine.world.components import GONE, Store, Transform, component_spec
+from engine.world.ecs import Ecs
+from engine.world.entities import Archetype, Record
+from engine.world.input import Input
+from engine.world.variables import Variables
+
+MOST_ENTITIES = 2_000_000
+by_age = attrgetter("serial")
+
+
+class Event(NamedTuple):
+    name: str
+    targets: list[Record] | None  # None for every listener
+    other: Record | None = None
+    data: Mapping[str, Any] = {}
+    origin: Origin | None = None
+
+
+class _Bits(Kind):
+    dtype = np.uint64
+
+
+class World:
+    def __init__(
+        self,
+        components: Iterable[Spec],
+        variables: Mapping[str, Kind],
+        place: Place,
+        seed: int,
+        rate: float,
+    ) -> None:
+        self.place, self.seed, self.rate, self.dt = place, seed, rate, 1 / rate
+        self.tick = 0
+        self.scene_start = 0
+        self.time = 0.0
+        self.game_variables, self.scene_variables = Variables("game"), Variables("scene")
+        self.input = Input()
+        self.events: deque[Event] = deque()
+
+        self.serials = Column("serial", Whole())
+        self.parents = Column("parent", Whole())  # a row, or -1
+        self.streams = Column("stream", _Bits())
+        # How far x, y and angle moved in the last tick. A teleport is no part of it.
+        self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
+        self.stores = {spec.name: Store(spec, self.serials, place) for spec in components}
+        self.transform = self.stores["transform"]
+        self.columns = {c.key: c for store in self.stores.values() for c in store.columns}
+        self.columns |= {key: Column(key, kind) for key, kind in variables.items()}
+        self._free_columns = [column for column in self.columns.values() if is_free(column.kind)]
+        self.ecs = Ecs(store.type for store in self.stores.values())
+        self._store_of_type = {store.type: store for store in self.stores.values()}
+
+        self.records: list[Any] = []  # by row; None where the row is free
+        self.by_id: dict[int, Record] = {}
+        self.groups: dict[Hashable, Group] = defaultdict(lambda s=self.serials: Group(s))  # type: ignore[misc]
+        self.nested = Group(self.serials)
+        self.nested_names: set[str] = set()
+        self.dying: list[Record] = []
+        self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
+        self._free_rows: list[int] = []
+        self._capacity = 0
+        self._next_serial = 0
+        defaults = {name: field.default for name, field in self.transform.spec.fields.items()}
+        self._plain = Archetype("entity", constants=defaults)
+
+    def store(self, component: type) -> Store:
+        store = self._store_of_type.get(component)
+        if store is None:
+            name = component_spec(component).name
+            raise Invalid(f"This game has no <{name}>: none of its plugins declares it.")
+        return store
+
+    def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
+        """Records with rows and constant values, which nothing can select until they `join`."""
+        if len(self.records) - len(self._free_rows) + count > MOST_ENTITIES:
+            raise Invalid(f"A game can hold at most {MOST_ENTITIES:,} entities.")
+        rows = self._take_rows(count)
+        for name in archetype.components:
+            self.stores[name].reserve(self._capacity)
+        for key in archetype.variables.values():
+            self.columns[key].reserve(self._capacity)
+        first, self._next_serial = self._next_serial, self._next_serial + count
+        constants = [(self.columns[key], value) for key, value in archetype.constants.items()]
+        constants.append((self.parents, parent.row if parent else -1))
+        if count == 1:
+            row = rows[0]
+            self.serials.cells[row], self.streams.cells[row] = (
+                first,
+                chance.stream(self.seed, first),
+            )
+            for column, value in constants:
+                if type(value) is list:
+                    column.fill(slice(row, row + 1), value)
+                else:
+                    column.put(row, value)
+        else:
+            index, serials = index_of(np.array(rows, np.intp)), np.arange(first, first + count)
+            self.serials.array[index] = serials
+            self.streams.array[index] = chance.stream(self.seed, serials.astype(np.uint64))
+            for column, value in constants:
+                column.fill(index, value)
+        records = [Record(self, archetype, row, n, 0, parent) for n, row in enumerate(rows, first)]
+        for record in records:
+            self.records[record.row] = record
+        return records
+
+    def _take_rows(self, count: int) -> list[int]:
+        free = self._free_rows
+        rows = sorted(free[-count:])
+        del free[-count:]
+        top = len(self.records)
+        fresh = count - len(rows)
+        self.records += [None] * fresh
+        if top + fresh > self._capacity:
+            self._capacity = max(64, top + fresh + top // 2)
+            for column in (self.serials, self.parents, self.streams, *self.steps):
+                column.reserve(self._capacity)
+            self.transform.reserve(self._capacity)
+        return [*rows, *range(top, top + fresh)]
+
+    def create(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
+        """`allocate`, with an esper entity and component views for each."""
+        records = self.allocate(archetype, count, parent)
+        views: dict[type, list[Any]] = {}
+        for name in archetype.components:
+            store = self.stores[name]
+            cls, columns, by_row = store.type, store.columns, store.views
+            views[cls] = made = [object.__new__(cls) for _ in records]
+            for view, record in zip(made, records, strict=True):
+                view._columns = columns
+                view._row = record.row
+                by_row[record.row] = view
+        for record, esper_id in zip(records, self.ecs.create(count, views), strict=True):
+            record.id = esper_id
+            self.by_id[esper_id] = record
+        return records
+
+    def join(self, records: list[Record]) -> None:
+        """Makes newly created siblings of one archetype visible to selectors and systems."""
+        archetype, parent = records[0].archetype, records[0].parent
+        rows = [record.row for record in records]
+        for key in archetype.groups:
+            self.groups[key].add(rows)
+        if records[0].id:
+            for component in archetype.components:
+                self.stores[component].group.add(rows)
+        if parent:
+            self.nested.add(rows)
+            parent.children = parent.children or {}
+            parent.children.update(dict.fromkeys(records))
+        if name := archetype.name:
+            self._named[name, parent is None].update(dict.fromkeys(records))
+            for ancestor in parent.lineage() if parent else ():
+                self.nested_names.add(name)
+                ancestor.named = ancestor.named or {}
+                ancestor.named[name] = records[-1]
+
+    def find(self, name: str, asker: Record | None = None) -> Record | None:
+        """The entity of this name: in the asker's own family if there, else the scene's newest."""
+        while asker:
+            if asker.archetype.name == name:
+                return asker
+            if asker.named and name in asker.named:
+                return asker.named[name]
+            asker = asker.parent
+        destroyed = None
+        for is_root in (True, False):
+            for record in reversed(self._named.get((name, is_root), ())):
+                if record.alive:
+                    return record
+                destroyed = destroyed or record
+        return destroyed
+
+    def select(self, key: Hashable) -> list[Record]:
+        """A selector's or a rule's entities, oldest first."""
+        records = self.records
+        return [records[row] for row in self.groups[key].tolist()]
+
+    def roll(self, row: int) -> float:
+        self.streams.cells[row], number = chance.draw(self.streams.cells[row])
+        return number  # type: ignore[no-any-return]
+
+    def rolls(self, index: Index) -> Any:
+        self.streams.array[index], numbers = chance.draw(self.streams.array[index])
+        return numbers
+
+    def destroy(self, records: Iterable[Record]) -> None:
+        """Takes entities and their descendants out of play. They stay readable until `sweep`."""
+        doomed: list[Record] = []
+        waiting = list(records)
+        for record in waiting:
+            if record.alive:
+                record.alive = False
+                doomed.append(record)
+                if record.children:
+                    waiting += record.children
+        if not doomed:
+            return
+        kin: dict[Archetype, list[int]] = defaultdict(list)
+        for record in doomed:
+            kin[record.archetype].append(record.row)
+        for archetype, rows in kin.items():
+            for key in archetype.groups:
+                self.groups[key].remove(rows)
+        for store, rows in self._holders(doomed):
+            store.leave(rows)
+        self.ecs.delete([record.id for record in doomed])
+        self.dying += doomed
+        self.events.append(Event("destroy", doomed))
+
+    def _holders(self, records: list[Record]) -> Iterable[tuple[Store, list[int]]]:
+        rows = [record.row for record in records]
+        for store in self.stores.values():
+            views, size = store.views, len(store.views)
+            if size and (held := [r for r in rows if r < size and views[r] is not None]):
+                yield store, held
+
+    def sweep(self) -> None:
+        """Removes the destroyed for good, and frees their rows."""
+        dying, self.dying = self.dying, []
+        if not dying:
+            return
+        for store, rows in self._holders(dying):
+            for view in store.views[rows]:
+                view._row = GONE
+            store.views[rows] = None
+        rows = [record.row for record in dying]
+        index = np.array(rows)
+        for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
+            column.fill(index, 0.0)
+        if nested := [record.row for record in dying if record.parent]:
+            self.nested.remove(nested)
+        for record in dying:
+            self.records[record.row] = None
+            self.by_id.pop(record.id, None)
+            record.row = GONE
+            if record.parent and record.parent.children:
+                del record.parent.children[record]
+            if name := record.archetype.name:
+                del self._named[name, record.parent is None][record]
+        self._free_rows += rows
+
+    def clear(self, keeping: Record) -> None:
+        """Removes all but one record, with no events."""
+        self.destroy([record for record in self.records if record and record is not keeping])
+        self.sweep()
+        self.events.clear()
+        self.ecs.delete(list(self.ecs.entities))
+        self._free_rows.sort(reverse=True)
+
+    def sync(self) -> None:
+        """Takes in what Python has done through esper's functions and through component views."""
+        ecs = self.ecs
+        if ecs.doomed:
+            doomed = sorted(ecs.doomed)
+            ecs.doomed.clear()
+            self.destroy([self.by_id[entity] for entity in doomed if entity in self.by_id])
+            ecs.delete(doomed)
+        if ecs.journal:
+            changed = list(ecs.journal)
+            ecs.journal.clear()
+            self._reconcile(changed)
+        for column in self._free_columns:
+            if column.unchecked:
+                column.unchecked = False
+                self._check(column)
+
+    def _reconcile(self, changed: list[int]) -> None:
+        tables = self.ecs.entities
+        known = [self.by_id[entity] for entity in changed if entity in self.by_id]
+        self.destroy([record for record in known if record.id not in tables])
+        for record in known:  # all removals first, since a component may move between entities
+            for store in record.stores() if record.alive else ():
+                if tables[record.id].get(store.type) is not store.views[record.row]:
+                    store.detach(record.row)
+        for entity in filter(tables.__contains__, changed):
+            if entity not in self.by_id:
+                record = self.by_id[entity] = self.allocate(self._plain, 1, None)[0]
+                record.id = entity
+            record, table = self.by_id[entity], tables[entity]
+            if Transform not in table:
+                self.ecs.give(entity, Transform())
+            for cls, view in table.items():
+                if cls in self._store_of_type:
+                    store = self._store_of_type[cls]
+                    store.reserve(self._capacity)
+                    if not store.has(record.row):
+                        store.attach(view, record.row)
+
+    def _check(self, column: Column) -> None:
+        """Refuses numbers that would break physics or drawing, and leaves 0 in their place."""
+        assert isinstance(column.kind, Number)
+        column.version += 1
+        values, limit = column.array[: len(self.records)], column.kind.high
+        if not (values.min() >= -limit and values.max() <= limit):
+            bad = np.flatnonzero(~(abs(values) <= limit))
+            value, record = values[bad[0]], self.records[bad[0]]
+            values[bad] = 0
+            name = column.key.partition(":")[0]
+            raise Invalid(f"'{name}' of '{record.label if record else 'none'}' was set to {value}.")

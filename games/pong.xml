@@ -1,0 +1,186 @@
+<game title="Pong" size="960 600" background="#0b1020"
+      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+      xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+  <var name="players" value="1"/>
+  <var name="points_to_win" value="7"/>
+
+  <axis name="left" negative="w" positive="s" pad="lefty dpady" player="1"/>
+  <axis name="right" negative="up" positive="down" pad="lefty dpady" player="2"/>
+  <control name="choose" keys="up down w s" pad="dpup dpdown"/>
+  <control name="confirm" keys="space enter" pad="a start"/>
+  <control name="back" keys="escape" pad="back"/>
+
+  <sound name="hit" wave="square" pitch="A4" seconds="0.09"/>
+  <sound name="bump" wave="triangle" pitch="A3" seconds="0.09"/>
+  <sound name="point" wave="saw" pitch="E4" slide="-14" seconds="0.4"/>
+  <sound name="fanfare" wave="square" pitch="C5 E5 G5 C6 G5 C6" seconds="0.9"/>
+
+  <template name="label" layer="hud" x="480"><text size="20" fill="#8b98c4"/></template>
+  <template name="fading">
+    <var name="fade" value="2"/>
+    <on event="tick">
+      <set name="self.shape.opacity" to="max(0, self.shape.opacity - self.fade * dt)"/>
+      <destroy if="self.shape.opacity == 0"/>
+    </on>
+  </template>
+  <template name="spark" extends="fading" angle="{random(0, 360)}"
+            vx="{cos(self.angle) * self.speed}" vy="{sin(self.angle) * self.speed}">
+    <var name="speed" value="{random(40, 300)}"/>
+    <shape box="9 3" corner="1.5" blend="add"/>
+  </template>
+  <template name="wall" x="480"><shape box="1200 40" fill="#1c2647"/><collider/></template>
+
+  <template name="paddle" y="300">
+    <var name="color" value="white"/>
+    <var name="facing" value="1"/>
+    <var name="score" value="0"/>
+    <var name="computer" value="false"/>
+    <var name="error" value="0"/>
+    <shape box="14 96" corner="7" fill="{self.color}"/>
+    <collider box="14 96"/>
+    <mover/>
+    <repeat count="4" as="i">
+      <entity><shape box="{22 + i * 9} {104 + i * 9}" corner="40" fill="{parent.color}" opacity="0.05"/></entity>
+    </repeat>
+    <!-- The computer aims a little wrong, and waits in the middle while the ball is far away. -->
+    <on event="tick" if="self.computer">
+      <let name="coming" to="ball and ball.vx * self.facing lt 0 and abs(ball.x - self.x) lt 620"/>
+      <let name="aim" to="ball.y + self.error if coming else 300"/>
+      <set name="self.vy" to="clamp((aim - self.y) * 10, -370, 370)"/>
+    </on>
+    <on event="collide" with="ball"><set name="self.error" to="random(-42, 42)"/></on>
+    <on event="goal">
+      <add name="self.score" by="1"/>
+      <play sound="point" if="not west.computer"/>
+      <repeat count="40">
+        <spawn extends="spark" x="{other.x}" y="{other.y}" scale="1.6"><shape fill="{self.color}"/></spawn>
+      </repeat>
+      <destroy target="other"/>
+      <if that="self.score ge game.points_to_win and not west.computer">
+        <emit event="won"/>
+        <else><emit event="serve"><var name="toward" value="{self.facing}"/></emit></else>
+      </if>
+    </on>
+  </template>
+
+  <template name="ball" x="480" y="300">
+    <var name="speed" value="420"/>
+    <shape circle="9"/>
+    <collider/>
+    <mover response="bounce"/>
+    <on event="tick" if="self.vx">
+      <spawn extends="fading" x="{self.x}" y="{self.y}" z="-1">
+        <shape circle="8" fill="{self.shape.fill}" opacity="0.4"/>
+      </spawn>
+      <emit event="goal" target="west" if="self.x gt 975"/>
+      <emit event="goal" target="east" if="self.x lt -15"/>
+    </on>
+    <on event="collide" with="wall"><play sound="bump" if="not west.computer"/></on>
+    <!-- The further from the paddle's middle, the steeper the return. -->
+    <on event="collide" with="paddle" if="event.nx * other.facing gt 0">
+      <let name="heading" to="clamp((self.y - other.y) / 57, -1, 1) * 55"/>
+      <set name="self.speed" to="min(self.speed * 1.06, 1100)"/>
+      <set name="self.vx" to="cos(heading) * self.speed * other.facing"/>
+      <set name="self.vy" to="sin(heading) * self.speed"/>
+      <set name="self.shape.fill" to="other.color"/>
+      <play sound="hit" speed="{self.speed / 420}" if="not west.computer"/>
+      <repeat count="10">
+        <spawn extends="spark" x="{self.x}" y="{self.y}"><shape fill="{other.color}"/></spawn>
+      </repeat>
+    </on>
+  </template>
+
+  <template name="court">
+    <entity extends="wall" y="-8"/>
+    <entity extends="wall" y="608"/>
+    <entity name="west" extends="paddle" x="48"><var name="color" value="#4cc9f0"/></entity>
+    <entity name="east" extends="paddle" x="912">
+      <var name="color" value="#ff5d8f"/>
+      <var name="facing" value="-1"/>
+      <var name="computer" value="{game.players == 1}"/>
+    </entity>
+    <on event="start"><emit event="serve"><var name="toward" value="-1"/></emit></on>
+    <on event="serve">
+      <spawn name="ball" extends="ball" as="new"/>
+      <wait seconds="0.9"/>
+      <let name="heading" to="random(-25, 25)"/>
+      <set name="new.vx" to="cos(heading) * new.speed * event.toward"/>
+      <set name="new.vy" to="sin(heading) * new.speed"/>
+    </on>
+  </template>
+
+  <scene name="title">
+    <entity extends="court">
+      <entity name="west"><var name="computer" value="true"/></entity>
+      <entity name="east"><var name="computer" value="true"/></entity>
+    </entity>
+    <entity layer="hud" x="480" y="300"><shape box="960 600" fill="#0b1020" opacity="0.45"/></entity>
+    <entity extends="label" y="170"><text value="PONG" size="132" weight="black" tracking="0.12" fill="white"/></entity>
+    <entity name="cursor" layer="hud" x="480" y="{270 + game.players * 60}">
+      <shape box="280 50" corner="25" fill="#4cc9f020" stroke="#4cc9f0" stroke_width="2"/>
+      <on event="tick"><set name="self.vy" to="(270 + game.players * 60 - self.y) * 20"/></on>
+    </entity>
+    <entity extends="label" y="330"><text value="One player" size="28" fill="white"/></entity>
+    <entity extends="label" y="390"><text value="Two players" size="28" fill="white"/></entity>
+    <entity extends="label" y="500">
+      <text value="Space to start&#10;W and S, or Up and Down, to move · F11 for full screen" line_height="1.6"/>
+    </entity>
+    <on event="press" control="choose"><set name="game.players" to="3 - game.players"/><play sound="bump"/></on>
+    <on event="press" control="confirm"><play sound="hit"/><goto scene="play"/></on>
+    <on event="press" control="back"><quit/></on>
+  </scene>
+
+  <scene name="play">
+    <var name="winner" value="none"/>
+    <repeat count="15" as="i"><entity x="480" y="{27 + i * 39}" z="-2"><shape box="4 20" corner="2" fill="#1c2647"/></entity></repeat>
+    <entity x="390" y="90" z="-2"><text value="{west.score}" size="110" weight="bold" fill="#4cc9f0" opacity="0.6"/></entity>
+    <entity x="570" y="90" z="-2"><text value="{east.score}" size="110" weight="bold" fill="#ff5d8f" opacity="0.6"/></entity>
+    <entity extends="court"/>
+    <on event="tick">
+      <let name="alone" to="game.players == 1"/>
+      <set name="west.vy" to="clamp(axis('left') + alone * axis('right'), -1, 1) * 520"/>
+      <set name="east.vy" to="axis('right') * 520" if="not alone"/>
+    </on>
+    <on event="press" control="confirm" if="scene.winner"><goto scene="play"/></on>
+    <on event="press" control="back"><goto scene="title"/></on>
+    <on event="won">
+      <set name="scene.winner" to="other"/>
+      <let name="who" to="('Blue' if other == west else 'Pink') + ' wins'"/>
+      <spawn layer="hud" x="480" y="320"><shape box="520 200" corner="24" fill="#111a36" stroke="{other.color}" stroke_width="2"/></spawn>
+      <spawn name="banner" extends="label" y="295"><text value="{who}" size="72" weight="black" fill="{other.color}"/></spawn>
+      <spawn extends="label" y="372"><text value="Space to play again · Esc for the menu"/></spawn>
+      <play sound="fanfare"/>
+    </on>
+  </scene>
+
+  <test name="the menu starts a game for two" scene="title">
+    <press key="down"/><press key="space"/>
+    <wait seconds="0.1"/>
+    <expect that="game.players == 2 and not east.computer and west.score == 0"/>
+  </test>
+  <test name="a paddle moves, and stops at the wall" scene="play">
+    <press key="w"/>
+    <wait seconds="0.8"/>
+    <expect that="round(west.y) == 60"/>
+  </test>
+  <test name="a hit off centre returns the ball steeper and faster" scene="play">
+    <wait until="ball.vx"/>
+    <set name="ball.y" to="west.y + 38"/><set name="ball.vy" to="0"/>
+    <wait until="ball.vx gt 0" seconds="3"/>
+    <expect that="35 lt atan2(ball.vy, ball.vx) lt 38 and hypot(ball.vx, ball.vy) gt 440"/>
+  </test>
+  <test name="the computer returns a serve" scene="play">
+    <wait until="ball.vx"/>
+    <set name="ball.vx" to="400"/><set name="ball.vy" to="120"/>
+    <wait until="ball.vx lt 0" seconds="3"/>
+    <expect that="ball.vx lt 0 and west.score == 0"/>
+  </test>
+  <test name="a player who hides in the corner loses, and can play again" scene="play">
+    <press key="w"/>
+    <wait until="scene.winner" seconds="120"/>
+    <expect that="east.score == 7 and not ball and banner.text.value == 'Pink wins'"/>
+    <press control="confirm"/>
+    <wait seconds="0.1"/>
+    <expect that="east.score == 0 and ball"/>
+  </test>
+</game>
