@@ -28,6 +28,11 @@
     <var name="speed" value="{random(40, 300)}"/>
     <shape box="9 3" corner="1.5" blend="add"/>
   </template>
+  <template name="trail" extends="fading" z="-1">
+    <var name="fade" value="0.9"/>
+    <shape corner="8" opacity="0.3" blend="add"/>
+    <on event="tick"><set name="self.scale" to="self.scale * 0.95"/></on>
+  </template>
   <template name="wall" x="480"><shape box="1200 40" fill="#1c2647"/><collider/></template>
 
   <template name="paddle" y="300">
@@ -65,12 +70,13 @@
 
   <template name="ball" x="480" y="300">
     <var name="speed" value="420"/>
+    <var name="color" value="white"/>
     <shape circle="9"/>
     <collider/>
     <mover response="bounce"/>
     <on event="tick" if="self.vx">
-      <spawn extends="fading" x="{self.x}" y="{self.y}" z="-1">
-        <shape circle="8" fill="{self.shape.fill}" opacity="0.4"/>
+      <spawn extends="trail" x="{self.x}" y="{self.y}" angle="{atan2(self.vy, self.vx)}">
+        <shape box="{self.speed * dt * 2 + 8} 16" fill="{self.color}"/>
       </spawn>
       <emit event="goal" target="west" if="self.x gt 975"/>
       <emit event="goal" target="east" if="self.x lt -15"/>
@@ -82,7 +88,7 @@
       <set name="self.speed" to="min(self.speed * 1.06, 1100)"/>
       <set name="self.vx" to="cos(heading) * self.speed * other.facing"/>
       <set name="self.vy" to="sin(heading) * self.speed"/>
-      <set name="self.shape.fill" to="other.color"/>
+      <set name="self.color" to="other.color"/>
       <play sound="hit" speed="{self.speed / 420}" if="not west.computer"/>
       <repeat count="10">
         <spawn extends="spark" x="{self.x}" y="{self.y}"><shape fill="{other.color}"/></spawn>

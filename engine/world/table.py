@@ -57,9 +57,10 @@ class Columns:
 def open_columns(world: World, components: Sequence[type]) -> Iterator[Any]:
     world.sync()
     stores = [world.store(component) for component in components]
-    smallest, *others = sorted(stores, key=lambda store: store.group.count)
+    deciding = [store for store in stores if store is not world.transform] or [world.transform]
+    smallest, *others = sorted(deciding, key=lambda store: store.group.count)
     index = smallest.group.index
-    if others := [store for store in others if store is not world.transform]:
+    if others:
         rows = smallest.group.rows
         for store in others:
             rows = rows[np.isin(rows, store.group.rows, kind="table")]

@@ -1,6 +1,7 @@
 """Mirrors colliders in a pymunk space, steps it, and copies the bodies' motion back."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,6 @@ class Bodies:
     def _dress(self, proxy: Proxy, body: pymunk.Body, pieces: tuple[Piece, ...]) -> None:
         settings = self.world.store(Body).views[proxy.record.row] if proxy.is_body else None
         mask = 0 if proxy.sensor else _BODY | _FIXTURE if settings else _BODY
-        area = sum(piece.area for piece in pieces)
         for piece in pieces:
             shape = _shape(body, piece)
             shape.friction = math.sqrt(proxy.material.friction)  # pymunk multiplies the two
@@ -123,16 +123,9 @@ class Bodies:
             self._owners[shape] = proxy
             self.space.add(shape)
         if settings:
-            shapes = list(body.shapes)
-            shares = [piece.area / area * settings.mass for piece in pieces] if area else []
-            centres = np.array([shape.center_of_gravity for shape in shapes]).reshape(-1, 2)
-            centre = np.dot(shares, centres) / settings.mass if area else np.zeros(2)
-            moment = sum(
-                share * (_moment(piece) + math.dist(own, centre) ** 2)
-                for share, piece, own in zip(shares, pieces, centres, strict=False)
-            )
-            body.mass, body.center_of_gravity = settings.mass, (float(centre[0]), float(centre[1]))
-            body.moment = moment if settings.rotate and moment > 0 else math.inf
+            body.center_of_gravity, moment = _balance(pieces)
+            body.mass = settings.mass
+            body.moment = moment * settings.mass if settings.rotate and moment else math.inf
 
     def _read(self, rows: Any) -> Any:
         """x, y, angle and their speeds, in degrees and not radians."""
@@ -188,7 +181,7 @@ class Bodies:
         arbiter.restitution = max(self._owners[s].material.restitution for s in arbiter.shapes)
 
 
-def _shape(body: pymunk.Body, piece: Piece) -> pymunk.Shape:
+def _shape(body: pymunk.Body | None, piece: Piece) -> pymunk.Shape:
     match piece.corners:
         case [centre]:
             return pymunk.Circle(body, piece.radius, centre)
@@ -197,8 +190,14 @@ def _shape(body: pymunk.Body, piece: Piece) -> pymunk.Shape:
     return pymunk.Poly(body, piece.corners, radius=piece.radius)
 
 
-def _moment(piece: Piece) -> float:
-    """About its own centre, for a mass of 1."""
-    shape = _shape(None, piece)  # type: ignore[arg-type]
-    shape.mass = 1
-    return shape.moment + (piece.radius**2 / 2 if len(piece.corners) > 2 else 0)
+@lru_cache(maxsize=1024)
+def _balance(pieces: tuple[Piece, ...]) -> tuple[tuple[float, float], float]:
+    """The centre of mass, and the moment about it for a mass of 1."""
+    if not (area := sum(piece.area for piece in pieces)):
+        return (0, 0), 0
+    shapes = [_shape(None, piece) for piece in pieces]
+    for shape, piece in zip(shapes, pieces, strict=True):
+        shape.mass = piece.area / area
+    centre = sum((shape.center_of_gravity * shape.mass for shape in shapes), pymunk.Vec2d(0, 0))
+    offsets = [shape.mass * (shape.center_of_gravity - centre).length_squared for shape in shapes]
+    return (centre.x, centre.y), sum(shape.moment for shape in shapes) + sum(offsets)

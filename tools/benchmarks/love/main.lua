@@ -1,0 +1,87 @@
+-- The benchmark workloads in LÖVE. usage: love . WORKLOAD N
+local W, H, DT = 1280, 720, 1 / 60
+local g, now, random = love.graphics, love.timer.getTime, math.random
+
+local function median(t) table.sort(t) return t[math.ceil(#t / 2)] end
+local function mean(t) local s = 0 for _, v in ipairs(t) do s = s + v end return s / #t end
+
+local function measure(update, draw, warm, frames, average)
+  local canvas, cpu, whole = g.newCanvas(W, H), {}, {}
+  for _ = 1, warm do update() end
+  for f = 1, frames do
+    local start = now()
+    update()
+    cpu[f] = now() - start
+    if draw then
+      draw(canvas)
+      canvas:newImageData(1, 1, 0, 0, 1, 1) -- waits for the frame
+    end
+    whole[f] = now() - start
+  end
+  print(('{"cpu_ms": %f, "frame_ms": %f}'):format(average(cpu) * 1e3, average(whole) * 1e3))
+end
+
+local function new_batch(n)
+  local pixels = love.image.newImageData(8, 8)
+  pixels:mapPixel(function() return 1, .5, .25, .75 end)
+  return g.newSpriteBatch(g.newImage(pixels), n, "stream")
+end
+
+local function drawing(batch)
+  return function(canvas) canvas:renderTo(function() g.clear() g.draw(batch) end) end
+end
+
+local workloads = {}
+
+function workloads.sprites(n)
+  local batch, all = new_batch(n), {}
+  for i = 1, n do
+    all[i] = { x = random() * W, y = random() * H, vx = random() * 400 - 200, vy = random() * 400 - 200 }
+  end
+  measure(function()
+    batch:clear()
+    for i = 1, n do
+      local s = all[i]
+      s.x, s.y = s.x + s.vx * DT, s.y + s.vy * DT
+      if s.x < 0 or s.x > W then s.vx = -s.vx end
+      if s.y < 0 or s.y > H then s.vy = -s.vy end
+      batch:add(s.x, s.y)
+    end
+  end, drawing(batch), 5, 12, median)
+end
+
+function workloads.bullets(n)
+  local batch, all, live = new_batch(n * 125), {}, 0
+  measure(function()
+    for _ = 1, n do
+      local a = random() * 2 * math.pi
+      live = live + 1
+      all[live] = { x = W / 2, y = H / 2, vx = 150 * math.cos(a), vy = 150 * math.sin(a), life = 2 }
+    end
+    batch:clear()
+    for i = live, 1, -1 do
+      local s = all[i]
+      s.x, s.y, s.life = s.x + s.vx * DT, s.y + s.vy * DT, s.life - DT
+      if s.life > 0 then batch:add(s.x, s.y) else all[i] = all[live]; all[live] = nil; live = live - 1 end
+    end
+  end, drawing(batch), 125, 20, median)
+end
+
+function workloads.pile(n)
+  local p = love.physics
+  local world = p.newWorld(0, 900, false)
+  local ground = p.newBody(world, 0, 0)
+  for _, e in ipairs { { 0, H - 10, W, H - 10 }, { 10, H, 10, -3000 }, { W - 10, H, W - 10, -3000 } } do
+    p.newFixture(ground, p.newEdgeShape(unpack(e))):setFriction(.25)
+  end
+  for i = 0, n - 1 do
+    local body = p.newBody(world, 30 + i % 100 * 12 + random(), H - 20 - math.floor(i / 100) * 12, "dynamic")
+    p.newFixture(body, p.newCircleShape(5), 1):setFriction(.25)
+  end
+  measure(function() world:update(DT) end, nil, 0, 240, mean)
+end
+
+function love.run()
+  workloads[arg[2]](tonumber(arg[3]))
+  return function() return 0 end
+end

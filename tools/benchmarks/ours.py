@@ -1,0 +1,96 @@
+"""The benchmark workloads in this engine, through its public interface.
+
+usage: ours.py WORKLOAD N
+"""
+
+import json
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import esper
+from timing import measure
+
+import engine
+
+HERE = Path(__file__).parent
+PONG = HERE.parents[1] / "games" / "pong.xml"
+
+
+def load(name, n, **variables):
+    return engine.load(HERE / "games" / f"{name}.xml", variables={"n": n, **variables})
+
+
+def frames(game, **schedule):
+    """The CPU figure is a tick and all of a frame but the draw calls."""
+
+    def update():
+        game.step()
+        game.prepare()
+
+    def draw():
+        game.draw()
+        game.renderer.context.finish()
+
+    game.draw()
+    return measure(update, draw, **schedule)
+
+
+def sprites(n):
+    return frames(load("sprites", n))
+
+
+def bullets(n):
+    return frames(load("bullets", n), warm=125)
+
+
+def pile(n):
+    return measure(load("pile", n).step, warm=0, frames=240, average=statistics.mean)
+
+
+def pong(n):
+    return measure(engine.load(PONG).step, warm=0, frames=n, average=statistics.mean)
+
+
+def start(_):
+    game = engine.load(PONG)
+    game.draw()
+    game.renderer.context.finish()
+    return {}
+
+
+def plugin_loop(n):
+    return measure(load("drift", n, form="loop").step)
+
+
+def plugin_columns(n):
+    return measure(load("drift", n, form="columns").step)
+
+
+def plain_esper(n):
+    @dataclass
+    class Transform:
+        x: float = 0.0
+
+    @dataclass
+    class Drift:
+        speed: float = 10.0
+
+    class Clock:
+        dt = 1 / 60
+
+    class DriftSystem(esper.Processor):
+        def process(self, game):
+            for _, (transform, drift) in esper.get_components(Transform, Drift):
+                transform.x += drift.speed * game.dt
+
+    for _ in range(n):
+        esper.create_entity(Transform(), Drift())
+    esper.add_processor(DriftSystem())
+    clock = Clock()
+    return measure(lambda: esper.process(clock))
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](int(sys.argv[2]))))
