@@ -43,7 +43,7 @@
     <var name="error" value="0"/>
     <shape box="14 96" corner="7" fill="{self.color}"/>
     <collider box="14 96"/>
-    <mover/>
+    <mover response="stop"/>
     <repeat count="4" as="i">
       <entity><shape box="{22 + i * 9} {104 + i * 9}" corner="40" fill="{parent.color}" opacity="0.05"/></entity>
     </repeat>

@@ -66,15 +66,18 @@ class Face:
         glyph, unknown = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
         return np.array_equal(glyph, unknown)
 
-    def glyph(self, character: str, pixels: float) -> tuple[Any, tuple[int, int, int, int]]:
-        """White with a clear margin; and its left, top, width and height from the pen."""
+    def glyph(self, character: str, pixels: float, shift: float = 0) -> tuple[Any, tuple[int, int, int, int]]:
+        """White with a clear margin; and its left, top, width and height from the pen.
+
+        `shift` moves it right by part of a pixel.
+        """
         from PIL import Image, ImageDraw
 
         font = _sized(self.path, pixels)
         left, top, right, bottom = map(int, font.getbbox(character, anchor="ls"))
-        size = right - left + 4, bottom - top + 4
+        size = right - left + 5, bottom - top + 4
         image = Image.new("L", size)
-        ImageDraw.Draw(image).text((2 - left, 2 - top), character, 255, font, "ls")
+        ImageDraw.Draw(image).text((2 - left + shift, 2 - top), character, 255, font, "ls")
         return np.repeat(np.asarray(image)[..., None], 4, axis=2), (left - 2, top - 2, *size)
 
 

@@ -132,14 +132,16 @@ class TextPainter(Painter):
         pixels = min(max(size * density, 1), _LARGEST_GLYPH)  # to the em
         lines = _lines(face, value, size, wrap, tracking) if size and density else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
+        phases = 3 if pixels < 64 else 1  # small letters on whole pixels would be unevenly spaced
         glyphs = []
         for number, (characters, offsets) in enumerate(lines):
             pen_y = round((top + number * line_height) * pixels)
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
-                    make = partial(face.glyph, character, pixels)
-                    spot, (x, y, *extent) = atlas.get((face, character, pixels), make)
-                    pen_x = round((offset - offsets[-1] * _ANCHORS[align]) * pixels)
+                    pen = round((offset - offsets[-1] * _ANCHORS[align]) * pixels * phases)
+                    pen_x, phase = divmod(pen, phases)
+                    glyph = character, pixels, phase / phases
+                    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(face.glyph, *glyph))
                     glyphs.append((pen_x + x, pen_y + y, spot.x, spot.y, *extent, spot.page))
         table = np.array(glyphs).reshape(-1, 1, 7)
         corners = 1 + CORNERS * (table[..., 4:6] - 2)  # half the clear margin is left out
