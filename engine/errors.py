@@ -9,6 +9,27 @@ from functools import cached_property
 from pathlib import Path
 
 _ATTRIBUTE = re.compile(r"""([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+_SYNONYMS = {  # what other engines and languages call things
+    "int": "floor",
+    "str": "text",
+    "float": "number",
+    "rand": "random",
+    "length": "len",
+    "color": "fill",
+    "colour": "fill",
+    "radius": "circle",
+    "src": "image",
+    "rotation": "angle",
+    "template": "extends",
+    "type": "extends",
+    "text": "value",
+    "value": "to",
+    "key": "keys",
+    "return": "enter",
+    "esc": "escape",
+    "update": "tick",
+    "collision": "collide",
+}
 _LONGEST_QUOTE = 160
 _LONGEST_TAG = 200  # lines searched for an attribute
 
@@ -138,6 +159,8 @@ def _position(problem: Problem) -> tuple[str, int]:
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or all of a few."""
     choices = {choice.lower(): choice for choice in sorted(known)}
+    if meant := choices.get(_SYNONYMS.get(name.lower(), "")):
+        return f" Did you mean '{meant}'?"
     if close := difflib.get_close_matches(name.lower(), choices, n=1):
         return f" Did you mean '{choices[close[0]]}'?"
     return f" Choose from: {', '.join(choices.values())}." if 0 < len(choices) <= 12 else ""

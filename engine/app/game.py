@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.app.loading import compile_game
 from engine.declare.kinds import NOWHERE, Number
+from engine.errors import Invalid
 from engine.logic.simulation import Simulation
 from engine.render import context
 from engine.render.renderer import Renderer
@@ -19,10 +20,14 @@ class Game(Simulation):
 
     _renderer: Renderer | None = None
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """The view's width and height."""
-        return self.program.settings.size
+    def __setattr__(self, name: str, value: Any) -> None:
+        if (
+            name not in vars(self)
+            and "owner" in vars(self)
+            and name in self.world.game_variables.kinds
+        ):
+            raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
+        super().__setattr__(name, value)
 
     @property
     def renderer(self) -> Renderer:
@@ -39,13 +44,13 @@ class Game(Simulation):
     def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:
         """Draws one frame, left on the GPU, with `progress` of the last tick's motion shown."""
         self.prepare(pixels)
-        self.renderer.draw(progress)
+        self.renderer.draw(Number(0, 1).accept(progress, NOWHERE))
 
     def screenshot(self, progress: float = 1.0, scale: float = 1.0) -> "Image":
         """One frame as an RGB image, of the game's size times `scale`."""
         scale = Number(1 / min(self.size), 16384 / max(self.size)).accept(scale, NOWHERE)
         self.prepare((round(self.size[0] * scale), round(self.size[1] * scale)), is_still=True)
-        self.renderer.draw(progress)
+        self.renderer.draw(Number(0, 1).accept(progress, NOWHERE))
         return self.renderer.image()
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:

@@ -9,6 +9,7 @@ from engine.errors import GameError, Report
 from engine.language.files import read_game
 from engine.language.parser import Parser
 from engine.logic.program import Program
+from engine.world.ecs import Ecs
 
 CORE = (
     *("language.elements", "world.components"),
@@ -28,6 +29,12 @@ def compile_game(path: str | PathLike[str]) -> Program:
     """Raises one GameError that holds every mistake found."""
     registry, report = built_in_registry(), Report()
     with report.catching(None):
+        scratch = Ecs([])  # or a plugin's import-time calls to esper would reach another game
         root = read_game(Path(path), registry, report)
+        if not scratch.is_unused:
+            message = "A plugin uses esper as it is imported, before there is a game."
+            plugin = [element for element in root.children if element.tag == "plugin"][-1]
+            advice = "Use @engine.system, and set handlers in the system's __init__."
+            report.add(plugin.origin, f"{message} {advice}")
         return Program(Parser(registry, report).parse(root), report)
     raise GameError(*report.problems)

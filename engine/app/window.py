@@ -1,5 +1,6 @@
 """The window and its loop."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import pyglet
@@ -7,7 +8,7 @@ import pyglet
 from engine.app.devices import Keyboard, Pads
 from engine.app.pacing import Pacer
 from engine.errors import Invalid
-from engine.features.audio import Requests
+from engine.features.audio import Requests, Sound
 from engine.features.audio.speaker import Speaker
 from engine.render import context
 from engine.render.view import Letterbox
@@ -21,7 +22,7 @@ pyglet.options.debug_gl = False
 pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's scale
 
 _SHORTEST_FRAME = 1 / 250  # where the driver ignores vertical sync
-_LARGEST_SHARE = 0.9  # of the screen that a new window takes
+_LARGEST_SHARE = 0.9  # of the screen that a window takes if the game's size does not fit
 
 
 def play(game: "Game", fullscreen: bool, ticks: int | None) -> None:
@@ -50,9 +51,9 @@ def _open(game: "Game") -> Any:
             f"This works without one: engine run {game.program.path} "
             "--headless --ticks 120 --screenshot frame.png"
         ) from None
-    room = min(screen.width / game.size[0], screen.height / game.size[1]) * _LARGEST_SHARE
-    fits = game.size[0] <= screen.width and game.size[1] <= screen.height
-    shrink = 1 if fits and screen.get_scale() <= max(room, 1) else room / screen.get_scale()
+    density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
+    room = min(screen.width / game.size[0], screen.height / game.size[1]) / density
+    shrink = 1 if room >= 1 else room * _LARGEST_SHARE
     try:
         config = pyglet.gl.Config(
             major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
@@ -93,16 +94,16 @@ class Loop:
         requests = game.resource(Requests)
         self.speaker.play(requests)
         requests.clear()
-        if self.pads is None:  # slow to start, so it waits until there is a picture
+        if self.pads is None:  # these are slow to start, so they wait until there is a picture
+            self.speaker.prepare(game.declared(Sound).values())
             self.pads = Pads(game.world.input)
             self.pads.watch()
         if game.finished or game.tick == self.last_tick:
             pyglet.app.exit()
 
     def _locate(self, x: float, y: float) -> tuple[float, float]:
-        pixels, (width, height) = self.window.get_framebuffer_size(), self.window.get_size()
-        at = x * pixels[0] / width, (height - y) * pixels[1] / height
-        return Letterbox.fit(self.game.size, pixels).to_view(*at, self.game.size)
+        pixels = self.window.get_framebuffer_size()  # pyglet counts these, from the bottom
+        return Letterbox.fit(self.game.size, pixels).to_view(x, pixels[1] - 1 - y, self.game.size)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key

@@ -1,6 +1,7 @@
 """The `engine` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,6 +16,23 @@ app = typer.Typer(
 )
 for command in (run.run, check.check, explain.explain, test.test, schema.schema):
     app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("foldlight-engine"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Shows the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -147,7 +147,7 @@ class Text(Kind):
 
     def accept(self, value: Any, place: Place) -> Any:
         if not isinstance(value, str):
-            raise wrong_type(self.label, value)
+            raise wrong_type("text" if type(self) is Text else f"text ({self.label})", value)
         if len(value) > LONGEST:
             raise Invalid(f"A text holds at most {LONGEST:,} characters.")
         return value
@@ -197,7 +197,7 @@ class Reference(Text):
 
     def __init__(self, to: str) -> None:
         self.to = to
-        self.label = f"name of {'an' if to[0] in 'aeiou' else 'a'} {to}"
+        self.label = "selector" if "," in to else f"{to}'s name"
 
     def accept(self, value: Any, place: Place) -> str:
         name: str = super().accept(value, place).strip()

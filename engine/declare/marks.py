@@ -1,12 +1,15 @@
 """Decorators that declare things. They only mark: each game collects its own modules' marks."""
 
+import inspect
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, dataclass_transform, get_args, overload
+from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_type_hints, overload
 
-from engine.declare.spec import Role, Spec, class_fields, function_spec, snake_case
+from engine.declare.spec import Role, Spec, class_fields, function_spec, snake_case, spec_of
 from engine.errors import Invalid, unknown
 
-Stage = Literal["input", "timers", "rules", "update", "motion", "physics", "late", "frame"]
+Stage = Literal[
+    "input", "timers", "rules", "update", "motion", "physics", "late", "removal", "frame"
+]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 C = TypeVar("C", bound=type)
@@ -15,6 +18,17 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def mark(target: Any, spec: Spec) -> None:
     target.__engine_spec__ = spec
+
+
+def _require_method(cls: type, name: str, *parameters: str) -> None:
+    method: Any = getattr(cls, name, None)
+    try:
+        inspect.signature(method).bind(*parameters)
+        if method.__module__ != "esper":  # whose own only raises
+            return
+    except TypeError:
+        pass
+    raise Invalid(f"{cls.__name__} must be a class with a method {name}({', '.join(parameters)}).")
 
 
 def _record(cls: C, role: Role) -> C:
@@ -40,7 +54,7 @@ def declaration(cls: C) -> C:
 
     An optional method `install(self, game)` is called as each game starts.
     """
-    if "name" not in class_fields(cls):
+    if "name" not in get_type_hints(cls):
         raise Invalid(f"The declaration {cls.__name__} needs a field called 'name'.")
     return _record(cls, Role.DECLARATION)
 
@@ -54,8 +68,7 @@ def scene_settings(cls: C) -> C:
 @dataclass_transform(kw_only_default=True)
 def action(cls: C) -> C:
     """An action: its fields are the attributes, and `run(self, game, context)` does the work."""
-    if not callable(getattr(cls, "run", None)):
-        raise Invalid(f"The action {cls.__name__} needs a method run(self, game, context).")
+    _require_method(cls, "run", "self", "game", "context")
     return _record(cls, Role.ACTION)
 
 
@@ -96,10 +109,11 @@ def system(cls: Any = None, /, *, stage: Stage = "update", needs: type | None = 
     """An `esper.Processor` run in `stage`, and only while some entity has the component `needs`."""
     if stage not in STAGES:
         raise unknown("stage", stage, STAGES)
+    if needs is not None and not spec_of(needs):
+        raise Invalid(f"'needs' takes one class marked with @engine.component, not {needs!r}.")
 
     def decorate(cls: C) -> C:
-        if not callable(getattr(cls, "process", None)):
-            raise Invalid(f"The system {cls.__name__} must be a class with process(self, game).")
+        _require_method(cls, "process", "self", "game")
         name = f"{cls.__module__}.{cls.__qualname__}"
         mark(cls, Spec(Role.SYSTEM, name, cls, options={"stage": stage, "needs": needs}))
         return cls

@@ -31,6 +31,10 @@ class Registry:
             self[spec.role][spec.name] = spec
 
     @property
+    def has_plugins(self) -> bool:
+        return bool(self.plugin_paths)
+
+    @property
     def scene_fields(self) -> dict[str, Field]:
         return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
 

@@ -1,5 +1,6 @@
 """What a declaration's class or function says about itself."""
 
+import dataclasses
 import inspect
 import re
 import types
@@ -155,10 +156,18 @@ def class_fields(cls: type) -> dict[str, Field]:
         if (spec := spec_of(base))
         for f in spec.fields.values()
     }
+    defaults = {name: getattr(cls, name) for name in dir(cls) if not name.startswith("_")}
+    if dataclasses.is_dataclass(cls):
+        made = [f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING]
+        defaults |= {f.name: f.default_factory() for f in made if callable(f.default_factory)}
+    elif "__init__" in vars(cls):
+        raise Invalid(f"{cls.__name__} cannot have an __init__. Give its fields defaults.")
+    if hasattr(cls, "__post_init__"):
+        raise Invalid(f"{cls.__name__} cannot have a __post_init__. Give its fields defaults.")
     fields = [
         inherited[name]
         if name in inherited and name not in inspect.get_annotations(cls)
-        else make_field(name, annotation, getattr(cls, name, REQUIRED))
+        else make_field(name, annotation, defaults.get(name, REQUIRED))
         for name, annotation in typing.get_type_hints(cls, include_extras=True).items()
         if ClassVar not in (annotation, typing.get_origin(annotation)) and not name.startswith("_")
     ]

@@ -66,7 +66,7 @@ def _pointer(game: Simulation, space: Space, axis: int) -> float:
     view = _view(game)
     if space == "screen" or view.centre is None:
         return at
-    return view.centre[axis] + (at - game.program.settings.size[axis] / 2) / view.zoom
+    return view.centre[axis] + (at - game.size[axis] / 2) / view.zoom
 
 
 @function

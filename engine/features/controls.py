@@ -163,4 +163,4 @@ class Point:
     """Pixels from the top of the view."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.world.input.pointer = self.x, self.y
+        game.point(self.x, self.y)

@@ -24,6 +24,8 @@ _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
 _REFUSED: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
     ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
+    ast.Subscript: "There are no slices.",
+    ast.Call: "Only the engine's functions can be called, and with no named arguments.",
     ast.BitXor: "For a power, write '**'.",
     ast.BitAnd: "Write 'and'.",
     ast.BitOr: "Write 'or'.",
@@ -150,7 +152,7 @@ class Compiler:
             return _scalar(left.type, "times({}, {})", left, _as_number(right))
         operands = _as_number(left), _as_number(right)
         if isinstance(operator, ast.Pow):
-            columns = "np.power({}, {})"
+            columns = "np.float_power({}, {})"
             return combine(Type.NUMBER, "power({}, {})", *operands, columns=columns, fragile=True)
         symbol = _ARITHMETIC[type(operator)]
         fragile = symbol in ("/", "//", "%") and right.constant in (VARIABLE, 0)
@@ -187,14 +189,17 @@ class Compiler:
         spec = functions[name]
         options, fields = spec.options, list(spec.fields.values())
         if len(arguments) == len(fields) - 1 and isinstance(fields[-1].kind, kinds.SelfByDefault):
-            arguments = [*arguments, self.paths.entity("self")]
+            arguments = [*arguments, self.term(ast.Name("self"))]
         least = sum(field.default is REQUIRED for field in fields)
         if not least <= len(arguments) <= (math.inf if options["variadic"] else len(fields)):
             form = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
             raise Invalid(f"{form} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
-        plain = all(term.type in COLUMN_TYPES or not term.varies for term in given)
+        plain = all(
+            term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is Kind)
+            for field, term in zip(fields, given, strict=False)
+        )
         supplied = {
             "game": Term(Type.ANY, "r.game"),
             "roll": Term(Type.NUMBER, "r.roll()", "r.roll()", varies=True),
@@ -207,7 +212,7 @@ class Compiler:
             columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"
         if not spec.target.__module__.startswith("engine."):
             returns = self.linker.name_for(options["returns"])
-            code = f"{returns}.to_expression({returns}.accept({code}, {self.place()}))"
+            code = f"returned({name!r}, {returns}, {code}, {self.place()})"
         return combine(options["returns"].type, code, *terms, columns=columns, fragile=True)
 
     def argument(self, function: str, field: Field, term: Term) -> Term:

@@ -19,10 +19,12 @@ def read_game(path: Path, registry: Registry, report: Report) -> Element:
     """The `<game>`, with each include followed by its library's content and every plugin loaded."""
     root = _read(path, "game", report)
     root.children = list(_expanded(root, [path.resolve()], set(), report))
+    failures = Report()
     for element in root.children:
         if element.tag == "plugin":
-            with report.catching(element.origin):
+            with failures.catching(element.origin):
                 _load_plugin(element, registry)
+    failures.raise_any()  # without its plugins, much of a sound game would look wrong
     return root
 
 
@@ -83,18 +85,24 @@ def _load_plugin(element: Element, registry: Registry) -> None:
 
 def _run_file(path: Path, registry: Registry) -> ModuleType:
     """Runs the file afresh, as part of a package whose other modules are the files beside it."""
-    registry.plugin_paths.append(path)
     package = f"_plugins_{zlib.crc32(bytes(path.parent)):x}"
     for name in [name for name in sys.modules if name.startswith(f"{package}.")]:
         file = Path(sys.modules[name].__file__ or "")
-        if file == path or file not in registry.plugin_paths:
+        if file not in registry.plugin_paths:  # another game ran it, and it may have changed since
             del sys.modules[name]
+        elif file == path:
+            return sys.modules[name]
+    registry.plugin_paths.append(path)
     sys.modules[package] = ModuleType(package)
     sys.modules[package].__path__ = [str(path.parent)]
     module = sys.modules[f"{package}.{path.stem}"] = ModuleType(f"{package}.{path.stem}")
     module.__file__, module.__package__ = str(path), package
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except ModuleNotFoundError as error:
+        if error.name and (path.parent / f"{error.name}.py").is_file():
+            error.msg += f". Import a file beside the plugin as: from . import {error.name}"
+        raise
     finally:
         siblings = [m for name, m in sys.modules.items() if name.startswith(f"{package}.")]
         registry.plugin_paths += [Path(m.__file__) for m in siblings if m.__file__]

@@ -13,6 +13,7 @@ from engine.errors import GameError, Origin, Problem, Report, Source
 
 DEEPEST = 64
 _TAG = re.compile(r"""<!--.*?-->|<\w+(?:\s+[\w:]+\s*=\s*(?:"[^"]*"|'[^']*'))+\s*/?>""", re.DOTALL)
+_UNCLOSED = re.compile(r'"[^"]*\Z')
 _BARE = re.compile(r"<|&(?!(?:lt|gt|amp|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _BARE_ADVICE = {
     "<": "XML forbids a bare '<' in an attribute. Write 'lt' or 'le' in an expression, "
@@ -68,9 +69,20 @@ class _Malformed(Exception):
         if self.innermost and self.cause in ("mismatched tag", "no element found"):
             tag, line = self.innermost.tag, self.innermost.origin.tag_line
             advice = f"The <{tag}> on line {line} is still open: end it with '/>' or </{tag}>."
+        elif unclosed := _UNCLOSED.search(self._tag_before(source)):
+            origin = Origin(source, self.line - unclosed[0].count("\n"))
+            advice = "A closing quote is missing."
         elif "\N{REPLACEMENT CHARACTER}" in origin.quote():
             advice = "This line is not UTF-8. Save the file as UTF-8."
         return GameError(Problem(f"The XML is broken: {self.cause}. {advice}".strip(), origin))
+
+    def _tag_before(self, source: Source) -> str:
+        """The text from the last `<`, if the trouble is at another; less its closed quotes."""
+        *earlier, line = source.lines[: self.line] or [""]
+        if line[self.column : self.column + 1] != "<":
+            return ""
+        tag = "\n".join([*earlier, line[: self.column]]).rpartition("<")[2]
+        return re.sub(r'"[^"]*"', "", tag)
 
 
 def _parse(data: bytes | str, source: Source, report: Report) -> Element:

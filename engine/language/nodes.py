@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 from engine.declare.registry import Registry
 from engine.declare.spec import Spec
@@ -20,6 +20,7 @@ class Scope:
     event: str | None = None
     other: str | None = None  # the selector that `other` is known to match
     spawning: bool = False  # `self` is the spawner and not the entity being made
+    spawns_child: bool = False  # what is being made is a child inside a spawn
     new: "Scope | None" = None  # in a spawn: the scope of its live text
 
     def with_local(self, name: str | None, source: "Type | Value") -> "Scope":
@@ -126,7 +127,6 @@ class Document:
 
     registry: Registry
     game: Thing
-    settings: dict[str, Any] = field(default_factory=dict)
     templates: dict[str, Thing] = field(default_factory=dict)
     scenes: dict[str, Thing] = field(default_factory=dict)
     declarations: dict[str, dict[str, Part]] = field(default_factory=dict)

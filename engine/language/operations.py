@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from engine.declare.kinds import Place
+from engine.declare.kinds import Kind, Place
 from engine.declare.values import LONGEST, Handle, Type, copied, to_text, type_of, wrong_type
 from engine.errors import Absent, Invalid, suggest
 
@@ -98,6 +98,13 @@ def record_of(value: Any, source: str) -> Any:
 
 def handle_of(record: Any) -> Any:
     return None if record is None else record.handle
+
+
+def returned(function: str, kind: Kind, value: Any, place: Place) -> Any:
+    try:
+        return kind.to_expression(kind.accept(value, place))
+    except Invalid as error:
+        raise Invalid(f"The plugin's {function}() gave a wrong result. {error}") from None
 
 
 def carried(event: Mapping[str, Any], name: str) -> Any:

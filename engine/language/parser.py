@@ -17,7 +17,8 @@ from engine.language.nodes import Scope, Value, Values
 
 # The names that an expression gives a meaning to, alone or after an entity.
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
-ENTITY_NAMES = ("name", "id", "parent", "children", "world_x", "world_y", "world_angle")
+READ_ONLY = {"name": Type.TEXT, "id": Type.NUMBER, "parent": Type.ENTITY, "children": Type.LIST}
+READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], Type.NUMBER)
 
 TOP_LEVEL = ("var", "template", "scene", "on", "test", "include", "plugin")
 IN_SCENE = ("var", "on", "entity", "repeat")
@@ -103,7 +104,9 @@ class Parser:
         tag: Any = element.tag
         spec = self.elements[tag]
         values = self.values(element, spec, scope, ["if"] if tag == "spawn" else [])
-        name = self.name(values, spec, "name", GLOBAL_NAMES)
+        # A template's name stands only where a selector does.
+        taken = ("self", "other", "parent") if tag == "template" else GLOBAL_NAMES
+        name = self.name(values, spec, "name", taken)
         thing = nodes.Thing(tag, self.key(f"{within}{tag}:{name or ''}"), element.origin, name)
         thing.extends, thing.tags = values.get("extends"), values.get("tags")
         thing.remove = self.removal(element, values, "name")
@@ -117,7 +120,7 @@ class Parser:
         match element.tag:
             case "var":
                 is_entity = owner.tag not in ("game", "scene")
-                taken: Collection[str] = [*ENTITY_NAMES, *self.attributes] if is_entity else ()
+                taken: Collection[str] = [*READ_ONLY, *self.attributes] if is_entity else ()
                 if owner.tag == "scene":
                     taken = self.registry.scene_fields
                 self.variable(element, owner.variables, scope, taken)
@@ -140,7 +143,11 @@ class Parser:
 
     def child(self, element: Element, key: str, scope: Scope) -> list[nodes.Thing | nodes.Repeat]:
         if element.tag == "entity":
-            own = scope if scope.has_self or scope.spawning else replace(scope, has_self=True)
+            own = (
+                replace(scope, spawns_child=True)
+                if scope.spawning
+                else replace(scope, has_self=True)
+            )
             return [self.thing(element, f"{key}/", own)]
         spec = self.elements["repeat"]
         values = self.values(element, spec, scope)
@@ -207,6 +214,8 @@ class Parser:
         values = self.values(element, spec, scope, ["if"])
         action = nodes.Action(spec, element.origin, values, scope)
         local = self.name(values, spec, "as", GLOBAL_NAMES) if spec.role is Role.ELEMENT else None
+        if local and element.tag != "spawn":
+            self.check_not_shadowed(element, local)
         match element.tag:
             case "let":
                 name = self.name(values, spec, "name", GLOBAL_NAMES)
@@ -237,6 +246,14 @@ class Parser:
             case _:
                 self.children(element, [])
         return action, scope
+
+    def check_not_shadowed(self, loop: Element, local: str) -> None:
+        for inner in loop.children:
+            if inner.attributes.get("as", "").strip() == local:
+                message = f"A loop around this already uses '{local}'. Choose another name."
+                self.report.add(inner.origin.at("as"), message)
+            elif inner.tag != "spawn":
+                self.check_not_shadowed(inner, local)
 
     def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
         for child in element.children:
@@ -273,7 +290,10 @@ class Parser:
         for name, text in element.attributes.items():
             origin = element.origin.at(name)
             if name not in fields and name not in extra:
-                meant.append(hint := suggest(name, [*fields, *extra]))
+                hint = suggest(name, [*fields, *extra])
+                if element.tag in ("entity", "template", "spawn") and "Did you" not in hint:
+                    hint = f' For a variable, put <var name="{name}" value="…"/> inside it.'
+                meant.append(hint)
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
             elif name in spec.fields and (rivals := values.keys() & spec.rivals(name)):
                 self.report.add(origin, f"Write one of '{rivals.pop()}' and '{name}', not both.")

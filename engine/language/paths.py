@@ -13,22 +13,18 @@ from engine.language.catalog import VARIABLE_KINDS, variable_key
 from engine.language.elements import WITHOUT_OTHER
 from engine.language.inheritance import Definition
 from engine.language.nodes import Value
-from engine.language.parser import GLOBAL_NAMES, components_of
+from engine.language.parser import GLOBAL_NAMES, READ_ONLY, components_of
 from engine.language.terms import COLUMN_TYPES, Term
 
 if TYPE_CHECKING:
     from engine.language.expressions import Compiler
 
-READ_ONLY = {
-    "name": Type.TEXT,
-    "id": Type.NUMBER,
-    "parent": Type.ENTITY,
-    "children": Type.LIST,
-    "world_x": Type.NUMBER,
-    "world_y": Type.NUMBER,
-    "world_angle": Type.NUMBER,
-}
 _CLOCK = {"time": "r.world.time", "dt": "r.world.dt", "tick": "number(r.world.tick)"}
+_FACTS = {  # unless a variable hides them
+    "scene.name": (Type.TEXT, "r.game.scene"),
+    "game.width": (Type.NUMBER, "number(r.game.size[0])"),
+    "game.height": (Type.NUMBER, "number(r.game.size[1])"),
+}
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -73,6 +69,7 @@ class Paths:
             return Slot(self.compiler.base())
         if name in ("game", "scene", "event"):
             raise Invalid(f"'{name}' needs a name after it, as in {name}.score.")
+        self.traits.whole_self |= name == "self" and not self.scope.spawning
         return Slot(self.entity(name))
 
     def _local(self, name: str) -> Slot:
@@ -85,6 +82,10 @@ class Paths:
 
     def entity(self, name: str) -> Term:
         me = "r.spawner" if self.scope.spawning else "r.record"
+        if name == "parent" and self.scope.spawns_child:
+            return Term(
+                Type.ENTITY, "r.record.parent.handle", varies=True, record="r.record.parent"
+            )
         if name in ("self", "parent"):
             if not self.scope.has_self:
                 raise Invalid(f"There is no '{name}' here, in what belongs to a scene or the game.")
@@ -120,6 +121,8 @@ class Paths:
         }
         if owner := next((owner for owner, has in owners.items() if has), None):
             return f" Did you mean '{owner}.{name}'?"
+        if name in catalog.registry[Role.FUNCTION]:
+            return f" It is a function: write {name}()."
         if name in catalog.selected:
             return f" It is a tag or template: functions take it quoted, as in count('{name}')."
         hint = suggest(name, [*catalog.named, *self.scope.locals, *GLOBAL_NAMES, *_WORDS])
@@ -139,7 +142,8 @@ class Paths:
         return self._member(self._subject(node.value), node.attr)
 
     def _subject(self, node: ast.expr) -> Term:
-        term = self.compiler.term(node)
+        is_self = isinstance(node, ast.Name) and node.id == "self"
+        term = self.entity("self") if is_self else self.compiler.term(node)
         source = ast.unparse(node)
         if term.type not in (Type.ENTITY, Type.ANY):
             raise Invalid(f"'{source}' is {term.type.phrase}, which has no fields.")
@@ -151,6 +155,7 @@ class Paths:
     def _shared(self, owner: str, name: str) -> Slot:
         catalog = self.catalog
         holder = f"r.world.{owner}_variables"
+        self.traits.shared.add(f"{owner}.{name}")
         settings = catalog.registry.scene_fields if owner == "scene" else {}
         if name in settings:
             kind = settings[name].kind
@@ -159,6 +164,8 @@ class Paths:
             owners = [catalog.game] if owner == "game" else [here] if here else None
             tables = [definition.variables for definition in owners or catalog.scenes.values()]
             if not any(name in table for table in tables):
+                if fact := _FACTS.get(f"{owner}.{name}"):
+                    return Slot(Term(*fact))
                 known = [*settings, *(known for table in tables for known in table)]
                 hint = suggest(name, known) or " Declare it with <var>."
                 raise Invalid(f"The {owner} has no variable '{name}'.{hint}")
@@ -184,11 +191,12 @@ class Paths:
     def _member(self, subject: Term, name: str) -> Slot:
         if name in READ_ONLY:
             self.traits.peeks |= name != "name"
+            self.traits.whole_self |= subject.record == "r.record"
             return Slot(self._getter(subject, name, READ_ONLY[name]))
         if name in self.attributes:
             self._need(subject, name)
             return self._stored(subject, name, self.attributes[name].kind, name)
-        self._require(subject, name)
+        self._require(subject, name, only_tested=True)
         self._need(subject, name)
         types = self.compiler.types_of_variables(name)
         if name in self.catalog.registry[Role.COMPONENT]:  # alone, it says whether there is one
@@ -233,10 +241,14 @@ class Paths:
         elif subject.record == "r.spawner":
             self.traits.spawner_needs.setdefault(name, self.compiler.origin)
 
-    def _require(self, subject: Term, name: str) -> None:
+    def _require(self, subject: Term, name: str, only_tested: bool = False) -> None:
         """Refuses a name that no entity, or none that the subject may be, has."""
         catalog = self.catalog
         candidates = subject.candidates
+        if name in catalog.registry[Role.COMPONENT] and (
+            only_tested or catalog.registry.has_plugins
+        ):
+            return  # a plugin can add a component to anything
         if candidates and not any(d.incomplete for d in candidates):
             if any(name in d.variables or name in d.parts for d in candidates):
                 return

@@ -57,6 +57,8 @@ def _page(registry: Registry) -> Iterator[str]:
 def _parameter(field: Field) -> str:
     if isinstance(field.kind, kinds.SelfByDefault):
         return f"{field.name}=self"
+    if isinstance(field.default, str):
+        return f"{field.name}='{field.default}'"
     return f"{field.name}={default_of(field)}" if default_of(field) else field.name
 
 

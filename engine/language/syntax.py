@@ -20,7 +20,8 @@ _HINTS = (
     (r"\?", "Write a choice as 'a if condition else b'."),
     (r"^#", "A colour goes in quotes, as '#ff8800'."),
     ("[\u2018\u2019\u201c\u201d]", "Use straight quotes."),
-    (r"\{", "No braces are needed here."),
+    (r"\b(eq|ne|neq)\b", "Compare with '==' or '!='."),
+    (r"\{", "This is an expression, so it takes no braces. Join text as 'Score: ' + text(n)."),
 )
 
 
@@ -42,7 +43,7 @@ def parse_expression(text: str) -> ast.expr:
     except (SyntaxError, ValueError) as error:
         bare = re.sub(_STRING, "''", source)
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, bare)), "")
-        cause = getattr(error, "msg", str(error)).split(". ")[0]
+        cause = getattr(error, "msg", str(error)).split(". ")[0].split(";")[0]
         raise Invalid(f"Cannot read '{text.strip()}': {cause}. {hint}".strip()) from None
 
 
@@ -65,7 +66,7 @@ def split_holes(text: str) -> list[str | Hole]:
 
 def _hole(content: str) -> Hole:
     formatted = _WITH_FORMAT.fullmatch(content)
-    if formatted is None:
+    if formatted is None or "]" in formatted[2][1:] or formatted[2] == "]":
         return Hole(content)
     if not _FORMAT.fullmatch(formatted[2]):
         raise Invalid(f"'{formatted[2]}' is not a format. Formats look like .1f, 03d or >8.")

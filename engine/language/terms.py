@@ -61,12 +61,15 @@ class Traits:
     spawner_needs: dict[str, Origin | None] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)  # of the entities it mentions
     locals: set[str] = field(default_factory=set)
+    shared: set[str] = field(default_factory=set)  # the variables of the game and the scene
+    whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
     random: bool = False
     peeks: bool = False  # at an entity that could be any
     surveys: bool = False  # the world, through a function
 
     def absorb(self, other: "Traits") -> None:
         self.needs = other.needs | self.needs
+        self.spawner_needs = other.spawner_needs | self.spawner_needs
         self.names |= other.names
         self.locals |= other.locals
         self.random |= other.random

@@ -29,6 +29,12 @@ class Agenda:
             run = Run(self.game, owners[0], local_values=captured_by(owners[0]))
             self.timers[run.world.tick + ticks_in(run.evaluate(delay), run)][rule] += owners
 
+    def set_computed_timers(self, records: list[Record]) -> None:
+        for record in records:
+            for rule in record.archetype.rules.get("timer", ()):
+                if record.alive and rule.first_delay_is_computed:
+                    self.set_timers(rule, rule.after or rule.every, [record])
+
     def suspend(self, rule: Rule, run: Run) -> None:
         self.waits[run.wake][rule].append(run)
         self.waiting.add((rule, run.record))

@@ -15,7 +15,6 @@ from engine.language.inheritance import Definition, Repeated
 from engine.language.nodes import Value
 from engine.language.paths import members_of
 from engine.language.terms import VARIABLE, Expression, Traits
-from engine.logic.rules import Rule
 from engine.world.entities import Archetype
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ _ALWAYS_TARGETED = ("start", "destroy", "timer")  # so their rules need no group
 class Blueprint(Archetype):
     initial: dict[str, Expression] = field(default_factory=dict)  # by column, in order of need
     live: dict[str, Expression] = field(default_factory=dict)
+    final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
     children: list["Blueprint | Copies"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
     captures: bool = False
@@ -49,6 +49,9 @@ class Drafter:
         registry = self.catalog.registry
         self.transform = registry[Role.COMPONENT]["transform"]
         self.count_field = registry[Role.ELEMENT]["repeat"].fields["count"]
+        self._templates = {
+            d for template in self.catalog.templates.values() for d in template.family()
+        }
         self.drafted: dict[Definition, Blueprint] = {}
         self._compiled: dict[tuple[Value, int], Expression] = {}
         self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
@@ -82,7 +85,7 @@ class Drafter:
                 continue
             content = self._children(child.children, owner)
             if count := self.value(child.count, self.count_field):
-                _note(owner, count)
+                owner.traits.absorb(count.traits)
                 drafted.append(Copies(count, child.local, content))
         return drafted
 
@@ -91,12 +94,14 @@ class Drafter:
         blueprint.components = ("transform", *definition.parts)
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
+        is_partial = definition.incomplete or definition in self._templates
         for name, variable in definition.variables.items():
             variable_kind = variable_field(self.catalog, variable)
             key = variables[name] = variable_key(name, variable_kind.kind.type)
+            constants[key] = _blank(variable_kind)
             if variable.value is None:
                 computed[key] = compile_variable(self.catalog, variable)
-            elif not (definition.incomplete and re.search(r"\bbase\b", variable.value.text)):
+            elif not (is_partial and _lacks_base(variable.value)):
                 computed[key] = self.value(variable.value, variable_kind)
         for name, value in definition.values.items():
             computed[name] = self.value(value, self.transform.fields[name])
@@ -105,7 +110,7 @@ class Drafter:
             written[component] = {}
             for name, declared in part.spec.fields.items():
                 key, own = f"{component}.{name}", part.values.get(name)
-                constants[key] = None if declared.default is REQUIRED else declared.default
+                constants[key] = _blank(declared)
                 if own is None:
                     continue
                 is_live = isinstance(declared.kind, LiveText)
@@ -122,13 +127,18 @@ class Drafter:
             elif expression:
                 initial[key] = expression
         blueprint.constants, blueprint.variables = constants, variables
-        blueprint.initial = self._in_order_of_need(initial, variables)
+        for key, expression in self._in_order_of_need(initial, variables).items():
+            needs = {variables.get(name, name) for name in expression.traits.needs}
+            comes_last = expression.traits.whole_self or needs & {*blueprint.live, *blueprint.final}
+            (blueprint.final if comes_last else blueprint.initial)[key] = expression
         timers = [t for r in blueprint.rules.get("timer", ()) for t in (r.after, r.every) if t]
         for expression in (*initial.values(), *blueprint.live.values(), *timers):
-            _note(blueprint, expression)
+            blueprint.traits.absorb(expression.traits)
         traits = blueprint.traits
         sees_itself = traits.surveys or definition.name in traits.names
-        blueprint.at_once = not (sees_itself or traits.peeks or definition.children)
+        blueprint.at_once = not (
+            sees_itself or traits.peeks or definition.children or blueprint.final
+        )
 
     def _in_order_of_need(
         self, initial: dict[str, Expression], variables: dict[str, str]
@@ -168,21 +178,37 @@ class Drafter:
             if member.thing.tag not in ("game", "scene") and not member.incomplete:
                 self._verify_needs(member)
                 self._verify_parts(member)
+        is_scene = definition.thing.tag == "scene"
+        unborn = {member.name for member in definition.family() if is_scene}
+        for member in definition.family():
+            unborn.discard(member.name)
+            self._verify_names(member, unborn)
+
+    def _verify_names(self, definition: Definition, unborn: set[str | None]) -> None:
+        """A first value cannot name an entity that is made after it."""
+        blueprint = self.draft(definition)
+        for expression in (*blueprint.initial.values(), *blueprint.final.values()):
+            for name in sorted(expression.traits.names - {definition.name}):
+                if name not in unborn and all(m.name != name for m in definition.family()):
+                    continue
+                message = f"'{name}' does not exist yet when this is worked out."
+                self.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
 
     def _verify_needs(self, definition: Definition) -> None:
         blueprint, has = self.draft(definition), members_of(definition)
         who = f"'{definition.label}' ({definition.thing.origin})"
         needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
-        rule: Rule
+        registry = self.catalog.registry
         for rule in (rule for rules in blueprint.rules.values() for rule in rules):
             needs += rule.traits.needs.items()
-            if rule.component and rule.component not in definition.parts:
+            if rule.component and rule.component not in has and not registry.has_plugins:
                 message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
+        tested = {path for path, _ in needs}  # a component's bare name asks whether it is there
         for path, origin in needs:
             name = path.partition(".")[0]
-            is_test = path == name and name in self.catalog.registry[Role.COMPONENT]
-            if name not in has and name not in self.transform.fields and not is_test:
+            may_lack = name in registry[Role.COMPONENT] and (name in tested or registry.has_plugins)
+            if name not in has and name not in self.transform.fields and not may_lack:
                 hint = suggest(name, has)
                 self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
 
@@ -197,9 +223,18 @@ class Drafter:
                 self.program.run_check(part.spec, written[component], written)
 
 
-def _note(blueprint: Blueprint, expression: Expression) -> None:
-    blueprint.traits.absorb(expression.traits)
-    blueprint.traits.spawner_needs |= expression.traits.spawner_needs
+def _blank(declared: Field) -> Any:
+    """What a cell holds until its value is worked out, so that none of an old entity's shows."""
+    if declared.default is not REQUIRED:
+        return declared.default
+    return None if declared.kind.dtype is object else 0
+
+
+def _lacks_base(value: Value) -> bool:
+    """A template that is only mixed into others may build on a value that it does not have."""
+    return bool(re.search(r"\{.*\bbase\b", value.text)) and (
+        not value.base or _lacks_base(value.base)
+    )
 
 
 def _as_live(value: Value) -> Value:

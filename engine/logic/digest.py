@@ -44,9 +44,20 @@ def state_hash(game: "Simulation") -> str:
         world.game_variables.stored,
         world.scene_variables.stored,
     )
+    add(game.next_scene, game.finished, world.next_serial, world.input.state)
     records = sorted(filter(None, world.records), key=lambda record: record.serial)
-    add([(r.serial, r.archetype.label, r.parent and r.parent.serial, r.captured) for r in records])
+    add(
+        [
+            (r.serial, sorted(r.archetype.selectors), r.parent and r.parent.serial, r.captured)
+            for r in records
+        ]
+    )
     add_column(world.streams, np.array([record.row for record in records]))
+    for key, bindings in sorted(game.live.bindings.items()):
+        add(
+            key,
+            sorted(run.record.serial for _, run in bindings.by_row.values() if run.record.alive),
+        )
     holders = defaultdict(list)
     for record in records:
         for key in record.archetype.variables.values():
@@ -69,5 +80,6 @@ def state_hash(game: "Simulation") -> str:
         for rule, runs in waits.items():
             for run in runs:
                 if run.record.alive:
-                    add(tick, rule.key, run.record.serial, run.resume, run.locals)
+                    add(tick, rule.key, run.record.serial, run.resume, run.locals, dict(run.event))
+                    add(run.other and run.other.serial)
     return digest.hexdigest()

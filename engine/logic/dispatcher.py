@@ -1,15 +1,16 @@
 """Brings events to the rules that listen for them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import GameError, Problem
+from engine.errors import GameError, Invalid
 from engine.logic.rules import Rule
 from engine.logic.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
-from engine.logic.steps import targets
+from engine.logic.steps import selected
 from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
@@ -17,7 +18,8 @@ from engine.world.world import Event, by_age
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
 
-LONGEST_CHAIN = 1_000  # of events that each raise the next, within one tick
+LONGEST_CHAIN = 50_000  # of events that each raise the next, within one tick
+_order = attrgetter("order")
 
 
 class Dispatcher:
@@ -25,22 +27,11 @@ class Dispatcher:
         self.game = game
         self.world = game.world
         self.listeners = game.program.listeners
-        self._flushing = False
 
-    def broadcast(
-        self, event: str, other: Record | None = None, data: Mapping[str, Any] = NO_DATA
-    ) -> None:
-        for rule in self.listeners.get(event, ()):
-            group = self.world.groups[rule]
-            if not group.count or (rule.control and rule.control != data["control"]):
-                continue
-            is_large = rule.on_columns and group.count >= SMALLEST_BATCH
-            if is_large and self._are_independent(rule, group.index):
-                self._run_all(rule, group.index, group.count, other, data)
-            else:
-                self._run_each(rule, self.world.select(rule), other, data)
-            if self.world.events:
-                self.flush()
+    def broadcast(self, event: str, data: Mapping[str, Any] = NO_DATA) -> None:
+        if event in self.listeners:
+            self.world.events.append(Event(event, None, None, data))
+            self.flush()
 
     def run(
         self,
@@ -74,43 +65,51 @@ class Dispatcher:
         self.flush()
 
     def flush(self) -> None:
-        """Delivers the queued events, and those that they raise in turn."""
+        """Delivers the queued events. Those that a rule raises come before the next rule runs."""
         events = self.world.events
-        if self._flushing:
-            return
-        self._flushing = True
-        try:
-            for _ in range(LONGEST_CHAIN):
-                if not events:
-                    return
-                generation = _merged(list(events))
+        deliveries: list[Iterator[bool]] = []
+        while events or deliveries:
+            if events:
+                raised = _merged(events)
                 events.clear()
-                for event in generation:
-                    self._deliver(event)
-            last = events[-1]
-            events.clear()
-            message = f"'{last.name}' events keep causing each other. Add a condition or a <wait>."
-            raise GameError(Problem(message, last.origin))
-        finally:
-            self._flushing = False
+                deliveries.append(self._deliver(raised))
+                if len(deliveries) > LONGEST_CHAIN:
+                    message = f"'{raised[0].name}' events keep causing each other."
+                    raise Invalid(f"{message} Add a condition or a <wait>.").at(raised[0].origin)
+            if not next(deliveries[-1], False):
+                deliveries.pop()
 
-    def _deliver(self, event: Event) -> None:
-        if event.name not in self.listeners:
-            return
-        try:
-            self.game.spend(len(event.targets or "."))
-        except GameError as error:
-            self.world.events.clear()
-            raise GameError(Problem(str(error), event.origin)) from None
-        if event.targets is None:
-            self.broadcast(event.name, event.other, event.data)
-            return
-        hearers: dict[Rule, list[Record]] = defaultdict(list)
-        for record in sorted(dict.fromkeys(event.targets), key=by_age):
-            for rule in record.archetype.rules.get(event.name, ()):
-                hearers[rule].append(record)
-        for rule in sorted(hearers, key=lambda rule: rule.order):
-            self.run(rule, hearers[rule], event.other, event.data)
+    def _deliver(self, events: list[Event]) -> Iterator[bool]:
+        """Pauses after each rule that raises events."""
+        world = self.world
+        for name, receivers, other, data, origin in events:
+            if name == "start":
+                self.game.agenda.set_computed_timers(receivers or [])
+            if name not in self.listeners:
+                continue
+            try:
+                self.game.spend(len(receivers) if receivers else 1)
+            except Invalid as error:
+                raise error.at(origin) from None
+            hearers: dict[Rule, list[Record]] = defaultdict(list)
+            for record in sorted(dict.fromkeys(receivers or ()), key=by_age):
+                for rule in record.archetype.rules.get(name, ()):
+                    hearers[rule].append(record)
+            for rule in self.listeners[name] if receivers is None else sorted(hearers, key=_order):
+                if receivers is not None:
+                    self.run(rule, hearers[rule], other, data)
+                elif world.groups[rule].count and rule.control in (None, data.get("control")):
+                    self._run_group(rule, other, data)
+                if world.events:
+                    yield True
+
+    def _run_group(self, rule: Rule, other: Record | None, data: Mapping[str, Any]) -> None:
+        group = self.world.groups[rule]
+        is_large = rule.on_columns and group.count >= SMALLEST_BATCH
+        if is_large and self._are_independent(rule, group.index):
+            self._run_all(rule, group.index, group.count, other, data)
+        else:
+            self._run_each(rule, self.world.select(rule), other, data)
 
     def _start(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
         return Run(self.game, record, other, data, captured_by(record) if rule.captures else None)
@@ -123,7 +122,7 @@ class Dispatcher:
         if rule.other.expression is None:
             return rule.other.selector in run.other.archetype.selectors
         try:
-            return run.other in targets(run, rule.other)
+            return any(run.other.handle is item for item in selected(run, rule.other))
         except GameError as error:
             raise run.failure(error, rule.origin) from None
 
@@ -157,10 +156,10 @@ class Dispatcher:
         if rule.destroys and world.nested.count and (world.parents.array[index] >= 0).any():
             return False
         used = {path.partition(".")[0] for path in rule.traits.needs if "." in path}
-        return not any(world.stores[name].has_been_detached for name in used)
+        return all(world.stores[name].all_have(index) for name in used & world.stores.keys())
 
 
-def _merged(events: list[Event]) -> list[Event]:
+def _merged(events: Iterable[Event]) -> list[Event]:
     """Neighbouring starts, or destroys, become one event, whose rules then run in written order."""
     merged: list[Event] = []
     for event in events:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.declare.values import copied
-from engine.language.terms import COLUMN_TYPES
+from engine.language.terms import COLUMN_TYPES, Expression
 from engine.logic.blueprints import Blueprint, Copies
 from engine.logic.runs import NO_DATA, SMALLEST_BATCH, Batch, Run
 from engine.world.columns import index_of
@@ -41,20 +41,22 @@ class Factory:
             else:
                 self._set_up(blueprint, run, overrides)
         except Exception:
-            world.join(records)
-            world.destroy(records)
-            world.events.pop()
+            world.abandon(records)
             raise
         world.join(records)
-        self.game.live.bind(blueprint, records)
         self.begin(blueprint, records)
         self.populate(blueprint.children, run, records[0])
         return records
 
     def begin(self, blueprint: Blueprint, records: list[Record]) -> None:
+        """A computed timer is set as `start` is delivered, when all that it may read exists."""
+        needs_start = "start" in blueprint.rules
         for rule in blueprint.rules.get("timer", ()):
-            self.game.agenda.set_timers(rule, rule.after or rule.every, records)
-        if "start" in blueprint.rules:
+            if rule.first_delay_is_computed:
+                needs_start = True
+            else:
+                self.game.agenda.set_timers(rule, rule.after or rule.every, records)
+        if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
     def populate(self, children: list[Blueprint | Copies], run: Run, parent: Record | None) -> None:
@@ -82,11 +84,17 @@ class Factory:
         columns, row = self.world.columns, run.record.row
         for key, stored in overrides.items():
             columns[key].put(row, stored)
-        for key, expression in blueprint.initial.items():
-            if key not in overrides:
-                columns[key].put(row, run.evaluate(expression))
+
+        def work_out(values: Mapping[str, Expression]) -> None:
+            for key, expression in values.items():
+                if key not in overrides:
+                    columns[key].put(row, run.evaluate(expression))
+
         if blueprint.captures:
             _capture(run)
+        work_out(blueprint.initial)
+        self.game.live.bind(blueprint, [run.record])
+        work_out(blueprint.final)
 
     def _set_up_many(
         self, blueprint: Blueprint, like: Run, records: list[Record], turn: str | None
@@ -105,6 +113,7 @@ class Factory:
         if blueprint.captures:
             for run in batch.runs():
                 _capture(run)
+        self.game.live.bind(blueprint, records)
 
 
 def _capture(run: Run) -> None:

@@ -1,8 +1,9 @@
 """Keeps live text current."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from engine.errors import Absent
+from engine.errors import Absent, GameError
 from engine.language.terms import Expression
 from engine.logic.blueprints import Blueprint
 from engine.logic.runs import Run
@@ -48,7 +49,9 @@ class LiveText:
             for record in records:
                 run = Run(self.game, record, local_values=record.captured)
                 bindings.by_row[record.row] = expression, run
-                bindings.refresh(record.row)
+                with suppress(GameError):  # what it reads may not be made yet; if so, it is retried
+                    bindings.refresh(record.row)
+                bindings.written.discard(record.row)
 
     def refresh(self) -> None:
         for bindings in self.bindings.values():

@@ -171,6 +171,15 @@ class Program:
             with self.catalog.report.catching((variable.value or variable).origin):
                 kind = variable_field(self.catalog, variable).kind
                 variables[name] = kind, compile_variable(self.catalog, variable)
+        owner = definition.thing.tag
+        unset = {f"{owner}.{name}" for name in variables}
+        for name, (_, expression) in variables.items():
+            traits = expression.traits
+            later = {u for u in traits.shared if u in unset or not u.startswith(("game.", owner))}
+            for used in sorted(later | traits.names):
+                message = f"'{used}' does not exist yet when this is worked out."
+                self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
+            unset.discard(f"{owner}.{name}")
         return Setting(self.drafter.draft(definition), variables)
 
     def _link(self, spawn: Spawn, thing: nodes.Thing, rule: Rule) -> list[Definition]:
@@ -194,8 +203,7 @@ class Program:
         extends = self._computed_extends.get(thing)
         if extends is None:
             return self.drafter.drafted[self.catalog.spawns[thing]]
-        own = Run(run.game, run.record, run.other, run.event, run.locals, spawner=run.record)
-        names = own.evaluate(extends)
+        names = run.evaluate(extends)
         return self.blueprint_on_demand(thing, names.split() if isinstance(names, str) else names)
 
     def blueprint_on_demand(self, thing: nodes.Thing, templates: Any) -> Blueprint:

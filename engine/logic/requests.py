@@ -9,7 +9,8 @@ from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.errors import Invalid, suggest, unknown
 from engine.language.attributes import compile_assignment, compile_expression
-from engine.language.inheritance import words
+from engine.language.catalog import VARIABLE_KINDS
+from engine.language.expressions import Compiler
 from engine.language.nodes import Scope, Thing, Value
 from engine.language.terms import Expression
 from engine.logic.blueprints import Blueprint
@@ -25,7 +26,7 @@ class Requests:
         self.origin = program.catalog.game.thing.origin
         self.expression = lru_cache(1024)(self._expression)
         self.assignment = lru_cache(1024)(self._assignment)
-        self._things: dict[tuple[str, str], Thing] = {}
+        self._things: dict[tuple[str, tuple[str, ...]], Thing] = {}
 
     def _expression(self, source: str) -> Expression:
         return compile_expression(self.catalog, source, Scope(), None)
@@ -50,14 +51,14 @@ class Requests:
             cause = error if isinstance(error, Invalid) else "Expected a plain list."
             raise Invalid(f"Cannot set '{name}'. {cause}") from None
 
-    def blueprint(self, extends: str, name: str, tags: str) -> Blueprint:
+    def blueprint(self, extends: tuple[str, ...], name: str, tags: tuple[str, ...]) -> Blueprint:
         if (name, tags) not in self._things:
             known = Identifier().accept(name, NOWHERE) if name else None
             thing = Thing("spawn", "python", self.origin, known)
-            thing.tags = Value(tags, self.origin, Scope())
-            self.catalog.introduce(known, words(thing.tags))
+            thing.tags = Value(" ".join(tags), self.origin, Scope())
+            self.catalog.introduce(known, list(tags))
             self._things[name, tags] = thing
-        return self.program.blueprint_on_demand(self._things[name, tags], extends.split())
+        return self.program.blueprint_on_demand(self._things[name, tags], list(extends))
 
     def overrides(
         self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]
@@ -83,6 +84,12 @@ class Requests:
         for name, value in data.items():
             if declared and name not in declared.fields:
                 raise Invalid(f"'{event}' carries no '{name}'.{suggest(name, declared.fields)}")
-            kind = declared.fields[name].kind if declared else Kind()
+            kind = declared.fields[name].kind if declared else self._kind_sent(event, name)
             payload[name] = kind.to_expression(kind.accept(value, self.catalog.place(None)))
         return payload
+
+    def _kind_sent(self, event: str, name: str) -> Kind:
+        """Rules were compiled for the type that the game's own `<emit>`s send."""
+        compiler = Compiler(self.catalog, Scope(), None)
+        types = {compiler.type_of_variable(sent) for sent in self.catalog.sent[event].get(name, ())}
+        return VARIABLE_KINDS[types.pop() if len(types) == 1 else Type.ANY]

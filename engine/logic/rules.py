@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.declare.kinds import TargetsKind
 from engine.declare.spec import REQUIRED, Role, Spec
-from engine.errors import Invalid, Origin, suggest
+from engine.errors import Invalid, Origin, suggest, unknown
 from engine.language import nodes
 from engine.language.attributes import (
     Selection,
@@ -24,7 +24,7 @@ from engine.language.elements import EXPRESSION_ATTRIBUTES, WITHOUT_OTHER
 from engine.language.expressions import Compiler
 from engine.language.nodes import Value
 from engine.language.syntax import parse_expression
-from engine.language.terms import Expression, Traits
+from engine.language.terms import VARIABLE, Expression, Traits
 from engine.logic import steps
 from engine.logic.steps import Block, Step
 
@@ -51,6 +51,11 @@ class Rule:
     destroys: bool = False
     on_columns: bool = False  # its result cannot depend on the order of its entities
     component: str | None = None  # without which its event never comes
+
+    @property
+    def first_delay_is_computed(self) -> bool:
+        delay = self.after or self.every
+        return delay is not None and delay.constant is VARIABLE
 
 
 class RuleCompiler:
@@ -103,7 +108,12 @@ class RuleCompiler:
 
     def block(self, origin: Origin, actions: list[nodes.Action], outermost: bool = False) -> Block:
         compiled: list[Step] = []
+        is_over = self.rule.event == "destroy"
         for action in actions:
+            if is_over and action.spec.name == "wait":
+                message = "A wait ends with its entity, so nothing after this would run."
+                self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
+            is_over |= action.spec.name == "destroy" and not action.values
             condition = self.expression(action.values.get("if"), as_condition=True)
             with self.report.catching(action.origin):
                 step = self.step(action, outermost and "if" not in action.values)
@@ -186,6 +196,12 @@ class RuleCompiler:
         if "event" not in action.values:
             return None
         event = compile_literal(self.catalog, action.values["event"], action.spec.fields["event"])
+        if declared := self.catalog.registry[Role.EVENT].get(event):
+            for name, value in payload.items():
+                with self.report.catching(action.variables[name].origin):
+                    if name not in declared.fields:
+                        raise unknown(f"field of '{event}' called", name, declared.fields)
+                    check_type(declared.fields[name].kind, value.type, name)
         return steps.Emit(action.origin, event, target, payload, self.program.event_defaults(event))
 
     def expect(self, action: nodes.Action) -> Step | None:

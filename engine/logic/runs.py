@@ -22,7 +22,7 @@ _CAUSES = {
     ZeroDivisionError: "Division by zero.",
     OverflowError: "The number is too large.",
     ValueError: "This has no answer among the numbers, like the root of a negative.",
-    TypeError: "These values do not go together.",
+    TypeError: "A value has the wrong type here.",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import esper
 
-from engine.declare.kinds import Number, Reference, Whole
+from engine.declare.kinds import NOWHERE, Number, Reference, Several, Text, Whole
 from engine.declare.marks import STAGES
 from engine.declare.spec import Role
 from engine.declare.values import copied
@@ -31,6 +31,14 @@ _STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority mov
 T = TypeVar("T")
 
 
+def _text(value: object) -> str:
+    return str(Text().accept(value, NOWHERE))
+
+
+def _number(value: object) -> float:
+    return float(Number().accept(value, NOWHERE))
+
+
 class Simulation:
     def __init__(
         self,
@@ -39,10 +47,15 @@ class Simulation:
         scene: str | None = None,
         variables: Mapping[str, Any] | None = None,
     ) -> None:
+        if not hasattr(seed, "__index__") or not isinstance(variables or {}, Mapping):
+            raise Invalid("A game's seed is a whole number, and its variables are a dict.")
         self.program = program
+        self.size = program.settings.size
+        """The view's width and height."""
         components = program.registry[Role.COMPONENT].values()
         place, rate = program.catalog.place(None), program.settings.rate
-        self.world = world = World(components, program.variable_kinds, place, seed, rate)
+        world = World(components, program.variable_kinds, place, int(seed), rate)
+        self.world = world
         self.dt = world.dt
         """The length of a tick, in seconds."""
         self.scene = ""
@@ -53,11 +66,11 @@ class Simulation:
         self.agenda, self.live = Agenda(self), LiveText(self)
         self._requests = Requests(program)
         self._resources: dict[type, Any] = {}
-        self._next_scene: str | None = None
+        self.next_scene: str | None = None
         self._work = 0
         self._busy = False
         self._needs: dict[esper.Processor, Any] = {}
-        self._frame_systems: list[esper.Processor] = []
+        self._occasional: dict[str, list[esper.Processor]] = {"removal": [], "frame": []}
 
         first = scene or program.settings.start or next(iter(program.scenes))
         self.goto(first)
@@ -92,25 +105,32 @@ class Simulation:
     def eval(self, expression: str) -> Any:
         """The value of any expression, as a rule of the game would see it."""
         with self.acting():
-            return copied(Run(self, self.owner).evaluate(self._requests.expression(expression)))
+            return copied(
+                Run(self, self.owner).evaluate(self._requests.expression(_text(expression)))
+            )
 
     def set(self, name: str, value: Any) -> None:
         """Does what `<set>` does: `game.set("game.score", 10)`."""
         with self.acting():
-            self._requests.assignment(name)(
+            self._requests.assignment(_text(name))(
                 Run(self, self.owner, local_values={"_": copied(value)})
             )
 
     def __getitem__(self, name: str) -> Entity:
         """The entity of this name."""
         with self.acting():
-            found = self.world.find(name)
+            found = self.world.find(_text(name))
         if found is None:
             known = self.program.catalog.named
             if name not in known:
                 raise unknown("entity named", name, known)
             raise Invalid(f"There is no '{name}' in the scene '{self.scene}' now.")
         return found.handle
+
+    def __contains__(self, name: str) -> bool:
+        with self.acting():
+            found = self.world.find(_text(name))
+            return found is not None and found.alive
 
     def all(self, selector: str) -> list[Entity]:
         """The entities of a name, tag or template, oldest first."""
@@ -128,12 +148,14 @@ class Simulation:
     def spawn(self, extends: str = "", /, parent: Entity | None = None, **values: Any) -> Entity:
         """Creates an entity from templates, with its `name`, `tags`, attributes or variables."""
         with self.acting():
-            holder = None if parent is None else record(parent)
+            holder = None if parent is None else record(parent, self.world)
             if holder and not holder.alive:
                 raise Invalid(f"The parent '{holder.label}' has been destroyed.")
-            blueprint = self._requests.blueprint(
-                extends, values.pop("name", ""), values.pop("tags", "")
+            templates, tags = (
+                Several(Text()).accept(words, NOWHERE)
+                for words in (extends, values.pop("tags", ""))
             )
+            blueprint = self._requests.blueprint(templates, _text(values.pop("name", "")), tags)
             overrides = self._requests.overrides(blueprint, values, self.world.columns)
             run = Run(self, self.owner)
             return self.factory.make(blueprint, run, holder, overrides=overrides)[0].handle
@@ -141,21 +163,22 @@ class Simulation:
     def destroy(self, entity: Entity) -> None:
         """Destroys an entity and its children, unless that has happened already."""
         with self.acting():
-            self.world.destroy([record(entity)] if entity else [])
+            if entity != None:  # noqa: E711 (a destroyed entity equals None)
+                self.world.destroy([record(entity, self.world)])
 
     def emit(
         self, event: str, /, target: Entity | None = None, other: Entity | None = None, **data: Any
     ) -> None:
         """Sends an event to `target`, or to every listener."""
         with self.acting():
-            payload = self._requests.payload(event, data)
-            receivers = None if target is None else [record(target)]
-            sender = None if other is None else record(other)
+            payload = self._requests.payload(_text(event), data)
+            receivers = None if target is None else [record(target, self.world)]
+            sender = None if other is None else record(other, self.world)
             self.world.events.append(Event(event, receivers, sender, payload))
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""
-        self._next_scene = Reference("scene").accept(scene, self.world.place)
+        self.next_scene = Reference("scene").accept(scene, self.world.place)
 
     def press(self, control: str) -> None:
         """Holds a control down. Pressing what is held does nothing."""
@@ -173,9 +196,13 @@ class Simulation:
         name = Reference("axis").accept(axis, place)
         self.world.input.set_axis(name, Number(-1, 1).accept(value, place))
 
+    def point(self, x: float, y: float) -> None:
+        """Moves the mouse pointer, in the view's pixels."""
+        self.world.input.pointer = _number(x), _number(y)
+
     def random(self, low: float = 0.0, high: float = 1.0) -> float:
         """A random number that follows from the seed, for plugins."""
-        return low + (high - low) * self.world.roll(self.owner.row)
+        return _number(low) + (_number(high) - low) * self.world.roll(self.owner.row)
 
     def columns(self, *components: type) -> AbstractContextManager[Any]:
         """Arrays over the entities that have all these components, for a `with` block."""
@@ -221,6 +248,8 @@ class Simulation:
     def _settle(self) -> None:
         self.world.sync()
         self.dispatcher.flush()
+        if self.world.dying:
+            self._run_systems(self._occasional["removal"])
         self.live.refresh()
         self.world.sweep()
 
@@ -231,14 +260,13 @@ class Simulation:
         self._work = 0
         self._run_systems(tuple(world.ecs.processors))
         world.input.end_tick()
-        self.live.refresh()
-        world.sweep()
-        if self._next_scene:
+        self._settle()
+        if self.next_scene:
             self._change_scene()
 
     def prepare_frame(self) -> None:
         with self.acting():
-            self._run_systems(self._frame_systems)
+            self._run_systems(self._occasional["frame"])
 
     def _run_systems(self, systems: Any) -> None:
         world = self.world
@@ -248,6 +276,7 @@ class Simulation:
                 continue
             try:
                 processor.process(self)
+                world.ecs.activate()  # it may have used another game
                 world.sync()
             except Exception as error:
                 raise self._blamed(error, type(processor)) from error
@@ -271,15 +300,15 @@ class Simulation:
                     self._needs[processor] = self.world.store(needs).group
             except Exception as error:
                 raise self._blamed(error, spec.target) from error
-            if stage == "frame":
-                self._frame_systems.append(processor)
+            if stage in self._occasional:
+                self._occasional[stage].append(processor)
             else:
                 earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
                 esper.add_processor(processor, earliness + getattr(processor, "priority", 0))
 
     def _change_scene(self) -> None:
         world = self.world
-        self.scene, self._next_scene = str(self._next_scene), None
+        self.scene, self.next_scene = str(self.next_scene), None
         if world.tick:
             world.clear(keeping=self.owner)
             self.agenda.forget_the_dead()

@@ -16,7 +16,7 @@ class InputEvents(esper.Processor):
         controls = game.world.input
         changes, controls.changes = controls.changes, []
         for event, control in changes:
-            game.dispatcher.broadcast(event, data={"control": control})
+            game.dispatcher.broadcast(event, {"control": control})
 
 
 @system(stage="timers")

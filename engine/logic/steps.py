@@ -242,7 +242,7 @@ class Spawn(Step):
             raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
         own = Run(run.game, run.record, run.other, run.event, run.locals, spawner=run.record)
         parent = parents[0] if parents else None
-        return run.game.factory.make(self.blueprint(run), own, parent, count, turn)[-1]
+        return run.game.factory.make(self.blueprint(own), own, parent, count, turn)[-1]
 
 
 @dataclass(eq=False)

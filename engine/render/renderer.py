@@ -36,7 +36,7 @@ class Renderer:
     def __init__(self, context: Any, game: Simulation) -> None:
         self.context = context
         self.world = game.world
-        self.size = game.program.settings.size
+        self.size = game.size
         self.view = game.resource(View)
         self.placement = Placement(context, game.world, game.program.layers)
         self.list = DrawList(context, self.placement)
@@ -138,7 +138,9 @@ class Renderer:
         framebuffer.use()
         if (box.width, box.height) != size:
             framebuffer.clear(0, 0, 0, 1)
-        framebuffer.viewport = box.left, size[1] - box.top - box.height, box.width, box.height
+        # Some drivers clip to the scissor alone, and would let the picture run on over the bars.
+        area = box.left, size[1] - box.top - box.height, box.width, box.height
+        framebuffer.scissor = framebuffer.viewport = area
         self.context.disable(self.context.BLEND)
         self.target.texture.use(0)
         cover_viewport(self.context, "copy")

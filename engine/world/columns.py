@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from engine.declare.kinds import LARGEST, NOWHERE, Kind, Number, Place
 from engine.declare.values import copied
+from engine.errors import Invalid
 
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice
@@ -55,7 +56,10 @@ class Column:
             self.array, self.cells = grown, grown if holds_objects else grown.data
 
     def set(self, row: int, value: Any, place: Place = NOWHERE) -> None:
-        stored = self.kind.accept(value, place)
+        try:
+            stored = self.kind.accept(value, place)
+        except Invalid as error:
+            raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
         self.put(row, stored)
         if stored is not None:
             for rival in self.rivals:

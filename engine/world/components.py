@@ -1,16 +1,17 @@
 """Components. An instance is a view of its entity's row in the component's columns."""
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 
-from engine.declare.kinds import Amount, Place, Reference, required
+from engine.declare.kinds import Amount, Bool, Place, Reference, required
 from engine.declare.marks import mark
 from engine.declare.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
-from engine.declare.values import to_literal, wrong_type
+from engine.declare.values import copied, to_literal, wrong_type
 from engine.errors import Absent, Invalid, suggest
-from engine.world.columns import Column, Group, is_free
+from engine.world.columns import Column, Group, Index, is_free
 
 C = TypeVar("C", bound=type)
 
@@ -107,11 +108,18 @@ def component(cls: C) -> C:
     cannot work. It is given what the XML wrote, with `...` for values that are computed.
     """
     fields = class_fields(cls)
-    members = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
+    dropped = {"__dict__", "__weakref__"}
+    if is_dataclass(cls):  # as esper's components usually are
+        dropped |= {"__init__", "__eq__", "__hash__", "__repr__", "__dataclass_fields__"}
+    members = {name: member for name, member in vars(cls).items() if name not in dropped}
     members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
     members |= {"__slots__": (), "__qualname__": cls.__qualname__}
     bases = tuple(base for base in cls.__bases__ if base is not object)
     made: Any = type(cls.__name__, bases if issubclass(cls, View) else (*bases, View), members)
+    for member in members.values():  # so that `super()` means the class as it has been remade
+        for cell in getattr(member, "__closure__", None) or ():
+            if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
+                cell.cell_contents = made
     mark(made, Spec(Role.COMPONENT, snake_case(cls.__name__), made, fields))
     return made  # type: ignore[no-any-return]
 
@@ -125,8 +133,9 @@ class Store:
         self.columns = make_columns(spec, place)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
         self.group = Group(serials)
+        self._serials = serials
         self.views: Any = np.empty(0, object)  # by row; None where there is none
-        self.has_been_detached = False  # so an entity declared with it may now lack it
+        self.present = Column("present", Bool())
 
     def __getitem__(self, name: str) -> Column:
         return self.by_name[name]
@@ -134,11 +143,15 @@ class Store:
     def reserve(self, capacity: int) -> None:
         if capacity > len(self.views):
             self.views = np.concatenate([self.views, np.empty(capacity - len(self.views), object)])
-            for column in self.columns:
+            for column in (self.present, *self.columns):
                 column.reserve(capacity)
 
     def has(self, row: int) -> bool:
         return row < len(self.views) and self.views[row] is not None
+
+    def all_have(self, index: Index) -> bool:
+        self.reserve(len(self._serials.array))
+        return bool(self.present.array[index].all())
 
     def watch(self, *names: str) -> set[int]:
         """A set that gains each row in which a named field is set, or the component comes or goes.
@@ -151,20 +164,25 @@ class Store:
             self[name].watchers.append(changed)
         return changed
 
-    def attach(self, view: View, row: int) -> None:
+    def attach(self, view: View, row: int) -> View:
+        """Takes over a loose view. One that an entity has already is copied."""
         for column, own in zip(self.columns, view._columns, strict=True):
             value = own.cells[view._row]
+            value = copied(value) if isinstance(value, list) else value
             checked = is_free(column.kind) or isinstance(required(column.kind), Reference)
             column.put(row, column.kind.accept(value, self.columns.place) if checked else value)
+        if view._columns.place.names is not None:  # a loose view belongs to no game
+            view = object.__new__(self.type)
         view._columns, view._row = self.columns, row
-        self.views[row] = view
+        self.views[row], self.present.cells[row] = view, True
         self.group.add([row])
+        return view
 
     def detach(self, row: int) -> None:
         """Leaves the view with its values, so that it can be given to another entity."""
         view, self.views[row] = self.views[row], None
         view._hold([column.cells[row] for column in self.columns])
-        self.has_been_detached = True
+        self.present.cells[row] = False
         self.leave([row])
 
     def leave(self, rows: list[int]) -> None:
@@ -177,7 +195,7 @@ class Store:
 def component_spec(cls: type) -> Spec:
     spec = spec_of(cls)
     if spec is None or spec.role is not Role.COMPONENT:
-        raise Invalid(f"{cls.__name__} is not marked with @engine.component.")
+        raise Invalid(f"{cls!r} is not marked with @engine.component.")
     return spec
 
 

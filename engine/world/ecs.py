@@ -10,6 +10,8 @@ from typing import Any, ClassVar
 
 import esper
 
+from engine.errors import Invalid
+
 _numbers = itertools.count(1)
 
 
@@ -42,7 +44,12 @@ class Ecs:
         self.doomed = esper._dead_entities
         self.processors = esper._processors
         self._members = esper._components
+        self._handlers = esper.event_registry
         self._members.update({cls: _Members(self.journal) for cls in component_types})
+
+    @property
+    def is_unused(self) -> bool:
+        return not (self.entities or self.processors or self._handlers)
 
     def activate(self) -> None:
         if Ecs._active is not self or esper.current_world != self.name:
@@ -75,6 +82,18 @@ class Ecs:
             self._members[cls].update(ids)
         esper.clear_cache()
         return ids
+
+    def refuse_misuse(self) -> None:
+        """What esper would accept in silence."""
+        if not self._members:
+            raise Invalid("esper.clear_database() breaks a game. To start afresh, use game.goto().")
+        if type in self._members:
+            for entity in self._members.pop(type):
+                del self.entities[entity][type]
+            raise Invalid("esper was given a component's class. Give it an instance: Drift().")
+        if self.doomed and not all(isinstance(entity, int) for entity in self.doomed):
+            self.doomed.clear()
+            raise Invalid("esper's functions take an entity's number: entity.id.")
 
     def give(self, entity: int, view: Any) -> None:
         """`esper.add_component`, with no entry in the journal."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from engine.declare.kinds import Place
-from engine.declare.values import Handle, Type, copied
+from engine.declare.values import Handle, Type, copied, wrong_type
 from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
 from engine.language.operations import keeping_type, record_of
-from engine.language.paths import READ_ONLY
+from engine.language.parser import READ_ONLY
 from engine.world.columns import Column
 from engine.world.components import GONE, Store
 from engine.world.hierarchy import pose_of
@@ -44,18 +44,17 @@ class Record:
         archetype: Archetype,
         row: int,
         serial: int,
-        esper_id: int,
         parent: "Record | None",
     ) -> None:
         self.world = world
         self.archetype = archetype
         self.row = row  # GONE once removed
         self.serial = serial
-        self.id = esper_id
+        self.id = 0  # esper's; the game and the scene have records but no esper entity
         self.parent = parent
         self.alive = True  # false from its destruction, which comes before its removal
         self.children: dict[Record, None] | None = None
-        self.named: dict[str, Record] | None = None  # descendants
+        self.named: dict[str, dict[Record, None]] | None = None  # descendants
         self.captured: dict[str, Any] | None = None  # locals that its rules and live text use
         self._handle: Entity | None = None
 
@@ -83,6 +82,9 @@ class Record:
     def failure(self, error: Invalid) -> GameError:
         """The error, placed where this entity was declared."""
         return error.at(self.archetype.origin, f"In '{self.label}': ")
+
+    def absence(self) -> Absent:
+        return Absent(f"'{self.label}' has been destroyed, and can no longer be used.")
 
     def get(self, name: str) -> Any:
         """What `entity.name` is in an expression. The name may be `component.field`."""
@@ -121,7 +123,7 @@ class Record:
 
     def _column(self, name: str) -> Column | None:
         if self.row is GONE:
-            raise Absent(f"'{self.label}' has been destroyed, and can no longer be used.")
+            raise self.absence()
         variables = self.archetype.variables
         component, dot, _ = name.partition(".")
         if not dot:
@@ -183,7 +185,16 @@ class Entity(Handle):
         return f"<{'entity' if self else 'destroyed entity'} {self._record.label}>"
 
 
-def record(entity: Entity) -> Record:
-    """The record behind a handle that can still be used."""
-    found: Record = record_of(entity, "the entity")
+def record(entity: object, world: "World | None" = None) -> Record:
+    """The record behind a handle that can still be used, and is of this world if one is given."""
+    if entity is None:
+        raise Absent("Expected an entity, and this is none. Test it first.")
+    if not isinstance(entity, Entity):
+        hint = " For esper's number, use game.entity(number)." * isinstance(entity, int)
+        raise Invalid(f"{wrong_type('an entity', entity)}{hint}")
+    found = entity._record
+    if found.removed:
+        raise found.absence()
+    if world and found.world is not world:
+        raise Invalid(f"'{found.label}' belongs to another game.")
     return found

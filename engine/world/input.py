@@ -50,6 +50,12 @@ class Input:
             self.set_button(button, False)
         self._sticks.clear()
 
+    @property
+    def state(self) -> tuple[object, ...]:
+        """All that the simulation can tell."""
+        held = [name for name in self.controls if self.held(name)]
+        return held, [self.axis(name) for name in self.axes], self.changes, self.pointer
+
     def end_tick(self) -> None:
         self._felt.clear()
 

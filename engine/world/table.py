@@ -40,6 +40,8 @@ class Columns:
     def __setattr__(self, name: str, values: Any) -> None:
         taken = getattr(self, name)
         if values is not taken:
+            if taken.dtype.kind == "i" and np.any(np.mod(values, 1)):
+                raise Invalid(f"'{name}' holds whole numbers, and these are not.")
             taken[...] = values
 
     def _write_back(self) -> None:

@@ -30,6 +30,11 @@ class Event(NamedTuple):
     origin: Origin | None = None
 
 
+def _claim_to_name(record: Record) -> tuple[bool, int, int]:
+    """Among descendants of one name: the living, then the nearest, then the newest."""
+    return record.alive, -sum(1 for _ in record.lineage()), record.serial
+
+
 class _Bits(Kind):
     dtype = np.uint64
 
@@ -73,7 +78,7 @@ class World:
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
         self._free_rows: list[int] = []
         self._capacity = 0
-        self._next_serial = 0
+        self.next_serial = 0
         defaults = {name: field.default for name, field in self.transform.spec.fields.items()}
         self._plain = Archetype("entity", constants=defaults)
 
@@ -93,7 +98,7 @@ class World:
             self.stores[name].reserve(self._capacity)
         for key in archetype.variables.values():
             self.columns[key].reserve(self._capacity)
-        first, self._next_serial = self._next_serial, self._next_serial + count
+        first, self.next_serial = self.next_serial, self.next_serial + count
         constants = [(self.columns[key], value) for key, value in archetype.constants.items()]
         constants.append((self.parents, parent.row if parent else -1))
         if count == 1:
@@ -113,7 +118,7 @@ class World:
             self.streams.array[index] = chance.stream(self.seed, serials.astype(np.uint64))
             for column, value in constants:
                 column.fill(index, value)
-        records = [Record(self, archetype, row, n, 0, parent) for n, row in enumerate(rows, first)]
+        records = [Record(self, archetype, row, n, parent) for n, row in enumerate(rows, first)]
         for record in records:
             self.records[record.row] = record
         return records
@@ -139,11 +144,13 @@ class World:
         for name in archetype.components:
             store = self.stores[name]
             cls, columns, by_row = store.type, store.columns, store.views
+            present = store.present.cells
             views[cls] = made = [object.__new__(cls) for _ in records]
             for view, record in zip(made, records, strict=True):
                 view._columns = columns
                 view._row = record.row
                 by_row[record.row] = view
+                present[record.row] = True
         for record, esper_id in zip(records, self.ecs.create(count, views), strict=True):
             record.id = esper_id
             self.by_id[esper_id] = record
@@ -167,7 +174,12 @@ class World:
             for ancestor in parent.lineage() if parent else ():
                 self.nested_names.add(name)
                 ancestor.named = ancestor.named or {}
-                ancestor.named[name] = records[-1]
+                ancestor.named.setdefault(name, {}).update(dict.fromkeys(records))
+
+    def abandon(self, records: list[Record]) -> None:
+        """Takes back, with no event, what was created but could not be set up."""
+        self.join(records)
+        self._retire(records)
 
     def find(self, name: str, asker: Record | None = None) -> Record | None:
         """The entity of this name: in the asker's own family if there, else the scene's newest."""
@@ -175,7 +187,7 @@ class World:
             if asker.archetype.name == name:
                 return asker
             if asker.named and name in asker.named:
-                return asker.named[name]
+                return max(asker.named[name], key=_claim_to_name, default=None)
             asker = asker.parent
         destroyed = None
         for is_root in (True, False):
@@ -208,10 +220,14 @@ class World:
                 doomed.append(record)
                 if record.children:
                     waiting += record.children
-        if not doomed:
-            return
+        if doomed:
+            self._retire(doomed)
+            self.events.append(Event("destroy", doomed))
+
+    def _retire(self, doomed: list[Record]) -> None:
         kin: dict[Archetype, list[int]] = defaultdict(list)
         for record in doomed:
+            record.alive = False
             kin[record.archetype].append(record.row)
         for archetype, rows in kin.items():
             for key in archetype.groups:
@@ -220,7 +236,6 @@ class World:
             store.leave(rows)
         self.ecs.delete([record.id for record in doomed])
         self.dying += doomed
-        self.events.append(Event("destroy", doomed))
 
     def _holders(self, records: list[Record]) -> Iterable[tuple[Store, list[int]]]:
         rows = [record.row for record in records]
@@ -237,7 +252,7 @@ class World:
         for store, rows in self._holders(dying):
             for view in store.views[rows]:
                 view._row = GONE
-            store.views[rows] = None
+            store.views[rows], store.present.array[rows] = None, False
         rows = [record.row for record in dying]
         index = np.array(rows)
         for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
@@ -252,6 +267,8 @@ class World:
                 del record.parent.children[record]
             if name := record.archetype.name:
                 del self._named[name, record.parent is None][record]
+                for ancestor in record.lineage():
+                    (ancestor.named or {}).get(name, {}).pop(record, None)
         self._free_rows += rows
 
     def clear(self, keeping: Record) -> None:
@@ -265,15 +282,16 @@ class World:
     def sync(self) -> None:
         """Takes in what Python has done through esper's functions and through component views."""
         ecs = self.ecs
+        ecs.refuse_misuse()
+        if ecs.journal:
+            changed = list(ecs.journal)
+            ecs.journal.clear()
+            self._reconcile(changed)
         if ecs.doomed:
             doomed = sorted(ecs.doomed)
             ecs.doomed.clear()
             self.destroy([self.by_id[entity] for entity in doomed if entity in self.by_id])
             ecs.delete(doomed)
-        if ecs.journal:
-            changed = list(ecs.journal)
-            ecs.journal.clear()
-            self._reconcile(changed)
         for column in self._free_columns:
             if column.unchecked:
                 column.unchecked = False
@@ -282,11 +300,11 @@ class World:
     def _reconcile(self, changed: list[int]) -> None:
         tables = self.ecs.entities
         known = [self.by_id[entity] for entity in changed if entity in self.by_id]
-        self.destroy([record for record in known if record.id not in tables])
         for record in known:  # all removals first, since a component may move between entities
-            for store in record.stores() if record.alive else ():
+            for store in record.stores() if record.id in tables else ():
                 if tables[record.id].get(store.type) is not store.views[record.row]:
                     store.detach(record.row)
+        self.destroy([record for record in known if record.id not in tables])
         for entity in filter(tables.__contains__, changed):
             if entity not in self.by_id:
                 record = self.by_id[entity] = self.allocate(self._plain, 1, None)[0]
@@ -299,14 +317,14 @@ class World:
                     store = self._store_of_type[cls]
                     store.reserve(self._capacity)
                     if not store.has(record.row):
-                        store.attach(view, record.row)
+                        table[cls] = store.attach(view, record.row)
 
     def _check(self, column: Column) -> None:
         """Refuses numbers that would break physics or drawing, and leaves 0 in their place."""
         assert isinstance(column.kind, Number)
         column.version += 1
         values, limit = column.array[: len(self.records)], column.kind.high
-        if not (values.min() >= -limit and values.max() <= limit):
+        if len(values) and not (values.min() >= -limit and values.max() <= limit):
             bad = np.flatnonzero(~(abs(values) <= limit))
             value, record = values[bad[0]], self.records[bad[0]]
             values[bad] = 0

@@ -1,14 +1,33 @@
 """Plays requested sounds through pyglet, on a bounded number of voices."""
 
 import io
+import os
 import wave
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from engine.features.audio.sounds import VOICES, Request, Sound
 from engine.features.audio.waves import RATE
+
+
+@cache
+def _media() -> Any:
+    """Opens the device. With none, ALSA prints a page of complaints to the process's stderr."""
+    stderr = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            import pyglet.media
+
+            pyglet.media.get_audio_driver()
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+    return pyglet.media
 
 
 class Speaker:
@@ -18,24 +37,24 @@ class Speaker:
         self.voices: list[Any] = []  # oldest first
         self._sources: dict[Any, Any] = {}
 
+    def prepare(self, sounds: Iterable[Sound]) -> None:
+        """Opens the device and decodes the sounds, so that neither holds up play later."""
+        for sound in sounds:
+            self.source(sound)
+
     def play(self, requests: Iterable[Request]) -> None:
         for sound, volume, speed in requests:
-            import pyglet.media
-
             source = self.source(sound)
             finished = [voice for voice in self.voices if voice.source is None]
             for voice in finished or self.voices[: len(self.voices) // VOICES]:
                 self._silence(voice)
-            voice = pyglet.media.Player()
+            voice = _media().Player()
             voice.volume, voice.pitch = volume, speed
             voice.queue(source)
             voice.play()
             self.voices.append(voice)
 
     def source(self, sound: Sound) -> Any:
-        import pyglet.media
-        from pyglet.media.codecs.wave import WaveDecoder
-
         key = sound.name or (sound.file and sound.file.path)
         if key not in self._sources:
             file = io.BytesIO()
@@ -43,7 +62,7 @@ class Speaker:
                 writer.setparams((2, 2, RATE, 0, "NONE", ""))
                 writer.writeframes((np.clip(sound.samples(), -1, 1) * 32767).astype(np.int16).data)
             file.seek(0)
-            self._sources[key] = pyglet.media.load("sound.wav", file, False, WaveDecoder())
+            self._sources[key] = _media().load("sound.wav", file, streaming=False)
         return self._sources[key]
 
     def close(self) -> None:

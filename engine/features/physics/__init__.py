@@ -9,6 +9,16 @@ from engine.features.physics.components import (
     Mover,
     Separate,
 )
-from engine.features.physics.system import Physics
+from engine.features.physics.system import Partings, Physics
 
-__all__ = ["Body", "Collide", "Collider", "Gravity", "Material", "Mover", "Physics", "Separate"]
+__all__ = [
+    "Body",
+    "Collide",
+    "Collider",
+    "Gravity",
+    "Material",
+    "Mover",
+    "Partings",
+    "Physics",
+    "Separate",
+]

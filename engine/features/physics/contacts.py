@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from engine.features.physics.colliders import Proxy
 from engine.logic.dispatcher import Dispatcher
@@ -10,6 +9,7 @@ from engine.logic.runs import NO_DATA
 from engine.world.entities import Archetype, Record
 
 _SAME_FACE = 0.9  # the cosine between two normals
+_SAME_INSTANT = 1e-9  # seconds
 
 Pair = tuple[Record, Record]  # the older first
 
@@ -18,6 +18,8 @@ Pair = tuple[Record, Record]  # the older first
 class Touch:
     faces: list[tuple[float, float]] = field(default_factory=list)  # hit in this tick
     old_faces: list[tuple[float, float]] = field(default_factory=list)
+    time: float = -1  # of this tick's last `collide`
+    slid: bool = False  # in this tick; going round a curve, a mover ends each tick a little off it
     held: int = 0  # how many pairs of shapes pymunk says are touching
     was_told: bool = False  # with no `collide`, there is no `separate`
 
@@ -58,38 +60,53 @@ class Contacts:
             a, b, nx, ny = b, a, -nx, -ny
         touch = self.touching.setdefault((a.record, b.record), Touch())
         is_known = any(x * nx + y * ny > _SAME_FACE for x, y in touch.faces + touch.old_faces)
-        is_repeat = any(h[:3] == (time, a, b) and is_known for h in self._hits[-4:])
-        if (bounced or not is_known) and not is_repeat:
+        if not is_known or (bounced and time - touch.time > _SAME_INSTANT):
+            touch.time = time
             self._hits.append((time, a, b, nx, ny, speed))
         if not any(x * nx + y * ny > 0.999 for x, y in touch.faces):
             touch.faces.append((nx, ny))
+        touch.slid = not (bounced or a.sensor or b.sensor) and bool(a.response or b.response)
         return touch
 
     def deliver(
         self, dispatcher: Dispatcher, still_touch: Callable[[Record, Record], bool]
     ) -> None:
-        if not self.touching:
-            return
         ended = []
         for pair, touch in self.touching.items():
             if touch.faces:
                 touch.faces, touch.old_faces = [], touch.faces
-            if pair[0].alive and pair[1].alive and not (touch.held or still_touch(*pair)):
+            if _both_alive(pair) and not (touch.held or touch.slid or still_touch(*pair)):
                 ended.append(pair)
+            touch.slid, touch.time = False, -1
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
         for _, a, b, nx, ny, speed in hits:
-            if a.record.alive and b.record.alive:
-                for_a: dict[str, Any] = {"nx": nx + 0.0, "ny": ny + 0.0, "speed": speed}
-                for_b: dict[str, Any] = {"nx": 0.0 - nx, "ny": 0.0 - ny, "speed": speed}
-                for_a["material"], for_b["material"] = b.material.name, a.material.name
+            if _both_alive(pair := (a.record, b.record)):
+                self.touching[pair].was_told = True
+                for_a = {
+                    "nx": nx + 0.0,
+                    "ny": ny + 0.0,
+                    "speed": speed,
+                    "material": b.material.name,
+                }
+                for_b = {
+                    "nx": 0.0 - nx,
+                    "ny": 0.0 - ny,
+                    "speed": speed,
+                    "material": a.material.name,
+                }
                 dispatcher.meet("collide", (a.record, b.record, for_a), (b.record, a.record, for_b))
-            elif not self.touching.get(pair_of(a, b), Touch()).was_told:
-                self.touching.pop(pair_of(a, b), None)
-                continue
-            self.touching[pair_of(a, b)].was_told = True
-        while ended := ended + [p for p in self.touching if not (p[0].alive and p[1].alive)]:
-            for first, second in sorted(ended, key=lambda pair: (pair[0].serial, pair[1].serial)):
-                if self.touching.pop((first, second), None):
-                    dispatcher.meet("separate", (first, second, NO_DATA), (second, first, NO_DATA))
-            ended = []
+        self._part(dispatcher, ended)
+
+    def part_from_the_destroyed(self, dispatcher: Dispatcher) -> None:
+        while ended := [pair for pair in self.touching if not _both_alive(pair)]:
+            self._part(dispatcher, ended)
+
+    def _part(self, dispatcher: Dispatcher, pairs: list[Pair]) -> None:
+        for first, second in sorted(pairs, key=lambda pair: (pair[0].serial, pair[1].serial)):
+            if self.touching.pop((first, second)).was_told:
+                dispatcher.meet("separate", (first, second, NO_DATA), (second, first, NO_DATA))
+
+
+def _both_alive(pair: Pair) -> bool:
+    return pair[0].alive and pair[1].alive

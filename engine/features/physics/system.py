@@ -30,11 +30,11 @@ _SQUEEZE = 2  # how much faster than its pusher a mover may be squeezed along
 class Physics(esper.Processor):
     def __init__(self) -> None:
         self.colliders: Colliders | None = None
-        self.contacts = Contacts()
         self.bodies: Bodies | None = None
 
     def process(self, game: Simulation) -> None:
         colliders = self.colliders = self.colliders or Colliders(game)
+        contacts = game.resource(Contacts)
         gone, come = colliders.refresh()
         if self.bodies and (gone or come):
             self.bodies.change(gone, come)
@@ -43,12 +43,20 @@ class Physics(esper.Processor):
                 from engine.features.physics.bodies import Bodies
 
                 everything = [colliders.by_row[row] for row in colliders.rows.tolist()]
-                self.bodies = Bodies(game.world, self.contacts, everything)
+                self.bodies = Bodies(game.world, contacts, everything)
             self.bodies.step(colliders, colliders.poses(rewind=1), colliders.poses())
-        if len(colliders.seekers) or self.contacts.touching:
-            tick = _Tick(colliders, self.contacts)
+        if len(colliders.seekers) or contacts.touching:
+            tick = _Tick(colliders, contacts)
             tick.run()
-            self.contacts.deliver(game.dispatcher, tick.still_touch)
+            contacts.deliver(game.dispatcher, tick.still_touch)
+
+
+@system(stage="removal")
+class Partings(esper.Processor):
+    """Raises `separate` while the destroyed party can still be read."""
+
+    def process(self, game: Simulation) -> None:
+        game.resource(Contacts).part_from_the_destroyed(game.dispatcher)
 
 
 class _Tick:

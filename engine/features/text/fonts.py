@@ -66,7 +66,9 @@ class Face:
         glyph, unknown = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
         return np.array_equal(glyph, unknown)
 
-    def glyph(self, character: str, pixels: float, shift: float = 0) -> tuple[Any, tuple[int, int, int, int]]:
+    def glyph(
+        self, character: str, pixels: float, shift: float = 0
+    ) -> tuple[Any, tuple[int, int, int, int]]:
         """White with a clear margin; and its left, top, width and height from the pen.
 
         `shift` moves it right by part of a pixel.

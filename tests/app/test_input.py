@@ -1,0 +1,117 @@
+import pyglet
+import pytest
+from helpers import LOG, note
+
+from engine.app.devices import Keyboard, Pads
+from engine.app.pacing import Pacer
+from engine.features.controls import KEYS
+
+pyglet.options.shadow_window = False
+from pyglet.math import Vec2  # noqa: E402
+from pyglet.window import key  # noqa: E402
+
+RULES = f"""<on event="press" control="go">{note("'press'")}</on>
+<on event="release" control="go">{note("'release'")}</on>
+<on event="tick" if="held('go')">{note("tick")}</on>"""
+CONTROLS = f"""{LOG}<control name="go" keys="space shift" pad="a dpup righttrigger"/>
+<axis name="walk" negative="a" positive="d" pad="leftx"/>
+<axis name="second" pad="lefty dpady" player="2"/>"""
+
+
+@pytest.fixture
+def game(load):
+    return load(RULES, CONTROLS)
+
+
+@pytest.fixture
+def keyboard(game):
+    return Keyboard(game.world.input, lambda x, y: (x, y))
+
+
+@pytest.mark.parametrize("frame", [0.2 / 60, 3.1 / 60])
+def test_a_tap_within_one_frame_is_one_press_and_one_release(game, keyboard, frame):
+    pacer = Pacer(60)
+    keyboard.on_key_press(key.SPACE, 0)
+    keyboard.on_key_release(key.SPACE, 0)
+    for _ in range(20):
+        game.step(pacer.advance(frame))
+    assert game.eval("game.log") == ["press", "release", 1]
+
+
+def test_losing_focus_releases_once(game, keyboard):
+    keyboard.on_key_press(key.SPACE, 0)
+    keyboard.on_key_press(key.D, 0)
+    game.step()
+    keyboard.on_deactivate()
+    game.step()
+    keyboard.on_key_release(key.SPACE, 0)
+    game.step()
+    assert game.eval("[game.log, axis('walk')]") == [["press", 1, "release"], 0]
+
+
+def test_a_control_is_held_until_the_last_of_its_keys_comes_up(game, keyboard):
+    game.press("go")
+    game.press("go")
+    keyboard.on_key_press(key.LSHIFT, 0)
+    keyboard.on_key_press(key.RSHIFT, 0)
+    game.release("go")
+    keyboard.on_key_release(key.LSHIFT, 0)
+    game.step(2)
+    keyboard.on_key_release(key.RSHIFT, 0)
+    game.step()
+    assert game.eval("game.log") == ["press", 1, 2, "release"]
+
+
+def test_every_named_key_can_be_pressed(keyboard):
+    others = {name for name in KEYS if name.startswith(("mouse", "wheel"))} | {
+        "shift",
+        "ctrl",
+        "alt",
+    }
+    assert set(keyboard.names.values()) == set(KEYS) - others
+
+
+class Controller(pyglet.event.EventDispatcher):
+    """Sends what pyglet's own class sends."""
+
+    event_types = pyglet.input.Controller.event_types
+
+    def open(self):
+        pass
+
+    def send(self, event, *arguments):
+        self.dispatch_event(event, self, *arguments)
+
+
+def test_gamepads_by_player_with_a_dead_zone_and_unplugging(game):
+    pads, first, second = Pads(game.world.input), Controller(), Controller()
+    pads.watch()  # also where there is no /dev/input
+    pads.numbers.clear()
+    pads.on_connect(first)
+    pads.on_connect(second)
+    first.send("on_stick_motion", "leftstick", Vec2(0.15, 1))
+    assert game.eval("[axis('walk'), axis('second')]") == [0, 0]
+    second.send("on_stick_motion", "leftstick", Vec2(0.6, 1))
+    assert game.eval("[axis('walk'), axis('second')]") == pytest.approx([0.5, -1])
+    for event in [
+        ("on_button_press", "a"),
+        ("on_dpad_motion", Vec2(0, 1)),
+        ("on_trigger_motion", "righttrigger", 1),
+    ]:
+        second.send(*event)
+        game.step()
+        pads.on_disconnect(second)
+        game.step()
+        pads.on_connect(second)
+    assert game.eval("game.log") == [
+        "press",
+        1,
+        "release",
+        "press",
+        3,
+        "release",
+        "press",
+        5,
+        "release",
+    ]
+    assert game.eval("axis('second')") == 0

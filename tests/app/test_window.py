@@ -1,0 +1,172 @@
+"""The real window on a virtual screen, driven by real key presses and clicks."""
+
+import ctypes
+import ctypes.util
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from helpers import PONG, command, pixels
+from PIL import ImageGrab
+
+import engine
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
+BOARD = """<game title="Board" size="200 100" background="blue">
+  <control name="click" keys="mouse_left"/><control name="go" keys="space"/>
+  <control name="stop" keys="q"/><sound name="beep"/>
+  <scene name="main">
+    <entity x="160" y="20"><shape box="80 40" fill="red"/></entity>
+    <entity x="60" y="70"><text value="Sharp"/></entity>
+    <on event="press" control="click"><log text="{mouse_x():.0f} {mouse_y():.0f}"/></on>
+    <on event="press" control="go"><log text="press"/><repeat count="50"><play sound="beep"/></repeat></on>
+    <on event="release" control="go"><log text="release"/></on>
+    <on event="press" control="stop"><quit/></on>
+  </scene>
+</game>"""
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Screen:
+    def __init__(self, display):
+        self.display = display
+        self.environment = os.environ | {"DISPLAY": display}
+
+    def xdotool(self, *words):
+        words = ["xdotool", *map(str, words)]
+        return subprocess.run(words, env=self.environment, capture_output=True, text=True).stdout
+
+    def grab(self):
+        return np.asarray(ImageGrab.grab(xdisplay=self.display))
+
+    def shows(self, expected):
+        return np.array_equal(self.grab()[: expected.shape[0], : expected.shape[1]], expected)
+
+    def set_dpi(self, dpi):
+        """As a desktop does, in the root window's resources."""
+        x11, text = ctypes.CDLL(ctypes.util.find_library("X11")), f"Xft.dpi: {dpi}\n".encode()
+        x11.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(x11.XOpenDisplay(self.display.encode()))
+        root, resources, string = map(ctypes.c_ulong, (x11.XDefaultRootWindow(display), 23, 31))
+        x11.XChangeProperty(display, root, resources, string, 8, 0, text, len(text))
+        x11.XCloseDisplay(display)
+
+    @contextmanager
+    def running(self, title, *arguments):
+        words = [sys.executable, "-m", "engine", "run", *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen(words, env=self.environment, **pipes) as process:
+            try:
+                self.window = eventually(lambda: self.xdotool("search", "--name", title)).split()[0]
+                eventually(lambda: self.grab().any())
+                self.xdotool("windowmove", self.window, 0, 0, "windowfocus", "--sync", self.window)
+                yield process
+            finally:
+                process.kill()
+
+
+@pytest.fixture
+def screen():
+    words = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-noreset",
+        "-nolisten",
+        "tcp",
+        "-screen",
+        "0",
+        "1280x720x24",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield Screen(f":{int(server.stdout.readline())}")
+        server.terminate()
+
+
+def test_keys_start_pong_move_a_paddle_and_quit(screen):
+    def paddle_y():
+        rows = np.flatnonzero((screen.grab()[:600, 48] == (0x4C, 0xC9, 0xF0)).all(axis=1))
+        return round(rows.mean() + 0.5) if len(rows) > 80 else None
+
+    with screen.running("Pong", PONG, "--seed", 1) as process:
+        assert paddle_y() is None  # dimmed behind the title
+        screen.xdotool("key", "space")
+        eventually(lambda: paddle_y() == 300)
+        screen.xdotool("keydown", "w")
+        eventually(lambda: paddle_y() == 60)
+        screen.xdotool("keyup", "w", "keydown", "Down")
+        eventually(lambda: paddle_y() == 540)
+        screen.xdotool("keyup", "Down", "key", "Escape")
+        eventually(lambda: paddle_y() is None)
+        screen.xdotool("key", "Escape")
+        assert process.wait(30) == 0
+        assert process.stdout.read() == ""
+
+
+@pytest.mark.parametrize("ratio", [1, 1.25, 2])
+def test_a_dense_display_gets_the_headless_picture_at_its_own_resolution(screen, write, ratio):
+    screen.set_dpi(round(96 * ratio))
+    expected = pixels(engine.load(write(BOARD)), scale=ratio)
+    with screen.running("Board", "game.xml") as process:
+        eventually(lambda: screen.shows(expected))
+        screen.xdotool("mousemove", round(120 * ratio), round(40 * ratio), "click", 1)
+        assert process.stdout.readline() == "120 40\n"
+
+
+def test_resizing_and_full_screen_keep_the_whole_picture_between_black_bars(screen, write):
+    game = engine.load(write(BOARD))
+
+    def check(width, height, scale):
+        picture = pixels(game, scale=scale)
+        top, left = (height - picture.shape[0]) // 2, (width - picture.shape[1]) // 2
+        eventually(lambda: screen.shows(np.pad(picture, ((top, top), (left, left), (0, 0)))))
+        screen.xdotool("mousemove", left + round(120 * scale), top + round(40 * scale), "click", 1)
+        assert process.stdout.readline() == "120 40\n"
+
+    with screen.running("Board", "game.xml") as process:
+        for width, height, scale in [(1000, 300, 3), (400, 600, 2)]:
+            screen.xdotool("windowsize", screen.window, width, height)
+            check(width, height, scale)
+        screen.xdotool("key", "F11")
+        check(1280, 720, 6.4)
+
+
+def test_holding_a_key_and_then_losing_focus_is_one_press_and_one_release(screen, write):
+    with screen.running("Board", write(BOARD)) as process:
+        screen.xdotool("keydown", "space", "sleep", 1)  # long enough for the key to repeat
+        root = screen.xdotool("search", "--maxdepth", 0, "--name", "").split()[0]
+        screen.xdotool("mousemove", 900, 600, "windowfocus", root)
+        assert [process.stdout.readline() for _ in range(2)] == ["press\n", "release\n"]
+        screen.xdotool("keyup", "space", "windowfocus", "--sync", screen.window, "key", "q")
+        assert process.wait(30) == 0
+        assert process.stdout.read() == ""
+
+
+def test_a_window_can_open_and_close_between_headless_frames(screen, write):
+    code = f"""import engine
+game = engine.load({write(BOARD)!r})
+before = game.screenshot()
+game.play(ticks=5)
+assert game.tick == 5 and game.screenshot() == before"""
+    assert subprocess.run([sys.executable, "-c", code], env=screen.environment).returncode == 0
+
+
+def test_a_window_without_opengl_3_3_says_what_works(screen):
+    result = command("run", PONG, env=screen.environment | {"MESA_GL_VERSION_OVERRIDE": "2.1"})
+    assert result.returncode == 1
+    assert result.stderr.startswith("Drawing needs OpenGL 3.3")
+    assert "engine test" in result.stderr

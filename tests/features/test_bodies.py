@@ -1,0 +1,114 @@
+import math
+
+import pytest
+from helpers import LOG, note
+
+FLOOR = '<entity name="floor" y="120"><collider box="2000 40" {}/></entity>'
+DOWN = 'gravity="0 900"'
+
+
+def body(attributes="", collider='circle="10"', more="<body/>", name="b"):
+    return f'<entity name="{name}" {attributes}><collider {collider}/>{more}</entity>'
+
+
+def test_a_pile_comes_to_rest_in_its_box(load):
+    walls = "".join(f'<entity x="{x}"><collider box="40 2000"/></entity>' for x in (-120, 120))
+    balls = """<repeat count="200" as="i">
+    <entity tags="ball" x="{i % 10 * 18 - 85 + random()}" y="{80 - i // 10 * 14}">
+    <collider circle="6"/><body/></entity></repeat>"""
+    game = load(FLOOR.format("") + walls + balls, settings=DOWN)
+    game.step(480)
+    places = [(ball.x, ball.y) for ball in game.all("ball")]
+    assert all(abs(x) < 95 and -70 < y < 95 for x, y in places)
+    assert min(math.dist(a, b) for a in places for b in places if a is not b) > 11
+    assert max(math.hypot(ball.vx, ball.vy) for ball in game.all("ball")) < 20
+
+
+def test_free_fall_and_changes_from_outside(load):
+    game = load(body(), settings=DOWN)
+    game.step(60)
+    assert game.eval("[b.vy, b.y]") == pytest.approx([900, 450], abs=8)
+    game.set("scene.gravity", [0, 0])
+    game["b"].y, game["b"].vy, game["b"].vx, game["b"].spin = 0, 0, 60, 90
+    game.step(60)
+    assert game.eval("[b.x, b.y, b.angle]") == pytest.approx([60, 0, 90])
+
+
+def test_frictions_combine_as_their_geometric_mean(load):
+    game = load(
+        FLOOR.format('material="a"')
+        + body('y="90" vx="300"', 'box="20 20" material="b"', '<body rotate="false"/>'),
+        '<material name="a" friction="0.1"/><material name="b" friction="0.4"/>',
+        settings=DOWN,
+    )
+    game.step(60)
+    assert game["b"].vx == pytest.approx(300 - 0.2 * 900, abs=6)
+    assert game["b"].angle == 0
+
+
+def test_the_larger_restitution_counts_and_each_bounce_is_one_collide(load):
+    rules = f'<body/><on event="collide">{note("[event.ny, round(event.speed)]")}</on>'
+    game = load(
+        FLOOR.format('material="rubber"') + body('vy="200"', more=rules),
+        f'{LOG}<material name="rubber" restitution="0.5"/>',
+    )
+    game.step(60)
+    assert game.eval("[b.vy, game.log]") == [pytest.approx(-100), [[-1, 200]]]
+
+
+def test_a_resting_body_collides_once_and_separates_once(load):
+    rules = f'<body/><on event="collide">{note("1")}</on><on event="separate">{note("0")}</on>'
+    game = load(FLOOR.format("") + body('y="80"', 'box="20 20"', rules), LOG, settings=DOWN)
+    game.step(120)
+    game["b"].vy = -300
+    game.step(10)
+    assert game.eval("game.log") == [1, 0]
+
+
+def test_mass_decides_a_collision(load):
+    game = load(body('vx="200"', more='<body mass="3"/>') + body('x="50"', name="c"))
+    game.step(60)
+    assert game.eval("[b.vx, c.vx]") == pytest.approx([150, 150])
+
+
+def test_a_concave_collider_holds_a_body_in_its_hollow(load):
+    cup = '<entity><collider points="-50,0 -30,0 -30,80 30,80 30,0 50,0 50,120 -50,120"/></entity>'
+    game = load(cup + body('y="-20"'), settings=DOWN)
+    game.step(120)
+    assert game["b"].y == pytest.approx(70, abs=0.5)
+
+
+def test_a_moving_collider_carries_and_a_sensor_reports_a_body(load):
+    sensor = f"""<entity y="-30"><collider box="99 1" sensor="true"/>
+    <on event="collide" with="b">{note("event.ny")}</on></entity>"""
+    game = load(FLOOR.format("") + body('y="90"') + sensor, LOG, settings=DOWN)
+    game.step(10)
+    game["floor"].vy = -60
+    game.step(180)
+    assert game["b"].y == pytest.approx(-90, abs=0.5)
+    assert game.eval("game.log") == [-1]
+
+
+def test_a_body_with_a_parent_falls_in_world_space(load):
+    game = load(FLOOR.format("") + f'<entity x="7" angle="90">{body()}</entity>', settings=DOWN)
+    game.step(120)
+    assert game.eval("[b.world_x, b.world_y, b.x]") == pytest.approx([7, 90, 90], abs=0.5)
+
+
+def test_an_off_centre_outline_turns_about_its_centre_of_mass(load):
+    game = load(body('spin="180"', 'points="10,-5 30,-5 30,5 10,5"'))
+    game.step(60)
+    assert game.eval("[b.x, b.y]") == pytest.approx([40, 0], abs=1e-6)
+
+
+def test_resizing_to_nothing_and_changing_scene_are_safe(load):
+    game = load(FLOOR.format("") + body('y="80"'), settings=DOWN)
+    game["b"].scale = 0.5
+    game.step(60)
+    assert game["b"].y == pytest.approx(95, abs=0.5)
+    game["b"].scale = 0
+    game.step(30)
+    assert game["b"].y > 150
+    game.goto("main")
+    game.step(60)
+    assert game["b"].y == pytest.approx(90, abs=0.5)

@@ -1,0 +1,23 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+PONG = ROOT / "games" / "pong.xml"
+LOG = '<var name="log" value="[]"/>'
+
+
+def note(expression):
+    """An action that appends to the variable that LOG declares."""
+    return f'<add name="game.log" by="[{expression}]"/>'
+
+
+def pixels(game, **options):
+    return np.asarray(game.screenshot(**options)).astype(int)
+
+
+def command(*arguments, **options):
+    words = [sys.executable, "-m", "engine", *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, encoding="utf-8", timeout=120, **options)

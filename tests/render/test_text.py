@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from helpers import pixels
+from PIL import Image, ImageDraw, ImageFont
+
+from engine.features.text.fonts import default_font
+
+
+def label(attributes, entity=""):
+    return f'<entity name="e" x="400" y="300" {entity}><text {attributes}/></entity>'
+
+
+def ink(picture):
+    """Left, top, right and bottom."""
+    return Image.fromarray(picture[..., 0].astype(np.uint8)).getbbox()
+
+
+def cropped(picture):
+    left, top, right, bottom = ink(picture)
+    return picture[top:bottom, left:right, 0]
+
+
+@pytest.mark.parametrize("letter", "gÉЖΩ€")
+@pytest.mark.parametrize(
+    ("size", "entity", "scale"),
+    [(80, "", 1), (40, "", 2), (64, "", 1.25), (20, 'scale="4"', 1), (80, 'vx="17"', 1)],
+)
+def test_a_glyph_is_freetypes_own_at_its_size_on_screen(load, letter, size, entity, scale):
+    game = load(label(f'value="{letter}" size="{size}"', entity))
+    game.step()
+    reference = Image.new("RGB", (200, 200))
+    font = ImageFont.truetype(default_font("regular", False), 80)
+    ImageDraw.Draw(reference).text((50, 50), letter, "white", font)
+    assert np.abs(cropped(pixels(game, scale=scale)) - cropped(np.asarray(reference))).max() <= 1
+
+
+@pytest.mark.parametrize(("align", "share"), [("left", 0), ("center", 0.5), ("right", 1)])
+def test_alignment(load, align, share):
+    game = load(label(f'value="HHHH" size="40" align="{align}"'))
+    left, top, right, bottom = ink(pixels(game))
+    assert left + (right - left) * share == pytest.approx(400, abs=4)
+    assert (top + bottom) / 2 == pytest.approx(300, abs=1)
+    assert game.eval("text_width(e)") == pytest.approx(right - left, abs=8)
+
+
+@pytest.mark.parametrize(
+    ("value", "lines"), [("one two three four", 2), ("a&#10;&#10;b", 3), ("W" * 12, 3), ("", 1)]
+)
+def test_wrapping(load, value, lines):
+    game = load(label(f'value="{value}" size="20" wrap="100" line_height="1.5"'))
+    assert game.eval("text_height(e)") == lines * 30
+    assert game.eval("text_width(e)") <= 100
+    if value:
+        left, top, right, bottom = ink(pixels(game))
+        assert right - left <= 100
+        assert bottom - top == pytest.approx((lines - 1) * 30 + 15, abs=5)
+
+
+def test_a_combining_accent_gives_the_same_picture_as_a_composed_one(load):
+    composed, combining = (pixels(load(label(f'value="{e}"'))) for e in ("\u00e9", "e\u0301"))
+    assert composed.any()
+    assert (composed == combining).all()
+
+
+def test_a_font_file(load, write):
+    write(default_font("black", True).read_bytes(), "own.ttf")
+    own = pixels(load(label('value="Ag" font="own.ttf"')))
+    assert (own == pixels(load(label('value="Ag" weight="black" italic="true"')))).all()
+    assert (own != pixels(load(label('value="Ag"')))).any()
