@@ -28,11 +28,6 @@
     <var name="speed" value="{random(40, 300)}"/>
     <shape box="9 3" corner="1.5" blend="add"/>
   </template>
-  <template name="trail" extends="fading" z="-1">
-    <var name="fade" value="0.9"/>
-    <shape corner="8" opacity="0.3" blend="add"/>
-    <on event="tick"><set name="self.scale" to="self.scale * 0.95"/></on>
-  </template>
   <template name="wall" x="480"><shape box="1200 40" fill="#1c2647"/><collider/></template>
 
   <template name="paddle" y="300">
@@ -72,11 +67,12 @@
     <var name="speed" value="420"/>
     <var name="color" value="white"/>
     <shape circle="9"/>
+    <repeat count="4" as="i"><entity><shape circle="{12 + i * 4}" opacity="0.05"/></entity></repeat>
     <collider/>
     <mover response="bounce"/>
     <on event="tick" if="self.vx">
-      <spawn extends="trail" x="{self.x}" y="{self.y}" angle="{atan2(self.vy, self.vx)}">
-        <shape box="{self.speed * dt * 2 + 8} 16" fill="{self.color}"/>
+      <spawn extends="fading" x="{self.x}" y="{self.y}" z="-1" angle="{atan2(self.vy, self.vx)}">
+        <shape box="{self.speed * dt} 14" fill="{self.color}" opacity="0.55" blend="add"/>
       </spawn>
       <emit event="goal" target="west" if="self.x gt 975"/>
       <emit event="goal" target="east" if="self.x lt -15"/>

@@ -101,6 +101,13 @@ def function(
     return decorate(target) if target else decorate
 
 
+def function_of_positions(target: F) -> F:
+    """A function whose arguments are entities, each given as its world pose or as many poses."""
+    spec = function_spec(target, columns=target, steady=True, of_positions=True)
+    mark(target, spec)
+    return target
+
+
 @overload
 def system(cls: C, /) -> C: ...
 @overload

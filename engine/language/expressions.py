@@ -195,6 +195,11 @@ class Compiler:
             form = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
             raise Invalid(f"{form} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
+        if options.get("of_positions"):
+            self.traits.posed = True
+            arguments = list(map(_as_pose, arguments))
+            call = f"{self.linker.name_for(spec.target)}({_gaps(arguments)})"
+            return combine(options["returns"].type, call, *arguments, fragile=True)
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
         plain = all(
             term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is Kind)
@@ -207,6 +212,7 @@ class Compiler:
         terms = [supplied[extra] for extra in options["supplied"]] + given
         self.traits.random |= "roll" in options["supplied"]
         self.traits.surveys |= not options["steady"]
+        self.traits.restless |= "game" in options["supplied"]
         code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
         if options["columns"] and plain:
             columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"
@@ -297,6 +303,14 @@ def _as_number(term: Term) -> Term:
         found = "" if term.constant is VARIABLE else f" ({to_literal(term.constant)})"
         raise Invalid(f"Expected a number, not {term.type.phrase}{found}.")
     return term
+
+
+def _as_pose(entity: Term) -> Term:
+    if entity.type not in (Type.ENTITY, Type.ANY):
+        raise Invalid(f"Expected an entity, not {entity.type.phrase}.")
+    record = entity.record or f"record_of({entity.code}, 'an argument')"
+    columns = "r.poses()" if record == "r.record" else None
+    return Term(Type.ANY, f"r.pose_of({record})", columns, entity.varies, fragile=True)
 
 
 def _joined(operator: ast.boolop, terms: list[Term]) -> Term:

@@ -25,6 +25,7 @@ _ESCAPES = {"<": "&lt;", "&": "&amp;"}
 _ADVICE = {
     "not well-formed (invalid token)": "Look for a missing or curly quote, a missing space "
     "between attributes, or '--' inside a comment.",
+    "no element found": "The file is empty.",
     "duplicate attribute": "An attribute can be written only once in a tag.",
     "junk after document element": "Everything belongs inside the one root element.",
     "XML or text declaration not at start of entity": "Nothing may come before '<?xml'.",

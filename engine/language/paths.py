@@ -64,6 +64,7 @@ class Paths:
         if name in self.scope.locals:
             return self._local(name)
         if name in _CLOCK:
+            self.traits.restless = True
             return Slot(Term(Type.NUMBER, _CLOCK[name]))
         if name == "base":
             return Slot(self.compiler.base())
@@ -92,6 +93,7 @@ class Paths:
             record = me if name == "self" else f"{me}.parent"
             sure = record if name == "self" else f"present({record}, 'parent')"
             varies = not self.scope.spawning
+            self.traits.restless |= name == "parent"
             return Term(Type.ENTITY, f"handle_of({record})", varies=varies, record=sure)
         if name == "other":
             if self.scope.event in (None, *WITHOUT_OTHER):
@@ -190,9 +192,12 @@ class Paths:
 
     def _member(self, subject: Term, name: str) -> Slot:
         if name in READ_ONLY:
-            self.traits.peeks |= name != "name"
+            term = self._getter(subject, name, READ_ONLY[name])
             self.traits.whole_self |= subject.record == "r.record"
-            return Slot(self._getter(subject, name, READ_ONLY[name]))
+            self.traits.posed |= name.startswith("world_")
+            if name.startswith("world_") and subject.record == "r.record":
+                term.columns = f"r.poses().{name.removeprefix('world_')}"
+            return Slot(term)
         if name in self.attributes:
             self._need(subject, name)
             return self._stored(subject, name, self.attributes[name].kind, name)

@@ -63,6 +63,8 @@ class Traits:
     locals: set[str] = field(default_factory=set)
     shared: set[str] = field(default_factory=set)  # the variables of the game and the scene
     whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
+    posed: bool = False  # it reads world positions, which depend on parents
+    restless: bool = False  # it reads the clock, the input or a parent
     random: bool = False
     peeks: bool = False  # at an entity that could be any
     surveys: bool = False  # the world, through a function
@@ -72,12 +74,13 @@ class Traits:
         self.spawner_needs = other.spawner_needs | self.spawner_needs
         self.names |= other.names
         self.locals |= other.locals
+        self.posed |= other.posed
         self.random |= other.random
         self.peeks |= other.peeks
         self.surveys |= other.surveys
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Expression:
     type: Type
     one: Callable[[Any], Any]

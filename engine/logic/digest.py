@@ -53,11 +53,10 @@ def state_hash(game: "Simulation") -> str:
         ]
     )
     add_column(world.streams, np.array([record.row for record in records]))
-    for key, bindings in sorted(game.live.bindings.items()):
-        add(
-            key,
-            sorted(run.record.serial for _, run in bindings.by_row.values() if run.record.alive),
-        )
+    live = [
+        (b.column.key, run.record) for b in game.live.bindings.values() for run in b.runs.values()
+    ]
+    add(sorted((key, record.serial) for key, record in live if record.alive))
     holders = defaultdict(list)
     for record in records:
         for key in record.archetype.variables.values():

@@ -153,7 +153,8 @@ class Dispatcher:
             listens = named and rule in named.archetype.rules.get(rule.event, ())
             if listens or name in world.nested_names or world.groups[name].count > 1:
                 return False
-        if rule.destroys and world.nested.count and (world.parents.array[index] >= 0).any():
+        needs_roots = rule.destroys or rule.traits.posed
+        if needs_roots and world.nested.count and (world.parents.array[index] >= 0).any():
             return False
         used = {path.partition(".")[0] for path in rule.traits.needs if "." in path}
         return all(world.stores[name].all_have(index) for name in used & world.stores.keys())

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.declare.kinds import Selector, SelfByDefault, parse_number
-from engine.declare.marks import function
+from engine.declare.marks import function, function_of_positions
 from engine.declare.values import to_text
 from engine.errors import Invalid
 from engine.language.operations import number, sequence
@@ -122,7 +122,11 @@ def tan(degrees: float) -> float:
     return math.tan(math.radians(degrees))
 
 
-@function(columns=lambda y, x: np.degrees(np.arctan2(y + 0.0, x + 0.0)))
+def _atan2_on_columns(y: Any, x: Any) -> Any:
+    return np.degrees(np.arctan2(y + 0.0, x + 0.0))
+
+
+@function(columns=_atan2_on_columns)
 def atan2(y: float, x: float) -> float:
     """The direction of a vector, from -180 to 180 degrees."""
     return math.degrees(math.atan2(y + 0.0, x + 0.0))  # the sums turn -0 into 0
@@ -206,19 +210,14 @@ def nearest(game: Simulation, selector: Selector, to: Me) -> Entity | None:
     return game.world.records[rows[closest]].handle  # type: ignore[no-any-return]
 
 
-@function
-def distance(a: Entity, b: Entity) -> float:
+@function_of_positions
+def distance(a: Any, b: Any) -> float:
     """Pixels between two entities' positions."""
-    return math.hypot(*_offset(a, b))
+    return hypot(b.x - a.x, b.y - a.y)
 
 
-@function
-def direction(a: Entity, b: Entity) -> float:
+@function_of_positions
+def direction(a: Any, b: Any) -> float:
     """The angle from one entity towards another."""
-    x, y = _offset(a, b)
-    return atan2(y, x)
-
-
-def _offset(a: Entity, b: Entity) -> tuple[float, float]:
-    here, there = pose_of(record(a)), pose_of(record(b))
-    return there.x - here.x, there.y - here.y
+    x, y = b.x - a.x, b.y - a.y
+    return atan2(y, x) if type(x) is float else _atan2_on_columns(y, x)

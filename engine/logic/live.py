@@ -1,7 +1,7 @@
 """Keeps live text current."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import Absent, GameError
 from engine.language.terms import Expression
@@ -14,49 +14,82 @@ if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
 
 
-class _Bindings:
-    """The live rows of one column. Anything else that sets a row, or removes it, ends that."""
+class _Binding:
+    """The entities that show one expression in one column."""
 
-    def __init__(self, column: Column) -> None:
+    def __init__(self, column: Column, expression: Expression, blueprint: Blueprint) -> None:
         self.column = column
-        self.by_row: dict[int, tuple[Expression, Run]] = {}
-        self.written: set[int] = set()
-        column.watchers.append(self.written)
+        self.expression = expression
+        self.runs: dict[int, Run] = {}  # by row
+        self.seen: Any = None
+        traits = expression.traits
+        reasons = traits.restless, traits.peeks, traits.surveys, traits.names, traits.whole_self
+        self._reads_others = any(reasons)
+        self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
+        self._shared = [name.split(".") for name in traits.shared]
+
+    def is_stale(self, game: "Simulation") -> bool:
+        """Text that reads only its own entity and variables is left alone until they change."""
+        world = game.world
+        if self._reads_others or not all(key in world.columns for key in self._keys):
+            return True
+        owners = {"game": world.game_variables, "scene": world.scene_variables}
+        before = self.seen
+        self.seen = [world.columns[key].version for key in self._keys]
+        self.seen += [owners[owner].stored.get(name) for owner, name in self._shared]
+        return bool(self.seen != before)
 
     def refresh(self, row: int) -> None:
-        expression, run = self.by_row[row]
+        run = self.runs[row]
         try:
-            text = expression.one(run)
+            text = self.expression.one(run)
         except Absent:
-            text = self.column.cells[row]
+            return
         except Exception as error:
-            raise run.failure(error, expression.origin) from error
+            raise run.failure(error, self.expression.origin) from error
         if text != self.column.cells[row]:
             self.column.put(row, text)
-        self.written.discard(row)
 
 
 class LiveText:
+    """Anything else that sets a live field, or takes its component away, ends its life."""
+
     def __init__(self, game: "Simulation") -> None:
         self.game = game
-        self.bindings: dict[str, _Bindings] = {}
+        self.bindings: dict[tuple[str, Expression, Any], _Binding] = {}
+        self._by_row: dict[str, dict[int, _Binding]] = {}
+        self._written: dict[str, set[int]] = {}
 
     def bind(self, blueprint: Blueprint, records: list[Record]) -> None:
         for key, expression in blueprint.live.items():
-            if key not in self.bindings:
-                self.bindings[key] = _Bindings(self.game.world.columns[key])
-            bindings = self.bindings[key]
+            column = self.game.world.columns[key]
+            if key not in self._written:
+                self._written[key], self._by_row[key] = set(), {}
+                column.watchers.append(self._written[key])
+            self._release_written()
+            identity = key, expression, tuple(blueprint.variables.values())
+            if identity not in self.bindings:
+                self.bindings[identity] = _Binding(column, expression, blueprint)
+            binding = self.bindings[identity]
+            binding.seen = None
             for record in records:
-                run = Run(self.game, record, local_values=record.captured)
-                bindings.by_row[record.row] = expression, run
-                with suppress(GameError):  # what it reads may not be made yet; if so, it is retried
-                    bindings.refresh(record.row)
-                bindings.written.discard(record.row)
+                binding.runs[record.row] = Run(self.game, record, local_values=record.captured)
+                self._by_row[key][record.row] = binding
+                with suppress(GameError):  # what it reads may not be made yet; it is tried again
+                    binding.refresh(record.row)
+            self._written[key].clear()
 
     def refresh(self) -> None:
-        for bindings in self.bindings.values():
-            for row in bindings.written:
-                bindings.by_row.pop(row, None)
-            bindings.written.clear()
-            for row in bindings.by_row:
-                bindings.refresh(row)
+        self._release_written()
+        for binding in self.bindings.values():
+            if binding.runs and binding.is_stale(self.game):
+                for row in binding.runs:
+                    binding.refresh(row)
+                    self._written[binding.column.key].discard(row)
+
+    def _release_written(self) -> None:
+        for key, written in self._written.items():
+            for row in written:
+                if binding := self._by_row[key].pop(row, None):
+                    del binding.runs[row]
+            written.clear()

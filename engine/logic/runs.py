@@ -12,6 +12,7 @@ from engine.language.operations import keeping_type
 from engine.language.terms import Expression
 from engine.world.columns import Column, Index, rows_of
 from engine.world.entities import Entity, Record
+from engine.world.hierarchy import Pose, pose_of, poses
 
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
@@ -77,6 +78,8 @@ class Run:
     def roll(self) -> Any:
         return self.world.roll(self.record.row)
 
+    pose_of = staticmethod(pose_of)
+
     def evaluate(self, expression: Expression) -> Any:
         try:
             return expression.one(self)
@@ -113,6 +116,9 @@ class Batch(Run):
 
     def roll(self) -> Any:
         return self.world.rolls(self.index)
+
+    def poses(self) -> Pose:
+        return poses(self.world, rows_of(self.index))
 
     def part(self, chosen: Any) -> "Batch":
         """The entities at these positions."""

@@ -98,7 +98,7 @@ class Simulation:
         """Runs the simulation on."""
         if self._busy:
             raise Invalid("step() cannot be called from within a tick.")
-        with self.acting():
+        with self.acting(before=False, after=False):  # each tick ends by settling
             for _ in range(Whole(0).accept(ticks, self.world.place)):
                 self._tick()
 
@@ -230,7 +230,7 @@ class Simulation:
             raise Invalid(f"One tick can run at most {MOST_WORK:,} turns of loops and events.")
 
     @contextmanager
-    def acting(self) -> Iterator[None]:
+    def acting(self, before: bool = True, after: bool = True) -> Iterator[None]:
         """Surrounds every way in from Python. Between ticks, what was done is settled at once."""
         self.world.ecs.activate()
         if self._busy:
@@ -239,18 +239,20 @@ class Simulation:
             return
         self._busy, self._work = True, 0
         try:
-            self._settle()
+            self._settle(with_text=before)
             yield
-            self._settle()
+            if after:
+                self._settle()
         finally:
             self._busy = False
 
-    def _settle(self) -> None:
+    def _settle(self, with_text: bool = True) -> None:
         self.world.sync()
         self.dispatcher.flush()
         if self.world.dying:
             self._run_systems(self._occasional["removal"])
-        self.live.refresh()
+        if with_text or self.world.dying:
+            self.live.refresh()
         self.world.sweep()
 
     def _tick(self) -> None:
@@ -265,7 +267,7 @@ class Simulation:
             self._change_scene()
 
     def prepare_frame(self) -> None:
-        with self.acting():
+        with self.acting(after=False):
             self._run_systems(self._occasional["frame"])
 
     def _run_systems(self, systems: Any) -> None:

@@ -34,9 +34,7 @@ class Placement:
 
     def update(self) -> None:
         world, count = self.world, len(self.world.records)
-        x, y, angle, scale, flip = (
-            world.columns[k] for k in ("x", "y", "angle", "scale", "flip_x")
-        )
+        x, y, angle, scale, flip = world.pose_columns
         step_x, step_y, turn = world.steps
         turned = self._changed("form", *(c.version for c in (angle, turn, scale, flip)))
         moved = self._changed("motion", *(c.version for c in (x, y, step_x, step_y)))

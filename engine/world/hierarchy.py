@@ -48,15 +48,19 @@ IDENTITY = Pose(0.0, 0.0, 0.0, 1.0, 1.0)
 
 
 def _own(world: "World", at: Any, rewind: float) -> Pose:
-    columns = world.columns
-    data = "cells" if isinstance(at, int) else "array"
-    x, y, angle, scale, flip = (
-        getattr(columns[key], data)[at] for key in ("x", "y", "angle", "scale", "flip_x")
-    )
-    if rewind:
-        steps = (getattr(step, data)[at] * rewind for step in world.steps)
-        x, y, angle = (now - step for now, step in zip((x, y, angle), steps, strict=True))
-    return Pose(x, y, angle, scale, 1.0 - 2.0 * flip)
+    x, y, angle, scale, flip = world.pose_columns
+    if type(at) is int:
+        pose = Pose(
+            x.cells[at], y.cells[at], angle.cells[at], scale.cells[at], 1.0 - 2 * flip.cells[at]
+        )
+    else:
+        pose = Pose(
+            x.array[at], y.array[at], angle.array[at], scale.array[at], 1.0 - 2 * flip.array[at]
+        )
+    if not rewind:
+        return pose
+    back = [step.array[at] * rewind for step in world.steps]
+    return Pose(pose.x - back[0], pose.y - back[1], pose.angle - back[2], *pose[3:])
 
 
 def pose_of(record: "Record | None", rewind: float = 0) -> Pose:

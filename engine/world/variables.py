@@ -3,7 +3,6 @@
 from typing import Any
 
 from engine.declare.kinds import Kind, Place
-from engine.declare.values import Type
 from engine.errors import Invalid, suggest
 from engine.language.operations import keeping_type
 
@@ -18,11 +17,12 @@ class Variables:
         self.kinds[name], self.stored[name] = kind, stored
 
     def get(self, name: str) -> Any:
-        return self._kind(name).to_expression(self.stored[name])
+        value = self.stored.get(name)
+        return value if type(value) is float else self._kind(name).to_expression(value)
 
     def set(self, name: str, value: Any, place: Place) -> None:
         kind = self._kind(name)
-        if type(kind) is Kind and kind.type is Type.ANY:
+        if type(kind) is Kind:
             value = keeping_type(name, self.stored[name], value)
         self.stored[name] = kind.accept(value, place)
 

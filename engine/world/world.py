@@ -65,6 +65,7 @@ class World:
         self.transform = self.stores["transform"]
         self.columns = {c.key: c for store in self.stores.values() for c in store.columns}
         self.columns |= {key: Column(key, kind) for key, kind in variables.items()}
+        self.pose_columns = [self.columns[key] for key in ("x", "y", "angle", "scale", "flip_x")]
         self._free_columns = [column for column in self.columns.values() if is_free(column.kind)]
         self.ecs = Ecs(store.type for store in self.stores.values())
         self._store_of_type = {store.type: store for store in self.stores.values()}

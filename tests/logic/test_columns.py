@@ -13,7 +13,9 @@ LEAVES = [*NUMBER_SLOTS, "k", "game.g", "lead.x", "tick", "0", "2", "-1.5", "ran
 
 def numbers(depth):
     if not depth:
-        return st.sampled_from([*LEAVES, "randint(0, 2)", "(self.flag * 3)"])
+        return st.sampled_from(
+            [*LEAVES, "randint(0, 2)", "distance(self, lead)", "self.world_x", "(self.flag * 3)"]
+        )
     a, test = numbers(depth - 1), conditions(depth - 1)
     forms = ["({} + {})", "({} - {})", "({} * {})", "({} / {})", "({} % {})", "({} // {})"]
     forms += [
