@@ -60,6 +60,17 @@ def declaration(cls: C) -> C:
 
 
 @dataclass_transform(kw_only_default=True)
+def expansion(cls: C) -> C:
+    """An element of a scene that stands for entities, as `<level>` does.
+
+    At load, `expand(self, declared, report)` gives their elements. `declared` holds the game's
+    top-level elements by tag and name, and mistakes go to `report`.
+    """
+    _require_method(cls, "expand", "self", "declared", "report")
+    return _record(cls, Role.EXPANSION)
+
+
+@dataclass_transform(kw_only_default=True)
 def scene_settings(cls: C) -> C:
     """Attributes for `<scene>`, which rules read and set as `scene.name`."""
     return _record(cls, Role.SETTINGS)

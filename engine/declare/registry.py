@@ -22,7 +22,7 @@ class Registry:
             taken = self[spec.role].get(spec.name)
             if taken is spec:
                 continue
-            is_tag = spec.role in (Role.COMPONENT, Role.DECLARATION, Role.ACTION)
+            is_tag = spec.role in (Role.COMPONENT, Role.DECLARATION, Role.EXPANSION, Role.ACTION)
             if taken := taken or (self[Role.ELEMENT].get(spec.name) if is_tag else None):
                 raise Invalid(
                     f"The {spec.role} '{spec.name}' has the name of one in "

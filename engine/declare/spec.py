@@ -34,6 +34,7 @@ class Role(StrEnum):
     COMPONENT = "component"
     DECLARATION = "declaration"
     SETTINGS = "scene settings"
+    EXPANSION = "expansion"
     ACTION = "action"
     EVENT = "event"
     FUNCTION = "function"

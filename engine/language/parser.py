@@ -1,11 +1,11 @@
 """Turns elements into nodes, checking what may stand where and which attributes it takes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from engine.declare.kinds import NOWHERE, Bool
+from engine.declare.kinds import NOWHERE, Bool, Place
 from engine.declare.registry import Registry
 from engine.declare.spec import REQUIRED, Field, Role, Spec
 from engine.declare.values import Type
@@ -49,6 +49,7 @@ class Parser:
         self.components = components_of(registry)
         self.actions = actions_of(registry)
         self.attributes = registry[Role.COMPONENT]["transform"].fields
+        self.top_level: dict[str, dict[str, Element]] = defaultdict(dict)
         self.keys: Counter[str] = Counter()
 
     def parse(self, root: Element) -> nodes.Document:
@@ -57,6 +58,8 @@ class Parser:
         game.values = self.values(root, self.elements["game"], scope)
         document = self.document = nodes.Document(self.registry, game)
         declarations = self.registry[Role.DECLARATION]
+        for child in root.children:
+            self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
         document.declarations = {name: {} for name in declarations}
         for child in self.children(root, [*TOP_LEVEL, *declarations]):
             match child.tag:
@@ -89,10 +92,24 @@ class Parser:
         scene.values = self.values(element, spec, scope)
         scene.name = self.literal(scene.values, spec, "name")
         scene.values.pop("name", None)
-        for child in self.children(element, IN_SCENE):
-            self.member(child, scene, scope)
+        expansions = self.registry[Role.EXPANSION]
+        for child in self.children(element, [*IN_SCENE, *expansions]):
+            for member in self.expanded(child) if child.tag in expansions else [child]:
+                self.member(member, scene, scope)
         self.check_siblings(scene)
         return scene
+
+    def expanded(self, element: Element) -> list[Element]:
+        spec = self.registry[Role.EXPANSION][element.tag]
+        values, place = self.leaf(element, spec, Scope()), Place(element.origin.source.path.parent)
+        stored = {}
+        for name, value in values.items():
+            with self.report.catching(value.origin):
+                stored[name] = spec.fields[name].kind.parse(value.text, place)
+        if all(name in stored or f.default is not REQUIRED for name, f in spec.fields.items()):
+            with self.report.catching(element.origin):
+                return list(spec.build(stored).expand(self.top_level, self.report))
+        return []
 
     def test(self, element: Element) -> nodes.Test:
         values = self.values(element, self.elements["test"], Scope())
@@ -269,6 +286,8 @@ class Parser:
             return " A component goes inside an <entity>, <template> or <spawn>."
         if tag == "entity":
             return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
+        if tag in self.registry[Role.EXPANSION]:
+            return " It goes directly inside a <scene>."
         if tag in ("var", "on"):
             return " It goes directly inside the game, a scene or an entity."
         if tag in self.actions:

@@ -26,7 +26,8 @@ def _page(registry: Registry) -> Iterator[str]:
     structure = [s for name, s in elements.items() if name == "repeat" or name not in ACTIONS]
     yield _INTRODUCTION
     yield "## Structure\n"
-    for spec in [*structure, *registry[Role.DECLARATION].values()]:
+    added = [*registry[Role.DECLARATION].values(), *registry[Role.EXPANSION].values()]
+    for spec in [*structure, *added]:
         lenders = registry[Role.SETTINGS].values() if spec.name == "scene" else ()
         yield from _entry(f"<{spec.name}>", spec, *lenders)
     yield "## Entity attributes\n"

@@ -50,6 +50,8 @@ class _Writer:
         in_scene = self._named(IN_SCENE)
         in_entity = in_scene | {name: (f"component.{name}", s) for name, s in components.items()}
         in_rule = {name: (f"action.{name}", spec) for name, spec in actions.items()}
+        expansions = registry[Role.EXPANSION]
+        in_scene |= {name: (f"expansion.{name}", spec) for name, spec in expansions.items()}
         self._group("members", in_entity)
         self._group("actions", in_rule)
         for name in ("game", "library"):
@@ -62,6 +64,8 @@ class _Writer:
             self._type(name, elements[name], contents.get(name))
         for name, spec in declarations.items():
             self._type(f"declaration.{name}", spec, None)
+        for name, spec in expansions.items():
+            self._type(f"expansion.{name}", spec, None)
         for name, spec in components.items():
             self._type(f"component.{name}", spec, None)
         contents = dict.fromkeys(["if", "repeat", "each"], "actions")
