@@ -5,9 +5,10 @@ from engine.declare.kinds import Amount, Color, Fraction, Number, Pair, Selector
 from engine.declare.marks import action, declaration, event, function, scene_settings, system
 from engine.errors import GameError, Invalid
 from engine.features.camera import Camera
-from engine.features.physics import Body, Collider, Mover
+from engine.features.physics import Body, Collider, Joint, Mover, Platformer
 from engine.features.shapes import Shape
 from engine.features.sprites import Sprite
+from engine.features.terrain import Terrain
 from engine.features.text import Text
 from engine.language.elements import Targets
 from engine.logic.runs import Context
@@ -26,13 +27,16 @@ __all__ = [
     "Game",
     "GameError",
     "Invalid",
+    "Joint",
     "Mover",
     "Number",
     "Pair",
+    "Platformer",
     "Selector",
     "Shape",
     "Sprite",
     "Targets",
+    "Terrain",
     "Text",
     "Transform",
     "action",

@@ -15,7 +15,19 @@ CORE = (
     *("language.elements", "world.components"),
     *("logic.stages", "logic.actions", "logic.functions"),
 )
-FEATURES = ("controls", "motion", "shapes", "sprites", "text", "camera", "physics", "audio")
+FEATURES = (
+    "controls",
+    "motion",
+    "shapes",
+    "sprites",
+    "text",
+    "camera",
+    "materials",
+    "terrain",
+    "routes",
+    "physics",
+    "audio",
+)
 
 
 def built_in_registry() -> Registry:

@@ -1,18 +1,21 @@
 """The camera, and where the mouse points through it."""
 
+import math
 from typing import Annotated, Literal
 
 import esper
 
-from engine.declare.kinds import Number, Selector
+from engine.declare.kinds import Amount, Number, Pair, Selector, Several, Size
 from engine.declare.marks import function, system
 from engine.logic.simulation import Simulation
 from engine.render.view import View
 from engine.world.components import component
 from engine.world.entities import Record
-from engine.world.hierarchy import pose_of
+from engine.world.hierarchy import Pose, pose_of
 
 Space = Literal["world", "screen"]
+Bounds = Annotated[tuple[float, ...], Several(Number(), 4, "left, top, right and bottom")]
+_SHAKE_HALF_LIFE = 0.08  # seconds
 
 
 @component
@@ -23,24 +26,78 @@ class Camera:
     """Another entity to go with. The camera moves to it, and stays behind when it is gone."""
     zoom: Annotated[float, Number(0.001, 1000)] = 1
     """How much larger the world is drawn."""
+    offset: Pair = (0, 0)
+    """Where to look, from the entity."""
+    smoothing: Amount = 0
+    """Seconds by which the view trails behind."""
+    dead_zone: Size = (0, 0)
+    """A box in the middle of the view, within which the entity can move without it."""
+    bounds: Bounds | None = None
+    """The part of the world that the view stays inside."""
+    rotate: bool = False
+    """Turns the view with the camera's own entity."""
+    shake: Amount = 0
+    """Set it to jolt the view by that many pixels. It dies away by itself."""
+    centre: Pair | None = None
+    """Where the view has got to. The engine keeps it; set it to `none` to cut to the entity."""
+    moved: Pair = (0, 0)
+    """How far `centre` moved in the last tick. The engine keeps it."""
 
 
-def _view(game: Simulation) -> View:
-    world = game.world
-    cameras = world.store(Camera)
-    if not cameras.group.count:
-        return View()
-    row = int(cameras.group.rows[-1])
-    subject = _followed(game, row) or world.records[row]
-    now, before = pose_of(subject), pose_of(subject, rewind=1)
-    return View((now.x, now.y), (now.x - before.x, now.y - before.y), cameras["zoom"].cells[row])
-
-
-def _followed(game: Simulation, row: int) -> Record | None:
+def _subject(game: Simulation, row: int) -> Record:
     world = game.world
     selector = world.store(Camera)["follow"].cells[row]
     group = world.groups[selector] if selector else None
-    return world.records[group.rows[-1]] if group and group.count else None
+    return world.records[group.rows[-1] if group and group.count else row]  # type: ignore[no-any-return]
+
+
+def _bounded(game: Simulation, camera: Camera, centre: list[float]) -> tuple[float, float]:
+    for axis in (0, 1) if camera.bounds else ():
+        assert camera.bounds
+        low, high, half = (
+            camera.bounds[axis],
+            camera.bounds[axis + 2],
+            game.size[axis] / 2 / camera.zoom,
+        )
+        fits = high - low >= 2 * half
+        centre[axis] = min(max(centre[axis], low + half), high - half) if fits else (low + high) / 2
+    return centre[0], centre[1]
+
+
+def _aim(game: Simulation, camera: Camera, at: Pose) -> tuple[float, float]:
+    return _bounded(game, camera, [at.x + camera.offset[0], at.y + camera.offset[1]])
+
+
+def _trails(camera: Camera) -> bool:
+    return bool(camera.smoothing or any(camera.dead_zone))
+
+
+def _jolt(game: Simulation, size: float, tick: int) -> tuple[float, float]:
+    """Unrelated frequencies look random, and draw nothing from the game's random numbers."""
+    time = tick * game.dt
+    return size * math.sin(time * 91), size * math.sin(time * 73 + 1)
+
+
+def _view(game: Simulation, shaken: bool) -> View:
+    cameras = game.world.store(Camera)
+    if not cameras.group.count:
+        return View()
+    row = int(cameras.group.rows[-1])
+    camera, subject = cameras.views[row], _subject(game, row)
+    if _trails(camera) and camera.centre:
+        now, step = camera.centre, camera.moved
+    else:
+        now, before = (_aim(game, camera, pose_of(subject, rewind)) for rewind in (0, 1))
+        step = now[0] - before[0], now[1] - before[1]
+    if shaken and camera.shake:
+        jolt, last = (_jolt(game, camera.shake / camera.zoom, game.tick - ago) for ago in (0, 1))
+        now = now[0] + jolt[0], now[1] + jolt[1]
+        step = step[0] + jolt[0] - last[0], step[1] + jolt[1] - last[1]
+    view = View(now, step, camera.zoom)
+    if camera.rotate:
+        view.angle, earlier = (pose_of(game.world.records[row], rewind).angle for rewind in (0, 1))
+        view.turn = view.angle - earlier
+    return view
 
 
 @system(stage="late", needs=Camera)
@@ -48,34 +105,65 @@ class Follow(esper.Processor):
     def process(self, game: Simulation) -> None:
         world = game.world
         for row in world.store(Camera).group.tolist():
-            if subject := _followed(game, row):
-                target, holder = pose_of(subject), pose_of(world.records[row].parent)
+            camera, own, subject = (
+                world.store(Camera).views[row],
+                world.records[row],
+                _subject(game, row),
+            )
+            target = pose_of(subject)
+            if subject is not own:
+                holder = pose_of(own.parent)
                 x, y = holder.undo(target.x - holder.x, target.y - holder.y)
                 world.columns["x"].put(row, x)
                 world.columns["y"].put(row, y)
+            if camera.shake:
+                faded = camera.shake * 0.5 ** (game.dt / _SHAKE_HALF_LIFE)
+                camera.shake = faded if faded > 0.05 else 0
+            if _trails(camera):
+                self._trail(game, camera, target, pose_of(subject, rewind=1))
+            elif camera.centre:
+                camera.centre = None
+
+    def _trail(self, game: Simulation, camera: Camera, target: Pose, start: Pose) -> None:
+        before = camera.centre or _aim(game, camera, start)
+        wanted = []
+        for axis, at in enumerate(target[:2]):
+            away, slack = (
+                at + camera.offset[axis] - before[axis],
+                camera.dead_zone[axis] / 2 / camera.zoom,
+            )
+            wanted.append(before[axis] + away - min(max(away, -slack), slack))
+        x, y = _bounded(game, camera, wanted)
+        share = game.dt / (camera.smoothing + game.dt)  # the lag is then `smoothing` at any rate
+        now = _bounded(
+            game, camera, [before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share]
+        )
+        camera.centre, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 
 
 @system(stage="frame")
 class Aim(esper.Processor):
     def process(self, game: Simulation) -> None:
-        vars(game.resource(View)).update(vars(_view(game)))
+        vars(game.resource(View)).update(vars(_view(game, shaken=True)))
 
 
-def _pointer(game: Simulation, space: Space, axis: int) -> float:
-    at = game.world.input.pointer[axis]
-    view = _view(game)
+def _pointer(game: Simulation, space: Space) -> tuple[float, float]:
+    (x, y), view = game.world.input.pointer, _view(game, shaken=False)
     if space == "screen" or view.centre is None:
-        return at
-    return view.centre[axis] + (at - game.size[axis] / 2) / view.zoom
+        return x, y
+    dx, dy = Pose(0, 0, view.angle, 1 / view.zoom, 1).apply(
+        x - game.size[0] / 2, y - game.size[1] / 2
+    )
+    return view.centre[0] + dx, view.centre[1] + dy
 
 
 @function
 def mouse_x(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
-    return _pointer(game, space, 0)
+    return _pointer(game, space)[0]
 
 
 @function
 def mouse_y(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
-    return _pointer(game, space, 1)
+    return _pointer(game, space)[1]

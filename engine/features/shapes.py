@@ -10,7 +10,7 @@ from engine.errors import Invalid
 from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
 from engine.geometry.outline import Box
 from engine.render.figures import Figure, area_quads, box_quads
-from engine.render.painters import Drawn, Painter, painter
+from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.textures import Atlas
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -38,7 +38,7 @@ class Shape(Drawn, Outlined):
 
 
 @painter
-class ShapePainter(Painter):
+class ShapePainter(EntityPainter):
     component = Shape
     figure_fields = (*OUTLINE_FIELDS, "stroke_width", "stroke")
     color_fields = ("fill", "stroke")

@@ -36,6 +36,15 @@ class Piece:
         return core + perimeter * self.radius + math.pi * self.radius**2
 
 
+def thickness(piece: Piece) -> float:
+    """Its least width in any direction."""
+    widths = [
+        max(_turn(a, b, corner) for corner in piece.corners) / math.dist(a, b)
+        for a, b in piece.edges
+    ]
+    return min(widths, default=0) + 2 * piece.radius
+
+
 def bounds(pieces: Iterable[Piece]) -> tuple[float, float, float, float]:
     """Left, top, right and bottom."""
     reaches = [(x, y, piece.radius) for piece in pieces for x, y in piece.corners] or [(0, 0, 0)]

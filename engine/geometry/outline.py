@@ -1,5 +1,6 @@
 """The one description of a form that drawing and collision share."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.convex import Piece, merged
-from engine.geometry.curves import Ring
+from engine.geometry.curves import TOLERANCE, Ring
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,16 @@ class Box:
         x, y = self.width / 2 - self.radius, self.height / 2 - self.radius
         corners = dict.fromkeys([(-x, -y), (x, -y), (x, y), (-x, y)])
         return (Piece(tuple(corners), self.radius),)
+
+    @cached_property
+    def area(self) -> Any:
+        import shapely
+
+        if not self.pieces:
+            return shapely.Polygon()
+        core = shapely.MultiPoint(self.pieces[0].corners).convex_hull
+        steps = math.ceil(math.pi / 2 * math.sqrt(self.radius / (8 * TOLERANCE)))
+        return core.buffer(self.radius, min(max(steps, 2), 256)) if self.radius else core
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,16 @@ class Polygon:
 
 
 Outline = Box | Polygon
+
+
+def polygons(geometry: Any, smallest: float = 0) -> Any:
+    """Without the stray lines and points that booleans leave, or parts too small to matter."""
+    import shapely
+
+    if geometry.geom_type == "Polygon":
+        return geometry if geometry.area > smallest else shapely.Polygon()
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    return shapely.MultiPolygon(list(parts[shapely.area(parts) > smallest]))
 
 
 def triangles(area: Any) -> Any:

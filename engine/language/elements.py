@@ -21,7 +21,7 @@ from engine.declare.marks import declaration, element, event, scene_settings
 FORMAT = 1
 MOST_TURNS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until")
-WITHOUT_OTHER = ("start", "tick", "timer", "destroy", "press", "release")
+WITHOUT_OTHER = ("start", "tick", "timer", "destroy", "press", "release", "jumped", "snap")
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "wait"),
     *("spawn", "destroy", "emit", "expect"),

@@ -57,6 +57,8 @@ def state_hash(game: "Simulation") -> str:
         (b.column.key, run.record) for b in game.live.bindings.values() for run in b.runs.values()
     ]
     add(sorted((key, record.serial) for key, record in live if record.alive))
+    states = ((cls.__name__, getattr(held, "state", None)) for cls, held in game.resources.items())
+    add(sorted(entry for entry in states if entry[1]))
     holders = defaultdict(list)
     for record in records:
         for key in record.archetype.variables.values():

@@ -26,6 +26,7 @@ from engine.world.variables import Variables
 from engine.world.world import Event, World
 
 MOST_WORK = 5_000_000  # turns of loops and events delivered, in one tick
+_OCCASIONAL = ("opening", "removal", "frame")  # the stages that are not part of every tick
 _STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
 
 T = TypeVar("T")
@@ -65,12 +66,12 @@ class Simulation:
         self.factory, self.dispatcher = Factory(self), Dispatcher(self)
         self.agenda, self.live = Agenda(self), LiveText(self)
         self._requests = Requests(program)
-        self._resources: dict[type, Any] = {}
+        self.resources: dict[type, Any] = {}
         self.next_scene: str | None = None
         self._work = 0
         self._busy = False
         self._needs: dict[esper.Processor, Any] = {}
-        self._occasional: dict[str, list[esper.Processor]] = {"removal": [], "frame": []}
+        self._occasional: dict[str, list[esper.Processor]] = {stage: [] for stage in _OCCASIONAL}
 
         first = scene or program.settings.start or next(iter(program.scenes))
         self.goto(first)
@@ -213,10 +214,16 @@ class Simulation:
         return self.program.declared[declaration]
 
     def resource(self, cls: type[T]) -> T:
-        """This game's one instance of a class, made when first asked for."""
-        if cls not in self._resources:
-            self._resources[cls] = cls()
-        return self._resources[cls]  # type: ignore[no-any-return]
+        """This game's one instance of a class, made when first asked for.
+
+        It is given the game if it has a parameter of that name. A `state` on it joins the hash.
+        """
+        if cls not in self.resources:
+            wants_game = "game" in getattr(
+                getattr(cls.__init__, "__code__", None), "co_varnames", ()
+            )
+            self.resources[cls] = cls(**{"game": self} if wants_game else {})
+        return self.resources[cls]  # type: ignore[no-any-return]
 
     def state_hash(self) -> str:
         """Equal for two games that are in the same state."""
@@ -321,6 +328,7 @@ class Simulation:
         self._open(owner, setting, world.scene_variables, {})
         self.factory.populate(setting.blueprint.children, Run(self, owner), None)
         self._settle()
+        self._run_systems(self._occasional["opening"])
 
     def _open(
         self, owner: Record, setting: Setting, variables: Variables, given: Mapping[str, Any]

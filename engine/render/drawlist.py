@@ -1,25 +1,14 @@
 """Puts each layer's quads in drawing order. A layer in which nothing changed keeps its list."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.render.figures import ANY_PAGE, BLENDS, Blend, Mode, Pool
-from engine.render.painters import Painter
+from engine.render.painters import Items, Painter
 from engine.render.placement import Placement
 from engine.render.textures import Table
-from engine.world.columns import rows_of
-
-
-@dataclass(eq=False)
-class Items:
-    """One painter's entities on one layer, oldest first."""
-
-    entries: Any  # (n, 4): row, first quad, fill, stroke
-    counts: Any
-    depths: Any
 
 
 class Stretch(NamedTuple):
@@ -39,20 +28,20 @@ class LayerList:
         self.size = 0
         self._sources: list[Items] = []
 
-    def update(self, sources: list[Items], serials: Any, pool: Pool) -> None:
+    def update(self, sources: list[Items], pool: Pool) -> None:
         if sources == self._sources:
             return
         self._sources, self.stretches, self.size = sources, [], 0
         if not sources:
             return
-        entries, counts, depths = (
+        entries, counts, depths, serials = (
             np.concatenate([getattr(items, name) for items in sources])
             if sources[1:]
             else getattr(sources[0], name)
-            for name in ("entries", "counts", "depths")
+            for name in ("entries", "counts", "depths", "serials")
         )
         if sources[1:] or depths.min() < depths.max():
-            order = np.lexsort((serials[entries[:, 0]], depths))
+            order = np.lexsort((serials, depths))
             entries, counts = entries.take(order, axis=0), counts[order]
         if (counts != 1).any():
             counts = counts.astype(np.intp)
@@ -94,27 +83,7 @@ class DrawList:
         for painter in painters:
             version = painter.version, self.placement.order_version
             if painter not in self._items or self._items[painter][0] != version:
-                self._items[painter] = version, self._gather(painter)
-        serials = self.placement.world.serials.array
+                self._items[painter] = version, painter.items(self.placement)
         for number, layer in enumerate(self.layers):
             found = (self._items[painter][1].get(number) for painter in painters)
-            layer.update([items for items in found if items], serials, pool)
-
-    def _gather(self, painter: Painter) -> dict[int, Items]:
-        group = painter.store.group
-        if not group.count:
-            return {}
-        index = group.index
-        layers, depths, visible = self.placement.order(index)
-        entries = np.zeros((group.count, 4), np.uint32)
-        spans = painter.spans[index] if isinstance(index, slice) else painter.spans.take(index, 0)
-        for at, values in enumerate([rows_of(index), spans[:, 0], *painter.colors(index)]):
-            entries[:, at] = values
-        if layers.min() == layers.max() and visible.all():
-            return {int(layers[0]): Items(entries, spans[:, 1].copy(), depths)}
-        chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(self.layers))}
-        return {
-            number: Items(entries.take(at, axis=0), spans[at, 1], depths[at])
-            for number, at in chosen.items()
-            if len(at)
-        }
+            layer.update([items for items in found if items], pool)

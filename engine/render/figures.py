@@ -46,8 +46,17 @@ def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
     return np.vstack([(Mode.BOX, radius, stroke, 0), corners])[None]
 
 
-def area_quads(area: Any, is_stroke: bool) -> Any:
-    """Triangles, and a fringe that the shader makes one screen pixel wide at any zoom."""
+def area_quads(
+    area: Any,
+    is_stroke: bool = False,
+    texture: int = -1,
+    is_seam: Callable[[Any, Any], Any] | None = None,
+) -> Any:
+    """Triangles, and a fringe that the shader makes one screen pixel wide at any zoom.
+
+    `texture` is the first quad of an image to repeat. `is_seam` picks, by their starts and ends,
+    the edges along which another figure goes on, and these stay hard.
+    """
     if area.is_empty:
         return np.empty((0, 5, 4))
     edges = []
@@ -56,18 +65,25 @@ def area_quads(area: Any, is_stroke: bool) -> Any:
         along = np.roll(ring, -1, axis=0) - ring
         after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
         before = np.roll(after, 1, axis=0)
+        soft = ~is_seam(ring, np.roll(ring, -1, axis=0)) if is_seam else np.ones(len(ring), bool)
         mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
+        for at in np.flatnonzero(~(soft & np.roll(soft, 1))):  # these slide along their seam
+            edge, seam = (after[at], before[at]) if soft[at] else (before[at], after[at])
+            slide = seam[::-1] * (1, -1)
+            share = slide @ edge if soft[at] or soft[at - 1] else 0
+            mitre[at] = slide / share if abs(share) > 1e-9 else 0
         mitre /= np.maximum(np.hypot(*mitre.T) / _LONGEST_MITRE, 1)[:, None]
         start = np.hstack([ring, mitre])
         end = np.roll(start, -1, axis=0)
-        edges.append(np.stack([start, end, end, start], axis=1))
+        edges.append(np.stack([start, end, end, start], axis=1)[soft])
         mitres.update(zip(map(tuple, ring.tolist()), mitre.tolist(), strict=True))
     inside = [
         [(*p, *mitres[tuple(p)]) for p in (a, b, c, c)] for a, b, c in triangles(area).tolist()
     ]
     fringe = np.concatenate(edges)
     corners = np.concatenate([np.array(inside), fringe])
-    headers = np.tile((Mode.SOLID, is_stroke, 2 * area.area / area.length, 0.0), (len(corners), 1))
+    thickness = 1e6 if is_seam else 2 * area.area / area.length
+    headers = np.tile((Mode.SOLID, is_stroke, thickness, texture), (len(corners), 1))
     headers[len(inside) :, 0] = Mode.FRINGE
     return np.concatenate([headers[:, None], corners], axis=1)
 

@@ -1,6 +1,7 @@
 """The link between a drawable component and its figures."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
@@ -10,11 +11,11 @@ from engine.declare.kinds import Fraction
 from engine.declare.marks import mark
 from engine.declare.spec import Role, Spec
 from engine.errors import Invalid
+from engine.logic.simulation import Simulation
 from engine.render.figures import Blend, Figure, Pool
 from engine.render.placement import Placement
 from engine.render.textures import Atlas
-from engine.world.columns import Rows
-from engine.world.world import World
+from engine.world.columns import Rows, rows_of
 
 P = TypeVar("P", bound=type["Painter"])
 
@@ -29,6 +30,16 @@ class Drawn:
     """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
 
 
+@dataclass(eq=False)
+class Items:
+    """One painter's figures on one layer, oldest first."""
+
+    entries: Any  # (n, 4): row, first quad, fill, stroke
+    counts: Any
+    depths: Any
+    serials: Any
+
+
 def painter(cls: P) -> P:
     """Marks a Painter. An entity's drawables are drawn in the order of their painters."""
     mark(cls, Spec(Role.DRAWABLE, cls.__name__, cls))
@@ -36,13 +47,40 @@ def painter(cls: P) -> P:
 
 
 class Painter:
+    """Gives the draw list its items, again whenever `version` changes."""
+
+    def __init__(self, game: Simulation) -> None:
+        self.world = game.world
+
+    @property
+    def version(self) -> Hashable:
+        raise NotImplementedError
+
+    def look(self, placement: Placement) -> None:
+        """A chance to react to the view, before `repaint`."""
+
+    def forget(self) -> None:
+        """The pool has been cleared."""
+        raise NotImplementedError
+
+    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        raise NotImplementedError
+
+    def items(self, placement: Placement) -> dict[int, Items]:
+        """By layer number."""
+        raise NotImplementedError
+
+
+class EntityPainter(Painter):
+    """Draws one figure for each entity that has a component."""
+
     component: ClassVar[type]
     figure_fields: ClassVar[tuple[str, ...]]  # those that decide the figure
     color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
 
-    def __init__(self, world: World) -> None:
-        self.world = world
-        self.store = world.store(self.component)
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
+        self.store = game.world.store(self.component)
         self.stale = self.store.watch("blend", *self.figure_fields)
         self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: first quad and count
         self._repaints = 0
@@ -54,8 +92,8 @@ class Painter:
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
         raise NotImplementedError
 
-    def look(self, placement: Placement) -> None:
-        """A chance to mark rows stale for reasons beyond the component's own fields."""
+    def forget(self) -> None:
+        self.stale.update(self.store.group.tolist())
 
     @property
     def version(self) -> Hashable:
@@ -82,6 +120,26 @@ class Painter:
             self.spans[rows] = [spans[key] for key in keys] if len(spans) > 1 else spans[keys[0]]
         self.stale.clear()
         self._repaints += 1
+
+    def items(self, placement: Placement) -> dict[int, Items]:
+        group = self.store.group
+        if not group.count:
+            return {}
+        index = group.index
+        layers, depths, visible = placement.order(index)
+        serials = np.array(self.world.serials.array[index])
+        entries = np.zeros((group.count, 4), np.uint32)
+        spans = self.spans[index] if isinstance(index, slice) else self.spans.take(index, 0)
+        for at, values in enumerate([rows_of(index), spans[:, 0], *self.colors(index)]):
+            entries[:, at] = values
+        if layers.min() == layers.max() and visible.all():
+            return {int(layers[0]): Items(entries, spans[:, 1].copy(), depths, serials)}
+        chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}
+        return {
+            number: Items(entries.take(at, axis=0), spans[at, 1], depths[at], serials[at])
+            for number, at in chosen.items()
+            if len(at)
+        }
 
     def colors(self, rows: Any) -> list[Any]:
         """Packed as the columns hold them, with the opacity in their alpha."""

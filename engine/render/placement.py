@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from engine.language.elements import Layer
+from engine.logic.simulation import Simulation
 from engine.render.textures import Table
+from engine.render.view import View
 from engine.world.columns import Index, Rows
 from engine.world.hierarchy import ancestors, poses
-from engine.world.world import World
 
 _INHERITED = -1
 
 
 class Placement:
-    def __init__(self, context: Any, world: World, layers: list[Layer]) -> None:
-        self.world = world
-        self.layers = layers
+    def __init__(self, context: Any, game: Simulation) -> None:
+        world = self.world = game.world
+        layers = self.layers = game.program.layers
+        self.view = game.resource(View)
         self.motion = Table(context, np.float32)  # by row: x, y, and their last steps
         self.form = Table(context, np.float32)  # by row: angle, its last step, x and y scales
         self.pixel_ratio = 1.0  # target pixels to a pixel of the view
-        self.zoom = 1.0
         self.is_still = False  # the frame stands alone, so quality matters more than time
         self._numbers = {layer.name: number for number, layer in enumerate(layers)}
         self._layer_of: Any = np.zeros(0, np.int16)
@@ -93,5 +93,5 @@ class Placement:
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""
-        zooms = np.array([self.zoom if layer.space == "world" else 1 for layer in self.layers])
+        zooms = np.array([self.view.zoom if layer.space == "world" else 1 for layer in self.layers])
         return self.form.array[rows, 3] * zooms[self.order(rows)[0]]

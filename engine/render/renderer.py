@@ -13,7 +13,7 @@ from engine.render.painters import Painter
 from engine.render.placement import Placement
 from engine.render.programs import cover_viewport, program
 from engine.render.textures import Atlas, Target
-from engine.render.view import Letterbox, View
+from engine.render.view import Letterbox
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -37,11 +37,10 @@ class Renderer:
         self.context = context
         self.world = game.world
         self.size = game.size
-        self.view = game.resource(View)
-        self.placement = Placement(context, game.world, game.program.layers)
+        self.placement = Placement(context, game)
         self.list = DrawList(context, self.placement)
         painters = game.program.registry[Role.DRAWABLE].values()
-        self.painters: list[Painter] = [spec.target(game.world) for spec in painters]
+        self.painters: list[Painter] = [spec.target(game) for spec in painters]
         self.pool, self.atlas = Pool(context), Atlas(context)
         self.target = Target(context, self.size)
         self._limits: tuple[int, int] | None = None
@@ -54,7 +53,7 @@ class Renderer:
         if pixels != self.target.size:
             self.target = Target(self.context, pixels)
         placement = self.placement
-        placement.pixel_ratio, placement.zoom = pixels[0] / self.size[0], self.view.zoom
+        placement.pixel_ratio = pixels[0] / self.size[0]
         placement.is_still = is_still
         placement.update()
         self._clear_if_cluttered()
@@ -76,7 +75,7 @@ class Renderer:
             self.pool, self._limits = Pool(self.context), None
             self.atlas = Atlas(self.context) if atlas_is_full else self.atlas
             for painter in self.painters:
-                painter.stale.update(painter.store.group.tolist())
+                painter.forget()
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
@@ -96,11 +95,9 @@ class Renderer:
             cover_viewport(context, "flat", paint=background)
 
     def _draw_layer(self, layer: Layer, quads: LayerList, rewind: float) -> None:
-        context, view, placement = self.context, self.view, self.placement
-        centre, zoom = np.array(self.size) / 2, np.divide(self.target.size, self.size)
-        if layer.space == "world" and view.centre:
-            centre += (view.centre - np.multiply(view.step, rewind) - centre) * layer.parallax
-            zoom *= view.zoom
+        context, placement = self.context, self.placement
+        centre, magnification, angle = placement.view.of_layer(layer, self.size, rewind)
+        zoom = np.divide(self.target.size, self.size) * magnification
         has_shapes = quads.stretches[0].has_shapes
         shader = program(context, "quads", "quads", SHAPES=has_shapes, **_MODES)
         tables = {
@@ -113,6 +110,7 @@ class Renderer:
             table.texture.use(unit)
             shader[name] = unit
         shader["rewind"], shader["centre"], shader["zoom"] = rewind, tuple(centre), tuple(zoom)
+        shader["turn"] = np.radians(angle)
         shader["half_target"] = self.target.size[0] / 2, self.target.size[1] / 2
         vertices = self._vertex_array(shader, quads.size)
         for first, count, page, blend, _ in quads.stretches:

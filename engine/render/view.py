@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.language.elements import Layer
+
 
 @dataclass
 class View:
@@ -11,6 +13,19 @@ class View:
     centre: tuple[float, float] | None = None
     step: tuple[float, float] = (0.0, 0.0)  # how far the centre moved in the last tick
     zoom: float = 1.0
+    angle: float = 0.0
+    turn: float = 0.0  # how far the angle moved in the last tick
+
+    def of_layer(
+        self, layer: Layer, size: tuple[int, int], rewind: float = 0
+    ) -> tuple[tuple[float, float], float, float]:
+        """The point of the layer that is in the middle, and its zoom and angle."""
+        x, y = size[0] / 2, size[1] / 2
+        if layer.space == "screen" or self.centre is None:
+            return (x, y), 1.0, 0.0
+        x += (self.centre[0] - self.step[0] * rewind - x) * layer.parallax
+        y += (self.centre[1] - self.step[1] * rewind - y) * layer.parallax
+        return (x, y), self.zoom, self.angle - self.turn * rewind
 
 
 class Letterbox(NamedTuple):

@@ -63,6 +63,10 @@ def _own(world: "World", at: Any, rewind: float) -> Pose:
     return Pose(pose.x - back[0], pose.y - back[1], pose.angle - back[2], *pose[3:])
 
 
+def own_pose(record: "Record") -> Pose:
+    return _own(record.world, record.row, 0)
+
+
 def pose_of(record: "Record | None", rewind: float = 0) -> Pose:
     """The world pose, `rewind` of the way back through the last tick's motion."""
     if record is None:
@@ -73,10 +77,12 @@ def pose_of(record: "Record | None", rewind: float = 0) -> Pose:
     return pose
 
 
-def poses(world: "World", rows: Rows, rewind: float = 0) -> Pose:
-    """`pose_of` for many rows, as new arrays."""
-    pose = _own(world, rows, rewind)
-    for nested, parents in ancestors(world, rows):
+def poses(world: "World", rows: Index, rewind: float = 0) -> Pose:
+    """`pose_of` for many rows. The arrays may be the columns' own, so they are only for reading."""
+    pose, generations = _own(world, rows, rewind), ancestors(world, rows)
+    if generations:
+        pose = Pose(*map(np.array, pose))
+    for nested, parents in generations:
         held = _own(world, parents, rewind).hold(Pose(*(part[nested] for part in pose)))
         for part, values in zip(pose, held, strict=True):
             part[nested] = values

@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from helpers import LOG, note
+from helpers import LOG, note, pixels
 
 FLOOR = '<entity name="floor" y="120"><collider box="2000 40" {}/></entity>'
 DOWN = 'gravity="0 900"'
@@ -108,7 +108,109 @@ def test_resizing_to_nothing_and_changing_scene_are_safe(load):
     assert game["b"].y == pytest.approx(95, abs=0.5)
     game["b"].scale = 0
     game.step(30)
-    assert game["b"].y > 150
+    assert game["b"].y == pytest.approx(100, abs=0.5)
     game.goto("main")
     game.step(60)
     assert game["b"].y == pytest.approx(90, abs=0.5)
+
+
+def test_damping_gravity_scale_and_density(load):
+    game = load(
+        body(
+            'vx="100" spin="100"',
+            'box="40 50" material="m"',
+            '<body damping="1" spin_damping="2" gravity_scale="0"/>',
+        )
+        + body('x="900"', more='<body gravity_scale="-0.5"/>', name="c"),
+        '<material name="m" density="3"/>',
+        settings=DOWN,
+    )
+    game.step(60)
+    expected = [100 / math.e, 100 / math.e**2, 0, -450, 6, 1]
+    assert game.eval("[b.vx, b.spin, b.vy, c.vy, mass(b), mass(c)]") == pytest.approx(expected)
+
+
+def test_impulses_and_forces(load):
+    rules = """<body mass="2"/><on event="start"><impulse y="100" at="10 0"/></on>
+    <on event="tick"><force x="60"/></on>"""
+    game = load(body(more=rules))
+    assert game.eval("[b.vy, b.spin]") == pytest.approx([50, math.degrees(100 * 10 / (2 * 50))])
+    game.step(60)
+    assert game["b"].vx == pytest.approx(30)
+
+
+def test_a_resting_body_sleeps_until_disturbed(load):
+    game = load(
+        FLOOR.format("")
+        + body('y="90"')
+        + body('x="99" y="90"', more='<body sleep="false"/>', name="c"),
+        settings=DOWN,
+    )
+    game.step(90)
+    assert game.eval("[sleeping(b), sleeping(c)]") == [True, False]
+    game["c"].vx = -400
+    game.step(30)
+    assert game["b"].x < -5
+
+
+def test_a_bodys_children_are_part_of_it(load):
+    legs = '<body/><entity x="-30" y="20"><collider box="6 40"/></entity><entity name="leg" x="30" y="20"><collider box="6 40"/></entity>'
+    game = load(FLOOR.format("") + body(collider='box="80 6"', more=legs), settings=DOWN)
+    game.step(90)
+    assert game.eval("[b.y, b.angle]") == pytest.approx([60, 0], abs=0.3)
+    game.destroy(game["leg"])
+    game.step(120)
+    assert game["b"].angle > 20
+
+
+@pytest.mark.parametrize("driver", ["<body/>", "<mover/>"])
+def test_groups_pass_through_each_other_with_no_event(load, driver):
+    walls = "".join(
+        f'<entity name="{g}" x="{x}"><collider box="9 99" group="{g}"/></entity>'
+        for g, x in (("glass", 50), ("stone", 100))
+    )
+    rules = f'{driver}<on event="collide">{note("other.name")}</on>'
+    game = load(
+        walls + body('vx="300"', 'circle="5" group="light"', rules),
+        f'{LOG}<group name="light"/><group name="glass" ignores="light"/><group name="stone"/>',
+    )
+    game.step(40)
+    assert game.eval("[round(b.x / 10), game.log]") == [9, ["stone"]]
+
+
+def test_rays_and_overlaps(load):
+    game = load(
+        """<entity name="me"><collider circle="5"/></entity>
+        <entity name="zone" x="20"><collider box="34 9" sensor="true"/></entity>
+        <entity name="post" x="600" tags="wood"><collider circle="10"/></entity>
+        <entity name="hill" y="150"><terrain box="900 100"/></entity>"""
+    )
+    rays = "[ray(0, 0, 0, 9000), ray(0, 0, 90, 9000), ray(0, 0, 180, 70), ray(0, 0, 0, 99, 'zone')]"
+    assert game.eval(rays) == [590, 100, 70, 3]
+    assert game.eval("[ray_hit(0, 0, 45, 999) == hill, ray_hit(0, 0, -90, 999)]") == [True, None]
+    assert (
+        game.eval(
+            "[overlapping(me) == [zone], within(0, 50, 60) == [me, zone, hill], within(0, 0, 999, 'wood') == [post]]"
+        )
+        == [True] * 3
+    )
+    game["post"].x = 300
+    assert game.eval("[solid(300, 0), solid(600, 0), solid(20, 0), solid(0, 150)]") == [
+        True,
+        False,
+        False,
+        True,
+    ]
+
+
+def test_shattering_keeps_area_mass_and_colour(load):
+    game = load(
+        """<entity x="50" y="50" angle="90"><shape points="-30,-30 30,-30 30,30 0,0 -30,30" fill="red"/><collider/>
+        <body mass="9"/><on event="timer" after="0.01"><shatter pieces="7" extends="shard" speed="0"/></on></entity>""",
+        '<template name="shard"/>',
+    )
+    before = pixels(game)
+    game.step()
+    assert len(game.all("shard")) >= 7
+    assert sum(shard.body.mass for shard in game.all("shard")) == pytest.approx(9, abs=0.01)
+    assert abs(pixels(game) - before).sum() < before.sum() * 0.03

@@ -105,3 +105,43 @@ def test_the_whole_picture_is_sharp_between_black_bars_and_clicks_land(load, win
     shown = np.frombuffer(screen.read((0, 0, *window)), np.uint8).reshape(expected.shape)[::-1]
     assert (shown == expected).all()
     assert letterbox.to_view(left + width * 0.6, top + height * 0.4, game.size) == (120, 40)
+
+
+def watched(load, camera, attributes='vx="120"', root=ROOT):
+    return load(
+        f'<entity name="hero" {attributes}><shape box="4 4" fill="red"/><camera {camera}/></entity>',
+        root=root,
+    )
+
+
+@pytest.mark.parametrize("hertz", [75, 144, 165])
+@pytest.mark.parametrize("rate", [30, 60])
+def test_smoothing_trails_by_the_same_steady_distance_at_any_rate(load, hertz, rate):
+    game = watched(load, 'smoothing="0.25"', root=f'{ROOT} rate="{rate}"')
+    game.step(rate * 4)
+    assert [centre_of(p, RED) for _, p in frames(game, hertz, 12)] == pytest.approx(
+        [130] * 12, abs=0.02
+    )
+
+
+def test_a_dead_zone_and_bounds(load):
+    game = watched(load, 'dead_zone="40 10" bounds="-100 -99 200 99"')
+    seen = [game.step(ticks) or centre_of(pixels(game), RED) for ticks in (5, 25, 50)]
+    assert seen == pytest.approx([110, 120, 160])
+
+
+def test_a_shake_dies_away(load):
+    game = watched(load, 'shake="10"', "")
+    offsets = [game.step() or abs(centre_of(pixels(game), RED) - 100) for _ in range(60)]
+    assert 3 < max(offsets) < 10
+    assert offsets[-1] == 0
+
+
+def test_the_view_turns_with_its_entity_and_so_does_the_mouse(load):
+    game = load(
+        """<entity angle="90"><camera rotate="true"/></entity><on event="start"><point x="130" y="20"/></on>
+        <entity y="30"><shape box="4 4" fill="red"/></entity>""",
+        root=ROOT,
+    )
+    assert centre_of(pixels(game), RED) == pytest.approx(130)
+    assert game.eval("[mouse_x(), mouse_y()]") == pytest.approx([0, 30])

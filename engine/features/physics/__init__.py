@@ -1,24 +1,58 @@
-"""Colliders, sensors, swept movers and Newtonian bodies."""
+"""Colliders, sensors, swept movers, Newtonian bodies, joints and characters."""
 
+from engine.features.physics.actions import Force, Impulse, Shatter
 from engine.features.physics.components import (
     Body,
     Collide,
     Collider,
     Gravity,
-    Material,
+    Group,
     Mover,
     Separate,
 )
-from engine.features.physics.system import Partings, Physics
+from engine.features.physics.joints import Joint, Snap
+from engine.features.physics.platformer import (
+    Drop,
+    Jump,
+    Jumped,
+    Ladder,
+    Landed,
+    Platformer,
+    Steering,
+)
+from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
+from engine.features.physics.system import Earthworks, Landscaping, Partings, Physics, Preparation
 
 __all__ = [
     "Body",
     "Collide",
     "Collider",
+    "Drop",
+    "Earthworks",
+    "Force",
     "Gravity",
-    "Material",
+    "Group",
+    "Impulse",
+    "Joint",
+    "Jump",
+    "Jumped",
+    "Ladder",
+    "Landed",
+    "Landscaping",
     "Mover",
     "Partings",
     "Physics",
+    "Platformer",
+    "Preparation",
     "Separate",
+    "Shatter",
+    "Snap",
+    "Steering",
+    "mass",
+    "overlapping",
+    "ray",
+    "ray_hit",
+    "sleeping",
+    "solid",
+    "within",
 ]

@@ -1,92 +1,153 @@
-"""Mirrors colliders in a pymunk space, steps it, and copies the bodies' motion back."""
+"""Mirrors colliders and terrain in a pymunk space, steps it, and copies the bodies' motion back."""
 
 import math
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pymunk
 import pymunk.batch
 
-from engine.features.physics.colliders import Colliders, Proxy, placed
+from engine.features.physics.chains import Chains
+from engine.features.physics.colliders import Proxy, placed
 from engine.features.physics.components import Body
-from engine.features.physics.contacts import Contacts, pair_of
-from engine.geometry.convex import Piece
+from engine.features.physics.continuous import Forecast, Walls
+from engine.features.physics.joining import Joints
+from engine.features.physics.shapes import Shapes, balance
+from engine.features.physics.solids import Solids
+from engine.geometry.curves import Point
+from engine.world.columns import index_of
 from engine.world.hierarchy import Pose, pose_of
-from engine.world.world import World
 
-_LISTENS, _BOUNCY = 1, 2  # bits of a collision type: callbacks are costly, so few shapes get them
-_BODY, _FIXTURE = 1, 2  # filter categories
 _UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by
+_RESTING_SPEED = 3  # px/s, under ordinary gravity
 _FIELDS = pymunk.batch.BodyFields
-_READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY
-_READ |= _FIELDS.ANGULAR_VELOCITY
+_MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
+_READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
 
 
 class Bodies:
-    def __init__(self, world: World, contacts: Contacts, proxies: list[Proxy]) -> None:
-        self.world = world
-        self.contacts = contacts
+    """A collider's state is x, y, angle, their three speeds, its scale and its mirror."""
+
+    def __init__(self, solids: Solids) -> None:
+        self.solids, self.world, self.colliders = solids, solids.world, solids.colliders
         self.space = pymunk.Space()
         self.space.solver_mode = pymunk.SolverMode.BASELINE  # the others depend on the processor
         self.space.collision_bias = 0.8**60  # the default leaves piles sunk into each other
+        self.space.sleep_time_threshold = 0.5
         self.mirrors: dict[Proxy, pymunk.Body] = {}
-        self._owners: dict[pymunk.Shape, Proxy] = {}
+        self.shapes = Shapes(solids, self.space)
+        self.chains = Chains(self.space.static_body)
+        self.walls = Walls(solids)
+        self.joints = Joints(self)
+        self._wakeful: dict[Proxy, pymunk.Body] = {}
         self._buffer = pymunk.batch.Buffer()
         self._layout = pymunk.batch.get_body_layout(_READ)
-        self._ids: Any = np.zeros(0, np.uintp)  # by row
-        self._known: Any = np.zeros((8, 0))  # by row: the state that pymunk has
-        self._order: tuple[bytes, Any, Any] | None = None
-        self.change([], proxies)
-        for kind in (_LISTENS, _BOUNCY, _LISTENS | _BOUNCY):
-            listeners = (
-                {"begin": self._begin, "separate": self._separate} if kind & _LISTENS else {}
-            )
-            bounce = {"pre_solve": self._bounce} if kind & _BOUNCY else {}
-            self.space.on_collision(kind, None, **listeners, **bounce)
+        self._rows: Any = np.zeros(0, np.intp)
+        self._known: Any = np.zeros((8, 0))  # the state that pymunk has, in step with `_rows`
+        self._order: tuple[bytes, Any] | None = None
+        ground = solids.ground
+        ground.edge_changes = [([], cell.edges) for cell in ground.cells.values()]
+        self.change([], [self.colliders.by_row[row] for row in self.colliders.rows.tolist()])
 
     def change(self, gone: list[Proxy], come: list[Proxy]) -> None:
+        if changes := self.solids.ground.edge_changes:
+            self._change_terrain(changes)
+            changes.clear()
+        if not (gone or come):
+            return
+        self.joints.loosen(gone)
         for proxy in gone:
+            self._wakeful.pop(proxy, None)
             if body := self.mirrors.pop(proxy, None):
                 self._strip(body)
                 self.space.remove(body)
-        capacity = len(self.world.serials.array)
-        if len(self._ids) < capacity:
-            self._ids = np.pad(self._ids, (0, capacity - len(self._ids)))
-            self._known = np.pad(self._known, ((0, 0), (0, capacity - self._known.shape[1])))
         for proxy in come:
             if proxy.is_body or not proxy.sensor:
                 kind = pymunk.Body.DYNAMIC if proxy.is_body else pymunk.Body.STATIC
-                body = self.mirrors[proxy] = pymunk.Body(body_type=kind)
-                self.space.add(body)
-                self._ids[proxy.record.row] = body.id
-                self._known[:, proxy.record.row] = np.nan
-        self._order = None
+                self.mirrors[proxy] = pymunk.Body(body_type=kind)
+                self.space.add(self.mirrors[proxy])
+        by_row = np.full((8, len(self.world.records)), np.nan)
+        by_row[:, self._rows] = self._known
+        by_row[:, [proxy.record.row for proxy in come]] = np.nan
+        colliders = self.colliders
+        self._rows, self._known, self._order = colliders.rows, by_row[:, colliders.rows], None
+        self._at, self._body_rows = (
+            index_of(colliders.bodies),
+            index_of(colliders.rows[colliders.bodies]),
+        )
+        self._nested = np.flatnonzero(self.world.parents.array[self._body_rows] >= 0).tolist()
+        if not all(proxy.is_body or proxy.sensor or proxy.response for proxy in gone + come):
+            self.walls.fixed = None
 
-    def step(self, colliders: Colliders, start: Pose, end: Pose) -> None:
-        world, rows, dt = self.world, colliders.rows, self.world.dt
-        own = [world.columns[key].array[rows] for key in ("vx", "vy", "spin")]
-        for at in np.flatnonzero(colliders.is_body & (world.parents.array[rows] >= 0)):
-            holder = pose_of(world.records[rows[at]].parent)
-            own[0][at], own[1][at] = holder.apply(own[0][at], own[1][at])
-            own[2][at] *= holder.mirror
-        # A mover is an obstacle at rest: it is swept later, and never pushes.
-        moves = [
-            (b - a) / dt * ~colliders.is_mover for a, b in zip(start[:3], end[:3], strict=True)
-        ]
-        state = np.array([*start[:3], *np.where(colliders.is_body, own, moves), *end[3:]])
-        known = self._known[:, rows]
-        differs = ~(np.abs(state - known) <= _UNCHANGED)
-        for at in np.flatnonzero(differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)):
-            proxy = colliders.by_row[rows[at]]
-            self._set(proxy, state[:, at].tolist(), differs[:, at].tolist())
-        self.space.gravity = world.scene_variables.stored["gravity"]
-        self.space.step(dt)
+    def _change_terrain(self, changes: Any) -> None:
+        gone, come = self.chains.change(changes)
+        for run in gone:
+            self.shapes.remove(run.shape)
+        for run in come:
+            self.shapes.lay(run)
+            for shape in (
+                self.space.bb_query(run.shape.bb, pymunk.ShapeFilter()) if self.mirrors else ()
+            ):
+                if shape.body and shape.body.is_sleeping:
+                    shape.body.activate()
+
+    def prepare(self) -> None:
+        pose = self.colliders.poses()
+        self._send(pose, pose)
+        self.joints.refresh(rewind=0)
+        self._known[3:5, self._at] = np.nan  # so that a first speed counts as set by a rule
+
+    def step(self) -> None:
+        colliders, space, dt = self.colliders, self.space, self.world.dt
+        start = colliders.poses(rewind=1)
+        state, forced = self._send(start, colliders.poses())
+        self.joints.refresh(rewind=1)
+        gravity = self.world.scene_variables.stored["gravity"]
+        if gravity != space.gravity:  # setting it wakes everything
+            space.gravity = gravity
+            space.idle_speed_threshold = min(_RESTING_SPEED, math.hypot(*gravity) * dt)
+        for body in self._wakeful.values():
+            body.activate()
+        forecast = Forecast(self.solids, start, state[3:5] * dt, state[5] * dt, forced)
+        for proxy, (x, y, vx, vy) in forecast.arrivals(self.joints.hold).items():
+            self.mirrors[proxy].position, self.mirrors[proxy].velocity = (
+                (x - vx * dt, y - vy * dt),
+                (vx, vy),
+            )
+        before = colliders.hearts(start)[:, self._at]
+        space.step(dt)
+        is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
-        bodies = np.flatnonzero(colliders.is_body)
-        state[:6, bodies] = result = self._read(rows[bodies])
-        self._known[:, rows] = state
-        self._write(rows[bodies], result)
+        state[:6, self._at] = self._read()
+        self._put_back(
+            state, before, np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & is_still)
+        )
+        self._known = state
+        self._write(state[:6, self._at].copy() if self._nested else state[:6, self._at])
+        self.joints.break_the_strained()
+
+    def _send(self, start: Pose, end: Pose) -> tuple[Any, Any]:
+        """Gives pymunk what has changed. Returns the state, and whose speed a rule has set."""
+        world, colliders, dt = self.world, self.colliders, self.world.dt
+        state = np.empty((8, len(self._rows)))
+        state[:3], state[6:] = start[:3], end[3:]
+        # A mover is an obstacle at rest: it is swept later, and never pushes.
+        state[3:6] = (end[:3] - state[:3]) * (~colliders.is_mover / dt)
+        for at, key in enumerate(("vx", "vy", "spin"), 3):
+            state[at, self._at] = world.columns[key].array[self._body_rows]
+        for at in colliders.bodies[self._nested]:
+            holder = pose_of(colliders.at(at).record.parent)
+            state[3:6, at] = *holder.apply(*state[3:5, at]), state[5, at] * holder.mirror
+        differs = ~(np.abs(state - self._known) <= _UNCHANGED)
+        changed = differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)
+        for at in np.flatnonzero(changed).tolist():
+            proxy = colliders.at(at)
+            self._set(proxy, state[:, at].tolist(), differs[:, at].tolist())
+            if not (proxy.is_body or proxy.response):
+                self.walls.fixed = None
+        self._known = state.copy()
+        return state, changed & (differs[3] | differs[4]) & state[3:5].any(axis=0)
 
     def _set(self, proxy: Proxy, state: list[float], differs: list[bool]) -> None:
         x, y, angle, vx, vy, spin, scale, mirror = state
@@ -94,67 +155,103 @@ class Bodies:
         if is_reshaped:
             self._strip(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
+            self.joints.loosen([proxy])
             body.body_type = pymunk.Body.KINEMATIC
-            self._order = None
+        if is_reshaped and proxy.is_body:
+            self._weigh(proxy, body, scale, mirror)
+        if is_reshaped or any(differs[:3]):
+            body.angle, body.position = math.radians(angle), (x, y)
         if is_reshaped:
-            body.angle, body.position = math.radians(angle), (x, y)
-            self._dress(proxy, body, placed(proxy.outline, 0, scale, mirror))
-        if is_reshaped or any(differs[:3]):  # gaining shapes shifts a body's centre of mass
-            body.angle, body.position = math.radians(angle), (x, y)
+            self.shapes.dress(body, proxy, placed(proxy.pieces, 0, scale, mirror))
         if body.body_type != pymunk.Body.STATIC:
             body.velocity, body.angular_velocity = (vx, vy), math.radians(spin)
 
     def _strip(self, body: pymunk.Body) -> None:
         for shape in list(body.shapes):
-            self.space.remove(shape)
-            shape.body = None
-            del self._owners[shape]
+            self.shapes.remove(shape)
 
-    def _dress(self, proxy: Proxy, body: pymunk.Body, pieces: tuple[Piece, ...]) -> None:
-        settings = self.world.store(Body).views[proxy.record.row] if proxy.is_body else None
-        mask = 0 if proxy.sensor else _BODY | _FIXTURE if settings else _BODY
-        for piece in pieces:
-            shape = _shape(body, piece)
-            shape.friction = math.sqrt(proxy.material.friction)  # pymunk multiplies the two
-            shape.collision_type = _LISTENS * proxy.listens | _BOUNCY * (
-                proxy.material.restitution > 0
+    def forget_contacts(self, proxy: Proxy) -> None:
+        self._known[6:, np.flatnonzero(self._rows == proxy.record.row)] = np.nan
+
+    def mass_of(self, proxy: Proxy) -> tuple[float, Point, float]:
+        """Its mass, the centre of that from its origin, and its moment, in its own turned terms."""
+        _, _, _, scale, mirror = pose_of(proxy.record)
+        pieces = placed(proxy.pieces, 0, scale, mirror)
+        settings, density = self.world.store(Body).views[proxy.record.row], proxy.material.density
+        by_area = density and max(density * sum(piece.area for piece in pieces) / 1000, 1e-6)
+        mass, (centre, moment) = settings.mass or by_area or 1.0, balance(pieces)
+        return mass, centre, moment * mass if settings.rotate and moment else math.inf
+
+    def _weigh(self, proxy: Proxy, body: pymunk.Body, scale: float, mirror: float) -> None:
+        body.mass, body.center_of_gravity, body.moment = self.mass_of(proxy)
+        own = self.world.store(Body).views[proxy.record.row]
+        if own.damping or own.spin_damping or own.gravity_scale != 1:
+            body.velocity_func = partial(
+                _accelerate, own.gravity_scale, own.damping, own.spin_damping
             )
-            shape.filter = pymunk.ShapeFilter(proxy.family, _BODY if settings else _FIXTURE, mask)
-            self._owners[shape] = proxy
-            self.space.add(shape)
-        if settings:
-            body.center_of_gravity, moment = _balance(pieces)
-            body.mass = settings.mass
-            body.moment = moment * settings.mass if settings.rotate and moment else math.inf
+        if not own.sleep or own.gravity_scale != 1:  # what floats may drift slower than rest
+            self._wakeful[proxy] = body
 
-    def _read(self, rows: Any) -> Any:
-        """x, y, angle and their speeds, in degrees and not radians."""
+    def apply_force(self, proxy: Proxy, force: Point, at: Point | None = None) -> None:
+        """For the next step."""
+        body = self.mirrors[proxy]
+        if at is None:
+            body.force += force
+        else:
+            body.apply_force_at_world_point(force, at)
+
+    def shove(self, proxy: Proxy, speed: float, strongest: float) -> None:
+        """Pushes it sideways towards a speed."""
+        body = self.mirrors[proxy]
+        lacking = max((speed - body.velocity.x) * math.copysign(1, speed), 0)
+        self.apply_force(
+            proxy, (math.copysign(min(lacking * body.mass / self.world.dt, strongest), speed), 0)
+        )
+
+    def _read(self) -> Any:
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self.space, _READ, self._buffer)
         ids = self._buffer.int_buf()[:]
-        if self._order is None or self._order[0] != ids:
+        if self._order is None:
+            proxies = map(self.colliders.at, self.colliders.bodies.tolist())
+            self._ids = np.array([self.mirrors[proxy].id for proxy in proxies], np.uintp)
+        if self._order is None or self._order[0] != ids:  # sleep and removal reorder them
             listed = np.frombuffer(ids, np.uintp)
             sorter = np.argsort(listed)
-            fields = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
-            spans = [self._layout[field] for field in fields]
-            columns = [offset + part for offset, size in spans for part in range(size)]
-            self._order = (
-                ids,
-                sorter[np.searchsorted(listed, self._ids[rows], sorter=sorter)],
-                columns,
-            )
+            self._order = ids, sorter[np.searchsorted(listed, self._ids, sorter=sorter)]
+        spans = [self._layout[field] for field in _MOTION]
         table = np.frombuffer(self._buffer.float_buf()).reshape(-1, self._layout.float_stride)
-        result = table.take(self._order[1], axis=0).T[self._order[2]]
-        result[2::3] = np.degrees(result[2::3])
+        result = table.take(self._order[1], axis=0).T[
+            [at + part for at, size in spans for part in range(size)]
+        ]
+        result[2::3] *= 180 / math.pi
         return result
 
-    def _write(self, rows: Any, result: Any) -> None:
-        world = self.world
-        for at in np.flatnonzero(world.parents.array[rows] >= 0):
-            holder = pose_of(world.records[rows[at]].parent)
-            x, y, angle, vx, vy, spin = result[:, at]
+    def _put_back(self, state: Any, before: Any, still: Any) -> None:
+        colliders, done = self.colliders, set()
+        after = colliders.hearts(Pose(*state[:3], *state[6:]))[:, self._at]
+        for number, wall, depth, (nx, ny) in self.walls.crossings(before, after, still):
+            at = colliders.bodies.item(number)
+            proxy = colliders.at(at)
+            if (
+                at in done
+                or proxy.sensor
+                or (wall and (not proxy.meets(wall) or self.joints.hold(proxy, wall)))
+            ):
+                continue
+            done.add(at)
+            x, y, _, vx, vy, _, scale, _ = state[:, at].tolist()
+            out, into = depth + colliders.inner.item(at) * scale * 0.98, min(vx * nx + vy * ny, 0)
+            state[:2, at] = self.mirrors[proxy].position = x + nx * out, y + ny * out
+            state[3:5, at] = self.mirrors[proxy].velocity = vx - nx * into, vy - ny * into
+
+    def _write(self, result: Any) -> None:
+        world, rows = self.world, self._body_rows
+        for number in self._nested:
+            holder = pose_of(self.colliders.at(self.colliders.bodies.item(number)).record.parent)
+            x, y, angle, vx, vy, spin = result[:, number]
             place = *holder.undo(x - holder.x, y - holder.y), (angle - holder.angle) * holder.mirror
-            result[:, at] = *place, *holder.undo(vx, vy), spin * holder.mirror
+            result[:, number] = *place, *holder.undo(vx, vy), spin * holder.mirror
         columns = [world.columns[key] for key in ("x", "y", "angle", "vx", "vy", "spin")]
         for column, step, values in zip(columns, world.steps, result, strict=False):
             step.array[rows] += values - column.array[rows]
@@ -163,41 +260,17 @@ class Bodies:
             column.array[rows] = values
             column.changed(rows)
 
-    def _begin(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
-        a, b = (self._owners[shape] for shape in arbiter.shapes)
-        contact = arbiter.contact_point_set
-        normal, point = contact.normal, contact.points[0].point_a
-        first, second = (body.velocity_at_world_point(point) for body in arbiter.bodies)
-        speed = max((first - second).dot(normal), 0.0)
-        if touch := self.contacts.hit(self.world.dt, b, a, normal.x, normal.y, speed, False):
-            touch.held += 1
 
-    def _separate(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
-        owners = [self._owners.get(shape) for shape in arbiter.shapes]
-        if owners[0] and owners[1] and (touch := self.contacts.touching.get(pair_of(*owners))):  # type: ignore[arg-type]
-            touch.held = max(touch.held - 1, 0)
-
-    def _bounce(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
-        arbiter.restitution = max(self._owners[s].material.restitution for s in arbiter.shapes)
-
-
-def _shape(body: pymunk.Body | None, piece: Piece) -> pymunk.Shape:
-    match piece.corners:
-        case [centre]:
-            return pymunk.Circle(body, piece.radius, centre)
-        case [a, b]:
-            return pymunk.Segment(body, a, b, piece.radius)
-    return pymunk.Poly(body, piece.corners, radius=piece.radius)
-
-
-@lru_cache(maxsize=1024)
-def _balance(pieces: tuple[Piece, ...]) -> tuple[tuple[float, float], float]:
-    """The centre of mass, and the moment about it for a mass of 1."""
-    if not (area := sum(piece.area for piece in pieces)):
-        return (0, 0), 0
-    shapes = [_shape(None, piece) for piece in pieces]
-    for shape, piece in zip(shapes, pieces, strict=True):
-        shape.mass = piece.area / area
-    centre = sum((shape.center_of_gravity * shape.mass for shape in shapes), pymunk.Vec2d(0, 0))
-    offsets = [shape.mass * (shape.center_of_gravity - centre).length_squared for shape in shapes]
-    return (centre.x, centre.y), sum(shape.moment for shape in shapes) + sum(offsets)
+def _accelerate(
+    weight: float,
+    drag: float,
+    spin_drag: float,
+    body: pymunk.Body,
+    gravity: Any,
+    _: float,
+    dt: float,
+) -> None:
+    kept = math.exp(-drag * dt)
+    spin = body.angular_velocity
+    pymunk.Body.update_velocity(body, gravity * weight, kept, dt)
+    body.angular_velocity += spin * (math.exp(-spin_drag * dt) - kept)

@@ -1,5 +1,7 @@
 """Each collider's geometry and role, rebuilt only when its entity changes them."""
 
+import math
+import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -7,41 +9,79 @@ from typing import Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.outlines import FORMS, outline_of
+from engine.features.materials import PLAIN, Material
+from engine.features.outlines import FORMS, NO_AREA, outline_of
 from engine.features.physics.components import (
+    MOST_GROUPS,
     NEEDS_OUTLINE,
-    NO_AREA,
     Body,
     Collider,
-    Material,
+    Group,
     Mover,
 )
 from engine.features.shapes import OUTLINE_FIELDS, Shape
 from engine.features.sprites import Sprite, size_of
-from engine.geometry.convex import Piece, bounds
+from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline, Polygon
 from engine.logic.simulation import Simulation
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, poses
+from engine.world.columns import index_of
+from engine.world.entities import Archetype, Record
+from engine.world.hierarchy import IDENTITY, Pose, own_pose, poses
 
-_DEFAULT_MATERIAL = Material(name="")
+ALL = 2**31 - 1
+Pieces = tuple[Piece, ...]
 
 
 @dataclass(eq=False, slots=True)
 class Proxy:
+    """A collider, or a piece of terrain."""
+
     record: Record
-    outline: Outline
     material: Material
-    sensor: bool
-    response: str | None  # of a mover
-    is_body: bool
-    listens: bool  # it has a rule for contacts
-    family: int  # colliders under one collider ignore each other
+    pieces: Pieces = ()
+    sensor: bool = False
+    oneway: bool = False
+    response: str | None = None  # of a mover, or "platformer"
+    is_body: bool = False
+    family: int = 0  # colliders under one collider ignore each other
+    group: int = 1  # a bit
+    mask: int = ALL  # the groups that it meets
+
+    @property
+    def listens(self) -> bool:
+        rules = self.record.archetype.rules
+        return "collide" in rules or "separate" in rules
+
+    def meets(self, other: "Proxy") -> bool:
+        return self.family != other.family and bool(self.mask & other.group)
 
 
 @lru_cache(maxsize=4096)
-def placed(outline: Outline, angle: float, scale: float, mirror: float) -> tuple[Piece, ...]:
-    return tuple(piece.placed(angle, scale, mirror) for piece in outline.pieces) if scale else ()
+def placed(pieces: Pieces, angle: float, scale: float, mirror: float) -> Pieces:
+    return tuple(piece.placed(angle, scale, mirror) for piece in pieces) if scale else ()
+
+
+@lru_cache(maxsize=4096)
+def _measures(pieces: Pieces) -> tuple[float, ...]:
+    """Bounds; half the least thickness; the reach from the origin; a point well inside."""
+    if not pieces:
+        return (0,) * 8
+    heart = np.mean(max(pieces, key=lambda piece: piece.area).corners, axis=0)
+    outer = max(math.hypot(*corner) + piece.radius for piece in pieces for corner in piece.corners)
+    return *bounds(pieces), min(map(thickness, pieces)) / 2, outer, *heart.round(9)
+
+
+def _bit(selector: str) -> int:
+    return 1 << zlib.crc32(selector.encode()) % 31
+
+
+@lru_cache(maxsize=4096)
+def interests(archetype: Archetype) -> tuple[int, int]:
+    """Bits for what it is and what its rules hear of. Unrelated selectors may share a bit."""
+    heard = 0
+    for rule in (*archetype.rules.get("collide", ()), *archetype.rules.get("separate", ())):
+        heard |= _bit(rule.other.selector) if rule.other and rule.other.selector else -1
+    return 1 << 31 | sum({_bit(selector) for selector in archetype.selectors}), heard
 
 
 class Colliders:
@@ -50,88 +90,167 @@ class Colliders:
     def __init__(self, game: Simulation) -> None:
         world = self.world = game.world
         self.materials = game.declared(Material)
-        self.store = world.store(Collider)
-        self._own = self.store.watch(*Collider.__engine_spec__.fields)  # type: ignore[attr-defined]
+        self.store, self.platformers = world.store(Collider), world.stores["platformer"]
+        self._own = self.store.watch(*self.store.spec.fields)
         self._borrowed = [
             world.store(Mover).watch("response"),
-            world.store(Body).watch("mass", "rotate"),
+            world.store(Body).watch(*world.store(Body).spec.fields),
             world.store(Shape).watch(*OUTLINE_FIELDS),
             world.store(Sprite).watch("image", "region", "size"),
+            self.platformers.watch("move"),
         ]
+        groups = game.declared(Group)
+        if len(groups) > MOST_GROUPS:
+            raise Invalid(f"A game can have at most {MOST_GROUPS} collision groups.")
+        self._bits = {name: 2 << number for number, name in enumerate(groups)}
+        self._masks = dict.fromkeys(groups, ALL)
+        for name, ignored in ((name, i) for name, group in groups.items() for i in group.ignores):
+            self._masks[name] &= ~self._bits[ignored]
+            self._masks[ignored] &= ~self._bits[name]
         self.by_row: dict[int, Proxy] = {}
-        self._traits: Any = np.zeros((0, 8))  # by row: bounds, then the four flags below
-        self._form_version: object = None
+        self._limbs: dict[
+            int, tuple[Record, Pose]
+        ] = {}  # a body's child colliders, and their places
+        self._traits: Any = np.zeros((0, 15))  # by row
+        self.version = 0
         self._arrange()
 
     def refresh(self) -> tuple[list[Proxy], list[Proxy]]:
         """The proxies that have gone and come."""
-        changed = self._own
+        changed, records = self._own, self.world.records
         for rows in self._borrowed:
             if rows:
                 changed.update(self.by_row.keys() & rows)
                 rows.clear()
+        for row, (body, place) in list(self._limbs.items()):
+            if row in changed or body.row in changed or self._place_in(body, records[row]) != place:
+                changed.update([row] if body.removed else [row, body.row])
+                del self._limbs[row]
         if not changed:
             return [], []
+        present = [records[row] for row in changed if self.store.has(row) and records[row].alive]
+        present += filter(None, map(self._body_above, present))
+        changed.update(record.row for record in present)
         gone = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
-        records = [self.world.records[row] for row in changed if self.store.has(row)]
-        come = [self._proxy(r) for r in sorted(records, key=lambda r: r.serial) if r.alive]
+        come = [self._proxy(record) for record in sorted(set(present), key=lambda r: r.serial)]
         changed.clear()
-        self._traits = np.resize(self._traits, (len(self.store.views), 8))
+        if len(self._traits) < len(self.store.views):
+            self._traits = np.resize(self._traits, (len(self.store.views), 15))
         for proxy in come:
             self.by_row[proxy.record.row] = proxy
-            flags = proxy.response is not None, proxy.is_body, proxy.sensor, proxy.listens
-            self._traits[proxy.record.row] = (*bounds(proxy.outline.pieces), *flags)
+            roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
+            flags = *roles, proxy.sensor, proxy.oneway, *interests(proxy.record.archetype)
+            self._traits[proxy.record.row] = *_measures(proxy.pieces), *flags
         self._arrange()
         return gone, come
 
     def _arrange(self) -> None:
+        self.version += 1
         self.rows = self.store.group.rows if self.by_row else np.empty(0, np.intp)
-        traits = self._traits[self.rows].T
-        self._bounds = traits[:4]
-        self.is_mover, self.is_body, self.is_sensor, listens = traits[4:].astype(bool)
-        # pymunk reports what solid bodies touch, except for sensors.
-        reports = listens & ~(self.is_body & ~self.is_sensor.any())
-        self.seekers = np.flatnonzero(self.is_mover | reports)
+        self.index = index_of(self.rows)
+        traits = np.ascontiguousarray(self._traits[self.rows].T)
+        self._bounds, self.inner, self.outer, self._hearts = traits[:4], *traits[4:6], traits[6:8]
+        self._is_off_centre = self._hearts.any()
+        self.is_mover, self.is_walker, self.is_body, self.is_sensor, self.is_oneway = (
+            traits[8:13] != 0
+        )
+        self.selectors, self.heard = traits[13:].astype(np.int64)
         self.is_pusher = ~(self.is_mover | self.is_body | self.is_sensor)
-        self.pushers = np.flatnonzero(self.is_pusher)
-        self.has_bodies = self.is_body.any()
-        self._form_version = None
+        self.is_driven = (self.is_mover | self.is_body) & ~self.is_sensor
+        self.bodies, self.movers, self.walkers, self.pushers, self.driven = map(
+            np.flatnonzero,
+            (self.is_body, self.is_mover, self.is_walker, self.is_pusher, self.is_driven),
+        )
+        # pymunk reports what solid bodies touch, except for sensors.
+        reports = (self.heard != 0) & ~(self.is_body & ~self.is_sensor.any())
+        self.seekers = np.flatnonzero(self.is_mover | reports)
+        is_heard = self.selectors & np.bitwise_or.reduce(self.heard[reports]) != 0
+        self.sought = np.flatnonzero(is_heard | (~self.is_sensor & self.is_mover.any()))
+        self._form_version: object = None
 
-    def extents(self, pose: Pose) -> Any:
-        """Left, top, right and bottom of each, from its position."""
-        version = [self.world.columns[key].version for key in ("angle", "scale", "flip_x")]
-        if version != self._form_version:
-            left, top, right, bottom = self._bounds
-            corners = np.array([pose.apply(x, y) for x in (left, right) for y in (top, bottom)])
-            self._extents = np.concatenate([corners.min(axis=0), corners.max(axis=0)])
-            self._form_version = version
-        return self._extents
+    def at(self, position: int) -> Proxy:
+        return self.by_row[self.rows.item(position)]
 
     def poses(self, rewind: float = 0) -> Pose:
-        return poses(self.world, self.rows, rewind)
+        """A character's collider stays upright."""
+        pose = poses(self.world, self.index, rewind)
+        return pose._replace(angle=pose.angle * ~self.is_walker) if len(self.walkers) else pose
+
+    def extents(self, pose: Pose) -> Any:
+        """Left, top, right and bottom of each, from its position. `pose` is the current one."""
+        version = [column.version for column in self.world.pose_columns[2:]]
+        if version != self._form_version:
+            self._extents, self._form_version = self.extents_of(pose, slice(None)), version
+        return self._extents
+
+    def extents_of(self, pose: Pose, positions: Any) -> Any:
+        left, top, right, bottom = self._bounds[:, positions]
+        centre = np.array(pose.apply((left + right) / 2, (top + bottom) / 2))
+        half = np.abs(pose.apply((right - left) / 2, 0)) + np.abs(pose.apply(0, (bottom - top) / 2))
+        reach = self.outer[positions] * pose.scale  # tighter for what is round
+        return np.concatenate([np.maximum(centre - half, -reach), np.minimum(centre + half, reach)])
+
+    def hearts(self, pose: Pose) -> Any:
+        """For each, a point that is well inside it."""
+        places = np.array(pose[:2])
+        return places + pose.apply(*self._hearts) if self._is_off_centre else places
 
     def _proxy(self, record: Record) -> Proxy:
         world, row = self.world, record.row
         collider, movers = self.store.views[row], world.store(Mover)
+        sensor, group = collider.sensor, collider.group
+        proxy = Proxy(record, self.materials.get(collider.material, PLAIN), self._pieces(record))
+        proxy.sensor = sensor or self._body_above(record) is not None  # its body is the solid one
+        proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)
+        proxy.family = [r.serial for r in record.lineage() if self.store.has(r.row)][-1]
+        proxy.group, proxy.mask = self._bits.get(group, 1), self._masks.get(group, ALL)
+        if proxy.is_body:
+            proxy.pieces += self._limb_pieces(record)
+        elif self.platformers.has(row):
+            proxy.response, proxy.sensor = "platformer", False
+        elif movers.has(row) and not sensor:
+            proxy.response = movers.views[row].response
+        return proxy
+
+    def _body_above(self, record: Record) -> Record | None:
+        """The body that this collider is a part of."""
+        drivers = self.world.store(Body), self.world.store(Mover), self.platformers
+        if record.parent is None or self.store["sensor"].cells[record.row]:
+            return None
+        driven = next((r for r in record.lineage() if any(d.has(r.row) for d in drivers)), record)
+        is_whole = (
+            driven is not record and drivers[0].has(driven.row) and self.store.has(driven.row)
+        )
+        return driven if is_whole else None
+
+    def _place_in(self, body: Record, limb: Record) -> Pose:
+        place = IDENTITY
+        for record in limb.lineage():
+            if record is body:
+                break
+            place = own_pose(record).hold(place)
+        return place
+
+    def _limb_pieces(self, body: Record) -> Pieces:
+        pieces: list[Piece] = []
+        family = list(body.children or ())
+        for record in family:
+            family += record.children or ()
+            if record.alive and self.store.has(record.row) and self._body_above(record) is body:
+                place = self._place_in(body, record)
+                self._limbs[record.row] = body, place
+                for piece in placed(self._pieces(record), *place[2:]):
+                    corners = tuple((x + place.x, y + place.y) for x, y in piece.corners)
+                    pieces.append(Piece(corners, piece.radius))
+        return tuple(pieces)
+
+    def _pieces(self, record: Record) -> Pieces:
         try:
-            outline = self._outline(row)
+            return self.outline(record.row).pieces
         except Invalid as error:
             raise record.failure(error) from None
-        rules = record.archetype.rules
-        response = movers.views[row].response if movers.has(row) and not collider.sensor else None
-        is_body = world.store(Body).has(row)
-        return Proxy(
-            record,
-            outline,
-            self.materials.get(collider.material, _DEFAULT_MATERIAL),
-            collider.sensor,
-            None if is_body else response,
-            is_body,
-            listens="collide" in rules or "separate" in rules,
-            family=[r.serial for r in record.lineage() if self.store.has(r.row)][-1],
-        )
 
-    def _outline(self, row: int) -> Outline:
+    def outline(self, row: int) -> Outline:
         shapes, sprites = self.world.store(Shape), self.world.store(Sprite)
         outline = outline_of(*(self.store[name].cells[row] for name in FORMS))
         if outline is None and shapes.has(row):

@@ -3,27 +3,27 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from engine.declare.kinds import Amount, Fraction, Name, Number, Pair, Reference
+from engine.declare.kinds import Amount, Name, Number, Pair, Reference, Several
 from engine.declare.marks import declaration, event, scene_settings
 from engine.errors import Invalid
-from engine.features.outlines import CHOOSE_ONE, Outlined, has_outline, written_outline
+from engine.features.materials import MaterialName
+from engine.features.outlines import CHOOSE_ONE, NO_AREA, Outlined, has_outline, written_outline
 from engine.geometry.outline import Polygon
 from engine.world.components import component
 
 NEEDS_OUTLINE = f"<collider> needs {CHOOSE_ONE}, or a <shape> or <sprite> to take its outline from."
-NO_AREA = "This outline encloses no area, so nothing could collide with it."
+MOST_GROUPS = 30
+GroupName = Annotated[str, Reference("group")]
 
 
 @declaration
-class Material:
-    """What a collider is made of."""
+class Group:
+    """A kind of collider that passes through some others, with no events."""
 
     name: Name
-    """Its name in a collider's `material`."""
-    friction: Amount = 0.5
-    """How much bodies grip it. Two frictions combine as their geometric mean."""
-    restitution: Fraction = 0
-    """How much speed bodies keep when they bounce. Of two, the larger counts."""
+    """Its name in a collider's `group`."""
+    ignores: Annotated[tuple[str, ...], Several(Reference("group"), label="groups")] = ()
+    """The groups that it passes through, and they through it. It may name itself."""
 
 
 @scene_settings
@@ -38,8 +38,12 @@ class Collider(Outlined):
 
     sensor: bool = False
     """Reports what it touches, and stops nothing."""
-    material: Annotated[str, Reference("material")] | None = None
-    """Its friction and restitution."""
+    material: MaterialName | None = None
+    """Its friction, restitution and density."""
+    oneway: bool = False
+    """Makes it solid only from the entity's own up."""
+    group: GroupName | None = None
+    """A `<group>`, which says what it passes through."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -51,11 +55,12 @@ class Collider(Outlined):
             raise Invalid(NO_AREA)
 
 
-def _check_driver(name: str, components: Mapping[str, Any]) -> None:
+def check_driver(name: str, components: Mapping[str, Any]) -> None:
     if "collider" not in components:
         raise Invalid(f"<{name}> needs a <collider> beside it.")
-    if name == "mover" and "body" in components:
-        raise Invalid("An entity cannot have both a <mover> and a <body>. Choose one.")
+    drivers = [driver for driver in ("mover", "body", "platformer") if driver in components]
+    if drivers[1:] and name == drivers[0]:
+        raise Invalid(f"An entity cannot have both a <{name}> and a <{drivers[1]}>. Choose one.")
 
 
 @component
@@ -67,21 +72,29 @@ class Mover:
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        _check_driver("mover", components)
+        check_driver("mover", components)
 
 
 @component
 class Body:
-    """Newtonian physics, under the scene's `gravity`."""
+    """Newtonian physics, under the scene's `gravity`. Its children's colliders are part of it."""
 
-    mass: Annotated[float, Number(1e-6, 1e9)] = 1
-    """How hard it is to push, compared with other bodies."""
+    mass: Annotated[float, Number(1e-6, 1e9)] | None = None
+    """How hard it is to push. When absent, it follows from its material's density, or is 1."""
     rotate: bool = True
     """Whether collisions can turn it."""
+    damping: Amount = 0
+    """Drag: each second, its speed is divided by e to this power."""
+    spin_damping: Amount = 0
+    """The same for its spin."""
+    gravity_scale: Annotated[float, Number(-1000, 1000)] = 1
+    """How much of the scene's gravity it feels."""
+    sleep: bool = True
+    """Whether it may stop being simulated while it rests. A touch wakes it."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        _check_driver("body", components)
+        check_driver("body", components)
 
 
 @event

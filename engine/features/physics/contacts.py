@@ -8,6 +8,8 @@ from engine.logic.dispatcher import Dispatcher
 from engine.logic.runs import NO_DATA
 from engine.world.entities import Archetype, Record
 
+TOUCHING = 0.01  # px; things this close have not separated
+_BODY_TOUCHING = 0.5  # a body at rest jitters
 _SAME_FACE = 0.9  # the cosine between two normals
 _SAME_INSTANT = 1e-9  # seconds
 
@@ -20,6 +22,7 @@ class Touch:
     old_faces: list[tuple[float, float]] = field(default_factory=list)
     time: float = -1  # of this tick's last `collide`
     slid: bool = False  # in this tick; going round a curve, a mover ends each tick a little off it
+    margin: float = TOUCHING
     held: int = 0  # how many pairs of shapes pymunk says are touching
     was_told: bool = False  # with no `collide`, there is no `separate`
 
@@ -65,17 +68,21 @@ class Contacts:
             self._hits.append((time, a, b, nx, ny, speed))
         if not any(x * nx + y * ny > 0.999 for x, y in touch.faces):
             touch.faces.append((nx, ny))
+        if (a.is_body or b.is_body) and not (a.sensor or b.sensor):
+            touch.margin = _BODY_TOUCHING
         touch.slid = not (bounced or a.sensor or b.sensor) and bool(a.response or b.response)
         return touch
 
     def deliver(
-        self, dispatcher: Dispatcher, still_touch: Callable[[Record, Record], bool]
+        self, dispatcher: Dispatcher, still_touch: Callable[[Record, Record, float], bool]
     ) -> None:
         ended = []
         for pair, touch in self.touching.items():
             if touch.faces:
                 touch.faces, touch.old_faces = [], touch.faces
-            if _both_alive(pair) and not (touch.held or touch.slid or still_touch(*pair)):
+            if _both_alive(pair) and not (
+                touch.held or touch.slid or still_touch(*pair, touch.margin)
+            ):
                 ended.append(pair)
             touch.slid, touch.time = False, -1
         hits, self._hits = self._hits, []

@@ -1,19 +1,31 @@
-"""Sweeps movers through a tick, taking their hits in order of time."""
+"""Sweeps things through a tick, taking their hits in order of time."""
 
 import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from engine.features.physics.tracks import Track, gap, impacts
-from engine.geometry.sweep import GRAZE, difference
+from engine.features.physics.tracks import Hit, Track, cast, earliest, gap, impacts
+from engine.geometry.sweep import GRAZE, Answer
 
 _MOST_HITS = 2_000  # for one mover in one tick; then it rests until the next
 _MOST_ESCAPES = 8
 _SAME_INSTANT = 1e-12  # seconds
 
-Limit = tuple[float, float, float]  # a normal, and the least speed allowed along it
-Report = Callable[[float, Track, Track, float, float, float, bool], None]
+Report = Callable[[Track, Hit, bool], None]
+Vector = tuple[float, float]
+
+
+class Limit(NamedTuple):
+    nx: float
+    ny: float
+    least: float  # the least speed allowed along the normal
+    other: Track
+
+    def passive(self) -> "Limit":
+        """As if what is touched could give way but not push."""
+        return self._replace(least=min(self.least, 0))
 
 
 class Sweep:
@@ -22,7 +34,7 @@ class Sweep:
     def __init__(self, track: Track, vx: float, vy: float, fastest: float) -> None:
         self.track = track
         self.vx, self.vy = vx, vy
-        self.carried = track.legs[0][3] - vx, track.legs[0][4] - vy  # by its parent
+        self.carried = track.legs[0][3] - vx, track.legs[0][4] - vy  # by its parent or its ground
         self.fastest = fastest  # beyond this speed it might leave the area that was searched
         self.obstacles: dict[Track, None] = {}
         self.limits: list[Limit] = []  # from what it touches at this instant
@@ -30,39 +42,50 @@ class Sweep:
         self.stamp = 0
         self.moved = False
 
-    def respond(self, time: float, limits: list[Limit]) -> bool:
-        """Changes course. False if it is crushed, with nowhere to go."""
-        legs = self.track.legs
-        if time - legs[-1][0] > _SAME_INSTANT:
-            self.limits = []
-        self.limits += limits
-        own = [(nx, ny, min(least, 0)) for nx, ny, least in self.limits]
+    def react(self, time: float, new: list[Limit]) -> Vector:
+        """Changes its own speed, and gives the course that it would like."""
+        own = [limit.passive() for limit in self.limits]
         match self.track.proxy.response:
             case "bounce":
-                self._reflect(_mean_normal(limits))
+                self._reflect(*_mean_normal(new))
                 for _ in range(32):  # an acute corner mirrors it several times at one instant
-                    if not any(self._reflect(limit) for limit in self.limits):
+                    if not any(self._reflect(limit.nx, limit.ny) for limit in own):
                         break
             case "slide":
-                self.vx, self.vy = _nearest_allowed(self.vx, self.vy, own) or (0.0, 0.0)
-            case _ if any(self.vx * nx + self.vy * ny < least for nx, ny, least in own):
+                self.vx, self.vy = nearest_allowed(self.vx, self.vy, own) or (0.0, 0.0)
+            case _ if any(self.vx * nx + self.vy * ny < least for nx, ny, least, _ in own):
                 self.vx = self.vy = 0.0
-        wish = self.vx + self.carried[0], self.vy + self.carried[1]
-        course = _nearest_allowed(*wish, self.limits)
-        has_room = course is not None and math.hypot(*course) <= self.fastest
-        if not has_room:
-            self.limits = own
-            course = _nearest_allowed(*wish, own)
-        self.hits += 1
-        self.turn(time, course if course and self.hits < _MOST_HITS else (0.0, 0.0))
-        return has_room
+        return self.vx + self.carried[0], self.vy + self.carried[1]
 
-    def turn(self, time: float, course: tuple[float, float]) -> None:
+    def respond(self, time: float, limits: list[Limit]) -> None:
+        if time - self.track.legs[-1][0] > _SAME_INSTANT:
+            self.limits = []
+        self.limits += limits
+        wish = self.react(time, limits)
+        course = nearest_allowed(*wish, self.limits)
+        if course is None or math.hypot(*course) > self.fastest:
+            # Crushed. It stays on its side of the walls, and what crushes it passes over it.
+            for limit in self.limits:
+                if limit.least > 0:
+                    self.obstacles.pop(limit.other, None)
+            self.limits = [limit.passive() for limit in self.limits]
+            course = nearest_allowed(*wish, self.limits)
+        self.hits += 1
+        course = course if course and self.hits < _MOST_HITS else (0.0, 0.0)
         self.track.legs.append((time, *self.track.at(time)[:2], *course))
         self.moved = True
 
-    def _reflect(self, limit: Limit) -> bool:
-        nx, ny, _ = limit
+    def heeds(self, is_oneway: bool) -> bool:
+        return True
+
+    def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
+        """Whether it must move out of something that it overlaps."""
+        return other.pushes and not other.up
+
+    def finish(self, end: float, report: Report) -> None:
+        """After every mover has had its hits."""
+
+    def _reflect(self, nx: float, ny: float) -> bool:
         into = self.vx * nx + self.vy * ny
         if into >= -GRAZE:
             return False
@@ -70,121 +93,96 @@ class Sweep:
         return True
 
 
-def _mean_normal(limits: list[Limit]) -> Limit:
+def _mean_normal(limits: list[Limit]) -> Vector:
     """Surfaces that are hit at once and face much the same way count as one."""
-    first_x, first_y, _ = limits[0]
-    alike = [(nx, ny) for nx, ny, _ in limits if nx * first_x + ny * first_y > 0.1]
-    x, y = map(sum, zip(*alike, strict=True))
-    return x / math.hypot(x, y), y / math.hypot(x, y), 0
+    x, y = sum(limit.nx for limit in limits), sum(limit.ny for limit in limits)
+    return x / math.hypot(x, y), y / math.hypot(x, y)
 
 
-def _nearest_allowed(vx: float, vy: float, limits: list[Limit]) -> tuple[float, float] | None:
-    options = [(vx, vy)]
-    for nx, ny, least in limits:
+def nearest_allowed(vx: float, vy: float, limits: list[Limit]) -> Vector | None:
+    def is_allowed(x: float, y: float) -> bool:
+        return all(x * nx + y * ny >= least - 1e-9 for nx, ny, least, _ in limits)
+
+    if is_allowed(vx, vy):
+        return vx, vy
+    options = []
+    for nx, ny, least, _ in limits:
         lack = least - (vx * nx + vy * ny)
         options.append((vx + lack * nx, vy + lack * ny))
-    for (ax, ay, a), (bx, by, b) in itertools.combinations(limits[-8:], 2):
+    for (ax, ay, a, _), (bx, by, b, _) in itertools.combinations(limits[-8:], 2):
         if abs(cross := ax * by - ay * bx) > 1e-9:
             options.append(((a * by - b * ay) / cross, (b * ax - a * bx) / cross))
-    allowed = [
-        (x, y)
-        for x, y in options
-        if all(x * nx + y * ny >= least - 1e-9 for nx, ny, least in limits)
-    ]
-    return min(allowed, key=lambda v: math.hypot(v[0] - vx, v[1] - vy), default=None)
-
-
-def _pushes(track: Track) -> bool:
-    return not (track.proxy.response or track.proxy.is_body)
+    allowed = [option for option in options if is_allowed(*option)]
+    return min(allowed, key=lambda option: math.dist(option, (vx, vy)), default=None)
 
 
 def escape(sweep: Sweep, search: Callable[[Sweep, float], Iterable[Track]], report: Report) -> None:
     """Moves a mover out of solids that it starts inside, but never through another."""
     track = sweep.track
     for _ in range(_MOST_ESCAPES):
-        gaps = [(gap(track, other, 0), other) for other in sweep.obstacles if _pushes(other)]
-        (depth, nx, ny), inside = min(gaps, key=lambda entry: entry[0], default=((0, 0, 0), track))
-        if depth >= -GRAZE:
+        gaps = [(gap(track, other, 0), other) for other in sweep.obstacles]
+        inside = [(g, other) for g, other in gaps if g[0] < -GRAZE and sweep.is_lifted_by(other, g)]
+        if not inside:
             return
-        report(0, track, inside, nx, ny, 0, False)
-        _, x, y, vx, vy = track.legs[0]
+        (depth, nx, ny), deepest = min(inside, key=lambda entry: entry[0])
+        report(track, Hit(0, nx, ny, 0, deepest), False)
         sweep.obstacles.update(dict.fromkeys(search(sweep, -depth)))
-        room = -depth
-        for other in sweep.obstacles:
-            other_x, other_y, _, _ = other.at(0)
-            for first, second in itertools.product(track.pieces, other.pieces):
-                shape, dx, dy = difference(first, second), x - other_x, y - other_y
-                if other is not inside and (hit := shape.impact(dx, dy, nx, ny, room)):
-                    room = hit[0] if shape.separation(dx, dy)[0] >= -GRAZE else room
+        clear = [other for other in sweep.obstacles if gap(track, other, 0)[0] >= -GRAZE]
+        _, x, y, vx, vy = track.legs[0]
+        hits = cast(track, x, y, -depth * nx, -depth * ny, clear, 0)
+        room = -depth * (hits[0].time if hits else 1)
         track.legs[0] = (0, x + nx * room, y + ny * room, vx, vy)
         sweep.moved = True
-        if room < -depth:
+        if hits:
             return
 
 
 def solve(sweeps: dict[Track, Sweep], end: float, report: Report) -> None:
-    queue: list[tuple[float, int, int, Sweep, list[tuple[tuple[float, ...], Track]]]] = []
+    queue: list[tuple[float, int, int, Sweep, list[Hit]]] = []
 
     def look_ahead(sweep: Sweep, now: float) -> None:
         sweep.stamp += 1
         track = sweep.track
-        hits = [
-            (hit, other) for other in sweep.obstacles for hit in impacts(track, other, now, end)
-        ]
+        hits = [hit for other in sweep.obstacles for hit in impacts(track, other, now, end)]
         if hits and sweep.hits < _MOST_HITS:
-            time = min(hit[0] for hit, _ in hits)
-            at_once = [entry for entry in hits if (entry[0][0] - time) * entry[0][3] <= GRAZE]
-            at_once.sort(key=lambda entry: -entry[0][3])
-            heapq.heappush(queue, (time, track.proxy.record.serial, sweep.stamp, sweep, at_once))
+            hits = earliest(hits)
+            heapq.heappush(
+                queue, (hits[0].time, track.proxy.record.serial, sweep.stamp, sweep, hits)
+            )
 
     for sweep in sweeps.values():
         look_ahead(sweep, 0)
     while queue:
-        time, _, stamp, sweep, at_once = heapq.heappop(queue)
+        time, _, stamp, sweep, hits = heapq.heappop(queue)
         if stamp == sweep.stamp:
-            turned = _collide(sweep, time, at_once, sweeps, report)
+            turned = _collide(sweep, hits, sweeps, report)
             affected = [sweeps.get(other) for mover in turned for other in mover.obstacles]
             for mover in dict.fromkeys(filter(None, [*turned, *affected])):
                 look_ahead(mover, time)
 
 
 def _collide(
-    sweep: Sweep,
-    time: float,
-    at_once: list[tuple[tuple[float, ...], Track]],
-    sweeps: dict[Track, Sweep],
-    report: Report,
+    sweep: Sweep, hits: list[Hit], sweeps: dict[Track, Sweep], report: Report
 ) -> list[Sweep]:
     """Responds to the hardest hit and those like it; any others come again if they still apply."""
-    track = sweep.track
+    track, time = sweep.track, hits[0].time
     _, _, vx, vy = track.at(time)
-    _, first_x, first_y, _ = at_once[0][0]
     limits, answers = [], []
-    for (_, nx, ny, speed), other in at_once:
-        _, _, other_vx, other_vy = other.at(time)
-        rival = sweeps.get(other)
-        bounces = track.proxy.response == "bounce" and sweep.vx * nx + sweep.vy * ny < -GRAZE
-        if nx * first_x + ny * first_y > 0.1:
-            least = other_vx * nx + other_vy * ny
-            limits.append((nx, ny, least if _pushes(other) else min(least, 0)))
-            if rival:
-                answers.append((rival, (-nx, -ny, min(-(vx * nx + vy * ny), 0))))
+    for hit in hits:
+        _, nx, ny, _, other = hit
+        bounces = False
+        if nx * hits[0].nx + ny * hits[0].ny > 0.1:
+            _, _, other_vx, other_vy = other.at(time)
+            limit = Limit(nx, ny, other_vx * nx + other_vy * ny, other)
+            limits.append(limit if other.pushes else limit.passive())
+            bounces = track.proxy.response == "bounce" and sweep.vx * nx + sweep.vy * ny < -GRAZE
+            if rival := sweeps.get(other):
+                answers.append((rival, Limit(-nx, -ny, -(vx * nx + vy * ny), track).passive()))
                 bounces |= (
                     other.proxy.response == "bounce" and rival.vx * nx + rival.vy * ny > GRAZE
                 )
-        else:
-            bounces = False
-        report(time, track, other, nx, ny, speed, bounces)
-    if not sweep.respond(time, limits):
-        _ignore_pushers(sweep, time)
+        report(track, hit, bounces)
+    sweep.respond(time, limits)
     for rival, limit in answers:
-        if not rival.respond(time, [limit]):
-            _ignore_pushers(rival, time)
+        rival.respond(time, [limit])
     return [sweep, *(rival for rival, _ in answers)]
-
-
-def _ignore_pushers(sweep: Sweep, time: float) -> None:
-    """A crushed mover stays on its side of the walls, and what crushes it passes over it."""
-    for other in list(sweep.obstacles):
-        if _pushes(other) and any(other.at(time)[2:]) and gap(sweep.track, other, time)[0] <= GRAZE:
-            del sweep.obstacles[other]

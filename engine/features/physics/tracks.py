@@ -2,9 +2,16 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from engine.features.physics.colliders import Proxy, placed
+from engine.features.physics.colliders import Pieces, Proxy, placed
+from engine.geometry.curves import Point
 from engine.geometry.sweep import GRAZE, Answer, difference
+
+FRONT = 0.5  # the least cosine between a normal and "up" at which a one-way thing blocks
+BODY_SLOP = 0.6  # px that a resting body may have sunk
+_SUNK = 1e-3  # px; anything else that is deeper in a one-way thing is passing through
 
 Leg = tuple[float, float, float, float, float]  # from this time: x, y, vx, vy
 
@@ -12,12 +19,19 @@ Leg = tuple[float, float, float, float, float]  # from this time: x, y, vx, vy
 class Track:
     """In world space, with time in seconds from the start of the tick."""
 
-    __slots__ = ("legs", "pieces", "proxy")
+    __slots__ = ("legs", "pieces", "proxy", "up")
 
-    def __init__(self, proxy: Proxy, leg: Leg, angle: float, scale: float, mirror: float) -> None:
+    def __init__(self, proxy: Proxy, leg: Leg, pieces: Pieces, up: Point | None = None) -> None:
         self.proxy = proxy
         self.legs = [leg]
-        self.pieces = placed(proxy.outline, angle, scale, mirror)
+        self.pieces = pieces
+        self.up = up  # if it is one-way
+
+    @classmethod
+    def of(cls, proxy: Proxy, leg: Leg, angle: float, scale: float, mirror: float) -> "Track":
+        radians = math.radians(angle)
+        up = (math.sin(radians), -math.cos(radians)) if proxy.oneway else None
+        return cls(proxy, leg, placed(proxy.pieces, angle, scale, mirror), up)
 
     def at(self, time: float) -> tuple[float, float, float, float]:
         """Position and velocity."""
@@ -26,39 +40,91 @@ class Track:
             start, x, y, vx, vy = self.legs[bisect_right(self.legs, (time, math.inf)) - 1]
         return x + vx * (time - start), y + vy * (time - start), vx, vy
 
+    @property
+    def pushes(self) -> bool:
+        return not (self.proxy.response or self.proxy.is_body)
 
-def gap(a: Track, b: Track, time: float) -> Answer:
-    """The least separation, with the normal from `b` towards `a`."""
-    (ax, ay, _, _), (bx, by, _, _) = a.at(time), b.at(time)
+
+class Hit(NamedTuple):
+    time: float
+    nx: float  # from `other`
+    ny: float
+    speed: float  # of closing
+    other: Track
+
+
+def separation(a: Track, b: Track, x: float, y: float) -> Answer:
+    """With `a` at this offset from `b`. The normal is from `b` towards `a`."""
     least = (math.inf, 0.0, 0.0)
     for first in a.pieces:
         for second in b.pieces:
-            least = min(least, difference(first, second).separation(ax - bx, ay - by))
+            least = min(least, difference(first, second).separation(x, y))
     return least
 
 
-def impacts(a: Track, b: Track, start: float, end: float) -> list[tuple[float, ...]]:
-    """Time, normal and closing speed for each pair of pieces, if both keep their courses."""
-    (ax, ay, avx, avy), (bx, by, bvx, bvy) = a.at(start), b.at(start)
-    vx, vy = avx - bvx, avy - bvy
-    found: list[tuple[float, ...]] = []
-    if vx or vy:
-        for first in a.pieces:
-            for second in b.pieces:
-                if hit := difference(first, second).impact(ax - bx, ay - by, vx, vy, end - start):
-                    time, nx, ny = hit
-                    found.append((start + time, nx, ny, -(vx * nx + vy * ny)))
+def gap(a: Track, b: Track, time: float) -> Answer:
+    (ax, ay, _, _), (bx, by, _, _) = a.at(time), b.at(time)
+    return separation(a, b, ax - bx, ay - by)
+
+
+def _entries(a: Track, b: Track, start: float, leg: tuple[float, ...], limit: float) -> list[Hit]:
+    x, y, vx, vy = leg
+    found = []
+    for first in a.pieces if vx or vy else ():
+        for second in b.pieces:
+            if hit := difference(first, second).impact(x, y, vx, vy, limit):
+                time, nx, ny = hit
+                found.append(Hit(start + time, nx, ny, -(vx * nx + vy * ny), b))
     return found
 
 
-def first_overlap(a: Track, b: Track, end: float) -> tuple[float, ...] | None:
+def _blocks(a: Track, b: Track, start: float, leg: tuple[float, ...], limit: float) -> list[Hit]:
+    """`_entries`, less those that a one-way thing lets by."""
+    hits = _entries(a, b, start, leg, limit)
+    if hits and (a.up or b.up):
+        if separation(a, b, *leg[:2])[0] < -(BODY_SLOP if a.proxy.is_body else _SUNK):
+            return []
+        for up, sign in ((b.up, 1), (a.up, -1)):
+            hits = [h for h in hits if not up or (h.nx * up[0] + h.ny * up[1]) * sign > FRONT]
+    return hits
+
+
+def _relative(a: Track, b: Track, time: float) -> tuple[float, ...]:
+    (ax, ay, avx, avy), (bx, by, bvx, bvy) = a.at(time), b.at(time)
+    return ax - bx, ay - by, avx - bvx, avy - bvy
+
+
+def impacts(a: Track, b: Track, start: float, end: float) -> list[Hit]:
+    """Where `b` stops `a`, for each pair of pieces, if both keep their courses."""
+    return _blocks(a, b, start, _relative(a, b, start), end - start)
+
+
+def cast(
+    track: Track, x: float, y: float, dx: float, dy: float, others: Iterable[Track], time: float
+) -> list[Hit]:
+    """The first hits of a move among things held as they are at `time`. Times are from 0 to 1."""
+    hits = []
+    for other in others:
+        other_x, other_y, _, _ = other.at(time)
+        hits += _blocks(track, other, 0, (x - other_x, y - other_y, dx, dy), 1)
+    return earliest(hits)
+
+
+def earliest(hits: list[Hit]) -> list[Hit]:
+    """Those at the first instant, hardest first."""
+    first = min((hit.time for hit in hits), default=0)
+    at_once = [hit for hit in hits if (hit.time - first) * hit.speed <= GRAZE]
+    return [hit._replace(time=first) for hit in sorted(at_once, key=lambda hit: -hit.speed)]
+
+
+def first_overlap(a: Track, b: Track, end: float) -> Hit | None:
     """When two things that do not stop each other first overlap, over all their legs."""
     distance, nx, ny = gap(a, b, 0)
     if distance < -GRAZE:
-        (_, _, avx, avy), (_, _, bvx, bvy) = a.at(0), b.at(0)
-        return 0.0, nx, ny, max((bvx - avx) * nx + (bvy - avy) * ny, 0.0)
+        _, _, vx, vy = _relative(a, b, 0)
+        return Hit(0.0, nx, ny, max(-(vx * nx + vy * ny), 0.0), b)
     turns = sorted({leg[0] for leg in a.legs + b.legs})
     for start, stop in zip(turns, [*turns[1:], end], strict=True):
-        if found := impacts(a, b, start, stop):
-            return min(found)
+        if found := _entries(a, b, start, _relative(a, b, start), stop - start):
+            return earliest(found)[0]
     return None

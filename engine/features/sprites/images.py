@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.errors import Invalid
+from engine.render.figures import Figure, Mode, image_quad
+from engine.render.textures import Atlas
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,6 +56,16 @@ def checked_region(path: Path, region: Region | None) -> Region:
 class Cutting:
     path: Path
     region: Region
+    repeats: bool = False
+
+    def figure(self, atlas: Atlas, width: float, height: float, smooth: bool = True) -> Figure:
+        """Centred. A negative height turns it upside down."""
+        spot, levels = atlas.get(self, self.levels)
+        density = min(self.region[2] / (width or 1), self.region[3] / abs(height or 1))
+        header = (Mode.SMOOTH if smooth else Mode.PIXELS, density, len(levels) - 1, 0)
+        area = (-width / 2, -height / 2, width, height)
+        quads = [image_quad(header, area, (spot.x + x, spot.y + y, w, h)) for x, y, w, h in levels]
+        return Figure(np.array(quads), spot.page, shown=1)
 
     def levels(self) -> tuple[Any, list[Region]]:
         """The region at full size, half size and so on, in one block, and where each lies.
@@ -73,6 +85,8 @@ class Cutting:
             y += image.height + 2
         block = np.zeros((max(height + 2, y), width + (width + 1) // 2 + 4, 4), np.uint8)
         for image, (x, y, across, down) in zip(images, places, strict=True):
-            padded = np.pad(np.asarray(image), ((1, 1), (1, 1), (0, 0)), "edge")
+            padded = np.pad(
+                np.asarray(image), ((1, 1), (1, 1), (0, 0)), "wrap" if self.repeats else "edge"
+            )
             block[y - 1 : y + down + 1, x - 1 : x + across + 1] = padded
         return block, places

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
-
 from engine.declare.kinds import Color, File, FileKind, Several, Size, Whole
 from engine.features.sprites.images import Cutting, Region, checked_region, read_image
-from engine.render.figures import Figure, Mode, image_quad
-from engine.render.painters import Drawn, Painter, painter
+from engine.render.figures import Figure
+from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.textures import Atlas
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -43,7 +41,7 @@ def size_of(sprite: Sprite) -> tuple[float, float]:
 
 
 @painter
-class SpritePainter(Painter):
+class SpritePainter(EntityPainter):
     component = Sprite
     figure_fields = ("image", "region", "size", "smooth", "flip_y")
     color_fields = ("tint",)
@@ -56,12 +54,5 @@ class SpritePainter(Painter):
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
         name, region, size, smooth, flip_y = key
         cutting = Cutting(Path(name), checked_region(Path(name), region))
-        spot, levels = atlas.get(cutting, cutting.levels)
-        across, down = cutting.region[2:]
-        width, height = size or (across, down)
-        density = min(across / (width or 1), down / (height or 1))
-        header = (Mode.SMOOTH if smooth else Mode.PIXELS, density, len(levels) - 1, 0)
-        height *= -1 if flip_y else 1
-        area = (-width / 2, -height / 2, width, height)
-        quads = [image_quad(header, area, (spot.x + x, spot.y + y, w, h)) for x, y, w, h in levels]
-        return Figure(np.array(quads), spot.page, shown=1)
+        width, height = size or cutting.region[2:]
+        return cutting.figure(atlas, width, -height if flip_y else height, smooth)

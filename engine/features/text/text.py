@@ -11,14 +11,14 @@ from engine.declare.kinds import Amount, Color, File, FileKind, LiveText, Number
 from engine.declare.marks import function
 from engine.errors import Invalid
 from engine.features.text.fonts import Face, Line, default_font, face_at
+from engine.logic.simulation import Simulation
 from engine.render.figures import CORNERS, Figure, Mode
-from engine.render.painters import Drawn, Painter, painter
+from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.placement import Placement
 from engine.render.textures import Atlas
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, record
-from engine.world.world import World
 
 _LARGEST_GLYPH = 768  # pixels to the em; larger text is stretched
 _ANCHORS = {"left": 0, "center": 0.5, "right": 1}
@@ -93,15 +93,15 @@ def text_height(entity: Entity) -> float:
 
 
 @painter
-class TextPainter(Painter):
+class TextPainter(EntityPainter):
     component = Text
     figure_fields = (
         *("font", "weight", "italic", "value", "size", "wrap", "tracking", "align", "line_height"),
     )
     color_fields = ("fill",)
 
-    def __init__(self, world: World) -> None:
-        super().__init__(world)
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
         self.wanted: Any = np.zeros(0)  # by row: target pixels a unit
         self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
 

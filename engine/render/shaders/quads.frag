@@ -5,6 +5,7 @@ in vec2 at;
 flat in vec4 fill;
 flat in int mode;
 #if SHAPES
+in float shown;
 flat in vec4 stroke;
 flat in vec4 box;
 #endif
@@ -22,17 +23,19 @@ float cover(vec2 half_size, float radius) {
 void main() {
 #if SHAPES
     if (mode >= BOX) {
-        float shown = at.x;
+        float covered = shown;
         color = fill * shown;
-        if (mode == BOX) {
+        if (mode != BOX && box.z > 0.0) {
+            color *= textureLod(atlas, (box.xy + fract(at) * box.zw) * atlas_texel, 0.0);
+        } else if (mode == BOX) {
             float outer = cover(box.xy + box.w, box.z > 0.0 ? box.z + box.w : 0.0);
             float inner = cover(max(box.xy - box.w, 0.0), box.z - box.w);
             float filled = cover(box.xy, box.z);
             // Three bands: the fill alone, the stroke over it, and the stroke alone.
             color = fill * inner + fill * (1.0 - stroke.a) * (filled - inner) + stroke * (outer - inner);
-            shown = outer;
+            covered = outer;
         }
-        if (shown <= 0.0) discard;  // or `replace` would cut out the whole quad
+        if (covered <= 0.0) discard;  // or `replace` would cut out the whole quad
         return;
     }
 #endif

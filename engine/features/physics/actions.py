@@ -1,0 +1,149 @@
+"""Pushing bodies about, and breaking things."""
+
+import math
+from typing import Annotated, Any
+
+import esper
+import numpy as np
+
+from engine.declare.kinds import Amount, Pair, Reference, Whole
+from engine.declare.marks import action
+from engine.errors import Invalid
+from engine.features.physics.colliders import Proxy
+from engine.features.physics.components import Body, Collider
+from engine.features.physics.platformer import chosen
+from engine.features.physics.solids import Solids
+from engine.features.shapes import Shape
+from engine.geometry.outline import polygons, rings
+from engine.language.elements import Targets
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.world.entities import Record
+from engine.world.hierarchy import Pose, pose_of
+
+
+def body_of(solids: Solids, record: Record) -> Proxy:
+    proxy = solids.colliders.by_row.get(record.row)
+    if proxy is None or not proxy.is_body:
+        raise Invalid(f"'{record.label}' has no <body>. For other things, change 'vx' and 'vy'.")
+    return proxy
+
+
+class _Push:
+    x: float = 0
+    """To the right."""
+    y: float = 0
+    """Downwards."""
+    at: Pair | None = None
+    """The point of the world at which it acts. The centre of mass when absent."""
+    target: Targets = None
+    """The bodies. `self` when absent."""
+
+
+@action
+class Impulse(_Push):
+    """A sudden blow: a body's speed changes by this much, divided by its mass."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        solids = game.resource(Solids).refresh()
+        for record in chosen(self.target, context, "impulse"):
+            proxy, pose, holder = body_of(solids, record), pose_of(record), pose_of(record.parent)
+            assert solids.bodies
+            mass, centre, moment = solids.bodies.mass_of(proxy)
+            dx, dy = Pose(0, 0, pose.angle, 1, 1).apply(*centre)
+            arm = (self.at[0] - pose.x - dx, self.at[1] - pose.y - dy) if self.at else (0, 0)
+            spin = math.degrees((arm[0] * self.y - arm[1] * self.x) / moment) * holder.mirror
+            changes = *holder.undo(self.x / mass, self.y / mass), spin
+            for key, change in zip(("vx", "vy", "spin"), changes, strict=True):
+                record.set(key, record.get(key) + change, game.world.place)
+
+
+@action
+class Force(_Push):
+    """A push that lasts one tick, so it belongs in a `tick` rule."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        solids = game.resource(Solids).refresh()
+        for record in chosen(self.target, context, "force"):
+            proxy = body_of(solids, record)
+            assert solids.bodies
+            solids.bodies.apply_force(proxy, (self.x, self.y), self.at)
+
+
+@action
+class Shatter:
+    """Destroys an entity that has a collider, and leaves bodies that together have its outline."""
+
+    pieces: Annotated[int, Whole(2, 200)] = 8
+    """About how many."""
+    speed: Amount = 60
+    """How fast they fly apart."""
+    extends: Annotated[str, Reference("template")] | None = None
+    """A template for the pieces, to give them rules, tags or another colour."""
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        solids = game.resource(Solids).refresh()
+        for record in chosen(self.target, context, "shatter"):
+            if record.row not in solids.colliders.by_row:
+                raise Invalid(f"'{record.label}' has no <collider> to take an outline from.")
+            self._shatter(game, solids, record)
+            game.world.destroy([record])
+
+    def _shatter(self, game: Simulation, solids: Solids, record: Record) -> None:
+        whole, pose, proxy = record.handle, pose_of(record), solids.colliders.by_row[record.row]
+        area = solids.colliders.outline(record.row).area
+        mass = solids.bodies.mass_of(proxy)[0] if solids.bodies and proxy.is_body else 1
+        vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
+        for shard in _shards(area, self.pieces, lambda: game.world.roll(record.row)):
+            centre = shard.centroid.coords[0]
+            dx, dy = pose.apply(*centre)
+            outwards, spin = self.speed / (math.hypot(dx, dy) or 1), math.radians(whole.spin)
+            place = {"x": pose.x + dx, "y": pose.y + dy, "angle": pose.angle, "scale": pose.scale}
+            speeds = {"vx": vx + dx * outwards - dy * spin, "vy": vy + dy * outwards + dx * spin}
+            kept = {
+                "spin": whole.spin,
+                "flip_x": pose.mirror < 0,
+                "z": whole.z,
+                "layer": whole.layer,
+            }
+            piece = game.spawn(self.extends or "", **place, **speeds, **kept)
+            path = " ".join(
+                "M" + " ".join(f"{x:.4f},{y:.4f}" for x, y in ring - centre) + "Z"
+                for ring in rings(shard)
+            )
+            look = {"fill": whole.shape.fill, "opacity": whole.shape.opacity} if whole.shape else {}
+            touch = {"material": whole.collider.material, "group": whole.collider.group}
+            for name, made in (
+                ("shape", Shape(**look)),
+                ("collider", Collider(**touch)),
+                ("body", Body()),
+            ):
+                if not record.world.stores[name].has(piece._record.row):
+                    esper.add_component(piece.id, made)
+            game.world.sync()
+            piece.shape.path = piece.collider.path = path
+            piece.body.mass = max(mass * shard.area / area.area, 1e-6)
+
+
+def _shards(area: Any, count: int, roll: Any) -> list[Any]:
+    """The area, divided among random points by which is nearest."""
+    import shapely
+
+    if area.is_empty:
+        return []
+    left, top, right, bottom = area.bounds
+    tries = np.array([[roll(), roll()] for _ in range(count * 20)]) * (
+        right - left,
+        bottom - top,
+    ) + (left, top)
+    inside = shapely.contains_xy(area, *tries.T)
+    seeds = np.concatenate([tries[inside], tries[~inside]])[:count]
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.MultiPoint(seeds), extend_to=area))
+    return [
+        part
+        for cell in cells
+        for part in shapely.get_parts(polygons(area.intersection(cell), 0.01))
+        if not part.is_empty
+    ]

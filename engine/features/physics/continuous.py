@@ -1,0 +1,219 @@
+"""Continuous collision for bodies, which pymunk lacks.
+
+A step moves each body by its speed and only then looks for contacts. Before it, the few bodies
+that could cross something are swept, and told to arrive just touching what they would hit. After
+it, any that were squeezed through a wall are put back.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.features.physics import movers
+from engine.features.physics.colliders import Proxy
+from engine.features.physics.movers import Limit, Sweep, Vector
+from engine.features.physics.solids import Solids
+from engine.features.physics.tracks import BODY_SLOP, FRONT, Track, gap
+from engine.features.terrain.cells import cell_number
+from engine.geometry.boxes import overlaps
+from engine.geometry.sweep import Answer
+from engine.world.hierarchy import Pose
+
+_PRESS = 0.05  # px into what it hits, so that pymunk finds the contact
+_SAFE = 0.9  # of the move that would take a body's middle past a surface
+
+
+class _Flight(Sweep):
+    def __init__(self, track: Track, gentle: float) -> None:
+        super().__init__(track, *track.legs[0][3:], math.inf)
+        self.gentle = gentle  # a closing speed that pymunk could have met alone
+        self.last: Limit | None = None
+        self.leaning: list[Limit] = []  # what it was touching already, and drove hard into
+
+    def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
+        """Sunk in its floor, as a resting body is, it would catch on every joint."""
+        depth, nx, ny = overlap
+        rests = not other.up or (depth > -BODY_SLOP and nx * other.up[0] + ny * other.up[1] > FRONT)
+        if lifted := other.pushes and rests:
+            self.last = Limit(nx, ny, 0, other)
+        return lifted
+
+    def react(self, time: float, new: list[Limit]) -> Vector:
+        """It gives up the rest of the tick at a real impact. Otherwise it slides."""
+        limit = self.last = new[0]
+        _, _, vx, vy = self.track.at(time)
+        if limit.least - (vx * limit.nx + vy * limit.ny) < self.gentle:
+            return vx, vy
+        if time == 0:
+            self.leaning.append(limit)
+            return vx, vy
+        return limit.other.at(time)[2:] if limit.other.pushes else (0.0, 0.0)
+
+    def outcome(self, end: float) -> tuple[float, float, float, float]:
+        """Where it should arrive, and its speed."""
+        x, y, _, _ = self.track.at(end)
+        if self.last and -0.02 < (away := gap(self.track, self.last.other, end))[0] < 0.1:
+            x, y = x - away[1] * (away[0] + _PRESS), y - away[2] * (away[0] + _PRESS)
+        left = [limit for limit in self.leaning if gap(self.track, limit.other, end)[0] >= 0.1]
+        return x, y, *(movers.nearest_allowed(self.vx, self.vy, left) or (0.0, 0.0))
+
+
+class Forecast:
+    """`moves` is each collider's travel in this tick. A rule set the speed of the `forced`."""
+
+    def __init__(self, solids: Solids, start: Pose, moves: Any, turns: Any, forced: Any) -> None:
+        self.solids, self.colliders, self.dt = solids, solids.colliders, solids.world.dt
+        self.start, self.moves, self.turns, self.forced = start, moves, turns, forced
+        self.inner = np.maximum(self.colliders.inner * start.scale, 0.25) * _SAFE
+        self.tracks: dict[int, Track] = {}
+        self.flights: dict[Track, Sweep] = {}
+
+    def arrivals(self, are_joined: Any) -> dict[Proxy, tuple[float, float, float, float]]:
+        risky = self._at_risk()
+        if not len(risky):
+            return {}
+        colliders, reach = self.colliders, self.boxes[:, risky]
+        if len(colliders.pushers):  # what is hit by a moving solid is carried along
+            first, second = overlaps(reach, self.boxes[:, colliders.pushers])
+            carried = np.zeros(len(risky))
+            np.maximum.at(carried, first, np.hypot(*self.moves[:, colliders.pushers[second]]))
+            reach = reach + np.array([-carried, -carried, carried, carried])
+        for at, box in zip(risky.tolist(), reach.T.tolist(), strict=True):
+            self._flight(at).obstacles.update(dict.fromkeys(self.solids.terrain_in(box)))
+        is_risky = np.zeros(len(self.inner), bool)
+        is_risky[risky] = True
+        others = np.flatnonzero((is_risky | ~colliders.is_body) & ~colliders.is_sensor)
+        first, second = overlaps(reach, self.boxes[:, others])
+        for i, j in zip(risky[first].tolist(), others[second].tolist(), strict=True):
+            a, b = colliders.at(i), colliders.at(j)
+            if a.meets(b) and not are_joined(a, b):
+                self._flight(i).obstacles[self._track(j)] = None
+        for flight in self.flights.values():
+            movers.escape(flight, lambda *_: (), lambda *_: None)
+        movers.solve(self.flights, self.dt, lambda *_: None)
+        moved = [flight for flight in self.flights.values() if flight.moved]
+        return {f.track.proxy: f.outcome(self.dt) for f in moved if isinstance(f, _Flight)}
+
+    def _at_risk(self) -> Any:
+        colliders, moves, inner = self.colliders, self.moves, self.inner
+        is_body = colliders.is_body & ~colliders.is_sensor
+        is_fast = (moves[0] ** 2 + moves[1] ** 2 > inner**2) | (self.forced & is_body)
+        if not is_fast.any():
+            return ()
+        place, outer = np.array(self.start[:2]), colliders.outer * self.start.scale + 0.1
+        low, high = place + np.minimum(moves, 0), place + np.maximum(moves, 0)
+        self.boxes = np.concatenate([low - outer, high + outer])
+        fixed = np.flatnonzero(~colliders.is_body & ~colliders.is_sensor)
+        if len(fixed):  # long walls need their true boxes
+            ends = self.solids.boxes_of(fixed)
+            back = moves[:, fixed] * ~colliders.is_mover[fixed]
+            ends -= np.tile(
+                np.array(colliders.poses()[:2])[:, fixed] - place[:, fixed] - back, (2, 1)
+            )
+            self.boxes[:, fixed] = ends - np.concatenate([np.maximum(back, 0), np.minimum(back, 0)])
+        bodies, fast = np.flatnonzero(is_body), np.flatnonzero(is_fast & is_body)
+        risky = np.zeros(len(inner), bool)
+        for some, others in (
+            (fast, fixed),
+            (bodies, fixed[is_fast[fixed] | moves[:, fixed].any(axis=0)]),
+        ):
+            first, second = self._pairs(some, others)
+            risky[first[self.forced[first] | (self._closing(first, second) > inner[first])]] = True
+        if self.solids.ground.cells:
+            edges = self.solids.ground.edges_over
+            risky[[at for at in fast.tolist() if any(edges(self.boxes[:, at].tolist()))]] = True
+        if len(fast):
+            own, spread = moves[:, fast], moves[:, bodies]
+            widest = np.maximum(
+                own - spread.min(axis=1)[:, None], spread.max(axis=1)[:, None] - own
+            )
+            first, second = self._pairs(
+                fast[np.hypot(*widest) > inner[fast] + inner[bodies].min()], bodies
+            )
+            crossing = self._closing(first, second) > inner[first] + inner[second]
+            risky[first[crossing]] = risky[second[crossing]] = True
+        return np.flatnonzero(risky)
+
+    def _pairs(self, some: Any, others: Any) -> tuple[Any, Any]:
+        first, second = overlaps(self.boxes.take(some, axis=1), self.boxes.take(others, axis=1))
+        return some[first], others[second]
+
+    def _closing(self, first: Any, second: Any) -> Any:
+        return np.hypot(*(self.moves[:, first] - self.moves[:, second]))
+
+    def _track(self, at: int) -> Track:
+        if at not in self.tracks:
+            x, y, angle, scale, mirror = (part.item(at) for part in self.start)
+            leg = (0.0, x, y, self.moves.item(0, at) / self.dt, self.moves.item(1, at) / self.dt)
+            proxy = self.colliders.at(at)
+            is_round = (
+                len(proxy.pieces) == 1 and proxy.pieces[0].corners == ((0, 0),) and not proxy.oneway
+            )
+            angle = 0 if is_round else angle + self.turns.item(at)
+            self.tracks[at] = Track.of(proxy, leg, angle, scale, mirror)
+        return self.tracks[at]
+
+    def _flight(self, at: int) -> Sweep:
+        track = self._track(at)
+        if track not in self.flights:
+            self.flights[track] = _Flight(track, self.inner.item(at) / 2 / self.dt)
+        return self.flights[track]
+
+
+class Walls:
+    """The edges of all that stands still, for finding bodies whose middle has crossed one."""
+
+    def __init__(self, solids: Solids) -> None:
+        self.solids = solids
+        self.fixed: tuple[Any, list[Proxy]] | None = None  # cleared when a solid changes
+
+    def crossings(
+        self, before: Any, after: Any, still: Any
+    ) -> list[tuple[int, Proxy | None, float, Vector]]:
+        """Each one's position in the arrays, the wall, how deep it is and the way out."""
+        if self.fixed is None:
+            self.fixed = self._edges_of(still)
+        edges, owners = self.fixed
+        if cells := self.solids.ground.cells:
+            keys = np.unique(
+                cell_number(np.concatenate([before, after], axis=1)).T.copy().view(complex)
+            )
+            found = (cells.get((int(key.real), int(key.imag))) for key in keys.tolist())
+            edges = np.concatenate([edges, *(cell.walls for cell in found if cell)], axis=1)
+        spans = [
+            np.concatenate([np.minimum(a, b), np.maximum(a, b)])
+            for a, b in ((before, after), (edges[:2], edges[2:]))
+        ]
+        body, edge = overlaps(*spans)
+        if not len(body):
+            return []
+        start, along = edges[:2, edge], edges[2:, edge] - edges[:2, edge]
+        length = np.hypot(*along)
+        normal = along[::-1] * [[1], [-1]] / length
+        was, now = (((point[:, body] - start) * normal).sum(axis=0) for point in (before, after))
+        crossed = (was >= 0) & (now < 0)
+        share = was / np.where(crossed, was - now, 1)
+        at = ((before[:, body] + (after - before)[:, body] * share - start) * along).sum(
+            axis=0
+        ) / length
+        hits = np.flatnonzero(crossed & (at >= -1e-6) & (at <= length + 1e-6))
+        return [
+            (
+                body.item(h),
+                owners[edge[h]] if edge[h] < len(owners) else None,
+                -now.item(h),
+                tuple(normal[:, h]),
+            )
+            for h in hits[np.argsort(share[hits], kind="stable")]
+        ]
+
+    def _edges_of(self, still: Any) -> tuple[Any, list[Proxy]]:
+        edges, owners = [], []
+        for at in still.tolist():
+            track = self.solids.standing(self.solids.colliders.at(at))
+            _, x, y, _, _ = track.legs[0]
+            for (ax, ay), (bx, by) in (edge for piece in track.pieces for edge in piece.edges):
+                edges.append((ax + x, ay + y, bx + x, by + y))
+                owners.append(track.proxy)
+        return np.reshape(edges, (-1, 4)).T, owners

@@ -1,0 +1,212 @@
+"""Keeps pymunk's constraints in step with the game's joints."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pymunk
+
+from engine.errors import Invalid
+from engine.features.physics.colliders import Proxy
+from engine.features.physics.joints import Joint
+from engine.world.entities import Record
+from engine.world.hierarchy import IDENTITY, Pose, pose_of
+from engine.world.world import Event
+
+if TYPE_CHECKING:
+    from engine.features.physics.bodies import Bodies
+
+_REACH = 0.5  # px within which a body counts as being at a point
+_OVERLAPPING = ("pivot", "slide", "weld", "motor")  # whose parties do not collide
+
+
+@dataclass(eq=False)
+class _Link:
+    """How things stood when they were joined. Points are in their party's own turned terms."""
+
+    record: Record
+    identity: tuple[Any, ...]  # the fields that decide the parties and points
+    first: Record
+    second: Record | None
+    anchor: pymunk.Vec2d  # on the first
+    start: pymunk.Vec2d  # the same point, on the second
+    end: pymunk.Vec2d  # on the second
+    angle: float
+    constraints: list[pymunk.Constraint] = field(default_factory=list)
+    pair: frozenset[Record] = frozenset()
+
+
+def _local(party: Record | None, point: Any, rewind: float) -> pymunk.Vec2d:
+    x, y = point
+    pose = pose_of(party, rewind) if party else IDENTITY
+    return pymunk.Vec2d(*pose._replace(scale=1.0, mirror=1.0).undo(x - pose.x, y - pose.y))
+
+
+class Joints:
+    def __init__(self, bodies: "Bodies") -> None:
+        self.bodies, self.world = bodies, bodies.world
+        self.store = self.world.store(Joint)
+        self.links: dict[int, _Link] = {}  # by row
+        self._changed = self.store.watch(*self.store.spec.fields.keys() - {"speed"})
+        self._pairs: Counter[frozenset[Record]] = Counter()
+
+    def hold(self, a: Proxy, b: Proxy) -> bool:
+        """Whether a joint lets these two overlap."""
+        return bool(self._pairs) and self._pairs[frozenset((a.record, b.record))] > 0
+
+    def loosen(self, gone: list[Proxy]) -> None:
+        """Before these proxies' bodies leave the space."""
+        records = {proxy.record for proxy in gone}
+        for row, link in self.links.items() if records else ():
+            if link.first in records or link.second in records:
+                self._release(link)
+                self._changed.add(row)
+
+    def refresh(self, rewind: float) -> None:
+        for row in sorted(self._changed):
+            link = self.links.pop(row, None)
+            if link:
+                self._release(link)
+            record = self.world.records[row] if self.store.has(row) else None
+            if record and record.alive and not self.store.views[row].broken:
+                try:
+                    self._join(record, link, rewind)
+                except Invalid as error:
+                    raise record.failure(error) from None
+        self._changed.clear()
+        for row, link in self.links.items():
+            motor = link.constraints[-1]
+            if isinstance(motor, pymunk.SimpleMotor):
+                rate = math.radians(self.store.views[row].speed)
+                if rate or motor.rate:
+                    motor.rate = rate  # which also wakes it
+
+    def _release(self, link: _Link) -> None:
+        if link.constraints:
+            self.bodies.space.remove(*link.constraints)
+            self._pairs -= Counter([link.pair])
+        link.constraints = []
+
+    def _join(self, record: Record, link: _Link | None, rewind: float) -> None:
+        joint: Joint = self.store.views[record.row]
+        identity = record, joint.type, joint.from_, joint.to, joint.at, joint.end
+        if link is None or link.identity != identity:
+            link = self._find(record, joint, identity, rewind)
+        by_row, mirrors = self.bodies.colliders.by_row, self.bodies.mirrors
+        parties = [
+            mirrors.get(by_row.get(party.row)) if party else self.bodies.space.static_body  # type: ignore[arg-type]
+            for party in (link.first, link.second)
+        ]
+        if (
+            parties[0] is None
+            or parties[1] is None
+            or not (link.first.alive and by_row[link.first.row].is_body)
+        ):
+            joint.broken = True
+            return
+        link.constraints = _constraints(joint, link, parties[0], parties[1])
+        overlapping = joint.type in _OVERLAPPING
+        for constraint in link.constraints:
+            constraint.collide_bodies = not (overlapping and link.second)
+            constraint.error_bias = 0.7**60
+        link.pair = frozenset(filter(None, (link.first, link.second)) if overlapping else ())
+        self._pairs[link.pair] += 1
+        self.bodies.space.add(*link.constraints)
+        self.links[record.row] = link
+
+    def _find(
+        self, record: Record, joint: Joint, identity: tuple[Any, ...], rewind: float
+    ) -> _Link:
+        pose, by_row = pose_of(record, rewind), self.bodies.colliders.by_row
+        at = _in_world(pose, joint.at)
+        first = (
+            joint.from_._record
+            if joint.from_
+            else next(
+                (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body), None
+            )
+        )
+        second = joint.to._record if joint.to else None
+        has_two_ends = joint.type not in ("pivot", "weld", "motor")
+        end = (
+            _in_world(pose, joint.end)
+            if joint.end
+            else pose_of(second, rewind)[:2]
+            if second and has_two_ends
+            else at
+        )
+        first = first or self._party_at(at, second, bodies_only=True)
+        if first is None and has_two_ends and joint.type != "slide" and not second:
+            at, end = end, at  # drawn from the ceiling down
+            first = self._party_at(at, None, bodies_only=True)
+        if first is None or first.row not in by_row or not by_row[first.row].is_body:
+            raise Invalid("This joint has no <body> to hold. Put it on one, or name one in 'from'.")
+        second = second or self._party_at(end, first, bodies_only=False)
+        if second and (second is first or by_row.get(second.row) not in self.bodies.mirrors):
+            raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")
+        angle = pose_of(second, rewind).angle - pose_of(first, rewind).angle
+        points = (
+            _local(first, at, rewind),
+            _local(second, at, rewind),
+            _local(second, end, rewind),
+        )
+        return _Link(record, identity, first, second, *points, math.radians(angle))
+
+    def _party_at(
+        self, point: tuple[float, float], but: Record | None, bodies_only: bool
+    ) -> Record | None:
+        """The newest body there, or else the newest solid collider."""
+        solids = self.bodies.solids
+        found = [track.proxy for track in solids.touching(solids.probe(*point), *point, _REACH)]
+        found = [
+            p for p in found if p in self.bodies.mirrors and p.record is not but and not p.response
+        ]
+        best = max(found, key=lambda proxy: (proxy.is_body, proxy.record.serial), default=None)
+        return best.record if best and (best.is_body or not bodies_only) else None
+
+    def break_the_strained(self) -> None:
+        for row, link in self.links.items():
+            strength, dt = self.store["strength"].cells[row], self.world.dt
+            if strength is not None and (force := abs(link.constraints[0].impulse) / dt) > strength:
+                self.store["broken"].put(row, True)
+                self.world.events.append(Event("snap", [link.record], None, {"force": force}))
+
+
+def _in_world(pose: Pose, point: tuple[float, float]) -> tuple[float, float]:
+    dx, dy = pose.apply(*point)
+    return pose.x + dx, pose.y + dy
+
+
+def _constraints(
+    joint: Joint, link: _Link, a: pymunk.Body, b: pymunk.Body
+) -> list[pymunk.Constraint]:
+    """The first of them bears the load that can break it."""
+    length = (link.end - link.start).length if joint.length is None else joint.length
+    match joint.type:
+        case "pin":
+            return [pymunk.SlideJoint(a, b, link.anchor, link.end, length, length)]
+        case "rope":
+            return [pymunk.SlideJoint(a, b, link.anchor, link.end, 0, length)]
+        case "spring":
+            # A spring too stiff for the tick would gain energy without end.
+            lightest = 1 / (1 / a.mass + 1 / b.mass)
+            stiffness = min(joint.stiffness, lightest / link.record.world.dt**2)
+            return [
+                pymunk.DampedSpring(a, b, link.anchor, link.end, length, stiffness, joint.damping)
+            ]
+        case "slide" if link.start == link.end:
+            raise Invalid("A slide's rail has no length. Move its 'end'.")
+        case "slide":
+            held: list[pymunk.Constraint] = [
+                pymunk.GrooveJoint(b, a, link.start, link.end, link.anchor)
+            ]
+        case _:
+            held = [pymunk.PivotJoint(a, b, link.anchor, link.start)]
+    if joint.type == "pivot" or min(a.moment, b.moment) == math.inf:
+        return held
+    if joint.type != "motor":
+        return [*held, pymunk.GearJoint(a, b, link.angle, 1)]
+    motor = pymunk.SimpleMotor(a, b, 0)
+    motor.max_force = joint.torque
+    return [*held, motor]

@@ -1,0 +1,365 @@
+"""A character: its settings, and how input becomes speed. walkers.py moves it."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import esper
+
+from engine.declare.kinds import Amount, Fraction, Number, Pair, Whole
+from engine.declare.marks import action, event, system
+from engine.errors import Invalid
+from engine.features.controls import AxisName, ControlName
+from engine.features.materials import PLAIN, Material
+from engine.features.physics.components import check_driver
+from engine.features.physics.solids import Solids, around
+from engine.language.elements import Targets
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.world.components import Transform, component
+from engine.world.entities import Entity, Record
+from engine.world.world import Event
+
+Tilt = Annotated[float, Number(-1, 1)]
+NEVER = 1e9  # seconds
+_USUAL_GRAVITY = 1800
+_WALL_JUMP_LOCK = 0.15  # seconds without steering, or the player would steer straight back
+_COASTING = 0.3  # of the acceleration: braking in the air, and above top speed
+_DROP = 1.0  # px; deep enough into a one-way thing to count as passing through it
+
+
+@component
+class Platformer:
+    """A character that runs and jumps, driven by the named axes and control, or by rules."""
+
+    move: AxisName | None = None
+    """The axis that runs it. Without one, rules set `walk`."""
+    jump: ControlName | None = None
+    """The control that makes it jump. Without one, rules set `jumping` or use `<jump>`."""
+    climb: AxisName | None = None
+    """The axis for ladders; down with a jump drops through a one-way floor. Or set `descend`."""
+    speed: Amount = 240
+    """Top running speed."""
+    acceleration: Amount = 2000
+    """How quickly it starts and stops, on ground whose friction is 0.5 or more."""
+    air_control: Fraction = 0.7
+    """The part of that which it has in the air."""
+    jump_height: Amount = 96
+    """The height of a full jump."""
+    jump_cut: Fraction = 0.45
+    """The part of its upward speed that it keeps when the control is let go."""
+    air_jumps: Annotated[int, Whole(0, 1000)] = 0
+    """Further jumps before it lands."""
+    coyote: Amount = 0.1
+    """Seconds after leaving a ledge in which it can still jump."""
+    buffer: Amount = 0.12
+    """Seconds before landing in which a press still counts."""
+    gravity: Annotated[float, Number(1, 1e6)] | None = None
+    """Its own pull. When absent, the scene's downward gravity, or 1800 if there is none."""
+    fall_gravity: Annotated[float, Number(0.01, 100)] = 1.4
+    """How much harder it is pulled on the way down."""
+    max_fall: Amount = 900
+    """Top falling speed."""
+    max_slope: Annotated[float, Number(0, 85)] = 50
+    """The steepest ground that it stands on, in degrees."""
+    step: Amount = 8
+    """The highest step that it walks up or down."""
+    wall_jump: bool = False
+    """Whether it slides slowly down walls that it presses on, and can jump off them."""
+    wall_slide: Amount = 120
+    """That sliding speed."""
+    climb_speed: Amount = 140
+    """Speed on a ladder."""
+    loop_speed: Amount | None = None
+    """Above this speed it runs up curved walls and round loops, turning with the ground."""
+    push: Amount = 3000
+    """The force with which it pushes bodies."""
+    mass: Amount = 1
+    """How heavily it presses on a body that it stands on."""
+    walk: Tilt = 0
+    """Which way it is trying to run."""
+    descend: Tilt = 0
+    """Which way it is trying to climb: -1 is up."""
+    jumping: bool = False
+    """Whether the jump is held. It jumps when this turns true."""
+    grounded: bool = False
+    """Whether it is standing. The engine keeps this and all that follow."""
+    ground: Entity | None = None
+    """What it is standing on."""
+    material: str = ""
+    """The name of that thing's material."""
+    normal: Pair = (0, -1)
+    """Straight out of the ground."""
+    wall: float = 0
+    """-1 or 1 while it presses on a wall to its left or right."""
+    climbing: bool = False
+    """Whether it is on a ladder."""
+    run: float = 0
+    """Its speed along the ground."""
+    air_time: float = NEVER
+    """Seconds since it walked off the ground; very many after a jump."""
+    jumps_used: float = 0
+    """Air jumps since it landed."""
+    jump_wait: float = 0
+    """Seconds for which a press will still count."""
+    locked: float = 0
+    """Seconds until it can steer after a wall jump."""
+    was_jumping: bool = False
+    """`jumping`, a tick ago."""
+    can_cut: bool = False
+    """Whether letting go would shorten this jump."""
+    carried: Pair = (0, 0)
+    """The speed of its ground."""
+    last_speed: Pair = (0, 0)
+    """`vx` and `vy` as the engine left them, by which it sees that a rule has set them."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        check_driver("platformer", components)
+
+    def pull(self, scene_gravity: tuple[float, float]) -> float:
+        return self.gravity or (scene_gravity[1] if scene_gravity[1] > 0 else _USUAL_GRAVITY)
+
+    def is_floor(self, ny: float) -> bool:
+        return -ny >= math.cos(math.radians(self.max_slope)) - 1e-9
+
+
+@component
+class Ladder:
+    """Lets characters climb this entity's collider, which is a sensor, or one-way to have a top."""
+
+    enabled: bool = True
+    """False makes it plain scenery."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        collider = components.get("collider", {})
+        if not (collider.get("sensor") or collider.get("oneway")):
+            raise Invalid("<ladder> needs a <collider> that is a sensor or one-way.")
+
+
+@event
+class Jumped:
+    """A character has jumped."""
+
+    kind: str = "ground"
+    """`ground`, `air` or `wall`."""
+
+
+@event
+class Landed:
+    """A character has come down on `other`."""
+
+    speed: float = 0
+    """How fast it was falling."""
+    material: str = ""
+    """The name of the ground's material."""
+
+
+def chosen(targets: list[Entity] | None, context: Context, tag: str) -> list[Record]:
+    """An action's targets, or `self`."""
+    if targets is None and context.entity is None:
+        raise Invalid(f"There is no 'self' here, so <{tag}> needs a 'target'.")
+    entities: Any = [context.entity] if targets is None else targets
+    return [entity._record for entity in entities if entity]
+
+
+@action
+class Jump:
+    """Makes a character do a full jump, if it can now or within its `buffer`."""
+
+    target: Targets = None
+    """The characters. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        for record in chosen(self.target, context, "jump"):
+            record.set(
+                "platformer.jump_wait",
+                max(record.get("platformer.buffer"), game.dt),
+                game.world.place,
+            )
+            record.set("platformer.can_cut", False, game.world.place)
+
+
+@action
+class Drop:
+    """Lets a character, mover or body fall through the one-way things that it rests on."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        for record in chosen(self.target, context, "drop"):
+            drop(game.resource(Solids).refresh(), record)
+
+
+def drop(solids: Solids, record: Record) -> bool:
+    """False if there is nothing one-way under it, or something solid too."""
+    if (proxy := solids.colliders.by_row.get(record.row)) is None:
+        raise Invalid(f"'{record.label}' has no <collider>.")
+    track = solids.standing(proxy)
+    _, x, y, _, _ = track.legs[0]
+    ups = [other.up for other in solids.touching(track, x, y, 0.5) if other.up]
+    if not ups:
+        return False
+    dx, dy = -ups[0][0] * _DROP, -ups[0][1] * _DROP
+    under = solids.touching(track, x + dx, y + dy, -_DROP / 2)
+    if any(not (other.up or other.proxy.sensor) for other in under):
+        return False
+    solids.shift(record, dx, dy)
+    if solids.bodies and proxy.is_body:
+        solids.bodies.forget_contacts(proxy)
+    elif proxy.response == "platformer":
+        character = solids.colliders.platformers.views[record.row]
+        character.grounded, character.air_time = False, NEVER
+    return True
+
+
+def _towards(value: float, goal: float, most: float) -> float:
+    return value + min(max(goal - value, -most), most)
+
+
+@system(stage="motion", needs=Platformer)
+class Steering(esper.Processor):
+    priority = 1  # before motion
+
+    def process(self, game: Simulation) -> None:
+        solids = game.resource(Solids).refresh()
+        for row in game.world.store(Platformer).group.tolist():
+            if row in solids.colliders.by_row:
+                _Character(game, solids, row).steer()
+
+
+class _Character:
+    def __init__(self, game: Simulation, solids: Solids, row: int) -> None:
+        world = game.world
+        self.game, self.solids, self.dt = game, solids, game.dt
+        self.record: Record = world.records[row]
+        self.own: Platformer = world.store(Platformer).views[row]
+        self.body: Transform = world.transform.views[row]
+        self.pull = self.own.pull(world.scene_variables.stored["gravity"])
+
+    def steer(self) -> None:
+        own, body = self.own, self.body
+        self._read_input()
+        self._notice_rules()
+        self._hold_ladder()
+        if own.jump_wait > 0:
+            self._try_jump()
+        if own.climbing:
+            body.vx, body.vy = own.walk * own.climb_speed, own.descend * own.climb_speed
+        elif own.grounded:
+            self._run()
+        if not (own.grounded or own.climbing):
+            self._fly()
+        own.jump_wait = max(own.jump_wait - self.dt - 1e-9, 0)
+        own.locked = max(own.locked - self.dt, 0)
+
+    def _read_input(self) -> None:
+        own, controls = self.own, self.game.world.input
+        if own.move:
+            own.walk = controls.axis(own.move)
+        if own.climb:
+            own.descend = controls.axis(own.climb)
+        if own.jump:
+            own.jumping = controls.held(own.jump)
+        if own.jumping != own.was_jumping:
+            own.was_jumping = own.jumping
+            if own.jumping:
+                own.jump_wait, own.can_cut = max(own.buffer, self.dt), True
+
+    def _notice_rules(self) -> None:
+        """A rule that sets `vy` launches it, as a spring would; one that sets `vx` shoves it."""
+        own, body = self.own, self.body
+        (vx, vy), (nx, ny) = own.last_speed, own.normal
+        if body.vx != vx:
+            own.run = body.vx
+        if body.vy != vy:
+            own.can_cut &= own.jump_wait > 0
+            if body.vx * nx + body.vy * ny > 1:
+                own.grounded, own.climbing, own.air_time = False, False, NEVER
+
+    def _hold_ladder(self) -> None:
+        own, ladders = self.own, self.game.world.store(Ladder)
+        if not (own.climbing or (abs(own.descend) > 0.5 and ladders.group.count)):
+            return
+        track = self.solids.standing(self.solids.colliders.by_row[self.record.row])
+        _, x, y, _, _ = track.legs[0]
+        feet = around(track, x, y)[3]
+
+        def is_ladder(height: float) -> bool:
+            found = self.solids.touching(self.solids.probe(x, height), x, height, 0)
+            rows = [other.proxy.record.row for other in found]
+            return any(ladders.has(row) and ladders.views[row].enabled for row in rows)
+
+        is_on = is_ladder(feet - 0.01) or is_ladder(y)
+        if own.climbing:
+            own.climbing = is_on or (own.descend > 0 and is_ladder(feet + 1))
+            self.body.vy *= own.climbing
+        elif own.grounded or self.body.vy >= 0:
+            own.climbing = is_on if own.descend < 0 else is_ladder(feet + 1)
+        if own.climbing:
+            own.grounded, own.air_time, own.jumps_used = False, 0, 0
+
+    def _try_jump(self) -> None:
+        own, body = self.own, self.body
+        if own.grounded and own.descend > 0.5 and drop(self.solids, self.record):
+            own.jump_wait = 0
+            return
+        launch, (nx, ny) = math.sqrt(2 * self.pull * own.jump_height), own.normal
+        kind = "ground"
+        if own.grounded and not own.is_floor(ny):
+            body.vx, body.vy = body.vx + nx * launch, body.vy + ny * launch
+        elif own.grounded:
+            body.vx, body.vy = own.run + own.carried[0], min(own.carried[1], 0) - launch
+        elif own.air_time <= own.coyote:
+            body.vy = -launch
+        elif own.wall and own.wall_jump:
+            kind, body.vx, body.vy, own.locked = (
+                "wall",
+                -own.wall * own.speed,
+                -launch,
+                _WALL_JUMP_LOCK,
+            )
+        elif own.jumps_used < own.air_jumps:
+            kind, body.vy, own.jumps_used = "air", -launch, own.jumps_used + 1
+        else:
+            return
+        own.grounded, own.climbing, own.air_time, own.jump_wait = False, False, NEVER, 0
+        self.game.world.events.append(Event("jumped", [self.record], None, {"kind": kind}))
+
+    def _accelerated(self, speed: float, share: float, brakes: bool) -> float:
+        goal = self.own.walk * self.own.speed
+        coasts = (speed * goal > 0 and abs(speed) > self.own.speed) or not (goal or brakes)
+        return _towards(
+            speed, goal, self.own.acceleration * share * self.dt * (_COASTING if coasts else 1)
+        )
+
+    def _run(self) -> None:
+        own, (nx, ny) = self.own, self.own.normal
+        if own.is_floor(ny):
+            friction = self.game.declared(Material).get(own.material, PLAIN).friction
+            own.run = self._accelerated(own.run, min(friction / PLAIN.friction, 1), brakes=True)
+        else:
+            own.run = (
+                self._accelerated(own.run, _COASTING, brakes=False) + self.pull * nx * self.dt / 2
+            )
+            if own.loop_speed is None or abs(own.run) < own.loop_speed:
+                own.grounded, own.air_time = False, NEVER
+        self.body.vx, self.body.vy = -ny * own.run, nx * own.run
+
+    def _fly(self) -> None:
+        own, body = self.own, self.body
+        own.air_time = min(own.air_time + self.dt, NEVER)
+        if not own.locked:
+            body.vx = self._accelerated(body.vx, own.air_control, brakes=False)
+        if own.can_cut and not (own.jumping or own.jump_wait):
+            own.can_cut = False
+            body.vy *= own.jump_cut if body.vy < 0 else 1
+        body.vy = falling(own, body.vy, self.pull, self.dt)
+
+
+def falling(own: Platformer, vy: float, pull: float, dt: float) -> float:
+    """Half a tick's gravity. Half before the move and half after make a jump exact at any rate."""
+    vy += pull * (own.fall_gravity if vy > 0 else 1) * dt / 2
+    return min(vy, own.wall_slide if own.wall and own.wall_jump else own.max_fall)

@@ -1,0 +1,127 @@
+"""Functions that ask what is where."""
+
+import math
+
+from engine.declare.kinds import Amount, Selector
+from engine.declare.marks import function
+from engine.errors import Invalid
+from engine.features.physics.actions import body_of
+from engine.features.physics.solids import Solids
+from engine.features.physics.tracks import Hit, Track, cast, gap
+from engine.logic.simulation import Simulation
+from engine.world.entities import Entity, record
+
+_STRIDE = 256  # a ray is searched a stretch at a time, so a near hit costs little
+_MOST_STRIDES = 64
+
+
+def _entities(tracks: list[Track], selector: str | None) -> list[Entity]:
+    records = sorted({track.proxy.record for track in tracks}, key=lambda found: found.serial)
+    return [
+        found.handle
+        for found in records
+        if selector is None or selector in found.archetype.selectors
+    ]
+
+
+@function
+def solid(game: Simulation, x: float, y: float) -> bool:
+    """Whether a point is inside terrain or a solid collider."""
+    solids = game.resource(Solids).refresh()
+    found = solids.touching(solids.probe(x, y), x, y, 0)
+    return (
+        any(not track.proxy.sensor for track in found)
+        or solids.ground.slab_at(x, y, oneway=True) is not None
+    )
+
+
+@function
+def within(
+    game: Simulation, x: float, y: float, radius: Amount, selector: Selector | None = None
+) -> list[Entity]:
+    """The colliders and pieces of terrain that reach into a circle, oldest first."""
+    solids = game.resource(Solids).refresh()
+    return _entities(solids.touching(solids.probe(x, y, max(radius, 1e-4)), x, y, 0), selector)
+
+
+@function
+def overlapping(game: Simulation, entity: Entity, selector: Selector | None = None) -> list[Entity]:
+    """The colliders and pieces of terrain that touch or overlap an entity's collider."""
+    solids, found = game.resource(Solids).refresh(), record(entity)
+    if found.row not in solids.colliders.by_row:
+        raise Invalid(f"'{found.label}' has no <collider>.")
+    track = solids.standing(solids.colliders.by_row[found.row])
+    return _entities(solids.touching(track, *track.legs[0][1:3], 0.01), selector)
+
+
+def _shoot(
+    game: Simulation, x: float, y: float, angle: float, length: float, selector: str | None
+) -> tuple[float, Hit | None]:
+    solids = game.resource(Solids).refresh()
+    probe, ux, uy = solids.probe(x, y), math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    stride, gone = max(_STRIDE, length / _MOST_STRIDES), 0.0
+
+    def counts(track: Track) -> bool:
+        proxy = track.proxy
+        chosen = (
+            not proxy.sensor if selector is None else selector in proxy.record.archetype.selectors
+        )
+        return chosen and not (proxy.pieces and gap(probe, track, 0)[0] < -1e-3)
+
+    while gone < length:
+        step = min(stride, length - gone)
+        (ax, ay), (bx, by) = ((x + ux * far, y + uy * far) for far in (gone, gone + step))
+        box = min(ax, bx) - 0.01, min(ay, by) - 0.01, max(ax, bx) + 0.01, max(ay, by) + 0.01
+        near = filter(counts, solids.colliders_in(box) + solids.terrain_in(box))
+        if hits := cast(probe, ax, ay, bx - ax, by - ay, near, 0):
+            return round(gone + step * hits[0].time, 3), hits[0]
+        gone += step
+    return length, None
+
+
+@function
+def ray(
+    game: Simulation,
+    x: float,
+    y: float,
+    angle: float,
+    length: Amount,
+    selector: Selector | None = None,
+) -> float:
+    """How far a ray goes before it hits something solid, or one of a selector; else `length`.
+
+    It ignores a collider that it starts inside, so it can start at the entity that casts it.
+    """
+    return _shoot(game, x, y, angle, length, selector)[0]
+
+
+@function
+def ray_hit(
+    game: Simulation,
+    x: float,
+    y: float,
+    angle: float,
+    length: Amount,
+    selector: Selector | None = None,
+) -> Entity | None:
+    """What the same ray hits, or none."""
+    hit = _shoot(game, x, y, angle, length, selector)[1]
+    return hit.other.proxy.record.handle if hit else None
+
+
+@function
+def mass(game: Simulation, entity: Entity) -> float:
+    """A body's mass, however it was given."""
+    solids = game.resource(Solids).refresh()
+    proxy = body_of(solids, record(entity))
+    assert solids.bodies
+    return solids.bodies.mass_of(proxy)[0]
+
+
+@function
+def sleeping(game: Simulation, entity: Entity) -> bool:
+    """Whether a body has come to rest and is no longer simulated."""
+    solids = game.resource(Solids).refresh()
+    proxy = body_of(solids, record(entity))
+    assert solids.bodies
+    return solids.bodies.mirrors[proxy].is_sleeping

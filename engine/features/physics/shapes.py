@@ -1,0 +1,144 @@
+"""pymunk's shapes for colliders and terrain, and the callbacks that the few special ones need."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import pymunk
+
+from engine.features.materials import Material
+from engine.features.physics.chains import Run
+from engine.features.physics.colliders import Pieces, Proxy
+from engine.features.physics.contacts import Touch
+from engine.features.physics.solids import Solids
+from engine.features.physics.tracks import BODY_SLOP, FRONT
+from engine.geometry.convex import Piece
+
+# Bits of a collision type. Callbacks are costly, so only shapes with these get them.
+_LISTENS, _ONEWAY, _BOUNCY, _MIXED = 1, 2, 4, 8
+
+
+def _shape(body: pymunk.Body | None, piece: Piece) -> pymunk.Shape:
+    match piece.corners:
+        case [centre]:
+            return pymunk.Circle(body, piece.radius, centre)
+        case [a, b]:
+            return pymunk.Segment(body, a, b, piece.radius)
+    return pymunk.Poly(body, piece.corners, radius=piece.radius)
+
+
+@lru_cache(maxsize=1024)
+def balance(pieces: Pieces) -> tuple[tuple[float, float], float]:
+    """The centre of mass, and the moment about it for a mass of 1."""
+    if not (area := sum(piece.area for piece in pieces)):
+        return (0, 0), 0
+    shapes = [_shape(None, piece) for piece in pieces]
+    for shape, piece in zip(shapes, pieces, strict=True):
+        shape.mass = piece.area / area
+    centre = sum((shape.center_of_gravity * shape.mass for shape in shapes), pymunk.Vec2d(0, 0))
+    offsets = [shape.mass * (shape.center_of_gravity - centre).length_squared for shape in shapes]
+    return (centre.x, centre.y), sum(shape.moment for shape in shapes) + sum(offsets)
+
+
+class Shapes:
+    def __init__(self, solids: Solids, space: pymunk.Space) -> None:
+        self.solids, self.space = solids, space
+        self._owners: dict[pymunk.Shape, Proxy | Run] = {}
+        self._held: dict[frozenset[pymunk.Shape], tuple[Touch, set[Proxy]]] = {}
+        self._handled = {0}
+
+    def dress(self, body: pymunk.Body, proxy: Proxy, pieces: Pieces) -> None:
+        kind = (
+            _LISTENS * proxy.listens
+            | _ONEWAY * proxy.oneway
+            | _BOUNCY * (proxy.material.restitution > 0)
+        )
+        for piece in pieces:
+            shape = _shape(body, piece)
+            shape.filter = pymunk.ShapeFilter(
+                proxy.family, proxy.group, 0 if proxy.sensor else proxy.mask
+            )
+            self._add(
+                shape, proxy, None if proxy.response == "platformer" else proxy.material, kind
+            )
+
+    def lay(self, run: Run) -> None:
+        slabs = [edge.slab for edge in run.edges]
+        kind = _LISTENS * any(self.solids.proxy_of(slab).listens for slab in slabs)
+        kind |= _ONEWAY * bool(slabs[0].up) | _BOUNCY * (slabs[0].material.restitution > 0)
+        kind |= _MIXED * any(slab.material is not slabs[0].material for slab in slabs)
+        run.shape.filter = pymunk.ShapeFilter(categories=1)
+        self._add(run.shape, run, slabs[0].material, kind)
+
+    def _add(
+        self, shape: pymunk.Shape, owner: Proxy | Run, material: Material | None, kind: int
+    ) -> None:
+        shape.friction = (
+            math.sqrt(material.friction) if material else 0
+        )  # pymunk multiplies the two
+        if kind:
+            shape.collision_type = kind
+        if kind not in self._handled:
+            self._handled.add(kind)
+            phases: dict[str, Any] = (
+                {"pre_solve": self._pre_solve} if kind & (_BOUNCY | _MIXED) else {}
+            )
+            if kind & (_LISTENS | _ONEWAY):
+                phases |= {"begin": self._begin, "separate": self._separate}
+            self.space.on_collision(kind, None, **phases)
+        self._owners[shape] = owner
+        self.space.add(shape)
+
+    def remove(self, shape: pymunk.Shape) -> None:
+        self.space.remove(shape)
+        shape.body = None
+        del self._owners[shape]
+
+    def _party(self, shape: pymunk.Shape, point: Any) -> tuple[Proxy, Any]:
+        """Its owner at this point, and its up if it is one-way."""
+        owner = self._owners[shape]
+        if isinstance(owner, Run):
+            slab = owner.edge_at(point).slab
+            return self.solids.proxy_of(slab), slab.up
+        assert shape.body
+        return owner, owner.oneway and -shape.body.rotation_vector.perpendicular()
+
+    def _begin(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
+        """It runs twice when both shapes ask for it."""
+        contact, shapes = arbiter.contact_point_set, arbiter.shapes
+        normal, point = contact.normal, contact.points[0].point_a
+        (a, a_up), (b, b_up) = (self._party(shape, point) for shape in shapes)
+        if not (a.is_body or b.is_body) or frozenset(shapes) in self._held:
+            return
+        first, second = (body.velocity_at_world_point(point) for body in arbiter.bodies)
+        speed, dt = max((first - second).dot(normal), 0.0), self.solids.world.dt
+        if a_up or b_up:
+            was_inside = -min(point.distance for point in contact.points) > speed * dt + BODY_SLOP
+            if (
+                was_inside
+                or (a_up and normal.dot(a_up) < FRONT)
+                or (b_up and -normal.dot(b_up) < FRONT)
+            ):
+                arbiter.process_collision = False
+                return
+        if touch := self.solids.contacts.hit(dt, b, a, normal.x, normal.y, speed, False):
+            touch.held += 1
+            self._held[frozenset(shapes)] = touch, {a, b}
+
+    def _separate(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
+        if held := self._held.pop(frozenset(arbiter.shapes), None):
+            held[0].held -= 1
+
+    def _pre_solve(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
+        shapes, point = arbiter.shapes, None
+        if (shapes[0].collision_type | shapes[1].collision_type) & _MIXED:
+            points = [contact.point_a for contact in arbiter.contact_point_set.points]
+            point = (points[0] + points[-1]) / 2
+        a, b = (self._party(shape, point or shape.bb.center())[0] for shape in shapes)
+        arbiter.restitution = max(a.material.restitution, b.material.restitution)
+        if point is not None:
+            arbiter.friction = math.sqrt(a.material.friction * b.material.friction)
+            held = self._held.get(frozenset(shapes))
+            if held and held[1] != {a, b}:  # it has slid on to another piece
+                self._separate(arbiter, space, data)
+                self._begin(arbiter, space, data)

@@ -1,0 +1,187 @@
+"""Sweeps a character: along slopes, up steps, and with the ground that it stands on."""
+
+import math
+
+from engine.features.physics.movers import Limit, Report, Sweep, Vector, nearest_allowed
+from engine.features.physics.platformer import Platformer, falling
+from engine.features.physics.solids import Solids, around
+from engine.features.physics.tracks import Hit, Track, cast
+from engine.geometry.sweep import Answer
+from engine.world.entities import Record
+from engine.world.hierarchy import pose_of
+from engine.world.world import Event
+
+_PUSHING_SPEED = 0.5  # of its top speed
+_RIGHTING = 720  # degrees a second at which it turns upright in the air
+_CEILING = 0.1  # a normal that points down more than this
+
+
+class Walker(Sweep):
+    def __init__(self, solids: Solids, track: Track, vx: float, vy: float, fastest: float) -> None:
+        super().__init__(track, vx, vy, fastest)
+        self.solids, self.dt = solids, solids.world.dt
+        own: Platformer = solids.colliders.platformers.views[track.proxy.record.row]
+        self.own = own
+        self.grounded, self.normal, self.run = own.grounded, own.normal, own.run
+        self.ground = own.ground._record if own.grounded and own.ground else None
+        self.landing: float | None = None  # how fast it came down
+        self.blocked: tuple[float, float] | None = None  # when a wall stopped it, and its speed
+        self.wall = 0.0
+        self.moved = True
+        if self.ground and not track.proxy.record.parent:
+            self.carried = self._speed_of(self.ground)
+            track.legs[0] = (*track.legs[0][:3], vx + self.carried[0], vy + self.carried[1])
+        self.probing = (
+            own.step + 2 + (math.hypot(vx, vy) * 1.5 + math.hypot(*self.carried)) * self.dt
+        )
+
+    def _speed_of(self, ground: Record) -> Vector:
+        """Of the ground's point under its feet."""
+        proxy = self.solids.colliders.by_row.get(ground.row)
+        if proxy is None:
+            return 0.0, 0.0
+        _, x, y, _, _ = self.track.legs[0]
+        y = around(self.track, x, y)[3]
+        before, now = pose_of(ground, rewind=1), pose_of(ground)
+        dx, dy = now.apply(*before.undo(x - before.x, y - before.y))
+        speed = float(now.x + dx - x) / self.dt, float(now.y + dy - y) / self.dt
+        return (speed[0], 0.0) if proxy.is_body else speed  # a body has risen or sunk already
+
+    def heeds(self, is_oneway: bool) -> bool:
+        return not (is_oneway and self.own.climbing)
+
+    def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
+        is_ground = other.proxy.record is self.ground
+        if (other.proxy.is_body and not other.up) or (other.up and is_ground):
+            return self.own.is_floor(overlap[2])
+        return super().is_lifted_by(other, overlap)
+
+    @property
+    def _is_looping(self) -> bool:
+        fast = self.own.loop_speed is not None and abs(self.run) >= self.own.loop_speed
+        return self.grounded and fast
+
+    def _can_stand(self, nx: float, ny: float) -> bool:
+        bend = nx * self.normal[0] + ny * self.normal[1]
+        return self.own.is_floor(ny) or (self._is_looping and self.own.is_floor(-bend))
+
+    def _stand(self, nx: float, ny: float, ground: Track) -> None:
+        if not self.grounded:
+            self.landing, self.run = max(self.vy, 0.0), self.vx
+        self.grounded, self.normal, self.ground = True, (nx, ny), ground.proxy.record
+        self.vx, self.vy = -ny * self.run, nx * self.run
+
+    def react(self, time: float, new: list[Limit]) -> Vector:
+        for limit in new:
+            nx, ny, _, other = limit
+            pressing = self.vx * nx + self.vy * ny < 0
+            if self._can_stand(nx, ny):
+                if self.grounded or pressing or self.vy >= 0:
+                    is_new = other.proxy.record is not self.ground
+                    if not self.grounded and other.pushes:
+                        self.vx -= other.at(time)[2]
+                    self._stand(nx, ny, other)
+                    if is_new and other.pushes:
+                        self.carried = other.at(time)[2:]
+            elif self.grounded and pressing:
+                self._stop_at(limit, time)
+            elif pressing:
+                if ny < _CEILING and self.vx * nx < 0:  # a steep slope is a wall, and gives no lift
+                    self.vx, self.wall = 0.0, -math.copysign(1, nx)
+                self.vx, self.vy = nearest_allowed(self.vx, self.vy, [limit.passive()]) or (
+                    0.0,
+                    0.0,
+                )
+        props = [limit.nx for limit in self.limits if limit.ny < 0]
+        if not self.grounded and props and min(props) < 0 < max(props):
+            self.own.air_time = 0  # wedged between steep slopes, it can at least jump
+        return self.vx + self.carried[0], self.vy + self.carried[1]
+
+    def _stop_at(self, limit: Limit, time: float) -> None:
+        self.blocked = self.blocked or (time, self.run)
+        self.wall, self.run, self.vx, self.vy = -math.copysign(1, limit.nx), 0.0, 0.0, 0.0
+        if limit.other.proxy.is_body and self.solids.bodies and self.own.walk * self.wall > 0:
+            pace = self.own.speed * _PUSHING_SPEED * self.wall
+            self.solids.bodies.shove(limit.other.proxy, pace, self.own.push)
+            self.run = min(abs(self.blocked[1]), abs(pace)) * self.wall
+
+    def finish(self, end: float, report: Report) -> None:
+        x, y, _, _ = self.track.at(end)
+        if self.grounded and self.blocked:
+            x, y = self._step_up(x, y, end)
+        floor = self._snap(x, y, end) if self.grounded else None
+        if floor:
+            x, y, hit = floor
+            self._stand(hit.nx, hit.ny, hit.other)
+            report(self.track, hit._replace(time=end, speed=0), False)
+        elif self.grounded:
+            self.grounded = False
+            self.vx, self.vy = self.vx + self.carried[0], self.vy + self.carried[1]
+        self.track.legs.append((end, x, y, 0.0, 0.0))
+        self._record(floor[2].other if floor else None, x, y)
+
+    def _moved(
+        self, x: float, y: float, dx: float, dy: float, end: float
+    ) -> tuple[float, float, list[Hit]]:
+        hits = cast(self.track, x, y, dx, dy, self.obstacles, end)
+        share = hits[0].time if hits else 1
+        return x + dx * share, y + dy * share, hits
+
+    def _step_up(self, x: float, y: float, end: float) -> Vector:
+        assert self.blocked
+        time, run = self.blocked
+        roundness = max((piece.radius for piece in self.track.pieces), default=0)
+        stride = math.copysign(max(abs(run) * (end - time), 0.5, roundness * 0.7), run)
+        _, high, _ = self._moved(x, y, 0, -self.own.step - 0.01, end)
+        far, _, _ = self._moved(x, high, stride, 0, end)
+        _, low, hits = self._moved(far, high, 0, y - high, end)
+        if abs(far - x) < 0.01 or not any(self.own.is_floor(hit.ny) for hit in hits):
+            return x, y
+        self.run, self.wall = run, 0.0
+        return far, low
+
+    def _snap(self, x: float, y: float, end: float) -> tuple[float, float, Hit] | None:
+        nx, ny = self.normal if self._is_looping else (0, -1)
+        depth = self.own.step + 0.01 + abs(self.run) * self.dt * 1.2
+        x, y, hits = self._moved(x, y, -nx * depth, -ny * depth, end)
+        floors = [hit for hit in hits if self._can_stand(hit.nx, hit.ny)]
+        # Where two floors meet, it keeps the one that it has.
+        floors.sort(
+            key=lambda hit: (
+                hit.other.proxy.record is not self.ground,
+                math.dist(hit[1:3], self.normal),
+            )
+        )
+        return (x, y, floors[0]) if floors else None
+
+    def _record(self, floor: Track | None, x: float, y: float) -> None:
+        own, world, record = self.own, self.solids.world, self.track.proxy.record
+        pull = own.pull(world.scene_variables.stored["gravity"])
+        own.grounded, own.run, own.wall = self.grounded, self.run, self.wall
+        own.normal, own.carried = (self.normal, self.carried) if floor else ((0, -1), (0, 0))
+        own.ground = floor.proxy.record.handle if floor else None
+        own.material = floor.proxy.material.name if floor else ""
+        if floor:
+            own.air_time, own.jumps_used, own.climbing = 0, 0, False
+            if floor.proxy.is_body and self.solids.bodies:
+                feet = x, around(self.track, x, y)[3]
+                self.solids.bodies.apply_force(floor.proxy, (0, own.mass * pull), feet)
+            if self.landing is not None:
+                data = {"speed": self.landing, "material": own.material}
+                world.events.append(Event("landed", [record], floor.proxy.record, data))
+        elif not own.climbing:
+            self.vy = falling(own, self.vy, pull, self.dt)
+        own.last_speed = (
+            pose_of(record.parent).undo(self.vx, self.vy) if record.parent else (self.vx, self.vy)
+        )
+        if own.loop_speed is not None:
+            self._turn(math.degrees(math.atan2(own.normal[0], -own.normal[1])))
+
+    def _turn(self, goal: float) -> None:
+        world, row = self.solids.world, self.track.proxy.record.row
+        angle = world.columns["angle"]
+        turn = (goal - angle.cells[row] + 180) % 360 - 180
+        if not self.grounded:
+            turn = min(max(turn, -_RIGHTING * self.dt), _RIGHTING * self.dt)
+        angle.put(row, (angle.cells[row] + turn + 180) % 360 - 180)
+        world.steps[2].put(row, turn)

@@ -1,0 +1,7 @@
+"""Level geometry: polygons that fuse into one outline, and can be carved during play."""
+
+from engine.features.terrain.actions import Carve, Fill, material_at
+from engine.features.terrain.ground import Ground, Terrain
+from engine.features.terrain.painter import TerrainPainter
+
+__all__ = ["Carve", "Fill", "Ground", "Terrain", "TerrainPainter", "material_at"]

@@ -1,0 +1,78 @@
+"""Changing terrain during play."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import esper
+
+from engine.declare.kinds import Color, Reference
+from engine.declare.marks import action, function
+from engine.errors import Invalid
+from engine.features.materials import MaterialName
+from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, outline_of
+from engine.features.terrain.ground import Ground, Terrain, placed_area
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.world.components import Transform
+from engine.world.entities import record
+from engine.world.hierarchy import IDENTITY, Pose, pose_of
+
+
+class _Placed(Outlined):
+    x: float | None = None
+    """Where its outline is centred, in the world. At `self` when absent."""
+    y: float | None = None
+    """The same, downwards."""
+    angle: float = 0
+    """How far its outline is turned."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if fields.keys().isdisjoint(FORMS):
+            raise Invalid(f"This needs {CHOOSE_ONE}.")
+
+    def pose(self, context: Context) -> Pose:
+        own = IDENTITY if context.entity is None else pose_of(record(context.entity))
+        x, y = (own.x if self.x is None else self.x), (own.y if self.y is None else self.y)
+        return Pose(x, y, self.angle, 1.0, 1.0)
+
+
+@action
+class Carve(_Placed):
+    """Removes terrain, at a cost set by the size of the cut."""
+
+    layer: Annotated[str, Reference("layer")] | None = None
+    """The layer to cut, solid or not. All solid terrain when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        ground = game.resource(Ground)
+        ground.place_pieces()
+        if outline := outline_of(*(getattr(self, form) for form in FORMS)):
+            ground.carve(placed_area(outline.area, self.pose(context)), self.layer)
+
+
+@action
+class Fill(_Placed):
+    """Adds solid terrain, the opposite of `<carve>`. What it buries is moved out."""
+
+    material: MaterialName | None = None
+    """What it is made of."""
+    fill: Color | None = None
+    """Its colour, in place of the material's."""
+    layer: Annotated[str, Reference("layer")] | None = None
+    """The layer to draw it on."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        pose = self.pose(context)
+        fields = {name: getattr(self, name) for name in (*FORMS, "material", "fill")}
+        transform = Transform(x=pose.x, y=pose.y, angle=pose.angle, layer=self.layer)
+        esper.create_entity(transform, Terrain(**fields))
+
+
+@function
+def material_at(game: Simulation, x: float, y: float) -> str:
+    """The name of the material of the solid terrain at a point, or empty text."""
+    ground = game.resource(Ground)
+    ground.place_pieces()
+    slab = ground.slab_at(x, y, oneway=True)
+    return slab.material.name if slab else ""

@@ -1,0 +1,206 @@
+"""The terrain component, and the cells that all its pieces are cut into."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.declare.kinds import Color
+from engine.errors import Invalid
+from engine.features.materials import PLAIN, Material, MaterialName
+from engine.features.outlines import (
+    CHOOSE_ONE,
+    FORMS,
+    NO_AREA,
+    Outlined,
+    has_outline,
+    outline_of,
+    written_outline,
+)
+from engine.features.terrain.cells import (
+    Bounds,
+    Cell,
+    Edge,
+    Key,
+    Slab,
+    cell_count,
+    diced,
+    keys_over,
+)
+from engine.geometry.outline import polygons
+from engine.logic.simulation import Simulation
+from engine.world.components import component
+from engine.world.entities import Record
+from engine.world.hierarchy import Pose, pose_of, poses
+
+_SMALLEST_AREA = 1e-3  # square pixels; a carve along an edge would leave hairs
+
+
+@component
+class Terrain(Outlined):
+    """Level geometry: drawn, solid, and fused with all other terrain into one seamless outline."""
+
+    material: MaterialName | None = None
+    """Its friction, colour and texture."""
+    fill: Color | None = None
+    """Its colour, in place of the material's. Grey when neither has one."""
+    cut: bool = False
+    """Subtracts it from the pieces made before it on its layer."""
+    oneway: bool = False
+    """Makes it solid only from the entity's own up."""
+    solid: bool = True
+    """False for backgrounds and foregrounds. It is never solid on a layer with parallax."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if not has_outline(fields):
+            raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
+        if "collider" in components:
+            raise Invalid("Terrain is solid already, so it takes no <collider>.")
+        if (outline := written_outline(fields)) and outline.area.is_empty:
+            raise Invalid(NO_AREA)
+
+
+def placed_area(area: Any, pose: Pose) -> Any:
+    import shapely
+
+    if not pose.scale:
+        return shapely.Polygon()
+
+    def place(x: Any, y: Any) -> tuple[Any, Any]:
+        dx, dy = pose.apply(x, y)
+        return pose.x + dx, pose.y + dy
+
+    return shapely.transform(area, place, interleaved=False)
+
+
+class Ground:
+    """A piece is cut in where it stands. If it is moved or changed, it is cut in afresh."""
+
+    def __init__(self, game: Simulation) -> None:
+        self.world = game.world
+        self.store = game.world.store(Terrain)
+        self.materials = game.declared(Material)
+        self.layers = {layer.name: layer for layer in game.program.layers}
+        self.cells: dict[Key, Cell] = {}
+        self.slabs: dict[int, Slab] = {}  # by row
+        self.history = 0  # a checksum of every carve
+        self.redrawn: set[Key] = set()  # cleared by the painter
+        self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
+        self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
+        self._last_placed = -1, -1
+        self._untraced: set[Key] = set()
+        self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid")
+        self._poses: Any = np.zeros((5, 0))  # by row: where each was cut in
+
+    def place_pieces(self) -> None:
+        """All that drawing needs. It must not trace, or a frame could change what physics gets."""
+        if self._changed:
+            rows = sorted(self._changed)
+            self._changed.clear()
+            for slab in [self.slabs.pop(row) for row in rows if row in self.slabs]:
+                for key in slab.keys:
+                    self._put(key, slab, None)
+            records = [self.world.records[row] for row in rows if self.store.has(row)]
+            for record in sorted(records, key=lambda record: record.serial):
+                try:
+                    if record.alive:
+                        self._place(record)
+                except Invalid as error:
+                    raise record.failure(error) from None
+
+    def refresh(self) -> None:
+        self.place_pieces()
+        for key in sorted(self._untraced):
+            change = self.cells[key].trace()
+            if self.edge_changes is not None:
+                self.edge_changes.append(change)
+            if not self.cells[key].fragments:
+                del self.cells[key]
+        self._untraced.clear()
+
+    def notice_moves(self) -> None:
+        """Once a tick. The comparison is cheap beside cutting a piece in."""
+        group = self.store.group
+        self._reserve()
+        now = np.array(poses(self.world, group.index))
+        moved = (abs(now - self._poses[:, group.index]) > 1e-9).any(axis=0)
+        if moved.any():
+            self._changed.update(group.rows[moved].tolist())
+
+    def _reserve(self) -> None:
+        if (lack := len(self.store.views) - self._poses.shape[1]) > 0:
+            self._poses = np.pad(self._poses, ((0, 0), (0, lack)))
+
+    def _place(self, record: Record) -> None:
+        terrain, pose = self.store.views[record.row], pose_of(record)
+        self._reserve()
+        self._poses[:, record.row] = pose
+        outline = outline_of(*(self.store[name].cells[record.row] for name in FORMS))
+        if outline is None:
+            raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
+        layer = self.layers[next(filter(None, (r.get("layer") for r in record.lineage())), "main")]
+        area = placed_area(outline.area, pose)
+        if terrain.cut:
+            self.carve(area, layer.name, even_bedrock=True)
+            return
+        solid = terrain.solid and layer.parallax == 1 and layer.space == "world"
+        up = pose._replace(scale=1.0).apply(0, -1) if terrain.oneway else None
+        material = self.materials.get(terrain.material, PLAIN)
+        last_serial, batch = self._last_placed
+        batch = batch if record.serial == last_serial + 1 else record.serial
+        self._last_placed = record.serial, batch
+        slab = self.slabs[record.row] = Slab(record, material, layer.name, solid, up, batch)
+        for key, fragment in diced(area):
+            slab.keys.add(key)
+            self._put(key, slab, fragment)
+        if solid and not area.is_empty:
+            self.grown.append(area.bounds)
+
+    def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
+        """From one layer's terrain, or with no layer from all that is solid."""
+        self.history = zlib.crc32(area.wkb + str(layer).encode(), self.history)
+        for cell in self.cells_over(area.bounds) if not area.is_empty else ():
+            for slab, fragment in list(cell.fragments.items()):
+                chosen = slab.solid if layer is None else slab.layer == layer
+                if (
+                    chosen
+                    and (slab.material.carvable or even_bedrock)
+                    and fragment.intersects(area)
+                ):
+                    rest = polygons(fragment.difference(area), _SMALLEST_AREA)
+                    self._put(cell.key, slab, None if rest.is_empty else rest)
+
+    def _put(self, key: Key, slab: Slab, fragment: Any) -> None:
+        cell = self.cells[key] = self.cells.get(key) or Cell(key)
+        if fragment is None:
+            cell.fragments.pop(slab, None)
+        else:
+            cell.fragments[slab] = fragment
+        self._untraced.add(key)
+        self.redrawn.add(key)
+
+    def cells_over(self, bounds: Bounds) -> list[Cell]:
+        if cell_count(*bounds) > len(self.cells) + 16:
+            (left, top), (right, bottom) = (keys_over(*c, *c)[0] for c in (bounds[:2], bounds[2:]))
+            return [
+                c for (i, j), c in self.cells.items() if left <= i <= right and top <= j <= bottom
+            ]
+        return [self.cells[key] for key in keys_over(*bounds) if key in self.cells]
+
+    def edges_over(self, bounds: Bounds) -> Iterator[Edge]:
+        left, top, right, bottom = bounds
+        for cell in self.cells_over(bounds):
+            for edge in cell.edges:
+                box = edge.bounds
+                if box[0] <= right and box[2] >= left and box[1] <= bottom and box[3] >= top:
+                    yield edge
+
+    def slab_at(self, x: float, y: float, oneway: bool = False) -> Slab | None:
+        cell = self.cells.get(keys_over(x, y, x, y)[0])
+        return cell.slab_at(x, y, oneway) if cell else None
+
+    @property
+    def state(self) -> object:
+        return self.history

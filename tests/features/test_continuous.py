@@ -1,0 +1,206 @@
+"""Nothing passes through anything, at any speed."""
+
+import math
+import random
+
+import pytest
+from helpers import LOG, note
+
+DRIVERS = ['<mover response="bounce"/>', "<body/>"]
+OUTLINES = ['circle="4"', 'box="8 8"']
+RUBBER = '<material name="rubber" restitution="1" friction="0"/>'
+COUNT = f'<on event="collide">{note("1")}</on>'
+
+
+def shot(driver, outline, attributes, name="s", rules=COUNT):
+    return f'<entity name="{name}" {attributes}><collider {outline} material="rubber"/>{driver}{rules}</entity>'
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+@pytest.mark.parametrize("outline", OUTLINES)
+@pytest.mark.parametrize("speed", [700, 3000, 100_000])
+@pytest.mark.parametrize("wall", ['<collider box="1 400"/>', '<terrain box="1 400"/>'])
+def test_a_thin_wall_bounces_it_once_with_no_cap_on_speed(load, driver, outline, speed, wall):
+    game = load(
+        f'<entity x="203">{wall}</entity>' + shot(driver, outline, f'vx="{speed}"'), LOG + RUBBER
+    )
+    for _ in range(30):
+        game.step()
+        assert game["s"].x < 202.5
+    assert game["s"].vx == pytest.approx(-speed, rel=0.01)
+    assert game.eval("game.log") == [1]
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+@pytest.mark.parametrize("outline", OUTLINES)
+@pytest.mark.parametrize("speed", [0, 100_000])
+def test_a_fast_thin_paddle_never_passes_it(load, driver, outline, speed):
+    paddle = '<entity name="p" x="300" vx="-20000"><collider box="1 400"/></entity>'
+    game = load(paddle + shot(driver, outline, f'vx="{speed}"'), LOG + RUBBER)
+    for _ in range(20):
+        game.step()
+        assert game["s"].x < game["p"].x - 4
+
+
+@pytest.mark.parametrize("drivers", [(a, b) for a in DRIVERS for b in DRIVERS])
+@pytest.mark.parametrize("outline", OUTLINES)
+@pytest.mark.parametrize("speeds", [(100_000, -100_000), (5000, 0), (1000, -900)])
+def test_two_fast_things_never_swap_sides(load, drivers, outline, speeds):
+    first = shot(drivers[0], outline, f'vx="{speeds[0]}"')
+    game = load(
+        first + shot(drivers[1], outline, f'x="333" vx="{speeds[1]}"', "t", ""), LOG + RUBBER
+    )
+    for _ in range(30):
+        game.step()
+        assert game["s"].x < game["t"].x
+    assert game.eval("game.log") == [1]
+
+
+@pytest.mark.parametrize("driver", [*DRIVERS, ""])
+def test_a_thin_sensor_fires(load, driver):
+    sensor = f'<entity x="203"><collider box="1 400" sensor="true"/>{COUNT}</entity>'
+    game = load(sensor + shot(driver, 'circle="1"', 'vx="100000"', rules=""), LOG + RUBBER)
+    game.step(3)
+    assert game.eval("game.log") == [1]
+
+
+def test_a_fast_sensor_reports_thin_terrain_and_one_inside_terrain_does_too(load):
+    sensor = '<entity {}><collider circle="1" sensor="true"/>' + COUNT + "</entity>"
+    game = load(
+        '<entity x="203"><terrain box="1 400"/></entity><entity y="900"><terrain box="600 600"/></entity>'
+        + sensor.format('vx="100000"')
+        + sensor.format('y="900"'),
+        LOG,
+    )
+    game.step(5)
+    assert game.eval("game.log") == [1, 1]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ten_thousand_random_shots_stay_in_their_rooms(load, seed):
+    """Each seed fires 1,000, from inside a turned room whose walls are 1 px thick."""
+    chance = random.Random(seed)
+    kind = "terrain" if seed % 2 else "collider"
+    ring = "M-101-101H101V101H-101Z M-100-100H100V100H-100Z"
+    forms = [*OUTLINES, 'circle="0.5"', 'box="20 2"', 'points="-6,-6 6,-6 6,6 0,0 -6,6"']
+    templates = "".join(
+        f'<template name="t{i}{j}" tags="shot"><collider {form} group="shots" material="rubber"/>{driver}</template>'
+        for i, form in enumerate(forms)
+        for j, driver in enumerate([*DRIVERS, '<mover response="slide"/>', "<body/>"])
+    )
+    turn = chance.uniform(0, 90)
+    game = load(
+        f'<entity angle="{turn}"><{kind} path="{ring}"/></entity>',
+        f'{RUBBER}{templates}<group name="shots" ignores="shots"/>',
+        settings='gravity="0 900"',
+    )
+    cos, sin = math.cos(math.radians(turn)), math.sin(math.radians(turn))
+    for _ in range(40):
+        shots = []
+        for _ in range(25):
+            speed, heading = 10 ** chance.uniform(2.5, 5), chance.uniform(0, math.tau)
+            shots.append(
+                game.spawn(
+                    f"t{chance.randrange(5)}{chance.randrange(4)}",
+                    x=chance.uniform(-55, 55),
+                    y=chance.uniform(-55, 55),
+                    vx=speed * math.cos(heading),
+                    vy=speed * math.sin(heading),
+                    angle=chance.uniform(0, 360),
+                    spin=chance.uniform(-720, 720),
+                )
+            )
+        for _ in range(4):
+            game.step()
+            for s in shots:
+                assert max(abs(s.x * cos + s.y * sin), abs(s.y * cos - s.x * sin)) < 103, s
+        for fired in shots:
+            game.destroy(fired)
+
+
+@pytest.mark.parametrize("floor", ['<collider box="900 1"/>', '<terrain box="900 1"/>'])
+def test_a_body_whose_speed_a_rule_sets_slides_and_does_not_sink(load, floor):
+    drive = '<on event="tick"><set name="self.vx" to="300"/><set name="self.vy" to="300"/></on>'
+    game = load(
+        f'<entity y="10.5">{floor}</entity><entity name="b" x="-300"><collider box="20 20"/><body rotate="false"/>{drive}</entity>'
+    )
+    game.step(60)
+    assert game.eval("[b.x, b.y]") == pytest.approx([0, 0], abs=0.3)
+
+
+@pytest.mark.parametrize("kind", ["collider", "terrain"])
+def test_a_deep_pile_and_a_heavy_block_press_nothing_through_a_thin_floor(load, kind):
+    game = load(
+        f"""<entity><{kind} path="M-21-1200V1H21V-1200H20V0H-20V-1200Z"/></entity>
+        <repeat count="300" as="i"><entity tags="ball" x="{{i % 3 * 12 - 12 + random()}}" y="{{-6 - i // 3 * 10.5}}">
+        <collider circle="5"/><body/></entity></repeat>
+        <entity x="300" y="0.5"><{kind} box="200 1"/></entity>
+        <entity tags="ball" x="300" y="-5"><collider box="10 10"/><body/></entity>
+        <entity tags="ball" x="300" y="-400"><collider box="60 60"/><body mass="100"/></entity>""",
+        settings='gravity="0 900"',
+    )
+    for _ in range(30):
+        game.step(10)
+        assert all(ball.y < 0 and (abs(ball.x) < 20 or ball.x > 200) for ball in game.all("ball"))
+
+
+@pytest.mark.parametrize("driver", [*DRIVERS, "<platformer/>"])
+@pytest.mark.parametrize("kind", ["collider", "terrain"])
+def test_what_is_placed_deep_inside_a_solid_comes_out(load, driver, kind):
+    game = load(
+        f"""<entity><{kind} points="-900,0 900,0 900,600 0,500 -900,600"/></entity>
+        <entity name="b" y="70"><collider circle="6"/>{driver}</entity>""",
+        settings='gravity="0 900"',
+    )
+    game.step(20)
+    assert game.eval("[b.x, b.y]") == pytest.approx([0, -6], abs=0.3)
+
+
+@pytest.mark.parametrize("driver", [*DRIVERS, "<platformer/>"])
+def test_what_is_filled_over_ends_up_on_top(load, driver):
+    game = load(
+        f"""<entity y="100"><terrain box="900 200"/></entity>
+        <entity name="b" y="-6"><collider box="12 12"/>{driver}</entity>
+        <on event="timer" after="1"><fill x="0" y="-20" box="300 60"/></on>""",
+        settings='gravity="0 900"',
+    )
+    game.step(90)
+    assert game.eval("[b.x, b.y]") == pytest.approx([0, -56], abs=0.3)
+
+
+@pytest.mark.parametrize("angle", range(0, 360, 15))
+@pytest.mark.parametrize("kind", ["collider", "terrain"])
+def test_one_way_things_block_from_the_front_and_never_from_behind(load, angle, kind):
+    ux, uy = math.sin(math.radians(angle)), -math.cos(math.radians(angle))
+    cases = [
+        (d, o, s, side) for d in DRIVERS for o in OUTLINES for s in (200, 9000) for side in (1, -1)
+    ]
+    shots = "".join(
+        f"""<entity tags="s" x="{ux * 40 * side}" y="{uy * 40 * side}" vx="{-ux * speed * side}"
+        vy="{-uy * speed * side}"><collider {outline} group="g"/>{driver}</entity>"""
+        for driver, outline, speed, side in cases
+    )
+    platform = f'<entity angle="{angle}"><{kind} box="400 10" oneway="true"/></entity>'
+    game = load(platform + shots, '<group name="g" ignores="g"/>')
+    game.step(30)
+    for (*_, speed, side), thing in zip(cases, game.all("s"), strict=True):
+        height = thing.x * ux + thing.y * uy
+        assert height > 8.5 if side == 1 else height == pytest.approx(speed / 2 - 40), (
+            _,
+            speed,
+            side,
+            height,
+        )
+
+
+@pytest.mark.parametrize("driver", ["<body/>", "<platformer/>", "<mover/>"])
+def test_a_moving_one_way_floor_carries_until_dropped_through(load, driver):
+    game = load(
+        f"""<entity name="p" y="10" vy="-60"><collider box="99 8" oneway="true"/></entity>
+        <entity name="b"><collider box="10 10"/>{driver}<on event="timer" after="1.01"><drop/></on></entity>""",
+        settings='gravity="0 900"',
+    )
+    game.step(60)
+    assert game["b"].y == pytest.approx(game["p"].y - 9, abs=0.3)
+    game.step(40)
+    assert game["b"].y > game["p"].y + 20
