@@ -50,13 +50,12 @@ class Polygon:
         """A valid shapely geometry: repeated points go, and a bow tie becomes two triangles."""
         import shapely
 
-        area = shapely.Polygon()
-        for points, _ in self.lines:
-            if len(set(points)) > 2:
-                polygon = shapely.Polygon(points)
-                mended = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
-                area = area.symmetric_difference(mended)
-        return area.simplify(0)
+        shells = [shapely.Polygon(points) for points, _ in self.lines if len(set(points)) > 2]
+        areas = list(shapely.make_valid(shells, method="structure", keep_collapsed=False))
+        while areas[1:]:  # in pairs, or each of many holes would be cut from the whole
+            odd = [areas.pop()] if len(areas) % 2 else []
+            areas = [*shapely.symmetric_difference(areas[::2], areas[1::2]), *odd]
+        return areas[0].simplify(0) if areas else shapely.Polygon()
 
     def stroke(self, width: float) -> Any:
         import shapely

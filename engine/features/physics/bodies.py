@@ -110,7 +110,7 @@ class Bodies:
         for body in self._wakeful.values():
             body.activate()
         forecast = Forecast(self.solids, start, state[3:5] * dt, state[5] * dt, forced)
-        for proxy, (x, y, vx, vy) in forecast.arrivals(self.joints.hold).items():
+        for proxy, (x, y, vx, vy) in forecast.arrivals(self.joints.hold, self.shapes.rests).items():
             self.mirrors[proxy].position, self.mirrors[proxy].velocity = (
                 (x - vx * dt, y - vy * dt),
                 (vx, vy),
@@ -155,7 +155,6 @@ class Bodies:
         if is_reshaped:
             self._strip(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
-            self.joints.loosen([proxy])
             body.body_type = pymunk.Body.KINEMATIC
         if is_reshaped and proxy.is_body:
             self._weigh(proxy, body, scale, mirror)
@@ -230,7 +229,7 @@ class Bodies:
     def _put_back(self, state: Any, before: Any, still: Any) -> None:
         colliders, done = self.colliders, set()
         after = colliders.hearts(Pose(*state[:3], *state[6:]))[:, self._at]
-        for number, wall, depth, (nx, ny) in self.walls.crossings(before, after, still):
+        for number, wall, (dx, dy), (nx, ny) in self.walls.crossings(before, after, still):
             at = colliders.bodies.item(number)
             proxy = colliders.at(at)
             if (
@@ -241,8 +240,10 @@ class Bodies:
                 continue
             done.add(at)
             x, y, _, vx, vy, _, scale, _ = state[:, at].tolist()
-            out, into = depth + colliders.inner.item(at) * scale * 0.98, min(vx * nx + vy * ny, 0)
-            state[:2, at] = self.mirrors[proxy].position = x + nx * out, y + ny * out
+            heart = after.item(0, number) + dx + nx * 1e-3, after.item(1, number) + dy + ny * 1e-3
+            out = self.solids.room(proxy, heart, (nx, ny), colliders.inner.item(at) * scale * 2) / 2
+            out, into = out + 1e-3, min(vx * nx + vy * ny, 0)
+            state[:2, at] = self.mirrors[proxy].position = x + dx + nx * out, y + dy + ny * out
             state[3:5, at] = self.mirrors[proxy].velocity = vx - nx * into, vy - ny * into
 
     def _write(self, result: Any) -> None:

@@ -6,7 +6,8 @@ it, any that were squeezed through a wall are put back.
 """
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,24 +25,30 @@ _PRESS = 0.05  # px into what it hits, so that pymunk finds the contact
 _SAFE = 0.9  # of the move that would take a body's middle past a surface
 
 
+Related = Callable[[Proxy, Proxy], bool]
+
+
+class Crossing(NamedTuple):
+    position: int  # among the bodies
+    wall: Proxy | None  # None for terrain
+    back: Vector  # from where the body ended, to where it crossed
+    normal: Vector
+
+
 class _Flight(Sweep):
     def __init__(self, track: Track, gentle: float) -> None:
         super().__init__(track, *track.legs[0][3:], math.inf)
         self.gentle = gentle  # a closing speed that pymunk could have met alone
-        self.last: Limit | None = None
         self.leaning: list[Limit] = []  # what it was touching already, and drove hard into
 
     def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
         """Sunk in its floor, as a resting body is, it would catch on every joint."""
-        depth, nx, ny = overlap
-        rests = not other.up or (depth > -BODY_SLOP and nx * other.up[0] + ny * other.up[1] > FRONT)
-        if lifted := other.pushes and rests:
-            self.last = Limit(nx, ny, 0, other)
-        return lifted
+        _, nx, ny = overlap
+        return other.pushes and (not other.up or nx * other.up[0] + ny * other.up[1] > FRONT)
 
     def react(self, time: float, new: list[Limit]) -> Vector:
         """It gives up the rest of the tick at a real impact. Otherwise it slides."""
-        limit = self.last = new[0]
+        limit = new[0]
         _, _, vx, vy = self.track.at(time)
         if limit.least - (vx * limit.nx + vy * limit.ny) < self.gentle:
             return vx, vy
@@ -53,8 +60,10 @@ class _Flight(Sweep):
     def outcome(self, end: float) -> tuple[float, float, float, float]:
         """Where it should arrive, and its speed."""
         x, y, _, _ = self.track.at(end)
-        if self.last and -0.02 < (away := gap(self.track, self.last.other, end))[0] < 0.1:
-            x, y = x - away[1] * (away[0] + _PRESS), y - away[2] * (away[0] + _PRESS)
+        gaps = [gap(self.track, other, end) for other in self.obstacles]
+        away, nx, ny = min((found for found in gaps if found[0] > -0.02), default=(1, 0, 0))
+        if away < 0.1:
+            x, y = x - nx * (away + _PRESS), y - ny * (away + _PRESS)
         left = [limit for limit in self.leaning if gap(self.track, limit.other, end)[0] >= 0.1]
         return x, y, *(movers.nearest_allowed(self.vx, self.vy, left) or (0.0, 0.0))
 
@@ -69,7 +78,9 @@ class Forecast:
         self.tracks: dict[int, Track] = {}
         self.flights: dict[Track, Sweep] = {}
 
-    def arrivals(self, are_joined: Any) -> dict[Proxy, tuple[float, float, float, float]]:
+    def arrivals(
+        self, are_joined: Related, rests: Related
+    ) -> dict[Proxy, tuple[float, float, float, float]]:
         risky = self._at_risk()
         if not len(risky):
             return {}
@@ -89,11 +100,26 @@ class Forecast:
             a, b = colliders.at(i), colliders.at(j)
             if a.meets(b) and not are_joined(a, b):
                 self._flight(i).obstacles[self._track(j)] = None
+        for at, track in self.tracks.items():
+            if flight := self.flights.get(track):
+                flight.obstacles = {
+                    other: None
+                    for other in flight.obstacles
+                    if not (other.up or track.up)
+                    or rests(track.proxy, other.proxy)
+                    or self._is_clear(at, other)
+                }
         for flight in self.flights.values():
             movers.escape(flight, lambda *_: (), lambda *_: None)
         movers.solve(self.flights, self.dt, lambda *_: None)
         moved = [flight for flight in self.flights.values() if flight.moved]
         return {f.track.proxy: f.outcome(self.dt) for f in moved if isinstance(f, _Flight)}
+
+    def _is_clear(self, at: int, other: Track) -> bool:
+        """Whether it is not already passing through."""
+        form = (part.item(at) for part in self.start[2:])
+        as_it_is = Track.of(self.tracks[at].proxy, self.tracks[at].legs[0], *form)
+        return gap(as_it_is, other, 0)[0] > -BODY_SLOP
 
     def _at_risk(self) -> Any:
         colliders, moves, inner = self.colliders, self.moves, self.inner
@@ -168,10 +194,7 @@ class Walls:
         self.solids = solids
         self.fixed: tuple[Any, list[Proxy]] | None = None  # cleared when a solid changes
 
-    def crossings(
-        self, before: Any, after: Any, still: Any
-    ) -> list[tuple[int, Proxy | None, float, Vector]]:
-        """Each one's position in the arrays, the wall, how deep it is and the way out."""
+    def crossings(self, before: Any, after: Any, still: Any) -> list[Crossing]:
         if self.fixed is None:
             self.fixed = self._edges_of(still)
         edges, owners = self.fixed
@@ -198,12 +221,13 @@ class Walls:
             axis=0
         ) / length
         hits = np.flatnonzero(crossed & (at >= -1e-6) & (at <= length + 1e-6))
+        back = (before - after)[:, body] * (1 - share)
         return [
-            (
+            Crossing(
                 body.item(h),
                 owners[edge[h]] if edge[h] < len(owners) else None,
-                -now.item(h),
-                tuple(normal[:, h]),
+                (back.item(0, h), back.item(1, h)),
+                (normal.item(0, h), normal.item(1, h)),
             )
             for h in hits[np.argsort(share[hits], kind="stable")]
         ]

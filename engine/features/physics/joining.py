@@ -105,6 +105,10 @@ class Joints:
         ):
             joint.broken = True
             return
+        if link.second and parties[1].body_type == pymunk.Body.STATIC:
+            parties[
+                1
+            ].body_type = pymunk.Body.KINEMATIC  # it may move, and cannot change once joined
         link.constraints = _constraints(joint, link, parties[0], parties[1])
         overlapping = joint.type in _OVERLAPPING
         for constraint in link.constraints:

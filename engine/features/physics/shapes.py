@@ -45,6 +45,7 @@ class Shapes:
         self.solids, self.space = solids, space
         self._owners: dict[pymunk.Shape, Proxy | Run] = {}
         self._held: dict[frozenset[pymunk.Shape], tuple[Touch, set[Proxy]]] = {}
+        self._resting: dict[frozenset[pymunk.Shape], frozenset[Proxy]] = {}  # on one-way things
         self._handled = {0}
 
     def dress(self, body: pymunk.Body, proxy: Proxy, pieces: Pieces) -> None:
@@ -94,6 +95,9 @@ class Shapes:
         shape.body = None
         del self._owners[shape]
 
+    def rests(self, a: Proxy, b: Proxy) -> bool:
+        return frozenset((a, b)) in self._resting.values()
+
     def _party(self, shape: pymunk.Shape, point: Any) -> tuple[Proxy, Any]:
         """Its owner at this point, and its up if it is one-way."""
         owner = self._owners[shape]
@@ -113,19 +117,21 @@ class Shapes:
         first, second = (body.velocity_at_world_point(point) for body in arbiter.bodies)
         speed, dt = max((first - second).dot(normal), 0.0), self.solids.world.dt
         if a_up or b_up:
-            was_inside = -min(point.distance for point in contact.points) > speed * dt + BODY_SLOP
-            if (
-                was_inside
-                or (a_up and normal.dot(a_up) < FRONT)
-                or (b_up and -normal.dot(b_up) < FRONT)
-            ):
+            depth = -min(point.distance for point in contact.points)
+            was_inside = depth > speed * dt + BODY_SLOP and not self.rests(a, b)
+            is_front = (not a_up or normal.dot(a_up) > FRONT) and (
+                not b_up or -normal.dot(b_up) > FRONT
+            )
+            if was_inside or not is_front:
                 arbiter.process_collision = False
                 return
+            self._resting[frozenset(shapes)] = frozenset((a, b))
         if touch := self.solids.contacts.hit(dt, b, a, normal.x, normal.y, speed, False):
             touch.held += 1
             self._held[frozenset(shapes)] = touch, {a, b}
 
     def _separate(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
+        self._resting.pop(frozenset(arbiter.shapes), None)
         if held := self._held.pop(frozenset(arbiter.shapes), None):
             held[0].held -= 1
 

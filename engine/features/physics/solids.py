@@ -16,6 +16,7 @@ from engine.features.terrain import Ground
 from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
 from engine.geometry.convex import Piece, bounds
+from engine.geometry.curves import Point
 from engine.geometry.sweep import GRAZE
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
@@ -189,18 +190,30 @@ class Solids:
             for dx, dy in ((distance * ex, distance * ey) for ex, ey in _EXITS):
                 if self.ground.slab_at(x + dx, y + dy) or self._walls(track, x + dx, y + dy):
                     continue
-                box = around(track, x + dx, y + dy, distance)
-                near = self.colliders_in(box) + self.terrain_in(box)
-                walls = [
-                    t
-                    for t in near
-                    if t.pushes and not t.proxy.sensor and t.proxy.meets(track.proxy)
-                ]
+                walls = self._walls_in(around(track, x + dx, y + dy, distance), track.proxy)
                 back = cast(track, x + dx, y + dy, -dx, -dy, walls, 0)
                 share = 1 - back[0].time if back else 1
                 self.shift(track.proxy.record, dx * share, dy * share)
                 return
             distance += max(1.0, distance / 8)
+
+    def room(self, proxy: Proxy, point: Point, way: Point, most: float) -> float:
+        """How far a point of this collider could go before it met a wall."""
+        (x, y), probe = point, self.probe(*point)
+        hits = cast(
+            probe,
+            x,
+            y,
+            way[0] * most,
+            way[1] * most,
+            self._walls_in(around(probe, x, y, most), proxy),
+            0,
+        )
+        return most * hits[0].time if hits else most
+
+    def _walls_in(self, box: Bounds, proxy: Proxy) -> list[Track]:
+        near = self.colliders_in(box) + self.terrain_in(box)
+        return [t for t in near if t.pushes and not t.proxy.sensor and t.proxy.meets(proxy)]
 
     def shift(self, record: Record, dx: float, dy: float) -> None:
         """A teleport by so much in the world."""

@@ -11,7 +11,7 @@ from engine.geometry.sweep import GRAZE, Answer, difference
 
 FRONT = 0.5  # the least cosine between a normal and "up" at which a one-way thing blocks
 BODY_SLOP = 0.6  # px that a resting body may have sunk
-_SUNK = 1e-3  # px; anything else that is deeper in a one-way thing is passing through
+_SUNK = 1e-3  # px; a mover that is deeper in a one-way thing is passing through
 
 Leg = tuple[float, float, float, float, float]  # from this time: x, y, vx, vy
 
@@ -82,7 +82,8 @@ def _blocks(a: Track, b: Track, start: float, leg: tuple[float, ...], limit: flo
     """`_entries`, less those that a one-way thing lets by."""
     hits = _entries(a, b, start, leg, limit)
     if hits and (a.up or b.up):
-        if separation(a, b, *leg[:2])[0] < -(BODY_SLOP if a.proxy.is_body else _SUNK):
+        # For a body, which turns and sinks a little, that has been settled beforehand.
+        if not a.proxy.is_body and separation(a, b, *leg[:2])[0] < -_SUNK:
             return []
         for up, sign in ((b.up, 1), (a.up, -1)):
             hits = [h for h in hits if not up or (h.nx * up[0] + h.ny * up[1]) * sign > FRONT]

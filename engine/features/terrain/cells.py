@@ -91,6 +91,7 @@ class Slab:
     solid: bool
     up: Point | None  # for one-way terrain
     batch: int  # shared by pieces that were made one straight after another
+    thickness: float  # typical; it is drawn faint when this is under a pixel
     keys: set[Key] = field(default_factory=set)
 
 

@@ -24,6 +24,15 @@ _UNDERLAP = 4  # px that a piece reaches under later ones, so that no background
 _GREY, _WHITE = pack_color("grey"), pack_color("white")
 
 
+def _abutting(area: Any, cover: Any) -> Any:
+    """The part of its edge that has the cover just beyond it, and not over it."""
+    import shapely
+
+    beyond = area.buffer(0.02, join_style="mitre").difference(area).intersection(cover)
+    strips = polygons(beyond.difference(area.intersection(cover).buffer(0.05, join_style="mitre")))
+    return shapely.simplify(strips, 0.05) if strips.length > 1 else shapely.Polygon()
+
+
 @painter
 class TerrainPainter(Painter):
     def __init__(self, game: Simulation) -> None:
@@ -85,13 +94,14 @@ class TerrainPainter(Painter):
             if earlier:  # drawn as one, they can have no seam
                 fragment = fused([fragment, *(cell.fragments[other] for other in earlier)])
             area = fragment
-            if cover.dwithin(fragment, 0.01):
-                near = fragment.buffer(_UNDERLAP, join_style="bevel").intersection(cover)
-                area = polygons(fragment.union(polygons(near)))
+            if cover.dwithin(fragment, 0.01) and not (seam := _abutting(fragment, cover)).is_empty:
+                under = seam.buffer(_UNDERLAP, quad_segs=1).intersection(cover)
+                area = polygons(fragment.union(polygons(under)))
             if self._color(slab) >> 24 == 255:
                 cover = cover.union(fragment)
             texture, page = self._texture(slab, pool, atlas)
-            quads = area_quads(area, texture=texture, is_seam=partial(on_border, cell.key))
+            thickness = max(alike.thickness for alike in (slab, *earlier)) * (1 + len(earlier))
+            quads = area_quads(area, False, texture, partial(on_border, cell.key), thickness)
             painted.append((slab, *pool.span(object(), "normal", partial(Figure, quads, page))))
         return painted
 
