@@ -15,7 +15,10 @@ CORE = (
     *("language.elements", "world.components"),
     *("logic.stages", "logic.actions", "logic.functions"),
 )
-FEATURES = ("controls", "motion", "shapes", "sprites", "text", "camera", "physics", "audio")
+FEATURES = (
+    *("controls", "motion", "shapes", "sprites", "text", "camera", "physics", "audio"),
+    "levels",
+)
 
 
 def built_in_registry() -> Registry:

@@ -13,17 +13,19 @@ Ring: TypeAlias = tuple[Point, ...]
 
 TOLERANCE = 0.05  # px that a run of points may stray from its curve
 _MOST_STEPS = 256  # for one segment
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_INCOMPLETE = "The SVG path data is incomplete: a command lacks a number."
 
 
-def _steps(bend: float) -> int:
+def _steps(bend: float, tolerance: float) -> int:
     """For a curve whose second derivative, over the whole segment, is at most `bend`."""
-    return min(max(math.ceil(math.sqrt(bend / (8 * TOLERANCE))), 1), _MOST_STEPS)
+    return min(max(math.ceil(math.sqrt(bend / (8 * tolerance))), 1), _MOST_STEPS)
 
 
-def _bezier(controls: Any) -> list[Point]:
+def _bezier(controls: Any, tolerance: float = TOLERANCE) -> list[Point]:
     """All but the first point of a cubic."""
     bend = 6 * np.hypot(*np.diff(controls, 2, axis=0).T).max()
-    t = np.linspace(0, 1, _steps(bend) + 1)[1:, None]
+    t = np.linspace(0, 1, _steps(bend, tolerance) + 1)[1:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
     return [(x, y) for x, y in (weights @ controls).tolist()]
 
@@ -37,14 +39,48 @@ def spline(through: Ring) -> Ring:
     return tuple(point for cubic in cubics for point in _bezier(cubic))
 
 
-def path(data: str) -> list[tuple[Ring, bool]]:
+def path(data: str, tolerance: float = TOLERANCE) -> list[tuple[Ring, bool]]:
     """The subpaths of SVG path data, and whether each is closed."""
-    import svgelements as svg
-
     if stray := re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe\d\s.,+-]", data):
         raise Invalid(f"'{stray[0]}' has no meaning in SVG path data.")
     if not data.lstrip().startswith(("M", "m")):
         raise Invalid("SVG path data starts with M, as in 'M 0 0 L 50 0 L 0 50 Z'.")
+    subpaths = _curved(data, tolerance) if re.search("[CcSsQqTtAa]", data) else _straight(data)
+    return [(tuple(points), closed) for points, closed in subpaths if len(points) > 1]
+
+
+def _straight(data: str) -> list[tuple[list[Point], bool]]:
+    """Many times faster than svgelements, for the long polygons of levels."""
+    subpaths: list[tuple[list[Point], bool]] = []
+    x = y = 0.0
+    for command, text in re.findall(r"([MmLlHhVvZz])([^MmLlHhVvZz]*)", data):
+        numbers = list(map(float, _NUMBER.findall(text)))
+        kind, is_relative = command.upper(), command.islower()
+        if (kind == "Z") == bool(numbers) or (kind in "ML" and len(numbers) % 2):
+            raise Invalid(_INCOMPLETE)
+        if kind == "Z":
+            subpaths[-1] = (subpaths[-1][0], True)
+            x, y = subpaths[-1][0][0]
+            subpaths.append(([(x, y)], False))
+            continue
+        if kind == "M":
+            subpaths.append(([], False))
+        if kind == "H":
+            steps = [(n, 0 if is_relative else y) for n in numbers]
+        elif kind == "V":
+            steps = [(0 if is_relative else x, n) for n in numbers]
+        else:
+            steps = list(zip(numbers[::2], numbers[1::2], strict=True))
+        if is_relative:
+            steps = [(x := x + across, y := y + down) for across, down in steps]
+        x, y = steps[-1]
+        subpaths[-1][0].extend(steps)
+    return subpaths
+
+
+def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
+    import svgelements as svg
+
     subpaths: list[tuple[list[Point], bool]] = []
     try:
         for segment in svg.Path(data):
@@ -55,19 +91,19 @@ def path(data: str) -> list[tuple[Ring, bool]]:
                 subpaths[-1] = (subpaths[-1][0], True)
                 subpaths.append(([end], False))
             else:
-                subpaths[-1][0].extend(_flattened(segment, svg))
+                subpaths[-1][0].extend(_flattened(segment, svg, tolerance))
     except (ValueError, TypeError, AttributeError, ArithmeticError):
-        raise Invalid("The SVG path data is incomplete: a command lacks a number.") from None
-    return [(tuple(points), closed) for points, closed in subpaths if len(points) > 1]
+        raise Invalid(_INCOMPLETE) from None
+    return subpaths
 
 
-def _flattened(segment: Any, svg: Any) -> list[Point]:
+def _flattened(segment: Any, svg: Any, tolerance: float) -> list[Point]:
     if isinstance(segment, svg.Arc):
-        count = _steps(max(segment.rx, segment.ry) * segment.sweep**2)
+        count = _steps(max(segment.rx, segment.ry) * segment.sweep**2, tolerance)
         points = [segment.point(step / count) for step in range(1, count + 1)]
         return [(float(point.x), float(point.y)) for point in points]
     controls = np.array([(point.x, point.y) for point in segment], float)
     if isinstance(segment, svg.QuadraticBezier):
         start, middle, end = controls
         controls = np.array([start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end])
-    return _bezier(controls) if len(controls) == 4 else [(controls[-1][0], controls[-1][1])]
+    return _bezier(controls, tolerance) if len(controls) == 4 else [tuple(controls[-1].tolist())]

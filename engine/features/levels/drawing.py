@@ -1,0 +1,281 @@
+"""Walks an SVG document as a browser would, and gives what it shows in the level's pixels."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import shapely
+
+from engine.declare.kinds import LARGEST
+from engine.errors import GameError, Invalid, Problem, Report
+from engine.features.levels import areas, space
+from engine.features.levels.document import DEEPEST, Document, Node
+from engine.features.levels.labels import Label, Vocabulary, combined, value_of
+from engine.features.levels.paints import Paints
+from engine.features.levels.pictures import Picture, picture_of
+from engine.features.levels.space import Area, Matrix, Viewport
+from engine.features.levels.styles import INITIAL, Style, Styles
+from engine.geometry.curves import TOLERANCE
+
+MOST_OBJECTS = 100_000
+_NEVER_SHOWN = {
+    *("defs", "symbol", "clipPath", "mask", "marker", "pattern", "filter", "style", "script"),
+    *("linearGradient", "radialGradient", "meshgradient", "hatch", "metadata", "title", "desc"),
+    *("view", "font", "font-face", "color-profile", "cursor"),
+}
+_EFFECTS = {
+    "mask": ("A mask", "Release it, use a clip"),
+    "filter": ("A filter or blur", "Remove it"),
+    "mix-blend-mode": ("A blend mode", "Set it to normal"),
+}
+_LEAVE_OUT = "hide the object, or label it 'ignore'."
+
+
+@dataclass(frozen=True)
+class Paint:
+    area: Area
+    color: str
+    stroke_width: float = 0  # for a stroke
+
+
+@dataclass(eq=False)
+class Item:
+    """An object, group or layer."""
+
+    node: Node
+    label: Label
+    matrix: Matrix
+    children: list["Item"] = field(default_factory=list)
+    lines: areas.Lines = field(default_factory=list)
+    paints: list[Paint] = field(default_factory=list)
+    picture: Picture | None = None
+    opacity: float = 1
+    # These are mistakes only if it is drawn: anything can mark a template's place.
+    flaws: list[Problem] = field(default_factory=list)
+
+    @property
+    def is_layer(self) -> bool:
+        is_root = self.node.parent is None or self.node.parent.parent is None
+        return is_root or self.node.get("inkscape:groupmode") == "layer"
+
+    def family(self) -> Iterator["Item"]:
+        yield self
+        for child in self.children:
+            yield from child.family()
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a node takes from those around it."""
+
+    matrix: Matrix
+    view: Viewport
+    style: Style
+    opacity: float = 1
+    clip: Area | None = None
+    within: tuple[Node, ...] = ()
+    is_clip: bool = False
+
+    def clipped(self, area: Area) -> "Context":
+        return replace(self, clip=area if self.clip is None else areas.polygons(self.clip & area))
+
+
+class _TooMany(Exception):
+    pass
+
+
+class Reader:
+    def __init__(self, document: Document, vocabulary: Vocabulary, report: Report) -> None:
+        self.document, self.vocabulary, self.report = document, vocabulary, report
+        self.styles = Styles(document, report)
+        self.paints = Paints(document, self.styles)
+        self.unit = 1.0  # pixels in one of the document's own units
+        self._count = 0
+
+    def page(self, matrix: Matrix) -> Item | None:
+        root = self.document.root
+        try:
+            with self.report.catching(root.origin), np.errstate(all="ignore"):
+                size = space.page_size(root)
+                if box := space.view_box(root):
+                    fit = space.fitting(root, box, *size)
+                    matrix, self.unit, size = (
+                        matrix @ fit,
+                        space.turn_of(fit)[1],
+                        Viewport(*box[2:]),
+                    )
+                return self._visit(root, Context(matrix, size, INITIAL))
+        except _TooMany:
+            self.report.add(root.origin, f"A level holds at most {MOST_OBJECTS:,} objects.")
+        return None
+
+    def _visit(self, node: Node, outer: Context, clone: Node | None = None) -> Item | None:
+        if ":" in node.tag or (node.tag in _NEVER_SHOWN and not (clone and node.tag == "symbol")):
+            return None
+        self._count += 1
+        if self._count > MOST_OBJECTS:
+            raise _TooMany
+        style = self.styles.of(node, outer.style)
+        if style["display"] == "none":
+            return None
+        label = {} if outer.is_clip else self.vocabulary.label(node)
+        if value_of(label, "ignore") == "true":
+            return None
+        with self.report.catching(node.origin), as_mistakes():
+            if node in outer.within:
+                raise Invalid("This contains a clone of itself, or is clipped by itself.")
+            if len(outer.within) > DEEPEST:
+                raise Invalid(f"Groups and clones can be nested at most {DEEPEST} deep.")
+            context = replace(
+                outer,
+                matrix=outer.matrix @ _own_transform(style, outer.view),
+                style=style,
+                opacity=outer.opacity * space.fraction(style["opacity"]),
+                within=(*outer.within, node),
+            )
+            if not np.abs(context.matrix).max() < LARGEST:
+                raise Invalid("This transform is too large to import.")
+            if space.turn_of(context.matrix)[1] > 1e-9:
+                return self._item(node, label, self._clipped(node, context, clone), clone)
+        return None
+
+    def _item(self, node: Node, label: Label, context: Context, clone: Node | None) -> Item | None:
+        item, style = Item(node, label, context.matrix, opacity=context.opacity), context.style
+        if node.tag == "use":
+            if not self._clone(item, context):
+                return None
+        elif node.tag in ("svg", "symbol", "g", "a", "switch"):
+            if node.tag in ("svg", "symbol") and node is not self.document.root:
+                context = _viewport(node, clone, context)
+            nodes = [child for child in node.children if not child.get("requiredExtensions")]
+            shown = filter(None, (self._visit(child, context) for child in nodes))
+            item.children = list(
+                filter(None, [next(shown, None)]) if node.tag == "switch" else shown
+            )
+        elif style["visibility"] != "visible":
+            return None
+        else:
+            if node.tag in areas.SHAPES:
+                item.lines = areas.lines_of(node, context.view, _tolerance(context.matrix))
+            try:
+                self._leaf(item, context)
+            except Invalid as error:
+                item.flaws.append(Problem(f"{error} Or {_LEAVE_OUT}", node.origin))
+            item.lines = [(space.moved(p, context.matrix), closed) for p, closed in item.lines]
+        for name, (what, remedy) in _EFFECTS.items():
+            if style[name] not in ("none", "normal"):
+                message = f"{what} cannot be imported. {remedy}, {_LEAVE_OUT}"
+                item.flaws.append(Problem(message, node.origin))
+        return item
+
+    def _clone(self, item: Item, context: Context) -> bool:
+        original = self.document.find(item.node.get("href"))
+        if original is None:
+            raise Invalid(f"The original of this clone is not in the file. Unlink it, {_LEAVE_OUT}")
+        shift = space.placing(context.view.read(item.node, "x", "y"))
+        copy = self._visit(original, replace(context, matrix=context.matrix @ shift), item.node)
+        if copy:
+            for member in copy.family():
+                member.label.pop("name", None)
+            item.label, copy.label = combined(copy.label, item.label), {}
+            item.matrix, item.children = copy.matrix, [copy]
+        return copy is not None
+
+    def _leaf(self, item: Item, context: Context) -> None:
+        node = item.node
+        if node.tag in areas.SHAPES:
+            item.paints = [paint for paint in self._paints(item, context) if paint.area.area]
+            if any(v != "none" for name, v in context.style.items() if name.startswith("marker")):
+                raise Invalid("Markers cannot be imported. Use Path > Stroke to Path.")
+            return
+        x, y = (space.length(node.get(name, "0").split()[0].split(",")[0]) for name in "xy")
+        width, height = context.view.read(node, "width", "height")
+        item.lines = [(np.array([(x, y), (x + width, y + height)]), False)]
+        if node.tag == "image":
+            smooth = context.style["image-rendering"] in ("auto", "optimizeQuality", "smooth")
+            item.picture = picture_of(node, context.matrix, context.view, context.clip, smooth)
+        elif node.tag not in ("text", "flowRoot"):
+            raise Invalid(f"<{node.tag}> cannot be imported. Redraw it with paths.")
+        elif any(part.text.strip() for part in node.family()):
+            raise Invalid("Text cannot be imported. Use Path > Object to Path.")
+
+    def _paints(self, item: Item, context: Context) -> Iterator[Paint]:
+        style, order = context.style, context.style["paint-order"] + " fill stroke"
+        for part in ["fill"] if context.is_clip else sorted(["fill", "stroke"], key=order.index):
+            color = "black" if context.is_clip else self.paints.color(style, part, context.opacity)
+            if not color:
+                continue
+            lines, matrix, width = item.lines, context.matrix, 0.0
+            if part == "fill":
+                area = areas.filled(lines, style["clip-rule" if context.is_clip else "fill-rule"])
+            else:
+                if style["vector-effect"] == "non-scaling-stroke":
+                    lines, matrix = [(space.moved(p, matrix), shut) for p, shut in lines], np.eye(3)
+                area = areas.stroked(lines, style, context.view, _tolerance(matrix))
+                width = space.length(style["stroke-width"], context.view.diagonal)
+            area = space.mapped(area, matrix)
+            if context.clip is not None and not context.clip.covers(area):
+                area = areas.polygons(shapely.make_valid(area) & context.clip)
+            yield Paint(area, color, width * space.turn_of(matrix)[1])
+
+    def _clipped(self, node: Node, context: Context, clone: Node | None) -> Context:
+        link = context.style["clip-path"]
+        if link != "none" and not link.startswith("url("):
+            raise Invalid(f"The clip '{link}' cannot be imported. Release it, {_LEAVE_OUT}")
+        clip = self.document.find(link)
+        if clip is None or clip.tag != "clipPath":
+            return context
+        if clip in context.within:
+            raise Invalid("This is clipped by itself.")
+        style = self.styles.of(clip)
+        matrix = context.matrix @ space.transform(style["transform"])
+        if clip.get("clipPathUnits") == "objectBoundingBox":
+            whole = self._item(node, {}, replace(context, matrix=np.eye(3), clip=None), clone)
+            lines = [p for item in whole.family() for p, _ in item.lines] if whole else []
+            points = np.concatenate(lines or [np.zeros((1, 2))])
+            matrix = matrix @ space.placing(points.min(0)) @ np.diag([*np.ptp(points, axis=0), 1])
+        inner = Context(matrix, context.view, style, within=(*context.within, clip), is_clip=True)
+        inner = self._clipped(clip, inner, None)
+        tops = filter(None, (self._visit(child, inner) for child in clip.children))
+        items = [item for top in tops for item in top.family()]
+        if flaws := [flaw for item in items for flaw in item.flaws]:
+            raise GameError(*flaws)
+        return context.clipped(shapely.unary_union([p.area for i in items for p in i.paints]))
+
+
+def _tolerance(matrix: Matrix) -> float:
+    return TOLERANCE / space.stretch(matrix)
+
+
+def _own_transform(style: Style, view: Viewport) -> Matrix:
+    matrix = space.transform(style["transform"])
+    if style["transform"] == "none" or style["transform-origin"] == "0 0":
+        return matrix
+    if style["transform-box"] != "view-box":
+        raise Invalid(f"'transform-box' cannot be imported. Remove it, {_LEAVE_OUT}")
+    x, y, *_ = [*style["transform-origin"].replace("center", "50%").split(), "50%"]
+    x0, y0 = space.length(x, view.width), space.length(y, view.height)
+    return space.placing((x0, y0)) @ matrix @ space.placing((-x0, -y0))
+
+
+def _viewport(node: Node, clone: Node | None, context: Context) -> Context:
+    """Inside a symbol or a nested `<svg>`, to which its clone may give a size."""
+    width, height = (
+        context.view.read(clone if clone and clone.get(side) else node, side, default="100%")[0]
+        for side in ("width", "height")
+    )
+    matrix = context.matrix @ space.placing(context.view.read(node, "x", "y"))
+    if context.style["overflow"] not in ("visible", "auto"):
+        context = context.clipped(space.mapped(shapely.box(0, 0, width, height), matrix))
+    if box := space.view_box(node):
+        matrix, (width, height) = matrix @ space.fitting(node, box, width, height), box[2:]
+    return replace(context, matrix=matrix, view=Viewport(width, height))
+
+
+@contextmanager
+def as_mistakes() -> Iterator[None]:
+    try:
+        yield
+    except (shapely.errors.ShapelyError, ValueError, ArithmeticError) as error:
+        raise Invalid(f"This cannot be imported ({error}). Redraw it, {_LEAVE_OUT}") from None
