@@ -359,6 +359,16 @@ def test_an_object_follows_a_path_from_its_nearer_end(level):
     assert game.eval("[a.x, a.y]") == pytest.approx([10, 80], abs=1)
 
 
+def test_a_plain_object_on_a_route_lifts_what_stands_on_it(level):
+    lift = square('label="route=up ice oneway"', 0, 100)
+    rest = '<path label="path=up speed=30" d="M50 100V0"/><path d="M0 0L9 0L9 0.0001z"/>'
+    game = level(
+        lift + rest + square('label="crate name=a"', 5, 90, 10), settings='gravity="0 900"'
+    )
+    game.step(60)
+    assert game.eval("[a.y, a.vy]") == pytest.approx([65, -30], abs=2)
+
+
 def test_an_outline_too_long_for_one_attribute_is_whole(level):
     turns = np.linspace(0, 2 * math.pi, 70_000, endpoint=False)
     points = " ".join(

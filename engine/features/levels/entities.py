@@ -18,6 +18,7 @@ from engine.language.markup import Element
 
 _OF_A_WHOLE = ("template", "name", "route")  # on a group, these make it one entity
 _OF_PLAIN_GROUND = {"material", "cut", "solid", "layer", "z"}
+_OF_MOVING_THINGS = ("route", "vx", "vy", "spin", "body", "mover", "collider")
 _OF_DRAWINGS = ("terrain", "shape", "sprite", "joint", "route")
 
 
@@ -70,6 +71,10 @@ class Builder:
         contents = self.vocabulary.templates.get(template, Contents())
         drawn = value_of(label, "drawn") if template else ""
         is_drawn = drawn == "true" if drawn else contents.takes_drawing
+        # Terrain can be moved, but it would not carry or push what stands on it.
+        is_moving = not template and any(key.split(".")[0] in _OF_MOVING_THINGS for key in label)
+        if is_moving and value_of(label, "solid") != "false":
+            contents = Contents({"collider": set()})
         angle, scale, flip = turn_of(item.matrix)
         if not template and value_of(label, "oneway") != "true":
             angle, flip = 0, False
@@ -87,7 +92,7 @@ class Builder:
         if is_drawn:
             for member, _ in own:
                 self._report_flaws(member)
-            if template and "terrain" not in contents.components:
+            if (template or is_moving) and "terrain" not in contents.components:
                 give_drawing(entity, contents, own, inside)
             else:
                 self._give_terrain(entity, contents, own, inside, value_of(label, "tags"))
@@ -176,8 +181,12 @@ class Builder:
             elif key in OF_TERRAIN:
                 if "terrain" in contents.components:
                     _set_field(entity, "terrain", key, setting)
-                elif "collider" in present and (key == "material" or not setting.inherited):
+                elif "collider" in present and key in ("material", "oneway"):
                     _set_field(entity, "collider", key, setting)
+                elif not setting.inherited and "extends" in entity.attributes:
+                    if key in ("cut", "oneway") or (key == "solid" and "collider" in present):
+                        message = "'cut', 'oneway' and 'decor' need a <terrain> in this template."
+                        self.report.add(setting.origin, message)
             elif owners := [c for c, f in labels.SHORT_FIELDS.items() if key in f and c in present]:
                 _set_field(entity, owners[0], key, setting)
             elif key not in labels.KEYS and not setting.inherited:

@@ -15,6 +15,7 @@ from engine.features.levels.space import Area, Matrix, turn_of
 from engine.language.markup import Element
 
 _MOST_POINTS = LONGEST // 25  # whose path data fits in a text
+_THINNEST = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ def portions(area: Area) -> list[Area]:
     """The area, halved until each part is short enough to write."""
     points = shapely.get_coordinates(area)
     if len(points) <= _MOST_POINTS:
-        return [area] if len(points) else []
+        return [area] if area.area > area.length * _THINNEST else []
     axis = int(np.ptp(points, axis=0).argmax())
     low, high = list(area.bounds), list(area.bounds)
     low[axis + 2] = high[axis] = (low[axis] + low[axis + 2]) / 2
