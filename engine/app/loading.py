@@ -16,7 +16,17 @@ CORE = (
     *("logic.stages", "logic.actions", "logic.functions"),
 )
 FEATURES = (
-    *("controls", "motion", "shapes", "sprites", "text", "camera", "physics", "audio"),
+    "controls",
+    "motion",
+    "shapes",
+    "sprites",
+    "text",
+    "camera",
+    "materials",
+    "terrain",
+    "routes",
+    "physics",
+    "audio",
     "levels",
 )
 
