@@ -13,6 +13,7 @@ from engine.features.levels.document import Node
 from engine.features.levels.space import Area, Viewport, length, numbers
 from engine.features.levels.styles import Style
 from engine.geometry import curves
+from engine.geometry.outline import polygons
 
 Lines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
 
@@ -137,11 +138,3 @@ def _dashes(points: Any, style: Style, view: Viewport) -> list[Any]:
             dashes.append(substring(line, max(at, 0), at + dash))
         at += dash + gap
     return dashes
-
-
-def polygons(area: Area) -> Area:
-    """Without the stray lines and points that an intersection can leave."""
-    if area.geom_type in ("Polygon", "MultiPolygon"):
-        return area
-    parts = shapely.get_parts(shapely.get_parts(area))
-    return shapely.MultiPolygon([part for part in parts if part.geom_type == "Polygon"])

@@ -17,6 +17,7 @@ from engine.features.levels.pictures import Picture, picture_of
 from engine.features.levels.space import Area, Matrix, Viewport
 from engine.features.levels.styles import INITIAL, Style, Styles
 from engine.geometry.curves import TOLERANCE
+from engine.geometry.outline import polygons
 
 MOST_OBJECTS = 100_000
 _NEVER_SHOWN = {
@@ -78,7 +79,7 @@ class Context:
     is_clip: bool = False
 
     def clipped(self, area: Area) -> "Context":
-        return replace(self, clip=area if self.clip is None else areas.polygons(self.clip & area))
+        return replace(self, clip=area if self.clip is None else polygons(self.clip & area))
 
 
 class _TooMany(Exception):
@@ -216,7 +217,7 @@ class Reader:
                 width = space.length(style["stroke-width"], context.view.diagonal)
             area = space.mapped(area, matrix)
             if context.clip is not None and not context.clip.covers(area):
-                area = areas.polygons(shapely.make_valid(area) & context.clip)
+                area = polygons(shapely.make_valid(area) & context.clip)
             yield Paint(area, color, width * space.turn_of(matrix)[1])
 
     def _clipped(self, node: Node, context: Context, clone: Node | None) -> Context:

@@ -9,9 +9,9 @@ import shapely
 
 from engine.declare.values import LONGEST
 from engine.errors import Origin
-from engine.features.levels.areas import polygons
 from engine.features.levels.labels import Setting
 from engine.features.levels.space import Area, Matrix, turn_of
+from engine.geometry.outline import polygons
 from engine.language.markup import Element
 
 _MOST_POINTS = LONGEST // 25  # whose path data fits in a text
