@@ -184,7 +184,8 @@ class Builder:
                 elif "collider" in present and key in ("material", "oneway"):
                     _set_field(entity, "collider", key, setting)
                 elif not setting.inherited and "extends" in entity.attributes:
-                    if key in ("cut", "oneway") or (key == "solid" and "collider" in present):
+                    is_decor = key == "solid" and setting.value == "false"
+                    if key in ("cut", "oneway") or (is_decor and "collider" in present):
                         message = "'cut', 'oneway' and 'decor' need a <terrain> in this template."
                         self.report.add(setting.origin, message)
             elif owners := [c for c, f in labels.SHORT_FIELDS.items() if key in f and c in present]:
