@@ -27,6 +27,7 @@ FEATURES = (
     "routes",
     "physics",
     "audio",
+    "levels",
 )
 
 
