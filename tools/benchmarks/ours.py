@@ -7,6 +7,7 @@ import json
 import statistics
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import esper
@@ -47,6 +48,17 @@ def bullets(n):
 
 def pile(n):
     return measure(load("pile", n).step, warm=0, frames=240, average=statistics.mean)
+
+
+def small_level(n, digging=False):
+    return frames(load("level", n, digging=digging), warm=30, frames=60)
+
+
+def large_level(n, digging=False):
+    return small_level(n * 100, digging)
+
+
+small_carve, large_carve = partial(small_level, digging=True), partial(large_level, digging=True)
 
 
 def pong(n):

@@ -33,7 +33,6 @@ class Bodies:
         self.solids, self.world, self.colliders = solids, solids.world, solids.colliders
         self.space = pymunk.Space()
         self.space.solver_mode = pymunk.SolverMode.BASELINE  # the others depend on the processor
-        self.space.collision_bias = 0.8**60  # the default leaves piles sunk into each other
         self.space.sleep_time_threshold = 0.5
         self.mirrors: dict[Proxy, pymunk.Body] = {}
         self.shapes = Shapes(solids, self.space)

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.physics import movers
+from engine.features.physics.chains import RADIUS
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.movers import Limit, Sweep, Vector
 from engine.features.physics.solids import Solids
-from engine.features.physics.tracks import BODY_SLOP, FRONT, Track, gap
+from engine.features.physics.tracks import FRONT, Track, gap
 from engine.features.terrain.cells import cell_number
 from engine.geometry.boxes import overlaps
 from engine.geometry.sweep import Answer
@@ -75,6 +76,7 @@ class Forecast:
         self.solids, self.colliders, self.dt = solids, solids.colliders, solids.world.dt
         self.start, self.moves, self.turns, self.forced = start, moves, turns, forced
         self.inner = np.maximum(self.colliders.inner * start.scale, 0.25) * _SAFE
+        self.is_round = self.colliders.outer - self.colliders.inner < 1e-9
         self.tracks: dict[int, Track] = {}
         self.flights: dict[Track, Sweep] = {}
 
@@ -119,13 +121,17 @@ class Forecast:
         """Whether it is not already passing through."""
         form = (part.item(at) for part in self.start[2:])
         as_it_is = Track.of(self.tracks[at].proxy, self.tracks[at].legs[0], *form)
-        return gap(as_it_is, other, 0)[0] > -BODY_SLOP
+        return gap(as_it_is, other, 0)[0] > -_PRESS / 2
 
     def _at_risk(self) -> Any:
         colliders, moves, inner = self.colliders, self.moves, self.inner
         is_body = colliders.is_body & ~colliders.is_sensor
-        is_fast = (moves[0] ** 2 + moves[1] ** 2 > inner**2) | (self.forced & is_body)
-        if not is_fast.any():
+        travel, forced = moves[0] ** 2 + moves[1] ** 2, self.forced & is_body
+        is_fast = on_terrain = (travel > inner**2) | forced
+        if self.solids.ground.cells:
+            # A corner that sinks past a segment's core is turned aside by the next one's end.
+            on_terrain = is_fast | (~self.is_round & (travel > RADIUS**2))
+        if not on_terrain.any():
             return ()
         place, outer = np.array(self.start[:2]), colliders.outer * self.start.scale + 0.1
         low, high = place + np.minimum(moves, 0), place + np.maximum(moves, 0)
@@ -148,7 +154,8 @@ class Forecast:
             risky[first[self.forced[first] | (self._closing(first, second) > inner[first])]] = True
         if self.solids.ground.cells:
             edges = self.solids.ground.edges_over
-            risky[[at for at in fast.tolist() if any(edges(self.boxes[:, at].tolist()))]] = True
+            near = np.flatnonzero(on_terrain & is_body).tolist()
+            risky[[at for at in near if any(edges(self.boxes[:, at].tolist()))]] = True
         if len(fast):
             own, spread = moves[:, fast], moves[:, bodies]
             widest = np.maximum(
@@ -173,10 +180,7 @@ class Forecast:
             x, y, angle, scale, mirror = (part.item(at) for part in self.start)
             leg = (0.0, x, y, self.moves.item(0, at) / self.dt, self.moves.item(1, at) / self.dt)
             proxy = self.colliders.at(at)
-            is_round = (
-                len(proxy.pieces) == 1 and proxy.pieces[0].corners == ((0, 0),) and not proxy.oneway
-            )
-            angle = 0 if is_round else angle + self.turns.item(at)
+            angle = 0 if self.is_round[at] and not proxy.oneway else angle + self.turns.item(at)
             self.tracks[at] = Track.of(proxy, leg, angle, scale, mirror)
         return self.tracks[at]
 

@@ -151,7 +151,9 @@ class Ground:
         last_serial, batch = self._last_placed
         batch = batch if record.serial == last_serial + 1 else record.serial
         self._last_placed = record.serial, batch
-        slab = self.slabs[record.row] = Slab(record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1))
+        slab = self.slabs[record.row] = Slab(
+            record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
+        )
         for key, fragment in diced(area):
             slab.keys.add(key)
             self._put(key, slab, fragment)
