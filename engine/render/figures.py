@@ -64,8 +64,7 @@ def area_quads(
     if area.geom_type != "Polygon":  # apart, since a point that two share has a mitre in each
         parts = [area_quads(part, is_stroke, texture, is_seam, thickness) for part in area.geoms]
         return np.concatenate(parts)
-    edges = []
-    mitres: dict[tuple[float, ...], list[float]] = {}
+    edges, points = [], []
     for ring in rings(area):
         along = np.roll(ring, -1, axis=0) - ring
         after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
@@ -81,12 +80,15 @@ def area_quads(
         start = np.hstack([ring, mitre])
         end = np.roll(start, -1, axis=0)
         edges.append(np.stack([start, end, end, start], axis=1)[soft])
-        mitres.update(zip(map(tuple, ring.tolist()), mitre.tolist(), strict=True))
-    inside = [
-        [(*p, *mitres[tuple(p)]) for p in (a, b, c, c)] for a, b, c in triangles(area).tolist()
+        points.append(start)
+    table = np.concatenate(points)
+    keys = table[:, 0] + 1j * table[:, 1]
+    order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
+    inside = table[
+        order[np.searchsorted(keys, corners[..., 0] + 1j * corners[..., 1], sorter=order)]
     ]
     fringe = np.concatenate(edges)
-    corners = np.concatenate([np.array(inside), fringe])
+    corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
     headers = np.tile((Mode.SOLID, is_stroke, thickness, texture), (len(corners), 1))
     headers[len(inside) :, 0] = Mode.FRINGE

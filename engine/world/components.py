@@ -158,7 +158,7 @@ class Store:
 
         It starts with all present rows. Whoever asked for it clears it.
         """
-        changed = set(self.group.tolist())
+        changed = set(np.flatnonzero(self.present.array).tolist())
         for name in names:
             assert not is_free(self[name].kind), f"views write '{name}' unseen"
             self[name].watchers.append(changed)

@@ -35,7 +35,7 @@ class Archetype:
 class Record:
     __slots__ = (
         *("world", "archetype", "row", "serial", "id", "parent"),
-        *("alive", "children", "named", "captured", "_handle"),
+        *("alive", "joined", "children", "named", "captured", "_handle"),
     )
 
     def __init__(
@@ -53,6 +53,7 @@ class Record:
         self.id = 0  # esper's; the game and the scene have records but no esper entity
         self.parent = parent
         self.alive = True  # false from its destruction, which comes before its removal
+        self.joined = False  # true once its first values are set, and systems can see it
         self.children: dict[Record, None] | None = None
         self.named: dict[str, dict[Record, None]] | None = None  # descendants
         self.captured: dict[str, Any] | None = None  # locals that its rules and live text use

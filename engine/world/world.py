@@ -161,6 +161,8 @@ class World:
         """Makes newly created siblings of one archetype visible to selectors and systems."""
         archetype, parent = records[0].archetype, records[0].parent
         rows = [record.row for record in records]
+        for record in records:
+            record.joined = True
         for key in archetype.groups:
             self.groups[key].add(rows)
         if records[0].id:
@@ -202,6 +204,13 @@ class World:
         """A selector's or a rule's entities, oldest first."""
         records = self.records
         return [records[row] for row in self.groups[key].tolist()]
+
+    def take_changes(self, changed: set[int]) -> list[int]:
+        """Empties a watcher's set, but for an entity whose first values are being worked out."""
+        records = self.records
+        ready = sorted(row for row in changed if records[row] is None or records[row].joined)
+        changed.difference_update(ready)
+        return ready
 
     def roll(self, row: int) -> float:
         self.streams.cells[row], number = chance.draw(self.streams.cells[row])
@@ -309,7 +318,7 @@ class World:
         for entity in filter(tables.__contains__, changed):
             if entity not in self.by_id:
                 record = self.by_id[entity] = self.allocate(self._plain, 1, None)[0]
-                record.id = entity
+                record.id, record.joined = entity, True
             record, table = self.by_id[entity], tables[entity]
             if Transform not in table:
                 self.ecs.give(entity, Transform())

@@ -225,3 +225,11 @@ def test_terrain_with_no_area_or_no_end_is_refused(mistakes):
         in mistakes('<entity><terrain points="0,0 1,1 2,2"/></entity>')[0]
     )
     assert "too large" in mistakes('<entity><terrain box="1e9 1e9"/></entity>')[0]
+
+
+def test_a_first_value_can_ask_where_the_ground_is(load):
+    game = load(
+        """<entity y="350"><terrain box="900 100"/></entity><repeat count="3" as="i">
+        <entity tags="t" y="{ray(0, 0, 90, 999) - 5}"><collider box="10 10"/><body/></entity></repeat>"""
+    )
+    assert [thing.y for thing in game.all("t")] == [295, 285, 275]

@@ -85,9 +85,8 @@ class Bodies:
             self.shapes.remove(run.shape)
         for run in come:
             self.shapes.lay(run)
-            for shape in (
-                self.space.bb_query(run.shape.bb, pymunk.ShapeFilter()) if self.mirrors else ()
-            ):
+        for box in self.solids.ground.grown:  # taking a shape away wakes what touched it
+            for shape in self.space.bb_query(pymunk.BB(*box), pymunk.ShapeFilter()):
                 if shape.body and shape.body.is_sleeping:
                     shape.body.activate()
 

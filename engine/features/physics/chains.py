@@ -9,7 +9,7 @@ from engine.features.terrain.cells import SIDE, Edge
 from engine.geometry.curves import Point
 
 RADIUS = 0.5  # with none, bodies catch on joints; segments are set in by as much
-_LONGEST = 8 * SIDE  # a straight run is split about this often, which bounds the work of a carve
+_LONGEST = 16 * SIDE  # a straight run is split about this often, which bounds the work of a carve
 _STRAIGHT = 0.004  # px that a joint may be out of line, from rounding
 
 Joint = tuple[float, float, Point | None]
@@ -75,19 +75,16 @@ class Chains:
     def _continues(self, edges: list[Edge], seed: Edge, more: Edge | None, far: Point) -> bool:
         if more is None or more in self._runs or more is seed:
             return False
+        if more.normal[0] * seed.normal[0] + more.normal[1] * seed.normal[1] < 0.9999:
+            return False
         if [c // _LONGEST for c in more.start] != [c // _LONGEST for c in seed.start]:
             return False
         first, last = (more, edges[-1]) if far is more.start else (edges[0], more)
         (ax, ay), (bx, by) = first.start, last.end
         length = math.dist(first.start, last.end)
         joints = [edge.start for edge in edges] + [edges[-1].end]
-        is_straight = all(
-            abs((x - ax) * (by - ay) - (y - ay) * (bx - ax)) <= _STRAIGHT * length
-            for x, y in joints
-        )
-        return (
-            is_straight and more.normal[0] * seed.normal[0] + more.normal[1] * seed.normal[1] > 0.9
-        )
+        offsets = (abs((x - ax) * (by - ay) - (y - ay) * (bx - ax)) for x, y in joints)
+        return max(offsets) <= _STRAIGHT * length
 
     def _run(self, seed: Edge) -> Run:
         edges = [seed]
@@ -95,21 +92,23 @@ class Chains:
             edges.insert(0, more)
         while (more := self._after(edges[-1])) and self._continues(edges, seed, more, more.end):
             edges.append(more)
-        start, end = pymunk.Vec2d(*edges[0].start), pymunk.Vec2d(*edges[-1].end)
-        along, length = (end - start).normalized_and_length()
-        normal = -along.perpendicular()
-        ends, tangents = [], []
+        start, end = complex(*edges[0].start), complex(*edges[-1].end)  # as vectors
+        length = abs(end - start)
+        along = (end - start) / length
+        normal = along * -1j
+        ends, neighbours = [], []
         sides = (start, self._before(edges[0]), 1), (end, self._after(edges[-1]), -1)
         for corner, neighbour, inwards in sides:
-            other = pymunk.Vec2d(*neighbour.normal) if neighbour else normal
+            other = complex(*neighbour.normal) if neighbour else normal
             # At an outer corner it stops short, so that its round end stays inside the outline.
-            short = max(-inwards * other.dot(along), 0) / max(1 + other.dot(normal), 1e-9)
-            ends.append(
-                corner - normal * RADIUS + along * inwards * min(short * RADIUS, length / 2.01)
-            )
-            tangents.append(other.perpendicular() * -inwards * bool(neighbour))
+            bend = other / normal
+            short = max(-inwards * bend.imag, 0) / max(1 + bend.real, 1e-9)
+            tip = corner - normal * RADIUS + along * inwards * min(short * RADIUS, length / 2.01)
+            beyond = tip - other * 1j * inwards * bool(neighbour)
+            ends.append((tip.real, tip.imag))
+            neighbours.append((beyond.real, beyond.imag))
         shape = pymunk.Segment(self.body, ends[0], ends[1], RADIUS)
-        shape.set_neighbors(ends[0] + tangents[0], ends[1] + tangents[1])
+        shape.set_neighbors(*neighbours)
         run = Run(edges, shape)
         self._runs.update(dict.fromkeys(edges, run))
         return run

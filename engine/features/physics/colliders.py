@@ -126,6 +126,7 @@ class Colliders:
             if row in changed or body.row in changed or self._place_in(body, records[row]) != place:
                 changed.update([row] if body.removed else [row, body.row])
                 del self._limbs[row]
+        changed = set(self.world.take_changes(changed)) if changed else changed
         if not changed:
             return [], []
         present = [records[row] for row in changed if self.store.has(row) and records[row].alive]
@@ -133,7 +134,6 @@ class Colliders:
         changed.update(record.row for record in present)
         gone = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
         come = [self._proxy(record) for record in sorted(set(present), key=lambda r: r.serial)]
-        changed.clear()
         if len(self._traits) < len(self.store.views):
             self._traits = np.resize(self._traits, (len(self.store.views), 15))
         for proxy in come:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from engine.features.physics.bodies import Bodies
 
 _REACH = 0.5  # px within which a body counts as being at a point
+_ITERATIONS = (10, 60)  # without joints and with: a chain that is not solved bounces like rubber
 _OVERLAPPING = ("pivot", "slide", "weld", "motor")  # whose parties do not collide
 
 
@@ -75,6 +76,7 @@ class Joints:
                 except Invalid as error:
                     raise record.failure(error) from None
         self._changed.clear()
+        self.bodies.space.iterations = _ITERATIONS[bool(self.links)]
         for row, link in self.links.items():
             motor = link.constraints[-1]
             if isinstance(motor, pymunk.SimpleMotor):
@@ -113,7 +115,7 @@ class Joints:
         overlapping = joint.type in _OVERLAPPING
         for constraint in link.constraints:
             constraint.collide_bodies = not (overlapping and link.second)
-            constraint.error_bias = 0.7**60
+            constraint.error_bias = 0.8**60  # the default lets a fast swing stretch its rod
         link.pair = frozenset(filter(None, (link.first, link.second)) if overlapping else ())
         self._pairs[link.pair] += 1
         self.bodies.space.add(*link.constraints)

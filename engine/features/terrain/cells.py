@@ -14,11 +14,11 @@ from engine.geometry.curves import Point
 from engine.geometry.outline import polygons, rings
 from engine.world.entities import Record
 
-SIDE = 256
+SIDE = 128
 # Borders lie off whole pixels, so that an author's edges do not run along them.
 _OFFSET = 95 / 256
 _GRID = 1 / 1024  # fused outlines are rounded to this, which closes cracks between pieces
-_MOST_CELLS = 250_000
+_MOST_CELLS = 650_000
 
 Key = tuple[int, int]
 Bounds = tuple[float, float, float, float]
@@ -160,8 +160,10 @@ class Cell:
             starts, ends = starts[kept], ends[kept]
             owners = np.zeros(len(starts), int)
             if sheet[1:]:
-                middles = shapely.points((starts + ends) / 2)
+                along = ends - starts
+                inwards = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
+                x, y = ((starts + ends) / 2 + inwards * 4 * _GRID).T
                 for number, fragment in enumerate(fragments):
-                    owners[shapely.dwithin(fragment, middles, 2 * _GRID)] = number
+                    owners[shapely.intersects_xy(fragment, x, y)] = number
             for start, end, owner in zip(starts.tolist(), ends.tolist(), owners, strict=True):
                 yield tuple(start), tuple(end), sheet[owner]

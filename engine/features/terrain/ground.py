@@ -97,8 +97,7 @@ class Ground:
     def place_pieces(self) -> None:
         """All that drawing needs. It must not trace, or a frame could change what physics gets."""
         if self._changed:
-            rows = sorted(self._changed)
-            self._changed.clear()
+            rows = self.world.take_changes(self._changed)
             for slab in [self.slabs.pop(row) for row in rows if row in self.slabs]:
                 for key in slab.keys:
                     self._put(key, slab, None)

@@ -24,13 +24,15 @@ _UNDERLAP = 4  # px that a piece reaches under later ones, so that no background
 _GREY, _WHITE = pack_color("grey"), pack_color("white")
 
 
-def _abutting(area: Any, cover: Any) -> Any:
-    """The part of its edge that has the cover just beyond it, and not over it."""
-    import shapely
+def _showing(area: Any, cover: Any) -> Any:
+    """What later pieces leave in sight, and a little under them.
 
-    beyond = area.buffer(0.02, join_style="mitre").difference(area).intersection(cover)
-    strips = polygons(beyond.difference(area.intersection(cover).buffer(0.05, join_style="mitre")))
-    return shapely.simplify(strips, 0.05) if strips.length > 1 else shapely.Polygon()
+    Any more would tint their edges, and any less would let the background through the join.
+    """
+    seen, hidden = polygons(area.difference(cover), 0.01), polygons(area.intersection(cover), 0.01)
+    if hidden.is_empty:  # they only abut, so it must reach beyond itself
+        hidden = cover
+    return polygons(seen.union(polygons(seen.buffer(_UNDERLAP, quad_segs=1).intersection(hidden))))
 
 
 @painter
@@ -65,7 +67,7 @@ class TerrainPainter(Painter):
         for layer in placement.layers if ground.cells else ():
             (x, y), zoom, angle = view.of_layer(layer, self.size)
             halves = [math.hypot(*self.size)] * 2 if angle or view.turn else self.size
-            slack = min(math.hypot(*view.step) * abs(layer.parallax), 8 * SIDE) + 2 / zoom
+            slack = min(math.hypot(*view.step) * abs(layer.parallax), 16 * SIDE) + 2 / zoom
             across, down = (half / 2 / zoom + slack for half in halves)
             shown[layer.name] = ground.cells_over((x - across, y - down, x + across, y + down))
         if shown != self._shown or ground.redrawn:
@@ -93,10 +95,7 @@ class TerrainPainter(Painter):
             fragment = cell.fragments[slab]
             if earlier:  # drawn as one, they can have no seam
                 fragment = fused([fragment, *(cell.fragments[other] for other in earlier)])
-            area = fragment
-            if cover.dwithin(fragment, 0.01) and not (seam := _abutting(fragment, cover)).is_empty:
-                under = seam.buffer(_UNDERLAP, quad_segs=1).intersection(cover)
-                area = polygons(fragment.union(polygons(under)))
+            area = _showing(fragment, cover) if cover.dwithin(fragment, 0.01) else fragment
             if self._color(slab) >> 24 == 255:
                 cover = cover.union(fragment)
             texture, page = self._texture(slab, pool, atlas)
