@@ -54,7 +54,7 @@
     </repeat>
     <repeat count="13" as="i">
       <entity x="{480 + 700 * sin(i * 4 - 24)}" y="{700 * cos(i * 4 - 24) - 246}">
-        <joint strength="65000"/>
+        <joint strength="95000"/>
         <on event="snap"><play sound="crack"/></on>
       </entity>
     </repeat>

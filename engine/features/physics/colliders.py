@@ -112,6 +112,7 @@ class Colliders:
             int, tuple[Record, Pose]
         ] = {}  # a body's child colliders, and their places
         self._traits: Any = np.zeros((0, 15))  # by row
+        self._poses: dict[float, tuple[object, Pose]] = {}
         self.version = 0
         self._arrange()
 
@@ -173,8 +174,13 @@ class Colliders:
 
     def poses(self, rewind: float = 0) -> Pose:
         """A character's collider stays upright."""
-        pose = poses(self.world, self.index, rewind)
-        return pose._replace(angle=pose.angle * ~self.is_walker) if len(self.walkers) else pose
+        columns = (*self.world.pose_columns, *self.world.steps)
+        version = self.version, *(column.version for column in columns)
+        if rewind not in self._poses or self._poses[rewind][0] != version:
+            pose = poses(self.world, self.index, rewind)
+            angle = pose.angle * ~self.is_walker if len(self.walkers) else pose.angle
+            self._poses[rewind] = version, pose._replace(angle=angle)
+        return self._poses[rewind][1]
 
     def extents(self, pose: Pose) -> Any:
         """Left, top, right and bottom of each, from its position. `pose` is the current one."""
@@ -185,8 +191,11 @@ class Colliders:
 
     def extents_of(self, pose: Pose, positions: Any) -> Any:
         left, top, right, bottom = self._bounds[:, positions]
-        centre = np.array(pose.apply((left + right) / 2, (top + bottom) / 2))
-        half = np.abs(pose.apply((right - left) / 2, 0)) + np.abs(pose.apply(0, (bottom - top) / 2))
+        x, y = pose.apply(
+            np.array([left + right, right - left, 0 * left]) / 2,
+            np.array([top + bottom, 0 * top, bottom - top]) / 2,
+        )
+        centre, half = np.array([x[0], y[0]]), np.abs([x[1:], y[1:]]).sum(axis=1)
         reach = self.outer[positions] * pose.scale  # tighter for what is round
         return np.concatenate([np.maximum(centre - half, -reach), np.minimum(centre + half, reach)])
 

@@ -99,7 +99,7 @@ class TerrainPainter(Painter):
             if self._color(slab) >> 24 == 255:
                 cover = cover.union(fragment)
             texture, page = self._texture(slab, pool, atlas)
-            thickness = max(alike.thickness for alike in (slab, *earlier)) * (1 + len(earlier))
+            thickness = max(alike.thickness for alike in (slab, *earlier))
             quads = area_quads(area, False, texture, partial(on_border, cell.key), thickness)
             painted.append((slab, *pool.span(object(), "normal", partial(Figure, quads, page))))
         return painted
