@@ -214,3 +214,18 @@ def test_shattering_keeps_area_mass_and_colour(load):
     assert len(game.all("shard")) >= 7
     assert sum(shard.body.mass for shard in game.all("shard")) == pytest.approx(9, abs=0.01)
     assert abs(pixels(game) - before).sum() < before.sum() * 0.03
+
+
+def test_a_sleeper_notices_a_floor_that_is_teleported_away(load):
+    game = load(FLOOR.format("") + body('y="90"'), settings=DOWN)
+    game.step(90)
+    game["floor"].y += 100
+    game.step(90)
+    assert game["b"].y == pytest.approx(190, abs=0.5)
+
+
+def test_a_force_outlasts_a_change_to_its_body(load):
+    rules = '<body/><on event="tick"><force x="60"/><set name="self.body.mass" to="1"/></on>'
+    game = load(body(more=rules))
+    game.step(60)
+    assert game["b"].vx == pytest.approx(60)

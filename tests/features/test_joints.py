@@ -96,3 +96,22 @@ def test_a_joint_with_nothing_to_hold_names_its_line(mistakes):
     assert mistakes(ball("") + "\n<entity><joint/></entity>")[0].startswith(
         "game.xml:2: In 'entity"
     )
+
+
+def test_many_stiff_springs_stay_calm(load):
+    springs = "".join(
+        f'<entity x="{x}" y="{y}"><joint type="spring" end="{x / 2} -60" stiffness="9000"/></entity>'
+        for x in (-50, 50)
+        for y in (-5, 0, 5)
+    )
+    game = load(
+        f'<entity name="b" spin="30"><collider box="100 10"/><body/>{springs}</entity>',
+        settings=DOWN,
+    )
+    assert max(trace(game, 200, "abs(b.spin) + abs(b.y)")) < 100
+
+
+def test_a_welded_body_can_shrink_to_nothing(load):
+    game = load(ball('<joint type="weld"/>'), settings=DOWN)
+    game["b"].scale = 0
+    assert trace(game, 20)[-1] == pytest.approx([100, 0], abs=0.1)

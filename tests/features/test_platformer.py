@@ -275,3 +275,65 @@ def test_with_the_option_it_runs_round_a_loop(level, outline, fields, loops):
     assert (top[0] < -130) == loops
     if loops:
         assert abs(top[1]) > 165 and all(grounded for *_, grounded in seen)
+
+
+def test_flipping_or_filling_into_terrain_never_takes_it_inside(level):
+    wall = '<entity x="100"><terrain box="100 400"/></entity>'
+    game = level(FLOOR + wall, outline='points="-16,-12 0,-12 0,12 -16,12"')
+    game.set_axis("move", 1)
+    game.step(40)
+    game["hero"].flip_x = True
+    game.step(20)
+    assert game.eval("[hero.x, hero.y]") == pytest.approx([34, -12])
+    fills = """<on event="timer" every="0.1">
+    <fill x="{hero.x + random(-22, 22)}" y="{hero.y + random(-22, 22)}" circle="{random(5, 16)}"/></on>"""
+    game = level(FLOOR + fills)
+    assert max(trace(game, 400, "hero.y")) <= -12 + 1e-6
+
+
+@pytest.mark.parametrize("height", range(30, 100, 7))
+@pytest.mark.parametrize(
+    ("attributes", "driver"),
+    [('spin="-30"', ""), ('vy="-90"', '<body mass="500" rotate="false"/>')],
+)
+def test_it_lands_on_a_one_way_floor_that_turns_or_is_a_body(level, height, attributes, driver):
+    plank = f'<entity name="p" {attributes}><collider box="600 10" oneway="true"/>{driver}</entity>'
+    game = level(plank, at=f'x="200" y="{-height}"')
+    game.step(30)
+    assert game.eval("hero.platformer.ground == p")
+
+
+@pytest.mark.parametrize("below", ["<platformer/>", "<body/>"])
+def test_a_stack_rides_a_lift(level, below):
+    game = level(
+        f"""<entity name="lift" y="29"><collider box="200 10"/></entity>
+        <entity name="low" y="12"><collider box="24 24"/>{below}</entity>""",
+        settings='gravity="0 900"',
+    )
+    game["lift"].vy = -60
+    game.step(120)
+    assert game.eval("[low.x, low.y - lift.y, hero.y - low.y]") == pytest.approx(
+        [0, -17, -24], abs=1.5
+    )
+
+
+def test_a_teleport_leaves_the_grounds_speed_behind(level):
+    game = level('<entity y="5" spin="60"><collider box="200 10"/></entity>')
+    game["hero"].x = 2000
+    game.step()
+    assert abs(game["hero"].vy) < 50
+
+
+def test_a_pebble_on_its_head_does_not_stop_a_jump(level):
+    pebble = '<entity y="-27"><collider box="6 6"/><body mass="0.1"/></entity>'
+    game = level(FLOOR + pebble, settings='gravity="0 900"')
+    game.step(30)
+    game.press("jump")
+    assert apex(game) > 90
+
+
+def test_it_holds_still_at_the_top_of_a_ladder_that_leads_nowhere(level):
+    game = level(FLOOR + '<entity y="-50"><collider box="20 100" sensor="true"/><ladder/></entity>')
+    game.set_axis("climb", -1)
+    game.step(60)
+    assert set(trace(game, 30, "hero.y")) == {game["hero"].y}

@@ -9,7 +9,7 @@ import numpy as np
 from engine.declare.kinds import Amount, Pair, Reference, Whole
 from engine.declare.marks import action
 from engine.errors import Invalid
-from engine.features.physics.colliders import Proxy
+from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.components import Body, Collider
 from engine.features.physics.platformer import chosen
 from engine.features.physics.solids import Solids
@@ -93,7 +93,7 @@ class Shatter:
 
     def _shatter(self, game: Simulation, solids: Solids, record: Record) -> None:
         whole, pose, proxy = record.handle, pose_of(record), solids.colliders.by_row[record.row]
-        area = solids.colliders.outline(record.row).area
+        area = _area_of(proxy.pieces)
         mass = solids.bodies.mass_of(proxy)[0] if solids.bodies and proxy.is_body else 1
         vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
         for shard in _shards(area, self.pieces, lambda: game.world.roll(record.row)):
@@ -125,6 +125,15 @@ class Shatter:
             game.world.sync()
             piece.shape.path = piece.collider.path = path
             piece.body.mass = max(mass * shard.area / area.area, 1e-6)
+
+
+def _area_of(pieces: Pieces) -> Any:
+    import shapely
+
+    hulls = [shapely.MultiPoint(piece.corners).convex_hull for piece in pieces]
+    return shapely.unary_union(
+        shapely.buffer(hulls, [piece.radius for piece in pieces], quad_segs=4), grid_size=1e-6
+    )
 
 
 def _shards(area: Any, count: int, roll: Any) -> list[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
+from engine.errors import Invalid
 from engine.features.physics.chains import Chains
 from engine.features.physics.colliders import Proxy, placed
 from engine.features.physics.components import Body
@@ -17,6 +18,7 @@ from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
 from engine.geometry.curves import Point
 from engine.world.columns import index_of
+from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
 
 _UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by
@@ -39,6 +41,7 @@ class Bodies:
         self.chains = Chains(self.space.static_body)
         self.walls = Walls(solids)
         self.joints = Joints(self)
+        self._forces: list[tuple[Record, Point, Point | None]] = []
         self._wakeful: dict[Proxy, pymunk.Body] = {}
         self._buffer = pymunk.batch.Buffer()
         self._layout = pymunk.batch.get_body_layout(_READ)
@@ -86,9 +89,17 @@ class Bodies:
         for run in come:
             self.shapes.lay(run)
         for box in self.solids.ground.grown:  # taking a shape away wakes what touched it
-            for shape in self.space.bb_query(pymunk.BB(*box), pymunk.ShapeFilter()):
-                if shape.body and shape.body.is_sleeping:
-                    shape.body.activate()
+            self._wake(pymunk.BB(*box))
+
+    def _wake(self, box: pymunk.BB) -> None:
+        for shape in self.space.bb_query(box, pymunk.ShapeFilter()):
+            if shape.body and shape.body.is_sleeping:
+                shape.body.activate()
+
+    def _wake_around(self, body: pymunk.Body) -> None:
+        for shape in list(body.shapes):
+            left, bottom, right, top = shape.cache_bb()
+            self._wake(pymunk.BB(left - 1, bottom - 1, right + 1, top + 1))
 
     def prepare(self) -> None:
         pose = self.colliders.poses()
@@ -107,6 +118,7 @@ class Bodies:
             space.idle_speed_threshold = min(_RESTING_SPEED, math.hypot(*gravity) * dt)
         for body in self._wakeful.values():
             body.activate()
+        self._exert_forces()
         forecast = Forecast(self.solids, start, state[3:5] * dt, state[5] * dt, forced)
         for proxy, (x, y, vx, vy) in forecast.arrivals(self.joints.hold, self.shapes.rests).items():
             self.mirrors[proxy].position, self.mirrors[proxy].velocity = (
@@ -118,6 +130,9 @@ class Bodies:
         is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
         state[:6, self._at] = self._read()
+        if not np.isfinite(state.sum()):
+            lost = colliders.at(int(np.isfinite(state).all(axis=0).argmin())).record
+            raise lost.failure(Invalid("Its joints or forces have thrown it beyond all numbers."))
         self._put_back(
             state, before, np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & is_still)
         )
@@ -134,6 +149,8 @@ class Bodies:
         state[3:6] = (end[:3] - state[:3]) * (~colliders.is_mover / dt)
         for at, key in enumerate(("vx", "vy", "spin"), 3):
             state[at, self._at] = world.columns[key].array[self._body_rows]
+        for at in colliders.walkers.tolist():  # but a character lifts what is on its head
+            state[4, at] = min(colliders.at(at).record.get("platformer.carried")[1], 0)
         for at in colliders.bodies[self._nested]:
             holder = pose_of(colliders.at(at).record.parent)
             state[3:6, at] = *holder.apply(*state[3:5, at]), state[5, at] * holder.mirror
@@ -155,11 +172,17 @@ class Bodies:
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
             body.body_type = pymunk.Body.KINEMATIC
         if is_reshaped and proxy.is_body:
-            self._weigh(proxy, body, scale, mirror)
+            self.joints.loosen([proxy])
+            self._weigh(proxy, body)
+        has_jumped = (is_reshaped or any(differs[:3])) and not (proxy.is_body or proxy.response)
+        if has_jumped:
+            self._wake_around(body)
         if is_reshaped or any(differs[:3]):
             body.angle, body.position = math.radians(angle), (x, y)
         if is_reshaped:
             self.shapes.dress(body, proxy, placed(proxy.pieces, 0, scale, mirror))
+        if has_jumped:
+            self._wake_around(body)
         if body.body_type != pymunk.Body.STATIC:
             body.velocity, body.angular_velocity = (vx, vy), math.radians(spin)
 
@@ -179,7 +202,7 @@ class Bodies:
         mass, (centre, moment) = settings.mass or by_area or 1.0, balance(pieces)
         return mass, centre, moment * mass if settings.rotate and moment else math.inf
 
-    def _weigh(self, proxy: Proxy, body: pymunk.Body, scale: float, mirror: float) -> None:
+    def _weigh(self, proxy: Proxy, body: pymunk.Body) -> None:
         body.mass, body.center_of_gravity, body.moment = self.mass_of(proxy)
         own = self.world.store(Body).views[proxy.record.row]
         if own.damping or own.spin_damping or own.gravity_scale != 1:
@@ -191,11 +214,18 @@ class Bodies:
 
     def apply_force(self, proxy: Proxy, force: Point, at: Point | None = None) -> None:
         """For the next step."""
-        body = self.mirrors[proxy]
-        if at is None:
-            body.force += force
-        else:
-            body.apply_force_at_world_point(force, at)
+        self._forces.append((proxy.record, force, at))
+
+    def _exert_forces(self) -> None:
+        """Only now, since a change to a body replaces its mirror."""
+        for record, force, at in self._forces:
+            proxy = self.colliders.by_row.get(record.row)
+            if proxy and proxy.is_body:
+                body = self.mirrors[proxy]
+                body.apply_force_at_world_point(
+                    force, at or body.local_to_world(body.center_of_gravity)
+                )
+        self._forces.clear()
 
     def shove(self, proxy: Proxy, speed: float, strongest: float) -> None:
         """Pushes it sideways towards a speed."""

@@ -62,13 +62,19 @@ def placed(pieces: Pieces, angle: float, scale: float, mirror: float) -> Pieces:
 
 
 @lru_cache(maxsize=4096)
+def heart(pieces: Pieces) -> tuple[float, float]:
+    """A point well inside, which a concave thing's centre of mass need not be."""
+    x, y = np.mean(max(pieces, key=lambda piece: piece.area).corners, axis=0).round(9).tolist()
+    return x, y
+
+
+@lru_cache(maxsize=4096)
 def _measures(pieces: Pieces) -> tuple[float, ...]:
     """Bounds; half the least thickness; the reach from the origin; a point well inside."""
     if not pieces:
         return (0,) * 8
-    heart = np.mean(max(pieces, key=lambda piece: piece.area).corners, axis=0)
     outer = max(math.hypot(*corner) + piece.radius for piece in pieces for corner in piece.corners)
-    return *bounds(pieces), min(map(thickness, pieces)) / 2, outer, *heart.round(9)
+    return *bounds(pieces), min(map(thickness, pieces)) / 2, outer, *heart(pieces)
 
 
 def _bit(selector: str) -> int:
@@ -131,7 +137,7 @@ class Colliders:
         if not changed:
             return [], []
         present = [records[row] for row in changed if self.store.has(row) and records[row].alive]
-        present += filter(None, map(self._body_above, present))
+        present += filter(None, map(self.body_above, present))
         changed.update(record.row for record in present)
         gone = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
         come = [self._proxy(record) for record in sorted(set(present), key=lambda r: r.serial)]
@@ -209,7 +215,7 @@ class Colliders:
         collider, movers = self.store.views[row], world.store(Mover)
         sensor, group = collider.sensor, collider.group
         proxy = Proxy(record, self.materials.get(collider.material, PLAIN), self._pieces(record))
-        proxy.sensor = sensor or self._body_above(record) is not None  # its body is the solid one
+        proxy.sensor = sensor or self.body_above(record) is not None  # its body is the solid one
         proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)
         proxy.family = [r.serial for r in record.lineage() if self.store.has(r.row)][-1]
         proxy.group, proxy.mask = self._bits.get(group, 1), self._masks.get(group, ALL)
@@ -221,7 +227,7 @@ class Colliders:
             proxy.response = movers.views[row].response
         return proxy
 
-    def _body_above(self, record: Record) -> Record | None:
+    def body_above(self, record: Record) -> Record | None:
         """The body that this collider is a part of."""
         drivers = self.world.store(Body), self.world.store(Mover), self.platformers
         if record.parent is None or self.store["sensor"].cells[record.row]:
@@ -245,7 +251,7 @@ class Colliders:
         family = list(body.children or ())
         for record in family:
             family += record.children or ()
-            if record.alive and self.store.has(record.row) and self._body_above(record) is body:
+            if record.alive and self.store.has(record.row) and self.body_above(record) is body:
                 place = self._place_in(body, record)
                 self._limbs[record.row] = body, place
                 for piece in placed(self._pieces(record), *place[2:]):

@@ -202,12 +202,14 @@ class Walls:
         if self.fixed is None:
             self.fixed = self._edges_of(still)
         edges, owners = self.fixed
-        if cells := self.solids.ground.cells:
-            keys = np.unique(
-                cell_number(np.concatenate([before, after], axis=1)).T.copy().view(complex)
-            )
-            found = (cells.get((int(key.real), int(key.imag))) for key in keys.tolist())
-            edges = np.concatenate([edges, *(cell.walls for cell in found if cell)], axis=1)
+        ground = self.solids.ground
+        if ground.cells:
+            first, last = cell_number(before), cell_number(after)
+            keys = np.unique(first[0] + 1j * first[1]).tolist()
+            cells = dict.fromkeys(ground.cells.get((int(key.real), int(key.imag))) for key in keys)
+            for ends in np.stack([before, after]).T[(first != last).any(axis=0)]:
+                cells |= dict.fromkeys(ground.cells_over((*ends.min(axis=1), *ends.max(axis=1))))
+            edges = np.concatenate([edges, *(cell.walls for cell in cells if cell)], axis=1)
         spans = [
             np.concatenate([np.minimum(a, b), np.maximum(a, b)])
             for a, b in ((before, after), (edges[:2], edges[2:]))

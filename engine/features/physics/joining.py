@@ -75,6 +75,8 @@ class Joints:
                     self._join(record, link, rewind)
                 except Invalid as error:
                     raise record.failure(error) from None
+        if self._changed:
+            self._tune_springs()
         self._changed.clear()
         self.bodies.space.iterations = _ITERATIONS[bool(self.links)]
         for row, link in self.links.items():
@@ -83,6 +85,23 @@ class Joints:
                 rate = math.radians(self.store.views[row].speed)
                 if rate or motor.rate:
                     motor.rate = rate  # which also wakes it
+
+    def _tune_springs(self) -> None:
+        """Springs that together are too stiff for the tick would gain energy without end."""
+        springs = {
+            row: link.constraints[0]
+            for row, link in self.links.items()
+            if link.identity[1] == "spring"
+        }
+        shares = Counter(body for spring in springs.values() for body in (spring.a, spring.b))
+        for row, spring in springs.items():
+            assert isinstance(spring, pymunk.DampedSpring)
+            ease = sum(
+                shares[body]
+                * (1 / body.mass + (anchor - body.center_of_gravity).length_squared / body.moment)
+                for body, anchor in ((spring.a, spring.anchor_a), (spring.b, spring.anchor_b))
+            )
+            spring.stiffness = min(self.store.views[row].stiffness, 1 / ease / self.world.dt**2)
 
     def _release(self, link: _Link) -> None:
         if link.constraints:
@@ -149,6 +168,10 @@ class Joints:
         if first is None or first.row not in by_row or not by_row[first.row].is_body:
             raise Invalid("This joint has no <body> to hold. Put it on one, or name one in 'from'.")
         second = second or self._party_at(end, first, bodies_only=False)
+        if second and second.row in by_row:
+            second = self.bodies.colliders.body_above(second) or second
+        elif second and second.row in self.bodies.solids.ground.slabs:
+            second = None
         if second and (second is first or by_row.get(second.row) not in self.bodies.mirrors):
             raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")
         angle = pose_of(second, rewind).angle - pose_of(first, rewind).angle
@@ -195,12 +218,7 @@ def _constraints(
         case "rope":
             return [pymunk.SlideJoint(a, b, link.anchor, link.end, 0, length)]
         case "spring":
-            # A spring too stiff for the tick would gain energy without end.
-            lightest = 1 / (1 / a.mass + 1 / b.mass)
-            stiffness = min(joint.stiffness, lightest / link.record.world.dt**2)
-            return [
-                pymunk.DampedSpring(a, b, link.anchor, link.end, length, stiffness, joint.damping)
-            ]
+            return [pymunk.DampedSpring(a, b, link.anchor, link.end, length, 0, joint.damping)]
         case "slide" if link.start == link.end:
             raise Invalid("A slide's rail has no length. Move its 'end'.")
         case "slide":

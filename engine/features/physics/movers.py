@@ -6,7 +6,16 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from engine.features.physics.tracks import Hit, Track, cast, earliest, gap, impacts
+from engine.features.physics.tracks import (
+    BODY_SLOP,
+    FRONT,
+    Hit,
+    Track,
+    cast,
+    earliest,
+    gap,
+    impacts,
+)
 from engine.geometry.sweep import GRAZE, Answer
 
 _MOST_HITS = 2_000  # for one mover in one tick; then it rests until the next
@@ -38,6 +47,7 @@ class Sweep:
         self.fastest = fastest  # beyond this speed it might leave the area that was searched
         self.obstacles: dict[Track, None] = {}
         self.limits: list[Limit] = []  # from what it touches at this instant
+        self.passed: list[Track] = []  # obstacles that it has given up on
         self.hits = 0
         self.stamp = 0
         self.moved = False
@@ -63,24 +73,40 @@ class Sweep:
         self.limits += limits
         wish = self.react(time, limits)
         course = nearest_allowed(*wish, self.limits)
+        if course is None and any(limit.least > 0 for limit in self.limits):
+            # Between a solid and something loose, it is the loose thing that it overlaps.
+            for loose in [limit.other for limit in self.limits if not limit.other.pushes]:
+                self.give_up_on(loose)
+            course = nearest_allowed(*wish, self.limits)
         if course is None or math.hypot(*course) > self.fastest:
             # Crushed. It stays on its side of the walls, and what crushes it passes over it.
-            for limit in self.limits:
-                if limit.least > 0:
-                    self.obstacles.pop(limit.other, None)
-            self.limits = [limit.passive() for limit in self.limits]
+            for crusher in [limit.other for limit in self.limits if limit.least > 0]:
+                self.give_up_on(crusher)
             course = nearest_allowed(*wish, self.limits)
         self.hits += 1
         course = course if course and self.hits < _MOST_HITS else (0.0, 0.0)
         self.track.legs.append((time, *self.track.at(time)[:2], *course))
         self.moved = True
 
+    def give_up_on(self, other: Track) -> None:
+        self.obstacles.pop(other, None)
+        self.passed.append(other)
+        self.limits = [limit for limit in self.limits if limit.other is not other]
+
     def heeds(self, is_oneway: bool) -> bool:
         return True
 
     def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
         """Whether it must move out of something that it overlaps."""
-        return other.pushes and not other.up
+        if other.up is None:
+            return other.pushes
+        is_in_front = overlap[1] * other.up[0] + overlap[2] * other.up[1] > FRONT
+        slop = BODY_SLOP if other.proxy.is_body else GRAZE * 100
+        return (
+            is_in_front
+            and other.earlier is not None
+            and gap(self.track, other.earlier, 0)[0] > -slop
+        )
 
     def finish(self, end: float, report: Report) -> None:
         """After every mover has had its hits."""
@@ -184,5 +210,10 @@ def _collide(
         report(track, hit, bounces)
     sweep.respond(time, limits)
     for rival, limit in answers:
-        rival.respond(time, [limit])
-    return [sweep, *(rival for rival, _ in answers)]
+        if rival.track not in sweep.passed:
+            rival.respond(time, [limit])
+    turned = [sweep, *(rival for rival, _ in answers)]
+    for one, another in itertools.permutations(turned, 2):
+        if another.track in one.passed:
+            another.obstacles.pop(one.track, None)
+    return turned

@@ -294,7 +294,11 @@ class _Character:
 
         is_on = is_ladder(feet - 0.01) or is_ladder(y)
         if own.climbing:
-            own.climbing = is_on or (own.descend > 0 and is_ladder(feet + 1))
+            at_top = not is_on and is_ladder(feet + own.climb_speed * self.dt + 0.01)
+            if at_top and own.descend <= 0:  # it steps off on to a floor, or else holds on
+                near = self.solids.touching(track, x, y, own.climb_speed * self.dt + 0.01)
+                at_top, own.descend = not any(other.up for other in near), 0
+            own.climbing = is_on or at_top
             self.body.vy *= own.climbing
         elif own.grounded or self.body.vy >= 0:
             own.climbing = is_on if own.descend < 0 else is_ladder(feet + 1)

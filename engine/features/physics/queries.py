@@ -29,10 +29,7 @@ def solid(game: Simulation, x: float, y: float) -> bool:
     """Whether a point is inside terrain or a solid collider."""
     solids = game.resource(Solids).refresh()
     found = solids.touching(solids.probe(x, y), x, y, 0)
-    return (
-        any(not track.proxy.sensor for track in found)
-        or solids.ground.slab_at(x, y, oneway=True) is not None
-    )
+    return any(not track.proxy.sensor for track in found)
 
 
 @function
@@ -63,6 +60,7 @@ def _shoot(
 
     def counts(track: Track) -> bool:
         proxy = track.proxy
+        track.up = track.up if selector is None else None  # what is asked for is hit from any side
         chosen = (
             not proxy.sensor if selector is None else selector in proxy.record.archetype.selectors
         )

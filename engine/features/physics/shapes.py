@@ -50,7 +50,7 @@ class Shapes:
 
     def dress(self, body: pymunk.Body, proxy: Proxy, pieces: Pieces) -> None:
         kind = (
-            _LISTENS * proxy.listens
+            _LISTENS * (proxy.listens or proxy.response == "platformer")
             | _ONEWAY * proxy.oneway
             | _BOUNCY * (proxy.material.restitution > 0)
         )
@@ -116,6 +116,10 @@ class Shapes:
             return
         first, second = (body.velocity_at_world_point(point) for body in arbiter.bodies)
         speed, dt = max((first - second).dot(normal), 0.0), self.solids.world.dt
+        is_underfoot = normal.y > FRONT if a.response else -normal.y > FRONT
+        if "platformer" in (a.response, b.response) and is_underfoot:
+            arbiter.process_collision = False  # its weight is a force; as a shape it would be a lid
+            return
         if a_up or b_up:
             depth = -min(point.distance for point in contact.points)
             was_inside = depth > speed * dt + BODY_SLOP and not self.rests(a, b)

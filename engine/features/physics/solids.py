@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.features.materials import PLAIN
-from engine.features.physics.colliders import Colliders, Proxy, interests
+from engine.features.physics.colliders import Colliders, Proxy, heart, interests
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.tracks import Track, cast, separation
 from engine.features.terrain import Ground
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from engine.features.physics.bodies import Bodies
 
 _DOT = 1e-4  # a ray's radius: a true point would slip through an edge, which has no thickness
+_BURIED = 1.0  # px of overlap with terrain, whose edges alone cannot tell the way out
 _FURTHEST_EXIT = 20_000
 _EXITS = [
     (math.sin(a), -math.cos(a)) for a in np.radians(sorted(np.arange(-157.5, 181, 22.5), key=abs))
@@ -48,7 +49,7 @@ class Solids:
         self._of_slabs: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
         self._interests = -1, 0, 0
         self._now: tuple[object, Pose, Any] | None = None
-        self._left_at: Any = np.zeros((2, 0))  # by row: where the last tick left each
+        self._left_at: Any = np.zeros((4, 0))  # by row: x, y, scale and mirror after the last tick
 
     def refresh(self) -> "Solids":
         gone, come = self.colliders.refresh()
@@ -130,10 +131,17 @@ class Solids:
             if track.proxy.meets(other.proxy)
             and separation(track, other, x - other.legs[0][1], y - other.legs[0][2])[0] < margin
         ]
-        slab = self.ground.slab_at(x, y) if self.ground.cells else None
+        slab = self._slab_around(track, x, y, oneway=True)
         if slab and all(other.proxy.record is not slab.record for other in found):
-            found.append(Track(self.proxy_of(slab), (0, 0, 0, 0, 0), ()))
+            found.append(Track(self.proxy_of(slab), (0, 0, 0, 0, 0), (), slab.up))
         return found
+
+    def _slab_around(self, track: Track, x: float, y: float, oneway: bool = False) -> Slab | None:
+        """The terrain that its middle would be in at this place."""
+        if not (self.ground.cells and track.pieces):
+            return None
+        dx, dy = heart(track.pieces)
+        return self.ground.slab_at(x + dx, y + dy, oneway)
 
     def still_touch(self, first: Record, second: Record, margin: float) -> bool:
         a, b = (self.colliders.by_row.get(record.row) for record in (first, second))
@@ -150,7 +158,7 @@ class Solids:
         ]
         if near and separation(track, near[0], x, y)[0] <= margin:
             return True
-        slab = self.ground.slab_at(x, y)
+        slab = self._slab_around(track, x, y)
         return slab is not None and slab.record is terrain
 
     def unbury(self) -> None:
@@ -158,37 +166,55 @@ class Solids:
         colliders, grown = self.colliders, self.ground.grown
         if len(colliders.driven):
             start = colliders.poses(rewind=1)
-            was = self._left_at[:, colliders.index]
-            doubtful = ~(abs(start.x - was[0]) + abs(start.y - was[1]) < 1e-6) & colliders.is_driven
+            now = np.array([start.x, start.y, start.scale, start.mirror])
+            is_same = abs(now - self._left_at[:, colliders.index]).sum(axis=0) < 1e-6
+            doubtful = ~is_same & colliders.is_driven
             if grown or doubtful.any():
-                self._unbury(colliders.hearts(start), start, doubtful)
+                self._unbury(start, doubtful)
         grown.clear()
 
-    def _unbury(self, hearts: Any, start: Pose, doubtful: Any) -> None:
-        colliders, spots = self.colliders, np.concatenate([hearts, hearts])
-        doubtful[overlaps(spots, np.reshape(self.ground.grown, (-1, 4)).T)[0]] = True
+    def _unbury(self, start: Pose, doubtful: Any) -> None:
+        colliders, hearts = self.colliders, self.colliders.hearts(start)
+        for at in np.flatnonzero(doubtful & colliders.is_walker).tolist():
+            colliders.platformers["ground"].put(colliders.rows.item(at), None)  # it has left that
+        boxes = self.now()[1]
+        doubtful[overlaps(boxes, np.reshape(self.ground.grown, (-1, 4)).T)[0]] = True
         positions = np.flatnonzero(doubtful & colliders.is_driven)
         if not self.ground.cells:
-            boxes = self.now()[1][:, colliders.pushers]
-            positions = np.unique(positions[overlaps(spots[:, positions], boxes)[0]])
+            spots = np.tile(hearts[:, positions], (2, 1))
+            positions = np.unique(positions[overlaps(spots, boxes[:, colliders.pushers])[0]])
         for at in positions.tolist():
-            proxy, (x, y) = colliders.at(at), hearts[:, at].tolist()
-            probe = self.probe(x, y)
-            probe.proxy = proxy
-            if self._walls(probe, x, y):
-                here = start.x.item(at), start.y.item(at)
-                self._move_out(self.standing(proxy), *here)
+            proxy, middle = colliders.at(at), (hearts.item(0, at), hearts.item(1, at))
+            track, probe = self.standing(proxy), self.probe(*middle)
+            x, y, probe.proxy = start.x.item(at), start.y.item(at), proxy
+            if self._walls(probe, *middle):
+                self._move_out(track, x, y, _FURTHEST_EXIT)
+            elif any(not wall.proxy.pieces for wall in self._walls(track, x, y, -_BURIED)):
+                self._move_out(
+                    track, x, y, 4 * colliders.outer.item(at) * start.scale.item(at), middle
+                )
 
-    def _walls(self, track: Track, x: float, y: float) -> list[Track]:
-        found = self.touching(track, x, y)
+    def _walls(self, track: Track, x: float, y: float, margin: float = -GRAZE) -> list[Track]:
+        found = self.touching(track, x, y, margin)
         return [other for other in found if other.pushes and not (other.proxy.sensor or other.up)]
 
-    def _move_out(self, track: Track, x: float, y: float) -> None:
-        """To the nearest place where it fits, upwards if that is as near as any."""
+    def _move_out(
+        self, track: Track, x: float, y: float, furthest: float, middle: Point | None = None
+    ) -> None:
+        """To the nearest place where it fits, upwards if that is as near as any.
+
+        If its `middle` is still outside, it does not go through a wall to get there.
+        """
         distance = 1.0
-        while distance < _FURTHEST_EXIT:
-            for dx, dy in ((distance * ex, distance * ey) for ex, ey in _EXITS):
-                if self.ground.slab_at(x + dx, y + dy) or self._walls(track, x + dx, y + dy):
+        ways = {
+            way: self.room(track.proxy, middle, way, furthest) if middle else furthest
+            for way in _EXITS
+        }
+        while distance < furthest:
+            for dx, dy in (
+                (distance * ex, distance * ey) for (ex, ey), room in ways.items() if distance < room
+            ):
+                if self._slab_around(track, x + dx, y + dy) or self._walls(track, x + dx, y + dy):
                     continue
                 walls = self._walls_in(around(track, x + dx, y + dy, distance), track.proxy)
                 back = cast(track, x + dx, y + dy, -dx, -dy, walls, 0)
@@ -223,7 +249,8 @@ class Solids:
 
     def remember_places(self) -> None:
         if len(self.colliders.driven):
-            self._left_at[:, self.colliders.index] = self.colliders.poses()[:2]
+            x, y, _, scale, mirror = self.colliders.poses()
+            self._left_at[:, self.colliders.index] = x, y, scale, mirror
 
 
 @lru_cache(maxsize=256)

@@ -126,7 +126,11 @@ class Tick:
     def _new_track(self, at: int, start: Any) -> Track:
         x, y, dt = start.item(0, at), start.item(1, at), self.dt
         leg = (0.0, x, y, (self.stop.item(0, at) - x) / dt, (self.stop.item(1, at) - y) / dt)
-        return Track.of(self.colliders.at(at), leg, *(part.item(at) for part in self.end[2:]))
+        track = Track.of(self.colliders.at(at), leg, *(part.item(at) for part in self.end[2:]))
+        if track.up:
+            x, y, *form = (part.item(at) for part in self.colliders.poses(rewind=1))
+            track.earlier = Track.of(track.proxy, (0, x, y, 0, 0), *form)
+        return track
 
     def _obstacle(self, at: int) -> Track:
         """A body has moved already, and stands where it ended."""

@@ -19,13 +19,14 @@ Leg = tuple[float, float, float, float, float]  # from this time: x, y, vx, vy
 class Track:
     """In world space, with time in seconds from the start of the tick."""
 
-    __slots__ = ("legs", "pieces", "proxy", "up")
+    __slots__ = ("earlier", "legs", "pieces", "proxy", "up")
 
     def __init__(self, proxy: Proxy, leg: Leg, pieces: Pieces, up: Point | None = None) -> None:
         self.proxy = proxy
         self.legs = [leg]
         self.pieces = pieces
         self.up = up  # if it is one-way
+        self.earlier: Track | None = None  # if it is one-way: as it began the tick
 
     @classmethod
     def of(cls, proxy: Proxy, leg: Leg, angle: float, scale: float, mirror: float) -> "Track":

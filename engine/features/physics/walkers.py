@@ -13,6 +13,7 @@ from engine.world.world import Event
 
 _PUSHING_SPEED = 0.5  # of its top speed
 _RIGHTING = 720  # degrees a second at which it turns upright in the air
+_OVERHEAD = 0.5
 _CEILING = 0.1  # a normal that points down more than this
 
 
@@ -52,7 +53,7 @@ class Walker(Sweep):
 
     def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
         is_ground = other.proxy.record is self.ground
-        if (other.proxy.is_body and not other.up) or (other.up and is_ground):
+        if is_ground if other.up else not other.pushes:
             return self.own.is_floor(overlap[2])
         return super().is_lifted_by(other, overlap)
 
@@ -83,6 +84,8 @@ class Walker(Sweep):
                     self._stand(nx, ny, other)
                     if is_new and other.pushes:
                         self.carried = other.at(time)[2:]
+            elif ny > _OVERHEAD and self._knocks_aside(other):
+                self.give_up_on(other)
             elif self.grounded and pressing:
                 self._stop_at(limit, time)
             elif pressing:
@@ -96,6 +99,15 @@ class Walker(Sweep):
         if not self.grounded and props and min(props) < 0 < max(props):
             self.own.air_time = 0  # wedged between steep slopes, it can at least jump
         return self.vx + self.carried[0], self.vy + self.carried[1]
+
+    def _knocks_aside(self, other: Track) -> bool:
+        """A light body on its head goes up with it."""
+        bodies, record = self.solids.bodies, other.proxy.record
+        if not (bodies and other.proxy.is_body) or bodies.mass_of(other.proxy)[0] > self.own.mass:
+            return False
+        speed = self.solids.world.columns["vy"]
+        speed.put(record.row, min(speed.cells[record.row], self.vy + self.carried[1]))
+        return True
 
     def _stop_at(self, limit: Limit, time: float) -> None:
         self.blocked = self.blocked or (time, self.run)
