@@ -38,6 +38,7 @@
 
   <!-- Effects -->
   <template name="glow"><sprite image="cave/glow.png" size="240 240" blend="add" opacity="0.5"/></template>
+  <template name="shine" extends="glow" z="-1"><on event="blast" if="distance(self, other) lt 75"><destroy/></on></template>
   <template name="fading">
     <var name="fade" value="2.5"/>
     <on event="tick">
@@ -47,7 +48,7 @@
   </template>
   <template name="puff" extends="fading" z="3" vx="{random(-40, 40)}" vy="{random(-45, -10)}"><shape circle="{random(2, 4)}"/></template>
   <template name="spark" extends="puff" vx="{random(-170, 170)}" vy="{random(-190, 110)}" spin="400"><shape box="6 6" fill="#ffd166"/></template>
-  <template name="splinter" extends="fading"><var name="fade" value="0.8"/><collider group="rubble"/></template>
+  <template name="splinter" extends="fading"><var name="fade" value="0.8"/><shape box="8 8" fill="#d19a62"/><collider group="rubble"/></template>
 
   <template name="hero" z="2">
     <var name="home" value="{[self.x, self.y]}"/>
@@ -126,10 +127,10 @@
     <on event="collide" if="event.material == 'clay' or matches(other, 'foe')"><destroy/></on>
     <on event="destroy">
       <carve circle="68"/><carve circle="84" layer="flora"/>
-      <play sound="boom"/><set name="view.camera.shake" to="14"/>
+      <emit event="blast"/><play sound="boom"/><set name="view.camera.shake" to="14"/>
       <each of="{within(self.x, self.y, 72, 'foe') + within(self.x, self.y, 60, 'crate')}" as="victim"><emit event="hurt" target="victim"/></each>
       <set name="hero.vy" to="-760" if="distance(self, hero) lt 60"/>
-      <spawn extends="fading" x="{self.x}" y="{self.y}" z="4"><var name="fade" value="6"/><shape circle="70" fill="#ffc477" blend="add"/></spawn>
+      <spawn extends="fading" x="{self.x}" y="{self.y}" z="4"><var name="fade" value="6"/><shape circle="70" fill="#ff9440" blend="add"/></spawn>
       <repeat count="14"><spawn extends="spark" x="{self.x}" y="{self.y}" vx="{random(-380, 380)}" vy="{random(-420, 200)}"/></repeat>
       <repeat count="7"><spawn extends="puff" x="{self.x + random(-40, 40)}" y="{self.y + random(-35, 35)}" scale="7"><shape fill="#ffe2c4" opacity="0.8"/></spawn></repeat>
     </on>
@@ -174,6 +175,7 @@
   <!-- These take their outlines from the drawing. -->
   <template name="water" tags="hazard" z="-1"><shape fill="#35b6d4" opacity="0.8" stroke="#b6f4ff" stroke_width="3"/><collider sensor="true"/></template>
   <template name="spikes" tags="hazard"><shape/><collider sensor="true"/></template>
+  <!-- Heavy damping keeps the chain of planks from whipping about. -->
   <template name="plank"><shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="0.5" damping="20"/></template>
   <template name="lift">
     <shape stroke="#6b4238" stroke_width="2"/><collider material="wood" oneway="true"/>
@@ -229,10 +231,10 @@
     <entity extends="hint" x="500" y="270"><text value="Glimmer Cave" size="68" weight="black"/></entity>
     <entity extends="hint" x="500" y="328"><text value="Find the heart of the mountain" size="21"/></entity>
     <entity extends="hint" x="480" y="690" z="1">
-      <text value="Arrows to run · Space to jump · X throws a bomb · R returns to the last lantern&#10;On a gamepad: stick · A · X · Y"/>
+      <text value="Arrows to run · Space to jump · X throws a bomb · R returns to the last lantern&#10;Gamepad: stick to run · A to jump · X for a bomb · Y for the lantern"/>
     </entity>
     <entity extends="hint" x="2250" y="665" z="1"><text value="Push the crate, or dig for buried gems"/></entity>
-    <entity extends="hint" x="3450" y="975" z="1"><text value="X throws a bomb · Down and X drops one"/></entity>
+    <entity extends="hint" x="3450" y="975" z="1"><text value="X throws a bomb&#10;Down and X drops one: ride the blast to jump higher"/></entity>
 
     <entity name="gloom" layer="hud" x="480" y="300"><sprite image="cave/vignette.png" size="960 600"/></entity>
     <entity layer="hud" x="86" y="36"><shape box="136 40" corner="20" fill="#1a153399"/></entity>
@@ -251,7 +253,7 @@
       <set name="scene.won" to="true"/><play sound="fanfare"/><set name="view.camera.shake" to="6"/>
       <spawn layer="hud" x="480" y="160"><shape box="620 170" corner="24" fill="#1a1533e0" stroke="#ff7fa3" stroke_width="2"/></spawn>
       <spawn extends="label" y="122"><text value="You found the heart!" size="46" weight="black"/></spawn>
-      <spawn extends="label" y="174"><text value="Gems {scene.gems} / {scene.total} · Seconds {scene.clock} · Falls {scene.falls}" fill="#ffd166"/></spawn>
+      <spawn extends="label" y="174"><text value="Gems {scene.gems} / {scene.total} · Time {scene.clock} s · Falls {scene.falls}" fill="#ffd166"/></spawn>
       <spawn extends="label" y="212"><text value="Enter or Start to play again" size="17" weight="regular"/></spawn>
     </on>
   </scene>
@@ -315,6 +317,11 @@
     <spawn extends="bomb" x="300" y="525"/><wait seconds="0.8"/><spawn extends="bomb" x="300" y="525"/>
     <wait until="count('bomb') == 0" seconds="2"/>
     <expect that="not solid(300, 585) and material_at(300, 635) == 'bedrock' and hero.alive"/>
+  </test>
+  <test name="a bomb breaks a crate">
+    <spawn extends="bomb" x="2270" y="480"/>
+    <wait until="count('bomb') == 0" seconds="2"/>
+    <expect that="count('crate') == 2 and count('splinter') gt 1"/>
   </test>
   <test name="landing on a slime squashes it, and the hero bounces">
     <set name="hero.x" to="first_slime.x - 8"/><set name="hero.y" to="first_slime.y - 45"/>
