@@ -48,7 +48,7 @@
   </template>
   <template name="puff" extends="fading" z="3" vx="{random(-40, 40)}" vy="{random(-45, -10)}"><shape circle="{random(2, 4)}"/></template>
   <template name="spark" extends="puff" vx="{random(-170, 170)}" vy="{random(-190, 110)}" spin="400"><shape box="6 6" fill="#ffd166"/></template>
-  <template name="splinter" extends="fading"><var name="fade" value="0.8"/><shape box="8 8" fill="#d19a62"/><collider group="rubble"/></template>
+  <template name="splinter" extends="fading"><var name="fade" value="0.8"/><shape fill="#d19a62"/><collider group="rubble"/></template>
 
   <template name="hero" z="2">
     <var name="home" value="{[self.x, self.y]}"/>
@@ -175,8 +175,7 @@
   <!-- These take their outlines from the drawing. -->
   <template name="water" tags="hazard" z="-1"><shape fill="#35b6d4" opacity="0.8" stroke="#b6f4ff" stroke_width="3"/><collider sensor="true"/></template>
   <template name="spikes" tags="hazard"><shape/><collider sensor="true"/></template>
-  <!-- Heavy damping keeps the chain of planks from whipping about. -->
-  <template name="plank"><shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="0.5" damping="20"/></template>
+  <template name="plank"><shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="0.5" damping="3"/></template>
   <template name="lift">
     <shape stroke="#6b4238" stroke_width="2"/><collider material="wood" oneway="true"/>
     <entity extends="glow" y="18"><shape points="-16,-9 16,-9 0,16" fill="#3fc9d9"/><sprite size="150 150" tint="#3fc9d9"/></entity>

@@ -8,7 +8,7 @@ import engine
 from engine.app.loading import compile_game
 from engine.logic.testing import play_test
 
-GAMES = [PONG, *sorted((ROOT / "games/examples").glob("*.xml"))]
+GAMES = [PONG, ROOT / "games/cave.xml", *sorted((ROOT / "games/examples").glob("*.xml"))]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -1,5 +1,6 @@
 """The window and its loop."""
 
+import gc
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -33,9 +34,11 @@ def play(game: "Game", fullscreen: bool, ticks: int | None) -> None:
         context.adopt_window()
         if fullscreen:
             window.set_fullscreen(True)
+        gc.freeze()  # or searching all that was loaded would now and then cost a frame
         pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
         pyglet.app.run(None)
     finally:
+        gc.unfreeze()
         pyglet.clock.unschedule(loop.frame)
         loop.speaker.close()
         context.release()

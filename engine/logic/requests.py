@@ -11,12 +11,14 @@ from engine.errors import Invalid, suggest, unknown
 from engine.language.attributes import compile_assignment, compile_expression
 from engine.language.catalog import VARIABLE_KINDS
 from engine.language.expressions import Compiler
-from engine.language.nodes import Scope, Thing, Value
+from engine.language.nodes import Part, Scope, Thing, Value
 from engine.language.terms import Expression
 from engine.logic.blueprints import Blueprint
 from engine.logic.program import Program
 from engine.logic.runs import Run
 from engine.world.columns import Column
+
+Fields = tuple[tuple[str, str, str], ...]  # component, field and value, as XML would write them
 
 
 class Requests:
@@ -26,7 +28,7 @@ class Requests:
         self.origin = program.catalog.game.thing.origin
         self.expression = lru_cache(1024)(self._expression)
         self.assignment = lru_cache(1024)(self._assignment)
-        self._things: dict[tuple[str, tuple[str, ...]], Thing] = {}
+        self._things: dict[object, Thing] = {}
 
     def _expression(self, source: str) -> Expression:
         return compile_expression(self.catalog, source, Scope(), None)
@@ -51,14 +53,21 @@ class Requests:
             cause = error if isinstance(error, Invalid) else "Expected a plain list."
             raise Invalid(f"Cannot set '{name}'. {cause}") from None
 
-    def blueprint(self, extends: tuple[str, ...], name: str, tags: tuple[str, ...]) -> Blueprint:
-        if (name, tags) not in self._things:
+    def blueprint(
+        self, extends: tuple[str, ...], name: str, tags: tuple[str, ...], fields: Fields
+    ) -> Blueprint:
+        if (name, tags, fields) not in self._things:
             known = Identifier().accept(name, NOWHERE) if name else None
             thing = Thing("spawn", "python", self.origin, known)
             thing.tags = Value(" ".join(tags), self.origin, Scope())
+            for component, field, text in fields:
+                spec = self.program.registry[Role.COMPONENT][component]
+                thing.parts[component] = Part(
+                    spec, self.origin, {field: Value(text, self.origin, Scope())}
+                )
             self.catalog.introduce(known, list(tags))
-            self._things[name, tags] = thing
-        return self.program.blueprint_on_demand(self._things[name, tags], list(extends))
+            self._things[name, tags, fields] = thing
+        return self.program.blueprint_on_demand(self._things[name, tags, fields], list(extends))
 
     def overrides(
         self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]

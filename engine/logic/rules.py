@@ -211,7 +211,18 @@ class RuleCompiler:
             return None
         clues = {}
         for node in ast.walk(parse_expression(that.text)):
-            for side in (node.left, *node.comparators) if isinstance(node, ast.Compare) else ():
+            match node:
+                case ast.Compare(left, _, others):
+                    sides = [left, *others]
+                case ast.BoolOp(_, operands):
+                    sides = [
+                        side for side in operands if isinstance(side, ast.Call | ast.Attribute)
+                    ]
+                case ast.UnaryOp(ast.Not(), ast.Call() | ast.Attribute() as operand):
+                    sides = [operand]
+                case _:
+                    continue
+            for side in sides:
                 if any(isinstance(inner, ast.Call | ast.Attribute) for inner in ast.walk(side)):
                     source = ast.unparse(side)
                     clues[source] = compile_expression(self.catalog, source, that.scope, None)

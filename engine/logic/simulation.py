@@ -18,7 +18,7 @@ from engine.logic.dispatcher import Dispatcher
 from engine.logic.factory import Factory
 from engine.logic.live import LiveText
 from engine.logic.program import Program, Setting
-from engine.logic.requests import Requests
+from engine.logic.requests import Fields, Requests
 from engine.logic.runs import Run
 from engine.world.entities import Entity, Record, record
 from engine.world.table import open_columns
@@ -148,6 +148,12 @@ class Simulation:
 
     def spawn(self, extends: str = "", /, parent: Entity | None = None, **values: Any) -> Entity:
         """Creates an entity from templates, with its `name`, `tags`, attributes or variables."""
+        return self.spawn_having((), extends, values, parent)
+
+    def spawn_having(
+        self, fields: Fields, extends: str, values: dict[str, Any], parent: Entity | None = None
+    ) -> Entity:
+        """`spawn`, with components that its templates need not have."""
         with self.acting():
             holder = None if parent is None else record(parent, self.world)
             if holder and not holder.alive:
@@ -156,7 +162,9 @@ class Simulation:
                 Several(Text()).accept(words, NOWHERE)
                 for words in (extends, values.pop("tags", ""))
             )
-            blueprint = self._requests.blueprint(templates, _text(values.pop("name", "")), tags)
+            blueprint = self._requests.blueprint(
+                templates, _text(values.pop("name", "")), tags, fields
+            )
             overrides = self._requests.overrides(blueprint, values, self.world.columns)
             run = Run(self, self.owner)
             return self.factory.make(blueprint, run, holder, overrides=overrides)[0].handle

@@ -49,20 +49,18 @@ def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
 def area_quads(
     area: Any,
     is_stroke: bool = False,
-    texture: int = -1,
     is_seam: Callable[[Any, Any], Any] | None = None,
     thickness: float | None = None,
 ) -> Any:
     """Triangles, and a fringe that the shader makes one screen pixel wide at any zoom.
 
-    `texture` is the first quad of an image to repeat. `is_seam` picks, by their starts and ends,
-    the edges along which another figure goes on, and these stay hard; `thickness` is then that of
-    the whole.
+    `is_seam` picks, by their starts and ends, the edges along which another figure goes on. These
+    stay hard, and `thickness` is then that of the whole.
     """
     if area.is_empty:
         return np.empty((0, 5, 4))
     if area.geom_type != "Polygon":  # apart, since a point that two share has a mitre in each
-        parts = [area_quads(part, is_stroke, texture, is_seam, thickness) for part in area.geoms]
+        parts = [area_quads(part, is_stroke, is_seam, thickness) for part in area.geoms]
         return np.concatenate(parts)
     edges, points = [], []
     for ring in rings(area):
@@ -90,7 +88,7 @@ def area_quads(
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
-    headers = np.tile((Mode.SOLID, is_stroke, thickness, texture), (len(corners), 1))
+    headers = np.tile((Mode.SOLID, is_stroke, thickness, -1.0), (len(corners), 1))
     headers[len(inside) :, 0] = Mode.FRINGE
     return np.concatenate([headers[:, None], corners], axis=1)
 

@@ -207,7 +207,7 @@ def test_shattering_keeps_area_mass_and_colour(load):
     game = load(
         """<entity x="50" y="50" angle="90"><shape points="-30,-30 30,-30 30,30 0,0 -30,30" fill="red"/><collider/>
         <body mass="9"/><on event="timer" after="0.01"><shatter pieces="7" extends="shard" speed="0"/></on></entity>""",
-        '<template name="shard"/>',
+        '<template name="shard"><on event="tick" if="self.shape.opacity lt 1"><destroy/></on></template>',
     )
     before = pixels(game)
     game.step()

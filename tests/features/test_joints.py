@@ -115,3 +115,17 @@ def test_a_welded_body_can_shrink_to_nothing(load):
     game = load(ball('<joint type="weld"/>'), settings=DOWN)
     game["b"].scale = 0
     assert trace(game, 20)[-1] == pytest.approx([100, 0], abs=0.1)
+
+
+def test_an_undamped_bridge_comes_to_rest(load):
+    def on_arc(degrees):
+        return f'x="{{700 * sin({degrees})}}" y="{{700 * cos({degrees})}}"'
+
+    game = load(
+        f"""<repeat count="10" as="i"><entity tags="plank" {on_arc("i * 3 - 13.5")} angle="{{13.5 - i * 3}}">
+        <collider box="42 10"/><body/></entity></repeat>
+        <repeat count="11" as="i"><entity {on_arc("i * 3 - 15")}><joint/></entity></repeat>""",
+        settings=DOWN,
+    )
+    game.step(480)
+    assert max(abs(plank.vy) for plank in game.all("plank")) < 5

@@ -337,3 +337,23 @@ def test_it_holds_still_at_the_top_of_a_ladder_that_leads_nowhere(level):
     game.set_axis("climb", -1)
     game.step(60)
     assert set(trace(game, 30, "hero.y")) == {game["hero"].y}
+
+
+@pytest.mark.parametrize("lip", ['box="8 10"', 'circle="5"'])
+def test_a_small_lip_does_not_end_a_jump_or_throw_it_back(level, lip):
+    cliff = f'<entity x="108" y="-40"><terrain box="200 80"/></entity><entity x="8" y="-75"><terrain {lip}/></entity>'
+    game = level(FLOOR + cliff, 'jump_height="120"')
+    game.set_axis("move", 1)
+    game.press("jump")
+    game.step(45)
+    assert game["hero"].y == pytest.approx(-92)
+
+
+def test_it_keeps_its_footing_behind_a_leaning_crate(level):
+    game = level(
+        """<entity><terrain path="M-99,0 H0 C100,5 150,35 280,45 H900 V200 H-99Z"/></entity>
+        <entity x="200" y="10"><collider box="44 44"/><body mass="1.5"/></entity>""",
+        settings='gravity="0 1700"',
+    )
+    game.set_axis("move", 1)
+    assert all(trace(game, 180, "hero.platformer.grounded"))

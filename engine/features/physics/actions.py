@@ -3,23 +3,28 @@
 import math
 from typing import Annotated, Any
 
-import esper
 import numpy as np
 
 from engine.declare.kinds import Amount, Pair, Reference, Whole
 from engine.declare.marks import action
 from engine.errors import Invalid
 from engine.features.physics.colliders import Pieces, Proxy
-from engine.features.physics.components import Body, Collider
 from engine.features.physics.platformer import chosen
 from engine.features.physics.solids import Solids
-from engine.features.shapes import Shape
 from engine.geometry.outline import polygons, rings
 from engine.language.elements import Targets
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
+
+_SHARD = (("shape", "circle", "1"), ("collider", "circle", "1"), ("body", "mass", "1"))
+_INHERITED = (
+    ("shape", "fill"),
+    ("shape", "opacity"),
+    ("collider", "material"),
+    ("collider", "group"),
+)
 
 
 def body_of(solids: Solids, record: Record) -> Proxy:
@@ -96,6 +101,7 @@ class Shatter:
         area = _area_of(proxy.pieces)
         mass = solids.bodies.mass_of(proxy)[0] if solids.bodies and proxy.is_body else 1
         vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
+        written = game.program.catalog.templates[self.extends].parts if self.extends else {}
         for shard in _shards(area, self.pieces, lambda: game.world.roll(record.row)):
             centre = shard.centroid.coords[0]
             dx, dy = pose.apply(*centre)
@@ -108,21 +114,15 @@ class Shatter:
                 "z": whole.z,
                 "layer": whole.layer,
             }
-            piece = game.spawn(self.extends or "", **place, **speeds, **kept)
+            piece = game.spawn_having(_SHARD, self.extends or "", place | speeds | kept)
             path = " ".join(
                 "M" + " ".join(f"{x:.4f},{y:.4f}" for x, y in ring - centre) + "Z"
                 for ring in rings(shard)
             )
-            look = {"fill": whole.shape.fill, "opacity": whole.shape.opacity} if whole.shape else {}
-            touch = {"material": whole.collider.material, "group": whole.collider.group}
-            for name, made in (
-                ("shape", Shape(**look)),
-                ("collider", Collider(**touch)),
-                ("body", Body()),
-            ):
-                if not record.world.stores[name].has(piece._record.row):
-                    esper.add_component(piece.id, made)
-            game.world.sync()
+            for component, name in _INHERITED:
+                source = getattr(whole, component)
+                if source and not (component in written and name in written[component].values):
+                    setattr(getattr(piece, component), name, getattr(source, name))
             piece.shape.path = piece.collider.path = path
             piece.body.mass = max(mass * shard.area / area.area, 1e-6)
 

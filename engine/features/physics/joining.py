@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from engine.features.physics.bodies import Bodies
 
 _REACH = 0.5  # px within which a body counts as being at a point
-_ITERATIONS = (10, 60)  # without joints and with: a chain that is not solved bounces like rubber
+_SOLVER_EFFORT = 20_000  # passes times bodies, beyond which a crowd makes do with fewer passes
 _OVERLAPPING = ("pivot", "slide", "weld", "motor")  # whose parties do not collide
 
 
@@ -78,7 +78,9 @@ class Joints:
         if self._changed:
             self._tune_springs()
         self._changed.clear()
-        self.bodies.space.iterations = _ITERATIONS[bool(self.links)]
+        # A chain needs many passes. Left unsolved, it bounces like rubber and never rests.
+        affordable = _SOLVER_EFFORT // max(len(self.bodies.colliders.bodies), 1)
+        self.bodies.space.iterations = max(min(15 * len(self.links), 150, affordable), 10)
         for row, link in self.links.items():
             motor = link.constraints[-1]
             if isinstance(motor, pymunk.SimpleMotor):
@@ -134,7 +136,8 @@ class Joints:
         overlapping = joint.type in _OVERLAPPING
         for constraint in link.constraints:
             constraint.collide_bodies = not (overlapping and link.second)
-            constraint.error_bias = 0.8**60  # the default lets a fast swing stretch its rod
+            if not overlapping:
+                constraint.error_bias = 0.8**60  # the default lets a fast swing stretch its rod
         link.pair = frozenset(filter(None, (link.first, link.second)) if overlapping else ())
         self._pairs[link.pair] += 1
         self.bodies.space.add(*link.constraints)

@@ -14,6 +14,8 @@ from engine.world.world import Event
 _PUSHING_SPEED = 0.5  # of its top speed
 _RIGHTING = 720  # degrees a second at which it turns upright in the air
 _OVERHEAD = 0.5
+_BUMP = 0.7  # a normal that points down more than this ends a jump
+_NUDGES = (2, -2, 4, -4, 6, -6)  # px sideways that would take its head past a corner
 _CEILING = 0.1  # a normal that points down more than this
 
 
@@ -27,13 +29,14 @@ class Walker(Sweep):
         self.ground = own.ground._record if own.grounded and own.ground else None
         self.landing: float | None = None  # how fast it came down
         self.blocked: tuple[float, float] | None = None  # when a wall stopped it, and its speed
+        self.bumped = 0.0  # the upward speed that a ceiling took
         self.wall = 0.0
         self.moved = True
         if self.ground and not track.proxy.record.parent:
             self.carried = self._speed_of(self.ground)
             track.legs[0] = (*track.legs[0][:3], vx + self.carried[0], vy + self.carried[1])
         self.probing = (
-            own.step + 2 + (math.hypot(vx, vy) * 1.5 + math.hypot(*self.carried)) * self.dt
+            own.step + 8 + (math.hypot(vx, vy) * 1.5 + math.hypot(*self.carried)) * self.dt
         )
 
     def _speed_of(self, ground: Record) -> Vector:
@@ -88,8 +91,13 @@ class Walker(Sweep):
                 self.give_up_on(other)
             elif self.grounded and pressing:
                 self._stop_at(limit, time)
+            elif pressing and ny >= _CEILING:  # it slips round an overhang, and is not thrown back
+                if ny > _BUMP:
+                    self.bumped, self.vy = min(self.bumped, self.vy), max(self.vy, 0.0)
+                elif self.vx * nx < 0:
+                    self.vx = 0.0
             elif pressing:
-                if ny < _CEILING and self.vx * nx < 0:  # a steep slope is a wall, and gives no lift
+                if self.vx * nx < 0:  # a steep slope is a wall, and gives no lift
                     self.vx, self.wall = 0.0, -math.copysign(1, nx)
                 self.vx, self.vy = nearest_allowed(self.vx, self.vy, [limit.passive()]) or (
                     0.0,
@@ -121,6 +129,8 @@ class Walker(Sweep):
         x, y, _, _ = self.track.at(end)
         if self.grounded and self.blocked:
             x, y = self._step_up(x, y, end)
+        elif self.bumped and not self.own.climbing:
+            x, y = self._round_corner(x, y, end)
         floor = self._snap(x, y, end) if self.grounded else None
         if floor:
             x, y, hit = floor
@@ -152,10 +162,26 @@ class Walker(Sweep):
         self.run, self.wall = run, 0.0
         return far, low
 
+    def _round_corner(self, x: float, y: float, end: float) -> Vector:
+        for nudge in _NUDGES:
+            aside, _, blocked = self._moved(x, y, nudge, 0, end)
+            if not (blocked or self._moved(aside, y, 0, -self.own.step - 1, end)[2]):
+                self.vy = self.bumped
+                return aside, y - 1
+        return x, y
+
     def _snap(self, x: float, y: float, end: float) -> tuple[float, float, Hit] | None:
         nx, ny = self.normal if self._is_looping else (0, -1)
         depth = self.own.step + 0.01 + abs(self.run) * self.dt * 1.2
-        x, y, hits = self._moved(x, y, -nx * depth, -ny * depth, end)
+        others = list(self.obstacles)
+        hits = cast(self.track, x, y, -nx * depth, -ny * depth, others, end)
+        while hits and not any(hit.other.pushes or self._can_stand(hit.nx, hit.ny) for hit in hits):
+            others.remove(
+                hits[0].other
+            )  # the leaning side of a crate must not hold it off the ground
+            hits = cast(self.track, x, y, -nx * depth, -ny * depth, others, end)
+        if hits:
+            x, y = x - nx * depth * hits[0].time, y - ny * depth * hits[0].time
         floors = [hit for hit in hits if self._can_stand(hit.nx, hit.ny)]
         # Where two floors meet, it keeps the one that it has.
         floors.sort(

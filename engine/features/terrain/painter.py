@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.declare.kinds import pack_color
 from engine.features.sprites.images import Cutting, checked_region
-from engine.features.terrain.cells import SIDE, Cell, Key, Slab, fused, on_border
+from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab, fused, on_border
 from engine.features.terrain.ground import Ground
 from engine.geometry.outline import polygons
 from engine.logic.simulation import Simulation
@@ -21,6 +21,7 @@ from engine.render.textures import Atlas
 from engine.world.columns import Rows
 
 _UNDERLAP = 4  # px that a piece reaches under later ones, so that no background shows between them
+_MESHES_AHEAD = 3  # in a frame
 _GREY, _WHITE = pack_color("grey"), pack_color("white")
 
 
@@ -43,7 +44,9 @@ class TerrainPainter(Painter):
         self.origin = game.owner.row  # it never moves, and terrain is in world space
         self.ground = game.resource(Ground)
         self._shown: dict[str, list[Cell]] = {}  # by layer
-        self._figures: dict[Key, dict[str, list[tuple[Slab, int, int]]]] = {}
+        self._coming: list[tuple[str, Bounds]] = []
+        self._meshes: dict[Key, dict[str, list[tuple[Slab, Any]]]] = {}
+        self._spans: dict[Key, dict[str, list[tuple[Slab, int, int]]]] = {}
         self._repaints = 0
         self._restyled = self.ground.store.watch("fill")
         game.world.transform["visible"].watchers.append(self._restyled)
@@ -53,7 +56,7 @@ class TerrainPainter(Painter):
         return self._repaints
 
     def forget(self) -> None:
-        self._figures.clear()
+        self._spans.clear()
 
     def look(self, placement: Placement) -> None:
         ground, view = self.ground, placement.view
@@ -62,14 +65,19 @@ class TerrainPainter(Painter):
             ground.redrawn |= ground.slabs[row].keys
         self._restyled.clear()
         for key in ground.redrawn:
-            self._figures.pop(key, None)
-        shown = {}
+            self._meshes.pop(key, None)
+            self._spans.pop(key, None)
+        shown, self._coming = {}, []
         for layer in placement.layers if ground.cells else ():
             (x, y), zoom, angle = view.of_layer(layer, self.size)
             halves = [math.hypot(*self.size)] * 2 if angle or view.turn else self.size
             slack = min(math.hypot(*view.step) * abs(layer.parallax), 16 * SIDE) + 2 / zoom
             across, down = (half / 2 / zoom + slack for half in halves)
-            shown[layer.name] = ground.cells_over((x - across, y - down, x + across, y + down))
+            box = np.array([x - across, y - down, x + across, y + down])
+            shown[layer.name] = ground.cells_over(tuple(box.tolist()))
+            if any(view.step):
+                ahead = box + np.tile(np.sign(view.step), 2) * SIDE
+                self._coming.append((layer.name, tuple(ahead.tolist())))
         if shown != self._shown or ground.redrawn:
             self._shown, self._repaints = shown, self._repaints + 1
         ground.redrawn.clear()
@@ -77,32 +85,43 @@ class TerrainPainter(Painter):
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         for layer, cells in self._shown.items():
             for cell in cells:
-                figures = self._figures.setdefault(cell.key, {})
-                if layer not in figures:
-                    figures[layer] = self._paint(cell, layer, pool, atlas)
+                spans = self._spans.setdefault(cell.key, {})
+                if layer not in spans:
+                    spans[layer] = [
+                        self._add(*mesh, pool, atlas) for mesh in self._mesh(cell, layer)
+                    ]
                     self._repaints += 1
+        # Meshes are made a few at a time ahead of the camera, and not a whole column at once.
+        made = 0
+        for layer, box in self._coming:
+            for cell in self.ground.cells_over(box):
+                if made < _MESHES_AHEAD and layer not in self._meshes.get(cell.key, ()):
+                    made += len(self._mesh(cell, layer))
 
-    def _paint(
-        self, cell: Cell, layer: str, pool: Pool, atlas: Atlas
-    ) -> list[tuple[Slab, int, int]]:
+    def _mesh(self, cell: Cell, layer: str) -> list[tuple[Slab, Any]]:
         import shapely
 
-        painted = []
-        cover = shapely.Polygon()
+        meshes = self._meshes.setdefault(cell.key, {})
+        if layer in meshes:
+            return meshes[layer]
+        made, cover = [], shapely.Polygon()
         slabs = [slab for slab in reversed(cell.fragments) if slab.layer == layer]
-        for _, alike in itertools.groupby(slabs, self._look_of):
-            slab, *earlier = alike
-            fragment = cell.fragments[slab]
-            if earlier:  # drawn as one, they can have no seam
-                fragment = fused([fragment, *(cell.fragments[other] for other in earlier)])
+        for _, group in itertools.groupby(slabs, self._look_of):
+            alike = list(group)
+            parts = [cell.fragments[slab] for slab in alike]
+            fragment = fused(parts) if parts[1:] else parts[0]  # drawn as one, they have no seam
             area = _showing(fragment, cover) if cover.dwithin(fragment, 0.01) else fragment
-            if self._color(slab) >> 24 == 255:
+            if self._color(alike[0]) >> 24 == 255:
                 cover = cover.union(fragment)
-            texture, page = self._texture(slab, pool, atlas)
-            thickness = max(alike.thickness for alike in (slab, *earlier))
-            quads = area_quads(area, False, texture, partial(on_border, cell.key), thickness)
-            painted.append((slab, *pool.span(object(), "normal", partial(Figure, quads, page))))
-        return painted
+            thickness = max(slab.thickness for slab in alike)
+            quads = area_quads(area, is_seam=partial(on_border, cell.key), thickness=thickness)
+            made.append((alike[0], quads.astype(np.float32)))
+        meshes[layer] = made
+        return made
+
+    def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> tuple[Slab, int, int]:
+        quads[:, 0, 3], page = self._texture(slab, pool, atlas)
+        return slab, *pool.span(object(), "normal", partial(Figure, quads, page))
 
     def _look_of(self, slab: Slab) -> Hashable:
         place = (slab.record.get(name) for name in ("z", "visible", "parent"))
@@ -127,7 +146,7 @@ class TerrainPainter(Painter):
         found = {}
         for number, layer in enumerate(placement.layers):
             cells = self._shown.get(layer.name, ())
-            figures = [figure for cell in cells for figure in self._figures[cell.key][layer.name]]
+            figures = [figure for cell in cells for figure in self._spans[cell.key][layer.name]]
             figures.sort(key=lambda figure: figure[0].record.serial)
             if figures:
                 rows: Rows = np.array([slab.record.row for slab, _, _ in figures])
