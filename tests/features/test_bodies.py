@@ -229,3 +229,11 @@ def test_a_force_outlasts_a_change_to_its_body(load):
     game = load(body(more=rules))
     game.step(60)
     assert game["b"].vx == pytest.approx(60)
+
+
+def test_a_crowd_sleeps_once_it_rests(load):
+    crowd = """<repeat count="240" as="i"><entity tags="t" x="{i * 8 - 960}" y="90">
+    <collider box="6 6"/><body/></entity></repeat>"""
+    game = load(FLOOR.format("") + crowd, settings=DOWN)
+    game.step(90)
+    assert all(game.eval(f"sleeping(all('t')[{i}])") for i in range(0, 240, 20))

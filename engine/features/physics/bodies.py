@@ -23,6 +23,7 @@ from engine.world.hierarchy import Pose, pose_of
 
 _UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
+_CROWD = 200  # bodies
 _FIELDS = pymunk.batch.BodyFields
 _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
 _READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
@@ -35,7 +36,6 @@ class Bodies:
         self.solids, self.world, self.colliders = solids, solids.world, solids.colliders
         self.space = pymunk.Space()
         self.space.solver_mode = pymunk.SolverMode.BASELINE  # the others depend on the processor
-        self.space.sleep_time_threshold = 0.5
         self.mirrors: dict[Proxy, pymunk.Body] = {}
         self.shapes = Shapes(solids, self.space)
         self.chains = Chains(self.space.static_body)
@@ -129,7 +129,7 @@ class Bodies:
         space.step(dt)
         is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
-        state[:6, self._at] = self._read()
+        self._read(state)
         if not np.isfinite(state.sum()):
             lost = colliders.at(int(np.isfinite(state).all(axis=0).argmin())).record
             raise lost.failure(Invalid("Its joints or forces have thrown it beyond all numbers."))
@@ -139,6 +139,14 @@ class Bodies:
         self._known = state
         self._write(state[:6, self._at].copy() if self._nested else state[:6, self._at])
         self.joints.break_the_strained()
+        if space.sleep_time_threshold == math.inf:
+            self._consider_sleep(state[3:5, self._at])
+
+    def _consider_sleep(self, speeds: Any) -> None:
+        """Looking for sleepers adds a tenth to a step, which a restless crowd would not repay."""
+        count = speeds.shape[1]
+        if count < _CROWD or np.count_nonzero(abs(speeds).sum(axis=0) < _RESTING_SPEED) > count / 4:
+            self.space.sleep_time_threshold = 0.5
 
     def _send(self, start: Pose, end: Pose) -> tuple[Any, Any]:
         """Gives pymunk what has changed. Returns the state, and whose speed a rule has set."""
@@ -146,7 +154,11 @@ class Bodies:
         state = np.empty((8, len(self._rows)))
         state[:3], state[6:] = start[:3], end[3:]
         # A mover is an obstacle at rest: it is swept later, and never pushes.
-        state[3:6] = (end[:3] - state[:3]) * (~colliders.is_mover / dt)
+        state[3:6] = 0
+        for at in range(3):
+            state[3 + at, colliders.pushers] = (
+                end[at][colliders.pushers] - state[at, colliders.pushers]
+            ) / dt
         for at, key in enumerate(("vx", "vy", "spin"), 3):
             state[at, self._at] = world.columns[key].array[self._body_rows]
         for at in colliders.walkers.tolist():  # but a character lifts what is on its head
@@ -161,7 +173,7 @@ class Bodies:
             self._set(proxy, state[:, at].tolist(), differs[:, at].tolist())
             if not (proxy.is_body or proxy.response):
                 self.walls.fixed = None
-        self._known = state.copy()
+        self._known = state
         return state, changed & (differs[3] | differs[4]) & state[3:5].any(axis=0)
 
     def _set(self, proxy: Proxy, state: list[float], differs: list[bool]) -> None:
@@ -235,7 +247,7 @@ class Bodies:
             proxy, (math.copysign(min(lacking * body.mass / self.world.dt, strongest), speed), 0)
         )
 
-    def _read(self) -> Any:
+    def _read(self, state: Any) -> None:
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self.space, _READ, self._buffer)
         ids = self._buffer.int_buf()[:]
@@ -245,14 +257,12 @@ class Bodies:
         if self._order is None or self._order[0] != ids:  # sleep and removal reorder them
             listed = np.frombuffer(ids, np.uintp)
             sorter = np.argsort(listed)
-            self._order = ids, sorter[np.searchsorted(listed, self._ids, sorter=sorter)]
+            self._order = ids, index_of(sorter[np.searchsorted(listed, self._ids, sorter=sorter)])
         spans = [self._layout[field] for field in _MOTION]
         table = np.frombuffer(self._buffer.float_buf()).reshape(-1, self._layout.float_stride)
-        result = table.take(self._order[1], axis=0).T[
-            [at + part for at, size in spans for part in range(size)]
-        ]
-        result[2::3] *= 180 / math.pi
-        return result
+        for number, at in enumerate(at + part for at, size in spans for part in range(size)):
+            values = table[self._order[1], at]
+            state[number, self._at] = np.degrees(values) if number % 3 == 2 else values
 
     def _put_back(self, state: Any, before: Any, still: Any) -> None:
         colliders, done = self.colliders, set()

@@ -20,6 +20,7 @@ from engine.features.physics.tracks import FRONT, Track, gap
 from engine.features.terrain.cells import cell_number
 from engine.geometry.boxes import overlaps
 from engine.geometry.sweep import Answer
+from engine.world.columns import index_of
 from engine.world.hierarchy import Pose
 
 _PRESS = 0.05  # px into what it hits, so that pymunk finds the contact
@@ -157,13 +158,10 @@ class Forecast:
             near = np.flatnonzero(on_terrain & is_body).tolist()
             risky[[at for at in near if any(edges(self.boxes[:, at].tolist()))]] = True
         if len(fast):
-            own, spread = moves[:, fast], moves[:, bodies]
-            widest = np.maximum(
-                own - spread.min(axis=1)[:, None], spread.max(axis=1)[:, None] - own
-            )
-            first, second = self._pairs(
-                fast[np.hypot(*widest) > inner[fast] + inner[bodies].min()], bodies
-            )
+            own = moves[:, index_of(bodies)]
+            widest = np.maximum(own - own.min(axis=1)[:, None], own.max(axis=1)[:, None] - own)
+            unlike = bodies[(widest**2).sum(axis=0) > (inner[bodies] + inner[bodies].min()) ** 2]
+            first, second = self._pairs(unlike[is_fast[unlike]], unlike)
             crossing = self._closing(first, second) > inner[first] + inner[second]
             risky[first[crossing]] = risky[second[crossing]] = True
         return np.flatnonzero(risky)
@@ -191,6 +189,10 @@ class Forecast:
         return self.flights[track]
 
 
+def _boxes(starts: Any, ends: Any) -> Any:
+    return np.concatenate([np.minimum(starts, ends), np.maximum(starts, ends)])
+
+
 class Walls:
     """The edges of all that stands still, for finding bodies whose middle has crossed one."""
 
@@ -210,11 +212,11 @@ class Walls:
             for ends in np.stack([before, after]).T[(first != last).any(axis=0)]:
                 cells |= dict.fromkeys(ground.cells_over((*ends.min(axis=1), *ends.max(axis=1))))
             edges = np.concatenate([edges, *(cell.walls for cell in cells if cell)], axis=1)
-        spans = [
-            np.concatenate([np.minimum(a, b), np.maximum(a, b)])
-            for a, b in ((before, after), (edges[:2], edges[2:]))
-        ]
-        body, edge = overlaps(*spans)
+        moves, walls = _boxes(before, after), _boxes(edges[:2], edges[2:])
+        crowd = np.concatenate([moves[:2].min(axis=1), moves[2:].max(axis=1)])
+        near = overlaps(crowd[:, None], walls)[1]
+        body, edge = overlaps(moves, walls[:, near])
+        edge = near[edge]
         if not len(body):
             return []
         start, along = edges[:2, edge], edges[2:, edge] - edges[:2, edge]
