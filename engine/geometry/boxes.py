@@ -4,21 +4,47 @@ from typing import Any
 
 import numpy as np
 
-_MOST_COMPARISONS = 2_000_000  # beyond this, building a tree is cheaper than trying every pair
+_MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 
 
 def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
     """Positions in each of two (4, n) arrays of left, top, right and bottom, in a fixed order."""
+    if some.shape[1] * others.shape[1] > _MOST_COMPARISONS and min(some.size, others.size) > 4 * 32:
+        return _swept(some, others)
     if some.shape[1] > others.shape[1]:  # NumPy is quickest along the longer one
         second, first = overlaps(others, some)
-    elif some.shape[1] * others.shape[1] <= _MOST_COMPARISONS:
-        meet = some[:2, :, None] <= others[2:, None]
-        meet &= some[2:, :, None] >= others[:2, None]
-        first, second = np.divmod((meet[0] & meet[1]).ravel().nonzero()[0], others.shape[1] or 1)
-    else:
-        import shapely
-
-        first, second = shapely.STRtree(shapely.box(*some)).query(shapely.box(*others))[::-1]
-        order = np.lexsort((second, first))
-        first, second = first[order], second[order]
+        return first, second
+    meet = some[:2, :, None] <= others[2:, None]
+    meet &= some[2:, :, None] >= others[:2, None]
+    first, second = np.divmod((meet[0] & meet[1]).ravel().nonzero()[0], others.shape[1] or 1)
     return first, second
+
+
+def _swept(some: Any, others: Any) -> tuple[Any, Any]:
+    """Of two boxes that overlap along an axis, one starts within the other."""
+    options = [
+        (
+            axis,
+            _starting_within(some, others, axis, True),
+            _starting_within(others, some, axis, False),
+        )
+        for axis in (0, 1)
+    ]
+    axis, theirs, ours = min(options, key=lambda option: option[1][2].sum() + option[2][2].sum())
+    (a, b), (d, c) = _pairs(*theirs), _pairs(*ours)
+    first, second, low, high = np.concatenate([a, c]), np.concatenate([b, d]), 1 - axis, 3 - axis
+    meet = (some[low][first] <= others[high][second]) & (some[high][first] >= others[low][second])
+    return first[meet], second[meet]
+
+
+def _starting_within(boxes: Any, others: Any, axis: int, with_ties: bool) -> tuple[Any, Any, Any]:
+    """The others in order of their starts, and each box's run of them as a start and a length."""
+    order = np.argsort(others[axis], kind="stable")
+    starts = others[axis][order]
+    begins = np.searchsorted(starts, boxes[axis], "left" if with_ties else "right")
+    return order, begins, np.searchsorted(starts, boxes[axis + 2], "right") - begins
+
+
+def _pairs(order: Any, begins: Any, counts: Any) -> tuple[Any, Any]:
+    within = np.arange(counts.sum()) + np.repeat(begins - (np.cumsum(counts) - counts), counts)
+    return np.repeat(np.arange(len(counts)), counts), order[within]

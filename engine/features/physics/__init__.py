@@ -18,9 +18,9 @@ from engine.features.physics.platformer import (
     Ladder,
     Landed,
     Platformer,
-    Steering,
 )
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
+from engine.features.physics.steering import Steering
 from engine.features.physics.system import Earthworks, Landscaping, Partings, Physics, Preparation
 
 __all__ = [

@@ -3,8 +3,9 @@
 import math
 
 from engine.features.physics.movers import Limit, Report, Sweep, Vector, nearest_allowed
-from engine.features.physics.platformer import Platformer, falling
+from engine.features.physics.platformer import Platformer
 from engine.features.physics.solids import Solids, around
+from engine.features.physics.steering import falling
 from engine.features.physics.tracks import Hit, Track, cast
 from engine.geometry.sweep import Answer
 from engine.world.entities import Record

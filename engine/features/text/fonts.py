@@ -41,7 +41,9 @@ class Face:
         offsets = [0.0]
         for at in range(len(characters)):
             following = characters[at + 1 : at + 2]
-            advance = self._length(characters[at : at + 2]) - self._length(following)
+            pair = characters[at : at + 2]
+            kerned = "" if " " in pair else following  # fonts kern spaces until words run together
+            advance = self._length(pair[0] + kerned) - self._length(kerned)
             offsets.append(offsets[-1] + advance / _MEASURING_SIZE + tracking * bool(following))
         return Line(characters, offsets)
 
