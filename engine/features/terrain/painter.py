@@ -73,7 +73,7 @@ class TerrainPainter(Painter):
             halves = [math.hypot(*self.size)] * 2 if angle or view.turn else self.size
             slack = min(math.hypot(*view.step) * abs(layer.parallax), 16 * SIDE) + 2 / zoom
             across, down = (half / 2 / zoom + slack for half in halves)
-            box = np.array([x - across, y - down, x + across, y + down])
+            box: Any = np.array([x - across, y - down, x + across, y + down])
             shown[layer.name] = ground.cells_over(tuple(box.tolist()))
             if any(view.step):
                 ahead = box + np.tile(np.sign(view.step), 2) * SIDE
