@@ -204,3 +204,19 @@ def test_a_moving_one_way_floor_carries_until_dropped_through(load, driver):
     assert game["b"].y == pytest.approx(game["p"].y - 9, abs=0.3)
     game.step(40)
     assert game["b"].y > game["p"].y + 20
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+@pytest.mark.parametrize("outline", OUTLINES)
+@pytest.mark.parametrize("spin", [900, 4000])
+@pytest.mark.parametrize("degrees", [4, 22, 37])
+def test_a_fast_thin_flipper_hits_what_lies_in_its_arc(load, driver, outline, spin, degrees):
+    flipper = f"""<entity name="f" spin="{spin}"><collider points="0,-1 200,-1 200,1 0,1"/>
+    <on event="tick" if="self.angle ge 60"><set name="self.spin" to="0"/></on></entity>"""
+    x, y = 150 * math.cos(math.radians(degrees)), 150 * math.sin(math.radians(degrees))
+    game = load(flipper + shot(driver, outline, f'x="{x}" y="{y}"'), LOG + RUBBER)
+    for _ in range(8):
+        game.step()
+        assert game.eval("atan2(s.y, s.x) gt f.angle or hypot(s.x, s.y) gt 200")
+    assert game.eval("game.log")
+    assert "mover" in driver or game.eval("hypot(s.vx, s.vy)") > math.radians(spin) * 100

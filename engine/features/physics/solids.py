@@ -216,7 +216,7 @@ class Solids:
             ):
                 if self._slab_around(track, x + dx, y + dy) or self._walls(track, x + dx, y + dy):
                     continue
-                walls = self._walls_in(around(track, x + dx, y + dy, distance), track.proxy)
+                walls = self.walls_in(around(track, x + dx, y + dy, distance), track.proxy)
                 back = cast(track, x + dx, y + dy, -dx, -dy, walls, 0)
                 share = 1 - back[0].time if back else 1
                 self.shift(track.proxy.record, dx * share, dy * share)
@@ -232,12 +232,12 @@ class Solids:
             y,
             way[0] * most,
             way[1] * most,
-            self._walls_in(around(probe, x, y, most), proxy),
+            self.walls_in(around(probe, x, y, most), proxy),
             0,
         )
         return most * hits[0].time if hits else most
 
-    def _walls_in(self, box: Bounds, proxy: Proxy) -> list[Track]:
+    def walls_in(self, box: Bounds, proxy: Proxy) -> list[Track]:
         near = self.colliders_in(box) + self.terrain_in(box)
         return [t for t in near if t.pushes and not t.proxy.sensor and t.proxy.meets(proxy)]
 

@@ -7,6 +7,7 @@ from engine.features.physics.components import Collider
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.solids import Solids
 from engine.features.physics.tick import Tick
+from engine.features.physics.turning import carry_along
 from engine.features.terrain import Ground, Terrain
 from engine.logic.simulation import Simulation
 
@@ -42,6 +43,7 @@ class Physics(esper.Processor):
     def process(self, game: Simulation) -> None:
         solids = game.resource(Solids).refresh()
         solids.unbury()
+        carry_along(solids)
         if solids.bodies and len(solids.colliders.bodies):
             solids.bodies.step()
         if len(solids.colliders.seekers) or solids.terrain_interests()[1]:
