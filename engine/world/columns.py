@@ -11,7 +11,6 @@ from engine.errors import Invalid
 
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice
-Floats: TypeAlias = NDArray[np.float64]
 
 NO_ROWS: Rows = np.empty(0, np.intp)
 

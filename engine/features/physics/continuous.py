@@ -16,14 +16,13 @@ from engine.features.physics.chains import RADIUS
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.movers import Limit, Sweep, Vector
 from engine.features.physics.solids import Solids
-from engine.features.physics.tracks import FRONT, Track, gap
+from engine.features.physics.tracks import PRESS, Track, gap
 from engine.features.terrain.cells import cell_number
 from engine.geometry.boxes import overlaps
 from engine.geometry.sweep import Answer
 from engine.world.columns import index_of
 from engine.world.hierarchy import Pose
 
-_PRESS = 0.05  # px into what it hits, so that pymunk finds the contact
 _SAFE = 0.9  # of the move that would take a body's middle past a surface
 
 
@@ -45,8 +44,7 @@ class _Flight(Sweep):
 
     def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
         """Sunk in its floor, as a resting body is, it would catch on every joint."""
-        _, nx, ny = overlap
-        return other.pushes and (not other.up or nx * other.up[0] + ny * other.up[1] > FRONT)
+        return other.pushes and other.blocks_towards(*overlap[1:])
 
     def react(self, time: float, new: list[Limit]) -> Vector:
         """It gives up the rest of the tick at a real impact. Otherwise it slides."""
@@ -65,7 +63,7 @@ class _Flight(Sweep):
         gaps = [gap(self.track, other, end) for other in self.obstacles]
         away, nx, ny = min((found for found in gaps if found[0] > -0.02), default=(1, 0, 0))
         if away < 0.1:
-            x, y = x - nx * (away + _PRESS), y - ny * (away + _PRESS)
+            x, y = x - nx * (away + PRESS), y - ny * (away + PRESS)
         left = [limit for limit in self.leaning if gap(self.track, limit.other, end)[0] >= 0.1]
         return x, y, *(movers.nearest_allowed(self.vx, self.vy, left) or (0.0, 0.0))
 
@@ -120,9 +118,8 @@ class Forecast:
 
     def _is_clear(self, at: int, other: Track) -> bool:
         """Whether it is not already passing through."""
-        form = (part.item(at) for part in self.start[2:])
-        as_it_is = Track.of(self.tracks[at].proxy, self.tracks[at].legs[0], *form)
-        return gap(as_it_is, other, 0)[0] > -_PRESS / 2
+        as_it_is = Track.still(self.tracks[at].proxy, (part[at] for part in self.start))
+        return gap(as_it_is, other, 0)[0] > -PRESS / 2
 
     def _at_risk(self) -> Any:
         colliders, moves, inner = self.colliders, self.moves, self.inner

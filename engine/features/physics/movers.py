@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from engine.features.physics.tracks import (
     BODY_SLOP,
-    FRONT,
     Hit,
     Track,
     cast,
@@ -100,7 +99,7 @@ class Sweep:
         """Whether it must move out of something that it overlaps."""
         if other.up is None:
             return other.pushes
-        is_in_front = overlap[1] * other.up[0] + overlap[2] * other.up[1] > FRONT
+        is_in_front = other.blocks_towards(*overlap[1:])
         slop = BODY_SLOP if other.proxy.is_body else GRAZE * 100
         return (
             is_in_front

@@ -11,7 +11,7 @@ import numpy as np
 from engine.features.materials import PLAIN
 from engine.features.physics.colliders import Colliders, Proxy, heart, interests
 from engine.features.physics.contacts import Contacts
-from engine.features.physics.tracks import Track, cast, separation
+from engine.features.physics.tracks import Track, cast, gap, separation
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
@@ -48,7 +48,7 @@ class Solids:
         self._nobody = Proxy(game.owner, PLAIN, family=-1)
         self._of_slabs: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
         self._interests = -1, 0, 0
-        self._now: tuple[object, Pose, Any] | None = None
+        self._boxes: tuple[object, Any] | None = None
         self._left_at: Any = np.zeros((4, 0))  # by row: x, y, scale and mirror after the last tick
 
     def refresh(self) -> "Solids":
@@ -68,16 +68,16 @@ class Solids:
             self.bodies = Bodies(self)
         return self
 
-    def now(self) -> tuple[Pose, Any]:
-        """The colliders' poses and boxes as they stand."""
+    def boxes(self) -> Any:
+        """The colliders' boxes as they stand."""
         version = self.colliders.version, *(column.version for column in self.world.pose_columns)
-        if self._now is None or self._now[0] != version:
+        if self._boxes is None or self._boxes[0] != version:
             pose = self.colliders.poses()
-            self._now = version, pose, self.colliders.extents(pose) + np.array(pose[:2] * 2)
-        return self._now[1:]
+            self._boxes = version, self.colliders.extents(pose) + np.array(pose[:2] * 2)
+        return self._boxes[1]
 
     def boxes_of(self, positions: Any) -> Any:
-        """Like `now`, for a few."""
+        """Like `boxes`, for a few."""
         pose = Pose(*(part[positions] for part in self.colliders.poses()))
         return self.colliders.extents_of(pose, positions) + np.array(pose[:2] * 2)
 
@@ -106,18 +106,11 @@ class Solids:
         return [Track(self.proxy_of(s), still, tuple(pieces), s.up) for s, pieces in found.items()]
 
     def standing(self, proxy: Proxy) -> Track:
-        x, y, angle, *form = pose_of(proxy.record)
-        return Track.of(proxy, (0, x, y, 0, 0), angle * (proxy.response != "platformer"), *form)
+        return Track.still(proxy, pose_of(proxy.record))
 
     def colliders_in(self, box: Bounds) -> list[Track]:
-        boxes = self.now()[1]
-        inside = (
-            (boxes[0] <= box[2])
-            & (boxes[1] <= box[3])
-            & (boxes[2] >= box[0])
-            & (boxes[3] >= box[1])
-        )
-        return [self.standing(self.colliders.at(at)) for at in inside.nonzero()[0].tolist()]
+        inside = overlaps(np.reshape(box, (4, 1)), self.boxes())[1]
+        return [self.standing(self.colliders.at(at)) for at in inside.tolist()]
 
     def probe(self, x: float, y: float, radius: float = _DOT) -> Track:
         return Track(self._nobody, (0, x, y, 0, 0), _disc(radius))
@@ -146,9 +139,7 @@ class Solids:
     def still_touch(self, first: Record, second: Record, margin: float) -> bool:
         a, b = (self.colliders.by_row.get(record.row) for record in (first, second))
         if a and b:
-            one, two = self.standing(a), self.standing(b)
-            offset = one.legs[0][1] - two.legs[0][1], one.legs[0][2] - two.legs[0][2]
-            return separation(one, two, *offset)[0] <= margin
+            return gap(self.standing(a), self.standing(b), 0)[0] <= margin
         if (proxy := a or b) is None:
             return False
         track, terrain = self.standing(proxy), second if a else first
@@ -177,7 +168,7 @@ class Solids:
         colliders, hearts = self.colliders, self.colliders.hearts(start)
         for at in np.flatnonzero(doubtful & colliders.is_walker).tolist():
             colliders.platformers["ground"].put(colliders.rows.item(at), None)  # it has left that
-        boxes = self.now()[1]
+        boxes = self.boxes()
         doubtful[overlaps(boxes, np.reshape(self.ground.grown, (-1, 4)).T)[0]] = True
         positions = np.flatnonzero(doubtful & colliders.is_driven)
         if not self.ground.cells:

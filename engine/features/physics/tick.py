@@ -128,8 +128,8 @@ class Tick:
         leg = (0.0, x, y, (self.stop.item(0, at) - x) / dt, (self.stop.item(1, at) - y) / dt)
         track = Track.of(self.colliders.at(at), leg, *(part.item(at) for part in self.end[2:]))
         if track.up:
-            x, y, *form = (part.item(at) for part in self.colliders.poses(rewind=1))
-            track.earlier = Track.of(track.proxy, (0, x, y, 0, 0), *form)
+            pose = (part[at] for part in self.colliders.poses(rewind=1))
+            track.earlier = Track.still(track.proxy, pose)
         return track
 
     def _obstacle(self, at: int) -> Track:

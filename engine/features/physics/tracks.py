@@ -11,6 +11,7 @@ from engine.geometry.sweep import GRAZE, Answer, difference
 
 FRONT = 0.5  # the least cosine between a normal and "up" at which a one-way thing blocks
 BODY_SLOP = 0.6  # px that a resting body may have sunk
+PRESS = 0.05  # px left overlapping, so that the contact is found
 _SUNK = 1e-3  # px; a mover that is deeper in a one-way thing is passing through
 
 Leg = tuple[float, float, float, float, float]  # from this time: x, y, vx, vy
@@ -33,6 +34,17 @@ class Track:
         radians = math.radians(angle)
         up = (math.sin(radians), -math.cos(radians)) if proxy.oneway else None
         return cls(proxy, leg, placed(proxy.pieces, angle, scale, mirror), up)
+
+    @classmethod
+    def still(cls, proxy: Proxy, pose: Iterable[float]) -> "Track":
+        """At rest in this pose. A character's collider stays upright."""
+        x, y, angle, scale, mirror = map(float, pose)
+        angle *= proxy.response != "platformer"
+        return cls.of(proxy, (0, x, y, 0, 0), angle, scale, mirror)
+
+    def blocks_towards(self, nx: float, ny: float) -> bool:
+        """Whether it is solid on the side with this outward normal."""
+        return self.up is None or nx * self.up[0] + ny * self.up[1] > FRONT
 
     def at(self, time: float) -> tuple[float, float, float, float]:
         """Position and velocity."""
@@ -86,8 +98,7 @@ def _blocks(a: Track, b: Track, start: float, leg: tuple[float, ...], limit: flo
         # For a body, which turns and sinks a little, that has been settled beforehand.
         if not a.proxy.is_body and separation(a, b, *leg[:2])[0] < -_SUNK:
             return []
-        for up, sign in ((b.up, 1), (a.up, -1)):
-            hits = [h for h in hits if not up or (h.nx * up[0] + h.ny * up[1]) * sign > FRONT]
+        hits = [h for h in hits if b.blocks_towards(h.nx, h.ny) and a.blocks_towards(-h.nx, -h.ny)]
     return hits
 
 

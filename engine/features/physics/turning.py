@@ -9,12 +9,11 @@ import numpy as np
 
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.solids import Solids, around
-from engine.features.physics.tracks import BODY_SLOP, FRONT, Track, cast, gap, separation
+from engine.features.physics.tracks import BODY_SLOP, PRESS, Track, cast, gap, separation
 from engine.geometry.boxes import overlaps
-from engine.world.hierarchy import Pose, pose_of
+from engine.world.hierarchy import pose_of
 
 _MOST_STEPS = 200
-_PRESS = 0.05  # px left overlapping, so that the contact is found
 
 
 def carry_along(solids: Solids) -> None:
@@ -45,32 +44,27 @@ def carry_along(solids: Solids) -> None:
             _carry(solids, solid, thing, min(int(steps[at]), _MOST_STEPS))
 
 
-def _still(proxy: Proxy, pose: Pose) -> Track:
-    x, y, angle, scale, mirror = map(float, pose)
-    return Track.of(proxy, (0, x, y, 0, 0), angle * (proxy.response != "platformer"), scale, mirror)
-
-
 def _carry(solids: Solids, solid: Proxy, thing: Proxy, steps: int) -> None:
     place = pose_of(thing.record, rewind=1)
-    track, sunk = _still(thing, place), 0.0
+    track, sunk = Track.still(thing, place), 0.0
     for step in range(steps + 1):
         pose = pose_of(solid.record, rewind=1 - step / steps)
-        bar = _still(solid, pose)
+        bar = Track.still(solid, pose)
         depth, nx, ny = gap(track, bar, 0)
         if step == 0:
             sunk = min(depth, 0)
-        elif depth < sunk - _PRESS:
+        elif depth < sunk - PRESS:
             break
     else:
         return
-    if bar.up and (sunk < -BODY_SLOP or nx * bar.up[0] + ny * bar.up[1] < FRONT):
+    if bar.up and (sunk < -BODY_SLOP or not bar.blocks_towards(nx, ny)):
         return
     end = pose_of(solid.record)
     dx, dy = end.apply(*pose.undo(place.x - nx * depth - pose.x, place.y - ny * depth - pose.y))
     # The thing has not turned with the solid, so the gap must be closed again.
-    away, nx, ny = separation(track, _still(solid, end), dx, dy)
+    away, nx, ny = separation(track, Track.still(solid, end), dx, dy)
     x, y = float(place.x), float(place.y)
-    dx, dy = end.x + dx - nx * (away + _PRESS) - x, end.y + dy - ny * (away + _PRESS) - y
+    dx, dy = end.x + dx - nx * (away + PRESS) - x, end.y + dy - ny * (away + PRESS) - y
     near = solids.walls_in(around(track, x, y, math.hypot(dx, dy)), thing)
     walls = [
         wall for wall in near if wall.proxy is not solid and gap(track, wall, 0)[0] > -BODY_SLOP

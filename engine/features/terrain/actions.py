@@ -9,7 +9,7 @@ from engine.declare.kinds import Color, Reference
 from engine.declare.marks import action, function
 from engine.errors import Invalid
 from engine.features.materials import MaterialName
-from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, outline_of
+from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
 from engine.features.terrain.ground import Ground, Terrain, placed_area
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
@@ -28,7 +28,7 @@ class _Placed(Outlined):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if fields.keys().isdisjoint(FORMS):
+        if not has_outline(fields):
             raise Invalid(f"This needs {CHOOSE_ONE}.")
 
     def pose(self, context: Context) -> Pose:
