@@ -5,6 +5,9 @@ from engine.declare.kinds import Amount, Color, Fraction, Number, Pair, Selector
 from engine.declare.marks import action, declaration, event, function, scene_settings, system
 from engine.errors import GameError, Invalid
 from engine.features.camera import Camera
+from engine.features.effects.chain import ScreenEffect
+from engine.features.lighting import Light, Occluder, Sun
+from engine.features.masking import Mask
 from engine.features.physics import Body, Collider, Joint, Mover, Platformer
 from engine.features.shapes import Shape
 from engine.features.sprites import Sprite
@@ -12,6 +15,7 @@ from engine.features.terrain import Terrain
 from engine.features.text import Text
 from engine.language.elements import Targets
 from engine.logic.runs import Context
+from engine.render.passes import Pass, render_pass
 from engine.world.components import Transform, component
 from engine.world.entities import Entity
 
@@ -28,13 +32,19 @@ __all__ = [
     "GameError",
     "Invalid",
     "Joint",
+    "Light",
+    "Mask",
     "Mover",
     "Number",
+    "Occluder",
     "Pair",
+    "Pass",
     "Platformer",
+    "ScreenEffect",
     "Selector",
     "Shape",
     "Sprite",
+    "Sun",
     "Targets",
     "Terrain",
     "Text",
@@ -45,6 +55,7 @@ __all__ = [
     "event",
     "function",
     "load",
+    "render_pass",
     "scene_settings",
     "system",
 ]

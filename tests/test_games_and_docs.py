@@ -43,13 +43,19 @@ def test_the_manuals_snippets_work_and_its_links_lead_somewhere(page, write, mon
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / link).exists(), link
     write(PONG.read_bytes(), "games/pong.xml")
-    for language, code in re.findall(r"```(xml|python)\n(.*?)```", text, re.DOTALL):
+    for language, code in re.findall(r"```(xml|python|glsl)\n(.*?)```", text, re.DOTALL):
         if language == "xml":
             pass_its_tests(write(code))
-            engine.load("game.xml").step(10)
+            game = engine.load("game.xml")
+            game.step(10)
+            game.draw()
+        elif language == "glsl":
+            write(code, re.match(r"// file: (\S+)", code)[1])
         elif plugin := re.match(r"# file: (\S+)", code):
             write(code, plugin[1])
-            engine.load(write(f'<game><plugin file="{plugin[1]}"/><scene name="a"/></game>')).step()
+            game = engine.load(write(f'<game><plugin file="{plugin[1]}"/><scene name="a"/></game>'))
+            game.step()
+            game.draw()
         else:
             exec(code, {})
 

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from engine.app.loading import compile_game
 from engine.declare.kinds import NOWHERE, Number
-from engine.errors import Invalid
+from engine.declare.spec import Role, kind_of
+from engine.errors import Invalid, unknown
 from engine.logic.simulation import Simulation
 from engine.render import context
+from engine.render.passes import Quality
 from engine.render.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -19,6 +21,8 @@ class Game(Simulation):
     """Made by `engine.load`. It touches OpenGL only when first drawn."""
 
     _renderer: Renderer | None = None
+    _quality: Quality = "medium"
+    _show: str | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         if (
@@ -30,6 +34,28 @@ class Game(Simulation):
         super().__setattr__(name, value)
 
     @property
+    def quality(self) -> Quality:
+        """`low`, `medium` or `high`: how finely light and bloom are drawn."""
+        return self._quality
+
+    @quality.setter
+    def quality(self, quality: Quality) -> None:
+        self._quality = kind_of(Quality).accept(quality, NOWHERE)
+
+    @property
+    def show(self) -> str | None:
+        """The name of a render target to display in place of the picture."""
+        return self._show
+
+    @show.setter
+    def show(self, name: str | None) -> None:
+        passes = self.program.registry[Role.PASS].values()
+        known = [target for spec in passes for target in spec.target.targets(self)]
+        if name is not None and name not in known:
+            raise unknown("render target", str(name), known)
+        self._show = name
+
+    @property
     def renderer(self) -> Renderer:
         gl = context.current()
         if self._renderer is None or self._renderer.context is not gl:
@@ -39,6 +65,7 @@ class Game(Simulation):
     def prepare(self, pixels: tuple[int, int] | None = None, is_still: bool = False) -> None:
         """All of a frame but the draw calls."""
         self.prepare_frame()
+        self.renderer.quality, self.renderer.show = self._quality, self._show
         self.renderer.prepare(pixels or self.size, is_still)
 
     def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:

@@ -26,6 +26,9 @@ FEATURES = (
     "terrain",
     "routes",
     "physics",
+    "effects",  # before masks, which take apart the lists that it marks
+    "masking",
+    "lighting",
     "audio",
     "levels",
 )

@@ -23,6 +23,12 @@ def run(
     ] = False,
     ticks: Annotated[int | None, Option(min=0, help="Stops after this many ticks.")] = None,
     screenshot: Annotated[Path | None, Option(help="Saves the last frame as a PNG file.")] = None,
+    quality: Annotated[
+        str, Option(metavar="low|medium|high", help="How finely light and bloom are drawn.")
+    ] = "medium",
+    show: Annotated[
+        str | None, Option(metavar="TARGET", help="Displays a render target, such as light.")
+    ] = None,
 ) -> None:
     """Plays a game."""
     if seed is None:
@@ -32,6 +38,7 @@ def run(
     if screenshot and screenshot.suffix.lower() != ".png":
         raise Invalid(f"A screenshot is a PNG file, so its name ends in .png, unlike {screenshot}.")
     loaded = load(game, seed, scene, dict(map(_setting, settings or [])))
+    loaded.quality, loaded.show = quality, show  # type: ignore[assignment]
     if headless:
         _run_headless(loaded, ticks, screenshot is not None)
     else:

@@ -1,6 +1,8 @@
 """Everything that one game's modules declare."""
 
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -53,6 +55,15 @@ class Registry:
             if origin := self._in_plugin(Path(filename), line or 1):
                 return GameError(Problem(cause + during, origin))
         return None
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if (blamed := self.blame(error)) not in (None, error):
+                raise blamed from error
+            raise
 
     def origin_of(self, cls: type) -> Origin | None:
         """Where a plugin defines a system; None for the engine's own."""

@@ -40,6 +40,7 @@ class Role(StrEnum):
     FUNCTION = "function"
     SYSTEM = "system"
     DRAWABLE = "drawable"
+    PASS = "render pass"
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
 """What colliders and terrain are made of."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from engine.declare.kinds import Amount, Color, File, FileKind, Fraction, Name, Number, Reference
+from engine.declare.kinds import Amount, Color, Fraction, Name, Number, Reference
 from engine.declare.marks import declaration
-from engine.features.sprites.images import read_image
+from engine.features.sprites.images import ImageFile, Mapped, check_maps
 
 MaterialName = Annotated[str, Reference("material")]
 
 
 @declaration
-class Material:
+class Material(Mapped):
     """What a collider or a piece of terrain is made of."""
 
     name: Name
@@ -23,12 +24,20 @@ class Material:
     """Mass for each 1,000 square pixels, for a body that states no `mass`."""
     fill: Color | None = None
     """The colour of terrain, or the tint of its texture."""
-    texture: Annotated[File, FileKind("image file", read_image)] | None = None
+    texture: ImageFile | None = None
     """An image that repeats over terrain."""
     texture_scale: Annotated[float, Number(0.001, 1000)] = 1
     """How much the texture is enlarged."""
     carvable: bool = True
     """False makes terrain that `<carve>` leaves alone."""
+    shadows: bool = True
+    """False makes terrain that light passes through."""
+    emissive: bool = False
+    """Makes terrain that keeps its own colours, whatever the light."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        check_maps(fields, "texture")
 
 
 PLAIN = Material(name="")

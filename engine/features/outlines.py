@@ -13,7 +13,7 @@ from engine.geometry.outline import Box, Outline, Polygon
 
 FORMS = ("box", "circle", "points", "path", "spline")
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
-NO_AREA = "This outline encloses no area, so nothing could collide with it."
+NO_AREA = "This outline encloses no area, so nothing could meet it."
 _OUTLINE = OneOf("outline")
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from engine.declare.kinds import Amount, Color
 from engine.errors import Invalid
 from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
-from engine.geometry.outline import Box
+from engine.geometry.outline import Box, Outline
+from engine.render.atlas import Atlas
 from engine.render.figures import Figure, area_quads, box_quads
 from engine.render.painters import Drawn, EntityPainter, painter
-from engine.render.textures import Atlas
 from engine.world.columns import Rows
 from engine.world.components import component
 
@@ -37,6 +37,15 @@ class Shape(Drawn, Outlined):
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
 
 
+def outline_figure(outline: Outline, stroke: float) -> Figure:
+    if isinstance(outline, Box):
+        return Figure(box_quads(outline.width, outline.height, outline.radius, stroke))
+    quads = area_quads(outline.area, is_stroke=False)
+    if stroke:
+        quads = np.concatenate([quads, area_quads(outline.stroke(stroke), is_stroke=True)])
+    return Figure(quads)
+
+
 @painter
 class ShapePainter(EntityPainter):
     component = Shape
@@ -52,9 +61,4 @@ class ShapePainter(EntityPainter):
         outline, stroke = outline_of(*key[:-1]), key[-1]
         if outline is None:
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
-        if isinstance(outline, Box):
-            return Figure(box_quads(outline.width, outline.height, outline.radius, stroke))
-        quads = area_quads(outline.area, is_stroke=False)
-        if stroke:
-            quads = np.concatenate([quads, area_quads(outline.stroke(stroke), is_stroke=True)])
-        return Figure(quads)
+        return outline_figure(outline, stroke)

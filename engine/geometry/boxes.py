@@ -46,5 +46,11 @@ def _starting_within(boxes: Any, others: Any, axis: int, with_ties: bool) -> tup
 
 
 def _pairs(order: Any, begins: Any, counts: Any) -> tuple[Any, Any]:
-    within = np.arange(counts.sum()) + np.repeat(begins - (np.cumsum(counts) - counts), counts)
-    return np.repeat(np.arange(len(counts)), counts), order[within]
+    owners, within = spread(counts)
+    return owners, order[begins[owners] + within]
+
+
+def spread(counts: Any) -> tuple[Any, Any]:
+    """For runs of these lengths laid end to end: each item's run, and its place in that."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

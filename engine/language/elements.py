@@ -135,7 +135,18 @@ class Layer:
     parallax: float = 1
     """How far it moves with the camera: 0 is not at all, and 1 is with the world."""
     space: Literal["world", "screen"] = "world"
-    """A screen layer ignores the camera and is drawn above the world layers."""
+    """A screen layer ignores the camera, light and effects, and is drawn above the world layers."""
+    lit: bool = True
+    """False keeps its own colours, whatever the light: for a sky."""
+
+    @property
+    def is_level(self) -> bool:
+        """Whether it moves with the world, so that things on it are where they seem to be."""
+        return self.parallax == 1 and self.space == "world"
+
+    @property
+    def takes_light(self) -> bool:
+        return self.lit and self.space == "world"
 
 
 @element

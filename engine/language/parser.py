@@ -21,7 +21,8 @@ READ_ONLY = {"name": Type.TEXT, "id": Type.NUMBER, "parent": Type.ENTITY, "child
 READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], Type.NUMBER)
 
 TOP_LEVEL = ("var", "template", "scene", "on", "test", "include", "plugin")
-IN_SCENE = ("var", "on", "entity", "repeat")
+HELD = ("entity", "repeat")
+IN_SCENE = ("var", "on", *HELD)
 
 
 def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, Field]:
@@ -147,7 +148,8 @@ class Parser:
                 owner.children += self.child(element, owner.key, scope)
             case tag:
                 spec = self.components[tag]
-                values = self.leaf(element, spec, scope, ["remove"])
+                self.held(element, spec, owner, scope)
+                values = self.values(element, spec, scope, ["remove"])
                 part = nodes.Part(spec, element.origin, values, self.removal(element, values))
                 values.pop("remove", None)
                 if earlier := owner.parts.get(tag):
@@ -157,6 +159,22 @@ class Parser:
                         "For another, give it a child <entity>.",
                     )
                 owner.parts.setdefault(tag, part)
+
+    def held(self, element: Element, spec: Spec, owner: nodes.Thing, scope: Scope) -> None:
+        """Entities in a component are its entity's children, and gain the one that it `holds`."""
+        marker = getattr(spec.target, "holds", None)
+
+        def marked(child: Element) -> Element:
+            if child.tag == "repeat":
+                return replace(child, children=list(map(marked, child.children)))
+            if "remove" in child.attributes or any(part.tag == marker for part in child.children):
+                return child
+            return replace(
+                child, children=[*child.children, Element(str(marker), {}, child.origin)]
+            )
+
+        for child in self.children(element, HELD if marker else ()):
+            self.member(marked(child), owner, scope)
 
     def child(self, element: Element, key: str, scope: Scope) -> list[nodes.Thing | nodes.Repeat]:
         if element.tag == "entity":
@@ -173,7 +191,7 @@ class Parser:
         if inner.new:
             inner = replace(inner, new=inner.new.with_local(local, Type.NUMBER))
         children = []
-        for content in self.children(element, ["entity", "repeat"]):
+        for content in self.children(element, HELD):
             children += self.child(content, key, inner)
             if name := content.attributes.get("name"):
                 message = f"Repeated entities cannot share the name '{name}'. Give them tags."

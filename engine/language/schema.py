@@ -9,7 +9,14 @@ from engine.declare.registry import Registry
 from engine.declare.spec import REQUIRED, Field, Role, Spec
 from engine.declare.values import to_text
 from engine.language.elements import EXPRESSION_ATTRIBUTES
-from engine.language.parser import IN_SCENE, TOP_LEVEL, actions_of, attributes_of, components_of
+from engine.language.parser import (
+    HELD,
+    IN_SCENE,
+    TOP_LEVEL,
+    actions_of,
+    attributes_of,
+    components_of,
+)
 
 _COMPUTED = r"[\s\S]*\{[\s\S]*\}[\s\S]*"
 
@@ -58,7 +65,7 @@ class _Writer:
             self._element(self.root, name, name, elements[name])
             self._type(name, elements[name], top)
         contents: dict[str, Any] = {"template": "members", "entity": "members", "scene": in_scene}
-        contents |= {"repeat": self._named(["entity", "repeat"])}
+        contents |= {"repeat": self._named(HELD)}
         contents |= dict.fromkeys(["on", "test", "else"], "actions")
         for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "else"]):
             self._type(name, elements[name], contents.get(name))
@@ -67,7 +74,9 @@ class _Writer:
         for name, spec in expansions.items():
             self._type(f"expansion.{name}", spec, None)
         for name, spec in components.items():
-            self._type(f"component.{name}", spec, None)
+            self._type(
+                f"component.{name}", spec, hasattr(spec.target, "holds") and self._named(HELD)
+            )
         contents = dict.fromkeys(["if", "repeat", "each"], "actions")
         contents |= {"spawn": "members", "emit": self._named(["var"])}
         for name, spec in actions.items():

@@ -213,14 +213,19 @@ class Drafter:
                 self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
 
     def _verify_parts(self, definition: Definition) -> None:
-        self.draft(definition)
+        blueprint = self.draft(definition)
         written: dict[str, Any] = self._written[definition]
+        computed = blueprint.initial.keys() | blueprint.final.keys()
+        variables = {
+            name: ... if key in computed else blueprint.constants[key]
+            for name, key in blueprint.variables.items()
+        }
         for component, part in definition.parts.items():
             with self.report.catching(part.origin):
                 for name, declared in part.spec.fields.items():
                     if declared.default is REQUIRED and name not in part.values:
                         raise Invalid(f"<{component}> needs '{name}'.")
-                self.program.run_check(part.spec, written[component], written)
+                self.program.run_check(part.spec, written[component], written, variables)
 
 
 def _blank(declared: Field) -> Any:

@@ -113,6 +113,7 @@ class Program:
         spec: Spec,
         written: Mapping[str, Expression | None],
         siblings: Mapping[str, Mapping[str, Expression | None]],
+        variables: Mapping[str, Any] | None = None,
     ) -> None:
         """Calls a declaration's own `check`, if it has one."""
 
@@ -126,8 +127,9 @@ class Program:
 
         if check := getattr(spec.target, "check", None):
             specs = self.registry[Role.COMPONENT]
+            others = {name: plain(specs[name], values) for name, values in siblings.items()}
             try:
-                check(plain(spec, written), {c: plain(specs[c], v) for c, v in siblings.items()})
+                check(plain(spec, written), others | {"var": variables or {}})
             except GameError:
                 raise
             except Exception as error:

@@ -5,11 +5,12 @@ call. A quad is five texels: a header, then a corner in each. quads.vert gives t
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from enum import IntEnum
+from enum import IntEnum, IntFlag, auto
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from engine.geometry.boxes import spread
 from engine.geometry.outline import rings, triangles
 from engine.render.textures import Table
 
@@ -27,6 +28,18 @@ class Mode(IntEnum):
     BOX = 3
     SOLID = 4
     FRINGE = 5
+    GROUP = 6  # what has been drawn on a sheet, seen through its mask
+
+
+class Need(IntFlag):
+    """The parts of the shader that a quad uses. A software rasteriser runs all that is compiled."""
+
+    IMAGES = auto()
+    BOXES = auto()
+    CORNERS = auto()
+    STROKES = auto()
+    POLYGONS = auto()
+    GROUPS = auto()
 
 
 class Figure(NamedTuple):
@@ -93,13 +106,22 @@ def area_quads(
     return np.concatenate([headers[:, None], corners], axis=1)
 
 
+def _needs(mode: float, first: float, second: float, third: float) -> Need:
+    """From a quad's header."""
+    if mode == Mode.BOX:
+        return Need(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
+    if mode in (Mode.SOLID, Mode.FRINGE):
+        return Need(Need.POLYGONS | Need.IMAGES * (third >= 0))
+    return Need.GROUPS if mode == Mode.GROUP else Need.IMAGES
+
+
 class Pool:
     """The quads of every figure in use. Equal figures are held once."""
 
     def __init__(self, context: Any) -> None:
         self.table = Table(context, np.float32)
         self.size = 0
-        self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and mode
+        self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded = 0
 
@@ -113,9 +135,23 @@ class Pool:
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
             states = self.states[start : self.size]
-            states[:, 0], states[:, 1], states[:, 2] = pages, BLENDS.index(blend), quads[:, 0, 0]
+            states[:, 0], states[:, 1], states[:, 2] = pages, BLENDS.index(blend), 0
+            if len(quads):  # a figure's quads are all of a kind
+                states[:, 2] = _needs(*quads[0, 0].tolist())
             self._spans[key] = start, len(quads) if shown is None else shown
         return self._spans[key]
+
+    def bounds(self, firsts: Any, counts: Any) -> Any:
+        """The left, top, right and bottom of each of some figures, none of them empty."""
+        firsts, at, back = np.unique(firsts, return_index=True, return_inverse=True)
+        owners, within = spread(counts[at].astype(np.intp))
+        quads = self.table.array[: self.size * 5].reshape(-1, 5, 4)[firsts[owners] + within]
+        points, header = quads[:, 1:, :2], quads[:, :1]
+        boxed = points * (quads[:, 1:, 2:] + header[..., 2:3] / 2)
+        points = np.where(header[..., :1] == Mode.BOX, boxed, points)
+        starts = np.flatnonzero(within == 0)
+        low, high = np.minimum.reduceat(points.min(1), starts), points.max(1)
+        return np.hstack([low, np.maximum.reduceat(high, starts)])[back].T
 
     def upload(self) -> None:
         if self._uploaded < self.size:

@@ -1,6 +1,6 @@
 """The link between a drawable component and its figures."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, TypeVar
@@ -12,11 +12,12 @@ from engine.declare.marks import mark
 from engine.declare.spec import Role, Spec
 from engine.errors import Invalid
 from engine.logic.simulation import Simulation
+from engine.render.atlas import Atlas
 from engine.render.figures import Blend, Figure, Pool
 from engine.render.placement import Placement
-from engine.render.textures import Atlas
 from engine.world.columns import Rows, rows_of
 
+EMISSIVE = 1 << 31  # added to an entry's row
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -28,16 +29,39 @@ class Drawn:
     """From 0, unseen, to 1."""
     blend: Blend = "normal"
     """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
+    emissive: bool = False
+    """Keeps its own colours, whatever the light."""
 
 
 @dataclass(eq=False)
 class Items:
     """One painter's figures on one layer, oldest first."""
 
-    entries: Any  # (n, 4): row, first quad, fill, stroke
+    entries: Any  # (n, 4): the row that places it, first quad, fill, stroke
     counts: Any
     depths: Any
     serials: Any
+    rows: Any  # of the entities that they belong to
+    styles: Any = None  # numbers among `Quads.styles`, with 0 for none
+
+    def part(self, at: Any) -> "Items":
+        return Items(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))
+
+    @staticmethod
+    def joined(sources: Sequence["Items"]) -> "Items":
+        *parts, styles = zip(*(vars(items).values() for items in sources), strict=True)
+        if any(own is not None for own in styles):
+            filled = (np.zeros(len(i.rows), int) if i.styles is None else i.styles for i in sources)
+            parts.append(tuple(filled))
+        return Items(*map(np.concatenate, parts))
+
+    @staticmethod
+    def merged(sources: Sequence["Items"]) -> "Items":
+        """In drawing order."""
+        items = Items.joined(sources) if sources[1:] else sources[0]
+        if sources[1:] or (len(items.rows) and items.depths.min() < items.depths.max()):
+            return items.part(np.lexsort((items.serials, items.depths)))
+        return items
 
 
 def painter(cls: P) -> P:
@@ -81,7 +105,8 @@ class EntityPainter(Painter):
     def __init__(self, game: Simulation) -> None:
         super().__init__(game)
         self.store = game.world.store(self.component)
-        self.stale = self.store.watch("blend", *self.figure_fields)
+        self._is_drawn = issubclass(self.component, Drawn)  # or else it has only an opacity
+        self.stale = self.store.watch(*["blend"] * self._is_drawn, *self.figure_fields)
         self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: first quad and count
         self._repaints = 0
 
@@ -97,7 +122,8 @@ class EntityPainter(Painter):
 
     @property
     def version(self) -> Hashable:
-        colors = (self.store[name].version for name in ("opacity", *self.color_fields))
+        fields = "opacity", *["emissive"] * self._is_drawn, *self.color_fields
+        colors = (self.store[name].version for name in fields)
         return self._repaints, self.store.group.version, *colors
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
@@ -108,7 +134,10 @@ class EntityPainter(Painter):
         rows = np.array([r for r in self.stale if views[r] is not None], np.intp)
         if len(self.spans) < len(views):
             self.spans = np.resize(self.spans, (len(views), 2))
-        keys = list(zip(store["blend"].array[rows].tolist(), self.keys(rows), strict=True))
+        blends: list[Any] = (
+            store["blend"].array[rows].tolist() if self._is_drawn else ["normal"] * len(rows)
+        )
+        keys = list(zip(blends, self.keys(rows), strict=True))
         spans = {}
         for (blend, key), row in dict(zip(keys, rows.tolist(), strict=True)).items():
             try:
@@ -130,16 +159,16 @@ class EntityPainter(Painter):
         serials = np.array(self.world.serials.array[index])
         entries = np.zeros((group.count, 4), np.uint32)
         spans = self.spans[index] if isinstance(index, slice) else self.spans.take(index, 0)
-        for at, values in enumerate([rows_of(index), spans[:, 0], *self.colors(index)]):
+        placing = rows = rows_of(index)
+        if self._is_drawn and (emissive := self.store["emissive"].array[index]).any():
+            placing = rows + emissive * EMISSIVE
+        for at, values in enumerate([placing, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
+        items = Items(entries, spans[:, 1].copy(), depths, serials, rows)
         if layers.min() == layers.max() and visible.all():
-            return {int(layers[0]): Items(entries, spans[:, 1].copy(), depths, serials)}
+            return {int(layers[0]): items}
         chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}
-        return {
-            number: Items(entries.take(at, axis=0), spans[at, 1], depths[at], serials[at])
-            for number, at in chosen.items()
-            if len(at)
-        }
+        return {number: items.part(at) for number, at in chosen.items() if len(at)}
 
     def colors(self, rows: Any) -> list[Any]:
         """Packed as the columns hold them, with the opacity in their alpha."""

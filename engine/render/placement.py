@@ -1,4 +1,4 @@
-"""Where each entity is drawn: its pose, uploaded for the shader, and its layer and depth."""
+"""Where each entity is drawn: its pose, uploaded for the shader."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -6,26 +6,24 @@ from typing import Any
 import numpy as np
 
 from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
 from engine.render.textures import Table
 from engine.render.view import View
 from engine.world.columns import Index, Rows
-from engine.world.hierarchy import ancestors, poses
-
-_INHERITED = -1
+from engine.world.hierarchy import poses
 
 
 class Placement:
     def __init__(self, context: Any, game: Simulation) -> None:
-        world = self.world = game.world
-        layers = self.layers = game.program.layers
+        self.world = game.world
+        self.stacking = game.resource(Stacking)
+        self.layers, self.order = self.stacking.layers, self.stacking.order
         self.view = game.resource(View)
         self.motion = Table(context, np.float32)  # by row: x, y, and their last steps
         self.form = Table(context, np.float32)  # by row: angle, its last step, x and y scales
         self.pixel_ratio = 1.0  # target pixels to a pixel of the view
         self.is_still = False  # the frame stands alone, so quality matters more than time
-        self._numbers = {layer.name: number for number, layer in enumerate(layers)}
-        self._layer_of: Any = np.zeros(0, np.int16)
-        self._relayered = world.transform.watch("layer")
+        self.version = 0  # of the tables
         self._seen: dict[str, Hashable] = {}
 
     def _changed(self, name: str, *versions: Hashable) -> bool:
@@ -42,6 +40,7 @@ class Placement:
         moved |= turned and len(nested) > 0
         if not (moved or turned):
             return
+        self.version += 1
         self.motion.reserve(count)
         self.form.reserve(count)
         if moved:
@@ -67,29 +66,6 @@ class Placement:
         form[index, 1] = turn
         form[index, 2] = scale * mirror
         form[index, 3] = scale
-
-    @property
-    def order_version(self) -> Hashable:
-        return tuple(self.world.columns[key].version for key in ("layer", "z", "visible"))
-
-    def order(self, index: Index) -> tuple[Any, Any, Any]:
-        """Each row's layer number, depth and visibility, with its ancestors' applied."""
-        columns = self.world.columns
-        if self._relayered:
-            self._layer_of = np.resize(self._layer_of, len(columns["layer"].array))
-            rows = np.fromiter(self._relayered, np.intp)
-            names = columns["layer"].array[rows].tolist()
-            self._layer_of[rows] = [self._numbers.get(name, _INHERITED) for name in names]
-            self._relayered.clear()
-        sources = self._layer_of, columns["z"].array, columns["visible"].array
-        layer, z, visible = (np.array(source[index]) for source in sources)
-        for nested, parents in ancestors(self.world, index):
-            own = layer[nested]
-            layer[nested] = np.where(own == _INHERITED, sources[0][parents], own)
-            z[nested] += sources[1][parents]
-            visible[nested] &= sources[2][parents]
-        layer[layer == _INHERITED] = self._numbers["main"]
-        return layer, z, visible
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""

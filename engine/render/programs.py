@@ -1,30 +1,53 @@
 """Shader programs, compiled when first used and shared by every game in a context."""
 
+import re
+from collections.abc import Mapping
+from functools import cache
 from importlib import resources
+from types import SimpleNamespace
 from typing import Any
 
 
+@cache
+def glsl(name: str, package: str = "engine.render") -> str:
+    """A file in a package's shaders/. What it names with `#include` is in this package's."""
+    text = (resources.files(package) / "shaders" / name).read_text("utf-8")
+    return re.sub(r'#include "(.+)"', lambda match: glsl(match[1]), text)
+
+
 def program(context: Any, vertex: str, fragment: str, **constants: int) -> Any:
-    """The files are in shaders/, and `constants` are defined for both."""
+    """From two source texts, with `constants` defined for both."""
     if context.extra is None:
         context.extra = {}
     key = (vertex, fragment, *constants.items())
     if key not in context.extra:
-        lines = ["#version 330 core", *(f"#define {k} {int(v)}" for k, v in constants.items())]
-        folder = resources.files("engine.render") / "shaders"
-        sources = [
-            "\n".join([*lines, "#line 1", (folder / name).read_text("utf-8")])
-            for name in (f"{vertex}.vert", f"{fragment}.frag")
-        ]
+        head = "".join(f"#define {name} {int(value)}\n" for name, value in constants.items())
+        sources = [f"#version 330 core\n{head}{source}" for source in (vertex, fragment)]
         context.extra[key] = context.program(vertex_shader=sources[0], fragment_shader=sources[1])
+        context.extra[key].extra = SimpleNamespace(units={}, array=None)
     return context.extra[key]
 
 
-def cover_viewport(context: Any, fragment: str, **uniforms: Any) -> None:
-    """A full-screen pass."""
-    shader = program(context, "screen", fragment)
+def assign(shader: Any, uniforms: Mapping[str, Any]) -> None:
+    """Sets those that the shader uses. A table or a target stands for its texture."""
+    units = shader.extra.units
     for name, value in uniforms.items():
-        shader[name] = value
-    if shader.extra is None:
-        shader.extra = context.vertex_array(shader, [])
-    shader.extra.render(vertices=3)
+        if value is not None and (member := shader.get(name, None)):
+            texture = getattr(value, "texture", value)
+            if not hasattr(texture, "use"):
+                member.value = value
+                continue
+            if name not in units:  # 0 is left to those never set: two types cannot share a unit
+                member.value = units[name] = len(units) + 1
+            texture.use(units[name])
+
+
+def run(shader: Any, vertices: int, uniforms: Mapping[str, Any], mode: int | None = None) -> None:
+    """Draws with a shader that works out its vertices from their numbers."""
+    assign(shader, uniforms)
+    shader.extra.array = shader.extra.array or shader.ctx.vertex_array(shader, [])
+    shader.extra.array.render(mode, vertices=vertices)
+
+
+def cover_viewport(context: Any, fragment: str, uniforms: Mapping[str, Any]) -> None:
+    run(program(context, glsl("screen.vert"), fragment), 3, uniforms)

@@ -1,19 +1,25 @@
-"""One game's frames: prepared on the CPU, then drawn in passes on a render target."""
+"""One game's frames: prepared on the CPU, then drawn in passes over render targets."""
 
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from engine.declare.spec import Role
 from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
-from engine.render.drawlist import DrawList, LayerList
-from engine.render.figures import Blend, Mode, Pool
+from engine.render.atlas import Atlas
+from engine.render.drawlist import Gathering, QuadList
+from engine.render.figures import Pool
 from engine.render.painters import Painter
+from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
-from engine.render.programs import cover_viewport, program
-from engine.render.textures import Atlas, Target
+from engine.render.programs import cover_viewport, glsl
+from engine.render.quads import Look, Quads
+from engine.render.textures import Depth, Target
 from engine.render.view import Letterbox
+from engine.world.columns import Rows
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,36 +28,49 @@ if TYPE_CHECKING:
 # after the last clearing, everything is cleared and what is still needed is made again.
 _ROOMY_POOL = 50_000
 _ROOMY_ATLAS = 4
-_BLEND_FACTORS: dict[Blend, tuple[str, ...]] = {
-    "normal": ("ONE", "ONE_MINUS_SRC_ALPHA"),
-    "add": ("ONE", "ONE", "ONE", "ONE_MINUS_SRC_ALPHA"),
-    "multiply": ("DST_COLOR", "ONE_MINUS_SRC_ALPHA"),
-    "erase": ("ZERO", "ONE_MINUS_SRC_ALPHA"),
-    "replace": ("ONE", "ZERO"),
-}
-_MODES = {mode.name: mode.value for mode in Mode}
+_IDLE_FRAMES = 120  # after which an unused target is freed
+
+T = TypeVar("T")
 
 
 class Renderer:
     def __init__(self, context: Any, game: Simulation) -> None:
         self.context = context
-        self.world = game.world
+        self.game = game
         self.size = game.size
         self.placement = Placement(context, game)
-        self.list = DrawList(context, self.placement)
-        painters = game.program.registry[Role.DRAWABLE].values()
-        self.painters: list[Painter] = [spec.target(game) for spec in painters]
-        self.pool, self.atlas = Pool(context), Atlas(context)
-        self.target = Target(context, self.size)
+        self.pool, self.atlas, self.quads = Pool(context), Atlas(context), Quads(context)
+        self.lists = [QuadList(context) for _ in self.placement.layers]
+        self.screen = Target(context, self.size)  # the finished frame
+        self.picture = self.screen  # the frame so far
+        self.quality: Quality = "medium"
+        self.show: str | None = None  # a target to display in place of the frame
+        self.rewind = 0.0  # the part of the last tick's motion that is not shown yet
+        # Passes set these afresh for each frame.
+        self.light: Target | None = None
+        self.wants_headroom = False
+        self.extra_lists: list[QuadList] = []
+        self.uniforms: dict[str, Any] = {}  # for quads
+
+        registry = game.program.registry
+        self.painters: list[Painter] = [s.target(game) for s in registry[Role.DRAWABLE].values()]
+        self._gathering = Gathering(list(self.painters), self.placement)
         self._limits: tuple[int, int] | None = None
-        self._indices: Any = None
-        self._arrays: dict[Any, Any] = {}
+        self._targets: dict[str, tuple[object, Target, int]] = {}  # and when each was last used
+        self._frame = 0
+        self._resources: dict[object, Any] = {}
+        with registry.blaming():
+            self.passes: list[Pass] = [s.target(game, self) for s in registry[Role.PASS].values()]
 
     def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
-        """Brings the GPU's tables up to date, for a target of this size."""
+        """Brings the GPU's tables up to date, for a frame of this size."""
+        self._frame += 1
+        self._targets = {
+            n: t for n, t in self._targets.items() if self._frame - t[2] < _IDLE_FRAMES
+        }
         self.context.gc()
-        if pixels != self.target.size:
-            self.target = Target(self.context, pixels)
+        if pixels != self.screen.size:
+            self.screen = Target(self.context, pixels)
         placement = self.placement
         placement.pixel_ratio = pixels[0] / self.size[0]
         placement.is_still = is_still
@@ -60,12 +79,20 @@ class Renderer:
         for painter in self.painters:
             painter.look(placement)
             painter.repaint(self.pool, self.atlas)
+        self.light, self.wants_headroom, self.extra_lists, self.uniforms = None, False, [], {}
+        layers = self._gathering.by_layer()
+        with self.game.program.registry.blaming():
+            for each in self.passes:
+                layers = each.arrange(layers)
+            for quads, sources in zip(self.lists, layers, strict=True):
+                quads.update(sources, self.pool)
+            for each in self.passes:
+                each.prepare()
+        self.pool.upload()
         self._limits = self._limits or (
             max(2 * self.pool.size, _ROOMY_POOL),
             max(2 * len(self.atlas.pages), _ROOMY_ATLAS),
         )
-        self.pool.upload()
-        self.list.update(self.painters, self.pool)
 
     def _clear_if_cluttered(self) -> None:
         if self._limits is None:
@@ -77,57 +104,151 @@ class Renderer:
             for painter in self.painters:
                 painter.forget()
 
+    def target(
+        self, name: str, size: tuple[int, int] | None = None, depth: Depth = "deep", parts: int = 4
+    ) -> Target:
+        """The render target of this name, by default as large as the frame. It is not cleared."""
+        form = size or self.screen.size, depth, parts
+        kept = self._targets.get(name)
+        target = kept[1] if kept and kept[0] == form else Target(self.context, *form)
+        self._targets[name] = form, target, self._frame
+        return target
+
+    def cover(self, target: Target, fragment: str, **uniforms: Any) -> None:
+        """Runs a fragment shader over a whole target. It is given `in vec2 at`, from 0 to 1."""
+        target.framebuffer.use()
+        self.context.enable_only(0)
+        cover_viewport(self.context, fragment, uniforms)
+
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
-        context = self.context
-        packed = self.world.scene_variables.stored["background"]
+        self.rewind = 1 - progress
+        with self.game.program.registry.blaming():
+            for each in self.passes:
+                each.before_world()
+            self.picture = self.target("world") if self.wants_headroom else self.screen
+            self._lead_in(Look.COLORS)
+            self.picture.begin(*self._background)
+            self._draw_space("world")
+            for each in self.passes:
+                each.after_world()
+            if self.picture is not self.screen:
+                self._copy(self.picture)
+            self._draw_space("screen")
+            for each in self.passes:
+                each.after_screen()
+            if self.picture is not self.screen:
+                self._copy(self.picture)
+        if self.show:
+            _, shown, used = self._targets.get(self.show, (None, self.screen, 0))
+            if used == self._frame:
+                self._copy(shown)
+            else:
+                self.screen.begin(0, 0, 0, 1)
+
+    def _copy(self, source: Target) -> None:
+        is_smooth = source.size != self.screen.size
+        uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom}
+        self.cover(self.screen, glsl("copy.frag"), **uniforms)
+        self.picture = self.screen
+
+    def _lead_in(self, look: Look) -> None:
+        for each in self.passes:
+            each.before_layers(look)
+
+    @property
+    def _background(self) -> tuple[float, ...]:
+        packed = self.game.world.scene_variables.stored["background"]
         *color, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
-        background = (*(channel * alpha for channel in color), 1.0)
-        self.target.framebuffer.use()
-        self.target.framebuffer.clear(*background)
-        context.enable_only(context.BLEND)
-        for layer, quads in zip(self.placement.layers, self.list.layers, strict=True):
-            if quads.size:
-                self._draw_layer(layer, quads, 1 - progress)
-        blends = {stretch.blend for quads in self.list.layers for stretch in quads.stretches}
+        return *(channel * alpha for channel in color), 1.0
+
+    def _draw_space(self, space: str) -> None:
+        context, blends = self.context, set[str]()
+        self.picture.framebuffer.use()
+        for number, layer in enumerate(self.placement.layers):
+            if layer.space == space and self.lists[number].size:
+                self._draw_layer(number, self.picture, Look.COLORS)
+                blends.update(stretch.blend for stretch in self.lists[number].stretches)
         if blends & {"erase", "replace"}:
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
-            cover_viewport(context, "flat", paint=background)
+            paint = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
+            cover_viewport(context, glsl("flat.frag"), {"paint": paint})
 
-    def _draw_layer(self, layer: Layer, quads: LayerList, rewind: float) -> None:
-        context, placement = self.context, self.placement
-        centre, magnification, angle = placement.view.of_layer(layer, self.size, rewind)
-        zoom = np.divide(self.target.size, self.size) * magnification
-        has_shapes = quads.stretches[0].has_shapes
-        shader = program(context, "quads", "quads", SHAPES=has_shapes, **_MODES)
-        tables = {
-            "entries": quads.table,
-            "quads": self.pool.table,
-            "motion": placement.motion,
-            "form": placement.form,
-        }
-        for unit, (name, table) in enumerate(tables.items(), 1):
-            table.texture.use(unit)
-            shader[name] = unit
-        shader["rewind"], shader["centre"], shader["zoom"] = rewind, tuple(centre), tuple(zoom)
-        shader["turn"] = np.radians(angle)
-        shader["half_target"] = self.target.size[0] / 2, self.target.size[1] / 2
-        vertices = self._vertex_array(shader, quads.size)
-        for first, count, page, blend, _ in quads.stretches:
-            image = self.atlas.pages[page] if page >= 0 else placement.form.texture  # never sampled
-            image.use(0)
-            shader["atlas_texel"] = 1 / image.width, 1 / image.height
-            context.blend_func = tuple(getattr(context, name) for name in _BLEND_FACTORS[blend])
-            vertices.render(vertices=count * 6, first=first * 6)
+    def _lit_layers(self) -> Iterator[int]:
+        return (n for n, layer in enumerate(self.placement.layers) if layer.takes_light)
 
-    def _vertex_array(self, shader: Any, quads: int) -> Any:
-        if self._indices is None or self._indices.size < quads * 6 * 4:
-            starts = np.arange(max(quads * 3 // 2, 1024), dtype=np.uint32)[:, None] * 4
-            self._indices = self.context.buffer(starts + np.array([0, 1, 2, 0, 2, 3], np.uint32))
-            self._arrays.clear()
-        if shader.glo not in self._arrays:
-            self._arrays[shader.glo] = self.context.vertex_array(shader, [], self._indices)
-        return self._arrays[shader.glo]
+    @property
+    def lit_planes(self) -> set[str]:
+        """The planes of the images that light may fall on."""
+        lists = [*self.extra_lists, *(self.lists[number] for number in self._lit_layers())]
+        pages = {stretch.page for quads in lists for stretch in quads.stretches}
+        return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
+
+    def draw_surfaces(self, target: Target, look: Look) -> None:
+        """Draws the lit layers as light sees them."""
+        self._lead_in(look)
+        target.begin()
+        for number in self._lit_layers():
+            self._draw_layer(number, target, look)
+
+    def _draw_layer(self, number: int, target: Target, look: Look) -> None:
+        layer = self.placement.layers[number]
+        self.draw_quads(
+            self.lists[number], target, look, layer.takes_light, view=self.view_of(layer)
+        )
+
+    def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
+        """A layer's centre, zoom and turn, as view.glsl takes them."""
+        centre, zoom, angle = self.placement.view.of_layer(layer, self.size, self.rewind)
+        return *centre, zoom, math.radians(angle)
+
+    def in_view(self, rows: Rows) -> tuple[Any, Any]:
+        """Where entities are seen, in the game's pixels from the top left, and how much larger."""
+        placement = self.placement
+        views = np.array([self.view_of(layer) for layer in placement.layers])
+        x, y, zoom, angle = views[placement.order(rows)[0]].T
+        motion = placement.motion.array[rows]
+        place = (motion[:, :2] - motion[:, 2:] * self.rewind) @ (1, 1j) - (x + 1j * y)
+        seen = place * zoom * np.exp(-1j * angle) + complex(*self.size) / 2
+        return np.transpose([seen.real, seen.imag]), zoom * placement.form.array[rows, 3]
+
+    @property
+    def lag(self) -> float:
+        """Seconds by which the frame is behind the last tick."""
+        return self.rewind * self.game.dt
+
+    @property
+    def clock(self) -> dict[str, Any]:
+        """The uniforms that any author's GLSL can ask for."""
+        return {"time": self.game.time - self.lag, "view_size": self.size}
+
+    def resource(self, cls: Callable[[Any], T]) -> T:
+        """This renderer's one instance of a class, which is given the context."""
+        if cls not in self._resources:
+            self._resources[cls] = cls(self.context)
+        return self._resources[cls]  # type: ignore[no-any-return]
+
+    @property
+    def view_uniforms(self) -> dict[str, Any]:
+        """The rest of what view.glsl takes."""
+        (width, height), (across, down) = self.screen.size, self.size
+        ratio, half = (width / across, height / down), (width / 2, height / 2)
+        return {"rewind": self.rewind, "pixel_ratio": ratio, "half_frame": half}
+
+    def draw_quads(
+        self, quads: QuadList, target: Target, look: Look, is_lit: bool, **uniforms: Any
+    ) -> None:
+        """With no `view`, each quad names its own layer and its place on a sheet."""
+        placement, light = self.placement, self.light if is_lit and look is Look.COLORS else None
+        uniforms = self.uniforms | self.view_uniforms | uniforms
+        uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
+        uniforms["headroom"] = target.headroom
+        if light:
+            uniforms["light"] = light.sampled(smoothly=light.size != self.screen.size)
+            uniforms["light_headroom"] = light.headroom
+        self.context.enable_only(self.context.BLEND)
+        flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}
+        self.quads.draw(quads, self.atlas, look, uniforms, **flags)
 
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:
         """Copies the frame to the middle of a window's framebuffer, between black bars."""
@@ -139,12 +260,12 @@ class Renderer:
         # Some drivers clip to the scissor alone, and would let the picture run on over the bars.
         area = box.left, size[1] - box.top - box.height, box.width, box.height
         framebuffer.scissor = framebuffer.viewport = area
-        self.context.disable(self.context.BLEND)
-        self.target.texture.use(0)
-        cover_viewport(self.context, "copy")
+        self.context.enable_only(0)
+        uniforms = {"source": self.screen.sampled(smoothly=False), "gain": 1.0}
+        cover_viewport(self.context, glsl("copy.frag"), uniforms)
 
     def image(self) -> "Image":
         from PIL import Image
 
-        pixels = self.target.framebuffer.read(components=4)
-        return Image.frombytes("RGB", self.target.size, pixels, "raw", "RGBX", 0, -1)
+        pixels = self.screen.framebuffer.read(components=4)
+        return Image.frombytes("RGB", self.screen.size, pixels, "raw", "RGBX", 0, -1)

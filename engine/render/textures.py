@@ -1,14 +1,20 @@
-"""Textures: tables of data for the vertex shader, the atlas of images, and render targets."""
+"""Tables of data for shaders to index, and render targets."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from engine.errors import Invalid
+TABLE_WIDTH = 1024  # texels; tables.glsl has the same number
 
-TABLE_WIDTH = 1024  # texels; quads.vert has the same number
-PAGE = 2048
+Depth = Literal["plain", "deep", "float"]
+# Best first. Half floats would do, but Mesa's software rasteriser blends them at half the speed,
+# and on ARM it blends bytes no faster.
+_FORMATS: dict[Depth, tuple[str, ...]] = {
+    "plain": ("nu2", "f1"),
+    "deep": ("nu2", "f1"),
+    "float": ("f4", "f2", "f1"),
+}
+_HEADROOM = 4.0  # times white as it is encoded, which is 25 times its light
 
 
 class Table:
@@ -35,60 +41,45 @@ class Table:
             lines = self.array[first * TABLE_WIDTH : last * TABLE_WIDTH]
             self.texture.write(lines, viewport=(0, first, TABLE_WIDTH, last - first))
 
-
-class Spot(NamedTuple):
-    page: int
-    x: int
-    y: int
-
-
-class Atlas:
-    """Premultiplied images, packed on shelves so that many are drawn in one call."""
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-        self.pages: list[Any] = []
-        self._shelves: list[list[int]] = []  # page, y, height, width used
-        self._open: tuple[int, int] | None = None  # the page with room, and the height used
-        self._spots: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, make: Callable[[], tuple[Any, Any]]) -> tuple[Spot, Any]:
-        """`make` gives an (h, w, 4) array of bytes, and anything to be kept with it."""
-        if key not in self._spots:
-            pixels, details = make()
-            height, width = pixels.shape[:2]
-            spot = self._allot(width, height)
-            self.pages[spot.page].write(pixels.tobytes(), viewport=(spot.x, spot.y, width, height))
-            self._spots[key] = spot, details
-        return self._spots[key]  # type: ignore[no-any-return]
-
-    def _allot(self, width: int, height: int) -> Spot:
-        if max(width, height) > PAGE:
-            return Spot(self._add_page(width, height), 0, 0)
-        for shelf in self._shelves:
-            page, y, room, used = shelf
-            if height <= room <= height * 1.5 + 4 and used + width <= PAGE:
-                shelf[3] += width
-                return Spot(page, used, y)
-        if self._open is None or self._open[1] + height > PAGE:
-            self._open = self._add_page(PAGE, PAGE), 0
-        page, y = self._open
-        self._open = page, y + height
-        self._shelves.append([page, y, height, width])
-        return Spot(page, 0, y)
-
-    def _add_page(self, width: int, height: int) -> int:
-        if max(width, height) > self._context.info["GL_MAX_TEXTURE_SIZE"]:
-            raise Invalid("The image is too large for this graphics driver. Split it up.")
-        self.pages.append(self._context.texture((width, height), 4))
-        return len(self.pages) - 1
+    def hold(self, values: Any) -> None:
+        """Puts an array of texels at the start, and uploads them."""
+        texels = values.reshape(-1, 4)
+        self.reserve(len(texels))
+        self.array[: len(texels)] = texels
+        self.upload(0, len(texels))
 
 
 class Target:
-    """Somewhere to draw, holding premultiplied colour."""
+    """Somewhere to draw, holding premultiplied colour.
 
-    def __init__(self, context: Any, size: tuple[int, int]) -> None:
+    A deep one holds colours brighter than white, by storing each divided by its `headroom`.
+    """
+
+    def __init__(
+        self, context: Any, size: tuple[int, int], depth: Depth = "plain", components: int = 4
+    ) -> None:
+        import moderngl
+
         self.size = size
-        self.texture = context.texture(size, 4)
-        self.texture.filter = context.NEAREST, context.NEAREST
-        self.framebuffer = context.framebuffer(self.texture)
+        for dtype in _FORMATS[depth]:
+            try:
+                self.texture = context.texture(size, components, dtype=dtype)
+                self.framebuffer = context.framebuffer(self.texture)
+                break
+            except moderngl.Error:  # the driver cannot draw in this format
+                if dtype == "f1":
+                    raise
+        self.headroom = _HEADROOM if (depth, dtype) == ("deep", "nu2") else 1.0
+        self.texture.repeat_x = self.texture.repeat_y = False
+        self.sampled(smoothly=False)
+
+    def sampled(self, smoothly: bool) -> Any:
+        """Its texture, set to blend between texels or not. Blending takes twice as long."""
+        context = self.texture.ctx
+        self.texture.filter = (context.LINEAR if smoothly else context.NEAREST,) * 2
+        return self.texture
+
+    def begin(self, red: float = 0, green: float = 0, blue: float = 0, alpha: float = 0) -> None:
+        """Clears it, and sends what is drawn next to it."""
+        self.framebuffer.use()
+        self.framebuffer.clear(*(channel / self.headroom for channel in (red, green, blue)), alpha)

@@ -31,7 +31,7 @@ def frames(game, **schedule):
         game.prepare()
 
     def draw():
-        game.draw()
+        game.renderer.draw(1)
         game.renderer.context.finish()
 
     game.draw()
@@ -48,6 +48,22 @@ def bullets(n):
 
 def pile(n):
     return measure(load("pile", n).step, warm=0, frames=240, average=statistics.mean)
+
+
+def lights(n):
+    return frames(load("lights", n))
+
+
+def small_masks(n, size=(48, 48)):
+    return frames(load("masks", n, size=size))
+
+
+def no_masks(_):
+    return small_masks(0)
+
+
+def large_masks(_):
+    return small_masks(3, (1280, 720))
 
 
 def small_level(n, digging=False):

@@ -10,19 +10,16 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.materials import PLAIN, Material
-from engine.features.outlines import FORMS, NO_AREA, outline_of
 from engine.features.physics.components import (
     MOST_GROUPS,
-    NEEDS_OUTLINE,
     Body,
     Collider,
     Group,
     Mover,
 )
-from engine.features.shapes import OUTLINE_FIELDS, Shape
-from engine.features.sprites import Sprite, size_of
+from engine.features.silhouettes import silhouette, watch_lenders
 from engine.geometry.convex import Piece, bounds, thickness
-from engine.geometry.outline import Outline, Polygon
+from engine.geometry.outline import Outline
 from engine.logic.simulation import Simulation
 from engine.world.columns import index_of
 from engine.world.entities import Archetype, Record
@@ -101,8 +98,7 @@ class Colliders:
         self._borrowed = [
             world.store(Mover).watch("response"),
             world.store(Body).watch(*world.store(Body).spec.fields),
-            world.store(Shape).watch(*OUTLINE_FIELDS),
-            world.store(Sprite).watch("image", "region", "size"),
+            *watch_lenders(world),
             self.platformers.watch("move"),
         ]
         groups = game.declared(Group)
@@ -266,14 +262,4 @@ class Colliders:
             raise record.failure(error) from None
 
     def outline(self, row: int) -> Outline:
-        shapes, sprites = self.world.store(Shape), self.world.store(Sprite)
-        outline = outline_of(*(self.store[name].cells[row] for name in FORMS))
-        if outline is None and shapes.has(row):
-            outline = outline_of(*(shapes[name].cells[row] for name in OUTLINE_FIELDS))
-        if outline is None and sprites.has(row):
-            outline = outline_of(size_of(sprites.views[row]), None, None, None, None)
-        if outline is None:
-            raise Invalid(NEEDS_OUTLINE)
-        if isinstance(outline, Polygon) and not outline.pieces:
-            raise Invalid(NO_AREA)
-        return outline
+        return silhouette(self.world, self.store, row)

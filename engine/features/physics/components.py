@@ -7,11 +7,10 @@ from engine.declare.kinds import Amount, Name, Number, Pair, Reference, Several
 from engine.declare.marks import declaration, event, scene_settings
 from engine.errors import Invalid
 from engine.features.materials import MaterialName
-from engine.features.outlines import CHOOSE_ONE, NO_AREA, Outlined, has_outline, written_outline
-from engine.geometry.outline import Polygon
+from engine.features.outlines import Outlined
+from engine.features.silhouettes import check_silhouette
 from engine.world.components import component
 
-NEEDS_OUTLINE = f"<collider> needs {CHOOSE_ONE}, or a <shape> or <sprite> to take its outline from."
 MOST_GROUPS = 30
 GroupName = Annotated[str, Reference("group")]
 
@@ -47,12 +46,7 @@ class Collider(Outlined):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        source = fields if has_outline(fields) else components.get("shape")
-        if source is None and "sprite" not in components:
-            raise Invalid(NEEDS_OUTLINE)
-        outline = written_outline(source or {})
-        if isinstance(outline, Polygon) and not outline.pieces:
-            raise Invalid(NO_AREA)
+        check_silhouette("collider", fields, components)
 
 
 def check_driver(name: str, components: Mapping[str, Any]) -> None:

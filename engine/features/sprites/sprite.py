@@ -4,20 +4,29 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from engine.declare.kinds import Color, File, FileKind, Several, Size, Whole
-from engine.features.sprites.images import Cutting, Region, checked_region, read_image
+from engine.declare.kinds import Color, Several, Size, Whole
+from engine.features.sprites.images import (
+    MAPS,
+    Cutting,
+    ImageFile,
+    Mapped,
+    Region,
+    check_maps,
+    checked_region,
+    paths_of,
+)
+from engine.render.atlas import Atlas
 from engine.render.figures import Figure
 from engine.render.painters import Drawn, EntityPainter, painter
-from engine.render.textures import Atlas
 from engine.world.columns import Rows
 from engine.world.components import component
 
 
 @component
-class Sprite(Drawn):
+class Sprite(Mapped, Drawn):
     """Draws an image, centred on the entity."""
 
-    image: Annotated[File, FileKind("image file", read_image)]
+    image: ImageFile
     """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
     region: Annotated[Region, Several(Whole(0), 4, "left, top, width and height")] | None = None
     """The part of the image to show. All of it when absent."""
@@ -34,6 +43,7 @@ class Sprite(Drawn):
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if ... not in (fields["image"], fields.get("region")):
             checked_region(fields["image"].path, fields.get("region"))
+        check_maps(fields, "image")
 
 
 def size_of(sprite: Sprite) -> tuple[float, float]:
@@ -43,16 +53,18 @@ def size_of(sprite: Sprite) -> tuple[float, float]:
 @painter
 class SpritePainter(EntityPainter):
     component = Sprite
-    figure_fields = ("image", "region", "size", "smooth", "flip_y")
+    figure_fields = ("image", "region", "size", "smooth", "flip_y", *MAPS)
     color_fields = ("tint",)
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         paths = [image.path for image in self.store["image"].array[rows].tolist()]
-        others = (self.store[name].array[rows].tolist() for name in self.figure_fields[1:])
+        others = [self.store[name].array[rows].tolist() for name in self.figure_fields[1:]]
+        for at in range(-len(MAPS), 0):  # files of one name may be in two folders
+            others[at] = list(paths_of(others[at])) if any(others[at]) else others[at]
         return zip(map(str, paths), *others, strict=True)
 
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
-        name, region, size, smooth, flip_y = key
-        cutting = Cutting(Path(name), checked_region(Path(name), region))
+        name, region, size, smooth, flip_y, *maps = key
+        cutting = Cutting(Path(name), checked_region(Path(name), region), tuple(maps))
         width, height = size or cutting.region[2:]
         return cutting.figure(atlas, width, -height if flip_y else height, smooth)

@@ -144,7 +144,7 @@ class Ground:
         if terrain.cut:
             self.carve(area, layer.name, even_bedrock=True)
             return
-        solid = terrain.solid and layer.parallax == 1 and layer.space == "world"
+        solid = terrain.solid and layer.is_level
         up = pose._replace(scale=1.0).apply(0, -1) if terrain.oneway else None
         material = self.materials.get(terrain.material, PLAIN)
         last_serial, batch = self._last_placed

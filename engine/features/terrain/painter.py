@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from engine.declare.kinds import pack_color
-from engine.features.sprites.images import Cutting, checked_region
+from engine.features.sprites.images import MAPS, Cutting, checked_region, paths_of
 from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab, fused, on_border
 from engine.features.terrain.ground import Ground
 from engine.geometry.outline import polygons
 from engine.logic.simulation import Simulation
+from engine.render.atlas import Atlas
 from engine.render.figures import ANY_PAGE, Figure, Pool, area_quads
-from engine.render.painters import Items, Painter, painter
+from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
-from engine.render.textures import Atlas
 from engine.world.columns import Rows
 
 _UNDERLAP = 4  # px that a piece reaches under later ones, so that no background shows between them
@@ -125,13 +125,16 @@ class TerrainPainter(Painter):
 
     def _look_of(self, slab: Slab) -> Hashable:
         place = (slab.record.get(name) for name in ("z", "visible", "parent"))
-        return slab.batch, self._color(slab), slab.material.texture and slab.material.name, *place
+        material = slab.material
+        is_special = material.texture or material.emissive
+        return slab.batch, self._color(slab), is_special and material.name, *place
 
     def _texture(self, slab: Slab, pool: Pool, atlas: Atlas) -> tuple[int, int]:
         file, scale = slab.material.texture, slab.material.texture_scale
         if file is None:
             return -1, ANY_PAGE
-        cutting = Cutting(file.path, checked_region(file.path, None), repeats=True)
+        maps = paths_of(getattr(slab.material, name) for name in MAPS)
+        cutting = Cutting(file.path, checked_region(file.path, None), maps, repeats=True)
         size = cutting.region[2] * scale, cutting.region[3] * scale
         first, _ = pool.span((cutting, scale), "normal", partial(cutting.figure, atlas, *size))
         return first, int(pool.states[first, 0])
@@ -150,11 +153,14 @@ class TerrainPainter(Painter):
             figures.sort(key=lambda figure: figure[0].record.serial)
             if figures:
                 rows: Rows = np.array([slab.record.row for slab, _, _ in figures])
-                entries = [(self.origin, first, self._color(slab), 0) for slab, first, _ in figures]
+                entries = [
+                    (self.origin + slab.material.emissive * EMISSIVE, first, self._color(slab), 0)
+                    for slab, first, _ in figures
+                ]
                 counts: Any = np.array([count for _, _, count in figures], np.uint32)
                 _, depths, visible = placement.order(rows)
                 serials = self.world.serials.array[rows]
                 found[number] = Items(
-                    np.array(entries, np.uint32), counts * visible, depths, serials
+                    np.array(entries, np.uint32), counts * visible, depths, serials, rows
                 )
         return found

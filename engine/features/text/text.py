@@ -12,10 +12,10 @@ from engine.declare.marks import function
 from engine.errors import Invalid
 from engine.features.text.fonts import Face, Line, default_font, face_at
 from engine.logic.simulation import Simulation
+from engine.render.atlas import Atlas
 from engine.render.figures import CORNERS, Figure, Mode
 from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.placement import Placement
-from engine.render.textures import Atlas
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, record
@@ -92,6 +92,11 @@ def text_height(entity: Entity) -> float:
     return len(lines) * text.line_height * text.size
 
 
+def _plane(face: Face, *glyph: Any) -> tuple[dict[str, Any], Any]:
+    pixels, place = face.glyph(*glyph)
+    return {"colors": pixels}, place
+
+
 @painter
 class TextPainter(EntityPainter):
     component = Text
@@ -141,7 +146,7 @@ class TextPainter(EntityPainter):
                     pen = round((offset - offsets[-1] * _ANCHORS[align]) * pixels * phases)
                     pen_x, phase = divmod(pen, phases)
                     glyph = character, pixels, phase / phases
-                    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(face.glyph, *glyph))
+                    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(_plane, face, *glyph))
                     glyphs.append((pen_x + x, pen_y + y, spot.x, spot.y, *extent, spot.page))
         table = np.array(glyphs).reshape(-1, 1, 7)
         corners = 1 + CORNERS * (table[..., 4:6] - 2)  # half the clear margin is left out

@@ -1,44 +1,157 @@
-uniform sampler2D atlas;
-uniform vec2 atlas_texel;
+#define VARYING in
+#include "varyings.glsl"
+#include "tables.glsl"
 
-in vec2 at;
-flat in vec4 fill;
-flat in int mode;
-#if SHAPES
-in float shown;
-flat in vec4 stroke;
-flat in vec4 box;
+uniform sampler2D colors, indexes, palettes, normals, occlusion, shadows;
+uniform vec2 atlas_texel;
+uniform sampler2D sheet;  // of the groups in this list
+uniform sampler2D light;  // how white would look under it
+uniform float headroom, sheet_headroom, light_headroom;
+uniform vec2 half_frame;
+uniform int blend;
+
+out vec4 result;
+
+#if HAS_IMAGES
+bool is_textured() {
+#if HAS_SHAPES
+    return mode <= GLYPH || ((mode == SOLID || mode == FRINGE) && box.z > 0.0);
+#else
+    return true;
+#endif
+}
+
+vec2 in_atlas(vec2 where) {
+#if HAS_POLYGONS
+    if (mode > GLYPH) return box.xy + fract(where) * box.zw;
+#endif
+    return mode == PIXELS ? floor(where) + 0.5 : where;
+}
+
+#if HAS_INDEXES
+vec4 indexed(ivec2 where) { return fetch(palettes, palette + int(texelFetch(indexes, where, 0).r * 255.0 + 0.5)); }
+
+// The hardware would blend the indexes, and not their colours.
+vec4 image_at(vec2 where) {
+    ivec2 corner = ivec2(floor(where - 0.5));
+    vec2 part = fract(where - 0.5);
+    vec4 upper = mix(indexed(corner), indexed(corner + ivec2(1, 0)), part.x);
+    return mix(upper, mix(indexed(corner + ivec2(0, 1)), indexed(corner + 1), part.x), part.y);
+}
+#else
+vec4 image_at(vec2 where) { return textureLod(colors, where * atlas_texel, 0.0); }
+#endif
 #endif
 
-out vec4 color;
-
 // How much of this pixel a rounded box covers. Exact for upright edges, however close.
-float cover(vec2 half_size, float radius) {
+float box_cover(vec2 half_size, float radius) {
     vec2 from = abs(at);
     vec2 sides = clamp(half_size + 0.5 - from, 0.0, 1.0) - clamp(0.5 - half_size - from, 0.0, 1.0);
+#if HAS_CORNERS
     float rounded = 0.5 + radius - length(max(from - half_size + radius, 0.0));
-    return radius < 0.5 ? sides.x * sides.y : clamp(rounded, 0.0, sides.x * sides.y);
+    if (radius >= 0.5) return clamp(rounded, 0.0, sides.x * sides.y);
+#endif
+    return sides.x * sides.y;
+}
+
+// The drawable's own colour, with its image read at `where`, and how much of the pixel it covers.
+vec4 painted(vec2 where, out float covered) {
+    vec4 color = fill;
+    covered = 1.0;
+#if HAS_IMAGES
+    if (is_textured()) color *= image_at(in_atlas(where));
+#endif
+#if HAS_POLYGONS
+    covered = shown;
+    color *= shown;
+#endif
+#if HAS_BOXES
+    if (mode == BOX) {
+        covered = box_cover(box.xy, box.z);
+        color = fill * covered;
+#if HAS_STROKES
+        float outer = box_cover(box.xy + box.w, box.z > 0.0 ? box.z + box.w : 0.0);
+        float inner = box_cover(max(box.xy - box.w, 0.0), box.z - box.w);
+        // Three bands: the fill alone, the stroke over it, and the stroke alone.
+        color = fill * inner + fill * (1.0 - stroke.a) * (covered - inner) + stroke * (outer - inner);
+        covered = outer;
+#endif
+    }
+#endif
+    return color;
+}
+
+#if STYLED
+vec4 styled_();
+
+vec4 source(vec2 where) {
+    float covered;
+    vec4 color = painted(at + (where - point) * density, covered);
+    bool is_outside = mode <= GLYPH && clamp(where, area.xy, area.zw) != where && where != point;
+    return color.a > 0.0 && !is_outside ? vec4(color.rgb / color.a, color.a / covered) : vec4(0.0);
+}
+
+vec2 point_() { return point; }
+int row_() { return row; }
+#endif
+
+// The product of two sRGB colours as linear light would have it, to within 2/255, with no powers.
+vec3 under(vec3 shine, vec4 color) {
+    vec3 product = color.rgb * shine;
+    vec3 excess = (0.055 / 1.055) * (color.a - color.rgb) * (1.0 - shine);
+    return product - clamp(excess, -1.5 * product, 0.7 * product);
 }
 
 void main() {
-#if SHAPES
-    if (mode >= BOX) {
-        float covered = shown;
-        color = fill * shown;
-        if (mode != BOX && box.z > 0.0) {
-            color *= textureLod(atlas, (box.xy + fract(at) * box.zw) * atlas_texel, 0.0);
-        } else if (mode == BOX) {
-            float outer = cover(box.xy + box.w, box.z > 0.0 ? box.z + box.w : 0.0);
-            float inner = cover(max(box.xy - box.w, 0.0), box.z - box.w);
-            float filled = cover(box.xy, box.z);
-            // Three bands: the fill alone, the stroke over it, and the stroke alone.
-            color = fill * inner + fill * (1.0 - stroke.a) * (filled - inner) + stroke * (outer - inner);
-            covered = outer;
-        }
-        if (covered <= 0.0) discard;  // or `replace` would cut out the whole quad
-        return;
+    float covered;
+    vec4 color = painted(at, covered);
+#if STYLED
+    color = clamp(styled_(), 0.0, 1.0);
+    color = vec4(color.rgb, 1.0) * color.a * covered;
+#endif
+
+#if LOOK != COLORS
+    vec3 surface = LOOK == NORMALS ? vec3(0.5, 0.5, 1.0) : vec3(0.0);
+#if HAS_IMAGES
+    if (is_textured()) {
+        vec2 place = in_atlas(at) * atlas_texel;
+#if HAS_NORMALS
+        vec2 normal = (textureLod(normals, place, 0.0).rg * 255.0 - 128.0) / 127.0;
+        surface.xy = 0.5 + 0.5 * (mat2(facing) * normal);
+#endif
+#if HAS_OCCLUSION
+        surface.r = 1.0 - textureLod(occlusion, place, 0.0).r;
+#endif
+#if HAS_SHADOWS
+        surface.g = 1.0 - textureLod(shadows, place, 0.0).r;
+#endif
     }
 #endif
-    vec2 texel = mode == PIXELS ? floor(at) + 0.5 : at;
-    color = fill * textureLod(atlas, texel * atlas_texel, 0.0);
+    color.rgb = surface * color.a;
+#endif
+
+#if LIT
+#if ON_SHEET
+    vec2 seen = (gl_FragCoord.xy - slot.xy) / half_frame * vec2(0.5, -0.5) + vec2(0.0, 1.0);
+#else
+    vec2 seen = gl_FragCoord.xy * (0.5 / half_frame);
+#endif
+    if (lit > 0.0) color.rgb = under(textureLod(light, seen, 0.0).rgb * light_headroom, color);
+#endif
+
+#if HAS_GROUPS
+    if (mode == GROUP) {
+        float mask = texelFetch(sheet, ivec2(at + box.zw), 0).a;
+        color = texelFetch(sheet, ivec2(at + box.xy), 0);
+        color.rgb *= sheet_headroom;
+        covered = stroke.x > 0.0 ? 1.0 - mask : mask;
+        color *= covered;
+        covered *= color.a;
+    }
+#endif
+#if ON_SHEET
+    if (blend == ADD && slot.z == 0.0) color.a = 0.0;  // so that it still adds when its group is drawn
+#endif
+    if (blend == REPLACE && covered <= 0.0) discard;  // or it would cut out the whole quad
+    result = blend == MULTIPLY ? color : vec4(color.rgb / headroom, color.a);
 }

@@ -1,32 +1,29 @@
 // Places one corner of one quad. Nothing comes as an attribute: all is fetched from tables.
 //
-//   mode            header.yzw                        corner
-//   SMOOTH, PIXELS  texels a unit, last level, -      x, y, and the atlas texel
-//   GLYPH           texels a unit, -, -               x, y, and the atlas texel
-//   BOX             corner radius, stroke width, -    the signs of x and y, and the half size
-//   SOLID, FRINGE   is the stroke, thickness, texture x, y, and the outward mitre
+//   mode            header.yzw                           corner
+//   SMOOTH, PIXELS  texels a unit, last level, palette   x, y, and the atlas texel
+//   GLYPH           texels a unit, -, -                  x, y, and the atlas texel
+//   BOX             corner radius, stroke width, -       the signs of x and y, and the half size
+//   SOLID, FRINGE   is the stroke, thickness, texture    x, y, and the outward mitre
+//   GROUP           -                                    0 or 1 for x and y
+#define VARYING out
+#include "varyings.glsl"
+#include "tables.glsl"
+#include "view.glsl"
 
-uniform usampler2D entries;  // row, quad, fill, stroke
+uniform usampler2D entries;  // row, with the top bit for emissive; quad; fill, or group; stroke.
+                             // On a sheet, a second texel: slot, layer.
 uniform sampler2D quads;
 uniform sampler2D motion;
 uniform sampler2D form;
-uniform float rewind;        // the part of the last tick that is still to be shown
-uniform vec2 centre;         // the point of the layer that is in the middle of the target
-uniform vec2 zoom;           // target pixels a unit
-uniform float turn;          // of the camera, in radians
-uniform vec2 half_target;
-
-out vec2 at;                 // an atlas texel; pixels from a box's centre; or repeats of a texture
-flat out vec4 fill;
-flat out int mode;
-#if SHAPES
-out float shown;             // how much of a polygon's pixel is covered
-flat out vec4 stroke;
-flat out vec4 box;           // in pixels: half size, corner radius, half the stroke.
-                             // For a polygon: its texture's place in the atlas, or nothing.
+uniform sampler2D groups;    // its box in the frame; its two slots' offsets; is it inverted
+uniform int blend;
+#if ON_SHEET
+uniform sampler2D views;     // by layer: its view; is it lit
+uniform vec2 sheet_size;
+#else
+uniform vec4 view;
 #endif
-
-ivec2 texel(int index) { return ivec2(index & 1023, index >> 10); }
 
 vec4 premultiplied(uint bytes) {
     vec4 color = vec4(uvec4(bytes, bytes >> 8, bytes >> 16, bytes >> 24) & 255u) / 255.0;
@@ -37,61 +34,119 @@ int level_of(vec4 header, float pixels) {
     return int(clamp(log2(header.y / pixels) + 0.3, 0.0, header.z));
 }
 
-vec2 turned(vec2 point, float angle) {
-    return angle == 0.0 ? point : mat2(cos(angle), sin(angle), -sin(angle), cos(angle)) * point;
-}
-
 void main() {
     int corner_number = gl_VertexID & 3;
-    uvec4 entry = texelFetch(entries, texel(gl_VertexID >> 2), 0);
-    vec4 place = texelFetch(motion, texel(int(entry.x)), 0);
-    vec4 pose = texelFetch(form, texel(int(entry.x)), 0);
-    vec4 header = texelFetch(quads, texel(int(entry.y) * 5), 0);
+    bool is_lit = true, is_mask = false;
+#if ON_SHEET
+    uvec4 entry = texelFetch(entries, table_texel((gl_VertexID >> 2) * 2), 0);
+    ivec2 home = ivec2(texelFetch(entries, table_texel((gl_VertexID >> 2) * 2 + 1), 0).xy);
+    vec4 view = fetch(views, home.y * 2);
+    is_mask = (home.x & 1) == 1;
+    is_lit = fetch(views, home.y * 2 + 1).x > 0.0;
+#else
+    uvec4 entry = texelFetch(entries, table_texel(gl_VertexID >> 2), 0);
+#endif
+    int own_row = int(entry.x & 0x7FFFFFFFu), quad = int(entry.y);
+    vec4 place = fetch(motion, own_row), pose = fetch(form, own_row), header = fetch(quads, quad * 5);
+    vec2 zoom = view.z * pixel_ratio;
     float pixels = max(pose.w * zoom.x, 1e-9);  // to a unit of the entity
     mode = int(header.x);
     fill = premultiplied(entry.z);
+    is_lit = is_lit && entry.x < 0x80000000u && blend != MULTIPLY && blend != ERASE;
 
-    int level = 0;
-    if (mode <= PIXELS) level = level_of(header, pixels);
+#if HAS_IMAGES
+    int level = mode <= PIXELS ? level_of(header, pixels) : 0;
     if (level > 0) mode = SMOOTH;
-    vec4 corner = texelFetch(quads, texel((int(entry.y) + level) * 5 + 1 + corner_number), 0);
+    quad += level;
+    vec4 image = header;
+#endif
+    vec4 corner = fetch(quads, quad * 5 + 1 + corner_number);
     vec2 local = corner.xy;
     at = corner.zw;
+#if HAS_NORMALS || STYLED
+    vec4 first = fetch(quads, quad * 5 + 1), last = fetch(quads, quad * 5 + 3);
+    vec2 texels = (last.zw - first.zw) / (last.xy - first.xy);
+#endif
 
-#if SHAPES
+#if HAS_SHAPES
     stroke = premultiplied(entry.w);
-    shown = 1.0;
-    box = vec4(corner.zw, header.y, header.z / 2.0) * pixels;
+    box = mode == BOX ? vec4(corner.zw, header.y, header.z / 2.0) * pixels : vec4(0.0);
     if (mode == BOX) {
         at = corner.xy * (box.xy + box.w + 1.0);
         local = at / pixels;
-    } else if (mode >= SOLID) {
+    }
+#endif
+#if HAS_POLYGONS
+    shown = 1.0;
+    if (mode == SOLID || mode == FRINGE) {
         // The edge fades over one pixel. A thing thinner than that gets fainter instead.
         float solidity = min(header.z * pixels, 1.0);
         float outer = float(mode == FRINGE && corner_number >= 2);
         local += corner.zw * (outer - solidity / 2.0) / pixels;
         shown = solidity * (1.0 - outer);
-        box = vec4(0.0);
-        if (header.w >= 0.0) {
-            int image = int(header.w);
-            image += level_of(texelFetch(quads, texel(image * 5), 0), pixels);
-            vec4 first = texelFetch(quads, texel(image * 5 + 1), 0);
-            vec4 span = texelFetch(quads, texel(image * 5 + 3), 0) - first;
-            box = vec4(first.zw, span.zw);
-            at = local / span.xy;
-        }
         if (header.y > 0.0) fill = stroke;
+#if HAS_IMAGES
+        if (header.w >= 0.0) {
+            image = fetch(quads, int(header.w) * 5);
+            int tile = int(header.w) + level_of(image, pixels);
+            vec4 start = fetch(quads, tile * 5 + 1), span = fetch(quads, tile * 5 + 3) - start;
+            box = vec4(start.zw, span.zw);
+            at = local / span.xy;
+#if HAS_NORMALS || STYLED
+            texels = 1.0 / span.xy;
+#endif
+        }
+#endif
     }
 #endif
 
     float angle = radians(pose.x - pose.y * rewind);
+#if HAS_INDEXES
+    palette = int(image.w);
+#endif
+#if HAS_NORMALS
+    vec2 flip = sign(pose.zw * texels);
+    facing = vec4(turned(vec2(flip.x, 0.0), angle), turned(vec2(0.0, -flip.y), angle));
+#endif
+#if LIT
+    lit = float(is_lit && !is_mask && mode != GROUP);
+#endif
+#if STYLED
+    point = local;
+    area = vec4(min(first.xy, last.xy), max(first.xy, last.xy));
+    density = mode == BOX ? vec2(pixels) : texels;
+    row = own_row;
+#endif
+
     local = turned(local * pose.zw, angle);
     vec2 origin = place.xy - place.zw * rewind;
     // Neighbours add up to the same number before anything is rounded, so they leave no crack.
-    vec2 pixel = turned((origin + local) - centre, -turn) * zoom + half_target;
+    vec2 pixel = to_pixel(origin + local, view);
     if (mode == PIXELS) pixel -= 1.0 / 64.0;  // keeps edges off pixel centres, where ties vary
-    if (mode == GLYPH && angle == 0.0 && turn == 0.0 && abs(header.y / pixels - 1.0) < 1e-3) {
-        pixel = floor((origin - centre) * zoom + half_target + 0.51) + round(local * zoom);
+    if (mode == GLYPH && angle == 0.0 && view.w == 0.0 && abs(header.y / pixels - 1.0) < 1e-3) {
+        pixel = floor(to_pixel(origin, view) + 0.51) + round(local * zoom);
     }
-    gl_Position = vec4((pixel / half_target - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
+#if HAS_GROUPS
+    if (mode == GROUP) {
+        vec4 sides = fetch(groups, int(entry.z) * 3);
+        at = pixel = mix(sides.xy, sides.zw, corner.xy);
+        box = fetch(groups, int(entry.z) * 3 + 1);
+        stroke = fetch(groups, int(entry.z) * 3 + 2);
+        is_lit = blend != MULTIPLY;
+    }
+#endif
+    // Only what takes light and hides what is behind it has a surface.
+    if (LOOK != COLORS && !is_mask && blend != ERASE && (!is_lit || blend == ADD)) pixel = vec2(-1.0);
+
+#if ON_SHEET
+    vec4 sides = fetch(groups, (home.x >> 1) * 3), offsets = fetch(groups, (home.x >> 1) * 3 + 1);
+    slot = vec3(is_mask ? offsets.zw : offsets.xy, is_mask);
+    gl_ClipDistance[0] = pixel.x - sides.x;
+    gl_ClipDistance[1] = pixel.y - sides.y;
+    gl_ClipDistance[2] = sides.z - pixel.x;
+    gl_ClipDistance[3] = sides.w - pixel.y;
+    gl_Position = vec4((pixel + slot.xy) / sheet_size * 2.0 - 1.0, 0.0, 1.0);
+#else
+    gl_Position = to_clip(pixel);
+#endif
 }

@@ -81,6 +81,56 @@ function workloads.pile(n)
   measure(function() world:update(DT) end, nil, 0, 240, mean)
 end
 
+-- The usual technique: a half-size light map, with stencilled shadow quads for each light.
+function workloads.lights(n)
+  local map, frame, edges, lights = g.newCanvas(W / 2, H / 2, { format = "rgba16f" }), 0, {}, {}
+  for i = 0, 199 do
+    local x, y = 32 + i % 20 * 64, 36 + math.floor(i / 20) * 72
+    local c = { { x - 8, y - 8 }, { x + 8, y - 8 }, { x + 8, y + 8 }, { x - 8, y + 8 } }
+    for k = 1, 4 do edges[#edges + 1] = { c[k][1], c[k][2], c[k % 4 + 1][1], c[k % 4 + 1][2] } end
+  end
+  local pixels = love.image.newImageData(100, 100)
+  pixels:mapPixel(function(x, y)
+    local v = 0.5 * math.max(0, 1 - math.sqrt((x - 50) ^ 2 + (y - 50) ^ 2) / 50)
+    return v, v, v, 1
+  end)
+  local glow = g.newImage(pixels)
+  local function shadows(x, y)
+    for _, e in ipairs(edges) do
+      local ax, ay, bx, by = e[1] - x, e[2] - y, e[3] - x, e[4] - y
+      if math.abs(ax) < 216 and math.abs(ay) < 216 and ax * by - ay * bx > 0 then
+        g.polygon("fill", e[1], e[2], e[3], e[4], x + bx * 50, y + by * 50, x + ax * 50, y + ay * 50)
+      end
+    end
+  end
+  measure(function()
+    frame = frame + 1
+    for i = 0, n - 1 do
+      lights[i + 1] = { 640 + 560 * math.sin(frame * DT + i * 1.7), 360 + 300 * math.cos(frame * DT + i * 2.3) }
+    end
+  end, function(canvas)
+    g.push("all")
+    g.setCanvas { map, stencil = true }
+    g.clear(.1, .1, .1, 1)
+    g.scale(.5)
+    g.setBlendMode("add")
+    for _, l in ipairs(lights) do
+      g.setScissor(l[1] / 2 - 100, l[2] / 2 - 100, 200, 200)
+      g.stencil(function() shadows(l[1], l[2]) end)
+      g.setStencilTest("equal", 0)
+      g.draw(glow, l[1], l[2], 0, 4, 4, 50, 50)
+      g.setStencilTest()
+    end
+    g.pop()
+    g.push("all")
+    g.setCanvas(canvas)
+    g.clear(1, 1, 1, 1)
+    g.setBlendMode("multiply", "premultiplied")
+    g.draw(map, 0, 0, 0, 2)
+    g.pop()
+  end, 2, 10, median)
+end
+
 function love.run()
   workloads[arg[2]](tonumber(arg[3]))
   return function() return 0 end

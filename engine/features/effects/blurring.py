@@ -1,0 +1,85 @@
+"""Wide blurs, made cheap by working on ever smaller copies of the picture."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from engine.render.programs import glsl
+from engine.render.textures import Target
+
+if TYPE_CHECKING:
+    from engine.render.renderer import Renderer
+
+_FINEST_GLOW = {"low": 8, "medium": 4, "high": 2}  # the game's pixels to a texel
+
+
+def _filter(
+    renderer: "Renderer",
+    name: str,
+    size: tuple[int, int],
+    step: str,
+    source: Target,
+    **uniforms: Any,
+) -> Target:
+    target = renderer.target(name, size)
+    fragment = f"#define {step}\n{glsl('blur.frag', __package__)}"
+    renderer.cover(target, fragment, source=source.sampled(smoothly=True), **uniforms)
+    return target
+
+
+def _halves(renderer: "Renderer", count: int, threshold: float = 0) -> list[Target]:
+    """The picture, then copies of half the size, a quarter, and so on."""
+    levels = [renderer.picture]
+    for level in range(1, count + 1):
+        width, height = (-(-side // 2) for side in levels[-1].size)
+        step, floor = "FIRST_HALF" if level == 1 else "HALF", threshold / levels[0].headroom
+        levels.append(
+            _filter(renderer, f"half {level}", (width, height), step, levels[-1], threshold=floor)
+        )
+    return levels
+
+
+def _as_input(renderer: "Renderer", blurred: Target, level: int) -> dict[str, Any]:
+    """A level's sides were rounded up, so it holds a little more than the frame."""
+    shares = [
+        whole / (part << level)
+        for whole, part in zip(renderer.screen.size, blurred.size, strict=True)
+    ]
+    return {"blurred": blurred.sampled(smoothly=True), "extent": (*shares, blurred.headroom)}
+
+
+def gaussian(renderer: "Renderer", radius: float) -> dict[str, Any]:
+    deviation = radius * renderer.placement.pixel_ratio
+    level = max(math.floor(math.log2(deviation / 1.2)), 0)
+    blurred = _halves(renderer, level)[-1]
+    spent = (4**level * 5 / 12 - 3 / 4) if level else 0  # the variance of halving and enlarging
+    spread = math.sqrt(deviation**2 - spent) / 2**level
+    for name, way in (("blur across", (1, 0)), ("blur down", (0, 1))):
+        blurred = _filter(renderer, name, blurred.size, "GAUSSIAN", blurred, way=way, spread=spread)
+    return _as_input(renderer, blurred, level)
+
+
+def glow(renderer: "Renderer", radius: float, threshold: float) -> dict[str, Any]:
+    """The mean of blurs from fine to `radius`. All is linear, which keeps a glow steady."""
+    ratio = renderer.placement.pixel_ratio
+    finest = max(round(math.log2(_FINEST_GLOW[renderer.quality] * ratio)), 1)
+    widest = max(math.log2(radius * ratio), finest)
+    levels = _halves(renderer, math.ceil(widest), threshold)
+    # Whatever the quality, the blurs finer than its finest count as that one.
+    first = min(max(round(math.log2(_FINEST_GLOW["medium"] * ratio)), 1), finest)
+    weights = {level: min(widest + 1 - level, 1) for level in range(finest, len(levels))}
+    weights[finest] += finest - first
+    total, wider = sum(weights.values()), None
+    for level, weight in reversed(weights.items()):
+        name, own = "bloom" if level == finest else f"glow {level}", levels[level]
+        shares = weight / total, float(wider is not None)
+        wider = _filter(
+            renderer,
+            name,
+            own.size,
+            "SUM",
+            own,
+            wider=(wider or own).sampled(smoothly=True),
+            shares=shares,
+        )
+    assert wider
+    return _as_input(renderer, wider, finest)

@@ -1,0 +1,4 @@
+uniform sampler2D warps;
+uniform vec2 view_size;
+
+vec4 effect(vec2 at) { return source(at + textureLod(warps, vec2(at.x, view_size.y - at.y) / view_size, 0.0).xy); }

@@ -1,0 +1,108 @@
+"""Lamps in the form that the shaders take, with the edges that shade each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.features.lighting.casters import Solids, cross
+from engine.features.lighting.lamps import BEAM_CORE, Lamps
+from engine.geometry.boxes import overlaps
+
+_MOST_ROWS = 512  # of the shadow map, and so of lamps drawn in one go
+
+
+@dataclass
+class Batch:
+    lamps: Lamps
+    is_sun: bool = False
+    pairs: Any = None  # (n, 3, 4), as shadows.vert takes them
+
+    @property
+    def table(self) -> Any:
+        """As lamps.glsl takes it."""
+        lamps = self.lamps
+        size = 1 if self.is_sun else lamps.radius
+        place = lamps.place.real, lamps.place.imag, lamps.step.real, lamps.step.imag
+        form = lamps.angle, lamps.turn, lamps.radius, lamps.mirror
+        cone = np.where(lamps.half_cone < np.pi, np.cos(lamps.half_cone), -2)
+        beam = lamps.half_cone, cone, np.cos(lamps.half_cone * BEAM_CORE), lamps.softness / size
+        reach = np.maximum(lamps.depth, 1e-3) / lamps.radius, *np.zeros((3, len(lamps)))
+        return np.transpose([*place, *form, *lamps.power.T, size / lamps.height, *beam, *reach])
+
+
+def boxes_around(places: Any, steps: Any, reach: Any) -> Any:
+    reach = reach + abs(steps)
+    return np.array(
+        [places.real - reach, places.imag - reach, places.real + reach, places.imag + reach]
+    )
+
+
+def light_batches(lights: Lamps, solids: list[Solids], texel: float) -> Iterator[Batch]:
+    """`solids` are those of now and a tick ago. `texel` is the light map's, in the world."""
+    now, before = (each.edges[:, 1:3] for each in solids)
+    sides = [np.hstack([part(now), part(before)]) for part in (np.real, np.imag)]
+    edge_boxes = np.array([*(side.min(1) for side in sides), *(side.max(1) for side in sides)])
+    casting = np.flatnonzero(lights.shadows)
+    reaches = boxes_around(lights.place, lights.step, lights.radius + lights.softness)
+    lamp, edge = overlaps(reaches[:, casting], edge_boxes)
+    lamp = casting[lamp]
+    is_shaded = np.bincount(lamp, minlength=len(lights)) > 0
+    images: dict[object, int] = {}
+    kinds = [images.setdefault(image and image.path, len(images)) for image in lights.image]
+    keys = np.array(kinds, int) * 2 + is_shaded
+    for key in np.unique(keys):
+        members = np.flatnonzero(keys == key)
+        if not key % 2:
+            yield Batch(lights.part(members))
+            continue
+        for start in range(0, len(members), _MOST_ROWS):
+            chosen, rows = members[start : start + _MOST_ROWS], np.full(len(lights), -1)
+            rows[chosen] = np.arange(len(chosen))
+            own = np.flatnonzero(rows[lamp] >= 0)
+            batch = Batch(lights.part(chosen))
+            batch.pairs = _pairs(batch, solids, rows[lamp[own]], edge[own], texel)
+            yield batch
+
+
+def sun_batch(sun: Lamps, solids: list[Solids], texel: float) -> Batch:
+    """The sun has been placed over the view, with a radius that takes it all in."""
+    batch, count = Batch(sun, is_sun=True), len(solids[0].edges)
+    if sun.shadows[0] and count:
+        batch.pairs = _pairs(batch, solids, np.zeros(count, int), np.arange(count), texel)
+    return batch
+
+
+def _pairs(batch: Batch, solids: list[Solids], lamp: Any, edge: Any, texel: float) -> Any:
+    """Each edge that faces its lamp, from that lamp and in its radii."""
+    lamps, (now, before) = batch.lamps, solids
+    scale = np.exp(-1j * lamps.angle * batch.is_sun) / lamps.radius  # a sun shines along +x
+
+    def faces(start: Any, end: Any) -> Any:
+        return end.imag < start.imag if batch.is_sun else cross(start, end) < 0
+
+    def seen(points: Any, origins: Any) -> Any:
+        return ((points - origins[lamp, None]) * scale[lamp, None]).T
+
+    ends = seen(now.edges[edge, 1:3], lamps.place)
+    earlier = seen(before.edges[edge, 1:3], lamps.place - lamps.step)
+    reach = 1 + lamps.softness[lamp] / lamps.radius[lamp] + abs(ends[0] - earlier[0])
+    is_near = batch.is_sun | (abs(ends[0] + ends[1]) < 2 * reach + abs(ends[0] - ends[1]))
+    kept = np.flatnonzero((faces(*ends) | faces(*earlier)) & is_near)
+    lamp, edge, steps = lamp[kept], edge[kept], (ends - earlier)[:, kept]
+    previous, start, end, following = seen(now.edges.take(edge, axis=0), lamps.place)
+    pairs = np.empty((len(kept), 6), np.complex64)
+    pairs[:, 0], pairs[:, 1], pairs[:, 2], pairs[:, 3] = end, start, steps[1], steps[0]
+    # Only where the outline turns away from the lamp does a shadow have a soft edge.
+    pairs[:, 4] = lamp + 1j * (~faces(end, following) + 2 * ~faces(previous, start))
+    pairs[:, 5] = now.thickness[edge] / lamps.radius[lamp]
+    if not batch.is_sun:  # an edge that may cross the seam of the shadow map is drawn at both ends
+        margin = (lamps.softness + 4 * texel)[lamp] / lamps.radius[lamp] + abs(steps).max(0)
+        left, right = np.minimum(start.real, end.real), np.maximum(start.real, end.real)
+        again = pairs[
+            (left < margin) & (right > -margin) & (np.minimum(start.imag, end.imag) < margin)
+        ]
+        again[:, 5] += 1j
+        pairs = np.concatenate([pairs, again])
+    return pairs.view(np.float32)

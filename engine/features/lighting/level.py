@@ -1,0 +1,103 @@
+"""The light at one point, worked out with no OpenGL. The shaders have the same formulas."""
+
+import cmath
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.declare.marks import function
+from engine.features.lighting.casters import Casters, cross
+from engine.features.lighting.components import Light, Sun
+from engine.features.lighting.lamps import (
+    BEAM_CORE,
+    IMAGE_CORNER,
+    Lamps,
+    lamps_of,
+    light_of,
+    to_linear,
+)
+from engine.features.sprites.images import read_image
+from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
+
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+
+
+class _Shining:
+    """The lamps, kept from one call to the next until something about them may have changed."""
+
+    def __init__(self, game: Simulation) -> None:
+        self.game, world = game, game.world
+        self.stacking = game.resource(Stacking)
+        self._stores = [world.store(Light), world.store(Sun)]
+        self._columns = [*world.pose_columns, *(c for s in self._stores for c in s.columns)]
+        self._version: object = None
+
+    def now(self) -> tuple[Lamps, Lamps]:
+        versions = [c.version for c in self._columns] + [s.group.version for s in self._stores]
+        if (version := (versions, self.stacking.version)) != self._version:
+            lights, self._suns = lamps_of(self.game, Light), lamps_of(self.game, Sun)
+            self._lights, self._version = lights.part(self.stacking.is_level[lights.layer]), version
+        return self._lights, self._suns
+
+
+def _strength(lights: Lamps, at: int, point: complex) -> Any:
+    offset = (point - lights.place[at]) / lights.radius[at] * cmath.exp(-1j * lights.angle[at])
+    beam = 1.0
+    if (half := lights.half_cone[at]) < math.pi and offset:
+        edge, core = math.cos(half), math.cos(half * BEAM_CORE)
+        beam = min(max((offset.real / abs(offset) - edge) / max(core - edge, 1e-9), 0), 1)
+    beam *= beam * (3 - 2 * beam)
+    if lights.image[at] is None:
+        far = abs(offset)
+        return beam * (1 - far**2) * (1 - far) ** 2 * (1 + 2 * far)
+    image = read_image(lights.image[at].path)
+    x, y = (
+        0.5 + part * IMAGE_CORNER / 2 for part in (offset.real, offset.imag * lights.mirror[at])
+    )
+    if not (0 <= x < 1 and 0 <= y < 1):
+        return 0.0
+    color: Any = image.getpixel((int(x * image.width), int(y * image.height)))
+    return beam * to_linear(np.array(color[:3]) / 255)
+
+
+def _reaching(edges: Any, source: complex, point: complex, depth: float) -> float:
+    """How much light gets from one point to another: all, none, or some just inside a wall."""
+    ray = point - source
+    starts, ends = edges[:, 1] - source, edges[:, 2] - source
+    before, after = cross(ray, starts), cross(ray, ends)
+    crossed = np.flatnonzero((before > 0) != (after > 0))
+    shares = cross(starts[crossed], ends[crossed]) / (after - before)[crossed]
+    between = (shares > 0) & (shares < 1)
+    shares, enters = shares[between], before[crossed][between] > 0
+    if not enters.any():
+        return 1.0
+    first = shares[enters].min()
+    is_inside = enters.sum() > (~enters & (shares >= first)).sum()
+    return float(max(1 - (1 - first) * abs(ray) / depth, 0) ** 2 if is_inside and depth else 0)
+
+
+@function
+def light_at(game: Simulation, x: float, y: float) -> float:
+    """How bright white would look at a point: 0 is black, 1 is full light, and it can be more."""
+    point, (lights, suns) = complex(x, y), game.resource(_Shining).now()
+    rays = [
+        (lights.place[at], lights.power[at] * _strength(lights, at, point), lights, at)
+        for at in np.flatnonzero(abs(lights.place - point) < lights.radius).tolist()
+    ]
+    rays += [
+        (point - cmath.rect(suns.radius[at], suns.angle[at]), suns.power[at], suns, at)
+        for at in range(len(suns))
+    ]
+    total, edges = light_of(game.world.scene_variables.stored["ambient"]), None
+    for source, power, lamps, at in rays:
+        if lamps.shadows[at] and power.any():
+            if edges is None:
+                ends = np.array([point, *(ray[0] for ray in rays)])
+                bounds = ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max()
+                edges = game.resource(Casters).over(bounds)[0].edges
+            power = power * _reaching(edges, source, point, lamps.depth[at])
+        total = total + power
+    level = float(total @ _LUMINANCE)
+    return round(level * 12.92 if level <= 0.0031308 else 1.055 * level ** (1 / 2.4) - 0.055, 9)

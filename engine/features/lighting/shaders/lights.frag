@@ -1,0 +1,56 @@
+uniform sampler2D shadows, image;
+uniform float image_corner;
+uniform vec2 map_texel;
+
+in vec2 offset;
+flat in vec4 power, beam;
+flat in vec3 extra;
+out vec4 light;  // alpha is the part of it that only counts inside a wall
+
+void main() {
+    vec2 here = gl_FragCoord.xy * map_texel;
+    vec3 color = power.rgb;
+    float in_walls = 0.0;
+#if SUN
+    float strength = 1.0, far = offset.x, nearness = -far;
+    vec2 way = beam.xy;
+#if HAS_SHADE
+    strength = openness_at(here).y;
+#endif
+#else
+    float squared = dot(offset, offset), nearness = inversesqrt(max(squared, 1e-12)), far = squared * nearness;
+    vec2 way = offset;
+#if HAS_IMAGE
+    vec2 place = vec2(dot(offset, beam.xy), dot(offset, beam.yx * vec2(-1.0, 1.0)) * extra.z) * image_corner;
+    float strength = float(max(abs(place.x), abs(place.y)) < 1.0);
+    color *= to_linear(texture(image, 0.5 + 0.5 * place).rgb);
+#else
+    float strength = max(1.0 - squared, 0.0) * (1.0 - far) * (1.0 - far) * (1.0 + 2.0 * far);
+#endif
+#if HAS_CONES
+    strength *= smoothstep(beam.z, beam.w, dot(offset, beam.xy) * nearness);
+#endif
+#endif
+
+#if HAS_NORMALS
+    // Lambert's law, scaled so that a flat map is lit as no map is.
+    vec3 normal = normal_at(here);
+    strength *= max(normal.z - dot(normal.xy, way) * power.a, 0.0);
+#endif
+
+#if SHADED
+    vec4 ray = textureLod(shadows, vec2(SUN == 1 ? offset.y * 0.5 + 0.5 : bearing(offset), extra.x), 0.0);
+    nearness = max(nearness, ray.x);  // a wall's face has the light that reaches its surface
+    vec3 past = ray.yzw - nearness;
+    vec2 parts = past.y < 0.0 ? vec2(past.x - past.y, past.x) : vec2(past.y - past.z, 7.0 * past.y - past.z);
+    float open = past.x <= 0.0 ? 1.0 : parts.x / (parts.x + parts.y + 1e-9);
+    strength *= open * open * (3.0 - 2.0 * open);
+    float sunk = far - (SUN == 1 ? -ray.x : 1.0 / ray.x);
+    float face = max(1.0 - sunk * 31.0 / (extra.y * float(floatBitsToInt(ray.x) & 31) + 1e-9), 0.0);
+    if (sunk > 0.0) {
+        strength *= face * face;
+        in_walls = strength * (color.r + color.g + color.b);
+    }
+#endif
+    light = vec4(color * strength, in_walls);
+}

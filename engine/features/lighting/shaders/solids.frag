@@ -1,0 +1,3 @@
+out vec4 inside;
+
+void main() { inside = vec4(1.0); }

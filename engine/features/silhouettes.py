@@ -1,0 +1,56 @@
+"""The outline of a collider or an occluder: its own, or else that of the shape or sprite."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine.errors import Invalid
+from engine.features.outlines import (
+    CHOOSE_ONE,
+    FORMS,
+    NO_AREA,
+    has_outline,
+    outline_of,
+    written_outline,
+)
+from engine.features.shapes import OUTLINE_FIELDS, Shape
+from engine.features.sprites import Sprite, size_of
+from engine.geometry.outline import Outline, Polygon
+from engine.world.components import Store
+from engine.world.world import World
+
+
+def _lacking(tag: str) -> Invalid:
+    return Invalid(
+        f"<{tag}> needs {CHOOSE_ONE}, or a <shape> or <sprite> to take its outline from."
+    )
+
+
+def _check_area(outline: Outline | None) -> None:
+    if isinstance(outline, Polygon) and outline.area.is_empty:
+        raise Invalid(NO_AREA)
+
+
+def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+    source = fields if has_outline(fields) else components.get("shape")
+    if source is None and "sprite" not in components:
+        raise _lacking(tag)
+    _check_area(written_outline(source or {}))
+
+
+def silhouette(world: World, store: Store, row: int) -> Outline:
+    shapes, sprites = world.store(Shape), world.store(Sprite)
+    outline = outline_of(*(store[name].cells[row] for name in FORMS))
+    if outline is None and shapes.has(row):
+        outline = outline_of(*(shapes[name].cells[row] for name in OUTLINE_FIELDS))
+    if outline is None and sprites.has(row):
+        outline = outline_of(size_of(sprites.views[row]), None, None, None, None)
+    if outline is None:
+        raise _lacking(store.spec.name)
+    _check_area(outline)
+    return outline
+
+
+def watch_lenders(world: World) -> list[set[int]]:
+    """Sets that gain the rows whose shape or sprite changes its outline."""
+    shapes, sprites = world.store(Shape), world.store(Sprite)
+    return [shapes.watch(*OUTLINE_FIELDS), sprites.watch("image", "region", "size")]

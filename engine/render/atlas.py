@@ -1,0 +1,89 @@
+"""Images, packed on shelves so that many are drawn in one call."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.render.textures import Table
+
+PAGE = 2048
+# A page is one texture for each plane that its images have, all laid out alike:
+#   colors     4 bytes, premultiplied; or
+#   indexes    1 byte, into a palette
+#   normals    2 bytes
+#   occlusion  1 byte
+#   shadows    1 byte
+Planes = Mapping[str, Any]
+Page = dict[str, Any]
+
+
+class Spot(NamedTuple):
+    page: int
+    x: int
+    y: int
+
+
+class _Shelving:
+    """The free room on the pages that have one set of planes."""
+
+    def __init__(self) -> None:
+        self.shelves: list[list[int]] = []  # page, y, height, width used
+        self.open: tuple[int, int] | None = None  # the page with room, and the height used
+
+
+class Atlas:
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self.pages: list[Page] = []
+        self.palettes = Table(context, np.float32)
+        self._palettes: dict[bytes, int] = {}
+        self._shelving: dict[tuple[str, ...], _Shelving] = {}
+        self._spots: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, make: Callable[[], tuple[Planes, Any]]) -> tuple[Spot, Any]:
+        """`make` gives an (h, w, n) array of bytes for each plane, and anything else to keep."""
+        if key not in self._spots:
+            planes, details = make()
+            height, width = next(iter(planes.values())).shape[:2]
+            spot = self._allot(planes, width, height)
+            for name, pixels in planes.items():
+                self.pages[spot.page][name].write(pixels.tobytes(), (spot.x, spot.y, width, height))
+            self._spots[key] = spot, details
+        return self._spots[key]  # type: ignore[no-any-return]
+
+    def palette(self, colors: Any) -> int:
+        """Where up to 256 premultiplied colours start in `palettes`."""
+        if (key := colors.tobytes()) not in self._palettes:
+            start = self._palettes[key] = 256 * len(self._palettes)
+            self.palettes.reserve(start + 256)
+            self.palettes.array[start : start + len(colors)] = colors / 255
+            self.palettes.upload(start, start + 256)
+        return self._palettes[key]
+
+    def _allot(self, planes: Planes, width: int, height: int) -> Spot:
+        side = PAGE if len(planes) == 1 else PAGE // 2  # a game may have many sets of planes
+        if max(width, height) > side:
+            return Spot(self._add_page(planes, width, height), 0, 0)
+        room = self._shelving.setdefault(tuple(planes), _Shelving())
+        for shelf in room.shelves:
+            page, y, tallest, used = shelf
+            if height <= tallest <= height * 1.5 + 4 and used + width <= side:
+                shelf[3] += width
+                return Spot(page, used, y)
+        if room.open is None or room.open[1] + height > side:
+            room.open = self._add_page(planes, side, side), 0
+        page, y = room.open
+        room.open = page, y + height
+        room.shelves.append([page, y, height, width])
+        return Spot(page, 0, y)
+
+    def _add_page(self, planes: Planes, width: int, height: int) -> int:
+        context = self._context
+        if max(width, height) > context.info["GL_MAX_TEXTURE_SIZE"]:
+            raise Invalid("The image is too large for this graphics driver. Split it up.")
+        self.pages.append(
+            {name: context.texture((width, height), p.shape[2]) for name, p in planes.items()}
+        )
+        return len(self.pages) - 1

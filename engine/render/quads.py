@@ -1,0 +1,92 @@
+"""The draw calls for a list of quads, each with the least shader that can do it."""
+
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.render.atlas import Atlas
+from engine.render.drawlist import QuadList
+from engine.render.figures import BLENDS, Blend, Mode, Need
+from engine.render.programs import assign, glsl, program
+
+_BLEND_FACTORS: dict[Blend, tuple[str, ...]] = {
+    "normal": ("ONE", "ONE_MINUS_SRC_ALPHA"),
+    "add": ("ONE", "ONE", "ONE", "ONE_MINUS_SRC_ALPHA"),
+    "multiply": ("DST_COLOR", "ONE_MINUS_SRC_ALPHA"),
+    "erase": ("ZERO", "ONE_MINUS_SRC_ALPHA"),
+    "replace": ("ONE", "ZERO"),
+}
+
+
+class Look(IntEnum):
+    """What is drawn of each thing."""
+
+    COLORS = 0
+    NORMALS = 1
+    SHADE = 2  # ambient occlusion in red, and baked shadow in green
+
+
+_NAMES = {member.name: member.value for enum in (Mode, Look) for member in enum}
+_NAMES |= {blend.upper(): number for number, blend in enumerate(BLENDS)}
+_PLANES = {
+    Look.COLORS: ("indexes",),
+    Look.NORMALS: ("indexes", "normals"),
+    Look.SHADE: ("indexes", "occlusion", "shadows"),
+}
+
+
+class Style(NamedTuple):
+    """An author's GLSL for some drawables. `compile` is `program`, with their text added."""
+
+    compile: Callable[..., Any]
+    uniforms: Mapping[str, Any]
+
+
+class Quads:
+    def __init__(self, context: Any) -> None:
+        self.context = context
+        self.styles: dict[int, Style] = {}
+        self._indices: Any = None
+        self._arrays: dict[Any, Any] = {}
+        self._shaders: dict[object, Any] = {}
+
+    def draw(
+        self, quads: QuadList, atlas: Atlas, look: Look, uniforms: Mapping[str, Any], **flags: bool
+    ) -> None:
+        context = self.context
+        for first, count, page, blend, style in quads.stretches:
+            planes = atlas.pages[page] if page >= 0 else {}
+            needs = quads.needs if planes else quads.needs & ~Need.IMAGES
+            own = self.styles.get(style)
+            key = needs, look, own and own.compile, *planes, *flags.values()
+            if key not in self._shaders:
+                constants = {f"HAS_{need.name}": bool(needs & need) for need in Need}
+                for plane in ("indexes", "normals", "occlusion", "shadows"):
+                    constants[f"HAS_{plane.upper()}"] = plane in planes and plane in _PLANES[look]
+                self._shaders[key] = (own.compile if own else program)(
+                    context,
+                    glsl("quads.vert"),
+                    glsl("quads.frag"),
+                    **_NAMES | constants | flags | {"LOOK": look, "STYLED": bool(own)},
+                )
+            shader = self._shaders[key]
+            values = {**uniforms, **planes, **(own.uniforms if own else {})}
+            values |= {"palettes": atlas.palettes, "entries": quads.table}
+            values["blend"] = BLENDS.index(blend)
+            if planes:
+                width, height = next(iter(planes.values())).size
+                values["atlas_texel"] = 1 / width, 1 / height
+            assign(shader, values)
+            context.blend_func = tuple(getattr(context, name) for name in _BLEND_FACTORS[blend])
+            self._vertex_array(shader, quads.size).render(vertices=count * 6, first=first * 6)
+
+    def _vertex_array(self, shader: Any, quads: int) -> Any:
+        if self._indices is None or self._indices.size < quads * 6 * 4:
+            starts = np.arange(max(quads * 3 // 2, 1024), dtype=np.uint32)[:, None] * 4
+            self._indices = self.context.buffer(starts + np.array([0, 1, 2, 0, 2, 3], np.uint32))
+            self._arrays.clear()
+        if shader.glo not in self._arrays:
+            self._arrays[shader.glo] = self.context.vertex_array(shader, [], self._indices)
+        return self._arrays[shader.glo]

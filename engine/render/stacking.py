@@ -1,0 +1,45 @@
+"""Each entity's layer, depth and visibility. It needs no OpenGL, so rules can ask too."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from engine.logic.simulation import Simulation
+from engine.world.columns import Index
+from engine.world.hierarchy import ancestors
+
+_INHERITED = -1
+
+
+class Stacking:
+    def __init__(self, game: Simulation) -> None:
+        self.world = game.world
+        self.layers = game.program.layers
+        self.numbers = {layer.name: number for number, layer in enumerate(self.layers)}
+        self.is_level = np.array([layer.is_level for layer in self.layers])
+        self._layer_of: Any = np.zeros(0, np.int16)
+        self._relayered = self.world.transform.watch("layer")
+
+    @property
+    def version(self) -> Hashable:
+        return tuple(self.world.columns[key].version for key in ("layer", "z", "visible"))
+
+    def order(self, index: Index) -> tuple[Any, Any, Any]:
+        """Each row's layer number, depth and visibility, with its ancestors' applied."""
+        columns = self.world.columns
+        if self._relayered:
+            self._layer_of = np.resize(self._layer_of, len(columns["layer"].array))
+            rows = np.fromiter(self._relayered, np.intp)
+            names = columns["layer"].array[rows].tolist()
+            self._layer_of[rows] = [self.numbers.get(name, _INHERITED) for name in names]
+            self._relayered.clear()
+        sources = self._layer_of, columns["z"].array, columns["visible"].array
+        layer, z, visible = (np.array(source[index]) for source in sources)
+        for nested, parents in ancestors(self.world, index):
+            own = layer[nested]
+            layer[nested] = np.where(own == _INHERITED, sources[0][parents], own)
+            z[nested] += sources[1][parents]
+            visible[nested] &= sources[2][parents]
+        layer[layer == _INHERITED] = self.numbers["main"]
+        return layer, z, visible
