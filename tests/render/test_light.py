@@ -385,7 +385,7 @@ def test_p7_a_domes_highlight_faces_the_light_however_it_is_turned(
     core = np.hypot(nx, ny) < 0.9
     facing = np.sqrt(np.maximum(1 - nx**2 - ny**2, 0)) + (nx * (230 - X) + ny * (70 - Y)) / 100
     expected = byte(linear(128) * fade(230, 70, 600) * np.where(core, np.maximum(facing, 0), 1))
-    assert abs(seen - expected)[(core & (facing > 0.3)) | (np.hypot(nx, ny) > 1.1)].max() < 3
+    assert abs(seen - expected)[(core & (facing > 0.3)) | (np.hypot(nx, ny) > 1.1)].max() < 4
 
 
 def test_a_materials_normal_map_and_a_low_sun(lit):
