@@ -60,7 +60,7 @@ class Quads:
             planes = atlas.pages[page] if page >= 0 else {}
             needs = quads.needs if planes else quads.needs & ~Need.IMAGES
             own = self.styles.get(style)
-            key = needs, look, own and own.compile, *planes, *flags.values()
+            key = needs, look, blend, own and own.compile, *planes, *flags.values()
             if key not in self._shaders:
                 constants = {f"HAS_{need.name}": bool(needs & need) for need in Need}
                 for plane in ("indexes", "normals", "occlusion", "shadows"):
@@ -69,12 +69,14 @@ class Quads:
                     context,
                     glsl("quads.vert"),
                     glsl("quads.frag"),
-                    **_NAMES | constants | flags | {"LOOK": look, "STYLED": bool(own)},
+                    **_NAMES
+                    | constants
+                    | flags
+                    | {"LOOK": look, "BLEND": BLENDS.index(blend), "STYLED": bool(own)},
                 )
             shader = self._shaders[key]
             values = {**uniforms, **planes, **(own.uniforms if own else {})}
             values |= {"palettes": atlas.palettes, "entries": quads.table}
-            values["blend"] = BLENDS.index(blend)
             if planes:
                 width, height = next(iter(planes.values())).size
                 values["atlas_texel"] = 1 / width, 1 / height

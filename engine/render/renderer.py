@@ -245,7 +245,6 @@ class Renderer:
         uniforms["headroom"] = target.headroom
         if light:
             uniforms["light"] = light.sampled(smoothly=light.size != self.screen.size)
-            uniforms["light_headroom"] = light.headroom
         self.context.enable_only(self.context.BLEND)
         flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}
         self.quads.draw(quads, self.atlas, look, uniforms, **flags)

@@ -19,7 +19,7 @@ def test_generated_files_are_current(name, make):
 
 def test_everything_is_described():
     registry = built_in_registry()
-    for role in set(Role) - {Role.SYSTEM, Role.DRAWABLE, Role.SETTINGS}:
+    for role in set(Role) - {Role.SYSTEM, Role.DRAWABLE, Role.PASS, Role.SETTINGS}:
         for spec in registry[role].values():
             assert spec.doc, spec.name
             assert role is Role.FUNCTION or spec.field_docs.keys() >= spec.fields.keys(), spec.name

@@ -472,7 +472,7 @@ def test_quality_sets_the_size_of_the_light_map(lit):
     for game.quality in ("low", "medium", "high"):
         game.draw()
         sizes.append(game.renderer.light.size)
-    assert sizes == [(299, 168), (453, 255), (1280, 720)]
+    assert sizes == [(299, 168), (422, 238), (1280, 720)]
     with pytest.raises(engine.GameError, match="Did you mean 'high'"):
         game.quality = "hihg"
 

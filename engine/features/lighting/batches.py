@@ -41,12 +41,12 @@ def boxes_around(places: Any, steps: Any, reach: Any) -> Any:
 
 def light_batches(lights: Lamps, solids: list[Solids], texel: float) -> Iterator[Batch]:
     """`solids` are those of now and a tick ago. `texel` is the light map's, in the world."""
-    now, before = (each.edges[:, 1:3] for each in solids)
-    sides = [np.hstack([part(now), part(before)]) for part in (np.real, np.imag)]
-    edge_boxes = np.array([*(side.min(1) for side in sides), *(side.max(1) for side in sides)])
+    ends = np.concatenate([each.edges.T[1:3] for each in solids])
+    x, y = np.array(ends.real, np.float32), np.array(ends.imag, np.float32)
+    edge_boxes = np.array([x.min(0), y.min(0), x.max(0), y.max(0)])
     casting = np.flatnonzero(lights.shadows)
-    reaches = boxes_around(lights.place, lights.step, lights.radius + lights.softness)
-    lamp, edge = overlaps(reaches[:, casting], edge_boxes)
+    reaches = boxes_around(lights.place, lights.step, lights.radius)
+    lamp, edge = overlaps(reaches[:, casting].astype(np.float32), edge_boxes)
     lamp = casting[lamp]
     is_shaded = np.bincount(lamp, minlength=len(lights)) > 0
     images: dict[object, int] = {}
@@ -82,27 +82,29 @@ def _pairs(batch: Batch, solids: list[Solids], lamp: Any, edge: Any, texel: floa
     def faces(start: Any, end: Any) -> Any:
         return end.imag < start.imag if batch.is_sun else cross(start, end) < 0
 
-    def seen(points: Any, origins: Any) -> Any:
-        return ((points - origins[lamp, None]) * scale[lamp, None]).T
+    def seen(points: Any, origins: Any, *which: int) -> list[Any]:
+        origin, scales = origins[lamp], scale[lamp]
+        return [(points[:, at][edge] - origin) * scales for at in which]
 
-    ends = seen(now.edges[edge, 1:3], lamps.place)
-    earlier = seen(before.edges[edge, 1:3], lamps.place - lamps.step)
-    reach = 1 + lamps.softness[lamp] / lamps.radius[lamp] + abs(ends[0] - earlier[0])
-    is_near = batch.is_sun | (abs(ends[0] + ends[1]) < 2 * reach + abs(ends[0] - ends[1]))
-    kept = np.flatnonzero((faces(*ends) | faces(*earlier)) & is_near)
-    lamp, edge, steps = lamp[kept], edge[kept], (ends - earlier)[:, kept]
-    previous, start, end, following = seen(now.edges.take(edge, axis=0), lamps.place)
+    start, end = seen(now.edges, lamps.place, 1, 2)
+    earlier = seen(before.edges, lamps.place - lamps.step, 1, 2)
+    kept = np.flatnonzero(faces(start, end) | faces(*earlier))
+    start, end, lamp, edge = start[kept], end[kept], lamp[kept], edge[kept]
+    steps = start - earlier[0][kept], end - earlier[1][kept]
+    travel = np.maximum(abs(steps[0]), abs(steps[1]))
+    previous, following = seen(now.edges, lamps.place, 0, 3)
     pairs = np.empty((len(kept), 6), np.complex64)
     pairs[:, 0], pairs[:, 1], pairs[:, 2], pairs[:, 3] = end, start, steps[1], steps[0]
     # Only where the outline turns away from the lamp does a shadow have a soft edge.
     pairs[:, 4] = lamp + 1j * (~faces(end, following) + 2 * ~faces(previous, start))
     pairs[:, 5] = now.thickness[edge] / lamps.radius[lamp]
-    if not batch.is_sun:  # an edge that may cross the seam of the shadow map is drawn at both ends
-        margin = (lamps.softness + 4 * texel)[lamp] / lamps.radius[lamp] + abs(steps).max(0)
+    if not batch.is_sun:
+        margin = ((lamps.softness + 4 * texel) / lamps.radius)[lamp] + travel
+        is_near = abs(start + end) - abs(start - end) < 2 + 2 * travel
         left, right = np.minimum(start.real, end.real), np.maximum(start.real, end.real)
-        again = pairs[
-            (left < margin) & (right > -margin) & (np.minimum(start.imag, end.imag) < margin)
-        ]
-        again[:, 5] += 1j
-        pairs = np.concatenate([pairs, again])
+        # An edge that may cross the seam of the shadow map is drawn at both ends of its row.
+        crosses = (left < margin) & (right > -margin) & (np.minimum(start.imag, end.imag) < margin)
+        near = np.flatnonzero(is_near)
+        pairs = pairs.take(np.concatenate([near, np.flatnonzero(is_near & crosses)]), axis=0)
+        pairs[len(near) :, 5] += 1j
     return pairs.view(np.float32)

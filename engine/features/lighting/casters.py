@@ -84,6 +84,7 @@ class Casters:
         self._own: dict[int, Solids] = {}  # by row, around the entity
         self._reaches: Any = np.zeros(0)  # by row
         self._near: tuple[bytes, Solids, Any, Any] | None = None
+        self._placed: tuple[object, bytes, list[Solids]] | None = None
         self._cells: WeakKeyDictionary[Cell, tuple[list[Any], Solids]] = WeakKeyDictionary()
 
     def over(self, bounds: Bounds, rewinds: tuple[float, ...] = (0,)) -> list[Solids]:
@@ -130,14 +131,22 @@ class Casters:
             self._near = rows[near].tobytes(), Solids.joined(parts), next(owners), next(owners)
         _, own, of_edges, of_triangles = self._near
         of_edges, of_triangles = near[of_edges], near[of_triangles]
-        return [
-            Solids(
-                _placed(own.edges, pose, of_edges),
-                own.thickness * pose.scale[of_edges],
-                _placed(own.triangles, pose, of_triangles),
-            )
-            for pose in places
-        ]
+        placing = self._near, np.array(places)[..., near].tobytes()
+        if (
+            self._placed is None
+            or self._placed[0] is not placing[0]
+            or self._placed[1] != placing[1]
+        ):
+            solids = [
+                Solids(
+                    _placed(own.edges, pose, of_edges),
+                    own.thickness * pose.scale[of_edges],
+                    _placed(own.triangles, pose, of_triangles),
+                )
+                for pose in places
+            ]
+            self._placed = *placing, solids
+        return self._placed[2]
 
     def _refresh(self) -> None:
         changed, *lenders = self._changed

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from engine.render.renderer import Renderer
 
 # The most texels in the light map: with flat things only, and with maps.
-_TEXELS = {"low": (50_000, 250_000), "medium": (115_000, 1_000_000), "high": (math.inf, math.inf)}
+_TEXELS = {"low": (50_000, 250_000), "medium": (100_000, 1_000_000), "high": (math.inf, math.inf)}
 _WHITE = 0xFFFFFFFF
 _WEDGES = 8  # triangles to a lamp
 _LEVEL = Layer(name="main")
@@ -178,14 +178,14 @@ class Lighting(Pass):
             constants["HAS_CONES"] = bool((batch.lamps.half_cone < math.pi).any())
             total.framebuffer.use()
             run(_shader(context, "lights", **constants), 3 * _WEDGES * len(batch.lamps), uniforms)
-        light = renderer.target("light", self.size)
+        light = renderer.target("light", self.size, "float")
         uniforms |= dict(
             zip(("ambient", "sky", "ground"), map(tuple, light_of(self.ambient)), strict=True)
         )
         maps["SHADED"] = bool(shadows)
         fragment = "".join(f"#define {name} {int(value)}\n" for name, value in maps.items())
         fragment += glsl("lamps.glsl", __package__) + glsl("resolve.frag", __package__)
-        renderer.cover(light, fragment, **uniforms, total=total, headroom=light.headroom)
+        renderer.cover(light, fragment, **uniforms, total=total)
         renderer.light = light
 
     def _shadow_map(self) -> Target | None:

@@ -6,9 +6,8 @@ uniform sampler2D colors, indexes, palettes, normals, occlusion, shadows;
 uniform vec2 atlas_texel;
 uniform sampler2D sheet;  // of the groups in this list
 uniform sampler2D light;  // how white would look under it
-uniform float headroom, sheet_headroom, light_headroom;
+uniform float headroom, sheet_headroom;
 uniform vec2 half_frame;
-uniform int blend;
 
 out vec4 result;
 
@@ -136,7 +135,7 @@ void main() {
 #else
     vec2 seen = gl_FragCoord.xy * (0.5 / half_frame);
 #endif
-    if (lit > 0.0) color.rgb = under(textureLod(light, seen, 0.0).rgb * light_headroom, color);
+    if (lit > 0.0) color.rgb = under(textureLod(light, seen, 0.0).rgb, color);
 #endif
 
 #if HAS_GROUPS
@@ -150,8 +149,8 @@ void main() {
     }
 #endif
 #if ON_SHEET
-    if (blend == ADD && slot.z == 0.0) color.a = 0.0;  // so that it still adds when its group is drawn
+    if (BLEND == ADD && slot.z == 0.0) color.a = 0.0;  // so that it still adds when its group is drawn
 #endif
-    if (blend == REPLACE && covered <= 0.0) discard;  // or it would cut out the whole quad
-    result = blend == MULTIPLY ? color : vec4(color.rgb / headroom, color.a);
+    if (BLEND == REPLACE && covered <= 0.0) discard;  // or it would cut out the whole quad
+    result = BLEND == MULTIPLY ? color : vec4(color.rgb * (1.0 / headroom), color.a);
 }

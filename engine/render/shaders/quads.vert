@@ -17,7 +17,6 @@ uniform sampler2D quads;
 uniform sampler2D motion;
 uniform sampler2D form;
 uniform sampler2D groups;    // its box in the frame; its two slots' offsets; is it inverted
-uniform int blend;
 #if ON_SHEET
 uniform sampler2D views;     // by layer: its view; is it lit
 uniform vec2 sheet_size;
@@ -52,7 +51,7 @@ void main() {
     float pixels = max(pose.w * zoom.x, 1e-9);  // to a unit of the entity
     mode = int(header.x);
     fill = premultiplied(entry.z);
-    is_lit = is_lit && entry.x < 0x80000000u && blend != MULTIPLY && blend != ERASE;
+    is_lit = is_lit && entry.x < 0x80000000u && BLEND != MULTIPLY && BLEND != ERASE;
 
 #if HAS_IMAGES
     int level = mode <= PIXELS ? level_of(header, pixels) : 0;
@@ -132,11 +131,11 @@ void main() {
         at = pixel = mix(sides.xy, sides.zw, corner.xy);
         box = fetch(groups, int(entry.z) * 3 + 1);
         stroke = fetch(groups, int(entry.z) * 3 + 2);
-        is_lit = blend != MULTIPLY;
+        is_lit = BLEND != MULTIPLY;
     }
 #endif
     // Only what takes light and hides what is behind it has a surface.
-    if (LOOK != COLORS && !is_mask && blend != ERASE && (!is_lit || blend == ADD)) pixel = vec2(-1.0);
+    if (LOOK != COLORS && !is_mask && BLEND != ERASE && (!is_lit || BLEND == ADD)) pixel = vec2(-1.0);
 
 #if ON_SHEET
     vec4 sides = fetch(groups, (home.x >> 1) * 3), offsets = fetch(groups, (home.x >> 1) * 3 + 1);

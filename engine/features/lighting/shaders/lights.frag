@@ -45,8 +45,9 @@ void main() {
     vec2 parts = past.y < 0.0 ? vec2(past.x - past.y, past.x) : vec2(past.y - past.z, 7.0 * past.y - past.z);
     float open = past.x <= 0.0 ? 1.0 : parts.x / (parts.x + parts.y + 1e-9);
     strength *= open * open * (3.0 - 2.0 * open);
-    float sunk = far - (SUN == 1 ? -ray.x : 1.0 / ray.x);
-    float face = max(1.0 - sunk * 31.0 / (extra.y * float(floatBitsToInt(ray.x) & 31) + 1e-9), 0.0);
+    float sunk = SUN == 1 ? far + ray.x : far * ray.x - 1.0;  // for a light, times the wall's nearness
+    float depth = extra.y / 31.0 * float(floatBitsToInt(ray.x) & 31) * (SUN == 1 ? 1.0 : ray.x);
+    float face = max(1.0 - sunk / (depth + 1e-9), 0.0);
     if (sunk > 0.0) {
         strength *= face * face;
         in_walls = strength * (color.r + color.g + color.b);

@@ -1,7 +1,6 @@
 // Adds the ambient light, and encodes the sum as white would look under it.
 uniform sampler2D total, solids;
 uniform vec3 ambient, sky, ground;
-uniform float headroom;
 in vec2 at;
 out vec4 light;
 
@@ -19,5 +18,5 @@ void main() {
     float outside = 1.0 - textureLod(solids, at, 0.0).r;
     direct.rgb *= 1.0 - outside * direct.a / (direct.r + direct.g + direct.b + 1e-9);
 #endif
-    light = vec4(to_srgb(max(around + direct.rgb, 0.0)) / headroom, 1.0);
+    light = vec4(to_srgb(max(around + direct.rgb, 0.0)), 1.0);
 }
