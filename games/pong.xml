@@ -1,4 +1,4 @@
-<game title="Pong" size="960 600" background="#0b1020"
+<game title="Pong" size="960 600" background="#070818"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
   <var name="players" value="1"/>
@@ -28,7 +28,7 @@
     <var name="speed" value="{random(40, 300)}"/>
     <shape box="9 3" corner="1.5" blend="add"/>
   </template>
-  <template name="wall" x="480"><shape box="1200 40" fill="#1c2647"/><collider/></template>
+  <template name="wall" x="480"><shape box="1200 40" fill="#070818" stroke="#7a6cff" stroke_width="3"/><collider/></template>
 
   <template name="paddle" y="300">
     <var name="color" value="white"/>
@@ -37,11 +37,9 @@
     <var name="computer" value="false"/>
     <var name="error" value="0"/>
     <shape box="14 96" corner="7" fill="{self.color}"/>
+    <entity><shape box="5 86" corner="2.5"/></entity>
     <collider box="14 96"/>
     <mover response="stop"/>
-    <repeat count="4" as="i">
-      <entity><shape box="{22 + i * 9} {104 + i * 9}" corner="40" fill="{parent.color}" opacity="0.05"/></entity>
-    </repeat>
     <!-- The computer aims a little wrong, and waits in the middle while the ball is far away. -->
     <on event="tick" if="self.computer">
       <let name="coming" to="ball and ball.vx * self.facing lt 0 and abs(ball.x - self.x) lt 620"/>
@@ -55,6 +53,7 @@
       <repeat count="40">
         <spawn extends="spark" x="{other.x}" y="{other.y}" scale="1.6"><shape fill="{self.color}"/></spawn>
       </repeat>
+      <spawn x="{other.x}" y="{other.y}"><shockwave range="800" speed="900" width="70" strength="30"/><on event="timer" after="1"><destroy/></on></spawn>
       <destroy target="other"/>
       <if that="self.score ge game.points_to_win and not west.computer">
         <emit event="won"/>
@@ -67,12 +66,11 @@
     <var name="speed" value="420"/>
     <var name="color" value="white"/>
     <shape circle="9"/>
-    <repeat count="4" as="i"><entity><shape circle="{12 + i * 4}" opacity="0.05"/></entity></repeat>
     <collider/>
     <mover response="bounce"/>
     <on event="tick" if="self.vx">
       <spawn extends="fading" x="{self.x}" y="{self.y}" z="-1" angle="{atan2(self.vy, self.vx)}">
-        <shape box="{self.speed * dt} 14" fill="{self.color}" opacity="0.55" blend="add"/>
+        <shape box="{self.speed * dt} 14" fill="{self.color}" opacity="0.9" blend="add"/>
       </spawn>
       <emit event="goal" target="west" if="self.x gt 975"/>
       <emit event="goal" target="east" if="self.x lt -15"/>
@@ -93,6 +91,7 @@
   </template>
 
   <template name="court">
+    <bloom intensity="1.7" radius="40"/>
     <entity extends="wall" y="-8"/>
     <entity extends="wall" y="608"/>
     <entity name="west" extends="paddle" x="48"><var name="color" value="#4cc9f0"/></entity>
@@ -116,8 +115,7 @@
       <entity name="west"><var name="computer" value="true"/></entity>
       <entity name="east"><var name="computer" value="true"/></entity>
     </entity>
-    <entity layer="hud" x="480" y="300"><shape box="960 600" fill="#0b1020" opacity="0.45"/></entity>
-    <entity extends="label" y="170"><text value="PONG" size="132" weight="black" tracking="0.12" fill="white"/></entity>
+    <entity x="480" y="170" z="1"><text value="PONG" size="150" weight="light" tracking="0.12" fill="#9fe6ff"/></entity>
     <entity name="cursor" layer="hud" x="480" y="{270 + game.players * 60}">
       <shape box="280 50" corner="25" fill="#4cc9f020" stroke="#4cc9f0" stroke_width="2"/>
       <on event="tick"><set name="self.vy" to="(270 + game.players * 60 - self.y) * 20"/></on>
@@ -134,9 +132,9 @@
 
   <scene name="play">
     <var name="winner" value="none"/>
-    <repeat count="15" as="i"><entity x="480" y="{27 + i * 39}" z="-2"><shape box="4 20" corner="2" fill="#1c2647"/></entity></repeat>
-    <entity x="390" y="90" z="-2"><text value="{west.score}" size="110" weight="bold" fill="#4cc9f0" opacity="0.6"/></entity>
-    <entity x="570" y="90" z="-2"><text value="{east.score}" size="110" weight="bold" fill="#ff5d8f" opacity="0.6"/></entity>
+    <repeat count="15" as="i"><entity x="480" y="{27 + i * 39}" z="-2"><shape box="4 20" corner="2" fill="#3a3a8c"/></entity></repeat>
+    <entity x="390" y="90" z="-2"><text value="{west.score}" size="120" weight="light" fill="#4cc9f0"/></entity>
+    <entity x="570" y="90" z="-2"><text value="{east.score}" size="120" weight="light" fill="#ff5d8f"/></entity>
     <entity extends="court"/>
     <on event="tick">
       <let name="alone" to="game.players == 1"/>
