@@ -19,26 +19,34 @@
   <sound name="fanfare" wave="triangle" pitch="C5 E5 G5 C6 G5 C6 E6 E6" seconds="1.2"/>
 
   <!-- The labels in cave/level.svg name these layers, materials and templates. -->
-  <layer name="sky" parallax="0"/><layer name="far" parallax="0.15"/><layer name="woods" parallax="0.4"/>
-  <layer name="depths" parallax="0.7"/><layer name="trees"/><layer name="wall"/><layer name="flora"/><layer name="main"/>
+  <layer name="sky" parallax="0" lit="false"/><layer name="far" parallax="0.15" lit="false"/><layer name="woods" parallax="0.4" lit="false"/>
+  <layer name="depths"/><layer name="trees"/><layer name="wall"/><layer name="flora"/><layer name="main"/>
 
   <material name="grass" fill="#8fd16a"/>
   <material name="moss" fill="#4f9a63"/>
   <material name="earth" fill="#965c54" texture="cave/soil.png"/>
   <material name="clay" fill="#e8965e" texture="cave/soil.png" texture_scale="0.6"/>
-  <material name="stone" fill="#5c4f88" texture="cave/soil.png"/>
-  <material name="gravel" fill="#8a7cc0"/>
-  <material name="bedrock" fill="#2f2648" texture="cave/rock.png" carvable="false"/>
-  <material name="slab" fill="#8a7cc0" carvable="false"/>
-  <material name="backrock" fill="#30346c" texture="cave/rock.png" texture_scale="2"/>
+  <material name="stone" fill="#7d70a8" texture="cave/soil.png"/>
+  <material name="gravel" fill="#cfc2f0"/>
+  <material name="bedrock" fill="#453a66" texture="cave/rock.png" carvable="false"/>
+  <material name="slab" fill="#cfc2f0" carvable="false"/>
+  <material name="backrock" fill="#666488" texture="cave/wall.png" texture_scale="1.3"/>
+  <material name="glowing" emissive="true"/>
   <material name="ice" fill="#74c3ea" friction="0.02" carvable="false"/>
-  <material name="frost" fill="#e2f8ff" friction="0.02" carvable="false"/>
+  <material name="frost" fill="#9fd8f5" friction="0.02" carvable="false" emissive="true"/>
   <material name="wood" fill="#d19a62" carvable="false"/>
   <group name="hero"/><group name="bombs" ignores="hero bombs"/><group name="rubble" ignores="hero bombs foes"/><group name="foes"/>
 
   <!-- Effects -->
-  <template name="glow"><sprite image="cave/glow.png" size="240 240" blend="add" opacity="0.5"/></template>
-  <template name="shine" extends="glow" z="-1"><on event="blast" if="distance(self, other) lt 75"><destroy/></on></template>
+  <template name="shine">
+    <light color="#2fd4ee" radius="240" intensity="1.3" depth="45"/>
+    <on event="blast" if="distance(self, other) lt 75"><destroy/></on>
+  </template>
+  <template name="flash">
+    <light color="#ffa850" radius="520" intensity="7" depth="70"/><shockwave range="340" speed="700" strength="18"/>
+    <on event="tick"><set name="self.light.intensity" to="self.light.intensity * 0.87"/></on>
+    <on event="timer" after="0.55"><destroy/></on>
+  </template>
   <template name="fading">
     <var name="fade" value="2.5"/>
     <on event="tick">
@@ -47,7 +55,7 @@
     </on>
   </template>
   <template name="puff" extends="fading" z="3" vx="{random(-40, 40)}" vy="{random(-45, -10)}"><shape circle="{random(2, 4)}"/></template>
-  <template name="spark" extends="puff" vx="{random(-170, 170)}" vy="{random(-190, 110)}" spin="400"><shape box="6 6" fill="#ffd166"/></template>
+  <template name="spark" extends="puff" vx="{random(-170, 170)}" vy="{random(-190, 110)}" spin="400"><shape box="6 6" fill="#ffd166" emissive="true"/></template>
   <template name="splinter" extends="fading"><var name="fade" value="0.8"/><shape fill="#d19a62"/><collider group="rubble"/></template>
 
   <template name="hero" z="2">
@@ -57,6 +65,7 @@
     <var name="squash" value="0"/>
     <collider box="20 36" group="hero"/>
     <platformer move="move" jump="jump" climb="duck" speed="250" jump_height="122" step="10" max_slope="55"/>
+    <light color="#ffe2c0" radius="130" intensity="0.8" shadows="false"/>
     <entity name="art">
       <repeat count="2" as="i">
         <entity x="{i * 6 - 3}" y="7">
@@ -70,7 +79,9 @@
         <shape circle="9.5" fill="#ffdcb8"/>
         <entity><shape path="M2,-1 h2.4 v4.5 h-2.4Z M6.5,-1 h2.2 v4.5 h-2.2Z" fill="#2c2444"/></entity>
         <entity><shape path="M-12,-1 C-12,-17 10,-17 10,-5 H14 V-2.5 Q0,-4 -12,-1Z" fill="#ffc53d"/></entity>
-        <entity extends="glow" x="9" y="-8"><shape circle="3"/><sprite size="44 44" tint="#ffe9a8" opacity="0.4"/></entity>
+        <entity name="beam" x="9" y="-8" angle="8">
+          <shape circle="3" emissive="true"/><light color="#ffc470" cone="50" radius="600" intensity="4.2" depth="40" softness="3"/>
+        </entity>
         <entity name="scarf" x="-5" y="8"><shape path="M12,0 Q5,5 -2,2 L-15,4 L-13,-2 Q0,-2 12,0Z" fill="#3fd9c4"/></entity>
       </entity>
     </entity>
@@ -121,8 +132,8 @@
   <!-- A bomb digs, breaks crates and kills foes. It only throws the hero, who can use that to jump higher. -->
   <template name="bomb" z="1">
     <shape circle="8" fill="#221c3a" stroke="#a99ed6" stroke_width="1.5"/>
-    <collider group="bombs"/><body mass="0.3" spin_damping="12"/>
-    <entity extends="glow" y="-11"><shape circle="2.5" fill="#fff0b0"/><sprite size="50 50" tint="#ff9a3d" opacity="1"/></entity>
+    <collider group="bombs"/><body mass="0.3" spin_damping="12"/><occluder/>
+    <entity y="-11"><shape circle="2.5" fill="#fff0b0" emissive="true"/><light color="#ff8a3d" radius="130" intensity="2"/></entity>
     <on event="timer" after="1.1"><destroy/></on>
     <on event="collide" if="event.material == 'clay' or matches(other, 'foe')"><destroy/></on>
     <on event="destroy">
@@ -130,7 +141,8 @@
       <emit event="blast"/><play sound="boom"/><set name="view.camera.shake" to="14"/>
       <each of="{within(self.x, self.y, 72, 'foe') + within(self.x, self.y, 60, 'crate')}" as="victim"><emit event="hurt" target="victim"/></each>
       <set name="hero.vy" to="-760" if="distance(self, hero) lt 60"/>
-      <spawn extends="fading" x="{self.x}" y="{self.y}" z="4"><var name="fade" value="6"/><shape circle="70" fill="#ff9440" blend="add"/></spawn>
+      <spawn extends="flash" x="{self.x}" y="{self.y}"/>
+      <spawn extends="fading" x="{self.x}" y="{self.y}" z="4"><var name="fade" value="7"/><shape circle="60" fill="#ff9440" blend="add" emissive="true"/></spawn>
       <repeat count="14"><spawn extends="spark" x="{self.x}" y="{self.y}" vx="{random(-380, 380)}" vy="{random(-420, 200)}"/></repeat>
       <repeat count="7"><spawn extends="puff" x="{self.x + random(-40, 40)}" y="{self.y + random(-35, 35)}" scale="7"><shape fill="#ffe2c4" opacity="0.8"/></spawn></repeat>
     </on>
@@ -144,10 +156,10 @@
   </template>
   <template name="slime" extends="foe">
     <var name="post" value="{self.x}"/>
-    <collider box="28 22" group="foes"/><platformer walk="-1" speed="45" push="0"/>
-    <entity name="jelly"><shape box="34 24" corner="11" fill="#e05fb4" stroke="#8c2f86" stroke_width="2"/></entity>
+    <collider box="28 22" group="foes"/><platformer walk="-1" speed="45" push="0"/><occluder circle="13"/>
+    <entity name="jelly"><shape box="34 24" corner="11" fill="#e05fb4" stroke="#8c2f86" stroke_width="2" emissive="true"/></entity>
     <entity name="face">
-      <shape path="M-2,-7 L6,-4 A4,4 0 1 1 -2,-4Z M15,-7 L8,-4 A3.5,4 0 1 0 15,-4Z"/>
+      <shape path="M-2,-7 L6,-4 A4,4 0 1 1 -2,-4Z M15,-7 L8,-4 A3.5,4 0 1 0 15,-4Z" emissive="true"/>
       <entity><shape path="M2,-4 h3 v4 h-3Z M11,-4 h3 v4 h-3Z M3,6 Q7,2 12,6Z" fill="#3a1645"/></entity>
     </entity>
     <on event="timer" every="0.1">
@@ -159,38 +171,37 @@
     </on>
   </template>
   <template name="bat" extends="foe">
-    <collider circle="12" sensor="true"/>
+    <collider circle="12" sensor="true"/><occluder circle="11"/>
     <repeat count="2" as="i">
       <entity flip_x="{i == 1}">
         <var name="side" value="{1 - i * 2}"/>
-        <shape path="M4,-3 Q18,-18 34,-4 Q26,-4 24,4 Q18,-1 14,7 Q10,3 4,6Z" fill="#a8459f"/>
+        <shape path="M4,-3 Q18,-18 34,-4 Q26,-4 24,4 Q18,-1 14,7 Q10,3 4,6Z" fill="#a8459f" emissive="true"/>
         <on event="tick"><set name="self.angle" to="sin(time * 900) * 32 * self.side"/></on>
       </entity>
     </repeat>
-    <entity><shape path="M-10,-2 L-9,-17 L-3,-9 H3 L9,-17 L10,-2 C10,14 -10,14 -10,-2Z" fill="#e05fb4"/></entity>
-    <entity x="2"><shape path="M-7,-4 L-1,-1 Q-6,4 -7,-4Z M7,-4 L1,-1 Q6,4 7,-4Z M-3,5 h2 l-1,4Z M1,5 h2 l-1,4Z"/></entity>
+    <entity><shape path="M-10,-2 L-9,-17 L-3,-9 H3 L9,-17 L10,-2 C10,14 -10,14 -10,-2Z" fill="#e05fb4" emissive="true"/></entity>
+    <entity x="2"><shape path="M-7,-4 L-1,-1 Q-6,4 -7,-4Z M7,-4 L1,-1 Q6,4 7,-4Z M-3,5 h2 l-1,4Z M1,5 h2 l-1,4Z" emissive="true"/></entity>
     <on event="tick"><set name="self.flip_x" to="self.vx lt 0"/></on>
   </template>
 
   <!-- These take their outlines from the drawing. -->
-  <template name="water" tags="hazard" z="-1"><shape fill="#35b6d4" opacity="0.8" stroke="#b6f4ff" stroke_width="3"/><collider sensor="true"/></template>
-  <template name="spikes" tags="hazard"><shape/><collider sensor="true"/></template>
-  <template name="plank"><shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="0.5" damping="3"/></template>
+  <template name="water" tags="hazard" z="-1"><shape fill="#17608c" opacity="0.85" stroke="#8fe6ff" stroke_width="3" emissive="true"/><collider sensor="true"/></template>
+  <template name="spikes" tags="hazard"><shape emissive="true"/><collider sensor="true"/></template>
+  <template name="plank"><shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="0.5" damping="3"/><occluder/></template>
   <template name="lift">
     <shape stroke="#6b4238" stroke_width="2"/><collider material="wood" oneway="true"/>
-    <entity extends="glow" y="18"><shape points="-16,-9 16,-9 0,16" fill="#3fc9d9"/><sprite size="150 150" tint="#3fc9d9"/></entity>
+    <entity y="18"><shape points="-16,-9 16,-9 0,16" fill="#3fc9d9" emissive="true"/><light color="#8fe6f0" radius="220" intensity="1.3" shadows="false"/></entity>
   </template>
   <template name="crate">
-    <shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="1.5"/>
+    <shape stroke="#6b4238" stroke_width="2"/><collider material="wood"/><body mass="1.5"/><occluder/>
     <entity><shape path="M-16,-12 L12,16 H-16Z M-12,-16 H16 V12Z" fill="#a8704a"/></entity>
     <on event="hurt"><shatter pieces="6" speed="220" extends="splinter"/></on>
   </template>
 
-  <template name="gem" extends="glow" z="1">
-    <shape points="0,11 -9,-2 -5,-8 5,-8 9,-2" fill="#e08a1e" stroke="#fff3c4" stroke_width="1.5"/>
-    <sprite size="64 64" tint="#ffb640" opacity="0.4"/>
+  <template name="gem" z="1">
+    <shape points="0,11 -9,-2 -5,-8 5,-8 9,-2" fill="#ffb92e" stroke="#fff3c4" stroke_width="1.5" emissive="true"/>
+    <light color="#ffb640" radius="60" intensity="0.8" shadows="false"/>
     <collider circle="15" sensor="true"/>
-    <on event="tick"><set name="self.sprite.opacity" to="0.45 + sin(time * 240 + self.x) * 0.25"/></on>
     <on event="collide" with="hero" if="hero.alive">
       <add name="scene.gems" by="1"/><play sound="gem"/><destroy/>
       <repeat count="5"><spawn extends="spark" x="{self.x}" y="{self.y}" scale="0.7"/></repeat>
@@ -199,31 +210,35 @@
   <template name="checkpoint">
     <shape path="M-18,32 V-38 H4 V-30 H2 V-34 H-14 V32Z" fill="#b98452"/>
     <collider box="40 260" sensor="true"/>
-    <entity name="lamp" extends="glow" x="3" y="-21">
-      <shape box="13 17" corner="4" fill="#4a4468" stroke="#b98452" stroke_width="2"/><sprite tint="#ffb04a" opacity="0"/>
+    <entity name="lamp" x="3" y="-21">
+      <shape box="13 17" corner="4" fill="#7a4a38" stroke="#b98452" stroke_width="2" emissive="true"/>
+      <light color="#ffa040" radius="90" intensity="1.6" depth="45"/>
     </entity>
     <on event="collide" with="hero">
       <set name="hero.home" to="[self.x, self.y]"/>
-      <play sound="chime" if="lamp.sprite.opacity == 0"/>
-      <set name="lamp.sprite.opacity" to="0.7"/><set name="lamp.shape.fill" to="'#fff0b0'"/>
+      <play sound="chime" if="lamp.light.radius lt 300"/>
+      <set name="lamp.light.radius" to="300"/><set name="lamp.shape.fill" to="'#fff0b0'"/>
     </on>
   </template>
-  <template name="heart" extends="glow">
-    <shape points="0,40 -34,-2 -30,-24 -14,-30 0,-18 14,-30 30,-24 34,-2" fill="#ff4f7e" stroke="#ffd9e4" stroke_width="2"/>
-    <sprite size="460 460" tint="#ff5f8f"/><collider circle="52" sensor="true"/>
-    <entity><shape path="M0,40 L-14,-4 L0,-18 L14,-4Z M-14,-4 L-30,-24 L-14,-30Z M14,-4 L14,-30 L30,-24Z" opacity="0.35"/></entity>
-    <on event="tick"><set name="self.sprite.opacity" to="0.55 + sin(time * 200) * 0.2"/></on>
+  <template name="heart">
+    <shape points="0,40 -34,-2 -30,-24 -14,-30 0,-18 14,-30 30,-24 34,-2" fill="#ff4f7e" stroke="#ffd9e4" stroke_width="2" emissive="true"/>
+    <light color="#ff4f7e" radius="480" depth="60" softness="14"/><collider circle="52" sensor="true"/>
+    <entity><shape path="M0,40 L-14,-4 L0,-18 L14,-4Z M-14,-4 L-30,-24 L-14,-30Z M14,-4 L14,-30 L30,-24Z" opacity="0.35" emissive="true"/></entity>
+    <on event="tick"><set name="self.light.intensity" to="2.4 + sin(time * 200) * 0.7"/></on>
     <on event="collide" with="hero" if="hero.alive and not scene.won"><emit event="won"/></on>
   </template>
 
-  <template name="hint" z="-1"><text size="17" weight="medium" fill="#fff3dc" line_height="1.5"/></template>
+  <template name="hint" z="-1"><text size="17" weight="medium" fill="#fff3dc" line_height="1.5" emissive="true"/></template>
   <template name="label" layer="hud" x="480"><text size="20" weight="bold" fill="#fff3dc"/></template>
 
-  <scene name="cave" gravity="0 1700">
+  <scene name="cave" gravity="0 1700" ambient="#3c3e68">
     <var name="gems" value="0"/><var name="total" value="0"/><var name="falls" value="0"/>
-    <var name="clock" value="0"/><var name="won" value="false"/>
-    <entity layer="sky" x="480" y="300"><sprite image="cave/sky.png" size="1040 680"/></entity>
-    <entity extends="glow" layer="sky" x="730" y="310"><shape circle="52" fill="#fff0c8"/><sprite size="620 620" tint="#ffb070"/></entity>
+    <var name="clock" value="0"/><var name="won" value="false"/><var name="inside" value="false"/>
+    <entity tags="outdoors" layer="sky" x="480" y="210"><sprite image="cave/sky.png" region="0 15 4 158" size="960 420"/></entity>
+    <entity tags="outdoors" layer="sky" x="730" y="310"><shape circle="52" fill="#fff0c8"/></entity>
+    <!-- The dusk is one huge light, whose picture fades out at the cave's mouth. -->
+    <entity x="1400" y="400"><light image="cave/dusk.png" radius="1800" shadows="false"/></entity>
+    <entity name="look"><bloom intensity="0.6" radius="28"/><vignette amount="0.5" color="#06041a"/></entity>
     <level file="cave/level.svg"/>
     <entity name="view"><camera follow="hero" offset="70 -70" smoothing="0.18" dead_zone="40 60" bounds="0 0 6400 1340"/></entity>
 
@@ -235,7 +250,6 @@
     <entity extends="hint" x="2250" y="665" z="1"><text value="Push the crate, or dig for buried gems"/></entity>
     <entity extends="hint" x="3450" y="975" z="1"><text value="X throws a bomb&#10;Down and X drops one: ride the blast to jump higher"/></entity>
 
-    <entity name="gloom" layer="hud" x="480" y="300"><sprite image="cave/vignette.png" size="960 600"/></entity>
     <entity layer="hud" x="86" y="36"><shape box="136 40" corner="20" fill="#1a153399"/></entity>
     <entity layer="hud" x="42" y="35"><shape points="0,11 -9,-2 -5,-8 5,-8 9,-2" fill="#ffc53d"/></entity>
     <entity extends="label" x="100" y="36"><text value="{scene.gems} / {scene.total}"/></entity>
@@ -244,7 +258,11 @@
     </entity>
 
     <on event="start"><set name="scene.total" to="count('gem')"/></on>
-    <on event="tick"><set name="gloom.sprite.opacity" to="clamp((hero.x - 2500) / 600, 0.25, 0.85)"/></on>
+    <!-- The sky is not drawn while rock hides it. -->
+    <on event="tick" if="scene.inside != (view.x gt 3265)">
+      <set name="scene.inside" to="not scene.inside"/>
+      <each of="outdoors" as="thing"><set name="thing.visible" to="not scene.inside"/></each>
+    </on>
     <on event="timer" every="1" if="not scene.won"><add name="scene.clock" by="1"/></on>
     <on event="timer" every="0.06" if="scene.won"><spawn extends="spark" x="{heart.x}" y="{heart.y}"><var name="fade" value="0.8"/></spawn></on>
     <on event="press" control="again" if="scene.won"><goto scene="cave"/></on>
@@ -316,6 +334,12 @@
     <spawn extends="bomb" x="300" y="525"/><wait seconds="0.8"/><spawn extends="bomb" x="300" y="525"/>
     <wait until="count('bomb') == 0" seconds="2"/>
     <expect that="not solid(300, 585) and material_at(300, 635) == 'bedrock' and hero.alive"/>
+  </test>
+  <test name="the cave is dark until the lamp turns to it">
+    <set name="hero.x" to="4620"/><set name="hero.y" to="1010"/><set name="art.flip_x" to="true"/><wait seconds="0.1"/>
+    <expect that="light_at(300, 450) gt 0.7 and light_at(4740, 990) lt 0.7 and scene.inside and not all('outdoors')[0].visible"/>
+    <set name="art.flip_x" to="false"/><wait seconds="0.1"/>
+    <expect that="light_at(4740, 990) gt 1.2"/>
   </test>
   <test name="a bomb breaks a crate">
     <spawn extends="bomb" x="2270" y="480"/>
