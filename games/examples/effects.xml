@@ -9,15 +9,15 @@
   <scene name="main">
     <var name="at" value="0"/><var name="since" value="0"/>
     <entity extends="skyline"/>
-    <entity name="bloom" extends="step"><bloom intensity="3"/></entity>
+    <entity name="bloom" extends="step"><bloom intensity="1.5"/></entity>
     <entity name="shockwave" extends="step">
       <shockwave speed="400" range="600" width="60" strength="30"/>
       <on event="tick"><set name="self.shockwave.radius" to="0" if="not self.visible or self.shockwave.radius ge 600"/></on>
     </entity>
-    <entity name="heat" extends="step"><heat strength="6"/></entity>
+    <entity name="heat" extends="step"><heat strength="3" wavelength="60"/></entity>
     <entity name="blur" extends="step"><blur radius="6"/></entity>
     <entity name="vignette" extends="step"><vignette amount="1" start="0.1"/></entity>
-    <entity name="fade" extends="step"><fade color="#ffe2c4" amount="0.5"/></entity>
+    <entity name="fade" extends="step"><fade color="#3a1cc0" amount="0.6"/></entity>
     <entity name="grade" extends="step"><grade saturation="0" brightness="1.4" tint="#ffd9a0" lift="#201008"/></entity>
     <entity name="tonemap" extends="step"><tonemap exposure="3"/></entity>
 
