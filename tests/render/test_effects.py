@@ -273,6 +273,8 @@ def test_a_compile_error_names_the_authors_file_and_line(load, write, element, f
         ),
         ("uniform vec3 paint;", '<var name="paint" value="blu"/>', "Did you mean 'blue'"),
         ("\n\nuniform mat2 m;", "", "a.glsl:3: A uniform is one float"),
+        ("uniform float time;\nfloat late = sin(time);", "", "a.glsl:2: 'time' is a uniform"),
+        ("\nvoid skip() { discard; }", "", "a.glsl:2: An <effect> colours every pixel"),
         ("uniform sampler2D noise;", "", "a.glsl:1: 'noise' has no picture"),
     ],
 )
@@ -310,3 +312,44 @@ def test_a_plugin_adds_an_effect_and_a_pass(load, write):
     game.set("game.divisor", 0)
     with pytest.raises(engine.GameError, match=r"more\.py:16: ZeroDivisionError"):
         game.draw()
+
+
+def test_strong_bloom_draws_no_dark_line_along_an_edge(seen):
+    picture = seen('<entity x="0.5"><shape box="256 900"/><bloom intensity="3"/></entity>')
+    assert (np.diff(picture[96, :, 0]) <= 0).all()
+
+
+def test_structs_arrays_dead_code_and_fields_names_are_all_valid_glsl(seen, write):
+    glsl = """#extension GL_OES_standard_derivatives : enable
+#if 0
+uniform float unused;
+#endif
+uniform float file;
+struct Paint { float red, green; };
+const float[2] steps = float[2](0.2, 0.4);
+float red() { return steps[1]; }
+vec4 effect(vec2 at) { Paint p = Paint(red(), file); return vec4(p.red, p.green, 0.0, 1.0); }"""
+    write(glsl, "a.glsl")
+    picture = seen('<entity><var name="file" value="0.2"/><effect file="a.glsl"/></entity>')
+    assert picture[9, 9].tolist() == [102, 51, 0]
+
+
+def test_a_shader_can_shift_a_circle_within_itself(seen, write):
+    write("vec4 effect(vec2 at) { return source(at * 2.0); }", "a.glsl")
+    picture = seen('<entity x="99" y="99"><shape circle="40"/><shader file="a.glsl"/></entity>')
+    assert (picture[99, 115, 0], picture[99, 125, 0]) == (255, 0)
+
+
+@pytest.mark.parametrize("element", ["effect", "shader"])
+def test_a_file_set_during_play_is_checked_too(load, write, element):
+    write("vec4 effect(vec2 at) { return source(at); }", "a.glsl")
+    write("uniform sampler2D image; vec4 effect(vec2 at) { return texture(image, at); }", "b.glsl")
+    game = load(f'<entity name="it"><shape circle="9"/><{element} file="a.glsl"/></entity>')
+    game.set(f"it.{element}.file", "b.glsl")
+    with pytest.raises(engine.GameError, match="'image' has no picture"):
+        game.draw()
+
+
+def test_a_crowd_of_fades_all_apply(seen):
+    picture = seen(FLAT + '<repeat count="12"><entity><fade amount="0.1"/></entity></repeat>')
+    assert abs(picture - COLOR * 0.9**12).max() < 1.5

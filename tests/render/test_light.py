@@ -524,3 +524,47 @@ def test_show_displays_a_render_target(lit, dome):
         "no render target 'lihgt'. Did you mean 'light'?"
         in command("run", "game.xml", "--headless", "--show", "lihgt").stderr
     )
+
+
+def test_a_frame_follows_light_at_when_no_occluder_is_near(lit):
+    far_off = '<entity x="5000"><occluder circle="9"/></entity>'
+    game = lit(lamp(160, 120) + far_off)
+    assert game.eval("light_at(160, 120)") == 1
+    assert grey(game)[120, 160] > 250
+
+
+def test_a_sun_stays_out_of_a_cave_whose_roof_is_thicker_than_its_reach(lit):
+    game = lit(
+        '<entity angle="80"><sun reach="100"/></entity>'
+        '<entity x="160" y="-1500"><terrain box="9000 3200" fill="white"/></entity>'
+    )
+    assert not grey(game).any()
+    assert game.eval("[light_at(160, 50), light_at(160, 200)]") == [0, 0]
+
+
+def test_light_at_sees_a_suns_shadow_from_as_far_as_the_view_does(lit):
+    game = lit(
+        '<entity angle="90"><sun reach="100"/></entity>'
+        '<entity x="160" y="-80"><occluder box="100 10"/></entity>'
+    )
+    assert grey(game)[230, 160] == game.eval("light_at(160, 230)") == 0
+
+
+@pytest.mark.parametrize("x", [100, 128])
+def test_a_thin_wall_shades_a_thick_one_just_behind_it(lit, x):
+    game = lit(
+        lamp(x - 40, 60, 'radius="400"')
+        + f'<entity x="{x}" y="120"><terrain box="4 600" fill="white"/></entity>'
+        + f'<entity x="{x + 106}" y="120"><terrain box="200 600" fill="white"/></entity>'
+    )
+    assert not grey(game)[:, x + 4 :].any()
+    assert game.eval(f"light_at({x + 8}, 60)") == 0
+
+
+def test_a_lamp_that_grazes_a_corner_leaves_no_hard_edge_in_the_open(lit):
+    block = '<entity x="210" y="170"><occluder box="100 100"/></entity>'
+    game = lit(lamp(158.5, 119, 'radius="2000" softness="8"') + block)
+    game.quality = "high"
+    seen = grey(game)
+    assert abs(np.diff(seen[:119, 230])).max() < 15
+    assert abs(np.diff(seen[190, :158])).max() < 15

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,19 @@ if TYPE_CHECKING:
     from engine.render.renderer import Renderer
 
 
+def _check_samplers(snippet: Snippet, has_image: bool) -> None:
+    for sampler in snippet.samplers:
+        if sampler.name != "image" or not has_image:
+            message = "A sampler is called 'image', and shows the element's 'image'."
+            raise snippet.mistake(sampler.line, f"'{sampler.name}' has no picture. {message}")
+
+
+def _check_covers(snippet: Snippet) -> None:
+    if snippet.discards_at:
+        message = "An <effect> colours every pixel. In place of 'discard', return source(at)."
+        raise snippet.mistake(snippet.discards_at, message)
+
+
 class _Authored:
     __slots__ = ()
     file: Annotated[File, FileKind("GLSL file", read_snippet)]
@@ -38,10 +51,7 @@ class _Authored:
         if fields["file"] is ...:
             return
         snippet, variables = read_snippet(fields["file"].path), components["var"]
-        for sampler in snippet.samplers:
-            if sampler.name != "image" or "image" not in fields:
-                message = "A sampler is called 'image', and shows the element's 'image'."
-                raise snippet.mistake(sampler.line, f"'{sampler.name}' has no picture. {message}")
+        _check_samplers(snippet, "image" in fields)
         for uniform in snippet.uniforms:
             if variables.get(uniform.name, ...) is not ...:
                 numbers_for(uniform, variables[uniform.name])
@@ -65,8 +75,19 @@ def _image(renderer: "Renderer", file: File | None) -> dict[str, Any]:
 class Effect(_Authored, ScreenEffect):
     """An effect of your own, in GLSL."""
 
+    fields_are_uniforms: ClassVar[bool] = False
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        _Authored.check(fields, components)
+        if fields["file"] is not ...:
+            _check_covers(read_snippet(fields["file"].path))
+
     def snippet(self, renderer: "Renderer") -> Snippet:
-        return renderer.game.resource(_Snippets)[self.file.path]
+        snippet = renderer.game.resource(_Snippets)[self.file.path]
+        _check_samplers(snippet, self.image is not None)  # rules can change either field
+        _check_covers(snippet)
+        return snippet
 
     def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
         return _image(renderer, self.image)
@@ -135,6 +156,7 @@ class Shading(Pass):
                 (file.path, image and image.path), len(numbers) + 1
             )
             if number not in renderer.quads.styles:
+                _check_samplers(snippets[file.path], image is not None)
                 compile_, table = self._parts(snippets[file.path])
                 uniforms = {
                     f"{name}_0_": texture for name, texture in _image(renderer, image).items()

@@ -37,7 +37,7 @@ class Bloom(_BuiltIn):
     fuses: ClassVar[bool] = False
 
     intensity: Gain = 0.35
-    """How strong the glow is. Neon wants 1 or more."""
+    """How strong the glow is. Above 1, which neon wants, plain areas brighten too."""
     radius: Annotated[float, Number(1, 1024)] = 32
     """How far it spreads."""
     threshold: Gain = 0

@@ -19,6 +19,8 @@ from engine.world.components import Store
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
 
+_MOST_FUSED = 5  # each sequence is a shader to compile, so a changing crowd must make few
+
 
 class ScreenEffect:
     """The base of a component that changes the picture. Its fields are its GLSL's uniforms."""
@@ -27,6 +29,7 @@ class ScreenEffect:
     glsl: ClassVar[str] = ""
     fuses: ClassVar[bool] = False  # it calls `source` once, so it can share the pass before it
     reads_between_pixels: ClassVar[bool] = True
+    fields_are_uniforms: ClassVar[bool] = True
 
     def snippet(self, renderer: "Renderer") -> Snippet:
         return snippet_of(self.glsl, Path(f"{type(self).__name__}.glsl"))
@@ -95,7 +98,8 @@ class Effects(Pass):
             effects = list(alike)
             for effect, store, row in effects[:1] if are_warps else effects:
                 has_warps = any("warps" in stage.textures for stage in stages)
-                if stages and (has_warps if are_warps else not effect.fuses):
+                is_apart = has_warps if are_warps else not effect.fuses
+                if stages and (is_apart or len(stages) == _MOST_FUSED):
                     self._finish(stages, is_smooth, renderer.target(f"effects {next(passes) % 2}"))
                     stages, is_smooth = [], False
                 stages.append(self._warp(effects) if are_warps else self._stage(effect, store, row))
@@ -126,7 +130,8 @@ class Effects(Pass):
             **renderer.clock,
         }
         supplied |= {name: value for name, value in inputs.items() if not hasattr(value, "use")}
-        feed = Feed(self.game.world, snippet, [row], store.spec.name, supplied)
+        component = store.spec.name if effect.fields_are_uniforms else ""
+        feed = Feed(self.game.world, snippet, [row], component, supplied)
         return Stage(snippet, feed.values(supplied)[0], inputs)
 
     def _warp(self, warps: list[tuple[Any, Store, int]]) -> Stage:

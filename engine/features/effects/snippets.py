@@ -44,9 +44,10 @@ class Snippet:
     def __init__(self, text: str, path: Path) -> None:
         self.source = Source(path, lambda: text)
         code = re.sub(r"//[^\n]*|/\*.*?\*/", _blank, re.sub(r"\r\n?", "\n", text), flags=re.S)
-        code = re.sub(r"#\s*version[^\n]*|\bprecision\s[^;]*;", _blank, code)
+        code = re.sub(r"#\s*(?:version|extension)[^\n]*|\bprecision\s[^;]*;", _blank, code)
+        code = re.sub(r"(?<=#if 0\n)(?:(?!#\s*(?:if|el|endif)).)*", _blank, code, flags=re.S)
         outline = _outermost(re.sub(r"#[^\n]*", _blank, code))
-        self._globals = set(re.findall(r"(?:\w\s+|,\s*)(\w+)\s*(?=[(;=,\[{])", outline))
+        self._globals = set(re.findall(r"(?:\w\s+|[,\]]\s*)(\w+)\s*(?=[(;=,{]|\[\s*\]\s*[;=,])", outline))
         self._globals |= set(re.findall(r"#\s*define\s+(\w+)", code))
         if not re.search(r"\bvec4\s+effect\s*\(", outline):
             raise Invalid(
@@ -64,6 +65,18 @@ class Snippet:
             if match[1] in WIDTHS:  # it becomes a plain variable, which `loader` fills
                 code = f"{code[: match.start()]}{' ' * len('uniform')}{code[match.start() + 7 :]}"
         self._code = code
+        discard = re.search(r"\bdiscard\b", code)
+        self.discards_at = discard and code.count("\n", 0, discard.start()) + 1
+        self._check_globals(outline)
+
+    def _check_globals(self, outline: str) -> None:
+        """Some drivers let one start from a uniform, which here has no value yet."""
+        names = {uniform.name for uniform in self.uniforms}
+        for start in re.finditer(r"=[^;,]*", outline):
+            words = re.findall(r"(?<![.\w])\w+", self._code[start.start() : start.end()])
+            for name in sorted(names.intersection(words)):
+                message = f"'{name}' is a uniform, so it can be used only inside a function."
+                raise self.mistake(outline.count("\n", 0, start.start()) + 1, message)
 
     def mistake(self, line: int, message: str) -> GameError:
         return GameError(Problem(message, Origin(self.source, line)))
@@ -71,7 +84,16 @@ class Snippet:
     def code(self, suffix: str, source: str = "source") -> str:
         """Its global names end in `suffix`, so that they clash with no others."""
         names = {name: name + suffix for name in self._globals} | {"source": source}
-        renamed = re.sub(r"(?<![.\w])\w+", lambda word: names.get(word[0], word[0]), self._code)
+        members = {
+            body.start(1) + member.start()
+            for body in re.finditer(r"\bstruct\b[^{]*\{([^}]*)", self._code)
+            for member in re.finditer(r"\w+(?=\s*[;,\[])", body[1])
+        }
+        renamed = re.sub(
+            r"(?<![.\w])\w+",
+            lambda word: word[0] if word.start() in members else names.get(word[0], word[0]),
+            self._code,
+        )
         return f"\n#line 1\n{renamed}\n#line {_OURS}\n"
 
     def loader(self, suffix: str, value: Callable[[int], str]) -> str:
@@ -89,7 +111,7 @@ class Snippet:
         try:
             return program(context, vertex, f"#line {_OURS}\n{fragment}", **constants)
         except moderngl.Error as error:
-            log = re.sub(r"(?<=\w)_\d+_\b", "", str(error))
+            log = re.sub(r"(?<=\w)_\d+_\b", "", str(error)).replace("; candidates are:", "")
         complaints = [found for found in _COMPLAINT.findall(log) if found[0] or found[2]]
         problems = [
             Problem(message.strip(), Origin(self.source, min(int(line), len(self.source.lines))))

@@ -1,5 +1,7 @@
 """What casts shadows, as edges and triangles in the world. Points here are complex numbers."""
 
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -11,12 +13,13 @@ from engine.features.lighting.components import Occluder
 from engine.features.outlines import FORMS
 from engine.features.silhouettes import silhouette, watch_lenders
 from engine.features.terrain import Ground
-from engine.features.terrain.cells import Bounds, Cell, Key, fused, on_border
-from engine.geometry.outline import Box, Outline, rings, triangles
+from engine.features.terrain.cells import Bounds, Cell, Key, bounds_of, fused, keys_over, on_border
+from engine.geometry.outline import Outline, rings, triangles
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
 from engine.world.hierarchy import Pose, poses
 
+_THICK = 1e9  # a wall whose far side was not found
 _COARSENESS = 0.2  # px by which an occluder's edges may stray from its curves
 
 
@@ -39,9 +42,29 @@ def cross(a: Any, b: Any) -> Any:
     return a.real * b.imag - a.imag * b.real
 
 
-def _solids_of(area: Any, thickness: float, cell: Key | None = None) -> Solids:
-    """It is taken to be as thick as a strip of its area and outline, or `thickness` if more."""
-    edges = [_NOTHING.edges]
+def crossings(edges: Any, start: Any, way: Any) -> tuple[Any, Any]:
+    """How many times `way` it is from `start` to each edge, or infinity; and if it enters."""
+    starts, ends = edges[:, 1] - start, edges[:, 2] - start
+    before, after = cross(way, starts), cross(way, ends)
+    with np.errstate(all="ignore"):
+        shares = cross(starts, ends) / (after - before)
+    return np.where(((before > 0) != (after > 0)) & (shares > 0), shares, np.inf), before > 0
+
+
+def _measured(solids: Solids, around: Any) -> Solids:
+    """With the distance from the middle of each edge, straight in, to the next one of `around`."""
+    found = []
+    for edges in np.array_split(solids.edges, len(solids.edges) * len(around) // 500_000 + 1):
+        along = (edges[:, 2] - edges[:, 1])[:, None]
+        inwards = 1j * along / abs(along)
+        middles = edges[:, 1:2] + along / 2 + inwards * 1e-3
+        found.append(crossings(around, middles, inwards)[0].min(axis=1, initial=_THICK))
+    return solids._replace(thickness=np.concatenate(found))
+
+
+def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
+    """The real edges, and those that are only where a cell was cut out."""
+    edges, cuts = [_NOTHING.edges], [_NOTHING.edges]
     for ring in rings(area):
         points = ring @ (1, 1j)
         before, start, end, after = (np.roll(points, shift) for shift in (1, 0, -1, -2))
@@ -49,10 +72,10 @@ def _solids_of(area: Any, thickness: float, cell: Key | None = None) -> Solids:
         # An edge that goes on in the next cell is taken to go straight on.
         before = np.where(np.roll(real, 1), before, 2 * start - end)
         after = np.where(np.roll(real, -1), after, 2 * end - start)
-        edges.append(np.stack([before, start, end, after], axis=1)[real])
-    joined = np.concatenate(edges)
-    thickness = max(thickness, 2 * area.area / (abs(joined[:, 2] - joined[:, 1]).sum() or 1))
-    return Solids(joined, np.full(len(joined), thickness), triangles(area) @ (1, 1j))
+        every = np.stack([before, start, end, after], axis=1)
+        edges.append(every[real])
+        cuts.append(every[~real])
+    return np.concatenate(edges), np.concatenate(cuts)
 
 
 @lru_cache(maxsize=4096)
@@ -60,10 +83,19 @@ def _solids_of_outline(outline: Outline) -> Solids:
     area = outline.area.simplify(_COARSENESS)
     if area.is_empty:
         return _NOTHING
-    return _solids_of(
-        area,
-        min(outline.width, outline.height) if isinstance(outline, Box) else 0,
-    )
+    edges, _ = _edges_of(area)
+    return _measured(Solids(edges, None, triangles(area) @ (1, 1j)), edges)
+
+
+@dataclass(eq=False)
+class _Rock:
+    """One cell's terrain. Its walls may go on in the next cells, so those are measured later."""
+
+    pieces: list[Any]
+    solids: Solids = _NOTHING
+    cuts: Any = field(default_factory=lambda: _NOTHING.edges)
+    measured_among: list[Any] | None = None
+    measured_at: object = None
 
 
 def _placed(points: Any, pose: Pose, owners: Any) -> Any:
@@ -82,32 +114,69 @@ class Casters:
         self.store = world.store(Occluder)
         self._changed = [self.store.watch(*FORMS), *watch_lenders(world)]
         self._own: dict[int, Solids] = {}  # by row, around the entity
+        self._reshapings = 0
         self._reaches: Any = np.zeros(0)  # by row
         self._near: tuple[bytes, Solids, Any, Any] | None = None
-        self._placed: tuple[object, bytes, list[Solids]] | None = None
-        self._cells: WeakKeyDictionary[Cell, tuple[list[Any], Solids]] = WeakKeyDictionary()
+        self._rocks: WeakKeyDictionary[Cell, _Rock] = WeakKeyDictionary()
 
-    def over(self, bounds: Bounds, rewinds: tuple[float, ...] = (0,)) -> list[Solids]:
-        """All that may reach into a box, as it stood at each of some moments of the last tick."""
+    @property
+    def version(self) -> Hashable:
         self.ground.place_pieces()
-        terrain = [self._terrain(cell) for cell in self.ground.cells_over(bounds)]
+        self._refresh()
+        columns = (column.version for column in self.world.pose_columns)
+        return self.ground.version, self.stacking.version, self._reshapings, *columns
+
+    def over(
+        self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), closed: bool = False
+    ) -> list[Solids]:
+        """All that may reach into a box, as it stood at each of some moments of the last tick.
+
+        `closed` adds edges where terrain goes on beyond it, for rays that come from outside.
+        """
+        self.ground.place_pieces()
+        cells = self.ground.cells_over(bounds)
+        terrain = [self._terrain(cell) for cell in cells]
+        if closed and cells:
+            cuts = np.concatenate([self._rocks[cell].cuts for cell in cells])
+            first, last = (bounds_of(keys_over(*c, *c)[0]) for c in (bounds[:2], bounds[2:]))
+            middles = (cuts[:, 1] + cuts[:, 2]) / 2
+            gaps = np.array([middles.real, middles.imag] * 2).T - (*first[:2], *last[2:])
+            rim = cuts[(abs(gaps) < 1e-6).any(axis=1)]
+            terrain.append(Solids(rim, np.zeros(len(rim)), _NOTHING.triangles))
         return [Solids.joined([*terrain, moving]) for moving in self._occluders(bounds, rewinds)]
 
     def _terrain(self, cell: Cell) -> Solids:
+        now = self.ground.version, self.world.columns["visible"].version
+        rock = self._rocks.get(cell)
+        if rock and rock.measured_at == now:
+            return rock.solids
+        rock = self._rock(cell)
+        rock.measured_at = now
+        if len(rock.solids.edges):
+            left, top, right, bottom = bounds_of(cell.key)
+            near = self.ground.cells_over((left - 1, top - 1, right + 1, bottom + 1))
+            around = [self._rock(each).solids.edges for each in near]
+            if list(map(id, around)) != list(map(id, rock.measured_among or ())):
+                rock.solids = _measured(rock.solids, np.concatenate(around))
+                rock.measured_among = around
+        return rock.solids
+
+    def _rock(self, cell: Cell) -> _Rock:
         visible = self.world.columns["visible"].cells
         pieces = [
-            (slab, fragment)
+            fragment
             for slab, fragment in cell.fragments.items()
             if slab.solid
             and slab.material.shadows
             and all(visible[record.row] for record in slab.record.lineage())
         ]
-        if cell not in self._cells or self._cells[cell][0] != pieces:
-            solids = _NOTHING
-            if pieces and not (area := fused([fragment for _, fragment in pieces])).is_empty:
-                solids = _solids_of(area, max(slab.thickness for slab, _ in pieces), cell.key)
-            self._cells[cell] = pieces, solids
-        return self._cells[cell][1]
+        rock = self._rocks.get(cell)
+        if rock is None or list(map(id, rock.pieces)) != list(map(id, pieces)):
+            rock = self._rocks[cell] = _Rock(pieces)
+            if pieces and not (area := fused(pieces)).is_empty:
+                edges, rock.cuts = _edges_of(area, cell.key)
+                rock.solids = Solids(edges, np.zeros(len(edges)), triangles(area) @ (1, 1j))
+        return rock
 
     def _occluders(self, bounds: Bounds, rewinds: tuple[float, ...]) -> list[Solids]:
         self._refresh()
@@ -131,22 +200,14 @@ class Casters:
             self._near = rows[near].tobytes(), Solids.joined(parts), next(owners), next(owners)
         _, own, of_edges, of_triangles = self._near
         of_edges, of_triangles = near[of_edges], near[of_triangles]
-        placing = self._near, np.array(places)[..., near].tobytes()
-        if (
-            self._placed is None
-            or self._placed[0] is not placing[0]
-            or self._placed[1] != placing[1]
-        ):
-            solids = [
-                Solids(
-                    _placed(own.edges, pose, of_edges),
-                    own.thickness * pose.scale[of_edges],
-                    _placed(own.triangles, pose, of_triangles),
-                )
-                for pose in places
-            ]
-            self._placed = *placing, solids
-        return self._placed[2]
+        return [
+            Solids(
+                _placed(own.edges, pose, of_edges),
+                own.thickness * pose.scale[of_edges],
+                _placed(own.triangles, pose, of_triangles),
+            )
+            for pose in places
+        ]
 
     def _refresh(self) -> None:
         changed, *lenders = self._changed
@@ -154,7 +215,7 @@ class Casters:
             changed.update(self._own.keys() & rows)
             rows.clear()
         for row in self.world.take_changes(changed) if changed else ():
-            self._near = None
+            self._near, self._reshapings = None, self._reshapings + 1
             self._own.pop(row, None)
             record = self.world.records[row]
             if self.store.has(row) and record.alive:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.declare.marks import function
-from engine.features.lighting.casters import Casters, cross
+from engine.features.lighting.casters import Casters, Solids, crossings
 from engine.features.lighting.components import Light, Sun
 from engine.features.lighting.lamps import (
     BEAM_CORE,
@@ -22,10 +22,11 @@ from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+_BLOCK = 256  # px; calls that are near each other share what they gather
 
 
 class _Shining:
-    """The lamps, kept from one call to the next until something about them may have changed."""
+    """Lamps and what blocks them, kept from one call to the next until they may have changed."""
 
     def __init__(self, game: Simulation) -> None:
         self.game, world = game, game.world
@@ -33,6 +34,8 @@ class _Shining:
         self._stores = [world.store(Light), world.store(Sun)]
         self._columns = [*world.pose_columns, *(c for s in self._stores for c in s.columns)]
         self._version: object = None
+        self._solids: dict[tuple[float, ...], Solids] = {}
+        self._casters_version: object = None
 
     def now(self) -> tuple[Lamps, Lamps]:
         versions = [c.version for c in self._columns] + [s.group.version for s in self._stores]
@@ -40,6 +43,16 @@ class _Shining:
             lights, self._suns = lamps_of(self.game, Light), lamps_of(self.game, Sun)
             self._lights, self._version = lights.part(self.stacking.is_level[lights.layer]), version
         return self._lights, self._suns
+
+    def solids_around(self, points: list[complex]) -> Solids:
+        casters, ends = self.game.resource(Casters), np.array(points) / _BLOCK
+        if casters.version != self._casters_version or len(self._solids) > 1000:
+            self._solids, self._casters_version = {}, casters.version
+        low, high = np.floor([ends.real.min(), ends.imag.min()]), [ends.real.max(), ends.imag.max()]
+        bounds: Any = tuple((np.hstack([low, np.ceil(high)]) * _BLOCK).tolist())
+        if bounds not in self._solids:
+            self._solids[bounds] = casters.over(bounds, closed=len(self._suns) > 0)[0]
+        return self._solids[bounds]
 
 
 def _strength(lights: Lamps, at: int, point: complex) -> Any:
@@ -62,42 +75,40 @@ def _strength(lights: Lamps, at: int, point: complex) -> Any:
     return beam * to_linear(np.array(color[:3]) / 255)
 
 
-def _reaching(edges: Any, source: complex, point: complex, depth: float) -> float:
+def _reaching(solids: Solids, source: complex, point: complex, depth: float) -> float:
     """How much light gets from one point to another: all, none, or some just inside a wall."""
-    ray = point - source
-    starts, ends = edges[:, 1] - source, edges[:, 2] - source
-    before, after = cross(ray, starts), cross(ray, ends)
-    crossed = np.flatnonzero((before > 0) != (after > 0))
-    shares = cross(starts[crossed], ends[crossed]) / (after - before)[crossed]
-    between = (shares > 0) & (shares < 1)
-    shares, enters = shares[between], before[crossed][between] > 0
+    shares, enters = crossings(solids.edges, source, point - source)
+    crossed = np.flatnonzero(shares < 1)
+    shares, enters = shares[crossed], enters[crossed]
     if not enters.any():
         return 1.0
-    first = shares[enters].min()
-    is_inside = enters.sum() > (~enters & (shares >= first)).sum()
-    return float(max(1 - (1 - first) * abs(ray) / depth, 0) ** 2 if is_inside and depth else 0)
+    first = np.where(enters, shares, 1).argmin()
+    depth = min(depth, solids.thickness[crossed[first]])
+    has_left = (~enters & (shares >= shares[first])).any()
+    sunk = (1 - shares[first]) * abs(point - source)
+    return 0.0 if has_left or sunk >= depth else float(1 - sunk / depth) ** 2
 
 
 @function
 def light_at(game: Simulation, x: float, y: float) -> float:
     """How bright white would look at a point: 0 is black, 1 is full light, and it can be more."""
-    point, (lights, suns) = complex(x, y), game.resource(_Shining).now()
+    point, shining = complex(x, y), game.resource(_Shining)
+    lights, suns = shining.now()
     rays = [
         (lights.place[at], lights.power[at] * _strength(lights, at, point), lights, at)
         for at in np.flatnonzero(abs(lights.place - point) < lights.radius).tolist()
     ]
-    rays += [
-        (point - cmath.rect(suns.radius[at], suns.angle[at]), suns.power[at], suns, at)
-        for at in range(len(suns))
-    ]
-    total, edges = light_of(game.world.scene_variables.stored["ambient"]), None
+    ends = [point, *(ray[0] for ray in rays)]
+    for at in range(len(suns)):  # as far upstream as any view that shows the point would look
+        upstream = cmath.rect(suns.radius[at] + math.hypot(*game.size), suns.angle[at])
+        ends.append(point - upstream)
+        outside = point - upstream * (1 + 4 * _BLOCK / abs(upstream))
+        rays.append((outside, suns.power[at], suns, at))
+    total, solids = light_of(game.world.scene_variables.stored["ambient"]), None
     for source, power, lamps, at in rays:
         if lamps.shadows[at] and power.any():
-            if edges is None:
-                ends = np.array([point, *(ray[0] for ray in rays)])
-                bounds = ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max()
-                edges = game.resource(Casters).over(bounds)[0].edges
-            power = power * _reaching(edges, source, point, lamps.depth[at])
+            solids = solids or shining.solids_around(ends)
+            power = power * _reaching(solids, source, point, lamps.depth[at])
         total = total + power
     level = float(total @ _LUMINANCE)
     return round(level * 12.92 if level <= 0.0031308 else 1.055 * level ** (1 / 2.4) - 0.055, 9)

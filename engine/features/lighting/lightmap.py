@@ -99,7 +99,8 @@ class Lighting(Pass):
         solids = [Solids.joined([])] * 2
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
-            solids = self.game.resource(Casters).over((left, top, right, bottom), (0, 1))
+            bounds, closed = (left, top, right, bottom), bool(suns.shadows.any())
+            solids = self.game.resource(Casters).over(bounds, (0, 1), closed)
         self.batches = list(light_batches(lights, solids, self.texel))
         self.batches += [sun_batch(suns.part([at]), solids, self.texel) for at in range(len(suns))]
         self._upload(*(each.triangles for each in solids))

@@ -85,6 +85,7 @@ class Ground:
         self.layers = {layer.name: layer for layer in game.program.layers}
         self.cells: dict[Key, Cell] = {}
         self.slabs: dict[int, Slab] = {}  # by row
+        self.version = 0  # goes up with every change to a cell
         self.history = 0  # a checksum of every carve
         self.redrawn: set[Key] = set()  # cleared by the painter
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
@@ -179,6 +180,7 @@ class Ground:
             cell.fragments.pop(slab, None)
         else:
             cell.fragments[slab] = fragment
+        self.version += 1
         self._untraced.add(key)
         self.redrawn.add(key)
 

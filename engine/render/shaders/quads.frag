@@ -43,8 +43,8 @@ vec4 image_at(vec2 where) { return textureLod(colors, where * atlas_texel, 0.0);
 #endif
 
 // How much of this pixel a rounded box covers. Exact for upright edges, however close.
-float box_cover(vec2 half_size, float radius) {
-    vec2 from = abs(at);
+float box_cover(vec2 where, vec2 half_size, float radius) {
+    vec2 from = abs(where);
     vec2 sides = clamp(half_size + 0.5 - from, 0.0, 1.0) - clamp(0.5 - half_size - from, 0.0, 1.0);
 #if HAS_CORNERS
     float rounded = 0.5 + radius - length(max(from - half_size + radius, 0.0));
@@ -66,11 +66,11 @@ vec4 painted(vec2 where, out float covered) {
 #endif
 #if HAS_BOXES
     if (mode == BOX) {
-        covered = box_cover(box.xy, box.z);
+        covered = box_cover(where, box.xy, box.z);
         color = fill * covered;
 #if HAS_STROKES
-        float outer = box_cover(box.xy + box.w, box.z > 0.0 ? box.z + box.w : 0.0);
-        float inner = box_cover(max(box.xy - box.w, 0.0), box.z - box.w);
+        float outer = box_cover(where, box.xy + box.w, box.z > 0.0 ? box.z + box.w : 0.0);
+        float inner = box_cover(where, max(box.xy - box.w, 0.0), box.z - box.w);
         // Three bands: the fill alone, the stroke over it, and the stroke alone.
         color = fill * inner + fill * (1.0 - stroke.a) * (covered - inner) + stroke * (outer - inner);
         covered = outer;
@@ -84,10 +84,11 @@ vec4 painted(vec2 where, out float covered) {
 vec4 styled_();
 
 vec4 source(vec2 where) {
-    float covered;
+    float covered, covered_here;
+    painted(at, covered_here);  // which the result is multiplied by, so it must not count twice
     vec4 color = painted(at + (where - point) * density, covered);
     bool is_outside = mode <= GLYPH && clamp(where, area.xy, area.zw) != where && where != point;
-    return color.a > 0.0 && !is_outside ? vec4(color.rgb / color.a, color.a / covered) : vec4(0.0);
+    return color.a > 0.0 && !is_outside ? vec4(color.rgb / color.a, color.a / max(covered, covered_here)) : vec4(0.0);
 }
 
 vec2 point_() { return point; }

@@ -16,6 +16,8 @@
 #include "view.glsl"
 #include "srgb.glsl"
 
+#define WIDEST 0.6  // a lamp is taken to be no larger than this part of its distance from a corner
+
 uniform sampler2D lamps, normals, shade;
 uniform float surface_headroom;
 uniform vec4 view;

@@ -17,6 +17,7 @@ void main() {
     float far = ends.x + (across - ends.y) * slope + blocked.z * length(vec2(slope, 1.0));
     float wall = -clamp(far, min(ends.x, ends.z) - abs(blocked.z), max(ends.x, ends.z) + abs(blocked.z));
     float corner_nearness = -corner.x, start = corner_nearness - 2.0 * softness.z, miss = abs(across - corner.y);
+    float size = softness.x;
 #else
     float turn = fract(middle / shadows_size.x), rise = turn < 0.5 ? 4.0 * turn - 1.0 : 3.0 - 4.0 * turn;
     vec2 way = normalize(vec2(turn < 0.5 ? 1.0 - abs(rise) : abs(rise) - 1.0, rise));
@@ -26,11 +27,12 @@ void main() {
     float wall = 1.0 / max(clamp(far, nearest - abs(blocked.z), farthest + abs(blocked.z)), 1e-6);
     float corner_nearness = 1.0 / max(length(corner), 1e-6), start = 1.0 / (length(corner) + 2.0 * softness.z);
     float miss = abs(cross2(way, corner)) * corner_nearness;
+    float size = min(softness.x, WIDEST / corner_nearness);
 #endif
     nearness = vec4(-1e6);
     if (middle + 0.5 > blocked.x && middle - 0.5 < blocked.y) {
         nearness.x = intBitsToFloat(floatBitsToInt(wall) & ~31 | depth);
     } else if ((int(blocked.w) & (is_first ? 1 : 2)) != 0) {
-        nearness.yzw = min(corner_nearness - (miss * vec3(1.0, 2.0, 8.0) - softness.y) / softness.x, start);
+        nearness.yzw = min(corner_nearness - (miss * vec3(1.0, 2.0, 8.0) - softness.y) / size, start);
     }
 }

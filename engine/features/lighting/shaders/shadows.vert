@@ -22,7 +22,7 @@ void main() {
 #else
     vec2 nearness = inversesqrt(max(vec2(dot(ends.xy, ends.xy), dot(ends.zw, ends.zw)), 1e-12));
     softness = vec3(max(size, 0.5 * grain), grain * (0.6 + 0.6 * min(nearness.x, 4.0)), grain);
-    vec2 spread = is_soft * clamp(softness.x * (nearness - 1.0) + softness.y, 0.0, 0.9);  // sines
+    vec2 spread = is_soft * clamp(min(vec2(softness.x), WIDEST / nearness) * (nearness - 1.0) + softness.y, 0.0, 0.9);  // sines
     vec2 hard = vec2(bearing(ends.xy), bearing(ends.zw));
     float sweep = fract(hard.y - hard.x);
     vec2 cosines = sqrt(1.0 - spread * spread);
