@@ -102,16 +102,19 @@ def test_keys_start_pong_move_a_paddle_and_quit(screen):
         rows = np.flatnonzero(screen.grab()[:600, 48, 2] >= 0xF0)
         return round(rows.mean() + 0.5) if len(rows) > 80 else None
 
+    def shows_the_title():
+        return (screen.grab()[110:230, 260:700].min(axis=2) > 150).sum() > 2000
+
     with screen.running("Pong", PONG, "--seed", 1) as process:
-        assert paddle_y() is None  # dimmed behind the title
+        assert shows_the_title()
         screen.xdotool("key", "space")
-        eventually(lambda: paddle_y() == 300)
+        eventually(lambda: not shows_the_title() and paddle_y() == 300)
         screen.xdotool("keydown", "w")
         eventually(lambda: paddle_y() == 60)
         screen.xdotool("keyup", "w", "keydown", "Down")
         eventually(lambda: paddle_y() == 540)
         screen.xdotool("keyup", "Down", "key", "Escape")
-        eventually(lambda: paddle_y() is None)
+        eventually(shows_the_title)
         screen.xdotool("key", "Escape")
         assert process.wait(30) == 0
         assert process.stdout.read() == ""
