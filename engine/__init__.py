@@ -4,10 +4,13 @@ from engine.app.game import Game, load
 from engine.declare.kinds import Amount, Color, Fraction, Number, Pair, Selector
 from engine.declare.marks import action, declaration, event, function, scene_settings, system
 from engine.errors import GameError, Invalid
+from engine.features.animation import Animation
 from engine.features.camera import Camera
+from engine.features.drawings import Drawing
 from engine.features.effects.chain import ScreenEffect
 from engine.features.lighting import Light, Occluder, Sun
 from engine.features.masking import Mask
+from engine.features.particles import Emitter
 from engine.features.physics import Body, Collider, Joint, Mover, Platformer
 from engine.features.shapes import Shape
 from engine.features.sprites import Sprite
@@ -21,11 +24,14 @@ from engine.world.entities import Entity
 
 __all__ = [
     "Amount",
+    "Animation",
     "Body",
     "Camera",
     "Collider",
     "Color",
     "Context",
+    "Drawing",
+    "Emitter",
     "Entity",
     "Fraction",
     "Game",

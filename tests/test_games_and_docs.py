@@ -3,6 +3,7 @@ import re
 
 import pytest
 from helpers import PONG, ROOT, command, pixels
+from PIL import Image
 
 import engine
 from engine.app.loading import compile_game
@@ -43,6 +44,7 @@ def test_the_manuals_snippets_work_and_its_links_lead_somewhere(page, write, mon
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / link).exists(), link
     write(PONG.read_bytes(), "games/pong.xml")
+    Image.new("RGB", (256, 96)).save("hero.png")
     for language, code in re.findall(r"```(xml|python|glsl)\n(.*?)```", text, re.DOTALL):
         if language == "xml":
             pass_its_tests(write(code))

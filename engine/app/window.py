@@ -9,7 +9,6 @@ import pyglet
 from engine.app.devices import Keyboard, Pads
 from engine.app.pacing import Pacer
 from engine.errors import Invalid
-from engine.features.audio import Requests, Sound
 from engine.features.audio.speaker import Speaker
 from engine.render import context
 from engine.render.view import Letterbox
@@ -76,7 +75,7 @@ class Loop:
         self.game, self.window = game, window
         self.last_tick = None if ticks is None else game.tick + ticks
         self.pacer = Pacer(game.program.settings.rate)
-        self.speaker = Speaker()
+        self.speaker = Speaker(game)
         self.keyboard = Keyboard(game.world.input, self._locate)
         self.pads: Pads | None = None
         window.push_handlers(self.keyboard)
@@ -94,11 +93,8 @@ class Loop:
             game.draw(self.pacer.progress, (box.width, box.height))
             game.renderer.present(context.current().screen, size)
             self.window.flip()
-        requests = game.resource(Requests)
-        self.speaker.play(requests)
-        requests.clear()
+        self.speaker.update(seconds)
         if self.pads is None:  # these are slow to start, so they wait until there is a picture
-            self.speaker.prepare(game.declared(Sound).values())
             self.pads = Pads(game.world.input)
             self.pads.watch()
         if game.finished or game.tick == self.last_tick:

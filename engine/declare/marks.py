@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_type_hints, overload
 
 from engine.declare.spec import Role, Spec, class_fields, function_spec, snake_case, spec_of
-from engine.errors import Invalid, unknown
+from engine.errors import Invalid, Origin, unknown
 
 Stage = Literal[
     "opening", "input", "timers", "rules", "update", "motion", "physics", "late", "removal", "frame"
@@ -18,6 +18,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def mark(target: Any, spec: Spec) -> None:
     target.__engine_spec__ = spec
+
+
+def origin_of(element: object) -> Origin | None:
+    """Where a declaration, or an element of a `Listed` field, was written."""
+    return getattr(element, "_origin", None)
 
 
 def _require_method(cls: type, name: str, *parameters: str) -> None:
@@ -37,14 +42,19 @@ def _record(cls: C, role: Role) -> C:
     def initialise(self: Any, **values: Any) -> None:
         vars(self).update(values)
 
+    def describe(self: Any) -> str:
+        values = (getattr(self, field.python_name, None) for field in spec.fields.values())
+        return f"{cls.__name__}({', '.join(map(repr, values))})"
+
     cls.__init__ = initialise  # type: ignore[misc]
+    cls.__repr__ = describe  # type: ignore[assignment, method-assign]
     mark(cls, spec)
     return cls
 
 
 @dataclass_transform(kw_only_default=True)
 def element(cls: C) -> C:
-    """An element of the language itself."""
+    """An element of the language itself, or one that a `Listed` field holds."""
     return _record(cls, Role.ELEMENT)
 
 

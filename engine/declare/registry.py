@@ -21,6 +21,8 @@ class Registry:
     def collect(self, module: ModuleType) -> None:
         """Takes the marks that a module defines or imports, in that order."""
         for spec in filter(None, map(spec_of, vars(module).values())):
+            if spec.options.get("is_listed"):  # it is known through what holds it
+                continue
             taken = self[spec.role].get(spec.name)
             if taken is spec:
                 continue

@@ -13,7 +13,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from engine.declare import kinds
 from engine.declare.kinds import NOWHERE, Kind
-from engine.declare.values import Handle, copied
+from engine.declare.values import Handle, Type, copied
 from engine.errors import Invalid
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -50,6 +50,30 @@ class OneOf:
     group: str
 
 
+KEPT = "kept"  # in a field's Annotated: the engine keeps it, so it is no attribute
+
+
+class Listed(Kind):
+    """A field that is written as child elements, of a class marked with `@element`."""
+
+    type = Type.LIST
+
+    def __init__(self, cls: Any) -> None:
+        self.spec: Spec = vars(cls)["__engine_spec__"]
+        self.spec.options["is_listed"] = True
+        self.label = f"<{self.spec.name}> elements"
+
+    def accept(self, value: Any, place: kinds.Place) -> Any:
+        if not isinstance(value, tuple) or any(
+            type(item) is not self.spec.target for item in value
+        ):
+            raise Invalid(f"This is written as {self.label}, and stays as it is.")
+        return value
+
+    def to_expression(self, stored: Any) -> list[str]:
+        return [getattr(item, "name", self.spec.name) for item in stored]
+
+
 @dataclass(frozen=True)
 class Field:
     name: str  # as XML spells it: `as_` in Python is `as`
@@ -57,6 +81,7 @@ class Field:
     kind: Kind
     default: Any  # in stored form, or REQUIRED
     group: str | None = None
+    is_attribute: bool = True
 
 
 @dataclass(eq=False)
@@ -89,6 +114,16 @@ class Spec:
                     case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(doc))):
                         docs[name.removesuffix("_")] = " ".join(doc.split())
         return docs
+
+    @cached_property
+    def attributes(self) -> dict[str, Field]:
+        return {name: field for name, field in self.fields.items() if field.is_attribute}
+
+    @cached_property
+    def listed(self) -> tuple[str, "Spec"] | None:
+        """The field that its child elements fill, and what they are."""
+        lists = ((f.name, f.kind.spec) for f in self.fields.values() if isinstance(f.kind, Listed))
+        return next(lists, None)
 
     def rivals(self, name: str) -> list[str]:
         """The fields that writing `name` clears."""
@@ -148,7 +183,8 @@ def make_field(python_name: str, annotation: Any, default: Any) -> Field:
         raise Invalid(f"'{python_name}': {error}") from None
     extras = getattr(annotation, "__metadata__", ())
     group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
-    return Field(python_name.removesuffix("_"), python_name, kind, stored, group)
+    is_attribute = KEPT not in extras and not isinstance(kind, Listed)
+    return Field(python_name.removesuffix("_"), python_name, kind, stored, group, is_attribute)
 
 
 def class_fields(cls: type) -> dict[str, Field]:

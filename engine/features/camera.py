@@ -1,5 +1,6 @@
 """The camera, and where the mouse points through it."""
 
+import cmath
 import math
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ import esper
 from engine.declare.kinds import Amount, Number, Pair, Selector, Several, Size
 from engine.declare.marks import function, system
 from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
 from engine.render.view import View
 from engine.world.components import component
 from engine.world.entities import Record
@@ -78,7 +80,7 @@ def _jolt(game: Simulation, size: float, tick: int) -> tuple[float, float]:
     return size * math.sin(time * 91), size * math.sin(time * 73 + 1)
 
 
-def _view(game: Simulation, shaken: bool) -> View:
+def view_of(game: Simulation, shaken: bool = False) -> View:
     cameras = game.world.store(Camera)
     if not cameras.group.count:
         return View()
@@ -101,7 +103,7 @@ def _view(game: Simulation, shaken: bool) -> View:
 
 
 @system(stage="late", needs=Camera)
-class Follow(esper.Processor):
+class Trailing(esper.Processor):
     def process(self, game: Simulation) -> None:
         world = game.world
         for row in world.store(Camera).group.tolist():
@@ -144,11 +146,19 @@ class Follow(esper.Processor):
 @system(stage="frame")
 class Aim(esper.Processor):
     def process(self, game: Simulation) -> None:
-        vars(game.resource(View)).update(vars(_view(game, shaken=True)))
+        vars(game.resource(View)).update(vars(view_of(game, shaken=True)))
 
 
-def _pointer(game: Simulation, space: Space) -> tuple[float, float]:
-    (x, y), view = game.world.input.pointer, _view(game, shaken=False)
+def off_middle(game: Simulation, entity: Record) -> complex:
+    """From the middle of the view to where an entity is seen, in the game's pixels."""
+    name = next(filter(None, (each.get("layer") for each in entity.lineage())), "main")
+    stacking, pose = game.resource(Stacking), pose_of(entity)
+    (x, y), zoom, angle = view_of(game).of_layer(stacking.layers[stacking.numbers[name]], game.size)
+    return complex(pose.x - x, pose.y - y) * cmath.rect(zoom, -math.radians(angle))
+
+
+def pointer(game: Simulation, space: Space) -> tuple[float, float]:
+    (x, y), view = game.world.input.pointer, view_of(game)
     if space == "screen" or view.centre is None:
         return x, y
     dx, dy = Pose(0, 0, view.angle, 1 / view.zoom, 1).apply(
@@ -160,10 +170,10 @@ def _pointer(game: Simulation, space: Space) -> tuple[float, float]:
 @function
 def mouse_x(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
-    return _pointer(game, space)[0]
+    return pointer(game, space)[0]
 
 
 @function
 def mouse_y(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
-    return _pointer(game, space)[1]
+    return pointer(game, space)[1]

@@ -1,13 +1,41 @@
 """What colliders and terrain are made of."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from engine.declare.kinds import Amount, Color, Fraction, Name, Number, Reference
-from engine.declare.marks import declaration
-from engine.features.sprites.images import ImageFile, Mapped, check_maps
+from engine.declare.marks import declaration, element
+from engine.declare.spec import Listed
+from engine.errors import Invalid
+from engine.features.sprites.images import MAPS, ImageFile, Mapped, check_maps
 
 MaterialName = Annotated[str, Reference("material")]
+Thickness = Annotated[float, Number(0, 128)]
+
+
+@element
+class Strip:
+    """A band along those open edges of a material's terrain that face one way: grass, or snow."""
+
+    side: Literal["top", "bottom", "left", "right"] = "top"
+    """The way that the edges face."""
+    slope: Annotated[float, Number(0, 80)] = 50
+    """The most degrees by which an edge may lean from that."""
+    depth: Thickness = 10
+    """How far it reaches into the terrain."""
+    height: Thickness = 0
+    """How far it stands out from it."""
+    shape: Literal["flat", "grass", "lumps"] = "flat"
+    """The form of its edges, when it has no image."""
+    fill: Color = "white"
+    """Its colour, or the tint of its image."""
+    image: ImageFile | None = None
+    """A picture that repeats along it, scaled to its height and depth together."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if fields.get("depth") == 0 == fields.get("height", 0):
+            raise Invalid("A strip needs some 'depth' or 'height'.")
 
 
 @declaration
@@ -35,9 +63,24 @@ class Material(Mapped):
     emissive: bool = False
     """Makes terrain that keeps its own colours, whatever the light."""
 
+    stroke: Color | None = None
+    """The colour of a line just inside terrain's open edges."""
+    stroke_width: Thickness = 2
+    """That line's width."""
+    strips: Annotated[tuple[Strip, ...], Listed(Strip)] = ()
+
+    @property
+    def reach(self) -> float:
+        """How far from an edge its dressing depends on the terrain, or 0 if it has none."""
+        widths = [strip.depth + 1 for strip in self.strips]
+        return max([*widths, self.stroke_width if self.stroke else 0])
+
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        check_maps(fields, "texture")
+        if fields.get("texture", ...) is not ...:
+            check_maps(fields, fields["texture"].path)
+        elif "texture" not in fields and (maps := MAPS.keys() & fields.keys()):
+            raise Invalid(f"'{min(maps)}' goes with a 'texture'.")
 
 
 PLAIN = Material(name="")

@@ -1,9 +1,10 @@
-"""The outline of a collider or an occluder: its own, or else that of the shape or sprite."""
+"""The outline of a collider or an occluder: its own, or else that of what the entity draws."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from engine.errors import Invalid
+from engine.features.drawings import Drawing, page_of
 from engine.features.outlines import (
     CHOOSE_ONE,
     FORMS,
@@ -14,6 +15,7 @@ from engine.features.outlines import (
 )
 from engine.features.shapes import OUTLINE_FIELDS, Shape
 from engine.features.sprites import Sprite, size_of
+from engine.features.sprites.sprite import SHEET_FIELDS
 from engine.geometry.outline import Outline, Polygon
 from engine.world.components import Store
 from engine.world.world import World
@@ -21,7 +23,7 @@ from engine.world.world import World
 
 def _lacking(tag: str) -> Invalid:
     return Invalid(
-        f"<{tag}> needs {CHOOSE_ONE}, or a <shape> or <sprite> to take its outline from."
+        f"<{tag}> needs {CHOOSE_ONE}, or a <shape>, <sprite> or <drawing> to take one from."
     )
 
 
@@ -32,7 +34,7 @@ def _check_area(outline: Outline | None) -> None:
 
 def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
     source = fields if has_outline(fields) else components.get("shape")
-    if source is None and "sprite" not in components:
+    if source is None and components.keys().isdisjoint(["sprite", "drawing"]):
         raise _lacking(tag)
     _check_area(written_outline(source or {}))
 
@@ -44,6 +46,8 @@ def silhouette(world: World, store: Store, row: int) -> Outline:
         outline = outline_of(*(shapes[name].cells[row] for name in OUTLINE_FIELDS))
     if outline is None and sprites.has(row):
         outline = outline_of(size_of(sprites.views[row]), None, None, None, None)
+    if outline is None and (drawings := world.store(Drawing)).has(row):
+        outline = outline_of(page_of(drawings.views[row]), None, None, None, None)
     if outline is None:
         raise _lacking(store.spec.name)
     _check_area(outline)
@@ -51,6 +55,10 @@ def silhouette(world: World, store: Store, row: int) -> Outline:
 
 
 def watch_lenders(world: World) -> list[set[int]]:
-    """Sets that gain the rows whose shape or sprite changes its outline."""
+    """Sets that gain the rows whose shape, sprite or drawing changes its outline."""
     shapes, sprites = world.store(Shape), world.store(Sprite)
-    return [shapes.watch(*OUTLINE_FIELDS), sprites.watch("image", "region", "size")]
+    return [
+        shapes.watch(*OUTLINE_FIELDS),
+        sprites.watch(*SHEET_FIELDS, "frame", "size"),
+        world.store(Drawing).watch("file", "size"),
+    ]

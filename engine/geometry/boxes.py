@@ -1,5 +1,6 @@
 """Finds which upright boxes overlap."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -54,3 +55,18 @@ def spread(counts: Any) -> tuple[Any, Any]:
     """For runs of these lengths laid end to end: each item's run, and its place in that."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+def pack(widths: Any, heights: Any, least_width: int) -> tuple[Any, tuple[int, int]]:
+    """Shelves rectangles. Gives their top left corners as (n, 2), and the room that they take."""
+    room = max(least_width, widths.max(), int(math.sqrt(widths @ heights)))
+    order = np.argsort(-heights, kind="stable")
+    corners, x, y, tallest = [], 0, 0, 0
+    for width, height in zip(widths[order].tolist(), heights[order].tolist(), strict=True):
+        if x + width > room:
+            x, y, tallest = 0, y + tallest, 0
+        corners.append((x, y))
+        x, tallest = x + width, max(tallest, height)
+    placed = np.empty((len(order), 2), int)
+    placed[order] = corners
+    return placed, (int((placed[:, 0] + widths).max()), y + tallest)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.errors import Invalid
+from engine.geometry.boxes import spread
 
 Point: TypeAlias = tuple[float, float]
 Ring: TypeAlias = tuple[Point, ...]
@@ -107,3 +108,49 @@ def _flattened(segment: Any, svg: Any, tolerance: float) -> list[Point]:
         start, middle, end = controls
         controls = np.array([start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end])
     return _bezier(controls, tolerance) if len(controls) == 4 else [tuple(controls[-1].tolist())]
+
+
+def straight_cubics(points: Any, closed: bool) -> Any:
+    """From complex points."""
+    ends = np.append(points, points[:1]) if closed else points
+    return ends[:-1, None] + np.diff(ends)[:, None] * (np.arange(4) / 3)
+
+
+def cubics(data: str) -> list[tuple[Any, bool]]:
+    """Valid path data's subpaths, as four complex controls from each node to the next."""
+    import svgelements as svg
+
+    def complex_points(segment: Any) -> Any:
+        return np.array([complex(point.x, point.y) for point in segment])
+
+    subpaths: list[tuple[list[Any], bool]] = []
+    for segment in svg.Path(data):
+        if isinstance(segment, svg.Move):
+            subpaths.append(([], False))
+        elif isinstance(segment, svg.Arc) and segment.sweep:
+            quarters = math.ceil(abs(segment.sweep) / (math.pi / 2) - 1e-3) or 1
+            subpaths[-1][0].extend(map(complex_points, segment.as_cubic_curves(quarters)))
+        elif isinstance(segment, svg.CubicBezier):
+            subpaths[-1][0].append(complex_points(segment))
+        elif isinstance(segment, svg.QuadraticBezier):
+            start, middle, end = complex_points(segment)
+            subpaths[-1][0].append([start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end])
+        else:
+            ends = complex_points([segment.start, segment.end])
+            if abs(ends[1] - ends[0]) > 1e-9:
+                subpaths[-1][0].extend(straight_cubics(ends, False))
+            if isinstance(segment, svg.Close):
+                subpaths[-1:] = (subpaths[-1][0], True), ([], False)
+    return [(np.array(segments), closed) for segments, closed in subpaths if segments]
+
+
+def sampled(runs: Any, tolerance: float, longest: float) -> Any:
+    """Runs of cubics of one length, with points at the same places along each, and at both ends."""
+    bends = 6 * abs(np.diff(runs, 2)).max(axis=(0, 2))
+    counts = np.array([_steps(bend, tolerance) for bend in bends.tolist()])
+    lengths = abs(np.diff(runs)).sum(axis=2).max(axis=0)
+    counts = np.maximum(counts, np.minimum(lengths / longest + 1, _MOST_STEPS).astype(int))
+    owners, within = spread(counts)
+    t = within / counts[owners]
+    weights = np.transpose([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
+    return np.hstack([(runs[:, owners] * weights).sum(axis=2), runs[:, -1, -1:]])

@@ -38,6 +38,11 @@ class Box:
         steps = math.ceil(math.pi / 2 * math.sqrt(self.radius / (8 * TOLERANCE)))
         return core.buffer(self.radius, min(max(steps, 2), 256)) if self.radius else core
 
+    def stroke(self, width: float) -> Any:
+        return (
+            self.area.boundary.buffer(width / 2, join_style="mitre") if self.pieces else self.area
+        )
+
 
 @dataclass(frozen=True)
 class Polygon:

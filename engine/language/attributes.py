@@ -145,6 +145,8 @@ class Assignment:
     traits: Traits
     column: str | None  # of `self`, when that is all it changes
     result: Expression  # that column's new value
+    holder: str | None  # code for the entity, game or scene, unless it sets a local or a list item
+    name: str
 
 
 def compile_assignment(catalog: Catalog, name: Value, value: Value, add: bool) -> Assignment:
@@ -178,4 +180,5 @@ def compile_assignment(catalog: Catalog, name: Value, value: Value, add: bool) -
         )
     column = slot.column if result.type is slot.reading.type else None
     outcome = linker.expression(result, compiler.traits, value.origin)
-    return Assignment(linker.function(code), compiler.traits, column, outcome)
+    holder = None if indexes or slot.holder == "r" else slot.holder
+    return Assignment(linker.function(code), compiler.traits, column, outcome, holder, slot.name)

@@ -66,6 +66,8 @@ class Catalog:
 
         self.names: dict[str, Collection[str]] = {**document.declarations}
         self.names["layer"] = {"main", "hud", *document.declarations["layer"]}
+        states = dict.fromkeys(name for definition in self.entities for name in definition.states)
+        self.states = self.names["state"] = {name: at for at, name in enumerate(states, 1)}
         self.names["scene"] = self.scenes
         self.names["template"] = self.templates
         self.names[SELECTOR] = self._selectors = set(self.selected)

@@ -1,7 +1,9 @@
 """The language's own elements, declared as a feature declares its components."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from engine.declare.easing import Easing
 from engine.declare.kinds import (
     Amount,
     Color,
@@ -10,21 +12,35 @@ from engine.declare.kinds import (
     Identifier,
     Name,
     Number,
+    Pair,
     Reference,
     Several,
+    Size,
     TargetsKind,
     Text,
     Whole,
 )
 from engine.declare.marks import declaration, element, event, scene_settings
+from engine.declare.spec import OneOf
+from engine.errors import Invalid
 
 FORMAT = 1
 MOST_TURNS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until")
-WITHOUT_OTHER = ("start", "tick", "timer", "destroy", "press", "release", "jumped", "snap")
+WITHOUT_OTHER: tuple[str, ...] = (
+    "start",
+    "tick",
+    "timer",
+    "destroy",
+    "press",
+    "release",
+    "jumped",
+    "snap",
+)
+WITHOUT_OTHER += ("enter", "exit", "clip_end")
 ACTIONS = (
-    *("set", "add", "let", "if", "repeat", "each", "wait"),
-    *("spawn", "destroy", "emit", "expect"),
+    *("set", "add", "let", "if", "repeat", "each", "wait", "tween"),
+    *("become", "spawn", "destroy", "emit", "expect"),
 )
 
 Targets = Annotated[Any, TargetsKind()]
@@ -138,11 +154,23 @@ class Layer:
     """A screen layer ignores the camera, light and effects, and is drawn above the world layers."""
     lit: bool = True
     """False keeps its own colours, whatever the light: for a sky."""
+    repeat: Size = (0, 0)
+    """Draws it again after this many pixels across, and down, without end. 0 does not repeat."""
+    drift: Pair = (0, 0)
+    """Pixels a second by which a layer that repeats slides along: for clouds."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        drift, repeat = (fields.get(name, (0, 0)) for name in ("drift", "repeat"))
+        if ... not in (drift, repeat) and any(
+            d and not r for d, r in zip(drift, repeat, strict=True)
+        ):
+            raise Invalid("A layer can drift only in a direction in which it has a 'repeat'.")
 
     @property
     def is_level(self) -> bool:
         """Whether it moves with the world, so that things on it are where they seem to be."""
-        return self.parallax == 1 and self.space == "world"
+        return self.parallax == 1 and self.space == "world" and not any(self.repeat)
 
     @property
     def takes_light(self) -> bool:
@@ -169,6 +197,16 @@ class On:
     """A name by which an heir can replace or remove this rule."""
     remove: bool = False
     """Drops the inherited rule with this `id`."""
+
+
+@element
+class State:
+    """Rules that are at work only while the entity's variable `state` is this one's name."""
+
+    name: Name
+    """Its name in `<become>`. An entity starts in its first state, unless it declares `state`."""
+    remove: bool = False
+    """Drops the inherited state of this name, with its rules."""
 
 
 @element
@@ -255,6 +293,41 @@ class Wait:
 
 
 @element
+class Tween:
+    """Moves a number, colour or list of numbers to a new value, replacing any tween that it has."""
+
+    name: str
+    """A variable, attribute or field, as in `<set>`."""
+    to: Annotated[str | None, OneOf("end")] = None
+    """The value to end at."""
+    by: Annotated[str | None, OneOf("end")] = None
+    """How much to add, in place of `to`."""
+    seconds: Amount
+    """How long it takes, one way. 0 sets the value at once."""
+    ease: Easing = "linear"
+    """`linear`; or `in`, `out` or `in_out`, alone or followed by `_cubic`, `_sine`, `_expo`,
+    `_back`, `_elastic` or `_bounce`."""
+    pingpong: bool = False
+    """Makes it come back again."""
+    times: Annotated[int, Whole(1), OneOf("laps")] = 1
+    """How many times it plays."""
+    loop: Annotated[bool, OneOf("laps")] = False
+    """Makes it play for ever."""
+    wait: bool = False
+    """Suspends the rule for as long as it plays, which makes a sequence."""
+
+
+@element
+class Become:
+    """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
+
+    state: Annotated[str, Reference("state")]
+    """The new state."""
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+
+@element
 class Spawn(Template):
     """Creates an entity. It takes the attributes and content of an `<entity>`."""
 
@@ -305,6 +378,26 @@ class Tick:
 @event
 class Timer:
     """The time in the rule's `after` or `every` has passed."""
+
+
+@event
+class Enter:
+    """The entity has come into a `<state>`, or has started in one."""
+
+    state: str
+    """That state."""
+    previous: str
+    """The one before, or empty text."""
+
+
+@event
+class Exit:
+    """The entity has left a `<state>`."""
+
+    state: str
+    """That state."""
+    next: str
+    """The one that it is going to."""
 
 
 @event

@@ -41,8 +41,13 @@ def _definition(definition: Definition, indent: str) -> Iterator[Row]:
         yield f"{inner}<{name}>", part.origin
         for field, value in part.values.items():
             yield from _value(field, value, inner + "  ")
+        for item in part.listed.values():
+            yield f"{inner}  <{item.spec.name}>", item.origin
+            for field, value in item.values.items():
+                yield from _value(field, value, inner + "    ")
     for rule in sorted(definition.rules, key=lambda rule: rule.order):
         details = "".join(f' {k}="{v.text}"' for k, v in rule.values.items() if k != "event")
+        details += f", in the state {rule.state}" if rule.state else ""
         yield f"{inner}on {rule.event}{details}", rule.origin
     yield from _children(definition.children, inner)
 

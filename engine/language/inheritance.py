@@ -20,6 +20,7 @@ class Definition:
     values: Values = field(default_factory=dict)
     parts: dict[str, Part] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
+    states: dict[str, Variable] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
     children: list["Definition | Repeated"] = field(default_factory=list)
     incomplete: bool = False  # a template is missing, so what it lacks is no further mistake
@@ -80,6 +81,8 @@ class Resolver:
         for thing in applied:
             # An ancestor's removals were checked against its own ancestors.
             self._apply(thing, definition, children, strict=thing is last)
+        if definition.states:
+            definition.variables.setdefault("state", next(iter(definition.states.values())))
         if last in around or len(around) > DEEPEST:
             cause = "itself" if last in around else f"entities over {DEEPEST} deep"
             self.report.add(last.origin, f"Through its templates, this entity contains {cause}.")
@@ -166,6 +169,13 @@ class Resolver:
                 into.variables.pop(name, None)
             else:
                 into.variables[name] = _merged_variable(into.variables.get(name), variable)
+        for name, state in thing.states.items():
+            if state.remove:
+                check_removal(state.origin, "state", name, into.states)
+                into.states.pop(name, None)
+                into.rules = [kept for kept in into.rules if kept.state != name]
+            else:
+                into.states.setdefault(name, state)
         for rule in thing.rules:
             if rule.remove:
                 check_removal(rule.origin, "rule", str(rule.id), [r.id for r in into.rules])
@@ -193,7 +203,8 @@ def _merged_part(inherited: Part | None, part: Part) -> Part:
         for rival in part.spec.rivals(name):
             values.pop(rival, None)
         values[name] = value.over(values.get(name))
-    return Part(part.spec, part.origin, values)
+    own = {name: _merged_part(inherited.listed.get(name), p) for name, p in part.listed.items()}
+    return Part(part.spec, part.origin, values, listed=inherited.listed | own)
 
 
 def _merged_variable(inherited: Variable | None, variable: Variable) -> Variable:

@@ -51,6 +51,7 @@ class Part:
     origin: Origin
     values: Values
     remove: bool = False
+    listed: dict[str, "Part"] = field(default_factory=dict)  # its child elements, by name
 
 
 @dataclass(slots=True, eq=False)
@@ -86,6 +87,7 @@ class Rule:
     id: str | None = None
     remove: bool = False
     actions: list[Action] = field(default_factory=list)
+    state: str | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -102,6 +104,7 @@ class Thing:
     values: Values = field(default_factory=dict)
     parts: dict[str, Part] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
+    states: dict[str, Variable] = field(default_factory=dict)  # each as a first value for `state`
     rules: list[Rule] = field(default_factory=list)
     children: list["Thing | Repeat"] = field(default_factory=list)
 

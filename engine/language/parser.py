@@ -31,7 +31,7 @@ def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, Field]:
         return spec.fields | registry[Role.COMPONENT]["transform"].fields
     if spec.role is Role.ELEMENT and spec.name == "scene":
         return spec.fields | registry.scene_fields
-    return spec.fields
+    return spec.attributes
 
 
 def components_of(registry: Registry) -> dict[str, Spec]:
@@ -78,7 +78,8 @@ class Parser:
                     self.leaf(child, self.elements[child.tag], scope)
                 case tag:
                     spec = declarations[tag]
-                    part = nodes.Part(spec, child.origin, self.leaf(child, spec, scope))
+                    part = nodes.Part(spec, child.origin, self.values(child, spec, scope))
+                    part.listed = self.listed(child, spec)
                     name = self.literal(part.values, spec, "name")
                     self.declare(document.declarations[tag], name, part, tag)
         if not document.scenes:
@@ -129,7 +130,7 @@ class Parser:
         thing.extends, thing.tags = values.get("extends"), values.get("tags")
         thing.remove = self.removal(element, values, "name")
         thing.values = {key: value for key, value in values.items() if key in self.attributes}
-        for child in self.children(element, [*IN_SCENE, *self.components]):
+        for child in self.children(element, [*IN_SCENE, "state", *self.components]):
             self.member(child, thing, scope)
         self.check_siblings(thing)
         return thing
@@ -144,14 +145,19 @@ class Parser:
                 self.variable(element, owner.variables, scope, taken)
             case "on":
                 self.rule(element, owner, scope.new or scope)
+            case "state":
+                self.state(element, owner, scope.new or scope)
             case "entity" | "repeat":
                 owner.children += self.child(element, owner.key, scope)
             case tag:
                 spec = self.components[tag]
-                self.held(element, spec, owner, scope)
                 values = self.values(element, spec, scope, ["remove"])
                 part = nodes.Part(spec, element.origin, values, self.removal(element, values))
                 values.pop("remove", None)
+                if hasattr(spec.target, "holds"):
+                    self.held(element, spec, owner, scope)
+                else:
+                    part.listed = self.listed(element, spec)
                 if earlier := owner.parts.get(tag):
                     self.report.add(
                         element.origin,
@@ -160,20 +166,37 @@ class Parser:
                     )
                 owner.parts.setdefault(tag, part)
 
+    def listed(self, element: Element, holder: Spec) -> dict[str, nodes.Part]:
+        parts: dict[str, nodes.Part] = {}
+        spec = holder.listed[1] if holder.listed else None
+        for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
+            assert spec
+            part = nodes.Part(spec, child.origin, self.leaf(child, spec, Scope()))
+            self.declare(parts, child.attributes.get("name", str(at)).strip(), part, spec.name)
+        return parts
+
+    def state(self, element: Element, owner: nodes.Thing, scope: Scope) -> None:
+        values = self.values(element, self.elements["state"], scope)
+        name = self.literal(values, self.elements["state"], "name")
+        if name:
+            first = nodes.Variable("state", element.origin, values["name"], Type.TEXT)
+            first.remove = self.removal(element, values, "name")
+            self.declare(owner.states, name, first, "state")
+        for child in self.children(element, ["on"]):
+            self.rule(child, owner, scope, name)
+
     def held(self, element: Element, spec: Spec, owner: nodes.Thing, scope: Scope) -> None:
         """Entities in a component are its entity's children, and gain the one that it `holds`."""
-        marker = getattr(spec.target, "holds", None)
+        marker = spec.target.holds
 
         def marked(child: Element) -> Element:
             if child.tag == "repeat":
                 return replace(child, children=list(map(marked, child.children)))
             if "remove" in child.attributes or any(part.tag == marker for part in child.children):
                 return child
-            return replace(
-                child, children=[*child.children, Element(str(marker), {}, child.origin)]
-            )
+            return replace(child, children=[*child.children, Element(marker, {}, child.origin)])
 
-        for child in self.children(element, HELD if marker else ()):
+        for child in self.children(element, HELD):
             self.member(marked(child), owner, scope)
 
     def child(self, element: Element, key: str, scope: Scope) -> list[nodes.Thing | nodes.Repeat]:
@@ -216,15 +239,18 @@ class Parser:
         )
         self.declare(into, name, variable, "variable")
 
-    def rule(self, element: Element, owner: nodes.Thing, outer: Scope) -> None:
+    def rule(
+        self, element: Element, owner: nodes.Thing, outer: Scope, state: str | None = None
+    ) -> None:
         spec = self.elements["on"]
         event = element.attributes.get("event", "").strip()
         scope = replace(outer, event=event, other=element.attributes.get("with", "").strip())
         values = self.values(element, spec, scope)
         rule_id, remove = self.literal(values, spec, "id"), self.removal(element, values, "id")
-        key = self.key(f"{owner.key}/on:{rule_id or event}")
+        key = self.key(f"{owner.key}/{state or 'on'}:{rule_id or event}")
         order = len(self.document.rules)
         rule = nodes.Rule(key, order, element.origin, event, values, scope, rule_id, remove)
+        rule.state = state
         if rule_id and any(earlier.id == rule_id for earlier in owner.rules):
             self.report.add(element.origin, f"Another rule here has the id '{rule_id}'.")
         if not remove:
@@ -302,6 +328,12 @@ class Parser:
             return " It must be the last child of an <if>."
         if tag in self.components:
             return " A component goes inside an <entity>, <template> or <spawn>."
+        if tag == "state":
+            return " It goes directly inside an <entity>, <template> or <spawn>."
+        holders = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
+        for holder in holders:
+            if holder.listed and holder.listed[1].name == tag:
+                return f" It goes inside <{holder.name}>."
         if tag == "entity":
             return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
         if tag in self.registry[Role.EXPANSION]:

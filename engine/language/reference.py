@@ -67,12 +67,14 @@ def _entry(title: str, spec: Spec, *lenders: Spec) -> Iterator[str]:
     yield f"### `{title}`\n\n{spec.doc}\n"
     if spec.fields:
         yield from _table([spec, *lenders])
+    if spec.listed:
+        yield from _entry(f"<{spec.listed[1].name}>", spec.listed[1])
 
 
 def _table(specs: Iterable[Spec]) -> Iterator[str]:
     yield "| Name | Holds | Default | Meaning |\n|---|---|---|---|"
     for spec in specs:
-        for name, field in spec.fields.items():
+        for name, field in spec.attributes.items():
             is_expression = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
             holds = "expression" if is_expression else field.kind.label.replace(" | ", ", ")
             default = default_of(field) and f"`{default_of(field)}`"

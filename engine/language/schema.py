@@ -55,7 +55,8 @@ class _Writer:
         declarations = registry[Role.DECLARATION]
         top = self._named(TOP_LEVEL) | {n: (f"declaration.{n}", s) for n, s in declarations.items()}
         in_scene = self._named(IN_SCENE)
-        in_entity = in_scene | {name: (f"component.{name}", s) for name, s in components.items()}
+        in_entity = in_scene | self._named(["state"])
+        in_entity |= {name: (f"component.{name}", s) for name, s in components.items()}
         in_rule = {name: (f"action.{name}", spec) for name, spec in actions.items()}
         expansions = registry[Role.EXPANSION]
         in_scene |= {name: (f"expansion.{name}", spec) for name, spec in expansions.items()}
@@ -65,9 +66,9 @@ class _Writer:
             self._element(self.root, name, name, elements[name])
             self._type(name, elements[name], top)
         contents: dict[str, Any] = {"template": "members", "entity": "members", "scene": in_scene}
-        contents |= {"repeat": self._named(HELD)}
+        contents |= {"repeat": self._named(HELD), "state": self._named(["on"])}
         contents |= dict.fromkeys(["on", "test", "else"], "actions")
-        for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "else"]):
+        for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "state", "else"]):
             self._type(name, elements[name], contents.get(name))
         for name, spec in declarations.items():
             self._type(f"declaration.{name}", spec, None)
@@ -106,6 +107,10 @@ class _Writer:
             SubElement(node, "xs:sequence"),
             {"minOccurs": "0", "maxOccurs": "unbounded"},
         )
+        if spec.listed:
+            item = spec.listed[1]
+            self._type(f"{name}.{item.name}", item, None)
+            content = {item.name: (f"{name}.{item.name}", item)}
         if isinstance(content, str):
             SubElement(sequence, "xs:group", many, ref=content)
         elif content:

@@ -32,29 +32,43 @@ class Agenda:
     def set_computed_timers(self, records: list[Record]) -> None:
         for record in records:
             for rule in record.archetype.rules.get("timer", ()):
-                if record.alive and rule.first_delay_is_computed:
+                if record.alive and rule.first_delay_is_computed and not rule.state:
                     self.set_timers(rule, rule.after or rule.every, [record])
 
     def suspend(self, rule: Rule, run: Run) -> None:
         self.waits[run.wake][rule].append(run)
         self.waiting.add((rule, run.record))
 
+    def cancel(self, record: Record, state: int) -> None:
+        """Ends the timers and waits of a state that an entity has left."""
+        for rule in (rule for rules in record.archetype.rules.values() for rule in rules):
+            if rule.state == state and rule.event == "timer":
+                for timers in self.timers.values():
+                    if record in timers.get(rule, ()):
+                        timers[rule].remove(record)
+            if rule.state == state and rule.waits:
+                self.waiting.discard((rule, record))
+                for waits in [waits for waits in self.waits.values() if rule in waits]:
+                    waits[rule] = [run for run in waits[rule] if run.record is not record]
+
     def run_due(self) -> None:
         now, dispatcher = self.game.world.tick, self.game.dispatcher
         if now not in self.timers and now not in self.waits:
             return
-        timers, waits = self.timers.pop(now, {}), self.waits.pop(now, {})
+        timers, waits = self.timers.get(now, {}), self.waits.get(now, {})  # until `cancel` is done
         for rule in sorted({*timers, *waits}, key=lambda rule: rule.order):
-            for run in sorted(waits.get(rule, ()), key=lambda run: run.record.serial):
+            for run in sorted(waits.pop(rule, ()), key=lambda run: run.record.serial):
                 self.waiting.discard((rule, run.record))
                 if run.record.alive and rule.body.run(run):
                     self.suspend(rule, run)
-            if owners := [record for record in timers.get(rule, ()) if record.alive]:
+            if owners := [record for record in timers.pop(rule, ()) if record.alive]:
                 owners.sort(key=by_age)
                 dispatcher.run(rule, owners)
                 if rule.every:
                     self.set_timers(rule, rule.every, [record for record in owners if record.alive])
             dispatcher.flush()
+        self.timers.pop(now, None)
+        self.waits.pop(now, None)
 
     def forget_the_dead(self) -> None:
         """Frees what a finished scene left waiting."""

@@ -15,12 +15,14 @@ from engine.language.inheritance import Definition, Repeated
 from engine.language.nodes import Value
 from engine.language.paths import members_of
 from engine.language.terms import VARIABLE, Expression, Traits
+from engine.logic.states import STATE
 from engine.world.entities import Archetype
 
 if TYPE_CHECKING:
     from engine.logic.program import Program
 
-_ALWAYS_TARGETED = ("start", "destroy", "timer")  # so their rules need no group of listeners
+# The rules of these need no group of listeners.
+_ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit", "clip_end")
 
 
 @dataclass(eq=False)
@@ -91,6 +93,7 @@ class Drafter:
 
     def _describe(self, definition: Definition, blueprint: Blueprint) -> None:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
+        blueprint.states = definition.states.keys()
         blueprint.components = ("transform", *definition.parts)
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
@@ -120,6 +123,8 @@ class Drafter:
                     blueprint.captures |= bool(expression.traits.locals)
                 else:
                     computed[key] = expression
+            for name, expression in self.program.listed(part).items():
+                written[component][name] = computed[f"{component}.{name}"] = expression
         initial = {}
         for key, expression in computed.items():
             if expression and expression.constant is not VARIABLE:
@@ -204,6 +209,16 @@ class Drafter:
             if rule.component and rule.component not in has and not registry.has_plugins:
                 message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
+            for state, origin in rule.becomes.items():
+                if state not in definition.states:
+                    hint = suggest(state, definition.states)
+                    self.report.add(origin, f"{who} has no state '{state}'.{hint}")
+        if definition.states:
+            first, key = definition.variables["state"], blueprint.variables["state"]
+            state = blueprint.constants[key]
+            if key != STATE or (state is not None and state not in definition.states):
+                hint = suggest(str(state), definition.states)
+                self.report.add(first.origin, f"'state' must name a <state> of {who}.{hint}")
         tested = {path for path, _ in needs}  # a component's bare name asks whether it is there
         for path, origin in needs:
             name = path.partition(".")[0]

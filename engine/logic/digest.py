@@ -44,7 +44,7 @@ def state_hash(game: "Simulation") -> str:
         world.game_variables.stored,
         world.scene_variables.stored,
     )
-    add(game.next_scene, game.finished, world.next_serial, world.input.state)
+    add(game.next_scene, game.finished, world.next_serial, world.input.state, game.tweens.state)
     records = sorted(filter(None, world.records), key=lambda record: record.serial)
     add(
         [

@@ -10,6 +10,7 @@ import numpy as np
 from engine.errors import GameError, Invalid
 from engine.logic.rules import Rule
 from engine.logic.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
+from engine.logic.states import States
 from engine.logic.steps import selected
 from engine.world.columns import Index, index_of
 from engine.world.entities import Record
@@ -27,6 +28,7 @@ class Dispatcher:
         self.game = game
         self.world = game.world
         self.listeners = game.program.listeners
+        self.states = States(game)
 
     def broadcast(self, event: str, data: Mapping[str, Any] = NO_DATA) -> None:
         if event in self.listeners:
@@ -57,7 +59,8 @@ class Dispatcher:
             for record, other, data in parties
             if record.alive
             for rule in record.archetype.rules.get(event, ())
-            if self._matches(rule, run := self._start(rule, record, other, data))
+            if rule.state in (0, self.world.states.cells[record.row])
+            and self._matches(rule, run := self._start(rule, record, other, data))
         ]
         for rule, run in sorted(runs, key=lambda entry: (entry[0].order, entry[1].record.serial)):
             if rule.body.run(run):
@@ -66,14 +69,21 @@ class Dispatcher:
 
     def flush(self) -> None:
         """Delivers the queued events. Those that a rule raises come before the next rule runs."""
-        events = self.world.events
+        events, states, entries = self.world.events, self.states, 0
         deliveries: list[Iterator[bool]] = []
-        while events or deliveries:
+        while events or deliveries or states.changed or states.entering:
+            if states.changed:
+                states.leave()
+            if not (events or deliveries):
+                states.enter()
+                entries += 1
+                if not events:
+                    return
             if events:
                 raised = _merged(events)
                 events.clear()
                 deliveries.append(self._deliver(raised))
-                if len(deliveries) > LONGEST_CHAIN:
+                if len(deliveries) + entries > LONGEST_CHAIN:
                     message = f"'{raised[0].name}' events keep causing each other."
                     raise Invalid(f"{message} Add a condition or a <wait>.").at(raised[0].origin)
             if not next(deliveries[-1], False):
@@ -97,19 +107,29 @@ class Dispatcher:
                     hearers[rule].append(record)
             for rule in self.listeners[name] if receivers is None else sorted(hearers, key=_order):
                 if receivers is not None:
-                    self.run(rule, hearers[rule], other, data)
+                    self.run(rule, self._in_state(rule, hearers[rule], data), other, data)
                 elif world.groups[rule].count and rule.control in (None, data.get("control")):
                     self._run_group(rule, other, data)
-                if world.events:
+                if world.events or self.states.changed:
                     yield True
 
+    def _in_state(self, rule: Rule, records: list[Record], data: Any) -> list[Record]:
+        if not rule.state:
+            return records
+        if rule.event == "exit":
+            return records if self.states.numbers[data["state"]] == rule.state else []
+        return [record for record in records if self.world.states.cells[record.row] == rule.state]
+
     def _run_group(self, rule: Rule, other: Record | None, data: Mapping[str, Any]) -> None:
-        group = self.world.groups[rule]
-        is_large = rule.on_columns and group.count >= SMALLEST_BATCH
-        if is_large and self._are_independent(rule, group.index):
-            self._run_all(rule, group.index, group.count, other, data)
-        else:
-            self._run_each(rule, self.world.select(rule), other, data)
+        world, group = self.world, self.world.groups[rule]
+        rows = group.rows[world.states.array[group.index] == rule.state] if rule.state else None
+        count = group.count if rows is None else len(rows)
+        if rule.on_columns and count >= SMALLEST_BATCH:
+            index = group.index if rows is None else rows
+            if self._are_independent(rule, index):
+                return self._run_all(rule, index, count, other, data)
+        listed = group.tolist() if rows is None else rows.tolist()
+        return self._run_each(rule, [world.records[row] for row in listed], other, data)
 
     def _start(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
         return Run(self.game, record, other, data, captured_by(record) if rule.captures else None)

@@ -52,6 +52,8 @@ class Factory:
         """A computed timer is set as `start` is delivered, when all that it may read exists."""
         needs_start = "start" in blueprint.rules
         for rule in blueprint.rules.get("timer", ()):
+            if rule.state:  # its time counts from entering that
+                continue
             if rule.first_delay_is_computed:
                 needs_start = True
             else:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from engine.declare.easing import EASINGS, Easing
 from engine.declare.kinds import Selector, SelfByDefault, parse_number
 from engine.declare.marks import function, function_of_positions
 from engine.declare.values import to_text
@@ -58,6 +59,12 @@ def clamp(x: float, low: float, high: float) -> float:
 def lerp(a: float, b: float, t: float) -> float:
     """`a` when `t` is 0, `b` when it is 1, and in proportion elsewhere."""
     return a + (b - a) * t
+
+
+@function(steady=True)
+def ease(easing: Easing, t: float) -> float:
+    """How far a `<tween>` with this easing has got, when the part `t` of its time has passed."""
+    return float(EASINGS[easing](clamp(t, 0, 1)))
 
 
 @function(columns=True)

@@ -4,11 +4,12 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from engine.declare.kinds import Kind, Reference
 from engine.declare.spec import REQUIRED, Field, Role, Spec
-from engine.errors import GameError, Invalid, Origin, Report
+from engine.errors import GameError, Invalid, Report
 from engine.language import nodes
 from engine.language.attributes import (
     compile_literal,
@@ -23,6 +24,7 @@ from engine.language.inheritance import Definition, is_computed
 from engine.language.syntax import Hole, parse_expression, split_holes
 from engine.language.terms import VARIABLE, Expression
 from engine.logic.blueprints import Blueprint, Drafter
+from engine.logic.inventory import files_of
 from engine.logic.rules import Rule, RuleCompiler
 from engine.logic.runs import Run
 from engine.logic.steps import Block, Spawn
@@ -54,13 +56,12 @@ class Program:
         self._on_demand: dict[tuple[nodes.Thing, tuple[str, ...]], Blueprint] = {}
 
         elements = self.registry[Role.ELEMENT]
-        self.settings: Game = self._build(
-            elements["game"], document.game.values, catalog.game.thing.origin
-        )
+        self._built: dict[nodes.Part, Any] = {}
+        root = nodes.Part(elements["game"], document.game.origin, document.game.values)
+        self.settings: Game = self._build(root)
         self.declared = {
             spec.target: {
-                name: self._build(spec, part.values, part.origin)
-                for name, part in document.declarations[tag].items()
+                name: self._build(part) for name, part in document.declarations[tag].items()
             }
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
@@ -74,10 +75,11 @@ class Program:
         self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.drafter.draft(template)
-        made = [d for entry in self.spawns for d in self._link(*entry)]
-        for definition in (*catalog.scenes.values(), *made):
+        self.spawned = [(entry[2], made) for entry in self.spawns for made in self._link(*entry)]
+        for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
             self.drafter.verify(definition)
         report.raise_any()
+        self.files_of = cache(partial(files_of, self))
 
     @property
     def layers(self) -> list[Layer]:
@@ -97,16 +99,27 @@ class Program:
             for held in sorted(compiler.types_of_variables(name))
         }
 
-    def _build(self, spec: Spec, values: nodes.Values, origin: Origin) -> Any:
-        written: dict[str, Expression | None] = {}
-        for name, value in values.items():
-            written[name] = None
-            with self.catalog.report.catching(value.origin):
-                stored = compile_literal(self.catalog, value, spec.fields[name])
-                written[name] = fixed(stored, spec.fields[name].kind, value.origin)
-        with self.catalog.report.catching(origin):
-            self.run_check(spec, written, {})
-        return spec.build({name: value.constant for name, value in written.items() if value})
+    def _build(self, part: nodes.Part) -> Any:
+        """An element whose values are fixed at load. `origin_of` says where it was written."""
+        if part not in self._built:
+            spec, written = part.spec, self.listed(part)
+            for name, value in part.values.items():
+                written[name] = None
+                with self.catalog.report.catching(value.origin):
+                    stored = compile_literal(self.catalog, value, spec.fields[name])
+                    written[name] = fixed(stored, spec.fields[name].kind, value.origin)
+            with self.catalog.report.catching(part.origin):
+                self.run_check(spec, written, {})
+            self._built[part] = spec.build({k: v.constant for k, v in written.items() if v})
+            self._built[part]._origin = part.origin
+        return self._built[part]
+
+    def listed(self, part: nodes.Part) -> dict[str, Expression | None]:
+        """Its child elements, as the value of their field."""
+        if not (part.listed and part.spec.listed):
+            return {}
+        name, items = part.spec.listed[0], tuple(map(self._build, part.listed.values()))
+        return {name: fixed(items, part.spec.fields[name].kind, part.origin)}
 
     def run_check(
         self,

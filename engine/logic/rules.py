@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from engine.declare.kinds import TargetsKind
+from engine.declare.kinds import Kind, TargetsKind
 from engine.declare.spec import REQUIRED, Role, Spec
+from engine.declare.values import Type
 from engine.errors import Invalid, Origin, suggest, unknown
 from engine.language import nodes
 from engine.language.attributes import (
@@ -51,11 +52,19 @@ class Rule:
     destroys: bool = False
     on_columns: bool = False  # its result cannot depend on the order of its entities
     component: str | None = None  # without which its event never comes
+    state: int = 0  # the number of the only one in which it is at work
+    becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it gives `self`
+    arguments: list[tuple[Kind, Any]] = field(default_factory=list)  # its actions' fixed ones
 
     @property
     def first_delay_is_computed(self) -> bool:
         delay = self.after or self.every
         return delay is not None and delay.constant is VARIABLE
+
+
+def _waits(action: nodes.Action) -> bool:
+    wait = action.values.get("wait")
+    return action.spec.name == "tween" and wait is not None and wait.text.lower() != "false"
 
 
 class RuleCompiler:
@@ -71,6 +80,7 @@ class RuleCompiler:
         rule, values = self.rule, node.values
         spec = self.catalog.registry[Role.ELEMENT]["on"]
         self.check_event(node)
+        rule.state = self.catalog.states.get(node.state or "", 0)
         rule.after, rule.every = (self.value(spec, values, name) for name in ("after", "every"))
         rule.other = self.selection(values.get("with"))
         if control := values.get("control"):
@@ -103,14 +113,18 @@ class RuleCompiler:
         if event == "timer" and not values.keys() & {"every", "after"}:
             add(node.origin, "A timer needs 'every' or 'after'.")
         self.rule.component = getattr(declared.target, "needs", None) if declared else None
-        if (event == "destroy" or self.rule.component) and not node.scope.has_self:
+        if event == "start" and node.state:
+            add(node.origin, "'start' comes before any state. Use the event 'enter'.")
+        if (
+            event in ("destroy", "enter", "exit") or self.rule.component
+        ) and not node.scope.has_self:
             add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
 
     def block(self, origin: Origin, actions: list[nodes.Action], outermost: bool = False) -> Block:
         compiled: list[Step] = []
         is_over = self.rule.event == "destroy"
         for action in actions:
-            if is_over and action.spec.name == "wait":
+            if is_over and (action.spec.name == "wait" or _waits(action)):
                 message = "A wait ends with its entity, so nothing after this would run."
                 self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
             is_over |= action.spec.name == "destroy" and not action.values
@@ -150,6 +164,10 @@ class RuleCompiler:
                 self.rule.waits = True
                 until = self.expression(values.get("until"), as_condition=True)
                 return steps.Wait(origin, self.value(spec, values, "seconds"), until)
+            case "tween":
+                return self.tween(action)
+            case "become":
+                return self.become(action)
             case "spawn":
                 assert action.thing
                 blueprint = partial(self.program.blueprint_of_spawn, action.thing)
@@ -175,6 +193,37 @@ class RuleCompiler:
                 return steps.Assign(action.origin, assignment)
         self.expression(value)  # it may hold a second mistake
         return None
+
+    def tween(self, action: nodes.Action) -> Step | None:
+        values, spec = action.values, action.spec
+        if not values.keys() & {"to", "by"}:
+            raise Invalid("<tween> needs 'to' or 'by'.")
+        names = values.keys() - {"name", "to", "by", "if"}
+        options: dict[str, Any] = {name: self.value(spec, values, name) for name in sorted(names)}
+        if "name" not in values:
+            return None
+        end = values.get("by") or values["to"]
+        assignment = compile_assignment(self.catalog, values["name"], end, "by" in values)
+        self.rule.traits.absorb(assignment.traits)
+        if assignment.holder is None:
+            raise Invalid("A local or an item of a list cannot be tweened. Use a variable.")
+        if assignment.result.type in (Type.BOOL, Type.ENTITY):
+            raise Invalid("A tween moves a number, a colour or a list of numbers.")
+        if _waits(action) and options.get("loop") and options["loop"].constant is True:
+            raise Invalid("A tween that loops never ends, so this would wait for ever.")
+        self.rule.waits |= _waits(action)
+        holder = self.catalog.linker.function(assignment.holder)
+        return steps.Tween(action.origin, spec, holder, assignment, options)
+
+    def become(self, action: nodes.Action) -> Step | None:
+        values, state = action.values, self.value(action.spec, action.values, "state")
+        if "target" not in values:
+            if not action.scope.has_self:
+                raise Invalid("There is no 'self' here, so <become> needs a 'target'.")
+            if state and state.constant is not VARIABLE:
+                self.rule.becomes[state.constant] = action.origin
+        target = self.selection(values.get("target"))
+        return steps.Become(action.origin, state, target) if state else None
 
     def let(self, action: nodes.Action, outermost: bool) -> Step | None:
         value = self.expression(action.values.get("to"))
@@ -238,6 +287,7 @@ class RuleCompiler:
             else:
                 arguments[name] = self.value(spec, values, name)
         ordered = {name: arguments[name] for name in spec.fields if name in arguments}
+        self.rule.arguments += [(spec.fields[k].kind, v.constant) for k, v in ordered.items() if v]
         complete = all(name in values for name, f in spec.fields.items() if f.default is REQUIRED)
         if complete and all(ordered.values()):
             self.program.run_check(spec, ordered, {})

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import esper
 
+from engine.declare import assets
 from engine.declare.kinds import NOWHERE, Number, Reference, Several, Text, Whole
 from engine.declare.marks import STAGES
 from engine.declare.spec import Role
@@ -20,6 +21,7 @@ from engine.logic.live import LiveText
 from engine.logic.program import Program, Setting
 from engine.logic.requests import Fields, Requests
 from engine.logic.runs import Run
+from engine.logic.tweens import Tweens
 from engine.world.entities import Entity, Record, record
 from engine.world.table import open_columns
 from engine.world.variables import Variables
@@ -65,6 +67,7 @@ class Simulation:
         """Whether `<quit>` has run."""
         self.factory, self.dispatcher = Factory(self), Dispatcher(self)
         self.agenda, self.live = Agenda(self), LiveText(self)
+        self.tweens = Tweens(self)
         self._requests = Requests(program)
         self.resources: dict[type, Any] = {}
         self.next_scene: str | None = None
@@ -276,6 +279,7 @@ class Simulation:
         world.time = (world.tick - world.scene_start) / world.rate
         self._work = 0
         self._run_systems(tuple(world.ecs.processors))
+        self.tweens.finish()
         world.input.end_tick()
         self._settle()
         if self.next_scene:
@@ -297,7 +301,7 @@ class Simulation:
                 world.sync()
             except Exception as error:
                 raise self._blamed(error, type(processor)) from error
-            if world.events:
+            if world.events or self.dispatcher.states.changed:
                 self.dispatcher.flush()
 
     def _blamed(self, error: Exception, system: type) -> Exception:
@@ -329,6 +333,10 @@ class Simulation:
         if world.tick:
             world.clear(keeping=self.owner)
             self.agenda.forget_the_dead()
+        self.tweens.forget([world.scene_variables])
+        self.files = self.program.files_of(self.scene)
+        """Those that the scene can come to use. What was read from any others is freed."""
+        assets.keep(self, self.files)
         world.scene_start, world.time = world.tick, 0.0
         world.scene_variables = Variables("scene")
         setting = self.program.scenes[self.scene]

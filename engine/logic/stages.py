@@ -29,3 +29,11 @@ class TimersAndWaits(esper.Processor):
 class TickRules(esper.Processor):
     def process(self, game: "Simulation") -> None:
         game.dispatcher.broadcast("tick")
+
+
+@system(stage="motion")
+class Tweening(esper.Processor):
+    priority = 3  # before anything reads the speeds
+
+    def process(self, game: "Simulation") -> None:
+        game.tweens.advance()

@@ -10,11 +10,12 @@ import numpy as np
 from engine.declare.kinds import NOWHERE, Kind, Reference
 from engine.declare.spec import Spec
 from engine.declare.values import Type, copied, to_literal, type_of, wrong_type
-from engine.errors import Absent, Invalid, Origin
+from engine.errors import Absent, Invalid, Origin, suggest
 from engine.language.attributes import Assignment, Selection
 from engine.language.catalog import SELECTOR
-from engine.language.terms import Expression
+from engine.language.terms import VARIABLE, Expression
 from engine.logic.runs import SMALLEST_BATCH, Batch, Context, Run
+from engine.logic.states import STATE
 from engine.world.entities import Entity, Record
 from engine.world.world import Event
 
@@ -222,6 +223,55 @@ class Wait(Step):
         run.resume.append(deadline)
         run.wake = now + 1 if self.until else deadline
         return True
+
+
+@dataclass(eq=False)
+class Tween(Step):
+    spec: Spec
+    holder: Callable[[Run], Any]
+    assignment: Assignment
+    options: dict[str, Expression]
+
+    def run(self, run: Run) -> bool:
+        if run.resume:
+            run.resume.pop()
+            return False
+        own = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
+        last = run.game.tweens.start(
+            self.holder(run),
+            self.assignment.name,
+            self.assignment.result.one(run),
+            ticks_in(own.seconds, run) if own.seconds else 0,
+            math.inf if own.loop else own.times,
+            own.ease,
+            own.pingpong,
+        )
+        if not own.wait or own.loop or not own.seconds:
+            return False
+        run.resume.append(last)
+        run.wake = int(last) + 1
+        return True
+
+
+@dataclass(eq=False)
+class Become(Step):
+    state: Expression
+    target: Selection | None
+
+    def run(self, run: Run) -> None:
+        state = run.evaluate(self.state)
+        for record in targets(run, self.target) if self.target else [run.record]:
+            if state not in record.archetype.states:
+                hint = suggest(state, record.archetype.states)
+                raise Invalid(f"'{record.label}' has no state '{state}'.{hint}")
+            run.columns[STATE].put(record.row, state)
+
+    @property
+    def on_columns(self) -> bool:
+        return self.target is None and self.state.constant is not VARIABLE
+
+    def run_all(self, batch: Batch) -> None:
+        batch.columns[STATE].fill(batch.index, self.state.constant)
 
 
 @dataclass(eq=False)

@@ -16,9 +16,9 @@ from engine.render.textures import Table
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Blend, ...] = get_args(Blend)
-ANY_PAGE = -1
+ANY_PAGE = NOT_RADIAL = -1
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-_LONGEST_MITRE = 2
+LONGEST_MITRE = 2
 
 
 class Mode(IntEnum):
@@ -29,6 +29,11 @@ class Mode(IntEnum):
     SOLID = 4
     FRINGE = 5
     GROUP = 6  # what has been drawn on a sheet, seen through its mask
+    MAPPED = 7  # a polygon with its own places in a texture
+    # These three stand for another quad.
+    FRAMED = 8
+    MORPH = 9
+    PARTICLE = 10
 
 
 class Need(IntFlag):
@@ -40,18 +45,66 @@ class Need(IntFlag):
     STROKES = auto()
     POLYGONS = auto()
     GROUPS = auto()
+    GRADIENTS = auto()
+    BLENDS = auto()  # of colour points
+    FRAMES = auto()
+    MORPHS = auto()
+    PARTICLES = auto()
 
 
 class Figure(NamedTuple):
     quads: Any  # (n, 5, 4)
     pages: Sequence[int] | int = ANY_PAGE
     shown: int | None = None  # the quads after these are an image's smaller levels
+    needs: Need = Need(0)  # beyond those of its first quad
 
 
-def image_quad(header: Sequence[float], area: Sequence[float], texels: Sequence[float]) -> Any:
-    """`area` and `texels` are each left, top, width and height."""
-    corners = [np.array(box[:2]) + CORNERS * box[2:] for box in (area, texels)]
-    return np.vstack([header, np.hstack(corners)])
+class Paint(NamedTuple):
+    """A grid of premultiplied colours, stretched over a polygon."""
+
+    colors: Any  # (down, across, 4)
+    matrix: Any  # (2, 3): from the polygon's points to the grid's, which run from 0 to 1
+    focus: float = NOT_RADIAL  # or else it has one row, which runs outwards
+
+    @property
+    def needs(self) -> Need:
+        return Need(Need.GRADIENTS | Need.BLENDS * (len(self.colors) > 1))
+
+
+def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
+    """`area` is a left, top, width and height, and so is each level of `texels`."""
+    quads = np.empty((len(texels), 5, 4))
+    quads[:, 0], quads[:, 1:, :2] = header, area[:2] + CORNERS * area[2:]
+    quads[:, 1:, 2:] = texels[:, None, :2] + CORNERS * texels[:, None, 2:]
+    return quads
+
+
+def stand_ins(headers: Any, points: Any) -> Any:
+    """Quads that stand for others. Their corners only tell masks that those are around `points`."""
+    quads = np.zeros((len(headers), 5, 4))
+    low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
+    quads[:, 0], quads[:, 1:, :2] = headers, np.where(CORNERS, high, low)
+    return quads
+
+
+def framed(frames: Any) -> Any:
+    """From quads by frame and level."""
+    first = stand_ins([(Mode.FRAMED, frames.shape[1], len(frames) - 1, 0)], frames[:, 0, 1:, :2])
+    return np.concatenate([first, *frames])
+
+
+def packed_colors(colors: Any) -> tuple[Any, Any]:
+    """As headers hold premultiplied colours: what each takes from white, and half its clearness."""
+    levels = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
+    return (255 - levels) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
+
+
+def mapped_quads(area: Any, matrix: Any) -> Any:
+    """With hard edges. `matrix` is (2, 3), and leads to the places in a texture."""
+    corners = triangles(area)[:, [0, 1, 2, 2]]
+    headers = np.tile((Mode.MAPPED, 0, 0, -1.0), (len(corners), 1, 1))
+    corners = np.concatenate([corners, corners @ matrix[:, :2].T + matrix[:, 2]], axis=2)
+    return np.concatenate([headers, corners], axis=1)
 
 
 def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
@@ -87,7 +140,7 @@ def area_quads(
             slide = seam[::-1] * (1, -1)
             share = slide @ edge if soft[at] or soft[at - 1] else 0
             mitre[at] = slide / share if abs(share) > 1e-9 else 0
-        mitre /= np.maximum(np.hypot(*mitre.T) / _LONGEST_MITRE, 1)[:, None]
+        mitre /= np.maximum(np.hypot(*mitre.T) / LONGEST_MITRE, 1)[:, None]
         start = np.hstack([ring, mitre])
         end = np.roll(start, -1, axis=0)
         edges.append(np.stack([start, end, end, start], axis=1)[soft])
@@ -101,24 +154,33 @@ def area_quads(
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
-    headers = np.tile((Mode.SOLID, is_stroke, thickness, -1.0), (len(corners), 1))
+    headers = np.tile((Mode.SOLID, -is_stroke, thickness, -1.0), (len(corners), 1))
     headers[len(inside) :, 0] = Mode.FRINGE
     return np.concatenate([headers[:, None], corners], axis=1)
+
+
+_NEEDS: dict[float, Need] = {
+    Mode.GROUP: Need.GROUPS,
+    Mode.FRAMED: Need.IMAGES | Need.FRAMES,
+    Mode.MORPH: Need.POLYGONS | Need.MORPHS,
+    Mode.PARTICLE: Need.PARTICLES,
+}
 
 
 def _needs(mode: float, first: float, second: float, third: float) -> Need:
     """From a quad's header."""
     if mode == Mode.BOX:
         return Need(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
-    if mode in (Mode.SOLID, Mode.FRINGE):
+    if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
         return Need(Need.POLYGONS | Need.IMAGES * (third >= 0))
-    return Need.GROUPS if mode == Mode.GROUP else Need.IMAGES
+    return _NEEDS.get(mode, Need.IMAGES)
 
 
 class Pool:
     """The quads of every figure in use. Equal figures are held once."""
 
     def __init__(self, context: Any) -> None:
+        self.context = context
         self.table = Table(context, np.float32)
         self.size = 0
         self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
@@ -128,7 +190,7 @@ class Pool:
     def span(self, key: Hashable, blend: Blend, make: Callable[[], Figure]) -> tuple[int, int]:
         """The figure's first quad, and how many to draw."""
         if key not in self._spans:
-            quads, pages, shown = make()
+            quads, pages, shown, needs = make()
             start, self.size = self.size, self.size + len(quads)
             self.table.reserve(self.size * 5)
             self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
@@ -137,9 +199,32 @@ class Pool:
             states = self.states[start : self.size]
             states[:, 0], states[:, 1], states[:, 2] = pages, BLENDS.index(blend), 0
             if len(quads):  # a figure's quads are all of a kind
-                states[:, 2] = _needs(*quads[0, 0].tolist())
+                states[:, 2] = _needs(*quads[0, 0].tolist()) | needs
             self._spans[key] = start, len(quads) if shown is None else shown
         return self._spans[key]
+
+    def data(self, key: Hashable, make: Callable[[], Any]) -> int:
+        """Holds texels that are not drawn themselves. Gives the quad at which they start."""
+
+        def padded() -> Figure:
+            texels = make().reshape(-1, 4)
+            return Figure(np.pad(texels, ((0, -len(texels) % 5), (0, 0))).reshape(-1, 5, 4))
+
+        return self.span(key, "normal", padded)[0]
+
+    def paint(self, paint: Paint) -> int:
+        """What a polygon's header holds in place of a texture."""
+        colors, matrix, focus = paint
+        first = self.data((Paint, colors.tobytes()), lambda: colors)
+        record = np.vstack(
+            [(first * 5, *colors.shape[1::-1], focus), np.pad(matrix, ((0, 0), (0, 1)))]
+        )
+        return -2 - self.data((Paint, record.tobytes()), lambda: record)
+
+    def rewrite(self, first: int, quads: Any) -> None:
+        start, stop = first * 5, (first + len(quads)) * 5
+        self.table.array[start:stop] = quads.reshape(-1, 4)
+        self.table.upload(start, stop)
 
     def bounds(self, firsts: Any, counts: Any) -> Any:
         """The left, top, right and bottom of each of some figures, none of them empty."""

@@ -75,6 +75,7 @@ class Painter:
 
     def __init__(self, game: Simulation) -> None:
         self.world = game.world
+        self.uniforms: dict[str, Any] = {}  # that its quads need
 
     @property
     def version(self) -> Hashable:
@@ -127,11 +128,11 @@ class EntityPainter(Painter):
         return self._repaints, self.store.group.version, *colors
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
-        store = self.store
+        store, self.pool = self.store, pool
         if not self.stale:
             return
         views = store.views
-        rows = np.array([r for r in self.stale if views[r] is not None], np.intp)
+        rows = np.array([r for r in self.stale if r < len(views) and views[r] is not None], np.intp)
         if len(self.spans) < len(views):
             self.spans = np.resize(self.spans, (len(views), 2))
         blends: list[Any] = (

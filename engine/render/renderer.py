@@ -18,7 +18,7 @@ from engine.render.placement import Placement
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import Look, Quads
 from engine.render.textures import Depth, Target
-from engine.render.view import Letterbox
+from engine.render.view import Letterbox, copies
 from engine.world.columns import Rows
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ class Renderer:
         self._limits: tuple[int, int] | None = None
         self._targets: dict[str, tuple[object, Target, int]] = {}  # and when each was last used
         self._frame = 0
+        self._files = game.files
         self._resources: dict[object, Any] = {}
         with registry.blaming():
             self.passes: list[Pass] = [s.target(game, self) for s in registry[Role.PASS].values()]
@@ -80,6 +81,8 @@ class Renderer:
             painter.look(placement)
             painter.repaint(self.pool, self.atlas)
         self.light, self.wants_headroom, self.extra_lists, self.uniforms = None, False, [], {}
+        for painter in self.painters:
+            self.uniforms |= painter.uniforms
         layers = self._gathering.by_layer()
         with self.game.program.registry.blaming():
             for each in self.passes:
@@ -95,12 +98,15 @@ class Renderer:
         )
 
     def _clear_if_cluttered(self) -> None:
+        files, self._files = self._files, self.game.files
         if self._limits is None:
             return
-        atlas_is_full = len(self.atlas.pages) > self._limits[1]
+        is_outdated = files is not self._files and not files <= self._files
+        atlas_is_full = is_outdated or len(self.atlas.pages) > self._limits[1]
         if atlas_is_full or self.pool.size > self._limits[0]:
             self.pool, self._limits = Pool(self.context), None
-            self.atlas = Atlas(self.context) if atlas_is_full else self.atlas
+            if atlas_is_full:
+                self.atlas, self._resources = Atlas(self.context), {}
             for painter in self.painters:
                 painter.forget()
 
@@ -193,9 +199,15 @@ class Renderer:
 
     def _draw_layer(self, number: int, target: Target, look: Look) -> None:
         layer = self.placement.layers[number]
-        self.draw_quads(
-            self.lists[number], target, look, layer.takes_light, view=self.view_of(layer)
-        )
+        x, y, zoom, angle = self.view_of(layer)
+        for across, down in copies(
+            layer, (x, y, zoom, angle), self.size, self.game.time - self.lag
+        ):
+            uniforms = {
+                "view": (x - across, y - down, zoom, angle),
+                "is_copy": bool(across or down),
+            }
+            self.draw_quads(self.lists[number], target, look, layer.takes_light, **uniforms)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and turn, as view.glsl takes them."""
@@ -242,7 +254,7 @@ class Renderer:
         placement, light = self.placement, self.light if is_lit and look is Look.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
         uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
-        uniforms["headroom"] = target.headroom
+        uniforms["headroom"], uniforms["now"] = target.headroom, self.game.time - self.lag
         if light:
             uniforms["light"] = light.sampled(smoothly=light.size != self.screen.size)
         self.context.enable_only(self.context.BLEND)

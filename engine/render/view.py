@@ -1,9 +1,14 @@
 """What part of the world is shown, and where in the window."""
 
+import itertools
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.language.elements import Layer
+
+_MOST_COPIES = 32  # each way; each is a draw call
 
 
 @dataclass
@@ -26,6 +31,24 @@ class View:
         x += (self.centre[0] - self.step[0] * rewind - x) * layer.parallax
         y += (self.centre[1] - self.step[1] * rewind - y) * layer.parallax
         return (x, y), self.zoom, self.angle - self.turn * rewind
+
+
+def copies(
+    layer: Layer, view: tuple[float, ...], size: tuple[int, int], time: float
+) -> Iterable[tuple[float, ...]]:
+    """How far each copy of a layer is shifted. What is on it may stick out by half a repeat."""
+    *centre, zoom, angle = view
+    shifts = []
+    for middle, side, period, drift in zip(centre, size, layer.repeat, layer.drift, strict=True):
+        if not period:
+            shifts.append([0.0])
+            continue
+        half = min((math.hypot(*size) if angle else side) / 2 / zoom, _MOST_COPIES / 2 * period)
+        shift = drift * time % period
+        first, last = ((middle - shift + reach) / period for reach in (-half, half))
+        numbers = range(math.ceil(first - 1.5), math.floor(last + 0.5) + 1)
+        shifts.append([shift + number * period for number in numbers])
+    return itertools.product(*shifts)
 
 
 class Letterbox(NamedTuple):

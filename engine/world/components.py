@@ -149,6 +149,10 @@ class Store:
     def has(self, row: int) -> bool:
         return row < len(self.views) and self.views[row] is not None
 
+    def having(self, index: Index) -> Any:
+        self.present.reserve(len(self._serials.array))
+        return self.present.array[index]
+
     def all_have(self, index: Index) -> bool:
         self.reserve(len(self._serials.array))
         return bool(self.present.array[index].all())

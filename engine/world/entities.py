@@ -1,6 +1,6 @@
 """An entity as the engine keeps it (`Record`), and as games and plugins hold it (`Entity`)."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,7 @@ class Archetype:
     components: tuple[str, ...] = ("transform",)
     variables: Mapping[str, str] = field(default_factory=dict)  # name: column
     constants: Mapping[str, Any] = field(default_factory=dict)  # column: stored value
+    states: Collection[str] = ()
     rules: Mapping[str, list[Any]] = field(default_factory=dict)  # by event
 
 
@@ -89,7 +90,7 @@ class Record:
 
     def get(self, name: str) -> Any:
         """What `entity.name` is in an expression. The name may be `component.field`."""
-        if column := self._column(name):
+        if column := self.column(name):
             return column.kind.to_expression(column.cells[self.row])
         if "." in name:
             head, _, rest = name.partition(".")
@@ -110,7 +111,7 @@ class Record:
         raise self._lacks(name)
 
     def set(self, name: str, value: Any, place: Place) -> None:
-        if column := self._column(name):
+        if column := self.column(name):
             if column.kind.type is Type.ANY and name in self.archetype.variables:
                 value = keeping_type(name, column.cells[self.row], value)
             column.set(self.row, value, place)
@@ -122,7 +123,7 @@ class Record:
         else:
             raise self._lacks(name)
 
-    def _column(self, name: str) -> Column | None:
+    def column(self, name: str) -> Column | None:
         if self.row is GONE:
             raise self.absence()
         variables = self.archetype.variables

@@ -100,3 +100,21 @@ def ancestors(world: "World", rows: Index) -> list[tuple[Rows, Rows]]:
             generations.append((nested, parents))
             parents = world.parents.array[parents]
     return generations
+
+
+def places_of(world: "World", rows: Index) -> Any:
+    """In the world, as complex numbers."""
+    pose = poses(world, rows)
+    return pose.x + 1j * pose.y
+
+
+def in_parents_terms(world: "World", rows: Rows, vectors: Any) -> Any:
+    """Complex vectors of the world, as each row's own `x` and `vx` would hold them."""
+    parents = world.parents.array[rows]
+    if len(nested := np.flatnonzero(parents >= 0)):
+        pose, vectors = poses(world, parents[nested]), vectors.copy()
+        own = vectors[nested] * np.exp(-1j * np.radians(pose.angle))
+        vectors[nested] = (own.real * pose.mirror + 1j * own.imag) / np.where(
+            pose.scale, pose.scale, np.inf
+        )
+    return vectors

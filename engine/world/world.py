@@ -1,7 +1,7 @@
 """All the entities of one game: making them, finding them and taking them away."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -59,6 +59,7 @@ class World:
         self.serials = Column("serial", Whole())
         self.parents = Column("parent", Whole())  # a row, or -1
         self.streams = Column("stream", _Bits())
+        self.states = Column("state", Whole())  # the number of the one it is in, or 0
         # How far x, y and angle moved in the last tick. A teleport is no part of it.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
         self.stores = {spec.name: Store(spec, self.serials, place) for spec in components}
@@ -76,6 +77,7 @@ class World:
         self.nested = Group(self.serials)
         self.nested_names: set[str] = set()
         self.dying: list[Record] = []
+        self.sweepers: list[Callable[[list[Record]], None]] = []  # told of each removal, before it
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
         self._free_rows: list[int] = []
         self._capacity = 0
@@ -133,7 +135,7 @@ class World:
         self.records += [None] * fresh
         if top + fresh > self._capacity:
             self._capacity = max(64, top + fresh + top // 2)
-            for column in (self.serials, self.parents, self.streams, *self.steps):
+            for column in (self.serials, self.parents, self.streams, self.states, *self.steps):
                 column.reserve(self._capacity)
             self.transform.reserve(self._capacity)
         return [*rows, *range(top, top + fresh)]
@@ -259,6 +261,8 @@ class World:
         dying, self.dying = self.dying, []
         if not dying:
             return
+        for sweeper in self.sweepers:
+            sweeper(dying)
         for store, rows in self._holders(dying):
             for view in store.views[rows]:
                 view._row = GONE
@@ -267,6 +271,7 @@ class World:
         index = np.array(rows)
         for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
             column.fill(index, 0.0)
+        self.states.array[index] = 0
         if nested := [record.row for record in dying if record.parent]:
             self.nested.remove(nested)
         for record in dying:

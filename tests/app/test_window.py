@@ -99,7 +99,7 @@ def screen():
 
 def test_keys_start_pong_move_a_paddle_and_quit(screen):
     def paddle_y():
-        rows = np.flatnonzero(screen.grab()[:600, 48, 2] >= 0xF0)
+        rows = np.flatnonzero((screen.grab()[:600, 48, 1:] >= (0xC9, 0xF0)).all(axis=1))
         return round(rows.mean() + 0.5) if len(rows) > 80 else None
 
     def shows_the_title():

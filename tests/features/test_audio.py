@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -50,23 +51,104 @@ def test_a_damaged_file_is_refused_at_load(mistakes, write):
     assert "'bad.wav' is damaged" in mistakes('<on event="tick"><play file="bad.wav"/></on>')[0]
 
 
-def test_two_thousand_sounds_share_a_few_voices(load):
+@pytest.fixture
+def speaking(load):
     import pyglet
 
     pyglet.options.shadow_window, pyglet.options.audio = False, ("silent",)
     from engine.features.audio.speaker import Speaker
 
-    game = load(
+    speakers = []
+
+    def speaking(*arguments):
+        game = load(*arguments)
+        speakers.append(Speaker(game))
+        return game, speakers[-1]
+
+    yield speaking
+    for speaker in speakers:
+        speaker.close()
+
+
+def run(game, speaker, ticks):
+    for _ in range(ticks):
+        game.step()
+        speaker.update(game.dt)
+
+
+def test_two_thousand_sounds_share_a_few_voices(speaking):
+    game, speaker = speaking(
         '<on event="tick"><repeat count="10"><play sound="s" speed="{1 + tick / 100}"/></repeat></on>',
         '<sound name="s" seconds="20"/>',
     )
-    speaker, requests = Speaker(), game.resource(Requests)
     for _ in range(200):
-        game.step()
-        speaker.play(requests)
-        requests.clear()
+        run(game, speaker, 1)
         assert len(speaker.voices) <= 16
-    assert [voice.pitch for voice in speaker.voices] == [2.99] * 6 + [3] * 10
-    speaker.close()
+    assert [voice.player.pitch for voice in speaker.voices] == [2.99] * 6 + [3] * 10
     game.step(200)
-    assert len(requests) == 16
+    assert len(game.resource(Requests)) == 16
+
+
+TUNES = '<sound name="a" seconds="9"/><sound name="b" pitch="880" seconds="9"/>'
+
+
+def test_music_cross_fades_at_even_power_and_goes_on_through_a_restart(speaking):
+    game, speaker = speaking(
+        """<on event="start"><music sound="{game.tune}" fade="0"/></on>
+        <on event="timer" after="1"><set name="game.tune" to="'b'"/><music sound="b" fade="2"/></on>
+        <on event="timer" after="4"><music fade="0.5"/></on>""",
+        TUNES + '<var name="tune" value="a"/>',
+    )
+    run(game, speaker, 89)
+    old, new = (track.player for track in speaker.tracks)
+    assert (old.volume, new.volume) == pytest.approx((np.cos(np.pi / 8), np.sin(np.pi / 8)))
+    run(game, speaker, 95)
+    game.goto("main")
+    run(game, speaker, 100)
+    assert [(track.player, track.player.volume) for track in speaker.tracks] == [(new, 1)]
+    run(game, speaker, 175)
+    assert not speaker.tracks
+
+
+@pytest.mark.parametrize("suffix", ["wav", "ogg", "flac"])
+def test_music_streams_from_its_file_and_loops_with_no_gap(load, write, suffix):
+    name = write((SOUNDS / f"a440.{suffix}").read_bytes(), f"tune.{suffix}")
+    sound = load(top=f'<sound name="s" file="{name}" volume="0.5"/>').declared(Sound)["s"]
+    once = np.concatenate(list(sound.stream(loop=False)))
+    looped = np.concatenate(list(itertools.islice(sound.stream(loop=True), 12)))
+    assert np.array_equal(once, sound.samples())
+    assert np.array_equal(looped[: 3 * len(once)], np.tile(once, (3, 1)))
+
+
+def test_volume_groups_reach_what_is_already_playing(speaking):
+    game, speaker = speaking(
+        """<on event="start"><music sound="a" fade="0"/><play sound="b" volume="0.5"/></on>
+        <on event="timer" after="0.1"><volume to="0.5"/><volume group="music" to="volume() / 2"/></on>""",
+        TUNES,
+    )
+    run(game, speaker, 10)
+    assert (speaker.tracks[0].player.volume, speaker.voices[0].player.volume) == (0.125, 0.25)
+
+
+def test_pitch_varies_without_touching_the_games_chance(speaking, load):
+    scene, top = '<on event="tick"><play sound="s"/></on>', '<sound name="s" seconds="9" vary="2"/>'
+    (game, speaker), silent = speaking(scene, top), load(scene, top)
+    run(game, speaker, 16)
+    silent.step(16)
+    semitones = np.log2([voice.player.pitch for voice in speaker.voices]) * 12
+    assert len(set(semitones)) == 16 and abs(semitones).max() <= 2
+    assert game.state_hash() == silent.state_hash()
+
+
+def test_a_sound_comes_from_where_its_entity_is_in_the_view(speaking):
+    game, speaker = speaking(
+        """<entity x="1000"><camera zoom="2"/></entity><repeat count="4" as="i">
+        <entity x="{[1000, 900, 1300, 1600][i]}"><on event="start"><play sound="s"/></on></entity></repeat>""",
+        '<sound name="s" reach="1000"/>',
+    )
+    requests = list(game.resource(Requests))
+    assert [(r.pan, round(r.volume, 6)) for r in requests] == [(0, 1), (-0.375, 0.8), (0.75, 0.4)]
+    left, right = abs(
+        np.frombuffer(speaker.samples(requests[0].sound, 3), np.int16).reshape(-1, 2)
+    ).max(0)
+    assert left / right == pytest.approx(0.25, abs=1e-3)

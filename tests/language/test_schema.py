@@ -22,7 +22,9 @@ def test_everything_is_described():
     for role in set(Role) - {Role.SYSTEM, Role.DRAWABLE, Role.PASS, Role.SETTINGS}:
         for spec in registry[role].values():
             assert spec.doc, spec.name
-            assert role is Role.FUNCTION or spec.field_docs.keys() >= spec.fields.keys(), spec.name
+            assert role is Role.FUNCTION or spec.field_docs.keys() >= spec.attributes.keys(), (
+                spec.name
+            )
 
 
 @pytest.mark.parametrize("path", GAMES, ids=lambda path: path.name)

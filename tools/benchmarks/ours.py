@@ -42,6 +42,22 @@ def sprites(n):
     return frames(load("sprites", n))
 
 
+def moving_sprites(n):
+    return frames(load("sprites", n), warm=30, frames=120)
+
+
+def animated_sprites(n):
+    return frames(load("animated", n), warm=30, frames=120)
+
+
+def particles(n):
+    return frames(load("particles", n), warm=30)
+
+
+def characters(n):
+    return frames(load("characters", n))
+
+
 def bullets(n):
     return frames(load("bullets", n), warm=125)
 

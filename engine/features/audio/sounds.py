@@ -1,17 +1,23 @@
 """Declaring sounds, and asking for them."""
 
+import itertools
 from collections import deque
-from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
 
 from engine.declare.kinds import File, FileKind, Fraction, Name, Number, Reference, Several
 from engine.declare.marks import action, declaration
 from engine.errors import Invalid
 from engine.features.audio import waves
+from engine.features.camera import off_middle
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
+from engine.world.entities import record
 
 VOICES = 16
+_WIDEST_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
+Group = Literal["effects", "music", "ambience", "voice", "interface"]
 SoundFile = Annotated[File, FileKind("sound file", waves.inspect)]
 Pitches = Annotated[tuple[float, ...], Several(waves.Pitch(0, 20_000), label="hertz or notes")]
 
@@ -34,6 +40,12 @@ class Sound:
     """A tone's whole length."""
     volume: Fraction = 1
     """How loud it is."""
+    group: Group = "effects"
+    """The group whose `<volume>` it follows, when `<play>` plays it."""
+    vary: Annotated[float, Number(0, 24)] = 0
+    """Semitones by which each playing may be higher or lower, at random."""
+    reach: Annotated[float, Number(1)] | None = None
+    """How far from the middle of the view an entity can be heard playing it. Any when absent."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -41,6 +53,20 @@ class Sound:
             raise Invalid(f"'{min(of_tones)}' describes a tone, so it does not go with 'file'.")
         if fields.get("pitch") == ():
             raise Invalid("'pitch' is empty.")
+
+    @property
+    def key(self) -> tuple[str, Path | None]:
+        return self.name, self.file.path if self.file else None
+
+    def stream(self, loop: bool) -> Iterator[Any]:
+        """Its samples, a few at a time. A loop has no gap."""
+        data = self.file.path.read_bytes() if self.file else b""
+        tone = None if self.file else self.samples()
+
+        def once() -> Iterable[Any]:
+            return (part * self.volume for part in waves.stream(data)) if data else [tone]
+
+        return itertools.chain.from_iterable(iter(once, None) if loop else [once()])
 
     def samples(self) -> Any:
         if self.file:
@@ -53,6 +79,7 @@ class Request(NamedTuple):
     sound: Sound
     volume: float
     speed: float
+    pan: float
 
 
 class Requests(deque[Request]):
@@ -62,18 +89,28 @@ class Requests(deque[Request]):
         super().__init__(maxlen=VOICES)
 
 
-@action
-class Play:
-    """Plays a sound."""
-
+class Sounded:
     sound: Annotated[str, Reference("sound")] | None = None
     """A declared `<sound>`."""
     file: SoundFile | None = None
     """A sound file, in place of `sound`."""
+
+    def chosen(self, game: Simulation) -> Sound | None:
+        if self.sound:
+            return game.declared(Sound)[self.sound]
+        return Sound(name="", file=self.file) if self.file else None
+
+
+@action
+class Play(Sounded):
+    """Plays a sound."""
+
     volume: Fraction = 1
     """How loud, as a part of the sound's own volume."""
     speed: Annotated[float, Number(0.1, 10)] = 1
     """2 plays it twice as fast, and an octave higher."""
+    pan: Annotated[float, Number(-1, 1)] | None = None
+    """From -1, on the left, to 1. When absent, it follows where `self` is in the view."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -81,5 +118,11 @@ class Play:
             raise Invalid("<play> takes one of 'sound' and 'file'.")
 
     def run(self, game: Simulation, context: Context) -> None:
-        sound = game.declared(Sound)[self.sound] if self.sound else Sound(name="", file=self.file)
-        game.resource(Requests).append(Request(sound, self.volume, self.speed))
+        if (sound := self.chosen(game)) is None:
+            return
+        away = 0j if context.entity is None else off_middle(game, record(context.entity))
+        pan = min(max(2 * away.real / game.size[0], -1), 1) * _WIDEST_PAN
+        volume = self.volume * (max(1 - abs(away) / sound.reach, 0) if sound.reach else 1)
+        if volume:
+            request = Request(sound, volume, self.speed, pan if self.pan is None else self.pan)
+            game.resource(Requests).append(request)

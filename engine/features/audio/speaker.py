@@ -1,17 +1,23 @@
-"""Plays requested sounds through pyglet, on a bounded number of voices."""
+"""Plays what a game asks for through pyglet, on a bounded number of voices."""
 
-import io
+import math
 import os
-import wave
-from collections.abc import Iterable
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from engine.features.audio.sounds import VOICES, Request, Sound
-from engine.features.audio.waves import RATE
+from engine.features.audio import waves
+from engine.features.audio.music import Cue, Desk
+from engine.features.audio.sounds import VOICES, Request, Requests, Sound
+from engine.logic.simulation import Simulation
+
+_PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
+_LARGEST_AHEAD = 300_000  # bytes of a file that is decoded before it is asked for; music is more
 
 
 @cache
@@ -30,46 +36,129 @@ def _media() -> Any:
     return pyglet.media
 
 
+def _pcm(samples: Any) -> bytes:
+    return bytes((np.clip(samples, -1, 1) * 32767).astype(np.int16).data)
+
+
+def _source(chunks: Iterator[bytes]) -> Any:
+    """It is read a little at a time, on pyglet's own thread."""
+    codecs, held = _media().codecs, bytearray()
+
+    def read(count: int, *_: Any) -> Any:
+        while len(held) < count and (chunk := next(chunks, None)):
+            held.extend(chunk)
+        data = bytes(held[: int(count) // 4 * 4])
+        del held[: len(data)]
+        return codecs.AudioData(data, len(data)) if data else None
+
+    source = codecs.StreamingSource()
+    source.audio_format, source.get_audio_data = codecs.AudioFormat(2, 16, waves.RATE), read
+    source.seek = lambda _: None  # a player winds back what has ended, and would raise
+    return source
+
+
+@dataclass(eq=False)
+class Voice:
+    player: Any
+    group: str
+    level: float
+    cue: Cue | None = None  # for music; None once it is fading out
+    faded: float = 1  # how far in
+    fade: float = 0  # seconds
+
+
 class Speaker:
     """Make it after pyglet's options are set. With no device, pyglet plays in silence."""
 
-    def __init__(self) -> None:
-        self.voices: list[Any] = []  # oldest first
-        self._sources: dict[Any, Any] = {}
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.desk = game, game.resource(Desk)
+        self.voices: list[Voice] = []  # oldest first
+        self.tracks: list[Voice] = []
+        self._cues: dict[str, Cue] = {}
+        self._samples: dict[tuple[Any, int], bytes] = {}
+        self._files: set[Path] | None = None
 
-    def prepare(self, sounds: Iterable[Sound]) -> None:
-        """Opens the device and decodes the sounds, so that neither holds up play later."""
-        for sound in sounds:
-            self.source(sound)
+    def update(self, seconds: float) -> None:
+        if self._files is not self.game.files:
+            self._prepare()
+        requests = self.game.resource(Requests)
+        while requests:
+            self._play(requests.popleft())
+        for group, cue in self.desk.cues.items():
+            if cue is not self._cues.get(group):
+                self._cross_fade(group, cue)
+        for track in list(self.tracks):
+            change = seconds / track.fade if track.fade else 1
+            track.faded = min(max(track.faded + (change if track.cue else -change), 0), 1)
+            if track.player.source is None or not (track.cue or track.faded):
+                self._silence(track, self.tracks)
+        for voice in (*self.voices, *self.tracks):
+            if voice.player.volume != (volume := self._volume(voice)):
+                voice.player.volume = volume
 
-    def play(self, requests: Iterable[Request]) -> None:
-        for sound, volume, speed in requests:
-            source = self.source(sound)
-            finished = [voice for voice in self.voices if voice.source is None]
-            for voice in finished or self.voices[: len(self.voices) // VOICES]:
-                self._silence(voice)
-            voice = _media().Player()
-            voice.volume, voice.pitch = volume, speed
-            voice.queue(source)
-            voice.play()
-            self.voices.append(voice)
+    def _prepare(self) -> None:
+        """Decodes the scene's sounds, so that none holds up play later, and frees the others."""
+        files = self._files = self.game.files
+        self._samples = {k: s for k, s in self._samples.items() if k[0][1] in (None, *files)}
+        for sound in self.game.declared(Sound).values():
+            path = sound.file and sound.file.path
+            if (
+                (path in files and path.stat().st_size < _LARGEST_AHEAD)
+                if path
+                else sound.seconds < 3
+            ):
+                _media()
+                self.samples(sound, 0)
 
-    def source(self, sound: Sound) -> Any:
-        key = sound.name or (sound.file and sound.file.path)
-        if key not in self._sources:
-            file = io.BytesIO()
-            with wave.open(file, "wb") as writer:
-                writer.setparams((2, 2, RATE, 0, "NONE", ""))
-                writer.writeframes((np.clip(sound.samples(), -1, 1) * 32767).astype(np.int16).data)
-            file.seek(0)
-            self._sources[key] = _media().load("sound.wav", file, streaming=False)
-        return self._sources[key]
+    def samples(self, sound: Sound, side: int) -> bytes:
+        if (sound.key, side) not in self._samples:
+            if side:
+                middle = np.frombuffer(self.samples(sound, 0), np.int16).reshape(-1, 2) / 32767
+                samples = middle * np.minimum(1 + np.array([-side, side]) / _PAN_STEPS, 1)
+            else:
+                samples = sound.samples()
+            self._samples[sound.key, side] = _pcm(samples)
+        return self._samples[sound.key, side]
+
+    def _volume(self, voice: Voice) -> float:
+        """The sine keeps the power of a cross-fade even."""
+        return voice.level * self.desk.gain(voice.group) * math.sin(voice.faded * math.pi / 2)
+
+    def _start(self, voice: Voice, chunks: Iterator[bytes], among: list[Voice]) -> None:
+        voice.player.volume = self._volume(voice)
+        voice.player.queue(_source(chunks))
+        voice.player.play()
+        among.append(voice)
+
+    def _play(self, request: Request) -> None:
+        sound, volume, speed, pan = request
+        finished = [voice for voice in self.voices if voice.player.source is None]
+        for voice in finished or self.voices[: len(self.voices) // VOICES]:
+            self._silence(voice, self.voices)
+        voice = Voice(_media().Player(), sound.group, volume)
+        voice.player.pitch = speed * 2 ** (random.uniform(-1, 1) * sound.vary / 12)
+        self._start(voice, iter([self.samples(sound, round(pan * _PAN_STEPS))]), self.voices)
+
+    def _cross_fade(self, group: str, cue: Cue) -> None:
+        self._cues[group], is_playing = cue, False
+        for track in (track for track in self.tracks if track.group == group and track.cue):
+            assert track.cue and track.cue.sound
+            if is_playing := bool(cue.sound and cue.sound.key == track.cue.sound.key):
+                track.level = cue.volume
+            else:
+                track.cue, track.fade = None, cue.fade
+        if cue.sound and not is_playing:
+            if len(self.tracks) == VOICES:
+                self._silence(min(self.tracks, key=lambda track: bool(track.cue)), self.tracks)
+            track = Voice(_media().Player(), group, cue.volume, cue, float(not cue.fade), cue.fade)
+            self._start(track, map(_pcm, cue.sound.stream(cue.loop)), self.tracks)
 
     def close(self) -> None:
-        for voice in list(self.voices):
-            self._silence(voice)
+        for among in (self.voices, self.tracks):
+            for voice in list(among):
+                self._silence(voice, among)
 
-    def _silence(self, voice: Any) -> None:
-        self.voices.remove(voice)
-        voice.pause()
-        voice.delete()
+    def _silence(self, voice: Voice, among: list[Voice]) -> None:
+        among.remove(voice)
+        voice.player.pause()
+        voice.player.delete()

@@ -1,11 +1,13 @@
 """Samples, from files or from a description of a tone. All are stereo floats at one rate."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from engine.declare.assets import asset
 from engine.declare.kinds import Number, Place
 from engine.errors import Invalid
 
@@ -62,6 +64,7 @@ def _undecodable(path: Path) -> Invalid:
     return Invalid(f"'{path.name}' is damaged, or is not WAV, Ogg Vorbis, MP3 or FLAC.")
 
 
+@asset
 def inspect(path: Path) -> None:
     """Decodes only the start, so that long music loads quickly."""
     import miniaudio
@@ -80,3 +83,11 @@ def decode(path: Path) -> Any:
     except (miniaudio.MiniaudioError, OSError):
         raise _undecodable(path) from None
     return np.frombuffer(sound.samples, np.float32).reshape(-1, 2)
+
+
+def stream(data: bytes) -> Iterator[Any]:
+    import miniaudio
+
+    for part in miniaudio.stream_memory(data, miniaudio.SampleFormat.FLOAT32, 2, RATE, 8192):
+        if len(part):
+            yield np.frombuffer(part, np.float32).reshape(-1, 2)

@@ -47,7 +47,9 @@ class Snippet:
         code = re.sub(r"#\s*(?:version|extension)[^\n]*|\bprecision\s[^;]*;", _blank, code)
         code = re.sub(r"(?<=#if 0\n)(?:(?!#\s*(?:if|el|endif)).)*", _blank, code, flags=re.S)
         outline = _outermost(re.sub(r"#[^\n]*", _blank, code))
-        self._globals = set(re.findall(r"(?:\w\s+|[,\]]\s*)(\w+)\s*(?=[(;=,{]|\[\s*\]\s*[;=,])", outline))
+        self._globals = set(
+            re.findall(r"(?:\w\s+|[,\]]\s*)(\w+)\s*(?=[(;=,{]|\[\s*\]\s*[;=,])", outline)
+        )
         self._globals |= set(re.findall(r"#\s*define\s+(\w+)", code))
         if not re.search(r"\bvec4\s+effect\s*\(", outline):
             raise Invalid(

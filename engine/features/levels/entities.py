@@ -7,13 +7,14 @@ import numpy as np
 
 from engine.errors import GameError, Invalid, Report, suggest
 from engine.features.levels import forms, labels
-from engine.features.levels.drawing import Item, as_mistakes
 from engine.features.levels.forms import element, override
-from engine.features.levels.labels import Label, Vocabulary, combined, value_of
+from engine.features.levels.labels import Vocabulary
 from engine.features.levels.pieces import OF_TERRAIN, gather, give_drawing, terrain_pieces
-from engine.features.levels.space import Matrix, moved, placing, turn_of
 from engine.features.levels.templates import Contents
 from engine.features.outlines import FORMS
+from engine.features.svg.labels import Label, Setting, combined, value_of
+from engine.features.svg.reader import Item, as_mistakes
+from engine.features.svg.space import Matrix, moved, placing, turn_of
 from engine.language.markup import Element
 
 _OF_A_WHOLE = ("template", "name", "route")  # on a group, these make it one entity
@@ -239,7 +240,7 @@ def _line(item: Item) -> tuple[Any, bool]:
     return lines[0]
 
 
-def _set_field(entity: Element, tag: str, name: str, setting: labels.Setting) -> None:
+def _set_field(entity: Element, tag: str, name: str, setting: Setting) -> None:
     component = next((child for child in entity.children if child.tag == tag), None)
     if component is None:
         entity.children.append(component := element(tag, setting.origin, {}))

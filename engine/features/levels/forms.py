@@ -9,8 +9,8 @@ import shapely
 
 from engine.declare.values import LONGEST
 from engine.errors import Origin
-from engine.features.levels.labels import Setting
-from engine.features.levels.space import Area, Matrix, turn_of
+from engine.features.svg.labels import Setting
+from engine.features.svg.space import Area, Matrix, turn_of
 from engine.geometry.outline import polygons
 from engine.language.markup import Element
 

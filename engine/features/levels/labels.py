@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeAlias
 
 from engine.declare.kinds import NOWHERE, Bool, Choice
-from engine.errors import Invalid, Origin, Report, suggest, unknown
-from engine.features.levels.document import Node
+from engine.errors import Invalid, Report, suggest, unknown
 from engine.features.levels.templates import contents_of
+from engine.features.svg.document import Node
+from engine.features.svg.labels import Label, Setting, combined
 from engine.language.markup import Element
 from engine.world.components import Transform
 
@@ -26,26 +26,6 @@ _TOKEN = re.compile(
     r"""(?P<key>[\w.-]+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|\{[^}]*\}|\[[^]]*\]|[^\s;]*)"""
     r"|#.*|(?P<word>(?i:one\ way\b)|[\w-]+)"
 )
-
-
-class Setting(NamedTuple):
-    value: str
-    origin: Origin
-    inherited: bool = False
-
-
-Label: TypeAlias = dict[str, Setting]
-
-
-def value_of(label: Label, key: str) -> str:
-    return label[key].value if key in label else ""
-
-
-def combined(outer: Label, inner: Label) -> Label:
-    label = outer | inner
-    if "tags" in outer and "tags" in inner:
-        label["tags"] = inner["tags"]._replace(value=f"{outer['tags'].value} {inner['tags'].value}")
-    return label
 
 
 class Vocabulary:

@@ -26,13 +26,13 @@ class Level:
         self, declared: Mapping[str, Mapping[str, Element]], report: Report
     ) -> list[Element]:
         # Imported here, so that a game with no level does not wait for shapely.
-        from engine.features.levels.document import read_svg
-        from engine.features.levels.drawing import Reader
         from engine.features.levels.entities import Builder
         from engine.features.levels.labels import Vocabulary
-        from engine.features.levels.space import placing
+        from engine.features.svg.document import read_svg
+        from engine.features.svg.reader import Reader
+        from engine.features.svg.space import placing
 
         vocabulary = Vocabulary(declared, report)
-        reader = Reader(read_svg(self.file.path), vocabulary, report)
+        reader = Reader(read_svg(self.file.path), vocabulary.label, report)
         page = reader.page(placing((self.x, self.y), scale=self.scale))
         return Builder(page, vocabulary, reader.unit, report).entities() if page else []

@@ -8,13 +8,13 @@ import shapely
 
 from engine.errors import Invalid
 from engine.features.levels import forms
-from engine.features.levels.areas import filled
-from engine.features.levels.drawing import Item
 from engine.features.levels.forms import element, override
-from engine.features.levels.labels import Label, value_of
-from engine.features.levels.pictures import Picture
-from engine.features.levels.space import Area, Matrix, mapped, placing, turn_of
 from engine.features.levels.templates import Contents
+from engine.features.svg.areas import filled
+from engine.features.svg.labels import Label, value_of
+from engine.features.svg.pictures import Picture
+from engine.features.svg.reader import Item
+from engine.features.svg.space import Area, Matrix, mapped, placing, turn_of
 from engine.language.markup import Element
 
 OF_TERRAIN = ("material", "oneway", "cut", "solid")

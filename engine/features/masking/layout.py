@@ -64,18 +64,3 @@ def group_boxes(
         boxes[at] = np.maximum(boxes[at], boxes[groups.homes[at] // 2])
     boxes[(boxes[:, :2] + boxes[:, 2:] >= 0).any(axis=1)] = 0
     return (boxes.T * signs).astype(int)
-
-
-def pack(widths: Any, heights: Any, least_width: int) -> tuple[Any, tuple[int, int]]:
-    """Shelves rectangles. Gives their top left corners as (n, 2), and the room that they take."""
-    room = max(least_width, widths.max(), int(math.sqrt(widths @ heights)))
-    order = np.argsort(-heights, kind="stable")
-    corners, x, y, tallest = [], 0, 0, 0
-    for width, height in zip(widths[order].tolist(), heights[order].tolist(), strict=True):
-        if x + width > room:
-            x, y, tallest = 0, y + tallest, 0
-        corners.append((x, y))
-        x, tallest = x + width, max(tallest, height)
-    placed = np.empty((len(order), 2), int)
-    placed[order] = corners
-    return placed, (int((placed[:, 0] + widths).max()), y + tallest)

@@ -8,8 +8,9 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.masking.components import Mask, MaskOutlines, Matte
 from engine.features.masking.groups import Groups
-from engine.features.masking.layout import group_boxes, pack
+from engine.features.masking.layout import group_boxes
 from engine.features.masking.sorting import Sorting
+from engine.geometry.boxes import pack
 from engine.logic.simulation import Simulation
 from engine.render.drawlist import Gathering, QuadList
 from engine.render.painters import Items

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.assets import asset
 from engine.declare.kinds import File, FileKind
 from engine.errors import Invalid
+from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
-from engine.render.figures import Figure, Mode, image_quad
+from engine.render.figures import Figure, Mode, Pool, framed, image_quads
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,14 +29,9 @@ MAPS = {
 }
 
 
+@asset
 def read_image(path: Path) -> "Image":
     """With premultiplied alpha."""
-    status = path.stat()
-    return _decode(path, status.st_mtime_ns, status.st_size)
-
-
-@lru_cache(maxsize=32)
-def _decode(path: Path, *version: int) -> "Image":
     from PIL import Image, ImageOps
 
     try:
@@ -88,12 +85,10 @@ def paths_of(files: Iterable[File | None]) -> Maps:
     return tuple(file.path if file else None for file in files)
 
 
-def check_maps(fields: Mapping[str, Any], image_field: str) -> None:
+def check_maps(fields: Mapping[str, Any], image: Path) -> None:
     for name in MAPS.keys() & fields.keys():
-        if image_field not in fields:
-            raise Invalid(f"'{name}' goes with a '{image_field}'.")
-        if ... not in (fields[image_field], fields[name]) and fields[name]:
-            _read_map(fields[name].path, fields[image_field].path)
+        if fields[name] not in (..., None):
+            _read_map(fields[name].path, image)
 
 
 def _read_map(path: Path, of: Path) -> "Image":
@@ -117,47 +112,85 @@ def checked_region(path: Path, region: Region | None) -> Region:
     return left, top, across, down
 
 
+class Frame(NamedTuple):
+    region: Region
+    size: tuple[int, int]  # before it was trimmed
+    corner: tuple[int, int] = (0, 0)  # of what is left, within that
+    is_turned: bool = False  # it lies a quarter turn clockwise on the image
+    is_empty: bool = False
+
+
 @dataclass(frozen=True)
 class Cutting:
+    """Frames of one image, which stay together on one page of the atlas."""
+
     path: Path
-    region: Region
+    frames: tuple[Frame, ...]
     maps: Maps = ()
     repeats: bool = False
 
-    def figure(self, atlas: Atlas, width: float, height: float, smooth: bool = True) -> Figure:
-        """Centred. A negative height turns it upside down."""
-        spot, (levels, palette) = atlas.get(self, self._planes)
-        density = min(self.region[2] / (width or 1), self.region[3] / abs(height or 1))
-        first_color = 0 if palette is None else atlas.palette(palette)
-        header = (Mode.SMOOTH if smooth else Mode.PIXELS, density, len(levels) - 1, first_color)
-        area = (-width / 2, -height / 2, width, height)
-        quads = [image_quad(header, area, (spot.x + x, spot.y + y, w, h)) for x, y, w, h in levels]
-        return Figure(np.array(quads), spot.page, shown=1)
+    @classmethod
+    def whole(cls, path: Path, maps: Maps = (), repeats: bool = False) -> "Cutting":
+        """One that repeats has its corner at the origin, and any other its middle."""
+        size = read_image(path).size
+        return cls(path, (Frame((0, 0, *size), (0, 0) if repeats else size),), maps, repeats)
 
-    def _planes(self) -> tuple[dict[str, Any], tuple[list[Region], Any]]:
+    def figure(self, atlas: Atlas, across: float, down: float, smooth: bool = True) -> Figure:
+        """Centred, and stretched by these factors. A negative one turns it upside down."""
+        spot, (places, palette) = atlas.get(self, self._planes)
+        first_color = 0 if palette is None else atlas.palette(palette)
+        mode, density = Mode.SMOOTH if smooth else Mode.PIXELS, 1 / (max(across, abs(down)) or 1)
+        stride, quads = max(map(len, places)), []
+        for frame, levels in zip(self.frames, places, strict=True):
+            corner = np.subtract(frame.corner, np.divide(frame.size, 2))
+            area = np.append(corner, levels[0, 2:] * (not frame.is_empty)) * ([across, down] * 2)
+            header = mode, density, len(levels) - 1, first_color
+            levels = np.resize(levels, (stride, 4)) + np.array([spot.x, spot.y, 0, 0])
+            quads.append(image_quads(header, area, levels))
+        return Figure(framed(np.array(quads)) if quads[1:] else quads[0], spot.page, shown=1)
+
+    def texture(self, pool: Pool, atlas: Atlas, across: float, down: float) -> tuple[int, int]:
+        """The quad by which others refer to it, and its page."""
+        make = partial(self.figure, atlas, across, down)
+        first, _ = pool.span((self, across, down), "normal", make)
+        return first, int(pool.states[first, 0])
+
+    def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         image = read_image(self.path)
-        colors, places = self._levels(image)
+        colors, places = self._laid_out(image)
         planes, palette = {"colors": colors}, None
         if any(self.maps) and image.info["has_palette"]:  # maps cost memory, so this wins some back
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
             planes = {"indexes": _nearest(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
-                levels = self._levels(_read_map(path, self.path))[0]
+                levels = self._laid_out(_read_map(path, self.path))[0]
                 clear = 1 - levels[..., 3:] / 255
                 values = levels[..., : len(neutral)] + clear * neutral
                 planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
         return planes, (places, palette)
 
-    def _levels(self, whole: "Image") -> tuple[Any, list[Region]]:
-        """The region at full size, half size and so on, in one block, and where each lies.
+    def _laid_out(self, whole: "Image") -> tuple[Any, list[Any]]:
+        cuts = {frame: self._levels(whole, frame) for frame in dict.fromkeys(self.frames)}
+        heights, widths = np.transpose([block.shape[:2] for block, _ in cuts.values()])
+        corners, (width, height) = pack(widths, heights, 0)
+        sheet, places = np.zeros((height, width, 4), np.uint8), {}
+        for (frame, (block, levels)), (x, y) in zip(cuts.items(), corners, strict=True):
+            sheet[y : y + block.shape[0], x : x + block.shape[1]] = block
+            places[frame] = np.add(levels, (x, y, 0, 0))
+        return sheet, [places[frame] for frame in self.frames]
+
+    def _levels(self, whole: "Image", frame: Frame) -> tuple[Any, list[Region]]:
+        """The frame at full size, half size and so on, in one block, and where each lies.
 
         Each has its own edge repeated around it, so no filtering can bring in a neighbour.
         """
         from PIL import Image
 
-        left, top, width, height = self.region
+        left, top, width, height = frame.region
         images = [whole.crop((left, top, left + width, top + height))]
+        if frame.is_turned:
+            images, width, height = [images[0].transpose(Image.Transpose.ROTATE_90)], height, width
         while max(images[-1].size) > 1:
             half = ((images[-1].width + 1) // 2, (images[-1].height + 1) // 2)
             images.append(images[-1].resize(half, Image.Resampling.BOX))

@@ -4,4 +4,16 @@ from engine.features.terrain.actions import Carve, Fill, material_at
 from engine.features.terrain.ground import Ground, Terrain
 from engine.features.terrain.painter import TerrainPainter
 
-__all__ = ["Carve", "Fill", "Ground", "Terrain", "TerrainPainter", "material_at"]
+# isort: split
+from engine.features.terrain.decals import Decal, DecalPainter  # drawn over terrain
+
+__all__ = [
+    "Carve",
+    "Decal",
+    "DecalPainter",
+    "Fill",
+    "Ground",
+    "Terrain",
+    "TerrainPainter",
+    "material_at",
+]

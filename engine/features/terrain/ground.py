@@ -87,7 +87,7 @@ class Ground:
         self.slabs: dict[int, Slab] = {}  # by row
         self.version = 0  # goes up with every change to a cell
         self.history = 0  # a checksum of every carve
-        self.redrawn: set[Key] = set()  # cleared by the painter
+        self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
         self._last_placed = -1, -1
@@ -182,7 +182,8 @@ class Ground:
             cell.fragments[slab] = fragment
         self.version += 1
         self._untraced.add(key)
-        self.redrawn.add(key)
+        for watcher in self.watchers:
+            watcher.add(key)
 
     def cells_over(self, bounds: Bounds) -> list[Cell]:
         if cell_count(*bounds) > len(self.cells) + 16:

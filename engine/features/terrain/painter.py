@@ -4,13 +4,24 @@ import itertools
 import math
 from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.declare.kinds import pack_color
-from engine.features.sprites.images import MAPS, Cutting, checked_region, paths_of
-from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab, fused, on_border
+from engine.features.sprites.images import MAPS, Cutting, paths_of, read_image
+from engine.features.terrain.cells import (
+    SIDE,
+    Bounds,
+    Cell,
+    Key,
+    Slab,
+    bounds_of,
+    fused,
+    keys_over,
+    on_border,
+)
+from engine.features.terrain.dressing import Trim, trims
 from engine.features.terrain.ground import Ground
 from engine.geometry.outline import polygons
 from engine.logic.simulation import Simulation
@@ -36,6 +47,19 @@ def _showing(area: Any, cover: Any) -> Any:
     return polygons(seen.union(polygons(seen.buffer(_UNDERLAP, quad_segs=1).intersection(hidden))))
 
 
+class _Span(NamedTuple):
+    slab: Slab
+    first: int
+    length: int
+    color: int
+    is_trim: bool = False
+
+
+def _held(quads: Any, page: int, pool: Pool) -> tuple[int, int]:
+    """Most cells beside a carve come out as they were, and so take no more room."""
+    return pool.span((page, hash(quads.tobytes())), "normal", partial(Figure, quads, page))
+
+
 @painter
 class TerrainPainter(Painter):
     def __init__(self, game: Simulation) -> None:
@@ -46,7 +70,11 @@ class TerrainPainter(Painter):
         self._shown: dict[str, list[Cell]] = {}  # by layer
         self._coming: list[tuple[str, Bounds]] = []
         self._meshes: dict[Key, dict[str, list[tuple[Slab, Any]]]] = {}
-        self._spans: dict[Key, dict[str, list[tuple[Slab, int, int]]]] = {}
+        self._trims: dict[Key, dict[str, list[Trim]]] = {}
+        self._spans: dict[Key, dict[str, list[_Span]]] = {}
+        self._redrawn: set[Key] = set()
+        self.ground.watchers.append(self._redrawn)
+        self._is_dressed = any(material.reach for material in self.ground.materials.values())
         self._repaints = 0
         self._restyled = self.ground.store.watch("fill")
         game.world.transform["visible"].watchers.append(self._restyled)
@@ -62,11 +90,16 @@ class TerrainPainter(Painter):
         ground, view = self.ground, placement.view
         ground.place_pieces()
         for row in filter(ground.slabs.__contains__, self._restyled):
-            ground.redrawn |= ground.slabs[row].keys
+            self._redrawn |= ground.slabs[row].keys
         self._restyled.clear()
-        for key in ground.redrawn:
+        for key in self._redrawn:
             self._meshes.pop(key, None)
             self._spans.pop(key, None)
+            for near in (
+                keys_over(*np.add(bounds_of(key), (-1, -1, 1, 1))) if self._is_dressed else ()
+            ):
+                if self._trims.pop(near, None):
+                    self._spans.pop(near, None)
         shown, self._coming = {}, []
         for layer in placement.layers if ground.cells else ():
             (x, y), zoom, angle = view.of_layer(layer, self.size)
@@ -74,13 +107,15 @@ class TerrainPainter(Painter):
             slack = min(math.hypot(*view.step) * abs(layer.parallax), 16 * SIDE) + 2 / zoom
             across, down = (half / 2 / zoom + slack for half in halves)
             box: Any = np.array([x - across, y - down, x + across, y + down])
+            for axis in np.flatnonzero(layer.repeat):
+                box[[axis, axis + 2]] = -layer.repeat[axis] / 2, layer.repeat[axis] * 1.5
             shown[layer.name] = ground.cells_over(tuple(box.tolist()))
             if any(view.step):
                 ahead = box + np.tile(np.sign(view.step), 2) * SIDE
                 self._coming.append((layer.name, tuple(ahead.tolist())))
-        if shown != self._shown or ground.redrawn:
+        if shown != self._shown or self._redrawn:
             self._shown, self._repaints = shown, self._repaints + 1
-        ground.redrawn.clear()
+        self._redrawn.clear()
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         for layer, cells in self._shown.items():
@@ -90,13 +125,28 @@ class TerrainPainter(Painter):
                     spans[layer] = [
                         self._add(*mesh, pool, atlas) for mesh in self._mesh(cell, layer)
                     ]
+                    spans[layer] += [
+                        self._add_trim(t, pool, atlas) for t in self._dress(cell, layer)
+                    ]
                     self._repaints += 1
         # Meshes are made a few at a time ahead of the camera, and not a whole column at once.
         made = 0
         for layer, box in self._coming:
             for cell in self.ground.cells_over(box):
                 if made < _MESHES_AHEAD and layer not in self._meshes.get(cell.key, ()):
-                    made += len(self._mesh(cell, layer))
+                    made += len(self._mesh(cell, layer)) + len(self._dress(cell, layer))
+
+    def _dress(self, cell: Cell, layer: str) -> list[Trim]:
+        def is_shown(slab: Slab) -> bool:
+            visible = self.world.columns["visible"].cells[slab.record.row]
+            return slab.layer == layer and visible and self._color(slab) >> 24 > 0
+
+        if not self._is_dressed:
+            return []
+        found = self._trims.setdefault(cell.key, {})
+        if layer not in found:
+            found[layer] = list(trims(self.ground, cell, is_shown))
+        return found[layer]
 
     def _mesh(self, cell: Cell, layer: str) -> list[tuple[Slab, Any]]:
         import shapely
@@ -119,9 +169,19 @@ class TerrainPainter(Painter):
         meshes[layer] = made
         return made
 
-    def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> tuple[Slab, int, int]:
+    def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> _Span:
         quads[:, 0, 3], page = self._texture(slab, pool, atlas)
-        return slab, *pool.span(object(), "normal", partial(Figure, quads, page))
+        return _Span(slab, *_held(quads, page, pool), self._color(slab))
+
+    def _add_trim(self, trim: Trim, pool: Pool, atlas: Atlas) -> _Span:
+        slab, quads, color, strip = trim
+        page = ANY_PAGE
+        if strip and strip.image:
+            scale = (strip.height + strip.depth) / read_image(strip.image.path).height
+            quads[:, 0, 3], page = Cutting.whole(strip.image.path).texture(
+                pool, atlas, scale, scale
+            )
+        return _Span(slab, *_held(quads, page, pool), pack_color(str(color)), is_trim=True)
 
     def _look_of(self, slab: Slab) -> Hashable:
         place = (slab.record.get(name) for name in ("z", "visible", "parent"))
@@ -134,10 +194,7 @@ class TerrainPainter(Painter):
         if file is None:
             return -1, ANY_PAGE
         maps = paths_of(getattr(slab.material, name) for name in MAPS)
-        cutting = Cutting(file.path, checked_region(file.path, None), maps, repeats=True)
-        size = cutting.region[2] * scale, cutting.region[3] * scale
-        first, _ = pool.span((cutting, scale), "normal", partial(cutting.figure, atlas, *size))
-        return first, int(pool.states[first, 0])
+        return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
 
     def _color(self, slab: Slab) -> int:
         own, material = self.ground.store["fill"].cells[slab.record.row], slab.material
@@ -150,17 +207,23 @@ class TerrainPainter(Painter):
         for number, layer in enumerate(placement.layers):
             cells = self._shown.get(layer.name, ())
             figures = [figure for cell in cells for figure in self._spans[cell.key][layer.name]]
-            figures.sort(key=lambda figure: figure[0].record.serial)
+            # A strip reaches into other cells, so it comes after all the pieces made with its own.
+            newest = {
+                f.slab.batch: f.slab for f in sorted(figures, key=lambda f: f.slab.record.serial)
+            }
+            over = [newest[f.slab.batch] if f.is_trim else f.slab for f in figures]
+            serials = np.array([slab.record.serial for slab in over])
+            order = np.lexsort((np.array([f.is_trim for f in figures]), serials))
+            figures = [figures[at] for at in order]
             if figures:
-                rows: Rows = np.array([slab.record.row for slab, _, _ in figures])
+                rows: Rows = np.array([figure.slab.record.row for figure in figures])
                 entries = [
-                    (self.origin + slab.material.emissive * EMISSIVE, first, self._color(slab), 0)
-                    for slab, first, _ in figures
+                    (self.origin + slab.material.emissive * EMISSIVE, first, color, 0)
+                    for slab, first, _, color, _ in figures
                 ]
-                counts: Any = np.array([count for _, _, count in figures], np.uint32)
+                counts: Any = np.array([figure.length for figure in figures], np.uint32)
                 _, depths, visible = placement.order(rows)
-                serials = self.world.serials.array[rows]
                 found[number] = Items(
-                    np.array(entries, np.uint32), counts * visible, depths, serials, rows
+                    np.array(entries, np.uint32), counts * visible, depths, serials[order], rows
                 )
         return found

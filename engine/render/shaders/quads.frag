@@ -42,6 +42,26 @@ vec4 image_at(vec2 where) { return textureLod(colors, where * atlas_texel, 0.0);
 #endif
 #endif
 
+#if HAS_GRADIENTS
+uniform sampler2D quads;
+
+vec4 along_row(int row, float across) {
+    int first = int(grid.x) + row * int(grid.y);
+    return mix(fetch(quads, first + int(across)), fetch(quads, first + int(ceil(across))), fract(across));
+}
+
+vec4 paint_at(vec2 where) {
+    float lean = grid.w * where.x, room = 1.0 - grid.w * grid.w;
+    if (grid.w >= 0.0) where.x = (sqrt(lean * lean + room * dot(where, where)) - lean) / room;
+    where = clamp(where, 0.0, 1.0) * (grid.yz - 1.0);
+#if HAS_BLENDS
+    return mix(along_row(int(where.y), where.x), along_row(int(ceil(where.y)), where.x), fract(where.y));
+#else
+    return along_row(0, where.x);
+#endif
+}
+#endif
+
 // How much of this pixel a rounded box covers. Exact for upright edges, however close.
 float box_cover(vec2 where, vec2 half_size, float radius) {
     vec2 from = abs(where);
@@ -59,6 +79,12 @@ vec4 painted(vec2 where, out float covered) {
     covered = 1.0;
 #if HAS_IMAGES
     if (is_textured()) color *= image_at(in_atlas(where));
+#endif
+#if HAS_GRADIENTS
+    if (grid.y > 0.0) color *= paint_at(where);
+#endif
+#if HAS_MORPHS
+    color.rgb = color.rgb * (1.0 - wash.a) + wash.rgb * color.a;
 #endif
 #if HAS_POLYGONS
     covered = shown;

@@ -14,6 +14,12 @@ flat VARYING vec4 box;       // in pixels: half size, corner radius, half the st
 #if HAS_POLYGONS
 VARYING float shown;         // how much of the pixel is covered
 #endif
+#if HAS_GRADIENTS
+flat VARYING vec4 grid;      // a paint's first texel, width, height and focus; `at` is then its place
+#endif
+#if HAS_MORPHS
+flat VARYING vec4 wash;      // a colour laid over the drawing's own
+#endif
 #if HAS_INDEXES
 flat VARYING int palette;
 #endif

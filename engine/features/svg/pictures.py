@@ -14,9 +14,9 @@ import shapely
 
 from engine.declare.kinds import FileKind, Place
 from engine.errors import Invalid
-from engine.features.levels.document import Node
-from engine.features.levels.space import Area, Matrix, Viewport, fitting, mapped, placing
 from engine.features.sprites.images import Region, read_image
+from engine.features.svg.document import Node
+from engine.features.svg.space import Area, Matrix, Viewport, fitting, mapped, placing
 
 
 @dataclass(frozen=True)

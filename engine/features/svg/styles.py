@@ -4,7 +4,7 @@ import re
 from typing import TypeAlias
 
 from engine.errors import Report
-from engine.features.levels.document import Document, Node
+from engine.features.svg.document import Document, Node
 
 Style: TypeAlias = dict[str, str]
 

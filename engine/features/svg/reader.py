@@ -1,6 +1,6 @@
-"""Walks an SVG document as a browser would, and gives what it shows in the level's pixels."""
+"""Walks an SVG document as a browser would, and gives what it shows in pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -9,13 +9,13 @@ import shapely
 
 from engine.declare.kinds import LARGEST
 from engine.errors import GameError, Invalid, Problem, Report
-from engine.features.levels import areas, space
-from engine.features.levels.document import DEEPEST, Document, Node
-from engine.features.levels.labels import Label, Vocabulary, combined, value_of
-from engine.features.levels.paints import Paints
-from engine.features.levels.pictures import Picture, picture_of
-from engine.features.levels.space import Area, Matrix, Viewport
-from engine.features.levels.styles import INITIAL, Style, Styles
+from engine.features.svg import areas, space
+from engine.features.svg.document import DEEPEST, Document, Node
+from engine.features.svg.labels import Label, combined, value_of
+from engine.features.svg.paints import Paints
+from engine.features.svg.pictures import Picture, picture_of
+from engine.features.svg.space import Area, Matrix, Viewport
+from engine.features.svg.styles import INITIAL, Style, Styles
 from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import polygons
 
@@ -38,6 +38,7 @@ class Paint:
     area: Area
     color: str
     stroke_width: float = 0  # for a stroke
+    is_clipped: bool = False
 
 
 @dataclass(eq=False)
@@ -47,6 +48,7 @@ class Item:
     node: Node
     label: Label
     matrix: Matrix
+    context: "Context"
     children: list["Item"] = field(default_factory=list)
     lines: areas.Lines = field(default_factory=list)
     paints: list[Paint] = field(default_factory=list)
@@ -87,8 +89,15 @@ class _TooMany(Exception):
 
 
 class Reader:
-    def __init__(self, document: Document, vocabulary: Vocabulary, report: Report) -> None:
-        self.document, self.vocabulary, self.report = document, vocabulary, report
+    def __init__(
+        self,
+        document: Document,
+        label: Callable[[Node], Label],
+        report: Report,
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        self.document, self.label, self.report, self.tolerance = document, label, report, tolerance
+        self.unveiled: Collection[Node] = ()  # read even if they are hidden or faint
         self.styles = Styles(document, report)
         self.paints = Paints(document, self.styles)
         self.unit = 1.0  # pixels in one of the document's own units
@@ -108,7 +117,7 @@ class Reader:
                     )
                 return self._visit(root, Context(matrix, size, INITIAL))
         except _TooMany:
-            self.report.add(root.origin, f"A level holds at most {MOST_OBJECTS:,} objects.")
+            self.report.add(root.origin, f"A drawing holds at most {MOST_OBJECTS:,} objects.")
         return None
 
     def _visit(self, node: Node, outer: Context, clone: Node | None = None) -> Item | None:
@@ -118,9 +127,11 @@ class Reader:
         if self._count > MOST_OBJECTS:
             raise _TooMany
         style = self.styles.of(node, outer.style)
+        if node in self.unveiled and not clone:
+            style |= {"display": "inline", "visibility": "visible", "opacity": "1"}
         if style["display"] == "none":
             return None
-        label = {} if outer.is_clip else self.vocabulary.label(node)
+        label = {} if outer.is_clip else self.label(node)
         if value_of(label, "ignore") == "true":
             return None
         with self.report.catching(node.origin), as_mistakes():
@@ -142,7 +153,10 @@ class Reader:
         return None
 
     def _item(self, node: Node, label: Label, context: Context, clone: Node | None) -> Item | None:
-        item, style = Item(node, label, context.matrix, opacity=context.opacity), context.style
+        item, style = (
+            Item(node, label, context.matrix, context, opacity=context.opacity),
+            context.style,
+        )
         if node.tag == "use":
             if not self._clone(item, context):
                 return None
@@ -158,7 +172,7 @@ class Reader:
             return None
         else:
             if node.tag in areas.SHAPES:
-                item.lines = areas.lines_of(node, context.view, _tolerance(context.matrix))
+                item.lines = areas.lines_of(node, context.view, self._tolerance(context.matrix))
             try:
                 self._leaf(item, context)
             except Invalid as error:
@@ -213,12 +227,15 @@ class Reader:
             else:
                 if style["vector-effect"] == "non-scaling-stroke":
                     lines, matrix = [(space.moved(p, matrix), shut) for p, shut in lines], np.eye(3)
-                area = areas.stroked(lines, style, context.view, _tolerance(matrix))
+                area = areas.stroked(lines, style, context.view, self._tolerance(matrix))
                 width = space.length(style["stroke-width"], context.view.diagonal)
             area = space.mapped(area, matrix)
-            if context.clip is not None and not context.clip.covers(area):
+            if is_clipped := context.clip is not None and not context.clip.covers(area):
                 area = polygons(shapely.make_valid(area) & context.clip)
-            yield Paint(area, color, width * space.turn_of(matrix)[1])
+            yield Paint(area, color, width * space.turn_of(matrix)[1], is_clipped)
+
+    def _tolerance(self, matrix: Matrix) -> float:
+        return self.tolerance / space.stretch(matrix)
 
     def _clipped(self, node: Node, context: Context, clone: Node | None) -> Context:
         link = context.style["clip-path"]
@@ -243,10 +260,6 @@ class Reader:
         if flaws := [flaw for item in items for flaw in item.flaws]:
             raise GameError(*flaws)
         return context.clipped(shapely.unary_union([p.area for i in items for p in i.paints]))
-
-
-def _tolerance(matrix: Matrix) -> float:
-    return TOLERANCE / space.stretch(matrix)
 
 
 def _own_transform(style: Style, view: Viewport) -> Matrix:

@@ -9,9 +9,9 @@ from shapely.ops import substring
 
 from engine.declare.kinds import LARGEST
 from engine.errors import Invalid
-from engine.features.levels.document import Node
-from engine.features.levels.space import Area, Viewport, length, numbers
-from engine.features.levels.styles import Style
+from engine.features.svg.document import Node
+from engine.features.svg.space import Area, Viewport, length, numbers
+from engine.features.svg.styles import Style
 from engine.geometry import curves
 from engine.geometry.outline import polygons
 
@@ -21,15 +21,21 @@ SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 _MOST_DASHES = 2000  # on one line; finer ones are drawn unbroken
 
 
-def lines_of(node: Node, view: Viewport, tolerance: float) -> Lines:
+def path_data(node: Node, view: Viewport) -> str | None:
+    """None for the shapes that are a list of points."""
     if node.tag in ("line", "polyline", "polygon"):
+        return None
+    return node.get("d") if node.tag == "path" else _rounded_box(node, view)
+
+
+def lines_of(node: Node, view: Viewport, tolerance: float) -> Lines:
+    if (data := path_data(node, view)) is None:
         flat = numbers(node.get("points"))
         if node.tag == "line":
             flat = view.read(node, "x1", "y1", "x2", "y2")
         points = np.reshape(flat[: len(flat) // 2 * 2], (-1, 2))
         lines = [(points, node.tag == "polygon")] if len(points) > 1 else []
     else:
-        data = node.get("d") if node.tag == "path" else _rounded_box(node, view)
         subpaths = curves.path(data, tolerance) if data not in ("", "none") else []
         lines = [(np.array(points), closed) for points, closed in subpaths]
     if not all(np.abs(points).max() < LARGEST for points, _ in lines):

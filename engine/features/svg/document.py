@@ -82,7 +82,7 @@ def read_svg(path: Path) -> Document:
         raise GameError(Problem(message, origin)) from None
     root = open_nodes[0].children[0]
     if root.tag != "svg":
-        raise GameError(Problem(f"A level's root is <svg>, not <{root.tag}>.", root.origin))
+        raise GameError(Problem(f"A drawing's root is <svg>, not <{root.tag}>.", root.origin))
     return Document(root)
 
 

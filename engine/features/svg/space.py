@@ -10,7 +10,7 @@ import svgelements
 
 from engine.declare.kinds import LARGEST, NUMBER_PATTERN
 from engine.errors import Invalid
-from engine.features.levels.document import Node
+from engine.features.svg.document import Node
 
 Matrix: TypeAlias = Any
 Area: TypeAlias = Any  # a shapely geometry

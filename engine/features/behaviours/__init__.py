@@ -1,0 +1,23 @@
+"""The small things that most games want entities to do by themselves."""
+
+from engine.features.behaviours.bounds import Bounding, Confine, Wrap, Wrapping
+from engine.features.behaviours.pursuit import Face, Facing, Follow, Following
+from engine.features.behaviours.routes import Route, Routes
+from engine.features.behaviours.timed import Ageing, Lifetime, Oscillate, Oscillating
+
+__all__ = [
+    "Ageing",
+    "Bounding",
+    "Confine",
+    "Face",
+    "Facing",
+    "Follow",
+    "Following",
+    "Lifetime",
+    "Oscillate",
+    "Oscillating",
+    "Route",
+    "Routes",
+    "Wrap",
+    "Wrapping",
+]

@@ -1,0 +1,194 @@
+"""A log of where and when particles were given off. Nothing in the game can read it."""
+
+from collections import deque
+from functools import lru_cache
+from typing import Annotated, Any, NamedTuple
+
+import esper
+import numpy as np
+
+from engine.declare.kinds import Color, Reference, Whole, pack_color
+from engine.declare.marks import action, system
+from engine.features.outlines import FORMS, Outlined, outline_of
+from engine.features.particles.elements import MOST_PARTICLES, Emitter, Particles, ParticlesName
+from engine.geometry.outline import Box, Outline, Polygon, triangles
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
+from engine.world.entities import record
+from engine.world.hierarchy import IDENTITY, pose_of, poses
+
+_SPOTS = 4096  # in a polygon, among which particles start
+
+
+class Sources(NamedTuple):
+    """An array for each, with an item for each emitter or burst."""
+
+    kind: Any
+    layer: Any
+    z: Any
+    amount: Any
+    seconds: Any  # over which they came, up to the time of the entry
+    x: Any
+    y: Any
+    step_x: Any  # how far it moved in that time
+    step_y: Any
+    angle: Any
+    scale: Any  # negative if mirrored
+    inherit: Any
+    tint: Any
+    width: Any  # negative for a circle
+    height: Any
+
+
+class Entry(NamedTuple):
+    number: int
+    time: float
+    sources: Any  # `Sources` as one array
+    polygons: dict[int, Polygon]  # of those that have one, by position
+
+
+@lru_cache(maxsize=64)
+def spots_in(outline: Polygon) -> Any:
+    """Spread evenly over its area, or along its lines if it has none. As complex numbers."""
+    chance = np.random.default_rng(0)
+    if outline.area.is_empty:
+        lines = [np.array(points) @ (1, 1j) for points, _ in outline.lines] or [np.zeros(2)]
+        starts, ways = (
+            np.concatenate(each)
+            for each in zip(*((p[:-1], np.diff(p)) for p in lines), strict=True)
+        )
+        weights, across, down = abs(ways), ways, 0 * ways
+        u, v = chance.random((2, _SPOTS))
+    else:
+        starts, second, third = (triangles(outline.area) @ (1, 1j)).T
+        across, down = second - starts, third - starts
+        weights, (u, v) = abs((across.conj() * down).imag), chance.random((2, _SPOTS))
+        u, v = np.where(u + v > 1, [1 - u, 1 - v], [u, v])
+    at = chance.choice(len(starts), _SPOTS, p=(weights + 1e-12) / (weights + 1e-12).sum())
+    return starts[at] + across[at] * u + down[at] * v
+
+
+def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
+    sizes = [
+        (-box.width if box.radius else box.width, box.height) if isinstance(box, Box) else (0, 0)
+        for box in outlines
+    ]
+    polygons = {at: o for at, o in enumerate(outlines) if isinstance(o, Polygon)}
+    return np.transpose(sizes), polygons
+
+
+class Births:
+    def __init__(self, game: Simulation) -> None:
+        self.game = game
+        self.kinds = list(game.declared(Particles).values())
+        self.numbers = {kind.name: number for number, kind in enumerate(self.kinds)}
+        self.lives = np.array([max(kind.life) for kind in self.kinds])
+        self._log: deque[Entry] = deque()
+        self._scene = game.world.scene_variables
+        self._count = 0
+
+    @property
+    def log(self) -> deque[Entry]:
+        """What may still be alive, oldest first."""
+        world, log = self.game.world, self._log
+        if self._scene is not world.scene_variables:
+            self._scene, self._count = world.scene_variables, 0
+            log.clear()
+        while log and log[0].time + self.lives.max() < world.time - world.dt:
+            log.popleft()
+        return log
+
+    def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
+        log = self.log
+        self._count += 1
+        log.append(Entry(self._count, self.game.time, sources, polygons))
+
+
+class _Emitters:
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.births = game, game.resource(Births)
+        self.store = game.world.store(Emitter)
+        self._version: object = None
+        self._newest = -1  # serial
+
+    def emit(self, seconds: float) -> None:
+        world, store, rows = self.game.world, self.store, self.store.group.rows
+        version = store.group.version, *(store[name].version for name in ("particles", *FORMS))
+        if version != self._version:
+            forms = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
+            self._sizes, self._polygons = _extents([outline_of(*form) for form in forms])
+            names = store["particles"].array[rows].tolist()
+            self._version, self._kinds = version, np.array([self.births.numbers[n] for n in names])
+        serials, (layers, depths, visible) = (
+            world.serials.array[rows],
+            self.game.resource(Stacking).order(rows),
+        )
+        is_warming = store["warm"].array[rows] & (serials > self._newest)
+        spans, self._newest = (
+            np.where(is_warming, self.births.lives[self._kinds], seconds),
+            serials[-1],
+        )
+        rates = store["rate"].array[rows] * visible
+        due = rates * world.time + serials * 0.618034 % 1  # so that slow ones take turns
+        amounts = np.floor(due) - np.floor(due - rates * spans)
+        if not len(at := np.flatnonzero(amounts)):
+            return
+        now, before = poses(world, rows), poses(world, rows, rewind=1)
+        steps = [(now.x - before.x) * ~is_warming, (now.y - before.y) * ~is_warming]
+        own = (store[name].array[rows] for name in ("inherit", "tint"))
+        pose = now.x, now.y, *steps, now.angle, now.scale * now.mirror
+        sources = np.array([self._kinds, layers, depths, amounts, spans, *pose, *own, *self._sizes])
+        polygons = {int(np.searchsorted(at, n)): o for n, o in self._polygons.items() if amounts[n]}
+        self.births.add(sources[:, at], polygons)
+
+
+@system(stage="opening", needs=Emitter)
+class Warming(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        game.resource(_Emitters).emit(0)
+
+
+@system(stage="late", needs=Emitter)
+class Emitting(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        game.resource(_Emitters).emit(game.dt)
+
+
+@action
+class Burst(Outlined):
+    """Gives off particles all at once. It takes the place, angle, scale and layer of `self`."""
+
+    particles: ParticlesName
+    """Their kind."""
+    count: Annotated[int, Whole(0, MOST_PARTICLES)] = 20
+    """How many."""
+    x: float | None = None
+    """Where, in the world."""
+    y: float | None = None
+    """The same, downwards."""
+    angle: float | None = None
+    """How far the spray is turned."""
+    tint: Color = "white"
+    """A colour to multiply them by."""
+    layer: Annotated[str, Reference("layer")] | None = None
+    """The layer to draw them on."""
+    z: float | None = None
+    """Their place within it."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        births, stacking = game.resource(Births), game.resource(Stacking)
+        own = game.owner if context.entity is None else record(context.entity)
+        pose = IDENTITY if context.entity is None else pose_of(own)
+        (layer,), (depth,), _ = stacking.order(slice(own.row, own.row + 1))
+        x, y, angle, z = (
+            default if given is None else given
+            for given, default in zip(
+                (self.x, self.y, self.angle, self.z), (*pose[:3], depth), strict=True
+            )
+        )
+        scale = pose.scale * (pose.mirror if self.angle is None else 1)
+        sizes, polygons = _extents([outline_of(*(getattr(self, form) for form in FORMS))])
+        order = births.numbers[self.particles], stacking.numbers.get(self.layer or "", layer), z
+        source = [*order, self.count, 0, x, y, 0, 0, angle, scale, 0, pack_color(str(self.tint))]
+        births.add(np.append(source, sizes)[:, None], polygons)

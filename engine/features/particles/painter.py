@@ -1,0 +1,188 @@
+"""Writes each particle's quad once, as it is born. particles.glsl does the rest."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from engine.features.paints.gradients import css_gradient, premultiplied
+from engine.features.particles.births import Births, Entry, Sources, spots_in
+from engine.features.particles.elements import MOST_PARTICLES, Particles
+from engine.features.sprites.images import Cutting, Frame, checked_region
+from engine.logic.simulation import Simulation
+from engine.render.atlas import Atlas
+from engine.render.figures import CORNERS, Figure, Mode, Need, Pool, box_quads
+from engine.render.painters import EMISSIVE, Items, Painter, painter
+from engine.render.placement import Placement
+
+_LAST = 2**62  # a serial, so that they are drawn over entities of the same z
+_BOXES = {"circle": (1, 1, 0.5), "square": (1, 1, 0), "spark": (1, 0.16, 0.08)}
+_RAMPS = {
+    "glow": "white, #ffffffd8 20%, #ffffff78 45%, #ffffff24 70%, none",
+    "ring": "none 72%, white 80%, white 92%, none",
+}
+_UNBORN = -1e9
+
+
+def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Figure:
+    """One quad, 1 wide."""
+    if kind.image:
+        region = checked_region(kind.image.path, kind.region)
+        cutting = Cutting(kind.image.path, (Frame(region, region[2:]),))
+        return cutting.figure(atlas, 1 / region[2], 1 / region[2], kind.smooth)
+    if kind.shape in _BOXES:
+        return Figure(box_quads(*_BOXES[kind.shape], 0))
+    text = f"radial-gradient(closest-side, {_RAMPS[kind.shape]})"
+    paint = css_gradient(text, (-0.5, -0.5, 0.5, 0.5)).paint()
+    quad = np.vstack(
+        [(Mode.SOLID, 0, 1e9, pool.paint(paint)), np.pad(CORNERS - 0.5, ((0, 0), (0, 2)))]
+    )
+    return Figure(quad[None], needs=paint.needs)
+
+
+def _style(kind: Particles, picture: int) -> Any:
+    is_aligned = kind.align or (kind.shape == "spark" and not kind.image)
+    return np.array(
+        [
+            (kind.life[0], kind.life[-1], kind.speed[0], kind.speed[-1]),
+            (math.radians(kind.direction), math.radians(kind.spread), *kind.gravity),
+            (kind.drag, kind.spin[0], kind.spin[-1], kind.size_variety),
+            (picture, is_aligned, 360 * any(kind.spin), len(kind.tints)),
+            (len(kind.color), len(kind.size), 0, 0),
+            *(premultiplied(str(color)) for color in kind.color),
+            *((size, 0, 0, 0) for size in kind.size),
+            *(premultiplied(str(color)) for color in kind.tints),
+        ]
+    )
+
+
+def _born(entry: Entry, seed: int, dt: float) -> tuple[Any, Any]:
+    """The quads, in the order of their sources; and how many each of those has."""
+    counts = np.minimum(Sources(*entry.sources).amount, MOST_PARTICLES).astype(np.intp)
+    of = Sources(*(entry.sources if len(counts) == 1 else np.repeat(entry.sources, counts, axis=1)))
+    chance = np.random.Generator(np.random.SFC64((seed % 2**64, entry.number)))
+    ago, u, v, seeds = chance.random((4, counts.sum()), np.float32)
+    spots = (u - 0.5) * of.width + 1j * (v - 0.5) * of.height
+    if (of.width < 0).any():
+        spots = np.where(of.width < 0, np.sqrt(u) * of.height / 2 * np.exp(2j * np.pi * v), spots)
+    starts = np.cumsum(counts) - counts
+    for at, outline in entry.polygons.items():
+        own = slice(starts[at], starts[at] + counts[at])
+        spots[own] = chance.choice(spots_in(outline), counts[at])
+    spots = spots.real * of.scale + 1j * spots.imag * abs(of.scale)
+    spots *= np.exp(1j * np.radians(of.angle))
+    tints = of.tint.astype(np.uint32)
+    quads = np.zeros((len(ago), 20), np.float32)
+    columns = (
+        *(entry.time - ago * of.seconds, np.floor(seeds * 2**24)),
+        *(of.x - ago * of.step_x + spots.real, of.y - ago * of.step_y + spots.imag),
+        *(np.radians(of.angle % 360), of.scale),
+        *(of.step_x * of.inherit / dt, of.step_y * of.inherit / dt),
+        *(~tints & 0xFFFFFF, (~tints >> 24) / 510),
+    )
+    for at, values in enumerate(columns, 2):
+        quads[:, at] = values
+    return quads, counts
+
+
+class _Ring:
+    """The quads of one kind at one depth. New ones take the places of the oldest."""
+
+    def __init__(self, kind: Particles, pool: Pool, atlas: Atlas) -> None:
+        self.kind, self.pool = kind, pool
+        self._picture, _ = pool.span((kind, Figure), "normal", lambda: _picture(kind, pool, atlas))
+        self._header = Mode.PARTICLE, 5 * pool.data(kind, lambda: _style(kind, self._picture))
+        self.first = self.capacity = self.next = self.used = self.alive = 0
+        self._deaths: deque[tuple[float, int]] = deque()
+
+    @property
+    def shown(self) -> int:
+        """In a few steps, since each change makes the layer's list again."""
+        return min(self.used and 64 << (self.used >> 6).bit_length(), self.capacity)
+
+    def age(self, time: float) -> None:
+        while self._deaths and self._deaths[0][0] < time:
+            self.alive -= self._deaths.popleft()[1]
+        if not self.alive:
+            self.next = self.used = 0
+
+    def add(self, quads: Any, time: float) -> None:
+        quads = quads[-MOST_PARTICLES:]
+        self._deaths.append((time + max(self.kind.life), len(quads)))
+        self.alive += len(quads)
+        if self.capacity < min(self.alive, MOST_PARTICLES):
+            self._grow()
+        quads[:, :2] = self._header
+        room = self.capacity - self.next
+        self.pool.rewrite(self.first + self.next, quads[:room])
+        if len(quads) > room:
+            self.pool.rewrite(self.first, quads[room:])
+        self.used = min(self.used + len(quads), self.capacity)
+        self.next = (self.next + len(quads)) % self.capacity
+
+    def _grow(self) -> None:
+        pool, capacity = (
+            self.pool,
+            min(max(self.alive * 5 // 4, self.capacity * 2, 64), MOST_PARTICLES),
+        )
+        quads = np.zeros((capacity, 5, 4), np.float32)
+        quads[:, 0, :3] = *self._header, _UNBORN
+        old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)
+        quads[: self.used] = np.roll(old, -self.next, axis=0)
+        page, _, needs = pool.states[self._picture].tolist()
+        figure = Figure(quads, page, needs=Need(needs))
+        self.first, self.capacity = pool.span(object(), self.kind.blend, lambda: figure)
+        self.next = self.used
+
+
+@painter
+class ParticlePainter(Painter):
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
+        self.origin, self.births = game.owner.row, game.resource(Births)
+        self._scene = self.world.scene_variables
+        self._generation = 0
+        self.forget()
+
+    def forget(self) -> None:
+        self._rings: dict[tuple[float, ...], _Ring] = {}  # by kind, layer and z
+        self._seen, self._generation = 0, self._generation + 1
+
+    @property
+    def version(self) -> Hashable:
+        return self._generation, *((ring.first, ring.shown) for ring in self._rings.values())
+
+    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        world, log = self.world, self.births.log
+        if self._scene is not world.scene_variables:
+            self._scene = world.scene_variables
+            self.forget()
+        for ring in self._rings.values():
+            ring.age(world.time - world.dt)
+        if len(self._rings) > 64:  # as when a game gives each burst a z of its own
+            self._rings = {key: ring for key, ring in self._rings.items() if ring.alive}
+        fresh = list(itertools.takewhile(lambda entry: entry.number > self._seen, reversed(log)))
+        for entry in reversed(fresh):
+            self._seen = entry.number
+            quads, counts = _born(entry, world.seed, world.dt)
+            keys = list(map(tuple, entry.sources[:3].T.tolist()))
+            for key in (numbers := {key: number for number, key in enumerate(dict.fromkeys(keys))}):
+                kind, own = self.births.kinds[int(key[0])], quads
+                if len(numbers) > 1:
+                    own = quads[np.repeat([other == key for other in keys], counts)]
+                if len(own) and entry.time + max(kind.life) >= world.time - world.dt:
+                    self._rings[key] = self._rings.get(key) or _Ring(kind, pool, atlas)
+                    self._rings[key].add(own, entry.time)
+
+    def items(self, placement: Placement) -> dict[int, Items]:
+        found: dict[int, list[Items]] = {}
+        for (kind, layer, depth), ring in self._rings.items():
+            if ring.shown:
+                entry = self.origin + ring.kind.emissive * EMISSIVE, ring.first, 0xFFFFFFFF, 0
+                rest = ring.shown, depth, _LAST + int(kind), self.origin
+                items = Items(np.array([entry], np.uint32), *(np.array([each]) for each in rest))
+                found.setdefault(int(layer), []).append(items)
+        return {layer: Items.merged(sources) for layer, sources in found.items()}

@@ -1,0 +1,25 @@
+"""What an object's label says, as settings by name."""
+
+from typing import NamedTuple, TypeAlias
+
+from engine.errors import Origin
+
+
+class Setting(NamedTuple):
+    value: str
+    origin: Origin
+    inherited: bool = False
+
+
+Label: TypeAlias = dict[str, Setting]
+
+
+def value_of(label: Label, key: str) -> str:
+    return label[key].value if key in label else ""
+
+
+def combined(outer: Label, inner: Label) -> Label:
+    label = outer | inner
+    if "tags" in outer and "tags" in inner:
+        label["tags"] = inner["tags"]._replace(value=f"{outer['tags'].value} {inner['tags'].value}")
+    return label

@@ -1,0 +1,107 @@
+"""Marks on the ground, which show only where there is terrain."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.declare.kinds import Color, Size
+from engine.errors import Invalid
+from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.sprites.images import Cutting, ImageFile, read_image
+from engine.features.terrain.cells import Key, fused, keys_over
+from engine.features.terrain.ground import Ground, placed_area
+from engine.geometry.outline import polygons
+from engine.logic.simulation import Simulation
+from engine.render.atlas import Atlas
+from engine.render.figures import Figure, area_quads
+from engine.render.painters import Drawn, EntityPainter, painter
+from engine.render.placement import Placement
+from engine.world.columns import Rows
+from engine.world.components import component
+from engine.world.hierarchy import pose_of, poses
+
+
+@component
+class Decal(Drawn, Outlined):
+    """Draws an outline or an image, clipped to the terrain of the entity's layer."""
+
+    image: ImageFile | None = None
+    """A picture, centred on the entity."""
+    size: Size | None = None
+    """The size to stretch it to. Its own when absent."""
+    fill: Color = "white"
+    """Its colour, or the tint of its image."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if not has_outline(fields) and "image" not in fields:
+            raise Invalid(f"<decal> needs an 'image', or {CHOOSE_ONE}.")
+
+
+@painter
+class DecalPainter(EntityPainter):
+    component = Decal
+    figure_fields = (*FORMS, "image", "size")
+    color_fields = ("fill",)
+
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
+        self.ground = game.resource(Ground)
+        self._changed_cells: set[Key] = set()
+        self.ground.watchers.append(self._changed_cells)
+        self._places: Any = np.zeros((6, 0))  # by row: its pose and layer
+        self._bounds: Any = np.zeros((4, 0))  # by row: its first and last cells
+
+    def look(self, placement: Placement) -> None:
+        rows, self._layers = self.store.group.rows, placement.layers
+        if len(rows):
+            if (lack := len(self.store.views) - self._places.shape[1]) > 0:
+                self._places, self._bounds = (
+                    np.pad(a, ((0, 0), (0, lack))) for a in (self._places, self._bounds)
+                )
+            places = np.array([*poses(self.world, rows), placement.order(rows)[0]])
+            is_stale = (places != self._places[:, rows]).any(axis=0)
+            if self._changed_cells:
+                cells, bounds = (
+                    np.transpose(list(self._changed_cells))[..., None],
+                    self._bounds[:, None, rows],
+                )
+                is_stale |= ((cells >= bounds[:2]) & (cells <= bounds[2:])).all(axis=0).any(axis=0)
+            self._places[:, rows] = places
+            self.stale.update(rows[is_stale].tolist())
+        self._changed_cells.clear()
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        keys = []
+        for row, (*forms, image, size) in zip(rows.tolist(), super().keys(rows), strict=True):
+            size = image and (size or read_image(image.path).size)
+            outlines = filter(None, [outline_of(*forms), outline_of(size, *[None] * 4)])
+            areas = [outline.area for outline in outlines]
+            area = areas and self._on_the_ground(row, polygons(areas[0] & areas[-1]))
+            keys.append((area or None, image and image.path, size))
+        return keys
+
+    def _on_the_ground(self, row: int, area: Any) -> Any:
+        import shapely
+
+        pose, layer = pose_of(self.world.records[row]), self._layers[int(self._places[5, row])]
+        if (area := placed_area(area, pose)).is_empty:
+            return None
+        corners = area.bounds[:2], area.bounds[2:]
+        self._bounds[:, row] = np.ravel([keys_over(*corner, *corner) for corner in corners])
+        cells = self.ground.cells_over(area.bounds)
+        under = [f for cell in cells for s, f in cell.fragments.items() if s.layer == layer.name]
+        shown = polygons(area & fused(under), 1e-3).simplify(1e-3)
+        return shapely.transform(
+            shown, lambda x, y: pose.undo(x - pose.x, y - pose.y), interleaved=False
+        )
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        area, path, size = key
+        quads = area_quads(area) if area else np.empty((0, 5, 4))
+        if not path:
+            return Figure(quads)
+        scales = np.divide(size, read_image(path).size).tolist()
+        quads[:, 0, 3], page = Cutting.whole(path).texture(self.pool, atlas, *scales)
+        return Figure(quads, page)

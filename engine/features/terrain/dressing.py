@@ -1,0 +1,197 @@
+"""Outlines and strips along terrain's open edges. Points here are complex numbers.
+
+Everything follows from the place in the world, so neighbouring cells agree without asking.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.features.materials import Material, Strip
+from engine.features.sprites.images import read_image
+from engine.features.terrain.cells import Cell, Slab, bounds_of, fused, on_border
+from engine.features.terrain.ground import Ground
+from engine.geometry.outline import polygons, rings
+from engine.render.figures import area_quads, mapped_quads
+
+_TO_TOP = {"top": 1, "bottom": -1, "left": 1j, "right": -1j}  # the turn that brings a side up
+
+
+class Trim(NamedTuple):
+    slab: Slab
+    quads: Any
+    color: str
+    strip: Strip | None = None
+
+
+def _noise(numbers: Any) -> Any:
+    return np.sin(numbers * 12.9898 + 1) * 43758.5453 % 1
+
+
+def _blades(left: float, right: float, height: float) -> tuple[Any, Any]:
+    half = max(height * 0.36, 1.5)
+    at = np.arange(left // half - 2, right // half + 3)
+    is_tip, lean, length = at % 2, (_noise(at + 0.5) - 0.4) * 1.5, 0.45 + 0.55 * _noise(at)
+    return (at + is_tip * lean) * half, np.where(is_tip, length, 0.05)
+
+
+def _lumps(left: float, right: float, width: float, low: float) -> tuple[Any, Any]:
+    at = np.arange(left // width * 6, (right // width + 1) * 6 + 1) / 6
+    return at * width, low + (1 - low) * np.sin(at % 1 * math.pi) * (0.35 + 0.65 * _noise(at // 1))
+
+
+def _profiles(strip: Strip, left: float, right: float) -> list[tuple[Any, Any]]:
+    """Its outer and inner edges: places along it, and the part of its height or depth at each."""
+    flat, width = (np.array([left, right]), np.ones(2)), max(strip.depth * 1.3, 6)
+    if strip.shape == "grass":
+        return [
+            _blades(left, right, strip.height) if strip.height else flat,
+            _lumps(left, right, width, 0.6),
+        ]
+    if strip.shape == "lumps":
+        return [_lumps(left, right, width * 2.7, 0.55), _lumps(left, right, width, 0.5)]
+    return [flat, flat]
+
+
+def _band(x: Any, upper: Any, lower: Any) -> Any:
+    import shapely
+
+    return polygons(
+        shapely.make_valid(shapely.Polygon(np.transpose([[*x, *x[::-1]], [*upper, *lower[::-1]]])))
+    )
+
+
+def _turned(area: Any, turn: complex) -> Any:
+    import shapely
+
+    return shapely.transform(area, lambda points: (points @ (1, 1j) * turn)[:, None].view(float))
+
+
+def _runs(starts: Any, ends: Any) -> list[Any]:
+    """Edges that follow on from each other, as their points."""
+    breaks = np.flatnonzero(starts[1:] != ends[:-1]) + 1
+    return [np.append(starts[at], ends[at[-1]]) for at in np.split(np.arange(len(starts)), breaks)]
+
+
+def _painted(strip: Strip, starts: Any, ends: Any, own: Any) -> Any:
+    parts = []
+    for run in _runs(starts, ends):
+        profiles = _profiles(strip, run[0].real, run[-1].real)
+        x = np.unique(np.concatenate([run.real, *(places for places, _ in profiles)]))
+        x = x[(x >= run[0].real) & (x <= run[-1].real)]
+        y, (out, inwards) = np.interp(x, run.real, run.imag), (np.interp(x, *p) for p in profiles)
+        if strip.depth:
+            parts.append(polygons(_band(x, y - 0.01, y + inwards * strip.depth) & own))
+        if strip.height:
+            parts.append(_band(x, y - out * strip.height, y + 0.01))
+    return fused(parts).simplify(0.01)
+
+
+def _pictured(strip: Strip, starts: Any, ends: Any, own: Any, turn: complex) -> Any:
+    """The image is sheared along each edge, so it stays upright and needs no mitres."""
+    assert strip.image
+    across, down = read_image(strip.image.path).size
+    tall, quads = (strip.height + strip.depth) * 1.001, []
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+        x, y = np.array([[start.real, end.real], [start.imag, end.imag]])
+        inner = _band(x, y - 0.01, y + strip.depth) & own
+        area = polygons(inner | _band(x, y - strip.height, y + 0.01))
+        slope = (y[1] - y[0]) / (x[1] - x[0])
+        top = y[0] - slope * x[0] - strip.height - tall * 0.0005
+        matrix = np.array([[down / across * 1.001, 0, 0], [-slope, 1, -top]]) / tall
+        quads.append(mapped_quads(area, matrix))
+    joined = np.concatenate(quads)
+    joined[:, 1:, :2] = (joined[:, 1:, :2] @ (1, 1j) / turn)[..., None].view(float)
+    return joined
+
+
+def _strip(strip: Strip, cell: Cell, starts: Any, ends: Any, own: Any) -> Any:
+    turn = _TO_TOP[strip.side]
+    along = (ends - starts) * turn
+    chosen = along.real >= abs(along) * (math.cos(math.radians(strip.slope)) - 1e-6)
+    if not chosen.any():
+        return None
+    starts, ends, own = starts[chosen], ends[chosen], _turned(own, turn)
+    if strip.image:
+        return _pictured(strip, starts * turn, ends * turn, own, turn)
+    points = np.concatenate([starts, ends])
+    cuts = (points[on_border(cell.key, *[points[:, None].view(float)] * 2)] * turn).real
+
+    def is_seam(*corners: Any) -> Any:
+        near = [abs((each @ (1, 1j) * turn).real[:, None] - cuts) < 2e-3 for each in corners]
+        return (near[0] & near[1]).any(axis=1)
+
+    area = _turned(_painted(strip, starts * turn, ends * turn, own), 1 / turn)
+    return area_quads(area, is_seam=is_seam, thickness=(strip.height + strip.depth) / 2)
+
+
+def trims(ground: Ground, cell: Cell, is_shown: Callable[[Slab], bool]) -> Iterator[Trim]:
+    """Solid and other pieces are dressed apart, so a backdrop does not close the ground's edges."""
+    import shapely
+
+    dressed = {(s.solid, s.material): s for s in cell.fragments if s.material.reach and is_shown(s)}
+    for (solid, material), slab in dressed.items():
+        box = shapely.box(*bounds_of(cell.key))
+        around = box.buffer(material.reach + 2, join_style="mitre")
+        pieces = [
+            (other, fragment)
+            for near in ground.cells_over(around.bounds)
+            for other, fragment in near.fragments.items()
+            if other.solid == solid and is_shown(other)
+        ]
+        whole = polygons(_joined(pieces) & around)
+        if whole.area < around.area - 1e-3:
+            own = _showing(material, pieces, whole)
+            yield from _trims(slab, cell, whole, own, box)
+
+
+def _joined(pieces: Iterable[tuple[Slab, Any]]) -> Any:
+    """Off the grid that fused it, on which a thin buffer would vanish."""
+    import shapely
+
+    return shapely.set_precision(fused([fragment for _, fragment in pieces]), 0)
+
+
+def _showing(material: Material, pieces: list[tuple[Slab, Any]], whole: Any) -> Any:
+    """Where it is the newest piece."""
+    if all(slab.material is material for slab, _ in pieces):
+        return whole
+    own = None
+    ordered = sorted(pieces, key=lambda piece: piece[0].record.serial)
+    for is_own, group in itertools.groupby(ordered, lambda piece: piece[0].material is material):
+        if is_own or own:
+            area = _joined(group)
+            own = area if own is None else own | area if is_own else own - area
+    return polygons(own & whole)
+
+
+def _trims(slab: Slab, cell: Cell, whole: Any, own: Any, box: Any) -> Iterator[Trim]:
+    import shapely
+
+    material = slab.material
+    if material.stroke:
+        band = polygons(polygons(own & box) - whole.buffer(-material.stroke_width, 4), 1e-3)
+        is_seam = partial(on_border, cell.key)
+        yield Trim(slab, area_quads(band, False, is_seam, material.stroke_width), material.stroke)
+    loops = list(rings(polygons(whole & box))) if material.strips else []
+    if not loops:
+        return
+    starts, ends = (np.concatenate([np.roll(loop, n, axis=0) for loop in loops]) for n in (0, -1))
+    is_open = ~on_border(cell.key, starts, ends)
+    starts, ends = starts[is_open] @ (1, 1j), ends[is_open] @ (1, 1j)
+    if own is not whole:  # an edge may run on from one material to the next
+        lines = shapely.multilinestrings(np.stack([starts, ends], axis=1)[..., None].view(float))
+        kept = shapely.get_parts(
+            shapely.intersection(shapely.get_parts(lines), own.buffer(0.01, 1))
+        )
+        kept = kept[shapely.length(kept) > 0.05]
+        starts, ends = (
+            shapely.get_coordinates(shapely.get_point(kept, n)) @ (1, 1j) for n in (0, -1)
+        )
+    for strip in material.strips:
+        if (quads := _strip(strip, cell, starts, ends, own)) is not None:
+            yield Trim(slab, quads, strip.fill, strip)

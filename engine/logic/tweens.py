@@ -1,0 +1,218 @@
+"""Values on their way from one to another. Those that move alike share arrays, in a lane."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from engine.declare.easing import EASINGS
+from engine.declare.kinds import (
+    NOWHERE,
+    ColorKind,
+    Kind,
+    Number,
+    Several,
+    Whole,
+    pack_color,
+    required,
+)
+from engine.declare.values import Type, type_of, wrong_type
+from engine.errors import Invalid
+from engine.language.operations import Holder, keeping_type
+from engine.world.columns import Column, Index, index_of
+from engine.world.entities import Record
+from engine.world.variables import Variables
+
+if TYPE_CHECKING:
+    from engine.logic.simulation import Simulation
+
+_SPEEDS = {"x": "vx", "y": "vy", "angle": "spin"}
+
+
+class Manner(NamedTuple):
+    """What the tweens of one lane have in common."""
+
+    name: str
+    kind: Kind
+    column: Column | None  # if it holds plain numbers or colours, and so can be written at once
+    type: Type  # text is a colour
+    width: int
+    ease: str
+    pingpong: bool
+    repeats: bool
+
+
+def _numbers(value: Any) -> list[float]:
+    """A colour is premultiplied, so that one that fades to `none` does not darken."""
+    if isinstance(value, str):
+        *color, alpha = pack_color(str(value)).to_bytes(4, "little")
+        return [*(channel * alpha / 255 for channel in color), alpha]
+    items = value if isinstance(value, list) else [value]
+    if not items or any(type_of(item) is not Type.NUMBER for item in items):
+        raise wrong_type("a number, a colour or a list of numbers to tween", value)
+    return items
+
+
+def _packed(channels: Any) -> Any:
+    channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
+    red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
+    return red | green << 8 | blue << 16 | alpha << 24
+
+
+class Lane:
+    def __init__(self, manner: Manner) -> None:
+        self.manner = manner
+        self.slots: dict[Any, int] = {}
+        self.holders: list[Any] = []
+        self.finals: list[Any] = []
+        # By slot: row, the tick before its first, laps a tick, last tick, starts, changes.
+        self.table: Any = np.zeros((4 + 2 * manner.width, 1))
+        self.soonest = np.inf  # no tween ends before this tick
+        self._index: Index | None = None
+
+    def add(self, holder: Any, numbers: list[float], final: Any) -> None:
+        at = self.slots[holder] = len(self.holders)
+        if at == self.table.shape[1]:
+            self.table = np.hstack([self.table, self.table])
+        self.table[:, at] = numbers
+        self.holders.append(holder)
+        self.finals.append(final)
+        self.soonest, self._index = min(self.soonest, numbers[3]), None
+
+    def remove(self, holder: Any) -> None:
+        at, last, final = self.slots.pop(holder), self.holders.pop(), self.finals.pop()
+        if last is not holder:
+            self.table[:, at] = self.table[:, len(self.holders)]
+            self.slots[last], self.holders[at], self.finals[at] = at, last, final
+        self._index = None
+
+    def ending(self, tick: int) -> list[tuple[Any, Any]]:
+        lasts = self.table[3, : len(self.holders)]
+        self.soonest = lasts.min(where=lasts > tick, initial=np.inf)
+        return [(self.holders[at], self.finals[at]) for at in np.flatnonzero(lasts <= tick)]
+
+    def advance(self, game: "Simulation") -> None:
+        manner, table = self.manner, self.table[:, : len(self.holders)]
+        starts, changes = table[4 : 4 + manner.width], table[4 + manner.width :]
+        progress = (game.tick - table[1]) * table[2]
+        if manner.pingpong:
+            progress = 2 * abs(progress - np.rint(progress))
+        elif manner.repeats:
+            progress -= np.floor(progress - 1e-9)
+        values = self._fitted(starts + changes * EASINGS[manner.ease](progress))
+        column = manner.column
+        if column is None:
+            for holder, value in zip(self.holders, self._plain(values), strict=True):
+                holder.set(manner.name, value, NOWHERE)
+            return
+        index = self._index = (
+            index_of(table[0].astype(np.intp)) if self._index is None else self._index
+        )
+        if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
+            if manner.repeats and not manner.pingpong:
+                is_new_lap = progress < 1.5 * table[2]
+                column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
+            values = (values - column.array[index]) * game.world.rate
+            column = game.world.columns[_SPEEDS[column.key]]
+        column.array[index] = values[0]
+        column.changed(index)
+
+    def _fitted(self, values: Any) -> Any:
+        """An easing that overshoots stops at the ends of the field's range."""
+        if self.manner.type is Type.TEXT:
+            return _packed(values)[None]
+        kind = required(self.manner.kind)
+        kind = kind.item if isinstance(kind, Several) else kind
+        if isinstance(kind, Number):
+            values = values.clip(kind.low, kind.high, out=values)
+        return np.rint(values) if isinstance(kind, Whole) else values
+
+    def _plain(self, values: Any) -> list[Any]:
+        if self.manner.type is Type.TEXT:
+            return [str(ColorKind().to_python(color)) for color in values[0].tolist()]
+        return list((values.T if self.manner.type is Type.LIST else values[0]).tolist())
+
+
+class Tweens:
+    def __init__(self, game: "Simulation") -> None:
+        self.game, self.world = game, game.world
+        self.lanes: dict[Manner, Lane] = {}
+        self._running: dict[Any, dict[str, Lane]] = {}  # by holder and name
+        self._advanced = 0  # the last tick in which they did
+        self.world.sweepers.append(self.forget)
+
+    def start(
+        self,
+        holder: Holder,
+        name: str,
+        end: Any,
+        ticks: int,
+        laps: float,
+        ease: str,
+        pingpong: bool,
+    ) -> float:
+        """Replaces any other tween of that value. Gives the tick in which it ends."""
+        start, column = holder.get(name), None
+        if isinstance(holder, Record):
+            if (column := holder.column(name)) is None:
+                raise Invalid(f"'{name}' cannot be tweened from here. Use <let> for its entity.")
+            kind = column.kind
+        else:
+            assert isinstance(holder, Variables)
+            kind = holder.kinds[name]
+        if start is None:
+            raise Invalid(f"'{name}' has no value to start from. Set one first.")
+        end = keeping_type(name, start, kind.to_expression(kind.accept(end, self.world.place)))
+        first, last = _numbers(start), _numbers(end)
+        if len(first) != len(last):
+            raise wrong_type(f"a list of {len(first)} numbers", end)
+        self._stop(holder, name)
+        if not ticks:
+            holder.set(name, end, self.world.place)
+            return self._advanced
+        plain = column if column and column.array.dtype != object else None
+        manner = Manner(name, kind, plain, type_of(end), len(last), ease, pingpong, laps > 1)
+        lane = self.lanes[manner] = self.lanes.get(manner) or Lane(manner)
+        lap, row = ticks * (1 + pingpong), holder.row if isinstance(holder, Record) else 0
+        timing = [row, self._advanced, 1 / lap, self._advanced + lap * laps]
+        changes = [b - a for a, b in zip(first, last, strict=True)]
+        lane.add(holder, [*timing, *first, *changes], start if pingpong else end)
+        self._running.setdefault(holder, {})[name] = lane
+        return timing[3]
+
+    def _stop(self, holder: Any, name: str) -> None:
+        if lane := self._running.get(holder, {}).pop(name, None):
+            lane.remove(holder)
+            if not lane.holders:
+                del self.lanes[lane.manner]
+            if lane.manner.column and name in _SPEEDS:
+                self.world.columns[_SPEEDS[name]].put(holder.row, 0.0)
+
+    def forget(self, holders: list[Any]) -> None:
+        for holder in self._running.keys() & holders if self._running else ():
+            for name in list(self._running[holder]):
+                self._stop(holder, name)
+            del self._running[holder]
+
+    def advance(self) -> None:
+        self._advanced = self.world.tick
+        for lane in self.lanes.values():
+            lane.advance(self.game)
+
+    def finish(self) -> None:
+        """Once things have moved. What a wall stopped stays where it is."""
+        tick = self.world.tick
+        for lane in [lane for lane in self.lanes.values() if lane.soonest <= tick]:
+            name = lane.manner.name
+            for holder, final in lane.ending(tick):
+                self._stop(holder, name)
+                if name not in _SPEEDS or abs(holder.get(name) - final) < 1e-6:
+                    holder.set(name, final, NOWHERE)
+
+    @property
+    def state(self) -> list[Any]:
+        return sorted(
+            (str(getattr(holder, "serial", None) or ""), name, *lane.manner[3:], *numbers)
+            for holder, lanes in self._running.items()
+            for name, lane in lanes.items()
+            for numbers in [lane.table[1:, lane.slots[holder]].tolist()]
+        )
