@@ -18,6 +18,9 @@ CORE = (
 FEATURES = (
     "controls",
     "motion",
+    "relief",
+    "landscape",  # before physics, which takes in the terrain that it makes
+    "blocks",
     "shapes",
     "sprites",
     "drawings",
@@ -27,8 +30,12 @@ FEATURES = (
     "camera",
     "materials",
     "terrain",
+    "picking",
     "behaviours",
     "physics",
+    "sight",
+    "navigation",
+    "depth",
     "effects",  # before masks, which take apart the lists that it marks
     "masking",
     "lighting",

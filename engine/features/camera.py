@@ -1,23 +1,32 @@
-"""The camera, and where the mouse points through it."""
+"""The camera, and how a scene is seen."""
 
 import cmath
 import math
-from typing import Annotated, Literal
+from typing import Annotated
 
 import esper
+import numpy as np
 
 from engine.declare.kinds import Amount, Number, Pair, Selector, Several, Size
-from engine.declare.marks import function, system
+from engine.declare.marks import scene_settings, system
+from engine.features.relief import hills_of
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
-from engine.render.view import View
+from engine.render.view import Projection, View
 from engine.world.components import component
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
 
-Space = Literal["world", "screen"]
 Bounds = Annotated[tuple[float, ...], Several(Number(), 4, "left, top, right and bottom")]
 _SHAKE_HALF_LIFE = 0.08  # seconds
+
+
+@scene_settings
+class Viewpoint:
+    view: Projection = "flat"
+    """How the level is seen. Only drawing, picking and a `<topdown>`'s controls follow it."""
+    eye_height: Annotated[float, Number(10)] = 600
+    """In a top-down view, how high the eye is. A lower one makes walls lean further."""
 
 
 @component
@@ -82,8 +91,10 @@ def _jolt(game: Simulation, size: float, tick: int) -> tuple[float, float]:
 
 def view_of(game: Simulation, shaken: bool = False) -> View:
     cameras = game.world.store(Camera)
+    settings = game.world.scene_variables.stored
+    view = View(projection=settings["view"], eye=settings["eye_height"], relief=hills_of(game))
     if not cameras.group.count:
-        return View()
+        return view
     row = int(cameras.group.rows[-1])
     camera, subject = cameras.views[row], _subject(game, row)
     if _trails(camera) and camera.centre:
@@ -95,10 +106,16 @@ def view_of(game: Simulation, shaken: bool = False) -> View:
         jolt, last = (_jolt(game, camera.shake / camera.zoom, game.tick - ago) for ago in (0, 1))
         now = now[0] + jolt[0], now[1] + jolt[1]
         step = step[0] + jolt[0] - last[0], step[1] + jolt[1] - last[1]
-    view = View(now, step, camera.zoom)
+    view.centre, view.step, view.zoom = now, step, camera.zoom
     if camera.rotate:
         view.angle, earlier = (pose_of(game.world.records[row], rewind).angle for rewind in (0, 1))
         view.turn = view.angle - earlier
+    if view.projection == "isometric":  # it looks at the ground that is behind its subject
+        rows, lifts = np.array([subject.row]), game.resource(Stacking).lifts
+        z, earlier = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
+        back = cmath.rect(-2, math.radians(view.angle + 45))
+        view.centre = now[0] + back.real * z, now[1] + back.imag * z
+        view.step = step[0] + back.real * (z - earlier), step[1] + back.imag * (z - earlier)
     return view
 
 
@@ -151,29 +168,7 @@ class Aim(esper.Processor):
 
 def off_middle(game: Simulation, entity: Record) -> complex:
     """From the middle of the view to where an entity is seen, in the game's pixels."""
-    name = next(filter(None, (each.get("layer") for each in entity.lineage())), "main")
-    stacking, pose = game.resource(Stacking), pose_of(entity)
-    (x, y), zoom, angle = view_of(game).of_layer(stacking.layers[stacking.numbers[name]], game.size)
-    return complex(pose.x - x, pose.y - y) * cmath.rect(zoom, -math.radians(angle))
-
-
-def pointer(game: Simulation, space: Space) -> tuple[float, float]:
-    (x, y), view = game.world.input.pointer, view_of(game)
-    if space == "screen" or view.centre is None:
-        return x, y
-    dx, dy = Pose(0, 0, view.angle, 1 / view.zoom, 1).apply(
-        x - game.size[0] / 2, y - game.size[1] / 2
-    )
-    return view.centre[0] + dx, view.centre[1] + dy
-
-
-@function
-def mouse_x(game: Simulation, space: Space = "world") -> float:
-    """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
-    return pointer(game, space)[0]
-
-
-@function
-def mouse_y(game: Simulation, space: Space = "world") -> float:
-    """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
-    return pointer(game, space)[1]
+    stacking, view, rows = game.resource(Stacking), view_of(game), np.array([entity.row])
+    layer, z = stacking.layers[stacking.order(rows)[0][0]], stacking.lifts(rows, view.relief)[0]
+    seen = view.project(layer, game.size, complex(*pose_of(entity)[:2]), z)
+    return complex(seen - complex(*game.size) / 2)

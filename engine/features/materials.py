@@ -10,6 +10,7 @@ from engine.errors import Invalid
 from engine.features.sprites.images import MAPS, ImageFile, Mapped, check_maps
 
 MaterialName = Annotated[str, Reference("material")]
+Height = Annotated[float, Number(0, 2000)]
 Thickness = Annotated[float, Number(0, 128)]
 
 
@@ -67,6 +68,14 @@ class Material(Mapped):
     """The colour of a line just inside terrain's open edges."""
     stroke_width: Thickness = 2
     """That line's width."""
+    height: Height = 0
+    """How far its terrain rises, in a view with height."""
+    side_fill: Color | None = None
+    """The colour of the sides of what is raised, or the tint of their texture."""
+    side_texture: ImageFile | None = None
+    """An image that repeats over those sides."""
+    roughness: Annotated[float, Number(0, 32)] = 0
+    """Pixels by which what is raised is drawn uneven, as rock is."""
     strips: Annotated[tuple[Strip, ...], Listed(Strip)] = ()
 
     @property

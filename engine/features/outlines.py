@@ -1,6 +1,7 @@
 """The five ways to write an outline, for every component that has one."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -17,7 +18,9 @@ NO_AREA = "This outline encloses no area, so nothing could meet it."
 _OUTLINE = OneOf("outline")
 
 
+@dataclass(frozen=True)
 class PointsKind(Kind):
+    fewest: int = 3
     type = Type.LIST
     label = "x,y x,y …"
     also_takes = (Type.TEXT,)
@@ -34,7 +37,9 @@ class PointsKind(Kind):
         if len(numbers) % 2:
             raise Invalid(f"Points come as x,y pairs, and these are {len(numbers)} numbers.")
         points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
-        if len(set(points)) < 3:
+        if not points:
+            raise Invalid("There are no points here.")
+        if len(set(points)) < self.fewest:
             raise Invalid("An outline needs three different points. For a line, use 'path'.")
         return points
 

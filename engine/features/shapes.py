@@ -39,6 +39,8 @@ class Shape(Drawn, Outlined):
     """The colour of a line along the edge."""
     stroke_width: Amount = 1
     """That line's width, half of it on each side of the edge."""
+    upright: bool = False
+    """In an isometric view, makes it face the eye in place of lying on the ground."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.errors import Invalid
+from engine.features.blocks import Block
 from engine.features.drawings import Drawing, page_of
 from engine.features.outlines import (
     CHOOSE_ONE,
@@ -33,7 +34,7 @@ def _check_area(outline: Outline | None) -> None:
 
 
 def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-    source = fields if has_outline(fields) else components.get("shape")
+    source = fields if has_outline(fields) else components.get("shape", components.get("block"))
     if source is None and components.keys().isdisjoint(["sprite", "drawing"]):
         raise _lacking(tag)
     _check_area(written_outline(source or {}))
@@ -44,6 +45,8 @@ def silhouette(world: World, store: Store, row: int) -> Outline:
     outline = outline_of(*(store[name].cells[row] for name in FORMS))
     if outline is None and shapes.has(row):
         outline = outline_of(*(shapes[name].cells[row] for name in OUTLINE_FIELDS))
+    if outline is None and (blocks := world.store(Block)).has(row):
+        outline = outline_of(*(blocks[name].cells[row] for name in FORMS))
     if outline is None and sprites.has(row):
         outline = outline_of(size_of(sprites.views[row]), None, None, None, None)
     if outline is None and (drawings := world.store(Drawing)).has(row):
@@ -59,6 +62,7 @@ def watch_lenders(world: World) -> list[set[int]]:
     shapes, sprites = world.store(Shape), world.store(Sprite)
     return [
         shapes.watch(*OUTLINE_FIELDS),
+        world.store(Block).watch(*FORMS),
         sprites.watch(*SHEET_FIELDS, "frame", "size"),
         world.store(Drawing).watch("file", "size"),
     ]

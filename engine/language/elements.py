@@ -37,7 +37,7 @@ WITHOUT_OTHER: tuple[str, ...] = (
     "jumped",
     "snap",
 )
-WITHOUT_OTHER += ("enter", "exit", "clip_end")
+WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable")
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "wait", "tween"),
     *("become", "spawn", "destroy", "emit", "expect"),

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from engine.logic.program import Program
 
 # The rules of these need no group of listeners.
-_ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit", "clip_end")
+_ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit")
 
 
 @dataclass(eq=False)

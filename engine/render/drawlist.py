@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.geometry.boxes import spread
-from engine.render.figures import ANY_PAGE, BLENDS, Blend, Pool
+from engine.render.figures import ANY_PAGE, BLENDS, Pool
 from engine.render.painters import Items, Painter
 from engine.render.placement import Placement
 from engine.render.textures import Table
@@ -18,7 +18,7 @@ class Stretch(NamedTuple):
     first: int
     length: int
     page: int
-    blend: Blend
+    blend: str
     style: int
 
 

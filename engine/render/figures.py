@@ -15,7 +15,8 @@ from engine.geometry.outline import rings, triangles
 from engine.render.textures import Table
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
-BLENDS: tuple[Blend, ...] = get_args(Blend)
+BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
+SOLID_BLEND = len(BLENDS) - 1  # normal, but it hides what is behind it and is drawn later
 ANY_PAGE = NOT_RADIAL = -1
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 LONGEST_MITRE = 2
@@ -34,6 +35,15 @@ class Mode(IntEnum):
     FRAMED = 8
     MORPH = 9
     PARTICLE = 10
+    FACE = 11  # its corners have height
+
+
+class Draping(IntEnum):
+    """How a texture lies on a face."""
+
+    TOP = 0
+    WALL = 1
+    SEEN = 2  # as if thrown from the eye, which has no seams on any slope
 
 
 class Need(IntFlag):
@@ -50,6 +60,7 @@ class Need(IntFlag):
     FRAMES = auto()
     MORPHS = auto()
     PARTICLES = auto()
+    FACES = auto()
 
 
 class Figure(NamedTuple):
@@ -57,6 +68,7 @@ class Figure(NamedTuple):
     pages: Sequence[int] | int = ANY_PAGE
     shown: int | None = None  # the quads after these are an image's smaller levels
     needs: Need = Need(0)  # beyond those of its first quad
+    is_solid: bool = False
 
 
 class Paint(NamedTuple):
@@ -164,6 +176,7 @@ _NEEDS: dict[float, Need] = {
     Mode.FRAMED: Need.IMAGES | Need.FRAMES,
     Mode.MORPH: Need.POLYGONS | Need.MORPHS,
     Mode.PARTICLE: Need.PARTICLES,
+    Mode.FACE: Need.POLYGONS | Need.FACES,
 }
 
 
@@ -173,7 +186,7 @@ def _needs(mode: float, first: float, second: float, third: float) -> Need:
         return Need(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
     if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
         return Need(Need.POLYGONS | Need.IMAGES * (third >= 0))
-    return _NEEDS.get(mode, Need.IMAGES)
+    return _NEEDS.get(mode // 1, Need.IMAGES)
 
 
 class Pool:
@@ -190,7 +203,7 @@ class Pool:
     def span(self, key: Hashable, blend: Blend, make: Callable[[], Figure]) -> tuple[int, int]:
         """The figure's first quad, and how many to draw."""
         if key not in self._spans:
-            quads, pages, shown, needs = make()
+            quads, pages, shown, needs, is_solid = make()
             start, self.size = self.size, self.size + len(quads)
             self.table.reserve(self.size * 5)
             self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
@@ -198,6 +211,8 @@ class Pool:
                 self.states = np.resize(self.states, (self.size * 2, 3))
             states = self.states[start : self.size]
             states[:, 0], states[:, 1], states[:, 2] = pages, BLENDS.index(blend), 0
+            if is_solid and blend == "normal":
+                states[:, 1] = SOLID_BLEND
             if len(quads):  # a figure's quads are all of a kind
                 states[:, 2] = _needs(*quads[0, 0].tolist()) | needs
             self._spans[key] = start, len(quads) if shown is None else shown

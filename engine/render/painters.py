@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from engine.declare.kinds import Fraction
+from engine.declare.kinds import Fraction, Pair
 from engine.declare.marks import mark
 from engine.declare.spec import Role, Spec
 from engine.errors import Invalid
@@ -17,7 +17,7 @@ from engine.render.figures import Blend, Figure, Pool
 from engine.render.placement import Placement
 from engine.world.columns import Rows, rows_of
 
-EMISSIVE = 1 << 31  # added to an entry's row
+EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -31,6 +31,26 @@ class Drawn:
     """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
     emissive: bool = False
     """Keeps its own colours, whatever the light."""
+
+
+class Standing(Drawn):
+    __slots__ = ()
+    upright: bool = True
+    """In an isometric view, it faces the eye. False lays it on the ground."""
+
+
+class Anchored(Standing):
+    __slots__ = ()
+    anchor: Pair = (0.5, 0.5)
+    """The point of it that is on the entity, in parts of its size. `0.5 1` is its foot."""
+
+
+def faded(colors: list[Any], opacity: Any) -> list[Any]:
+    """Packed as columns hold them, with the opacity in their alpha."""
+    if opacity.min() == 1:
+        return colors
+    alphas = [((color >> 24) * opacity + 0.5).astype(np.uint32) for color in colors]
+    return [color & 0xFFFFFF | alpha << 24 for color, alpha in zip(colors, alphas, strict=True)]
 
 
 @dataclass(eq=False)
@@ -107,6 +127,8 @@ class EntityPainter(Painter):
         super().__init__(game)
         self.store = game.world.store(self.component)
         self._is_drawn = issubclass(self.component, Drawn)  # or else it has only an opacity
+        flags = {"emissive": EMISSIVE, "upright": UPRIGHT}
+        self._flags = {name: flag for name, flag in flags.items() if name in self.store.by_name}
         self.stale = self.store.watch(*["blend"] * self._is_drawn, *self.figure_fields)
         self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: first quad and count
         self._repaints = 0
@@ -123,7 +145,7 @@ class EntityPainter(Painter):
 
     @property
     def version(self) -> Hashable:
-        fields = "opacity", *["emissive"] * self._is_drawn, *self.color_fields
+        fields = "opacity", *self._flags, *self.color_fields
         colors = (self.store[name].version for name in fields)
         return self._repaints, self.store.group.version, *colors
 
@@ -161,8 +183,9 @@ class EntityPainter(Painter):
         entries = np.zeros((group.count, 4), np.uint32)
         spans = self.spans[index] if isinstance(index, slice) else self.spans.take(index, 0)
         placing = rows = rows_of(index)
-        if self._is_drawn and (emissive := self.store["emissive"].array[index]).any():
-            placing = rows + emissive * EMISSIVE
+        for name, flag in self._flags.items():
+            if (is_set := self.store[name].array[index]).any():
+                placing = placing | flag if is_set.all() else placing + is_set * flag
         for at, values in enumerate([placing, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
         items = Items(entries, spans[:, 1].copy(), depths, serials, rows)
@@ -172,10 +195,5 @@ class EntityPainter(Painter):
         return {number: items.part(at) for number, at in chosen.items() if len(at)}
 
     def colors(self, rows: Any) -> list[Any]:
-        """Packed as the columns hold them, with the opacity in their alpha."""
-        opacity = self.store["opacity"].array[rows]
         packed = [self.store[name].array[rows] for name in self.color_fields]
-        if opacity.min() < 1:
-            alphas = [((color >> 24) * opacity + 0.5).astype(np.uint32) for color in packed]
-            packed = [c & 0xFFFFFF | a << 24 for c, a in zip(packed, alphas, strict=True)]
-        return packed
+        return faded(packed, self.store["opacity"].array[rows])

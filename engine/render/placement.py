@@ -1,5 +1,6 @@
 """Where each entity is drawn: its pose, uploaded for the shader."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -21,12 +22,13 @@ class Placement:
         self.view = game.resource(View)
         self.motion = Table(context, np.float32)  # by row: x, y, and their last steps
         self.form = Table(context, np.float32)  # by row: angle, its last step, x and y scales
+        self.lifts = Table(context, np.float32)  # by row: its height, and the last step of that
         self.pixel_ratio = 1.0  # target pixels to a pixel of the view
         self.is_still = False  # the frame stands alone, so quality matters more than time
         self.version = 0  # of the tables
         self._seen: dict[str, Hashable] = {}
 
-    def _changed(self, name: str, *versions: Hashable) -> bool:
+    def _changed(self, name: str, *versions: Any) -> bool:
         before, self._seen[name] = self._seen.get(name), versions
         return before != versions
 
@@ -38,6 +40,7 @@ class Placement:
         moved = self._changed("motion", *(c.version for c in (x, y, step_x, step_y)))
         nested = world.nested.rows
         moved |= turned and len(nested) > 0
+        self._lift(moved)
         if not (moved or turned):
             return
         self.version += 1
@@ -59,6 +62,29 @@ class Placement:
             self._set_form(nested, now.angle, now.angle - before.angle, now.scale, now.mirror)
         for table, changed in ((self.motion, moved), (self.form, turned)):
             table.upload(0, count if changed else 0)
+
+    def _lift(self, moved: bool) -> None:
+        view, world = self.view, self.world
+        is_changed = self._changed(
+            "lifts", world.columns["elevation"].version, view.projection, view.relief
+        )
+        if view.projection != "flat" and (is_changed or (moved and view.relief)):
+            rows = self.world.transform.group.rows
+            now, before = (self.stacking.lifts(rows, view.relief, rewind) for rewind in (0, 1))
+            self.lifts.reserve(len(world.records))
+            self.lifts.array[rows, 0], self.lifts.array[rows, 1] = now, now - before
+            self.lifts.upload(0, len(world.records))
+            self.version += 1
+
+    def ranks(self, rows: Rows, is_upright: Any) -> Any:
+        """To add to serials, for a view with height: what lies comes from low to high, and then
+        what stands from far to near."""
+        nearness = self.lifts.array[rows, 0].astype(float)
+        if self.view.projection == "isometric":
+            turn = math.radians(self.view.angle + 45)
+            along = self.motion.array[rows, :2] @ (math.cos(turn), math.sin(turn))
+            nearness = np.where(is_upright, along + 2**22, nearness)
+        return (np.clip(nearness + 2**20, 0, 2**23) * 16).astype(np.int64) << 32
 
     def _set_form(self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any) -> None:
         form = self.form.array

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from engine.render.atlas import Atlas
 from engine.render.drawlist import QuadList
-from engine.render.figures import BLENDS, Blend, Mode, Need
+from engine.render.figures import BLENDS, Blend, Draping, Mode, Need
 from engine.render.programs import assign, glsl, program
+from engine.render.view import Projection
 
-_BLEND_FACTORS: dict[Blend, tuple[str, ...]] = {
+_BLEND_FACTORS: dict[str, tuple[str, ...]] = {
     "normal": ("ONE", "ONE_MINUS_SRC_ALPHA"),
+    "solid": ("ONE", "ONE_MINUS_SRC_ALPHA"),
     "add": ("ONE", "ONE", "ONE", "ONE_MINUS_SRC_ALPHA"),
     "multiply": ("DST_COLOR", "ONE_MINUS_SRC_ALPHA"),
     "erase": ("ZERO", "ONE_MINUS_SRC_ALPHA"),
@@ -28,8 +30,9 @@ class Look(IntEnum):
     SHADE = 2  # ambient occlusion in red, and baked shadow in green
 
 
-_NAMES = {member.name: member.value for enum in (Mode, Look) for member in enum}
-_NAMES |= {blend.upper(): number for number, blend in enumerate(BLENDS)}
+_NAMES = {member.name: member.value for enum in (Mode, Look, Draping) for member in enum}
+_NAMES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
+_NAMES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
 _PLANES = {
     Look.COLORS: ("indexes",),
     Look.NORMALS: ("indexes", "normals"),
@@ -53,7 +56,7 @@ class Quads:
         self._shaders: dict[object, Any] = {}
 
     def draw(
-        self, quads: QuadList, atlas: Atlas, look: Look, uniforms: Mapping[str, Any], **flags: bool
+        self, quads: QuadList, atlas: Atlas, look: Look, uniforms: Mapping[str, Any], **flags: int
     ) -> None:
         context = self.context
         for first, count, page, blend, style in quads.stretches:
@@ -64,7 +67,9 @@ class Quads:
             if key not in self._shaders:
                 constants = {f"HAS_{need.name}": bool(needs & need) for need in Need}
                 for plane in ("indexes", "normals", "occlusion", "shadows"):
-                    constants[f"HAS_{plane.upper()}"] = plane in planes and plane in _PLANES[look]
+                    constants[f"HAS_{plane.upper()}"] = plane in planes and (
+                        plane in _PLANES[look] or bool(flags["VIEW"] and flags["LIT"])
+                    )
                 self._shaders[key] = (own.compile if own else program)(
                     context,
                     glsl("quads.vert"),
@@ -82,7 +87,9 @@ class Quads:
                 values["atlas_texel"] = 1 / width, 1 / height
             assign(shader, values)
             context.blend_func = tuple(getattr(context, name) for name in _BLEND_FACTORS[blend])
+            context.fbo.depth_mask = blend == "solid"
             self._vertex_array(shader, quads.size).render(vertices=count * 6, first=first * 6)
+        context.fbo.depth_mask = True  # or it could not be cleared
 
     def _vertex_array(self, shader: Any, quads: int) -> Any:
         if self._indices is None or self._indices.size < quads * 6 * 4:

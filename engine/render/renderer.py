@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.drawlist import Gathering, QuadList
-from engine.render.figures import Pool
+from engine.render.figures import Need, Pool
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import Look, Quads
 from engine.render.textures import Depth, Target
-from engine.render.view import Letterbox, copies
+from engine.render.view import Letterbox, Projection, copies
 from engine.world.columns import Rows
 
 if TYPE_CHECKING:
@@ -133,6 +133,8 @@ class Renderer:
             for each in self.passes:
                 each.before_world()
             self.picture = self.target("world") if self.wants_headroom else self.screen
+            if self.is_spatial:
+                self.picture.give_depth()
             self._lead_in(Look.COLORS)
             self.picture.begin(*self._background)
             self._draw_space("world")
@@ -180,6 +182,10 @@ class Renderer:
             paint = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
             cover_viewport(context, glsl("flat.frag"), {"paint": paint})
 
+    @property
+    def is_spatial(self) -> bool:
+        return self.placement.view.projection != "flat"
+
     def _lit_layers(self) -> Iterator[int]:
         return (n for n, layer in enumerate(self.placement.layers) if layer.takes_light)
 
@@ -203,10 +209,11 @@ class Renderer:
         for across, down in copies(
             layer, (x, y, zoom, angle), self.size, self.game.time - self.lag
         ):
-            uniforms = {
+            uniforms: dict[str, Any] = {
                 "view": (x - across, y - down, zoom, angle),
                 "is_copy": bool(across or down),
             }
+            uniforms |= {"layer": number, "is_level": layer.is_level}
             self.draw_quads(self.lists[number], target, look, layer.takes_light, **uniforms)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
@@ -216,13 +223,15 @@ class Renderer:
 
     def in_view(self, rows: Rows) -> tuple[Any, Any]:
         """Where entities are seen, in the game's pixels from the top left, and how much larger."""
-        placement = self.placement
-        views = np.array([self.view_of(layer) for layer in placement.layers])
-        x, y, zoom, angle = views[placement.order(rows)[0]].T
-        motion = placement.motion.array[rows]
-        place = (motion[:, :2] - motion[:, 2:] * self.rewind) @ (1, 1j) - (x + 1j * y)
-        seen = place * zoom * np.exp(-1j * angle) + complex(*self.size) / 2
-        return np.transpose([seen.real, seen.imag]), zoom * placement.form.array[rows, 3]
+        placement, view = self.placement, self.placement.view
+        motion, numbers = placement.motion.array[rows], placement.order(rows)[0]
+        places = (motion[:, :2] - motion[:, 2:] * self.rewind) @ (1, 1j)
+        heights, zooms = placement.stacking.lifts(rows, view.relief), np.ones(len(rows))
+        for number in set(numbers.tolist()):
+            at, layer = numbers == number, placement.layers[number]
+            places[at] = view.project(layer, self.size, places[at], heights[at], self.rewind)
+            zooms[at] = view.of_layer(layer, self.size)[1]
+        return np.transpose([places.real, places.imag]), zooms * placement.form.array[rows, 3]
 
     @property
     def lag(self) -> float:
@@ -256,10 +265,18 @@ class Renderer:
         uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
         uniforms["headroom"], uniforms["now"] = target.headroom, self.game.time - self.lag
         if light:
-            uniforms["light"] = light.sampled(smoothly=light.size != self.screen.size)
-        self.context.enable_only(self.context.BLEND)
+            uniforms["light"] = light.sampled(self.is_spatial or light.size != self.screen.size)
+        view, context = placement.view, self.context
+        projection = view.projection
+        uniforms |= {"lifts": placement.lifts, "eye": view.eye, "layer_count": len(self.lists)}
+        has_depth = projection != "flat" and quads.needs & Need.FACES
+        context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
+        context.depth_func = "<="
         flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}
-        self.quads.draw(quads, self.atlas, look, uniforms, **flags)
+        self.quads.draw(
+            quads, self.atlas, look, uniforms, **flags, VIEW=get_args(Projection).index(projection)
+        )
+        context.enable_only(context.BLEND)
 
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:
         """Copies the frame to the middle of a window's framebuffer, between black bars."""

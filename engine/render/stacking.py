@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from engine.logic.simulation import Simulation
+from engine.render.view import Relief
 from engine.world.columns import Index
-from engine.world.hierarchy import ancestors
+from engine.world.hierarchy import ancestors, poses
 
 _INHERITED = -1
 
@@ -24,6 +25,17 @@ class Stacking:
     @property
     def version(self) -> Hashable:
         return tuple(self.world.columns[key].version for key in ("layer", "z", "visible"))
+
+    def lifts(self, rows: Index, relief: Relief | None, rewind: float = 0) -> Any:
+        """How high each is drawn: the ground's height, its elevation and its ancestors'."""
+        elevations = self.world.columns["elevation"].array
+        lifts = np.array(elevations[rows])
+        for nested, parents in ancestors(self.world, rows):
+            lifts[nested] += elevations[parents]
+        if relief:
+            pose = poses(self.world, rows, rewind)
+            lifts += relief.surface(pose.x + 1j * pose.y)
+        return lifts
 
     def order(self, index: Index) -> tuple[Any, Any, Any]:
         """Each row's layer number, depth and visibility, with its ancestors' applied."""

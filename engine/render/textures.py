@@ -73,6 +73,13 @@ class Target:
         self.texture.repeat_x = self.texture.repeat_y = False
         self.sampled(smoothly=False)
 
+    def give_depth(self) -> None:
+        if self.framebuffer.depth_attachment is None:
+            context = self.texture.ctx
+            self.framebuffer = context.framebuffer(
+                self.texture, context.depth_renderbuffer(self.size)
+            )
+
     def sampled(self, smoothly: bool) -> Any:
         """Its texture, set to blend between texels or not. Blending takes twice as long."""
         context = self.texture.ctx

@@ -1,14 +1,30 @@
 """What part of the world is shown, and where in the window."""
 
+import cmath
 import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
 
 from engine.language.elements import Layer
 
+Projection = Literal["flat", "topdown", "isometric"]
+NEAREST = 0.125  # the part of the eye's height within which things grow no larger
+_EIGHTH = cmath.rect(1, math.pi / 4)
+_LONGEST_STEP = 2048
 _MOST_COPIES = 32  # each way; each is a draw call
+
+
+class Relief(Protocol):
+    """Hills."""
+
+    tallest: float
+
+    def surface(self, points: Any) -> Any:
+        """The height of the ground at complex points."""
 
 
 @dataclass
@@ -20,17 +36,65 @@ class View:
     zoom: float = 1.0
     angle: float = 0.0
     turn: float = 0.0  # how far the angle moved in the last tick
+    projection: Projection = "flat"
+    eye: float = 1e9  # its height, in a top-down view
+    relief: Relief | None = None
+
+    def is_spatial(self, layer: Layer) -> bool:
+        """Whether height shows on it."""
+        return self.projection != "flat" and layer.is_level
 
     def of_layer(
         self, layer: Layer, size: tuple[int, int], rewind: float = 0
     ) -> tuple[tuple[float, float], float, float]:
         """The point of the layer that is in the middle, and its zoom and angle."""
-        x, y = size[0] / 2, size[1] / 2
-        if layer.space == "screen" or self.centre is None:
-            return (x, y), 1.0, 0.0
-        x += (self.centre[0] - self.step[0] * rewind - x) * layer.parallax
-        y += (self.centre[1] - self.step[1] * rewind - y) * layer.parallax
-        return (x, y), self.zoom, self.angle - self.turn * rewind
+        middle = complex(*size) / 2
+        if layer.space == "screen":
+            return (middle.real, middle.imag), 1.0, 0.0
+        away = complex(*self.centre) - complex(*self.step) * rewind - middle if self.centre else 0j
+        angle = self.angle - self.turn * rewind
+        if self.projection == "isometric" and layer.is_level:
+            angle -= 45
+        elif self.projection == "isometric":  # a backdrop slides as the ground seems to
+            away *= _EIGHTH
+            away = complex(away.real, away.imag / 2)
+        centre = middle + away * layer.parallax
+        return (centre.real, centre.imag), self.zoom, angle
+
+    def project(
+        self, layer: Layer, size: tuple[int, int], points: Any, z: Any, rewind: float = 0
+    ) -> Any:
+        """From complex points at these heights, to the game's pixels. So does quads.vert."""
+        centre, zoom, angle = self.of_layer(layer, size, rewind)
+        away = (points - complex(*centre)) * cmath.rect(zoom, -math.radians(angle))
+        if self.is_spatial(layer) and self.projection == "isometric":
+            away = away.real + 1j * (away.imag / 2 - z * zoom)
+        elif self.is_spatial(layer):
+            away = away / np.maximum(1 - z / self.eye, NEAREST)
+        return away + complex(*size) / 2
+
+    def unproject(self, layer: Layer, size: tuple[int, int], pixels: Any, z: Any = 0) -> Any:
+        """The points at these heights that are seen at those pixels."""
+        centre, zoom, angle = self.of_layer(layer, size)
+        away = pixels - complex(*size) / 2
+        if self.is_spatial(layer) and self.projection == "isometric":
+            away = away.real + 2j * (away.imag + z * zoom)
+        elif self.is_spatial(layer):
+            away = away * np.maximum(1 - z / self.eye, NEAREST)
+        return complex(*centre) + away / cmath.rect(zoom, -math.radians(angle))
+
+    def reach(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
+        """Left, top, right and bottom around all that shows, at any moment of the last tick."""
+        corners = (
+            complex(*size) / 2
+            + np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) * math.hypot(*size) / 2
+        )
+        if not self.turn:
+            corners = np.array([0, size[0], 1j * size[1], complex(*size)])
+        points = self.unproject(layer, size, corners, np.array([[0], [tallest]]))
+        slack = min(math.hypot(*self.step) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
+        low, high = (points.real.min(), points.imag.min()), (points.real.max(), points.imag.max())
+        return np.concatenate([np.subtract(low, slack), np.add(high, slack)])
 
 
 def copies(

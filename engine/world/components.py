@@ -223,6 +223,8 @@ class Transform:
     """Pixels a second down."""
     spin: float = 0
     """Degrees a second clockwise."""
+    elevation: float = 0
+    """How high it is drawn above the ground or its parent, in a view with height."""
     layer: Annotated[str, Reference("layer")] | None = None
     """The layer it is drawn on. When absent, its parent's, or `main`."""
     z: float = 0

@@ -8,7 +8,7 @@ import numpy as np
 from engine.declare.kinds import Amount, Place, Reference
 from engine.declare.marks import system
 from engine.declare.values import Handle, Type
-from engine.features.camera import pointer
+from engine.features.picking import pointer
 from engine.language.catalog import SELECTOR
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
@@ -39,12 +39,12 @@ Aim = Annotated[Any, AimKind()]
 class Aims:
     """Finds the targets of one component's entities."""
 
-    def __init__(self, game: Simulation, store: Store) -> None:
-        self.game, self.store = game, store
+    def __init__(self, game: Simulation, store: Store, field: str = "target") -> None:
+        self.game, self.store, self.column = game, store, store[field]
         self._version: object = None
 
     def _sort(self) -> None:
-        targets = self.store["target"].array[self.store.group.index].tolist()
+        targets = self.column.array[self.store.group.index].tolist()
         self.is_aimed = np.array([target is not None for target in targets])
         self._selecting: dict[str, Any] = {}
         held = []
@@ -59,19 +59,26 @@ class Aims:
     def ways(self) -> Any:
         """From each entity to its target, in the world; 0 for one that has none."""
         game, world, rows = self.game, self.game.world, self.store.group.rows
-        if (version := (self.store.group.version, self.store["target"].version)) != self._version:
+        if (version := (self.store.group.version, self.column.version)) != self._version:
             self._version = version
             self._sort()
+        self.is_found: Any = np.zeros(len(rows), bool)
+        if not self.is_aimed.any():
+            return np.zeros(len(rows), complex)
         here = places_of(world, rows)
         there, (at, targets, serials) = here.copy(), self._held
         if len(at):
             lives = world.transform.having(targets) & (world.serials.array[targets] == serials)
             there[at[lives]] = places_of(world, targets[lives])
+            self.is_found[at[lives]] = True
         for selector, at in self._selecting.items():
             if selector == _POINTER and selector not in game.program.catalog.selected:
                 stacking = game.resource(Stacking)
-                spots = [complex(*pointer(game, layer.space)) for layer in stacking.layers]
-                there[at] = np.take(spots, stacking.order(rows[at])[0])
+                spots = {
+                    space: pointer(game, space) for space in {e.space for e in stacking.layers}
+                }
+                numbers, self.is_found[at] = stacking.order(rows[at])[0], True
+                there[at] = np.take([spots[layer.space] for layer in stacking.layers], numbers)
             elif len(targets := world.groups[selector].rows):
                 places = places_of(world, targets)
                 for part in np.array_split(at, len(at) * len(targets) // 100_000 + 1):
@@ -79,6 +86,7 @@ class Aims:
                         targets == rows[part, None], np.inf, abs(places - here[part, None])
                     )
                     there[part] = places[gaps.argmin(axis=1)]
+                    self.is_found[part] = gaps.min(axis=1) < np.inf
         return there - here
 
 
@@ -147,7 +155,9 @@ class Facing(_Aiming):
         )
         ways = in_parents_terms(world, rows, aims.ways())
         ways, flips = np.where(aims.is_aimed, ways, vx + 1j * vy), store["flip"].array[rows]
-        if (turning := flips & (abs(ways.real) > 1e-3) & ((ways.real < 0) != flipped)).any():
+        is_isometric = world.scene_variables.stored["view"] == "isometric"
+        across = ways.real - ways.imag * is_isometric  # on the screen
+        if (turning := flips & (abs(across) > 1e-3) & ((across < 0) != flipped)).any():
             world.columns["flip_x"].write(rows[turning], ~flipped[turning])
         offset = store["offset"].array[rows]
         wanted = np.angle(ways, deg=True) + np.where(flipped, 180 - offset, offset)

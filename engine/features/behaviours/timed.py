@@ -58,7 +58,7 @@ class Oscillate:
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if fields.keys() & {"x", "y"} and (
-            moved := components.keys() & {"mover", "body", "platformer"}
+            moved := components.keys() & {"mover", "body", "platformer", "topdown"}
         ):
             raise Invalid(
                 f"A <{min(moved)}> moves by its speed alone. Put <oscillate> on a child, "

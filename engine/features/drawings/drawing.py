@@ -6,12 +6,12 @@ from typing import Annotated, Any, ClassVar
 from engine.declare.kinds import Amount, Color, File, FileKind, Number, Size
 from engine.features.animation.animation import check_animation
 from engine.features.animation.films import Film, Filmed, FrameKind
-from engine.render.painters import Drawn
+from engine.render.painters import Anchored
 from engine.world.components import component
 
 
 @component
-class Drawing(Drawn, Filmed):
+class Drawing(Anchored, Filmed):
     """Draws an SVG file, with the middle of its page on the entity. It is sharp at any zoom."""
 
     film_fields: ClassVar[tuple[str, ...]] = ("file",)

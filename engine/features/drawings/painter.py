@@ -33,7 +33,7 @@ class _Moves:
 @painter
 class DrawingPainter(EntityPainter):
     component = Drawing
-    figure_fields = ("file", "frame", "size", "outline", "wobble_size", "wobble_speed")
+    figure_fields = ("file", "frame", "size", "anchor", "outline", "wobble_size", "wobble_speed")
     color_fields = ("tint", "silhouette")
 
     def __init__(self, game: Simulation) -> None:
@@ -75,8 +75,8 @@ class DrawingPainter(EntityPainter):
         from engine.features.drawings.art import film_of  # which waits for shapely
         from engine.features.drawings.steps import Manner, moving, still
 
-        path, programme, frame, size, outline, wobble_size, wobble_speed, detail, room = key
-        manner = Manner(size, outline, wobble_size / 8 if room else 0, detail)
+        path, programme, frame, size, anchor, outline, wobble_size, wobble_speed, detail, room = key
+        manner = Manner(size, anchor, outline, wobble_size / 8 if room else 0, detail)
         if programme:
             pairs = programme.moves()
             made = {

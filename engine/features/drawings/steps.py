@@ -28,6 +28,7 @@ _MOST_STRAIN = 5e-4
 
 class Manner(NamedTuple):
     size: tuple[float, float] | None
+    anchor: tuple[float, float]
     outline: float
     longest_edge: float  # so that straight ones can wobble; 0 for any
     detail: int
@@ -49,8 +50,10 @@ class Steps:
         return len(self.paints) - 1
 
 
-def _stretch(path: Path, size: tuple[float, float] | None) -> Any:
-    return np.diag([*np.divide(size, page_size_of(path)), 1]) if size else np.eye(3)
+def _stretch(path: Path, manner: Manner) -> Any:
+    size = manner.size or page_size_of(path)
+    shift = space.placing(np.subtract(0.5, manner.anchor) * size)
+    return shift @ np.diag([*np.divide(size, page_size_of(path)), 1])
 
 
 def _outlined(parts: dict[Any, Part]) -> dict[Any, Part]:
@@ -65,7 +68,7 @@ def _outlined(parts: dict[Any, Part]) -> dict[Any, Part]:
 def still(path: Path, frame: int | None, manner: Manner) -> Steps:
     if manner.outline:
         return _moving(path, frame, frame, manner)
-    stretch, steps, quads = _stretch(path, manner.size), Steps(), [np.empty((0, 5, 4))]
+    stretch, steps, quads = _stretch(path, manner), Steps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, manner.detail)[frame or 0].values():
         area = shapely.make_valid(space.mapped(part.paint.area, stretch), method="structure")
         area = shapely.remove_repeated_points(area)
@@ -216,7 +219,7 @@ def _moving(path: Path, start: int | None, end: int | None, manner: Manner) -> S
         if key not in first:
             order.insert(at, key)
         at = order.index(key) + 1
-    stretch = _stretch(path, manner.size)
+    stretch = _stretch(path, manner)
     moves = [_Move(first.get(key), last.get(key), stretch, manner) for key in order]
     count = min(max((move.fewest_steps for move in moves), default=1), _MOST_STEPS)
     while True:

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -91,11 +90,9 @@ def _solids_of_outline(outline: Outline) -> Solids:
 class _Rock:
     """One cell's terrain. Its walls may go on in the next cells, so those are measured later."""
 
-    pieces: list[Any]
     solids: Solids = _NOTHING
     cuts: Any = field(default_factory=lambda: _NOTHING.edges)
-    measured_among: list[Any] | None = None
-    measured_at: object = None
+    is_measured: bool = False
 
 
 def _placed(points: Any, pose: Pose, owners: Any) -> Any:
@@ -117,14 +114,17 @@ class Casters:
         self._reshapings = 0
         self._reaches: Any = np.zeros(0)  # by row
         self._near: tuple[bytes, Solids, Any, Any] | None = None
-        self._rocks: WeakKeyDictionary[Cell, _Rock] = WeakKeyDictionary()
+        self._rocks: dict[Key, _Rock] = {}
+        self._rebuilds = 0
+        self._changed_cells: set[Key] = set()
+        self.ground.watchers.append(self._changed_cells)
+        self._shown = world.transform.watch("visible")
 
     @property
     def version(self) -> Hashable:
-        self.ground.place_pieces()
         self._refresh()
         columns = (column.version for column in self.world.pose_columns)
-        return self.ground.version, self.stacking.version, self._reshapings, *columns
+        return self.terrain_version, self.stacking.version, self._reshapings, *columns
 
     def over(
         self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), closed: bool = False
@@ -133,56 +133,76 @@ class Casters:
 
         `closed` adds edges where terrain goes on beyond it, for rays that come from outside.
         """
-        self.ground.place_pieces()
+        self._note_changes()
         cells = self.ground.cells_over(bounds)
         terrain = [self._terrain(cell) for cell in cells]
         if closed and cells:
-            cuts = np.concatenate([self._rocks[cell].cuts for cell in cells])
+            cuts = np.concatenate([self._rocks[cell.key].cuts for cell in cells])
             first, last = (bounds_of(keys_over(*c, *c)[0]) for c in (bounds[:2], bounds[2:]))
             middles = (cuts[:, 1] + cuts[:, 2]) / 2
             gaps = np.array([middles.real, middles.imag] * 2).T - (*first[:2], *last[2:])
             rim = cuts[(abs(gaps) < 1e-6).any(axis=1)]
             terrain.append(Solids(rim, np.zeros(len(rim)), _NOTHING.triangles))
-        return [Solids.joined([*terrain, moving]) for moving in self._occluders(bounds, rewinds)]
+        return [Solids.joined([*terrain, moving]) for moving in self.occluders(bounds, rewinds)[0]]
+
+    def terrain_edges(self, bounds: Any) -> Any:
+        """Their starts and ends, in the cells that a box touches."""
+        self._note_changes()
+        rocks = map(self._rock, self.ground.cells_over(bounds))
+        return np.concatenate([_NOTHING.edges, *(rock.solids.edges for rock in rocks)])[:, 1:3]
+
+    @property
+    def terrain_version(self) -> int:
+        self._note_changes()
+        return self._rebuilds
+
+    def _note_changes(self) -> None:
+        ground, records = self.ground, self.world.records
+        ground.place_pieces()
+        family = [records[row] for row in self._shown if records[row]]
+        for record in family:
+            family += record.children or ()
+            if slab := ground.slabs.get(record.row):
+                self._changed_cells |= slab.keys
+        self._shown.clear()
+        for key in self._changed_cells if self._rocks else ():
+            self._rocks.pop(key, None)
+            for near in keys_over(*np.add(bounds_of(key), (-1, -1, 1, 1))):
+                if near in self._rocks:
+                    self._rocks[near].is_measured = False
+        self._rebuilds += bool(self._changed_cells)
+        self._changed_cells.clear()
 
     def _terrain(self, cell: Cell) -> Solids:
-        now = self.ground.version, self.world.columns["visible"].version
-        rock = self._rocks.get(cell)
-        if rock and rock.measured_at == now:
-            return rock.solids
         rock = self._rock(cell)
-        rock.measured_at = now
-        if len(rock.solids.edges):
-            left, top, right, bottom = bounds_of(cell.key)
-            near = self.ground.cells_over((left - 1, top - 1, right + 1, bottom + 1))
-            around = [self._rock(each).solids.edges for each in near]
-            if list(map(id, around)) != list(map(id, rock.measured_among or ())):
-                rock.solids = _measured(rock.solids, np.concatenate(around))
-                rock.measured_among = around
+        if not rock.is_measured and len(rock.solids.edges):
+            near = self.ground.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
+            around = np.concatenate([self._rock(each).solids.edges for each in near])
+            rock.solids, rock.is_measured = _measured(rock.solids, around), True
         return rock.solids
 
     def _rock(self, cell: Cell) -> _Rock:
-        visible = self.world.columns["visible"].cells
-        pieces = [
-            fragment
-            for slab, fragment in cell.fragments.items()
-            if slab.solid
-            and slab.material.shadows
-            and all(visible[record.row] for record in slab.record.lineage())
-        ]
-        rock = self._rocks.get(cell)
-        if rock is None or list(map(id, rock.pieces)) != list(map(id, pieces)):
-            rock = self._rocks[cell] = _Rock(pieces)
+        if cell.key not in self._rocks:
+            rock, visible = _Rock(), self.world.columns["visible"].cells
+            pieces = [
+                fragment
+                for slab, fragment in cell.fragments.items()
+                if slab.solid
+                and slab.material.shadows
+                and all(visible[record.row] for record in slab.record.lineage())
+            ]
             if pieces and not (area := fused(pieces)).is_empty:
                 edges, rock.cuts = _edges_of(area, cell.key)
                 rock.solids = Solids(edges, np.zeros(len(edges)), triangles(area) @ (1, 1j))
-        return rock
+            self._rocks[cell.key] = rock
+        return self._rocks[cell.key]
 
-    def _occluders(self, bounds: Bounds, rewinds: tuple[float, ...]) -> list[Solids]:
+    def occluders(self, bounds: Any, rewinds: tuple[float, ...]) -> tuple[list[Solids], Any]:
+        """And the row that each of their edges belongs to."""
         self._refresh()
         rows = self.store.group.rows
         if not len(rows):
-            return [_NOTHING] * len(rewinds)
+            return [_NOTHING] * len(rewinds), rows
         layers, _, visible = self.stacking.order(rows)
         places = [poses(self.world, rows, rewind) for rewind in rewinds]
         left, top, right, bottom = bounds
@@ -207,7 +227,7 @@ class Casters:
                 _placed(own.triangles, pose, of_triangles),
             )
             for pose in places
-        ]
+        ], rows[of_edges]
 
     def _refresh(self) -> None:
         changed, *lenders = self._changed

@@ -19,6 +19,10 @@ def to_linear(color: Any) -> Any:
     return np.where(color > 0.04045, ((color + 0.055) / 1.055) ** 2.4, color / 12.92)
 
 
+def to_srgb(light: Any) -> Any:
+    return np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, light * 12.92)
+
+
 def light_of(packed: Any) -> Any:
     """Linear red, green and blue, along a last axis, from colours as columns hold them."""
     channels = np.asarray(packed, np.uint32)[..., None].view(np.uint8) / 255

@@ -16,6 +16,7 @@ from engine.features.lighting.lamps import (
     lamps_of,
     light_of,
     to_linear,
+    to_srgb,
 )
 from engine.features.sprites.images import read_image
 from engine.logic.simulation import Simulation
@@ -110,5 +111,4 @@ def light_at(game: Simulation, x: float, y: float) -> float:
             solids = solids or shining.solids_around(ends)
             power = power * _reaching(solids, source, point, lamps.depth[at])
         total = total + power
-    level = float(total @ _LUMINANCE)
-    return round(level * 12.92 if level <= 0.0031308 else 1.055 * level ** (1 / 2.4) - 0.055, 9)
+    return round(float(to_srgb(total @ _LUMINANCE)), 9)

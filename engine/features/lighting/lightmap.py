@@ -9,7 +9,7 @@ import numpy as np
 from engine.features.lighting.batches import Batch, boxes_around, light_batches, sun_batch
 from engine.features.lighting.casters import Casters, Solids
 from engine.features.lighting.components import Light, Sun
-from engine.features.lighting.lamps import IMAGE_CORNER, Lamps, lamps_of, light_of
+from engine.features.lighting.lamps import IMAGE_CORNER, Lamps, lamps_of, light_of, to_srgb
 from engine.features.sprites.images import Pictures
 from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # The most texels in the light map: with flat things only, and with maps.
 _TEXELS = {"low": (50_000, 250_000), "medium": (100_000, 1_000_000), "high": (math.inf, math.inf)}
 _WHITE = 0xFFFFFFFF
+_SUMS, _AMBIENTS = ("total light", "leans"), ("ambient", "sky", "ground")
+_TALLEST = 300  # px; in an isometric view, things this high still have the light of their own feet
 _WEDGES = 8  # triangles to a lamp
 _LEVEL = Layer(name="main")
 
@@ -56,19 +58,24 @@ class Lighting(Pass):
         has_lamps = any(world.store(kind).group.count for kind in (Light, Sun))
         self.planes = renderer.lit_planes - {"colors", "indexes"}
         self.is_needed = bool(has_lamps or self.planes or self.ambient[0] != _WHITE)
+        if renderer.is_spatial:  # where each surface reads its own maps
+            self.planes = set()
         self.batches = []
         if self.is_needed:
-            fineness = (
-                min(
-                    _TEXELS[renderer.quality][bool(self.planes)] / math.prod(renderer.screen.size),
-                    1,
-                )
-                ** 0.5
+            zoom = self._views(_LEVEL)[0][1]
+            self.half, self._shift = complex(*self.game.size) / 2 / zoom, 0j
+            if renderer.placement.view.projection == "isometric":
+                self.half, self._shift = self.half + 1j * (self.half.imag + _TALLEST), 1j * _TALLEST
+            whole = (
+                np.array([self.half.real, self.half.imag])
+                * 2
+                * zoom
+                * renderer.placement.pixel_ratio
             )
-            width, height = (math.ceil(side * fineness) for side in renderer.screen.size)
+            fineness = min(_TEXELS[renderer.quality][bool(self.planes)] / whole.prod(), 1) ** 0.5
+            width, height = (math.ceil(side * fineness - 1e-6) for side in whole)
             self.size = (width, height) if has_lamps or self.planes else (1, 1)
-            placement = renderer.placement
-            self.texel = 1 / (fineness * placement.pixel_ratio * self._views(_LEVEL)[0][1])
+            self.texel = 1 / (fineness * renderer.placement.pixel_ratio * zoom)
         if has_lamps:
             self._gather()
 
@@ -79,8 +86,9 @@ class Lighting(Pass):
         return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in found]
 
     def _gather(self) -> None:
-        (centre, zoom, angle), (earlier, _, earlier_angle) = self._views(_LEVEL)
-        half = complex(*self.game.size) / 2 / zoom
+        (centre, _, angle), (earlier, _, earlier_angle) = self._views(_LEVEL)
+        half, shift = self.half, self._shift * np.exp(1j * angle)
+        centre, earlier = centre + shift, earlier + shift
         lights, suns = self._in_the_level(lamps_of(self.game, Light)), lamps_of(self.game, Sun)
         offset = (lights.place - centre) * np.exp(-1j * angle)
         beyond = (
@@ -138,7 +146,30 @@ class Lighting(Pass):
         if not self.is_needed:
             return
         renderer, context = self.renderer, self.renderer.context
-        uniforms = renderer.view_uniforms | {"view": renderer.view_of(_LEVEL), "texel": self.texel}
+        x, y, zoom, angle = renderer.view_of(_LEVEL)
+        centre, half = (
+            complex(x, y) + self._shift * np.exp(1j * angle),
+            (self.half.real, self.half.imag),
+        )
+        uniforms: dict[str, Any] = {
+            "view": (centre.real, centre.imag, 1, angle),
+            "texel": self.texel,
+        }
+        uniforms |= {"rewind": renderer.rewind, "pixel_ratio": (1, 1), "half_frame": half}
+        sums = [
+            renderer.target(name, self.size, "float") for name in _SUMS[: 1 + renderer.is_spatial]
+        ]
+        if renderer.is_spatial:
+            encoded = (to_srgb(light) for light in light_of(self.ambient))
+            renderer.uniforms |= dict(zip(_AMBIENTS, map(tuple, encoded), strict=True))
+            renderer.uniforms |= {
+                "light_view": (centre.real, centre.imag, zoom, angle),
+                "middle": (x, y),
+            }
+            renderer.uniforms |= {
+                "light_half": (*half, 1.5 * self.texel + 1),
+                "leans": sums[1].sampled(smoothly=True),
+            }
         uniforms["map_texel"] = 1 / self.size[0], 1 / self.size[1]
         maps = {
             "HAS_NORMALS": "normals" in self.planes,
@@ -153,8 +184,8 @@ class Lighting(Pass):
         shadows = self._shadow_map()
         if shadows:
             uniforms["solids"] = self._draw_solids(uniforms)
-        total = renderer.target("total light", self.size, "float")
-        total.begin()
+        for total in sums:
+            total.begin()
         for batch, (lamps, pairs) in zip(self.batches, self._tables, strict=False):
             constants = {"SUN": batch.is_sun, "SOFT": renderer.quality != "low"}
             uniforms |= {"lamps": lamps, "pairs": pairs}
@@ -177,16 +208,16 @@ class Lighting(Pass):
                 }
             constants |= {"SHADED": is_shaded, "HAS_IMAGE": bool(image), **maps}
             constants["HAS_CONES"] = bool((batch.lamps.half_cone < math.pi).any())
-            total.framebuffer.use()
-            run(_shader(context, "lights", **constants), 3 * _WEDGES * len(batch.lamps), uniforms)
+            for number, total in enumerate(sums):
+                total.framebuffer.use()
+                shader = _shader(context, "lights", **constants, LEAN=number)
+                run(shader, 3 * _WEDGES * len(batch.lamps), uniforms)
         light = renderer.target("light", self.size, "float")
-        uniforms |= dict(
-            zip(("ambient", "sky", "ground"), map(tuple, light_of(self.ambient)), strict=True)
-        )
+        uniforms |= dict(zip(_AMBIENTS, map(tuple, light_of(self.ambient)), strict=True))
         maps["SHADED"] = bool(shadows)
         fragment = "".join(f"#define {name} {int(value)}\n" for name, value in maps.items())
         fragment += glsl("lamps.glsl", __package__) + glsl("resolve.frag", __package__)
-        renderer.cover(light, fragment, **uniforms, total=total)
+        renderer.cover(light, fragment, **uniforms, total=sums[0])
         renderer.light = light
 
     def _shadow_map(self) -> Target | None:

@@ -35,7 +35,10 @@ def _drawn_boxes(sorting: Sorting, placement: Placement, size: tuple[int, int]) 
         reach = np.array([across * cos + down * sin, across * sin + down * cos]) + swing
         point = np.array([place.real, place.imag])
         boxes.append(np.vstack([point - reach, point + reach]) * zoom.real)
-    return np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
+    found = np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
+    if placement.view.projection != "flat":  # where height can carry a thing anywhere
+        found[:, placement.stacking.is_level[layers]] = np.array([[-1], [-1], [1], [1]]) * max(size)
+    return found
 
 
 def group_boxes(

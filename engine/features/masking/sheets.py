@@ -53,11 +53,17 @@ class Masking(Pass):
         renderer, outlines = self.renderer, self._outlines.by_layer()
         stacking = renderer.placement.stacking
         watched = self.masks.group, self.mattes.group, self.masks["layers"], stacking
-        sources = layers, outlines, renderer.pool, [each.version for each in watched]
+        sources: tuple[Any, ...] = (
+            layers,
+            outlines,
+            renderer.pool,
+            [each.version for each in watched],
+        )
+        sources += (renderer.is_spatial and renderer.placement.version,)
         if self._sorting is None or sources != self._sorted_from:
             groups = Groups(self.game.world, stacking)
             self._sorting, self._sorted_from = (
-                Sorting(groups, layers, outlines, renderer.pool),
+                Sorting(groups, layers, outlines, renderer.pool, renderer.placement),
                 sources,
             )
             depth = groups.levels.max(initial=-1) + 1
@@ -80,7 +86,8 @@ class Masking(Pass):
         inverted = self.masks["invert"].array[groups.rows]
         boxes = group_boxes(sorting, inverted, placement, self.game.size, renderer.screen.size)
         table = self._rows = np.zeros((len(groups.rows), 3, 4))
-        table[:, 0], table[:, 2, 0], self._used = boxes.T, inverted, []
+        table[:, 0], self._used = boxes.T, []
+        table[:, 2, 0], table[:, 2, 1] = inverted, groups.clips_layers
         for level in range(len(self._lists)):
             at = np.flatnonzero(groups.levels == level)
             widths, heights = np.repeat(boxes[2:, at] - boxes[:2, at], 2, axis=1)
@@ -108,7 +115,7 @@ class Masking(Pass):
             return
         renderer, context = self.renderer, self.renderer.context
         views = [
-            (renderer.view_of(each), (each.takes_light, 0, 0, 0))
+            (renderer.view_of(each), (each.takes_light, each.is_level, 0, 0))
             for each in renderer.placement.layers
         ]
         self._views.hold(np.array(views, float))
@@ -116,6 +123,8 @@ class Masking(Pass):
         for level, quads in reversed(list(enumerate(self._lists))):
             sheet = self._sheet(level)
             if min(self._used[level]):
+                if renderer.is_spatial:
+                    sheet.give_depth()
                 sheet.framebuffer.use()
                 sheet.framebuffer.clear(viewport=(0, 0, *self._used[level]))
                 for plane in _CLIP_DISTANCES:

@@ -6,8 +6,9 @@ import numpy as np
 
 from engine.features.masking.groups import LOOSE, Groups
 from engine.render.drawlist import QuadList
-from engine.render.figures import BLENDS, CORNERS, Figure, Mode, Pool
-from engine.render.painters import EMISSIVE, Items
+from engine.render.figures import BLENDS, CORNERS, SOLID_BLEND, Figure, Mode, Pool
+from engine.render.painters import EMISSIVE, UPRIGHT, Items
+from engine.render.placement import Placement
 
 _GROUP = np.vstack([(Mode.GROUP, 0, 0, 0), np.tile(CORNERS, 2)])[None]
 
@@ -16,9 +17,14 @@ class Sorting:
     """`layers` is what stays on them, with one quad for each outermost group."""
 
     def __init__(
-        self, groups: Groups, layers: list[list[Items]], outlines: list[list[Items]], pool: Pool
+        self,
+        groups: Groups,
+        layers: list[list[Items]],
+        outlines: list[list[Items]],
+        pool: Pool,
+        placement: Placement,
     ) -> None:
-        self.groups, self._pool = groups, pool
+        self.groups, self._pool, self._placement = groups, pool, placement
         self.layers: list[list[Items]] = [[] for _ in layers]
         taken = []
         for layer, (sources, own) in enumerate(zip(layers, outlines, strict=True)):
@@ -47,6 +53,11 @@ class Sorting:
         count, serials = len(groups.rows), groups.world.serials.array[groups.rows]
         entries = np.zeros((count, 4), np.uint32)
         entries[:, 0], entries[:, 2] = groups.rows, np.arange(count)
+        is_spatial = np.take(
+            [self._placement.view.is_spatial(e) for e in self._placement.layers], groups.layers
+        )
+        if is_spatial.any():  # each is sorted as something that stands
+            serials = serials + is_spatial * self._placement.ranks(groups.rows, True)
         placed = Items(entries, np.ones(count, np.uint32), groups.depths, serials, groups.rows)
         taken.append((placed, groups.homes, groups.layers, groups.layers))
         parts, *columns = zip(*taken, strict=True)
@@ -60,7 +71,7 @@ class Sorting:
         is_own = (
             (slots % 2 == 0) & (items.rows == groups.rows[owners]) & ~groups.clips_layers[owners]
         )
-        promoted = np.flatnonzero(is_own & (blends > 0))
+        promoted = np.flatnonzero(is_own & (blends > 0) & (blends != SOLID_BLEND))
         items.entries[promoted[blends[promoted] == BLENDS.index("multiply")], 0] |= EMISSIVE
         blends[owners[promoted] - count], blends[promoted] = blends[promoted], 0
         firsts = [pool.span((Mode.GROUP, b), b, lambda: Figure(_GROUP))[0] for b in BLENDS]
@@ -78,7 +89,7 @@ class Sorting:
         is_whole_layer = groups.clips_layers[self._slots // 2] & (self._slots % 2 == 0)
         at = np.flatnonzero(~is_group[order] & ~is_whole_layer)
         entries = self._items.entries[at]
-        self.measured = self._slots[at], self._layers[at], entries[:, 0] % EMISSIVE
+        self.measured = self._slots[at], self._layers[at], entries[:, 0] % UPRIGHT
         self.bounds = (
             pool.bounds(entries[:, 1], self._items.counts[at]) if len(at) else np.zeros((4, 0))
         )

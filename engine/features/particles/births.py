@@ -37,6 +37,7 @@ class Sources(NamedTuple):
     scale: Any  # negative if mirrored
     inherit: Any
     tint: Any
+    elevation: Any
     width: Any  # negative for a circle
     height: Any
 
@@ -137,8 +138,11 @@ class _Emitters:
         now, before = poses(world, rows), poses(world, rows, rewind=1)
         steps = [(now.x - before.x) * ~is_warming, (now.y - before.y) * ~is_warming]
         own = (store[name].array[rows] for name in ("inherit", "tint"))
+        lifts = self.game.resource(Stacking).lifts(rows, None)
         pose = now.x, now.y, *steps, now.angle, now.scale * now.mirror
-        sources = np.array([self._kinds, layers, depths, amounts, spans, *pose, *own, *self._sizes])
+        sources = np.array(
+            [self._kinds, layers, depths, amounts, spans, *pose, *own, lifts, *self._sizes]
+        )
         polygons = {int(np.searchsorted(at, n)): o for n, o in self._polygons.items() if amounts[n]}
         self.births.add(sources[:, at], polygons)
 
@@ -191,4 +195,7 @@ class Burst(Outlined):
         sizes, polygons = _extents([outline_of(*(getattr(self, form) for form in FORMS))])
         order = births.numbers[self.particles], stacking.numbers.get(self.layer or "", layer), z
         source = [*order, self.count, 0, x, y, 0, 0, angle, scale, 0, pack_color(str(self.tint))]
-        births.add(np.append(source, sizes)[:, None], polygons)
+        births.add(
+            np.append([*source, *stacking.lifts(np.array([own.row]), None)], sizes)[:, None],
+            polygons,
+        )

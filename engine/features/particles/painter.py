@@ -15,8 +15,9 @@ from engine.features.sprites.images import Cutting, Frame, checked_region
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import CORNERS, Figure, Mode, Need, Pool, box_quads
-from engine.render.painters import EMISSIVE, Items, Painter, painter
+from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
 from engine.render.placement import Placement
+from engine.render.view import Relief, View
 
 _LAST = 2**62  # a serial, so that they are drawn over entities of the same z
 _BOXES = {"circle": (1, 1, 0.5), "square": (1, 1, 0), "spark": (1, 0.16, 0.08)}
@@ -59,7 +60,7 @@ def _style(kind: Particles, picture: int) -> Any:
     )
 
 
-def _born(entry: Entry, seed: int, dt: float) -> tuple[Any, Any]:
+def _born(entry: Entry, seed: int, dt: float, relief: Relief | None) -> tuple[Any, Any]:
     """The quads, in the order of their sources; and how many each of those has."""
     counts = np.minimum(Sources(*entry.sources).amount, MOST_PARTICLES).astype(np.intp)
     of = Sources(*(entry.sources if len(counts) == 1 else np.repeat(entry.sources, counts, axis=1)))
@@ -82,6 +83,7 @@ def _born(entry: Entry, seed: int, dt: float) -> tuple[Any, Any]:
         *(np.radians(of.angle % 360), of.scale),
         *(of.step_x * of.inherit / dt, of.step_y * of.inherit / dt),
         *(~tints & 0xFFFFFF, (~tints >> 24) / 510),
+        of.elevation + (relief.surface(of.x + 1j * of.y + spots) if relief else 0),
     )
     for at, values in enumerate(columns, 2):
         quads[:, at] = values
@@ -144,7 +146,7 @@ class ParticlePainter(Painter):
         super().__init__(game)
         self.origin, self.births = game.owner.row, game.resource(Births)
         self._scene = self.world.scene_variables
-        self._generation = 0
+        self._generation, self.view = 0, game.resource(View)
         self.forget()
 
     def forget(self) -> None:
@@ -167,7 +169,7 @@ class ParticlePainter(Painter):
         fresh = list(itertools.takewhile(lambda entry: entry.number > self._seen, reversed(log)))
         for entry in reversed(fresh):
             self._seen = entry.number
-            quads, counts = _born(entry, world.seed, world.dt)
+            quads, counts = _born(entry, world.seed, world.dt, self.view.relief)
             keys = list(map(tuple, entry.sources[:3].T.tolist()))
             for key in (numbers := {key: number for number, key in enumerate(dict.fromkeys(keys))}):
                 kind, own = self.births.kinds[int(key[0])], quads
@@ -181,7 +183,12 @@ class ParticlePainter(Painter):
         found: dict[int, list[Items]] = {}
         for (kind, layer, depth), ring in self._rings.items():
             if ring.shown:
-                entry = self.origin + ring.kind.emissive * EMISSIVE, ring.first, 0xFFFFFFFF, 0
+                entry = (
+                    self.origin + UPRIGHT + ring.kind.emissive * EMISSIVE,
+                    ring.first,
+                    0xFFFFFFFF,
+                    0,
+                )
                 rest = ring.shown, depth, _LAST + int(kind), self.origin
                 items = Items(np.array([entry], np.uint32), *(np.array([each]) for each in rest))
                 found.setdefault(int(layer), []).append(items)

@@ -22,6 +22,7 @@ from engine.features.physics.platformer import (
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
 from engine.features.physics.steering import Steering
 from engine.features.physics.system import Earthworks, Landscaping, Partings, Physics, Preparation
+from engine.features.physics.topdown import Topdown, Walking
 
 __all__ = [
     "Body",
@@ -48,6 +49,8 @@ __all__ = [
     "Shatter",
     "Snap",
     "Steering",
+    "Topdown",
+    "Walking",
     "mass",
     "overlapping",
     "ray",

@@ -100,6 +100,7 @@ class Colliders:
             world.store(Body).watch(*world.store(Body).spec.fields),
             *watch_lenders(world),
             self.platformers.watch("move"),
+            world.stores["topdown"].watch("across"),
         ]
         groups = game.declared(Group)
         if len(groups) > MOST_GROUPS:
@@ -219,13 +220,15 @@ class Colliders:
             proxy.pieces += self._limb_pieces(record)
         elif self.platformers.has(row):
             proxy.response, proxy.sensor = "platformer", False
+        elif world.stores["topdown"].has(row):
+            proxy.response, proxy.sensor = "slide", False
         elif movers.has(row) and not sensor:
             proxy.response = movers.views[row].response
         return proxy
 
     def body_above(self, record: Record) -> Record | None:
         """The body that this collider is a part of."""
-        drivers = self.world.store(Body), self.world.store(Mover), self.platformers
+        drivers = [self.world.stores[name] for name in ("body", "mover", "platformer", "topdown")]
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None
         driven = next((r for r in record.lineage() if any(d.has(r.row) for d in drivers)), record)

@@ -17,7 +17,7 @@ from engine.features.sprites.sheets import Sheet, grid_sheet, read_sheet
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import Figure, Pool
-from engine.render.painters import Drawn, EntityPainter, painter
+from engine.render.painters import Anchored, EntityPainter, painter
 from engine.render.textures import Table
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -38,7 +38,7 @@ def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: in
 
 
 @component
-class Sprite(Mapped, Drawn, Filmed):
+class Sprite(Mapped, Anchored, Filmed):
     """Draws an image, or one frame of a sheet, centred on the entity."""
 
     film_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
@@ -92,7 +92,7 @@ def size_of(sprite: Sprite) -> tuple[float, float]:
 @painter
 class SpritePainter(EntityPainter):
     component = Sprite
-    figure_fields = (*SHEET_FIELDS, "frame", "size", "smooth", "flip_y", *MAPS)
+    figure_fields = (*SHEET_FIELDS, "frame", "size", "anchor", "smooth", "flip_y", *MAPS)
     color_fields = ("tint",)
 
     def __init__(self, game: Simulation) -> None:
@@ -109,13 +109,15 @@ class SpritePainter(EntityPainter):
 
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
         is_animated, *layout = key[:6]
-        frame, size, smooth, flip_y, *maps = key[6:]
+        frame, size, anchor, smooth, flip_y, *maps = key[6:]
         sheet = _sheet(*layout)
         shown = sheet.frames[sheet.film.number(frame)]
         frames = tuple(sheet.frames) if is_animated else (shown,)
         cutting = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
         across, down = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
-        return cutting.figure(atlas, across, -down if flip_y else down, smooth)
+        figure = cutting.figure(atlas, across, -down if flip_y else down, smooth)
+        figure.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (across, down)
+        return figure
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         super().repaint(pool, atlas)

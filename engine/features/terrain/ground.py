@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.declare.kinds import Color
 from engine.errors import Invalid
-from engine.features.materials import PLAIN, Material, MaterialName
+from engine.features.materials import PLAIN, Height, Material, MaterialName
 from engine.features.outlines import (
     CHOOSE_ONE,
     FORMS,
@@ -30,6 +30,7 @@ from engine.features.terrain.cells import (
 )
 from engine.geometry.outline import polygons
 from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
 from engine.world.components import component
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of, poses
@@ -45,6 +46,8 @@ class Terrain(Outlined):
     """Its friction, colour and texture."""
     fill: Color | None = None
     """Its colour, in place of the material's. Grey when neither has one."""
+    height: Height | None = None
+    """How far it rises from the entity's `elevation`, in place of the material's."""
     cut: bool = False
     """Subtracts it from the pieces made before it on its layer."""
     oneway: bool = False
@@ -81,19 +84,20 @@ class Ground:
     def __init__(self, game: Simulation) -> None:
         self.world = game.world
         self.store = game.world.store(Terrain)
+        self.stacking = game.resource(Stacking)
         self.materials = game.declared(Material)
         self.layers = {layer.name: layer for layer in game.program.layers}
         self.cells: dict[Key, Cell] = {}
         self.slabs: dict[int, Slab] = {}  # by row
-        self.version = 0  # goes up with every change to a cell
+        self.tallest = 0.0
         self.history = 0  # a checksum of every carve
         self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
         self._last_placed = -1, -1
         self._untraced: set[Key] = set()
-        self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid")
-        self._poses: Any = np.zeros((5, 0))  # by row: where each was cut in
+        self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid", "height")
+        self._poses: Any = np.zeros((6, 0))  # by row: where each was cut in
 
     def place_pieces(self) -> None:
         """All that drawing needs. It must not trace, or a frame could change what physics gets."""
@@ -124,7 +128,7 @@ class Ground:
         """Once a tick. The comparison is cheap beside cutting a piece in."""
         group = self.store.group
         self._reserve()
-        now = np.array(poses(self.world, group.index))
+        now = np.array([*poses(self.world, group.index), self.stacking.lifts(group.index, None)])
         moved = (abs(now - self._poses[:, group.index]) > 1e-9).any(axis=0)
         if moved.any():
             self._changed.update(group.rows[moved].tolist())
@@ -136,7 +140,8 @@ class Ground:
     def _place(self, record: Record) -> None:
         terrain, pose = self.store.views[record.row], pose_of(record)
         self._reserve()
-        self._poses[:, record.row] = pose
+        base = self.stacking.lifts(slice(record.row, record.row + 1), None).item()
+        self._poses[:, record.row] = *pose, base
         outline = outline_of(*(self.store[name].cells[record.row] for name in FORMS))
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
@@ -154,6 +159,9 @@ class Ground:
         slab = self.slabs[record.row] = Slab(
             record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
         )
+        slab.height = material.height if terrain.height is None else terrain.height
+        slab.base = base
+        self.tallest = max(self.tallest, slab.base + slab.height)
         for key, fragment in diced(area):
             slab.keys.add(key)
             self._put(key, slab, fragment)
@@ -180,7 +188,6 @@ class Ground:
             cell.fragments.pop(slab, None)
         else:
             cell.fragments[slab] = fragment
-        self.version += 1
         self._untraced.add(key)
         for watcher in self.watchers:
             watcher.add(key)

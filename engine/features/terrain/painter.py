@@ -1,15 +1,15 @@
 """Draws the cells that are in view."""
 
 import itertools
-import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.declare.kinds import pack_color
-from engine.features.sprites.images import MAPS, Cutting, paths_of, read_image
+from engine.features.faces import color_of, prism, prism_figure, side_color_of, texture_of
+from engine.features.sprites.images import Cutting, read_image
 from engine.features.terrain.cells import (
     SIDE,
     Bounds,
@@ -29,11 +29,11 @@ from engine.render.atlas import Atlas
 from engine.render.figures import ANY_PAGE, Figure, Pool, area_quads
 from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
+from engine.render.view import Relief
 from engine.world.columns import Rows
 
 _UNDERLAP = 4  # px that a piece reaches under later ones, so that no background shows between them
 _MESHES_AHEAD = 3  # in a frame
-_GREY, _WHITE = pack_color("grey"), pack_color("white")
 
 
 def _showing(area: Any, cover: Any) -> Any:
@@ -52,12 +52,13 @@ class _Span(NamedTuple):
     first: int
     length: int
     color: int
+    side_color: int = 0
     is_trim: bool = False
 
 
-def _held(quads: Any, page: int, pool: Pool) -> tuple[int, int]:
+def _held(figure: Figure, pool: Pool) -> tuple[int, int]:
     """Most cells beside a carve come out as they were, and so take no more room."""
-    return pool.span((page, hash(quads.tobytes())), "normal", partial(Figure, quads, page))
+    return pool.span((figure.is_solid, hash(figure.quads.tobytes())), "normal", lambda: figure)
 
 
 @painter
@@ -76,6 +77,7 @@ class TerrainPainter(Painter):
         self.ground.watchers.append(self._redrawn)
         self._is_dressed = any(material.reach for material in self.ground.materials.values())
         self._repaints = 0
+        self._relief: Relief | None = None
         self._restyled = self.ground.store.watch("fill")
         game.world.transform["visible"].watchers.append(self._restyled)
 
@@ -89,6 +91,8 @@ class TerrainPainter(Painter):
     def look(self, placement: Placement) -> None:
         ground, view = self.ground, placement.view
         ground.place_pieces()
+        if view.relief is not self._relief:
+            self._relief, self._spans = view.relief, {}
         for row in filter(ground.slabs.__contains__, self._restyled):
             self._redrawn |= ground.slabs[row].keys
         self._restyled.clear()
@@ -102,11 +106,9 @@ class TerrainPainter(Painter):
                     self._spans.pop(near, None)
         shown, self._coming = {}, []
         for layer in placement.layers if ground.cells else ():
-            (x, y), zoom, angle = view.of_layer(layer, self.size)
-            halves = [math.hypot(*self.size)] * 2 if angle or view.turn else self.size
-            slack = min(math.hypot(*view.step) * abs(layer.parallax), 16 * SIDE) + 2 / zoom
-            across, down = (half / 2 / zoom + slack for half in halves)
-            box: Any = np.array([x - across, y - down, x + across, y + down])
+            box = view.reach(
+                layer, self.size, ground.tallest + (view.relief.tallest if view.relief else 0)
+            )
             for axis in np.flatnonzero(layer.repeat):
                 box[[axis, axis + 2]] = -layer.repeat[axis] / 2, layer.repeat[axis] * 1.5
             shown[layer.name] = ground.cells_over(tuple(box.tolist()))
@@ -128,6 +130,7 @@ class TerrainPainter(Painter):
                     spans[layer] += [
                         self._add_trim(t, pool, atlas) for t in self._dress(cell, layer)
                     ]
+                    spans[layer] += self._raise(cell, layer, pool, atlas)
                     self._repaints += 1
         # Meshes are made a few at a time ahead of the camera, and not a whole column at once.
         made = 0
@@ -139,7 +142,9 @@ class TerrainPainter(Painter):
     def _dress(self, cell: Cell, layer: str) -> list[Trim]:
         def is_shown(slab: Slab) -> bool:
             visible = self.world.columns["visible"].cells[slab.record.row]
-            return slab.layer == layer and visible and self._color(slab) >> 24 > 0
+            return (
+                slab.layer == layer and not slab.height and visible and self._color(slab) >> 24 > 0
+            )
 
         if not self._is_dressed:
             return []
@@ -155,7 +160,9 @@ class TerrainPainter(Painter):
         if layer in meshes:
             return meshes[layer]
         made, cover = [], shapely.Polygon()
-        slabs = [slab for slab in reversed(cell.fragments) if slab.layer == layer]
+        slabs = [
+            slab for slab in reversed(cell.fragments) if slab.layer == layer and not slab.height
+        ]
         for _, group in itertools.groupby(slabs, self._look_of):
             alike = list(group)
             parts = [cell.fragments[slab] for slab in alike]
@@ -170,8 +177,8 @@ class TerrainPainter(Painter):
         return made
 
     def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> _Span:
-        quads[:, 0, 3], page = self._texture(slab, pool, atlas)
-        return _Span(slab, *_held(quads, page, pool), self._color(slab))
+        quads[:, 0, 3], page = texture_of(slab.material, pool, atlas)
+        return _Span(slab, *_held(Figure(quads, page), pool), self._color(slab))
 
     def _add_trim(self, trim: Trim, pool: Pool, atlas: Atlas) -> _Span:
         slab, quads, color, strip = trim
@@ -181,7 +188,7 @@ class TerrainPainter(Painter):
             quads[:, 0, 3], page = Cutting.whole(strip.image.path).texture(
                 pool, atlas, scale, scale
             )
-        return _Span(slab, *_held(quads, page, pool), pack_color(str(color)), is_trim=True)
+        return _Span(slab, *_held(Figure(quads, page), pool), pack_color(str(color)), is_trim=True)
 
     def _look_of(self, slab: Slab) -> Hashable:
         place = (slab.record.get(name) for name in ("z", "visible", "parent"))
@@ -189,18 +196,29 @@ class TerrainPainter(Painter):
         is_special = material.texture or material.emissive
         return slab.batch, self._color(slab), is_special and material.name, *place
 
-    def _texture(self, slab: Slab, pool: Pool, atlas: Atlas) -> tuple[int, int]:
-        file, scale = slab.material.texture, slab.material.texture_scale
-        if file is None:
-            return -1, ANY_PAGE
-        maps = paths_of(getattr(slab.material, name) for name in MAPS)
-        return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
-
     def _color(self, slab: Slab) -> int:
-        own, material = self.ground.store["fill"].cells[slab.record.row], slab.material
-        if own is None and material.fill is None:
-            return _WHITE if material.texture else _GREY
-        return pack_color(str(material.fill)) if own is None else int(own)
+        return color_of(slab.material, self.ground.store["fill"].cells[slab.record.row])
+
+    def _raise(self, cell: Cell, layer: str, pool: Pool, atlas: Atlas) -> Iterator[_Span]:
+        """Where pieces of one height overlap, the later shows."""
+        covers: dict[tuple[float, float], Any] = {}
+        slabs = [slab for slab in reversed(cell.fragments) if slab.layer == layer and slab.height]
+        for _, group in itertools.groupby(
+            slabs, lambda s: (self._look_of(s), s.material, s.base, s.height)
+        ):
+            slab, *others = group
+            area, span = (
+                fused([cell.fragments[each] for each in (slab, *others)]),
+                (slab.base, slab.height),
+            )
+            shown = polygons(area - covers[span], 1e-3) if span in covers else area
+            covers[span], color = covers.get(span, area) | area, self._color(slab)
+            ground = self._relief.surface if self._relief else None
+            faces = prism(
+                shown, *span, slab.material.roughness, partial(on_border, cell.key), ground
+            )
+            figure = prism_figure(faces, slab.material, color >> 24 == 255, pool, atlas)
+            yield _Span(slab, *_held(figure, pool), color, side_color_of(slab.material, color))
 
     def items(self, placement: Placement) -> dict[int, Items]:
         found = {}
@@ -218,8 +236,8 @@ class TerrainPainter(Painter):
             if figures:
                 rows: Rows = np.array([figure.slab.record.row for figure in figures])
                 entries = [
-                    (self.origin + slab.material.emissive * EMISSIVE, first, color, 0)
-                    for slab, first, _, color, _ in figures
+                    (self.origin + slab.material.emissive * EMISSIVE, first, *colors)
+                    for slab, first, _, *colors, _ in figures
                 ]
                 counts: Any = np.array([figure.length for figure in figures], np.uint32)
                 _, depths, visible = placement.order(rows)

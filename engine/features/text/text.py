@@ -14,7 +14,7 @@ from engine.features.text.fonts import Face, Line, default_font, face_at
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import CORNERS, Figure, Mode
-from engine.render.painters import Drawn, EntityPainter, painter
+from engine.render.painters import EntityPainter, Standing, painter
 from engine.render.placement import Placement
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -25,7 +25,7 @@ _ANCHORS = {"left": 0, "center": 0.5, "right": 1}
 
 
 @component
-class Text(Drawn):
+class Text(Standing):
     """Draws text, centred on the entity."""
 
     value: Annotated[str, LiveText()] = ""

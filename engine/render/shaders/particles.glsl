@@ -2,6 +2,7 @@
 //   header  mode, its style's first texel, time of birth, seed
 //   1       x, y, and the emitter's angle and scale, which is negative if mirrored
 //   2       the speed that it took from the emitter; its tint, as in a polygon's header
+//   3       the emitter's height
 // A style is:
 //   0  least and most life; least and most speed
 //   1  direction, spread, gravity
@@ -21,7 +22,7 @@ vec4 over_life(int first, float count, float part) {
     return mix(fetch(quads, first + int(place)), fetch(quads, first + int(ceil(place))), fract(place));
 }
 
-void fly(vec4 header, inout int quad, out vec4 place, out vec4 pose, out vec4 color) {
+void fly(vec4 header, inout int quad, out vec4 place, out vec4 pose, out vec4 color, out vec3 flight) {
     int style = int(header.y);
     uint seed = uint(header.w);
     vec4 birth = fetch(quads, quad * 5 + 1), gift = fetch(quads, quad * 5 + 2);
@@ -35,7 +36,8 @@ void fly(vec4 header, inout int quad, out vec4 place, out vec4 pose, out vec4 co
     vec2 start = turned(turned(vec2(speed, 0.0), heading) * vec2(birth.w, abs(birth.w)), birth.z) + gift.xy;
     float drag = motion.x, kept = exp(-drag * age);
     float glide = drag < 0.02 ? age : (1.0 - kept) / drag, fall = drag < 0.02 ? 0.5 * age * age : (age - glide) / drag;
-    place = vec4(birth.xy + start * glide + aim.zw * fall, 0.0, 0.0);
+    place = vec4(birth.xy, 0.0, 0.0);
+    flight = vec3(start * glide + aim.zw * fall, fetch(quads, quad * 5 + 3).x);
 
     vec2 way = start * kept + aim.zw * glide;
     float angle = look.z * (chance(seed) - 0.5) + mix(motion.y, motion.z, chance(seed)) * age;

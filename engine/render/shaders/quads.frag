@@ -128,6 +128,44 @@ vec3 under(vec3 shine, vec4 color) {
     return product - clamp(excess, -1.5 * product, 0.7 * product);
 }
 
+#if LIT && VIEW != FLAT
+uniform sampler2D leans;  // the sum of the ways that light comes, over their heights; and of light
+uniform vec3 ambient, sky, ground;
+
+// With height, the light map lies on the ground, and each surface shades itself. Squares stand in
+// for linear light.
+vec3 shine_in_space() {
+    vec3 shine = textureLod(light, in_light, 0.0).rgb;
+#if HAS_FACES || HAS_NORMALS || HAS_OCCLUSION || HAS_SHADOWS
+    vec3 around = ambient;
+    vec2 lean = vec2(0.0), open = vec2(1.0);
+#if HAS_FACES
+    lean = tilt;
+#endif
+#if HAS_IMAGES
+    vec2 place = in_atlas(at) * atlas_texel;
+#if HAS_NORMALS
+    vec2 normal = is_textured() ? (textureLod(normals, place, 0.0).rg * 255.0 - 128.0) / 127.0 : vec2(0.0);
+    lean += mat2(facing) * normal;
+    around = mix(ambient, normal.y > 0.0 ? sky : ground, abs(normal.y));
+#endif
+#if HAS_OCCLUSION
+    if (is_textured()) open.x = textureLod(occlusion, place, 0.0).r;
+#endif
+#if HAS_SHADOWS
+    if (is_textured()) open.y = textureLod(shadows, place, 0.0).r;
+#endif
+#endif
+    vec3 sum = textureLod(leans, in_light, 0.0).xyz;
+    vec2 way = sum.xy / (sum.z + 1e-6);
+    float up = sqrt(max(1.0 - dot(lean, lean), 0.0));
+    float facing_it = max(up - dot(lean, way) / mix(max(length(way), 0.25), 1.0, up), 0.0);
+    shine = sqrt(around * around * open.x + max(shine * shine - ambient * ambient, 0.0) * facing_it * open.y);
+#endif
+    return shine;
+}
+#endif
+
 void main() {
     float covered;
     vec4 color = painted(at, covered);
@@ -156,7 +194,13 @@ void main() {
     color.rgb = surface * color.a;
 #endif
 
-#if LIT
+#if HAS_FACES
+    // So that a block has form in any light: a side that faces along y has 0.8, and along x 0.64.
+    color.rgb *= 1.0 - dot(tilt * tilt, vec2(0.36, 0.2));
+#endif
+#if LIT && VIEW != FLAT
+    if (lit > 0.0) color.rgb = under(shine_in_space(), color);
+#elif LIT
 #if ON_SHEET
     vec2 seen = (gl_FragCoord.xy - slot.xy) / half_frame * vec2(0.5, -0.5) + vec2(0.0, 1.0);
 #else

@@ -6,6 +6,7 @@
 //   BOX             corner radius, stroke width, -       the signs of x and y, and the half size
 //   SOLID, FRINGE   own colour, thickness, texture       x, y, and the outward mitre
 //   MAPPED          own colour, -, texture               x, y, and the place in the texture
+//   FACE            own colour, draping, texture         x, y, z, and bytes: its normal's x, y; alpha
 //   GROUP           -                                    0 or 1 for x and y
 //   FRAMED          quads to a frame, last frame, -      the frames follow it
 //   MORPH           its number; a wobble's length, speed see morphs.glsl
@@ -18,7 +19,7 @@
 #include "tables.glsl"
 #include "view.glsl"
 
-uniform usampler2D entries;  // row, with the top bit for emissive; quad; fill, or group; stroke.
+uniform usampler2D entries;  // row, with top bits for emissive and upright; quad; fill, or group; stroke.
                              // On a sheet, a second texel: slot, layer.
 uniform sampler2D quads;
 uniform sampler2D motion;
@@ -32,6 +33,11 @@ uniform sampler2D views;     // by layer: its view; is it lit
 uniform vec2 sheet_size;
 #else
 uniform vec4 view;
+uniform float layer;
+uniform bool is_level;
+#endif
+#if VIEW != FLAT
+#include "space.glsl"
 #endif
 
 vec4 premultiplied(uint bytes) {
@@ -69,13 +75,16 @@ void main() {
     vec4 view = fetch(views, home.y * 2);
     is_mask = (home.x & 1) == 1;
     is_lit = fetch(views, home.y * 2 + 1).x > 0.0;
+    bool is_level = fetch(views, home.y * 2 + 1).y > 0.0;
+    float layer = float(home.y);
 #else
     uvec4 entry = texelFetch(entries, table_texel(gl_VertexID >> 2), 0);
 #endif
-    int own_row = int(entry.x & 0x7FFFFFFFu), quad = int(entry.y);
+    int own_row = int(entry.x & 0x3FFFFFFFu), quad = int(entry.y);
     vec4 place = fetch(motion, own_row), pose = fetch(form, own_row), header = fetch(quads, quad * 5);
     fill = premultiplied(entry.z);
     vec4 stand_in = header;
+    vec3 flight = vec3(0.0);  // of a particle, from where it was born; and the height of that
 #if HAS_FRAMES
     if (int(header.x) == FRAMED) quad += 1 + int(header.y * min(fetch(frames, own_row >> 2)[own_row & 3], header.z));
 #endif
@@ -86,7 +95,7 @@ void main() {
     if (is_morph && header.y >= step.y) corner_number = 0;  // this step has fewer quads
 #endif
 #if HAS_PARTICLES
-    if (int(header.x) == PARTICLE) fly(stand_in, quad, place, pose, fill);
+    if (int(header.x) == PARTICLE) fly(stand_in, quad, place, pose, fill, flight);
 #endif
 #if HAS_FRAMES || HAS_MORPHS || HAS_PARTICLES
     header = fetch(quads, quad * 5);
@@ -126,6 +135,10 @@ void main() {
     wash = is_morph ? premultiplied(entry.w) : vec4(0.0);
 #endif
     vec2 local = corner.xy;
+    bool is_face = mode == FACE;
+#if HAS_FACES
+    tilt = vec2(0.0);
+#endif
     at = corner.zw;
 #if HAS_NORMALS || STYLED
     vec4 first = fetch(quads, quad * 5 + 1), last = fetch(quads, quad * 5 + 3);
@@ -142,13 +155,25 @@ void main() {
 #endif
 #if HAS_POLYGONS
     shown = 1.0;
-    if (mode == SOLID || mode == FRINGE || mode == MAPPED) {
+    bool is_mapped = mode == MAPPED || mode == FACE;
+    if (mode == SOLID || mode == FRINGE || is_mapped) {
         // The edge fades over one pixel. A thing thinner than that gets fainter instead.
-        float solidity = mode == MAPPED ? 1.0 : min(header.z * pixels, 1.0);
+        float solidity = is_mapped ? 1.0 : min(header.z * pixels, 1.0);
         float outer = float(mode == FRINGE && corner_number >= 2);
-        vec2 outwards = mode == MAPPED ? vec2(0.0) : corner.zw * (outer - solidity / 2.0) / pixels;
+        vec2 outwards = is_mapped ? vec2(0.0) : corner.zw * (outer - solidity / 2.0) / pixels;
         local += outwards;
         shown = solidity * (1.0 - outer);
+        vec2 draped = local;
+#if HAS_FACES
+        if (mode == FACE) {
+            uvec3 bytes = uvec3(corner.w) >> uvec3(0, 8, 16) & 255u;
+            tilt = vec2(bytes.xy) / 127.0 - 1.0;
+            shown = float(bytes.z) / 255.0;
+            if (int(header.z) == WALL) draped = vec2(dot(local, vec2(tilt.y, -tilt.x)), -corner.z);
+            if (int(header.z) == SEEN && VIEW == ISOMETRIC) draped = turned(local, -view.w) * vec2(1.0, 0.5) - vec2(0.0, corner.z);
+            if (int(header.z) == SEEN && VIEW == TOPDOWN) draped += 0.7 * corner.z;
+        }
+#endif
         fill = header.y < 0.0 ? stroke : fill * own;
 #if HAS_GRADIENTS
         if (is_painted) at = painted_at + in_paint(header.w, outwards) - in_paint(header.w, vec2(0.0));
@@ -159,23 +184,28 @@ void main() {
             int tile = int(header.w) + level_of(image, pixels);
             vec4 start = fetch(quads, tile * 5 + 1), span = fetch(quads, tile * 5 + 3) - start;
             box = vec4(start.zw, span.zw);
-            at = mode == MAPPED ? corner.zw : (local - start.xy) / span.xy;
+            at = mode == MAPPED ? corner.zw : (draped - start.xy) / span.xy;
 #if HAS_NORMALS || STYLED
             texels = 1.0 / span.xy;
 #endif
         }
 #endif
-        if (mode == MAPPED) mode = SOLID;
+        if (is_mapped) mode = SOLID;
     }
 #endif
 
-    float angle = radians(pose.x - pose.y * rewind);
+    bool stands = VIEW == ISOMETRIC && is_level && (entry.x & 0x40000000u) != 0u;
+    float angle = stands && int(stand_in.x) != PARTICLE ? 0.0 : radians(pose.x - pose.y * rewind);
+#if HAS_FACES
+    tilt = turned(tilt * sign(pose.zw), angle);
+#endif
 #if HAS_INDEXES
     palette = int(image.w);
 #endif
 #if HAS_NORMALS
     vec2 flip = sign(pose.zw * texels);
-    facing = vec4(turned(vec2(flip.x, 0.0), angle), turned(vec2(0.0, -flip.y), angle));
+    float lying = angle + (stands ? view.w : 0.0);
+    facing = vec4(turned(vec2(flip.x, 0.0), lying), turned(vec2(0.0, -flip.y), lying));
 #endif
 #if LIT
     lit = float(is_lit && !is_mask && mode != GROUP);
@@ -187,13 +217,39 @@ void main() {
     row = own_row;
 #endif
 
-    local = turned(local * pose.zw, angle);
+    local = turned(local * pose.zw, angle) + flight.xy;
     vec2 origin = place.xy - place.zw * rewind;
     // Neighbours add up to the same number before anything is rounded, so they leave no crack.
-    vec2 pixel = to_pixel(origin + local, view);
+    vec2 pixel = to_pixel(origin + local, view), anchor = to_pixel(origin, view);
+    bool is_straight = angle == 0.0 && view.w == 0.0;
+    float depth = 0.0, w = 1.0;
+#if VIEW != FLAT
+    vec2 lift = fetch(lifts, own_row).xy, ground = stands ? origin : origin + local;
+    float foot = lift.x - lift.y * rewind + flight.z, z = foot + (is_face ? corner.z * pose.w : 0.0);
+    if (is_level) {
+        vec3 seen = project(vec3(ground, z), view);
+        pixel = seen.xy + (stands ? local * zoom : vec2(0.0));
+        anchor = project(vec3(origin, foot), view).xy;
+        w = seen.z;
+        is_straight = stands || (is_straight && w == 1.0);
+    }
+    depth = depth_of(z + (is_face ? 0.0 : LIFT) - (stands ? local.y : 0.0), layer);
+#if HAS_FACES
+    if (is_face && int(header.z) == WALL) {  // one that is turned away is not drawn
+        vec2 start = origin + turned(fetch(quads, quad * 5 + 1).xy * pose.zw, angle);
+        if (dot(tilt, VIEW == TOPDOWN ? view.xy - start : turned(vec2(0.0, 1.0), view.w)) <= 0.0) pixel = vec2(-1.0);
+    }
+    ground += tilt * light_half.z * smoothstep(0.6, 0.9, length(tilt));
+#endif
+#if LIT
+    // What is not part of the level has the light of the ground that is seen behind it.
+    vec2 behind = (pixel - half_frame) / (light_view.z * pixel_ratio) * vec2(1.0, VIEW == ISOMETRIC ? 2.0 : 1.0);
+    in_light = in_light_map(is_level ? ground : middle + turned(behind, light_view.w));
+#endif
+#endif
     if (mode == PIXELS) pixel -= 1.0 / 64.0;  // keeps edges off pixel centres, where ties vary
-    if (mode == GLYPH && angle == 0.0 && view.w == 0.0 && abs(header.y / pixels - 1.0) < 1e-3) {
-        pixel = floor(to_pixel(origin, view) + 0.51) + round(local * zoom);
+    if (mode == GLYPH && is_straight && abs(header.y / pixels - 1.0) < 1e-3) {
+        pixel = floor(anchor + 0.51) + round(local * zoom);
     }
 #if HAS_GROUPS
     if (mode == GROUP) {
@@ -202,6 +258,11 @@ void main() {
         box = fetch(groups, int(entry.z) * 3 + 1);
         stroke = fetch(groups, int(entry.z) * 3 + 2);
         is_lit = BLEND != MULTIPLY;
+#if VIEW != FLAT
+        float rise = VIEW == ISOMETRIC ? (anchor.y - pixel.y) / zoom.y : 0.0;
+        depth = depth_of(stroke.y > 0.0 ? HIGHEST : foot + rise + LIFT, layer);
+        w = 1.0;
+#endif
         if (is_copy) pixel = vec2(-1.0);
     }
 #endif
@@ -211,12 +272,12 @@ void main() {
 #if ON_SHEET
     vec4 sides = fetch(groups, (home.x >> 1) * 3), offsets = fetch(groups, (home.x >> 1) * 3 + 1);
     slot = vec3(is_mask ? offsets.zw : offsets.xy, is_mask);
-    gl_ClipDistance[0] = pixel.x - sides.x;
-    gl_ClipDistance[1] = pixel.y - sides.y;
-    gl_ClipDistance[2] = sides.z - pixel.x;
-    gl_ClipDistance[3] = sides.w - pixel.y;
-    gl_Position = vec4((pixel + slot.xy) / sheet_size * 2.0 - 1.0, 0.0, 1.0);
+    gl_ClipDistance[0] = (pixel.x - sides.x) * w;
+    gl_ClipDistance[1] = (pixel.y - sides.y) * w;
+    gl_ClipDistance[2] = (sides.z - pixel.x) * w;
+    gl_ClipDistance[3] = (sides.w - pixel.y) * w;
+    gl_Position = vec4((pixel + slot.xy) / sheet_size * 2.0 - 1.0, depth, 1.0) * w;
 #else
-    gl_Position = to_clip(pixel);
+    gl_Position = vec4(to_clip(pixel).xy, depth, 1.0) * w;
 #endif
 }

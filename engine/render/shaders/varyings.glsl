@@ -20,6 +20,12 @@ flat VARYING vec4 grid;      // a paint's first texel, width, height and focus; 
 #if HAS_MORPHS
 flat VARYING vec4 wash;      // a colour laid over the drawing's own
 #endif
+#if HAS_FACES
+VARYING vec2 tilt;           // the x and y of its normal
+#endif
+#if LIT && VIEW != FLAT
+VARYING vec2 in_light;       // the place in the light map of the ground under it
+#endif
 #if HAS_INDEXES
 flat VARYING int palette;
 #endif

@@ -53,5 +53,6 @@ void main() {
         in_walls = strength * (color.r + color.g + color.b);
     }
 #endif
-    light = vec4(color * strength, in_walls);
+    light = LEAN == 1 ? vec4(vec3(way * power.a, 1.0) * strength * (color.r + color.g + color.b), 0.0)
+                      : vec4(color * strength, in_walls);
 }

@@ -1,0 +1,44 @@
+"""The order of drawing in a view with height.
+
+Opaque faces come first, and fill the depth buffer. All else is tested against that, and drawn from
+far to near, so that soft edges blend.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.logic.simulation import Simulation
+from engine.render.figures import SOLID_BLEND
+from engine.render.painters import UPRIGHT, Items
+from engine.render.passes import Pass, render_pass
+
+if TYPE_CHECKING:
+    from engine.render.renderer import Renderer
+
+
+@render_pass
+class Ordering(Pass):
+    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
+        super().__init__(game, renderer)
+        self._ranked: dict[Items, Items] = {}
+
+    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+        placement, ranked = self.renderer.placement, {}
+        for layer, sources in zip(placement.layers, layers, strict=True):
+            for items in sources if placement.view.is_spatial(layer) else ():
+                ranked[items] = self._rank(items)
+        self._ranked = ranked
+        return [[ranked.get(items, items) for items in sources] for sources in layers]
+
+    def _rank(self, items: Items) -> Items:
+        placing, states = items.entries[:, 0], self.renderer.pool.states
+        ranks = items.serials + self.renderer.placement.ranks(
+            placing % UPRIGHT, placing & UPRIGHT > 0
+        )
+        is_solid = states[:, 1].take(items.entries[:, 1], mode="clip") == SOLID_BLEND
+        ranks = np.where(is_solid, items.serials, ranks)
+        if (before := self._ranked.get(items)) and np.array_equal(before.serials, ranks):
+            return before
+        return replace(items, serials=ranks, depths=np.where(is_solid, -np.inf, items.depths))

@@ -1,0 +1,89 @@
+"""What is in agents' way: solid terrain, and solid colliders that physics does not move."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.features.navigation.mesh import Mesh
+from engine.features.navigation.navigator import Navigator
+from engine.features.physics.solids import Solids
+from engine.features.terrain.cells import Key, bounds_of
+from engine.features.terrain.ground import placed_area
+from engine.geometry.boxes import overlaps
+from engine.logic.simulation import Simulation
+from engine.world.hierarchy import Pose, ancestors
+
+
+class Obstacle(NamedTuple):
+    area: Any
+    proxy: Any
+    pose: tuple[float, ...]
+
+
+class Chart:
+    """It holds the colliders as they stood at the last `survey`."""
+
+    def __init__(self, game: Simulation) -> None:
+        self.world, self.solids = game.world, game.resource(Solids)
+        self.ground, self.navigators = self.solids.ground, game.world.store(Navigator)
+        self.meshes: dict[tuple[float, int], Mesh] = {}
+        self._obstacles: dict[int, Obstacle] = {}  # by serial
+        self._listed: list[Obstacle] = []
+        self._boxes: Any = np.zeros((4, 0))
+        self._surveyed: object = None
+        self._carved: set[Key] = set()
+        self.ground.watchers.append(self._carved)
+
+    def mesh(self, radius: float, mask: int) -> Mesh:
+        """Agents whose radii round up alike, and that meet the same groups, share one."""
+        radius = max(math.ceil(radius * 2 - 1e-9) / 2, 0.5)
+        if (radius, mask) not in self.meshes:
+            mesh = self.meshes[radius, mask] = Mesh(radius, partial(self._areas, mask))
+            cells = np.reshape([bounds_of(key) for key in self.ground.cells], (-1, 4)).T
+            if (boxes := np.hstack([cells, self._boxes])).size:
+                mesh.touch([*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)])
+        return self.meshes[radius, mask]
+
+    def _areas(self, mask: int, bounds: Any) -> list[Any]:
+        self.ground.place_pieces()
+        cells = sorted(self.ground.cells_over(bounds), key=lambda cell: cell.key)
+        areas = [
+            a for cell in cells for slab, a in cell.fragments.items() if slab.solid and not slab.up
+        ]
+        near = (self._listed[at] for at in overlaps(np.reshape(bounds, (4, 1)), self._boxes)[1])
+        return areas + [each.area for each in near if each.proxy.group & mask]
+
+    def survey(self) -> list[tuple[float, ...]]:
+        """Takes in what has changed, and gives the boxes in which that was."""
+        colliders = self.solids.refresh().colliders
+        changes: list[tuple[float, ...]] = [bounds_of(key) for key in sorted(self._carved)]
+        self._carved.clear()
+        is_agent = self.navigators.having(colliders.rows).copy()
+        for nested, parents in ancestors(self.world, colliders.rows):
+            is_agent[nested] |= self.navigators.having(parents)
+        at = np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & ~is_agent)
+        poses = np.array(colliders.poses())[:, at]
+        if (surveyed := (colliders.version, poses.tobytes())) != self._surveyed:
+            self._surveyed, old, self._obstacles = surveyed, self._obstacles, {}
+            for position, pose in zip(at.tolist(), map(tuple, poses.T.tolist()), strict=True):
+                proxy = colliders.at(position)
+                known = old.get(proxy.record.serial)
+                if known and known.proxy is proxy and known.pose == pose:
+                    del old[proxy.record.serial]
+                else:
+                    area = placed_area(colliders.outline(proxy.record.row).area, Pose(*pose))
+                    if area.is_empty:
+                        continue
+                    known = Obstacle(area, proxy, pose)
+                    changes.append(area.bounds)
+                self._obstacles[proxy.record.serial] = known
+            changes += [gone.area.bounds for gone in old.values()]
+            if changes:
+                self._listed = list(self._obstacles.values())
+                self._boxes = np.reshape([each.area.bounds for each in self._listed], (-1, 4)).T
+        for mesh in self.meshes.values():
+            for box in changes:
+                mesh.touch(box)
+        return changes

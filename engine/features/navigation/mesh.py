@@ -1,0 +1,189 @@
+"""The tiles for agents of one size, and what can be seen from a point among them."""
+
+import cmath
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from engine.features.navigation import tiles
+from engine.features.navigation.tiles import Border, Corner, Gate, Key, Spot, Tile
+
+Wedge = tuple[complex, complex]  # its first and last directions, clockwise; less than half a turn
+TILE_WORK = 300  # what building one costs, in units of about five microseconds
+
+
+class Mesh:
+    """Tiles, and each corner's links, are made when first needed. `work` counts what that takes."""
+
+    def __init__(self, radius: float, obstacles: Callable[[tuple[float, ...]], list[Any]]) -> None:
+        self.radius, self._obstacles = radius, obstacles
+        self.tiles: dict[Key, Tile] = {}
+        self.stale: dict[Key, None] = {}
+        self.span: tuple[Key, Key] | None = None  # the first and last tiles; all beyond is open
+        self.version = 0
+        self.work = 0.0
+
+    def touch(self, bounds: Iterable[float]) -> None:
+        """An obstacle has come or gone within a box."""
+        left, top, right, bottom = bounds
+        margin = self.radius * 1.5 + 1
+        box = left - margin, top - margin, right + margin, bottom + margin
+        ends = [
+            tiles.key_of(complex(*box[:2]) - tiles.SIDE * (1 + 1j)),
+            tiles.key_of(complex(*box[2:]) + tiles.SIDE * (1 + 1j)),
+        ]
+        across, down = zip(*ends, *(self.span or ()), strict=True)
+        if (span := ((min(across), min(down)), (max(across), max(down)))) != self.span:
+            self.span = span
+            for tile in self.tiles.values():  # lines of sight now go further
+                self._blind(tile)
+        (first_i, first_j), (last_i, last_j) = ends
+        if (last_i - first_i) * (last_j - first_j) < len(self.tiles) + 16:
+            touched = [key for key in tiles.keys_over(*box) if key in self.tiles]
+        else:
+            touched = [
+                (i, j) for i, j in self.tiles if first_i < i < last_i and first_j < j < last_j
+            ]
+        self.stale.update(dict.fromkeys(touched))
+        self.version += 1
+
+    def mend_one(self) -> None:
+        key = next(iter(self.stale))
+        del self.stale[key]
+        old = self.tiles.pop(key)
+        self._blind(old)
+        for corner in old.corners.values():
+            self._forget(corner)
+            corner.links = []
+        self.version += 1
+        self.tile(key)
+
+    def _blind(self, tile: Tile) -> None:
+        for corner in list(tile.watchers):
+            self._forget(corner)
+
+    @staticmethod
+    def _forget(corner: Corner) -> None:
+        for tile in corner.crossed:
+            tile.watchers.discard(corner)
+        corner.links, corner.crossed = None, []
+
+    def holds(self, key: Key) -> bool:
+        span = self.span
+        return (
+            span is not None
+            and span[0][0] <= key[0] <= span[1][0]
+            and span[0][1] <= key[1] <= span[1][1]
+        )
+
+    def tile(self, key: Key) -> Tile:
+        if key not in self.tiles:
+            areas = self._obstacles(tiles.bounds_of(key, self.radius * 1.5 + 1))
+            self.tiles[key] = tile = Tile(key, tiles.grown(areas, self.radius) if areas else [])
+            self.work += TILE_WORK * bool(areas) + 40 + 4 * len(tile.points)
+        return self.tiles[key]
+
+    def within(self, point: complex) -> complex:
+        """The nearest point of its span."""
+        assert self.span
+        left, top = tiles.bounds_of(self.span[0], -1)[:2]
+        right, bottom = tiles.bounds_of(self.span[1], -1)[2:]
+        return complex(min(max(point.real, left), right), min(max(point.imag, top), bottom))
+
+    def locate(self, point: complex) -> Spot | None:
+        self.work += 4
+        return self.tile(tiles.key_of(point)).locate(point)
+
+    def nearest(self, point: complex, reach: float) -> Spot | None:
+        """The point itself if it is free, or else the nearest that is, within `reach`."""
+        if spot := self.locate(tiles.off_lines(point)):
+            return spot
+        self.work += 20
+        box = point.real - reach, point.imag - reach, point.real + reach, point.imag + reach
+        places = [place for key in tiles.keys_over(*box) for place in self.tile(key).nearest(point)]
+        for place in sorted(places, key=lambda place: abs(place - point)):
+            if abs(place - point) <= reach and (spot := self.locate(place)):
+                return spot
+        return None
+
+    def cross(self, border: Border, tile: Tile) -> Gate:
+        """The gate on its other side."""
+        if self.holds(border.beyond):
+            for middle, gate in self.tile(border.beyond).entrances.get(tile.key, ()):
+                if abs(middle - border.middle) < 1e-3:
+                    return gate
+        return None
+
+    def is_clear(self, start: Spot, end: Spot) -> bool:
+        eye, way = start.point, (end.point - start.point).conjugate()
+        triangle, gate = (start.tile, start.triangle), None
+        for first, last, beyond in start.tile.exits[start.triangle]:
+            if (way * (first - eye)).imag <= 0 < (way * (last - eye)).imag:
+                gate = beyond
+        while triangle != (end.tile, end.triangle):
+            self.work += 0.2
+            gate = self.cross(gate, triangle[0]) if type(gate) is Border else gate
+            if gate is None:
+                return False
+            x, y, _, before, after, triangle = gate
+            gate = before if (way * (complex(x, y) - eye)).imag > 0 else after
+        return True
+
+    def sights(
+        self, spot: Spot, wedges: list[Wedge] | None = None, crossed: set[Tile] | None = None
+    ) -> list[tuple[Corner, float]]:
+        """The corners that a line from here can graze, and how far off they are.
+
+        A wedge of sight passes from triangle to triangle, and splits at each corner within it.
+        """
+        eye, seen, stack, steps = spot.point, [], [], 0
+        for first, last, gate in spot.tile.exits[spot.triangle]:
+            seen.append(spot.tile.corners.get(first))
+            first, last = first - eye, last - eye
+            for start, end in wedges or [(first, last)]:
+                low = start if (first.conjugate() * start).imag > 0 else first
+                high = end if (end.conjugate() * last).imag > 0 else last
+                sides = (first, low), (low, high), (high, last), (start, low), (high, end)
+                if gate and min((a.conjugate() * b).imag for a, b in sides) >= 0:
+                    stack.append((gate, spot.tile, low.real, low.imag, high.real, high.imag))
+        eye_x, eye_y = eye.real, eye.imag
+        while stack:
+            gate, tile, low_x, low_y, high_x, high_y = stack.pop()
+            while gate:
+                if type(gate) is Border:
+                    key, gate = gate.beyond, self.cross(gate, tile)
+                    tile, steps = self.tiles.get(key, tile), steps + 3
+                    if crossed is not None:
+                        crossed.add(tile)
+                    continue
+                x, y, corner, before, after, _ = gate
+                x, y, steps = x - eye_x, y - eye_y, steps + 1
+                if low_x * y <= low_y * x:
+                    gate = after
+                elif x * high_y <= y * high_x:
+                    gate = before
+                else:
+                    seen.append(corner)
+                    stack.append((after, tile, x, y, high_x, high_y))
+                    gate, high_x, high_y = before, x, y
+        self.work += 4 + steps / 8 + len(seen) / 5
+        ways = ((corner, corner.point - eye) for corner in dict.fromkeys(seen) if corner)
+        return [(corner, abs(way)) for corner, way in ways if corner.is_grazed_by(way)]
+
+    def links(self, corner: Corner) -> list[tuple[Corner, float]]:
+        if corner.links is None:
+            spot, wider = self.locate(corner.eye), cmath.rect(1, 0.02)
+            wedges = [
+                (corner.on / wider, -corner.back * wider),
+                (-corner.on / wider, corner.back * wider),
+            ]
+            crossed = {spot.tile} if spot else set()
+            sights = self.sights(spot, wedges, crossed) if spot else []
+            corner.links = [
+                (other, abs(way))
+                for other, _ in sights
+                if other is not corner and corner.is_grazed_by(way := other.point - corner.point)
+            ]
+            corner.crossed = list(crossed)
+            for tile in crossed:
+                tile.watchers.add(corner)
+        return corner.links

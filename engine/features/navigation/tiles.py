@@ -1,0 +1,179 @@
+"""The room in which an agent's middle can be, as triangles. Points here are complex numbers.
+
+It is cut into square tiles, so that a change costs by its own size.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.geometry.outline import polygons, rings, triangles
+
+SIDE = 320
+_OFFSET = 0.61803398875  # keeps borders off the edges that authors draw
+_CLEARANCE = 0.1  # px beyond the radius
+_COARSENESS = 0.25  # px by which curves are straightened
+_INSIDE = 0.01  # px from a corner, from where it looks along both its walls
+_HAIR = complex(1.3e-5, 0.7071e-5)  # so that no line of sight goes exactly through two corners
+
+Key = tuple[int, int]
+# A gate is the way into a triangle over one of its sides, as a list: the x and y of the far corner;
+# that corner if a path can bend there; the gates beyond the sides that are anticlockwise and
+# clockwise of it, each None for a wall or a Border; and the triangle.
+Gate = Any
+
+
+def key_of(point: complex) -> Key:
+    return int((point.real - _OFFSET) // SIDE), int((point.imag - _OFFSET) // SIDE)
+
+
+def numbers_of(points: Any) -> Any:
+    """`key_of` for many, as complex numbers."""
+    return (points.real - _OFFSET) // SIDE + 1j * ((points.imag - _OFFSET) // SIDE)
+
+
+def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]:
+    (i, j), (last_i, last_j) = key_of(complex(left, top)), key_of(complex(right, bottom))
+    return [(x, y) for y in range(j, last_j + 1) for x in range(i, last_i + 1)]
+
+
+def bounds_of(key: Key, margin: float = 0) -> tuple[float, float, float, float]:
+    left, top, right, bottom = (n * SIDE + _OFFSET for n in (*key, key[0] + 1, key[1] + 1))
+    return left - margin, top - margin, right + margin, bottom + margin
+
+
+class Border(NamedTuple):
+    beyond: Key
+    middle: complex
+
+
+class Spot(NamedTuple):
+    point: complex
+    tile: "Tile"
+    triangle: int
+
+
+class Corner:
+    """Where a shortest path can bend: a point of an obstacle that sticks out."""
+
+    __slots__ = ("back", "crossed", "eye", "links", "on", "point")
+
+    def __init__(self, point: complex, before: complex, after: complex) -> None:
+        self.point = point
+        self.back, self.on = ((end - point) / abs(end - point) for end in (before, after))
+        self.eye = point + (self.on - self.back) * 1j / abs(self.on - self.back) * _INSIDE + _HAIR
+        self.links: list[tuple[Corner, float]] | None = None  # found when first needed
+        self.crossed: list[Tile] = []  # by its lines of sight
+
+    def is_grazed_by(self, way: complex) -> bool:
+        """Whether a line through it has both its walls on one side."""
+        slack = 2 * _INSIDE + 1e-4 * abs(way)
+        back, on = (way.conjugate() * self.back).imag, (way.conjugate() * self.on).imag
+        return back * on >= 0 or min(abs(back), abs(on)) < slack
+
+
+def grown(areas: list[Any], radius: float) -> Any:
+    """Corners are cut off by a line that touches the circle, which takes few points."""
+    import shapely
+
+    plain = shapely.simplify(areas, _COARSENESS)
+    return shapely.buffer(plain, radius + _CLEARANCE, join_style="mitre", mitre_limit=1.01)
+
+
+class Tile:
+    def __init__(self, key: Key, obstacles: Any) -> None:
+        import shapely
+
+        self.key, box = key, shapely.box(*bounds_of(key))
+        self.area = (
+            polygons((box - shapely.union_all(obstacles)).simplify(1e-5), 1e-4)
+            if len(obstacles)
+            else box
+        )
+        parts = [part for part in shapely.get_parts(self.area) if not part.is_empty]
+        found = [triangles(part) @ (1, 1j) for part in parts]
+        self.points = np.concatenate([np.empty((0, 3), complex), *found])
+        self.parts = [part for part, each in enumerate(found) for _ in each]  # by triangle
+        sides = np.roll(self.points, -1, axis=1) - self.points
+        self._backwards = sides.conj() / (abs(sides) + 1e-300)
+        self.watchers: set[Corner] = set()  # those whose lines of sight cross it
+        self.corners: dict[complex, Corner] = {}
+        for ring in (ring @ (1, 1j) for ring in (rings(self.area) if parts else ())):
+            befores, afters = np.roll(ring, 1), np.roll(ring, -1)
+            bends = ((ring - befores).conj() * (afters - ring)).imag < 0
+            for points in zip(
+                *(each[bends].tolist() for each in (ring, befores, afters)), strict=True
+            ):
+                self.corners[points[0]] = Corner(*points)
+        self._join()
+
+    def _join(self) -> None:
+        corners = self.points.tolist()
+        self.entrances: dict[Key, list[tuple[complex, Gate]]] = {}  # from each neighbour
+        self.borders: list[list[Border]] = [[] for _ in set(self.parts)]  # by part
+        gates: dict[tuple[complex, complex], Gate] = {}
+        walls = []
+        for number, (a, b, c) in enumerate(corners):
+            for start, end, far in ((a, b, c), (b, c, a), (c, a, b)):
+                gates[start, end] = [
+                    far.real,
+                    far.imag,
+                    self.corners.get(far),
+                    None,
+                    None,
+                    (self, number),
+                ]
+        beyond: dict[tuple[complex, complex], Any] = {}
+        for (start, end), gate in gates.items():
+            beyond[start, end] = gates.get((end, start))
+            if beyond[start, end] is None:
+                middle = (start + end) / 2
+                if (other := self._neighbour(start, end)) is None:
+                    walls.append((start, end))
+                    continue
+                beyond[start, end] = border = Border(other, middle)
+                self.borders[self.parts[gate[5][1]]].append(border)
+                self.entrances.setdefault(other, []).append((middle, gate))
+        for (start, end), gate in gates.items():
+            far = complex(gate[0], gate[1])
+            gate[3:5] = beyond[end, far], beyond[far, start]
+        self.exits = [
+            [(p, q, beyond[p, q]) for p, q in ((a, b), (b, c), (c, a))] for a, b, c in corners
+        ]
+        self.walls = np.array(walls, complex).reshape(-1, 2)
+
+    def _neighbour(self, start: complex, end: complex) -> Key | None:
+        (i, j), (left, top, right, bottom) = self.key, bounds_of(self.key)
+        if abs(start.real - end.real) < 1e-9 and min(start.real - left, right - start.real) < 1e-9:
+            return i + (1 if right - start.real < 1 else -1), j
+        if abs(start.imag - end.imag) < 1e-9 and min(start.imag - top, bottom - start.imag) < 1e-9:
+            return i, j + (1 if bottom - start.imag < 1 else -1)
+        return None
+
+    def locate(self, point: complex) -> Spot | None:
+        if not len(self.points):
+            return None
+        depths = ((point - self.points) * self._backwards).imag.min(axis=1)
+        triangle = int(depths.argmax())
+        return Spot(point, self, triangle) if depths[triangle] > 0 else None
+
+    def nearest(self, point: complex) -> list[complex]:
+        """Places just off its walls, nearest first."""
+        starts, along = self.walls[:, 0], self.walls[:, 1] - self.walls[:, 0]
+        ends = np.minimum(_INSIDE / abs(along), 0.5)
+        parts = np.clip(((point - starts) / along).real, ends, 1 - ends)
+        places = starts + along * (parts + 0.2j * _INSIDE / abs(along)) + _HAIR
+        return list(places[np.argsort(abs(places - point))[:3]].tolist())
+
+    @cached_property
+    def room(self) -> Any:
+        """Its area with some slack, for those that cut a corner."""
+        import shapely
+
+        shapely.prepare(room := self.area.buffer(1.5, 1))
+        return room
+
+
+def off_lines(point: complex) -> complex:
+    return point + _HAIR

@@ -1,0 +1,200 @@
+"""What the mouse points at. Points here are complex numbers.
+
+Of two things under the pointer in a view with height, the higher is always the nearer.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from engine.declare.kinds import Selector
+from engine.declare.marks import function
+from engine.features.blocks import Block
+from engine.features.camera import view_of
+from engine.features.drawings import Drawing, page_of
+from engine.features.outlines import FORMS, outline_of
+from engine.features.shapes import OUTLINE_FIELDS, Shape
+from engine.features.sprites import Sprite, size_of
+from engine.features.terrain import Ground
+from engine.features.terrain.ground import placed_area
+from engine.features.text import Text, text_height, text_width
+from engine.geometry.outline import Outline
+from engine.language.elements import Layer
+from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
+from engine.world.entities import Entity, Record
+from engine.world.hierarchy import pose_of, poses
+
+Space = Literal["world", "screen"]
+_LEVEL = Layer(name="main")
+
+
+class Hit(NamedTuple):
+    z: float
+    record: Record | None
+
+
+@lru_cache(maxsize=4096)
+def _reach(outline: Outline | None) -> float:
+    return math.hypot(*np.abs(outline.area.bounds).reshape(2, 2).max(axis=0)) if outline else 0
+
+
+class Ray:
+    """The line of sight through the pointer."""
+
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.world, self.view = game, game.world, view_of(game)
+        self.pixel, self.stacking = complex(*game.world.input.pointer), game.resource(Stacking)
+
+    def at(self, z: Any, layer: Layer = _LEVEL) -> Any:
+        return self.view.unproject(layer, self.game.size, self.pixel, z)
+
+    def first_hit(self) -> Hit:
+        """On hills, raised terrain or a block; or else on the plane."""
+        if self.view.projection == "flat":
+            return Hit(0, None)
+        return max([Hit(self._on_hills(), None), *self._on_prisms()], key=lambda hit: hit.z)
+
+    def _on_hills(self) -> float:
+        if (relief := self.view.relief) is None:
+            return 0
+        z = np.arange(relief.tallest + 1, -2, -1)
+        above = z - relief.surface(self.at(z))
+        at = int((above <= 0).argmax())
+        return float(z[at] + above[at] / (above[at] - above[at - 1]))
+
+    def _through(self, area: Any, base: float, top: float) -> float | None:
+        import shapely
+
+        start, end = self.at(top), self.at(base)
+        if shapely.intersects_xy(area, start.real, start.imag):
+            return top
+        inside = area & shapely.LineString([(start.real, start.imag), (end.real, end.imag)])
+        if inside.is_empty:
+            return None
+        gone = abs(shapely.get_coordinates(inside) @ (1, 1j) - start).min() / abs(end - start)
+        return float(top + (base - top) * gone)
+
+    def _on_prisms(self) -> Iterator[Hit]:
+        ground, blocks, relief = (
+            self.game.resource(Ground),
+            self.world.store(Block),
+            self.view.relief,
+        )
+        ground.place_pieces()
+        ends = self.at(np.array([0, ground.tallest + (relief.tallest if relief else 0)]))
+        prisms = []
+        for cell in ground.cells_over(
+            (ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max())
+        ):
+            for slab, area in cell.fragments.items():
+                if slab.height:
+                    under = relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
+                    prisms.append((slab.record, area, slab.base + under, slab.height))
+        rows = blocks.group.rows
+        pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
+        heights = blocks["height"].array[rows] * pose.scale
+        outlines = [
+            outline_of(*form) for form in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
+        ]
+        reaches = np.array(list(map(_reach, outlines))) * pose.scale + abs(
+            self.at(heights) - self.at(0)
+        )
+        for at in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= reaches).tolist():
+            if outline := outlines[at]:
+                record = self.world.records[rows[at]]
+                prisms.append(
+                    (record, placed_area(outline.area, pose_of(record)), bases[at], heights[at])
+                )
+        for record, area, base, height in prisms:
+            z = self._through(area, base, base + height)
+            if z is not None and self.stacking.order(np.array([record.row]))[2][0]:
+                yield Hit(z, record)
+
+    def height_on(self, record: Record, layer: Layer, z: float) -> float | None:
+        """Where it meets what an entity at that height draws, apart from a block."""
+        pose = pose_of(record)
+        for component, outline, middle in _drawn(record):
+            stands = (
+                self.view.is_spatial(layer)
+                and self.view.projection == "isometric"
+                and component.upright
+            )
+            if stands:
+                foot = self.view.project(layer, self.game.size, complex(*pose[:2]), z)
+                away = (self.pixel - foot) / self.view.zoom
+            else:
+                away = self.at(z, layer) - complex(*pose[:2])
+            x, y = pose._replace(angle=0 if stands else pose.angle).undo(away.real, away.imag)
+            if outline and pose.scale and _covers(outline.area, x - middle.real, y - middle.imag):
+                return float(z - away.imag * stands + 2)
+        if (slab := self.game.resource(Ground).slabs.get(record.row)) and not slab.height:
+            point = self.at(0, layer)
+            for cell in self.game.resource(Ground).cells_over((point.real, point.imag) * 2):
+                if slab in cell.fragments and _covers(cell.fragments[slab], point.real, point.imag):
+                    return 2
+        return None
+
+
+def _covers(area: Any, x: float, y: float) -> bool:
+    import shapely
+
+    return bool(shapely.intersects_xy(area, x, y))
+
+
+def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+    """Each drawable, with its outline and where the middle of that is."""
+    world, row = record.world, record.row
+    for kind, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
+        if (store := world.store(kind)).has(row):
+            yield store.views[row], outline_of(*(store[name].cells[row] for name in fields)), 0j
+    for pictured, measure in ((Sprite, size_of), (Drawing, page_of)):
+        if (store := world.store(pictured)).has(row):
+            own = store.views[row]
+            size = measure(own)
+            yield own, outline_of(size, *[None] * 4), complex(*np.subtract(0.5, own.anchor) * size)
+    if (store := world.store(Text)).has(row):
+        text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
+        side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
+        yield text, outline_of(size, *[None] * 4), complex(side * size[0])
+
+
+def pointer(game: Simulation, space: Space) -> complex:
+    if space == "screen":
+        return complex(*game.world.input.pointer)
+    ray = Ray(game)
+    return complex(ray.at(ray.first_hit().z))
+
+
+@function
+def mouse_x(game: Simulation, space: Space = "world") -> float:
+    """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
+    return pointer(game, space).real
+
+
+@function
+def mouse_y(game: Simulation, space: Space = "world") -> float:
+    """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
+    return pointer(game, space).imag
+
+
+@function
+def picked(game: Simulation, selector: Selector) -> Entity | None:
+    """The nearest of a selector that is drawn under the pointer and not behind a wall; or none."""
+    ray, rows = Ray(game), game.world.groups[selector].rows
+    game.resource(Ground).place_pieces()
+    wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
+    found = []
+    for at, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
+        record, layer = game.world.records[rows[at]], ray.stacking.layers[numbers[at]]
+        height = wall.z if record is wall.record else ray.height_on(record, layer, z)
+        if (
+            visible[at]
+            and height is not None
+            and (height >= wall.z or not ray.view.is_spatial(layer))
+        ):
+            found.append((numbers[at], depths[at], height * ray.view.is_spatial(layer), at))
+    return game.world.records[rows[max(found)[3]]].handle if found else None

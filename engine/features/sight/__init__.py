@@ -1,0 +1,7 @@
+"""What entities can see. Whatever casts a shadow is in the way."""
+
+from engine.features.sight.cones import ConePainter
+from engine.features.sight.looking import Looking, Scouting, can_see, clear_line
+from engine.features.sight.vision import Lost, Seen, Vision
+
+__all__ = ["ConePainter", "Looking", "Lost", "Scouting", "Seen", "Vision", "can_see", "clear_line"]

@@ -1,0 +1,119 @@
+"""Works out who sees whom, and raises the events."""
+
+from collections import defaultdict
+from typing import Any
+
+import esper
+import numpy as np
+
+from engine.declare.marks import function, system
+from engine.features.lighting import light_at
+from engine.features.sight.lines import Walls, boxes_of
+from engine.features.sight.vision import Vision
+from engine.geometry.boxes import overlaps
+from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
+from engine.world.columns import Rows
+from engine.world.entities import Entity, record
+from engine.world.hierarchy import places_of, poses
+from engine.world.world import Event
+
+_SCOUTED = 4096  # px around each viewer in which walls are made ready at load
+
+
+def _see(game: Simulation, viewers: Rows, targets: Rows) -> Any:
+    """For pairs whose viewers all have a `<vision>`."""
+    world, store = game.world, game.world.store(Vision)
+    pose, there = poses(world, viewers), places_of(world, targets)
+    reach, angle, least, near = (
+        store[n].array[viewers] for n in ("range", "angle", "light", "near")
+    )
+    here = pose.x + 1j * pose.y
+    ahead = (there - here) * np.exp(-1j * np.radians(pose.angle)) * pose.mirror
+    is_near = abs(ahead) <= near * pose.scale
+    sees = (abs(ahead) <= reach * pose.scale) & (abs(np.angle(ahead, deg=True)) <= angle / 2 + 1e-9)
+    sees = (sees | is_near) & (viewers != targets)
+    if len(at := np.flatnonzero(sees)):
+        is_visible = game.resource(Stacking).order(targets[at])[2]
+        sees[at] = is_visible & game.resource(Walls).are_clear(here[at], there[at], targets[at])
+    if len(at := np.flatnonzero(sees & (least > 0) & ~is_near)):
+        spots, back = np.unique(there[at], return_inverse=True)
+        sees[at] = (
+            np.take([light_at(game, p.real, p.imag) for p in spots.tolist()], back) >= least[at]
+        )
+    return sees
+
+
+def _cone_boxes(game: Simulation, rows: Rows) -> Any:
+    store, pose = game.world.store(Vision), poses(game.world, rows)
+    reach = (
+        np.maximum(store["range"].array[rows], store["near"].array[rows]) * pose.scale * (1 + 1j)
+    )
+    return boxes_of(pose.x + 1j * pose.y - reach, pose.x + 1j * pose.y + reach)
+
+
+@system(stage="opening", needs=Vision)
+class Scouting(esper.Processor):
+    """Builds at load what would otherwise hold up a tick."""
+
+    def process(self, game: Simulation) -> None:
+        places = places_of(game.world, game.world.store(Vision).group.rows)
+        game.resource(Walls).around(
+            boxes_of(places - _SCOUTED * (1 + 1j), places + _SCOUTED * (1 + 1j))
+        )
+
+
+@system(stage="late", needs=Vision)
+class Looking(esper.Processor):
+    def __init__(self) -> None:
+        self._version: object = None
+        self._seeing: set[int] = set()  # rows
+
+    def process(self, game: Simulation) -> None:
+        world, store = game.world, game.world.store(Vision)
+        if (version := (store.group.version, store["target"].version)) != self._version:
+            seekers = defaultdict(list)
+            for row in store.group.tolist():
+                seekers[store["target"].cells[row]].append(row)
+            self._seekers = {target: np.array(rows) for target, rows in seekers.items() if target}
+            self._version = version
+        now = defaultdict(list)
+        for selector, rows in self._seekers.items():
+            sought = world.groups[selector].rows
+            places = places_of(world, sought)
+            first, second = overlaps(_cone_boxes(game, rows), boxes_of(places, places))
+            order = np.argsort(second, kind="stable")
+            viewers, targets = rows[first[order]], sought[second[order]]
+            sees = _see(game, viewers, targets) if len(order) else order
+            for viewer, target in zip(viewers[sees].tolist(), targets[sees].tolist(), strict=True):
+                now[viewer].append(world.records[target].handle)
+        changing = sorted(
+            filter(store.has, self._seeing | now.keys()), key=world.serials.cells.__getitem__
+        )
+        self._seeing, column = set(now), store["sees"]
+        for row in changing:
+            before, after = column.cells[row], now.get(row, [])
+            if before != after:
+                column.put(row, after)
+                for event, some, others in (("lost", before, after), ("seen", after, before)):
+                    for other in (each for each in some if each not in others):
+                        world.events.append(Event(event, [world.records[row]], other._record))
+
+
+@function
+def can_see(game: Simulation, viewer: Entity, target: Entity | None) -> bool:
+    """Whether no wall is between them, and the target is within any `<vision>` of the viewer."""
+    if not target:
+        return False
+    rows = np.array([[record(viewer).row], [record(target).row]])
+    if game.world.store(Vision).has(rows[0, 0]):
+        return bool(_see(game, *rows)[0])
+    starts, ends = (places_of(game.world, each) for each in rows)
+    return bool(game.resource(Walls).are_clear(starts, ends, rows[1])[0])
+
+
+@function
+def clear_line(game: Simulation, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether nothing that casts a shadow is between two points."""
+    starts, ends = np.array([[complex(x, y)], [complex(to_x, to_y)]])
+    return bool(game.resource(Walls).are_clear(starts, ends, np.array([-1]))[0])

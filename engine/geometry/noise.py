@@ -1,0 +1,37 @@
+"""Smooth randomness that depends only on a place and a seed."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+_PRIMES = 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9
+
+
+def _hashed(cells: Any, seed: int) -> Any:
+    bits = np.full(cells[0].shape, seed * 0xD1342543DE82EF95 % 2**64, np.uint64)
+    for cell, prime in zip(cells, _PRIMES, strict=False):
+        bits = (bits ^ cell.astype(np.uint64)) * np.uint64(prime)
+        bits ^= bits >> np.uint64(31)
+    return (bits * np.uint64(_PRIMES[0]) >> np.uint64(11)) * 2.0**-52 - 1
+
+
+def noise(places: Any, seed: int) -> Any:
+    """From -1 to 1, changing over about one unit. `places` has up to three rows of coordinates."""
+    cells = np.floor(places).astype(np.int64)
+    parts = places - cells
+    parts = parts**3 * (parts * (parts * 6 - 15) + 10)
+    total: Any = 0
+    for corner in itertools.product((0, 1), repeat=len(places)):
+        shares = [part if is_far else 1 - part for part, is_far in zip(parts, corner, strict=True)]
+        total += np.prod(shares, axis=0) * _hashed(
+            [c + n for c, n in zip(cells, corner, strict=True)], seed
+        )
+    return total
+
+
+def rough_noise(places: Any, seed: int, roughness: float) -> Any:
+    """With finer layers added, each `roughness` times as strong as the last."""
+    strengths = roughness ** np.arange(4)
+    layers = [noise(places * 2.03**n + n * 0.37, seed + n) for n in range(len(strengths))]
+    return np.tensordot(strengths, layers, 1) / np.hypot.reduce(strengths)
