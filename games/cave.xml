@@ -28,7 +28,7 @@
   <layer name="woods" parallax="0.4" repeat="1020 0" lit="false"/>
   <layer name="depths"/><layer name="trees"/><layer name="wall"/><layer name="flora"/><layer name="main"/>
   <!-- Terrain, particles and drawings each draw fastest on a layer apart. -->
-  <layer name="props"/><layer name="loot"/><layer name="cast"/>
+  <layer name="props"/><layer name="glitter"/><layer name="cast"/>
 
   <material name="earth" fill="#965c54" texture="cave/soil.png">
     <strip fill="#4f9a63" depth="20"/><strip shape="grass" fill="#8fd16a" height="10" depth="13"/>
@@ -51,7 +51,7 @@
   <!-- Effects -->
   <particles name="dust" life="0.3 0.55" speed="15 70" spread="170" drag="3" size="5 9 3" size_variety="0.5" color="#ffffffc0 #ffffff00"/>
   <particles name="spark" life="0.3 0.7" speed="80 300" drag="3" gravity="0 300" shape="spark" size="18 4" color="white white #ffffff00" emissive="true"/>
-  <particles name="glint" life="0.6 1.1" speed="4 14" shape="square" spin="-90 90" size="0 4.5 0" color="#fff3c4" emissive="true"/>
+  <particles name="glint" life="0.6 1.1" speed="4 14" shape="glow" size="0 12 0" color="#fff3c4" emissive="true"/>
   <particles name="fire" life="0.2 0.45" speed="40 240" drag="5" shape="glow" size="60 90 30" color="#ffe9a0 #ff7a20c0 #80100000" blend="add" emissive="true"/>
   <particles name="smoke" life="0.6 1.1" speed="30 150" drag="3" gravity="0 -90" size="18 42 50" size_variety="0.5" color="#ffe2c490 #8d7f9c50 #8d7f9c00"/>
   <particles name="debris" life="0.5 1" speed="180 520" spread="150" gravity="0 1300" shape="square" spin="-500 500" size="9 9 0" size_variety="0.6"
@@ -61,7 +61,7 @@
     <light color="#2fd4ee" radius="240" intensity="1.3" depth="45"/>
     <on event="blast" if="distance(self, other) lt 75"><burst particles="spark" tint="{self.light.color}"/><destroy/></on>
   </template>
-  <template name="flash" layer="cast" z="4">
+  <template name="flash" layer="glitter" z="4">
     <light color="#ffa850" radius="520" intensity="7" depth="70"/><shockwave range="340" speed="700" strength="18"/><lifetime seconds="0.55"/>
     <on event="start">
       <tween name="self.light.intensity" to="0" seconds="0.55" ease="out_expo"/>
@@ -101,7 +101,7 @@
         <let name="under" to="self.platformer.material"/>
         <let name="icy" to="under in ['ice', 'frost']"/>
         <play sound="{'tink' if icy else 'step'}" speed="{0.4 if under == 'wood' else 1 if icy or under == 'earth' else 2}"/>
-        <burst particles="dust" count="3" y="{self.y + 16}" tint="{'white' if icy else '#dff5b0' if under == 'earth' else '#d8cce8'}"/>
+        <burst particles="dust" layer="glitter" count="3" y="{self.y + 16}" tint="{'white' if icy else '#dff5b0' if under == 'earth' else '#d8cce8'}"/>
       </on>
     </state>
     <state name="jump"/>
@@ -111,9 +111,9 @@
       <set name="self.flip_x" to="axis('move') lt 0" if="axis('move') and self.alive"/>
       <become state="{'jump' if self.vy lt 0 else 'fall'}" if="not self.platformer.grounded and self.platformer.air_time gt 0.08"/>
     </on>
-    <on event="jumped"><play sound="jump"/><burst particles="dust" count="6" y="{self.y + 16}" box="14 2"/></on>
+    <on event="jumped"><play sound="jump"/><burst particles="dust" layer="glitter" count="6" y="{self.y + 16}" box="14 2"/></on>
     <on event="landed">
-      <if that="event.speed gt 250"><play sound="step" speed="0.6"/><burst particles="dust" count="12" y="{self.y + 16}" box="30 2"/></if>
+      <if that="event.speed gt 250"><play sound="step" speed="0.6"/><burst particles="dust" layer="glitter" count="12" y="{self.y + 16}" box="30 2"/></if>
       <become state="{'land' if event.speed gt 250 else 'run' if self.platformer.walk else 'idle'}"/>
     </on>
     <on event="press" control="bomb" if="self.alive and count('bomb') lt 3">
@@ -132,7 +132,7 @@
     <on event="hurt" if="self.alive and not scene.won">
       <set name="self.alive" to="false"/><set name="self.visible" to="false"/><set name="self.platformer.speed" to="0"/>
       <add name="scene.falls" by="1"/><play sound="ouch"/><set name="view.camera.shake" to="8"/>
-      <burst particles="spark" count="30" tint="#ff7a52"/>
+      <burst particles="spark" count="30" tint="#ff7a52" layer="glitter"/>
       <wait seconds="0.6"/>
       <set name="self.x" to="self.home[0]"/><set name="self.y" to="self.home[1]"/><set name="self.vx" to="0"/><set name="self.vy" to="0"/>
       <set name="self.alive" to="true"/><set name="self.visible" to="true"/><set name="self.platformer.speed" to="250"/>
@@ -141,7 +141,7 @@
   </template>
 
   <!-- A bomb digs, breaks crates and kills foes. It only throws the hero, who can use that to jump higher. -->
-  <template name="bomb" layer="cast" z="1">
+  <template name="bomb" layer="glitter" z="1">
     <shape circle="8" fill="#221c3a" stroke="#a99ed6" stroke_width="1.5"/>
     <collider group="bombs"/><body mass="0.3" spin_damping="12"/><occluder/><lifetime seconds="1.1"/>
     <entity y="-11"><shape circle="2.5" fill="#fff0b0" emissive="true"/><light color="#ff8a3d" radius="130" intensity="2"/><emitter particles="glint" rate="30"/></entity>
@@ -157,7 +157,7 @@
 
   <template name="foe" layer="cast" z="1">
     <drawing emissive="true"/><face flip="true"/>
-    <on event="hurt"><play sound="squish"/><burst particles="spark" tint="#ff8fe0"/><destroy/></on>
+    <on event="hurt"><play sound="squish"/><burst particles="spark" tint="#ff8fe0" layer="glitter"/><destroy/></on>
   </template>
   <template name="slime" extends="foe">
     <var name="post" value="{self.x}"/>
@@ -187,10 +187,10 @@
     <on event="hurt"><shatter pieces="6" speed="220" extends="splinter"/></on>
   </template>
 
-  <template name="gem" layer="loot">
+  <template name="gem" layer="glitter">
     <shape points="0,11 -9,-2 -5,-8 5,-8 9,-2" fill="#ffb92e" stroke="#fff3c4" stroke_width="1.5" emissive="true"/>
     <light color="#ffb640" radius="60" intensity="0.8" shadows="false"/>
-    <collider circle="15" sensor="true"/><emitter particles="glint" rate="2" circle="17" warm="true"/>
+    <collider circle="15" sensor="true"/><emitter particles="glint" rate="2" circle="22" warm="true"/>
     <on event="collide" with="hero" if="hero.alive">
       <add name="scene.gems" by="1"/><play sound="gem"/><burst particles="spark" count="12" tint="#ffd166"/><destroy/>
     </on>
@@ -210,7 +210,7 @@
       </if>
     </on>
   </template>
-  <template name="heart" layer="loot">
+  <template name="heart" layer="glitter">
     <shape points="0,40 -34,-2 -30,-24 -14,-30 0,-18 14,-30 30,-24 34,-2" fill="#ff4f7e" stroke="#ffd9e4" stroke_width="2" emissive="true"/>
     <light color="#ff4f7e" radius="480" intensity="2.4" depth="60" softness="14"/><collider circle="52" sensor="true"/>
     <entity><shape path="M0,40 L-14,-4 L0,-18 L14,-4Z M-14,-4 L-30,-24 L-14,-30Z M14,-4 L14,-30 L30,-24Z" opacity="0.35" emissive="true"/></entity>
@@ -231,7 +231,7 @@
     <!-- The dusk is one huge light, whose picture fades out at the cave's mouth. -->
     <entity x="1400" y="400"><light image="cave/dusk.png" radius="1800" shadows="false"/></entity>
     <entity name="look"><bloom intensity="0.6" radius="28"/></entity>
-    <entity tags="outdoors" layer="loot" x="1200" y="410"><emitter particles="firefly" rate="9" box="2200 110" warm="true"/></entity>
+    <entity tags="outdoors" layer="glitter" x="1200" y="410"><emitter particles="firefly" rate="9" box="2200 110" warm="true"/></entity>
     <level file="cave/level.svg"/>
     <entity name="view"><camera follow="hero" offset="70 -70" smoothing="0.18" dead_zone="40 60" bounds="0 0 6400 1340"/></entity>
 
@@ -257,7 +257,7 @@
       <each of="outdoors" as="thing"><set name="thing.visible" to="not scene.inside"/></each>
     </on>
     <on event="timer" every="1" if="not scene.won"><add name="scene.clock" by="1"/></on>
-    <on event="timer" every="0.3" if="scene.won"><burst particles="spark" x="{heart.x}" y="{heart.y}" layer="cast" circle="40" tint="#ffd166"/></on>
+    <on event="timer" every="0.3" if="scene.won"><burst particles="spark" x="{heart.x}" y="{heart.y}" layer="glitter" circle="40" tint="#ffd166"/></on>
     <on event="press" control="again" if="scene.won"><goto scene="cave"/></on>
     <on event="won">
       <set name="scene.won" to="true"/><play sound="fanfare"/><set name="view.camera.shake" to="6"/>
