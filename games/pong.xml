@@ -15,19 +15,10 @@
   <sound name="point" wave="saw" pitch="E4" slide="-14" seconds="0.4"/>
   <sound name="fanfare" wave="square" pitch="C5 E5 G5 C6 G5 C6" seconds="0.9"/>
 
+  <particles name="spark" life="0.3 0.7" speed="60 480" drag="3" shape="spark" size="22 8" blend="add"/>
+  <particles name="trail" life="0.5" speed="0" shape="glow" size="25 12" color="#ffffff48 #ffffff00"/>
+
   <template name="label" layer="hud" x="480"><text size="20" fill="#8b98c4"/></template>
-  <template name="fading">
-    <var name="fade" value="2"/>
-    <on event="tick">
-      <set name="self.shape.opacity" to="max(0, self.shape.opacity - self.fade * dt)"/>
-      <destroy if="self.shape.opacity == 0"/>
-    </on>
-  </template>
-  <template name="spark" extends="fading" angle="{random(0, 360)}"
-            vx="{cos(self.angle) * self.speed}" vy="{sin(self.angle) * self.speed}">
-    <var name="speed" value="{random(40, 300)}"/>
-    <shape box="9 3" corner="1.5" blend="add"/>
-  </template>
   <template name="wall" x="480"><shape box="1200 40" fill="#070818" stroke="#7a6cff" stroke_width="3"/><collider/></template>
 
   <template name="paddle" y="300">
@@ -50,10 +41,8 @@
     <on event="goal">
       <add name="self.score" by="1"/>
       <play sound="point" if="not west.computer"/>
-      <repeat count="40">
-        <spawn extends="spark" x="{other.x}" y="{other.y}" scale="1.6"><shape fill="{self.color}"/></spawn>
-      </repeat>
-      <spawn x="{other.x}" y="{other.y}"><shockwave range="800" speed="900" width="70" strength="30"/><on event="timer" after="1"><destroy/></on></spawn>
+      <burst particles="spark" count="90" x="{clamp(other.x, 0, 960)}" y="{other.y}" tint="{self.color}"/>
+      <spawn x="{other.x}" y="{other.y}"><shockwave range="800" speed="900" width="70" strength="30"/><lifetime seconds="1"/></spawn>
       <destroy target="other"/>
       <if that="self.score ge game.points_to_win and not west.computer">
         <emit event="won"/>
@@ -64,14 +53,11 @@
 
   <template name="ball" x="480" y="300">
     <var name="speed" value="420"/>
-    <var name="color" value="white"/>
+    <entity name="tail" z="-1"><emitter particles="trail" rate="900"/></entity>
     <shape circle="9"/>
     <collider/>
     <mover response="bounce"/>
-    <on event="tick" if="self.vx">
-      <spawn extends="fading" x="{self.x}" y="{self.y}" z="-1" angle="{atan2(self.vy, self.vx)}">
-        <shape box="{self.speed * dt} 14" fill="{self.color}" opacity="0.9" blend="add"/>
-      </spawn>
+    <on event="tick">
       <emit event="goal" target="west" if="self.x gt 975"/>
       <emit event="goal" target="east" if="self.x lt -15"/>
     </on>
@@ -82,11 +68,9 @@
       <set name="self.speed" to="min(self.speed * 1.06, 1100)"/>
       <set name="self.vx" to="cos(heading) * self.speed * other.facing"/>
       <set name="self.vy" to="sin(heading) * self.speed"/>
-      <set name="self.color" to="other.color"/>
+      <set name="tail.emitter.tint" to="other.color"/>
       <play sound="hit" speed="{self.speed / 420}" if="not west.computer"/>
-      <repeat count="10">
-        <spawn extends="spark" x="{self.x}" y="{self.y}"><shape fill="{other.color}"/></spawn>
-      </repeat>
+      <burst particles="spark" count="16" tint="{other.color}"/>
     </on>
   </template>
 
@@ -118,14 +102,16 @@
     <entity x="480" y="170" z="1"><text value="PONG" size="150" weight="light" tracking="0.12" fill="#9fe6ff"/></entity>
     <entity name="cursor" layer="hud" x="480" y="{270 + game.players * 60}">
       <shape box="280 50" corner="25" fill="#4cc9f020" stroke="#4cc9f0" stroke_width="2"/>
-      <on event="tick"><set name="self.vy" to="(270 + game.players * 60 - self.y) * 20"/></on>
     </entity>
     <entity extends="label" y="330"><text value="One player" size="28" fill="white"/></entity>
     <entity extends="label" y="390"><text value="Two players" size="28" fill="white"/></entity>
     <entity extends="label" y="500">
       <text value="Space to start&#10;W and S, or Up and Down, to move · F11 for full screen" line_height="1.6"/>
     </entity>
-    <on event="press" control="choose"><set name="game.players" to="3 - game.players"/><play sound="bump"/></on>
+    <on event="press" control="choose">
+      <set name="game.players" to="3 - game.players"/><play sound="bump"/>
+      <tween name="cursor.y" to="270 + game.players * 60" seconds="0.2" ease="out_back"/>
+    </on>
     <on event="press" control="confirm"><play sound="hit"/><goto scene="play"/></on>
     <on event="press" control="back"><quit/></on>
   </scene>
@@ -147,8 +133,9 @@
       <set name="scene.winner" to="other"/>
       <let name="who" to="('Blue' if other == west else 'Pink') + ' wins'"/>
       <spawn layer="hud" x="480" y="320"><shape box="520 200" corner="24" fill="#111a36" stroke="{other.color}" stroke_width="2"/></spawn>
-      <spawn name="banner" extends="label" y="295"><text value="{who}" size="72" weight="black" fill="{other.color}"/></spawn>
+      <spawn name="banner" extends="label" y="295" scale="0"><text value="{who}" size="72" weight="black" fill="{other.color}"/></spawn>
       <spawn extends="label" y="372"><text value="Space to play again · Esc for the menu"/></spawn>
+      <tween name="banner.scale" to="1" seconds="0.5" ease="out_back"/>
       <play sound="fanfare"/>
     </on>
   </scene>
