@@ -22,7 +22,8 @@
     <entity extends="cloud" x="160" y="140"/>
     <entity extends="cloud" x="720" y="100" scale="0.7"/>
     <entity layer="hills">
-      <shape path="M-1,440 C100,440 120,320 230,320 S360,420 450,410 S520,370 570,380 S640,440 701,440 V600 H-1Z" fill="#86c4c8"/>
+      <shape path="M-1,440 C100,440 120,320 230,320 S360,420 450,410 S520,370 570,380 S640,440 701,440 V600 H-1Z"
+             fill="#86c4c8"/>
     </entity>
     <entity><terrain material="soil" path="M-300,450 C0,380 160,480 400,450 S760,390 1260,460 V640 H-300Z"/></entity>
     <entity><terrain material="soil" spline="200,240 320,215 460,235 430,295 330,335 240,300"/></entity>

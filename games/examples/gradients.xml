@@ -23,7 +23,9 @@
              colors="560,515 #a04c78; 60,590 #3a2458; 900,590 #261c48"/>
     </entity>
 
-    <entity name="balloon" x="480" y="230"><drawing file="parts/balloon.svg"/><oscillate y="5" angle="2" seconds="5"/></entity>
+    <entity name="balloon" x="480" y="230">
+      <drawing file="parts/balloon.svg"/><oscillate y="5" angle="2" seconds="5"/>
+    </entity>
     <entity name="view" x="480" y="300"><camera/></entity>
     <entity layer="hud" x="120" y="36"><text value="Hold Space to zoom" size="20"/></entity>
     <on event="press" control="zoom"><tween name="view.camera.zoom" to="8" seconds="1.5" ease="in_out"/></on>

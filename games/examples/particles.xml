@@ -19,7 +19,9 @@
   </template>
 
   <scene name="main">
-    <entity x="480" y="300"><shape box="960 600" gradient="linear-gradient(#070a20, #28306c)"/><bloom intensity="0.8"/></entity>
+    <entity x="480" y="300">
+      <shape box="960 600" gradient="linear-gradient(#070a20, #28306c)"/><bloom intensity="0.8"/>
+    </entity>
     <entity>
       <shape path="M0,500 C200,450 380,520 560,500 S820,460 960,490 V600 H0Z"
              colors="240,535 #ffc090; 20,520 #56609c; 480,560 #6670ac; 900,540 #3c4684"/>

@@ -17,7 +17,8 @@
   <scene name="main">
     <entity x="480" y="300"><shape box="960 600" gradient="linear-gradient(#1c2c58, #4f9aa8 80%)"/></entity>
     <entity x="480" y="540"><terrain box="1200 140" material="bank"/></entity>
-    <repeat count="5" as="i"><entity extends="coin" x="{210 + i * 160}" y="270"><animation time="{i / 10}"/></entity></repeat>
+    <repeat count="5" as="i"><entity extends="coin" x="{210 + i * 160}" y="270"><animation time="{i / 10}"/>
+    </entity></repeat>
 
     <!-- The sheet's tags are `sit` and `hop`, and each state plays the clip of its name. -->
     <entity name="frog" x="130" y="420" scale="5" z="1">

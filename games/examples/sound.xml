@@ -10,7 +10,9 @@
 
   <scene name="main">
     <var name="tune" value="day"/>
-    <entity name="sky" x="480" y="300"><shape box="960 600" fill="#4f7fc8" gradient="linear-gradient(#667, white)"/></entity>
+    <entity name="sky" x="480" y="300">
+      <shape box="960 600" fill="#4f7fc8" gradient="linear-gradient(#667, white)"/>
+    </entity>
     <repeat count="2" as="i">
       <entity x="480" y="{210 + i * 160}" angle="{3 - i * 6}"><shape box="760 12" corner="6" fill="#2c2444"/></entity>
     </repeat>
@@ -25,8 +27,12 @@
         </on>
       </entity>
     </repeat>
-    <entity extends="label" y="50"><text value="Click a bar · Space changes the tune · Up and Down set its volume"/></entity>
-    <entity extends="label" y="530"><text value="Playing “{scene.tune}” at {volume('music') * 100:.0f}%" size="26"/></entity>
+    <entity extends="label" y="50">
+      <text value="Click a bar · Space changes the tune · Up and Down set its volume"/>
+    </entity>
+    <entity extends="label" y="530">
+      <text value="Playing “{scene.tune}” at {volume('music') * 100:.0f}%" size="26"/>
+    </entity>
 
     <on event="start"><music sound="day"/><volume group="music" to="0.5"/></on>
     <on event="press" control="change">

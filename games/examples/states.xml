@@ -47,7 +47,8 @@
     <entity extends="ghost" x="300" y="450"/>
     <entity extends="ghost" x="680" y="430"/>
     <entity name="candle" x="480" y="300">
-      <shape circle="150" gradient="radial-gradient(closest-side, #ffc47070, #ffc47000)"/><follow target="pointer" speed="900"/>
+      <shape circle="150" gradient="radial-gradient(closest-side, #ffc47070, #ffc47000)"/>
+      <follow target="pointer" speed="900"/>
       <entity y="26"><shape box="14 34" corner="3" fill="#fff3dc"/></entity>
       <entity><shape path="M0,-18 Q14,6 0,7 Q-14,6 0,-18Z" fill="#ffc53d"/><oscillate angle="8" seconds="0.5"/></entity>
     </entity>
