@@ -5,14 +5,17 @@ from engine.declare.kinds import Amount, Color, Fraction, Number, Pair, Selector
 from engine.declare.marks import action, declaration, event, function, scene_settings, system
 from engine.errors import GameError, Invalid
 from engine.features.animation import Animation
+from engine.features.blocks import Block
 from engine.features.camera import Camera
 from engine.features.drawings import Drawing
 from engine.features.effects.chain import ScreenEffect
 from engine.features.lighting import Light, Occluder, Sun
 from engine.features.masking import Mask
+from engine.features.navigation import Navigator
 from engine.features.particles import Emitter
-from engine.features.physics import Body, Collider, Joint, Mover, Platformer
+from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
 from engine.features.shapes import Shape
+from engine.features.sight import Vision
 from engine.features.sprites import Sprite
 from engine.features.terrain import Terrain
 from engine.features.text import Text
@@ -25,6 +28,7 @@ from engine.world.entities import Entity
 __all__ = [
     "Amount",
     "Animation",
+    "Block",
     "Body",
     "Camera",
     "Collider",
@@ -41,6 +45,7 @@ __all__ = [
     "Light",
     "Mask",
     "Mover",
+    "Navigator",
     "Number",
     "Occluder",
     "Pair",
@@ -54,7 +59,9 @@ __all__ = [
     "Targets",
     "Terrain",
     "Text",
+    "Topdown",
     "Transform",
+    "Vision",
     "action",
     "component",
     "declaration",

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from engine.errors import Invalid
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -28,7 +30,10 @@ def asset(read: F) -> F:
 
     @wraps(read)
     def shared(path: Path, *arguments: Any) -> Any:
-        name, status = os.path.normpath(path.absolute()), path.stat()
+        try:
+            name, status = os.path.normpath(path.absolute()), path.stat()
+        except OSError as error:
+            raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
         version, key = (status.st_mtime_ns, status.st_size), (read, *arguments)
         if name not in _held or _held[name].version != version:
             _held[name] = _Held(version)

@@ -5,7 +5,7 @@ far to near, so that soft edges blend.
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Ordering(Pass):
     def __init__(self, game: Simulation, renderer: "Renderer") -> None:
         super().__init__(game, renderer)
-        self._ranked: dict[Items, Items] = {}
+        self._ranked: dict[Items, tuple[Any, Items]] = {}  # each with its ranks, and in order
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
         placement, ranked = self.renderer.placement, {}
@@ -30,15 +30,19 @@ class Ordering(Pass):
             for items in sources if placement.view.is_spatial(layer) else ():
                 ranked[items] = self._rank(items)
         self._ranked = ranked
-        return [[ranked.get(items, items) for items in sources] for sources in layers]
+        return [
+            [ranked[items][1] if items in ranked else items for items in sources]
+            for sources in layers
+        ]
 
-    def _rank(self, items: Items) -> Items:
+    def _rank(self, items: Items) -> tuple[Any, Items]:
         placing, states = items.entries[:, 0], self.renderer.pool.states
         ranks = items.serials + self.renderer.placement.ranks(
             placing % UPRIGHT, placing & UPRIGHT > 0
         )
         is_solid = states[:, 1].take(items.entries[:, 1], mode="clip") == SOLID_BLEND
         ranks = np.where(is_solid, items.serials, ranks)
-        if (before := self._ranked.get(items)) and np.array_equal(before.serials, ranks):
+        if (before := self._ranked.get(items)) and np.array_equal(before[0], ranks):
             return before
-        return replace(items, serials=ranks, depths=np.where(is_solid, -np.inf, items.depths))
+        depths = np.where(is_solid, -np.inf, items.depths)
+        return ranks, replace(items, serials=ranks, depths=depths).part(np.lexsort((ranks, depths)))

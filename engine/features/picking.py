@@ -121,7 +121,7 @@ class Ray:
             stands = (
                 self.view.is_spatial(layer)
                 and self.view.projection == "isometric"
-                and component.upright
+                and getattr(component, "upright", False)
             )
             if stands:
                 foot = self.view.project(layer, self.game.size, complex(*pose[:2]), z)
@@ -162,7 +162,7 @@ def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
         yield text, outline_of(size, *[None] * 4), complex(side * size[0])
 
 
-def pointer(game: Simulation, space: Space) -> complex:
+def _pointer(game: Simulation, space: Space) -> complex:
     if space == "screen":
         return complex(*game.world.input.pointer)
     ray = Ray(game)
@@ -172,13 +172,13 @@ def pointer(game: Simulation, space: Space) -> complex:
 @function
 def mouse_x(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
-    return pointer(game, space).real
+    return _pointer(game, space).real
 
 
 @function
 def mouse_y(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
-    return pointer(game, space).imag
+    return _pointer(game, space).imag
 
 
 @function

@@ -39,17 +39,18 @@ class Agenda:
         self.waits[run.wake][rule].append(run)
         self.waiting.add((rule, run.record))
 
-    def cancel(self, record: Record, state: int) -> None:
-        """Ends the timers and waits of a state that an entity has left."""
-        for rule in (rule for rules in record.archetype.rules.values() for rule in rules):
-            if rule.state == state and rule.event == "timer":
-                for timers in self.timers.values():
-                    if record in timers.get(rule, ()):
-                        timers[rule].remove(record)
-            if rule.state == state and rule.waits:
-                self.waiting.discard((rule, record))
+    def cancel(self, records: list[Record], state: int) -> None:
+        """Ends the timers and waits of a state that some entities have left."""
+        leavers, kinds = set(records), {record.archetype for record in records}
+        rules = {rule for kind in kinds for rules in kind.rules.values() for rule in rules}
+        for rule in (rule for rule in rules if rule.state == state):
+            for timers in self.timers.values() if rule.event == "timer" else ():
+                if rule in timers and not leavers.isdisjoint(timers[rule]):
+                    timers[rule] = [record for record in timers[rule] if record not in leavers]
+            if rule.waits:
+                self.waiting.difference_update((rule, record) for record in records)
                 for waits in [waits for waits in self.waits.values() if rule in waits]:
-                    waits[rule] = [run for run in waits[rule] if run.record is not record]
+                    waits[rule] = [run for run in waits[rule] if run.record not in leavers]
 
     def run_due(self) -> None:
         now, dispatcher = self.game.world.tick, self.game.dispatcher

@@ -42,10 +42,10 @@ class States:
             if active[row] != self.numbers[wanted]:
                 left = self.entering.setdefault(record, self._names.get(active[row], ""))
                 if active[row]:
-                    self.game.agenda.cancel(record, active[row])
                     leaving[left, wanted].append(record)
                 active[row] = 0
         for (left, wanted), records in leaving.items():
+            self.game.agenda.cancel(records, self.numbers[left])
             world.events.append(Event("exit", records, data={"state": left, "next": wanted}))
 
     def enter(self) -> None:

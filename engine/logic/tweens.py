@@ -25,6 +25,7 @@ from engine.world.variables import Variables
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
 
+_ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)  # of a lane's table; then come the changes
 _SPEEDS = {"x": "vx", "y": "vy", "angle": "spin"}
 
 
@@ -52,6 +53,13 @@ def _numbers(value: Any) -> list[float]:
     return items
 
 
+def is_color(text: str) -> bool:
+    try:
+        return pack_color(str(text)) >= 0
+    except Invalid:
+        return False
+
+
 def _packed(channels: Any) -> Any:
     channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
     red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
@@ -64,8 +72,8 @@ class Lane:
         self.slots: dict[Any, int] = {}
         self.holders: list[Any] = []
         self.finals: list[Any] = []
-        # By slot: row, the tick before its first, laps a tick, last tick, starts, changes.
-        self.table: Any = np.zeros((4 + 2 * manner.width, 1))
+        # By slot. Its origin is the tick before its first, and its rate is laps a tick.
+        self.table: Any = np.zeros((_STARTS + 2 * manner.width, 1))
         self.soonest = np.inf  # no tween ends before this tick
         self._index: Index | None = None
 
@@ -76,7 +84,7 @@ class Lane:
         self.table[:, at] = numbers
         self.holders.append(holder)
         self.finals.append(final)
-        self.soonest, self._index = min(self.soonest, numbers[3]), None
+        self.soonest, self._index = min(self.soonest, numbers[_LAST]), None
 
     def remove(self, holder: Any) -> None:
         at, last, final = self.slots.pop(holder), self.holders.pop(), self.finals.pop()
@@ -86,14 +94,14 @@ class Lane:
         self._index = None
 
     def ending(self, tick: int) -> list[tuple[Any, Any]]:
-        lasts = self.table[3, : len(self.holders)]
+        lasts = self.table[_LAST, : len(self.holders)]
         self.soonest = lasts.min(where=lasts > tick, initial=np.inf)
         return [(self.holders[at], self.finals[at]) for at in np.flatnonzero(lasts <= tick)]
 
     def advance(self, game: "Simulation") -> None:
         manner, table = self.manner, self.table[:, : len(self.holders)]
-        starts, changes = table[4 : 4 + manner.width], table[4 + manner.width :]
-        progress = (game.tick - table[1]) * table[2]
+        starts, changes = np.split(table[_STARTS:], 2)
+        progress = (game.tick - table[_ORIGIN]) * table[_RATE]
         if manner.pingpong:
             progress = 2 * abs(progress - np.rint(progress))
         elif manner.repeats:
@@ -105,11 +113,13 @@ class Lane:
                 holder.set(manner.name, value, NOWHERE)
             return
         index = self._index = (
-            index_of(table[0].astype(np.intp)) if self._index is None else self._index
+            index_of(table[_ROW].astype(np.intp)) if self._index is None else self._index
         )
+        if column.key in game.world.swings:
+            values = self._fitted(values + game.world.swing(column.key, index))
         if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
             if manner.repeats and not manner.pingpong:
-                is_new_lap = progress < 1.5 * table[2]
+                is_new_lap = progress < 1.5 * table[_RATE]
                 column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
             values = (values - column.array[index]) * game.world.rate
             column = game.world.columns[_SPEEDS[column.key]]
@@ -161,6 +171,12 @@ class Tweens:
             kind = holder.kinds[name]
         if start is None:
             raise Invalid(f"'{name}' has no value to start from. Set one first.")
+        if isinstance(start, str) and not is_color(start):
+            raise Invalid(
+                f"'{name}' holds text. A tween moves a number, a colour or a list of numbers."
+            )
+        if column and column.key in self.world.swings:
+            start -= float(self.world.swing(name, getattr(holder, "row", 0)))
         end = keeping_type(name, start, kind.to_expression(kind.accept(end, self.world.place)))
         first, last = _numbers(start), _numbers(end)
         if len(first) != len(last):
@@ -177,7 +193,7 @@ class Tweens:
         changes = [b - a for a, b in zip(first, last, strict=True)]
         lane.add(holder, [*timing, *first, *changes], start if pingpong else end)
         self._running.setdefault(holder, {})[name] = lane
-        return timing[3]
+        return timing[_LAST]
 
     def _stop(self, holder: Any, name: str) -> None:
         if lane := self._running.get(holder, {}).pop(name, None):
@@ -205,7 +221,15 @@ class Tweens:
             name = lane.manner.name
             for holder, final in lane.ending(tick):
                 self._stop(holder, name)
-                if name not in _SPEEDS or abs(holder.get(name) - final) < 1e-6:
+                if lane.manner.column and name in self.world.swings:
+                    final = max(
+                        final + self.world.swing(name, holder.row),
+                        getattr(lane.manner.kind, "low", 0),
+                    )
+                if (
+                    not (lane.manner.column and name in _SPEEDS)
+                    or abs(holder.get(name) - final) < 1e-6
+                ):
                     holder.set(name, final, NOWHERE)
 
     @property
@@ -214,5 +238,5 @@ class Tweens:
             (str(getattr(holder, "serial", None) or ""), name, *lane.manner[3:], *numbers)
             for holder, lanes in self._running.items()
             for name, lane in lanes.items()
-            for numbers in [lane.table[1:, lane.slots[holder]].tolist()]
+            for numbers in [lane.table[_ORIGIN:, lane.slots[holder]].tolist()]
         )

@@ -56,9 +56,15 @@ class Quads:
         self._shaders: dict[object, Any] = {}
 
     def draw(
-        self, quads: QuadList, atlas: Atlas, look: Look, uniforms: Mapping[str, Any], **flags: int
+        self,
+        quads: QuadList,
+        atlas: Atlas,
+        look: Look,
+        copies: int,
+        uniforms: Mapping[str, Any],
+        **flags: int,
     ) -> None:
-        context = self.context
+        context, flags = self.context, flags | {"REPEATS": copies > 1}
         for first, count, page, blend, style in quads.stretches:
             planes = atlas.pages[page] if page >= 0 else {}
             needs = quads.needs if planes else quads.needs & ~Need.IMAGES
@@ -81,14 +87,15 @@ class Quads:
                 )
             shader = self._shaders[key]
             values = {**uniforms, **planes, **(own.uniforms if own else {})}
-            values |= {"palettes": atlas.palettes, "entries": quads.table}
+            values |= {"palettes": atlas.palettes, "entries": quads.table, "copy_count": copies}
             if planes:
                 width, height = next(iter(planes.values())).size
                 values["atlas_texel"] = 1 / width, 1 / height
             assign(shader, values)
             context.blend_func = tuple(getattr(context, name) for name in _BLEND_FACTORS[blend])
             context.fbo.depth_mask = blend == "solid"
-            self._vertex_array(shader, quads.size).render(vertices=count * 6, first=first * 6)
+            array = self._vertex_array(shader, quads.size * copies)
+            array.render(vertices=count * 6 * copies, first=first * 6 * copies)
         context.fbo.depth_mask = True  # or it could not be cleared
 
     def _vertex_array(self, shader: Any, quads: int) -> Any:

@@ -18,7 +18,7 @@ from engine.render.placement import Placement
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import Look, Quads
 from engine.render.textures import Depth, Target
-from engine.render.view import Letterbox, Projection, copies
+from engine.render.view import Copies, Letterbox, Projection
 from engine.world.columns import Rows
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Renderer:
         files, self._files = self._files, self.game.files
         if self._limits is None:
             return
-        is_outdated = files is not self._files and not files <= self._files
+        is_outdated = files is not self._files  # it is another scene
         atlas_is_full = is_outdated or len(self.atlas.pages) > self._limits[1]
         if atlas_is_full or self.pool.size > self._limits[0]:
             self.pool, self._limits = Pool(self.context), None
@@ -205,16 +205,14 @@ class Renderer:
 
     def _draw_layer(self, number: int, target: Target, look: Look) -> None:
         layer = self.placement.layers[number]
-        x, y, zoom, angle = self.view_of(layer)
-        for across, down in copies(
-            layer, (x, y, zoom, angle), self.size, self.game.time - self.lag
-        ):
-            uniforms: dict[str, Any] = {
-                "view": (x - across, y - down, zoom, angle),
-                "is_copy": bool(across or down),
-            }
-            uniforms |= {"layer": number, "is_level": layer.is_level}
-            self.draw_quads(self.lists[number], target, look, layer.takes_light, **uniforms)
+        first, counts = self.copies_of(layer)
+        uniforms = {"view": self.view_of(layer), "layer": number, "is_level": layer.is_level}
+        uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
+        quads = self.lists[number]
+        self.draw_quads(quads, target, look, layer.takes_light, math.prod(counts), **uniforms)
+
+    def copies_of(self, layer: Layer) -> Copies:
+        return Copies.of(layer, self.view_of(layer), self.size, self.game.time - self.lag)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and turn, as view.glsl takes them."""
@@ -257,7 +255,13 @@ class Renderer:
         return {"rewind": self.rewind, "pixel_ratio": ratio, "half_frame": half}
 
     def draw_quads(
-        self, quads: QuadList, target: Target, look: Look, is_lit: bool, **uniforms: Any
+        self,
+        quads: QuadList,
+        target: Target,
+        look: Look,
+        is_lit: bool,
+        repeats: int,
+        **uniforms: Any,
     ) -> None:
         """With no `view`, each quad names its own layer and its place on a sheet."""
         placement, light = self.placement, self.light if is_lit and look is Look.COLORS else None
@@ -274,7 +278,13 @@ class Renderer:
         context.depth_func = "<="
         flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}
         self.quads.draw(
-            quads, self.atlas, look, uniforms, **flags, VIEW=get_args(Projection).index(projection)
+            quads,
+            self.atlas,
+            look,
+            repeats,
+            uniforms,
+            **flags,
+            VIEW=get_args(Projection).index(projection),
         )
         context.enable_only(context.BLEND)
 

@@ -1,9 +1,7 @@
 """What part of the world is shown, and where in the window."""
 
 import cmath
-import itertools
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -15,7 +13,7 @@ Projection = Literal["flat", "topdown", "isometric"]
 NEAREST = 0.125  # the part of the eye's height within which things grow no larger
 _EIGHTH = cmath.rect(1, math.pi / 4)
 _LONGEST_STEP = 2048
-_MOST_COPIES = 32  # each way; each is a draw call
+_MOST_COPIES = 32  # each way
 
 
 class Relief(Protocol):
@@ -97,22 +95,30 @@ class View:
         return np.concatenate([np.subtract(low, slack), np.add(high, slack)])
 
 
-def copies(
-    layer: Layer, view: tuple[float, ...], size: tuple[int, int], time: float
-) -> Iterable[tuple[float, ...]]:
-    """How far each copy of a layer is shifted. What is on it may stick out by half a repeat."""
-    *centre, zoom, angle = view
-    shifts = []
-    for middle, side, period, drift in zip(centre, size, layer.repeat, layer.drift, strict=True):
-        if not period:
-            shifts.append([0.0])
-            continue
-        half = min((math.hypot(*size) if angle else side) / 2 / zoom, _MOST_COPIES / 2 * period)
-        shift = drift * time % period
-        first, last = ((middle - shift + reach) / period for reach in (-half, half))
-        numbers = range(math.ceil(first - 1.5), math.floor(last + 0.5) + 1)
-        shifts.append([shift + number * period for number in numbers])
-    return itertools.product(*shifts)
+class Copies(NamedTuple):
+    """Those of a layer that are in view. What is on it may stick out by half a repeat."""
+
+    first: tuple[float, ...]  # how far that one is shifted
+    counts: tuple[int, ...]  # across and down; at least two if it repeats
+
+    @classmethod
+    def of(
+        cls, layer: Layer, view: tuple[float, ...], size: tuple[int, int], time: float
+    ) -> "Copies":
+        *centre, zoom, angle = view
+        found = []
+        for middle, side, period, drift in zip(
+            centre, size, layer.repeat, layer.drift, strict=True
+        ):
+            if not period:
+                found.append((0.0, 1))
+                continue
+            half = min((math.hypot(*size) if angle else side) / 2 / zoom, _MOST_COPIES / 2 * period)
+            shift = drift * time % period
+            first = math.ceil((middle - shift - half) / period - 1.5)
+            last = math.floor((middle - shift + half) / period + 0.5)
+            found.append((shift + first * period, last - first + 1))
+        return cls(*zip(*found, strict=True))
 
 
 class Letterbox(NamedTuple):

@@ -1,6 +1,7 @@
 """An entity as the engine keeps it (`Record`), and as games and plugins hold it (`Entity`)."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +85,13 @@ class Record:
     def failure(self, error: Invalid) -> GameError:
         """The error, placed where this entity was declared."""
         return error.at(self.archetype.origin, f"In '{self.label}': ")
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except Invalid as error:
+            raise self.failure(error) from None
 
     def absence(self) -> Absent:
         return Absent(f"'{self.label}' has been destroyed, and can no longer be used.")

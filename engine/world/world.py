@@ -77,6 +77,8 @@ class World:
         self.nested = Group(self.serials)
         self.nested_names: set[str] = set()
         self.dying: list[Record] = []
+        # By column: who swings it on top of its own value, and by how much so far.
+        self.swings: dict[str, tuple[Store, Column]] = {}
         self.sweepers: list[Callable[[list[Record]], None]] = []  # told of each removal, before it
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
         self._free_rows: list[int] = []
@@ -213,6 +215,13 @@ class World:
         ready = sorted(row for row in changed if records[row] is None or records[row].joined)
         changed.difference_update(ready)
         return ready
+
+    def swing(self, key: str, index: Any) -> Any:
+        store, column = self.swings.get(key, (None, None))
+        if not (store and column and store.group.count):
+            return 0.0
+        store.reserve(self._capacity)
+        return column.array[index] * store.having(index)
 
     def roll(self, row: int) -> float:
         self.streams.cells[row], number = chance.draw(self.streams.cells[row])

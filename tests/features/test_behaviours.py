@@ -129,3 +129,21 @@ def test_behaviours_combine_through_templates(load):
     assert after(game, 10, "[it.x, it.scale]") == [10, 1 + 0.25 * math.sin(math.pi / 3)]
     game.step(50)
     assert "it" not in game
+
+
+def test_a_swing_stays_on_top_of_a_tween_and_of_facing(load):
+    game = load(
+        """<entity name="it" vx="1"><oscillate y="20" scale="0.2" angle="10"/><face/><on event="timer" after="0.25">
+        <tween name="self.y" to="300" seconds="0.5"/><tween name="self.scale" to="2" seconds="0.5"/></on></entity>"""
+    )
+    assert after(game, 135, "[it.y, it.scale, it.angle]") == [320, 2.2, 10]
+
+
+def test_the_pointer_is_followed_on_a_parallax_layer_and_none_can_be_written(load):
+    game = load(
+        """<entity x="1400" y="300"><camera/></entity><entity name="idle" vx="6"><follow target="none"/></entity>
+        <entity name="it" layer="far"><follow target="pointer" speed="1e9"/></entity>""",
+        '<layer name="far" parallax="0.5"/>',
+    )
+    game.point(400, 300)
+    assert after(game, 10, "[it.x, idle.x]") == [900, 1]

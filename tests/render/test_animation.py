@@ -209,7 +209,7 @@ def test_zoomed_out_frames_keep_their_own_colour_and_masks_clip_them(load):
         ("", 'image="strip.png" grid="30 8"', "the size of one frame"),
         ("", f'{GRID} frame="6"', "no frame 6"),
         ("", 'sheet="strip.png"', "is not Aseprite's"),
-        ("", 'sheet="game.xml"', "must have from 1"),
+        ("", 'sheet="game.xml"', "A sheet is"),
     ],
 )
 def test_mistakes(mistakes, content, sprite, message):
@@ -270,3 +270,34 @@ def test_a_file_is_read_once_and_freed_with_the_last_scene_that_needs_it(load, w
         held() == {"s.json", "strip.png", "both.png", "shot.png", "end.png"}
         and other.scene == "main"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "s.xml",
+            '<TextureAtlas imagePath="C:\\art\\strip.png"><sprite n="go (1).png" x="8" y="0" w="8" h="8"/></TextureAtlas>',
+        ),
+        (
+            "s.json",
+            '{"textures": [{"image": "/art/strip.png", "frames": [{"filename": "go_1", "frame": {"x": 8, "y": 0, "w": 8, "h": 8}}]}]}',
+        ),
+    ],
+)
+def test_texturepackers_other_forms(load, write, name, text):
+    assert shown(load(it('<animation clip="go"/>', f'sheet="{write(text, name)}"'), root=ROOT)) == 1
+
+
+def test_a_clip_ends_when_a_higher_fps_carries_it_past_its_end(load):
+    game = load(
+        it(
+            CLIPS.replace("<animation>", '<animation clip="hit">')
+            + f'<on event="clip_end">{note("tick")}</on>'
+        ),
+        LOG,
+    )
+    game.step(10)
+    game["it"].animation.fps = 100
+    game.step(10)
+    assert game.eval("game.log") == [11]

@@ -247,3 +247,36 @@ def test_a_drawing_can_be_masked_and_can_mask(drawn, load):
 def test_mistakes(mistakes, write, content, more, message):
     write(svg(content), "art.svg")
     assert message in mistakes(f'<entity><drawing file="art.svg"/>{more}</entity>')[0]
+
+
+def test_a_limb_that_bends_as_it_turns_keeps_its_length(morph):
+    bent = affinity.rotate(shapely.Polygon([(50, 45), (95, 48), (95, 58), (50, 55)]), 150, (50, 50))
+    straight = [(50, 45), (95, 45), (95, 55), (50, 55)]
+    picture = morph(polygon(straight), polygon(bent.exterior.coords[:4]))(0.5)
+    assert picture[..., 0].sum() / 255 == pytest.approx(450, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        '<path d="M10 10h80v80h-80z M10 40h30v20h-30z" fill-rule="evenodd" fill="red"/>',
+        '<path d="M10 10h50v50h-50z M40 40h50v50h-50z" fill-rule="evenodd" fill="red"/>',
+        '<path d="M50 50h0" stroke="red" stroke-width="30" stroke-linecap="round"/>',
+        '<circle cx="50" cy="50" r="30" fill="none" stroke="red" stroke-width="8" stroke-dasharray="20 9"/>',
+    ],
+)
+def test_an_awkward_shape_moves_whole(morph, drawn, shape):
+    still = pixels(drawn(f'<g transform="translate(4)">{shape}</g>'))
+    moving = morph(f"<g>{shape}</g>", f'<g transform="translate(8)">{shape}</g>')(0.5)
+    assert abs(moving - still).max() < 130 and moving.sum() == pytest.approx(still.sum(), rel=0.01)
+
+
+def test_figmas_wrapper_is_no_key_frame_and_resizing_makes_no_new_steps(drawn):
+    frames = "".join(
+        f'<g id="{n}"><rect width="99" height="99" fill="{n}"/></g>' for n in ("red", "lime")
+    )
+    game = drawn(f"<g>{frames}</g>", more='<animation time="0.1"/>')
+    assert pixels(game)[9, 9].tolist() == [0, 255, 0]
+    size = game.renderer.pool.size
+    game["it"].drawing.size = 40, 40
+    assert (pixels(game)[..., 1] > 127).sum() == 1600 and game.renderer.pool.size < size + 20

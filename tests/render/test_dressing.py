@@ -166,3 +166,44 @@ def test_a_layer_repeats_with_parallax_and_drifts(load, content, camera):
 )
 def test_mistakes(mistakes, scene, top, message):
     assert message in mistakes(scene, top)[0]
+
+
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [
+        ('<mask box="20 900"/>', ""),
+        ("", '<entity layer="hud" y="150"><mask box="900 20" layers="back"/></entity>'),
+    ],
+)
+def test_masks_work_on_a_layer_that_repeats_and_drifts(load, own, other):
+    scene = f'<entity layer="back" x="50"><shape box="{40 if own else 20} 900" fill="lime"/>{own}</entity>'
+    game = load(scene + other, '<layer name="back" repeat="100 0" drift="30 0"/>', ROOT)
+    game.step(60)
+    assert np.array_equal(pixels(game)[150, :, 1], 255 * ((X[0] - 70) % 100 < 20))
+
+
+def test_z_holds_between_copies(load):
+    scene = '<entity layer="a" x="100" z="5"><shape box="40 900" fill="lime"/></entity><entity layer="a" x="50"><shape box="100 900" fill="red"/></entity>'
+    assert pixels(load(scene, '<layer name="a" repeat="100 0"/>', ROOT))[
+        150, [90, 110, 150], 1
+    ].tolist() == [255, 255, 0]
+
+
+@pytest.mark.parametrize("top", [255, 301])
+def test_a_strip_is_over_the_stroke_and_shows_from_a_cell_out_of_view(load, top):
+    material = soil('stroke="blue" stroke_width="6"', '<strip fill="lime" height="90" depth="20"/>')
+    game = load(
+        terrain(shapely.box(-50, top + 84 * (top > 300), 450, 600).exterior.coords), material, ROOT
+    )
+    assert pixels(game)[297 if top > 300 else 258, :, 1].min() == 255
+
+
+def test_a_decal_goes_with_hidden_terrain(load):
+    scene = (
+        terrain().replace("<entity>", '<entity name="it">')
+        + '<entity x="50" y="200"><decal circle="9"/></entity>'
+    )
+    game = load(scene, soil(), ROOT)
+    assert pixels(game)[200, 50, 1] == 255
+    game["it"].visible = False
+    assert not pixels(game).any()

@@ -3,6 +3,7 @@
 usage: ours.py WORKLOAD N
 """
 
+import gc
 import json
 import statistics
 import sys
@@ -56,6 +57,16 @@ def particles(n):
 
 def characters(n):
     return frames(load("characters", n))
+
+
+def guards(n):
+    """The mean of twenty seconds of play, and the slowest tick with its frame."""
+    game, times = load("guards", n), []
+    game.draw()
+    gc.freeze()  # as the window does
+    for _ in range(1200):
+        times.append(measure(lambda: (game.step(), game.prepare()), warm=0, frames=1)["cpu_ms"])
+    return {"cpu_ms": statistics.mean(times), "worst_ms": max(times)}
 
 
 def bullets(n):

@@ -58,6 +58,7 @@ class Animation:
     time: Amount = 0
     """Seconds into the clip. It goes back to 0 when `clip` changes."""
     clips: Annotated[tuple[Clip, ...], Listed(Clip)] = ()
+    is_over: Annotated[bool, KEPT] = False
     playing: Annotated[str | None, KEPT] = None  # the clip that `time` belongs to
     stated: Annotated[str | None, KEPT] = None  # the last state that it saw
 

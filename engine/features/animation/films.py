@@ -27,8 +27,9 @@ def reels_by_name(names: Sequence[str]) -> dict[str, Reel]:
     """`walk 1` and `walk 2` make the reel `walk`."""
     numbered = defaultdict(list)
     for frame, name in enumerate(names):
+        name = name.removesuffix(")")
         stem = name.rstrip("0123456789")
-        numbered[stem.rstrip(" _-/.")].append((int(name[len(stem) :][:18] or 0), frame))
+        numbered[stem.rstrip(" _-/.(")].append((int(name[len(stem) :][:18] or 0), frame))
     return {
         name: Reel(tuple(frame for _, frame in sorted(frames)))
         for name, frames in numbered.items()

@@ -46,7 +46,7 @@ class Timelines:
         self.timing: Any = np.zeros((4, 0))  # by row: first slot, slots a second, seconds, loops
         self.restarted = self.store.watch("clip")  # cleared by the simulation
         self._slots: Any = np.zeros(0, np.float32)
-        self._timings: dict[Any, tuple[float, ...]] = {}
+        self._cuts: dict[Any, tuple[int, int, int]] = {}  # first slot, count, and ms to each
         self._programmes: dict[Any, Programme] = {}
         self._filmed: list[Any] = [s for s in world.stores.values() if issubclass(s.type, Filmed)]
         self._changed = self.store.watch("clip", "fps", "clips")
@@ -67,7 +67,7 @@ class Timelines:
             try:
                 programme = self.programmes[row] = self._programme(row)
                 key = programme, store["clip"].cells[row], store["fps"].cells[row]
-                self.timing[:, row] = self._timings.get(key) or self._cut(*key)
+                self.timing[:, row] = self._cut(*key)
             except Invalid as error:
                 raise world.records[row].failure(error) from None
 
@@ -86,17 +86,19 @@ class Timelines:
         if clip not in programme.reels:
             raise no_clip(clip, programme.reels)
         reel, times = programme.reels[clip], programme.film.milliseconds
-        slots, rate = np.array(reel.frames), reel.fps or fps or 10
-        if times and not (reel.fps or fps):
-            lengths = np.take(times, slots)
-            unit = math.gcd(*lengths.tolist())
-            slots, rate = np.repeat(slots, lengths // unit), 1000 / unit
-        first = len(self._slots)
-        ending = slots[0] if reel.loop else slots[-1]  # which the last key frame moves towards
-        self._slots = np.concatenate([self._slots, slots, [ending] * 2], dtype=np.float32)
-        timing = first + _SLACK, rate, len(slots) / rate, reel.loop
-        self._timings[programme, clip, fps] = timing
-        return timing
+        fps = reel.fps or fps or (None if times else 10)
+        if (key := (programme, clip, fps is None)) not in self._cuts:
+            slots, unit = np.array(reel.frames), 1
+            if times and fps is None:
+                lengths = np.take(times, slots)
+                unit = math.gcd(*lengths.tolist())
+                slots = np.repeat(slots, lengths // unit)
+            self._cuts[key] = len(self._slots), len(slots), unit
+            ending = slots[0] if reel.loop else slots[-1]  # which the last key frame moves towards
+            self._slots = np.concatenate([self._slots, slots, [ending] * 2], dtype=np.float32)
+        first, count, unit = self._cuts[key]
+        rate = fps or 1000 / unit
+        return first + _SLACK, rate, count / rate, reel.loop
 
     def _places(self, index: Index) -> Any:
         self.refresh()
@@ -143,6 +145,7 @@ class _Cues:
         for row in filter(store.has, world.take_changes(timelines.restarted)):
             if timelines.is_restarting(row):
                 store["time"].put(row, 0.0)
+                store["is_over"].put(row, False)
             store["playing"].put(row, store["clip"].cells[row])
 
 
@@ -161,14 +164,17 @@ class Playing(esper.Processor):
         times[index] += steps
         store["time"].version += 1
         game.resource(_Cues).follow()
-        over = np.flatnonzero(times[index] + _SLACK >= timelines.timing[2][index])
+        _, _, seconds, looping = timelines.timing
+        was_over = store["is_over"].array[index].copy()
+        store["is_over"].array[index] = is_over = times[index] + _SLACK >= seconds[index]
+        over = np.flatnonzero(is_over)
         if len(over):
             rows = over + index.start if isinstance(index, slice) else index[over]
-            reached, lengths = times[rows] + _SLACK, timelines.timing[2][rows]
-            loops = timelines.timing[3][rows] > 0
+            reached, lengths = times[rows] + _SLACK, seconds[rows]
+            loops = looping[rows] > 0
             times[rows] = np.where(loops, np.maximum(reached % lengths - _SLACK, 0), lengths)
             is_heard = "clip_end" in game.dispatcher.listeners
-            has_ended = (loops & is_heard) | (~loops & (reached - steps[over] < lengths))
+            has_ended = (loops & is_heard) | (~loops & ~was_over[over])
             if has_ended.any():
                 self._end(game, timelines, rows[has_ended].tolist())
 
@@ -180,6 +186,7 @@ class Playing(esper.Processor):
             if following := timelines.programmes[row].reels[clip].next:
                 for name, value in (("clip", following), ("playing", following), ("time", 0.0)):
                     timelines.store[name].put(row, value)
+                timelines.store["is_over"].put(row, False)
         for clip, records in ended.items():
             game.world.events.append(Event("clip_end", records, data={"clip": clip}))
         game.dispatcher.flush()

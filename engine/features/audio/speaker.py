@@ -90,6 +90,8 @@ class Speaker:
         for track in list(self.tracks):
             change = seconds / track.fade if track.fade else 1
             track.faded = min(max(track.faded + (change if track.cue else -change), 0), 1)
+            if track.cue:
+                track.level += min(max(track.cue.volume - track.level, -change), change)
             if track.player.source is None or not (track.cue or track.faded):
                 self._silence(track, self.tracks)
         for voice in (*self.voices, *self.tracks):
@@ -144,7 +146,7 @@ class Speaker:
         for track in (track for track in self.tracks if track.group == group and track.cue):
             assert track.cue and track.cue.sound
             if is_playing := bool(cue.sound and cue.sound.key == track.cue.sound.key):
-                track.level = cue.volume
+                track.cue, track.fade = cue, cue.fade
             else:
                 track.cue, track.fade = None, cue.fade
         if cue.sound and not is_playing:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.declare.kinds import Amount, Place, Reference
 from engine.declare.marks import system
 from engine.declare.values import Handle, Type
-from engine.features.picking import pointer
+from engine.features.picking import Ray
 from engine.language.catalog import SELECTOR
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
@@ -24,6 +24,9 @@ class AimKind(Reference):
     def __init__(self) -> None:
         super().__init__(SELECTOR)
         self.label = "selector, {entity} or pointer"
+
+    def parse(self, text: str, place: Place) -> Any:
+        return None if text.strip() == "none" else self.accept(text, place)
 
     def accept(self, value: Any, place: Place) -> Any:
         return (
@@ -74,11 +77,9 @@ class Aims:
         for selector, at in self._selecting.items():
             if selector == _POINTER and selector not in game.program.catalog.selected:
                 stacking = game.resource(Stacking)
-                spots = {
-                    space: pointer(game, space) for space in {e.space for e in stacking.layers}
-                }
-                numbers, self.is_found[at] = stacking.order(rows[at])[0], True
-                there[at] = np.take([spots[layer.space] for layer in stacking.layers], numbers)
+                numbers, ray = stacking.order(rows[at])[0], Ray(game)
+                z, self.is_found[at] = ray.first_hit().z, True
+                there[at] = np.take([ray.at(z, layer) for layer in stacking.layers], numbers)
             elif len(targets := world.groups[selector].rows):
                 places = places_of(world, targets)
                 for part in np.array_split(at, len(at) * len(targets) // 100_000 + 1):
@@ -161,6 +162,10 @@ class Facing(_Aiming):
             world.columns["flip_x"].write(rows[turning], ~flipped[turning])
         offset = store["offset"].array[rows]
         wanted = np.angle(ways, deg=True) + np.where(flipped, 180 - offset, offset)
-        spin = ((wanted - angle + 180) % 360 - 180) * (abs(ways) > 1e-9) / game.dt
+        spin = (
+            ((wanted - angle + world.swing("angle", rows) + 180) % 360 - 180)
+            * (abs(ways) > 1e-9)
+            / game.dt
+        )
         most = store["speed"].array[rows].astype(float)
         world.columns["spin"].write(rows[~flips], np.fmin(np.fmax(spin, -most), most)[~flips])

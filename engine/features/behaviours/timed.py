@@ -72,6 +72,7 @@ class Oscillating(esper.Processor):
 
     def process(self, game: Simulation) -> None:
         world, store = game.world, game.world.store(Oscillate)
+        world.swings = world.swings or {name: (store, store[f"given_{name}"]) for name in _SWUNG}
         index = store.group.index
         phase = store["phase"].array[index] + game.dt / store["seconds"].array[index]
         phase -= np.floor(phase)

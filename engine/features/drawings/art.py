@@ -79,8 +79,19 @@ def _label(node: Node) -> Label:
     )
 
 
+def _holder(document: Document) -> Node:
+    """Figma wraps all that is in a frame in one group."""
+    node = document.root
+    while len(shown := [c for c in node.children if c.tag in ("g", "use", *areas.SHAPES)]) == 1:
+        inner = [child.tag for child in shown[0].children]
+        if shown[0].get("inkscape:groupmode") or shown[0].tag != "g" or "g" not in inner:
+            break
+        node = shown[0]
+    return node
+
+
 def _key_frames(document: Document) -> list[Node]:
-    groups = [node for node in document.root.children if node.tag == "g"]
+    groups = [node for node in _holder(document).children if node.tag == "g"]
     layers = [node for node in groups if node.get("inkscape:groupmode") == "layer"]
     return [node for node in layers or groups if not _label(node)]
 
@@ -105,7 +116,10 @@ def parts_of(path: Path, is_filmed: bool, detail: int) -> list[Parts]:
     reader = Reader(document, _label, report, tolerance_at(detail))
     reader.unveiled = layers = _key_frames(document) if is_filmed else []
     page = reader.page(space.placing(np.divide(page_size_of(path), -2)))
-    tops = page.children if page else []
+    holder = _holder(document) if is_filmed else document.root
+    tops = (
+        next((item.children for item in page.family() if item.node is holder), []) if page else []
+    )
     frames = []
     for layer in layers or [document.root]:
         shown = [top for top in tops if top.node is layer or top.node not in layers]

@@ -9,6 +9,7 @@ from engine.features.drawings.art import Runs
 from engine.geometry.curves import sampled
 
 _NEARLY_RIGID = 0.02  # of a shape's size, by which a turned copy may differ
+_BENT = 0.4  # the same, for one that has turned so far that it would shrink badly
 
 
 def _divided(run: Any, count: int) -> Any:
@@ -40,11 +41,23 @@ def area_of(ring: Any) -> Any:
     return (ring.conj() * np.roll(ring, -1, axis=-1)).imag.sum(axis=-1) / 2
 
 
+def _in_order_of(starts: Runs, ends: Runs) -> Runs:
+    """Editors reorder subpaths, so each takes the one that is nearest in place and size."""
+    if len(starts) != len(ends) or not 1 < len(ends) <= 200:
+        return ends
+    marks = [np.array([(run.mean(), run.std()) for run, _ in runs]) for runs in (starts, ends)]
+    gaps, chosen = abs(marks[0][:, None] - marks[1]).sum(axis=2), {}
+    for _ in ends:
+        first, last = np.unravel_index(gaps.argmin(), gaps.shape)
+        chosen[first], gaps[first], gaps[:, last] = last, np.inf, np.inf
+    return [ends[chosen[at]] for at in sorted(chosen)]
+
+
 def paired(
     starts: Runs, ends: Runs, tolerance: float, longest: float, is_filled: bool
 ) -> list[tuple[Any, bool]]:
     """Each subpath as (2, n) points. One with no partner shrinks to nothing."""
-    lines = []
+    lines, ends = [], _in_order_of(starts, ends)
     for at in range(max(len(starts), len(ends))):
         there = [runs[at] for runs in (starts, ends) if at < len(runs)]
         closed = there[0][1] and there[-1][1]
@@ -73,7 +86,8 @@ def rigid_turn(points: Any) -> Any:
     """
     first, last = points - points.mean(axis=1, keepdims=True)
     factor = np.vdot(first, last) / (np.vdot(first, first) or 1)
-    if abs(factor) < 1e-3 or abs(first * factor - last).max() > _NEARLY_RIGID * abs(last).max():
+    slack = _BENT if abs(cmath.phase(factor)) > 0.5 else _NEARLY_RIGID
+    if abs(factor) < 1e-3 or abs(first * factor - last).max() > slack * abs(last).max():
         return np.eye(3)
     shift = points[1].mean() - points[0].mean() * factor
     return np.array(

@@ -144,6 +144,8 @@ def fill_mesh(lines: Lines, is_even_odd: bool) -> Mesh | None:
         faces = steps[-1] if steps else None
         if faces is None or strain(faces, step) > 1e-5:
             fresh = _triangulated([ring[step : step + 2].mean(axis=0) for ring in rings], holders)
+            if fresh is None and faces is None:
+                fresh = _triangulated([ring[step] for ring in rings], holders)
             faces = faces if fresh is None else fresh
         steps.append(faces)
     if (last := steps[-1]) is None:

@@ -15,7 +15,7 @@ import shapely
 
 from engine.declare.assets import asset
 from engine.features.drawings import matching
-from engine.features.drawings.art import Part, page_size_of, parts_of, tolerance_at
+from engine.features.drawings.art import Part, Runs, parts_of, tolerance_at
 from engine.features.drawings.meshes import Mesh, fill_mesh, mitres, stroke_mesh, successors
 from engine.features.paints.gradients import Gradient, premultiplied
 from engine.features.svg import space
@@ -27,8 +27,6 @@ _MOST_STRAIN = 5e-4
 
 
 class Manner(NamedTuple):
-    size: tuple[float, float] | None
-    anchor: tuple[float, float]
     outline: float
     longest_edge: float  # so that straight ones can wobble; 0 for any
     detail: int
@@ -50,12 +48,6 @@ class Steps:
         return len(self.paints) - 1
 
 
-def _stretch(path: Path, manner: Manner) -> Any:
-    size = manner.size or page_size_of(path)
-    shift = space.placing(np.subtract(0.5, manner.anchor) * size)
-    return shift @ np.diag([*np.divide(size, page_size_of(path)), 1])
-
-
 def _outlined(parts: dict[Any, Part]) -> dict[Any, Part]:
     """One part for each shape, in the colour of its stroke if it has one."""
     last = {key[:-1]: part for key, part in parts.items()}
@@ -68,14 +60,14 @@ def _outlined(parts: dict[Any, Part]) -> dict[Any, Part]:
 def still(path: Path, frame: int | None, manner: Manner) -> Steps:
     if manner.outline:
         return _moving(path, frame, frame, manner)
-    stretch, steps, quads = _stretch(path, manner), Steps(), [np.empty((0, 5, 4))]
+    steps, quads = Steps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, manner.detail)[frame or 0].values():
-        area = shapely.make_valid(space.mapped(part.paint.area, stretch), method="structure")
+        area = shapely.make_valid(part.paint.area, method="structure")
         area = shapely.remove_repeated_points(area)
         own = area_quads(area.segmentize(manner.longest_edge) if manner.longest_edge else area)
         own[:, 0, 1], clearness = packed_colors(part.color)
         own[:, 0, 0] += clearness
-        own[:, 0, 3] = steps.paint(part.gradient, stretch @ part.item.matrix)
+        own[:, 0, 3] = steps.paint(part.gradient, part.item.matrix)
         quads.append(own)
     steps.quads.append(np.concatenate(quads, dtype=np.float32)[None])
     return steps
@@ -84,28 +76,44 @@ def still(path: Path, frame: int | None, manner: Manner) -> Steps:
 class _Move:
     """One part's way from a key frame to the next. One that is in only one of them fades."""
 
-    def __init__(self, start: Part | None, end: Part | None, stretch: Any, manner: Manner) -> None:
+    def __init__(self, start: Part | None, end: Part | None, manner: Manner) -> None:
         first, last = start or end, end or start
         assert first and last
-        self.first, self.last, self.outline = first, last, manner.outline
+        self.first, self.last, self.outline, self.manner = first, last, manner.outline, manner
         self.colors = np.array([first.color * bool(start), last.color * bool(end)])
-        self.scale = space.stretch(stretch @ first.item.matrix)
-        self.manner, self.stretch = manner, stretch
-        self._pair(by_nodes=first.is_plain and last.is_plain)
+        self.scale = space.stretch(first.item.matrix)
+        self._pair((first.runs, last.runs), by_nodes=True)
+        if not (
+            self.lines and (self.outline or (first.is_plain and last.is_plain and self._is_true()))
+        ):
+            # It is clipped, say, or crosses itself. It keeps its form unless the other is alike.
+            alike = [len(run) for run, _ in first.border] == [len(run) for run, _ in last.border]
+            self._pair((first.border, last.border if alike else first.border), by_nodes=False)
 
-    def _pair(self, by_nodes: bool) -> None:
+    def _pair(self, runs: tuple[Runs, Runs], by_nodes: bool) -> None:
         first, last, manner = self.first, self.last, self.manner
-        self.by_nodes = by_nodes
-        self.is_stroke = bool(self.outline or (by_nodes and first.paint.stroke_width))
-        runs = (first.runs, last.runs) if by_nodes else (first.border, last.border)
-        is_filled = not (by_nodes and first.paint.stroke_width)
+        self.by_nodes, self.is_stroke = by_nodes, bool(by_nodes and first.paint.stroke_width)
         tolerance = tolerance_at(manner.detail) / self.scale
         longest = (manner.longest_edge or math.inf) / self.scale
-        lines = matching.paired(*runs, tolerance, longest, is_filled)
+        lines = matching.paired(*runs, tolerance, longest, not self.is_stroke)
         turn = matching.rigid_turn(np.hstack([p for p, _ in lines])) if lines else np.eye(3)
         self.turn, back = turn, np.linalg.inv(turn)
         self.lines = [(np.array([p[0], _moved(p[1], back)]), closed) for p, closed in lines]
         self.links = [*zip(first.chain, last.chain, strict=True), (np.eye(3), turn)]
+
+    def _is_true(self) -> bool:
+        """Whether its nodes give the fill that each key frame has."""
+        for time, part in enumerate(() if self.is_stroke else (self.first, self.last)):
+            if (mesh := self.mesh(np.array([time, time], float))) is None:
+                return False
+            scale = abs(np.linalg.det(part.item.matrix @ (self.turn if time else np.eye(3))))
+            area, wanted = (
+                matching.area_of(mesh.points[0, mesh.faces[0]]).sum() * scale,
+                part.paint.area,
+            )
+            if abs(area - wanted.area) > wanted.length * 0.15:
+                return False
+        return True
 
     @property
     def fewest_steps(self) -> int:
@@ -128,11 +136,7 @@ class _Move:
             ends = style["stroke-linejoin"], style["stroke-linecap"]
             limit = max(space.length(style["stroke-miterlimit"]), 1)
             return stroke_mesh(lines, np.interp(times, (0, 1), widths) / 2, *ends, limit)
-        mesh = fill_mesh(lines, style["fill-rule"] == "evenodd" or not self.by_nodes)
-        if mesh is None and self.by_nodes:  # it crosses itself
-            self._pair(by_nodes=False)
-            return self.mesh(times)
-        return mesh
+        return fill_mesh(lines, style["fill-rule"] == "evenodd" or not self.by_nodes)
 
     def _gradients(self, times: Any) -> list[Gradient | None]:
         """A plain colour on the way to a gradient is a gradient of that colour."""
@@ -161,9 +165,7 @@ class _Move:
 
     def quads(self, mesh: Mesh, times: Any, steps: Steps) -> list[Any]:
         """For each step, (2, n, 5, 4)."""
-        matrices = reduce(
-            np.matmul, [matching.between(*link, times) for link in self.links], self.stretch
-        )
+        matrices = reduce(np.matmul, [matching.between(*link, times) for link in self.links])
         points = _moved(mesh.points, matrices)
         counts = [count for count, _ in mesh.rings]
         rings = np.split(points, np.cumsum(counts), axis=1)
@@ -219,8 +221,7 @@ def _moving(path: Path, start: int | None, end: int | None, manner: Manner) -> S
         if key not in first:
             order.insert(at, key)
         at = order.index(key) + 1
-    stretch = _stretch(path, manner)
-    moves = [_Move(first.get(key), last.get(key), stretch, manner) for key in order]
+    moves = [_Move(first.get(key), last.get(key), manner) for key in order]
     count = min(max((move.fewest_steps for move in moves), default=1), _MOST_STEPS)
     while True:
         times = np.linspace(0, 1, count + 1)

@@ -36,8 +36,9 @@ def _drawn_boxes(sorting: Sorting, placement: Placement, size: tuple[int, int]) 
         point = np.array([place.real, place.imag])
         boxes.append(np.vstack([point - reach, point + reach]) * zoom.real)
     found = np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
-    if placement.view.projection != "flat":  # where height can carry a thing anywhere
-        found[:, placement.stacking.is_level[layers]] = np.array([[-1], [-1], [1], [1]]) * max(size)
+    # Height, or repeating, can carry a thing anywhere.
+    is_loose = np.array([placement.view.is_spatial(e) or any(e.repeat) for e in placement.layers])
+    found[:, is_loose[layers]] = np.array([[-1], [-1], [1], [1]]) * max(size)
     return found
 
 

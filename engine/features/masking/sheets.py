@@ -1,5 +1,6 @@
 """Draws the groups. All those of one level share a sheet, so many take as few calls as one."""
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -114,10 +115,13 @@ class Masking(Pass):
         if self._sorting is None:
             return
         renderer, context = self.renderer, self.renderer.context
+        layers = renderer.placement.layers
+        copies = [renderer.copies_of(layer) for layer in layers]
         views = [
-            (renderer.view_of(each), (each.takes_light, each.is_level, 0, 0))
-            for each in renderer.placement.layers
+            (renderer.view_of(e), (e.takes_light, e.is_level, *e.repeat), (*first, *counts))
+            for e, (first, counts) in zip(layers, copies, strict=True)
         ]
+        most = max(math.prod(copies[number].counts) for number in self._sorting.layers_used)
         self._views.hold(np.array(views, float))
         renderer.uniforms |= {"groups": self._table, "views": self._views}
         for level, quads in reversed(list(enumerate(self._lists))):
@@ -130,7 +134,7 @@ class Masking(Pass):
                 for plane in _CLIP_DISTANCES:
                     context.enable_direct(plane)
                 try:
-                    renderer.draw_quads(quads, sheet, look, is_lit=True, sheet_size=sheet.size)
+                    renderer.draw_quads(quads, sheet, look, True, most, sheet_size=sheet.size)
                 finally:
                     for plane in _CLIP_DISTANCES:
                         context.disable_direct(plane)

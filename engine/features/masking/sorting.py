@@ -85,6 +85,7 @@ class Sorting:
         order = order[(slots[order] >= 0) & (is_drawn | is_group)[order]]
         self._items, self._blends = items.part(order), blends[order]
         self._slots, self._layers = slots[order], layers[order]
+        self.layers_used = set(self._layers.tolist()) or {0}
         # A whole layer is taken to fill the frame, which saves measuring all that is on it.
         is_whole_layer = groups.clips_layers[self._slots // 2] & (self._slots % 2 == 0)
         at = np.flatnonzero(~is_group[order] & ~is_whole_layer)

@@ -1,7 +1,7 @@
 """Shortest paths among the level's own polygons, and entities that follow them."""
 
 from engine.features.navigation.navigator import Arrived, Navigate, Navigator, Unreachable
-from engine.features.navigation.pilot import Charting, Navigating, path_length
+from engine.features.navigation.systems import Charting, Navigating, Reporting, path_length
 
 __all__ = [
     "Arrived",
@@ -9,6 +9,7 @@ __all__ = [
     "Navigate",
     "Navigating",
     "Navigator",
+    "Reporting",
     "Unreachable",
     "path_length",
 ]

@@ -1,13 +1,13 @@
 """The tiles for agents of one size, and what can be seen from a point among them."""
 
 import cmath
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine.features.navigation import tiles
-from engine.features.navigation.tiles import Border, Corner, Gate, Key, Spot, Tile
+from engine.features.navigation.tiles import Border, Corner, Gate, Key, Spot, Tile, Wedge
 
-Wedge = tuple[complex, complex]  # its first and last directions, clockwise; less than half a turn
 TILE_WORK = 300  # what building one costs, in units of about five microseconds
 
 
@@ -17,10 +17,11 @@ class Mesh:
     def __init__(self, radius: float, obstacles: Callable[[tuple[float, ...]], list[Any]]) -> None:
         self.radius, self._obstacles = radius, obstacles
         self.tiles: dict[Key, Tile] = {}
-        self.stale: dict[Key, None] = {}
+        self.stale: dict[Key, list[tuple[float, ...]]] = {}  # with the boxes in which each changed
         self.span: tuple[Key, Key] | None = None  # the first and last tiles; all beyond is open
         self.version = 0
         self.work = 0.0
+        self._finishes: tuple[Any, dict[Corner, float]] = None, {}
 
     def touch(self, bounds: Iterable[float]) -> None:
         """An obstacle has come or gone within a box."""
@@ -35,7 +36,8 @@ class Mesh:
         if (span := ((min(across), min(down)), (max(across), max(down)))) != self.span:
             self.span = span
             for tile in self.tiles.values():  # lines of sight now go further
-                self._blind(tile)
+                for corner in list(tile.watchers):
+                    self._forget(corner)
         (first_i, first_j), (last_i, last_j) = ends
         if (last_i - first_i) * (last_j - first_j) < len(self.tiles) + 16:
             touched = [key for key in tiles.keys_over(*box) if key in self.tiles]
@@ -43,28 +45,38 @@ class Mesh:
             touched = [
                 (i, j) for i, j in self.tiles if first_i < i < last_i and first_j < j < last_j
             ]
-        self.stale.update(dict.fromkeys(touched))
+        for key in touched:
+            self.stale.setdefault(key, []).append(box)
         self.version += 1
 
     def mend_one(self) -> None:
+        """What lies, and looks, clear of the change is kept."""
         key = next(iter(self.stale))
-        del self.stale[key]
-        old = self.tiles.pop(key)
-        self._blind(old)
-        for corner in old.corners.values():
+        boxes, old = self.stale.pop(key), self.tiles.pop(key)
+        new = self.tile(key, old.corners)
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
+        middle, reach = (
+            complex(left + right, top + bottom) / 2,
+            math.hypot(right - left, bottom - top) / 2,
+        )
+        new.watchers = old.watchers
+        for corner, wedges in list(new.watchers.items()):
+            way = (middle - corner.eye).conjugate()
+            if any(
+                (way * low).imag < reach * abs(low) and (way * high).imag > -reach * abs(high)
+                for low, high in wedges
+            ):
+                self._forget(corner)
+        for corner in set(old.corners.values()).difference(new.corners.values()):
             self._forget(corner)
             corner.links = []
+        self.work += len(new.watchers) / 2
         self.version += 1
-        self.tile(key)
 
-    def _blind(self, tile: Tile) -> None:
-        for corner in list(tile.watchers):
-            self._forget(corner)
-
-    @staticmethod
-    def _forget(corner: Corner) -> None:
-        for tile in corner.crossed:
-            tile.watchers.discard(corner)
+    def _forget(self, corner: Corner) -> None:
+        for key in corner.crossed:
+            del self.tiles[key].watchers[corner]
         corner.links, corner.crossed = None, []
 
     def holds(self, key: Key) -> bool:
@@ -75,10 +87,12 @@ class Mesh:
             and span[0][1] <= key[1] <= span[1][1]
         )
 
-    def tile(self, key: Key) -> Tile:
+    def tile(self, key: Key, corners: dict[complex, Corner] | None = None) -> Tile:
         if key not in self.tiles:
             areas = self._obstacles(tiles.bounds_of(key, self.radius * 1.5 + 1))
-            self.tiles[key] = tile = Tile(key, tiles.grown(areas, self.radius) if areas else [])
+            self.tiles[key] = tile = Tile(
+                key, tiles.grown(areas, self.radius) if areas else [], corners or {}
+            )
             self.work += TILE_WORK * bool(areas) + 40 + 4 * len(tile.points)
         return self.tiles[key]
 
@@ -107,10 +121,11 @@ class Mesh:
 
     def cross(self, border: Border, tile: Tile) -> Gate:
         """The gate on its other side."""
-        if self.holds(border.beyond):
-            for middle, gate in self.tile(border.beyond).entrances.get(tile.key, ()):
-                if abs(middle - border.middle) < 1e-3:
-                    return gate
+        if border.beyond not in self.tiles and not self.holds(border.beyond):
+            return None
+        for middle, gate in self.tile(border.beyond).entrances.get(tile.key, ()):
+            if abs(middle - border.middle) < 1e-3:
+                return gate
         return None
 
     def is_clear(self, start: Spot, end: Spot) -> bool:
@@ -129,7 +144,10 @@ class Mesh:
         return True
 
     def sights(
-        self, spot: Spot, wedges: list[Wedge] | None = None, crossed: set[Tile] | None = None
+        self,
+        spot: Spot,
+        wedges: list[Wedge] | None = None,
+        crossed: dict[Key, list[Wedge]] | None = None,
     ) -> list[tuple[Corner, float]]:
         """The corners that a line from here can graze, and how far off they are.
 
@@ -153,7 +171,8 @@ class Mesh:
                     key, gate = gate.beyond, self.cross(gate, tile)
                     tile, steps = self.tiles.get(key, tile), steps + 3
                     if crossed is not None:
-                        crossed.add(tile)
+                        wedge = complex(low_x, low_y), complex(high_x, high_y)
+                        crossed.setdefault(tile.key, []).append(wedge)
                     continue
                 x, y, corner, before, after, _ = gate
                 x, y, steps = x - eye_x, y - eye_y, steps + 1
@@ -169,6 +188,12 @@ class Mesh:
         ways = ((corner, corner.point - eye) for corner in dict.fromkeys(seen) if corner)
         return [(corner, abs(way)) for corner, way in ways if corner.is_grazed_by(way)]
 
+    def finishes(self, goal: Spot) -> dict[Corner, float]:
+        """Those who chase one thing ask for the same, one after another."""
+        if self._finishes[0] != (goal.point, self.version):
+            self._finishes = (goal.point, self.version), dict(self.sights(goal))
+        return self._finishes[1]
+
     def links(self, corner: Corner) -> list[tuple[Corner, float]]:
         if corner.links is None:
             spot, wider = self.locate(corner.eye), cmath.rect(1, 0.02)
@@ -176,7 +201,7 @@ class Mesh:
                 (corner.on / wider, -corner.back * wider),
                 (-corner.on / wider, corner.back * wider),
             ]
-            crossed = {spot.tile} if spot else set()
+            crossed = {spot.tile.key: wedges.copy()} if spot else {}
             sights = self.sights(spot, wedges, crossed) if spot else []
             corner.links = [
                 (other, abs(way))
@@ -184,6 +209,6 @@ class Mesh:
                 if other is not corner and corner.is_grazed_by(way := other.point - corner.point)
             ]
             corner.crossed = list(crossed)
-            for tile in crossed:
-                tile.watchers.add(corner)
+            for key, seen in crossed.items():
+                self.tiles[key].watchers[corner] = seen
         return corner.links

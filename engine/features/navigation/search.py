@@ -15,7 +15,7 @@ Search = Generator[None, None, T]
 Path = list[complex]  # from after its start
 
 _STUCK = 200  # px from which an agent that is inside an obstacle finds its way out
-_HASTE = 1.005  # a path may be this much longer than the shortest, which saves many steps
+_HASTE = 1.01  # a path may be this much longer than the shortest, which saves many steps
 
 
 def _flood(mesh: Mesh, start: Spot, end: Spot) -> Iterator[bool]:
@@ -97,7 +97,7 @@ def shortest(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search
     if not (yield from _are_joined(mesh, start, end)):
         return None
     came: dict[Corner, Corner | None] = {}
-    finishes, length, last = dict(mesh.sights(end)), math.inf, None
+    finishes, length, last = mesh.finishes(end), math.inf, None
     for least, gone, corner in _spread(mesh, start, came, end.point):
         if least >= length:
             break

@@ -15,9 +15,11 @@ _OFFSET = 0.61803398875  # keeps borders off the edges that authors draw
 _CLEARANCE = 0.1  # px beyond the radius
 _COARSENESS = 0.25  # px by which curves are straightened
 _INSIDE = 0.01  # px from a corner, from where it looks along both its walls
+_SLACK = 3 * _INSIDE
 _HAIR = complex(1.3e-5, 0.7071e-5)  # so that no line of sight goes exactly through two corners
 
 Key = tuple[int, int]
+Wedge = tuple[complex, complex]  # its first and last directions, clockwise; under half a turn
 # A gate is the way into a triangle over one of its sides, as a list: the x and y of the far corner;
 # that corner if a path can bend there; the gates beyond the sides that are anticlockwise and
 # clockwise of it, each None for a wall or a Border; and the triangle.
@@ -64,13 +66,12 @@ class Corner:
         self.back, self.on = ((end - point) / abs(end - point) for end in (before, after))
         self.eye = point + (self.on - self.back) * 1j / abs(self.on - self.back) * _INSIDE + _HAIR
         self.links: list[tuple[Corner, float]] | None = None  # found when first needed
-        self.crossed: list[Tile] = []  # by its lines of sight
+        self.crossed: list[Key] = []  # by its lines of sight
 
     def is_grazed_by(self, way: complex) -> bool:
         """Whether a line through it has both its walls on one side."""
-        slack = 2 * _INSIDE + 1e-4 * abs(way)
-        back, on = (way.conjugate() * self.back).imag, (way.conjugate() * self.on).imag
-        return back * on >= 0 or min(abs(back), abs(on)) < slack
+        back, on = (way / self.back).imag, (way / self.on).imag
+        return back * on >= 0 or -_SLACK < back < _SLACK or -_SLACK < on < _SLACK
 
 
 def grown(areas: list[Any], radius: float) -> Any:
@@ -82,7 +83,7 @@ def grown(areas: list[Any], radius: float) -> Any:
 
 
 class Tile:
-    def __init__(self, key: Key, obstacles: Any) -> None:
+    def __init__(self, key: Key, obstacles: Any, known: dict[complex, Corner]) -> None:
         import shapely
 
         self.key, box = key, shapely.box(*bounds_of(key))
@@ -97,7 +98,7 @@ class Tile:
         self.parts = [part for part, each in enumerate(found) for _ in each]  # by triangle
         sides = np.roll(self.points, -1, axis=1) - self.points
         self._backwards = sides.conj() / (abs(sides) + 1e-300)
-        self.watchers: set[Corner] = set()  # those whose lines of sight cross it
+        self.watchers: dict[Corner, list[Wedge]] = {}  # those whose lines of sight cross it
         self.corners: dict[complex, Corner] = {}
         for ring in (ring @ (1, 1j) for ring in (rings(self.area) if parts else ())):
             befores, afters = np.roll(ring, 1), np.roll(ring, -1)
@@ -105,7 +106,10 @@ class Tile:
             for points in zip(
                 *(each[bends].tolist() for each in (ring, befores, afters)), strict=True
             ):
-                self.corners[points[0]] = Corner(*points)
+                corner, same = Corner(*points), known.get(points[0])
+                self.corners[points[0]] = (
+                    same if same and abs(same.eye - corner.eye) < 1e-8 else corner
+                )
         self._join()
 
     def _join(self) -> None:

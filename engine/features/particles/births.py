@@ -24,11 +24,12 @@ _SPOTS = 4096  # in a polygon, among which particles start
 class Sources(NamedTuple):
     """An array for each, with an item for each emitter or burst."""
 
+    time: Any
     kind: Any
     layer: Any
     z: Any
     amount: Any
-    seconds: Any  # over which they came, up to the time of the entry
+    seconds: Any  # over which they came, up to that time
     x: Any
     y: Any
     step_x: Any  # how far it moved in that time
@@ -44,7 +45,7 @@ class Sources(NamedTuple):
 
 class Entry(NamedTuple):
     number: int
-    time: float
+    expiry: float  # when the last of them dies
     sources: Any  # `Sources` as one array
     polygons: dict[int, Polygon]  # of those that have one, by position
 
@@ -96,14 +97,14 @@ class Births:
         if self._scene is not world.scene_variables:
             self._scene, self._count = world.scene_variables, 0
             log.clear()
-        while log and log[0].time + self.lives.max() < world.time - world.dt:
+        while log and log[0].expiry < world.time - world.dt:
             log.popleft()
         return log
 
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
-        log = self.log
+        log, kinds = self.log, Sources(*sources).kind.astype(int)
         self._count += 1
-        log.append(Entry(self._count, self.game.time, sources, polygons))
+        log.append(Entry(self._count, self.game.time + self.lives[kinds].max(), sources, polygons))
 
 
 class _Emitters:
@@ -112,6 +113,7 @@ class _Emitters:
         self.store = game.world.store(Emitter)
         self._version: object = None
         self._newest = -1  # serial
+        self._owed: Any = np.zeros(0)  # by row: a part of a particle
 
     def emit(self, seconds: float) -> None:
         world, store, rows = self.game.world, self.store, self.store.group.rows
@@ -121,30 +123,39 @@ class _Emitters:
             self._sizes, self._polygons = _extents([outline_of(*form) for form in forms])
             names = store["particles"].array[rows].tolist()
             self._version, self._kinds = version, np.array([self.births.numbers[n] for n in names])
-        serials, (layers, depths, visible) = (
-            world.serials.array[rows],
-            self.game.resource(Stacking).order(rows),
-        )
-        is_warming = store["warm"].array[rows] & (serials > self._newest)
-        spans, self._newest = (
-            np.where(is_warming, self.births.lives[self._kinds], seconds),
-            serials[-1],
-        )
-        rates = store["rate"].array[rows] * visible
-        due = rates * world.time + serials * 0.618034 % 1  # so that slow ones take turns
-        amounts = np.floor(due) - np.floor(due - rates * spans)
+        stacking, serials = self.game.resource(Stacking), world.serials.array[rows]
+        layers, depths, visible = stacking.order(rows)
+        is_new, self._newest = serials > self._newest, max(serials[-1], self._newest)
+        is_warming = store["warm"].array[rows] & is_new
+        spans = np.where(is_warming, self.births.lives[self._kinds], seconds)
+        if len(self._owed) < len(store.views):
+            self._owed = np.pad(self._owed, (0, len(store.views) - len(self._owed)))
+        owed = np.where(is_new, serials * 0.618034 % 1, self._owed[rows])  # so slow ones take turns
+        amounts, self._owed[rows] = np.divmod(owed + store["rate"].array[rows] * visible * spans, 1)
         if not len(at := np.flatnonzero(amounts)):
             return
         now, before = poses(world, rows), poses(world, rows, rewind=1)
-        steps = [(now.x - before.x) * ~is_warming, (now.y - before.y) * ~is_warming]
-        own = (store[name].array[rows] for name in ("inherit", "tint"))
-        lifts = self.game.resource(Stacking).lifts(rows, None)
-        pose = now.x, now.y, *steps, now.angle, now.scale * now.mirror
-        sources = np.array(
-            [self._kinds, layers, depths, amounts, spans, *pose, *own, lifts, *self._sizes]
+        sources = Sources(
+            time=np.full(len(rows), world.time),
+            kind=self._kinds,
+            layer=layers,
+            z=depths,
+            amount=amounts,
+            seconds=spans,
+            x=now.x,
+            y=now.y,
+            step_x=(now.x - before.x) * ~is_warming,
+            step_y=(now.y - before.y) * ~is_warming,
+            angle=now.angle,
+            scale=now.scale * now.mirror,
+            inherit=store["inherit"].array[rows],
+            tint=store["tint"].array[rows],
+            elevation=stacking.lifts(rows, None),
+            width=self._sizes[0],
+            height=self._sizes[1],
         )
         polygons = {int(np.searchsorted(at, n)): o for n, o in self._polygons.items() if amounts[n]}
-        self.births.add(sources[:, at], polygons)
+        self.births.add(np.array(sources)[:, at], polygons)
 
 
 @system(stage="opening", needs=Emitter)
@@ -184,18 +195,26 @@ class Burst(Outlined):
         births, stacking = game.resource(Births), game.resource(Stacking)
         own = game.owner if context.entity is None else record(context.entity)
         pose = IDENTITY if context.entity is None else pose_of(own)
-        (layer,), (depth,), _ = stacking.order(slice(own.row, own.row + 1))
-        x, y, angle, z = (
-            default if given is None else given
-            for given, default in zip(
-                (self.x, self.y, self.angle, self.z), (*pose[:3], depth), strict=True
-            )
-        )
-        scale = pose.scale * (pose.mirror if self.angle is None else 1)
+        rows = slice(own.row, own.row + 1)
+        (layer,), (depth,), _ = stacking.order(rows)
         sizes, polygons = _extents([outline_of(*(getattr(self, form) for form in FORMS))])
-        order = births.numbers[self.particles], stacking.numbers.get(self.layer or "", layer), z
-        source = [*order, self.count, 0, x, y, 0, 0, angle, scale, 0, pack_color(str(self.tint))]
-        births.add(
-            np.append([*source, *stacking.lifts(np.array([own.row]), None)], sizes)[:, None],
-            polygons,
+        source = Sources(
+            time=game.time,
+            kind=births.numbers[self.particles],
+            layer=stacking.numbers.get(self.layer or "", layer),
+            z=depth if self.z is None else self.z,
+            amount=self.count,
+            seconds=0,
+            x=pose.x if self.x is None else self.x,
+            y=pose.y if self.y is None else self.y,
+            step_x=0,
+            step_y=0,
+            angle=pose.angle if self.angle is None else self.angle,
+            scale=pose.scale * (pose.mirror if self.angle is None else 1),
+            inherit=0,
+            tint=pack_color(str(self.tint)),
+            elevation=stacking.lifts(rows, None)[0],
+            width=sizes[0, 0],
+            height=sizes[1, 0],
         )
+        births.add(np.array(source, float)[:, None], polygons)

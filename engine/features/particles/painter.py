@@ -12,12 +12,14 @@ from engine.features.paints.gradients import css_gradient, premultiplied
 from engine.features.particles.births import Births, Entry, Sources, spots_in
 from engine.features.particles.elements import MOST_PARTICLES, Particles
 from engine.features.sprites.images import Cutting, Frame, checked_region
+from engine.geometry.boxes import spread
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import CORNERS, Figure, Mode, Need, Pool, box_quads
 from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.view import Relief, View
+from engine.world import chance
 
 _LAST = 2**62  # a serial, so that they are drawn over entities of the same z
 _BOXES = {"circle": (1, 1, 0.5), "square": (1, 1, 0), "spark": (1, 0.16, 0.08)}
@@ -26,6 +28,7 @@ _RAMPS = {
     "ring": "none 72%, white 80%, white 92%, none",
 }
 _UNBORN = -1e9
+_MOST_DEPTHS = 8  # of one kind on one layer; any more take the nearest of those
 
 
 def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Figure:
@@ -60,25 +63,34 @@ def _style(kind: Particles, picture: int) -> Any:
     )
 
 
-def _born(entry: Entry, seed: int, dt: float, relief: Relief | None) -> tuple[Any, Any]:
-    """The quads, in the order of their sources; and how many each of those has."""
-    counts = np.minimum(Sources(*entry.sources).amount, MOST_PARTICLES).astype(np.intp)
-    of = Sources(*(entry.sources if len(counts) == 1 else np.repeat(entry.sources, counts, axis=1)))
-    chance = np.random.Generator(np.random.SFC64((seed % 2**64, entry.number)))
-    ago, u, v, seeds = chance.random((4, counts.sum()), np.float32)
+def _born(entries: list[Entry], seed: int, dt: float, relief: Relief | None) -> tuple[Any, Sources]:
+    """The quads, and the source of each. How entries are batched makes no difference."""
+    sources = np.hstack([entry.sources for entry in entries])
+    sizes = np.array([entry.sources.shape[1] for entry in entries])
+    counts = np.minimum(Sources(*sources).amount, MOST_PARTICLES).astype(np.intp)
+    (entry_of, position), (owners, within) = spread(sizes), spread(counts)
+    numbers = np.array([entry.number for entry in entries])[entry_of] << 21 | position
+    bits = chance.stream(seed, (numbers[owners] << 19 ^ within).astype(np.uint64))
+    u, v, seeds = ((bits >> np.uint64(n) & np.uint64(2**21 - 1)) / 2**21 for n in (0, 21, 42))
+    of = Sources(*np.repeat(sources, counts, axis=1))
+    ago = 1 - (within + 1) / counts[owners]
     spots = (u - 0.5) * of.width + 1j * (v - 0.5) * of.height
     if (of.width < 0).any():
         spots = np.where(of.width < 0, np.sqrt(u) * of.height / 2 * np.exp(2j * np.pi * v), spots)
     starts = np.cumsum(counts) - counts
-    for at, outline in entry.polygons.items():
-        own = slice(starts[at], starts[at] + counts[at])
-        spots[own] = chance.choice(spots_in(outline), counts[at])
+    for entry, first in zip(entries, np.cumsum(sizes) - sizes, strict=True):
+        for at, outline in entry.polygons.items():
+            own, known = (
+                slice(starts[first + at], starts[first + at] + counts[first + at]),
+                spots_in(outline),
+            )
+            spots[own] = known[(u[own] * len(known)).astype(int)]
     spots = spots.real * of.scale + 1j * spots.imag * abs(of.scale)
     spots *= np.exp(1j * np.radians(of.angle))
     tints = of.tint.astype(np.uint32)
     quads = np.zeros((len(ago), 20), np.float32)
     columns = (
-        *(entry.time - ago * of.seconds, np.floor(seeds * 2**24)),
+        *(of.time - ago * of.seconds, np.floor(seeds * 2**24)),
         *(of.x - ago * of.step_x + spots.real, of.y - ago * of.step_y + spots.imag),
         *(np.radians(of.angle % 360), of.scale),
         *(of.step_x * of.inherit / dt, of.step_y * of.inherit / dt),
@@ -87,7 +99,7 @@ def _born(entry: Entry, seed: int, dt: float, relief: Relief | None) -> tuple[An
     )
     for at, values in enumerate(columns, 2):
         quads[:, at] = values
-    return quads, counts
+    return quads, of
 
 
 class _Ring:
@@ -155,7 +167,9 @@ class ParticlePainter(Painter):
 
     @property
     def version(self) -> Hashable:
-        return self._generation, *((ring.first, ring.shown) for ring in self._rings.values())
+        return self._generation, *(
+            (key, ring.first, ring.shown) for key, ring in self._rings.items()
+        )
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         world, log = self.world, self.births.log
@@ -164,20 +178,26 @@ class ParticlePainter(Painter):
             self.forget()
         for ring in self._rings.values():
             ring.age(world.time - world.dt)
-        if len(self._rings) > 64:  # as when a game gives each burst a z of its own
-            self._rings = {key: ring for key, ring in self._rings.items() if ring.alive}
-        fresh = list(itertools.takewhile(lambda entry: entry.number > self._seen, reversed(log)))
-        for entry in reversed(fresh):
-            self._seen = entry.number
-            quads, counts = _born(entry, world.seed, world.dt, self.view.relief)
-            keys = list(map(tuple, entry.sources[:3].T.tolist()))
-            for key in (numbers := {key: number for number, key in enumerate(dict.fromkeys(keys))}):
-                kind, own = self.births.kinds[int(key[0])], quads
-                if len(numbers) > 1:
-                    own = quads[np.repeat([other == key for other in keys], counts)]
-                if len(own) and entry.time + max(kind.life) >= world.time - world.dt:
-                    self._rings[key] = self._rings.get(key) or _Ring(kind, pool, atlas)
-                    self._rings[key].add(own, entry.time)
+        unseen = list(itertools.takewhile(lambda entry: entry.number > self._seen, reversed(log)))
+        self._seen = unseen[0].number if unseen else self._seen
+        if fresh := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
+            quads, of = _born(fresh, world.seed, world.dt, self.view.relief)
+            keys = (of.kind * 1024 + of.layer) + 1j * of.z
+            for key in np.unique(keys) if (keys != keys[:1]).any() else keys[:1]:
+                ring = self._ring(*divmod(int(key.real), 1024), float(key.imag), pool, atlas)
+                ring.add(quads[keys == key], fresh[-1].sources[0, 0])
+
+    def _ring(self, kind: int, layer: int, depth: float, pool: Pool, atlas: Atlas) -> _Ring:
+        rings = self._rings
+        if (kind, layer, depth) not in rings:
+            alike = [key for key in rings if key[:2] == (kind, layer)]
+            if idle := next((key for key in alike if not rings[key].alive), None):
+                rings[kind, layer, depth] = rings.pop(idle)
+            elif len(alike) == _MOST_DEPTHS:
+                return rings[min(alike, key=lambda key: abs(key[2] - depth))]
+            else:
+                rings[kind, layer, depth] = _Ring(self.births.kinds[kind], pool, atlas)
+        return rings[kind, layer, depth]
 
     def items(self, placement: Placement) -> dict[int, Items]:
         found: dict[int, list[Items]] = {}

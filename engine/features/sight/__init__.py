@@ -1,7 +1,17 @@
 """What entities can see. Whatever casts a shadow is in the way."""
 
 from engine.features.sight.cones import ConePainter
-from engine.features.sight.looking import Looking, Scouting, can_see, clear_line
+from engine.features.sight.looking import Forgetting, Looking, Scouting, can_see, clear_line
 from engine.features.sight.vision import Lost, Seen, Vision
 
-__all__ = ["ConePainter", "Looking", "Lost", "Scouting", "Seen", "Vision", "can_see", "clear_line"]
+__all__ = [
+    "ConePainter",
+    "Forgetting",
+    "Looking",
+    "Lost",
+    "Scouting",
+    "Seen",
+    "Vision",
+    "can_see",
+    "clear_line",
+]

@@ -16,7 +16,7 @@ from engine.render.stacking import Stacking
 from engine.world.columns import Rows
 from engine.world.entities import Entity, record
 from engine.world.hierarchy import places_of, poses
-from engine.world.world import Event
+from engine.world.world import Event, World
 
 _SCOUTED = 4096  # px around each viewer in which walls are made ready at load
 
@@ -90,14 +90,28 @@ class Looking(esper.Processor):
         changing = sorted(
             filter(store.has, self._seeing | now.keys()), key=world.serials.cells.__getitem__
         )
-        self._seeing, column = set(now), store["sees"]
+        self._seeing = set(now)
         for row in changing:
-            before, after = column.cells[row], now.get(row, [])
-            if before != after:
-                column.put(row, after)
-                for event, some, others in (("lost", before, after), ("seen", after, before)):
-                    for other in (each for each in some if each not in others):
-                        world.events.append(Event(event, [world.records[row]], other._record))
+            _notice(world, row, now.get(row, []))
+
+
+def _notice(world: World, row: int, after: list[Entity]) -> None:
+    column = world.store(Vision)["sees"]
+    if (before := column.cells[row]) != after:
+        column.put(row, after)
+        for event, some, others in (("lost", before, after), ("seen", after, before)):
+            for other in (each for each in some if each not in others):
+                world.events.append(Event(event, [world.records[row]], other._record))
+
+
+@system(stage="removal", needs=Vision)
+class Forgetting(esper.Processor):
+    """Raises `lost` while what was destroyed can still be read."""
+
+    def process(self, game: Simulation) -> None:
+        store = game.world.store(Vision)
+        for row in store.group.rows[store["sees"].array[store.group.index].astype(bool)].tolist():
+            _notice(game.world, row, list(filter(None, store["sees"].cells[row])))
 
 
 @function

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from xml.etree import ElementTree
 
@@ -54,12 +54,14 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
         raise Invalid(f"'{path.name}' is not {_FORMS}: {error}.") from None
     except KeyError as error:
         raise Invalid(f"'{path.name}' lacks {error}. A sheet is {_FORMS}.") from None
-    except (TypeError, ValueError, AttributeError):
+    except (TypeError, ValueError, AttributeError, OverflowError):
         raise Invalid(f"'{path.name}' is not {_FORMS}.") from None
     except Invalid as error:
         raise Invalid(f"In '{path.name}': {error}") from None
     if not 0 < len(frames) <= _MOST_FRAMES:
-        raise Invalid(f"'{path.name}' must have from 1 to {_MOST_FRAMES:,} frames.")
+        raise Invalid(f"'{path.name}' must have from 1 to {_MOST_FRAMES:,} frames, as {_FORMS}.")
+    if not (path.parent / image_name).is_file():  # exporters write where it was on their machine
+        image_name = PureWindowsPath(image_name).name
     try:
         image = image or FileKind("", read_image).accept(image_name, Place(path.parent)).path
     except Invalid as error:
@@ -87,6 +89,10 @@ def _stem(name: str) -> str:
 
 def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
     document = json.loads(path.read_bytes())
+    if "textures" in document:  # as TexturePacker writes it for Phaser
+        if len(document["textures"]) != 1:
+            raise Invalid("A sheet has one image. Export it without Multipack.")
+        document = document["textures"][0] | {"meta": document["textures"][0]}
     listed, meta = document["frames"], document.get("meta", {})
     entries = listed.items() if isinstance(listed, dict) else ((e["filename"], e) for e in listed)
     names, frames, times = [], [], []
@@ -101,7 +107,7 @@ def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
     film = Film(path.name, names, milliseconds=times)
     tags = {str(tag["name"]): _tagged(tag, film) for tag in meta.get("frameTags", ())}
     film.reels = tags or reels_by_name(names)
-    return film, frames, meta.get("image", path.with_suffix(".png").name)
+    return film, frames, str(meta.get("image", path.with_suffix(".png").name))
 
 
 def _tagged(tag: dict[str, Any], film: Film) -> Reel:
@@ -127,5 +133,13 @@ def _from_xml(path: Path) -> tuple[Film, list[Frame], str]:
         size = [entry.get("frameWidth", width), entry.get("frameHeight", height)]
         frames.append(_frame(box, corner, size, is_turned))
         names.append(_stem(entry["name"]))
+    for entry in (element.attrib for element in root.iter("sprite")):  # TexturePacker's own form
+        box, is_turned = [entry[key] for key in "xywh"], entry.get("r") == "y"
+        width, height = box[:1:-1] if is_turned else box[2:]
+        corner = [float(entry.get(key, 0)) for key in ("oX", "oY")]
+        frames.append(
+            _frame(box, corner, [entry.get("oW", width), entry.get("oH", height)], is_turned)
+        )
+        names.append(_stem(entry["n"]))
     image = root.get("imagePath", path.with_suffix(".png").name)
     return Film(path.name, names, reels_by_name(names)), frames, image

@@ -92,6 +92,7 @@ class Slab:
     up: Point | None  # for one-way terrain
     batch: int  # shared by pieces that were made one straight after another
     thickness: float  # typical; it is drawn faint when this is under a pixel
+    bounds: Bounds = (0, 0, 0, 0)
     height: float = 0
     base: float = 0  # the elevation that it rises from
     keys: set[Key] = field(default_factory=set)

@@ -9,8 +9,9 @@ from engine.declare.kinds import Color, Size
 from engine.errors import Invalid
 from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
 from engine.features.sprites.images import Cutting, ImageFile, read_image
-from engine.features.terrain.cells import Key, fused, keys_over
+from engine.features.terrain.cells import Bounds, fused
 from engine.features.terrain.ground import Ground, placed_area
+from engine.geometry.boxes import overlaps
 from engine.geometry.outline import polygons
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
@@ -48,10 +49,11 @@ class DecalPainter(EntityPainter):
     def __init__(self, game: Simulation) -> None:
         super().__init__(game)
         self.ground = game.resource(Ground)
-        self._changed_cells: set[Key] = set()
-        self.ground.watchers.append(self._changed_cells)
+        self._scars: list[Bounds] = []
+        self.ground.scars.append(self._scars)
+        self._shown = game.world.transform.watch("visible")
         self._places: Any = np.zeros((6, 0))  # by row: its pose and layer
-        self._bounds: Any = np.zeros((4, 0))  # by row: its first and last cells
+        self._bounds: Any = np.zeros((4, 0))  # by row
 
     def look(self, placement: Placement) -> None:
         rows, self._layers = self.store.group.rows, placement.layers
@@ -62,15 +64,15 @@ class DecalPainter(EntityPainter):
                 )
             places = np.array([*poses(self.world, rows), placement.order(rows)[0]])
             is_stale = (places != self._places[:, rows]).any(axis=0)
-            if self._changed_cells:
-                cells, bounds = (
-                    np.transpose(list(self._changed_cells))[..., None],
-                    self._bounds[:, None, rows],
-                )
-                is_stale |= ((cells >= bounds[:2]) & (cells <= bounds[2:])).all(axis=0).any(axis=0)
+            self._scars += [
+                self.ground.slabs[r].bounds for r in self._shown & self.ground.slabs.keys()
+            ]
+            if self._scars:
+                is_stale[overlaps(self._bounds[:, rows], np.transpose(self._scars))[0]] = True
             self._places[:, rows] = places
             self.stale.update(rows[is_stale].tolist())
-        self._changed_cells.clear()
+        self._scars.clear()
+        self._shown.clear()
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         keys = []
@@ -88,10 +90,14 @@ class DecalPainter(EntityPainter):
         pose, layer = pose_of(self.world.records[row]), self._layers[int(self._places[5, row])]
         if (area := placed_area(area, pose)).is_empty:
             return None
-        corners = area.bounds[:2], area.bounds[2:]
-        self._bounds[:, row] = np.ravel([keys_over(*corner, *corner) for corner in corners])
+        self._bounds[:, row] = area.bounds
         cells = self.ground.cells_over(area.bounds)
-        under = [f for cell in cells for s, f in cell.fragments.items() if s.layer == layer.name]
+        under = [
+            f
+            for cell in cells
+            for s, f in cell.fragments.items()
+            if s.layer == layer.name and s.record.get("visible")
+        ]
         shown = polygons(area & fused(under), 1e-3).simplify(1e-3)
         return shapely.transform(
             shown, lambda x, y: pose.undo(x - pose.x, y - pose.y), interleaved=False

@@ -91,6 +91,7 @@ class Ground:
         self.slabs: dict[int, Slab] = {}  # by row
         self.tallest = 0.0
         self.history = 0  # a checksum of every carve
+        self.scars: list[list[Bounds]] = []  # each gains the boxes in which terrain changes
         self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
@@ -106,6 +107,7 @@ class Ground:
             for slab in [self.slabs.pop(row) for row in rows if row in self.slabs]:
                 for key in slab.keys:
                     self._put(key, slab, None)
+                self._scar(slab.bounds)
             records = [self.world.records[row] for row in rows if self.store.has(row)]
             for record in sorted(records, key=lambda record: record.serial):
                 try:
@@ -165,13 +167,19 @@ class Ground:
         for key, fragment in diced(area):
             slab.keys.add(key)
             self._put(key, slab, fragment)
+        if not area.is_empty:
+            slab.bounds = area.bounds
+            self._scar(slab.bounds)
         if solid and not area.is_empty:
             self.grown.append(area.bounds)
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
         """From one layer's terrain, or with no layer from all that is solid."""
         self.history = zlib.crc32(area.wkb + str(layer).encode(), self.history)
-        for cell in self.cells_over(area.bounds) if not area.is_empty else ():
+        if area.is_empty:
+            return
+        self._scar(area.bounds)
+        for cell in self.cells_over(area.bounds):
             for slab, fragment in list(cell.fragments.items()):
                 chosen = slab.solid if layer is None else slab.layer == layer
                 if (
@@ -181,6 +189,12 @@ class Ground:
                 ):
                     rest = polygons(fragment.difference(area), _SMALLEST_AREA)
                     self._put(cell.key, slab, None if rest.is_empty else rest)
+
+    def _scar(self, bounds: Bounds) -> None:
+        for boxes in self.scars:
+            boxes.append(bounds)
+            if len(boxes) > 256:  # as when no frame is drawn for a while
+                boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
 
     def _put(self, key: Key, slab: Slab, fragment: Any) -> None:
         cell = self.cells[key] = self.cells.get(key) or Cell(key)

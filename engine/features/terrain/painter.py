@@ -16,9 +16,7 @@ from engine.features.terrain.cells import (
     Cell,
     Key,
     Slab,
-    bounds_of,
     fused,
-    keys_over,
     on_border,
 )
 from engine.features.terrain.dressing import Trim, trims
@@ -53,7 +51,7 @@ class _Span(NamedTuple):
     length: int
     color: int
     side_color: int = 0
-    is_trim: bool = False
+    trim: int = 0  # 1 for a stroke, and more for each strip
 
 
 def _held(figure: Figure, pool: Pool) -> tuple[int, int]:
@@ -75,7 +73,12 @@ class TerrainPainter(Painter):
         self._spans: dict[Key, dict[str, list[_Span]]] = {}
         self._redrawn: set[Key] = set()
         self.ground.watchers.append(self._redrawn)
-        self._is_dressed = any(material.reach for material in self.ground.materials.values())
+        self._scars: list[Bounds] = []
+        self.ground.scars.append(self._scars)
+        materials = self.ground.materials.values()
+        self._reach = max((material.reach for material in materials), default=0)
+        heights = (strip.height for material in materials for strip in material.strips)
+        self._overhang = max(self._reach, *heights, 0) * np.array([-1, -1, 1, 1])
         self._repaints = 0
         self._relief: Relief | None = None
         self._restyled = self.ground.store.watch("fill")
@@ -95,20 +98,25 @@ class TerrainPainter(Painter):
             self._relief, self._spans = view.relief, {}
         for row in filter(ground.slabs.__contains__, self._restyled):
             self._redrawn |= ground.slabs[row].keys
+            self._scars.append(ground.slabs[row].bounds)
         self._restyled.clear()
         for key in self._redrawn:
             self._meshes.pop(key, None)
             self._spans.pop(key, None)
-            for near in (
-                keys_over(*np.add(bounds_of(key), (-1, -1, 1, 1))) if self._is_dressed else ()
+            self._trims.pop(key, None)
+        for box in self._scars if self._reach else ():
+            for near in ground.cells_over(
+                tuple(np.add(box, np.array([-1, -1, 1, 1]) * self._reach))
             ):
-                if self._trims.pop(near, None):
-                    self._spans.pop(near, None)
+                if self._trims.pop(near.key, None):
+                    self._spans.pop(near.key, None)
+        self._scars.clear()
         shown, self._coming = {}, []
         for layer in placement.layers if ground.cells else ():
             box = view.reach(
                 layer, self.size, ground.tallest + (view.relief.tallest if view.relief else 0)
             )
+            box += self._overhang
             for axis in np.flatnonzero(layer.repeat):
                 box[[axis, axis + 2]] = -layer.repeat[axis] / 2, layer.repeat[axis] * 1.5
             shown[layer.name] = ground.cells_over(tuple(box.tolist()))
@@ -146,7 +154,7 @@ class TerrainPainter(Painter):
                 slab.layer == layer and not slab.height and visible and self._color(slab) >> 24 > 0
             )
 
-        if not self._is_dressed:
+        if not self._reach:
             return []
         found = self._trims.setdefault(cell.key, {})
         if layer not in found:
@@ -182,13 +190,13 @@ class TerrainPainter(Painter):
 
     def _add_trim(self, trim: Trim, pool: Pool, atlas: Atlas) -> _Span:
         slab, quads, color, strip = trim
-        page = ANY_PAGE
+        page, rank = ANY_PAGE, slab.material.strips.index(strip) + 2 if strip else 1
         if strip and strip.image:
             scale = (strip.height + strip.depth) / read_image(strip.image.path).height
             quads[:, 0, 3], page = Cutting.whole(strip.image.path).texture(
                 pool, atlas, scale, scale
             )
-        return _Span(slab, *_held(Figure(quads, page), pool), pack_color(str(color)), is_trim=True)
+        return _Span(slab, *_held(Figure(quads, page), pool), pack_color(str(color)), trim=rank)
 
     def _look_of(self, slab: Slab) -> Hashable:
         place = (slab.record.get(name) for name in ("z", "visible", "parent"))
@@ -229,9 +237,9 @@ class TerrainPainter(Painter):
             newest = {
                 f.slab.batch: f.slab for f in sorted(figures, key=lambda f: f.slab.record.serial)
             }
-            over = [newest[f.slab.batch] if f.is_trim else f.slab for f in figures]
+            over = [newest[f.slab.batch] if f.trim else f.slab for f in figures]
             serials = np.array([slab.record.serial for slab in over])
-            order = np.lexsort((np.array([f.is_trim for f in figures]), serials))
+            order = np.lexsort((np.array([f.trim for f in figures]), serials))
             figures = [figures[at] for at in order]
             if figures:
                 rows: Rows = np.array([figure.slab.record.row for figure in figures])

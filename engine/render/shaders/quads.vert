@@ -26,15 +26,17 @@ uniform sampler2D motion;
 uniform sampler2D form;
 uniform sampler2D frames;    // four rows to a texel
 uniform float now;
-uniform bool is_copy;        // of a layer that repeats
+uniform int copy_count;      // each quad is drawn this often in turn, for a layer that repeats
 uniform sampler2D groups;    // its box in the frame; its two slots' offsets; is it inverted
 #if ON_SHEET
-uniform sampler2D views;     // by layer: its view; is it lit
+uniform sampler2D views;     // by layer: its view; is it lit, is it the level, its period; its copies
 uniform vec2 sheet_size;
 #else
 uniform vec4 view;
 uniform float layer;
 uniform bool is_level;
+uniform vec4 copies;         // the first one's shift; how many there are across and down
+uniform vec2 period;
 #endif
 #if VIEW != FLAT
 #include "space.glsl"
@@ -67,18 +69,23 @@ int level_of(vec4 header, float pixels) {
 }
 
 void main() {
-    int corner_number = gl_VertexID & 3;
+    int corner_number = gl_VertexID & 3, number = gl_VertexID >> 2, copy = 0;
+#if REPEATS
+    copy = number % copy_count;
+    number /= copy_count;
+#endif
     bool is_lit = true, is_mask = false;
 #if ON_SHEET
-    uvec4 entry = texelFetch(entries, table_texel((gl_VertexID >> 2) * 2), 0);
-    ivec2 home = ivec2(texelFetch(entries, table_texel((gl_VertexID >> 2) * 2 + 1), 0).xy);
-    vec4 view = fetch(views, home.y * 2);
+    uvec4 entry = texelFetch(entries, table_texel(number * 2), 0);
+    ivec2 home = ivec2(texelFetch(entries, table_texel(number * 2 + 1), 0).xy);
+    vec4 view = fetch(views, home.y * 3), copies = fetch(views, home.y * 3 + 2);
+    vec2 period = fetch(views, home.y * 3 + 1).zw;
     is_mask = (home.x & 1) == 1;
-    is_lit = fetch(views, home.y * 2 + 1).x > 0.0;
-    bool is_level = fetch(views, home.y * 2 + 1).y > 0.0;
+    is_lit = fetch(views, home.y * 3 + 1).x > 0.0;
+    bool is_level = fetch(views, home.y * 3 + 1).y > 0.0;
     float layer = float(home.y);
 #else
-    uvec4 entry = texelFetch(entries, table_texel(gl_VertexID >> 2), 0);
+    uvec4 entry = texelFetch(entries, table_texel(number), 0);
 #endif
     int own_row = int(entry.x & 0x3FFFFFFFu), quad = int(entry.y);
     vec4 place = fetch(motion, own_row), pose = fetch(form, own_row), header = fetch(quads, quad * 5);
@@ -90,7 +97,7 @@ void main() {
 #endif
 #if HAS_MORPHS
     bool is_morph = int(header.x) == MORPH;
-    vec4 step = is_morph ? fetch(steps, own_row) : vec4(0.0);
+    vec4 step = is_morph ? fetch(steps, own_row * 2) : vec4(0.0);
     if (is_morph) quad = int(step.x + min(header.y, step.y - 1.0));
     if (is_morph && header.y >= step.y) corner_number = 0;  // this step has fewer quads
 #endif
@@ -130,6 +137,11 @@ void main() {
 #if HAS_GRADIENTS
         painted_at = mix(painted_at, in_paint(min(later.w, -2.0), end.xy), step.z);
 #endif
+    }
+    if (is_morph) {
+        vec4 fit = fetch(steps, own_row * 2 + 1);
+        corner.xy = corner.xy * fit.xy + fit.zw;
+        header.z *= min(fit.x, fit.y);
     }
     if (step.w > 0.0) corner.xy += step.w * wobble(corner.xy, stand_in.zw, own_row);
     wash = is_morph ? premultiplied(entry.w) : vec4(0.0);
@@ -219,6 +231,9 @@ void main() {
 
     local = turned(local * pose.zw, angle) + flight.xy;
     vec2 origin = place.xy - place.zw * rewind;
+#if REPEATS
+    origin += copies.xy + period * vec2(copy % int(copies.z), copy / int(copies.z));
+#endif
     // Neighbours add up to the same number before anything is rounded, so they leave no crack.
     vec2 pixel = to_pixel(origin + local, view), anchor = to_pixel(origin, view);
     bool is_straight = angle == 0.0 && view.w == 0.0;
@@ -263,8 +278,11 @@ void main() {
         depth = depth_of(stroke.y > 0.0 ? HIGHEST : foot + rise + LIFT, layer);
         w = 1.0;
 #endif
-        if (is_copy) pixel = vec2(-1.0);
+        if (copy > 0) pixel = vec2(-1.0);
     }
+#endif
+#if REPEATS
+    if (copy >= int(copies.z * copies.w)) pixel = vec2(-1.0);
 #endif
     // Only what takes light and hides what is behind it has a surface.
     if (LOOK != COLORS && !is_mask && BLEND != ERASE && (!is_lit || BLEND == ADD)) pixel = vec2(-1.0);

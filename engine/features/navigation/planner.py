@@ -1,0 +1,156 @@
+"""Decides who needs a new path, and plans a few in each tick. Points here are complex numbers.
+
+Planning stops for the tick after so much work, not so much time, so a game always plays alike.
+"""
+
+import cmath
+import heapq
+import itertools
+from typing import Any
+
+import numpy as np
+
+from engine.features.behaviours.pursuit import Aims
+from engine.features.navigation.agents import ARRIVED, BLOCKED, GOING, IDLE, PLANNING, Agents
+from engine.features.navigation.search import Search, escape, shortest
+from engine.geometry.boxes import spread
+from engine.logic.simulation import Simulation
+from engine.world.columns import Rows
+from engine.world.entities import Record
+from engine.world.hierarchy import pose_of
+
+_WORK = 26_000  # a second, in a mesh's units
+_SURVEY_SECONDS = 0.2  # from one change of the meshes to the next, which leaves time for planning
+_MOST_PREPARED = 600  # tiles, at load
+_DRIFT = 0.3  # of the distance to a target, by which it may move before a path is planned again
+
+
+class Planner:
+    def __init__(self, game: Simulation) -> None:
+        self.world, self.agents = game.world, game.resource(Agents)
+        self.store, self.chart = self.agents.store, self.agents.chart
+        self._aims = {name: Aims(game, self.store, name) for name in ("chase", "flee")}
+        self._search: Search[None] | None = None
+        self._changes: list[tuple[float, ...]] = []  # boxes
+        self._next_survey, self._debt = 0, 0.0
+
+    def prepare(self) -> None:
+        """Builds at load what would otherwise slow the first plans."""
+        self.chart.meshes.clear()
+        self.chart.survey()
+        self.agents.take_orders()
+        budget = _MOST_PREPARED
+        for mesh in self.chart.meshes.values():
+            first, last = mesh.span or ((0, 0), (-1, -1))
+            spans = [range(low, high + 1) for low, high in zip(first, last, strict=True)]
+            if (budget := budget - len(spans[0]) * len(spans[1])) >= 0:
+                for tile in [mesh.tile((i, j)) for i, j in itertools.product(*spans)]:
+                    for corner in tile.corners.values():
+                        mesh.links(corner)
+
+    def survey(self) -> None:
+        self._changes += self.chart.survey()
+
+    def plan(self, rows: Rows, here: Any) -> None:
+        is_mending = any(mesh.stale for mesh in self.chart.meshes.values())
+        if not is_mending and self.world.tick >= self._next_survey:
+            self.survey()
+        if is_mending or self._changes:
+            self._next_survey = self.world.tick + round(_SURVEY_SECONDS * self.world.rate)
+        self.agents.take_orders()
+        if self._changes:
+            self._reconsider(rows, here, np.transpose(self._changes))
+            self._changes = []
+        for name, aims in self._aims.items():
+            ways = aims.ways()
+            if aims.is_aimed.any():
+                self._track(rows, here + ways, abs(ways), aims, flees=name == "flee")
+        self._work()
+
+    def _reconsider(self, rows: Rows, here: Any, boxes: Any) -> None:
+        """Those for whom a change lies on their way, or could give a clearly shorter one."""
+        table = self.agents.table[rows]
+        is_wanted, going = table["status"] == BLOCKED, np.flatnonzero(table["status"] == GOING)
+        paths = self.store["path"].array[rows[going]].tolist()
+        if len(ends := np.reshape([point for path in paths for point in path], (-1, 2)) @ (1, 1j)):
+            owners, within = spread(np.array(list(map(len, paths))))
+            owners, lasts = going[owners], np.append(within[1:] == 0, True)
+            starts = np.where(within == 0, here[owners], np.roll(ends, 1))
+            middles = ((boxes[:2] + boxes[2:]).T @ (0.5, 0.5j))[:, None]
+            reaches = np.hypot(*(boxes[2:] - boxes[:2]))[:, None] / 2 + table["radius"][owners]
+            along = np.clip(((middles - starts) / (ends - starts + 1e-12)).real, 0, 1)
+            is_on_the_way = abs(starts + (ends - starts) * along - middles) < reaches
+            is_wanted[owners[is_on_the_way.any(axis=0)]] = True
+            lengths = np.bincount(owners, abs(ends - starts))[owners[lasts]]
+            through = abs(middles - here[owners[lasts]]) + abs(middles - ends[lasts])
+            is_short_cut = through - reaches[:, lasts] / 2 < lengths * 0.95
+            is_wanted[owners[lasts][is_short_cut.any(axis=0)]] = True
+        for row in rows[is_wanted].tolist():
+            self.agents.ask(row)
+
+    def _track(self, rows: Rows, there: Any, gaps: Any, aims: Aims, flees: bool) -> None:
+        """Asks again for those whose prey, or whose hunter, has moved."""
+        agents, table = self.agents, self.agents.table
+        status = table["status"][rows]
+        wanted = aims.is_found & ~(abs(table["aim"][rows] - there) <= np.maximum(gaps * _DRIFT, 2))
+        if flees:
+            is_safe = aims.is_found & (gaps >= self.store["safety"].array[rows])
+            is_waiting = aims.is_found & np.isnan(table["next"][rows]) & (status != BLOCKED)
+            wanted = ~is_safe & (wanted | is_waiting)
+            for row in rows[is_safe & (status == GOING)].tolist():
+                agents.end(row, ARRIVED)
+        else:  # nor may one stop where its prey no longer is
+            has_left = abs(table["aim"][rows] - there) > 2
+            wanted |= aims.is_found & has_left & (status == ARRIVED)
+        wanted |= aims.is_found & (status == PLANNING)
+        table["aim"][rows[wanted]] = there[wanted]
+        for row in rows[wanted & (status != PLANNING)].tolist():
+            agents.ask(row)
+        is_lost = aims.is_aimed & ~aims.is_found & (status != IDLE) & (status != PLANNING)
+        for row in rows[is_lost].tolist():
+            table["status"][row], table["aim"][row] = IDLE, np.nan
+            agents.follow(row, [])
+
+    def _work(self) -> None:
+        """What one step takes beyond a tick's share comes out of the next."""
+        meshes, share = self.chart.meshes.values(), _WORK * self.world.dt
+        self._debt = max(self._debt - share, 0)
+        for mesh in meshes:
+            mesh.work = 0
+        while self._debt + (spent := sum(mesh.work for mesh in meshes)) < share:
+            if stale := next((mesh for mesh in meshes if mesh.stale), None):
+                stale.mend_one()
+            elif self._search:
+                self._search = self._search if next(self._search, True) is None else None
+            elif self.agents.queue:
+                self._search = self._plan(heapq.heappop(self.agents.queue)[2])
+            else:
+                break
+        self._debt += spent
+
+    def _plan(self, record: Record) -> Search[None]:
+        agents, row = self.agents, record.row
+        if not (record.alive and self.store.has(row)):
+            return
+        order, aim = agents.orders[row], complex(agents.table["aim"][row])
+        mesh, here, version = order.mesh, complex(*pose_of(record)[:2]), order.mesh.version
+        mesh.work += 8
+        if cmath.isnan(aim):
+            agents.table["status"][row] = IDLE
+            return
+        if order.flee is None:
+            slack = order.distance + mesh.radius * (1.5 if order.chase is None else 3) + 1
+            path = yield from shortest(mesh, here, aim, min(slack, 1000))
+        else:
+            path = yield from escape(mesh, here, aim, self.store["safety"].cells[row])
+        if not (record.alive and self.store.has(row)):
+            return
+        agent = agents.table[row]
+        if agents.orders[row] is not order or (path is None and mesh.version != version):
+            agents.enqueue(row)
+        elif path is None:
+            agents.end(row, BLOCKED)
+        else:
+            agent["status"], agent["aim"] = GOING, aim
+            agent["is_astray"] = complex(*pose_of(record)[:2]) != here or mesh.version != version
+            agents.follow(row, path)

@@ -1,0 +1,106 @@
+"""Moves navigators along their paths, and keeps them apart. Points here are complex numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.features.navigation.agents import ARRIVED, GOING, Agents
+from engine.features.navigation.tiles import numbers_of
+from engine.geometry.boxes import overlaps
+from engine.world.columns import Rows
+from engine.world.hierarchy import in_parents_terms
+
+_VEER = np.exp(0.5j)  # so that two who meet head on pass each other
+_WARY = 1.2  # times their spacing, within which they start to give way
+
+
+def _limited(vectors: Any, most: Any) -> Any:
+    return vectors * np.minimum(most / np.maximum(abs(vectors), 1e-12), 1)
+
+
+def steer(agents: Agents, rows: Rows, here: Any) -> None:
+    world, store, table = agents.world, agents.store, agents.table
+    waiting, strides = store["waiting"].array[rows], store["speed"].array[rows] * world.dt
+    store["waiting"].array[rows] = np.maximum(waiting - world.dt, 0)
+    pushes, slacks = _pushes(agents, rows, here, strides)
+    ways = table["next"][rows] - here
+    is_going = ~np.isnan(ways) & (waiting < world.dt / 2)
+    ways[~is_going] = 0
+    shorts = store["distance"].array[rows] * (table["is_last"][rows] & ~table["is_fleeing"][rows])
+    steps, reaches = _limited(ways, strides), strides + shorts + slacks
+    for at in np.flatnonzero(is_going & (abs(ways) <= reaches + 1e-9)).tolist():
+        steps[at] = _turn(
+            agents, int(rows[at]), complex(here[at]), strides[at], shorts[at], slacks[at]
+        )
+    table["told"][rows[abs(ways) > 2 * reaches + 2]] = GOING
+
+    is_pushed = pushes != 0
+    if is_pushed.any():
+        pushed = _limited(steps + pushes, strides)
+        is_pushed &= _fit(agents, rows, here + pushed, is_pushed)
+        steps = np.where(is_pushed, pushed, steps)
+        table["is_astray"][rows] |= slacks > 0
+    # One that keeps to a path which is up to date needs no check.
+    is_doubtful = table["is_astray"][rows] | (table["status"][rows] != GOING)
+    is_stopped = ~_fit(agents, rows, here + steps, is_doubtful & (steps != 0) & ~is_pushed)
+    if is_stopped.any():
+        is_stopped &= _fit(agents, rows, here, is_stopped)  # or else it is on its way out
+        steps[is_stopped] = 0
+        for row in rows[is_stopped].tolist():
+            agents.ask(row)
+    speeds = in_parents_terms(world, rows, steps / world.dt)
+    world.columns["vx"].write(rows, speeds.real)
+    world.columns["vy"].write(rows, speeds.imag)
+
+
+def _turn(
+    agents: Agents, row: int, start: complex, stride: float, short: float, slack: float
+) -> complex:
+    """The step of one that reaches a point of its path in this tick."""
+    path, here = agents.path(row), start
+    while path[1:] and (gap := abs(path[0] - here)) <= stride + slack:
+        if gap <= stride:
+            here, stride = path[0], stride - gap
+        del path[0]
+    gap = abs(path[0] - here)
+    left = max(gap - short, 0) if len(path) == 1 else gap
+    here += (path[0] - here) / (gap or 1) * min(stride, left)
+    is_over = len(path) == 1 and left <= stride + slack + 1e-9
+    if is_over and not agents.table["is_fleeing"][row]:
+        agents.end(row, ARRIVED)
+    else:
+        agents.follow(row, [] if is_over else path)
+    return here - start
+
+
+def _pushes(agents: Agents, rows: Rows, here: Any, strides: Any) -> tuple[Any, Any]:
+    """How far each is pushed by those too near it; and how near a point will then do for it."""
+    spacing = agents.store["spacing"].array[rows].astype(float)
+    reaches = np.where(np.isnan(spacing), agents.table["radius"][rows], spacing / 2) * _WARY
+    at = np.flatnonzero(reaches)
+    x, y, reach = here.real[at], here.imag[at], reaches[at]
+    boxes = np.array([x - reach, y - reach, x + reach, y + reach], np.float32)
+    first, second = (at[each] for each in overlaps(boxes, boxes))
+    first, second = first[first != second], second[first != second]
+    away = here[first] - here[second] + 1e-6 * (np.exp(1j * first) - np.exp(1j * second))
+    overlap = np.maximum(reaches[first] + reaches[second] - abs(away), 0)
+    is_going = ~np.isnan(agents.table["next"][rows[first]])
+    pushes = np.zeros(len(rows), complex)
+    np.add.at(pushes, first, away / abs(away) * overlap * np.where(is_going, _VEER, 1) / 2)
+    slacks = np.bincount(first, reaches[first] / _WARY * (overlap > 0), len(rows))
+    return _limited(pushes, 1.5 * strides), slacks
+
+
+def _fit(agents: Agents, rows: Rows, places: Any, asked: Any) -> Any:
+    """Whether those `asked` about would be clear of walls."""
+    fits, at = np.ones(len(rows), bool), np.flatnonzero(asked)
+    if len(at):
+        import shapely
+
+        pairs = zip(agents.table["mesh"][rows[at]], numbers_of(places[at]).tolist(), strict=True)
+        keys = [(mesh, (int(key.real), int(key.imag))) for mesh, key in pairs]
+        rooms = np.array([mesh.tile(key).room if mesh.holds(key) else None for mesh, key in keys])
+        fits[at] = shapely.contains_xy(
+            rooms, places[at].real, places[at].imag
+        ) | shapely.is_missing(rooms)
+    return fits

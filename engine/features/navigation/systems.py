@@ -1,0 +1,62 @@
+"""Navigation's part in a tick, and in expressions."""
+
+import itertools
+
+import esper
+
+from engine.declare.kinds import Amount
+from engine.declare.marks import function, system
+from engine.features.navigation.agents import Agents
+from engine.features.navigation.navigator import Navigator
+from engine.features.navigation.planner import Planner
+from engine.features.navigation.search import Path, shortest
+from engine.features.navigation.steering import steer
+from engine.features.physics.colliders import ALL
+from engine.logic.simulation import Simulation
+from engine.world.hierarchy import places_of
+
+
+@system(stage="opening", needs=Navigator)
+class Charting(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        game.resource(Planner).prepare()
+
+
+@system(stage="motion", needs=Navigator)
+class Navigating(esper.Processor):
+    priority = 2  # before anything reads the speeds
+
+    def process(self, game: Simulation) -> None:
+        rows = game.world.store(Navigator).group.rows
+        here = places_of(game.world, rows)
+        game.resource(Planner).plan(rows, here)
+        steer(game.resource(Agents), rows, here)
+
+
+@system(stage="late", needs=Navigator)
+class Reporting(esper.Processor):
+    priority = 2  # before the camera and animations, which its rules may change
+
+    def process(self, game: Simulation) -> None:
+        news = game.resource(Agents).news
+        game.world.events.extend(news)
+        news.clear()
+
+
+@function
+def path_length(
+    game: Simulation, x: float, y: float, to_x: float, to_y: float, radius: Amount = 1
+) -> float:
+    """How far a `<navigator>` of this radius would go between two points, or -1 if it could not."""
+    planner = game.resource(Planner)
+    planner.survey()
+    mesh, start = planner.chart.mesh(min(radius, 1000), ALL), complex(x, y)
+    while mesh.stale:
+        mesh.mend_one()
+    search = shortest(mesh, start, complex(to_x, to_y), mesh.radius * 1.5 + 1)
+    try:
+        while True:
+            next(search)
+    except StopIteration as end:
+        path: Path | None = end.value
+    return -1 if path is None else sum(abs(b - a) for a, b in itertools.pairwise([start, *path]))
