@@ -19,7 +19,7 @@ from engine.world.columns import Rows
 from engine.world.entities import Record
 from engine.world.hierarchy import pose_of
 
-_WORK = 26_000  # a second, in a mesh's units
+_WORK = 22_000  # a second, in a mesh's units
 _SURVEY_SECONDS = 0.2  # from one change of the meshes to the next, which leaves time for planning
 _MOST_PREPARED = 600  # tiles, at load
 _DRIFT = 0.3  # of the distance to a target, by which it may move before a path is planned again
