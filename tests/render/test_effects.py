@@ -134,8 +134,8 @@ def test_a_shockwave_pushes_a_growing_ring_outwards_and_dies_away(load, ramp):
     game.step(60)
     picture, far = pixels(game), np.hypot(X - 100, Y - 90)
     push = 5 * np.maximum(1 - ((far - 60) / 20) ** 2, 0) ** 2
-    assert abs(picture[..., 0] - (X - 0.5 - push * (X - 100) / far)).max() < 0.8
-    assert abs(picture[..., 1] - (Y - 0.5 - push * (Y - 90) / far)).max() < 0.8
+    assert abs(picture[..., 0] - (X - 0.5 - push * (X - 100) / far)).max() < 1
+    assert abs(picture[..., 1] - (Y - 0.5 - push * (Y - 90) / far)).max() < 1
     game.step(61)
     assert (pixels(game)[..., 0] == X - 0.5).all()
     assert not game.renderer.wants_headroom

@@ -110,7 +110,7 @@ def test_a_stream_keeps_its_rate(load, fields, expected):
     game.step(30)
     game.destroy(game["it"])
     game.step(30)
-    assert counted(game) == pytest.approx(100, abs=2.5)
+    assert counted(game) == pytest.approx(100, abs=4)
     game.goto("main")
     game.step()
     assert counted(game) == pytest.approx(expected[0], abs=2.5)

@@ -222,6 +222,6 @@ void main() {
 #if ON_SHEET
     if (BLEND == ADD && slot.z == 0.0) color.a = 0.0;  // so that it still adds when its group is drawn
 #endif
-    if (BLEND == REPLACE && covered <= 0.0) discard;  // or it would cut out the whole quad
+    if (BLEND == REPLACE && covered < 0.004) discard;  // or it would cut out the whole quad
     result = BLEND == MULTIPLY ? color : vec4(color.rgb * (1.0 / headroom), color.a);
 }
