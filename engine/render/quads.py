@@ -65,9 +65,9 @@ class Quads:
         **flags: int,
     ) -> None:
         context, flags = self.context, flags | {"REPEATS": copies > 1}
-        for first, count, page, blend, style in quads.stretches:
-            planes = atlas.pages[page] if page >= 0 else {}
-            needs = quads.needs if planes else quads.needs & ~Need.IMAGES
+        for first, count, page, blend, style, needs in quads.stretches:
+            planes = atlas.pages[page] if page >= 0 and needs & Need.IMAGES else {}
+            needs = needs if planes else needs & ~Need.IMAGES
             own = self.styles.get(style)
             key = needs, look, blend, own and own.compile, *planes, *flags.values()
             if key not in self._shaders:

@@ -103,7 +103,7 @@ def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
         box = [x, y, height, width] if entry.get("rotated") else [x, y, width, height]
         frames.append(_frame(box, corner, size, bool(entry.get("rotated"))))
         names.append(_stem(name))
-        times.append(Whole(1, 65_535).accept(entry.get("duration", 100), NOWHERE))
+        times.append(Whole(1, 65_535).accept(float(entry.get("duration", 100)), NOWHERE))
     film = Film(path.name, names, milliseconds=times)
     tags = {str(tag["name"]): _tagged(tag, film) for tag in meta.get("frameTags", ())}
     film.reels = tags or reels_by_name(names)
@@ -112,7 +112,10 @@ def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
 
 def _tagged(tag: dict[str, Any], film: Film) -> Reel:
     """As in Aseprite, each way of a ping-pong counts as one repeat."""
-    frames, direction = film.numbers(f"{tag['from']}-{tag['to']}"), tag.get("direction", "")
+    frames, direction = (
+        film.numbers(f"{int(tag['from'])}-{int(tag['to'])}"),
+        tag.get("direction", ""),
+    )
     frames = frames[::-1] if "reverse" in direction else frames
     repeats, turns = Whole(0, 1000).accept(int(tag.get("repeat", 0)), NOWHERE), "pong" in direction
     if not repeats:
