@@ -44,7 +44,7 @@ class Camera:
     dead_zone: Size = (0, 0)
     """A box in the middle of the view, within which the entity can move without it."""
     bounds: Bounds | None = None
-    """The part of the world that the view stays inside."""
+    """The part of the world that the view stays inside; if isometric, that its middle does."""
     rotate: bool = False
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
@@ -70,6 +70,8 @@ def _bounded(game: Simulation, camera: Camera, centre: list[float]) -> tuple[flo
             camera.bounds[axis + 2],
             game.size[axis] / 2 / camera.zoom,
         )
+        if game.world.scene_variables.stored["view"] == "isometric":  # whose view is no box
+            half = 0
         fits = high - low >= 2 * half
         centre[axis] = min(max(centre[axis], low + half), high - half) if fits else (low + high) / 2
     return centre[0], centre[1]

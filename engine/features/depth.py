@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.logic.simulation import Simulation
-from engine.render.figures import SOLID_BLEND
+from engine.render.figures import SOLID_BLEND, Need
 from engine.render.painters import UPRIGHT, Items
 from engine.render.passes import Pass, render_pass
 
@@ -37,10 +37,17 @@ class Ordering(Pass):
 
     def _rank(self, items: Items) -> tuple[Any, Items]:
         placing, states = items.entries[:, 0], self.renderer.pool.states
+        if not len(states):
+            return items.serials, items
+        _, blends, needs = states.take(items.entries[:, 1], axis=0, mode="clip").T
+        is_block = (needs & Need.FACES > 0) & (
+            placing % UPRIGHT == items.rows
+        )  # a clear one stands
+        placing = placing | is_block * np.uint32(UPRIGHT)
         ranks = items.serials + self.renderer.placement.ranks(
             placing % UPRIGHT, placing & UPRIGHT > 0
         )
-        is_solid = states[:, 1].take(items.entries[:, 1], mode="clip") == SOLID_BLEND
+        is_solid = blends == SOLID_BLEND
         ranks = np.where(is_solid, items.serials, ranks)
         if (before := self._ranked.get(items)) and np.array_equal(before[0], ranks):
             return before

@@ -81,7 +81,7 @@ def prism(
     """The quads of its top, and those of its sides, which have none along a seam."""
     import shapely
 
-    if area.is_empty:
+    if area.area < 1e-3:
         return np.empty((0, 5, 4)), np.empty((0, 5, 4))
     parts = shapely.get_parts(_diced(area) if roughness else area)
     loops = [ring for part in parts for ring in rings(part)]
@@ -90,7 +90,7 @@ def prism(
     is_open = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
     is_open &= ~is_seam(starts, ends) if is_seam else True
     edges = np.stack([starts, ends, ends, starts], axis=1)[is_open]
-    levels = np.linspace(0, 1, math.ceil(height / _GRAIN) + 1 if roughness else 2)
+    levels = np.linspace(0, 1, max(math.ceil(height / _GRAIN), 1) + 1 if roughness else 2)
 
     def raised(points: Any, levels: Any) -> Any:
         z = base + levels * height + np.zeros(points.shape[:-1])

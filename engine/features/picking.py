@@ -16,6 +16,7 @@ from engine.features.blocks import Block
 from engine.features.camera import view_of
 from engine.features.drawings import Drawing, page_of
 from engine.features.outlines import FORMS, outline_of
+from engine.features.relief import Landscape
 from engine.features.shapes import OUTLINE_FIELDS, Shape
 from engine.features.sprites import Sprite, size_of
 from engine.features.terrain import Ground
@@ -111,7 +112,9 @@ class Ray:
                 )
         for record, area, base, height in prisms:
             z = self._through(area, base, base + height)
-            if z is not None and self.stacking.order(np.array([record.row]))[2][0]:
+            (layer,), _, (is_visible,) = self.stacking.order(np.array([record.row]))
+            is_clear = blocks.has(record.row) and not blocks["opacity"].cells[record.row]
+            if z is not None and is_visible and self.stacking.is_level[layer] and not is_clear:
                 yield Hit(z, record)
 
     def height_on(self, record: Record, layer: Layer, z: float) -> float | None:
@@ -131,7 +134,9 @@ class Ray:
             x, y = pose._replace(angle=0 if stands else pose.angle).undo(away.real, away.imag)
             if outline and pose.scale and _covers(outline.area, x - middle.real, y - middle.imag):
                 return float(z - away.imag * stands + 2)
-        if (slab := self.game.resource(Ground).slabs.get(record.row)) and not slab.height:
+        if (slab := self.game.resource(Ground).slabs.get(record.row)) and not (
+            slab.height and self.view.is_spatial(layer)
+        ):
             point = self.at(0, layer)
             for cell in self.game.resource(Ground).cells_over((point.real, point.imag) * 2):
                 if slab in cell.fragments and _covers(cell.fragments[slab], point.real, point.imag):
@@ -187,14 +192,20 @@ def picked(game: Simulation, selector: Selector) -> Entity | None:
     ray, rows = Ray(game), game.world.groups[selector].rows
     game.resource(Ground).place_pieces()
     wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
+    walled = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
+    if walled is None and ray.view.relief:
+        walled = ray.stacking.order(game.world.store(Landscape).group.rows[-1:])[0][0]
     found = []
     for at, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
         record, layer = game.world.records[rows[at]], ray.stacking.layers[numbers[at]]
-        height = wall.z if record is wall.record else ray.height_on(record, layer, z)
-        if (
-            visible[at]
-            and height is not None
-            and (height >= wall.z or not ray.view.is_spatial(layer))
-        ):
-            found.append((numbers[at], depths[at], height * ray.view.is_spatial(layer), at))
+        is_wall, is_spatial = record is wall.record, ray.view.is_spatial(layer)
+        height = wall.z if is_wall else ray.height_on(record, layer, z)
+        if visible[at] and height is not None:
+            is_hidden = (
+                is_spatial and walled is not None and (numbers[at], height) < (walled, wall.z)
+            )
+            if not is_hidden:
+                found.append(
+                    (numbers[at], -math.inf if is_wall else depths[at], height * is_spatial, at)
+                )
     return game.world.records[rows[max(found)[3]]].handle if found else None

@@ -221,6 +221,8 @@ class Paths:
         if name not in fields:
             raise Invalid(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
         slot = self._stored(subject, path, fields[name].kind, None)
+        if not fields[name].is_attribute:  # the engine keeps it
+            slot.holder = None
         if subject.record == "r.record" and _is_plain(fields[name].kind):
             slot.column, slot.reading.columns = path, f"r.read({path!r})"
         return slot

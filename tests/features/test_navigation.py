@@ -246,3 +246,77 @@ def test_a_mended_mesh_gives_the_paths_of_a_new_one(load):
                 *(chance.uniform(0, 900) for _ in range(4))
             )
             assert game.eval(question) == pytest.approx(fresh.eval(question), rel=0.01)
+
+
+BOX = terrain(shapely.box(80, -300, 120, 300))
+
+
+@pytest.mark.parametrize(
+    ("ends", "expected"),
+    [((3000, 100, 3100, 100), 100), ((-5000, 0, 5000, 0), 10_018), ((0, 0, 0, 90_000), 90_000)],
+)
+def test_far_from_all_obstacles_it_goes_straight(load, ends, expected):
+    assert load(BOX).eval("path_length({}, {}, {}, {})".format(*ends)) == pytest.approx(
+        expected, rel=0.002
+    )
+
+
+def test_one_that_flees_from_far_off_goes_round_a_wall(load):
+    game = load(
+        BOX
+        + '<entity name="wolf" x="-1000"/>'
+        + agent(-900, 0, 'flee="wolf" safety="2000" speed="900"'),
+        LOG,
+    )
+    assert not walk(game, 200).intersects(shapely.box(80, -300, 120, 300)) and game["it"].x > 500
+
+
+def test_one_that_is_teleported_plans_again(load):
+    game = load(BOX + agent(200, 0, 'goal="600 0" speed="400" radius="8"'), LOG)
+    game.step(5)
+    game["it"].x = 0
+    assert not walk(game, 180).intersects(shapely.box(80, -300, 120, 300))
+    assert game.eval("game.log") == ["arrived"]
+
+
+@pytest.mark.parametrize("y", ["0", "sin(time * 300) * 20 if time lt 2 else 0"])
+def test_an_order_on_every_tick_gets_it_there_and_it_arrives_once(load, y):
+    orders = f'<on event="tick"><navigate x="300" y="{{{y}}}"/></on>'
+    game = load(BOX + agent(0, 0, 'speed="300"', more=EVENTS + orders), LOG)
+    game.step(240)
+    assert game.eval("[round(it.x), game.log]") == [300, ["arrived"]]
+
+
+def test_a_huge_empty_arena_and_a_stray_collider_do_not_slow_planning(load):
+    arena = terrain(shapely.box(-8050, -8050, 8050, 8050) - shapely.box(-8000, -8000, 8000, 8000))
+    stray = '<entity y="900" vx="400"><collider circle="5"/></entity>'
+    assert walk(load(arena + BOX + agent(0, 0, 'goal="300 0"'), LOG), 5).length > 3
+    game = load(BOX + stray + agent(0, 0, 'patrol="300,0 0,0" speed="400"'), LOG)
+    game.step(3000)
+    assert walk(game, 60).length > 380
+
+
+def test_it_arrives_at_each_new_prey_and_at_prey_that_is_solid(load):
+    coins = '<repeat count="4" as="i"><entity tags="coin" x="{100 + i * 20}"/></repeat>'
+    take = """<on event="arrived"><destroy target="{nearest('coin')}"/></on>"""
+    game = load(coins + agent(0, 0, 'chase="coin" distance="20"', more=take))
+    game.step(200)
+    assert not game.all("coin")
+    for prey, own in [("", ""), ("<mover/>", '<collider circle="10"/><mover/>')]:
+        scene = f'<entity name="prey" x="200"><collider circle="30"/>{prey}</entity>'
+        game = load(scene + agent(0, 0, 'radius="10" chase="prey"', more=EVENTS + own), LOG)
+        game.step(200)
+        assert game.eval("[round(it.x), game.log]") == [160, ["arrived"]]
+
+
+def test_its_radius_follows_its_scale_and_its_path_cannot_be_set(load, mistakes):
+    grow = '<collider circle="12"/><mover/><on event="start"><set name="self.scale" to="0.01"/><tween name="self.scale" to="1" seconds="0.3"/></on>'
+    game = load(BOX + agent(0, 0, 'goal="300 0" speed="300"', more=EVENTS + grow), LOG)
+    game.step(200)
+    assert game.eval("game.log") == ["arrived"]
+    assert (
+        "not something that can be set"
+        in mistakes(
+            agent(0, 0, "", more='<on event="tick"><set name="self.navigator.path" to="[]"/></on>')
+        )[0]
+    )

@@ -142,3 +142,9 @@ def test_as_a_mask_it_makes_fog_of_war(load):
     assert_covers(pixels(game)[..., 0], shapely.Point(100, 150).buffer(140, 64) - SHADOW)
     game["it"].x = 320
     assert pixels(game)[150, [190, 230], 0].tolist() == [0, 255]
+
+
+def test_an_occluder_that_it_carries_does_not_blind_it(load):
+    shield = '<entity x="20"><occluder box="4 40"/></entity>'
+    game = load(guard('fill="red"', 'y="150"', shield) + thief(200, 150), LOG, 'size="400 300"')
+    assert game.eval("can_see(guard, thief)") and pixels(game)[150, 100, 0] == 255

@@ -376,3 +376,44 @@ def test_a_layer_mask_keeps_depth(load, view, project):
         settings=f'view="{view}" eye_height="300"',
     )
     assert_shows(game, *cast(project, YARD))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<text value=""/>',
+        '<block box="9 9" height="0" material="m"/>',
+        '<block circle="0" material="m"/>',
+    ],
+)
+def test_what_has_no_size_is_no_trouble(load, content):
+    game = load(
+        f'<entity x="-999">{content}</entity>',
+        '<material name="m" roughness="3"/>',
+        ROOT,
+        'view="isometric"',
+    )
+    assert not pixels(game).any()
+
+
+def test_a_clear_block_is_drawn_over_what_stands_behind_it(load):
+    card = '<entity x="-30" y="-30"><shape box="20 20" fill="red" upright="true"/></entity>'
+    game = load(
+        camera() + '<entity><block box="30 30" height="30" fill="#0000ff80"/></entity>' + card,
+        root=ROOT,
+        settings='view="isometric"',
+    )
+    assert abs(pixels(game)[92, 160] - (127, 0, 128)).max() <= 1
+
+
+def test_picking_follows_the_layers_and_the_sea_cannot_be_carved(load, ramp):
+    scene = '<entity z="1" tags="t"><block box="60 60" height="20"/></entity><entity name="coin" tags="t" elevation="20"><shape circle="9"/></entity>'
+    scene += '<entity name="sunk" layer="over" elevation="-10" x="-42" y="-42"><shape circle="9"/></entity><entity layer="hud" x="0" y="0"><block box="999 999" height="99"/></entity>'
+    game = load(
+        camera() + scene, '<layer name="main"/><layer name="over"/>', ROOT, 'view="isometric"'
+    )
+    game.point(160, 100)
+    assert game.eval("picked('t') == coin and picked('sunk') and abs(mouse_x()) lt 0.01")
+    game = ramp('sea="10"', '<on event="tick"><carve x="-100" y="0" circle="50"/></on>')
+    game.step(2)
+    assert game.eval("solid(-100, 0)")

@@ -66,6 +66,7 @@ class Aims:
             self._version = version
             self._sort()
         self.is_found: Any = np.zeros(len(rows), bool)
+        self.rows: Any = np.full(len(rows), -1)  # of those targets that are entities
         if not self.is_aimed.any():
             return np.zeros(len(rows), complex)
         here = places_of(world, rows)
@@ -73,7 +74,7 @@ class Aims:
         if len(at):
             lives = world.transform.having(targets) & (world.serials.array[targets] == serials)
             there[at[lives]] = places_of(world, targets[lives])
-            self.is_found[at[lives]] = True
+            self.is_found[at[lives]], self.rows[at[lives]] = True, targets[lives]
         for selector, at in self._selecting.items():
             if selector == _POINTER and selector not in game.program.catalog.selected:
                 stacking = game.resource(Stacking)
@@ -86,7 +87,8 @@ class Aims:
                     gaps = np.where(
                         targets == rows[part, None], np.inf, abs(places - here[part, None])
                     )
-                    there[part] = places[gaps.argmin(axis=1)]
+                    nearest = gaps.argmin(axis=1)
+                    there[part], self.rows[part] = places[nearest], targets[nearest]
                     self.is_found[part] = gaps.min(axis=1) < np.inf
         return there - here
 

@@ -59,7 +59,7 @@ class _Barriers:
         for each in store.views[store.group.rows]:
             game.destroy(each.barrier)
         if hills.form.sea or hills.form.cliff_angle < 90:
-            outline: Any = {"path": _barrier_path(hills)}
+            outline: Any = {"path": _barrier_path(hills), "is_bedrock": True}
             made = esper.create_entity(Transform(visible=False), Terrain(**outline))
             landscape.barrier = game.entity(made)
 

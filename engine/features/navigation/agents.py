@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.navigation.chart import Chart
-from engine.features.navigation.mesh import Mesh
 from engine.features.navigation.navigator import ORDERS, Navigator
 from engine.features.navigation.search import Path
 from engine.features.physics.colliders import ALL
+from engine.features.physics.components import Collider
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
 from engine.world.hierarchy import pose_of
@@ -18,6 +18,8 @@ from engine.world.world import Event
 
 IDLE, PLANNING, GOING, ARRIVED, BLOCKED = range(5)
 _PATIENCE = 400  # px of distance for which one lets others go first for a second
+DRIFT = 0.3  # of the distance to a target, by which it may move before a path is of no use
+_MOST_MESHES = 8  # beyond which those that nobody uses are dropped
 _RETRY_SECONDS = 1  # at least, after a stop on a patrol that it could not reach
 _STATE = np.dtype(
     [
@@ -25,6 +27,11 @@ _STATE = np.dtype(
         ("told", int),  # the status that its rules last heard of
         ("aim", complex),  # what its path was planned for, or nan
         ("next", complex),  # the first point of that path, or nan
+        ("due", complex),  # where its last step should have brought it
+        ("ordered", int),  # the tick of its last order
+        ("prey", int),  # the serial of what it chases
+        ("girth", float),  # how far that one's collider reaches
+        ("is_solid", bool),
         ("is_last", bool),
         ("is_astray", bool),  # it has been pushed off that path
         ("is_fleeing", bool),
@@ -36,11 +43,9 @@ _STATE = np.dtype(
 
 class Order(NamedTuple):
     record: Record
-    mesh: Mesh
-    distance: float
     chase: Any
     flee: Any
-    place: tuple[float, float] | None
+    has_place: bool
 
 
 class Agents:
@@ -51,42 +56,77 @@ class Agents:
         self.orders: dict[int, Order] = {}  # by row
         self.queue: list[tuple[float, int, Record]] = []  # a heap of those that wait for a path
         self.news: list[Event] = []  # raised once they have moved
-        self._ordered = self.store.watch(*ORDERS, "patrol", "stop", "radius", "distance")
+        self._ordered = self.store.watch(*ORDERS, "patrol", "stop", "distance")
+        self._scaled = self.store.watch("radius")
+        self._growing: set[int] = set()
+        for column in (game.world.columns["scale"], *game.world.store(Collider).columns):
+            column.watchers.append(self._scaled)
 
     def take_orders(self) -> None:
         world, store = self.world, self.store
         if lack := len(store.views) - len(self.table):
             self.table = np.concatenate([self.table, np.zeros(lack, _STATE)])
+        # A radius follows the scale once that has settled, since each needs a mesh.
+        for row in filter(self.orders.__contains__, self._growing - self._scaled):
+            self._fit(row)
+        self._growing = self._scaled & self.orders.keys()
+        self._scaled.clear()
         for row in world.take_changes(self._ordered) if self._ordered else ():
             if store.has(row) and world.records[row].alive:
                 self._take(row)
             else:
                 self.orders.pop(row, None)
 
+    def _fit(self, row: int) -> None:
+        if not (self.store.has(row) and self.world.records[row].alive):
+            return
+        agent, proxy = self.table[row], self.chart.solids.refresh().colliders.by_row.get(row)
+        if (radius := self.store["radius"].cells[row]) is None:
+            radius = self.reach_of(row) or 1
+        mesh, before = self.chart.mesh(radius, proxy.mask if proxy else ALL), agent["mesh"]
+        agent["radius"], agent["mesh"] = min(radius, mesh.radius), mesh
+        agent["is_solid"] = bool(proxy and proxy.response)
+        if mesh is not before and agent["status"] != IDLE:
+            self.ask(row)
+        if len(self.chart.meshes) > _MOST_MESHES:
+            used = set(self.table["mesh"][self.store.group.rows])
+            self.chart.meshes = {k: each for k, each in self.chart.meshes.items() if each in used}
+
+    def reach_of(self, row: int) -> float:
+        """Of any entity's collider."""
+        proxy = self.chart.solids.colliders.by_row.get(row)
+        reaches = (
+            abs(complex(*c)) + p.radius for p in (proxy.pieces if proxy else ()) for c in p.corners
+        )
+        return float(max(reaches, default=0) * pose_of(self.world.records[row]).scale)
+
     def _take(self, row: int) -> None:
         own, record, agent = self.store.views[row], self.world.records[row], self.table[row]
-        proxy = self.chart.solids.refresh().colliders.by_row.get(row)
-        if (radius := own.radius) is None:
-            pieces = proxy.pieces if proxy else ()
-            reaches = (abs(complex(*c)) + piece.radius for piece in pieces for c in piece.corners)
-            radius = max(reaches, default=1) * pose_of(record).scale
-        mesh, place = self.chart.mesh(radius, proxy.mask if proxy else ALL), own.goal
+        place, before, here = own.goal, self.orders.get(row), complex(*pose_of(record)[:2])
         if _is_patrolling(own):
             place = own.patrol[own.stop % len(own.patrol)]
         else:
             own.waiting = 0
-        order, before = (
-            Order(record, mesh, own.distance, own.chase, own.flee, place),
-            self.orders.get(row),
-        )
-        if order == before and not (place and agent["status"] == ARRIVED):
+        if not (before and before.record is record):
+            self.table[row], before = np.zeros(1, _STATE), None
+            agent["due"] = here
+            self._fit(row)
+        order, aim = Order(record, own.chase, own.flee, bool(place)), complex(*place or (np.nan, 0))
+        is_repeated, agent["ordered"] = self.world.tick - agent["ordered"] <= 1, self.world.tick
+        drift = abs(aim - agent["aim"]) if place else 0
+        if (
+            order == before
+            and not drift
+            and (is_repeated or not place or agent["status"] != ARRIVED)
+        ):
             return
-        if not (before and before.record is record and agent["status"] == PLANNING):
+        if order != before or drift > abs(aim - here) * DRIFT:
+            self.orders[row] = order  # which ends any search for the last
+            self.follow(row, [])
+        if agent["status"] != PLANNING:
             agent["status"] = IDLE
-        self.orders[row] = order
-        agent["radius"], agent["mesh"], agent["is_fleeing"] = radius, mesh, own.flee is not None
-        agent["aim"], agent["told"] = complex(*place) if place else np.nan, IDLE
-        self.follow(row, [])
+        agent["aim"], agent["told"], agent["is_fleeing"] = aim, IDLE, own.flee is not None
+        agent["prey"], agent["girth"] = -1, 0
         if place:
             self.ask(row)
 
@@ -114,6 +154,8 @@ class Agents:
         """One that arrives while it waits for a newer path goes on waiting."""
         agent, own = self.table[row], self.store.views[row]
         self.follow(row, [])
+        if status == ARRIVED and agent["status"] == PLANNING and self.orders[row].has_place:
+            return
         if agent["told"] != status:
             event = "arrived" if status == ARRIVED else "unreachable"
             self.news.append(Event(event, [self.world.records[row]]))

@@ -15,6 +15,8 @@ from engine.geometry.boxes import overlaps
 from engine.logic.simulation import Simulation
 from engine.world.hierarchy import Pose, ancestors
 
+_FASTEST = 500  # px a second, of a collider that is worth going round
+
 
 class Obstacle(NamedTuple):
     area: Any
@@ -32,19 +34,29 @@ class Chart:
         self._obstacles: dict[int, Obstacle] = {}  # by serial
         self._listed: list[Obstacle] = []
         self._boxes: Any = np.zeros((4, 0))
+        self._known_detail = -1, 0  # the count of cells, and of their points
         self._surveyed: object = None
         self._carved: set[Key] = set()
         self.ground.watchers.append(self._carved)
 
     def mesh(self, radius: float, mask: int) -> Mesh:
         """Agents whose radii round up alike, and that meet the same groups, share one."""
-        radius = max(math.ceil(radius * 2 - 1e-9) / 2, 0.5)
+        radius = min(max(math.ceil(radius * 2 - 1e-9) / 2, 0.5), 1000)
         if (radius, mask) not in self.meshes:
             mesh = self.meshes[radius, mask] = Mesh(radius, partial(self._areas, mask))
             cells = np.reshape([bounds_of(key) for key in self.ground.cells], (-1, 4)).T
             if (boxes := np.hstack([cells, self._boxes])).size:
-                mesh.touch([*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)])
+                mesh.touch([*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)], self._detail())
         return self.meshes[radius, mask]
+
+    def _detail(self) -> int:
+        import shapely
+
+        cells = self.ground.cells.values()
+        if self._known_detail[0] != len(cells):
+            areas = [area for cell in cells for area in cell.fragments.values()]
+            self._known_detail = len(cells), int(np.sum(shapely.get_num_coordinates(areas or None)))
+        return self._known_detail[1] + 8 * len(self._listed)
 
     def _areas(self, mask: int, bounds: Any) -> list[Any]:
         self.ground.place_pieces()
@@ -63,7 +75,12 @@ class Chart:
         is_agent = self.navigators.having(colliders.rows).copy()
         for nested, parents in ancestors(self.world, colliders.rows):
             is_agent[nested] |= self.navigators.having(parents)
-        at = np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & ~is_agent)
+        speeds = (
+            np.hypot(*(step.array[colliders.rows] for step in self.world.steps[:2]))
+            * self.world.rate
+        )
+        is_fixture = colliders.is_pusher & ~colliders.is_oneway & (speeds < _FASTEST)
+        at, strays = np.flatnonzero(is_fixture & ~is_agent), list[tuple[float, ...]]()
         poses = np.array(colliders.poses())[:, at]
         if (surveyed := (colliders.version, poses.tobytes())) != self._surveyed:
             self._surveyed, old, self._obstacles = surveyed, self._obstacles, {}
@@ -76,14 +93,16 @@ class Chart:
                     area = placed_area(colliders.outline(proxy.record.row).area, Pose(*pose))
                     if area.is_empty:
                         continue
+                    (strays if known and speeds[position] else changes).append(area.bounds)
                     known = Obstacle(area, proxy, pose)
-                    changes.append(area.bounds)
                 self._obstacles[proxy.record.serial] = known
-            changes += [gone.area.bounds for gone in old.values()]
-            if changes:
+            strays += [gone.area.bounds for gone in old.values()]
+            if changes or strays:
                 self._listed = list(self._obstacles.values())
                 self._boxes = np.reshape([each.area.bounds for each in self._listed], (-1, 4)).T
         for mesh in self.meshes.values():
-            for box in changes:
-                mesh.touch(box)
-        return changes
+            detail = self._detail() if changes else 0
+            for at_rest, boxes in ((True, changes), (False, strays)):  # which may go on for ever
+                for box in boxes:
+                    mesh.touch(box, detail, widens=at_rest)
+        return changes + strays

@@ -3,10 +3,11 @@
 import cmath
 import math
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from engine.features.navigation import tiles
-from engine.features.navigation.tiles import Border, Corner, Gate, Key, Spot, Tile, Wedge
+from engine.features.navigation.tiles import Border, Box, Corner, Gate, Grid, Key, Spot, Tile, Wedge
 
 TILE_WORK = 300  # what building one costs, in units of about five microseconds
 
@@ -19,35 +20,49 @@ class Mesh:
         self.tiles: dict[Key, Tile] = {}
         self.stale: dict[Key, list[tuple[float, ...]]] = {}  # with the boxes in which each changed
         self.span: tuple[Key, Key] | None = None  # the first and last tiles; all beyond is open
+        self.grid = Grid()
+        self._hull: Box | None = None  # around every obstacle
         self.version = 0
         self.work = 0.0
         self._finishes: tuple[Any, dict[Corner, float]] = None, {}
 
-    def touch(self, bounds: Iterable[float]) -> None:
-        """An obstacle has come or gone within a box."""
+    def touch(self, bounds: Iterable[float], detail: int, widens: bool = True) -> None:
+        """An obstacle has come or gone within a box. `detail` is the level's count of points."""
         left, top, right, bottom = bounds
         margin = self.radius * 1.5 + 1
         box = left - margin, top - margin, right + margin, bottom + margin
-        ends = [
-            tiles.key_of(complex(*box[:2]) - tiles.SIDE * (1 + 1j)),
-            tiles.key_of(complex(*box[2:]) + tiles.SIDE * (1 + 1j)),
-        ]
-        across, down = zip(*ends, *(self.span or ()), strict=True)
-        if (span := ((min(across), min(down)), (max(across), max(down)))) != self.span:
-            self.span = span
-            for tile in self.tiles.values():  # lines of sight now go further
-                for corner in list(tile.watchers):
-                    self._forget(corner)
-        (first_i, first_j), (last_i, last_j) = ends
-        if (last_i - first_i) * (last_j - first_j) < len(self.tiles) + 16:
-            touched = [key for key in tiles.keys_over(*box) if key in self.tiles]
+        if widens:
+            self._widen(box, detail)
+        (first_i, first_j), (last_i, last_j) = (
+            self.grid.key_of(complex(*c)) for c in (box[:2], box[2:])
+        )
+        if (last_i - first_i) * (last_j - first_j) < len(self.tiles):
+            touched = [key for key in self.grid.keys_over(*box) if key in self.tiles]
         else:
             touched = [
-                (i, j) for i, j in self.tiles if first_i < i < last_i and first_j < j < last_j
+                (i, j) for i, j in self.tiles if first_i <= i <= last_i and first_j <= j <= last_j
             ]
         for key in touched:
             self.stale.setdefault(key, []).append(box)
         self.version += 1
+
+    def _widen(self, box: Box, detail: int) -> None:
+        """A level that is mostly open gets larger tiles, so that looking across it is cheap."""
+        lefts, tops, rights, bottoms = zip(box, self._hull or box, strict=True)
+        left, top, right, bottom = self._hull = min(lefts), min(tops), max(rights), max(bottoms)
+        grid = self.grid
+        while ((right - left) / grid.side + 3) * ((bottom - top) / grid.side + 3) > max(
+            detail / 8, 100
+        ):
+            grid = Grid(grid.side * 2)
+        (i, j), (last_i, last_j) = map(grid.key_of, (complex(left, top), complex(right, bottom)))
+        if (grid, span := ((i - 1, j - 1), (last_i + 1, last_j + 1))) != (self.grid, self.span):
+            for tile in self.tiles.values():  # lines of sight now go further
+                for corner in list(tile.watchers):
+                    self._forget(corner)
+            if grid != self.grid:
+                self.tiles, self.stale = {}, {}
+            self.grid, self.span = grid, span
 
     def mend_one(self) -> None:
         """What lies, and looks, clear of the change is kept."""
@@ -89,9 +104,12 @@ class Mesh:
 
     def tile(self, key: Key, corners: dict[complex, Corner] | None = None) -> Tile:
         if key not in self.tiles:
-            areas = self._obstacles(tiles.bounds_of(key, self.radius * 1.5 + 1))
+            areas = self._obstacles(self.grid.bounds_of(key, self.radius * 1.5 + 1))
             self.tiles[key] = tile = Tile(
-                key, tiles.grown(areas, self.radius) if areas else [], corners or {}
+                key,
+                self.grid.bounds_of(key),
+                tiles.grown(areas, self.radius) if areas else [],
+                corners or {},
             )
             self.work += TILE_WORK * bool(areas) + 40 + 4 * len(tile.points)
         return self.tiles[key]
@@ -99,13 +117,13 @@ class Mesh:
     def within(self, point: complex) -> complex:
         """The nearest point of its span."""
         assert self.span
-        left, top = tiles.bounds_of(self.span[0], -1)[:2]
-        right, bottom = tiles.bounds_of(self.span[1], -1)[2:]
+        left, top = self.grid.bounds_of(self.span[0], -1)[:2]
+        right, bottom = self.grid.bounds_of(self.span[1], -1)[2:]
         return complex(min(max(point.real, left), right), min(max(point.imag, top), bottom))
 
     def locate(self, point: complex) -> Spot | None:
         self.work += 4
-        return self.tile(tiles.key_of(point)).locate(point)
+        return self.tile(self.grid.key_of(point)).locate(point)
 
     def nearest(self, point: complex, reach: float) -> Spot | None:
         """The point itself if it is free, or else the nearest that is, within `reach`."""
@@ -113,7 +131,9 @@ class Mesh:
             return spot
         self.work += 20
         box = point.real - reach, point.imag - reach, point.real + reach, point.imag + reach
-        places = [place for key in tiles.keys_over(*box) for place in self.tile(key).nearest(point)]
+        places = [
+            place for key in self.grid.keys_over(*box) for place in self.tile(key).nearest(point)
+        ]
         for place in sorted(places, key=lambda place: abs(place - point)):
             if abs(place - point) <= reach and (spot := self.locate(place)):
                 return spot
@@ -142,6 +162,19 @@ class Mesh:
             x, y, _, before, after, triangle = gate
             gate = before if (way * (complex(x, y) - eye)).imag > 0 else after
         return True
+
+    def is_open(self, start: complex, end: complex) -> bool:
+        """The same for points that may be outside its span, or on a wall."""
+        assert self.span
+        first, last, way = 0.0, 1.0, end - start + complex(1e-12, 1e-12)
+        corners = self.within(complex(-1e18, -1e18)), self.within(complex(1e18, 1e18))
+        for part in (attrgetter("real"), attrgetter("imag")):
+            low, high = sorted((part(corner) - part(start)) / part(way) for corner in corners)
+            first, last = max(first, low), min(last, high)
+        if first >= last:
+            return True
+        inner, outer = (self.nearest(start + way * share, 0.1) for share in (first, last))
+        return bool(inner and outer and self.is_clear(inner, outer))
 
     def sights(
         self,

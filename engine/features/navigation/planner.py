@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.behaviours.pursuit import Aims
-from engine.features.navigation.agents import ARRIVED, BLOCKED, GOING, IDLE, PLANNING, Agents
+from engine.features.navigation.agents import ARRIVED, BLOCKED, DRIFT, GOING, IDLE, PLANNING, Agents
 from engine.features.navigation.search import Search, escape, shortest
 from engine.geometry.boxes import spread
 from engine.logic.simulation import Simulation
@@ -22,7 +22,6 @@ from engine.world.hierarchy import pose_of
 _WORK = 22_000  # a second, in a mesh's units
 _SURVEY_SECONDS = 0.2  # from one change of the meshes to the next, which leaves time for planning
 _MOST_PREPARED = 600  # tiles, at load
-_DRIFT = 0.3  # of the distance to a target, by which it may move before a path is planned again
 
 
 class Planner:
@@ -92,7 +91,7 @@ class Planner:
         """Asks again for those whose prey, or whose hunter, has moved."""
         agents, table = self.agents, self.agents.table
         status = table["status"][rows]
-        wanted = aims.is_found & ~(abs(table["aim"][rows] - there) <= np.maximum(gaps * _DRIFT, 2))
+        wanted = aims.is_found & ~(abs(table["aim"][rows] - there) <= np.maximum(gaps * DRIFT, 2))
         if flees:
             is_safe = aims.is_found & (gaps >= self.store["safety"].array[rows])
             is_waiting = aims.is_found & np.isnan(table["next"][rows]) & (status != BLOCKED)
@@ -100,6 +99,13 @@ class Planner:
             for row in rows[is_safe & (status == GOING)].tolist():
                 agents.end(row, ARRIVED)
         else:  # nor may one stop where its prey no longer is
+            serials = np.where(aims.rows >= 0, self.world.serials.array[aims.rows], -1)
+            is_new = aims.is_found & (serials != table["prey"][rows])
+            for row, prey in zip(rows[is_new].tolist(), aims.rows[is_new].tolist(), strict=True):
+                proxy = self.chart.solids.colliders.by_row.get(prey)
+                table["girth"][row] = agents.reach_of(prey) if proxy and not proxy.sensor else 0
+            table["prey"][rows[is_new]], table["told"][rows[is_new]] = serials[is_new], IDLE
+            wanted |= is_new
             has_left = abs(table["aim"][rows] - there) > 2
             wanted |= aims.is_found & has_left & (status == ARRIVED)
         wanted |= aims.is_found & (status == PLANNING)
@@ -133,13 +139,18 @@ class Planner:
         if not (record.alive and self.store.has(row)):
             return
         order, aim = agents.orders[row], complex(agents.table["aim"][row])
-        mesh, here, version = order.mesh, complex(*pose_of(record)[:2]), order.mesh.version
+        mesh, here, version = (
+            agents.table["mesh"][row],
+            complex(*pose_of(record)[:2]),
+            agents.table["mesh"][row].version,
+        )
         mesh.work += 8
         if cmath.isnan(aim):
             agents.table["status"][row] = IDLE
             return
         if order.flee is None:
-            slack = order.distance + mesh.radius * (1.5 if order.chase is None else 3) + 1
+            slack = self.store["distance"].cells[row] + agents.table["girth"][row] + 1
+            slack += mesh.radius * (1.5 if order.chase is None else 3)
             path = yield from shortest(mesh, here, aim, min(slack, 1000))
         else:
             path = yield from escape(mesh, here, aim, self.store["safety"].cells[row])
@@ -151,6 +162,9 @@ class Planner:
         elif path is None:
             agents.end(row, BLOCKED)
         else:
-            agent["status"], agent["aim"] = GOING, aim
+            is_outdated = agent["mesh"] is not mesh or (order.has_place and agent["aim"] != aim)
+            agent["status"], agent["aim"] = GOING, agent["aim"] if order.has_place else aim
             agent["is_astray"] = complex(*pose_of(record)[:2]) != here or mesh.version != version
             agents.follow(row, path)
+            if is_outdated:
+                agents.ask(row)

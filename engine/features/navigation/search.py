@@ -87,6 +87,21 @@ def shortest(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search
     """To the goal, or to the nearest place within `slack` of it at which the agent fits."""
     if mesh.span is None:
         return [goal]
+    if mesh.within(origin) == origin and mesh.within(goal) == goal:
+        return (yield from _inside(mesh, origin, goal, slack))
+    if mesh.is_open(origin, goal):
+        return [goal]
+    if (path := (yield from _inside(mesh, origin, goal, slack))) is None:
+        return None
+    for _ in range(2):  # from each end, it leaves out the points that the span alone put there
+        points = [origin, *path]
+        while points[2:] and mesh.is_open(points[0], points[2]):
+            del points[1]
+        origin, *path = points[::-1]
+    return path
+
+
+def _inside(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
     (start, lead), end = _way_out(mesh, origin), mesh.nearest(mesh.within(goal), slack)
     if not (start and end):
         return None
@@ -111,7 +126,9 @@ def escape(mesh: Mesh, origin: complex, threat: complex, safety: float) -> Searc
     """To the place that is furthest from a threat for the walk, and not past it."""
     away = cmath.phase(origin - threat)
     if mesh.span is None or mesh.within(origin) != origin:
-        return [threat + cmath.rect(safety + 1, away)]
+        return (
+            yield from shortest(mesh, origin, threat + cmath.rect(safety + 1, away), safety / 2)
+        )
     start, lead = _way_out(mesh, origin)
     if start is None:
         return None

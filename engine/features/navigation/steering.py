@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.navigation.agents import ARRIVED, GOING, Agents
-from engine.features.navigation.tiles import numbers_of
+from engine.features.navigation.agents import ARRIVED, BLOCKED, GOING, IDLE, Agents
 from engine.geometry.boxes import overlaps
 from engine.world.columns import Rows
 from engine.world.hierarchy import in_parents_terms
@@ -22,11 +21,26 @@ def steer(agents: Agents, rows: Rows, here: Any) -> None:
     world, store, table = agents.world, agents.store, agents.table
     waiting, strides = store["waiting"].array[rows], store["speed"].array[rows] * world.dt
     store["waiting"].array[rows] = np.maximum(waiting - world.dt, 0)
+    astray = abs(here - table["due"][rows])
+    table["is_astray"][rows] |= astray > 0.05
+    for row in rows[(astray > 2 * strides + 2) & (table["status"][rows] != IDLE)].tolist():
+        if not np.isnan(table["next"][row]) or table["status"][row] == BLOCKED:  # it was teleported
+            agents.follow(row, [])
+            agents.ask(row)
     pushes, slacks = _pushes(agents, rows, here, strides)
     ways = table["next"][rows] - here
     is_going = ~np.isnan(ways) & (waiting < world.dt / 2)
     ways[~is_going] = 0
     shorts = store["distance"].array[rows] * (table["is_last"][rows] & ~table["is_fleeing"][rows])
+    # A path may already end short of its aim; and a solid chaser can come no nearer than touching.
+    shorts = np.fmax(shorts - abs(table["aim"][rows] - table["next"][rows]), 0)
+    touching = (
+        (table["girth"] + table["radius"])
+        * (table["girth"] > 0)
+        * table["is_solid"]
+        * table["is_last"]
+    )
+    slacks = slacks + np.maximum(touching[rows] - shorts, 0)
     steps, reaches = _limited(ways, strides), strides + shorts + slacks
     for at in np.flatnonzero(is_going & (abs(ways) <= reaches + 1e-9)).tolist():
         steps[at] = _turn(
@@ -48,6 +62,7 @@ def steer(agents: Agents, rows: Rows, here: Any) -> None:
         steps[is_stopped] = 0
         for row in rows[is_stopped].tolist():
             agents.ask(row)
+    table["due"][rows] = here + steps
     speeds = in_parents_terms(world, rows, steps / world.dt)
     world.columns["vx"].write(rows, speeds.real)
     world.columns["vy"].write(rows, speeds.imag)
@@ -97,8 +112,8 @@ def _fit(agents: Agents, rows: Rows, places: Any, asked: Any) -> Any:
     if len(at):
         import shapely
 
-        pairs = zip(agents.table["mesh"][rows[at]], numbers_of(places[at]).tolist(), strict=True)
-        keys = [(mesh, (int(key.real), int(key.imag))) for mesh, key in pairs]
+        pairs = zip(agents.table["mesh"][rows[at]], places[at].tolist(), strict=True)
+        keys = [(mesh, mesh.grid.key_of(place)) for mesh, place in pairs]
         rooms = np.array([mesh.tile(key).room if mesh.holds(key) else None for mesh, key in keys])
         fits[at] = shapely.contains_xy(
             rooms, places[at].real, places[at].imag

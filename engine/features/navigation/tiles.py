@@ -10,7 +10,6 @@ import numpy as np
 
 from engine.geometry.outline import polygons, rings, triangles
 
-SIDE = 320
 _OFFSET = 0.61803398875  # keeps borders off the edges that authors draw
 _CLEARANCE = 0.1  # px beyond the radius
 _COARSENESS = 0.25  # px by which curves are straightened
@@ -19,6 +18,7 @@ _SLACK = 3 * _INSIDE
 _HAIR = complex(1.3e-5, 0.7071e-5)  # so that no line of sight goes exactly through two corners
 
 Key = tuple[int, int]
+Box = tuple[float, float, float, float]
 Wedge = tuple[complex, complex]  # its first and last directions, clockwise; under half a turn
 # A gate is the way into a triangle over one of its sides, as a list: the x and y of the far corner;
 # that corner if a path can bend there; the gates beyond the sides that are anticlockwise and
@@ -26,23 +26,19 @@ Wedge = tuple[complex, complex]  # its first and last directions, clockwise; und
 Gate = Any
 
 
-def key_of(point: complex) -> Key:
-    return int((point.real - _OFFSET) // SIDE), int((point.imag - _OFFSET) // SIDE)
+class Grid(NamedTuple):
+    side: float = 320
 
+    def key_of(self, point: complex) -> Key:
+        return int((point.real - _OFFSET) // self.side), int((point.imag - _OFFSET) // self.side)
 
-def numbers_of(points: Any) -> Any:
-    """`key_of` for many, as complex numbers."""
-    return (points.real - _OFFSET) // SIDE + 1j * ((points.imag - _OFFSET) // SIDE)
+    def keys_over(self, left: float, top: float, right: float, bottom: float) -> list[Key]:
+        (i, j), (last_i, last_j) = map(self.key_of, (complex(left, top), complex(right, bottom)))
+        return [(x, y) for y in range(j, last_j + 1) for x in range(i, last_i + 1)]
 
-
-def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]:
-    (i, j), (last_i, last_j) = key_of(complex(left, top)), key_of(complex(right, bottom))
-    return [(x, y) for y in range(j, last_j + 1) for x in range(i, last_i + 1)]
-
-
-def bounds_of(key: Key, margin: float = 0) -> tuple[float, float, float, float]:
-    left, top, right, bottom = (n * SIDE + _OFFSET for n in (*key, key[0] + 1, key[1] + 1))
-    return left - margin, top - margin, right + margin, bottom + margin
+    def bounds_of(self, key: Key, margin: float = 0) -> Box:
+        left, top, right, bottom = (n * self.side + _OFFSET for n in (*key, key[0] + 1, key[1] + 1))
+        return left - margin, top - margin, right + margin, bottom + margin
 
 
 class Border(NamedTuple):
@@ -83,10 +79,10 @@ def grown(areas: list[Any], radius: float) -> Any:
 
 
 class Tile:
-    def __init__(self, key: Key, obstacles: Any, known: dict[complex, Corner]) -> None:
+    def __init__(self, key: Key, bounds: Box, obstacles: Any, known: dict[complex, Corner]) -> None:
         import shapely
 
-        self.key, box = key, shapely.box(*bounds_of(key))
+        self.key, self.bounds, box = key, bounds, shapely.box(*bounds)
         self.area = (
             polygons((box - shapely.union_all(obstacles)).simplify(1e-5), 1e-4)
             if len(obstacles)
@@ -148,10 +144,10 @@ class Tile:
         self.walls = np.array(walls, complex).reshape(-1, 2)
 
     def _neighbour(self, start: complex, end: complex) -> Key | None:
-        (i, j), (left, top, right, bottom) = self.key, bounds_of(self.key)
-        if abs(start.real - end.real) < 1e-9 and min(start.real - left, right - start.real) < 1e-9:
+        (i, j), (left, top, right, bottom) = self.key, self.bounds
+        if abs(start.real - end.real) < 1e-7 and min(start.real - left, right - start.real) < 1e-7:
             return i + (1 if right - start.real < 1 else -1), j
-        if abs(start.imag - end.imag) < 1e-9 and min(start.imag - top, bottom - start.imag) < 1e-9:
+        if abs(start.imag - end.imag) < 1e-7 and min(start.imag - top, bottom - start.imag) < 1e-7:
             return i, j + (1 if bottom - start.imag < 1 else -1)
         return None
 

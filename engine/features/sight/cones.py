@@ -84,13 +84,14 @@ class ConePainter(EntityPainter):
             shown = (
                 visible & (reaches > 0) & ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
             )
-            starts, ends, _ = self.walls.around(boxes[:, shown]) if shown.any() else (None,) * 3
+            starts, ends, owners = self.walls.around(boxes[:, shown])
             for at in np.flatnonzero(shown).tolist():
                 own, turn = (
                     store.views[rows[at]],
                     np.exp(-1j * math.radians(pose.angle[at])) / pose.scale[at],
                 )
-                edges = [(points - places[at]) * turn for points in (starts, ends)]
+                others = ~self.walls.are_kin(owners, rows[at])
+                edges = [(points[others] - places[at]) * turn for points in (starts, ends)]
                 edges = edges if pose.mirror[at] > 0 else [-points.conj() for points in edges[::-1]]
                 rim = outline_of_sight(
                     edges[0], edges[1], own.range, math.radians(own.angle) / 2, own.depth

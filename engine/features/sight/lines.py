@@ -56,11 +56,14 @@ class Walls:
             np.pad(owners, (len(edges) - len(owners), 0), constant_values=-2),
         )
 
-    def are_clear(self, starts: Any, ends: Any, targets: Any) -> Any:
-        """An edge blocks only from outside, so an entity can see out of its own occluder.
+    def are_kin(self, owners: Any, rows: Any) -> Any:
+        """An occluder is not in the way of its own entity, or of that one's parent or child."""
+        parents = self.world.parents.array
+        are_near = (owners == rows) | (parents[owners] == rows) | (owners == parents[rows])
+        return (owners >= 0) & (rows >= 0) & are_near
 
-        Nor is one hidden by the occluder of itself, its parent or its child. `targets` are rows.
-        """
+    def are_clear(self, starts: Any, ends: Any, viewers: Any, targets: Any) -> Any:
+        """`viewers` and `targets` are rows, or -1. An edge blocks only from outside."""
         boxes = boxes_of(starts, ends)
         firsts, lasts, owners = self.around(boxes)
         line, edge = overlaps(boxes, boxes_of(firsts, lasts))
@@ -70,11 +73,6 @@ class Walls:
         hit = np.flatnonzero(
             (before > 0) & (after <= 0) & (facing <= 0) & (facing > after - before)
         )
-        line, parents = line[hit], self.world.parents.array
-        owner, target = owners[edge[hit]], targets[line]
-        is_kin = (
-            (owner >= 0)
-            & (target >= 0)
-            & ((owner == target) | (parents[owner] == target) | (owner == parents[target]))
-        )
+        line, owner = line[hit], owners[edge[hit]]
+        is_kin = self.are_kin(owner, viewers[line]) | self.are_kin(owner, targets[line])
         return np.bincount(line[~is_kin], minlength=len(starts)) == 0

@@ -35,7 +35,9 @@ def _see(game: Simulation, viewers: Rows, targets: Rows) -> Any:
     sees = (sees | is_near) & (viewers != targets)
     if len(at := np.flatnonzero(sees)):
         is_visible = game.resource(Stacking).order(targets[at])[2]
-        sees[at] = is_visible & game.resource(Walls).are_clear(here[at], there[at], targets[at])
+        sees[at] = is_visible & game.resource(Walls).are_clear(
+            here[at], there[at], viewers[at], targets[at]
+        )
     if len(at := np.flatnonzero(sees & (least > 0) & ~is_near)):
         spots, back = np.unique(there[at], return_inverse=True)
         sees[at] = (
@@ -123,11 +125,11 @@ def can_see(game: Simulation, viewer: Entity, target: Entity | None) -> bool:
     if game.world.store(Vision).has(rows[0, 0]):
         return bool(_see(game, *rows)[0])
     starts, ends = (places_of(game.world, each) for each in rows)
-    return bool(game.resource(Walls).are_clear(starts, ends, rows[1])[0])
+    return bool(game.resource(Walls).are_clear(starts, ends, *rows)[0])
 
 
 @function
 def clear_line(game: Simulation, x: float, y: float, to_x: float, to_y: float) -> bool:
     """Whether nothing that casts a shadow is between two points."""
     starts, ends = np.array([[complex(x, y)], [complex(to_x, to_y)]])
-    return bool(game.resource(Walls).are_clear(starts, ends, np.array([-1]))[0])
+    return bool(game.resource(Walls).are_clear(starts, ends, *np.full((2, 1), -1))[0])

@@ -93,6 +93,7 @@ class Slab:
     batch: int  # shared by pieces that were made one straight after another
     thickness: float  # typical; it is drawn faint when this is under a pixel
     bounds: Bounds = (0, 0, 0, 0)
+    is_carvable: bool = True
     height: float = 0
     base: float = 0  # the elevation that it rises from
     keys: set[Key] = field(default_factory=set)

@@ -2,11 +2,12 @@
 
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from engine.declare.kinds import Color
+from engine.declare.spec import KEPT
 from engine.errors import Invalid
 from engine.features.materials import PLAIN, Height, Material, MaterialName
 from engine.features.outlines import (
@@ -54,6 +55,8 @@ class Terrain(Outlined):
     """Makes it solid only from the entity's own up."""
     solid: bool = True
     """False for backgrounds and foregrounds. It is never solid on a layer with parallax."""
+
+    is_bedrock: Annotated[bool, KEPT] = False  # it cannot be carved, whatever its material
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -162,7 +165,7 @@ class Ground:
             record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
         )
         slab.height = material.height if terrain.height is None else terrain.height
-        slab.base = base
+        slab.base, slab.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, slab.base + slab.height)
         for key, fragment in diced(area):
             slab.keys.add(key)
@@ -182,11 +185,7 @@ class Ground:
         for cell in self.cells_over(area.bounds):
             for slab, fragment in list(cell.fragments.items()):
                 chosen = slab.solid if layer is None else slab.layer == layer
-                if (
-                    chosen
-                    and (slab.material.carvable or even_bedrock)
-                    and fragment.intersects(area)
-                ):
+                if chosen and (slab.is_carvable or even_bedrock) and fragment.intersects(area):
                     rest = polygons(fragment.difference(area), _SMALLEST_AREA)
                     self._put(cell.key, slab, None if rest.is_empty else rest)
 
