@@ -20,8 +20,7 @@
   <sound name="siren" wave="triangle" pitch="A4 D#5 A4 D#5" slide="1" seconds="2" volume="0.14"/>
 
   <!-- The labels in heist/museum.svg name these layers, materials and templates. -->
-  <layer name="floor"/><layer name="rugs"/><layer name="beams" lit="false"/><layer name="main"/>
-  <layer name="marks" lit="false"/>
+  <layer name="floor"/><layer name="main"/><layer name="walls"/><layer name="marks" lit="false"/>
   <material name="parquet" texture="heist/parquet.png"/>
   <material name="marble" texture="heist/marble.png"/>
   <material name="flags" texture="heist/flags.png"/>
@@ -42,7 +41,7 @@
     <drawing file="heist/skeleton.svg"/><light color="#7fe0d8" radius="190" intensity="0.3" shadows="false"/>
   </template>
   <template name="mummy" elevation="18"><drawing file="heist/mummy.svg"/></template>
-  <template name="door">
+  <template name="door" layer="walls">
     <block height="76" fill="#d8ac58" side_fill="#8fa0b8"/><collider/><occluder/>
     <on event="open">
       <tween name="self.x" by="cos(self.angle) * 96" seconds="0.9" ease="in_out"/>
@@ -88,11 +87,11 @@
   <template name="guard" extends="walker">
     <drawing file="heist/guard.svg" emissive="true" tint="#d0d0e0"/>
     <navigator radius="16" pause="1.2"/><face speed="220"/>
-    <vision target="thief" range="290" angle="64" light="{game.bright}" near="34"/>
-    <light color="#ffe6b0" cone="56" radius="320" intensity="1.8" depth="14"/>
-    <entity name="cone" layer="beams"><vision range="290" angle="64" fill="#ffe6b020" fade="0.5"/></entity>
+    <!-- The eye reaches further and wider than the torch, so a lamp gives the thief away too. -->
+    <vision target="thief" range="320" angle="100" light="{game.bright}" near="34"/>
+    <light color="#ffe6b0" cone="56" radius="300" intensity="2.3" depth="14"/>
     <entity name="bubble" layer="marks">
-      <entity name="mark" y="-34"><text size="32" weight="black" fill="#ffd166"/></entity>
+      <entity name="mark" y="-38"><text size="32" weight="black" fill="#ffd166"/></entity>
       <on event="tick"><set name="self.angle" to="-parent.angle"/></on>
     </entity>
     <on event="enter">
@@ -101,12 +100,12 @@
       <set name="self.face.target" to="thief if self.state == 'noticing' else none"/>
     </on>
     <on event="timer" every="0.45" if="self.vx or self.vy"><play sound="step"/></on>
-    <on event="noise" if="self.state != 'chasing' and distance(self, other) lt (900 if other == alarm else 260)">
-      <navigate x="{other.x}" y="{other.y}" speed="100"/><become state="searching"/>
+    <on event="noise" if="not can_see(self, thief) and distance(self, other) lt (900 if other == alarm else 260)">
+      <navigate x="{other.x}" y="{other.y}"/><become state="searching"/>
     </on>
 
     <state name="patrolling">
-      <on event="enter"><navigate speed="62"/></on>
+      <on event="enter"><navigate speed="{62 if moonstone else 90}"/></on>
       <on event="seen"><become state="noticing"/></on>
     </state>
     <!-- A moment in which to duck out of sight. -->
@@ -115,15 +114,17 @@
       <on event="timer" after="0.6"><become state="{'chasing' if can_see(self, thief) else 'searching'}"/></on>
     </state>
     <state name="chasing">
-      <on event="enter"><navigate chase="thief" speed="165"/><play sound="whistle"/><add name="scene.chases" by="1"/></on>
-      <on event="tick" if="distance(self, thief) lt 24"><emit event="over"><var name="won" value="false"/></emit></on>
+      <on event="enter">
+        <navigate chase="thief" speed="165"/><play sound="whistle"/><add name="scene.chases" by="1" if="not scene.over"/>
+      </on>
+      <on event="tick" if="distance(self, thief) lt 26"><navigate speed="0"/><emit event="over"/></on>
       <on event="lost"><navigate x="{thief.x}" y="{thief.y}"/><become state="searching"/></on>
     </state>
     <!-- The guard goes to where the thief was last seen, sweeps the torch about, and gives up. -->
     <state name="searching">
       <on event="enter"><set name="self.navigator.speed" to="100"/></on>
       <on event="seen"><become state="noticing"/></on>
-      <on event="unreachable"><become state="patrolling"/></on>
+      <on event="timer" after="14"><become state="patrolling"/></on>
       <on event="arrived">
         <tween name="self.angle" by="70" seconds="0.9" ease="in_out" wait="true"/>
         <tween name="self.angle" by="-140" seconds="1.6" ease="in_out" wait="true"/>
@@ -134,10 +135,11 @@
 
   <template name="label" layer="hud"><text size="17" weight="bold" fill="#f4ecd8"/></template>
   <template name="pill" extends="label"><shape corner="18" fill="#0c0e20c0"/></template>
-  <template name="card" layer="hud" x="480" y="190">
+  <template name="card" layer="hud" x="480" y="170">
     <shape box="600 210" corner="14" fill="#0c0e20e8" stroke="#d8ac58" stroke_width="2"/>
     <entity name="head" y="-54"><text size="50" weight="black" tracking="0.12" fill="#9fe8ff"/></entity>
-    <entity name="body" y="36"><text size="18" line_height="1.55" wrap="560" fill="#f4ecd8"/></entity>
+    <entity name="body" y="18"><text size="18" line_height="1.55" fill="#f4ecd8"/></entity>
+    <entity name="keys" y="76"><text size="17" weight="medium" fill="#ffd166"/></entity>
   </template>
 
   <scene name="museum" view="topdown" eye_height="430" ambient="#505888">
@@ -158,7 +160,7 @@
     </entity>
     <entity name="shutter" extends="door" x="1080" y="170" angle="90"><block box="100 16"/></entity>
     <entity name="moonstone" extends="prize" x="1290" y="210" elevation="30">
-      <drawing file="heist/diamond.svg" emissive="true"/><collider circle="30"/>
+      <drawing file="heist/diamond.svg" emissive="true"/><collider circle="42"/>
       <light color="#7fdcff" radius="270" intensity="1.8"/>
       <entity layer="marks"><emitter particles="glint" rate="8" circle="20"/></entity>
     </entity>
@@ -167,9 +169,9 @@
       <on event="ring"><emit event="noise"/></on>
     </entity>
     <entity name="window" x="14" y="805">
-      <collider box="30 90" sensor="true"/>
+      <collider box="50 90" sensor="true"/>
       <entity x="-50" angle="-90"><text value="EXIT" size="22" weight="black" fill="#7dffb0" emissive="true"/></entity>
-      <on event="collide" with="thief" if="not moonstone"><emit event="over"><var name="won" value="true"/></emit></on>
+      <on event="collide" with="thief" if="not moonstone"><emit event="over"/></on>
     </entity>
 
     <entity extends="pill" x="200" y="34"><shape box="370 36"/><text value="{scene.task}"/></entity>
@@ -183,8 +185,9 @@
     <entity name="title" extends="card">
       <entity name="head"><text value="MOONSTONE"/></entity>
       <entity name="body">
-        <text value="Steal it, and leave by this window. Guards see only what is lit.&#10;Arrows, WASD or stick to sneak&#10;Space or A tosses a coin to draw them off"/>
+        <text value="Steal it, and leave by this window.&#10;Keep to the shadows: guards see only what is lit."/>
       </entity>
+      <entity name="keys"><text value="Arrows or stick to sneak  ·  Space or pad A tosses a coin"/></entity>
       <on event="tick" if="axis('across') or axis('down')"><destroy/></on>
     </entity>
 
@@ -197,15 +200,57 @@
       <emit event="open" target="shutter"/><emit event="ring" target="alarm"/>
     </on>
     <on event="over" if="not scene.over">
-      <set name="scene.over" to="true"/><set name="scene.won" to="event.won"/><set name="thief.topdown.speed" to="0"/>
-      <set name="thief.visible" to="not scene.won"/><music/><play sound="{'escaped' if scene.won else 'caught'}"/>
+      <set name="scene.over" to="true"/><set name="scene.won" to="other == window"/>
+      <set name="thief.topdown.speed" to="0"/><set name="thief.visible" to="not scene.won"/>
+      <music/><play sound="{'escaped' if scene.won else 'caught'}"/>
       <spawn extends="card">
         <entity name="head"><text value="{'CLEAN AWAY' if scene.won else 'CAUGHT'}"/></entity>
         <entity name="body">
-          <text value="Gold {8 - count('gold')} / 8  ·  Chases {scene.chases}&#10;Enter or Start to play again"/>
+          <text value="Gold {8 - count('gold')} / 8  ·  Chases {scene.chases}  ·  Coins left {scene.coins}"/>
         </entity>
+        <entity name="keys"><text value="Enter or Start to play again"/></entity>
       </spawn>
     </on>
     <on event="press" control="again" if="scene.over"><goto scene="museum"/></on>
   </scene>
+
+  <test name="the moonstone can be stolen without a chase">
+    <!-- Each leg is a place to walk to, and perhaps seconds to wait there. -->
+    <each as="leg" of="{[[115, 570], [80, 90], [400, 110], [430, 195], [535, 200], [540, 720], [1020, 720], [1060, 790],
+                         [1150, 780, 3.5], [1200, 520], [1290, 480], [1290, 250], [1080, 170], [900, 70], [560, 100],
+                         [470, 195], [400, 230], [370, 540], [125, 580], [115, 680], [36, 800]]}">
+      <repeat count="100">
+        <let name="dx" to="leg[0] - thief.x"/><let name="dy" to="leg[1] - thief.y"/>
+        <if that="hypot(dx, dy) gt 14 and not scene.over">
+          <steer axis="across" to="dx / hypot(dx, dy)"/><steer axis="down" to="dy / hypot(dx, dy)"/><wait seconds="0.1"/>
+        </if>
+      </repeat>
+      <if that="len(leg) == 3"><steer axis="across" to="0"/><steer axis="down" to="0"/><wait seconds="{leg[2]}"/></if>
+    </each>
+    <expect that="scene.won and scene.chases == 0"/>
+  </test>
+  <test name="walking into a torch beam loses, and the game starts again">
+    <steer axis="across" to="1"/><wait until="thief.x gt 640" seconds="5"/><steer axis="across" to="0"/>
+    <steer axis="down" to="-1"/><wait until="scene.over" seconds="6"/>
+    <expect that="scene.over and not scene.won and scene.chases == 1"/>
+    <press control="again"/><wait seconds="0.1"/><expect that="not scene.over and thief.x == 110"/>
+  </test>
+  <test name="shadow hides the thief from a guard who looks that way, and a lamp does not">
+    <set name="thief.x" to="650"/><set name="thief.y" to="450"/><set name="west.navigator.patrol" to="none"/>
+    <set name="west.angle" to="-90"/><wait seconds="0.5"/>
+    <expect that="not thief.lit and west.state == 'patrolling' and distance(west, thief) lt west.vision.range"/>
+    <spawn extends="lamp" x="650" y="450"/><wait seconds="0.3"/>
+    <expect that="thief.lit and west.state == 'noticing'"/>
+  </test>
+  <test name="a guard searches where the thief was last seen, and gives up">
+    <set name="thief.x" to="240"/><set name="thief.y" to="130"/><wait until="gallery.state == 'chasing'" seconds="2"/>
+    <set name="thief.visible" to="false"/><wait seconds="0.2"/><set name="thief.y" to="800"/><wait seconds="2"/>
+    <expect that="gallery.state == 'searching' and hypot(gallery.x - 240, gallery.y - 130) lt 10"/>
+    <wait until="gallery.state == 'patrolling'" seconds="4"/><expect that="gallery.state == 'patrolling'"/>
+  </test>
+  <test name="a coin draws a guard, and the vault stays shut without the key">
+    <set name="thief.x" to="1290"/><set name="thief.y" to="480"/><set name="thief.angle" to="90"/>
+    <press control="toss"/><wait seconds="1"/>
+    <expect that="scene.coins == 2 and egypt.state != 'patrolling' and solid(1290, 440)"/>
+  </test>
 </game>
