@@ -20,7 +20,7 @@
   <sound name="siren" wave="triangle" pitch="A4 D#5 A4 D#5" slide="1" seconds="2" volume="0.14"/>
 
   <!-- The labels in heist/museum.svg name these layers, materials and templates. -->
-  <layer name="floor"/><layer name="main"/><layer name="walls"/><layer name="marks" lit="false"/>
+  <layer name="floor"/><layer name="main"/><layer name="marks" lit="false"/>
   <material name="parquet" texture="heist/parquet.png"/>
   <material name="marble" texture="heist/marble.png"/>
   <material name="flags" texture="heist/flags.png"/>
@@ -35,13 +35,13 @@
   <template name="skylight" angle="12">
     <light image="heist/skylight.png" color="#8fb8ff" radius="105" intensity="0.9" shadows="false"/>
   </template>
-  <template name="bench"><terrain material="plinth" fill="#a8453f"/></template>
+  <template name="bench"><terrain material="plinth" fill="#d09a5c"/></template>
   <template name="fern" elevation="16"><drawing file="heist/fern.svg"/><collider circle="14"/></template>
   <template name="skeleton" elevation="34">
     <drawing file="heist/skeleton.svg"/><light color="#7fe0d8" radius="190" intensity="0.3" shadows="false"/>
   </template>
   <template name="mummy" elevation="18"><drawing file="heist/mummy.svg"/></template>
-  <template name="door" layer="walls">
+  <template name="door">
     <block height="76" fill="#d8ac58" side_fill="#8fa0b8"/><collider/><occluder/>
     <on event="open">
       <tween name="self.x" by="cos(self.angle) * 96" seconds="0.9" ease="in_out"/>
@@ -151,7 +151,9 @@
     <entity name="view"><camera follow="thief" zoom="1.1" smoothing="0.2" bounds="-130 -90 1630 1050"/></entity>
     <entity name="gallery" extends="guard" x="80" y="130"><navigator patrol="370,130 370,530 80,530 80,130"/></entity>
     <entity name="west" extends="guard" x="650" y="740"><navigator patrol="650,220 890,220 890,740 650,740"/></entity>
-    <entity name="east" extends="guard" x="1000" y="110"><navigator patrol="1000,860 560,860 1000,860 1000,110"/></entity>
+    <entity name="east" extends="guard" x="1000" y="110">
+      <navigator patrol="1000,860 560,860 1000,860 1000,110"/>
+    </entity>
     <entity name="egypt" extends="guard" x="1200" y="620"><navigator patrol="1380,620 1380,820 1200,820 1200,620"/></entity>
 
     <entity name="vault" extends="door" x="1290" y="440">
@@ -161,7 +163,7 @@
     <entity name="shutter" extends="door" x="1080" y="170" angle="90"><block box="100 16"/></entity>
     <entity name="moonstone" extends="prize" x="1290" y="210" elevation="30">
       <drawing file="heist/diamond.svg" emissive="true"/><collider circle="42"/>
-      <light color="#7fdcff" radius="270" intensity="1.8"/>
+      <light color="#9fd4ff" radius="270" intensity="1.5"/>
       <entity layer="marks"><emitter particles="glint" rate="8" circle="20"/></entity>
     </entity>
     <entity name="alarm" x="1290" y="300" spin="240" visible="false">

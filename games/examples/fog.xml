@@ -10,13 +10,14 @@
     <shape path="M-13,14 V-2 A13,13 0 0 1 13,-2 V14 L7,9 L0,14 L-7,9Z" fill="#e8484f" stroke="#5c1420"/>
     <oscillate y="30" seconds="3" phase="{random()}"/>
     <repeat count="2" as="i"><entity x="{i * 10 - 5}" y="-3"><shape circle="3"/></entity></repeat>
-    <on event="tick"><set name="self.visible" to="distance(self, hero) lt 330 and clear_line(self.x, self.y, hero.x, hero.y)"/></on>
+    <on event="tick"><set name="self.visible" to="distance(self, hero) lt 330 and can_see(self, hero)"/></on>
   </template>
 
   <scene name="main">
     <entity layer="ground" x="480" y="300"><terrain box="960 600" material="floor" solid="false"/></entity>
     <entity><terrain material="wall" path="M0,0H960V600H0Z M24,24V576H936V24Z"/></entity>
-    <entity><terrain material="wall" path="M560,130H800V158H588V360H560Z M170,420H420V448H170Z M700,400H728V580H700Z"/></entity>
+    <entity><terrain material="wall" path="M560,130H800V158H588V360H560Z"/></entity>
+    <entity><terrain material="wall" path="M170,420H420V448H170Z M700,400H728V580H700Z"/></entity>
     <repeat count="3" as="i"><entity x="{190 + i * 110}" y="170"><terrain circle="24" material="wall"/></entity></repeat>
     <entity name="hidden" extends="lurker" x="680" y="260"/>
     <entity extends="lurker" x="200" y="300"/>
@@ -30,7 +31,8 @@
       </entity>
     </entity>
     <entity layer="hud" x="480" y="546">
-      <shape box="400 36" corner="18" fill="#0b0e24"/><text value="Walk with the arrows, and look round the walls" size="17"/>
+      <shape box="400 36" corner="18" fill="#0b0e24"/>
+      <text value="Walk with the arrows, and look round the walls" size="17"/>
     </entity>
   </scene>
 

@@ -28,7 +28,9 @@
     </entity>
     <entity name="fox" extends="agent" x="480" y="70">
       <shape fill="#ff8a3d"/><navigator chase="hare" speed="110" distance="26"/>
-      <on event="arrived"><burst particles="ping" count="1"/><set name="hare.x" to="120"/><set name="hare.y" to="480"/></on>
+      <on event="arrived">
+        <burst particles="ping" count="1"/><set name="hare.x" to="120"/><set name="hare.y" to="480"/>
+      </on>
     </entity>
     <on event="press" control="send"><burst particles="ping" count="1" x="{mouse_x()}" y="{mouse_y()}"/></on>
     <on event="press" control="dig"><carve circle="34" x="{mouse_x()}" y="{mouse_y()}"/></on>
