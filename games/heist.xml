@@ -118,7 +118,7 @@
         <navigate chase="thief" speed="165"/><play sound="whistle"/><add name="scene.chases" by="1" if="not scene.over"/>
       </on>
       <on event="tick" if="distance(self, thief) lt 26"><navigate speed="0"/><emit event="over"/></on>
-      <on event="lost"><navigate x="{thief.x}" y="{thief.y}"/><become state="searching"/></on>
+      <on event="lost"><navigate x="{event.x}" y="{event.y}"/><become state="searching"/></on>
     </state>
     <!-- The guard goes to where the thief was last seen, sweeps the torch about, and gives up. -->
     <state name="searching">

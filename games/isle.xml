@@ -39,7 +39,7 @@
   </template>
 
   <template name="ember" tags="goal" elevation="26">
-    <drawing file="isle/ember.svg" emissive="true"/><oscillate scale="0.1" seconds="1.4" phase="{random()}"/>
+    <drawing file="isle/ember.svg" emissive="true"/><oscillate elevation="4" seconds="1.8" phase="{random()}"/>
     <light color="#ff9a40" radius="120" shadows="false"/>
     <entity layer="glow"><emitter particles="glint" rate="5" circle="14" warm="true"/></entity>
     <on event="tick" if="distance(self, hero) lt 30">
@@ -121,8 +121,7 @@
     <entity name="hero" x="520" y="260">
       <drawing file="isle/hero.svg"/>
       <animation clip="idle" fps="9"><clip name="idle" fps="2"/></animation>
-      <!-- With any spacing, wisps would shove the hero along and never touch. -->
-      <navigator radius="10" speed="145" spacing="0"/>
+      <navigator radius="10" speed="145"/>
       <light color="#ffc070" intensity="0" height="60"/>
       <on event="tick">
         <set name="self.animation.clip" to="'walk' if self.vx or self.vy else 'idle'"/>
@@ -239,11 +238,7 @@
     <point x="600" y="440"/><press key="mouse_left"/><wait seconds="0.1"/><release key="mouse_left"/>
     <wait seconds="1.5"/>
     <each of="{all('ember') + [beacon]}" as="goal">
-      <!-- Point at where the view draws it. -->
-      <let name="eye" to="view.camera.centre"/>
-      <let name="x" to="goal.x - eye[0]"/><let name="y" to="goal.y - eye[1]"/>
-      <let name="z" to="height_at(goal.x, goal.y) - height_at(eye[0], eye[1]) + 26"/>
-      <point x="{480 + 0.8 * (x - y) / sqrt(2)}" y="{300 + 0.8 * ((x + y) / sqrt(8) - z)}"/>
+      <point x="{screen_x(goal)}" y="{screen_y(goal)}"/>
       <press key="mouse_left"/><wait seconds="0.1"/><release key="mouse_left"/>
       <wait until="not goal or story.state == 'over'" seconds="12"/>
     </each>

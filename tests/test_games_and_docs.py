@@ -9,7 +9,7 @@ import engine
 from engine.app.loading import compile_game
 from engine.logic.testing import play_test
 
-GAMES = [PONG, ROOT / "games/cave.xml", *sorted((ROOT / "games/examples").glob("*.xml"))]
+GAMES = sorted([*ROOT.glob("games/*.xml"), *ROOT.glob("games/examples/*.xml")])
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -26,8 +26,10 @@ from engine.geometry.outline import Outline
 from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
+from engine.world import entities
+from engine.world.columns import Rows
 from engine.world.entities import Entity, Record
-from engine.world.hierarchy import pose_of, poses
+from engine.world.hierarchy import places_of, pose_of, poses
 
 Space = Literal["world", "screen"]
 _LEVEL = Layer(name="main")
@@ -186,10 +188,46 @@ def mouse_y(game: Simulation, space: Space = "world") -> float:
     return _pointer(game, space).imag
 
 
+def _on_screen(game: Simulation, entity: Entity) -> complex:
+    view, stacking, rows = (
+        view_of(game),
+        game.resource(Stacking),
+        np.array([entities.record(entity).row]),
+    )
+    layer, lifts = stacking.layers[stacking.order(rows)[0][0]], stacking.lifts(rows, view.relief)
+    return complex(view.project(layer, game.size, places_of(game.world, rows), lifts)[0])
+
+
+@function
+def screen_x(game: Simulation, entity: Entity) -> float:
+    """Where an entity is drawn in the view, as `mouse_x('screen')` counts."""
+    return _on_screen(game, entity).real
+
+
+@function
+def screen_y(game: Simulation, entity: Entity) -> float:
+    """Where an entity is drawn in the view, as `mouse_y('screen')` counts."""
+    return _on_screen(game, entity).imag
+
+
+def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
+    """By row: these and their descendants that share their layer, with which one each is of."""
+    wholes = {row: game.world.records[row] for row in rows.tolist()}
+    waiting = list(wholes.values())
+    while waiting:
+        parent = waiting.pop()
+        for child in parent.children or ():
+            if child.row not in wholes and not game.world.columns["layer"].cells[child.row]:
+                wholes[child.row] = wholes[parent.row]
+                waiting.append(child)
+    return wholes
+
+
 @function
 def picked(game: Simulation, selector: Selector) -> Entity | None:
     """The nearest of a selector that is drawn under the pointer and not behind a wall; or none."""
-    ray, rows = Ray(game), game.world.groups[selector].rows
+    ray, wholes = Ray(game), _parts(game, game.world.groups[selector].rows)
+    rows = np.fromiter(wholes, np.intp)
     game.resource(Ground).place_pieces()
     wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
     walled = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
@@ -208,4 +246,4 @@ def picked(game: Simulation, selector: Selector) -> Entity | None:
                 found.append(
                     (numbers[at], -math.inf if is_wall else depths[at], height * is_spatial, at)
                 )
-    return game.world.records[rows[max(found)[3]]].handle if found else None
+    return wholes[rows[max(found)[3]]].handle if found else None

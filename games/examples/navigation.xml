@@ -7,7 +7,7 @@
   <particles name="trail" life="1" speed="0" size="6 0"/>
   <particles name="ping" life="0.5" speed="0" shape="ring" size="10 70"/>
   <template name="agent">
-    <shape points="11,0 -8,8 -4,0 -8,-8"/><navigator radius="12" spacing="16"/><face speed="720"/>
+    <shape points="11,0 -8,8 -4,0 -8,-8"/><navigator radius="12"/><face speed="720"/>
     <emitter particles="trail" rate="20" tint="{self.shape.fill}"/>
   </template>
   <template name="scout" extends="agent">

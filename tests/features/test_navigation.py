@@ -320,3 +320,19 @@ def test_its_radius_follows_its_scale_and_its_path_cannot_be_set(load, mistakes)
             agent(0, 0, "", more='<on event="tick"><set name="self.navigator.path" to="[]"/></on>')
         )[0]
     )
+
+
+@pytest.mark.parametrize("goal", ["370 150", "300 380", "600 -100"])
+def test_a_crowd_gets_round_the_end_of_a_wall(load, goal):
+    crowd = f"""<repeat count="16" as="i"><entity tags="crowd" x="{{80 + i % 3 * 34}}" y="{{90 + i // 3 * 34}}">
+        <navigator radius="12" speed="170" goal="{goal}"/>{EVENTS}</entity></repeat>"""
+    game = load(terrain(shapely.box(220, -2000, 250, 400)) + crowd, LOG)
+    game.step(720)
+    assert game.eval("game.log") == ["arrived"] * 16
+
+
+def test_a_chaser_does_not_shove_its_prey(load):
+    prey = agent(0, 0, 'radius="10"', "prey", "")
+    game = load(prey + agent(100, 0, 'radius="10" spacing="36" chase="prey"'), LOG)
+    game.step(100)
+    assert game.eval("[prey.x, round(it.x), game.log]") == [0, 0, ["arrived"]]

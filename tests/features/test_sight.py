@@ -148,3 +148,13 @@ def test_an_occluder_that_it_carries_does_not_blind_it(load):
     shield = '<entity x="20"><occluder box="4 40"/></entity>'
     game = load(guard('fill="red"', 'y="150"', shield) + thief(200, 150), LOG, 'size="400 300"')
     assert game.eval("can_see(guard, thief)") and pixels(game)[150, 100, 0] == 255
+
+
+def test_lost_tells_where_it_was_last_seen(load):
+    tell = note("[event.x, event.y, other.x]")
+    eye = f'<entity><vision target="prey"/><on event="lost">{tell}</on></entity>'
+    game = load(eye + '<entity name="prey" x="100" y="5" vx="60"/>', LOG)
+    game.step(10)
+    game["prey"].x, game["prey"].vx = -500, 0
+    game.step(2)
+    assert game.eval("game.log")[0] == pytest.approx([110, 5, -500])

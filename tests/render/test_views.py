@@ -417,3 +417,18 @@ def test_picking_follows_the_layers_and_the_sea_cannot_be_carved(load, ramp):
     game = ramp('sea="10"', '<on event="tick"><carve x="-100" y="0" circle="50"/></on>')
     game.step(2)
     assert game.eval("solid(-100, 0)")
+
+
+@pytest.mark.parametrize("view", ["flat", "topdown", "isometric"])
+def test_a_child_is_picked_as_its_parent_where_screen_x_says_it_is(load, view):
+    tower = """<entity name="tower" x="90" y="40"><entity name="top" x="60" elevation="50">
+        <shape circle="4"/><oscillate elevation="20"/></entity>
+        <entity layer="hud"><shape box="4000 4000"/></entity></entity><entity><camera zoom="1.5"/></entity>"""
+    game = load(tower, settings=f'view="{view}"')
+    game.step(15)
+    assert game.eval("top.elevation") == pytest.approx(70)
+    x, y = game.eval("[screen_x(top), screen_y(top)]")
+    for miss in (0, 20):
+        game.point(x + miss, y)
+        game.step()
+        assert game.eval("picked('tower') == tower") == (not miss)

@@ -13,7 +13,7 @@ from engine.errors import Invalid
 from engine.logic.simulation import Simulation
 from engine.world.components import component
 
-_SWUNG = ("x", "y", "angle", "scale")
+_SWUNG = ("x", "y", "angle", "scale", "elevation")
 
 
 @component
@@ -46,6 +46,8 @@ class Oscillate:
     """Degrees each way."""
     scale: float = 0
     """How much larger and smaller."""
+    elevation: float = 0
+    """Pixels up and down, in a view with height."""
     seconds: Annotated[float, Number(0.001)] = 1
     """For one whole swing."""
     phase: float = 0
@@ -54,6 +56,7 @@ class Oscillate:
     given_y: Annotated[float, KEPT] = 0
     given_angle: Annotated[float, KEPT] = 0
     given_scale: Annotated[float, KEPT] = 0
+    given_elevation: Annotated[float, KEPT] = 0
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -79,7 +82,7 @@ class Oscillating(esper.Processor):
         store["phase"].array[index] = phase
         store["phase"].changed(index)
         wave = np.sin(phase * (2 * np.pi))
-        for name, step in zip(_SWUNG, (*world.steps, None), strict=True):
+        for name, step in zip(_SWUNG, (*world.steps, None, None), strict=True):
             size, given, column = (
                 store[name].array[index],
                 store[f"given_{name}"].array,
@@ -90,7 +93,7 @@ class Oscillating(esper.Processor):
                 if step:
                     step.array[index] += change
                     step.changed(index)
-                else:
+                elif name == "scale":
                     change = np.maximum(change, -column.array[index])
                 given[index] += change
                 column.array[index] += change

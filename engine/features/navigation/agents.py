@@ -109,7 +109,7 @@ class Agents:
             own.waiting = 0
         if not (before and before.record is record):
             self.table[row], before = np.zeros(1, _STATE), None
-            agent["due"] = here
+            agent["due"], agent["prey"] = here, -1
             self._fit(row)
         order, aim = Order(record, own.chase, own.flee, bool(place)), complex(*place or (np.nan, 0))
         is_repeated, agent["ordered"] = self.world.tick - agent["ordered"] <= 1, self.world.tick

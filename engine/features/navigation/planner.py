@@ -151,7 +151,10 @@ class Planner:
         if order.flee is None:
             slack = self.store["distance"].cells[row] + agents.table["girth"][row] + 1
             slack += mesh.radius * (1.5 if order.chase is None else 3)
-            path = yield from shortest(mesh, here, aim, min(slack, 1000))
+            girth, goal = agents.table["girth"][row], aim
+            if girth and mesh.span and not mesh.nearest(mesh.within(aim), 0):
+                goal += cmath.rect(girth / 2, cmath.phase(here - aim))  # an obstacle's near side
+            path = yield from shortest(mesh, here, goal, min(slack, 1000))
         else:
             path = yield from escape(mesh, here, aim, self.store["safety"].cells[row])
         if not (record.alive and self.store.has(row)):

@@ -10,6 +10,7 @@ from engine.world.columns import Rows
 from engine.world.hierarchy import in_parents_terms
 
 _VEER = np.exp(0.5j)  # so that two who meet head on pass each other
+_GLANCE_TICKS = 5  # between the looks that one in a crowd takes past a corner
 _WARY = 1.2  # times their spacing, within which they start to give way
 
 
@@ -76,6 +77,8 @@ def _turn(
     while path[1:] and (gap := abs(path[0] - here)) <= stride + slack:
         if gap <= stride:
             here, stride = path[0], stride - gap
+        elif not _may_cut_across(agents, row, here, path[1]):
+            break
         del path[0]
     gap = abs(path[0] - here)
     left = max(gap - short, 0) if len(path) == 1 else gap
@@ -88,6 +91,14 @@ def _turn(
     return here - start
 
 
+def _may_cut_across(agents: Agents, row: int, here: complex, there: complex) -> bool:
+    mesh = agents.table["mesh"][row]
+    if mesh.span is None or (agents.world.tick + agents.world.serials.cells[row]) % _GLANCE_TICKS:
+        return mesh.span is None
+    start, end = (mesh.nearest(mesh.within(point), 1) for point in (here, there))
+    return bool(start and end and mesh.is_clear(start, end))
+
+
 def _pushes(agents: Agents, rows: Rows, here: Any, strides: Any) -> tuple[Any, Any]:
     """How far each is pushed by those too near it; and how near a point will then do for it."""
     spacing = agents.store["spacing"].array[rows].astype(float)
@@ -96,7 +107,11 @@ def _pushes(agents: Agents, rows: Rows, here: Any, strides: Any) -> tuple[Any, A
     x, y, reach = here.real[at], here.imag[at], reaches[at]
     boxes = np.array([x - reach, y - reach, x + reach, y + reach], np.float32)
     first, second = (at[each] for each in overlaps(boxes, boxes))
-    first, second = first[first != second], second[first != second]
+    preys, serials = agents.table["prey"][rows], agents.world.serials.array[rows]
+    minds = (
+        (first != second) & (preys[first] != serials[second]) & (preys[second] != serials[first])
+    )
+    first, second = first[minds], second[minds]
     away = here[first] - here[second] + 1e-6 * (np.exp(1j * first) - np.exp(1j * second))
     overlap = np.maximum(reaches[first] + reaches[second] - abs(away), 0)
     is_going = ~np.isnan(agents.table["next"][rows[first]])

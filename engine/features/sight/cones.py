@@ -84,7 +84,8 @@ class ConePainter(EntityPainter):
             shown = (
                 visible & (reaches > 0) & ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
             )
-            starts, ends, owners = self.walls.around(boxes[:, shown])
+            if shown.any():
+                starts, ends, owners = self.walls.around(boxes[:, shown])
             for at in np.flatnonzero(shown).tolist():
                 own, turn = (
                     store.views[rows[at]],

@@ -18,6 +18,8 @@ from engine.world.entities import Entity, record
 from engine.world.hierarchy import places_of, poses
 from engine.world.world import Event, World
 
+Sighted = dict[Entity, list[float]]  # with where each is
+
 _SCOUTED = 4096  # px around each viewer in which walls are made ready at load
 
 
@@ -79,7 +81,7 @@ class Looking(esper.Processor):
                 seekers[store["target"].cells[row]].append(row)
             self._seekers = {target: np.array(rows) for target, rows in seekers.items() if target}
             self._version = version
-        now = defaultdict(list)
+        now: dict[int, Sighted] = defaultdict(dict)
         for selector, rows in self._seekers.items():
             sought = world.groups[selector].rows
             places = places_of(world, sought)
@@ -87,23 +89,31 @@ class Looking(esper.Processor):
             order = np.argsort(second, kind="stable")
             viewers, targets = rows[first[order]], sought[second[order]]
             sees = _see(game, viewers, targets) if len(order) else order
-            for viewer, target in zip(viewers[sees].tolist(), targets[sees].tolist(), strict=True):
-                now[viewer].append(world.records[target].handle)
+            pairs = (each[sees].tolist() for each in (viewers, targets, places[second[order]]))
+            for viewer, target, place in zip(*pairs, strict=True):
+                now[viewer][world.records[target].handle] = [place.real, place.imag]
         changing = sorted(
             filter(store.has, self._seeing | now.keys()), key=world.serials.cells.__getitem__
         )
         self._seeing = set(now)
         for row in changing:
-            _notice(world, row, now.get(row, []))
+            _notice(world, row, now.get(row, {}))
 
 
-def _notice(world: World, row: int, after: list[Entity]) -> None:
-    column = world.store(Vision)["sees"]
-    if (before := column.cells[row]) != after:
-        column.put(row, after)
-        for event, some, others in (("lost", before, after), ("seen", after, before)):
-            for other in (each for each in some if each not in others):
-                world.events.append(Event(event, [world.records[row]], other._record))
+def _sighted(world: World, row: int) -> Sighted:
+    store = world.store(Vision)
+    return dict(zip(store["sees"].cells[row], store["spots"].cells[row], strict=True))
+
+
+def _notice(world: World, row: int, after: Sighted) -> None:
+    store, before, viewer = world.store(Vision), _sighted(world, row), [world.records[row]]
+    if list(before.items()) != list(after.items()):
+        store["sees"].put(row, list(after))
+        store["spots"].put(row, list(after.values()))
+        for other, (x, y) in before.items():
+            if other not in after:
+                world.events.append(Event("lost", viewer, other._record, {"x": x, "y": y}))
+        world.events.extend(Event("seen", viewer, o._record) for o in after if o not in before)
 
 
 @system(stage="removal", needs=Vision)
@@ -113,7 +123,8 @@ class Forgetting(esper.Processor):
     def process(self, game: Simulation) -> None:
         store = game.world.store(Vision)
         for row in store.group.rows[store["sees"].array[store.group.index].astype(bool)].tolist():
-            _notice(game.world, row, list(filter(None, store["sees"].cells[row])))
+            living = {each: spot for each, spot in _sighted(game.world, row).items() if each}
+            _notice(game.world, row, living)
 
 
 @function

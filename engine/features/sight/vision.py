@@ -30,6 +30,7 @@ class Vision(Drawn):
     depth: Amount = 0
     """How far that colour goes into walls, so that a mask made of it shows their faces."""
     sees: Annotated[list[Any], KEPT] = []  # noqa: RUF012
+    spots: Annotated[list[Any], KEPT] = []  # noqa: RUF012
 
 
 @event
@@ -44,3 +45,7 @@ class Lost:
     """`other` has gone out of its sight, or has been destroyed."""
 
     needs: ClassVar[str] = "vision"
+    x: float
+    """Where in the world it was last seen."""
+    y: float
+    """The same, downwards."""
