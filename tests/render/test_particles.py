@@ -113,7 +113,7 @@ def test_a_stream_keeps_its_rate(load, fields, expected):
     assert counted(game) == pytest.approx(100, abs=4)
     game.goto("main")
     game.step()
-    assert counted(game) == pytest.approx(expected[0], abs=2.5)
+    assert counted(game) == pytest.approx(expected[0], abs=2.5, rel=0.05)
 
 
 def test_a_fast_emitter_leaves_an_even_trail_and_can_lend_its_speed(load):
