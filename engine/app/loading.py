@@ -13,7 +13,7 @@ from engine.world.ecs import Ecs
 
 CORE = (
     *("language.elements", "world.components"),
-    *("logic.stages", "logic.actions", "logic.functions"),
+    *("logic.stages", "logic.actions", "logic.functions", "logic.lists"),
 )
 FEATURES = (
     "controls",

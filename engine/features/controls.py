@@ -4,7 +4,7 @@ import string
 from collections.abc import Hashable, Mapping
 from typing import Annotated, Any
 
-from engine.declare.kinds import Choice, Name, Number, Reference, Several, Whole
+from engine.declare.kinds import Amount, Choice, Name, Number, Reference, Several, Whole
 from engine.declare.marks import action, declaration, event, function
 from engine.errors import Invalid
 from engine.logic.runs import Context
@@ -51,9 +51,17 @@ class Control:
     player: Player = 0
     """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
 
+    repeat: Amount = 0
+    """Seconds between further `press` events while it is held. 0 gives none."""
+    delay: Amount = 0.25
+    """Seconds before the first of those."""
+
     def install(self, game: Simulation) -> None:
         buttons = {("control", self.name), *self.keys, *_on_pads(self.pad, self.player)}
         game.world.input.controls[self.name] = buttons
+        if self.repeat:
+            delay, every = (game.world.ticks_in(time) for time in (self.delay, self.repeat))
+            game.world.input.repeats[self.name] = delay, every
 
 
 @declaration
@@ -83,10 +91,12 @@ def _on_pads(names: tuple[str, ...], player: int) -> set[Hashable]:
 
 @event
 class Press:
-    """A control went down."""
+    """A control went down, or one with a `repeat` is still held."""
 
     control: str
     """Its name."""
+    repeated: bool
+    """Whether it was already down."""
 
 
 @event

@@ -26,7 +26,8 @@ from engine.errors import Invalid
 
 FORMAT = 1
 MOST_TURNS = 1_000_000  # of one <repeat>
-EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until")
+EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
+GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
 WITHOUT_OTHER: tuple[str, ...] = (
     "start",
     "tick",
@@ -39,7 +40,7 @@ WITHOUT_OTHER: tuple[str, ...] = (
 )
 WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable")
 ACTIONS = (
-    *("set", "add", "let", "if", "repeat", "each", "wait", "tween"),
+    *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
     *("become", "spawn", "destroy", "emit", "expect"),
 )
 
@@ -94,7 +95,7 @@ class Plugin:
 
 @element
 class Var:
-    """A variable of the game, a scene or an entity; or a value that `<emit>` sends."""
+    """A variable of the game, a scene or an entity; a value that `<emit>` sends; or a parameter."""
 
     name: Name
     """Its name in expressions."""
@@ -183,6 +184,8 @@ class On:
 
     event: Name | None = None
     """The event: a built-in one, or any name that an `<emit>` sends."""
+    when: str | None = None
+    """In place of an event: runs once each time that this turns true."""
     if_: str | None = None
     """Runs only when this is true."""
     with_: Targets = None
@@ -207,6 +210,14 @@ class State:
     """Its name in `<become>`. An entity starts in its first state, unless it declares `state`."""
     remove: bool = False
     """Drops the inherited state of this name, with its rules."""
+
+
+@element
+class Routine:
+    """Actions for `<call>` to run. Its `<var>` children are its parameters."""
+
+    name: Name
+    """Its name in `<call>`."""
 
 
 @element
@@ -280,6 +291,24 @@ class Each:
     """The entities, or a `{list}`."""
     as_: Name
     """A local that holds each in turn."""
+
+
+@element
+class While:
+    """Runs its actions for as long as a condition is true."""
+
+    that: str
+    """The condition."""
+    most: Annotated[int, Whole(1, MOST_TURNS)] = 10_000
+    """The game stops with an error if the condition is still true after this many turns."""
+
+
+@element
+class Call:
+    """Runs a `<routine>` as a part of this rule. Further attributes set its parameters."""
+
+    routine: Name
+    """The routine."""
 
 
 @element

@@ -12,6 +12,7 @@ from engine.declare.spec import REQUIRED, Field, Role
 from engine.declare.values import Type, to_literal
 from engine.errors import Invalid, Origin, unknown
 from engine.language.catalog import Catalog
+from engine.language.elements import GLOBAL_NAMES
 from engine.language.nodes import Scope, Value, Variable
 from engine.language.paths import Paths
 from engine.language.syntax import Hole, parse_expression, split_holes
@@ -24,7 +25,8 @@ _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
 _REFUSED: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
     ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
-    ast.Subscript: "There are no slices.",
+    ast.Subscript: "A slice takes no step. To turn a list round, use reversed().",
+    ast.GeneratorExp: "Put square brackets round it.",
     ast.Call: "Only the engine's functions can be called, and with no named arguments.",
     ast.BitXor: "For a power, write '**'.",
     ast.BitAnd: "Write 'and'.",
@@ -95,6 +97,12 @@ class Compiler:
                 return _scalar(
                     Type.ANY, "item({}, {})", self.sequence(items_node), self.number(index)
                 )
+            case ast.Subscript(items_node, ast.Slice(start, stop, None)):
+                sliced = self.sequence(items_node)
+                ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
+                return _scalar(sliced.type, "part({}, {}, {})", sliced, *ends)
+            case ast.ListComp(element, loops):
+                return self.comprehension(element, loops)
             case ast.UnaryOp(ast.Not()):
                 return self.condition(node)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
@@ -117,6 +125,23 @@ class Compiler:
                 return self.call(name, list(map(self.term, arguments)))
         hint = _REFUSED.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
         raise Invalid(f"'{ast.unparse(node)}' is not part of the language. {hint}".strip())
+
+    def comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> Term:
+        if not loops:
+            return _scalar(Type.LIST, "[{}]", self.term(element))
+        loop = loops[0]
+        if not isinstance(loop.target, ast.Name) or loop.target.id in GLOBAL_NAMES or loop.is_async:
+            raise Invalid(f"'{ast.unparse(loop.target)}' cannot be used here. Write one new name.")
+        name, items = loop.target.id, self.sequence(loop.iter)
+        was_used = name in self.traits.locals
+        scope = self.scope.with_local(name, Type.ANY)
+        inner = Compiler(self.catalog, scope, self.origin, self.traits, self._base)
+        made = inner.comprehension(element, loops[1:])
+        for test in reversed(loop.ifs):
+            made = _scalar(Type.LIST, "({} if {} else [])", made, inner.condition(test))
+        if not was_used:
+            self.traits.locals.discard(name)
+        return _scalar(Type.LIST, f"gathered(r, {name!r}, {{}}, lambda r: {{}})", items, made)
 
     def condition(self, node: ast.expr) -> Term:
         match node:
@@ -248,6 +273,12 @@ class Compiler:
             return Compiler(self.catalog, value.scope, None).source(source or value.text).type
         except Invalid:
             return Type.ANY
+
+    def type_of_local(self, name: str) -> Type:
+        source = self.scope.locals[name]
+        if isinstance(source, Value):
+            return self.type_of_expression(source)
+        return self.type_of_variable(source) if isinstance(source, Variable) else source
 
     def type_of_variable(self, variable: Variable) -> Type:
         first, types = variable.first or variable, self.catalog.variable_types

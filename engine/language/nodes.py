@@ -16,7 +16,8 @@ class Scope:
 
     has_self: bool = False
     scene: str | None = None
-    locals: Mapping[str, "Type | Value"] = field(default_factory=dict)  # a <let> is its Value
+    # A <let> is its Value, and a routine's parameter is its Variable.
+    locals: Mapping[str, "Type | Value | Variable"] = field(default_factory=dict)
     event: str | None = None
     other: str | None = None  # the selector that `other` is known to match
     spawning: bool = False  # `self` is the spawner and not the entity being made
@@ -72,7 +73,7 @@ class Action:
     scope: Scope
     body: list["Action"] = field(default_factory=list)
     otherwise: list["Action"] = field(default_factory=list)
-    variables: dict[str, Variable] = field(default_factory=dict)  # of <emit>
+    variables: dict[str, Variable] = field(default_factory=dict)  # of <emit> and <call>
     thing: "Thing | None" = None  # of <spawn>
 
 
@@ -134,6 +135,7 @@ class Document:
     scenes: dict[str, Thing] = field(default_factory=dict)
     declarations: dict[str, dict[str, Part]] = field(default_factory=dict)
     tests: list[Test] = field(default_factory=list)
+    uncalled: list[Action] = field(default_factory=list)  # routines' actions, only to be checked
     rules: list[Rule] = field(default_factory=list)
     spawns: list[Thing] = field(default_factory=list)
     emits: list[Action] = field(default_factory=list)

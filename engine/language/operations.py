@@ -1,6 +1,6 @@
 """The checked operations that compiled expressions call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from engine.declare.kinds import Kind, Place
@@ -66,6 +66,23 @@ def position(items: Any, index: Any) -> int:
 
 def item(items: Any, index: Any) -> Any:
     return sequence(items)[position(items, index)]
+
+
+def part(items: Any, start: Any, stop: Any) -> Any:
+    first, last = (None if end is None else whole(end) for end in (start, stop))
+    return sequence(items)[first:last]
+
+
+def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
+    """One `for` of a comprehension."""
+    run.game.spend(len(sequence(items)))
+    inner = run.about(run.record, **{name: None})
+    made: list[Any] = []
+    for each in items:
+        inner.locals[name] = each
+        made += make(inner)
+        _check_length(len(made))
+    return made
 
 
 def contains(member: Any, items: Any) -> bool:

@@ -11,16 +11,16 @@ from engine.declare.spec import REQUIRED, Field, Role, Spec
 from engine.declare.values import Type
 from engine.errors import Origin, Report, suggest
 from engine.language import nodes
-from engine.language.elements import ACTIONS
+from engine.language.elements import ACTIONS, GLOBAL_NAMES
 from engine.language.markup import Element
 from engine.language.nodes import Scope, Value, Values
+from engine.language.routines import Routines
 
-# The names that an expression gives a meaning to, alone or after an entity.
-GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
+# The names that an expression gives a meaning to after an entity.
 READ_ONLY = {"name": Type.TEXT, "id": Type.NUMBER, "parent": Type.ENTITY, "children": Type.LIST}
 READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], Type.NUMBER)
 
-TOP_LEVEL = ("var", "template", "scene", "on", "test", "include", "plugin")
+TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
 HELD = ("entity", "repeat")
 IN_SCENE = ("var", "on", *HELD)
 
@@ -52,6 +52,7 @@ class Parser:
         self.attributes = registry[Role.COMPONENT]["transform"].fields
         self.top_level: dict[str, dict[str, Element]] = defaultdict(dict)
         self.keys: Counter[str] = Counter()
+        self.routines = Routines(self)
 
     def parse(self, root: Element) -> nodes.Document:
         scope = Scope()
@@ -62,6 +63,7 @@ class Parser:
         for child in root.children:
             self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
         document.declarations = {name: {} for name in declarations}
+        self.routines.declare(child for child in root.children if child.tag == "routine")
         for child in self.children(root, [*TOP_LEVEL, *declarations]):
             match child.tag:
                 case "var" | "on":
@@ -74,6 +76,8 @@ class Parser:
                     self.declare(document.scenes, scene.name, scene, "scene")
                 case "test":
                     document.tests.append(self.test(child))
+                case "routine":
+                    pass
                 case "include" | "plugin":
                     self.leaf(child, self.elements[child.tag], scope)
                 case tag:
@@ -82,6 +86,7 @@ class Parser:
                     part.listed = self.listed(child, spec)
                     name = self.literal(part.values, spec, "name")
                     self.declare(document.declarations[tag], name, part, tag)
+        document.uncalled = self.routines.uncalled()
         if not document.scenes:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
         return document
@@ -243,7 +248,8 @@ class Parser:
         self, element: Element, owner: nodes.Thing, outer: Scope, state: str | None = None
     ) -> None:
         spec = self.elements["on"]
-        event = element.attributes.get("event", "").strip()
+        is_watching = "when" in element.attributes
+        event = element.attributes.get("event", "tick" * is_watching).strip()
         scope = replace(outer, event=event, other=element.attributes.get("with", "").strip())
         values = self.values(element, spec, scope)
         rule_id, remove = self.literal(values, spec, "id"), self.removal(element, values, "id")
@@ -254,9 +260,11 @@ class Parser:
         if rule_id and any(earlier.id == rule_id for earlier in owner.rules):
             self.report.add(element.origin, f"Another rule here has the id '{rule_id}'.")
         if not remove:
-            if "event" not in values:
-                self.report.add(element.origin, "<on> needs 'event'.")
-            if not self.literal(values, spec, "event"):
+            if ("event" in values) == is_watching:
+                advice = "takes 'event' or 'when', not both" if is_watching else "needs 'event'"
+                self.report.add(element.origin, f"<on> {advice}.")
+                return
+            if not (is_watching or self.literal(values, spec, "event")):
                 return
             self.document.rules.append(rule)
             rule.actions, _ = self.block(element, key, scope)
@@ -271,6 +279,8 @@ class Parser:
         return actions, scope
 
     def action(self, element: Element, key: str, scope: Scope) -> tuple[nodes.Action, Scope]:
+        if element.tag == "call":
+            return self.routines.call(element, key, scope), scope
         spec = self.actions[element.tag]
         values = self.values(element, spec, scope, ["if"])
         action = nodes.Action(spec, element.origin, values, scope)
@@ -284,6 +294,8 @@ class Parser:
                     scope = scope.with_local(name, values.get("to", Type.ANY))
             case "repeat":
                 action.body, scope = self.block(element, key, scope.with_local(local, Type.NUMBER))
+            case "while":
+                action.body, scope = self.block(element, key, scope)
             case "each":
                 item = Type.ANY if "{" in element.attributes.get("of", "") else Type.ENTITY
                 action.body, scope = self.block(element, key, scope.with_local(local, item))
@@ -341,7 +353,7 @@ class Parser:
         if tag in ("var", "on"):
             return " It goes directly inside the game, a scene or an entity."
         if tag in self.actions:
-            return " An action goes inside an <on> or a <test>."
+            return " An action goes inside an <on>, a <routine> or a <test>."
         if tag in TOP_LEVEL or tag in self.registry[Role.DECLARATION]:
             return " It goes directly inside <game>."
         return ""

@@ -10,10 +10,9 @@ from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.errors import Invalid, suggest
 from engine.language.catalog import VARIABLE_KINDS, variable_key
-from engine.language.elements import WITHOUT_OTHER
+from engine.language.elements import GLOBAL_NAMES, WITHOUT_OTHER
 from engine.language.inheritance import Definition
-from engine.language.nodes import Value
-from engine.language.parser import GLOBAL_NAMES, READ_ONLY, components_of
+from engine.language.parser import READ_ONLY, components_of
 from engine.language.terms import COLUMN_TYPES, Term
 
 if TYPE_CHECKING:
@@ -75,8 +74,7 @@ class Paths:
 
     def _local(self, name: str) -> Slot:
         self.traits.locals.add(name)
-        source = self.scope.locals[name]
-        held = self.compiler.type_of_expression(source) if isinstance(source, Value) else source
+        held = self.compiler.type_of_local(name)
         code = f"r.get({name!r})"
         term = Term(held, code, code, varies=held in COLUMN_TYPES)
         return Slot(term, "r", name, VARIABLE_KINDS[held])

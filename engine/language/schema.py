@@ -68,6 +68,7 @@ class _Writer:
         contents: dict[str, Any] = {"template": "members", "entity": "members", "scene": in_scene}
         contents |= {"repeat": self._named(HELD), "state": self._named(["on"])}
         contents |= dict.fromkeys(["on", "test", "else"], "actions")
+        contents["routine"] = self._named(["var"]) | in_rule
         for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "state", "else"]):
             self._type(name, elements[name], contents.get(name))
         for name, spec in declarations.items():
@@ -78,7 +79,7 @@ class _Writer:
             self._type(
                 f"component.{name}", spec, hasattr(spec.target, "holds") and self._named(HELD)
             )
-        contents = dict.fromkeys(["if", "repeat", "each"], "actions")
+        contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
         contents |= {"spawn": "members", "emit": self._named(["var"])}
         for name, spec in actions.items():
             self._type(f"action.{name}", spec, contents.get(name))
@@ -132,6 +133,8 @@ class _Writer:
                 _restrict_to_kind(attribute, kinds.required(field.kind))
         if name.startswith("action."):
             _document(SubElement(node, "xs:attribute", name="if"), "Runs only when this is true.")
+        if name == "action.call":
+            SubElement(node, "xs:anyAttribute", processContents="skip")
         if spec.role is Role.COMPONENT:
             attribute = SubElement(node, "xs:attribute", name="remove")
             _document(attribute, "Drops the inherited component.")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from engine.language.terms import VARIABLE, Expression
 from engine.logic.rules import Rule
 from engine.logic.runs import Run, captured_by
-from engine.logic.steps import ticks_in
 from engine.world.entities import Record
 from engine.world.world import by_age
 
@@ -27,7 +26,7 @@ class Agenda:
         same_for_all = delay.constant is not VARIABLE
         for owners in [records] if same_for_all else ([record] for record in records):
             run = Run(self.game, owners[0], local_values=captured_by(owners[0]))
-            self.timers[run.world.tick + ticks_in(run.evaluate(delay), run)][rule] += owners
+            self.timers[run.world.tick + run.world.ticks_in(run.evaluate(delay))][rule] += owners
 
     def set_computed_timers(self, records: list[Record]) -> None:
         for record in records:

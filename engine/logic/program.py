@@ -70,6 +70,7 @@ class Program:
         for rule in self.rules.values():
             self.listeners[rule.event].append(rule)
         self.tests = [self._test(test) for test in document.tests]
+        self._test(nodes.Test("", document.game.origin, None, document.uncalled))
         self.game = self._setting(catalog.game, {})
         fields = self.registry.scene_fields
         self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}

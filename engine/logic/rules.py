@@ -89,6 +89,11 @@ class RuleCompiler:
         rule.body = self.block(node.origin, node.actions, outermost=True)
         if condition := self.expression(values.get("if"), as_condition=True):
             rule.body = Block(node.origin, [steps.Branch(node.origin, condition, rule.body)])
+        if turned := self.expression(values.get("when"), as_condition=True):
+            rule.body, rule.waits = (
+                Block(node.origin, [steps.Once(node.origin, turned, rule.body)]),
+                True,
+            )
         traits = rule.traits
         rule.captures = bool(node.scope.locals)
         depends_on_order = traits.peeks or traits.surveys or (rule.other and rule.other.expression)
@@ -158,6 +163,12 @@ class RuleCompiler:
             case "each":
                 items = self.selection(values.get("of"))
                 return steps.Each(origin, local, body, items) if items else None
+            case "while":
+                condition = self.expression(values.get("that"), as_condition=True)
+                most = self.value(spec, values, "most")
+                return steps.While(origin, condition, most, body) if condition else None
+            case "call":
+                return steps.Invoke(origin, self.variables(action), body)
             case "wait":
                 if not values.keys() & {"seconds", "until"}:
                     raise Invalid("<wait> needs 'seconds' or 'until'.")
@@ -230,18 +241,21 @@ class RuleCompiler:
         if not value or "name" not in action.values:
             return None
         name = action.values["name"].text.strip()
-        held = action.scope.locals.get(name, value.type)
-        if isinstance(held, Value):
-            held = Compiler(self.catalog, action.scope, None).type_of_expression(held)
+        held = value.type
+        if name in action.scope.locals:
+            held = Compiler(self.catalog, action.scope, None).type_of_local(name)
         check_type(VARIABLE_KINDS[held], value.type, name)
         return steps.Let(action.origin, name, VARIABLE_KINDS[held], value, outermost)
 
-    def emit(self, action: nodes.Action) -> Step | None:
-        payload = {}
+    def variables(self, action: nodes.Action) -> dict[str, Expression]:
+        compiled = {}
         for name, variable in action.variables.items():
-            with self.report.catching(variable.origin):
-                payload[name] = self.noted(compile_variable(self.catalog, variable))
-        target = self.selection(action.values.get("target"))
+            with self.report.catching((variable.value or variable).origin):
+                compiled[name] = self.noted(compile_variable(self.catalog, variable))
+        return compiled
+
+    def emit(self, action: nodes.Action) -> Step | None:
+        payload, target = self.variables(action), self.selection(action.values.get("target"))
         if "event" not in action.values:
             return None
         event = compile_literal(self.catalog, action.values["event"], action.spec.fields["event"])

@@ -13,10 +13,8 @@ if TYPE_CHECKING:
 @system(stage="input")
 class InputEvents(esper.Processor):
     def process(self, game: "Simulation") -> None:
-        controls = game.world.input
-        changes, controls.changes = controls.changes, []
-        for event, control in changes:
-            game.dispatcher.broadcast(event, {"control": control})
+        for event, data in game.world.input.take_events():
+            game.dispatcher.broadcast(event, data)
 
 
 @system(stage="timers")

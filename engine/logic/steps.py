@@ -11,6 +11,7 @@ from engine.declare.kinds import NOWHERE, Kind, Reference
 from engine.declare.spec import Spec
 from engine.declare.values import Type, copied, to_literal, type_of, wrong_type
 from engine.errors import Absent, Invalid, Origin, suggest
+from engine.language import elements
 from engine.language.attributes import Assignment, Selection
 from engine.language.catalog import SELECTOR
 from engine.language.terms import VARIABLE, Expression
@@ -42,10 +43,6 @@ def targets(run: Run, selection: Selection) -> list[Record]:
         if type_of(item) is not Type.ENTITY:
             raise wrong_type("an entity", item)
     return [item._record for item in items if item]
-
-
-def ticks_in(seconds: float, run: Run) -> int:
-    return max(1, math.floor(seconds * run.world.rate + 0.5 + 1e-9))
 
 
 @dataclass(eq=False)
@@ -208,6 +205,71 @@ class Each(Loop):
 
 
 @dataclass(eq=False)
+class While(Step):
+    condition: Expression
+    most: Expression | None
+    body: Block
+
+    def run(self, run: Run) -> bool:
+        is_resumed = bool(run.resume)
+        most = run.evaluate(self.most) if self.most and not is_resumed else elements.While.most
+        turns, most = run.resume.pop() if is_resumed else (0, most)
+        while is_resumed or run.evaluate(self.condition):
+            if turns == most:
+                raise Invalid(
+                    f"This is still true after {most:,} turns. If that is meant, raise 'most'."
+                )
+            run.game.spend(1)
+            if self.body.run(run):
+                run.resume.append((turns, most))
+                return True
+            turns, is_resumed = turns + 1, False
+        return False
+
+
+@dataclass(eq=False)
+class Invoke(Step):
+    """A routine's actions, which have locals of their own."""
+
+    arguments: dict[str, Expression]
+    body: Block
+
+    def run(self, run: Run) -> bool:
+        outer = run.locals
+        if run.resume:
+            run.locals = run.resume.pop()
+        else:
+            run.locals = {
+                name: copied(run.evaluate(given)) for name, given in self.arguments.items()
+            }
+        if waits := self.body.run(run):
+            run.resume.append(run.locals)
+        run.locals = outer
+        return waits
+
+
+@dataclass(eq=False)
+class Once(Step):
+    """Waits until its condition is false again, which keeps its `tick` rule from starting."""
+
+    condition: Expression
+    body: Block
+
+    def run(self, run: Run) -> bool:
+        is_acting = run.resume.pop() if run.resume else None
+        if is_acting is None and not run.evaluate(self.condition):
+            return False
+        if is_acting is not False and self.body.run(run):
+            run.resume.append(True)
+            return True
+        if not (run.record.alive and run.evaluate(self.condition)):
+            return False
+        run.resume.append(False)
+        run.wake = run.world.tick + 1
+        return True
+
+
+@dataclass(eq=False)
 class Wait(Step):
     seconds: Expression | None
     until: Expression | None
@@ -217,7 +279,7 @@ class Wait(Step):
         if run.resume:
             deadline = run.resume.pop()
         else:
-            deadline = now + ticks_in(self.seconds.one(run), run) if self.seconds else None
+            deadline = now + run.world.ticks_in(self.seconds.one(run)) if self.seconds else None
         if (deadline is not None and now >= deadline) or (self.until and self.until.one(run)):
             return False
         run.resume.append(deadline)
@@ -241,7 +303,7 @@ class Tween(Step):
             self.holder(run),
             self.assignment.name,
             self.assignment.result.one(run),
-            ticks_in(own.seconds, run) if own.seconds else 0,
+            run.world.ticks_in(own.seconds) if own.seconds else 0,
             math.inf if own.loop else own.times,
             own.ease,
             own.pingpong,

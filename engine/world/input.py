@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
+from typing import Any
 
 DEAD_ZONE = 0.2
 
@@ -21,6 +22,8 @@ class Input:
     axes: dict[str, AxisBinding] = field(default_factory=dict)
     changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), for a tick
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
+    repeats: dict[str, tuple[int, int]] = field(default_factory=dict)  # ticks: delay, interval
+    _countdowns: dict[str, int] = field(default_factory=dict)  # ticks, for those that are held
     _down: dict[Hashable, None] = field(default_factory=dict)
     _felt: set[Hashable] = field(default_factory=set)  # down at any time since the last tick
     _sticks: dict[Hashable, float] = field(default_factory=dict)
@@ -54,7 +57,27 @@ class Input:
     def state(self) -> tuple[object, ...]:
         """All that the simulation can tell."""
         held = [name for name in self.controls if self.held(name)]
-        return held, [self.axis(name) for name in self.axes], self.changes, self.pointer
+        return (
+            held,
+            [self.axis(name) for name in self.axes],
+            self.changes,
+            self.pointer,
+            self._countdowns,
+        )
+
+    def take_events(self) -> list[tuple[str, dict[str, Any]]]:
+        """Those of one tick."""
+        changes, self.changes = self.changes, []
+        self._countdowns = {name: left - 1 for name, left in self._countdowns.items()}
+        events = [(event, {"control": name, "repeated": False}) for event, name in changes]
+        for event, name in changes:
+            self._countdowns.pop(name, None)
+            if event == "press" and name in self.repeats:
+                self._countdowns[name] = self.repeats[name][0]
+        for name in [name for name, left in self._countdowns.items() if not left]:
+            self._countdowns[name] = self.repeats[name][1]
+            events.append(("press", {"control": name, "repeated": True}))
+        return events
 
     def end_tick(self) -> None:
         self._felt.clear()

@@ -1,5 +1,6 @@
 """All the entities of one game: making them, finding them and taking them away."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from operator import attrgetter
@@ -302,6 +303,9 @@ class World:
         self.events.clear()
         self.ecs.delete(list(self.ecs.entities))
         self._free_rows.sort(reverse=True)
+
+    def ticks_in(self, seconds: float) -> int:
+        return max(1, math.floor(seconds * self.rate + 0.5 + 1e-9))
 
     def sync(self) -> None:
         """Takes in what Python has done through esper's functions and through component views."""

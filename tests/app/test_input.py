@@ -115,3 +115,18 @@ def test_gamepads_by_player_with_a_dead_zone_and_unplugging(game):
         "release",
     ]
     assert game.eval("axis('second')") == 0
+
+
+def test_a_control_with_a_repeat_is_pressed_again_while_it_is_held(load):
+    control = (
+        '<control name="left" keys="a" delay="0.1" repeat="0.05"/><var name="log" value="[]"/>'
+    )
+    game = load(
+        '<on event="press"><add name="game.log" by="[[tick, event.repeated]]"/></on>', control
+    )
+    for ticks in (12, 0):
+        game.press("left")
+        game.step(ticks)
+        game.release("left")
+        game.step(20)
+    assert game.eval("game.log") == [[1, False], [7, True], [10, True], [33, False]]

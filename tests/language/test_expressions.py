@@ -88,7 +88,7 @@ def test_errors(game, source, cause):
         "r",
         "np",
         "(lambda: 1)()",
-        "[x for x in game.items]",
+        "[x.__class__ for x in game.items]",
         "f'{a}'",
         "(x := 1)",
         "b'bytes'",

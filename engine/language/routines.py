@@ -1,0 +1,87 @@
+"""Routines. Each call gets a copy of the actions, checked against what its rule can see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from engine.errors import Origin, suggest
+from engine.language import nodes
+from engine.language.elements import GLOBAL_NAMES
+from engine.language.markup import DEEPEST, Element
+from engine.language.nodes import Scope
+
+if TYPE_CHECKING:
+    from engine.language.parser import Parser
+
+_MOST_CALLS = 10_000  # routines that each call the next twice would otherwise never finish loading
+_ANYWHERE = Scope(has_self=True, event="call")
+
+
+@dataclass
+class Routine:
+    origin: Origin
+    parameters: dict[str, nodes.Variable]
+    body: Element
+    is_called: bool = False
+
+
+class Routines:
+    def __init__(self, parser: "Parser") -> None:
+        self.parser, self.report = parser, parser.report
+        self._routines: dict[str, Routine] = {}
+        self._within: list[str] = []
+        self._calls = 0
+
+    def declare(self, elements: Iterable[Element]) -> None:
+        parser, spec = self.parser, self.parser.elements["routine"]
+        for element in elements:
+            parameters: dict[str, nodes.Variable] = {}
+            for child in element.children:
+                if child.tag == "var":
+                    parser.variable(child, parameters, Scope(), [*GLOBAL_NAMES, "routine"])
+            actions = [child for child in element.children if child.tag != "var"]
+            routine = Routine(element.origin, parameters, replace(element, children=actions))
+            name = parser.literal(parser.values(element, spec, Scope()), spec, "name")
+            parser.declare(self._routines, name, routine, "routine")
+
+    def call(self, element: Element, key: str, scope: Scope) -> nodes.Action:
+        parser, spec = self.parser, self.parser.elements["call"]
+        name = element.attributes.get("routine", "").strip()
+        routine = self._routines.get(name)
+        extra = routine.parameters if routine else element.attributes
+        values = parser.leaf(element, spec, scope, ["if", *extra])
+        action = nodes.Action(spec, element.origin, values, scope)
+        self._calls += 1
+        if routine is None:
+            if "routine" in values:
+                hint = suggest(name, self._routines) or " Declare it with <routine>."
+                self.report.add(values["routine"].origin, f"There is no routine '{name}'.{hint}")
+        elif name in self._within:
+            circle = " calls ".join([*self._within[self._within.index(name) :], name])
+            self.report.add(element.origin, f"A routine cannot call itself: {circle}. Use <while>.")
+        elif self._calls > _MOST_CALLS or len(self._within) >= DEEPEST:
+            limits = f"{DEEPEST} deep, and {_MOST_CALLS:,} times in all"
+            self.report.add(routine.origin, f"Routines can be called at most {limits}.")
+        else:
+            for own, declared in routine.parameters.items():
+                if not (value := values.get(own, declared.value)):
+                    self.report.add(element.origin, f"The routine '{name}' needs '{own}'.")
+                action.variables[own] = replace(declared, value=value, first=declared)
+            action.body = self._actions(name, f"{key}/{name}", scope)
+        return action
+
+    def uncalled(self) -> list[nodes.Action]:
+        return [
+            action
+            for name, routine in self._routines.items()
+            if not routine.is_called
+            for action in self._actions(name, f"routine:{name}", _ANYWHERE)
+        ]
+
+    def _actions(self, name: str, key: str, scope: Scope) -> list[nodes.Action]:
+        routine = self._routines[name]
+        routine.is_called = True
+        self._within.append(name)
+        actions, _ = self.parser.block(routine.body, key, replace(scope, locals=routine.parameters))
+        self._within.pop()
+        return actions

@@ -1,0 +1,65 @@
+"""The functions of the expression language that make and search lists."""
+
+import math
+from random import Random
+from typing import Any
+
+from engine.declare.marks import function
+from engine.declare.values import LONGEST, to_text
+from engine.errors import Invalid
+from engine.language.operations import contains, sequence
+
+
+@function(steady=True)
+def range_(start: float, stop: float | None = None) -> list[float]:
+    """The numbers from `start` up to, but without, `stop`. `range(3)` is `[0, 1, 2]`."""
+    start, stop = (0.0, start) if stop is None else (start, stop)
+    if stop - start > LONGEST:
+        raise Invalid(f"A list holds at most {LONGEST:,} items.")
+    return [start + at for at in range(math.ceil(stop - start))]
+
+
+@function(steady=True)
+def shuffle(roll: float, items: Any) -> list[Any]:
+    """The items of a list, or the characters of a text, in a random order."""
+    draw = Random(int(roll * 2**53)).random  # the one method that Python promises not to change
+    return sorted(sequence(items), key=lambda _: draw())
+
+
+@function(steady=True)
+def sorted_(items: Any, keys: Any = None) -> list[Any]:
+    """Numbers, texts or lists from least to greatest; or any items, by a key for each."""
+    keys = items if keys is None else keys
+    if len(sequence(items)) != len(sequence(keys)):
+        raise Invalid(f"sorted() has {len(items)} items, but {len(keys)} keys.")
+    try:
+        return [items[at] for at in sorted(range(len(items)), key=keys.__getitem__)]
+    except TypeError:
+        raise Invalid("sorted() can order only numbers, texts or lists, all of one kind.") from None
+
+
+@function(steady=True)
+def reversed_(items: Any) -> Any:
+    """A list or text, backwards."""
+    return sequence(items)[::-1]
+
+
+@function(steady=True)
+def index(items: Any, item: Any) -> float:
+    """Where an item first is in a list, or a text in a text, counting from 0; or -1."""
+    return float(items.index(item)) if contains(item, items) else -1.0
+
+
+@function(steady=True)
+def join(items: Any, between: str = " ") -> str:
+    """The items of a list as one text."""
+    texts = list(map(to_text, sequence(items)))
+    if sum(map(len, texts)) + len(between) * len(texts) > LONGEST:
+        raise Invalid(f"A text holds at most {LONGEST:,} characters.")
+    return between.join(texts)
+
+
+@function(steady=True)
+def split(text: str, between: str = "") -> list[str]:
+    """The parts of a text. Without `between`, its words."""
+    return text.split(between or None)
