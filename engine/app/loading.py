@@ -27,6 +27,7 @@ FEATURES = (
     "text",
     "animation",
     "particles",
+    "grids",
     "camera",
     "materials",
     "terrain",

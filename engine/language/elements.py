@@ -38,7 +38,7 @@ WITHOUT_OTHER: tuple[str, ...] = (
     "jumped",
     "snap",
 )
-WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable")
+WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable", "moved")
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
     *("become", "spawn", "destroy", "emit", "expect"),

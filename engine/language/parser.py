@@ -115,7 +115,9 @@ class Parser:
                 stored[name] = spec.fields[name].kind.parse(value.text, place)
         if all(name in stored or f.default is not REQUIRED for name, f in spec.fields.items()):
             with self.report.catching(element.origin):
-                return list(spec.build(stored).expand(self.top_level, self.report))
+                built = spec.build(stored)
+                built._origin = element.origin
+                return list(built.expand(self.top_level, self.report))
         return []
 
     def test(self, element: Element) -> nodes.Test:
@@ -348,6 +350,8 @@ class Parser:
                 return f" It goes inside <{holder.name}>."
         if tag == "entity":
             return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
+        if tag in self.registry[Role.EXPANSION] and tag in self.actions:
+            return " It goes directly inside a <scene>, or in a rule."
         if tag in self.registry[Role.EXPANSION]:
             return " It goes directly inside a <scene>."
         if tag in ("var", "on"):

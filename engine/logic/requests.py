@@ -75,7 +75,10 @@ class Requests:
         stored = {}
         attributes = self.program.drafter.transform.fields
         for name, value in values.items():
-            if name not in blueprint.variables and name not in attributes:
+            is_field = (
+                "." in name and name in columns and name.split(".")[0] in blueprint.components
+            )
+            if not (is_field or name in blueprint.variables or name in attributes):
                 hint = suggest(name, [*blueprint.variables, *attributes])
                 raise Invalid(f"'{blueprint.label}' has no attribute or variable '{name}'.{hint}")
             key = blueprint.variables.get(name, name)

@@ -1,0 +1,34 @@
+"""Boards, the pieces that move on them, and text art."""
+
+from engine.features.grids.art import Lay, Lay_, Stamp
+from engine.features.grids.board import Cell, Grid, Placing, PlacingAtFirst
+from engine.features.grids.play import (
+    Blocked,
+    Collapse,
+    Move,
+    Moved,
+    fits,
+    full_rows,
+    in_row,
+    occupant,
+    room,
+)
+
+__all__ = [
+    "Blocked",
+    "Cell",
+    "Collapse",
+    "Grid",
+    "Lay",
+    "Lay_",
+    "Move",
+    "Moved",
+    "Placing",
+    "PlacingAtFirst",
+    "Stamp",
+    "fits",
+    "full_rows",
+    "in_row",
+    "occupant",
+    "room",
+]

@@ -1,0 +1,158 @@
+"""Makes entities from text art, and from the outline of a piece."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from engine.declare.kinds import Place, Reference, Text
+from engine.declare.marks import action, expansion, origin_of
+from engine.errors import Invalid, Report
+from engine.features.grids.board import Board, Side
+from engine.features.grids.play import subjects
+from engine.language.elements import Targets
+from engine.language.markup import Element
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.world.entities import Entity, record
+
+_EMPTY = "."
+_TEMPLATE = Reference("template")
+
+
+def _meanings(legend: str) -> dict[str, list[str]]:
+    meanings: dict[str, list[str]] = {}
+    for entry in legend.split():
+        symbols, _, templates = entry.rpartition("=")
+        if not (symbols and templates):
+            raise Invalid(f"A legend is written like '#=wall *=goal+crate', and this is '{entry}'.")
+        for symbol in symbols:
+            if symbol in meanings:
+                raise Invalid(f"The legend has '{symbol}' twice.")
+            meanings[symbol] = templates.split("+")
+    return meanings
+
+
+class _Legend(Text):
+    label = "legend"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        for templates in _meanings(super().accept(value, place)).values():
+            for name in templates:
+                _TEMPLATE.accept(name, place)
+        return value
+
+
+class _Art(Text):
+    label = "text art"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        rows = super().accept(value, place).split()
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(rows[0]):
+                raise Invalid(
+                    f"Row {number} of the art, '{row}', is not as long as the first, '{rows[0]}'. "
+                    f"A space ends a row, so write '{_EMPTY}' for an empty square."
+                )
+        return value
+
+
+def _read(art: str, legend: str) -> Iterator[tuple[complex, str, str]]:
+    """Each square, with its symbol and a template."""
+    meanings: dict[str, list[str]] = {_EMPTY: [], **_meanings(legend)}
+    for row, line in enumerate(art.split()):
+        for column, symbol in enumerate(line):
+            if symbol not in meanings:
+                raise Invalid(f"The legend lacks '{symbol}', which is in row {row + 1} of the art.")
+            for template in meanings[symbol]:
+                yield complex(column, row), symbol, template
+
+
+class _Layout:
+    art: Annotated[str, _Art()]
+    """Rows of characters, split by spaces or line breaks. A `.` is an empty square."""
+    legend: Annotated[str, _Legend()]
+    """What they stand for, such as `#=wall ab=brick *=goal+crate`."""
+    cell: Side = 32
+    """The side of a square, in pixels. A grid has its own."""
+    x: float = 0
+    """Where the left of the art goes, unless it is on a grid."""
+    y: float = 0
+    """Where its top goes."""
+
+    def middle_of(self, square: complex) -> complex:
+        return complex(self.x, self.y) + (square + 0.5 + 0.5j) * self.cell
+
+
+@expansion
+class Lay(_Layout):
+    """An entity for each character of some text art, in the middle of its square."""
+
+    def expand(self, declared: Any, report: Report) -> list[Element]:
+        origin = origin_of(self)
+        assert origin
+        return [
+            Element("entity", {"extends": name, "x": str(at.real), "y": str(at.imag)}, origin)
+            for square, _, name in _read(self.art, self.legend)
+            for at in [self.middle_of(square)]
+        ]
+
+
+@action
+class Lay_(_Layout):
+    """Spawns an entity for each character of some text art: in the scene, a grid or a piece."""
+
+    parent: Targets = None
+    """The entity to make them children of."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if ... not in (fields["art"], fields["legend"]):
+            list(_read(fields["art"], fields["legend"]))
+
+    def run(self, game: Simulation, context: Context) -> None:
+        board, rows = game.resource(Board).current(), self.art.split()
+        squares = list(_read(self.art, self.legend))
+        parents: list[Any] = [None] if self.parent is None else self.parent
+        for parent in parents:
+            game.spend(len(squares))
+            is_grid, is_piece = (
+                parent is not None and store.has(record(parent).row)
+                for store in (board.grids, board.cells)
+            )
+            if is_piece and rows and not is_grid:
+                parent.cell.pivot = (len(rows[0]) - 1) / 2, (len(rows) - 1) / 2
+            for square, symbol, template in squares:
+                if is_grid or is_piece:
+                    _put(game, template, parent, square, symbol)
+                else:
+                    at = self.middle_of(square)
+                    game.spawn(template, parent, x=at.real, y=at.imag)
+
+
+def _put(game: Simulation, template: str, parent: Entity, square: complex, symbol: str) -> None:
+    """On a grid or a piece. A template with no `<cell>`, such as a floor, is only placed there."""
+    if game.resource(Board).grids.has(record(parent).row):
+        at = (square + 0.5 + 0.5j) * parent.grid.cell
+    else:
+        at = square * parent.parent.grid.cell
+    values: dict[str, Any] = {"x": at.real, "y": at.imag}
+    if "cell" in game.program.catalog.templates[template].parts:
+        values |= {"cell.column": square.real, "cell.row": square.imag, "cell.symbol": symbol}
+    game.spawn(template, parent, **values)
+
+
+@action
+class Stamp:
+    """Spawns an entity on the grid under each part of a piece, with that part's `symbol`."""
+
+    extends: Annotated[str, _TEMPLATE]
+    """The template."""
+    target: Targets = None
+    """The piece, which stays as it is. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        for piece in subjects(self.target, context):
+            board = game.resource(Board).current()
+            at = board.parts(piece)
+            squares, symbols = board.squares[at], board.cells["symbol"].array[board.rows[at]]
+            for square, symbol in zip(squares.tolist(), symbols.tolist(), strict=True):
+                _put(game, self.extends, piece.parent, square, symbol)

@@ -1,0 +1,168 @@
+"""Moves on a board, and questions about it. A square here is column + row * 1j."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from engine.declare.kinds import List, Selector
+from engine.declare.marks import action, event, function
+from engine.declare.values import wrong_type
+from engine.errors import Invalid
+from engine.features.grids.board import Board, Steps
+from engine.language.elements import Targets
+from engine.language.operations import whole
+from engine.logic.runs import Context
+from engine.logic.simulation import Simulation
+from engine.world.entities import Entity, record
+from engine.world.world import Event
+
+_EDGE = -1
+_FURTHEST = 4096  # steps that room() counts
+
+
+def subjects(targets: list[Entity] | None, context: Context) -> list[Entity]:
+    if targets is None and context.entity is None:
+        raise Invalid("There is no 'self' here, so this needs a 'target'.")
+    return [context.entity] if targets is None and context.entity is not None else targets or []
+
+
+def _obstacles(board: Board, mover: Entity, turn: int) -> Callable[[complex], int | None]:
+    """For any shift: the row of something in the way, or the edge, or None."""
+    parts = board.parts(mover)
+    grid, squares = board.boards[parts[0]], board.squares_of(parts, turn).tolist()
+    others = board.is_solid & (board.boards == grid) & (board.wholes != record(mover).row)
+    taken = dict(zip(board.squares[others].tolist(), board.wholes[others].tolist(), strict=True))
+    size = board.grids["size"].cells[grid]
+
+    def obstacle(shift: complex) -> int | None:
+        for square in (each + shift for each in squares):
+            if square in taken:
+                return int(taken[square])
+            if size and not (0 <= square.real < size[0] and 0 <= square.imag < size[1]):
+                return _EDGE
+        return None
+
+    return obstacle
+
+
+@event
+class Moved:
+    """A `<move>` has moved or turned it."""
+
+    needs: ClassVar[str] = "cell"
+
+
+@event
+class Blocked:
+    """A `<move>` did not fit. `other` is what was in the way, or none for the edge."""
+
+    needs: ClassVar[str] = "cell"
+
+
+@action
+class Move:
+    """Moves and turns a `<cell>` or a piece, if it then fits on its grid."""
+
+    columns: Steps = 0
+    """To the right."""
+    rows: Steps = 0
+    """Downwards."""
+    turn: Steps = 0
+    """Quarter turns clockwise."""
+    nudges: Annotated[list[Any], List()] | None = None
+    """Further `[columns, rows]` to try adding, in order, if it does not fit."""
+    target: Targets = None
+    """What to move. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        if any(not isinstance(each, list) or len(each) != 2 for each in self.nudges or ()):
+            raise wrong_type("a list of pairs, such as [[1, 0], [-1, 0]]", self.nudges)
+        nudges = [0, *(complex(*map(whole, each)) for each in self.nudges or ())]
+        shifts = [complex(self.columns, self.rows) + nudge for nudge in nudges]
+        for mover in subjects(self.target, context):
+            obstacle = _obstacles(game.resource(Board).current(), mover, self.turn)
+            own, shift = record(mover), next((s for s in shifts if obstacle(s) is None), None)
+            if shift is None:
+                row = obstacle(shifts[0])
+                other = None if row in (None, _EDGE) else game.world.records[row or 0]
+                game.world.events.append(Event("blocked", [own], other))
+                continue
+            cell = mover.cell
+            cell.column, cell.row = cell.column + shift.real, cell.row + shift.imag
+            cell.turn = (cell.turn + self.turn) % 4
+            game.world.events.append(Event("moved", [own]))
+
+
+@function
+def fits(
+    game: Simulation, mover: Entity, columns: Steps = 0, rows: Steps = 0, turn: Steps = 0
+) -> bool:
+    """Whether a `<cell>` or a piece could make this `<move>`."""
+    return _obstacles(game.resource(Board).current(), mover, turn)(complex(columns, rows)) is None
+
+
+@function
+def room(game: Simulation, mover: Entity, columns: Steps, rows: Steps) -> float:
+    """How many times in a row it could make this `<move>`, up to 4,096."""
+    obstacle, step = _obstacles(game.resource(Board).current(), mover, 0), complex(columns, rows)
+    blocked = (n for n in range(_FURTHEST) if obstacle(step * (n + 1)) is not None)
+    return float(next(blocked, _FURTHEST))
+
+
+@function
+def occupant(
+    game: Simulation, grid: Entity, column: Steps, row: Steps, selector: Selector
+) -> Entity | None:
+    """The oldest of a selector that is on a square of a grid, or has a part there; or none."""
+    board, records = game.resource(Board).current(), game.world.records
+    here = (board.boards == board.grid(grid).row) & (board.squares == complex(column, row))
+    here &= ~board.is_piece
+    found = (records[each] for each in (*board.rows[here], *board.wholes[here]))
+    return next((each.handle for each in found if selector in each.archetype.selectors), None)
+
+
+def _settled(board: Board, grid: Entity) -> Any:
+    return (board.boards == board.grid(grid).row) & board.is_solid & ~board.is_part
+
+
+@function
+def in_row(game: Simulation, grid: Entity, row: Steps) -> list[Entity]:
+    """The solid cells in a row of a grid, apart from pieces, from left to right."""
+    board = game.resource(Board).current()
+    at = np.flatnonzero(_settled(board, grid) & (board.squares.imag == row))
+    at = at[np.argsort(board.squares.real[at], kind="stable")]
+    return [game.world.records[each].handle for each in board.rows[at]]
+
+
+@function
+def full_rows(game: Simulation, grid: Entity) -> list[float]:
+    """The numbers of the rows that have such a cell on every square, from the top."""
+    board = game.resource(Board).current()
+    squares = np.unique(board.squares[_settled(board, grid)])
+    if (size := grid.grid.size) is None:
+        raise Invalid("A row can be full only in a <grid> that has a 'size'.")
+    inside = (squares.real >= 0) & (squares.real < size[0])
+    rows, counts = np.unique(squares.imag[inside], return_counts=True)
+    return list(rows[counts == size[0]].tolist())
+
+
+@action
+class Collapse:
+    """Destroys the solid cells in some rows of a grid, apart from pieces, and drops those above."""
+
+    rows: Annotated[list[Any], List()]
+    """The rows' numbers, such as `{full_rows(self)}`."""
+    target: Targets = None
+    """The grid. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        gone = np.array(sorted(set(map(whole, self.rows))), int)
+        for grid in subjects(self.target, context):
+            board = game.resource(Board).current()
+            rows, column = board.rows[_settled(board, grid)], board.cells["row"]
+            levels = column.array[rows]
+            is_gone, drops = np.isin(levels, gone), len(gone) - np.searchsorted(gone, levels)
+            falls = ~is_gone & (drops > 0)
+            column.write(rows[falls], (levels + drops)[falls])
+            game.world.destroy([game.world.records[row] for row in rows[is_gone]])

@@ -1,0 +1,132 @@
+import pytest
+from helpers import LOG, note
+
+import engine
+
+TOP = (
+    LOG
+    + """<template name="block"><cell/></template><template name="floor"/>
+    <template name="mark"><cell solid="false"/></template>"""
+)
+LEGEND = 'legend="#ab=block o=floor+mark"'
+NEWS = f"""<on event="moved">{note("'moved'")}</on><on event="blocked">{note("other.cell.symbol if other else 'edge'")}</on>"""
+
+
+def board(art=".", piece="#", at='column="1" row="1"', grid='size="5 5"', rules=""):
+    return f"""<entity name="board"><grid cell="10" {grid}/>
+        <on event="start"><lay parent="self" art="{art}" {LEGEND}/></on>
+        <entity name="piece"><cell {at}/>{NEWS}
+            <on event="start"><lay parent="self" art="{piece}" {LEGEND}/></on><on event="go">{rules}</on>
+        </entity></entity><on event="press"><emit event="go"/></on>"""
+
+
+def squares(entities):
+    return sorted(((e.world_x - 5) / 10, (e.world_y - 5) / 10) for e in entities)
+
+
+def go(game):
+    game.emit("go")
+    game.step()
+
+
+def test_a_piece_turns_clockwise_about_the_middle_of_its_art(load):
+    game = load(board(piece="#.. ### ...", rules='<move turn="1"/>'), TOP)
+    first = squares(game["piece"].children)
+    assert first == [(1, 1), (1, 2), (2, 2), (3, 2)]
+    go(game)
+    assert squares(game["piece"].children) == [(2, 1), (2, 2), (2, 3), (3, 1)]
+    for _ in range(3):
+        go(game)
+    assert squares(game["piece"].children) == first
+
+
+@pytest.mark.parametrize(
+    ("move", "place", "news"),
+    [
+        ('columns="1"', [1, 1], "a"),
+        ('columns="-1"', [0, 1], "moved"),
+        ('columns="-2"', [1, 1], "edge"),
+        ('rows="4"', [1, 1], "edge"),
+        ('columns="1" nudges="[[1, 0], [0, -5], [0, 1], [0, 2]]"', [2, 2], "moved"),
+        ('columns="1" nudges="[[1, 0]]"', [1, 1], "a"),
+    ],
+)
+def test_a_move_happens_only_if_it_fits(load, move, place, news):
+    game = load(board(".... o..a", "##", rules=f"<move {move}/>"), TOP)
+    go(game)
+    assert game.eval("[piece.cell.column, piece.cell.row]") == place
+    assert game.eval("game.log") == [news]
+
+
+def test_questions_see_changes_at_once(load):
+    game = load(board("..... .o..a b#...", "##"), TOP)
+    asked = "[fits(piece, 1), fits(piece, 0, 1), room(piece, 1, 0), room(piece, 0, -1)]"
+    assert game.eval(asked) == [True, False, 1, 1]
+    assert game.eval(
+        "[occupant(board, 2, 1, 'piece') == piece, occupant(board, 0, 0, 'block')]"
+    ) == [True, None]
+    assert game.eval("[e.cell.symbol for e in in_row(board, 2) + in_row(board, 1)]") == list("b#a")
+    for block in game.eval("in_row(board, 2) + in_row(board, 1)"):
+        game.destroy(block)
+    assert game.eval(asked) == [True, True, 2, 1]
+
+
+def test_grids_are_apart_and_one_without_a_size_has_no_edge(load):
+    other = '<entity><grid/><entity><cell column="2" row="1"/></entity></entity>'
+    game = load(board(grid="") + other, TOP)
+    assert game.eval("[room(piece, 1, 0), fits(piece, -99, -99)]") == [4096, True]
+
+
+def test_stamping_fills_rows_and_collapsing_drops_what_is_above(load):
+    rules = f"""{note("full_rows(board)")}<stamp extends="block"/><destroy/>{note("full_rows(board)")}
+        <collapse target="board" rows="{{full_rows(board)}}"/>"""
+    scene = board("a.o #.# ..# ### .#.", "b b", grid='size="3 5"', rules=rules)
+    game = load(scene, TOP)
+    go(game)
+    assert game.eval("game.log") == [[3], [1, 3]]
+    assert squares(game.all("block")) == [(0, 2), (1, 3), (1, 4), (2, 3)]
+    assert game.eval("occupant(board, 1, 3, 'block').cell.symbol") == "b"
+    assert squares(game.all("mark")) == squares(game.all("floor")) == [(2, 0)]
+
+
+def test_what_moves_glides_and_what_is_new_does_not(load):
+    game = load(board(grid='glide="0.2"', rules='<move columns="2"/>'), TOP)
+    assert game["piece"].x == 15
+    go(game)
+    game.step(5)
+    assert 15 < game["piece"].x < 35
+    game.step(7)
+    assert game["piece"].x == 35
+
+
+@pytest.mark.parametrize("form", ["{}", '<on event="start">{}</on>'])
+def test_art_lays_out_entities_and_its_mistakes_are_found_at_load(load, mistakes, form):
+    def lay(art, legend="#=floor"):
+        return form.format(f'<lay art="{art}" legend="{legend}" cell="10" x="100"/>')
+
+    assert squares(load(lay("\n  #.\r\n\t.#\n"), TOP).all("floor")) == [(10, 0), (11, 1)]
+    for scene, message in [
+        (lay("### # # ###"), "Row 2 of the art, '#', is not as long"),
+        (lay("#x"), "lacks 'x'"),
+        (lay("#", "#=flor"), "Did you mean 'floor'?"),
+        (lay("#", "# floor"), "written like"),
+        (lay("#", "#=floor #=floor"), "twice"),
+    ]:
+        (found,) = mistakes(scene, TOP)
+        assert ":1: " in found and message in found
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ('<move target="board"/>', "'board' is on no grid"),
+        ('<move target="{self.children}"/>', "is a part of a piece"),
+        ('<move nudges="[1, 0]"/>', "a list of pairs"),
+        ('<collapse rows="[1]"/>', "'piece' has no <grid>"),
+        (note("full_rows(board)"), "has a 'size'"),
+        ('<spawn extends="block"/>', "belongs to a child of a <grid>"),
+    ],
+)
+def test_mistakes_in_play(load, rules, message):
+    with pytest.raises(engine.GameError, match=message):
+        go(load(board(grid="", rules=rules), TOP))
