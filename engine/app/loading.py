@@ -32,6 +32,7 @@ FEATURES = (
     "materials",
     "terrain",
     "picking",
+    "pointing",
     "behaviours",
     "physics",
     "sight",

@@ -217,7 +217,11 @@ def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
     while waiting:
         parent = waiting.pop()
         for child in parent.children or ():
-            if child.row not in wholes and not game.world.columns["layer"].cells[child.row]:
+            if (
+                child.alive
+                and child.row not in wholes
+                and not game.world.columns["layer"].cells[child.row]
+            ):
                 wholes[child.row] = wholes[parent.row]
                 waiting.append(child)
     return wholes
@@ -226,7 +230,12 @@ def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
 @function
 def picked(game: Simulation, selector: Selector) -> Entity | None:
     """The nearest of a selector that is drawn under the pointer and not behind a wall; or none."""
-    ray, wholes = Ray(game), _parts(game, game.world.groups[selector].rows)
+    found = nearest_picked(game, game.world.groups[selector].rows)
+    return found.handle if found else None
+
+
+def nearest_picked(game: Simulation, among: Rows) -> Record | None:
+    ray, wholes = Ray(game), _parts(game, among)
     rows = np.fromiter(wholes, np.intp)
     game.resource(Ground).place_pieces()
     wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
@@ -246,4 +255,4 @@ def picked(game: Simulation, selector: Selector) -> Entity | None:
                 found.append(
                     (numbers[at], -math.inf if is_wall else depths[at], height * is_spatial, at)
                 )
-    return wholes[rows[max(found)[3]]].handle if found else None
+    return wholes[rows[max(found)[3]]] if found else None

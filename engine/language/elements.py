@@ -38,6 +38,8 @@ WITHOUT_OTHER: tuple[str, ...] = (
     "jumped",
     "snap",
 )
+POINTER_EVENTS = ("click", "hover", "unhover")
+WITHOUT_OTHER += POINTER_EVENTS
 WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable", "moved")
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),

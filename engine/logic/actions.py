@@ -1,9 +1,12 @@
 """The language's actions that need no more than a plugin's would."""
 
 from engine.declare.marks import action
-from engine.language.elements import SceneName
+from engine.errors import Absent, Invalid
+from engine.language.elements import SceneName, Targets
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
+from engine.world.entities import record
+from engine.world.hierarchy import pose_of
 
 
 @action
@@ -15,6 +18,32 @@ class Goto:
 
     def run(self, game: Simulation, context: Context) -> None:
         game.goto(self.scene)
+
+
+@action
+class Reparent:
+    """Gives entities another parent. They keep their place, angle and size in the world."""
+
+    parent: Targets = None
+    """The new parent. The scene when absent."""
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        if self.parent is not None and len(self.parent) != 1:
+            raise Absent(f"'parent' must be one living entity, and this is {len(self.parent)}.")
+        parent = record(self.parent[0]) if self.parent else None
+        around = pose_of(parent)
+        for entity in filter(None, context.subjects(self.target)):
+            own = record(entity)
+            if parent and own in parent.lineage():
+                raise Invalid(f"'{own.label}' cannot be a child of itself, or of its own child.")
+            pose = pose_of(own)
+            game.world.reparent(own, parent)
+            entity.x, entity.y = around.undo(pose.x - around.x, pose.y - around.y)
+            entity.angle = (pose.angle - around.angle) * around.mirror
+            entity.scale = pose.scale / around.scale if around.scale else entity.scale
+            entity.flip_x = pose.mirror != around.mirror
 
 
 @action

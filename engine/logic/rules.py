@@ -21,7 +21,7 @@ from engine.language.attributes import (
     compile_variable,
 )
 from engine.language.catalog import VARIABLE_KINDS
-from engine.language.elements import EXPRESSION_ATTRIBUTES, WITHOUT_OTHER
+from engine.language.elements import EXPRESSION_ATTRIBUTES, POINTER_EVENTS, WITHOUT_OTHER
 from engine.language.expressions import Compiler
 from engine.language.nodes import Value
 from engine.language.syntax import parse_expression
@@ -121,7 +121,7 @@ class RuleCompiler:
         if event == "start" and node.state:
             add(node.origin, "'start' comes before any state. Use the event 'enter'.")
         if (
-            event in ("destroy", "enter", "exit") or self.rule.component
+            event in ("destroy", "enter", "exit", *POINTER_EVENTS) or self.rule.component
         ) and not node.scope.has_self:
             add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
 

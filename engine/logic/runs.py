@@ -35,6 +35,14 @@ class Context(NamedTuple):
     other: Entity | None
     event: Mapping[str, Any]
 
+    def subjects(self, targets: list[Entity] | None) -> list[Entity]:
+        """An action's `target`, for which `self` stands in."""
+        if targets is not None:
+            return targets
+        if self.entity is None:
+            raise Invalid("There is no 'self' here, so this needs a 'target'.")
+        return [self.entity]
+
 
 class Run:
     __slots__ = (

@@ -82,6 +82,13 @@ class Record:
             yield record
             record = record.parent
 
+    def family(self) -> list["Record"]:
+        """This and its descendants."""
+        members = [self]
+        for member in members:
+            members += member.children or ()
+        return members
+
     def failure(self, error: Invalid) -> GameError:
         """The error, placed where this entity was declared."""
         return error.at(self.archetype.origin, f"In '{self.label}': ")

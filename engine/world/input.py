@@ -22,6 +22,7 @@ class Input:
     axes: dict[str, AxisBinding] = field(default_factory=dict)
     changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), for a tick
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
+    clicks: list[str] = field(default_factory=list)  # the mouse's, since the last tick
     repeats: dict[str, tuple[int, int]] = field(default_factory=dict)  # ticks: delay, interval
     _countdowns: dict[str, int] = field(default_factory=dict)  # ticks, for those that are held
     _down: dict[Hashable, None] = field(default_factory=dict)
@@ -31,6 +32,8 @@ class Input:
     def set_button(self, button: Hashable, down: bool) -> None:
         affected = [name for name, buttons in self.controls.items() if button in buttons]
         before = [self._is_down(name) for name in affected]
+        if down and button not in self._down and str(button).startswith("mouse_"):
+            self.clicks.append(str(button).removeprefix("mouse_"))
         if down:
             self._down[button] = None
             self._felt.add(button)
@@ -62,6 +65,7 @@ class Input:
             [self.axis(name) for name in self.axes],
             self.changes,
             self.pointer,
+            self.clicks,
             self._countdowns,
         )
 

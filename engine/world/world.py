@@ -177,12 +177,45 @@ class World:
             self.nested.add(rows)
             parent.children = parent.children or {}
             parent.children.update(dict.fromkeys(records))
-        if name := archetype.name:
-            self._named[name, parent is None].update(dict.fromkeys(records))
+        self._list_names(records)
+
+    def _list_names(self, siblings: list[Record]) -> None:
+        if name := siblings[0].archetype.name:
+            parent = siblings[0].parent
+            self._named[name, parent is None].update(dict.fromkeys(siblings))
             for ancestor in parent.lineage() if parent else ():
                 self.nested_names.add(name)
                 ancestor.named = ancestor.named or {}
-                ancestor.named.setdefault(name, {}).update(dict.fromkeys(records))
+                ancestor.named.setdefault(name, {}).update(dict.fromkeys(siblings))
+
+    def _unlist_name(self, record: Record) -> None:
+        if name := record.archetype.name:
+            del self._named[name, record.parent is None][record]
+            for ancestor in record.lineage():
+                (ancestor.named or {}).get(name, {}).pop(record, None)
+
+    def reparent(self, record: Record, parent: Record | None) -> None:
+        """Its own values stay, and so are now in the new parent's terms."""
+        family, before = record.family(), record.parent
+        for member in family:
+            self._unlist_name(member)
+        if before and before.children:
+            del before.children[record]
+            self.nested.remove([record.row])
+        if parent:
+            parent.children = dict.fromkeys(sorted([*(parent.children or ()), record], key=by_age))
+            self.nested.add([record.row])
+        record.parent = parent
+        self.parents.put(record.row, parent.row if parent else -1)
+        for member in family:
+            self._list_names([member])
+            if key := member.archetype.name and (member.archetype.name, member.parent is None):
+                self._named[key] = dict.fromkeys(sorted(self._named[key], key=by_age))
+        for ancestor in before.lineage() if before else ():  # or `find` would stop looking there
+            ancestor.named = {name: each for name, each in (ancestor.named or {}).items() if each}
+        rows = np.array([member.row for member in family])
+        for column in (self.parents, *self.transform.columns):  # all that they inherit
+            column.changed(rows)
 
     def abandon(self, records: list[Record]) -> None:
         """Takes back, with no event, what was created but could not be set up."""
@@ -290,10 +323,7 @@ class World:
             record.row = GONE
             if record.parent and record.parent.children:
                 del record.parent.children[record]
-            if name := record.archetype.name:
-                del self._named[name, record.parent is None][record]
-                for ancestor in record.lineage():
-                    (ancestor.named or {}).get(name, {}).pop(record, None)
+            self._unlist_name(record)
         self._free_rows += rows
 
     def clear(self, keeping: Record) -> None:

@@ -130,3 +130,25 @@ def test_a_control_with_a_repeat_is_pressed_again_while_it_is_held(load):
         game.release("left")
         game.step(20)
     assert game.eval("game.log") == [[1, False], [7, True], [10, True], [33, False]]
+
+
+def test_the_nearest_listener_under_the_pointer_hears_of_it(load, mistakes):
+    rules = "".join(
+        f"""<on event="{event}"><add name="game.log" by="[self.name + ' ' + {said}]"/></on>"""
+        for event, said in [("hover", "'in'"), ("unhover", "'out'"), ("click", "event.button")]
+    )
+    scene = f"""<entity name="a" x="100" y="100"><shape box="80 80"/>{rules}</entity>
+        <entity name="b" x="130" y="100"><shape circle="10"/>{rules}</entity><entity><shape circle="900"/></entity>
+        <on event="press"><press key="mouse_right"/><release key="mouse_right"/></on>"""
+    game = load(scene, '<var name="log" value="[]"/><control name="go"/>')
+    for x in (100, 130):
+        game.point(x, 100)
+        game.step()
+    game.press("go")
+    game.step(2)
+    game["b"].x = 400
+    game.step(6)
+    game.destroy(game["a"])
+    game.step(6)
+    assert game.eval("game.log") == ["a in", "a out", "b in", "b right", "b out", "a in"]
+    assert "happens to entities" in mistakes('<on event="click"/>')[0]

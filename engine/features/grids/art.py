@@ -7,7 +7,6 @@ from engine.declare.kinds import Place, Reference, Text
 from engine.declare.marks import action, expansion, origin_of
 from engine.errors import Invalid, Report
 from engine.features.grids.board import Board, Side
-from engine.features.grids.play import subjects
 from engine.language.elements import Targets
 from engine.language.markup import Element
 from engine.logic.runs import Context
@@ -150,7 +149,7 @@ class Stamp:
     """The piece, which stays as it is. `self` when absent."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        for piece in subjects(self.target, context):
+        for piece in context.subjects(self.target):
             board = game.resource(Board).current()
             at = board.parts(piece)
             squares, symbols = board.squares[at], board.cells["symbol"].array[board.rows[at]]

@@ -61,13 +61,17 @@ class Board:
         self.game, self.world = game, game.world
         self.cells, self.grids = game.world.store(Cell), game.world.store(Grid)
         self._moved = self.cells.watch(*_PLACE)
+        self.world.parents.watchers.append(self._moved)
         self._resized = self.grids.watch("cell")
         self._placed: dict[int, int] = {}  # by row: the serial of the last one there
         self._version: object = None
 
     def current(self) -> "Board":
         cells = self.cells
-        version = [cells.group.version, *(column.version for column in cells.columns)]
+        version = (
+            cells.group.version,
+            [each.version for each in (self.world.parents, *cells.columns)],
+        )
         if version != self._version:
             self._survey(cells.group.rows)
             self._version = version

@@ -21,12 +21,6 @@ _EDGE = -1
 _FURTHEST = 4096  # steps that room() counts
 
 
-def subjects(targets: list[Entity] | None, context: Context) -> list[Entity]:
-    if targets is None and context.entity is None:
-        raise Invalid("There is no 'self' here, so this needs a 'target'.")
-    return [context.entity] if targets is None and context.entity is not None else targets or []
-
-
 def _obstacles(board: Board, mover: Entity, turn: int) -> Callable[[complex], int | None]:
     """For any shift: the row of something in the way, or the edge, or None."""
     parts = board.parts(mover)
@@ -80,7 +74,7 @@ class Move:
             raise wrong_type("a list of pairs, such as [[1, 0], [-1, 0]]", self.nudges)
         nudges = [0, *(complex(*map(whole, each)) for each in self.nudges or ())]
         shifts = [complex(self.columns, self.rows) + nudge for nudge in nudges]
-        for mover in subjects(self.target, context):
+        for mover in context.subjects(self.target):
             obstacle = _obstacles(game.resource(Board).current(), mover, self.turn)
             own, shift = record(mover), next((s for s in shifts if obstacle(s) is None), None)
             if shift is None:
@@ -158,7 +152,7 @@ class Collapse:
 
     def run(self, game: Simulation, context: Context) -> None:
         gone = np.array(sorted(set(map(whole, self.rows))), int)
-        for grid in subjects(self.target, context):
+        for grid in context.subjects(self.target):
             board = game.resource(Board).current()
             rows, column = board.rows[_settled(board, grid)], board.cells["row"]
             levels = column.array[rows]

@@ -51,7 +51,7 @@ class Impulse(_Push):
 
     def run(self, game: Simulation, context: Context) -> None:
         solids = game.resource(Solids).refresh()
-        for record in chosen(self.target, context, "impulse"):
+        for record in chosen(self.target, context):
             proxy, pose, holder = body_of(solids, record), pose_of(record), pose_of(record.parent)
             assert solids.bodies
             mass, centre, moment = solids.bodies.mass_of(proxy)
@@ -69,7 +69,7 @@ class Force(_Push):
 
     def run(self, game: Simulation, context: Context) -> None:
         solids = game.resource(Solids).refresh()
-        for record in chosen(self.target, context, "force"):
+        for record in chosen(self.target, context):
             proxy = body_of(solids, record)
             assert solids.bodies
             solids.bodies.apply_force(proxy, (self.x, self.y), self.at)
@@ -90,7 +90,7 @@ class Shatter:
 
     def run(self, game: Simulation, context: Context) -> None:
         solids = game.resource(Solids).refresh()
-        for record in chosen(self.target, context, "shatter"):
+        for record in chosen(self.target, context):
             if record.row not in solids.colliders.by_row:
                 raise Invalid(f"'{record.label}' has no <collider> to take an outline from.")
             self._shatter(game, solids, record)

@@ -95,6 +95,7 @@ class Colliders:
         self.materials = game.declared(Material)
         self.store, self.platformers = world.store(Collider), world.stores["platformer"]
         self._own = self.store.watch(*self.store.spec.fields)
+        world.parents.watchers.append(self._own)
         self._borrowed = [
             world.store(Mover).watch("response"),
             world.store(Body).watch(*world.store(Body).spec.fields),
@@ -247,9 +248,7 @@ class Colliders:
 
     def _limb_pieces(self, body: Record) -> Pieces:
         pieces: list[Piece] = []
-        family = list(body.children or ())
-        for record in family:
-            family += record.children or ()
+        for record in body.family()[1:]:
             if record.alive and self.store.has(record.row) and self.body_above(record) is body:
                 place = self._place_in(body, record)
                 self._limbs[record.row] = body, place

@@ -150,12 +150,8 @@ class Landed:
     """The name of the ground's material."""
 
 
-def chosen(targets: list[Entity] | None, context: Context, tag: str) -> list[Record]:
-    """An action's targets, or `self`."""
-    if targets is None and context.entity is None:
-        raise Invalid(f"There is no 'self' here, so <{tag}> needs a 'target'.")
-    entities: Any = [context.entity] if targets is None else targets
-    return [entity._record for entity in entities if entity]
+def chosen(targets: list[Entity] | None, context: Context) -> list[Record]:
+    return [entity._record for entity in context.subjects(targets) if entity]
 
 
 @action
@@ -166,7 +162,7 @@ class Jump:
     """The characters. `self` when absent."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        for record in chosen(self.target, context, "jump"):
+        for record in chosen(self.target, context):
             record.set(
                 "platformer.jump_wait",
                 max(record.get("platformer.buffer"), game.dt),
@@ -183,7 +179,7 @@ class Drop:
     """The entities. `self` when absent."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        for record in chosen(self.target, context, "drop"):
+        for record in chosen(self.target, context):
             drop(game.resource(Solids).refresh(), record)
 
 
