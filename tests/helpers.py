@@ -6,6 +6,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 PONG = ROOT / "games" / "pong.xml"
+GAMES = sorted([*ROOT.glob("games/*.xml"), *ROOT.glob("games/examples/*.xml")])
 LOG = '<var name="log" value="[]"/>'
 
 

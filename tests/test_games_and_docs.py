@@ -2,14 +2,13 @@ import random
 import re
 
 import pytest
-from helpers import PONG, ROOT, command, pixels
+from helpers import GAMES, PONG, ROOT, command, pixels
 from PIL import Image
 
 import engine
 from engine.app.loading import compile_game
 from engine.logic.testing import play_test
 
-GAMES = sorted([*ROOT.glob("games/*.xml"), *ROOT.glob("games/examples/*.xml")])
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -68,6 +68,7 @@ class Catalog:
         self.names["layer"] = {"main", "hud", *document.declarations["layer"]}
         states = dict.fromkeys(name for definition in self.entities for name in definition.states)
         self.states = self.names["state"] = {name: at for at, name in enumerate(states, 1)}
+        self.names["rule"] = {rule.id for rule in document.rules if rule.id}
         self.names["scene"] = self.scenes
         self.names["template"] = self.templates
         self.names[SELECTOR] = self._selectors = set(self.selected)
@@ -75,6 +76,10 @@ class Catalog:
     @property
     def events(self) -> set[str]:
         return {*self.registry[Role.EVENT], *self.sent}
+
+    def may_gain(self, component: str) -> bool:
+        """Whether any entity can come to have it. A plugin can add any."""
+        return self.registry.has_plugins or component in self.document.given
 
     def place(self, origin: Origin | None) -> Place:
         source = (origin or self.game.thing.origin).source

@@ -43,7 +43,7 @@ WITHOUT_OTHER += POINTER_EVENTS
 WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable", "moved")
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
-    *("become", "spawn", "destroy", "emit", "expect"),
+    *("become", "change", "switch", "spawn", "destroy", "emit", "expect"),
 )
 
 Targets = Annotated[Any, TargetsKind()]
@@ -199,7 +199,7 @@ class On:
     after: Amount | None = None
     """For `timer`: seconds until the first firing, which is the only one without `every`."""
     id: Name | None = None
-    """A name by which an heir can replace or remove this rule."""
+    """A name by which an heir can replace or remove this rule, and `<switch>` turn it off."""
     remove: bool = False
     """Drops the inherited rule with this `id`."""
 
@@ -356,6 +356,26 @@ class Become:
     """The new state."""
     target: Targets = None
     """The entities. `self` when absent."""
+
+
+@element
+class Change:
+    """Gives entities the components that it holds, or takes those with `remove="true"` away."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+
+@element
+class Switch:
+    """Turns a rule off, or on again. A run that is waiting goes on."""
+
+    rule: Annotated[str, Reference("rule")]
+    """The rule's `id`."""
+    on: bool
+    """Whether it is to run."""
+    target: Targets = None
+    """The entities. When absent, the owner of this rule."""
 
 
 @element

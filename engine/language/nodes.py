@@ -75,6 +75,7 @@ class Action:
     otherwise: list["Action"] = field(default_factory=list)
     variables: dict[str, Variable] = field(default_factory=dict)  # of <emit> and <call>
     thing: "Thing | None" = None  # of <spawn>
+    parts: list[Part] = field(default_factory=list)  # of <change>
 
 
 @dataclass(slots=True, eq=False)
@@ -139,3 +140,5 @@ class Document:
     rules: list[Rule] = field(default_factory=list)
     spawns: list[Thing] = field(default_factory=list)
     emits: list[Action] = field(default_factory=list)
+    given: set[str] = field(default_factory=set)  # the components that a <change> gives
+    switched: set[str] = field(default_factory=set)  # what each <switch> has for its rule

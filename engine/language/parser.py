@@ -157,14 +157,11 @@ class Parser:
             case "entity" | "repeat":
                 owner.children += self.child(element, owner.key, scope)
             case tag:
-                spec = self.components[tag]
-                values = self.values(element, spec, scope, ["remove"])
-                part = nodes.Part(spec, element.origin, values, self.removal(element, values))
-                values.pop("remove", None)
-                if hasattr(spec.target, "holds"):
-                    self.held(element, spec, owner, scope)
+                part = self.part(element, scope)
+                if hasattr(part.spec.target, "holds"):
+                    self.held(element, part.spec, owner, scope)
                 else:
-                    part.listed = self.listed(element, spec)
+                    part.listed = self.listed(element, part.spec)
                 if earlier := owner.parts.get(tag):
                     self.report.add(
                         element.origin,
@@ -172,6 +169,13 @@ class Parser:
                         "For another, give it a child <entity>.",
                     )
                 owner.parts.setdefault(tag, part)
+
+    def part(self, element: Element, scope: Scope) -> nodes.Part:
+        spec = self.components[element.tag]
+        values = self.values(element, spec, scope, ["remove"])
+        part = nodes.Part(spec, element.origin, values, self.removal(element, values))
+        values.pop("remove", None)
+        return part
 
     def listed(self, element: Element, holder: Spec) -> dict[str, nodes.Part]:
         parts: dict[str, nodes.Part] = {}
@@ -312,6 +316,14 @@ class Parser:
                 for child in self.children(element, ["var"]):
                     self.variable(child, action.variables, scope)
                 self.document.emits.append(action)
+            case "change":
+                for child in self.children(element, self.components):
+                    action.parts.append(part := self.part(child, scope))
+                    part.listed = self.listed(child, part.spec)
+                self.document.given.update(p.spec.name for p in action.parts if not p.remove)
+            case "switch":
+                self.children(element, [])
+                self.document.switched.add(element.attributes.get("rule", "").strip())
             case "spawn":
                 new = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
                 own = replace(scope, spawning=True, new=new)
@@ -341,7 +353,7 @@ class Parser:
         if tag == "else":
             return " It must be the last child of an <if>."
         if tag in self.components:
-            return " A component goes inside an <entity>, <template> or <spawn>."
+            return " A component goes inside an <entity>, <template>, <spawn> or <change>."
         if tag == "state":
             return " It goes directly inside an <entity>, <template> or <spawn>."
         holders = [*self.components.values(), *self.registry[Role.DECLARATION].values()]

@@ -250,10 +250,8 @@ class Paths:
         """Refuses a name that no entity, or none that the subject may be, has."""
         catalog = self.catalog
         candidates = subject.candidates
-        if name in catalog.registry[Role.COMPONENT] and (
-            only_tested or catalog.registry.has_plugins
-        ):
-            return  # a plugin can add a component to anything
+        if name in catalog.registry[Role.COMPONENT] and (only_tested or catalog.may_gain(name)):
+            return
         if candidates and not any(d.incomplete for d in candidates):
             if any(name in d.variables or name in d.parts for d in candidates):
                 return

@@ -80,6 +80,7 @@ class _Writer:
                 f"component.{name}", spec, hasattr(spec.target, "holds") and self._named(HELD)
             )
         contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
+        contents["change"] = {name: in_entity[name] for name in components}
         contents |= {"spawn": "members", "emit": self._named(["var"])}
         for name, spec in actions.items():
             self._type(f"action.{name}", spec, contents.get(name))

@@ -203,10 +203,10 @@ class Drafter:
         blueprint, has = self.draft(definition), members_of(definition)
         who = f"'{definition.label}' ({definition.thing.origin})"
         needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
-        registry = self.catalog.registry
+        registry, may_gain = self.catalog.registry, self.catalog.may_gain
         for rule in (rule for rules in blueprint.rules.values() for rule in rules):
             needs += rule.traits.needs.items()
-            if rule.component and rule.component not in has and not registry.has_plugins:
+            if rule.component and rule.component not in has and not may_gain(rule.component):
                 message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
             for state, origin in rule.becomes.items():
@@ -222,7 +222,7 @@ class Drafter:
         tested = {path for path, _ in needs}  # a component's bare name asks whether it is there
         for path, origin in needs:
             name = path.partition(".")[0]
-            may_lack = name in registry[Role.COMPONENT] and (name in tested or registry.has_plugins)
+            may_lack = name in registry[Role.COMPONENT] and (name in tested or may_gain(name))
             if name not in has and name not in self.transform.fields and not may_lack:
                 hint = suggest(name, has)
                 self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")

@@ -52,6 +52,7 @@ def state_hash(game: "Simulation") -> str:
             for r in records
         ]
     )
+    add([(record.serial, record.silenced) for record in records if record.silenced])
     add_column(world.streams, np.array([record.row for record in records]))
     live = [
         (b.column.key, run.record) for b in game.live.bindings.values() for run in b.runs.values()

@@ -26,7 +26,7 @@ from engine.language.expressions import Compiler
 from engine.language.nodes import Value
 from engine.language.syntax import parse_expression
 from engine.language.terms import VARIABLE, Expression, Traits
-from engine.logic import steps
+from engine.logic import changes, steps
 from engine.logic.steps import Block, Step
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Rule:
     event: str
     body: Block
     traits: Traits = field(default_factory=Traits)
+    id: str | None = None  # if it can be switched
     other: Selection | None = None
     control: str | None = None
     after: Expression | None = None
@@ -94,6 +95,10 @@ class RuleCompiler:
                 Block(node.origin, [steps.Once(node.origin, turned, rule.body)]),
                 True,
             )
+        switched = self.catalog.document.switched
+        if node.id and any(name == node.id or "{" in name for name in switched):
+            rule.id = node.id
+            rule.body = Block(node.origin, [changes.Switched(node.origin, node.id, rule.body)])
         traits = rule.traits
         rule.captures = bool(node.scope.locals)
         depends_on_order = traits.peeks or traits.surveys or (rule.other and rule.other.expression)
@@ -179,6 +184,12 @@ class RuleCompiler:
                 return self.tween(action)
             case "become":
                 return self.become(action)
+            case "change":
+                return self.change(action)
+            case "switch":
+                name, on = (self.value(spec, values, each) for each in ("rule", "on"))
+                target = self.selection(values.get("target"))
+                return changes.Switch(origin, name, on, target) if name and on else None
             case "spawn":
                 assert action.thing
                 blueprint = partial(self.program.blueprint_of_spawn, action.thing)
@@ -235,6 +246,19 @@ class RuleCompiler:
                 self.rule.becomes[state.constant] = action.origin
         target = self.selection(values.get("target"))
         return steps.Become(action.origin, state, target) if state else None
+
+    def change(self, action: nodes.Action) -> Step:
+        if "target" not in action.values and not action.scope.has_self:
+            raise Invalid("There is no 'self' here, so <change> needs a 'target'.")
+        given, taken = [], [part.spec for part in action.parts if part.remove]
+        for part in (part for part in action.parts if not part.remove):
+            written = {name: self.value(part.spec, part.values, name) for name in part.values}
+            own = {k: v for k, v in (written | self.program.listed(part)).items() if v}
+            self.rule.arguments += [(part.spec.fields[k].kind, v.constant) for k, v in own.items()]
+            given.append((part.spec, own))
+        return changes.Change(
+            action.origin, given, taken, self.selection(action.values.get("target"))
+        )
 
     def let(self, action: nodes.Action, outermost: bool) -> Step | None:
         value = self.expression(action.values.get("to"))
@@ -323,7 +347,7 @@ class RuleCompiler:
     def value(self, spec: Spec, values: nodes.Values, name: str) -> Expression | None:
         if value := values.get(name):
             with self.report.catching(value.origin):
-                bare = name in EXPRESSION_ATTRIBUTES
+                bare = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
                 return self.noted(compile_value(self.catalog, value, spec.fields[name], bare))
         return None
 

@@ -59,6 +59,9 @@ class Column:
             stored = self.kind.accept(value, place)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
+        self.store(row, stored)
+
+    def store(self, row: int, stored: Any) -> None:
         self.put(row, stored)
         if stored is not None:
             for rival in self.rivals:

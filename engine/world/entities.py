@@ -37,7 +37,7 @@ class Archetype:
 class Record:
     __slots__ = (
         *("world", "archetype", "row", "serial", "id", "parent"),
-        *("alive", "joined", "children", "named", "captured", "_handle"),
+        *("alive", "joined", "children", "named", "captured", "silenced", "_handle"),
     )
 
     def __init__(
@@ -59,6 +59,7 @@ class Record:
         self.children: dict[Record, None] | None = None
         self.named: dict[str, dict[Record, None]] | None = None  # descendants
         self.captured: dict[str, Any] | None = None  # locals that its rules and live text use
+        self.silenced: tuple[str, ...] = ()  # the ids of its rules that are switched off
         self._handle: Entity | None = None
 
     @property
