@@ -117,7 +117,7 @@
     </entity>
     <entity extends="label" y="568"><text value="Push each crate onto a ring.  Arrows walk  ·  Z takes a step back  ·  R starts again"/></entity>
 
-    <on event="press" control="again"><goto scene="warehouse"/></on>
+    <on event="press" control="again" if="not scene.solved"><goto scene="warehouse"/></on>
     <on event="press" control="undo" if="scene.history and not scene.solved">
       <each of="{scene.history[-1]}" as="was">
         <set name="was[0].cell.column" to="was[1]"/><set name="was[0].cell.row" to="was[2]"/>

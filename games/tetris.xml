@@ -56,8 +56,8 @@
       <emit event="filled" if="not fits(self)"/>
     </on>
     <on event="destroy"><destroy target="ghost"/></on>
-    <on event="press" control="left"><move columns="-1"/></on>
-    <on event="press" control="right"><move columns="1"/></on>
+    <on event="press" control="left" if="not (event.repeated and held('right'))"><move columns="-1"/></on>
+    <on event="press" control="right" if="not (event.repeated and held('left'))"><move columns="1"/></on>
     <on event="press" control="turn"><call routine="turn" way="1"/></on>
     <on event="press" control="turn_back"><call routine="turn" way="-1"/></on>
     <on event="press" control="down" if="fits(self, 0, 1)"><move rows="1"/><add name="scene.score" by="1"/></on>

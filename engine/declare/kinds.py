@@ -51,6 +51,10 @@ class Kind:
     def to_expression(self, stored: Any) -> Any:
         return self.to_python(stored)
 
+    def templates_in(self, stored: Any) -> list[str]:
+        """Those that an action will spawn when it is given this."""
+        return []
+
     def takes(self, given: Type) -> bool:
         return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
 
@@ -204,6 +208,9 @@ class Reference(Text):
         if place.names is not None and name not in place.names[self.to]:
             raise unknown(self.to, name, place.names[self.to])
         return name
+
+    def templates_in(self, stored: str) -> list[str]:
+        return [stored] * (self.to == "template")
 
 
 class List(Kind):

@@ -136,7 +136,7 @@ class Document:
     scenes: dict[str, Thing] = field(default_factory=dict)
     declarations: dict[str, dict[str, Part]] = field(default_factory=dict)
     tests: list[Test] = field(default_factory=list)
-    uncalled: list[Action] = field(default_factory=list)  # routines' actions, only to be checked
+    uncalled: list[Action] = field(default_factory=list)  # a call of each such routine, to check it
     rules: list[Rule] = field(default_factory=list)
     spawns: list[Thing] = field(default_factory=list)
     emits: list[Action] = field(default_factory=list)

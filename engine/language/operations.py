@@ -80,7 +80,9 @@ def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) 
     made: list[Any] = []
     for each in items:
         inner.locals[name] = each
-        made += make(inner)
+        more = make(inner)
+        run.game.spend(sum(len(item) for item in more if type(item) is list))
+        made += more
         _check_length(len(made))
     return made
 

@@ -71,12 +71,14 @@ class Routines:
         return action
 
     def uncalled(self) -> list[nodes.Action]:
-        return [
-            action
-            for name, routine in self._routines.items()
-            if not routine.is_called
-            for action in self._actions(name, f"routine:{name}", _ANYWHERE)
-        ]
+        calls = []
+        for name, routine in self._routines.items():
+            if not routine.is_called:
+                call = nodes.Action(self.parser.elements["call"], routine.origin, {}, _ANYWHERE)
+                call.variables = routine.parameters
+                call.body = self._actions(name, f"routine:{name}", _ANYWHERE)
+                calls.append(call)
+        return calls
 
     def _actions(self, name: str, key: str, scope: Scope) -> list[nodes.Action]:
         routine = self._routines[name]

@@ -1,11 +1,14 @@
 """Timers and waits, as plain data filed under the tick at which they are due."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from engine.language.terms import VARIABLE, Expression
 from engine.logic.rules import Rule
 from engine.logic.runs import Run, captured_by
+from engine.world.columns import NO_ROWS
 from engine.world.entities import Record
 from engine.world.world import by_age
 
@@ -19,6 +22,14 @@ class Agenda:
         self.timers: dict[int, dict[Rule, list[Record]]] = defaultdict(lambda: defaultdict(list))
         self.waits: dict[int, dict[Rule, list[Run]]] = defaultdict(lambda: defaultdict(list))
         self.waiting: set[tuple[Rule, Record]] = set()
+        self.met: dict[str, Any] = {}
+
+    def met_by(self, key: str) -> Any:
+        """By row: the serial of the entity for which a rule's `when` was last true, or else -1."""
+        met, count = self.met.get(key, NO_ROWS), len(self.game.world.records)
+        if len(met) < count:
+            met = self.met[key] = np.pad(met, (0, count), constant_values=-1)
+        return met
 
     def set_timers(self, rule: Rule, delay: Expression | None, records: list[Record]) -> None:
         if delay is None or not records:
@@ -46,6 +57,8 @@ class Agenda:
             for timers in self.timers.values() if rule.event == "timer" else ():
                 if rule in timers and not leavers.isdisjoint(timers[rule]):
                     timers[rule] = [record for record in timers[rule] if record not in leavers]
+            if rule.key in self.met:
+                self.met_by(rule.key)[[record.row for record in records]] = -1
             if rule.waits:
                 self.waiting.difference_update((rule, record) for record in records)
                 for waits in [waits for waits in self.waits.values() if rule in waits]:

@@ -70,13 +70,21 @@ class Program:
         for rule in self.rules.values():
             self.listeners[rule.event].append(rule)
         self.tests = [self._test(test) for test in document.tests]
-        self._test(nodes.Test("", document.game.origin, None, document.uncalled))
+        for call in document.uncalled:
+            self._test(nodes.Test("", call.origin, None, [call]))
         self.game = self._setting(catalog.game, {})
         fields = self.registry.scene_fields
         self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.drafter.draft(template)
         self.spawned = [(entry[2], made) for entry in self.spawns for made in self._link(*entry)]
+        self.spawned += [
+            (rule, catalog.templates[name])
+            for rule in self.rules.values()
+            for kind, value in rule.arguments
+            if value is not VARIABLE
+            for name in kind.templates_in(value)
+        ]
         for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
             self.drafter.verify(definition)
         report.raise_any()

@@ -76,6 +76,7 @@ class RuleCompiler:
         self.catalog = program.catalog
         self.report = program.catalog.report
         self.rule = rule
+        self._is_over = rule.event == "destroy"  # `self` is sure to have been destroyed by now
 
     def compile(self, node: nodes.Rule) -> None:
         rule, values = self.rule, node.values
@@ -91,10 +92,7 @@ class RuleCompiler:
         if condition := self.expression(values.get("if"), as_condition=True):
             rule.body = Block(node.origin, [steps.Branch(node.origin, condition, rule.body)])
         if turned := self.expression(values.get("when"), as_condition=True):
-            rule.body, rule.waits = (
-                Block(node.origin, [steps.Once(node.origin, turned, rule.body)]),
-                True,
-            )
+            rule.body = Block(node.origin, [steps.Once(node.origin, rule.key, turned, rule.body)])
         switched = self.catalog.document.switched
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
@@ -132,18 +130,21 @@ class RuleCompiler:
 
     def block(self, origin: Origin, actions: list[nodes.Action], outermost: bool = False) -> Block:
         compiled: list[Step] = []
-        is_over = self.rule.event == "destroy"
         for action in actions:
-            if is_over and (action.spec.name == "wait" or _waits(action)):
+            if self._is_over and (action.spec.name == "wait" or _waits(action)):
                 message = "A wait ends with its entity, so nothing after this would run."
                 self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
-            is_over |= action.spec.name == "destroy" and not action.values
+            was_over = self._is_over
             condition = self.expression(action.values.get("if"), as_condition=True)
             with self.report.catching(action.origin):
                 step = self.step(action, outermost and "if" not in action.values)
                 if step and condition:
                     step = steps.Branch(action.origin, condition, Block(action.origin, [step]))
                 compiled += filter(None, [step])
+            is_over = self._is_over if action.spec.name == "call" else action.spec.name == "destroy"
+            self._is_over = was_over or (
+                is_over and action.values.keys().isdisjoint(("if", "target"))
+            )
         return Block(origin, compiled)
 
     def step(self, action: nodes.Action, outermost: bool) -> Step | None:
@@ -151,7 +152,8 @@ class RuleCompiler:
         origin, values, spec = action.origin, action.values, action.spec
         if spec.role is Role.ACTION:
             return self.call(action)
-        body = self.block(origin, action.body)
+        was_over, body = self._is_over, self.block(origin, action.body)
+        self._is_over = self._is_over if spec.name == "call" else was_over
         local = values["as"].text.strip() if "as" in values else None
         match spec.name:
             case "set" | "add":
@@ -317,6 +319,10 @@ class RuleCompiler:
 
     def call(self, action: nodes.Action) -> Step:
         spec, values = action.spec, action.values
+        if getattr(spec.target, "needs", None) and "target" not in values:
+            if not action.scope.has_self:
+                raise Invalid(f"There is no 'self' here, so <{spec.name}> needs a 'target'.")
+            self.rule.traits.needs.setdefault(spec.target.needs, action.origin)
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}
         for name in values.keys() & spec.fields.keys():

@@ -250,23 +250,32 @@ class Invoke(Step):
 
 @dataclass(eq=False)
 class Once(Step):
-    """Waits until its condition is false again, which keeps its `tick` rule from starting."""
+    """Runs for those whose condition is true, and was not when they last looked."""
 
+    key: str
     condition: Expression
     body: Block
 
     def run(self, run: Run) -> bool:
-        is_acting = run.resume.pop() if run.resume else None
-        if is_acting is None and not run.evaluate(self.condition):
-            return False
-        if is_acting is not False and self.body.run(run):
-            run.resume.append(True)
-            return True
-        if not (run.record.alive and run.evaluate(self.condition)):
-            return False
-        run.resume.append(False)
-        run.wake = run.world.tick + 1
-        return True
+        if not run.resume:
+            met, record = run.game.agenda.met_by(self.key), run.record
+            before = met[record.row]
+            met[record.row] = now = record.serial if run.evaluate(self.condition) else -1
+            if now in (before, -1):
+                return False
+        return self.body.run(run)
+
+    @property
+    def on_columns(self) -> bool:
+        return bool(self.condition.columns) and self.body.on_columns
+
+    def run_all(self, batch: Batch) -> None:
+        met, is_true = batch.game.agenda.met_by(self.key), batch.evaluate(self.condition)
+        now = np.where(is_true, batch.world.serials.array[batch.index], -1)
+        turned = batch.where((now >= 0) & (now != met[batch.index]))
+        met[batch.index] = now
+        if len(turned):
+            self.body.run_all(batch.part(turned))
 
 
 @dataclass(eq=False)

@@ -130,3 +130,63 @@ def test_art_lays_out_entities_and_its_mistakes_are_found_at_load(load, mistakes
 def test_mistakes_in_play(load, rules, message):
     with pytest.raises(engine.GameError, match=message):
         go(load(board(grid="", rules=rules), TOP))
+
+
+def test_a_spawned_cell_is_on_its_square_before_it_can_collide(load):
+    touchy = f'<cell/><collider box="8 8" sensor="true"/><on event="collide">{note("1")}</on>'
+    spawn = '<spawn parent="g"><cell column="4" row="4"/><collider box="80 80"/></spawn>'
+    game = load(
+        f'<entity name="g"><grid/><entity>{touchy}</entity></entity><on event="timer" after="0.02">{spawn}</on>',
+        TOP,
+    )
+    game.step(5)
+    assert game.eval("[len(g.children), game.log]") == [2, []]
+
+
+def test_variables_named_as_the_components_do_no_harm(load):
+    scene = board("#####", rules=f'<move rows="1"/>{note("full_rows(board)")}')
+    scene = scene.replace("<grid", '<var name="grid" value="[]"/><grid').replace(
+        "<cell ", '<var name="cell" value="1"/><cell '
+    )
+    game = load(scene, TOP)
+    go(game)
+    assert game.eval("game.log") == [[0], "moved"]
+
+
+def test_a_piece_with_no_parts_left_covers_nothing_and_a_grid_can_stand_on_a_grid(load):
+    scene = """<entity name="g"><grid/>
+        <entity name="p"><cell/><entity name="part"><cell column="5"/></entity></entity>
+        <entity name="inner"><cell column="1"/><grid cell="2"/><entity name="it"><cell column="1"/></entity></entity></entity>"""
+    game = load(scene)
+    game.destroy(game["part"])
+    assert game.eval("[fits(inner, -1), fits(inner, 1), occupant(inner, 1, 0, 'it').x]") == [
+        True,
+        True,
+        3,
+    ]
+
+
+def test_many_moves_leave_the_board_as_a_fresh_look_finds_it(load):
+    step = '<on event="tick"><move columns="{randint(-1, 1)}" rows="{randint(-1, 1)}" turn="{randint(0, 1)}"/></on>'
+    lay = '<on event="start"><lay parent="self" art="## #." legend="#=block"/></on>'
+    pieces = f'<repeat count="9" as="i"><entity><cell column="{{i % 3 * 2}}" row="{{i // 3 * 2}}"/>{lay}{step}</entity></repeat>'
+    game = load(f'<entity><grid size="8 8" cell="10"/>{pieces}</entity>', TOP)
+    seen = set()
+    for _ in range(60):
+        game.step()
+        covered = set(squares(game.all("block")))
+        assert len(covered) == 27 and all(0 <= n < 8 for square in covered for n in square)
+        seen |= covered
+    assert len(seen) > 50
+
+
+@pytest.mark.parametrize(
+    ("scene", "message"),
+    [
+        ('<on event="press"><lay art="#" legend="#=bad"/></on>', "<shape>"),
+        ('<on event="press"><move rows="1"/></on>', "needs a 'target'"),
+        ('<lay art="#" legend="#=floor+"/>', "written like"),
+    ],
+)
+def test_loading_finds_these(mistakes, scene, message):
+    assert message in mistakes(scene, TOP + '<template name="bad"><shape/></template>')[0]

@@ -111,3 +111,27 @@ def test_when_can_wait_destroy_and_start_afresh_in_a_state(load, mistakes):
     game.step(3)
     assert game.eval("[game.log, it]") == [[1, 2, 1, 2], None]
     assert "not both" in mistakes('<on event="tick" when="true"/>')[0]
+
+
+@pytest.mark.parametrize("count", [1, 30])
+def test_when_looks_once_a_tick_at_its_own_place_among_the_rules(load, count):
+    entity = """<entity tags="e"><on event="tick"><set name="self.x" to="1 * (tick != 3)"/></on>
+        <on when="self.x"><add name="self.y" by="tick"/></on><on event="tick"><set name="self.x" to="tick % 2"/></on></entity>"""
+    game = load(f'<repeat count="{count}">{entity}</repeat>')
+    game.step(9)
+    assert {each.y for each in game.all("e")} == {1 + 4}
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        '<destroy/><call routine="count" to_="1"/>',
+        '<call routine="end"/><wait seconds="1"/>',
+        '<destroy/><if that="true"><wait seconds="1"/></if>',
+    ],
+)
+def test_a_wait_after_a_destroy_is_found_across_calls(load, mistakes, actions):
+    top = LOG + COUNT + '<routine name="end"><destroy/></routine>'
+    assert "A wait ends with" in mistakes(f"<entity>{on_start(actions)}</entity>", top)[0]
+    fine = '<call routine="end" if="false"/><if that="true"><destroy/><else><wait seconds="1"/></else></if><wait seconds="1"/>'
+    load(f"<entity>{on_start(fine)}</entity>", top)

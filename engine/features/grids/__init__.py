@@ -1,7 +1,7 @@
 """Boards, the pieces that move on them, and text art."""
 
 from engine.features.grids.art import Lay, Lay_, Stamp
-from engine.features.grids.board import Cell, Grid, Placing, PlacingAtFirst
+from engine.features.grids.board import Cell, Grid, Placing, PlacingAtFirst, PlacingBeforeMotion
 from engine.features.grids.play import (
     Blocked,
     Collapse,
@@ -25,6 +25,7 @@ __all__ = [
     "Moved",
     "Placing",
     "PlacingAtFirst",
+    "PlacingBeforeMotion",
     "Stamp",
     "fits",
     "full_rows",

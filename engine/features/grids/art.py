@@ -1,7 +1,7 @@
 """Makes entities from text art, and from the outline of a piece."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from engine.declare.kinds import Place, Reference, Text
 from engine.declare.marks import action, expansion, origin_of
@@ -21,7 +21,7 @@ def _meanings(legend: str) -> dict[str, list[str]]:
     meanings: dict[str, list[str]] = {}
     for entry in legend.split():
         symbols, _, templates = entry.rpartition("=")
-        if not (symbols and templates):
+        if not (symbols and all(templates.split("+"))):
             raise Invalid(f"A legend is written like '#=wall *=goal+crate', and this is '{entry}'.")
         for symbol in symbols:
             if symbol in meanings:
@@ -34,10 +34,12 @@ class _Legend(Text):
     label = "legend"
 
     def accept(self, value: Any, place: Place) -> Any:
-        for templates in _meanings(super().accept(value, place)).values():
-            for name in templates:
-                _TEMPLATE.accept(name, place)
+        for name in self.templates_in(super().accept(value, place)):
+            _TEMPLATE.accept(name, place)
         return value
+
+    def templates_in(self, stored: str) -> list[str]:
+        return [name for templates in _meanings(stored).values() for name in templates]
 
 
 class _Art(Text):
@@ -118,7 +120,9 @@ class Lay_(_Layout):
                 for store in (board.grids, board.cells)
             )
             if is_piece and rows and not is_grid:
-                parent.cell.pivot = (len(rows[0]) - 1) / 2, (len(rows) - 1) / 2
+                board.current().parts(parent)  # which refuses a part of a piece
+                own = board.cells.views[record(parent).row]
+                own.pivot, own.is_piece = ((len(rows[0]) - 1) / 2, (len(rows) - 1) / 2), True
             for square, symbol, template in squares:
                 if is_grid or is_piece:
                     _put(game, template, parent, square, symbol)
@@ -129,10 +133,11 @@ class Lay_(_Layout):
 
 def _put(game: Simulation, template: str, parent: Entity, square: complex, symbol: str) -> None:
     """On a grid or a piece. A template with no `<cell>`, such as a floor, is only placed there."""
-    if game.resource(Board).grids.has(record(parent).row):
-        at = (square + 0.5 + 0.5j) * parent.grid.cell
+    grids, row = game.resource(Board).grids, record(parent).row
+    if grids.has(row):
+        at = (square + 0.5 + 0.5j) * grids["cell"].cells[row]
     else:
-        at = square * parent.parent.grid.cell
+        at = square * grids["cell"].cells[game.world.parents.cells[row]]
     values: dict[str, Any] = {"x": at.real, "y": at.imag}
     if "cell" in game.program.catalog.templates[template].parts:
         values |= {"cell.column": square.real, "cell.row": square.imag, "cell.symbol": symbol}
@@ -143,6 +148,7 @@ def _put(game: Simulation, template: str, parent: Entity, square: complex, symbo
 class Stamp:
     """Spawns an entity on the grid under each part of a piece, with that part's `symbol`."""
 
+    needs: ClassVar[str] = "cell"
     extends: Annotated[str, _TEMPLATE]
     """The template."""
     target: Targets = None

@@ -1,5 +1,7 @@
 """Which square each entity is on. A square here is a complex number: column + row * 1j."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import esper
@@ -7,6 +9,7 @@ import numpy as np
 
 from engine.declare.kinds import Amount, Number, Several, Whole
 from engine.declare.marks import system
+from engine.declare.spec import KEPT
 from engine.errors import Invalid
 from engine.logic.simulation import Simulation
 from engine.world.columns import Rows
@@ -15,6 +18,7 @@ from engine.world.entities import Entity, Record, record
 
 Steps = Annotated[int, Whole(-1_000_000, 1_000_000)]
 Side = Annotated[float, Number(0.001)]
+Taken = dict[tuple[int, complex], list[int]]  # by grid and square: the rows of what is solid there
 _QUARTERS = np.array([1, 1j, -1, -1j])
 _PLACE = ("column", "row", "turn", "pivot")
 
@@ -47,6 +51,7 @@ class Cell:
     """For a piece: quarter turns clockwise."""
     pivot: Annotated[tuple[float, float], Several(Number(), 2, "column and row")] = (0, 0)
     """For a piece: what its parts turn about. `<lay>` makes it the middle of the art."""
+    is_piece: Annotated[bool, KEPT] = False
 
 
 def _turned(offsets: Any, pivots: Any, turns: Any) -> Any:
@@ -66,31 +71,60 @@ class Board:
         self._placed: dict[int, int] = {}  # by row: the serial of the last one there
         self._version: object = None
 
+    def _versions(self) -> object:
+        columns = self.world.parents, *self.cells.columns
+        return self.cells.group.version, self.grids.group.version, [c.version for c in columns]
+
     def current(self) -> "Board":
-        cells = self.cells
-        version = (
-            cells.group.version,
-            [each.version for each in (self.world.parents, *cells.columns)],
-        )
-        if version != self._version:
-            self._survey(cells.group.rows)
-            self._version = version
+        if self._versions() != self._version:
+            self._survey(self.cells.group.rows)
+            self._version = self._versions()
         return self
 
     def _survey(self, rows: Rows) -> None:
-        cells, parents = self.cells, self.world.parents.array
-        self.rows, self.is_part = rows, np.isin(parents[rows], rows)
+        cells, parents, grids = self.cells, self.world.parents.array, self.grids.group.rows
+        self.rows, self.is_part = (
+            rows,
+            np.isin(parents[rows], rows) & ~np.isin(parents[rows], grids),
+        )
         self.wholes = np.where(self.is_part, parents[rows], rows)
         self.boards = parents[self.wholes]
-        for row in rows[~np.isin(self.boards, self.grids.group.rows)][:1].tolist():
+        for row in rows[~np.isin(self.boards, grids)][:1].tolist():
             problem = Invalid("A <cell> belongs to a child of a <grid>, or to a child of that.")
             raise self.world.records[row].failure(problem)
-        self.is_piece = np.isin(rows, self.wholes[self.is_part])
+        self.is_piece = np.isin(rows, self.wholes[self.is_part]) | cells["is_piece"].array[rows]
         self.own = cells["column"].array[rows] + 1j * cells["row"].array[rows]
         self.origins = cells["column"].array[self.wholes] + 1j * cells["row"].array[self.wholes]
         self.squares = self.squares_of(np.arange(len(rows)))
         solid = cells["solid"].array
         self.is_solid = solid[rows] & solid[self.wholes] & ~self.is_piece
+        self._taken: Taken | None = None
+
+    def _claims(self, at: Any) -> Iterator[tuple[int, complex, int]]:
+        at = at[self.is_solid[at]]
+        return zip(*(a[at].tolist() for a in (self.boards, self.squares, self.wholes)), strict=True)
+
+    @property
+    def taken(self) -> Taken:
+        if self._taken is None:
+            self._taken = defaultdict(list)
+            for grid, square, whole in self._claims(np.arange(len(self.rows))):
+                self._taken[grid, square].append(whole)
+        return self._taken
+
+    def shift(self, whole: int, by: complex, turn: int) -> None:
+        """Makes a move, at far less cost than another survey."""
+        at, cells, taken = np.flatnonzero(self.wholes == whole), self.cells, self.taken
+        for grid, square, _ in self._claims(at):
+            taken[grid, square].remove(whole)
+        self.origins[at] += by
+        cells["column"].set(whole, self.origins[at[0]].real)
+        cells["row"].set(whole, self.origins[at[0]].imag)
+        cells["turn"].put(whole, (cells["turn"].cells[whole] + turn) % 4)
+        self.squares[at] = self.squares_of(at)
+        for grid, square, _ in self._claims(at):
+            taken[grid, square].append(whole)
+        self._version = self._versions()
 
     def squares_of(self, at: Any, turn: int = 0) -> Any:
         """Where some would be, with their pieces turned further."""
@@ -109,17 +143,21 @@ class Board:
     def parts(self, entity: Entity) -> Any:
         """The positions in `rows` of what covers squares for a piece, or for a single cell."""
         found = record(entity)
-        if not len(at := np.flatnonzero((self.wholes == found.row) & ~self.is_piece)):
-            is_part = found.alive and self.cells.has(found.row)
-            lack = "is a part of a piece. Use its parent" if is_part else "is on no grid"
+        is_own = self.wholes == found.row
+        if not is_own.any():
+            if not found.alive:
+                raise found.absence()
+            is_part = found.row in self.rows
+            lack = "is a part of a piece. Use its parent" if is_part else "is on no grid yet"
             raise Invalid(f"'{found.label}' {lack}.")
-        return at
+        return np.flatnonzero(is_own & ~self.is_piece)
 
     def place(self) -> None:
         """Brings `x` and `y` to where the squares are."""
         if not (self._moved or self._resized):
             return
         world, rows, moved = self.world, self.current().rows, list(self._moved)
+        self.cells["is_piece"].array[rows] = self.is_piece  # even once it has lost its parts
         is_due = np.isin(rows, moved) | np.isin(self.wholes, moved)
         at = np.flatnonzero(is_due | np.isin(self.boards, list(self._resized)))
         self._moved.clear()
@@ -143,6 +181,11 @@ class Placing(esper.Processor):
 
     def process(self, game: Simulation) -> None:
         game.resource(Board).place()
+
+
+@system(stage="update", needs=Cell)
+class PlacingBeforeMotion(Placing):
+    pass
 
 
 @system(stage="opening", needs=Cell)

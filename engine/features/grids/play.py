@@ -15,7 +15,7 @@ from engine.language.operations import whole
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.world.entities import Entity, record
-from engine.world.world import Event
+from engine.world.world import Event, by_age
 
 _EDGE = -1
 _FURTHEST = 4096  # steps that room() counts
@@ -23,16 +23,14 @@ _FURTHEST = 4096  # steps that room() counts
 
 def _obstacles(board: Board, mover: Entity, turn: int) -> Callable[[complex], int | None]:
     """For any shift: the row of something in the way, or the edge, or None."""
-    parts = board.parts(mover)
-    grid, squares = board.boards[parts[0]], board.squares_of(parts, turn).tolist()
-    others = board.is_solid & (board.boards == grid) & (board.wholes != record(mover).row)
-    taken = dict(zip(board.squares[others].tolist(), board.wholes[others].tolist(), strict=True))
-    size = board.grids["size"].cells[grid]
+    squares, own = board.squares_of(board.parts(mover), turn).tolist(), record(mover).row
+    grid = board.world.parents.cells[own]
+    size, taken = board.grids["size"].cells[grid], board.taken
 
     def obstacle(shift: complex) -> int | None:
         for square in (each + shift for each in squares):
-            if square in taken:
-                return int(taken[square])
+            if others := [row for row in taken.get((grid, square), ()) if row != own]:
+                return min(others, key=board.world.serials.cells.__getitem__)
             if size and not (0 <= square.real < size[0] and 0 <= square.imag < size[1]):
                 return _EDGE
         return None
@@ -58,6 +56,7 @@ class Blocked:
 class Move:
     """Moves and turns a `<cell>` or a piece, if it then fits on its grid."""
 
+    needs: ClassVar[str] = "cell"
     columns: Steps = 0
     """To the right."""
     rows: Steps = 0
@@ -82,9 +81,7 @@ class Move:
                 other = None if row in (None, _EDGE) else game.world.records[row or 0]
                 game.world.events.append(Event("blocked", [own], other))
                 continue
-            cell = mover.cell
-            cell.column, cell.row = cell.column + shift.real, cell.row + shift.imag
-            cell.turn = (cell.turn + self.turn) % 4
+            game.resource(Board).shift(own.row, shift, self.turn)
             game.world.events.append(Event("moved", [own]))
 
 
@@ -112,7 +109,7 @@ def occupant(
     board, records = game.resource(Board).current(), game.world.records
     here = (board.boards == board.grid(grid).row) & (board.squares == complex(column, row))
     here &= ~board.is_piece
-    found = (records[each] for each in (*board.rows[here], *board.wholes[here]))
+    found = sorted((records[each] for each in (*board.rows[here], *board.wholes[here])), key=by_age)
     return next((each.handle for each in found if selector in each.archetype.selectors), None)
 
 
@@ -134,7 +131,7 @@ def full_rows(game: Simulation, grid: Entity) -> list[float]:
     """The numbers of the rows that have such a cell on every square, from the top."""
     board = game.resource(Board).current()
     squares = np.unique(board.squares[_settled(board, grid)])
-    if (size := grid.grid.size) is None:
+    if (size := board.grids["size"].cells[record(grid).row]) is None:
         raise Invalid("A row can be full only in a <grid> that has a 'size'.")
     inside = (squares.real >= 0) & (squares.real < size[0])
     rows, counts = np.unique(squares.imag[inside], return_counts=True)
@@ -145,17 +142,20 @@ def full_rows(game: Simulation, grid: Entity) -> list[float]:
 class Collapse:
     """Destroys the solid cells in some rows of a grid, apart from pieces, and drops those above."""
 
+    needs: ClassVar[str] = "grid"
     rows: Annotated[list[Any], List()]
     """The rows' numbers, such as `{full_rows(self)}`."""
     target: Targets = None
     """The grid. `self` when absent."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        gone = np.array(sorted(set(map(whole, self.rows))), int)
         for grid in context.subjects(self.target):
             board = game.resource(Board).current()
             rows, column = board.rows[_settled(board, grid)], board.cells["row"]
-            levels = column.array[rows]
+            levels, gone = column.array[rows], np.array(sorted(set(map(whole, self.rows))), int)
+            size = board.grids["size"].cells[record(grid).row]
+            if size and len(gone) and gone[-1] >= size[1]:
+                raise Invalid(f"There is no row {gone[-1]}: the last is {size[1] - 1}.")
             is_gone, drops = np.isin(levels, gone), len(gone) - np.searchsorted(gone, levels)
             falls = ~is_gone & (drops > 0)
             column.write(rows[falls], (levels + drops)[falls])
