@@ -29,9 +29,9 @@
   <template name="label" layer="hud" x="400"><text size="13" weight="bold" tracking="0.15" fill="#8f93cf"/></template>
   <template name="wall"><shape box="40 1400" fill="#0a0a1e" stroke="#6a5cff" stroke_width="2"/><collider/></template>
   <template name="brick">
-    <var name="hits" value="{max(1, index('0123', self.cell.symbol))}"/><var name="worth" value="{self.hits * 10}"/>
-    <cell/><collider box="56 28"/>
-    <shape box="52 24" corner="4" fill="{game.colors[index('roygbp23', self.cell.symbol)]}" gradient="linear-gradient(white, #999)"/>
+    <var name="hits" value="{max(1, index('0123', self.symbol))}"/><var name="worth" value="{self.hits * 10}"/>
+    <var name="symbol" type="text"/><cell/><collider box="56 28"/>
+    <shape box="52 24" corner="4" fill="{game.colors[index('roygbp23', self.symbol)]}" gradient="linear-gradient(white, #999)"/>
     <entity y="-8"><shape box="44 3" corner="1.5" fill="#ffffff70"/></entity>
     <entity y="1"><text value="{'•' * parent.hits if parent.worth gt 10 else ''}" size="24" tracking="0.1" fill="#1c1830"/></entity>
     <on event="collide" with="ball">
@@ -88,8 +88,7 @@
   </routine>
   <routine name="build">
     <let name="rows" to="[split(game.levels)[row * 4 + (scene.level - 1) % 4] for row in range(8)]"/>
-    <!-- A brick is two squares wide, so a gap goes between each two. -->
-    <lay parent="field" art="{join([join(row, '.') for row in rows])}" legend="roygbp23=brick"/>
+    <lay parent="field" art="{join(rows)}" legend="roygbp23=brick"/>
     <call routine="ready"/>
   </routine>
 
@@ -102,7 +101,7 @@
     </entity>
     <entity extends="wall" x="2" y="340"/><entity extends="wall" x="798" y="340"/>
     <entity extends="wall" x="400" y="10"><shape box="900 120"/></entity>
-    <entity name="field" x="50" y="130"><grid cell="28"/></entity>
+    <entity name="field" x="36" y="130"><grid cell="56 28"/></entity>
     <entity name="paddle" x="400" y="620">
       <var name="width" value="100"/><var name="wide_until" value="0"/>
       <shape box="100 16" corner="8" gradient="linear-gradient(to right, #ff7ad9, white 25% 75%, #3fb8ff)"/><collider oneway="true"/>
@@ -144,7 +143,7 @@
   </routine>
   <test name="the ball rides the paddle to the wall, and a serve hits a brick">
     <steer axis="move" to="-1"/><wait seconds="1"/><expect that="paddle.x == 73 and scene.held.x == 73"/>
-    <steer axis="move" to="0"/><press control="serve"/><wait seconds="1"/><expect that="occupant(field, 2, 7, 'brick').hits == 1"/>
+    <steer axis="move" to="0"/><press control="serve"/><wait seconds="1"/><expect that="occupant(field, 1, 7, 'brick').hits == 1"/>
   </test>
   <test name="the further from the paddle's middle, the flatter the return">
     <each of="{[-40, 0, 25]}" as="off">

@@ -30,7 +30,7 @@
   <template name="figure" extends="label"><text size="30" fill="#eef1ff"/></template>
   <template name="panel" z="-1"><shape box="150 110" corner="10" fill="#161a30" stroke="#2c335c" stroke_width="2"/></template>
   <template name="block">
-    <var name="color" value="{game.colors[index(game.kinds, self.cell.symbol)]}"/>
+    <var name="symbol" type="text"/><var name="color" value="{game.colors[index(game.kinds, self.symbol)]}"/>
     <cell/><shape box="26 26" corner="4" fill="{self.color}"/>
     <entity name="gloss" y="-7"><shape box="20 6" corner="3" fill="#ffffff50"/></entity>
   </template>

@@ -249,6 +249,31 @@ class Several(Kind):
         return [self.item.to_expression(item) for item in stored]
 
 
+def outside_brackets(separator: str, text: str) -> list[str]:
+    return [part.strip() for part in re.split(rf"{separator}(?![^(]*\))", text) if part.strip()]
+
+
+@dataclass(frozen=True)
+class Some(Several):
+    """From one to `most`. Colours with spaces in their brackets stay whole."""
+
+    most: int = 64
+
+    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            items = tuple(
+                self.item.parse(word, place) for word in outside_brackets(r"[\s,]+", value)
+            )
+        else:
+            items = super().accept([value] if type_of(value) is Type.NUMBER else value, place)
+        if not 0 < len(items) <= self.most:
+            raise wrong_type(self.label, value)
+        return items
+
+    def to_python(self, stored: tuple[Any, ...]) -> Any:
+        return tuple(map(self.item.to_python, stored))
+
+
 class EntityKind(Kind):
     type = Type.ENTITY
     label = "entity"

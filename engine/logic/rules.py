@@ -26,7 +26,7 @@ from engine.language.expressions import Compiler
 from engine.language.nodes import Value
 from engine.language.syntax import parse_expression
 from engine.language.terms import VARIABLE, Expression, Traits
-from engine.logic import changes, steps
+from engine.logic import changes, flow, steps
 from engine.logic.steps import Block, Step
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class RuleCompiler:
         if condition := self.expression(values.get("if"), as_condition=True):
             rule.body = Block(node.origin, [steps.Branch(node.origin, condition, rule.body)])
         if turned := self.expression(values.get("when"), as_condition=True):
-            rule.body = Block(node.origin, [steps.Once(node.origin, rule.key, turned, rule.body)])
+            rule.body = Block(node.origin, [flow.Once(node.origin, rule.key, turned, rule.body)])
         switched = self.catalog.document.switched
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
@@ -173,9 +173,9 @@ class RuleCompiler:
             case "while":
                 condition = self.expression(values.get("that"), as_condition=True)
                 most = self.value(spec, values, "most")
-                return steps.While(origin, condition, most, body) if condition else None
+                return flow.While(origin, condition, most, body) if condition else None
             case "call":
-                return steps.Invoke(origin, self.variables(action), body)
+                return flow.Invoke(origin, self.variables(action), body)
             case "wait":
                 if not values.keys() & {"seconds", "until"}:
                     raise Invalid("<wait> needs 'seconds' or 'until'.")

@@ -5,11 +5,11 @@ import engine
 
 TOP = (
     LOG
-    + """<template name="block"><cell/></template><template name="floor"/>
+    + """<template name="block"><var name="symbol" type="text"/><cell/></template><template name="floor"/>
     <template name="mark"><cell solid="false"/></template>"""
 )
 LEGEND = 'legend="#ab=block o=floor+mark"'
-NEWS = f"""<on event="moved">{note("'moved'")}</on><on event="blocked">{note("other.cell.symbol if other else 'edge'")}</on>"""
+NEWS = f"""<on event="moved">{note("'moved'")}</on><on event="blocked">{note("other.symbol if other else 'edge'")}</on>"""
 
 
 def board(art=".", piece="#", at='column="1" row="1"', grid='size="5 5"', rules=""):
@@ -65,7 +65,7 @@ def test_questions_see_changes_at_once(load):
     assert game.eval(
         "[occupant(board, 2, 1, 'piece') == piece, occupant(board, 0, 0, 'block')]"
     ) == [True, None]
-    assert game.eval("[e.cell.symbol for e in in_row(board, 2) + in_row(board, 1)]") == list("b#a")
+    assert game.eval("[e.symbol for e in in_row(board, 2) + in_row(board, 1)]") == list("b#a")
     for block in game.eval("in_row(board, 2) + in_row(board, 1)"):
         game.destroy(block)
     assert game.eval(asked) == [True, True, 2, 1]
@@ -85,7 +85,7 @@ def test_stamping_fills_rows_and_collapsing_drops_what_is_above(load):
     go(game)
     assert game.eval("game.log") == [[3], [1, 3]]
     assert squares(game.all("block")) == [(0, 2), (1, 3), (1, 4), (2, 3)]
-    assert game.eval("occupant(board, 1, 3, 'block').cell.symbol") == "b"
+    assert game.eval("occupant(board, 1, 3, 'block').symbol") == "b"
     assert squares(game.all("mark")) == squares(game.all("floor")) == [(2, 0)]
 
 
@@ -190,3 +190,10 @@ def test_many_moves_leave_the_board_as_a_fresh_look_finds_it(load):
 )
 def test_loading_finds_these(mistakes, scene, message):
     assert message in mistakes(scene, TOP + '<template name="bad"><shape/></template>')[0]
+
+
+@pytest.mark.parametrize("form", ["{}", '<on event="start">{}</on>'])
+def test_squares_can_be_oblong_and_each_entity_knows_its_character(load, form):
+    top = '<template name="t"><var name="symbol" type="text"/><var name="twice" value="{self.symbol * 2}"/></template>'
+    game = load(form.format('<lay art="a. .1" legend="a1=t" cell="20 10"/>'), top)
+    assert game.eval("[[e.twice, e.x, e.y] for e in all('t')]") == [["aa", 10, 5], ["11", 30, 15]]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from engine.declare.kinds import Place, Reference, Text
 from engine.declare.marks import action, expansion, origin_of
 from engine.errors import Invalid, Report
-from engine.features.grids.board import Board, Side
+from engine.features.grids.board import Board, Sides, in_pixels
 from engine.language.elements import Targets
 from engine.language.markup import Element
 from engine.logic.runs import Context
@@ -72,15 +72,15 @@ class _Layout:
     """Rows of characters, split by spaces or line breaks. A `.` is an empty square."""
     legend: Annotated[str, _Legend()]
     """What they stand for, such as `#=wall ab=brick *=goal+crate`."""
-    cell: Side = 32
-    """The side of a square, in pixels. A grid has its own."""
+    cell: Sides = (32,)
+    """The size of a square, in pixels. A grid has its own."""
     x: float = 0
     """Where the left of the art goes, unless it is on a grid."""
     y: float = 0
     """Where its top goes."""
 
     def middle_of(self, square: complex) -> complex:
-        return complex(self.x, self.y) + (square + 0.5 + 0.5j) * self.cell
+        return complex(self.x, self.y) + in_pixels(square + 0.5 + 0.5j, self.cell)
 
 
 @expansion
@@ -90,11 +90,12 @@ class Lay(_Layout):
     def expand(self, declared: Any, report: Report) -> list[Element]:
         origin = origin_of(self)
         assert origin
-        return [
-            Element("entity", {"extends": name, "x": str(at.real), "y": str(at.imag)}, origin)
-            for square, _, name in _read(self.art, self.legend)
-            for at in [self.middle_of(square)]
-        ]
+        entities = []
+        for square, symbol, name in _read(self.art, self.legend):
+            at, told = self.middle_of(square), {"name": "symbol", "type": "text", "value": symbol}
+            attributes = {"extends": name, "x": str(at.real), "y": str(at.imag)}
+            entities.append(Element("entity", attributes, origin, [Element("var", told, origin)]))
+        return entities
 
 
 @action
@@ -128,20 +129,28 @@ class Lay_(_Layout):
                     _put(game, template, parent, square, symbol)
                 else:
                     at = self.middle_of(square)
-                    game.spawn(template, parent, x=at.real, y=at.imag)
+                    _spawn(game, template, parent, symbol, {"x": at.real, "y": at.imag})
 
 
-def _put(game: Simulation, template: str, parent: Entity, square: complex, symbol: str) -> None:
+def _spawn(
+    game: Simulation, template: str, parent: Any, symbol: Any, values: dict[str, Any]
+) -> None:
+    if symbol is not None and "symbol" in game.program.catalog.templates[template].variables:
+        values["symbol"] = symbol
+    game.spawn(template, parent, **values)
+
+
+def _put(game: Simulation, template: str, parent: Entity, square: complex, symbol: Any) -> None:
     """On a grid or a piece. A template with no `<cell>`, such as a floor, is only placed there."""
     grids, row = game.resource(Board).grids, record(parent).row
     if grids.has(row):
-        at = (square + 0.5 + 0.5j) * grids["cell"].cells[row]
+        at = in_pixels(square + 0.5 + 0.5j, grids["cell"].cells[row])
     else:
-        at = square * grids["cell"].cells[game.world.parents.cells[row]]
+        at = in_pixels(square, grids["cell"].cells[game.world.parents.cells[row]])
     values: dict[str, Any] = {"x": at.real, "y": at.imag}
     if "cell" in game.program.catalog.templates[template].parts:
-        values |= {"cell.column": square.real, "cell.row": square.imag, "cell.symbol": symbol}
-    game.spawn(template, parent, **values)
+        values |= {"cell.column": square.real, "cell.row": square.imag}
+    _spawn(game, template, parent, symbol, values)
 
 
 @action
@@ -158,6 +167,7 @@ class Stamp:
         for piece in context.subjects(self.target):
             board = game.resource(Board).current()
             at = board.parts(piece)
-            squares, symbols = board.squares[at], board.cells["symbol"].array[board.rows[at]]
-            for square, symbol in zip(squares.tolist(), symbols.tolist(), strict=True):
+            parts = [game.world.records[row] for row in board.rows[at]]
+            for square, part in zip(board.squares[at].tolist(), parts, strict=True):
+                symbol = part.get("symbol") if "symbol" in part.archetype.variables else None
                 _put(game, self.extends, piece.parent, square, symbol)

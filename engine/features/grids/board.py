@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import esper
 import numpy as np
 
-from engine.declare.kinds import Amount, Number, Several, Whole
+from engine.declare.kinds import Amount, Number, Several, Some, Whole
 from engine.declare.marks import system
 from engine.declare.spec import KEPT
 from engine.errors import Invalid
@@ -17,7 +17,9 @@ from engine.world.components import component
 from engine.world.entities import Entity, Record, record
 
 Steps = Annotated[int, Whole(-1_000_000, 1_000_000)]
-Side = Annotated[float, Number(0.001)]
+Sides = Annotated[
+    tuple[float, ...], Some(Number(0.001), label="a side, or width and height", most=2)
+]
 Taken = dict[tuple[int, complex], list[int]]  # by grid and square: the rows of what is solid there
 _QUARTERS = np.array([1, 1j, -1, -1j])
 _PLACE = ("column", "row", "turn", "pivot")
@@ -29,8 +31,8 @@ class Grid:
 
     size: Annotated[tuple[int, int], Several(Whole(1, 4096), 2, "columns and rows")] | None = None
     """Nothing moves beyond it. Without one, the board has no edges."""
-    cell: Side = 32
-    """The side of a square, in pixels."""
+    cell: Sides = (32,)
+    """The size of a square, in pixels."""
     glide: Amount = 0
     """Seconds in which what has moved slides to its new square."""
 
@@ -45,13 +47,15 @@ class Cell:
     """From 0 at the top."""
     solid: bool = True
     """False lets others move onto it."""
-    symbol: str = ""
-    """The character that `<lay>` made it from."""
     turn: Steps = 0
     """For a piece: quarter turns clockwise."""
     pivot: Annotated[tuple[float, float], Several(Number(), 2, "column and row")] = (0, 0)
     """For a piece: what its parts turn about. `<lay>` makes it the middle of the art."""
     is_piece: Annotated[bool, KEPT] = False
+
+
+def in_pixels(square: complex, sides: tuple[float, ...]) -> complex:
+    return complex(square.real * sides[0], square.imag * sides[-1])
 
 
 def _turned(offsets: Any, pivots: Any, turns: Any) -> Any:
@@ -163,11 +167,11 @@ class Board:
         self._moved.clear()
         self._resized.clear()
         squares = self.squares[at] - np.where(self.is_part[at], self.origins[at], -0.5 - 0.5j)
-        places = squares * self.grids["cell"].array[self.boards[at]]
-        glides = self.grids["glide"].array[self.boards[at]]
-        for row, place, glide in zip(
-            *(a.tolist() for a in (rows[at], places, glides)), strict=True
-        ):
+        sides, glides = (
+            self.grids[name].array[self.boards[at]].tolist() for name in ("cell", "glide")
+        )
+        places = map(in_pixels, squares.tolist(), sides)
+        for row, place, glide in zip(rows[at].tolist(), places, glides, strict=True):
             own = world.records[row]
             ticks = world.ticks_in(glide) if glide and self._placed.get(row) == own.serial else 0
             self._placed[row] = own.serial

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import NUMBER_PATTERN, Place, Text
+from engine.declare.kinds import NUMBER_PATTERN, Place, Text, outside_brackets
 from engine.errors import Invalid
-from engine.features.paints.gradients import outside_brackets, premultiplied
+from engine.features.paints.gradients import premultiplied
 from engine.geometry.curves import Ring
 from engine.geometry.outline import rings
 from engine.render.figures import Paint

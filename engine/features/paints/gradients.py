@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import Place, Text, pack_color, parse_number
+from engine.declare.kinds import Place, Text, outside_brackets, pack_color, parse_number
 from engine.errors import Invalid
 from engine.render.figures import NOT_RADIAL, Paint
 
@@ -19,10 +19,6 @@ _EXTENTS = ("closest-side", "closest-corner", "farthest-side", "farthest-corner"
 def premultiplied(color: str) -> Any:
     channels = np.frombuffer(pack_color(color).to_bytes(4, "little"), np.uint8) / 255
     return channels * [*[channels[3]] * 3, 1]
-
-
-def outside_brackets(separator: str, text: str) -> list[str]:
-    return [part.strip() for part in re.split(rf"{separator}(?![^(]*\))", text) if part.strip()]
 
 
 @dataclass(frozen=True, eq=False)

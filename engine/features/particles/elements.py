@@ -1,7 +1,6 @@
 """What a game writes to have particles."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from engine.declare.kinds import (
@@ -11,42 +10,19 @@ from engine.declare.kinds import (
     Name,
     Number,
     Pair,
-    Place,
     Reference,
     Several,
+    Some,
     Whole,
 )
 from engine.declare.marks import declaration
-from engine.declare.values import Type, type_of, wrong_type
 from engine.errors import Invalid
 from engine.features.outlines import Outlined
-from engine.features.paints.gradients import outside_brackets
 from engine.features.sprites.images import ImageFile, Region, checked_region
 from engine.render.figures import Blend
 from engine.world.components import component
 
 MOST_PARTICLES = 500_000  # of one kind, on one layer; further ones replace the oldest
-
-
-@dataclass(frozen=True)
-class Some(Several):
-    """From one to `most`. Colours with spaces in their brackets stay whole."""
-
-    most: int = 64
-
-    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
-        if isinstance(value, str):
-            items = tuple(
-                self.item.parse(word, place) for word in outside_brackets(r"[\s,]+", value)
-            )
-        else:
-            items = super().accept([value] if type_of(value) is Type.NUMBER else value, place)
-        if not 0 < len(items) <= self.most:
-            raise wrong_type(self.label, value)
-        return items
-
-    def to_python(self, stored: tuple[Any, ...]) -> Any:
-        return tuple(map(self.item.to_python, stored))
 
 
 _RANGE = "a number, or the least and the most"
