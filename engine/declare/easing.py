@@ -39,3 +39,9 @@ EASINGS: dict[str, Curve] = {"linear": lambda t: t} | {
     way + family: curve for family in _INWARD for way, curve in _ways(_INWARD[family]).items()
 }
 Easing = Annotated[str, Choice(*EASINGS, label="easing")]
+
+
+def smoothstep(t: Any) -> Any:
+    """As in GLSL, from 0 to 1."""
+    t = np.clip(t, 0, 1)
+    return t * t * (3 - 2 * t)

@@ -168,9 +168,8 @@ class Aim(esper.Processor):
         vars(game.resource(View)).update(vars(view_of(game, shaken=True)))
 
 
-def off_middle(game: Simulation, entity: Record) -> complex:
-    """From the middle of the view to where an entity is seen, in the game's pixels."""
+def on_screen(game: Simulation, entity: Record) -> complex:
+    """Where an entity is seen, in the game's pixels from the top left."""
     stacking, view, rows = game.resource(Stacking), view_of(game), np.array([entity.row])
     layer, z = stacking.layers[stacking.order(rows)[0][0]], stacking.lifts(rows, view.relief)[0]
-    seen = view.project(layer, game.size, complex(*pose_of(entity)[:2]), z)
-    return complex(seen - complex(*game.size) / 2)
+    return complex(view.project(layer, game.size, complex(*pose_of(entity)[:2]), z))

@@ -13,7 +13,7 @@ import numpy as np
 from engine.declare.kinds import Selector
 from engine.declare.marks import function
 from engine.features.blocks import Block
-from engine.features.camera import view_of
+from engine.features.camera import on_screen, view_of
 from engine.features.drawings import Drawing, page_of
 from engine.features.outlines import FORMS, outline_of
 from engine.features.relief import Landscape
@@ -26,13 +26,13 @@ from engine.geometry.outline import Outline
 from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
+from engine.render.view import LEVEL
 from engine.world import entities
 from engine.world.columns import Rows
 from engine.world.entities import Entity, Record
-from engine.world.hierarchy import places_of, pose_of, poses
+from engine.world.hierarchy import pose_of, poses
 
 Space = Literal["world", "screen"]
-_LEVEL = Layer(name="main")
 
 
 class Hit(NamedTuple):
@@ -52,7 +52,7 @@ class Ray:
         self.game, self.world, self.view = game, game.world, view_of(game)
         self.pixel, self.stacking = complex(*game.world.input.pointer), game.resource(Stacking)
 
-    def at(self, z: Any, layer: Layer = _LEVEL) -> Any:
+    def at(self, z: Any, layer: Layer = LEVEL) -> Any:
         return self.view.unproject(layer, self.game.size, self.pixel, z)
 
     def first_hit(self) -> Hit:
@@ -188,26 +188,16 @@ def mouse_y(game: Simulation, space: Space = "world") -> float:
     return _pointer(game, space).imag
 
 
-def _on_screen(game: Simulation, entity: Entity) -> complex:
-    view, stacking, rows = (
-        view_of(game),
-        game.resource(Stacking),
-        np.array([entities.record(entity).row]),
-    )
-    layer, lifts = stacking.layers[stacking.order(rows)[0][0]], stacking.lifts(rows, view.relief)
-    return complex(view.project(layer, game.size, places_of(game.world, rows), lifts)[0])
-
-
 @function
 def screen_x(game: Simulation, entity: Entity) -> float:
     """Where an entity is drawn in the view, as `mouse_x('screen')` counts."""
-    return _on_screen(game, entity).real
+    return on_screen(game, entities.record(entity)).real
 
 
 @function
 def screen_y(game: Simulation, entity: Entity) -> float:
     """Where an entity is drawn in the view, as `mouse_y('screen')` counts."""
-    return _on_screen(game, entity).imag
+    return on_screen(game, entities.record(entity)).imag
 
 
 def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.easing import smoothstep
 from engine.declare.kinds import Amount, Color, Fraction, Number, Reference, Several, Whole
 from engine.declare.marks import function
 from engine.declare.spec import KEPT
@@ -107,8 +108,7 @@ class Hills:
             levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
         if form.island:
             out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
-            inland = np.clip((1 - out) / form.island, 0, 1)
-            levels *= inland * inland * (3 - 2 * inland)
+            levels *= smoothstep((1 - out) / form.island)
         return levels
 
     def sample(self, values: Any, points: Any) -> Any:

@@ -28,19 +28,11 @@ FORMAT = 1
 MOST_TURNS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
-WITHOUT_OTHER: tuple[str, ...] = (
-    "start",
-    "tick",
-    "timer",
-    "destroy",
-    "press",
-    "release",
-    "jumped",
-    "snap",
-)
 POINTER_EVENTS = ("click", "hover", "unhover")
-WITHOUT_OTHER += POINTER_EVENTS
-WITHOUT_OTHER += ("enter", "exit", "clip_end", "arrived", "unreachable", "moved")
+WITHOUT_OTHER = (
+    *("start", "tick", "timer", "destroy", "enter", "exit", "press", "release", *POINTER_EVENTS),
+    *("jumped", "snap", "clip_end", "arrived", "unreachable", "moved"),
+)
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
     *("become", "change", "switch", "spawn", "destroy", "emit", "expect"),

@@ -1,10 +1,11 @@
 """The language's actions that need no more than a plugin's would."""
 
 from engine.declare.marks import action
-from engine.errors import Absent, Invalid
+from engine.errors import Invalid
 from engine.language.elements import SceneName, Targets
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
+from engine.logic.steps import only_parent
 from engine.world.entities import record
 from engine.world.hierarchy import pose_of
 
@@ -30,9 +31,7 @@ class Reparent:
     """The entities. `self` when absent."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        if self.parent is not None and len(self.parent) != 1:
-            raise Absent(f"'parent' must be one living entity, and this is {len(self.parent)}.")
-        parent = record(self.parent[0]) if self.parent else None
+        parent = None if self.parent is None else only_parent(list(map(record, self.parent)))
         around = pose_of(parent)
         for entity in filter(None, context.subjects(self.target)):
             own = record(entity)

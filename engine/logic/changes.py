@@ -10,7 +10,7 @@ from engine.errors import Invalid, suggest
 from engine.language.attributes import Selection
 from engine.language.terms import Expression
 from engine.logic.runs import Run
-from engine.logic.steps import Block, Step, targets
+from engine.logic.steps import Block, Step, subjects
 from engine.world.entities import Record
 
 
@@ -22,7 +22,7 @@ class Change(Step):
 
     def run(self, run: Run) -> None:
         world = run.world
-        for record in targets(run, self.target) if self.target else [run.record] * run.record.alive:
+        for record in (each for each in subjects(run, self.target) if each.alive):
             given = [
                 (spec, {k: run.evaluate(v) for k, v in own.items()}) for spec, own in self.given
             ]
@@ -75,7 +75,7 @@ class Switch(Step):
 
     def run(self, run: Run) -> None:
         name, is_on = run.evaluate(self.rule), run.evaluate(self.on)
-        for record in targets(run, self.target) if self.target else [run.record]:
+        for record in subjects(run, self.target):
             known = [r.id for rules in record.archetype.rules.values() for r in rules if r.id]
             if name not in known:
                 hint = suggest(name, known)

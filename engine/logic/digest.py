@@ -53,8 +53,9 @@ def state_hash(game: "Simulation") -> str:
         ]
     )
     add([(record.serial, record.silenced) for record in records if record.silenced])
+    serials = [record.serial for record in records]
     for key, met in sorted(agenda.met.items()):
-        add(key, np.intersect1d(met, [record.serial for record in records]).tolist())
+        add(key, np.intersect1d(met, serials).tolist())
     add_column(world.streams, np.array([record.row for record in records]))
     live = [
         (b.column.key, run.record) for b in game.live.bindings.values() for run in b.runs.values()

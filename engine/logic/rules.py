@@ -68,6 +68,11 @@ def _waits(action: nodes.Action) -> bool:
     return action.spec.name == "tween" and wait is not None and wait.text.lower() != "false"
 
 
+def _require_subject(action: nodes.Action) -> None:
+    if "target" not in action.values and not action.scope.has_self:
+        raise Invalid(f"There is no 'self' here, so <{action.spec.name}> needs a 'target'.")
+
+
 class RuleCompiler:
     """Compiles one rule or test. A mistake is reported, and the rest is still checked."""
 
@@ -134,26 +139,28 @@ class RuleCompiler:
             if self._is_over and (action.spec.name == "wait" or _waits(action)):
                 message = "A wait ends with its entity, so nothing after this would run."
                 self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
-            was_over = self._is_over
             condition = self.expression(action.values.get("if"), as_condition=True)
             with self.report.catching(action.origin):
                 step = self.step(action, outermost and "if" not in action.values)
                 if step and condition:
                     step = steps.Branch(action.origin, condition, Block(action.origin, [step]))
                 compiled += filter(None, [step])
-            is_over = self._is_over if action.spec.name == "call" else action.spec.name == "destroy"
-            self._is_over = was_over or (
-                is_over and action.values.keys().isdisjoint(("if", "target"))
-            )
+            self._is_over |= action.spec.name == "destroy" and not action.values
         return Block(origin, compiled)
+
+    def inner(self, holder: nodes.Action, actions: list[nodes.Action]) -> Block:
+        """Of what they destroy, only a plain call's is sure to be gone afterwards."""
+        was_over, block = self._is_over, self.block(holder.origin, actions)
+        if holder.spec.name != "call" or "if" in holder.values:
+            self._is_over = was_over
+        return block
 
     def step(self, action: nodes.Action, outermost: bool) -> Step | None:
         """None where a mistake has been reported."""
         origin, values, spec = action.origin, action.values, action.spec
         if spec.role is Role.ACTION:
             return self.call(action)
-        was_over, body = self._is_over, self.block(origin, action.body)
-        self._is_over = self._is_over if spec.name == "call" else was_over
+        body = self.inner(action, action.body)
         local = values["as"].text.strip() if "as" in values else None
         match spec.name:
             case "set" | "add":
@@ -161,7 +168,7 @@ class RuleCompiler:
             case "let":
                 return self.let(action, outermost)
             case "if":
-                otherwise = self.block(origin, action.otherwise) if action.otherwise else None
+                otherwise = self.inner(action, action.otherwise) if action.otherwise else None
                 condition = self.expression(values.get("that"), as_condition=True)
                 return steps.Branch(origin, condition, body, otherwise) if condition else None
             case "repeat":
@@ -199,8 +206,7 @@ class RuleCompiler:
                 self.program.spawns.append((spawn, action.thing, self.rule))
                 return spawn
             case "destroy":
-                if "target" not in values and not action.scope.has_self:
-                    raise Invalid("There is no 'self' here, so <destroy> needs a 'target'.")
+                _require_subject(action)
                 self.rule.destroys = True
                 return steps.Destroy(origin, self.selection(values.get("target")))
             case "emit":
@@ -241,17 +247,14 @@ class RuleCompiler:
 
     def become(self, action: nodes.Action) -> Step | None:
         values, state = action.values, self.value(action.spec, action.values, "state")
-        if "target" not in values:
-            if not action.scope.has_self:
-                raise Invalid("There is no 'self' here, so <become> needs a 'target'.")
-            if state and state.constant is not VARIABLE:
-                self.rule.becomes[state.constant] = action.origin
+        _require_subject(action)
+        if "target" not in values and state and state.constant is not VARIABLE:
+            self.rule.becomes[state.constant] = action.origin
         target = self.selection(values.get("target"))
         return steps.Become(action.origin, state, target) if state else None
 
     def change(self, action: nodes.Action) -> Step:
-        if "target" not in action.values and not action.scope.has_self:
-            raise Invalid("There is no 'self' here, so <change> needs a 'target'.")
+        _require_subject(action)
         given, taken = [], [part.spec for part in action.parts if part.remove]
         for part in (part for part in action.parts if not part.remove):
             written = {name: self.value(part.spec, part.values, name) for name in part.values}
@@ -320,8 +323,7 @@ class RuleCompiler:
     def call(self, action: nodes.Action) -> Step:
         spec, values = action.spec, action.values
         if getattr(spec.target, "needs", None) and "target" not in values:
-            if not action.scope.has_self:
-                raise Invalid(f"There is no 'self' here, so <{spec.name}> needs a 'target'.")
+            _require_subject(action)
             self.rule.traits.needs.setdefault(spec.target.needs, action.origin)
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}

@@ -44,6 +44,17 @@ def targets(run: Run, selection: Selection) -> list[Record]:
     return [item._record for item in items if item]
 
 
+def subjects(run: Run, target: Selection | None) -> list[Record]:
+    """An action's `target`, for which the rule's owner stands in."""
+    return targets(run, target) if target else [run.record]
+
+
+def only_parent(parents: list[Record]) -> Record:
+    if len(parents) != 1:
+        raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
+    return parents[0]
+
+
 @dataclass(eq=False)
 class Step:
     origin: Origin
@@ -256,7 +267,7 @@ class Become(Step):
 
     def run(self, run: Run) -> None:
         state = run.evaluate(self.state)
-        for record in targets(run, self.target) if self.target else [run.record]:
+        for record in subjects(run, self.target):
             if state not in record.archetype.states:
                 hint = suggest(state, record.archetype.states)
                 raise Invalid(f"'{record.label}' has no state '{state}'.{hint}")
@@ -283,11 +294,8 @@ class Spawn(Step):
             run.locals[self.local] = made.handle
 
     def create(self, run: Run, count: int, turn: str | None) -> Record:
-        parents = targets(run, self.parent) if self.parent else []
-        if self.parent and len(parents) != 1:
-            raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
+        parent = only_parent(targets(run, self.parent)) if self.parent else None
         own = Run(run.game, run.record, run.other, run.event, run.locals, spawner=run.record)
-        parent = parents[0] if parents else None
         return run.game.factory.make(self.blueprint(own), own, parent, count, turn)[-1]
 
 
@@ -296,7 +304,7 @@ class Destroy(Step):
     target: Selection | None
 
     def run(self, run: Run) -> None:
-        run.world.destroy(targets(run, self.target) if self.target else [run.record])
+        run.world.destroy(subjects(run, self.target))
 
     @property
     def on_columns(self) -> bool:

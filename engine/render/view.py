@@ -10,6 +10,7 @@ import numpy as np
 from engine.language.elements import Layer
 
 Projection = Literal["flat", "topdown", "isometric"]
+LEVEL = Layer(name="main")  # stands for any layer that moves with the world
 NEAREST = 0.125  # the part of the eye's height within which things grow no larger
 _EIGHTH = cmath.rect(1, math.pi / 4)
 _LONGEST_STEP = 2048

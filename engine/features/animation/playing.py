@@ -64,12 +64,10 @@ class Timelines:
             if not store.has(row):
                 self.programmes.pop(row, None)
                 continue
-            try:
+            with world.records[row].blamed():
                 programme = self.programmes[row] = self._programme(row)
                 key = programme, store["clip"].cells[row], store["fps"].cells[row]
                 self.timing[:, row] = self._cut(*key)
-            except Invalid as error:
-                raise world.records[row].failure(error) from None
 
     def _programme(self, row: int) -> Programme:
         store = next((store for store in self._filmed if store.has(row)), None)

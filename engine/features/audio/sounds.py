@@ -10,7 +10,7 @@ from engine.declare.kinds import File, FileKind, Fraction, Name, Number, Referen
 from engine.declare.marks import action, declaration
 from engine.errors import Invalid
 from engine.features.audio import waves
-from engine.features.camera import off_middle
+from engine.features.camera import on_screen
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.world.entities import record
@@ -120,7 +120,8 @@ class Play(Sounded):
     def run(self, game: Simulation, context: Context) -> None:
         if (sound := self.chosen(game)) is None:
             return
-        away = 0j if context.entity is None else off_middle(game, record(context.entity))
+        middle = complex(*game.size) / 2
+        away = 0j if context.entity is None else on_screen(game, record(context.entity)) - middle
         pan = min(max(2 * away.real / game.size[0], -1), 1) * _WIDEST_PAN
         volume = self.volume * (max(1 - abs(away) / sound.reach, 0) if sound.reach else 1)
         if volume:

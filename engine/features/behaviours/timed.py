@@ -10,6 +10,7 @@ from engine.declare.kinds import Amount, Number
 from engine.declare.marks import system
 from engine.declare.spec import KEPT
 from engine.errors import Invalid
+from engine.features.physics.components import DRIVERS
 from engine.logic.simulation import Simulation
 from engine.world.components import component
 
@@ -60,9 +61,7 @@ class Oscillate:
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if fields.keys() & {"x", "y"} and (
-            moved := components.keys() & {"mover", "body", "platformer", "topdown"}
-        ):
+        if fields.keys() & {"x", "y"} and (moved := components.keys() & DRIVERS):
             raise Invalid(
                 f"A <{min(moved)}> moves by its speed alone. Put <oscillate> on a child, "
                 "or use a <tween> with 'pingpong'."

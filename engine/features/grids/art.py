@@ -111,7 +111,7 @@ class Lay_(_Layout):
             list(_read(fields["art"], fields["legend"]))
 
     def run(self, game: Simulation, context: Context) -> None:
-        board, rows = game.resource(Board).current(), self.art.split()
+        board, rows = game.resource(Board), self.art.split()
         squares = list(_read(self.art, self.legend))
         parents: list[Any] = [None] if self.parent is None else self.parent
         for parent in parents:

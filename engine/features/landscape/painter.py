@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.declare.easing import smoothstep
 from engine.features.faces import WHITE, color_of, face_quads, texture_of
 from engine.features.materials import PLAIN, Material
 from engine.features.relief import Hills, Landscape
@@ -22,8 +23,7 @@ _HORIZON = 30_000  # px of open sea
 
 
 def _ramp(values: Any, width: float) -> Any:
-    part = np.clip(values / width + 0.5, 0, 1)
-    return part * part * (3 - 2 * part)
+    return smoothstep(values / width + 0.5)
 
 
 def _squares(grid: Any, patch: tuple[int, int]) -> Any:

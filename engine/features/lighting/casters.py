@@ -159,9 +159,9 @@ class Casters:
     def _note_changes(self) -> None:
         ground, records = self.ground, self.world.records
         ground.place_pieces()
-        family = [records[row] for row in self._shown if records[row]]
-        for record in family:
-            family += record.children or ()
+        for record in (
+            each for row in self._shown if records[row] for each in records[row].family()
+        ):
             if slab := ground.slabs.get(record.row):
                 self._changed_cells |= slab.keys
         self._shown.clear()

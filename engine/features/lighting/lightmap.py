@@ -17,6 +17,7 @@ from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, program, run
 from engine.render.quads import Look
 from engine.render.textures import Table, Target
+from engine.render.view import LEVEL
 
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
@@ -27,7 +28,6 @@ _WHITE = 0xFFFFFFFF
 _SUMS, _AMBIENTS = ("total light", "leans"), ("ambient", "sky", "ground")
 _TALLEST = 300  # px; in an isometric view, things this high still have the light of their own feet
 _WEDGES = 8  # triangles to a lamp
-_LEVEL = Layer(name="main")
 
 
 def _shader(context: Any, name: str, **constants: int) -> Any:
@@ -62,7 +62,7 @@ class Lighting(Pass):
             self.planes = set()
         self.batches = []
         if self.is_needed:
-            zoom = self._views(_LEVEL)[0][1]
+            zoom = self._views(LEVEL)[0][1]
             self.half, self._shift = complex(*self.game.size) / 2 / zoom, 0j
             if renderer.placement.view.projection == "isometric":
                 self.half, self._shift = self.half + 1j * (self.half.imag + _TALLEST), 1j * _TALLEST
@@ -86,7 +86,7 @@ class Lighting(Pass):
         return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in found]
 
     def _gather(self) -> None:
-        (centre, _, angle), (earlier, _, earlier_angle) = self._views(_LEVEL)
+        (centre, _, angle), (earlier, _, earlier_angle) = self._views(LEVEL)
         half, shift = self.half, self._shift * np.exp(1j * angle)
         centre, earlier = centre + shift, earlier + shift
         lights, suns = self._in_the_level(lamps_of(self.game, Light)), lamps_of(self.game, Sun)
@@ -119,7 +119,7 @@ class Lighting(Pass):
         for number in np.unique(lights.layer[~stacking.is_level[lights.layer]]):
             at, moments = lights.layer == number, []
             places = lights.place[at], (lights.place - lights.step)[at]
-            views = self._views(stacking.layers[number]), self._views(_LEVEL)
+            views = self._views(stacking.layers[number]), self._views(LEVEL)
             for place, (own, own_zoom, own_angle), (centre, zoom, angle) in zip(
                 places, *views, strict=True
             ):
@@ -146,7 +146,7 @@ class Lighting(Pass):
         if not self.is_needed:
             return
         renderer, context = self.renderer, self.renderer.context
-        x, y, zoom, angle = renderer.view_of(_LEVEL)
+        x, y, zoom, angle = renderer.view_of(LEVEL)
         centre, half = (
             complex(x, y) + self._shift * np.exp(1j * angle),
             (self.half.real, self.half.imag),

@@ -9,7 +9,7 @@ import numpy as np
 from engine.features.navigation.chart import Chart
 from engine.features.navigation.navigator import ORDERS, Navigator
 from engine.features.navigation.search import Path
-from engine.features.physics.colliders import ALL
+from engine.features.physics.colliders import ALL, reach
 from engine.features.physics.components import Collider
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
@@ -95,10 +95,7 @@ class Agents:
     def reach_of(self, row: int) -> float:
         """Of any entity's collider."""
         proxy = self.chart.solids.colliders.by_row.get(row)
-        reaches = (
-            abs(complex(*c)) + p.radius for p in (proxy.pieces if proxy else ()) for c in p.corners
-        )
-        return float(max(reaches, default=0) * pose_of(self.world.records[row]).scale)
+        return float(reach(proxy.pieces) * pose_of(self.world.records[row]).scale) if proxy else 0.0
 
     def _take(self, row: int) -> None:
         own, record, agent = self.store.views[row], self.world.records[row], self.table[row]
@@ -109,7 +106,7 @@ class Agents:
             own.waiting = 0
         if not (before and before.record is record):
             self.table[row], before = np.zeros(1, _STATE), None
-            agent["due"], agent["prey"] = here, -1
+            agent["due"] = here
             self._fit(row)
         order, aim = Order(record, own.chase, own.flee, bool(place)), complex(*place or (np.nan, 0))
         is_repeated, agent["ordered"] = self.world.tick - agent["ordered"] <= 1, self.world.tick

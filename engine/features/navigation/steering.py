@@ -35,13 +35,9 @@ def steer(agents: Agents, rows: Rows, here: Any) -> None:
     shorts = store["distance"].array[rows] * (table["is_last"][rows] & ~table["is_fleeing"][rows])
     # A path may already end short of its aim; and a solid chaser can come no nearer than touching.
     shorts = np.fmax(shorts - abs(table["aim"][rows] - table["next"][rows]), 0)
-    touching = (
-        (table["girth"] + table["radius"])
-        * (table["girth"] > 0)
-        * table["is_solid"]
-        * table["is_last"]
-    )
-    slacks = slacks + np.maximum(touching[rows] - shorts, 0)
+    girths, is_closing = table["girth"][rows], table["is_solid"][rows] & table["is_last"][rows]
+    touching = (girths + table["radius"][rows]) * (is_closing & (girths > 0))
+    slacks = slacks + np.maximum(touching - shorts, 0)
     steps, reaches = _limited(ways, strides), strides + shorts + slacks
     for at in np.flatnonzero(is_going & (abs(ways) <= reaches + 1e-9)).tolist():
         steps[at] = _turn(

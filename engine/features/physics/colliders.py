@@ -11,6 +11,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.materials import PLAIN, Material
 from engine.features.physics.components import (
+    DRIVERS,
     MOST_GROUPS,
     Body,
     Collider,
@@ -65,13 +66,19 @@ def heart(pieces: Pieces) -> tuple[float, float]:
     return x, y
 
 
+def reach(pieces: Pieces) -> float:
+    """How far they go from the origin."""
+    return max(
+        (math.hypot(*c) + piece.radius for piece in pieces for c in piece.corners), default=0
+    )
+
+
 @lru_cache(maxsize=4096)
 def _measures(pieces: Pieces) -> tuple[float, ...]:
     """Bounds; half the least thickness; the reach from the origin; a point well inside."""
     if not pieces:
         return (0,) * 8
-    outer = max(math.hypot(*corner) + piece.radius for piece in pieces for corner in piece.corners)
-    return *bounds(pieces), min(map(thickness, pieces)) / 2, outer, *heart(pieces)
+    return *bounds(pieces), min(map(thickness, pieces)) / 2, reach(pieces), *heart(pieces)
 
 
 def _bit(selector: str) -> int:
@@ -229,12 +236,14 @@ class Colliders:
 
     def body_above(self, record: Record) -> Record | None:
         """The body that this collider is a part of."""
-        drivers = [self.world.stores[name] for name in ("body", "mover", "platformer", "topdown")]
+        drivers = [self.world.stores[name] for name in DRIVERS]
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None
         driven = next((r for r in record.lineage() if any(d.has(r.row) for d in drivers)), record)
         is_whole = (
-            driven is not record and drivers[0].has(driven.row) and self.store.has(driven.row)
+            driven is not record
+            and self.world.store(Body).has(driven.row)
+            and self.store.has(driven.row)
         )
         return driven if is_whole else None
 

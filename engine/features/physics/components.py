@@ -14,6 +14,8 @@ from engine.world.components import component
 MOST_GROUPS = 30
 GroupName = Annotated[str, Reference("group")]
 
+DRIVERS = ("mover", "body", "platformer", "topdown")  # an entity has at most one
+
 
 @declaration
 class Group:
@@ -52,9 +54,7 @@ class Collider(Outlined):
 def check_driver(name: str, components: Mapping[str, Any]) -> None:
     if "collider" not in components:
         raise Invalid(f"<{name}> needs a <collider> beside it.")
-    drivers = [
-        driver for driver in ("mover", "body", "platformer", "topdown") if driver in components
-    ]
+    drivers = [driver for driver in DRIVERS if driver in components]
     if drivers[1:] and name == drivers[0]:
         raise Invalid(f"An entity cannot have both a <{name}> and a <{drivers[1]}>. Choose one.")
 

@@ -13,8 +13,8 @@ from engine.declare.marks import system
 from engine.features.camera import view_of
 from engine.features.controls import AxisName
 from engine.features.physics.components import check_driver
-from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
+from engine.render.view import LEVEL
 from engine.world.components import component
 from engine.world.hierarchy import in_parents_terms
 
@@ -56,7 +56,7 @@ class Walking(esper.Processor):
         wishes, names = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
         for at in np.flatnonzero(names[0].astype(bool) | names[1].astype(bool)).tolist():
             stick = complex(*(world.input.axis(each[at]) if each[at] else 0 for each in names))
-            angle = view_of(game).of_layer(Layer(name="main"), game.size)[2]
+            angle = view_of(game).of_layer(LEVEL, game.size)[2]
             wishes[at] = stick * cmath.rect(1, math.radians(angle))
         wanted = in_parents_terms(world, rows, wishes / np.maximum(abs(wishes), 1) * speed)
         now = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]

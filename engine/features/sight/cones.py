@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.declare.easing import smoothstep
 from engine.features.lighting.casters import cross
 from engine.features.paints.gradients import Gradient
-from engine.features.sight.lines import Walls, boxes_of
+from engine.features.sight.lines import Walls, boxes_around
 from engine.features.sight.vision import Vision
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
@@ -77,7 +78,7 @@ class ConePainter(EntityPainter):
             layers, _, visible = placement.order(rows)
             pose = poses(self.world, rows)
             places, reaches = pose.x + 1j * pose.y, store["range"].array[rows] * pose.scale
-            boxes = boxes_of(places - reaches * (1 + 1j), places + reaches * (1 + 1j))
+            boxes = boxes_around(places, reaches)
             views = np.transpose([view.reach(layer, self.size, 0) for layer in placement.layers])[
                 :, layers
             ]
@@ -117,7 +118,7 @@ class ConePainter(EntityPainter):
         quads[0, 1:, :2] = np.array([[-1], [-1], [1], [1]]) * reach  # it is flat, and tells masks
         if fade:
             parts = np.linspace(0, 1, 9)
-            colors = np.tile(1 - parts**2 * (3 - 2 * parts), (4, 1)).T
+            colors = np.tile(1 - smoothstep(parts), (4, 1)).T
             paint = Gradient(1 - fade + fade * parts, colors, np.eye(3) / reach, 0).paint()
             quads[:, 0, 3], needs = self.pool.paint(paint), paint.needs
         return Figure(quads, needs=needs)

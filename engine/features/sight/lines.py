@@ -20,6 +20,10 @@ def boxes_of(starts: Any, ends: Any) -> Any:
     return np.array([x.min(0) - 0.01, y.min(0) - 0.01, x.max(0) + 0.01, y.max(0) + 0.01])
 
 
+def boxes_around(places: Any, reaches: Any) -> Any:
+    return boxes_of(places - reaches * (1 + 1j), places + reaches * (1 + 1j))
+
+
 class Walls:
     def __init__(self, game: Simulation) -> None:
         self.world, self.casters = game.world, game.resource(Casters)

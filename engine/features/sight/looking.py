@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.declare.marks import function, system
 from engine.features.lighting import light_at
-from engine.features.sight.lines import Walls, boxes_of
+from engine.features.sight.lines import Walls, boxes_around, boxes_of
 from engine.features.sight.vision import Vision
 from engine.geometry.boxes import overlaps
 from engine.logic.simulation import Simulation
@@ -50,10 +50,8 @@ def _see(game: Simulation, viewers: Rows, targets: Rows) -> Any:
 
 def _cone_boxes(game: Simulation, rows: Rows) -> Any:
     store, pose = game.world.store(Vision), poses(game.world, rows)
-    reach = (
-        np.maximum(store["range"].array[rows], store["near"].array[rows]) * pose.scale * (1 + 1j)
-    )
-    return boxes_of(pose.x + 1j * pose.y - reach, pose.x + 1j * pose.y + reach)
+    reaches = np.maximum(store["range"].array[rows], store["near"].array[rows]) * pose.scale
+    return boxes_around(pose.x + 1j * pose.y, reaches)
 
 
 @system(stage="opening", needs=Vision)
@@ -62,9 +60,7 @@ class Scouting(esper.Processor):
 
     def process(self, game: Simulation) -> None:
         places = places_of(game.world, game.world.store(Vision).group.rows)
-        game.resource(Walls).around(
-            boxes_of(places - _SCOUTED * (1 + 1j), places + _SCOUTED * (1 + 1j))
-        )
+        game.resource(Walls).around(boxes_around(places, _SCOUTED))
 
 
 @system(stage="late", needs=Vision)
