@@ -2,7 +2,7 @@
 
 from engine.app.game import Game, load
 from engine.declare.kinds import Amount, Color, Fraction, Number, Pair, Selector
-from engine.declare.marks import action, declaration, event, function, scene_settings, system
+from engine.declare.marks import action, declaration, event, function, saved, scene_settings, system
 from engine.errors import GameError, Invalid
 from engine.features.animation import Animation
 from engine.features.blocks import Block
@@ -69,6 +69,7 @@ __all__ = [
     "function",
     "load",
     "render_pass",
+    "saved",
     "scene_settings",
     "system",
 ]

@@ -10,6 +10,7 @@ from engine.declare.spec import Role, kind_of
 from engine.errors import Invalid, unknown
 from engine.logic.simulation import Simulation
 from engine.render import context
+from engine.render.compositor import Compositor
 from engine.render.passes import Quality
 from engine.render.renderer import Renderer
 
@@ -20,16 +21,12 @@ if TYPE_CHECKING:
 class Game(Simulation):
     """Made by `engine.load`. It touches OpenGL only when first drawn."""
 
-    _renderer: Renderer | None = None
+    _compositor: Compositor | None = None
     _quality: Quality = "medium"
     _show: str | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if (
-            name not in vars(self)
-            and "owner" in vars(self)
-            and name in self.world.game_variables.kinds
-        ):
+        if name not in vars(self) and "arena" in vars(self) and name in self.variables.kinds:
             raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
         super().__setattr__(name, value)
 
@@ -56,28 +53,31 @@ class Game(Simulation):
         self._show = name
 
     @property
-    def renderer(self) -> Renderer:
+    def compositor(self) -> Compositor:
         gl = context.current()
-        if self._renderer is None or self._renderer.context is not gl:
-            self._renderer = Renderer(gl, self)
-        return self._renderer
+        if self._compositor is None or self._compositor.context is not gl:
+            self._compositor = Compositor(gl, self)
+        return self._compositor
+
+    @property
+    def renderer(self) -> Renderer:
+        return self.compositor.renderer(self.arena)
 
     def prepare(self, pixels: tuple[int, int] | None = None, is_still: bool = False) -> None:
         """All of a frame but the draw calls."""
-        self.prepare_frame()
-        self.renderer.quality, self.renderer.show = self._quality, self._show
-        self.renderer.prepare(pixels or self.size, is_still)
+        self.renderer.show = self._show
+        self.compositor.prepare(pixels or self.size, self._quality, is_still)
 
     def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:
         """Draws one frame, left on the GPU, with `progress` of the last tick's motion shown."""
         self.prepare(pixels)
-        self.renderer.draw(Number(0, 1).accept(progress, NOWHERE))
+        self.compositor.draw(Number(0, 1).accept(progress, NOWHERE))
 
     def screenshot(self, progress: float = 1.0, scale: float = 1.0) -> "Image":
         """One frame as an RGB image, of the game's size times `scale`."""
         scale = Number(1 / min(self.size), 16384 / max(self.size)).accept(scale, NOWHERE)
         self.prepare((round(self.size[0] * scale), round(self.size[1] * scale)), is_still=True)
-        self.renderer.draw(Number(0, 1).accept(progress, NOWHERE))
+        self.compositor.draw(Number(0, 1).accept(progress, NOWHERE))
         return self.renderer.image()
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:

@@ -147,3 +147,13 @@ def system(cls: Any = None, /, *, stage: Stage = "update", needs: type | None = 
         return cls
 
     return decorate(cls) if cls else decorate
+
+
+def saved(cls: C) -> C:
+    """A class for `game.resource` whose `state`, which is plain data, goes into saves.
+
+    It comes back through `restore(self, state)`, once the entities have.
+    """
+    _require_method(cls, "restore", "self", "state")
+    mark(cls, Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls))
+    return cls

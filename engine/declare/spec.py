@@ -39,6 +39,7 @@ class Role(StrEnum):
     EVENT = "event"
     FUNCTION = "function"
     SYSTEM = "system"
+    SAVED = "saved resource"
     DRAWABLE = "drawable"
     PASS = "render pass"
 

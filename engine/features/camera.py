@@ -105,7 +105,9 @@ def view_of(game: Simulation, shaken: bool = False) -> View:
         now, before = (_aim(game, camera, pose_of(subject, rewind)) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
-        jolt, last = (_jolt(game, camera.shake / camera.zoom, game.tick - ago) for ago in (0, 1))
+        jolt, last = (
+            _jolt(game, camera.shake / camera.zoom, game.world.tick - ago) for ago in (0, 1)
+        )
         now = now[0] + jolt[0], now[1] + jolt[1]
         step = step[0] + jolt[0] - last[0], step[1] + jolt[1] - last[1]
     view.centre, view.step, view.zoom = now, step, camera.zoom

@@ -31,7 +31,7 @@ GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "ti
 POINTER_EVENTS = ("click", "hover", "unhover")
 WITHOUT_OTHER = (
     *("start", "tick", "timer", "destroy", "enter", "exit", "press", "release", *POINTER_EVENTS),
-    *("jumped", "snap", "clip_end", "arrived", "unreachable", "moved"),
+    *("jumped", "snap", "clip_end", "arrived", "unreachable", "moved", "resume"),
 )
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
@@ -97,6 +97,8 @@ class Var:
     """A number, `true`, `false`, `none`, a `[list]`, text or an `{expression}`."""
     type: Literal["number", "bool", "text", "list", "entity"] | None = None
     """Its type, where the value alone would suggest another."""
+    persist: bool = False
+    """Keeps a variable of the game from one run to the next: for high scores and settings."""
     remove: bool = False
     """Drops the inherited variable of this name."""
 

@@ -63,6 +63,7 @@ class Variable:
     type: Type | None
     remove: bool = False
     first: "Variable | None" = None  # the inherited declaration, which fixes the type
+    persists: bool = False
 
 
 @dataclass(slots=True, eq=False)

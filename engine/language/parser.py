@@ -248,6 +248,9 @@ class Parser:
         variable = nodes.Variable(
             name, element.origin, values.get("value"), written and Type(written), remove
         )
+        variable.persists = bool(self.literal(values, spec, "persist"))
+        if variable.persists and into is not self.document.game.variables:
+            self.report.add(element.origin, "Only a variable of the game can persist.")
         self.declare(into, name, variable, "variable")
 
     def rule(

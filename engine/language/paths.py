@@ -18,7 +18,7 @@ from engine.language.terms import COLUMN_TYPES, Term
 if TYPE_CHECKING:
     from engine.language.expressions import Compiler
 
-_CLOCK = {"time": "r.world.time", "dt": "r.world.dt", "tick": "number(r.world.tick)"}
+_CLOCK = {"time": "r.world.time", "dt": "r.world.dt", "tick": "number(r.game.tick)"}
 _FACTS = {  # unless a variable hides them
     "scene.name": (Type.TEXT, "r.game.scene"),
     "game.width": (Type.NUMBER, "number(r.game.size[0])"),

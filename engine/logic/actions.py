@@ -1,24 +1,68 @@
 """The language's actions that need no more than a plugin's would."""
 
-from engine.declare.marks import action
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from engine.declare.kinds import Number
+from engine.declare.marks import action, event
 from engine.errors import Invalid
 from engine.language.elements import SceneName, Targets
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
+from engine.logic.stack import Move, TransitionName
 from engine.logic.steps import only_parent
 from engine.world.entities import record
 from engine.world.hierarchy import pose_of
 
 
+class _Changing:
+    transition: TransitionName | None = None
+    """How the old picture gives way to the new. The new scene runs meanwhile."""
+    seconds: Annotated[float, Number(0, 60)] = 0.5
+    """How long the transition takes."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if "seconds" in fields and "transition" not in fields:
+            raise Invalid("'seconds' is the length of a 'transition'. To delay, use <wait>.")
+
+
 @action
-class Goto:
+class Goto(_Changing):
     """Rebuilds a scene, even the current one, when the tick ends. Game variables stay."""
 
     scene: SceneName
-    """The scene."""
+    """The scene. It replaces all that are on the stack."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.goto(self.scene)
+        game.errands.append(Move("goto", self.scene, self.transition, self.seconds))
+
+
+@action
+class Push(_Changing):
+    """Covers the scene with another when the tick ends. The covered one stands still."""
+
+    scene: SceneName
+    """The overlay. Nothing happens if it is on the stack already."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.errands.append(Move("push", self.scene, self.transition, self.seconds))
+
+
+@action
+class Pop(_Changing):
+    """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.errands.append(Move("pop", "", self.transition, self.seconds))
+
+
+@event
+class Resume:
+    """The overlay that covered the scene has closed."""
+
+    scene: str
+    """The overlay's name."""
 
 
 @action

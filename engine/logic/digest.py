@@ -7,15 +7,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.world.columns import Column, Rows
-from engine.world.entities import Entity
+from engine.world.entities import Entity, Record
 
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
+    from engine.logic.stack import Arena
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Entity):
-        return ("entity", value._record.serial) if value else None
+        return ("entity", value._record.serial) if value._record.alive else None
+    if isinstance(value, Record):
+        return ("entity", value.serial)
+    if isinstance(value, np.ndarray):
+        return _plain(value.tolist())
     if isinstance(value, dict):
         return [(name, _plain(item)) for name, item in value.items()]
     if isinstance(value, float):
@@ -24,8 +29,21 @@ def _plain(value: Any) -> Any:
 
 
 def state_hash(game: "Simulation") -> str:
-    world, agenda = game.world, game.agenda
     digest = hashlib.blake2b(digest_size=16)
+    own = game.tick, game.variables.stored, game.errands, game.finished, game.input.state
+    digest.update(repr(_plain((*own, _states(game.lasting)))).encode())
+    for arena in game.stack.arenas:
+        _add_arena(digest, arena)
+    return digest.hexdigest()
+
+
+def _states(resources: dict[type, Any]) -> list[Any]:
+    states = ((cls.__name__, getattr(held, "state", None)) for cls, held in resources.items())
+    return sorted(entry for entry in states if entry[1])
+
+
+def _add_arena(digest: Any, arena: "Arena") -> None:
+    world, agenda = arena.world, arena.agenda
 
     def add(*values: Any) -> None:
         digest.update(repr(_plain(values)).encode())
@@ -37,14 +55,8 @@ def state_hash(game: "Simulation") -> str:
         else:
             digest.update((values + 0.0 if values.dtype == float else values).tobytes())
 
-    add(
-        world.tick,
-        world.time,
-        game.scene,
-        world.game_variables.stored,
-        world.scene_variables.stored,
-    )
-    add(game.next_scene, game.finished, world.next_serial, world.input.state, game.tweens.state)
+    add(world.tick, world.time, arena.scene, world.scene_variables.stored, arena.held)
+    add(world.next_serial, arena.tweens.state)
     records = sorted(filter(None, world.records), key=lambda record: record.serial)
     add(
         [
@@ -58,11 +70,10 @@ def state_hash(game: "Simulation") -> str:
         add(key, np.intersect1d(met, serials).tolist())
     add_column(world.streams, np.array([record.row for record in records]))
     live = [
-        (b.column.key, run.record) for b in game.live.bindings.values() for run in b.runs.values()
+        (b.column.key, run.record) for b in arena.live.bindings.values() for run in b.runs.values()
     ]
     add(sorted((key, record.serial) for key, record in live if record.alive))
-    states = ((cls.__name__, getattr(held, "state", None)) for cls, held in game.resources.items())
-    add(sorted(entry for entry in states if entry[1]))
+    add(_states(arena.resources))
     holders = defaultdict(list)
     for record in records:
         for key in record.archetype.variables.values():
@@ -87,4 +98,3 @@ def state_hash(game: "Simulation") -> str:
                 if run.record.alive:
                     add(tick, rule.key, run.record.serial, run.resume, run.locals, dict(run.event))
                     add(run.other and run.other.serial)
-    return digest.hexdigest()

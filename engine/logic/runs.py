@@ -83,6 +83,11 @@ class Run:
     def set(self, name: str, value: Any, place: Place) -> None:
         self.locals[name] = keeping_type(name, self.get(name), value)
 
+    @property
+    def now(self) -> int:
+        """In the ticks by which it waits."""
+        return self.world.tick
+
     def roll(self) -> Any:
         return self.world.roll(self.record.row)
 

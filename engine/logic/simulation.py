@@ -2,34 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
-import esper
-
-from engine.declare import assets
 from engine.declare.kinds import NOWHERE, Number, Reference, Several, Text, Whole
-from engine.declare.marks import STAGES
-from engine.declare.spec import Role
 from engine.declare.values import copied
 from engine.errors import Invalid, unknown
 from engine.language.catalog import SELECTOR
-from engine.logic.agenda import Agenda
 from engine.logic.digest import state_hash
-from engine.logic.dispatcher import Dispatcher
-from engine.logic.factory import Factory
-from engine.logic.live import LiveText
-from engine.logic.program import Program, Setting
+from engine.logic.program import Program
 from engine.logic.requests import Fields, Requests
 from engine.logic.runs import Run
-from engine.logic.tweens import Tweens
+from engine.logic.stack import Arena, Move, Stack, Transition, without_repeats
 from engine.world.entities import Entity, Record, record
+from engine.world.input import Input
 from engine.world.table import open_columns
 from engine.world.variables import Variables
 from engine.world.world import Event, World
 
 MOST_WORK = 5_000_000  # turns of loops and events delivered, in one tick
-_OCCASIONAL = ("opening", "removal", "frame")  # the stages that are not part of every tick
-_STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
 
 T = TypeVar("T")
 
@@ -42,7 +33,15 @@ def _number(value: object) -> float:
     return float(Number().accept(value, NOWHERE))
 
 
+class Errand(Protocol):
+    """Something to be done when a tick ends, such as a change of scene."""
+
+    def make(self, game: "Simulation") -> None: ...
+
+
 class Simulation:
+    world: World
+
     def __init__(
         self,
         program: Program,
@@ -55,43 +54,52 @@ class Simulation:
         self.program = program
         self.size = program.settings.size
         """The view's width and height."""
-        components = program.registry[Role.COMPONENT].values()
-        place, rate = program.catalog.place(None), program.settings.rate
-        world = World(components, program.variable_kinds, place, int(seed), rate)
-        self.world = world
-        self.dt = world.dt
+        self.dt = 1 / program.settings.rate
         """The length of a tick, in seconds."""
-        self.scene = ""
-        """The current scene's name."""
+        self.tick = 0
+        """Ticks since the game began."""
         self.finished = False
         """Whether `<quit>` has run."""
-        self.factory, self.dispatcher = Factory(self), Dispatcher(self)
-        self.agenda, self.live = Agenda(self), LiveText(self)
-        self.tweens = Tweens(self)
-        self._requests = Requests(program)
-        self.resources: dict[type, Any] = {}
-        self.next_scene: str | None = None
+        self.variables, self.input = Variables("game"), Input()
+        self.requests = Requests(program)
+        self.lasting: dict[type, Any] = {}  # the resources that all scenes share
+        self.errands: list[Errand] = []
+        self.transition: Transition | None = None
+        self.stack = Stack(self)
         self._work = 0
-        self._busy = False
-        self._needs: dict[esper.Processor, Any] = {}
-        self._occasional: dict[str, list[esper.Processor]] = {stage: [] for stage in _OCCASIONAL}
-
+        self._busy = True
         first = scene or program.settings.start or next(iter(program.scenes))
-        self.goto(first)
-        self.owner = world.allocate(program.game.blueprint, 1, None)[0]
-        with self.acting():
-            self._add_systems()
-            for declarations in program.declared.values():
-                for declaration in declarations.values():
-                    if hasattr(declaration, "install"):
-                        declaration.install(self)
-            self._open(self.owner, program.game, world.game_variables, variables or {})
-            self._change_scene()
+        first = Reference("scene").accept(first, program.catalog.place(None))
+        self.stack.begin(int(seed), first, variables or {})
+        self.settle()
+        self._busy = False
+
+    def enter(self, arena: Arena) -> None:
+        """Makes one scene of the stack the current one."""
+        self.arena, self.world, self.systems = arena, arena.world, arena.systems
+        self.factory, self.dispatcher = arena.factory, arena.dispatcher
+        self.agenda, self.live, self.tweens = arena.agenda, arena.live, arena.tweens
+        self.world.is_covered = False
+        self.world.ecs.activate()
+
+    def install_declarations(self) -> None:
+        for declarations in self.program.declared.values():
+            for declaration in declarations.values():
+                if hasattr(declaration, "install"):
+                    declaration.install(self)
 
     @property
-    def tick(self) -> int:
-        """Ticks since the game began."""
-        return self.world.tick
+    def scene(self) -> str:
+        """The name of the scene that is running."""
+        return self.arena.scene
+
+    @property
+    def owner(self) -> Record:
+        return self.arena.owner
+
+    @property
+    def files(self) -> set[Path]:
+        return self.arena.files
 
     @property
     def time(self) -> float:
@@ -110,13 +118,13 @@ class Simulation:
         """The value of any expression, as a rule of the game would see it."""
         with self.acting():
             return copied(
-                Run(self, self.owner).evaluate(self._requests.expression(_text(expression)))
+                Run(self, self.owner).evaluate(self.requests.expression(_text(expression)))
             )
 
     def set(self, name: str, value: Any) -> None:
         """Does what `<set>` does: `game.set("game.score", 10)`."""
         with self.acting():
-            self._requests.assignment(_text(name))(
+            self.requests.assignment(_text(name))(
                 Run(self, self.owner, local_values={"_": copied(value)})
             )
 
@@ -165,10 +173,10 @@ class Simulation:
                 Several(Text()).accept(words, NOWHERE)
                 for words in (extends, values.pop("tags", ""))
             )
-            blueprint = self._requests.blueprint(
+            blueprint = self.requests.blueprint(
                 templates, _text(values.pop("name", "")), tags, fields
             )
-            overrides = self._requests.overrides(blueprint, values, self.world.columns)
+            overrides = self.requests.overrides(blueprint, values, self.world.columns)
             run = Run(self, self.owner)
             return self.factory.make(blueprint, run, holder, overrides=overrides)[0].handle
 
@@ -183,14 +191,22 @@ class Simulation:
     ) -> None:
         """Sends an event to `target`, or to every listener."""
         with self.acting():
-            payload = self._requests.payload(_text(event), data)
+            payload = self.requests.payload(_text(event), data)
             receivers = None if target is None else [record(target, self.world)]
             sender = None if other is None else record(other, self.world)
             self.world.events.append(Event(event, receivers, sender, payload))
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""
-        self.next_scene = Reference("scene").accept(scene, self.world.place)
+        self.errands.append(Move("goto", Reference("scene").accept(scene, self.world.place)))
+
+    def push(self, scene: str) -> None:
+        """Covers the scene with another when the current tick, or the next, ends."""
+        self.errands.append(Move("push", Reference("scene").accept(scene, self.world.place)))
+
+    def pop(self) -> None:
+        """Returns to the covered scene when the current tick, or the next, ends."""
+        self.errands.append(Move("pop"))
 
     def press(self, control: str) -> None:
         """Holds a control down. Pressing what is held does nothing."""
@@ -225,16 +241,18 @@ class Simulation:
         return self.program.declared[declaration]
 
     def resource(self, cls: type[T]) -> T:
-        """This game's one instance of a class, made when first asked for.
+        """The one instance of a class, made when first asked for.
 
-        It is given the game if it has a parameter of that name. A `state` on it joins the hash.
+        It is given the game if it has a parameter of that name. An overlay has its own, unless the
+        class says `lasts = True`.
         """
-        if cls not in self.resources:
+        held = self.lasting if getattr(cls, "lasts", False) else self.arena.resources
+        if cls not in held:
             wants_game = "game" in getattr(
                 getattr(cls.__init__, "__code__", None), "co_varnames", ()
             )
-            self.resources[cls] = cls(**{"game": self} if wants_game else {})
-        return self.resources[cls]  # type: ignore[no-any-return]
+            held[cls] = cls(**{"game": self} if wants_game else {})
+        return held[cls]  # type: ignore[no-any-return]
 
     def state_hash(self) -> str:
         """Equal for two games that are in the same state."""
@@ -257,106 +275,39 @@ class Simulation:
             return
         self._busy, self._work = True, 0
         try:
-            self._settle(with_text=before)
+            self.settle(with_text=before)
             yield
             if after:
-                self._settle()
+                self.settle()
         finally:
             self._busy = False
 
-    def _settle(self, with_text: bool = True) -> None:
+    def settle(self, with_text: bool = True) -> None:
         self.world.sync()
         self.dispatcher.flush()
         if self.world.dying:
-            self._run_systems(self._occasional["removal"])
+            self.systems.run_stage("removal")
         if with_text or self.world.dying:
             self.live.refresh()
         self.world.sweep()
 
     def _tick(self) -> None:
         world = self.world
+        self.tick += 1
         world.tick += 1
         world.time = (world.tick - world.scene_start) / world.rate
         self._work = 0
-        self._run_systems(tuple(world.ecs.processors))
+        self.systems.run_tick()
         self.tweens.finish()
         world.input.end_tick()
-        self._settle()
-        if self.next_scene:
-            self._change_scene()
+        self.settle()
+        if self.transition and self.tick > self.transition.end:
+            self.transition = None
+        if self.errands:
+            errands, self.errands = self.errands, []
+            for errand in without_repeats(errands):
+                errand.make(self)
 
     def prepare_frame(self) -> None:
         with self.acting(after=False):
-            self._run_systems(self._occasional["frame"])
-
-    def _run_systems(self, systems: Any) -> None:
-        world = self.world
-        for processor in systems:
-            group = self._needs.get(processor)
-            if group is not None and not group.count:
-                continue
-            try:
-                processor.process(self)
-                world.ecs.activate()  # it may have used another game
-                world.sync()
-            except Exception as error:
-                raise self._blamed(error, type(processor)) from error
-            if world.events or self.dispatcher.states.changed:
-                self.dispatcher.flush()
-
-    def _blamed(self, error: Exception, system: type) -> Exception:
-        registry = self.program.registry
-        if blamed := registry.blame(error):
-            return blamed
-        if origin := registry.origin_of(system):
-            return Invalid(str(error)).at(origin, f"In {system.__name__}: ")
-        return error
-
-    def _add_systems(self) -> None:
-        for spec in self.program.registry[Role.SYSTEM].values():
-            stage, needs = spec.options["stage"], spec.options["needs"]
-            try:
-                processor = spec.target()
-                if needs:
-                    self._needs[processor] = self.world.store(needs).group
-            except Exception as error:
-                raise self._blamed(error, spec.target) from error
-            if stage in self._occasional:
-                self._occasional[stage].append(processor)
-            else:
-                earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
-                esper.add_processor(processor, earliness + getattr(processor, "priority", 0))
-
-    def _change_scene(self) -> None:
-        world = self.world
-        self.scene, self.next_scene = str(self.next_scene), None
-        if world.tick:
-            world.clear(keeping=self.owner)
-            self.agenda.forget_the_dead()
-        self.tweens.forget([world.scene_variables])
-        self.files = self.program.files_of(self.scene)
-        """Those that the scene can come to use. What was read from any others is freed."""
-        assets.keep(self, self.files)
-        world.scene_start, world.time = world.tick, 0.0
-        world.scene_variables = Variables("scene")
-        setting = self.program.scenes[self.scene]
-        owner = world.allocate(setting.blueprint, 1, None)[0]
-        self._open(owner, setting, world.scene_variables, {})
-        self.factory.populate(setting.blueprint.children, Run(self, owner), None)
-        self._settle()
-        self._run_systems(self._occasional["opening"])
-
-    def _open(
-        self, owner: Record, setting: Setting, variables: Variables, given: Mapping[str, Any]
-    ) -> None:
-        for name in given.keys() - setting.variables.keys():
-            raise unknown("game variable", name, setting.variables)
-        run = Run(self, owner)
-        for name, (kind, expression) in setting.variables.items():
-            if name in given:
-                stored = self._requests.variable(name, kind, given[name])
-            else:
-                stored = run.evaluate(expression)
-            variables.declare(name, kind, copied(stored) if isinstance(stored, list) else stored)
-        self.world.join([owner])
-        self.factory.begin(setting.blueprint, [owner])
+            self.systems.run_stage("frame")

@@ -220,7 +220,7 @@ class Wait(Step):
     until: Expression | None
 
     def run(self, run: Run) -> bool:
-        now = run.world.tick
+        now = run.now
         if run.resume:
             deadline = run.resume.pop()
         else:
@@ -256,7 +256,7 @@ class Tween(Step):
         if not own.wait or own.loop or not own.seconds:
             return False
         run.resume.append(last)
-        run.wake = int(last) + 1
+        run.wake = int(last) + 1 + run.now - run.world.tick
         return True
 
 

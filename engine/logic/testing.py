@@ -9,9 +9,21 @@ from engine.logic.steps import Block
 LONGEST_TEST = 3600  # seconds of game time
 
 
+class _TestRun(Run):
+    """It goes with the game from one scene of the stack to another."""
+
+    @property
+    def now(self) -> int:
+        return self.game.tick
+
+    def follow(self) -> None:
+        game = self.game
+        self.world, self.columns, self.record = game.world, game.world.columns, game.owner
+
+
 def play_test(game: Simulation, test: Test) -> None:
     """Raises GameError if the test fails."""
-    run = Run(game, game.owner)
+    run = _TestRun(game, game.owner)
     # Each outermost action is settled before the next, so that it sees what a spawn's start did.
     for step in test.rule.body.steps:
         single = Block(step.origin, [step])
@@ -23,3 +35,4 @@ def play_test(game: Simulation, test: Test) -> None:
                 message = "The test is still waiting here after an hour of game time."
                 raise GameError(Problem(message, step.origin))
             game.step(run.wake - game.tick)
+            run.follow()

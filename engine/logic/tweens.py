@@ -101,7 +101,7 @@ class Lane:
     def advance(self, game: "Simulation") -> None:
         manner, table = self.manner, self.table[:, : len(self.holders)]
         starts, changes = np.split(table[_STARTS:], 2)
-        progress = (game.tick - table[_ORIGIN]) * table[_RATE]
+        progress = (game.world.tick - table[_ORIGIN]) * table[_RATE]
         if manner.pingpong:
             progress = 2 * abs(progress - np.rint(progress))
         elif manner.repeats:

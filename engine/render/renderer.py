@@ -43,6 +43,7 @@ class Renderer:
         self.lists = [QuadList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
         self.picture = self.screen  # the frame so far
+        self.beneath: Target | None = None  # the frame of the scene that this one covers
         self.quality: Quality = "medium"
         self.show: str | None = None  # a target to display in place of the frame
         self.rewind = 0.0  # the part of the last tick's motion that is not shown yet
@@ -136,25 +137,25 @@ class Renderer:
             if self.is_spatial:
                 self.picture.give_depth()
             self._lead_in(Look.COLORS)
-            self.picture.begin(*self._background)
+            self._lay_background()
             self._draw_space("world")
             for each in self.passes:
                 each.after_world()
             if self.picture is not self.screen:
-                self._copy(self.picture)
+                self.copy(self.picture)
             self._draw_space("screen")
             for each in self.passes:
                 each.after_screen()
             if self.picture is not self.screen:
-                self._copy(self.picture)
+                self.copy(self.picture)
         if self.show:
             _, shown, used = self._targets.get(self.show, (None, self.screen, 0))
             if used == self._frame:
-                self._copy(shown)
+                self.copy(shown)
             else:
                 self.screen.begin(0, 0, 0, 1)
 
-    def _copy(self, source: Target) -> None:
+    def copy(self, source: Target) -> None:
         is_smooth = source.size != self.screen.size
         uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom}
         self.cover(self.screen, glsl("copy.frag"), **uniforms)
@@ -164,11 +165,19 @@ class Renderer:
         for each in self.passes:
             each.before_layers(look)
 
+    def _lay_background(self) -> None:
+        tint, picture = self._background, self.picture
+        picture.begin(*tint[:3], alpha=1.0)
+        if self.beneath and tint[3] < 1:
+            uniforms = {"beneath": self.beneath, "tint": tint, "gain": 1 / picture.headroom}
+            self.cover(picture, glsl("underlay.frag"), **uniforms)
+
     @property
-    def _background(self) -> tuple[float, ...]:
+    def _background(self) -> tuple[float, float, float, float]:
+        """Premultiplied."""
         packed = self.game.world.scene_variables.stored["background"]
-        *color, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
-        return *(channel * alpha for channel in color), 1.0
+        red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
+        return red * alpha, green * alpha, blue * alpha, alpha
 
     def _draw_space(self, space: str) -> None:
         context, blends = self.context, set[str]()

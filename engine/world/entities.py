@@ -70,7 +70,7 @@ class Record:
 
     @property
     def removed(self) -> bool:
-        return self.row is GONE
+        return self.row is GONE or self.world.is_covered
 
     @property
     def label(self) -> str:
@@ -102,6 +102,8 @@ class Record:
             raise self.failure(error) from None
 
     def absence(self) -> Absent:
+        if self.alive:
+            return Absent(f"'{self.label}' is in a scene that is covered, and cannot be used now.")
         return Absent(f"'{self.label}' has been destroyed, and can no longer be used.")
 
     def get(self, name: str) -> Any:
@@ -189,7 +191,7 @@ class Entity(Handle):
         self._record.set(name, value, self._record.world.place)
 
     def __bool__(self) -> bool:
-        return self._record.alive
+        return self._record.alive and not self._record.world.is_covered
 
     def __eq__(self, other: object) -> bool:
         return self is other or (other is None and not self)

@@ -50,7 +50,8 @@ class World:
         rate: float,
     ) -> None:
         self.place, self.seed, self.rate, self.dt = place, seed, rate, 1 / rate
-        self.tick = 0
+        self.tick = 0  # those that it has run, so none pass while it is covered
+        self.is_covered = False  # by another scene, to which its entities are absent
         self.scene_start = 0
         self.time = 0.0
         self.game_variables, self.scene_variables = Variables("game"), Variables("scene")

@@ -23,6 +23,8 @@ class Cue(NamedTuple):
 class Desk:
     """What the game has asked for. It lasts from scene to scene."""
 
+    lasts = True
+
     def __init__(self) -> None:
         self.volumes: dict[str, float] = dict.fromkeys(get_args(Fader), 1.0)
         self.cues: dict[str, Cue] = {}  # by group

@@ -85,6 +85,8 @@ class Request(NamedTuple):
 class Requests(deque[Request]):
     """The sounds asked for since the last frame. With nothing to play them, old ones drop out."""
 
+    lasts = True
+
     def __init__(self) -> None:
         super().__init__(maxlen=VOICES)
 

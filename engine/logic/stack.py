@@ -1,0 +1,193 @@
+"""The scenes in play. The top one runs, and those that it covers stand still."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from engine.declare import assets
+from engine.declare.spec import Role
+from engine.declare.values import copied
+from engine.errors import unknown
+from engine.logic.agenda import Agenda
+from engine.logic.dispatcher import Dispatcher
+from engine.logic.factory import Factory
+from engine.logic.live import LiveText
+from engine.logic.program import Setting
+from engine.logic.runs import Run
+from engine.logic.systems import Systems
+from engine.logic.tweens import Tweens
+from engine.world import chance
+from engine.world.entities import Archetype, Record
+from engine.world.variables import Variables
+from engine.world.world import Event, World
+
+if TYPE_CHECKING:
+    from engine.logic.simulation import Simulation
+
+TransitionName = Literal["fade", "dissolve", "wipe", "slide", "iris"]
+ONLOOKER = Archetype("game")  # stands for the game in an overlay, where its rules do not run
+
+
+class Move(NamedTuple):
+    """A change of scene, which waits for the end of a tick."""
+
+    kind: Literal["goto", "push", "pop"]
+    scene: str = ""
+    transition: TransitionName | None = None
+    seconds: float = 0
+
+    def make(self, game: "Simulation") -> None:
+        before = game.stack.top, game.world.scene_variables
+        if self.kind == "pop":
+            game.stack.pop()
+        else:
+            (game.stack.goto if self.kind == "goto" else game.stack.push)(self.scene)
+        if self.transition and before != (game.stack.top, game.world.scene_variables):
+            end = game.tick + game.world.ticks_in(self.seconds)
+            game.transition = Transition(self.transition, game.tick, end)
+
+
+def without_repeats(errands: list[Any]) -> list[Any]:
+    """Of several `<goto>`s in a row the last counts, and so it is with `<pop>`s."""
+    kinds = [each.kind if isinstance(each, Move) else None for each in errands]
+    return [
+        errand
+        for errand, kind, following in zip(errands, kinds, [*kinds[1:], None], strict=True)
+        if kind != following or kind not in ("goto", "pop")
+    ]
+
+
+class Transition(NamedTuple):
+    name: TransitionName
+    start: int  # ticks
+    end: int
+
+
+class Arena:
+    """A world and all that works on it. `<goto>` fills the lowest anew; `<push>` adds one."""
+
+    owner: Record  # of the game's rules and random numbers
+
+    def __init__(self, game: "Simulation", seed: int) -> None:
+        program = game.program
+        self.world = game.world = World(
+            program.registry[Role.COMPONENT].values(),
+            program.variable_kinds,
+            program.catalog.place(None),
+            seed,
+            program.settings.rate,
+        )
+        self.world.game_variables, self.world.input = game.variables, game.input
+        self.factory, self.dispatcher = Factory(game), Dispatcher(game)
+        self.agenda, self.live, self.tweens = Agenda(game), LiveText(game), Tweens(game)
+        self.systems = Systems(game)
+        self.resources: dict[type, Any] = {}
+        self.scene = ""
+        self.files: set[Path] = set()  # that it, or a scene beneath it, can come to use
+        self.held: list[str] = []  # the controls that were down when it was covered
+
+
+class Stack:
+    def __init__(self, game: "Simulation") -> None:
+        self.game = game
+        self.arenas: list[Arena] = []
+
+    @property
+    def top(self) -> Arena:
+        return self.arenas[-1]
+
+    def add(self, seed: int) -> Arena:
+        """An empty one on top, which has no owner yet."""
+        if self.arenas:
+            self.top.world.is_covered = True
+        self.arenas.append(Arena(self.game, seed))
+        self.game.enter(self.top)
+        return self.top
+
+    def begin(self, seed: int, scene: str, variables: Mapping[str, Any]) -> None:
+        game, arena = self.game, self.add(seed)
+        arena.owner = arena.world.allocate(game.program.game.blueprint, 1, None)[0]
+        arena.systems.install()
+        game.install_declarations()
+        self._open(arena.owner, game.program.game, game.variables, variables)
+        self._build(scene)
+
+    def goto(self, scene: str) -> None:
+        while self.arenas[1:]:
+            self._drop()
+        top = self.top
+        top.world.clear(keeping=top.owner)
+        top.agenda.forget_the_dead()
+        top.tweens.forget([top.world.scene_variables])
+        self._build(scene)
+
+    def push(self, scene: str) -> None:
+        game = self.game
+        if all(arena.scene != scene for arena in self.arenas):
+            self.top.held = list(filter(game.input.held, game.input.controls))
+            arena = self.add(chance.stream(game.world.seed, game.tick))
+            arena.owner = arena.world.allocate(ONLOOKER, 1, None)[0]
+            arena.systems.install()
+            self._build(scene)
+
+    def pop(self) -> None:
+        game, closed = self.game, self.top.scene
+        if self.arenas[1:]:
+            self._drop()
+            held, self.top.held = self.top.held, []
+            game.input.changes += [("release", name) for name in held if not game.input.held(name)]
+            game.world.events.append(Event("resume", None, data={"scene": closed}))
+            game.settle()
+
+    def _drop(self) -> None:
+        self.top.world.clear(keeping=self.top.owner)  # so that handles on its entities refuse use
+        self.arenas.pop()
+        self.game.enter(self.top)
+
+    def name_scene(self, scene: str) -> None:
+        """What was read from files that it cannot come to use is freed."""
+        top, files = self.top, self.game.program.files_of(scene)
+        top.scene, top.files = scene, files | self.arenas[-2].files if self.arenas[1:] else files
+        assets.keep(self.game, top.files)
+
+    def _build(self, scene: str) -> None:
+        game, world = self.game, self.top.world
+        self.name_scene(scene)
+        world.scene_start, world.time = world.tick, 0.0
+        world.scene_variables = Variables("scene")
+        setting = game.program.scenes[scene]
+        owner = world.allocate(setting.blueprint, 1, None)[0]
+        is_clear = self.arenas[1:] and "background" not in game.program.catalog.scenes[scene].values
+        self._open(
+            owner, setting, world.scene_variables, {"background": "none"} if is_clear else {}
+        )
+        game.factory.populate(setting.blueprint.children, Run(game, owner), None)
+        game.settle()
+        game.systems.run_stage("opening")
+
+    def _open(
+        self, owner: Record, setting: Setting, variables: Variables, given: Mapping[str, Any]
+    ) -> None:
+        game = self.game
+        for name in given.keys() - setting.variables.keys():
+            raise unknown("game variable", name, setting.variables)
+        run = Run(game, owner)
+        for name, (kind, expression) in setting.variables.items():
+            if name in given:
+                stored = game.requests.variable(name, kind, given[name])
+            else:
+                stored = run.evaluate(expression)
+            variables.declare(name, kind, copied(stored) if isinstance(stored, list) else stored)
+        game.world.join([owner])
+        game.factory.begin(setting.blueprint, [owner])
+
+    @contextmanager
+    def visiting(self, arena: Arena) -> Iterator[None]:
+        """Makes a covered scene the current one, to look at it."""
+        self.game.enter(arena)
+        try:
+            yield
+        finally:
+            arena.world.is_covered = True
+            self.game.enter(self.top)

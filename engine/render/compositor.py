@@ -1,0 +1,84 @@
+"""Puts a frame together from the scenes on the stack, and from the last one during a transition."""
+
+from typing import Any, get_args
+
+from engine.logic.simulation import Simulation
+from engine.logic.stack import Arena, Transition, TransitionName
+from engine.render.passes import Quality
+from engine.render.programs import glsl
+from engine.render.renderer import Renderer
+from engine.render.textures import Target
+
+
+class Compositor:
+    def __init__(self, context: Any, game: Simulation) -> None:
+        self.context, self.game = context, game
+        self.backdrop: Target | None = None  # another game's frame, beneath all of this one's
+        self._renderers: dict[Arena, Renderer] = {}
+        self._stills: dict[Arena, object] = {}  # how each covered scene was drawn
+        self._shown: Target | None = None
+        self._leaving: tuple[Transition, Target] | None = None
+
+    def renderer(self, arena: Arena) -> Renderer:
+        """Ask while that is the game's current one."""
+        if arena not in self._renderers:
+            self._renderers[arena] = Renderer(self.context, self.game)
+        return self._renderers[arena]
+
+    def prepare(self, pixels: tuple[int, int], quality: Quality, is_still: bool) -> None:
+        game, beneath = self.game, self.backdrop
+        self._keep_last_frame()
+        *covered, top = arenas = game.stack.arenas
+        self._renderers = {each: r for each, r in self._renderers.items() if each in arenas}
+        self._stills = {each: how for each, how in self._stills.items() if each in covered}
+        for arena in covered:
+            if self._stills.get(arena) != (how := (pixels, quality, arena.world.tick)):
+                with game.stack.visiting(arena):
+                    self._prepare(arena, beneath, pixels, quality, is_still=True).draw(1)
+                self._stills[arena] = how
+            beneath = self._renderers[arena].screen
+        self._prepare(top, beneath, pixels, quality, is_still)
+
+    def _prepare(
+        self,
+        arena: Arena,
+        beneath: Target | None,
+        pixels: tuple[int, int],
+        quality: Quality,
+        is_still: bool,
+    ) -> Renderer:
+        self.game.prepare_frame()
+        renderer = self.renderer(arena)
+        renderer.quality, renderer.beneath = quality, beneath
+        renderer.prepare(pixels, is_still)
+        return renderer
+
+    def _keep_last_frame(self) -> None:
+        """A transition from a scene that was never drawn starts from black."""
+        transition = self.game.transition
+        if transition is None:
+            self._leaving = None
+        elif self._leaving is None or self._leaving[0] != transition:
+            kept = Target(self.context, self._shown.size if self._shown else (1, 1))
+            kept.begin(0, 0, 0, 1)
+            if self._shown:
+                self.context.copy_framebuffer(kept.framebuffer, self._shown.framebuffer)
+            self._leaving = transition, kept
+
+    def draw(self, progress: float) -> None:
+        renderer = self.renderer(self.game.stack.top)
+        renderer.draw(progress)
+        if self._leaving:
+            (name, start, end), before = self._leaving
+            mixed = renderer.target("transition", depth="plain")
+            renderer.cover(
+                mixed,
+                glsl("transition.frag"),
+                before=before,
+                after=renderer.screen,
+                kind=get_args(TransitionName).index(name),
+                progress=min(max((self.game.tick - 1 + progress - start) / (end - start), 0), 1),
+                size=renderer.screen.size,
+            )
+            renderer.copy(mixed)
+        self._shown = renderer.screen

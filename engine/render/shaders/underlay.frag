@@ -1,0 +1,10 @@
+// What an overlay covers, seen through the overlay's background.
+uniform sampler2D beneath;
+uniform vec4 tint;  // premultiplied
+uniform float gain;
+in vec2 at;
+out vec4 color;
+
+void main() {
+    color = vec4((textureLod(beneath, at, 0.0).rgb * (1.0 - tint.a) + tint.rgb) * gain, 1.0);
+}

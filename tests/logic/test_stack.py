@@ -1,0 +1,143 @@
+import pytest
+
+import engine
+
+OVERLAY = '<scene name="pause" {}>{}</scene>'
+BALL = '<entity name="ball" vx="60"/>'
+
+
+def pausable(load, scene=BALL, overlay="", top="", settings="", **options):
+    return load(scene, top + OVERLAY.format(settings, overlay), **options)
+
+
+def test_a_covered_scene_goes_on_as_if_it_had_never_been_covered(load):
+    scene = f"""{BALL}<var name="beats" value="0"/>
+        <entity name="crate" x="300"><collider box="20 20"/><body/>
+          <on event="start"><tween name="self.z" to="9" seconds="1"/><wait seconds="0.7"/><set name="self.vx" to="random(50)"/></on>
+        </entity>
+        <on event="timer" every="0.25"><add name="scene.beats" by="1"/></on>"""
+    top = '<var name="clock" value="0"/><on event="tick"><add name="game.clock" by="1"/></on>'
+    plain, paused = (pausable(load, scene, "<entity/>", top) for _ in range(2))
+    plain.step(55)
+    paused.step(19)
+    paused.push("pause")
+    paused.step(200)
+    assert (paused.scene, paused.tick, round(paused.time * 60)) == ("pause", 219, 199)
+    paused.pop()
+    paused.step(36)
+    seen = "[ball.x, crate.x, crate.z, scene.beats, game.clock, time]"
+    assert paused.eval(seen) == plain.eval(seen)
+
+
+def test_an_overlay_shares_variables_but_not_entities(load):
+    top = '<var name="who" value="none"/><var name="seen" value="true"/>'
+    overlay = '<entity x="5"/><on event="start"><set name="game.seen" to="game.who != none"/></on>'
+    game = pausable(load, overlay=overlay, top=top)
+    game.set("game.who", game["ball"])
+    game.push("pause")
+    game.step()
+    assert "ball" not in game and game.eval("game.seen") is False
+    with pytest.raises(engine.GameError, match="is none here"):
+        game.eval("game.who.x")
+    game.pop()
+    game.step()
+    assert game.eval("game.who.x") == 1
+
+
+def test_resume_names_the_overlay_and_a_lost_release_arrives(load):
+    top = '<control name="fire"/><var name="log" value="[]"/>'
+    scene = """<on event="resume"><add name="game.log" by="[event.scene]"/></on>
+        <on event="release"><add name="game.log" by="[event.control]"/></on>"""
+    game = pausable(load, scene, top=top)
+    game.press("fire")
+    game.push("pause")
+    game.step(2)
+    game.release("fire")
+    game.step(2)
+    game.pop()
+    game.step(5)
+    assert game.eval("game.log") == ["pause", "fire"]
+
+
+def test_goto_drops_overlays_and_their_entities(load):
+    game = pausable(load, overlay='<entity name="sign"/>')
+    game.step(9)
+    game.push("pause")
+    game.step()
+    sign = game["sign"]
+    game.goto("main")
+    game.step()
+    assert (game.scene, game["ball"].x, bool(sign)) == ("main", 0, False)
+    game.pop()
+    game.step()
+    assert (game.scene, game["ball"].x) == ("main", 1)
+
+
+def test_repeats_within_a_tick_count_once(load):
+    game = pausable(load, top='<scene name="map"/>')
+    for scene in ("pause", "map", "pause"):
+        game.push(scene)
+    game.step()
+    assert game.scene == "map"
+    game.pop()
+    game.pop()
+    game.step()
+    assert game.scene == "pause"
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("", (200, 0, 0)),
+        ('background="#0000ff80"', (100, 0, 128)),
+        ('background="lime"', (0, 255, 0)),
+    ],
+)
+def test_an_overlay_is_drawn_over_what_it_covers(load, settings, expected):
+    scene = '<entity layer="hud" x="400" y="300"><shape box="300 300" fill="#c80000"/></entity>'
+    game = pausable(
+        load, scene, '<entity x="400" y="300"><shape box="9 9"/></entity>', settings=settings
+    )
+    game.push("pause")
+    game.step()
+    for scale in (1, 2):
+        picture = game.screenshot(scale=scale)
+        assert picture.getpixel((300 * scale, 300 * scale)) == pytest.approx(expected, abs=1)
+        assert picture.getpixel((400 * scale, 300 * scale)) == (255, 255, 255)
+
+
+def test_an_overlays_effects_reach_the_picture_beneath(load):
+    game = pausable(load, "", '<entity><grade saturation="0"/></entity>', root='background="red"')
+    game.push("pause")
+    game.step()
+    red, green, blue = game.screenshot().getpixel((9, 9))
+    assert red == green == blue > 40
+
+
+RED, BLUE, BLACK = (255, 0, 0), (0, 0, 255), (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "ticks", "left", "middle", "right"),
+    [
+        ("fade", 30, BLACK, BLACK, BLACK),
+        ("dissolve", 30, *[(128, 0, 128)] * 3),
+        ("wipe", 24, BLUE, RED, RED),
+        ("slide", 24, RED, RED, BLUE),
+        ("iris", 45, BLACK, BLUE, BLACK),
+        ("iris", 61, BLUE, BLUE, BLUE),
+    ],
+)
+def test_transitions(load, name, ticks, left, middle, right):
+    scene = f'<on event="tick"><goto scene="sea" transition="{name}" seconds="1"/></on>'
+    game = load(scene, '<scene name="sea" background="blue"/>', settings='background="red"')
+    game.draw()
+    game.step(1 + ticks)
+    picture = game.screenshot()
+    for x, expected in ((20, left), (400, middle), (780, right)):
+        assert picture.getpixel((x, 300)) == pytest.approx(expected, abs=1)
+
+
+def test_seconds_need_a_transition(mistakes):
+    (message,) = mistakes('<on event="start"><pop seconds="1"/></on>')
+    assert "To delay, use <wait>" in message
