@@ -1,3 +1,4 @@
+import itertools
 import os
 
 import pytest
@@ -9,8 +10,18 @@ import engine
 os.environ["MESA_GL_VERSION_OVERRIDE"] = "3.3"
 os.environ["MESA_GLSL_VERSION_OVERRIDE"] = "330"
 
+NUMBERS = itertools.count()
+
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """In place of the player's."""
+    folder = tmp_path_factory.getbasetemp() / f"data-{next(NUMBERS)}"
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

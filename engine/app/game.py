@@ -1,21 +1,35 @@
 """A simulation that can also be drawn and played."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, MutableMapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.app.loading import compile_game
 from engine.declare.kinds import NOWHERE, Number
 from engine.declare.spec import Role, kind_of
 from engine.errors import Invalid, unknown
+from engine.logic.program import Program
 from engine.logic.simulation import Simulation
 from engine.render import context
 from engine.render.compositor import Compositor
 from engine.render.passes import Quality
 from engine.render.renderer import Renderer
+from engine.saving import container
+from engine.saving.restoring import restore
+from engine.saving.shelf import Folder, Shelf, cause, folder_of
+from engine.saving.snapshot import snapshot
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+
+class _Later(NamedTuple):
+    work: Callable[[Any, Any], None]
+    path: str | PathLike[str]
+
+    def make(self, game: Simulation) -> None:
+        self.work(game, self.path)
 
 
 class Game(Simulation):
@@ -24,6 +38,60 @@ class Game(Simulation):
     _compositor: Compositor | None = None
     _quality: Quality = "medium"
     _show: str | None = None
+
+    def __init__(
+        self,
+        program: Program,
+        seed: int = 0,
+        scene: str | None = None,
+        variables: Mapping[str, Any] | None = None,
+        files: MutableMapping[str, bytes] | None = None,
+    ) -> None:
+        """`files` are the player's, which hold persistent variables and slots."""
+        self.shelf = Shelf(files)
+        if isinstance(variables or {}, Mapping):
+            variables = self.shelf.recall(program) | dict(variables or {})
+        super().__init__(program, seed, scene, variables, [self.shelf])
+
+    def declared_variables(self) -> None:
+        self.shelf.note(self.program, self.variables)
+
+    def step(self, ticks: int = 1) -> None:
+        second = self.elapsed // self.world.rate
+        super().step(ticks)
+        if self.elapsed // self.world.rate != second:
+            self.keep()
+
+    def keep(self) -> None:
+        """Stores the persistent variables now. Playing does so every second, and when it ends."""
+        self.shelf.keep(self.program, self.variables)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the whole game to a file: at once, or within a tick, when that ends."""
+        if self._busy:
+            return self.errands.append(_Later(Game._save, path))
+        with self.acting():
+            return self._save(path)
+
+    def restore(self, path: str | PathLike[str]) -> None:
+        """Goes back to what `save` wrote. If the file is refused, the game is unchanged."""
+        if self._busy:
+            return self.errands.append(_Later(Game._restore, path))
+        with self.acting():
+            return self._restore(path)
+
+    def _save(self, path: str | PathLike[str]) -> None:
+        try:
+            container.write_atomically(Path(path), container.to_bytes("save", snapshot(self)))
+        except OSError as error:
+            raise Invalid(f"Cannot save {path}. {cause(error)}") from None
+
+    def _restore(self, path: str | PathLike[str]) -> None:
+        try:
+            saved = container.from_bytes("save", Path(path).read_bytes())
+            restore(self, saved, keeps_player=self.shelf.is_players)
+        except (OSError, Invalid) as error:
+            raise Invalid(f"Cannot restore {path}. {cause(error)}") from error
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in vars(self) and "arena" in vars(self) and name in self.variables.kinds:
@@ -84,7 +152,10 @@ class Game(Simulation):
         """Opens a window and runs until it is closed, or for so many ticks."""
         from engine.app.window import play
 
-        play(self, fullscreen, ticks)
+        try:
+            play(self, fullscreen, ticks)
+        finally:
+            self.keep()
 
 
 def load(
@@ -92,6 +163,11 @@ def load(
     seed: int = 0,
     scene: str | None = None,
     variables: Mapping[str, Any] | None = None,
+    keep: bool = False,
 ) -> Game:
-    """Checks a game file and starts it, with no window. `variables` replace the game's own."""
-    return Game(compile_game(path), seed, scene, variables)
+    """Checks a game file and starts it, with no window. `variables` replace the game's own.
+
+    With `keep`, persistent variables and slots are in the player's folder, and else in memory.
+    """
+    program = compile_game(path)
+    return Game(program, seed, scene, variables, Folder(folder_of(program)) if keep else None)

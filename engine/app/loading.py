@@ -14,6 +14,7 @@ from engine.world.ecs import Ecs
 CORE = (
     *("language.elements", "world.components"),
     *("logic.stages", "logic.actions", "logic.functions", "logic.lists"),
+    "saving.slots",
 )
 FEATURES = (
     "controls",

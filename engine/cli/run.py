@@ -37,7 +37,7 @@ def run(
         raise Invalid(f"Cannot save {screenshot}: there is no folder {screenshot.parent}.")
     if screenshot and screenshot.suffix.lower() != ".png":
         raise Invalid(f"A screenshot is a PNG file, so its name ends in .png, unlike {screenshot}.")
-    loaded = load(game, seed, scene, dict(map(_setting, settings or [])))
+    loaded = load(game, seed, scene, dict(map(_setting, settings or [])), keep=not headless)
     loaded.quality, loaded.show = quality, show  # type: ignore[assignment]
     if headless:
         _run_headless(loaded, ticks, screenshot is not None)
@@ -61,5 +61,5 @@ def _run_headless(game: Game, ticks: int | None, for_screenshot: bool) -> None:
     """With no limit it runs until `<quit>`, unless all that is wanted is a picture."""
     if ticks is None and for_screenshot:
         return
-    while game.tick != ticks and not game.finished:
+    while game.elapsed != ticks and not game.finished:
         game.step()

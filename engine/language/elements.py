@@ -32,6 +32,7 @@ POINTER_EVENTS = ("click", "hover", "unhover")
 WITHOUT_OTHER = (
     *("start", "tick", "timer", "destroy", "enter", "exit", "press", "release", *POINTER_EVENTS),
     *("jumped", "snap", "clip_end", "arrived", "unreachable", "moved", "resume"),
+    *("saved", "loaded", "slot_failed"),
 )
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
@@ -49,6 +50,8 @@ class Game:
 
     title: str = ""
     """The window's title. The file's name when absent."""
+    id: str = ""
+    """Names the folder of a player's saves. The title when absent, so set it before retitling."""
     size: Annotated[tuple[int, int], Several(Whole(1, 8192), 2, "width and height")] = (800, 600)
     """The size of the view, in pixels."""
     background: Color = "black"

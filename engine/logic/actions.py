@@ -15,7 +15,7 @@ from engine.world.entities import record
 from engine.world.hierarchy import pose_of
 
 
-class _Changing:
+class Changing:
     transition: TransitionName | None = None
     """How the old picture gives way to the new. The new scene runs meanwhile."""
     seconds: Annotated[float, Number(0, 60)] = 0.5
@@ -28,7 +28,7 @@ class _Changing:
 
 
 @action
-class Goto(_Changing):
+class Goto(Changing):
     """Rebuilds a scene, even the current one, when the tick ends. Game variables stay."""
 
     scene: SceneName
@@ -39,7 +39,7 @@ class Goto(_Changing):
 
 
 @action
-class Push(_Changing):
+class Push(Changing):
     """Covers the scene with another when the tick ends. The covered one stands still."""
 
     scene: SceneName
@@ -50,7 +50,7 @@ class Push(_Changing):
 
 
 @action
-class Pop(_Changing):
+class Pop(Changing):
     """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
     def run(self, game: Simulation, context: Context) -> None:

@@ -27,6 +27,9 @@ _ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit")
 
 @dataclass(eq=False)
 class Blueprint(Archetype):
+    definition: Definition = field(kw_only=True)
+    holder: "Blueprint | None" = None  # that declares it as a child
+    chosen: tuple[str, ...] | None = None  # its templates, if loading could not know them
     initial: dict[str, Expression] = field(default_factory=dict)  # by column, in order of need
     live: dict[str, Expression] = field(default_factory=dict)
     final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
@@ -39,6 +42,7 @@ class Blueprint(Archetype):
 @dataclass(eq=False)
 class Copies:
     count: Expression
+    source: str  # of the count
     local: str | None
     children: list["Blueprint | Copies"]
 
@@ -61,7 +65,9 @@ class Drafter:
     def draft(self, definition: Definition) -> Blueprint:
         if definition in self.drafted:
             return self.drafted[definition]
-        blueprint = self.drafted[definition] = Blueprint(definition.label, definition.thing.origin)
+        blueprint = self.drafted[definition] = Blueprint(
+            definition.label, definition.thing.origin, definition=definition
+        )
         rules = sorted((self.program.rules[n] for n in definition.rules), key=lambda r: r.order)
         by_event = defaultdict(list)
         for rule in rules:
@@ -83,12 +89,13 @@ class Drafter:
         for child in children:
             if isinstance(child, Definition):
                 drafted.append(blueprint := self.draft(child))
+                blueprint.holder = owner
                 owner.traits.spawner_needs |= blueprint.traits.spawner_needs
                 continue
             content = self._children(child.children, owner)
             if count := self.value(child.count, self.count_field):
                 owner.traits.absorb(count.traits)
-                drafted.append(Copies(count, child.local, content))
+                drafted.append(Copies(count, child.count.text, child.local, content))
         return drafted
 
     def _describe(self, definition: Definition, blueprint: Blueprint) -> None:

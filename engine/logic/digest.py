@@ -18,7 +18,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Entity):
         return ("entity", value._record.serial) if value._record.alive else None
     if isinstance(value, Record):
-        return ("entity", value.serial)
+        return ("entity", value.serial) if value.alive else None
     if isinstance(value, np.ndarray):
         return _plain(value.tolist())
     if isinstance(value, dict):
@@ -67,7 +67,8 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
     add([(record.serial, record.silenced) for record in records if record.silenced])
     serials = [record.serial for record in records]
     for key, met in sorted(agenda.met.items()):
-        add(key, np.intersect1d(met, serials).tolist())
+        if living := np.intersect1d(met, serials).tolist():
+            add(key, living)
     add_column(world.streams, np.array([record.row for record in records]))
     live = [
         (b.column.key, run.record) for b in arena.live.bindings.values() for run in b.runs.values()
@@ -93,8 +94,8 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
         )
     )
     for tick, waits in sorted(agenda.waits.items()):
-        for rule, runs in waits.items():
+        for rule, runs in sorted(waits.items(), key=lambda entry: entry[0].order):
             for run in runs:
                 if run.record.alive:
                     add(tick, rule.key, run.record.serial, run.resume, run.locals, dict(run.event))
-                    add(run.other and run.other.serial)
+                    add(run.other)

@@ -1,6 +1,6 @@
 """Makes entities from blueprints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +17,20 @@ if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
 
 
+_TURN_BITS = 20  # enough for one `<repeat>`; a column holds those of the innermost three
+
+
+def pack_turns(turns: Sequence[Any]) -> Any:
+    packed = 0
+    for turn in turns[-3:]:
+        packed = packed << _TURN_BITS | turn
+    return packed
+
+
+def unpack_turns(packed: int, count: int) -> tuple[int, ...]:
+    return tuple(packed >> _TURN_BITS * at & (1 << _TURN_BITS) - 1 for at in reversed(range(count)))
+
+
 class Factory:
     def __init__(self, game: "Simulation") -> None:
         self.game = game
@@ -30,10 +44,13 @@ class Factory:
         count: int = 1,
         turn: str | None = None,
         overrides: Mapping[str, Any] = NO_DATA,
+        turns: Any = None,
     ) -> list[Record]:
         """`around` supplies locals and the spawner, and the local `turn` counts the copies."""
         world = self.world
         records = world.create(blueprint, count, parent)
+        if turns is not None:
+            world.turns.array[records[0].row if count == 1 else [r.row for r in records]] = turns
         run = around.about(records[0])
         try:
             if count > 1:
@@ -61,26 +78,43 @@ class Factory:
         if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
-    def populate(self, children: list[Blueprint | Copies], run: Run, parent: Record | None) -> None:
+    def populate(
+        self,
+        children: list[Blueprint | Copies],
+        run: Run,
+        parent: Record | None,
+        turns: tuple[int, ...] = (),
+    ) -> None:
         for child in children:
             if isinstance(child, Blueprint):
-                self.make(child, run, parent)
+                self.make(child, run, parent, turns=pack_turns(turns) if turns else None)
                 continue
             count = run.evaluate(child.count)
             try:
                 self.game.spend(count)
-                self._copy(child, count, run, parent)
+                self._copy(child, count, run, parent, turns)
             except Exception as error:
                 raise run.failure(error, child.count.origin) from error
 
-    def _copy(self, copies: Copies, count: int, run: Run, parent: Record | None) -> None:
+    def _copy(
+        self, copies: Copies, count: int, run: Run, parent: Record | None, turns: tuple[int, ...]
+    ) -> None:
         match copies.children:
             case [Blueprint() as only] if only.at_once and count >= SMALLEST_BATCH:
-                self.make(only, run, parent, count, copies.local)
+                self.make(
+                    only,
+                    run,
+                    parent,
+                    count,
+                    copies.local,
+                    turns=pack_turns((*turns, np.arange(count))),
+                )
             case _:
                 for at in range(count):
                     turn = {copies.local: float(at)} if copies.local else {}
-                    self.populate(copies.children, run.about(run.record, **turn), parent)
+                    self.populate(
+                        copies.children, run.about(run.record, **turn), parent, (*turns, at)
+                    )
 
     def _set_up(self, blueprint: Blueprint, run: Run, overrides: Mapping[str, Any]) -> None:
         columns, row = self.world.columns, run.record.row

@@ -201,7 +201,11 @@ def all_(game: Simulation, selector: Selector) -> list[Entity]:
 @function
 def matches(entity: Entity | None, selector: Selector) -> bool:
     """Whether an entity has this name, tag or template."""
-    return entity is not None and selector in entity._record.archetype.selectors
+    return (
+        entity is not None
+        and not entity._record.removed
+        and selector in entity._record.archetype.selectors
+    )
 
 
 @function

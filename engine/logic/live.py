@@ -60,9 +60,9 @@ class LiveText:
         self._by_row: dict[str, dict[int, _Binding]] = {}
         self._written: dict[str, set[int]] = {}
 
-    def bind(self, blueprint: Blueprint, records: list[Record]) -> None:
-        for key, expression in blueprint.live.items():
-            column = self.game.world.columns[key]
+    def bind(self, blueprint: Blueprint, records: list[Record], keys: Any = None) -> None:
+        for key in keys or blueprint.live:
+            column, expression = self.game.world.columns[key], blueprint.live[key]
             if key not in self._written:
                 self._written[key], self._by_row[key] = set(), {}
                 column.watchers.append(self._written[key])
@@ -78,6 +78,11 @@ class LiveText:
                 with suppress(GameError):  # what it reads may not be made yet; it is tried again
                     binding.refresh(record.row)
             self._written[key].clear()
+
+    @property
+    def rows(self) -> dict[str, list[int]]:
+        """By column: those that are live."""
+        return {key: sorted(rows.keys() - self._written[key]) for key, rows in self._by_row.items()}
 
     def refresh(self) -> None:
         self._release_written()

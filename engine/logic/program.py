@@ -9,6 +9,7 @@ from typing import Any
 
 from engine.declare.kinds import Kind, Reference
 from engine.declare.spec import REQUIRED, Field, Role, Spec
+from engine.declare.values import Type
 from engine.errors import GameError, Invalid, Report
 from engine.language import nodes
 from engine.language.attributes import (
@@ -73,6 +74,11 @@ class Program:
         for call in document.uncalled:
             self._test(nodes.Test("", call.origin, None, [call]))
         self.game = self._setting(catalog.game, {})
+        self.persistent = [name for name, own in catalog.game.variables.items() if own.persists]
+        for name in self.persistent:
+            if name in self.game.variables and self.game.variables[name][0].type is Type.ENTITY:
+                message = "An entity does not outlive the game, so it cannot persist."
+                report.add(catalog.game.variables[name].origin, message)
         fields = self.registry.scene_fields
         self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
@@ -89,6 +95,12 @@ class Program:
             self.drafter.verify(definition)
         report.raise_any()
         self.files_of = cache(partial(files_of, self))
+
+    @property
+    def identity(self) -> str:
+        """What tells this game's saves from another's."""
+        path = self.path.absolute()
+        return self.settings.id or self.settings.title or f"{path.parent.name}-{path.stem}"
 
     @property
     def layers(self) -> list[Layer]:
@@ -242,6 +254,7 @@ class Program:
             self.drafter.verify(definition)
             self.catalog.report.raise_any()
             self._on_demand[key] = self.drafter.draft(definition)
+            self._on_demand[key].chosen = key[1]
         return self._on_demand[key]
 
 

@@ -1,6 +1,6 @@
 """A game being played: a function of its files, its seed and its inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -48,21 +48,18 @@ class Simulation:
         seed: int = 0,
         scene: str | None = None,
         variables: Mapping[str, Any] | None = None,
+        resources: Iterable[object] = (),
     ) -> None:
         if not hasattr(seed, "__index__") or not isinstance(variables or {}, Mapping):
             raise Invalid("A game's seed is a whole number, and its variables are a dict.")
-        self.program = program
-        self.size = program.settings.size
-        """The view's width and height."""
-        self.dt = 1 / program.settings.rate
-        """The length of a tick, in seconds."""
+        self.lasting: dict[type, Any] = {type(each): each for each in resources}
+        self.adopt(program)
+        self.elapsed = 0  # ticks run in this process, which no save winds back
         self.tick = 0
         """Ticks since the game began."""
         self.finished = False
         """Whether `<quit>` has run."""
         self.variables, self.input = Variables("game"), Input()
-        self.requests = Requests(program)
-        self.lasting: dict[type, Any] = {}  # the resources that all scenes share
         self.errands: list[Errand] = []
         self.transition: Transition | None = None
         self.stack = Stack(self)
@@ -71,8 +68,17 @@ class Simulation:
         first = scene or program.settings.start or next(iter(program.scenes))
         first = Reference("scene").accept(first, program.catalog.place(None))
         self.stack.begin(int(seed), first, variables or {})
-        self.settle()
         self._busy = False
+
+    def declared_variables(self) -> None:
+        """Called when the game's variables have their first values, before any rule has run."""
+
+    def adopt(self, program: Program) -> None:
+        self.program, self.requests = program, Requests(program)
+        self.size = program.settings.size
+        """The view's width and height."""
+        self.dt = 1 / program.settings.rate
+        """The length of a tick, in seconds."""
 
     def enter(self, arena: Arena) -> None:
         """Makes one scene of the stack the current one."""
@@ -294,6 +300,7 @@ class Simulation:
     def _tick(self) -> None:
         world = self.world
         self.tick += 1
+        self.elapsed += 1
         world.tick += 1
         world.time = (world.tick - world.scene_start) / world.rate
         self._work = 0
@@ -301,7 +308,7 @@ class Simulation:
         self.tweens.finish()
         world.input.end_tick()
         self.settle()
-        if self.transition and self.tick > self.transition.end:
+        if self.transition and self.elapsed > self.transition.end:
             self.transition = None
         if self.errands:
             errands, self.errands = self.errands, []

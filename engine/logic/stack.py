@@ -43,9 +43,14 @@ class Move(NamedTuple):
             game.stack.pop()
         else:
             (game.stack.goto if self.kind == "goto" else game.stack.push)(self.scene)
-        if self.transition and before != (game.stack.top, game.world.scene_variables):
-            end = game.tick + game.world.ticks_in(self.seconds)
-            game.transition = Transition(self.transition, game.tick, end)
+        if before != (game.stack.top, game.world.scene_variables):
+            begin_transition(game, self.transition, self.seconds)
+
+
+def begin_transition(game: "Simulation", name: TransitionName | None, seconds: float) -> None:
+    if name:
+        end = game.elapsed + game.world.ticks_in(seconds)
+        game.transition = Transition(name, game.elapsed, end)
 
 
 def without_repeats(errands: list[Any]) -> list[Any]:
@@ -111,6 +116,7 @@ class Stack:
         arena.systems.install()
         game.install_declarations()
         self._open(arena.owner, game.program.game, game.variables, variables)
+        game.declared_variables()
         self._build(scene)
 
     def goto(self, scene: str) -> None:
@@ -146,10 +152,13 @@ class Stack:
         self.game.enter(self.top)
 
     def name_scene(self, scene: str) -> None:
-        """What was read from files that it cannot come to use is freed."""
         top, files = self.top, self.game.program.files_of(scene)
         top.scene, top.files = scene, files | self.arenas[-2].files if self.arenas[1:] else files
-        assets.keep(self.game, top.files)
+        self.keep_files()
+
+    def keep_files(self) -> None:
+        """What was read from files that no scene in play can come to use is freed."""
+        assets.keep(self.game, self.top.files)
 
     def _build(self, scene: str) -> None:
         game, world = self.game, self.top.world

@@ -14,7 +14,7 @@ class _TestRun(Run):
 
     @property
     def now(self) -> int:
-        return self.game.tick
+        return self.game.elapsed
 
     def follow(self) -> None:
         game = self.game
@@ -34,5 +34,5 @@ def play_test(game: Simulation, test: Test) -> None:
             if run.wake > LONGEST_TEST * game.world.rate:
                 message = "The test is still waiting here after an hour of game time."
                 raise GameError(Problem(message, step.origin))
-            game.step(run.wake - game.tick)
+            game.step(run.wake - game.elapsed)
             run.follow()

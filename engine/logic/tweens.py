@@ -1,5 +1,6 @@
 """Values on their way from one to another. Those that move alike share arrays, in a lane."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ from engine.declare.values import Type, type_of, wrong_type
 from engine.errors import Invalid
 from engine.language.operations import Holder, keeping_type
 from engine.world.columns import Column, Index, index_of
-from engine.world.entities import Record
 from engine.world.variables import Variables
 
 if TYPE_CHECKING:
@@ -93,6 +93,10 @@ class Lane:
             self.slots[last], self.holders[at], self.finals[at] = at, last, final
         self._index = None
 
+    def progress_of(self, holder: Any) -> tuple[list[float], Any]:
+        at = self.slots[holder]
+        return self.table[_ORIGIN:, at].tolist(), self.finals[at]
+
     def ending(self, tick: int) -> list[tuple[Any, Any]]:
         lasts = self.table[_LAST, : len(self.holders)]
         self.soonest = lasts.min(where=lasts > tick, initial=np.inf)
@@ -161,14 +165,7 @@ class Tweens:
         pingpong: bool,
     ) -> float:
         """Replaces any other tween of that value. Gives the tick in which it ends."""
-        start, column = holder.get(name), None
-        if isinstance(holder, Record):
-            if (column := holder.column(name)) is None:
-                raise Invalid(f"'{name}' cannot be tweened from here. Use <let> for its entity.")
-            kind = column.kind
-        else:
-            assert isinstance(holder, Variables)
-            kind = holder.kinds[name]
+        start, (kind, column) = holder.get(name), _storage(holder, name)
         if start is None:
             raise Invalid(f"'{name}' has no value to start from. Set one first.")
         if isinstance(start, str) and not is_color(start):
@@ -185,15 +182,17 @@ class Tweens:
         if not ticks:
             holder.set(name, end, self.world.place)
             return self._advanced
-        plain = column if column and column.array.dtype != object else None
-        manner = Manner(name, kind, plain, type_of(end), len(last), ease, pingpong, laps > 1)
-        lane = self.lanes[manner] = self.lanes.get(manner) or Lane(manner)
-        lap, row = ticks * (1 + pingpong), holder.row if isinstance(holder, Record) else 0
-        timing = [row, self._advanced, 1 / lap, self._advanced + lap * laps]
+        manner = Manner(name, kind, column, type_of(end), len(last), ease, pingpong, laps > 1)
+        lap = ticks * (1 + pingpong)
+        timing = [self._advanced, 1 / lap, self._advanced + lap * laps]
         changes = [b - a for a, b in zip(first, last, strict=True)]
-        lane.add(holder, [*timing, *first, *changes], start if pingpong else end)
-        self._running.setdefault(holder, {})[name] = lane
-        return timing[_LAST]
+        self._add(holder, manner, [*timing, *first, *changes], start if pingpong else end)
+        return timing[-1]
+
+    def _add(self, holder: Any, manner: Manner, numbers: list[float], final: Any) -> None:
+        lane = self.lanes[manner] = self.lanes.get(manner) or Lane(manner)
+        lane.add(holder, [getattr(holder, "row", 0), *numbers], final)
+        self._running.setdefault(holder, {})[manner.name] = lane
 
     def _stop(self, holder: Any, name: str) -> None:
         if lane := self._running.get(holder, {}).pop(name, None):
@@ -234,9 +233,41 @@ class Tweens:
 
     @property
     def state(self) -> list[Any]:
-        return sorted(
-            (str(getattr(holder, "serial", None) or ""), name, *lane.manner[3:], *numbers)
+        """A variable's holder is given as `game` or `scene`."""
+        tweens = [
+            [getattr(holder, "owner", holder), name, *map(_plain, lane.manner[3:]), numbers, final]
             for holder, lanes in self._running.items()
             for name, lane in lanes.items()
-            for numbers in [lane.table[_ORIGIN:, lane.slots[holder]].tolist()]
+            for numbers, final in [lane.progress_of(holder)]
+        ]
+        return sorted(
+            tweens, key=lambda tween: (str(getattr(tween[0], "serial", tween[0])), tween[1])
         )
+
+    def restore(self, state: list[Any]) -> None:
+        """One whose value has gone, or has changed its type, is left out."""
+        world, self._advanced = self.world, self.world.tick
+        owners = {"game": world.game_variables, "scene": world.scene_variables}
+        for owner, name, held, width, ease, pingpong, repeats, numbers, final in state:
+            holder = owners.get(owner, owner)
+            if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
+                raise ValueError("a tween is not sound")
+            with suppress(Invalid):
+                if holder and getattr(holder, "alive", True) and type_of(holder.get(name)) == held:
+                    kind, column = _storage(holder, name)
+                    kind.accept(final, world.place)
+                    manner = Manner(name, kind, column, Type(held), width, ease, pingpong, repeats)
+                    self._add(holder, manner, numbers, final)
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, str) else value
+
+
+def _storage(holder: Any, name: str) -> tuple[Kind, Column | None]:
+    """The column only if it can be written at once."""
+    if isinstance(holder, Variables):
+        return holder.kinds[name], None
+    if (column := holder.column(name)) is None:
+        raise Invalid(f"'{name}' cannot be tweened from here. Use <let> for its entity.")
+    return column.kind, None if column.array.dtype == object else column

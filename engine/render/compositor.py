@@ -77,7 +77,7 @@ class Compositor:
                 before=before,
                 after=renderer.screen,
                 kind=get_args(TransitionName).index(name),
-                progress=min(max((self.game.tick - 1 + progress - start) / (end - start), 0), 1),
+                progress=min(max((self.game.elapsed - 1 + progress - start) / (end - start), 0), 1),
                 size=renderer.screen.size,
             )
             renderer.copy(mixed)

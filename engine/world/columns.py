@@ -145,6 +145,11 @@ class Group:
                 rows = rows[np.argsort(self._serials.array[rows], kind="stable")]
         self._rows = rows
 
+    def sort(self) -> None:
+        """After the serials have changed."""
+        self._rows = self.rows[np.argsort(self._serials.array[self.rows])]
+        self._changed(0)
+
     @property
     def rows(self) -> Rows:
         self._apply()

@@ -5,7 +5,7 @@ The set of entities for each declared component is therefore one that keeps a jo
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import esper
@@ -68,10 +68,24 @@ class Ecs:
             last._context = esper._context_map.pop(last.name)
             Ecs._active = None
 
-    def create(self, count: int, views: dict[type, list[Any]]) -> list[int]:
+    def take_ids(self, count: int) -> list[int]:
+        self.activate()
+        return list(itertools.islice(esper._entity_count, count))
+
+    @property
+    def next_id(self) -> int:
+        self.next_id = taken = self.take_ids(1)[0]
+        return taken
+
+    @next_id.setter
+    def next_id(self, number: int) -> None:
+        self.activate()
+        esper._entity_count = itertools.count(number)
+        esper._context_map[self.name] = (esper._entity_count, *esper._context_map[self.name][1:])
+
+    def create(self, ids: Sequence[int], views: dict[type, list[Any]]) -> None:
         """`esper.create_entity` for many at once, with no entry in the journal."""
         self.activate()
-        ids = list(itertools.islice(esper._entity_count, count))
         (first_type, first), *others = views.items()
         tables = [{first_type: view} for view in first]
         for cls, instances in others:
@@ -81,7 +95,6 @@ class Ecs:
         for cls in views:
             self._members[cls].update(ids)
         esper.clear_cache()
-        return ids
 
     def refuse_misuse(self) -> None:
         """What esper would accept in silence."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -21,6 +21,9 @@ from engine.world.variables import Variables
 
 MOST_ENTITIES = 2_000_000
 by_age = attrgetter("serial")
+PLAIN = Archetype(  # of an entity that a plugin makes through esper
+    "entity", constants={name: f.default for name, f in component_spec(Transform).fields.items()}
+)
 
 
 class Event(NamedTuple):
@@ -62,6 +65,7 @@ class World:
         self.parents = Column("parent", Whole())  # a row, or -1
         self.streams = Column("stream", _Bits())
         self.states = Column("state", Whole())  # the number of the one it is in, or 0
+        self.turns = Column("turn", Whole())  # of the `<repeat>`s that declared it, packed
         # How far x, y and angle moved in the last tick. A teleport is no part of it.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
         self.stores = {spec.name: Store(spec, self.serials, place) for spec in components}
@@ -83,11 +87,9 @@ class World:
         self.swings: dict[str, tuple[Store, Column]] = {}
         self.sweepers: list[Callable[[list[Record]], None]] = []  # told of each removal, before it
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
-        self._free_rows: list[int] = []
+        self.free_rows: list[int] = []
         self._capacity = 0
         self.next_serial = 0
-        defaults = {name: field.default for name, field in self.transform.spec.fields.items()}
-        self._plain = Archetype("entity", constants=defaults)
 
     def store(self, component: type) -> Store:
         store = self._store_of_type.get(component)
@@ -98,13 +100,10 @@ class World:
 
     def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """Records with rows and constant values, which nothing can select until they `join`."""
-        if len(self.records) - len(self._free_rows) + count > MOST_ENTITIES:
+        if len(self.records) - len(self.free_rows) + count > MOST_ENTITIES:
             raise Invalid(f"A game can hold at most {MOST_ENTITIES:,} entities.")
         rows = self._take_rows(count)
-        for name in archetype.components:
-            self.stores[name].reserve(self._capacity)
-        for key in archetype.variables.values():
-            self.columns[key].reserve(self._capacity)
+        self._reserve(archetype, archetype.components)
         first, self.next_serial = self.next_serial, self.next_serial + count
         constants = [(self.columns[key], value) for key, value in archetype.constants.items()]
         constants.append((self.parents, parent.row if parent else -1))
@@ -131,24 +130,38 @@ class World:
         return records
 
     def _take_rows(self, count: int) -> list[int]:
-        free = self._free_rows
+        free = self.free_rows
         rows = sorted(free[-count:])
         del free[-count:]
         top = len(self.records)
         fresh = count - len(rows)
         self.records += [None] * fresh
-        if top + fresh > self._capacity:
-            self._capacity = max(64, top + fresh + top // 2)
-            for column in (self.serials, self.parents, self.streams, self.states, *self.steps):
+        self._grow(top + fresh, top // 2)
+        return [*rows, *range(top, top + fresh)]
+
+    def _grow(self, size: int, spare: int) -> None:
+        if size > self._capacity:
+            self._capacity = max(64, size + spare)
+            own = self.serials, self.parents, self.streams, self.states, self.turns, *self.steps
+            for column in own:
                 column.reserve(self._capacity)
             self.transform.reserve(self._capacity)
-        return [*rows, *range(top, top + fresh)]
+
+    def _reserve(self, archetype: Archetype, components: Sequence[str]) -> None:
+        for name in components:
+            self.stores[name].reserve(self._capacity)
+        for key in archetype.variables.values():
+            self.columns[key].reserve(self._capacity)
 
     def create(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """`allocate`, with an esper entity and component views for each."""
         records = self.allocate(archetype, count, parent)
+        self._embody(records, archetype.components, self.ecs.take_ids(count))
+        return records
+
+    def _embody(self, records: list[Record], components: Sequence[str], ids: Sequence[int]) -> None:
         views: dict[type, list[Any]] = {}
-        for name in archetype.components:
+        for name in components:
             store = self.stores[name]
             cls, columns, by_row = store.type, store.columns, store.views
             present = store.present.cells
@@ -158,12 +171,44 @@ class World:
                 view._row = record.row
                 by_row[record.row] = view
                 present[record.row] = True
-        for record, esper_id in zip(records, self.ecs.create(count, views), strict=True):
+        self.ecs.create(ids, views)
+        for record, esper_id in zip(records, ids, strict=True):
             record.id = esper_id
             self.by_id[esper_id] = record
+
+    def lay_out(self, size: int, free_rows: list[int]) -> None:
+        """Gives a new world the rows of a saved one."""
+        self.records, self.free_rows = [None] * size, free_rows
+        self._grow(size, 0)
+
+    def reinstate(
+        self,
+        archetype: Archetype,
+        components: Sequence[str],
+        rows: Sequence[int],
+        ids: Sequence[int],
+    ) -> list[Record]:
+        """Saved entities, whose serials are in their rows already. They have no values yet."""
+        self._reserve(archetype, components)
+        records = [Record(self, archetype, row, self.serials.cells[row], None) for row in rows]
+        for record in records:
+            self.records[record.row] = record
+        if components:
+            self._embody(records, components, ids)
         return records
 
-    def join(self, records: list[Record]) -> None:
+    def renumber(self, records: list[Record]) -> None:
+        """Deals the serials out again, so that all the records are in this order."""
+        for record, serial in zip(records, sorted(map(by_age, records)), strict=True):
+            record.serial = self.serials.cells[record.row] = serial
+        for group in (self.nested, *self.groups.values(), *(s.group for s in self.stores.values())):
+            group.sort()
+        for record in (record for record in records if record.children):
+            record.children = dict.fromkeys(sorted(record.children or (), key=by_age))
+        for key, named in self._named.items():
+            self._named[key] = dict.fromkeys(sorted(named, key=by_age))
+
+    def join(self, records: list[Record], components: Sequence[str] | None = None) -> None:
         """Makes newly created siblings of one archetype visible to selectors and systems."""
         archetype, parent = records[0].archetype, records[0].parent
         rows = [record.row for record in records]
@@ -172,7 +217,7 @@ class World:
         for key in archetype.groups:
             self.groups[key].add(rows)
         if records[0].id:
-            for component in archetype.components:
+            for component in components or archetype.components:
                 self.stores[component].group.add(rows)
         if parent:
             self.nested.add(rows)
@@ -280,6 +325,15 @@ class World:
             self._retire(doomed)
             self.events.append(Event("destroy", doomed))
 
+    def discard(self, records: list[Record]) -> None:
+        """`destroy`, with no event."""
+        self._retire([member for record in records for member in record.family() if member.alive])
+
+    def close(self) -> None:
+        """It has been replaced, so handles on its entities must refuse use."""
+        for record in filter(None, self.records):
+            record.alive, record.row = False, GONE
+
     def _retire(self, doomed: list[Record]) -> None:
         kin: dict[Archetype, list[int]] = defaultdict(list)
         for record in doomed:
@@ -325,7 +379,7 @@ class World:
             if record.parent and record.parent.children:
                 del record.parent.children[record]
             self._unlist_name(record)
-        self._free_rows += rows
+        self.free_rows += rows
 
     def clear(self, keeping: Record) -> None:
         """Removes all but one record, with no events."""
@@ -333,7 +387,7 @@ class World:
         self.sweep()
         self.events.clear()
         self.ecs.delete(list(self.ecs.entities))
-        self._free_rows.sort(reverse=True)
+        self.free_rows.sort(reverse=True)
 
     def ticks_in(self, seconds: float) -> int:
         return max(1, math.floor(seconds * self.rate + 0.5 + 1e-9))
@@ -366,7 +420,7 @@ class World:
         self.destroy([record for record in known if record.id not in tables])
         for entity in filter(tables.__contains__, changed):
             if entity not in self.by_id:
-                record = self.by_id[entity] = self.allocate(self._plain, 1, None)[0]
+                record = self.by_id[entity] = self.allocate(PLAIN, 1, None)[0]
                 record.id, record.joined = entity, True
             record, table = self.by_id[entity], tables[entity]
             if Transform not in table:

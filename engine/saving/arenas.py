@@ -1,0 +1,213 @@
+"""Builds one scene of the stack from its part of a snapshot."""
+
+import itertools
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from engine.declare.kinds import LARGEST, NOWHERE, Number, Whole
+from engine.declare.spec import REQUIRED
+from engine.declare.values import copied
+from engine.errors import Invalid
+from engine.logic.runs import Run
+from engine.logic.simulation import Simulation
+from engine.logic.states import STATE
+from engine.saving import routes
+from engine.saving.codec import Unpacker
+from engine.saving.edits import Editor
+from engine.saving.matching import Match, Matcher
+from engine.saving.snapshot import variable_holders
+from engine.world.columns import Column, Rows
+from engine.world.entities import Record
+from engine.world.world import MOST_ENTITIES
+
+_COUNT = Whole(0)
+
+
+class ArenaReader:
+    def __init__(
+        self, game: Simulation, data: dict[str, Any], unpacker: Unpacker, matcher: Matcher
+    ) -> None:
+        self.game, self.data, self.unpacker, self.matcher = game, data, unpacker, matcher
+        self.arena = game.stack.add(int(data["seed"]))
+        self.world = world = self.arena.world
+        # Until the real one is back, so that constant expressions can be evaluated.
+        self.arena.owner = Record(world, game.program.game.blueprint, 0, 0, None)
+        self.arena.systems.install()
+        game.stack.name_scene(data["scene"])
+        self.arena.held = [name for name in data["held"] if name in game.input.controls]
+        world.tick, world.scene_start, world.next_serial, world.ecs.next_id = (
+            _COUNT.accept(data[name], NOWHERE)
+            for name in ("tick", "scene_start", "next_serial", "next_id")
+        )
+        world.time = (world.tick - world.scene_start) / world.rate
+        self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
+        self.matches: dict[Record, Match] = {}  # oldest first
+
+    def make_records(self, level: int) -> None:
+        """One whose definition has gone is left out, with its descendants."""
+        world, unpack, data = self.world, self.unpacker.value, self.data
+        rows, free = unpack(data["rows"]), unpack(data["free_rows"])
+        own = {key: unpack(packed) for key, packed in data["own"].items()}
+        size = len(rows) + len(free)
+        is_whole = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
+        if size > MOST_ENTITIES or not is_whole or (np.diff(own["serial"]) <= 0).any():
+            raise ValueError("the entities do not add up")
+        matches = [self.matcher.matches[number] for number in unpack(data["forms"]).tolist()]
+        parents = np.full(size, -1)
+        parents[rows] = own["parent"]
+        is_kept = self._kept(rows, parents, matches)
+        world.lay_out(size, [*free.tolist(), *rows[~is_kept].tolist()])
+        for column in (world.serials, world.parents, world.streams, world.turns, *world.steps):
+            if not (abs(own[column.key]) <= LARGEST).all() and column in world.steps:
+                raise ValueError("a step is too long")
+            column.array[rows[is_kept]] = own[column.key][is_kept]
+
+        names = [name for name in world.stores if name in self.holders]
+        had = np.zeros((size, len(names)), bool)
+        for at, name in enumerate(names):
+            had[self.holders[name], at] = True
+        entries = zip(
+            matches,
+            map(bytes, had[rows]),
+            own["parent"].tolist(),
+            rows.tolist(),
+            unpack(data["ids"]).tolist(),
+            strict=True,
+        )
+        batches = []
+        for (match, has, _), alike in itertools.groupby(
+            itertools.compress(entries, is_kept), key=lambda entry: entry[:3]
+        ):
+            assert match
+            *_, own_rows, ids = zip(*alike, strict=True)
+            components = _components(match, list(itertools.compress(names, has)))
+            records = world.reinstate(match.archetype, components, own_rows, ids)
+            self.matches.update(dict.fromkeys(records, match))
+            batches.append((records, components))
+        for row in np.flatnonzero(parents >= 0).tolist():
+            if record := world.records[row]:
+                record.parent = world.records[parents[row]]
+        for records, components in batches:
+            world.join(records, components)
+        self.arena.owner = next(iter(self.matches))
+        self.unpacker.records |= {(level, record.serial): record for record in self.matches}
+
+    def _kept(self, rows: Rows, parents: Any, matches: list[Match | None]) -> Any:
+        is_kept = np.zeros(len(parents) + 1, bool)  # by row; the last is for no parent
+        is_kept[rows], is_kept[-1] = [match is not None for match in matches], True
+        above = np.append(parents, -1)
+        for _ in range(32):  # each time looks twice as far up
+            is_kept, above = is_kept & is_kept[above], above[above]
+            if (above < 0).all():
+                return is_kept[rows]
+        raise ValueError("an entity is its own ancestor")
+
+    def fill(self, edits_win: bool, edited_variables: set[str]) -> None:
+        world, data = self.world, self.data
+        for record, captured in self._of_rows(data["captured"]):
+            record.captured = dict(self.unpacker.value(captured))
+        for record, silenced in self._of_rows(data["silenced"]):
+            record.silenced = tuple(map(str, silenced))
+        editor = Editor(self.game, self.matches, edits_win, edited_variables)
+        for store in (store for store in world.stores.values() if store.group.count):
+            for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
+                default = None if field.default is REQUIRED else field.default
+                editor.declare(column, self._column(column, store.group.rows), default)
+        for key, rows in variable_holders(list(self.matches)).items():
+            editor.declare(world.columns[key], self._column(world.columns[key], rows), None)
+        editor.apply({key: set(rows) for key, rows in data["live"].items()})
+        self._states()
+        self._agenda()
+        self.arena.tweens.restore(self.unpacker.value(data["tweens"]))
+
+    def _of_rows(self, entries: list[list[Any]]) -> list[tuple[Record, Any]]:
+        return [(record, rest) for row, rest in entries if (record := self._record(row))]
+
+    def _record(self, row: int) -> Record | None:
+        record = self.world.records[row]
+        return record if record in self.matches else None
+
+    def _column(self, column: Column, wanted: Rows) -> Rows:
+        """Gives the rows for which the save has no value that the column takes."""
+        if column.key not in self.data["columns"]:
+            return wanted
+        holder, packed = self.data["columns"][column.key]
+        rows, kind = self.holders[holder], column.kind
+        is_wanted = np.zeros(len(self.world.records), bool)
+        is_wanted[wanted] = True
+        if "numbers" in packed:
+            values = self.unpacker.value(packed["numbers"])
+            if values.dtype != column.array.dtype:
+                return wanted
+            if isinstance(kind, Number):
+                if not np.isfinite(values).all():
+                    raise ValueError("a number is not finite")
+                values = values.clip(kind.low, kind.high)
+            is_taken = is_wanted[rows]
+        else:
+            palette, is_sound = np.empty(len(packed["palette"]), object), []
+            for at, each in enumerate(packed["palette"]):
+                with suppress(Invalid):
+                    palette[at] = self.unpacker.stored(kind, each)
+                    is_sound.append(at)
+            picks = np.broadcast_to(self.unpacker.value(packed["picks"]), len(rows))
+            values, is_taken = palette[picks], is_wanted[rows] & np.isin(picks, is_sound)
+            if len(palette) < len(rows) and any(isinstance(v, list | dict) for v in palette):
+                for at, value in enumerate(values):
+                    values[at] = copied(value) if isinstance(value, list | dict) else value
+        column.array[rows[is_taken]] = np.broadcast_to(values, len(rows))[is_taken]
+        column.changed(rows[is_taken])
+        is_wanted[rows[is_taken]] = False
+        return np.flatnonzero(is_wanted)
+
+    def _states(self) -> None:
+        """One that has gone, or that the entity did not have before, is entered afresh."""
+        world, numbers = self.world, self.game.program.catalog.states
+        had = set(self.holders[STATE].tolist()) if STATE in self.holders else set()
+        for record in (each for each in self.matches if each.archetype.states and each.alive):
+            state = world.columns[STATE].cells[record.row]
+            if state not in record.archetype.states:
+                world.columns[STATE].put(record.row, next(iter(record.archetype.states)))
+            elif record.row in had:
+                world.states.cells[record.row] = numbers[state]
+
+    def _agenda(self) -> None:
+        world, agenda, data = self.world, self.arena.agenda, self.data
+
+        def owners(number: int, rows: list[int]) -> list[tuple[Record, Any]]:
+            records = filter(None, map(self._record, rows))
+            return [
+                (r, self.matches[r].rules[number])
+                for r in records
+                if r.alive and number in self.matches[r].rules
+            ]
+
+        for tick, number, rows in data["timers"]:
+            for record, rule in owners(number, rows):
+                if rule not in self.matches[record].new_timers:
+                    agenda.timers[tick][rule].append(record)
+        for record, match in self.matches.items():
+            for rule in match.new_timers if record.alive else ():
+                if rule.state in (0, world.states.cells[record.row]):
+                    agenda.set_timers(rule, rule.after or rule.every, [record])
+        for tick, number, row, held in data["waits"]:
+            for record, rule in owners(number, [row]):
+                other, event, local_values, where = self.unpacker.value(held)
+                run = Run(self.game, record, other, dict(event), dict(local_values))
+                if resume := routes.resume_of(rule, *where):
+                    run.resume, run.wake = resume, tick
+                    agenda.suspend(rule, run)
+        for number, rows in data["met"]:
+            for record, rule in owners(number, rows):
+                agenda.met_by(rule.key)[record.row] = record.serial
+
+
+def _components(match: Match, had: list[str]) -> list[str]:
+    """Those that it is declared with now, with what it gained or lost in play."""
+    if not had:  # the game or a scene
+        return []
+    declared = match.archetype.components
+    kept = [name for name in declared if name in had or name not in match.components]
+    return kept + [name for name in had if name not in declared and name not in match.components]

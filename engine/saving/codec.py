@@ -1,0 +1,119 @@
+"""Values as JSON. What JSON lacks becomes an object with one key, which says what it is."""
+
+import base64
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.declare.kinds import NOWHERE, ColorText, File, Kind, Place
+from engine.declare.spec import Listed
+from engine.errors import Invalid
+from engine.world.entities import Entity, Record
+from engine.world.world import World
+
+
+class Packer:
+    """An entity is written as its place on the stack and its serial."""
+
+    def __init__(self, worlds: Sequence[World], folder: Path) -> None:
+        self.levels = {world: level for level, world in enumerate(worlds)}
+        self.folder = folder
+
+    def value(self, value: Any) -> Any:
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        match value:
+            case list():
+                return list(map(self.value, value))
+            case tuple():
+                return {"tuple": list(map(self.value, value))}
+            case set() | frozenset():
+                return {"set": sorted(map(self.value, value), key=repr)}
+            case Mapping():
+                return {"table": [[self.value(k), self.value(v)] for k, v in value.items()]}
+            case Entity():
+                return self._entity("entity", value._record)
+            case Record():
+                return self._entity("record", value)
+            case File():
+                path = Path(os.path.relpath(value.path, self.folder)).as_posix()
+                return {"file": [str(value), path]}
+            case ColorText():
+                return {"color": str(value)}
+            case np.generic():
+                return self.value(value.item())
+            case np.ndarray() if value.dtype.kind in "biufc":
+                data = self.value(value.tobytes())["bytes"]
+                return {"array": [value.dtype.str, list(value.shape), data]}
+            case bytes():
+                return {"bytes": base64.b64encode(value).decode()}
+            case complex():
+                return {"complex": [value.real, value.imag]}
+        raise Invalid(f"A save holds only plain data, and cannot take a {type(value).__name__}.")
+
+    def _entity(self, tag: str, record: Record) -> Any:
+        is_there = record.alive and record.world in self.levels
+        return {tag: [self.levels[record.world], record.serial]} if is_there else None
+
+    def stored(self, kind: Kind, stored: Any) -> Any:
+        """What a cell or a variable holds."""
+        if not isinstance(kind, Listed):
+            return None if stored is None else self.value(kind.to_expression(stored))
+        return [
+            {f.name: self.value(getattr(item, f.python_name)) for f in kind.spec.fields.values()}
+            for item in stored
+        ]
+
+
+class Unpacker:
+    def __init__(self, place: Place = NOWHERE) -> None:
+        self.place = place
+        self.records: dict[tuple[int, int], Record] = {}
+
+    def value(self, packed: Any) -> Any:
+        if type(packed) is list:
+            return list(map(self.value, packed))
+        if type(packed) is not dict:
+            return packed
+        ((tag, content),) = packed.items()
+        match tag:
+            case "tuple":
+                return tuple(self.value(content))
+            case "set":
+                return set(self.value(content))
+            case "table":
+                return dict(self.value(content))
+            case "record":
+                return self.records.get(tuple(content))
+            case "entity":
+                record = self.records.get(tuple(content))
+                return record.handle if record else None
+            case "file":
+                file = File(content[0])
+                file.path = self.place.folder / content[1]
+                if not file.path.is_file():
+                    raise Invalid(f"There is no file '{file}'.")
+                return file
+            case "color":
+                return ColorText(content)
+            case "array":
+                dtype, shape, data = content
+                return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+            case "bytes":
+                return base64.b64decode(content)
+            case "complex":
+                return complex(*content)
+        raise ValueError(f"'{tag}' is no kind of value")
+
+    def stored(self, kind: Kind, packed: Any) -> Any:
+        """Raises Invalid if the game, as it is now, does not take the value."""
+        if not isinstance(kind, Listed):
+            return kind.accept(self.value(packed), self.place)
+        fields = kind.spec.fields
+        return tuple(
+            kind.spec.build({k: self.stored(fields[k].kind, item[k]) for k in fields.keys() & item})
+            for item in packed
+        )

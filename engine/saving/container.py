@@ -1,0 +1,51 @@
+"""The bytes of a stored file: gzipped JSON that says what it is. gzip's checksum shows damage."""
+
+import gzip
+import io
+import json
+import os
+import tempfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from engine.errors import Invalid
+
+VERSION = 1
+LARGEST = 1 << 30  # bytes, unpacked
+
+
+class Newer(Invalid):
+    """A later engine wrote the file."""
+
+
+def to_bytes(what: str, content: dict[str, Any]) -> bytes:
+    text = json.dumps({"foldlight": what, "version": VERSION, **content}, separators=(",", ":"))
+    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+
+
+def from_bytes(what: str, data: bytes) -> dict[str, Any]:
+    try:
+        content = json.loads(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST))
+        found, is_newer = content["foldlight"], content["version"] > VERSION
+    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
+        raise Invalid(f"It is damaged, or is not a {what}.") from None
+    if found != what:
+        raise Invalid(f"It is a {found}, and not a {what}.")
+    if is_newer:
+        raise Newer("A newer engine wrote it. Upgrade the engine.")
+    return dict(content)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Whenever the process or the machine stops, the file is either the old one or the new."""
+    path = path.resolve()
+    handle, draft = tempfile.mkstemp(".part", ".", path.parent)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -1,0 +1,167 @@
+"""Brings restored entities in line with what the author has changed since they were saved."""
+
+import itertools
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+from engine.declare.spec import REQUIRED
+from engine.declare.values import copied
+from engine.logic.blueprints import Blueprint
+from engine.logic.factory import pack_turns, unpack_turns
+from engine.logic.runs import Run
+from engine.logic.simulation import Simulation
+from engine.saving.forms import COMPUTED, Child, Describer, children_of, sources_of
+from engine.saving.matching import Match
+from engine.world.columns import Column, Rows
+from engine.world.entities import Record
+
+_BLANKS: dict[str, Any] = {"text": "", "list": [], "table": {}}
+
+
+class Editor:
+    def __init__(
+        self,
+        game: Simulation,
+        matches: dict[Record, Match],
+        edits_win: bool,
+        edited_variables: set[str],
+    ) -> None:
+        self.game, self.world, self.matches = game, game.world, matches
+        self.edits_win, self.edited_variables = edits_win, edited_variables
+        self.describer = game.resource(Describer)
+        self.scene = game.program.scenes[game.scene].blueprint
+        self._due: dict[Record, set[str]] = defaultdict(set)  # columns that take declared values
+        self._children: Any = cache(lambda holder: {c.blueprint: c for c in children_of(holder)})
+
+    def declare(self, column: Column, rows: Rows, default: Any) -> None:
+        """For cells to which the save gives no value."""
+        for record in map(self.world.records.__getitem__, rows.tolist()):
+            stored = record.archetype.constants.get(column.key, default)
+            if stored is None and column.key in record.archetype.variables.values():
+                stored = _BLANKS.get(column.kind.type)
+            blank = 0 if stored is None and column.array.dtype != object else stored
+            column.fill(slice(record.row, record.row + 1), blank)
+            self._due[record].add(column.key)
+
+    def apply(self, live: dict[str, set[int]]) -> None:
+        """`live` has the rows whose text was live, by column."""
+        is_edited = self.edits_win and self.edited_variables
+        for record, match in self.matches.items():
+            if isinstance(blueprint := record.archetype, Blueprint) and record.id:
+                if blueprint.captures and (record.captured is None or match.edited):
+                    record.captured = self._locals(record)
+                if match.edited or record in self._due or (is_edited and blueprint.initial):
+                    self._take_edits(record, blueprint, match, live)
+        for record, match in self.matches.items():
+            for child, counts in match.recounted if record.alive else ():
+                self._recount(record, child, counts)
+        for record in self.matches:
+            for key in getattr(record.archetype, "live", ()) if record.alive else ():
+                is_live = record.row in live.get(key, ()) or key in self._due.get(record, ())
+                if is_live and self._has(record, key):
+                    self.game.live.bind(record.archetype, [record], [key])  # type: ignore[arg-type]
+        if any(match.is_reordered for match in set(self.matches.values())):
+            self.world.renumber(sorted(filter(None, self.world.records), key=self._rank))
+
+    def _has(self, record: Record, key: str) -> bool:
+        if ":" in key:
+            return key in record.archetype.variables.values()
+        component = key.partition(".")[0] if "." in key else "transform"
+        return key in self.world.columns and self.world.stores[component].has(record.row)
+
+    def _take_edits(
+        self, record: Record, blueprint: Blueprint, match: Match, live: dict[str, set[int]]
+    ) -> None:
+        columns, due, row = self.world.columns, self._due[record], record.row
+        for key, was in match.edited.items():
+            if key in due or not self._has(record, key):
+                continue
+            if self.edits_win or row in live.get(key, ()) or self._is_as_it_was(key, row, was):
+                due.add(key)
+                if key not in blueprint.initial | blueprint.final | blueprint.live:
+                    columns[key].fill(slice(row, row + 1), blueprint.constants.get(key))
+                    columns[key].store(row, columns[key].cells[row])  # which clears its rivals
+        sources, run = sources_of(blueprint), self._run(record)
+        for key, expression in (blueprint.initial | blueprint.final).items():
+            needs = {blueprint.variables.get(name, name) for name in expression.traits.needs}
+            follows = needs & due or expression.traits.shared & self.edited_variables
+            if (key in due or (self.edits_win and follows)) and self._has(record, key):
+                traits = expression.traits
+                # What a spawn worked out from its rule, which has ended, has to stand.
+                is_lost = key in sources and sources[key].scope.spawning
+                if not (is_lost and (traits.spawner_needs or traits.peeks or traits.locals)):
+                    due.add(key)
+                    self._work_out(run, key, expression, is_lost)
+
+    def _work_out(self, run: Run, key: str, expression: Any, may_fail: bool) -> None:
+        try:
+            self.world.columns[key].store(run.record.row, run.evaluate(expression))
+        except Exception:
+            if not may_fail:
+                raise
+
+    def _is_as_it_was(self, key: str, row: int, was: str | None) -> bool:
+        column = self.world.columns[key]
+        if was is None:
+            component, _, name = key.rpartition(".")
+            field = self.world.stores[component or "transform"].spec.fields.get(name)
+            if field is None or field.default is REQUIRED:
+                return True
+            was = self.describer.value(column.kind, field.default)
+        return was == self.describer.value(column.kind, column.cells[row])
+
+    def _child(self, record: Record) -> Child | None:
+        """As its holder declares it, unless it was spawned or has been given another parent."""
+        holder = getattr(record.archetype, "holder", None)
+        is_at_home = holder is (record.parent.archetype if record.parent else self.scene)
+        child: Child | None = self._children(holder)[record.archetype] if is_at_home else None
+        return child
+
+    def _turns(self, record: Record, child: Child) -> tuple[int, ...]:
+        return unpack_turns(self.world.turns.cells[record.row], len(child.loops))
+
+    def _locals(self, record: Record) -> dict[str, Any]:
+        """The counts of the `<repeat>`s around it, and what it has kept of a rule's locals."""
+        found = {name: copied(value) for name, value in (record.captured or {}).items()}
+        if child := self._child(record):
+            found = (self._locals(record.parent) if record.parent else {}) | found
+            found |= _counted(child, self._turns(record, child))
+        return found
+
+    def _run(self, record: Record) -> Run:
+        return Run(self.game, record, local_values=self._locals(record), spawner=record)
+
+    def _recount(self, holder: Record, child: Child, counts: list[Any] | None) -> None:
+        """Makes the copies that are new, and removes those that are no longer declared."""
+        parent, run = holder if holder.id else None, self._run(holder)
+        siblings = parent.children or () if parent else self.matches
+        present = {self._turns(r, child): r for r in siblings if r.archetype is child.blueprint}
+        wanted: list[tuple[int, ...]] = [()]
+        for loop in child.loops:
+            wanted = [
+                (*turns, at)
+                for turns in wanted
+                for at in range(run.about(holder, **_counted(child, turns)).evaluate(loop.count))
+            ]
+            self.game.spend(len(wanted))
+        self.world.discard([present[turns] for turns in present.keys() - set(wanted)])
+        for turns in wanted:
+            was_made = counts is not None and len(counts) == len(turns)
+            for at, count in zip(turns, counts or (), strict=False):
+                was_made &= not str(count).startswith(COMPUTED) and at < count
+            if turns not in present and not was_made:
+                around = run.about(holder, **_counted(child, turns))
+                self.game.factory.make(child.blueprint, around, parent, turns=pack_turns(turns))
+
+    def _rank(self, record: Record) -> tuple[int, ...]:
+        """Sorts entities as a new scene would create them, and the spawned after those."""
+        if (child := self._child(record)) is None:
+            return 2 if record.id else 0, record.serial
+        steps = itertools.zip_longest(child.place, self._turns(record, child), fillvalue=0)
+        return (*(self._rank(record.parent) if record.parent else (1,)), *itertools.chain(*steps))
+
+
+def _counted(child: Child, turns: tuple[int, ...]) -> dict[str, Any]:
+    loops = zip(child.loops, turns, strict=False)
+    return {loop.local: float(at) for loop, at in loops if loop.local}

@@ -1,0 +1,127 @@
+"""Builds a game's state anew from a snapshot. The running state is replaced only if that works."""
+
+from contextlib import suppress
+from typing import Any
+
+from engine.declare.kinds import NOWHERE, Amount
+from engine.declare.spec import Role, kind_of
+from engine.declare.values import copied
+from engine.errors import GameError, Invalid
+from engine.logic.program import Program, Setting
+from engine.logic.runs import Run
+from engine.logic.simulation import Simulation
+from engine.logic.stack import Move, Stack, TransitionName
+from engine.saving.arenas import ArenaReader
+from engine.saving.codec import Unpacker
+from engine.saving.forms import Describer
+from engine.saving.matching import Matcher
+from engine.saving.snapshot import BINDINGS
+from engine.world.variables import Variables
+
+
+def restore(game: Simulation, saved: dict[str, Any], keeps_player: bool) -> None:
+    """`keeps_player` leaves the persistent variables, the settings and the input as they are."""
+    _replace(game, game.program, saved, keeps_player, edits_win=False)
+
+
+def switch_program(game: Simulation, program: Program, saved: dict[str, Any]) -> None:
+    """Goes on with edited files. A value that was edited replaces what play had made of it."""
+    _replace(game, program, saved, keeps_player=False, edits_win=True)
+
+
+def _replace(
+    game: Simulation, program: Program, saved: dict[str, Any], keeps_player: bool, edits_win: bool
+) -> None:
+    before = dict(vars(game))
+    try:
+        if program is not game.program:
+            game.adopt(program)
+        _Reader(game, keeps_player, edits_win).read(saved)
+    except Exception as error:
+        vars(game).update(before)
+        game.enter(game.stack.top)
+        game.stack.keep_files()
+        if isinstance(error, GameError):
+            raise
+        raise Invalid("It is damaged.") from error
+    for arena in before["stack"].arenas:
+        arena.world.close()
+
+
+class _Reader:
+    def __init__(self, game: Simulation, keeps_player: bool, edits_win: bool) -> None:
+        self.game, self.program = game, game.program
+        self.keeps_player, self.edits_win = keeps_player, edits_win
+        self.unpacker = Unpacker(self.program.catalog.place(None))
+        self.edited: set[str] = set()  # variables, as `game.name` or `scene.name`
+
+    def read(self, saved: dict[str, Any]) -> None:
+        game, running = self.game, self.game.variables
+        for scene in (data["scene"] for data in saved["stack"]):
+            if scene not in self.program.scenes:
+                raise Invalid(f"Its scene '{scene}' is not in this game.")
+        game.variables, game.stack, game.errands = Variables("game"), Stack(game), []
+        game.tick, game.finished, game.transition = int(saved["tick"]), False, None
+        matcher = Matcher(game, saved["rules"])
+        readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
+        for form in saved["forms"]:
+            matcher.add(form)
+        for level, reader in enumerate(readers):
+            reader.make_records(level)
+
+        with game.stack.visiting(readers[0].arena):
+            kept = self.program.persistent if self.keeps_player else ()
+            own = {name: running.stored[name] for name in kept}
+            self.variables(game.variables, self.program.game, saved["variables"], own)
+        for reader in readers:
+            with game.stack.visiting(reader.arena):
+                self.edited = {name for name in self.edited if name.startswith("game.")}
+                scene = self.program.scenes[reader.arena.scene]
+                self.variables(game.world.scene_variables, scene, reader.data["variables"], {})
+                reader.fill(self.edits_win, self.edited)
+                self.resources(reader.data["resources"])
+                game.settle()
+                game.systems.run_stage("opening")
+        game.errands += [self.move(*move) for move in saved["moves"] if self.can_move(*move)]
+        held = {k: self.unpacker.value(v) for k, v in saved["input"].items() if k not in BINDINGS}
+        self.resources(saved["resources"])
+        for name, own in vars(game.input).items() if not self.keeps_player else ():
+            if type(held.get(name)) is type(own):
+                setattr(game.input, name, held[name])
+
+    def variables(
+        self, variables: Variables, setting: Setting, saved: dict[str, Any], own: dict[str, Any]
+    ) -> None:
+        """One that play has not changed follows its declaration."""
+        describer, run = self.game.resource(Describer), Run(self.game, self.game.owner)
+        prints = describer.variables(setting.blueprint.definition, setting.variables)
+        for name, (kind, first) in setting.variables.items():
+            with suppress(Invalid):
+                if name in saved and name not in own:
+                    packed, was = saved[name]
+                    stored = self.unpacker.stored(kind, packed)
+                    if self.edits_win:
+                        stands = was == prints[name] and not first.traits.shared & self.edited
+                    else:
+                        stands = was == prints[name] or was != describer.value(kind, stored)
+                    own = own | {name: stored} if stands else own
+            if name not in own:
+                self.edited.add(f"{variables.owner}.{name}")
+            stored = own[name] if name in own else run.evaluate(first)
+            is_mutable = isinstance(stored, list | dict)
+            variables.declare(name, kind, copied(stored) if is_mutable else stored)
+
+    def resources(self, saved: dict[str, Any]) -> None:
+        registry = self.program.registry
+        for name, spec in registry[Role.SAVED].items():
+            is_players = self.keeps_player and getattr(spec.target, "is_setting", False)
+            if name in saved and not is_players:
+                with registry.blaming():
+                    self.game.resource(spec.target).restore(self.unpacker.value(saved[name]))
+
+    def can_move(self, kind: str, scene: str, *_: Any) -> bool:
+        return kind == "pop" or (kind in ("goto", "push") and scene in self.program.scenes)
+
+    def move(self, kind: Any, scene: str, transition: str | None, seconds: float) -> Move:
+        name = kind_of(TransitionName | None).accept(transition, NOWHERE)
+        return Move(kind, scene, name, kind_of(Amount).accept(seconds, NOWHERE))

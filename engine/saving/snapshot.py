@@ -1,0 +1,182 @@
+"""Writes down all that decides how a game goes on, between two ticks."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from engine.declare.spec import Role, spec_of
+from engine.errors import Invalid
+from engine.logic.blueprints import Blueprint
+from engine.logic.program import Setting
+from engine.logic.rules import Rule
+from engine.logic.simulation import Simulation
+from engine.logic.stack import ONLOOKER, Arena, Move
+from engine.saving import routes
+from engine.saving.codec import Packer
+from engine.saving.forms import Describer, children_of, rules_of
+from engine.world.columns import Column, Rows
+from engine.world.entities import Archetype, Record
+from engine.world.variables import Variables
+from engine.world.world import by_age
+
+BINDINGS = ("controls", "axes", "repeats")  # of the input; these come from the game's files
+
+
+def snapshot(game: Simulation) -> dict[str, Any]:
+    return _Writer(game).whole()
+
+
+class _Writer:
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.describer = game, game.resource(Describer)
+        self.packer = Packer([a.world for a in game.stack.arenas], game.program.path.parent)
+        self.pack = self.packer.value
+        self.forms: list[dict[str, Any]] = []
+        self._numbers: dict[Archetype, int] = {}
+        self._positions: dict[Blueprint, int] = {}  # among its holder's children
+        self._rules: dict[Rule, int] = {}
+
+    def whole(self) -> dict[str, Any]:
+        game = self.game
+        arenas = list(map(self.arena, game.stack.arenas))
+        return {
+            "game": game.program.identity,
+            "tick": game.tick,
+            "variables": self.variables(game.variables, game.program.game),
+            "input": {k: self.pack(v) for k, v in vars(game.input).items() if k not in BINDINGS},
+            "moves": [list(errand) for errand in game.errands if isinstance(errand, Move)],
+            "resources": self.resources(game.lasting),
+            "forms": self.forms,
+            "rules": list(map(self.describer.rule, self._rules)),
+            "stack": arenas,
+        }
+
+    def variables(self, variables: Variables, setting: Setting) -> dict[str, Any]:
+        prints = self.describer.variables(setting.blueprint.definition, setting.variables)
+        return {
+            name: [self.packer.stored(variables.kinds[name], stored), prints[name]]
+            for name, stored in variables.stored.items()
+        }
+
+    def resources(self, resources: dict[type, Any]) -> dict[str, Any]:
+        packed: dict[str, Any] = {}
+        for cls, resource in resources.items():
+            spec = spec_of(cls)
+            if spec and spec.role is Role.SAVED:
+                with self.game.program.registry.blaming():
+                    state = resource.state
+                try:
+                    packed |= {spec.name: self.pack(state)} if state else {}
+                except Invalid as error:
+                    raise Invalid(f"In the state of {cls.__name__}: {error}") from None
+        return packed
+
+    def form(self, archetype: Archetype) -> int:
+        if archetype not in self._numbers:
+            form: dict[str, Any] = {"components": list(archetype.components)}
+            if not isinstance(archetype, Blueprint):
+                form["bare"] = "game" if archetype is ONLOOKER else "entity"
+            else:
+                if archetype.holder:
+                    form["in"] = self.form(archetype.holder), self._positions[archetype]
+                else:
+                    form |= self.describer.origin(archetype)
+                children = (child.blueprint for child in children_of(archetype))
+                self._positions.update((child, at) for at, child in enumerate(children))
+                form["children"] = self.describer.children(archetype)
+                form["values"] = self.describer.values(archetype)
+                form["rules"] = list(map(self.rule, rules_of(archetype)))
+            self._numbers[archetype] = len(self.forms)
+            self.forms.append(form)
+        return self._numbers[archetype]
+
+    def rule(self, rule: Rule) -> int:
+        return self._rules.setdefault(rule, len(self._rules))
+
+    def arena(self, arena: Arena) -> dict[str, Any]:
+        world, pack = arena.world, self.pack
+        records: list[Record] = sorted(filter(None, world.records), key=by_age)
+        rows = np.array([record.row for record in records])
+        own = (world.serials, world.parents, world.streams, world.turns, *world.steps)
+        setting = self.game.program.scenes[arena.scene]
+        return {
+            "scene": arena.scene,
+            "seed": world.seed,
+            "tick": world.tick,
+            "scene_start": world.scene_start,
+            "next_serial": world.next_serial,
+            "next_id": world.ecs.next_id,
+            "held": arena.held,
+            "variables": self.variables(world.scene_variables, setting),
+            "rows": pack(rows),
+            "free_rows": pack(np.array(world.free_rows, np.int64)),
+            "forms": pack(np.array([self.form(record.archetype) for record in records])),
+            "ids": pack(np.array([record.id for record in records])),
+            "own": {column.key: pack(column.array[rows]) for column in own},
+            "captured": [[r.row, pack(r.captured)] for r in records if r.captured is not None],
+            "silenced": [[r.row, list(r.silenced)] for r in records if r.silenced],
+            "live": arena.live.rows,
+            **self.columns(arena, records),
+            **self.agenda(arena, records),
+            "tweens": pack(arena.tweens.state),
+            "resources": self.resources(arena.resources),
+        }
+
+    def columns(self, arena: Arena, records: list[Record]) -> dict[str, Any]:
+        world, holders = arena.world, {}
+        columns: dict[str, Any] = {}
+        for name, store in world.stores.items():
+            if store.group.count:
+                holders[name] = rows = store.group.rows
+                columns |= {c.key: [name, self.column(c, rows)] for c in store.columns}
+        for key, rows in variable_holders(records).items():
+            holders[key], columns[key] = rows, [key, self.column(world.columns[key], rows)]
+        return {"holders": {k: self.pack(rows) for k, rows in holders.items()}, "columns": columns}
+
+    def column(self, column: Column, rows: Rows) -> dict[str, Any]:
+        """One value stands for them all if they are the same."""
+        values = column.array[rows]
+        if values.dtype != object:
+            return {"numbers": self.pack(values[:1] if (values == values[0]).all() else values)}
+        cells = values.tolist()
+        addresses = np.fromiter(map(id, cells), np.int64, len(cells))
+        _, firsts, picks = np.unique(addresses, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)  # so that equal games give equal saves
+        palette = [self.packer.stored(column.kind, cells[at]) for at in firsts[order].tolist()]
+        picks = np.argsort(order)[picks if palette[1:] else picks[:1]]
+        return {"palette": palette, "picks": self.pack(picks.astype(np.int32))}
+
+    def agenda(self, arena: Arena, records: list[Record]) -> dict[str, Any]:
+        agenda, serials = arena.agenda, arena.world.serials.array
+        by_key = {rule.key: rule for rule in self.game.program.rules.values()}
+        living = np.array([record.row for record in records])
+        return {
+            "timers": [
+                [tick, self.rule(rule), rows]
+                for tick, timers in agenda.timers.items()
+                for rule, owners in timers.items()
+                if (rows := [record.row for record in owners if record.alive])
+            ],
+            "waits": [
+                [tick, self.rule(rule), run.record.row, self.pack(held)]
+                for tick, waits in agenda.waits.items()
+                for rule, runs in waits.items()
+                for run in runs
+                if run.record.alive
+                for held in [[run.other, run.event, run.locals, routes.describe(rule, run.resume)]]
+            ],
+            "met": [
+                [self.rule(by_key[key]), rows.tolist()]
+                for key in list(agenda.met)
+                if len(rows := living[agenda.met_by(key)[living] == serials[living]])
+            ],
+        }
+
+
+def variable_holders(records: list[Record]) -> dict[str, Rows]:
+    holders = defaultdict(list)
+    for record in records:
+        for key in record.archetype.variables.values():
+            holders[key].append(record.row)
+    return {key: np.array(rows) for key, rows in holders.items()}
