@@ -35,7 +35,7 @@ class Move(NamedTuple):
     kind: Literal["goto", "push", "pop"]
     scene: str = ""
     transition: TransitionName | None = None
-    seconds: float = 0
+    seconds: float = 0.0
 
     def make(self, game: "Simulation") -> None:
         before = game.stack.top, game.world.scene_variables

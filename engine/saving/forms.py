@@ -4,7 +4,9 @@ A *form* describes one blueprint: where it was declared, and a print of each val
 """
 
 import hashlib
+import itertools
 import json
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -22,6 +24,7 @@ from engine.logic.simulation import Simulation
 from engine.saving.codec import Packer
 
 COMPUTED = "~"  # begins the print of a value that differs from one entity or moment to the next
+_MOST_COMPARED = 16
 
 
 class Child(NamedTuple):
@@ -48,7 +51,8 @@ def print_of(data: Any) -> str:
 def paired(olds: Sequence[Sequence[Any]], news: Sequence[Sequence[Any]]) -> dict[int, int]:
     """Which old one is which new one. Each begins with what it is and a print of how it is written.
 
-    Those that are written alike pair off first, so an insertion does not shift the others.
+    Those that are written alike pair off first, so an insertion does not shift the others. Then
+    come those that have most in common.
     """
     pairs: dict[int, int] = {}
     for width in (2, 1):
@@ -57,8 +61,14 @@ def paired(olds: Sequence[Sequence[Any]], news: Sequence[Sequence[Any]]) -> dict
             free[tuple(news[at][:width])].append(at)
         for at, old in enumerate(olds):
             if at not in pairs and (alike := free[tuple(old[:width])]):
-                pairs[at] = alike.popleft()
+                nearby = itertools.islice(alike, _MOST_COMPARED if width == 1 else 1)
+                pairs[at] = max(nearby, key=lambda new: in_common(old[1], news[new][1]))
+                alike.remove(pairs[at])
     return pairs
+
+
+def in_common(written: str, other: str) -> int:
+    return len(set(written.split()) & set(other.split()))
 
 
 def sources_of(blueprint: Blueprint) -> dict[str, nodes.Value]:
@@ -77,22 +87,25 @@ def _texts(value: nodes.Value | None) -> list[str]:
     return [value.text, *(_texts(value.base) if "base" in value.text else ())] if value else []
 
 
-def _written(node: Any) -> Any:
-    """All that an action, component or entity says itself."""
+def _phrases(node: Any) -> Iterator[str]:
+    """Each attribute that an entity or a rule has itself, with what it holds but for children."""
     if isinstance(node, nodes.Variable):
-        return node.name, _texts(node.value)
-    if isinstance(node, nodes.Thing):
-        name, inner = _texts(node.extends), [*node.parts.values(), *node.variables.values()]
-    elif isinstance(node, nodes.Action):
-        name, inner = [node.spec.name], [*node.body, *node.otherwise, *node.variables.values()]
-    else:
-        name, inner = [], getattr(node, "actions", [])
-    values = sorted((key, value.text) for key, value in node.values.items())
-    return name, values, list(map(_written, inner))
+        yield f"{node.name}={_texts(node.value)}"
+        return
+    tag = node.spec.name if hasattr(node, "spec") else ""
+    yield from (f"{tag}.{name}={value.text}" for name, value in sorted(node.values.items()))
+    for name in ("parts", "variables", "actions", "body", "otherwise"):
+        inner = getattr(node, name, ())
+        for each in inner.values() if isinstance(inner, dict) else inner:
+            yield from _phrases(each)
+
+
+def _written(node: Any) -> str:
+    return " ".join(f"{zlib.crc32(phrase.encode()):x}" for phrase in _phrases(node))
 
 
 def _identity(thing: nodes.Thing) -> list[str]:
-    return [thing.name or " ".join(["", *words(thing.extends)]), print_of(_written(thing))]
+    return [thing.name or " ".join(["", *words(thing.extends)]), _written(thing)]
 
 
 class Describer:
@@ -140,7 +153,7 @@ class Describer:
         node = self._nodes[rule]
         timing = [_texts(node.values.get(name)) for name in ("after", "every")]
         what = f"{node.state or ''}:{node.id or ''}:{node.event}"
-        return [what, print_of(_written(node)), print_of(timing)]
+        return [what, _written(node), print_of(timing)]
 
     def _values(self, blueprint: Blueprint) -> dict[str, str]:
         """By column, for those that are written."""

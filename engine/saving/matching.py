@@ -8,7 +8,7 @@ from engine.logic.blueprints import Blueprint
 from engine.logic.rules import Rule
 from engine.logic.simulation import Simulation
 from engine.logic.stack import ONLOOKER
-from engine.saving.forms import Child, Describer, children_of, paired, rules_of
+from engine.saving.forms import Child, Describer, children_of, in_common, paired, rules_of
 from engine.world.entities import Archetype
 from engine.world.world import PLAIN
 
@@ -70,7 +70,7 @@ class Matcher:
         what, written, key = form["spawn"]
         catalog, chosen = self.program.catalog, form["chosen"]
         likeness = {
-            thing: (own[1] == written, thing.key == key)
+            thing: (own[1] == written, in_common(own[1], written), thing.key == key)
             for thing in catalog.spawns
             if (own := self.describer.identity(thing))[0] == what
         }
