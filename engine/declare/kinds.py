@@ -226,6 +226,19 @@ class List(Kind):
         return copied(value)
 
 
+class Table(Kind):
+    type = Type.TABLE
+    label = "table"
+
+    def parse(self, text: str, place: Place) -> Any:
+        raise Invalid(f"Expected a table such as ['sword': 3], or [:], not '{text}'.")
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, dict):
+            raise wrong_type("a table", value)
+        return copied(value)
+
+
 @dataclass(frozen=True)
 class Several(Kind):
     """Words or numbers split by spaces or commas, held as a tuple."""

@@ -13,7 +13,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from engine.declare import kinds
 from engine.declare.kinds import NOWHERE, Kind
-from engine.declare.values import Handle, Type, copied
+from engine.declare.values import Handle, Type, unshared
 from engine.errors import Invalid
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -24,6 +24,7 @@ _PLAIN: dict[Any, Kind] = {
     bool: kinds.Bool(),
     str: kinds.Text(),
     list: kinds.List(),
+    dict: kinds.Table(),
     Any: Kind(),
     object: Kind(),
 }
@@ -138,8 +139,7 @@ class Spec:
         for f in self.fields.values():
             value = stored.get(f.name, f.default)
             if value is not REQUIRED:
-                own = copied(value) if isinstance(value, list) else value
-                values[f.python_name] = f.kind.to_python(own)
+                values[f.python_name] = f.kind.to_python(unshared(value))
         return self.target(**values)
 
 
@@ -171,7 +171,7 @@ def kind_of(annotation: Any) -> Kind:
     if (plain := _PLAIN.get(origin or annotation)) is None:
         raise Invalid(
             f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
-            "int, bool, str, list, Literal[…], engine.Color, engine.Pair or engine.Entity."
+            "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair or engine.Entity."
         )
     return plain
 

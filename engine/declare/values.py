@@ -1,4 +1,4 @@
-"""The values that games compute with: numbers, truth, text, lists and entities."""
+"""The values that games compute with: numbers, truth, text, lists, tables and entities."""
 
 import math
 import numbers
@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import Invalid
 
-LONGEST = 1_000_000  # characters in a text, items in a list
+LONGEST = 1_000_000  # characters in a text, items in a list or table
 _DEEPEST = 32
 
 
@@ -16,6 +16,7 @@ class Type(StrEnum):
     BOOL = "bool"
     TEXT = "text"
     LIST = "list"
+    TABLE = "table"
     ENTITY = "entity"
     ANY = "any"
 
@@ -29,6 +30,7 @@ _PHRASES = {
     Type.BOOL: "true or false",
     Type.TEXT: "text",
     Type.LIST: "a list",
+    Type.TABLE: "a table",
     Type.ENTITY: "an entity",
     Type.ANY: "a value",
 }
@@ -50,6 +52,8 @@ def type_of(value: object) -> Type:
         return Type.TEXT
     if isinstance(value, list | tuple):
         return Type.LIST
+    if isinstance(value, dict):
+        return Type.TABLE
     return Type.ENTITY if value is None or isinstance(value, Handle) else Type.ANY
 
 
@@ -61,6 +65,9 @@ def to_text(value: object) -> str:
         return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{value:.12g}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(to_literal, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{to_literal(key)}: {to_literal(item)}" for key, item in value.items())
+        return f"[{', '.join(pairs) or ':'}]"
     return "none" if value is None else str(value)
 
 
@@ -73,8 +80,35 @@ def wrong_type(wanted: str, value: object) -> Invalid:
     return Invalid(f"Expected {wanted}, not {'the text ' * isinstance(value, str)}{found}.")
 
 
-def copied(value: Any) -> Any:
-    """A checked copy that shares no list with the original and has only one type of number."""
+def too_large() -> Invalid:
+    return Invalid(f"A list or table holds at most {LONGEST:,} items, {_DEEPEST} deep.")
+
+
+def as_key(value: Any) -> str | float:
+    if isinstance(value, str):
+        return str(value)
+    if type_of(value) is not Type.NUMBER or not math.isfinite(value):
+        raise wrong_type("text or a number as a table's key", value)
+    return float(value) + 0.0  # -0 and 0 are one key
+
+
+def size_of(value: Any) -> int:
+    """The items of a list or table, with those of all within it."""
+    if not isinstance(value, list | dict):
+        return 0
+    return len(value) + sum(map(size_of, value.values() if isinstance(value, dict) else value))
+
+
+def unshared(stored: Any) -> Any:
+    """A stored value that is safe to hand on: only lists and tables change in place."""
+    return copied(stored) if isinstance(stored, list | dict) else stored
+
+
+def copied(value: Any, within: int = 0) -> Any:
+    """A checked copy that shares nothing with the original and has only one type of number.
+
+    `within` is how many lists or tables will be around it.
+    """
     budget = LONGEST
 
     def copy(item: Any, depth: int) -> Any:
@@ -82,17 +116,19 @@ def copied(value: Any) -> Any:
         if hasattr(type(item), "tolist"):  # NumPy's arrays and scalars
             item = item.tolist()
         match type_of(item):
-            case Type.LIST:
+            case Type.LIST | Type.TABLE:
                 budget -= len(item)
                 if budget < 0 or depth > _DEEPEST:
-                    raise Invalid(f"A list holds at most {LONGEST:,} items, {_DEEPEST} deep.")
+                    raise too_large()
+                if isinstance(item, dict):
+                    return {as_key(key): copy(inner, depth + 1) for key, inner in item.items()}
                 return [copy(inner, depth + 1) for inner in item]
             case Type.NUMBER if not math.isfinite(item):
                 raise wrong_type("a finite number", item)
             case Type.NUMBER:
                 return float(item)
             case Type.ANY:
-                raise wrong_type("a number, true, false, text, a list or an entity", item)
+                raise wrong_type("a number, true, false, text, a list, a table or an entity", item)
         return item
 
-    return copy(value, 1)
+    return copy(value, within + 1)

@@ -16,6 +16,7 @@ from engine.language.syntax import Hole, parse_expression, split_holes
 from engine.language.terms import VARIABLE, Expression, Term, Traits, combine
 
 _EMPTY: dict[Type, Any] = {Type.NUMBER: 0.0, Type.BOOL: False, Type.TEXT: "", Type.LIST: []}
+_EMPTY[Type.TABLE] = {}
 
 
 def compile_expression(
@@ -66,12 +67,12 @@ def compile_variable(catalog: Catalog, variable: Variable) -> Expression:
     return compile_value(catalog, variable.value, field)
 
 
-def _is_list(value: Value, kind: Kind) -> bool:
-    return required(kind).type is Type.LIST and value.text.lstrip().startswith("[")
+def _is_bracketed(value: Value, kind: Kind) -> bool:
+    return required(kind).type in (Type.LIST, Type.TABLE) and value.text.lstrip().startswith("[")
 
 
 def _is_literal(value: Value, kind: Kind) -> bool:
-    return not (_is_list(value, kind) or "{" in value.text or "}" in value.text)
+    return not (_is_bracketed(value, kind) or "{" in value.text or "}" in value.text)
 
 
 def _value(
@@ -91,7 +92,7 @@ def _value(
         stored = kind.parse(text, catalog.place(value.origin))
         return catalog.linker.constant(kind.to_expression(stored))
     compiler = Compiler(catalog, value.scope, value.origin, traits, base)
-    if bare or _is_list(value, kind):
+    if bare or _is_bracketed(value, kind):
         term = compiler.source(text)
     else:
         match split_holes(text if kind.type is Type.TEXT else text.strip()):
@@ -113,7 +114,8 @@ def _value(
 
 def check_type(kind: Kind, given: Type, name: str) -> None:
     if not kind.takes(given):
-        raise Invalid(f"'{name}' holds {kind.type.phrase}, and this is {given.phrase}.")
+        hint = " An empty table is [:]." * ((kind.type, given) == (Type.TABLE, Type.LIST))
+        raise Invalid(f"'{name}' holds {kind.type.phrase}, and this is {given.phrase}.{hint}")
 
 
 @dataclass(slots=True)
@@ -145,27 +147,27 @@ class Assignment:
     traits: Traits
     column: str | None  # of `self`, when that is all it changes
     result: Expression  # that column's new value
-    holder: str | None  # code for the entity, game or scene, unless it sets a local or a list item
+    holder: str | None  # code for the entity, game or scene, unless it sets a local or an item
     name: str
 
 
-def compile_assignment(catalog: Catalog, name: Value, value: Value, add: bool) -> Assignment:
+def compile_assignment(
+    catalog: Catalog, name: Value, value: Value, add: bool, of_entity: bool = False
+) -> Assignment:
     linker = catalog.linker
     compiler = Compiler(catalog, name.scope, name.origin)
-    node, indexes = parse_expression(name.text), list[Term]()
-    while isinstance(node, ast.Subscript):
-        indexes.insert(0, compiler.number(node.slice))
-        node = node.value
-    if indexes:
-        compiler.sequence(node)
-    slot = compiler.paths.slot(node) if isinstance(node, ast.Name | ast.Attribute) else None
-    if slot is None or slot.holder is None:
+    node = parse_expression(name.text)
+    is_path = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+    slot = compiler.paths.slot(node, of_entity) if is_path else None
+    if slot is None or not (slot.holder or slot.may_reach_entity):
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
     try:
         term = Compiler(catalog, value.scope, value.origin, compiler.traits).source(value.text)
-        result = compiler.arithmetic(ast.Add(), slot.reading, term) if add and not indexes else term
-        if slot.kind and not indexes:
+        result = (
+            compiler.arithmetic(ast.Add(), slot.reading, term) if add and not slot.path else term
+        )
+        if slot.kind:
             check_type(slot.kind, result.type, name.text)
             if result.constant is not VARIABLE:
                 slot.kind.accept(result.constant, catalog.place(value.origin))
@@ -173,12 +175,13 @@ def compile_assignment(catalog: Catalog, name: Value, value: Value, add: bool) -
         raise error.at(value.origin) from None
     if slot.column and "." not in slot.column:
         code = f"r.columns[{slot.column!r}].set(r.record.row, {result.code})"
+    elif slot.whole:
+        start = f"({slot.holder}, {slot.name!r}, {slot.whole.code})"
+        path = ", ".join(step.code for step in slot.path)
+        code = f"store_at(r, {start}, [{path}], {term.code}, {add}, {compiler.place()})"
     else:
-        at = ", ".join(index.code for index in indexes)
-        code = (
-            f"store({slot.holder}, {slot.name!r}, [{at}], {term.code}, {add}, {compiler.place()})"
-        )
+        code = f"store(r, {slot.holder}, {slot.name!r}, {term.code}, {add}, {compiler.place()})"
     column = slot.column if result.type is slot.reading.type else None
     outcome = linker.expression(result, compiler.traits, value.origin)
-    holder = None if indexes or slot.holder == "r" else slot.holder
+    holder = None if slot.path or slot.holder == "r" else slot.holder
     return Assignment(linker.function(code), compiler.traits, column, outcome, holder, slot.name)

@@ -18,6 +18,7 @@ VARIABLE_KINDS: dict[Type, Kind] = {
     Type.BOOL: kinds.Bool(),
     Type.TEXT: kinds.Text(),
     Type.LIST: kinds.List(),
+    Type.TABLE: kinds.Table(),
     Type.ENTITY: kinds.EntityKind(),
     Type.ANY: Kind(),
 }
@@ -80,6 +81,10 @@ class Catalog:
     def may_gain(self, component: str) -> bool:
         """Whether any entity can come to have it. A plugin can add any."""
         return self.registry.has_plugins or component in self.document.given
+
+    def may_be_key(self, name: str) -> bool:
+        """Whether some table may have it. A plugin can make any."""
+        return self.registry.has_plugins or name in self.document.table_keys
 
     def place(self, origin: Origin | None) -> Place:
         source = (origin or self.game.thing.origin).source

@@ -97,8 +97,9 @@ class Var:
     name: Name
     """Its name in expressions."""
     value: str | None = None
-    """A number, `true`, `false`, `none`, a `[list]`, text or an `{expression}`."""
-    type: Literal["number", "bool", "text", "list", "entity"] | None = None
+    """A number, `true`, `false`, `none`, text, a `[list]`, a `['key': value]` table or an
+    `{expression}`."""
+    type: Literal["number", "bool", "text", "list", "table", "entity"] | None = None
     """Its type, where the value alone would suggest another."""
     persist: bool = False
     """Keeps a variable of the game from one run to the next: for high scores and settings."""
@@ -234,19 +235,19 @@ class Set:
     """Stores a value."""
 
     name: str
-    """A variable, attribute, field, local or list item, such as `self.x` or `game.slots[2]`."""
+    """A variable, attribute, field, local or item, such as `self.x` or `game.stock['sword']`."""
     to: str
     """The value."""
 
 
 @element
 class Add:
-    """Adds to a number, or to the end of a text or list."""
+    """Adds to a number, or to the end of a text or list, or merges a table into a table."""
 
     name: str
     """What to change, as in `<set>`."""
     by: str
-    """The amount, text or list to add."""
+    """The amount, text, list or table to add."""
 
 
 @element
@@ -284,10 +285,10 @@ class Repeat:
 
 @element
 class Each:
-    """Runs its actions once for each entity, oldest first, or for each item of a list."""
+    """Runs its actions for each entity, oldest first, each item of a list or key of a table."""
 
     of: Targets
-    """The entities, or a `{list}`."""
+    """The entities, or a `{list}` or `{table}`."""
     as_: Name
     """A local that holds each in turn."""
 

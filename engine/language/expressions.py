@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,14 @@ from engine.language.catalog import Catalog
 from engine.language.elements import GLOBAL_NAMES
 from engine.language.nodes import Scope, Value, Variable
 from engine.language.paths import Paths
-from engine.language.syntax import Hole, parse_expression, split_holes
+from engine.language.syntax import (
+    Hole,
+    as_written,
+    is_table,
+    keys_in,
+    parse_expression,
+    split_holes,
+)
 from engine.language.terms import COLUMN_TYPES, VARIABLE, Term, Traits, combine
 
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
@@ -56,6 +64,7 @@ class Compiler:
     def source(self, text: str, as_condition: bool = False) -> Term:
         try:
             node = parse_expression(text)
+            self.catalog.document.table_keys.update(keys_in(text))  # Python's are new
             return self.condition(node) if as_condition else self.term(node)
         except (RecursionError, MemoryError):
             raise Invalid("The expression is too deeply nested. Split it up.") from None
@@ -93,12 +102,17 @@ class Compiler:
             case ast.List(elements):
                 items = list(map(self.term, elements))
                 return _scalar(Type.LIST, f"[{_gaps(items)}]", *items)
-            case ast.Subscript(items_node, index) if not isinstance(index, ast.Slice):
-                return _scalar(
-                    Type.ANY, "item({}, {})", self.sequence(items_node), self.number(index)
-                )
+            case ast.Dict(keys, values) if all(keys):
+                return self.table([self.key(self.term(key)) for key in keys if key], values)
+            case ast.DictComp(key, value, loops):
+                pairs = self.comprehension(ast.List([key, value]), loops)
+                return _scalar(Type.TABLE, "paired({})", pairs)
+            case ast.Subscript(_, index) if not isinstance(index, ast.Slice):
+                return self.paths.slot(node).reading
             case ast.Subscript(items_node, ast.Slice(start, stop, None)):
-                sliced = self.sequence(items_node)
+                sliced = self.collection(items_node)
+                if sliced.type is Type.TABLE:
+                    raise Invalid("A table cannot be sliced. Use keys() or values().")
                 ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
                 return _scalar(sliced.type, "part({}, {}, {})", sliced, *ends)
             case ast.ListComp(element, loops):
@@ -124,15 +138,36 @@ class Compiler:
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(name, list(map(self.term, arguments)))
         hint = _REFUSED.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
-        raise Invalid(f"'{ast.unparse(node)}' is not part of the language. {hint}".strip())
+        raise Invalid(f"'{as_written(node)}' is not part of the language. {hint}".strip())
+
+    def table(self, keys: list[Term], values: list[ast.expr]) -> Term:
+        written = Counter(key.constant for key in keys if key.constant is not VARIABLE)
+        if repeated := [key for key, times in written.items() if times > 1]:
+            raise Invalid(f"The table has the key {to_literal(repeated[0])} twice.")
+        pairs = [
+            _scalar(Type.LIST, "[{}, {}]", key, self.term(value))
+            for key, value in zip(keys, values, strict=True)
+        ]
+        return _scalar(Type.TABLE, f"paired([{_gaps(pairs)}])", *pairs)
+
+    def key(self, term: Term) -> Term:
+        if term.type not in (Type.TEXT, Type.NUMBER, Type.ANY):
+            raise Invalid(f"A table's key is text or a number, not {term.type.phrase}.")
+        return term
+
+    def index(self, items: Term, node: ast.expr) -> Term:
+        term = self.term(node)
+        if items.type is Type.TABLE or (items.type is Type.ANY and term.type is not Type.BOOL):
+            return self.key(term)
+        return _as_number(term)
 
     def comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> Term:
         if not loops:
             return _scalar(Type.LIST, "[{}]", self.term(element))
         loop = loops[0]
         if not isinstance(loop.target, ast.Name) or loop.target.id in GLOBAL_NAMES or loop.is_async:
-            raise Invalid(f"'{ast.unparse(loop.target)}' cannot be used here. Write one new name.")
-        name, items = loop.target.id, self.sequence(loop.iter)
+            raise Invalid(f"'{as_written(loop.target)}' cannot be used here. Write one new name.")
+        name, items = loop.target.id, self.collection(loop.iter)
         was_used = name in self.traits.locals
         scope = self.scope.with_local(name, Type.ANY)
         inner = Compiler(self.catalog, scope, self.origin, self.traits, self._base)
@@ -158,17 +193,19 @@ class Compiler:
     def number(self, node: ast.expr) -> Term:
         return _as_number(self.term(node))
 
-    def sequence(self, node: ast.expr) -> Term:
-        term = self.term(node)
-        if term.type not in (Type.LIST, Type.TEXT, Type.ANY):
-            raise Invalid(f"'{ast.unparse(node)}' is {term.type.phrase}, not a list.")
+    def collection(self, node: ast.expr) -> Term:
+        return self.check_collection(self.term(node), node)
+
+    def check_collection(self, term: Term, node: ast.expr) -> Term:
+        if term.type not in (Type.LIST, Type.TABLE, Type.TEXT, Type.ANY):
+            raise Invalid(f"'{as_written(node)}' is {term.type.phrase}, not a list or a table.")
         return term
 
     def arithmetic(self, operator: ast.operator, left: Term, right: Term) -> Term:
         may_join = left.type in (Type.TEXT, Type.LIST, Type.ANY)
-        if may_join and isinstance(operator, ast.Add):
+        if (may_join or left.type is Type.TABLE) and isinstance(operator, ast.Add):
             if Type.ANY not in (left.type, right.type) and left.type is not right.type:
-                hint = "text(…)" if left.type is Type.TEXT else "[…]"
+                hint = {Type.TEXT: "text(…)", Type.LIST: "[…]"}.get(left.type, "['key': …]")
                 raise Invalid(
                     f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
                 )
@@ -188,11 +225,11 @@ class Compiler:
         if operators in ([ast.In], [ast.NotIn]):
             code = "contains({}, {})" if operators == [ast.In] else "(not contains({}, {}))"
             return _scalar(
-                Type.BOOL, code, self.term(node.left), self.sequence(node.comparators[0])
+                Type.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
             )
         terms = [self.term(operand) for operand in (node.left, *node.comparators)]
         types = {term.type for term in terms}
-        if any(operator in _ORDER for operator in operators) and types != {Type.TEXT}:
+        if any(operator in _ORDER for operator in operators) and types - {Type.ANY} != {Type.TEXT}:
             terms = list(map(_as_number, terms))
         elif len(known := sorted(types - {Type.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
@@ -302,7 +339,7 @@ class Compiler:
     def _type_of_literal(self, value: Value | None) -> Type:
         text = value.text.strip() if value else ""
         if text.startswith("[") and text.endswith("]"):
-            return Type.LIST
+            return Type.TABLE if is_table(text) else Type.LIST
         pieces: list[Any] = []
         try:
             pieces = split_holes(text)

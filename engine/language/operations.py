@@ -1,18 +1,23 @@
 """The checked operations that compiled expressions call."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from engine.declare.kinds import Kind, Place
-from engine.declare.values import LONGEST, Handle, Type, copied, to_text, type_of, wrong_type
+from engine.declare.values import (
+    LONGEST,
+    Handle,
+    Type,
+    as_key,
+    copied,
+    to_literal,
+    to_text,
+    type_of,
+    wrong_type,
+)
 from engine.errors import Absent, Invalid, suggest
 
-
-class Holder(Protocol):
-    """An entity, the game, a scene or a rule's locals."""
-
-    def get(self, name: str) -> Any: ...
-    def set(self, name: str, value: Any, place: Place) -> None: ...
+_MOST_COMPARED = 10_000  # keys, in looking for the one that was meant
 
 
 def number(value: Any) -> float:
@@ -24,12 +29,17 @@ def number(value: Any) -> float:
 
 
 def plus(left: Any, right: Any) -> Any:
-    if isinstance(left, str | list):
-        if type_of(right) is not type_of(left):
-            raise wrong_type(f"{type_of(left).phrase} to join on", right)
-        _check_length(len(left) + len(right))
-        return left + right
+    if isinstance(left, str | list | dict):
+        check_joinable(left, right)
+        return left | right if isinstance(left, dict) else left + right
     return number(left) + number(right)
+
+
+def check_joinable(left: Any, right: Any) -> None:
+    if type_of(right) is not type_of(left):
+        raise wrong_type(f"{type_of(left).phrase} to join on", right)
+    shared = sum(key in left for key in right) if isinstance(left, dict) else 0
+    _check_length(len(left) + len(right) - shared)
 
 
 def times(left: Any, right: Any) -> Any:
@@ -42,7 +52,7 @@ def times(left: Any, right: Any) -> Any:
 
 def _check_length(length: int) -> None:
     if length > LONGEST:
-        raise Invalid(f"A text or list holds at most {LONGEST:,} items.")
+        raise Invalid(f"A text, list or table holds at most {LONGEST:,} items.")
 
 
 def whole(value: Any) -> int:
@@ -53,8 +63,23 @@ def whole(value: Any) -> int:
 
 def sequence(value: Any) -> Any:
     if not isinstance(value, list | str):
-        raise wrong_type("a list", value)
+        hint = " Use keys() or values()." * isinstance(value, dict)
+        raise Invalid(f"{wrong_type('a list', value)}{hint}")
     return value
+
+
+def collection(value: Any) -> Any:
+    return value if isinstance(value, dict) else sequence(value)
+
+
+def table_of(value: Any) -> dict[Any, Any]:
+    if not isinstance(value, dict):
+        raise wrong_type("a table", value)
+    return value
+
+
+def paired(pairs: list[list[Any]]) -> dict[Any, Any]:
+    return {as_key(key): value for key, value in pairs}
 
 
 def position(items: Any, index: Any) -> int:
@@ -65,7 +90,23 @@ def position(items: Any, index: Any) -> int:
 
 
 def item(items: Any, index: Any) -> Any:
-    return sequence(items)[position(items, index)]
+    if not isinstance(items, dict):
+        return sequence(items)[position(items, index)]
+    if (key := as_key(index)) not in items:
+        raise Invalid(f"The table has no key {to_literal(key)}.{_nearest_key(key, items)}")
+    return items[key]
+
+
+def _nearest_key(key: str | float, table: dict[Any, Any]) -> str:
+    if not table:
+        return " It is empty."
+    by_text = {to_text(each): each for each in table}
+    numbers = [each for each in table if isinstance(each, float)]
+    if to_text(key) in by_text:
+        return f" Did you mean {to_literal(by_text[to_text(key)])}?"
+    if isinstance(key, float) and numbers:
+        return f" The nearest is {to_text(min(numbers, key=lambda each: abs(each - key)))}."
+    return suggest(to_text(key), list(by_text)[:_MOST_COMPARED])
 
 
 def part(items: Any, start: Any, stop: Any) -> Any:
@@ -75,13 +116,13 @@ def part(items: Any, start: Any, stop: Any) -> Any:
 
 def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
     """One `for` of a comprehension."""
-    run.game.spend(len(sequence(items)))
+    run.game.spend(len(collection(items)))
     inner = run.about(run.record, **{name: None})
     made: list[Any] = []
     for each in items:
         inner.locals[name] = each
         more = make(inner)
-        run.game.spend(sum(len(item) for item in more if type(item) is list))
+        run.game.spend(sum(len(item) for item in more if type(item) in (list, dict)))
         made += more
         _check_length(len(made))
     return made
@@ -90,7 +131,7 @@ def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) 
 def contains(member: Any, items: Any) -> bool:
     if isinstance(items, str) and not isinstance(member, str):
         raise wrong_type("text to look for", member)
-    return member in sequence(items)
+    return as_key(member) in items if isinstance(items, dict) else member in sequence(items)
 
 
 def formatted(value: Any, form: str) -> str:
@@ -111,7 +152,8 @@ def present(record: Any, source: str) -> Any:
 
 def record_of(value: Any, source: str) -> Any:
     if value is not None and not isinstance(value, Handle):
-        raise wrong_type(f"'{source}' to be an entity", value)
+        hint = " Read this table's key in square brackets." * isinstance(value, dict)
+        raise Invalid(f"{wrong_type(f'{source!r} to be an entity', value)}{hint}")
     return present(None if value is None else value._record, source)
 
 
@@ -136,20 +178,3 @@ def keeping_type(name: str, old: Any, new: Any) -> Any:
     if type_of(new) is not type_of(old):
         raise wrong_type(f"{type_of(old).phrase} for '{name}'", new)
     return copied(new)
-
-
-def store(
-    holder: Holder, name: str, indexes: Sequence[Any], value: Any, add: bool, place: Place
-) -> None:
-    if not indexes:
-        holder.set(name, plus(holder.get(name), value) if add else value, place)
-        return
-    items = whole_list = holder.get(name)
-    for index in indexes[:-1]:
-        items = item(items, index)
-    if not isinstance(items, list):
-        raise wrong_type("a list", items)
-    at = position(items, indexes[-1])
-    items[at] = copied(plus(items[at], value) if add else value)
-    if holder.get(name) is not whole_list:  # a field such as a pair hands out copies
-        holder.set(name, whole_list, place)

@@ -15,6 +15,7 @@ from engine.language.elements import ACTIONS, GLOBAL_NAMES
 from engine.language.markup import Element
 from engine.language.nodes import Scope, Value, Values
 from engine.language.routines import Routines
+from engine.language.syntax import keys_in
 
 # The names that an expression gives a meaning to after an entity.
 READ_ONLY = {"name": Type.TEXT, "id": Type.NUMBER, "parent": Type.ENTITY, "children": Type.LIST}
@@ -57,8 +58,8 @@ class Parser:
     def parse(self, root: Element) -> nodes.Document:
         scope = Scope()
         game = nodes.Thing("game", "game", root.origin)
-        game.values = self.values(root, self.elements["game"], scope)
         document = self.document = nodes.Document(self.registry, game)
+        game.values = self.values(root, self.elements["game"], scope)
         declarations = self.registry[Role.DECLARATION]
         for child in root.children:
             self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
@@ -399,6 +400,7 @@ class Parser:
                 self.report.add(origin, f"Write one of '{rivals.pop()}' and '{name}', not both.")
             else:
                 values[name] = Value(text, origin, scope)
+                self.document.table_keys.update(keys_in(text))
         if spec.role is not Role.COMPONENT:  # a component's fields may come by inheritance
             for name, field in spec.fields.items():
                 misspelt = f" Did you mean '{name}'?" in meant

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine.declare.kinds import Kind, Number, Whole
@@ -13,7 +13,9 @@ from engine.language.catalog import VARIABLE_KINDS, variable_key
 from engine.language.elements import GLOBAL_NAMES, WITHOUT_OTHER
 from engine.language.inheritance import Definition
 from engine.language.parser import READ_ONLY, components_of
-from engine.language.terms import COLUMN_TYPES, Term
+from engine.language.storing import Dotted
+from engine.language.syntax import as_written
+from engine.language.terms import COLUMN_TYPES, Term, combine
 
 if TYPE_CHECKING:
     from engine.language.expressions import Compiler
@@ -36,6 +38,20 @@ class Slot:
     name: str = ""
     kind: Kind | None = None
     column: str | None = None  # set for a number or bool of `self`
+    whole: Term | None = None  # for an item: what `name` stands for
+    path: tuple[Term, ...] = ()  # the indexes and keys that lead from that to it
+
+    @property
+    def may_reach_entity(self) -> bool:
+        return any(isinstance(step.constant, Dotted) for step in self.path)
+
+    def within(self, step: Term) -> "Slot":
+        whole, path = self.whole or self.reading, (*self.path, step)
+        code, terms = "item({}, {})", [self.reading, step]
+        if isinstance(step.constant, Dotted):  # with the step before, it may be a component's field
+            code, terms = f"follow({{}}, [{', '.join(['{}'] * len(path))}])", [whole, *path]
+        reading = combine(Type.ANY, code, *terms, columns=None, fragile=True)
+        return replace(self, reading=reading, kind=None, column=None, whole=whole, path=path)
 
 
 def members_of(definition: Definition) -> set[str]:
@@ -50,10 +66,21 @@ class Paths:
         self.traits = compiler.traits
         self.attributes = self.catalog.registry[Role.COMPONENT]["transform"].fields
 
-    def slot(self, node: ast.Name | ast.Attribute) -> Slot:
-        slot = self._name(node.id) if isinstance(node, ast.Name) else self._attribute(node)
+    def slot(self, node: ast.expr, of_entity: bool = False) -> Slot:
+        """`of_entity` settles whether the last dot follows an entity or a table, if in doubt."""
+        match node:
+            case ast.Name(name):
+                slot = self._name(name)
+            case ast.Attribute():
+                slot = self._attribute(node, of_entity)
+            case ast.Subscript(items, index) if not isinstance(index, ast.Slice):
+                slot = self.slot(items)
+                self.compiler.check_collection(slot.reading, items)
+                return slot.within(self.compiler.index(slot.reading, index))
+            case _:
+                return Slot(self.compiler.term(node))
         is_named = isinstance(node, ast.Name) and slot.reading.record
-        if slot.reading.type in (Type.ENTITY, Type.LIST, Type.ANY) and not is_named:
+        if slot.reading.type in (Type.ENTITY, Type.LIST, Type.TABLE, Type.ANY) and not is_named:
             self.traits.peeks = True
         return slot
 
@@ -128,23 +155,44 @@ class Paths:
         hint = suggest(name, [*catalog.named, *self.scope.locals, *GLOBAL_NAMES, *_WORDS])
         return hint if "Did you" in hint else f" If it is text, quote it: '{name}'."
 
-    def _attribute(self, node: ast.Attribute) -> Slot:
+    def _attribute(self, node: ast.Attribute, of_entity: bool) -> Slot:
         components = components_of(self.catalog.registry)
-        match node.value:
-            case ast.Name("game" | "scene" as owner):
-                return self._shared(owner, node.attr)
+        owner, dots = node.value, [node]
+        match owner:
+            case ast.Name("game" | "scene" as shared):
+                return self._shared(shared, node.attr)
             case ast.Name("event"):
                 return Slot(self._carried(node.attr))
             case ast.Attribute(ast.Name("game" | "scene" | "event")):
                 pass
             case ast.Attribute(subject, component) if component in components:
-                return self._field(self._subject(subject), component, node.attr)
-        return self._member(self._subject(node.value), node.attr)
+                owner, dots = subject, [owner, node]
+        is_self = isinstance(owner, ast.Name) and owner.id == "self"
+        slot = Slot(self.entity("self")) if is_self else self.slot(owner)
+        if self._may_meet_table(slot, [dot.attr for dot in dots], of_entity):
+            self.traits.whole_self |= is_self
+            for dot in dots:
+                step = Dotted(dot.attr)
+                step.source = as_written(dot.value)
+                slot = slot.within(self.catalog.linker.constant(step))
+            return slot
+        entity = self._subject(slot.reading, as_written(owner))
+        if len(dots) == 2:
+            return self._field(entity, dots[0].attr, node.attr)
+        return self._member(entity, node.attr)
 
-    def _subject(self, node: ast.expr) -> Term:
-        is_self = isinstance(node, ast.Name) and node.id == "self"
-        term = self.entity("self") if is_self else self.compiler.term(node)
-        source = ast.unparse(node)
+    def _may_meet_table(self, owner: Slot, names: list[str], of_entity: bool) -> bool:
+        """If not, the names are an entity's, and are checked and typed at load."""
+        if owner.reading.type is Type.TABLE:
+            return True
+        if of_entity or owner.reading.type not in (Type.ENTITY, Type.ANY):
+            return False
+        if len(names) == 2 and Type.TABLE in self.compiler.types_of_variables(names[0]):
+            return True  # a variable that hides a component
+        is_in_table = owner.whole is not None and owner.whole.type is Type.TABLE
+        return owner.reading.type is Type.ANY and (is_in_table or self.catalog.may_be_key(names[0]))
+
+    def _subject(self, term: Term, source: str) -> Term:
         if term.type not in (Type.ENTITY, Type.ANY):
             raise Invalid(f"'{source}' is {term.type.phrase}, which has no fields.")
         if term.record is None:
@@ -264,6 +312,9 @@ class Paths:
             if name in known:
                 return
         hint = suggest(name, [*known, *self.attributes, *READ_ONLY])
+        if subject.type is Type.ANY:
+            hint = suggest(name, [*known, *self.attributes, *catalog.document.table_keys])
+            hint = hint or f" For a table's key, write ['{name}']."
         raise Invalid(f"{who} variable or component '{name}'.{hint or ' Declare it with <var>.'}")
 
 

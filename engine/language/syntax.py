@@ -1,8 +1,10 @@
 """The written form of expressions, and of text with `{…}` parts."""
 
 import ast
+import keyword
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine.errors import Invalid
@@ -11,7 +13,10 @@ _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _COMPARISON_WORD = re.compile(rf"{_STRING}|(?<![\w.])(lt|le|gt|ge)(?!\w)")
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _PIECE = re.compile(rf"\{{\{{|\}}\}}|\{{((?:{_STRING}|[^'\"{{}}])*)\}}|\{{")
-_WITH_FORMAT = re.compile(rf"((?:{_STRING}|[^'\":])*):(.*)", re.DOTALL)
+_TOKEN = re.compile(rf"{_STRING}|\w+|\S")
+_KEY = re.compile(r"""['"](\w+)['"]\s*[:\]]""")
+_BRACED_TABLE = re.compile(rf"\{{\s*(\}}|({_STRING})\s*:(?!.?[<>^]))")
+_TABLE_FORM = "A table goes in square brackets: ['sword': 3, 'shield': 5], or [:] if it is empty."
 _FORMAT = re.compile(r"(.?[<>^=])?[-+ ]?z?0?\d{0,3}[,_]?(\.\d{1,2})?[bdefgsxX%]?")
 _HINTS = (
     (r"&&|\|\|", "Write 'and' and 'or'."),
@@ -34,17 +39,69 @@ class Hole:
 
 
 def parse_expression(text: str) -> ast.expr:
-    source = _COMPARISON_WORD.sub(lambda word: _COMPARISONS.get(word[1], word[0]), text.strip())
+    source = _as_python(text)
     if not source:
         raise Invalid("The expression is empty.")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body
     except (SyntaxError, ValueError) as error:
-        bare = re.sub(_STRING, "''", source)
+        bare = re.sub(_STRING, "''", text.strip())
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, bare)), "")
         cause = getattr(error, "msg", str(error)).split(". ")[0].split(";")[0]
+        if not hint and "{" in re.sub(_STRING, "''", source):  # Python would speak of braces
+            cause, hint = "a table is not well formed", _TABLE_FORM
         raise Invalid(f"Cannot read '{text.strip()}': {cause}. {hint}".strip()) from None
+
+
+def _colons(text: str) -> Iterator[tuple[int, list[int]]]:
+    """Where each is, with the brackets that are open there. One that indexes counts as -1."""
+    opened: list[int] = []
+    before = ""
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token in ("(", "[", "{"):
+            follows_value = re.search(r"[\w)\]'\"]$", before) and not keyword.iskeyword(before)
+            opened.append(-1 if token == "[" and follows_value else match.start())
+        elif token in (")", "]", "}"):
+            del opened[-1:]
+        elif token == ":":
+            yield match.start(), opened
+        before = token
+
+
+def _as_python(text: str) -> str:
+    """With signs for `lt` and the like, and braces round tables."""
+    source = _COMPARISON_WORD.sub(lambda word: _COMPARISONS.get(word[1], word[0]), text.strip())
+    tables = {opened[-1] for _, opened in _colons(source) if opened and opened[-1] >= 0}
+    if source == "{}" or any(source[at] == "{" for at in tables):
+        raise Invalid(_TABLE_FORM)
+    characters, opened = list(source), []
+    for match in _TOKEN.finditer(source) if tables else ():
+        if match[0] == "[":
+            opened.append(match.start())
+        elif match[0] == "]" and opened and (start := opened.pop()) in tables:
+            characters[start], characters[match.start()] = "{", "}"
+            if source[start + 1 : match.start()].strip() == ":":
+                characters[source.index(":", start)] = " "
+    return "".join(characters)
+
+
+def as_written(node: ast.expr) -> str:
+    """The source of a part of an expression."""
+    spellings = {} if isinstance(node, ast.Set) else {"{}": "[:]", "{": "[", "}": "]"}
+    pattern = rf"{_STRING}|\{{\}}|[{{}}]"
+    return re.sub(pattern, lambda match: spellings.get(match[0], match[0]), ast.unparse(node))
+
+
+def is_table(literal: str) -> bool:
+    """Whether its first square bracket starts a table, and not a list."""
+    return any(opened == [0] for _, opened in _colons(literal))
+
+
+def keys_in(text: str) -> list[str]:
+    """The words that an attribute may be using as keys of tables."""
+    return _KEY.findall(text)
 
 
 def split_holes(text: str) -> list[str | Hole]:
@@ -54,6 +111,8 @@ def split_holes(text: str) -> list[str | Hole]:
     for match in _PIECE.finditer(text):
         literal += text[position : match.start()]
         position = match.end()
+        if _BRACED_TABLE.match(text, match.start()):
+            raise Invalid(f"Braces hold an expression. {_TABLE_FORM}")
         if match[0] == "{":
             raise Invalid("A '{' is never closed. For the character itself, write '{{'.")
         if match[1] is None:
@@ -65,9 +124,11 @@ def split_holes(text: str) -> list[str | Hole]:
 
 
 def _hole(content: str) -> Hole:
-    formatted = _WITH_FORMAT.fullmatch(content)
-    if formatted is None or "]" in formatted[2][1:] or formatted[2] == "]":
+    colon = next((at for at, opened in _colons(content) if not opened), None)
+    if colon is None:
         return Hole(content)
-    if not _FORMAT.fullmatch(formatted[2]):
-        raise Invalid(f"'{formatted[2]}' is not a format. Formats look like .1f, 03d or >8.")
-    return Hole(formatted[1], formatted[2])
+    form = content[colon + 1 :]
+    if not _FORMAT.fullmatch(form):
+        hint = f" {_TABLE_FORM}" * bool(re.search("[:']", form))
+        raise Invalid(f"'{form}' is not a format. Formats look like .1f, 03d or >8.{hint}")
+    return Hole(content[:colon], form)

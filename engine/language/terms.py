@@ -16,7 +16,7 @@ import numpy as np
 from engine.declare import values
 from engine.declare.values import Type
 from engine.errors import Invalid, Origin
-from engine.language import operations
+from engine.language import operations, storing
 
 if TYPE_CHECKING:
     from engine.language.inheritance import Definition
@@ -94,7 +94,8 @@ class Linker:
     """Makes functions from terms, and holds the objects that their code refers to."""
 
     def __init__(self) -> None:
-        helpers = {k: v for k, v in vars(operations).items() if callable(v) and k.islower()}
+        offered = vars(operations) | vars(storing)
+        helpers = {k: v for k, v in offered.items() if callable(v) and k.islower()}
         self._globals: dict[str, Any] = helpers | {
             "__builtins__": {},
             "bool": bool,

@@ -6,6 +6,7 @@ from typing import Any
 import esper
 
 from engine.declare.spec import REQUIRED, Spec
+from engine.declare.values import unshared
 from engine.errors import Invalid, suggest
 from engine.language.attributes import Selection
 from engine.language.terms import Expression
@@ -47,7 +48,7 @@ def _give(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
         world.sync()
         return
     for name, value in stored.items():
-        store[name].store(record.row, value)
+        store[name].store(record.row, unshared(value))
 
 
 def _check(record: Record) -> None:

@@ -22,7 +22,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return _plain(value.tolist())
     if isinstance(value, dict):
-        return [(name, _plain(item)) for name, item in value.items()]
+        return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, float):
         return value + 0.0  # -0 and 0 are one number
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -11,7 +11,7 @@ from engine.declare.kinds import Selector, SelfByDefault, parse_number
 from engine.declare.marks import function, function_of_positions
 from engine.declare.values import to_text
 from engine.errors import Invalid
-from engine.language.operations import number, sequence
+from engine.language.operations import collection, number, sequence
 from engine.logic.simulation import Simulation
 from engine.world.entities import Entity, record
 from engine.world.hierarchy import pose_of, poses
@@ -164,8 +164,8 @@ def choice(roll: float, items: Any) -> Any:
 
 @function(steady=True)
 def len_(items: Any) -> float:
-    """The number of items in a list, or of characters in a text."""
-    return float(len(sequence(items)))
+    """The number of items in a list or table, or of characters in a text."""
+    return float(len(collection(items)))
 
 
 @function(steady=True)

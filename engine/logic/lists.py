@@ -1,13 +1,13 @@
-"""The functions of the expression language that make and search lists."""
+"""The functions of the expression language that make and search lists and tables."""
 
 import math
 from random import Random
 from typing import Any
 
 from engine.declare.marks import function
-from engine.declare.values import LONGEST, to_text
+from engine.declare.values import LONGEST, as_key, to_text
 from engine.errors import Invalid
-from engine.language.operations import contains, sequence
+from engine.language.operations import contains, sequence, table_of
 
 
 @function(steady=True)
@@ -47,7 +47,7 @@ def reversed_(items: Any) -> Any:
 @function(steady=True)
 def index(items: Any, item: Any) -> float:
     """Where an item first is in a list, or a text in a text, counting from 0; or -1."""
-    return float(items.index(item)) if contains(item, items) else -1.0
+    return float(items.index(item)) if contains(item, sequence(items)) else -1.0
 
 
 @function(steady=True)
@@ -63,3 +63,33 @@ def join(items: Any, between: str = " ") -> str:
 def split(text: str, between: str = "") -> list[str]:
     """The parts of a text. Without `between`, its words."""
     return text.split(between or None)
+
+
+@function(steady=True)
+def keys_(table: Any) -> list[Any]:
+    """A table's keys, in the order in which they were added."""
+    return list(table_of(table))
+
+
+@function(steady=True)
+def values(table: Any) -> list[Any]:
+    """A table's values, in the order of its keys."""
+    return list(table_of(table).values())
+
+
+@function(steady=True)
+def get(table: Any, key: Any, fallback: Any = None) -> Any:
+    """A table's value for a key. If it has none, `fallback`, or else none."""
+    return table_of(table).get(as_key(key), fallback)
+
+
+@function(steady=True)
+def without(items: Any, item: Any) -> Any:
+    """A table less one key, or a list less the first such item. What is not there is ignored."""
+    if isinstance(items, dict):
+        key = as_key(item)
+        return {each: value for each, value in items.items() if each != key}
+    rest = list(sequence(items))
+    if item in rest:
+        rest.remove(item)
+    return "".join(rest) if isinstance(items, str) else rest

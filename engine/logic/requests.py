@@ -42,7 +42,7 @@ class Requests:
     def variable(self, name: str, kind: Kind, given: Any) -> Any:
         """A game variable's first value. Text is read as a `<var>`'s `value` would be."""
         try:
-            if isinstance(given, str) and kind.type is Type.LIST:
+            if isinstance(given, str) and kind.type in (Type.LIST, Type.TABLE):
                 return kind.accept(self.expression(given).one(None), NOWHERE)
             return (
                 kind.parse(given, NOWHERE)
@@ -50,7 +50,7 @@ class Requests:
                 else kind.accept(given, NOWHERE)
             )
         except (Invalid, AttributeError, ArithmeticError) as error:
-            cause = error if isinstance(error, Invalid) else "Expected a plain list."
+            cause = error if isinstance(error, Invalid) else f"Expected a plain {kind.label}."
             raise Invalid(f"Cannot set '{name}'. {cause}") from None
 
     def blueprint(

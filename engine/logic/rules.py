@@ -24,7 +24,7 @@ from engine.language.catalog import VARIABLE_KINDS
 from engine.language.elements import EXPRESSION_ATTRIBUTES, POINTER_EVENTS, WITHOUT_OTHER
 from engine.language.expressions import Compiler
 from engine.language.nodes import Value
-from engine.language.syntax import parse_expression
+from engine.language.syntax import as_written, parse_expression
 from engine.language.terms import VARIABLE, Expression, Traits
 from engine.logic import changes, flow, steps
 from engine.logic.steps import Block, Step
@@ -233,11 +233,15 @@ class RuleCompiler:
         if "name" not in values:
             return None
         end = values.get("by") or values["to"]
-        assignment = compile_assignment(self.catalog, values["name"], end, "by" in values)
+        assignment = compile_assignment(
+            self.catalog, values["name"], end, "by" in values, of_entity=True
+        )
         self.rule.traits.absorb(assignment.traits)
         if assignment.holder is None:
-            raise Invalid("A local or an item of a list cannot be tweened. Use a variable.")
-        if assignment.result.type in (Type.BOOL, Type.ENTITY):
+            raise Invalid(
+                "A local or an item of a list or table cannot be tweened. Use a variable."
+            )
+        if assignment.result.type in (Type.BOOL, Type.ENTITY, Type.TABLE):
             raise Invalid("A tween moves a number, a colour or a list of numbers.")
         if _waits(action) and options.get("loop") and options["loop"].constant is True:
             raise Invalid("A tween that loops never ends, so this would wait for ever.")
@@ -316,7 +320,7 @@ class RuleCompiler:
                     continue
             for side in sides:
                 if any(isinstance(inner, ast.Call | ast.Attribute) for inner in ast.walk(side)):
-                    source = ast.unparse(side)
+                    source = as_written(side)
                     clues[source] = compile_expression(self.catalog, source, that.scope, None)
         return steps.Expect(action.origin, that.text.strip(), condition, clues)
 

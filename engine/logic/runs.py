@@ -88,6 +88,9 @@ class Run:
         """In the ticks by which it waits."""
         return self.world.tick
 
+    def touch(self, name: str) -> None:
+        """Nothing watches a local."""
+
     def roll(self) -> Any:
         return self.world.roll(self.record.row)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from engine.declare import assets
 from engine.declare.spec import Role
-from engine.declare.values import copied
+from engine.declare.values import unshared
 from engine.errors import unknown
 from engine.logic.agenda import Agenda
 from engine.logic.dispatcher import Dispatcher
@@ -187,7 +187,7 @@ class Stack:
                 stored = game.requests.variable(name, kind, given[name])
             else:
                 stored = run.evaluate(expression)
-            variables.declare(name, kind, copied(stored) if isinstance(stored, list) else stored)
+            variables.declare(name, kind, unshared(stored))
         game.world.join([owner])
         game.factory.begin(setting.blueprint, [owner])
 

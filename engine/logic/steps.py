@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 
 
 def selected(run: Run, selection: Selection) -> list[Any]:
-    """The entities, or the items of a list."""
+    """The entities, or the items of a list, or the keys of a table."""
     value = run.evaluate(selection.expression) if selection.expression else selection.selector
     if isinstance(value, str):
         selector = Reference(SELECTOR).accept(value, run.world.place)
         return [record.handle for record in run.world.select(selector)]
-    if isinstance(value, list):
-        return copied(value)  # type: ignore[no-any-return]
+    if isinstance(value, list | dict):
+        return copied(list(value))  # type: ignore[no-any-return]
     if type_of(value) is not Type.ENTITY:
         raise wrong_type("an entity or a list", value)
     return [value]

@@ -16,9 +16,10 @@ from engine.declare.kinds import (
     pack_color,
     required,
 )
-from engine.declare.values import Type, type_of, wrong_type
+from engine.declare.values import Type, type_of, unshared, wrong_type
 from engine.errors import Invalid
-from engine.language.operations import Holder, keeping_type
+from engine.language.operations import keeping_type
+from engine.language.storing import Holder
 from engine.world.columns import Column, Index, index_of
 from engine.world.variables import Variables
 
@@ -165,7 +166,7 @@ class Tweens:
         pingpong: bool,
     ) -> float:
         """Replaces any other tween of that value. Gives the tick in which it ends."""
-        start, (kind, column) = holder.get(name), _storage(holder, name)
+        start, (kind, column) = unshared(holder.get(name)), _storage(holder, name)
         if start is None:
             raise Invalid(f"'{name}' has no value to start from. Set one first.")
         if isinstance(start, str) and not is_color(start):

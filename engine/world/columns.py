@@ -75,7 +75,7 @@ class Column:
 
     def fill(self, index: Index, stored: Any) -> None:
         """Puts one value in many rows."""
-        if isinstance(stored, list):
+        if isinstance(stored, list | dict):
             for row in rows_of(index).tolist():
                 self.cells[row] = copied(stored)
         elif isinstance(stored, tuple | str):  # NumPy would unpack or convert these

@@ -9,7 +9,7 @@ import numpy as np
 from engine.declare.kinds import Amount, Bool, Place, Reference, required
 from engine.declare.marks import mark
 from engine.declare.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
-from engine.declare.values import copied, to_literal, wrong_type
+from engine.declare.values import to_literal, unshared, wrong_type
 from engine.errors import Absent, Invalid, suggest
 from engine.world.columns import Column, Group, Index, is_free
 
@@ -67,7 +67,7 @@ class View:
     def _hold(self, stored: list[Any]) -> None:
         self._columns, self._row = make_columns(self.__engine_spec__, Place()), 0
         for column, value in zip(self._columns, stored, strict=True):
-            column.cells = [list(value) if isinstance(value, list) else value]
+            column.cells = [unshared(value)]
 
     def __repr__(self) -> str:
         if self._row is GONE:
@@ -171,8 +171,7 @@ class Store:
     def attach(self, view: View, row: int) -> View:
         """Takes over a loose view. One that an entity has already is copied."""
         for column, own in zip(self.columns, view._columns, strict=True):
-            value = own.cells[view._row]
-            value = copied(value) if isinstance(value, list) else value
+            value = unshared(own.cells[view._row])
             checked = is_free(column.kind) or isinstance(required(column.kind), Reference)
             column.put(row, column.kind.accept(value, self.columns.place) if checked else value)
         if view._columns.place.names is not None:  # a loose view belongs to no game

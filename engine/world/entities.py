@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from engine.declare.kinds import Place
-from engine.declare.values import Handle, Type, copied, wrong_type
+from engine.declare.values import Handle, Type, unshared, wrong_type
 from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
 from engine.language.operations import keeping_type, record_of
 from engine.language.parser import READ_ONLY
@@ -141,6 +141,10 @@ class Record:
         else:
             raise self._lacks(name)
 
+    def touch(self, name: str) -> None:
+        if column := self.column(name):
+            column.put(self.row, column.cells[self.row])
+
     def column(self, name: str) -> Column | None:
         if self.row is GONE:
             raise self.absence()
@@ -148,7 +152,7 @@ class Record:
         component, dot, _ = name.partition(".")
         if not dot:
             return self.world.columns.get(variables.get(name, name))
-        if component in variables:
+        if component in variables or component not in self.world.stores:
             return None
         if not self.world.stores[component].has(self.row):
             raise Invalid(f"'{self.label}' has no <{component}>.")
@@ -185,7 +189,7 @@ class Entity(Handle):
         value = record.get(name)
         if name in record.world.stores and name not in record.archetype.variables:
             return record.world.stores[name].views[record.row] if value else None
-        return record.id if name == "id" else copied(value) if type(value) is list else value
+        return record.id if name == "id" else unshared(value)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._record.set(name, value, self._record.world.place)

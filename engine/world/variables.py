@@ -26,6 +26,9 @@ class Variables:
             value = keeping_type(name, self.stored[name], value)
         self.stored[name] = kind.accept(value, place)
 
+    def touch(self, name: str) -> None:
+        """Nothing watches a variable: live text that reads a list is always worked out again."""
+
     def _kind(self, name: str) -> Kind:
         try:
             return self.kinds[name]

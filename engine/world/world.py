@@ -114,7 +114,7 @@ class World:
                 chance.stream(self.seed, first),
             )
             for column, value in constants:
-                if type(value) is list:
+                if type(value) in (list, dict):
                     column.fill(slice(row, row + 1), value)
                 else:
                     column.put(row, value)
