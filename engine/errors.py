@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -55,9 +55,11 @@ class Origin:
     tag_line: int
     tag_column: int = 0
     attribute: str | None = None
+    # In a routine, what called it. A mistake that all calls share is still one, so is told once.
+    call: "Origin | None" = field(default=None, compare=False)
 
     def at(self, attribute: str) -> "Origin":
-        return Origin(self.source, self.tag_line, self.tag_column, attribute)
+        return Origin(self.source, self.tag_line, self.tag_column, attribute, self.call)
 
     @property
     def line(self) -> int:
@@ -90,8 +92,11 @@ class Problem:
     def __str__(self) -> str:
         if self.origin is None:
             return self.message
-        quote = self.origin.quote()
-        return f"{self.origin}: {self.message}" + (f"\n    {quote}" if quote else "")
+        quote, call = self.origin.quote(), self.origin.call
+        text = f"{self.origin}: {self.message}" + (f"\n    {quote}" if quote else "")
+        while call:
+            text, call = f"{text}\n    called from {call}: {call.quote()}", call.call
+        return text
 
 
 class GameError(Exception):

@@ -95,7 +95,10 @@ def action(cls: C) -> C:
 
 @dataclass_transform(kw_only_default=True)
 def event(cls: C) -> C:
-    """An event that Python sends with `game.emit`. Rules read its fields as `event.name`."""
+    """An event that Python sends with `game.emit`. Rules read its fields as `event.name`.
+
+    One of the engine's own has an `other` only if its class sets `has_other`.
+    """
     return _record(cls, Role.EVENT)
 
 

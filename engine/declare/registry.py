@@ -9,30 +9,56 @@ from types import ModuleType
 from engine.declare.spec import Field, Role, Spec, spec_of
 from engine.errors import GameError, Invalid, Origin, Problem, Source
 
+_BESIDE = {
+    Role.COMPONENT: ("var", "on", "state", "entity", "repeat"),
+    Role.EXPANSION: ("var", "on", "entity", "repeat"),
+    Role.ACTION: ("var", "else"),
+}
+
+
+def can_be_hidden(spec: Spec) -> bool:
+    """Not the language's own events, such as `tick`, nor components: features work through them."""
+    is_core = spec.target.__module__.startswith("engine.language.")
+    roles = Role.FUNCTION, Role.ACTION, Role.EVENT
+    return spec.is_built_in and spec.role in roles and not is_core
+
 
 class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
+        self._hidden: set[Spec] = set()
         self.plugin_paths: list[Path] = []
+
+    def hides_event(self, name: str) -> bool:
+        return any(spec.role is Role.EVENT and spec.name == name for spec in self._hidden)
 
     def __getitem__(self, role: Role) -> dict[str, Spec]:
         return self._specs[role]
 
     def collect(self, module: ModuleType) -> None:
-        """Takes the marks that a module defines or imports, in that order."""
+        """Takes the marks that a module defines or imports, in that order.
+
+        A plugin's function, action or event hides a built-in one of the same name.
+        """
         for spec in filter(None, map(spec_of, vars(module).values())):
-            if spec.options.get("is_listed"):  # it is known through what holds it
-                continue
+            if spec.options.get("is_listed") or spec in self._hidden:
+                continue  # a listed one is known through what holds it
             taken = self[spec.role].get(spec.name)
             if taken is spec:
                 continue
-            is_tag = spec.role in (Role.COMPONENT, Role.DECLARATION, Role.EXPANSION, Role.ACTION)
-            if taken := taken or (self[Role.ELEMENT].get(spec.name) if is_tag else None):
+            if taken and not spec.is_built_in and can_be_hidden(taken):
+                self._hidden.add(taken)
+            elif taken := taken or self._element_like(spec):
                 raise Invalid(
                     f"The {spec.role} '{spec.name}' has the name of one in "
                     f"{taken.target.__module__}. Rename it."
                 )
             self[spec.role][spec.name] = spec
+
+    def _element_like(self, spec: Spec) -> Spec | None:
+        """The language's own element that can stand where this would, under the same tag."""
+        is_rival = spec.role is Role.DECLARATION or spec.name in _BESIDE.get(spec.role, ())
+        return self[Role.ELEMENT].get(spec.name) if is_rival else None
 
     @property
     def has_plugins(self) -> bool:

@@ -98,6 +98,10 @@ class Spec:
     def doc(self) -> str:
         return " ".join((self.target.__doc__ or "").split())
 
+    @property
+    def is_built_in(self) -> bool:
+        return str(self.target.__module__).startswith("engine.")
+
     @cached_property
     def field_docs(self) -> dict[str, str]:
         """The docstring under each field. Python keeps none, so this reads the source."""

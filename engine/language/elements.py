@@ -29,11 +29,6 @@ MOST_TURNS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
 POINTER_EVENTS = ("click", "hover", "unhover")
-WITHOUT_OTHER = (
-    *("start", "tick", "timer", "destroy", "enter", "exit", "press", "release", *POINTER_EVENTS),
-    *("jumped", "snap", "clip_end", "arrived", "unreachable", "moved", "resume"),
-    *("saved", "loaded", "slot_failed"),
-)
 ACTIONS = (
     *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
     *("become", "change", "switch", "spawn", "destroy", "emit", "expect"),

@@ -278,7 +278,7 @@ class Compiler:
         code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
         if options["columns"] and plain:
             columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"
-        if not spec.target.__module__.startswith("engine."):
+        if not spec.is_built_in:
             returns = self.linker.name_for(options["returns"])
             code = f"returned({name!r}, {returns}, {code}, {self.place()})"
         return combine(options["returns"].type, code, *terms, columns=columns, fragile=True)

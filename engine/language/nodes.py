@@ -142,5 +142,6 @@ class Document:
     spawns: list[Thing] = field(default_factory=list)
     emits: list[Action] = field(default_factory=list)
     given: set[str] = field(default_factory=set)  # the components that a <change> gives
+    used: set[str] = field(default_factory=set)  # the tags of its actions
     table_keys: set[str] = field(default_factory=set)  # all that are written, and perhaps more
     switched: set[str] = field(default_factory=set)  # what each <switch> has for its rule

@@ -11,6 +11,7 @@ from engine.declare.spec import REQUIRED, Field, Role, Spec
 from engine.declare.values import Type
 from engine.errors import Origin, Report, suggest
 from engine.language import nodes
+from engine.language.actions import ActionParser
 from engine.language.elements import ACTIONS, GLOBAL_NAMES
 from engine.language.markup import Element
 from engine.language.nodes import Scope, Value, Values
@@ -54,6 +55,7 @@ class Parser:
         self.top_level: dict[str, dict[str, Element]] = defaultdict(dict)
         self.keys: Counter[str] = Counter()
         self.routines = Routines(self)
+        self.block = ActionParser(self).block
 
     def parse(self, root: Element) -> nodes.Document:
         scope = Scope()
@@ -279,72 +281,6 @@ class Parser:
             self.document.rules.append(rule)
             rule.actions, _ = self.block(element, key, scope)
         owner.rules.append(rule)
-
-    def block(self, element: Element, key: str, scope: Scope) -> tuple[list[nodes.Action], Scope]:
-        """The actions, and the scope after them: a local lasts until its rule ends."""
-        actions = []
-        for child in self.children(element, self.actions):
-            action, scope = self.action(child, key, scope)
-            actions.append(action)
-        return actions, scope
-
-    def action(self, element: Element, key: str, scope: Scope) -> tuple[nodes.Action, Scope]:
-        if element.tag == "call":
-            return self.routines.call(element, key, scope), scope
-        spec = self.actions[element.tag]
-        values = self.values(element, spec, scope, ["if"])
-        action = nodes.Action(spec, element.origin, values, scope)
-        local = self.name(values, spec, "as", GLOBAL_NAMES) if spec.role is Role.ELEMENT else None
-        if local and element.tag != "spawn":
-            self.check_not_shadowed(element, local)
-        match element.tag:
-            case "let":
-                name = self.name(values, spec, "name", GLOBAL_NAMES)
-                if name not in scope.locals:
-                    scope = scope.with_local(name, values.get("to", Type.ANY))
-            case "repeat":
-                action.body, scope = self.block(element, key, scope.with_local(local, Type.NUMBER))
-            case "while":
-                action.body, scope = self.block(element, key, scope)
-            case "each":
-                item = Type.ANY if "{" in element.attributes.get("of", "") else Type.ENTITY
-                action.body, scope = self.block(element, key, scope.with_local(local, item))
-            case "if":
-                last = element.children[-1] if element.children else element
-                body = element.children[:-1] if last.tag == "else" else element.children
-                action.body, scope = self.block(replace(element, children=body), key, scope)
-                if last.tag == "else":
-                    self.values(last, self.elements["else"], scope)
-                    action.otherwise, scope = self.block(last, key, scope)
-            case "emit":
-                for child in self.children(element, ["var"]):
-                    self.variable(child, action.variables, scope)
-                self.document.emits.append(action)
-            case "change":
-                for child in self.children(element, self.components):
-                    action.parts.append(part := self.part(child, scope))
-                    part.listed = self.listed(child, part.spec)
-                self.document.given.update(p.spec.name for p in action.parts if not p.remove)
-            case "switch":
-                self.children(element, [])
-                self.document.switched.add(element.attributes.get("rule", "").strip())
-            case "spawn":
-                new = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
-                own = replace(scope, spawning=True, new=new)
-                action.thing = self.thing(element, f"{key}/", own)
-                self.document.spawns.append(action.thing)
-                scope = scope.with_local(local, Type.ENTITY)
-            case _:
-                self.children(element, [])
-        return action, scope
-
-    def check_not_shadowed(self, loop: Element, local: str) -> None:
-        for inner in loop.children:
-            if inner.attributes.get("as", "").strip() == local:
-                message = f"A loop around this already uses '{local}'. Choose another name."
-                self.report.add(inner.origin.at("as"), message)
-            elif inner.tag != "spawn":
-                self.check_not_shadowed(inner, local)
 
     def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
         for child in element.children:

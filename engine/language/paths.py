@@ -10,7 +10,7 @@ from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.errors import Invalid, suggest
 from engine.language.catalog import VARIABLE_KINDS, variable_key
-from engine.language.elements import GLOBAL_NAMES, WITHOUT_OTHER
+from engine.language.elements import GLOBAL_NAMES
 from engine.language.inheritance import Definition
 from engine.language.parser import READ_ONLY, components_of
 from engine.language.storing import Dotted
@@ -121,7 +121,7 @@ class Paths:
             self.traits.restless |= name == "parent"
             return Term(Type.ENTITY, f"handle_of({record})", varies=varies, record=sure)
         if name == "other":
-            if self.scope.event in (None, *WITHOUT_OTHER):
+            if self.scope.event is None or not self.catalog.has_other(self.scope.event):
                 where = f"A '{self.scope.event}' event has" if self.scope.event else "Here there is"
                 raise Invalid(f"{where} no 'other'.")
             self.traits.peeks = True
@@ -165,8 +165,8 @@ class Paths:
                 return Slot(self._carried(node.attr))
             case ast.Attribute(ast.Name("game" | "scene" | "event")):
                 pass
-            case ast.Attribute(subject, component) if component in components:
-                owner, dots = subject, [owner, node]
+            case ast.Attribute(subject, component) as inner if component in components:
+                owner, dots = subject, [inner, node]
         is_self = isinstance(owner, ast.Name) and owner.id == "self"
         slot = Slot(self.entity("self")) if is_self else self.slot(owner)
         if self._may_meet_table(slot, [dot.attr for dot in dots], of_entity):
@@ -225,7 +225,7 @@ class Paths:
         event = self.scope.event
         if event is None:
             raise Invalid("There is no 'event' outside a rule.")
-        declared = self.catalog.registry[Role.EVENT].get(event)
+        declared = self.catalog.declared_event(event)
         fields = declared.fields if declared else {}
         sent = self.catalog.sent.get(event, {})
         types = {self.compiler.type_of_variable(variable) for variable in sent.get(name, [])}

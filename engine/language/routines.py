@@ -25,6 +25,11 @@ class Routine:
     is_called: bool = False
 
 
+def _called_from(call: Origin | None, element: Element) -> Element:
+    children = [_called_from(call, child) for child in element.children]
+    return Element(element.tag, element.attributes, replace(element.origin, call=call), children)
+
+
 class Routines:
     def __init__(self, parser: "Parser") -> None:
         self.parser, self.report = parser, parser.report
@@ -67,7 +72,7 @@ class Routines:
                 if not (value := values.get(own, declared.value)):
                     self.report.add(element.origin, f"The routine '{name}' needs '{own}'.")
                 action.variables[own] = replace(declared, value=value, first=declared)
-            action.body = self._actions(name, f"{key}/{name}", scope)
+            action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
         return action
 
     def uncalled(self) -> list[nodes.Action]:
@@ -80,10 +85,13 @@ class Routines:
                 calls.append(call)
         return calls
 
-    def _actions(self, name: str, key: str, scope: Scope) -> list[nodes.Action]:
+    def _actions(
+        self, name: str, key: str, scope: Scope, call: Origin | None = None
+    ) -> list[nodes.Action]:
         routine = self._routines[name]
         routine.is_called = True
         self._within.append(name)
-        actions, _ = self.parser.block(routine.body, key, replace(scope, locals=routine.parameters))
+        body = _called_from(call, routine.body)
+        actions, _ = self.parser.block(body, key, replace(scope, locals=routine.parameters))
         self._within.pop()
         return actions

@@ -35,6 +35,7 @@ class Blueprint(Archetype):
     final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
     children: list["Blueprint | Copies"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
+    made: list[Any] = field(default_factory=list)  # its components' `_made(records)`
     captures: bool = False
     at_once: bool = False  # making many in one go gives the same as one after another
 
@@ -102,6 +103,8 @@ class Drafter:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
         blueprint.states = definition.states.keys()
         blueprint.components = ("transform", *definition.parts)
+        classes = [part.spec.target for part in definition.parts.values()]
+        blueprint.made = [cls._made for cls in classes if hasattr(cls, "_made")]
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
         is_partial = definition.incomplete or definition in self._templates

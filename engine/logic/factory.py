@@ -60,6 +60,8 @@ class Factory:
         except Exception:
             world.abandon(records)
             raise
+        for made in blueprint.made:
+            made(records)
         world.join(records)
         self.begin(blueprint, records)
         self.populate(blueprint.children, run, records[0])

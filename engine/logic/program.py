@@ -26,6 +26,7 @@ from engine.language.syntax import Hole, parse_expression, split_holes
 from engine.language.terms import VARIABLE, Expression
 from engine.logic.blueprints import Blueprint, Drafter
 from engine.logic.inventory import files_of
+from engine.logic.nesting import verify_nesting
 from engine.logic.rules import Rule, RuleCompiler
 from engine.logic.runs import Run
 from engine.logic.steps import Block, Spawn
@@ -93,6 +94,7 @@ class Program:
         ]
         for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
             self.drafter.verify(definition)
+        verify_nesting(self)
         report.raise_any()
         self.files_of = cache(partial(files_of, self))
 
@@ -171,8 +173,8 @@ class Program:
 
     def event_defaults(self, event: str) -> dict[str, Any]:
         """What an event that a game may send carries unless told otherwise."""
-        spec = self.registry[Role.EVENT].get(event)
-        if spec and spec.target.__module__.startswith("engine."):
+        spec = self.catalog.declared_event(event)
+        if spec and spec.is_built_in:
             raise Invalid(f"Only the engine sends '{event}'. Choose another name.")
         fields = spec.fields.values() if spec else ()
         return {
@@ -180,7 +182,8 @@ class Program:
         }
 
     def _rule(self, node: nodes.Rule) -> Rule:
-        rule = Rule(node.key, node.order, node.origin, node.event, Block(node.origin, []))
+        event = self.catalog.channel(node.event)
+        rule = Rule(node.key, node.order, node.origin, event, Block(node.origin, []))
         RuleCompiler(self, rule).compile(node)
         return rule
 

@@ -21,7 +21,7 @@ from engine.language.attributes import (
     compile_variable,
 )
 from engine.language.catalog import VARIABLE_KINDS
-from engine.language.elements import EXPRESSION_ATTRIBUTES, POINTER_EVENTS, WITHOUT_OTHER
+from engine.language.elements import EXPRESSION_ATTRIBUTES, POINTER_EVENTS
 from engine.language.expressions import Compiler
 from engine.language.nodes import Value
 from engine.language.syntax import as_written, parse_expression
@@ -63,9 +63,13 @@ class Rule:
         return delay is not None and delay.constant is VARIABLE
 
 
+def _is(action: nodes.Action, tag: str) -> bool:
+    return action.spec.role is Role.ELEMENT and action.spec.name == tag
+
+
 def _waits(action: nodes.Action) -> bool:
     wait = action.values.get("wait")
-    return action.spec.name == "tween" and wait is not None and wait.text.lower() != "false"
+    return _is(action, "tween") and wait is not None and wait.text.lower() != "false"
 
 
 def _require_subject(action: nodes.Action) -> None:
@@ -110,18 +114,18 @@ class RuleCompiler:
 
     def check_event(self, node: nodes.Rule) -> None:
         event, values, add = node.event, node.values, self.report.add
-        declared = self.catalog.registry[Role.EVENT].get(event)
+        declared, channel = self.catalog.declared_event(event), self.rule.event
         if event not in self.catalog.events:
             hint = suggest(event, self.catalog.events)
             hint = hint if "Did you" in hint else " Send it with <emit>, or declare it in a plugin."
             add(values["event"].origin, f"Nothing sends the event '{event}'.{hint}")
             return
         for name, events in _ONLY_FOR.items():
-            if name in values and event not in events:
-                add(
-                    values[name].origin, f"'{name}' goes only with the event {' or '.join(events)}."
-                )
-        if "with" in values and event in WITHOUT_OTHER:
+            if name in values and channel not in events:
+                message = f"'{name}' goes only with the event {' or '.join(events)}."
+                hint = f" The game's own '{event}' hides that one." * (event in events)
+                add(values[name].origin, message + hint)
+        if "with" in values and not self.catalog.has_other(event):
             add(values["with"].origin, f"A '{event}' event has no 'other' for 'with' to match.")
         if event == "timer" and not values.keys() & {"every", "after"}:
             add(node.origin, "A timer needs 'every' or 'after'.")
@@ -129,14 +133,14 @@ class RuleCompiler:
         if event == "start" and node.state:
             add(node.origin, "'start' comes before any state. Use the event 'enter'.")
         if (
-            event in ("destroy", "enter", "exit", *POINTER_EVENTS) or self.rule.component
+            channel in ("destroy", "enter", "exit", *POINTER_EVENTS) or self.rule.component
         ) and not node.scope.has_self:
             add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
 
     def block(self, origin: Origin, actions: list[nodes.Action], outermost: bool = False) -> Block:
         compiled: list[Step] = []
         for action in actions:
-            if self._is_over and (action.spec.name == "wait" or _waits(action)):
+            if self._is_over and (_is(action, "wait") or _waits(action)):
                 message = "A wait ends with its entity, so nothing after this would run."
                 self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
             condition = self.expression(action.values.get("if"), as_condition=True)
@@ -145,7 +149,7 @@ class RuleCompiler:
                 if step and condition:
                     step = steps.Branch(action.origin, condition, Block(action.origin, [step]))
                 compiled += filter(None, [step])
-            self._is_over |= action.spec.name == "destroy" and not action.values
+            self._is_over |= _is(action, "destroy") and not action.values
         return Block(origin, compiled)
 
     def inner(self, holder: nodes.Action, actions: list[nodes.Action]) -> Block:
@@ -292,13 +296,14 @@ class RuleCompiler:
         if "event" not in action.values:
             return None
         event = compile_literal(self.catalog, action.values["event"], action.spec.fields["event"])
-        if declared := self.catalog.registry[Role.EVENT].get(event):
+        if declared := self.catalog.declared_event(event):
             for name, value in payload.items():
                 with self.report.catching(action.variables[name].origin):
                     if name not in declared.fields:
                         raise unknown(f"field of '{event}' called", name, declared.fields)
                     check_type(declared.fields[name].kind, value.type, name)
-        return steps.Emit(action.origin, event, target, payload, self.program.event_defaults(event))
+        defaults = self.program.event_defaults(event)
+        return steps.Emit(action.origin, self.catalog.channel(event), target, payload, defaults)
 
     def expect(self, action: nodes.Action) -> Step | None:
         that = action.values.get("that")

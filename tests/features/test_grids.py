@@ -124,7 +124,7 @@ def test_art_lays_out_entities_and_its_mistakes_are_found_at_load(load, mistakes
         ('<move nudges="[1, 0]"/>', "a list of pairs"),
         ('<collapse rows="[1]"/>', "'piece' has no <grid>"),
         (note("full_rows(board)"), "has a 'size'"),
-        ('<spawn extends="block"/>', "belongs to a child of a <grid>"),
+        ('<spawn extends="block"/>', "belongs inside an entity with a <grid>"),
     ],
 )
 def test_mistakes_in_play(load, rules, message):
@@ -197,3 +197,53 @@ def test_squares_can_be_oblong_and_each_entity_knows_its_character(load, form):
     top = '<template name="t"><var name="symbol" type="text"/><var name="twice" value="{self.symbol * 2}"/></template>'
     game = load(form.format('<lay art="a. .1" legend="a1=t" cell="20 10"/>'), top)
     assert game.eval("[[e.twice, e.x, e.y] for e in all('t')]") == [["aa", 10, 5], ["11", 30, 15]]
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        '<entity extends="block"/>',
+        '<entity><repeat count="2"><entity><cell/></entity></repeat></entity>',
+        '<lay art="#" legend="#=block"/>',
+        '<on event="press"><spawn extends="block"/></on>',
+        '<entity name="g"><grid/><on event="press"><spawn parent="g"><entity><cell/></entity></spawn></on></entity>',
+    ],
+)
+def test_loading_finds_a_cell_outside_a_grid(mistakes, scene):
+    (message,) = mistakes(scene, TOP)
+    assert (
+        ":1: " in message
+        and "has a <cell>, so it belongs inside an entity with a <grid>" in message
+    )
+
+
+def test_a_cell_that_a_rule_may_bring_to_a_grid_is_left_to_play(load):
+    scene = """<entity name="g"><grid/></entity><entity name="it"><cell/><on event="start">{}</on></entity>"""
+    assert load(scene.format('<reparent parent="g"/>'))["it"].x == 16
+    with pytest.raises(engine.GameError, match="belongs to a child of a <grid>"):
+        load(scene.format('<reparent parent="g" if="false"/>'))
+
+
+def test_a_cell_is_in_its_place_by_its_start_rule(load):
+    tell = f'<on event="start">{note("[self.world_x, self.world_y]")}</on>'
+    game = load(
+        f"""<entity x="100"><grid cell="10 20" glide="1"/>
+            <entity><cell column="2" row="1" turn="1"/>{tell}<entity><cell column="1"/>{tell}</entity></entity>
+            <on event="start"><repeat count="30" as="i"><spawn parent="self"><cell column="{{i}}"/>{tell}</spawn></repeat></on>
+        </entity>""",
+        LOG,
+    )
+    assert game.eval("game.log") == [[125, 30], [125, 50], *([105 + 10 * i, 10] for i in range(30))]
+
+
+def test_a_piece_is_stamped_as_it_is_destroyed(load):
+    rules = '<move turn="1"/><destroy target="{self.children[0]}"/><destroy/></on><on event="destroy"><stamp extends="block"/>'
+    game = load(board(piece="#.. ab. ...", rules=rules), TOP)
+    go(game)
+    assert [(e.symbol, e.cell.column, e.cell.row) for e in game.all("block")] == [
+        ("a", 2, 1),
+        ("b", 2, 2),
+    ]
+    game = load(board(rules=rules), TOP)
+    game.destroy(game["board"])
+    assert not game.all("block")

@@ -135,3 +135,15 @@ def test_a_wait_after_a_destroy_is_found_across_calls(load, mistakes, actions):
     assert "A wait ends with" in mistakes(f"<entity>{on_start(actions)}</entity>", top)[0]
     fine = '<call routine="end" if="false"/><if that="true"><destroy/><else><wait seconds="1"/></else></if><wait seconds="1"/>'
     load(f"<entity>{on_start(fine)}</entity>", top)
+
+
+@pytest.mark.parametrize("owner", ["{}", "<entity>{}</entity>"])
+def test_a_mistake_in_a_routine_names_the_calls_that_led_to_it(load, owner):
+    top = """\n<routine name="outer"><call routine="heal"/></routine>
+        <routine name="heal"><add name="self.hp" by="1"/></routine>"""
+    call = on_start('<call routine="outer"/>')
+    with pytest.raises(engine.GameError) as caught:
+        load(f'<entity><var name="hp" value="1"/>{call}</entity>\n{owner.format(call * 2)}', top)
+    mistake, _, inner, outer = str(caught.value).splitlines()
+    assert mistake.startswith("game.xml:4: ")
+    assert "called from game.xml:3" in inner and "called from game.xml:2" in outer

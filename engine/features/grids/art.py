@@ -6,12 +6,12 @@ from typing import Annotated, Any, ClassVar
 from engine.declare.kinds import Place, Reference, Text
 from engine.declare.marks import action, expansion, origin_of
 from engine.errors import Invalid, Report
-from engine.features.grids.board import Board, Sides, in_pixels
+from engine.features.grids.board import Board, Sides, in_pixels, offset_in_piece, own_square
 from engine.language.elements import Targets
 from engine.language.markup import Element
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
-from engine.world.entities import Entity, record
+from engine.world.entities import Entity, Record, record
 
 _EMPTY = "."
 _TEMPLATE = Reference("template")
@@ -165,9 +165,23 @@ class Stamp:
 
     def run(self, game: Simulation, context: Context) -> None:
         for piece in context.subjects(self.target):
-            board = game.resource(Board).current()
-            at = board.parts(piece)
-            parts = [game.world.records[row] for row in board.rows[at]]
-            for square, part in zip(board.squares[at].tolist(), parts, strict=True):
+            for square, part in _covered(game.resource(Board), record(piece)):
                 symbol = part.get("symbol") if "symbol" in part.archetype.variables else None
                 _put(game, self.extends, piece.parent, square, symbol)
+
+
+def _covered(board: Board, piece: Record) -> list[tuple[complex, Record]]:
+    """The squares of a piece, or of a single cell, each with what is on it."""
+    if piece.alive:
+        at = board.current().parts(piece.handle)
+        parts = [board.world.records[row] for row in board.rows[at]]
+        return list(zip(board.squares[at].tolist(), parts, strict=True))
+    if not (piece.parent and piece.parent.alive):  # the board has gone too
+        return []
+    board.grid(piece.parent.handle)
+    parts = [child for child in piece.children or () if board.cells.has(child.row)]
+    if not (parts or board.cells.views[piece.row].is_piece):
+        return [(own_square(piece), piece)]
+    dying = board.world.dying
+    with_it = set(dying[dying.index(piece) :])  # not those that it lost earlier in the tick
+    return [(own_square(piece) + offset_in_piece(part), part) for part in parts if part in with_it]

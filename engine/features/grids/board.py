@@ -53,6 +53,23 @@ class Cell:
     """For a piece: what its parts turn about. `<lay>` makes it the middle of the art."""
     is_piece: Annotated[bool, KEPT] = False
 
+    _parent_has = ("grid", "cell")
+
+    @staticmethod
+    def _made(records: list[Record]) -> None:
+        """Places them at once, since `start` comes before the board next looks."""
+        parent, world = records[0].parent, records[0].world
+        grids, cells = world.store(Grid), world.store(Cell)
+        is_part = parent is not None and cells.has(parent.row) and not grids.has(parent.row)
+        grid = parent.parent if parent and is_part else parent
+        if not (grid and grids.has(grid.row)):
+            return
+        for own in records:
+            square = offset_in_piece(own) if is_part else own_square(own) + 0.5 + 0.5j
+            at = in_pixels(square, grids["cell"].cells[grid.row])
+            world.transform["x"].put(own.row, at.real)
+            world.transform["y"].put(own.row, at.imag)
+
 
 def in_pixels(square: complex, sides: tuple[float, ...]) -> complex:
     return complex(square.real * sides[0], square.imag * sides[-1])
@@ -61,6 +78,17 @@ def in_pixels(square: complex, sides: tuple[float, ...]) -> complex:
 def _turned(offsets: Any, pivots: Any, turns: Any) -> Any:
     exact = (offsets - pivots) * _QUARTERS[turns % 4] + pivots
     return np.floor(exact.real) + 1j * np.floor(exact.imag)
+
+
+def own_square(cell: Record) -> complex:
+    return complex(cell.get("cell.column"), cell.get("cell.row"))
+
+
+def offset_in_piece(part: Record) -> complex:
+    """From its piece's square, as that is turned now."""
+    assert part.parent
+    piece = part.world.store(Cell).views[part.parent.row]
+    return complex(_turned(own_square(part), complex(*piece.pivot), piece.turn))
 
 
 class Board:

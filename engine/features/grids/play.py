@@ -49,6 +49,7 @@ class Moved:
 class Blocked:
     """A `<move>` did not fit. `other` is what was in the way, or none for the edge."""
 
+    has_other: ClassVar = True
     needs: ClassVar[str] = "cell"
 
 

@@ -97,6 +97,7 @@ class Body:
 class Collide:
     """Touching began, or a new face was hit. It comes after the response."""
 
+    has_other: ClassVar = True
     needs: ClassVar = "collider"
     nx: float
     """The x of the unit normal, from `other` towards `self`."""
@@ -112,4 +113,5 @@ class Collide:
 class Separate:
     """Touching ended, perhaps because `other` was destroyed."""
 
+    has_other: ClassVar = True
     needs: ClassVar = "collider"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from engine.declare.kinds import Amount, Fraction, Number, Pair, Whole
 from engine.declare.marks import action, event
@@ -144,6 +144,7 @@ class Jumped:
 class Landed:
     """A character has come down on `other`."""
 
+    has_other: ClassVar = True
     speed: float = 0
     """How fast it was falling."""
     material: str = ""

@@ -37,6 +37,7 @@ class Vision(Drawn):
 class Seen:
     """`other` has come into sight of the entity's `<vision>`."""
 
+    has_other: ClassVar = True
     needs: ClassVar[str] = "vision"
 
 
@@ -44,6 +45,7 @@ class Seen:
 class Lost:
     """`other` has gone out of its sight, or has been destroyed."""
 
+    has_other: ClassVar = True
     needs: ClassVar[str] = "vision"
     x: float
     """Where in the world it was last seen."""
