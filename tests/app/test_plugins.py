@@ -157,7 +157,7 @@ def cost(game, spell: str) -> int:
     [
         ("def broken(:", "extra.py:2: SyntaxError"),
         ("import not_installed_anywhere", "extra.py:2: ModuleNotFoundError"),
-        ("@engine.component\nclass A:\n    a: dict = None", "extra.py:2: 'a': The type dict"),
+        ("@engine.component\nclass A:\n    a: set = None", "extra.py:2: 'a': The type set"),
         ("@engine.component\nclass Shape: pass", "game.xml:1: The component 'shape' has the name"),
         ("@engine.system\nclass S(esper.Processor): pass", r"extra.py:2: .*process\(self, game\)"),
         ("@engine.action\nclass A:\n    def run(self): pass", r"run\(self, game, context\)"),

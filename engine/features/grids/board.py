@@ -81,7 +81,8 @@ def _turned(offsets: Any, pivots: Any, turns: Any) -> Any:
 
 
 def own_square(cell: Record) -> complex:
-    return complex(cell.get("cell.column"), cell.get("cell.row"))
+    own = cell.world.store(Cell).views[cell.row]
+    return complex(own.column, own.row)
 
 
 def offset_in_piece(part: Record) -> complex:
