@@ -136,7 +136,8 @@ class Bool(Kind):
     def parse(self, text: str, place: Place) -> bool:
         word = text.strip().lower()
         if word not in ("true", "false"):
-            raise Invalid(f"Expected true or false, not '{text}'.")
+            hint = f" An expression goes in braces: {{{text}}}." * bool(re.search(r"[ .(]", word))
+            raise Invalid(f"Expected true or false, not '{text}'.{hint}")
         return word == "true"
 
     def accept(self, value: Any, place: Place) -> bool:

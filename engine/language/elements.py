@@ -368,7 +368,7 @@ class Switch:
     on: bool
     """Whether it is to run."""
     target: Targets = None
-    """The entities. When absent, the owner of this rule."""
+    """The entities. When absent, the owner of this rule, or else the scene or the game."""
 
 
 @element

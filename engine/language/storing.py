@@ -29,6 +29,8 @@ class Dotted(str):
 class Sizes:
     """How many items the large lists and tables hold in all, so that a change need not count."""
 
+    lasts = True  # overlays share the game's variables
+
     def __init__(self) -> None:
         self._known: dict[int, tuple[Any, int]] = {}  # holding each keeps its id from being reused
 

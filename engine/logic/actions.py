@@ -81,6 +81,9 @@ class Reparent:
             own = record(entity)
             if parent and own in parent.lineage():
                 raise Invalid(f"'{own.label}' cannot be a child of itself, or of its own child.")
+            if own.parent is parent:
+                continue
+            game.tweens.stop(own, "x", "y", "angle", "scale")  # they are in the old parent's terms
             pose = pose_of(own)
             game.world.reparent(own, parent)
             entity.x, entity.y = around.undo(pose.x - around.x, pose.y - around.y)

@@ -5,14 +5,16 @@ from typing import Any
 
 import esper
 
-from engine.declare.spec import REQUIRED, Spec
+from engine.declare.spec import REQUIRED, Listed, Spec
 from engine.declare.values import unshared
 from engine.errors import Invalid, suggest
 from engine.language.attributes import Selection
 from engine.language.terms import Expression
 from engine.logic.runs import Run
-from engine.logic.steps import Block, Step, subjects
+from engine.logic.steps import Block, Step, subjects, targets
 from engine.world.entities import Record
+
+BASE = "_base"  # the local that stands for `base` in a change; no game can have this name
 
 
 @dataclass(eq=False)
@@ -24,9 +26,7 @@ class Change(Step):
     def run(self, run: Run) -> None:
         world = run.world
         for record in (each for each in subjects(run, self.target) if each.alive):
-            given = [
-                (spec, {k: run.evaluate(v) for k, v in own.items()}) for spec, own in self.given
-            ]
+            given = [(spec, _worked_out(run, record, spec, own)) for spec, own in self.given]
             for spec in self.taken:
                 if world.stores[spec.name].has(record.row):
                     esper.remove_component(record.id, spec.target)
@@ -34,6 +34,29 @@ class Change(Step):
             for spec, stored in given:
                 _give(record, spec, stored)
             _check(record)
+
+
+def _worked_out(
+    run: Run, record: Record, spec: Spec, values: dict[str, Expression]
+) -> dict[str, Any]:
+    """As for an heir, `base` is what is there now, and child elements join those that are."""
+    store, stored = run.world.stores[spec.name], {}
+    for name, expression in values.items():
+        field = spec.fields[name]
+        now = store[name].cells[record.row] if store.has(record.row) else field.default
+        own = run
+        if BASE in expression.traits.locals:
+            if now is REQUIRED:
+                raise Invalid(f"'{name}' has no value yet for 'base' to stand for.")
+            own = run.about(run.record, **{BASE: field.kind.to_expression(now)})
+        stored[name] = own.evaluate(expression)
+        if isinstance(field.kind, Listed) and now is not REQUIRED:
+            stored[name] = tuple((_by_name(now) | _by_name(stored[name])).values())
+    return stored
+
+
+def _by_name(elements: tuple[Any, ...]) -> dict[Any, Any]:
+    return {getattr(element, "name", at): element for at, element in enumerate(elements)}
 
 
 def _give(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
@@ -76,13 +99,25 @@ class Switch(Step):
 
     def run(self, run: Run) -> None:
         name, is_on = run.evaluate(self.rule), run.evaluate(self.on)
-        for record in subjects(run, self.target):
-            known = [r.id for rules in record.archetype.rules.values() for r in rules if r.id]
-            if name not in known:
-                hint = suggest(name, known)
-                raise Invalid(f"'{record.label}' has no rule with the id '{name}'.{hint}")
+        for record in targets(run, self.target) if self.target else [_nearest_with(name, run)]:
+            if name not in (known := _rule_ids(record)):
+                who = f"'{record.label}' has no" if record.id else "Here there is no"
+                raise Invalid(f"{who} rule with the id '{name}'.{suggest(name, known)}")
             others = {*record.silenced} - {name}
             record.silenced = tuple(sorted(others if is_on else {*others, name}))
+
+
+def _rule_ids(record: Record) -> list[str]:
+    return [rule.id for rules in record.archetype.rules.values() for rule in rules if rule.id]
+
+
+def _nearest_with(rule: str, run: Run) -> Record:
+    """The running rule's owner, or else the scene, or else the game."""
+    if rule in _rule_ids(run.record):
+        return run.record
+    game = run.game.owner
+    scene = next(each for each in run.world.records if each and not each.id and each is not game)
+    return next((each for each in (scene, game) if rule in _rule_ids(each)), run.record)
 
 
 @dataclass(eq=False)

@@ -72,6 +72,11 @@ def _waits(action: nodes.Action) -> bool:
     return _is(action, "tween") and wait is not None and wait.text.lower() != "false"
 
 
+def _over_base(value: Value, kind: Kind) -> Value:
+    scope = value.scope.with_local(changes.BASE, kind.type)
+    return value.over(Value(f"{{{changes.BASE}}}", value.origin, scope))
+
+
 def _require_subject(action: nodes.Action) -> None:
     if "target" not in action.values and not action.scope.has_self:
         raise Invalid(f"There is no 'self' here, so <{action.spec.name}> needs a 'target'.")
@@ -265,7 +270,8 @@ class RuleCompiler:
         _require_subject(action)
         given, taken = [], [part.spec for part in action.parts if part.remove]
         for part in (part for part in action.parts if not part.remove):
-            written = {name: self.value(part.spec, part.values, name) for name in part.values}
+            values = {k: _over_base(v, part.spec.fields[k].kind) for k, v in part.values.items()}
+            written = {name: self.value(part.spec, values, name) for name in values}
             own = {k: v for k, v in (written | self.program.listed(part)).items() if v}
             self.rule.arguments += [(part.spec.fields[k].kind, v.constant) for k, v in own.items()]
             given.append((part.spec, own))

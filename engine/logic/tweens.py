@@ -154,6 +154,7 @@ class Tweens:
         self._running: dict[Any, dict[str, Lane]] = {}  # by holder and name
         self._advanced = 0  # the last tick in which they did
         self.world.sweepers.append(self.forget)
+        self.world.detachers.append(self.stop)
 
     def start(
         self,
@@ -194,6 +195,12 @@ class Tweens:
         lane = self.lanes[manner] = self.lanes.get(manner) or Lane(manner)
         lane.add(holder, [getattr(holder, "row", 0), *numbers], final)
         self._running.setdefault(holder, {})[manner.name] = lane
+
+    def stop(self, holder: Any, *names: str) -> None:
+        """Leaves these values where they are. A component's name means all its fields."""
+        for name in list(self._running.get(holder, ())):
+            if name.partition(".")[0] in names:
+                self._stop(holder, name)
 
     def _stop(self, holder: Any, name: str) -> None:
         if lane := self._running.get(holder, {}).pop(name, None):

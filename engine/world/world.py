@@ -86,6 +86,7 @@ class World:
         # By column: who swings it on top of its own value, and by how much so far.
         self.swings: dict[str, tuple[Store, Column]] = {}
         self.sweepers: list[Callable[[list[Record]], None]] = []  # told of each removal, before it
+        self.detachers: list[Callable[[Record, str], None]] = []  # told of each lost component
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
         self.free_rows: list[int] = []
         self._capacity = 0
@@ -417,6 +418,8 @@ class World:
             for store in record.stores() if record.id in tables else ():
                 if tables[record.id].get(store.type) is not store.views[record.row]:
                     store.detach(record.row)
+                    for detacher in self.detachers:
+                        detacher(record, store.spec.name)
         self.destroy([record for record in known if record.id not in tables])
         for entity in filter(tables.__contains__, changed):
             if entity not in self.by_id:

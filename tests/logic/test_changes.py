@@ -1,5 +1,5 @@
 import pytest
-from helpers import GAMES, LOG, note, pixels
+from helpers import GAMES, LOG, ROOT, note, pixels
 
 import engine
 from engine.logic.changes import _check
@@ -79,3 +79,46 @@ def test_a_scenes_rule_can_switch_itself_off_and_its_waiting_run_goes_on(load, m
         go(game, 4)
     assert game.eval("game.log") == [1]
     assert "Did you mean 'once'?" in mistakes(rule.replace('rule="once"', 'rule="onse"'), GO)[0]
+
+
+def test_base_is_what_each_target_has_now(load):
+    scene = """<entity tags="e"><light radius="10"/><text value="a"/></entity><entity tags="e"/>
+        <on event="press"><change target="e"><light radius="{base * 2}"/><text value="{base}!"/></change></on>"""
+    game = load(scene, GO)
+    go(game)
+    assert game.eval("[[e.light.radius, e.text.value] for e in all('e')]") == [
+        [20, "a!"],
+        [400, "!"],
+    ]
+
+
+def test_clips_join_those_that_are_there(load):
+    sheet = ROOT / "games/examples/parts/frog.json"
+    scene = f"""<entity name="it"><sprite sheet="{sheet}"/>
+        <animation clip="a"><clip name="a" frames="0"/><clip name="b" frames="0"/></animation>
+        <on event="press"><change><animation><clip name="b" frames="2"/><clip name="c" frames="1"/></animation></change></on></entity>"""
+    game = load(scene, GO)
+    go(game)
+    assert [(c.name, c.frames) for c in game["it"].animation.clips] == [
+        ("a", "0"),
+        ("b", "2"),
+        ("c", "1"),
+    ]
+
+
+@pytest.mark.parametrize("again", ["", '<shape circle="9"/>'])
+def test_a_components_tweens_go_with_it(load, again):
+    scene = f"""<entity name="it"><shape circle="9"/><on event="press"><change><shape remove="true"/>{again}</change></on>
+        <on event="start"><tween name="self.shape.circle" to="1" seconds="0.2"/><tween name="self.x" to="5" seconds="0.2"/></on></entity>"""
+    game = load(scene, GO)
+    go(game, 20)
+    assert game.eval("[it.shape and it.shape.circle, it.x]") == [9 if again else False, 5]
+
+
+def test_an_entity_can_switch_a_rule_of_the_scene_or_the_game(load):
+    scene = f"""<on id="near" event="tick">{note("1")}</on>
+        <entity><on event="press"><switch rule="near" on="false"/><switch rule="far" on="false"/></on></entity>"""
+    game = load(scene, f'{GO}<on id="far" event="tick">{note("2")}</on>')
+    game.step()
+    go(game, 3)
+    assert game.eval("game.log") == [1, 2]

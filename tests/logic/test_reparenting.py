@@ -80,3 +80,26 @@ def test_a_cell_changes_grid(load):
 def test_it_cannot_become_its_own_descendant(load):
     with pytest.raises(engine.GameError, match="'it' cannot be a child of itself"):
         go(moved(load, '<entity name="it"><entity name="b"/></entity>', IN))
+
+
+def test_a_tween_does_not_make_it_jump(load):
+    scene = """<entity name="b" x="500"/>
+        <entity name="it"><on event="start"><tween name="self.x" to="60" seconds="1"/></on></entity>"""
+    game = moved(load, scene, IN)
+    game.step(10)
+    go(game, 60)
+    assert game["it"].world_x == pytest.approx(10)
+
+
+def test_terrain_takes_its_new_parents_layer(load):
+    scene = '<entity name="b" layer="far"/><entity name="it"><terrain box="20 20"/></entity>'
+    game = load(
+        f'{scene}<on event="press">{IN}</on>',
+        '<layer name="far" parallax="0.5"/><control name="go"/>',
+    )
+    assert game.eval("solid(0, 0)")
+    go(game)
+    assert not game.eval("solid(0, 0)")
+    game["b"].layer = "main"
+    game.step()
+    assert game.eval("solid(0, 0)")

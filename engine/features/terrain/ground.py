@@ -81,6 +81,10 @@ def placed_area(area: Any, pose: Pose) -> Any:
     return shapely.transform(area, place, interleaved=False)
 
 
+def _layer_of(record: Record) -> str:
+    return next(filter(None, (each.get("layer") for each in record.lineage())), "main")
+
+
 class Ground:
     """A piece is cut in where it stands. If it is moved or changed, it is cut in afresh."""
 
@@ -101,6 +105,8 @@ class Ground:
         self._last_placed = -1, -1
         self._untraced: set[Key] = set()
         self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid", "height")
+        self._relayered: set[int] = set()
+        self.world.transform["layer"].watchers.append(self._relayered)
         self._poses: Any = np.zeros((6, 0))  # by row: where each was cut in
 
     def place_pieces(self) -> None:
@@ -137,6 +143,11 @@ class Ground:
         moved = (abs(now - self._poses[:, group.index]) > 1e-9).any(axis=0)
         if moved.any():
             self._changed.update(group.rows[moved].tolist())
+        for record in filter(None, map(self.world.records.__getitem__, self._relayered)):
+            for each in record.family():
+                if each.row in self.slabs and self.slabs[each.row].layer != _layer_of(each):
+                    self._changed.add(each.row)
+        self._relayered.clear()
 
     def _reserve(self) -> None:
         if (lack := len(self.store.views) - self._poses.shape[1]) > 0:
@@ -150,7 +161,7 @@ class Ground:
         outline = outline_of(*(self.store[name].cells[record.row] for name in FORMS))
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
-        layer = self.layers[next(filter(None, (r.get("layer") for r in record.lineage())), "main")]
+        layer = self.layers[_layer_of(record)]
         area = placed_area(outline.area, pose)
         if terrain.cut:
             self.carve(area, layer.name, even_bedrock=True)
