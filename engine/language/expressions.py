@@ -229,8 +229,8 @@ class Compiler:
             )
         terms = [self.term(operand) for operand in (node.left, *node.comparators)]
         types = {term.type for term in terms}
-        if any(operator in _ORDER for operator in operators) and types - {Type.ANY} != {Type.TEXT}:
-            terms = list(map(_as_number, terms))
+        if any(operator in _ORDER for operator in operators):
+            terms = list(map(_as_text if types - {Type.ANY} == {Type.TEXT} else _as_number, terms))
         elif len(known := sorted(types - {Type.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
         symbols = [(_ORDER | _EQUALITY).get(operator) for operator in operators]
@@ -371,6 +371,10 @@ def _as_number(term: Term) -> Term:
         found = "" if term.constant is VARIABLE else f" ({to_literal(term.constant)})"
         raise Invalid(f"Expected a number, not {term.type.phrase}{found}.")
     return term
+
+
+def _as_text(term: Term) -> Term:
+    return term if term.type is Type.TEXT else _scalar(Type.TEXT, "text_of({})", term)
 
 
 def _as_pose(entity: Term) -> Term:

@@ -28,6 +28,12 @@ def number(value: Any) -> float:
     raise wrong_type("a number", value)
 
 
+def text_of(value: Any) -> str:
+    if not isinstance(value, str):
+        raise wrong_type("text", value)
+    return value
+
+
 def plus(left: Any, right: Any) -> Any:
     if isinstance(left, str | list | dict):
         check_joinable(left, right)

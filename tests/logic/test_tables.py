@@ -59,6 +59,7 @@ def test_values(load, expression, expected):
         ("game.stock + [1]", "Cannot add a list to a table"),
         ("game.stock * 2", "not a table"),
         ("choice(game.stock)", r"keys\(\) or values"),
+        ("game.stock.sword lt 'a'", "Expected text, not 3"),
         ("keys([1])", "Expected a table"),
         ("[[1]][0]['a']", "Expected a number"),
         ("[t.prise for t in [['price': 1]]]", "Did you mean 'price'"),
