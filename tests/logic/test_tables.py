@@ -241,3 +241,17 @@ def test_the_command_line_sets_a_table(write):
         command("run", path, "--headless", "--set", "stock=['bow': [1]]").stdout == "['bow': [1]]\n"
     )
     assert "square brackets" in command("run", path, "--headless", "--set", "stock={'a': 1}").stderr
+
+
+def test_a_saved_table_comes_back_in_order_and_unshared(load):
+    scene = """<repeat count="2"><entity tags="e"><var name="t" value="[2: [:], 'tuple': 1]"/></entity></repeat>"""
+    game, copy = load(scene, STOCK), load(scene, STOCK)
+    game.set("game.stock[1]", game.all("e")[0])
+    game.save("game.save")
+    copy.restore("game.save")
+    assert copy.state_hash() == game.state_hash()
+    copy.set("game.stock[1].t[2].a", 1)
+    assert (
+        copy.eval("text([e.t for e in all('e')])")
+        == "[[2: ['a': 1], 'tuple': 1], [2: [:], 'tuple': 1]]"
+    )
