@@ -16,21 +16,11 @@ _BESIDE = {
 }
 
 
-def can_be_hidden(spec: Spec) -> bool:
-    """Not the language's own events, such as `tick`, nor components: features work through them."""
-    is_core = spec.target.__module__.startswith("engine.language.")
-    roles = Role.FUNCTION, Role.ACTION, Role.EVENT
-    return spec.is_built_in and spec.role in roles and not is_core
-
-
 class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
         self._hidden: set[Spec] = set()
         self.plugin_paths: list[Path] = []
-
-    def hides_event(self, name: str) -> bool:
-        return any(spec.role is Role.EVENT and spec.name == name for spec in self._hidden)
 
     def __getitem__(self, role: Role) -> dict[str, Spec]:
         return self._specs[role]
@@ -38,7 +28,7 @@ class Registry:
     def collect(self, module: ModuleType) -> None:
         """Takes the marks that a module defines or imports, in that order.
 
-        A plugin's function, action or event hides a built-in one of the same name.
+        A plugin's function or action hides a built-in one of the same name.
         """
         for spec in filter(None, map(spec_of, vars(module).values())):
             if spec.options.get("is_listed") or spec in self._hidden:
@@ -46,7 +36,8 @@ class Registry:
             taken = self[spec.role].get(spec.name)
             if taken is spec:
                 continue
-            if taken and not spec.is_built_in and can_be_hidden(taken):
+            can_hide = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
+            if taken and taken.is_built_in and can_hide:
                 self._hidden.add(taken)
             elif taken := taken or self._element_like(spec):
                 raise Invalid(

@@ -5,8 +5,7 @@ from collections.abc import Collection
 
 from engine.declare import kinds
 from engine.declare.kinds import Kind, Place
-from engine.declare.registry import can_be_hidden
-from engine.declare.spec import Role, Spec
+from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.errors import Origin, Report, Source
 from engine.language.inheritance import Definition, Resolver
@@ -79,18 +78,8 @@ class Catalog:
     def events(self) -> set[str]:
         return {*self.registry[Role.EVENT], *self.sent}
 
-    def declared_event(self, name: str) -> Spec | None:
-        """A name that the game emits is its own, even if a feature has such an event."""
-        spec = self.registry[Role.EVENT].get(name)
-        return None if spec and name in self.sent and can_be_hidden(spec) else spec
-
-    def channel(self, event: str) -> str:
-        """What it is sent and heard as, so that the built-in that it hides reaches no rule."""
-        is_replaced = self.declared_event(event) is not self.registry[Role.EVENT].get(event)
-        return f"game.{event}" if is_replaced or self.registry.hides_event(event) else event
-
     def has_other(self, event: str) -> bool:
-        spec = self.declared_event(event)
+        spec = self.registry[Role.EVENT].get(event)
         return spec is None or getattr(spec.target, "has_other", not spec.is_built_in)
 
     def may_gain(self, component: str) -> bool:

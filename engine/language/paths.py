@@ -225,7 +225,7 @@ class Paths:
         event = self.scope.event
         if event is None:
             raise Invalid("There is no 'event' outside a rule.")
-        declared = self.catalog.declared_event(event)
+        declared = self.catalog.registry[Role.EVENT].get(event)
         fields = declared.fields if declared else {}
         sent = self.catalog.sent.get(event, {})
         types = {self.compiler.type_of_variable(variable) for variable in sent.get(name, [])}

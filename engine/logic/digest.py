@@ -14,24 +14,24 @@ if TYPE_CHECKING:
     from engine.logic.stack import Arena
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, Entity):
         return ("entity", value._record.serial) if value._record.alive else None
     if isinstance(value, Record):
         return ("entity", value.serial) if value.alive else None
     if isinstance(value, np.ndarray):
-        return _plain(value.tolist())
+        return plain(value.tolist())
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, float):
         return value + 0.0  # -0 and 0 are one number
-    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+    return list(map(plain, value)) if isinstance(value, list | tuple) else value
 
 
 def state_hash(game: "Simulation") -> str:
     digest = hashlib.blake2b(digest_size=16)
     own = game.tick, game.variables.stored, game.errands, game.finished, game.input.state
-    digest.update(repr(_plain((*own, _states(game.lasting)))).encode())
+    digest.update(repr(plain((*own, _states(game.lasting)))).encode())
     for arena in game.stack.arenas:
         _add_arena(digest, arena)
     return digest.hexdigest()
@@ -46,7 +46,7 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
     world, agenda = arena.world, arena.agenda
 
     def add(*values: Any) -> None:
-        digest.update(repr(_plain(values)).encode())
+        digest.update(repr(plain(values)).encode())
 
     def add_column(column: Column, rows: Rows) -> None:
         values = column.array[rows]

@@ -173,7 +173,7 @@ class Program:
 
     def event_defaults(self, event: str) -> dict[str, Any]:
         """What an event that a game may send carries unless told otherwise."""
-        spec = self.catalog.declared_event(event)
+        spec = self.catalog.registry[Role.EVENT].get(event)
         if spec and spec.is_built_in:
             raise Invalid(f"Only the engine sends '{event}'. Choose another name.")
         fields = spec.fields.values() if spec else ()
@@ -182,8 +182,7 @@ class Program:
         }
 
     def _rule(self, node: nodes.Rule) -> Rule:
-        event = self.catalog.channel(node.event)
-        rule = Rule(node.key, node.order, node.origin, event, Block(node.origin, []))
+        rule = Rule(node.key, node.order, node.origin, node.event, Block(node.origin, []))
         RuleCompiler(self, rule).compile(node)
         return rule
 

@@ -92,7 +92,7 @@ class Requests:
         if event not in self.catalog.events:
             raise unknown("event", event, self.catalog.events)
         payload = self.program.event_defaults(event)
-        declared = self.catalog.declared_event(event)
+        declared = self.catalog.registry[Role.EVENT].get(event)
         for name, value in data.items():
             if declared and name not in declared.fields:
                 raise Invalid(f"'{event}' carries no '{name}'.{suggest(name, declared.fields)}")

@@ -119,17 +119,16 @@ class RuleCompiler:
 
     def check_event(self, node: nodes.Rule) -> None:
         event, values, add = node.event, node.values, self.report.add
-        declared, channel = self.catalog.declared_event(event), self.rule.event
+        declared = self.catalog.registry[Role.EVENT].get(event)
         if event not in self.catalog.events:
             hint = suggest(event, self.catalog.events)
             hint = hint if "Did you" in hint else " Send it with <emit>, or declare it in a plugin."
             add(values["event"].origin, f"Nothing sends the event '{event}'.{hint}")
             return
         for name, events in _ONLY_FOR.items():
-            if name in values and channel not in events:
+            if name in values and event not in events:
                 message = f"'{name}' goes only with the event {' or '.join(events)}."
-                hint = f" The game's own '{event}' hides that one." * (event in events)
-                add(values[name].origin, message + hint)
+                add(values[name].origin, message)
         if "with" in values and not self.catalog.has_other(event):
             add(values["with"].origin, f"A '{event}' event has no 'other' for 'with' to match.")
         if event == "timer" and not values.keys() & {"every", "after"}:
@@ -138,7 +137,7 @@ class RuleCompiler:
         if event == "start" and node.state:
             add(node.origin, "'start' comes before any state. Use the event 'enter'.")
         if (
-            channel in ("destroy", "enter", "exit", *POINTER_EVENTS) or self.rule.component
+            event in ("destroy", "enter", "exit", *POINTER_EVENTS) or self.rule.component
         ) and not node.scope.has_self:
             add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
 
@@ -302,14 +301,14 @@ class RuleCompiler:
         if "event" not in action.values:
             return None
         event = compile_literal(self.catalog, action.values["event"], action.spec.fields["event"])
-        if declared := self.catalog.declared_event(event):
+        if declared := self.catalog.registry[Role.EVENT].get(event):
             for name, value in payload.items():
                 with self.report.catching(action.variables[name].origin):
                     if name not in declared.fields:
                         raise unknown(f"field of '{event}' called", name, declared.fields)
                     check_type(declared.fields[name].kind, value.type, name)
         defaults = self.program.event_defaults(event)
-        return steps.Emit(action.origin, self.catalog.channel(event), target, payload, defaults)
+        return steps.Emit(action.origin, event, target, payload, defaults)
 
     def expect(self, action: nodes.Action) -> Step | None:
         that = action.values.get("that")

@@ -200,8 +200,7 @@ class Simulation:
             payload = self.requests.payload(_text(event), data)
             receivers = None if target is None else [record(target, self.world)]
             sender = None if other is None else record(other, self.world)
-            channel = self.program.catalog.channel(event)
-            self.world.events.append(Event(channel, receivers, sender, payload))
+            self.world.events.append(Event(event, receivers, sender, payload))
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""

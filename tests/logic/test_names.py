@@ -1,4 +1,4 @@
-"""What a game or its plugin names is never broken by a built-in of the same name."""
+"""Names that a game or its plugin shares with something built in."""
 
 import pytest
 from helpers import LOG, note
@@ -8,14 +8,8 @@ CRASH = """<entity name="a" vx="600"><collider circle="5"/><mover/>{}</entity>
     <entity x="30"><collider circle="5"/></entity>"""
 
 
-def test_an_emitted_event_hides_a_features(load):
-    rules = f"""<on event="collide">{note("[other.name, event.nx]")}</on>
-        <on event="start"><emit event="collide"><var name="nx" value="mine"/></emit><emit event="click"/></on>"""
-    game = load(CRASH.format(rules) + f'<on event="click" with="a">{note("1")}</on>', LOG)
-    game.step(10)
-    game.emit("collide", other=game["a"], nx="Python's")
-    assert game["a"].x < 30
-    assert game.eval("game.log") == [["a", "mine"], 1, ["a", "Python's"]]
+def test_a_game_cannot_emit_a_features_event(mistakes):
+    assert "Only the engine sends" in mistakes('<on event="start"><emit event="collide"/></on>')[0]
 
 
 @pytest.mark.parametrize("event", ["tick", "press", "jumped", "moved", "click"])
@@ -31,7 +25,7 @@ def test_a_plugins_names_come_first(load, write):
 def keys(count: float) -> float:
     return count + 1
 @engine.event
-class Collide:
+class Bump:
     force: float = 7
 @engine.component
 class Change:
@@ -44,12 +38,12 @@ class Switch:
 @engine.action
 class Move:
     def run(self, game, context):
-        game.emit("collide", other=context.entity)
+        game.emit("bump", other=context.entity)
 """,
         "own.py",
     )
     rules = f"""<change/><on event="start"><switch lever="up"/><move/></on>
-        <on event="collide">{note("keys(event.force), other.change.coins")}</on>"""
+        <on event="bump">{note("keys(event.force), other.change.coins")}</on>"""
     game = load(CRASH.format(rules), LOG + PLUGIN)
     game.step(10)
     assert game.eval("game.log") == ["up", 8, 3]
