@@ -13,16 +13,43 @@ from engine.errors import Invalid
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+Version = tuple[int, ...] | None  # None for a file that is not there
+
+
 @dataclass
 class _Held:
-    version: tuple[int, int]
+    version: Version
     results: dict[Any, Any] = field(default_factory=dict)
     uses: set[str] = field(default_factory=set)  # other files that were read to make these
 
 
 _held: dict[str, _Held] = {}
 _reading: list[_Held] = []
+noted: dict[Path, Version] = {}  # each file that has been read or looked for, as it first was
 _needs: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+
+
+def version_of(path: Path) -> Version:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def note(path: Path) -> None:
+    """Says that a game depends on a file, so that it can be watched and packed."""
+    if (path := Path(os.path.normpath(path.absolute()))) not in noted:
+        noted[path] = version_of(path)
+
+
+def forget(paths: Collection[Path]) -> None:
+    """Drops what was made of these files, or with their help."""
+    names = set(map(str, paths))
+    while stale := {name for name, held in _held.items() if name in names or held.uses & names}:
+        names |= stale
+        for name in stale:
+            del _held[name]
 
 
 def asset(read: F) -> F:
@@ -37,6 +64,7 @@ def asset(read: F) -> F:
         version, key = (status.st_mtime_ns, status.st_size), (read, *arguments)
         if name not in _held or _held[name].version != version:
             _held[name] = _Held(version)
+            note(path)
         held = _held[name]
         if _reading:
             _reading[-1].uses.add(name)

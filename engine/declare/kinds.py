@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from engine.declare import assets
 from engine.declare.values import LONGEST, Type, copied, to_text, type_of, wrong_type
 from engine.errors import Invalid, suggest, unknown
 
@@ -421,6 +422,7 @@ class FileKind(Text):
             return value
         file = File(super().accept(str(value) if isinstance(value, Path) else value, place).strip())
         file.path = place.folder / file.replace("\\", "/")
+        assets.note(file.path)
         try:
             if not file.path.is_file():
                 raise _missing(file)

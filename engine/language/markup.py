@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
+from engine.declare import assets
 from engine.errors import GameError, Origin, Problem, Report, Source
 
 DEEPEST = 64
@@ -42,6 +43,7 @@ class Element:
 
 def read_xml(path: Path, report: Report) -> Element:
     """The root element. Mistakes that leave the structure clear are reported, and others raised."""
+    assets.note(path)
     try:
         data = path.read_bytes()
     except OSError as error:

@@ -1,0 +1,191 @@
+"""Recordings: how a run began, and every input that it had.
+
+A recording is lines of JSON, written as the game runs so that it outlasts any crash. An object
+describes the beginning. Then a list is an input, a text is a tick, and a last object ends it.
+"""
+
+import json
+import sys
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from engine.app.game import Game
+from engine.app.session import Tape
+from engine.errors import Invalid
+from engine.logic.digest import plain
+from engine.logic.program import Program
+from engine.saving.codec import Packer, Unpacker
+from engine.saving.restoring import switch_program
+from engine.saving.shelf import cause
+
+VERSION = 1
+_SIGN = b'{"foldlight": "recording"'
+_CRASHES_KEPT = 5
+_ASPECTS = "which entities there are", "where things are", "the variables"
+_pack, _unpack = Packer([], Path()).value, Unpacker().value
+
+
+def pulse(game: Game) -> str:
+    """A checksum for each of the aspects. A change of looks alone leaves them the same."""
+    world, index = game.world, game.world.transform.group.index
+    there = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
+    where = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
+    own = game.program.catalog.scenes[game.scene].variables
+    shared = game.variables.stored, [world.scene_variables.stored[name] for name in own]
+    return f"{there:x} {where:x} {zlib.crc32(repr(plain(shared)).encode()):x}"
+
+
+def beginning(
+    seed: int, scene: str | None, variables: Mapping[str, Any], files: Mapping[str, bytes]
+) -> dict[str, Any]:
+    """Take it before the game is made, which may change the player's files."""
+    own = {name: files[name] for name in files if name.endswith((".data", ".save"))}
+    return {"seed": seed, "scene": scene, "variables": _pack(variables), "files": _pack(own)}
+
+
+class Recorder(Tape):
+    def __init__(self, game: Game, path: Path, begins: dict[str, Any]) -> None:
+        super().__init__(game)
+        self.path = path
+        try:
+            if path.exists() and path.stat().st_size and not path.read_bytes().startswith(_SIGN):
+                raise Invalid("A file of that name is there already, and is not a recording.")
+            self._file = path.open("w", buffering=1, encoding="utf-8")
+        except (OSError, Invalid) as error:
+            raise Invalid(f"Cannot record to {path}. {cause(error)}") from None
+        self._write({"foldlight": "recording", "version": VERSION, **begins})
+
+    def _write(self, entry: Any) -> None:
+        try:
+            self._file.write(json.dumps(entry) + "\n")
+        except OSError as error:
+            raise Invalid(f"Cannot record to {self.path}. {cause(error)}") from None
+
+    def take(self, call: str, *arguments: Any) -> None:
+        self._write([call, *map(_pack, arguments)])
+        super().take(call, *arguments)
+
+    def step(self) -> None:
+        super().step()
+        self._write(pulse(self.game))
+
+    def close(self, has_crashed: bool) -> None:
+        with self._file:
+            if has_crashed:
+                replay = f'engine run "{self.game.program.path}" --replay "{self.path}"'
+                print(f"To see this crash again: {replay}", file=sys.stderr)
+            else:
+                self._write({"end": self.game.state_hash()})
+
+
+class BlackBox(Recorder):
+    """Records every run cheaply, and leaves the file only after a crash. It never stops a game."""
+
+    def __init__(self, game: Game, folder: Path, begins: dict[str, Any]) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for old in sorted(folder.glob("*.recording"))[:-_CRASHES_KEPT]:
+            old.unlink(missing_ok=True)
+        name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{time.time_ns() % 10**9:09}.recording"
+        super().__init__(game, folder / name, begins)
+
+    def _write(self, entry: Any) -> None:
+        with suppress(Invalid):
+            super()._write(entry)
+
+    def step(self) -> None:
+        self.game.step()
+        self._write("")
+
+    def close(self, has_crashed: bool) -> None:
+        with suppress(OSError):
+            if has_crashed:
+                return super().close(has_crashed)
+            self._file.close()
+            self.path.unlink()
+        return None
+
+
+def black_box(game: Game, begins: dict[str, Any]) -> Tape:
+    """With no player's folder to write in, nothing is recorded."""
+    with suppress(OSError, Invalid):
+        if folder := getattr(game.shelf.files, "path", None):
+            return BlackBox(game, folder / "crashes", begins)
+    return Tape(game)
+
+
+class Replay(Tape):
+    """Plays a recording, on copies of the player's files. `parting` says where it went astray."""
+
+    def __init__(self, program: Program, path: Path) -> None:
+        self.path, self.parting = path, ""
+        try:
+            self._lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        except OSError as error:
+            raise Invalid(f"Cannot replay {path}. {cause(error)}") from None
+        if not (self._lines and self._lines[0].startswith(_SIGN)):
+            raise Invalid(f"{path} is not a recording.")
+        self._at = 0
+        self.length = sum(line.startswith(b'"') for line in self._lines)
+        with self._reading():
+            begins = self._next()
+            if begins["version"] > VERSION:
+                raise Invalid(f"A newer engine recorded {path}. Upgrade the engine.")
+            seed, scene = int(begins["seed"]), begins["scene"]
+            variables, files = dict(_unpack(begins["variables"])), dict(_unpack(begins["files"]))
+            super().__init__(Game(program, seed, scene, variables, files))
+            if "from" in begins:
+                switch_program(self.game, program, begins["from"])
+        self._take_inputs()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+            raise Invalid(f"{self.path}:{self._at}: The recording is damaged.") from error
+
+    def _next(self) -> Any:
+        """None past the end, which a crash leaves before its last tick."""
+        self._at += 1
+        return json.loads(self._lines[self._at - 1]) if self._at <= len(self._lines) else None
+
+    def take(self, call: str, *arguments: Any) -> None:
+        """The devices have no say."""
+
+    def _take_inputs(self) -> None:
+        with self._reading():
+            while isinstance(entry := self._next(), list):
+                super().take(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))
+            if isinstance(entry, dict):
+                self.is_over = True
+                if entry["end"] != self.game.state_hash() and not self.parting:
+                    self.parting = "The game played as recorded, but ends in another state."
+            self._expected = entry.split() if isinstance(entry, str) else None
+
+    def step(self) -> None:
+        self.game.step()
+        if self._expected and not self.parting:
+            sums = zip(_ASPECTS, self._expected, pulse(self.game).split(), strict=False)
+            if differing := [aspect for aspect, then, now in sums if then != now]:
+                self.parting = (
+                    f"The game parts from the recording at tick {self.game.elapsed}, "
+                    f"in {differing[0]}."
+                )
+        self.is_over = self._expected is None
+        self._take_inputs()
+
+
+def _checked(call: str, arguments: list[Any]) -> list[Any]:
+    """Numbers that no device could give would break the game later."""
+    match call, arguments:
+        case "point", [float() | int() as x, float() | int() as y] if abs(x) + abs(y) < 1e9:
+            return arguments
+        case "set_stick" | "set_axis", [_, float() | int() as tilt] if abs(tilt) <= 2:
+            return arguments
+        case "point" | "set_stick" | "set_axis", _:
+            raise ValueError("an input is out of range")
+    return arguments

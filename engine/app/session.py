@@ -1,0 +1,72 @@
+"""A game being played by someone: where its input comes from, and when it is over."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from engine.render.renderer import Renderer
+
+if TYPE_CHECKING:
+    from engine.app.game import Game
+
+DEVICE_CALLS = (
+    *("set_button", "set_stick", "set_axis", "point", "type", "set_fullscreen", "release_all"),
+)
+
+
+class Tape:
+    """All that reaches a game from outside goes through one, so that it can be recorded."""
+
+    is_over = False
+
+    def __init__(self, game: "Game") -> None:
+        self.game = game
+
+    def take(self, call: str, *arguments: Any) -> None:
+        if call in DEVICE_CALLS:
+            getattr(self.game.input, call)(*arguments)
+        elif call == "restart":
+            self.game.goto(self.game.stack.arenas[0].scene)
+        else:
+            raise ValueError(f"'{call}' is no input")
+
+    def step(self) -> None:
+        self.game.step()
+
+    def close(self, has_crashed: bool) -> None:
+        pass
+
+
+class Session:
+    def __init__(self, game: "Game", ticks: int | None = None, tape: Tape | None = None) -> None:
+        self.game, self.tape = game, tape or Tape(game)
+        self.last_tick = None if ticks is None else game.elapsed + ticks
+        self.speed = 1.0  # of the game's time against the clock's
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, kind: type | None, *_: Any) -> None:
+        self.tape.close(has_crashed=kind is not None and issubclass(kind, Exception))
+        self.game.keep()
+
+    @property
+    def is_over(self) -> bool:
+        return self.game.finished or self.game.elapsed == self.last_tick or self.tape.is_over
+
+    def take(self, call: str, *arguments: Any) -> None:
+        self.tape.take(call, *arguments)
+
+    def step(self) -> None:
+        self.tape.step()
+
+    def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
+        """Gives the renderer that holds the frame."""
+        self.game.draw(progress, pixels)
+        return self.game.renderer
+
+
+class Port:
+    """Stands in for a game's `Input`, for devices."""
+
+    def __init__(self, session: Session) -> None:
+        vars(self).update({call: partial(session.take, call) for call in DEVICE_CALLS})

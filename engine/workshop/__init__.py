@@ -1,0 +1,1 @@
+"""The author's tools, which a packed game goes without."""

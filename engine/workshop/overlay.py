@@ -1,0 +1,21 @@
+"""A game of the engine's own that is drawn over the author's, and cannot affect it."""
+
+from pathlib import Path
+
+from engine.app.game import Game
+from engine.app.loading import compile_game
+from engine.render.renderer import Renderer
+
+HEIGHT = 720  # of its view, so that it looks the same over a game of any size
+
+
+class Overlay(Game):
+    def __init__(self, file: Path, over: tuple[int, int]) -> None:
+        program = compile_game(file)
+        program.settings.size = round(HEIGHT * over[0] / over[1]), HEIGHT
+        super().__init__(program)
+
+    def draw_over(self, beneath: Renderer) -> Renderer:
+        self.compositor.backdrop = beneath.screen
+        self.draw(pixels=beneath.screen.size)
+        return self.renderer

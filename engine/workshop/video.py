@@ -1,0 +1,71 @@
+"""Films a session, through ffmpeg."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.app.session import Session
+from engine.errors import Invalid
+
+_RATES = {".mp4": 60, ".gif": 25}  # frames a second; a GIF counts in hundredths of one
+_EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # which H.264 needs
+
+
+def ffmpeg_for(path: Path) -> str:
+    """Refuses what cannot work, before any time is spent."""
+    if path.suffix.lower() not in _RATES:
+        raise Invalid(f"A video's name ends in .gif or .mp4, unlike {path}.")
+    try:
+        from imageio_ffmpeg import get_ffmpeg_exe
+    except ImportError:
+        raise Invalid('Video needs an extra: pip install "foldlight-engine[video]"') from None
+    return str(get_ffmpeg_exe())
+
+
+def film(session: Session, path: Path, ticks: int) -> None:
+    """`ticks` is how many to expect."""
+    from rich.console import Console
+    from rich.progress import track
+
+    ffmpeg, rate, game = ffmpeg_for(path), _RATES[path.suffix.lower()], session.game
+    frames = _frames(session, rate)
+    frames = iter(
+        track(frames, path.name, ticks * game.dt * rate + 1, console=Console(stderr=True))
+    )
+    raw = "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*game.size), "-r", str(rate)
+    with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".") as folder:
+        made, whole, palette = (f"{folder}/{n}" for n in (f"v{path.suffix}", "v.nut", "p.png"))
+        if rate == _RATES[".mp4"]:
+            options = "-vf", _EVEN, "-pix_fmt", "yuv420p", "-crf", "18", "-preset", "veryfast"
+            _run(ffmpeg, frames, *raw, "-i", "-", *options, "-movflags", "+faststart", made)
+        else:  # one palette suits all the frames, so they are gone over twice
+            _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", whole)
+            _run(ffmpeg, iter(()), "-i", whole, "-vf", "palettegen", palette)
+            dithered = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
+            _run(ffmpeg, iter(()), "-i", whole, "-i", palette, "-lavfi", dithered, made)
+        Path(made).replace(path)
+
+
+def _frames(session: Session, rate: int) -> Iterator[bytes]:
+    game, count = session.game, 0
+    while True:
+        due = count * game.program.settings.rate / rate  # in ticks
+        while game.elapsed < due:
+            if session.is_over:
+                return
+            session.step()
+        yield game.screenshot(progress=1 - (game.elapsed - due)).tobytes()
+        count += 1
+
+
+def _run(ffmpeg: str, frames: Iterator[bytes], *arguments: str) -> None:
+    command = ffmpeg, "-loglevel", "error", *arguments
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as process:
+        assert process.stdin
+        try:
+            process.stdin.writelines(frames)
+        except BrokenPipeError:
+            process.wait()
+    if process.returncode:
+        raise Invalid("ffmpeg could not write the video.")
