@@ -27,9 +27,9 @@ class Keyboard:
     def _key(self, symbol: int, down: bool) -> bool:
         if name := self.names.get(symbol):
             (self.down.add if down else self.down.discard)(name)
-            self.state.set_button(name, down)
-            if (either := name[1:]) in _EITHER_SIDE:
+            if (either := name[1:]) in _EITHER_SIDE:  # first, so that rebinding takes this one
                 self.state.set_button(either, bool(self.down & {f"l{either}", f"r{either}"}))
+            self.state.set_button(name, down)
         return True  # or pyglet would close the window on Escape
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
@@ -38,13 +38,16 @@ class Keyboard:
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
         return self._key(symbol, False)
 
+    def on_text(self, text: str) -> None:
+        self.state.type(text)
+
     def on_deactivate(self) -> None:
         """The releases will go to another window."""
         self.down.clear()
         self.state.release_all()
 
     def on_mouse_motion(self, x: float, y: float, *_: Any) -> None:
-        self.state.pointer = self.locate(x, y)
+        self.state.point(*self.locate(x, y))
 
     on_mouse_drag = on_mouse_motion
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.app.loading import compile_game
-from engine.declare.kinds import NOWHERE, Number
+from engine.declare.kinds import NOWHERE, Number, Text
 from engine.declare.spec import Role, kind_of
 from engine.errors import Invalid, unknown
+from engine.features.interface.actions import click, saying
 from engine.logic.program import Program
 from engine.logic.simulation import Simulation
 from engine.render import context
@@ -19,6 +20,7 @@ from engine.saving import container
 from engine.saving.restoring import restore
 from engine.saving.shelf import Folder, Shelf, cause, folder_of
 from engine.saving.snapshot import snapshot
+from engine.world.entities import Entity, record
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -119,6 +121,18 @@ class Game(Simulation):
         if name is not None and name not in known:
             raise unknown("render target", str(name), known)
         self._show = name
+
+    def click(self, target: Entity | str) -> None:
+        """Does what `<click>` does, to an entity or to what shows this text."""
+        with self.acting():
+            click(
+                self,
+                saying(self, target) if isinstance(target, str) else record(target, self.world),
+            )
+
+    def type(self, text: str) -> None:
+        """Types into the field that has the focus."""
+        self.input.type(Text().accept(text, NOWHERE))
 
     @property
     def compositor(self) -> Compositor:

@@ -18,6 +18,7 @@ CORE = (
 )
 FEATURES = (
     "controls",
+    "keymap",
     "motion",
     "relief",
     "landscape",  # before physics, which takes in the terrain that it makes
@@ -43,6 +44,7 @@ FEATURES = (
     "masking",
     "lighting",
     "audio",
+    "interface",
     "levels",
 )
 

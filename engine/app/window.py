@@ -32,7 +32,7 @@ def play(game: "Game", fullscreen: bool, ticks: int | None) -> None:
     try:
         context.adopt_window()
         if fullscreen:
-            window.set_fullscreen(True)
+            game.world.input.set_fullscreen(True)
         gc.freeze()  # or searching all that was loaded would now and then cost a frame
         pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
         pyglet.app.run(None)
@@ -86,6 +86,9 @@ class Loop:
         for _ in range(self.pacer.advance(seconds if self.pads else 0)):
             if not game.finished and game.tick != self.last_tick:
                 game.step()
+        if self.window.fullscreen != game.world.input.is_fullscreen:
+            self.keyboard.on_deactivate()
+            self.window.set_fullscreen(not self.window.fullscreen)
         self.window.switch_to()
         size = self.window.get_framebuffer_size()
         if min(size) > 0:
@@ -108,8 +111,7 @@ class Loop:
         key = pyglet.window.key
         toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
         if toggles:
-            self.keyboard.on_deactivate()
-            self.window.set_fullscreen(not self.window.fullscreen)
+            self.game.world.input.set_fullscreen(not self.window.fullscreen)
         return toggles
 
     def on_resize(self, width: int, height: int) -> bool:

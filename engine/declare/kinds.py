@@ -169,6 +169,14 @@ class LiveText(Text):
         return super().accept(to_text(value), place)
 
 
+class Binding(Text):
+    """An expression that gives a value of one type, kept as text for the engine to follow."""
+
+    def __init__(self, of: Type, is_set: bool = True) -> None:
+        self.of, self.is_set = of, is_set
+        self.label = "variable or field" if is_set else "expression"
+
+
 class Identifier(Text):
     label = "name"
 

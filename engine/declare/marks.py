@@ -8,7 +8,17 @@ from engine.declare.spec import Role, Spec, class_fields, function_spec, snake_c
 from engine.errors import Invalid, Origin, unknown
 
 Stage = Literal[
-    "opening", "input", "timers", "rules", "update", "motion", "physics", "late", "removal", "frame"
+    "opening",
+    "input",
+    "timers",
+    "rules",
+    "update",
+    "motion",
+    "physics",
+    "late",
+    "settling",
+    "removal",
+    "frame",
 ]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 

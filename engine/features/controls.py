@@ -1,11 +1,13 @@
 """Named controls and axes, over the keyboard, the mouse and gamepads."""
 
 import string
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Annotated, Any
 
+import esper
+
 from engine.declare.kinds import Amount, Choice, Name, Number, Reference, Several, Whole
-from engine.declare.marks import action, declaration, event, function
+from engine.declare.marks import action, declaration, event, function, system
 from engine.errors import Invalid
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
@@ -31,7 +33,9 @@ PAD_BUTTONS = (
 PAD_AXES = ("leftx", "lefty", "rightx", "righty", "dpadx", "dpady", "lefttrigger", "righttrigger")
 MOST_PADS = 8
 
-Key = Annotated[str, Choice(*KEYS, label="key")]
+PAD_KEYS = tuple(f"pad_{name}" for name in PAD_BUTTONS)
+
+KeyName = Annotated[str, Choice(*KEYS, *PAD_KEYS, label="key")]
 Keys = Annotated[tuple[str, ...], Several(Choice(*KEYS), label="keys")]
 Player = Annotated[int, Whole(0, MOST_PADS)]
 ControlName = Annotated[str, Reference("control")]
@@ -50,15 +54,25 @@ class Control:
     """Gamepad buttons."""
     player: Player = 0
     """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
-
+    label: str = ""
+    """What a menu calls it. Made from its name when absent."""
     repeat: Amount = 0
     """Seconds between further `press` events while it is held. 0 gives none."""
     delay: Amount = 0.25
     """Seconds before the first of those."""
 
+    @property
+    def declared_keys(self) -> list[str]:
+        return [*self.keys, *(f"pad_{name}" for name in self.pad)]
+
+    def bind(self, game: Simulation, keys: Iterable[str]) -> None:
+        game.world.input.controls[self.name] = [
+            ("control", self.name),
+            *_buttons(keys, self.player),
+        ]
+
     def install(self, game: Simulation) -> None:
-        buttons = {("control", self.name), *self.keys, *_on_pads(self.pad, self.player)}
-        game.world.input.controls[self.name] = buttons
+        self.bind(game, self.declared_keys)
         if self.repeat:
             delay, every = (game.world.ticks_in(time) for time in (self.delay, self.repeat))
             game.world.input.repeats[self.name] = delay, every
@@ -78,15 +92,41 @@ class Axis:
     """Gamepad sticks, triggers or directions of the d-pad."""
     player: Player = 0
     """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
+    label: str = ""
+    """What a menu calls it, before "left" or "up". Made from its name when absent."""
+
+    def bind(self, game: Simulation, negative: Iterable[str], positive: Iterable[str]) -> None:
+        sticks = {("axis", self.name), *_buttons((f"pad_{n}" for n in self.pad), self.player)}
+        ways = (_buttons(keys, self.player) for keys in (negative, positive))
+        game.world.input.axes[self.name] = AxisBinding(next(ways), next(ways), sticks)
 
     def install(self, game: Simulation) -> None:
-        sticks = {("axis", self.name), *_on_pads(self.pad, self.player)}
-        game.world.input.axes[self.name] = AxisBinding(self.negative, self.positive, sticks)
+        self.bind(game, self.negative, self.positive)
 
 
-def _on_pads(names: tuple[str, ...], player: int) -> set[Hashable]:
+def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
     pads = [player] if player else range(1, MOST_PADS + 1)
-    return {("pad", pad, name) for pad in pads for name in names}
+    buttons: list[Hashable] = []
+    for key in keys:
+        buttons += [("pad", pad, key[4:]) for pad in pads] if key.startswith("pad_") else [key]
+    return buttons
+
+
+@event
+class Key:
+    """A key or button went down, and the interface had no use for it."""
+
+    key: str
+    """Its name. A gamepad's are `pad_a` and so on."""
+    captured: bool
+    """Whether it came to this widget alone, because that was `listening`."""
+
+
+@system(stage="input")
+class KeyEvents(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        for key in game.world.input.pressed:
+            game.dispatcher.broadcast("key", {"key": key, "captured": False})
 
 
 @event
@@ -122,8 +162,8 @@ def axis(game: Simulation, name: AxisName) -> float:
 class _Button:
     control: ControlName | None = None
     """A control."""
-    key: Key | None = None
-    """A key or mouse button, in place of `control`."""
+    key: KeyName | None = None
+    """A key, a mouse button or the first gamepad's `pad_a` and so on, in place of `control`."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -131,7 +171,8 @@ class _Button:
             raise Invalid("Give one of 'control' and 'key'.")
 
     def hold(self, game: Simulation, down: bool) -> None:
-        game.world.input.set_button(self.key or ("control", self.control), down)
+        button = _buttons([self.key], 1)[0] if self.key else ("control", self.control)
+        game.world.input.set_button(button, down)
 
 
 @action
@@ -174,3 +215,20 @@ class Point:
 
     def run(self, game: Simulation, context: Context) -> None:
         game.point(self.x, self.y)
+
+
+@action
+class Fullscreen:
+    """Makes the window fill the screen, or stop doing so, as F11 does."""
+
+    on: bool
+    """Whether it is to."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.world.input.set_fullscreen(self.on)
+
+
+@function(steady=True)
+def fullscreen(game: Simulation) -> bool:
+    """Whether the window fills the screen."""
+    return game.world.input.is_fullscreen

@@ -166,7 +166,7 @@ def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
     if (store := world.store(Text)).has(row):
         text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
-        yield text, outline_of(size, *[None] * 4), complex(side * size[0])
+        yield text, outline_of(size, *[None] * 4), complex(side * (size[0] - text.span))
 
 
 def _pointer(game: Simulation, space: Space) -> complex:

@@ -4,18 +4,20 @@ import esper
 import numpy as np
 
 from engine.declare.marks import event, system
+from engine.features.interface import Widget
+from engine.features.interface.hits import hit
+from engine.features.interface.systems import LOOK_SECONDS
 from engine.features.picking import nearest_picked
 from engine.language.elements import POINTER_EVENTS
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
 from engine.world.world import Event
 
-_LOOK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
-
 
 @event
 class Click:
-    """A mouse button went down on it, and on nothing nearer that has a pointer event's rule."""
+    """A mouse button went down on it, and on nothing nearer that has a pointer event's rule. A
+    widget gets it when the left button comes up, and from Enter, Space and a gamepad's A."""
 
     button: str
     """`left`, `right` or `middle`."""
@@ -45,17 +47,19 @@ class Pointer:
 class Pointing(esper.Processor):
     def process(self, game: Simulation) -> None:
         world, listeners = game.world, game.program.listeners
-        clicks, world.input.clicks = world.input.clicks, []
         if listeners.keys().isdisjoint(POINTER_EVENTS):
             return
+        clicks = [key[6:] for key in world.input.pressed if key.startswith("mouse_")]
         pointer = game.resource(Pointer)
-        is_due = clicks or not world.tick % world.ticks_in(_LOOK_SECONDS)
+        is_due = clicks or not world.tick % world.ticks_in(LOOK_SECONDS)
         if not is_due and pointer.place == world.input.pointer:
             return
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
         rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
+        rows = rows[~world.store(Widget).having(rows)]  # the interface tells those
         rows = rows[np.argsort(world.serials.array[rows])]
-        before, now = pointer.over, nearest_picked(game, rows) if len(rows) else None
+        is_open = len(rows) and not hit(game, complex(*world.input.pointer))
+        before, now = pointer.over, nearest_picked(game, rows) if is_open else None
         pointer.over, pointer.place = now, world.input.pointer
         if now is not before:
             changes = ("unhover", before), ("hover", now)

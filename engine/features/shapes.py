@@ -44,7 +44,7 @@ class Shape(Drawn, Outlined):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if not has_outline(fields):
+        if not (has_outline(fields) or "rect" in components):
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
         if fields.get("colors") and ... not in map(fields.get, ("colors", *FORMS)):
             color_points(fields["colors"], _corners(*map(fields.get, FORMS)))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from engine.declare.kinds import Kind, Reference, Text, required
+from engine.declare.kinds import Binding, Kind, Reference, Text, required
 from engine.declare.spec import REQUIRED, Field
 from engine.declare.values import Type
 from engine.errors import Invalid, Origin
@@ -185,3 +185,20 @@ def compile_assignment(
     outcome = linker.expression(result, compiler.traits, value.origin)
     holder = None if slot.path or slot.holder == "r" else slot.holder
     return Assignment(linker.function(code), compiler.traits, column, outcome, holder, slot.name)
+
+
+def compile_binding(
+    catalog: Catalog, text: str, kind: Binding, written: Value | None = None
+) -> tuple[Expression, Callable[[Any], None] | None]:
+    """How an entity reads it, and how it stores the local `_` there."""
+    origin = written.origin if written else catalog.game.thing.origin
+    scope = Scope(has_self=True, scene=written.scope.scene if written else None)
+    reading = compile_expression(catalog, text, scope, origin)
+    if reading.type not in (kind.of, Type.ANY):
+        raise Invalid(f"This binds to {kind.of.phrase}, and '{text}' is {reading.type.phrase}.")
+    if reading.traits.random:
+        raise Invalid("What is bound is read on every tick. Put the random part in a <var>.")
+    if not kind.is_set:
+        return reading, None
+    given = Value("_", origin, scope.with_local("_", kind.of))
+    return reading, compile_assignment(catalog, Value(text, origin, scope), given, add=False).run

@@ -71,8 +71,10 @@ class Library:
 class Include:
     """Brings in the declarations of another file, once however often it is named."""
 
-    file: Annotated[File, FileKind()]
+    file: Annotated[File, FileKind()] | None = None
     """An XML file whose root is `<library>`."""
+    library: Literal["interface", "pause"] | None = None
+    """One that comes with the engine, in place of `file`."""
 
 
 @element

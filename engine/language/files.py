@@ -12,13 +12,14 @@ from engine.declare.kinds import NOWHERE, FileKind, Place, Whole
 from engine.declare.registry import Registry
 from engine.errors import GameError, Invalid, Problem, Report
 from engine.language.elements import FORMAT
+from engine.language.libraries import adapted, library_file
 from engine.language.markup import DEEPEST, Element, read_xml
 
 
 def read_game(path: Path, registry: Registry, report: Report) -> Element:
     """The `<game>`, with each include followed by its library's content and every plugin loaded."""
     root = _read(path, "game", report)
-    root.children = list(_expanded(root, [path.resolve()], set(), report))
+    root.children = adapted(list(_expanded(root, [path.resolve()], set(), report)))
     failures = Report()
     for element in root.children:
         if element.tag == "plugin":
@@ -45,10 +46,12 @@ def _expanded(
 ) -> Iterator[Element]:
     for element in root.children:
         yield element
-        if element.tag != "include" or "file" not in element.attributes:
+        if element.tag != "include":
             continue
         with report.catching(element.origin):
-            file = _file(element)
+            if ("file" in element.attributes) == ("library" in element.attributes):
+                raise Invalid("<include> takes one of 'file' and 'library'.")
+            file = _file(element) if "file" in element.attributes else library_file(element)
             path = file.resolve()
             if path in chain:
                 cycle = " → ".join(link.name for link in [*chain[chain.index(path) :], path])

@@ -6,10 +6,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from engine.declare.kinds import LiveText
+from engine.declare.kinds import Binding, LiveText
 from engine.declare.spec import REQUIRED, Field, Role
 from engine.errors import Invalid, Origin, suggest
-from engine.language.attributes import compile_value, compile_variable, variable_field
+from engine.language.attributes import (
+    compile_binding,
+    compile_value,
+    compile_variable,
+    variable_field,
+)
 from engine.language.catalog import variable_key
 from engine.language.inheritance import Definition, Repeated
 from engine.language.nodes import Value
@@ -128,6 +133,8 @@ class Drafter:
                     continue
                 is_live = isinstance(declared.kind, LiveText)
                 expression = written[component][name] = self.value(own, declared, is_live)
+                if expression and isinstance(declared.kind, Binding):
+                    self._check_binding(own, expression, declared.kind, blueprint)
                 if expression and is_live and expression.constant is VARIABLE:
                     blueprint.live[key] = expression
                     blueprint.captures |= bool(expression.traits.locals)
@@ -154,6 +161,14 @@ class Drafter:
         blueprint.at_once = not (
             sees_itself or traits.peeks or definition.children or blueprint.final
         )
+
+    def _check_binding(
+        self, value: Value, text: Expression, kind: Binding, blueprint: Blueprint
+    ) -> None:
+        with self.report.catching(value.origin):
+            if text.constant not in (VARIABLE, ""):
+                reading = compile_binding(self.catalog, text.constant, kind, value)[0]
+                blueprint.traits.needs |= reading.traits.needs
 
     def _in_order_of_need(
         self, initial: dict[str, Expression], variables: dict[str, str]

@@ -350,7 +350,7 @@ class RuleCompiler:
         self.rule.arguments += [(spec.fields[k].kind, v.constant) for k, v in ordered.items() if v]
         complete = all(name in values for name, f in spec.fields.items() if f.default is REQUIRED)
         if complete and all(ordered.values()):
-            self.program.run_check(spec, ordered, {})
+            self.program.run_check(spec, ordered | dict.fromkeys(selections), {})
         return steps.Call(action.origin, spec, ordered, dict(sorted(selections.items())))
 
     def noted(self, expression: Expression) -> Expression:

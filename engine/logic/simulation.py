@@ -232,7 +232,7 @@ class Simulation:
 
     def point(self, x: float, y: float) -> None:
         """Moves the mouse pointer, in the view's pixels."""
-        self.world.input.pointer = _number(x), _number(y)
+        self.world.input.point(_number(x), _number(y))
 
     def random(self, low: float = 0.0, high: float = 1.0) -> float:
         """A random number that follows from the seed, for plugins."""
@@ -291,6 +291,8 @@ class Simulation:
     def settle(self, with_text: bool = True) -> None:
         self.world.sync()
         self.dispatcher.flush()
+        if with_text:
+            self.systems.run_stage("settling")
         if self.world.dying:
             self.systems.run_stage("removal")
         if with_text or self.world.dying:

@@ -12,7 +12,7 @@ from engine.errors import Invalid
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
 
-_OCCASIONAL = ("opening", "removal", "frame")  # the stages that are not part of every tick
+_OCCASIONAL = ("opening", "settling", "removal", "frame")  # not among a tick's own stages
 _STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
 
 

@@ -2,9 +2,16 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 DEAD_ZONE = 0.2
+_PUSHED = 0.5  # the tilt from which a stick also counts as a button
+STICK_BUTTONS = {
+    "leftx": ("stickleft", "stickright"),
+    "lefty": ("stickup", "stickdown"),
+    "dpadx": ("dpleft", "dpright"),
+    "dpady": ("dpup", "dpdown"),
+}
 
 
 @dataclass(frozen=True)
@@ -14,64 +21,118 @@ class AxisBinding:
     sticks: Collection[Hashable]
 
 
+class Stroke(NamedTuple):
+    """A button that went down or up, or text that was typed; and where the pointer was."""
+
+    button: Hashable
+    down: bool
+    pointer: tuple[float, float]
+    text: str = ""
+
+
+def key_name(button: Hashable) -> str:
+    """As games spell it: `space`, `pad_a`. Empty for a control that is pressed by its name."""
+    match button:
+        case ("pad", _, name):
+            return f"pad_{name}"
+    return button if isinstance(button, str) else ""
+
+
+def _stick_buttons(stick: Hashable) -> list[Hashable]:
+    match stick:
+        case ("pad", number, str(name)):
+            return [("pad", number, way) for way in STICK_BUTTONS.get(name, ())]
+    return []
+
+
 @dataclass
 class Input:
-    """A button is a key's name, `("pad", number, name)` or `("control", name)`."""
+    """A button is a key's name, `("pad", number, name)` or `("control", name)`.
+
+    Devices call only `set_button`, `set_stick`, `set_axis`, `point`, `type`, `set_fullscreen`
+    and `release_all`.
+    """
 
     controls: dict[str, Collection[Hashable]] = field(default_factory=dict)
     axes: dict[str, AxisBinding] = field(default_factory=dict)
-    changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), for a tick
-    pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
-    clicks: list[str] = field(default_factory=list)  # the mouse's, since the last tick
     repeats: dict[str, tuple[int, int]] = field(default_factory=dict)  # ticks: delay, interval
+    strokes: list[Stroke] = field(default_factory=list)  # for the next tick
+    changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), likewise
+    pressed: list[str] = field(default_factory=list)  # the keys that this tick brought the game
+    consumed: dict[Hashable, int] = field(default_factory=dict)  # still down, for so many ticks
+    pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
+    has_moved: bool = False  # the pointer, since the last tick
+    is_fullscreen: bool = False
     _countdowns: dict[str, int] = field(default_factory=dict)  # ticks, for those that are held
+    _holders: dict[str, list[Hashable]] = field(default_factory=dict)  # by control
     _down: dict[Hashable, None] = field(default_factory=dict)
     _felt: set[Hashable] = field(default_factory=set)  # down at any time since the last tick
     _sticks: dict[Hashable, float] = field(default_factory=dict)
 
     def set_button(self, button: Hashable, down: bool) -> None:
-        affected = [name for name, buttons in self.controls.items() if button in buttons]
-        before = [self._is_down(name) for name in affected]
-        if down and button not in self._down and str(button).startswith("mouse_"):
-            self.clicks.append(str(button).removeprefix("mouse_"))
+        if down == (button in self._down or button in self.consumed):
+            return
+        self.strokes.append(Stroke(button, down, self.pointer))
         if down:
             self._down[button] = None
             self._felt.add(button)
         else:
             self._down.pop(button, None)
-        for name, was_down in zip(affected, before, strict=True):
-            if self._is_down(name) != was_down:
-                self.changes.append(("press" if down else "release", name))
+            self.consumed.pop(button, None)
 
     def set_stick(self, stick: Hashable, tilt: float) -> None:
         """A pad's stick, from -1 to 1. Small tilts count as none."""
         beyond = max(abs(tilt) - DEAD_ZONE, 0) / (1 - DEAD_ZONE)
         self._sticks[stick] = beyond if tilt > 0 else -beyond
+        for button, way in zip(_stick_buttons(stick), (-1, 1), strict=False):
+            if not DEAD_ZONE < tilt * way < _PUSHED:  # in between it stays, or it would chatter
+                self.set_button(button, tilt * way > DEAD_ZONE)
 
     def set_axis(self, name: str, value: float) -> None:
         self._sticks["axis", name] = value
 
+    def point(self, x: float, y: float) -> None:
+        self.has_moved |= (x, y) != self.pointer
+        self.pointer = x, y
+
+    def type(self, text: str) -> None:
+        if printable := "".join(filter(str.isprintable, text)):
+            self.strokes.append(Stroke(None, True, self.pointer, printable))
+
+    def set_fullscreen(self, is_on: bool) -> None:
+        self.is_fullscreen = is_on
+
     def release_all(self) -> None:
-        for button in list(self._down):
+        for button in [*self._down, *self.consumed]:
             self.set_button(button, False)
         self._sticks.clear()
+
+    def consume(self, stroke: Stroke) -> None:
+        """Keeps a press from the controls and axes, until its button has come up."""
+        self.strokes.remove(stroke)
+        self._felt.discard(stroke.button)
+        if stroke.button in self._down:
+            del self._down[stroke.button]
+            self.consumed[stroke.button] = 0
+
+    def is_down(self, button: Hashable) -> bool:
+        """At any time since the last tick, whether or not it was consumed."""
+        is_held = button in self._down or button in self.consumed
+        return is_held or any(stroke.button == button for stroke in self.strokes)
 
     @property
     def state(self) -> tuple[object, ...]:
         """All that the simulation can tell."""
         held = [name for name in self.controls if self.held(name)]
-        return (
-            held,
-            [self.axis(name) for name in self.axes],
-            self.changes,
-            self.pointer,
-            self.clicks,
-            self._countdowns,
-        )
+        axes = [self.axis(name) for name in self.axes]
+        return held, axes, self.strokes, self.changes, self.consumed, self.pointer, self._countdowns
 
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Those of one tick."""
-        changes, self.changes = self.changes, []
+        strokes, self.strokes = self.strokes, []
+        self.pressed = [name for s in strokes if s.down and (name := key_name(s.button))]
+        changes = self.changes + [change for stroke in strokes for change in self._changes(stroke)]
+        self.changes = []
         self._countdowns = {name: left - 1 for name, left in self._countdowns.items()}
         events = [(event, {"control": name, "repeated": False}) for event, name in changes]
         for event, name in changes:
@@ -83,11 +144,24 @@ class Input:
             events.append(("press", {"control": name, "repeated": True}))
         return events
 
+    def _changes(self, stroke: Stroke) -> list[tuple[str, str]]:
+        changes = []
+        for name, buttons in self.controls.items():
+            holders = self._holders.setdefault(name, [])
+            was_down = bool(holders)
+            if stroke.button in holders:
+                holders.remove(stroke.button)
+            if stroke.down and stroke.button in buttons:
+                holders.append(stroke.button)
+            if bool(holders) != was_down:
+                changes.append(("press" if holders else "release", name))
+        return changes
+
     def end_tick(self) -> None:
         self._felt.clear()
-
-    def _is_down(self, control: str) -> bool:
-        return not self._down.keys().isdisjoint(self.controls[control])
+        self.has_moved = False
+        for button in self.consumed:
+            self.consumed[button] += 1
 
     def _any(self, buttons: Collection[Hashable]) -> bool:
         return not (self._down.keys().isdisjoint(buttons) and self._felt.isdisjoint(buttons))
@@ -99,5 +173,9 @@ class Input:
     def axis(self, name: str) -> float:
         binding = self.axes[name]
         total = float(self._any(binding.positive) - self._any(binding.negative))
-        total += sum(tilt for stick, tilt in self._sticks.items() if stick in binding.sticks)
+        total += sum(
+            tilt
+            for stick, tilt in self._sticks.items()
+            if stick in binding.sticks and self.consumed.keys().isdisjoint(_stick_buttons(stick))
+        )
         return min(max(total, -1.0), 1.0)

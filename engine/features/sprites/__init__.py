@@ -1,5 +1,5 @@
 """Images, or parts of them."""
 
-from engine.features.sprites.sprite import Sprite, SpritePainter, size_of
+from engine.features.sprites.sprite import Sprite, SpritePainter, frame_size, size_of
 
-__all__ = ["Sprite", "SpritePainter", "size_of"]
+__all__ = ["Sprite", "SpritePainter", "frame_size", "size_of"]

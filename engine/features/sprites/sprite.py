@@ -84,9 +84,13 @@ class Sprite(Mapped, Anchored, Filmed):
             check_animation(sheet.film, components["animation"])
 
 
-def size_of(sprite: Sprite) -> tuple[float, float]:
+def frame_size(sprite: Sprite) -> tuple[float, float]:
     sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
-    return sprite.size or sheet.frames[sheet.film.number(sprite.frame)].size
+    return sheet.frames[sheet.film.number(sprite.frame)].size
+
+
+def size_of(sprite: Sprite) -> tuple[float, float]:
+    return sprite.size or frame_size(sprite)
 
 
 @painter

@@ -36,6 +36,8 @@ class Text(Standing):
     """Its colour."""
     align: Literal["left", "center", "right"] = "center"
     """Which part of each line is at the entity's `x`."""
+    span: Amount = 0
+    """Aligns it within this width around the entity, and not at its `x`. A `<rect>` sets it."""
     wrap: Amount | None = None
     """The width at which lines break. They do not when absent."""
     line_height: Amount = 1.25
@@ -102,6 +104,7 @@ class TextPainter(EntityPainter):
     component = Text
     figure_fields = (
         *("font", "weight", "italic", "value", "size", "wrap", "tracking", "align", "line_height"),
+        "span",
     )
     color_fields = ("fill",)
 
@@ -133,17 +136,18 @@ class TextPainter(EntityPainter):
         ]
 
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
-        face, value, size, wrap, tracking, align, line_height, density = key
+        face, value, size, wrap, tracking, align, line_height, span, density = key
         pixels = min(max(size * density, 1), _LARGEST_GLYPH)  # to the em
         lines = _lines(face, value, size, wrap, tracking) if size and density else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
         phases = 3 if pixels < 64 else 1  # small letters on whole pixels would be unevenly spaced
+        shift = (_ANCHORS[align] - 0.5) * span / (size or 1)
         glyphs = []
         for number, (characters, offsets) in enumerate(lines):
             pen_y = round((top + number * line_height) * pixels)
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
-                    pen = round((offset - offsets[-1] * _ANCHORS[align]) * pixels * phases)
+                    pen = round((shift + offset - offsets[-1] * _ANCHORS[align]) * pixels * phases)
                     pen_x, phase = divmod(pen, phases)
                     glyph = character, pixels, phase / phases
                     spot, (x, y, *extent) = atlas.get((face, *glyph), partial(_plane, face, *glyph))

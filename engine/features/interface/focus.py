@@ -1,0 +1,112 @@
+"""Which widget the keys go to."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from engine.features.interface.hits import (
+    extent_within,
+    is_clipped,
+    nearest_first,
+    pixel_of,
+    visible,
+)
+from engine.features.interface.layout import axis_of, size_of
+from engine.features.interface.rects import Layout, Rect, Scroll, having, own, part_of
+from engine.features.interface.widgets import Field, Menu, Widget
+from engine.logic.simulation import Simulation
+from engine.render.stacking import Stacking
+from engine.world.entities import Record
+from engine.world.hierarchy import places_of
+from engine.world.world import Event
+
+_SIDEWAYS = 4  # how much further a widget seems for each pixel that it is out of line
+
+
+def reading_order(record: Record) -> list[int]:
+    return [each.serial for each in record.lineage()][::-1]
+
+
+class Focuser:
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.world = game, game.world
+        self.widgets, self.menus = game.world.store(Widget), game.world.store(Menu)
+        self._seen: Hashable = None
+
+    def flagged(self, flag: str) -> Record | None:
+        """The widget that is `focused`, `hovered`, `pressed` or `listening`."""
+        rows = self.widgets.group.rows
+        rows = rows[self.widgets[flag].array[rows]]
+        return self.world.records[rows[0]] if len(rows) else None
+
+    def flag(self, flag: str, record: Record | None, lost: str = "", gained: str = "") -> None:
+        """Gives it to one widget at most, and raises those events."""
+        if (before := self.flagged(flag)) is not record:
+            for each, event in ((before, lost), (record, gained)):
+                if each:
+                    self.widgets[flag].put(each.row, each is record)
+                    self.world.events.extend([Event(event, [each])] if event else [])
+
+    def give(self, record: Record | None, reveal: bool = True) -> None:
+        if (field := part_of(record, Field)) and record is not self.flagged("focused"):
+            field.caret = len(field.value)
+        self.flag("focused", record, "unfocus", "focus")
+        if record and reveal and (scroller := having(record.parent, Scroll)):
+            axis, rect = axis_of(own(scroller, Layout)), own(scroller, Rect)
+            start, end = extent_within(record, scroller, axis)
+            reach, scroll = size_of(rect)[axis] / 2 - rect.padding[axis], own(scroller, Scroll)
+            scroll.at = max(scroll.at + min(max(end - reach, 0), start + reach), 0)
+
+    def menu(self) -> Record | None:
+        rows = visible(self.game, self.menus.group.rows)
+        return nearest_first(self.game, rows)[0] if len(rows) else None
+
+    def choices(self, menu: Record | None) -> list[Record]:
+        """The widgets of a menu, or of none, that can have the focus."""
+        rows = self.widgets.group.rows
+        rows = rows[self.widgets["enabled"].array[rows] & self.widgets["focusable"].array[rows]]
+        records = [self.world.records[row] for row in visible(self.game, rows).tolist()]
+        return [record for record in records if having(record, Menu) is menu]
+
+    def can_have(self, record: Record) -> bool:
+        widget = part_of(record, Widget)
+        if not (widget and widget.enabled and widget.focusable):
+            return False
+        is_in_reach = having(record, Menu) is self.menu() or part_of(record, Field) is not None
+        return bool(is_in_reach and len(visible(self.game, np.array([record.row]))))
+
+    def mend(self) -> None:
+        """Takes the focus from what can no longer have it, and gives it to a menu that lacks it."""
+        flags = (self.widgets[name].version for name in ("enabled", "focusable", "focused"))
+        groups = self.widgets.group.version, self.menus.group.version
+        seen = self.game.resource(Stacking).version, groups, *flags
+        if seen != self._seen:
+            self._seen, focused = seen, self.flagged("focused")
+            if not (focused and self.can_have(focused)):
+                choices = self.choices(menu) if (menu := self.menu()) else []
+                self.give(min(choices, key=reading_order, default=None))
+
+    def advance(self, focused: Record, by: int) -> None:
+        order = sorted({focused, *self.choices(having(focused, Menu))}, key=reading_order)
+        self.give(order[(order.index(focused) + by) % len(order)])
+
+    def move(self, focused: Record, way: complex) -> None:
+        """To the nearest that way, within a scroll if it can be; or round to the far end."""
+        game, scroller = self.game, having(focused, Scroll)
+        others = [each for each in self.choices(having(focused, Menu)) if each is not focused]
+        rows = np.array([each.row for each in (focused, *others)])
+        places = places_of(self.world, rows)
+        away = (places[1:] - places[0]) / way
+        sides = self.world.store(Rect)["actual_height" if way.real else "actual_width"].array[rows]
+        astray = np.maximum(abs(away.imag) - (sides[1:] + sides[0]) / 2 + 1, 0)
+        is_ahead = (away.real > 1) & (astray <= away.real * (not way.real))
+        is_outside = np.array([having(each, Scroll) is not scroller for each in others], bool)
+        distances = away.real + astray * _SIDEWAYS + abs(away.imag) / 1000
+        for at in np.lexsort((distances, is_outside & is_ahead, ~is_ahead)).tolist():
+            record = others[at]
+            is_in_line = is_ahead[at] or (away[at].real < -1 and not astray[at])
+            if is_in_line and not (
+                is_outside[at] and is_clipped(game, record, pixel_of(game, record))
+            ):
+                self.give(record)
+                break

@@ -1,0 +1,52 @@
+"""Tells widgets when to change how they look, which is left to their rules."""
+
+from engine.features.interface.layout import axis_of, size_of
+from engine.features.interface.mouse import focus_follows
+from engine.features.interface.rects import Layout, Rect, Scroll, own, part_of, update
+from engine.features.interface.values import VALUED
+from engine.features.interface.widgets import Bar, Slider, Toggle, Widget
+from engine.logic.simulation import Simulation
+from engine.world.entities import Record
+from engine.world.world import Event, by_age
+
+_UNSEEN = ("bind", "grip", "at")
+
+
+def _part(record: Record) -> float:
+    if ranged := part_of(record, Slider) or part_of(record, Bar):
+        return float(ranged.part)
+    if (scroll := part_of(record, Scroll)) and (layout := part_of(record, Layout)):
+        length = size_of(own(record, Rect))[axis_of(layout)]
+        return length / (length + scroll.most) if scroll.most else 1.0
+    toggle = part_of(record, Toggle)
+    return float(bool(toggle and toggle.value))
+
+
+class Looks:
+    def __init__(self, game: Simulation) -> None:
+        self.world = game.world
+        self._stores = [game.world.store(kind) for kind in (Widget, Scroll, *VALUED)]
+        self._columns = [
+            [column for name, column in store.by_name.items() if name not in _UNSEEN]
+            for store in self._stores
+        ]
+        self._changed = {row for store in self._stores for row in store.group.tolist()}
+        for columns in self._columns:
+            for column in columns:
+                column.watchers.append(self._changed)
+
+    def tell(self) -> None:
+        records = [self.world.records[row] for row in self._changed]
+        self._changed.clear()
+        for record in sorted((each for each in records if part_of(each, Rect)), key=by_age):
+            state = [
+                column.cells[record.row]
+                for store, columns in zip(self._stores, self._columns, strict=True)
+                if store.has(record.row)
+                for column in columns
+            ]
+            rect, widget = own(record, Rect), part_of(record, Widget)
+            lit = widget and (widget.focused or (widget.hovered and not focus_follows(record)))
+            data = {"lit": bool(lit), "part": _part(record), "first": not rect.shown}
+            if state and update(rect, shown=repr(state)):
+                self.world.events.append(Event("look", [record], data=data))

@@ -1,0 +1,80 @@
+"""When the interface takes input, and when it is brought up to date."""
+
+import esper
+
+from engine.declare.marks import scene_settings, system
+from engine.features.interface.focus import Focuser
+from engine.features.interface.keys import REPEATING, Keys
+from engine.features.interface.layout import Arranger
+from engine.features.interface.looks import Looks
+from engine.features.interface.mouse import Mouse
+from engine.features.interface.rects import Rect, own
+from engine.features.interface.values import Values
+from engine.features.interface.widgets import Widget
+from engine.logic.simulation import Simulation
+from engine.world.input import Stroke, key_name
+from engine.world.world import Event
+
+LOOK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
+_REPEAT_SECONDS = 0.35, 0.07  # before a held key first repeats, and between repeats
+_MOST_ROUNDS = 8  # a look can change the layout, and that another look
+
+
+@scene_settings
+class Pausing:
+    pausable: bool = True
+    """False keeps the `pause` library's menu from opening in this scene."""
+
+
+def present(game: Simulation) -> None:
+    for _ in range(_MOST_ROUNDS):
+        game.dispatcher.flush()
+        game.resource(Values).follow()
+        game.live.refresh()
+        has_moved = game.resource(Arranger).run()
+        game.resource(Focuser).mend()
+        game.resource(Looks).tell()
+        if not (has_moved or game.world.events):
+            return
+
+
+@system(stage="settling", needs=Rect)
+class Presenting(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        present(game)
+
+
+@system(stage="input", needs=Rect)
+class Operating(esper.Processor):
+    priority = 1  # before the controls, which get what it leaves
+
+    def process(self, game: Simulation) -> None:
+        world, state = game.world, game.world.input
+        if not state.is_down("mouse_left"):  # it may have come up in another scene
+            game.resource(Focuser).flag("pressed", None)
+        if state.has_moved or not world.tick % world.ticks_in(LOOK_SECONDS):
+            game.resource(Mouse).hover(complex(*state.pointer), state.has_moved)
+        delay, every = map(world.ticks_in, _REPEAT_SECONDS)
+        for button, ticks in state.consumed.items():
+            if ticks >= delay and not (ticks - delay) % every and key_name(button) in REPEATING:
+                game.resource(Keys).take(key_name(button))
+        for stroke in list(state.strokes):
+            if self._take(game, stroke):
+                state.consume(stroke)
+            if world.events:  # the next stroke meets what this one has done
+                present(game)
+
+    def _take(self, game: Simulation, stroke: Stroke) -> bool:
+        key = key_name(stroke.button)
+        if stroke.down and key and (listener := game.resource(Focuser).flagged("listening")):
+            if not key.startswith("pad_stick"):
+                own(listener, Widget).listening = False
+                game.world.events.append(
+                    Event("key", [listener], data={"key": key, "captured": True})
+                )
+            return True
+        if key.startswith(("mouse_", "wheel_")):
+            return game.resource(Mouse).take(stroke)
+        if stroke.text:
+            game.resource(Keys).type(stroke.text)
+        return stroke.down and bool(key) and game.resource(Keys).take(key)

@@ -1,0 +1,59 @@
+"""The libraries that come with the engine, and what a game's names do to theirs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from engine.errors import unknown
+from engine.language.markup import Element
+
+FOLDER = Path(__file__).resolve().parents[1] / "libraries"
+
+
+def library_file(include: Element) -> Path:
+    files = {path.stem: path for path in FOLDER.glob("*.xml")}
+    if (name := include.attributes["library"].strip()) not in files:
+        raise unknown("library", name, files)
+    return files[name]
+
+
+def _library_of(element: Element) -> str | None:
+    path = element.origin.source.path
+    return path.stem if path.parent == FOLDER else None
+
+
+def _identity(element: Element) -> tuple[str, str]:
+    return element.tag, element.attributes.get("name", "").strip()
+
+
+def adapted(elements: list[Element]) -> list[Element]:
+    """Top-level elements, with each of the game's applied on top of a library's of that name.
+
+    A game that only gets a library by way of another did not ask for its templates, and may well
+    have a `button` or a `label` that means something else. Then each keeps its own.
+    """
+    own = {_identity(each): each for each in elements if not _library_of(each)}
+    asked = {e.attributes.get("library", "").strip() for e in elements if not _library_of(e)}
+    kept, renamed = [], {}
+    for element in elements:
+        library, (tag, name) = _library_of(element), _identity(element)
+        heir = own.get((tag, name)) if library and name else None
+        if heir and tag == "template":
+            alias = element.attributes["name"] = f"{library}_library_{name}"
+            if library in asked:
+                heir.attributes["extends"] = f"{alias} {heir.attributes.get('extends', '')}"
+            else:
+                renamed[name] = alias
+        elif heir:
+            if "file" not in heir.attributes:  # a sound from a file takes nothing from a tone
+                heir.attributes = element.attributes | heir.attributes
+            continue
+        kept.append(element)
+    return [_with_aliases(each, renamed) if _library_of(each) else each for each in kept]
+
+
+def _with_aliases(element: Element, aliases: dict[str, str]) -> Element:
+    attributes = dict(element.attributes)
+    if extends := attributes.get("extends"):
+        attributes["extends"] = " ".join(aliases.get(name, name) for name in extends.split())
+    children = [_with_aliases(child, aliases) for child in element.children]
+    return replace(element, attributes=attributes, children=children)

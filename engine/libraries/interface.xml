@@ -1,0 +1,116 @@
+<library>
+  <var name="ui_accent" value="#5cc8ff"/>
+  <var name="ui_ink" value="#eef1ff"/>
+  <var name="ui_paper" value="#151a2e"/>
+
+  <sound name="ui_move" wave="triangle" pitch="A4" seconds="0.03" volume="0.35"/>
+  <sound name="ui_click" wave="triangle" pitch="E5 A5" seconds="0.08" volume="0.5"/>
+
+  <!-- Everything here extends this. -->
+  <template name="element" layer="{none if parent else 'hud'}"><rect/></template>
+
+  <template name="column" extends="element"><layout gap="8"/></template>
+  <template name="row" extends="element"><layout direction="row" gap="8" align="center"/></template>
+  <template name="spacer" extends="element"><rect grow="1"/></template>
+  <template name="panel" extends="column">
+    <rect padding="20" blocks="true"/>
+    <shape corner="16" fill="{game.ui_paper}" stroke="#ffffff24" stroke_width="1.5"/>
+  </template>
+  <template name="menu" extends="panel"><rect anchor="center" width="320" padding="24"/><menu/></template>
+
+  <template name="label" extends="element"><text size="18" fill="{game.ui_ink}"/></template>
+  <template name="heading" extends="label"><rect padding="0 6"/><text size="34" weight="bold"/></template>
+  <template name="caption" extends="label"><text size="14" weight="medium" opacity="0.6"/></template>
+  <template name="image" extends="element"><sprite/></template>
+
+  <!-- What buttons, toggles, sliders and fields share. -->
+  <template name="widget" extends="label">
+    <rect height="42" padding="16 0"/><widget/>
+    <shape corner="9" fill="#ffffff10"/><text weight="medium"/>
+    <entity name="glow">
+      <rect anchor="center" cover="1 1"/>
+      <shape corner="{parent.shape.corner}" fill="{game.ui_accent}" stroke="{game.ui_accent}" stroke_width="2" opacity="0"
+             gradient="linear-gradient(#ffffff3c, #ffffff20)"/>
+    </entity>
+    <on id="light" event="look">
+      <tween name="glow.shape.opacity" to="0.55 if self.widget.pressed else event.lit * 1" seconds="{0 if event.first else 0.1}"/>
+      <set name="self.text.opacity" to="1 if self.widget.enabled else 0.35"/>
+    </on>
+    <on id="move_sound" event="focus" if="time gt 0"><play sound="ui_move" pan="0"/></on>
+    <on id="click_sound" event="click"><play sound="ui_click" pan="0"/></on>
+  </template>
+  <template name="button" extends="widget"/>
+
+  <!-- A caption on the left, and children on the right. -->
+  <template name="setting" extends="widget">
+    <layout direction="row" gap="16" align="center" justify="end"/><text align="left"/>
+  </template>
+
+  <template name="toggle" extends="setting">
+    <toggle/>
+    <entity name="track">
+      <rect width="44" height="24"/><shape corner="12"/>
+      <entity name="knob"><rect anchor="left" margin="3"/><shape circle="9" fill="{game.ui_ink}"/></entity>
+    </entity>
+    <on id="show" event="look">
+      <let name="seconds" to="0 if event.first else 0.12"/>
+      <tween name="knob.rect.anchor" to="[event.part, 0.5]" seconds="{seconds}" ease="out"/>
+      <tween name="track.shape.fill" to="game.ui_accent if event.part else '#80808080'" seconds="{seconds}"/>
+    </on>
+  </template>
+
+  <template name="slider" extends="setting">
+    <slider/>
+    <entity name="track">
+      <rect width="150" height="6"/><shape corner="3" fill="#80808080"/>
+      <entity name="level"><rect anchor="left" cover="0 1"/><shape corner="3" fill="{game.ui_accent}"/></entity>
+      <entity name="knob"><rect anchor="left"/><shape circle="9" fill="{game.ui_ink}"/></entity>
+    </entity>
+    <on id="show" event="look">
+      <set name="level.rect.cover" to="[event.part, 1]"/><set name="knob.rect.anchor" to="[event.part, 0.5]"/>
+    </on>
+  </template>
+
+  <template name="bar" extends="element">
+    <rect height="14" padding="80 0"/><bar/><shape corner="7" fill="#80808060"/>
+    <entity name="level"><rect anchor="left" cover="0 1"/><shape corner="{parent.shape.corner}" fill="{game.ui_accent}"/></entity>
+    <on id="show" event="look">
+      <tween name="level.rect.cover" to="[event.part, 1]" seconds="{0 if event.first else 0.15}" ease="out"/>
+    </on>
+  </template>
+
+  <template name="field" extends="setting">
+    <field/>
+    <entity name="well">
+      <rect height="30" padding="75 0" grow="1"/><shape corner="6" fill="#00000058"/><mask/>
+      <entity name="line">
+        <rect anchor="left" margin="8"/><layout direction="row" align="center"/>
+        <entity name="before" extends="label"><text align="right"/></entity>
+        <entity name="caret"><rect width="2" height="20"/><shape fill="{game.ui_accent}"/></entity>
+        <entity name="after" extends="label"><text align="left"/></entity>
+      </entity>
+    </entity>
+    <on id="show" event="look">
+      <let name="at" to="self.field.caret * self.widget.focused"/>
+      <set name="before.text.value" to="self.field.value[:at]"/><set name="after.text.value" to="self.field.value[at:]"/>
+      <set name="caret.visible" to="self.widget.focused"/>
+      <set name="line.rect.offset" to="[min(0, well.rect.actual_width - 20 - text_width(before)), 0]"/>
+    </on>
+  </template>
+
+  <template name="list" extends="column">
+    <rect height="200" padding="14 6"/><layout gap="4"/><scroll/><mask corner="10"/><shape corner="10" fill="#00000040"/>
+    <entity name="scrollbar" z="1">
+      <rect anchor="right" width="14" cover="0 1" margin="0 6"/><widget focusable="false"/><slider bind="parent.scroll.at"/>
+      <entity name="knob"><rect anchor="top" width="6"/><shape corner="3" fill="{game.ui_ink}"/></entity>
+      <on event="look">
+        <set name="knob.rect.anchor" to="[0.5, event.part]"/>
+        <set name="knob.shape.opacity" to="0.8 if event.lit or self.widget.pressed else 0.35"/>
+      </on>
+    </entity>
+    <on id="show" event="look">
+      <set name="scrollbar.visible" to="event.part lt 1"/><set name="scrollbar.slider.high" to="self.scroll.most"/>
+      <set name="scrollbar.children[0].rect.cover" to="[0, max(event.part, 0.12)]"/>
+    </on>
+  </template>
+</library>

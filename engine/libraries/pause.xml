@@ -1,0 +1,88 @@
+<library>
+  <include library="interface"/>
+
+  <var name="master_volume" value="1" persist="true"/>
+  <var name="music_volume" value="1" persist="true"/>
+  <var name="effects_volume" value="1" persist="true"/>
+  <var name="full_screen" value="false" persist="true"/>
+  <var name="keymap" value="[]" persist="true"/>
+  <control name="pause" keys="escape" pad="start"/>
+
+  <routine name="apply_volumes">
+    <volume group="master" to="game.master_volume"/>
+    <volume group="music" to="game.music_volume"/>
+    <volume group="effects" to="game.effects_volume"/>
+  </routine>
+  <on event="start">
+    <call routine="apply_volumes"/><rebind to="game.keymap"/><fullscreen on="true" if="game.full_screen"/>
+  </on>
+  <on event="tick"><set name="game.full_screen" to="fullscreen()"/></on>
+  <on event="press" control="pause" if="scene.pausable"><push scene="pause"/></on>
+
+  <!-- These menus suit a view of any size. -->
+  <template name="dialog" extends="menu" scale="{min(game.width / 640, game.height / 600)}">
+    <on id="close" event="cancel"><pop/></on>
+  </template>
+
+  <!-- A game's own template of this name adds to the menu. -->
+  <template name="pause_items" extends="column"/>
+
+  <scene name="pause" background="#000000a0">
+    <entity name="pause_menu" extends="dialog">
+      <entity extends="heading"><text value="Paused"/></entity>
+      <entity extends="button"><text value="Resume"/><on event="click"><pop/></on></entity>
+      <entity extends="button"><text value="Settings"/><on event="click"><push scene="settings"/></on></entity>
+      <entity extends="pause_items"/>
+      <entity extends="button"><text value="Quit"/><on event="click"><quit/></on></entity>
+    </entity>
+    <on event="press" control="pause"><pop/></on>
+  </scene>
+
+  <template name="volume_slider" extends="slider">
+    <rect height="38"/><slider step="0.05"/><entity name="track"><rect width="240"/></entity>
+    <on event="changed"><call routine="apply_volumes"/><play sound="ui_move" pan="0"/></on>
+  </template>
+
+  <template name="rebinder" extends="setting">
+    <var name="input" type="text"/>
+    <rect height="34" padding="12 0"/><text value="{input_label(self.input)}" size="16"/>
+    <entity extends="label">
+      <text value="{'Press a key, or Esc' if parent.widget.listening else keys_of(parent.input)}" size="16" fill="{game.ui_accent}"/>
+    </entity>
+    <entity extends="caption"><rect width="100"/><text value="{keys_of(parent.input, 'pad')}" align="right"/></entity>
+    <on event="click">
+      <set name="self.widget.listening" to="true"/>
+      <wait until="not self.widget.listening" seconds="5"/><set name="self.widget.listening" to="false"/>
+    </on>
+    <on event="key" if="event.captured and event.key != 'escape'">
+      <set name="game.keymap" to="rebound(game.keymap, self.input, event.key)"/><rebind to="game.keymap"/>
+    </on>
+  </template>
+
+  <scene name="settings" background="#00000080">
+    <entity name="settings_menu" extends="dialog">
+      <rect width="520" padding="24 18"/><layout gap="6"/>
+      <entity extends="heading"><text value="Settings" size="28"/></entity>
+      <entity extends="volume_slider"><text value="Volume"/><slider bind="game.master_volume"/></entity>
+      <entity extends="volume_slider"><text value="Music"/><slider bind="game.music_volume"/></entity>
+      <entity extends="volume_slider"><text value="Effects"/><slider bind="game.effects_volume"/></entity>
+      <entity extends="toggle">
+        <rect height="38"/><text value="Full screen"/><toggle bind="game.full_screen"/>
+        <on event="changed"><fullscreen on="{event.value}"/></on>
+      </entity>
+      <entity extends="list">
+        <rect height="{min(len(inputs()), 5.5) * 38 + 8}"/>
+        <repeat count="{len(inputs())}" as="i"><entity extends="rebinder"><var name="input" value="{inputs()[i]}"/></entity></repeat>
+      </entity>
+      <entity extends="row">
+        <entity extends="button">
+          <rect width="0" grow="1"/><text value="Reset keys"/>
+          <on event="click"><set name="game.keymap" to="[]"/><rebind to="[]"/></on>
+        </entity>
+        <entity extends="button"><rect width="0" grow="1"/><text value="Back"/><on event="click"><pop/></on></entity>
+      </entity>
+    </entity>
+    <on event="tick"><set name="game.full_screen" to="fullscreen()"/></on>
+    <on event="press" control="pause"><pop/></on>
+  </scene>
+</library>
