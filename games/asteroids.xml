@@ -1,12 +1,13 @@
 <game title="Rubble Run" size="960 680" background="#05060f"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
-  <var name="best" value="0"/>
+  <include library="pause"/>
+  <var name="ui_accent" value="#7ff0ff"/><var name="ui_paper" value="#0b0e22"/>
+  <var name="best" value="0" persist="true"/>
 
   <axis name="turn" negative="left a" positive="right d" pad="leftx dpadx"/>
   <control name="thrust" keys="up w" pad="b dpup righttrigger"/>
   <control name="fire" keys="space" pad="a" delay="0.2" repeat="0.2"/>
-  <control name="again" keys="enter" pad="start"/>
 
   <sound name="zap" wave="square" pitch="A5" slide="-20" seconds="0.12" volume="0.3" vary="1"/>
   <sound name="rumble" wave="noise" pitch="90" seconds="0.14" volume="0.25"/>
@@ -19,7 +20,6 @@
 
   <group name="rocks" ignores="rocks"/>
   <group name="player" ignores="player"/>
-  <template name="label" layer="hud" x="480"><text size="15" weight="medium" tracking="0.15" fill="#8b98c4"/></template>
   <template name="hull"><shape points="18,0 -13,12 -7,0 -13,-12" fill="#0d2a3d" stroke="#7ff0ff" stroke_width="2"/></template>
 
   <template name="ship" extends="hull" x="480" y="340" angle="-90" z="1">
@@ -86,30 +86,45 @@
     <set name="view.camera.shake" to="size * size / 2"/><destroy/>
   </routine>
 
+  <template name="space" x="480" y="340" z="-2">
+    <camera/><bloom intensity="1.3"/><vignette amount="0.25"/>
+    <entity x="-260" y="-160"><shape circle="560" gradient="radial-gradient(closest-side, #3a1a6470, none)"/></entity>
+    <entity x="320" y="220"><shape circle="520" gradient="radial-gradient(closest-side, #0c446470, none)"/></entity>
+    <repeat count="130">
+      <entity x="{random(-480, 480)}" y="{random(-340, 340)}"><shape circle="{random(0.5, 1.4)}" opacity="{random(0.2, 0.8)}"/></entity>
+    </repeat>
+  </template>
+  <template name="pause_items">
+    <entity extends="button"><text value="New game"/><on event="click"><goto scene="play" transition="dissolve"/></on></entity>
+    <entity extends="button"><text value="Main menu"/><on event="click"><goto scene="title" transition="fade"/></on></entity>
+  </template>
+
+  <scene name="title" pausable="false">
+    <var name="wave" value="0"/><entity extends="space"/>
+    <repeat count="9" as="i"><entity extends="rock" x="{i % 2 * 700 + 130}" y="{i * 75}"><var name="size" value="{i % 3 + 1}"/></entity></repeat>
+    <entity extends="menu">
+      <entity extends="title"><text value="RUBBLE&#10;RUN" size="60" weight="light" tracking="0.1" line_height="1.05"/></entity>
+      <entity extends="stat"><var name="caption" value="BEST"/><text value="{game.best}"/></entity>
+      <entity extends="button"><text value="Play"/><on event="click"><goto scene="play" transition="dissolve"/></on></entity>
+      <entity extends="settings_button"/><entity extends="quit_button"/>
+    </entity>
+  </scene>
+
   <scene name="play">
     <var name="score" value="0"/><var name="lives" value="3"/><var name="wave" value="0"/><var name="next_life" value="10000"/>
-    <entity name="view" x="480" y="340" z="-2">
-      <camera/><bloom intensity="1.3"/><vignette amount="0.25"/>
-      <entity x="-260" y="-160"><shape circle="560" gradient="radial-gradient(closest-side, #3a1a6470, none)"/></entity>
-      <entity x="320" y="220"><shape circle="520" gradient="radial-gradient(closest-side, #0c446470, none)"/></entity>
-      <repeat count="130">
-        <entity x="{random(-480, 480)}" y="{random(-340, 340)}"><shape circle="{random(0.5, 1.4)}" opacity="{random(0.2, 0.8)}"/></entity>
-      </repeat>
-    </entity>
-    <entity name="ship" extends="ship"/>
-    <entity layer="hud" x="28" y="36"><text value="{scene.score}" size="36" weight="light" align="left"/></entity>
+    <entity name="view" extends="space"/><entity name="ship" extends="ship"/>
+    <entity extends="stat" x="86" y="46"><var name="caption" value="SCORE"/><text value="{scene.score}"/></entity>
+    <entity extends="stat" x="874" y="46"><var name="caption" value="BEST"/><text value="{game.best}"/></entity>
     <repeat count="5" as="i">
-      <entity extends="hull" layer="hud" x="{38 + i * 24}" y="78" angle="-90" scale="0.65">
+      <entity extends="hull" layer="hud" x="{432 + i * 24}" y="38" angle="-90" scale="0.65">
         <on event="tick"><set name="self.visible" to="i lt scene.lives"/></on>
       </entity>
     </repeat>
-    <entity extends="label" y="32"><text value="WAVE {scene.wave}"/></entity>
-    <entity extends="label" x="932" y="32"><text value="BEST {game.best}" align="right"/></entity>
-    <entity extends="label" y="650"><text value="{'LEFT, RIGHT: TURN · UP: THRUST · SPACE: FIRE' if scene.score == 0 else ''}"/></entity>
-    <entity name="banner" extends="label" y="220"><text value="WAVE {scene.wave}" size="56" weight="light" fill="white"/></entity>
-    <entity name="notice" extends="label" y="320" visible="false">
-      <text value="GAME OVER" size="64" weight="light" fill="white"/>
-      <entity extends="label" x="0" y="64"><text value="ENTER PLAYS AGAIN"/></entity>
+    <entity name="banner" extends="label" x="480" y="220"><text value="WAVE {scene.wave}" size="56" weight="light"/></entity>
+    <entity name="over" extends="menu" visible="false">
+      <entity extends="heading"><text value="Game over"/></entity>
+      <entity extends="caption"><rect height="32"/><text value="{'A new best' if scene.score == game.best else 'Score'}: {scene.score}"/></entity>
+      <entity extends="pause_items"/>
     </entity>
 
     <!-- A wave drifts in from the top and the left edge, which wrap round to the other two. -->
@@ -130,43 +145,48 @@
     </on>
     <on event="wrecked">
       <add name="scene.lives" by="-1"/><wait seconds="1.5"/>
-      <spawn name="ship" extends="ship" if="scene.lives"/><set name="notice.visible" to="scene.lives == 0"/>
+      <spawn name="ship" extends="ship" if="scene.lives"/><set name="over.visible" to="scene.lives == 0"/>
     </on>
-    <on event="press" control="again" if="notice.visible"><goto scene="play"/></on>
   </scene>
 
   <routine name="place">
     <var name="y" value="340"/><var name="size" value="1"/>
     <spawn extends="rock" x="480" y="{y}"><var name="size" value="{size}"/><var name="speed" value="0"/></spawn>
   </routine>
-  <test name="the ship turns, thrusts, coasts and wraps round">
+  <test name="the ship turns, thrusts, coasts and wraps round" scene="play">
     <steer axis="turn" to="1"/><wait seconds="0.1"/><steer axis="turn" to="0"/><expect that="round(ship.angle) == -65"/>
     <press control="thrust"/><wait seconds="1"/><release control="thrust"/><expect that="ship.vy lt -200 and ship.vx gt 0"/>
     <wait until="ship.y gt 600" seconds="2"/><expect that="ship.y gt 600"/>
   </test>
-  <test name="a shot splits a rock into two, each with its own outline">
+  <test name="a shot splits a rock into two, each with its own outline" scene="play">
     <call routine="place" y="180" size="3"/><press control="fire"/><release control="fire"/><wait seconds="0.4"/>
     <expect that="[rock.size for rock in all('rock')] == [2, 2] and scene.score == 20 and count('shot') == 0"/>
     <expect that="all('rock')[0].reach != all('rock')[1].reach"/>
   </test>
-  <test name="one shot breaks only one of two rocks in the same place">
+  <test name="one shot breaks only one of two rocks in the same place" scene="play">
     <repeat count="2"><call routine="place" y="180"/></repeat>
     <press control="fire"/><release control="fire"/><wait seconds="0.4"/><expect that="count('rock') == 1 and scene.score == 100"/>
   </test>
-  <test name="the shield lasts three seconds, and a new ship has another">
+  <test name="the shield lasts three seconds, and a new ship has another" scene="play">
     <call routine="place"/><call routine="place" y="50"/><wait seconds="2.9"/><expect that="ship and scene.lives == 3"/>
     <wait seconds="0.3"/><expect that="not ship and scene.lives == 2"/>
     <wait seconds="1.5"/><expect that="ship.state == 'shielded'"/>
   </test>
-  <test name="each wave is larger">
+  <test name="each wave is larger" scene="play">
     <wait seconds="1.3"/><expect that="count('rock') == 4"/>
     <destroy target="rock"/><wait seconds="1.3"/><expect that="scene.wave == 2 and count('rock') == 5"/>
   </test>
-  <test name="ten thousand points earn a ship">
+  <test name="ten thousand points earn a ship" scene="play">
     <set name="scene.score" to="10000"/><wait seconds="0.1"/><expect that="scene.lives == 4"/>
   </test>
-  <test name="the last wreck ends the game, and the best score outlives it">
-    <set name="scene.lives" to="1"/><call routine="place"/><wait until="notice.visible" seconds="6"/><expect that="not ship"/>
-    <press control="again"/><wait seconds="0.1"/><expect that="ship and scene.lives == 3 and scene.score == 0 and game.best == 100"/>
+  <test name="the last wreck ends the game, and the best score outlives it" scene="play">
+    <set name="scene.lives" to="1"/><call routine="place"/><wait until="over.visible" seconds="6"/><expect that="not ship"/>
+    <click text="New game"/><wait seconds="0.1"/><expect that="ship and scene.lives == 3 and scene.score == 0 and game.best == 100"/>
+  </test>
+  <test name="the menus lead into the game, pause it, and lead back">
+    <click text="Play"/><wait seconds="0.6"/><expect that="ship"/>
+    <press key="escape"/><release key="escape"/><wait seconds="0.1"/><click text="Settings"/><wait seconds="0.1"/>
+    <click text="Back"/><wait seconds="0.1"/><click text="Resume"/><wait seconds="0.1"/><expect that="scene.name == 'play' and time lt 0.8"/>
+    <press key="pad_start"/><wait seconds="0.1"/><click text="Main menu"/><wait seconds="0.1"/><expect that="scene.name == 'title'"/>
   </test>
 </game>

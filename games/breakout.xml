@@ -1,7 +1,9 @@
 <game title="Prism Break" size="800 680" background="#0a0a1e"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
-  <var name="best" value="0"/><var name="first_level" value="1"/>
+  <include library="pause"/>
+  <var name="ui_accent" value="#ff7ad9"/><var name="ui_paper" value="#1a1244"/>
+  <var name="best" value="0" persist="true"/><var name="first_level" value="1"/>
   <!-- Four levels, side by side. Letters are colours, and a digit is a brick that takes so many hits. -->
   <var name="levels" value="....rrrrr....  p.....2.....p  .2.2.....2.2.  3333.....3333
                             ..rrooooorr..  bp...2r2...pb  .ppp..y..ppp.  3yo3..r..3oy3
@@ -15,19 +17,19 @@
 
   <axis name="move" negative="left a" positive="right d" pad="leftx dpadx"/>
   <control name="serve" keys="space up w" pad="a"/>
-  <control name="again" keys="enter" pad="start"/>
 
   <sound name="bounce" wave="triangle" pitch="A3" seconds="0.08"/>
-  <sound name="clink" wave="triangle" pitch="E6" seconds="0.05"/>
   <sound name="smash" wave="square" pitch="C5" seconds="0.08" volume="0.5"/>
   <sound name="gift" wave="triangle" pitch="G4 C5 E5 G5" seconds="0.25"/>
   <sound name="miss" wave="saw" pitch="E3" slide="-18" seconds="0.6" volume="0.6"/>
-  <sound name="cleared" wave="square" pitch="C5 E5 G5 C6 G5 C6" seconds="0.8" volume="0.5"/>
   <particles name="chip" life="0.4 0.9" speed="40 240" gravity="0 700" shape="square" size="8 2" spin="-400 400" color="white white none"/>
   <particles name="trail" life="0.3" speed="0" shape="glow" size="22 6" color="#7fdcff70 #a874ff00" blend="add"/>
 
-  <template name="label" layer="hud" x="400"><text size="13" weight="bold" tracking="0.15" fill="#8f93cf"/></template>
-  <template name="wall"><shape box="40 1400" fill="#0a0a1e" stroke="#6a5cff" stroke_width="2"/><collider/></template>
+  <template name="backdrop" x="400" y="340" z="-3">
+    <shape box="820 700" gradient="linear-gradient(#0d0d2b, #1a1244 60%, #431a5c)"/><camera/><bloom intensity="0.8"/>
+    <repeat count="13" as="i"><entity x="{i * 56 - 336}"><shape box="1 700" fill="#ffffff09"/></entity></repeat>
+  </template>
+  <template name="wall" y="340"><shape box="40 1400" fill="#0a0a1e" stroke="#6a5cff" stroke_width="2"/><collider/></template>
   <template name="brick">
     <var name="hits" value="{max(1, index('0123', self.symbol))}"/><var name="worth" value="{self.hits * 10}"/>
     <var name="symbol" type="text"/><cell/><collider box="56 28"/>
@@ -35,7 +37,7 @@
     <entity y="-8"><shape box="44 3" corner="1.5" fill="#ffffff70"/></entity>
     <entity y="1"><text value="{'•' * parent.hits if parent.worth gt 10 else ''}" size="24" tracking="0.1" fill="#1c1830"/></entity>
     <on event="collide" with="ball">
-      <add name="self.hits" by="-1"/><play sound="clink" if="self.hits gt 0"/>
+      <add name="self.hits" by="-1"/><play sound="bounce" speed="6" if="self.hits gt 0"/>
       <burst particles="chip" box="50 22" count="{4 if self.hits else 18}" tint="{self.shape.fill}"/>
     </on>
     <!-- Each brick of a run, before the ball is back at the paddle, is worth more and sounds higher. -->
@@ -88,18 +90,29 @@
   </routine>
   <routine name="build">
     <let name="rows" to="[split(game.levels)[row * 4 + (scene.level - 1) % 4] for row in range(8)]"/>
-    <lay parent="field" art="{join(rows)}" legend="roygbp23=brick"/>
-    <call routine="ready"/>
+    <lay parent="field" art="{join(rows)}" legend="roygbp23=brick"/><call routine="ready"/>
   </routine>
+
+  <template name="pause_items">
+    <entity extends="button"><text value="New game"/><on event="click"><goto scene="play" transition="iris"/></on></entity>
+    <entity extends="button"><text value="Main menu"/><on event="click"><goto scene="title" transition="fade"/></on></entity>
+  </template>
+
+  <scene name="title" pausable="false">
+    <entity extends="backdrop"/>
+    <repeat count="6" as="i"><entity x="{260 + i * 56}" y="130"><shape box="52 24" corner="4" fill="{game.colors[i]}"/></entity></repeat>
+    <entity extends="title_menu">
+      <entity extends="title" layer="main"><text value="PRISM BREAK" weight="light" tracking="0.08" fill="white"/></entity>
+      <entity extends="stat"><var name="caption" value="BEST"/><text value="{game.best}"/></entity>
+      <entity extends="button"><text value="Play"/><on event="click"><goto scene="play" transition="iris"/></on></entity>
+      <entity extends="settings_button"/><entity extends="quit_button"/>
+    </entity>
+  </scene>
 
   <scene name="play">
     <var name="score" value="0"/><var name="lives" value="3"/><var name="level" value="{game.first_level}"/>
     <var name="speed" value="0"/><var name="run" value="0"/><var name="held" value="none"/>
-    <entity name="view" x="400" y="340" z="-3">
-      <shape box="820 700" gradient="linear-gradient(#0d0d2b, #1a1244 60%, #431a5c)"/><camera/><bloom intensity="0.8"/>
-      <repeat count="13" as="i"><entity x="{i * 56 - 336}"><shape box="1 700" fill="#ffffff09"/></entity></repeat>
-    </entity>
-    <entity extends="wall" x="2" y="340"/><entity extends="wall" x="798" y="340"/>
+    <entity name="view" extends="backdrop"/><entity extends="wall" x="2"/><entity extends="wall" x="798"/>
     <entity extends="wall" x="400" y="10"><shape box="900 120"/></entity>
     <entity name="field" x="36" y="130"><grid cell="56 28"/></entity>
     <entity name="paddle" x="400" y="620">
@@ -113,12 +126,15 @@
       </on>
     </entity>
     <repeat count="4" as="i">
-      <entity extends="label" x="{115 + i * 190}" y="18"><text value="{['SCORE', 'LEVEL', 'BALLS', 'BEST'][i]}"/></entity>
-      <entity layer="hud" x="{115 + i * 190}" y="44"><text value="{[scene.score, scene.level, scene.lives, game.best][i]}" size="26"/></entity>
+      <entity extends="stat" x="{115 + i * 190}" y="44">
+        <var name="caption" value="{['SCORE', 'LEVEL', 'BALLS', 'BEST'][i]}"/><text value="{[scene.score, scene.level, scene.lives, game.best][i]}"/>
+      </entity>
     </repeat>
-    <entity name="banner" extends="label" y="440"><text size="48" weight="light" fill="white"/></entity>
-    <entity extends="label" y="495">
-      <text value="{'ARROWS MOVE · SPACE SERVES' if scene.held else '' if scene.lives else 'ENTER PLAYS AGAIN'}"/>
+    <entity extends="caption" x="400" y="495"><text value="{'Serve: ' + keys_of('serve') if scene.held else ''}"/></entity>
+    <entity name="banner" extends="heading" x="400" y="440" visible="false"><text value="CLEARED" size="48" weight="light"/></entity>
+    <entity name="over" extends="menu" visible="false">
+      <entity extends="heading"><text value="{'A new best!' if scene.score == game.best else 'Game over'}"/></entity>
+      <entity extends="pause_items"/>
     </entity>
 
     <on event="start"><call routine="build"/></on>
@@ -128,53 +144,58 @@
     </on>
     <on event="missed" if="count('brick')">
       <add name="scene.lives" by="-1"/><play sound="miss"/><set name="view.camera.shake" to="10"/><destroy target="gift"/>
-      <if that="scene.lives"><call routine="ready"/><else><set name="banner.text.value" to="'GAME OVER'"/></else></if>
+      <if that="scene.lives"><call routine="ready"/><else><set name="over.visible" to="true"/></else></if>
     </on>
     <on when="count('brick') == 0">
-      <destroy target="ball"/><destroy target="gift"/><play sound="cleared"/><set name="banner.text.value" to="'CLEARED'"/>
-      <wait seconds="1.5"/><set name="banner.text.value" to="''"/><add name="scene.level" by="1"/><call routine="build"/>
+      <destroy target="ball"/><destroy target="gift"/><play sound="gift" speed="0.5"/><set name="banner.visible" to="true"/>
+      <wait seconds="1.5"/><set name="banner.visible" to="false"/><add name="scene.level" by="1"/><call routine="build"/>
     </on>
-    <on event="press" control="again" if="scene.lives == 0"><goto scene="play"/></on>
   </scene>
 
   <routine name="throw">
     <var name="x" type="number"/><var name="y" type="number"/><var name="vy" type="number"/>
     <destroy target="ball"/><spawn name="probe" extends="ball" x="{x}" y="{y}" vy="{vy}"/>
   </routine>
-  <test name="the ball rides the paddle to the wall, and a serve hits a brick">
+  <test name="the ball rides the paddle to the wall, and a serve hits a brick" scene="play">
     <steer axis="move" to="-1"/><wait seconds="1"/><expect that="paddle.x == 73 and scene.held.x == 73"/>
     <steer axis="move" to="0"/><press control="serve"/><wait seconds="1"/><expect that="occupant(field, 1, 7, 'brick').hits == 1"/>
   </test>
-  <test name="the further from the paddle's middle, the flatter the return">
+  <test name="the further from the paddle's middle, the flatter the return" scene="play">
     <each of="{[-40, 0, 25]}" as="off">
       <call routine="throw" x="{400 + off}" y="580" vy="300"/><wait seconds="0.2"/>
       <expect that="round(atan2(probe.vx, -probe.vy)) == off * 1.2"/>
     </each>
   </test>
-  <test name="a tough brick takes two hits">
+  <test name="a tough brick takes two hits" scene="play">
     <let name="tough" to="occupant(field, 0, 7, 'brick')"/>
     <call routine="throw" x="64" y="380" vy="-300"/><wait seconds="0.2"/><expect that="tough.hits == 1 and scene.score == 0"/>
     <call routine="throw" x="64" y="380" vy="-300"/><wait seconds="0.2"/><expect that="not tough and scene.score == 20"/>
   </test>
-  <test name="gifts add balls, and widen the paddle for a while">
+  <test name="gifts add balls, and widen the paddle for a while" scene="play">
     <spawn extends="wide" x="400" y="590"/><wait seconds="0.6"/>
     <call routine="throw" x="475" y="580" vy="300"/><wait seconds="0.2"/><expect that="paddle.width == 160 and probe.vy lt 0"/>
     <spawn extends="triple" x="400" y="590"/><wait seconds="0.3"/><expect that="count('ball') == 3"/>
     <set name="paddle.wide_until" to="time"/><wait seconds="0.3"/><expect that="paddle.width == 100"/>
   </test>
-  <test name="each level leads to the next, and the fifth is the first again">
+  <test name="each level leads to the next, and the fifth is the first again" scene="play">
     <let name="first" to="count('brick')"/>
     <repeat count="4"><destroy target="brick"/><wait seconds="1.6"/><expect that="count('brick') gt 40 and count('ball') == 1"/></repeat>
     <expect that="scene.level == 5 and count('brick') == first and scene.lives == 3"/>
   </test>
-  <test name="two balls lost at once cost one life">
+  <test name="two balls lost at once cost one life" scene="play">
     <call routine="throw" x="100" y="690" vy="300"/><spawn extends="ball" x="200" y="690" vy="300"/>
     <wait seconds="0.2"/><expect that="scene.lives == 2 and count('ball') == 1"/>
   </test>
-  <test name="three misses end the game, and the best score outlives it">
+  <test name="three misses end the game, and the best score outlives it" scene="play">
     <set name="scene.score" to="70"/>
     <repeat count="3"><call routine="throw" x="100" y="690" vy="300"/><wait seconds="0.2"/></repeat>
-    <expect that="banner.text.value == 'GAME OVER' and count('ball') == 0"/>
-    <press control="again"/><wait seconds="0.1"/><expect that="scene.lives == 3 and scene.score == 0 and game.best == 70"/>
+    <expect that="over.visible and count('ball') == 0"/>
+    <click text="New game"/><wait seconds="0.1"/><expect that="scene.lives == 3 and scene.score == 0 and game.best == 70"/>
+  </test>
+  <test name="the menus lead into the game, pause it, and lead back">
+    <click text="Play"/><wait seconds="0.6"/><expect that="scene.held"/>
+    <press key="escape"/><release key="escape"/><wait seconds="0.1"/><click text="Settings"/><wait seconds="0.1"/>
+    <click text="Back"/><wait seconds="0.1"/><click text="Resume"/><wait seconds="0.1"/><expect that="scene.name == 'play' and time lt 0.8"/>
+    <press key="pad_start"/><wait seconds="0.1"/><click text="Main menu"/><wait seconds="0.1"/><expect that="scene.name == 'title'"/>
   </test>
 </game>

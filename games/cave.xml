@@ -1,12 +1,13 @@
 <game title="Glimmer Cave" size="960 600" background="#41407e"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+  <include library="pause"/>
   <axis name="move" negative="left a" positive="right d" pad="leftx dpadx"/>
   <axis name="duck" positive="down s" pad="lefty dpady"/>
   <control name="jump" keys="space up w z" pad="a"/>
   <control name="bomb" keys="x j" pad="x b"/>
   <control name="retry" keys="r" pad="y"/>
-  <control name="again" keys="enter" pad="start"/>
+  <control name="again" label="Play again" keys="enter" pad="back"/>
 
   <sound name="jump" wave="triangle" pitch="G4" slide="9" seconds="0.14" volume="0.5"/>
   <sound name="step" wave="noise" pitch="900" seconds="0.04" volume="0.12" vary="2"/>

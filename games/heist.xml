@@ -1,10 +1,11 @@
 <game title="Moonstone" size="960 600" background="#090b18"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+  <include library="pause"/>
   <axis name="across" negative="left a" positive="right d" pad="leftx dpadx"/>
   <axis name="down" negative="up w" positive="down s" pad="lefty dpady"/>
   <control name="toss" keys="space" pad="a"/>
-  <control name="again" keys="enter r" pad="start"/>
+  <control name="again" label="Play again" keys="enter r" pad="back"/>
   <var name="bright" value="0.5"/><!-- Guards see only what has this much light on it. -->
 
   <sound name="step" wave="noise" pitch="300" seconds="0.05" volume="0.25" vary="2" reach="520"/>

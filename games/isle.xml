@@ -1,9 +1,10 @@
 <game title="Ember Isle" size="960 600" background="#1f7fae"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+  <include library="pause"/>
   <control name="walk" keys="mouse_left"/>
   <control name="flare" keys="space mouse_right"/>
-  <control name="again" keys="enter r"/>
+  <control name="again" label="Play again" keys="enter r"/>
 
   <sound name="tap" pitch="A5" seconds="0.05" volume="0.2" vary="1"/>
   <sound name="no" wave="square" pitch="D3 A2" seconds="0.18" volume="0.15"/>

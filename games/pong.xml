@@ -1,14 +1,13 @@
 <game title="Pong" size="960 600" background="#070818"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+  <include library="pause"/>
+  <var name="ui_accent" value="#4cc9f0"/><var name="ui_paper" value="#0e1230"/>
   <var name="players" value="1"/>
   <var name="points_to_win" value="7"/>
 
-  <axis name="left" negative="w" positive="s" pad="lefty dpady" player="1"/>
-  <axis name="right" negative="up" positive="down" pad="lefty dpady" player="2"/>
-  <control name="choose" keys="up down w s" pad="dpup dpdown"/>
-  <control name="confirm" keys="space enter" pad="a start"/>
-  <control name="back" keys="escape" pad="back"/>
+  <axis name="left" label="Blue" negative="w" positive="s" pad="lefty dpady" player="1"/>
+  <axis name="right" label="Pink" negative="up" positive="down" pad="lefty dpady" player="2"/>
 
   <sound name="hit" wave="square" pitch="A4" seconds="0.09"/>
   <sound name="bump" wave="triangle" pitch="A3" seconds="0.09"/>
@@ -18,7 +17,6 @@
   <particles name="spark" life="0.3 0.7" speed="60 480" drag="3" shape="spark" size="22 8" blend="add"/>
   <particles name="trail" life="0.5" speed="0" shape="glow" size="25 12" color="#ffffff48 #ffffff00"/>
 
-  <template name="label" layer="hud" x="480"><text size="20" fill="#8b98c4"/></template>
   <template name="wall" x="480"><shape box="1200 40" fill="#070818" stroke="#7a6cff" stroke_width="3"/><collider/></template>
 
   <template name="paddle" y="300">
@@ -94,26 +92,27 @@
     </on>
   </template>
 
-  <scene name="title">
+  <template name="match" extends="button">
+    <var name="players" value="1"/>
+    <on event="click"><set name="game.players" to="self.players"/><goto scene="play" transition="wipe"/></on>
+  </template>
+  <template name="pause_items">
+    <entity extends="button"><text value="New match"/><on event="click"><goto scene="play" transition="wipe"/></on></entity>
+    <entity extends="button"><text value="Main menu"/><on event="click"><goto scene="title" transition="fade"/></on></entity>
+  </template>
+
+  <scene name="title" pausable="false">
     <entity extends="court">
       <entity name="west"><var name="computer" value="true"/></entity>
       <entity name="east"><var name="computer" value="true"/></entity>
     </entity>
-    <entity x="480" y="170" z="1"><text value="PONG" size="150" weight="light" tracking="0.12" fill="#9fe6ff"/></entity>
-    <entity name="cursor" layer="hud" x="480" y="{270 + game.players * 60}">
-      <shape box="280 50" corner="25" fill="#4cc9f020" stroke="#4cc9f0" stroke_width="2"/>
+    <entity x="480" y="150" z="1"><text value="PONG" size="150" weight="light" tracking="0.12" fill="#9fe6ff"/></entity>
+    <entity extends="title_menu">
+      <rect offset="0 70"/>
+      <entity extends="match"><text value="One player"/></entity>
+      <entity extends="match"><text value="Two players"/><var name="players" value="2"/></entity>
+      <entity extends="settings_button"/><entity extends="quit_button"/>
     </entity>
-    <entity extends="label" y="330"><text value="One player" size="28" fill="white"/></entity>
-    <entity extends="label" y="390"><text value="Two players" size="28" fill="white"/></entity>
-    <entity extends="label" y="500">
-      <text value="Space to start&#10;W and S, or Up and Down, to move · F11 for full screen" line_height="1.6"/>
-    </entity>
-    <on event="press" control="choose">
-      <set name="game.players" to="3 - game.players"/><play sound="bump"/>
-      <tween name="cursor.y" to="270 + game.players * 60" seconds="0.2" ease="out_back"/>
-    </on>
-    <on event="press" control="confirm"><play sound="hit"/><goto scene="play"/></on>
-    <on event="press" control="back"><quit/></on>
   </scene>
 
   <scene name="play">
@@ -122,21 +121,18 @@
     <entity x="390" y="90" z="-2"><text value="{west.score}" size="120" weight="light" fill="#4cc9f0"/></entity>
     <entity x="570" y="90" z="-2"><text value="{east.score}" size="120" weight="light" fill="#ff5d8f"/></entity>
     <entity extends="court"/>
+    <entity name="over" extends="menu" visible="false" scale="0.6">
+      <entity name="banner" extends="heading"><text size="48"/></entity><entity extends="pause_items"/>
+    </entity>
     <on event="tick">
       <let name="alone" to="game.players == 1"/>
       <set name="west.vy" to="clamp(axis('left') + alone * axis('right'), -1, 1) * 520"/>
       <set name="east.vy" to="axis('right') * 520" if="not alone"/>
     </on>
-    <on event="press" control="confirm" if="scene.winner"><goto scene="play"/></on>
-    <on event="press" control="back"><goto scene="title"/></on>
     <on event="won">
-      <set name="scene.winner" to="other"/>
-      <let name="who" to="('Blue' if other == west else 'Pink') + ' wins'"/>
-      <spawn layer="hud" x="480" y="320"><shape box="520 200" corner="24" fill="#111a36" stroke="{other.color}" stroke_width="2"/></spawn>
-      <spawn name="banner" extends="label" y="295" scale="0"><text value="{who}" size="72" weight="black" fill="{other.color}"/></spawn>
-      <spawn extends="label" y="372"><text value="Space to play again · Esc for the menu"/></spawn>
-      <tween name="banner.scale" to="1" seconds="0.5" ease="out_back"/>
-      <play sound="fanfare"/>
+      <set name="scene.winner" to="other"/><play sound="fanfare"/>
+      <set name="banner.text.value" to="'Blue wins' if other == west else 'Pink wins'"/><set name="banner.text.fill" to="other.color"/>
+      <set name="over.visible" to="true"/><tween name="over.scale" to="1" seconds="0.4" ease="out_back"/>
     </on>
   </scene>
 
@@ -166,8 +162,14 @@
     <press key="w"/>
     <wait until="scene.winner" seconds="120"/>
     <expect that="east.score == 7 and not ball and banner.text.value == 'Pink wins'"/>
-    <press control="confirm"/>
+    <click text="New match"/>
     <wait seconds="0.1"/>
     <expect that="east.score == 0 and ball"/>
+  </test>
+  <test name="the menus lead into the game, pause it, and lead back">
+    <click text="One player"/><wait seconds="0.6"/><expect that="east.computer"/>
+    <press key="escape"/><release key="escape"/><wait seconds="0.1"/><click text="Settings"/><wait seconds="0.1"/>
+    <click text="Back"/><wait seconds="0.1"/><click text="Resume"/><wait seconds="0.1"/><expect that="scene.name == 'play' and time lt 0.8"/>
+    <press key="pad_start"/><wait seconds="0.1"/><click text="Main menu"/><wait seconds="0.1"/><expect that="scene.name == 'title'"/>
   </test>
 </game>

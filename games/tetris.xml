@@ -1,7 +1,10 @@
 <game title="Fourfall" size="720 660" background="#0d0f1c"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
-  <var name="best" value="0"/>
+  <include library="pause"/>
+  <var name="ui_accent" value="#b872ff"/><var name="ui_paper" value="#161a30"/>
+  <var name="best" value="0" persist="true"/>
+  <var name="first_level" value="1" persist="true"/>
   <var name="kinds" value="IJLOSTZ"/>
   <var name="shapes" value="['.... IIII .... ....', 'J.. JJJ ...', '..L LLL ...', 'OO OO', '.SS SS. ...', '.T. TTT ...', 'ZZ. .ZZ ...']"/>
   <var name="colors" value="['#3fd5f0', '#4f7cff', '#ff9f40', '#ffd84a', '#58dd7a', '#b872ff', '#ff5d73']"/>
@@ -13,12 +16,11 @@
 
   <control name="left" keys="left a" pad="dpleft" delay="0.16" repeat="0.035"/>
   <control name="right" keys="right d" pad="dpright" delay="0.16" repeat="0.035"/>
-  <control name="down" keys="down s" pad="dpdown" delay="0.035" repeat="0.035"/>
+  <control name="down" label="Hurry" keys="down s" pad="dpdown" delay="0.035" repeat="0.035"/>
   <control name="turn" keys="up w x" pad="a"/>
   <control name="turn_back" keys="z" pad="b"/>
   <control name="drop" keys="space" pad="dpup"/>
   <control name="hold" keys="c shift" pad="leftshoulder rightshoulder"/>
-  <control name="again" keys="enter" pad="start"/>
 
   <sound name="turn" wave="triangle" pitch="A4" seconds="0.04"/>
   <sound name="land" wave="triangle" pitch="C3" slide="-7" seconds="0.1"/>
@@ -26,9 +28,6 @@
   <sound name="over" wave="saw" pitch="G3 E3 C3 G2" seconds="0.9"/>
   <particles name="spark" life="0.3 0.7" speed="40 260" gravity="0 400" shape="square" size="7 2" blend="add"/>
 
-  <template name="label" layer="hud"><text size="15" weight="bold" fill="#7580ad"/></template>
-  <template name="figure" extends="label"><text size="30" fill="#eef1ff"/></template>
-  <template name="panel" z="-1"><shape box="150 110" corner="10" fill="#161a30" stroke="#2c335c" stroke_width="2"/></template>
   <template name="block">
     <var name="symbol" type="text"/><var name="color" value="{game.colors[index(game.kinds, self.symbol)]}"/>
     <cell/><shape box="26 26" corner="4" fill="{self.color}"/>
@@ -93,30 +92,66 @@
   </routine>
   <routine name="land"><stamp extends="block"/><play sound="land"/><destroy/><emit event="settled"/></routine>
 
-  <scene name="play">
-    <var name="bag" value="[]"/><var name="held" value="" type="text"/><var name="may_hold" value="true"/>
-    <var name="score" value="0"/><var name="lines" value="0"/><var name="level" value="1"/>
+  <template name="pause_items">
+    <entity extends="button"><text value="New game"/><on event="click"><goto scene="play" transition="wipe"/></on></entity>
+    <entity extends="button"><text value="Main menu"/><on event="click"><goto scene="title" transition="fade"/></on></entity>
+  </template>
+  <template name="tray" extends="panel">
+    <var name="caption" type="text"/>
+    <rect width="150" height="130" padding="12"/>
+    <entity extends="caption"><text value="{parent.caption}" size="12" tracking="0.12"/></entity>
+  </template>
 
-    <entity extends="panel" x="360" y="358"><shape box="292 572"/></entity>
-    <repeat count="9" as="i"><entity x="{248 + i * 28}" y="358"><shape box="1 560" fill="#ffffff0a"/></entity></repeat>
-    <entity name="well" x="220" y="22"><grid size="10 22" cell="28"/></entity>
-    <entity extends="panel" x="110" y="127"/><entity extends="label" x="110" y="54"><text value="HOLD"/></entity>
-    <entity name="shelf" x="120" y="105" scale="0.8"><grid cell="28"/></entity>
-    <entity extends="panel" x="610" y="197"><shape box="150 250"/></entity>
-    <entity extends="label" x="610" y="54"><text value="NEXT"/></entity>
-    <entity name="queue" x="620" y="105" scale="0.8"><grid cell="28"/></entity>
-    <repeat count="4" as="i">
-      <entity extends="label" x="110" y="{250 + i * 90}"><text value="{['SCORE', 'LINES', 'LEVEL', 'BEST'][i]}"/></entity>
-      <entity extends="figure" x="110" y="{282 + i * 90}"><text value="{[scene.score, scene.lines, scene.level, game.best][i]}"/></entity>
-    </repeat>
-    <repeat count="5" as="i">
-      <entity extends="label" x="610" y="{500 + i * 28}">
-        <text weight="regular" value="{['Left, Right: move', 'Up, Z: turn', 'Down: hurry', 'Space: drop', 'C: hold'][i]}"/>
+  <scene name="title" pausable="false">
+    <repeat count="21" as="i">
+      <entity x="{i * 131 % 700}" y="{random(0, 660)}" vy="{random(15, 45)}" spin="{random(-14, 14)}" scale="{random(0.6, 1.2)}">
+        <grid cell="28"/><wrap margin="110"/>
+        <entity extends="preview"><var name="kind" value="{game.kinds[i % 7]}"/></entity>
       </entity>
     </repeat>
-    <entity name="notice" extends="panel figure" x="360" y="330" visible="false">
-      <shape box="320 130"/><entity extends="figure" y="-16"><text value="The well is full"/></entity>
-      <entity extends="label" y="28"><text value="Enter plays again"/></entity>
+    <entity x="360" y="330" z="1"><shape box="720 660" gradient="radial-gradient(#0d0f1cf4 40%, #0d0f1c80)"/></entity>
+    <entity extends="title_menu">
+      <rect width="380"/>
+      <entity extends="title"><text value="FOURFALL" tracking="0.04"/></entity>
+      <entity extends="stat"><var name="caption" value="BEST"/><text value="{game.best}"/></entity>
+      <entity extends="button"><text value="Play"/><on event="click"><goto scene="play" transition="wipe"/></on></entity>
+      <entity extends="slider"><text value="Level {game.first_level}"/><slider bind="game.first_level" low="1" high="10" step="1"/></entity>
+      <entity extends="settings_button"/><entity extends="quit_button"/>
+    </entity>
+  </scene>
+
+  <scene name="play">
+    <var name="bag" value="[]"/><var name="held" value="" type="text"/><var name="may_hold" value="true"/>
+    <var name="score" value="0"/><var name="lines" value="0"/><var name="level" value="{game.first_level}"/>
+
+    <entity extends="panel" layer="main" x="360" y="358"><rect width="292" height="572"/><shape corner="8"/></entity>
+    <repeat count="9" as="i"><entity x="{248 + i * 28}" y="358"><shape box="1 560" fill="#ffffff0a"/></entity></repeat>
+    <entity name="well" x="220" y="22"><grid size="10 22" cell="28"/></entity>
+    <entity extends="column" layer="main">
+      <rect anchor="top_left" margin="35 72"/><layout gap="24"/>
+      <entity extends="tray">
+        <var name="caption" value="HOLD"/>
+        <entity name="shelf" x="10" y="-10" scale="0.8"><grid cell="28"/></entity>
+      </entity>
+      <entity extends="stat"><var name="caption" value="SCORE"/><text value="{scene.score}"/></entity>
+      <entity extends="stat"><var name="caption" value="LINES"/><text value="{scene.lines}"/></entity>
+      <entity extends="stat"><var name="caption" value="LEVEL"/><text value="{scene.level}"/></entity>
+      <entity extends="stat"><var name="caption" value="BEST"/><text value="{game.best}"/></entity>
+    </entity>
+    <entity extends="column" layer="main">
+      <rect anchor="top_right" margin="35 72"/>
+      <entity extends="tray">
+        <var name="caption" value="NEXT"/><rect height="260"/>
+        <entity name="queue" x="10" y="-76" scale="0.8"><grid cell="28"/></entity>
+      </entity>
+      <repeat count="{len(inputs())}" as="i">
+        <entity extends="caption"><text value="{input_label(inputs()[i])}: {keys_of(inputs()[i])}"/></entity>
+      </repeat>
+    </entity>
+    <entity name="over" extends="menu" visible="false">
+      <entity extends="heading"><text value="The well is full"/></entity>
+      <entity extends="caption"><rect height="32"/><text value="{'A new best' if scene.score == game.best else 'Score'}: {scene.score}"/></entity>
+      <entity extends="pause_items"/>
     </entity>
 
     <on event="start"><emit event="deal"/></on>
@@ -139,28 +174,28 @@
           <burst particles="spark" count="6" x="{each.world_x}" y="{each.world_y}" tint="{each.color}"/>
         </each>
         <add name="scene.score" by="[0, 100, 300, 500, 800][len(rows)] * scene.level"/>
-        <add name="scene.lines" by="len(rows)"/><set name="scene.level" to="1 + scene.lines // 10"/>
+        <add name="scene.lines" by="len(rows)"/><set name="scene.level" to="game.first_level + scene.lines // 10"/>
         <wait seconds="0.25"/><collapse target="well" rows="{rows}"/>
       </if>
       <set name="scene.may_hold" to="true"/><wait seconds="0"/><emit event="deal"/>
     </on>
     <on event="filled">
       <destroy target="piece"/><play sound="over"/>
-      <set name="game.best" to="max(game.best, scene.score)"/><set name="notice.visible" to="true"/>
+      <wait seconds="0.8"/><set name="over.visible" to="true"/>
     </on>
-    <on event="press" control="again" if="notice.visible"><goto scene="play"/></on>
+    <on event="tick"><set name="game.best" to="max(game.best, scene.score)"/></on>
   </scene>
 
   <routine name="tap">
     <var name="keys" type="text"/>
     <each of="{split(keys)}" as="key"><press control="{key}"/><release control="{key}"/><wait seconds="0.05"/></each>
   </routine>
-  <test name="each seven pieces are one of each kind">
+  <test name="each seven pieces are one of each kind" scene="play">
     <let name="dealt" to="[]"/>
     <repeat count="7"><add name="dealt" by="[piece.kind]"/><call routine="tap" keys="drop"/></repeat>
     <expect that="join(sorted(dealt), '') == game.kinds"/>
   </test>
-  <test name="a long piece kicks off the wall, and clears four rows">
+  <test name="a long piece kicks off the wall, and clears four rows" scene="play">
     <lay parent="well" art="{'.......... ' * 17 + '.J........ ' + '.OOOOOOOOO ' * 4}" legend="JO=block"/>
     <set name="scene.bag" to="['I'] + scene.bag"/>
     <call routine="tap" keys="hold turn left left left left left left"/><expect that="piece.cell.column == -2"/>
@@ -168,17 +203,26 @@
     <call routine="tap" keys="turn left left drop"/><wait seconds="0.3"/>
     <expect that="scene.lines == 4 and scene.score gt 800 and len(in_row(well, 21)) == 1"/>
   </test>
-  <test name="hold swaps once for each piece">
+  <test name="hold swaps once for each piece" scene="play">
     <let name="first" to="piece.kind"/>
     <call routine="tap" keys="hold hold"/><expect that="scene.held == first and piece.kind != first"/>
     <call routine="tap" keys="drop hold"/><expect that="piece.kind == first"/>
   </test>
-  <test name="a piece left alone lands where its ghost was">
+  <test name="a piece left alone lands where its ghost was" scene="play">
     <wait seconds="0.1"/><let name="row" to="ghost.cell.row"/><let name="first" to="piece"/>
     <wait until="not first" seconds="25"/><expect that="row == 20 and in_row(well, 21)"/>
   </test>
-  <test name="a full well ends the game, and Enter starts another">
-    <while that="not notice.visible" most="30"><call routine="tap" keys="drop"/></while>
-    <call routine="tap" keys="again"/><expect that="game.best gt 0 and scene.score == 0 and piece"/>
+  <test name="a full well ends the game, and Enter starts another" scene="play">
+    <while that="not over.visible" most="60"><call routine="tap" keys="drop"/></while>
+    <press key="enter"/><wait seconds="0.1"/><expect that="game.best gt 0 and scene.score == 0 and piece"/>
+  </test>
+  <test name="the menus lead into the game, pause it, and lead back">
+    <click text="Play"/><wait seconds="0.6"/><expect that="piece"/>
+    <press key="escape"/><release key="escape"/><wait seconds="0.1"/><click text="Settings"/><wait seconds="0.1"/>
+    <click text="Back"/><wait seconds="0.1"/><click text="Resume"/><wait seconds="0.1"/><expect that="scene.name == 'play' and time lt 0.8"/>
+    <press key="pad_start"/><wait seconds="0.1"/><click text="Main menu"/><wait seconds="0.1"/><expect that="scene.name == 'title'"/>
+  </test>
+  <test name="the title's slider chooses the first level">
+    <press key="down"/><press key="right"/><click text="Play"/><wait seconds="0.1"/><expect that="scene.level == 2"/>
   </test>
 </game>

@@ -48,6 +48,7 @@ def adapted(elements: list[Element]) -> list[Element]:
                 heir.attributes = element.attributes | heir.attributes
             continue
         kept.append(element)
+    kept.sort(key=lambda each: each.tag == "scene" and bool(_library_of(each)))  # none is the first
     return [_with_aliases(each, renamed) if _library_of(each) else each for each in kept]
 
 

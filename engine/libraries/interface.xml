@@ -16,11 +16,18 @@
     <rect padding="20" blocks="true"/>
     <shape corner="16" fill="{game.ui_paper}" stroke="#ffffff24" stroke_width="1.5"/>
   </template>
-  <template name="menu" extends="panel"><rect anchor="center" width="320" padding="24"/><menu/></template>
+  <template name="menu" extends="panel" z="10"><rect anchor="center" width="320" padding="24"/><menu/></template>
+  <template name="title_menu" extends="menu"><rect width="340"/><shape remove="true"/></template>
 
   <template name="label" extends="element"><text size="18" fill="{game.ui_ink}"/></template>
   <template name="heading" extends="label"><rect padding="0 6"/><text size="34" weight="bold"/></template>
   <template name="caption" extends="label"><text size="14" weight="medium" opacity="0.6"/></template>
+  <template name="title" extends="label"><rect padding="0 10"/><text size="72" weight="black" fill="{game.ui_accent}"/></template>
+  <template name="stat" extends="label">
+    <var name="caption" type="text"/>
+    <rect width="120" height="60"/><text size="28" weight="medium"/>
+    <entity extends="caption"><rect anchor="top" offset="0 -4"/><text value="{parent.caption}" size="12" tracking="0.12"/></entity>
+  </template>
   <template name="image" extends="element"><sprite/></template>
 
   <!-- What buttons, toggles, sliders and fields share. -->

@@ -24,16 +24,18 @@
     <on id="close" event="cancel"><pop/></on>
   </template>
 
+  <template name="settings_button" extends="button"><text value="Settings"/><on event="click"><push scene="settings"/></on></template>
+  <template name="quit_button" extends="button"><text value="Quit"/><on event="click"><quit/></on></template>
   <!-- A game's own template of this name adds to the menu. -->
   <template name="pause_items" extends="column"/>
 
-  <scene name="pause" background="#000000a0">
+  <scene name="pause" background="#00000090" pausable="false">
     <entity name="pause_menu" extends="dialog">
       <entity extends="heading"><text value="Paused"/></entity>
       <entity extends="button"><text value="Resume"/><on event="click"><pop/></on></entity>
-      <entity extends="button"><text value="Settings"/><on event="click"><push scene="settings"/></on></entity>
+      <entity extends="settings_button"/>
       <entity extends="pause_items"/>
-      <entity extends="button"><text value="Quit"/><on event="click"><quit/></on></entity>
+      <entity extends="quit_button"/>
     </entity>
     <on event="press" control="pause"><pop/></on>
   </scene>
@@ -59,7 +61,7 @@
     </on>
   </template>
 
-  <scene name="settings" background="#00000080">
+  <scene name="settings" background="#00000090" pausable="false">
     <entity name="settings_menu" extends="dialog">
       <rect width="520" padding="24 18"/><layout gap="6"/>
       <entity extends="heading"><text value="Settings" size="28"/></entity>

@@ -30,10 +30,10 @@
         <rect width="440"/>
         <entity name="stage" extends="element">
           <rect height="170"/><shape corner="12" fill="#00000040"/><mask corner="12"/>
-          <entity name="hero" extends="element" scale="2"><rect anchor="center"/><drawing file="../isle/hero.svg"/></entity>
+          <entity name="hero" extends="element" scale="2"><rect anchor="center" offset="0 56"/><drawing file="../isle/hero.svg"/></entity>
         </entity>
         <entity name="naming" extends="field"><text value="Name"/><field bind="scene.who" most="16"/></entity>
-        <entity name="sizing" extends="slider"><text value="Size"/><slider bind="hero.scale" low="1" high="3"/></entity>
+        <entity name="sizing" extends="slider"><text value="Size"/><slider bind="hero.scale" low="1" high="2.6"/></entity>
         <entity extends="toggle"><text value="Face left"/><toggle bind="hero.flip_x"/></entity>
         <entity extends="toggle"><text value="Open to recruits"/><toggle bind="hire.widget.enabled"/></entity>
       </entity>
@@ -63,7 +63,7 @@
   <test name="the widgets set what they are bound to">
     <click target="naming"/><type text=" Ash"/><click text="Face left"/>
     <click target="{sizing.children[1]}" at="1 0.5"/><wait seconds="0.1"/>
-    <expect that="scene.who == 'Wren Ash' and hero.flip_x and hero.scale == 3"/>
+    <expect that="scene.who == 'Wren Ash' and hero.flip_x and hero.scale == 2.6"/>
   </test>
   <test name="recruits come and go">
     <click text="Briar"/><wait seconds="0.1"/><expect that="strength.bar.value == 8"/>

@@ -1,10 +1,11 @@
 """Tells widgets when to change how they look, which is left to their rules."""
 
+from engine.features.interface.focus import Focuser
 from engine.features.interface.layout import axis_of, size_of
 from engine.features.interface.mouse import focus_follows
 from engine.features.interface.rects import Layout, Rect, Scroll, own, part_of, update
 from engine.features.interface.values import VALUED
-from engine.features.interface.widgets import Bar, Slider, Toggle, Widget
+from engine.features.interface.widgets import Bar, Field, Slider, Toggle, Widget
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
@@ -24,7 +25,7 @@ def _part(record: Record) -> float:
 
 class Looks:
     def __init__(self, game: Simulation) -> None:
-        self.world = game.world
+        self.world, self._focuser = game.world, game.resource(Focuser)
         self._stores = [game.world.store(kind) for kind in (Widget, Scroll, *VALUED)]
         self._columns = [
             [column for name, column in store.by_name.items() if name not in _UNSEEN]
@@ -36,6 +37,9 @@ class Looks:
                 column.watchers.append(self._changed)
 
     def tell(self) -> None:
+        if not self._changed:
+            return
+        is_typing = part_of(self._focuser.flagged("focused"), Field) is not None
         records = [self.world.records[row] for row in self._changed]
         self._changed.clear()
         for record in sorted((each for each in records if part_of(each, Rect)), key=by_age):
@@ -46,7 +50,8 @@ class Looks:
                 for column in columns
             ]
             rect, widget = own(record, Rect), part_of(record, Widget)
-            lit = widget and (widget.focused or (widget.hovered and not focus_follows(record)))
+            is_pointed_at = widget and widget.hovered and (is_typing or not focus_follows(record))
+            lit = is_pointed_at or (widget and widget.focused)
             data = {"lit": bool(lit), "part": _part(record), "first": not rect.shown}
             if state and update(rect, shown=repr(state)):
                 self.world.events.append(Event("look", [record], data=data))
