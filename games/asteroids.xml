@@ -120,10 +120,10 @@
         <on event="tick"><set name="self.visible" to="i lt scene.lives"/></on>
       </entity>
     </repeat>
+    <entity extends="caption" x="480" y="650"><text value="{'' if scene.score else 'Thrust: ' + keys_of('thrust') + '  ·  Fire: ' + keys_of('fire')}"/></entity>
     <entity name="banner" extends="label" x="480" y="220"><text value="WAVE {scene.wave}" size="56" weight="light"/></entity>
     <entity name="over" extends="menu" visible="false">
-      <entity extends="heading"><text value="Game over"/></entity>
-      <entity extends="caption"><rect height="32"/><text value="{'A new best' if scene.score == game.best else 'Score'}: {scene.score}"/></entity>
+      <entity extends="heading"><text value="{'A new best!' if 0 lt scene.score == game.best else 'Game over'}"/></entity>
       <entity extends="pause_items"/>
     </entity>
 

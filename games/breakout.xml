@@ -133,7 +133,7 @@
     <entity extends="caption" x="400" y="495"><text value="{'Serve: ' + keys_of('serve') if scene.held else ''}"/></entity>
     <entity name="banner" extends="heading" x="400" y="440" visible="false"><text value="CLEARED" size="48" weight="light"/></entity>
     <entity name="over" extends="menu" visible="false">
-      <entity extends="heading"><text value="{'A new best!' if scene.score == game.best else 'Game over'}"/></entity>
+      <entity extends="heading"><text value="{'A new best!' if 0 lt scene.score == game.best else 'Game over'}"/></entity>
       <entity extends="pause_items"/>
     </entity>
 

@@ -107,11 +107,12 @@
       <entity name="east"><var name="computer" value="true"/></entity>
     </entity>
     <entity x="480" y="150" z="1"><text value="PONG" size="150" weight="light" tracking="0.12" fill="#9fe6ff"/></entity>
-    <entity extends="title_menu">
-      <rect offset="0 70"/>
+    <entity extends="menu">
+      <rect offset="0 80"/>
       <entity extends="match"><text value="One player"/></entity>
       <entity extends="match"><text value="Two players"/><var name="players" value="2"/></entity>
       <entity extends="settings_button"/><entity extends="quit_button"/>
+      <entity extends="caption"><text value="Blue: {keys_of('left-')}, {keys_of('left+')}  ·  Pink: {keys_of('right-')}, {keys_of('right+')}"/></entity>
     </entity>
   </scene>
 

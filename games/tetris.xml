@@ -145,12 +145,15 @@
         <entity name="queue" x="10" y="-76" scale="0.8"><grid cell="28"/></entity>
       </entity>
       <repeat count="{len(inputs())}" as="i">
-        <entity extends="caption"><text value="{input_label(inputs()[i])}: {keys_of(inputs()[i])}"/></entity>
+        <entity extends="caption">
+          <rect padding="6 2"/><layout direction="row" justify="end"/><text value="{input_label(inputs()[i])}" align="left"/>
+          <entity extends="label"><text value="{keys_of(inputs()[i])}" size="14"/></entity>
+        </entity>
       </repeat>
     </entity>
     <entity name="over" extends="menu" visible="false">
       <entity extends="heading"><text value="The well is full"/></entity>
-      <entity extends="caption"><rect height="32"/><text value="{'A new best' if scene.score == game.best else 'Score'}: {scene.score}"/></entity>
+      <entity extends="caption"><rect height="32"/><text value="{'A new best' if 0 lt scene.score == game.best else 'Score'}: {scene.score}"/></entity>
       <entity extends="pause_items"/>
     </entity>
 

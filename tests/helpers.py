@@ -22,3 +22,11 @@ def pixels(game, **options):
 def command(*arguments, **options):
     words = [sys.executable, "-m", "engine", *map(str, arguments)]
     return subprocess.run(words, capture_output=True, encoding="utf-8", timeout=120, **options)
+
+
+def tap(game, *keys):
+    """Presses and lets go of each key, or a first gamepad's `pad_a`, in a tick of its own."""
+    for key in keys:
+        for down in (True, False):
+            game.input.set_button(("pad", 1, key[4:]) if key.startswith("pad_") else key, down)
+        game.step()

@@ -48,7 +48,8 @@ def adapted(elements: list[Element]) -> list[Element]:
                 heir.attributes = element.attributes | heir.attributes
             continue
         kept.append(element)
-    kept.sort(key=lambda each: each.tag == "scene" and bool(_library_of(each)))  # none is the first
+    # The game's first scene starts it, and its controls come first in a menu.
+    kept.sort(key=lambda each: each.tag in ("scene", "control") and bool(_library_of(each)))
     return [_with_aliases(each, renamed) if _library_of(each) else each for each in kept]
 
 
