@@ -9,6 +9,7 @@ from engine.features.blocks import Block
 from engine.features.camera import Camera
 from engine.features.drawings import Drawing
 from engine.features.effects.chain import ScreenEffect
+from engine.features.interface import Bar, Field, Layout, Menu, Rect, Scroll, Slider, Toggle, Widget
 from engine.features.lighting import Light, Occluder, Sun
 from engine.features.masking import Mask
 from engine.features.navigation import Navigator
@@ -28,6 +29,7 @@ from engine.world.entities import Entity
 __all__ = [
     "Amount",
     "Animation",
+    "Bar",
     "Block",
     "Body",
     "Camera",
@@ -37,13 +39,16 @@ __all__ = [
     "Drawing",
     "Emitter",
     "Entity",
+    "Field",
     "Fraction",
     "Game",
     "GameError",
     "Invalid",
     "Joint",
+    "Layout",
     "Light",
     "Mask",
+    "Menu",
     "Mover",
     "Navigator",
     "Number",
@@ -51,17 +56,22 @@ __all__ = [
     "Pair",
     "Pass",
     "Platformer",
+    "Rect",
     "ScreenEffect",
+    "Scroll",
     "Selector",
     "Shape",
+    "Slider",
     "Sprite",
     "Sun",
     "Targets",
     "Terrain",
     "Text",
+    "Toggle",
     "Topdown",
     "Transform",
     "Vision",
+    "Widget",
     "action",
     "component",
     "declaration",

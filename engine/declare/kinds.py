@@ -176,6 +176,11 @@ class Binding(Text):
         self.of, self.is_set = of, is_set
         self.label = "variable or field" if is_set else "expression"
 
+    def takes(self, given: Type) -> bool:
+        if given is not Type.TEXT and given is self.of:
+            raise Invalid("A binding names what it follows, so it needs no braces.")
+        return super().takes(given)
+
 
 class Identifier(Text):
     label = "name"

@@ -36,8 +36,7 @@
     <shape corner="9" fill="#ffffff10"/><text weight="medium"/>
     <entity name="glow">
       <rect anchor="center" cover="1 1"/>
-      <shape corner="{parent.shape.corner}" fill="{game.ui_accent}" stroke="{game.ui_accent}" stroke_width="2" opacity="0"
-             gradient="linear-gradient(#ffffff3c, #ffffff20)"/>
+      <shape corner="{parent.shape.corner}" stroke="{game.ui_accent}" fill="{self.shape.stroke[:7]}30" stroke_width="2" opacity="0"/>
     </entity>
     <on id="light" event="look">
       <tween name="glow.shape.opacity" to="0.55 if self.widget.pressed else event.lit * 1" seconds="{0 if event.first else 0.1}"/>
@@ -60,7 +59,7 @@
       <entity name="knob"><rect anchor="left" margin="3"/><shape circle="9" fill="{game.ui_ink}"/></entity>
     </entity>
     <on id="show" event="look">
-      <let name="seconds" to="0 if event.first else 0.12"/>
+      <let name="seconds" to="0 if event.first else 0.12"/><set name="knob.shape.opacity" to="self.text.opacity"/>
       <tween name="knob.rect.anchor" to="[event.part, 0.5]" seconds="{seconds}" ease="out"/>
       <tween name="track.shape.fill" to="game.ui_accent if event.part else '#80808080'" seconds="{seconds}"/>
     </on>
@@ -75,6 +74,7 @@
     </entity>
     <on id="show" event="look">
       <set name="level.rect.cover" to="[event.part, 1]"/><set name="knob.rect.anchor" to="[event.part, 0.5]"/>
+      <set name="knob.shape.opacity" to="self.text.opacity"/><set name="level.shape.opacity" to="self.text.opacity"/>
     </on>
   </template>
 
@@ -117,6 +117,7 @@
     </entity>
     <on id="show" event="look">
       <set name="scrollbar.visible" to="event.part lt 1"/><set name="scrollbar.slider.high" to="self.scroll.most"/>
+      <!-- A row may have a knob too. -->
       <set name="scrollbar.children[0].rect.cover" to="[0, max(event.part, 0.12)]"/>
     </on>
   </template>

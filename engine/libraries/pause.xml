@@ -24,7 +24,7 @@
     <on id="close" event="cancel"><pop/></on>
   </template>
 
-  <template name="settings_button" extends="button"><text value="Settings"/><on event="click"><push scene="settings"/></on></template>
+  <template name="settings_button" extends="button"><text value="Settings"/><on event="click"><push scene="pause_settings"/></on></template>
   <template name="quit_button" extends="button"><text value="Quit"/><on event="click"><quit/></on></template>
   <!-- A game's own template of this name adds to the menu. -->
   <template name="pause_items" extends="column"/>
@@ -61,7 +61,7 @@
     </on>
   </template>
 
-  <scene name="settings" background="#00000090" pausable="false">
+  <scene name="pause_settings" background="#00000090" pausable="false">
     <entity name="settings_menu" extends="dialog">
       <rect width="520" padding="24 18"/><layout gap="6"/>
       <entity extends="heading"><text value="Settings" size="28"/></entity>

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from helpers import pixels
 
@@ -78,7 +80,9 @@ def test_an_image_keeps_its_proportions(load, write):
     from PIL import Image
 
     Image.new("RGB", (40, 10), "red").save("a.png")
-    game = load('<entity name="a" extends="image"><rect width="80"/><sprite image="a.png"/></entity>', UI)
+    game = load(
+        '<entity name="a" extends="image"><rect width="80"/><sprite image="a.png"/></entity>', UI
+    )
     assert game["a"].sprite.size == (80, 20)
 
 
@@ -127,3 +131,41 @@ def test_tweens_work_on_what_is_laid_out_and_a_still_layout_writes_nothing(load)
 def test_mistakes_name_their_line(mistakes, content, message):
     (found,) = mistakes(f"<entity>\n{content}</entity>")
     assert found.startswith("game.xml:2: ") and message in found
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_redoing_only_what_changed_gives_what_redoing_everything_does(load, seed):
+    game = load(
+        '<entity name="root" extends="node"><rect anchor="center"/></entity>',
+        '<template name="node"><rect/><layout/><scroll/><text/><shape/></template>',
+    )
+    chance = random.Random(seed)
+    choices = {
+        "rect.width": [None, 30, 200],
+        "rect.height": [None, 0, 50],
+        "rect.grow": [0, 1],
+        "rect.padding": [0, 6],
+        "rect.anchor": ["top", "left"],
+        "rect.cover": ["0 0", "1 0.5"],
+        "layout.direction": ["row", "column"],
+        "layout.align": ["stretch", "end"],
+        "text.value": ["", "a", "many words"],
+    }
+    for _ in range(150):
+        node, (path, values) = chance.choice(game.all("node")), chance.choice([*choices.items()])
+        match chance.randrange(12):
+            case 0 | 1 | 2:
+                game.spawn("node", parent=node)
+            case 3 if node.parent:
+                game.destroy(node)
+            case 4:
+                node.visible = not node.visible
+            case _:
+                setattr(node, path, chance.choice(values))
+        nodes = game.all("node")
+        game.step()
+        before = list(map(box, nodes))
+        for each in nodes:
+            each.rect.offset = (0, 0)
+        game.step()
+        assert list(map(box, nodes)) == before

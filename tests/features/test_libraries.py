@@ -28,7 +28,15 @@ def test_the_pause_menu_opens_and_closes_from_keys_and_pads(load):
     for key in ("escape", "escape", "pad_start", "pad_dpdown", "pad_a", "pad_b", "space"):
         tap(game, key)
         scenes.append(game.scene)
-    assert scenes == ["pause", "main", "pause", "pause", "settings", "pause", "settings"]
+    assert scenes == [
+        "pause",
+        "main",
+        "pause",
+        "pause",
+        "pause_settings",
+        "pause",
+        "pause_settings",
+    ]
     tap(game, "pad_start", "up", "enter", "space")
     assert game.scene == "main" and game.eval("game.log") == ["pause", "pause", "jump"]
     tap(game, "escape")
@@ -69,7 +77,11 @@ def test_a_key_is_captured_rebound_and_reset(settings):
     assert game["hint"].text.value == "Enter"
     tap(game, "escape")
     click(game, "Settings", "Reset keys")
-    assert game.eval("[game.keymap, keys_of('jump'), keys_of('walk-')]") == [[], "Space, W", "Left, A"]
+    assert game.eval("[game.keymap, keys_of('jump'), keys_of('walk-')]") == [
+        [],
+        "Space, W",
+        "Left, A",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +96,7 @@ def test_a_key_is_captured_rebound_and_reset(settings):
 def test_a_key_in_use_is_taken_and_leaves_nothing_without_one(settings, key, keymap):
     click(settings, "Fire")
     tap(settings, key)
-    assert settings.eval("game.keymap") == keymap and settings.scene == "settings"
+    assert settings.eval("game.keymap") == keymap and settings.scene == "pause_settings"
 
 
 def test_waiting_for_a_key_ends_by_itself(settings):
@@ -137,6 +149,8 @@ def test_the_larger_games_pause(name):
 def test_mistakes_name_the_file_and_line(mistakes):
     (found,) = mistakes("", '\n<include library="paws"/>')
     assert found.startswith("game.xml:2: ") and "pause" in found
-    assert mistakes("", "<include/>") == ["game.xml:1: <include> takes one of 'file' and 'library'."]
+    assert mistakes("", "<include/>") == [
+        "game.xml:1: <include> takes one of 'file' and 'library'."
+    ]
     found = mistakes("", '<include library="pause"/><var name="keymap" value="3"/>')
     assert any("libraries/pause.xml:" in each.replace("\\", "/") for each in found)

@@ -70,7 +70,9 @@ def test_a_click_needs_both_its_ends_on_an_enabled_widget(load):
     assert game.eval("game.log") == []
 
 
-@pytest.mark.parametrize(("down", "choose"), [("down", "space"), ("tab", "enter"), ("pad_dpdown", "pad_a")])
+@pytest.mark.parametrize(
+    ("down", "choose"), [("down", "space"), ("tab", "enter"), ("pad_dpdown", "pad_a")]
+)
 def test_a_menu_takes_the_keys_and_passes_over_what_cannot_be_used(load, down, choose):
     game = load(menu(buttons(*"abcd")), TOP)
     game["b"].visible, game["c"].widget.enabled = False, False
@@ -286,3 +288,17 @@ def test_looking_at_a_game_does_not_change_how_it_goes(load):
                 game.draw()
         hashes.append(game.state_hash())
     assert hashes[0] == hashes[1]
+
+
+def test_a_save_holds_the_interface_as_it_was(load):
+    rows = '<repeat count="20"><entity extends="line"/></repeat>'
+    game = load(menu(f'{FIELD}<entity name="roll" extends="list">{rows}</entity>{SLIDER}'), TOP)
+    tap(game, "left", *["down"] * 9)
+    game.save("one")
+    ends = []
+    for _ in range(2):
+        tap(game, *["up"] * 3)
+        game.step(10)
+        ends.append((game.state_hash(), pixels(game).tobytes()))
+        game.restore("one")
+    assert ends[0] == ends[1]

@@ -6,9 +6,7 @@ import numpy as np
 
 from engine.features.interface.hits import (
     extent_within,
-    is_clipped,
     nearest_first,
-    pixel_of,
     visible,
 )
 from engine.features.interface.layout import axis_of, size_of
@@ -23,8 +21,18 @@ from engine.world.world import Event
 _SIDEWAYS = 4  # how much further a widget seems for each pixel that it is out of line
 
 
-def reading_order(record: Record) -> list[int]:
-    return [each.serial for each in record.lineage()][::-1]
+def reading_order(record: Record) -> tuple[int, ...]:
+    return tuple(each.serial for each in record.lineage())[::-1]
+
+
+def _overhang(record: Record) -> tuple[Scroll | None, float]:
+    """The scroll that it is in, and how far that must go to show all of it."""
+    if not (scroller := having(record.parent, Scroll)):
+        return None, 0
+    axis, rect = axis_of(own(scroller, Layout)), own(scroller, Rect)
+    start, end = extent_within(record, scroller, axis)
+    reach = size_of(rect)[axis] / 2 - rect.padding[axis]
+    return own(scroller, Scroll), round(min(max(end - reach, 0), start + reach), 3)
 
 
 class Focuser:
@@ -51,11 +59,12 @@ class Focuser:
         if (field := part_of(record, Field)) and record is not self.flagged("focused"):
             field.caret = len(field.value)
         self.flag("focused", record, "unfocus", "focus")
-        if record and reveal and (scroller := having(record.parent, Scroll)):
-            axis, rect = axis_of(own(scroller, Layout)), own(scroller, Rect)
-            start, end = extent_within(record, scroller, axis)
-            reach, scroll = size_of(rect)[axis] / 2 - rect.padding[axis], own(scroller, Scroll)
-            scroll.at = max(scroll.at + min(max(end - reach, 0), start + reach), 0)
+        if record and (menu := having(record, Menu)):
+            own(menu, Menu).place = reading_order(record)
+        if record and reveal:
+            scroll, beyond = _overhang(record)
+            if scroll and beyond:
+                scroll.at = max(scroll.at + beyond, 0)
 
     def menu(self) -> Record | None:
         rows = visible(self.game, self.menus.group.rows)
@@ -83,8 +92,12 @@ class Focuser:
         if seen != self._seen:
             self._seen, focused = seen, self.flagged("focused")
             if not (focused and self.can_have(focused)):
-                choices = self.choices(menu) if (menu := self.menu()) else []
-                self.give(min(choices, key=reading_order, default=None))
+                self.give(self._resumed(menu) if (menu := self.menu()) else None)
+
+    def _resumed(self, menu: Record) -> Record | None:
+        choices, place = sorted(self.choices(menu), key=reading_order), own(menu, Menu).place
+        later = (each for each in choices if reading_order(each) >= place)
+        return next(later, choices[-1] if choices else None)
 
     def advance(self, focused: Record, by: int) -> None:
         order = sorted({focused, *self.choices(having(focused, Menu))}, key=reading_order)
@@ -92,7 +105,7 @@ class Focuser:
 
     def move(self, focused: Record, way: complex) -> None:
         """To the nearest that way, within a scroll if it can be; or round to the far end."""
-        game, scroller = self.game, having(focused, Scroll)
+        scroller = having(focused, Scroll)
         others = [each for each in self.choices(having(focused, Menu)) if each is not focused]
         rows = np.array([each.row for each in (focused, *others)])
         places = places_of(self.world, rows)
@@ -102,11 +115,8 @@ class Focuser:
         is_ahead = (away.real > 1) & (astray <= away.real * (not way.real))
         is_outside = np.array([having(each, Scroll) is not scroller for each in others], bool)
         distances = away.real + astray * _SIDEWAYS + abs(away.imag) / 1000
-        for at in np.lexsort((distances, is_outside & is_ahead, ~is_ahead)).tolist():
-            record = others[at]
+        for at in np.lexsort((distances, is_outside == is_ahead, ~is_ahead)).tolist():
             is_in_line = is_ahead[at] or (away[at].real < -1 and not astray[at])
-            if is_in_line and not (
-                is_outside[at] and is_clipped(game, record, pixel_of(game, record))
-            ):
-                self.give(record)
+            if is_in_line and not (is_outside[at] and _overhang(others[at])[1]):
+                self.give(others[at])
                 break

@@ -50,6 +50,8 @@ class Operating(esper.Processor):
 
     def process(self, game: Simulation) -> None:
         world, state = game.world, game.world.input
+        if state.strokes:  # Python may have set something since the last tick
+            present(game)
         if not state.is_down("mouse_left"):  # it may have come up in another scene
             game.resource(Focuser).flag("pressed", None)
         if state.has_moved or not world.tick % world.ticks_in(LOOK_SECONDS):

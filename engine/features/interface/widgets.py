@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from engine.declare.kinds import Amount, Binding, Number, Whole
+from engine.declare.kinds import Amount, Binding, Number, Several, Whole
 from engine.declare.marks import event
 from engine.declare.spec import KEPT
 from engine.declare.values import LONGEST, Type
@@ -35,6 +35,9 @@ class Widget(Dependent):
 @component
 class Menu(Dependent):
     """While it is the nearest visible menu, one of the widgets in it has the focus."""
+
+    place: Annotated[tuple[int, ...], Several(Whole()), KEPT] = ()
+    """Where in it the focus last was. It comes back there, or to the next widget."""
 
 
 @component
