@@ -1,6 +1,5 @@
 <game title="Rubble Run" size="960 680" background="#05060f"
-      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-      xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
   <include library="pause"/>
   <var name="ui_accent" value="#7ff0ff"/><var name="ui_paper" value="#0b0e22"/>
   <var name="best" value="0" persist="true"/>

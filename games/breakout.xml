@@ -1,6 +1,5 @@
 <game title="Prism Break" size="800 680" background="#0a0a1e"
-      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-      xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
+      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
   <include library="pause"/>
   <var name="ui_accent" value="#ff7ad9"/><var name="ui_paper" value="#1a1244"/>
   <var name="best" value="0" persist="true"/><var name="first_level" value="1"/>
@@ -112,9 +111,8 @@
   <scene name="play">
     <var name="score" value="0"/><var name="lives" value="3"/><var name="level" value="{game.first_level}"/>
     <var name="speed" value="0"/><var name="run" value="0"/><var name="held" value="none"/>
-    <entity name="view" extends="backdrop"/><entity extends="wall" x="2"/><entity extends="wall" x="798"/>
-    <entity extends="wall" x="400" y="10"><shape box="900 120"/></entity>
-    <entity name="field" x="36" y="130"><grid cell="56 28"/></entity>
+    <entity name="view" extends="backdrop"/><entity name="field" x="36" y="130"><grid cell="56 28"/></entity>
+    <entity extends="wall" x="2"/><entity extends="wall" x="798"/><entity extends="wall" x="400" y="10"><shape box="900 120"/></entity>
     <entity name="paddle" x="400" y="620">
       <var name="width" value="100"/><var name="wide_until" value="0"/>
       <shape box="100 16" corner="8" gradient="linear-gradient(to right, #ff7ad9, white 25% 75%, #3fb8ff)"/><collider oneway="true"/>
@@ -130,8 +128,7 @@
         <var name="caption" value="{['SCORE', 'LEVEL', 'BALLS', 'BEST'][i]}"/><text value="{[scene.score, scene.level, scene.lives, game.best][i]}"/>
       </entity>
     </repeat>
-    <entity extends="caption" x="400" y="495"><text value="{'Serve: ' + keys_of('serve') if scene.held else ''}"/></entity>
-    <entity name="banner" extends="heading" x="400" y="440" visible="false"><text value="CLEARED" size="48" weight="light"/></entity>
+    <entity extends="label" x="400" y="470"><text value="{'Cleared!' if count('brick') == 0 else 'Serve: ' + keys_of('serve') if scene.held else ''}" size="26" weight="light"/></entity>
     <entity name="over" extends="menu" visible="false">
       <entity extends="heading"><text value="{'A new best!' if 0 lt scene.score == game.best else 'Game over'}"/></entity>
       <entity extends="pause_items"/>
@@ -147,8 +144,8 @@
       <if that="scene.lives"><call routine="ready"/><else><set name="over.visible" to="true"/></else></if>
     </on>
     <on when="count('brick') == 0">
-      <destroy target="ball"/><destroy target="gift"/><play sound="gift" speed="0.5"/><set name="banner.visible" to="true"/>
-      <wait seconds="1.5"/><set name="banner.visible" to="false"/><add name="scene.level" by="1"/><call routine="build"/>
+      <destroy target="ball"/><destroy target="gift"/><play sound="gift" speed="0.5"/>
+      <wait seconds="1.5"/><add name="scene.level" by="1"/><call routine="build"/>
     </on>
   </scene>
 

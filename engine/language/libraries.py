@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from engine.errors import unknown
+from engine.errors import Origin, unknown
 from engine.language.markup import Element
 
 FOLDER = Path(__file__).resolve().parents[1] / "libraries"
@@ -16,8 +16,8 @@ def library_file(include: Element) -> Path:
     return files[name]
 
 
-def _library_of(element: Element) -> str | None:
-    path = element.origin.source.path
+def library_of(origin: Origin) -> str | None:
+    path = origin.source.path
     return path.stem if path.parent == FOLDER else None
 
 
@@ -31,11 +31,11 @@ def adapted(elements: list[Element]) -> list[Element]:
     A game that only gets a library by way of another did not ask for its templates, and may well
     have a `button` or a `label` that means something else. Then each keeps its own.
     """
-    own = {_identity(each): each for each in elements if not _library_of(each)}
-    asked = {e.attributes.get("library", "").strip() for e in elements if not _library_of(e)}
+    own = {_identity(each): each for each in elements if not library_of(each.origin)}
+    asked = {e.attributes.get("library", "").strip() for e in elements if not library_of(e.origin)}
     kept, renamed = [], {}
     for element in elements:
-        library, (tag, name) = _library_of(element), _identity(element)
+        library, (tag, name) = library_of(element.origin), _identity(element)
         heir = own.get((tag, name)) if library and name else None
         if heir and tag == "template":
             alias = element.attributes["name"] = f"{library}_library_{name}"
@@ -49,8 +49,8 @@ def adapted(elements: list[Element]) -> list[Element]:
             continue
         kept.append(element)
     # The game's first scene starts it, and its controls come first in a menu.
-    kept.sort(key=lambda each: each.tag in ("scene", "control") and bool(_library_of(each)))
-    return [_with_aliases(each, renamed) if _library_of(each) else each for each in kept]
+    kept.sort(key=lambda each: each.tag in ("scene", "control") and bool(library_of(each.origin)))
+    return [_with_aliases(each, renamed) if library_of(each.origin) else each for each in kept]
 
 
 def _with_aliases(element: Element, aliases: dict[str, str]) -> Element:

@@ -13,6 +13,7 @@ from engine.errors import Origin, Report, suggest
 from engine.language import nodes
 from engine.language.actions import ActionParser
 from engine.language.elements import ACTIONS, GLOBAL_NAMES
+from engine.language.libraries import library_of
 from engine.language.markup import Element
 from engine.language.nodes import Scope, Value, Values
 from engine.language.routines import Routines
@@ -64,7 +65,8 @@ class Parser:
         game.values = self.values(root, self.elements["game"], scope)
         declarations = self.registry[Role.DECLARATION]
         for child in root.children:
-            self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
+            if not library_of(child.origin):  # or a level's "column" would become the interface's
+                self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
         document.declarations = {name: {} for name in declarations}
         self.routines.declare(child for child in root.children if child.tag == "routine")
         for child in self.children(root, [*TOP_LEVEL, *declarations]):

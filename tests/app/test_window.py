@@ -103,7 +103,7 @@ def test_keys_start_pong_move_a_paddle_and_quit(screen):
         return round(rows.mean() + 0.5) if len(rows) > 80 else None
 
     def shows_the_title():
-        return (screen.grab()[110:230, 260:700].min(axis=2) > 150).sum() > 2000
+        return (screen.grab()[90:210, 260:700].min(axis=2) > 150).sum() > 2000
 
     with screen.running("Pong", PONG, "--seed", 1) as process:
         assert shows_the_title()
@@ -114,8 +114,10 @@ def test_keys_start_pong_move_a_paddle_and_quit(screen):
         screen.xdotool("keyup", "w", "keydown", "Down")
         eventually(lambda: paddle_y() == 540)
         screen.xdotool("keyup", "Down", "key", "Escape")
+        eventually(lambda: paddle_y() is None)  # dimmed by the pause menu
+        screen.xdotool("key", "Up", "Up", "Return")
         eventually(shows_the_title)
-        screen.xdotool("key", "Escape")
+        screen.xdotool("mousemove", 480, 440, "click", 1)
         assert process.wait(30) == 0
         assert process.stdout.read() == ""
 

@@ -119,7 +119,7 @@ def test_a_games_template_restyles_only_a_library_that_it_includes(load, more, c
     assert (game["a"].widget is not None) == bool(more)
     tap(game, "escape")
     resume = game["pause_menu"].children[1]
-    assert (resume.shape.corner, resume.children[0].shape.fill) == (corner, "red")
+    assert (resume.shape.corner, resume.children[0].shape.stroke) == (corner, "red")
     click(game, "Resume")
     assert game.scene == "main"
 
@@ -154,3 +154,12 @@ def test_mistakes_name_the_file_and_line(mistakes):
     ]
     found = mistakes("", '<include library="pause"/><var name="keymap" value="3"/>')
     assert any("libraries/pause.xml:" in each.replace("\\", "/") for each in found)
+
+
+def test_a_levels_labels_do_not_mean_the_librarys_templates(load, write):
+    write(
+        '<svg xmlns="http://www.w3.org/2000/svg"><rect id="column" width="9" height="9"/></svg>',
+        "a.svg",
+    )
+    game = load('<level file="a.svg"/>', PAUSE + '<material name="column"/>')
+    assert game.eval("material_at(4, 4)") == "column"
