@@ -158,7 +158,7 @@ def test_mistakes_name_the_file_and_line(mistakes):
 
 def test_a_levels_labels_do_not_mean_the_librarys_templates(load, write):
     write(
-        '<svg xmlns="http://www.w3.org/2000/svg"><rect id="column" width="9" height="9"/></svg>',
+        '<svg xmlns="http://www.w3.org/2000/svg"><rect xmlns:i="http://www.inkscape.org/namespaces/inkscape" i:label="column" width="9" height="9"/></svg>',
         "a.svg",
     )
     game = load('<level file="a.svg"/>', PAUSE + '<material name="column"/>')

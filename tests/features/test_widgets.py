@@ -302,3 +302,17 @@ def test_a_save_holds_the_interface_as_it_was(load):
         ends.append((game.state_hash(), pixels(game).tobytes()))
         game.restore("one")
     assert ends[0] == ends[1]
+
+
+def test_a_focus_that_is_asked_for_takes_the_keys_until_escape(load):
+    game = load(hud(buttons("a", "b")) + '<on event="start"><focus target="a"/></on>', TOP)
+    tap(game, "down", "space", "escape", "space")
+    assert game.eval("game.log") == ["b", "fire"]
+
+
+def test_python_spawns_a_bound_row(load):
+    game = load(menu('<entity name="roll" extends="list"/>'), TOP)
+    row = game.spawn("field", parent=game["roll"], **{"field.bind": "game.who"})
+    game.type("c")
+    game.step()
+    assert row.field.value == game.eval("game.who") == "abc"
