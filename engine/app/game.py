@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.app.loading import compile_game
+from engine.app.session import Session
 from engine.declare.kinds import NOWHERE, Number, Text
 from engine.declare.spec import Role, kind_of
 from engine.errors import Invalid, unknown
@@ -164,12 +165,8 @@ class Game(Simulation):
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:
         """Opens a window and runs until it is closed, or for so many ticks."""
-        from engine.app.window import play
-
-        try:
-            play(self, fullscreen, ticks)
-        finally:
-            self.keep()
+        with Session(self, ticks) as session:
+            session.play(fullscreen)
 
 
 def load(

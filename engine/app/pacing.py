@@ -4,10 +4,9 @@ _LONGEST_FRAME = 0.25  # seconds; after a longer pause the game slows and does n
 
 
 class Pacer:
-    def __init__(self, rate: float) -> None:
-        self.rate = rate
+    def __init__(self) -> None:
         self.progress = 0.0  # towards the next tick, and so how much of the last one to show
 
-    def advance(self, seconds: float) -> int:
-        ticks, self.progress = divmod(self.progress + min(seconds, _LONGEST_FRAME) * self.rate, 1)
+    def advance(self, seconds: float, rate: float) -> int:
+        ticks, self.progress = divmod(self.progress + min(seconds, _LONGEST_FRAME) * rate, 1)
         return int(ticks)

@@ -20,7 +20,7 @@ from engine.logic.digest import plain
 from engine.logic.program import Program
 from engine.saving.codec import Packer, Unpacker
 from engine.saving.restoring import switch_program
-from engine.saving.shelf import cause
+from engine.saving.shelf import Folder, cause, folder_of
 
 VERSION = 1
 _SIGN = b'{"foldlight": "recording"'
@@ -43,7 +43,9 @@ def beginning(
     seed: int, scene: str | None, variables: Mapping[str, Any], files: Mapping[str, bytes]
 ) -> dict[str, Any]:
     """Take it before the game is made, which may change the player's files."""
-    own = {name: files[name] for name in files if name.endswith((".data", ".save"))}
+    own = {}
+    with suppress(OSError, KeyError):  # the game will say so
+        own = {name: files[name] for name in files if name.endswith((".data", ".save"))}
     return {"seed": seed, "scene": scene, "variables": _pack(variables), "files": _pack(own)}
 
 
@@ -107,6 +109,21 @@ class BlackBox(Recorder):
             self._file.close()
             self.path.unlink()
         return None
+
+
+def start(
+    program: Program,
+    seed: int,
+    scene: str | None = None,
+    variables: Mapping[str, Any] | None = None,
+    keep: bool = True,
+    record: Path | None = None,
+) -> Tape:
+    """A new game, recorded to a file or else in case it crashes."""
+    files = Folder(folder_of(program)) if keep else None
+    begins = beginning(seed, scene, variables or {}, files or {})
+    game = Game(program, seed, scene, variables, files)
+    return Recorder(game, record, begins) if record else black_box(game, begins)
 
 
 def black_box(game: Game, begins: dict[str, Any]) -> Tape:

@@ -1,6 +1,7 @@
 """A game being played by someone: where its input comes from, and when it is over."""
 
 from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from engine.render.renderer import Renderer
@@ -46,12 +47,23 @@ class Session:
         return self
 
     def __exit__(self, kind: type | None, *_: Any) -> None:
-        self.tape.close(has_crashed=kind is not None and issubclass(kind, Exception))
         self.game.keep()
+        self.tape.close(has_crashed=kind is not None and issubclass(kind, Exception))
 
     @property
     def is_over(self) -> bool:
         return self.game.finished or self.game.elapsed == self.last_tick or self.tape.is_over
+
+    @property
+    def port(self) -> Any:
+        """Stands in for the game's `Input`, for devices."""
+        return SimpleNamespace(**{call: partial(self.take, call) for call in DEVICE_CALLS})
+
+    def play(self, fullscreen: bool = False) -> None:
+        """Opens the window."""
+        from engine.app.window import play
+
+        play(self, fullscreen)
 
     def take(self, call: str, *arguments: Any) -> None:
         self.tape.take(call, *arguments)
@@ -63,10 +75,3 @@ class Session:
         """Gives the renderer that holds the frame."""
         self.game.draw(progress, pixels)
         return self.game.renderer
-
-
-class Port:
-    """Stands in for a game's `Input`, for devices."""
-
-    def __init__(self, session: Session) -> None:
-        vars(self).update({call: partial(session.take, call) for call in DEVICE_CALLS})

@@ -8,6 +8,7 @@ import pyglet
 
 from engine.app.devices import Keyboard, Pads
 from engine.app.pacing import Pacer
+from engine.app.session import Session
 from engine.errors import Invalid
 from engine.features.audio.speaker import Speaker
 from engine.render import context
@@ -25,14 +26,14 @@ _SHORTEST_FRAME = 1 / 250  # where the driver ignores vertical sync
 _LARGEST_SHARE = 0.9  # of the screen that a window takes if the game's size does not fit
 
 
-def play(game: "Game", fullscreen: bool, ticks: int | None) -> None:
+def play(session: Session, fullscreen: bool) -> None:
     context.release()
-    window = _open(game)
-    loop = Loop(game, window, ticks)
+    window = _open(session.game)
+    loop = Loop(session, window)
     try:
         context.adopt_window()
         if fullscreen:
-            game.world.input.set_fullscreen(True)
+            session.take("set_fullscreen", True)
         gc.freeze()  # or searching all that was loaded would now and then cost a frame
         pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
         pyglet.app.run(None)
@@ -42,6 +43,10 @@ def play(game: "Game", fullscreen: bool, ticks: int | None) -> None:
         loop.speaker.close()
         context.release()
         window.close()
+
+
+def _caption(game: "Game") -> str:
+    return game.program.settings.title or game.program.path.stem
 
 
 def _open(game: "Game") -> Any:
@@ -62,7 +67,7 @@ def _open(game: "Game") -> Any:
         )
         return pyglet.window.Window(
             *(max(round(side * shrink), 1) for side in game.size),
-            caption=game.program.settings.title or game.program.path.stem,
+            caption=_caption(game),
             resizable=True,
             config=config,
         )
@@ -71,36 +76,36 @@ def _open(game: "Game") -> Any:
 
 
 class Loop:
-    def __init__(self, game: "Game", window: Any, ticks: int | None) -> None:
-        self.game, self.window = game, window
-        self.last_tick = None if ticks is None else game.tick + ticks
-        self.pacer = Pacer(game.program.settings.rate)
-        self.speaker = Speaker(game)
-        self.keyboard = Keyboard(game.world.input, self._locate)
+    def __init__(self, session: Session, window: Any) -> None:
+        self.session, self.game, self.window = session, session.game, window
+        self.pacer, self.speaker, self.port = Pacer(), Speaker(self.game), session.port
+        self.keyboard = Keyboard(self.port, self._locate)
         self.pads: Pads | None = None
         window.push_handlers(self.keyboard)
         window.push_handlers(self)
 
     def frame(self, seconds: float) -> None:
-        game = self.game
-        for _ in range(self.pacer.advance(seconds if self.pads else 0)):
-            if not game.finished and game.tick != self.last_tick:
-                game.step()
-        if self.window.fullscreen != game.world.input.is_fullscreen:
+        game, session = self.game, self.session
+        for _ in range(self.pacer.advance(seconds if self.pads else 0, session.speed / game.dt)):
+            if not session.is_over:
+                session.step()
+        if self.window.fullscreen != game.input.is_fullscreen:
             self.keyboard.on_deactivate()
             self.window.set_fullscreen(not self.window.fullscreen)
+        if self.window.caption != (caption := _caption(game)):
+            self.window.set_caption(caption)
         self.window.switch_to()
         size = self.window.get_framebuffer_size()
         if min(size) > 0:
             box = Letterbox.fit(game.size, size)
-            game.draw(self.pacer.progress, (box.width, box.height))
-            game.renderer.present(context.current().screen, size)
+            progress = self.pacer.progress if session.speed else 1
+            session.draw(progress, (box.width, box.height)).present(context.current().screen, size)
             self.window.flip()
         self.speaker.update(seconds)
         if self.pads is None:  # these are slow to start, so they wait until there is a picture
-            self.pads = Pads(game.world.input)
+            self.pads = Pads(self.port)
             self.pads.watch()
-        if game.finished or game.tick == self.last_tick:
+        if session.is_over:
             pyglet.app.exit()
 
     def _locate(self, x: float, y: float) -> tuple[float, float]:
@@ -111,7 +116,7 @@ class Loop:
         key = pyglet.window.key
         toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
         if toggles:
-            self.game.world.input.set_fullscreen(not self.window.fullscreen)
+            self.port.set_fullscreen(not self.window.fullscreen)
         return toggles
 
     def on_resize(self, width: int, height: int) -> bool:

@@ -4,8 +4,11 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from engine.app.game import Game, load
+from engine.app.loading import compile_game
+from engine.app.recording import Replay, start
 from engine.errors import Invalid
+from engine.workshop.session import Workshop
+from engine.workshop.video import film
 
 
 def run(
@@ -29,25 +32,55 @@ def run(
     show: Annotated[
         str | None, Option(metavar="TARGET", help="Displays a render target, such as light.")
     ] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Records the run, for --replay.")
+    ] = None,
+    replay: Annotated[
+        Path | None, Option(metavar="FILE", help="Plays a recording in place of the player.")
+    ] = None,
+    video: Annotated[
+        Path | None, Option(metavar="FILE", help="Films --replay or --ticks, as .gif or .mp4.")
+    ] = None,
 ) -> None:
-    """Plays a game."""
-    if seed is None:
-        seed = 0 if headless else secrets.randbits(32)
-    if screenshot and not screenshot.absolute().parent.is_dir():
-        raise Invalid(f"Cannot save {screenshot}: there is no folder {screenshot.parent}.")
+    """Plays a game, and takes in its files whenever they are saved."""
+    for output in filter(None, (screenshot, video)):
+        if not output.absolute().parent.is_dir():
+            raise Invalid(f"Cannot save {output}: there is no folder {output.parent}.")
     if screenshot and screenshot.suffix.lower() != ".png":
         raise Invalid(f"A screenshot is a PNG file, so its name ends in .png, unlike {screenshot}.")
-    loaded = load(game, seed, scene, dict(map(_setting, settings or [])), keep=not headless)
-    loaded.quality, loaded.show = quality, show  # type: ignore[assignment]
-    if headless:
-        _run_headless(loaded, ticks, screenshot is not None)
-    else:
-        loaded.play(fullscreen, ticks)
+    if replay and (record or scene or settings or seed is not None):
+        raise Invalid(
+            "--replay begins as the recording did: no --record, --scene, --seed or --set."
+        )
+    if video and not replay and ticks is None:
+        raise Invalid(
+            "--video needs --replay or --ticks. To film your own play, --record it first."
+        )
+    has_window, program = not (headless or video), compile_game(game)
+    if seed is None:
+        seed = secrets.randbits(32) if has_window else 0
+    variables = dict(map(_setting, settings or []))
+    tape = (
+        Replay(program, replay)
+        if replay
+        else start(program, seed, scene, variables, has_window, record)
+    )
+    is_picture_only = screenshot and not (has_window or replay) and ticks is None
+    with Workshop(tape.game, ticks, tape, is_live=has_window and not (record or replay)) as session:
+        tape.game.quality, tape.game.show = quality, show  # type: ignore[assignment]
+        if video:
+            film(session, video, getattr(tape, "length", 0) if ticks is None else ticks)
+        elif has_window:
+            session.play(fullscreen)
+        while not (has_window or is_picture_only or session.is_over):
+            session.step()
     if screenshot:
         try:
-            loaded.screenshot().save(screenshot)
+            tape.game.screenshot().save(screenshot)
         except OSError as error:
             raise Invalid(f"Cannot save {screenshot}: {error.strerror}.") from None
+    if isinstance(tape, Replay) and tape.parting:
+        raise Invalid(tape.parting)
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -55,11 +88,3 @@ def _setting(text: str) -> tuple[str, str]:
     if not equals:
         raise BadParameter(f"write VAR=VALUE, not '{text}'", param_hint="--set")
     return name.strip().removeprefix("game."), value
-
-
-def _run_headless(game: Game, ticks: int | None, for_screenshot: bool) -> None:
-    """With no limit it runs until `<quit>`, unless all that is wanted is a picture."""
-    if ticks is None and for_screenshot:
-        return
-    while game.elapsed != ticks and not game.finished:
-        game.step()

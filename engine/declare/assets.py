@@ -24,17 +24,21 @@ class _Held:
 
 
 _held: dict[str, _Held] = {}
+_is_pinned = False
 _reading: list[_Held] = []
 noted: dict[Path, Version] = {}  # each file that has been read or looked for, as it first was
 _needs: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
+def _version(status: os.stat_result) -> Version:
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
 def version_of(path: Path) -> Version:
     try:
-        status = path.stat()
+        return _version(path.stat())
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def note(path: Path) -> None:
@@ -43,13 +47,20 @@ def note(path: Path) -> None:
         noted[path] = version_of(path)
 
 
-def forget(paths: Collection[Path]) -> None:
-    """Drops what was made of these files, or with their help."""
-    names = set(map(str, paths))
+def pin(is_pinned: bool) -> None:
+    """While files are watched, what was read stays as it is until it is forgotten."""
+    global _is_pinned
+    _is_pinned = is_pinned
+
+
+def forget(paths: Collection[Path]) -> Callable[[], None]:
+    """Drops what was made of these files, or with their help. The result undoes that."""
+    names, before = set(map(str, paths)), dict(_held)
     while stale := {name for name, held in _held.items() if name in names or held.uses & names}:
         names |= stale
         for name in stale:
             del _held[name]
+    return lambda: _held.update(before)
 
 
 def asset(read: F) -> F:
@@ -57,14 +68,15 @@ def asset(read: F) -> F:
 
     @wraps(read)
     def shared(path: Path, *arguments: Any) -> Any:
-        try:
-            name, status = os.path.normpath(path.absolute()), path.stat()
-        except OSError as error:
-            raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
-        version, key = (status.st_mtime_ns, status.st_size), (read, *arguments)
-        if name not in _held or _held[name].version != version:
-            _held[name] = _Held(version)
+        name, key = os.path.normpath(path.absolute()), (read, *arguments)
+        if not (_is_pinned and name in _held):
             note(path)
+            try:
+                status = path.stat()
+            except OSError as error:
+                raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
+            if name not in _held or _held[name].version != _version(status):
+                _held[name] = _Held(_version(status))
         held = _held[name]
         if _reading:
             _reading[-1].uses.add(name)

@@ -7,7 +7,7 @@ An *input* is a control, or one way of an axis, as `walk-`. A *keymap* is a list
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from engine.declare.marks import action, function
+from engine.declare.marks import action, function, saved
 from engine.errors import Invalid, unknown
 from engine.features.controls import KEYS, PAD_KEYS, Axis, Control, KeyName
 from engine.logic.runs import Context
@@ -119,6 +119,24 @@ def rebound(game: Simulation, keymap: list[Any], input: str, key: KeyName) -> li
     ]
 
 
+@saved
+class Keymap:
+    lasts = is_setting = True
+
+    def __init__(self, game: Simulation) -> None:
+        self.game = game
+        self.state: list[Any] = []
+
+    def restore(self, state: list[Any]) -> None:
+        game = self.game
+        keys = {name: bound.keys for name, bound in _inputs(game, state).items()}
+        for name, control in game.declared(Control).items():
+            control.bind(game, keys[name])
+        for name, axis in game.declared(Axis).items():
+            axis.bind(game, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
+        self.state = state
+
+
 @action
 class Rebind:
     """Gives the controls and axes their declared keys, but for those that a keymap changes."""
@@ -127,8 +145,4 @@ class Rebind:
     """The keymap, as `rebound()` makes it. `[]` resets them all."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        keys = {name: bound.keys for name, bound in _inputs(game, self.to).items()}
-        for name, control in game.declared(Control).items():
-            control.bind(game, keys[name])
-        for name, axis in game.declared(Axis).items():
-            axis.bind(game, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
+        game.resource(Keymap).restore(self.to)

@@ -36,7 +36,9 @@ class ArenaReader:
         self.arena.owner = Record(world, game.program.game.blueprint, 0, 0, None)
         self.arena.systems.install()
         game.stack.name_scene(data["scene"])
-        self.arena.held = [name for name in data["held"] if name in game.input.controls]
+        self.arena.held = [
+            name for name in data["held"] if name in game.program.catalog.names["control"]
+        ]
         world.tick, world.scene_start, world.next_serial, world.ecs.next_id = (
             _COUNT.accept(data[name], NOWHERE)
             for name in ("tick", "scene_start", "next_serial", "next_id")

@@ -15,7 +15,6 @@ from engine.saving.arenas import ArenaReader
 from engine.saving.codec import Unpacker
 from engine.saving.forms import Describer
 from engine.saving.matching import Matcher
-from engine.saving.snapshot import BINDINGS
 from engine.world.variables import Variables
 
 
@@ -32,13 +31,16 @@ def switch_program(game: Simulation, program: Program, saved: dict[str, Any]) ->
 def _replace(
     game: Simulation, program: Program, saved: dict[str, Any], keeps_player: bool, edits_win: bool
 ) -> None:
-    before = dict(vars(game))
+    before, bindings = dict(vars(game)), game.input.bindings
     try:
         if program is not game.program:
             game.adopt(program)
+            game.lasting = {k: v for k, v in game.lasting.items() if _outlasts_program(k)}
+            game.input.bindings = {}, {}, {}
         _Reader(game, keeps_player, edits_win).read(saved)
     except Exception as error:
         vars(game).update(before)
+        game.input.bindings = bindings
         game.enter(game.stack.top)
         game.stack.keep_files()
         if isinstance(error, GameError):
@@ -46,6 +48,11 @@ def _replace(
         raise Invalid("It is damaged.") from error
     for arena in before["stack"].arenas:
         arena.world.close()
+
+
+def _outlasts_program(resource: type) -> bool:
+    """A plugin's classes have been made anew."""
+    return resource is not Describer and resource.__module__.startswith("engine.")
 
 
 class _Reader:
@@ -64,6 +71,8 @@ class _Reader:
         game.tick, game.finished, game.transition = int(saved["tick"]), False, None
         matcher = Matcher(game, saved["rules"])
         readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
+        if self.edits_win:
+            game.install_declarations()
         for form in saved["forms"]:
             matcher.add(form)
         for level, reader in enumerate(readers):
@@ -83,11 +92,9 @@ class _Reader:
                 game.settle()
                 game.systems.run_stage("opening")
         game.errands += [self.move(*move) for move in saved["moves"] if self.can_move(*move)]
-        held = {k: self.unpacker.value(v) for k, v in saved["input"].items() if k not in BINDINGS}
         self.resources(saved["resources"])
-        for name, own in vars(game.input).items() if not self.keeps_player else ():
-            if type(held.get(name)) is type(own):
-                setattr(game.input, name, held[name])
+        if not self.keeps_player:
+            game.input.restore(self.unpacker.value(saved["input"]))
 
     def variables(
         self, variables: Variables, setting: Setting, saved: dict[str, Any], own: dict[str, Any]

@@ -67,7 +67,7 @@ class Shelf:
     def __init__(self, files: MutableMapping[str, bytes] | None = None) -> None:
         self.files = {} if files is None else files
         self.is_players = isinstance(files, Folder)
-        self._written: dict[str, Any] = {}  # each persistent variable, as it was last seen
+        self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
         self._has_failed = False
 
     def describe(self, name: str) -> str:
@@ -115,12 +115,12 @@ class Shelf:
 
     def note(self, program: Program, variables: Variables) -> dict[str, Any]:
         """The persistent variables that have changed since the last time."""
-        packer, before = Packer([], program.path.parent), self._written
-        self._written = {
+        packer, before = Packer([], program.path.parent), self.written
+        self.written = {
             name: packer.stored(variables.kinds[name], variables.stored[name])
             for name in program.persistent
         }
-        return {name: now for name, now in self._written.items() if now != before.get(name, now)}
+        return {name: now for name, now in self.written.items() if now != before.get(name, now)}
 
     def keep(self, program: Program, variables: Variables) -> None:
         """Others in the file stay, since another version or copy of the game may use them."""

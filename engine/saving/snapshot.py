@@ -20,8 +20,6 @@ from engine.world.entities import Archetype, Record
 from engine.world.variables import Variables
 from engine.world.world import by_age
 
-BINDINGS = ("controls", "axes", "repeats")  # of the input; these come from the game's files
-
 
 def snapshot(game: Simulation) -> dict[str, Any]:
     return _Writer(game).whole()
@@ -39,12 +37,15 @@ class _Writer:
 
     def whole(self) -> dict[str, Any]:
         game = self.game
+        for spec in game.program.registry[Role.SAVED].values():
+            if getattr(spec.target, "lasts", False):  # a restore keeps these, so must reset them
+                game.resource(spec.target)
         arenas = list(map(self.arena, game.stack.arenas))
         return {
             "game": game.program.identity,
             "tick": game.tick,
             "variables": self.variables(game.variables, game.program.game),
-            "input": {k: self.pack(v) for k, v in vars(game.input).items() if k not in BINDINGS},
+            "input": self.pack(game.input.saved),
             "moves": [list(errand) for errand in game.errands if isinstance(errand, Move)],
             "resources": self.resources(game.lasting),
             "forms": self.forms,
@@ -67,7 +68,9 @@ class _Writer:
                 with self.game.program.registry.blaming():
                     state = resource.state
                 try:
-                    packed |= {spec.name: self.pack(state)} if state else {}
+                    packed |= (
+                        {spec.name: self.pack(state)} if state or cls in self.game.lasting else {}
+                    )
                 except Invalid as error:
                     raise Invalid(f"In the state of {cls.__name__}: {error}") from None
         return packed

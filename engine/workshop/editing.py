@@ -1,6 +1,6 @@
 """Carries a running game over to its edited files, by way of a snapshot."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +18,35 @@ class Editing:
         self.game = game
         self.error: GameError | None = None  # of the files as they are now
         self.saved: dict[str, Any] = {}  # from which the game last went on
-        self._last_good: Program | None = None
+        self._untaken: set[Path] = set()  # changed since the game last took an edit
+        self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
 
     def take(self, changed: Collection[Path]) -> bool:
         """Whether the game goes on with the new files."""
-        game = self.game
-        assets.forget(changed)
+        game, untaken = self.game, self._untaken | set(changed)
+        remember = assets.forget(untaken)
         try:
             program, before = compile_game(game.program.path), game.program
             with game.acting():
                 saved = snapshot(game)
                 switch_program(game, program, saved)
         except GameError as error:
-            self.error = error
+            remember()
+            self.error, self._untaken = error, untaken
             return False
-        self.error, self.saved, self._last_good = None, saved, before
+        self.error, self._untaken, self.saved = None, set(), saved
+        self._last_good = before, untaken, remember
         return True
 
     def undo(self, error: GameError) -> None:
         """Goes back to before the edit that has failed in play. With no edit, it raises."""
         if self._last_good is None:
             raise error
-        self.error, program, self._last_good = error, self._last_good, None
-        switch_program(self.game, program, self.saved)
+        game, (program, self._untaken, remember) = self.game, self._last_good
+        self.error, self._last_good = error, None
+        game.keep()
+        for name, packed in game.shelf.written.items():  # a high score since then stands
+            if name in self.saved["variables"]:
+                self.saved["variables"][name][0] = packed
+        remember()
+        switch_program(game, program, self.saved)

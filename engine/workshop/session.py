@@ -9,6 +9,7 @@ from typing import Any
 from engine.app.game import Game
 from engine.app.recording import BlackBox, beginning, black_box
 from engine.app.session import Session, Tape
+from engine.declare import assets
 from engine.errors import GameError
 from engine.render.renderer import Renderer
 from engine.workshop.editing import Editing
@@ -26,6 +27,11 @@ class Workshop(Session):
         super().__init__(game, ticks, tape)
         self.editing, self.watcher = Editing(game), Watcher() if is_live else None
         self._notice: Overlay | None = None
+        assets.pin(is_live)
+
+    def __exit__(self, kind: type | None, *_: Any) -> None:
+        assets.pin(False)
+        super().__exit__(kind)
 
     def take(self, call: str, *arguments: Any) -> None:
         if self._is_for_tools(RESTART, call, *arguments):
@@ -51,7 +57,7 @@ class Workshop(Session):
         return self._notice.draw_over(frame) if self._notice else frame
 
     def _draw_undone(self, progress: float, pixels: tuple[int, int]) -> Renderer:
-        """An image or a shader that is broken on disk fails with the last good game too."""
+        """A broken file that the last good game had not read yet fails with that too."""
         try:
             return super().draw(progress, pixels)
         except GameError:

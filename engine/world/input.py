@@ -127,6 +127,53 @@ class Input:
         axes = [self.axis(name) for name in self.axes]
         return held, axes, self.strokes, self.changes, self.consumed, self.pointer, self._countdowns
 
+    @property
+    def bindings(self) -> Any:
+        return self.controls, self.axes, self.repeats
+
+    @bindings.setter
+    def bindings(self, bindings: Any) -> None:
+        self.controls, self.axes, self.repeats = bindings
+
+    @property
+    def saved(self) -> dict[str, Any]:
+        """As plain data. The bindings come from the game's files."""
+        return {
+            "strokes": list(map(tuple, self.strokes)),
+            "changes": self.changes,
+            "consumed": self.consumed,
+            "pointer": self.pointer,
+            "has_moved": self.has_moved,
+            "countdowns": self._countdowns,
+            "holders": self._holders,
+            "down": list(self._down),
+            "felt": self._felt,
+            "sticks": self._sticks,
+        }
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        """It changes nothing if it raises."""
+        x, y = map(float, saved["pointer"])
+        self.__dict__ |= {
+            "strokes": [
+                Stroke(button, bool(down), (float(x), float(y)), str(text))
+                for button, down, (x, y), text in saved["strokes"]
+            ],
+            "changes": [
+                (event, name)
+                for event, name in saved["changes"]
+                if name in self.controls and event in ("press", "release")
+            ],
+            "consumed": {button: int(ticks) for button, ticks in saved["consumed"].items()},
+            "pointer": (x, y),
+            "has_moved": bool(saved["has_moved"]),
+            "_countdowns": {k: int(n) for k, n in saved["countdowns"].items() if k in self.repeats},
+            "_holders": {name: list(buttons) for name, buttons in saved["holders"].items()},
+            "_down": dict.fromkeys(saved["down"]),
+            "_felt": set(saved["felt"]),
+            "_sticks": {stick: float(tilt) for stick, tilt in saved["sticks"].items()},
+        }
+
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Those of one tick."""
         strokes, self.strokes = self.strokes, []

@@ -30,11 +30,11 @@ def keyboard(game):
 
 @pytest.mark.parametrize("frame", [0.2 / 60, 3.1 / 60])
 def test_a_tap_within_one_frame_is_one_press_and_one_release(game, keyboard, frame):
-    pacer = Pacer(60)
+    pacer = Pacer()
     keyboard.on_key_press(key.SPACE, 0)
     keyboard.on_key_release(key.SPACE, 0)
     for _ in range(20):
-        game.step(pacer.advance(frame))
+        game.step(pacer.advance(frame, 60))
     assert game.eval("game.log") == ["press", "release", 1]
 
 

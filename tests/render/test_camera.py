@@ -17,9 +17,9 @@ def centre_of(picture, channel):
 
 
 def frames(game, hertz, count):
-    pacer = Pacer(60)
+    pacer = Pacer()
     for frame in range(1, count + 1):
-        game.step(pacer.advance(1 / hertz))
+        game.step(pacer.advance(1 / hertz, 60))
         yield frame / hertz, pixels(game, progress=pacer.progress)
 
 

@@ -3,7 +3,7 @@ import pytest
 from helpers import pixels
 from PIL import Image, ImageDraw, ImageFont
 
-from engine.features.text.fonts import default_font
+from engine.features.text.fonts import default_face
 
 
 def label(attributes, entity=""):
@@ -29,7 +29,7 @@ def test_a_glyph_is_freetypes_own_at_its_size_on_screen(load, letter, size, enti
     game = load(label(f'value="{letter}" size="{size}"', entity))
     game.step()
     reference = Image.new("RGB", (200, 200))
-    font = ImageFont.truetype(default_font("regular", False), 80)
+    font = ImageFont.truetype(default_face("regular", False).path, 80)
     ImageDraw.Draw(reference).text((50, 50), letter, "white", font)
     assert np.abs(cropped(pixels(game, scale=scale)) - cropped(np.asarray(reference))).max() <= 1
 
@@ -63,7 +63,7 @@ def test_a_combining_accent_gives_the_same_picture_as_a_composed_one(load):
 
 
 def test_a_font_file(load, write):
-    write(default_font("black", True).read_bytes(), "own.ttf")
+    write(default_face("black", True).path.read_bytes(), "own.ttf")
     own = pixels(load(label('value="Ag" font="own.ttf"')))
     assert (own == pixels(load(label('value="Ag" weight="black" italic="true"')))).all()
     assert (own != pixels(load(label('value="Ag"')))).any()

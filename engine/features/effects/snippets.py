@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from engine.declare.assets import asset
 from engine.errors import GameError, Invalid, Origin, Problem, Source
 from engine.render.programs import program
 
@@ -125,5 +126,6 @@ class Snippet:
 snippet_of = lru_cache(maxsize=256)(Snippet)
 
 
+@asset
 def read_snippet(path: Path) -> Snippet:
     return snippet_of(path.read_text("utf-8-sig", "replace"), path)

@@ -2,18 +2,18 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.assets import asset
 from engine.errors import Invalid
 
 _MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
 
 
-@lru_cache(maxsize=64)
 def _sized(path: Path, pixels: float) -> Any:
     from PIL import ImageFont
 
@@ -33,7 +33,8 @@ class Face:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._font = _sized(path, _MEASURING_SIZE)
+        self._sized = lru_cache(maxsize=32)(partial(_sized, path))
+        self._font = self._sized(_MEASURING_SIZE)
         self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
         self._length = lru_cache(maxsize=8192)(self._font.getlength)
 
@@ -77,7 +78,7 @@ class Face:
         """
         from PIL import Image, ImageDraw
 
-        font = _sized(self.path, pixels)
+        font = self._sized(pixels)
         left, top, right, bottom = map(int, font.getbbox(character, anchor="ls"))
         size = right - left + 5, bottom - top + 4
         image = Image.new("L", size)
@@ -85,12 +86,12 @@ class Face:
         return np.repeat(np.asarray(image)[..., None], 4, axis=2), (left - 2, top - 2, *size)
 
 
-face_at = lru_cache(maxsize=16)(Face)
+face_at = asset(Face)
 
 
 @lru_cache
-def default_font(weight: str, italic: bool) -> Path:
+def default_face(weight: str, italic: bool) -> Face:
     import font_roboto
 
     style = f"{weight.title()}Italic".removeprefix("Regular") if italic else weight.title()
-    return Path(font_roboto.font_directory) / f"Roboto-{style}.ttf"
+    return Face(Path(font_roboto.font_directory) / f"Roboto-{style}.ttf")

@@ -10,7 +10,7 @@ import numpy as np
 from engine.declare.kinds import Amount, Color, File, FileKind, LiveText, Number
 from engine.declare.marks import function
 from engine.errors import Invalid
-from engine.features.text.fonts import Face, Line, default_font, face_at
+from engine.features.text.fonts import Face, Line, default_face, face_at
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import CORNERS, Figure, Mode
@@ -63,7 +63,7 @@ class Text(Standing):
 
 
 def _face(font: File | None, weight: str, italic: bool) -> Face:
-    return face_at(font.path if font else default_font(weight, italic))
+    return face_at(font.path) if font else default_face(weight, italic)
 
 
 def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: float) -> list[Line]:

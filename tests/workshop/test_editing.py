@@ -1,0 +1,197 @@
+"""Saving a file changes the game that is running."""
+
+import io
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import engine
+from engine.declare import assets
+from engine.features.text.fonts import default_face
+from engine.workshop.session import Workshop
+
+GAME = """<game size="200 100">
+  <var name="score" value="0"/><var name="pace" value="60"/><var name="best" value="0" persist="true"/>
+  <control name="jump" keys="space"/>
+  <template name="thing"><var name="color" value="red"/><shape box="20 20" fill="{self.color}"/></template>
+  <scene name="main">
+    <entity name="hero" extends="thing" y="50" vx="{game.pace}">
+      <on event="timer" every="0.25"><add name="game.score" by="1"/></on>
+    </entity>
+  </scene>
+</game>"""
+
+
+class Bench:
+    def __init__(self, session):
+        self.session, self.game = session, session.game
+
+    def frame(self):
+        return self.session.draw(1, self.game.size).image()
+
+    def save(self, content, name="game.xml"):
+        """As editors do that write another file and rename it."""
+        Path("draft").write_bytes(content if isinstance(content, bytes) else content.encode())
+        Path("draft").replace(name)
+        before, deadline = (self.game.program, self.session.editing.error), time.monotonic() + 20
+        while before == (self.game.program, self.session.editing.error):
+            assert time.monotonic() < deadline
+            self.frame()
+        return self.frame()
+
+    def edit(self, old, new):
+        text = Path("game.xml").read_text()
+        assert old in text
+        return self.save(text.replace(old, new))
+
+    def step(self, ticks):
+        for _ in range(ticks):
+            self.session.step()
+
+
+@pytest.fixture
+def bench(write):
+    sessions = []
+
+    def bench(text=GAME):
+        assets.noted.clear()
+        sessions.append(Workshop(engine.load(write(text))))
+        made = Bench(sessions[-1])
+        made.step(30)
+        made.frame()
+        return made
+
+    yield bench
+    for session in sessions:
+        session.__exit__(None)
+
+
+def test_only_what_was_edited_changes(bench):
+    live = bench()
+    assert live.edit('"red"', '"lime"').getpixel((30, 50)) == (0, 255, 0)
+    assert live.game.eval("[hero.x, game.score, time]") == [30, 2, 0.5]
+    live.edit('"pace" value="60"', '"pace" value="120"')
+    live.edit('by="1"', 'by="10"')
+    live.step(15)
+    assert live.game.eval("[hero.x, game.score]") == [60, 12]
+    live.edit('"score" value="0"', '"score" value="500"')
+    assert live.game.eval("game.score") == 500
+
+
+def test_a_backdrop_added_first_is_drawn_behind(bench):
+    picture = bench().edit(
+        "<entity ", '<entity x="100" y="50"><shape box="200 100" fill="blue"/></entity><entity '
+    )
+    assert (picture.getpixel((30, 50)), picture.getpixel((99, 50))) == ((255, 0, 0), (0, 0, 255))
+
+
+def test_new_keys_work_and_old_ones_do_not(bench):
+    live = bench()
+    live.edit('keys="space"', 'keys="j"')
+    for key, is_held in (("space", False), ("j", True)):
+        live.session.take("set_button", key, True)
+        assert live.game.eval("held('jump')") is is_held
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("<shape ", "<shap ", "game.xml:4: <template> cannot hold <shap>"),
+        ("</game>", "", "still open"),
+        ('y="50"', 'y="{1 / (game.pace - 60)}"', "game.xml:6: In 'hero': Division by zero"),
+        ('name="main"', 'name="other"', "Its scene 'main' is not in this game"),
+    ],
+)
+def test_a_broken_edit_is_shown_and_the_game_goes_on(bench, old, new, cause):
+    live = bench()
+    assert live.edit(old, new).getpixel((100, 3)) != (0, 0, 0)
+    assert cause in str(live.session.editing.error)
+    live.step(30)
+    assert live.game.eval("[hero.x, game.score]") == [60, 4]
+    assert live.save(GAME.replace("red", "blue")).getpixel((100, 3)) == (0, 0, 0)
+    assert live.game.eval("hero.shape.fill == 'blue' and hero.x == 60")
+
+
+def test_an_edit_that_fails_in_play_is_taken_back(bench):
+    live = bench()
+    live.edit('by="1"', 'by="1 / 0"')
+    live.game.set("game.best", 7)
+    live.step(45)
+    assert "Division by zero" in str(live.session.editing.error)
+    assert live.game.eval("[hero.x, game.score, game.best]") == [60, 4, 7]
+
+
+def test_with_no_edit_a_failure_ends_the_game(bench):
+    live = bench(GAME.replace('by="1"', 'by="1 / (2 - game.score) // 9 + 1"'))
+    with pytest.raises(engine.GameError, match="Division by zero"):
+        live.step(30)
+
+
+def test_f5_starts_the_scene_again(bench):
+    live = bench()
+    live.session.take("set_button", "f5", True)
+    live.step(1)
+    assert live.game.eval("[hero.x, game.score]") == [0, 2]
+
+
+def png(color):
+    Image.new("RGB", (20, 20), color).save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
+
+
+def svg(color):
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="200" height="100"><rect width="200" height="100" fill="{color}"/></svg>'
+
+
+def glsl(color):
+    return f"vec4 effect(vec2 at) {{ return vec4({'1, 0' if color == 'red' else '0, 1'}, 0, 1); }}"
+
+
+def library(color):
+    return f'<library><template name="own"><shape circle="9" fill="{color}"/></template></library>'
+
+
+def plugin(color):
+    return f"import engine\n@engine.function\ndef tint() -> str:\n    return '{color}'\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "content", "top"),
+    [
+        ("a.png", png, '<entity x="100" y="50"><sprite image="a.png"/></entity>', ""),
+        ("a.svg", svg, '<entity x="100" y="50"><drawing file="a.svg"/></entity>', ""),
+        ("a.svg", svg, '<level file="a.svg"/>', ""),
+        ("a.glsl", glsl, '<entity><effect file="a.glsl"/></entity>', ""),
+        ("a.xml", library, '<entity extends="own" x="100" y="50"/>', '<include file="a.xml"/>'),
+        (
+            "a.py",
+            plugin,
+            '<entity x="100" y="50"><shape circle="9"/><on event="tick"><set name="self.shape.fill" to="tint()"/></on></entity>',
+            '<plugin file="a.py"/>',
+        ),
+    ],
+)
+def test_every_kind_of_file(bench, write, name, make, content, top):
+    write(make("red"), name)
+    live = bench(GAME.replace("</scene>", f"{content}</scene>{top}"))
+    assert live.frame().getpixel((100, 55)) == (255, 0, 0)
+    live.save("vec4 effect(vec2 at) { return oops; }", name)
+    live.step(1)
+    assert live.session.editing.error and live.frame().getpixel((100, 55)) == (255, 0, 0)
+    live.save(make("lime"), name)
+    live.step(1)
+    assert live.frame().getpixel((100, 55)) == (0, 255, 0)
+    assert live.game["hero"].x == pytest.approx(32, abs=1)
+
+
+def test_a_font_and_a_file_that_comes_later(bench):
+    live = bench()
+    live.edit("</scene>", '<entity name="sign"><text value="Wide" font="a.ttf"/></entity></scene>')
+    assert "There is no file 'a.ttf'" in str(live.session.editing.error)
+    widths = []
+    for weight in ("thin", "black"):
+        live.save(default_face(weight, False).path.read_bytes(), "a.ttf")
+        widths.append(live.game.eval("text_width(sign)"))
+    assert widths[0] < widths[1]
