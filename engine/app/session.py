@@ -48,7 +48,8 @@ class Session:
 
     def __exit__(self, kind: type | None, *_: Any) -> None:
         self.game.keep()
-        self.tape.close(has_crashed=kind is not None and issubclass(kind, Exception))
+        has_failed = kind is not None and issubclass(kind, Exception)
+        self.tape.close(has_crashed=has_failed and self.game.elapsed > 0)
 
     @property
     def is_over(self) -> bool:
