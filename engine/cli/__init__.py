@@ -5,16 +5,19 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import check, explain, run, schema, test
+from engine.cli import check, examples, explain, new, pack, run, schema, test
 from engine.errors import GameError
 
 app = typer.Typer(
-    help="Runs, checks and tests 2D games written in XML.",
+    help="Starts, runs, checks, tests and packs 2D games written in XML.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (run.run, check.check, explain.explain, test.test, schema.schema):
+for command in (
+    *(new.new, examples.examples, run.run, check.check),
+    *(explain.explain, test.test, schema.schema, pack.pack),
+):
     app.command()(command)
 
 

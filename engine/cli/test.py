@@ -1,36 +1,70 @@
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from engine.app.game import Game
 from engine.app.loading import compile_game
 from engine.errors import GameError
 from engine.logic.testing import play_test
+from engine.workshop.results import Album, Result, check_report_path, write_junit
 
 
-def test(games: Annotated[list[Path], Argument(help="The games' XML files.")]) -> None:
+def test(
+    games: Annotated[list[Path], Argument(help="The games' XML files.")],
+    junit: Annotated[
+        Path | None, Option(metavar="FILE", help="Writes the results as JUnit XML.")
+    ] = None,
+    screenshots: Annotated[
+        Path, Option(metavar="FOLDER", help="Where a picture of each failure goes.")
+    ] = Path("test-failures"),
+) -> None:
     """Runs each <test>, with no window."""
-    passed = failed = 0
-    for game in games:
-        try:
-            program = compile_game(game)
-        except GameError as error:
-            failed += 1
-            print(error)
-            continue
-        if not program.tests:
-            print(f"{game} has no <test>")
-        for case in program.tests:
-            try:
-                play_test(Game(program, scene=case.scene), case)
-            except GameError as error:
-                failed += 1
-                print(f"FAIL {game}: {case.name}\n{textwrap.indent(str(error), '     ')}")
-            else:
-                passed += 1
-                print(f"ok   {game}: {case.name}")
-    print(f"{passed} passed, {failed} failed")
+    if junit:
+        check_report_path(junit)
+    album = Album(screenshots)
+    results = [result for game in games for result in _results_of(game, album)]
+    failed = sum(result.error is not None for result in results)
+    print(f"{len(results) - failed} passed, {failed} failed")
+    if junit:
+        write_junit(results, junit)
     if failed:
         raise Exit(1)
+
+
+def _results_of(path: Path, album: Album) -> Iterator[Result]:
+    start = perf_counter()
+    try:
+        program = compile_game(path)
+    except GameError as error:
+        print(error)
+        yield Result(path, None, perf_counter() - start, error)
+        return
+    if not program.tests:
+        print(f"{path} has no <test>")
+    for case in program.tests:
+        start, game = perf_counter(), None
+        try:
+            play_test(game := Game(program, scene=case.scene), case)
+        except GameError as error:
+            print(f"FAIL {path}: {case.name}\n{textwrap.indent(str(error), '     ')}")
+            seconds = perf_counter() - start
+            yield Result(path, case.name, seconds, error, _picture(game, case.name, album))
+        else:
+            print(f"ok   {path}: {case.name}")
+            yield Result(path, case.name, perf_counter() - start)
+
+
+def _picture(game: Game | None, name: str, album: Album) -> Path | None:
+    if game is None:
+        return None
+    try:
+        picture = album.add(game, name)
+    except Exception as error:  # a game that broke in mid-tick may be in no state to be drawn
+        print("     No screenshot:", str(error).partition("\n")[0])
+        return None
+    print(f"     Screenshot: {picture}")
+    return picture

@@ -75,6 +75,11 @@ def _scratch() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="engine-")
 
 
+def is_unpacked(path: Path) -> bool:
+    """Whether it is a passing copy of an image that a drawing embeds."""
+    return path.parent == Path(_scratch().name)
+
+
 def _unpacked(link: str) -> Path:
     try:
         data = base64.b64decode(unquote(link.partition(",")[2]) + "==")

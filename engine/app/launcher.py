@@ -1,0 +1,71 @@
+"""Starts a packed game, and tells its player of anything that goes wrong."""
+
+import io
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from engine.app.game import load
+from engine.errors import GameError
+
+_CONTENTS = Path(__file__).parents[2]  # of the pack
+_LONGEST_SHOWN = 700  # characters that fit in the window
+_DIALOGS = (
+    ("zenity", "--error", "--no-markup", "--text"),
+    ("kdialog", "--error"),
+    ("xmessage", "-center"),
+)
+
+
+def main(game: str) -> None:
+    """`game` is its file, from the pack's contents."""
+    for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    path = _CONTENTS / game
+    try:
+        load(path, seed=secrets.randbits(32), keep=True).play()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        _tell(_described(error).replace(str(path.parent / "_")[:-1], ""), traceback.format_exc())
+        sys.exit(1)
+
+
+def _described(error: Exception) -> str:
+    if not isinstance(error, GameError):
+        return f"{type(error).__name__}: {error}"
+    # A player has no `engine` command, so advice to use it is left out.
+    return "\n".join(line for line in str(error).splitlines() if ": engine " not in line)
+
+
+def _tell(message: str, details: str) -> None:
+    """A game that was started by a click has no console, and the trouble may be with OpenGL."""
+    footer = ""
+    with (
+        suppress(OSError),
+        tempfile.NamedTemporaryFile(prefix="game-error-", suffix=".txt", delete=False) as file,
+    ):
+        file.write(f"{message}\n\n{details}".encode(errors="replace"))
+        footer = f"The details, for the game's author, are in {file.name}"
+    text = f"The game has stopped.\n\n{message}\n\n{footer}"
+    print(text, file=sys.stderr)
+    try:
+        shown = {"message": message[:_LONGEST_SHOWN], "footer": footer}
+        load(Path(__file__).with_name("stopped.xml"), variables=shown).play()
+    except Exception:
+        _system_dialog(text)
+
+
+def _system_dialog(text: str) -> None:
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.user32.MessageBoxW(None, text, "The game has stopped", 0x10)
+    elif dialog := next((words for words in _DIALOGS if shutil.which(words[0])), None):
+        subprocess.run([*dialog, text], stderr=subprocess.DEVNULL)

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from engine.errors import Invalid
+
+
+def new(name: Annotated[str, Argument(help="The game's name, which is also its folder.")]) -> None:
+    """Makes a folder with a small game to start from."""
+    from engine.workshop.starting import start_game
+
+    if not name.strip():
+        raise Invalid("A game needs a name, as in: engine new my-game")
+    print_next_steps(start_game(Path(name)))
+
+
+def print_next_steps(game: Path) -> None:
+    from engine.workshop.writing import for_shell
+
+    print(f"Made {game}. Open its folder in your editor, and then:\n")
+    if game.parent != Path():
+        print(f"  cd {for_shell(game.parent)}")
+    print(f"  engine run {game.name}     # plays it")
+    print(f"  engine test {game.name}    # runs its tests")
+    print(f"  engine pack {game.name}    # makes a folder that a friend can run")

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def pack(
+    game: Annotated[Path, Argument(help="The game's XML file.")],
+    to: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Where it goes. Else dist/ and its title.")
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="A further file, folder or pattern, from the game's folder."),
+    ] = None,
+    list_only: Annotated[
+        bool, Option("--list", help="Shows which files would go in, and builds nothing.")
+    ] = False,
+) -> None:
+    """Makes a folder that plays the game on a machine with no Python."""
+    from engine.workshop.belongings import belongings_of
+    from engine.workshop.freezing import require_pyinstaller
+    from engine.workshop.packing import name_of, pack_game, size_of
+
+    if not list_only:
+        require_pyinstaller()
+    owned = belongings_of(game, include or [])
+    for path in sorted(owned.files):
+        print(os.path.relpath(path, owned.game.parent))
+    if list_only:
+        return
+    folder = to or Path("dist", name_of(owned))
+    print(f"Packing into {folder}, which takes a minute or so…", flush=True)
+    program = pack_game(owned, folder)
+    print(f"Made {folder} ({size_of(folder) / 1e6:.0f} MB). Send the whole folder.")
+    print(f"To play, run {program}")
