@@ -22,7 +22,17 @@ _WITH_LICENCES = (
 _UNUSED = (
     *("setuptools", "pkg_resources", "distutils", "pytest", "unittest", "pydoc", "doctest", "pdb"),
     *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml", "lxml"),
-    *("matplotlib", "scipy", "pygame", "gi", "IPython", "numpy.f2py", "numpy.testing"),
+    *(
+        "_lzma",
+        "_bz2",
+        "matplotlib",
+        "scipy",
+        "pygame",
+        "gi",
+        "IPython",
+        "numpy.f2py",
+        "numpy.testing",
+    ),
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
 )
 # Plugins that import only these cannot need any of those.
@@ -60,7 +70,8 @@ def freeze(owned: Belongings, game: Path, name: str, work: Path) -> Path:
         *(f"--collect-all={module.partition('.')[0]}" for module in owned.modules),
         *(["--hide-console=hide-early"] if sys.platform == "win32" else []),
     ]
-    search = os.pathsep.join(str(Path(folder).absolute()) for folder in [*sys.path, ENGINE.parent])
+    folders = [*sys.path, str(ENGINE.parent)]
+    search = os.pathsep.join(str(Path(folder).absolute()) for folder in folders)
     built = subprocess.run(
         [sys.executable, "-m", "PyInstaller", *options, entry.name],
         cwd=work,
