@@ -3,7 +3,6 @@
 import ast
 import glob
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,8 +13,7 @@ from engine.app.loading import built_in_registry, compile_game
 from engine.declare import assets
 from engine.errors import GameError, Invalid, Report
 from engine.features.sprites.sheets import read_sheet
-from engine.features.svg.document import read_svg
-from engine.features.svg.pictures import image_file, is_unpacked
+from engine.features.svg.pictures import is_unpacked
 from engine.language.files import read_game
 from engine.language.libraries import library_of
 from engine.language.markup import Element
@@ -51,7 +49,12 @@ class Belongings:
             (copy := folder / path.relative_to(above)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
         game = folder / self.game.relative_to(above)
-        if outside := sorted(belongings_of(game).files & self.files):
+        try:
+            used = belongings_of(game).files
+        except GameError as error:
+            said = str(error).replace(str(game.parent), str(self.game.parent))
+            raise Invalid(f"{said}\nA copy of the game does not load. Try --include.") from None
+        if outside := sorted(used & self.files):
             raise Invalid(
                 f"The game names {outside[0]} by its full path, which other machines will not "
                 "have. Write the path from the file that names it, as in art/hero.png."
@@ -75,13 +78,14 @@ def belongings_of(game: Path, included: Sequence[str] = ()) -> Belongings:
     patterns.update(p for tree in code.values() for p in mentions.in_code(tree))
     folders = {element.origin.source.folder for element in own} | {path.parent for path in code}
     files = {game, *code, *_noted()}
-    for pattern in filter(mentions.names_files, patterns):
-        if not Path(pattern).is_absolute():
-            files.update(p for f in folders for p in _matches(pattern, f) if os.path.isfile(p))  # noqa: PTH113
+    for pattern in mentions.file_patterns(patterns):
+        files.update(path for at in folders for path in _matches(pattern, at) if path.is_file())
     for pattern in included:
         files.update(_included(pattern, game.parent))
     for path in files:
-        _note_links(path)
+        if path.suffix.lower() in (".json", ".xml"):
+            with suppress(GameError):  # if it is a sheet with a computed name, this notes its image
+                read_sheet(path, None)
     imports = {statement for tree in code.values() for statement in _outside_imports(tree)}
     return Belongings(game, program, files | _noted(), imports, modules)
 
@@ -96,31 +100,17 @@ def _noted() -> set[Path]:
 
 
 def _matches(pattern: str, folder: Path) -> list[Path]:
-    pattern = re.sub(r"\*+", "*", pattern.replace("\\", "/"))
-    return [_plain(folder / name) for name in glob.glob(pattern, root_dir=folder)]  # noqa: PTH207
+    """Unlike pathlib's, this glob takes any pattern, and passes over hidden files."""
+    names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    return [_plain(folder / name) for name in names]
 
 
 def _included(pattern: str, folder: Path) -> list[Path]:
-    is_name = os.path.exists(folder / pattern)  # noqa: PTH110
-    found = glob.glob(glob.escape(pattern) if is_name else pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-    paths = [_plain(folder / name) for name in found]
-    for inner in list(filter(Path.is_dir, paths)):
-        paths += [inner / name for name in glob.glob("**", root_dir=inner, recursive=True)]  # noqa: PTH207
+    paths = _matches(glob.escape(pattern), folder) or _matches(pattern, folder)
+    paths += [path for inner in filter(Path.is_dir, paths) for path in _matches("**", inner)]
     if not (files := list(filter(Path.is_file, paths))):
         raise Invalid(f"There is no file to include at '{pattern}', from {folder}.")
     return files
-
-
-def _note_links(path: Path) -> None:
-    """A drawing or sheet may not have been read yet. What is neither links to nothing."""
-    with suppress(GameError):
-        if path.suffix.lower() in (".json", ".xml"):
-            read_sheet(path, None)
-        elif path.suffix.lower() == ".svg":
-            for node in read_svg(path).root.family():
-                if node.tag == "image":
-                    with suppress(Invalid):
-                        image_file(node)
 
 
 def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:

@@ -41,8 +41,8 @@ _PLAIN_IMPORT = re.compile(
     r"|dataclasses|typing|enum|json|pathlib|re)( as \w+| import .*)?"
 )
 # The player's graphics and sound drivers load these, and fail with an older copy than their own.
-SYSTEM_LIBRARY = re.compile(
-    r"lib(stdc\+\+|gcc_s|z|zstd|expat|uuid|bsd|md|X\w*|xcb(-[a-z]+\d?)?|E?GL\w*|OpenGL|drm|gbm"
+_SYSTEM_LIBRARY = re.compile(
+    r"lib(stdc\+\+|gcc_s|z|zstd|expat|uuid|bsd|md|X\w*|xcb[\w-]*|E?GL\w*|OpenGL|drm|gbm"
     r"|wayland-[a-z]+|fontconfig|freetype|asound|openal|pulse)\.so[.\d]*"
 )
 
@@ -89,7 +89,7 @@ def freeze(owned: Belongings, game: Path, name: str, work: Path) -> Path:
             (contents / "engine" / path.parent).mkdir(parents=True, exist_ok=True)
             shutil.copyfile(ENGINE / path, contents / "engine" / path)
     for path in list(contents.iterdir()):
-        if SYSTEM_LIBRARY.fullmatch(path.name):
+        if _SYSTEM_LIBRARY.fullmatch(path.name) and not path.is_symlink():  # or it is a wheel's own
             path.unlink()
     return contents.parent
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import escape
 
@@ -14,9 +14,18 @@ _ENDS_IN_SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
 _STARTS_WITH_FOLDER = re.compile(r"^(\.\./)*\w[^*/]*/")
 
 
-def names_files(pattern: str) -> bool:
+def file_patterns(mentioned: Iterable[str]) -> set[str]:
+    """Those that may mean files. With `*.png`, a mention of `art/red` gives `art/red*.png`."""
+    patterns = {text.replace("\\", "/") for text in mentioned if _names_files(text)}
+    starts = list(filter(_STARTS_WITH_FOLDER.match, patterns))
+    patterns |= {start + end for end in patterns if end.startswith("*") for start in starts}
+    return {re.sub(r"\*+", "*", pattern) for pattern in patterns if not pattern.startswith("/")}
+
+
+def _names_files(pattern: str) -> bool:
     """`tile*.png` and `art/*` do. `*` and `*/*` would take in everything."""
-    return bool(_ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern))
+    is_shaped = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
+    return bool(is_shaped) and pattern.isprintable()
 
 
 def in_element(element: Element) -> Iterator[str]:
@@ -37,10 +46,10 @@ def in_element(element: Element) -> Iterator[str]:
 def in_code(node: ast.AST) -> Iterator[str]:
     """`'tile' + n + '.png'` gives `tile*.png`, and not its pieces as well."""
     pattern = _pattern(node)
-    if names_files(pattern):
+    if _names_files(pattern):
         yield pattern
     for child in ast.iter_child_nodes(node):
-        if not (names_files(pattern) and _pattern(child) != "*"):
+        if not (_names_files(pattern) and _pattern(child) != "*"):
             yield from in_code(child)
 
 

@@ -1,5 +1,6 @@
 """Names and text that suit files, and new folders that overwrite nothing."""
 
+import os
 import re
 import shlex
 import shutil
@@ -52,7 +53,7 @@ def is_vacant(folder: Path) -> bool:
 def fill_folder(folder: Path, files: Mapping[Path, bytes]) -> None:
     """Writes all the files or none. A hidden one that is there already stays as it is."""
     with writing(folder):
-        if not is_vacant(folder):
+        if not is_vacant(Path(os.path.normpath(folder))):
             raise Invalid(f"{folder} is there already. Name a new folder, or an empty one.")
         folder.mkdir(parents=True, exist_ok=True)
         before = set(folder.iterdir())

@@ -60,8 +60,10 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
         raise Invalid(f"In '{path.name}': {error}") from None
     if not 0 < len(frames) <= _MOST_FRAMES:
         raise Invalid(f"'{path.name}' must have from 1 to {_MOST_FRAMES:,} frames, as {_FORMS}.")
-    if not (path.parent / image_name).is_file():  # exporters write where it was on their machine
-        image_name = PureWindowsPath(image_name).name
+    beside = PureWindowsPath(image_name).name  # exporters write where it was on their machine
+    is_moved = Path(image_name).is_absolute() and (path.parent / beside).is_file()
+    if is_moved or not (path.parent / image_name).is_file():
+        image_name = beside
     try:
         image = image or FileKind("", read_image).accept(image_name, Place(path.parent)).path
     except Invalid as error:

@@ -76,7 +76,7 @@ def _scratch() -> TemporaryDirectory[str]:
 
 
 def is_unpacked(path: Path) -> bool:
-    """Whether it is a passing copy of an image that a drawing embeds."""
+    """Whether it is a passing copy of an image that an SVG file embeds."""
     return path.parent == Path(_scratch().name)
 
 
