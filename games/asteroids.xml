@@ -1,3 +1,4 @@
+<!-- Rubble Run: steer a ship, and shoot rocks into smaller rocks. -->
 <game title="Rubble Run" size="960 680" background="#05060f"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
   <include library="pause"/>

@@ -1,3 +1,4 @@
+<!-- Prism Break: a bat, a ball and walls of bricks. -->
 <game title="Prism Break" size="800 680" background="#0a0a1e"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
   <include library="pause"/>

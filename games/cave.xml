@@ -1,3 +1,4 @@
+<!-- Glimmer Cave: a platformer with bombs that carve the ground. -->
 <game title="Glimmer Cave" size="960 600" background="#41407e"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">

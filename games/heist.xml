@@ -1,3 +1,4 @@
+<!-- Moonstone: sneak past a museum's guards, who see only what is lit. -->
 <game title="Moonstone" size="960 600" background="#090b18"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">

@@ -1,3 +1,4 @@
+<!-- Ember Isle: gather embers on an isometric island before your lantern dies. -->
 <game title="Ember Isle" size="960 600" background="#1f7fae"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">

@@ -1,3 +1,4 @@
+<!-- Pong: two paddles and a ball, for one player or two. -->
 <game title="Pong" size="960 600" background="#070818"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">

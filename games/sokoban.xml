@@ -1,3 +1,4 @@
+<!-- Night Shift: push each crate onto a ring. -->
 <game title="Night Shift" size="960 600" background="#171a26"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">

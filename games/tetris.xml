@@ -1,3 +1,4 @@
+<!-- Fourfall: fit falling pieces into full rows. -->
 <game title="Fourfall" size="720 660" background="#0d0f1c"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:noNamespaceSchemaLocation="../schemas/game.xsd">
