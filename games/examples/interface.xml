@@ -1,3 +1,4 @@
+<!-- Menus, widgets and layout, from the interface library. -->
 <game title="Interface" size="960 600" background="#0c1020">
   <include library="interface"/>
   <var name="ui_accent" value="#ffb454"/>
