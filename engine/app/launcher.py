@@ -11,6 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.app.game import load
+from engine.app.loading import compile_game
+from engine.app.recording import start
+from engine.app.session import Session
 from engine.errors import GameError
 
 _CONTENTS = Path(__file__).parents[2]  # of the pack
@@ -29,7 +32,9 @@ def main(game: str) -> None:
             stream.reconfigure(errors="replace")
     path = _CONTENTS / game
     try:
-        load(path, seed=secrets.randbits(32), keep=True).play()
+        tape = start(compile_game(path), secrets.randbits(32))
+        with Session(tape.game, tape=tape) as session:
+            session.play()
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
