@@ -1,6 +1,7 @@
 """Hills: the height of the ground at each point. Only drawing and picking are changed by it."""
 
-from functools import lru_cache
+import zlib
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -61,6 +62,7 @@ class Landscape:
     cliff_angle: Annotated[float, Number(1, 90)] = 90
     """Ground that is steeper than this is solid too."""
     barrier: Annotated[Entity | None, KEPT] = None  # the unseen terrain that makes them so
+    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that it was made for
 
 
 class Form(NamedTuple):
@@ -110,6 +112,12 @@ class Hills:
             out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
             levels *= smoothstep((1 - out) / form.island)
         return levels
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of where one can walk."""
+        ends = self.points.flat[[0, -1]]
+        return zlib.crc32(self.footing.round(6).tobytes() + ends.tobytes())
 
     def sample(self, values: Any, points: Any) -> Any:
         """Of a grid like `heights`, at complex points. Beyond its sides, it goes on as they are."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.errors import Invalid
 from engine.geometry.convex import Piece, merged
 from engine.geometry.curves import TOLERANCE, Ring
 
@@ -93,6 +94,16 @@ def polygons(geometry: Any, smallest: float = 0) -> Any:
         return geometry if geometry.area > smallest else shapely.Polygon()
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return shapely.MultiPolygon(list(parts[shapely.area(parts) > smallest]))
+
+
+def area_from(wkb: bytes) -> Any:
+    """One that was saved, and so may have been damaged."""
+    import shapely
+
+    area = shapely.from_wkb(wkb)
+    if "Polygon" not in area.geom_type or not (abs(shapely.get_coordinates(area)) < 1e12).all():
+        raise Invalid("An outline is damaged.")
+    return area if area.is_valid else polygons(shapely.make_valid(area))
 
 
 def triangles(area: Any) -> Any:

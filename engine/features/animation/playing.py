@@ -69,6 +69,14 @@ class Timelines:
                 key = programme, store["clip"].cells[row], store["fps"].cells[row]
                 self.timing[:, row] = self._cut(*key)
 
+    def drop_lost_clips(self) -> None:
+        """One that a save was playing may have been edited away."""
+        for row in self.store.group.tolist():
+            record = self.world.records[row]
+            with record.blamed():
+                if self.store["clip"].cells[row] not in self._programme(row).reels:
+                    self.store["clip"].put(row, record.archetype.constants.get("animation.clip", ""))
+
     def _programme(self, row: int) -> Programme:
         store = next((store for store in self._filmed if store.has(row)), None)
         if store is None:
@@ -150,7 +158,10 @@ class _Cues:
 @system(stage="opening", needs=Animation)
 class Cueing(esper.Processor):
     def process(self, game: Simulation) -> None:
-        game.resource(_Cues).follow()
+        if game.world.is_restored:
+            game.resource(Timelines).drop_lost_clips()
+        else:
+            game.resource(_Cues).follow()
 
 
 @system(stage="late", needs=Animation)

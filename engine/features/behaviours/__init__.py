@@ -3,7 +3,7 @@
 from engine.features.behaviours.bounds import Bounding, Confine, Wrap, Wrapping
 from engine.features.behaviours.pursuit import Face, Facing, Follow, Following
 from engine.features.behaviours.routes import Route, Routes
-from engine.features.behaviours.timed import Ageing, Lifetime, Oscillate, Oscillating
+from engine.features.behaviours.timed import Ageing, Lifetime, Oscillate, Oscillating, Swinging
 
 __all__ = [
     "Ageing",
@@ -18,6 +18,7 @@ __all__ = [
     "Oscillating",
     "Route",
     "Routes",
+    "Swinging",
     "Wrap",
     "Wrapping",
 ]

@@ -13,6 +13,7 @@ from engine.errors import Invalid
 from engine.features.physics.components import DRIVERS
 from engine.logic.simulation import Simulation
 from engine.world.components import component
+from engine.world.world import World
 
 _SWUNG = ("x", "y", "angle", "scale", "elevation")
 
@@ -68,13 +69,25 @@ class Oscillate:
             )
 
 
+def _announce(world: World) -> None:
+    """Tells tweens and `<face>` what to allow for."""
+    store = world.store(Oscillate)
+    world.swings = world.swings or {name: (store, store[f"given_{name}"]) for name in _SWUNG}
+
+
+@system(stage="opening", needs=Oscillate)
+class Swinging(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        _announce(game.world)
+
+
 @system(stage="motion", needs=Oscillate)
 class Oscillating(esper.Processor):
     priority = -1  # once the steps of the tick are known
 
     def process(self, game: Simulation) -> None:
         world, store = game.world, game.world.store(Oscillate)
-        world.swings = world.swings or {name: (store, store[f"given_{name}"]) for name in _SWUNG}
+        _announce(world)
         index = store.group.index
         phase = store["phase"].array[index] + game.dt / store["seconds"].array[index]
         phase -= np.floor(phase)

@@ -1,7 +1,7 @@
 """Boards, the pieces that move on them, and text art."""
 
 from engine.features.grids.art import Lay, Lay_, Stamp
-from engine.features.grids.board import Cell, Grid, Placing, PlacingAtFirst, PlacingBeforeMotion
+from engine.features.grids.board import Board, Cell, Grid, Placing, PlacingAtFirst, PlacingBeforeMotion
 from engine.features.grids.play import (
     Blocked,
     Collapse,
@@ -16,6 +16,7 @@ from engine.features.grids.play import (
 
 __all__ = [
     "Blocked",
+    "Board",
     "Cell",
     "Collapse",
     "Grid",

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import esper
 import numpy as np
 
-from engine.declare.kinds import Amount, Number, Several, Some, Whole
-from engine.declare.marks import system
+from engine.declare.kinds import Amount, Number, Pair, Several, Some, Whole
+from engine.declare.marks import saved, system
 from engine.declare.spec import KEPT
 from engine.errors import Invalid
+from engine.features.restoring import holders, rows_in
 from engine.logic.simulation import Simulation
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -52,6 +53,7 @@ class Cell:
     pivot: Annotated[tuple[float, float], Several(Number(), 2, "column and row")] = (0, 0)
     """For a piece: what its parts turn about. `<lay>` makes it the middle of the art."""
     is_piece: Annotated[bool, KEPT] = False
+    place: Annotated[Pair | None, KEPT] = None  # where `x` and `y` were last sent
 
     _parent_has = ("grid", "cell")
 
@@ -92,6 +94,7 @@ def offset_in_piece(part: Record) -> complex:
     return complex(_turned(own_square(part), complex(*piece.pivot), piece.turn))
 
 
+@saved
 class Board:
     """Every cell of every grid, as arrays that run alongside `rows`."""
 
@@ -101,11 +104,11 @@ class Board:
         self._moved = self.cells.watch(*_PLACE)
         self.world.parents.watchers.append(self._moved)
         self._resized = self.grids.watch("cell")
-        self._placed: dict[int, int] = {}  # by row: the serial of the last one there
+        self._waiting: tuple[list[int], list[int]] = [], []  # those two sets, as a save had them
         self._version: object = None
 
     def _versions(self) -> object:
-        columns = self.world.parents, *self.cells.columns
+        columns = self.world.parents, *(self.cells[name] for name in (*_PLACE, "solid", "is_piece"))
         return self.cells.group.version, self.grids.group.version, [c.version for c in columns]
 
     def current(self) -> "Board":
@@ -189,23 +192,48 @@ class Board:
         """Brings `x` and `y` to where the squares are."""
         if not (self._moved or self._resized):
             return
-        world, rows, moved = self.world, self.current().rows, list(self._moved)
+        world, rows, last = self.world, self.current().rows, self.cells["place"]
         self.cells["is_piece"].array[rows] = self.is_piece  # even once it has lost its parts
-        is_due = np.isin(rows, moved) | np.isin(self.wholes, moved)
-        at = np.flatnonzero(is_due | np.isin(self.boards, list(self._resized)))
+        at = np.flatnonzero(self._are_due())
         self._moved.clear()
         self._resized.clear()
+        glides = self.grids["glide"].array[self.boards[at]].tolist()
+        for row, place, glide in zip(rows[at].tolist(), self._places(at), glides, strict=True):
+            ticks = world.ticks_in(glide) if glide and last.cells[row] else 0
+            last.put(row, place)
+            for name, end in zip("xy", place, strict=True):
+                self.game.tweens.start(world.records[row], name, end, ticks, 1, "out", False)
+
+    def _are_due(self) -> Any:
+        moved = list(self._moved)
+        is_moved = np.isin(self.rows, moved) | np.isin(self.wholes, moved)
+        return is_moved | np.isin(self.boards, list(self._resized))
+
+    def _places(self, at: Any) -> list[tuple[float, float]]:
         squares = self.squares[at] - np.where(self.is_part[at], self.origins[at], -0.5 - 0.5j)
-        sides, glides = (
-            self.grids[name].array[self.boards[at]].tolist() for name in ("cell", "glide")
-        )
-        places = map(in_pixels, squares.tolist(), sides)
-        for row, place, glide in zip(rows[at].tolist(), places, glides, strict=True):
-            own = world.records[row]
-            ticks = world.ticks_in(glide) if glide and self._placed.get(row) == own.serial else 0
-            self._placed[row] = own.serial
-            for name, end in (("x", place.real), ("y", place.imag)):
-                self.game.tweens.start(own, name, end, ticks, 1, "out", False)
+        sides = self.grids["cell"].array[self.boards[at]].tolist()
+        return [(place.real, place.imag) for place in map(in_pixels, squares.tolist(), sides)]
+
+    @property
+    def state(self) -> dict[str, list[Record]] | None:
+        """What has been changed since it was placed."""
+        records, last = self.world.records, self.cells["place"].cells
+        moved = [each for each in holders(self.cells, self._moved, records) if last[each.row]]
+        resized = holders(self.grids, self._resized, records)
+        return {"moved": moved, "resized": resized} if moved or resized else None
+
+    def restore(self, state: dict[str, list[Record]]) -> None:
+        self._waiting = rows_in(self.cells, state["moved"]), rows_in(self.grids, state["resized"])
+
+    def resume(self) -> None:
+        """After a restore, only what was waiting to be placed, or has been edited, is due."""
+        for changed, rows in zip((self._moved, self._resized), self._waiting, strict=True):
+            changed.clear()
+            changed.update(rows)
+        at = np.flatnonzero(~self.current()._are_due())
+        last = self.cells["place"].cells
+        places = zip(self.rows[at].tolist(), self._places(at), strict=True)
+        self._moved.update(row for row, place in places if last[row] != place)
 
 
 @system(stage="late", needs=Cell)
@@ -222,5 +250,7 @@ class PlacingBeforeMotion(Placing):
 
 
 @system(stage="opening", needs=Cell)
-class PlacingAtFirst(Placing):
-    pass
+class PlacingAtFirst(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        board = game.resource(Board)
+        (board.resume if game.world.is_restored else board.place)()

@@ -43,21 +43,17 @@ def _barrier_path(hills: Hills) -> str:
     )
 
 
-class _Barriers:
-    def __init__(self, game: Simulation) -> None:
-        self.game = game
-        self._made: tuple[Any, Any] = None, None  # for which landscape and hills
-
-    def raise_(self) -> None:
-        game, store = self.game, self.game.world.store(Landscape)
+@system(stage="update", needs=Landscape)
+class Fencing(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        store = game.world.store(Landscape)
         hills, landscape = hills_of(game), store.views[store.group.rows[-1]]
-        if hills is None or (
-            self._made[0] is landscape and self._made[1] == (hills.form, hills.corner)
-        ):
+        if hills is None or landscape.fenced == hills.checksum:
             return
-        self._made = landscape, (hills.form, hills.corner)
         for each in store.views[store.group.rows]:
             game.destroy(each.barrier)
+            each.fenced = None
+        landscape.fenced = hills.checksum
         if hills.form.sea or hills.form.cliff_angle < 90:
             outline: Any = {"path": _barrier_path(hills), "is_bedrock": True}
             made = esper.create_entity(Transform(visible=False), Terrain(**outline))
@@ -65,14 +61,10 @@ class _Barriers:
 
 
 @system(stage="opening", needs=Landscape)
-class Surveying(esper.Processor):
+class Surveying(Fencing):
     def process(self, game: Simulation) -> None:
-        game.resource(_Barriers).raise_()
-
-
-@system(stage="update", needs=Landscape)
-class Fencing(Surveying):
-    """The same, for one that is spawned or changed."""
+        if not game.world.is_restored:
+            super().process(game)
 
 
 @system(stage="removal")

@@ -1,6 +1,7 @@
 """Shortest paths among the level's own polygons, and entities that follow them."""
 
 from engine.features.navigation.navigator import Arrived, Navigate, Navigator, Unreachable
+from engine.features.navigation.planner import Planner
 from engine.features.navigation.systems import Charting, Navigating, Reporting, path_length
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "Navigate",
     "Navigating",
     "Navigator",
+    "Planner",
     "Reporting",
     "Unreachable",
     "path_length",

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from engine.features.navigation.navigator import ORDERS, Navigator
 from engine.features.navigation.search import Path
 from engine.features.physics.colliders import ALL, reach
 from engine.features.physics.components import Collider
+from engine.features.restoring import holders, rows_in
 from engine.logic.simulation import Simulation
-from engine.world.entities import Record
+from engine.world.entities import Entity, Record
 from engine.world.hierarchy import pose_of
 from engine.world.world import Event
 
@@ -39,6 +41,7 @@ _STATE = np.dtype(
         ("mesh", object),
     ]
 )
+_PLAIN = [name for name in _STATE.names or () if name != "mesh"]
 
 
 class Order(NamedTuple):
@@ -162,6 +165,65 @@ class Agents:
         if _is_patrolling(own) and len(own.patrol) > 1:
             own.stop = (own.stop + 1) % len(own.patrol)
             own.waiting = max(own.pause, _RETRY_SECONDS * (status == BLOCKED))
+
+    @property
+    def settings(self) -> int:
+        """A checksum of what their maps and paths were made for, which tells of an edit."""
+        colliders, told = self.chart.solids.colliders, []
+        for row in self.store.group.tolist():
+            told.append([self.store[name].cells[row] for name in ("goal", "patrol", "radius")])
+            aims = (self.store[name].cells[row] for name in ("chase", "flee"))
+            told.append([aim for aim in aims if isinstance(aim, str)])
+            if colliders.store.has(row):
+                told.append([colliders.outline(row), colliders.mask_of(row)])
+        return zlib.crc32(repr(told).encode())
+
+    @property
+    def state(self) -> dict[str, Any]:
+        records, store = self.world.records, self.store
+        known = holders(store, [row for row, o in self.orders.items() if o.record.alive], records)
+        rows = [record.row for record in known]
+        table, meshes = self.table[rows], {mesh: n for n, mesh in enumerate(self.chart.meshes.values())}
+        orders = (self.orders[row] for row in rows)
+        return {
+            "entities": known,
+            "fields": {name: table[name] for name in _PLAIN},
+            "meshes": [meshes.get(mesh) for mesh in table["mesh"]],
+            "orders": [(_plain(o.chase), _plain(o.flee), o.has_place) for o in orders],
+            "queue": sorted((due, n, record) for due, n, record in self.queue if record.alive),
+            "ordered": holders(store, self._ordered, records),
+            "scaled": holders(store, self._scaled.intersection(rows), records),
+            "growing": holders(store, self._growing.intersection(rows), records),
+        }
+
+    def restore(self, state: dict[str, Any], is_edited: bool) -> None:
+        """After an edit they keep their paths until new ones are ready."""
+        store, meshes = self.store, list(self.chart.meshes.values())
+        self.table = np.zeros(len(store.views), _STATE)
+        for at, record in enumerate(state["entities"]):
+            for row in rows_in(store, [record]):
+                agent, mesh, (*aims, has_place) = self.table[row], state["meshes"][at], state["orders"][at]
+                for name in _PLAIN:
+                    agent[name] = state["fields"][name][at]
+                chase, flee = (aim.handle if isinstance(aim, Record) else aim for aim in aims)
+                self.orders[row] = Order(record, chase, flee, has_place)
+                if is_edited or mesh is None:
+                    self._fit(row)
+                else:
+                    agent["mesh"] = meshes[mesh]
+        for due, _, record in state["queue"]:
+            if record and record.row in self.orders:
+                heapq.heappush(self.queue, (float(due), record.serial, record))
+        if not is_edited:
+            self._ordered.intersection_update(rows_in(store, state["ordered"]))
+            self._scaled.intersection_update(rows_in(store, state["scaled"]))
+            self._growing = set(rows_in(store, state["growing"]))
+
+
+def _plain(aim: Any) -> Any:
+    if isinstance(aim, Entity):
+        return aim._record if aim._record.alive else None
+    return aim
 
 
 def _is_patrolling(own: Navigator) -> bool:

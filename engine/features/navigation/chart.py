@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.kinds import NOWHERE, Number
+from engine.features.navigation import memory
 from engine.features.navigation.mesh import Mesh
 from engine.features.navigation.navigator import Navigator
 from engine.features.physics.solids import Solids
 from engine.features.terrain.cells import Key, bounds_of
 from engine.features.terrain.ground import placed_area
 from engine.geometry.boxes import overlaps
+from engine.geometry.outline import area_from
 from engine.logic.simulation import Simulation
 from engine.world.hierarchy import Pose, ancestors
 
@@ -20,7 +23,8 @@ _FASTEST = 500  # px a second, of a collider that is worth going round
 
 class Obstacle(NamedTuple):
     area: Any
-    proxy: Any
+    group: int
+    proxy: Any  # None for one that was restored
     pose: tuple[float, ...]
 
 
@@ -65,7 +69,7 @@ class Chart:
             a for cell in cells for slab, a in cell.fragments.items() if slab.solid and not slab.up
         ]
         near = (self._listed[at] for at in overlaps(np.reshape(bounds, (4, 1)), self._boxes)[1])
-        return areas + [each.area for each in near if each.proxy.group & mask]
+        return areas + [each.area for each in near if each.group & mask]
 
     def survey(self) -> list[tuple[float, ...]]:
         """Takes in what has changed, and gives the boxes in which that was."""
@@ -93,16 +97,42 @@ class Chart:
                     area = placed_area(colliders.outline(proxy.record.row).area, Pose(*pose))
                     if area.is_empty:
                         continue
-                    (strays if known and speeds[position] else changes).append(area.bounds)
-                    known = Obstacle(area, proxy, pose)
+                    if known and known.group == proxy.group and known.area.wkb == area.wkb:
+                        del old[proxy.record.serial]
+                    else:
+                        (strays if known and speeds[position] else changes).append(area.bounds)
+                    known = Obstacle(area, proxy.group, proxy, pose)
                 self._obstacles[proxy.record.serial] = known
             strays += [gone.area.bounds for gone in old.values()]
             if changes or strays:
-                self._listed = list(self._obstacles.values())
-                self._boxes = np.reshape([each.area.bounds for each in self._listed], (-1, 4)).T
+                self._list()
         for mesh in self.meshes.values():
             detail = self._detail() if changes else 0
             for at_rest, boxes in ((True, changes), (False, strays)):  # which may go on for ever
                 for box in boxes:
                     mesh.touch(box, detail, widens=at_rest)
         return changes + strays
+
+    def _list(self) -> None:
+        self._listed = list(self._obstacles.values())
+        self._boxes = np.reshape([each.area.bounds for each in self._listed], (-1, 4)).T
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return {
+            "obstacles": {n: (each.area.wkb, each.group) for n, each in self._obstacles.items()},
+            "carved": sorted(self._carved),
+            "detail": self._known_detail,
+            "meshes": {key: memory.remember(mesh) for key, mesh in self.meshes.items()},
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for serial, (area, group) in state["obstacles"].items():
+            self._obstacles[serial] = Obstacle(area_from(area), int(group), None, ())
+        self._list()
+        self._carved.update((int(i), int(j)) for i, j in state["carved"])
+        self._known_detail = int(state["detail"][0]), int(state["detail"][1])
+        for (radius, mask), known in state["meshes"].items():
+            radius = Number(0.5, 1000).accept(radius, NOWHERE)
+            self.meshes[radius, mask] = Mesh(radius, partial(self._areas, int(mask)))
+            memory.recall(self.meshes[radius, mask], known)

@@ -21,8 +21,9 @@ class Mesh:
         self.stale: dict[Key, list[tuple[float, ...]]] = {}  # with the boxes in which each changed
         self.span: tuple[Key, Key] | None = None  # the first and last tiles; all beyond is open
         self.grid = Grid()
-        self._hull: Box | None = None  # around every obstacle
+        self.hull: Box | None = None  # around every obstacle
         self.version = 0
+        self.mendings = 0  # no search can go on across one
         self.work = 0.0
         self._finishes: tuple[Any, dict[Corner, float]] = None, {}
 
@@ -48,8 +49,8 @@ class Mesh:
 
     def _widen(self, box: Box, detail: int) -> None:
         """A level that is mostly open gets larger tiles, so that looking across it is cheap."""
-        lefts, tops, rights, bottoms = zip(box, self._hull or box, strict=True)
-        left, top, right, bottom = self._hull = min(lefts), min(tops), max(rights), max(bottoms)
+        lefts, tops, rights, bottoms = zip(box, self.hull or box, strict=True)
+        left, top, right, bottom = self.hull = min(lefts), min(tops), max(rights), max(bottoms)
         grid = self.grid
         while ((right - left) / grid.side + 3) * ((bottom - top) / grid.side + 3) > max(
             detail / 8, 100
@@ -63,6 +64,7 @@ class Mesh:
             if grid != self.grid:
                 self.tiles, self.stale = {}, {}
             self.grid, self.span = grid, span
+            self.mendings += 1
 
     def mend_one(self) -> None:
         """What lies, and looks, clear of the change is kept."""
@@ -88,6 +90,7 @@ class Mesh:
             corner.links = []
         self.work += len(new.watchers) / 2
         self.version += 1
+        self.mendings += 1
 
     def _forget(self, corner: Corner) -> None:
         for key in corner.crossed:
@@ -105,12 +108,9 @@ class Mesh:
     def tile(self, key: Key, corners: dict[complex, Corner] | None = None) -> Tile:
         if key not in self.tiles:
             areas = self._obstacles(self.grid.bounds_of(key, self.radius * 1.5 + 1))
-            self.tiles[key] = tile = Tile(
-                key,
-                self.grid.bounds_of(key),
-                tiles.grown(areas, self.radius) if areas else [],
-                corners or {},
-            )
+            bounds = self.grid.bounds_of(key)
+            room = tiles.room_among(tiles.grown(areas, self.radius) if areas else [], bounds)
+            self.tiles[key] = tile = Tile(key, bounds, room, corners or {})
             self.work += TILE_WORK * bool(areas) + 40 + 4 * len(tile.points)
         return self.tiles[key]
 
@@ -227,6 +227,18 @@ class Mesh:
             self._finishes = (goal.point, self.version), dict(self.sights(goal))
         return self._finishes[1]
 
+    @property
+    def last_goal(self) -> complex | None:
+        """The one whose `finishes` are known."""
+        goal, version = self._finishes[0] or (None, -1)
+        return goal if version == self.version else None
+
+    @last_goal.setter
+    def last_goal(self, goal: complex | None) -> None:
+        self._finishes = None, {}
+        if goal is not None and (spot := self.locate(goal)):
+            self.finishes(spot)
+
     def links(self, corner: Corner) -> list[tuple[Corner, float]]:
         if corner.links is None:
             spot, wider = self.locate(corner.eye), cmath.rect(1, 0.02)
@@ -241,6 +253,8 @@ class Mesh:
                 for other, _ in sights
                 if other is not corner and corner.is_grazed_by(way := other.point - corner.point)
             ]
+            # The order in which they are seen depends on triangles that may since have changed.
+            corner.links.sort(key=lambda link: (link[1], link[0].point.real, link[0].point.imag))
             corner.crossed = list(crossed)
             for key, seen in crossed.items():
                 self.tiles[key].watchers[corner] = seen

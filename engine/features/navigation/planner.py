@@ -6,13 +6,17 @@ Planning stops for the tick after so much work, not so much time, so a game alwa
 import cmath
 import heapq
 import itertools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from engine.declare.marks import saved
 from engine.features.behaviours.pursuit import Aims
-from engine.features.navigation.agents import ARRIVED, BLOCKED, DRIFT, GOING, IDLE, PLANNING, Agents
-from engine.features.navigation.search import Search, escape, shortest
+from engine.features.navigation.agents import ARRIVED, BLOCKED, DRIFT, GOING, IDLE, PLANNING, Agents, Order
+from engine.features.navigation.mesh import Mesh
+from engine.features.navigation.search import Path, escape, shortest
+from engine.features.restoring import numbers
 from engine.geometry.boxes import spread
 from engine.logic.simulation import Simulation
 from engine.world.columns import Rows
@@ -24,12 +28,46 @@ _SURVEY_SECONDS = 0.2  # from one change of the meshes to the next, which leaves
 _MOST_PREPARED = 600  # tiles, at load
 
 
+@dataclass
+class _Job:
+    """A search that is under way. A save holds its question and its count of steps."""
+
+    record: Record
+    order: Order | None
+    mesh: Mesh
+    here: complex
+    aim: complex
+    goal: complex | None  # None for one that flees
+    reach: float  # the slack of that goal, or the distance to flee
+    versions: tuple[int, int]  # the mesh's version and mendings, when it began
+    steps: int = 0
+
+    def __post_init__(self) -> None:
+        self.path: Path | None = None
+        self._search = (
+            escape(self.mesh, self.here, self.aim, self.reach)
+            if self.goal is None
+            else shortest(self.mesh, self.here, self.goal, self.reach)
+        )
+
+    def advance(self) -> bool:
+        """False once it has its answer."""
+        self.steps += 1
+        try:
+            next(self._search)
+        except StopIteration as end:
+            self.path = end.value
+            return False
+        return True
+
+
+@saved
 class Planner:
     def __init__(self, game: Simulation) -> None:
         self.world, self.agents = game.world, game.resource(Agents)
         self.store, self.chart = self.agents.store, self.agents.chart
         self._aims = {name: Aims(game, self.store, name) for name in ("chase", "flee")}
-        self._search: Search[None] | None = None
+        self._job: _Job | None = None
         self._changes: list[tuple[float, ...]] = []  # boxes
         self._next_survey, self._debt = 0, 0.0
 
@@ -124,50 +162,123 @@ class Planner:
         for mesh in meshes:
             mesh.work = 0
         while self._debt + (spent := sum(mesh.work for mesh in meshes)) < share:
-            if stale := next((mesh for mesh in meshes if mesh.stale), None):
+            if self._job:
+                self._go_on(self._job)
+            elif stale := next((mesh for mesh in meshes if mesh.stale), None):
                 stale.mend_one()
-            elif self._search:
-                self._search = self._search if next(self._search, True) is None else None
             elif self.agents.queue:
-                self._search = self._plan(heapq.heappop(self.agents.queue)[2])
+                self._job = self._begin(heapq.heappop(self.agents.queue)[2])
             else:
                 break
         self._debt += spent
 
-    def _plan(self, record: Record) -> Search[None]:
+    def _is_agent(self, record: Record) -> bool:
+        return record.alive and self.store.has(record.row)
+
+    def _is_overtaken(self, job: _Job) -> bool:
+        """Whether the map that it was reading is no more."""
+        return job.mesh.mendings != job.versions[1] or job.mesh not in self.chart.meshes.values()
+
+    def _begin(self, record: Record) -> _Job | None:
         agents, row = self.agents, record.row
-        if not (record.alive and self.store.has(row)):
-            return
+        if not self._is_agent(record):
+            return None
         order, aim = agents.orders[row], complex(agents.table["aim"][row])
-        mesh, here, version = (
-            agents.table["mesh"][row],
-            complex(*pose_of(record)[:2]),
-            agents.table["mesh"][row].version,
-        )
+        mesh, here = agents.table["mesh"][row], complex(*pose_of(record)[:2])
         mesh.work += 8
         if cmath.isnan(aim):
             agents.table["status"][row] = IDLE
-            return
+            return None
+        goal, reach = None, self.store["safety"].cells[row]
         if order.flee is None:
-            slack = self.store["distance"].cells[row] + agents.table["girth"][row] + 1
-            slack += mesh.radius * (1.5 if order.chase is None else 3)
-            girth, goal = agents.table["girth"][row], aim
+            girth, goal = float(agents.table["girth"][row]), aim
+            reach = self.store["distance"].cells[row] + girth + 1
+            reach = min(reach + mesh.radius * (1.5 if order.chase is None else 3), 1000)
             if girth and mesh.span and not mesh.nearest(mesh.within(aim), 0):
                 goal += cmath.rect(girth / 2, cmath.phase(here - aim))  # an obstacle's near side
-            path = yield from shortest(mesh, here, goal, min(slack, 1000))
-        else:
-            path = yield from escape(mesh, here, aim, self.store["safety"].cells[row])
-        if not (record.alive and self.store.has(row)):
-            return
-        agent = agents.table[row]
-        if agents.orders[row] is not order or (path is None and mesh.version != version):
+        return _Job(record, order, mesh, here, aim, goal, reach, (mesh.version, mesh.mendings))
+
+    def _go_on(self, job: _Job) -> None:
+        if not self._is_agent(job.record):
+            self._job = None
+        elif self._is_overtaken(job):
+            self._job = None
+            if again := self._begin(job.record):
+                while again.advance():  # all at once, or it might be overtaken for ever
+                    pass
+                self._finish(again)
+        elif not job.advance():
+            self._job = None
+            self._finish(job)
+
+    def _finish(self, job: _Job) -> None:
+        agents, row, mesh, path = self.agents, job.record.row, job.mesh, job.path
+        agent, order, has_changed = agents.table[row], agents.orders[row], mesh.version != job.versions[0]
+        if order is not job.order or (path is None and has_changed):
             agents.enqueue(row)
         elif path is None:
             agents.end(row, BLOCKED)
         else:
-            is_outdated = agent["mesh"] is not mesh or (order.has_place and agent["aim"] != aim)
-            agent["status"], agent["aim"] = GOING, agent["aim"] if order.has_place else aim
-            agent["is_astray"] = complex(*pose_of(record)[:2]) != here or mesh.version != version
+            is_outdated = agent["mesh"] is not mesh or (order.has_place and agent["aim"] != job.aim)
+            agent["status"], agent["aim"] = GOING, agent["aim"] if order.has_place else job.aim
+            agent["is_astray"] = complex(*pose_of(job.record)[:2]) != job.here or has_changed
             agents.follow(row, path)
             if is_outdated:
                 agents.ask(row)
+
+    @property
+    def _checksum(self) -> tuple[int, int]:
+        return self.chart.ground.checksum, self.agents.settings
+
+    @property
+    def state(self) -> dict[str, Any]:
+        job, search = self._job, dict[str, Any]()
+        if job and self._is_agent(job.record):
+            search = {"entity": job.record}
+            if not self._is_overtaken(job):
+                search |= {
+                    "is_wanted": self.agents.orders[job.record.row] is job.order,
+                    "mesh": list(self.chart.meshes.values()).index(job.mesh),
+                    "question": (job.here, job.aim, job.goal, job.reach, job.versions),
+                    "steps": job.steps,
+                }
+        return {
+            "checksum": self._checksum,
+            "chart": self.chart.state,
+            "agents": self.agents.state,
+            "search": search,
+            "changes": list(self._changes),
+            "next_survey": self._next_survey,
+            "debt": float(self._debt),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """If the level or the navigators have been edited, maps and paths are made afresh."""
+        is_edited, search = self._checksum != state["checksum"], state["search"]
+        if is_edited:
+            self.chart.survey()
+        else:
+            self.chart.restore(state["chart"])
+            self._changes = list(map(tuple, numbers(state["changes"], 4).tolist()))
+            self._next_survey, self._debt = int(state["next_survey"]), float(state["debt"])
+        self.agents.restore(state["agents"], is_edited)
+        if (record := search.get("entity")) and record.row in self.agents.orders:
+            if is_edited:
+                self.agents.enqueue(record.row)
+            else:
+                self._resume(record, search)
+        for key, known in () if is_edited else state["chart"]["meshes"].items():
+            self.chart.meshes[key].last_goal = known["goal"]
+
+    def _resume(self, record: Record, search: dict[str, Any]) -> None:
+        if "mesh" not in search:  # it had been overtaken, and begins again
+            mesh = self.agents.table["mesh"][record.row]
+            self._job = _Job(record, None, mesh, 0, 0, None, 0, (-1, -1))
+            return
+        order = self.agents.orders[record.row] if search["is_wanted"] else None
+        mesh = list(self.chart.meshes.values())[search["mesh"]]
+        job = _Job(record, order, mesh, *search["question"])
+        if all(job.advance() for _ in range(search["steps"])):
+            self._job = job
+        else:
+            self.agents.enqueue(record.row)

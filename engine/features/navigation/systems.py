@@ -19,7 +19,8 @@ from engine.world.hierarchy import places_of
 @system(stage="opening", needs=Navigator)
 class Charting(esper.Processor):
     def process(self, game: Simulation) -> None:
-        game.resource(Planner).prepare()
+        if not game.world.is_restored:
+            game.resource(Planner).prepare()
 
 
 @system(stage="motion", needs=Navigator)

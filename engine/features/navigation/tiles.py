@@ -78,16 +78,20 @@ def grown(areas: list[Any], radius: float) -> Any:
     return shapely.buffer(plain, radius + _CLEARANCE, join_style="mitre", mitre_limit=1.01)
 
 
+def room_among(obstacles: Any, bounds: Box) -> Any:
+    import shapely
+
+    box = shapely.box(*bounds)
+    if not len(obstacles):
+        return box
+    return polygons((box - shapely.union_all(obstacles)).simplify(1e-5), 1e-4)
+
+
 class Tile:
-    def __init__(self, key: Key, bounds: Box, obstacles: Any, known: dict[complex, Corner]) -> None:
+    def __init__(self, key: Key, bounds: Box, area: Any, known: dict[complex, Corner]) -> None:
         import shapely
 
-        self.key, self.bounds, box = key, bounds, shapely.box(*bounds)
-        self.area = (
-            polygons((box - shapely.union_all(obstacles)).simplify(1e-5), 1e-4)
-            if len(obstacles)
-            else box
-        )
+        self.key, self.bounds, self.area = key, bounds, area
         parts = [part for part in shapely.get_parts(self.area) if not part.is_empty]
         found = [triangles(part) @ (1, 1j) for part in parts]
         self.points = np.concatenate([np.empty((0, 3), complex), *found])

@@ -1,7 +1,7 @@
 """Particles. They are no entities: the simulation only notes where some are born."""
 
-from engine.features.particles.births import Burst, Emitting, Warming
+from engine.features.particles.births import Births, Burst, Emitters, Emitting, Warming
 from engine.features.particles.elements import Emitter, Particles
 from engine.features.particles.painter import ParticlePainter
 
-__all__ = ["Burst", "Emitter", "Emitting", "ParticlePainter", "Particles", "Warming"]
+__all__ = ["Births", "Burst", "Emitter", "Emitters", "Emitting", "ParticlePainter", "Particles", "Warming"]

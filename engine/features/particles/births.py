@@ -8,14 +8,15 @@ import esper
 import numpy as np
 
 from engine.declare.kinds import Color, Reference, Whole, pack_color
-from engine.declare.marks import action, system
+from engine.declare.marks import action, saved, system
 from engine.features.outlines import FORMS, Outlined, outline_of
 from engine.features.particles.elements import MOST_PARTICLES, Emitter, Particles, ParticlesName
+from engine.features.restoring import numbers
 from engine.geometry.outline import Box, Outline, Polygon, triangles
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
-from engine.world.entities import record
+from engine.world.entities import Record, record
 from engine.world.hierarchy import IDENTITY, pose_of, poses
 
 _SPOTS = 4096  # in a polygon, among which particles start
@@ -80,9 +81,12 @@ def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
     return np.transpose(sizes), polygons
 
 
+@saved
 class Births:
+    is_cosmetic = True
+
     def __init__(self, game: Simulation) -> None:
-        self.game = game
+        self.world, self.layers = game.world, game.resource(Stacking).numbers
         self.kinds = list(game.declared(Particles).values())
         self.numbers = {kind.name: number for number, kind in enumerate(self.kinds)}
         self.lives = np.array([max(kind.life) for kind in self.kinds])
@@ -93,7 +97,7 @@ class Births:
     @property
     def log(self) -> deque[Entry]:
         """What may still be alive, oldest first."""
-        world, log = self.game.world, self._log
+        world, log = self.world, self._log
         if self._scene is not world.scene_variables:
             self._scene, self._count = world.scene_variables, 0
             log.clear()
@@ -104,26 +108,66 @@ class Births:
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
         log, kinds = self.log, Sources(*sources).kind.astype(int)
         self._count += 1
-        log.append(Entry(self._count, self.game.time + self.lives[kinds].max(), sources, polygons))
+        log.append(Entry(self._count, self.world.time + self.lives[kinds].max(), sources, polygons))
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        log = [entry for entry in self.log if entry.expiry >= self.world.time - self.world.dt]
+        if not self._count:
+            return None
+        sources = np.hstack([np.zeros((len(Sources._fields), 0)), *(e.sources for e in log)])
+        return {
+            "count": self._count,
+            "kinds": list(self.numbers),
+            "layers": list(self.layers),
+            "sources": Sources(*sources)._asdict(),
+            "entries": [
+                (e.number, e.sources.shape[1], {at: o.lines for at, o in e.polygons.items()})
+                for e in log
+            ],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._scene, self._count = self.world.scene_variables, int(state["count"])
+        table = numbers(np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)).T
+        of = Sources(*table)
+        for column, names, known in (
+            (of.kind, state["kinds"], self.numbers),
+            (of.layer, state["layers"], self.layers),
+        ):
+            now = np.array([known.get(name, -1) for name in names])[column.astype(int)]
+            column[:], of.amount[(now < 0) | (of.amount < 0)] = np.maximum(now, 0), 0
+        start = 0
+        for number, size, outlines in state["entries"] if self.kinds else ():
+            own, start = slice(start, start + size), start + size
+            polygons = {at: Polygon(outlines[at]) for at in range(size) if at in outlines}
+            expiry = (of.time[own] + self.lives[of.kind[own].astype(int)]).max()
+            for polygon in polygons.values():
+                spots_in(polygon)  # so that a damaged one is refused now, and not when drawn
+            self._log.append(Entry(int(number), expiry, table[:, own], polygons))
 
 
-class _Emitters:
+@saved
+class Emitters:
+    is_cosmetic = True
+
     def __init__(self, game: Simulation) -> None:
-        self.game, self.births = game, game.resource(Births)
+        self.world, self.births = game.world, game.resource(Births)
+        self.stacking = game.resource(Stacking)
         self.store = game.world.store(Emitter)
         self._version: object = None
         self._newest = -1  # serial
         self._owed: Any = np.zeros(0)  # by row: a part of a particle
 
     def emit(self, seconds: float) -> None:
-        world, store, rows = self.game.world, self.store, self.store.group.rows
+        world, store, rows = self.world, self.store, self.store.group.rows
         version = store.group.version, *(store[name].version for name in ("particles", *FORMS))
         if version != self._version:
             forms = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
             self._sizes, self._polygons = _extents([outline_of(*form) for form in forms])
             names = store["particles"].array[rows].tolist()
             self._version, self._kinds = version, np.array([self.births.numbers[n] for n in names])
-        stacking, serials = self.game.resource(Stacking), world.serials.array[rows]
+        stacking, serials = self.stacking, world.serials.array[rows]
         layers, depths, visible = stacking.order(rows)
         is_new, self._newest = serials > self._newest, max(serials[-1], self._newest)
         is_warming = store["warm"].array[rows] & is_new
@@ -157,17 +201,32 @@ class _Emitters:
         polygons = {int(np.searchsorted(at, n)): o for n, o in self._polygons.items() if amounts[n]}
         self.births.add(np.array(sources)[:, at], polygons)
 
+    @property
+    def state(self) -> list[tuple[Record, float]]:
+        """What each that has begun is owed."""
+        records = (self.world.records[row] for row in self.store.group.tolist())
+        begun = (each for each in records if each.serial <= self._newest)
+        return [(each, self._owed.item(each.row)) for each in begun if each.row < len(self._owed)]
+
+    def restore(self, state: list[tuple[Record | None, float]]) -> None:
+        self._owed = np.zeros(len(self.store.views))
+        for own, owed in state:
+            if own and self.store.has(own.row):
+                self._owed[own.row] = numbers(owed, 1).item() % 1
+                self._newest = max(self._newest, own.serial)
+
 
 @system(stage="opening", needs=Emitter)
 class Warming(esper.Processor):
     def process(self, game: Simulation) -> None:
-        game.resource(_Emitters).emit(0)
+        if not game.world.is_restored:
+            game.resource(Emitters).emit(0)
 
 
 @system(stage="late", needs=Emitter)
 class Emitting(esper.Processor):
     def process(self, game: Simulation) -> None:
-        game.resource(_Emitters).emit(game.dt)
+        game.resource(Emitters).emit(game.dt)
 
 
 @action

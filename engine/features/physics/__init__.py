@@ -20,6 +20,7 @@ from engine.features.physics.platformer import (
     Platformer,
 )
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
+from engine.features.physics.solids import Solids
 from engine.features.physics.steering import Steering
 from engine.features.physics.system import Earthworks, Landscaping, Partings, Physics, Preparation
 from engine.features.physics.topdown import Topdown, Walking
@@ -48,6 +49,7 @@ __all__ = [
     "Separate",
     "Shatter",
     "Snap",
+    "Solids",
     "Steering",
     "Topdown",
     "Walking",

@@ -16,14 +16,18 @@ from engine.features.physics.continuous import Forecast, Walls
 from engine.features.physics.joining import Joints
 from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
+from engine.features.restoring import holders, numbers, rows_in
 from engine.geometry.curves import Point
 from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
+from engine.world.world import by_age
 
 _UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
 _CROWD = 200  # bodies
+_DOZE = 0.5  # seconds at rest before sleep
+_KEYS = "x", "y", "angle", "vx", "vy", "spin"
 _FIELDS = pymunk.batch.BodyFields
 _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
 _READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
@@ -48,6 +52,7 @@ class Bodies:
         self._rows: Any = np.zeros(0, np.intp)
         self._known: Any = np.zeros((8, 0))  # the state that pymunk has, in step with `_rows`
         self._order: tuple[bytes, Any] | None = None
+        self._restored: dict[str, Any] | None = None  # what a save said, until the next step
         ground = solids.ground
         ground.edge_changes = [([], cell.edges) for cell in ground.cells.values()]
         self.change([], [self.colliders.by_row[row] for row in self.colliders.rows.tolist()])
@@ -112,10 +117,8 @@ class Bodies:
         start = colliders.poses(rewind=1)
         state, forced = self._send(start, colliders.poses())
         self.joints.refresh(rewind=1)
-        gravity = self.world.scene_variables.stored["gravity"]
-        if gravity != space.gravity:  # setting it wakes everything
-            space.gravity = gravity
-            space.idle_speed_threshold = min(_RESTING_SPEED, math.hypot(*gravity) * dt)
+        self._restored = None
+        self._set_gravity(self.world.scene_variables.stored["gravity"])
         for body in self._wakeful.values():
             body.activate()
         self._exert_forces()
@@ -142,11 +145,82 @@ class Bodies:
         if space.sleep_time_threshold == math.inf:
             self._consider_sleep(state[3:5, self._at])
 
+    def _set_gravity(self, gravity: Point) -> None:
+        if gravity != self.space.gravity:  # setting it wakes everything
+            self.space.gravity = gravity
+            speed = math.hypot(*gravity) * self.world.dt
+            self.space.idle_speed_threshold = min(_RESTING_SPEED, speed)
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """pymunk's own memory of contacts cannot be read, which is why a pile may drift."""
+        resting = {tuple(sorted(pair, key=by_age)) for pair in self.shapes.resting.values()}
+        held = self._restored or {
+            "asleep": sorted(
+                (p.record for p, body in self.mirrors.items() if body.is_sleeping), key=by_age
+            ),
+            "resting": sorted(resting, key=lambda pair: list(map(by_age, pair))),
+            "joints": self.joints.state,
+        }
+        forces = [force for force in self._forces if force[0].alive]
+        stirred = self._stirred()
+        state = held | {
+            "asleep": [record for record in held["asleep"] if record and record.alive],
+            "resting": [pair for pair in held["resting"] if all(r and r.alive for r in pair)],
+            "forces": forces,
+            "stirred": stirred,
+        }
+        return {name: part for name, part in state.items() if part}
+
+    def _stirred(self) -> list[Record]:
+        """Those that a rule has moved, or given a speed, since the last step."""
+        world, rows = self.world, self.world.store(Body).group.rows
+        known = np.full((6, len(world.records)), np.nan)
+        known[:, self._rows] = self._known[:6]
+        known[:, list(self.colliders.changing)] = np.nan
+        now = np.array([world.columns[key].array[rows] for key in _KEYS])
+        is_same = (abs(now - known[:, rows]) <= _UNCHANGED).all(axis=0)
+        is_nested = world.parents.array[rows] >= 0  # and so in other terms
+        return holders(self.colliders.store, rows[~(is_same | is_nested)].tolist(), world.records)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """A step in which nothing moves has pymunk find its contacts, and the forces in them."""
+        pose, space, dt = self.colliders.poses(), self.space, self.world.dt
+        self._restored = {name: state.get(name, []) for name in ("asleep", "resting", "joints")}
+        self._send(pose, pose)
+        self.joints.restore(self._restored["joints"])
+        self._set_gravity(self.world.scene_variables.stored["gravity"])
+        resting = dict(enumerate(map(frozenset, self._restored["resting"])))
+        self.shapes.resting.update(resting.items())
+        bodies = {p.record: body for p, body in self.mirrors.items() if p.is_body}
+        speeds = {body: (body.velocity, body.angular_velocity) for body in self.mirrors.values()}
+        for body in speeds:
+            body.velocity, body.angular_velocity = (0, 0), 0
+        if asleep := {bodies[each] for each in self._restored["asleep"] if each in bodies}:
+            space.sleep_time_threshold = dt / 2
+            space.step(dt)
+            space.sleep_time_threshold = _DOZE
+            for body in bodies.values():
+                if body not in asleep:
+                    body.activate()
+        space.step(dt)
+        for body, speed in speeds.items():
+            if body not in asleep and body.body_type != pymunk.Body.STATIC:
+                body.velocity, body.angular_velocity = speed
+        for number in resting:
+            del self.shapes.resting[number]
+        stirred = rows_in(self.colliders.store, state.get("stirred", ()))
+        self._known[3:5, np.isin(self._rows, stirred)] = np.nan
+        for record, force, at in state.get("forces", ()):
+            points = list(map(tuple, numbers([force, at or force], 2).tolist()))
+            if record:
+                self._forces.append((record, points[0], at and points[1]))
+
     def _consider_sleep(self, speeds: Any) -> None:
         """Looking for sleepers adds a tenth to a step, which a restless crowd would not repay."""
         count = speeds.shape[1]
         if count < _CROWD or np.count_nonzero(abs(speeds).sum(axis=0) < _RESTING_SPEED) > count / 4:
-            self.space.sleep_time_threshold = 0.5
+            self.space.sleep_time_threshold = _DOZE
 
     def _send(self, start: Pose, end: Pose) -> tuple[Any, Any]:
         """Gives pymunk what has changed. Returns the state, and whose speed a rule has set."""
@@ -291,7 +365,7 @@ class Bodies:
             x, y, angle, vx, vy, spin = result[:, number]
             place = *holder.undo(x - holder.x, y - holder.y), (angle - holder.angle) * holder.mirror
             result[:, number] = *place, *holder.undo(vx, vy), spin * holder.mirror
-        columns = [world.columns[key] for key in ("x", "y", "angle", "vx", "vy", "spin")]
+        columns = [world.columns[key] for key in _KEYS]
         for column, step, values in zip(columns, world.steps, result, strict=False):
             step.array[rows] += values - column.array[rows]
             step.changed(rows)

@@ -156,6 +156,11 @@ class Colliders:
         self._arrange()
         return gone, come
 
+    @property
+    def changing(self) -> set[int]:
+        """The rows that the next `refresh` will make again."""
+        return self._own.union(*self._borrowed)
+
     def _arrange(self) -> None:
         self.version += 1
         self.rows = self.store.group.rows if self.by_row else np.empty(0, np.intp)
@@ -223,7 +228,7 @@ class Colliders:
         proxy.sensor = sensor or self.body_above(record) is not None  # its body is the solid one
         proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)
         proxy.family = [r.serial for r in record.lineage() if self.store.has(r.row)][-1]
-        proxy.group, proxy.mask = self._bits.get(group, 1), self._masks.get(group, ALL)
+        proxy.group, proxy.mask = self._bits.get(group, 1), self.mask_of(row)
         if proxy.is_body:
             proxy.pieces += self._limb_pieces(record)
         elif self.platformers.has(row):
@@ -233,6 +238,9 @@ class Colliders:
         elif movers.has(row) and not sensor:
             proxy.response = movers.views[row].response
         return proxy
+
+    def mask_of(self, row: int) -> int:
+        return self._masks.get(self.store["group"].cells[row], ALL)
 
     def body_above(self, record: Record) -> Record | None:
         """The body that this collider is a part of."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from engine.features.physics.colliders import Proxy
+from engine.features.restoring import numbers
 from engine.logic.dispatcher import Dispatcher
 from engine.logic.runs import NO_DATA
 from engine.world.entities import Archetype, Record
@@ -108,6 +110,22 @@ class Contacts:
     def part_from_the_destroyed(self, dispatcher: Dispatcher) -> None:
         while ended := [pair for pair in self.touching if not _both_alive(pair)]:
             self._part(dispatcher, ended)
+
+    @property
+    def state(self) -> list[tuple[Record, Record, float, list[tuple[float, float]]]]:
+        told = [(*pair, t.margin, t.old_faces) for pair, t in self.touching.items() if t.was_told]
+        return sorted(told, key=lambda touch: (touch[0].serial, touch[1].serial))
+
+    def restore(self, state: list[Any]) -> None:
+        """pymunk has just found its contacts again, and those that were known are no news."""
+        for first, second, margin, faces in state:
+            if first and second:
+                pair = (first, second) if first.serial < second.serial else (second, first)
+                touch = self.touching.setdefault(pair, Touch())
+                touch.faces, touch.old_faces = [], list(map(tuple, numbers(faces, 2).tolist()))
+                touch.margin, touch.time = numbers(margin, 1).item(), -1
+                touch.slid, touch.was_told = False, True
+        self._hits = [h for h in self._hits if not self.touching[pair_of(h[1], h[2])].was_told]
 
     def _part(self, dispatcher: Dispatcher, pairs: list[Pair]) -> None:
         for first, second in sorted(pairs, key=lambda pair: (pair[0].serial, pair[1].serial)):

@@ -10,6 +10,7 @@ import pymunk
 from engine.errors import Invalid
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.joints import Joint
+from engine.features.restoring import numbers, rows_in
 from engine.world.entities import Record
 from engine.world.hierarchy import IDENTITY, Pose, pose_of
 from engine.world.world import Event
@@ -51,6 +52,7 @@ class Joints:
         self.links: dict[int, _Link] = {}  # by row
         self._changed = self.store.watch(*self.store.spec.fields.keys() - {"speed"})
         self._pairs: Counter[frozenset[Record]] = Counter()
+        self._severed: list[Record] = []  # restored with a party gone; they break in the next step
 
     def hold(self, a: Proxy, b: Proxy) -> bool:
         """Whether a joint lets these two overlap."""
@@ -113,7 +115,8 @@ class Joints:
 
     def _join(self, record: Record, link: _Link | None, rewind: float) -> None:
         joint: Joint = self.store.views[record.row]
-        identity = record, joint.type, joint.from_, joint.to, joint.at, joint.end
+        named = (None if end is None else end._record for end in (joint.from_, joint.to))
+        identity = record, joint.type, *named, joint.at, joint.end
         if link is None or link.identity != identity:
             link = self._find(record, joint, identity, rewind)
         by_row, mirrors = self.bodies.colliders.by_row, self.bodies.mirrors
@@ -197,7 +200,43 @@ class Joints:
         best = max(found, key=lambda proxy: (proxy.is_body, proxy.record.serial), default=None)
         return best.record if best and (best.is_body or not bodies_only) else None
 
+    @property
+    def state(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "entity": link.record,
+                "written": link.identity[1:],
+                "parties": list(filter(None, (link.first, link.second))),
+                "points": [tuple(point) for point in (link.anchor, link.start, link.end)],
+                "angle": link.angle,
+            }
+            for _, link in sorted(self.links.items())
+            if link.record.alive
+        ]
+
+    def restore(self, state: list[dict[str, Any]]) -> None:
+        for each in state:
+            record, parties = each["entity"], each["parties"]
+            for row in rows_in(self.store, [record]):
+                if None in parties:
+                    self._changed.discard(row)
+                    self._severed.append(record)
+                    continue
+                anchor, start, end = (pymunk.Vec2d(*p) for p in numbers(each["points"], 2).tolist())
+                first, second = [*parties, None][:2]
+                if first is second:
+                    raise Invalid("A joint is damaged.")
+                identity, angle = (record, *each["written"]), numbers(each["angle"], 1).item()
+                self.links[row] = _Link(record, identity, first, second, anchor, start, end, angle)
+        unmade = self._changed - self.links.keys()  # which wait for the next step, as they did
+        self._changed -= unmade
+        self.refresh(rewind=0)
+        self._changed |= unmade
+
     def break_the_strained(self) -> None:
+        while self._severed:
+            if (record := self._severed.pop()).alive and self.store.has(record.row):
+                self.store["broken"].put(record.row, True)
         for row, link in self.links.items():
             strength, dt = self.store["strength"].cells[row], self.world.dt
             if strength is not None and (force := abs(link.constraints[0].impulse) / dt) > strength:

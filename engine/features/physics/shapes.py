@@ -1,6 +1,7 @@
 """pymunk's shapes for colliders and terrain, and the callbacks that the few special ones need."""
 
 import math
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from engine.features.physics.contacts import Touch
 from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import BODY_SLOP, FRONT
 from engine.geometry.convex import Piece
+from engine.world.entities import Record
 
 # Bits of a collision type. Callbacks are costly, so only shapes with these get them.
 _LISTENS, _ONEWAY, _BOUNCY, _MIXED = 1, 2, 4, 8
@@ -45,7 +47,7 @@ class Shapes:
         self.solids, self.space = solids, space
         self._owners: dict[pymunk.Shape, Proxy | Run] = {}
         self._held: dict[frozenset[pymunk.Shape], tuple[Touch, set[Proxy]]] = {}
-        self._resting: dict[frozenset[pymunk.Shape], frozenset[Proxy]] = {}  # on one-way things
+        self.resting: dict[Hashable, frozenset[Record]] = {}  # on one-way things, by the two shapes
         self._handled = {0}
 
     def dress(self, body: pymunk.Body, proxy: Proxy, pieces: Pieces) -> None:
@@ -96,7 +98,7 @@ class Shapes:
         del self._owners[shape]
 
     def rests(self, a: Proxy, b: Proxy) -> bool:
-        return frozenset((a, b)) in self._resting.values()
+        return frozenset((a.record, b.record)) in self.resting.values()
 
     def _party(self, shape: pymunk.Shape, point: Any) -> tuple[Proxy, Any]:
         """Its owner at this point, and its up if it is one-way."""
@@ -129,13 +131,13 @@ class Shapes:
             if was_inside or not is_front:
                 arbiter.process_collision = False
                 return
-            self._resting[frozenset(shapes)] = frozenset((a, b))
+            self.resting[frozenset(shapes)] = frozenset((a.record, b.record))
         if touch := self.solids.contacts.hit(dt, b, a, normal.x, normal.y, speed, False):
             touch.held += 1
             self._held[frozenset(shapes)] = touch, {a, b}
 
     def _separate(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
-        self._resting.pop(frozenset(arbiter.shapes), None)
+        self.resting.pop(frozenset(arbiter.shapes), None)
         if held := self._held.pop(frozenset(arbiter.shapes), None):
             held[0].held -= 1
 

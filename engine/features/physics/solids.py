@@ -8,10 +8,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.declare.marks import saved
 from engine.features.materials import PLAIN
 from engine.features.physics.colliders import Colliders, Proxy, heart, interests
+from engine.features.physics.components import DRIVERS
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.tracks import Track, cast, gap, separation
+from engine.features.restoring import numbers, rows_in
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
@@ -20,7 +23,7 @@ from engine.geometry.curves import Point
 from engine.geometry.sweep import GRAZE
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of
+from engine.world.hierarchy import Pose, pose_of, poses
 
 if TYPE_CHECKING:
     from engine.features.physics.bodies import Bodies
@@ -38,6 +41,7 @@ def around(track: Track, x: float, y: float, margin: float = 0) -> Bounds:
     return x + left - margin, y + top - margin, x + right + margin, y + bottom + margin
 
 
+@saved
 class Solids:
     def __init__(self, game: Simulation) -> None:
         self.world = game.world
@@ -157,8 +161,7 @@ class Solids:
         colliders, grown = self.colliders, self.ground.grown
         if len(colliders.driven):
             start = colliders.poses(rewind=1)
-            now = np.array([start.x, start.y, start.scale, start.mirror])
-            is_same = abs(now - self._left_at[:, colliders.index]).sum(axis=0) < 1e-6
+            is_same = abs(_places(start) - self._left_at[:, colliders.index]).sum(axis=0) < 1e-6
             doubtful = ~is_same & colliders.is_driven
             if grown or doubtful.any():
                 self._unbury(start, doubtful)
@@ -240,8 +243,44 @@ class Solids:
 
     def remember_places(self) -> None:
         if len(self.colliders.driven):
-            x, y, _, scale, mirror = self.colliders.poses()
-            self._left_at[:, self.colliders.index] = x, y, scale, mirror
+            self._left_at[:, self.colliders.index] = _places(self.colliders.poses())
+
+    def _displaced(self) -> list[tuple[Record, list[float] | None]]:
+        """Those that are not where physics left them, with that place unless they are new to it."""
+        world, rows = self.world, self.colliders.store.group.rows
+        rows = rows[np.any([world.stores[name].having(rows) for name in DRIVERS], axis=0)]
+        left_at = np.full((4, len(world.records)), np.nan)
+        left_at[:, : self._left_at.shape[1]] = self._left_at
+        left_at[:, list(self.colliders.changing)] = np.nan
+        rows = rows[(left_at[:, rows] != _places(poses(world, rows))).any(axis=0)]
+        return [
+            (world.records[row], None if math.isnan(place[0]) else place)
+            for row, place in zip(rows.tolist(), left_at[:, rows].T.tolist(), strict=True)
+        ]
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        """It must not `refresh`, which would change the order in which pymunk is given things."""
+        if not (self.colliders.store.group.count or self.contacts.touching):
+            return None
+        return {
+            "touching": self.contacts.state,
+            "displaced": self._displaced(),
+            "bodies": self.bodies.state if self.bodies else {},
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.refresh().remember_places()
+        for record, place in state["displaced"]:
+            for row in rows_in(self.colliders.store, [record]):
+                self._left_at[:, row] = np.nan if place is None else numbers(place, 4)[0]
+        if self.bodies:
+            self.bodies.restore(state["bodies"])
+        self.contacts.restore(state["touching"])
+
+
+def _places(pose: Pose) -> Any:
+    return np.array([pose.x, pose.y, pose.scale, pose.mirror])
 
 
 @lru_cache(maxsize=256)

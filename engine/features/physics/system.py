@@ -12,7 +12,7 @@ from engine.features.terrain import Ground, Terrain
 from engine.logic.simulation import Simulation
 
 
-@system(stage="opening", needs=Terrain)
+@system(stage="opening")
 class Landscaping(esper.Processor):
     def process(self, game: Simulation) -> None:
         game.resource(Ground).refresh()
@@ -23,9 +23,8 @@ class Preparation(esper.Processor):
     """Builds at load what would otherwise hold up the first tick."""
 
     def process(self, game: Simulation) -> None:
-        solids = game.resource(Solids).refresh()
-        if solids.bodies:
-            solids.bodies.prepare()
+        if not game.world.is_restored and (bodies := game.resource(Solids).refresh().bodies):
+            bodies.prepare()
 
 
 @system(stage="physics", needs=Terrain)

@@ -67,7 +67,6 @@ class Scouting(esper.Processor):
 class Looking(esper.Processor):
     def __init__(self) -> None:
         self._version: object = None
-        self._seeing: set[int] = set()  # rows
 
     def process(self, game: Simulation) -> None:
         world, store = game.world, game.world.store(Vision)
@@ -88,12 +87,14 @@ class Looking(esper.Processor):
             pairs = (each[sees].tolist() for each in (viewers, targets, places[second[order]]))
             for viewer, target, place in zip(*pairs, strict=True):
                 now[viewer][world.records[target].handle] = [place.real, place.imag]
-        changing = sorted(
-            filter(store.has, self._seeing | now.keys()), key=world.serials.cells.__getitem__
-        )
-        self._seeing = set(now)
-        for row in changing:
+        for row in sorted({*_seeing(world), *now}, key=world.serials.cells.__getitem__):
             _notice(world, row, now.get(row, {}))
+
+
+def _seeing(world: World) -> Any:
+    """The rows of those that had anything in sight."""
+    store = world.store(Vision)
+    return store.group.rows[store["sees"].array[store.group.index].astype(bool)].tolist()
 
 
 def _sighted(world: World, row: int) -> Sighted:
@@ -117,8 +118,7 @@ class Forgetting(esper.Processor):
     """Raises `lost` while what was destroyed can still be read."""
 
     def process(self, game: Simulation) -> None:
-        store = game.world.store(Vision)
-        for row in store.group.rows[store["sees"].array[store.group.index].astype(bool)].tolist():
+        for row in _seeing(game.world):
             living = {each: spot for each, spot in _sighted(game.world, row).items() if each}
             _notice(game.world, row, living)
 

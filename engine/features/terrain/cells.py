@@ -97,6 +97,7 @@ class Slab:
     height: float = 0
     base: float = 0  # the elevation that it rises from
     keys: set[Key] = field(default_factory=set)
+    uncut: dict[Key, Any] = field(default_factory=dict)  # each fragment that has lost some, whole
 
 
 @dataclass(eq=False, slots=True)

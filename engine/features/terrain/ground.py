@@ -1,12 +1,14 @@
 """The terrain component, and the cells that all its pieces are cut into."""
 
 import zlib
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from engine.declare.kinds import Color
+from engine.declare.marks import saved
 from engine.declare.spec import KEPT
 from engine.errors import Invalid
 from engine.features.materials import PLAIN, Height, Material, MaterialName
@@ -19,6 +21,8 @@ from engine.features.outlines import (
     outline_of,
     written_outline,
 )
+from engine.features.restoring import numbers
+from engine.features.terrain import craters
 from engine.features.terrain.cells import (
     Bounds,
     Cell,
@@ -29,7 +33,7 @@ from engine.features.terrain.cells import (
     diced,
     keys_over,
 )
-from engine.geometry.outline import polygons
+from engine.geometry.outline import area_from, polygons
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
 from engine.world.components import component
@@ -85,6 +89,13 @@ def _layer_of(record: Record) -> str:
     return next(filter(None, (each.get("layer") for each in record.lineage())), "main")
 
 
+class _Placing(NamedTuple):
+    record: Record
+    checksum: int
+    cut: Any  # its area, if it is a cut
+
+
+@saved
 class Ground:
     """A piece is cut in where it stands. If it is moved or changed, it is cut in afresh."""
 
@@ -97,12 +108,12 @@ class Ground:
         self.cells: dict[Key, Cell] = {}
         self.slabs: dict[int, Slab] = {}  # by row
         self.tallest = 0.0
-        self.history = 0  # a checksum of every carve
         self.scars: list[list[Bounds]] = []  # each gains the boxes in which terrain changes
         self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
         self._last_placed = -1, -1
+        self._placings: dict[int, _Placing] = {}  # by row, in the order in which they were cut in
         self._untraced: set[Key] = set()
         self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid", "height")
         self._relayered: set[int] = set()
@@ -117,13 +128,13 @@ class Ground:
                 for key in slab.keys:
                     self._put(key, slab, None)
                 self._scar(slab.bounds)
+            for row in rows:
+                self._placings.pop(row, None)
             records = [self.world.records[row] for row in rows if self.store.has(row)]
             for record in sorted(records, key=lambda record: record.serial):
-                try:
-                    if record.alive:
+                if record.alive:
+                    with record.blamed():
                         self._place(record)
-                except Invalid as error:
-                    raise record.failure(error) from None
 
     def refresh(self) -> None:
         self.place_pieces()
@@ -137,36 +148,42 @@ class Ground:
 
     def notice_moves(self) -> None:
         """Once a tick. The comparison is cheap beside cutting a piece in."""
-        group = self.store.group
-        self._reserve()
-        now = np.array([*poses(self.world, group.index), self.stacking.lifts(group.index, None)])
-        moved = (abs(now - self._poses[:, group.index]) > 1e-9).any(axis=0)
-        if moved.any():
-            self._changed.update(group.rows[moved].tolist())
+        self._changed.update(self._moved(1e-9))
         for record in filter(None, map(self.world.records.__getitem__, self._relayered)):
             for each in record.family():
                 if each.row in self.slabs and self.slabs[each.row].layer != _layer_of(each):
                     self._changed.add(each.row)
         self._relayered.clear()
 
+    def _moved(self, margin: float) -> Any:
+        """The rows of those that are no longer where they were cut in."""
+        group = self.store.group
+        self._reserve()
+        now = np.array([*poses(self.world, group.index), self.stacking.lifts(group.index, None)])
+        return group.rows[(abs(now - self._poses[:, group.index]) > margin).any(axis=0)].tolist()
+
     def _reserve(self) -> None:
         if (lack := len(self.store.views) - self._poses.shape[1]) > 0:
             self._poses = np.pad(self._poses, ((0, 0), (0, lack)))
 
-    def _place(self, record: Record) -> None:
+    def _place(self, record: Record, at: list[float] | None = None) -> None:
         terrain, pose = self.store.views[record.row], pose_of(record)
         self._reserve()
         base = self.stacking.lifts(slice(record.row, record.row + 1), None).item()
+        if at:
+            pose, base = Pose(*at[:5]), at[5]
         self._poses[:, record.row] = *pose, base
         outline = outline_of(*(self.store[name].cells[record.row] for name in FORMS))
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
         layer = self.layers[_layer_of(record)]
         area = placed_area(outline.area, pose)
+        solid = terrain.solid and layer.is_level
+        checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
+        self._placings[record.row] = _Placing(record, checksum, area if terrain.cut else None)
         if terrain.cut:
             self.carve(area, layer.name, even_bedrock=True)
             return
-        solid = terrain.solid and layer.is_level
         up = pose._replace(scale=1.0).apply(0, -1) if terrain.oneway else None
         material = self.materials.get(terrain.material, PLAIN)
         last_serial, batch = self._last_placed
@@ -189,14 +206,21 @@ class Ground:
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
         """From one layer's terrain, or with no layer from all that is solid."""
-        self.history = zlib.crc32(area.wkb + str(layer).encode(), self.history)
+
+        def is_chosen(slab: Slab) -> bool:
+            is_there = slab.solid if layer is None else slab.layer == layer
+            return is_there and (slab.is_carvable or even_bedrock)
+
+        self._subtract(area, is_chosen)
+
+    def _subtract(self, area: Any, is_chosen: Callable[[Slab], bool]) -> None:
         if area.is_empty:
             return
         self._scar(area.bounds)
         for cell in self.cells_over(area.bounds):
             for slab, fragment in list(cell.fragments.items()):
-                chosen = slab.solid if layer is None else slab.layer == layer
-                if chosen and (slab.is_carvable or even_bedrock) and fragment.intersects(area):
+                if is_chosen(slab) and fragment.intersects(area):
+                    slab.uncut.setdefault(cell.key, fragment)
                     rest = polygons(fragment.difference(area), _SMALLEST_AREA)
                     self._put(cell.key, slab, None if rest.is_empty else rest)
 
@@ -219,9 +243,8 @@ class Ground:
     def cells_over(self, bounds: Bounds) -> list[Cell]:
         if cell_count(*bounds) > len(self.cells) + 16:
             (left, top), (right, bottom) = (keys_over(*c, *c)[0] for c in (bounds[:2], bounds[2:]))
-            return [
-                c for (i, j), c in self.cells.items() if left <= i <= right and top <= j <= bottom
-            ]
+            keys = [(j, i) for i, j in self.cells if left <= i <= right and top <= j <= bottom]
+            return [self.cells[i, j] for j, i in sorted(keys)]
         return [self.cells[key] for key in keys_over(*bounds) if key in self.cells]
 
     def edges_over(self, bounds: Bounds) -> Iterator[Edge]:
@@ -236,6 +259,62 @@ class Ground:
         cell = self.cells.get(keys_over(x, y, x, y)[0])
         return cell.slab_at(x, y, oneway) if cell else None
 
+    def _fragment(self, slab: Slab, key: Key) -> Any:
+        return self.cells[key].fragments.get(slab) if key in self.cells else None
+
     @property
-    def state(self) -> object:
-        return self.history
+    def checksum(self) -> int:
+        """Of the pieces as they were cut in. It tells whether the level has been edited."""
+        self.place_pieces()
+        return sum(placing.checksum for placing in self._placings.values())
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        checksum = self.checksum
+        if not self._placings:
+            return None
+        moved, pieces = set(self._moved(0)), []
+        for row, (record, _, cut) in self._placings.items():
+            piece: dict[str, Any] = {"entity": record}
+            if row in moved:
+                piece["at"] = self._poses[:, row].tolist()
+            if slab := self.slabs.get(row):
+                piece |= {"layer": slab.layer, "batch": slab.batch}
+                piece["craters"] = craters.craters_of(slab, partial(self._fragment, slab))
+            else:
+                piece["cut"] = cut.wkb
+            pieces.append(piece)
+        return {"pieces": pieces, "grown": list(self.grown), "checksum": checksum}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for piece in state["pieces"]:
+            if (record := piece["entity"]) and record.row in self._changed:
+                self._changed.remove(record.row)
+                with record.blamed():
+                    self._place(record, numbers(piece.get("at", ()), 6).ravel().tolist())
+                if slab := self.slabs.get(record.row):
+                    slab.batch = int(piece.get("batch", slab.batch))
+                    self._last_placed = record.serial, slab.batch
+        known = set(self.slabs.values())
+        if self.checksum == state["checksum"]:
+            self.grown = list(map(tuple, numbers(state["grown"], 4).tolist()))
+        old = {piece["cut"] for piece in state["pieces"] if "cut" in piece}
+        new = {each.cut.wkb for each in self._placings.values() if each.cut is not None}
+        cuts, edited = ([area_from(wkb) for wkb in sorted(some)] for some in (old, old ^ new))
+        for piece in state["pieces"]:
+            own = self.slabs.get(piece["entity"].row) if piece["entity"] else None
+            for key, before, after in map(craters.read, piece.get("craters", ())):
+                whole = own and own.uncut.get(key, self._fragment(own, key))
+                if own and whole and whole.wkb == before.wkb and not any(map(before.intersects, edited)):
+                    own.uncut[key] = whole
+                    self._put(key, own, after)
+                else:
+                    heirs = {own} | {
+                        slab
+                        for slab in self.slabs.values()
+                        if slab not in known and slab.layer == piece["layer"]
+                    }
+                    self._subtract(
+                        craters.hole(before, after, cuts),
+                        lambda slab, heirs=heirs: slab in heirs and slab.is_carvable,  # type: ignore[misc]
+                    )

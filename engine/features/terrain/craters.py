@@ -1,0 +1,35 @@
+"""What has been taken out of terrain, as a save holds it: each such fragment, before and after.
+
+That is exact, costs by the area and not the number of carves, and tells what to take out of a
+level that has since been edited.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from engine.features.terrain.cells import Key, Slab, keys_over
+from engine.geometry.outline import area_from, polygons
+
+_MARGIN = 0.01  # px, or hairs would be left along the old surface
+
+Crater = tuple[bytes, bytes | None]  # as WKB
+
+
+def craters_of(slab: Slab, fragment_in: Any) -> list[Crater]:
+    pairs = ((slab.uncut[key], fragment_in(key)) for key in sorted(slab.uncut))
+    return [(before.wkb, None if after is None else after.wkb) for before, after in pairs]
+
+
+def read(crater: Crater) -> tuple[Key, Any, Any]:
+    before, after = area_from(crater[0]), None if crater[1] is None else area_from(crater[1])
+    left, top, right, bottom = before.bounds
+    middle = (left + right) / 2, (top + bottom) / 2
+    return keys_over(*middle, *middle)[0], before, after
+
+
+def hole(before: Any, after: Any, cuts: Iterable[Any]) -> Any:
+    """What carves took. The level's own cuts have been made again, wherever they now are."""
+    taken = before if after is None else before - after
+    for cut in filter(before.intersects, cuts):
+        taken -= cut.buffer(_MARGIN, join_style="mitre")
+    return polygons(taken, _MARGIN).buffer(_MARGIN, join_style="mitre")
