@@ -38,7 +38,9 @@ def state_hash(game: "Simulation") -> str:
 
 
 def _states(resources: dict[type, Any]) -> list[Any]:
-    states = ((cls.__name__, getattr(held, "state", None)) for cls, held in resources.items())
+    """Without those that are saved only to be seen."""
+    deciding = (held for held in resources.values() if not getattr(held, "is_cosmetic", False))
+    states = ((type(held).__name__, getattr(held, "state", None)) for held in deciding)
     return sorted(entry for entry in states if entry[1])
 
 

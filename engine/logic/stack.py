@@ -163,7 +163,7 @@ class Stack:
     def _build(self, scene: str) -> None:
         game, world = self.game, self.top.world
         self.name_scene(scene)
-        world.scene_start, world.time = world.tick, 0.0
+        world.scene_start, world.time, world.is_restored = world.tick, 0.0, False
         world.scene_variables = Variables("scene")
         setting = game.program.scenes[scene]
         owner = world.allocate(setting.blueprint, 1, None)[0]

@@ -56,6 +56,7 @@ class World:
         self.tick = 0  # those that it has run, so none pass while it is covered
         self.is_covered = False  # by another scene, to which its entities are absent
         self.scene_start = 0
+        self.is_restored = False  # its scene came from a save, and was not built afresh
         self.time = 0.0
         self.game_variables, self.scene_variables = Variables("game"), Variables("scene")
         self.input = Input()

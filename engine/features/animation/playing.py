@@ -75,7 +75,9 @@ class Timelines:
             record = self.world.records[row]
             with record.blamed():
                 if self.store["clip"].cells[row] not in self._programme(row).reels:
-                    self.store["clip"].put(row, record.archetype.constants.get("animation.clip", ""))
+                    self.store["clip"].put(
+                        row, record.archetype.constants.get("animation.clip", "")
+                    )
 
     def _programme(self, row: int) -> Programme:
         store = next((store for store in self._filmed if store.has(row)), None)

@@ -1,12 +1,16 @@
 """Music, and how loud each group of sounds is."""
 
+import os
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from engine.declare.kinds import Fraction, Number
-from engine.declare.marks import action, function
+from engine.declare.kinds import NOWHERE, Fraction, Number
+from engine.declare.marks import action, function, saved
+from engine.declare.spec import kind_of
 from engine.errors import Invalid
-from engine.features.audio.sounds import Group, Sound, Sounded
+from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 
@@ -20,12 +24,14 @@ class Cue(NamedTuple):
     loop: bool
 
 
+@saved
 class Desk:
     """What the game has asked for. It lasts from scene to scene."""
 
     lasts = True
 
-    def __init__(self) -> None:
+    def __init__(self, game: Simulation) -> None:
+        self._sounds, self._place = game.declared(Sound), game.program.catalog.place(None)
         self.volumes: dict[str, float] = dict.fromkeys(get_args(Fader), 1.0)
         self.cues: dict[str, Cue] = {}  # by group
 
@@ -33,8 +39,37 @@ class Desk:
         return self.volumes["master"] * self.volumes[group]
 
     @property
-    def state(self) -> object:
-        return {group: volume for group, volume in self.volumes.items() if volume != 1}
+    def state(self) -> dict[str, Any] | None:
+        """What plays only once is left out, since it may be long over."""
+        volumes = {group: volume for group, volume in self.volumes.items() if volume != 1}
+        music = {
+            group: (sound.name, self._file_of(sound), volume, fade)
+            for group, (sound, volume, fade, loop) in sorted(self.cues.items())
+            if sound and loop
+        }
+        return {"volumes": volumes, "music": music} if volumes or music else None
+
+    def _file_of(self, sound: Sound) -> str | None:
+        if sound.name or not sound.file:
+            return None
+        return Path(os.path.relpath(sound.file.path, self._place.folder)).as_posix()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        fraction = kind_of(Fraction)
+        for group in self.volumes:
+            self.volumes[group] = fraction.accept(state["volumes"].get(group, 1), NOWHERE)
+        self.cues = {}
+        for group in filter(state["music"].__contains__, get_args(Group)):
+            name, file, volume, fade = state["music"][group]
+            volume, fade = fraction.accept(volume, NOWHERE), Number(0).accept(fade, NOWHERE)
+            self.cues[group] = Cue(self._sound(name, file), volume, fade, loop=True)
+
+    def _sound(self, name: str, file: str | None) -> Sound | None:
+        """None if the game no longer has it."""
+        with suppress(Invalid):
+            if file:
+                return Sound(name="", file=kind_of(SoundFile).accept(file, self._place))
+        return self._sounds.get(name)
 
 
 @action

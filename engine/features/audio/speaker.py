@@ -18,6 +18,7 @@ from engine.logic.simulation import Simulation
 
 _PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
 _LARGEST_AHEAD = 300_000  # bytes of a file that is decoded before it is asked for; music is more
+_SILENCE = Cue(None, 0, 0.5, loop=False)
 
 
 @cache
@@ -71,12 +72,17 @@ class Speaker:
     """Make it after pyglet's options are set. With no device, pyglet plays in silence."""
 
     def __init__(self, game: Simulation) -> None:
-        self.game, self.desk = game, game.resource(Desk)
+        self.game = game
         self.voices: list[Voice] = []  # oldest first
         self.tracks: list[Voice] = []
         self._cues: dict[str, Cue] = {}
         self._samples: dict[tuple[Any, int], bytes] = {}
         self._files: set[Path] | None = None
+
+    @property
+    def desk(self) -> Desk:
+        """Restoring a save replaces it."""
+        return self.game.resource(Desk)
 
     def update(self, seconds: float) -> None:
         if self._files is not self.game.files:
@@ -84,7 +90,7 @@ class Speaker:
         requests = self.game.resource(Requests)
         while requests:
             self._play(requests.popleft())
-        for group, cue in self.desk.cues.items():
+        for group, cue in (dict.fromkeys(self._cues, _SILENCE) | self.desk.cues).items():
             if cue is not self._cues.get(group):
                 self._cross_fade(group, cue)
         for track in list(self.tracks):

@@ -1,7 +1,14 @@
 """Boards, the pieces that move on them, and text art."""
 
 from engine.features.grids.art import Lay, Lay_, Stamp
-from engine.features.grids.board import Board, Cell, Grid, Placing, PlacingAtFirst, PlacingBeforeMotion
+from engine.features.grids.board import (
+    Board,
+    Cell,
+    Grid,
+    Placing,
+    PlacingAtFirst,
+    PlacingBeforeMotion,
+)
 from engine.features.grids.play import (
     Blocked,
     Collapse,

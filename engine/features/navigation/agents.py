@@ -70,15 +70,18 @@ class Agents:
         if lack := len(store.views) - len(self.table):
             self.table = np.concatenate([self.table, np.zeros(lack, _STATE)])
         # A radius follows the scale once that has settled, since each needs a mesh.
-        for row in filter(self.orders.__contains__, self._growing - self._scaled):
+        for row in filter(self._is_known, self._growing - self._scaled):
             self._fit(row)
-        self._growing = self._scaled & self.orders.keys()
+        self._growing = set(filter(self._is_known, self._scaled))
         self._scaled.clear()
         for row in world.take_changes(self._ordered) if self._ordered else ():
             if store.has(row) and world.records[row].alive:
                 self._take(row)
             else:
                 self.orders.pop(row, None)
+
+    def _is_known(self, row: int) -> bool:
+        return row in self.orders and self.orders[row].record.alive
 
     def _fit(self, row: int) -> None:
         if not (self.store.has(row) and self.world.records[row].alive):
@@ -181,9 +184,12 @@ class Agents:
     @property
     def state(self) -> dict[str, Any]:
         records, store = self.world.records, self.store
-        known = holders(store, [row for row, o in self.orders.items() if o.record.alive], records)
+        known = holders(store, filter(self._is_known, self.orders), records)
         rows = [record.row for record in known]
-        table, meshes = self.table[rows], {mesh: n for n, mesh in enumerate(self.chart.meshes.values())}
+        table, meshes = (
+            self.table[rows],
+            {mesh: n for n, mesh in enumerate(self.chart.meshes.values())},
+        )
         orders = (self.orders[row] for row in rows)
         return {
             "entities": known,
@@ -202,7 +208,11 @@ class Agents:
         self.table = np.zeros(len(store.views), _STATE)
         for at, record in enumerate(state["entities"]):
             for row in rows_in(store, [record]):
-                agent, mesh, (*aims, has_place) = self.table[row], state["meshes"][at], state["orders"][at]
+                agent, mesh, (*aims, has_place) = (
+                    self.table[row],
+                    state["meshes"][at],
+                    state["orders"][at],
+                )
                 for name in _PLAIN:
                     agent[name] = state["fields"][name][at]
                 chase, flee = (aim.handle if isinstance(aim, Record) else aim for aim in aims)

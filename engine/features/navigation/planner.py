@@ -13,7 +13,16 @@ import numpy as np
 
 from engine.declare.marks import saved
 from engine.features.behaviours.pursuit import Aims
-from engine.features.navigation.agents import ARRIVED, BLOCKED, DRIFT, GOING, IDLE, PLANNING, Agents, Order
+from engine.features.navigation.agents import (
+    ARRIVED,
+    BLOCKED,
+    DRIFT,
+    GOING,
+    IDLE,
+    PLANNING,
+    Agents,
+    Order,
+)
 from engine.features.navigation.mesh import Mesh
 from engine.features.navigation.search import Path, escape, shortest
 from engine.features.restoring import numbers
@@ -213,7 +222,11 @@ class Planner:
 
     def _finish(self, job: _Job) -> None:
         agents, row, mesh, path = self.agents, job.record.row, job.mesh, job.path
-        agent, order, has_changed = agents.table[row], agents.orders[row], mesh.version != job.versions[0]
+        agent, order, has_changed = (
+            agents.table[row],
+            agents.orders[row],
+            mesh.version != job.versions[0],
+        )
         if order is not job.order or (path is None and has_changed):
             agents.enqueue(row)
         elif path is None:

@@ -4,4 +4,13 @@ from engine.features.particles.births import Births, Burst, Emitters, Emitting, 
 from engine.features.particles.elements import Emitter, Particles
 from engine.features.particles.painter import ParticlePainter
 
-__all__ = ["Births", "Burst", "Emitter", "Emitters", "Emitting", "ParticlePainter", "Particles", "Warming"]
+__all__ = [
+    "Births",
+    "Burst",
+    "Emitter",
+    "Emitters",
+    "Emitting",
+    "ParticlePainter",
+    "Particles",
+    "Warming",
+]

@@ -129,7 +129,9 @@ class Births:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._scene, self._count = self.world.scene_variables, int(state["count"])
-        table = numbers(np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)).T
+        table = numbers(
+            np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)
+        ).T
         of = Sources(*table)
         for column, names, known in (
             (of.kind, state["kinds"], self.numbers),

@@ -202,7 +202,7 @@ class Bodies:
             space.sleep_time_threshold = _DOZE
             for body in bodies.values():
                 if body not in asleep:
-                    body.activate()
+                    body.velocity, body.angular_velocity = (0, 0), 0  # which wakes it
         space.step(dt)
         for body, speed in speeds.items():
             if body not in asleep and body.body_type != pymunk.Body.STATIC:

@@ -223,7 +223,7 @@ class Joints:
                     self._severed.append(record)
                     continue
                 anchor, start, end = (pymunk.Vec2d(*p) for p in numbers(each["points"], 2).tolist())
-                first, second = [*parties, None][:2]
+                first, second = parties[0], parties[1] if parties[1:] else None
                 if first is second:
                     raise Invalid("A joint is damaged.")
                 identity, angle = (record, *each["written"]), numbers(each["angle"], 1).item()

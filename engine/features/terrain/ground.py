@@ -305,7 +305,12 @@ class Ground:
             own = self.slabs.get(piece["entity"].row) if piece["entity"] else None
             for key, before, after in map(craters.read, piece.get("craters", ())):
                 whole = own and own.uncut.get(key, self._fragment(own, key))
-                if own and whole and whole.wkb == before.wkb and not any(map(before.intersects, edited)):
+                if (
+                    own
+                    and whole
+                    and whole.wkb == before.wkb
+                    and not any(map(before.intersects, edited))
+                ):
                     own.uncut[key] = whole
                     self._put(key, own, after)
                 else:
