@@ -26,4 +26,4 @@ def holders(store: Store, rows: Iterable[int], records: list[Any]) -> list[Recor
 
 def rows_in(store: Store, records: Iterable[Record | None]) -> list[int]:
     """The rows of those that are still there, and still have a component."""
-    return [record.row for record in records if record and store.has(record.row)]
+    return [record.row for record in records if record and record.alive and store.has(record.row)]

@@ -43,7 +43,7 @@ class ArenaReader:
             _COUNT.accept(data[name], NOWHERE)
             for name in ("tick", "scene_start", "next_serial", "next_id")
         )
-        world.time = (world.tick - world.scene_start) / world.rate
+        world.time, world.is_restored = (world.tick - world.scene_start) / world.rate, True
         self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
         self.matches: dict[Record, Match] = {}  # oldest first
 
