@@ -19,8 +19,9 @@ from engine.saving.edits import Editor
 from engine.saving.matching import Match, Matcher
 from engine.saving.snapshot import variable_holders
 from engine.world.columns import Column, Rows
+from engine.world.components import GONE
 from engine.world.entities import Record
-from engine.world.world import MOST_ENTITIES
+from engine.world.world import MOST_ENTITIES, PLAIN
 
 _COUNT = Whole(0)
 
@@ -34,6 +35,8 @@ class ArenaReader:
         self.world = world = self.arena.world
         # Until the real one is back, so that constant expressions can be evaluated.
         self.arena.owner = Record(world, game.program.game.blueprint, 0, 0, None)
+        gone = Record(world, PLAIN, GONE, -1, None)
+        gone.alive, unpacker.destroyed = False, gone.handle
         self.arena.systems.install()
         game.stack.name_scene(data["scene"])
         self.arena.held = [

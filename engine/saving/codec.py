@@ -56,7 +56,7 @@ class Packer:
 
     def _entity(self, tag: str, record: Record) -> Any:
         is_there = record.alive and record.world in self.levels
-        return {tag: [self.levels[record.world], record.serial]} if is_there else None
+        return {tag: [self.levels[record.world], record.serial] if is_there else []}
 
     def stored(self, kind: Kind, stored: Any) -> Any:
         """What a cell or a variable holds."""
@@ -72,6 +72,7 @@ class Unpacker:
     def __init__(self, place: Place = NOWHERE) -> None:
         self.place = place
         self.records: dict[tuple[int, int], Record] = {}
+        self.destroyed: Entity | None = None  # to chase one is not the same as to chase nothing
 
     def value(self, packed: Any) -> Any:
         if type(packed) is list:
@@ -90,7 +91,7 @@ class Unpacker:
                 return self.records.get(tuple(content))
             case "entity":
                 record = self.records.get(tuple(content))
-                return record.handle if record else None
+                return record.handle if record else self.destroyed
             case "file":
                 file = File(content[0])
                 file.path = self.place.folder / content[1]
