@@ -19,12 +19,12 @@ def plain(value: Any) -> Any:
         return ("entity", value._record.serial) if value._record.alive else None
     if isinstance(value, Record):
         return ("entity", value.serial) if value.alive else None
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     if isinstance(value, float):
-        return value + 0.0  # -0 and 0 are one number
+        return int(value) if value.is_integer() else value  # -0.0, 0.0 and 0 are one number
     return list(map(plain, value)) if isinstance(value, list | tuple) else value
 
 

@@ -197,6 +197,9 @@ class World:
             self.records[record.row] = record
         if components:
             self._embody(records, components, ids)
+        else:  # the game or a scene, from whose unmoving row terrain and particles are drawn
+            for key, value in PLAIN.constants.items():
+                self.columns[key].fill(np.array(rows), value)
         return records
 
     def renumber(self, records: list[Record]) -> None:
