@@ -114,8 +114,8 @@ def restored(game, folder, into=None):
 
 def assert_alike(first, second):
     """Particles of one kind may overlap in another order."""
-    differences = abs(pixels(first, scale=0.25) - pixels(second, scale=0.25)).max(axis=2)
-    assert (differences > 24).mean() < 0.001
+    differences = np.atleast_3d(abs(pixels(first, scale=0.25) - pixels(second, scale=0.25)))
+    assert (differences > 24).any(axis=2).mean() < 0.001
 
 
 def check(game, folder, seed, saves, ticks):

@@ -182,7 +182,7 @@ class Agents:
         return zlib.crc32(repr(told).encode())
 
     @property
-    def state(self) -> dict[str, Any]:
+    def saved(self) -> dict[str, Any]:
         records, store = self.world.records, self.store
         known = holders(store, filter(self._is_known, self.orders), records)
         rows = [record.row for record in known]

@@ -118,7 +118,7 @@ class Chart:
         self._boxes = np.reshape([each.area.bounds for each in self._listed], (-1, 4)).T
 
     @property
-    def state(self) -> dict[str, Any]:
+    def saved(self) -> dict[str, Any]:
         return {
             "obstacles": {n: (each.area.wkb, each.group) for n, each in self._obstacles.items()},
             "carved": sorted(self._carved),

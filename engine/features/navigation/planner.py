@@ -257,8 +257,8 @@ class Planner:
                 }
         return {
             "checksum": self._checksum,
-            "chart": self.chart.state,
-            "agents": self.agents.state,
+            "chart": self.chart.saved,
+            "agents": self.agents.saved,
             "search": search,
             "changes": list(self._changes),
             "next_survey": self._next_survey,

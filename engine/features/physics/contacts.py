@@ -112,7 +112,7 @@ class Contacts:
             self._part(dispatcher, ended)
 
     @property
-    def state(self) -> list[tuple[Record, Record, float, list[tuple[float, float]]]]:
+    def saved(self) -> list[tuple[Record, Record, float, list[tuple[float, float]]]]:
         told = [(*pair, t.margin, t.old_faces) for pair, t in self.touching.items() if t.was_told]
         return sorted(told, key=lambda touch: (touch[0].serial, touch[1].serial))
 

@@ -264,7 +264,7 @@ class Solids:
         if not (self.colliders.store.group.count or self.contacts.touching):
             return None
         return {
-            "touching": self.contacts.state,
+            "touching": self.contacts.saved,
             "displaced": self._displaced(),
             "bodies": self.bodies.state if self.bodies else {},
         }
