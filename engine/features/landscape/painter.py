@@ -84,9 +84,7 @@ class LandscapePainter(Painter):
     def _in_view(self, i: Any, j: Any, hills: Hills, project: Any) -> list[tuple[int, int]]:
         """A view that is turned takes in far fewer than the box around it."""
         corners = (np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1) * hills.step * _PATCH
-        seen = project(
-            corners @ (1, 1j) + hills.corner, np.array([0, hills.tallest])[:, None, None]
-        )
+        seen = np.array([project(corners @ (1, 1j) + hills.corner, z) for z in (0, hills.tallest)])
         shows = np.ones(len(i), bool)
         for part, side in zip((seen.real, seen.imag), self.size, strict=True):
             shows &= (part.max(axis=(0, 2)) > 0) & (part.min(axis=(0, 2)) < side)

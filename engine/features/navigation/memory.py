@@ -21,7 +21,7 @@ def remember(mesh: Mesh) -> dict[str, Any]:
         "span": mesh.span,
         "hull": mesh.hull,
         "tiles": tiles,
-        "stale": {key: list(boxes) for key, boxes in mesh.stale.items()},
+        "stale": list(mesh.stale),
         "versions": (mesh.version, mesh.mendings),
         "goal": mesh.last_goal,
     }
@@ -35,5 +35,5 @@ def recall(mesh: Mesh, state: dict[str, Any]) -> None:
         for corner, is_linked in zip(mesh.tiles[key].corners.values(), are_linked, strict=False):
             if is_linked:
                 mesh.links(corner)
-    mesh.stale = {key: list(boxes) for key, boxes in state["stale"].items() if key in mesh.tiles}
+    mesh.stale = dict.fromkeys(key for key in state["stale"] if key in mesh.tiles)
     mesh.version, mesh.mendings = state["versions"]

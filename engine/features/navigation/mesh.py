@@ -1,7 +1,6 @@
 """The tiles for agents of one size, and what can be seen from a point among them."""
 
 import cmath
-import math
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
@@ -18,7 +17,7 @@ class Mesh:
     def __init__(self, radius: float, obstacles: Callable[[tuple[float, ...]], list[Any]]) -> None:
         self.radius, self._obstacles = radius, obstacles
         self.tiles: dict[Key, Tile] = {}
-        self.stale: dict[Key, list[tuple[float, ...]]] = {}  # with the boxes in which each changed
+        self.stale: dict[Key, None] = {}
         self.span: tuple[Key, Key] | None = None  # the first and last tiles; all beyond is open
         self.grid = Grid()
         self.hull: Box | None = None  # around every obstacle
@@ -43,8 +42,7 @@ class Mesh:
             touched = [
                 (i, j) for i, j in self.tiles if first_i <= i <= last_i and first_j <= j <= last_j
             ]
-        for key in touched:
-            self.stale.setdefault(key, []).append(box)
+        self.stale.update(dict.fromkeys(touched))
         self.version += 1
 
     def _widen(self, box: Box, detail: int) -> None:
@@ -67,21 +65,18 @@ class Mesh:
             self.mendings += 1
 
     def mend_one(self) -> None:
-        """What lies, and looks, clear of the change is kept."""
+        """What lies, and looks, clear of the change is kept, and is as a new mesh would have it."""
         key = next(iter(self.stale))
-        boxes, old = self.stale.pop(key), self.tiles.pop(key)
+        del self.stale[key]
+        old = self.tiles.pop(key)
         new = self.tile(key, old.corners)
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
-        middle, reach = (
-            complex(left + right, top + bottom) / 2,
-            math.hypot(right - left, bottom - top) / 2,
-        )
+        circles = new.changes_from(old)
         new.watchers = old.watchers
         for corner, wedges in list(new.watchers.items()):
-            way = (middle - corner.eye).conjugate()
+            ways = (((middle - corner.eye).conjugate(), reach) for middle, reach in circles)
             if any(
                 (way * low).imag < reach * abs(low) and (way * high).imag > -reach * abs(high)
+                for way, reach in ways
                 for low, high in wedges
             ):
                 self._forget(corner)
@@ -141,7 +136,7 @@ class Mesh:
 
     def cross(self, border: Border, tile: Tile) -> Gate:
         """The gate on its other side."""
-        if border.beyond not in self.tiles and not self.holds(border.beyond):
+        if not self.holds(border.beyond):
             return None
         for middle, gate in self.tile(border.beyond).entrances.get(tile.key, ()):
             if abs(middle - border.middle) < 1e-3:
@@ -193,7 +188,8 @@ class Mesh:
             for start, end in wedges or [(first, last)]:
                 low = start if (first.conjugate() * start).imag > 0 else first
                 high = end if (end.conjugate() * last).imag > 0 else last
-                sides = (first, low), (low, high), (high, last), (start, low), (high, end)
+                sides = [(first, low), (low, high), (high, last)]
+                sides += [(start, low), (low, end), (start, high), (high, end)]
                 if gate and min((a.conjugate() * b).imag for a, b in sides) >= 0:
                     stack.append((gate, spot.tile, low.real, low.imag, high.real, high.imag))
         eye_x, eye_y = eye.real, eye.imag

@@ -116,6 +116,7 @@ class Tile:
         corners = self.points.tolist()
         self.entrances: dict[Key, list[tuple[complex, Gate]]] = {}  # from each neighbour
         self.borders: list[list[Border]] = [[] for _ in set(self.parts)]  # by part
+        self.openings: set[tuple[complex, complex]] = set()  # the ends of those borders
         gates: dict[tuple[complex, complex], Gate] = {}
         walls = []
         for number, (a, b, c) in enumerate(corners):
@@ -138,6 +139,7 @@ class Tile:
                     continue
                 beyond[start, end] = border = Border(other, middle)
                 self.borders[self.parts[gate[5][1]]].append(border)
+                self.openings.add((start, end))
                 self.entrances.setdefault(other, []).append((middle, gate))
         for (start, end), gate in gates.items():
             far = complex(gate[0], gate[1])
@@ -154,6 +156,20 @@ class Tile:
         if abs(start.imag - end.imag) < 1e-7 and min(start.imag - top, bottom - start.imag) < 1e-7:
             return i, j + (1 if bottom - start.imag < 1 else -1)
         return None
+
+    def changes_from(self, old: "Tile") -> list[tuple[complex, float]]:
+        """Circles around all that differs, each as a middle and a radius."""
+        import shapely
+
+        moved = np.setxor1d(self.points, old.points)
+        if len(moved):
+            between = shapely.get_coordinates(polygons(self.area ^ old.area, 1e-6)) @ (1, 1j)
+            x, y = np.concatenate([moved, between]).view(float).reshape(-1, 2).T
+            spans = [(complex(x.min(), y.min()), complex(x.max(), y.max()))]
+            # Nothing sees through a border unless the tiles on both sides agree about its ends.
+            spans += self.openings ^ old.openings
+            return [((start + end) / 2, abs(end - start) / 2 + _SLACK) for start, end in spans]
+        return []
 
     def locate(self, point: complex) -> Spot | None:
         if not len(self.points):
