@@ -40,7 +40,8 @@ SCENES = {
     "terrain": f"""{FLOOR}
         <entity x="400" y="450"><terrain circle="200" fill="tan"/></entity>
         <entity x="100" y="500" vx="40"><terrain circle="20" cut="true"/></entity>
-        <entity name="rock" x="600" y="400"><terrain box="200 100" fill="red"/></entity>
+        <entity name="rock" x="600" y="400"><terrain box="200 100" fill="red"/>
+          <on event="poke"><set name="self.layer" to="'back' if random() lt 0.3 else 'main'"/></on></entity>
         <entity x="400" y="400"><decal circle="150" fill="blue"/></entity>
         <entity x="300" y="200" vx="300" vy="500"><shape circle="9"/><collider/><mover response="bounce"/><confine bounce="true"/>{HEARD}
           <on event="collide"><carve circle="30"/><if that="random() lt 0.3"><fill circle="25"/></if></on>
@@ -54,11 +55,11 @@ SCENES = {
         <entity {SOMEWHERE}><navigator radius="6" patrol="0,0 60,50" speed="900" pause="0.1"/>{TOLD}</entity>
         <on event="timer" every="0.3"><carve x="{{random(800)}}" y="{{random(600)}}" circle="30"/></on>
         <on event="timer" every="0.7">{note("path_length(0, 0, 800, 600, 6)")}</on>""",
-    "the destroyed": f"""
+    "the destroyed": """
         <entity name="prey" x="500" y="300"><lifetime seconds="0.1"/></entity>
-        <entity vx="50"><shape box="9 9"/><face target="{{prey}}"/></entity>
-        <entity><follow target="{{prey}}"/><on event="tick"><set name="self.vy" to="9"/></on></entity>
-        <entity><navigator chase="{{prey}}" patrol="0,0 90,0"/></entity>""",
+        <entity vx="50"><shape box="9 9"/><face target="{prey}"/></entity>
+        <entity><follow target="{prey}"/><on event="tick"><set name="self.vy" to="9"/></on></entity>
+        <entity><navigator chase="{prey}" patrol="0,0 90,0"/></entity>""",
     "behaviours": f"""
         <entity name="prey" x="400" y="300"><shape circle="9"/><oscillate x="200" angle="40" seconds="0.7"/><face target="pointer" speed="90"/>
           <on event="start"><tween name="self.x" to="300" seconds="9"/></on></entity>
@@ -81,9 +82,10 @@ SCENES = {
         <entity x="400" y="300"><landscape size="800 600" sea="50" hill_size="200"/></entity>
         <entity x="400" y="300"><shape circle="9"/><collider/><topdown across="move" down="down" speed="900"/></entity>""",
 }
-TOP = f"""{LOG}{CONTROLS}<particles name="dust" blend="add" color="#444"/>
+TOP = f"""{LOG}{CONTROLS}<layer name="back" parallax="0.5"/><layer name="main"/>
+    <particles name="dust" blend="add" color="#444"/>
     <template name="smoke"><emitter particles="dust" rate="7"/><lifetime seconds="1"/></template>
-    <on event="poke"/><on event="resume"><emit event="poke"/></on>"""
+    <on event="resume"><emit event="poke"/></on>"""
 
 
 def play(games, chance, ticks):
@@ -236,6 +238,23 @@ def test_a_navigator_goes_round_a_wall_that_was_edited_into_its_way(load, tmp_pa
         copy.step()
         furthest = max(furthest, copy["it"].y)
     assert furthest > 200 and copy["it"].x == pytest.approx(400) and len(copy.eval("game.log")) == 1
+
+
+@pytest.mark.parametrize("part", ["<body/>", '<joint type="pin" end="100 0"/>', "<navigator/>"])
+def test_what_is_touching_or_joined_may_lose_a_component_or_gain_it(part, load, tmp_path):
+    scene = FLOOR + BALL.format(490, 0).replace(
+        "<body/>", '<body/><joint type="pin" end="100 0"/><navigator/>'
+    )
+    lesser = scene.replace(part, "")
+    if part == "<body/>":
+        lesser = lesser.replace('<joint type="pin" end="100 0"/>', "")
+    for before, after in ((scene, lesser), (lesser, scene)):
+        game = load(before, LOG, settings='gravity="0 900"')
+        game.step(20)
+        copy = restored(game, tmp_path, load(after, LOG, settings='gravity="0 900"'))
+        copy.step(20)
+        assert copy["it"].y == pytest.approx(490, abs=1)
+        assert copy.eval("game.log[0]") == game.eval("game.log[0]")
 
 
 def test_a_clip_particles_and_music_may_be_edited_away(load, write, tmp_path):

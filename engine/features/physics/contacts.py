@@ -119,7 +119,7 @@ class Contacts:
     def restore(self, state: list[Any]) -> None:
         """pymunk has just found its contacts again, and those that were known are no news."""
         for first, second, margin, faces in state:
-            if first and second:
+            if first and second and first is not second:
                 pair = (first, second) if first.serial < second.serial else (second, first)
                 touch = self.touching.setdefault(pair, Touch())
                 touch.faces, touch.old_faces = [], list(map(tuple, numbers(faces, 2).tolist()))

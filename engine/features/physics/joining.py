@@ -218,7 +218,7 @@ class Joints:
         for each in state:
             record, parties = each["entity"], each["parties"]
             for row in rows_in(self.store, [record]):
-                if None in parties:
+                if not all(party and party.alive for party in parties):
                     self._changed.discard(row)
                     self._severed.append(record)
                     continue

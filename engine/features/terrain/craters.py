@@ -4,7 +4,7 @@ That is exact, costs by the area and not the number of carves, and tells what to
 level that has since been edited.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine.features.terrain.cells import Key, Slab, keys_over
@@ -15,7 +15,7 @@ _MARGIN = 0.01  # px, or hairs would be left along the old surface
 Crater = tuple[bytes, bytes | None]  # as WKB
 
 
-def craters_of(slab: Slab, fragment_in: Any) -> list[Crater]:
+def craters_of(slab: Slab, fragment_in: Callable[[Key], Any]) -> list[Crater]:
     pairs = ((slab.uncut[key], fragment_in(key)) for key in sorted(slab.uncut))
     return [(before.wkb, None if after is None else after.wkb) for before, after in pairs]
 

@@ -1,7 +1,7 @@
 """The terrain component, and the cells that all its pieces are cut into."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -21,7 +21,7 @@ from engine.features.outlines import (
     outline_of,
     written_outline,
 )
-from engine.features.restoring import numbers
+from engine.features.restoring import numbers, rows_in
 from engine.features.terrain import craters
 from engine.features.terrain.cells import (
     Bounds,
@@ -166,7 +166,7 @@ class Ground:
         if (lack := len(self.store.views) - self._poses.shape[1]) > 0:
             self._poses = np.pad(self._poses, ((0, 0), (0, lack)))
 
-    def _place(self, record: Record, at: list[float] | None = None) -> None:
+    def _place(self, record: Record, at: Sequence[float] = (), on: str | None = None) -> None:
         terrain, pose = self.store.views[record.row], pose_of(record)
         self._reserve()
         base = self.stacking.lifts(slice(record.row, record.row + 1), None).item()
@@ -176,7 +176,7 @@ class Ground:
         outline = outline_of(*(self.store[name].cells[record.row] for name in FORMS))
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
-        layer = self.layers[_layer_of(record)]
+        layer = self.layers[on or _layer_of(record)]
         area = placed_area(outline.area, pose)
         solid = terrain.solid and layer.is_level
         checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
@@ -280,6 +280,8 @@ class Ground:
                 piece["at"] = self._poses[:, row].tolist()
             if slab := self.slabs.get(row):
                 piece |= {"layer": slab.layer, "batch": slab.batch}
+                if slab.layer != _layer_of(record):
+                    piece["is_relayered"] = True
                 piece["craters"] = craters.craters_of(slab, partial(self._fragment, slab))
             else:
                 piece["cut"] = cut.wkb
@@ -287,39 +289,39 @@ class Ground:
         return {"pieces": pieces, "grown": list(self.grown), "checksum": checksum}
 
     def restore(self, state: dict[str, Any]) -> None:
-        for piece in state["pieces"]:
-            if (record := piece["entity"]) and record.row in self._changed:
-                self._changed.remove(record.row)
-                with record.blamed():
-                    self._place(record, numbers(piece.get("at", ()), 6).ravel().tolist())
-                if slab := self.slabs.get(record.row):
-                    slab.batch = int(piece.get("batch", slab.batch))
-                    self._last_placed = record.serial, slab.batch
+        pieces = state["pieces"]
+        for piece in pieces:
+            for row in self._changed.intersection(rows_in(self.store, [piece["entity"]])):
+                self._place_as_saved(self.world.records[row], piece)
         known = set(self.slabs.values())
-        if self.checksum == state["checksum"]:
+        if self.checksum == state["checksum"]:  # or else an edit may have buried something
             self.grown = list(map(tuple, numbers(state["grown"], 4).tolist()))
-        old = {piece["cut"] for piece in state["pieces"] if "cut" in piece}
+        newcomers = set(self.slabs.values()) - known
+        old = {piece["cut"] for piece in pieces if "cut" in piece}
         new = {each.cut.wkb for each in self._placings.values() if each.cut is not None}
-        cuts, edited = ([area_from(wkb) for wkb in sorted(some)] for some in (old, old ^ new))
-        for piece in state["pieces"]:
+        cuts, edited_cuts = ([area_from(wkb) for wkb in sorted(some)] for some in (old, old ^ new))
+        for piece in pieces:
             own = self.slabs.get(piece["entity"].row) if piece["entity"] else None
+            heirs = {slab for slab in newcomers if slab.layer == piece.get("layer")} | {own}
+            carvable = {slab for slab in heirs if slab and slab.is_carvable}
             for key, before, after in map(craters.read, piece.get("craters", ())):
-                whole = own and own.uncut.get(key, self._fragment(own, key))
-                if (
-                    own
-                    and whole
-                    and whole.wkb == before.wkb
-                    and not any(map(before.intersects, edited))
-                ):
+                whole = own.uncut.get(key, self._fragment(own, key)) if own else None
+                is_same = whole is not None and whole.wkb == before.wkb
+                if own and is_same and not any(map(before.intersects, edited_cuts)):
                     own.uncut[key] = whole
                     self._put(key, own, after)
                 else:
-                    heirs = {own} | {
-                        slab
-                        for slab in self.slabs.values()
-                        if slab not in known and slab.layer == piece["layer"]
-                    }
-                    self._subtract(
-                        craters.hole(before, after, cuts),
-                        lambda slab, heirs=heirs: slab in heirs and slab.is_carvable,  # type: ignore[misc]
-                    )
+                    self._subtract(craters.hole(before, after, cuts), carvable.__contains__)
+
+    def _place_as_saved(self, record: Record, piece: dict[str, Any]) -> None:
+        """One that had just been moved, or put on another layer, follows in the next tick."""
+        self._changed.remove(record.row)
+        at = numbers(piece.get("at", ()), 6).ravel().tolist()
+        is_leaving = piece.get("is_relayered") and piece["layer"] in self.layers
+        with record.blamed():
+            self._place(record, at, piece["layer"] if is_leaving else None)
+        if is_leaving:
+            self._relayered.add(record.row)
+        if slab := self.slabs.get(record.row):
+            slab.batch = int(piece.get("batch", slab.batch))
+            self._last_placed = record.serial, slab.batch
