@@ -198,6 +198,26 @@ def test_a_sleeping_stack_falls_when_what_held_it_goes(load, tmp_path):
     assert copy["it"].y > 540
 
 
+@pytest.mark.parametrize(
+    "action",
+    [
+        '<carve x="405" y="500" box="22 400"/>',
+        '<destroy target="floor"/>',
+        """<destroy target="{nearest('crate')}"/>""",
+        '<set name="scene.gravity" to="[0, -900]"/>',
+    ],
+)
+def test_a_sleeping_stack_that_was_disturbed_just_before_wakes(action, load, tmp_path):
+    rule = f'<entity x="400" y="500"><on event="poke">{action}</on></entity>'
+    game = load(BODIES["stacked"] + rule, TOP, settings='gravity="0 900"')
+    game.step(150)
+    game.emit("poke")
+    copy = restored(game, tmp_path)
+    assert copy.state_hash() == game.state_hash()
+    copy.step(90)
+    assert abs(copy["it"].y - 450) > 15
+
+
 def test_a_joint_whose_party_has_just_gone_breaks(load, tmp_path):
     hook = '<entity name="hook" x="400" y="100"><collider box="9 9"/></entity>'
     game = load(
@@ -242,7 +262,7 @@ def test_a_navigator_goes_round_a_wall_that_was_edited_into_its_way(load, tmp_pa
 
 @pytest.mark.parametrize("part", ["<body/>", '<joint type="pin" end="100 0"/>', "<navigator/>"])
 def test_what_is_touching_or_joined_may_lose_a_component_or_gain_it(part, load, tmp_path):
-    scene = FLOOR + BALL.format(490, 0).replace(
+    scene = FLOOR + BALL.format(490.5, 0).replace(
         "<body/>", '<body/><joint type="pin" end="100 0"/><navigator/>'
     )
     lesser = scene.replace(part, "")
@@ -254,7 +274,7 @@ def test_what_is_touching_or_joined_may_lose_a_component_or_gain_it(part, load, 
         copy = restored(game, tmp_path, load(after, LOG, settings='gravity="0 900"'))
         copy.step(20)
         assert copy["it"].y == pytest.approx(490, abs=1)
-        assert copy.eval("game.log[0]") == game.eval("game.log[0]")
+        assert copy.eval("game.log") == game.eval("game.log") != []
 
 
 def test_a_clip_particles_and_music_may_be_edited_away(load, write, tmp_path):

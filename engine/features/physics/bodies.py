@@ -14,6 +14,7 @@ from engine.features.physics.colliders import Proxy, placed
 from engine.features.physics.components import Body
 from engine.features.physics.continuous import Forecast, Walls
 from engine.features.physics.joining import Joints
+from engine.features.physics.rehearsal import DOZE, rehearse, support
 from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
 from engine.features.restoring import holders, numbers, rows_in
@@ -26,7 +27,6 @@ from engine.world.world import by_age
 _UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
 _CROWD = 200  # bodies
-_DOZE = 0.5  # seconds at rest before sleep
 _KEYS = "x", "y", "angle", "vx", "vy", "spin"
 _FIELDS = pymunk.batch.BodyFields
 _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
@@ -153,24 +153,25 @@ class Bodies:
 
     @property
     def state(self) -> dict[str, Any]:
-        """pymunk's own memory of contacts cannot be read, which is why a pile may drift."""
+        """pymunk's own memory of contacts cannot be set, which is why a pile may drift."""
+        held = self._restored or self._as_stepped()
+        state = held | {
+            "asleep": [each for each in held["asleep"] if each[0] and each[0].alive],
+            "resting": [pair for pair in held["resting"] if all(r and r.alive for r in pair)],
+            "forces": [force for force in self._forces if force[0].alive],
+            "stirred": self._stirred(),
+        }
+        return {name: part for name, part in state.items() if part}
+
+    def _as_stepped(self) -> dict[str, Any]:
+        sleepers = [(p.record, support(b)) for p, b in self.mirrors.items() if b.is_sleeping]
         resting = {tuple(sorted(pair, key=by_age)) for pair in self.shapes.resting.values()}
-        held = self._restored or {
-            "asleep": sorted(
-                (p.record for p, body in self.mirrors.items() if body.is_sleeping), key=by_age
-            ),
+        return {
+            "asleep": sorted(sleepers, key=lambda sleeper: sleeper[0].serial),
+            "gravity": tuple(self.space.gravity) if sleepers else None,  # that they rest under
             "resting": sorted(resting, key=lambda pair: list(map(by_age, pair))),
             "joints": self.joints.state,
         }
-        forces = [force for force in self._forces if force[0].alive]
-        stirred = self._stirred()
-        state = held | {
-            "asleep": [record for record in held["asleep"] if record and record.alive],
-            "resting": [pair for pair in held["resting"] if all(r and r.alive for r in pair)],
-            "forces": forces,
-            "stirred": stirred,
-        }
-        return {name: part for name, part in state.items() if part}
 
     def _stirred(self) -> list[Record]:
         """Those that a rule has moved, or given a speed, since the last step."""
@@ -184,30 +185,17 @@ class Bodies:
         return holders(self.colliders.store, rows[~(is_same | is_nested)].tolist(), world.records)
 
     def restore(self, state: dict[str, Any]) -> None:
-        """A step in which nothing moves has pymunk find its contacts, and the forces in them."""
-        pose, space, dt = self.colliders.poses(), self.space, self.world.dt
-        self._restored = {name: state.get(name, []) for name in ("asleep", "resting", "joints")}
+        held = {name: state.get(name, []) for name in ("asleep", "gravity", "resting", "joints")}
+        self._restored, pose = held, self.colliders.poses()
         self._send(pose, pose)
-        self.joints.restore(self._restored["joints"])
-        self._set_gravity(self.world.scene_variables.stored["gravity"])
-        resting = dict(enumerate(map(frozenset, self._restored["resting"])))
-        self.shapes.resting.update(resting.items())
-        bodies = {p.record: body for p, body in self.mirrors.items() if p.is_body}
-        speeds = {body: (body.velocity, body.angular_velocity) for body in self.mirrors.values()}
-        for body in speeds:
-            body.velocity, body.angular_velocity = (0, 0), 0
-        if asleep := {bodies[each] for each in self._restored["asleep"] if each in bodies}:
-            space.sleep_time_threshold = dt / 2
-            space.step(dt)
-            space.sleep_time_threshold = _DOZE
-            for body in bodies.values():
-                if body not in asleep:
-                    body.velocity, body.angular_velocity = (0, 0), 0  # which wakes it
-        space.step(dt)
-        for body, speed in speeds.items():
-            if body not in asleep and body.body_type != pymunk.Body.STATIC:
-                body.velocity, body.angular_velocity = speed
-        for number in resting:
+        self.joints.restore(held["joints"])
+        gravity = held["gravity"] or self.world.scene_variables.stored["gravity"]
+        self._set_gravity(tuple(numbers(gravity, 2)[0].tolist()))
+        bodies = {proxy.record: body for proxy, body in self.mirrors.items() if proxy.is_body}
+        sleepers = {bodies[own]: was for own, was in held["asleep"] if own in bodies}
+        self.shapes.resting.update(enumerate(map(frozenset, held["resting"])))
+        rehearse(self.space, self.world.dt, sleepers)
+        for number in range(len(held["resting"])):
             del self.shapes.resting[number]
         stirred = rows_in(self.colliders.store, state.get("stirred", ()))
         self._known[3:5, np.isin(self._rows, stirred)] = np.nan
@@ -220,7 +208,7 @@ class Bodies:
         """Looking for sleepers adds a tenth to a step, which a restless crowd would not repay."""
         count = speeds.shape[1]
         if count < _CROWD or np.count_nonzero(abs(speeds).sum(axis=0) < _RESTING_SPEED) > count / 4:
-            self.space.sleep_time_threshold = _DOZE
+            self.space.sleep_time_threshold = DOZE
 
     def _send(self, start: Pose, end: Pose) -> tuple[Any, Any]:
         """Gives pymunk what has changed. Returns the state, and whose speed a rule has set."""

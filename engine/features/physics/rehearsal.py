@@ -1,0 +1,50 @@
+"""pymunk cannot be told its contacts, so a restored space finds them in steps that move nothing."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import pymunk
+
+DOZE = 0.5  # seconds at rest before sleep
+
+
+def support(body: pymunk.Body) -> tuple[float, ...]:
+    """How many things hold it, and the sum of the points at which it touches what is no body."""
+    totals = [len(body.constraints), 0.0, 0.0]
+
+    def add(arbiter: pymunk.Arbiter) -> None:
+        totals[0] += 1
+        if any(party.body_type != pymunk.Body.DYNAMIC for party in arbiter.bodies):
+            for x, y in (contact.point_a for contact in arbiter.contact_point_set.points):
+                totals[1] += x
+                totals[2] += y
+
+    body.each_arbiter(add)
+    return tuple(totals)
+
+
+def rehearse(
+    space: pymunk.Space, dt: float, sleepers: Mapping[pymunk.Body, Sequence[float]]
+) -> None:
+    """A sleeper wakes if its `support` has changed, by an edit or just before the save."""
+    moving = [body for body in space.bodies if body.body_type != pymunk.Body.STATIC]
+    speeds = {body: (body.velocity, body.angular_velocity) for body in moving}
+    _halt(moving)
+    if sleepers:
+        space.sleep_time_threshold = dt / 2
+        space.step(dt)
+        space.sleep_time_threshold = DOZE
+        undisturbed = {
+            body for body, was in sleepers.items() if math.dist(support(body), was) < 0.9
+        }
+        _halt([body for body in moving if body not in undisturbed])
+    space.step(dt)
+    for body, speed in speeds.items():
+        if not body.is_sleeping:
+            body.velocity, body.angular_velocity = speed
+
+
+def _halt(bodies: list[pymunk.Body]) -> None:
+    """Which also wakes them."""
+    for body in bodies:
+        body.velocity, body.angular_velocity = (0, 0), 0
