@@ -9,7 +9,7 @@ from helpers import GAMES, LOG, note, pixels
 from PIL import Image
 
 import engine
-from engine.features.audio import Desk
+from engine.features.audio import Playlist
 
 SEEDS = range(int(os.environ.get("SAVE_SEEDS", 1)))
 HEARD = "".join(
@@ -288,13 +288,24 @@ def test_a_clip_particles_and_music_may_be_edited_away(load, write, tmp_path):
         '<particles name="dust"/><sound name="tune"/>',
     )
     game.step(5)
-    assert restored(game, tmp_path).resource(Desk).cues["music"].sound.name == "tune"
+    assert restored(game, tmp_path).resource(Playlist).cues["music"].sound.name == "tune"
     copy = restored(game, tmp_path, load(scene.format(""), '<particles name="mist"/>'))
     copy.step()
     assert copy.eval("[it.animation.clip, volume()]") == ["", 0.5]
-    assert copy.resource(Desk).cues["music"].sound is None
+    assert copy.resource(Playlist).cues["music"].sound is None
     assert (
         pixels(game)[50:150, 50:150].std()
         > 0
         == pixels(copy)[50:150, 50:150].std(axis=(0, 1)).max()
     )
+
+
+def test_a_load_brings_back_the_silence_and_leaves_the_volume(load):
+    rules = """<on event="start"><save/></on>
+        <on event="poke"><music sound="tune"/><volume to="0.5"/><load/></on>"""
+    game = load(rules, TOP + '<sound name="tune"/>')
+    game.step()
+    game.emit("poke")
+    assert game.resource(Playlist).cues
+    game.step()
+    assert not game.resource(Playlist).cues and game.eval("volume()") == 0.5

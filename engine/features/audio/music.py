@@ -15,6 +15,7 @@ from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 
 Fader = Literal["master", Group]
+_FRACTION = kind_of(Fraction)
 
 
 class Cue(NamedTuple):
@@ -26,28 +27,42 @@ class Cue(NamedTuple):
 
 @saved
 class Desk:
-    """What the game has asked for. It lasts from scene to scene."""
+    """How loud each group is. It is the player's, so `<load>` leaves it."""
 
-    lasts = True
+    lasts = is_setting = True
 
-    def __init__(self, game: Simulation) -> None:
-        self._sounds, self._place = game.declared(Sound), game.program.catalog.place(None)
+    def __init__(self) -> None:
         self.volumes: dict[str, float] = dict.fromkeys(get_args(Fader), 1.0)
-        self.cues: dict[str, Cue] = {}  # by group
 
     def gain(self, group: str) -> float:
         return self.volumes["master"] * self.volumes[group]
 
     @property
-    def state(self) -> dict[str, Any] | None:
+    def state(self) -> dict[str, float]:
+        return {group: volume for group, volume in self.volumes.items() if volume != 1}
+
+    def restore(self, state: dict[str, float]) -> None:
+        self.volumes = {group: _FRACTION.accept(state.get(group, 1), NOWHERE) for group in self.volumes}
+
+
+@saved
+class Playlist:
+    """The music that the game has asked for. It lasts from scene to scene."""
+
+    lasts = True
+
+    def __init__(self, game: Simulation) -> None:
+        self._sounds, self._place = game.declared(Sound), game.program.catalog.place(None)
+        self.cues: dict[str, Cue] = {}  # by group
+
+    @property
+    def state(self) -> dict[str, Any]:
         """What plays only once is left out, since it may be long over."""
-        volumes = {group: volume for group, volume in self.volumes.items() if volume != 1}
-        music = {
+        return {
             group: (sound.name, self._file_of(sound), volume, fade)
             for group, (sound, volume, fade, loop) in sorted(self.cues.items())
             if sound and loop
         }
-        return {"volumes": volumes, "music": music} if volumes or music else None
 
     def _file_of(self, sound: Sound) -> str | None:
         if sound.name or not sound.file:
@@ -55,13 +70,9 @@ class Desk:
         return Path(os.path.relpath(sound.file.path, self._place.folder)).as_posix()
 
     def restore(self, state: dict[str, Any]) -> None:
-        fraction = kind_of(Fraction)
-        for group in self.volumes:
-            self.volumes[group] = fraction.accept(state["volumes"].get(group, 1), NOWHERE)
-        self.cues = {}
-        for group in filter(state["music"].__contains__, get_args(Group)):
-            name, file, volume, fade = state["music"][group]
-            volume, fade = fraction.accept(volume, NOWHERE), Number(0).accept(fade, NOWHERE)
+        for group in filter(state.__contains__, get_args(Group)):
+            name, file, volume, fade = state[group]
+            volume, fade = _FRACTION.accept(volume, NOWHERE), Number(0).accept(fade, NOWHERE)
             self.cues[group] = Cue(self._sound(name, file), volume, fade, loop=True)
 
     def _sound(self, name: str, file: str | None) -> Sound | None:
@@ -91,7 +102,7 @@ class Music(Sounded):
             raise Invalid("<music> takes one of 'sound' and 'file'.")
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.resource(Desk).cues[self.group] = Cue(
+        game.resource(Playlist).cues[self.group] = Cue(
             self.chosen(game), self.volume, self.fade, self.loop
         )
 

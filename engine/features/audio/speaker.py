@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.audio import waves
-from engine.features.audio.music import Cue, Desk
+from engine.features.audio.music import Cue, Desk, Playlist
 from engine.features.audio.sounds import VOICES, Request, Requests, Sound
 from engine.logic.simulation import Simulation
 
@@ -79,18 +79,14 @@ class Speaker:
         self._samples: dict[tuple[Any, int], bytes] = {}
         self._files: set[Path] | None = None
 
-    @property
-    def desk(self) -> Desk:
-        """Restoring a save replaces it."""
-        return self.game.resource(Desk)
-
     def update(self, seconds: float) -> None:
         if self._files is not self.game.files:
             self._prepare()
         requests = self.game.resource(Requests)
         while requests:
             self._play(requests.popleft())
-        for group, cue in (dict.fromkeys(self._cues, _SILENCE) | self.desk.cues).items():
+        cues = self.game.resource(Playlist).cues  # a restored one may lack what is playing
+        for group, cue in (dict.fromkeys(self._cues, _SILENCE) | cues).items():
             if cue is not self._cues.get(group):
                 self._cross_fade(group, cue)
         for track in list(self.tracks):
@@ -130,7 +126,8 @@ class Speaker:
 
     def _volume(self, voice: Voice) -> float:
         """The sine keeps the power of a cross-fade even."""
-        return voice.level * self.desk.gain(voice.group) * math.sin(voice.faded * math.pi / 2)
+        gain = self.game.resource(Desk).gain(voice.group)
+        return voice.level * gain * math.sin(voice.faded * math.pi / 2)
 
     def _start(self, voice: Voice, chunks: Iterator[bytes], among: list[Voice]) -> None:
         voice.player.volume = self._volume(voice)
