@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from engine.declare.kinds import NOWHERE, Amount
-from engine.declare.spec import Role, kind_of
+from engine.declare.spec import Role, kind_of, spec_of
 from engine.declare.values import copied
 from engine.errors import GameError, Invalid
 from engine.logic.program import Program, Setting
@@ -69,6 +69,7 @@ class _Reader:
                 raise Invalid(f"Its scene '{scene}' is not in this game.")
         game.variables, game.stack, game.errands = Variables("game"), Stack(game), []
         game.tick, game.finished, game.transition = int(saved["tick"]), False, None
+        game.lasting = {cls: each for cls, each in game.lasting.items() if self.stays(cls)}
         matcher = Matcher(game, saved["rules"])
         readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
         if self.edits_win:
@@ -96,6 +97,12 @@ class _Reader:
         if not self.keeps_player:
             game.input.restore(self.unpacker.value(saved["input"]))
 
+    def stays(self, resource: type) -> bool:
+        """One that goes into saves starts afresh, since a save omits an empty state."""
+        spec = spec_of(resource)
+        is_saved = spec is not None and spec.role is Role.SAVED
+        return not is_saved or (self.keeps_player and getattr(resource, "is_setting", False))
+
     def variables(
         self, variables: Variables, setting: Setting, saved: dict[str, Any], own: dict[str, Any]
     ) -> None:
@@ -121,8 +128,7 @@ class _Reader:
     def resources(self, saved: dict[str, Any]) -> None:
         registry = self.program.registry
         for name, spec in registry[Role.SAVED].items():
-            is_players = self.keeps_player and getattr(spec.target, "is_setting", False)
-            if name in saved and not is_players:
+            if name in saved and not self.stays(spec.target):
                 with registry.blaming():
                     self.game.resource(spec.target).restore(self.unpacker.value(saved[name]))
 

@@ -42,7 +42,9 @@ class Desk:
         return {group: volume for group, volume in self.volumes.items() if volume != 1}
 
     def restore(self, state: dict[str, float]) -> None:
-        self.volumes = {group: _FRACTION.accept(state.get(group, 1), NOWHERE) for group in self.volumes}
+        self.volumes = {
+            group: _FRACTION.accept(state.get(group, 1), NOWHERE) for group in self.volumes
+        }
 
 
 @saved
