@@ -91,7 +91,7 @@ class Unpacker:
                 return self.records.get(tuple(content))
             case "entity":
                 record = self.records.get(tuple(content))
-                return record.handle if record else self.destroyed
+                return record.handle if record else None if content else self.destroyed
             case "file":
                 file = File(content[0])
                 file.path = self.place.folder / content[1]
