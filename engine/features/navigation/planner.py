@@ -72,6 +72,8 @@ class _Job:
 
 @saved
 class Planner:
+    """A save holds all of navigation through it: the chart, the agents and the search."""
+
     def __init__(self, game: Simulation) -> None:
         self.world, self.agents = game.world, game.resource(Agents)
         self.store, self.chart = self.agents.store, self.agents.chart

@@ -83,6 +83,8 @@ def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
 
 @saved
 class Births:
+    """The particles that may still be in flight."""
+
     is_cosmetic = True
 
     def __init__(self, game: Simulation) -> None:
@@ -151,6 +153,8 @@ class Births:
 
 @saved
 class Emitters:
+    """Turns rates into whole particles."""
+
     is_cosmetic = True
 
     def __init__(self, game: Simulation) -> None:

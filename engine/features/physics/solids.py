@@ -43,6 +43,8 @@ def around(track: Track, x: float, y: float, margin: float = 0) -> Bounds:
 
 @saved
 class Solids:
+    """A save holds what touches what, and what pymunk knows that the columns do not."""
+
     def __init__(self, game: Simulation) -> None:
         self.world = game.world
         self.colliders = Colliders(game)
