@@ -121,6 +121,8 @@ def rebound(game: Simulation, keymap: list[Any], input: str, key: KeyName) -> li
 
 @saved
 class Keymap:
+    """The keys that the player has changed."""
+
     lasts = is_setting = True
 
     def __init__(self, game: Simulation) -> None:

@@ -3,7 +3,7 @@
 import esper
 import numpy as np
 
-from engine.declare.marks import event, system
+from engine.declare.marks import event, saved, system
 from engine.features.interface import Widget
 from engine.features.interface.hits import hit
 from engine.features.interface.systems import LOOK_SECONDS
@@ -33,14 +33,20 @@ class Unhover:
     """The pointer has left it."""
 
 
+@saved
 class Pointer:
+    """What the mouse was last over."""
+
     def __init__(self) -> None:
         self.over: Record | None = None
         self.place: tuple[float, float] | None = None
 
     @property
     def state(self) -> object:
-        return self.place and (self.place, self.over and self.over.serial)
+        return self.place and (self.place, self.over)
+
+    def restore(self, state: tuple[tuple[float, float], Record | None]) -> None:
+        self.place, self.over = state
 
 
 @system(stage="input")

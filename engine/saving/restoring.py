@@ -36,7 +36,6 @@ def _replace(
         if program is not game.program:
             game.adopt(program)
             game.lasting = {k: v for k, v in game.lasting.items() if _outlasts_program(k)}
-            game.input.bindings = {}, {}, {}
         _Reader(game, keeps_player, edits_win).read(saved)
     except Exception as error:
         vars(game).update(before)
@@ -72,7 +71,8 @@ class _Reader:
         game.lasting = {cls: each for cls, each in game.lasting.items() if self.stays(cls)}
         matcher = Matcher(game, saved["rules"])
         readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
-        if self.edits_win:
+        if not self.keeps_player:
+            game.input.bindings = {}, {}, {}
             game.install_declarations()
         for form in saved["forms"]:
             matcher.add(form)

@@ -37,9 +37,6 @@ class _Writer:
 
     def whole(self) -> dict[str, Any]:
         game = self.game
-        for spec in game.program.registry[Role.SAVED].values():
-            if getattr(spec.target, "lasts", False):  # a restore keeps these, so must reset them
-                game.resource(spec.target)
         arenas = list(map(self.arena, game.stack.arenas))
         return {
             "game": game.program.identity,
@@ -68,9 +65,7 @@ class _Writer:
                 with self.game.program.registry.blaming():
                     state = resource.state
                 try:
-                    packed |= (
-                        {spec.name: self.pack(state)} if state or cls in self.game.lasting else {}
-                    )
+                    packed |= {spec.name: self.pack(state)} if state else {}
                 except Invalid as error:
                     raise Invalid(f"In the state of {cls.__name__}: {error}") from None
         return packed

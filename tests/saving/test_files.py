@@ -12,7 +12,6 @@ import pytest
 
 import engine
 
-KEPT = Path(__file__).parent / "kept"
 BUSY = """<var name="log" value="[]"/>
     <repeat count="30" as="i">
       <entity tags="mote" x="{random(800)}" vx="{i}"><var name="bag" value="[i]"/><text value="{self.x:.0f} {i}"/>

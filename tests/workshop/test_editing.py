@@ -2,6 +2,7 @@
 
 import io
 import time
+import wave
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,9 @@ from PIL import Image
 
 import engine
 from engine.declare import assets
+from engine.features.audio import waves
+from engine.features.audio.sounds import Sound
+from engine.features.audio.speaker import Speaker
 from engine.features.text.fonts import default_face
 from engine.workshop.session import Workshop
 
@@ -195,3 +199,26 @@ def test_a_font_and_a_file_that_comes_later(bench):
         live.save(default_face(weight, False).path.read_bytes(), "a.ttf")
         widths.append(live.game.eval("text_width(sign)"))
     assert widths[0] < widths[1]
+
+
+def test_a_sound_and_its_file(bench, write):
+    def wav(frames):
+        with wave.open(data := io.BytesIO(), "wb") as file:
+            file.setparams((2, 2, waves.RATE, 0, "NONE", ""))
+            file.writeframes(b"\1\1\1\1" * frames)
+        return data.getvalue()
+
+    def lengths():
+        return [len(speaker.samples(sound, 0)) // 4 for sound in live.game.declared(Sound).values()]
+
+    write(wav(100), "a.wav")
+    live = bench(
+        GAME.replace(
+            "<control", '<sound name="a" file="a.wav"/><sound name="b" seconds="1"/><control'
+        )
+    )
+    speaker = Speaker(live.game)
+    assert lengths() == [100, waves.RATE]
+    live.save(wav(200), "a.wav")
+    live.edit('seconds="1"', 'seconds="2"')
+    assert lengths() == [200, 2 * waves.RATE]

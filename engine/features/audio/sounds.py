@@ -3,9 +3,11 @@
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
+from engine.declare.assets import version_of
 from engine.declare.kinds import File, FileKind, Fraction, Name, Number, Reference, Several
 from engine.declare.marks import action, declaration
 from engine.errors import Invalid
@@ -54,9 +56,11 @@ class Sound:
         if fields.get("pitch") == ():
             raise Invalid("'pitch' is empty.")
 
-    @property
-    def key(self) -> tuple[str, Path | None]:
-        return self.name, self.file.path if self.file else None
+    @cached_property
+    def key(self) -> tuple[object, Path | None]:
+        """It changes when the sound or its file is edited."""
+        path = self.file.path if self.file else None
+        return (repr(self), path and version_of(path)), path
 
     def stream(self, loop: bool) -> Iterator[Any]:
         """Its samples, a few at a time. A loop has no gap."""
