@@ -60,7 +60,7 @@ def compile_game(path: str | PathLike[str]) -> Program:
     """Raises one GameError that holds every mistake found."""
     registry, report = built_in_registry(), Report()
     with report.catching(None):
-        scratch = Ecs([])  # or a plugin's import-time calls to esper would reach another game
+        scratch = Ecs()  # or a plugin's import-time calls to esper would reach another game
         root = read_game(Path(path), registry, report)
         if not scratch.is_unused:
             message = "A plugin uses esper as it is imported, before there is a game."

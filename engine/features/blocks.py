@@ -49,7 +49,7 @@ class BlockPainter(EntityPainter):
         self._colors: Any = np.zeros((0, 2), np.uint32)  # by row
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        self._colors, keys = np.resize(self._colors, (len(self.store.views), 2)), []
+        self._colors, keys = np.resize(self._colors, (self.store.capacity, 2)), []
         for row, (*key, name, opacity, fill, side) in zip(rows, super().keys(rows), strict=True):
             top = color_of(material := self.materials.get(name, PLAIN), fill)
             self._colors[row] = top, side_color_of(material, top, side)

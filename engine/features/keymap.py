@@ -5,6 +5,7 @@ An *input* is a control, or one way of an axis, as `walk-`. A *keymap* is a list
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 from engine.declare.marks import action, function, saved
@@ -80,6 +81,10 @@ def input_label(game: Simulation, input: str) -> str:
 @function(steady=True)
 def keys_of(game: Simulation, input: str, device: Literal["keys", "pad"] = "keys") -> str:
     """The keys that work one of `inputs()` now, or its `'pad'` buttons, written for a player."""
+    return game.resource(Keymap).spelling(input, device)
+
+
+def _spelling(game: Simulation, input: str, device: str) -> str:
     state = game.world.input
     if input in state.controls:
         buttons = state.controls[input]
@@ -128,6 +133,7 @@ class Keymap:
     def __init__(self, game: Simulation) -> None:
         self.game = game
         self.state: list[Any] = []
+        self.spelling = cache(partial(_spelling, game))  # live text asks on every tick
 
     def restore(self, state: list[Any]) -> None:
         game = self.game
@@ -137,6 +143,7 @@ class Keymap:
         for name, axis in game.declared(Axis).items():
             axis.bind(game, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
         self.state = state
+        self.spelling.cache_clear()
 
 
 @action

@@ -6,7 +6,7 @@ import numpy as np
 from engine.declare.marks import event, saved, system
 from engine.features.interface import Widget
 from engine.features.interface.hits import hit
-from engine.features.interface.systems import LOOK_SECONDS
+from engine.features.interface.systems import is_time_to_look
 from engine.features.picking import nearest_picked
 from engine.language.elements import POINTER_EVENTS
 from engine.logic.simulation import Simulation
@@ -57,7 +57,7 @@ class Pointing(esper.Processor):
             return
         clicks = [key[6:] for key in world.input.pressed if key.startswith("mouse_")]
         pointer = game.resource(Pointer)
-        is_due = clicks or not world.tick % world.ticks_in(LOOK_SECONDS)
+        is_due = clicks or is_time_to_look(world)
         if not is_due and pointer.place == world.input.pointer:
             return
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]

@@ -153,10 +153,10 @@ class EntityPainter(Painter):
         store, self.pool = self.store, pool
         if not self.stale:
             return
-        views = store.views
-        rows = np.array([r for r in self.stale if r < len(views) and views[r] is not None], np.intp)
-        if len(self.spans) < len(views):
-            self.spans = np.resize(self.spans, (len(views), 2))
+        stale = np.fromiter(self.stale, np.intp, len(self.stale))
+        rows = stale[store.having(stale)]
+        if len(self.spans) < store.capacity:
+            self.spans = np.resize(self.spans, (store.capacity, 2))
         blends: list[Any] = (
             store["blend"].array[rows].tolist() if self._is_drawn else ["normal"] * len(rows)
         )

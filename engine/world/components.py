@@ -124,30 +124,54 @@ def component(cls: C) -> C:
     return made  # type: ignore[no-any-return]
 
 
+class Views(dict[int, Any]):
+    """By row, and None where there is no component. Each is made when it is first asked for."""
+
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+
+    def __missing__(self, row: int) -> Any:
+        store, row = self._store, row.__index__()
+        if not store.has(row):
+            return None
+        view = self[row] = object.__new__(store.type)
+        view._columns, view._row = store.columns, row
+        return view
+
+
 class Store:
     """One component's columns in one world, and the rows that have it."""
 
-    def __init__(self, spec: Spec, serials: Column, place: Place) -> None:
+    def __init__(self, spec: Spec, serials: Column, place: Place, used: list["Store"]) -> None:
         self.spec = spec
         self.type: type[View] = spec.target
         self.columns = make_columns(spec, place)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
+        self.free_columns = [column for column in self.columns if is_free(column.kind)]
         self.group = Group(serials)
-        self._serials = serials
-        self.views: Any = np.empty(0, object)  # by row; None where there is none
+        self._serials, self._used = serials, used  # it joins those when it first has room
+        self.capacity = 0
+        self.views = Views(self)
         self.present = Column("present", Bool())
 
     def __getitem__(self, name: str) -> Column:
         return self.by_name[name]
 
     def reserve(self, capacity: int) -> None:
-        if capacity > len(self.views):
-            self.views = np.concatenate([self.views, np.empty(capacity - len(self.views), object)])
+        if capacity > self.capacity:
+            self._used += [] if self.capacity else [self]
+            self.capacity = capacity
             for column in (self.present, *self.columns):
                 column.reserve(capacity)
 
     def has(self, row: int) -> bool:
-        return row < len(self.views) and self.views[row] is not None
+        return row < self.capacity and self.present.cells[row]
+
+    def clear(self, rows: list[int]) -> None:
+        """Their entities have been removed."""
+        self.present.array[rows] = False
+        for row in self.views.keys() & rows if self.views else ():
+            self.views.pop(row)._row = GONE
 
     def having(self, index: Index) -> Any:
         self.present.reserve(len(self._serials.array))
@@ -183,7 +207,8 @@ class Store:
 
     def detach(self, row: int) -> None:
         """Leaves the view with its values, so that it can be given to another entity."""
-        view, self.views[row] = self.views[row], None
+        view = self.views[row]
+        del self.views[row]
         view._hold([column.cells[row] for column in self.columns])
         self.present.cells[row] = False
         self.leave([row])

@@ -5,14 +5,15 @@ The set of entities for each declared component is therefore one that keeps a jo
 """
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, TypeVar
 
 import esper
 
 from engine.errors import Invalid
 
 _numbers = itertools.count(1)
+T = TypeVar("T")
 
 
 class _Members(set[int]):
@@ -32,20 +33,49 @@ class _Members(set[int]):
         return True  # esper would replace an empty set with a plain one
 
 
+class _Tables(dict[int, dict[type, Any]]):
+    """Each entity's components. Most are never asked for, so theirs are made only when they are."""
+
+    def __init__(self, make: Callable[[int], dict[type, Any]]) -> None:
+        self._make = make
+        self.unmade: set[int] = set()
+
+    def __missing__(self, entity: int) -> dict[type, Any]:
+        self.unmade.remove(entity)
+        table = self[entity] = self._make(entity)
+        return table
+
+    def get(self, entity: int, default: Any = None) -> Any:
+        return self[entity] if entity in self else default  # noqa: SIM401
+
+    def __contains__(self, entity: object) -> bool:
+        return entity in self.unmade or super().__contains__(entity)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted({*self.unmade, *self.keys()}))
+
+
 class Ecs:
     _active: ClassVar["Ecs | None"] = None
 
-    def __init__(self, component_types: Iterable[type]) -> None:
+    def __init__(self, component_types: Iterable[type] = (), make_table: Any = None) -> None:
         self.name = f"engine-{next(_numbers)}"
         self._context: Any = None
         self.activate()
         self.journal: dict[int, None] = {}  # the entities that esper's functions have changed
-        self.entities = esper._entities
+        self.entities = self._replace("_entities", _Tables(make_table))
         self.doomed = esper._dead_entities
         self.processors = esper._processors
         self._members = esper._components
         self._handlers = esper.event_registry
         self._members.update({cls: _Members(self.journal) for cls in component_types})
+
+    def _replace(self, name: str, value: T) -> T:
+        """One of esper's own tables, which it also keeps in a tuple for each world."""
+        old, context = getattr(esper, name), esper._context_map[self.name]
+        esper._context_map[self.name] = tuple(value if each is old else each for each in context)  # type: ignore[assignment]
+        setattr(esper, name, value)
+        return value
 
     @property
     def is_unused(self) -> bool:
@@ -80,19 +110,13 @@ class Ecs:
     @next_id.setter
     def next_id(self, number: int) -> None:
         self.activate()
-        esper._entity_count = itertools.count(number)
-        esper._context_map[self.name] = (esper._entity_count, *esper._context_map[self.name][1:])
+        self._replace("_entity_count", itertools.count(number))
 
-    def create(self, ids: Sequence[int], views: dict[type, list[Any]]) -> None:
+    def create(self, ids: Sequence[int], types: Iterable[type]) -> None:
         """`esper.create_entity` for many at once, with no entry in the journal."""
         self.activate()
-        (first_type, first), *others = views.items()
-        tables = [{first_type: view} for view in first]
-        for cls, instances in others:
-            for table, view in zip(tables, instances, strict=True):
-                table[cls] = view
-        self.entities.update(zip(ids, tables, strict=True))
-        for cls in views:
+        self.entities.unmade.update(ids)
+        for cls in types:
             self._members[cls].update(ids)
         esper.clear_cache()
 
@@ -114,11 +138,17 @@ class Ecs:
         esper.add_component(entity, view)
         self.journal.pop(entity, None)
 
-    def delete(self, ids: Iterable[int]) -> None:
-        """An immediate `esper.delete_entity` for many at once, with no entry in the journal."""
+    def delete(self, ids: Sequence[int], types: Iterable[type] = ()) -> None:
+        """An immediate `esper.delete_entity` for many at once, with no entry in the journal.
+
+        `types` are all that those may have whose tables were never made.
+        """
         self.activate()
-        members, discard = self._members, set.discard
-        for entity in ids:
-            for cls in self.entities.pop(entity, ()):
+        tables, members, discard = self.entities, self._members, set.discard
+        tables.unmade.difference_update(ids)
+        for cls in types:
+            members[cls].difference_update(ids)
+        for entity in tables.keys() & ids if tables else ():
+            for cls in tables.pop(entity):
                 discard(members[cls], entity)
         esper.clear_cache()

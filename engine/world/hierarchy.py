@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from engine.world.entities import Record
     from engine.world.world import World
 
+_FEW = 12  # entities, up to which a loop is quicker than NumPy
+
 
 class Pose(NamedTuple):
     """Numbers for one entity, or arrays for many. `mirror` is -1 when flipped, and else 1."""
@@ -47,16 +49,19 @@ class Pose(NamedTuple):
 IDENTITY = Pose(0.0, 0.0, 0.0, 1.0, 1.0)
 
 
-def _own(world: "World", at: Any, rewind: float) -> Pose:
-    x, y, angle, scale, flip = world.pose_columns
-    if type(at) is int:
-        pose = Pose(
-            x.cells[at], y.cells[at], angle.cells[at], scale.cells[at], 1.0 - 2 * flip.cells[at]
-        )
-    else:
-        pose = Pose(
-            x.array[at], y.array[at], angle.array[at], scale.array[at], 1.0 - 2 * flip.array[at]
-        )
+def _own_numbers(world: "World", row: int, rewind: float) -> tuple[Any, ...]:
+    xs, ys, angles, scales, flips = world.pose_columns
+    x, y, angle = xs.cells[row], ys.cells[row], angles.cells[row]
+    if rewind:
+        across, down, turn = world.steps
+        x, y = x - across.cells[row] * rewind, y - down.cells[row] * rewind
+        angle -= turn.cells[row] * rewind
+    return x, y, angle, scales.cells[row], -1.0 if flips.cells[row] else 1.0
+
+
+def _own(world: "World", at: Index, rewind: float) -> Pose:
+    x, y, angle, scale, flip = (column.array[at] for column in world.pose_columns)
+    pose = Pose(x, y, angle, scale, 1.0 - 2 * flip)
     if not rewind:
         return pose
     back = [step.array[at] * rewind for step in world.steps]
@@ -64,21 +69,30 @@ def _own(world: "World", at: Any, rewind: float) -> Pose:
 
 
 def own_pose(record: "Record") -> Pose:
-    return _own(record.world, record.row, 0)
+    return Pose(*_own_numbers(record.world, record.row, 0))
 
 
 def pose_of(record: "Record | None", rewind: float = 0) -> Pose:
     """The world pose, `rewind` of the way back through the last tick's motion."""
     if record is None:
         return IDENTITY
-    pose = _own(record.world, record.row.__index__(), rewind)
+    world, row = record.world, record.row.__index__()
+    pose = _own_numbers(world, row, rewind)
     while record := record.parent:
-        pose = _own(record.world, record.row, rewind).hold(pose)
-    return pose
+        x, y, angle, scale, mirror = outer = _own_numbers(world, record.row, rewind)
+        if angle == 0 and scale == mirror == 1:  # as most parents are
+            pose = x + pose[0], y + pose[1], *pose[2:]
+        else:
+            pose = Pose(*outer).hold(Pose(*pose))
+    return Pose(*pose)
 
 
 def poses(world: "World", rows: Index, rewind: float = 0) -> Pose:
     """`pose_of` for many rows. The arrays may be the columns' own, so they are only for reading."""
+    if world.nested.count and 0 < len(world.parents.array[rows]) <= _FEW:
+        listed = range(rows.start, rows.stop) if isinstance(rows, slice) else rows.tolist()
+        each = [pose_of(world.records[row], rewind) for row in listed]
+        return Pose(*np.array(list(zip(*each, strict=True))))
     pose, generations = _own(world, rows, rewind), ancestors(world, rows)
     if generations:
         pose = Pose(*map(np.array, pose))

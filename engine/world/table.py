@@ -23,7 +23,7 @@ class Columns:
         vars(self).update(_store=store, _index=index, _taken={})
 
     def __len__(self) -> int:
-        return len(self._store.views[self._index])
+        return len(self._store.present.array[self._index])
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._taken:

@@ -12,7 +12,7 @@ from engine.declare.kinds import Kind, Number, Place, Whole
 from engine.declare.spec import Spec
 from engine.errors import Invalid, Origin
 from engine.world import chance
-from engine.world.columns import Column, Group, Index, index_of, is_free
+from engine.world.columns import Column, Group, Index, index_of
 from engine.world.components import GONE, Store, Transform, component_spec
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
@@ -69,13 +69,13 @@ class World:
         self.turns = Column("turn", Whole())  # of the `<repeat>`s that declared it, packed
         # How far x, y and angle moved in the last tick. A teleport is no part of it.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
-        self.stores = {spec.name: Store(spec, self.serials, place) for spec in components}
+        self._used: list[Store] = []
+        self.stores = {s.name: Store(s, self.serials, place, self._used) for s in components}
         self.transform = self.stores["transform"]
         self.columns = {c.key: c for store in self.stores.values() for c in store.columns}
         self.columns |= {key: Column(key, kind) for key, kind in variables.items()}
         self.pose_columns = [self.columns[key] for key in ("x", "y", "angle", "scale", "flip_x")]
-        self._free_columns = [column for column in self.columns.values() if is_free(column.kind)]
-        self.ecs = Ecs(store.type for store in self.stores.values())
+        self.ecs = Ecs((store.type for store in self.stores.values()), self._table_of)
         self._store_of_type = {store.type: store for store in self.stores.values()}
 
         self.records: list[Any] = []  # by row; None where the row is free
@@ -92,6 +92,10 @@ class World:
         self.free_rows: list[int] = []
         self._capacity = 0
         self.next_serial = 0
+
+    def _table_of(self, esper_id: int) -> dict[type, Any]:
+        record = self.by_id[esper_id]
+        return {store.type: store.views[record.row] for store in record.stores()}
 
     def store(self, component: type) -> Store:
         store = self._store_of_type.get(component)
@@ -156,27 +160,20 @@ class World:
             self.columns[key].reserve(self._capacity)
 
     def create(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
-        """`allocate`, with an esper entity and component views for each."""
+        """`allocate`, with an esper entity for each."""
         records = self.allocate(archetype, count, parent)
         self._embody(records, archetype.components, self.ecs.take_ids(count))
         return records
 
     def _embody(self, records: list[Record], components: Sequence[str], ids: Sequence[int]) -> None:
-        views: dict[type, list[Any]] = {}
-        for name in components:
-            store = self.stores[name]
-            cls, columns, by_row = store.type, store.columns, store.views
-            present = store.present.cells
-            views[cls] = made = [object.__new__(cls) for _ in records]
-            for view, record in zip(made, records, strict=True):
-                view._columns = columns
-                view._row = record.row
-                by_row[record.row] = view
-                present[record.row] = True
-        self.ecs.create(ids, views)
         for record, esper_id in zip(records, ids, strict=True):
             record.id = esper_id
-            self.by_id[esper_id] = record
+        self.by_id.update(zip(ids, records, strict=True))
+        stores = [self.stores[name] for name in components]
+        rows = np.array([record.row for record in records]) if records[1:] else records[0].row
+        for store in stores:
+            store.present.array[rows] = True
+        self.ecs.create(ids, [store.type for store in stores])
 
     def lay_out(self, size: int, free_rows: list[int]) -> None:
         """Gives a new world the rows of a saved one."""
@@ -347,17 +344,19 @@ class World:
         for archetype, rows in kin.items():
             for key in archetype.groups:
                 self.groups[key].remove(rows)
-        for store, rows in self._holders(doomed):
+        holders = self._holders([record.row for record in doomed])
+        for store, rows in holders:
             store.leave(rows)
-        self.ecs.delete([record.id for record in doomed])
+        self.ecs.delete([record.id for record in doomed], [store.type for store, _ in holders])
         self.dying += doomed
 
-    def _holders(self, records: list[Record]) -> Iterable[tuple[Store, list[int]]]:
-        rows = [record.row for record in records]
-        for store in self.stores.values():
-            views, size = store.views, len(store.views)
-            if size and (held := [r for r in rows if r < size and views[r] is not None]):
-                yield store, held
+    def _holders(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
+        found = []
+        for store in self._used:
+            present, size = store.present.cells, store.capacity
+            if held := [row for row in rows if row < size and present[row]]:
+                found.append((store, held))
+        return found
 
     def sweep(self) -> None:
         """Removes the destroyed for good, and frees their rows."""
@@ -366,12 +365,10 @@ class World:
             return
         for sweeper in self.sweepers:
             sweeper(dying)
-        for store, rows in self._holders(dying):
-            for view in store.views[rows]:
-                view._row = GONE
-            store.views[rows], store.present.array[rows] = None, False
         rows = [record.row for record in dying]
-        index = np.array(rows)
+        for store, own in self._holders(rows):
+            store.clear(own)
+        index = index_of(np.array(rows))
         for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
             column.fill(index, 0.0)
         self.states.array[index] = 0
@@ -383,7 +380,8 @@ class World:
             record.row = GONE
             if record.parent and record.parent.children:
                 del record.parent.children[record]
-            self._unlist_name(record)
+            if record.archetype.name:
+                self._unlist_name(record)
         self.free_rows += rows
 
     def clear(self, keeping: Record) -> None:
@@ -410,10 +408,11 @@ class World:
             ecs.doomed.clear()
             self.destroy([self.by_id[entity] for entity in doomed if entity in self.by_id])
             ecs.delete(doomed)
-        for column in self._free_columns:
-            if column.unchecked:
-                column.unchecked = False
-                self._check(column)
+        for store in self._used:
+            for column in store.free_columns:
+                if column.unchecked:
+                    column.unchecked = False
+                    self._check(column)
 
     def _reconcile(self, changed: list[int]) -> None:
         tables = self.ecs.entities

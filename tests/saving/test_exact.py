@@ -130,10 +130,10 @@ def check(game, folder, seed, saves, ticks):
         assert copy.state_hash() == game.state_hash()
         if number == saves - 1:
             assert_alike(copy, game)
-        has_bodies = any(arena.world.stores["body"].views.size for arena in game.stack.arenas)
+        has_bodies = any(arena.world.stores["body"].capacity for arena in game.stack.arenas)
         rival = restored(game, folder) if has_bodies else game
         play(list(dict.fromkeys([*games, copy, rival])), chance, ticks)
-        has_bodies = any(arena.world.stores["body"].views.size for arena in game.stack.arenas)
+        has_bodies = any(arena.world.stores["body"].capacity for arena in game.stack.arenas)
         assert copy.state_hash() == rival.state_hash() or (has_bodies and rival is game)
     assert_alike(copy, rival)
     assert game.state_hash() == unsaved.state_hash()

@@ -56,10 +56,8 @@ class Timelines:
 
     def refresh(self) -> None:
         world, store = self.world, self.store
-        if self.timing.shape[1] < len(store.views):
-            self.timing = np.pad(
-                self.timing, ((0, 0), (0, len(store.views) - self.timing.shape[1]))
-            )
+        if self.timing.shape[1] < store.capacity:
+            self.timing = np.pad(self.timing, ((0, 0), (0, store.capacity - self.timing.shape[1])))
         for row in world.take_changes(self._changed) if self._changed else ():
             if not store.has(row):
                 self.programmes.pop(row, None)

@@ -92,7 +92,7 @@ class DrawingPainter(EntityPainter):
         self._moves, self._listed = {}, []
 
     def look(self, placement: Placement) -> None:
-        rows, capacity = self.store.group.rows, len(self.store.views)
+        rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
             return
         if lack := capacity - len(self._fits):

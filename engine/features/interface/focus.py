@@ -40,12 +40,15 @@ class Focuser:
         self.game, self.world = game, game.world
         self.widgets, self.menus = game.world.store(Widget), game.world.store(Menu)
         self._seen: Hashable = None
+        self._flagged: dict[str, tuple[Hashable, Record | None]] = {}
 
     def flagged(self, flag: str) -> Record | None:
         """The widget that is `focused`, `hovered`, `pressed` or `listening`."""
-        rows = self.widgets.group.rows
-        rows = rows[self.widgets[flag].array[rows]]
-        return self.world.records[rows[0]] if len(rows) else None
+        column, group = self.widgets[flag], self.widgets.group
+        if self._flagged.get(flag, (None,))[0] != (version := (column.version, group.version)):
+            rows = group.rows[column.array[group.rows]]
+            self._flagged[flag] = version, self.world.records[rows[0]] if len(rows) else None
+        return self._flagged[flag][1]
 
     def flag(self, flag: str, record: Record | None, lost: str = "", gained: str = "") -> None:
         """Gives it to one widget at most, and raises those events."""

@@ -13,9 +13,9 @@ from engine.features.interface.values import Values
 from engine.features.interface.widgets import Widget
 from engine.logic.simulation import Simulation
 from engine.world.input import Stroke, key_name
-from engine.world.world import Event
+from engine.world.world import Event, World
 
-LOOK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
+_LOOK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
 _REPEAT_SECONDS = 0.35, 0.07  # before a held key first repeats, and between repeats
 _MOST_ROUNDS = 8  # a look can change the layout, and that another look
 
@@ -24,6 +24,11 @@ _MOST_ROUNDS = 8  # a look can change the layout, and that another look
 class Pausing:
     pausable: bool = True
     """False keeps the `pause` library's menu from opening in this scene."""
+
+
+def is_time_to_look(world: World) -> bool:
+    """Until the mouse first moves, nothing is under it."""
+    return any(world.input.pointer) and not world.tick % world.ticks_in(_LOOK_SECONDS)
 
 
 def present(game: Simulation) -> None:
@@ -54,10 +59,10 @@ class Operating(esper.Processor):
             present(game)
         if not state.is_down("mouse_left"):  # it may have come up in another scene
             game.resource(Focuser).flag("pressed", None)
-        if state.has_moved or not world.tick % world.ticks_in(LOOK_SECONDS):
+        if state.has_moved or is_time_to_look(world):
             game.resource(Mouse).hover(complex(*state.pointer), state.has_moved)
-        delay, every = map(world.ticks_in, _REPEAT_SECONDS)
         for button, ticks in state.consumed.items():
+            delay, every = map(world.ticks_in, _REPEAT_SECONDS)
             if ticks >= delay and not (ticks - delay) % every and key_name(button) in REPEATING:
                 game.resource(Keys).take(key_name(button))
         for stroke in list(state.strokes):

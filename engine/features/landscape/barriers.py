@@ -50,7 +50,7 @@ class Fencing(esper.Processor):
         hills, landscape = hills_of(game), store.views[store.group.rows[-1]]
         if hills is None or landscape.fenced == hills.checksum:
             return
-        for each in store.views[store.group.rows]:
+        for each in map(store.views.__getitem__, store.group.tolist()):
             game.destroy(each.barrier)
             each.fenced = None
         landscape.fenced = hills.checksum
@@ -71,6 +71,6 @@ class Surveying(Fencing):
 class Unfencing(esper.Processor):
     def process(self, game: Simulation) -> None:
         store = game.world.store(Landscape)
-        for record in list(game.world.dying) if len(store.views) else ():
+        for record in list(game.world.dying) if store.capacity else ():
             if store.has(record.row):
                 game.destroy(store["barrier"].cells[record.row])

@@ -244,5 +244,5 @@ class Casters:
                 except Invalid as error:
                     raise record.failure(error) from None
                 if len(self._reaches) <= row:
-                    self._reaches = np.resize(self._reaches, len(self.store.views))
+                    self._reaches = np.resize(self._reaches, self.store.capacity)
                 self._own[row], self._reaches[row] = own, abs(own.edges).max(initial=0)

@@ -67,7 +67,7 @@ class Agents:
 
     def take_orders(self) -> None:
         world, store = self.world, self.store
-        if lack := len(store.views) - len(self.table):
+        if lack := store.capacity - len(self.table):
             self.table = np.concatenate([self.table, np.zeros(lack, _STATE)])
         # A radius follows the scale once that has settled, since each needs a mesh.
         for row in filter(self._is_known, self._growing - self._scaled):
@@ -205,7 +205,7 @@ class Agents:
     def restore(self, state: dict[str, Any], is_edited: bool) -> None:
         """After an edit they keep their paths until new ones are ready."""
         store, meshes = self.store, list(self.chart.meshes.values())
-        self.table = np.zeros(len(store.views), _STATE)
+        self.table = np.zeros(store.capacity, _STATE)
         for at, record in enumerate(state["entities"]):
             for row in rows_in(store, [record]):
                 agent, mesh, (*aims, has_place) = (

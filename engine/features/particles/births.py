@@ -44,6 +44,9 @@ class Sources(NamedTuple):
     height: Any
 
 
+_KIND = Sources._fields.index("kind")
+
+
 class Entry(NamedTuple):
     number: int
     expiry: float  # when the last of them dies
@@ -108,9 +111,10 @@ class Births:
         return log
 
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
-        log, kinds = self.log, Sources(*sources).kind.astype(int)
+        log, kinds = self.log, set(sources[_KIND].tolist())
         self._count += 1
-        log.append(Entry(self._count, self.world.time + self.lives[kinds].max(), sources, polygons))
+        expiry = self.world.time + max(self.lives.item(int(kind)) for kind in kinds)
+        log.append(Entry(self._count, expiry, sources, polygons))
 
     @property
     def state(self) -> dict[str, Any] | None:
@@ -161,51 +165,56 @@ class Emitters:
         self.world, self.births = game.world, game.resource(Births)
         self.stacking = game.resource(Stacking)
         self.store = game.world.store(Emitter)
+        inherited = (game.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
+        self._deciding = [*self.store.columns, *inherited]
         self._version: object = None
+        self._shapes: object = None
         self._newest = -1  # serial
         self._owed: Any = np.zeros(0)  # by row: a part of a particle
 
-    def emit(self, seconds: float) -> None:
-        world, store, rows = self.world, self.store, self.store.group.rows
-        version = store.group.version, *(store[name].version for name in ("particles", *FORMS))
-        if version != self._version:
+    def _settle(self) -> None:
+        """Works out what changes only when an emitter is set."""
+        store, stacking, rows = self.store, self.stacking, self.store.group.rows
+        if (
+            shapes := [store[name].version for name in FORMS] + [store.group.version]
+        ) != self._shapes:
             forms = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
             self._sizes, self._polygons = _extents([outline_of(*form) for form in forms])
-            names = store["particles"].array[rows].tolist()
-            self._version, self._kinds = version, np.array([self.births.numbers[n] for n in names])
-        stacking, serials = self.stacking, world.serials.array[rows]
-        layers, depths, visible = stacking.order(rows)
-        is_new, self._newest = serials > self._newest, max(serials[-1], self._newest)
-        is_warming = store["warm"].array[rows] & is_new
-        spans = np.where(is_warming, self.births.lives[self._kinds], seconds)
-        if len(self._owed) < len(store.views):
-            self._owed = np.pad(self._owed, (0, len(store.views) - len(self._owed)))
-        owed = np.where(is_new, serials * 0.618034 % 1, self._owed[rows])  # so slow ones take turns
-        amounts, self._owed[rows] = np.divmod(owed + store["rate"].array[rows] * visible * spans, 1)
-        if not len(at := np.flatnonzero(amounts)):
+            self._shapes = shapes
+        self._table = np.zeros((len(Sources._fields), len(rows)))
+        self._sources = of = Sources(*self._table)
+        of.kind[:] = [self.births.numbers[name] for name in store["particles"].array[rows].tolist()]
+        of.layer[:], of.z[:], visible = stacking.order(rows)
+        of.inherit[:], of.tint[:] = store["inherit"].array[rows], store["tint"].array[rows]
+        of.elevation[:], (of.width[:], of.height[:]) = stacking.lifts(rows, None), self._sizes
+        self._rates = store["rate"].array[rows] * visible
+        if len(self._owed) < store.capacity:
+            self._owed = np.pad(self._owed, (0, store.capacity - len(self._owed)))
+
+    def emit(self, seconds: float) -> None:
+        world, group = self.world, self.store.group
+        version = [group.version, *(column.version for column in self._deciding)]
+        if version != self._version:
+            self._version = version
+            self._settle()
+        index, of = group.index, self._sources
+        of.seconds[:], is_warming = seconds, None
+        if (serials := world.serials.array[index])[-1] > self._newest:
+            is_new, self._newest = serials > self._newest, serials[-1]
+            is_warming = self.store["warm"].array[index] & is_new
+            of.seconds[is_warming] = self.births.lives[of.kind[is_warming].astype(int)]
+            self._owed[group.rows[is_new]] = serials[is_new] * 0.618034 % 1  # slow ones take turns
+        of.amount[:], self._owed[index] = np.divmod(self._owed[index] + self._rates * of.seconds, 1)
+        if not len(at := of.amount.nonzero()[0]):
             return
-        now, before = poses(world, rows), poses(world, rows, rewind=1)
-        sources = Sources(
-            time=np.full(len(rows), world.time),
-            kind=self._kinds,
-            layer=layers,
-            z=depths,
-            amount=amounts,
-            seconds=spans,
-            x=now.x,
-            y=now.y,
-            step_x=(now.x - before.x) * ~is_warming,
-            step_y=(now.y - before.y) * ~is_warming,
-            angle=now.angle,
-            scale=now.scale * now.mirror,
-            inherit=store["inherit"].array[rows],
-            tint=store["tint"].array[rows],
-            elevation=stacking.lifts(rows, None),
-            width=self._sizes[0],
-            height=self._sizes[1],
-        )
-        polygons = {int(np.searchsorted(at, n)): o for n, o in self._polygons.items() if amounts[n]}
-        self.births.add(np.array(sources)[:, at], polygons)
+        now, before = poses(world, index), poses(world, index, rewind=1)
+        of.time[:], of.x[:], of.y[:], of.angle[:] = world.time, now.x, now.y, now.angle
+        of.step_x[:], of.step_y[:] = now.x - before.x, now.y - before.y
+        of.scale[:] = now.scale * now.mirror
+        if is_warming is not None:
+            of.step_x[is_warming] = of.step_y[is_warming] = 0
+        polygons = {int(at.searchsorted(n)): o for n, o in self._polygons.items() if of.amount[n]}
+        self.births.add(self._table.take(at, axis=1), polygons)
 
     @property
     def state(self) -> list[tuple[Record, float]]:
@@ -215,7 +224,7 @@ class Emitters:
         return [(each, self._owed.item(each.row)) for each in begun if each.row < len(self._owed)]
 
     def restore(self, state: list[tuple[Record | None, float]]) -> None:
-        self._owed = np.zeros(len(self.store.views))
+        self._owed = np.zeros(self.store.capacity)
         for own, owed in state:
             if own and self.store.has(own.row):
                 self._owed[own.row] = numbers(owed, 1).item() % 1

@@ -146,8 +146,8 @@ class Colliders:
         changed.update(record.row for record in present)
         gone = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
         come = [self._proxy(record) for record in sorted(set(present), key=lambda r: r.serial)]
-        if len(self._traits) < len(self.store.views):
-            self._traits = np.resize(self._traits, (len(self.store.views), 15))
+        if len(self._traits) < self.store.capacity:
+            self._traits = np.resize(self._traits, (self.store.capacity, 15))
         for proxy in come:
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body

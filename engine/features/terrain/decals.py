@@ -58,7 +58,7 @@ class DecalPainter(EntityPainter):
     def look(self, placement: Placement) -> None:
         rows, self._layers = self.store.group.rows, placement.layers
         if len(rows):
-            if (lack := len(self.store.views) - self._places.shape[1]) > 0:
+            if (lack := self.store.capacity - self._places.shape[1]) > 0:
                 self._places, self._bounds = (
                     np.pad(a, ((0, 0), (0, lack))) for a in (self._places, self._bounds)
                 )

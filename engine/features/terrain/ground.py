@@ -163,7 +163,7 @@ class Ground:
         return group.rows[(abs(now - self._poses[:, group.index]) > margin).any(axis=0)].tolist()
 
     def _reserve(self) -> None:
-        if (lack := len(self.store.views) - self._poses.shape[1]) > 0:
+        if (lack := self.store.capacity - self._poses.shape[1]) > 0:
             self._poses = np.pad(self._poses, ((0, 0), (0, lack)))
 
     def _place(self, record: Record, at: Sequence[float] = (), on: str | None = None) -> None:

@@ -114,7 +114,7 @@ class TextPainter(EntityPainter):
         self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
 
     def look(self, placement: Placement) -> None:
-        rows, capacity = self.store.group.rows, len(self.store.views)
+        rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
             return
         if len(self.wanted) < capacity:
@@ -129,7 +129,7 @@ class TextPainter(EntityPainter):
         self.densities[rows] = densities
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        densities = np.resize(self.densities, len(self.store.views))[rows].tolist()
+        densities = np.resize(self.densities, self.store.capacity)[rows].tolist()
         return [
             (_face(*key[:3]), *key[3:], density)
             for key, density in zip(super().keys(rows), densities, strict=True)
