@@ -97,7 +97,8 @@ class Game(Simulation):
             raise Invalid(f"Cannot restore {path}. {cause(error)}") from error
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in vars(self) and "arena" in vars(self) and name in self.variables.kinds:
+        own = self.__dict__
+        if name not in own and "arena" in own and name in self.variables.kinds:
             raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
         super().__setattr__(name, value)
 

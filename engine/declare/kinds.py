@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -421,6 +422,11 @@ class File(str):
     """A file's name as it was written, with the `path` that it leads to."""
 
     path: Path
+
+    @cached_property
+    def where(self) -> str:
+        """The path as text, which is quicker to hash."""
+        return str(self.path)
 
 
 @dataclass(frozen=True)

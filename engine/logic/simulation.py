@@ -252,6 +252,8 @@ class Simulation:
         It is given the game if it has a parameter of that name. An overlay has its own, unless the
         class says `lasts = True`.
         """
+        if cls in self.arena.resources:
+            return self.arena.resources[cls]  # type: ignore[no-any-return]
         held = self.lasting if getattr(cls, "lasts", False) else self.arena.resources
         if cls not in held:
             wants_game = "game" in getattr(
@@ -292,10 +294,10 @@ class Simulation:
         self.world.sync()
         self.dispatcher.flush()
         if with_text:
+            self.live.refresh()
             self.systems.run_stage("settling")
         if self.world.dying:
             self.systems.run_stage("removal")
-        if with_text or self.world.dying:
             self.live.refresh()
         self.world.sweep()
 

@@ -15,7 +15,7 @@ from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import Blend, Figure, Pool
 from engine.render.placement import Placement
-from engine.world.columns import Rows, rows_of
+from engine.world.columns import Rows, copy_at, rows_of
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row
 P = TypeVar("P", bound=type["Painter"])
@@ -179,12 +179,13 @@ class EntityPainter(Painter):
             return {}
         index = group.index
         layers, depths, visible = placement.order(index)
-        serials = np.array(self.world.serials.array[index])
+        serials = copy_at(self.world.serials.array, index)
         entries = np.zeros((group.count, 4), np.uint32)
-        spans = self.spans[index] if isinstance(index, slice) else self.spans.take(index, 0)
+        spans = copy_at(self.spans, index)
         placing = rows = rows_of(index)
         for name, flag in self._flags.items():
-            if (is_set := self.store[name].array[index]).any():
+            flags = self.store[name].array
+            if flags.any() and (is_set := copy_at(flags, index)).any():
                 placing = placing | flag if is_set.all() else placing + is_set * flag
         for at, values in enumerate([placing, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
@@ -195,5 +196,5 @@ class EntityPainter(Painter):
         return {number: items.part(at) for number, at in chosen.items() if len(at)}
 
     def colors(self, rows: Any) -> list[Any]:
-        packed = [self.store[name].array[rows] for name in self.color_fields]
-        return faded(packed, self.store["opacity"].array[rows])
+        packed = [copy_at(self.store[name].array, rows) for name in self.color_fields]
+        return faded(packed, copy_at(self.store["opacity"].array, rows))

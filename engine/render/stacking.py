@@ -1,13 +1,14 @@
 """Each entity's layer, depth and visibility. It needs no OpenGL, so rules can ask too."""
 
 from collections.abc import Hashable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from engine.logic.simulation import Simulation
 from engine.render.view import Relief
-from engine.world.columns import Index
+from engine.world.columns import Index, copy_at
 from engine.world.hierarchy import ancestors, poses
 
 _INHERITED = -1
@@ -41,13 +42,14 @@ class Stacking:
         """Each row's layer number, depth and visibility, with its ancestors' applied."""
         columns = self.world.columns
         if self._relayered:
-            self._layer_of = np.resize(self._layer_of, len(columns["layer"].array))
-            rows = np.fromiter(self._relayered, np.intp)
+            if len(self._layer_of) < (capacity := len(columns["layer"].array)):
+                self._layer_of = np.resize(self._layer_of, capacity)
+            rows = np.fromiter(self._relayered, np.intp, len(self._relayered))
             names = columns["layer"].array[rows].tolist()
-            self._layer_of[rows] = [self.numbers.get(name, _INHERITED) for name in names]
+            self._layer_of[rows] = list(map(self.numbers.get, names, repeat(_INHERITED)))
             self._relayered.clear()
         sources = self._layer_of, columns["z"].array, columns["visible"].array
-        layer, z, visible = (np.array(source[index]) for source in sources)
+        layer, z, visible = (copy_at(source, index) for source in sources)
         for nested, parents in ancestors(self.world, index):
             own = layer[nested]
             layer[nested] = np.where(own == _INHERITED, sources[0][parents], own)

@@ -1,5 +1,6 @@
 """Storage. Each field is a column, and an entity keeps one row in all of them for life."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,10 +25,18 @@ def rows_of(index: Index) -> Rows:
     return np.arange(index.start, index.stop) if isinstance(index, slice) else index
 
 
+def copy_at(array: NDArray[Any], index: Index) -> Any:
+    return array[index].copy() if isinstance(index, slice) else array.take(index, axis=0)
+
+
+def _ascend(values: Any) -> bool:
+    return not np.count_nonzero(values[1:] <= values[:-1])
+
+
 def index_of(rows: Rows) -> Index:
     """A slice where one will do, since NumPy is far faster with those."""
     count = len(rows)
-    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or (np.diff(rows) == 1).all()):
+    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _ascend(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
 
@@ -75,29 +84,38 @@ class Column:
 
     def fill(self, index: Index, stored: Any) -> None:
         """Puts one value in many rows."""
-        if isinstance(stored, list | dict):
+        self.fill_unseen(index, stored)
+        self.changed(index)
+
+    def fill_unseen(self, index: Index, stored: Any) -> None:
+        if isinstance(stored, (list, dict)):
             for row in rows_of(index).tolist():
                 self.cells[row] = copied(stored)
-        elif isinstance(stored, tuple | str):  # NumPy would unpack or convert these
+        elif isinstance(stored, (tuple, str)):  # NumPy would unpack or convert these
             boxed = np.empty((), object)
             boxed[()] = stored
             self.array[index] = boxed
         else:
             self.array[index] = stored
-        self.changed(index)
 
     def write(self, index: Index, values: Any) -> None:
         """Checks and stores a number or bool for each row."""
-        if isinstance(self.kind, Number) and np.size(values):
-            self.kind.accept(float(np.min(values)), NOWHERE)
-            self.kind.accept(float(np.max(values)), NOWHERE)
+        if isinstance(self.kind, Number) and (numbers := np.asarray(values)).size:
+            self.kind.accept(float(numbers.min()), NOWHERE)
+            self.kind.accept(float(numbers.max()), NOWHERE)
         self.array[index] = values
         self.changed(index)
 
     def changed(self, index: Index) -> None:
         self.version += 1
-        for watcher in self.watchers:
-            watcher.update(rows_of(index).tolist())
+        if self.watchers:
+            tell_watchers([self], rows_of(index).tolist())
+
+
+def tell_watchers(columns: Iterable[Column], rows: list[int]) -> None:
+    """Each only once, however many of the columns it watches."""
+    for watcher in {id(each): each for column in columns for each in column.watchers}.values():
+        watcher.update(rows)
 
 
 class Group:
@@ -136,12 +154,12 @@ class Group:
         if self._removed:
             kept = np.ones(len(self._serials.array), bool)
             kept[self._removed] = False
-            rows, self._removed = rows[kept[rows]], []
+            rows, self._removed = rows[kept.take(rows)], []
         if self._added:
             last = max(len(rows) - 1, 0)
             rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
             self._added = {}
-            if (np.diff(self._serials.array[rows[last:]]) < 0).any():
+            if not _ascend(self._serials.array[rows[last:]]):
                 rows = rows[np.argsort(self._serials.array[rows], kind="stable")]
         self._rows = rows
 
@@ -152,7 +170,8 @@ class Group:
 
     @property
     def rows(self) -> Rows:
-        self._apply()
+        if self._added or self._removed:
+            self._apply()
         return self._rows
 
     @property

@@ -11,7 +11,7 @@ from engine.declare.marks import mark
 from engine.declare.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
 from engine.declare.values import to_literal, unshared, wrong_type
 from engine.errors import Absent, Invalid, suggest
-from engine.world.columns import Column, Group, Index, is_free
+from engine.world.columns import Column, Group, Index, is_free, tell_watchers
 
 C = TypeVar("C", bound=type)
 
@@ -215,9 +215,7 @@ class Store:
 
     def leave(self, rows: list[int]) -> None:
         self.group.remove(rows)
-        for column in self.columns:
-            for watcher in column.watchers:
-                watcher.update(rows)
+        tell_watchers(self.columns, rows)
 
 
 def component_spec(cls: type) -> Spec:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from engine.world.world import World
 
 _FEW = 12  # entities, up to which a loop is quicker than NumPy
+_MIRRORS = np.array([1.0, -1.0])  # by `flip_x`
 
 
 class Pose(NamedTuple):
@@ -60,12 +61,12 @@ def _own_numbers(world: "World", row: int, rewind: float) -> tuple[Any, ...]:
 
 
 def _own(world: "World", at: Index, rewind: float) -> Pose:
-    x, y, angle, scale, flip = (column.array[at] for column in world.pose_columns)
-    pose = Pose(x, y, angle, scale, 1.0 - 2 * flip)
-    if not rewind:
-        return pose
-    back = [step.array[at] * rewind for step in world.steps]
-    return Pose(pose.x - back[0], pose.y - back[1], pose.angle - back[2], *pose[3:])
+    x, y, angle, scale, flip = [column.array[at] for column in world.pose_columns]
+    if rewind:
+        back = [step.array[at] for step in world.steps]
+        across, down, turn = back if rewind == 1 else [step * rewind for step in back]
+        x, y, angle = x - across, y - down, angle - turn
+    return Pose(x, y, angle, scale, _MIRRORS.take(flip))
 
 
 def own_pose(record: "Record") -> Pose:
@@ -74,8 +75,12 @@ def own_pose(record: "Record") -> Pose:
 
 def pose_of(record: "Record | None", rewind: float = 0) -> Pose:
     """The world pose, `rewind` of the way back through the last tick's motion."""
+    return Pose(*_numbers_of(record, rewind))
+
+
+def _numbers_of(record: "Record | None", rewind: float) -> tuple[Any, ...]:
     if record is None:
-        return IDENTITY
+        return tuple(IDENTITY)
     world, row = record.world, record.row.__index__()
     pose = _own_numbers(world, row, rewind)
     while record := record.parent:
@@ -83,16 +88,18 @@ def pose_of(record: "Record | None", rewind: float = 0) -> Pose:
         if angle == 0 and scale == mirror == 1:  # as most parents are
             pose = x + pose[0], y + pose[1], *pose[2:]
         else:
-            pose = Pose(*outer).hold(Pose(*pose))
-    return Pose(*pose)
+            pose = tuple(Pose(*outer).hold(Pose(*pose)))
+    return pose
 
 
 def poses(world: "World", rows: Index, rewind: float = 0) -> Pose:
     """`pose_of` for many rows. The arrays may be the columns' own, so they are only for reading."""
-    if world.nested.count and 0 < len(world.parents.array[rows]) <= _FEW:
+    if world.nested.count and 0 < len(parents := world.parents.array[rows]) <= _FEW:
+        if max(parents.tolist()) < 0:
+            return _own(world, rows, rewind)
         listed = range(rows.start, rows.stop) if isinstance(rows, slice) else rows.tolist()
-        each = [pose_of(world.records[row], rewind) for row in listed]
-        return Pose(*np.array(list(zip(*each, strict=True))))
+        each = np.array([_numbers_of(world.records[row], rewind) for row in listed])
+        return Pose(each[:, 0], each[:, 1], each[:, 2], each[:, 3], each[:, 4])
     pose, generations = _own(world, rows, rewind), ancestors(world, rows)
     if generations:
         pose = Pose(*map(np.array, pose))

@@ -44,13 +44,13 @@ class Columns:
                 raise Invalid(f"'{name}' holds whole numbers, and these are not.")
             taken[...] = values
 
-    def _write_back(self) -> None:
+    def _write_back(self, world: World) -> None:
         for name, values in self._taken.items():
             column = self._store[name]
             if is_free(column.kind):
                 if values.base is not column.array:
                     column.array[self._index] = values
-                column.unchecked = True
+                world.check(column)
             elif not np.array_equal(values, column.array[self._index]):
                 column.write(self._index, values)
 
@@ -70,4 +70,4 @@ def open_columns(world: World, components: Sequence[type]) -> Iterator[Any]:
     tables = [Columns(store, index) for store in stores]
     yield tables[0] if len(tables) == 1 else tables
     for table in tables:
-        table._write_back()
+        table._write_back(world)

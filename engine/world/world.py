@@ -12,7 +12,7 @@ from engine.declare.kinds import Kind, Number, Place, Whole
 from engine.declare.spec import Spec
 from engine.errors import Invalid, Origin
 from engine.world import chance
-from engine.world.columns import Column, Group, Index, index_of
+from engine.world.columns import Column, Group, Index, index_of, tell_watchers
 from engine.world.components import GONE, Store, Transform, component_spec
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
@@ -129,7 +129,9 @@ class World:
             self.serials.array[index] = serials
             self.streams.array[index] = chance.stream(self.seed, serials.astype(np.uint64))
             for column, value in constants:
-                column.fill(index, value)
+                column.fill_unseen(index, value)
+                column.version += 1
+            tell_watchers((column for column, _ in constants), rows)
         records = [Record(self, archetype, row, n, parent) for n, row in enumerate(rows, first)]
         for record in records:
             self.records[record.row] = record
@@ -351,12 +353,12 @@ class World:
         self.dying += doomed
 
     def _holders(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
-        found = []
-        for store in self._used:
-            present, size = store.present.cells, store.capacity
-            if held := [row for row in rows if row < size and present[row]]:
-                found.append((store, held))
-        return found
+        if len(rows) > 32:
+            index = np.array(rows)
+            held = [index[store.having(index)].tolist() for store in self._used]
+        else:
+            held = [list(filter(store.has, rows)) for store in self._used]
+        return [(store, own) for store, own in zip(self._used, held, strict=True) if own]
 
     def sweep(self) -> None:
         """Removes the destroyed for good, and frees their rows."""
@@ -409,10 +411,10 @@ class World:
             self.destroy([self.by_id[entity] for entity in doomed if entity in self.by_id])
             ecs.delete(doomed)
         for store in self._used:
-            for column in store.free_columns:
+            for column in store.free_columns if store.views else ():
                 if column.unchecked:
                     column.unchecked = False
-                    self._check(column)
+                    self.check(column)
 
     def _reconcile(self, changed: list[int]) -> None:
         tables = self.ecs.entities
@@ -438,7 +440,7 @@ class World:
                     if not store.has(record.row):
                         table[cls] = store.attach(view, record.row)
 
-    def _check(self, column: Column) -> None:
+    def check(self, column: Column) -> None:
         """Refuses numbers that would break physics or drawing, and leaves 0 in their place."""
         assert isinstance(column.kind, Number)
         column.version += 1

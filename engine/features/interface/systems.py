@@ -31,11 +31,11 @@ def is_time_to_look(world: World) -> bool:
     return any(world.input.pointer) and not world.tick % world.ticks_in(_LOOK_SECONDS)
 
 
-def present(game: Simulation) -> None:
-    for _ in range(_MOST_ROUNDS):
+def present(game: Simulation, has_fresh_text: bool = False) -> None:
+    for turn in range(_MOST_ROUNDS):
         game.dispatcher.flush()
-        game.resource(Values).follow()
-        game.live.refresh()
+        if game.resource(Values).follow() or turn or not has_fresh_text:
+            game.live.refresh()
         has_moved = game.resource(Arranger).run()
         game.resource(Focuser).mend()
         game.resource(Looks).tell()
@@ -46,7 +46,7 @@ def present(game: Simulation) -> None:
 @system(stage="settling", needs=Rect)
 class Presenting(esper.Processor):
     def process(self, game: Simulation) -> None:
-        present(game)
+        present(game, has_fresh_text=True)
 
 
 @system(stage="input", needs=Rect)

@@ -19,19 +19,24 @@ class Values:
     def __init__(self, game: Simulation) -> None:
         self.game, self.world = game, game.world
         self._compiled = cache(partial(compile_binding, game.program.catalog))
+        self._stores = [game.world.store(kind) for kind in VALUED]
 
-    def follow(self) -> None:
-        for store in map(self.world.store, VALUED):
-            binds, values = store["bind"], store["value"]
+    def follow(self) -> bool:
+        """Whether any has changed."""
+        has_changed = False
+        for store in self._stores:
             for row in store.group.tolist():
+                binds, values = store["bind"], store["value"]
                 if path := binds.cells[row]:
                     record = self.world.records[row]
                     try:
                         value = self._compiled(path, binds.kind)[0].one(Run(self.game, record))
                         if value != values.cells[row]:
                             values.set(row, value)
+                            has_changed = True
                     except Exception as error:
                         self._fail(record, error)
+        return has_changed
 
     def change(self, record: Record, kind: type[Any], value: Any) -> None:
         """As the player does."""

@@ -124,6 +124,7 @@ class Colliders:
         ] = {}  # a body's child colliders, and their places
         self._traits: Any = np.zeros((0, 15))  # by row
         self._poses: dict[float, tuple[object, Pose]] = {}
+        self._placing = (*world.pose_columns, *world.steps)
         self.version = 0
         self._arrange()
 
@@ -190,12 +191,12 @@ class Colliders:
 
     def poses(self, rewind: float = 0) -> Pose:
         """A character's collider stays upright."""
-        columns = (*self.world.pose_columns, *self.world.steps)
-        version = self.version, *(column.version for column in columns)
+        version = self.version, [column.version for column in self._placing]
         if rewind not in self._poses or self._poses[rewind][0] != version:
             pose = poses(self.world, self.index, rewind)
-            angle = pose.angle * ~self.is_walker if len(self.walkers) else pose.angle
-            self._poses[rewind] = version, pose._replace(angle=angle)
+            if len(self.walkers):
+                pose = pose._replace(angle=pose.angle * ~self.is_walker)
+            self._poses[rewind] = version, pose
         return self._poses[rewind][1]
 
     def extents(self, pose: Pose) -> Any:

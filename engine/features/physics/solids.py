@@ -163,9 +163,9 @@ class Solids:
         colliders, grown = self.colliders, self.ground.grown
         if len(colliders.driven):
             start = colliders.poses(rewind=1)
-            is_same = abs(_places(start) - self._left_at[:, colliders.index]).sum(axis=0) < 1e-6
-            doubtful = ~is_same & colliders.is_driven
-            if grown or doubtful.any():
+            shifts = np.add.reduce(abs(_places(start) - self._left_at[:, colliders.index]))
+            doubtful = colliders.is_driven > (shifts < 1e-6)  # a new one's shift is NaN
+            if grown or np.count_nonzero(doubtful):
                 self._unbury(start, doubtful)
         grown.clear()
 

@@ -108,7 +108,7 @@ class SpritePainter(EntityPainter):
         fields = {name: self.store[name].array[rows].tolist() for name in self.figure_fields}
         for name in ("image", "sheet", *MAPS):  # files of one name may be in two folders
             if any(fields[name]):
-                fields[name] = [file and str(file.path) for file in fields[name]]
+                fields[name] = [file and file.where for file in fields[name]]
         return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
 
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
