@@ -150,6 +150,10 @@ class Report:
     def problems(self) -> list[Problem]:
         return sorted(self._problems, key=_position)
 
+    @property
+    def is_clean(self) -> bool:
+        return not self._problems
+
     def raise_any(self) -> None:
         if self._problems:
             problems, self._problems = self.problems, {}

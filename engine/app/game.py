@@ -21,6 +21,7 @@ from engine.saving import container
 from engine.saving.restoring import restore
 from engine.saving.shelf import Folder, Shelf, cause, folder_of
 from engine.saving.snapshot import snapshot
+from engine.world.collector import collector_paused
 from engine.world.entities import Entity, record
 
 if TYPE_CHECKING:
@@ -170,6 +171,7 @@ class Game(Simulation):
             session.play(fullscreen)
 
 
+@collector_paused()
 def load(
     path: str | PathLike[str],
     seed: int = 0,

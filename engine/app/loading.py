@@ -9,6 +9,7 @@ from engine.errors import GameError, Report
 from engine.language.files import read_game
 from engine.language.parser import Parser
 from engine.logic.program import Program
+from engine.world.collector import collector_paused
 from engine.world.ecs import Ecs
 
 CORE = (
@@ -56,6 +57,7 @@ def built_in_registry() -> Registry:
     return registry
 
 
+@collector_paused()
 def compile_game(path: str | PathLike[str]) -> Program:
     """Raises one GameError that holds every mistake found."""
     registry, report = built_in_registry(), Report()

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from engine.declare.kinds import Binding, Kind, Reference, Text, required
@@ -13,7 +14,7 @@ from engine.language.catalog import SELECTOR, VARIABLE_KINDS, Catalog
 from engine.language.expressions import Compiler
 from engine.language.nodes import Scope, Value, Variable
 from engine.language.syntax import Hole, parse_expression, split_holes
-from engine.language.terms import VARIABLE, Expression, Term, Traits, combine
+from engine.language.terms import NO_TRAITS, VARIABLE, Expression, Term, Traits, combine
 
 _EMPTY: dict[Type, Any] = {Type.NUMBER: 0.0, Type.BOOL: False, Type.TEXT: "", Type.LIST: []}
 _EMPTY[Type.TABLE] = {}
@@ -52,12 +53,20 @@ def compile_literal(catalog: Catalog, value: Value, field: Field) -> Any:
 
 
 def fixed(stored: Any, kind: Kind, origin: Origin | None) -> Expression:
-    return Expression(kind.type, lambda _: stored, lambda _: stored, Traits(), origin, stored)
+    def give(_: Any) -> Any:
+        return stored
+
+    return Expression(kind.type, give, give, NO_TRAITS, origin, stored)
 
 
 def variable_field(catalog: Catalog, variable: Variable) -> Field:
-    held = Compiler(catalog, Scope(), None).type_of_variable(variable)
-    return Field(variable.name, variable.name, VARIABLE_KINDS[held], REQUIRED)
+    known = catalog.variable_types.get(variable.first or variable)
+    return _field(variable.name, known or Compiler(catalog, Scope(), None).type_of_variable(variable))
+
+
+@lru_cache(maxsize=4096)
+def _field(name: str, held: Type) -> Field:
+    return Field(name, name, VARIABLE_KINDS[held], REQUIRED)
 
 
 def compile_variable(catalog: Catalog, variable: Variable) -> Expression:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from engine.declare.registry import Registry
@@ -23,6 +24,10 @@ class Scope:
     spawning: bool = False  # `self` is the spawner and not the entity being made
     spawns_child: bool = False  # what is being made is a child inside a spawn
     new: "Scope | None" = None  # in a spawn: the scope of its live text
+
+    @cached_property
+    def of_child(self) -> "Scope":
+        return replace(self, spawns_child=True) if self.spawning else replace(self, has_self=True)
 
     def with_local(self, name: str | None, source: "Type | Value") -> "Scope":
         return replace(self, locals={**self.locals, name: source}) if name else self

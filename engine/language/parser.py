@@ -217,12 +217,7 @@ class Parser:
 
     def child(self, element: Element, key: str, scope: Scope) -> list[nodes.Thing | nodes.Repeat]:
         if element.tag == "entity":
-            own = (
-                replace(scope, spawns_child=True)
-                if scope.spawning
-                else replace(scope, has_self=True)
-            )
-            return [self.thing(element, f"{key}/", own)]
+            return [self.thing(element, f"{key}/", scope.of_child)]
         spec = self.elements["repeat"]
         values = self.values(element, spec, scope)
         local = self.name(values, spec, "as", GLOBAL_NAMES)

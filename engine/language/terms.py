@@ -80,6 +80,9 @@ class Traits:
         self.surveys |= other.surveys
 
 
+NO_TRAITS = Traits()  # shared by all constants, so it must never absorb any
+
+
 @dataclass(slots=True, eq=False)
 class Expression:
     type: Type

@@ -66,6 +66,8 @@ class Drafter:
         }
         self.drafted: dict[Definition, Blueprint] = {}
         self._compiled: dict[tuple[Value, int], Expression] = {}
+        self._literals: dict[object, Expression | None] = {}
+        self._sound: set[object] = set()  # sets of components that have passed their checks
         self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
 
     def draft(self, definition: Definition) -> Blueprint:
@@ -120,9 +122,9 @@ class Drafter:
             if variable.value is None:
                 computed[key] = compile_variable(self.catalog, variable)
             elif not (is_partial and _lacks_base(variable.value)):
-                computed[key] = self.value(variable.value, variable_kind)
+                computed[key] = self._first_value(variable.value, variable_kind)
         for name, value in definition.values.items():
-            computed[name] = self.value(value, self.transform.fields[name])
+            computed[name] = self._first_value(value, self.transform.fields[name])
         written = self._written[definition] = {}
         for component, part in definition.parts.items():
             written[component] = {}
@@ -132,7 +134,7 @@ class Drafter:
                 if own is None:
                     continue
                 is_live = isinstance(declared.kind, LiveText)
-                expression = written[component][name] = self.value(own, declared, is_live)
+                expression = written[component][name] = self._first_value(own, declared, is_live)
                 if expression and isinstance(declared.kind, Binding):
                     self._check_binding(own, expression, declared.kind, blueprint)
                 if expression and is_live and expression.constant is VARIABLE:
@@ -188,6 +190,15 @@ class Drafter:
             self.report.add(initial[error.args[1][0]].origin, message)
             return initial
         return {key: initial[key] for key in order if key in initial}
+
+    def _first_value(self, value: Value, declared: Field, is_live: bool = False) -> Expression | None:
+        """A long file says the same few things over and over, so equal literals are shared."""
+        if "{" in value.text or "[" in value.text:
+            return self.value(value, declared, is_live)
+        key = id(declared.kind), value.text, value.origin.source
+        if not self._literals.get(key):
+            self._literals[key] = self.value(value, declared)
+        return self._literals[key]
 
     def value(self, value: Value, declared: Field, is_live: bool = False) -> Expression | None:
         key = (value, id(declared.kind))
@@ -260,12 +271,18 @@ class Drafter:
             name: ... if key in computed else blueprint.constants[key]
             for name, key in blueprint.variables.items()
         }
+        content = [(name, *own.items()) for name, own in written.items()]
+        key = *content, *variables, *map(id, variables.values())
+        if key in self._sound:
+            return
         for component, part in definition.parts.items():
             with self.report.catching(part.origin):
                 for name, declared in part.spec.fields.items():
                     if declared.default is REQUIRED and name not in part.values:
                         raise Invalid(f"<{component}> needs '{name}'.")
                 self.program.run_check(part.spec, written[component], written, variables)
+        if self.report.is_clean:
+            self._sound.add(key)
 
 
 def _blank(declared: Field) -> Any:

@@ -18,6 +18,7 @@ from engine.logic.runs import Run
 from engine.logic.systems import Systems
 from engine.logic.tweens import Tweens
 from engine.world import chance
+from engine.world.collector import collector_paused
 from engine.world.entities import Archetype, Record
 from engine.world.variables import Variables
 from engine.world.world import Event, World
@@ -160,6 +161,7 @@ class Stack:
         """What was read from files that no scene in play can come to use is freed."""
         assets.keep(self.game, self.top.files)
 
+    @collector_paused()
     def _build(self, scene: str) -> None:
         game, world = self.game, self.top.world
         self.name_scene(scene)

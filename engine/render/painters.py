@@ -18,6 +18,7 @@ from engine.render.placement import Placement
 from engine.world.columns import Rows, copy_at, rows_of
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row
+_MOST_KEYS = 4096  # held at once; each is larger than its entity
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -157,6 +158,13 @@ class EntityPainter(Painter):
         rows = stale[store.having(stale)]
         if len(self.spans) < store.capacity:
             self.spans = np.resize(self.spans, (store.capacity, 2))
+        for start in range(0, len(rows), _MOST_KEYS):
+            self._paint(rows[start : start + _MOST_KEYS], pool, atlas)
+        self.stale.clear()
+        self._repaints += 1
+
+    def _paint(self, rows: Rows, pool: Pool, atlas: Atlas) -> None:
+        store = self.store
         blends: list[Any] = (
             store["blend"].array[rows].tolist() if self._is_drawn else ["normal"] * len(rows)
         )
@@ -168,10 +176,7 @@ class EntityPainter(Painter):
                 spans[blend, key] = pool.span((self.component, blend, key), blend, make)
             except Invalid as error:
                 raise self.world.records[row].failure(error) from None
-        if keys:
-            self.spans[rows] = [spans[key] for key in keys] if len(spans) > 1 else spans[keys[0]]
-        self.stale.clear()
-        self._repaints += 1
+        self.spans[rows] = [spans[key] for key in keys] if len(spans) > 1 else spans[keys[0]]
 
     def items(self, placement: Placement) -> dict[int, Items]:
         group = self.store.group

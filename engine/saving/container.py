@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import Invalid
+from engine.world.collector import collector_paused
 
 VERSION = 1
 LARGEST = 1 << 30  # bytes, unpacked
@@ -24,6 +25,7 @@ def to_bytes(what: str, content: dict[str, Any]) -> bytes:
     return gzip.compress(text.encode(), compresslevel=1, mtime=0)
 
 
+@collector_paused()
 def from_bytes(what: str, data: bytes) -> dict[str, Any]:
     try:
         content = json.loads(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST))

@@ -16,7 +16,7 @@ from engine.declare.kinds import Kind
 from engine.errors import GameError
 from engine.language import nodes
 from engine.language.inheritance import Definition, words
-from engine.language.terms import VARIABLE, Expression, Traits
+from engine.language.terms import NO_TRAITS, VARIABLE, Expression
 from engine.logic.blueprints import Blueprint, Copies
 from engine.logic.rules import Rule
 from engine.logic.runs import Run
@@ -183,7 +183,7 @@ class Describer:
         return print_of(self.packer.stored(kind, stored))
 
     def _first_value(self, kind: Kind, expression: Expression, source: nodes.Value | None) -> str:
-        if expression.traits == Traits():
+        if expression.traits == NO_TRAITS:
             try:
                 return self.value(kind, Run(self.game, self.game.owner).evaluate(expression))
             except GameError:

@@ -15,6 +15,7 @@ from engine.saving.arenas import ArenaReader
 from engine.saving.codec import Unpacker
 from engine.saving.forms import Describer
 from engine.saving.matching import Matcher
+from engine.world.collector import collector_paused
 from engine.world.variables import Variables
 
 
@@ -28,6 +29,7 @@ def switch_program(game: Simulation, program: Program, saved: dict[str, Any]) ->
     _replace(game, program, saved, keeps_player=False, edits_win=True)
 
 
+@collector_paused()
 def _replace(
     game: Simulation, program: Program, saved: dict[str, Any], keeps_player: bool, edits_win: bool
 ) -> None:

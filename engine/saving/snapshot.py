@@ -15,12 +15,14 @@ from engine.logic.stack import ONLOOKER, Arena, Move
 from engine.saving import routes
 from engine.saving.codec import Packer
 from engine.saving.forms import Describer, children_of, rules_of
+from engine.world.collector import collector_paused
 from engine.world.columns import Column, Rows
 from engine.world.entities import Archetype, Record
 from engine.world.variables import Variables
 from engine.world.world import by_age
 
 
+@collector_paused()
 def snapshot(game: Simulation) -> dict[str, Any]:
     return _Writer(game).whole()
 
