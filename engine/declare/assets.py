@@ -20,7 +20,11 @@ Version = tuple[int, ...] | None  # None for a file that is not there
 class _Held:
     version: Version
     results: dict[Any, Any] = field(default_factory=dict)
-    uses: set[str] = field(default_factory=set)  # other files that were read to make these
+    uses: dict[str, Version] = field(default_factory=dict)  # other files read to make these
+
+    def is_current(self, version: Version) -> bool:
+        others = (version_of(Path(name)) == was for name, was in self.uses.items())
+        return version == self.version and all(others)
 
 
 _held: dict[str, _Held] = {}
@@ -28,6 +32,10 @@ _is_pinned = False
 _reading: list[_Held] = []
 noted: dict[Path, Version] = {}  # each file that has been read or looked for, as it first was
 _needs: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+
+
+def _name(path: Path) -> str:
+    return os.path.normpath(path.absolute())
 
 
 def _version(status: os.stat_result) -> Version:
@@ -43,7 +51,7 @@ def version_of(path: Path) -> Version:
 
 def note(path: Path) -> None:
     """Says that a game depends on a file, so that it can be watched and packed."""
-    if (path := Path(os.path.normpath(path.absolute()))) not in noted:
+    if (path := Path(_name(path))) not in noted:
         noted[path] = version_of(path)
 
 
@@ -55,8 +63,10 @@ def pin(is_pinned: bool) -> None:
 
 def forget(paths: Collection[Path]) -> Callable[[], None]:
     """Drops what was made of these files, or with their help. The result undoes that."""
-    names, before = set(map(str, paths)), dict(_held)
-    while stale := {name for name, held in _held.items() if name in names or held.uses & names}:
+    names, before = set(map(_name, paths)), dict(_held)
+    while stale := {
+        name for name, held in _held.items() if name in names or held.uses.keys() & names
+    }:
         names |= stale
         for name in stale:
             del _held[name]
@@ -68,18 +78,18 @@ def asset(read: F) -> F:
 
     @wraps(read)
     def shared(path: Path, *arguments: Any) -> Any:
-        name, key = os.path.normpath(path.absolute()), (read, *arguments)
+        name, key = _name(path), (read, *arguments)
         if not (_is_pinned and name in _held):
             note(path)
             try:
                 status = path.stat()
             except OSError as error:
                 raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
-            if name not in _held or _held[name].version != _version(status):
+            if name not in _held or not _held[name].is_current(_version(status)):
                 _held[name] = _Held(_version(status))
         held = _held[name]
-        if _reading:
-            _reading[-1].uses.add(name)
+        if _reading and _reading[-1] is not held:
+            _reading[-1].uses |= {**held.uses, name: held.version}
         if key not in held.results:
             _reading.append(held)
             try:
@@ -91,9 +101,14 @@ def asset(read: F) -> F:
     return cast(F, shared)
 
 
+def hold(user: object, path: Path) -> None:
+    """Says that something needs this file too, for as long as it lives."""
+    _needs.setdefault(user, set()).add(_name(path))
+
+
 def keep(user: object, paths: Collection[Path]) -> None:
     """Says which files something needs now, and frees those that nothing does."""
-    _needs[user] = {os.path.normpath(path.absolute()) for path in paths}
+    _needs[user] = set(map(_name, paths))
     needed = set().union(*_needs.values())
     needed.update(*(_held[name].uses for name in needed & _held.keys()))
     for name in _held.keys() - needed:

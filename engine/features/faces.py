@@ -104,12 +104,8 @@ def prism(
         return corners
 
     tops = raised(np.concatenate([triangles(part) for part in parts])[:, [0, 1, 2, 2]], 1)
-    sides = np.concatenate(
-        [
-            raised(edges, np.array([low, low, high, high]))
-            for low, high in itertools.pairwise(levels)
-        ]
-    )
+    storeys = np.array([[low, low, high, high] for low, high in itertools.pairwise(levels)])
+    sides = raised(np.tile(edges, (len(storeys), 1, 1)), storeys.repeat(len(edges), axis=0))
     top_quads = face_quads(tops, _flat_tilts(tops), Draping.TOP)
     side_quads = face_quads(sides, _flat_tilts(sides), Draping.SEEN if roughness else Draping.WALL)
     side_quads[:, 0, 1] = -1  # they take the second colour

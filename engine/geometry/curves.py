@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,14 +41,15 @@ def spline(through: Ring) -> Ring:
     return tuple(point for cubic in cubics for point in _bezier(cubic))
 
 
-def path(data: str, tolerance: float = TOLERANCE) -> list[tuple[Ring, bool]]:
+@lru_cache(maxsize=4096)  # a level is read again after every edit
+def path(data: str, tolerance: float = TOLERANCE) -> tuple[tuple[Ring, bool], ...]:
     """The subpaths of SVG path data, and whether each is closed."""
     if stray := re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe\d\s.,+-]", data):
         raise Invalid(f"'{stray[0]}' has no meaning in SVG path data.")
     if not data.lstrip().startswith(("M", "m")):
         raise Invalid("SVG path data starts with M, as in 'M 0 0 L 50 0 L 0 50 Z'.")
     subpaths = _curved(data, tolerance) if re.search("[CcSsQqTtAa]", data) else _straight(data)
-    return [(tuple(points), closed) for points, closed in subpaths if len(points) > 1]
+    return tuple((tuple(points), closed) for points, closed in subpaths if len(points) > 1)
 
 
 def _straight(data: str) -> list[tuple[list[Point], bool]]:
@@ -101,8 +103,7 @@ def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
 def _flattened(segment: Any, svg: Any, tolerance: float) -> list[Point]:
     if isinstance(segment, svg.Arc):
         count = _steps(max(segment.rx, segment.ry) * segment.sweep**2, tolerance)
-        points = [segment.point(step / count) for step in range(1, count + 1)]
-        return [(float(point.x), float(point.y)) for point in points]
+        return [(x, y) for x, y in segment.npoint(np.arange(1, count + 1) / count).tolist()]
     controls = np.array([(point.x, point.y) for point in segment], float)
     if isinstance(segment, svg.QuadraticBezier):
         start, middle, end = controls

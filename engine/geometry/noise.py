@@ -21,13 +21,10 @@ def noise(places: Any, seed: int) -> Any:
     cells = np.floor(places).astype(np.int64)
     parts = places - cells
     parts = parts**3 * (parts * (parts * 6 - 15) + 10)
-    total: Any = 0
-    for corner in itertools.product((0, 1), repeat=len(places)):
-        shares = [part if is_far else 1 - part for part, is_far in zip(parts, corner, strict=True)]
-        total += np.prod(shares, axis=0) * _hashed(
-            [c + n for c, n in zip(cells, corner, strict=True)], seed
-        )
-    return total
+    is_far = np.array(list(itertools.product((0, 1), repeat=len(places)))).T
+    is_far = is_far.reshape(*is_far.shape, *[1] * (cells.ndim - 1))  # axis, corner, then as a row
+    shares = np.where(is_far, parts[:, None], 1 - parts[:, None]).prod(axis=0)
+    return sum(shares * _hashed(cells[:, None] + is_far, seed))
 
 
 def rough_noise(places: Any, seed: int, roughness: float) -> Any:

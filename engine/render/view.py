@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -17,7 +18,7 @@ _LONGEST_STEP = 2048
 _MOST_COPIES = 32  # each way
 
 
-class Relief(Protocol):
+class Relief(Hashable, Protocol):
     """Hills."""
 
     tallest: float

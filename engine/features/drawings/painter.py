@@ -52,9 +52,7 @@ class _Moves:
                 (first, q.shape[1], len(q) - 1) for first, q in zip(firsts, made.quads, strict=True)
             ]
             self._steps[start, end], (count, needs, box) = np.array(steps), self.room
-            points = np.vstack(
-                [np.reshape(box, (2, 2)), *(q[:, :, 1:, :2].reshape(-1, 2) for q in made.quads)]
-            )
+            points = np.reshape([box, made.box], (-1, 2))
             self.room = (
                 max(count, *(step[1] for step in steps)),
                 Need(needs | Need.GRADIENTS * bool(made.paints)),

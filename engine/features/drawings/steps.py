@@ -6,7 +6,7 @@ takes to keep turns round, and to keep a concave shape's triangles from flipping
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,6 +47,12 @@ class Steps:
         )
         return len(self.paints) - 1
 
+    @cached_property
+    def box(self) -> tuple[float, ...]:
+        """Left, top, right and bottom of them all, and of the origin."""
+        x, y = (np.concatenate([q[:, :, 1:, axis].ravel() for q in self.quads]) for axis in (0, 1))
+        return x.min(initial=0), y.min(initial=0), x.max(initial=0), y.max(initial=0)
+
 
 def _outlined(parts: dict[Any, Part]) -> dict[Any, Part]:
     """One part for each shape, in the colour of its stroke if it has one."""
@@ -59,7 +65,7 @@ def _outlined(parts: dict[Any, Part]) -> dict[Any, Part]:
 @asset
 def still(path: Path, frame: int | None, manner: Manner) -> Steps:
     if manner.outline:
-        return _moving(path, frame, frame, manner)
+        return moving(path, frame, frame, manner)
     steps, quads = Steps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, manner.detail)[frame or 0].values():
         area = shapely.make_valid(part.paint.area, method="structure")
@@ -211,7 +217,8 @@ def _moved(points: Any, matrices: Any) -> Any:
     return points.real * across + points.imag * down + shift
 
 
-def _moving(path: Path, start: int | None, end: int | None, manner: Manner) -> Steps:
+@asset
+def moving(path: Path, start: int | None, end: int | None, manner: Manner) -> Steps:
     frames = parts_of(path, start is not None, manner.detail)
     first, last = (
         _outlined(f) if manner.outline else f for f in (frames[start or 0], frames[end or 0])
@@ -233,6 +240,3 @@ def _moving(path: Path, start: int | None, end: int | None, manner: Manner) -> S
     parts = [move.quads(mesh, times, steps) for move, mesh in meshes]
     steps.quads = [np.concatenate(step, axis=1) for step in zip(nothing, *parts, strict=True)]
     return steps
-
-
-moving = asset(_moving)

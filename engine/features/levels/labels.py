@@ -29,9 +29,12 @@ _TOKEN = re.compile(
 
 
 class Vocabulary:
-    def __init__(self, declared: Mapping[str, Mapping[str, Element]], report: Report) -> None:
-        self.report = report
-        self.materials = declared.get("material", {})
+    """All that a level needs to know of its game. With an equal one, it is not read again."""
+
+    def __init__(self, declared: Mapping[str, Mapping[str, Element]]) -> None:
+        self.materials = {  # and their written fields
+            name: set(element.attributes) for name, element in declared.get("material", {}).items()
+        }
         templates = declared.get("template", {})
         self.templates = {name: contents_of(name, templates) for name in templates}
         own: dict[str, list[tuple[str, str]]] = {}
@@ -43,11 +46,17 @@ class Vocabulary:
             *SHORT_FIELDS.values(), *(contents.variables for contents in self.templates.values())
         )
 
-    def label(self, node: Node) -> Label:
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.words))
+
+    def label(self, report: Report, node: Node) -> Label:
         label: Label = {}
         for attribute in ("inkscape:label", "data-engine"):
             origin = node.origin.at(attribute)
-            with self.report.catching(origin):
+            with report.catching(origin):
                 for key, value in self._settings(node.get(attribute)):
                     if key in ("template", "material", "layer", "joint") and key in label:
                         self._check_same(key, label[key].value, value)

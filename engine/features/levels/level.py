@@ -1,12 +1,18 @@
 """The `<level>` element."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+from engine.declare import assets
 from engine.declare.kinds import File, FileKind, Number
 from engine.declare.marks import expansion
-from engine.errors import Report
+from engine.errors import Problem, Report
 from engine.language.markup import Element
+
+if TYPE_CHECKING:
+    from engine.features.levels.labels import Vocabulary
 
 
 @expansion
@@ -25,14 +31,29 @@ class Level:
     def expand(
         self, declared: Mapping[str, Mapping[str, Element]], report: Report
     ) -> list[Element]:
-        # Imported here, so that a game with no level does not wait for shapely.
-        from engine.features.levels.entities import Builder
         from engine.features.levels.labels import Vocabulary
-        from engine.features.svg.document import read_svg
-        from engine.features.svg.reader import Reader
-        from engine.features.svg.space import placing
 
-        vocabulary = Vocabulary(declared, report)
-        reader = Reader(read_svg(self.file.path), vocabulary.label, report)
-        page = reader.page(placing((self.x, self.y), scale=self.scale))
-        return Builder(page, vocabulary, reader.unit, report).entities() if page else []
+        assets.hold(report, self.file.path)
+        elements, problems = _read(self.file.path, self.x, self.y, self.scale, Vocabulary(declared))
+        if problems:  # it may be a missing image, whose arrival would go unnoticed
+            assets.forget([self.file.path])
+        for problem in problems:
+            report.add(problem.origin, problem.message)
+        return elements
+
+
+@assets.asset
+def _read(
+    path: Path, x: float, y: float, scale: float, vocabulary: "Vocabulary"
+) -> tuple[list[Element], list[Problem]]:
+    # Imported here, so that a game with no level does not wait for shapely.
+    from engine.features.levels.entities import Builder
+    from engine.features.svg.document import read_svg
+    from engine.features.svg.reader import Reader
+    from engine.features.svg.space import placing
+
+    report = Report()
+    reader = Reader(read_svg(path), partial(vocabulary.label, report), report)
+    page = reader.page(placing((x, y), scale=scale))
+    elements = Builder(page, vocabulary, reader.unit, report).entities() if page else []
+    return elements, report.problems

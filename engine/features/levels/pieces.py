@@ -23,7 +23,7 @@ OF_TERRAIN = ("material", "oneway", "cut", "solid")
 def terrain_pieces(
     item: Item,
     label: Label,
-    materials: Mapping[str, Element],
+    materials: Mapping[str, set[str]],
     contents: Contents,
     into: Matrix,
     is_one: bool,
@@ -37,7 +37,7 @@ def terrain_pieces(
     material = materials.get(value_of(label, "material"))
     written = {
         *contents.components.get("terrain", ()),
-        *(material.attributes if material else ()),
+        *(material or ()),
     }
     has_look = not written.isdisjoint(["fill", "texture", "material"])
     is_ground = is_cut or solid == "true" or (bool(material or contents.components) and not solid)

@@ -36,7 +36,7 @@ def lines_of(node: Node, view: Viewport, tolerance: float) -> Lines:
         points = np.reshape(flat[: len(flat) // 2 * 2], (-1, 2))
         lines = [(points, node.tag == "polygon")] if len(points) > 1 else []
     else:
-        subpaths = curves.path(data, tolerance) if data not in ("", "none") else []
+        subpaths = curves.path(data, tolerance) if data not in ("", "none") else ()
         lines = [(np.array(points), closed) for points, closed in subpaths]
     if not all(np.abs(points).max() < LARGEST for points, _ in lines):
         raise Invalid("This shape is too large to import.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ SIDE = 128
 _OFFSET = 95 / 256
 _GRID = 1 / 1024  # fused outlines are rounded to this, which closes cracks between pieces
 _MOST_CELLS = 650_000
+# An edit, a save or a new try builds the level again, and finds most of it worked out already.
+remembered = lru_cache(maxsize=2048)
 
 Key = tuple[int, int]
 Bounds = tuple[float, float, float, float]
@@ -50,8 +53,14 @@ def on_border(key: Key, starts: Any, ends: Any) -> Any:
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
-def diced(area: Any) -> Iterator[tuple[Key, Any]]:
-    """The area's part in each cell. Halving keeps a long outline from being cut whole each time."""
+@lru_cache(maxsize=1024)
+def diced(area: Any) -> dict[Key, Any]:
+    """The area's part in each cell."""
+    return dict(_halved(area))
+
+
+def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
+    """Halving keeps a long outline from being cut whole each time."""
     import shapely
 
     if area.is_empty:
@@ -153,22 +162,31 @@ class Cell:
         return list(old.values()), come
 
     def _outline(self, sheet: list[Slab]) -> Iterator[tuple[Point, Point, Slab]]:
-        import shapely
+        found = _open_edges(self.key, sheet[0].up, *(self.fragments[slab] for slab in sheet))
+        return ((start, end, sheet[owner]) for start, end, owner in found)
 
-        fragments = [self.fragments[slab] for slab in sheet]
-        for starts in rings(fused(fragments)):
-            ends = np.roll(starts, -1, axis=0)
-            kept = ~on_border(self.key, starts, ends)
-            if up := sheet[0].up:
-                along = ends - starts
-                kept &= along[:, 1] * up[0] - along[:, 0] * up[1] > 0.4 * np.hypot(*along.T)
-            starts, ends = starts[kept], ends[kept]
-            owners = np.zeros(len(starts), int)
-            if sheet[1:]:
-                along = ends - starts
-                inwards = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
-                x, y = ((starts + ends) / 2 + inwards * 4 * _GRID).T
-                for number, fragment in enumerate(fragments):
-                    owners[shapely.intersects_xy(fragment, x, y)] = number
-            for start, end, owner in zip(starts.tolist(), ends.tolist(), owners, strict=True):
-                yield tuple(start), tuple(end), sheet[owner]
+
+@remembered
+def _open_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Point, Point, int]]:
+    """Each with the number of the fragment that it bounds."""
+    import shapely
+
+    edges: list[Any] = []
+    for starts in rings(fused(list(fragments))):
+        ends = np.roll(starts, -1, axis=0)
+        kept = ~on_border(key, starts, ends)
+        if up:
+            along = ends - starts
+            kept &= along[:, 1] * up[0] - along[:, 0] * up[1] > 0.4 * np.hypot(*along.T)
+        starts, ends = starts[kept], ends[kept]
+        owners = np.zeros(len(starts), int)
+        if fragments[1:]:
+            along = ends - starts
+            inwards = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
+            x, y = ((starts + ends) / 2 + inwards * 4 * _GRID).T
+            for number, fragment in enumerate(fragments):
+                owners[shapely.intersects_xy(fragment, x, y)] = number
+        edges += zip(
+            map(tuple, starts.tolist()), map(tuple, ends.tolist()), owners.tolist(), strict=True
+        )
+    return edges

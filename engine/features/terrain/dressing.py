@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.features.materials import Material, Strip
+from engine.features.materials import Strip
 from engine.features.sprites.images import read_image
-from engine.features.terrain.cells import Cell, Slab, bounds_of, fused, on_border
+from engine.features.terrain.cells import Cell, Key, Slab, bounds_of, fused, on_border, remembered
 from engine.features.terrain.ground import Ground
 from engine.geometry.outline import polygons, rings
 from engine.render.figures import area_quads, mapped_quads
@@ -26,6 +26,27 @@ class Trim(NamedTuple):
     quads: Any
     color: str
     strip: Strip | None = None
+
+
+class _Form(NamedTuple):
+    """What decides a strip's quads."""
+
+    side: str
+    slope: float
+    shape: str
+    height: float
+    depth: float
+    pixels: tuple[int, int] | None  # of its image
+
+    @staticmethod
+    def of(strip: Strip) -> "_Form":
+        pixels = read_image(strip.image.path).size if strip.image else None
+        return _Form(strip.side, strip.slope, strip.shape, strip.height, strip.depth, pixels)
+
+
+class _Piece(NamedTuple):
+    fragment: Any
+    is_own: bool  # it is of the material that is being dressed
 
 
 def _noise(numbers: Any) -> Any:
@@ -44,7 +65,7 @@ def _lumps(left: float, right: float, width: float, low: float) -> tuple[Any, An
     return at * width, low + (1 - low) * np.sin(at % 1 * math.pi) * (0.35 + 0.65 * _noise(at // 1))
 
 
-def _profiles(strip: Strip, left: float, right: float) -> list[tuple[Any, Any]]:
+def _profiles(strip: _Form, left: float, right: float) -> list[tuple[Any, Any]]:
     """Its outer and inner edges: places along it, and the part of its height or depth at each."""
     flat, width = (np.array([left, right]), np.ones(2)), max(strip.depth * 1.3, 6)
     if strip.shape == "grass":
@@ -77,7 +98,7 @@ def _runs(starts: Any, ends: Any) -> list[Any]:
     return [np.append(starts[at], ends[at[-1]]) for at in np.split(np.arange(len(starts)), breaks)]
 
 
-def _painted(strip: Strip, starts: Any, ends: Any, own: Any) -> Any:
+def _painted(strip: _Form, starts: Any, ends: Any, own: Any) -> Any:
     parts = []
     for run in _runs(starts, ends):
         profiles = _profiles(strip, run[0].real, run[-1].real)
@@ -91,10 +112,10 @@ def _painted(strip: Strip, starts: Any, ends: Any, own: Any) -> Any:
     return fused(parts).simplify(0.01)
 
 
-def _pictured(strip: Strip, starts: Any, ends: Any, own: Any, turn: complex) -> Any:
+def _pictured(strip: _Form, starts: Any, ends: Any, own: Any, turn: complex) -> Any:
     """The image is sheared along each edge, so it stays upright and needs no mitres."""
-    assert strip.image
-    across, down = read_image(strip.image.path).size
+    assert strip.pixels
+    across, down = strip.pixels
     tall, quads = (strip.height + strip.depth) * 1.001, []
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
         x, y = np.array([[start.real, end.real], [start.imag, end.imag]])
@@ -109,17 +130,17 @@ def _pictured(strip: Strip, starts: Any, ends: Any, own: Any, turn: complex) -> 
     return joined
 
 
-def _strip(strip: Strip, cell: Cell, starts: Any, ends: Any, own: Any) -> Any:
+def _strip(strip: _Form, key: Key, starts: Any, ends: Any, own: Any) -> Any:
     turn = _TO_TOP[strip.side]
     along = (ends - starts) * turn
     chosen = along.real >= abs(along) * (math.cos(math.radians(strip.slope)) - 1e-6)
     if not chosen.any():
         return None
     starts, ends, own = starts[chosen], ends[chosen], _turned(own, turn)
-    if strip.image:
+    if strip.pixels:
         return _pictured(strip, starts * turn, ends * turn, own, turn)
     points = np.concatenate([starts, ends])
-    cuts = (points[on_border(cell.key, *[points[:, None].view(float)] * 2)] * turn).real
+    cuts = (points[on_border(key, *[points[:, None].view(float)] * 2)] * turn).real
 
     def is_seam(*corners: Any) -> Any:
         near = [abs((each @ (1, 1j) * turn).real[:, None] - cuts) < 2e-3 for each in corners]
@@ -131,67 +152,83 @@ def _strip(strip: Strip, cell: Cell, starts: Any, ends: Any, own: Any) -> Any:
 
 def trims(ground: Ground, cell: Cell, is_shown: Callable[[Slab], bool]) -> Iterator[Trim]:
     """Solid and other pieces are dressed apart, so a backdrop does not close the ground's edges."""
-    import shapely
-
     dressed = {(s.solid, s.material): s for s in cell.fragments if s.material.reach and is_shown(s)}
     for (solid, material), slab in dressed.items():
-        box = shapely.box(*bounds_of(cell.key))
-        around = box.buffer(material.reach + 2, join_style="mitre")
-        pieces = [
+        margin = material.reach + 2
+        around = np.add(bounds_of(cell.key), (-margin, -margin, margin, margin))
+        near = [
             (other, fragment)
-            for near in ground.cells_over(around.bounds)
-            for other, fragment in near.fragments.items()
+            for each in ground.cells_over(tuple(around.tolist()))
+            for other, fragment in each.fragments.items()
             if other.solid == solid and is_shown(other)
         ]
-        whole = polygons(_joined(pieces) & around)
-        if whole.area < around.area - 1e-3:
-            own = _showing(material, pieces, whole)
-            yield from _trims(slab, cell, whole, own, box)
+        near.sort(key=lambda piece: piece[0].record.serial)
+        pieces = tuple(_Piece(fragment, other.material is material) for other, fragment in near)
+        stroke_width = material.stroke_width if material.stroke else 0
+        forms = map(_Form.of, material.strips)
+        stroke, strips = _dressing(cell.key, margin, pieces, stroke_width, *forms)
+        if material.stroke and stroke is not None:
+            yield Trim(slab, stroke, material.stroke)
+        for strip, quads in zip(material.strips, strips, strict=False):
+            if quads is not None:
+                yield Trim(slab, quads, strip.fill, strip)
 
 
-def _joined(pieces: Iterable[tuple[Slab, Any]]) -> Any:
+@remembered
+def _dressing(
+    key: Key, margin: float, pieces: tuple[_Piece, ...], stroke_width: float, *forms: _Form
+) -> tuple[Any, list[Any]]:
+    """The quads of the stroke, and of each strip. The pieces are oldest first."""
+    import shapely
+
+    box = shapely.box(*bounds_of(key))
+    around = box.buffer(margin, join_style="mitre")
+    whole = polygons(_joined(pieces) & around)
+    if whole.area >= around.area - 1e-3:
+        return None, []
+    own, stroke = _showing(pieces, whole), None
+    if stroke_width:
+        band = polygons(polygons(own & box) - whole.buffer(-stroke_width, 4), 1e-3)
+        stroke = area_quads(band, False, partial(on_border, key), stroke_width)
+    if not (loops := list(rings(polygons(whole & box))) if forms else []):
+        return stroke, []
+    starts, ends = _open_edges(key, loops, None if own is whole else own)
+    return stroke, [_strip(form, key, starts, ends, own) for form in forms]
+
+
+def _joined(pieces: Iterable[_Piece]) -> Any:
     """Off the grid that fused it, on which a thin buffer would vanish."""
     import shapely
 
-    return shapely.set_precision(fused([fragment for _, fragment in pieces]), 0)
+    return shapely.set_precision(fused([piece.fragment for piece in pieces]), 0)
 
 
-def _showing(material: Material, pieces: list[tuple[Slab, Any]], whole: Any) -> Any:
-    """Where it is the newest piece."""
-    if all(slab.material is material for slab, _ in pieces):
+def _showing(pieces: tuple[_Piece, ...], whole: Any) -> Any:
+    """Where the material is the newest piece."""
+    if all(piece.is_own for piece in pieces):
         return whole
     own = None
-    ordered = sorted(pieces, key=lambda piece: piece[0].record.serial)
-    for is_own, group in itertools.groupby(ordered, lambda piece: piece[0].material is material):
+    for is_own, group in itertools.groupby(pieces, lambda piece: piece.is_own):
         if is_own or own:
             area = _joined(group)
             own = area if own is None else own | area if is_own else own - area
     return polygons(own & whole)
 
 
-def _trims(slab: Slab, cell: Cell, whole: Any, own: Any, box: Any) -> Iterator[Trim]:
+def _open_edges(key: Key, loops: list[Any], within: Any) -> tuple[Any, Any]:
+    """Their starts and ends. `within` cuts one that runs on from one material to the next."""
     import shapely
 
-    material = slab.material
-    if material.stroke:
-        band = polygons(polygons(own & box) - whole.buffer(-material.stroke_width, 4), 1e-3)
-        is_seam = partial(on_border, cell.key)
-        yield Trim(slab, area_quads(band, False, is_seam, material.stroke_width), material.stroke)
-    loops = list(rings(polygons(whole & box))) if material.strips else []
-    if not loops:
-        return
     starts, ends = (np.concatenate([np.roll(loop, n, axis=0) for loop in loops]) for n in (0, -1))
-    is_open = ~on_border(cell.key, starts, ends)
+    is_open = ~on_border(key, starts, ends)
     starts, ends = starts[is_open] @ (1, 1j), ends[is_open] @ (1, 1j)
-    if own is not whole:  # an edge may run on from one material to the next
+    if within is not None:
         lines = shapely.multilinestrings(np.stack([starts, ends], axis=1)[..., None].view(float))
         kept = shapely.get_parts(
-            shapely.intersection(shapely.get_parts(lines), own.buffer(0.01, 1))
+            shapely.intersection(shapely.get_parts(lines), within.buffer(0.01, 1))
         )
         kept = kept[shapely.length(kept) > 0.05]
         starts, ends = (
             shapely.get_coordinates(shapely.get_point(kept, n)) @ (1, 1j) for n in (0, -1)
         )
-    for strip in material.strips:
-        if (quads := _strip(strip, cell, starts, ends, own)) is not None:
-            yield Trim(slab, quads, strip.fill, strip)
+    return starts, ends

@@ -195,7 +195,7 @@ class Ground:
         slab.height = material.height if terrain.height is None else terrain.height
         slab.base, slab.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, slab.base + slab.height)
-        for key, fragment in diced(area):
+        for key, fragment in diced(area).items():
             slab.keys.add(key)
             self._put(key, slab, fragment)
         if not area.is_empty:

@@ -2,13 +2,12 @@
 
 import itertools
 from collections.abc import Hashable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.declare.kinds import pack_color
-from engine.features.faces import color_of, prism, prism_figure, side_color_of, texture_of
+from engine.features.faces import color_of, prism_figure, side_color_of, texture_of
 from engine.features.sprites.images import Cutting, read_image
 from engine.features.terrain.cells import (
     SIDE,
@@ -16,33 +15,19 @@ from engine.features.terrain.cells import (
     Cell,
     Key,
     Slab,
-    fused,
-    on_border,
 )
 from engine.features.terrain.dressing import Trim, trims
 from engine.features.terrain.ground import Ground
-from engine.geometry.outline import polygons
+from engine.features.terrain.meshes import Coat, Wall, flat_meshes, raised_meshes
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import ANY_PAGE, Figure, Pool, area_quads
+from engine.render.figures import ANY_PAGE, Figure, Pool
 from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.view import Relief
 from engine.world.columns import Rows
 
-_UNDERLAP = 4  # px that a piece reaches under later ones, so that no background shows between them
 _MESHES_AHEAD = 3  # in a frame
-
-
-def _showing(area: Any, cover: Any) -> Any:
-    """What later pieces leave in sight, and a little under them.
-
-    Any more would tint their edges, and any less would let the background through the join.
-    """
-    seen, hidden = polygons(area.difference(cover), 0.01), polygons(area.intersection(cover), 0.01)
-    if hidden.is_empty:  # they only abut, so it must reach beyond itself
-        hidden = cover
-    return polygons(seen.union(polygons(seen.buffer(_UNDERLAP, quad_segs=1).intersection(hidden))))
 
 
 class _Span(NamedTuple):
@@ -162,27 +147,21 @@ class TerrainPainter(Painter):
         return found[layer]
 
     def _mesh(self, cell: Cell, layer: str) -> list[tuple[Slab, Any]]:
-        import shapely
-
         meshes = self._meshes.setdefault(cell.key, {})
-        if layer in meshes:
-            return meshes[layer]
-        made, cover = [], shapely.Polygon()
-        slabs = [
-            slab for slab in reversed(cell.fragments) if slab.layer == layer and not slab.height
-        ]
-        for _, group in itertools.groupby(slabs, self._look_of):
-            alike = list(group)
-            parts = [cell.fragments[slab] for slab in alike]
-            fragment = fused(parts) if parts[1:] else parts[0]  # drawn as one, they have no seam
-            area = _showing(fragment, cover) if cover.dwithin(fragment, 0.01) else fragment
-            if self._color(alike[0]) >> 24 == 255:
-                cover = cover.union(fragment)
-            thickness = max(slab.thickness for slab in alike)
-            quads = area_quads(area, is_seam=partial(on_border, cell.key), thickness=thickness)
-            made.append((alike[0], quads.astype(np.float32)))
-        meshes[layer] = made
-        return made
+        if layer not in meshes:
+            slabs = [s for s in reversed(cell.fragments) if s.layer == layer and not s.height]
+            groups = [list(alike) for _, alike in itertools.groupby(slabs, self._look_of)]
+            coats = (
+                Coat(
+                    tuple(cell.fragments[slab] for slab in alike),
+                    self._color(alike[0]) >> 24 == 255,
+                    max(slab.thickness for slab in alike),
+                )
+                for alike in groups
+            )
+            made = flat_meshes(cell.key, *coats)
+            meshes[layer] = [(alike[0], quads) for alike, quads in zip(groups, made, strict=True)]
+        return meshes[layer]
 
     def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> _Span:
         quads[:, 0, 3], page = texture_of(slab.material, pool, atlas)
@@ -208,23 +187,19 @@ class TerrainPainter(Painter):
         return color_of(slab.material, self.ground.store["fill"].cells[slab.record.row])
 
     def _raise(self, cell: Cell, layer: str, pool: Pool, atlas: Atlas) -> Iterator[_Span]:
-        """Where pieces of one height overlap, the later shows."""
-        covers: dict[tuple[float, float], Any] = {}
         slabs = [slab for slab in reversed(cell.fragments) if slab.layer == layer and slab.height]
-        for _, group in itertools.groupby(
-            slabs, lambda s: (self._look_of(s), s.material, s.base, s.height)
-        ):
-            slab, *others = group
-            area, span = (
-                fused([cell.fragments[each] for each in (slab, *others)]),
-                (slab.base, slab.height),
+        kinds = itertools.groupby(slabs, lambda s: (self._look_of(s), s.material, s.base, s.height))
+        groups = [list(alike) for _, alike in kinds]
+        walls = (
+            Wall(
+                tuple(cell.fragments[each] for each in (slab, *others)),
+                *(slab.base, slab.height, slab.material.roughness),
             )
-            shown = polygons(area - covers[span], 1e-3) if span in covers else area
-            covers[span], color = covers.get(span, area) | area, self._color(slab)
-            ground = self._relief.surface if self._relief else None
-            faces = prism(
-                shown, *span, slab.material.roughness, partial(on_border, cell.key), ground
-            )
+            for slab, *others in groups
+        )
+        made = raised_meshes(cell.key, self._relief, *walls) if groups else []
+        for (slab, *_), faces in zip(groups, made, strict=True):
+            color = self._color(slab)
             figure = prism_figure(faces, slab.material, color >> 24 == 255, pool, atlas)
             yield _Span(slab, *_held(figure, pool), color, side_color_of(slab.material, color))
 
