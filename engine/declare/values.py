@@ -3,6 +3,7 @@
 import math
 import numbers
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from engine.errors import Invalid
@@ -43,18 +44,25 @@ class Handle:
     _record: Any
 
 
+_CLASSES: dict[Type, Any] = {
+    Type.BOOL: bool,
+    Type.NUMBER: numbers.Real,
+    Type.TEXT: str,
+    Type.LIST: list | tuple,
+    Type.TABLE: dict,
+    Type.ENTITY: Handle | None,
+    Type.ANY: object,
+}
+
+
+@lru_cache
+def _type_of_class(cls: type) -> Type:
+    return next(kind for kind, base in _CLASSES.items() if issubclass(cls, base))
+
+
 def type_of(value: object) -> Type:
-    if isinstance(value, bool):
-        return Type.BOOL
-    if isinstance(value, float | numbers.Real):
-        return Type.NUMBER
-    if isinstance(value, str):
-        return Type.TEXT
-    if isinstance(value, list | tuple):
-        return Type.LIST
-    if isinstance(value, dict):
-        return Type.TABLE
-    return Type.ENTITY if value is None or isinstance(value, Handle) else Type.ANY
+    cls: Any = type(value)
+    return _type_of_class(cls)
 
 
 def to_text(value: object) -> str:
@@ -63,7 +71,7 @@ def to_text(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{value:.12g}"
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return f"[{', '.join(map(to_literal, value))}]"
     if isinstance(value, dict):
         pairs = (f"{to_literal(key)}: {to_literal(item)}" for key, item in value.items())
@@ -94,14 +102,14 @@ def as_key(value: Any) -> str | float:
 
 def size_of(value: Any) -> int:
     """The items of a list or table, with those of all within it."""
-    if not isinstance(value, list | dict):
+    if not isinstance(value, (list, dict)):
         return 0
     return len(value) + sum(map(size_of, value.values() if isinstance(value, dict) else value))
 
 
 def unshared(stored: Any) -> Any:
     """A stored value that is safe to hand on: only lists and tables change in place."""
-    return copied(stored) if isinstance(stored, list | dict) else stored
+    return copied(stored) if isinstance(stored, (list, dict)) else stored
 
 
 def copied(value: Any, within: int = 0) -> Any:
@@ -109,6 +117,8 @@ def copied(value: Any, within: int = 0) -> Any:
 
     `within` is how many lists or tables will be around it.
     """
+    if type(value) in (str, bool) or (type(value) is float and math.isfinite(value)):
+        return value
     budget = LONGEST
 
     def copy(item: Any, depth: int) -> Any:

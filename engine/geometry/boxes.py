@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
+_BAND = 4  # times the mean height of a box
+_FURTHEST = 1e12
 
 
 def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
@@ -22,33 +24,34 @@ def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
 
 
 def _swept(some: Any, others: Any) -> tuple[Any, Any]:
-    """Of two boxes that overlap along an axis, one starts within the other."""
-    options = [
-        (
-            axis,
-            _starting_within(some, others, axis, True),
-            _starting_within(others, some, axis, False),
-        )
-        for axis in (0, 1)
-    ]
-    axis, theirs, ours = min(options, key=lambda option: option[1][2].sum() + option[2][2].sum())
-    (a, b), (d, c) = _pairs(*theirs), _pairs(*ours)
-    first, second, low, high = np.concatenate([a, c]), np.concatenate([b, d]), 1 - axis, 3 - axis
-    meet = (some[low][first] <= others[high][second]) & (some[high][first] >= others[low][second])
+    """Space is cut into bands, which are laid end to end along one line. Of two boxes that overlap
+    on that line, one starts within the other."""
+    both = np.clip(np.hstack([some, others]), -_FURTHEST, _FURTHEST)
+    left, top = both[:2].min(axis=1)
+    right, bottom = both[2:].max(axis=1)
+    height = max(_BAND * (both[3] - both[1]).mean(), (bottom - top) / both.shape[1], 1e-9)
+    lowest, highest = ((both[1::2] - top) / height).astype(np.intp)
+    owners, within = spread(np.maximum(highest - lowest + 1, 0))
+    starts, ends = both[::2].take(owners, axis=1) + (lowest[owners] + within) * 2 * (
+        right - left + 1
+    )
+    order = np.argsort(starts, kind="stable")
+    ours, theirs = order[owners[order] < some.shape[1]], order[owners[order] >= some.shape[1]]
+    a, b = _starting_within(starts[ours], ends[ours], starts[theirs], "left")
+    d, c = _starting_within(starts[theirs], ends[theirs], starts[ours], "right")
+    first, second = ours[np.concatenate([a, c])], theirs[np.concatenate([b, d])]
+    is_first_band = (within[first] == 0) | (within[second] == 0)  # of those that the two share
+    first, second = owners[first[is_first_band]], owners[second[is_first_band]] - some.shape[1]
+    one, other = some.take(first, axis=1), others.take(second, axis=1)
+    meet = ((one[:2] <= other[2:]) & (one[2:] >= other[:2])).all(axis=0)
     return first[meet], second[meet]
 
 
-def _starting_within(boxes: Any, others: Any, axis: int, with_ties: bool) -> tuple[Any, Any, Any]:
-    """The others in order of their starts, and each box's run of them as a start and a length."""
-    order = np.argsort(others[axis], kind="stable")
-    starts = others[axis][order]
-    begins = np.searchsorted(starts, boxes[axis], "left" if with_ties else "right")
-    return order, begins, np.searchsorted(starts, boxes[axis + 2], "right") - begins
-
-
-def _pairs(order: Any, begins: Any, counts: Any) -> tuple[Any, Any]:
-    owners, within = spread(counts)
-    return owners, order[begins[owners] + within]
+def _starting_within(starts: Any, ends: Any, others: Any, side: Any) -> tuple[Any, Any]:
+    """Positions among the stretches, and among the sorted starts of others."""
+    begins = others.searchsorted(starts, side)
+    owners, within = spread(np.maximum(others.searchsorted(ends, "right") - begins, 0))
+    return owners, begins[owners] + within
 
 
 def spread(counts: Any) -> tuple[Any, Any]:

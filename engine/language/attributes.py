@@ -61,7 +61,9 @@ def fixed(stored: Any, kind: Kind, origin: Origin | None) -> Expression:
 
 def variable_field(catalog: Catalog, variable: Variable) -> Field:
     known = catalog.variable_types.get(variable.first or variable)
-    return _field(variable.name, known or Compiler(catalog, Scope(), None).type_of_variable(variable))
+    return _field(
+        variable.name, known or Compiler(catalog, Scope(), None).type_of_variable(variable)
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -35,7 +35,9 @@ def text_of(value: Any) -> str:
 
 
 def plus(left: Any, right: Any) -> Any:
-    if isinstance(left, str | list | dict):
+    if type(left) is type(right) is float:
+        return left + right
+    if isinstance(left, (str, list, dict)):
         check_joinable(left, right)
         return left | right if isinstance(left, dict) else left + right
     return number(left) + number(right)
@@ -49,7 +51,7 @@ def check_joinable(left: Any, right: Any) -> None:
 
 
 def times(left: Any, right: Any) -> Any:
-    if isinstance(left, str | list):
+    if isinstance(left, (str, list)):
         count = whole(right)
         _check_length(max(len(left), 1) * count)
         return left * count
@@ -68,7 +70,7 @@ def whole(value: Any) -> int:
 
 
 def sequence(value: Any) -> Any:
-    if not isinstance(value, list | str):
+    if not isinstance(value, (list, str)):
         hint = " Use keys() or values()." * isinstance(value, dict)
         raise Invalid(f"{wrong_type('a list', value)}{hint}")
     return value

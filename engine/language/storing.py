@@ -71,7 +71,7 @@ def follow(value: Any, path: Sequence[Any]) -> Any:
 def store(run: Any, holder: Holder, name: str, value: Any, add: bool, place: Place) -> None:
     if not add:
         holder.set(name, value, place)
-    elif isinstance(whole := holder.get(name), list | dict):
+    elif isinstance(whole := holder.get(name), (list, dict)):
         _store_in(run, holder, name, whole, (), value, add, place)
     else:
         holder.set(name, plus(whole, value), place)
@@ -103,12 +103,12 @@ def _store_in(
     """Changes a list or table in place, which is safe since all who keep one keep a copy."""
     sizes = run.game.resource(Sizes)
     old = follow(whole, path) if add else None
-    if isinstance(old, list | dict):
+    if isinstance(old, (list, dict)):
         check_joinable(old, value)
         _put(sizes, whole, old, copied(value, len(path)))
     else:
         items, new = follow(whole, path[:-1]), plus(old, value) if add else value
-        if not isinstance(items, list | dict):
+        if not isinstance(items, (list, dict)):
             raise wrong_type("a list or a table", items)
         at = as_key(path[-1]) if isinstance(items, dict) else position(items, path[-1])
         _put(sizes, whole, items, {at: copied(new, len(path))})

@@ -191,7 +191,9 @@ class Drafter:
             return initial
         return {key: initial[key] for key in order if key in initial}
 
-    def _first_value(self, value: Value, declared: Field, is_live: bool = False) -> Expression | None:
+    def _first_value(
+        self, value: Value, declared: Field, is_live: bool = False
+    ) -> Expression | None:
         """A long file says the same few things over and over, so equal literals are shared."""
         if "{" in value.text or "[" in value.text:
             return self.value(value, declared, is_live)

@@ -14,7 +14,7 @@ from engine.errors import Invalid
 from engine.language.operations import collection, number, sequence
 from engine.logic.simulation import Simulation
 from engine.world.entities import Entity, record
-from engine.world.hierarchy import pose_of, poses
+from engine.world.hierarchy import pose_of, positions_of
 
 Me = Annotated[Entity, SelfByDefault()]
 
@@ -212,13 +212,15 @@ def matches(entity: Entity | None, selector: Selector) -> bool:
 def nearest(game: Simulation, selector: Selector, to: Me) -> Entity | None:
     """A selector's closest entity to `to`, other than `to` itself; or none."""
     anchor = record(to)
-    rows = game.world.groups[selector].rows
-    rows = rows[rows != anchor.row]
-    if not len(rows):
+    group, here = game.world.groups[selector], pose_of(anchor)
+    if not group.count:
         return None
-    here, there = pose_of(anchor), poses(game.world, rows)
-    closest = np.argmin((there.x - here.x) ** 2 + (there.y - here.y) ** 2)
-    return game.world.records[rows[closest]].handle  # type: ignore[no-any-return]
+    x, y = positions_of(game.world, group.index)
+    distances = np.square(x - here.x) + np.square(y - here.y)
+    if (row := group.rows.item(at := distances.argmin())) == anchor.row:
+        distances[at] = np.inf
+        row = group.rows.item(distances.argmin())
+    return None if row == anchor.row else game.world.records[row].handle
 
 
 @function_of_positions

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from engine.declare.kinds import Place
-from engine.declare.values import copied
+from engine.declare.values import unshared
 from engine.errors import GameError, Invalid, Origin, Problem
 from engine.language.operations import keeping_type
 from engine.language.terms import Expression
@@ -113,7 +113,11 @@ class Run:
 
 
 def captured_by(record: Record) -> dict[str, Any]:
-    return {name: copied(value) for name, value in (record.captured or NO_DATA).items()}
+    own = dict(record.captured or ())
+    for name, value in own.items():
+        if type(value) is not float:
+            own[name] = unshared(value)
+    return own
 
 
 class Batch(Run):

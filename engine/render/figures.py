@@ -6,6 +6,7 @@ call. A quad is five texels: a header, then a corner in each. quads.vert gives t
 
 from collections.abc import Callable, Hashable, Sequence
 from enum import IntEnum, IntFlag, auto
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -180,13 +181,14 @@ _NEEDS: dict[float, Need] = {
 }
 
 
-def _needs(mode: float, first: float, second: float, third: float) -> Need:
+@lru_cache(maxsize=1024)
+def _needs(mode: float, first: float, second: float, third: float) -> int:
     """From a quad's header."""
     if mode == Mode.BOX:
-        return Need(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
+        return int(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
     if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
-        return Need(Need.POLYGONS | Need.IMAGES * (third >= 0))
-    return _NEEDS.get(mode // 1, Need.IMAGES)
+        return int(Need.POLYGONS | Need.IMAGES * (third >= 0))
+    return int(_NEEDS.get(mode // 1, Need.IMAGES))
 
 
 class Pool:
@@ -209,12 +211,14 @@ class Pool:
             self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
-            states = self.states[start : self.size]
-            states[:, 0], states[:, 1], states[:, 2] = pages, BLENDS.index(blend), 0
-            if is_solid and blend == "normal":
-                states[:, 1] = SOLID_BLEND
             if len(quads):  # a figure's quads are all of a kind
-                states[:, 2] = _needs(*quads[0, 0].tolist()) | needs
+                mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
+                self.states[start : self.size] = (
+                    0,
+                    mixing,
+                    _needs(*quads[0, 0].tolist()) | int(needs),
+                )
+                self.states[start : self.size, 0] = pages
             self._spans[key] = start, len(quads) if shown is None else shown
         return self._spans[key]
 
@@ -223,7 +227,9 @@ class Pool:
 
         def padded() -> Figure:
             texels = make().reshape(-1, 4)
-            return Figure(np.pad(texels, ((0, -len(texels) % 5), (0, 0))).reshape(-1, 5, 4))
+            if lack := -len(texels) % 5:
+                texels = np.pad(texels, ((0, lack), (0, 0)))
+            return Figure(texels.reshape(-1, 5, 4))
 
         return self.span(key, "normal", padded)[0]
 

@@ -11,7 +11,7 @@ from engine.render.stacking import Stacking
 from engine.render.textures import Table
 from engine.render.view import View
 from engine.world.columns import Index, Rows
-from engine.world.hierarchy import poses
+from engine.world.hierarchy import Descent
 
 
 class Placement:
@@ -26,6 +26,7 @@ class Placement:
         self.pixel_ratio = 1.0  # target pixels to a pixel of the view
         self.is_still = False  # the frame stands alone, so quality matters more than time
         self.version = 0  # of the tables
+        self._descent = Descent(self.world)
         self._seen: dict[str, Hashable] = {}
 
     def _changed(self, name: str, *versions: Any) -> bool:
@@ -55,7 +56,7 @@ class Placement:
                 slice(count), angle.array[:count], turn.array[:count], scale.array[:count], mirror
             )
         if len(nested):
-            now, before = poses(world, nested), poses(world, nested, rewind=1)
+            now, before = self._descent.poses(), self._descent.poses(rewind=1)
             self.motion.array[nested] = np.transpose(
                 [now.x, now.y, now.x - before.x, now.y - before.y]
             )

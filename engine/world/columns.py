@@ -68,7 +68,7 @@ class Column:
             stored = self.kind.accept(value, place)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
-        self.store(row, stored)
+        (self.store if self.rivals else self.put)(row, stored)
 
     def store(self, row: int, stored: Any) -> None:
         self.put(row, stored)

@@ -110,6 +110,31 @@ def poses(world: "World", rows: Index, rewind: float = 0) -> Pose:
     return pose
 
 
+class Descent:
+    """The world poses of all nested entities, each from its parent's, so depth costs nothing."""
+
+    def __init__(self, world: "World") -> None:
+        self.world = world
+        self._version: object = None
+        self._generations: list[tuple[Rows, Rows]] = []  # rows, and their parents'
+
+    def poses(self, rewind: float = 0) -> Pose:
+        world, rows = self.world, self.world.nested.rows
+        if len(rows) <= _FEW:
+            return poses(world, rows, rewind)
+        if self._version != (version := (world.nested.version, world.parents.version)):
+            depths = np.zeros(len(rows), int)
+            for nested, _ in ancestors(world, rows):
+                depths[nested] += 1
+            levels = (rows[depths == depth] for depth in range(1, depths.max() + 1))
+            self._generations = [(level, world.parents.array[level]) for level in levels]
+            self._version = version
+        every = np.array(_own(world, slice(len(world.records)), rewind))
+        for level, parents in self._generations:
+            every[:, level] = Pose(*every.take(parents, 1)).hold(Pose(*every.take(level, 1)))
+        return Pose(*every.take(rows, 1))
+
+
 def ancestors(world: "World", rows: Index) -> list[tuple[Rows, Rows]]:
     """For each generation upwards: which of `rows` have such an ancestor, and its row."""
     generations: list[tuple[Rows, Rows]] = []
@@ -125,8 +150,15 @@ def ancestors(world: "World", rows: Index) -> list[tuple[Rows, Rows]]:
 
 def places_of(world: "World", rows: Index) -> Any:
     """In the world, as complex numbers."""
-    pose = poses(world, rows)
-    return pose.x + 1j * pose.y
+    x, y = positions_of(world, rows)
+    return x + 1j * y
+
+
+def positions_of(world: "World", rows: Index) -> tuple[Any, Any]:
+    """In the world. They may be the columns' own, so they are only for reading."""
+    if world.nested.count and world.parents.array[rows].max(initial=-1) >= 0:
+        return poses(world, rows)[:2]
+    return world.pose_columns[0].array[rows], world.pose_columns[1].array[rows]
 
 
 def in_parents_terms(world: "World", rows: Rows, vectors: Any) -> Any:

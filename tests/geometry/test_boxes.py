@@ -15,3 +15,12 @@ def test_every_overlap_is_found_once(counts, field):
     )
     expected = shapely.STRtree(shapely.box(*others)).query(shapely.box(*some))
     assert sorted(zip(*overlaps(some, others), strict=True)) == sorted(zip(*expected, strict=True))
+
+
+def test_tall_wide_and_far_boxes_among_small_ones():
+    chance = np.random.default_rng(1)
+    at = chance.uniform(0, 2000, (2, 1200))
+    boxes = np.concatenate([at, at + chance.exponential(4, at.shape) ** 2])
+    boxes[:, :3] = np.transpose([(5, -900, 9, 9000), (-9e5, 70, 9e5, 80), (1e9, 1e9, 2e9, 2e9)])
+    expected = shapely.STRtree(shapely.box(*boxes)).query(shapely.box(*boxes))
+    assert sorted(zip(*overlaps(boxes, boxes), strict=True)) == sorted(zip(*expected, strict=True))

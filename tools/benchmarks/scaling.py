@@ -64,7 +64,11 @@ def crowd(n, folder):
         </template>"""
         for at in range(10)
     )
-    return layers + templates + main("".join(f'<entity extends="kind{a}"/>' for a in range(10)), n / 10)
+    return (
+        layers
+        + templates
+        + main("".join(f'<entity extends="kind{a}"/>' for a in range(10)), n / 10)
+    )
 
 
 @scene(20_000)
@@ -104,7 +108,9 @@ def rules(n, folder):
     """A rule that cannot run on columns, since it writes to the game."""
     rule = """<on event="tick" if="self.x gt 100"><add name="game.total" by="self.vx"/>
     <set name="self.vx" to="-self.vx"/></on>"""
-    return '<var name="total" value="0"/>' + main(f"<entity {ANYWHERE} {DRIFTING}>{rule}</entity>", n)
+    return '<var name="total" value="0"/>' + main(
+        f"<entity {ANYWHERE} {DRIFTING}>{rule}</entity>", n
+    )
 
 
 @scene(2_000)

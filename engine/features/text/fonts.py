@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache, partial
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from engine.declare.assets import asset
 from engine.errors import Invalid
 
 _MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
+_LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
 def _sized(path: Path, pixels: float) -> Any:
@@ -36,21 +38,21 @@ class Face:
         self._sized = lru_cache(maxsize=32)(partial(_sized, path))
         self._font = self._sized(_MEASURING_SIZE)
         self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
-        self._length = lru_cache(maxsize=8192)(self._font.getlength)
+        self._advance = lru_cache(maxsize=8192)(self._measure_advance)
 
     def line(self, characters: str, tracking: float) -> Line:
-        offsets = [0.0]
-        for at in range(len(characters)):
-            following = characters[at + 1 : at + 2]
-            pair = characters[at : at + 2]
-            kerned = "" if " " in pair else following  # fonts kern spaces until words run together
-            advance = self._length(pair[0] + kerned) - self._length(kerned)
-            offsets.append(offsets[-1] + advance / _MEASURING_SIZE + tracking * bool(following))
-        return Line(characters, offsets)
+        pairs = (characters[at : at + 2] for at in range(len(characters)))
+        return Line(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
+
+    def _measure_advance(self, pair: str, tracking: float) -> float:
+        """From one character to the next, if there is one."""
+        kerned = "" if " " in pair else pair[1:]  # fonts kern spaces until words run together
+        advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
+        return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
     def lay_out(self, text: str, width: float | None, tracking: float) -> list[Line]:
         lines = []
-        for paragraph in re.split(r"\r\n|[\r\n]", unicodedata.normalize("NFC", text)):
+        for paragraph in _LINE_END.split(unicodedata.normalize("NFC", text)):
             characters, offsets = self.line(paragraph.replace("\t", "    "), tracking)
             start = end = 0
             while width is not None and end < len(characters):

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -99,6 +99,21 @@ def _plane(face: Face, *glyph: Any) -> tuple[dict[str, Any], Any]:
     return {"colors": pixels}, place
 
 
+def _glyph(
+    atlas: Atlas, face: Face, character: str, pixels: float, shift: float, size: float
+) -> tuple[bytes, int]:
+    """Its quad, with the pen at the origin, and its page."""
+    glyph = character, pixels, shift
+    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(_plane, face, *glyph))
+    corners = 1 + CORNERS * np.subtract(extent, 2)  # half the clear margin is left out
+    quad = np.empty((5, 4))
+    quad[0] = Mode.GLYPH, pixels / size, 0, 0
+    quad[1:] = np.hstack(
+        [np.add(corners, (x, y)) * size / pixels, np.add(corners, (spot.x, spot.y))]
+    )
+    return quad.tobytes(), spot.page
+
+
 @painter
 class TextPainter(EntityPainter):
     component = Text
@@ -112,6 +127,11 @@ class TextPainter(EntityPainter):
         super().__init__(game)
         self.wanted: Any = np.zeros(0)  # by row: target pixels a unit
         self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
+        self._glyph = cache(_glyph)
+
+    def forget(self) -> None:
+        super().forget()
+        self._glyph.cache_clear()
 
     def look(self, placement: Placement) -> None:
         rows, capacity = self.store.group.rows, self.store.capacity
@@ -142,20 +162,17 @@ class TextPainter(EntityPainter):
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
         phases = 3 if pixels < 64 else 1  # small letters on whole pixels would be unevenly spaced
         shift = (_ANCHORS[align] - 0.5) * span / (size or 1)
-        glyphs = []
+        quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
             pen_y = round((top + number * line_height) * pixels)
+            start = shift - offsets[-1] * _ANCHORS[align]
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
-                    pen = round((shift + offset - offsets[-1] * _ANCHORS[align]) * pixels * phases)
-                    pen_x, phase = divmod(pen, phases)
-                    glyph = character, pixels, phase / phases
-                    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(_plane, face, *glyph))
-                    glyphs.append((pen_x + x, pen_y + y, spot.x, spot.y, *extent, spot.page))
-        table = np.array(glyphs).reshape(-1, 1, 7)
-        corners = 1 + CORNERS * (table[..., 4:6] - 2)  # half the clear margin is left out
-        quads = np.empty((len(table), 5, 4))
-        quads[:, 0] = Mode.GLYPH, pixels / (size or 1), 0, 0
-        quads[:, 1:, :2] = (table[..., 0:2] + corners) * size / pixels
-        quads[:, 1:, 2:] = table[..., 2:4] + corners
-        return Figure(quads, table[:, 0, 6].tolist())
+                    pen_x, phase = divmod(round((start + offset) * pixels * phases), phases)
+                    quad, page = self._glyph(atlas, face, character, pixels, phase / phases, size)
+                    quads.append(quad)
+                    pens.append(complex(pen_x, pen_y) * (size / pixels))
+                    pages.append(page)
+        placed = np.frombuffer(bytearray().join(quads), complex).reshape(-1, 5, 2)
+        placed[:, 1:, 0] += np.array(pens)[:, None]
+        return Figure(placed.view(float), pages)
