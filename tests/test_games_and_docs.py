@@ -197,11 +197,12 @@ def test_the_commands_and_elements_in_a_pages_prose_exist(page):
 
 @each_page
 def test_a_pages_links_lead_somewhere(page):
-    for link in links(page):
+    def is_sound(link):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page
-        assert target.exists(), link
-        assert not anchor or anchor in anchors(target), link
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    assert not [link for link in links(page) if not is_sound(link)]
 
 
 def test_the_readme_lists_every_page():
