@@ -85,11 +85,10 @@ def get(table: Any, key: Any, fallback: Any = None) -> Any:
 
 @function(steady=True)
 def without(items: Any, item: Any) -> Any:
-    """A table less one key, or a list less the first such item. What is not there is ignored."""
+    """A table less one key, or a list or text less the first such item, if it is there."""
     if isinstance(items, dict):
         key = as_key(item)
         return {each: value for each, value in items.items() if each != key}
-    rest = list(sequence(items))
-    if item in rest:
-        rest.remove(item)
-    return "".join(rest) if isinstance(items, str) else rest
+    if (at := int(index(items, item))) < 0:
+        return items
+    return items[:at] + items[at + (len(item) if isinstance(items, str) else 1) :]

@@ -26,6 +26,7 @@ def run(load, actions, top=STOCK, scene=""):
         ("values(game.stock + ['bow': 1, 'sword': 0])", [0, 5, 1]),
         ("[get(game.stock, 'bow', 0), get(game.stock, 'sword'), get([:], 1)]", [0, 3, None]),
         ("[without(game.stock, 'sword'), without([1, 2, 1], 1)]", [{"shield": 5}, [2, 1]]),
+        ("[without('abcab', 'ab'), without('abc', 'x'), without([1], 2)]", ["cab", "abc", [1]]),
         ("[k for k in game.stock if game.stock[k] gt 3]", ["shield"]),
         ("[k: len(k) for k in game.stock]", {"sword": 5, "shield": 6}),
         ("[['a': 1, 'b': 2] == ['b': 2, 'a': 1], not [:], [0: 1][-0]]", [True, True, 1]),
