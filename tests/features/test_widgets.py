@@ -316,3 +316,12 @@ def test_python_spawns_a_bound_row(load):
     game.type("c")
     game.step()
     assert row.field.value == game.eval("game.who") == "abc"
+
+
+def test_the_space_that_opens_a_field_is_not_typed_into_it(load):
+    opener = '<entity extends="button"><on event="click"><focus target="f"/></on></entity>'
+    game = load(menu(opener + FIELD), TOP)
+    for expected in ("ab", "ab "):
+        game.input.set_button("space", True), game.type(" "), game.input.set_button("space", False)
+        game.step()
+        assert game.eval("game.who") == expected

@@ -8,9 +8,9 @@ from engine.features.interface.keys import REPEATING, Keys
 from engine.features.interface.layout import Arranger
 from engine.features.interface.looks import Looks
 from engine.features.interface.mouse import Mouse
-from engine.features.interface.rects import Rect, own
+from engine.features.interface.rects import Rect, own, part_of
 from engine.features.interface.values import Values
-from engine.features.interface.widgets import Widget
+from engine.features.interface.widgets import Field, Widget
 from engine.logic.simulation import Simulation
 from engine.world.input import Stroke, key_name
 from engine.world.world import Event, World
@@ -65,9 +65,12 @@ class Operating(esper.Processor):
             delay, every = map(world.ticks_in, _REPEAT_SECONDS)
             if ticks >= delay and not (ticks - delay) % every and key_name(button) in REPEATING:
                 game.resource(Keys).take(key_name(button))
+        has_clicked = False  # with Space, whose character must not go to a field that it opens
         for stroke in list(state.strokes):
-            if self._take(game, stroke):
+            focused = game.resource(Focuser).flagged("focused")
+            if not (has_clicked and stroke.text == " ") and self._take(game, stroke):
                 state.consume(stroke)
+            has_clicked = stroke[:2] == ("space", True) and not part_of(focused, Field)
             if world.events:  # the next stroke meets what this one has done
                 present(game)
 
