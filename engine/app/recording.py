@@ -52,7 +52,7 @@ def beginning(
 class Recorder(Tape):
     def __init__(self, game: Game, path: Path, begins: dict[str, Any]) -> None:
         super().__init__(game)
-        self.path = path
+        self.path, self._is_in_tick = path, False
         try:
             if path.exists() and path.stat().st_size and not path.read_bytes().startswith(_SIGN):
                 raise Invalid("A file of that name is there already, and is not a recording.")
@@ -72,16 +72,18 @@ class Recorder(Tape):
         super().take(call, *arguments)
 
     def step(self) -> None:
+        self._is_in_tick = True
         super().step()
         self._write(pulse(self.game))
+        self._is_in_tick = False
 
     def close(self, has_crashed: bool) -> None:
         with self._file:
             if has_crashed:
                 replay = f'engine run "{self.game.program.path}" --replay "{self.path}"'
                 print(f"To see this crash again: {replay}", file=sys.stderr)
-            else:
-                self._write({"end": self.game.state_hash()})
+            else:  # Ctrl+C can leave a state that no replay reaches
+                self._write({"end": None if self._is_in_tick else self.game.state_hash()})
 
 
 class BlackBox(Recorder):
@@ -179,7 +181,7 @@ class Replay(Tape):
                 super().take(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))
             if isinstance(entry, dict):
                 self.is_over = True
-                if entry["end"] != self.game.state_hash() and not self.parting:
+                if entry["end"] not in (None, self.game.state_hash()) and not self.parting:
                     self.parting = "The game played as recorded, but ends in another state."
             self._expected = entry.split() if isinstance(entry, str) else None
 

@@ -118,3 +118,17 @@ def test_video(write):
     facts, *frames = read_frames("run.mp4")
     assert (facts["size"], facts["fps"], len(frames)) == ((102, 60), 60, 61)
     assert "needs --replay or --ticks" in command("run", "game.xml", "--video", "a.gif").stderr
+
+
+def test_a_run_that_is_interrupted_within_a_tick_replays(write, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    tape = start(compile_game(write(WALK)), 5, record=Path("run.recording"))
+    with pytest.raises(KeyboardInterrupt), Session(tape.game, tape=tape) as session:
+        session.step()
+        monkeypatch.setattr(tape.game.tweens, "finish", interrupt)
+        session.step()
+    replay = Replay(compile_game("game.xml"), Path("run.recording"))
+    replay.step()
+    assert replay.is_over and not replay.parting
