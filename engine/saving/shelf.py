@@ -1,5 +1,6 @@
 """A player's files: persistent variables and slots. With no folder, they are kept in memory."""
 
+import re
 import sys
 from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
@@ -17,18 +18,17 @@ _VARIABLES, _WHAT = "variables.data", "file of variables"
 _LONGEST_NAME = 200  # characters, when quoted; file systems take 255
 
 
-def file_name(text: str) -> str:
-    """One that every system takes, and that differs for every text."""
-    name = quote(text, safe=" ", errors="surrogatepass")
-    if len(name) > _LONGEST_NAME:
-        raise Invalid(f"'{text[:40]}…' is too long for the name of a file.")
-    return name
+def _quoted(text: str) -> str:
+    """As every file system takes it."""
+    return quote(text, safe=" ", errors="surrogatepass")
 
 
 def folder_of(program: Program) -> Path:
     from platformdirs import user_data_path
 
-    name = file_name(program.identity).replace(".", "%2E").replace(" ", "%20")
+    if len(name := _quoted(program.identity)) > _LONGEST_NAME:
+        raise Invalid(f"'{program.identity[:40]}…' is too long for a folder. Give <game> an 'id'.")
+    name = name.replace(".", "%2E").replace(" ", "%20")
     return user_data_path("foldlight", appauthor=False) / f"game-{name}"
 
 
@@ -68,15 +68,23 @@ class Shelf:
         self.files = {} if files is None else files
         self.is_players = isinstance(files, Folder)
         self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
-        self._has_failed = False
+        self._unwritten: dict[str, Any] = {}  # changes; a write that fails is tried again
+        self._is_unread = (
+            False  # the game began without the player's values, so must not replace them
+        )
+        self._has_warned = False
 
     def describe(self, name: str) -> str:
         return str(self.files.path / name) if isinstance(self.files, Folder) else name
 
     def slot(self, name: str) -> str:
+        """Its file. Capitals are quoted too, or on Windows and macOS Ann would overwrite ann."""
         if not name.strip():
-            raise Invalid("A slot needs a name.")
-        return f"slot-{file_name(name)}.save"
+            raise Invalid("A save needs a name.")
+        quoted = re.sub("%..|([A-Z])", lambda m: f"%{ord(m[1]):X}" if m[1] else m[0], _quoted(name))
+        if len(quoted) > _LONGEST_NAME:
+            raise Invalid("That name is too long for a save.")
+        return f"slot-{quoted}.save"
 
     @property
     def slots(self) -> list[str]:
@@ -91,27 +99,30 @@ class Shelf:
 
     def recall(self, program: Program) -> dict[str, Any]:
         """The kept values that the game's persistent variables, as they are declared now, take."""
-        found, kept = {}, self._kept() if program.persistent else {}
+        try:
+            kept = self._kept() if program.persistent else {}
+        except (OSError, container.Newer) as error:
+            self._is_unread = True
+            self._warn(error)
+            return {}
+        found = {}
         for name in kept.keys() & program.persistent:
             with suppress(Invalid, ValueError, TypeError):
                 found[name] = Unpacker().stored(program.game.variables[name][0], kept[name])
         return found
 
     def _kept(self) -> dict[str, Any]:
+        if _VARIABLES not in self.files:
+            return {}
         try:
-            if _VARIABLES not in self.files:
-                return {}
-            try:
-                return dict(container.from_bytes(_WHAT, self.files[_VARIABLES])["variables"])
-            except container.Newer:
-                raise
-            except (Invalid, KeyError, TypeError, ValueError):
-                self.set_aside(_VARIABLES)
-                del self.files[_VARIABLES]
-                warn(f"{self.describe(_VARIABLES)} is damaged, and has been set aside.")
-        except (OSError, container.Newer) as error:
-            self._fail(error)
-        return {}
+            return dict(container.from_bytes(_WHAT, self.files[_VARIABLES])["variables"])
+        except container.Newer:
+            raise
+        except (Invalid, KeyError, TypeError, ValueError):
+            self.set_aside(_VARIABLES)
+            del self.files[_VARIABLES]
+            warn(f"{self.describe(_VARIABLES)} is damaged, and has been set aside.")
+            return {}
 
     def note(self, program: Program, variables: Variables) -> dict[str, Any]:
         """The persistent variables that have changed since the last time."""
@@ -124,20 +135,21 @@ class Shelf:
 
     def keep(self, program: Program, variables: Variables) -> None:
         """Others in the file stay, since another version or copy of the game may use them."""
-        if changed := self.note(program, variables):
-            kept = self._kept() | changed
+        self._unwritten |= self.note(program, variables)
+        if self._unwritten and not self._is_unread:
             try:
-                if not self._has_failed:
-                    self.files[_VARIABLES] = container.to_bytes(_WHAT, {"variables": kept})
-            except OSError as error:
-                self._fail(error)
+                kept = self._kept() | self._unwritten
+                self.files[_VARIABLES] = container.to_bytes(_WHAT, {"variables": kept})
+                self._unwritten = {}
+            except (OSError, container.Newer) as error:
+                self._warn(error)
 
-    def _fail(self, error: Exception) -> None:
-        if not self._has_failed:
+    def _warn(self, error: Exception) -> None:
+        if not self._has_warned:
             warn(
                 f"Scores and settings cannot be kept in {self.describe(_VARIABLES)}. {cause(error)}"
             )
-        self._has_failed = True
+        self._has_warned = True
 
 
 def cause(error: Exception) -> str:

@@ -1,10 +1,10 @@
 """Saving and loading, as rules do it."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from engine.declare.marks import action, event, function
-from engine.errors import GameError
+from engine.errors import GameError, Invalid
 from engine.logic.actions import Changing
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
@@ -26,7 +26,7 @@ class Save(_Slotted):
     """Saves the whole game when the tick ends, after any change of scene that came before it."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(_Saving(self.slot, game.resource(Shelf).slot(self.slot)))
+        game.errands.append(_Errand("save", self.slot))
 
 
 @action
@@ -34,8 +34,7 @@ class Load(Changing, _Slotted):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        file = game.resource(Shelf).slot(self.slot)
-        game.errands.append(_Loading(self.slot, file, self.transition, self.seconds))
+        game.errands.append(_Errand("load", self.slot, self.transition, self.seconds))
 
 
 @action
@@ -43,7 +42,7 @@ class Erase(_Slotted):
     """Deletes a save, if there is one."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(_Erasing(self.slot, game.resource(Shelf).slot(self.slot)))
+        game.errands.append(_Errand("erase", self.slot))
 
 
 @event
@@ -76,7 +75,9 @@ class SlotFailed:
 def saved(game: Simulation, slot: str = "main") -> bool:
     """Whether there is a save of this name."""
     shelf = game.resource(Shelf)
-    return bool(slot.strip()) and shelf.slot(slot) in shelf.files
+    with suppress(Invalid):
+        return shelf.slot(slot) in shelf.files
+    return False
 
 
 @function(steady=True)
@@ -85,53 +86,44 @@ def slots(game: Simulation) -> list[str]:
     return game.resource(Shelf).slots
 
 
-class _Saving(NamedTuple):
+class _Errand(NamedTuple):
+    verb: Literal["save", "load", "erase"]
     slot: str
-    file: str
+    transition: TransitionName | None = None
+    seconds: float = 0
 
     def make(self, game: Simulation) -> None:
+        shelf, file = game.resource(Shelf), ""
+        data = container.to_bytes("save", snapshot(game)) if self.verb == "save" else b""
         try:
-            game.resource(Shelf).files[self.file] = container.to_bytes("save", snapshot(game))
-        except OSError as error:
-            _fail(game, "save", self.slot, self.file, cause(error))
-        else:
-            _announce(game, "saved", slot=self.slot)
-
-
-class _Loading(NamedTuple):
-    slot: str
-    file: str
-    transition: TransitionName | None
-    seconds: float
-
-    def make(self, game: Simulation) -> None:
-        shelf = game.resource(Shelf)
-        if self.file not in shelf.files:
-            return _fail(game, "load", self.slot, self.file, "There is no such save.")
-        try:
-            restore(game, container.from_bytes("save", shelf.files[self.file]), keeps_player=True)
+            file = shelf.slot(self.slot)  # which the player may have typed
+            if self.verb == "save":
+                shelf.files[file] = data
+            elif self.verb == "load":
+                _load(game, shelf, file)
+            else:
+                shelf.files.pop(file, None)
         except (OSError, GameError) as error:
-            with suppress(OSError):
-                shelf.set_aside(self.file)
-            return _fail(game, "load", self.slot, self.file, cause(error))
+            where = f" {shelf.describe(file)}" if file else ""
+            warn(f"Cannot {self.verb}{where}. {cause(error)}")
+            _announce(game, "slot_failed", slot=self.slot, reason=cause(error))
+            return
         begin_transition(game, self.transition, self.seconds)
-        return _announce(game, "loaded", slot=self.slot)
+        if self.verb != "erase":
+            _announce(game, "saved" if self.verb == "save" else "loaded", slot=self.slot)
 
 
-class _Erasing(NamedTuple):
-    slot: str
-    file: str
-
-    def make(self, game: Simulation) -> None:
-        try:
-            game.resource(Shelf).files.pop(self.file, None)
-        except OSError as error:
-            _fail(game, "erase", self.slot, self.file, cause(error))
-
-
-def _fail(game: Simulation, verb: str, slot: str, file: str, reason: str) -> None:
-    warn(f"Cannot {verb} {game.resource(Shelf).describe(file)}. {reason}")
-    _announce(game, "slot_failed", slot=slot, reason=reason)
+def _load(game: Simulation, shelf: Shelf, file: str) -> None:
+    if file not in shelf.files:
+        raise Invalid("There is no such save.")
+    is_finished = game.finished
+    try:
+        restore(game, container.from_bytes("save", shelf.files[file]), keeps_player=True)
+    except GameError:
+        with suppress(OSError):
+            shelf.set_aside(file)
+        raise
+    game.finished = is_finished
 
 
 def _announce(game: Simulation, name: str, **data: str) -> None:
