@@ -60,7 +60,9 @@ class LiveText:
         self._by_row: dict[str, dict[int, _Binding]] = {}
         self._written: dict[str, set[int]] = {}
 
-    def bind(self, blueprint: Blueprint, records: list[Record], keys: Any = None) -> None:
+    def bind(
+        self, blueprint: Blueprint, records: list[Record], keys: Any = None, is_due: bool = True
+    ) -> None:
         for key in keys or blueprint.live:
             column, expression = self.game.world.columns[key], blueprint.live[key]
             if key not in self._written:
@@ -76,7 +78,8 @@ class LiveText:
                 binding.runs[record.row] = Run(self.game, record, local_values=record.captured)
                 self._by_row[key][record.row] = binding
                 with suppress(GameError):  # what it reads may not be made yet; it is tried again
-                    binding.refresh(record.row)
+                    if is_due:
+                        binding.refresh(record.row)
             self._written[key].clear()
 
     @property

@@ -320,5 +320,6 @@ class Simulation:
                 errand.make(self)
 
     def prepare_frame(self) -> None:
-        with self.acting(after=False):
+        """Settling would wake a covered scene, and a game would then depend on being drawn."""
+        with self.acting(before=self.arena is self.stack.top, after=False):
             self.systems.run_stage("frame")

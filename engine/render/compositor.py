@@ -1,5 +1,6 @@
 """Puts a frame together from the scenes on the stack, and from the last one during a transition."""
 
+from itertools import pairwise
 from typing import Any, get_args
 
 from engine.logic.simulation import Simulation
@@ -31,8 +32,8 @@ class Compositor:
         *covered, top = arenas = game.stack.arenas
         self._renderers = {each: r for each, r in self._renderers.items() if each in arenas}
         self._stills = {each: how for each, how in self._stills.items() if each in covered}
-        for arena in covered:
-            if self._stills.get(arena) != (how := (pixels, quality, arena.world.tick)):
+        for arena, cover in pairwise(arenas):  # with another cover, it has been resumed meanwhile
+            if self._stills.get(arena) != (how := (pixels, quality, cover)):
                 with game.stack.visiting(arena):
                     self._prepare(arena, beneath, pixels, quality, is_still=True).draw(1)
                 self._stills[arena] = how

@@ -13,7 +13,7 @@ from engine.errors import Invalid
 from engine.logic.runs import Run
 from engine.logic.simulation import Simulation
 from engine.logic.states import STATE
-from engine.saving import routes
+from engine.saving import newcomers, routes
 from engine.saving.codec import Unpacker
 from engine.saving.edits import Editor
 from engine.saving.matching import Match, Matcher
@@ -203,6 +203,8 @@ class ArenaReader:
                 run = Run(self.game, record, other, dict(event), dict(local_values))
                 if resume := routes.resume_of(rule, *where):
                     run.resume, run.wake = resume, tick
+                    if rule in self.matches[record].rewritten:
+                        newcomers.add_to_waiting(run, rule)
                     agenda.suspend(rule, run)
         for number, rows in data["met"]:
             for record, rule in owners(number, rows):

@@ -13,10 +13,9 @@ from engine.logic.runs import Run
 from engine.logic.simulation import Simulation
 from engine.saving.forms import COMPUTED, Child, Describer, children_of, sources_of
 from engine.saving.matching import Match
+from engine.saving.newcomers import BLANKS, add_captured
 from engine.world.columns import Column, Rows
 from engine.world.entities import Record
-
-_BLANKS: dict[str, Any] = {"text": "", "list": [], "table": {}}
 
 
 class Editor:
@@ -39,7 +38,7 @@ class Editor:
         for record in map(self.world.records.__getitem__, rows.tolist()):
             stored = record.archetype.constants.get(column.key, default)
             if stored is None and column.key in record.archetype.variables.values():
-                stored = _BLANKS.get(column.kind.type)
+                stored = BLANKS.get(column.kind.type)
             blank = 0 if stored is None and column.array.dtype != object else stored
             column.fill(slice(record.row, record.row + 1), blank)
             self._due[record].add(column.key)
@@ -49,8 +48,10 @@ class Editor:
         is_edited = self.edits_win and self.edited_variables
         for record, match in self.matches.items():
             if isinstance(blueprint := record.archetype, Blueprint) and record.id:
-                if blueprint.captures and (record.captured is None or match.edited):
-                    record.captured = self._locals(record)
+                is_outdated = record.captured is None or match.edited or match.rewritten
+                if blueprint.captures and is_outdated:
+                    add_captured(run := self._run(record), blueprint)
+                    record.captured = run.locals
                 if match.edited or record in self._due or (is_edited and blueprint.initial):
                     self._take_edits(record, blueprint, match, live)
         for record, match in self.matches.items():
@@ -58,9 +59,9 @@ class Editor:
                 self._recount(record, child, counts)
         for record in self.matches:
             for key in getattr(record.archetype, "live", ()) if record.alive else ():
-                is_live = record.row in live.get(key, ()) or key in self._due.get(record, ())
-                if is_live and self._has(record, key):
-                    self.game.live.bind(record.archetype, [record], [key])  # type: ignore[arg-type]
+                is_due = key in self._due.get(record, ())
+                if (is_due or record.row in live.get(key, ())) and self._has(record, key):
+                    self.game.live.bind(record.archetype, [record], [key], is_due)  # type: ignore[arg-type]
         if any(match.is_reordered for match in set(self.matches.values())):
             self.world.renumber(sorted(filter(None, self.world.records), key=self._rank))
 

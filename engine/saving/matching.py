@@ -19,6 +19,7 @@ class Match:
     components: list[str]  # that it had
     edited: dict[str, str | None] = field(default_factory=dict)  # by column: the old value's print
     rules: dict[int, Rule] = field(default_factory=dict)  # by their numbers in the save
+    rewritten: set[Rule] = field(default_factory=set)  # or new
     new_timers: list[Rule] = field(default_factory=list)  # or those with new times
     children: dict[int, Blueprint] = field(default_factory=dict)  # by their old positions
     recounted: list[tuple[Child, list[Any] | None]] = field(default_factory=list)  # old counts
@@ -30,6 +31,10 @@ class Matcher:
         self.game, self.program, self.old_rules = game, game.program, rules
         self.describer = game.resource(Describer)
         self.matches: list[Match | None] = []  # None for what is no longer in the game
+
+    @property
+    def finds_edits(self) -> bool:
+        return any(not each or each.edited or each.recounted for each in self.matches)
 
     def add(self, form: dict[str, Any]) -> None:
         """A holder comes before its children."""
@@ -90,6 +95,8 @@ class Matcher:
         olds, news = [self.old_rules[n] for n in numbers], list(map(self.describer.rule, rules))
         pairs = paired(olds, news) if olds != news else dict(enumerate(range(len(olds))))
         match.rules = {numbers[old]: rules[new] for old, new in pairs.items()}
+        same = {rules[new] for old, new in pairs.items() if olds[old] == news[new]}
+        match.rewritten = set(rules) - same
         unchanged = {new for old, new in pairs.items() if olds[old][2] == news[new][2]}
         match.new_timers = [
             rule for at, rule in enumerate(rules) if rule.event == "timer" and at not in unchanged

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from engine.declare.kinds import NOWHERE, Amount
+from engine.declare.kinds import NOWHERE, Amount, Whole
 from engine.declare.spec import Role, kind_of, spec_of
 from engine.declare.values import copied
 from engine.errors import GameError, Invalid
@@ -15,6 +15,7 @@ from engine.saving.arenas import ArenaReader
 from engine.saving.codec import Unpacker
 from engine.saving.forms import Describer
 from engine.saving.matching import Matcher
+from engine.saving.shelf import Shelf
 from engine.world.collector import collector_paused
 from engine.world.variables import Variables
 
@@ -69,7 +70,11 @@ class _Reader:
             if scene not in self.program.scenes:
                 raise Invalid(f"Its scene '{scene}' is not in this game.")
         game.variables, game.stack, game.errands = Variables("game"), Stack(game), []
-        game.tick, game.finished, game.transition = int(saved["tick"]), False, None
+        game.tick, game.finished, game.transition = (
+            Whole(0).accept(saved["tick"], NOWHERE),
+            False,
+            None,
+        )
         game.lasting = {cls: each for cls, each in game.lasting.items() if self.stays(cls)}
         matcher = Matcher(game, saved["rules"])
         readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
@@ -84,6 +89,10 @@ class _Reader:
         with game.stack.visiting(readers[0].arena):
             kept = self.program.persistent if self.keeps_player else ()
             own = {name: running.stored[name] for name in kept}
+            if self.edits_win:
+                own = self.newly_persistent(saved["variables"])
+                sides = zip(("game.width", "game.height"), saved["size"], game.size, strict=True)
+                self.edited = {name for name, was, now in sides if was != now}
             self.variables(game.variables, self.program.game, saved["variables"], own)
         for reader in readers:
             with game.stack.visiting(reader.arena):
@@ -92,12 +101,22 @@ class _Reader:
                 self.variables(game.world.scene_variables, scene, reader.data["variables"], {})
                 reader.fill(self.edits_win, self.edited)
                 self.resources(reader.data["resources"])
-                game.settle()
+                # A covered scene keeps the text and bars that it had, unless it may look different.
+                game.settle(reader is readers[-1] or self.edits_win or matcher.finds_edits)
                 game.systems.run_stage("opening")
         game.errands += [self.move(*move) for move in saved["moves"] if self.can_move(*move)]
         self.resources(saved["resources"])
-        if not self.keeps_player:
+        if self.keeps_player:
+            game.input.let_go(self.unpacker.value(saved["input"]))
+        else:
             game.input.restore(self.unpacker.value(saved["input"]))
+
+    def newly_persistent(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """One that an edit has brought back has the player's value, or play would overwrite it."""
+        if saved.keys() >= set(self.program.persistent):
+            return {}
+        kept = self.game.resource(Shelf).recall(self.program)
+        return {name: kept[name] for name in kept.keys() - saved.keys()}
 
     def stays(self, resource: type) -> bool:
         """One that goes into saves starts afresh, since a save omits an empty state."""

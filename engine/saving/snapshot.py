@@ -42,6 +42,7 @@ class _Writer:
         arenas = list(map(self.arena, game.stack.arenas))
         return {
             "game": game.program.identity,
+            "size": list(game.size),
             "tick": game.tick,
             "variables": self.variables(game.variables, game.program.game),
             "input": self.pack(game.input.saved),

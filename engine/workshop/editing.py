@@ -1,6 +1,7 @@
 """Carries a running game over to its edited files, by way of a snapshot."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,14 @@ from engine.errors import GameError
 from engine.logic.program import Program
 from engine.saving.restoring import switch_program
 from engine.saving.snapshot import snapshot
+
+
+def _finish_failed_tick(game: Game) -> None:
+    """The mistake that stopped it would otherwise refuse the edit that mends it."""
+    game.world.events.clear()
+    with suppress(GameError), game.acting(before=False, after=False):
+        pass
+    game.world.sweep()
 
 
 class Editing:
@@ -27,7 +36,9 @@ class Editing:
         remember = assets.forget(untaken)
         try:
             program, before = compile_game(game.program.path), game.program
-            with game.acting():
+            _finish_failed_tick(game)
+            game.keep()
+            with game.acting(before=False):
                 saved = snapshot(game)
                 switch_program(game, program, saved)
         except GameError as error:

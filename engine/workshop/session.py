@@ -75,7 +75,7 @@ class Workshop(Session):
     def _report(self, has_switched: bool) -> None:
         if has_switched and isinstance(self.tape, BlackBox):  # old input does not fit new files
             self.tape.close(has_crashed=False)
-            begins = beginning(0, self.game.scene, {}, self.game.shelf.files)
+            begins = beginning(0, None, {}, self.game.shelf.files)
             self.tape = black_box(self.game, begins | {"from": self.editing.saved})
         self._notice = None
         if error := self.editing.error:

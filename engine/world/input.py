@@ -174,6 +174,16 @@ class Input:
             "_sticks": {stick: float(tilt) for stick, tilt in saved["sticks"].items()},
         }
 
+    def let_go(self, saved: dict[str, Any]) -> None:
+        """Gives a `release` to each control that was held then, and is not now."""
+        were_held = {name for name, buttons in saved["holders"].items() if buttons}
+        were_held |= {name for event, name in saved["changes"] if event == "release"}
+        self.changes = [
+            ("release", name)
+            for name in self.controls
+            if name in were_held and not self._holders.get(name)
+        ]
+
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Those of one tick."""
         strokes, self.strokes = self.strokes, []

@@ -141,3 +141,31 @@ def test_transitions(load, name, ticks, left, middle, right):
 def test_seconds_need_a_transition(mistakes):
     (message,) = mistakes('<on event="start"><pop seconds="1"/></on>')
     assert "To delay, use <wait>" in message
+
+
+def test_neither_drawing_nor_restoring_wakes_a_covered_scene(load):
+    scene = """<entity extends="bar"><bar bind="game.gold"/><on event="look"><add name="game.looks" by="1"/></on></entity>
+        <entity extends="label"><text value="{game.gold}"/></entity>"""
+    top = '<include library="interface"/><var name="gold" value="0"/><var name="looks" value="0"/>'
+    game = pausable(load, scene, '<on event="tick"><add name="game.gold" by="0.1"/></on>', top)
+    game.push("pause")
+    game.step(3)
+    before = game.state_hash()
+    game.draw()
+    game.save("paused.save"), game.restore("paused.save")
+    game.draw()
+    assert game.state_hash() == before
+    game.pop()
+    game.step()
+    assert game.eval("[game.looks, all('label')[0].text.value]") == [2, "0.3"]
+
+
+def test_a_scene_is_drawn_again_between_two_overlays(load):
+    scene = """<on event="resume"><set name="scene.background" to="'red'"/></on>"""
+    game = pausable(load, scene, top='<scene name="map"/>')
+    game.push("pause")
+    game.step()
+    game.draw()
+    game.pop(), game.push("map")
+    game.step()
+    assert game.screenshot().getpixel((9, 9)) == RED

@@ -172,3 +172,50 @@ def test_a_missing_scene_is_named(load, write):
     game = engine.load(write('<game><scene name="other"/></game>'))
     with pytest.raises(engine.GameError, match=r"old\.save\. Its scene 'main' is not in this game"):
         game.restore("old.save")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("[NOW]", '[<let name="k" to="7"/>NOW]', 7),
+        ('[<let name="k" to="[]"/>NOW]', '[<let name="k" to="7"/>NOW]', 7),
+        ("[NOW]", '[<let name="k" to="1 / (0.5 - time)"/>NOW]', 0),
+        (
+            "[NOW]",
+            '[<if that="time lt 0"><let name="k" to="1"/><else><let name="k" to="7"/></else></if>NOW]',
+            7,
+        ),
+        ('[<each of="{[7]}" as="j">NOW</each>]', '[<each of="{[7]}" as="k">NOW</each>]', 7),
+        ('[<repeat count="3">NOW</repeat>]', '[<repeat count="3" as="k">NOW</repeat>]', 1),
+        (
+            '[<call routine="r"/>]<routine name="r">NOW</routine>',
+            '[<call routine="r"/>]<routine name="r"><var name="k" value="7"/>NOW</routine>',
+            7,
+        ),
+        (
+            '[<emit event="e"/>]<on event="e">NOW</on>',
+            '[<emit event="e"><var name="n" value="7"/></emit>]<on event="e"><let name="k" to="event.n"/>NOW</on>',
+            7,
+        ),
+        (
+            '[<spawn><on event="start">NOW</on></spawn>]',
+            '[<let name="k" to="7"/><spawn><text value="{k}"/><on event="start">NOW</on></spawn>]',
+            7,
+        ),
+        (
+            '[<spawn><on event="timer" after="0.6">NOW</on></spawn>]',
+            '[<let name="k" to="7"/><spawn><on event="timer" after="0.6">NOW</on></spawn>]',
+            7,
+        ),
+    ],
+)
+def test_what_is_waiting_gets_the_locals_that_are_new(carry, before, after, expected):
+    def top(text, result):
+        now = f'<wait seconds="1"/><set name="game.found" to="{result}"/>'
+        start, rest = text[1:].replace("NOW", now).rsplit(">]", 1)
+        return f'<var name="found" value="-1"/><on event="start">{start}></on>{rest}'
+
+    old, new = top(before, "1"), top(after, "k")
+    game = carry("", old, old, new)
+    game.step(90)
+    assert game.eval("game.found") == expected

@@ -266,3 +266,54 @@ def test_only_plain_variables_of_the_game_persist(mistakes):
         "game.xml:1: An entity does not outlive the game, so it cannot persist.",
         "game.xml:1: Only a variable of the game can persist.",
     ]
+
+
+def test_slots_that_differ_in_case_have_files_that_differ_in_more(load, data_folder):
+    for name in ("ann", "Ann", "%41nn"):
+        tap(game := load(top=SCORES, keep=True, variables={"where": name}), "save")
+    assert game.eval("slots()") == ["%41nn", "Ann", "ann"]
+    assert len({path.name.lower() for path in data_folder.rglob("*.save")}) == 3
+
+
+@pytest.mark.parametrize(("name", "reason"), [(" ", "needs a name"), ("я" * 40, "too long")])
+@pytest.mark.parametrize("verb", ["save", "load", "erase"])
+def test_a_name_that_no_slot_can_have_does_not_stop_the_game(load, name, reason, verb):
+    game = load(top=SCORES)
+    game.set("game.where", name)
+    tap(game, verb)
+    assert reason in game.eval("game.trouble") and not game.eval("saved(game.where)")
+
+
+def test_variables_are_written_later_if_the_file_is_busy(load, monkeypatch, capsys):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    game = load(top=SCORES, keep=True)
+    game.set("game.best", 12)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", refuse)
+        game.step(120)
+    game.keep()
+    assert capsys.readouterr().err.count("Access is denied") == 1
+    assert load(top=SCORES, keep=True).eval("game.best") == 12
+
+
+def test_a_load_releases_what_was_held_at_the_save(load):
+    count = '<on event="press" control="go"><add name="scene.down" by="1"/></on><on event="release" control="go"><add name="scene.down" by="-1"/></on>'
+    game = load(f'<var name="down" value="0"/>{count}', SCORES + '<control name="go"/>')
+    game.press("go")
+    tap(game, "save")
+    tap(game, "load")
+    game.step()
+    assert game.eval("scene.down") == 1
+    game.release("go")
+    for _ in range(2):
+        tap(game, "load")
+        game.step()
+        assert game.eval("scene.down") == 0
+
+
+def test_a_load_does_not_cancel_a_quit(load):
+    game = load('<on event="start"><save/></on><on event="timer" after="0.1"><load/><quit/></on>')
+    game.step(6)
+    assert game.finished

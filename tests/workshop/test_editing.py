@@ -222,3 +222,28 @@ def test_a_sound_and_its_file(bench, write):
     live.save(wav(200), "a.wav")
     live.edit('seconds="1"', 'seconds="2"')
     assert lengths() == [200, 2 * waves.RATE]
+
+
+def test_a_failure_that_the_last_good_game_has_too_can_be_mended(bench):
+    live = bench(GAME.replace("</entity>", '<text value="{[1, 2][floor(hero.x / 20)]}"/></entity>'))
+    live.edit("red", "blue")
+    live.step(40)
+    assert "outside a list" in str(live.session.editing.error)
+    live.edit("/ 20)", "/ 20) % 2")
+    live.step(40)
+    assert live.session.editing.error is None
+
+
+def test_a_persistent_variable_that_comes_back_has_the_players_value(bench):
+    live = bench()
+    live.game.set("game.best", 500)
+    live.edit('name="best"', 'name="bset"')
+    live.step(60)
+    live.edit('name="bset"', 'name="best"')
+    assert live.game.eval("game.best") == 500
+
+
+def test_what_was_worked_out_from_the_size_follows_it(bench):
+    live = bench(GAME.replace('y="50"', 'y="{game.height / 2}"'))
+    live.edit("200 100", "200 160")
+    assert live.game.eval("[hero.x, hero.y]") == [30, 80]
