@@ -20,7 +20,8 @@ settings.load_profile("repeatable")
 def data_folder(tmp_path_factory, monkeypatch):
     """In place of the player's."""
     folder = tmp_path_factory.getbasetemp() / f"data-{next(NUMBERS)}"
-    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    for name in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(folder))
     return folder
 
 

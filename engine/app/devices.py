@@ -1,6 +1,7 @@
 """Passes pyglet's keyboard, mouse and gamepad events on to a game's input."""
 
 import itertools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from engine.world.input import Input
 
 _EITHER_SIDE = ("shift", "ctrl", "alt")
 _TRIGGER_PRESSED = 0.5
+_NEARLY = 1.001  # so that ten tenths make a notch
 
 
 class Keyboard:
@@ -23,6 +25,7 @@ class Keyboard:
         self.names |= {key.NUM_ENTER: "enter", key.LOPTION: "lalt", key.ROPTION: "ralt"}
         self.buttons = {mouse.LEFT: "left", mouse.RIGHT: "right", mouse.MIDDLE: "middle"}
         self.down: set[str] = set()
+        self._turned = 0.0  # notches of the wheel that are not whole yet
 
     def _key(self, symbol: int, down: bool) -> bool:
         if name := self.names.get(symbol):
@@ -60,7 +63,12 @@ class Keyboard:
         self.on_mouse_press(x, y, button, modifiers, down=False)
 
     def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
-        for down in (True, False) if up else ():
+        """A touchpad sends small parts of a notch. On macOS pyglet turns the direction round."""
+        up = -up if sys.platform == "darwin" else up
+        self._turned = up + (self._turned if self._turned * up >= 0 else 0)
+        notches = int(self._turned * _NEARLY)
+        self._turned -= notches
+        for down in (True, False) * abs(notches):
             self.state.set_button("wheel_up" if up > 0 else "wheel_down", down)
 
 

@@ -37,6 +37,8 @@ def play(session: Session, fullscreen: bool) -> None:
         gc.freeze()  # or searching all that was loaded would now and then cost a frame
         pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
         pyglet.app.run(None)
+        if loop.failure:
+            raise loop.failure
     finally:
         gc.unfreeze()
         pyglet.clock.unschedule(loop.frame)
@@ -81,17 +83,28 @@ class Loop:
         self.pacer, self.speaker, self.port = Pacer(), Speaker(self.game), session.port
         self.keyboard = Keyboard(self.port, self._locate)
         self.pads: Pads | None = None
+        self.failure: BaseException | None = None
+        self._points: dict[str, int] = {}  # the window's size on macOS, before full screen
+        window.draw = lambda _: None  # on Windows a drag calls this, which flips a stale buffer
         window.push_handlers(self.keyboard)
         window.push_handlers(self)
 
     def frame(self, seconds: float) -> None:
+        """On some Macs, and on Windows during a drag, C calls this and drops what it raises."""
+        try:
+            if self.failure is None:
+                self._frame(seconds)
+        except BaseException as failure:
+            self.failure = failure
+            pyglet.app.exit()
+
+    def _frame(self, seconds: float) -> None:
         game, session = self.game, self.session
         for _ in range(self.pacer.advance(seconds if self.pads else 0, session.speed / game.dt)):
             if not session.is_over:
                 session.step()
         if self.window.fullscreen != game.input.is_fullscreen:
-            self.keyboard.on_deactivate()
-            self.window.set_fullscreen(not self.window.fullscreen)
+            self._toggle_fullscreen()
         if self.window.caption != (caption := _caption(game)):
             self.window.set_caption(caption)
         self.window.switch_to()
@@ -108,12 +121,26 @@ class Loop:
         if session.is_over:
             pyglet.app.exit()
 
+    def _toggle_fullscreen(self) -> None:
+        """On macOS pyglet would take the old size in pixels for points, and double the window."""
+        window = self.window
+        self.keyboard.on_deactivate()
+        if window.fullscreen:
+            window.set_fullscreen(False, **self._points)
+            return
+        if sys.platform == "darwin":
+            width, height = (round(side / window.scale) for side in window.get_framebuffer_size())
+            self._points = {"width": width, "height": height}
+        window.set_fullscreen(True)
+
     def _locate(self, x: float, y: float) -> tuple[float, float]:
         pixels = self.window.get_framebuffer_size()  # pyglet counts these, from the bottom
         return Letterbox.fit(self.game.size, pixels).to_view(x, pixels[1] - 1 - y, self.game.size)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key
+        if symbol in (key.LCOMMAND, key.RCOMMAND):  # with Q, macOS ends the process on the spot
+            self.game.keep()
         toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
         if toggles:
             self.port.set_fullscreen(not self.window.fullscreen)

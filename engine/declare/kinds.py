@@ -1,6 +1,7 @@
 """The kinds of field. A kind reads a literal, checks a value and says how it is stored."""
 
 import keyword
+import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -426,6 +427,12 @@ class File(str):
     def where(self) -> str:
         """The path as text, which is quicker to hash."""
         return str(self.path)
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """With forward slashes. On Windows none leads to another drive, so that stays whole."""
+    is_near = path.absolute().drive.lower() == folder.absolute().drive.lower()
+    return (Path(os.path.relpath(path, folder)) if is_near else path.absolute()).as_posix()
 
 
 @dataclass(frozen=True)

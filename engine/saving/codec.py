@@ -1,14 +1,13 @@
 """Values as JSON. What JSON lacks becomes an object with one key, which says what it is."""
 
 import base64
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import NOWHERE, ColorText, File, Kind, Place
+from engine.declare.kinds import NOWHERE, ColorText, File, Kind, Place, path_from
 from engine.declare.spec import Listed
 from engine.errors import Invalid
 from engine.world.entities import Entity, Record
@@ -39,8 +38,7 @@ class Packer:
             case Record():
                 return self._entity("record", value)
             case File():
-                path = Path(os.path.relpath(value.path, self.folder)).as_posix()
-                return {"file": [str(value), path]}
+                return {"file": [str(value), path_from(self.folder, value.path)]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():

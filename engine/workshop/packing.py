@@ -1,6 +1,7 @@
 """A folder that plays one game, on a machine with no Python."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,12 +11,13 @@ from engine.workshop.belongings import Belongings
 from engine.workshop.freezing import CONTENTS, freeze
 from engine.workshop.writing import is_vacant, slug, writing
 
+_TAKEN = rf"{CONTENTS}|con|prn|aux|nul|com\d|lpt\d"  # Windows keeps the rest for devices
 _MARK = Path(CONTENTS, "foldlight-pack.txt")  # holds the name of the program beside the contents
 
 
 def name_of(owned: Belongings) -> str:
     name = slug(owned.program.settings.title) or slug(owned.game.stem) or "game"
-    return f"{name}-game" if name == CONTENTS else name
+    return f"{name}-game" if re.fullmatch(_TAKEN, name) else name
 
 
 def pack_game(owned: Belongings, folder: Path) -> Path:

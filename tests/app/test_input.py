@@ -62,6 +62,20 @@ def test_a_control_is_held_until_the_last_of_its_keys_comes_up(game, keyboard):
     assert game.eval("game.log") == ["press", 1, 2, "release"]
 
 
+def test_a_touchpads_small_steps_add_up_to_notches(game, keyboard, monkeypatch):
+    def notches(*steps):
+        for step in steps:
+            keyboard.on_mouse_scroll(0, 0, 0, step)
+        game.step()
+        return game.input.pressed
+
+    monkeypatch.setattr("sys.platform", "win32")
+    assert notches(*[0.1] * 15) == ["wheel_up"]
+    assert notches(-1, -2) == ["wheel_down"] * 3
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert notches(-1) == ["wheel_up"]
+
+
 def test_every_named_key_can_be_pressed(keyboard):
     others = {name for name in KEYS if name.startswith(("mouse", "wheel"))} | {
         "shift",

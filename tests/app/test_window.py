@@ -175,3 +175,19 @@ def test_a_window_without_opengl_3_3_says_what_works(screen):
     assert result.returncode == 1
     assert result.stderr.startswith("Drawing needs OpenGL 3.3")
     assert "engine test" in result.stderr
+
+
+def test_a_failure_ends_the_game_where_the_event_loop_drops_exceptions(screen, write):
+    """As pyglet's does on an M1, where each frame is a callback from C."""
+    failing = BOARD.replace("</scene>", '<on event="tick"><expect that="tick lt 3"/></on></scene>')
+    code = f"""import ctypes, engine, engine.app.window, pyglet
+loop = pyglet.app.event_loop
+idle = loop.idle
+loop.idle = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: idle() and 0 or 0)
+game = engine.load({write(failing)!r})
+try:
+    game.play(ticks=30)
+except engine.GameError:
+    print(game.tick)"""
+    words = [sys.executable, "-c", code]
+    assert subprocess.run(words, env=screen.environment, capture_output=True).stdout == b"3\n"

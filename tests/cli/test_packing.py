@@ -13,6 +13,7 @@ from PIL import Image
 
 import engine
 from engine.workshop.belongings import belongings_of
+from engine.workshop.packing import name_of
 
 Image.new("RGB", (4, 4), "red").save(buffer := io.BytesIO(), "PNG")
 PNG = buffer.getvalue()
@@ -194,3 +195,13 @@ def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, 
     assert "Traceback" not in failed.stderr and "engine run" not in failed.stderr
     (details,) = tmp_path.glob("game-error-*.txt")
     assert str(details) in failed.stderr and "Traceback" in details.read_text()
+
+
+@pytest.mark.parametrize(
+    ("title", "name"), [("Aux", "aux-game"), ("Data", "data-game"), ("Con Man", "con-man")]
+)
+def test_a_pack_is_not_named_as_windows_names_a_device(write, title, name):
+    assert (
+        name_of(belongings_of(Path(write(f'<game title="{title}"><scene name="a"/></game>'))))
+        == name
+    )

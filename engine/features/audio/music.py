@@ -1,12 +1,10 @@
 """Music, and how loud each group of sounds is."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from engine.declare.kinds import NOWHERE, Fraction, Number
+from engine.declare.kinds import NOWHERE, Fraction, Number, path_from
 from engine.declare.marks import action, function, saved
 from engine.declare.spec import kind_of
 from engine.errors import Invalid
@@ -69,7 +67,7 @@ class Playlist:
     def _file_of(self, sound: Sound) -> str | None:
         if sound.name or not sound.file:
             return None
-        return Path(os.path.relpath(sound.file.path, self._place.folder)).as_posix()
+        return path_from(self._place.folder, sound.file.path)
 
     def restore(self, state: dict[str, Any]) -> None:
         for group in filter(state.__contains__, get_args(Group)):
