@@ -37,6 +37,7 @@
       <entity extends="pause_items"/>
       <entity extends="quit_button"/>
     </entity>
+    <on event="tick"><set name="game.full_screen" to="fullscreen()"/></on>
     <on event="press" control="pause"><pop/></on>
   </scene>
 

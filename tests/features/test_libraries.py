@@ -163,3 +163,11 @@ def test_a_levels_labels_do_not_mean_the_librarys_templates(load, write):
     )
     game = load('<level file="a.svg"/>', PAUSE + '<material name="column"/>')
     assert game.eval("material_at(4, 4)") == "column"
+
+
+def test_full_screen_is_remembered_from_the_pause_menu(load):
+    game = load(top='<include library="pause"/>')
+    tap(game, "escape")
+    game.input.set_fullscreen(True)
+    game.step()
+    assert game.eval("game.full_screen and scene.name == 'pause'")

@@ -325,3 +325,18 @@ def test_the_space_that_opens_a_field_is_not_typed_into_it(load):
         game.input.set_button("space", True), game.type(" "), game.input.set_button("space", False)
         game.step()
         assert game.eval("game.who") == expected
+
+
+def test_the_arrows_go_into_a_list_from_either_side(load):
+    roll = f'<entity extends="list">{buttons("b", "c")}</entity>'
+    game, met = load(menu(buttons("a") + roll + buttons("d")), TOP), []
+    for key in ["down"] * 4 + ["up"] * 4:
+        tap(game, key)
+        met += focused(game)
+    assert "".join(met) == "bcdadcba"
+
+
+def test_a_slider_between_two_stops_goes_to_the_next(load):
+    game = load(menu(SLIDER.replace("0.1", "0.3")), TOP)
+    tap(game, "right", "right", "right", "left", "left")
+    assert game.eval("game.log") == [0.6, 0.9, 1, 0.9, 0.6]

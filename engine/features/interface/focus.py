@@ -118,7 +118,8 @@ class Focuser:
         is_ahead = (away.real > 1) & (astray <= away.real * (not way.real))
         is_outside = np.array([having(each, Scroll) is not scroller for each in others], bool)
         distances = away.real + astray * _SIDEWAYS + abs(away.imag) / 1000
-        for at in np.lexsort((distances, is_outside == is_ahead, ~is_ahead)).tolist():
+        is_later = (is_outside == is_ahead) & (scroller is not None)
+        for at in np.lexsort((distances, is_later, ~is_ahead)).tolist():
             is_in_line = is_ahead[at] or (away[at].real < -1 and not astray[at])
             if is_in_line and not (is_outside[at] and _overhang(others[at])[1]):
                 self.give(others[at])

@@ -37,7 +37,9 @@ class Keys:
             self._edit(focused, key)
         elif slider and way.real:
             step = slider.step or (slider.high - slider.low) / _SLIDER_STEPS
-            slide(self.game, focused, slider.value + step * way.real)
+            steps = round((slider.value - slider.low) / step, 6) if slider.step else 0
+            astray = (steps * way.real) % 1  # from between two stops, it goes only to the next
+            slide(self.game, focused, slider.value + step * way.real * (1 - astray))
         elif way:
             focuser.move(focused, way)
         elif key in ("enter", "space", "pad_a"):
