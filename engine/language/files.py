@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import sys
+import traceback
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -102,14 +103,24 @@ def _run_file(path: Path, registry: Registry) -> ModuleType:
     module.__file__, module.__package__ = str(path), package
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except ModuleNotFoundError as error:
-        if error.name and (path.parent / f"{error.name}.py").is_file():
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and (path.parent / f"{error.name}.py").is_file():
             error.msg += f". Import a file beside the plugin as: from . import {error.name}"
+        registry.plugin_paths += _failing_files(error, package)
         raise
     finally:
         siblings = [m for name, m in sys.modules.items() if name.startswith(f"{package}.")]
         registry.plugin_paths += [Path(m.__file__) for m in siblings if m.__file__]
     return module
+
+
+def _failing_files(error: Exception, package: str) -> Iterator[Path]:
+    """Python forgets a module that fails as it is imported."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__", "").startswith(package):
+            yield Path(frame.f_code.co_filename)
+    if isinstance(error, SyntaxError) and error.filename and error.filename.endswith(".py"):
+        yield Path(error.filename)
 
 
 def _import(name: str, registry: Registry) -> ModuleType:

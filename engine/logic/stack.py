@@ -169,13 +169,15 @@ class Stack:
         world.scene_variables = Variables("scene")
         setting = game.program.scenes[scene]
         owner = world.allocate(setting.blueprint, 1, None)[0]
-        is_clear = self.arenas[1:] and "background" not in game.program.catalog.scenes[scene].values
-        self._open(
-            owner, setting, world.scene_variables, {"background": "none"} if is_clear else {}
-        )
+        self._open(owner, setting, world.scene_variables, self.defaults(self.top))
         game.factory.populate(setting.blueprint.children, Run(game, owner), None)
         game.settle()
         game.systems.run_stage("opening")
+
+    def defaults(self, arena: Arena) -> dict[str, str]:
+        """Of its variables, where they differ for being an overlay."""
+        written = self.game.program.catalog.scenes[arena.scene].values
+        return {} if arena is self.arenas[0] or "background" in written else {"background": "none"}
 
     def _open(
         self, owner: Record, setting: Setting, variables: Variables, given: Mapping[str, Any]

@@ -99,6 +99,9 @@ class _Reader:
                 self.edited = {name for name in self.edited if name.startswith("game.")}
                 scene = self.program.scenes[reader.arena.scene]
                 self.variables(game.world.scene_variables, scene, reader.data["variables"], {})
+                for name, value in game.stack.defaults(reader.arena).items():
+                    if f"scene.{name}" in self.edited:
+                        game.world.scene_variables.set(name, value, NOWHERE)
                 reader.fill(self.edits_win, self.edited)
                 self.resources(reader.data["resources"])
                 # A covered scene keeps the text and bars that it had, unless it may look different.

@@ -1,6 +1,6 @@
 """Carries a running game over to its edited files, by way of a snapshot."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,23 @@ from engine.app.loading import compile_game
 from engine.declare import assets
 from engine.errors import GameError
 from engine.logic.program import Program
+from engine.logic.simulation import Errand
+from engine.logic.stack import Move
 from engine.saving.restoring import switch_program
 from engine.saving.snapshot import snapshot
+
+
+def _with_others(moves: list[Errand], before: list[Errand]) -> list[Errand]:
+    """In their old order, and then those that the edit's new entities have asked for."""
+    kept = [each for each in before if not isinstance(each, Move) or each in moves]
+    return kept + [each for each in moves if each not in before]
+
+
+def _note_code(paths: Iterable[Path]) -> None:
+    """Python reads the files that a plugin imports, so nothing has asked for them to be watched."""
+    for path in paths:
+        if path.suffix == ".py":
+            assets.note(path)
 
 
 def _finish_failed_tick(game: Game) -> None:
@@ -29,6 +44,7 @@ class Editing:
         self.saved: dict[str, Any] = {}  # from which the game last went on
         self._untaken: set[Path] = set()  # changed since the game last took an edit
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
+        _note_code(game.program.registry.plugin_paths)
 
     def take(self, changed: Collection[Path]) -> bool:
         """Whether the game goes on with the new files."""
@@ -39,12 +55,16 @@ class Editing:
             _finish_failed_tick(game)
             game.keep()
             with game.acting(before=False):
-                saved = snapshot(game)
+                saved, errands = snapshot(game), game.errands
                 switch_program(game, program, saved)
+                # A snapshot holds only changes of scene, and a <save> may be waiting too.
+                game.errands[:] = _with_others(game.errands, errands)
         except GameError as error:
             remember()
+            _note_code(each.origin.source.path for each in error.problems if each.origin)
             self.error, self._untaken = error, untaken
             return False
+        _note_code(program.registry.plugin_paths)
         self.error, self._untaken, self.saved = None, set(), saved
         self._last_good = before, untaken, remember
         return True

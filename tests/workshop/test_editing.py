@@ -1,8 +1,10 @@
 """Saving a file changes the game that is running."""
 
+import gc
 import io
 import time
 import wave
+import weakref
 from pathlib import Path
 
 import pytest
@@ -247,3 +249,48 @@ def test_what_was_worked_out_from_the_size_follows_it(bench):
     live = bench(GAME.replace('y="50"', 'y="{game.height / 2}"'))
     live.edit("200 100", "200 160")
     assert live.game.eval("[hero.x, hero.y]") == [30, 80]
+
+
+@pytest.mark.parametrize("broken", ["N = (", "N = 1 / 0"])
+def test_the_files_that_a_plugin_imports(bench, write, broken):
+    write(
+        "from . import sums\nimport engine\n@engine.function\ndef n() -> float:\n  return sums.N",
+        "own.py",
+    )
+    write("N = 1", "sums.py")
+    live = bench(GAME.replace("</game>", '<plugin file="own.py"/></game>'))
+    write(broken, "more.py")
+    live.save("from .more import N", "sums.py")
+    assert "more.py" in str(live.session.editing.error)
+    live.save("N = 22", "more.py")
+    assert live.game.eval("n()") == 22
+
+
+def test_what_an_edit_has_replaced_is_freed(bench):
+    live = bench(GAME.replace("<shape ", "<collider/><shape "))
+    first = weakref.ref(live.game["hero"]._record.archetype)
+    for old, new in (("red", "blue"), ("blue", "lime")):
+        live.edit(old, new)
+        live.step(1)
+    gc.collect()
+    assert first() is None
+
+
+@pytest.mark.parametrize(("old", "new"), [("navy", "teal"), (' background="#0008"', "")])
+def test_an_overlay_stays_clear_when_a_background_is_edited(bench, old, new):
+    overlays = '<scene name="dim" background="#0008"/><scene name="map"/></game>'
+    live = bench(GAME.replace("<game", '<game background="navy"').replace("</game>", overlays))
+    live.game.push("dim"), live.game.push("map")
+    live.step(1)
+    assert live.edit(old, new).getpixel((30, 50))[0] > 100
+
+
+def test_a_save_that_is_waiting_outlasts_an_edit(bench):
+    live = bench(
+        GAME.replace("</scene>", '<on event="start"><save slot="at {tick}"/></on></scene>')
+    )
+    live.game.goto("main")
+    live.step(1)
+    live.edit("red", "blue")
+    live.step(1)
+    assert live.game.eval("slots()") == ["at 0", "at 31"]

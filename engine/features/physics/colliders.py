@@ -3,7 +3,7 @@
 import math
 import zlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,6 @@ def _bit(selector: str) -> int:
     return 1 << zlib.crc32(selector.encode()) % 31
 
 
-@lru_cache(maxsize=4096)
 def interests(archetype: Archetype) -> tuple[int, int]:
     """Bits for what it is and what its rules hear of. Unrelated selectors may share a bit."""
     heard = 0
@@ -98,6 +97,7 @@ class Colliders:
     """`rows` and the public arrays are in step with each other, oldest entity first."""
 
     def __init__(self, game: Simulation) -> None:
+        self._interests = cache(interests)  # a shared cache would keep every edited program alive
         world = self.world = game.world
         self.materials = game.declared(Material)
         self.store, self.platformers = world.store(Collider), world.stores["platformer"]
@@ -152,7 +152,7 @@ class Colliders:
         for proxy in come:
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
-            flags = *roles, proxy.sensor, proxy.oneway, *interests(proxy.record.archetype)
+            flags = *roles, proxy.sensor, proxy.oneway, *self._interests(proxy.record.archetype)
             self._traits[proxy.record.row] = *_measures(proxy.pieces), *flags
         self._arrange()
         return gone, come
