@@ -69,13 +69,13 @@ def _named(found: dict[str, Bound], name: str) -> Bound:
 @function(steady=True)
 def inputs(game: Simulation) -> list[str]:
     """What has keys: `walk-` and `walk+` for each axis, and each control's name."""
-    return list(_inputs(game, []))
+    return list(game.resource(Keymap).declared)
 
 
 @function(steady=True)
 def input_label(game: Simulation, input: str) -> str:
     """What a menu calls one of `inputs()`."""
-    return _named(_inputs(game, []), input).label
+    return _named(game.resource(Keymap).declared, input).label
 
 
 @function(steady=True)
@@ -133,7 +133,8 @@ class Keymap:
     def __init__(self, game: Simulation) -> None:
         self.game = game
         self.state: list[Any] = []
-        self.spelling = cache(partial(_spelling, game))  # live text asks on every tick
+        self.declared = _inputs(game, [])  # live text asks for these two on every tick
+        self.spelling = cache(partial(_spelling, game))
 
     def restore(self, state: list[Any]) -> None:
         game = self.game

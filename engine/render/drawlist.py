@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.geometry.boxes import spread
 from engine.render.figures import ANY_PAGE, BLENDS, Need, Pool
 from engine.render.painters import Items, Painter
 from engine.render.placement import Placement
@@ -45,18 +44,25 @@ class QuadList:
 
     def fill(self, items: Items, pool: Pool, blends: Any = None) -> None:
         """`blends` replace those of the items' figures."""
-        entries, styles = items.entries, items.styles
-        if (items.counts != 1).any():
-            owners, within = spread(items.counts.astype(np.intp))
-            entries = entries.take(owners, axis=0)
-            entries[:, 1] += within.astype(np.uint32)
+        entries, styles, counts, heads = items.entries, items.styles, items.counts, None
+        quads = entries[:, 1]
+        if (counts != 1).any():
+            counts = counts.astype(np.intp)
+            ends = counts.cumsum()
+            entries = entries.repeat(counts, axis=0)
+            entries[:, 1] = quads = (quads - ends + counts).repeat(counts) + np.arange(ends[-1])
+            is_head = pool.is_head.take(quads)  # only at these can the state change
+            is_head[(ends - counts)[counts > 0]] = True
+            heads = is_head.nonzero()[0]
+            quads, owners = quads[heads], ends.searchsorted(heads, "right")
             styles, blends = (None if each is None else each[owners] for each in (styles, blends))
         self.size, self.stretches = len(entries), []
         if self.size:
             self.table.hold(entries)
-            self._divide(entries[:, 1], pool, styles, blends)
+            self._divide(quads, heads, pool, styles, blends)
 
-    def _divide(self, quads: Any, pool: Pool, styles: Any, blends: Any) -> None:
+    def _divide(self, quads: Any, heads: Any, pool: Pool, styles: Any, blends: Any) -> None:
+        """`heads` are where the quads stand in the list, if they are not all of it."""
         states = pool.states[quads.min() : quads.max() + 1]
         if len(states) > 16 or (states != states[0]).any():
             states = pool.states.take(quads, axis=0)
@@ -65,27 +71,24 @@ class QuadList:
         is_plain = styles is None and len(kinds) == 1 and blends.min() == blends.max()
         if is_plain and ((pages == page) | (pages == ANY_PAGE)).all():
             needs = self._needs[kinds[0]]
-            self.stretches = [Stretch(0, len(quads), page, BLENDS[blends[0]], 0, needs)]
+            self.stretches = [Stretch(0, self.size, page, BLENDS[blends[0]], 0, needs)]
             return
-        pages, blends, styles, kinds = (
-            np.broadcast_to(each if len(each) == len(quads) else each[0], len(quads))
-            for each in (pages, blends, np.zeros(1, int) if styles is None else styles, kinds)
-        )
+        states = np.empty((4, len(quads)), int)
+        for at, each in enumerate([pages, blends, [0] if styles is None else styles, kinds]):
+            states[at] = each if len(each) == len(quads) else each[0]
+        pages = states[0]
         # A quad that needs no image goes with the page before it, or with the first.
         imaged = np.where(pages == ANY_PAGE, np.argmax(pages != ANY_PAGE), np.arange(len(pages)))
-        pages = pages[np.maximum.accumulate(imaged)]
-        changes = np.diff(pages) | np.diff(blends) | np.diff(styles) | np.diff(kinds)
-        starts = [0, *(np.flatnonzero(changes) + 1).tolist()]
+        states[0] = pages[np.maximum.accumulate(imaged)]
+        starts = np.concatenate(
+            [[0], (states[:, 1:] != states[:, :-1]).any(axis=0).nonzero()[0] + 1]
+        )
+        firsts = (starts if heads is None else heads[starts]).tolist()
         self.stretches = [
-            Stretch(
-                at,
-                stop - at,
-                int(pages[at]),
-                BLENDS[blends[at]],
-                styles[at],
-                self._needs[kinds[at]],
+            Stretch(first, stop - first, page, BLENDS[blend], style, self._needs[kind])
+            for first, stop, (page, blend, style, kind) in zip(
+                firsts, [*firsts[1:], self.size], states.T[starts].tolist(), strict=True
             )
-            for at, stop in zip(starts, [*starts[1:], len(quads)], strict=True)
         ]
 
     def _kinds(self, needs: Any) -> Any:
@@ -95,7 +98,7 @@ class QuadList:
         kinds, starts = np.zeros(1, int), np.zeros(1, int)
         if every & _COSTLY:
             kinds = needs & int(_COSTLY)
-            starts = np.flatnonzero(np.diff(kinds, prepend=_MIXED))
+            starts = np.concatenate([starts, (kinds[1:] != kinds[:-1]).nonzero()[0] + 1])
         if len(starts) > _MOST_KINDS:
             kinds, starts = np.array([_MIXED]), starts[:1]
         found = np.bitwise_or.reduceat(needs, starts).tolist() if starts[1:].size else [every]

@@ -199,6 +199,7 @@ class Pool:
         self.table = Table(context, np.float32)
         self.size = 0
         self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
+        self.is_head: Any = np.zeros(0, bool)  # it has another page than the one before it
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded = 0
 
@@ -211,6 +212,7 @@ class Pool:
             self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
+                self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
             if len(quads):  # a figure's quads are all of a kind
                 mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
                 self.states[start : self.size] = (
@@ -218,7 +220,9 @@ class Pool:
                     mixing,
                     _needs(*quads[0, 0].tolist()) | int(needs),
                 )
-                self.states[start : self.size, 0] = pages
+                own = self.states[start : self.size, 0]
+                own[:] = pages
+                self.is_head[start + 1 : self.size] = own[1:] != own[:-1]
             self._spans[key] = start, len(quads) if shown is None else shown
         return self._spans[key]
 

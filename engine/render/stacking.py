@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.logic.simulation import Simulation
 from engine.render.view import Relief
-from engine.world.columns import Index, copy_at
+from engine.world.columns import ByIndex, Index, copy_at
 from engine.world.hierarchy import ancestors, poses
 
 _INHERITED = -1
@@ -21,11 +21,13 @@ class Stacking:
         self.numbers = {layer.name: number for number, layer in enumerate(self.layers)}
         self.is_level = np.array([layer.is_level for layer in self.layers])
         self._layer_of: Any = np.zeros(0, np.int16)
+        self._orders = ByIndex()
+        self._deciding = [self.world.columns[key] for key in ("layer", "z", "visible")]
         self._relayered = self.world.transform.watch("layer")
 
     @property
     def version(self) -> Hashable:
-        return tuple(self.world.columns[key].version for key in ("layer", "z", "visible"))
+        return sum([column.version for column in self._deciding])
 
     def lifts(self, rows: Index, relief: Relief | None, rewind: float = 0) -> Any:
         """How high each is drawn: the ground's height, its elevation and its ancestors'."""
@@ -39,7 +41,13 @@ class Stacking:
         return lifts
 
     def order(self, index: Index) -> tuple[Any, Any, Any]:
-        """Each row's layer number, depth and visibility, with its ancestors' applied."""
+        """Each row's layer number, depth and visibility, with its ancestors' applied.
+
+        They are only for reading.
+        """
+        return self._orders.get(index, self.version, self._order)
+
+    def _order(self, index: Index) -> tuple[Any, Any, Any]:
         columns = self.world.columns
         if self._relayered:
             if len(self._layer_of) < (capacity := len(columns["layer"].array)):

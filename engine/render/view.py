@@ -85,16 +85,14 @@ class View:
 
     def reach(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
         """Left, top, right and bottom around all that shows, at any moment of the last tick."""
-        corners = (
-            complex(*size) / 2
-            + np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) * math.hypot(*size) / 2
-        )
-        if not self.turn:
-            corners = np.array([0, size[0], 1j * size[1], complex(*size)])
-        points = self.unproject(layer, size, corners, np.array([[0], [tallest]]))
+        middle = complex(*size) / 2
+        half = (1 + 1j) * abs(middle) if self.turn else middle
+        corners = middle + np.array([half, -half, half.conjugate(), -half.conjugate()])
+        heights = np.array([[0], [tallest]]) if self.is_spatial(layer) else 0
+        points = self.unproject(layer, size, corners, heights).ravel()
+        x, y = points.real.tolist(), points.imag.tolist()
         slack = min(math.hypot(*self.step) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
-        low, high = (points.real.min(), points.imag.min()), (points.real.max(), points.imag.max())
-        return np.concatenate([np.subtract(low, slack), np.add(high, slack)])
+        return np.array([min(x) - slack, min(y) - slack, max(x) + slack, max(y) + slack])
 
 
 class Copies(NamedTuple):

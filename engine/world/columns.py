@@ -1,7 +1,7 @@
 """Storage. Each field is a column, and an entity keeps one row in all of them for life."""
 
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from engine.errors import Invalid
 
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice
+T = TypeVar("T")
 
 NO_ROWS: Rows = np.empty(0, np.intp)
 
@@ -39,6 +40,21 @@ def index_of(rows: Rows) -> Index:
     if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _ascend(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
+
+
+class ByIndex:
+    """What was worked out for the same rows, such as a group's, while a version stays the same."""
+
+    def __init__(self) -> None:
+        self._version: object = None
+        self._known: dict[int, tuple[Index, Any]] = {}  # holding each keeps its id its own
+
+    def get(self, index: Index, version: object, work_out: Callable[[Index], T]) -> T:
+        if version != self._version or len(self._known) > 64:
+            self._version, self._known = version, {}
+        if id(index) not in self._known:
+            self._known[id(index)] = index, work_out(index)
+        return self._known[id(index)][1]  # type: ignore[no-any-return]
 
 
 class Column:

@@ -1,6 +1,7 @@
 """Where entities are in the world, given that each is placed in its parent's terms."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -137,14 +138,18 @@ class Descent:
 
 def ancestors(world: "World", rows: Index) -> list[tuple[Rows, Rows]]:
     """For each generation upwards: which of `rows` have such an ancestor, and its row."""
-    generations: list[tuple[Rows, Rows]] = []
-    if world.nested.count:
-        parents = world.parents.array[rows]
-        nested = np.arange(len(parents))
-        while len(further := np.flatnonzero(parents >= 0)):
-            nested, parents = nested[further], parents[further]
-            generations.append((nested, parents))
-            parents = world.parents.array[parents]
+    if not world.nested.count:
+        return []
+    return world.ancestries.get(rows, world.parents.version, partial(_climb, world.parents.array))
+
+
+def _climb(parent_of: Any, rows: Index) -> list[tuple[Rows, Rows]]:
+    generations, parents = [], parent_of[rows]
+    nested = np.arange(len(parents))
+    while len(further := (parents >= 0).nonzero()[0]):
+        nested, parents = nested[further], parents[further]
+        generations.append((nested, parents))
+        parents = parent_of[parents]
     return generations
 
 

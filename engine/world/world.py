@@ -12,7 +12,7 @@ from engine.declare.kinds import Kind, Number, Place, Whole
 from engine.declare.spec import Spec
 from engine.errors import Invalid, Origin
 from engine.world import chance
-from engine.world.columns import Column, Group, Index, index_of, tell_watchers
+from engine.world.columns import ByIndex, Column, Group, Index, index_of, tell_watchers
 from engine.world.components import GONE, Store, Transform, component_spec
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
@@ -82,6 +82,7 @@ class World:
         self.by_id: dict[int, Record] = {}
         self.groups: dict[Hashable, Group] = defaultdict(lambda s=self.serials: Group(s))  # type: ignore[misc]
         self.nested = Group(self.serials)
+        self.ancestries = ByIndex()
         self.nested_names: set[str] = set()
         self.dying: list[Record] = []
         # By column: who swings it on top of its own value, and by how much so far.

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from engine.features.terrain.cells import (
     Edge,
     Key,
     Slab,
-    cell_count,
+    cell_number,
     diced,
     keys_over,
 )
@@ -112,6 +112,7 @@ class Ground:
         self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
+        self._within = lru_cache(maxsize=256)(self._cells_within)
         self._last_placed = -1, -1
         self._placings: dict[int, _Placing] = {}  # by row, in the order in which they were cut in
         self._untraced: set[Key] = set()
@@ -144,6 +145,7 @@ class Ground:
                 self.edge_changes.append(change)
             if not self.cells[key].fragments:
                 del self.cells[key]
+                self._within.cache_clear()
         self._untraced.clear()
 
     def notice_moves(self) -> None:
@@ -231,7 +233,10 @@ class Ground:
                 boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
 
     def _put(self, key: Key, slab: Slab, fragment: Any) -> None:
-        cell = self.cells[key] = self.cells.get(key) or Cell(key)
+        if key not in self.cells:
+            self.cells[key] = Cell(key)
+            self._within.cache_clear()
+        cell = self.cells[key]
         if fragment is None:
             cell.fragments.pop(slab, None)
         else:
@@ -241,11 +246,16 @@ class Ground:
             watcher.add(key)
 
     def cells_over(self, bounds: Bounds) -> list[Cell]:
-        if cell_count(*bounds) > len(self.cells) + 16:
-            (left, top), (right, bottom) = (keys_over(*c, *c)[0] for c in (bounds[:2], bounds[2:]))
-            keys = [(j, i) for i, j in self.cells if left <= i <= right and top <= j <= bottom]
-            return [self.cells[i, j] for j, i in sorted(keys)]
-        return [self.cells[key] for key in keys_over(*bounds) if key in self.cells]
+        """The same list for as long as it holds, so it is only for reading."""
+        return self._within(*[int(cell_number(side)) for side in bounds])
+
+    def _cells_within(self, left: int, top: int, right: int, bottom: int) -> list[Cell]:
+        cells = self.cells
+        if (right - left + 1) * (bottom - top + 1) > len(cells):
+            keys = [(j, i) for i, j in cells if left <= i <= right and top <= j <= bottom]
+            return [cells[i, j] for j, i in sorted(keys)]
+        keys = [(i, j) for j in range(top, bottom + 1) for i in range(left, right + 1)]
+        return [cells[key] for key in keys if key in cells]
 
     def edges_over(self, bounds: Bounds) -> Iterator[Edge]:
         left, top, right, bottom = bounds

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +53,10 @@ class TerrainPainter(Painter):
         self.origin = game.owner.row  # it never moves, and terrain is in world space
         self.ground = game.resource(Ground)
         self._shown: dict[str, list[Cell]] = {}  # by layer
-        self._coming: list[tuple[str, Bounds]] = []
+        self._coming: list[tuple[str, list[Cell]]] = []
+        self._in_use: set[str] | None = None  # layers
+        self._painted = -1  # the count of repaints when all that is shown had spans
+        self._listed: tuple[int, dict[int, Items]] = -1, {}
         self._meshes: dict[Key, dict[str, list[tuple[Slab, Any]]]] = {}
         self._trims: dict[Key, dict[str, list[Trim]]] = {}
         self._spans: dict[Key, dict[str, list[_Span]]] = {}
@@ -75,12 +79,14 @@ class TerrainPainter(Painter):
 
     def forget(self) -> None:
         self._spans.clear()
+        self._repaints += 1
 
     def look(self, placement: Placement) -> None:
         ground, view = self.ground, placement.view
         ground.place_pieces()
         if view.relief is not self._relief:
-            self._relief, self._spans = view.relief, {}
+            self._relief = view.relief
+            self.forget()
         for row in filter(ground.slabs.__contains__, self._restyled):
             self._redrawn |= ground.slabs[row].keys
             self._scars.append(ground.slabs[row].bounds)
@@ -95,25 +101,28 @@ class TerrainPainter(Painter):
             ):
                 if self._trims.pop(near.key, None):
                     self._spans.pop(near.key, None)
+                    self._repaints += 1
         self._scars.clear()
+        if self._redrawn or self._in_use is None:
+            self._in_use = {slab.layer for slab in ground.slabs.values()}
         shown, self._coming = {}, []
-        for layer in placement.layers if ground.cells else ():
-            box = view.reach(
-                layer, self.size, ground.tallest + (view.relief.tallest if view.relief else 0)
-            )
-            box += self._overhang
-            for axis in np.flatnonzero(layer.repeat):
-                box[[axis, axis + 2]] = -layer.repeat[axis] / 2, layer.repeat[axis] * 1.5
-            shown[layer.name] = ground.cells_over(tuple(box.tolist()))
-            if any(view.step):
-                ahead = box + np.tile(np.sign(view.step), 2) * SIDE
-                self._coming.append((layer.name, tuple(ahead.tolist())))
+        tallest = ground.tallest + (view.relief.tallest if view.relief else 0)
+        across, down = (SIDE * ((step > 0) - (step < 0)) for step in map(float, view.step))
+        for layer in (layer for layer in placement.layers if layer.name in self._in_use):
+            box = (view.reach(layer, self.size, tallest) + self._overhang).tolist()
+            for axis, period in enumerate(layer.repeat):
+                if period:
+                    box[axis::2] = -period / 2, period * 1.5
+            shown[layer.name] = ground.cells_over(box)
+            if across or down:
+                ahead = box[0] + across, box[1] + down, box[2] + across, box[3] + down
+                self._coming.append((layer.name, ground.cells_over(ahead)))
         if shown != self._shown or self._redrawn:
             self._shown, self._repaints = shown, self._repaints + 1
         self._redrawn.clear()
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
-        for layer, cells in self._shown.items():
+        for layer, cells in self._shown.items() if self._painted != self._repaints else ():
             for cell in cells:
                 spans = self._spans.setdefault(cell.key, {})
                 if layer not in spans:
@@ -124,11 +133,11 @@ class TerrainPainter(Painter):
                         self._add_trim(t, pool, atlas) for t in self._dress(cell, layer)
                     ]
                     spans[layer] += self._raise(cell, layer, pool, atlas)
-                    self._repaints += 1
+        self._painted = self._repaints
         # Meshes are made a few at a time ahead of the camera, and not a whole column at once.
         made = 0
-        for layer, box in self._coming:
-            for cell in self.ground.cells_over(box):
+        for layer, cells in self._coming:
+            for cell in cells:
                 if made < _MESHES_AHEAD and layer not in self._meshes.get(cell.key, ()):
                     made += len(self._mesh(cell, layer)) + len(self._dress(cell, layer))
 
@@ -204,6 +213,15 @@ class TerrainPainter(Painter):
             yield _Span(slab, *_held(figure, pool), color, side_color_of(slab.material, color))
 
     def items(self, placement: Placement) -> dict[int, Items]:
+        if self._listed[0] != self._repaints:
+            self._listed = self._repaints, self._list(placement)
+        found = {}
+        for number, items in self._listed[1].items():
+            _, depths, visible = placement.order(items.rows)
+            found[number] = replace(items, counts=items.counts * visible, depths=depths)
+        return found
+
+    def _list(self, placement: Placement) -> dict[int, Items]:
         found = {}
         for number, layer in enumerate(placement.layers):
             cells = self._shown.get(layer.name, ())
@@ -223,8 +241,7 @@ class TerrainPainter(Painter):
                     for slab, first, _, *colors, _ in figures
                 ]
                 counts: Any = np.array([figure.length for figure in figures], np.uint32)
-                _, depths, visible = placement.order(rows)
                 found[number] = Items(
-                    np.array(entries, np.uint32), counts * visible, depths, serials[order], rows
+                    np.array(entries, np.uint32), counts, None, serials[order], rows
                 )
         return found
