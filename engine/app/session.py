@@ -2,8 +2,9 @@
 
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from engine.app.amending import amendment
 from engine.render.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -27,6 +28,9 @@ class Tape:
             getattr(self.game.input, call)(*arguments)
         elif call == "restart":
             self.game.goto(self.game.stack.arenas[0].scene)
+        elif call == "amend":
+            with self.game.acting():
+                amendment(self.game, *arguments)()
         else:
             raise ValueError(f"'{call}' is no input")
 
@@ -43,7 +47,7 @@ class Session:
         self.last_tick = None if ticks is None else game.elapsed + ticks
         self.speed = 1.0  # of the game's time against the clock's
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, *_: Any) -> None:

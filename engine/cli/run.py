@@ -41,6 +41,12 @@ def run(
     video: Annotated[
         Path | None, Option(metavar="FILE", help="Films --replay or --ticks, as .gif or .mp4.")
     ] = None,
+    inspect: Annotated[
+        bool, Option("--inspect", help="Begins paused, with the inspector open.")
+    ] = False,
+    profile: Annotated[
+        bool, Option("--profile", help="Prints the time of each system, pass and costly rule.")
+    ] = False,
 ) -> None:
     """Plays a game, and takes in its files whenever they are saved."""
     for output in filter(None, (screenshot, video)):
@@ -56,6 +62,8 @@ def run(
         raise Invalid(
             "--video needs --replay or --ticks. To film your own play, --record it first."
         )
+    if inspect and (headless or video):
+        raise Invalid("The inspector needs the window, so no --headless or --video.")
     has_window, program = not (headless or video), compile_game(game)
     if seed is None:
         seed = secrets.randbits(32) if has_window else 0
@@ -68,6 +76,10 @@ def run(
     is_picture_only = screenshot and not (has_window or replay) and ticks is None
     with Workshop(tape.game, ticks, tape, is_live=has_window and not (record or replay)) as session:
         tape.game.quality, tape.game.show = quality, show  # type: ignore[assignment]
+        if profile:
+            session.profile(is_headless=not (has_window or video))
+        if inspect:
+            session.inspect(speed=0)
         if video:
             film(session, video, getattr(tape, "length", 0) if ticks is None else ticks)
         elif has_window:

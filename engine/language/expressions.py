@@ -90,6 +90,12 @@ class Compiler:
         return self._base()
 
     def term(self, node: ast.expr) -> Term:
+        term = self._term(node)
+        if not (term.columns or term.culprit):
+            term.culprit = node
+        return term
+
+    def _term(self, node: ast.expr) -> Term:
         match node:
             case ast.Constant(bool() | str() | None as value):
                 return self.linker.constant(value)
@@ -273,7 +279,8 @@ class Compiler:
         }
         terms = [supplied[extra] for extra in options["supplied"]] + given
         self.traits.random |= "roll" in options["supplied"]
-        self.traits.surveys |= not options["steady"]
+        if not options["steady"]:
+            self.traits.surveys = self.traits.surveys or name
         self.traits.restless |= "game" in options["supplied"]
         code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
         if options["columns"] and plain:

@@ -81,7 +81,7 @@ class Paths:
                 return Slot(self.compiler.term(node))
         is_named = isinstance(node, ast.Name) and slot.reading.record
         if slot.reading.type in (Type.ENTITY, Type.LIST, Type.TABLE, Type.ANY) and not is_named:
-            self.traits.peeks = True
+            self.traits.peeks = self.traits.peeks or as_written(node)
         return slot
 
     def _name(self, name: str) -> Slot:
@@ -124,7 +124,7 @@ class Paths:
             if self.scope.event is None or not self.catalog.has_other(self.scope.event):
                 where = f"A '{self.scope.event}' event has" if self.scope.event else "Here there is"
                 raise Invalid(f"{where} no 'other'.")
-            self.traits.peeks = True
+            self.traits.peeks = name
             candidates = self.catalog.selected.get(self.scope.other or "")
             record = "present(r.other, 'other')"
             return Term(Type.ENTITY, "handle_of(r.other)", record=record, candidates=candidates)
@@ -196,7 +196,7 @@ class Paths:
         if term.type not in (Type.ENTITY, Type.ANY):
             raise Invalid(f"'{source}' is {term.type.phrase}, which has no fields.")
         if term.record is None:
-            self.traits.peeks = True
+            self.traits.peeks = self.traits.peeks or source
             term.record = f"record_of({term.code}, {source!r})"
         return term
 

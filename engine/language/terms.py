@@ -4,6 +4,7 @@ An expression compiles to Python source of our own making, in two forms: one for
 and one for whole columns. Both read their surroundings from `r`, a `Run` or a `Batch`.
 """
 
+import ast
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,8 +16,9 @@ import numpy as np
 
 from engine.declare import values
 from engine.declare.values import Type
-from engine.errors import Invalid, Origin
+from engine.errors import Invalid, Origin, Problem
 from engine.language import operations, storing
+from engine.language.syntax import as_written
 
 if TYPE_CHECKING:
     from engine.language.inheritance import Definition
@@ -35,6 +37,7 @@ class Term:
     constant: Any = VARIABLE
     record: str | None = None  # for an entity: code for its record
     candidates: "list[Definition] | None" = None  # for an entity: what it may be, if known
+    culprit: ast.expr | None = None  # the innermost part for which it has no column form
 
     def __post_init__(self) -> None:
         if not self.varies:
@@ -50,7 +53,9 @@ def combine(
         on_columns = (columns or code).format(*(t.columns for t in terms))
     varies = any(t.varies for t in terms)
     fragile = fragile or any(t.fragile for t in terms)
-    return Term(result, code.format(*(t.code for t in terms)), on_columns, varies, fragile)
+    culprit = None if on_columns else next((t.culprit for t in terms if not t.columns), None)
+    code = code.format(*(t.code for t in terms))
+    return Term(result, code, on_columns, varies, fragile, culprit=culprit)
 
 
 @dataclass(slots=True)
@@ -66,8 +71,8 @@ class Traits:
     posed: bool = False  # it reads world positions, which depend on parents
     restless: bool = False  # it reads the clock, the input or a parent
     random: bool = False
-    peeks: bool = False  # at an entity that could be any
-    surveys: bool = False  # the world, through a function
+    peeks: str = ""  # the first path that may lead to any entity
+    surveys: str = ""  # the first function that looks at the world
 
     def absorb(self, other: "Traits") -> None:
         self.needs = other.needs | self.needs
@@ -76,8 +81,8 @@ class Traits:
         self.locals |= other.locals
         self.posed |= other.posed
         self.random |= other.random
-        self.peeks |= other.peeks
-        self.surveys |= other.surveys
+        self.peeks = self.peeks or other.peeks
+        self.surveys = self.surveys or other.surveys
 
 
 NO_TRAITS = Traits()  # shared by all constants, so it must never absorb any
@@ -91,6 +96,23 @@ class Expression:
     traits: Traits
     origin: Origin | None
     constant: Any = VARIABLE
+    culprit: ast.expr | None = None
+
+    @property
+    def obstacle(self) -> Problem | None:
+        """Why it has no column form."""
+        if self.columns:
+            return None
+        match self.culprit:
+            case ast.Call(ast.Name(name)):
+                cause = f"{name}() takes one entity at a time"
+            case ast.Name() | ast.Attribute() as path:
+                cause = f"'{as_written(path)}' is not a plain number or bool of self"
+            case None:
+                cause = "it works with more than numbers and bools"
+            case part:
+                cause = f"'{as_written(part)}' works with more than numbers and bools"
+        return Problem(cause, self.origin)
 
 
 class Linker:
@@ -125,7 +147,8 @@ class Linker:
     def expression(self, term: Term, traits: Traits, origin: Origin | None) -> Expression:
         has_columns = term.columns and (term.type in COLUMN_TYPES or not term.varies)
         columns = self.function(str(term.columns)) if has_columns else None
-        return Expression(term.type, self.function(term.code), columns, traits, origin)
+        one = self.function(term.code)
+        return Expression(term.type, one, columns, traits, origin, culprit=term.culprit)
 
 
 @lru_cache(maxsize=4096)

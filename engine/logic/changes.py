@@ -1,5 +1,6 @@
 """The steps that change what an entity has: its components, and which rules are at work."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,10 @@ import esper
 
 from engine.declare.spec import REQUIRED, Listed, Spec
 from engine.declare.values import unshared
-from engine.errors import Invalid, suggest
+from engine.errors import Invalid, Problem, suggest
 from engine.language.attributes import Selection
 from engine.language.terms import Expression
-from engine.logic.runs import Run
+from engine.logic.runs import NO_DATA, Run
 from engine.logic.steps import Block, Step, subjects, targets
 from engine.world.entities import Record
 
@@ -33,7 +34,7 @@ class Change(Step):
             world.sync()
             for spec, stored in given:
                 _give(record, spec, stored)
-            _check(record)
+            check_components(record)
 
 
 def _worked_out(
@@ -74,14 +75,18 @@ def _give(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
         store[name].store(record.row, unshared(value))
 
 
-def _check(record: Record) -> None:
-    """What loading does for an entity. A field that is not at its default counts as written."""
+def check_components(record: Record, instead: Mapping[str, Any] = NO_DATA) -> None:
+    """What loading does for an entity. A field that is not at its default counts as written.
+
+    `instead` has values, by column, that it is about to be given.
+    """
     stores = [store for store in record.stores() if store is not record.world.transform]
     written: dict[str, Any] = {
         store.spec.name: {
             name: field.kind.to_python(value)
             for name, field in store.spec.fields.items()
-            if (value := store[name].cells[record.row]) != field.default
+            if (value := instead.get(store[name].key, store[name].cells[record.row]))
+            != field.default
         }
         for store in stores
     }
@@ -126,6 +131,10 @@ class Switched(Step):
 
     id: str
     body: Block
+
+    @property
+    def obstacle(self) -> Problem:
+        return Problem("a <switch> can turn it off for each entity", self.origin)
 
     def run(self, run: Run) -> bool:
         return bool(run.resume or self.id not in run.record.silenced) and self.body.run(run)

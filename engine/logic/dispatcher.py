@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import GameError, Invalid
+from engine.errors import GameError, Invalid, Problem
 from engine.logic.rules import Rule
 from engine.logic.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
 from engine.logic.states import States
@@ -45,7 +45,7 @@ class Dispatcher:
         if rule.on_columns and len(records) >= SMALLEST_BATCH:
             rows = [record.row for record in records if record.alive or rule.event == "destroy"]
             index = index_of(np.array(rows, np.intp))
-            if rows and self._are_independent(rule, index):
+            if rows and not self._entanglement(rule, index):
                 return self._run_all(rule, index, len(rows), other, data)
         return self._run_each(rule, records, other, data)
 
@@ -126,7 +126,7 @@ class Dispatcher:
         count = group.count if rows is None else len(rows)
         if rule.on_columns and count >= SMALLEST_BATCH:
             index = group.index if rows is None else rows
-            if self._are_independent(rule, index):
+            if not self._entanglement(rule, index):
                 return self._run_all(rule, index, count, other, data)
         listed = group.tolist() if rows is None else rows.tolist()
         return self._run_each(rule, [world.records[row] for row in listed], other, data)
@@ -165,19 +165,38 @@ class Dispatcher:
         if self._matches(rule, batch):
             rule.body.run_all(batch)
 
-    def _are_independent(self, rule: Rule, index: Index) -> bool:
-        """What is left to see at run time: that no entity of the batch can affect another."""
+    def obstacle(self, rule: Rule, records: list[Record]) -> Problem | None:
+        """Why a rule runs for these entities one at a time."""
+        if len(records) < SMALLEST_BATCH:
+            few = f"it runs for fewer than {SMALLEST_BATCH} entities, too few to gain from columns"
+            if rule.obstacle:
+                return Problem(f"{rule.obstacle.message}; and {few}", rule.obstacle.origin)
+            return Problem(few)
+        if rule.obstacle:
+            return rule.obstacle
+        rows = [record.row for record in records if record.alive or rule.event == "destroy"]
+        cause = self._entanglement(rule, np.array(rows, np.intp))
+        return Problem(cause) if cause else None
+
+    def _entanglement(self, rule: Rule, index: Index) -> str:
+        """What is left to see at run time: how one entity of the batch could affect another."""
         world = self.world
         for name in rule.traits.names:
             named = world.find(name)
-            listens = named and rule in named.archetype.rules.get(rule.event, ())
-            if listens or name in world.nested_names or world.groups[name].count > 1:
-                return False
+            if named and rule in named.archetype.rules.get(rule.event, ()):
+                return f"it names '{name}', which has this rule too"
+            if name in world.nested_names or world.groups[name].count > 1:
+                return f"it names '{name}', which is a child or one of several"
         needs_roots = rule.destroys or rule.traits.posed
         if needs_roots and world.nested.count and (world.parents.array[index] >= 0).any():
-            return False
+            return (
+                "it destroys, or reads a place in the world, and some of its entities are children"
+            )
         used = {path.partition(".")[0] for path in rule.traits.needs if "." in path}
-        return all(world.stores[name].all_have(index) for name in used & world.stores.keys())
+        for name in used & world.stores.keys():
+            if not world.stores[name].all_have(index):
+                return f"some of its entities have no <{name}>"
+        return ""
 
 
 def _merged(events: Iterable[Event]) -> list[Event]:

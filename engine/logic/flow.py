@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.declare.values import copied
-from engine.errors import Invalid
+from engine.errors import Invalid, Problem
 from engine.language import elements
 from engine.language.terms import Expression
 from engine.logic.runs import Batch, Run
@@ -42,6 +42,10 @@ class Invoke(Step):
     arguments: dict[str, Expression]
     body: Block
 
+    @property
+    def tag(self) -> str:
+        return "call"
+
     def run(self, run: Run) -> bool:
         outer = run.locals
         if run.resume:
@@ -74,8 +78,8 @@ class Once(Step):
         return self.body.run(run)
 
     @property
-    def on_columns(self) -> bool:
-        return bool(self.condition.columns) and self.body.on_columns
+    def obstacle(self) -> Problem | None:
+        return self.condition.obstacle or self.body.obstacle
 
     def run_all(self, batch: Batch) -> None:
         met, is_true = batch.game.agenda.met_by(self.key), batch.evaluate(self.condition)

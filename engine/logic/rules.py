@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from engine.declare.kinds import Kind, TargetsKind
 from engine.declare.spec import REQUIRED, Role, Spec
 from engine.declare.values import Type
-from engine.errors import Invalid, Origin, suggest, unknown
+from engine.errors import Invalid, Origin, Problem, suggest, unknown
 from engine.language import nodes
 from engine.language.attributes import (
     Selection,
@@ -52,6 +52,8 @@ class Rule:
     waits: bool = False
     destroys: bool = False
     on_columns: bool = False  # its result cannot depend on the order of its entities
+    obstacle: Problem | None = None  # why not
+    actions: Block | None = None  # the part of its body that is within its conditions
     component: str | None = None  # without which its event never comes
     state: int = 0  # the number of the only one in which it is at work
     becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it gives `self`
@@ -102,7 +104,7 @@ class RuleCompiler:
         if control := values.get("control"):
             with self.report.catching(control.origin):
                 rule.control = compile_literal(self.catalog, control, spec.fields["control"])
-        rule.body = self.block(node.origin, node.actions, outermost=True)
+        rule.body = rule.actions = self.block(node.origin, node.actions, outermost=True)
         if condition := self.expression(values.get("if"), as_condition=True):
             rule.body = Block(node.origin, [steps.Branch(node.origin, condition, rule.body)])
         if turned := self.expression(values.get("when"), as_condition=True):
@@ -111,11 +113,26 @@ class RuleCompiler:
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
             rule.body = Block(node.origin, [changes.Switched(node.origin, node.id, rule.body)])
-        traits = rule.traits
         rule.captures = bool(node.scope.locals)
-        depends_on_order = traits.peeks or traits.surveys or (rule.other and rule.other.expression)
-        uses_captured = traits.locals & node.scope.locals.keys()
-        rule.on_columns = rule.body.on_columns and not (depends_on_order or uses_captured)
+        rule.obstacle = self.dependence(node) or rule.body.obstacle
+        rule.on_columns = rule.obstacle is None
+
+    def dependence(self, node: nodes.Rule) -> Problem | None:
+        """What ties the rule's result to the order of its entities, or to their own locals."""
+        rule, traits = self.rule, self.rule.traits
+        if traits.peeks == "other":
+            cause = "it uses 'other', which an earlier run of it may have changed"
+        elif traits.surveys:
+            cause = f"{traits.surveys}() looks at the world, which an earlier run may have changed"
+        elif traits.peeks:
+            cause = f"it uses '{traits.peeks}', which may hold another entity"
+        elif rule.other and rule.other.expression:
+            cause = "its 'with' is worked out for each entity"
+        elif captured := traits.locals & node.scope.locals.keys():
+            cause = f"it uses '{min(captured)}', a local from around its entity. A <var> would do"
+        else:
+            return None
+        return Problem(cause, rule.origin)
 
     def check_event(self, node: nodes.Rule) -> None:
         event, values, add = node.event, node.values, self.report.add
@@ -228,7 +245,7 @@ class RuleCompiler:
             with self.report.catching(name.origin):
                 assignment = compile_assignment(self.catalog, name, value, add)
                 self.rule.traits.absorb(assignment.traits)
-                return steps.Assign(action.origin, assignment)
+                return steps.Assign(action.origin, assignment, name.text.strip())
         self.expression(value)  # it may hold a second mistake
         return None
 

@@ -10,10 +10,10 @@ import numpy as np
 from engine.declare.kinds import NOWHERE, Kind, Reference
 from engine.declare.spec import Spec
 from engine.declare.values import Type, copied, to_literal, type_of, wrong_type
-from engine.errors import Absent, Invalid, Origin, suggest
+from engine.errors import Absent, Invalid, Origin, Problem, suggest
 from engine.language.attributes import Assignment, Selection
 from engine.language.catalog import SELECTOR
-from engine.language.terms import VARIABLE, Expression
+from engine.language.terms import COLUMN_TYPES, VARIABLE, Expression
 from engine.logic.runs import SMALLEST_BATCH, Batch, Context, Run
 from engine.logic.states import STATE
 from engine.world.entities import Entity, Record
@@ -63,9 +63,13 @@ class Step:
         raise NotImplementedError
 
     @property
-    def on_columns(self) -> bool:
-        """Whether it has a `run_all`, and touches no entity but its own."""
-        return False
+    def obstacle(self) -> Problem | None:
+        """Why it cannot run on columns. With none it has a `run_all`, and touches only `self`."""
+        return Problem(f"<{self.tag}> takes one entity at a time", self.origin)
+
+    @property
+    def tag(self) -> str:
+        return type(self).__name__.lower()
 
     def run_all(self, batch: Batch) -> None:
         raise NotImplementedError
@@ -91,8 +95,8 @@ class Block(Step):
         return False
 
     @property
-    def on_columns(self) -> bool:
-        return all(step.on_columns for step in self.steps)
+    def obstacle(self) -> Problem | None:
+        return next(filter(None, (step.obstacle for step in self.steps)), None)
 
     def run_all(self, batch: Batch) -> None:
         for step in self.steps:
@@ -114,9 +118,9 @@ class Branch(Step):
         return False
 
     @property
-    def on_columns(self) -> bool:
-        blocks = filter(None, (self.yes, self.no))
-        return bool(self.condition.columns) and all(block.on_columns for block in blocks)
+    def obstacle(self) -> Problem | None:
+        otherwise = self.no.obstacle if self.no else None
+        return self.condition.obstacle or self.yes.obstacle or otherwise
 
     def run_all(self, batch: Batch) -> None:
         condition = batch.evaluate(self.condition)
@@ -131,13 +135,17 @@ class Branch(Step):
 @dataclass(eq=False)
 class Assign(Step):
     assignment: Assignment
+    target: str  # as it was written
 
     def __post_init__(self) -> None:
         self.run = self.assignment.run  # type: ignore[assignment, method-assign]
 
     @property
-    def on_columns(self) -> bool:
-        return bool(self.assignment.column and self.assignment.result.columns)
+    def obstacle(self) -> Problem | None:
+        if self.assignment.column:
+            return self.assignment.result.obstacle
+        cause = f"it sets '{self.target}', which is not a plain number or bool of self"
+        return Problem(cause, self.origin)
 
     def run_all(self, batch: Batch) -> None:
         batch.store(batch.columns[str(self.assignment.column)], self.assignment.result)
@@ -154,9 +162,12 @@ class Let(Step):
         run.locals[self.name] = self.kind.accept(self.value.one(run), NOWHERE)
 
     @property
-    def on_columns(self) -> bool:
-        plain = self.kind.type is self.value.type and self.kind.type in (Type.NUMBER, Type.BOOL)
-        return self.outermost and plain and bool(self.value.columns)
+    def obstacle(self) -> Problem | None:
+        if not self.outermost:
+            return Problem(f"the <let> of '{self.name}' is under a condition", self.origin)
+        if self.kind.type is not self.value.type or self.kind.type not in COLUMN_TYPES:
+            return Problem(f"the local '{self.name}' may not be a number or bool", self.origin)
+        return self.value.obstacle
 
     def run_all(self, batch: Batch) -> None:
         batch.locals[self.name] = np.array(np.broadcast_to(batch.evaluate(self.value), batch.count))
@@ -274,8 +285,10 @@ class Become(Step):
             run.columns[STATE].put(record.row, state)
 
     @property
-    def on_columns(self) -> bool:
-        return self.target is None and self.state.constant is not VARIABLE
+    def obstacle(self) -> Problem | None:
+        if self.target or self.state.constant is VARIABLE:
+            return Problem("<become> has a target, or works out its state", self.origin)
+        return None
 
     def run_all(self, batch: Batch) -> None:
         batch.columns[STATE].fill(batch.index, self.state.constant)
@@ -307,8 +320,8 @@ class Destroy(Step):
         run.world.destroy(subjects(run, self.target))
 
     @property
-    def on_columns(self) -> bool:
-        return self.target is None
+    def obstacle(self) -> Problem | None:
+        return Problem("<destroy> has a target", self.origin) if self.target else None
 
     def run_all(self, batch: Batch) -> None:
         batch.world.destroy(batch.records())
@@ -354,6 +367,10 @@ class Call(Step):
     spec: Spec
     arguments: dict[str, Expression]
     selections: dict[str, Selection]
+
+    @property
+    def tag(self) -> str:
+        return self.spec.name
 
     def run(self, run: Run) -> None:
         stored = {name: run.evaluate(value) for name, value in self.arguments.items()}

@@ -1,6 +1,6 @@
 """One world's systems, in the order of their stages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import esper
@@ -36,6 +36,11 @@ class Systems:
             else:
                 earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
                 esper.add_processor(processor, earliness + getattr(processor, "priority", 0))
+
+    def __iter__(self) -> Iterator[esper.Processor]:
+        yield from self.world.ecs.processors
+        for systems in self._occasional.values():
+            yield from systems
 
     def run_tick(self) -> None:
         self._run(tuple(self.world.ecs.processors))

@@ -69,6 +69,10 @@ class Editing:
         self._last_good = before, untaken, remember
         return True
 
+    @property
+    def can_undo(self) -> bool:
+        return self._last_good is not None
+
     def undo(self, error: GameError) -> None:
         """Goes back to before the edit that has failed in play. With no edit, it raises."""
         if self._last_good is None:

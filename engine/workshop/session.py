@@ -4,19 +4,25 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from engine.app.amending import amendment
 from engine.app.game import Game
-from engine.app.recording import BlackBox, beginning, black_box
+from engine.app.recording import BlackBox, Replay, beginning, black_box
 from engine.app.session import Session, Tape
 from engine.declare import assets
-from engine.errors import GameError
+from engine.errors import GameError, Invalid
 from engine.render.renderer import Renderer
 from engine.workshop.editing import Editing
 from engine.workshop.overlay import Overlay
 from engine.workshop.watching import Watcher
 
+if TYPE_CHECKING:  # these are imported only when they are asked for
+    from engine.workshop.inspector import Inspector
+    from engine.workshop.profiling import Profiler
+
 RESTART = "f5"
+INSPECT = "f12", "f9"
 _MOST_SHOWN = 4  # mistakes; the terminal has them all
 
 
@@ -27,25 +33,77 @@ class Workshop(Session):
         super().__init__(game, ticks, tape)
         self.editing, self.watcher = Editing(game), Watcher() if is_live else None
         self._notice: Overlay | None = None
+        self.inspector: Inspector | None = None  # while it is open
+        self.crash: GameError | None = None  # held back until the inspector closes
+        self._profiler: Profiler | None = None  # of the whole run
+        self._closed: Inspector | None = None
         assets.pin(is_live)
 
     def __exit__(self, kind: type | None, *_: Any) -> None:
         assets.pin(False)
-        super().__exit__(kind)
+        if self._profiler:
+            print(self._profiler.profile.report())
+        super().__exit__(GameError if self.crash else kind)
+        if self.crash and not kind:
+            raise self.crash
+
+    def profile(self, is_headless: bool) -> None:
+        """Times all that follows, and prints the times at the end."""
+        from engine.workshop.profiling import Profiler
+
+        self._profiler = Profiler(self.game, waits_for_gpu=True, draws=is_headless)
+
+    def inspect(self, speed: float = 1) -> None:
+        """Opens the inspector."""
+        from engine.workshop.inspector import Inspector
+
+        self.inspector, self.speed = self._closed or Inspector(self), speed
+        self.inspector.open(self._profiler)
+
+    def _stop_inspecting(self, inspector: "Inspector") -> None:
+        inspector.close()
+        self.inspector, self._closed, self.speed = None, inspector, 1
+
+    @property
+    def is_over(self) -> bool:
+        """The inspector keeps the end of a replay, or a crash, on show."""
+        if self.inspector:
+            return self.game.finished or self.game.elapsed == self.last_tick
+        return super().is_over or self.crash is not None
 
     def take(self, call: str, *arguments: Any) -> None:
-        if self._is_for_tools(RESTART, call, *arguments):
+        key = self._tool_key(call, *arguments)
+        if key in INSPECT:
+            return self._stop_inspecting(self.inspector) if self.inspector else self.inspect()
+        if key == RESTART:
             super().take("restart")
-        super().take(call, *arguments)
+        if not (self.inspector and self.inspector.take(key, call, *arguments)):
+            super().take(call, *arguments)
+        return None
 
-    def _is_for_tools(self, key: str, call: str, *arguments: Any) -> bool:
-        """A key that the game uses is the game's."""
-        is_pressed = (call, *arguments) == ("set_button", key, True)
-        return is_pressed and not any(key in keys for keys in self.game.input.controls.values())
+    def _tool_key(self, call: str, *arguments: Any) -> Any:
+        """The key that has gone down, unless the game uses it: then it is the game's."""
+        if call != "set_button" or not arguments[1]:
+            return None
+        state = self.game.input
+        on_axes = (keys for axis in state.axes.values() for keys in (axis.negative, axis.positive))
+        is_bound = any(arguments[0] in keys for keys in (*state.controls.values(), *on_axes))
+        return None if is_bound else arguments[0]
+
+    def amend(self, owner: int | str, name: str, text: str) -> None:
+        """Sets a field. A value that is refused is not recorded."""
+        if isinstance(self.tape, Replay):
+            raise Invalid("A replay cannot be changed.")
+        if self.crash:
+            raise Invalid("The game has stopped, and cannot be changed.")
+        amendment(self.game, owner, name, text)
+        with self._forgiving():
+            super().take("amend", owner, name, text)
 
     def step(self) -> None:
-        with self._forgiving():
-            super().step()
+        if not (self.crash or self.tape.is_over):
+            with self._forgiving():
+                super().step()
 
     def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         if self.watcher and (changed := self.watcher.changed()):
@@ -54,6 +112,8 @@ class Workshop(Session):
         with self._forgiving():
             frame = super().draw(progress, pixels)
         frame = frame or self._draw_undone(progress, pixels)
+        if self.inspector:
+            frame = self.inspector.draw_over(frame)
         return self._notice.draw_over(frame) if self._notice else frame
 
     def _draw_undone(self, progress: float, pixels: tuple[int, int]) -> Renderer:
@@ -68,7 +128,9 @@ class Workshop(Session):
         try:
             yield
         except GameError as error:
-            if self.editing.error is None:
+            if self.inspector and not (self.editing.can_undo or self.editing.error):
+                self.crash, self.speed = self.crash or error, 0
+            elif self.editing.error is None:
                 self.editing.undo(error)
                 self._report(has_switched=True)
 
@@ -77,7 +139,7 @@ class Workshop(Session):
             self.tape.close(has_crashed=False)
             begins = beginning(0, None, {}, self.game.shelf.files)
             self.tape = black_box(self.game, begins | {"from": self.editing.saved})
-        self._notice = None
+        self._notice, self.crash = None, None if has_switched else self.crash
         if error := self.editing.error:
             print(error, file=sys.stderr)
             shown, more = error.problems[:_MOST_SHOWN], error.problems[_MOST_SHOWN:]

@@ -1,0 +1,70 @@
+"""Sets one value of a running game from text, which is written as in XML."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.declare.kinds import Kind, Optional
+from engine.declare.spec import REQUIRED, Field
+from engine.declare.values import unshared
+from engine.errors import GameError, Invalid, unknown
+from engine.language.attributes import compile_value
+from engine.language.nodes import Scope, Value
+from engine.language.operations import keeping_type
+from engine.logic.changes import check_components
+from engine.logic.runs import Run
+from engine.logic.simulation import Simulation
+from engine.logic.states import STATE
+from engine.world.entities import Record
+from engine.world.variables import Variables
+
+
+def variables_of(game: Simulation, owner: str) -> Variables:
+    return {"game": game.variables, "scene": game.world.scene_variables}[owner]
+
+
+def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Callable[[], None]:
+    """Checks a change, and gives what makes it. `owner` is a serial, `game` or `scene`."""
+    if isinstance(owner, str):
+        variables = variables_of(game, owner)
+        kind = variables.kinds[name]
+        stored = _read(game, game.owner, name, kind, text, variables.stored[name])
+        return partial(variables.declare, name, kind, stored)
+    record = _numbered(game, owner)
+    if (column := record.column(name)) is None:
+        raise Invalid(f"'{record.label}' has no '{name}' that can be set.")
+    component, _, field = name.rpartition(".")
+    if component and not game.world.stores[component].spec.fields[field].is_attribute:
+        raise Invalid(f"The engine keeps '{name}', so it cannot be set.")
+    stored = _read(game, record, name, column.kind, text, column.cells[record.row])
+    if column.key == STATE and record.archetype.states and stored not in record.archetype.states:
+        raise unknown("state", stored, record.archetype.states)
+    if component:
+        cleared = {rival.key: None for rival in column.rivals if stored is not None}
+        check_components(record, cleared | {column.key: stored})
+    return partial(column.store, record.row, stored)
+
+
+def _numbered(game: Simulation, serial: int) -> Record:
+    rows = game.world.transform.group.rows
+    for row in rows[np.equal(game.world.serials.array[rows], serial)]:
+        return game.world.records[row]  # type: ignore[no-any-return]
+    raise Invalid(f"There is no entity #{serial} in this scene now.")
+
+
+def _read(game: Simulation, record: Record, name: str, kind: Kind, text: str, old: Any) -> Any:
+    """In stored form. It leaves no trace, since a value that is refused is not recorded."""
+    if isinstance(kind, Optional) and not text.strip():
+        return None
+    catalog = game.program.catalog
+    value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), game.scene))
+    try:
+        expression = compile_value(catalog, value, Field(name, name, kind, REQUIRED))
+        if expression.traits.random or expression.traits.surveys:
+            raise Invalid("This cannot use random numbers, or functions that search the world.")
+        stored = unshared(Run(game, record).evaluate(expression))
+    except GameError as error:
+        raise Invalid(error.problems[0].message) from None
+    return keeping_type(name, old, stored) if type(kind) is Kind else stored

@@ -1,0 +1,128 @@
+"""The pages of rules that have fired, of times, and of things to see."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from engine.app.game import Game
+from engine.declare.spec import Role
+from engine.logic.rules import Rule
+from engine.logic.runs import SMALLEST_BATCH
+from engine.workshop.inspector.marks import MARKS
+from engine.workshop.inspector.panel import CHANGED, DIM, INK, Line, heading
+from engine.workshop.inspector.selection import Selection
+from engine.workshop.profile import Profile, place, title
+from engine.workshop.profiling import Firing, Profiler
+
+_STEADY = 10  # ticks in a row, after which a rule is no news
+_AVERAGED = 10  # refreshes
+_MOST_SHOWN = 7  # systems, and passes
+
+
+class Page:
+    note = ""
+
+    def lines(self, profiler: Profiler) -> list[Line]:
+        raise NotImplementedError
+
+    def explaining(self, rule: Rule, more: str = "") -> Callable[[], None]:
+        return partial(setattr, self, "note", f"{more}{place(rule.origin)}  {rule.origin.quote()}")
+
+
+class Rules(Page):
+    note = "A rule fires when its conditions hold. Click one for its line and its entity."
+
+    def __init__(self, game: Game, selection: Selection) -> None:
+        self.game, self.selection = game, selection
+
+    def lines(self, profiler: Profiler) -> list[Line]:
+        now, recent, steady = self.game.elapsed, list[Line](), list[Line]()
+        for rule, firing in sorted(profiler.fired.items(), key=lambda each: -each[1].tick):
+            ago = now - firing.tick
+            who = firing.record.label if firing.record.id else firing.record.archetype.label
+            who += f" +{firing.count - 1:,}" * (firing.count > 1)
+            is_steady = not ago and firing.tick - firing.since >= _STEADY
+            (steady if is_steady else recent).append(
+                Line(
+                    title(rule),
+                    who,
+                    place(rule.origin),
+                    CHANGED if not (ago or is_steady) else INK if ago * self.game.dt < 1 else DIM,
+                    gauge=0 if is_steady else max(1 - ago * self.game.dt, 0),
+                    click=partial(self._click, rule, firing),
+                )
+            )
+        room = max(25 - len(steady), 14)
+        return [
+            heading("Just fired", "newest first"),
+            *recent[:room],
+            heading("On every tick"),
+            *steady,
+        ]
+
+    def _click(self, rule: Rule, firing: Firing) -> None:
+        self.explaining(rule, f"{self.game.elapsed - firing.tick:,} ticks ago\n")()
+        if firing.record.id:
+            self.selection.choose(firing.record)
+
+
+class Times(Page):
+    note = (
+        "Milliseconds, over the last second. An amber rule runs a crowd one entity at a time. "
+        "Click a rule for the reason."
+    )
+
+    def __init__(self) -> None:
+        self._of: Profiler | None = None
+        self._history: deque[Profile] = deque(maxlen=_AVERAGED)
+        self._ticking = Profile()  # the last in which there were ticks, for when it is paused
+
+    def lines(self, profiler: Profiler) -> list[Line]:
+        if self._of is not profiler:
+            self._of, self._history = profiler, deque([Profile()], _AVERAGED)
+        drawing = profiler.profile.since(self._history[0])
+        if profiler.profile.wholes["ticks"] > self._history[-1].wholes["ticks"]:
+            self._ticking = drawing
+        self._history.append(profiler.profile.since(Profile()))
+        ticking, (cpu, gpu) = self._ticking, drawing.frame_ms
+        tick, frame = ticking.tick_ms or 1, cpu + gpu or 1
+        lines = [heading("Systems", f"{ticking.tick_ms:.2f} a tick")]
+        for name, ms in ticking.system_times()[:_MOST_SHOWN]:
+            lines.append(Line(name, third=f"{ms:.2f}", gauge=ms / tick))
+        lines.append(heading("Passes", f"CPU {cpu:.2f} + GPU {gpu:.2f}"))
+        for name, own, wait in drawing.pass_times()[:_MOST_SHOWN]:
+            lines.append(Line(name, third=f"{own:.2f} + {wait:.2f}", gauge=(own + wait) / frame))
+        lines.append(heading("Costliest rules", "entities a call, ms"))
+        for cost in ticking.rule_costs():
+            why = f"One by one, because {cost.reason}.\n" if cost.reason else "On columns.\n"
+            lines.append(
+                Line(
+                    f"{place(cost.rule.origin)} {title(cost.rule)}",
+                    third=f"{cost.entities // cost.calls:,},  {cost.ms:.2f}",
+                    ink=CHANGED if cost.singly >= cost.calls * SMALLEST_BATCH else INK,
+                    gauge=cost.ms / tick,
+                    click=self.explaining(cost.rule, why),
+                )
+            )
+        return lines
+
+
+class Views(Page):
+    note = "A render target is black if this scene does not use it."
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.marks: set[str] = set()
+
+    def lines(self, profiler: Profiler) -> list[Line]:
+        lines = [heading("Draw over the game")]
+        for name, (_, ink, legend) in MARKS.items():
+            toggle = partial(self.marks.symmetric_difference_update, [name])
+            lines.append(Line(name, "", legend, ink, 1, is_chosen=name in self.marks, click=toggle))
+        lines.append(heading("Render target"))
+        passes = self.game.program.registry[Role.PASS].values()
+        for target in (None, *(name for spec in passes for name in spec.target.targets(self.game))):
+            show = partial(setattr, self.game, "show", target)
+            is_shown = target == self.game.show
+            lines.append(Line(target or "the picture", depth=1, is_chosen=is_shown, click=show))
+        return lines
