@@ -29,7 +29,8 @@ def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Calla
     """Checks a change, and gives what makes it. `owner` is a serial, `game` or `scene`."""
     if isinstance(owner, str):
         variables = variables_of(game, owner)
-        kind = variables.kinds[name]
+        if (kind := variables.kinds.get(name)) is None:
+            raise unknown("variable", name, variables.kinds)
         stored = _read(game, game.owner, name, kind, text, variables.stored[name])
         return partial(variables.declare, name, kind, stored)
     record = _numbered(game, owner)

@@ -119,11 +119,15 @@ class Game(Simulation):
 
     @show.setter
     def show(self, name: str | None) -> None:
-        passes = self.program.registry[Role.PASS].values()
-        known = [target for spec in passes for target in spec.target.targets(self)]
-        if name is not None and name not in known:
-            raise unknown("render target", str(name), known)
+        if name is not None and name not in self.targets:
+            raise unknown("render target", str(name), self.targets)
         self._show = name
+
+    @property
+    def targets(self) -> list[str]:
+        """What `show` can name."""
+        passes = self.program.registry[Role.PASS].values()
+        return [target for spec in passes for target in spec.target.targets(self)]
 
     def click(self, target: Entity | str) -> None:
         """Does what `<click>` does, to an entity or to what shows this text."""

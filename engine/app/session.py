@@ -60,6 +60,11 @@ class Session:
         return self.game.finished or self.game.elapsed == self.last_tick or self.tape.is_over
 
     @property
+    def size(self) -> tuple[int, int]:
+        """Of all that the window shows, in the game's pixels. Tools go on the game's right."""
+        return self.game.size
+
+    @property
     def port(self) -> Any:
         """Stands in for the game's `Input`, for devices."""
         return SimpleNamespace(**{call: partial(self.take, call) for call in DEVICE_CALLS})

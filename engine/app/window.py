@@ -24,6 +24,7 @@ pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's sca
 
 _SHORTEST_FRAME = 1 / 250  # where the driver ignores vertical sync
 _LARGEST_SHARE = 0.9  # of the screen that a window takes if the game's size does not fit
+_LEAST_WITH_TOOLS = 600  # px of height, at which their text can be read
 
 
 def play(session: Session, fullscreen: bool) -> None:
@@ -86,6 +87,7 @@ class Loop:
         self.failure: BaseException | None = None
         self._points: dict[str, int] = {}  # the window's size on macOS, before full screen
         window.draw = lambda _: None  # on Windows a drag calls this, which flips a stale buffer
+        self._without_tools: tuple[int, int] | None = None  # its size, while they are open
         window.push_handlers(self.keyboard)
         window.push_handlers(self)
 
@@ -107,10 +109,12 @@ class Loop:
             self._toggle_fullscreen()
         if self.window.caption != (caption := _caption(game)):
             self.window.set_caption(caption)
+        if not self.window.fullscreen:
+            self._make_room()
         self.window.switch_to()
         size = self.window.get_framebuffer_size()
         if min(size) > 0:
-            box = Letterbox.fit(game.size, size)
+            box = Letterbox.fit(session.size, size)
             progress = self.pacer.progress if session.speed else 1
             session.draw(progress, (box.width, box.height)).present(context.current().screen, size)
             self.window.flip()
@@ -133,9 +137,25 @@ class Loop:
             self._points = {"width": width, "height": height}
         window.set_fullscreen(True)
 
+    def _make_room(self) -> None:
+        """The window widens for tools as far as the screen allows, and narrows when they close."""
+        window, whole = self.window, self.session.size
+        if (whole != self.game.size) == bool(self._without_tools):
+            return
+        density = window.scale if sys.platform == "darwin" else 1  # macOS measures in points
+        wanted, self._without_tools = self._without_tools, None
+        if wanted is None:
+            width, height = self._without_tools = window.get_framebuffer_size()
+            tall = max(height, round(_LEAST_WITH_TOOLS * window.scale))
+            most = round(window.screen.width * density), round(window.screen.height * density)
+            box = Letterbox.fit(whole, (most[0], min(tall, most[1])))
+            wanted = max(box.width, width), max(box.height, height)
+        window.set_size(*(round(side / density) for side in wanted))
+
     def _locate(self, x: float, y: float) -> tuple[float, float]:
         pixels = self.window.get_framebuffer_size()  # pyglet counts these, from the bottom
-        return Letterbox.fit(self.game.size, pixels).to_view(x, pixels[1] - 1 - y, self.game.size)
+        whole = self.session.size
+        return Letterbox.fit(whole, pixels).to_view(x, pixels[1] - 1 - y, whole)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key

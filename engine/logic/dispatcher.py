@@ -166,12 +166,7 @@ class Dispatcher:
             rule.body.run_all(batch)
 
     def obstacle(self, rule: Rule, records: list[Record]) -> Problem | None:
-        """Why a rule runs for these entities one at a time."""
-        if len(records) < SMALLEST_BATCH:
-            few = f"it runs for fewer than {SMALLEST_BATCH} entities, too few to gain from columns"
-            if rule.obstacle:
-                return Problem(f"{rule.obstacle.message}; and {few}", rule.obstacle.origin)
-            return Problem(few)
+        """Why a rule runs for these entities one at a time, however many they are."""
         if rule.obstacle:
             return rule.obstacle
         rows = [record.row for record in records if record.alive or rule.event == "destroy"]

@@ -13,13 +13,14 @@ from engine.app.session import Session, Tape
 from engine.declare import assets
 from engine.errors import GameError, Invalid
 from engine.render.renderer import Renderer
+from engine.render.view import Letterbox
 from engine.workshop.editing import Editing
 from engine.workshop.overlay import Overlay
 from engine.workshop.watching import Watcher
 
 if TYPE_CHECKING:  # these are imported only when they are asked for
     from engine.workshop.inspector import Inspector
-    from engine.workshop.profiling import Profiler
+    from engine.workshop.profiler import Profiler
 
 RESTART = "f5"
 INSPECT = "f12", "f9"
@@ -42,14 +43,14 @@ class Workshop(Session):
     def __exit__(self, kind: type | None, *_: Any) -> None:
         assets.pin(False)
         if self._profiler:
-            print(self._profiler.profile.report())
+            print(self._profiler.timings.report())
         super().__exit__(GameError if self.crash else kind)
         if self.crash and not kind:
             raise self.crash
 
     def profile(self, is_headless: bool) -> None:
         """Times all that follows, and prints the times at the end."""
-        from engine.workshop.profiling import Profiler
+        from engine.workshop.profiler import Profiler
 
         self._profiler = Profiler(self.game, waits_for_gpu=True, draws=is_headless)
 
@@ -63,6 +64,10 @@ class Workshop(Session):
     def _stop_inspecting(self, inspector: "Inspector") -> None:
         inspector.close()
         self.inspector, self._closed, self.speed = None, inspector, 1
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.inspector.size if self.inspector else self.game.size
 
     @property
     def is_over(self) -> bool:
@@ -108,13 +113,13 @@ class Workshop(Session):
     def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         if self.watcher and (changed := self.watcher.changed()):
             self._report(self.editing.take(changed))
+        own = Letterbox.fit(self.game.size, pixels)[2:] if self.inspector else pixels
         frame = None
         with self._forgiving():
-            frame = super().draw(progress, pixels)
-        frame = frame or self._draw_undone(progress, pixels)
-        if self.inspector:
-            frame = self.inspector.draw_over(frame)
-        return self._notice.draw_over(frame) if self._notice else frame
+            frame = super().draw(progress, own)
+        frame = frame or self._draw_undone(progress, own)
+        frame = self._notice.draw_over(frame) if self._notice else frame
+        return self.inspector.draw_beside(frame, pixels) if self.inspector else frame
 
     def _draw_undone(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         """A broken file that the last good game had not read yet fails with that too."""

@@ -1,4 +1,4 @@
-"""Looks inside a running game. It is a second game, drawn over the first and driven from here."""
+"""Looks inside a running game. It is a second game, drawn beside the first and driven from here."""
 
 from engine.workshop.inspector.inspector import Inspector
 

@@ -10,15 +10,15 @@ from engine.workshop.inspector.fields import Fields, Slot
 from engine.workshop.inspector.panel import BAD, CHANGED, DIM, INK, Line, Panel, heading
 from engine.workshop.inspector.selection import Selection
 from engine.workshop.inspector.tree import Tree
-from engine.workshop.profile import place
+from engine.workshop.timings import place
 from engine.world.entities import Record
 
 if TYPE_CHECKING:
     from engine.workshop.session import Workshop
 
 _ADVICE = (
-    "Click something in the game, and again for what is behind it. Amber values have changed in "
-    "play. F6 pauses, F7 steps and F8 slows."
+    "Click something in the game, and again for what is behind it. The arrow above gives the "
+    "mouse back to the game. F6 pauses, F7 steps and F8 slows. Amber values have changed in play."
 )
 
 

@@ -9,11 +9,11 @@ from engine.render.renderer import Renderer
 from engine.workshop.inspector import marks
 from engine.workshop.inspector.browser import Browser
 from engine.workshop.inspector.pages import Page, Rules, Times, Views
-from engine.workshop.inspector.panel import BAD, DIM, Panel
+from engine.workshop.inspector.panel import BAD, DIM, Panel, with_panel
 from engine.workshop.inspector.screen import Screen
 from engine.workshop.inspector.selection import Selection
-from engine.workshop.profile import place
-from engine.workshop.profiling import Profiler
+from engine.workshop.profiler import Profiler
+from engine.workshop.timings import place
 
 if TYPE_CHECKING:
     from engine.workshop.session import Workshop
@@ -30,7 +30,7 @@ class Inspector:
 
     def __init__(self, session: "Workshop") -> None:
         game = self.game = session.game
-        self.session, self.panel, self.selection = session, Panel(game.size), Selection(game)
+        self.session, self.panel, self.selection = session, Panel(self.size), Selection(game)
         self.browser, self.views = Browser(session, self.selection), Views(game)
         self.pages: dict[str, Page] = {
             "rules": Rules(game, self.selection),
@@ -38,7 +38,12 @@ class Inspector:
             "views": self.views,
         }
         self.tab, self.slowness = "entities", 1
+        self.is_picking = True  # if so, the mouse over the game is the inspector's too
         self._pacer, self._drawn, self._refreshed = Pacer(), 0.0, 0.0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return with_panel(self.game.size)
 
     def open(self, profiler: Profiler | None) -> None:
         """It makes a profiler of its own, unless the whole run has one."""
@@ -51,7 +56,7 @@ class Inspector:
         self.panel.input.release_all()
         self.panel.focus(None)
         self.panel.step()
-        self.game._show = self._show  # which an edit may have taken away since
+        self.game.show = self._show if self._show in self.game.targets else None
         if self._owns_profiler:
             self.profiler.close()
 
@@ -66,7 +71,7 @@ class Inspector:
             case "point", (x, y):
                 scale = panel.size[1] / self.game.size[1]
                 panel.point(x * scale, y * scale)
-                return panel.is_pointed_at
+                return self._has_mouse
             case "release_all", _:
                 panel.input.release_all()
             case "type", (text,) if panel.is_typing:
@@ -77,20 +82,27 @@ class Inspector:
                 return self._take_button(button, down) and down
         return False
 
+    @property
+    def _has_mouse(self) -> bool:
+        return self.is_picking or self.panel.is_pointed_at
+
     def _take_button(self, button: str, down: bool) -> bool:
         panel = self.panel
         if button in _WHEEL:
             if down and panel.is_pointed_at:
                 panel.scroll(_WHEEL[button])
                 self.refresh()
-            return panel.is_pointed_at
-        if not (button.startswith("mouse_") or panel.is_typing or panel.input.is_down(button)):
+            return self._has_mouse
+        is_ours = self._has_mouse if button.startswith("mouse_") else panel.is_typing
+        if down and button == "mouse_left" and not panel.is_pointed_at:
+            panel.focus(None)
+        if not (is_ours or panel.input.is_down(button)):
             return False
         if (button, down) == ("mouse_left", True) and not panel.is_pointed_at:
             pixel = complex(*panel.input.pointer) * self.game.size[1] / panel.size[1]
             self.selection.pick(Screen(self.game.renderer), pixel)
             self.browser.reveal(panel)
-            self.tab = "entities" if self.tab == "rules" else self.tab
+            self.tab = "entities"
         panel.press_button(button, down)
         self._work()
         return True
@@ -116,8 +128,8 @@ class Inspector:
                     (_SLOWNESSES.index(self.slowness) + 1) % len(_SLOWNESSES)
                 ]
                 session.speed = session.speed and 1 / self.slowness
-            case "flip":
-                panel.flip()
+            case "pick":
+                self.is_picking = not self.is_picking
             case "line":
                 panel.sheets[details[0]].click(int(details[1]))
             case "submit":
@@ -133,6 +145,7 @@ class Inspector:
         status = "crashed at" if session.crash else "ended at" if session.tape.is_over else "tick"
         with panel.acting():
             panel.show_clock(f"{status} {self.game.elapsed:,}", not session.speed, self.slowness)
+            panel.light(pick=self.is_picking)
             panel.light(**{tab: tab == self.tab for tab in ("entities", *self.pages)})
             update(panel["browser"], visible=not page)
             update(panel["page"], visible=bool(page))
@@ -145,10 +158,11 @@ class Inspector:
                 note, ink = where + problem.message, BAD
             panel.say(note, ink)
 
-    def draw_over(self, frame: Renderer) -> Renderer:
-        now, screen = time.monotonic(), Screen(frame)
-        if self.panel.over != self.game.size:
-            self.panel, self._refreshed = Panel(self.game.size), 0
+    def draw_beside(self, frame: Renderer, pixels: tuple[int, int]) -> Renderer:
+        """Gives a wider frame: this one with marks over it, and then the panel."""
+        now, screen = time.monotonic(), Screen(self.game.renderer)
+        if self.panel.over != self.size:
+            self.panel, self._refreshed = Panel(self.size), 0
         panel, seconds, self._drawn = self.panel, now - self._drawn, now
         panel.step(min(self._pacer.advance(seconds, 1 / panel.dt), _MOST_TICKS))
         if now - self._refreshed >= _REFRESH_SECONDS or panel.input.is_down("mouse_left"):
@@ -158,6 +172,9 @@ class Inspector:
                 mark(screen)
         if record := self.selection.record:
             marks.chosen(screen, record)
-        frame = panel.draw_over(frame)
-        screen.draw(frame, panel.span)
-        return frame
+        panel.draw(pixels=pixels)
+        whole = panel.renderer.screen.framebuffer
+        frame.present(whole, frame.screen.size)  # which leaves the viewport on the game's part
+        screen.draw(panel.renderer, frame.screen.size)
+        whole.scissor, whole.viewport = None, (0, 0, *pixels)
+        return panel.renderer

@@ -5,14 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from engine.app.game import Game
-from engine.declare.spec import Role
 from engine.logic.rules import Rule
-from engine.logic.runs import SMALLEST_BATCH
 from engine.workshop.inspector.marks import MARKS
 from engine.workshop.inspector.panel import CHANGED, DIM, INK, Line, heading
 from engine.workshop.inspector.selection import Selection
-from engine.workshop.profile import Profile, place, title
-from engine.workshop.profiling import Firing, Profiler
+from engine.workshop.profiler import Firing, Profiler
+from engine.workshop.timings import Timings, place, title
 
 _STEADY = 10  # ticks in a row, after which a rule is no news
 _AVERAGED = 10  # refreshes
@@ -61,45 +59,46 @@ class Rules(Page):
         ]
 
     def _click(self, rule: Rule, firing: Firing) -> None:
-        self.explaining(rule, f"{self.game.elapsed - firing.tick:,} ticks ago\n")()
+        self.explaining(rule, f"Fired on tick {firing.tick:,}.\n")()
         if firing.record.id:
             self.selection.choose(firing.record)
 
 
 class Times(Page):
     note = (
-        "Milliseconds, over the last second. An amber rule runs a crowd one entity at a time. "
-        "Click a rule for the reason."
+        "Milliseconds, over the last second. Something keeps an amber rule off columns. Click it "
+        "for the reason."
     )
 
     def __init__(self) -> None:
         self._of: Profiler | None = None
-        self._history: deque[Profile] = deque(maxlen=_AVERAGED)
-        self._ticking = Profile()  # the last in which there were ticks, for when it is paused
+        self._history: deque[Timings] = deque(maxlen=_AVERAGED)
+        self._ticking = Timings()  # the last in which there were ticks, for when it is paused
 
     def lines(self, profiler: Profiler) -> list[Line]:
         if self._of is not profiler:
-            self._of, self._history = profiler, deque([Profile()], _AVERAGED)
-        drawing = profiler.profile.since(self._history[0])
-        if profiler.profile.wholes["ticks"] > self._history[-1].wholes["ticks"]:
+            self._of, self._history = profiler, deque([Timings()], _AVERAGED)
+        drawing = profiler.timings.since(self._history[0])
+        if profiler.timings.wholes["ticks"] > self._history[-1].wholes["ticks"]:
             self._ticking = drawing
-        self._history.append(profiler.profile.since(Profile()))
+        self._history.append(profiler.timings.since(Timings()))
         ticking, (cpu, gpu) = self._ticking, drawing.frame_ms
         tick, frame = ticking.tick_ms or 1, cpu + gpu or 1
-        lines = [heading("Systems", f"{ticking.tick_ms:.2f} a tick")]
+        lines = [heading("Systems", f"{ticking.tick_ms:.2f} ms a tick")]
         for name, ms in ticking.system_times()[:_MOST_SHOWN]:
             lines.append(Line(name, third=f"{ms:.2f}", gauge=ms / tick))
         lines.append(heading("Passes", f"CPU {cpu:.2f} + GPU {gpu:.2f}"))
         for name, own, wait in drawing.pass_times()[:_MOST_SHOWN]:
             lines.append(Line(name, third=f"{own:.2f} + {wait:.2f}", gauge=(own + wait) / frame))
-        lines.append(heading("Costliest rules", "entities a call, ms"))
+        lines.append(heading("Costliest rules", "ms a tick"))
         for cost in ticking.rule_costs():
-            why = f"One by one, because {cost.reason}.\n" if cost.reason else "On columns.\n"
+            why = f"Runs {cost.manner}" + f", because {cost.reason}" * bool(cost.reason) + ".\n"
+            crowd = cost.entities // cost.calls
             lines.append(
                 Line(
-                    f"{place(cost.rule.origin)} {title(cost.rule)}",
-                    third=f"{cost.entities // cost.calls:,},  {cost.ms:.2f}",
-                    ink=CHANGED if cost.singly >= cost.calls * SMALLEST_BATCH else INK,
+                    f"{place(cost.rule.origin)} {title(cost.rule)}" + f" × {crowd:,}" * (crowd > 1),  # noqa: RUF001
+                    third=f"{cost.ms:.2f}",
+                    ink=CHANGED if cost.reason else INK,
                     gauge=cost.ms / tick,
                     click=self.explaining(cost.rule, why),
                 )
@@ -108,7 +107,7 @@ class Times(Page):
 
 
 class Views(Page):
-    note = "A render target is black if this scene does not use it."
+    note = "Click a line to switch it on. A render target is black if this scene does not use it."
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -120,8 +119,7 @@ class Views(Page):
             toggle = partial(self.marks.symmetric_difference_update, [name])
             lines.append(Line(name, "", legend, ink, 1, is_chosen=name in self.marks, click=toggle))
         lines.append(heading("Render target"))
-        passes = self.game.program.registry[Role.PASS].values()
-        for target in (None, *(name for spec in passes for name in spec.target.targets(self.game))):
+        for target in (None, *self.game.targets):
             show = partial(setattr, self.game, "show", target)
             is_shown = target == self.game.show
             lines.append(Line(target or "the picture", depth=1, is_chosen=is_shown, click=show))

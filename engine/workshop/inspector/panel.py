@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from engine.features.interface.focus import Focuser
 from engine.features.interface.rects import update
 from engine.features.text.fonts import default_face
-from engine.workshop.overlay import Overlay
+from engine.workshop.overlay import HEIGHT, Overlay
 from engine.world.entities import Entity, record
 
 INK, DIM, ACCENT, CHANGED, BAD = "#eef1ff", "#9aa3c7", "#5cc8ff", "#ffc857", "#ff8a9a"
 _LIT, _UNLIT = "#5cc8ff48", "#ffffff10"
 _PLAY, _PAUSE = "M-4-6L6 0L-4 6Z", "M-5-6H-1.5V6H-5Z M1.5-6H5V6H1.5Z"
+_PANEL_WIDTH = 350  # as in panel.xml
 _WIDTH, _MARGIN, _INDENT, _COLUMN = 320, 6, 12, 112  # of a line
+_LEAST_VALUE = 64  # px that a long name leaves
 _SETTLING = (
     *("left", "right", "up", "down", "home", "end", "backspace", "delete"),
     *("enter", "escape", "tab", "mouse_left"),
@@ -33,6 +35,10 @@ class Line(NamedTuple):
     is_chosen: bool = False
     gauge: float = 0
     click: Callable[[], None] | None = None
+
+
+def with_panel(size: tuple[int, int]) -> tuple[int, int]:
+    return size[0] + round(_PANEL_WIDTH * size[1] / HEIGHT), size[1]
 
 
 def heading(text: str, third: str = "") -> Line:
@@ -94,12 +100,13 @@ def _fill(entry: Entity, line: Line) -> None:
     update(arrow, visible=line.is_open is not None, angle=90 * bool(line.is_open))
     update(arrow, x=left - _INDENT / 2 - 1 - _WIDTH / 2)
     update(first.rect, margin=(left, 0))
-    name = _fitted(line.first, (_COLUMN - 4 if line.second else right) - left, first.text.size)[0]
+    room = (right - _LEAST_VALUE if line.second else right) - left
+    name, width = _fitted(line.first, room, first.text.size)
+    column = max(_COLUMN, round(left + width + _INDENT))
     update(first.text, value=name, fill=DIM if line.second else line.ink)
-    update(second.rect, margin=(_COLUMN, 0))
-    update(
-        second.text, value=_fitted(line.second, right - _COLUMN, first.text.size)[0], fill=line.ink
-    )
+    update(second.rect, margin=(column, 0))
+    value = _fitted(line.second, right - column, second.text.size)[0]
+    update(second.text, value=value, fill=line.ink)
     update(third.text, value=aside)
 
 
@@ -110,16 +117,8 @@ class Panel(Overlay):
         self.sheets = {name: Sheet(self[name]) for name in ("tree", "fields", "page")}
 
     @property
-    def span(self) -> tuple[float, float]:
-        """Its left and right, in parts of the view's width."""
-        panel = self["panel"]
-        left, right = (panel.x + way * panel.rect.width / 2 for way in (-1, 1))
-        return left / self.size[0], right / self.size[0]
-
-    @property
     def is_pointed_at(self) -> bool:
-        left, right = self.span
-        return left <= self.input.pointer[0] / self.size[0] <= right
+        return self.input.pointer[0] >= self.size[0] - _PANEL_WIDTH
 
     @property
     def is_typing(self) -> bool:
@@ -149,10 +148,6 @@ class Panel(Overlay):
             self["editor"].field.value = ""
         self._replaces &= not (down and button in _SETTLING)
         self.input.set_button(button, down)
-
-    def flip(self) -> None:
-        rect = self["panel"].rect
-        rect.anchor = 1 - rect.anchor[0], 0.5
 
     def scroll(self, notches: int) -> None:
         y = self.input.pointer[1]

@@ -1,4 +1,4 @@
-<game background="none">
+<game background="#12162a">
   <include library="interface"/>
   <!-- What the author has asked for. Python takes these, and fills in the rest. -->
   <var name="orders" value="[]"/>
@@ -57,14 +57,13 @@
   <scene name="main">
     <entity name="panel" extends="column">
       <rect anchor="right" width="350" cover="0 1" padding="11 10" blocks="true"/><layout gap="6"/>
-      <shape fill="#12162a"/>
       <entity extends="row">
         <layout gap="4"/>
         <entity name="pause" extends="icon"/>
         <entity name="step" extends="icon"><entity name="sign"><shape path="M-6-6L3 0L-6 6Z M3.500-6H6V6H3.500Z"/></entity></entity>
         <entity name="slow" extends="key"><rect grow="0" width="52"/></entity>
         <entity name="status" extends="label"><rect grow="1" width="100" padding="6 0"/><text align="left" fill="#9aa3c7"/></entity>
-        <entity name="flip" extends="icon"><entity name="sign"><shape path="M-2-5V5L-8 0Z M2-5L8 0L2 5Z"/></entity></entity>
+        <entity name="pick" extends="icon"><entity name="sign"><shape points="-4.5,-8 6,2 1.5,2.5 4,7.5 1.5,8.5 -1,3.5 -4.5,6.5"/></entity></entity>
       </entity>
       <entity extends="row">
         <layout gap="4"/>

@@ -58,8 +58,8 @@ class Screen:
         texels[:, 1] = *(byte / 255 for byte in pack_color(color).to_bytes(4, "little")[:3]), width
         self._lines.append(texels)
 
-    def draw(self, onto: Renderer, hidden: tuple[float, float]) -> None:
-        """Leaves out what is between two parts of the frame's width."""
+    def draw(self, onto: Renderer, pixels: tuple[int, int]) -> None:
+        """Into the viewport, which has so many pixels."""
         if not sum(map(len, self._lines)):
             return
         context, lines, table = onto.context, np.concatenate(self._lines), onto.resource(_Lines)
@@ -68,8 +68,8 @@ class Screen:
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
-        uniforms = {"lines": table, "game_size": self.game.size, "frame_size": onto.screen.size}
-        run(shader, 6 * len(lines), uniforms | {"hidden": np.multiply(hidden, onto.screen.size[0])})
+        uniforms = {"lines": table, "game_size": self.game.size, "frame_size": pixels}
+        run(shader, 6 * len(lines), uniforms)
 
 
 class _Lines(Table):

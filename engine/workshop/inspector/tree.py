@@ -10,7 +10,7 @@ import numpy as np
 from engine.logic.simulation import Simulation
 from engine.workshop.inspector.panel import DIM, Line
 from engine.workshop.inspector.selection import Selection
-from engine.workshop.profile import place
+from engine.workshop.timings import place
 from engine.world.columns import Rows
 from engine.world.entities import Archetype, Record
 from engine.world.world import World

@@ -1,11 +1,9 @@
-uniform vec2 hidden;  // from and to, across the frame
 in vec2 at;
 flat in float span;
 flat in vec4 style;
 out vec4 color;
 
 void main() {
-    if (gl_FragCoord.x > hidden.x && gl_FragCoord.x < hidden.y) discard;
     float away = distance(at, vec2(clamp(at.x, 0.0, span), 0));
     color = vec4(style.rgb, 1) * clamp(style.w / 2.0 + 0.5 - away, 0.0, 1.0);
 }

@@ -14,7 +14,7 @@ from engine.logic.runs import SMALLEST_BATCH, Batch, Run
 from engine.render import context
 from engine.render.passes import Pass
 from engine.render.renderer import Renderer
-from engine.workshop.profile import Profile
+from engine.workshop.timings import Timings
 from engine.world.entities import Record
 
 Call = Callable[..., Any]
@@ -36,7 +36,7 @@ class Firing:
 class Profiler:
     def __init__(self, game: Game, waits_for_gpu: bool = False, draws: bool = False) -> None:
         """With `draws`, it draws a frame after each tick, as nothing else would."""
-        self.game, self.waits_for_gpu, self.profile = game, waits_for_gpu, Profile()
+        self.game, self.waits_for_gpu, self.timings = game, waits_for_gpu, Timings()
         self.fired: dict[Rule, Firing] = {}
         self._wrapped: dict[object, list[tuple[Any, str, Call | None]]] = {}  # by what they go with
         self._inner = 0.0  # seconds, in the passes within the one being timed
@@ -49,7 +49,7 @@ class Profiler:
         try:
             return bool(context.current())
         except Invalid:
-            self.profile.remark = "Passes are left out, since there is no OpenGL to draw with."
+            self.timings.remark = "Passes are left out, since there is no OpenGL to draw with."
             return False
 
     def close(self) -> None:
@@ -91,7 +91,7 @@ class Profiler:
             tick()
         finally:
             self._is_ticking = False
-            self.profile.wholes.update(ticks=1, seconds=perf_counter() - start)
+            self.timings.wholes.update(ticks=1, seconds=perf_counter() - start)
         if self._draws:
             self.game.draw()
 
@@ -99,34 +99,32 @@ class Profiler:
         start = perf_counter()
         process(game)
         if self._is_ticking:
-            self.profile.systems[name] += perf_counter() - start
+            self.timings.systems[name] += perf_counter() - start
 
-    def _count(self, rule: Rule, start: float, entities: int, obstacle: Problem | None) -> None:
-        profile = self.profile
-        profile.rules[rule] += perf_counter() - start
-        profile.calls[rule] += 1
-        profile.entities[rule] += entities
-        if obstacle:
-            profile.singly[rule] += entities
-            if entities >= SMALLEST_BATCH or rule not in profile.obstacles:
-                profile.obstacles[rule] = obstacle
+    def _count(self, rule: Rule, start: float, entities: int, is_singly: bool) -> None:
+        timings = self.timings
+        timings.rules[rule] += perf_counter() - start
+        timings.calls[rule] += 1
+        timings.entities[rule] += entities
+        timings.singly[rule] += entities * is_singly
 
     def _on_columns(self, run: Call, rule: Rule, index: Any, count: int, *event: Any) -> None:
         start = perf_counter()
         run(rule, index, count, *event)
-        self._count(rule, start, count, None)
+        self._count(rule, start, count, is_singly=False)
 
     def _each(
         self, dispatcher: Dispatcher, run: Call, rule: Rule, records: list[Record], *event: Any
     ) -> None:
-        obstacle = dispatcher.obstacle(rule, records)
+        if len(records) >= SMALLEST_BATCH and (obstacle := dispatcher.obstacle(rule, records)):
+            self.timings.obstacles[rule] = obstacle
         self._is_in_group, start = True, perf_counter()
         try:
             run(rule, records, *event)
         finally:
             self._is_in_group = False
         if records:
-            self._count(rule, start, len(records), obstacle)
+            self._count(rule, start, len(records), is_singly=True)
 
     def _alone(self, rule: Rule, body: Call, run: Run) -> Any:
         """Contacts, and runs that have waited, do not come in groups."""
@@ -134,7 +132,9 @@ class Profiler:
             return body(run)
         start = perf_counter()
         waits = body(run)
-        self._count(rule, start, 1, _BY_PAIRS if rule.event in _PAIRED else rule.obstacle)
+        self._count(rule, start, 1, is_singly=True)
+        if rule.event in _PAIRED:
+            self.timings.obstacles[rule] = _BY_PAIRS
         return waits
 
     def _fire(self, rule: Rule, actions: Call, run: Run) -> Any:
@@ -169,7 +169,7 @@ class Profiler:
             self._pass("other", draw, *arguments)
         finally:
             self._is_timing_frame = False
-        self.profile.wholes["frames"] += 1
+        self.timings.wholes["frames"] += 1
 
     def _wrap_passes(self, renderer: Renderer) -> None:
         parts: list[tuple[str, Any, Any]] = [
@@ -191,9 +191,9 @@ class Profiler:
         outer, self._inner, start = self._inner, 0.0, perf_counter()
         result = work(*arguments)
         done = perf_counter()
-        self.profile.cpu[name] += done - start - self._inner
+        self.timings.cpu[name] += done - start - self._inner
         if self.waits_for_gpu:
             context.current().finish()
-            self.profile.gpu[name] += perf_counter() - done
+            self.timings.gpu[name] += perf_counter() - done
         self._inner = outer + perf_counter() - start
         return result

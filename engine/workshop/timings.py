@@ -1,4 +1,4 @@
-"""Where the time went, and how that is told."""
+"""The totals that the profiler gathers, and the report that is made of them."""
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from engine.errors import Origin, Problem
 from engine.logic.rules import Rule
+from engine.logic.runs import SMALLEST_BATCH
 
 Totals: TypeAlias = Any  # a Counter, whose own types allow only whole numbers
 _MOST_RULES = 12
@@ -33,13 +34,14 @@ class RuleCost(NamedTuple):
 
     @property
     def manner(self) -> str:
-        return (
-            "one by one" if self.singly == self.entities else "both" if self.singly else "columns"
-        )
+        if not self.singly:
+            return "on columns"
+        manner = "one by one" if self.singly == self.entities else "partly one by one"
+        return manner if self.obstacle else f"{manner}: under {SMALLEST_BATCH} at once"
 
     @property
     def reason(self) -> str:
-        """Why it ran one entity at a time, if it did."""
+        """What kept it off columns, other than having too few entities."""
         if not (self.singly and self.obstacle):
             return ""
         cause, origin = self.obstacle.message, self.obstacle.origin
@@ -48,7 +50,7 @@ class RuleCost(NamedTuple):
 
 
 @dataclass
-class Profile:
+class Timings:
     """Totals. Times are in seconds, by the name of a system or pass, or by rule."""
 
     wholes: Totals = field(default_factory=Counter)  # ticks, frames, and the ticks' time
@@ -62,11 +64,11 @@ class Profile:
     obstacles: dict[Rule, Problem] = field(default_factory=dict)
     remark: str = ""
 
-    def since(self, earlier: "Profile") -> "Profile":
+    def since(self, earlier: "Timings") -> "Timings":
         """A copy, less what an earlier copy held."""
         counters = [each.name for each in fields(self) if each.default_factory is Counter]
         gains: dict[str, Any] = {n: getattr(self, n) - getattr(earlier, n) for n in counters}
-        return Profile(**gains, obstacles=self.obstacles)
+        return Timings(**gains, obstacles=self.obstacles)
 
     def _each(self, seconds: float, whole: str) -> float:
         return 1000 * seconds / max(self.wholes[whole], 1)
@@ -118,7 +120,7 @@ class Profile:
         if self.remark:
             lines.append(f"\n{self.remark}")
         if costs:
-            heads = f"{'ms a tick':>10}{'calls':>10}{'entities':>14}  ran on"
+            heads = f"{'ms a tick':>10}{'calls':>10}{'entities':>14}  ran"
             lines.append(f"\n{'The costliest rules':44}{heads}")
         for cost in costs:
             figures = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.manner}"
