@@ -1,5 +1,6 @@
 """Measures, lays out and rasterises text, with no OpenGL."""
 
+import math
 import re
 import unicodedata
 from functools import lru_cache, partial
@@ -14,6 +15,11 @@ from engine.errors import Invalid
 
 _MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
 _LINE_END = re.compile(r"\r\n|[\r\n]")
+
+
+def phases_at(pixels: float) -> int:
+    """Places in a pixel at which a glyph can start. With one, small text is unevenly spaced."""
+    return 3 if pixels < 24 else 1
 
 
 def _sized(path: Path, pixels: float) -> Any:
@@ -76,16 +82,21 @@ class Face:
     ) -> tuple[Any, tuple[int, int, int, int]]:
         """White with a clear margin; and its left, top, width and height from the pen.
 
-        `shift` moves it right by part of a pixel.
+        `shift` moves it right by part of a pixel. Pillow draws only on whole pixels, so it is
+        drawn larger and then reduced.
         """
         from PIL import Image, ImageDraw
 
-        font = self._sized(pixels)
-        left, top, right, bottom = map(int, font.getbbox(character, anchor="ls"))
+        fine = phases_at(pixels)
+        font = self._sized(pixels * fine)
+        box = [side / fine for side in font.getbbox(character, anchor="ls")]
+        left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
         size = right - left + 5, bottom - top + 4
-        image = Image.new("L", size)
-        ImageDraw.Draw(image).text((2 - left + shift, 2 - top), character, 255, font, "ls")
-        return np.repeat(np.asarray(image)[..., None], 4, axis=2), (left - 2, top - 2, *size)
+        image = Image.new("L", (size[0] * fine, size[1] * fine))
+        pen = round((2 - left + shift) * fine), (2 - top) * fine
+        ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
+        white = np.repeat(np.asarray(image.reduce(fine))[..., None], 4, axis=2)
+        return white, (left - 2, top - 2, *size)
 
 
 face_at = asset(Face)

@@ -10,7 +10,7 @@ import numpy as np
 from engine.declare.kinds import Amount, Color, File, FileKind, LiveText, Number
 from engine.declare.marks import function
 from engine.errors import Invalid
-from engine.features.text.fonts import Face, Line, default_face, face_at
+from engine.features.text.fonts import Face, Line, default_face, face_at, phases_at
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.figures import CORNERS, Figure, Mode
@@ -160,15 +160,16 @@ class TextPainter(EntityPainter):
         pixels = min(max(size * density, 1), _LARGEST_GLYPH)  # to the em
         lines = _lines(face, value, size, wrap, tracking) if size and density else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
-        phases = 3 if pixels < 64 else 1  # small letters on whole pixels would be unevenly spaced
+        phases = phases_at(pixels)
         shift = (_ANCHORS[align] - 0.5) * span / (size or 1)
         quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
             pen_y = round((top + number * line_height) * pixels)
-            start = shift - offsets[-1] * _ANCHORS[align]
+            # On a whole pixel, so that a pixel font stays crisp.
+            start = round((shift - offsets[-1] * _ANCHORS[align]) * pixels)
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
-                    pen_x, phase = divmod(round((start + offset) * pixels * phases), phases)
+                    pen_x, phase = divmod(round((start + offset * pixels) * phases), phases)
                     quad, page = self._glyph(atlas, face, character, pixels, phase / phases, size)
                     quads.append(quad)
                     pens.append(complex(pen_x, pen_y) * (size / pixels))
