@@ -1,15 +1,25 @@
 <game background="none">
-  <var name="message" type="text"/>
+  <var name="span" value="{min(game.width - 24, 900)}"/>
+  <template name="words"><rect/><text size="17" align="left" fill="#fff1f3" line_height="1.2" wrap="{game.span - 36}"/></template>
   <scene name="main">
-    <entity name="card" layer="hud" x="{game.width / 2}">
-      <shape box="9 9" fill="#2a0d14f0" stroke="#ff5d73" stroke_width="2" corner="10"/>
-      <entity name="words" x="{28 - game.width / 2}">
-        <text value="{game.message}" size="19" align="left" wrap="{game.width - 56}" fill="#ffe3e7"/>
+    <entity name="card" layer="hud">
+      <rect anchor="top" margin="12" width="{game.span}" padding="18 14"/><layout gap="10"/>
+      <shape fill="#220d16f8" stroke="#ff5d73" stroke_width="1.5" corner="10"/>
+      <entity extends="words">
+        <text value="This edit has a mistake, so the game goes on without it" weight="bold" fill="#ff8a9a"/>
       </entity>
-      <on event="tick">
-        <set name="self.shape.box" to="[game.width - 24, text_height(words) + 28]"/>
-        <set name="self.y" to="self.shape.box[1] / 2 + 12"/>
-      </on>
+      <entity name="mistakes">
+        <rect/><layout gap="10"/>
+        <repeat count="3">
+          <entity visible="false">
+            <rect/><layout gap="3"/>
+            <entity name="where" extends="words"><text size="15" weight="medium" fill="#ffc857"/></entity>
+            <entity name="message" extends="words"/>
+            <entity name="quote" extends="words"><text size="15" fill="#c49aa6"/></entity>
+          </entity>
+        </repeat>
+      </entity>
+      <entity name="more" extends="words"><text size="15" fill="#ff8a9a"/></entity>
     </entity>
   </scene>
 </game>

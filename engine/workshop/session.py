@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.app.amending import amendment
@@ -15,7 +14,7 @@ from engine.errors import GameError, Invalid
 from engine.render.renderer import Renderer
 from engine.render.view import Letterbox
 from engine.workshop.editing import Editing
-from engine.workshop.overlay import Overlay
+from engine.workshop.notice import Notice
 from engine.workshop.watching import Watcher
 
 if TYPE_CHECKING:  # these are imported only when they are asked for
@@ -24,7 +23,6 @@ if TYPE_CHECKING:  # these are imported only when they are asked for
 
 RESTART = "f5"
 INSPECT = "f12", "f9"
-_MOST_SHOWN = 4  # mistakes; the terminal has them all
 
 
 class Workshop(Session):
@@ -33,7 +31,7 @@ class Workshop(Session):
     ) -> None:
         super().__init__(game, ticks, tape)
         self.editing, self.watcher = Editing(game), Watcher() if is_live else None
-        self._notice: Overlay | None = None
+        self._notice: Notice | None = None
         self.inspector: Inspector | None = None  # while it is open
         self.crash: GameError | None = None  # held back until the inspector closes
         self._profiler: Profiler | None = None  # of the whole run
@@ -147,8 +145,4 @@ class Workshop(Session):
         self._notice, self.crash = None, None if has_switched else self.crash
         if error := self.editing.error:
             print(error, file=sys.stderr)
-            shown, more = error.problems[:_MOST_SHOWN], error.problems[_MOST_SHOWN:]
-            lines = [*map(str, shown), *[f"… and {len(more)} more."] * bool(more)]
-            self._notice = Overlay(Path(__file__).with_name("notice.xml"), self.game.size)
-            self._notice.set("game.message", "\n".join(lines))
-            self._notice.step()
+            self._notice = Notice(error, self.game.size)
