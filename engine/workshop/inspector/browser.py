@@ -97,6 +97,7 @@ class Browser:
             CHANGED if self.fields.has_changed(slot) else INK if slot.origin else DIM,
             depth=1,
             is_chosen=slot.name == self._name,
+            swatch=slot.color,
             click=partial(self._edit, panel, slot),
         )
 

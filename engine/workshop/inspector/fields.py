@@ -1,5 +1,6 @@
 """The values of an entity, the game or the scene, each with what set it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from engine.declare.kinds import Kind
 from engine.declare.spec import Listed
 from engine.declare.values import Handle, to_text, unshared
 from engine.errors import Origin
+from engine.language import libraries
 from engine.language.inheritance import Definition
 from engine.language.terms import VARIABLE
 from engine.logic.simulation import Simulation
@@ -38,6 +40,11 @@ class Slot(NamedTuple):
             items = (item if isinstance(item, list) else [item] for item in value)
             return " ".join(",".join(map(to_text, item)) for item in items)
         return to_text(value).replace("{", "{{").replace("}", "}}")
+
+    @property
+    def color(self) -> str | None:
+        text = self.brief
+        return text if re.fullmatch(r"#([0-9a-f]{2}){3,4}", text, re.IGNORECASE) else None
 
     @property
     def brief(self) -> str:
@@ -87,13 +94,19 @@ def _of_entity(record: Record) -> Iterator[Slot]:
                 yield own._replace(source="engine", first=own.stored)
 
 
+def _rank(slot: Slot) -> tuple[bool, ...]:
+    """What the author wrote comes first, and then what a library did."""
+    is_library = slot.origin is not None and slot.origin.source.folder == libraries.FOLDER
+    return not slot.origin, is_library, slot.source == "engine"
+
+
 class Fields:
     def __init__(self, game: Simulation) -> None:
         self.game = game
         self._seen: tuple[object, dict[str, Any]] = None, {}
 
     def of(self, owner: Record | str) -> dict[str, list[Slot]]:
-        """By section, with those that the files write first."""
+        """By section."""
         if self._seen[0] != (key := (owner, self.game.world.scene_variables)):
             self._seen = key, {}
         sections: dict[str, list[Slot]] = {"variables": []}
@@ -101,11 +114,7 @@ class Fields:
             sections.setdefault(slot.section, []).append(slot)
             if slot.first is VARIABLE and slot.name not in self._seen[1]:
                 self._seen[1][slot.name] = unshared(slot.stored)
-        return {
-            section: sorted(slots, key=lambda slot: (not slot.origin, slot.source == "engine"))
-            for section, slots in sections.items()
-            if slots
-        }
+        return {section: sorted(slots, key=_rank) for section, slots in sections.items() if slots}
 
     def has_changed(self, slot: Slot) -> bool:
         """What was worked out can be compared only with what it held when it was first shown."""

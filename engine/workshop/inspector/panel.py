@@ -34,6 +34,7 @@ class Line(NamedTuple):
     is_open: bool | None = None  # None if it holds nothing
     is_chosen: bool = False
     gauge: float = 0
+    swatch: str | None = None  # a colour, shown before the second
     click: Callable[[], None] | None = None
 
 
@@ -86,12 +87,13 @@ class Sheet:
         for at, entry in enumerate(self._entries):
             line = lines[self.top + at] if self.top + at < count else Line("")
             before, self._shown[at] = self._shown[at], line
+            update(entry.widget, enabled=line.click is not None)
             if before is None or before[:-1] != line[:-1]:
                 _fill(entry, line)
 
 
 def _fill(entry: Entity, line: Line) -> None:
-    _, gauge, arrow, first, second, third = entry.children
+    _, gauge, arrow, swatch, first, second, third = entry.children
     left = _MARGIN + line.depth * _INDENT
     aside, taken = _fitted(line.third, 120 if line.second else 170, third.text.size)
     right = _WIDTH - 2 * _MARGIN - taken
@@ -104,6 +106,10 @@ def _fill(entry: Entity, line: Line) -> None:
     name, width = _fitted(line.first, room, first.text.size)
     column = max(_COLUMN, round(left + width + _INDENT))
     update(first.text, value=name, fill=DIM if line.second else line.ink)
+    update(swatch, visible=bool(line.swatch), x=column + 5.5 - _WIDTH / 2)
+    if line.swatch:
+        update(swatch.shape, fill=line.swatch)
+        column += 16
     update(second.rect, margin=(column, 0))
     value = _fitted(line.second, right - column, second.text.size)[0]
     update(second.text, value=value, fill=line.ink)

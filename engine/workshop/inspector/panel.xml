@@ -35,10 +35,11 @@
     <entity name="hover"><rect anchor="center" cover="1 1"/><shape corner="4" fill="none"/></entity>
     <entity name="gauge"><rect anchor="left" height="18" width="0"/><shape corner="3" fill="#5cc8ff30"/></entity>
     <entity name="arrow"><shape points="-2.5,-4 3.5,0 -2.5,4" fill="#9aa3c7"/></entity>
+    <entity name="swatch"><shape box="11 11" corner="3" stroke="#ffffff50" stroke_width="1"/></entity>
     <entity name="first" extends="cell"/>
     <entity name="second" extends="cell"/>
     <entity name="third" extends="cell"><rect anchor="right" margin="6 0"/><text size="13" fill="#9aa3c7"/></entity>
-    <on event="look"><set name="hover.shape.fill" to="'#ffffff12' if self.widget.hovered else 'none'"/></on>
+    <on event="look"><set name="hover.shape.fill" to="'#ffffff12' if self.widget.hovered and self.widget.enabled else 'none'"/></on>
     <on event="click"><add name="game.orders" by="[['line', parent.name, self.at]]"/></on>
   </template>
 
@@ -55,6 +56,7 @@
   </template>
 
   <scene name="main">
+    <entity layer="hud"><rect anchor="right" width="1.5" cover="0 1" margin="348.5 0"/><shape fill="#ffffff28"/></entity>
     <entity name="panel" extends="column">
       <rect anchor="right" width="350" cover="0 1" padding="11 10" blocks="true"/><layout gap="6"/>
       <entity extends="row">
