@@ -61,11 +61,13 @@ def _read(game: Simulation, record: Record, name: str, kind: Kind, text: str, ol
         return None
     catalog = game.program.catalog
     value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), game.scene))
+    is_untyped = type(kind) is Kind  # a literal would be text, whatever the variable holds
+    is_bare = is_untyped and not isinstance(old, str) and "{" not in text
     try:
-        expression = compile_value(catalog, value, Field(name, name, kind, REQUIRED))
+        expression = compile_value(catalog, value, Field(name, name, kind, REQUIRED), is_bare)
         if expression.traits.random or expression.traits.surveys:
             raise Invalid("This cannot use random numbers, or functions that search the world.")
         stored = unshared(Run(game, record).evaluate(expression))
     except GameError as error:
         raise Invalid(error.problems[0].message) from None
-    return keeping_type(name, old, stored) if type(kind) is Kind else stored
+    return keeping_type(name, old, stored) if is_untyped else stored

@@ -191,3 +191,16 @@ except engine.GameError:
     print(game.tick)"""
     words = [sys.executable, "-c", code]
     assert subprocess.run(words, env=screen.environment, capture_output=True).stdout == b"3\n"
+
+
+def test_the_window_grows_for_the_inspector_and_shrinks_again(screen, write):
+    def has_size(size):
+        return size in screen.xdotool("getwindowgeometry", screen.window)
+
+    with screen.running("Board", write(BOARD)):
+        screen.xdotool("key", "F12")
+        eventually(lambda: has_size("1280x514"))
+        eventually(lambda: tuple(screen.grab()[100, 1020]) == (255, 0, 0))
+        assert screen.grab()[:514, 1030:].std() > 10
+        screen.xdotool("key", "F12")
+        eventually(lambda: has_size("200x100"))

@@ -119,7 +119,8 @@ def contacts(screen: Screen) -> None:
     )
     seekers = np.flatnonzero(is_active[owners])
     first, second = shapely.STRtree(lines).query(lines[seekers], "dwithin", _TOUCHING)
-    first = seekers[first]
+    order = np.argsort(shapely.distance(lines[seekers[first]], lines[second]))
+    first, second = seekers[first][order], second[order]  # so each pair's nearest edges count
     pairs = owners[first] * len(is_active) + owners[second]
     chosen: Any = np.unique(pairs, return_index=True)[1]
     chosen = [
