@@ -67,3 +67,12 @@ def test_a_font_file(load, write):
     own = pixels(load(label('value="Ag" font="own.ttf"')))
     assert (own == pixels(load(label('value="Ag" weight="black" italic="true"')))).all()
     assert (own != pixels(load(label('value="Ag"')))).any()
+
+
+def test_small_letters_are_evenly_spaced(load):
+    game = load(label('value="llllllllll" size="11" tracking="0.25"'), root='background="black"')
+    weights = pixels(game)[..., 0].sum(axis=0)
+    inked = np.flatnonzero(weights)
+    letters = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
+    middles = [np.average(columns, weights=weights[columns]) for columns in letters]
+    assert len(middles) == 10 and np.ptp(np.diff(middles)) < 0.5
