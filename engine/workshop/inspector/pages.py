@@ -15,6 +15,7 @@ from engine.workshop.timings import Timings, place, title
 _STEADY = 10  # ticks in a row, after which a rule is no news
 _AVERAGED = 10  # refreshes
 _MOST_SHOWN = 7  # systems, and passes
+_COSTLY = 0.1  # ms a tick
 
 
 class Page:
@@ -98,7 +99,7 @@ class Times(Page):
                 Line(
                     f"{place(cost.rule.origin)} {title(cost.rule)}" + f" × {crowd:,}" * (crowd > 1),  # noqa: RUF001
                     third=f"{cost.ms:.2f}",
-                    ink=CHANGED if cost.reason else INK,
+                    ink=CHANGED if cost.reason and cost.ms >= _COSTLY else INK,
                     gauge=cost.ms / tick,
                     click=self.explaining(cost.rule, why),
                 )
