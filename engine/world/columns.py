@@ -84,7 +84,10 @@ class Column:
             stored = self.kind.accept(value, place)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
-        (self.store if self.rivals else self.put)(row, stored)
+        if self.rivals:
+            self.store(row, stored)
+        elif type(stored) is not bool or stored is not self.cells[row]:  # as on most ticks it is
+            self.put(row, stored)
 
     def store(self, row: int, stored: Any) -> None:
         self.put(row, stored)

@@ -29,7 +29,7 @@ class Batch:
         cone = np.where(lamps.half_cone < np.pi, np.cos(lamps.half_cone), -2)
         beam = lamps.half_cone, cone, np.cos(lamps.half_cone * BEAM_CORE), lamps.softness / size
         reach = np.maximum(lamps.depth, 1e-3) / lamps.radius, *np.zeros((3, len(lamps)))
-        return np.transpose([*place, *form, *lamps.power.T, size / lamps.height, *beam, *reach])
+        return np.array([*place, *form, *lamps.power.T, size / lamps.height, *beam, *reach]).T
 
 
 def boxes_around(places: Any, steps: Any, reach: Any) -> Any:
@@ -41,8 +41,8 @@ def boxes_around(places: Any, steps: Any, reach: Any) -> Any:
 
 def light_batches(lights: Lamps, solids: list[Solids], texel: float) -> Iterator[Batch]:
     """`solids` are those of now and a tick ago. `texel` is the light map's, in the world."""
-    ends = np.concatenate([each.edges.T[1:3] for each in solids])
-    x, y = np.array(ends.real, np.float32), np.array(ends.imag, np.float32)
+    ends = np.array([each.edges[:, at] for each in solids for at in (1, 2)], np.complex64)
+    x, y = ends.real.copy(), ends.imag.copy()
     edge_boxes = np.array([x.min(0), y.min(0), x.max(0), y.max(0)])
     casting = np.flatnonzero(lights.shadows)
     reaches = boxes_around(lights.place, lights.step, lights.radius)
@@ -52,7 +52,7 @@ def light_batches(lights: Lamps, solids: list[Solids], texel: float) -> Iterator
     images: dict[object, int] = {}
     kinds = [images.setdefault(image and image.path, len(images)) for image in lights.image]
     keys = np.array(kinds, int) * 2 + is_shaded
-    for key in np.unique(keys):
+    for key in sorted(set(keys.tolist())):
         members = np.flatnonzero(keys == key)
         if not key % 2:
             yield Batch(lights.part(members))

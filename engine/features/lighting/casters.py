@@ -31,10 +31,10 @@ class Solids(NamedTuple):
 
     @staticmethod
     def joined(parts: list["Solids"]) -> "Solids":
-        return Solids(*map(np.concatenate, zip(_NOTHING, *parts, strict=True)))
+        return Solids(*map(np.concatenate, zip(NOTHING, *parts, strict=True)))
 
 
-_NOTHING = Solids(np.zeros((0, 4), complex), np.zeros(0), np.zeros((0, 3), complex))
+NOTHING = Solids(np.zeros((0, 4), complex), np.zeros(0), np.zeros((0, 3), complex))
 
 
 def cross(a: Any, b: Any) -> Any:
@@ -63,7 +63,7 @@ def _measured(solids: Solids, around: Any) -> Solids:
 
 def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
     """The real edges, and those that are only where a cell was cut out."""
-    edges, cuts = [_NOTHING.edges], [_NOTHING.edges]
+    edges, cuts = [NOTHING.edges], [NOTHING.edges]
     for ring in rings(area):
         points = ring @ (1, 1j)
         before, start, end, after = (np.roll(points, shift) for shift in (1, 0, -1, -2))
@@ -81,7 +81,7 @@ def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
 def _solids_of_outline(outline: Outline) -> Solids:
     area = outline.area.simplify(_COARSENESS)
     if area.is_empty:
-        return _NOTHING
+        return NOTHING
     edges, _ = _edges_of(area)
     return _measured(Solids(edges, None, triangles(area) @ (1, 1j)), edges)
 
@@ -90,16 +90,16 @@ def _solids_of_outline(outline: Outline) -> Solids:
 class _Rock:
     """One cell's terrain. Its walls may go on in the next cells, so those are measured later."""
 
-    solids: Solids = _NOTHING
-    cuts: Any = field(default_factory=lambda: _NOTHING.edges)
+    solids: Solids = NOTHING
+    cuts: Any = field(default_factory=lambda: NOTHING.edges)
     is_measured: bool = False
 
 
 def _placed(points: Any, pose: Pose, owners: Any) -> Any:
-    turn = (pose.scale * np.exp(1j * np.radians(pose.angle)))[owners, None]
-    if (pose.mirror < 0).any():  # reversed, so that the solid stays on the right
+    turn = (pose.scale * np.exp(1j * np.radians(pose.angle))).take(owners)[:, None]
+    if pose.mirror.min() < 0:  # reversed, so that the solid stays on the right
         points = np.where(pose.mirror[owners, None] < 0, -points[:, ::-1].conj(), points)
-    return points * turn + (pose.x + 1j * pose.y)[owners, None]
+    return points * turn + (pose.x + 1j * pose.y).take(owners)[:, None]
 
 
 class Casters:
@@ -116,6 +116,7 @@ class Casters:
         self._near: tuple[bytes, Solids, Any, Any] | None = None
         self._rocks: dict[Key, _Rock] = {}
         self._rebuilds = 0
+        self._joined: tuple[int, list[Cell], Solids] | None = None  # the last that was asked for
         self._changed_cells: set[Key] = set()
         self.ground.watchers.append(self._changed_cells)
         self._shown = world.transform.watch("visible")
@@ -135,21 +136,23 @@ class Casters:
         """
         self._note_changes()
         cells = self.ground.cells_over(bounds)
-        terrain = [self._terrain(cell) for cell in cells]
+        if self._joined is None or self._joined[:2] != (self._rebuilds, cells):
+            self._joined = self._rebuilds, cells, Solids.joined(list(map(self._terrain, cells)))
+        terrain = [self._joined[2]]
         if closed and cells:
             cuts = np.concatenate([self._rocks[cell.key].cuts for cell in cells])
             first, last = (bounds_of(keys_over(*c, *c)[0]) for c in (bounds[:2], bounds[2:]))
             middles = (cuts[:, 1] + cuts[:, 2]) / 2
             gaps = np.array([middles.real, middles.imag] * 2).T - (*first[:2], *last[2:])
             rim = cuts[(abs(gaps) < 1e-6).any(axis=1)]
-            terrain.append(Solids(rim, np.zeros(len(rim)), _NOTHING.triangles))
+            terrain.append(Solids(rim, np.zeros(len(rim)), NOTHING.triangles))
         return [Solids.joined([*terrain, moving]) for moving in self.occluders(bounds, rewinds)[0]]
 
     def terrain_edges(self, bounds: Any) -> Any:
         """Their starts and ends, in the cells that a box touches."""
         self._note_changes()
         rocks = map(self._rock, self.ground.cells_over(bounds))
-        return np.concatenate([_NOTHING.edges, *(rock.solids.edges for rock in rocks)])[:, 1:3]
+        return np.concatenate([NOTHING.edges, *(rock.solids.edges for rock in rocks)])[:, 1:3]
 
     @property
     def terrain_version(self) -> int:
@@ -202,7 +205,7 @@ class Casters:
         self._refresh()
         rows = self.store.group.rows
         if not len(rows):
-            return [_NOTHING] * len(rewinds), rows
+            return [NOTHING] * len(rewinds), rows
         layers, _, visible = self.stacking.order(rows)
         places = [poses(self.world, rows, rewind) for rewind in rewinds]
         left, top, right, bottom = bounds

@@ -1,7 +1,7 @@
 """The lights and suns that are shining, as arrays. Points here are complex numbers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,13 @@ def to_srgb(light: Any) -> Any:
     return np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, light * 12.92)
 
 
+_LINEAR = to_linear(np.arange(256) / 255)
+
+
 def light_of(packed: Any) -> Any:
     """Linear red, green and blue, along a last axis, from colours as columns hold them."""
-    channels = np.asarray(packed, np.uint32)[..., None].view(np.uint8) / 255
-    return to_linear(channels[..., :3]) * channels[..., 3:]
+    channels = np.asarray(packed, np.uint32)[..., None].view(np.uint8)
+    return _LINEAR.take(channels[..., :3]) * (channels[..., 3:] / 255)
 
 
 @dataclass
@@ -53,9 +56,15 @@ class Lamps:
         return Lamps(*(values[at] for values in vars(self).values()))
 
 
+_TYPES = {"place": complex, "step": complex, "shadows": bool, "image": object, "layer": int}
+_NONE = Lamps(*(np.zeros(0, _TYPES.get(field.name, float)) for field in fields(Lamps)))
+_NONE.power = np.zeros((0, 3))
+
+
 def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
     world, store = game.world, game.world.store(component)
-    rows = store.group.rows
+    if not len(rows := store.group.rows):
+        return _NONE
     layers, _, visible = game.resource(Stacking).order(rows)
     now, before = poses(world, rows), poses(world, rows, rewind=1)
     field = {name: column.array[rows] for name, column in store.by_name.items()}
@@ -85,4 +94,4 @@ def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
         image,
         layers,
     )
-    return lamps.part(visible & (radius > 0) & (half_cone > 0) & power.any(axis=1))
+    return lamps.part((visible & (radius > 0) & (half_cone > 0) & power.any(axis=1)).nonzero()[0])

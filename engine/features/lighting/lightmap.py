@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.features.lighting.batches import Batch, boxes_around, light_batches, sun_batch
-from engine.features.lighting.casters import Casters, Solids
+from engine.features.lighting.casters import NOTHING, Casters
 from engine.features.lighting.components import Light, Sun
 from engine.features.lighting.lamps import IMAGE_CORNER, Lamps, lamps_of, light_of, to_srgb
 from engine.features.sprites.images import Pictures
@@ -34,6 +34,11 @@ def _shader(context: Any, name: str, **constants: int) -> Any:
     shared = glsl("lamps.glsl", __package__)
     vertex, fragment = (shared + glsl(f"{name}.{stage}", __package__) for stage in ("vert", "frag"))
     return program(context, vertex, fragment, WEDGES=_WEDGES, **constants)
+
+
+def _shadowed(lamps: Lamps, places: Any) -> Any:
+    """The boxes within which something could cast a shadow."""
+    return boxes_around(places, lamps.step, lamps.radius + lamps.softness)[:, lamps.shadows]
 
 
 @render_pass
@@ -97,14 +102,16 @@ class Lighting(Pass):
         )
         slack = abs(centre - earlier) + abs(half) * abs(angle - earlier_angle)
         lights = lights.part(np.hypot(*beyond) < lights.radius + abs(lights.step) + slack)
-        upstream = centre - suns.radius * np.exp(1j * suns.angle)
-        suns.place[:], suns.step[:], suns.radius[:] = centre, centre - earlier, abs(half) + slack
-        reaches = [
-            boxes_around(place, lamps.step, lamps.radius + lamps.softness)[:, lamps.shadows]
-            for lamps, place in ((lights, lights.place), (suns, suns.place), (suns, upstream))
-        ]
-        boxes: Any = np.hstack(reaches)
-        solids = [Solids.joined([])] * 2
+        boxes = _shadowed(lights, lights.place)
+        if len(suns):
+            upstream = centre - suns.radius * np.exp(1j * suns.angle)
+            suns.place[:], suns.step[:], suns.radius[:] = (
+                centre,
+                centre - earlier,
+                abs(half) + slack,
+            )
+            boxes = np.hstack([boxes, _shadowed(suns, suns.place), _shadowed(suns, upstream)])
+        solids = [NOTHING] * 2
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
             bounds, closed = (left, top, right, bottom), bool(suns.shadows.any())
@@ -116,7 +123,7 @@ class Lighting(Pass):
     def _in_the_level(self, lights: Lamps) -> Lamps:
         """Moves each light on a parallax or screen layer to the point of the level behind it."""
         stacking = self.renderer.placement.stacking
-        for number in np.unique(lights.layer[~stacking.is_level[lights.layer]]):
+        for number in set(lights.layer[~stacking.is_level[lights.layer]].tolist()):
             at, moments = lights.layer == number, []
             places = lights.place[at], (lights.place - lights.step)[at]
             views = self._views(stacking.layers[number]), self._views(LEVEL)
@@ -140,7 +147,9 @@ class Lighting(Pass):
             if batch.pairs is not None:
                 pairs.hold(batch.pairs)
         self._corner_count = triangles.size
-        self._triangles.hold(np.stack([triangles, triangles - earlier], axis=2).view(float))
+        corners = np.empty((*triangles.shape, 2), np.complex64)
+        corners[..., 0], corners[..., 1] = triangles, triangles - earlier
+        self._triangles.hold(corners.view(np.float32))
 
     def before_world(self) -> None:
         if not self.is_needed:

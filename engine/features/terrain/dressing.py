@@ -6,14 +6,23 @@ Everything follows from the place in the world, so neighbouring cells agree with
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.features.materials import Strip
 from engine.features.sprites.images import read_image
-from engine.features.terrain.cells import Cell, Key, Slab, bounds_of, fused, on_border, remembered
+from engine.features.terrain.cells import (
+    Bounds,
+    Cell,
+    Key,
+    Slab,
+    bounds_of,
+    fused,
+    on_border,
+    remembered,
+)
 from engine.features.terrain.ground import Ground
 from engine.geometry.outline import polygons, rings
 from engine.render.figures import area_quads, mapped_quads
@@ -155,12 +164,13 @@ def trims(ground: Ground, cell: Cell, is_shown: Callable[[Slab], bool]) -> Itera
     dressed = {(s.solid, s.material): s for s in cell.fragments if s.material.reach and is_shown(s)}
     for (solid, material), slab in dressed.items():
         margin = material.reach + 2
-        around = np.add(bounds_of(cell.key), (-margin, -margin, margin, margin))
+        around = tuple(np.add(bounds_of(cell.key), (-margin, -margin, margin, margin)).tolist())
         near = [
-            (other, fragment)
-            for each in ground.cells_over(tuple(around.tolist()))
+            (other, part)
+            for each in ground.cells_over(around)
             for other, fragment in each.fragments.items()
             if other.solid == solid and is_shown(other)
+            if (part := fragment if each is cell else _within(fragment, around))
         ]
         near.sort(key=lambda piece: piece[0].record.serial)
         pieces = tuple(_Piece(fragment, other.material is material) for other, fragment in near)
@@ -174,6 +184,13 @@ def trims(ground: Ground, cell: Cell, is_shown: Callable[[Slab], bool]) -> Itera
                 yield Trim(slab, quads, strip.fill, strip)
 
 
+@lru_cache(maxsize=16384)
+def _within(fragment: Any, bounds: Bounds) -> Any:
+    import shapely
+
+    return polygons(fragment & shapely.box(*bounds))
+
+
 @remembered
 def _dressing(
     key: Key, margin: float, pieces: tuple[_Piece, ...], stroke_width: float, *forms: _Form
@@ -183,8 +200,8 @@ def _dressing(
 
     box = shapely.box(*bounds_of(key))
     around = box.buffer(margin, join_style="mitre")
-    whole = polygons(_joined(pieces) & around)
-    if whole.area >= around.area - 1e-3:
+    whole = _joined(pieces)
+    if whole.area >= around.area - around.length * 1e-3:  # fusing rounds its sides
         return None, []
     own, stroke = _showing(pieces, whole), None
     if stroke_width:
