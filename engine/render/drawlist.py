@@ -13,6 +13,7 @@ from engine.render.textures import Table
 # Quads with these needs get calls of their own, since all in a call pay for what any needs.
 _COSTLY = Need.MORPHS | Need.PARTICLES | Need.FACES | Need.GRADIENTS
 _MOST_KINDS = 12  # changes of kind in a list, beyond which the calls would cost more
+_BACKDROPS = 2  # the first kinds keep their own calls even then, since they often fill the frame
 _MIXED = -1
 
 
@@ -100,7 +101,8 @@ class QuadList:
             kinds = needs & int(_COSTLY)
             starts = np.concatenate([starts, (kinds[1:] != kinds[:-1]).nonzero()[0] + 1])
         if len(starts) > _MOST_KINDS:
-            kinds, starts = np.array([_MIXED]), starts[:1]
+            starts = starts[: _BACKDROPS + 1]
+            kinds[starts[-1] :] = _MIXED
         found = np.bitwise_or.reduceat(needs, starts).tolist() if starts[1:].size else [every]
         for kind, own in zip(kinds[starts].tolist(), found, strict=True):
             self._needs[kind] = self._needs.get(kind, 0) | own
