@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.world.columns import Column, Rows
 from engine.world.entities import Entity, Record
+from engine.world.world import by_age
 
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
@@ -15,17 +17,19 @@ if TYPE_CHECKING:
 
 
 def plain(value: Any) -> Any:
+    if value is None or type(value) in (int, str, bool):
+        return value
     if isinstance(value, Entity):
         return ("entity", value._record.serial) if value._record.alive else None
     if isinstance(value, Record):
         return ("entity", value.serial) if value.alive else None
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, (np.ndarray, np.generic)):
         return plain(value.tolist())
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     if isinstance(value, float):
         return int(value) if value.is_integer() else value  # -0.0, 0.0 and 0 are one number
-    return list(map(plain, value)) if isinstance(value, list | tuple) else value
+    return list(map(plain, value)) if isinstance(value, (list, tuple)) else value
 
 
 def state_hash(game: "Simulation") -> str:
@@ -50,21 +54,28 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
     def add(*values: Any) -> None:
         digest.update(repr(plain(values)).encode())
 
+    def add_list(texts: Iterable[str]) -> None:
+        """What `add` would for a list of items that read like these, only far quicker."""
+        digest.update(f"[[{', '.join(texts)}]]".encode())
+
     def add_column(column: Column, rows: Rows) -> None:
         values = column.array[rows]
         if values.dtype == object:
-            add(values.tolist())
+            cells = values.tolist()
+            distinct = dict(zip(map(id, cells), cells, strict=True))
+            texts = {address: repr(plain(value)) for address, value in distinct.items()}
+            add_list(map(texts.__getitem__, map(id, cells)))
         else:
             digest.update((values + 0.0 if values.dtype == float else values).tobytes())
 
     add(world.tick, world.time, arena.scene, world.scene_variables.stored, arena.held)
     add(world.next_serial, arena.tweens.state)
-    records = sorted(filter(None, world.records), key=lambda record: record.serial)
-    add(
-        [
-            (r.serial, sorted(r.archetype.selectors), r.parent and r.parent.serial, r.captured)
-            for r in records
-        ]
+    records = sorted(filter(None, world.records), key=by_age)
+    kinds = {kind: repr(sorted(kind.selectors)) for kind in {r.archetype for r in records}}
+    add_list(
+        f"[{r.serial}, {kinds[r.archetype]}, {r.parent and r.parent.serial}, "
+        f"{r.captured and plain(r.captured)}]"
+        for r in records
     )
     add([(record.serial, record.silenced) for record in records if record.silenced])
     serials = [record.serial for record in records]

@@ -431,3 +431,18 @@ def test_odd_values_load_or_are_refused(level, tag, label, odd):
 def test_a_game_with_no_level_does_not_import_the_libraries():
     code = f"import engine, sys; engine.load({str(PONG)!r}); sys.exit('svgelements' in sys.modules)"
     assert run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
+
+
+def test_an_unchanged_level_follows_its_templates_and_images(write, load):
+    picture = '<image xlink:href="a.png" width="80" height="80"/>'
+    write(svg(square('label="mark"', 100, 100) + picture), "cave.svg")
+    write(png(), "a.png")
+    root, template = 'size="200 200" background="white"', '<template name="mark">{}</template>'
+    first = load(LEVEL, template.format("<collider/>"), root)
+    assert first.eval("solid(102, 102)")
+    assert colors(first, (60, 5)) == [WHITE]
+    second = load(LEVEL, template.format('<collider circle="2"/>'), root)
+    assert not second.eval("solid(102, 102)")
+    Image.new("RGB", (30, 30), "red").save("a.png")
+    third = load(LEVEL, template.format('<collider circle="2"/>'), root)
+    assert colors(third, (60, 5)) == [RED]

@@ -144,3 +144,14 @@ def test_ever_changing_shapes_and_text_do_not_fill_the_memory(load, monkeypatch)
         game.draw()
     assert game.renderer.pool.size <= 110
     assert pixels(game)[:80, :, 0].sum() / 255 == pytest.approx(math.pi * 400, rel=0.01)
+
+
+def test_a_deep_family_is_drawn_where_its_world_pose_is(load):
+    link = '<entity x="4" angle="9" scale="1.02" spin="20" flip_x="{}">'
+    chain = "".join(link.format(at == 7) for at in range(20)).replace("True", "true")
+    tip = '<entity name="tip"><shape circle="2"/></entity>'
+    game = load(at_centre(chain.replace("False", "false") + tip + "</entity>" * 20), root=SMALL)
+    game.step(5)
+    lit = pixels(game)[..., 0]
+    down, across = (np.average(grid + 0.5, weights=lit) for grid in np.indices(lit.shape))
+    assert (across, down) == pytest.approx((game["tip"].world_x, game["tip"].world_y), abs=0.1)

@@ -169,3 +169,12 @@ def test_the_hash_tells_apart_games_that_will_go_on_differently(load):
         change(game)
         hashes.add(game.state_hash())
     assert len(hashes) == len(changes)
+
+
+def test_the_nearest_is_never_the_one_who_asks(load):
+    game = load(
+        """<entity name="a" tags="t lone"/><entity name="b" tags="t" x="50"/>
+        <entity x="100"><entity name="c" tags="t" x="-80"/></entity>"""
+    )
+    assert game.eval("[nearest('t', a).name, nearest('t', b).name]") == ["c", "c"]
+    assert game.eval("nearest('lone', a)") is None

@@ -6,8 +6,8 @@ usage: scaling.py SCENE N
 import gc
 import json
 import math
+import os
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -17,18 +17,10 @@ from PIL import Image
 from timing import measure
 
 import engine
+from engine.workshop.editing import Editing
 
-SCENES = {}  # each one's larger size, and what writes its XML
 ANYWHERE = 'x="{random(0, 1280)}" y="{random(0, 720)}"'
 DRIFTING = 'vx="{random(-60, 60)}" vy="{random(-60, 60)}"'
-
-
-def scene(size):
-    def listed(write):
-        SCENES[write.__name__] = size, write
-        return write
-
-    return listed
 
 
 def main(content, count=None):
@@ -47,13 +39,11 @@ def images(folder, count):
         Image.new("RGBA", (8 + at, 8), (at * 30 % 256, 99, 200, 255)).save(folder / f"{at}.png")
 
 
-@scene(100_000)
 def sprites(n, folder):
     images(folder, 1)
     return main(f'<entity {ANYWHERE} {DRIFTING}><sprite image="0.png"/></entity>', n)
 
 
-@scene(20_000)
 def crowd(n, folder):
     """Ten templates with images of their own, on three layers, sorted by depth."""
     images(folder, 10)
@@ -71,20 +61,17 @@ def crowd(n, folder):
     )
 
 
-@scene(20_000)
 def hierarchy(n, folder):
     """Turning chains, twenty deep."""
     chain = '<entity x="9" spin="10"><shape circle="3"/>' * 19 + "</entity>" * 19
     return main(f"<entity {ANYWHERE}>{chain}</entity>", n / 20)
 
 
-@scene(5_000)
 def movers(n, folder):
     parts = '<shape circle="5"/><collider/><mover response="bounce"/>'
     return main(f"<entity {scattered(n)} {DRIFTING}>{parts}</entity>", n)
 
 
-@scene(5_000)
 def sensors(n, folder):
     """Each with a rule that counts what it meets."""
     parts = """<var name="met" value="0"/><shape circle="5"/><collider sensor="true"/>
@@ -92,7 +79,6 @@ def sensors(n, folder):
     return main(f'<entity tags="mote" {scattered(n)} {DRIFTING}>{parts}</entity>', n)
 
 
-@scene(2_000)
 def shooting(n, folder):
     """Shots that come and go among as many targets, which are in a rule with them."""
     return f"""<template name="shot" {scattered(n)} vx="300"><shape circle="2"/>
@@ -103,7 +89,6 @@ def shooting(n, folder):
     <on event="tick"><repeat count="{n // 50}"><spawn extends="shot"/></repeat></on></scene>"""
 
 
-@scene(5_000)
 def rules(n, folder):
     """A rule that cannot run on columns, since it writes to the game."""
     rule = """<on event="tick" if="self.x gt 100"><add name="game.total" by="self.vx"/>
@@ -113,7 +98,6 @@ def rules(n, folder):
     )
 
 
-@scene(2_000)
 def nearest(n, folder):
     """Each looks for the closest of a tenth as many others."""
     rule = """<on event="tick"><set name="self.angle" to="nearest('food').x"/></on>"""
@@ -121,21 +105,18 @@ def nearest(n, folder):
     return main(f'<entity tags="food" {ANYWHERE}/>{hunters}', n / 10)
 
 
-@scene(5_000)
 def waits(n, folder):
     rule = """<on event="tick"><wait seconds="{random(0.1, 0.5)}"/>
     <tween name="self.x" by="9" seconds="0.1"/></on>"""
     return main(f'<entity {ANYWHERE}><shape circle="3"/>{rule}</entity>', n)
 
 
-@scene(1_000)
 def text(n, folder):
     """Every label changes on every tick."""
     label = '<text value="{self.x:.1f}" size="12"/>'
     return main(f"<entity {ANYWHERE} {DRIFTING}>{label}</entity>", n)
 
 
-@scene(20_000)
 def written(n, folder):
     """Each entity is written out, as an editor would export it."""
     images(folder, 3)
@@ -145,7 +126,6 @@ def written(n, folder):
     return tree + main("".join(lines))
 
 
-@scene(50_000)
 def drawing(n, folder):
     """A level that is one jagged path of n points."""
     points = " ".join(f"{at * 4},{400 + random.randrange(30)}" for at in range(n))
@@ -164,7 +144,7 @@ def timed(work):
 def write(name, n, folder):
     random.seed(1)
     path = folder / f"{name}{n}.xml"
-    path.write_text(f'<game size="1280 720">{SCENES[name][1](n, folder)}</game>')
+    path.write_text(f'<game size="1280 720">{globals()[name](n, folder)}</game>')
     return path
 
 
@@ -174,19 +154,26 @@ def start(path):
     return game
 
 
+def megabytes():
+    """Of this process, now. It includes what a software rasteriser holds."""
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
 def run(name, n, folder):
     start(write(name, 60, folder)).step()  # so that imports are left out
-    path, before = write(name, n, folder), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    path, before = write(name, n, folder), megabytes()
     load_ms, game = timed(lambda: start(path))
     gc.freeze()  # as the window does
     cpu_ms = measure(lambda: (game.step(), game.prepare()), warm=35)["cpu_ms"]
-    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    grown = megabytes() - before
     return {
         "load_ms": load_ms,
         "cpu_ms": cpu_ms,
         "save_ms": timed(lambda: game.save(folder / "save"))[0],
         "restore_ms": timed(lambda: game.restore(folder / "save"))[0],
-        "megabytes": grown / 1024,
+        "edit_ms": timed(lambda: (Editing(game).take([path]), game.prepare()))[0],
+        "MB": grown,
     }
 
 

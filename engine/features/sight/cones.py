@@ -67,7 +67,7 @@ class ConePainter(EntityPainter):
 
     def __init__(self, game: Simulation) -> None:
         super().__init__(game)
-        self.size, self.walls = game.size, game.resource(Walls)
+        self.size, self.game = game.size, game
         self._fans: dict[int, Any] = {}  # by row, for those in view
         self._rooms: dict[int, int] = {}  # by row: quads
 
@@ -86,13 +86,13 @@ class ConePainter(EntityPainter):
                 visible & (reaches > 0) & ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
             )
             if shown.any():
-                starts, ends, owners = self.walls.around(boxes[:, shown])
+                starts, ends, owners = self.game.resource(Walls).around(boxes[:, shown])
             for at in np.flatnonzero(shown).tolist():
                 own, turn = (
                     store.views[rows[at]],
                     np.exp(-1j * math.radians(pose.angle[at])) / pose.scale[at],
                 )
-                others = ~self.walls.are_kin(owners, rows[at])
+                others = ~self.game.resource(Walls).are_kin(owners, rows[at])
                 edges = [(points[others] - places[at]) * turn for points in (starts, ends)]
                 edges = edges if pose.mirror[at] > 0 else [-points.conj() for points in edges[::-1]]
                 rim = outline_of_sight(

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from engine.features.materials import Material
 from engine.geometry.convex import Piece
 from engine.geometry.curves import Point
 from engine.geometry.outline import polygons, rings
+from engine.geometry.remembering import remembered
 from engine.world.entities import Record
 
 SIDE = 128
@@ -20,8 +21,6 @@ SIDE = 128
 _OFFSET = 95 / 256
 _GRID = 1 / 1024  # fused outlines are rounded to this, which closes cracks between pieces
 _MOST_CELLS = 650_000
-# An edit, a save or a new try builds the level again, and finds most of it worked out already.
-remembered = lru_cache(maxsize=2048)
 
 Key = tuple[int, int]
 Bounds = tuple[float, float, float, float]
@@ -53,10 +52,18 @@ def on_border(key: Key, starts: Any, ends: Any) -> Any:
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
-@lru_cache(maxsize=1024)
-def diced(area: Any) -> dict[Key, Any]:
-    """The area's part in each cell."""
-    return dict(_halved(area))
+class Dice(dict[Key, Any]):
+    """An area's part in each cell."""
+
+
+_in_use: WeakValueDictionary[bytes, Dice] = WeakValueDictionary()
+
+
+def diced(area: Any) -> Dice:
+    """An edit, a save or a new try builds the level again while the old one is still there. It so
+    gets the very same fragments, and with them all that is `remembered`."""
+    dice = _in_use.get(area.wkb)
+    return _in_use.setdefault(area.wkb, Dice(_halved(area))) if dice is None else dice
 
 
 def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
@@ -105,7 +112,7 @@ class Slab:
     is_carvable: bool = True
     height: float = 0
     base: float = 0  # the elevation that it rises from
-    keys: set[Key] = field(default_factory=set)
+    dice: Dice = field(default_factory=Dice)
     uncut: dict[Key, Any] = field(default_factory=dict)  # each fragment that has lost some, whole
 
 

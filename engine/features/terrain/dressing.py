@@ -6,7 +6,7 @@ Everything follows from the place in the world, so neighbouring cells agree with
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,10 +21,10 @@ from engine.features.terrain.cells import (
     bounds_of,
     fused,
     on_border,
-    remembered,
 )
 from engine.features.terrain.ground import Ground
 from engine.geometry.outline import polygons, rings
+from engine.geometry.remembering import remembered
 from engine.render.figures import area_quads, mapped_quads
 
 _TO_TOP = {"top": 1, "bottom": -1, "left": 1j, "right": -1j}  # the turn that brings a side up
@@ -184,7 +184,7 @@ def trims(ground: Ground, cell: Cell, is_shown: Callable[[Slab], bool]) -> Itera
                 yield Trim(slab, quads, strip.fill, strip)
 
 
-@lru_cache(maxsize=16384)
+@remembered
 def _within(fragment: Any, bounds: Bounds) -> Any:
     import shapely
 

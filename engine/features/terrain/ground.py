@@ -125,8 +125,9 @@ class Ground:
         """All that drawing needs. It must not trace, or a frame could change what physics gets."""
         if self._changed:
             rows = self.world.take_changes(self._changed)
-            for slab in [self.slabs.pop(row) for row in rows if row in self.slabs]:
-                for key in slab.keys:
+            gone = [self.slabs.pop(row) for row in rows if row in self.slabs]
+            for slab in gone:  # which live on here, so that their dice can be used again
+                for key in slab.dice:
                     self._put(key, slab, None)
                 self._scar(slab.bounds)
             for row in rows:
@@ -197,8 +198,8 @@ class Ground:
         slab.height = material.height if terrain.height is None else terrain.height
         slab.base, slab.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, slab.base + slab.height)
-        for key, fragment in diced(area).items():
-            slab.keys.add(key)
+        slab.dice = diced(area)
+        for key, fragment in slab.dice.items():
             self._put(key, slab, fragment)
         if not area.is_empty:
             slab.bounds = area.bounds

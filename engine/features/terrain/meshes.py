@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.faces import prism
-from engine.features.terrain.cells import Key, fused, on_border, remembered
+from engine.features.terrain.cells import Key, fused, on_border
 from engine.geometry.outline import polygons
+from engine.geometry.remembering import remembered
 from engine.render.figures import area_quads
 from engine.render.view import Relief
 
