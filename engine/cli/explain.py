@@ -9,7 +9,7 @@ from engine.language.explanation import explanation
 
 def explain(
     game: Annotated[Path, Argument(help="The game's XML file.")],
-    name: Annotated[str, Argument(help="A template's or an entity's name.")],
+    name: Annotated[str, Argument(help="A template's, entity's or scene's name.")],
 ) -> None:
-    """Shows a template or entity after inheritance, each value with its origin."""
+    """Shows a template, entity or scene after inheritance, each value with its origin."""
     print(explanation(compile_game(game).catalog, name))

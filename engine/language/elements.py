@@ -132,6 +132,8 @@ class Scene:
 
     name: Name
     """Its name in `<goto>`."""
+    extends: Words = ()
+    """Scenes to apply first, in order, as templates are applied to an entity."""
 
 
 @scene_settings

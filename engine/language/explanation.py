@@ -5,27 +5,34 @@ from collections.abc import Iterator
 from engine.errors import Origin, unknown
 from engine.language.catalog import Catalog
 from engine.language.inheritance import Definition, Repeated
+from engine.language.libraries import library_of
 from engine.language.nodes import Value
 
 Row = tuple[str, Origin]
 
 
 def explanation(catalog: Catalog, name: str) -> str:
-    found = [catalog.templates[name]] if name in catalog.templates else []
+    found = [table[name] for table in (catalog.templates, catalog.scenes) if name in table]
     found += {definition.thing: definition for definition in catalog.named.get(name, ())}.values()
     if not found:
-        raise unknown("template or entity", name, [*catalog.templates, *catalog.named])
+        raise unknown("template, entity or scene", name, [*catalog.templates, *catalog.named, *catalog.scenes])
     tables = []
     for definition in found:
         rows = list(_definition(definition, ""))
         width = min(max(len(text) for text, _ in rows), 70)
-        tables.append("\n".join(f"{text:{width}}  {origin}" for text, origin in rows))
+        tables.append("\n".join(f"{text:{width}}  {_place(origin)}" for text, origin in rows))
     return "\n\n".join(tables)
+
+
+def _place(origin: Origin) -> str:
+    """Where the engine is installed is of no interest."""
+    return f"{origin.source.path.name}:{origin.line}" if library_of(origin) else str(origin)
 
 
 def _definition(definition: Definition, indent: str) -> Iterator[Row]:
     thing, inner = definition.thing, indent + "  "
-    ancestors = definition.templates[:-1] if thing.tag == "template" else definition.templates
+    line = definition.scenes or definition.templates
+    ancestors = line[:-1] if thing.tag in ("template", "scene") else line
     title = " ".join(filter(None, [thing.tag, thing.name]))
     yield indent + title + (f", from {' then '.join(ancestors)}" if ancestors else ""), thing.origin
     for tag, origin in definition.tags.items():
@@ -48,7 +55,8 @@ def _definition(definition: Definition, indent: str) -> Iterator[Row]:
     for rule in sorted(definition.rules, key=lambda rule: rule.order):
         details = "".join(f' {k}="{v.text}"' for k, v in rule.values.items() if k != "event")
         details += f", in the state {rule.state}" if rule.state else ""
-        yield f"{inner}on {rule.event}{details}", rule.origin
+        event = "" if "when" in rule.values else f" {rule.event}"
+        yield f"{inner}on{event}{details}", rule.origin
     yield from _children(definition.children, inner)
 
 

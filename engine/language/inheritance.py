@@ -1,4 +1,4 @@
-"""Applies templates to each other, and to the entities that extend them."""
+"""Applies templates to what extends them, and scenes to the scenes that do."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +16,7 @@ class Definition:
     thing: Thing
     name: str | None = None
     templates: list[str] = field(default_factory=list)
+    scenes: list[str] = field(default_factory=list)  # of a scene: its ancestors, and then itself
     tags: dict[str, Origin] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
     parts: dict[str, Part] = field(default_factory=dict)
@@ -61,7 +62,7 @@ def is_computed(value: Value | None) -> bool:
 
 class Resolver:
     def __init__(self, document: Document, report: Report) -> None:
-        self.templates = document.templates
+        self.parents = {"template": document.templates, "scene": document.scenes}
         self.report = report
 
     def resolve(self, thing: Thing, extends: Sequence[str] | None = None) -> Definition:
@@ -114,23 +115,29 @@ class Resolver:
             if thing.tag != "spawn":
                 self.report.add(origin, "Only a <spawn> can compute its 'extends'.")
         line = [*heirs, thing]
+        kind = "scene" if thing.tag == "scene" else "template"
         for name in words(thing.extends) if extends is None else extends:
-            template = self.templates.get(name)
-            if template is None:
-                self.report.add(origin, str(unknown("template", name, self.templates)))
-            elif template in line:
-                ring = line[line.index(template) :]
+            parent = self.parents[kind].get(name)
+            if parent is None:
+                self.report.add(origin, self._missing(kind, name))
+            elif parent in line:
+                ring = line[line.index(parent) :]
                 first = min(ring, key=lambda link: link.key)  # so that each cycle is told once
                 ring = ring[ring.index(first) :] + ring[: ring.index(first) + 1]
                 cycle = " → ".join(str(link.name) for link in ring)
-                self.report.add(first.origin, f"These templates extend each other: {cycle}.")
+                self.report.add(first.origin, f"These {kind}s extend each other: {cycle}.")
             elif len(line) > DEEPEST:
-                self.report.add(origin, f"Templates can extend at most {DEEPEST} deep.")
+                self.report.add(origin, f"{kind.title()}s can extend at most {DEEPEST} deep.")
             else:
-                self._linearise(template, applied, line, definition)
+                self._linearise(parent, applied, line, definition)
                 continue
             definition.incomplete = True
         applied.append(thing)
+
+    def _missing(self, kind: str, name: str) -> str:
+        if kind == "scene" and name in self.parents["template"]:
+            return f'A scene extends scenes. For a template, put <entity extends="{name}"/> in it.'
+        return str(unknown(kind, name, self.parents[kind]))
 
     def _apply(
         self,
@@ -145,8 +152,8 @@ class Resolver:
                 message = f"There is no inherited {what} '{name}' to remove."
                 self.report.add(origin, message + suggest(name, names))
 
-        if thing.tag == "template" and thing.name:
-            into.templates.append(thing.name)
+        if thing.tag in self.parents and thing.name:
+            (into.scenes if thing.tag == "scene" else into.templates).append(thing.name)
         for tag in words(thing.tags):
             assert thing.tags
             if tag.startswith("-"):

@@ -104,6 +104,7 @@ class Parser:
         scene.values = self.values(element, spec, scope)
         scene.name = self.literal(scene.values, spec, "name")
         scene.values.pop("name", None)
+        scene.extends = scene.values.pop("extends", None)
         expansions = self.registry[Role.EXPANSION]
         for child in self.children(element, [*IN_SCENE, *expansions]):
             for member in self.expanded(child) if child.tag in expansions else [child]:

@@ -217,6 +217,9 @@ class Paths:
                 known = [*settings, *(known for table in tables for known in table)]
                 hint = suggest(name, known) or " Declare it with <var>."
                 raise Invalid(f"The {owner} has no variable '{name}'.{hint}")
+            if here and owner == "scene":  # what it says also runs in its heirs
+                heirs = (d for d in catalog.scenes.values() if self.scope.scene in d.scenes)
+                tables = [heir.variables for heir in heirs] or tables
             types = {self.compiler.type_of_variable(t[name]) for t in tables if name in t}
             kind = VARIABLE_KINDS[_common(types)]
         return Slot(Term(kind.type, f"{holder}.get({name!r})", fragile=True), holder, name, kind)
