@@ -136,7 +136,7 @@ def function(
 
 
 def function_of_positions(target: F) -> F:
-    """A function whose arguments are entities, each given as its world pose or as many poses."""
+    """A function of entities or points, each given with its world `x` and `y`, or arrays of them."""
     spec = function_spec(target, columns=target, steady=True, of_positions=True)
     mark(target, spec)
     return target

@@ -177,6 +177,13 @@ def _pointer(game: Simulation, space: Space) -> complex:
 
 
 @function
+def mouse(game: Simulation, space: Space = "world") -> list[float]:
+    """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
+    at = _pointer(game, space)
+    return [at.real, at.imag]
+
+
+@function
 def mouse_x(game: Simulation, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
     return _pointer(game, space).real

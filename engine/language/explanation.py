@@ -15,7 +15,9 @@ def explanation(catalog: Catalog, name: str) -> str:
     found = [table[name] for table in (catalog.templates, catalog.scenes) if name in table]
     found += {definition.thing: definition for definition in catalog.named.get(name, ())}.values()
     if not found:
-        raise unknown("template, entity or scene", name, [*catalog.templates, *catalog.named, *catalog.scenes])
+        raise unknown(
+            "template, entity or scene", name, [*catalog.templates, *catalog.named, *catalog.scenes]
+        )
     tables = []
     for definition in found:
         rows = list(_definition(definition, ""))

@@ -295,9 +295,9 @@ class Compiler:
         if kind == kinds.Number() and term.type in (*COLUMN_TYPES, Type.ANY):
             return _as_number(term)
         if not kind.takes(term.type):
-            raise Invalid(
-                f"{function}() needs {kind.type.phrase} for '{field.name}', not {term.type.phrase}."
-            )
+            hint = " For colours, use mix()." * ((function, term.type) == ("lerp", Type.TEXT))
+            wanted = f"{kind.type.phrase} for '{field.name}'"
+            raise Invalid(f"{function}() needs {wanted}, not {term.type.phrase}.{hint}")
         if type(kind) is Kind:
             return term
         if term.constant is not VARIABLE:
@@ -385,8 +385,10 @@ def _as_text(term: Term) -> Term:
 
 
 def _as_pose(entity: Term) -> Term:
-    if entity.type not in (Type.ENTITY, Type.ANY):
-        raise Invalid(f"Expected an entity, not {entity.type.phrase}.")
+    if entity.type not in (Type.ENTITY, Type.LIST, Type.ANY):
+        raise Invalid(f"Expected an entity or a point [x, y], not {entity.type.phrase}.")
+    if entity.type is not Type.ENTITY and not entity.record:
+        return _scalar(Type.ANY, "position_of(r, {})", entity)
     record = entity.record or f"record_of({entity.code}, 'an argument')"
     columns = "r.poses()" if record == "r.record" else None
     return Term(Type.ANY, f"r.pose_of({record})", columns, entity.varies, fragile=True)

@@ -1,7 +1,7 @@
 """The checked operations that compiled expressions call."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.declare.kinds import Kind, Place
 from engine.declare.values import (
@@ -163,6 +163,20 @@ def record_of(value: Any, source: str) -> Any:
         hint = " Read this table's key in square brackets." * isinstance(value, dict)
         raise Invalid(f"{wrong_type(f'{source!r} to be an entity', value)}{hint}")
     return present(None if value is None else value._record, source)
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+
+
+def position_of(run: Any, value: Any) -> Any:
+    """Something with the `x` and `y` in the world of an entity, or of a pair of numbers."""
+    if isinstance(value, (list, tuple)) and len(value) == 2:
+        return Point(*map(number, value))
+    if type_of(value) is not Type.ENTITY:
+        raise wrong_type("an entity or a point [x, y]", value)
+    return run.pose_of(record_of(value, "an argument"))
 
 
 def handle_of(record: Any) -> Any:

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.declare.easing import EASINGS, Easing
-from engine.declare.kinds import Selector, SelfByDefault, parse_number
+from engine.declare.kinds import Color, ColorKind, Selector, SelfByDefault, parse_number
 from engine.declare.marks import function, function_of_positions
 from engine.declare.values import to_text
 from engine.errors import Invalid
 from engine.language.operations import collection, number, sequence
 from engine.logic.simulation import Simulation
+from engine.logic.tweens import packed, premultiplied
 from engine.world.entities import Entity, record
 from engine.world.hierarchy import pose_of, positions_of
 
@@ -59,6 +60,13 @@ def clamp(x: float, low: float, high: float) -> float:
 def lerp(a: float, b: float, t: float) -> float:
     """`a` when `t` is 0, `b` when it is 1, and in proportion elsewhere."""
     return a + (b - a) * t
+
+
+@function(steady=True)
+def mix(a: Color, b: Color, t: float) -> str:
+    """The colour `a` when `t` is 0 or less, `b` when it is 1 or more, and a blend between."""
+    first, last = np.array([premultiplied(a), premultiplied(b)])
+    return ColorKind().to_python(packed(first + (last - first) * clamp(t, 0, 1)))
 
 
 @function(steady=True)
@@ -225,12 +233,12 @@ def nearest(game: Simulation, selector: Selector, to: Me) -> Entity | None:
 
 @function_of_positions
 def distance(a: Any, b: Any) -> float:
-    """Pixels between two entities' positions."""
+    """Pixels between two places, each an entity or a point `[x, y]`."""
     return hypot(b.x - a.x, b.y - a.y)
 
 
 @function_of_positions
 def direction(a: Any, b: Any) -> float:
-    """The angle from one entity towards another."""
+    """The angle from one such place towards another."""
     x, y = b.x - a.x, b.y - a.y
     return atan2(y, x) if type(x) is float else _atan2_on_columns(y, x)

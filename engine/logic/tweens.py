@@ -43,11 +43,15 @@ class Manner(NamedTuple):
     repeats: bool
 
 
+def premultiplied(color: str) -> list[float]:
+    """Colours blend in this form, so that one that fades to `none` does not darken."""
+    *channels, alpha = pack_color(str(color)).to_bytes(4, "little")
+    return [*(channel * alpha / 255 for channel in channels), alpha]
+
+
 def _numbers(value: Any) -> list[float]:
-    """A colour is premultiplied, so that one that fades to `none` does not darken."""
     if isinstance(value, str):
-        *color, alpha = pack_color(str(value)).to_bytes(4, "little")
-        return [*(channel * alpha / 255 for channel in color), alpha]
+        return premultiplied(value)
     items = value if isinstance(value, list) else [value]
     if not items or any(type_of(item) is not Type.NUMBER for item in items):
         raise wrong_type("a number, a colour or a list of numbers to tween", value)
@@ -61,7 +65,7 @@ def is_color(text: str) -> bool:
         return False
 
 
-def _packed(channels: Any) -> Any:
+def packed(channels: Any) -> Any:
     channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
     red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
     return red | green << 8 | blue << 16 | alpha << 24
@@ -134,7 +138,7 @@ class Lane:
     def _fitted(self, values: Any) -> Any:
         """An easing that overshoots stops at the ends of the field's range."""
         if self.manner.type is Type.TEXT:
-            return _packed(values)[None]
+            return packed(values)[None]
         kind = required(self.manner.kind)
         kind = kind.item if isinstance(kind, Several) else kind
         if isinstance(kind, Number):

@@ -38,6 +38,15 @@ def game(load):
             "[count('rock'), distance(a, b), direction(b, c), nearest('rock', b).name]",
             [3, 5, 0, "a"],
         ),
+        (
+            "[distance(a, [0, 0]), direction([1, 1], [1, 5]), distance([a, b][0], [[3, 9]][0])]",
+            [5, 90, 5],
+        ),
+        (
+            "[mix('red', 'blue', 0.5), mix('red', 'blue', -1), mix('red', 'blue', 7)]",
+            ["#800080", "red", "blue"],
+        ),
+        ("mix('gold', 'none', 0.5)", "#ffd70080"),
         ("[matches(a, 'rock'), matches(none, 'rock'), all('rock')[2] == c]", [True, False, True]),
         ("[time, tick, dt * 60, a.hp, a.world_x]", [0, 0, 1, 2, 3]),
     ],
@@ -61,6 +70,12 @@ def test_values(game, source, value):
         ("choice([])", "empty"),
         ("randint(3, 1)", "no whole number"),
         ("b.hp", "'b' has no variable"),
+        ("distance(a, [1, 2, 3])", r"an entity or a point \[x, y\]"),
+        ("distance(a, game.items[0])", "an entity or a point"),
+        ("distance(a, [1, 'two'])", "Expected a number"),
+        ("distance(a, [none][0])", "is none"),
+        ("lerp('red', 'blue', 0.5)", r"use mix\(\)"),
+        ("mix('red', game.items[1], 0.5)", "'two' is not a CSS colour"),
         ("a.x = 3", "Compare with '=='"),
         ("a.x == 'three'", "never equal"),
         ("0,5", "takes a point"),
@@ -162,3 +177,11 @@ def test_colours(load, written, stored):
     game = load(f'<entity name="e"><shape circle="1" fill="{written}"/></entity>')
     assert str(game["e"].shape.fill) == stored
     assert game.eval(f"e.shape.fill == '{written}'")
+
+
+def test_aiming_at_the_mouse_goes_by_the_world(load):
+    game = load('<entity name="a" x="1000" y="1000"><camera zoom="2"/></entity>')
+    game.point(400, 400)
+    game.step()
+    aim = "[mouse(), mouse('screen'), direction(a, mouse()), distance(a, mouse())]"
+    assert game.eval(aim) == [[1000, 1050], [400, 400], 90, 50]

@@ -9,12 +9,13 @@ from engine.logic import dispatcher, factory, steps
 
 NUMBER_SLOTS = ["self.x", "self.vy", "self.n", "self.shape.stroke_width"]
 LEAVES = [*NUMBER_SLOTS, "k", "game.g", "lead.x", "tick", "0", "2", "-1.5", "random(-2, 2)"]
+DISTANCES = ["distance(self, lead)", "distance(self, [game.g, 2])"]
 
 
 def numbers(depth):
     if not depth:
         return st.sampled_from(
-            [*LEAVES, "randint(0, 2)", "distance(self, lead)", "self.world_x", "(self.flag * 3)"]
+            [*LEAVES, *DISTANCES, "randint(0, 2)", "self.world_x", "(self.flag * 3)"]
         )
     a, test = numbers(depth - 1), conditions(depth - 1)
     forms = ["({} + {})", "({} - {})", "({} * {})", "({} / {})", "({} % {})", "({} // {})"]
@@ -111,6 +112,7 @@ def test_transcendental_functions_agree_but_for_rounding(load, to):
     ("action", "on_columns"),
     [
         ('<set name="self.x" to="lead.x + random()" if="self.y and 1 / self.y gt 2"/>', True),
+        ('<set name="self.x" to="direction(self, [game.g, 3])"/>', True),
         ('<add name="game.g" by="1"/>', False),
         ('<set name="self.x" to="count(\'lead\')"/>', False),
     ],
