@@ -79,6 +79,11 @@ def _over_base(value: Value, kind: Kind) -> Value:
     return value.over(Value(f"{{{changes.BASE}}}", value.origin, scope))
 
 
+def _needed_by(spec: Spec) -> str | None:
+    """The component that an action works on, or an event comes to."""
+    return None if "needs" in spec.fields else getattr(spec.target, "needs", None)
+
+
 def _require_subject(action: nodes.Action) -> None:
     if "target" not in action.values and not action.scope.has_self:
         raise Invalid(f"There is no 'self' here, so <{action.spec.name}> needs a 'target'.")
@@ -150,7 +155,7 @@ class RuleCompiler:
             add(values["with"].origin, f"A '{event}' event has no 'other' for 'with' to match.")
         if event == "timer" and not values.keys() & {"every", "after"}:
             add(node.origin, "A timer needs 'every' or 'after'.")
-        self.rule.component = getattr(declared.target, "needs", None) if declared else None
+        self.rule.component = _needed_by(declared) if declared else None
         if event == "start" and node.state:
             add(node.origin, "'start' comes before any state. Use the event 'enter'.")
         if (
@@ -353,9 +358,11 @@ class RuleCompiler:
 
     def call(self, action: nodes.Action) -> Step:
         spec, values = action.spec, action.values
-        if getattr(spec.target, "needs", None) and "target" not in values:
-            _require_subject(action)
-            self.rule.traits.needs.setdefault(spec.target.needs, action.origin)
+        if (component := _needed_by(spec)) and "target" not in values:
+            if "target" in spec.fields:
+                _require_subject(action)
+            # As a use of its fields: the bare name would only ask whether it is there.
+            self.rule.traits.needs.setdefault(f"{component}.*", action.origin)
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}
         for name in values.keys() & spec.fields.keys():

@@ -176,3 +176,21 @@ def test_a_damaged_pong_never_shows_a_traceback(write):
             refused += 1
             assert "game.xml:" in str(error) or "no scene 'play'" in str(error)
     assert 100 < refused < 250
+
+
+@pytest.mark.parametrize(
+    ("action", "component"),
+    [
+        ('impulse x="1"', "body"),
+        ('force x="1"', "body"),
+        ("jump", "platformer"),
+        ("drop", "collider"),
+        ("navigate", "navigator"),
+        ('move rows="1"', "cell"),
+        ('collapse rows="[0]"', "grid"),
+    ],
+)
+def test_an_action_on_a_missing_component_is_found_at_load(load, mistakes, action, component):
+    [message] = mistakes(rule(f"<{action}/>"))
+    assert f"has no variable or component '{component}'" in message
+    load(rule(f'<{action} if="self.{component}"/>')).step()

@@ -66,6 +66,7 @@ class Unreachable:
 class Navigate:
     """Gives `self`'s `<navigator>` a new order. With none, it patrols again, or stands."""
 
+    needs: ClassVar[str] = "navigator"
     x: float | None = None
     """With `y`, a place to go to."""
     y: float | None = None

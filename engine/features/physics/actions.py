@@ -1,7 +1,7 @@
 """Pushing bodies about, and breaking things."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -35,6 +35,7 @@ def body_of(solids: Solids, record: Record) -> Proxy:
 
 
 class _Push:
+    needs: ClassVar[str] = "body"
     x: float = 0
     """To the right."""
     y: float = 0

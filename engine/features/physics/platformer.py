@@ -159,6 +159,7 @@ def chosen(targets: list[Entity] | None, context: Context) -> list[Record]:
 class Jump:
     """Makes a character do a full jump, if it can now or within its `buffer`."""
 
+    needs: ClassVar[str] = "platformer"
     target: Targets = None
     """The characters. `self` when absent."""
 
@@ -176,6 +177,7 @@ class Jump:
 class Drop:
     """Lets a character, mover or body fall through the one-way things that it rests on."""
 
+    needs: ClassVar[str] = "collider"
     target: Targets = None
     """The entities. `self` when absent."""
 
