@@ -34,7 +34,9 @@ def _read(path: Path, tag: str, report: Report) -> Element:
     root = read_xml(path, report)
     if root.tag != tag:
         what = "a game file" if tag == "game" else "an included file"
-        raise GameError(Problem(f"The root of {what} is <{tag}>, not <{root.tag}>.", root.origin))
+        hint = " Name the game that includes it." * (root.tag == "library")
+        message = f"The root of {what} is <{tag}>, not <{root.tag}>.{hint}"
+        raise GameError(Problem(message, root.origin))
     written = root.attributes.get("format", "").strip()
     if written.isdecimal() and Whole().parse(written[:9], NOWHERE) > FORMAT:
         message = f"This file is in format {written}, and this engine reads up to {FORMAT}."

@@ -312,6 +312,13 @@ class Parser:
             return " It goes directly inside <game>."
         return ""
 
+    def home_of_field(self, name: str) -> str:
+        specs = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
+        homes = [f"<{spec.name}>" for spec in specs if name in spec.attributes]
+        if name in self.attributes:
+            homes = ["the <entity>"]
+        return f" It belongs on {' or '.join(homes)}." if 0 < len(homes) <= 2 else ""
+
     def leaf(self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()) -> Values:
         self.children(element, [])
         return self.values(element, spec, scope, extra)
@@ -328,6 +335,8 @@ class Parser:
                 hint = suggest(name, [*fields, *extra])
                 if element.tag in ("entity", "template", "spawn") and "Did you" not in hint:
                     hint = f' For a variable, put <var name="{name}" value="…"/> inside it.'
+                elif "Did you" not in hint and (home := self.home_of_field(name)):
+                    hint = home
                 meant.append(hint)
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
             elif name in spec.fields and (rivals := values.keys() & spec.rivals(name)):

@@ -150,6 +150,8 @@ class Paths:
             return f" Did you mean '{owner}.{name}'?"
         if name in catalog.registry[Role.FUNCTION]:
             return f" It is a function: write {name}()."
+        if name == "pointer":
+            return " For where it is, write mouse()."
         if name in catalog.selected:
             return f" It is a tag or template: functions take it quoted, as in count('{name}')."
         hint = suggest(name, [*catalog.named, *self.scope.locals, *GLOBAL_NAMES, *_WORDS])
@@ -318,6 +320,8 @@ class Paths:
         if subject.type is Type.ANY:
             hint = suggest(name, [*known, *self.attributes, *catalog.document.table_keys])
             hint = hint or f" For a table's key, write ['{name}']."
+        if name in ("speed", "velocity"):
+            hint = " It moves by 'vx' and 'vy', and hypot() of those is its speed."
         raise Invalid(f"{who} variable or component '{name}'.{hint or ' Declare it with <var>.'}")
 
 

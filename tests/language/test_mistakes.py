@@ -49,6 +49,14 @@ def rule(actions):
         ('<entity><shape path="M0 0 L5"/></entity>', "", "incomplete"),
         ('<entity><collider points="0,0 1,1 2,2"/></entity>', "", "encloses no area"),
         ("<entity><collider/></entity>", "", "<collider> needs one of"),
+        (
+            '<entity><collider circle="1"/><body restitution="1"/></entity>',
+            "",
+            "belongs on <material>.",
+        ),
+        ('<entity><shape circle="1" spin="5"/></entity>', "", "belongs on the <entity>."),
+        (rule('<set name="self.hp" to="self.speed"/>'), "", "hypot() of those"),
+        (rule('<set name="self.hp" to="direction(self, pointer)"/>'), "", "write mouse()"),
         ("<entity><mover/></entity>", "", "needs a <collider>"),
         ("<entity><sprite/></entity>", "", "<sprite> needs 'image'"),
         ('<entity><sprite image="game.xml"/></entity>', "", "is not a PNG"),
@@ -194,3 +202,8 @@ def test_an_action_on_a_missing_component_is_found_at_load(load, mistakes, actio
     [message] = mistakes(rule(f"<{action}/>"))
     assert f"has no variable or component '{component}'" in message
     load(rule(f'<{action} if="self.{component}"/>')).step()
+
+
+def test_a_library_is_no_game(write):
+    with pytest.raises(engine.GameError, match="Name the game that includes it"):
+        engine.load(write("<library/>"))
