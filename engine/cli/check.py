@@ -1,16 +1,14 @@
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Exit
+from typer import Exit
 
 from engine.app.loading import compile_game
+from engine.cli.games import Games, files_of
 from engine.errors import GameError
 
 
-def check(games: Annotated[list[Path], Argument(help="The games' XML files.")]) -> None:
+def check(games: Games = None) -> None:
     """Reports every mistake at once, without running."""
     mistakes = 0
-    for game in games:
+    for game in files_of(games):
         try:
             compile_game(game)
         except GameError as error:

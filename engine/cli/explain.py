@@ -1,14 +1,14 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from engine.app.loading import compile_game
+from engine.cli.games import OneGame
 from engine.language.explanation import explanation
 
 
 def explain(
-    game: Annotated[Path, Argument(help="The game's XML file.")],
+    game: OneGame,
     name: Annotated[str, Argument(help="A template's, entity's or scene's name.")],
 ) -> None:
     """Shows a template, entity or scene after inheritance, each value with its origin."""

@@ -2,11 +2,13 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
+
+from engine.cli.games import USUAL, OneGame
 
 
 def pack(
-    game: Annotated[Path, Argument(help="The game's XML file.")],
+    game: OneGame = USUAL,
     to: Annotated[
         Path | None, Option(metavar="FOLDER", help="Where it goes. Else dist/ and its title.")
     ] = None,

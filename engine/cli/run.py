@@ -2,17 +2,18 @@ import secrets
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter, Option
 
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
+from engine.cli.games import USUAL, OneGame
 from engine.errors import Invalid
 from engine.workshop.session import Workshop
 from engine.workshop.video import film
 
 
 def run(
-    game: Annotated[Path, Argument(help="The game's XML file.")],
+    game: OneGame = USUAL,
     scene: Annotated[str | None, Option(help="The scene to start in.")] = None,
     seed: Annotated[
         int | None, Option(help="Fixes the random numbers. Else 0 headless, and new in a window.")

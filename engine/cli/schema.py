@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from engine.app.loading import built_in_registry
+from engine.cli.games import file_of
 from engine.errors import Report
 from engine.language.files import read_game
 
@@ -17,6 +18,6 @@ def schema(
 
     registry, report = built_in_registry(), Report()
     if game:
-        read_game(game, registry, report)
+        read_game(file_of(game), registry, report)
         report.raise_any()
     sys.stdout.write(xsd(registry))

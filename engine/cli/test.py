@@ -4,17 +4,21 @@ from pathlib import Path
 from time import perf_counter
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from engine.app.game import Game
 from engine.app.loading import compile_game
-from engine.errors import GameError
+from engine.cli.games import Games, files_of
+from engine.errors import GameError, Invalid
 from engine.logic.testing import play_test
 from engine.workshop.results import Album, Result, check_report_path, write_junit
 
 
 def test(
-    games: Annotated[list[Path], Argument(help="The games' XML files.")],
+    games: Games = None,
+    only: Annotated[
+        str, Option("--only", "-k", metavar="TEXT", help="Runs the tests whose names hold this.")
+    ] = "",
     junit: Annotated[
         Path | None, Option(metavar="FILE", help="Writes the results as JUnit XML.")
     ] = None,
@@ -26,7 +30,9 @@ def test(
     if junit:
         check_report_path(junit)
     album = Album(screenshots)
-    results = [result for game in games for result in _results_of(game, album)]
+    results = [result for game in files_of(games) for result in _results_of(game, only, album)]
+    if only and not results:
+        raise Invalid(f"No test has '{only}' in its name.")
     failed = sum(result.error is not None for result in results)
     print(f"{len(results) - failed} passed, {failed} failed")
     if junit:
@@ -35,7 +41,7 @@ def test(
         raise Exit(1)
 
 
-def _results_of(path: Path, album: Album) -> Iterator[Result]:
+def _results_of(path: Path, only: str, album: Album) -> Iterator[Result]:
     start = perf_counter()
     try:
         program = compile_game(path)
@@ -46,25 +52,29 @@ def _results_of(path: Path, album: Album) -> Iterator[Result]:
     if not program.tests:
         print(f"{path} has no <test>")
     for case in program.tests:
+        if only.casefold() not in case.name.casefold():
+            continue
         start, game = perf_counter(), None
         try:
             play_test(game := Game(program, scene=case.scene), case)
         except GameError as error:
             print(f"FAIL {path}: {case.name}\n{textwrap.indent(str(error), '     ')}")
             seconds = perf_counter() - start
-            yield Result(path, case.name, seconds, error, _picture(game, case.name, album))
+            yield Result(path, case.name, seconds, error, _picture(game, case.name, error, album))
         else:
             print(f"ok   {path}: {case.name}")
             yield Result(path, case.name, perf_counter() - start)
 
 
-def _picture(game: Game | None, name: str, album: Album) -> Path | None:
+def _picture(game: Game | None, name: str, failure: GameError, album: Album) -> Path | None:
     if game is None:
         return None
     try:
         picture = album.add(game, name)
     except Exception as error:  # a game that broke in mid-tick may be in no state to be drawn
-        print("     No screenshot:", str(error).partition("\n")[0])
+        is_same = str(error) == str(failure)
+        why = "the same mistake stops it being drawn." if is_same else str(error)
+        print("     No screenshot:", why.partition("\n")[0])
         return None
     print(f"     Screenshot: {picture}")
     return picture

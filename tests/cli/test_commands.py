@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from helpers import PONG, ROOT, command, pixels
 from PIL import Image
+from typer.testing import CliRunner
 
 import engine
+from engine.cli import app
 
 GAME = """<game>
   <var name="lives" value="3"/><var name="bag" value="[]"/>
@@ -47,6 +49,32 @@ def test_test_gives_each_a_fresh_game_and_shows_what_was_compared(write):
         in result.stdout
     )
     assert result.stdout.endswith("1 passed, 1 failed\n")
+
+
+def test_only_chooses_tests_by_name_and_refuses_to_choose_none(write):
+    chosen = command("test", write(GAME), "--only", "GOO")
+    assert chosen.stdout == "ok   game.xml: good\n1 passed, 0 failed\n"
+    none = command("test", "game.xml", "-k", "ugly")
+    assert (none.returncode, none.stderr) == (1, "No test has 'ugly' in its name.\n")
+
+
+def test_a_mistake_that_also_stops_the_screenshot_is_told_once(write):
+    write("""<game><var name="n" value="1"/>
+      <scene name="a"><entity><text value="{1 / game.n}"/></entity></scene>
+      <test name="t"><set name="game.n" to="0"/><wait seconds="1"/></test></game>""")
+    assert command("test").stdout.count("Division by zero") == 1
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["check"], ["test", "-k", "good"], ["run", "--headless", "--ticks", "1"], ["pack", "--list"]],
+)
+def test_a_folder_stands_for_its_game(write, monkeypatch, words):
+    write(GAME, "mine/game.xml")
+    assert CliRunner().invoke(app, words).exit_code == 1
+    assert CliRunner().invoke(app, [*words, "mine"]).exit_code == 0
+    monkeypatch.chdir("mine")
+    assert CliRunner().invoke(app, words).exit_code == 0
 
 
 def test_explain_gives_each_value_its_origin(write):

@@ -1,0 +1,25 @@
+"""How a command is told which game."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+USUAL = Path("game.xml")
+
+
+def file_of(game: Path) -> Path:
+    return game / USUAL if game.is_dir() else game
+
+
+def files_of(games: list[Path] | None) -> list[Path]:
+    return [file_of(game) for game in games or [USUAL]]
+
+
+OneGame = Annotated[
+    Path, Argument(callback=file_of, help="The game's XML file, or the folder of its game.xml.")
+]
+Games = Annotated[
+    list[Path] | None,
+    Argument(help="The games' XML files, or the folders of their game.xml. Else this folder's."),
+]
