@@ -136,7 +136,7 @@ def function(
 
 
 def function_of_positions(target: F) -> F:
-    """A function of entities or points, each given with its world `x` and `y`, or arrays of them."""
+    """A function of entities or points, each given as its world `x` and `y`, or as arrays."""
     spec = function_spec(target, columns=target, steady=True, of_positions=True)
     mark(target, spec)
     return target

@@ -312,12 +312,15 @@ class Parser:
             return " It goes directly inside <game>."
         return ""
 
-    def home_of_field(self, name: str) -> str:
+    def hint_for_component(self, field: str, nearest: str) -> str:
+        """A field that a component lacks may be another element's."""
+        if field in self.attributes:
+            return " It belongs on the <entity>."
         specs = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
-        homes = [f"<{spec.name}>" for spec in specs if name in spec.attributes]
-        if name in self.attributes:
-            homes = ["the <entity>"]
-        return f" It belongs on {' or '.join(homes)}." if 0 < len(homes) <= 2 else ""
+        homes = [f"<{spec.name}>" for spec in specs if field in spec.attributes]
+        if "Did you" in nearest or not 0 < len(homes) <= 2:
+            return nearest
+        return f" There is one on {' and '.join(homes)}.{nearest}"
 
     def leaf(self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()) -> Values:
         self.children(element, [])
@@ -335,8 +338,8 @@ class Parser:
                 hint = suggest(name, [*fields, *extra])
                 if element.tag in ("entity", "template", "spawn") and "Did you" not in hint:
                     hint = f' For a variable, put <var name="{name}" value="…"/> inside it.'
-                elif "Did you" not in hint and (home := self.home_of_field(name)):
-                    hint = home
+                elif spec.role is Role.COMPONENT:
+                    hint = self.hint_for_component(name, hint)
                 meant.append(hint)
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
             elif name in spec.fields and (rivals := values.keys() & spec.rivals(name)):

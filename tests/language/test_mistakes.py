@@ -52,7 +52,7 @@ def rule(actions):
         (
             '<entity><collider circle="1"/><body restitution="1"/></entity>',
             "",
-            "belongs on <material>.",
+            "is one on <material>.",
         ),
         ('<entity><shape circle="1" spin="5"/></entity>', "", "belongs on the <entity>."),
         (rule('<set name="self.hp" to="self.speed"/>'), "", "hypot() of those"),
