@@ -122,7 +122,7 @@ def test_art_lays_out_entities_and_its_mistakes_are_found_at_load(load, mistakes
         ('<move target="board"/>', "'board' is on no grid"),
         ('<move target="{self.children}"/>', "is a part of a piece"),
         ('<move nudges="[1, 0]"/>', "a list of pairs"),
-        ('<collapse rows="[1]"/>', "'piece' has no <grid>"),
+        ('<collapse rows="[1]" target="self"/>', "'piece' has no <grid>"),
         (note("full_rows(board)"), "has a 'size'"),
         ('<spawn extends="block"/>', "belongs inside an entity with a <grid>"),
     ],
