@@ -2,7 +2,7 @@ import pytest
 from helpers import GAMES, LOG, ROOT, note, pixels
 
 import engine
-from engine.logic.changes import _check
+from engine.logic.changes import check_components
 
 GO = LOG + '<control name="go"/>'
 
@@ -60,7 +60,7 @@ def test_no_entity_that_loads_fails_that_check(path):
     game = engine.load(path)
     game.step(30)
     records = list(game.world.by_id.values())
-    assert records and not any(map(_check, records))
+    assert records and not any(map(check_components, records))
 
 
 def test_a_rule_is_switched_for_one_entity_and_the_rest_go_on(load):

@@ -166,7 +166,7 @@ class Casters:
             each for row in self._shown if records[row] for each in records[row].family()
         ):
             if slab := ground.slabs.get(record.row):
-                self._changed_cells |= slab.dice.keys()
+                self._changed_cells.update(slab.dice)
         self._shown.clear()
         for key in self._changed_cells if self._rocks else ():
             self._rocks.pop(key, None)

@@ -88,7 +88,7 @@ class TerrainPainter(Painter):
             self._relief = view.relief
             self.forget()
         for row in filter(ground.slabs.__contains__, self._restyled):
-            self._redrawn |= ground.slabs[row].dice.keys()
+            self._redrawn.update(ground.slabs[row].dice)
             self._scars.append(ground.slabs[row].bounds)
         self._restyled.clear()
         for key in self._redrawn:
