@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-_ATTRIBUTE = re.compile(r"""([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+_ATTRIBUTE = re.compile(r"""(?<![^\s=<])([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _SYNONYMS = {  # what other engines and languages call things
     "int": "floor",
     "str": "text",
@@ -30,6 +30,9 @@ _SYNONYMS = {  # what other engines and languages call things
     "update": "tick",
     "collision": "collide",
 }
+MOST_PROBLEMS = 200  # in one report; each costs a search for what was meant
+OUT_OF_MEMORY = "There is not enough memory for this."
+_LONGEST_MESSAGE = 1000
 _LONGEST_QUOTE = 160
 _LONGEST_TAG = 200  # lines searched for an attribute
 
@@ -90,10 +93,13 @@ class Problem:
     origin: Origin | None = None
 
     def __str__(self) -> str:
+        message, half = self.message, _LONGEST_MESSAGE // 2
+        if len(message) > _LONGEST_MESSAGE:  # it quotes a long value, with the cause at one end
+            message = f"{message[:half]}…{message[-half:]}"
         if self.origin is None:
-            return self.message
+            return message
         quote, call = self.origin.quote(), self.origin.call
-        text = f"{self.origin}: {self.message}" + (f"\n    {quote}" if quote else "")
+        text = f"{self.origin}: {message}" + (f"\n    {quote}" if quote else "")
         while call:
             text, call = f"{text}\n    called from {call}: {call.quote()}", call.call
         return text
@@ -128,6 +134,10 @@ class Unknown(Invalid, AttributeError):
     """An entity lacks a name. Also an AttributeError, so that `hasattr` works."""
 
 
+class _Overflow(GameError):
+    """Checking has stopped."""
+
+
 class Report:
     """Collects mistakes, so that one pass shows them all."""
 
@@ -135,7 +145,14 @@ class Report:
         self._problems: dict[Problem, None] = {}
 
     def add(self, origin: Origin | None, message: str) -> None:
-        self._problems[Problem(message, origin)] = None
+        self._note(Problem(message, origin))
+
+    def _note(self, problem: Problem) -> None:
+        if len(self._problems) >= MOST_PROBLEMS and problem not in self._problems:
+            message = f"Checking stops here, after {MOST_PROBLEMS} mistakes."
+            problems, self._problems = self.problems, {}
+            raise _Overflow(*problems, Problem(message, problem.origin))
+        self._problems[problem] = None
 
     @contextmanager
     def catching(self, origin: Origin | None, prefix: str = "") -> Iterator[None]:
@@ -143,8 +160,15 @@ class Report:
             yield
         except Invalid as error:
             self.add(origin, f"{prefix}{error}")
+        except _Overflow:
+            raise
         except GameError as error:
-            self._problems.update(dict.fromkeys(error.problems))
+            for problem in error.problems:
+                self._note(problem)
+        except RecursionError:
+            self.add(origin, f"{prefix}This is nested too deeply. Split it up.")
+        except MemoryError:
+            self.add(origin, prefix + OUT_OF_MEMORY)
 
     @property
     def problems(self) -> list[Problem]:

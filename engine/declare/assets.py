@@ -1,5 +1,7 @@
 """What has been read from files. Every game in the process shares it, until none needs it."""
 
+import errno
+import json
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -12,6 +14,8 @@ from engine.errors import Invalid
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+LARGEST_FILE = 200_000_000  # bytes
 
 Version = tuple[int, ...] | None  # None for a file that is not there
 
@@ -47,6 +51,18 @@ def version_of(path: Path) -> Version:
         return _version(path.stat())
     except (OSError, ValueError):
         return None
+
+
+def contents(path: Path) -> bytes:
+    """Raises OSError, as `read_bytes` does, and also for a file that is too large."""
+    if path.stat().st_size > LARGEST_FILE:
+        raise OSError(errno.EFBIG, f"A file can be at most {LARGEST_FILE // 10**6} MB")
+    return path.read_bytes()
+
+
+def decoded(data: bytes) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def note(path: Path) -> None:

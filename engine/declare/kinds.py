@@ -3,6 +3,7 @@
 import keyword
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -16,7 +17,7 @@ from engine.declare.values import LONGEST, Type, copied, to_text, type_of, wrong
 from engine.errors import Invalid, suggest, unknown
 
 LARGEST = 1e12  # of a number in a field; far larger ones overflow in physics and on the GPU
-NUMBER_PATTERN = r"[+\-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+\-]?[0-9]+)?"
+NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER_PATTERN)
 
 
@@ -61,14 +62,17 @@ class Kind:
         return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
 
 
+def comma_hint(text: object) -> str:
+    has_comma = isinstance(text, str) and re.search(r"\d,\d", text)
+    return " Write decimals with a point, and thousands with no separator." * bool(has_comma)
+
+
 def parse_number(text: str) -> float:
     text = text.strip().replace("\N{MINUS SIGN}", "-")
     if _NUMBER.fullmatch(text):
         return float(text)
-    hint = ""
-    if re.fullmatch(r"-?\d+,\d+", text):
-        hint = " Write decimals with a point, and thousands with no separator."
-    elif unit := re.fullmatch(r"(-?[\d.]+) ?(px|s|deg|°)", text):
+    hint = comma_hint(text)
+    if unit := re.fullmatch(r"(-?[\d.]+) ?(px|s|deg|°)", text):
         hint = f" Leave the unit out: {unit[1]}."
     elif re.search(r"[a-z]\.[a-z]|[*/+(]| - ", text) and "{" not in text:
         hint = f" An expression goes in braces: {{{text}}}."
@@ -271,7 +275,7 @@ class Several(Kind):
         else:
             items = [self.item.accept(item, place) for item in List().accept(value, place)]
         if self.count not in (None, len(items)):
-            raise wrong_type(self.label, value)
+            raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return tuple(items)
 
     def to_expression(self, stored: tuple[Any, ...]) -> list[Any]:
@@ -279,7 +283,13 @@ class Several(Kind):
 
 
 def outside_brackets(separator: str, text: str) -> list[str]:
-    return [part.strip() for part in re.split(rf"{separator}(?![^(]*\))", text) if part.strip()]
+    """The parts of a text, split wherever no bracket is open."""
+    parts, start = [], 0
+    for match in re.finditer(rf"\([^()]*\)|({separator})", text):
+        if match[1]:
+            parts.append(text[start : match.start()])
+            start = match.end()
+    return [part.strip() for part in (*parts, text[start:]) if part.strip()]
 
 
 @dataclass(frozen=True)
@@ -296,7 +306,7 @@ class Some(Several):
         else:
             items = super().accept([value] if type_of(value) is Type.NUMBER else value, place)
         if not 0 < len(items) <= self.most:
-            raise wrong_type(self.label, value)
+            raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return items
 
     def to_python(self, stored: tuple[Any, ...]) -> Any:
@@ -377,7 +387,7 @@ def pack_color(text: str) -> int:
     try:
         channels = [min(channel, 255) for channel in (*ImageColor.getrgb(name), 255)[:4]]
     except ValueError:
-        hint = suggest(name, ImageColor.colormap)
+        hint = comma_hint(text) * (text.count(",") > 3) or suggest(name, ImageColor.colormap)
         if re.fullmatch(r"[0-9a-f]{3,8}", name):
             hint = f" Did you mean '#{name}'?"
         raise Invalid(f"'{text}' is not a CSS colour.{hint}") from None
@@ -447,6 +457,11 @@ class FileKind(Text):
             return value
         file = File(super().accept(str(value) if isinstance(value, Path) else value, place).strip())
         file.path = place.folder / file.replace("\\", "/")
+        if not (file.isascii() or os.path.lexists(file.path)):  # an accent has two spellings
+            forms = (
+                unicodedata.normalize(form, file).replace("\\", "/") for form in ("NFC", "NFD")
+            )
+            file.path = next(filter(os.path.lexists, map(place.folder.joinpath, forms)), file.path)
         assets.note(file.path)
         try:
             if not file.path.is_file():

@@ -9,7 +9,9 @@ from typing import Any
 from engine.errors import Invalid
 
 LONGEST = 1_000_000  # characters in a text, items in a list or table
-_DEEPEST = 32
+DEEPEST_LIST = 32
+CHARACTERS_AN_ITEM = 100  # a text in a list or table counts as one more item for each so many
+_SCALARS = {float, bool, type(None)}
 
 
 class Type(StrEnum):
@@ -89,7 +91,7 @@ def wrong_type(wanted: str, value: object) -> Invalid:
 
 
 def too_large() -> Invalid:
-    return Invalid(f"A list or table holds at most {LONGEST:,} items, {_DEEPEST} deep.")
+    return Invalid(f"A list or table holds at most {LONGEST:,} items, {DEEPEST_LIST} deep.")
 
 
 def as_key(value: Any) -> str | float:
@@ -101,10 +103,18 @@ def as_key(value: Any) -> str | float:
 
 
 def size_of(value: Any) -> int:
-    """The items of a list or table, with those of all within it."""
-    if not isinstance(value, (list, dict)):
-        return 0
-    return len(value) + sum(map(size_of, value.values() if isinstance(value, dict) else value))
+    """The items of a list or table, with those of all within it. Counting stops past LONGEST."""
+    if type(value) is list:
+        size, types = len(value), set(map(type, value))
+        if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_AN_ITEM):
+            return size
+        for item in value:
+            if (size := size + size_of(item)) > LONGEST:
+                break  # one list may be in it a great many times
+        return size
+    if type(value) is dict:
+        return size_of([*value.values()]) + sum(map(size_of, value))
+    return len(value) // CHARACTERS_AN_ITEM if isinstance(value, str) else 0
 
 
 def unshared(stored: Any) -> Any:
@@ -123,14 +133,21 @@ def copied(value: Any, within: int = 0) -> Any:
 
     def copy(item: Any, depth: int) -> Any:
         nonlocal budget
+        if type(item) is bool or (type(item) is float and math.isfinite(item)):
+            return item
+        if type(item) is str:
+            if (budget := budget - size_of(item)) < 0:
+                raise too_large()
+            return item
         if hasattr(type(item), "tolist"):  # NumPy's arrays and scalars
             item = item.tolist()
         match type_of(item):
             case Type.LIST | Type.TABLE:
                 budget -= len(item)
-                if budget < 0 or depth > _DEEPEST:
+                if budget < 0 or depth > DEEPEST_LIST:
                     raise too_large()
                 if isinstance(item, dict):
+                    budget -= sum(map(size_of, item))
                     return {as_key(key): copy(inner, depth + 1) for key, inner in item.items()}
                 return [copy(inner, depth + 1) for inner in item]
             case Type.NUMBER if not math.isfinite(item):

@@ -7,7 +7,7 @@ from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.language import nodes
 from engine.language.elements import GLOBAL_NAMES
-from engine.language.markup import Element
+from engine.language.markup import DEEPEST, Element
 from engine.language.nodes import Scope
 
 if TYPE_CHECKING:
@@ -17,13 +17,20 @@ if TYPE_CHECKING:
 class ActionParser:
     def __init__(self, parser: "Parser") -> None:
         self.parser = parser
+        self._depth = 0
 
     def block(self, element: Element, key: str, scope: Scope) -> tuple[list[nodes.Action], Scope]:
         """The actions, and the scope after them: a local lasts until its rule ends."""
         parser, actions = self.parser, []
+        if self._depth == DEEPEST:
+            message = f"Actions and calls can be nested at most {DEEPEST} deep."
+            parser.report.add(element.origin, message)
+            return [], scope
+        self._depth += 1
         for child in parser.children(element, parser.actions):
             action, scope = self.action(child, key, scope)
             actions.append(action)
+        self._depth -= 1
         return actions, scope
 
     def action(self, element: Element, key: str, scope: Scope) -> tuple[nodes.Action, Scope]:

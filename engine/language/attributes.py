@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from engine.declare.kinds import Binding, Kind, Reference, Text, required
@@ -91,6 +91,7 @@ def _value(
 ) -> Term:
     kind = field.kind
 
+    @cache
     def base() -> Term:
         if value.base:
             return _value(catalog, value.base, field, traits)

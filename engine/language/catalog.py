@@ -9,7 +9,7 @@ from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.errors import Origin, Report, Source
 from engine.language.inheritance import Definition, Resolver
-from engine.language.nodes import Document, Thing, Variable
+from engine.language.nodes import Document, Thing, Value, Variable
 from engine.language.terms import Linker
 
 SELECTOR = "name, tag or template"
@@ -39,8 +39,8 @@ class Catalog:
         self.resolver = Resolver(document, report)
         resolve = self.resolver.resolve
         self.game = resolve(document.game)
-        self.scenes = {name: resolve(scene) for name, scene in document.scenes.items()}
         self.templates = {name: resolve(thing) for name, thing in document.templates.items()}
+        self.scenes = {name: resolve(scene) for name, scene in document.scenes.items()}
         self.spawns: dict[Thing, Definition] = {thing: resolve(thing) for thing in document.spawns}
 
         roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
@@ -56,6 +56,7 @@ class Catalog:
             for name, variable in definition.variables.items():
                 self.variables[name].add(variable.first or variable)
         self.variable_types: dict[Variable, Type] = {}
+        self.value_types: dict[Value, Type] = {}  # of what `<let>`s give
         self.types_by_name: dict[str, set[Type]] = {}
 
         self.sent: dict[str, dict[str, list[Variable]]] = defaultdict(dict)

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from engine.declare import kinds
@@ -17,6 +18,7 @@ from engine.language.elements import GLOBAL_NAMES
 from engine.language.nodes import Scope, Value, Variable
 from engine.language.paths import Paths
 from engine.language.syntax import (
+    TOO_DEEP,
     Hole,
     as_written,
     is_table,
@@ -30,6 +32,8 @@ _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
+_COLLECTIONS = (Type.LIST, Type.TABLE, Type.ANY)
+_PEEKING = ("len", "get", "choice")  # functions that take no longer for a longer list
 _REFUSED: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
     ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
@@ -65,9 +69,9 @@ class Compiler:
         try:
             node = parse_expression(text)
             self.catalog.document.table_keys.update(keys_in(text))  # Python's are new
-            return self.condition(node) if as_condition else self.term(node)
+            return self.condition(node) if as_condition else _weighed(self.term(node))
         except (RecursionError, MemoryError):
-            raise Invalid("The expression is too deeply nested. Split it up.") from None
+            raise Invalid(TOO_DEEP) from None
 
     def filled(self, pieces: list[str | Hole]) -> Term:
         """Text with its holes filled in."""
@@ -97,6 +101,8 @@ class Compiler:
 
     def _term(self, node: ast.expr) -> Term:
         match node:
+            case ast.Constant(str(text)) if re.search("[\0\ud800-\udfff]", text):
+                raise Invalid(f"{text!a} holds a code that is no character.")
             case ast.Constant(bool() | str() | None as value):
                 return self.linker.constant(value)
             case ast.Constant(int() | float() as value):
@@ -120,7 +126,7 @@ class Compiler:
                 if sliced.type is Type.TABLE:
                     raise Invalid("A table cannot be sliced. Use keys() or values().")
                 ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
-                return _scalar(sliced.type, "part({}, {}, {})", sliced, *ends)
+                return _scalar(sliced.type, "weighed(r, part({}, {}, {}))", sliced, *ends)
             case ast.ListComp(element, loops):
                 return self.comprehension(element, loops)
             case ast.UnaryOp(ast.Not()):
@@ -215,9 +221,9 @@ class Compiler:
                 raise Invalid(
                     f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
                 )
-            return _scalar(left.type, "plus({}, {})", left, right)
+            return _scalar(left.type, "weighed(r, plus({}, {}))", left, right)
         if may_join and isinstance(operator, ast.Mult):
-            return _scalar(left.type, "times({}, {})", left, _as_number(right))
+            return _scalar(left.type, "weighed(r, times({}, {}))", left, _as_number(right))
         operands = _as_number(left), _as_number(right)
         if isinstance(operator, ast.Pow):
             columns = "np.float_power({}, {})"
@@ -229,7 +235,7 @@ class Compiler:
     def comparison(self, node: ast.Compare) -> Term:
         operators = [type(operator) for operator in node.ops]
         if operators in ([ast.In], [ast.NotIn]):
-            code = "contains({}, {})" if operators == [ast.In] else "(not contains({}, {}))"
+            code = "is_among(r, {}, {})" if operators == [ast.In] else "(not is_among(r, {}, {}))"
             return _scalar(
                 Type.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
             )
@@ -239,6 +245,8 @@ class Compiler:
             terms = list(map(_as_text if types - {Type.ANY} == {Type.TEXT} else _as_number, terms))
         elif len(known := sorted(types - {Type.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
+        elif types <= {*_COLLECTIONS}:
+            terms = list(map(_weighed, terms))
         symbols = [(_ORDER | _EQUALITY).get(operator) for operator in operators]
         if not all(symbols):
             raise Invalid("'in' cannot be chained with another comparison. Use 'and'.")
@@ -268,6 +276,8 @@ class Compiler:
             arguments = list(map(_as_pose, arguments))
             call = f"{self.linker.name_for(spec.target)}({_gaps(arguments)})"
             return combine(options["returns"].type, call, *arguments, fragile=True)
+        if name not in _PEEKING:
+            arguments = list(map(_weighed, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
         plain = all(
             term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is Kind)
@@ -288,7 +298,8 @@ class Compiler:
         if not spec.is_built_in:
             returns = self.linker.name_for(options["returns"])
             code = f"returned({name!r}, {returns}, {code}, {self.place()})"
-        return combine(options["returns"].type, code, *terms, columns=columns, fragile=True)
+        result = combine(options["returns"].type, code, *terms, columns=columns, fragile=True)
+        return _weighed(result) if result.type is Type.LIST else result
 
     def argument(self, function: str, field: Field, term: Term) -> Term:
         kind = field.kind
@@ -321,7 +332,10 @@ class Compiler:
     def type_of_local(self, name: str) -> Type:
         source = self.scope.locals[name]
         if isinstance(source, Value):
-            return self.type_of_expression(source)
+            known = self.catalog.value_types
+            if source not in known:
+                known[source] = self.type_of_expression(source)
+            return known[source]
         return self.type_of_variable(source) if isinstance(source, Variable) else source
 
     def type_of_variable(self, variable: Variable) -> Type:
@@ -367,6 +381,13 @@ def _gaps(terms: list[Term]) -> str:
 
 def _scalar(result: Type, code: str, *terms: Term) -> Term:
     return combine(result, code, *terms, columns=None, fragile=True)
+
+
+def _weighed(term: Term) -> Term:
+    is_done = term.code.startswith("weighed(") or term.constant is not VARIABLE
+    if is_done or term.type not in (*_COLLECTIONS, Type.TEXT):
+        return term
+    return replace(term, code=f"weighed(r, {term.code})")
 
 
 def _as_number(term: Term) -> Term:

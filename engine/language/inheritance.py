@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.declare.kinds import NOWHERE, Identifier
-from engine.errors import Origin, Report, suggest, unknown
-from engine.language.markup import DEEPEST
+from engine.errors import GameError, Origin, Problem, Report, suggest, unknown
+from engine.language.markup import DEEPEST, MOST_ELEMENTS
 from engine.language.nodes import Document, Part, Repeat, Rule, Thing, Value, Values, Variable
+
+MOST_IN_TEMPLATE = 10_000  # entities; templates that each hold two of the next would never load
+Around = tuple[Thing | Repeat, ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -64,16 +67,31 @@ class Resolver:
     def __init__(self, document: Document, report: Report) -> None:
         self.parents = {"template": document.templates, "scene": document.scenes}
         self.report = report
+        self._merged = self._merged_before = 0
 
     def resolve(self, thing: Thing, extends: Sequence[str] | None = None) -> Definition:
         """`extends` gives the templates of a spawn that computes them."""
+        self._merged_before = self._merged
         return self._merge([thing], (), extends)
 
+    def _count(self, outermost: Thing | Repeat) -> None:
+        assert isinstance(outermost, Thing)
+        self._merged += 1
+        if outermost.tag == "template" and self._merged - self._merged_before > MOST_IN_TEMPLATE:
+            message = f"A template holds at most {MOST_IN_TEMPLATE:,} entities"
+        elif self._merged > MOST_ELEMENTS:
+            message = f"A game describes at most {MOST_ELEMENTS:,} entities"
+        else:
+            return
+        self._merged = 0
+        raise GameError(Problem(f"{message}, with those that it inherits.", outermost.origin))
+
     def _merge(
-        self, layers: list[Thing], around: tuple[Thing, ...], extends: Sequence[str] | None = None
+        self, layers: list[Thing], around: Around, extends: Sequence[str] | None = None
     ) -> Definition:
         """`layers` are the elements that describe one entity, and `around` those that hold it."""
         last = layers[-1]
+        self._count(around[0] if around else last)
         definition = Definition(last, last.name if last.tag in ("entity", "spawn") else None)
         applied: list[Thing] = []
         for layer in layers:
@@ -91,11 +109,10 @@ class Resolver:
             definition.children = [self._child(c, (*around, last)) for c in children.values()]
         return definition
 
-    def _child(
-        self, child: list[Thing] | Repeat, around: tuple[Thing, ...]
-    ) -> Definition | Repeated:
+    def _child(self, child: list[Thing] | Repeat, around: Around) -> Definition | Repeated:
         if isinstance(child, list):
             return self._merge(child, around)
+        around = (*around, child)
         content = [self._child([c] if isinstance(c, Thing) else c, around) for c in child.children]
         return Repeated(child.count, child.local, content)
 

@@ -3,6 +3,7 @@
 This uses expat, which reports where a tag starts. Other parsers give the line on which it ends.
 """
 
+import itertools
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,10 @@ from engine.declare import assets
 from engine.errors import GameError, Origin, Problem, Report, Source
 
 DEEPEST = 64
-_TAG = re.compile(r"""<!--.*?-->|<\w+(?:\s+[\w:]+\s*=\s*(?:"[^"]*"|'[^']*'))+\s*/?>""", re.DOTALL)
+MOST_ELEMENTS = 500_000  # in one file
+_TAG = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<\w+(?:\s+[\w:]+\s*=\s*(?:"[^"]*"|'[^']*'))+\s*/?>""", re.DOTALL
+)
 _UNCLOSED = re.compile(r'"[^"]*\Z')
 _BARE = re.compile(r"<|&(?!(?:lt|gt|amp|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _BARE_ADVICE = {
@@ -45,13 +49,13 @@ def read_xml(path: Path, report: Report) -> Element:
     """The root element. Mistakes that leave the structure clear are reported, and others raised."""
     assets.note(path)
     try:
-        data = path.read_bytes()
+        data = assets.contents(path)
     except OSError as error:
         raise GameError(Problem(f"{path}: Cannot read the file: {error.strerror}.")) from None
     try:
         return _parse(data, Source(path, lambda: _decoded(data)), report)
     except _Malformed as malformed:
-        text = data.decode("utf-8-sig", "replace")
+        text = assets.decoded(data)
         source = Source(path, lambda: text)
         mended = _escape_bare_characters(text, source, report)
         if mended == text:
@@ -93,6 +97,7 @@ def _parse(data: bytes | str, source: Source, report: Report) -> Element:
     document = Element("", {}, Origin(source, 1))
     open_elements = [document]
     stray_text: dict[int, Problem] = {}
+    numbers = itertools.count(1)
 
     def here() -> Origin:
         return Origin(source, parser.CurrentLineNumber, parser.CurrentColumnNumber)
@@ -100,6 +105,8 @@ def _parse(data: bytes | str, source: Source, report: Report) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(open_elements) > DEEPEST:
             raise GameError(Problem(f"Elements can be nested at most {DEEPEST} deep.", here()))
+        if next(numbers) > MOST_ELEMENTS:
+            raise GameError(Problem(f"A file holds at most {MOST_ELEMENTS:,} elements.", here()))
         own = {k: v for k, v in attributes.items() if not k.startswith(("xmlns", "xsi:", "xml:"))}
         element = Element(tag, own, here())
         open_elements[-1].children.append(element)
@@ -139,7 +146,7 @@ def _decoded(data: bytes) -> str:
     try:
         parser.Parse(data, True)
     except expat.ExpatError:
-        return data.decode("utf-8-sig", "replace")
+        return assets.decoded(data)
     return "".join(pieces)
 
 

@@ -10,14 +10,27 @@ from engine.declare.values import (
     Type,
     as_key,
     copied,
+    size_of,
     to_literal,
     to_text,
+    too_large,
     type_of,
     wrong_type,
 )
 from engine.errors import Absent, Invalid, suggest
 
+ITEMS_A_TURN = 4  # of lists and tables, whose handling counts as one turn of a loop
+_SEARCHED_A_TURN = 100  # the same, for `in`
 _MOST_COMPARED = 10_000  # keys, in looking for the one that was meant
+
+
+def weighed(run: Any, value: Any) -> Any:
+    """Counts a list, table or text towards the tick's work, since it is about to be gone over."""
+    if type(value) is not float and (size := size_of(value)) >= ITEMS_A_TURN:
+        if size > LONGEST:
+            raise too_large()
+        run.game.spend(size // ITEMS_A_TURN)
+    return value
 
 
 def number(value: Any) -> float:
@@ -53,7 +66,7 @@ def check_joinable(left: Any, right: Any) -> None:
 def times(left: Any, right: Any) -> Any:
     if isinstance(left, (str, list)):
         count = whole(right)
-        _check_length(max(len(left), 1) * count)
+        _check_length(max(len(left), size_of(left), 1) * count)
         return left * count
     return number(left) * number(right)
 
@@ -127,12 +140,14 @@ def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) 
     run.game.spend(len(collection(items)))
     inner = run.about(run.record, **{name: None})
     made: list[Any] = []
+    size = 0
     for each in items:
         inner.locals[name] = each
         more = make(inner)
-        run.game.spend(sum(len(item) for item in more if type(item) in (list, dict)))
+        size += len(more) + sum(map(size_of, more))
+        _check_length(size)
         made += more
-        _check_length(len(made))
+    run.game.spend(size // ITEMS_A_TURN)
     return made
 
 
@@ -140,6 +155,14 @@ def contains(member: Any, items: Any) -> bool:
     if isinstance(items, str) and not isinstance(member, str):
         raise wrong_type("text to look for", member)
     return as_key(member) in items if isinstance(items, dict) else member in sequence(items)
+
+
+def is_among(run: Any, member: Any, items: Any) -> bool:
+    if type(member) in (list, dict):
+        weighed(run, items)
+    elif type(items) in (list, str) and len(items) > _SEARCHED_A_TURN:
+        run.game.spend(len(items) // _SEARCHED_A_TURN)
+    return contains(member, items)
 
 
 def formatted(value: Any, form: str) -> str:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from engine.errors import Origin, suggest
 from engine.language import nodes
 from engine.language.elements import GLOBAL_NAMES
-from engine.language.markup import DEEPEST, Element
+from engine.language.markup import Element
 from engine.language.nodes import Scope
 
 if TYPE_CHECKING:
     from engine.language.parser import Parser
 
-_MOST_CALLS = 10_000  # routines that each call the next twice would otherwise never finish loading
+MOST_COPIED = 50_000  # elements; routines that each call the next twice would never load
 _ANYWHERE = Scope(has_self=True, event="call")
 
 
@@ -30,12 +30,16 @@ def _called_from(call: Origin | None, element: Element) -> Element:
     return Element(element.tag, element.attributes, replace(element.origin, call=call), children)
 
 
+def _size(element: Element) -> int:
+    return 1 + sum(map(_size, element.children))
+
+
 class Routines:
     def __init__(self, parser: "Parser") -> None:
         self.parser, self.report = parser, parser.report
         self._routines: dict[str, Routine] = {}
         self._within: list[str] = []
-        self._calls = 0
+        self._copied = 0
 
     def declare(self, elements: Iterable[Element]) -> None:
         parser, spec = self.parser, self.parser.elements["routine"]
@@ -56,7 +60,6 @@ class Routines:
         extra = routine.parameters if routine else element.attributes
         values = parser.leaf(element, spec, scope, ["if", *extra])
         action = nodes.Action(spec, element.origin, values, scope)
-        self._calls += 1
         if routine is None:
             if "routine" in values:
                 hint = suggest(name, self._routines) or " Declare it with <routine>."
@@ -64,10 +67,11 @@ class Routines:
         elif name in self._within:
             circle = " calls ".join([*self._within[self._within.index(name) :], name])
             self.report.add(element.origin, f"A routine cannot call itself: {circle}. Use <while>.")
-        elif self._calls > _MOST_CALLS or len(self._within) >= DEEPEST:
-            limits = f"{DEEPEST} deep, and {_MOST_CALLS:,} times in all"
-            self.report.add(routine.origin, f"Routines can be called at most {limits}.")
+        elif self._copied > MOST_COPIED:
+            message = f"Calls can copy at most {MOST_COPIED:,} actions from routines, in all."
+            self.report.add(routine.origin, message)
         else:
+            self._copied += _size(routine.body)
             for own, declared in routine.parameters.items():
                 if not (value := values.get(own, declared.value)):
                     self.report.add(element.origin, f"The routine '{name}' needs '{own}'.")

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from engine.errors import Invalid
 
-_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# One that is never closed runs to the end, or each quote in it would start another search.
+_STRING = r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+"""
 _COMPARISON_WORD = re.compile(rf"{_STRING}|(?<![\w.])(lt|le|gt|ge)(?!\w)")
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _PIECE = re.compile(rf"\{{\{{|\}}\}}|\{{((?:{_STRING}|[^'\"{{}}])*)\}}|\{{")
@@ -18,6 +19,7 @@ _KEY = re.compile(r"""['"](\w+)['"]\s*[:\]]""")
 _BRACED_TABLE = re.compile(rf"\{{\s*(\}}|({_STRING})\s*:(?!.?[<>^]))")
 _TABLE_FORM = "A table goes in square brackets: ['sword': 3, 'shield': 5], or [:] if it is empty."
 _FORMAT = re.compile(r"(.?[<>^=])?[-+ ]?z?0?\d{0,3}[,_]?(\.\d{1,2})?[bdefgsxX%]?")
+TOO_DEEP = "The expression is too long or too deeply nested. Split it up."
 _HINTS = (
     (r"&&|\|\|", "Write 'and' and 'or'."),
     (r"!(?!=)", "Write 'not'."),
@@ -45,6 +47,8 @@ def parse_expression(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body
+    except (RecursionError, MemoryError):  # the second is how the parser's own stack overflows
+        raise Invalid(TOO_DEEP) from None
     except (SyntaxError, ValueError) as error:
         bare = re.sub(_STRING, "''", text.strip())
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, bare)), "")

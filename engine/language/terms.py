@@ -18,13 +18,14 @@ from engine.declare import values
 from engine.declare.values import Type
 from engine.errors import Invalid, Origin, Problem
 from engine.language import operations, storing
-from engine.language.syntax import as_written
+from engine.language.syntax import TOO_DEEP, as_written
 
 if TYPE_CHECKING:
     from engine.language.inheritance import Definition
 
 VARIABLE: Any = object()  # the `constant` of a term that has none
 COLUMN_TYPES = (Type.NUMBER, Type.BOOL)
+_LONGEST_CODE = 2 * values.LONGEST  # characters; each `base` and `a lt b lt c` can double it
 
 
 @dataclass(slots=True)
@@ -40,6 +41,8 @@ class Term:
     culprit: ast.expr | None = None  # the innermost part for which it has no column form
 
     def __post_init__(self) -> None:
+        if max(len(self.code), len(self.columns or "")) > _LONGEST_CODE:
+            raise Invalid(TOO_DEEP)
         if not self.varies:
             self.columns = self.code
 
@@ -156,4 +159,4 @@ def _compiled(source: str) -> CodeType:
     try:
         return compile(source, "<expression>", "eval")
     except (SyntaxError, RecursionError, MemoryError):
-        raise Invalid("The expression is too long or too deeply nested. Split it up.") from None
+        raise Invalid(TOO_DEEP) from None

@@ -32,7 +32,7 @@ def test_values(load, expression, expected):
     [
         ("range(1e9)", "at most"),
         ("[0 for a in range(9999) for b in range(9999) if false]", "turns of loops"),
-        ("[range(99999) for _ in range(999)]", "turns of loops"),
+        ("[range(99999) for _ in range(999)]", "at most 1,000,000 items"),
         ("join(range(9999), 'x' * 9999)", "at most"),
         ("sorted([1, 'a'])", "all of one kind"),
         ("sorted([1], [])", "1 items, but 0 keys"),
