@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.app.loading import compile_game
 from engine.app.session import Session
+from engine.declare.assets import contents
 from engine.declare.kinds import NOWHERE, Number, Text
 from engine.declare.spec import Role, kind_of
 from engine.errors import Invalid, unknown
@@ -92,7 +93,7 @@ class Game(Simulation):
 
     def _restore(self, path: str | PathLike[str]) -> None:
         try:
-            saved = container.from_bytes("save", Path(path).read_bytes())
+            saved = container.from_bytes("save", contents(Path(path)))
             restore(self, saved, keeps_player=self.shelf.is_players)
         except (OSError, Invalid) as error:
             raise Invalid(f"Cannot restore {path}. {cause(error)}") from error
@@ -155,7 +156,11 @@ class Game(Simulation):
     def prepare(self, pixels: tuple[int, int] | None = None, is_still: bool = False) -> None:
         """All of a frame but the draw calls."""
         self.renderer.show = self._show
-        self.compositor.prepare(pixels or self.size, self._quality, is_still)
+        compositor = self.compositor
+        try:
+            compositor.prepare(pixels or self.size, self._quality, is_still)
+        except (Invalid, MemoryError) as error:
+            raise self.placed(error) from error
 
     def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:
         """Draws one frame, left on the GPU, with `progress` of the last tick's motion shown."""

@@ -4,6 +4,7 @@ A recording is lines of JSON, written as the game runs so that it outlasts any c
 describes the beginning. Then a list is an input, a text is a tick, and a last object ends it.
 """
 
+import io
 import json
 import sys
 import time
@@ -15,6 +16,7 @@ from typing import Any
 
 from engine.app.game import Game
 from engine.app.session import Tape
+from engine.declare.assets import contents
 from engine.errors import Invalid
 from engine.logic.digest import plain
 from engine.logic.program import Program
@@ -54,7 +56,7 @@ class Recorder(Tape):
         super().__init__(game)
         self.path, self._is_in_tick = path, False
         try:
-            if path.exists() and path.stat().st_size and not path.read_bytes().startswith(_SIGN):
+            if path.exists() and path.stat().st_size and not contents(path).startswith(_SIGN):
                 raise Invalid("A file of that name is there already, and is not a recording.")
             self._file = path.open("w", buffering=1, encoding="utf-8")
         except (OSError, Invalid) as error:
@@ -142,17 +144,16 @@ class Replay(Tape):
     def __init__(self, program: Program, path: Path) -> None:
         self.path, self.parting = path, ""
         try:
-            self._lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+            data = contents(path).removeprefix(b"\xef\xbb\xbf")
         except OSError as error:
             raise Invalid(f"Cannot replay {path}. {cause(error)}") from None
-        if not (self._lines and self._lines[0].startswith(_SIGN)):
+        if not data.startswith(_SIGN):
             raise Invalid(f"{path} is not a recording.")
-        self._at = 0
-        self.length = sum(line.startswith(b'"') for line in self._lines)
+        self._lines, self._at, self.length = io.BytesIO(data), 0, data.count(b'\n"')
         with self._reading():
             begins = self._next()
             if begins["version"] > VERSION:
-                raise Invalid(f"A newer engine recorded {path}. Upgrade the engine.")
+                raise Invalid("A newer engine recorded it. Upgrade the engine.")
             seed, scene = int(begins["seed"]), begins["scene"]
             variables, files = dict(_unpack(begins["variables"])), dict(_unpack(begins["files"]))
             super().__init__(Game(program, seed, scene, variables, files))
@@ -164,13 +165,18 @@ class Replay(Tape):
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        except Invalid as error:
+            raise Invalid(f"{self.path}:{self._at}: {error}") from error
+        except (
+            *(ValueError, TypeError, LookupError, AttributeError),
+            *(ArithmeticError, RecursionError, MemoryError),
+        ) as error:
             raise Invalid(f"{self.path}:{self._at}: The recording is damaged.") from error
 
     def _next(self) -> Any:
         """None past the end, which a crash leaves before its last tick."""
         self._at += 1
-        return json.loads(self._lines[self._at - 1]) if self._at <= len(self._lines) else None
+        return json.loads(self._lines.readline() or "null")
 
     def take(self, call: str, *arguments: Any) -> None:
         """The devices have no say."""

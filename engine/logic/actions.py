@@ -10,7 +10,7 @@ from engine.language.elements import SceneName, Targets
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.logic.stack import Move, TransitionName
-from engine.logic.steps import only_parent
+from engine.logic.steps import check_depth, only_parent
 from engine.world.entities import record
 from engine.world.hierarchy import pose_of
 
@@ -35,7 +35,7 @@ class Goto(Changing):
     """The scene. It replaces all that are on the stack."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(Move("goto", self.scene, self.transition, self.seconds))
+        game.defer(Move("goto", self.scene, self.transition, self.seconds))
 
 
 @action
@@ -46,7 +46,7 @@ class Push(Changing):
     """The overlay. Nothing happens if it is on the stack already."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(Move("push", self.scene, self.transition, self.seconds))
+        game.defer(Move("push", self.scene, self.transition, self.seconds))
 
 
 @action
@@ -54,7 +54,7 @@ class Pop(Changing):
     """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(Move("pop", "", self.transition, self.seconds))
+        game.defer(Move("pop", "", self.transition, self.seconds))
 
 
 @event
@@ -83,6 +83,9 @@ class Reparent:
                 raise Invalid(f"'{own.label}' cannot be a child of itself, or of its own child.")
             if own.parent is parent:
                 continue
+            if parent and own.children:  # the last of a family is among its deepest
+                below = list(own.family()[-1].lineage()).index(own) + 1
+                check_depth(len(list(parent.lineage())) + below)
             game.tweens.stop(own, "x", "y", "angle", "scale")  # they are in the old parent's terms
             pose = pose_of(own)
             game.world.reparent(own, parent)

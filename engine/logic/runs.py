@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.declare.kinds import Place
 from engine.declare.values import unshared
-from engine.errors import GameError, Invalid, Origin, Problem
+from engine.errors import OUT_OF_MEMORY, GameError, Invalid, Origin, Problem
 from engine.language.operations import keeping_type
 from engine.language.terms import Expression
 from engine.world.columns import Column, Index, rows_of
@@ -21,6 +21,7 @@ SMALLEST_BATCH = 24  # below this, NumPy's cost per call outweighs its speed
 NO_DATA: Mapping[str, Any] = {}
 _CAUSES = {
     ZeroDivisionError: "Division by zero.",
+    MemoryError: OUT_OF_MEMORY,
     OverflowError: "The number is too large.",
     ValueError: "This has no answer among the numbers, like the root of a negative.",
     TypeError: "A value has the wrong type here.",

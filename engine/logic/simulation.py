@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from engine.declare.kinds import NOWHERE, Number, Reference, Several, Text, Whole
 from engine.declare.values import copied
-from engine.errors import Invalid, unknown
+from engine.errors import OUT_OF_MEMORY, Invalid, unknown
 from engine.language.catalog import SELECTOR
 from engine.logic.digest import state_hash
 from engine.logic.program import Program
@@ -21,6 +21,7 @@ from engine.world.variables import Variables
 from engine.world.world import Event, World
 
 MOST_WORK = 5_000_000  # turns of loops and events delivered, in one tick
+MOST_ERRANDS = 1000  # saves, loads and changes of scene, in one tick
 
 T = TypeVar("T")
 
@@ -271,7 +272,23 @@ class Simulation:
         self._work += work
         if self._work > MOST_WORK:
             self._work = 0
-            raise Invalid(f"One tick can run at most {MOST_WORK:,} turns of loops and events.")
+            message = f"One tick can run at most {MOST_WORK:,} turns of loops and events."
+            raise Invalid(f"{message} Spawns and long lists count too.")
+
+    def defer(self, errand: Errand) -> None:
+        self.errands.append(errand)
+        if len(self.errands) > MOST_ERRANDS:
+            self.errands = without_repeats(self.errands)
+            if self.errands[MOST_ERRANDS:]:
+                self.errands.clear()
+                limit = f"at most {MOST_ERRANDS:,} times"
+                raise Invalid(f"One tick can save, load or change scene {limit}.")
+
+    def placed(self, error: Exception) -> Exception:
+        """Trouble that no one entity or rule caused is the scene's."""
+        scene = self.program.catalog.scenes.get(self.scene, self.program.catalog.game)
+        found = Invalid(OUT_OF_MEMORY) if isinstance(error, MemoryError) else error
+        return found.at(scene.thing.origin) if isinstance(found, Invalid) else error
 
     @contextmanager
     def acting(self, before: bool = True, after: bool = True) -> Iterator[None]:

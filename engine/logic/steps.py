@@ -22,6 +22,9 @@ from engine.world.world import Event
 if TYPE_CHECKING:
     from engine.logic.blueprints import Blueprint
 
+MOST_GENERATIONS = 1000  # of entities within each other; each step of a tick walks up them
+TURNS_A_SPAWN = 20  # of a loop, which take as long
+
 
 def selected(run: Run, selection: Selection) -> list[Any]:
     """The entities, or the items of a list, or the keys of a table."""
@@ -49,9 +52,16 @@ def subjects(run: Run, target: Selection | None) -> list[Record]:
     return targets(run, target) if target else [run.record]
 
 
+def check_depth(generations: int) -> None:
+    if generations > MOST_GENERATIONS:
+        raise Invalid(f"Entities can be nested at most {MOST_GENERATIONS:,} deep.")
+
+
 def only_parent(parents: list[Record]) -> Record:
     if len(parents) != 1:
         raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
+    if parents[0].parent:
+        check_depth(sum(1 for _ in parents[0].lineage()) + 1)
     return parents[0]
 
 
@@ -302,6 +312,7 @@ class Spawn(Step):
     at_once: bool = False  # whether many can be made in one go; known once blueprints are compiled
 
     def run(self, run: Run) -> None:
+        run.game.spend(TURNS_A_SPAWN)
         made = self.create(run, 1, None)
         if self.local:
             run.locals[self.local] = made.handle

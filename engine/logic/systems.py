@@ -69,4 +69,4 @@ class Systems:
             return blamed
         if origin := registry.origin_of(system):
             return Invalid(str(error)).at(origin, f"In {system.__name__}: ")
-        return error
+        return self.game.placed(error)

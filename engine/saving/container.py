@@ -1,5 +1,6 @@
 """The bytes of a stored file: gzipped JSON that says what it is. gzip's checksum shows damage."""
 
+import errno
 import gzip
 import io
 import json
@@ -9,26 +10,37 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from engine.declare.assets import LARGEST_FILE
 from engine.errors import Invalid
 from engine.world.collector import collector_paused
 
 VERSION = 1
-LARGEST = 1 << 30  # bytes, unpacked
+MOST_VALUES = 10_000_000  # in its JSON, where an array of numbers is one; each becomes an object
 
 
 class Newer(Invalid):
     """A later engine wrote the file."""
 
 
+def _bounded(data: bytes) -> bytes:
+    """Writing checks too, so that a good file is never replaced by one that would be refused."""
+    if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MOST_VALUES:
+        limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MOST_VALUES:,} values"
+        raise OSError(errno.EFBIG, f"It can hold at most {limits}")
+    return data
+
+
 def to_bytes(what: str, content: dict[str, Any]) -> bytes:
     text = json.dumps({"foldlight": what, "version": VERSION, **content}, separators=(",", ":"))
-    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+    return gzip.compress(_bounded(text.encode()), compresslevel=1, mtime=0)
 
 
 @collector_paused()
 def from_bytes(what: str, data: bytes) -> dict[str, Any]:
     try:
-        content = json.loads(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST))
+        content = json.loads(
+            _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
+        )
         found, is_newer = content["foldlight"], content["version"] > VERSION
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
         raise Invalid(f"It is damaged, or is not a {what}.") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from engine.declare.assets import contents
 from engine.errors import Invalid
 from engine.logic.program import Program
 from engine.saving import container
@@ -40,7 +41,7 @@ class Folder(MutableMapping[str, bytes]):
 
     def __getitem__(self, name: str) -> bytes:
         try:
-            return (self.path / name).read_bytes()
+            return contents(self.path / name)
         except FileNotFoundError:
             raise KeyError(name) from None
 

@@ -26,7 +26,7 @@ class Save(_Slotted):
     """Saves the whole game when the tick ends, after any change of scene that came before it."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(_Errand("save", self.slot))
+        game.defer(_Errand("save", self.slot))
 
 
 @action
@@ -34,7 +34,7 @@ class Load(Changing, _Slotted):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(_Errand("load", self.slot, self.transition, self.seconds))
+        game.defer(_Errand("load", self.slot, self.transition, self.seconds))
 
 
 @action
@@ -42,7 +42,7 @@ class Erase(_Slotted):
     """Deletes a save, if there is one."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.errands.append(_Errand("erase", self.slot))
+        game.defer(_Errand("erase", self.slot))
 
 
 @event
