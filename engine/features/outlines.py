@@ -10,7 +10,7 @@ from engine.declare.spec import OneOf
 from engine.declare.values import Type, wrong_type
 from engine.errors import Invalid
 from engine.geometry import curves
-from engine.geometry.outline import Box, Outline, Polygon
+from engine.geometry.outline import Box, Outline, Polygon, check_crossings
 
 FORMS = ("box", "circle", "points", "path", "spline")
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
@@ -41,6 +41,7 @@ class PointsKind(Kind):
             raise Invalid("There are no points here.")
         if len(set(points)) < self.fewest:
             raise Invalid("An outline needs three different points. For a line, use 'path'.")
+        check_crossings([(points, True)] if points[1:] else [])
         return points
 
     def to_expression(self, stored: curves.Ring) -> list[list[float]]:
@@ -89,6 +90,7 @@ def outline_of(
         lines = tuple(curves.path(path))
         for x, y in (point for ring, _ in lines for point in ring):
             Number().accept(max(abs(x), abs(y)), Place())
+        check_crossings(lines)
         return Polygon(lines)
     ring = curves.spline(spline) if spline else points
     return Polygon(((ring, True),)) if ring else None

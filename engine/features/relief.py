@@ -110,7 +110,7 @@ class Hills:
             levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
         if form.island:
             out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
-            levels *= smoothstep((1 - out) / form.island)
+            levels *= smoothstep((1 - out) / max(form.island, 1e-9))
         return levels
 
     @cached_property

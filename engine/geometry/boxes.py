@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.errors import Invalid
+
+MOST_OVERLAPS = 5_000_000  # pairs of boxes that meet, or nearly
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 _BAND = 4  # times the mean height of a box
 _FURTHEST = 1e12
@@ -50,7 +53,10 @@ def _swept(some: Any, others: Any) -> tuple[Any, Any]:
 def _starting_within(starts: Any, ends: Any, others: Any, side: Any) -> tuple[Any, Any]:
     """Positions among the stretches, and among the sorted starts of others."""
     begins = others.searchsorted(starts, side)
-    owners, within = spread(np.maximum(others.searchsorted(ends, "right") - begins, 0))
+    counts = np.maximum(others.searchsorted(ends, "right") - begins, 0)
+    if counts.sum() > MOST_OVERLAPS:
+        raise Invalid(f"At most {MOST_OVERLAPS:,} pairs of things can be close. Spread them out.")
+    owners, within = spread(counts)
     return owners, begins[owners] + within
 
 

@@ -14,6 +14,7 @@ Point: TypeAlias = tuple[float, float]
 Ring: TypeAlias = tuple[Point, ...]
 
 TOLERANCE = 0.05  # px that a run of points may stray from its curve
+MOST_POINTS = 200_000  # on the curves of one outline
 _MOST_STEPS = 256  # for one segment
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _INCOMPLETE = "The SVG path data is incomplete: a command lacks a number."
@@ -38,7 +39,16 @@ def spline(through: Ring) -> Ring:
     tangents = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) / 6
     ends, end_tangents = np.roll(points, -1, axis=0), np.roll(tangents, -1, axis=0)
     cubics = np.stack([points, points + tangents, ends - end_tangents, ends], axis=1)
-    return tuple(point for cubic in cubics for point in _bezier(cubic))
+    ring: list[Point] = []
+    for cubic in cubics:
+        ring += _bezier(cubic)
+        _check_points(len(ring))
+    return tuple(ring)
+
+
+def _check_points(count: int) -> None:
+    if count > MOST_POINTS:
+        raise Invalid(f"An outline's curves can take at most {MOST_POINTS:,} points. Split it up.")
 
 
 @lru_cache(maxsize=4096)  # a level is read again after every edit
@@ -85,6 +95,7 @@ def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
     import svgelements as svg
 
     subpaths: list[tuple[list[Point], bool]] = []
+    count = 0
     try:
         for segment in svg.Path(data):
             end = (float(segment.end.x), float(segment.end.y))
@@ -94,7 +105,8 @@ def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
                 subpaths[-1] = (subpaths[-1][0], True)
                 subpaths.append(([end], False))
             else:
-                subpaths[-1][0].extend(_flattened(segment, svg, tolerance))
+                subpaths[-1][0].extend(points := _flattened(segment, svg, tolerance))
+                _check_points(count := count + len(points))
     except (ValueError, TypeError, AttributeError, ArithmeticError):
         raise Invalid(_INCOMPLETE) from None
     return subpaths

@@ -12,6 +12,8 @@ from engine.errors import Invalid
 from engine.geometry.convex import Piece, merged
 from engine.geometry.curves import TOLERANCE, Ring
 
+MOST_CROSSINGS = 20_000
+
 
 @dataclass(frozen=True)
 class Box:
@@ -86,6 +88,23 @@ class Polygon:
 Outline = Box | Polygon
 
 
+def check_crossings(lines: Iterable[tuple[Any, bool]]) -> None:
+    """Untangling takes time and memory for each crossing, and a scribble has millions."""
+    runs = [points for points, _ in lines]
+    if sum(map(len, runs)) ** 2 <= 2 * MOST_CROSSINGS:
+        return
+    import shapely
+
+    if shapely.multilinestrings(list(map(shapely.linestrings, runs))).is_simple:
+        return
+    edges = shapely.linestrings(np.concatenate([np.stack([r[:-1], r[1:]], 1) for r in runs]))
+    tree, found = shapely.STRtree(edges), 0
+    for some in np.array_split(edges, len(edges) // 32 + 1):
+        found += tree.query(some, "crosses").shape[1]
+        if found > 2 * MOST_CROSSINGS:  # each is found from both sides
+            raise Invalid(f"An outline can cross itself at most {MOST_CROSSINGS:,} times.")
+
+
 def polygons(geometry: Any, smallest: float = 0) -> Any:
     """Without the stray lines and points that booleans leave, or parts too small to matter."""
     import shapely
@@ -110,7 +129,12 @@ def triangles(area: Any) -> Any:
     """An (n, 3, 2) array that covers the area, each with a positive signed area."""
     import shapely
 
-    parts = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
+    try:
+        parts = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
+    except shapely.errors.GEOSException:
+        if area.area > TOLERANCE**2:
+            raise Invalid("An outline is too thin or too tangled to be filled.") from None
+        return np.zeros((0, 3, 2))
     corners = shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3]
     (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
     return np.where((ax * by < ay * bx)[:, None, None], corners[:, ::-1], corners)

@@ -113,6 +113,7 @@ class Copies(NamedTuple):
             if not period:
                 found.append((0.0, 1))
                 continue
+            period = max(period, 1e-3)
             half = min((math.hypot(*size) if angle else side) / 2 / zoom, _MOST_COPIES / 2 * period)
             shift = drift * time % period
             first = math.ceil((middle - shift - half) / period - 1.5)

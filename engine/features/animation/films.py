@@ -10,6 +10,8 @@ from engine.declare.kinds import Kind, Place
 from engine.declare.values import Type, type_of, wrong_type
 from engine.errors import Invalid, suggest
 
+MOST_FRAMES = 10_000  # of a sheet or a clip
+
 
 class Reel(NamedTuple):
     frames: tuple[int, ...]
@@ -64,6 +66,8 @@ class Film:
                 frames += range(first, last + 1) if first <= last else range(first, last - 1, -1)
             else:
                 frames.append(self.number(word))
+            if len(frames) > MOST_FRAMES:
+                raise Invalid(f"A clip has at most {MOST_FRAMES:,} frames.")
         if not frames:
             raise Invalid("'frames' is empty.")
         return tuple(frames)

@@ -64,7 +64,7 @@ class Sound:
 
     def stream(self, loop: bool) -> Iterator[Any]:
         """Its samples, a few at a time. A loop has no gap."""
-        data = self.file.path.read_bytes() if self.file else b""
+        data = waves.read(self.file.path) if self.file else b""
         tone = None if self.file else self.samples()
 
         def once() -> Iterable[Any]:

@@ -1,17 +1,20 @@
 """Samples, from files or from a description of a tone. All are stereo floats at one rate."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from engine.declare.assets import asset
+from engine.declare.assets import asset, contents
 from engine.declare.kinds import Number, Place
 from engine.errors import Invalid
 
 RATE = 44_100
+LONGEST_PLAYED = 300  # seconds of a sound that is decoded whole; music is streamed
+_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 Wave = Literal["sine", "square", "triangle", "saw", "noise"]
 _NOTE = re.compile(r"([A-Ga-g])([#b]?)([0-8])")
 _SEMITONES = {"c": -9, "d": -7, "e": -5, "f": -4, "g": -2, "a": 0, "b": 2}
@@ -64,13 +67,39 @@ def _undecodable(path: Path) -> Invalid:
     return Invalid(f"'{path.name}' is damaged, or is not WAV, Ogg Vorbis, MP3 or FLAC.")
 
 
+def read(path: Path) -> bytes:
+    try:
+        data = contents(path)
+    except OSError as error:
+        raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
+    if not data or (data.startswith(b"OggS") and not _is_whole_ogg(data)):
+        raise _undecodable(path)
+    return data
+
+
+def _is_whole_ogg(data: bytes) -> bool:
+    """The decoder ignores the checksums of pages, and a damaged one can crash the process."""
+    start, is_last = 0, False
+    while start < len(data) and not is_last:
+        head = data[start : start + 27]
+        body = start + 27 + head[-1]
+        end = body + sum(data[start + 27 : body])
+        page = head[:22] + bytes(4) + data[start + 26 : end]
+        # Ogg's CRC is zlib's with the bits the other way round, and with nothing inverted.
+        crc = zlib.crc32(page.translate(_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
+        if crc.to_bytes(4).translate(_REVERSED) != head[22:26]:
+            return False
+        start, is_last = end, bool(head[5] & 4)
+    return True
+
+
 @asset
 def inspect(path: Path) -> None:
     """Decodes only the start, so that long music loads quickly."""
     import miniaudio
 
     try:
-        next(miniaudio.stream_memory(path.read_bytes()))
+        next(miniaudio.stream_memory(read(path)))
     except (miniaudio.MiniaudioError, StopIteration):
         raise _undecodable(path) from None
 
@@ -78,11 +107,16 @@ def inspect(path: Path) -> None:
 def decode(path: Path) -> Any:
     import miniaudio
 
+    parts, length = [], 0
     try:
-        sound = miniaudio.decode(path.read_bytes(), miniaudio.SampleFormat.FLOAT32, 2, RATE)
-    except (miniaudio.MiniaudioError, OSError):
+        for part in stream(read(path)):
+            parts.append(part)
+            if (length := length + len(part)) > LONGEST_PLAYED * RATE:
+                limit = f"<play> takes at most {LONGEST_PLAYED} seconds"
+                raise Invalid(f"'{path.name}' is too long: {limit}. Use <music>.")
+        return np.concatenate(parts)
+    except (miniaudio.MiniaudioError, ValueError):
         raise _undecodable(path) from None
-    return np.frombuffer(sound.samples, np.float32).reshape(-1, 2)
 
 
 def stream(data: bytes) -> Iterator[Any]:

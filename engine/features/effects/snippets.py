@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.declare.assets import asset
+from engine.declare.assets import asset, contents, decoded
 from engine.errors import GameError, Invalid, Origin, Problem, Source
 from engine.render.programs import program
 
@@ -128,4 +128,4 @@ snippet_of = lru_cache(maxsize=256)(Snippet)
 
 @asset
 def read_snippet(path: Path) -> Snippet:
-    return snippet_of(path.read_text("utf-8-sig", "replace"), path)
+    return snippet_of(decoded(contents(path)), path)

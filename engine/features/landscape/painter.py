@@ -73,6 +73,7 @@ class LandscapePainter(Painter):
                 np.maximum(low, 0).astype(int),
                 np.minimum(high, (hills.counts - 1) // _PATCH),
             )
+            high = np.maximum(high, low - 1)  # it may be far out of view
             i, j = np.mgrid[low[0] : int(high[0]) + 1, low[1] : int(high[1]) + 1].reshape(2, -1)
             self._patches = self._in_view(
                 i, j, hills, partial(placement.view.project, layer, self.size)

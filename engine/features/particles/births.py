@@ -267,10 +267,12 @@ class Burst(Outlined):
 
     def run(self, game: Simulation, context: Context) -> None:
         births, stacking = game.resource(Births), game.resource(Stacking)
-        own = game.owner if context.entity is None else record(context.entity)
-        pose = IDENTITY if context.entity is None else pose_of(own)
-        rows = slice(own.row, own.row + 1)
-        (layer,), (depth,), _ = stacking.order(rows)
+        pose, layer, depth, lift = IDENTITY, stacking.numbers["main"], 0, 0
+        if context.entity is not None:
+            own = record(context.entity)
+            pose, rows = pose_of(own), slice(own.row, own.row + 1)
+            (layer,), (depth,), _ = stacking.order(rows)
+            (lift,) = stacking.lifts(rows, None)
         sizes, polygons = _extents([outline_of(*(getattr(self, form) for form in FORMS))])
         source = Sources(
             time=game.time,
@@ -287,7 +289,7 @@ class Burst(Outlined):
             scale=pose.scale * (pose.mirror if self.angle is None else 1),
             inherit=0,
             tint=pack_color(str(self.tint)),
-            elevation=stacking.lifts(rows, None)[0],
+            elevation=lift,
             width=sizes[0, 0],
             height=sizes[1, 0],
         )

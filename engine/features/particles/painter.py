@@ -28,6 +28,7 @@ _RAMPS = {
     "ring": "none 72%, white 80%, white 92%, none",
 }
 _UNBORN = -1e9
+MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond that, all sources are thinned alike
 _MOST_DEPTHS = 8  # of one kind on one layer; any more take the nearest of those
 
 
@@ -68,6 +69,8 @@ def _born(entries: list[Entry], seed: int, dt: float, relief: Relief | None) -> 
     sources = np.hstack([entry.sources for entry in entries])
     sizes = np.array([entry.sources.shape[1] for entry in entries])
     counts = np.minimum(Sources(*sources).amount, MOST_PARTICLES).astype(np.intp)
+    if (total := counts.sum()) > MOST_BORN:
+        counts = counts * MOST_BORN // total
     (entry_of, position), (owners, within) = spread(sizes), spread(counts)
     numbers = np.array([entry.number for entry in entries])[entry_of] << 21 | position
     bits = chance.stream(seed, (numbers[owners] << 19 ^ within).astype(np.uint64))

@@ -8,6 +8,7 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
+from engine.declare.kinds import LARGEST
 from engine.errors import Invalid
 from engine.features.physics.chains import Chains
 from engine.features.physics.colliders import Proxy, placed
@@ -18,6 +19,7 @@ from engine.features.physics.rehearsal import DOZE, rehearse, support
 from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
 from engine.features.restoring import holders, numbers, rows_in
+from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
 from engine.world.columns import index_of
 from engine.world.entities import Record
@@ -230,7 +232,10 @@ class Bodies:
             state[3:6, at] = *holder.apply(*state[3:5, at]), state[5, at] * holder.mirror
         differs = ~(np.abs(state - self._known) <= _UNCHANGED)
         changed = differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)
-        for at in np.flatnonzero(changed).tolist():
+        changes = np.flatnonzero(changed).tolist()
+        if len(changes) ** 2 > MOST_OVERLAPS:  # pymunk would abort when their contacts fill memory
+            overlaps(self.solids.boxes()[:, colliders.bodies], self.solids.boxes())
+        for at in changes:
             proxy = colliders.at(at)
             self._set(proxy, state[:, at].tolist(), differs[:, at].tolist())
             if not (proxy.is_body or proxy.response):
@@ -242,6 +247,10 @@ class Bodies:
         x, y, angle, vx, vy, spin, scale, mirror = state
         body, is_reshaped = self.mirrors[proxy], any(differs[6:])
         if is_reshaped:
+            if not scale <= LARGEST:
+                raise proxy.record.failure(
+                    Invalid(f"With its parents', its scale is over {LARGEST:g}.")
+                )
             self._strip(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
             body.body_type = pymunk.Body.KINEMATIC

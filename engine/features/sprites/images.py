@@ -40,7 +40,9 @@ def read_image(path: Path) -> "Image":
                 raise Invalid(f"'{path.name}' is over {LARGEST_SIDE} pixels on a side.")
             image = ImageOps.exif_transpose(file)
             if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+                levels = np.asarray(image)
+                alpha = 255 * (levels != image.info.get("transparency", -1))
+                image = Image.fromarray(np.dstack([levels >> 8, alpha]).astype(np.uint8))
             decoded = image.convert("RGBA").convert("RGBa")
             decoded.info["has_palette"] = image.mode == "P"
             return decoded

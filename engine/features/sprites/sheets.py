@@ -8,13 +8,12 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from xml.etree import ElementTree
 
-from engine.declare.assets import asset
+from engine.declare.assets import asset, contents
 from engine.declare.kinds import NOWHERE, FileKind, Place, Whole
 from engine.errors import Invalid
-from engine.features.animation.films import Film, Reel, reels_by_name, there_and_back
-from engine.features.sprites.images import Frame, Region, checked_region, read_image
+from engine.features.animation.films import MOST_FRAMES, Film, Reel, reels_by_name, there_and_back
+from engine.features.sprites.images import LARGEST_SIDE, Frame, Region, checked_region, read_image
 
-_MOST_FRAMES = 10_000
 _FORMS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
 
 
@@ -35,7 +34,7 @@ def grid_sheet(
         range(start, start + whole - side + 1, side + spacing)
         for start, whole, side in ((left, width, across), (top, height, down))
     ]
-    if not 0 < len(places[0]) * len(places[1]) <= _MOST_FRAMES:
+    if not 0 < len(places[0]) * len(places[1]) <= MOST_FRAMES:
         raise Invalid(
             f"'{image.name}' is {width} by {height}, which a grid of {across} by {down} cuts into "
             f"{len(places[0]) * len(places[1]):,} frames. 'grid' is the size of one frame."
@@ -52,14 +51,16 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
         film, frames, image_name = read(path)
     except (json.JSONDecodeError, ElementTree.ParseError, UnicodeError, RecursionError) as error:
         raise Invalid(f"'{path.name}' is not {_FORMS}: {error}.") from None
+    except OSError as error:
+        raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
     except KeyError as error:
         raise Invalid(f"'{path.name}' lacks {error}. A sheet is {_FORMS}.") from None
-    except (TypeError, ValueError, AttributeError, OverflowError):
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
         raise Invalid(f"'{path.name}' is not {_FORMS}.") from None
     except Invalid as error:
         raise Invalid(f"In '{path.name}': {error}") from None
-    if not 0 < len(frames) <= _MOST_FRAMES:
-        raise Invalid(f"'{path.name}' must have from 1 to {_MOST_FRAMES:,} frames, as {_FORMS}.")
+    if not 0 < len(frames) <= MOST_FRAMES:
+        raise Invalid(f"'{path.name}' must have from 1 to {MOST_FRAMES:,} frames, as {_FORMS}.")
     beside = PureWindowsPath(image_name).name  # exporters write where it was on their machine
     is_moved = Path(image_name).is_absolute() and (path.parent / beside).is_file()
     if is_moved or not (path.parent / image_name).is_file():
@@ -68,6 +69,8 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
         image = image or FileKind("", read_image).accept(image_name, Place(path.parent)).path
     except Invalid as error:
         raise Invalid(f"'{path.name}' names its image. {error} Give <sprite> an 'image'.") from None
+    if sum(frame.region[2] * frame.region[3] for frame in set(frames)) > LARGEST_SIDE**2:
+        raise Invalid(f"The frames of '{path.name}' add up to more than the largest image.")
     for frame in frames:
         checked_region(image, frame.region)
     return Sheet(film, frames, image)
@@ -90,7 +93,7 @@ def _stem(name: str) -> str:
 
 
 def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
-    document = json.loads(path.read_bytes())
+    document = json.loads(contents(path))
     if "textures" in document:  # as TexturePacker writes it for Phaser
         if len(document["textures"]) != 1:
             raise Invalid("A sheet has one image. Export it without Multipack.")
@@ -120,6 +123,8 @@ def _tagged(tag: dict[str, Any], film: Film) -> Reel:
     )
     frames = frames[::-1] if "reverse" in direction else frames
     repeats, turns = Whole(0, 1000).accept(int(tag.get("repeat", 0)), NOWHERE), "pong" in direction
+    if len(frames) * repeats > MOST_FRAMES:
+        raise Invalid(f"With its repeats, a tag has at most {MOST_FRAMES:,} frames.")
     if not repeats:
         return Reel(there_and_back(frames) if turns else frames)
     if not turns:
@@ -128,7 +133,7 @@ def _tagged(tag: dict[str, Any], film: Film) -> Reel:
 
 
 def _from_xml(path: Path) -> tuple[Film, list[Frame], str]:
-    root = ElementTree.parse(path).getroot()
+    root = ElementTree.fromstring(contents(path))
     names, frames = [], []
     for entry in (element.attrib for element in root.iter("SubTexture")):
         box = [entry[key] for key in ("x", "y", "width", "height")]

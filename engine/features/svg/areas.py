@@ -13,7 +13,7 @@ from engine.features.svg.document import Node
 from engine.features.svg.space import Area, Viewport, length, numbers
 from engine.features.svg.styles import Style
 from engine.geometry import curves
-from engine.geometry.outline import polygons
+from engine.geometry.outline import check_crossings, polygons
 
 Lines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
 
@@ -40,6 +40,7 @@ def lines_of(node: Node, view: Viewport, tolerance: float) -> Lines:
         lines = [(np.array(points), closed) for points, closed in subpaths]
     if not all(np.abs(points).max() < LARGEST for points, _ in lines):
         raise Invalid("This shape is too large to import.")
+    check_crossings(lines)
     return lines
 
 

@@ -1,11 +1,14 @@
 """Reads an SVG file into nodes that know their lines."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
+from engine.declare.assets import contents, decoded
 from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.language.markup import MOST_ELEMENTS
 
 DEEPEST = 100
 _PREFIXES = {
@@ -49,18 +52,21 @@ class Document:
 def read_svg(path: Path) -> Document:
     """Unlike a game file, it has namespaces and text, and Illustrator's declare entities."""
     try:
-        data = path.read_bytes()
+        data = contents(path)
     except OSError as error:
         raise Invalid(f"Cannot read '{path}': {error.strerror}.") from None
-    source = Source(path, lambda: data.decode("utf-8-sig", "replace"))
+    source = Source(path, lambda: decoded(data))
     parser = expat.ParserCreate(namespace_separator=" ")
     parser.buffer_text = True
     open_nodes = [Node("", {}, Origin(source, 1), None)]
+    numbers = itertools.count(1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         origin = Origin(source, parser.CurrentLineNumber, parser.CurrentColumnNumber)
         if len(open_nodes) > DEEPEST:
             raise GameError(Problem(f"Groups can be nested at most {DEEPEST} deep.", origin))
+        if next(numbers) > MOST_ELEMENTS:
+            raise GameError(Problem(f"A file holds at most {MOST_ELEMENTS:,} elements.", origin))
         named = {_short(name): value for name, value in attributes.items()}
         node = Node(_short(tag), named, origin, open_nodes[-1])
         open_nodes[-1].children.append(node)
@@ -77,7 +83,7 @@ def read_svg(path: Path) -> Document:
     except (expat.ExpatError, LookupError, ValueError) as error:
         cause = str(error).partition(": line")[0]
         message = f"This is not readable as SVG: {cause}. Save it as uncompressed SVG."
-        is_text = b"\0" not in data[:200]
+        is_text = "\0" not in decoded(data[:200])
         origin = Origin(source if is_text else Source(path, str), getattr(error, "lineno", 1))
         raise GameError(Problem(message, origin)) from None
     root = open_nodes[0].children[0]

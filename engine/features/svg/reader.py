@@ -20,6 +20,7 @@ from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import polygons
 
 MOST_OBJECTS = 100_000
+MOST_POINTS = 5_000_000  # of all its shapes, with their curves as runs of points
 _NEVER_SHOWN = {
     *("defs", "symbol", "clipPath", "mask", "marker", "pattern", "filter", "style", "script"),
     *("linearGradient", "radialGradient", "meshgradient", "hatch", "metadata", "title", "desc"),
@@ -101,7 +102,8 @@ class Reader:
         self.styles = Styles(document, report)
         self.paints = Paints(document, self.styles)
         self.unit = 1.0  # pixels in one of the document's own units
-        self._count = 0
+        self._count = self._points = 0
+        self._sizes: dict[Node, int] = {}
 
     def page(self, matrix: Matrix) -> Item | None:
         root = self.document.root
@@ -117,14 +119,15 @@ class Reader:
                     )
                 return self._visit(root, Context(matrix, size, INITIAL))
         except _TooMany:
-            self.report.add(root.origin, f"A drawing holds at most {MOST_OBJECTS:,} objects.")
+            limits = f"{MOST_OBJECTS:,} objects, and {MOST_POINTS:,} points"
+            self.report.add(root.origin, f"A drawing holds at most {limits}.")
         return None
 
     def _visit(self, node: Node, outer: Context, clone: Node | None = None) -> Item | None:
         if ":" in node.tag or (node.tag in _NEVER_SHOWN and not (clone and node.tag == "symbol")):
             return None
         self._count += 1
-        if self._count > MOST_OBJECTS:
+        if self._count > MOST_OBJECTS or self._points > MOST_POINTS:
             raise _TooMany
         style = self.styles.of(node, outer.style)
         if node in self.unveiled and not clone:
@@ -173,6 +176,7 @@ class Reader:
         else:
             if node.tag in areas.SHAPES:
                 item.lines = areas.lines_of(node, context.view, self._tolerance(context.matrix))
+                self._points += sum(len(points) for points, _ in item.lines)
             try:
                 self._leaf(item, context)
             except Invalid as error:
@@ -188,6 +192,8 @@ class Reader:
         original = self.document.find(item.node.get("href"))
         if original is None:
             raise Invalid(f"The original of this clone is not in the file. Unlink it, {_LEAVE_OUT}")
+        if self._size(original) > MOST_OBJECTS:
+            raise _TooMany
         shift = space.placing(context.view.read(item.node, "x", "y"))
         copy = self._visit(original, replace(context, matrix=context.matrix @ shift), item.node)
         if copy:
@@ -196,6 +202,14 @@ class Reader:
             item.label, copy.label = combined(copy.label, item.label), {}
             item.matrix, item.children = copy.matrix, [copy]
         return copy is not None
+
+    def _size(self, node: Node) -> int:
+        """Clones of clones multiply, so they are counted before any is made."""
+        if node not in self._sizes:
+            self._sizes[node] = 0  # for one that holds itself
+            original = self.document.find(node.get("href")) if node.tag == "use" else None
+            self._sizes[node] = 1 + sum(map(self._size, [original] if original else node.children))
+        return self._sizes[node]
 
     def _leaf(self, item: Item, context: Context) -> None:
         node = item.node

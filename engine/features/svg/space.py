@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 import svgelements
 
-from engine.declare.kinds import LARGEST, NUMBER_PATTERN
+from engine.declare.kinds import LARGEST, NUMBER_PATTERN, comma_hint
 from engine.errors import Invalid
 from engine.features.svg.document import Node
 
@@ -30,7 +30,7 @@ def length(text: str, whole: float = 1) -> float:
     number = _NUMBER.match(text)
     unit = text[number.end() :].strip().lower() if number else ""
     if not number or unit not in (*_PIXELS, "%") or abs(float(number[0])) > LARGEST:
-        raise Invalid(f"'{text}' is not a usable number or length.")
+        raise Invalid(f"'{text}' is not a usable number or length.{comma_hint(text)}")
     return float(number[0]) * (whole / 100 if unit == "%" else _PIXELS[unit])
 
 

@@ -10,6 +10,7 @@ from engine.declare.marks import action, function
 from engine.errors import Invalid
 from engine.features.materials import MaterialName
 from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.terrain.cells import check_extent
 from engine.features.terrain.ground import Ground, Terrain, placed_area
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
@@ -66,6 +67,8 @@ class Fill(_Placed):
         pose = self.pose(context)
         fields = {name: getattr(self, name) for name in (*FORMS, "material", "fill")}
         transform = Transform(x=pose.x, y=pose.y, angle=pose.angle, layer=self.layer)
+        if outline := outline_of(*(fields[form] for form in FORMS)):
+            check_extent(placed_area(outline.area, pose))  # here, where it has a line
         esper.create_entity(transform, Terrain(**fields))
 
 

@@ -21,6 +21,7 @@ SIDE = 128
 _OFFSET = 95 / 256
 _GRID = 1 / 1024  # fused outlines are rounded to this, which closes cracks between pieces
 _MOST_CELLS = 650_000
+LARGEST_PIECE = 40_000  # pixels; the side of a square with the most area
 
 Key = tuple[int, int]
 Bounds = tuple[float, float, float, float]
@@ -52,6 +53,14 @@ def on_border(key: Key, starts: Any, ends: Any) -> Any:
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
+def check_extent(area: Any) -> None:
+    if area.area > LARGEST_PIECE**2 or (
+        not area.is_empty and cell_count(*area.bounds) > _MOST_CELLS
+    ):
+        limits = f"100,000 pixels a side, and the area of a square of {LARGEST_PIECE:,}"
+        raise Invalid(f"This terrain is too large. Keep each piece within {limits}.")
+
+
 class Dice(dict[Key, Any]):
     """An area's part in each cell."""
 
@@ -72,8 +81,7 @@ def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
 
     if area.is_empty:
         return
-    if cell_count(*area.bounds) > _MOST_CELLS:
-        raise Invalid("This terrain is too large. Keep each piece within 100,000 pixels a side.")
+    check_extent(area)
     pending: list[tuple[Any, ...]] = [(area, *(int(cell_number(side)) for side in area.bounds))]
     while pending:
         part, left, top, right, bottom = pending.pop()

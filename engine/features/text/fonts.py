@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import accumulate, repeat
 from pathlib import Path
@@ -13,6 +15,7 @@ import numpy as np
 from engine.declare.assets import asset
 from engine.errors import Invalid
 
+_WIDEST_GLYPH = 16  # ems
 _MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 
@@ -22,13 +25,20 @@ def phases_at(pixels: float) -> int:
     return 3 if pixels < 24 else 1
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """A font is read a glyph at a time, so damage can show at any point."""
+    try:
+        yield
+    except (OSError, ValueError):
+        raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
+
+
 def _sized(path: Path, pixels: float) -> Any:
     from PIL import ImageFont
 
-    try:
+    with _reading(path):
         return ImageFont.truetype(path, pixels, layout_engine=ImageFont.Layout.BASIC)
-    except OSError:
-        raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
 
 
 class Line(NamedTuple):
@@ -43,8 +53,9 @@ class Face:
         self.path = path
         self._sized = lru_cache(maxsize=32)(partial(_sized, path))
         self._font = self._sized(_MEASURING_SIZE)
-        self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
-        self._advance = lru_cache(maxsize=8192)(self._measure_advance)
+        with _reading(path):
+            self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
+        self._advance = lru_cache(maxsize=8192)(_reading(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> Line:
         pairs = (characters[at : at + 2] for at in range(len(characters)))
@@ -89,12 +100,15 @@ class Face:
 
         fine = phases_at(pixels)
         font = self._sized(pixels * fine)
-        box = [side / fine for side in font.getbbox(character, anchor="ls")]
-        left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
-        size = right - left + 5, bottom - top + 4
-        image = Image.new("L", (size[0] * fine, size[1] * fine))
-        pen = round((2 - left + shift) * fine), (2 - top) * fine
-        ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
+        with _reading(self.path):
+            box = [side / fine for side in font.getbbox(character, anchor="ls")]
+            left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
+            size = right - left + 5, bottom - top + 4
+            if max(size) > _WIDEST_GLYPH * (pixels + 1):
+                raise ValueError
+            image = Image.new("L", (size[0] * fine, size[1] * fine))
+            pen = round((2 - left + shift) * fine), (2 - top) * fine
+            ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
         white = np.repeat(np.asarray(image.reduce(fine))[..., None], 4, axis=2)
         return white, (left - 2, top - 2, *size)
 

@@ -20,6 +20,8 @@ from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, record
 
+LONGEST_SHOWN = 100_000  # characters
+_MOST_PIXELS = 64_000_000  # for the different glyphs of one text; beyond that they are stretched
 _LARGEST_GLYPH = 768  # pixels to the em; larger text is stretched
 _ANCHORS = {"left": 0, "center": 0.5, "right": 1}
 
@@ -67,6 +69,8 @@ def _face(font: File | None, weight: str, italic: bool) -> Face:
 
 
 def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: float) -> list[Line]:
+    if len(value) > LONGEST_SHOWN:
+        raise Invalid(f"A <text> shows at most {LONGEST_SHOWN:,} characters.")
     return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
 
 
@@ -157,7 +161,8 @@ class TextPainter(EntityPainter):
 
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
         face, value, size, wrap, tracking, align, line_height, span, density = key
-        pixels = min(max(size * density, 1), _LARGEST_GLYPH)  # to the em
+        roomiest = (_MOST_PIXELS / (len(set(value)) or 1)) ** 0.5 // 1
+        pixels = min(max(size * density, 1), _LARGEST_GLYPH, roomiest)  # to the em
         lines = _lines(face, value, size, wrap, tracking) if size and density else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
         phases = phases_at(pixels)
