@@ -1,0 +1,1 @@
+"""Random trials of the engine. `tools/fuzz` runs many, and the tests run the first few."""

@@ -1,0 +1,73 @@
+"""A long game of spawning, changes of scene, saves and edits, which must not grow."""
+
+import ctypes
+import gc
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import engine
+from engine.workshop.editing import Editing
+
+_GL_KINDS = ("Buffer", "Texture", "Framebuffer", "Renderbuffer", "VertexArray", "Program", "Shader")
+
+
+class Held(NamedTuple):
+    megabytes: int  # resident
+    blocks: int  # of Python's memory
+    gl_objects: int
+
+
+def gl_objects():
+    """As the driver counts them, so that one which Python has lost track of shows too."""
+    library = ctypes.CDLL("libGL.so.1")
+    tests = [getattr(library, f"glIs{kind}") for kind in _GL_KINDS]
+    return sum(test(name) & 1 for test in tests for name in range(1, 20_000))
+
+
+def _held(game):
+    """Without what is in caches, which are bounded but take most of an hour to fill."""
+    for name, module in list(sys.modules.items()):
+        for each in vars(module).values() if name.startswith("engine.") else ():
+            if hasattr(each, "cache_clear") and each.cache_info().maxsize:
+                each.cache_clear()
+    gc.collect()
+    game.draw()  # which frees what was collected
+    resident = int(Path("/proc/self/statm").read_text().split()[1]) * 4096 // 10**6
+    return Held(resident, sys.getallocatedblocks(), gl_objects())
+
+
+def _cycle(game, editing, ticks):
+    """It ends as it began, in a new scene."""
+
+    def play():
+        for _ in range(2):
+            game.step(ticks // 12)
+            game.draw()
+
+    def edit():
+        path = Path("churn.xml").absolute()
+        path.write_text(path.read_text().replace("Round ", "Round  "))
+        assert editing.take([path, path.with_name("stones.png")]), editing.error
+
+    for change in (
+        lambda: game.goto("night"),
+        lambda: (game.save("churn.save"), game.push("note")),
+        game.pop,
+        edit,
+        lambda: game.restore("churn.save"),
+        lambda: game.goto("day"),
+    ):
+        change()
+        play()
+
+
+def soak(rounds, seconds, cycles=10):
+    """What is held after each round. Run it in a copy of the yard."""
+    Path("churn.xml").write_bytes(Path(__file__).with_name("churn.xml").read_bytes())
+    game = engine.load("churn.xml")
+    editing = Editing(game)
+    for _ in range(rounds):
+        for _ in range(cycles):
+            _cycle(game, editing, round(seconds / cycles / game.dt))
+        yield _held(game)

@@ -1,0 +1,179 @@
+"""Each trial writes files in a copy of the yard, which is the working folder, and uses them.
+
+It may raise GameError, with a place. Anything else is a fault of the engine.
+"""
+
+import gzip
+import io
+import json
+import random
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import font_roboto
+from PIL import Image
+
+import engine
+from engine.app.loading import compile_game
+from engine.app.recording import Replay, start
+from engine.features.audio.sounds import Sound
+from fuzzing import damage, expressions, fields
+
+ROOT = Path(__file__).resolve().parents[2]
+GAMES = ROOT / "games"
+EXAMPLES = sorted(p for p in GAMES.glob("examples/*.xml") if "<plugin" not in p.read_text("utf-8"))
+SMALL_GAMES = [*EXAMPLES, *(GAMES / f"{name}.xml" for name in ("pong", "tetris", "sokoban"))]
+DRAWINGS = sorted(path for path in GAMES.rglob("*.svg") if path.stat().st_size < 10_000)
+PIXELS = 64, 48
+
+
+def lay_out_yard(folder):
+    for source in (GAMES / "examples/parts", ROOT / "tests/features/sounds"):
+        shutil.copytree(source, folder, dirs_exist_ok=True)
+    shutil.copytree(GAMES / "examples/parts", folder / "parts")
+    shutil.copy(Path(font_roboto.font_directory, "Roboto-Thin.ttf"), folder / "font.ttf")
+    (folder / "plain.glsl").write_text("vec4 effect(vec2 at) { return source(at); }")
+
+
+def _load(text):
+    Path("game.xml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return engine.load("game.xml")
+
+
+def _exercise(game):
+    """Whatever state a game can reach, it can also save and restore."""
+    game.input.set_button("right", True)
+    game.input.set_button("space", True)
+    game.step(3)
+    game.draw(0.5, PIXELS)
+    game.save("game.save")
+    try:
+        game.restore("game.save")
+    except engine.GameError as error:
+        raise AssertionError(f"Its own save is refused: {error}") from error
+    game.step(2)
+
+
+def _show(content):
+    _exercise(_load(f'<game size="64 48"><scene name="main">{content}</scene></game>'))
+
+
+def field(seed, chance):
+    _exercise(_load(fields.game(fields.TURNS[seed * 7919 % len(fields.TURNS)], chance)))
+
+
+def expression(seed, chance):
+    source = expressions.expression(chance, chance.choice([1, 1, 2, 3]))
+    source = expressions.damaged(source, chance) if chance.random() < 0.1 else source
+    form = chance.choice(["", ":.2f", ":03d", ":>9", ":x", ":%"])
+    action = chance.choice(expressions.USES).format(
+        bare=quoteattr(source),
+        braced=quoteattr(f"{{{source}}}"),
+        formatted=quoteattr(f"a{{{source}{form}}}"),
+    )
+    game = _load(expressions.game(action, chance.choice([1, 24])))
+    game.step(2)
+    game.save("game.save")
+    if "text" in action:
+        game.draw(1, PIXELS)
+
+
+def game_file(seed, chance):
+    data = SMALL_GAMES[seed % len(SMALL_GAMES)].read_bytes()
+    _exercise(_load((damage.of_bytes if chance.random() < 0.1 else damage.of_xml)(data, chance)))
+
+
+def drawing(seed, chance):
+    Path("odd.svg").write_bytes(damage.of_xml(DRAWINGS[seed % len(DRAWINGS)].read_bytes(), chance))
+    as_drawing = '<entity><drawing file="odd.svg" frame="0"/></entity>'
+    _show(chance.choice([as_drawing, '<level file="odd.svg"/>']))
+
+
+def image(seed, chance):
+    data = io.BytesIO()
+    with Image.open("coin.png") as coin:
+        form = chance.choice(["PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA"])
+        coin.convert(chance.choice(["RGB", "L"])).save(data, form)
+    Path(f"odd{seed}.png").write_bytes(damage.of_bytes(data.getvalue(), chance))
+    _show(f'<entity><sprite image="odd{seed}.png"/></entity>')
+
+
+def sheet(seed, chance):
+    frog = json.loads(Path("frog.json").read_bytes())
+    Path("odd.json").write_text(json.dumps(damage.of_data(frog, chance)))
+    _show('<entity><sprite sheet="odd.json"/><animation clip="hop"/></entity>')
+
+
+def font(seed, chance):
+    data = bytearray(Path("font.ttf").read_bytes())
+    entry = 12 + 16 * chance.randrange(data[5])  # of a table, in the font's directory
+    first = int.from_bytes(data[entry + 8 : entry + 12])
+    part = damage.of_bytes(data[first : first + 2000], chance)
+    data[first : first + len(part)] = part
+    Path("odd.ttf").write_bytes(data)
+    _show('<entity><text font="odd.ttf" value="!#$% é Hi"/></entity>')
+
+
+def sound(seed, chance):
+    name = f"a440.{chance.choice(['wav', 'ogg', 'mp3', 'flac'])}"
+    Path("odd.sound").write_bytes(damage.of_bytes(Path(name).read_bytes(), chance))
+    game = _load('<game><sound name="odd" file="odd.sound"/><scene name="main"/></game>')
+    odd = game.declared(Sound)["odd"]
+    odd.samples()
+    next(odd.stream(loop=True), None)
+
+
+@cache
+def _played(path):
+    """A program, with a save and a recording of it."""
+    program = compile_game(path)
+    tape = start(program, 0, keep=False, record=Path("sound.recording"))
+    for call in [
+        *(("set_button", key, True) for key in ("enter", "right", "mouse_left")),
+        *(("point", 400, 300), ("type", "a"), ("set_stick", ("pad", 1, "leftx"), 0.5)),
+    ]:
+        tape.take(*call)
+        tape.step()
+    tape.close(has_crashed=False)
+    tape.game.save("sound.save")
+    return program, Path("sound.save").read_bytes(), Path("sound.recording").read_text()
+
+
+def save(seed, chance):
+    program, data, _ = _played(SMALL_GAMES[seed // 20 % len(SMALL_GAMES)])
+    content = damage.of_data(json.loads(gzip.decompress(data)), chance)
+    Path("odd.save").write_bytes(gzip.compress(json.dumps(content).encode(), 1))
+    game = engine.Game(program)
+    game.restore("odd.save")
+    _exercise(game)
+
+
+def recording(seed, chance):
+    program, _, text = _played(GAMES / chance.choice(["pong.xml", "examples/interface.xml"]))
+    entries = damage.of_data(list(map(json.loads, text.splitlines())), chance)
+    Path("odd.recording").write_text("\n".join(map(json.dumps, entries)))
+    tape = Replay(program, Path("odd.recording"))
+    while not tape.is_over:
+        tape.step()
+    tape.game.draw(1, PIXELS)
+
+
+TRIALS = {
+    trial.__name__: trial
+    for trial in (field, expression, game_file, drawing, image, sheet, font, sound, save, recording)
+}
+
+
+def attempt(name, seed):
+    """Whether the files were taken."""
+    try:
+        TRIALS[name](seed, random.Random(f"{name} {seed}"))
+    except engine.GameError as error:
+        names_file = re.search(r"odd\d*\.\w+", str(error))
+        if not (names_file or all(problem.origin for problem in error.problems)):
+            raise AssertionError(f"This has no place: {error}") from error
+        return False
+    return True
