@@ -26,7 +26,7 @@ Surface = Annotated[str, Reference("material")]
 class Landscape:
     """Hilly ground, centred on the entity, on which everything stands. The newest counts."""
 
-    size: Annotated[tuple[float, float], Several(Number(1, 1e6), 2, "width and height")] = (
+    size: Annotated[tuple[float, float], Several(Number(1, 100_000), 2, "width and height")] = (
         2000,
         2000,
     )

@@ -65,8 +65,8 @@ class ArenaReader:
         is_kept = self._kept(rows, parents, matches)
         world.lay_out(size, [*free.tolist(), *rows[~is_kept].tolist()])
         for column in (world.serials, world.parents, world.streams, world.turns, *world.steps):
-            if not (abs(own[column.key]) <= LARGEST).all() and column in world.steps:
-                raise ValueError("a step is too long")
+            if column in world.steps:  # under a tiny parent, play itself can make one this long
+                own[column.key] = np.nan_to_num(own[column.key]).clip(-LARGEST, LARGEST)
             column.array[rows[is_kept]] = own[column.key][is_kept]
 
         names = [name for name in world.stores if name in self.holders]

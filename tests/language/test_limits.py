@@ -199,6 +199,16 @@ def test_a_save_that_could_not_be_read_is_not_written(load, monkeypatch):
     assert game.eval("game.a") == []
 
 
+def test_a_save_of_a_body_under_a_tiny_parent_is_taken(load):
+    body = '<entity name="a"><collider box="9 9"/><body/></entity>'
+    game = load(f'<entity scale="1e-300">{body}</entity>', settings='gravity="0 500"')
+    game.step(3)
+    game.save("a.save")
+    game.step()
+    game.restore("a.save")
+    assert game.tick == 3
+
+
 def test_a_save_is_not_unpacked_without_end(load, write, monkeypatch):
     game = load()
     game.save("a.save")
