@@ -8,10 +8,12 @@ import json
 import random
 import statistics
 import sys
-import time
 from pathlib import Path
+from time import perf_counter as clock
 
 import engine
+from engine.declare import assets
+from engine.workshop.editing import Editing
 
 GAMES = Path(__file__).parents[2] / "games"
 WINDOW = 800, 600
@@ -29,7 +31,17 @@ def fumble(game, chance):
         game.set_axis(chance.choice(list(game.input.axes)), chance.choice([-1, 0, 1, 1, 1]))
 
 
-def play(name, ticks, clock=time.perf_counter):
+def edit(game, pixels):
+    """From noticing that the game's file was saved, until its next frame is ready to draw."""
+    assets.pin(True)  # as the window does
+    started = clock()
+    Editing(game).take([game.program.path])
+    game.step()
+    game.prepare(pixels)
+    return clock() - started
+
+
+def play(name, ticks):
     """CPU is at the default quality, and the whole frame at `low`."""
     path, chance, cpu, frames = GAMES / f"{name}.xml", random.Random(1), [], []
     game = engine.load(path)
@@ -56,6 +68,7 @@ def play(name, ticks, clock=time.perf_counter):
         "p99_ms": cpu[ticks * 99 // 100] * 1e3,
         "worst_ms": cpu[-1] * 1e3,
         "low_ms": statistics.median(frames) * 1e3,
+        "edit_ms": statistics.median(edit(game, pixels) for _ in range(3)) * 1e3,
     }
 
 
