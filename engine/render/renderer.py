@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
@@ -35,6 +36,7 @@ T = TypeVar("T")
 
 class Renderer:
     def __init__(self, context: Any, game: Simulation) -> None:
+        import_module("numpy.ma")  # or the first `np.unique` would, and hold up a frame
         self.context = context
         self.game = game
         self.size = game.size

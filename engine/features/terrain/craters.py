@@ -6,6 +6,7 @@ level that has since been edited.
 
 from collections.abc import Callable, Iterable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from engine.features.terrain.cells import Key, Slab, keys_over
 from engine.geometry.outline import area_from, polygons
@@ -14,14 +15,23 @@ _MARGIN = 0.01  # px, or hairs would be left along the old surface
 
 Crater = tuple[bytes, bytes | None]  # as WKB
 
+# Restoring gets the very fragments that were saved while they live, and so what is `remembered`.
+_saved: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+
+
+def _written(area: Any) -> bytes:
+    _saved[wkb := area.wkb] = area
+    return bytes(wkb)
+
 
 def craters_of(slab: Slab, fragment_in: Callable[[Key], Any]) -> list[Crater]:
     pairs = ((slab.uncut[key], fragment_in(key)) for key in sorted(slab.uncut))
-    return [(before.wkb, None if after is None else after.wkb) for before, after in pairs]
+    return [(before.wkb, None if after is None else _written(after)) for before, after in pairs]
 
 
 def read(crater: Crater) -> tuple[Key, Any, Any]:
-    before, after = area_from(crater[0]), None if crater[1] is None else area_from(crater[1])
+    before = area_from(crater[0])
+    after = None if crater[1] is None else _saved.get(crater[1]) or area_from(crater[1])
     left, top, right, bottom = before.bounds
     middle = (left + right) / 2, (top + bottom) / 2
     return keys_over(*middle, *middle)[0], before, after

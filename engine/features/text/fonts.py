@@ -55,6 +55,7 @@ class Face:
         self._font = self._sized(_MEASURING_SIZE)
         with _reading(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
+        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)  # each overlay has its own atlas
         self._advance = lru_cache(maxsize=8192)(_reading(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> Line:

@@ -98,9 +98,9 @@ def text_height(entity: Entity) -> float:
     return len(lines) * text.line_height * text.size
 
 
-def _plane(face: Face, *glyph: Any) -> tuple[dict[str, Any], Any]:
-    pixels, place = face.glyph(*glyph)
-    return {"colors": pixels}, place
+def _plane(face: Face, character: str, pixels: float, shift: float) -> tuple[dict[str, Any], Any]:
+    image, place = (face.small_glyph if pixels < 48 else face.glyph)(character, pixels, shift)
+    return {"colors": image}, place
 
 
 def _glyph(
