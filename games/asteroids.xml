@@ -16,7 +16,7 @@
   <sound name="chime" wave="triangle" pitch="E4 A4 C5 E5" seconds="0.5"/>
   <particles name="flame" life="0.15 0.35" speed="160 260" direction="180" spread="22" shape="glow" size="16 6"
              color="#fff2b0 #ff7a20 #ff206000" blend="add"/>
-  <particles name="spark" life="0.3 0.9" speed="40 320" drag="2.5" shape="spark" size="14 4" blend="add"/>
+  <particles name="spark" life="0.3 0.9" speed="40 320" damping="2.5" shape="spark" size="14 4" blend="add"/>
 
   <group name="rocks" ignores="rocks"/>
   <group name="player" ignores="player"/>

@@ -37,7 +37,7 @@
   </material>
   <material name="clay" fill="#e8965e" texture="cave/soil.png" texture_scale="0.6" stroke="#ffc590" stroke_width="3"/>
   <material name="stone" fill="#7d70a8" texture="cave/soil.png">
-    <strip shape="grass" fill="#a5e6c8" height="5" depth="9" slope="55"/>
+    <strip shape="grass" fill="#a5e6c8" height="5" depth="9" max_slope="55"/>
     <strip side="bottom" shape="grass" fill="#5fae93" height="12" depth="4"/>
   </material>
   <material name="bedrock" fill="#453a66" texture="cave/rock.png" carvable="false">
@@ -51,11 +51,11 @@
   <group name="hero"/><group name="bombs" ignores="hero bombs"/><group name="rubble" ignores="hero bombs foes"/><group name="foes"/>
 
   <!-- Effects -->
-  <particles name="dust" life="0.3 0.55" speed="15 70" spread="170" drag="3" size="5 9 3" size_variety="0.5" color="#ffffffc0 #ffffff00"/>
-  <particles name="spark" life="0.3 0.7" speed="80 300" drag="3" gravity="0 300" shape="spark" size="18 4" color="white white #ffffff00" emissive="true"/>
+  <particles name="dust" life="0.3 0.55" speed="15 70" spread="170" damping="3" size="5 9 3" size_variety="0.5" color="#ffffffc0 #ffffff00"/>
+  <particles name="spark" life="0.3 0.7" speed="80 300" damping="3" gravity="0 300" shape="spark" size="18 4" color="white white #ffffff00" emissive="true"/>
   <particles name="glint" life="0.6 1.1" speed="4 14" shape="glow" size="0 12 0" color="#fff3c4" emissive="true"/>
-  <particles name="fire" life="0.2 0.45" speed="40 240" drag="5" shape="glow" size="60 90 30" color="#ffe9a0 #ff7a20c0 #80100000" blend="add" emissive="true"/>
-  <particles name="smoke" life="0.6 1.1" speed="30 150" drag="3" gravity="0 -90" size="18 42 50" size_variety="0.5" color="#ffe2c490 #8d7f9c50 #8d7f9c00"/>
+  <particles name="fire" life="0.2 0.45" speed="40 240" damping="5" shape="glow" size="60 90 30" color="#ffe9a0 #ff7a20c0 #80100000" blend="add" emissive="true"/>
+  <particles name="smoke" life="0.6 1.1" speed="30 150" damping="3" gravity="0 -90" size="18 42 50" size_variety="0.5" color="#ffe2c490 #8d7f9c50 #8d7f9c00"/>
   <particles name="debris" life="0.5 1" speed="180 520" spread="150" gravity="0 1300" shape="square" spin="-500 500" size="9 9 0" size_variety="0.6"
              color="white" tints="#965c54 #e8965e #7d70a8"/>
   <particles name="firefly" life="3 5" speed="6 22" shape="glow" size="0 13 5 13 0" color="#f4ff9a" blend="add" emissive="true"/>

@@ -9,7 +9,7 @@
   <control name="again" label="Play again" keys="enter r" pad="back"/>
   <var name="bright" value="0.5"/><!-- Guards see only what has this much light on it. -->
 
-  <sound name="step" wave="noise" pitch="300" seconds="0.05" volume="0.25" vary="2" reach="520"/>
+  <sound name="step" wave="noise" pitch="300" seconds="0.05" volume="0.25" vary="2" range="520"/>
   <sound name="clink" pitch="E7 B6 E7" seconds="0.18" volume="0.3"/>
   <sound name="loot" wave="triangle" pitch="A5 C6 E6" seconds="0.25" volume="0.5"/>
   <sound name="hmm" wave="triangle" pitch="D4" slide="7" seconds="0.25" volume="0.5"/>
@@ -30,7 +30,7 @@
   <material name="tomb" height="80" fill="#6f6478" side_fill="white" side_texture="heist/glyphs.png"/>
   <material name="column" height="80" fill="#6f6478" side_fill="white" side_texture="heist/fluted.png"/>
   <material name="plinth" height="14" fill="#3f4660" side_fill="#b9b4b0" shadows="false"/>
-  <particles name="glint" life="0.4 0.9" speed="10 90" drag="3" shape="glow" size="0 14 0" color="#fff3c4"/>
+  <particles name="glint" life="0.4 0.9" speed="10 90" damping="3" shape="glow" size="0 14 0" color="#fff3c4"/>
   <particles name="noise" life="0.6" speed="0" shape="ring" size="0 240" color="#ffffff80 #ffffff00"/>
 
   <template name="lamp"><light color="#ffc880" radius="160" intensity="1.2" depth="14"/></template>
@@ -90,7 +90,7 @@
     <drawing file="heist/guard.svg" emissive="true" tint="#d0d0e0"/>
     <navigator radius="16" pause="1.2"/><face speed="220"/>
     <!-- The eye reaches further and wider than the torch, so a lamp gives the thief away too. -->
-    <vision target="thief" range="320" angle="100" light="{game.bright}" near="34"/>
+    <vision target="thief" range="320" cone="100" light="{game.bright}" near="34"/>
     <light color="#ffe6b0" cone="56" radius="300" intensity="2.3" depth="14"/>
     <entity name="bubble" layer="marks">
       <entity name="mark" y="-38"><text size="32" weight="black" fill="#ffd166"/></entity>

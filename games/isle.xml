@@ -26,7 +26,7 @@
   <material name="crag" fill="#aaa4ae" texture="isle/rock.png" texture_scale="0.6" height="75" roughness="7"/>
   <material name="masonry" fill="#f4e6d0" texture="isle/rock.png" texture_scale="0.3"/>
 
-  <particles name="spark" life="0.4 0.8" speed="60 220" drag="3" shape="spark" size="16 3" color="white white none"/>
+  <particles name="spark" life="0.4 0.8" speed="60 220" damping="3" shape="spark" size="16 3" color="white white none"/>
   <particles name="glint" life="0.8 1.4" speed="14 34" spread="50" shape="glow" size="0 12 0" color="#ffd98a"/>
   <particles name="flame" life="0.5 1" speed="30 70" spread="50" gravity="0 -90" shape="glow" size="40 46 8"
              color="#ffc060 #ff5a10c0 #80100000" blend="add"/>
@@ -79,7 +79,7 @@
       <landscape seed="6" height="230" hill_size="330" island="0.55" sea="34" sea_fill="#1f7fae" cliff_angle="40"
                  material="grass" steep="cliff" steep_angle="32" low="sand" low_height="50" cell="30"/>
     </entity>
-    <entity name="sun" angle="-200"><sun color="#fff0d0" intensity="0.75" elevation="38" shadows="false"/></entity>
+    <entity name="sun" angle="-200"><sun color="#fff0d0" intensity="0.75" tilt="38" shadows="false"/></entity>
 
     <entity name="cave" x="-490" y="-20">
       <terrain material="crag" spline="130,-40 150,-85 70,-160 -70,-185 -190,-120 -225,10 -170,130 -120,110 -165,10
@@ -200,7 +200,7 @@
           <set name="notice.visible" to="false"/><set name="hint.visible" to="true"/>
           <set name="view.camera.follow" to="'hero'"/>
           <tween name="view.camera.zoom" to="0.8" seconds="1.5" ease="in_out"/>
-          <tween name="sun.angle" by="140" seconds="21"/><tween name="sun.sun.elevation" to="22" seconds="16"/>
+          <tween name="sun.angle" by="140" seconds="21"/><tween name="sun.sun.tilt" to="22" seconds="16"/>
           <tween name="sun.sun.color" to="'#ff9c58'" seconds="14" ease="in" wait="true"/>
           <tween name="sun.sun.color" to="'#55669c'" seconds="7"/>
           <tween name="scene.ambient" to="'#2c2c4c'" seconds="7"/>

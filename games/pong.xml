@@ -15,7 +15,7 @@
   <sound name="point" wave="saw" pitch="E4" slide="-14" seconds="0.4"/>
   <sound name="fanfare" wave="square" pitch="C5 E5 G5 C6 G5 C6" seconds="0.9"/>
 
-  <particles name="spark" life="0.3 0.7" speed="60 480" drag="3" shape="spark" size="22 8" blend="add"/>
+  <particles name="spark" life="0.3 0.7" speed="60 480" damping="3" shape="spark" size="22 8" blend="add"/>
   <particles name="trail" life="0.5" speed="0" shape="glow" size="25 12" color="#ffffff48 #ffffff00"/>
 
   <template name="wall" x="480"><shape box="1200 40" fill="#070818" stroke="#7a6cff" stroke_width="3"/><collider/></template>

@@ -221,7 +221,7 @@ class Reference(Text):
 
     def __init__(self, to: str) -> None:
         self.to = to
-        self.label = "selector" if "," in to else f"{to}'s name"
+        self.label = "selector" if "," in to else f"{to}'s name".replace("es's", "es'")
 
     def accept(self, value: Any, place: Place) -> str:
         name: str = super().accept(value, place).strip()

@@ -49,10 +49,10 @@ class Camera:
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
     """Set it to jolt the view by that many pixels. It dies away by itself."""
-    centre: Pair | None = None
+    center: Pair | None = None
     """Where the view has got to. The engine keeps it; set it to `none` to cut to the entity."""
     moved: Pair = (0, 0)
-    """How far `centre` moved in the last tick. The engine keeps it."""
+    """How far `center` moved in the last tick. The engine keeps it."""
 
 
 def _subject(game: Simulation, row: int) -> Record:
@@ -99,8 +99,8 @@ def view_of(game: Simulation, shaken: bool = False) -> View:
         return view
     row = int(cameras.group.rows[-1])
     camera, subject = cameras.views[row], _subject(game, row)
-    if _trails(camera) and camera.centre:
-        now, step = camera.centre, camera.moved
+    if _trails(camera) and camera.center:
+        now, step = camera.center, camera.moved
     else:
         now, before = (_aim(game, camera, pose_of(subject, rewind)) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
@@ -144,11 +144,11 @@ class Trailing(esper.Processor):
                 camera.shake = faded if faded > 0.05 else 0
             if _trails(camera):
                 self._trail(game, camera, target, pose_of(subject, rewind=1))
-            elif camera.centre:
-                camera.centre = None
+            elif camera.center:
+                camera.center = None
 
     def _trail(self, game: Simulation, camera: Camera, target: Pose, start: Pose) -> None:
-        before = camera.centre or _aim(game, camera, start)
+        before = camera.center or _aim(game, camera, start)
         wanted = []
         for axis, at in enumerate(target[:2]):
             away, slack = (
@@ -161,7 +161,7 @@ class Trailing(esper.Processor):
         now = _bounded(
             game, camera, [before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share]
         )
-        camera.centre, camera.moved = now, (now[0] - before[0], now[1] - before[1])
+        camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 
 
 @system(stage="frame")

@@ -20,7 +20,7 @@ class Strip:
 
     side: Literal["top", "bottom", "left", "right"] = "top"
     """The way that the edges face."""
-    slope: Annotated[float, Number(0, 80)] = 50
+    max_slope: Annotated[float, Number(0, 80)] = 50
     """The most degrees by which an edge may lean from that."""
     depth: Thickness = 10
     """How far it reaches into the terrain."""

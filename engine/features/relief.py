@@ -37,7 +37,7 @@ class Landscape:
     """Each gives other hills."""
     hill_size: Annotated[float, Number(1)] = 400
     """About how far it is from a hill to a valley."""
-    roughness: Fraction = 0.4
+    bumpiness: Fraction = 0.4
     """How much smaller bumps there are on the hills."""
     height_map: ImageFile | None = None
     """An image to stretch over it in place of a seed: black is lowest, and white highest."""
@@ -70,7 +70,7 @@ class Form(NamedTuple):
     height: float
     seed: int
     hill_size: float
-    roughness: float
+    bumpiness: float
     height_map: Any
     island: float
     cell: float
@@ -106,7 +106,7 @@ class Hills:
             grey = read_image(form.height_map).convert("RGBA").convert("F")
             levels = np.asarray(grey.resize(x.shape[::-1], Image.Resampling.BILINEAR), float) / 255
         else:
-            bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.roughness)
+            bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
             levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
         if form.island:
             out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)

@@ -65,7 +65,7 @@ def _parameter(field: Field) -> str:
 
 def _entry(title: str, spec: Spec, *lenders: Spec) -> Iterator[str]:
     yield f"### `{title}`\n\n{spec.doc}\n"
-    if spec.fields:
+    if spec.attributes:
         yield from _table([spec, *lenders])
     if spec.listed:
         yield from _entry(f"<{spec.listed[1].name}>", spec.listed[1])

@@ -14,7 +14,7 @@
 
   <sound name="ding" wave="triangle" pitch="E5 B5 E6" seconds="0.2"/>
   <sound name="boom" wave="noise" pitch="300" slide="-18" seconds="0.6"/>
-  <particles name="spark" life="0.3 0.8" speed="60 380" drag="3" shape="spark" size="18 6" blend="add"/>
+  <particles name="spark" life="0.3 0.8" speed="60 380" damping="3" shape="spark" size="18 6" blend="add"/>
   <particles name="trail" life="0.4" speed="0" shape="glow" size="34 10" color="#40d0ff60 #40d0ff00"/>
   <particles name="dust" life="6" speed="2 10" shape="glow" size="7" color="#ffffff00 #ffffff90 #ffffff00"/>
 

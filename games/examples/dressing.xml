@@ -12,7 +12,7 @@
     <strip side="bottom" shape="grass" fill="#5c3828" height="14" depth="3"/>
   </material>
   <material name="rock" fill="#7d86a8" stroke="#485070" stroke_width="4">
-    <strip shape="lumps" fill="white" height="6" depth="16" slope="60"/>
+    <strip shape="lumps" fill="white" height="6" depth="16" max_slope="60"/>
   </material>
   <template name="cloud" layer="clouds">
     <shape path="M-80,0 A26,26 0 0 1 -46,-28 A40,40 0 0 1 28,-34 A36,36 0 0 1 80,0Z" fill="#ffffffc0"/>

@@ -31,7 +31,7 @@
 
   <particles name="flame" life="0.2 0.45" speed="130 220" direction="90" spread="24" shape="glow" size="18 6"
              color="#fff2b0 #ff7a20 #ff206000" blend="add" emissive="true"/>
-  <particles name="spark" life="0.4 1" speed="40 300" drag="3" shape="spark" size="14 4" blend="add" emissive="true"/>
+  <particles name="spark" life="0.4 1" speed="40 300" damping="3" shape="spark" size="14 4" blend="add" emissive="true"/>
   <particles name="mote" life="6" speed="2 12" shape="glow" size="8" color="#9fffe000 #9fffe0 #9fffe000"/>
 
   <include library="pause"/>

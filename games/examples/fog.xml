@@ -27,7 +27,7 @@
       <collider/><topdown across="across" down="down"/>
       <entity layer="fog">
         <shape box="2000 2000" fill="#0b0e24d8"/>
-        <mask invert="true"><entity><vision angle="360" range="380" fill="white" fade="0.4" depth="20"/></entity></mask>
+        <mask invert="true"><entity><vision cone="360" range="380" fill="white" fade="0.4" depth="20"/></entity></mask>
       </entity>
     </entity>
     <entity layer="hud" x="480" y="546">

@@ -18,7 +18,7 @@
       </entity>
     </repeat>
     <!-- The shadow map was baked for a sun at this angle and elevation. -->
-    <entity name="day" angle="45"><sun color="#ffd9a8" intensity="0.45" elevation="20" shadows="false"/></entity>
+    <entity name="day" angle="45"><sun color="#ffd9a8" intensity="0.45" tilt="20" shadows="false"/></entity>
     <entity name="lamp" y="380">
       <shape circle="6" fill="ivory" emissive="true"/><light color="#5fd8ff" radius="260" height="45" intensity="1.2"/>
       <on event="tick"><set name="self.x" to="480 + sin(time * 30) * 400"/></on>

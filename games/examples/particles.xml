@@ -7,7 +7,7 @@
   <particles name="flame" life="0.5 1" speed="40 90" spread="40" gravity="0 -160" shape="glow" size="44 54 10"
              color="#ffa03060 #ff501070 #80100000" blend="add"/>
   <particles name="trail" life="0.3 0.6" speed="0 25" size="4 0" color="#ffe9a0 #ff7a20" blend="add"/>
-  <particles name="star" life="1 1.8" speed="120 330" drag="2" gravity="0 70" shape="spark" size="24 16 6"
+  <particles name="star" life="1 1.8" speed="120 330" damping="2" gravity="0 70" shape="spark" size="24 16 6"
              color="white white #ffffff00" blend="add"/>
 
   <template name="rocket" y="520" vy="-480">

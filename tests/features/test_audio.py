@@ -144,7 +144,7 @@ def test_a_sound_comes_from_where_its_entity_is_in_the_view(speaking):
     game, speaker = speaking(
         """<entity x="1000"><camera zoom="2"/></entity><repeat count="4" as="i">
         <entity x="{[1000, 900, 1300, 1600][i]}"><on event="start"><play sound="s"/></on></entity></repeat>""",
-        '<sound name="s" reach="1000"/>',
+        '<sound name="s" range="1000"/>',
     )
     requests = list(game.resource(Requests))
     assert [(r.pan, round(r.volume, 6)) for r in requests] == [(0, 1), (-0.375, 0.8), (0.75, 0.4)]

@@ -35,13 +35,13 @@ def thief(x, y, more=""):
     ],
 )
 def test_range_angle_walls_and_nearness(load, x, y, attributes, sees):
-    game = load(WALL + guard('angle="60" near="20"', attributes) + thief(x, y), LOG)
+    game = load(WALL + guard('cone="60" near="20"', attributes) + thief(x, y), LOG)
     game.step()
     assert game.eval("[can_see(guard, thief), len(game.log) == 1]") == [sees, sees]
 
 
 def test_seen_and_lost_come_once_each_as_it_passes_a_wall_hides_and_is_destroyed(load):
-    game = load(WALL + guard('range="900" angle="170"') + thief(400, -200), LOG)
+    game = load(WALL + guard('range="900" cone="170"') + thief(400, -200), LOG)
     game["thief"].vy = 100
     game.step(240)
     for visible in (False, True):
@@ -120,7 +120,7 @@ def assert_covers(picture, area):
 def test_the_cone_is_drawn_up_to_what_blocks_it(load, attributes):
     game = load(
         PILLAR
-        + f'<entity name="it" x="100" y="150" {attributes}><vision range="200" angle="60" fill="red"/></entity>',
+        + f'<entity name="it" x="100" y="150" {attributes}><vision range="200" cone="60" fill="red"/></entity>',
         root='size="400 300"',
     )
     reach = 900 * math.tan(math.pi / 6)
@@ -135,7 +135,7 @@ def test_the_cone_is_drawn_up_to_what_blocks_it(load, attributes):
 
 
 def test_as_a_mask_it_makes_fog_of_war(load):
-    fog = '<entity name="it" x="100" y="150"><mask layers="main"><entity><vision range="140" angle="360" fill="white"/></entity></mask></entity>'
+    fog = '<entity name="it" x="100" y="150"><mask layers="main"><entity><vision range="140" cone="360" fill="white"/></entity></mask></entity>'
     game = load(
         f'<entity><shape box="999 999" fill="red"/></entity>{PILLAR}{fog}', root='size="400 300"'
     )

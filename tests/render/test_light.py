@@ -392,7 +392,7 @@ def test_a_materials_normal_map_and_a_low_sun(lit):
     Image.new("RGB", (8, 8), "#808080").save("rock.png")
     Image.new("RGB", (8, 8), (128 + 76, 128, 230)).save("tilt.png")
     top = '<material name="rock" texture="rock.png" normal_map="tilt.png"/>'
-    scene = '<entity x="160" y="120"><terrain box="200 200" material="rock"/></entity><entity name="sky" angle="180"><sun elevation="60" shadows="false"/></entity>'
+    scene = '<entity x="160" y="120"><terrain box="200 200" material="rock"/></entity><entity name="sky" angle="180"><sun tilt="60" shadows="false"/></entity>'
     game, tilt = lit(scene, top), 0.6 / math.tan(math.radians(60))
     assert abs(grey(game)[30:200, 70:250] - byte(linear(128) * (0.8 + tilt))).max() < 2
     game["sky"].angle = 0
@@ -535,7 +535,7 @@ def test_a_frame_follows_light_at_when_no_occluder_is_near(lit):
 
 def test_a_sun_stays_out_of_a_cave_whose_roof_is_thicker_than_its_reach(lit):
     game = lit(
-        '<entity angle="80"><sun reach="100"/></entity>'
+        '<entity angle="80"><sun range="100"/></entity>'
         '<entity x="160" y="-1500"><terrain box="9000 3200" fill="white"/></entity>'
     )
     assert not grey(game).any()
@@ -544,7 +544,7 @@ def test_a_sun_stays_out_of_a_cave_whose_roof_is_thicker_than_its_reach(lit):
 
 def test_light_at_sees_a_suns_shadow_from_as_far_as_the_view_does(lit):
     game = lit(
-        '<entity angle="90"><sun reach="100"/></entity>'
+        '<entity angle="90"><sun range="100"/></entity>'
         '<entity x="160" y="-80"><occluder box="100 10"/></entity>'
     )
     assert grey(game)[230, 160] == game.eval("light_at(160, 230)") == 0

@@ -32,7 +32,7 @@ def test_a_particle_flies_by_speed_gravity_and_drag_and_between_ticks(burst):
     game.step(30)
     assert centre(pixels(game)) == [130, 125]
     assert centre(pixels(game, progress=0)) == [129, 100 + 100 * (29 / 60) ** 2]
-    game = burst('speed="60" direction="0" spread="0" gravity="0 200" drag="2"')
+    game = burst('speed="60" direction="0" spread="0" gravity="0 200" damping="2"')
     game.step(30)
     glide = (1 - math.exp(-1)) / 2
     assert centre(pixels(game)) == [100 + 60 * glide, 100 + 100 * (0.5 - glide)]

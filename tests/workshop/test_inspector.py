@@ -326,7 +326,7 @@ MARKED = """<game size="480 360"><scene name="main">
   <entity x="100" y="200"><collider box="100 40"/></entity>
   <entity x="100" y="160" vy="200"><collider circle="10"/><mover response="stop"/></entity>
   <entity x="300" y="60"><collider box="40 40" sensor="true"/></entity>
-  <entity x="300" y="200"><vision range="100" angle="60"/></entity>
+  <entity x="300" y="200"><vision range="100" cone="60"/></entity>
   <entity name="walker" x="40" y="320"><navigator/><on event="start"><navigate x="440" y="320"/></on></entity>
 </scene></game>"""
 

@@ -46,7 +46,7 @@ class Sound:
     """The group whose `<volume>` it follows, when `<play>` plays it."""
     vary: Annotated[float, Number(0, 24)] = 0
     """Semitones by which each playing may be higher or lower, at random."""
-    reach: Annotated[float, Number(1)] | None = None
+    range: Annotated[float, Number(1)] | None = None
     """How far from the middle of the view an entity can be heard playing it. Any when absent."""
 
     @staticmethod
@@ -129,7 +129,7 @@ class Play(Sounded):
         middle = complex(*game.size) / 2
         away = 0j if context.entity is None else on_screen(game, record(context.entity)) - middle
         pan = min(max(2 * away.real / game.size[0], -1), 1) * _WIDEST_PAN
-        volume = self.volume * (max(1 - abs(away) / sound.reach, 0) if sound.reach else 1)
+        volume = self.volume * (max(1 - abs(away) / sound.range, 0) if sound.range else 1)
         if volume:
             request = Request(sound, volume, self.speed, pan if self.pan is None else self.pan)
             game.resource(Requests).append(request)

@@ -21,9 +21,9 @@ _EDGE = -1
 _FURTHEST = 4096  # steps that room() counts
 
 
-def _obstacles(board: Board, mover: Entity, turn: int) -> Callable[[complex], int | None]:
+def _obstacles(board: Board, piece: Entity, turn: int) -> Callable[[complex], int | None]:
     """For any shift: the row of something in the way, or the edge, or None."""
-    squares, own = board.squares_of(board.parts(mover), turn).tolist(), record(mover).row
+    squares, own = board.squares_of(board.parts(piece), turn).tolist(), record(piece).row
     grid = board.world.parents.cells[own]
     size, taken = board.grids["size"].cells[grid], board.taken
 
@@ -74,9 +74,9 @@ class Move:
             raise wrong_type("a list of pairs, such as [[1, 0], [-1, 0]]", self.nudges)
         nudges = [0, *(complex(*map(whole, each)) for each in self.nudges or ())]
         shifts = [complex(self.columns, self.rows) + nudge for nudge in nudges]
-        for mover in context.subjects(self.target):
-            obstacle = _obstacles(game.resource(Board).current(), mover, self.turn)
-            own, shift = record(mover), next((s for s in shifts if obstacle(s) is None), None)
+        for piece in context.subjects(self.target):
+            obstacle = _obstacles(game.resource(Board).current(), piece, self.turn)
+            own, shift = record(piece), next((s for s in shifts if obstacle(s) is None), None)
             if shift is None:
                 row = obstacle(shifts[0])
                 other = None if row in (None, _EDGE) else game.world.records[row or 0]
@@ -88,16 +88,16 @@ class Move:
 
 @function
 def fits(
-    game: Simulation, mover: Entity, columns: Steps = 0, rows: Steps = 0, turn: Steps = 0
+    game: Simulation, piece: Entity, columns: Steps = 0, rows: Steps = 0, turn: Steps = 0
 ) -> bool:
     """Whether a `<cell>` or a piece could make this `<move>`."""
-    return _obstacles(game.resource(Board).current(), mover, turn)(complex(columns, rows)) is None
+    return _obstacles(game.resource(Board).current(), piece, turn)(complex(columns, rows)) is None
 
 
 @function
-def room(game: Simulation, mover: Entity, columns: Steps, rows: Steps) -> float:
+def room(game: Simulation, piece: Entity, columns: Steps, rows: Steps) -> float:
     """How many times in a row it could make this `<move>`, up to 4,096."""
-    obstacle, step = _obstacles(game.resource(Board).current(), mover, 0), complex(columns, rows)
+    obstacle, step = _obstacles(game.resource(Board).current(), piece, 0), complex(columns, rows)
     blocked = (n for n in range(_FURTHEST) if obstacle(step * (n + 1)) is not None)
     return float(next(blocked, _FURTHEST))
 
@@ -129,7 +129,7 @@ def in_row(game: Simulation, grid: Entity, row: Steps) -> list[Entity]:
 
 @function
 def full_rows(game: Simulation, grid: Entity) -> list[float]:
-    """The numbers of the rows that have such a cell on every square, from the top."""
+    """The numbers of the rows with a solid cell on every square, apart from pieces."""
     board = game.resource(Board).current()
     squares = np.unique(board.squares[_settled(board, grid)])
     if (size := board.grids["size"].cells[record(grid).row]) is None:

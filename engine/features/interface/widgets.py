@@ -94,7 +94,7 @@ class Bar(_Ranged):
     """Follows a number, for its `look` rules to show."""
 
     bind: Annotated[str, Binding(Type.NUMBER, is_set=False)] = ""
-    """An expression."""
+    """The number to follow: any expression."""
 
 
 @component

@@ -53,11 +53,11 @@ class Light(Shining):
 class Sun(Shining):
     """Lights the whole scene with parallel rays, which travel towards the entity's own right."""
 
-    elevation: Annotated[float, Number(1, 90)] = 45
+    tilt: Annotated[float, Number(1, 90)] = 45
     """Degrees by which it is in front of the picture. A lower sun brings out a normal map."""
     softness: Annotated[float, Number(0, 45)] = 2
     """Degrees by which the edges of its shadows spread. 0 makes them hard."""
-    reach: Annotated[float, Number(0, 100_000)] = 1000
+    range: Annotated[float, Number(0, 100_000)] = 1000
     """How far outside the view a thing can be and still cast its shadow in."""
 
 

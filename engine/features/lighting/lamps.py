@@ -45,7 +45,7 @@ class Lamps:
     depth: Any
     softness: Any  # a light's radius, or the tangent of a sun's spread
     half_cone: Any  # radians
-    height: Any  # of a light; or the tangent of a sun's elevation
+    height: Any  # of a light; or the tangent of a sun's tilt
     image: Any
     layer: Any
 
@@ -75,8 +75,8 @@ def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
         softness, height = field["softness"], field["height"]
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
-        radius = field["reach"] + 1e-9
-        softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "elevation"))
+        radius = field["range"] + 1e-9
+        softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "tilt"))
     power = light_of(field["color"]) * field["intensity"][:, None]
     lamps = Lamps(
         place,

@@ -46,7 +46,7 @@ class Particles:
     """The width of the spray."""
     gravity: Pair = (0, 0)
     """Pixels a second that each gains every second."""
-    drag: Annotated[float, Number(0, 100)] = 0
+    damping: Annotated[float, Number(0, 100)] = 0
     """How fast they slow down: at 1, they keep about a third of their speed after a second."""
     size: Annotated[tuple[float, ...], Some(Number(0), label="up to 64 numbers")] = (6,)
     """Their width over their life, in even stages."""

@@ -54,7 +54,7 @@ def _style(kind: Particles, picture: int) -> Any:
         [
             (kind.life[0], kind.life[-1], kind.speed[0], kind.speed[-1]),
             (math.radians(kind.direction), math.radians(kind.spread), *kind.gravity),
-            (kind.drag, kind.spin[0], kind.spin[-1], kind.size_variety),
+            (kind.damping, kind.spin[0], kind.spin[-1], kind.size_variety),
             (picture, is_aligned, 360 * any(kind.spin), len(kind.tints)),
             (len(kind.color), len(kind.size), 0, 0),
             *(premultiplied(str(color)) for color in kind.color),

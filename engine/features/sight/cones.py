@@ -96,9 +96,9 @@ class ConePainter(EntityPainter):
                 edges = [(points[others] - places[at]) * turn for points in (starts, ends)]
                 edges = edges if pose.mirror[at] > 0 else [-points.conj() for points in edges[::-1]]
                 rim = outline_of_sight(
-                    edges[0], edges[1], own.range, math.radians(own.angle) / 2, own.depth
+                    edges[0], edges[1], own.range, math.radians(own.cone) / 2, own.depth
                 )
-                self._fans[int(rows[at])] = _fan(rim, own.angle == 360)
+                self._fans[int(rows[at])] = _fan(rim, own.cone == 360)
         self.stale |= was_shown ^ self._fans.keys()
         for row, fan in self._fans.items():
             if len(fan) >= self._rooms.get(row, 0):

@@ -27,13 +27,13 @@ def _see(game: Simulation, viewers: Rows, targets: Rows) -> Any:
     """For pairs whose viewers all have a `<vision>`."""
     world, store = game.world, game.world.store(Vision)
     pose, there = poses(world, viewers), places_of(world, targets)
-    reach, angle, least, near = (
-        store[n].array[viewers] for n in ("range", "angle", "light", "near")
+    reach, cone, least, near = (
+        store[n].array[viewers] for n in ("range", "cone", "light", "near")
     )
     here = pose.x + 1j * pose.y
     ahead = (there - here) * np.exp(-1j * np.radians(pose.angle)) * pose.mirror
     is_near = abs(ahead) <= near * pose.scale
-    sees = (abs(ahead) <= reach * pose.scale) & (abs(np.angle(ahead, deg=True)) <= angle / 2 + 1e-9)
+    sees = (abs(ahead) <= reach * pose.scale) & (abs(np.angle(ahead, deg=True)) <= cone / 2 + 1e-9)
     sees = (sees | is_near) & (viewers != targets)
     if len(at := np.flatnonzero(sees)):
         is_visible = game.resource(Stacking).order(targets[at])[2]

@@ -17,7 +17,7 @@ class Vision(Drawn):
     """What it looks for."""
     range: Amount = 300
     """How far it sees. It grows with the entity's scale."""
-    angle: Annotated[float, Number(0, 360)] = 90
+    cone: Annotated[float, Number(0, 360)] = 90
     """The width of the cone, in degrees."""
     light: Amount = 0
     """The least `light_at` in which it sees something."""

@@ -41,7 +41,7 @@ class _Form(NamedTuple):
     """What decides a strip's quads."""
 
     side: str
-    slope: float
+    max_slope: float
     shape: str
     height: float
     depth: float
@@ -50,7 +50,7 @@ class _Form(NamedTuple):
     @staticmethod
     def of(strip: Strip) -> "_Form":
         pixels = read_image(strip.image.path).size if strip.image else None
-        return _Form(strip.side, strip.slope, strip.shape, strip.height, strip.depth, pixels)
+        return _Form(strip.side, strip.max_slope, strip.shape, strip.height, strip.depth, pixels)
 
 
 class _Piece(NamedTuple):
@@ -142,7 +142,7 @@ def _pictured(strip: _Form, starts: Any, ends: Any, own: Any, turn: complex) -> 
 def _strip(strip: _Form, key: Key, starts: Any, ends: Any, own: Any) -> Any:
     turn = _TO_TOP[strip.side]
     along = (ends - starts) * turn
-    chosen = along.real >= abs(along) * (math.cos(math.radians(strip.slope)) - 1e-6)
+    chosen = along.real >= abs(along) * (math.cos(math.radians(strip.max_slope)) - 1e-6)
     if not chosen.any():
         return None
     starts, ends, own = starts[chosen], ends[chosen], _turned(own, turn)

@@ -6,7 +6,7 @@
 // A style is:
 //   0  least and most life; least and most speed
 //   1  direction, spread, gravity
-//   2  drag, least and most spin, how much sizes vary
+//   2  damping, least and most spin, how much sizes vary
 //   3  the quad of its picture, does it point its way, its first turn, how many tints
 //   4  how many colours, how many sizes
 //   then the colours over life, the sizes over life, and the tints to choose from
@@ -34,8 +34,8 @@ void fly(vec4 header, inout int quad, out vec4 place, out vec4 pose, out vec4 co
 
     float heading = aim.x + aim.y * (chance(seed) - 0.5), speed = mix(ranges.z, ranges.w, chance(seed));
     vec2 start = turned(turned(vec2(speed, 0.0), heading) * vec2(birth.w, abs(birth.w)), birth.z) + gift.xy;
-    float drag = motion.x, kept = exp(-drag * age);
-    float glide = drag < 0.02 ? age : (1.0 - kept) / drag, fall = drag < 0.02 ? 0.5 * age * age : (age - glide) / drag;
+    float damping = motion.x, kept = exp(-damping * age);
+    float glide = damping < 0.02 ? age : (1.0 - kept) / damping, fall = damping < 0.02 ? 0.5 * age * age : (age - glide) / damping;
     place = vec4(birth.xy, 0.0, 0.0);
     flight = vec3(start * glide + aim.zw * fall, fetch(quads, quad * 5 + 3).x);
 

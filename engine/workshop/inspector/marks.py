@@ -160,10 +160,10 @@ def sight(screen: Screen) -> None:
     for at, row in enumerate(rows.tolist()):
         own, others = store.views[row], ~walls.are_kin(owners, row)
         first, last = ((points[others] - places[at]) / ways[at] for points in (starts, ends))
-        for reach, angle in ((ranges[at], own.angle), (nears[at], 360)):
+        for reach, cone in ((ranges[at], own.cone), (nears[at], 360)):
             if reach:
-                rim = outline_of_sight(first, last, reach, math.radians(angle) / 2, 0)
-                rim = np.append(rim, [0] * (angle < 360)) * ways[at] + places[at]
+                rim = outline_of_sight(first, last, reach, math.radians(cone) / 2, 0)
+                rim = np.append(rim, [0] * (cone < 360)) * ways[at] + places[at]
                 _on_ground(screen, rim, np.roll(rim, -1), SIGHT)
         if seen := [each._record.row for each in own.sees if each]:
             screen.stroke(np.full(len(seen), eyes[at]), screen.places(np.array(seen)), CONTACT, 2)

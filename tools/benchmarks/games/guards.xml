@@ -5,7 +5,7 @@
   <template name="guard" x="{randint(1, 24) * 160}" y="{randint(1, 19) * 160}">
     <shape circle="10"/>
     <navigator radius="10" speed="90"/>
-    <vision target="thief" range="400" angle="100"/>
+    <vision target="thief" range="400" cone="100"/>
     <face speed="360"/>
     <on event="seen"><set name="self.shape.fill" to="'red'"/></on>
     <on event="lost"><set name="self.shape.fill" to="'white'"/></on>
