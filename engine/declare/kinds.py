@@ -6,19 +6,28 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from engine.declare import assets
-from engine.declare.values import LONGEST, Type, copied, to_text, type_of, wrong_type
+from engine.declare.colors import ColorText, pack_color
+from engine.declare.values import (
+    LONGEST,
+    Type,
+    comma_hint,
+    copied,
+    parse_number,
+    to_text,
+    type_of,
+    wrong_type,
+)
 from engine.errors import Invalid, suggest, unknown
 
 LARGEST = 1e12  # of a number in a field; far larger ones overflow in physics and on the GPU
-NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
-_NUMBER = re.compile(NUMBER_PATTERN)
+SELECTOR = "name, tag or template"  # what a selector is a `Reference` to
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,27 +69,6 @@ class Kind:
 
     def takes(self, given: Type) -> bool:
         return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
-
-
-def comma_hint(text: object) -> str:
-    has_comma = isinstance(text, str) and re.search(r"\d,\d", text)
-    return " Write decimals with a point, and thousands with no separator." * bool(has_comma)
-
-
-def parse_number(text: str) -> float:
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
-    if _NUMBER.fullmatch(text):
-        return float(text)
-    hint = comma_hint(text)
-    if unit := re.fullmatch(r"(-?[\d.]+) ?(px|s|deg|°)", text):
-        hint = f" Leave the unit out: {unit[1]}."
-    elif re.search(r"[a-z]\.[a-z]|[*/+(]| - ", text) and "{" not in text:
-        hint = f" An expression goes in braces: {{{text}}}."
-    raise Invalid(f"Expected a number, not '{text}'.{hint}")
-
-
-def parse_numbers(text: str) -> list[float]:
-    return [parse_number(word) for word in text.replace(",", " ").split()]
 
 
 @dataclass(frozen=True)
@@ -221,7 +209,7 @@ class Reference(Text):
 
     def __init__(self, to: str) -> None:
         self.to = to
-        self.label = "selector" if "," in to else f"{to}'s name".replace("es's", "es'")
+        self.label = "selector" if to == SELECTOR else f"{to}'s name".replace("es's", "es'")
 
     def accept(self, value: Any, place: Place) -> str:
         name: str = super().accept(value, place).strip()
@@ -364,58 +352,6 @@ def required(kind: Kind) -> Kind:
     return kind.inner if isinstance(kind, Optional) else kind
 
 
-@lru_cache(maxsize=4096)
-def pack_color(text: str) -> int:
-    """A CSS colour as red, green, blue and alpha bytes, red lowest."""
-    from PIL import ImageColor
-
-    name = text.strip().lower()
-    if name in ("none", "transparent"):
-        return 0
-    alpha = None
-    if call := re.fullmatch(r"(rgb|hsl)a?\((.*)\)", name):
-        # Pillow takes only commas, and would read CSS's 0 to 1 alpha as 0 to 255.
-        parts = re.split(r"[\s,/]+", call[2].replace("deg", "").strip())
-        if len(parts) == 4:
-            last = parts.pop()
-            alpha = parse_number(last.removesuffix("%")) / (100 if last.endswith("%") else 1)
-        if call[1] == "rgb":
-            parts = [str(_channel(part)) for part in parts]
-        else:
-            parts[0] = f"{parse_number(parts[0]) % 360:f}"
-        name = f"{call[1]}({','.join(parts)})"
-    try:
-        channels = [min(channel, 255) for channel in (*ImageColor.getrgb(name), 255)[:4]]
-    except ValueError:
-        hint = comma_hint(text) * (text.count(",") > 3) or suggest(name, ImageColor.colormap)
-        if re.fullmatch(r"[0-9a-f]{3,8}", name):
-            hint = f" Did you mean '#{name}'?"
-        raise Invalid(f"'{text}' is not a CSS colour.{hint}") from None
-    if alpha is not None:
-        channels[3] = round(255 * min(max(alpha, 0), 1))
-    return int.from_bytes(bytes(channels), "little")
-
-
-def _channel(text: str) -> int:
-    level = parse_number(text.removesuffix("%")) * (2.55 if text.endswith("%") else 1)
-    return round(min(max(level, 0), 255))
-
-
-class ColorText(str):
-    """A colour as `#rrggbb` or `#rrggbbaa`, equal to every other spelling of it."""
-
-    __hash__ = str.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        try:
-            return isinstance(other, str) and pack_color(str(self)) == pack_color(str(other))
-        except Invalid:
-            return False
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-
 class ColorKind(Text):
     label = "colour"
     dtype = np.uint32
@@ -487,4 +423,4 @@ Size = Annotated[tuple[float, float], Several(Number(0), 2, "width and height")]
 Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]
-Selector = Annotated[str, Reference("name, tag or template")]
+Selector = Annotated[str, Reference(SELECTOR)]

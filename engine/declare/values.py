@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,8 @@ from engine.errors import Invalid
 LONGEST = 1_000_000  # characters in a text, items in a list or table
 DEEPEST_LIST = 32
 CHARACTERS_AN_ITEM = 100  # a text in a list or table counts as one more item for each so many
+NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
+_NUMBER = re.compile(NUMBER_PATTERN)
 _SCALARS = {float, bool, type(None)}
 
 
@@ -83,6 +86,27 @@ def to_text(value: object) -> str:
 
 def to_literal(value: object) -> str:
     return repr(str(value)) if isinstance(value, str) else to_text(value)
+
+
+def comma_hint(text: object) -> str:
+    has_comma = isinstance(text, str) and re.search(r"\d,\d", text)
+    return " Write decimals with a point, and thousands with no separator." * bool(has_comma)
+
+
+def parse_number(text: str) -> float:
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if _NUMBER.fullmatch(text):
+        return float(text)
+    hint = comma_hint(text)
+    if unit := re.fullmatch(r"(-?[\d.]+) ?(px|s|deg|°)", text):
+        hint = f" Leave the unit out: {unit[1]}."
+    elif re.search(r"[a-z]\.[a-z]|[*/+(]| - ", text) and "{" not in text:
+        hint = f" An expression goes in braces: {{{text}}}."
+    raise Invalid(f"Expected a number, not '{text}'.{hint}")
+
+
+def parse_numbers(text: str) -> list[float]:
+    return [parse_number(word) for word in text.replace(",", " ").split()]
 
 
 def wrong_type(wanted: str, value: object) -> Invalid:

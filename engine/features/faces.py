@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import pack_color
+from engine.declare.colors import pack_color
 from engine.features.materials import Material
 from engine.features.sprites.images import MAPS, Cutting, paths_of
 from engine.geometry.noise import noise

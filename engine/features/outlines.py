@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any
 
-from engine.declare.kinds import Amount, Kind, List, Number, Place, Size, Text, parse_numbers
+from engine.declare.kinds import Amount, Kind, List, Number, Place, Size, Text
 from engine.declare.spec import OneOf
-from engine.declare.values import Type, wrong_type
+from engine.declare.values import Type, parse_numbers, wrong_type
 from engine.errors import Invalid
 from engine.geometry import curves
 from engine.geometry.outline import Box, Outline, Polygon, check_crossings

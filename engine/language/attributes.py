@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from engine.declare.kinds import Binding, Kind, Reference, Text, required
+from engine.declare.kinds import SELECTOR, Binding, Kind, Reference, Text, required
 from engine.declare.spec import REQUIRED, Field
 from engine.declare.values import Type
 from engine.errors import Invalid, Origin
-from engine.language.catalog import SELECTOR, VARIABLE_KINDS, Catalog
+from engine.language.catalog import VARIABLE_KINDS, Catalog
 from engine.language.expressions import Compiler
 from engine.language.nodes import Scope, Value, Variable
 from engine.language.syntax import Hole, parse_expression, split_holes

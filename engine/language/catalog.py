@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from engine.declare import kinds
-from engine.declare.kinds import Kind, Place
+from engine.declare.kinds import SELECTOR, Kind, Place
 from engine.declare.spec import Role
 from engine.declare.values import Type
 from engine.errors import Origin, Report, Source
@@ -12,7 +12,6 @@ from engine.language.inheritance import Definition, Resolver
 from engine.language.nodes import Document, Thing, Value, Variable
 from engine.language.terms import Linker
 
-SELECTOR = "name, tag or template"
 VARIABLE_KINDS: dict[Type, Kind] = {
     Type.NUMBER: kinds.Number(-1e300, 1e300),
     Type.BOOL: kinds.Bool(),

@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from engine.declare import kinds
-from engine.declare.kinds import NUMBER_PATTERN, Kind
+from engine.declare.kinds import Kind
 from engine.declare.spec import REQUIRED, Field, Role
-from engine.declare.values import Type, to_literal
+from engine.declare.values import NUMBER_PATTERN, Type, to_literal
 from engine.errors import Invalid, Origin, unknown
 from engine.language.catalog import Catalog
 from engine.language.elements import GLOBAL_NAMES

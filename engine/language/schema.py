@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from engine.declare import kinds
 from engine.declare.registry import Registry
 from engine.declare.spec import REQUIRED, Field, Role, Spec
-from engine.declare.values import to_text
+from engine.declare.values import NUMBER_PATTERN, to_text
 from engine.language.elements import EXPRESSION_ATTRIBUTES
 from engine.language.parser import (
     HELD,
@@ -152,7 +152,7 @@ def _restrict_to_kind(attribute: Element, kind: kinds.Kind) -> None:
     elif isinstance(kind, kinds.Choice):
         _restrict(attribute, kind.options, _COMPUTED)
     elif isinstance(kind, kinds.Number):
-        _restrict(attribute, [], rf"\s*{kinds.NUMBER_PATTERN}\s*|{_COMPUTED}")
+        _restrict(attribute, [], rf"\s*{NUMBER_PATTERN}\s*|{_COMPUTED}")
 
 
 def _restrict(attribute: Element, options: Iterable[str], pattern: str) -> None:

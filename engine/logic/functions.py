@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from engine.declare.colors import blendable, pack_blended
 from engine.declare.easing import EASINGS, Easing
-from engine.declare.kinds import Color, ColorKind, Selector, SelfByDefault, parse_number
+from engine.declare.kinds import Color, ColorKind, Selector, SelfByDefault
 from engine.declare.marks import function, function_of_positions
-from engine.declare.values import to_text
+from engine.declare.values import parse_number, to_text
 from engine.errors import Invalid
 from engine.language.operations import collection, number, sequence
 from engine.logic.simulation import Simulation
-from engine.logic.tweens import packed, premultiplied
 from engine.world.entities import Entity, record
 from engine.world.hierarchy import pose_of, positions_of
 
@@ -65,8 +65,8 @@ def lerp(a: float, b: float, t: float) -> float:
 @function(steady=True)
 def mix(a: Color, b: Color, t: float) -> str:
     """The colour `a` when `t` is 0 or less, `b` when it is 1 or more, and a blend between."""
-    first, last = np.array([premultiplied(a), premultiplied(b)])
-    return ColorKind().to_python(packed(first + (last - first) * clamp(t, 0, 1)))
+    first, last = np.array([blendable(a), blendable(b)])
+    return ColorKind().to_python(pack_blended(first + (last - first) * clamp(t, 0, 1)))
 
 
 @function(steady=True)

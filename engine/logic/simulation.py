@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from engine.declare.kinds import NOWHERE, Number, Reference, Several, Text, Whole
+from engine.declare.kinds import NOWHERE, SELECTOR, Number, Reference, Several, Text, Whole
 from engine.declare.values import copied
 from engine.errors import OUT_OF_MEMORY, Invalid, unknown
-from engine.language.catalog import SELECTOR
 from engine.logic.digest import state_hash
 from engine.logic.program import Program
 from engine.logic.requests import Fields, Requests

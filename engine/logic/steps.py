@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.declare.kinds import NOWHERE, Kind, Reference
+from engine.declare.kinds import NOWHERE, SELECTOR, Kind, Reference
 from engine.declare.spec import Spec
 from engine.declare.values import Type, copied, to_literal, type_of, wrong_type
 from engine.errors import Absent, Invalid, Origin, Problem, suggest
 from engine.language.attributes import Assignment, Selection
-from engine.language.catalog import SELECTOR
 from engine.language.terms import COLUMN_TYPES, VARIABLE, Expression
 from engine.logic.runs import SMALLEST_BATCH, Batch, Context, Run
 from engine.logic.states import STATE

@@ -5,17 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.colors import blendable, is_color, pack_blended
 from engine.declare.easing import EASINGS
-from engine.declare.kinds import (
-    NOWHERE,
-    ColorKind,
-    Kind,
-    Number,
-    Several,
-    Whole,
-    pack_color,
-    required,
-)
+from engine.declare.kinds import NOWHERE, ColorKind, Kind, Number, Several, Whole, required
 from engine.declare.values import Type, type_of, unshared, wrong_type
 from engine.errors import Invalid
 from engine.language.operations import keeping_type
@@ -43,32 +35,13 @@ class Manner(NamedTuple):
     repeats: bool
 
 
-def premultiplied(color: str) -> list[float]:
-    """Colours blend in this form, so that one that fades to `none` does not darken."""
-    *channels, alpha = pack_color(str(color)).to_bytes(4, "little")
-    return [*(channel * alpha / 255 for channel in channels), alpha]
-
-
 def _numbers(value: Any) -> list[float]:
     if isinstance(value, str):
-        return premultiplied(value)
+        return blendable(value)
     items = value if isinstance(value, list) else [value]
     if not items or any(type_of(item) is not Type.NUMBER for item in items):
         raise wrong_type("a number, a colour or a list of numbers to tween", value)
     return items
-
-
-def is_color(text: str) -> bool:
-    try:
-        return pack_color(str(text)) >= 0
-    except Invalid:
-        return False
-
-
-def packed(channels: Any) -> Any:
-    channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
-    red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
-    return red | green << 8 | blue << 16 | alpha << 24
 
 
 class Lane:
@@ -138,7 +111,7 @@ class Lane:
     def _fitted(self, values: Any) -> Any:
         """An easing that overshoots stops at the ends of the field's range."""
         if self.manner.type is Type.TEXT:
-            return packed(values)[None]
+            return pack_blended(values)[None]
         kind = required(self.manner.kind)
         kind = kind.item if isinstance(kind, Several) else kind
         if isinstance(kind, Number):

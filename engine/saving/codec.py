@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import NOWHERE, ColorText, File, Kind, Place, path_from
+from engine.declare.colors import ColorText
+from engine.declare.kinds import NOWHERE, File, Kind, Place, path_from
 from engine.declare.spec import Listed
 from engine.errors import Invalid
 from engine.world.entities import Entity, Record

@@ -159,7 +159,11 @@ def test_a_layer_repeats_with_parallax_and_drifts(load, content, camera):
 @pytest.mark.parametrize(
     ("scene", "top", "message"),
     [
-        ("", soil(strips='\n<strip max_slope="90"/>'), "game.xml:2: Expected a number no more than 80"),
+        (
+            "",
+            soil(strips='\n<strip max_slope="90"/>'),
+            "game.xml:2: Expected a number no more than 80",
+        ),
         ("<entity><decal/></entity>", "", "needs an 'image', or"),
         ("", '<layer name="a" drift="5 0"/>', "has a 'repeat'"),
     ],

@@ -5,11 +5,10 @@ from typing import Annotated, Any
 import esper
 import numpy as np
 
-from engine.declare.kinds import Amount, Place, Reference
+from engine.declare.kinds import SELECTOR, Amount, Place, Reference
 from engine.declare.marks import system
 from engine.declare.values import Handle, Type
 from engine.features.picking import Ray
-from engine.language.catalog import SELECTOR
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
 from engine.world.components import Store, component

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import pack_color
+from engine.declare.colors import pack_color
 from engine.declare.values import wrong_type
 from engine.errors import Invalid
 from engine.features.effects.snippets import UNSET, WIDTHS, Snippet, Uniform

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import NUMBER_PATTERN, Place, Text, outside_brackets
+from engine.declare.kinds import Place, Text, outside_brackets
+from engine.declare.values import NUMBER_PATTERN
 from engine.errors import Invalid
 from engine.features.paints.gradients import premultiplied
 from engine.geometry.curves import Ring

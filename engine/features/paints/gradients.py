@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import Place, Text, outside_brackets, pack_color, parse_number
+from engine.declare.colors import pack_color
+from engine.declare.kinds import Place, Text, outside_brackets
+from engine.declare.values import parse_number
 from engine.errors import Invalid
 from engine.render.figures import NOT_RADIAL, Paint
 

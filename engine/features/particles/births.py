@@ -7,7 +7,8 @@ from typing import Annotated, Any, NamedTuple
 import esper
 import numpy as np
 
-from engine.declare.kinds import Color, Reference, Whole, pack_color
+from engine.declare.colors import pack_color
+from engine.declare.kinds import Color, Reference, Whole
 from engine.declare.marks import action, saved, system
 from engine.features.outlines import FORMS, Outlined, outline_of
 from engine.features.particles.elements import MOST_PARTICLES, Emitter, Particles, ParticlesName

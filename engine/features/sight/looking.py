@@ -27,9 +27,7 @@ def _see(game: Simulation, viewers: Rows, targets: Rows) -> Any:
     """For pairs whose viewers all have a `<vision>`."""
     world, store = game.world, game.world.store(Vision)
     pose, there = poses(world, viewers), places_of(world, targets)
-    reach, cone, least, near = (
-        store[n].array[viewers] for n in ("range", "cone", "light", "near")
-    )
+    reach, cone, least, near = (store[n].array[viewers] for n in ("range", "cone", "light", "near"))
     here = pose.x + 1j * pose.y
     ahead = (there - here) * np.exp(-1j * np.radians(pose.angle)) * pose.mirror
     is_near = abs(ahead) <= near * pose.scale

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from engine.declare.kinds import pack_color
+from engine.declare.colors import pack_color
 from engine.errors import Invalid
 from engine.features.paints.gradients import Gradient
 from engine.features.sprites.images import read_image

@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 import svgelements
 
-from engine.declare.kinds import LARGEST, NUMBER_PATTERN, comma_hint
+from engine.declare.kinds import LARGEST
+from engine.declare.values import NUMBER_PATTERN, comma_hint
 from engine.errors import Invalid
 from engine.features.svg.document import Node
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.declare.kinds import pack_color
+from engine.declare.colors import pack_color
 from engine.features.faces import color_of, prism_figure, side_color_of, texture_of
 from engine.features.sprites.images import Cutting, read_image
 from engine.features.terrain.cells import (

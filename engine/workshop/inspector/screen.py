@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import pack_color
+from engine.declare.colors import pack_color
 from engine.render.programs import glsl, program, run
 from engine.render.renderer import Renderer
 from engine.render.textures import Table
