@@ -83,6 +83,11 @@ class Origin:
             text = text[:_LONGEST_QUOTE] + "…" * (len(text) > _LONGEST_QUOTE)
         return text.strip()
 
+    @property
+    def brief(self) -> str:
+        """Its file and line, without the folder."""
+        return f"{self.source.path.name}:{self.line}"
+
     def __str__(self) -> str:
         return f"{self.source.path}:{self.line}"
 

@@ -18,17 +18,12 @@ from engine.logic.runs import Run
 from engine.logic.simulation import Simulation
 from engine.logic.states import STATE
 from engine.world.entities import Record
-from engine.world.variables import Variables
-
-
-def variables_of(game: Simulation, owner: str) -> Variables:
-    return {"game": game.variables, "scene": game.world.scene_variables}[owner]
 
 
 def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Callable[[], None]:
     """Checks a change, and gives what makes it. `owner` is a serial, `game` or `scene`."""
     if isinstance(owner, str):
-        variables = variables_of(game, owner)
+        variables = game.world.shared[owner]
         if (kind := variables.kinds.get(name)) is None:
             raise unknown("variable", name, variables.kinds)
         stored = _read(game, game.owner, name, kind, text, variables.stored[name])

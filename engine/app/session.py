@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from engine.app.game import Game
 
 DEVICE_CALLS = (
-    *("set_button", "set_stick", "set_axis", "point", "type", "set_fullscreen", "release_all"),
+    *("set_button", "set_stick", "set_axis", "point"),
+    *("type", "set_fullscreen", "release_all"),
 )
 
 

@@ -42,6 +42,11 @@ def _name(path: Path) -> str:
     return os.path.normpath(path.absolute())
 
 
+def full_path(path: Path) -> Path:
+    """Absolute and with no `..`, but with its links unresolved."""
+    return Path(_name(path))
+
+
 def _version(status: os.stat_result) -> Version:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
@@ -67,7 +72,7 @@ def decoded(data: bytes) -> str:
 
 def note(path: Path) -> None:
     """Says that a game depends on a file, so that it can be watched and packed."""
-    if (path := Path(_name(path))) not in noted:
+    if (path := full_path(path)) not in noted:
         noted[path] = version_of(path)
 
 

@@ -30,6 +30,11 @@ class Type(StrEnum):
     def phrase(self) -> str:
         return _PHRASES[self]
 
+    @property
+    def blank(self) -> Any:
+        """What a variable of this type holds when it is given no value."""
+        return {"number": 0.0, "bool": False, "text": "", "list": [], "table": {}}.get(self)
+
 
 _PHRASES = {
     Type.NUMBER: "a number",

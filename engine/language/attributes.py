@@ -16,9 +16,6 @@ from engine.language.nodes import Scope, Value, Variable
 from engine.language.syntax import Hole, parse_expression, split_holes
 from engine.language.terms import NO_TRAITS, VARIABLE, Expression, Term, Traits, combine
 
-_EMPTY: dict[Type, Any] = {Type.NUMBER: 0.0, Type.BOOL: False, Type.TEXT: "", Type.LIST: []}
-_EMPTY[Type.TABLE] = {}
-
 
 def compile_expression(
     catalog: Catalog, text: str, scope: Scope, origin: Origin | None, as_condition: bool = False
@@ -74,7 +71,7 @@ def _field(name: str, held: Type) -> Field:
 def compile_variable(catalog: Catalog, variable: Variable) -> Expression:
     field = variable_field(catalog, variable)
     if variable.value is None:
-        return fixed(_EMPTY.get(field.kind.type), field.kind, variable.origin)
+        return fixed(field.kind.type.blank, field.kind, variable.origin)
     return compile_value(catalog, variable.value, field)
 
 

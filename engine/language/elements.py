@@ -9,7 +9,6 @@ from engine.declare.kinds import (
     Color,
     File,
     FileKind,
-    Identifier,
     Name,
     Number,
     Pair,
@@ -399,7 +398,7 @@ class Destroy:
 class Emit:
     """Sends an event, with the sender as `other` and its `<var>` children as `event.name`."""
 
-    event: Annotated[str, Identifier()]
+    event: Name
     """Any name."""
     target: Targets = None
     """Who receives it. Every listener when absent."""

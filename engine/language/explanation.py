@@ -28,7 +28,7 @@ def explanation(catalog: Catalog, name: str) -> str:
 
 def _place(origin: Origin) -> str:
     """Where the engine is installed is of no interest."""
-    return f"{origin.source.path.name}:{origin.line}" if library_of(origin) else str(origin)
+    return origin.brief if library_of(origin) else str(origin)
 
 
 def _definition(definition: Definition, indent: str) -> Iterator[Row]:

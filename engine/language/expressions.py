@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from engine.declare import kinds
 from engine.declare.kinds import Kind
@@ -361,7 +360,6 @@ class Compiler:
         text = value.text.strip() if value else ""
         if text.startswith("[") and text.endswith("]"):
             return Type.TABLE if is_table(text) else Type.LIST
-        pieces: list[Any] = []
         try:
             pieces = split_holes(text)
         except Invalid:

@@ -308,10 +308,8 @@ class Paths:
         if candidates and not any(d.incomplete for d in candidates):
             if any(name in d.variables or name in d.parts for d in candidates):
                 return
-            known, who = (
-                set().union(*map(members_of, candidates)),
-                f"'{candidates[0].label}' has no",
-            )
+            known = set().union(*map(members_of, candidates))
+            who = f"'{candidates[0].label}' has no"
         else:
             known, who = {*catalog.variables, *components_of(catalog.registry)}, "No entity has a"
             if name in known:

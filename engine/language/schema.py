@@ -105,10 +105,8 @@ class _Writer:
 
     def _type(self, name: str, spec: Spec, content: Any) -> None:
         node = SubElement(self.root, "xs:complexType", name=name)
-        sequence, many = (
-            SubElement(node, "xs:sequence"),
-            {"minOccurs": "0", "maxOccurs": "unbounded"},
-        )
+        sequence = SubElement(node, "xs:sequence")
+        many = {"minOccurs": "0", "maxOccurs": "unbounded"}
         if spec.listed:
             item = spec.listed[1]
             self._type(f"{name}.{item.name}", item, None)

@@ -127,7 +127,6 @@ class Linker:
         self._globals: dict[str, Any] = helpers | {
             "__builtins__": {},
             "bool": bool,
-            "copied": values.copied,
             "to_text": values.to_text,
             "power": math.pow,
             "np": np,
@@ -144,8 +143,8 @@ class Linker:
             return Term(kind, f"({value!r})", constant=value)
         return Term(kind, self.name_for(value), constant=value)
 
-    def function(self, code: str, parameters: str = "r") -> Any:
-        return eval(_compiled(f"lambda {parameters}: {code}"), self._globals)
+    def function(self, code: str) -> Any:
+        return eval(_compiled(f"lambda r: {code}"), self._globals)
 
     def expression(self, term: Term, traits: Traits, origin: Origin | None) -> Expression:
         has_columns = term.columns and (term.type in COLUMN_TYPES or not term.varies)

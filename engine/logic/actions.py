@@ -8,9 +8,9 @@ from engine.declare.marks import action, event
 from engine.errors import Invalid
 from engine.language.elements import SceneName, Targets
 from engine.logic.runs import Context
+from engine.logic.selecting import check_depth, only_parent
 from engine.logic.simulation import Simulation
 from engine.logic.stack import Move, TransitionName
-from engine.logic.steps import check_depth, only_parent
 from engine.world.entities import record
 from engine.world.hierarchy import pose_of
 

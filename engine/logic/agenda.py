@@ -68,7 +68,8 @@ class Agenda:
         now, dispatcher = self.game.world.tick, self.game.dispatcher
         if now not in self.timers and now not in self.waits:
             return
-        timers, waits = self.timers.get(now, {}), self.waits.get(now, {})  # until `cancel` is done
+        # They stay filed while they run, so that `cancel` can still reach them.
+        timers, waits = self.timers.get(now, {}), self.waits.get(now, {})
         for rule in sorted({*timers, *waits}, key=lambda rule: rule.order):
             for run in sorted(waits.pop(rule, ()), key=lambda run: run.record.serial):
                 self.waiting.discard((rule, run.record))

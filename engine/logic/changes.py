@@ -12,7 +12,8 @@ from engine.errors import Invalid, Problem, suggest
 from engine.language.attributes import Selection
 from engine.language.terms import Expression
 from engine.logic.runs import NO_DATA, Run
-from engine.logic.steps import Block, Step, subjects, targets
+from engine.logic.selecting import subjects, targets
+from engine.logic.steps import Block, Step
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that stands for `base` in a change; no game can have this name

@@ -1,14 +1,13 @@
 """A hash of everything that decides how a game goes on."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.world.columns import Column, Rows
-from engine.world.entities import Entity, Record
+from engine.world.entities import Entity, Record, variable_holders
 from engine.world.world import by_age
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ def plain(value: Any) -> Any:
     if value is None or type(value) in (int, str, bool):
         return value
     if isinstance(value, Entity):
-        return ("entity", value._record.serial) if value._record.alive else None
+        value = value._record
     if isinstance(value, Record):
         return ("entity", value.serial) if value.alive else None
     if isinstance(value, (np.ndarray, np.generic)):
@@ -88,12 +87,8 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
     ]
     add(sorted((key, record.serial) for key, record in live if record.alive))
     add(_states(arena.resources))
-    holders = defaultdict(list)
-    for record in records:
-        for key in record.archetype.variables.values():
-            holders[key].append(record.row)
-    for key, rows in holders.items():
-        add_column(world.columns[key], np.array(rows))
+    for key, rows in variable_holders(records).items():
+        add_column(world.columns[key], rows)
     for store in world.stores.values():
         for column in (world.serials, *store.columns) if store.group.count else ():
             add_column(column, store.group.rows)

@@ -10,8 +10,8 @@ import numpy as np
 from engine.errors import GameError, Invalid, Problem
 from engine.logic.rules import Rule
 from engine.logic.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
+from engine.logic.selecting import selected
 from engine.logic.states import States
-from engine.logic.steps import selected
 from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age

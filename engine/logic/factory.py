@@ -103,14 +103,8 @@ class Factory:
     ) -> None:
         match copies.children:
             case [Blueprint() as only] if only.at_once and count >= SMALLEST_BATCH:
-                self.make(
-                    only,
-                    run,
-                    parent,
-                    count,
-                    copies.local,
-                    turns=pack_turns((*turns, np.arange(count))),
-                )
+                every = pack_turns((*turns, np.arange(count)))
+                self.make(only, run, parent, count, copies.local, turns=every)
             case _:
                 for at in range(count):
                     turn = {copies.local: float(at)} if copies.local else {}

@@ -36,15 +36,11 @@ class While(Step):
 
 
 @dataclass(eq=False)
-class Invoke(Step):
+class Call(Step):
     """A routine's actions, which have locals of their own."""
 
     arguments: dict[str, Expression]
     body: Block
-
-    @property
-    def tag(self) -> str:
-        return "call"
 
     def run(self, run: Run) -> bool:
         outer = run.locals

@@ -33,7 +33,7 @@ class _Binding:
         world = game.world
         if self._reads_others or not all(key in world.columns for key in self._keys):
             return True
-        owners = {"game": world.game_variables, "scene": world.scene_variables}
+        owners = world.shared
         before = self.seen
         self.seen = [world.columns[key].version for key in self._keys]
         self.seen += [owners[owner].stored.get(name) for owner, name in self._shared]
@@ -51,7 +51,7 @@ class _Binding:
             self.column.put(row, text)
 
 
-class LiveText:
+class LiveTexts:
     """Anything else that sets a live field, or takes its component away, ends its life."""
 
     def __init__(self, game: "Simulation") -> None:

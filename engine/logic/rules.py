@@ -189,7 +189,7 @@ class RuleCompiler:
         """None where a mistake has been reported."""
         origin, values, spec = action.origin, action.values, action.spec
         if spec.role is Role.ACTION:
-            return self.call(action)
+            return self.declared(action)
         body = self.inner(action, action.body)
         local = values["as"].text.strip() if "as" in values else None
         match spec.name:
@@ -212,7 +212,7 @@ class RuleCompiler:
                 most = self.value(spec, values, "most")
                 return flow.While(origin, condition, most, body) if condition else None
             case "call":
-                return flow.Invoke(origin, self.variables(action), body)
+                return flow.Call(origin, self.variables(action), body)
             case "wait":
                 if not values.keys() & {"seconds", "until"}:
                     raise Invalid("<wait> needs 'seconds' or 'until'.")
@@ -356,7 +356,7 @@ class RuleCompiler:
                     clues[source] = compile_expression(self.catalog, source, that.scope, None)
         return steps.Expect(action.origin, that.text.strip(), condition, clues)
 
-    def call(self, action: nodes.Action) -> Step:
+    def declared(self, action: nodes.Action) -> Step:
         spec, values = action.spec, action.values
         if (component := _needed_by(spec)) and "target" not in values:
             if "target" in spec.fields:
@@ -375,7 +375,7 @@ class RuleCompiler:
         complete = all(name in values for name, f in spec.fields.items() if f.default is REQUIRED)
         if complete and all(ordered.values()):
             self.program.run_check(spec, ordered | dict.fromkeys(selections), {})
-        return steps.Call(action.origin, spec, ordered, dict(sorted(selections.items())))
+        return steps.Declared(action.origin, spec, ordered, dict(sorted(selections.items())))
 
     def noted(self, expression: Expression) -> Expression:
         self.rule.traits.absorb(expression.traits)

@@ -12,7 +12,7 @@ from engine.errors import unknown
 from engine.logic.agenda import Agenda
 from engine.logic.dispatcher import Dispatcher
 from engine.logic.factory import Factory
-from engine.logic.live import LiveText
+from engine.logic.live import LiveTexts
 from engine.logic.program import Setting
 from engine.logic.runs import Run
 from engine.logic.systems import Systems
@@ -86,7 +86,7 @@ class Arena:
         )
         self.world.game_variables, self.world.input = game.variables, game.input
         self.factory, self.dispatcher = Factory(game), Dispatcher(game)
-        self.agenda, self.live, self.tweens = Agenda(game), LiveText(game), Tweens(game)
+        self.agenda, self.live, self.tweens = Agenda(game), LiveTexts(game), Tweens(game)
         self.systems = Systems(game)
         self.resources: dict[type, Any] = {}
         self.scene = ""

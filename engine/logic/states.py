@@ -7,7 +7,7 @@ from engine.declare.values import Type
 from engine.errors import unknown
 from engine.language.catalog import variable_key
 from engine.world.entities import Record
-from engine.world.world import Event
+from engine.world.world import Event, by_age
 
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
@@ -51,7 +51,7 @@ class States:
     def enter(self) -> None:
         world, entering, self.entering = self.world, self.entering, {}
         arrivals: dict[tuple[str, str], list[Record]] = defaultdict(list)
-        for record in sorted(entering, key=lambda record: record.serial):
+        for record in sorted(entering, key=by_age):
             if record.alive:
                 state = world.columns[STATE].cells[record.row]
                 number = world.states.cells[record.row] = self.numbers[state]

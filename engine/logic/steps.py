@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.declare.kinds import NOWHERE, SELECTOR, Kind, Reference
+from engine.declare.kinds import NOWHERE, Kind
 from engine.declare.spec import Spec
-from engine.declare.values import Type, copied, to_literal, type_of, wrong_type
-from engine.errors import Absent, Invalid, Origin, Problem, suggest
+from engine.declare.values import to_literal
+from engine.errors import Invalid, Origin, Problem, suggest
 from engine.language.attributes import Assignment, Selection
 from engine.language.terms import COLUMN_TYPES, VARIABLE, Expression
 from engine.logic.runs import SMALLEST_BATCH, Batch, Context, Run
+from engine.logic.selecting import only_parent, selected, subjects, targets
 from engine.logic.states import STATE
 from engine.world.entities import Entity, Record
 from engine.world.world import Event
@@ -21,47 +22,7 @@ from engine.world.world import Event
 if TYPE_CHECKING:
     from engine.logic.blueprints import Blueprint
 
-MOST_GENERATIONS = 1000  # of entities within each other; each step of a tick walks up them
 TURNS_A_SPAWN = 20  # of a loop, which take as long
-
-
-def selected(run: Run, selection: Selection) -> list[Any]:
-    """The entities, or the items of a list, or the keys of a table."""
-    value = run.evaluate(selection.expression) if selection.expression else selection.selector
-    if isinstance(value, str):
-        selector = Reference(SELECTOR).accept(value, run.world.place)
-        return [record.handle for record in run.world.select(selector)]
-    if isinstance(value, list | dict):
-        return copied(list(value))  # type: ignore[no-any-return]
-    if type_of(value) is not Type.ENTITY:
-        raise wrong_type("an entity or a list", value)
-    return [value]
-
-
-def targets(run: Run, selection: Selection) -> list[Record]:
-    items = selected(run, selection)
-    for item in items:
-        if type_of(item) is not Type.ENTITY:
-            raise wrong_type("an entity", item)
-    return [item._record for item in items if item]
-
-
-def subjects(run: Run, target: Selection | None) -> list[Record]:
-    """An action's `target`, for which the rule's owner stands in."""
-    return targets(run, target) if target else [run.record]
-
-
-def check_depth(generations: int) -> None:
-    if generations > MOST_GENERATIONS:
-        raise Invalid(f"Entities can be nested at most {MOST_GENERATIONS:,} deep.")
-
-
-def only_parent(parents: list[Record]) -> Record:
-    if len(parents) != 1:
-        raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
-    if parents[0].parent:
-        check_depth(sum(1 for _ in parents[0].lineage()) + 1)
-    return parents[0]
 
 
 @dataclass(eq=False)
@@ -371,7 +332,7 @@ class Expect(Step):
 
 
 @dataclass(eq=False)
-class Call(Step):
+class Declared(Step):
     """An action declared with `@action`."""
 
     spec: Spec

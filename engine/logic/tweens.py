@@ -232,9 +232,8 @@ class Tweens:
     def restore(self, state: list[Any]) -> None:
         """One whose value has gone, or has changed its type, is left out."""
         world, self._advanced = self.world, self.world.tick
-        owners = {"game": world.game_variables, "scene": world.scene_variables}
         for owner, name, held, width, ease, pingpong, repeats, numbers, final in state:
-            holder = owners.get(owner, owner)
+            holder = world.shared.get(owner, owner)
             if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
                 raise ValueError("a tween is not sound")
             with suppress(Invalid):

@@ -17,10 +17,9 @@ from engine.saving import newcomers, routes
 from engine.saving.codec import Unpacker
 from engine.saving.edits import Editor
 from engine.saving.matching import Match, Matcher
-from engine.saving.snapshot import variable_holders
 from engine.world.columns import Column, Rows
 from engine.world.components import GONE
-from engine.world.entities import Record
+from engine.world.entities import Record, variable_holders
 from engine.world.world import MOST_ENTITIES, PLAIN
 
 _COUNT = Whole(0)

@@ -13,7 +13,7 @@ from engine.logic.runs import Run
 from engine.logic.simulation import Simulation
 from engine.saving.forms import COMPUTED, Child, Describer, children_of, sources_of
 from engine.saving.matching import Match
-from engine.saving.newcomers import BLANKS, add_captured
+from engine.saving.newcomers import add_captured
 from engine.world.columns import Column, Rows
 from engine.world.entities import Record
 
@@ -38,7 +38,7 @@ class Editor:
         for record in map(self.world.records.__getitem__, rows.tolist()):
             stored = record.archetype.constants.get(column.key, default)
             if stored is None and column.key in record.archetype.variables.values():
-                stored = BLANKS.get(column.kind.type)
+                stored = column.kind.type.blank
             blank = 0 if stored is None and column.array.dtype != object else stored
             column.fill(slice(record.row, record.row + 1), blank)
             self._due[record].add(column.key)

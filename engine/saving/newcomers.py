@@ -18,14 +18,12 @@ from engine.logic.rules import Rule
 from engine.logic.runs import Run, captured_by
 from engine.saving.forms import sources_of
 
-BLANKS: dict[str, Any] = {"number": 0.0, "bool": False, "text": "", "list": [], "table": {}}
-
 
 def _now(expression: Expression, run: Run) -> Any:
     try:
         return copied(run.evaluate(expression))
     except GameError:
-        return copied(BLANKS.get(expression.type))
+        return expression.type.blank
 
 
 def _of_source(source: Type | Value | Variable, run: Run) -> Any:
@@ -37,7 +35,7 @@ def _of_source(source: Type | Value | Variable, run: Run) -> Any:
             return _now(compile_variable(catalog, source), run)
         case Variable():
             source = Compiler(catalog, Scope(), None).type_of_variable(source)
-    return copied(BLANKS.get(source))
+    return source.blank
 
 
 def add_captured(run: Run, blueprint: Blueprint) -> None:
@@ -77,7 +75,7 @@ def _follow(step: steps.Step | None, held: Iterator[Any], run: Run) -> None:
             if step.local:
                 run.locals.setdefault(step.local, float(at) if type(items) is int else items[at])
             _follow(step.body, held, run)
-        case flow.Invoke():
+        case flow.Call():
             own = next(held)
             own |= {
                 name: _now(given, run) for name, given in step.arguments.items() if name not in own

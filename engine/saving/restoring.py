@@ -70,11 +70,8 @@ class _Reader:
             if scene not in self.program.scenes:
                 raise Invalid(f"Its scene '{scene}' is not in this game.")
         game.variables, game.stack, game.errands = Variables("game"), Stack(game), []
-        game.tick, game.finished, game.transition = (
-            Whole(0).accept(saved["tick"], NOWHERE),
-            False,
-            None,
-        )
+        game.tick = Whole(0).accept(saved["tick"], NOWHERE)
+        game.finished, game.transition = False, None
         game.lasting = {cls: each for cls, each in game.lasting.items() if self.stays(cls)}
         matcher = Matcher(game, saved["rules"])
         readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]

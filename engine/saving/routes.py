@@ -12,7 +12,7 @@ _KINDS = {
     steps.Each: "each",
     steps.Tween: "tween",
     flow.While: "while",
-    flow.Invoke: "call",
+    flow.Call: "call",
 }
 
 
@@ -30,7 +30,7 @@ def _routes(step: steps.Step | None) -> Iterator[Route]:
             yield ["until" if step.until else "wait"]
         case steps.Tween() if "wait" in step.options:
             yield ["tween"]
-        case steps.Loop() | flow.While() | flow.Invoke():
+        case steps.Loop() | flow.While() | flow.Call():
             yield from ([_KINDS[type(step)], *route] for route in _routes(step.body))
 
 

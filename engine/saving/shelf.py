@@ -70,9 +70,7 @@ class Shelf:
         self.is_players = isinstance(files, Folder)
         self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
         self._unwritten: dict[str, Any] = {}  # changes; a write that fails is tried again
-        self._is_unread = (
-            False  # the game began without the player's values, so must not replace them
-        )
+        self._is_unread = False  # it began without the player's values, so must not replace them
         self._has_warned = False
 
     def describe(self, name: str) -> str:

@@ -1,6 +1,5 @@
 """Writes down all that decides how a game goes on, between two ticks."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from engine.saving.codec import Packer
 from engine.saving.forms import Describer, children_of, rules_of
 from engine.world.collector import collector_paused
 from engine.world.columns import Column, Rows
-from engine.world.entities import Archetype, Record
+from engine.world.entities import Archetype, Record, variable_holders
 from engine.world.variables import Variables
 from engine.world.world import by_age
 
@@ -173,11 +172,3 @@ class _Writer:
                 if len(rows := living[agenda.met_by(key)[living] == serials[living]])
             ],
         }
-
-
-def variable_holders(records: list[Record]) -> dict[str, Rows]:
-    holders = defaultdict(list)
-    for record in records:
-        for key in record.archetype.variables.values():
-            holders[key].append(record.row)
-    return {key: np.array(rows) for key, rows in holders.items()}

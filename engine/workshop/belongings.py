@@ -66,7 +66,7 @@ def belongings_of(game: Path, included: Sequence[str] = ()) -> Belongings:
     """`included` are further files, folders and patterns, from the game's folder."""
     assets.forget(assets.held_files())  # or what they link to would not be noted again
     assets.noted.clear()
-    program, game = compile_game(game), _plain(game)
+    program, game = compile_game(game), assets.full_path(game)
     root = read_game(game, built_in_registry(), Report())
     own = [element for element in root.children if not library_of(element.origin)]
     plugins = [element for element in own if element.tag == "plugin"]
@@ -90,10 +90,6 @@ def belongings_of(game: Path, included: Sequence[str] = ()) -> Belongings:
     return Belongings(game, program, files | _noted(), imports, modules)
 
 
-def _plain(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))
-
-
 def _noted() -> set[Path]:
     found = (path for path, version in assets.noted.items() if version and path.is_file())
     return {path for path in found if path.parent != ENGINE / "libraries" and not is_unpacked(path)}
@@ -102,7 +98,7 @@ def _noted() -> set[Path]:
 def _matches(pattern: str, folder: Path) -> list[Path]:
     """Unlike pathlib's, this glob takes any pattern, and passes over hidden files."""
     names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-    return [_plain(folder / name) for name in names]
+    return [assets.full_path(folder / name) for name in names]
 
 
 def _included(pattern: str, folder: Path) -> list[Path]:
@@ -117,7 +113,7 @@ def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
     """With the modules beside them that have run, which Python knows by their resolved paths."""
     for plugin in plugins:
         if name := plugin.attributes.get("file", "").strip().replace("\\", "/"):
-            yield (path := _plain(plugin.origin.source.folder / name))
+            yield (path := assets.full_path(plugin.origin.source.folder / name))
             real = path.parent.resolve()
             for ran in program.registry.plugin_paths:
                 if ran.is_relative_to(real) and ran.suffix == ".py":

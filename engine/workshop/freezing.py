@@ -22,17 +22,8 @@ _WITH_LICENCES = (
 _UNUSED = (
     *("setuptools", "pkg_resources", "distutils", "pytest", "unittest", "pydoc", "doctest", "pdb"),
     *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml", "lxml"),
-    *(
-        "_lzma",
-        "_bz2",
-        "matplotlib",
-        "scipy",
-        "pygame",
-        "gi",
-        "IPython",
-        "numpy.f2py",
-        "numpy.testing",
-    ),
+    *("_lzma", "_bz2", "matplotlib", "scipy", "pygame", "gi", "IPython"),
+    *("numpy.f2py", "numpy.testing"),
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
 )
 # Plugins that import only these cannot need any of those.

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from engine.errors import GameError
 from engine.workshop.overlay import Overlay
-from engine.workshop.timings import place
 
 _MOST_SHOWN = 3  # mistakes, as in notice.xml; the terminal has them all
 _LONGEST = 300  # characters of a message
@@ -20,7 +19,7 @@ class Notice(Overlay):
                 entry.visible, quote.visible = True, bool(origin and origin.quote())
                 message.text.value = problem.message[:_LONGEST]
                 if origin:
-                    where.text.value, quote.text.value = place(origin), origin.quote()
+                    where.text.value, quote.text.value = origin.brief, origin.quote()
             self["more"].visible = more > 0
             self["more"].text.value = f"… and {more} more in the terminal."
         self.step()

@@ -1,6 +1,5 @@
 """A folder of an author's own: a new game, or a copy of a bundled one."""
 
-import os
 import re
 import secrets
 from pathlib import Path
@@ -8,6 +7,7 @@ from string import Template
 from xml.sax.saxutils import quoteattr
 
 from engine.app.loading import built_in_registry
+from engine.declare.assets import full_path
 from engine.declare.registry import Registry
 from engine.language.schema import xsd
 from engine.workshop.belongings import belongings_of
@@ -28,7 +28,7 @@ _COMPANIONS = {
 
 def start_game(folder: Path) -> Path:
     """Gives the game's file."""
-    title = legal_in_xml(Path(os.path.normpath(folder.absolute())).name)
+    title = legal_in_xml(full_path(folder).name)
     text = Template(Path(__file__).with_name("starter.xml").read_text("utf-8")).substitute(
         title=quoteattr(title.replace("{", "{{").replace("}", "}}")),
         id=quoteattr(f"{slug(title)[:15].strip('-') or 'game'}-{secrets.token_hex(3)}"),

@@ -2,21 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from engine.errors import Origin, Problem
+from engine.errors import Problem
 from engine.logic.rules import Rule
 from engine.logic.runs import SMALLEST_BATCH
 
 Totals: TypeAlias = Any  # a Counter, whose own types allow only whole numbers
 _MOST_RULES = 12
 _LEAST = 0.005  # ms; less is mostly the cost of timing it
-
-
-def place(origin: Origin) -> str:
-    """Without its folder."""
-    return f"{Path(origin.source.path).name}:{origin.line}"
 
 
 def title(rule: Rule) -> str:
@@ -46,7 +40,7 @@ class RuleCost(NamedTuple):
             return ""
         cause, origin = self.obstacle.message, self.obstacle.origin
         is_elsewhere = origin and str(origin) != str(self.rule.origin)
-        return f"at {place(origin)}, {cause}" if origin and is_elsewhere else cause
+        return f"at {origin.brief}, {cause}" if origin and is_elsewhere else cause
 
 
 @dataclass
@@ -124,6 +118,6 @@ class Timings:
             lines.append(f"\n{'The costliest rules':44}{heads}")
         for cost in costs:
             figures = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.manner}"
-            lines.append(f"  {f'{place(cost.rule.origin)} {title(cost.rule)}':42}{figures}")
+            lines.append(f"  {f'{cost.rule.origin.brief} {title(cost.rule)}':42}{figures}")
             lines += [f"      because {cost.reason}"] * bool(cost.reason)
         return "\n".join(lines)

@@ -227,7 +227,7 @@ def component_spec(cls: type) -> Spec:
 
 @component
 class Transform:
-    """The attributes that every entity has. Position, angle and speed are the parent's terms."""
+    """The attributes that every entity has. Position, angle and speed are in its parent's terms."""
 
     x: float = 0
     """Pixels from the left. Setting it teleports."""

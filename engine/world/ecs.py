@@ -12,7 +12,7 @@ import esper
 
 from engine.errors import Invalid
 
-_numbers = itertools.count(1)
+_world_numbers = itertools.count(1)
 T = TypeVar("T")
 
 
@@ -59,7 +59,7 @@ class Ecs:
     _active: ClassVar["Ecs | None"] = None
 
     def __init__(self, component_types: Iterable[type] = (), make_table: Any = None) -> None:
-        self.name = f"engine-{next(_numbers)}"
+        self.name = f"engine-{next(_world_numbers)}"
         self._context: Any = None
         self.activate()
         self.journal: dict[int, None] = {}  # the entities that esper's functions have changed

@@ -1,16 +1,19 @@
 """An entity as the engine keeps it (`Record`), and as games and plugins hold it (`Entity`)."""
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from engine.declare.kinds import Place
 from engine.declare.values import Handle, Type, unshared, wrong_type
 from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
 from engine.language.operations import keeping_type, record_of
 from engine.language.parser import READ_ONLY
-from engine.world.columns import Column
+from engine.world.columns import Column, Rows
 from engine.world.components import GONE, Store
 from engine.world.hierarchy import pose_of
 
@@ -222,3 +225,12 @@ def record(entity: object, world: "World | None" = None) -> Record:
     if world and found.world is not world:
         raise Invalid(f"'{found.label}' belongs to another game.")
     return found
+
+
+def variable_holders(records: list[Record]) -> dict[str, Rows]:
+    """By column: the rows of those that have its variable."""
+    holders = defaultdict(list)
+    for record in records:
+        for key in record.archetype.variables.values():
+            holders[key].append(record.row)
+    return {key: np.array(rows) for key, rows in holders.items()}

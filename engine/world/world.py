@@ -98,6 +98,11 @@ class World:
         record = self.by_id[esper_id]
         return {store.type: store.views[record.row] for store in record.stores()}
 
+    @property
+    def shared(self) -> dict[str, Variables]:
+        """The variables that belong to no entity, by their owner's name in expressions."""
+        return {"game": self.game_variables, "scene": self.scene_variables}
+
     def store(self, component: type) -> Store:
         store = self._store_of_type.get(component)
         if store is None:
@@ -116,10 +121,8 @@ class World:
         constants.append((self.parents, parent.row if parent else -1))
         if count == 1:
             row = rows[0]
-            self.serials.cells[row], self.streams.cells[row] = (
-                first,
-                chance.stream(self.seed, first),
-            )
+            self.serials.cells[row] = first
+            self.streams.cells[row] = chance.stream(self.seed, first)
             for column, value in constants:
                 if type(value) in (list, dict):
                     column.fill(slice(row, row + 1), value)

@@ -23,7 +23,7 @@ from engine.features.terrain import cells
 from engine.features.text import text
 from engine.geometry import boxes, curves, outline
 from engine.language import elements, inheritance, markup, operations, routines
-from engine.logic import dispatcher, simulation, steps
+from engine.logic import dispatcher, selecting, simulation, steps
 from engine.saving import container
 from engine.world import world
 
@@ -311,7 +311,7 @@ LIMITS = {
     "Characters in a text": values.LONGEST,
     "Nesting of lists": values.DEEPEST_LIST,
     "Entities alive": world.MOST_ENTITIES,
-    "Nesting of entities": steps.MOST_GENERATIONS,
+    "Nesting of entities": selecting.MOST_GENERATIONS,
     "Turns of one": elements.MOST_TURNS,
     "Work": simulation.MOST_WORK,
     "Events that each": dispatcher.LONGEST_CHAIN,

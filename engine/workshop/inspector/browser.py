@@ -10,7 +10,6 @@ from engine.workshop.inspector.fields import Fields, Slot
 from engine.workshop.inspector.panel import BAD, CHANGED, DIM, INK, Line, Panel, heading
 from engine.workshop.inspector.selection import Selection
 from engine.workshop.inspector.tree import Tree
-from engine.workshop.timings import place
 from engine.world.entities import Record
 
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ class Browser:
         if self._owner is None:
             return Line(f"{chosen.label} is {'covered' if chosen.alive else 'gone'}", ink=BAD)
         origin = chosen.archetype.origin
-        return Line(chosen.label, third=place(origin) if origin else "")
+        return Line(chosen.label, third=origin.brief if origin else "")
 
     def _section(self, panel: Panel, section: str, slots: list[Slot]) -> list[Line]:
         """Defaults are folded away. One that has changed stays out, or the lines would jump."""
@@ -93,7 +92,7 @@ class Browser:
         return Line(
             slot.name.rpartition(".")[2],
             slot.brief,
-            place(slot.origin) if slot.origin else slot.source,
+            slot.origin.brief if slot.origin else slot.source,
             CHANGED if self.fields.has_changed(slot) else INK if slot.origin else DIM,
             depth=1,
             is_chosen=slot.name == self._name,
@@ -111,7 +110,7 @@ class Browser:
             )
             story += f" Play has changed it{was}."
         if slot.origin:
-            return f"{story}\n{place(slot.origin)}  {slot.origin.quote()}"
+            return f"{story}\n{slot.origin.brief}  {slot.origin.quote()}"
         return (
             f"{story}\n{'The engine keeps it' if slot.source == 'engine' else 'No file sets it'}."
         )

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from engine.app.amending import variables_of
 from engine.declare.kinds import Kind
 from engine.declare.spec import Listed
 from engine.declare.values import Handle, to_text, unshared
@@ -63,7 +62,7 @@ def _origins(definition: Definition) -> dict[str, Origin]:
 
 def _of_setting(game: Simulation, owner: str) -> Iterator[Slot]:
     setting = game.program.game if owner == "game" else game.program.scenes[game.scene]
-    definition, stored = setting.blueprint.definition, variables_of(game, owner).stored
+    definition, stored = setting.blueprint.definition, game.world.shared[owner].stored
     origins = _origins(definition)
     for name, (kind, first) in setting.variables.items():
         section = "variables" if name in definition.variables else "attributes"

@@ -13,7 +13,6 @@ from engine.workshop.inspector.panel import BAD, DIM, Panel, with_panel
 from engine.workshop.inspector.screen import Screen
 from engine.workshop.inspector.selection import Selection
 from engine.workshop.profiler import Profiler
-from engine.workshop.timings import place
 
 if TYPE_CHECKING:
     from engine.workshop.session import Workshop
@@ -154,7 +153,7 @@ class Inspector:
             note, ink = (page.note, DIM) if page else self.browser.show(panel)
             if session.crash:
                 problem = session.crash.problems[0]
-                where = f"{place(problem.origin)}: " if problem.origin else ""
+                where = f"{problem.origin.brief}: " if problem.origin else ""
                 note, ink = where + problem.message, BAD
             panel.say(note, ink)
 

@@ -10,7 +10,7 @@ from engine.workshop.inspector.marks import MARKS
 from engine.workshop.inspector.panel import CHANGED, DIM, INK, Line, heading
 from engine.workshop.inspector.selection import Selection
 from engine.workshop.profiler import Firing, Profiler
-from engine.workshop.timings import Timings, place, title
+from engine.workshop.timings import Timings, title
 
 _STEADY = 10  # ticks in a row, after which a rule is no news
 _AVERAGED = 10  # refreshes
@@ -25,7 +25,7 @@ class Page:
         raise NotImplementedError
 
     def explaining(self, rule: Rule, more: str = "") -> Callable[[], None]:
-        return partial(setattr, self, "note", f"{more}{place(rule.origin)}  {rule.origin.quote()}")
+        return partial(setattr, self, "note", f"{more}{rule.origin.brief}  {rule.origin.quote()}")
 
 
 class Rules(Page):
@@ -45,7 +45,7 @@ class Rules(Page):
                 Line(
                     title(rule),
                     who,
-                    place(rule.origin),
+                    rule.origin.brief,
                     CHANGED if not (ago or is_steady) else INK if ago * self.game.dt < 1 else DIM,
                     gauge=0 if is_steady else max(1 - ago * self.game.dt, 0),
                     click=partial(self._click, rule, firing),
@@ -97,7 +97,7 @@ class Times(Page):
             crowd = cost.entities // cost.calls
             lines.append(
                 Line(
-                    f"{place(cost.rule.origin)} {title(cost.rule)}" + f" × {crowd:,}" * (crowd > 1),  # noqa: RUF001
+                    f"{cost.rule.origin.brief} {title(cost.rule)}" + f" × {crowd:,}" * (crowd > 1),  # noqa: RUF001
                     third=f"{cost.ms:.2f}",
                     ink=CHANGED if cost.reason and cost.ms >= _COSTLY else INK,
                     gauge=cost.ms / tick,

@@ -10,7 +10,6 @@ import numpy as np
 from engine.logic.simulation import Simulation
 from engine.workshop.inspector.panel import DIM, Line
 from engine.workshop.inspector.selection import Selection
-from engine.workshop.timings import place
 from engine.world.columns import Rows
 from engine.world.entities import Archetype, Record
 from engine.world.world import World
@@ -156,7 +155,7 @@ class Tree(Sequence[Line]):
             )
         return Line(
             record.archetype.name or f"{_label(record.archetype)} #{record.serial}",
-            third=place(record.archetype.origin) if record.archetype.origin else "",
+            third=record.archetype.origin.brief if record.archetype.origin else "",
             depth=depth,
             is_open=record.serial in self._open if record.children else None,
             is_chosen=record is selection.chosen,
