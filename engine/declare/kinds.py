@@ -85,8 +85,8 @@ class Number(Kind):
         if self.low <= -LARGEST:
             return "number"
         if self.high >= LARGEST:
-            return f"number, {self.low:g} or more"
-        return f"number, {self.low:g} to {self.high:g}"
+            return f"number, {to_text(self.low)} or more"
+        return f"number, {to_text(self.low)} to {to_text(self.high)}"
 
     def parse(self, text: str, place: Place) -> Any:
         return self.accept(parse_number(text), place)
@@ -99,9 +99,9 @@ class Number(Kind):
         if self.low <= value <= self.high:
             return value
         if value < self.low:
-            raise wrong_type(f"a number no less than {self.low:g}", value)
+            raise wrong_type(f"a number no less than {to_text(self.low)}", value)
         if value > self.high:
-            raise wrong_type(f"a number no more than {self.high:g}", value)
+            raise wrong_type(f"a number no more than {to_text(self.high)}", value)
         raise wrong_type("a finite number", value)
 
 

@@ -34,9 +34,8 @@ def default_of(field: Field) -> str:
     if field.default is REQUIRED or field.default is None:
         return ""
     value = field.kind.to_python(field.default)
-    if isinstance(value, tuple):
-        return " ".join(map(to_text, value))
-    return to_text(value).replace("#00000000", "none")
+    items = value if isinstance(value, tuple) else [value]
+    return " ".join(map(to_text, items)).replace("#00000000", "none")
 
 
 def xsd(registry: Registry) -> str:

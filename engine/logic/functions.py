@@ -112,6 +112,19 @@ def sqrt(x: float) -> float:
     return math.sqrt(x)
 
 
+# On some processors NumPy's own exp and log round differently, and columns must match exactly.
+@function(columns=np.vectorize(math.exp, [float]))
+def exp(x: float) -> float:
+    """e to the power `x`. A speed that is multiplied by `exp(-2 * dt)` has a `damping` of 2."""
+    return math.exp(x)
+
+
+@function(columns=np.vectorize(math.log, [float]))
+def log(x: float) -> float:
+    """The natural logarithm. In base 10 it is `log(x) / log(10)`."""
+    return math.log(x)
+
+
 @function(columns=True)
 def hypot(x: float, y: float) -> float:
     """The length of a vector, such as a speed from `vx` and `vy`."""

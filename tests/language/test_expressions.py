@@ -25,6 +25,7 @@ def game(load):
         ("[0] * 2 + [1]", [0, 0, 1]),
         ("[game.nobody == none, not game.nobody, (game.nobody or a).x]", [True, True, 3]),
         ("[abs(-2), min(3, 1, 2), max([4, 9]), clamp(5, 0, 3), lerp(2, 4, 0.5)]", [2, 1, 9, 3, 3]),
+        ("[exp(0), round(exp(1), 3), log(1), log(8) / log(2)]", [1, 2.718, 0, 3]),
         ("[sign(-3), floor(-1.5), ceil(1.2), round(2.5), round(1.26, 1)]", [-1, -2, 2, 3, 1.3]),
         (
             "[sqrt(9), hypot(3, 4), sin(90), cos(0), atan2(1, 0), wrap(-1, 0, 10)]",
@@ -64,6 +65,8 @@ def test_values(game, source, value):
         ("game.items[1] - 1", "Expected a number, not the text 'two'"),
         ("game.nobody.x", "'game.nobody' is none"),
         ("sqrt(-1)", "no answer"),
+        ("log(0)", "no answer"),
+        ("exp(1000)", "too large"),
         ("(-8) ** 0.5", "no answer"),
         ("10 ** 400", "too large"),
         ("'a' * 1e9", "at most"),

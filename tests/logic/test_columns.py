@@ -27,6 +27,7 @@ def numbers(depth):
         "lerp({}, {}, 2)",
     ]
     unary = ["abs({})", "floor({})", "ceil({})", "round({})", "sign({})", "sqrt({})", "(-{})"]
+    unary += ["exp({})", "log({})"]
     return st.one_of(
         a,
         st.builds(str.format, st.sampled_from(forms), a, a),
