@@ -94,11 +94,11 @@ class _Errand(NamedTuple):
 
     def make(self, game: Simulation) -> None:
         shelf, file = game.resource(Shelf), ""
-        data = container.to_bytes("save", snapshot(game)) if self.verb == "save" else b""
+        state = snapshot(game) if self.verb == "save" else {}
         try:
             file = shelf.slot(self.slot)  # which the player may have typed
             if self.verb == "save":
-                shelf.files[file] = data
+                shelf.files[file] = container.to_bytes("save", state)
             elif self.verb == "load":
                 _load(game, shelf, file)
             else:

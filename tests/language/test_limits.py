@@ -199,6 +199,17 @@ def test_a_save_that_could_not_be_read_is_not_written(load, monkeypatch):
     assert game.eval("game.a") == []
 
 
+def test_a_slot_that_is_too_large_fails_and_the_game_goes_on(load, monkeypatch):
+    game = load(
+        '<on event="tick"><save/></on>'
+        '<on event="slot_failed"><set name="game.why" to="event.reason"/></on>',
+        '<var name="why" type="text"/>',
+    )
+    monkeypatch.setattr(container, "MOST_VALUES", 10)
+    game.step()
+    assert "10 values" in game.eval("game.why") and not game.eval("saved()")
+
+
 def test_a_save_of_a_body_under_a_tiny_parent_is_taken(load):
     body = '<entity name="a"><collider box="9 9"/><body/></entity>'
     game = load(f'<entity scale="1e-300">{body}</entity>', settings='gravity="0 500"')
