@@ -1,5 +1,6 @@
 """A game being played: a function of its files, its seed and its inputs."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -256,9 +257,7 @@ class Simulation:
             return self.arena.resources[cls]  # type: ignore[no-any-return]
         held = self.lasting if getattr(cls, "lasts", False) else self.arena.resources
         if cls not in held:
-            wants_game = "game" in getattr(
-                getattr(cls.__init__, "__code__", None), "co_varnames", ()
-            )
+            wants_game = "game" in inspect.signature(cls.__init__).parameters
             held[cls] = cls(**{"game": self} if wants_game else {})
         return held[cls]  # type: ignore[no-any-return]
 

@@ -1,5 +1,6 @@
 """One world's systems, in the order of their stages."""
 
+from bisect import insort
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 _OCCASIONAL = ("opening", "settling", "removal", "frame")  # not among a tick's own stages
 _STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
+
+
+def _priority(processor: esper.Processor) -> int:
+    return getattr(processor, "priority", 0)
 
 
 class Systems:
@@ -32,10 +37,10 @@ class Systems:
             except Exception as error:
                 raise self._blamed(error, spec.target) from error
             if stage in self._occasional:
-                self._occasional[stage].append(processor)
+                insort(self._occasional[stage], processor, key=lambda each: -_priority(each))
             else:
                 earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
-                esper.add_processor(processor, earliness + getattr(processor, "priority", 0))
+                esper.add_processor(processor, earliness + _priority(processor))
 
     def __iter__(self) -> Iterator[esper.Processor]:
         yield from self.world.ecs.processors

@@ -132,6 +132,29 @@ class {name}(esper.Processor):
     assert game.eval("game.log") == ["First", 0, "Second", 0, "Late", 1]
 
 
+def test_priority_holds_in_the_stages_outside_a_tick(extended):
+    source = "".join(
+        f"""
+@engine.system(stage="opening")
+class {name}(esper.Processor):
+    priority = {priority}
+    def process(self, game):
+        game.set("game.log", [*game.eval("game.log"), "{name}"])
+"""
+        for name, priority in [("Last", -1), ("Second", 0), ("First", 5)]
+    )
+    assert extended(source, top=LOG).eval("game.log") == ["First", "Second", "Last"]
+
+
+def test_a_resource_is_given_the_game_only_if_it_takes_it(load):
+    class Tally:
+        def __init__(self):
+            game = "chess"
+            self.wins = {game: 0}
+
+    assert load().resource(Tally).wins == {"chess": 0}
+
+
 def test_declarations_scene_settings_and_functions_with_the_game(extended, write):
     write(
         """import engine
