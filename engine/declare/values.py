@@ -98,8 +98,12 @@ def comma_hint(text: object) -> str:
     return " Write decimals with a point, and thousands with no separator." * bool(has_comma)
 
 
+def with_plain_minus(text: str) -> str:
+    return text.replace("\N{MINUS SIGN}", "-")
+
+
 def parse_number(text: str) -> float:
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = with_plain_minus(text.strip())
     if _NUMBER.fullmatch(text):
         return float(text)
     hint = comma_hint(text)

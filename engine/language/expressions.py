@@ -10,7 +10,7 @@ from dataclasses import replace
 from engine.declare import kinds
 from engine.declare.kinds import Kind
 from engine.declare.spec import REQUIRED, Field, Role
-from engine.declare.values import NUMBER_PATTERN, Type, to_literal
+from engine.declare.values import NUMBER_PATTERN, Type, to_literal, with_plain_minus
 from engine.errors import Invalid, Origin, unknown
 from engine.language.catalog import Catalog
 from engine.language.elements import GLOBAL_NAMES
@@ -367,7 +367,8 @@ class Compiler:
         match pieces:
             case [Hole(source, "")] if value:
                 return self.type_of_expression(value, source)
-        if re.fullmatch(rf"{NUMBER_PATTERN}|-?\d+,\d+", text):  # a decimal comma gets its message
+        # A decimal comma counts, so that it gets its message.
+        if re.fullmatch(rf"{NUMBER_PATTERN}|-?\d+,\d+", with_plain_minus(text)):
             return Type.NUMBER
         words = {"true": Type.BOOL, "false": Type.BOOL, "none": Type.ENTITY}
         return words.get(text.lower(), Type.TEXT)

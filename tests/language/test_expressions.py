@@ -188,3 +188,10 @@ def test_aiming_at_the_mouse_goes_by_the_world(load):
     game.step()
     aim = "[mouse(), mouse('screen'), direction(a, mouse()), distance(a, mouse())]"
     assert game.eval(aim) == [[1000, 1050], [400, 400], 90, 50]
+
+
+def test_a_variable_takes_a_typeset_minus_as_a_field_does(load):
+    game = load(
+        '<entity name="a" x="\N{MINUS SIGN}5"><var name="v" value="\N{MINUS SIGN}5"/></entity>'
+    )
+    assert game.eval("[a.x, a.v]") == [-5, -5]
