@@ -1,6 +1,5 @@
 """Starts a packed game, and tells its player of anything that goes wrong."""
 
-import io
 import secrets
 import shutil
 import subprocess
@@ -10,6 +9,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from engine.app import process
 from engine.app.game import load
 from engine.app.loading import compile_game
 from engine.app.recording import start
@@ -27,9 +27,7 @@ _DIALOGS = (
 
 def main(game: str) -> None:
     """`game` is its file, from the pack's contents."""
-    for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    process.take_over()
     path = _CONTENTS / game
     try:
         tape = start(compile_game(path), secrets.randbits(32))

@@ -1,14 +1,41 @@
 """The `engine` command."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
+from engine.app import process
 from engine.cli import check, examples, explain, new, pack, run, schema, test
 from engine.errors import GameError
 
+
+class _PlainHelp:
+    """Typer's help would show `<bool>` beside a flag, and braces round a required argument."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        params: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for param in params:
+            if getattr(param, "is_flag", False):
+                param.metavar = ""
+        return params
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        pieces = super().collect_usage_pieces(ctx)  # type: ignore[misc]
+        return [piece.strip("{}").upper() for piece in pieces]
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class _Group(_PlainHelp, TyperGroup):
+    pass
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Starts, runs, checks, tests and packs 2D games written in XML.",
     no_args_is_help=True,
     add_completion=False,
@@ -18,7 +45,7 @@ for command in (
     *(new.new, examples.examples, run.run, check.check),
     *(explain.explain, test.test, schema.schema, pack.pack),
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,8 +66,7 @@ def _options(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    process.take_over()
     try:
         app(prog_name="engine")
     except GameError as error:

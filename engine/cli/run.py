@@ -14,9 +14,10 @@ from engine.workshop.video import film
 
 def run(
     game: OneGame = USUAL,
-    scene: Annotated[str | None, Option(help="The scene to start in.")] = None,
+    scene: Annotated[str | None, Option(metavar="NAME", help="The scene to start in.")] = None,
     seed: Annotated[
-        int | None, Option(help="Fixes the random numbers. Else 0 headless, and new in a window.")
+        int | None,
+        Option(metavar="N", help="Fixes the random numbers. Else 0 headless, and new in a window."),
     ] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="VAR=VALUE", help="Sets a game variable.")
@@ -25,8 +26,12 @@ def run(
     fullscreen: Annotated[
         bool, Option("--fullscreen", help="Fills the screen, as F11 does.")
     ] = False,
-    ticks: Annotated[int | None, Option(min=0, help="Stops after this many ticks.")] = None,
-    screenshot: Annotated[Path | None, Option(help="Saves the last frame as a PNG file.")] = None,
+    ticks: Annotated[
+        int | None, Option(metavar="N", min=0, help="Stops after this many ticks.")
+    ] = None,
+    screenshot: Annotated[
+        Path | None, Option(metavar="FILE", help="Saves the last frame as a PNG file.")
+    ] = None,
     quality: Annotated[
         str, Option(metavar="low|medium|high", help="How finely light and bloom are drawn.")
     ] = "medium",

@@ -97,6 +97,19 @@ def screen():
         server.terminate()
 
 
+def test_being_terminated_is_no_crash_and_keeps_the_score(screen, write, data_folder):
+    top = '<var name="best" value="0" persist="true"/>'
+    rule = '<on event="press"><set name="game.best" to="7"/><log text="scored"/></on>'
+    game = write(BOARD.replace('<scene name="main">', f'{top}<scene name="main">{rule}'))
+    with screen.running("Board", game) as process:
+        screen.xdotool("key", "space")
+        assert process.stdout.readline() == "scored\n"
+        process.terminate()
+        assert process.wait(30) == 143
+    assert not list(data_folder.rglob("*.recording"))
+    assert engine.load(game, keep=True).eval("game.best") == 7
+
+
 def test_keys_start_pong_move_a_paddle_and_quit(screen):
     def paddle_y():
         rows = np.flatnonzero((screen.grab()[:600, 48, 1:] >= (0xC9, 0xF0)).all(axis=1))

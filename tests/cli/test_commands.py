@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -24,6 +25,12 @@ GAME = """<game>
     <expect that="game.lives + tick lt 5"/></test>
 </game>"""
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="relies on X and Mesa")
+
+
+def test_help_shows_no_python_types():
+    for name in ("", "run", "explain", "check", "test", "pack", "new", "examples", "schema"):
+        shown = CliRunner().invoke(app, [*name.split(), "--help"]).output
+        assert "Usage" in shown and not re.search(r"<bool>|\{\w+\}", shown, re.I), shown
 
 
 def test_check_reports_on_every_file(write):
