@@ -2,10 +2,12 @@
 
 import zlib
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.assets import asset
 from engine.declare.easing import smoothstep
 from engine.declare.kinds import Amount, Color, Fraction, Number, Reference, Several, Whole
 from engine.declare.marks import function
@@ -65,6 +67,16 @@ class Landscape:
     fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that it was made for
 
 
+class _HeightMap:
+    """A new one for each version of the file, so that its hills are made again."""
+
+    def __init__(self, path: Path) -> None:
+        self.grey = read_image(path).convert("RGBA").convert("F")
+
+
+_height_map_at = asset(_HeightMap)
+
+
 class Form(NamedTuple):
     size: tuple[float, float]
     height: float
@@ -103,8 +115,8 @@ class Hills:
 
         form = self.form
         if form.height_map:
-            grey = read_image(form.height_map).convert("RGBA").convert("F")
-            levels = np.asarray(grey.resize(x.shape[::-1], Image.Resampling.BILINEAR), float) / 255
+            grey = form.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
+            levels = np.asarray(grey, float) / 255
         else:
             bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
             levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
@@ -147,7 +159,7 @@ def hills_of(game: Simulation) -> Hills | None:
     record = game.world.records[store.group.rows[-1]]
     form = Form(*(store[name].cells[record.row] for name in Form._fields))
     try:
-        form = form._replace(height_map=form.height_map and form.height_map.path)
+        form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))
         return _hills(form, complex(*pose_of(record)[:2]))
     except Invalid as error:
         raise record.failure(error) from None

@@ -288,6 +288,13 @@ def at_ground(game, x, y):
     return round(120 + (x + y) * HALF / 2 - rise), round(160 + (x - y) * HALF)
 
 
+def test_a_height_map_is_read_again_when_its_file_changes(load):
+    for level, side in ((255, 4), (51, 40)):
+        Image.new("L", (side, side), level).save("map.png")
+        game = load('<entity><landscape size="100 100" height="50" height_map="map.png"/></entity>')
+        assert game.eval("height_at(0, 0)") == pytest.approx(50 * level / 255)
+
+
 def test_a_height_map_gives_heights_and_materials_by_slope(ramp):
     game = ramp('steep="rock" low="sand" low_height="20"')
     assert game.eval(
