@@ -122,8 +122,11 @@ class Column:
         if isinstance(self.kind, Number) and (numbers := np.asarray(values)).size:
             self.kind.accept(float(numbers.min()), NOWHERE)
             self.kind.accept(float(numbers.max()), NOWHERE)
+        written = index
+        if self.watchers and self.array.dtype == bool:  # as in `set`, only a change is told
+            written = rows_of(index)[self.array[index] != values]
         self.array[index] = values
-        self.changed(index)
+        self.changed(written)
 
     def changed(self, index: Index) -> None:
         self.version += 1

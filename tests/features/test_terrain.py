@@ -233,3 +233,14 @@ def test_a_first_value_can_ask_where_the_ground_is(load):
         <entity tags="t" y="{ray(0, 0, 90, 999) - 5}"><collider box="10 10"/><body/></entity></repeat>"""
     )
     assert [thing.y for thing in game.all("t")] == [295, 285, 275]
+
+
+@pytest.mark.parametrize("count", [2, 30])
+def test_setting_a_flag_to_what_it_is_heals_no_crater_however_many_pieces_do(load, count):
+    game = load(
+        f"""<repeat count="{count}" as="i"><entity x="{{i * 50}}"><terrain box="40 40"/>
+        <on event="tick"><set name="self.terrain.solid" to="true"/></on></entity></repeat>
+        <on event="start"><carve x="0" y="0" circle="5"/></on>"""
+    )
+    game.step(3)
+    assert game.eval("[solid(0, 0), solid(10, 10)]") == [False, True]
