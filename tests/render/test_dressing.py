@@ -211,3 +211,47 @@ def test_a_decal_goes_with_hidden_terrain(load):
     assert pixels(game)[200, 50, 1] == 255
     game["it"].visible = False
     assert not pixels(game).any()
+
+
+def piece(fill, own="", name="", box="100 100", fields=""):
+    named = f'name="{name}"' * bool(name)
+    return f'<entity {named} x="200" y="150" {own}><terrain box="{box}" fill="{fill}" {fields}/></entity>'
+
+
+@pytest.mark.parametrize("fields", ["", 'height="5"'])
+def test_a_hidden_piece_leaves_no_hole_in_an_older_one(load, fields):
+    newer = f'<entity name="holder">{piece("blue", name="top", fields=fields)}</entity>'
+    game = load(piece("red", fields=fields) + newer, root=ROOT, settings='view="topdown"')
+    for name in ("top", "holder"):
+        for is_visible, color in ((False, [255, 0, 0]), (True, [0, 0, 255])):
+            game[name].visible = is_visible
+            assert pixels(game)[150, 200].tolist() == color
+
+
+def test_an_older_piece_with_a_higher_z_is_drawn_over_a_newer(load):
+    game = load(piece("red", 'z="1"', "old") + piece("blue"), root=ROOT)
+    for z, color in ((1, [255, 0, 0]), (0, [0, 0, 255]), (2, [255, 0, 0])):
+        game["old"].z = z
+        assert pixels(game)[150, 200].tolist() == color
+
+
+def test_pieces_that_were_drawn_as_one_part_when_their_z_does(load):
+    over = '<entity z="1" x="200" y="150"><shape box="300 200" fill="blue"/></entity>'
+    game = load(piece("red", name="old") + piece("red", box="200 20") + over, root=ROOT)
+    assert pixels(game)[150, [200, 280]].tolist() == [[0, 0, 255]] * 2
+    game["old"].z = 2
+    assert pixels(game)[150, [200, 280]].tolist() == [[255, 0, 0], [0, 0, 255]]
+
+
+def test_decals_and_strips_follow_the_visibility_of_a_parent(load):
+    mark = '<entity x="200" y="110"><decal circle="8" fill="blue"/></entity>'
+    ground = '<entity x="200" y="200"><terrain box="300 100" material="soil"/></entity>'
+    held = f'<entity name="holder">{piece("red")}</entity>'
+    top = soil(strips='<strip fill="lime"/>')
+    bare = pixels(load(ground, top, ROOT))
+    game = load(ground + held + mark, top, ROOT)
+    whole = pixels(game)
+    assert whole[110, 200].tolist() == [0, 0, 255]
+    for is_visible, picture in ((False, bare), (True, whole)):
+        game["holder"].visible = is_visible
+        assert (pixels(game) == picture).all()

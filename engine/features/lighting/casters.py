@@ -160,13 +160,9 @@ class Casters:
         return self._rebuilds
 
     def _note_changes(self) -> None:
-        ground, records = self.ground, self.world.records
-        ground.place_pieces()
-        for record in (
-            each for row in self._shown if records[row] for each in records[row].family()
-        ):
-            if slab := ground.slabs.get(record.row):
-                self._changed_cells.update(slab.dice)
+        self.ground.place_pieces()
+        for slab in self.ground.slabs_under(self._shown) if self._shown else ():
+            self._changed_cells.update(slab.dice)
         self._shown.clear()
         for key in self._changed_cells if self._rocks else ():
             self._rocks.pop(key, None)
@@ -186,13 +182,11 @@ class Casters:
 
     def _rock(self, cell: Cell) -> _Rock:
         if cell.key not in self._rocks:
-            rock, visible = _Rock(), self.world.columns["visible"].cells
+            rock = _Rock()
             pieces = [
                 fragment
                 for slab, fragment in cell.fragments.items()
-                if slab.solid
-                and slab.material.shadows
-                and all(visible[record.row] for record in slab.record.lineage())
+                if slab.solid and slab.material.shadows and slab.is_visible
             ]
             if pieces and not (area := fused(pieces)).is_empty:
                 edges, rock.cuts = _edges_of(area, cell.key)

@@ -123,6 +123,11 @@ class Slab:
     dice: Dice = field(default_factory=Dice)
     uncut: dict[Key, Any] = field(default_factory=dict)  # each fragment that has lost some, whole
 
+    @property
+    def is_visible(self) -> bool:
+        visible = self.record.world.transform["visible"].cells
+        return all(visible[record.row] for record in self.record.lineage())
+
 
 @dataclass(eq=False, slots=True)
 class Edge:

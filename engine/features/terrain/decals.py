@@ -64,9 +64,7 @@ class DecalPainter(EntityPainter):
                 )
             places = np.array([*poses(self.world, rows), placement.order(rows)[0]])
             is_stale = (places != self._places[:, rows]).any(axis=0)
-            self._scars += [
-                self.ground.slabs[r].bounds for r in self._shown & self.ground.slabs.keys()
-            ]
+            self._scars += [slab.bounds for slab in self.ground.slabs_under(self._shown)]
             if self._scars:
                 is_stale[overlaps(self._bounds[:, rows], np.transpose(self._scars))[0]] = True
             self._places[:, rows] = places
@@ -93,10 +91,10 @@ class DecalPainter(EntityPainter):
         self._bounds[:, row] = area.bounds
         cells = self.ground.cells_over(area.bounds)
         under = [
-            f
+            fragment
             for cell in cells
-            for s, f in cell.fragments.items()
-            if s.layer == layer.name and s.record.get("visible")
+            for slab, fragment in cell.fragments.items()
+            if slab.layer == layer.name and slab.is_visible
         ]
         shown = polygons(area & fused(under), 1e-3).simplify(1e-3)
         return shapely.transform(

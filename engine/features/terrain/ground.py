@@ -1,7 +1,7 @@
 """The terrain component, and the cells that all its pieces are cut into."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Annotated, Any, NamedTuple
 
@@ -152,10 +152,9 @@ class Ground:
     def notice_moves(self) -> None:
         """Once a tick. The comparison is cheap beside cutting a piece in."""
         self._changed.update(self._moved(1e-9))
-        for record in filter(None, map(self.world.records.__getitem__, self._relayered)):
-            for each in record.family():
-                if each.row in self.slabs and self.slabs[each.row].layer != _layer_of(each):
-                    self._changed.add(each.row)
+        for slab in self.slabs_under(self._relayered):
+            if slab.layer != _layer_of(slab.record):
+                self._changed.add(slab.record.row)
         self._relayered.clear()
 
     def _moved(self, margin: float) -> Any:
@@ -269,6 +268,12 @@ class Ground:
     def slab_at(self, x: float, y: float, oneway: bool = False) -> Slab | None:
         cell = self.cells.get(keys_over(x, y, x, y)[0])
         return cell.slab_at(x, y, oneway) if cell else None
+
+    def slabs_under(self, rows: Iterable[int]) -> list[Slab]:
+        """Those of some entities, and of their descendants."""
+        records = filter(None, map(self.world.records.__getitem__, rows))
+        family = (each.row for record in records for each in record.family())
+        return [self.slabs[row] for row in family if row in self.slabs]
 
     def _fragment(self, slab: Slab, key: Key) -> Any:
         return self.cells[key].fragments.get(slab) if key in self.cells else None

@@ -1,4 +1,4 @@
-"""The quads of one cell. The pieces in it are given newest first."""
+"""The quads of one cell. The pieces in it are given from front to back."""
 
 from functools import partial
 from typing import Any, NamedTuple

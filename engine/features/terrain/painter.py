@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +9,7 @@ import numpy as np
 from engine.declare.colors import pack_color
 from engine.features.faces import color_of, prism_figure, side_color_of, texture_of
 from engine.features.sprites.images import Cutting, read_image
-from engine.features.terrain.cells import (
-    SIDE,
-    Bounds,
-    Cell,
-    Key,
-    Slab,
-)
+from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab
 from engine.features.terrain.dressing import Trim, trims
 from engine.features.terrain.ground import Ground
 from engine.features.terrain.meshes import Coat, Wall, flat_meshes, raised_meshes
@@ -29,6 +22,7 @@ from engine.render.view import Relief
 from engine.world.columns import Rows
 
 _MESHES_AHEAD = 3  # in a frame
+_OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class _Span(NamedTuple):
@@ -67,11 +61,12 @@ class TerrainPainter(Painter):
         materials = self.ground.materials.values()
         self._reach = max((material.reach for material in materials), default=0)
         heights = (strip.height for material in materials for strip in material.strips)
-        self._overhang = max(self._reach, *heights, 0) * np.array([-1, -1, 1, 1])
+        self._overhang = max(self._reach, *heights, 0) * _OUTWARDS
         self._repaints = 0
         self._relief: Relief | None = None
         self._restyled = self.ground.store.watch("fill")
-        game.world.transform["visible"].watchers.append(self._restyled)
+        self._order: object = None
+        self._stacked: Any = np.zeros((2, 0))  # by row: the depth and visibility of its meshes
 
     @property
     def version(self) -> Hashable:
@@ -82,11 +77,28 @@ class TerrainPainter(Painter):
         self._repaints += 1
 
     def look(self, placement: Placement) -> None:
-        ground, view = self.ground, placement.view
-        ground.place_pieces()
-        if view.relief is not self._relief:
-            self._relief = view.relief
+        self.ground.place_pieces()
+        if placement.view.relief is not self._relief:
+            self._relief = placement.view.relief
             self.forget()
+        self._notice_stacking(placement)
+        self._drop_the_changed()
+        self._choose_cells(placement)
+        self._redrawn.clear()
+
+    def _notice_stacking(self, placement: Placement) -> None:
+        """A mesh leaves out what is under other pieces, so it depends on their order."""
+        store, group = self.ground.store, self.ground.store.group
+        if group.count and (order := placement.order(group.index)) is not self._order:
+            if lack := store.capacity - self._stacked.shape[1]:
+                self._stacked = np.pad(self._stacked, ((0, 0), (0, lack)))
+            self._order, now = order, np.array(order[1:])
+            differs = (now != self._stacked[:, group.index]).any(axis=0)
+            self._restyled.update(group.rows[differs].tolist())
+            self._stacked[:, group.index] = now
+
+    def _drop_the_changed(self) -> None:
+        ground = self.ground
         for row in filter(ground.slabs.__contains__, self._restyled):
             self._redrawn.update(ground.slabs[row].dice)
             self._scars.append(ground.slabs[row].bounds)
@@ -96,13 +108,14 @@ class TerrainPainter(Painter):
             self._spans.pop(key, None)
             self._trims.pop(key, None)
         for box in self._scars if self._reach else ():
-            for near in ground.cells_over(
-                tuple(np.add(box, np.array([-1, -1, 1, 1]) * self._reach))
-            ):
+            for near in ground.cells_over(tuple(box + _OUTWARDS * self._reach)):
                 if self._trims.pop(near.key, None):
                     self._spans.pop(near.key, None)
                     self._repaints += 1
         self._scars.clear()
+
+    def _choose_cells(self, placement: Placement) -> None:
+        ground, view = self.ground, placement.view
         if self._redrawn or self._in_use is None:
             self._in_use = {slab.layer for slab in ground.slabs.values()}
         shown, self._coming = {}, []
@@ -119,7 +132,6 @@ class TerrainPainter(Painter):
                 self._coming.append((layer.name, ground.cells_over(ahead)))
         if shown != self._shown or self._redrawn:
             self._shown, self._repaints = shown, self._repaints + 1
-        self._redrawn.clear()
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         for layer, cells in self._shown.items() if self._painted != self._repaints else ():
@@ -127,12 +139,10 @@ class TerrainPainter(Painter):
                 spans = self._spans.setdefault(cell.key, {})
                 if layer not in spans:
                     spans[layer] = [
-                        self._add(*mesh, pool, atlas) for mesh in self._mesh(cell, layer)
+                        *(self._add(*mesh, pool, atlas) for mesh in self._mesh(cell, layer)),
+                        *(self._add_trim(trim, pool, atlas) for trim in self._dress(cell, layer)),
+                        *self._raise(cell, layer, pool, atlas),
                     ]
-                    spans[layer] += [
-                        self._add_trim(t, pool, atlas) for t in self._dress(cell, layer)
-                    ]
-                    spans[layer] += self._raise(cell, layer, pool, atlas)
         self._painted = self._repaints
         # Meshes are made a few at a time ahead of the camera, and not a whole column at once.
         made = 0
@@ -141,12 +151,19 @@ class TerrainPainter(Painter):
                 if made < _MESHES_AHEAD and layer not in self._meshes.get(cell.key, ()):
                     made += len(self._mesh(cell, layer)) + len(self._dress(cell, layer))
 
+    def _depth(self, slab: Slab) -> Any:
+        return self._stacked.item(0, slab.record.row)
+
+    def _is_on(self, slab: Slab, layer: str) -> bool:
+        return slab.layer == layer and bool(self._stacked.item(1, slab.record.row))
+
+    def _front_first(self, cell: Cell, layer: str) -> list[Slab]:
+        slabs = (slab for slab in reversed(cell.fragments) if self._is_on(slab, layer))
+        return sorted(slabs, key=self._depth, reverse=True)
+
     def _dress(self, cell: Cell, layer: str) -> list[Trim]:
         def is_shown(slab: Slab) -> bool:
-            visible = self.world.columns["visible"].cells[slab.record.row]
-            return (
-                slab.layer == layer and not slab.height and visible and self._color(slab) >> 24 > 0
-            )
+            return self._is_on(slab, layer) and not slab.height and self._color(slab) >> 24 > 0
 
         if not self._reach:
             return []
@@ -158,7 +175,7 @@ class TerrainPainter(Painter):
     def _mesh(self, cell: Cell, layer: str) -> list[tuple[Slab, Any]]:
         meshes = self._meshes.setdefault(cell.key, {})
         if layer not in meshes:
-            slabs = [s for s in reversed(cell.fragments) if s.layer == layer and not s.height]
+            slabs = [slab for slab in self._front_first(cell, layer) if not slab.height]
             groups = [list(alike) for _, alike in itertools.groupby(slabs, self._look_of)]
             coats = (
                 Coat(
@@ -187,8 +204,7 @@ class TerrainPainter(Painter):
         return _Span(slab, *_held(Figure(quads, page), pool), pack_color(str(color)), trim=rank)
 
     def _look_of(self, slab: Slab) -> Hashable:
-        place = (slab.record.get(name) for name in ("z", "visible", "parent"))
-        material = slab.material
+        material, place = slab.material, (self._depth(slab), slab.record.parent)
         is_special = material.texture or material.emissive
         return slab.batch, self._color(slab), is_special and material.name, *place
 
@@ -196,7 +212,7 @@ class TerrainPainter(Painter):
         return color_of(slab.material, self.ground.store["fill"].cells[slab.record.row])
 
     def _raise(self, cell: Cell, layer: str, pool: Pool, atlas: Atlas) -> Iterator[_Span]:
-        slabs = [slab for slab in reversed(cell.fragments) if slab.layer == layer and slab.height]
+        slabs = [slab for slab in self._front_first(cell, layer) if slab.height]
         kinds = itertools.groupby(slabs, lambda s: (self._look_of(s), s.material, s.base, s.height))
         groups = [list(alike) for _, alike in kinds]
         walls = (
@@ -215,11 +231,7 @@ class TerrainPainter(Painter):
     def items(self, placement: Placement) -> dict[int, Items]:
         if self._listed[0] != self._repaints:
             self._listed = self._repaints, self._list(placement)
-        found = {}
-        for number, items in self._listed[1].items():
-            _, depths, visible = placement.order(items.rows)
-            found[number] = replace(items, counts=items.counts * visible, depths=depths)
-        return found
+        return self._listed[1]
 
     def _list(self, placement: Placement) -> dict[int, Items]:
         found = {}
@@ -242,6 +254,10 @@ class TerrainPainter(Painter):
                 ]
                 counts: Any = np.array([figure.length for figure in figures], np.uint32)
                 found[number] = Items(
-                    np.array(entries, np.uint32), counts, None, serials[order], rows
+                    np.array(entries, np.uint32),
+                    counts,
+                    self._stacked[0, rows],
+                    serials[order],
+                    rows,
                 )
         return found
