@@ -65,11 +65,9 @@ def _subject(game: Simulation, row: int) -> Record:
 def _bounded(game: Simulation, camera: Camera, centre: list[float]) -> tuple[float, float]:
     for axis in (0, 1) if camera.bounds else ():
         assert camera.bounds
-        low, high, half = (
-            camera.bounds[axis],
-            camera.bounds[axis + 2],
-            game.size[axis] / 2 / camera.zoom,
-        )
+        low = camera.bounds[axis]
+        high = camera.bounds[axis + 2]
+        half = game.size[axis] / 2 / camera.zoom
         if game.world.scene_variables.stored["view"] == "isometric":  # whose view is no box
             half = 0
         fits = high - low >= 2 * half
@@ -128,11 +126,9 @@ class Trailing(esper.Processor):
     def process(self, game: Simulation) -> None:
         world = game.world
         for row in world.store(Camera).group.tolist():
-            camera, own, subject = (
-                world.store(Camera).views[row],
-                world.records[row],
-                _subject(game, row),
-            )
+            camera = world.store(Camera).views[row]
+            own = world.records[row]
+            subject = _subject(game, row)
             target = pose_of(subject)
             if subject is not own:
                 holder = pose_of(own.parent)
@@ -151,10 +147,8 @@ class Trailing(esper.Processor):
         before = camera.center or _aim(game, camera, start)
         wanted = []
         for axis, at in enumerate(target[:2]):
-            away, slack = (
-                at + camera.offset[axis] - before[axis],
-                camera.dead_zone[axis] / 2 / camera.zoom,
-            )
+            away = at + camera.offset[axis] - before[axis]
+            slack = camera.dead_zone[axis] / 2 / camera.zoom
             wanted.append(before[axis] + away - min(max(away, -slack), slack))
         x, y = _bounded(game, camera, wanted)
         share = game.dt / (camera.smoothing + game.dt)  # the lag is then `smoothing` at any rate

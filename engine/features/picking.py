@@ -82,11 +82,9 @@ class Ray:
         return float(top + (base - top) * gone)
 
     def _on_prisms(self) -> Iterator[Hit]:
-        ground, blocks, relief = (
-            self.game.resource(Ground),
-            self.world.store(Block),
-            self.view.relief,
-        )
+        ground = self.game.resource(Ground)
+        blocks = self.world.store(Block)
+        relief = self.view.relief
         ground.place_pieces()
         ends = self.at(np.array([0, ground.tallest + (relief.tallest if relief else 0)]))
         prisms = []

@@ -96,7 +96,5 @@ class Routes(esper.Processor):
             before, after = self._places(np.array([route.travelled, travelled]), route.loop)
             route.travelled = travelled
             route.waiting = np.where(has_arrived, route.pause, route.waiting - waited)
-            transform.vx, transform.vy = (
-                (after - before).real / game.dt,
-                (after - before).imag / game.dt,
-            )
+            transform.vx = (after - before).real / game.dt
+            transform.vy = (after - before).imag / game.dt

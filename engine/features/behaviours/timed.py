@@ -95,11 +95,9 @@ class Oscillating(esper.Processor):
         store["phase"].changed(index)
         wave = np.sin(phase * (2 * np.pi))
         for name, step in zip(_SWUNG, (*world.steps, None, None), strict=True):
-            size, given, column = (
-                store[name].array[index],
-                store[f"given_{name}"].array,
-                world.columns[name],
-            )
+            size = store[name].array[index]
+            given = store[f"given_{name}"].array
+            column = world.columns[name]
             if size.any() or given[index].any():
                 change = size * wave - given[index]
                 if step:

@@ -58,10 +58,8 @@ def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> 
             narrowing = 1 - abs(after[1:] + after[:-1]) / 2
             strain = max(strain, narrowing[lengths[1:] > 1].max(initial=0) / 20)
             before = np.roll(after, 1, axis=1)
-            turns, is_round = (
-                np.angle(after * before.conj()),
-                np.full(loop.shape[1], join == "round"),
-            )
+            turns = np.angle(after * before.conj())
+            is_round = np.full(loop.shape[1], join == "round")
             is_cut = (turns.max(0) > _FAN) & (
                 (join != "miter") | (np.cos(turns / 2).min(0) * limit < 1)
             )

@@ -113,10 +113,8 @@ class _Move:
             if (mesh := self.mesh(np.array([time, time], float))) is None:
                 return False
             scale = abs(np.linalg.det(part.item.matrix @ (self.turn if time else np.eye(3))))
-            area, wanted = (
-                matching.area_of(mesh.points[0, mesh.faces[0]]).sum() * scale,
-                part.paint.area,
-            )
+            area = matching.area_of(mesh.points[0, mesh.faces[0]]).sum() * scale
+            wanted = part.paint.area
             if abs(area - wanted.area) > wanted.length * 0.15:
                 return False
         return True

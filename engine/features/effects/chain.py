@@ -117,11 +117,9 @@ class Effects(Pass):
         renderer.picture = target
 
     def _stage(self, effect: ScreenEffect, store: Store, row: int) -> Stage:
-        renderer, snippet, inputs = (
-            self.renderer,
-            effect.snippet(self.renderer),
-            effect.inputs(self.renderer),
-        )
+        renderer = self.renderer
+        snippet = effect.snippet(self.renderer)
+        inputs = effect.inputs(self.renderer)
         origin, zoom = renderer.in_view(np.array([row]))
         supplied = {
             "origin": origin,

@@ -119,10 +119,8 @@ class Board:
 
     def _survey(self, rows: Rows) -> None:
         cells, parents, grids = self.cells, self.world.parents.array, self.grids.group.rows
-        self.rows, self.is_part = (
-            rows,
-            np.isin(parents[rows], rows) & ~np.isin(parents[rows], grids),
-        )
+        self.rows = rows
+        self.is_part = np.isin(parents[rows], rows) & ~np.isin(parents[rows], grids)
         self.wholes = np.where(self.is_part, parents[rows], rows)
         self.boards = parents[self.wholes]
         for row in rows[~np.isin(self.boards, grids)][:1].tolist():

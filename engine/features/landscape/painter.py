@@ -69,10 +69,8 @@ class LandscapePainter(Painter):
             layer = placement.layers[placement.order(self._row)[0][0]]
             box = placement.view.reach(layer, self.size, hills.tallest).reshape(2, 2)
             low, high = (box - (hills.corner.real, hills.corner.imag)) // (hills.step * _PATCH)
-            low, high = (
-                np.maximum(low, 0).astype(int),
-                np.minimum(high, (hills.counts - 1) // _PATCH),
-            )
+            low = np.maximum(low, 0).astype(int)
+            high = np.minimum(high, (hills.counts - 1) // _PATCH)
             high = np.maximum(high, low - 1)  # it may be far out of view
             i, j = np.mgrid[low[0] : int(high[0]) + 1, low[1] : int(high[1]) + 1].reshape(2, -1)
             self._patches = self._in_view(
@@ -135,10 +133,8 @@ class LandscapePainter(Painter):
         """With no patch, the open sea around them all."""
         hills, color = self._hills, self.store["sea_fill"].cells[self._row[0]]
         if patch:
-            points, depths = (
-                _squares(hills.points, patch),
-                hills.form.sea - _squares(hills.heights, patch),
-            )
+            points = _squares(hills.points, patch)
+            depths = hills.form.sea - _squares(hills.heights, patch)
             points, depths = points[depths.max(axis=1) > 0], depths[depths.max(axis=1) > 0]
         else:
             inner = hills.points[[0, 0, -1, -1], [0, -1, -1, 0]]

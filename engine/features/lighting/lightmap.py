@@ -105,11 +105,9 @@ class Lighting(Pass):
         boxes = _shadowed(lights, lights.place)
         if len(suns):
             upstream = centre - suns.radius * np.exp(1j * suns.angle)
-            suns.place[:], suns.step[:], suns.radius[:] = (
-                centre,
-                centre - earlier,
-                abs(half) + slack,
-            )
+            suns.place[:] = centre
+            suns.step[:] = centre - earlier
+            suns.radius[:] = abs(half) + slack
             boxes = np.hstack([boxes, _shadowed(suns, suns.place), _shadowed(suns, upstream)])
         solids = [NOTHING] * 2
         if boxes.size:
@@ -156,10 +154,8 @@ class Lighting(Pass):
             return
         renderer, context = self.renderer, self.renderer.context
         x, y, zoom, angle = renderer.view_of(LEVEL)
-        centre, half = (
-            complex(x, y) + self._shift * np.exp(1j * angle),
-            (self.half.real, self.half.imag),
-        )
+        centre = complex(x, y) + self._shift * np.exp(1j * angle)
+        half = (self.half.real, self.half.imag)
         uniforms: dict[str, Any] = {
             "view": (centre.real, centre.imag, 1, angle),
             "texel": self.texel,
@@ -243,10 +239,8 @@ class Lighting(Pass):
         return target if target.texture.dtype == "f4" else None
 
     def _draw_solids(self, uniforms: dict[str, Any]) -> Target:
-        target, context = (
-            self.renderer.target("solids", self.size, "deep", 1),
-            self.renderer.context,
-        )
+        target = self.renderer.target("solids", self.size, "deep", 1)
+        context = self.renderer.context
         target.begin()
         context.enable_only(0)
         run(_shader(context, "solids"), self._corner_count, uniforms | {"corners": self._triangles})

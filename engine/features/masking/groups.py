@@ -21,11 +21,9 @@ class Groups:
         self.world = world
         masks = world.store(Mask)
         layers, depths, visible = stacking.order(masks.group.rows)
-        self.rows, self.layers, self.depths = (
-            masks.group.rows[visible],
-            layers[visible],
-            depths[visible],
-        )
+        self.rows = masks.group.rows[visible]
+        self.layers = layers[visible]
+        self.depths = depths[visible]
         clipped = masks["layers"].array[self.rows].tolist()
         self.clips_layers = np.array(list(map(bool, clipped)), bool)
         self.numbers = np.full(len(world.records) + 1, -1)  # by row; the last is for no parent

@@ -25,10 +25,8 @@ def _drawn_boxes(sorting: Sorting, placement: Placement, size: tuple[int, int]) 
     for rewind in (0, 1):
         views = [placement.view.of_layer(layer, size, rewind) for layer in placement.layers]
         centre, zoom, tilt = np.array([(complex(*c), z, a) for c, z, a in views])[layers].T
-        own, untilt = (
-            np.exp(1j * np.radians(angle - turn * rewind)),
-            np.exp(-1j * np.radians(tilt.real)),
-        )
+        own = np.exp(1j * np.radians(angle - turn * rewind))
+        untilt = np.exp(-1j * np.radians(tilt.real))
         place = (x - step_x * rewind + 1j * (y - step_y * rewind) + middle * own - centre) * untilt
         cos, sin = abs((own * untilt).real), abs((own * untilt).imag)
         swing = slack + abs(place) * min(math.radians(placement.view.turn) ** 2 / 8, 2)

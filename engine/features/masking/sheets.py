@@ -63,10 +63,8 @@ class Masking(Pass):
         sources += (renderer.is_spatial and renderer.placement.version,)
         if self._sorting is None or sources != self._sorted_from:
             groups = Groups(self.game.world, stacking)
-            self._sorting, self._sorted_from = (
-                Sorting(groups, layers, outlines, renderer.pool, renderer.placement),
-                sources,
-            )
+            self._sorting = Sorting(groups, layers, outlines, renderer.pool, renderer.placement)
+            self._sorted_from = sources
             depth = groups.levels.max(initial=-1) + 1
             self._lists[depth:] = [
                 QuadList(renderer.context) for _ in range(depth - len(self._lists))

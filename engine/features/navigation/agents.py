@@ -186,10 +186,8 @@ class Agents:
         records, store = self.world.records, self.store
         known = holders(store, filter(self._is_known, self.orders), records)
         rows = [record.row for record in known]
-        table, meshes = (
-            self.table[rows],
-            {mesh: n for n, mesh in enumerate(self.chart.meshes.values())},
-        )
+        table = self.table[rows]
+        meshes = {mesh: n for n, mesh in enumerate(self.chart.meshes.values())}
         orders = (self.orders[row] for row in rows)
         return {
             "entities": known,
@@ -208,11 +206,9 @@ class Agents:
         self.table = np.zeros(store.capacity, _STATE)
         for at, record in enumerate(state["entities"]):
             for row in rows_in(store, [record]):
-                agent, mesh, (*aims, has_place) = (
-                    self.table[row],
-                    state["meshes"][at],
-                    state["orders"][at],
-                )
+                agent = self.table[row]
+                mesh = state["meshes"][at]
+                (*aims, has_place) = state["orders"][at]
                 for name in _PLAIN:
                     agent[name] = state["fields"][name][at]
                 chase, flee = (aim.handle if isinstance(aim, Record) else aim for aim in aims)

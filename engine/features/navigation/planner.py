@@ -224,11 +224,9 @@ class Planner:
 
     def _finish(self, job: _Job) -> None:
         agents, row, mesh, path = self.agents, job.record.row, job.mesh, job.path
-        agent, order, has_changed = (
-            agents.table[row],
-            agents.orders[row],
-            mesh.version != job.versions[0],
-        )
+        agent = agents.table[row]
+        order = agents.orders[row]
+        has_changed = mesh.version != job.versions[0]
         if order is not job.order or (path is None and has_changed):
             agents.enqueue(row)
         elif path is None:

@@ -83,10 +83,8 @@ def _born(entries: list[Entry], seed: int, dt: float, relief: Relief | None) -> 
     starts = np.cumsum(counts) - counts
     for entry, first in zip(entries, np.cumsum(sizes) - sizes, strict=True):
         for at, outline in entry.polygons.items():
-            own, known = (
-                slice(starts[first + at], starts[first + at] + counts[first + at]),
-                spots_in(outline),
-            )
+            own = slice(starts[first + at], starts[first + at] + counts[first + at])
+            known = spots_in(outline)
             spots[own] = known[(u[own] * len(known)).astype(int)]
     spots = spots.real * of.scale + 1j * spots.imag * abs(of.scale)
     spots *= np.exp(1j * np.radians(of.angle))
@@ -141,10 +139,8 @@ class _Ring:
         self.next = (self.next + len(quads)) % self.capacity
 
     def _grow(self) -> None:
-        pool, capacity = (
-            self.pool,
-            min(max(self.alive * 5 // 4, self.capacity * 2, 64), MOST_PARTICLES),
-        )
+        pool = self.pool
+        capacity = min(max(self.alive * 5 // 4, self.capacity * 2, 64), MOST_PARTICLES)
         quads = np.zeros((capacity, 5, 4), np.float32)
         quads[:, 0, :3] = *self._header, _UNBORN
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)

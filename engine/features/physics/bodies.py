@@ -81,10 +81,8 @@ class Bodies:
         by_row[:, [proxy.record.row for proxy in come]] = np.nan
         colliders = self.colliders
         self._rows, self._known, self._order = colliders.rows, by_row[:, colliders.rows], None
-        self._at, self._body_rows = (
-            index_of(colliders.bodies),
-            index_of(colliders.rows[colliders.bodies]),
-        )
+        self._at = index_of(colliders.bodies)
+        self._body_rows = index_of(colliders.rows[colliders.bodies])
         self._nested = np.flatnonzero(self.world.parents.array[self._body_rows] >= 0).tolist()
         if not all(proxy.is_body or proxy.sensor or proxy.response for proxy in gone + come):
             self.walls.fixed = None
@@ -126,10 +124,8 @@ class Bodies:
         self._exert_forces()
         forecast = Forecast(self.solids, start, state[3:5] * dt, state[5] * dt, forced)
         for proxy, (x, y, vx, vy) in forecast.arrivals(self.joints.hold, self.shapes.rests).items():
-            self.mirrors[proxy].position, self.mirrors[proxy].velocity = (
-                (x - vx * dt, y - vy * dt),
-                (vx, vy),
-            )
+            self.mirrors[proxy].position = (x - vx * dt, y - vy * dt)
+            self.mirrors[proxy].velocity = (vx, vy)
         before = colliders.hearts(start)[:, self._at]
         space.step(dt)
         is_still = ~state[3:6].any(axis=0)

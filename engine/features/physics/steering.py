@@ -121,12 +121,10 @@ class _Character:
         elif own.air_time <= own.coyote:
             body.vy = -launch
         elif own.wall and own.wall_jump:
-            kind, body.vx, body.vy, own.locked = (
-                "wall",
-                -own.wall * own.speed,
-                -launch,
-                _WALL_JUMP_LOCK,
-            )
+            kind = "wall"
+            body.vx = -own.wall * own.speed
+            body.vy = -launch
+            own.locked = _WALL_JUMP_LOCK
         elif own.jumps_used < own.air_jumps:
             kind, body.vy, own.jumps_used = "air", -launch, own.jumps_used + 1
         else:

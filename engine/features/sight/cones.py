@@ -88,10 +88,8 @@ class ConePainter(EntityPainter):
             if shown.any():
                 starts, ends, owners = self.game.resource(Walls).around(boxes[:, shown])
             for at in np.flatnonzero(shown).tolist():
-                own, turn = (
-                    store.views[rows[at]],
-                    np.exp(-1j * math.radians(pose.angle[at])) / pose.scale[at],
-                )
+                own = store.views[rows[at]]
+                turn = np.exp(-1j * math.radians(pose.angle[at])) / pose.scale[at]
                 others = ~self.game.resource(Walls).are_kin(owners, rows[at])
                 edges = [(points[others] - places[at]) * turn for points in (starts, ends)]
                 edges = edges if pose.mirror[at] > 0 else [-points.conj() for points in edges[::-1]]

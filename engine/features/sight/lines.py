@@ -13,10 +13,8 @@ _MOST_BLOCKS = 4096
 
 
 def boxes_of(starts: Any, ends: Any) -> Any:
-    x, y = (
-        np.array([starts.real, ends.real], np.float32),
-        np.array([starts.imag, ends.imag], np.float32),
-    )
+    x = np.array([starts.real, ends.real], np.float32)
+    y = np.array([starts.imag, ends.imag], np.float32)
     return np.array([x.min(0) - 0.01, y.min(0) - 0.01, x.max(0) + 0.01, y.max(0) + 0.01])
 
 

@@ -212,10 +212,8 @@ class Cutting:
 def _nearest(pixels: Any, palette: Any) -> Any:
     """Each pixel's index in the palette. Only the smaller levels have colours that it lacks."""
     packed, back = np.unique(pixels.view(np.uint32), return_inverse=True)
-    colors, known = (
-        packed.view(np.uint8).reshape(-1, 4).astype(np.float32),
-        palette.astype(np.float32),
-    )
+    colors = packed.view(np.uint8).reshape(-1, 4).astype(np.float32)
+    known = palette.astype(np.float32)
     chunks = np.array_split(colors, len(colors) // 20_000 + 1)
     found = [((known**2).sum(1) - 2 * chunk @ known.T).argmin(1) for chunk in chunks]
     return np.concatenate(found).astype(np.uint8)[back].reshape(*pixels.shape[:2], 1)

@@ -117,10 +117,8 @@ def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
 
 def _tagged(tag: dict[str, Any], film: Film) -> Reel:
     """As in Aseprite, each way of a ping-pong counts as one repeat."""
-    frames, direction = (
-        film.numbers(f"{int(tag['from'])}-{int(tag['to'])}"),
-        tag.get("direction", ""),
-    )
+    frames = film.numbers(f"{int(tag['from'])}-{int(tag['to'])}")
+    direction = tag.get("direction", "")
     frames = frames[::-1] if "reverse" in direction else frames
     repeats, turns = Whole(0, 1000).accept(int(tag.get("repeat", 0)), NOWHERE), "pong" in direction
     if len(frames) * repeats > MOST_FRAMES:

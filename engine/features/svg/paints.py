@@ -119,10 +119,8 @@ def _gradient_frame(node: Node, view: Viewport) -> tuple[Matrix, float]:
     """From where it runs from 0 to 1; and its focus."""
     if node.tag == "linearGradient":
         x, y, bottom = view.read(node, "x1", "y1", "y2")
-        along, focus = (
-            complex(view.read(node, "x2", default="100%")[0], bottom) - complex(x, y),
-            -1.0,
-        )
+        along = complex(view.read(node, "x2", default="100%")[0], bottom) - complex(x, y)
+        focus = -1.0
     else:
         *centre, radius = view.read(node, "cx", "cy", "r", default="50%")
         x, y = (
@@ -130,18 +128,14 @@ def _gradient_frame(node: Node, view: Viewport) -> tuple[Matrix, float]:
             for name, middle in zip(("fx", "fy"), centre, strict=True)
         )
         lean = complex(*centre) - complex(x, y)
-        along, focus = (
-            radius * (lean / abs(lean) if lean else 1),
-            min(abs(lean) / (radius or 1), 0.99),
-        )
+        along = radius * (lean / abs(lean) if lean else 1)
+        focus = min(abs(lean) / (radius or 1), 0.99)
     return np.array([[along.real, -along.imag, x], [along.imag, along.real, y], [0, 0, 1]]), focus
 
 
 def _unrolled(offsets: Any, colors: Any, reach: float, reflects: bool) -> tuple[Any, Any]:
-    offsets, colors = (
-        np.pad(offsets, 1, constant_values=(0, 1)),
-        colors[[0, *range(len(colors)), -1]],
-    )
+    offsets = np.pad(offsets, 1, constant_values=(0, 1))
+    colors = colors[[0, *range(len(colors)), -1]]
     most = min(math.ceil(reach), _MOST_REPEATS)
     laps = [
         (lap + 1 - offsets[::-1], colors[::-1]) if reflects and lap % 2 else (lap + offsets, colors)

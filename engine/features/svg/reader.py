@@ -112,11 +112,9 @@ class Reader:
                 size = space.page_size(root)
                 if box := space.view_box(root):
                     fit = space.fitting(root, box, *size)
-                    matrix, self.unit, size = (
-                        matrix @ fit,
-                        space.turn_of(fit)[1],
-                        Viewport(*box[2:]),
-                    )
+                    matrix = matrix @ fit
+                    self.unit = space.turn_of(fit)[1]
+                    size = Viewport(*box[2:])
                 return self._visit(root, Context(matrix, size, INITIAL))
         except _TooMany:
             limits = f"{MOST_OBJECTS:,} objects, and {MOST_POINTS:,} points"
@@ -156,10 +154,8 @@ class Reader:
         return None
 
     def _item(self, node: Node, label: Label, context: Context, clone: Node | None) -> Item | None:
-        item, style = (
-            Item(node, label, context.matrix, context, opacity=context.opacity),
-            context.style,
-        )
+        item = Item(node, label, context.matrix, context, opacity=context.opacity)
+        style = context.style
         if node.tag == "use":
             if not self._clone(item, context):
                 return None
