@@ -13,7 +13,8 @@ from engine.features.sprites.images import MAPS, Cutting, paths_of
 from engine.geometry.noise import noise
 from engine.geometry.outline import polygons, rings, triangles
 from engine.render.atlas import Atlas
-from engine.render.figures import ANY_PAGE, Draping, Figure, Mode, Need, Pool
+from engine.render.figures import ANY_PAGE, Draping, Figure, Mode, Need
+from engine.render.pool import Pool
 
 _GRAIN = 16  # px between the corners of a rough surface
 _LUMP = 26  # px across its bumps

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.render.figures import ANY_PAGE, BLENDS, Need, Pool
+from engine.render.figures import ANY_PAGE, BLENDS, Need
 from engine.render.painters import Items, Painter
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.render.textures import Table
 
 # Quads with these needs get calls of their own, since all in a call pay for what any needs.

@@ -13,8 +13,9 @@ from engine.declare.spec import Role, Spec
 from engine.errors import Invalid
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import Blend, Figure, Pool
+from engine.render.figures import Blend, Figure
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.world.columns import Rows, copy_at, rows_of
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row

@@ -12,10 +12,11 @@ from engine.language.elements import Layer
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
 from engine.render.drawlist import Gathering, QuadList
-from engine.render.figures import Need, Pool
+from engine.render.figures import Need
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import Look, Quads
 from engine.render.textures import Depth, Target

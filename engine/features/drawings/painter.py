@@ -12,9 +12,10 @@ from engine.features.animation.playing import Timelines
 from engine.features.drawings.drawing import Drawing
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import Figure, Mode, Need, Pool, stand_ins
+from engine.render.figures import Figure, Mode, Need, stand_ins
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.render.textures import Table
 from engine.world.columns import Rows
 

@@ -13,9 +13,10 @@ from engine.features.relief import Hills, Landscape
 from engine.geometry.noise import noise
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import CORNERS, Draping, Figure, Need, Pool
+from engine.render.figures import CORNERS, Draping, Figure, Need
 from engine.render.painters import Items, Painter, painter
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 
 _PATCH = 8  # squares to a side, of those that are kept or skipped together
 _DEEP = 14  # px of water that hide the bottom

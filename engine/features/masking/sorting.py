@@ -6,9 +6,10 @@ import numpy as np
 
 from engine.features.masking.groups import LOOSE, Groups
 from engine.render.drawlist import QuadList
-from engine.render.figures import BLENDS, CORNERS, SOLID_BLEND, Figure, Mode, Pool
+from engine.render.figures import BLENDS, CORNERS, SOLID_BLEND, Figure, Mode
 from engine.render.painters import EMISSIVE, UPRIGHT, Items
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 
 _GROUP = np.vstack([(Mode.GROUP, 0, 0, 0), np.tile(CORNERS, 2)])[None]
 

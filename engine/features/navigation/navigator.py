@@ -6,7 +6,7 @@ from engine.declare.kinds import Amount, Number, Pair, Whole
 from engine.declare.marks import action, event
 from engine.declare.spec import KEPT, OneOf
 from engine.errors import Invalid
-from engine.features.behaviours.pursuit import Aim
+from engine.features.behaviours.aims import Aim
 from engine.features.outlines import PointsKind
 from engine.geometry.curves import Ring
 from engine.logic.runs import Context

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from engine.declare.marks import saved
-from engine.features.behaviours.pursuit import Aims
+from engine.features.behaviours.aims import Aims
 from engine.features.navigation.agents import (
     ARRIVED,
     BLOCKED,

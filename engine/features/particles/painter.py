@@ -15,9 +15,10 @@ from engine.features.sprites.images import Cutting, Frame, checked_region
 from engine.geometry.boxes import spread
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import CORNERS, Figure, Mode, Need, Pool, box_quads
+from engine.render.figures import CORNERS, Figure, Mode, Need, box_quads
 from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.render.view import Relief, View
 from engine.world import chance
 

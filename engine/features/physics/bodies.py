@@ -13,11 +13,12 @@ from engine.errors import Invalid
 from engine.features.physics.chains import Chains
 from engine.features.physics.colliders import Proxy, placed
 from engine.features.physics.components import Body
-from engine.features.physics.continuous import Forecast, Walls
+from engine.features.physics.continuous import Forecast
 from engine.features.physics.joining import Joints
 from engine.features.physics.rehearsal import DOZE, rehearse, support
 from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
+from engine.features.physics.squeezing import Walls
 from engine.features.restoring import holders, numbers, rows_in
 from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point

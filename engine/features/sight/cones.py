@@ -13,9 +13,10 @@ from engine.features.sight.lines import Walls, boxes_around
 from engine.features.sight.vision import Vision
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import Figure, Mode, Need, Pool
+from engine.render.figures import Figure, Mode, Need
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.world.columns import Rows
 from engine.world.hierarchy import poses
 

@@ -13,7 +13,8 @@ from engine.declare.kinds import File, FileKind
 from engine.errors import Invalid
 from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
-from engine.render.figures import Figure, Mode, Pool, framed, image_quads
+from engine.render.figures import Figure, Mode, framed, image_quads
+from engine.render.pool import Pool
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -16,8 +16,9 @@ from engine.features.sprites.images import MAPS, Cutting, ImageFile, Mapped, Reg
 from engine.features.sprites.sheets import Sheet, grid_sheet, read_sheet
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import Figure, Pool
+from engine.render.figures import Figure
 from engine.render.painters import Anchored, EntityPainter, painter
+from engine.render.pool import Pool
 from engine.render.textures import Table
 from engine.world.columns import Rows
 from engine.world.components import component

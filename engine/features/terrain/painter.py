@@ -15,9 +15,10 @@ from engine.features.terrain.ground import Ground
 from engine.features.terrain.meshes import Coat, Wall, flat_meshes, raised_meshes
 from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import ANY_PAGE, Figure, Pool
+from engine.render.figures import ANY_PAGE, Figure
 from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
+from engine.render.pool import Pool
 from engine.render.view import Relief
 from engine.world.columns import Rows
 

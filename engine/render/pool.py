@@ -1,0 +1,104 @@
+"""Where figures are held for the shader."""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.boxes import spread
+from engine.render.figures import BLENDS, SOLID_BLEND, Blend, Figure, Mode, Need, Paint
+from engine.render.textures import Table
+
+_NEEDS: dict[float, Need] = {
+    Mode.GROUP: Need.GROUPS,
+    Mode.FRAMED: Need.IMAGES | Need.FRAMES,
+    Mode.MORPH: Need.POLYGONS | Need.MORPHS,
+    Mode.PARTICLE: Need.PARTICLES,
+    Mode.FACE: Need.POLYGONS | Need.FACES,
+}
+
+
+@lru_cache(maxsize=1024)
+def _needs(mode: float, first: float, second: float, third: float) -> int:
+    """From a quad's header."""
+    if mode == Mode.BOX:
+        return int(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
+    if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
+        return int(Need.POLYGONS | Need.IMAGES * (third >= 0))
+    return int(_NEEDS.get(mode // 1, Need.IMAGES))
+
+
+class Pool:
+    """The quads of every figure in use. Equal figures are held once."""
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+        self.table = Table(context, np.float32)
+        self.size = 0
+        self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
+        self.is_head: Any = np.zeros(0, bool)  # it has another page than the one before it
+        self._spans: dict[Hashable, tuple[int, int]] = {}
+        self._uploaded = 0
+
+    def span(self, key: Hashable, blend: Blend, make: Callable[[], Figure]) -> tuple[int, int]:
+        """The figure's first quad, and how many to draw."""
+        if key not in self._spans:
+            quads, pages, shown, needs, is_solid = make()
+            start, self.size = self.size, self.size + len(quads)
+            self.table.reserve(self.size * 5)
+            self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
+            if self.size > len(self.states):
+                self.states = np.resize(self.states, (self.size * 2, 3))
+                self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
+            if len(quads):  # a figure's quads are all of a kind
+                mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
+                every = _needs(*quads[0, 0].tolist()) | int(needs)
+                self.states[start : self.size] = 0, mixing, every
+                own = self.states[start : self.size, 0]
+                own[:] = pages
+                self.is_head[start + 1 : self.size] = own[1:] != own[:-1]
+            self._spans[key] = start, len(quads) if shown is None else shown
+        return self._spans[key]
+
+    def data(self, key: Hashable, make: Callable[[], Any]) -> int:
+        """Holds texels that are not drawn themselves. Gives the quad at which they start."""
+
+        def padded() -> Figure:
+            texels = make().reshape(-1, 4)
+            if lack := -len(texels) % 5:
+                texels = np.pad(texels, ((0, lack), (0, 0)))
+            return Figure(texels.reshape(-1, 5, 4))
+
+        return self.span(key, "normal", padded)[0]
+
+    def paint(self, paint: Paint) -> int:
+        """What a polygon's header holds in place of a texture."""
+        colors, matrix, focus = paint
+        first = self.data((Paint, colors.tobytes()), lambda: colors)
+        record = np.vstack(
+            [(first * 5, *colors.shape[1::-1], focus), np.pad(matrix, ((0, 0), (0, 1)))]
+        )
+        return -2 - self.data((Paint, record.tobytes()), lambda: record)
+
+    def rewrite(self, first: int, quads: Any) -> None:
+        start, stop = first * 5, (first + len(quads)) * 5
+        self.table.array[start:stop] = quads.reshape(-1, 4)
+        self.table.upload(start, stop)
+
+    def bounds(self, firsts: Any, counts: Any) -> Any:
+        """The left, top, right and bottom of each of some figures, none of them empty."""
+        firsts, at, back = np.unique(firsts, return_index=True, return_inverse=True)
+        owners, within = spread(counts[at].astype(np.intp))
+        quads = self.table.array[: self.size * 5].reshape(-1, 5, 4)[firsts[owners] + within]
+        points, header = quads[:, 1:, :2], quads[:, :1]
+        boxed = points * (quads[:, 1:, 2:] + header[..., 2:3] / 2)
+        points = np.where(header[..., :1] == Mode.BOX, boxed, points)
+        starts = np.flatnonzero(within == 0)
+        low, high = np.minimum.reduceat(points.min(1), starts), points.max(1)
+        return np.hstack([low, np.maximum.reduceat(high, starts)])[back].T
+
+    def upload(self) -> None:
+        if self._uploaded < self.size:
+            self.table.upload(self._uploaded * 5, self.size * 5)
+            self._uploaded = self.size
