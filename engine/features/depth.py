@@ -40,10 +40,8 @@ class Ordering(Pass):
         if not len(states):
             return items.serials, items
         _, blends, needs = states.take(items.entries[:, 1], axis=0, mode="clip").T
-        is_block = (needs & Need.FACES > 0) & (
-            placing % UPRIGHT == items.rows
-        )  # a clear one stands
-        placing = placing | is_block * np.uint32(UPRIGHT)
+        is_block = (needs & Need.FACES > 0) & (placing % UPRIGHT == items.rows)
+        placing = placing | is_block * np.uint32(UPRIGHT)  # a clear one is sorted as standing
         ranks = items.serials + self.renderer.placement.ranks(
             placing % UPRIGHT, placing & UPRIGHT > 0
         )

@@ -11,6 +11,7 @@ from engine.declare.values import Type, parse_numbers, wrong_type
 from engine.errors import Invalid
 from engine.geometry import curves
 from engine.geometry.outline import Box, Outline, Polygon, check_crossings
+from engine.world.components import Store
 
 FORMS = ("box", "circle", "points", "path", "spline")
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
@@ -94,6 +95,19 @@ def outline_of(
         return Polygon(lines)
     ring = curves.spline(spline) if spline else points
     return Polygon(((ring, True),)) if ring else None
+
+
+def rectangle(size: tuple[float, float] | None) -> Outline | None:
+    return outline_of(size, None, None, None, None)
+
+
+def given_outline(owner: Outlined) -> Outline | None:
+    """Of an action or a component."""
+    return outline_of(*(getattr(owner, form) for form in FORMS))
+
+
+def stored_outline(store: Store, row: int, fields: tuple[str, ...] = FORMS) -> Outline | None:
+    return outline_of(*(store[name].cells[row] for name in fields))
 
 
 def has_outline(fields: Mapping[str, Any]) -> bool:

@@ -15,7 +15,7 @@ from engine.declare.marks import function
 from engine.features.blocks import Block
 from engine.features.camera import on_screen, view_of
 from engine.features.drawings import Drawing, page_of
-from engine.features.outlines import FORMS, outline_of
+from engine.features.outlines import FORMS, outline_of, rectangle, stored_outline
 from engine.features.relief import Landscape
 from engine.features.shapes import OUTLINE_FIELDS, Shape
 from engine.features.sprites import Sprite, size_of
@@ -101,9 +101,8 @@ class Ray:
         outlines = [
             outline_of(*form) for form in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
         ]
-        reaches = np.array(list(map(_reach, outlines))) * pose.scale + abs(
-            self.at(heights) - self.at(0)
-        )
+        leans = abs(self.at(heights) - self.at(0))
+        reaches = np.array(list(map(_reach, outlines))) * pose.scale + leans
         for at in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= reaches).tolist():
             if outline := outlines[at]:
                 record = self.world.records[rows[at]]
@@ -155,16 +154,16 @@ def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
     world, row = record.world, record.row
     for kind, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
         if (store := world.store(kind)).has(row):
-            yield store.views[row], outline_of(*(store[name].cells[row] for name in fields)), 0j
+            yield store.views[row], stored_outline(store, row, fields), 0j
     for pictured, measure in ((Sprite, size_of), (Drawing, page_of)):
         if (store := world.store(pictured)).has(row):
             own = store.views[row]
             size = measure(own)
-            yield own, outline_of(size, *[None] * 4), complex(*np.subtract(0.5, own.anchor) * size)
+            yield own, rectangle(size), complex(*np.subtract(0.5, own.anchor) * size)
     if (store := world.store(Text)).has(row):
         text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
-        yield text, outline_of(size, *[None] * 4), complex(side * (size[0] - text.span))
+        yield text, rectangle(size), complex(side * (size[0] - text.span))
 
 
 def _pointer(game: Simulation, space: Space) -> complex:

@@ -8,6 +8,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.world.components import Store
 from engine.world.entities import Record
+from engine.world.world import by_age
 
 
 def numbers(values: Any, width: int) -> Any:
@@ -21,7 +22,7 @@ def numbers(values: Any, width: int) -> Any:
 def holders(store: Store, rows: Iterable[int], records: list[Any]) -> list[Record]:
     """Those of some rows that have a component, oldest first."""
     found = (records[row] for row in rows if store.has(row))
-    return sorted((record for record in found if record.alive), key=lambda record: record.serial)
+    return sorted((record for record in found if record.alive), key=by_age)
 
 
 def rows_in(store: Store, records: Iterable[Record | None]) -> list[int]:

@@ -11,7 +11,8 @@ from engine.features.outlines import (
     FORMS,
     NO_AREA,
     has_outline,
-    outline_of,
+    rectangle,
+    stored_outline,
     written_outline,
 )
 from engine.features.shapes import OUTLINE_FIELDS, Shape
@@ -42,15 +43,15 @@ def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[st
 
 def silhouette(world: World, store: Store, row: int) -> Outline:
     shapes, sprites = world.store(Shape), world.store(Sprite)
-    outline = outline_of(*(store[name].cells[row] for name in FORMS))
+    outline = stored_outline(store, row)
     if outline is None and shapes.has(row):
-        outline = outline_of(*(shapes[name].cells[row] for name in OUTLINE_FIELDS))
+        outline = stored_outline(shapes, row, OUTLINE_FIELDS)
     if outline is None and (blocks := world.store(Block)).has(row):
-        outline = outline_of(*(blocks[name].cells[row] for name in FORMS))
+        outline = stored_outline(blocks, row)
     if outline is None and sprites.has(row):
-        outline = outline_of(size_of(sprites.views[row]), None, None, None, None)
+        outline = rectangle(size_of(sprites.views[row]))
     if outline is None and (drawings := world.store(Drawing)).has(row):
-        outline = outline_of(page_of(drawings.views[row]), None, None, None, None)
+        outline = rectangle(page_of(drawings.views[row]))
     if outline is None:
         raise _lacking(store.spec.name)
     _check_area(outline)

@@ -35,9 +35,8 @@ def _swept(some: Any, others: Any) -> tuple[Any, Any]:
     height = max(_BAND * (both[3] - both[1]).mean(), (bottom - top) / both.shape[1], 1e-9)
     lowest, highest = ((both[1::2] - top) / height).astype(np.intp)
     owners, within = spread(np.maximum(highest - lowest + 1, 0))
-    starts, ends = both[::2].take(owners, axis=1) + (lowest[owners] + within) * 2 * (
-        right - left + 1
-    )
+    shifts = (lowest[owners] + within) * 2 * (right - left + 1)
+    starts, ends = both[::2].take(owners, axis=1) + shifts
     order = np.argsort(starts, kind="stable")
     ours, theirs = order[owners[order] < some.shape[1]], order[owners[order] >= some.shape[1]]
     a, b = _starting_within(starts[ours], ends[ours], starts[theirs], "left")

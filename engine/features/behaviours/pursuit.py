@@ -1,6 +1,5 @@
 """Going after a target, and turning to it. Points here are complex numbers."""
 
-
 import esper
 import numpy as np
 

@@ -16,9 +16,7 @@ _FAN = math.radians(25)  # between the spokes of a round join
 
 class Mesh(NamedTuple):
     points: Any  # (moments, n): those of the rings in turn, then any that are inside
-    rings: list[
-        tuple[int, int]
-    ]  # each one's length, and 1 if it runs clockwise round what it bounds
+    rings: list[tuple[int, int]]  # each one's length, and 1 if it runs clockwise round its area
     faces: list[Any]  # for each step between moments, (m, 4) numbers of points
     strain: float = 0  # how far it is from its true shape within a step, as a part of its area
 

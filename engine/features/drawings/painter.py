@@ -88,7 +88,7 @@ class DrawingPainter(EntityPainter):
 
     def forget(self) -> None:
         super().forget()
-        self._moves, self._listed = {}, []
+        self._moves, self._listed, self._rehearsed = {}, [], set()
 
     def look(self, placement: Placement) -> None:
         rows, capacity = self.store.group.rows, self.store.capacity

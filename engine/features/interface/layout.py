@@ -6,7 +6,7 @@ from collections import defaultdict
 from engine.features.drawings import Drawing, page_of
 from engine.features.interface.rects import Layout, Rect, Scroll, own, part_of, update
 from engine.features.masking import Mask
-from engine.features.outlines import FORMS, outline_of
+from engine.features.outlines import FORMS, given_outline
 from engine.features.shapes import Shape
 from engine.features.sprites import Sprite, frame_size
 from engine.features.text import Text, text_height, text_width
@@ -54,7 +54,7 @@ def _picture_size(record: Record, rect: Rect) -> Two:
     if drawing := part_of(record, Drawing):
         return page_of(drawing)
     shape = part_of(record, Shape)
-    if shape and not shape.box and (outline := outline_of(*(getattr(shape, f) for f in FORMS))):
+    if shape and not shape.box and (outline := given_outline(shape)):
         left, top, right, bottom = outline.area.bounds
         return 2 * max(-left, right), 2 * max(-top, bottom)
     return 0, 0

@@ -51,15 +51,16 @@ class LandscapePainter(Painter):
         self.size, self.origin = game.size, game.owner.row
         self.store, self.materials = game.world.store(Landscape), game.declared(Material)
         self._look: Any = None
+        self._clearings = 0
         self._patches: list[tuple[int, int]] = []
         self._spans: list[tuple[int, int]] = []
 
     @property
     def version(self) -> Hashable:
-        return self._look, tuple(self._spans)
+        return self._look, self._clearings, tuple(self._spans)
 
     def forget(self) -> None:
-        pass
+        self._clearings += 1  # the same spans may now be on other pages
 
     def look(self, placement: Placement) -> None:
         hills, self._patches = placement.view.relief, []
@@ -70,9 +71,9 @@ class LandscapePainter(Painter):
             layer = placement.layers[placement.order(self._row)[0][0]]
             box = placement.view.reach(layer, self.size, hills.tallest).reshape(2, 2)
             low, high = (box - (hills.corner.real, hills.corner.imag)) // (hills.step * _PATCH)
-            low = np.maximum(low, 0).astype(int)
-            high = np.minimum(high, (hills.counts - 1) // _PATCH)
-            high = np.maximum(high, low - 1)  # it may be far out of view
+            last = (hills.counts - 1) // _PATCH
+            low = np.clip(low, 0, last + 1).astype(int)
+            high = np.clip(high, low - 1, last)  # it may be far out of view
             i, j = np.mgrid[low[0] : int(high[0]) + 1, low[1] : int(high[1]) + 1].reshape(2, -1)
             self._patches = self._in_view(
                 i, j, hills, partial(placement.view.project, layer, self.size)

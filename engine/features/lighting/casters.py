@@ -12,7 +12,16 @@ from engine.features.lighting.components import Occluder
 from engine.features.outlines import FORMS
 from engine.features.silhouettes import silhouette, watch_lenders
 from engine.features.terrain import Ground
-from engine.features.terrain.cells import Bounds, Cell, Key, bounds_of, fused, keys_over, on_border
+from engine.features.terrain.cells import (
+    Bounds,
+    Cell,
+    Key,
+    bounds_of,
+    fused,
+    key_at,
+    keys_over,
+    on_border,
+)
 from engine.geometry.outline import Outline, rings, triangles
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
@@ -141,7 +150,7 @@ class Casters:
         terrain = [self._joined[2]]
         if closed and cells:
             cuts = np.concatenate([self._rocks[cell.key].cuts for cell in cells])
-            first, last = (bounds_of(keys_over(*c, *c)[0]) for c in (bounds[:2], bounds[2:]))
+            first, last = bounds_of(key_at(*bounds[:2])), bounds_of(key_at(*bounds[2:]))
             middles = (cuts[:, 1] + cuts[:, 2]) / 2
             gaps = np.array([middles.real, middles.imag] * 2).T - (*first[:2], *last[2:])
             rim = cuts[(abs(gaps) < 1e-6).any(axis=1)]

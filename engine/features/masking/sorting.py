@@ -36,14 +36,8 @@ class Sorting:
                         items if is_loose.all() else items.part(np.flatnonzero(is_loose))
                     )
                 if len(at := np.flatnonzero(slots >= 0)):
-                    taken.append(
-                        (
-                            items.part(at),
-                            slots[at],
-                            np.full(len(at), layer),
-                            np.full(len(at), layer),
-                        )
-                    )
+                    numbers = np.full(len(at), layer)
+                    taken.append((items.part(at), slots[at], numbers, numbers))
             for items in own:  # ranked below every layer, so that the rest of a mask goes over it
                 ranks = np.full(len(items.rows), -1)
                 taken.append((items, 2 * groups.numbers[items.rows] + 1, ranks + 1 + layer, ranks))

@@ -208,7 +208,7 @@ class Agents:
             for row in rows_in(store, [record]):
                 agent = self.table[row]
                 mesh = state["meshes"][at]
-                (*aims, has_place) = state["orders"][at]
+                *aims, has_place = state["orders"][at]
                 for name in _PLAIN:
                     agent[name] = state["fields"][name][at]
                 chase, flee = (aim.handle if isinstance(aim, Record) else aim for aim in aims)

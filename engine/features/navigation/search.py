@@ -77,9 +77,8 @@ def _traced(corner: Corner | None, came: dict[Corner, Corner | None]) -> Path:
 
 
 def _way_out(mesh: Mesh, point: complex) -> tuple[Spot | None, Path]:
-    spot = mesh.nearest(mesh.within(point), mesh.radius + 2) or mesh.nearest(
-        mesh.within(point), _STUCK
-    )
+    inside = mesh.within(point)
+    spot = mesh.nearest(inside, mesh.radius + 2) or mesh.nearest(inside, _STUCK)
     return spot, [spot.point] if spot and abs(spot.point - point) > 0.5 else []
 
 

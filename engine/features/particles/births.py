@@ -10,7 +10,7 @@ import numpy as np
 from engine.declare.colors import pack_color
 from engine.declare.kinds import Color, Reference, Whole
 from engine.declare.marks import action, saved, system
-from engine.features.outlines import FORMS, Outlined, outline_of
+from engine.features.outlines import FORMS, Outlined, given_outline, outline_of
 from engine.features.particles.elements import MOST_PARTICLES, Emitter, Particles, ParticlesName
 from engine.features.restoring import numbers
 from engine.geometry.outline import Box, Outline, Polygon, triangles
@@ -176,9 +176,8 @@ class Emitters:
     def _settle(self) -> None:
         """Works out what changes only when an emitter is set."""
         store, stacking, rows = self.store, self.stacking, self.store.group.rows
-        if (
-            shapes := [store[name].version for name in FORMS] + [store.group.version]
-        ) != self._shapes:
+        shapes = [store.group.version, *(store[name].version for name in FORMS)]
+        if shapes != self._shapes:
             forms = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
             self._sizes, self._polygons = _extents([outline_of(*form) for form in forms])
             self._shapes = shapes
@@ -274,7 +273,7 @@ class Burst(Outlined):
             pose, rows = pose_of(own), slice(own.row, own.row + 1)
             (layer,), (depth,), _ = stacking.order(rows)
             (lift,) = stacking.lifts(rows, None)
-        sizes, polygons = _extents([outline_of(*(getattr(self, form) for form in FORMS))])
+        sizes, polygons = _extents([given_outline(self)])
         source = Sources(
             time=game.time,
             kind=births.numbers[self.particles],

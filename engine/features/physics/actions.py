@@ -144,10 +144,8 @@ def _shards(area: Any, count: int, roll: Any) -> list[Any]:
     if area.is_empty:
         return []
     left, top, right, bottom = area.bounds
-    tries = np.array([[roll(), roll()] for _ in range(count * 20)]) * (
-        right - left,
-        bottom - top,
-    ) + (left, top)
+    rolls = np.array([[roll(), roll()] for _ in range(count * 20)])
+    tries = rolls * (right - left, bottom - top) + (left, top)
     inside = shapely.contains_xy(area, *tries.T)
     seeds = np.concatenate([tries[inside], tries[~inside]])[:count]
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.MultiPoint(seeds), extend_to=area))

@@ -25,6 +25,7 @@ from engine.logic.simulation import Simulation
 from engine.world.columns import index_of
 from engine.world.entities import Archetype, Record
 from engine.world.hierarchy import IDENTITY, Pose, own_pose, poses
+from engine.world.world import by_age
 
 ALL = 2**31 - 1
 Pieces = tuple[Piece, ...]
@@ -119,9 +120,7 @@ class Colliders:
             self._masks[name] &= ~self._bits[ignored]
             self._masks[ignored] &= ~self._bits[name]
         self.by_row: dict[int, Proxy] = {}
-        self._limbs: dict[
-            int, tuple[Record, Pose]
-        ] = {}  # a body's child colliders, and their places
+        self._limbs: dict[int, tuple[Record, Pose]] = {}  # by row: its body, and its place in that
         self._traits: Any = np.zeros((0, 15))  # by row
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._placing = (*world.pose_columns, *world.steps)
@@ -146,7 +145,7 @@ class Colliders:
         present += filter(None, map(self.body_above, present))
         changed.update(record.row for record in present)
         gone = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
-        come = [self._proxy(record) for record in sorted(set(present), key=lambda r: r.serial)]
+        come = [self._proxy(record) for record in sorted(set(present), key=by_age)]
         if len(self._traits) < self.store.capacity:
             self._traits = np.resize(self._traits, (self.store.capacity, 15))
         for proxy in come:

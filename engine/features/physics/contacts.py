@@ -92,18 +92,7 @@ class Contacts:
         for _, a, b, nx, ny, speed in hits:
             if _both_alive(pair := (a.record, b.record)):
                 self.touching[pair].was_told = True
-                for_a = {
-                    "nx": nx + 0.0,
-                    "ny": ny + 0.0,
-                    "speed": speed,
-                    "material": b.material.name,
-                }
-                for_b = {
-                    "nx": 0.0 - nx,
-                    "ny": 0.0 - ny,
-                    "speed": speed,
-                    "material": a.material.name,
-                }
+                for_a, for_b = _details(nx, ny, speed, b), _details(-nx, -ny, speed, a)
                 dispatcher.meet("collide", (a.record, b.record, for_a), (b.record, a.record, for_b))
         self._part(dispatcher, ended)
 
@@ -131,6 +120,11 @@ class Contacts:
         for first, second in sorted(pairs, key=lambda pair: (pair[0].serial, pair[1].serial)):
             if self.touching.pop((first, second)).was_told:
                 dispatcher.meet("separate", (first, second, NO_DATA), (second, first, NO_DATA))
+
+
+def _details(nx: float, ny: float, speed: float, other: Proxy) -> dict[str, Any]:
+    """Adding 0 turns -0 into 0."""
+    return {"nx": nx + 0.0, "ny": ny + 0.0, "speed": speed, "material": other.material.name}
 
 
 def _both_alive(pair: Pair) -> bool:

@@ -132,9 +132,8 @@ class Joints:
             joint.broken = True
             return
         if link.second and parties[1].body_type == pymunk.Body.STATIC:
-            parties[
-                1
-            ].body_type = pymunk.Body.KINEMATIC  # it may move, and cannot change once joined
+            # It may move, and cannot change its type once joined.
+            parties[1].body_type = pymunk.Body.KINEMATIC
         link.constraints = _constraints(joint, link, parties[0], parties[1])
         overlapping = joint.type in _OVERLAPPING
         for constraint in link.constraints:
@@ -151,22 +150,14 @@ class Joints:
     ) -> _Link:
         pose, by_row = pose_of(record, rewind), self.bodies.colliders.by_row
         at = _in_world(pose, joint.at)
-        first = (
-            joint.from_._record
-            if joint.from_
-            else next(
-                (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body), None
-            )
-        )
+        bodies = (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body)
+        first = joint.from_._record if joint.from_ else next(bodies, None)
         second = joint.to._record if joint.to else None
         has_two_ends = joint.type not in ("pivot", "weld", "motor")
-        end = (
-            _in_world(pose, joint.end)
-            if joint.end
-            else pose_of(second, rewind)[:2]
-            if second and has_two_ends
-            else at
-        )
+        if joint.end:
+            end = _in_world(pose, joint.end)
+        else:
+            end = pose_of(second, rewind)[:2] if second and has_two_ends else at
         first = first or self._party_at(at, second, bodies_only=True)
         if first is None and has_two_ends and joint.type != "slide" and not second:
             at, end = end, at  # drawn from the ceiling down

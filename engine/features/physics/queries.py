@@ -10,13 +10,14 @@ from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import Hit, Track, cast, gap
 from engine.logic.simulation import Simulation
 from engine.world.entities import Entity, record
+from engine.world.world import by_age
 
 _STRIDE = 256  # a ray is searched a stretch at a time, so a near hit costs little
 _MOST_STRIDES = 64
 
 
 def _entities(tracks: list[Track], selector: str | None) -> list[Entity]:
-    records = sorted({track.proxy.record for track in tracks}, key=lambda found: found.serial)
+    records = sorted({track.proxy.record for track in tracks}, key=by_age)
     return [
         found.handle
         for found in records

@@ -76,9 +76,7 @@ class Shapes:
     def _add(
         self, shape: pymunk.Shape, owner: Proxy | Run, material: Material | None, kind: int
     ) -> None:
-        shape.friction = (
-            math.sqrt(material.friction) if material else 0
-        )  # pymunk multiplies the two
+        shape.friction = math.sqrt(material.friction) if material else 0  # pymunk multiplies two
         if kind:
             shape.collision_type = kind
         if kind not in self._handled:

@@ -222,15 +222,8 @@ class Solids:
     def room(self, proxy: Proxy, point: Point, way: Point, most: float) -> float:
         """How far a point of this collider could go before it met a wall."""
         (x, y), probe = point, self.probe(*point)
-        hits = cast(
-            probe,
-            x,
-            y,
-            way[0] * most,
-            way[1] * most,
-            self.walls_in(around(probe, x, y, most), proxy),
-            0,
-        )
+        walls = self.walls_in(around(probe, x, y, most), proxy)
+        hits = cast(probe, x, y, way[0] * most, way[1] * most, walls, 0)
         return most * hits[0].time if hits else most
 
     def walls_in(self, box: Bounds, proxy: Proxy) -> list[Track]:

@@ -100,10 +100,8 @@ class Walker(Sweep):
             elif pressing:
                 if self.vx * nx < 0:  # a steep slope is a wall, and gives no lift
                     self.vx, self.wall = 0.0, -math.copysign(1, nx)
-                self.vx, self.vy = nearest_allowed(self.vx, self.vy, [limit.passive()]) or (
-                    0.0,
-                    0.0,
-                )
+                allowed = nearest_allowed(self.vx, self.vy, [limit.passive()])
+                self.vx, self.vy = allowed or (0.0, 0.0)
         props = [limit.nx for limit in self.limits if limit.ny < 0]
         if not self.grounded and props and min(props) < 0 < max(props):
             self.own.air_time = 0  # wedged between steep slopes, it can at least jump
@@ -177,9 +175,7 @@ class Walker(Sweep):
         others = list(self.obstacles)
         hits = cast(self.track, x, y, -nx * depth, -ny * depth, others, end)
         while hits and not any(hit.other.pushes or self._can_stand(hit.nx, hit.ny) for hit in hits):
-            others.remove(
-                hits[0].other
-            )  # the leaning side of a crate must not hold it off the ground
+            others.remove(hits[0].other)  # a leaning crate must not hold it off the ground
             hits = cast(self.track, x, y, -nx * depth, -ny * depth, others, end)
         if hits:
             x, y = x - nx * depth * hits[0].time, y - ny * depth * hits[0].time

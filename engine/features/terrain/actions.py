@@ -9,7 +9,13 @@ from engine.declare.kinds import Color, Reference
 from engine.declare.marks import action, function
 from engine.errors import Invalid
 from engine.features.materials import MaterialName
-from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.outlines import (
+    CHOOSE_ONE,
+    FORMS,
+    Outlined,
+    given_outline,
+    has_outline,
+)
 from engine.features.terrain.cells import check_extent
 from engine.features.terrain.ground import Ground, Terrain, placed_area
 from engine.logic.runs import Context
@@ -48,7 +54,7 @@ class Carve(_Placed):
     def run(self, game: Simulation, context: Context) -> None:
         ground = game.resource(Ground)
         ground.place_pieces()
-        if outline := outline_of(*(getattr(self, form) for form in FORMS)):
+        if outline := given_outline(self):
             ground.carve(placed_area(outline.area, self.pose(context)), self.layer)
 
 
@@ -67,7 +73,7 @@ class Fill(_Placed):
         pose = self.pose(context)
         fields = {name: getattr(self, name) for name in (*FORMS, "material", "fill")}
         transform = Transform(x=pose.x, y=pose.y, angle=pose.angle, layer=self.layer)
-        if outline := outline_of(*(fields[form] for form in FORMS)):
+        if outline := given_outline(self):
             check_extent(placed_area(outline.area, pose))  # here, where it has a line
         esper.create_entity(transform, Terrain(**fields))
 

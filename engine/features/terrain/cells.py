@@ -31,6 +31,10 @@ def cell_number(coordinate: Any) -> Any:
     return (coordinate - _OFFSET) // SIDE
 
 
+def key_at(x: float, y: float) -> Key:
+    return int(cell_number(x)), int(cell_number(y))
+
+
 def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]:
     across = range(int(cell_number(left)), int(cell_number(right)) + 1)
     return [

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakValueDictionary
 
-from engine.features.terrain.cells import Key, Slab, keys_over
+from engine.features.terrain.cells import Key, Slab, key_at
 from engine.geometry.outline import area_from, polygons
 
 _MARGIN = 0.01  # px, or hairs would be left along the old surface
@@ -33,8 +33,7 @@ def read(crater: Crater) -> tuple[Key, Any, Any]:
     before = area_from(crater[0])
     after = None if crater[1] is None else _saved.get(crater[1]) or area_from(crater[1])
     left, top, right, bottom = before.bounds
-    middle = (left + right) / 2, (top + bottom) / 2
-    return keys_over(*middle, *middle)[0], before, after
+    return key_at((left + right) / 2, (top + bottom) / 2), before, after
 
 
 def hole(before: Any, after: Any, cuts: Iterable[Any]) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.declare.kinds import Color, Size
 from engine.errors import Invalid
-from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of, rectangle
 from engine.features.sprites.images import Cutting, ImageFile, read_image
 from engine.features.terrain.cells import Bounds, fused
 from engine.features.terrain.ground import Ground, placed_area
@@ -76,7 +76,7 @@ class DecalPainter(EntityPainter):
         keys = []
         for row, (*forms, image, size) in zip(rows.tolist(), super().keys(rows), strict=True):
             size = image and (size or read_image(image.path).size)
-            outlines = filter(None, [outline_of(*forms), outline_of(size, *[None] * 4)])
+            outlines = filter(None, [outline_of(*forms), rectangle(size)])
             areas = [outline.area for outline in outlines]
             area = areas and self._on_the_ground(row, polygons(areas[0] & areas[-1]))
             keys.append((area or None, image and image.path, size))

@@ -18,7 +18,7 @@ from engine.features.outlines import (
     NO_AREA,
     Outlined,
     has_outline,
-    outline_of,
+    stored_outline,
     written_outline,
 )
 from engine.features.restoring import numbers, rows_in
@@ -31,7 +31,7 @@ from engine.features.terrain.cells import (
     Slab,
     cell_number,
     diced,
-    keys_over,
+    key_at,
 )
 from engine.geometry.outline import area_from, polygons
 from engine.logic.simulation import Simulation
@@ -39,6 +39,7 @@ from engine.render.stacking import Stacking
 from engine.world.components import component
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of, poses
+from engine.world.world import by_age
 
 _SMALLEST_AREA = 1e-3  # square pixels; a carve along an edge would leave hairs
 
@@ -111,7 +112,8 @@ class Ground:
         self.scars: list[list[Bounds]] = []  # each gains the boxes in which terrain changes
         self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
-        self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None  # if a list, the same
+        # The edges that have gone and come. It is kept only once there are bodies.
+        self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None
         self._within = lru_cache(maxsize=256)(self._cells_within)
         self._last_placed = -1, -1
         self._placings: dict[int, _Placing] = {}  # by row, in the order in which they were cut in
@@ -133,7 +135,7 @@ class Ground:
             for row in rows:
                 self._placings.pop(row, None)
             records = [self.world.records[row] for row in rows if self.store.has(row)]
-            for record in sorted(records, key=lambda record: record.serial):
+            for record in sorted(records, key=by_age):
                 if record.alive:
                     with record.blamed():
                         self._place(record)
@@ -175,7 +177,7 @@ class Ground:
         if at:
             pose, base = Pose(*at[:5]), at[5]
         self._poses[:, record.row] = *pose, base
-        outline = outline_of(*(self.store[name].cells[record.row] for name in FORMS))
+        outline = stored_outline(self.store, record.row)
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
         layer = self.layers[on or _layer_of(record)]
@@ -266,7 +268,7 @@ class Ground:
                     yield edge
 
     def slab_at(self, x: float, y: float, oneway: bool = False) -> Slab | None:
-        cell = self.cells.get(keys_over(x, y, x, y)[0])
+        cell = self.cells.get(key_at(x, y))
         return cell.slab_at(x, y, oneway) if cell else None
 
     def slabs_under(self, rows: Iterable[int]) -> list[Slab]:
