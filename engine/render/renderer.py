@@ -67,6 +67,7 @@ class Renderer:
         with registry.blaming():
             self.passes: list[Pass] = [s.target(game, self) for s in registry[Role.PASS].values()]
 
+    @np.errstate(all="ignore")  # what is too small or too far to see may overflow on its way
     def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
         """Brings the GPU's tables up to date, for a frame of this size."""
         self._frame += 1

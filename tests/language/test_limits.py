@@ -263,7 +263,20 @@ def test_too_many_particles_are_thinned_even_in_an_empty_scene(load, monkeypatch
     assert pixels(game)[4, 4].tolist() == [255, 0, 0]
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "speck",
+    [
+        '<entity><light radius="1e-300" softness="0"/></entity>',
+        '<entity scale="1e-300"><vision fill="red"/></entity>',
+    ],
+)
+def test_what_is_too_small_to_see_prints_no_warning(load, speck):
+    wall = '<entity y="20"><terrain box="300 20"/></entity>'
+    assert not pixels(load(wall + speck, root='size="8 8"')).any()
+
+
+@pytest.mark.filterwarnings("error")
 def test_an_outline_of_almost_no_size_casts_no_shadow(load):
     lit = '<entity x="4" y="4"><shape box="8 8"/></entity><entity><light/></entity>'
     speck = '<entity><occluder circle="5e-324"/></entity>'
