@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from engine.world.world import World
 
 _FEW = 12  # entities, up to which a loop is quicker than NumPy
+_NO_SCALE = 1e-100  # one this small counts as 0, since dividing by it could overflow
 _MIRRORS = np.array([1.0, -1.0])  # by `flip_x`
 
 
@@ -33,7 +34,7 @@ class Pose(NamedTuple):
 
     def undo(self, x: float, y: float) -> tuple[float, float]:
         cos, sin = self._turn()
-        scale = self.scale or math.inf
+        scale = self.scale if self.scale > _NO_SCALE else math.inf
         return (x * cos + y * sin) * self.mirror / scale, (y * cos - x * sin) / scale
 
     def hold(self, child: "Pose") -> "Pose":
@@ -172,7 +173,6 @@ def in_parents_terms(world: "World", rows: Rows, vectors: Any) -> Any:
     if len(nested := np.flatnonzero(parents >= 0)):
         pose, vectors = poses(world, parents[nested]), vectors.copy()
         own = vectors[nested] * np.exp(-1j * np.radians(pose.angle))
-        vectors[nested] = (own.real * pose.mirror + 1j * own.imag) / np.where(
-            pose.scale, pose.scale, np.inf
-        )
+        scale = np.where(pose.scale > _NO_SCALE, pose.scale, np.inf)
+        vectors[nested] = (own.real * pose.mirror + 1j * own.imag) / scale
     return vectors

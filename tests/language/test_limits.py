@@ -284,6 +284,19 @@ def test_an_outline_of_almost_no_size_casts_no_shadow(load):
     assert (with_it == without).all()
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("part", ['<camera follow="far"/>', '<face target="far"/>'])
+def test_a_parent_of_almost_no_scale_leaves_a_game_that_can_be_saved(load, part):
+    game = load(
+        f'<entity name="far" x="1e9"/><entity scale="1e-300"><entity>{part}</entity></entity>'
+    )
+    game.step()
+    before = game.state_hash()
+    game.save("game.save")
+    game.restore("game.save")
+    assert game.state_hash() == before
+
+
 def test_a_landscape_far_out_of_view_is_not_drawn(load):
     game = load('<entity y="1e6"><landscape size="200 200"/></entity>', root='size="8 8"')
     assert not pixels(game).any()
