@@ -244,3 +244,13 @@ def test_setting_a_flag_to_what_it_is_heals_no_crater_however_many_pieces_do(loa
     )
     game.step(3)
     assert game.eval("[solid(0, 0), solid(10, 10)]") == [False, True]
+
+
+def test_an_entity_can_take_the_row_of_a_piece_before_the_next_tick(load):
+    rock = '<entity name="rock" y="-90"><terrain box="40 40"/></entity>'
+    game = load(SLAB + rock, MATERIALS + '<template name="moth"/>')
+    game.step()
+    game.destroy(game["rock"])
+    game.spawn("moth")
+    game.step()
+    assert not game.eval("solid(0, -90)")

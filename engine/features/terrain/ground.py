@@ -274,8 +274,8 @@ class Ground:
     def slabs_under(self, rows: Iterable[int]) -> list[Slab]:
         """Those of some entities, and of their descendants."""
         records = filter(None, map(self.world.records.__getitem__, rows))
-        family = (each.row for record in records for each in record.family())
-        return [self.slabs[row] for row in family if row in self.slabs]
+        slabs = (self.slabs.get(each.row) for record in records for each in record.family())
+        return [slab for slab in slabs if slab and slab.record.alive]  # its row may be another's
 
     def _fragment(self, slab: Slab, key: Key) -> Any:
         return self.cells[key].fragments.get(slab) if key in self.cells else None
