@@ -17,6 +17,7 @@ from engine.features.animation import films
 from engine.features.audio import waves
 from engine.features.audio.sounds import Sound
 from engine.features.particles import painter
+from engine.features.physics import movers
 from engine.features.sprites import images
 from engine.features.svg import document, reader
 from engine.features.terrain import cells
@@ -353,7 +354,8 @@ LIMITS = {
     "Work": simulation.MOST_WORK,
     "Events that each": dispatcher.LONGEST_CHAIN,
     "Saves, loads": simulation.MOST_ERRANDS,
-    "Pairs": boxes.MOST_OVERLAPS,
+    "Pairs of colliders": boxes.MOST_OVERLAPS,
+    "Pairs that are tried": movers.MOST_SWEEPS,
     "A `<spawn>`": steps.TURNS_A_SPAWN,
     "Items of a list": operations.ITEMS_A_TURN,
     "Pixels on an image's side": images.LARGEST_SIDE,
@@ -377,3 +379,13 @@ def test_the_page_of_limits_is_current():
     )
     for start, limit in LIMITS.items():
         assert [number for what, number in rows if what.startswith(start)] == [f"{limit:,}"], start
+
+
+def test_too_many_impacts_in_a_tick_are_refused(load, monkeypatch):
+    monkeypatch.setattr(movers, "MOST_SWEEPS", 500)
+    game = load(
+        """<repeat count="30" as="i">
+        <entity x="{i * 10}" vx="{(i % 2 - 0.5) * 9e4}"><collider circle="2"/><mover/></entity></repeat>"""
+    )
+    with pytest.raises(engine.GameError, match=r"game\.xml:2: .* at most 500 pairs for an impact"):
+        game.step()

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from engine.errors import Invalid
 from engine.features.physics.tracks import (
     BODY_SLOP,
     Hit,
@@ -19,6 +20,7 @@ from engine.geometry.sweep import GRAZE, Answer
 
 _MOST_HITS = 2_000  # for one mover in one tick; then it rests until the next
 _MOST_ESCAPES = 8
+MOST_SWEEPS = 300_000  # in one tick
 _SAME_INSTANT = 1e-12  # seconds
 
 Report = Callable[[Track, Hit, bool], None]
@@ -164,10 +166,17 @@ def escape(sweep: Sweep, search: Callable[[Sweep, float], Iterable[Track]], repo
 
 def solve(sweeps: dict[Track, Sweep], end: float, report: Report) -> None:
     queue: list[tuple[float, int, int, Sweep, list[Hit]]] = []
+    sweeps_left = MOST_SWEEPS
 
     def look_ahead(sweep: Sweep, now: float) -> None:
+        nonlocal sweeps_left
         sweep.stamp += 1
         track = sweep.track
+        if (sweeps_left := sweeps_left - len(sweep.obstacles)) < 0:
+            cause = f"A tick can try at most {MOST_SWEEPS:,} pairs for an impact."
+            raise track.proxy.record.failure(
+                Invalid(f"{cause} Too much is too fast, or in a heap.")
+            )
         hits = [hit for other in sweep.obstacles for hit in impacts(track, other, now, end)]
         if hits and sweep.hits < _MOST_HITS:
             hits = earliest(hits)
