@@ -67,6 +67,10 @@ class Kind:
         """Those that an action will spawn when it is given this."""
         return []
 
+    @property
+    def may_hold_entities(self) -> bool:
+        return self.dtype is object and self.type in (Type.ANY, Type.ENTITY, Type.TABLE)
+
     def takes(self, given: Type) -> bool:
         return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
 
@@ -222,6 +226,7 @@ class Reference(Text):
 
 
 class List(Kind):
+    may_hold_entities = True
     type = Type.LIST
     label = "list"
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.declare.kinds import LARGEST, NOWHERE, Kind, Number, Place
+from engine.declare.kinds import LARGEST, NOWHERE, Kind, Number, Place, required
 from engine.declare.values import copied
 from engine.errors import Invalid
 
@@ -57,6 +57,32 @@ class ByIndex:
         return self._known[id(index)][1]  # type: ignore[no-any-return]
 
 
+class Traced:
+    """A list that is indexed as an array is.
+
+    The garbage collector cannot see into an array of objects. An entity in one would keep its own
+    world alive for ever.
+    """
+
+    dtype = np.dtype(object)
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: Index) -> Any:
+        rows = rows_of(index).tolist()
+        return np.fromiter(map(self.items.__getitem__, rows), object, len(rows))
+
+    def __setitem__(self, index: Index, values: Any) -> None:
+        rows = rows_of(index).tolist()
+        each = np.broadcast_to(np.asarray(values, object), len(rows)).tolist()
+        for row, value in zip(rows, each, strict=True):
+            self.items[row] = value
+
+
 class Column:
     __slots__ = ("array", "cells", "key", "kind", "rivals", "unchecked", "version", "watchers")
 
@@ -67,13 +93,18 @@ class Column:
         self.key = key
         self.kind = kind
         self.array = self.cells = np.zeros(0, kind.dtype)
+        if required(kind).may_hold_entities:
+            traced: Any = Traced()
+            self.array, self.cells = traced, traced.items
         self.version = 0  # goes up with every change
         self.unchecked = False  # a view has written to `cells` directly
         self.watchers: list[set[int]] = []  # each gains the rows that are written
         self.rivals: list[Column] = []  # cleared when this is set
 
     def reserve(self, capacity: int) -> None:
-        if capacity > len(self.array):
+        if isinstance(self.cells, list):
+            self.cells += [None] * (capacity - len(self.cells))
+        elif capacity > len(self.array):
             holds_objects = self.array.dtype == object
             grown = (np.empty if holds_objects else np.zeros)(capacity, self.array.dtype)
             grown[: len(self.array)] = self.array

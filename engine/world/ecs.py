@@ -4,6 +4,7 @@ esper has no hooks, so a plugin's `create_entity`, `add_component` and the like 
 The set of entities for each declared component is therefore one that keeps a journal.
 """
 
+import atexit
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, TypeVar
@@ -152,3 +153,6 @@ class Ecs:
             for cls in tables.pop(entity):
                 discard(members[cls], entity)
         esper.clear_cache()
+
+
+atexit.register(Ecs._shelve)  # or esper would keep the last game until Python is half gone

@@ -178,3 +178,37 @@ def test_the_nearest_is_never_the_one_who_asks(load):
     )
     assert game.eval("[nearest('t', a).name, nearest('t', b).name]") == ["c", "c"]
     assert game.eval("nearest('lone', a)") is None
+
+
+@pytest.mark.parametrize("value", ["{a}", "{[a]}", "{['k': a]}"])
+def test_an_entity_in_a_variable_keeps_no_world_alive(load, value):
+    game = load(f'<entity name="a"/><entity><var name="held" value="{value}"/></entity>')
+    worlds = [weakref.ref(game.world)]
+    game.save("kept")
+    game.restore("kept")
+    worlds.append(weakref.ref(game.world))
+    game = load()
+    gc.collect()
+    assert [world() for world in worlds] == [None, None]
+
+
+@pytest.mark.parametrize("name", ["cave", "heist", "isle", "tetris"])
+def test_a_bundled_game_that_is_dropped_is_freed(name):
+    game = engine.load(PONG.with_stem(name))
+    game.step(60)
+    game.draw()
+    world = weakref.ref(game.world)
+    game = engine.load(PONG)
+    gc.collect()
+    assert world() is None
+
+
+@pytest.mark.parametrize("holder", ["game", "esper.game", "sys.game"])
+def test_python_ends_quietly_while_bodies_live(write, holder):
+    ball = (
+        '<repeat count="30" as="i"><entity x="{i}"><collider circle="5"/><body/></entity></repeat>'
+    )
+    write(f'<game><scene name="main">{ball}</scene></game>')
+    code = f"import engine, esper, sys; {holder} = engine.load('game.xml'); {holder}.step(3)"
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")

@@ -91,6 +91,7 @@ def distinct(value: Any) -> Any:
 
 
 class FrameKind(Kind):
+    may_hold_entities = False
     label = "number or name"
 
     def parse(self, text: str, place: Place) -> Any:

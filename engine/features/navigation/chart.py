@@ -1,6 +1,7 @@
 """What is in agents' way: solid terrain, and solid colliders that physics does not move."""
 
 import math
+import weakref
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -47,11 +48,15 @@ class Chart:
         """Agents whose radii round up alike, and that meet the same groups, share one."""
         radius = min(max(math.ceil(radius * 2 - 1e-9) / 2, 0.5), 1000)
         if (radius, mask) not in self.meshes:
-            mesh = self.meshes[radius, mask] = Mesh(radius, partial(self._areas, mask))
+            mesh = self.meshes[radius, mask] = self._new_mesh(radius, mask)
             cells = np.reshape([bounds_of(key) for key in self.ground.cells], (-1, 4)).T
             if (boxes := np.hstack([cells, self._boxes])).size:
                 mesh.touch([*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)], self._detail())
         return self.meshes[radius, mask]
+
+    def _new_mesh(self, radius: float, mask: int) -> Mesh:
+        """Agents keep it in an array, unseen by the collector, so it must not hold the chart."""
+        return Mesh(radius, partial(Chart._areas, weakref.proxy(self), mask))
 
     def _detail(self) -> int:
         import shapely
@@ -134,5 +139,5 @@ class Chart:
         self._known_detail = int(state["detail"][0]), int(state["detail"][1])
         for (radius, mask), known in state["meshes"].items():
             radius = Number(0.5, 1000).accept(radius, NOWHERE)
-            self.meshes[radius, mask] = Mesh(radius, partial(self._areas, int(mask)))
+            self.meshes[radius, mask] = self._new_mesh(radius, int(mask))
             memory.recall(self.meshes[radius, mask], known)

@@ -1,10 +1,12 @@
 """Everything solid in a game, colliders and terrain alike, and what can be asked of it."""
 
+import atexit
+import gc
 import math
 from collections import defaultdict
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -72,6 +74,7 @@ class Solids:
             from engine.features.physics.bodies import Bodies
 
             self.bodies = Bodies(self)
+            _with_bodies.add(self)
         return self
 
     def boxes(self) -> Any:
@@ -272,6 +275,18 @@ class Solids:
         if self.bodies:
             self.bodies.restore(state["bodies"])
         self.contacts.restore(state["touching"])
+
+
+_with_bodies: WeakSet[Solids] = WeakSet()
+
+
+@atexit.register
+def _free_bodies() -> None:
+    """Freeing a space calls back into Python, and crashes if that is half gone."""
+    if _with_bodies:
+        for solids in _with_bodies:
+            solids.bodies = None
+        gc.collect()
 
 
 def _places(pose: Pose) -> Any:
