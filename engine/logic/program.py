@@ -141,7 +141,10 @@ class Program:
         """Its child elements, as the value of their field."""
         if not (part.listed and part.spec.listed):
             return {}
-        name, items = part.spec.listed[0], tuple(map(self._build, part.listed.values()))
+        name, fields = part.spec.listed[0], part.spec.listed[1].fields.values()
+        built = map(self._build, part.listed.values())
+        # One that lacks a field has been reported, and would only trip up the holder's check.
+        items = tuple(item for item in built if all(hasattr(item, f.python_name) for f in fields))
         return {name: fixed(items, part.spec.fields[name].kind, part.origin)}
 
     def run_check(

@@ -30,7 +30,8 @@ class Compositor:
         game, beneath = self.game, self.backdrop
         self._keep_last_frame()
         *covered, top = arenas = game.stack.arenas
-        self._renderers = {each: r for each, r in self._renderers.items() if each in arenas}
+        for ended in self._renderers.keys() - arenas:
+            self._renderers.pop(ended).close()
         self._stills = {each: how for each, how in self._stills.items() if each in covered}
         for arena, cover in pairwise(arenas):  # with another cover, it has been resumed meanwhile
             if self._stills.get(arena) != (how := (pixels, quality, cover)):

@@ -133,7 +133,7 @@ def area_quads(
     `is_seam` picks, by their starts and ends, the edges along which another figure goes on. These
     stay hard, and `thickness` is then that of the whole.
     """
-    if area.is_empty:
+    if not area.length:
         return np.empty((0, 5, 4))
     if area.geom_type != "Polygon":  # apart, since a point that two share has a mitre in each
         parts = [area_quads(part, is_stroke, is_seam, thickness) for part in area.geoms]

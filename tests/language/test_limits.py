@@ -389,3 +389,8 @@ def test_too_many_impacts_in_a_tick_are_refused(load, monkeypatch):
     )
     with pytest.raises(engine.GameError, match=r"game\.xml:2: .* at most 500 pairs for an impact"):
         game.step()
+
+
+def test_a_cut_too_large_to_save_is_refused(mistakes):
+    (message,) = mistakes('<entity scale="1e12"><terrain box="20 20" cut="true"/></entity>')
+    assert "game.xml:1" in message and "within 1,000,000,000,000 pixels" in message

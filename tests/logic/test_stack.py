@@ -1,6 +1,9 @@
+import weakref
+
 import pytest
 
 import engine
+from engine.world.collector import collector_paused
 
 OVERLAY = '<scene name="pause" {}>{}</scene>'
 BALL = '<entity name="ball" vx="60"/>'
@@ -169,3 +172,16 @@ def test_a_scene_is_drawn_again_between_two_overlays(load):
     game.pop(), game.push("map")
     game.step()
     assert game.screenshot().getpixel((9, 9)) == RED
+
+
+def test_a_closed_overlays_textures_do_not_wait_for_the_collector(load):
+    game = load(top='<scene name="note"><entity><text value="Hello"/><bloom/></entity></scene>')
+    game.push("note")
+    game.step()
+    game.draw()
+    held = [weakref.ref(each) for each in (game.renderer, game.renderer.atlas)]
+    with collector_paused():
+        game.pop()
+        game.step()
+        game.draw()
+        assert [each() for each in held] == [None, None]

@@ -301,3 +301,9 @@ def test_a_clip_ends_when_a_higher_fps_carries_it_past_its_end(load):
     game["it"].animation.fps = 100
     game.step(10)
     assert game.eval("game.log") == [11]
+
+
+def test_a_clip_with_no_name_is_a_mistake(write, mistakes):
+    Image.new("RGB", (16, 8)).save("two.png")
+    parts = '<sprite image="two.png" grid="8 8"/><animation><clip frames="0 1"/></animation>'
+    assert mistakes(f"<entity>{parts}</entity>") == ["game.xml:1: <clip> needs 'name'."]

@@ -22,6 +22,7 @@ from engine.features.svg import space
 from engine.render.figures import Mode, Paint, area_quads, packed_colors
 
 _WIDEST_TURN = math.radians(12)  # in one step
+_MOST_EDGES = 10_000  # that wobbling adds to one part
 _MOST_STEPS = 32
 _MOST_STRAIN = 5e-4
 
@@ -70,7 +71,9 @@ def still(path: Path, frame: int | None, manner: Manner) -> Steps:
     for part in parts_of(path, frame is not None, manner.detail)[frame or 0].values():
         area = shapely.make_valid(part.paint.area, method="structure")
         area = shapely.remove_repeated_points(area)
-        own = area_quads(area.segmentize(manner.longest_edge) if manner.longest_edge else area)
+        if manner.longest_edge:
+            area = area.segmentize(max(manner.longest_edge, area.length / _MOST_EDGES))
+        own = area_quads(area)
         own[:, 0, 1], clearness = packed_colors(part.color)
         own[:, 0, 0] += clearness
         own[:, 0, 3] = steps.paint(part.gradient, part.item.matrix)
