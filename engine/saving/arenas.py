@@ -58,6 +58,9 @@ class ArenaReader:
         is_whole = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
         if size > MOST_ENTITIES or not is_whole or (np.diff(own["serial"]) <= 0).any():
             raise ValueError("the entities do not add up")
+        holders = (self.holders.get(holder, 0) for holder, _ in data["columns"].values())
+        if any(np.ndim(held) != 1 for held in holders):
+            raise ValueError("a column has no rows")
         matches = [self.matcher.matches[number] for number in unpack(data["forms"]).tolist()]
         parents = np.full(size, -1)
         parents[rows] = own["parent"]

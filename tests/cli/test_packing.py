@@ -29,7 +29,7 @@ def sheet(image):
 @pytest.fixture
 def chosen(write):
     """The files besides its own that a game in the folder `g` takes with it."""
-    for name in ("a", "tile1", "tile2", "art/red", "art/blue", "../shared/far"):
+    for name in ("a", "tile1", "tile2", "art/red", "art/blue", "../common/far"):
         write(PNG, os.path.normpath(f"g/{name}.png"))
     write(SVG.format("art/blue.png"), "g/linked.svg")
     write(SVG.format(f"data:image/png;base64,{base64.b64encode(PNG).decode()}"), "g/embeds.svg")
@@ -54,7 +54,7 @@ def setting(to):
     ("inside", "top", "expected"),
     [
         ('<text value="{game.n}/{game.n} {game.n}.{game.n}"/>', '<include library="pause"/>', ""),
-        ('<sprite image="../shared/far.png"/>', "", "../shared/far.png"),
+        ('<sprite image="../common/far.png"/>', "", "../common/far.png"),
         ('<sprite image="tile{game.n}.png"/>', "", "tile1.png tile2.png"),
         ('<sprite sheet="sheet{game.n}.json"/>', "", "sheet1.json a.png"),
         ('<level file="linked.svg"/>', "", "linked.svg art/blue.png"),

@@ -317,3 +317,14 @@ def test_a_load_does_not_cancel_a_quit(load):
     game = load('<on event="start"><save/></on><on event="timer" after="0.1"><load/><quit/></on>')
     game.step(6)
     assert game.finished
+
+
+@pytest.mark.parametrize("rows", [0, None])
+def test_a_column_that_has_lost_its_rows_is_damage(load, rows):
+    game = load('<entity><text value="a"/></entity>' * 3)
+    game.save("kept")
+    content = json.loads(gzip.decompress(Path("kept").read_bytes()))
+    content["stack"][0]["holders"]["text"] = rows
+    Path("kept").write_bytes(gzip.compress(json.dumps(content).encode()))
+    with pytest.raises(engine.GameError, match="damaged"):
+        game.restore("kept")

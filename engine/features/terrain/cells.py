@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from engine.declare.kinds import LARGEST
 from engine.errors import Invalid
 from engine.features.materials import Material
 from engine.geometry.convex import Piece
@@ -57,7 +58,13 @@ def on_border(key: Key, starts: Any, ends: Any) -> Any:
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
+def check_place(area: Any) -> None:
+    if np.abs(area.bounds).max() >= LARGEST:
+        raise Invalid(f"Terrain must lie within {LARGEST:,.0f} pixels of the origin.")
+
+
 def check_extent(area: Any) -> None:
+    check_place(area)
     if area.area > LARGEST_PIECE**2 or (
         not area.is_empty and cell_count(*area.bounds) > _MOST_CELLS
     ):

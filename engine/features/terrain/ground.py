@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from engine.declare.kinds import LARGEST, Color
+from engine.declare.kinds import Color
 from engine.declare.marks import saved
 from engine.declare.spec import KEPT
 from engine.errors import Invalid
@@ -30,6 +30,7 @@ from engine.features.terrain.cells import (
     Key,
     Slab,
     cell_number,
+    check_place,
     diced,
     key_at,
 )
@@ -182,8 +183,7 @@ class Ground:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
         layer = self.layers[on or _layer_of(record)]
         area = placed_area(outline.area, pose)
-        if np.abs(area.bounds).max() >= LARGEST:
-            raise Invalid(f"Terrain must lie within {LARGEST:,.0f} pixels of the origin.")
+        check_place(area)
         solid = terrain.solid and layer.is_level
         checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
         self._placings[record.row] = _Placing(record, checksum, area if terrain.cut else None)
