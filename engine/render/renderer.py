@@ -67,12 +67,12 @@ class Renderer:
         with registry.blaming():
             self.passes: list[Pass] = [s.target(game, self) for s in registry[Role.PASS].values()]
 
-    @np.errstate(all="ignore")  # what is too small or too far to see may overflow on its way
     def close(self) -> None:
         """Lets go of its passes, which hold it. Their textures need then not wait for the garbage
         collector, which does not know how large they are."""
         self.passes = []
 
+    @np.errstate(all="ignore")  # what is too small or too far to see may overflow on its way
     def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
         """Brings the GPU's tables up to date, for a frame of this size."""
         self._frame += 1
