@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from engine.world.columns import Index, Rows
+from engine.world.columns import Index, Rows, index_of
 
 if TYPE_CHECKING:
     from engine.world.entities import Record
@@ -118,23 +118,33 @@ class Descent:
     def __init__(self, world: "World") -> None:
         self.world = world
         self._version: object = None
-        self._generations: list[tuple[Rows, Rows]] = []  # rows, and their parents'
+        self._kin: Index = slice(0)  # the rows that have a parent or a child
+        self._nested = np.zeros(0, np.intp)  # by place among those, as are the generations
+        self._generations: list[tuple[Rows, Rows]] = []  # each, and its parents
 
     def poses(self, rewind: float = 0) -> Pose:
         world, rows = self.world, self.world.nested.rows
         if len(rows) <= _FEW:
             return poses(world, rows, rewind)
         if self._version != (version := (world.nested.version, world.parents.version)):
-            depths = np.zeros(len(rows), int)
-            for nested, _ in ancestors(world, rows):
-                depths[nested] += 1
-            levels = (rows[depths == depth] for depth in range(1, depths.max() + 1))
-            self._generations = [(level, world.parents.array[level]) for level in levels]
+            self._arrange(rows)
             self._version = version
-        every = np.array(_own(world, slice(len(world.records)), rewind))
+        kin = np.array(_own(world, self._kin, rewind))
         for level, parents in self._generations:
-            every[:, level] = Pose(*every.take(parents, 1)).hold(Pose(*every.take(level, 1)))
-        return Pose(*every.take(rows, 1))
+            kin[:, level] = Pose(*kin.take(parents, 1)).hold(Pose(*kin.take(level, 1)))
+        return Pose(*kin.take(self._nested, 1))
+
+    def _arrange(self, rows: Rows) -> None:
+        parents, depths = self.world.parents.array[rows], np.zeros(len(rows), int)
+        for nested, _ in ancestors(self.world, rows):
+            depths[nested] += 1
+        is_kin = np.zeros(len(self.world.records), bool)
+        is_kin[rows] = is_kin[parents] = True
+        kin, places = np.flatnonzero(is_kin), np.empty(len(is_kin), np.intp)
+        places[kin] = np.arange(len(kin))
+        self._kin, self._nested, above = index_of(kin), places[rows], places[parents]
+        levels = (np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1))
+        self._generations = [(self._nested[level], above[level]) for level in levels]
 
 
 def ancestors(world: "World", rows: Index) -> list[tuple[Rows, Rows]]:
