@@ -204,5 +204,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f" Choose from: {', '.join(choices.values())}." if 0 < len(choices) <= 12 else ""
 
 
+def unreadable(file: object, error: OSError) -> Invalid:
+    return Invalid(f"Cannot read '{file}': {error.strerror}.")
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> Invalid:
     return Invalid(f"There is no {what} '{name}'.{suggest(name, known)}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
-from engine.errors import Invalid
+from engine.errors import unreadable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -105,7 +105,7 @@ def asset(read: F) -> F:
             try:
                 status = path.stat()
             except OSError as error:
-                raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
+                raise unreadable(path.name, error) from None
             if name not in _held or not _held[name].is_current(_version(status)):
                 _held[name] = _Held(_version(status))
         held = _held[name]

@@ -24,7 +24,7 @@ from engine.declare.values import (
     type_of,
     wrong_type,
 )
-from engine.errors import Invalid, suggest, unknown
+from engine.errors import Invalid, suggest, unknown, unreadable
 
 LARGEST = 1e12  # of a number in a field; far larger ones overflow in physics and on the GPU
 SELECTOR = "name, tag or template"  # what a selector is a `Reference` to
@@ -410,7 +410,7 @@ class FileKind(Text):
             if self.inspect:
                 self.inspect(file.path)
         except OSError as error:
-            raise Invalid(f"Cannot read '{file}': {error.strerror}.") from None
+            raise unreadable(file, error) from None
         return file
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.declare.assets import asset, contents
 from engine.declare.kinds import Number, Place
-from engine.errors import Invalid
+from engine.errors import Invalid, unreadable
 
 RATE = 44_100
 LONGEST_PLAYED = 300  # seconds of a sound that is decoded whole; music is streamed
@@ -71,7 +71,7 @@ def read(path: Path) -> bytes:
     try:
         data = contents(path)
     except OSError as error:
-        raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
+        raise unreadable(path.name, error) from None
     if not data or (data.startswith(b"OggS") and not _is_whole_ogg(data)):
         raise _undecodable(path)
     return data

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from engine.declare.assets import asset, contents
 from engine.declare.kinds import NOWHERE, FileKind, Place, Whole
-from engine.errors import Invalid
+from engine.errors import Invalid, unreadable
 from engine.features.animation.films import MOST_FRAMES, Film, Reel, reels_by_name, there_and_back
 from engine.features.sprites.images import LARGEST_SIDE, Frame, Region, checked_region, read_image
 
@@ -52,7 +52,7 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
     except (json.JSONDecodeError, ElementTree.ParseError, UnicodeError, RecursionError) as error:
         raise Invalid(f"'{path.name}' is not {_FORMS}: {error}.") from None
     except OSError as error:
-        raise Invalid(f"Cannot read '{path.name}': {error.strerror}.") from None
+        raise unreadable(path.name, error) from None
     except KeyError as error:
         raise Invalid(f"'{path.name}' lacks {error}. A sheet is {_FORMS}.") from None
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError):

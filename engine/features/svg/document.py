@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from engine.declare.assets import contents, decoded
-from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.errors import GameError, Origin, Problem, Source, unreadable
 from engine.language.markup import MOST_ELEMENTS
 
 DEEPEST = 100
@@ -54,7 +54,7 @@ def read_svg(path: Path) -> Document:
     try:
         data = contents(path)
     except OSError as error:
-        raise Invalid(f"Cannot read '{path}': {error.strerror}.") from None
+        raise unreadable(path, error) from None
     source = Source(path, lambda: decoded(data))
     parser = expat.ParserCreate(namespace_separator=" ")
     parser.buffer_text = True
