@@ -85,7 +85,7 @@ class Reparent:
                 continue
             if parent and own.children:  # the last of a family is among its deepest
                 below = list(own.family()[-1].lineage()).index(own) + 1
-                check_depth(len(list(parent.lineage())) + below)
+                check_depth(parent.depth() + below)
             game.tweens.stop(own, "x", "y", "angle", "scale")  # they are in the old parent's terms
             pose = pose_of(own)
             game.world.reparent(own, parent)

@@ -47,5 +47,5 @@ def only_parent(parents: list[Record]) -> Record:
     if len(parents) != 1:
         raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
     if parents[0].parent:
-        check_depth(sum(1 for _ in parents[0].lineage()) + 1)
+        check_depth(parents[0].depth() + 1)
     return parents[0]

@@ -86,6 +86,10 @@ class Record:
             yield record
             record = record.parent
 
+    def depth(self) -> int:
+        """1 for an entity with no parent."""
+        return sum(1 for _ in self.lineage())
+
     def family(self) -> list["Record"]:
         """This and its descendants."""
         members = [self]

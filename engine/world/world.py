@@ -36,7 +36,7 @@ class Event(NamedTuple):
 
 def _claim_to_name(record: Record) -> tuple[bool, int, int]:
     """Among descendants of one name: the living, then the nearest, then the newest."""
-    return record.alive, -sum(1 for _ in record.lineage()), record.serial
+    return record.alive, -record.depth(), record.serial
 
 
 class _Bits(Kind):

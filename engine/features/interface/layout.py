@@ -106,7 +106,7 @@ class Arranger:
         stale: dict[int, dict[Record, None]] = defaultdict(dict)
         for record in dict.fromkeys(found):
             if part_of(record, Rect):
-                stale[sum(1 for _ in record.lineage())][record] = None
+                stale[record.depth()][record] = None
         return stale
 
     def _children(self, record: Record) -> tuple[list[Record], list[Record]]:
