@@ -11,7 +11,7 @@ from engine.declare.colors import pack_color
 from engine.features.materials import Material
 from engine.features.sprites.images import MAPS, Cutting, paths_of
 from engine.geometry.noise import noise
-from engine.geometry.outline import polygons, rings, triangles
+from engine.geometry.outline import edges_of, polygons, rings, triangles
 from engine.render.atlas import Atlas
 from engine.render.figures import ANY_PAGE, Draping, Figure, Mode, Need
 from engine.render.pool import Pool
@@ -86,7 +86,7 @@ def prism(
         return np.empty((0, 5, 4)), np.empty((0, 5, 4))
     parts = shapely.get_parts(_diced(area) if roughness else area)
     loops = [ring for part in parts for ring in rings(part)]
-    starts, ends = (np.concatenate([np.roll(loop, n, axis=0) for loop in loops]) for n in (0, -1))
+    starts, ends = edges_of(loops)
     outwards = (ends - starts)[:, ::-1] * (1, -1) / (np.hypot(*(ends - starts).T)[:, None] + 1e-12)
     is_open = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
     is_open &= ~is_seam(starts, ends) if is_seam else True

@@ -146,3 +146,8 @@ def rings(area: Any) -> Iterable[Any]:
 
     for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area))):
         yield shapely.get_coordinates(ring)[:-1]
+
+
+def edges_of(loops: list[Any]) -> tuple[Any, Any]:
+    """The starts and the ends of all the edges of these rings."""
+    return np.concatenate(loops), np.concatenate([np.roll(loop, -1, axis=0) for loop in loops])

@@ -23,7 +23,7 @@ from engine.features.terrain.cells import (
     on_border,
 )
 from engine.features.terrain.ground import Ground
-from engine.geometry.outline import polygons, rings
+from engine.geometry.outline import edges_of, polygons, rings
 from engine.geometry.remembering import remembered
 from engine.render.figures import area_quads, mapped_quads
 
@@ -236,7 +236,7 @@ def _open_edges(key: Key, loops: list[Any], within: Any) -> tuple[Any, Any]:
     """Their starts and ends. `within` cuts one that runs on from one material to the next."""
     import shapely
 
-    starts, ends = (np.concatenate([np.roll(loop, n, axis=0) for loop in loops]) for n in (0, -1))
+    starts, ends = edges_of(loops)
     is_open = ~on_border(key, starts, ends)
     starts, ends = starts[is_open] @ (1, 1j), ends[is_open] @ (1, 1j)
     if within is not None:

@@ -95,7 +95,7 @@ def _of_entity(record: Record) -> Iterator[Slot]:
 
 def _rank(slot: Slot) -> tuple[bool, ...]:
     """What the author wrote comes first, and then what a library did."""
-    is_library = slot.origin is not None and slot.origin.source.folder == libraries.FOLDER
+    is_library = bool(slot.origin and libraries.library_of(slot.origin))
     return not slot.origin, is_library, slot.source == "engine"
 
 

@@ -19,6 +19,7 @@ from engine.features.sight.lines import Walls, boxes_around
 from engine.features.sight.vision import Vision
 from engine.features.silhouettes import silhouette
 from engine.features.terrain import Ground, Terrain
+from engine.geometry.boxes import spread
 from engine.geometry.outline import Outline, rings
 from engine.render.view import LEVEL
 from engine.workshop.inspector.screen import Screen
@@ -87,9 +88,9 @@ def _terrain(screen: Screen) -> Any:
 def _on_ground(screen: Screen, starts: Any, ends: Any, color: str) -> None:
     if screen.view.relief and len(starts):
         counts = np.clip(abs(ends - starts) // _STRIDE + 1, 1, 200).astype(int)
-        steps = np.repeat((ends - starts) / counts, counts)
-        turns = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-        starts = np.repeat(starts, counts) + steps * turns
+        lines, turns = spread(counts)
+        steps = ((ends - starts) / counts)[lines]
+        starts = starts[lines] + steps * turns
         ends = starts + steps
     screen.stroke(screen.on_ground(starts), screen.on_ground(ends), color)
 
