@@ -89,7 +89,7 @@ def _spelling(game: Simulation, input: str, device: str) -> str:
     if input in state.controls:
         buttons = state.controls[input]
     else:
-        _named(_inputs(game, []), input)
+        _named(game.resource(Keymap).declared, input)
         axis = state.axes[input[:-1]]
         buttons = axis.negative if input.endswith("-") else axis.positive
     names = dict.fromkeys(filter(None, map(key_name, buttons)))

@@ -42,7 +42,7 @@ class Dispatcher:
         other: Record | None = None,
         data: Mapping[str, Any] = NO_DATA,
     ) -> None:
-        if rule.on_columns and len(records) >= SMALLEST_BATCH:
+        if len(records) >= SMALLEST_BATCH and rule.on_columns:
             rows = [record.row for record in records if record.alive or rule.event == "destroy"]
             index = index_of(np.array(rows, np.intp))
             if rows and not self._entanglement(rule, index):
@@ -124,7 +124,7 @@ class Dispatcher:
         world, group = self.world, self.world.groups[rule]
         rows = group.rows[world.states.array[group.index] == rule.state] if rule.state else None
         count = group.count if rows is None else len(rows)
-        if rule.on_columns and count >= SMALLEST_BATCH:
+        if count >= SMALLEST_BATCH and rule.on_columns:
             index = group.index if rows is None else rows
             if not self._entanglement(rule, index):
                 return self._run_all(rule, index, count, other, data)

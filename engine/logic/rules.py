@@ -51,13 +51,16 @@ class Rule:
     captures: bool = False  # it sees locals from around its entity
     waits: bool = False
     destroys: bool = False
-    on_columns: bool = False  # its result cannot depend on the order of its entities
-    obstacle: Problem | None = None  # why not
+    obstacle: Problem | None = None  # why its result may depend on the order of its entities
     actions: Block | None = None  # the part of its body that is within its conditions
     component: str | None = None  # without which its event never comes
     state: int = 0  # the number of the only one in which it is at work
     becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it gives `self`
     arguments: list[tuple[Kind, Any]] = field(default_factory=list)  # its actions' fixed ones
+
+    @property
+    def on_columns(self) -> bool:
+        return self.obstacle is None
 
     @property
     def first_delay_is_computed(self) -> bool:
@@ -120,7 +123,6 @@ class RuleCompiler:
             rule.body = Block(node.origin, [changes.Switched(node.origin, node.id, rule.body)])
         rule.captures = bool(node.scope.locals)
         rule.obstacle = self.dependence(node) or rule.body.obstacle
-        rule.on_columns = rule.obstacle is None
 
     def dependence(self, node: nodes.Rule) -> Problem | None:
         """What ties the rule's result to the order of its entities, or to their own locals."""

@@ -159,7 +159,8 @@ class Store:
 
     def reserve(self, capacity: int) -> None:
         if capacity > self.capacity:
-            self._used += [] if self.capacity else [self]
+            if not self.capacity:
+                self._used.append(self)
             self.capacity = capacity
             for column in (self.present, *self.columns):
                 column.reserve(capacity)

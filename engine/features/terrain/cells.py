@@ -82,8 +82,8 @@ _in_use: WeakValueDictionary[bytes, Dice] = WeakValueDictionary()
 def diced(area: Any) -> Dice:
     """An edit, a save or a new try builds the level again while the old one is still there. It so
     gets the very same fragments, and with them all that is `remembered`."""
-    dice = _in_use.get(area.wkb)
-    return _in_use.setdefault(area.wkb, Dice(_halved(area))) if dice is None else dice
+    dice = _in_use.get(wkb := area.wkb)
+    return _in_use.setdefault(wkb, Dice(_halved(area))) if dice is None else dice
 
 
 def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
