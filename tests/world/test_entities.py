@@ -109,16 +109,6 @@ def test_random_numbers_are_spread_evenly(load):
     assert all(900 < faces.count(face) < 1100 for face in range(1, 7))
 
 
-def test_a_game_that_is_dropped_is_freed():
-    game = engine.load(PONG)
-    game.step(100)
-    game.draw()
-    world = weakref.ref(game.world)
-    game = engine.load(PONG)
-    gc.collect()
-    assert world() is None
-
-
 def test_simulating_imports_no_graphics_sound_or_physics_library():
     code = f"import engine, sys; engine.load({str(PONG)!r}).step(200); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -192,10 +182,10 @@ def test_an_entity_in_a_variable_keeps_no_world_alive(load, value):
     assert [world() for world in worlds] == [None, None]
 
 
-@pytest.mark.parametrize("name", ["cave", "heist", "isle", "tetris"])
+@pytest.mark.parametrize("name", ["cave", "heist", "isle", "pong", "tetris"])
 def test_a_bundled_game_that_is_dropped_is_freed(name):
     game = engine.load(PONG.with_stem(name))
-    game.step(60)
+    game.step(100)
     game.draw()
     world = weakref.ref(game.world)
     game = engine.load(PONG)
