@@ -152,3 +152,26 @@ def test_a_sound_comes_from_where_its_entity_is_in_the_view(speaking):
         np.frombuffer(speaker.samples(requests[0].sound, 3), np.int16).reshape(-1, 2)
     ).max(0)
     assert left / right == pytest.approx(0.25, abs=1e-3)
+
+
+def test_sounds_pause_with_their_scene(speaking):
+    game, speaker = speaking(
+        """<on event="start"><play sound="a"/><play sound="click"/><music sound="b"/><music sound="a" group="voice"/></on>
+        <on event="timer" after="0.7"><play sound="b"/><push scene="menu"/></on>""",
+        TUNES
+        + """<sound name="click" seconds="9" group="interface"/>
+        <scene name="menu"><on event="timer" after="0.5"><repeat count="20"><play sound="click"/></repeat></on></scene>""",
+    )
+    run(game, speaker, 50)
+    (line, click, chime), (music, speech) = speaker.voices, speaker.tracks
+    assert [each.player.playing for each in (line, speech)] == [False] * 2
+    assert [each.player.playing for each in (click, chime, music)] == [True] * 3
+    run(game, speaker, 50)
+    game.pop()
+    run(game, speaker, 1)
+    assert line in speaker.voices and line.player.playing and speech.player.playing
+    game.push("menu")
+    run(game, speaker, 2)
+    game.goto("main")
+    run(game, speaker, 1)
+    assert line not in speaker.voices

@@ -8,7 +8,7 @@ from engine.declare.kinds import NOWHERE, Fraction, Number, path_from
 from engine.declare.marks import action, function, saved
 from engine.declare.spec import kind_of
 from engine.errors import Invalid
-from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile
+from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile, Source
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 
@@ -21,6 +21,7 @@ class Cue(NamedTuple):
     volume: float
     fade: float
     loop: bool
+    source: Source | None = None
 
 
 @saved
@@ -60,7 +61,7 @@ class Playlist:
         """What plays only once is left out, since it may be long over."""
         return {
             group: (sound.name, self._file_of(sound), volume, fade)
-            for group, (sound, volume, fade, loop) in sorted(self.cues.items())
+            for group, (sound, volume, fade, loop, _) in sorted(self.cues.items())
             if sound and loop
         }
 
@@ -103,7 +104,7 @@ class Music(Sounded):
 
     def run(self, game: Simulation, context: Context) -> None:
         game.resource(Playlist).cues[self.group] = Cue(
-            self.chosen(game), self.volume, self.fade, self.loop
+            self.chosen(game), self.volume, self.fade, self.loop, Source.at(game)
         )
 
 

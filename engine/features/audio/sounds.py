@@ -79,11 +79,39 @@ class Sound:
         return waves.tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
 
 
+class Source(NamedTuple):
+    """The scene that asked for a sound, in terms that outlast a live edit."""
+
+    level: int  # on the stack, from 0
+    scene: str
+    scene_start: int
+    tick: int  # the scene's own
+
+    @classmethod
+    def at(cls, game: Simulation, level: int = -1) -> "Source":
+        arenas = game.stack.arenas
+        world = arenas[level].world
+        return cls(level % len(arenas), arenas[level].scene, world.scene_start, world.tick)
+
+    def is_in_play(self, game: Simulation) -> bool:
+        """False once the scene has ended, or a load has taken it back to before the sound."""
+        if self.level >= len(game.stack.arenas):
+            return False
+        now = Source.at(game, self.level)
+        return now[:3] == self[:3] and now.tick >= self.tick
+
+    def is_covered(self, game: Simulation) -> bool:
+        """A sound from the very tick of the `<push>` belongs with the overlay, and plays on."""
+        is_beneath = self.level < len(game.stack.arenas) - 1 and self.is_in_play(game)
+        return is_beneath and self.tick < Source.at(game, self.level).tick
+
+
 class Request(NamedTuple):
     sound: Sound
     volume: float
     speed: float
     pan: float
+    source: Source
 
 
 class Requests(deque[Request]):
@@ -131,5 +159,6 @@ class Play(Sounded):
         pan = min(max(2 * away.real / game.size[0], -1), 1) * _WIDEST_PAN
         volume = self.volume * (max(1 - abs(away) / sound.range, 0) if sound.range else 1)
         if volume:
-            request = Request(sound, volume, self.speed, pan if self.pan is None else self.pan)
+            pan = pan if self.pan is None else self.pan
+            request = Request(sound, volume, self.speed, pan, Source.at(game))
             game.resource(Requests).append(request)

@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.features.audio import waves
 from engine.features.audio.music import Cue, Desk, Playlist
-from engine.features.audio.sounds import VOICES, Request, Requests, Sound
+from engine.features.audio.sounds import VOICES, Request, Requests, Sound, Source
 from engine.logic.simulation import Simulation
 
 _PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
@@ -63,9 +63,11 @@ class Voice:
     player: Any
     group: str
     level: float
+    source: Source | None  # the scene that it pauses with
     cue: Cue | None = None  # for music; None once it is fading out
     faded: float = 1  # how far in
     fade: float = 0  # seconds
+    is_paused: bool = False
 
 
 class Speaker:
@@ -96,9 +98,23 @@ class Speaker:
                 track.level += min(max(track.cue.volume - track.level, -change), change)
             if track.player.source is None or not (track.cue or track.faded):
                 self._silence(track, self.tracks)
+        for among in (self.voices, self.tracks):
+            self._pause_covered(among)
         for voice in (*self.voices, *self.tracks):
             if voice.player.volume != (volume := self._volume(voice)):
                 voice.player.volume = volume
+
+    def _pause_covered(self, among: list[Voice]) -> None:
+        for voice in [voice for voice in among if voice.player.source]:
+            if not voice.source or voice.source.is_covered(self.game) == voice.is_paused:
+                continue
+            voice.is_paused = not voice.is_paused
+            if voice.is_paused:
+                voice.player.pause()
+            elif voice.source.is_in_play(self.game):
+                voice.player.play()
+            else:
+                self._silence(voice, among)
 
     def _prepare(self) -> None:
         """Decodes the scene's sounds, so that none holds up play later, and frees the others."""
@@ -136,11 +152,13 @@ class Speaker:
         among.append(voice)
 
     def _play(self, request: Request) -> None:
-        sound, volume, speed, pan = request
+        sound, volume, speed, pan, source = request
         finished = [voice for voice in self.voices if voice.player.source is None]
-        for voice in finished or self.voices[: len(self.voices) // VOICES]:
+        playing = [voice for voice in self.voices if not voice.is_paused]
+        for voice in finished or playing[: len(playing) // VOICES]:
             self._silence(voice, self.voices)
-        voice = Voice(_media().Player(), sound.group, volume)
+        pauses = sound.group != "interface"
+        voice = Voice(_media().Player(), sound.group, volume, source if pauses else None)
         voice.player.pitch = speed * 2 ** (random.uniform(-1, 1) * sound.vary / 12)
         self._start(voice, iter([self.samples(sound, round(pan * _PAN_STEPS))]), self.voices)
 
@@ -155,7 +173,9 @@ class Speaker:
         if cue.sound and not is_playing:
             if len(self.tracks) == VOICES:
                 self._silence(min(self.tracks, key=lambda track: bool(track.cue)), self.tracks)
-            track = Voice(_media().Player(), group, cue.volume, cue, float(not cue.fade), cue.fade)
+            source = cue.source if group in ("effects", "voice") else None
+            faded = float(not cue.fade)
+            track = Voice(_media().Player(), group, cue.volume, source, cue, faded, cue.fade)
             self._start(track, map(_pcm, cue.sound.stream(cue.loop)), self.tracks)
 
     def close(self) -> None:
