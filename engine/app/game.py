@@ -19,8 +19,9 @@ from engine.render.compositor import Compositor
 from engine.render.passes import Quality
 from engine.render.renderer import Renderer
 from engine.saving import container
-from engine.saving.restoring import restore
-from engine.saving.shelf import Folder, Shelf, cause, folder_of
+from engine.saving.folders import Folder, players_folder
+from engine.saving.shelf import Shelf, cause
+from engine.saving.slots import load_save
 from engine.saving.snapshot import snapshot
 from engine.world.collector import collector_paused
 from engine.world.entities import Entity, record
@@ -54,12 +55,13 @@ class Game(Simulation):
     ) -> None:
         """`files` are the player's, which hold persistent variables and slots."""
         self.shelf = Shelf(files)
+        self._given = variables or {}
         if isinstance(variables or {}, Mapping):
             variables = self.shelf.recall(program) | dict(variables or {})
         super().__init__(program, seed, scene, variables, [self.shelf])
 
     def declared_variables(self) -> None:
-        self.shelf.note(self.program, self.variables)
+        self.shelf.begin(self.program, self.variables, self._given)
 
     def step(self, ticks: int = 1) -> None:
         second = self.elapsed // self.world.rate
@@ -93,8 +95,8 @@ class Game(Simulation):
 
     def _restore(self, path: str | PathLike[str]) -> None:
         try:
-            saved = container.from_bytes("save", contents(Path(path)))
-            restore(self, saved, keeps_player=self.shelf.is_players)
+            data = contents(Path(path))
+            load_save(self, data, Folder(Path(path).parent), Path(path).name, self.shelf.is_players)
         except (OSError, Invalid) as error:
             raise Invalid(f"Cannot restore {path}. {cause(error)}") from error
 
@@ -193,4 +195,4 @@ def load(
     With `keep`, persistent variables and slots are in the player's folder, and else in memory.
     """
     program = compile_game(path)
-    return Game(program, seed, scene, variables, Folder(folder_of(program)) if keep else None)
+    return Game(program, seed, scene, variables, players_folder(program) if keep else None)

@@ -18,13 +18,15 @@ from engine.app.game import Game
 from engine.app.session import Tape
 from engine.declare.assets import contents
 from engine.errors import Invalid
-from engine.logic.digest import plain
+from engine.logic.plain import plain
 from engine.logic.program import Program
 from engine.saving.codec import Packer, Unpacker
+from engine.saving.folders import players_folder
+from engine.saving.migrations import migrate
 from engine.saving.restoring import switch_program
-from engine.saving.shelf import Folder, cause, folder_of
+from engine.saving.shelf import cause
 
-VERSION = 1
+VERSION = 2
 _SIGN = b'{"foldlight": "recording"'
 _CRASHES_KEPT = 5
 _ASPECTS = "which entities there are", "where things are", "the variables"
@@ -124,7 +126,7 @@ def start(
     record: Path | None = None,
 ) -> Tape:
     """A new game, recorded to a file or else in case it crashes."""
-    files = Folder(folder_of(program)) if keep else None
+    files = players_folder(program) if keep else None
     begins = beginning(seed, scene, variables or {}, files or {})
     game = Game(program, seed, scene, variables, files)
     return Recorder(game, record, begins) if record else black_box(game, begins)
@@ -152,13 +154,14 @@ class Replay(Tape):
         self._lines, self._at, self.length = io.BytesIO(data), 0, data.count(b'\n"')
         with self._reading():
             begins = self._next()
-            if begins["version"] > VERSION:
+            self._version = begins["version"]
+            if self._version > VERSION:
                 raise Invalid("A newer engine recorded it. Upgrade the engine.")
             seed, scene = int(begins["seed"]), begins["scene"]
             variables, files = dict(_unpack(begins["variables"])), dict(_unpack(begins["files"]))
             super().__init__(Game(program, seed, scene, variables, files))
             if "from" in begins:
-                switch_program(self.game, program, begins["from"])
+                switch_program(self.game, program, migrate(begins["from"], self._version))
         self._take_inputs()
 
     @contextmanager
@@ -187,7 +190,9 @@ class Replay(Tape):
                 super().take(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))
             if isinstance(entry, dict):
                 self.is_over = True
-                if entry["end"] not in (None, self.game.state_hash()) and not self.parting:
+                # The hash of an earlier version covers other things.
+                end = entry["end"] if self._version == VERSION else None
+                if end not in (None, self.game.state_hash()) and not self.parting:
                     self.parting = "The game played as recorded, but ends in another state."
             self._expected = entry.split() if isinstance(entry, str) else None
 

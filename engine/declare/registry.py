@@ -2,12 +2,16 @@
 
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from engine.declare.spec import Field, Role, Spec, spec_of
 from engine.errors import GameError, Invalid, Origin, Problem, Source
+
+T = TypeVar("T")
 
 _BESIDE = {
     Role.COMPONENT: ("var", "on", "state", "entity", "repeat"),
@@ -21,6 +25,7 @@ class Registry:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
         self._hidden: set[Spec] = set()
         self.plugin_paths: list[Path] = []
+        self.plugin_modules: list[ModuleType] = []
 
     def __getitem__(self, role: Role) -> dict[str, Spec]:
         return self._specs[role]
@@ -50,6 +55,15 @@ class Registry:
         """The language's own element that can stand where this would, under the same tag."""
         is_rival = spec.role is Role.DECLARATION or spec.name in _BESIDE.get(spec.role, ())
         return self[Role.ELEMENT].get(spec.name) if is_rival else None
+
+    def own_class(self, cls: type[T]) -> type[T]:
+        """This game's copy of a plugin's class. Each game runs the file afresh, as may a test."""
+        package, _, stem = getattr(cls, "__module__", "").rpartition(".")
+        for module in () if package.startswith("engine.") else self.plugin_modules:
+            if module.__name__.endswith(f".{stem}"):
+                with suppress(AttributeError):
+                    return attrgetter(cls.__qualname__)(module)  # type: ignore[no-any-return]
+        return cls
 
     @property
     def has_plugins(self) -> bool:

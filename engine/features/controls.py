@@ -74,7 +74,7 @@ class Control:
     def install(self, game: Simulation) -> None:
         self.bind(game, self.declared_keys)
         if self.repeat:
-            delay, every = (game.world.ticks_in(time) for time in (self.delay, self.repeat))
+            delay, every = (game.world.exact_ticks(time) for time in (self.delay, self.repeat))
             game.world.input.repeats[self.name] = delay, every
 
 

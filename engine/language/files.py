@@ -113,6 +113,7 @@ def _run_file(path: Path, registry: Registry) -> ModuleType:
     finally:
         siblings = [m for name, m in sys.modules.items() if name.startswith(f"{package}.")]
         registry.plugin_paths += [Path(m.__file__) for m in siblings if m.__file__]
+        registry.plugin_modules += siblings
     return module
 
 

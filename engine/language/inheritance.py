@@ -48,6 +48,7 @@ class Repeated:
     count: Value
     local: str | None
     children: list["Definition | Repeated"]
+    rule: Rule | None
 
 
 def _members(children: Iterable[Definition | Repeated]) -> Iterator[Definition]:
@@ -114,7 +115,7 @@ class Resolver:
             return self._merge(child, around)
         around = (*around, child)
         content = [self._child([c] if isinstance(c, Thing) else c, around) for c in child.children]
-        return Repeated(child.count, child.local, content)
+        return Repeated(child.count, child.local, content, child.rule)
 
     def _linearise(
         self,

@@ -122,6 +122,7 @@ class Repeat:
     count: Value
     local: str | None
     children: list["Thing | Repeat"]
+    rule: Rule | None = None  # makes entities at this point, as a `<lay>` of computed art does
 
 
 @dataclass(slots=True, eq=False)

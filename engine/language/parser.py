@@ -107,10 +107,22 @@ class Parser:
         scene.extends = scene.values.pop("extends", None)
         expansions = self.registry[Role.EXPANSION]
         for child in self.children(element, [*IN_SCENE, *expansions]):
-            for member in self.expanded(child) if child.tag in expansions else [child]:
-                self.member(member, scene, scope)
+            is_computed = any("{" in text for text in child.attributes.values())
+            if child.tag not in expansions:
+                self.member(child, scene, scope)
+            elif is_computed and child.tag in self.actions:
+                scene.children.append(self.run_in_place(child, scene, scope))
+            else:
+                for member in self.expanded(child):
+                    self.member(member, scene, scope)
         self.check_siblings(scene)
         return scene
+
+    def run_in_place(self, action: Element, scene: nodes.Thing, scope: Scope) -> nodes.Repeat:
+        """Computed values are not known at load, so the action runs as the scene is built."""
+        holder = nodes.Thing("scene", scene.key, scene.origin)
+        self.rule(Element("on", {"event": "start"}, action.origin, [action]), holder, scope)
+        return nodes.Repeat(Value("1", action.origin, scope), None, [], holder.rules[0])
 
     def expanded(self, element: Element) -> list[Element]:
         spec = self.registry[Role.EXPANSION][element.tag]

@@ -35,6 +35,7 @@ class Goto(Changing):
     """The scene. It replaces all that are on the stack."""
 
     def run(self, game: Simulation, context: Context) -> None:
+        game.input.use(context.event)
         game.defer(Move("goto", self.scene, self.transition, self.seconds))
 
 
@@ -54,6 +55,7 @@ class Pop(Changing):
     """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
     def run(self, game: Simulation, context: Context) -> None:
+        game.input.use(context.event)
         game.defer(Move("pop", "", self.transition, self.seconds))
 
 

@@ -25,6 +25,7 @@ from engine.world.entities import Archetype
 
 if TYPE_CHECKING:
     from engine.logic.program import Program
+    from engine.logic.rules import Rule
 
 # The rules of these need no group of listeners.
 _ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit")
@@ -51,6 +52,7 @@ class Copies:
     source: str  # of the count
     local: str | None
     children: list["Blueprint | Copies"]
+    rule: "Rule | None"  # makes entities at this point
 
 
 class Drafter:
@@ -103,7 +105,8 @@ class Drafter:
             content = self._children(child.children, owner)
             if count := self.value(child.count, self.count_field):
                 owner.traits.absorb(count.traits)
-                drafted.append(Copies(count, child.count.text, child.local, content))
+                rule = self.program.rules[child.rule] if child.rule else None
+                drafted.append(Copies(count, child.count.text, child.local, content, rule))
         return drafted
 
     def _describe(self, definition: Definition, blueprint: Blueprint) -> None:

@@ -6,29 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.logic.plain import plain
 from engine.world.columns import Column, Rows
-from engine.world.entities import Entity, Record, variable_holders
+from engine.world.entities import variable_holders
 from engine.world.world import by_age
 
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
     from engine.logic.stack import Arena
-
-
-def plain(value: Any) -> Any:
-    if value is None or type(value) in (int, str, bool):
-        return value
-    if isinstance(value, Entity):
-        value = value._record
-    if isinstance(value, Record):
-        return ("entity", value.serial) if value.alive else None
-    if isinstance(value, (np.ndarray, np.generic)):
-        return plain(value.tolist())
-    if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
-    if isinstance(value, float):
-        return int(value) if value.is_integer() else value  # -0.0, 0.0 and 0 are one number
-    return list(map(plain, value)) if isinstance(value, (list, tuple)) else value
 
 
 def state_hash(game: "Simulation") -> str:
@@ -44,7 +29,7 @@ def _states(resources: dict[type, Any]) -> list[Any]:
     """Without those that are saved only to be seen."""
     deciding = (held for held in resources.values() if not getattr(held, "is_cosmetic", False))
     states = ((type(held).__name__, getattr(held, "state", None)) for held in deciding)
-    return sorted(entry for entry in states if entry[1])
+    return sorted((name, held) for name, state in states if (held := plain(state)))
 
 
 def _add_arena(digest: Any, arena: "Arena") -> None:
@@ -68,7 +53,7 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
             digest.update((values + 0.0 if values.dtype == float else values).tobytes())
 
     add(world.tick, world.time, arena.scene, world.scene_variables.stored, arena.held)
-    add(world.next_serial, arena.tweens.state)
+    add(world.next_serial, arena.tweens.state, arena.systems.state)
     records = sorted(filter(None, world.records), key=by_age)
     kinds = {kind: repr(sorted(kind.selectors)) for kind in {r.archetype for r in records}}
     add_list(
@@ -94,10 +79,10 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
             add_column(column, store.group.rows)
     add(
         sorted(
-            (tick, rule.key, record.serial)
+            (tick, rule.key, record.serial, remainder)
             for tick, rules in agenda.timers.items()
             for rule, owners in rules.items()
-            for record in owners
+            for record, remainder in owners.items()
             if record.alive
         )
     )
@@ -106,4 +91,4 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
             for run in runs:
                 if run.record.alive:
                     add(tick, rule.key, run.record.serial, run.resume, run.locals, dict(run.event))
-                    add(run.other)
+                    add(run.other, run.remainder)

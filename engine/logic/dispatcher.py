@@ -35,6 +35,11 @@ class Dispatcher:
             self.world.events.append(Event(event, None, None, data))
             self.flush()
 
+    def hears(self, event: str, control: str) -> bool:
+        """Whether anything in this scene has a rule for a control's event."""
+        rules = self.listeners.get(event, ())
+        return any(self.world.groups[r].count for r in rules if r.control in (None, control))
+
     def run(
         self,
         rule: Rule,
@@ -155,6 +160,8 @@ class Dispatcher:
                 one_at_a_time and (rule, record) in agenda.waiting
             ):
                 run = self._start(rule, record, other, data)
+                if one_at_a_time:
+                    run.remainder = agenda.remainders.get((rule, record), 0.0)
                 if (rule.other is None or self._matches(rule, run)) and body.run(run):
                     agenda.suspend(rule, run)
 

@@ -35,6 +35,7 @@ class Factory:
     def __init__(self, game: "Simulation") -> None:
         self.game = game
         self.world = game.world
+        self.skipped: set[Blueprint] = set()  # children that a restore supplies itself
 
     def make(
         self,
@@ -76,7 +77,7 @@ class Factory:
             if rule.first_delay_is_computed:
                 needs_start = True
             else:
-                self.game.agenda.set_timers(rule, rule.after or rule.every, records)
+                self.game.agenda.start_timers(rule, records)
         if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
@@ -89,8 +90,11 @@ class Factory:
     ) -> None:
         for child in children:
             if isinstance(child, Blueprint):
-                self.make(child, run, parent, turns=pack_turns(turns) if turns else None)
+                if child not in self.skipped:
+                    self.make(child, run, parent, turns=pack_turns(turns) if turns else None)
                 continue
+            if child.rule:
+                child.rule.body.run(run)
             count = run.evaluate(child.count)
             try:
                 self.game.spend(count)
@@ -102,7 +106,9 @@ class Factory:
         self, copies: Copies, count: int, run: Run, parent: Record | None, turns: tuple[int, ...]
     ) -> None:
         match copies.children:
-            case [Blueprint() as only] if only.at_once and count >= SMALLEST_BATCH:
+            case [Blueprint() as only] if (
+                only.at_once and count >= SMALLEST_BATCH and not self.skipped
+            ):
                 every = pack_turns((*turns, np.arange(count)))
                 self.make(only, run, parent, count, copies.local, turns=every)
             case _:

@@ -50,6 +50,8 @@ def files_of(program: "Program", scene: str) -> set[Path]:
                 if key in naming and value:
                     note(naming[key], value)
             waiting += [rule for rules in item.rules.values() for rule in rules]
+        elif isinstance(item, Copies) and item.rule:
+            waiting.append(item.rule)
         if isinstance(item, Blueprint | Copies):
             waiting += item.children
         else:

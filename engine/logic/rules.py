@@ -63,6 +63,11 @@ class Rule:
         return self.obstacle is None
 
     @property
+    def loops(self) -> bool:
+        """Whether it starts again as soon as it has ended."""
+        return self.event == "tick"
+
+    @property
     def first_delay_is_computed(self) -> bool:
         delay = self.after or self.every
         return delay is not None and delay.constant is VARIABLE
@@ -75,6 +80,15 @@ def _is(action: nodes.Action, tag: str) -> bool:
 def _waits(action: nodes.Action) -> bool:
     wait = action.values.get("wait")
     return _is(action, "tween") and wait is not None and wait.text.lower() != "false"
+
+
+def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
+    """What is inside one can use its local, and so has no value by itself."""
+    found = [tree]
+    for node in found:
+        if not isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp):
+            found += ast.iter_child_nodes(node)
+    return found
 
 
 def _over_base(value: Value, kind: Kind) -> Value:
@@ -340,7 +354,7 @@ class RuleCompiler:
         if not that or not condition:
             return None
         clues = {}
-        for node in ast.walk(parse_expression(that.text)):
+        for node in _outside_comprehensions(parse_expression(that.text)):
             match node:
                 case ast.Compare(left, _, others):
                     sides = [left, *others]

@@ -13,6 +13,7 @@ from engine.language.terms import Expression
 from engine.world.columns import Column, Index, rows_of
 from engine.world.entities import Entity, Record
 from engine.world.hierarchy import Pose, pose_of, poses
+from engine.world.world import nearest_tick
 
 if TYPE_CHECKING:
     from engine.logic.simulation import Simulation
@@ -48,7 +49,7 @@ class Context(NamedTuple):
 class Run:
     __slots__ = (
         *("game", "world", "columns", "record", "spawner", "other", "event", "locals"),
-        *("resume", "wake"),
+        *("resume", "wake", "remainder"),
     )
 
     def __init__(
@@ -70,6 +71,7 @@ class Run:
         self.locals = {} if local_values is None else local_values
         self.resume: list[Any] = []  # where it is waiting, innermost first; plain data
         self.wake = 0
+        self.remainder = 0.0  # ticks that rounding has taken off its waits so far
 
     def about(self, record: Record, /, **more_locals: Any) -> "Run":
         local_values = self.locals | more_locals if more_locals else self.locals
@@ -88,6 +90,11 @@ class Run:
     def now(self) -> int:
         """In the ticks by which it waits."""
         return self.world.tick
+
+    def ticks_to_wait(self, seconds: float) -> int:
+        """One at least. Rounding errors are carried on, so that a series of waits keeps time."""
+        ticks, self.remainder = nearest_tick(self.world.exact_ticks(seconds) + self.remainder)
+        return ticks
 
     def touch(self, name: str) -> None:
         """Nothing watches a local."""

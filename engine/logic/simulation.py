@@ -241,11 +241,11 @@ class Simulation:
 
     def columns(self, *components: type) -> AbstractContextManager[Any]:
         """Arrays over the entities that have all these components, for a `with` block."""
-        return open_columns(self.world, components)
+        return open_columns(self.world, list(map(self.program.registry.own_class, components)))
 
     def declared(self, declaration: type[T]) -> Mapping[str, T]:
         """The game's top-level elements of one kind, by name."""
-        return self.program.declared[declaration]
+        return self.program.declared[self.program.registry.own_class(declaration)]
 
     def resource(self, cls: type[T]) -> T:
         """The one instance of a class, made when first asked for.
@@ -255,6 +255,7 @@ class Simulation:
         """
         if cls in self.arena.resources:
             return self.arena.resources[cls]  # type: ignore[no-any-return]
+        cls = self.program.registry.own_class(cls)
         held = self.lasting if getattr(cls, "lasts", False) else self.arena.resources
         if cls not in held:
             wants_game = "game" in inspect.signature(cls.__init__).parameters
@@ -333,6 +334,8 @@ class Simulation:
             errands, self.errands = self.errands, []
             for errand in without_repeats(errands):
                 errand.make(self)
+        if self.input.used and not self.stack.arenas[1:]:  # or a held key would stop at each door
+            self.input.used.clear()
 
     def prepare_frame(self) -> None:
         """Settling would wake a covered scene, and a game would then depend on being drawn."""

@@ -121,9 +121,15 @@ class Stack:
         self._build(scene)
 
     def goto(self, scene: str) -> None:
+        released = self.game.input.consume_used(or_fresh=bool(self.arenas[1:]))
         while self.arenas[1:]:
             self._drop()
+            released = self._released_while_covered()
         top = self.top
+        for control in released:  # the game's own rules go on, and they heard the press
+            for rule in top.owner.archetype.rules.get("release", ()):
+                if rule.control in (None, control):
+                    top.dispatcher.run(rule, [top.owner], data={"control": control})
         top.world.clear(keeping=top.owner)
         top.agenda.forget_the_dead()
         top.tweens.forget([top.world.scene_variables])
@@ -132,6 +138,7 @@ class Stack:
     def push(self, scene: str) -> None:
         game = self.game
         if all(arena.scene != scene for arena in self.arenas):
+            game.input.used.clear()
             self.top.held = list(filter(game.input.held, game.input.controls))
             arena = self.add(chance.stream(game.world.seed, game.tick))
             arena.owner = arena.world.allocate(ONLOOKER, 1, None)[0]
@@ -141,11 +148,15 @@ class Stack:
     def pop(self) -> None:
         game, closed = self.game, self.top.scene
         if self.arenas[1:]:
+            game.input.consume_used(or_fresh=True)
             self._drop()
-            held, self.top.held = self.top.held, []
-            game.input.changes += [("release", name) for name in held if not game.input.held(name)]
+            game.input.changes += [("release", name) for name in self._released_while_covered()]
             game.world.events.append(Event("resume", None, data={"scene": closed}))
             game.settle()
+
+    def _released_while_covered(self) -> list[str]:
+        held, self.top.held = self.top.held, []
+        return [name for name in held if not self.game.input.held(name)]
 
     def _drop(self) -> None:
         self.top.world.clear(keeping=self.top.owner)  # so that handles on its entities refuse use

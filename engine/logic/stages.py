@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 class InputEvents(esper.Processor):
     def process(self, game: "Simulation") -> None:
         for event, data in game.world.input.take_events():
+            if event == "press" and game.dispatcher.hears(event, data["control"]):
+                game.input.use(data)
             game.dispatcher.broadcast(event, data)
 
 

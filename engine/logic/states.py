@@ -58,7 +58,7 @@ class States:
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        self.game.agenda.set_timers(rule, rule.after or rule.every, [record])
+                        self.game.agenda.start_timers(rule, [record])
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}
             world.events.append(Event("enter", records, None, data, records[0].archetype.origin))

@@ -205,7 +205,7 @@ class Wait(Step):
         if run.resume:
             deadline = run.resume.pop()
         else:
-            deadline = now + run.world.ticks_in(self.seconds.one(run)) if self.seconds else None
+            deadline = now + run.ticks_to_wait(self.seconds.one(run)) if self.seconds else None
         if (deadline is not None and now >= deadline) or (self.until and self.until.one(run)):
             return False
         run.resume.append(deadline)
@@ -225,16 +225,25 @@ class Tween(Step):
             run.resume.pop()
             return False
         own = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
+        waits = own.wait and own.seconds and not own.loop
+        if not own.seconds:
+            ticks = 0.0
+        elif own.loop or own.times > 1:  # laps that were rounded would drift
+            ticks = run.world.exact_ticks(own.seconds)
+        elif waits and not own.pingpong:
+            ticks = run.ticks_to_wait(own.seconds)
+        else:
+            ticks = run.world.ticks_in(own.seconds)
         last = run.game.tweens.start(
             self.holder(run),
             self.assignment.name,
             self.assignment.result.one(run),
-            run.world.ticks_in(own.seconds) if own.seconds else 0,
+            ticks,
             math.inf if own.loop else own.times,
             own.ease,
             own.pingpong,
         )
-        if not own.wait or own.loop or not own.seconds:
+        if not waits:
             return False
         run.resume.append(last)
         run.wake = int(last) + 1 + run.now - run.world.tick

@@ -84,6 +84,8 @@ class Lane:
         manner, table = self.manner, self.table[:, : len(self.holders)]
         starts, changes = np.split(table[_STARTS:], 2)
         progress = (game.world.tick - table[_ORIGIN]) * table[_RATE]
+        if manner.repeats:  # the last tick may be a little off the end of the last lap
+            progress = np.where(table[_LAST] <= game.world.tick, 1, progress)
         if manner.pingpong:
             progress = 2 * abs(progress - np.rint(progress))
         elif manner.repeats:
@@ -101,7 +103,7 @@ class Lane:
             values = self._fitted(values + game.world.swing(column.key, index))
         if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
             if manner.repeats and not manner.pingpong:
-                is_new_lap = progress < 1.5 * table[_RATE]
+                is_new_lap = progress < (1 + 1e-6) * table[_RATE]
                 column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
             values = (values - column.array[index]) * game.world.rate
             column = game.world.columns[_SPEEDS[column.key]]
@@ -138,7 +140,7 @@ class Tweens:
         holder: Holder,
         name: str,
         end: Any,
-        ticks: int,
+        ticks: float,
         laps: float,
         ease: str,
         pingpong: bool,
@@ -163,7 +165,7 @@ class Tweens:
             return self._advanced
         manner = Manner(name, kind, column, type_of(end), len(last), ease, pingpong, laps > 1)
         lap = ticks * (1 + pingpong)
-        timing = [self._advanced, 1 / lap, self._advanced + lap * laps]
+        timing = [self._advanced, 1 / lap, self._advanced + np.floor(lap * laps + 0.5).item()]
         changes = [b - a for a, b in zip(first, last, strict=True)]
         self._add(holder, manner, [*timing, *first, *changes], start if pingpong else end)
         return timing[-1]
@@ -229,13 +231,19 @@ class Tweens:
             tweens, key=lambda tween: (str(getattr(tween[0], "serial", tween[0])), tween[1])
         )
 
-    def restore(self, state: list[Any]) -> None:
-        """One whose value has gone, or has changed its type, is left out."""
+    def restore(self, state: list[Any], pace: float) -> None:
+        """One whose value has gone, or has changed its type, is left out.
+
+        `pace` is how many ticks now take as long as one did then.
+        """
         world, self._advanced = self.world, self.world.tick
         for owner, name, held, width, ease, pingpong, repeats, numbers, final in state:
             holder = world.shared.get(owner, owner)
             if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
                 raise ValueError("a tween is not sound")
+            if pace != 1:
+                origin, last = (world.tick + (at - world.tick) * pace for at in numbers[:3:2])
+                numbers[:3] = origin, numbers[1] / pace, np.rint(last).item()
             with suppress(Invalid):
                 if holder and getattr(holder, "alive", True) and type_of(holder.get(name)) == held:
                     kind, column = _storage(holder, name)

@@ -1,6 +1,7 @@
 """Builds one scene of the stack from its part of a snapshot."""
 
 import itertools
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -10,19 +11,25 @@ from engine.declare.kinds import LARGEST, NOWHERE, Number, Whole
 from engine.declare.spec import REQUIRED
 from engine.declare.values import copied
 from engine.errors import Invalid
+from engine.logic.rules import Rule
 from engine.logic.runs import Run
 from engine.logic.simulation import Simulation
 from engine.logic.states import STATE
 from engine.saving import newcomers, routes
 from engine.saving.codec import Unpacker
-from engine.saving.edits import Editor
+from engine.saving.edits import Editor, Move
 from engine.saving.matching import Match, Matcher
 from engine.world.columns import Column, Rows
 from engine.world.components import GONE
 from engine.world.entities import Record, variable_holders
-from engine.world.world import MOST_ENTITIES, PLAIN
+from engine.world.hierarchy import IDENTITY, Pose
+from engine.world.world import MOST_ENTITIES, PLAIN, nearest_tick
 
 _COUNT = Whole(0)
+
+
+def _remainder(ticks: Any) -> float:
+    return float(Number(-1, 1).accept(ticks, NOWHERE))
 
 
 class ArenaReader:
@@ -41,13 +48,28 @@ class ArenaReader:
         self.arena.held = [
             name for name in data["held"] if name in game.program.catalog.names["control"]
         ]
-        world.tick, world.scene_start, world.next_serial, world.ecs.next_id = (
-            _COUNT.accept(data[name], NOWHERE)
-            for name in ("tick", "scene_start", "next_serial", "next_id")
+        world.tick, world.next_serial, world.ecs.next_id = (
+            _COUNT.accept(data[name], NOWHERE) for name in ("tick", "next_serial", "next_id")
         )
+        # New ticks to an old one, in case the game's rate has been edited.
+        self.pace: float = world.rate / Number(1).accept(
+            matcher.saved["rate"] or world.rate, NOWHERE
+        )
+        world.scene_start = round(self._paced(Whole().accept(data["scene_start"], NOWHERE)))
         world.time, world.is_restored = (world.tick - world.scene_start) / world.rate, True
         self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
         self.matches: dict[Record, Match] = {}  # oldest first
+        self.moves: dict[Record, Move] = {}
+
+    def _paced(self, tick: float) -> float:
+        """The tick that is as many seconds from now as this one was."""
+        return self.world.tick + (tick - self.world.tick) * self.pace
+
+    def _due(self, tick: float, remainder: float = 0) -> tuple[int, float]:
+        if self.pace == 1:
+            return int(tick), remainder
+        ticks, remainder = nearest_tick(self._paced(tick + remainder) - self.world.tick)
+        return self.world.tick + ticks, remainder
 
     def make_records(self, level: int) -> None:
         """One whose definition has gone is left out, with its descendants."""
@@ -61,10 +83,15 @@ class ArenaReader:
         holders = (self.holders.get(holder, 0) for holder, _ in data["columns"].values())
         if any(np.ndim(held) != 1 for held in holders):
             raise ValueError("a column has no rows")
-        matches = [self.matcher.matches[number] for number in unpack(data["forms"]).tolist()]
+        numbers = unpack(data["forms"])
+        matches = [self.matcher.matches[number] for number in numbers.tolist()]
         parents = np.full(size, -1)
         parents[rows] = own["parent"]
+        moves = self._take_out_moved(rows, numbers, parents)
+        own["parent"] = parents[rows]
         is_kept = self._kept(rows, parents, matches)
+        for label, count in Counter(map(self.matcher.label, numbers[~is_kept].tolist())).items():
+            self.matcher.note(f"Dropped {count} of '{label}', which the game no longer has.")
         world.lay_out(size, [*free.tolist(), *rows[~is_kept].tolist()])
         for column in (world.serials, world.parents, world.streams, world.turns, *world.steps):
             if column in world.steps:  # under a tiny parent, play itself can make one this long
@@ -99,7 +126,42 @@ class ArenaReader:
         for records, components in batches:
             world.join(records, components)
         self.arena.owner = next(iter(self.matches))
+        self.moves = {
+            record: Move(self._record(root) if root >= 0 else None, around)
+            for row, (root, around) in moves.items()
+            if (record := self._record(row))
+        }
         self.unpacker.records |= {(level, record.serial): record for record in self.matches}
+
+    def _take_out_moved(
+        self, rows: Rows, numbers: Any, parents: Any
+    ) -> dict[int, tuple[int, Pose]]:
+        """Takes away the parent of each entity that is now written inside another.
+
+        One to which play has given another parent keeps that.
+        By row, it gives the spawned entity that it is a part of, or -1, and its old parent's pose.
+        """
+        matcher, moves = self.matcher, {}
+        number_of = dict(zip(rows.tolist(), numbers.tolist(), strict=True)) if matcher.moved else {}
+        for row, number in number_of.items():
+            if (match := matcher.matches[number]) and match.archetype in matcher.moved:
+                form, above, pose = matcher.forms[number], row, IDENTITY
+                while "in" in form and number_of.get(parents[above]) == form["in"][0]:
+                    form, above = matcher.forms[form["in"][0]], parents[above]
+                    pose = self._saved_pose(above).hold(pose)
+                if "in" not in form:
+                    moves[row] = above, pose
+                elif parents[above] < 0 and "scene" in matcher.forms[form["in"][0]]:
+                    moves[row] = -1, pose
+        parents[list(moves)] = -1
+        return moves
+
+    def _saved_pose(self, row: int) -> Pose:
+        at = np.flatnonzero(self.holders["transform"] == row)[0]
+        packed = (self.data["columns"][column.key][1] for column in self.world.pose_columns)
+        values = (self.unpacker.value(each["numbers"]) for each in packed)
+        x, y, angle, scale, flip = (float(each[at % len(each)]) for each in values)
+        return Pose(x, y, angle, scale, -1.0 if flip else 1.0)
 
     def _kept(self, rows: Rows, parents: Any, matches: list[Match | None]) -> Any:
         is_kept = np.zeros(len(parents) + 1, bool)  # by row; the last is for no parent
@@ -124,10 +186,25 @@ class ArenaReader:
                 editor.declare(column, self._column(column, store.group.rows), default)
         for key, rows in variable_holders(list(self.matches)).items():
             editor.declare(world.columns[key], self._column(world.columns[key], rows), None)
-        editor.apply({key: set(rows) for key, rows in data["live"].items()})
+        self._note_lost_columns()
+        live = {key: set(rows) for key, rows in data["live"].items()}
+        editor.apply(live, self.moves, self.matcher.moved)
         self._states()
-        self._agenda()
-        self.arena.tweens.restore(self.unpacker.value(data["tweens"]))
+        self._timers(edits_win)
+        self._waits()
+        self.arena.tweens.restore(self.unpacker.value(data["tweens"]), self.pace)
+
+    def _note_lost_columns(self) -> None:
+        """Variables, and the fields of plugins' components."""
+        world, kept = self.world, variable_holders(list(self.matches))
+        for key, (holder, _) in self.data["columns"].items():
+            if holder == key:
+                lost = np.setdiff1d(self.holders[key], kept.get(key, ())).tolist()
+                labels = {record.archetype.label for record in map(self._record, lost) if record}
+                for label in sorted(labels):
+                    self.matcher.note(f"Dropped the variable '{key.split(':')[0]}' of '{label}'.")
+            elif key not in world.columns:
+                self.matcher.note(f"Dropped '{key}', which the game no longer has.")
 
     def _of_rows(self, entries: list[list[Any]]) -> list[tuple[Record, Any]]:
         return [(record, rest) for row, rest in entries if (record := self._record(row))]
@@ -176,40 +253,57 @@ class ArenaReader:
         for record in (each for each in self.matches if each.archetype.states and each.alive):
             state = world.columns[STATE].cells[record.row]
             if state not in record.archetype.states:
+                self.matcher.note(f"'{record.archetype.label}' has left '{state}', which has gone.")
                 world.columns[STATE].put(record.row, next(iter(record.archetype.states)))
             elif record.row in had:
                 world.states.cells[record.row] = numbers[state]
 
-    def _agenda(self) -> None:
-        world, agenda, data = self.world, self.arena.agenda, self.data
+    def _owners(self, number: int, rows: list[int]) -> list[tuple[Record, Rule]]:
+        """Those that still have a saved rule, each with that rule as it is now."""
+        return [
+            (record, self.matches[record].rules[number])
+            for record in filter(None, map(self._record, rows))
+            if record.alive and number in self.matches[record].rules
+        ]
 
-        def owners(number: int, rows: list[int]) -> list[tuple[Record, Any]]:
-            records = filter(None, map(self._record, rows))
-            return [
-                (r, self.matches[r].rules[number])
-                for r in records
-                if r.alive and number in self.matches[r].rules
-            ]
-
-        for tick, number, rows in data["timers"]:
-            for record, rule in owners(number, rows):
-                if rule not in self.matches[record].new_timers:
-                    agenda.timers[tick][rule].append(record)
+    def _timers(self, edits_win: bool) -> None:
+        agenda, pending = self.arena.agenda, set()
+        for tick, number, rows, remainders in self.data["timers"]:
+            remainder_of = dict(zip(rows, map(_remainder, remainders), strict=True))
+            for record, rule in self._owners(number, rows):
+                if rule in self.matches[record].retimed:
+                    pending.add((record, rule))
+                else:
+                    due, remainder = self._due(tick, remainder_of[record.row])
+                    agenda.timers[due][rule][record] = remainder
         for record, match in self.matches.items():
-            for rule in match.new_timers if record.alive else ():
-                if rule.state in (0, world.states.cells[record.row]):
-                    agenda.set_timers(rule, rule.after or rule.every, [record])
-        for tick, number, row, held in data["waits"]:
-            for record, rule in owners(number, [row]):
-                other, event, local_values, where = self.unpacker.value(held)
-                run = Run(self.game, record, other, dict(event), dict(local_values))
-                if resume := routes.resume_of(rule, *where):
-                    run.resume, run.wake = resume, tick
-                    if rule in self.matches[record].rewritten:
-                        newcomers.add_to_waiting(run, rule)
-                    agenda.suspend(rule, run)
-        for number, rows in data["met"]:
-            for record, rule in owners(number, rows):
+            for rule in match.retimed if record.alive else ():
+                is_over = rule in match.rules.values() and (record, rule) not in pending
+                is_on = rule.state in (0, self.world.states.cells[record.row])
+                if is_on and (edits_win or rule.every or not is_over):
+                    agenda.start_timers(rule, [record])
+
+    def _waits(self) -> None:
+        agenda = self.arena.agenda
+        for tick, number, row, held, remainder in self.data["waits"]:
+            if not ((record := self._record(row)) and record.alive):
+                continue
+            other, event, local_values, (kinds, which, kept) = self.unpacker.value(held)
+            rule = self.matches[record].rules.get(number)
+            which = self.matcher.which_wait(number, rule, kinds, which) if rule else None
+            if not (rule and (resume := routes.resume_of(rule, kinds, which, kept))):
+                text = f"A rule of '{record.archetype.label}' has ended, since its <wait> has gone."
+                self.matcher.note(text, rule.origin if rule else None)
+                continue
+            run = Run(self.game, record, other, dict(event), dict(local_values))
+            run.resume, (run.wake, run.remainder) = resume, self._due(tick, _remainder(remainder))
+            if kinds[-1] != "tween" and resume[0] is not None:  # its deadline
+                resume[0] = self._due(resume[0], remainder)[0]
+            if rule in self.matches[record].rewritten:
+                newcomers.add_to_waiting(run, rule)
+            agenda.suspend(rule, run)
+        for number, rows in self.data["met"]:
+            for record, rule in self._owners(number, rows):
                 agenda.met_by(rule.key)[record.row] = record.serial
 
 

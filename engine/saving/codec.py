@@ -1,16 +1,19 @@
 """Values as JSON. What JSON lacks becomes an object with one key, which says what it is."""
 
 import base64
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.declare.colors import ColorText
 from engine.declare.kinds import NOWHERE, File, Kind, Place, path_from
 from engine.declare.spec import Listed
 from engine.errors import Invalid
+from engine.logic.plain import FACTORIES
 from engine.world.entities import Entity, Record
 from engine.world.world import World
 
@@ -32,8 +35,16 @@ class Packer:
                 return {"tuple": list(map(self.value, value))}
             case set() | frozenset():
                 return {"set": sorted(map(self.value, value), key=repr)}
+            case deque():
+                return {"deque": [self.value(list(value)), value.maxlen]}
+            case Counter():
+                return {"counter": self._items(value)}
+            case OrderedDict():
+                return {"ordered": self._items(value)}
+            case defaultdict(default_factory=factory) if factory in FACTORIES.values():
+                return {"defaultdict": [factory.__name__, self._items(value)]}  # type: ignore[union-attr]
             case Mapping():
-                return {"table": [[self.value(k), self.value(v)] for k, v in value.items()]}
+                return {"table": self._items(value)}
             case Entity():
                 return self._entity("entity", value._record)
             case Record():
@@ -44,14 +55,19 @@ class Packer:
                 return {"color": str(value)}
             case np.generic():
                 return self.value(value.item())
-            case np.ndarray() if value.dtype.kind in "biufc":
+            case np.ndarray() if value.dtype == object:
+                return {"objects": [list(value.shape), self.value(value.ravel().tolist())]}
+            case np.ndarray() if not value.dtype.hasobject:
                 data = self.value(value.tobytes())["bytes"]
-                return {"array": [value.dtype.str, list(value.shape), data]}
-            case bytes():
-                return {"bytes": base64.b64encode(value).decode()}
+                return {"array": [self.value(dtype_to_descr(value.dtype)), list(value.shape), data]}
+            case bytes() | bytearray():
+                return {type(value).__name__: base64.b64encode(value).decode()}
             case complex():
                 return {"complex": [value.real, value.imag]}
         raise Invalid(f"A save holds only plain data, and cannot take a {type(value).__name__}.")
+
+    def _items(self, table: Mapping[Any, Any]) -> list[list[Any]]:
+        return [[self.value(key), self.value(item)] for key, item in table.items()]
 
     def _entity(self, tag: str, record: Record) -> Any:
         is_there = record.alive and record.world in self.levels
@@ -86,6 +102,18 @@ class Unpacker:
                 return set(self.value(content))
             case "table":
                 return dict(self.value(content))
+            case "deque":
+                return deque(*self.value(content))
+            case "counter":
+                return Counter(dict(self.value(content)))
+            case "ordered":
+                return OrderedDict(self.value(content))
+            case "defaultdict":
+                return defaultdict(FACTORIES[content[0]], self.value(content[1]))
+            case "objects":
+                return np.fromiter(self.value(content[1]), object).reshape(content[0])
+            case "bytearray":
+                return bytearray(base64.b64decode(content))
             case "record":
                 return self.records.get(tuple(content))
             case "entity":
@@ -100,7 +128,8 @@ class Unpacker:
             case "color":
                 return ColorText(content)
             case "array":
-                dtype, shape, data = content
+                description, shape, data = content
+                dtype = descr_to_dtype(self.value(description))
                 return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
             case "bytes":
                 return base64.b64decode(content)

@@ -7,6 +7,7 @@ import json
 import os
 import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from engine.declare.assets import LARGEST_FILE
 from engine.errors import Invalid
 from engine.world.collector import collector_paused
 
-VERSION = 1
+VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
+_DRAFT = ".foldlight-"  # begins the name of a file that is being written
 MOST_VALUES = 10_000_000  # in its JSON, where an array of numbers is one; each becomes an object
 
 
@@ -31,7 +33,9 @@ def _bounded(data: bytes) -> bytes:
 
 
 def to_bytes(what: str, content: dict[str, Any]) -> bytes:
-    text = json.dumps({"foldlight": what, "version": VERSION, **content}, separators=(",", ":"))
+    text = json.dumps(
+        {"foldlight": what, "version": VERSIONS[what], **content}, separators=(",", ":")
+    )
     return gzip.compress(_bounded(text.encode()), compresslevel=1, mtime=0)
 
 
@@ -41,7 +45,7 @@ def from_bytes(what: str, data: bytes) -> dict[str, Any]:
         content = json.loads(
             _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
         )
-        found, is_newer = content["foldlight"], content["version"] > VERSION
+        found, is_newer = content["foldlight"], content["version"] > VERSIONS[what]
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
         raise Invalid(f"It is damaged, or is not a {what}.") from None
     if found != what:
@@ -51,15 +55,30 @@ def from_bytes(what: str, data: bytes) -> dict[str, Any]:
     return dict(content)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Whenever the process or the machine stops, the file is either the old one or the new."""
+def write_atomically(path: Path, data: bytes, drafts: str = f"{_DRAFT}*.part") -> None:
+    """Whenever the process or the machine stops, the file is either the old one or the new.
+
+    Afterwards it clears away the `drafts` that a killed process has left in the folder.
+    """
     path = path.resolve()
-    handle, draft = tempfile.mkstemp(".part", ".", path.parent)
+    while not _write_draft(path, data):
+        pass
+    for draft in path.parent.glob(drafts):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _write_draft(path: Path, data: bytes) -> bool:
+    """False if another process that was saving has cleared the draft away."""
+    handle, draft = tempfile.mkstemp(".part", _DRAFT, path.parent)
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(handle)
         Path(draft).replace(path)
+    except FileNotFoundError:
+        return False
     finally:
         Path(draft).unlink(missing_ok=True)
+    return True

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.declare.spec import REQUIRED
 from engine.declare.values import copied
@@ -16,6 +16,14 @@ from engine.saving.matching import Match
 from engine.saving.newcomers import add_captured
 from engine.world.columns import Column, Rows
 from engine.world.entities import Record
+from engine.world.hierarchy import Pose, own_pose, pose_of
+
+
+class Move(NamedTuple):
+    """Of an entity that the author has put into another, or taken out of one."""
+
+    root: Record | None  # the spawned entity that it is a part of
+    around: Pose  # its old parent's, in the world
 
 
 class Editor:
@@ -43,8 +51,11 @@ class Editor:
             column.fill(slice(record.row, record.row + 1), blank)
             self._due[record].add(column.key)
 
-    def apply(self, live: dict[str, set[int]]) -> None:
+    def apply(
+        self, live: dict[str, set[int]], moves: dict[Record, Move], moved: set[Blueprint]
+    ) -> None:
         """`live` has the rows whose text was live, by column."""
+        places = {r: self._place_in_play(r, move) for r, move in moves.items()}
         is_edited = self.edits_win and self.edited_variables
         for record, match in self.matches.items():
             if isinstance(blueprint := record.archetype, Blueprint) and record.id:
@@ -54,9 +65,12 @@ class Editor:
                     record.captured = run.locals
                 if match.edited or record in self._due or (is_edited and blueprint.initial):
                     self._take_edits(record, blueprint, match, live)
-        for record, match in self.matches.items():
-            for child, counts in match.recounted if record.alive else ():
-                self._recount(record, child, counts)
+        self.game.factory.skipped = moved  # a new group must not bring a second copy of them
+        self._recount_all(are_new=True)
+        for record, move in moves.items():
+            self._move(record, move.root, places[record])
+        self.game.factory.skipped = set()
+        self._recount_all(are_new=False)
         for record in self.matches:
             for key in getattr(record.archetype, "live", ()) if record.alive else ():
                 is_due = key in self._due.get(record, ())
@@ -64,6 +78,33 @@ class Editor:
                     self.game.live.bind(record.archetype, [record], [key], is_due)  # type: ignore[arg-type]
         if any(match.is_reordered for match in set(self.matches.values())):
             self.world.renumber(sorted(filter(None, self.world.records), key=self._rank))
+
+    def _place_in_play(self, record: Record, move: Move) -> tuple[float, float] | None:
+        """None if it is still where it was written, and so goes where it is written now."""
+        values = self.matches[record].values
+        if all(self._is_as_it_was(key, record.row, values.get(key)) for key in ("x", "y")):
+            return None
+        return move.around.hold(own_pose(record))[:2]
+
+    def _move(self, record: Record, root: Record | None, place: tuple[float, float] | None) -> None:
+        """If play has destroyed the entity that it is now written in, it has no parent."""
+        parent = self._instance(getattr(record.archetype, "holder", None), root)
+        self.world.reparent(record, parent)
+        if place:
+            around = pose_of(parent)
+            x, y = around.undo(place[0] - around.x, place[1] - around.y)
+            self.world.columns["x"].put(record.row, x)
+            self.world.columns["y"].put(record.row, y)
+
+    def _instance(self, blueprint: Blueprint | None, root: Record | None) -> Record | None:
+        candidates = root.family() if root else filter(None, self.world.records)
+        return next((r for r in candidates if r.archetype is blueprint and r.id and r.alive), None)
+
+    def _recount_all(self, are_new: bool) -> None:
+        for record, match in self.matches.items():
+            for child, counts in match.recounted if record.alive else ():
+                if (counts is None) == are_new:
+                    self._recount(record, child, counts)
 
     def _has(self, record: Record, key: str) -> bool:
         if ":" in key:
@@ -75,7 +116,8 @@ class Editor:
         self, record: Record, blueprint: Blueprint, match: Match, live: dict[str, set[int]]
     ) -> None:
         columns, due, row = self.world.columns, self._due[record], record.row
-        for key, was in match.edited.items():
+        for key in sorted(match.edited):
+            was = match.values.get(key)
             if key in due or not self._has(record, key):
                 continue
             if self.edits_win or row in live.get(key, ()) or self._is_as_it_was(key, row, was):
@@ -147,10 +189,11 @@ class Editor:
             ]
             self.game.spend(len(wanted))
         self.world.discard([present[turns] for turns in present.keys() - set(wanted)])
+        reached = [max((t[at] for t in present), default=-1) for at in range(len(child.loops))]
         for turns in wanted:
             was_made = counts is not None and len(counts) == len(turns)
-            for at, count in zip(turns, counts or (), strict=False):
-                was_made &= not str(count).startswith(COMPUTED) and at < count
+            for at, count, highest in zip(turns, counts or (), reached, strict=False):
+                was_made &= at <= highest if str(count).startswith(COMPUTED) else at < count
             if turns not in present and not was_made:
                 around = run.about(holder, **_counted(child, turns))
                 self.game.factory.make(child.blueprint, around, parent, turns=pack_turns(turns))

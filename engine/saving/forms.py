@@ -4,27 +4,25 @@ A *form* describes one blueprint: where it was declared, and a print of each val
 """
 
 import hashlib
-import itertools
 import json
 import zlib
-from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from engine.declare.kinds import Kind
 from engine.errors import GameError
 from engine.language import nodes
-from engine.language.inheritance import Definition, words
+from engine.language.inheritance import Definition, is_computed, words
 from engine.language.terms import NO_TRAITS, VARIABLE, Expression
 from engine.logic.blueprints import Blueprint, Copies
 from engine.logic.rules import Rule
 from engine.logic.runs import Run
 from engine.logic.simulation import Simulation
+from engine.saving import routes
 from engine.saving.codec import Packer
 
 COMPUTED = "~"  # begins the print of a value that differs from one entity or moment to the next
-_MOST_COMPARED = 16
 
 
 class Child(NamedTuple):
@@ -46,29 +44,6 @@ def children_of(
 def print_of(data: Any) -> str:
     text = json.dumps(data)
     return text if len(text) < 17 else hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
-
-
-def paired(olds: Sequence[Sequence[Any]], news: Sequence[Sequence[Any]]) -> dict[int, int]:
-    """Which old one is which new one. Each begins with what it is and a print of how it is written.
-
-    Those that are written alike pair off first, so an insertion does not shift the others. Then
-    come those that have most in common.
-    """
-    pairs: dict[int, int] = {}
-    for width in (2, 1):
-        free: dict[Any, deque[int]] = defaultdict(deque)
-        for at in sorted(set(range(len(news))) - set(pairs.values())):
-            free[tuple(news[at][:width])].append(at)
-        for at, old in enumerate(olds):
-            if at not in pairs and (alike := free[tuple(old[:width])]):
-                nearby = itertools.islice(alike, _MOST_COMPARED if width == 1 else 1)
-                pairs[at] = max(nearby, key=lambda new: in_common(old[1], news[new][1]))
-                alike.remove(pairs[at])
-    return pairs
-
-
-def in_common(written: str, other: str) -> int:
-    return len(set(written.split()) & set(other.split()))
 
 
 def sources_of(blueprint: Blueprint) -> dict[str, nodes.Value]:
@@ -101,11 +76,56 @@ def _phrases(node: Any) -> Iterator[str]:
 
 
 def _written(node: Any) -> str:
-    return " ".join(f"{zlib.crc32(phrase.encode()):x}" for phrase in _phrases(node))
+    return " ".join(map(_hashed, _phrases(node)))
+
+
+def _hashed(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):x}"
+
+
+def position_hashes(blueprint: Blueprint) -> frozenset[str]:
+    """The part of how an entity is written that gives its `x` and `y`."""
+    phrases = _phrases(blueprint.definition.thing)
+    return frozenset(_hashed(each) for each in phrases if each.startswith((".x=", ".y=")))
 
 
 def _identity(thing: nodes.Thing) -> list[str]:
     return [thing.name or " ".join(["", *words(thing.extends)]), _written(thing)]
+
+
+def _actions(actions: list[nodes.Action]) -> Iterator[tuple[int, str]]:
+    """By the id of each action's origin: how it and the actions on either side are written."""
+    for at, action in enumerate(actions):
+        sides = {"<": actions[max(at - 1, 0) : at], ">": actions[at + 1 : at + 2]}
+        around = (
+            side + part for side in sides for a in sides[side] for part in _written(a).split()
+        )
+        yield id(action.origin), " ".join([_written(action), *around])
+        yield from _actions(action.body)
+        yield from _actions(action.otherwise)
+
+
+def details_of(form: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[str]:
+    """What an entity has after inheritance, apart from its position."""
+    yield from (f"<{name}>" for name in form["components"] if name != "transform")
+    yield from (f"#{tag}" for tag in form.get("tags", ()))
+    for key, value in form["values"].items():
+        if key not in ("x", "y"):
+            yield from (key, f"{key}={value}")
+    for what, written, *_ in (*rules, *form["children"]):
+        yield from (f"/{what}", f"/{what}={print_of(written)}")
+
+
+def _position(blueprint: Blueprint) -> list[float] | None:
+    """In the world, if that is fixed and no entity around it is turned or scaled."""
+    x = y = 0.0
+    each: Blueprint | None = blueprint
+    while each:
+        if not {"x", "y"}.isdisjoint([*each.initial, *each.final]):
+            return None
+        x, y, each = x + each.constants["x"], y + each.constants["y"], each.holder
+    is_placed = x or y or not {"x", "y"}.isdisjoint(blueprint.definition.values)
+    return [round(x, 3), round(y, 3)] if is_placed else None
 
 
 class Describer:
@@ -115,20 +135,60 @@ class Describer:
         self.game, self.program = game, game.program
         self.packer = Packer([], game.program.path.parent)
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
-        self.rule, self.values = cache(self._rule), cache(self._values)
+        self.rule, self.form = cache(self._rule), cache(self._form)
         self.identity, self._first = cache(_identity), cache(self._first_value)
+
+    def _form(self, blueprint: Blueprint) -> dict[str, Any]:
+        return {
+            "templates": blueprint.definition.templates,
+            "tags": list(blueprint.definition.tags),
+            "components": list(blueprint.components),
+            "position": _position(blueprint),
+            "values": self._values(blueprint),
+            "children": [
+                [*self.identity(child.blueprint.definition.thing), self._counts(child)]
+                for child in children_of(blueprint)
+            ],
+        }
+
+    def details(self, blueprint: Blueprint) -> Iterator[str]:
+        return details_of(self.form(blueprint), map(self.rule, rules_of(blueprint)))
+
+    @cached_property
+    def templates(self) -> dict[str, list[str]]:
+        """By name: enough to know each again if it is renamed."""
+        draft = self.program.drafter.draft
+        return {
+            name: list(map(_hashed, self.details(draft(template))))
+            for name, template in self.program.catalog.templates.items()
+        }
+
+    @cached_property
+    def spawns(self) -> list[dict[str, Any]]:
+        """Each `<spawn>` of the game."""
+        return [
+            {
+                "key": thing.key,
+                "name": thing.name or "",
+                "extends": ["{}"] if is_computed(thing.extends) else words(thing.extends),
+                "written": self.identity(thing)[1],
+                "templates": definition.templates,
+                "tags": words(thing.tags),
+                "components": ["transform", *definition.parts],
+            }
+            for thing, definition in self.program.catalog.spawns.items()
+        ]
 
     def origin(self, blueprint: Blueprint) -> dict[str, Any]:
         """Of one that is no child."""
-        thing, templates = blueprint.definition.thing, blueprint.definition.templates
+        thing = blueprint.definition.thing
         if thing.tag != "spawn":
             return {thing.tag: thing.name}
         return {
             "spawn": [*self.identity(thing), thing.key],
             "chosen": blueprint.chosen and list(blueprint.chosen),
             "name": thing.name or "",
-            "tags": words(thing.tags),
-            "templates": templates,
+            "own_tags": words(thing.tags),
             "fields": [
                 [component, name, value.text]
                 for component, part in thing.parts.items()
@@ -137,23 +197,19 @@ class Describer:
             ],
         }
 
-    def children(self, blueprint: Blueprint) -> list[list[Any]]:
-        return [
-            [*self.identity(child.blueprint.definition.thing), self._counts(child)]
-            for child in children_of(blueprint)
-        ]
-
     def _counts(self, child: Child) -> list[Any]:
         return [
             COMPUTED + loop.source if loop.count.constant is VARIABLE else loop.count.constant
             for loop in child.loops
         ]
 
-    def _rule(self, rule: Rule) -> list[str]:
+    def _rule(self, rule: Rule) -> list[Any]:
         node = self._nodes[rule]
         timing = [_texts(node.values.get(name)) for name in ("after", "every")]
         what = f"{node.state or ''}:{node.id or ''}:{node.event}"
-        return [what, _written(node), print_of(timing)]
+        around = dict(_actions(node.actions)) if rule.waits else {}
+        waits = [[kinds, around.get(id(step.origin), "")] for kinds, step in routes.waits_of(rule)]
+        return [what, _written(node), print_of(timing), waits]
 
     def _values(self, blueprint: Blueprint) -> dict[str, str]:
         """By column, for those that are written."""

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from engine.declare.kinds import NOWHERE, Amount, Whole
 from engine.declare.spec import Role, kind_of, spec_of
 from engine.declare.values import copied
@@ -13,33 +15,37 @@ from engine.logic.simulation import Simulation
 from engine.logic.stack import Move, Stack, TransitionName
 from engine.saving.arenas import ArenaReader
 from engine.saving.codec import Unpacker
-from engine.saving.forms import Describer
+from engine.saving.forms import Describer, print_of
 from engine.saving.matching import Matcher
 from engine.saving.shelf import Shelf
 from engine.world.collector import collector_paused
 from engine.world.variables import Variables
 
 
-def restore(game: Simulation, saved: dict[str, Any], keeps_player: bool) -> None:
-    """`keeps_player` leaves the persistent variables, the settings and the input as they are."""
-    _replace(game, game.program, saved, keeps_player, edits_win=False)
+def restore(game: Simulation, saved: dict[str, Any], keeps_player: bool) -> list[str]:
+    """Gives a sentence for each thing that was dropped or guessed, since the game has changed.
+
+    `keeps_player` leaves the persistent variables, the settings and the input as they are.
+    """
+    return _replace(game, game.program, saved, keeps_player, edits_win=False)
 
 
 def switch_program(game: Simulation, program: Program, saved: dict[str, Any]) -> None:
     """Goes on with edited files. A value that was edited replaces what play had made of it."""
     _replace(game, program, saved, keeps_player=False, edits_win=True)
+    game.resource(Shelf).begin(program, game.variables)
 
 
 @collector_paused()
 def _replace(
     game: Simulation, program: Program, saved: dict[str, Any], keeps_player: bool, edits_win: bool
-) -> None:
+) -> list[str]:
     before, bindings = dict(vars(game)), game.input.bindings
     try:
         if program is not game.program:
             game.adopt(program)
             game.lasting = {k: v for k, v in game.lasting.items() if _outlasts_program(k)}
-        _Reader(game, keeps_player, edits_win).read(saved)
+        notes = _Reader(game, saved, keeps_player, edits_win).read(before["program"])
     except Exception as error:
         vars(game).update(before)
         game.input.bindings = bindings
@@ -50,6 +56,7 @@ def _replace(
         raise Invalid("It is damaged.") from error
     for arena in before["stack"].arenas:
         arena.world.close()
+    return notes
 
 
 def _outlasts_program(resource: type) -> bool:
@@ -58,14 +65,19 @@ def _outlasts_program(resource: type) -> bool:
 
 
 class _Reader:
-    def __init__(self, game: Simulation, keeps_player: bool, edits_win: bool) -> None:
-        self.game, self.program = game, game.program
+    def __init__(
+        self, game: Simulation, saved: dict[str, Any], keeps_player: bool, edits_win: bool
+    ) -> None:
+        self.game, self.program, self.saved = game, game.program, saved
         self.keeps_player, self.edits_win = keeps_player, edits_win
         self.unpacker = Unpacker(self.program.catalog.place(None))
         self.edited: set[str] = set()  # variables, as `game.name` or `scene.name`
+        forms = (np.unique(self.unpacker.value(data["forms"])) for data in saved["stack"])
+        self.matcher = Matcher(game, saved, {n for each in forms for n in each.tolist()})
 
-    def read(self, saved: dict[str, Any]) -> None:
-        game, running = self.game, self.game.variables
+    def read(self, previous: Program) -> list[str]:
+        game, saved, matcher = self.game, self.saved, self.matcher
+        own = self.players_variables(previous)
         for scene in (data["scene"] for data in saved["stack"]):
             if scene not in self.program.scenes:
                 raise Invalid(f"Its scene '{scene}' is not in this game.")
@@ -73,21 +85,16 @@ class _Reader:
         game.tick = Whole(0).accept(saved["tick"], NOWHERE)
         game.finished, game.transition = False, None
         game.lasting = {cls: each for cls, each in game.lasting.items() if self.stays(cls)}
-        matcher = Matcher(game, saved["rules"])
         readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
         if not self.keeps_player:
             game.input.bindings = {}, {}, {}
             game.install_declarations()
-        for form in saved["forms"]:
-            matcher.add(form)
+        matcher.match_all()
         for level, reader in enumerate(readers):
             reader.make_records(level)
 
         with game.stack.visiting(readers[0].arena):
-            kept = self.program.persistent if self.keeps_player else ()
-            own = {name: running.stored[name] for name in kept}
             if self.edits_win:
-                own = self.newly_persistent(saved["variables"])
                 sides = zip(("game.width", "game.height"), saved["size"], game.size, strict=True)
                 self.edited = {name for name, was, now in sides if was != now}
             self.variables(game.variables, self.program.game, saved["variables"], own)
@@ -101,22 +108,32 @@ class _Reader:
                         game.world.scene_variables.set(name, value, NOWHERE)
                 reader.fill(self.edits_win, self.edited)
                 self.resources(reader.data["resources"])
+                game.systems.restore(self.unpacker.value(reader.data["systems"]))
                 # A covered scene keeps the text and bars that it had, unless it may look different.
                 game.settle(reader is readers[-1] or self.edits_win or matcher.finds_edits)
                 game.systems.run_stage("opening")
         game.errands += [self.move(*move) for move in saved["moves"] if self.can_move(*move)]
         self.resources(saved["resources"])
         if self.keeps_player:
+            game.input.consume_used(or_fresh=False)
             game.input.let_go(self.unpacker.value(saved["input"]))
         else:
             game.input.restore(self.unpacker.value(saved["input"]))
+        return list(matcher.notes)
 
-    def newly_persistent(self, saved: dict[str, Any]) -> dict[str, Any]:
-        """One that an edit has brought back has the player's value, or play would overwrite it."""
-        if saved.keys() >= set(self.program.persistent):
-            return {}
-        kept = self.game.resource(Shelf).recall(self.program)
-        return {name: kept[name] for name in kept.keys() - saved.keys()}
+    def players_variables(self, previous: Program) -> dict[str, Any]:
+        """The persistent variables that stay as they are, whatever the save or an edit says."""
+        running, shelf = self.game.variables, self.game.resource(Shelf)
+        if not self.edits_win:
+            return {
+                name: running.stored[name] for name in self.program.persistent if self.keeps_player
+            }
+        kept = shelf.recall(self.program)
+        for name in kept.keys() & previous.persistent & self.saved["variables"].keys():
+            with suppress(Invalid):  # the running game's value is the newer, unless it was retyped
+                kind = self.program.game.variables[name][0]
+                kept[name] = self.unpacker.stored(kind, self.saved["variables"][name][0])
+        return kept
 
     def stays(self, resource: type) -> bool:
         """One that goes into saves starts afresh, since a save omits an empty state."""
@@ -130,11 +147,13 @@ class _Reader:
         """One that play has not changed follows its declaration."""
         describer, run = self.game.resource(Describer), Run(self.game, self.game.owner)
         prints = describer.variables(setting.blueprint.definition, setting.variables)
+        unread = {name: entry for name, entry in saved.items() if name not in own}
         for name, (kind, first) in setting.variables.items():
             with suppress(Invalid):
-                if name in saved and name not in own:
-                    packed, was = saved[name]
+                if name in unread:
+                    packed, was = unread[name]
                     stored = self.unpacker.stored(kind, packed)
+                    del unread[name]
                     if self.edits_win:
                         stands = was == prints[name] and not first.traits.shared & self.edited
                     else:
@@ -145,9 +164,14 @@ class _Reader:
             stored = own[name] if name in own else run.evaluate(first)
             is_mutable = isinstance(stored, list | dict)
             variables.declare(name, kind, copied(stored) if is_mutable else stored)
+        for name, (packed, was) in unread.items():
+            if print_of(packed) != was:
+                self.matcher.note(f"Dropped the variable '{variables.owner}.{name}'.")
 
     def resources(self, saved: dict[str, Any]) -> None:
         registry = self.program.registry
+        for name in sorted(saved.keys() - registry[Role.SAVED].keys()):
+            self.matcher.note(f"Dropped the state of '{name}', which no plugin has now.")
         for name, spec in registry[Role.SAVED].items():
             if name in saved and not self.stays(spec.target):
                 with registry.blaming():

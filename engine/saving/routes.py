@@ -16,22 +16,31 @@ _KINDS = {
 }
 
 
-def _routes(step: steps.Step | None) -> Iterator[Route]:
+def _waits(step: steps.Step | None, route: Route) -> Iterator[tuple[Route, steps.Step]]:
     match step:
         case steps.Block():
             for at, inner in enumerate(step.steps):
-                yield from ([at, *route] for route in _routes(inner))
+                yield from _waits(inner, [*route, at])
         case steps.Branch():
-            yield from (["if", *route] for route in _routes(step.yes))
-            yield from (["else", *route] for route in _routes(step.no))
+            yield from _waits(step.yes, [*route, "if"])
+            yield from _waits(step.no, [*route, "else"])
         case flow.Once() | changes.Switched():
-            yield from _routes(step.body)
+            yield from _waits(step.body, route)
         case steps.Wait():
-            yield ["until" if step.until else "wait"]
+            yield [*route, "until" if step.until else "wait"], step
         case steps.Tween() if "wait" in step.options:
-            yield ["tween"]
+            yield [*route, "tween"], step
         case steps.Loop() | flow.While() | flow.Call():
-            yield from ([_KINDS[type(step)], *route] for route in _routes(step.body))
+            yield from _waits(step.body, [*route, _KINDS[type(step)]])
+
+
+def _routes(body: steps.Block) -> list[Route]:
+    return [route for route, _ in _waits(body, [])]
+
+
+def waits_of(rule: Rule) -> list[tuple[list[str], steps.Step]]:
+    """Each step that can wait, with the kinds of step around it."""
+    return [(_kinds(route), step) for route, step in _waits(rule.body, [])]
 
 
 def _kinds(route: Route) -> list[str]:
@@ -51,17 +60,17 @@ def _agrees(part: int | str, held: Any) -> bool:
 
 def describe(rule: Rule, resume: list[Any]) -> tuple[list[str], int, list[Any]]:
     """The kinds of step around the wait, which of such waits it is, and what those steps hold."""
-    held, routes = resume[::-1], list(_routes(rule.body))
+    held, routes = resume[::-1], _routes(rule.body)
     own = next(r for r in routes if len(r) == len(held) and all(map(_agrees, r, held)))
     alike = [route for route in routes if _kinds(route) == _kinds(own)]
     kept = [each for part, each in zip(own, held, strict=True) if isinstance(part, str)]
     return _kinds(own), alike.index(own), kept
 
 
-def resume_of(rule: Rule, kinds: list[str], which: int, kept: list[Any]) -> list[Any] | None:
+def resume_of(rule: Rule, kinds: list[str], which: int | None, kept: list[Any]) -> list[Any] | None:
     """None if the rule no longer has that wait."""
     alike = [route for route in _routes(rule.body) if _kinds(route) == kinds]
-    if which >= len(alike):
+    if which is None or which >= len(alike):
         return None
     if len(kinds) != len(kept) or not all(map(_agrees, kinds, kept)):
         raise ValueError("a wait does not fit its rule")

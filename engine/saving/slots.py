@@ -1,7 +1,8 @@
 """Saving and loading, as rules do it."""
 
+from collections.abc import MutableMapping
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from engine.declare.marks import action, event, function
 from engine.errors import GameError, Invalid
@@ -10,10 +11,14 @@ from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.logic.stack import TransitionName, begin_transition
 from engine.saving import container
+from engine.saving.folders import Folder
+from engine.saving.migrations import migrate
 from engine.saving.restoring import restore
-from engine.saving.shelf import Shelf, cause, warn
+from engine.saving.shelf import Shelf, cause, set_aside, warn
 from engine.saving.snapshot import snapshot
 from engine.world.world import Event
+
+_MOST_TOLD = 20  # losses, on the terminal
 
 
 class _Slotted:
@@ -34,6 +39,7 @@ class Load(Changing, _Slotted):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
     def run(self, game: Simulation, context: Context) -> None:
+        game.input.use(context.event)
         game.defer(_Errand("load", self.slot, self.transition, self.seconds))
 
 
@@ -59,6 +65,8 @@ class Loaded:
 
     slot: str
     """Its name."""
+    losses: list[str]
+    """A sentence for each thing that was dropped or guessed, since the game has changed."""
 
 
 @event
@@ -93,14 +101,14 @@ class _Errand(NamedTuple):
     seconds: float = 0
 
     def make(self, game: Simulation) -> None:
-        shelf, file = game.resource(Shelf), ""
+        shelf, file, data = game.resource(Shelf), "", {}
         state = snapshot(game) if self.verb == "save" else {}
         try:
             file = shelf.slot(self.slot)  # which the player may have typed
             if self.verb == "save":
                 shelf.files[file] = container.to_bytes("save", state)
             elif self.verb == "load":
-                _load(game, shelf, file)
+                data["losses"] = _load(game, shelf, file)
             else:
                 shelf.files.pop(file, None)
         except (OSError, GameError) as error:
@@ -110,22 +118,40 @@ class _Errand(NamedTuple):
             return
         begin_transition(game, self.transition, self.seconds)
         if self.verb != "erase":
-            _announce(game, "saved" if self.verb == "save" else "loaded", slot=self.slot)
+            _announce(game, "saved" if self.verb == "save" else "loaded", slot=self.slot, **data)
 
 
-def _load(game: Simulation, shelf: Shelf, file: str) -> None:
+def _load(game: Simulation, shelf: Shelf, file: str) -> list[str]:
     if file not in shelf.files:
         raise Invalid("There is no such save.")
     is_finished = game.finished
     try:
-        restore(game, container.from_bytes("save", shelf.files[file]), keeps_player=True)
+        losses = load_save(game, shelf.files[file], shelf.files, file, keeps_player=True)
     except GameError:
         with suppress(OSError):
-            shelf.set_aside(file)
+            set_aside(shelf.files, file, "refused")
         raise
     game.finished = is_finished
+    return losses
 
 
-def _announce(game: Simulation, name: str, **data: str) -> None:
+def load_save(
+    game: Simulation, data: bytes, files: MutableMapping[str, bytes], name: str, keeps_player: bool
+) -> list[str]:
+    """If the game has changed so that not all of it fits, this says so and keeps a copy."""
+    saved = container.from_bytes("save", data)
+    losses = restore(game, migrate(saved, saved["version"]), keeps_player)
+    if losses:
+        lines = [f"The game has changed since {name} was saved.", *losses[:_MOST_TOLD]]
+        lines += [f"There are {len(losses) - _MOST_TOLD} more."] * (len(losses) > _MOST_TOLD)
+        with suppress(OSError):
+            copy = set_aside(files, name, "original")
+            where = files.path / copy if isinstance(files, Folder) else copy
+            lines.append(f"The save is kept as it was, in {where}.")
+        warn("\n    ".join(lines))
+    return losses
+
+
+def _announce(game: Simulation, name: str, **data: Any) -> None:
     game.world.events.append(Event(name, None, data=data))
     game.settle()

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.declare.kinds import SELECTOR
 from engine.declare.spec import Role, spec_of
 from engine.errors import Invalid
 from engine.logic.blueprints import Blueprint
@@ -14,6 +15,7 @@ from engine.logic.stack import ONLOOKER, Arena, Move
 from engine.saving import routes
 from engine.saving.codec import Packer
 from engine.saving.forms import Describer, children_of, rules_of
+from engine.saving.shelf import Shelf
 from engine.world.collector import collector_paused
 from engine.world.columns import Column, Rows
 from engine.world.entities import Archetype, Record, variable_holders
@@ -33,7 +35,6 @@ class _Writer:
         self.pack = self.packer.value
         self.forms: list[dict[str, Any]] = []
         self._numbers: dict[Archetype, int] = {}
-        self._positions: dict[Blueprint, int] = {}  # among its holder's children
         self._rules: dict[Rule, int] = {}
 
     def whole(self) -> dict[str, Any]:
@@ -42,6 +43,7 @@ class _Writer:
         return {
             "game": game.program.identity,
             "size": list(game.size),
+            "rate": game.world.rate,
             "tick": game.tick,
             "variables": self.variables(game.variables, game.program.game),
             "input": self.pack(game.input.saved),
@@ -49,6 +51,9 @@ class _Writer:
             "resources": self.resources(game.lasting),
             "forms": self.forms,
             "rules": list(map(self.describer.rule, self._rules)),
+            "selectors": sorted(game.program.catalog.names[SELECTOR]),
+            "templates": self.describer.templates,
+            "spawns": self.describer.spawns,
             "stack": arenas,
         }
 
@@ -60,6 +65,7 @@ class _Writer:
         }
 
     def resources(self, resources: dict[type, Any]) -> dict[str, Any]:
+        """A built-in one is left out while it is empty, since that is how each begins."""
         packed: dict[str, Any] = {}
         for cls, resource in resources.items():
             spec = spec_of(cls)
@@ -67,29 +73,39 @@ class _Writer:
                 with self.game.program.registry.blaming():
                     state = resource.state
                 try:
-                    packed |= {spec.name: self.pack(state)} if state else {}
+                    if not spec.is_built_in or state:
+                        packed[spec.name] = self.pack(state)
                 except Invalid as error:
                     raise Invalid(f"In the state of {cls.__name__}: {error}") from None
         return packed
 
+    def systems(self, arena: Arena) -> dict[str, Any]:
+        if trouble := arena.systems.unsaveable(arena.resources):
+            self.game.resource(Shelf).warn_once(trouble)
+            return {}
+        return arena.systems.state
+
     def form(self, archetype: Archetype) -> int:
         if archetype not in self._numbers:
-            form: dict[str, Any] = {"components": list(archetype.components)}
             if not isinstance(archetype, Blueprint):
-                form["bare"] = "game" if archetype is ONLOOKER else "entity"
+                bare = "game" if archetype is ONLOOKER else "entity"
+                self._add(archetype, {"bare": bare, "components": list(archetype.components)})
+            elif archetype.holder:
+                self.form(archetype.holder)
             else:
-                if archetype.holder:
-                    form["in"] = self.form(archetype.holder), self._positions[archetype]
-                else:
-                    form |= self.describer.origin(archetype)
-                children = (child.blueprint for child in children_of(archetype))
-                self._positions.update((child, at) for at, child in enumerate(children))
-                form["children"] = self.describer.children(archetype)
-                form["values"] = self.describer.values(archetype)
-                form["rules"] = list(map(self.rule, rules_of(archetype)))
-            self._numbers[archetype] = len(self.forms)
-            self.forms.append(form)
+                self._add_family(archetype, self.describer.origin(archetype))
         return self._numbers[archetype]
+
+    def _add_family(self, blueprint: Blueprint, origin: dict[str, Any]) -> None:
+        """Those that have been destroyed too, so that they are known again after an edit."""
+        rules = list(map(self.rule, rules_of(blueprint)))
+        self._add(blueprint, {**origin, **self.describer.form(blueprint), "rules": rules})
+        for at, child in enumerate(children_of(blueprint)):
+            self._add_family(child.blueprint, {"in": (self._numbers[blueprint], at)})
+
+    def _add(self, archetype: Archetype, form: dict[str, Any]) -> None:
+        self._numbers[archetype] = len(self.forms)
+        self.forms.append(form)
 
     def rule(self, rule: Rule) -> int:
         return self._rules.setdefault(rule, len(self._rules))
@@ -121,6 +137,7 @@ class _Writer:
             **self.agenda(arena, records),
             "tweens": pack(arena.tweens.state),
             "resources": self.resources(arena.resources),
+            "systems": pack(self.systems(arena)),
         }
 
     def columns(self, arena: Arena, records: list[Record]) -> dict[str, Any]:
@@ -153,13 +170,13 @@ class _Writer:
         living = np.array([record.row for record in records])
         return {
             "timers": [
-                [tick, self.rule(rule), rows]
+                [tick, self.rule(rule), [r.row for r in alive], [owners[r] for r in alive]]
                 for tick, timers in agenda.timers.items()
                 for rule, owners in timers.items()
-                if (rows := [record.row for record in owners if record.alive])
+                if (alive := [record for record in owners if record.alive])
             ],
             "waits": [
-                [tick, self.rule(rule), run.record.row, self.pack(held)]
+                [tick, self.rule(rule), run.record.row, self.pack(held), run.remainder]
                 for tick, waits in agenda.waits.items()
                 for rule, runs in waits.items()
                 for run in runs

@@ -15,6 +15,8 @@ from engine.logic.stack import Move
 from engine.saving.restoring import switch_program
 from engine.saving.snapshot import snapshot
 
+_UNDO_SECONDS = 5  # of play after an edit; going back further would lose too much
+
 
 def _with_others(moves: list[Errand], before: list[Errand]) -> list[Errand]:
     """In their old order, and then those that the edit's new entities have asked for."""
@@ -32,6 +34,7 @@ def _note_code(paths: Iterable[Path]) -> None:
 def _finish_failed_tick(game: Game) -> None:
     """The mistake that stopped it would otherwise refuse the edit that mends it."""
     game.world.events.clear()
+    game.agenda.postpone_overdue()
     with suppress(GameError), game.acting(before=False, after=False):
         pass
     game.world.sweep()
@@ -42,6 +45,7 @@ class Editing:
         self.game = game
         self.error: GameError | None = None  # of the files as they are now
         self.saved: dict[str, Any] = {}  # from which the game last went on
+        self._taken_at = 0  # the game's `elapsed` at that moment
         self._untaken: set[Path] = set()  # changed since the game last took an edit
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
         _note_code(game.program.registry.plugin_paths)
@@ -66,17 +70,26 @@ class Editing:
             return False
         _note_code(program.registry.plugin_paths)
         self.error, self._untaken, self.saved = None, set(), saved
-        self._last_good = before, untaken, remember
+        self._last_good, self._taken_at = (before, untaken, remember), game.elapsed
         return True
+
+    def restart(self) -> None:
+        """Starts the lowest scene again, after a tick that has failed."""
+        game = self.game
+        _finish_failed_tick(game)
+        with game.acting(before=False):
+            game.errands.clear()
+            game.stack.goto(game.stack.arenas[0].scene)
+        self.saved, self._last_good = snapshot(game), None
 
     @property
     def can_undo(self) -> bool:
-        return self._last_good is not None
+        seconds = (self.game.elapsed - self._taken_at) * self.game.dt
+        return self._last_good is not None and self.error is None and seconds <= _UNDO_SECONDS
 
     def undo(self, error: GameError) -> None:
-        """Goes back to before the edit that has failed in play. With no edit, it raises."""
-        if self._last_good is None:
-            raise error
+        """Goes back to before the edit that has failed in play."""
+        assert self._last_good
         game, (program, self._untaken, remember) = self.game, self._last_good
         self.error, self._last_good = error, None
         game.keep()

@@ -5,7 +5,7 @@
     <entity name="card" layer="hud">
       <rect anchor="top" margin="12" width="{game.span}" padding="18 14"/><layout gap="10"/>
       <shape fill="#220d16f8" stroke="#ff5d73" stroke_width="1.5" corner="10"/>
-      <entity extends="words">
+      <entity name="heading" extends="words">
         <text value="This edit has a mistake, so the game goes on without it" weight="bold" fill="#ff8a9a"/>
       </entity>
       <entity name="mistakes">

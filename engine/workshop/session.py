@@ -34,6 +34,7 @@ class Workshop(Session):
         self._notice: Notice | None = None
         self.inspector: Inspector | None = None  # while it is open
         self.crash: GameError | None = None  # held back until the inspector closes
+        self.halted_by: GameError | None = None  # play waits for an edit, or for a restart
         self._profiler: Profiler | None = None  # of the whole run
         self._closed: Inspector | None = None
         assets.pin(is_live)
@@ -80,9 +81,17 @@ class Workshop(Session):
             return self._stop_inspecting(self.inspector) if self.inspector else self.inspect()
         if key == RESTART:
             super().take("restart")
+            self._restart_halted()
         if not (self.inspector and self.inspector.take(key, call, *arguments)):
             super().take(call, *arguments)
         return None
+
+    def _restart_halted(self) -> None:
+        """At once, since the tick that a restart waits for would only fail again."""
+        if self.halted_by:
+            with self._forgiving():
+                self.editing.restart()
+                self._report(has_switched=True)
 
     def _tool_key(self, call: str, *arguments: Any) -> Any:
         """The key that has gone down, unless the game uses it: then it is the game's."""
@@ -104,7 +113,7 @@ class Workshop(Session):
             super().take("amend", owner, name, text)
 
     def step(self) -> None:
-        if not (self.crash or self.tape.is_over):
+        if not (self.crash or self.halted_by or self.tape.is_over):
             with self._forgiving():
                 super().step()
 
@@ -131,18 +140,31 @@ class Workshop(Session):
         try:
             yield
         except GameError as error:
-            if self.inspector and not (self.editing.can_undo or self.editing.error):
-                self.crash, self.speed = self.crash or error, 0
-            elif self.editing.error is None:
+            if self.editing.can_undo:
                 self.editing.undo(error)
                 self._report(has_switched=True)
+            elif self.editing.saved or self.editing.error:  # the author is at work, and can mend it
+                self._halt(error)
+            elif self.inspector:
+                self.crash, self.speed = self.crash or error, 0
+            else:
+                raise
+
+    def _halt(self, error: GameError) -> None:
+        if not self.halted_by:
+            self.halted_by = error
+            self._show(error)
+
+    def _show(self, error: GameError) -> None:
+        print(error, file=sys.stderr)
+        self._notice = Notice(error, self.game.size, is_halted=self.halted_by is not None)
 
     def _report(self, has_switched: bool) -> None:
         if has_switched and isinstance(self.tape, BlackBox):  # old input does not fit new files
             self.tape.close(has_crashed=False)
             begins = beginning(0, None, {}, self.game.shelf.files)
             self.tape = black_box(self.game, begins | {"from": self.editing.saved})
-        self._notice, self.crash = None, None if has_switched else self.crash
+        if has_switched:
+            self._notice = self.crash = self.halted_by = None
         if error := self.editing.error:
-            print(error, file=sys.stderr)
-            self._notice = Notice(error, self.game.size)
+            self._show(error)

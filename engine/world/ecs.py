@@ -82,6 +82,10 @@ class Ecs:
     def is_unused(self) -> bool:
         return not (self.entities or self.processors or self._handlers)
 
+    @property
+    def types_in_use(self) -> list[type]:
+        return [cls for cls, entities in self._members.items() if len(entities)]
+
     def activate(self) -> None:
         if Ecs._active is not self or esper.current_world != self.name:
             Ecs._shelve()

@@ -1,6 +1,6 @@
 """What the player holds, by named control and axis. Devices write here; the simulation reads."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -55,19 +55,21 @@ class Input:
 
     controls: dict[str, Collection[Hashable]] = field(default_factory=dict)
     axes: dict[str, AxisBinding] = field(default_factory=dict)
-    repeats: dict[str, tuple[int, int]] = field(default_factory=dict)  # ticks: delay, interval
+    repeats: dict[str, tuple[float, float]] = field(default_factory=dict)  # ticks: delay, interval
     strokes: list[Stroke] = field(default_factory=list)  # for the next tick
     changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), likewise
     pressed: list[str] = field(default_factory=list)  # the keys that this tick brought the game
     consumed: dict[Hashable, int] = field(default_factory=dict)  # still down, for so many ticks
+    used: set[Hashable] = field(default_factory=set)  # down, and the top scene has acted on them
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
     has_moved: bool = False  # the pointer, since the last tick
     is_fullscreen: bool = False
-    _countdowns: dict[str, int] = field(default_factory=dict)  # ticks, for those that are held
+    _countdowns: dict[str, float] = field(default_factory=dict)  # ticks, for those that are held
     _holders: dict[str, list[Hashable]] = field(default_factory=dict)  # by control
     _down: dict[Hashable, None] = field(default_factory=dict)
     _felt: set[Hashable] = field(default_factory=set)  # down at any time since the last tick
     _sticks: dict[Hashable, float] = field(default_factory=dict)
+    _fresh: list[Hashable] = field(default_factory=list)  # went down in this tick
 
     def set_button(self, button: Hashable, down: bool) -> None:
         if down == (button in self._down or button in self.consumed):
@@ -79,6 +81,7 @@ class Input:
         else:
             self._down.pop(button, None)
             self.consumed.pop(button, None)
+            self.used.discard(button)
 
     def set_stick(self, stick: Hashable, tilt: float) -> None:
         """A pad's stick, from -1 to 1. Small tilts count as none."""
@@ -115,6 +118,31 @@ class Input:
             del self._down[stroke.button]
             self.consumed[stroke.button] = 0
 
+    def use(self, event: Mapping[str, Any]) -> None:
+        """Notes the buttons behind a `press`, `key` or `click` event that a rule has acted on."""
+        holders = self._holders.get(str(event.get("control")), ())
+        names = event.get("key"), f"mouse_{event.get('button')}"
+        self.used.update(each for each in self._down if each in holders or key_name(each) in names)
+
+    def consume_used(self, or_fresh: bool) -> list[str]:
+        """Keeps the buttons that have ended a scene from the next one, until they have come up.
+
+        With `or_fresh` and none noted, those of this tick count, since a rule may have asked
+        `held()`. Gives the controls that are up now. They get no `release` event.
+        """
+        used = self.used or {button for button in self._fresh if or_fresh and button in self._down}
+        for button in [button for button in self._down if button in used]:
+            del self._down[button]
+            self.consumed[button] = 0
+        were_held = [name for name, holders in self._holders.items() if holders]
+        for name in were_held:
+            self._holders[name] = [each for each in self._holders[name] if each not in used]
+        released = [name for name in were_held if not self._holders[name]]
+        for name in released:
+            self._countdowns.pop(name, None)
+        self.used = set()
+        return released
+
     def is_down(self, button: Hashable) -> bool:
         """At any time since the last tick, whether or not it was consumed."""
         is_held = button in self._down or button in self.consumed
@@ -125,7 +153,8 @@ class Input:
         """All that the simulation can tell."""
         held = [name for name in self.controls if self.held(name)]
         axes = [self.axis(name) for name in self.axes]
-        return held, axes, self.strokes, self.changes, self.consumed, self.pointer, self._countdowns
+        pending = self.strokes, self.changes, self._countdowns
+        return held, axes, pending, self.consumed, self.used, self.pointer
 
     @property
     def bindings(self) -> Any:
@@ -142,6 +171,7 @@ class Input:
             "strokes": list(map(tuple, self.strokes)),
             "changes": self.changes,
             "consumed": self.consumed,
+            "used": self.used,
             "pointer": self.pointer,
             "has_moved": self.has_moved,
             "countdowns": self._countdowns,
@@ -165,9 +195,12 @@ class Input:
                 if name in self.controls and event in ("press", "release")
             ],
             "consumed": {button: int(ticks) for button, ticks in saved["consumed"].items()},
+            "used": set(saved["used"]),
             "pointer": (x, y),
             "has_moved": bool(saved["has_moved"]),
-            "_countdowns": {k: int(n) for k, n in saved["countdowns"].items() if k in self.repeats},
+            "_countdowns": {
+                k: float(n) for k, n in saved["countdowns"].items() if k in self.repeats
+            },
             "_holders": {name: list(buttons) for name, buttons in saved["holders"].items()},
             "_down": dict.fromkeys(saved["down"]),
             "_felt": set(saved["felt"]),
@@ -187,7 +220,8 @@ class Input:
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Those of one tick."""
         strokes, self.strokes = self.strokes, []
-        self.pressed = [name for s in strokes if s.down and (name := key_name(s.button))]
+        self._fresh = [stroke.button for stroke in strokes if stroke.down]
+        self.pressed = list(filter(None, map(key_name, self._fresh)))
         changes = self.changes + [change for stroke in strokes for change in self._changes(stroke)]
         self.changes = []
         self._countdowns = {name: left - 1 for name, left in self._countdowns.items()}
@@ -196,8 +230,8 @@ class Input:
             self._countdowns.pop(name, None)
             if event == "press" and name in self.repeats:
                 self._countdowns[name] = self.repeats[name][0]
-        for name in [name for name, left in self._countdowns.items() if not left]:
-            self._countdowns[name] = self.repeats[name][1]
+        for name in [name for name, left in self._countdowns.items() if left < 0.5]:
+            self._countdowns[name] += self.repeats[name][1]
             events.append(("press", {"control": name, "repeated": True}))
         return events
 

@@ -39,6 +39,12 @@ def _claim_to_name(record: Record) -> tuple[bool, int, int]:
     return record.alive, -record.depth(), record.serial
 
 
+def nearest_tick(exact: float, soonest: int = 1) -> tuple[int, float]:
+    """Rounds a time that is in ticks. Also gives the part left over, to carry into the next."""
+    ticks = max(soonest, math.floor(exact + 0.5 + 1e-9))
+    return ticks, exact - ticks if abs(exact - ticks) > 1e-9 else 0.0
+
+
 class _Bits(Kind):
     dtype = np.uint64
 
@@ -399,7 +405,11 @@ class World:
         self.free_rows.sort(reverse=True)
 
     def ticks_in(self, seconds: float) -> int:
-        return max(1, math.floor(seconds * self.rate + 0.5 + 1e-9))
+        return nearest_tick(seconds * self.rate)[0]
+
+    def exact_ticks(self, seconds: float) -> float:
+        """Not rounded, but one at least."""
+        return sum(nearest_tick(max(seconds * self.rate, 1)))
 
     def sync(self) -> None:
         """Takes in what Python has done through esper's functions and through component views."""

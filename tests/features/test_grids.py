@@ -247,3 +247,16 @@ def test_a_piece_is_stamped_as_it_is_destroyed(load):
     game = load(board(rules=rules), TOP)
     game.destroy(game["board"])
     assert not game.all("block")
+
+
+def test_computed_art_in_a_scene_is_laid_in_its_place(load):
+    game = load(
+        f"""<entity tags="thing"><on event="start">{note("count('rock')")}</on></entity>
+        <lay art="{{game.cave}}" legend="#=rock" cell="10" x="{{2 * 50}}"/><entity tags="thing" x="1"/>""",
+        LOG + '<var name="cave" value="#. .#"/><template name="rock" tags="thing"/>',
+    )
+    assert [each.x for each in game.all("thing")] == [0, 105, 115, 1]
+    game.set("game.cave", "###")
+    game.goto("main")
+    game.step()
+    assert game.eval("game.log") == [2, 3]

@@ -67,3 +67,11 @@ def test_a_comprehension_gives_each_of_a_crowd_its_own_result(load):
     game.step()
     assert [e.y for e in game.all("e")] == [3 * i + 1 for i in range(40)]
     assert game.all("e")[7].text.value == "[7, 14]"
+
+
+def test_an_expectation_can_compare_inside_a_comprehension(load):
+    expect = """<expect that="len([b for b in all('bat') if b.x gt time]) == len([k: k.x == 3 for k in []]) + 1"/>"""
+    game = load(f'<entity tags="bat" x="1"/><on event="tick">{expect}</on>')
+    game.step(59)
+    with pytest.raises(engine.GameError, match=r"but len\(\[b for .* is 0"):
+        game.step()

@@ -1,6 +1,7 @@
 import weakref
 
 import pytest
+from helpers import LOG, note
 
 import engine
 from engine.world.collector import collector_paused
@@ -185,3 +186,67 @@ def test_a_closed_overlays_textures_do_not_wait_for_the_collector(load):
         game.step()
         game.draw()
         assert [each() for each in held] == [None, None]
+
+
+KEYS = """<control name="jump" keys="space mouse_left" pad="a" repeat="0.1"/><control name="confirm" keys="space" pad="a"/>
+    <control name="run" keys="shift"/><axis name="move" positive="right space"/>"""
+LEVEL = f"""<on event="press" control="jump">{note("'press'")}</on><on event="release" control="jump">{note("'release'")}</on>
+    <on event="tick" if="held('jump')">{note("'held'")}</on>"""
+
+
+@pytest.mark.parametrize("leave", ["<pop/>", '<goto scene="main"/>'])
+@pytest.mark.parametrize(
+    ("button", "rule"),
+    [
+        ("space", '<on event="press" control="confirm">LEAVE</on>'),
+        (("pad", 1, "a"), '<on event="press" control="confirm">LEAVE</on>'),
+        (
+            "space",
+            '<on event="press" control="confirm"><emit event="fade"/></on><on event="fade"><wait seconds="0.1"/>LEAVE</on>',
+        ),
+        ("space", '<on event="key" if="event.key != \'shift\'"><wait seconds="0.1"/>LEAVE</on>'),
+        ("space", """<on when="held('confirm')">LEAVE</on>"""),
+        ("mouse_left", '<entity><shape circle="99"/><on event="click">LEAVE</on></entity>'),
+    ],
+)
+def test_the_key_that_closes_an_overlay_does_nothing_beneath(load, button, rule, leave):
+    game = load(LEVEL, f'{LOG}{KEYS}<scene name="talk">{rule.replace("LEAVE", leave)}</scene>')
+    game.push("talk")
+    game.step()
+    game.input.set_button("shift", True)
+    game.step()
+    game.input.set_button(button, True)
+    game.step(2)
+    game.save("slot")
+    game.restore("slot")
+    game.step(30)
+    assert game.eval("[scene.name, axis('move'), held('run')]") == ["main", 0, True]
+    game.input.set_button(button, False)
+    game.step()
+    assert game.eval("game.log") == []
+    game.input.set_button(button, True)
+    game.step()
+    assert game.eval("game.log") == ["press", "held"]
+
+
+def test_the_key_that_starts_a_level_does_nothing_in_it(load):
+    title = '<scene name="title"><on event="press" control="confirm"><wait seconds="0.1"/><goto scene="main"/></on></scene>'
+    heard = f"""<on event="release" control="confirm">{note("'the game heard'")}</on>"""
+    game = load(LEVEL, LOG + KEYS + title + heard, 'start="title"')
+    game.input.set_button("space", True)
+    game.step(30)
+    game.input.set_button("space", False)
+    game.step()
+    assert game.eval("[scene.name, game.log]") == ["main", ["the game heard"]]
+
+
+def test_a_key_that_is_held_through_a_door_or_a_pause_stays_held(load):
+    game = load(
+        LEVEL, f'{LOG}{KEYS}<scene name="talk"><on event="press" control="confirm"/></scene>'
+    )
+    game.input.set_button("space", True)
+    game.step(5)
+    for change in (lambda: game.goto("main"), lambda: game.push("talk"), game.pop):
+        change()
+        game.step(2)
+        assert game.eval("held('jump')")

@@ -219,3 +219,16 @@ def test_what_is_waiting_gets_the_locals_that_are_new(carry, before, after, expe
     game = carry("", old, old, new)
     game.step(90)
     assert game.eval("game.found") == expected
+
+
+@pytest.mark.parametrize("rate", [30, 120])
+def test_what_is_under_way_keeps_its_time_at_another_rate(load, rate):
+    scene = """<var name="log" value="[]"/><entity name="it"><on event="start"><tween name="self.z" to="60" seconds="1"/></on></entity>
+        <on event="timer" after="1"><add name="scene.log" by="[time, round(it.z)]"/></on>
+        <on event="start"><wait seconds="1.5"/><add name="scene.log" by="[time, it.z]"/></on>"""
+    old, new = load(scene), load(scene, root=f'rate="{rate}"')
+    old.step(30)
+    old.save("old.save")
+    new.restore("old.save")
+    new.step(rate)
+    assert new.eval("scene.log") == [1, round(60 - 60 / rate + 1e-9), 1.5, 60]

@@ -137,7 +137,7 @@ def test_a_save_edited_by_hand_opens_or_is_refused(load):
 
 
 def test_a_newer_version_is_named(load):
-    Path("next.save").write_bytes(gzip.compress(b'{"foldlight": "save", "version": 2}'))
+    Path("next.save").write_bytes(gzip.compress(b'{"foldlight": "save", "version": 3}'))
     with pytest.raises(engine.GameError, match="A newer engine wrote it"):
         load().restore("next.save")
 

@@ -294,3 +294,33 @@ def test_a_save_that_is_waiting_outlasts_an_edit(bench):
     live.edit("red", "blue")
     live.step(1)
     assert live.game.eval("slots()") == ["at 0", "at 31"]
+
+
+def test_a_later_failure_keeps_the_play_and_waits_to_be_mended(bench):
+    live = bench(GAME.replace('by="1"', 'by="1 + 0 / (40 - game.score)"'))
+    live.edit('size="200 100"', 'size="200 100" background="navy"')
+    live.step(700)
+    assert "Division by zero" in str(live.session.halted_by)
+    assert live.game.eval("[game.score, tick]") == [40, 615]
+    live.edit("40 -", "0.5 -")
+    live.step(16)
+    assert live.game.eval("[game.score, tick]") == [42, 631]
+
+
+def test_f5_restarts_a_game_that_waits_to_be_mended(bench):
+    live = bench(GAME.replace('by="1"', 'by="1 + 0 / (10 - time)"'))
+    live.edit('size="200 100"', 'size="200 100" background="navy"')
+    live.step(700)
+    live.session.take("set_button", "f5", True)
+    live.step(30)
+    assert live.game.eval("[hero.x, game.score]") == [30, 41]
+
+
+@pytest.mark.parametrize(("best", "expected"), [(900, 900), (0, 10)])
+def test_editing_a_persistent_variable_spares_the_players_value(bench, best, expected):
+    live = bench()
+    live.game.set("game.best", best)
+    live.edit('value="0" persist', 'value="10" persist')
+    live.step(120)
+    assert live.game.eval("game.best") == expected
+    assert live.game.shelf.recall(live.game.program) == ({"best": 900} if best else {})

@@ -1,0 +1,262 @@
+"""Decides which item of a game's old version is which of the new, as a diff does for lines.
+
+The items are entities, spawns, rules or waits. The surest evidence is tried first.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+_NEIGHBOURS = 24  # to either side, with which an item is compared; so long lists stay quick
+
+
+@dataclass(eq=False)
+class Item:
+    target: Any  # what it stands for
+    name: str = ""
+    extends: frozenset[str] = frozenset()  # the templates that it names itself
+    templates: frozenset[str] = frozenset()  # and their ancestors
+    tags: frozenset[str] = frozenset()
+    components: frozenset[str] = frozenset()
+    written: str = ""  # a hash of each of its own attributes, split by spaces
+    position: tuple[float, float] | None = None  # in the world, where that is fixed
+    owner: str = ""  # items with different owners are the same only if they are written alike
+    list_details: Callable[[], Iterable[str]] = tuple
+    holder: "Item | None" = None
+    children: list["Item"] = field(default_factory=list)
+
+    def family(self) -> list["Item"]:
+        members = [self]
+        for member in members:
+            members += member.children
+        return members
+
+    @cached_property
+    def details(self) -> frozenset[str]:
+        """What it has after inheritance, apart from its position."""
+        return frozenset(self.list_details())
+
+    @cached_property
+    def content(self) -> int:
+        """Equal for items that hold the same."""
+        return hash((self.name, self.extends, self.tags, *(c.signature for c in self.children)))
+
+    @cached_property
+    def signature(self) -> int:
+        """Equal for items that are written alike."""
+        return hash((self.content, self.written))
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """From 0, for nothing in common, to 1."""
+    return len(first & second) / len(first | second) if first or second else 1.0
+
+
+def _written_overlap(old: Item, new: Item) -> float:
+    return overlap(frozenset(old.written.split()), frozenset(new.written.split()))
+
+
+def _likeness(old: Item, new: Item) -> tuple[float, float]:
+    """Greater for a better pair."""
+    apart = 0.0
+    if old.position and new.position:
+        apart = abs(complex(*old.position) - complex(*new.position))
+    return overlap(old.details, new.details) + _written_overlap(old, new), -apart
+
+
+class Pairing:
+    def __init__(self, renamed: Mapping[str, frozenset[str]]) -> None:
+        """`renamed` has what each template or tag that has gone may be called now."""
+        self.renamed = renamed
+        self.new_of: dict[Item, Item] = {}
+        self.old_of: dict[Item, Item] = {}
+        self.inferred: set[Item] = set()  # old ones, paired by no more than their place in the file
+        self.doubtful: set[Item] = set()  # those of them for which there were other candidates
+
+    def pair(self, old: Item, new: Item) -> None:
+        self.new_of[old], self.old_of[new] = new, old
+
+    def pair_lists(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+        self._pair_unchanged(olds, news)
+        self._pair_edited(olds, news)
+
+    def pair_trees(self, old: Item, new: Item) -> None:
+        """Their descendants too, which may have been put into a group or taken out of one."""
+        self.pair(old, new)
+        self._descend(old, self._pair_unchanged)
+        olds, news = list(_descendants(old)), list(_descendants(new))
+        if not all(self._free(olds, news)):
+            self._descend(old, self.pair_lists)
+            return
+        self._by(lambda item: item.name, olds, news, _can_move, is_unique=True)
+        olds, news = self._free(olds, news)
+        # What is put into a group keeps either its numbers or its place in the world.
+        if _shared(_signature, olds, news) >= _shared(_position, olds, news):
+            self._by(_signature, olds, news, _can_move, is_unique=True)
+            self._descend(old, self._pair_unchanged)
+        self._by(_position, olds, news, lambda a, b: _can_move(a, b) and self._is_same_kind(a, b))
+        self._by(_signature, olds, news, _can_move, is_unique=True)
+        self._descend(old, self.pair_lists)
+
+    def _descend(self, old: Item, pair: Callable[[list[Item], list[Item]], None]) -> None:
+        if old.children and old in self.new_of:
+            pair(old.children, self.new_of[old].children)
+        for child in old.children:
+            self._descend(child, pair)
+
+    def _pair_unchanged(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+        self._by(lambda item: item.name, olds, news)
+        self._by(lambda item: (item.signature, item.owner), olds, news)
+        self._by(_signature, olds, news)
+        self._by(lambda item: item.children and item.content, olds, news, is_unique=True)
+
+    def _pair_edited(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+        if not all(self._free(olds, news)):
+            return
+        self._by(_position, olds, news, self._is_related)
+        self._by(lambda item: item.written, olds, news, self._is_same_kind)
+        self._by_rare_details(olds, news)
+        for way in (1, -1):
+            self._by_neighbour(olds[::way], news[::way])
+        before = set(self.new_of)
+        self._by(lambda item: item.extends or item.tags, olds, news, self._may_be, is_unique=True)
+        self.inferred |= self.new_of.keys() - before
+
+    def _free(self, olds: Iterable[Item], news: Iterable[Item]) -> tuple[list[Item], list[Item]]:
+        return [o for o in olds if o not in self.new_of], [n for n in news if n not in self.old_of]
+
+    def _by(
+        self,
+        key: Callable[[Item], Any],
+        olds: Sequence[Item],
+        news: Sequence[Item],
+        fits: Callable[[Item, Item], bool] | None = None,
+        is_unique: bool = False,
+    ) -> None:
+        """Pairs those with the same key. With `is_unique`, no other item may have that key."""
+        free = self._free(olds, news)
+        if not all(free):
+            return
+        old_groups, new_groups = (
+            _grouped(key, side) for side in ((olds, news) if is_unique else free)
+        )
+        for shared in filter(new_groups.__contains__, old_groups):
+            alike = old_groups[shared], new_groups[shared]
+            if not is_unique or sum(map(len, alike)) == 2:
+                self._pair_best(*self._free(*alike), fits)
+
+    def _pair_best(
+        self, olds: list[Item], news: list[Item], fits: Callable[[Item, Item], bool] | None
+    ) -> None:
+        if fits is None:
+            for old, new in zip(olds, news, strict=False):
+                self.pair(old, new)
+            return
+        self._pair_likest(
+            (old, new)
+            for at, old in enumerate(olds)
+            for middle in [at * len(news) // len(olds)]
+            for new in news[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
+            if fits(old, new)
+        )
+
+    def _pair_likest(self, candidates: Iterable[tuple[Item, Item]]) -> None:
+        for old, new in sorted(candidates, key=lambda pair: _likeness(*pair), reverse=True):
+            if old not in self.new_of and new not in self.old_of:
+                self.pair(old, new)
+
+    def _by_rare_details(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+        """Such as the one key that opens the red door, wherever it has been put."""
+        if len(olds) == len(news) == 1:  # every detail would be rare
+            return
+        having: dict[str, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+        for side, items in enumerate((olds, news)):
+            for item in items:
+                for detail in sorted(item.details):
+                    having[detail][side].append(item)
+        rare = ((a[0], b[0]) for a, b in having.values() if len(a) == len(b) == 1)
+        self._pair_likest(pair for pair in dict.fromkeys(rare) if self._may_be(*pair))
+
+    def _by_neighbour(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+        """Those that follow the same paired item have been edited where they stand."""
+        gaps: dict[Item | None, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+        for side, (items, partners) in enumerate([(olds, self.new_of), (news, self.old_of)]):
+            anchor = None
+            for item in items:
+                if item in partners:
+                    anchor = item if side else partners[item]
+                else:
+                    gaps[anchor][side].append(item)
+        for was, now in gaps.values():
+            if len(was) == len(now) and all(map(self._may_be, was, now)):
+                self._pair_best(was, now, None)
+            else:
+                self._pair_best(was, now, self._may_be)
+                self.doubtful.update(old for old in was if self._has_rival(old, was, now))
+            self.inferred.update(filter(self.new_of.__contains__, was))
+
+    def _has_rival(self, old: Item, was: list[Item], now: list[Item]) -> bool:
+        if (new := self.new_of.get(old)) is None:
+            return False
+        olds, news = was[: 2 * _NEIGHBOURS], now[: 2 * _NEIGHBOURS]
+        others = [(o, new) for o in olds if o is not old] + [(old, n) for n in news if n is not new]
+        return any(self._may_be(*pair) for pair in others)
+
+    def _now(self, names: frozenset[str]) -> frozenset[str]:
+        return names.union(*(self.renamed.get(name, ()) for name in names))
+
+    def _is_same_kind(self, old: Item, new: Item) -> bool:
+        """One may have a mix-in, a tag or a component more than the other."""
+        if old.tags and new.tags and self._now(old.tags).isdisjoint(new.tags):
+            return False
+        if old.extends and new.extends:
+            kept = all(self._now(frozenset([name])) & new.templates for name in old.extends)
+            return kept or new.extends <= self._now(old.templates)
+        if old.extends or new.extends:  # a template has been made of it, or written out
+            return overlap(old.details, new.details) >= 0.5
+        return old.components <= new.components or new.components <= old.components
+
+    def _is_related(self, old: Item, new: Item) -> bool:
+        """Enough for two that stand on the same spot."""
+        shared = self._now(old.extends) & new.extends or self._now(old.tags) & new.tags
+        is_unknown = not (old.components or old.extends)
+        return bool(shared) or is_unknown or self._is_same_kind(old, new)
+
+    def _may_be(self, old: Item, new: Item) -> bool:
+        is_another = old.name and new.name and _written_overlap(old, new) < 0.5
+        return old.owner == new.owner and not is_another and self._is_same_kind(old, new)
+
+
+def _shared(key: Callable[[Item], Hashable], olds: list[Item], news: list[Item]) -> int:
+    return len(_grouped(key, olds).keys() & _grouped(key, news).keys())
+
+
+def _signature(item: Item) -> int:
+    return item.signature
+
+
+def _position(item: Item) -> tuple[float, float] | None:
+    return item.position
+
+
+def _grouped(key: Callable[[Item], Hashable], items: Iterable[Item]) -> dict[Hashable, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        if value := key(item):
+            groups[value].append(item)
+    return groups
+
+
+def _descendants(item: Item) -> Iterable[Item]:
+    """Not those inside a repeated entity, of which there are many."""
+    for child in item.children:
+        yield child
+        if not child.target.counts:
+            yield from _descendants(child)
+
+
+def _can_move(old: Item, new: Item) -> bool:
+    """Children of two templates are not the same for having one name, such as `label`."""
+    return not (old.holder and old.holder.templates and new.holder and new.holder.templates)
