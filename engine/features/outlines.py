@@ -92,7 +92,7 @@ def outline_of(
         for x, y in (point for ring, _ in lines for point in ring):
             Number().accept(max(abs(x), abs(y)), Place())
         check_crossings(lines)
-        return Polygon(lines)
+        return Polygon(lines, path)
     ring = curves.spline(spline) if spline else points
     return Polygon(((ring, True),)) if ring else None
 

@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,10 +15,25 @@ Point: TypeAlias = tuple[float, float]
 Ring: TypeAlias = tuple[Point, ...]
 
 TOLERANCE = 0.05  # px that a run of points may stray from its curve
+NOISE = 1e-9  # the part of their size by which coordinates may differ through rounding
 MOST_POINTS = 200_000  # on the curves of one outline
 _MOST_STEPS = 256  # for one segment
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _INCOMPLETE = "The SVG path data is incomplete: a command lacks a number."
+_CURVE = re.compile("[CcSsQqTtAa]")
+_MIXED_SMOOTH = re.compile(r"[CcSs][\d\s.,+Ee-]*(?=[Tt])|[QqTt][\d\s.,+Ee-]*(?=[Ss])")
+
+
+class Line(NamedTuple):
+    """A subpath to be stroked."""
+
+    points: Any  # complex
+    is_corner: Any  # for each point; false for those inside a curve, where no join applies
+    closed: bool
+
+    @classmethod
+    def straight(cls, points: Any, closed: bool) -> "Line":
+        return cls(np.asarray(points) @ (1, 1j), np.ones(len(points), bool), closed)
 
 
 def _steps(bend: float, tolerance: float) -> int:
@@ -25,10 +41,24 @@ def _steps(bend: float, tolerance: float) -> int:
     return min(max(math.ceil(math.sqrt(bend / (8 * tolerance))), 1), _MOST_STEPS)
 
 
-def _bezier(controls: Any, tolerance: float = TOLERANCE) -> list[Point]:
+def _places(bend: float, tolerance: float, has_fine_ends: bool) -> Any:
+    """Where to sample a curve, from after 0 to 1.
+
+    Ever shorter steps at its ends make it leave and arrive along its true tangents.
+    """
+    places = np.linspace(0, 1, _steps(bend, tolerance) + 1)[1:]
+    if not has_fine_ends:
+        return places
+    ends = places[0] / np.array([2, 4, 8, 16, 32])
+    return np.unique(np.concatenate([ends, places, 1 - ends]))
+
+
+def _bezier(
+    controls: Any, tolerance: float = TOLERANCE, has_fine_ends: bool = False
+) -> list[Point]:
     """All but the first point of a cubic."""
     bend = 6 * np.hypot(*np.diff(controls, 2, axis=0).T).max()
-    t = np.linspace(0, 1, _steps(bend, tolerance) + 1)[1:, None]
+    t = _places(bend, tolerance, has_fine_ends)[:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
     return [(x, y) for x, y in (weights @ controls).tolist()]
 
@@ -58,8 +88,27 @@ def path(data: str, tolerance: float = TOLERANCE) -> tuple[tuple[Ring, bool], ..
         raise Invalid(f"'{stray[0]}' has no meaning in SVG path data.")
     if not data.lstrip().startswith(("M", "m")):
         raise Invalid("SVG path data starts with M, as in 'M 0 0 L 50 0 L 0 50 Z'.")
-    subpaths = _curved(data, tolerance) if re.search("[CcSsQqTtAa]", data) else _straight(data)
+    subpaths = _curved(data, tolerance) if _CURVE.search(data) else _straight(data)
+    for points, _ in subpaths:
+        # Relative coordinates seldom add up to the very start.
+        if math.dist(points[0], points[-1]) < NOISE * math.hypot(*points[0]):
+            points[-1] = points[0]
     return tuple((tuple(points), closed) for points, closed in subpaths if len(points) > 1)
+
+
+@lru_cache(maxsize=4096)
+def lines(data: str, tolerance: float = TOLERANCE) -> list[Line]:
+    """The subpaths of valid path data."""
+    if not _CURVE.search(data):
+        return [Line.straight(*subpath) for subpath in path(data, tolerance)]
+    found = []
+    for start, segments, closed in _subpaths(data):
+        runs = [[start], *(_flattened(segment, tolerance, True) for segment in segments)]
+        points = np.concatenate(runs) @ (1, 1j)
+        is_corner = np.zeros(len(points), bool)
+        is_corner[np.cumsum([len(run) for run in runs]) - 1] = True
+        found.append(Line(points, is_corner, closed))
+    return found
 
 
 def _straight(data: str) -> list[tuple[list[Point], bool]]:
@@ -91,36 +140,53 @@ def _straight(data: str) -> list[tuple[list[Point], bool]]:
     return subpaths
 
 
-def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
+def _subpaths(data: str) -> Iterator[tuple[Point, list[Any], bool]]:
+    """Each one's start, its segments as svgelements has them, and whether it is closed."""
     import svgelements as svg
 
-    subpaths: list[tuple[list[Point], bool]] = []
-    count = 0
+    # svgelements would reflect a cubic's control point for T, and a quadratic's for S.
+    # A line of no length between them makes it start afresh, as SVG asks.
+    segments: list[Any] = []
+    for segment in [*svg.Path(_MIXED_SMOOTH.sub(r"\g<0>l0 0", data)), svg.Move()]:
+        if isinstance(segment, svg.Move | svg.Close):
+            if segments:
+                start = float(segments[0].start.x), float(segments[0].start.y)
+                yield start, segments, isinstance(segment, svg.Close)
+            segments = []
+        elif isinstance(segment, svg.Arc) and not segment.sweep:  # as when a radius is 0
+            segments.append(svg.Line(segment.start, segment.end))
+        else:
+            segments.append(segment)
+
+
+def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
+    subpaths, count = [], 0
     try:
-        for segment in svg.Path(data):
-            end = (float(segment.end.x), float(segment.end.y))
-            if isinstance(segment, svg.Move):
-                subpaths.append(([end], False))
-            elif isinstance(segment, svg.Close):
-                subpaths[-1] = (subpaths[-1][0], True)
-                subpaths.append(([end], False))
-            else:
-                subpaths[-1][0].extend(points := _flattened(segment, svg, tolerance))
-                _check_points(count := count + len(points))
+        for start, segments, closed in _subpaths(data):
+            points = [start]
+            for segment in segments:
+                points += _flattened(segment, tolerance)
+                _check_points(count + len(points))
+            subpaths.append((points, closed))
+            count += len(points)
     except (ValueError, TypeError, AttributeError, ArithmeticError):
         raise Invalid(_INCOMPLETE) from None
     return subpaths
 
 
-def _flattened(segment: Any, svg: Any, tolerance: float) -> list[Point]:
+def _flattened(segment: Any, tolerance: float, has_fine_ends: bool = False) -> list[Point]:
+    import svgelements as svg
+
     if isinstance(segment, svg.Arc):
-        count = _steps(max(segment.rx, segment.ry) * segment.sweep**2, tolerance)
-        return [(x, y) for x, y in segment.npoint(np.arange(1, count + 1) / count).tolist()]
+        places = _places(max(segment.rx, segment.ry) * segment.sweep**2, tolerance, has_fine_ends)
+        return [(x, y) for x, y in segment.npoint(places).tolist()]
     controls = np.array([(point.x, point.y) for point in segment], float)
     if isinstance(segment, svg.QuadraticBezier):
         start, middle, end = controls
         controls = np.array([start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end])
-    return _bezier(controls, tolerance) if len(controls) == 4 else [tuple(controls[-1].tolist())]
+    if len(controls) == 4:
+        return _bezier(controls, tolerance, has_fine_ends)
+    return [tuple(controls[-1].tolist())]
 
 
 def straight_cubics(points: Any, closed: bool) -> Any:
@@ -136,25 +202,23 @@ def cubics(data: str) -> list[tuple[Any, bool]]:
     def complex_points(segment: Any) -> Any:
         return np.array([complex(point.x, point.y) for point in segment])
 
-    subpaths: list[tuple[list[Any], bool]] = []
-    for segment in svg.Path(data):
-        if isinstance(segment, svg.Move):
-            subpaths.append(([], False))
-        elif isinstance(segment, svg.Arc) and segment.sweep:
-            quarters = math.ceil(abs(segment.sweep) / (math.pi / 2) - 1e-3) or 1
-            subpaths[-1][0].extend(map(complex_points, segment.as_cubic_curves(quarters)))
-        elif isinstance(segment, svg.CubicBezier):
-            subpaths[-1][0].append(complex_points(segment))
-        elif isinstance(segment, svg.QuadraticBezier):
-            start, middle, end = complex_points(segment)
-            subpaths[-1][0].append([start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end])
-        else:
-            ends = complex_points([segment.start, segment.end])
-            if abs(ends[1] - ends[0]) > 1e-9:
-                subpaths[-1][0].extend(straight_cubics(ends, False))
-            if isinstance(segment, svg.Close):
-                subpaths[-1:] = (subpaths[-1][0], True), ([], False)
-    return [(np.array(segments), closed) for segments, closed in subpaths if segments]
+    subpaths = []
+    for start, segments, closed in _subpaths(data):
+        run: list[Any] = []
+        for segment in [*segments, *[svg.Line(segments[-1].end, start)] * closed]:
+            if isinstance(segment, svg.Arc):
+                quarters = math.ceil(abs(segment.sweep) / (math.pi / 2) - 1e-3) or 1
+                run += map(complex_points, segment.as_cubic_curves(quarters))
+            elif isinstance(segment, svg.CubicBezier):
+                run.append(complex_points(segment))
+            elif isinstance(segment, svg.QuadraticBezier):
+                first, middle, last = complex_points(segment)
+                run.append([first, (first + 2 * middle) / 3, (last + 2 * middle) / 3, last])
+            elif abs(np.diff(ends := complex_points(segment))) > 1e-9:
+                run.extend(straight_cubics(ends, False))
+        if run:
+            subpaths.append((np.array(run), closed))
+    return subpaths
 
 
 def sampled(runs: Any, tolerance: float, longest: float) -> Any:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.errors import Invalid
+from engine.geometry import curves
 from engine.geometry.convex import Piece, merged
-from engine.geometry.curves import TOLERANCE, Ring
+from engine.geometry.curves import NOISE, TOLERANCE, Line, Ring
+from engine.geometry.strokes import Pen, stroke_loops
 
 MOST_CROSSINGS = 20_000
 
@@ -52,32 +54,22 @@ class Polygon:
     """Runs of points, each closed or open. One that lies inside another is a hole."""
 
     lines: tuple[tuple[Ring, bool], ...]
+    path: str | None = field(default=None, compare=False)  # the SVG path data that they came from
 
     @cached_property
     def area(self) -> Any:
         """A valid shapely geometry: repeated points go, and a bow tie becomes two triangles."""
         import shapely
 
-        shells = [shapely.Polygon(points) for points, _ in self.lines if len(set(points)) > 2]
-        areas = list(shapely.make_valid(shells, method="structure", keep_collapsed=False))
+        areas = [filled([points]) for points, _ in self.lines]
         while areas[1:]:  # in pairs, or each of many holes would be cut from the whole
             odd = [areas.pop()] if len(areas) % 2 else []
-            areas = [*shapely.symmetric_difference(areas[::2], areas[1::2]), *odd]
-        return areas[0].simplify(0) if areas else shapely.Polygon()
+            areas = [*map(polygons, shapely.symmetric_difference(areas[::2], areas[1::2])), *odd]
+        return cleaned(areas[0]).simplify(0) if areas else shapely.Polygon()
 
     def stroke(self, width: float) -> Any:
-        import shapely
-
-        lines = [
-            shapely.LinearRing(points)
-            if closed and len(set(points)) > 2
-            else shapely.LineString(points)
-            for points, closed in self.lines
-        ]
-        bands = shapely.buffer(
-            lines, width / 2, cap_style="flat", join_style="mitre", mitre_limit=4
-        )
-        return shapely.unary_union(bands).simplify(0)
+        lines = curves.lines(self.path) if self.path else [Line.straight(*e) for e in self.lines]
+        return stroked(lines, Pen(width, join="miter-clip"))
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
@@ -103,6 +95,62 @@ def check_crossings(lines: Iterable[tuple[Any, bool]]) -> None:
         found += tree.query(some, "crosses").shape[1]
         if found > 2 * MOST_CROSSINGS:  # each is found from both sides
             raise Invalid(f"An outline can cross itself at most {MOST_CROSSINGS:,} times.")
+
+
+def filled(runs: Iterable[Any], rule: str = "nonzero") -> Any:
+    """The area inside runs of points, by one of SVG's fill rules."""
+    import shapely
+
+    loops = [np.vstack([points, points[:1]]) for points in runs if len(points) > 2]
+    if not loops:
+        return shapely.Polygon()
+    if len(loops) <= 2:  # most are a plain shape, or a ring
+        shell, *holes = sorted(loops, key=lambda loop: -np.ptp(loop))
+        senses = {shapely.linearrings(loop).is_ccw for loop in loops}
+        has_hole = rule == "evenodd" or len(senses) == len(loops)
+        if has_hole and (simple := shapely.Polygon(shell, holes)).is_valid:
+            return cleaned(simple)
+    lines = shapely.multilinestrings(list(map(shapely.linestrings, loops)))
+    crossed = shapely.unary_union(lines, grid_size=_grid_for(lines))
+    faces = shapely.get_parts(shapely.polygonize([crossed]))
+    turns = _windings(shapely.get_coordinates(shapely.point_on_surface(faces)), loops)
+    inside = faces[(turns % 2 if rule == "evenodd" else turns) != 0]
+    return cleaned(polygons(shapely.unary_union(inside)))
+
+
+def _windings(points: Any, loops: list[Any]) -> Any:
+    """How often the loops go round each point, by the edges that cross a ray to its right."""
+    import shapely
+
+    edges = np.concatenate([np.stack([loop[:-1], loop[1:]], axis=1) for loop in loops])
+    x, y = points.T
+    rays = shapely.box(x, y, edges[..., 0].max(), y)
+    point, edge = shapely.STRtree(shapely.linestrings(edges)).query(rays)
+    (ax, ay), (bx, by) = (edges[edge] - points[point, None]).transpose(1, 2, 0)
+    side = ax * by - ay * bx
+    down, up = (ay <= 0) & (by > 0) & (side > 0), (by <= 0) & (ay > 0) & (side < 0)
+    return np.bincount(point, down.astype(int) - up, len(points))
+
+
+def stroked(lines: Iterable[Line], pen: Pen, tolerance: float = TOLERANCE) -> Any:
+    """The area that a stroke covers."""
+    loops = stroke_loops(lines, pen, tolerance) if pen.width > 0 else ()
+    return filled(loop[:, None].view(float) for loop in loops).simplify(tolerance / 10)
+
+
+def _grid_for(geometry: Any) -> float:
+    """Coarser than rounding errors, and a power of two, so that round numbers stay as they are."""
+    return math.ldexp(1, math.frexp(NOISE * max(map(abs, geometry.bounds)))[1])
+
+
+def cleaned(area: Any) -> Any:
+    """A valid area, without the hairs, cracks and all but repeated points that rounding leaves."""
+    import shapely
+
+    area = polygons(area if area.is_valid else shapely.make_valid(area, method="structure"))
+    if not area.is_empty and shapely.minimum_clearance(area) < (grid := _grid_for(area)) / 4:
+        return polygons(shapely.set_precision(shapely.set_precision(area, grid), 0))
+    return area
 
 
 def polygons(geometry: Any, smallest: float = 0) -> Any:
@@ -132,9 +180,9 @@ def triangles(area: Any) -> Any:
     try:
         parts = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
     except shapely.errors.GEOSException:
-        if area.area > TOLERANCE**2:
+        if (clean := cleaned(area)).equals_exact(area, 0):
             raise Invalid("An outline is too thin or too tangled to be filled.") from None
-        return np.zeros((0, 3, 2))
+        return triangles(clean)
     corners = shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3]
     (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
     return np.where((ax * by < ay * bx)[:, None, None], corners[:, ::-1], corners)

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from engine.geometry.outline import rings, triangles
+from engine.geometry.outline import cleaned, rings, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
@@ -133,11 +133,17 @@ def area_quads(
     `is_seam` picks, by their starts and ends, the edges along which another figure goes on. These
     stay hard, and `thickness` is then that of the whole.
     """
-    if not area.length:
-        return np.empty((0, 5, 4))
-    if area.geom_type != "Polygon":  # apart, since a point that two share has a mitre in each
-        parts = [area_quads(part, is_stroke, is_seam, thickness) for part in area.geoms]
-        return np.concatenate(parts)
+    import shapely
+
+    # Each part is done apart, since a point that two share has a mitre in each.
+    parts = shapely.get_parts(shapely.remove_repeated_points(cleaned(area)))
+    quads = [_polygon_quads(part, is_stroke, is_seam, thickness) for part in parts if part.area]
+    return np.concatenate([np.empty((0, 5, 4)), *quads])
+
+
+def _polygon_quads(
+    area: Any, is_stroke: bool, is_seam: Callable[[Any, Any], Any] | None, thickness: float | None
+) -> Any:
     edges, points = [], []
     for ring in rings(area):
         along = np.roll(ring, -1, axis=0) - ring

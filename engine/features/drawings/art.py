@@ -16,9 +16,9 @@ from engine.features.paints.gradients import Gradient, premultiplied
 from engine.features.svg import areas, space
 from engine.features.svg.document import Document, Node, read_svg
 from engine.features.svg.labels import Label, Setting
+from engine.features.svg.opacity import cut_overlaps
 from engine.features.svg.reader import Item, Paint, Reader, as_mistakes
 from engine.geometry import curves
-from engine.geometry.outline import rings
 
 Runs = list[tuple[Any, bool]]  # as `curves.cubics` gives them
 
@@ -43,7 +43,8 @@ class Part:
         """Whether it is just what its own nodes describe."""
         style = self.item.context.style
         is_odd = style["stroke-dasharray"] != "none" or style["vector-effect"] != "none"
-        return not (self.paint.is_clipped or (self.paint.stroke_width and is_odd))
+        is_cut = self.paint.is_clipped or self.paint.covers
+        return not (is_cut or (self.paint.stroke_width and is_odd))
 
     @property
     def width(self) -> float:
@@ -53,16 +54,16 @@ class Part:
     @cached_property
     def runs(self) -> Runs:
         node, view = self.item.node, self.item.context.view
-        if (data := areas.path_data(node, view)) is not None:
+        is_dashed = self.item.context.style["stroke-dasharray"] != "none"
+        if (data := areas.path_data(node, view, is_dashed)) is not None:
             return curves.cubics(data)
         lines = [(points @ (1, 1j), closed) for points, closed in areas.lines_of(node, view, 1)]
         return [(curves.straight_cubics(*line), line[1]) for line in lines]
 
     @cached_property
-    def border(self) -> Runs:
-        """Of the area that it covers."""
-        area = space.mapped(self.paint.area, np.linalg.inv(self.item.matrix))
-        return [(curves.straight_cubics(ring @ (1, 1j), True), True) for ring in rings(area)]
+    def own_area(self) -> Any:
+        """What shows of it, in its own terms."""
+        return space.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
 
 
 Parts = dict[tuple[Any, ...], Part]  # in drawing order, by what matches them between frames
@@ -116,6 +117,9 @@ def parts_of(path: Path, is_filmed: bool, detail: int) -> list[Parts]:
     reader = Reader(document, _label, report, tolerance_at(detail))
     reader.unveiled = layers = _key_frames(document) if is_filmed else []
     page = reader.page(space.placing(np.divide(page_size_of(path), -2)))
+    for item in page.family() if page else ():
+        if item.opacity < 1 and not any(member.node in layers for member in item.family()):
+            cut_overlaps(item, 1 / 4**detail)
     holder = _holder(document) if is_filmed else document.root
     tops = (
         next((item.children for item in page.family() if item.node is holder), []) if page else []

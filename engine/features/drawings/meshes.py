@@ -72,7 +72,8 @@ def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> 
             mitred = np.where(turns > 0, mitres(loop, limit), mitres(loop, np.maximum(room, 2)))[
                 :, at
             ]
-            outwards = np.where(is_cut[at] & (turns[:, at] > 0), fanned, mitred)
+            is_sharp = (join != "miter") | (np.cos(turns / 2) * limit < 1)
+            outwards = np.where((is_cut & is_sharp & (turns > 0))[:, at], fanned, mitred)
             edges.append(loop[:, at] + outwards * radii[:, None])
             middles.append(loop[:, at])
     counts = [edge.shape[1] for edge in edges]
@@ -106,8 +107,10 @@ def _triangulated(rings: list[Any], holders: list[int]) -> Any:
         if not (polygon := shapely.Polygon(loops[shell], holes)).is_valid:
             return None
         found.append(triangles(polygon) @ (1, 1j))
-    order = np.argsort(points)
-    return order[np.searchsorted(points, np.concatenate(found), sorter=order)][:, [0, 1, 2, 2]]
+    order, corners = np.argsort(points), np.concatenate(found)
+    if not np.isin(corners, points).all():  # it had to be repaired
+        return None
+    return order[np.searchsorted(points, corners, sorter=order)][:, [0, 1, 2, 2]]
 
 
 def _holders(rings: list[Any], is_even_odd: bool) -> list[int]:

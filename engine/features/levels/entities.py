@@ -13,6 +13,7 @@ from engine.features.levels.pieces import OF_TERRAIN, gather, give_drawing, terr
 from engine.features.levels.templates import Contents
 from engine.features.outlines import FORMS
 from engine.features.svg.labels import Label, Setting, combined, value_of
+from engine.features.svg.opacity import cut_overlaps
 from engine.features.svg.reader import Item, as_mistakes
 from engine.features.svg.space import Matrix, moved, placing, turn_of
 from engine.language.markup import Element
@@ -48,6 +49,8 @@ class Builder:
             if item.is_layer and "name" in label:
                 message = "A layer cannot have a name. Group its objects, and label the group."
                 self.report.add(label.pop("name").origin, message)
+            if item.opacity < 1 and _is_one_picture(item, label):
+                cut_overlaps(item)
             if is_whole or not (item.children or item.is_layer):
                 if not _points(item).size:
                     return []
@@ -202,6 +205,12 @@ class Builder:
 
 def _handed_down(label: Label, without: tuple[str, ...] = ()) -> Label:
     return {k: s._replace(inherited=True) for k, s in label.items() if k not in without}
+
+
+def _is_one_picture(item: Item, label: Label) -> bool:
+    """Whether it is all terrain of one kind, in its drawn colours. Other things can come apart."""
+    inside = (member for child in item.children for member in child.family())
+    return label.keys() <= {"solid", "layer", "z"} and not any(member.label for member in inside)
 
 
 def _stands_alone(member: Item, whole: Item) -> bool:

@@ -10,11 +10,11 @@ from engine.errors import Invalid
 from engine.features.levels import forms
 from engine.features.levels.forms import element, override
 from engine.features.levels.templates import Contents
-from engine.features.svg.areas import filled
 from engine.features.svg.labels import Label, value_of
 from engine.features.svg.pictures import Picture
 from engine.features.svg.reader import Item
 from engine.features.svg.space import Area, Matrix, mapped, placing, turn_of
+from engine.geometry.outline import filled
 from engine.language.markup import Element
 
 OF_TERRAIN = ("material", "oneway", "cut", "solid")
@@ -69,14 +69,14 @@ def terrain_pieces(
         for paint in item.paints:
             is_border = paint.stroke_width and len(item.paints) > 1
             color = paint.color if is_border or not has_look else None
-            yield from piece(paint.area, color, **fixed)
+            yield from piece(paint.shown, color, **fixed)
 
 
 def _footprint(items: list[Item]) -> Any:
     """All that they cover, or would if they were filled."""
     seen = [paint.area for item in items for paint in item.paints]
     seen += [item.picture.area for item in items if item.picture]
-    unseen = (filled(item.lines, "evenodd") for item in items)
+    unseen = (filled((points for points, _ in item.lines), "evenodd") for item in items)
     return shapely.unary_union(shapely.make_valid(seen or list(unseen), method="structure"))
 
 

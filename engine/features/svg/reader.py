@@ -17,7 +17,7 @@ from engine.features.svg.pictures import Picture, picture_of
 from engine.features.svg.space import Area, Matrix, Viewport
 from engine.features.svg.styles import INITIAL, Style, Styles
 from engine.geometry.curves import TOLERANCE
-from engine.geometry.outline import polygons
+from engine.geometry.outline import cleaned, filled, polygons, stroked
 
 MOST_OBJECTS = 100_000
 MOST_POINTS = 5_000_000  # of all its shapes, with their curves as runs of points
@@ -34,12 +34,19 @@ _EFFECTS = {
 _LEAVE_OUT = "hide the object, or label it 'ignore'."
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Paint:
     area: Area
     color: str
     stroke_width: float = 0  # for a stroke
     is_clipped: bool = False
+    is_opaque: bool = False  # but for the opacity of its object and its groups
+    covers: list["Paint"] = field(default_factory=list)  # over it in a translucent group
+    uncovered: Area | None = None  # what those leave in sight
+
+    @property
+    def shown(self) -> Area:
+        return self.area if self.uncovered is None else self.uncovered
 
 
 @dataclass(eq=False)
@@ -78,11 +85,13 @@ class Context:
     style: Style
     opacity: float = 1
     clip: Area | None = None
+    clip_depth: int = 0  # how many nodes the innermost clip is within
     within: tuple[Node, ...] = ()
     is_clip: bool = False
 
     def clipped(self, area: Area) -> "Context":
-        return replace(self, clip=area if self.clip is None else polygons(self.clip & area))
+        clip = area if self.clip is None else polygons(self.clip & area)
+        return replace(self, clip=clip, clip_depth=len(self.within))
 
 
 class _TooMany(Exception):
@@ -231,18 +240,25 @@ class Reader:
             color = "black" if context.is_clip else self.paints.color(style, part, context.opacity)
             if not color:
                 continue
-            lines, matrix, width = item.lines, context.matrix, 0.0
+            matrix, width = context.matrix, 0.0
             if part == "fill":
-                area = areas.filled(lines, style["clip-rule" if context.is_clip else "fill-rule"])
+                rule = style["clip-rule" if context.is_clip else "fill-rule"]
+                area = filled((points for points, _ in item.lines), rule)
             else:
+                pen = areas.pen_of(style, context.view)
+                lines = areas.centre_lines(item.node, context.view, self._tolerance(matrix))
                 if style["vector-effect"] == "non-scaling-stroke":
-                    lines, matrix = [(space.moved(p, matrix), shut) for p, shut in lines], np.eye(3)
-                area = areas.stroked(lines, style, context.view, self._tolerance(matrix))
-                width = space.length(style["stroke-width"], context.view.diagonal)
-            area = space.mapped(area, matrix)
+                    lines = [
+                        e._replace(points=space.moved_complex(e.points, matrix)) for e in lines
+                    ]
+                    matrix = np.eye(3)
+                area, width = stroked(lines, pen, self._tolerance(matrix)), pen.width
+            area = cleaned(space.mapped(area, matrix))
             if is_clipped := context.clip is not None and not context.clip.covers(area):
-                area = polygons(shapely.make_valid(area) & context.clip)
-            yield Paint(area, color, width * space.turn_of(matrix)[1], is_clipped)
+                area = polygons(area & context.clip)
+            unfaded = self.paints.color(style, part, 1) if context.opacity < 1 else color
+            is_opaque = str(unfaded).endswith("ff")
+            yield Paint(area, color, width * space.turn_of(matrix)[1], is_clipped, is_opaque)
 
     def _tolerance(self, matrix: Matrix) -> float:
         return self.tolerance / space.stretch(matrix)

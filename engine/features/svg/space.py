@@ -121,5 +121,12 @@ def moved(points: Any, matrix: Matrix) -> Any:
     return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]
 
 
+def moved_complex(points: Any, matrices: Any) -> Any:
+    """Complex points, by one matrix or by one for each row."""
+    columns = matrices[..., 0, :] + 1j * matrices[..., 1, :]
+    across, down, shift = np.moveaxis(columns, -1, 0)[..., None]
+    return points.real * across + points.imag * down + shift
+
+
 def mapped(area: Area, matrix: Matrix) -> Area:
     return shapely.transform(area, lambda points: moved(points, matrix))

@@ -1,0 +1,131 @@
+"""The edges of a stroke, with SVG's caps, joins and dashes. Points are complex numbers.
+
+shapely's `buffer` will not do: it drops parts of a line that doubles back, takes a line that
+ends where it began for a ring, and has other rules for sharp corners.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.geometry.boxes import spread
+from engine.geometry.curves import NOISE, Line
+
+_MOST_DASHES = 2000  # on one line; finer ones are drawn unbroken
+_FINEST_ARC = math.pi / 128  # radians to a step
+
+
+class Pen(NamedTuple):
+    width: float
+    cap: str = "butt"
+    join: str = "miter"
+    miter_limit: float = 4
+    dashes: tuple[float, ...] = ()
+    dash_offset: float = 0
+
+
+def stroke_loops(lines: Iterable[Line], pen: Pen, tolerance: float) -> Iterator[Any]:
+    """Closed runs of points, which wind round all that the stroke covers. They may cross."""
+    for line in map(_without_repeats, lines):
+        for dash, heading in _dashes(line, pen):
+            points, is_corner, closed = _without_repeats(dash)
+            if len(points) == 1:
+                if pen.cap != "butt":
+                    caps = (_cap(way, pen, tolerance) for way in (heading, -heading))
+                    yield points + np.concatenate(list(caps))
+                continue
+            there = _side(points, is_corner, closed, pen, tolerance)
+            back = _side(points[::-1], is_corner[::-1], closed, pen, tolerance)
+            yield from (there, back) if closed else [np.concatenate([there, back])]
+
+
+def _without_repeats(line: Line) -> Line:
+    points, is_corner, closed = line
+    noise = NOISE * abs(points).max()
+    kept = np.flatnonzero(np.append(True, abs(np.diff(points)) > noise))
+    points, is_corner = points[kept], np.logical_or.reduceat(is_corner, kept)
+    if closed and len(points) > 1 and abs(points[-1] - points[0]) <= noise:
+        points, is_corner = points[:-1], is_corner[:-1]
+    return Line(points, is_corner, closed)
+
+
+def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
+    """Each with its direction, which the caps of a dash of no length follow."""
+    steps, (points, is_corner, closed) = pen.dashes * 2, line
+    if not steps or min(steps) < 0 or len(points) == 1:
+        return [(line, 1)]
+    if closed:
+        points, is_corner = np.append(points, points[0]), np.append(is_corner, True)
+    ways = np.diff(points)
+    along = np.append(0, np.cumsum(abs(ways)))
+    if sum(steps) * _MOST_DASHES <= along[-1] * len(steps) / 2:
+        return [(line, 1)]
+    spans, at = [], -(pen.dash_offset % sum(steps))
+    for dash, gap in cycle(zip(steps[::2], steps[1::2], strict=True)):
+        if at >= along[-1]:
+            break
+        if at + dash > 0 or at == 0:
+            spans.append((max(at, 0), min(at + dash, along[-1])))
+        at += dash + gap
+    if spans == [(0, along[-1])]:
+        return [(line, 1)]
+    dashes = []
+    for span in spans:
+        first, stop = along.searchsorted(span, "right")
+        start, end = np.interp(span, along, points)
+        own = np.r_[start, points[first:stop], end], np.r_[True, is_corner[first:stop], True]
+        dashes.append((Line(*own, False), ways[first - 1] / abs(ways[first - 1])))
+    if closed and spans and (spans[0][0], spans[-1][1]) == (0, along[-1]):  # one dash, in two parts
+        (tail, heading), (head, _) = dashes.pop(), dashes[0]
+        joined = np.r_[tail.points, head.points], np.r_[tail.is_corner, head.is_corner]
+        dashes[0] = Line(*joined, False), heading
+    return dashes
+
+
+def _arc_step(pen: Pen, tolerance: float) -> float:
+    """The widest angle at which a chord of a round join is within the tolerance."""
+    return min(max(math.sqrt(8 * tolerance / pen.width), _FINEST_ARC), math.pi / 4)
+
+
+def _cap(way: complex, pen: Pen, tolerance: float) -> Any:
+    """From a line's end, for a line that is going this way: its left edge round to its right."""
+    if pen.cap == "round":
+        count = 2 * math.ceil(math.pi / 2 / _arc_step(pen, tolerance))
+        around = np.exp(1j * np.pi * np.linspace(-0.5, 0.5, count + 1))
+    else:
+        around = np.array([-1j, 1j]) + (pen.cap == "square")
+    return around * way * pen.width / 2
+
+
+def _side(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: float) -> Any:
+    """The left edge, and for an open line the cap at its end."""
+    radius, step = pen.width / 2, _arc_step(pen, tolerance)
+    edges = np.diff(np.concatenate([points[-1:], points, points[:1]]) if closed else points)
+    lengths = abs(edges)
+    ways = edges / lengths
+    joints, is_corner = (points, is_corner) if closed else (points[1:-1], is_corner[1:-1])
+    before, after = ways[:-1] * -1j, ways[1:] * -1j  # the normals
+    turns = np.angle(after / before)
+    turns[turns < NOISE - np.pi] = np.pi  # where a line doubles back, both sides are outer ones
+    is_outer, cosine = turns >= 0, np.cos(turns / 2)
+
+    # A joint is one point where the two edges meet, or else a run of points from one to the other.
+    has_room = radius * np.tan(abs(turns) / 2) * 2 <= np.minimum(lengths[:-1], lengths[1:])
+    is_round = ~is_corner | (pen.join == "round")
+    is_mitred = ~is_round & (pen.join != "bevel") & (cosine * pen.miter_limit >= 1)
+    meets = np.where(is_outer, is_mitred | (turns < step / 2), has_room)
+    counts = np.where(is_outer, np.where(is_round, np.ceil(turns / step), 1) + 1, 3)
+    counts = np.where(meets, 1, counts).astype(int)
+    at, within = spread(counts)
+    offsets = before[at] * np.exp(1j * turns[at] * within / np.maximum(counts[at] - 1, 1))
+    offsets[meets[at]] = (before * np.exp(0.5j * turns) / cosine)[meets]
+    offsets[~is_outer[at] & (within == 1)] = 0  # by way of the joint, so that no loop cancels out
+    if pen.join == "miter-clip":
+        cut = np.flatnonzero((is_outer & ~is_round & ~meets)[at])
+        reach = (pen.miter_limit - cosine[at[cut]]) / np.sin(turns[at[cut]] / 2)
+        offsets[cut] *= 1 + reach * np.where(within[cut], -1j, 1j)
+    edge = joints[at] + offsets * radius
+    return edge if closed else np.concatenate([edge, points[-1] + _cap(ways[-1], pen, tolerance)])
