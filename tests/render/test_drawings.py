@@ -280,3 +280,81 @@ def test_figmas_wrapper_is_no_key_frame_and_resizing_makes_no_new_steps(drawn):
     size = game.renderer.pool.size
     game["it"].drawing.size = 40, 40
     assert (pixels(game)[..., 1] > 127).sum() == 1600 and game.renderer.pool.size < size + 20
+
+
+TWO = '<rect x="10" y="10" width="50" height="50" fill="red"/><rect x="40" y="40" width="50" height="50" fill="blue"/>'
+
+
+def assert_fades_as_one(picture):
+    assert (
+        abs(picture[[20, 50, 80], [20, 50, 80]] - [[128, 0, 0], [0, 0, 128], [0, 0, 128]]).max()
+        <= 1
+    )
+
+
+@pytest.mark.parametrize("fields", ['opacity="0.5"', 'tint="#ffffff80"'])
+@pytest.mark.parametrize("more", ["", '<mask circle="60"/>'])
+def test_a_drawing_fades_as_one_picture(drawn, morph, fields, more):
+    assert_fades_as_one(pixels(drawn(TWO, fields, more)))
+    assert_fades_as_one(morph(TWO, TWO, fields)(0.5))
+
+
+@pytest.mark.parametrize("view", ["flat", "topdown", "isometric"])
+@pytest.mark.parametrize("upright", ["true", "false"])
+def test_a_fading_drawing_is_a_mix_of_the_picture_with_it_and_without(load, write, view, upright):
+    write(svg(TWO), "art.svg")
+    game = load(
+        f"""<entity><block box="150 150" height="9" fill="green"/><light radius="150"/></entity>
+        <entity name="it" x="9" vx="200" elevation="9" angle="20"><drawing file="art.svg" upright="{upright}"/></entity>
+        <entity elevation="9" z="1"><shape circle="5"/><camera zoom="1.3"/></entity>""",
+        root='size="200 200"',
+        settings=f'view="{view}" ambient="#444"',
+    )
+    game.step()
+    pictures = []
+    for opacity in (0, 0.4, 1):
+        game["it"].drawing.opacity = opacity
+        pictures.append(pixels(game, progress=0.5))
+    assert abs(pictures[2] - pictures[0]).max() > 100
+    assert abs(pictures[1] - (0.6 * pictures[0] + 0.4 * pictures[2])).max() < 4
+
+
+def test_more_translucent_drawings_than_there_is_room_for_are_still_drawn(load, write, monkeypatch):
+    monkeypatch.setattr("engine.features.masking.fading.MOST_FADED", 10_000)
+    write(svg(TWO), "art.svg")
+    one = '<entity x="{50 + 100 * i}" y="50"><drawing file="art.svg" opacity="0.5"/></entity>'
+    picture = pixels(load(f'<repeat count="2" as="i">{one}</repeat>', root='size="200 100"'))
+    assert_fades_as_one(picture)
+    assert picture[20, 120, 0] == 128
+
+
+@pytest.mark.parametrize("opacity", ['opacity="0.5"', 'style="opacity:50%"'])
+def test_a_group_fades_as_one_picture(drawn, morph, load, opacity):
+    group = f"<g {opacity}>{TWO}</g>"
+    assert_fades_as_one(pixels(drawn(group)))
+    level = load('<level file="art.svg"/>', root='size="100 100"')
+    assert_fades_as_one(pixels(level))
+    assert level.eval("solid(39.9, 50) and solid(40.1, 50)")
+    apart = group.replace('x="40" y="40"', 'x="60" y="60"')
+    assert_fades_as_one(morph(group.replace('x="40" y="40"', 'x="20" y="20"'), apart)(0.5))
+
+
+def test_a_translucent_objects_stroke_hides_its_fill(drawn):
+    square = SQUARE.replace("/>", ' stroke="blue" stroke-width="10" opacity="0.5"/>')
+    assert abs(pixels(drawn(square))[50, [17, 22]] - [0, 0, 128]).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "style"),
+    [
+        ('<path d="M10 10L90 {0}L90 10L10 90" {1}/>', 'fill="red" fill-rule="evenodd"'),
+        ('<path d="M10 10L90 {0}L90 10L10 90" {1}/>', 'fill="none" stroke="#f008" stroke-width="9"'),
+        ('<path d="M10 10L50 {0}L90 10" {1}/>', 'fill="none" stroke="red" stroke-width="6" stroke-dasharray="12 8"'),
+        ('<g clip-path="url(#c)"><circle cx="{0}" cy="50" r="25" {1}/></g>', 'fill="red"'),
+    ],
+)  # fmt: skip
+def test_an_awkward_shape_changes_its_form_between_key_frames(morph, drawn, shape, style):
+    clip = '<clipPath id="c"><rect x="30" y="30" width="40" height="40"/></clipPath>'
+    halfway = pixels(drawn(clip + shape.format(70, style)))
+    moving = morph(clip + shape.format(50, style), shape.format(90, style))(0.5)
+    assert halfway.any() and abs(moving - halfway).max() < 60

@@ -42,11 +42,23 @@ class Groups:
         self.homes = np.where(
             self.clips_layers, outer, self._inherit(as_matte, self.rows, self.layers)
         )
+        self.mask_count = len(self.rows)  # the groups after these are translucent drawings
+        self.opacities = np.ones(len(self.rows))
         self.levels = np.zeros(len(self.rows), int)  # how many groups are around each
         around = self.homes
         while (nested := around >= 0).any():
             self.levels += nested
             around = np.where(nested, self.homes[np.maximum(around, 0) // 2], LOOSE)
+
+    def add_faded(self, rows: Any, homes: Any, opacities: Any) -> Any:
+        """Groups with no mask, to be drawn in these slots. Gives their numbers."""
+        numbers = len(self.rows) + np.arange(len(rows))
+        levels = np.append(self.levels + 1, 0)[np.where(homes >= 0, homes // 2, -1)]
+        self.rows, self.homes = np.append(self.rows, rows), np.append(self.homes, homes)
+        self.levels = np.append(self.levels, levels)
+        self.opacities = np.append(self.opacities, opacities)
+        self.clips_layers = np.pad(self.clips_layers, (0, len(rows)))
+        return numbers
 
     def _nest_layer_masks(self, clipped: list[list[int]]) -> Any:
         """One that clips more layers goes around one that clips fewer."""

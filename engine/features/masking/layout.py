@@ -1,21 +1,29 @@
 """The part of the frame that each group can show in, and its room on a sheet."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.features.masking.groups import HIDDEN
-from engine.features.masking.sorting import Sorting
+from engine.language.elements import Layer
+from engine.render.figures import Need
+from engine.render.painters import UPRIGHT
 from engine.render.placement import Placement
+from engine.render.pool import Pool
+from engine.render.view import NEAREST
+
+if TYPE_CHECKING:
+    from engine.features.masking.sorting import Sorting
 
 _FRINGE = 2  # pixels by which a smoothed edge or a glyph may lie outside its bounds
 
 
-def _drawn_boxes(sorting: Sorting, placement: Placement, size: tuple[int, int]) -> Any:
-    """Around each measured item, at any moment of the last tick. From the middle of the frame."""
-    _, layers, rows = sorting.measured
-    left, top, right, bottom = sorting.bounds
+def drawn_boxes(
+    layers: Any, entries: Any, bounds: Any, pool: Pool, placement: Placement, size: tuple[int, int]
+) -> Any:
+    """Around each item, at any moment of the last tick. From the middle of the frame."""
+    rows, (left, top, right, bottom) = entries[:, 0] % UPRIGHT, bounds
     x, y, step_x, step_y = placement.motion.array[rows].T
     angle, turn, scale_x, scale_y = placement.form.array[rows].T
     middle = (left + right) / 2 * scale_x + 1j * (top + bottom) / 2 * scale_y
@@ -34,19 +42,41 @@ def _drawn_boxes(sorting: Sorting, placement: Placement, size: tuple[int, int]) 
         point = np.array([place.real, place.imag])
         boxes.append(np.vstack([point - reach, point + reach]) * zoom.real)
     found = np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
-    # Height, or repeating, can carry a thing anywhere.
-    is_loose = np.array([placement.view.is_spatial(e) or any(e.repeat) for e in placement.layers])
-    found[:, is_loose[layers]] = np.array([[-1], [-1], [1], [1]]) * max(size)
+    # Repeating can carry a thing anywhere, and bounds say nothing of how tall a face is.
+    is_loose = np.array([any(layer.repeat) for layer in placement.layers])[layers]
+    for number, layer in enumerate(placement.layers):
+        if placement.view.is_spatial(layer) and len(at := np.flatnonzero(layers == number)):
+            radii = (abs(middle) + np.hypot(across, down))[at]
+            found[:, at] = _projected_boxes(layer, rows[at], radii, placement, size)
+            is_loose[at] |= pool.states[entries[at, 1], 2] & (Need.FACES | Need.PARTICLES) > 0
+    found[:, is_loose] = np.array([[-1], [-1], [1], [1]]) * max(size)
     return found
 
 
+def _projected_boxes(
+    layer: Layer, rows: Any, radii: Any, placement: Placement, size: tuple[int, int]
+) -> Any:
+    """The same in a view with height, for things within these distances of their entities."""
+    view, boxes = placement.view, []
+    places, steps = placement.motion.array[rows].astype(float).view(complex).T
+    for rewind in (0, 1):
+        z = placement.lifts.array[rows, :2] @ (1, -rewind)
+        seen = view.project(layer, size, places - steps * rewind, z, rewind) - complex(*size) / 2
+        nearness = 1 / np.maximum(1 - z / view.eye, NEAREST) if view.projection == "topdown" else 1
+        swing = abs(seen) * min(math.radians(view.turn) ** 2 / 4, 4)
+        point, reach = np.array([seen.real, seen.imag]), radii * view.zoom * nearness + swing
+        boxes.append(np.vstack([point - reach, point + reach]))
+    return np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
+
+
 def group_boxes(
-    sorting: Sorting, inverted: Any, placement: Placement, size: tuple[int, int], pixels: Any
+    sorting: "Sorting", inverted: Any, placement: Placement, size: tuple[int, int], pixels: Any
 ) -> Any:
     """Left, top, right and bottom in the frame's whole pixels, as (4, n)."""
     groups = sorting.groups
     whole = np.tile(pixels, 2)[:, None]
-    drawn = (_drawn_boxes(sorting, placement, size) / np.tile(size, 2)[:, None] + 0.5) * whole
+    drawn = drawn_boxes(*sorting.measured[1:], sorting.bounds, sorting.pool, placement, size)
+    drawn = (drawn / np.tile(size, 2)[:, None] + 0.5) * whole
     # With right and bottom negated, a union is a minimum and an intersection a maximum.
     signs = np.array([[1], [1], [-1], [-1]])
     drawn, frame = np.floor(drawn * signs) - _FRINGE, np.minimum(whole * signs, 0)

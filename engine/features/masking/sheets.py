@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.errors import Invalid
+from engine.features.drawings import Drawing
 from engine.features.masking.components import Mask, MaskOutlines, Matte
+from engine.features.masking.fading import Fading
 from engine.features.masking.groups import Groups
 from engine.features.masking.layout import group_boxes
 from engine.features.masking.sorting import Sorting
@@ -34,6 +36,7 @@ class Masking(Pass):
         self.masks, self.mattes = game.world.store(Mask), game.world.store(Matte)
         renderer.painters.append(outlines := MaskOutlines(game))
         self._outlines = Gathering([outlines], renderer.placement)
+        self._drawings, self._fading = game.world.store(Drawing), Fading()
         self._sorting: Sorting | None = None
         self._sorted_from: object = None
         self._laid_out_for: object = None
@@ -48,22 +51,28 @@ class Masking(Pass):
         return "masks", *(name for name, found in named if any("mask" in d.parts for d in found))
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
-        if not (self.masks.group.count or self.mattes.group.count):
+        renderer, faded = self.renderer, {}
+        if self._drawings.group.count:
+            faded = self._fading.choose(layers, renderer.pool, renderer.placement, self.game.size)
+        if not (self.masks.group.count or self.mattes.group.count or faded):
             self._sorting = self._sorted_from = None
             return layers
-        renderer, outlines = self.renderer, self._outlines.by_layer()
+        outlines = self._outlines.by_layer()
         stacking = renderer.placement.stacking
         watched = self.masks.group, self.mattes.group, self.masks["layers"], stacking
         sources: tuple[Any, ...] = (
             layers,
             outlines,
+            faded,
             renderer.pool,
             [each.version for each in watched],
         )
         sources += (renderer.is_spatial and renderer.placement.version,)
         if self._sorting is None or sources != self._sorted_from:
             groups = Groups(self.game.world, stacking)
-            self._sorting = Sorting(groups, layers, outlines, renderer.pool, renderer.placement)
+            self._sorting = Sorting(
+                groups, layers, outlines, faded, renderer.pool, renderer.placement
+            )
             self._sorted_from = sources
             depth = groups.levels.max(initial=-1) + 1
             self._lists[depth:] = [
@@ -82,14 +91,17 @@ class Masking(Pass):
         situation = sorting, placement.version, self.masks["invert"].version, renderer.screen.size
         if (situation, vars(placement.view)) == self._laid_out_for:
             return
-        inverted = self.masks["invert"].array[groups.rows]
+        has_mask = np.arange(len(groups.rows)) < groups.mask_count
+        inverted = ~has_mask  # nothing limits where it shows
+        inverted[has_mask] = self.masks["invert"].array[groups.rows[has_mask]]
         boxes = group_boxes(sorting, inverted, placement, self.game.size, renderer.screen.size)
         table = self._rows = np.zeros((len(groups.rows), 3, 4))
         table[:, 0], self._used = boxes.T, []
-        table[:, 2, 0], table[:, 2, 1] = inverted, groups.clips_layers
+        table[:, 2] = np.transpose([inverted, groups.clips_layers, groups.opacities, has_mask])
         for level in range(len(self._lists)):
             at = np.flatnonzero(groups.levels == level)
             widths, heights = np.repeat(boxes[2:, at] - boxes[:2, at], 2, axis=1)
+            widths[1::2][~has_mask[at]] = heights[1::2][~has_mask[at]] = 0
             size = self._sizes.get(level, (_GROWTH, _GROWTH))
             corners, used = pack(widths, heights, size[0])
             table[at, 1] = corners.reshape(-1, 4) - np.tile(boxes[:2, at].T, 2)
@@ -150,7 +162,7 @@ class Masking(Pass):
         target.begin()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
-        for number, row in enumerate(groups.rows.tolist()):
+        for number, row in enumerate(groups.rows[: groups.mask_count].tolist()):
             if renderer.show in ("masks", self.game.world.records[row].archetype.name):
                 uniforms: dict[str, Any] = {
                     "groups": self._table,

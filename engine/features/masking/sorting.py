@@ -22,15 +22,21 @@ class Sorting:
         groups: Groups,
         layers: list[list[Items]],
         outlines: list[list[Items]],
+        faded: dict[Items, list[int]],
         pool: Pool,
         placement: Placement,
     ) -> None:
-        self.groups, self._pool, self._placement = groups, pool, placement
+        self.groups, self.pool, self._placement = groups, pool, placement
         self.layers: list[list[Items]] = [[] for _ in layers]
+        self._firsts = [pool.span((Mode.GROUP, b), b, lambda: Figure(_GROUP))[0] for b in BLENDS]
         taken = []
         for layer, (sources, own) in enumerate(zip(layers, outlines, strict=True)):
             for items in sources:
                 slots = groups.slots(items.rows, layer)
+                if items in faded:
+                    items, inside, own_slots = self._fade(items, faded[items], slots)
+                    numbers = np.full(len(own_slots), layer)
+                    taken.append((inside, own_slots, numbers, numbers))
                 if (is_loose := slots == LOOSE).any():
                     self.layers[layer].append(
                         items if is_loose.all() else items.part(np.flatnonzero(is_loose))
@@ -43,18 +49,30 @@ class Sorting:
                 taken.append((items, 2 * groups.numbers[items.rows] + 1, ranks + 1 + layer, ranks))
         self._list(taken)
 
+    def _fade(self, items: Items, at: list[int], slots: Any) -> tuple[Items, Items, Any]:
+        """The items with a group in place of each of these; those, made opaque; and their slots."""
+        items, inside = items.part(np.arange(len(slots))), items.part(at)
+        numbers = self.groups.add_faded(inside.rows, slots[at], (inside.entries[:, 2] >> 24) / 255)
+        inside.entries[:, 2] |= 0xFF000000
+        items.entries[at, 1], items.entries[at, 2], items.counts[at] = self._firsts[0], numbers, 1
+        if items.styles is not None:
+            items.styles[at] = 0
+        return items, inside, 2 * numbers
+
     def _list(self, taken: list[tuple[Items, Any, Any, Any]]) -> None:
-        groups, pool = self.groups, self._pool
-        count, serials = len(groups.rows), groups.world.serials.array[groups.rows]
+        groups, pool = self.groups, self.pool
+        count = groups.mask_count
+        rows = groups.rows[:count]
+        serials = groups.world.serials.array[rows]
         entries = np.zeros((count, 4), np.uint32)
-        entries[:, 0], entries[:, 2] = groups.rows, np.arange(count)
+        entries[:, 0], entries[:, 2] = rows + UPRIGHT, np.arange(count)
         is_spatial = np.take(
             [self._placement.view.is_spatial(e) for e in self._placement.layers], groups.layers
         )
         if is_spatial.any():  # each is sorted as something that stands
-            serials = serials + is_spatial * self._placement.ranks(groups.rows, True)
-        placed = Items(entries, np.ones(count, np.uint32), groups.depths, serials, groups.rows)
-        taken.append((placed, groups.homes, groups.layers, groups.layers))
+            serials = serials + is_spatial * self._placement.ranks(rows, True)
+        placed = Items(entries, np.ones(count, np.uint32), groups.depths, serials, rows)
+        taken.append((placed, groups.homes[:count], groups.layers, groups.layers))
         parts, *columns = zip(*taken, strict=True)
         items, (slots, layers, ranks) = Items.joined(parts), map(np.concatenate, columns)
         is_group = np.arange(len(slots)) >= len(slots) - count
@@ -69,8 +87,7 @@ class Sorting:
         promoted = np.flatnonzero(is_own & (blends > 0) & (blends != SOLID_BLEND))
         items.entries[promoted[blends[promoted] == BLENDS.index("multiply")], 0] |= EMISSIVE
         blends[owners[promoted] - count], blends[promoted] = blends[promoted], 0
-        firsts = [pool.span((Mode.GROUP, b), b, lambda: Figure(_GROUP))[0] for b in BLENDS]
-        items.entries[is_group, 1] = np.take(firsts, blends[is_group])
+        items.entries[is_group, 1] = np.take(self._firsts, blends[is_group])
         for layer in np.unique(layers[slots == LOOSE]):
             self.layers[layer].append(
                 items.part(np.flatnonzero((slots == LOOSE) & (layers == layer)))
@@ -83,9 +100,9 @@ class Sorting:
         self.layers_used = set(self._layers.tolist()) or {0}
         # A whole layer is taken to fill the frame, which saves measuring all that is on it.
         is_whole_layer = groups.clips_layers[self._slots // 2] & (self._slots % 2 == 0)
-        at = np.flatnonzero(~is_group[order] & ~is_whole_layer)
+        at = np.flatnonzero(~np.isin(self._items.entries[:, 1], self._firsts) & ~is_whole_layer)
         entries = self._items.entries[at]
-        self.measured = self._slots[at], self._layers[at], entries[:, 0] % UPRIGHT
+        self.measured = self._slots[at], self._layers[at], entries
         self.bounds = (
             pool.bounds(entries[:, 1], self._items.counts[at]) if len(at) else np.zeros((4, 0))
         )
@@ -94,11 +111,11 @@ class Sorting:
         """With the slots of one level of groups. Slots are apart, so their quads can take turns."""
         at = np.flatnonzero(self.groups.levels[self._slots // 2] == level)
         items, slots, blends = self._items.part(at), self._slots[at], self._blends[at]
-        pages = self._pool.states[items.entries[:, 1], 0]
+        pages = self.pool.states[items.entries[:, 1], 0]
         styles = np.zeros(len(at), int) if items.styles is None else items.styles
         changes = np.cumsum(np.diff([pages, blends, styles], prepend=0).any(axis=0))
         turns = changes - changes[np.searchsorted(slots, slots)]
         order = np.lexsort((pages, styles, blends, turns))
         homes = np.transpose([slots, self._layers[at], 0 * slots, 0 * slots]).astype(np.uint32)
         items.entries = np.hstack([items.entries, homes])
-        quads.fill(items.part(order), self._pool, blends[order])
+        quads.fill(items.part(order), self.pool, blends[order])

@@ -211,10 +211,10 @@ void main() {
 
 #if HAS_GROUPS
     if (mode == GROUP) {
-        float mask = texelFetch(sheet, ivec2(at + box.zw), 0).a;
+        float mask = stroke.w > 0.0 ? texelFetch(sheet, ivec2(at + box.zw), 0).a : 0.0;
         color = texelFetch(sheet, ivec2(at + box.xy), 0);
         color.rgb *= sheet_headroom;
-        covered = stroke.x > 0.0 ? 1.0 - mask : mask;
+        covered = (stroke.x > 0.0 ? 1.0 - mask : mask) * stroke.z;
         color *= covered;
         covered *= color.a;
     }

@@ -27,7 +27,8 @@ uniform sampler2D form;
 uniform sampler2D frames;    // four rows to a texel
 uniform float now;
 uniform int copy_count;      // each quad is drawn this often in turn, for a layer that repeats
-uniform sampler2D groups;    // its box in the frame; its two slots' offsets; is it inverted
+uniform sampler2D groups;    // its box in the frame; its two slots' offsets;
+                             // is it inverted, does it clip layers, its opacity, has it a mask
 #if ON_SHEET
 uniform sampler2D views;     // by layer: its view; is it lit, is it the level, its period; its copies
 uniform vec2 sheet_size;
@@ -274,7 +275,7 @@ void main() {
         stroke = fetch(groups, int(entry.z) * 3 + 2);
         is_lit = BLEND != MULTIPLY;
 #if VIEW != FLAT
-        float rise = VIEW == ISOMETRIC ? (anchor.y - pixel.y) / zoom.y : 0.0;
+        float rise = stands ? (anchor.y - pixel.y) / zoom.y : 0.0;
         depth = depth_of(stroke.y > 0.0 ? HIGHEST : foot + rise + LIFT, layer);
         w = 1.0;
 #endif

@@ -6,7 +6,7 @@ VARYING vec2 at;             // an atlas texel; pixels from a box's centre; repe
 flat VARYING vec4 fill;
 flat VARYING int mode;
 #if HAS_SHAPES
-flat VARYING vec4 stroke;    // for a group: is the mask inverted
+flat VARYING vec4 stroke;    // for a group: its third texel of `groups`
 flat VARYING vec4 box;       // in pixels: half size, corner radius, half the stroke.
                              // For a polygon: its texture's place in the atlas, or nothing.
                              // For a group: where its content and its mask are on the sheet.
