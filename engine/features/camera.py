@@ -10,9 +10,10 @@ import numpy as np
 from engine.declare.kinds import Amount, Number, Pair, Selector, Several, Size
 from engine.declare.marks import scene_settings, system
 from engine.features.relief import hills_of
+from engine.geometry.curves import Point
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
-from engine.render.view import Projection, View
+from engine.render.view import Projection, View, bounded
 from engine.world.components import component
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
@@ -44,7 +45,7 @@ class Camera:
     dead_zone: Size = (0, 0)
     """A box in the middle of the view, within which the entity can move without it."""
     bounds: Bounds | None = None
-    """The part of the world that the view stays inside; if isometric, that its middle does."""
+    """What the view stays inside, even turned or shaken; if isometric, what its middle does."""
     rotate: bool = False
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
@@ -62,21 +63,23 @@ def _subject(game: Simulation, row: int) -> Record:
     return world.records[group.rows[-1] if group and group.count else row]  # type: ignore[no-any-return]
 
 
-def _bounded(game: Simulation, camera: Camera, centre: list[float]) -> tuple[float, float]:
-    for axis in (0, 1) if camera.bounds else ():
-        assert camera.bounds
-        low = camera.bounds[axis]
-        high = camera.bounds[axis + 2]
-        half = game.size[axis] / 2 / camera.zoom
-        if game.world.scene_variables.stored["view"] == "isometric":  # whose view is no box
-            half = 0
-        fits = high - low >= 2 * half
-        centre[axis] = min(max(centre[axis], low + half), high - half) if fits else (low + high) / 2
-    return centre[0], centre[1]
+def _angle(game: Simulation, row: int, rewind: float = 0) -> float:
+    rotates = game.world.store(Camera)["rotate"].cells[row]
+    return pose_of(game.world.records[row], rewind).angle if rotates else 0.0
 
 
-def _aim(game: Simulation, camera: Camera, at: Pose) -> tuple[float, float]:
-    return _bounded(game, camera, [at.x + camera.offset[0], at.y + camera.offset[1]])
+def _bounded(game: Simulation, row: int, centre: Point, rewind: float = 0) -> Point:
+    camera = game.world.store(Camera).views[row]
+    if not (bounds := camera.bounds):
+        return centre
+    is_box = game.world.scene_variables.stored["view"] != "isometric"
+    size = complex(*game.size) / camera.zoom * is_box
+    return bounded(centre, bounds, size, _angle(game, row, rewind))
+
+
+def _aim(game: Simulation, row: int, subject: Record, rewind: float = 0) -> Point:
+    at, offset = pose_of(subject, rewind), game.world.store(Camera).views[row].offset
+    return _bounded(game, row, (at.x + offset[0], at.y + offset[1]), rewind)
 
 
 def _trails(camera: Camera) -> bool:
@@ -98,20 +101,21 @@ def view_of(game: Simulation, shaken: bool = False) -> View:
     row = int(cameras.group.rows[-1])
     camera, subject = cameras.views[row], _subject(game, row)
     if _trails(camera) and camera.center:
-        now, step = camera.center, camera.moved
+        now, step = _bounded(game, row, camera.center), camera.moved
     else:
-        now, before = (_aim(game, camera, pose_of(subject, rewind)) for rewind in (0, 1))
+        now, before = (_aim(game, row, subject, rewind) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
         jolt, last = (
             _jolt(game, camera.shake / camera.zoom, game.world.tick - ago) for ago in (0, 1)
         )
-        now = now[0] + jolt[0], now[1] + jolt[1]
-        step = step[0] + jolt[0] - last[0], step[1] + jolt[1] - last[1]
+        before = _bounded(game, row, (now[0] - step[0] + last[0], now[1] - step[1] + last[1]), 1)
+        now = _bounded(game, row, (now[0] + jolt[0], now[1] + jolt[1]))
+        step = now[0] - before[0], now[1] - before[1]
     view.centre, view.step, view.zoom = now, step, camera.zoom
-    if camera.rotate:
-        view.angle, earlier = (pose_of(game.world.records[row], rewind).angle for rewind in (0, 1))
-        view.turn = view.angle - earlier
+    view.angle = _angle(game, row)
+    view.turn = view.angle - _angle(game, row, rewind=1)
+    view.bounds = None if view.projection == "isometric" else camera.bounds
     if view.projection == "isometric":  # it looks at the ground that is behind its subject
         rows, lifts = np.array([subject.row]), game.resource(Stacking).lifts
         z, earlier = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
@@ -139,21 +143,22 @@ class Trailing(esper.Processor):
                 faded = camera.shake * 0.5 ** (game.dt / _SHAKE_HALF_LIFE)
                 camera.shake = faded if faded > 0.05 else 0
             if _trails(camera):
-                self._trail(game, camera, target, pose_of(subject, rewind=1))
+                self._trail(game, row, subject, target)
             elif camera.center:
                 camera.center = None
 
-    def _trail(self, game: Simulation, camera: Camera, target: Pose, start: Pose) -> None:
-        before = camera.center or _aim(game, camera, start)
+    def _trail(self, game: Simulation, row: int, subject: Record, target: Pose) -> None:
+        camera = game.world.store(Camera).views[row]
+        before = camera.center or _aim(game, row, subject, rewind=1)
         wanted = []
         for axis, at in enumerate(target[:2]):
             away = at + camera.offset[axis] - before[axis]
             slack = camera.dead_zone[axis] / 2 / camera.zoom
             wanted.append(before[axis] + away - min(max(away, -slack), slack))
-        x, y = _bounded(game, camera, wanted)
+        x, y = _bounded(game, row, (wanted[0], wanted[1]))
         share = game.dt / (camera.smoothing + game.dt)  # the lag is then `smoothing` at any rate
         now = _bounded(
-            game, camera, [before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share]
+            game, row, (before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share)
         )
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 

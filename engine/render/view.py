@@ -27,6 +27,22 @@ class Relief(Hashable, Protocol):
         """The height of the ground at complex points."""
 
 
+def bounded(
+    centre: tuple[float, float], bounds: tuple[float, ...], size: complex, angle: float
+) -> tuple[float, float]:
+    """The nearest centre that keeps a view of this size, turned by this angle, inside the bounds.
+
+    Along an axis on which the view is the larger, it keeps the bounds in the middle.
+    """
+    cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+    spans = size.real * cos + size.imag * sin, size.real * sin + size.imag * cos
+    found = []
+    for at, span, low, high in zip(centre, spans, bounds[:2], bounds[2:], strict=True):
+        least, most = low + span / 2, high - span / 2
+        found.append(min(max(at, least), most) if least <= most else (low + high) / 2)
+    return found[0], found[1]
+
+
 @dataclass
 class View:
     """Set by a system of the `frame` stage. With no `centre`, it shows `0 0` to the game's size."""
@@ -36,6 +52,7 @@ class View:
     zoom: float = 1.0
     angle: float = 0.0
     turn: float = 0.0  # how far the angle moved in the last tick
+    bounds: tuple[float, ...] | None = None  # that it keeps inside, between ticks too
     projection: Projection = "flat"
     eye: float = 1e9  # its height, in a top-down view
     relief: Relief | None = None
@@ -51,8 +68,12 @@ class View:
         middle = complex(*size) / 2
         if layer.space == "screen":
             return (middle.real, middle.imag), 1.0, 0.0
-        away = complex(*self.centre) - complex(*self.step) * rewind - middle if self.centre else 0j
-        angle = self.angle - self.turn * rewind
+        angle, away = self.angle - self.turn * rewind, 0j
+        if self.centre:
+            at = self.centre[0] - self.step[0] * rewind, self.centre[1] - self.step[1] * rewind
+            if self.bounds:
+                at = bounded(at, self.bounds, complex(*size) / self.zoom, angle)
+            away = complex(*at) - middle
         if self.projection == "isometric" and layer.is_level:
             angle -= 45
         elif self.projection == "isometric":  # a backdrop slides as the ground seems to

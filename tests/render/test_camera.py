@@ -145,3 +145,28 @@ def test_the_view_turns_with_its_entity_and_so_does_the_mouse(load):
     )
     assert centre_of(pixels(game), RED) == pytest.approx(130)
     assert game.eval("[mouse_x(), mouse_y()]") == pytest.approx([0, 30])
+
+
+@pytest.mark.parametrize("view", ["flat", "topdown"])
+@pytest.mark.parametrize("trailing", ["", 'smoothing="0.2"', 'dead_zone="40 40"'])
+@pytest.mark.parametrize(
+    ("attributes", "fields"),
+    [("", 'shake="30"'), ('spin="1500"', 'rotate="true"'), ('angle="30" vx="-300"', 'rotate="true" shake="30" zoom="0.7"')],
+)  # fmt: skip
+def test_nothing_outside_the_bounds_shows(load, view, trailing, attributes, fields):
+    game = load(
+        f"""<entity x="500" y="500"><shape box="1002 1002" fill="blue"/></entity>
+        <entity name="eye" x="20" y="980" {attributes}><camera bounds="0 0 1000 1000" {fields} {trailing}/></entity>""",
+        root='size="200 100" background="red"',
+        settings=f'view="{view}"',
+    )
+    for _ in range(6):
+        game.step()
+        game["eye"].camera.zoom *= 0.95
+        assert max(pixels(game, progress=part)[..., 0].max() for part in (0, 0.5, 1)) < 128
+
+
+def test_a_turned_camera_goes_as_near_to_its_bounds_as_it_can(load):
+    camera = '<camera bounds="0 0 1000 1000" rotate="true"/>'
+    game = load(f'<entity name="eye" y="500" angle="90">{camera}</entity>', root='size="200 100"')
+    assert game.eval("[screen_x(eye), screen_y(eye)]") == pytest.approx([100, 100])
