@@ -568,3 +568,26 @@ def test_a_lamp_that_grazes_a_corner_leaves_no_hard_edge_in_the_open(lit):
     seen = grey(game)
     assert abs(np.diff(seen[:119, 230])).max() < 15
     assert abs(np.diff(seen[190, :158])).max() < 15
+
+
+@pytest.mark.parametrize("roof", ["terrain", "occluder"])
+@pytest.mark.parametrize(("height", "fields"), [(1200, ""), (9000, ""), (900, 'range="600"')])
+def test_a_far_roof_shades_at_any_zoom(lit, roof, height, fields):
+    x = 160 - height / math.tan(math.radians(70))
+    game = lit(
+        f'<entity angle="70"><sun softness="0" {fields}/></entity>'
+        f'<entity x="{x - 1000}" y="{120 - height}"><{roof} box="2000 2"/></entity>'
+        '<entity name="eye" x="160" y="120"><camera/></entity>'
+    )
+    for zoom in (0.4, 1, 4, 30):
+        game["eye"].camera.zoom = zoom
+        seen = grey(game)
+        assert seen[120, 60] == 0 and (seen[120, 300] == 255 or zoom > 4)
+    assert game.eval("[light_at(150, 120), light_at(170, 120)]") == [0, 1]
+
+
+def test_a_sun_leaves_out_what_is_beyond_its_range(lit):
+    game = lit(
+        '<entity angle="90"><sun range="100"/></entity><entity y="-3000"><terrain box="9000 99"/></entity>'
+    )
+    assert grey(game).min() == 255 * game.eval("light_at(160, 120)") == 255

@@ -1,24 +1,25 @@
 """What casts shadows, as edges and triangles in the world. Points here are complex numbers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.declare.kinds import LARGEST
 from engine.errors import Invalid
 from engine.features.lighting.components import Occluder
 from engine.features.outlines import FORMS
 from engine.features.silhouettes import silhouette, watch_lenders
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import (
+    SIDE,
     Bounds,
     Cell,
     Key,
     bounds_of,
     fused,
-    key_at,
     keys_over,
     on_border,
 )
@@ -44,6 +45,25 @@ class Solids(NamedTuple):
 
 
 NOTHING = Solids(np.zeros((0, 4), complex), np.zeros(0), np.zeros((0, 3), complex))
+
+
+class Beam(NamedTuple):
+    """The rays of a sun that fall on a disc."""
+
+    centre: complex
+    radius: float
+    angle: float  # radians, of the way that they travel
+    length: float  # back from the disc's rim
+    spread: float = 0  # how much wider it gets, on each side, for each pixel back
+
+    def upstream(self, points: Any) -> Any:
+        """How far back from the centre they are; and as the imaginary part, how far aside."""
+        return (self.centre - points) * np.exp(-1j * self.angle)
+
+    def touches(self, points: Any, reach: Any) -> Any:
+        away, room = self.upstream(points), self.radius + reach
+        is_along = (away.real > -room) & (away.real < self.length + room)
+        return is_along & (abs(away.imag) < room + self.spread * (abs(away.real) + room))
 
 
 def cross(a: Any, b: Any) -> Any:
@@ -125,7 +145,8 @@ class Casters:
         self._near: tuple[bytes, Solids, Any, Any] | None = None
         self._rocks: dict[Key, _Rock] = {}
         self._rebuilds = 0
-        self._joined: tuple[int, list[Cell], Solids] | None = None  # the last that was asked for
+        self._joined: tuple[object, Solids] | None = None  # the last that was asked for
+        self._middles: tuple[list[Cell], Any] = [], np.zeros(0, complex)  # of all the cells
         self._changed_cells: set[Key] = set()
         self.ground.watchers.append(self._changed_cells)
         self._shown = world.transform.watch("visible")
@@ -137,25 +158,41 @@ class Casters:
         return self.terrain_version, self.stacking.version, self._reshapings, *columns
 
     def over(
-        self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), closed: bool = False
+        self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), beams: Sequence[Beam] = ()
     ) -> list[Solids]:
-        """All that may reach into a box, as it stood at each of some moments of the last tick.
-
-        `closed` adds edges where terrain goes on beyond it, for rays that come from outside.
-        """
+        """All that may reach into a box or a beam, as it stood at some moments of the last tick."""
         self._note_changes()
-        cells = self.ground.cells_over(bounds)
-        if self._joined is None or self._joined[:2] != (self._rebuilds, cells):
-            self._joined = self._rebuilds, cells, Solids.joined(list(map(self._terrain, cells)))
-        terrain = [self._joined[2]]
-        if closed and cells:
-            cuts = np.concatenate([self._rocks[cell.key].cuts for cell in cells])
-            first, last = bounds_of(key_at(*bounds[:2])), bounds_of(key_at(*bounds[2:]))
-            middles = (cuts[:, 1] + cuts[:, 2]) / 2
-            gaps = np.array([middles.real, middles.imag] * 2).T - (*first[:2], *last[2:])
-            rim = cuts[(abs(gaps) < 1e-6).any(axis=1)]
-            terrain.append(Solids(rim, np.zeros(len(rim)), NOTHING.triangles))
-        return [Solids.joined([*terrain, moving]) for moving in self.occluders(bounds, rewinds)[0]]
+        cells, (far, last) = self.ground.cells_over(bounds), self._cells_in(beams)
+        wanted = self._rebuilds, cells, far, last
+        if self._joined is None or self._joined[0] != wanted:
+            near = set(cells)
+            edges = [self._rock(cell).solids.edges for cell in far if cell not in near]
+            # Where a beam starts inside terrain, the cells' own borders stop its rays.
+            edges += [self._rock(cell).cuts for cell in last]
+            outer = np.concatenate([NOTHING.edges, *edges])
+            parts = [
+                *map(self._terrain, cells),
+                Solids(outer, np.zeros(len(outer)), NOTHING.triangles),
+            ]
+            self._joined = wanted, Solids.joined(parts)
+        occluders = self.occluders(bounds, rewinds, beams)[0]
+        return [Solids.joined([self._joined[1], moving]) for moving in occluders]
+
+    def _cells_in(self, beams: Sequence[Beam]) -> tuple[list[Cell], list[Cell]]:
+        """Those that the beams pass through, and those in which they start."""
+        if not beams:
+            return [], []
+        cells = self.ground.cells_over((-LARGEST, -LARGEST, LARGEST, LARGEST))
+        if cells is not self._middles[0]:
+            keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
+            self._middles = cells, (keys + 0.5 + 0.5j) * SIDE
+        middles = self._middles[1]
+        is_inside, is_last = np.zeros((2, len(cells)), bool)
+        for beam in beams:
+            is_inside |= (touched := beam.touches(middles, SIDE))
+            is_last |= touched & (beam.upstream(middles).real > beam.radius + beam.length - SIDE)
+        inside, last = ([cells[at] for at in np.flatnonzero(each)] for each in (is_inside, is_last))
+        return inside, last
 
     def terrain_edges(self, bounds: Any) -> Any:
         """Their starts and ends, in the cells that a box touches."""
@@ -203,7 +240,9 @@ class Casters:
             self._rocks[cell.key] = rock
         return self._rocks[cell.key]
 
-    def occluders(self, bounds: Any, rewinds: tuple[float, ...]) -> tuple[list[Solids], Any]:
+    def occluders(
+        self, bounds: Any, rewinds: tuple[float, ...], beams: Sequence[Beam] = ()
+    ) -> tuple[list[Solids], Any]:
         """And the row that each of their edges belongs to."""
         self._refresh()
         rows = self.store.group.rows
@@ -218,6 +257,8 @@ class Casters:
             is_near |= (np.maximum(left - x, x - right) < reach) & (
                 np.maximum(top - y, y - bottom) < reach
             )
+            for beam in beams:
+                is_near |= beam.touches(x + 1j * y, reach)
         near = np.flatnonzero(is_near & visible & self.stacking.is_level[layers])
         if self._near is None or self._near[0] != rows[near].tobytes():
             parts = [self._own[row] for row in rows[near].tolist()]

@@ -57,8 +57,8 @@ class Sun(Shining):
     """Degrees by which it is in front of the picture. A lower sun brings out a normal map."""
     softness: Annotated[float, Number(0, 45)] = 2
     """Degrees by which the edges of its shadows spread. 0 makes them hard."""
-    range: Annotated[float, Number(0, 100_000)] = 1000
-    """How far outside the view a thing can be and still cast its shadow in."""
+    range: Annotated[float, Number(0, 100_000)] | None = None
+    """How far outside the view a thing can be and still cast its shadow in. Any when absent."""
 
 
 @component

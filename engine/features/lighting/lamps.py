@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.declare.kinds import LARGEST
 from engine.features.lighting.components import Light, Sun
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
@@ -39,7 +40,7 @@ class Lamps:
     angle: Any  # radians, of its beam
     turn: Any
     mirror: Any
-    radius: Any  # beyond which nothing is lit
+    radius: Any  # beyond which nothing is lit; for a sun, beyond which nothing casts a shadow
     power: Any  # (n, 3)
     shadows: Any
     depth: Any
@@ -75,7 +76,9 @@ def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
         softness, height = field["softness"], field["height"]
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
-        radius = field["range"] + 1e-9
+        # Measured from an unzoomed view, so that zooming in loses no shadow.
+        ranges = [LARGEST if each is None else each for each in field["range"].tolist()]
+        radius = np.add(ranges, math.hypot(*game.size))
         softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "tilt"))
     power = light_of(field["color"]) * field["intensity"][:, None]
     lamps = Lamps(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.declare.marks import function
-from engine.features.lighting.casters import Casters, Solids, crossings
+from engine.features.lighting.casters import Beam, Casters, Solids, crossings
 from engine.features.lighting.components import Light, Sun
 from engine.features.lighting.lamps import (
     BEAM_CORE,
@@ -35,7 +35,7 @@ class _Shining:
         self._stores = [world.store(Light), world.store(Sun)]
         self._columns = [*world.pose_columns, *(c for s in self._stores for c in s.columns)]
         self._version: object = None
-        self._solids: dict[tuple[float, ...], Solids] = {}
+        self._solids: dict[object, Solids] = {}
         self._casters_version: object = None
 
     def now(self) -> tuple[Lamps, Lamps]:
@@ -46,14 +46,20 @@ class _Shining:
         return self._lights, self._suns
 
     def solids_around(self, points: list[complex]) -> Solids:
+        """Those among the points, and those between the first of them and each sun."""
         casters, ends = self.game.resource(Casters), np.array(points) / _BLOCK
         if casters.version != self._casters_version or len(self._solids) > 1000:
             self._solids, self._casters_version = {}, casters.version
         low, high = np.floor([ends.real.min(), ends.imag.min()]), [ends.real.max(), ends.imag.max()]
         bounds: Any = tuple((np.hstack([low, np.ceil(high)]) * _BLOCK).tolist())
-        if bounds not in self._solids:
-            self._solids[bounds] = casters.over(bounds, closed=len(self._suns) > 0)[0]
-        return self._solids[bounds]
+        block, suns = complex(ends[0].real // 1 + 0.5, ends[0].imag // 1 + 0.5) * _BLOCK, self._suns
+        beams = [
+            Beam(block, _BLOCK * 0.71, suns.angle[at], suns.radius[at])
+            for at in np.flatnonzero(suns.shadows)
+        ]
+        if (key := (bounds, *beams)) not in self._solids:
+            self._solids[key] = casters.over(bounds, beams=beams)[0]
+        return self._solids[key]
 
 
 def _strength(lights: Lamps, at: int, point: complex) -> Any:
@@ -100,15 +106,15 @@ def light_at(game: Simulation, x: float, y: float) -> float:
         for at in np.flatnonzero(abs(lights.place - point) < lights.radius).tolist()
     ]
     ends = [point, *(ray[0] for ray in rays)]
-    for at in range(len(suns)):  # as far upstream as any view that shows the point would look
-        upstream = cmath.rect(suns.radius[at] + math.hypot(*game.size), suns.angle[at])
-        ends.append(point - upstream)
-        outside = point - upstream * (1 + 4 * _BLOCK / abs(upstream))
-        rays.append((outside, suns.power[at], suns, at))
+    rays += [(None, suns.power[at], suns, at) for at in range(len(suns))]
     total, solids = light_of(game.world.scene_variables.stored["ambient"]), None
     for source, power, lamps, at in rays:
         if lamps.shadows[at] and power.any():
             solids = solids or shining.solids_around(ends)
+            if source is None:  # a sun shines from beyond them all
+                source = point - cmath.rect(
+                    abs(solids.edges - point).max(initial=0) + 1, lamps.angle[at]
+                )
             power = power * _reaching(solids, source, point, lamps.depth[at])
         total = total + power
     return round(float(to_srgb(total @ _LUMINANCE)), 9)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.features.lighting.batches import Batch, boxes_around, light_batches, sun_batch
-from engine.features.lighting.casters import NOTHING, Casters
+from engine.features.lighting.casters import NOTHING, Beam, Casters
 from engine.features.lighting.components import Light, Sun
 from engine.features.lighting.lamps import IMAGE_CORNER, Lamps, lamps_of, light_of, to_srgb
 from engine.features.sprites.images import Pictures
@@ -103,17 +103,19 @@ class Lighting(Pass):
         slack = abs(centre - earlier) + abs(half) * abs(angle - earlier_angle)
         lights = lights.part(np.hypot(*beyond) < lights.radius + abs(lights.step) + slack)
         boxes = _shadowed(lights, lights.place)
+        beams = [
+            Beam(centre, abs(half) + slack, suns.angle[at], suns.radius[at], suns.softness[at])
+            for at in np.flatnonzero(suns.shadows)
+        ]
         if len(suns):
-            upstream = centre - suns.radius * np.exp(1j * suns.angle)
             suns.place[:] = centre
             suns.step[:] = centre - earlier
             suns.radius[:] = abs(half) + slack
-            boxes = np.hstack([boxes, _shadowed(suns, suns.place), _shadowed(suns, upstream)])
+            boxes = np.hstack([boxes, _shadowed(suns, suns.place)])
         solids = [NOTHING] * 2
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
-            bounds, closed = (left, top, right, bottom), bool(suns.shadows.any())
-            solids = self.game.resource(Casters).over(bounds, (0, 1), closed)
+            solids = self.game.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
         self.batches = list(light_batches(lights, solids, self.texel))
         self.batches += [sun_batch(suns.part([at]), solids, self.texel) for at in range(len(suns))]
         self._upload(*(each.triangles for each in solids))

@@ -16,7 +16,7 @@ void main() {
     float size = SOFT == 1 ? fetch(lamps, int(more.x) * 5 + 3).w : 0.0;
     vec2 is_soft = vec2(int(more.y) & 1, int(more.y) >> 1);
 #if SUN
-    softness = vec3(max(size, 0.01), 1.5 * grain, grain);
+    softness = vec3(max(size, 1e-4), 1.5 * grain, grain);
     vec2 hard = ends.yw * 0.5 + 0.5;
     vec2 wide = hard + is_soft * vec2(-0.5, 0.5) * (softness.x * (1.0 - ends.xz) + softness.y);
 #else
