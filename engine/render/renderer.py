@@ -285,7 +285,8 @@ class Renderer:
         placement, light = self.placement, self.light if is_lit and look is Look.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
         uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
-        uniforms["headroom"], uniforms["now"] = target.headroom, self.game.time - self.lag
+        uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.game.time - self.lag
+        uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]
         if light:
             uniforms["light"] = light.sampled(self.is_spatial or light.size != self.screen.size)
         view, context = placement.view, self.context

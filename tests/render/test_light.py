@@ -591,3 +591,34 @@ def test_a_sun_leaves_out_what_is_beyond_its_range(lit):
         '<entity angle="90"><sun range="100"/></entity><entity y="-3000"><terrain box="9000 99"/></entity>'
     )
     assert grey(game).min() == 255 * game.eval("light_at(160, 120)") == 255
+
+
+@pytest.mark.parametrize(
+    "shining", [lamp(20, 26, 'radius="1500"'), '<entity angle="-4"><sun/></entity>']
+)
+@pytest.mark.parametrize(
+    "wall",
+    [
+        '<entity x="600"><terrain box="1600 32" fill="white"/></entity>',
+        '<entity x="400" y="13"><occluder box="1600 6"/></entity>',
+        '<repeat count="50" as="i"><entity x="{32 * i - 100}"><occluder box="32 32"/></entity></repeat>',
+    ],
+)
+@pytest.mark.parametrize("angle", [0, 2])
+def test_a_grazed_wall_is_smooth(lit, shining, wall, angle):
+    floor = '<entity><shape box="3000 3000"/></entity>'
+    game = lit(
+        f'{floor}<entity y="300" angle="{angle}">{wall}{shining}</entity>', root='size="960 540"'
+    )
+    for game.quality in ("low", "medium", "high"):
+        light = grey(game)[280:380, 200:700]
+        heights = light.sum(axis=0) / light[-1]  # of what is lit in each column
+        straight = np.polyval(np.polyfit(range(500), heights, 3), range(500))
+        assert heights.min() > 20 and abs(heights - straight).max() < 0.7
+        assert angle or abs(np.diff(light)).max() < 25
+
+
+def test_a_lamp_in_one_tile_of_a_wall_does_not_shine_along_inside_it(lit):
+    wall = '<repeat count="11" as="i"><entity x="{32 * i}" y="120"><occluder box="32 32"/></entity></repeat>'
+    seen = grey(lit(wall + lamp(160, 120)))
+    assert seen[80, 160] > 200 and not seen[112:128, 210:].any()

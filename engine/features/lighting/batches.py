@@ -79,8 +79,9 @@ def _pairs(batch: Batch, solids: list[Solids], lamp: Any, edge: Any, texel: floa
     lamps, (now, before) = batch.lamps, solids
     scale = np.exp(-1j * lamps.angle * batch.is_sun) / lamps.radius  # a sun shines along +x
 
-    def faces(start: Any, end: Any) -> Any:
-        return end.imag < start.imag if batch.is_sun else cross(start, end) < 0
+    def lean(start: Any, end: Any) -> Any:
+        """Positive if the edge faces the lamp, and small if the light only grazes it."""
+        return start.imag - end.imag if batch.is_sun else cross(end, start)
 
     def seen(points: Any, origins: Any, *which: int) -> list[Any]:
         origin, scales = origins[lamp], scale[lamp]
@@ -88,7 +89,12 @@ def _pairs(batch: Batch, solids: list[Solids], lamp: Any, edge: Any, texel: floa
 
     start, end = seen(now.edges, lamps.place, 1, 2)
     earlier = seen(before.edges, lamps.place - lamps.step, 1, 2)
-    kept = np.flatnonzero(faces(start, end) | faces(*earlier))
+    is_kept = (lean(start, end) > 0) | (lean(*earlier) > 0)
+    if len(shared := np.flatnonzero(now.thickness[edge] < 0)):
+        # An edge between two occluders matters only to a lamp that is squarely in front of it.
+        along = (start[shared] / (start - end)[shared]).real
+        is_kept[shared] &= (along > 0) & (along < 1) & (not batch.is_sun)
+    kept = np.flatnonzero(is_kept)
     start, end, lamp, edge = start[kept], end[kept], lamp[kept], edge[kept]
     steps = start - earlier[0][kept], end - earlier[1][kept]
     travel = np.maximum(abs(steps[0]), abs(steps[1]))
@@ -96,8 +102,13 @@ def _pairs(batch: Batch, solids: list[Solids], lamp: Any, edge: Any, texel: floa
     pairs = np.empty((len(kept), 6), np.complex64)
     pairs[:, 0], pairs[:, 1], pairs[:, 2], pairs[:, 3] = end, start, steps[1], steps[0]
     # Only where the outline turns away from the lamp does a shadow have a soft edge.
-    pairs[:, 4] = lamp + 1j * (~faces(end, following) + 2 * ~faces(previous, start))
-    pairs[:, 5] = now.thickness[edge] / lamps.radius[lamp]
+    after, ahead = lean(end, following), lean(previous, start)
+    flags = (after <= 0) + 2 * (ahead <= 0)
+    is_end_far = end.real > start.real if batch.is_sun else abs(end) > abs(start)
+    beyond = np.where(is_end_far, after / abs(following - end), ahead / abs(start - previous))
+    goes_on = (beyond > 0) & (beyond * abs(end - start) < 2 * lean(start, end))
+    pairs[:, 4] = lamp + 1j * (flags + 4 * goes_on)
+    pairs[:, 5] = abs(now.thickness[edge]) / lamps.radius[lamp]
     if not batch.is_sun:
         margin = ((lamps.softness + 4 * texel) / lamps.radius)[lamp] + travel
         is_near = abs(start + end) - abs(start - end) < 2 + 2 * travel

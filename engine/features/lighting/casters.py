@@ -29,6 +29,7 @@ from engine.render.stacking import Stacking
 from engine.world.hierarchy import Pose, poses
 
 _THICK = 1e9  # a wall whose far side was not found
+_HASH = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F, 0x369DEA0F31A53F85])
 _COARSENESS = 0.2  # px by which an occluder's edges may stray from its curves
 
 
@@ -90,6 +91,44 @@ def _measured(solids: Solids, around: Any) -> Solids:
     return solids._replace(thickness=np.concatenate(found))
 
 
+def _seamless(moments: list[Solids]) -> list[Solids]:
+    """Makes one wall of occluders that share whole edges, as tiles do.
+
+    The shared edges stay, for a lamp that is inside one, and are marked by a negative thickness.
+    """
+    edges = moments[0].edges
+
+    def keys(starts: Any, ends: Any) -> Any:
+        places = np.floor(np.array([starts, ends]).view(float) * 16 + 0.37).astype(np.int64)
+        return places.reshape(2, -1, 2).transpose(1, 0, 2).reshape(-1, 4) @ _HASH
+
+    known = keys(edges[:, 1], edges[:, 2])
+    order = known.argsort()
+
+    def twins(starts: Any, ends: Any) -> tuple[Any, Any]:
+        """Which of these edges have one that runs the other way, and its number."""
+        wanted = keys(ends, starts)
+        found = order.take(known.searchsorted(wanted, sorter=order), mode="clip")
+        at = np.flatnonzero(known[found] == wanted)
+        return at, found[at]
+
+    if not len(edges) or not len(shared := twins(edges[:, 1], edges[:, 2])[0]):
+        return moments
+    linked = np.array([each.edges for each in moments])
+    for _ in range(2):  # an inner corner is between three tiles
+        at, twin = twins(linked[0, :, 2], linked[0, :, 3])
+        linked[:, at, 3] = [each.edges[twin, 3] for each in moments]
+        at, twin = twins(linked[0, :, 0], linked[0, :, 1])
+        linked[:, at, 0] = [each.edges[twin, 0] for each in moments]
+    thickness = moments[0].thickness.copy()
+    thickness[shared] *= -1
+    for own, each in zip(linked, moments, strict=True):
+        own[shared] = each.edges[shared]
+    return [
+        Solids(own, thickness, each.triangles) for own, each in zip(linked, moments, strict=True)
+    ]
+
+
 def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
     """The real edges, and those that are only where a cell was cut out."""
     edges, cuts = [NOTHING.edges], [NOTHING.edges]
@@ -143,6 +182,11 @@ class Casters:
         self._reshapings = 0
         self._reaches: Any = np.zeros(0)  # by row
         self._near: tuple[bytes, Solids, Any, Any] | None = None
+        self._posed: tuple[object, tuple[list[Solids], Any]] | None = None  # the last occluders
+        self._linked: tuple[list[Solids], list[Solids]] = (
+            [],
+            [],
+        )  # those, and the same with no seams
         self._rocks: dict[Key, _Rock] = {}
         self._rebuilds = 0
         self._joined: tuple[object, Solids] | None = None  # the last that was asked for
@@ -176,7 +220,9 @@ class Casters:
             ]
             self._joined = wanted, Solids.joined(parts)
         occluders = self.occluders(bounds, rewinds, beams)[0]
-        return [Solids.joined([self._joined[1], moving]) for moving in occluders]
+        if self._linked[0] is not occluders:
+            self._linked = occluders, _seamless(occluders)
+        return [Solids.joined([self._joined[1], moving]) for moving in self._linked[1]]
 
     def _cells_in(self, beams: Sequence[Beam]) -> tuple[list[Cell], list[Cell]]:
         """Those that the beams pass through, and those in which they start."""
@@ -266,15 +312,19 @@ class Casters:
             owners = (np.repeat(np.arange(len(near)), each) for each in counts.reshape(-1, 2).T)
             self._near = rows[near].tobytes(), Solids.joined(parts), next(owners), next(owners)
         _, own, of_edges, of_triangles = self._near
-        of_edges, of_triangles = near[of_edges], near[of_triangles]
-        return [
-            Solids(
-                _placed(own.edges, pose, of_edges),
-                own.thickness * pose.scale[of_edges],
-                _placed(own.triangles, pose, of_triangles),
-            )
-            for pose in places
-        ], rows[of_edges]
+        stance = self._reshapings, rewinds, self._near[0], np.array(places)[..., near].tobytes()
+        if self._posed is None or self._posed[0] != stance:
+            of_edges, of_triangles = near[of_edges], near[of_triangles]
+            moments = [
+                Solids(
+                    _placed(own.edges, pose, of_edges),
+                    own.thickness * pose.scale[of_edges],
+                    _placed(own.triangles, pose, of_triangles),
+                )
+                for pose in places
+            ]
+            self._posed = stance, (moments, rows[of_edges])
+        return self._posed[1]
 
     def _refresh(self) -> None:
         changed, *lenders = self._changed

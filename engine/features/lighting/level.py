@@ -90,7 +90,7 @@ def _reaching(solids: Solids, source: complex, point: complex, depth: float) -> 
     if not enters.any():
         return 1.0
     first = np.where(enters, shares, 1).argmin()
-    depth = min(depth, solids.thickness[crossed[first]])
+    depth = min(depth, abs(solids.thickness[crossed[first]]))
     has_left = (~enters & (shares >= shares[first])).any()
     sunk = (1 - shares[first]) * abs(point - source)
     return 0.0 if has_left or sunk >= depth else float(1 - sunk / depth) ** 2

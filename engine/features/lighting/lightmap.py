@@ -27,6 +27,7 @@ _TEXELS = {"low": (50_000, 250_000), "medium": (100_000, 1_000_000), "high": (ma
 _WHITE = 0xFFFFFFFF
 _SUMS, _AMBIENTS = ("total light", "leans"), ("ambient", "sky", "ground")
 _TALLEST = 300  # px; in an isometric view, things this high still have the light of their own feet
+_FAR = 2.0**20  # radii, to a wall that is not there; a power of two has no low bits set
 _WEDGES = 8  # triangles to a lamp
 
 
@@ -201,7 +202,7 @@ class Lighting(Pass):
             is_shaded = shadows is not None and batch.pairs is not None
             if shadows and is_shaded:
                 uniforms |= {"shadows": shadows, "shadows_size": shadows.size}
-                shadows.begin(-1e6 if batch.is_sun else 1e-6, -1e6, -1e6, -1e6)
+                shadows.begin(-_FAR if batch.is_sun else 1 / _FAR, -1e6, -1e6, -1e6)
                 context.blend_equation = context.MAX
                 if count := len(batch.pairs):
                     run(

@@ -6,8 +6,8 @@ uniform sampler2D colors, indexes, palettes, normals, occlusion, shadows;
 uniform vec2 atlas_texel;
 uniform sampler2D sheet;  // of the groups in this list
 uniform sampler2D light;  // how white would look under it
-uniform float headroom, sheet_headroom;
-uniform vec2 half_frame;
+uniform float gain, sheet_headroom;  // the first is one over the target's headroom
+uniform vec2 frame_texel;
 
 out vec4 result;
 
@@ -202,9 +202,9 @@ void main() {
     if (lit > 0.0) color.rgb = under(shine_in_space(), color);
 #elif LIT
 #if ON_SHEET
-    vec2 seen = (gl_FragCoord.xy - slot.xy) / half_frame * vec2(0.5, -0.5) + vec2(0.0, 1.0);
+    vec2 seen = (gl_FragCoord.xy - slot.xy) * frame_texel * vec2(1.0, -1.0) + vec2(0.0, 1.0);
 #else
-    vec2 seen = gl_FragCoord.xy * (0.5 / half_frame);
+    vec2 seen = gl_FragCoord.xy * frame_texel;
 #endif
     if (lit > 0.0) color.rgb = under(textureLod(light, seen, 0.0).rgb, color);
 #endif
@@ -223,5 +223,5 @@ void main() {
     if (BLEND == ADD && slot.z == 0.0) color.a = 0.0;  // so that it still adds when its group is drawn
 #endif
     if (BLEND == REPLACE && covered < 0.004) discard;  // or it would cut out the whole quad
-    result = BLEND == MULTIPLY ? color : vec4(color.rgb * (1.0 / headroom), color.a);
+    result = BLEND == MULTIPLY ? color : vec4(color.rgb * gain, color.a);
 }

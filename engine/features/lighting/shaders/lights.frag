@@ -5,6 +5,7 @@ uniform vec2 map_texel;
 in vec2 offset;
 flat in vec4 power, beam;
 flat in vec3 extra;
+flat in vec2 grazing;
 out vec4 light;  // alpha is the part of it that only counts inside a wall
 
 void main() {
@@ -39,19 +40,24 @@ void main() {
 #endif
 
 #if SHADED
-    vec4 ray = textureLod(shadows, vec2(SUN == 1 ? offset.y * 0.5 + 0.5 : bearing(offset), extra.x), 0.0);
-    nearness = max(nearness, ray.x);  // a wall's face has the light that reaches its surface
+    float place = SUN == 1 ? offset.y * 0.5 + 0.5 : bearing(offset);
+    vec4 ray = textureLod(shadows, vec2(place, extra.x), 0.0);
+    int bits = floatBitsToInt(ray.x);
+    float root = float(bits << 20 >> 25), aside = fract(place * shadows_size.x) - 0.5;
+    float wall = intBitsToFloat(bits & ~4095);
+    wall += root * abs(root) * aside * grazing.y * (SUN == 1 ? 1.0 : wall);
+    nearness = max(nearness, wall);  // a wall's face has the light that reaches its surface
     vec3 past = ray.yzw - nearness;
     vec2 parts = past.y < 0.0 ? vec2(past.x - past.y, past.x) : vec2(past.y - past.z, 7.0 * past.y - past.z);
     float open = past.x <= 0.0 ? 1.0 : parts.x / (parts.x + parts.y + 1e-9);
     strength *= open * open * (3.0 - 2.0 * open);
-    float sunk = SUN == 1 ? far + ray.x : far * ray.x - 1.0;  // for a light, times the wall's nearness
-    float depth = extra.y / 31.0 * float(floatBitsToInt(ray.x) & 31) * (SUN == 1 ? 1.0 : ray.x);
-    float face = max(1.0 - sunk / (depth + 1e-9), 0.0);
-    if (sunk > 0.0) {
-        strength *= face * face;
-        in_walls = strength * (color.r + color.g + color.b);
-    }
+    float sunk = SUN == 1 ? far + wall : far - 1.0 / wall;
+    float depth = extra.y * float(bits & 31), steepness = SLOPE_UNIT * root * root;
+    float end = max(depth, min(depth, grazing.x) * steepness);
+    // A wall too thin for the fade has the rest of it in front.
+    float face = clamp((end - sunk) / max(end, 0.6 * grazing.x * steepness + 1e-9), 0.0, 1.0);
+    strength *= face * face;
+    if (sunk > 0.0) in_walls = strength * (color.r + color.g + color.b);
 #endif
     light = LEAN == 1 ? vec4(vec3(way * power.a, 1.0) * strength * (color.r + color.g + color.b), 0.0)
                       : vec4(color * strength, in_walls);
