@@ -26,6 +26,10 @@ class Compositor:
             self._renderers[arena] = Renderer(self.context, self.game)
         return self._renderers[arena]
 
+    def close(self) -> None:
+        while self._renderers:
+            self._renderers.popitem()[1].close()
+
     def prepare(self, pixels: tuple[int, int], quality: Quality, is_still: bool) -> None:
         game, beneath = self.game, self.backdrop
         self._keep_last_frame()

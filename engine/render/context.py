@@ -1,6 +1,8 @@
 """The process's one OpenGL context. With two, calls would silently reach the wrong one."""
 
+import os
 import sys
+import threading
 from typing import Any
 
 from engine.errors import Invalid
@@ -10,7 +12,13 @@ _NO_GL = (
     "Update the graphics driver; on Debian or Ubuntu, install libgl1 libegl1 libgl1-mesa-dri.\n"
     "These work without it: engine check, engine test, and engine run --headless --ticks 600."
 )
+_FORKED = (
+    "This process was forked from one that had drawn, and OpenGL does not survive a fork. "
+    "Fork before the first draw, or use multiprocessing.get_context('spawn')."
+)
 _current: Any = None
+_process: int | None = None  # the first that used OpenGL
+_thread: int | None = None  # the one that the context is current on
 
 
 def no_opengl(cause: object) -> Invalid:
@@ -19,7 +27,7 @@ def no_opengl(cause: object) -> Invalid:
 
 def current() -> Any:
     """The window's context if one is open, and else one that needs no display."""
-    if _current is None:
+    if _current is None or _process != os.getpid():
         backend = {"backend": "egl"} if sys.platform == "linux" else {}
         _create(standalone=True, **backend)
     return _current
@@ -30,19 +38,29 @@ def adopt_window() -> None:
     _create()
 
 
+def free_unused() -> None:
+    """Deletes the textures and buffers that nothing refers to. So does each frame."""
+    if _current is not None and (_process, _thread) == (os.getpid(), threading.get_ident()):
+        _current.gc()
+        _current.finish()  # the driver keeps whatever its unfinished work uses
+
+
 def release() -> None:
     global _current
-    if _current is not None:
+    if _current is not None and _process == os.getpid():
         _current.release()
         _current = None
 
 
 def _create(**settings: Any) -> None:
-    global _current
+    global _current, _process, _thread
     import moderngl
 
+    if _process not in (None, os.getpid()):  # the driver would wait for threads that are gone
+        raise Invalid(_FORKED)
     try:
         _current = moderngl.create_context(require=330, **settings)
     except Exception as error:  # glcontext raises plain Exception
         raise no_opengl(error) from None
     _current.gc_mode = "context_gc"
+    _process, _thread = os.getpid(), threading.get_ident()
