@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from engine.app import handles
 from engine.app.loading import compile_game
 from engine.app.session import Session
 from engine.declare.assets import contents
@@ -60,12 +61,16 @@ class Game(Simulation):
             variables = self.shelf.recall(program) | dict(variables or {})
         super().__init__(program, seed, scene, variables, [self.shelf])
 
+    def __del__(self) -> None:
+        if vars(self).get("_inner", self) is not self:
+            handles.drop(self)
+
     def declared_variables(self) -> None:
         self.shelf.begin(self.program, self.variables, self._given)
 
     def step(self, ticks: int = 1) -> None:
         second = self.elapsed // self.world.rate
-        super().step(ticks)
+        Simulation.step(self._inner, ticks)
         if self.elapsed // self.world.rate != second:
             self.keep()
 
@@ -85,7 +90,7 @@ class Game(Simulation):
         if self._busy:
             return self.errands.append(_Later(Game._restore, path))
         with self.acting():
-            return self._restore(path)
+            return Game._restore(self._inner, path)
 
     def _save(self, path: str | PathLike[str]) -> None:
         try:
@@ -148,7 +153,7 @@ class Game(Simulation):
     def compositor(self) -> Compositor:
         gl = context.current()
         if self._compositor is None or self._compositor.context is not gl:
-            self._compositor = Compositor(gl, self)
+            self._compositor = Compositor(gl, self._inner)
         return self._compositor
 
     @property
@@ -195,4 +200,5 @@ def load(
     With `keep`, persistent variables and slots are in the player's folder, and else in memory.
     """
     program = compile_game(path)
-    return Game(program, seed, scene, variables, players_folder(program) if keep else None)
+    game = Game(program, seed, scene, variables, players_folder(program) if keep else None)
+    return handles.handle_on(game)

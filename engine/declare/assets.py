@@ -130,6 +130,10 @@ def hold(user: object, path: Path) -> None:
 def keep(user: object, paths: Collection[Path]) -> None:
     """Says which files something needs now, and frees those that nothing does."""
     _needs[user] = set(map(_name, paths))
+    free_unneeded()
+
+
+def free_unneeded() -> None:
     needed = set().union(*_needs.values())
     needed.update(*(_held[name].uses for name in needed & _held.keys()))
     for name in _held.keys() - needed:

@@ -53,6 +53,7 @@ class Simulation:
     ) -> None:
         if not hasattr(seed, "__index__") or not isinstance(variables or {}, Mapping):
             raise Invalid("A game's seed is a whole number, and its variables are a dict.")
+        self._inner: Any = self  # for its parts to keep, in place of the handle that `load` gives
         self.lasting: dict[type, Any] = {type(each): each for each in resources}
         self.adopt(program)
         self.elapsed = 0  # ticks run in this process, which no save winds back
@@ -184,7 +185,7 @@ class Simulation:
                 templates, _text(values.pop("name", "")), tags, fields
             )
             overrides = self.requests.overrides(blueprint, values, self.world.columns)
-            run = Run(self, self.owner)
+            run = Run(self._inner, self.owner)
             return self.factory.make(blueprint, run, holder, overrides=overrides)[0].handle
 
     def destroy(self, entity: Entity) -> None:
@@ -259,7 +260,7 @@ class Simulation:
         held = self.lasting if getattr(cls, "lasts", False) else self.arena.resources
         if cls not in held:
             wants_game = "game" in inspect.signature(cls.__init__).parameters
-            held[cls] = cls(**{"game": self} if wants_game else {})
+            held[cls] = cls(**{"game": self._inner} if wants_game else {})
         return held[cls]  # type: ignore[no-any-return]
 
     def state_hash(self) -> str:

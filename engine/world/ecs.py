@@ -94,14 +94,18 @@ class Ecs:
             esper.switch_world(self.name)
             Ecs._active = self
 
+    def deactivate(self) -> None:
+        if Ecs._active is self:
+            Ecs._shelve()
+
     @staticmethod
     def _shelve() -> None:
         """Takes the last game's world out of esper, which would otherwise keep it for ever."""
         if last := Ecs._active:
+            Ecs._active = None
             if esper.current_world == last.name:
                 esper.switch_world("default")
             last._context = esper._context_map.pop(last.name)
-            Ecs._active = None
 
     def take_ids(self, count: int) -> list[int]:
         self.activate()
