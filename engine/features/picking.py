@@ -163,7 +163,9 @@ def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
     if (store := world.store(Text)).has(row):
         text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
-        yield text, rectangle(size), complex(side * (size[0] - text.span))
+        box = text.span or (size[0] if text.anchor else 0), size[1]
+        shift = complex(*np.subtract(0.5, text.anchor or (0.5, 0.5)) * box)
+        yield text, rectangle(size), side * (size[0] - box[0]) + shift
 
 
 def _pointer(game: Simulation, space: Space) -> complex:

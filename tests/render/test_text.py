@@ -3,7 +3,7 @@ import pytest
 from helpers import pixels
 from PIL import Image, ImageDraw, ImageFont
 
-from engine.features.text.fonts import default_face
+from engine.features.text.fonts import default_face, face_at
 
 
 def label(attributes, entity=""):
@@ -76,3 +76,29 @@ def test_small_letters_are_evenly_spaced(load):
     letters = np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)
     middles = [np.average(columns, weights=weights[columns]) for columns in letters]
     assert len(middles) == 10 and np.ptp(np.diff(middles)) < 0.5
+
+
+@pytest.mark.parametrize("align", ["left", "center", "right"])
+@pytest.mark.parametrize("anchor", [(0, 0), (0.5, 1), (1, 0.5)])
+def test_an_anchor_puts_a_point_of_the_texts_box_on_its_entity(load, align, anchor):
+    words = 'value="HHHH&#10;HH" size="40"'
+    centred = ink(pixels(load(label(words))))
+    game = load(label(f'{words} align="{align}" anchor="{anchor[0]} {anchor[1]}"'))
+    shift = np.subtract(0.5, anchor) * game.eval("[text_width(e), text_height(e)]")
+    assert ink(pixels(game)) == pytest.approx(centred + np.tile(shift, 2), abs=1)
+    for aside, expected in ((45, True), (60, False)):
+        game.point(*np.add(shift, (400 + aside, 300)).tolist())
+        assert game.eval("picked('e') == e") == expected
+
+
+def test_a_font_that_is_saved_over_in_place_gives_the_new_letters(load, tmp_path):
+    font = tmp_path / "own.ttf"
+    font.write_bytes(default_face("thin", False).path.read_bytes())
+    game = load(label('value="A" font="own.ttf"'))
+    face = face_at(font)
+    game.draw()
+    font.write_bytes(b"")
+    assert face.glyph("Ж", 24)[0].any()
+    font.write_bytes(default_face("black", False).path.read_bytes())
+    game["e"].text.value = "Q"
+    assert (pixels(game) == pixels(load(label('value="Q" weight="black"')))).all()

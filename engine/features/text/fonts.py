@@ -6,17 +6,19 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from io import BytesIO
 from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.declare.assets import asset
+from engine.declare.assets import asset, contents
 from engine.errors import Invalid
 
 _WIDEST_GLYPH = 16  # ems
 _MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
+_FONT_MEMORY = 64_000_000  # bytes for one font, of whose file each size holds a copy
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
@@ -34,11 +36,11 @@ def _reading(path: Path) -> Iterator[None]:
         raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
 
 
-def _sized(path: Path, pixels: float) -> Any:
+def _sized(path: Path, data: bytes, pixels: float) -> Any:
     from PIL import ImageFont
 
     with _reading(path):
-        return ImageFont.truetype(path, pixels, layout_engine=ImageFont.Layout.BASIC)
+        return ImageFont.truetype(BytesIO(data), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 
 class Line(NamedTuple):
@@ -51,7 +53,10 @@ class Face:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._sized = lru_cache(maxsize=32)(partial(_sized, path))
+        with _reading(path):
+            data = contents(path)  # FreeType would map the file, and crash if it were saved over
+        sizes = min(max(_FONT_MEMORY // (len(data) + 1), 2), 32)
+        self._sized = lru_cache(maxsize=sizes)(partial(_sized, path, data))
         self._font = self._sized(_MEASURING_SIZE)
         with _reading(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE

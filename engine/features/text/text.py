@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from engine.declare.kinds import Amount, Color, File, FileKind, LiveText, Number
+from engine.declare.kinds import Amount, Color, File, FileKind, LiveText, Number, Pair
 from engine.declare.marks import function
 from engine.errors import Invalid
 from engine.features.text.fonts import Face, Line, default_face, face_at, phases_at
@@ -37,9 +37,11 @@ class Text(Standing):
     fill: Color = "white"
     """Its colour."""
     align: Literal["left", "center", "right"] = "center"
-    """Which part of each line is at the entity's `x`."""
+    """Which part of each line is at the entity's `x`; or with an `anchor`, how lines line up."""
     span: Amount = 0
     """Aligns it within this width around the entity, and not at its `x`. A `<rect>` sets it."""
+    anchor: Pair | None = None
+    """The point of its box that is on the entity, in parts of its size. `0.5 1` is its foot."""
     wrap: Amount | None = None
     """The width at which lines break. They do not when absent."""
     line_height: Amount = 1.25
@@ -123,7 +125,7 @@ class TextPainter(EntityPainter):
     component = Text
     figure_fields = (
         *("font", "weight", "italic", "value", "size", "wrap", "tracking", "align", "line_height"),
-        "span",
+        *("span", "anchor"),
     )
     color_fields = ("fill",)
 
@@ -160,13 +162,17 @@ class TextPainter(EntityPainter):
         ]
 
     def figure(self, atlas: Atlas, *key: Any) -> Figure:
-        face, value, size, wrap, tracking, align, line_height, span, density = key
+        face, value, size, wrap, tracking, align, line_height, span, anchor, density = key
         roomiest = (_MOST_PIXELS / (len(set(value)) or 1)) ** 0.5 // 1
         pixels = min(max(size * density, 1), _LARGEST_GLYPH, roomiest)  # to the em
         lines = _lines(face, value, size, wrap, tracking) if size and density else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
         phases = phases_at(pixels)
-        shift = (_ANCHORS[align] - 0.5) * span / (size or 1)
+        width, (across, down) = span / (size or 1), anchor or (0.5, 0.5)
+        if anchor and not span:
+            width = max((line.offsets[-1] for line in lines), default=0)
+        shift = (_ANCHORS[align] - across) * width
+        top += (0.5 - down) * len(lines) * line_height
         quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
             pen_y = round((top + number * line_height) * pixels)
