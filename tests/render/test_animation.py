@@ -307,3 +307,20 @@ def test_a_clip_with_no_name_is_a_mistake(write, mistakes):
     Image.new("RGB", (16, 8)).save("two.png")
     parts = '<sprite image="two.png" grid="8 8"/><animation><clip frames="0 1"/></animation>'
     assert mistakes(f"<entity>{parts}</entity>") == ["game.xml:1: <clip> needs 'name'."]
+
+
+def test_a_states_clip_shows_as_soon_as_python_spawns_or_changes_it(load):
+    top = f'<template name="hurt" x="16" y="16"><sprite {GRID}/>{CLIPS}<state name="hit"/><state name="idle"/></template>'
+    game = load("", top, ROOT)
+    entity = game.spawn("hurt")
+    assert shown(game) == 3
+    entity.state = "idle"
+    assert shown(game) == 0
+
+
+def test_an_atlas_that_names_a_missing_image_takes_the_png_of_its_own_name(load, write, mistakes):
+    atlas = '<TextureAtlas imagePath="strips.png"><SubTexture name="a" x="8" y="0" width="8" height="8"/></TextureAtlas>'
+    write(atlas, "strip.xml"), write(atlas, "other.xml")
+    assert shown(load(it("", 'sheet="strip.xml"'), root=ROOT)) == 1
+    (message,) = mistakes(it("", 'sheet="other.xml"'))
+    assert "no file 'strips.png' or 'other.png'" in message and "strip.png" not in message

@@ -63,7 +63,7 @@ class Timelines:
                 self.programmes.pop(row, None)
                 continue
             with world.records[row].blamed():
-                programme = self.programmes[row] = self._programme(row)
+                programme = self.programmes[row] = self.programme(row)
                 key = programme, store["clip"].cells[row], store["fps"].cells[row]
                 self.timing[:, row] = self._cut(*key)
 
@@ -72,12 +72,12 @@ class Timelines:
         for row in self.store.group.tolist():
             record = self.world.records[row]
             with record.blamed():
-                if self.store["clip"].cells[row] not in self._programme(row).reels:
+                if self.store["clip"].cells[row] not in self.programme(row).reels:
                     self.store["clip"].put(
                         row, record.archetype.constants.get("animation.clip", "")
                     )
 
-    def _programme(self, row: int) -> Programme:
+    def programme(self, row: int) -> Programme:
         store = next((store for store in self._filmed if store.has(row)), None)
         if store is None:
             raise Invalid("<animation> needs a <sprite> or a <drawing> beside it.")
@@ -137,16 +137,22 @@ class _Cues:
         if STATE in self.world.columns:
             self.world.columns[STATE].watchers.append(self._restated)
 
-    def follow(self) -> None:
-        """Plays the clips of new states, and winds back those that have changed."""
-        world, timelines, store = self.world, self.timelines, self.store
-        timelines.refresh()
+    def follow_states(self) -> None:
+        """Chooses the clips of new states."""
+        world, store = self.world, self.store
         for row in filter(store.has, world.take_changes(self._restated)):
             if world.records[row].archetype.variables.get("state") == STATE:
                 state = world.columns[STATE].cells[row]
-                if state != store["stated"].cells[row] and state in timelines.programmes[row].reels:
-                    store["clip"].put(row, state)
+                if state != store["stated"].cells[row]:
+                    with world.records[row].blamed():
+                        if state in self.timelines.programme(row).reels:
+                            store["clip"].put(row, state)
                 store["stated"].put(row, state)
+
+    def follow(self) -> None:
+        """Does that, and winds back the clips that have changed."""
+        world, timelines, store = self.world, self.timelines, self.store
+        self.follow_states()
         timelines.refresh()
         for row in filter(store.has, world.take_changes(timelines.restarted)):
             if timelines.is_restarting(row):
@@ -162,6 +168,14 @@ class Cueing(esper.Processor):
             game.resource(Timelines).drop_lost_clips()
         else:
             game.resource(_Cues).follow()
+
+
+@system(stage="settling", needs=Animation)
+class FollowingStates(esper.Processor):
+    """For what changes after `Playing` has run, or between ticks."""
+
+    def process(self, game: Simulation) -> None:
+        game.resource(_Cues).follow_states()
 
 
 @system(stage="late", needs=Animation)

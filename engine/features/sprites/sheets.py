@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from xml.etree import ElementTree
 
-from engine.declare.assets import asset, contents
-from engine.declare.kinds import NOWHERE, FileKind, Place, Whole
+from engine.declare.assets import asset, contents, note
+from engine.declare.kinds import NOWHERE, File, FileKind, Place, Whole
 from engine.errors import Invalid, unreadable
 from engine.features.animation.films import MOST_FRAMES, Film, Reel, reels_by_name, there_and_back
 from engine.features.sprites.images import LARGEST_SIDE, Frame, Region, checked_region, read_image
@@ -61,19 +61,30 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
         raise Invalid(f"In '{path.name}': {error}") from None
     if not 0 < len(frames) <= MOST_FRAMES:
         raise Invalid(f"'{path.name}' must have from 1 to {MOST_FRAMES:,} frames, as {_FORMS}.")
-    beside = PureWindowsPath(image_name).name  # exporters write where it was on their machine
-    is_moved = Path(image_name).is_absolute() and (path.parent / beside).is_file()
-    if is_moved or not (path.parent / image_name).is_file():
-        image_name = beside
-    try:
-        image = image or FileKind("", read_image).accept(image_name, Place(path.parent)).path
-    except Invalid as error:
-        raise Invalid(f"'{path.name}' names its image. {error} Give <sprite> an 'image'.") from None
+    image = image or _image_of(path, image_name)
     if sum(frame.region[2] * frame.region[3] for frame in set(frames)) > LARGEST_SIDE**2:
         raise Invalid(f"The frames of '{path.name}' add up to more than the largest image.")
     for frame in frames:
         checked_region(image, frame.region)
     return Sheet(film, frames, image)
+
+
+def _image_of(sheet: Path, name: str) -> Path:
+    """Exporters write where it was on their machine, and Kenney's atlases all say `sheet.png`."""
+    beside, own = PureWindowsPath(name).name, sheet.with_suffix(".png").name
+    names = [beside, name, own] if Path(name).is_absolute() else [name, beside, own]
+    found = next((each for each in names if (sheet.parent / each).is_file()), None)
+    advice = "Give <sprite> an 'image'."
+    if found is None:  # with no hint, since a similar name would be that of another sheet's image
+        for each in names:
+            note(sheet.parent / each)
+        missing = " or ".join(f"'{each}'" for each in dict.fromkeys([beside, own]))
+        raise Invalid(f"'{sheet.name}' names its image. There is no file {missing}. {advice}")
+    try:
+        file: File = FileKind("", read_image).accept(found, Place(sheet.parent))
+    except Invalid as error:
+        raise Invalid(f"'{sheet.name}' names its image. {error} {advice}") from None
+    return file.path
 
 
 def _frame(box: list[Any], corner: list[Any], size: list[Any], is_turned: bool) -> Frame:
