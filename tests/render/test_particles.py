@@ -176,3 +176,15 @@ def test_they_take_their_depth_and_the_light(load, kind, z, expected):
 )
 def test_mistakes(mistakes, kind, message):
     assert message in mistakes("", f'<particles name="p" {kind}/>')[0]
+
+
+def test_one_kind_keeps_its_order_at_many_depths(load):
+    scene = """<repeat count="30" as="i"><entity x="{5 + i * 6}" y="100" z="{i}">
+      <shape box="6 20" fill="red"/><on event="start"><burst particles="dot" count="1"/></on>
+      <entity y="4" z="0.5"><shape box="6 8" fill="blue"/></entity>
+    </entity></repeat>"""
+    kind = '<particles name="dot" shape="square" size="4" speed="0" life="9" color="lime"/>'
+    picture = pixels(load(scene, kind, ROOT))
+    assert (picture[99, 5:185:6] == (0, 255, 0)).all() and (
+        picture[100, 5:185:6] == (0, 0, 255)
+    ).all()

@@ -30,7 +30,7 @@ _RAMPS = {
 }
 _UNBORN = -1e9
 MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond that, all sources are thinned alike
-_MOST_DEPTHS = 8  # of one kind on one layer; any more take the nearest of those
+_MOST_DEPTHS = 1000  # of one kind on one layer; any more take the nearest of those
 
 
 def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Figure:
@@ -117,7 +117,7 @@ class _Ring:
     @property
     def shown(self) -> int:
         """In a few steps, since each change makes the layer's list again."""
-        return min(self.used and 64 << (self.used >> 6).bit_length(), self.capacity)
+        return min(self.used and 4 << (self.used >> 2).bit_length(), self.capacity)
 
     def age(self, time: float) -> None:
         while self._deaths and self._deaths[0][0] < time:
@@ -141,7 +141,7 @@ class _Ring:
 
     def _grow(self) -> None:
         pool = self.pool
-        capacity = min(max(self.alive * 5 // 4, self.capacity * 2, 64), MOST_PARTICLES)
+        capacity = min(max(self.alive * 5 // 4, self.capacity * 2, 16), MOST_PARTICLES)
         quads = np.zeros((capacity, 5, 4), np.float32)
         quads[:, 0, :3] = *self._header, _UNBORN
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)
@@ -200,16 +200,16 @@ class ParticlePainter(Painter):
         return rings[kind, layer, depth]
 
     def items(self, placement: Placement) -> dict[int, Items]:
-        found: dict[int, list[Items]] = {}
+        found: dict[int, list[tuple[Any, ...]]] = {}
         for (kind, layer, depth), ring in self._rings.items():
             if ring.shown:
-                entry = (
-                    self.origin + UPRIGHT + ring.kind.emissive * EMISSIVE,
-                    ring.first,
-                    0xFFFFFFFF,
-                    0,
-                )
-                rest = ring.shown, depth, _LAST + int(kind), self.origin
-                items = Items(np.array([entry], np.uint32), *(np.array([each]) for each in rest))
-                found.setdefault(int(layer), []).append(items)
-        return {layer: Items.merged(sources) for layer, sources in found.items()}
+                placing = self.origin + UPRIGHT + ring.kind.emissive * EMISSIVE
+                entry = placing, ring.first, 0xFFFFFFFF, 0
+                item = entry, ring.shown, depth, _LAST + int(kind), self.origin
+                found.setdefault(int(layer), []).append(item)
+        return {layer: _in_order(items) for layer, items in found.items()}
+
+
+def _in_order(items: list[tuple[Any, ...]]) -> Items:
+    entries, *rest = zip(*sorted(items, key=lambda item: item[2:4]), strict=True)
+    return Items(np.array(entries, np.uint32), *map(np.array, rest))
