@@ -95,6 +95,8 @@ def painter(cls: P) -> P:
 class Painter:
     """Gives the draw list its items, again whenever `version` changes."""
 
+    is_beneath: ClassVar[bool] = False  # it is drawn before its entity's other drawables
+
     def __init__(self, game: Simulation) -> None:
         self.world = game.world
         self.uniforms: dict[str, Any] = {}  # that its quads need

@@ -37,7 +37,7 @@ class Pass:
         """The work of the CPU."""
 
     def before_world(self) -> None:
-        """Draws what the layers will need."""
+        """Draws what the layers will need, or over the background in `renderer.picture`."""
 
     def before_layers(self, look: Look) -> None:
         """The same, for what differs with each look in which the layers are drawn."""

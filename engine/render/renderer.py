@@ -58,7 +58,8 @@ class Renderer:
 
         registry = game.program.registry
         self.painters: list[Painter] = [s.target(game) for s in registry[Role.DRAWABLE].values()]
-        self._gathering = Gathering(list(self.painters), self.placement)
+        in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
+        self._gathering = Gathering(in_order, self.placement)
         self._limits: tuple[int, int] | None = None
         self._targets: dict[str, tuple[object, Target, int]] = {}  # and when each was last used
         self._frame = 0
@@ -140,13 +141,15 @@ class Renderer:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         self.rewind = 1 - progress
         with self.game.program.registry.blaming():
+            self.picture = picture = self.target("world") if self.wants_headroom else self.screen
+            if self.is_spatial:
+                picture.give_depth()
+            self._lay_background()
             for each in self.passes:
                 each.before_world()
-            self.picture = self.target("world") if self.wants_headroom else self.screen
-            if self.is_spatial:
-                self.picture.give_depth()
+            if self.picture is not picture:  # the layers need its depth and its headroom
+                self.copy(self.picture, picture)
             self._lead_in(Look.COLORS)
-            self._lay_background()
             self._draw_space("world")
             for each in self.passes:
                 each.after_world()
@@ -164,11 +167,13 @@ class Renderer:
             else:
                 self.screen.begin(0, 0, 0, 1)
 
-    def copy(self, source: Target) -> None:
-        is_smooth = source.size != self.screen.size
-        uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom}
-        self.cover(self.screen, glsl("copy.frag"), **uniforms)
-        self.picture = self.screen
+    def copy(self, source: Target, target: Target | None = None) -> None:
+        """To the screen, unless another target is given. That is then the picture."""
+        target = target or self.screen
+        is_smooth = source.size != target.size
+        uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom / target.headroom}
+        self.cover(target, glsl("copy.frag"), **uniforms)
+        self.picture = target
 
     def _lead_in(self, look: Look) -> None:
         for each in self.passes:

@@ -255,3 +255,26 @@ def test_decals_and_strips_follow_the_visibility_of_a_parent(load):
     for is_visible, picture in ((False, bare), (True, whole)):
         game["holder"].visible = is_visible
         assert (pixels(game) == picture).all()
+
+
+@pytest.mark.parametrize(("fill", "around"), [("", [0, 0, 0]), ('fill="blue"', [0, 0, 255])])
+def test_a_sprite_shows_in_place_of_its_entitys_terrain_or_over_it(load, write, fill, around):
+    Image.new("RGB", (10, 10), "red").save("tile.png")
+    tile = f'<entity x="{{20 + 20 * i}}" y="20"><sprite image="tile.png"/><terrain box="20 20" {fill}/></entity>'
+    game = load(f'<repeat count="9" as="i">{tile}</repeat>', root=ROOT)
+    picture = pixels(game)
+    assert (picture[20, 20:200:20] == (255, 0, 0)).all() and (
+        picture[12, 20:200:20] == around
+    ).all()
+    assert game.eval("solid(20, 12)")
+
+
+@pytest.mark.parametrize("zoom", [0.5, 0.77, 1])
+@pytest.mark.parametrize("top", [0, 0.2, 127.9])
+def test_translucent_terrain_has_no_line_along_a_cells_border(load, zoom, top):
+    ground = f'<terrain points="-150,{top} -20,{top - 40} 60,{top} 150,{top} 128.7,190 -150,190" fill="#ffffff80"/>'
+    game = load(
+        f'<entity>{ground}</entity><entity y="70.2" angle="17"><camera zoom="{zoom}" rotate="true"/></entity>',
+        root=ROOT,
+    )
+    assert pixels(game).max() <= 130

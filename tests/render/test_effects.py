@@ -353,3 +353,22 @@ def test_a_file_set_during_play_is_checked_too(load, write, element):
 def test_a_crowd_of_fades_all_apply(seen):
     picture = seen(FLAT + '<repeat count="12"><entity><fade amount="0.1"/></entity></repeat>')
     assert abs(picture - COLOR * 0.9**12).max() < 1.5
+
+
+UNDERLAY = """import engine
+GREEN = "out vec4 color; uniform float level; void main() { color = vec4(0, level, 0, 1); }"
+@engine.render_pass
+class Underlay(engine.Pass):
+    def before_world(self):
+        target = self.renderer.picture = TARGET
+        self.renderer.cover(target, GREEN, level=1 / target.headroom)
+"""
+
+
+@pytest.mark.parametrize("target", ["self.renderer.picture", "self.renderer.target('own')"])
+@pytest.mark.parametrize("more", ["", '<light/><vignette amount="0.001"/><mask circle="99"/>'])
+def test_what_a_pass_draws_before_the_world_is_behind_the_layers(load, write, target, more):
+    top = f'<plugin file="{write(UNDERLAY.replace("TARGET", target), "more.py")}"/>'
+    game = load(f'<entity><shape box="20 20" fill="red"/>{more}</entity>', top, ROOT)
+    for _ in range(2):
+        assert abs(pixels(game)[5, [5, 50]] - [[255, 0, 0], [0, 255, 0]]).max() <= 1

@@ -52,7 +52,7 @@ class Terrain(Outlined):
     material: MaterialName | None = None
     """Its friction, colour and texture."""
     fill: Color | None = None
-    """Its colour, in place of the material's. Grey when neither has one."""
+    """Its colour, in place of the material's. With neither it is grey, or unseen under a sprite."""
     height: Height | None = None
     """How far it rises from the entity's `elevation`, in place of the material's."""
     cut: bool = False

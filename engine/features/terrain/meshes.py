@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.faces import prism
-from engine.features.terrain.cells import Key, fused, on_border
+from engine.features.terrain.cells import Key, bounds_of, fused, on_border
 from engine.geometry.outline import polygons
 from engine.geometry.remembering import remembered
 from engine.render.figures import area_quads
@@ -43,6 +43,10 @@ def flat_meshes(key: Key, *coats: Coat) -> list[Any]:
         if is_opaque:
             cover = cover.union(fragment)
         quads = area_quads(area, is_seam=partial(on_border, key), thickness=thickness)
+        if not is_opaque:
+            # Smoothing draws corners inwards, and one that crossed the border would be drawn twice.
+            corners, (low, high) = quads[:, 1:, :2], np.reshape(bounds_of(key), (2, 2))
+            quads[:, 1:, 2:] = quads[:, 1:, 2:].clip(corners - high, corners - low)
         made.append(quads.astype(np.float32))
     return made
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.declare.colors import pack_color
+from engine.features.drawings import Drawing
 from engine.features.faces import color_of, prism_figure, side_color_of, texture_of
+from engine.features.sprites import Sprite
 from engine.features.sprites.images import Cutting, read_image
 from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab
 from engine.features.terrain.dressing import Trim, trims
@@ -42,6 +44,8 @@ def _held(figure: Figure, pool: Pool) -> tuple[int, int]:
 
 @painter
 class TerrainPainter(Painter):
+    is_beneath = True
+
     def __init__(self, game: Simulation) -> None:
         super().__init__(game)
         self.size = game.size
@@ -66,6 +70,9 @@ class TerrainPainter(Painter):
         self._repaints = 0
         self._relief: Relief | None = None
         self._restyled = self.ground.store.watch("fill")
+        self._pictures = sprites, drawings = game.world.store(Sprite), game.world.store(Drawing)
+        for column in (sprites["smooth"], drawings["file"]):  # which tell when one comes or goes
+            column.watchers.append(self._restyled)
         self._order: object = None
         self._stacked: Any = np.zeros((2, 0))  # by row: the depth and visibility of its meshes
 
@@ -187,7 +194,8 @@ class TerrainPainter(Painter):
                 for alike in groups
             )
             made = flat_meshes(cell.key, *coats)
-            meshes[layer] = [(alike[0], quads) for alike, quads in zip(groups, made, strict=True)]
+            # Each takes the place of its oldest piece, so that it covers no piece's own sprite.
+            meshes[layer] = [(alike[-1], quads) for alike, quads in zip(groups, made, strict=True)]
         return meshes[layer]
 
     def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> _Span:
@@ -210,7 +218,12 @@ class TerrainPainter(Painter):
         return slab.batch, self._color(slab), is_special and material.name, *place
 
     def _color(self, slab: Slab) -> int:
-        return color_of(slab.material, self.ground.store["fill"].cells[slab.record.row])
+        material, row = slab.material, slab.record.row
+        fill = self.ground.store["fill"].cells[row]
+        is_bare = fill is None and not (material.fill or material.texture or slab.height)
+        if is_bare and any(store.has(row) for store in self._pictures):
+            return 0
+        return color_of(material, fill)
 
     def _raise(self, cell: Cell, layer: str, pool: Pool, atlas: Atlas) -> Iterator[_Span]:
         slabs = [slab for slab in self._front_first(cell, layer) if slab.height]
