@@ -61,7 +61,9 @@ class Polygon:
         """A valid shapely geometry: repeated points go, and a bow tie becomes two triangles."""
         import shapely
 
-        areas = [filled([points]) for points, _ in self.lines]
+        shells = [filled([points]) for points, _ in self.lines if len(set(points)) > 2]
+        # This orders their points in the one way that saves' checksums of terrain rely on.
+        areas = list(shapely.make_valid(shells, method="structure", keep_collapsed=False))
         while areas[1:]:  # in pairs, or each of many holes would be cut from the whole
             odd = [areas.pop()] if len(areas) % 2 else []
             areas = [*map(polygons, shapely.symmetric_difference(areas[::2], areas[1::2])), *odd]

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from engine.geometry.outline import cleaned, rings, triangles
+from engine.geometry.outline import cleaned, polygons, rings, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
@@ -133,10 +133,9 @@ def area_quads(
     `is_seam` picks, by their starts and ends, the edges along which another figure goes on. These
     stay hard, and `thickness` is then that of the whole.
     """
-    import shapely
-
+    area = polygons(area)
     # Each part is done apart, since a point that two share has a mitre in each.
-    parts = shapely.get_parts(shapely.remove_repeated_points(cleaned(area)))
+    parts = [area] if area.geom_type == "Polygon" else area.geoms
     quads = [_polygon_quads(part, is_stroke, is_seam, thickness) for part in parts if part.area]
     return np.concatenate([np.empty((0, 5, 4)), *quads])
 
@@ -146,6 +145,7 @@ def _polygon_quads(
 ) -> Any:
     edges, points = [], []
     for ring in rings(area):
+        ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
         along = np.roll(ring, -1, axis=0) - ring
         after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
         before = np.roll(after, 1, axis=0)
@@ -164,9 +164,11 @@ def _polygon_quads(
     table = np.concatenate(points)
     keys = table[:, 0] + 1j * table[:, 1]
     order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
-    inside = table[
-        order[np.searchsorted(keys, corners[..., 0] + 1j * corners[..., 1], sorter=order)]
-    ]
+    wanted = corners[..., 0] + 1j * corners[..., 1]
+    found = order.take(np.searchsorted(keys, wanted, sorter=order), mode="clip")
+    if (keys[found] != wanted).any():  # it could be triangulated only once it was cleaned
+        return area_quads(cleaned(area), is_stroke, is_seam, thickness)
+    inside = table[found]
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
