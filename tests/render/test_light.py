@@ -622,3 +622,10 @@ def test_a_lamp_in_one_tile_of_a_wall_does_not_shine_along_inside_it(lit):
     wall = '<repeat count="11" as="i"><entity x="{32 * i}" y="120"><occluder box="32 32"/></entity></repeat>'
     seen = grey(lit(wall + lamp(160, 120)))
     assert seen[80, 160] > 200 and not seen[112:128, 210:].any()
+
+
+def test_a_light_with_an_image_and_a_cone_casts_shadows(lit):
+    Image.new("RGB", (8, 8), "white").save("white.png")
+    box = '<entity x="150" y="120"><occluder box="10 20"/></entity>'
+    seen = grey(lit(lamp(100, 120, 'image="white.png" cone="180"') + box))
+    assert seen[120, [130, 200]].tolist() == [255, 0]

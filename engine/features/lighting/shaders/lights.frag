@@ -40,10 +40,10 @@ void main() {
 #endif
 
 #if SHADED
-    float place = SUN == 1 ? offset.y * 0.5 + 0.5 : bearing(offset);
-    vec4 ray = textureLod(shadows, vec2(place, extra.x), 0.0);
+    float along_row = SUN == 1 ? offset.y * 0.5 + 0.5 : bearing(offset);
+    vec4 ray = textureLod(shadows, vec2(along_row, extra.x), 0.0);
     int bits = floatBitsToInt(ray.x);
-    float root = float(bits << 20 >> 25), aside = fract(place * shadows_size.x) - 0.5;
+    float root = float(bits << 20 >> 25), aside = fract(along_row * shadows_size.x) - 0.5;
     float wall = intBitsToFloat(bits & ~4095);
     wall += root * abs(root) * aside * grazing.y * (SUN == 1 ? 1.0 : wall);
     nearness = max(nearness, wall);  // a wall's face has the light that reaches its surface
