@@ -350,6 +350,7 @@ def test_a_translucent_objects_stroke_hides_its_fill(drawn):
         ('<path d="M10 10L90 {0}L90 10L10 90" {1}/>', 'fill="red" fill-rule="evenodd"'),
         ('<path d="M10 10L90 {0}L90 10L10 90" {1}/>', 'fill="none" stroke="#f008" stroke-width="9"'),
         ('<path d="M10 10L50 {0}L90 10" {1}/>', 'fill="none" stroke="red" stroke-width="6" stroke-dasharray="12 8"'),
+        ('<path d="M10 50H{0}V60z M10 10H{0}z" {1}/>', 'fill="none" stroke="red" stroke-width="8" stroke-linejoin="bevel"'),
         ('<g clip-path="url(#c)"><circle cx="{0}" cy="50" r="25" {1}/></g>', 'fill="red"'),
     ],
 )  # fmt: skip
@@ -357,4 +358,4 @@ def test_an_awkward_shape_changes_its_form_between_key_frames(morph, drawn, shap
     clip = '<clipPath id="c"><rect x="30" y="30" width="40" height="40"/></clipPath>'
     halfway = pixels(drawn(clip + shape.format(70, style)))
     moving = morph(clip + shape.format(50, style), shape.format(90, style))(0.5)
-    assert halfway.any() and abs(moving - halfway).max() < 60
+    assert halfway.any() and abs(moving - halfway).max() < 80

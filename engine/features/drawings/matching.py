@@ -74,7 +74,7 @@ def paired(
         is_shut = abs(points[:, 0] - points[:, -1]).max() < 1e-6
         closed |= is_filled
         points = points[:, :-1] if closed and is_shut else points
-        if points.shape[1] > 1 + closed:
+        if points.shape[1] > 1 + is_filled:
             lines.append((points, closed))
     return lines
 

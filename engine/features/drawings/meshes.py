@@ -57,14 +57,18 @@ def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> 
             strain = max(strain, narrowing[lengths[1:] > 1].max(initial=0) / 20)
             before = np.roll(after, 1, axis=1)
             turns = np.angle(after * before.conj())
+            turns[turns < 1e-6 - math.pi] = math.pi  # it doubles back, so both sides are outer ones
+            is_folded = turns < -math.pi / 2  # an inner mitre would pinch the line
             is_round = np.full(loop.shape[1], join == "round")
             is_cut = (turns.max(0) > _FAN) & (
                 (join != "miter") | (np.cos(turns / 2).min(0) * limit < 1)
             )
+            is_cut |= is_folded.any(axis=0)
             if not closed:
                 ends = [0, points.shape[1] - 1]
                 turns[:, ends], is_round[ends], is_cut[ends] = math.pi, cap == "round", True
-            spokes = 1 + is_cut * np.where(is_round, np.ceil(turns.max(0) / _FAN), 1).astype(int)
+            fans = np.ceil(turns.max(0) / _FAN).clip(1)
+            spokes = 1 + is_cut * np.where(is_round, fans, 1).astype(int)
             at, within = spread(spokes)
             fanned = before[:, at] * np.exp(
                 1j * turns[:, at] * within / np.maximum(spokes[at] - 1, 1)
@@ -73,7 +77,9 @@ def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> 
                 :, at
             ]
             is_sharp = (join != "miter") | (np.cos(turns / 2) * limit < 1)
-            outwards = np.where((is_cut & is_sharp & (turns > 0))[:, at], fanned, mitred)
+            outwards = np.where(
+                (is_cut & is_sharp & (turns > 0) | is_folded)[:, at], fanned, mitred
+            )
             edges.append(loop[:, at] + outwards * radii[:, None])
             middles.append(loop[:, at])
     counts = [edge.shape[1] for edge in edges]
