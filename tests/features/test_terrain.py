@@ -254,3 +254,54 @@ def test_an_entity_can_take_the_row_of_a_piece_before_the_next_tick(load):
     game.spawn("moth")
     game.step()
     assert not game.eval("solid(0, -90)")
+
+
+def area_of_terrain(game):
+    cells = game.resource(Ground).cells.values()
+    return sum(fragment.area for cell in cells for fragment in cell.fragments.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "crater"),
+    [
+        ("x", 30, (70, -45)),
+        ("angle", 90, (45, 40)),
+        ("scale", 2, (80, -90)),
+        ("flip_x", True, (-40, -45)),
+        ("terrain.material", "b", (40, -45)),
+        ("terrain.box", [400, 100], (40, -45)),
+    ],
+)
+def test_a_piece_that_is_moved_or_changed_keeps_its_holes(load, name, value, crater):
+    game = load(
+        """<entity name="t"><terrain box="300 100" material="a"/></entity>
+        <on event="start"><carve x="40" y="-50" circle="20"/></on>""",
+        MATERIALS,
+    )
+    game.set(f"t.{name}", value)
+    game.step()
+    assert game.eval(f"[solid{crater}, solid(0, 0)]") == [False, True]
+
+
+def test_holes_keep_their_size_in_a_piece_that_moves_on_every_tick(load):
+    game = load(
+        """<entity vx="37" spin="23"><terrain box="300 100"/></entity>
+        <on event="start"><carve x="0" y="-50" circle="30"/><carve x="99" y="0" box="10 200"/></on>"""
+    )
+    before = area_of_terrain(game)
+    game.step(100)
+    assert before < 28_000
+    assert area_of_terrain(game) == pytest.approx(before, abs=0.01)
+
+
+def test_a_moved_piece_stays_under_newer_ones(load):
+    game = load(
+        """<entity name="old" x="90" y="90"><terrain box="99 99" material="a" fill="red"/></entity>
+        <entity x="90" y="90"><terrain box="40 40" material="b" fill="blue"/></entity>""",
+        MATERIALS,
+    )
+    game.draw()
+    game["old"].x += 5
+    game.step()
+    assert game.eval("material_at(90, 90)") == "b"
+    assert pixels(game)[90, [90, 130]].tolist() == [[0, 0, 255], [255, 0, 0]]

@@ -131,6 +131,7 @@ class Slab:
     is_carvable: bool = True
     height: float = 0
     base: float = 0  # the elevation that it rises from
+    area: Any = None  # whole, in the world
     dice: Dice = field(default_factory=Dice)
     uncut: dict[Key, Any] = field(default_factory=dict)  # each fragment that has lost some, whole
 
@@ -165,6 +166,13 @@ class Cell:
         self.fragments: dict[Slab, Any] = {}  # oldest first
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # the two-way edges' ends
+
+    def put(self, slab: Slab, fragment: Any) -> None:
+        """A piece that has been moved keeps its place under newer ones."""
+        newest = next(reversed(self.fragments), slab)
+        self.fragments[slab] = fragment
+        if slab.record.serial < newest.record.serial:
+            self.fragments = dict(sorted(self.fragments.items(), key=lambda f: f[0].record.serial))
 
     def slab_at(self, x: float, y: float, oneway: bool) -> Slab | None:
         """The newest solid piece there."""

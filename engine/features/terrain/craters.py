@@ -12,6 +12,7 @@ from engine.features.terrain.cells import Key, Slab, key_at
 from engine.geometry.outline import area_from, polygons
 
 _MARGIN = 0.01  # px, or hairs would be left along the old surface
+_ROUNDING = 1e-6  # px
 
 Crater = tuple[bytes, bytes | None]  # as WKB
 
@@ -27,6 +28,20 @@ def _written(area: Any) -> bytes:
 def craters_of(slab: Slab, fragment_in: Callable[[Key], Any]) -> list[Crater]:
     pairs = ((slab.uncut[key], fragment_in(key)) for key in sorted(slab.uncut))
     return [(before.wkb, None if after is None else _written(after)) for before, after in pairs]
+
+
+def holes_in(slab: Slab, fragment_in: Callable[[Key], Any]) -> Any:
+    """All that it has lost, as one area. A piece may move on every tick, so this must not grow."""
+    import shapely
+
+    pairs = ((before, fragment_in(key)) for key, before in sorted(slab.uncut.items()))
+    parts = [before if after is None else before - after for before, after in pairs]
+    grown = shapely.unary_union(shapely.buffer(parts, _ROUNDING, join_style="mitre"))
+    taken = grown.buffer(-2 * _ROUNDING, join_style="mitre").buffer(_ROUNDING, join_style="mitre")
+    mouths = taken.buffer(_MARGIN, join_style="mitre") - slab.area.buffer(
+        -_ROUNDING, join_style="mitre"
+    )
+    return polygons(shapely.unary_union([taken, mouths]).simplify(_ROUNDING))
 
 
 def read(crater: Crater) -> tuple[Key, Any, Any]:

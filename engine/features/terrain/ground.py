@@ -87,6 +87,14 @@ def placed_area(area: Any, pose: Pose) -> Any:
     return shapely.transform(area, place, interleaved=False)
 
 
+def _unplaced_area(area: Any, pose: Pose) -> Any:
+    import shapely
+
+    return shapely.transform(
+        area, lambda x, y: pose.undo(x - pose.x, y - pose.y), interleaved=False
+    )
+
+
 def _layer_of(record: Record) -> str:
     return next(filter(None, (each.get("layer") for each in record.lineage())), "main")
 
@@ -99,7 +107,7 @@ class _Placing(NamedTuple):
 
 @saved
 class Ground:
-    """A piece is cut in where it stands. If it is moved or changed, it is cut in afresh."""
+    """A piece is cut in where it stands, and again, with its holes, if it is moved or changed."""
 
     def __init__(self, game: Simulation) -> None:
         self.world = game.world
@@ -129,6 +137,8 @@ class Ground:
         if self._changed:
             rows = self.world.take_changes(self._changed)
             gone = [self.slabs.pop(row) for row in rows if row in self.slabs]
+            holes = {s.record: self._holes_of(s) for s in gone if s.uncut and s.record.alive}
+            batches = {slab.record: slab.batch for slab in gone}
             for slab in gone:  # which live on here, so that their dice can be used again
                 for key in slab.dice:
                     self._put(key, slab, None)
@@ -139,7 +149,15 @@ class Ground:
             for record in sorted(records, key=by_age):
                 if record.alive:
                     with record.blamed():
-                        self._place(record)
+                        self._place(record, batch=batches.get(record))
+                    if record in holes and record.row in self.slabs:
+                        area = placed_area(holes[record], pose_of(record))
+                        self._subtract(area, {self.slabs[record.row]}.__contains__)
+
+    def _holes_of(self, slab: Slab) -> Any:
+        """What has been taken out of it, in its entity's own terms."""
+        taken = craters.holes_in(slab, partial(self._fragment, slab))
+        return _unplaced_area(taken, Pose(*self._poses[:5, slab.record.row].tolist()))
 
     def refresh(self) -> None:
         self.place_pieces()
@@ -171,7 +189,13 @@ class Ground:
         if (lack := self.store.capacity - self._poses.shape[1]) > 0:
             self._poses = np.pad(self._poses, ((0, 0), (0, lack)))
 
-    def _place(self, record: Record, at: Sequence[float] = (), on: str | None = None) -> None:
+    def _place(
+        self,
+        record: Record,
+        at: Sequence[float] = (),
+        on: str | None = None,
+        batch: int | None = None,
+    ) -> None:
         terrain, pose = self.store.views[record.row], pose_of(record)
         self._reserve()
         base = self.stacking.lifts(slice(record.row, record.row + 1), None).item()
@@ -192,8 +216,9 @@ class Ground:
             return
         up = pose._replace(scale=1.0).apply(0, -1) if terrain.oneway else None
         material = self.materials.get(terrain.material, PLAIN)
-        last_serial, batch = self._last_placed
-        batch = batch if record.serial == last_serial + 1 else record.serial
+        if batch is None:
+            last_serial, last_batch = self._last_placed
+            batch = last_batch if record.serial == last_serial + 1 else record.serial
         self._last_placed = record.serial, batch
         slab = self.slabs[record.row] = Slab(
             record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
@@ -201,7 +226,7 @@ class Ground:
         slab.height = material.height if terrain.height is None else terrain.height
         slab.base, slab.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, slab.base + slab.height)
-        slab.dice = diced(area)
+        slab.area, slab.dice = area, diced(area)
         for key, fragment in slab.dice.items():
             self._put(key, slab, fragment)
         if not area.is_empty:
@@ -244,7 +269,7 @@ class Ground:
         if fragment is None:
             cell.fragments.pop(slab, None)
         else:
-            cell.fragments[slab] = fragment
+            cell.put(slab, fragment)
         self._untraced.add(key)
         for watcher in self.watchers:
             watcher.add(key)
@@ -338,10 +363,8 @@ class Ground:
         self._changed.remove(record.row)
         at = numbers(piece.get("at", ()), 6).ravel().tolist()
         is_leaving = piece.get("is_relayered") and piece["layer"] in self.layers
+        batch = int(piece["batch"]) if "batch" in piece else None
         with record.blamed():
-            self._place(record, at, piece["layer"] if is_leaving else None)
+            self._place(record, at, piece["layer"] if is_leaving else None, batch)
         if is_leaving:
             self._relayered.add(record.row)
-        if slab := self.slabs.get(record.row):
-            slab.batch = int(piece.get("batch", slab.batch))
-            self._last_placed = record.serial, slab.batch
