@@ -1,14 +1,15 @@
 """Convex pieces, from which every collider is built."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from engine.geometry.curves import Point, Ring
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     """Every point within `radius` of a point, a segment, or a convex ring of positive area."""
 
@@ -24,6 +25,29 @@ class Piece:
         ]
         return Piece(tuple(dict.fromkeys(corners[:: int(mirror)])), self.radius * scale)
 
+    def moved(self, dx: float, dy: float) -> "Piece":
+        return Piece(tuple((x + dx, y + dy) for x, y in self.corners), self.radius)
+
+    def extent(self, nx: float, ny: float) -> float:
+        """How far it goes along a unit vector."""
+        return max(x * nx + y * ny for x, y in self.corners) + self.radius
+
+    @cached_property
+    def box(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
+        (xs, ys), radius = zip(*self.corners, strict=True), self.radius
+        return min(xs) - radius, min(ys) - radius, max(xs) + radius, max(ys) + radius
+
+    @property
+    def corner_reach(self) -> float:
+        """How far its corners are from the origin."""
+        return max(math.hypot(x, y) for x, y in self.corners)
+
+    @property
+    def middle(self) -> Point:
+        xs, ys = zip(*self.corners, strict=True)
+        return sum(xs) / len(xs), sum(ys) / len(ys)
+
     @property
     def edges(self) -> list[tuple[Point, Point]]:
         corners = self.corners
@@ -34,6 +58,28 @@ class Piece:
         core = sum(ax * by - ay * bx for (ax, ay), (bx, by) in self.edges) / 2
         perimeter = sum(math.dist(a, b) for a, b in self.edges)
         return core + perimeter * self.radius + math.pi * self.radius**2
+
+
+@lru_cache(maxsize=256)
+def disc(radius: float) -> Piece:
+    """The same one each time, so that what is worked out for it can be kept."""
+    return Piece(((0.0, 0.0),), radius)
+
+
+def near(
+    piece: Piece, others: tuple[Piece, ...], x: float, y: float, dx: float, dy: float, margin: float
+) -> Sequence[Piece]:
+    """Those of the others that a piece may come within `margin` of, as it moves from x and y."""
+    if len(others) < 3:  # too few to repay the test
+        return others
+    left, top, right, bottom = piece.box
+    left, right = left + x + min(dx, 0) - margin, right + x + max(dx, 0) + margin
+    top, bottom = top + y + min(dy, 0) - margin, bottom + y + max(dy, 0) + margin
+    return [
+        other
+        for other in others
+        if (box := other.box)[0] <= right and box[2] >= left and box[1] <= bottom and box[3] >= top
+    ]
 
 
 def thickness(piece: Piece) -> float:

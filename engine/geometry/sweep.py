@@ -11,6 +11,7 @@ from functools import lru_cache
 from engine.geometry.convex import Piece
 
 GRAZE = 1e-6  # px; an overlap no deeper than this is only a touch, so seams do not snag
+LIP = 2e-3  # px; what slides passes over a step this low, such as rounding leaves beside terrain
 
 Answer = tuple[float, float, float]  # a distance or a time, and the normal
 
@@ -68,14 +69,14 @@ class Difference:
         for x, y, nx, ny, _ in self.faces:
             height, closing = (px - x) * nx + (py - y) * ny, -(vx * nx + vy * ny)
             if closing == 0:
-                if height >= -GRAZE:
+                if height >= -LIP:
                     return None
             elif closing < 0:
-                leaves = min(leaves, (height + GRAZE) / closing)
-            elif (height + GRAZE) / closing > enters:
-                enters = (height + GRAZE) / closing
+                leaves = min(leaves, (height + LIP) / closing)
+            elif (height + LIP) / closing > enters:
+                enters = (height + LIP) / closing
                 if closing < GRAZE:  # sliding along this face, but for rounding
-                    if height >= -GRAZE:
+                    if height >= -LIP:
                         return None
                 else:
                     hit = max(height / closing, 0.0), nx, ny
