@@ -237,3 +237,71 @@ def test_a_crowd_sleeps_once_it_rests(load):
     game = load(FLOOR.format("") + crowd, settings=DOWN)
     game.step(90)
     assert all(game.eval(f"sleeping(all('t')[{i}])") for i in range(0, 240, 20))
+
+
+STIRS = {
+    "speed": '<set name="floor.vy" to="100"/>',
+    "tween": '<tween name="floor.y" by="200" seconds="1"/>',
+    "turn": '<tween name="floor.angle" to="80" seconds="0.3"/>',
+    "route": '<set name="floor.route.speed" to="200"/>',
+    "swing": '<set name="floor.oscillate.y" to="300"/>',
+    "step": '<repeat count="30"><add name="floor.y" by="3"/><wait seconds="0.01"/></repeat>',
+    "parent": '<set name="holder.vy" to="100"/>',
+    "parent's flip": '<set name="holder.flip_x" to="true"/>',
+    "removal": '<destroy target="floor"/>',
+    "scale": '<set name="floor.scale" to="0.1"/>',
+    "outline": '<set name="floor.collider.box" to="[9, 9]"/>',
+    "sensor": '<set name="floor.collider.sensor" to="true"/>',
+    "group": '<set name="floor.collider.group" to="\'ghost\'"/>',
+    "gravity": '<set name="scene.gravity" to="[0, -900]"/>',
+}
+
+
+@pytest.mark.parametrize("stir", STIRS)
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_a_sleeper_wakes_when_what_holds_it_changes(load, tmp_path, stir, is_restored):
+    behaviours = {
+        "route": '<route path="M0 0V900" speed="0"/>',
+        "swing": '<oscillate seconds="9"/>',
+    }
+    game = load(
+        f"""<entity name="holder"><entity name="floor" x="200" y="20"><collider box="200 20"/>
+        {behaviours.get(stir, "")}</entity></entity>{body('x="260"', 'box="20 20" group="crate"')}
+        <on event="timer" after="0.86">{STIRS[stir]}</on>""",
+        '<group name="crate"/><group name="ghost" ignores="crate"/>',
+        settings=DOWN,
+    )
+    game.step(50)
+    if is_restored:
+        game.save(tmp_path / "slot")
+        game.restore(tmp_path / "slot")
+    assert game.eval("sleeping(b)")
+    game.step(32)
+    assert math.dist(game.eval("[b.x, b.y]"), (260, 0)) > 20
+
+
+@pytest.mark.parametrize("is_restored", [False, True])
+@pytest.mark.parametrize(
+    ("name", "value"), [("hook.vy", -99), ("rope.joint.length", 9), ("rope.joint.broken", True)]
+)
+def test_a_hanging_body_answers_to_its_joint(load, tmp_path, name, value, is_restored):
+    rope = '<body/><entity name="rope"><joint type="rope" end="0 -80"/></entity>'
+    hook = '<entity name="hook" y="-80"><collider box="9 9"/></entity>' * name.startswith("hook")
+    game = load(hook + body(more=rope), settings=DOWN)
+    game.step(90)
+    if is_restored:
+        game.save(tmp_path / "slot")
+        game.restore(tmp_path / "slot")
+    game.set(name, value)
+    game.step(30)
+    assert abs(game["b"].y) > 30
+
+
+def test_a_sleeper_wakes_when_the_mover_under_it_leaves(load):
+    cart = '<entity name="cart" y="20"><collider box="60 20"/><mover/></entity>'
+    game = load(cart + body(), settings=DOWN)
+    game.step(50)
+    assert game.eval("sleeping(b)")
+    game["cart"].vy = 200
+    game.step(30)
+    assert game["b"].y > 50

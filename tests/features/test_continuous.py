@@ -220,3 +220,122 @@ def test_a_fast_thin_flipper_hits_what_lies_in_its_arc(load, driver, outline, sp
         assert game.eval("atan2(s.y, s.x) gt f.angle or hypot(s.x, s.y) gt 200")
     assert game.eval("game.log")
     assert "mover" in driver or game.eval("hypot(s.vx, s.vy)") > math.radians(spin) * 100
+
+
+LOPSIDED = 'points="-6,-16 30,-16 30,16 -6,16"'
+CHANGES = {
+    "flip": ("", LOPSIDED, '<set name="self.flip_x" to="true"/>'),
+    "half turn": ("", LOPSIDED, '<set name="self.angle" to="180"/>'),
+    "scale": ("", 'points="-6,-2 1,-2 1,2 -6,2"', '<set name="self.scale" to="7"/>'),
+    "outline": ("", LOPSIDED, '<set name="self.collider.points" to="\'-60,-9 -30,-9 -30,9\'"/>'),
+    "parent's flip": ('x="40"', 'box="12 12"', '<set name="parent.flip_x" to="true"/>'),
+    "parent's scale": ('x="-9"', 'box="12 12"', '<set name="parent.scale" to="5"/>'),
+}
+
+
+@pytest.mark.parametrize("driver", ["<mover/>", "<body/>", "<platformer/>"])
+@pytest.mark.parametrize("kind", ["collider", "terrain"])
+@pytest.mark.parametrize("thickness", [1, 80])
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_of_form_beside_a_wall_stays_on_this_side(load, driver, kind, thickness, change):
+    place, outline, action = CHANGES[change]
+    game = load(
+        f"""<entity x="{-thickness / 2}"><{kind} box="{thickness} 900"/></entity>
+        <entity x="{15 if "scale" in change else 6}"><entity name="it" {place}><collider {outline}/>{driver}
+        <on event="timer" after="0.05">{action}</on></entity></entity>"""
+    )
+    game.step(8)
+    x, y = game.eval("[it.world_x, it.world_y]")
+    assert game.eval(f"within(-1, {y}, 0.5) == within(-1, 400, 0.5)")  # only the wall is there
+    assert game.eval(f"ray(900, {y}, 180, 2000)") < 899.9
+    assert x > 0
+
+
+@pytest.mark.parametrize("driver", ["<mover/>", "<body/>", "<topdown/>"])
+@pytest.mark.parametrize("kind", ["collider", "terrain"])
+@pytest.mark.parametrize("outline", ['box="10 10"', 'points="-3,-5 6,0 -3,5"'])
+def test_what_grows_too_large_for_a_corridor_stays_in_it(load, driver, kind, outline):
+    walls = "".join(f'<entity x="{x}"><{kind} box="1 900"/></entity>' for x in (-12, 12))
+    rules = """<on event="timer" after="0.05"><set name="self.scale" to="9"/></on>
+    <on event="tick"><set name="self.vx" to="300"/></on>"""
+    game = load(f'{walls}<entity name="it"><collider {outline}/>{driver}{rules}</entity>')
+    for _ in range(20):
+        game.step()
+        assert abs(game["it"].x) < 12
+
+
+@pytest.mark.parametrize("driver", ["<body/>", "<platformer/>"])
+@pytest.mark.parametrize("floor", ['terrain box="99 1"', 'collider box="99 1" oneway="true"'])
+def test_what_grows_on_a_thin_floor_stands_on_it(load, driver, floor):
+    game = load(
+        f"""<entity y="0.5"><{floor}/></entity>
+        <entity name="it" y="-5"><collider points="-5,-2 5,-2 5,5 -5,5"/>{driver}</entity>""",
+        settings='gravity="0 900"',
+    )
+    game.step(10)
+    game["it"].scale = 6
+    game.step(20)
+    assert game.eval("[it.x, it.y]") == pytest.approx([0, -30], abs=0.3)
+
+
+def test_a_teleport_with_a_flip_is_still_a_teleport(load):
+    game = load(
+        f'<entity><terrain box="8 900"/></entity><entity name="it" x="50"><collider {LOPSIDED}/><mover/></entity>'
+    )
+    game.step()
+    game["it"].x, game["it"].flip_x = -50, True
+    game.step()
+    assert game["it"].x == -50
+
+
+@pytest.mark.parametrize("outline", OUTLINES)
+@pytest.mark.parametrize("speed", [700, 3000, 11_000])
+def test_a_fast_body_loses_no_time_at_a_bounce(load, outline, speed):
+    walls = "".join(f'<entity x="{x}"><collider box="1 90000"/></entity>' for x in (-104.5, 104.5))
+    driver = '<body rotate="false"/>'
+    game = load(walls + shot(driver, outline, f'vx="{speed}" vy="600"'), LOG + RUBBER)
+    game.step(31)
+    bounces, along = divmod(speed * game.time + 100, 200)
+    assert game["s"].x == pytest.approx((along - 100) * (-1) ** bounces, abs=0.1 * bounces + 0.1)
+    assert game["s"].y == pytest.approx(310)
+    assert len(game.eval("game.log")) == bounces
+
+
+def test_a_perfect_bounce_at_speed_keeps_its_height(load):
+    floor = '<entity y="14"><collider box="99 20"/></entity>'
+    game = load(
+        floor + shot("<body/>", 'circle="4"', 'y="-300"', rules=""),
+        RUBBER,
+        settings='gravity="0 900"',
+    )
+    game.step(500)
+    heights = []
+    for _ in range(100):
+        game.step()
+        heights.append(-game["s"].y)
+    assert max(heights) == pytest.approx(300, abs=2)
+
+
+@pytest.mark.parametrize("driver", ["<mover/>", "<body/>", "<topdown/>"])
+@pytest.mark.parametrize("seconds", [0.01, 0.5])
+def test_a_solid_that_is_scaled_pushes_things_but_not_through_a_wall(load, driver, seconds):
+    scaling = '<on event="start"><tween name="self.scale" to="{}" seconds="{}"/></on>'
+    game = load(
+        f"""<entity><collider path="M-101-101H101V101H-101Z M-100-100H100V100H-100Z"/>{scaling.format(0.3, seconds)}</entity>
+        <entity name="inside" x="80"><collider circle="4"/>{driver}</entity>
+        <entity y="900"><collider circle="10"/>{scaling.format(9, seconds)}</entity>
+        <entity name="beside" x="30" y="900"><collider circle="4"/>{driver}</entity>
+        <entity x="50" y="900"><collider box="1 900"/></entity>"""
+    )
+    game.step(45)
+    assert game["inside"].x == pytest.approx(26, abs=0.6)
+    assert 40 < game["beside"].x < 50
+
+
+def test_a_flip_in_the_first_tick_stays_on_this_side_too(load):
+    game = load(
+        f"""<entity x="-4"><terrain box="8 900"/></entity><entity name="it" x="6"><collider {LOPSIDED}/><mover/>
+        <on event="tick"><set name="self.flip_x" to="true"/></on></entity>"""
+    )
+    game.step(2)
+    assert game["it"].x == pytest.approx(30)

@@ -357,3 +357,28 @@ def test_it_keeps_its_footing_behind_a_leaning_crate(level):
     )
     game.set_axis("move", 1)
     assert all(trace(game, 180, "hero.platformer.grounded"))
+
+
+@pytest.mark.parametrize("outline", SHAPES)
+@pytest.mark.parametrize(
+    "floor", ["terrain", "collider", 'collider oneway="true"', 'terrain oneway="true"']
+)
+def test_one_placed_on_the_floor_starts_on_it(load, outline, floor):
+    game = load(
+        f"""<entity name="floor" y="5"><{floor} box="900 10"/></entity>
+        <entity name="hero" extends="person"/><entity extends="person" x="-50" y="-13"/>""",
+        f"""{LOG}<template name="person" y="-12"><collider {outline}/><platformer/>
+        <on event="landed">{note("self.x")}</on></template>""",
+    )
+    assert game.eval("hero.platformer.grounded and hero.platformer.ground == floor")
+    game.spawn("person", x=50)
+    game.step(20)
+    assert game.eval("game.log") == [-50]
+
+
+def test_one_placed_on_the_floor_can_jump_at_once(load):
+    game = load(
+        f"""{FLOOR}<entity name="hero" y="-12"><collider box="16 24"/><platformer buffer="0"/>
+        <on event="start"><jump/></on></entity>"""
+    )
+    assert apex(game) == pytest.approx(96, abs=0.3)

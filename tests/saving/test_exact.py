@@ -37,6 +37,18 @@ SCENES = {
         <entity x="300" y="400"><shape box="20 30"/><collider/><platformer move="move" jump="act" climb="down"/>{HEARD}</entity>
         <entity x="400" y="400"><shape box="20 30"/><collider/><platformer/>{HEARD}</entity>
         <entity><camera follow="floor" smoothing="0.3" shake="20"/></entity>""",
+    "rules that move colliders": f"""{FLOOR}
+        <entity name="lift" x="400" y="450"><shape box="300 10"/><collider/><on event="poke"><add name="self.x" by="random(-40, 40)"/></on></entity>
+        <entity x="340" y="420"><terrain box="4 160"/></entity>
+        <entity x="380" y="430"><shape points="-6,-15 30,-15 30,15 -6,15"/><collider/><platformer move="move" jump="act"/>{HEARD}
+          <on event="poke"><set name="self.flip_x" to="not self.flip_x"/><set name="self.scale" to="random(1, 2)"/></on>
+          <on event="separate"><set name="self.collider.box" to="[random(9, 90), 30]"/></on>
+          <entity><collider points="0,-2 90,-2 90,2" sensor="true"/>{HEARD}
+            <on event="tick" if="random() lt 0.6"><add name="self.angle" by="70"/></on>
+            <on event="poke"><add name="self.angle" by="20"/></on></entity></entity>
+        <entity x="400" y="380" spin="900"><collider box="60 6"/><mover/>{HEARD}
+          <on event="poke"><set name="self.angle" to="random(360)"/><spawn x="{{self.x}}" y="400"><collider circle="4"/>
+            <lifetime seconds="0.2"/><on event="tick"><add name="self.y" by="9"/></on></spawn></on></entity>""",
     "terrain": f"""{FLOOR}
         <entity x="400" y="450"><terrain circle="200" fill="tan"/></entity>
         <entity x="100" y="500" vx="40"><terrain circle="20" cut="true"/></entity>

@@ -22,7 +22,15 @@ from engine.features.physics.platformer import (
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
 from engine.features.physics.solids import Solids
 from engine.features.physics.steering import Steering
-from engine.features.physics.system import Earthworks, Landscaping, Partings, Physics, Preparation
+from engine.features.physics.system import (
+    Earthworks,
+    Landscaping,
+    Partings,
+    Physics,
+    Preparation,
+    WatchAfterTick,
+    WatchBeforeRules,
+)
 from engine.features.physics.topdown import Topdown, Walking
 
 __all__ = [
@@ -53,6 +61,8 @@ __all__ = [
     "Steering",
     "Topdown",
     "Walking",
+    "WatchAfterTick",
+    "WatchBeforeRules",
     "mass",
     "overlapping",
     "ray",

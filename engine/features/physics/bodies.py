@@ -1,5 +1,6 @@
 """Mirrors colliders and terrain in a pymunk space, steps it, and copies the bodies' motion back."""
 
+import cmath
 import math
 from functools import partial
 from typing import Any
@@ -13,12 +14,14 @@ from engine.errors import Invalid
 from engine.features.physics.chains import Chains
 from engine.features.physics.colliders import Proxy, placed
 from engine.features.physics.components import Body
-from engine.features.physics.continuous import Forecast
+from engine.features.physics.continuous import Flight, Forecast, Travel
 from engine.features.physics.joining import Joints
 from engine.features.physics.rehearsal import DOZE, rehearse, support
+from engine.features.physics.seams import Seams
 from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
 from engine.features.physics.squeezing import Walls
+from engine.features.physics.tracks import Leg
 from engine.features.restoring import holders, numbers, rows_in
 from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
@@ -46,8 +49,9 @@ class Bodies:
         self.mirrors: dict[Proxy, pymunk.Body] = {}
         self.shapes = Shapes(solids, self.space)
         self.chains = Chains(self.space.static_body)
-        self.walls = Walls(solids)
+        self.walls, self.seams = Walls(solids), Seams(solids)
         self.joints = Joints(self)
+        self.paths: dict[int, list[Leg]] = {}  # by position, of those that hit something this tick
         self._forces: list[tuple[Record, Point, Point | None]] = []
         self._wakeful: dict[Proxy, pymunk.Body] = {}
         self._buffer = pymunk.batch.Buffer()
@@ -82,13 +86,15 @@ class Bodies:
         by_row[:, [proxy.record.row for proxy in come]] = np.nan
         colliders = self.colliders
         self._rows, self._known, self._order = colliders.rows, by_row[:, colliders.rows], None
-        self._at = index_of(colliders.bodies)
+        self._at = colliders.body_index
         self._body_rows = index_of(colliders.rows[colliders.bodies])
         self._nested = np.flatnonzero(self.world.parents.array[self._body_rows] >= 0).tolist()
         if not all(proxy.is_body or proxy.sensor or proxy.response for proxy in gone + come):
             self.walls.fixed = None
+            self.seams.forget()
 
     def _change_terrain(self, changes: Any) -> None:
+        self.seams.forget()
         gone, come = self.chains.change(changes)
         for run in gone:
             self.shapes.remove(run.shape)
@@ -113,24 +119,36 @@ class Bodies:
         self.joints.refresh(rewind=0)
         self._known[3:5, self._at] = np.nan  # so that a first speed counts as set by a rule
 
-    def step(self) -> None:
+    def step(self, end: Pose) -> None:
+        """`end` is where the other colliders end the tick."""
         colliders, space, dt = self.colliders, self.space, self.world.dt
-        start = colliders.poses(rewind=1)
-        state, forced = self._send(start, colliders.poses())
+        start, steered = colliders.poses(rewind=1), self._steered()
+        turned = start if steered is None else start._replace(angle=start.angle + steered)
+        lifts = self._riders_of_steps(start, end)
+        state, forced = self._send(turned, end, lifts)
+        riders = {at: state[3:5, at] - lift for at, lift in lifts.items()}  # their own speeds
         self.joints.refresh(rewind=1)
         self._restored = None
         self._set_gravity(self.world.scene_variables.stored["gravity"])
         for body in self._wakeful.values():
             body.activate()
         self._exert_forces()
-        forecast = Forecast(self.solids, start, state[3:5] * dt, state[5] * dt, forced)
-        for proxy, (x, y, vx, vy) in forecast.arrivals(self.joints.hold, self.shapes.rests).items():
-            self.mirrors[proxy].position = (x - vx * dt, y - vy * dt)
-            self.mirrors[proxy].velocity = (vx, vy)
+        turns = state[5] * dt if steered is None else state[5] * dt + steered
+        flights = Forecast(self, Travel(start, state[3:5] * dt, turns, forced, steered)).fly()
+        swung = {}  # the spins of those whose blow comes from a rule's turn
+        for at, flight in flights.items():
+            if flight.impact and steered is not None and steered[at]:
+                swung[at], state[5, at] = state.item(5, at), turns[at] / dt
+            self._aim(flight, start.angle.item(at), turns.item(at), state.item(5, at))
         before = colliders.hearts(start)[:, self._at]
-        space.step(dt)
         is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
+        for at, flight in flights.items():
+            state[:2, at] = flight.track.at(dt)[:2]
+        self._find_seams(state)
+        space.step(dt)
+        for at, spin in swung.items():
+            self.mirrors[colliders.at(at)].angular_velocity = math.radians(spin)
         self._read(state)
         if not np.isfinite(state.sum()):
             lost = colliders.at(int(np.isfinite(state).all(axis=0).argmin())).record
@@ -138,11 +156,106 @@ class Bodies:
         self._put_back(
             state, before, np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & is_still)
         )
+        if flights := {at: flight for at, flight in flights.items() if at not in riders}:
+            self._rebound(state, flights)
+        for at, own in riders.items():
+            state[3:5, at] = self.mirrors[colliders.at(at)].velocity = tuple(own)
         self._known = state
         self._write(state[:6, self._at].copy() if self._nested else state[:6, self._at])
         self.joints.break_the_strained()
         if space.sleep_time_threshold == math.inf:
             self._consider_sleep(state[3:5, self._at])
+
+    def _riders_of_steps(self, start: Pose, end: Pose) -> dict[int, Any]:
+        """The bodies on floors that were still until a rule moved them, with the floors' speeds.
+
+        They have those for this tick only. A single step would otherwise slip from under them, or
+        throw them.
+        """
+        colliders, lifts = self.colliders, {}
+        if len(stepped := self.solids.teleports.stepped):
+            was_still = (self._known[3:5] == 0).all(axis=0)
+            floors = np.flatnonzero(colliders.under(stepped) & colliders.is_pusher & was_still)
+            for at in floors.tolist():
+                speed = np.array([end.x[at] - start.x[at], end.y[at] - start.y[at]]) / self.world.dt
+                for rider in self.shapes.stacked_on(self.mirrors[colliders.at(at)]):
+                    lifts[colliders.position_of(rider.record)] = speed
+        return lifts
+
+    def _find_seams(self, state: Any) -> None:
+        near = self.seams.find(state[:3], state[6:])
+        self.shapes.watch_seams({self.mirrors[proxy]: seams for proxy, seams in near.items()})
+
+    def _steered(self) -> Any:
+        """How far rules and `<oscillate>` turn each body in this tick. None if they turn none."""
+        world, rows = self.world, self._body_rows
+        own = world.steps[2].array[rows] - world.columns["spin"].array[rows] * world.dt
+        if not np.count_nonzero(own):
+            return None
+        own[abs(own) < _UNCHANGED] = 0
+        for number in self._nested:
+            record = self.colliders.at(self.colliders.bodies.item(number)).record
+            own[number] *= pose_of(record.parent).mirror
+        steered = np.zeros(len(self._rows))
+        steered[self._at] = own
+        return steered
+
+    def centre_of(self, record: Record, angle: float) -> complex:
+        """From a body's origin to its centre of mass, at this angle. 0 for anything else."""
+        proxy = self.colliders.by_row.get(record.row)
+        if not (proxy and proxy.is_body):
+            return 0
+        return complex(*self.mirrors[proxy].center_of_gravity) * cmath.rect(1, math.radians(angle))
+
+    def _aim(self, flight: Flight, angle: float, turn: float, spin: float) -> None:
+        """Puts it where the step will take it from to the end of its flight."""
+        track, dt = flight.track, self.world.dt
+        body, record = self.mirrors[track.proxy], track.proxy.record
+        angle += turn * (track.arc.end / dt if track.arc else 1)
+        velocity = complex(*flight.velocity(dt))
+        centre = complex(*flight.place(dt)) + self.centre_of(record, angle) - velocity * dt
+        place = centre - self.centre_of(record, angle - spin * dt)
+        if track.arc:
+            body.angle, body.angular_velocity = math.radians(angle - spin * dt), math.radians(spin)
+        body.position, body.velocity = (place.real, place.imag), (velocity.real, velocity.imag)
+        for solid, (_, hit) in flight.swept_by.items():
+            if flight.has_left(solid, dt):
+                self.solids.contacts.hit(hit.time, track.proxy, solid.proxy, *hit[1:4], False)
+
+    def _rebound(self, state: Any, flights: dict[int, Flight]) -> None:
+        """Bodies that stopped at an impact spend the rest of the tick at their new speeds."""
+        dt, count = self.world.dt, state.shape[1]
+        moves, turns = np.zeros((2, count)), np.zeros(count)
+        for at, flight in flights.items():
+            self.paths[at], (vx, vy, spin) = flight.track.legs, state[3:6, at].tolist()
+            if flight.impact:
+                proxy = flight.track.proxy
+                gravity = complex(*self.space.gravity) * proxy.record.get("body.gravity_scale")
+                pull = flight.missed_pull(vx, vy, gravity, dt)
+                state[3:5, at] = self.mirrors[proxy].velocity = vx + pull.real, vy + pull.imag
+            moves[:, at], turns[at] = flight.remainder(vx, vy, spin, dt)
+        if not (going := np.flatnonzero(moves.any(axis=0) | (turns != 0)).tolist()):
+            return
+        forced = np.zeros(count, bool)
+        forced[going] = True
+        travel = Travel(Pose(*state[:3], *state[6:]), moves, turns, forced)
+        forecast = Forecast(self, travel, solids_move=False)
+        again = forecast.fly()
+        for at in going:
+            track = forecast.track(at)
+            x, y = again[at].place(dt) if at in again else track.at(dt)[:2]
+            state[:2, at] = x, y
+            state[2, at] += turns[at] * (track.arc.end / dt if track.arc else 1)
+            body = self.mirrors[track.proxy]
+            body.angle, body.position = math.radians(state[2, at]), (x, y)
+            time, from_x, from_y, _, _ = self.paths[at][-1]
+            left = dt - time
+            self.paths[at].append((time, from_x, from_y, (x - from_x) / left, (y - from_y) / left))
+
+    def leave_behind(self) -> None:
+        """Their parents' moves have been corrected, which must not carry them."""
+        if self._nested:
+            self._write(self._known[:6, self._at].copy())
 
     def _set_gravity(self, gravity: Point) -> None:
         if gravity != self.space.gravity:  # setting it wakes everything
@@ -193,11 +306,14 @@ class Bodies:
         bodies = {proxy.record: body for proxy, body in self.mirrors.items() if proxy.is_body}
         sleepers = {bodies[own]: was for own, was in held["asleep"] if own in bodies}
         self.shapes.resting.update(enumerate(map(frozenset, held["resting"])))
+        self._find_seams(self._known)
         rehearse(self.space, self.world.dt, sleepers)
         for number in range(len(held["resting"])):
             del self.shapes.resting[number]
         stirred = rows_in(self.colliders.store, state.get("stirred", ()))
         self._known[3:5, np.isin(self._rows, stirred)] = np.nan
+        was_moving = (self.colliders.starts() != pose[:2]).any(axis=0)
+        self._known[3:5, was_moving & self.colliders.is_pusher] = np.nan
         for record, force, at in state.get("forces", ()):
             points = list(map(tuple, numbers([force, at or force], 2).tolist()))
             if record:
@@ -209,7 +325,7 @@ class Bodies:
         if count < _CROWD or np.count_nonzero(abs(speeds).sum(axis=0) < _RESTING_SPEED) > count / 4:
             self.space.sleep_time_threshold = DOZE
 
-    def _send(self, start: Pose, end: Pose) -> tuple[Any, Any]:
+    def _send(self, start: Pose, end: Pose, lifts: dict[int, Any] | None = None) -> tuple[Any, Any]:
         """Gives pymunk what has changed. Returns the state, and whose speed a rule has set."""
         world, colliders, dt = self.world, self.colliders, self.world.dt
         state = np.empty((8, len(self._rows)))
@@ -227,6 +343,8 @@ class Bodies:
         for at in colliders.bodies[self._nested]:
             holder = pose_of(colliders.at(at).record.parent)
             state[3:6, at] = *holder.apply(*state[3:5, at]), state[5, at] * holder.mirror
+        for at, speed in lifts.items() if lifts else ():
+            state[3:5, at] += speed
         differs = ~(np.abs(state - self._known) <= _UNCHANGED)
         changed = differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)
         changes = np.flatnonzero(changed).tolist()
@@ -250,6 +368,7 @@ class Bodies:
                 )
             self._strip(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
+            self._wake_around(body)  # from now on, pymunk keeps awake whatever touches it
             body.body_type = pymunk.Body.KINEMATIC
         if is_reshaped and proxy.is_body:
             self.joints.loosen([proxy])

@@ -1,7 +1,7 @@
 """Each collider's geometry and role, rebuilt only when its entity changes them."""
 
-import math
 import zlib
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -22,9 +22,9 @@ from engine.features.silhouettes import silhouette, watch_lenders
 from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline
 from engine.logic.simulation import Simulation
-from engine.world.columns import index_of
+from engine.world.columns import Rows, index_of
 from engine.world.entities import Archetype, Record
-from engine.world.hierarchy import IDENTITY, Pose, own_pose, poses
+from engine.world.hierarchy import IDENTITY, Pose, ancestors, own_pose, poses
 from engine.world.world import by_age
 
 ALL = 2**31 - 1
@@ -51,6 +51,11 @@ class Proxy:
         rules = self.record.archetype.rules
         return "collide" in rules or "separate" in rules
 
+    @property
+    def is_driven(self) -> bool:
+        """Whether physics moves it."""
+        return bool(self.response or self.is_body) and not self.sensor
+
     def meets(self, other: "Proxy") -> bool:
         return self.family != other.family and bool(self.mask & other.group)
 
@@ -63,23 +68,22 @@ def placed(pieces: Pieces, angle: float, scale: float, mirror: float) -> Pieces:
 @lru_cache(maxsize=4096)
 def heart(pieces: Pieces) -> tuple[float, float]:
     """A point well inside, which a concave thing's centre of mass need not be."""
-    x, y = np.mean(max(pieces, key=lambda piece: piece.area).corners, axis=0).round(9).tolist()
-    return x, y
+    x, y = max(pieces, key=lambda piece: piece.area).middle
+    return round(x, 9), round(y, 9)
 
 
 def reach(pieces: Pieces) -> float:
     """How far they go from the origin."""
-    return max(
-        (math.hypot(*c) + piece.radius for piece in pieces for c in piece.corners), default=0
-    )
+    return max((piece.corner_reach + piece.radius for piece in pieces), default=0)
 
 
 @lru_cache(maxsize=4096)
 def _measures(pieces: Pieces) -> tuple[float, ...]:
-    """Bounds; half the least thickness; the reach from the origin; a point well inside."""
+    """Bounds; half the least thickness; the reach; that of the corners; a point well inside."""
     if not pieces:
-        return (0,) * 8
-    return *bounds(pieces), min(map(thickness, pieces)) / 2, reach(pieces), *heart(pieces)
+        return (0,) * 9
+    corners = max(piece.corner_reach for piece in pieces)
+    return *bounds(pieces), min(map(thickness, pieces)) / 2, reach(pieces), corners, *heart(pieces)
 
 
 def _bit(selector: str) -> int:
@@ -121,7 +125,7 @@ class Colliders:
             self._masks[ignored] &= ~self._bits[name]
         self.by_row: dict[int, Proxy] = {}
         self._limbs: dict[int, tuple[Record, Pose]] = {}  # by row: its body, and its place in that
-        self._traits: Any = np.zeros((0, 15))  # by row
+        self._traits: Any = np.zeros((0, 16))  # by row
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._placing = (*world.pose_columns, *world.steps)
         self.version = 0
@@ -147,7 +151,7 @@ class Colliders:
         gone = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
         come = [self._proxy(record) for record in sorted(set(present), key=by_age)]
         if len(self._traits) < self.store.capacity:
-            self._traits = np.resize(self._traits, (self.store.capacity, 15))
+            self._traits = np.resize(self._traits, (self.store.capacity, 16))
         for proxy in come:
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
@@ -166,27 +170,54 @@ class Colliders:
         self.rows = self.store.group.rows if self.by_row else np.empty(0, np.intp)
         self.index = index_of(self.rows)
         traits = np.ascontiguousarray(self._traits[self.rows].T)
-        self._bounds, self.inner, self.outer, self._hearts = traits[:4], *traits[4:6], traits[6:8]
+        self._bounds, self.inner, self.outer, self._hearts = traits[:4], *traits[4:6], traits[7:9]
         self._is_off_centre = self._hearts.any()
         self.is_mover, self.is_walker, self.is_body, self.is_sensor, self.is_oneway = (
-            traits[8:13] != 0
+            traits[9:14] != 0
         )
-        self.selectors, self.heard = traits[13:].astype(np.int64)
+        self.selectors, self.heard = traits[14:].astype(np.int64)
+        self.corner_reach = traits[6] * ~self.is_walker  # 0 if its own turning changes nothing
         self.is_pusher = ~(self.is_mover | self.is_body | self.is_sensor)
         self.is_driven = (self.is_mover | self.is_body) & ~self.is_sensor
         self.bodies, self.movers, self.walkers, self.pushers, self.driven = map(
             np.flatnonzero,
             (self.is_body, self.is_mover, self.is_walker, self.is_pusher, self.is_driven),
         )
+        self.body_index = index_of(self.bodies)
+        self.turnable_bodies = self.bodies[self.corner_reach[self.bodies] > 0]
         # pymunk reports what solid bodies touch, except for sensors.
         reports = (self.heard != 0) & ~(self.is_body & ~self.is_sensor.any())
         self.seekers = np.flatnonzero(self.is_mover | reports)
         is_heard = self.selectors & np.bitwise_or.reduce(self.heard[reports]) != 0
         self.sought = np.flatnonzero(is_heard | (~self.is_sensor & self.is_mover.any()))
         self._form_version: object = None
+        self.generations = ancestors(self.world, self.index)
+        self.carriers = self._carriers() if self.generations and len(self.driven) else None
+
+    def _carriers(self) -> Any:
+        """The position of the nearest mover or body above each, or -1. None if all are -1."""
+        carriers, positions = np.full(len(self.rows), -1), np.full(len(self.world.records), -1)
+        positions[self.rows[self.driven]] = self.driven
+        for nested, parents in reversed(self.generations):
+            above = positions[parents]
+            carriers[nested[above >= 0]] = above[above >= 0]
+        return carriers if carriers.max() >= 0 else None
 
     def at(self, position: int) -> Proxy:
         return self.by_row[self.rows.item(position)]
+
+    def under(self, rows: Rows) -> Any:
+        """Which have one of these rows, or an ancestor that has."""
+        is_listed = np.zeros(len(self.world.records), bool)
+        is_listed[rows] = True
+        found = is_listed[self.rows]
+        for nested, parents in self.generations:
+            found[nested] |= is_listed[parents]
+        return found
+
+    def position_of(self, record: Record) -> int:
+        serials = self.world.serials.cells
+        return bisect_left(self.rows, record.serial, key=serials.__getitem__)
 
     def poses(self, rewind: float = 0) -> Pose:
         """A character's collider stays upright."""
@@ -198,6 +229,13 @@ class Colliders:
             self._poses[rewind] = version, pose
         return self._poses[rewind][1]
 
+    def starts(self) -> Any:
+        """The x and y of `poses(rewind=1)`, at less cost."""
+        if self.generations:
+            return np.array(self.poses(rewind=1)[:2])
+        (x, y, *_), (dx, dy, _), at = self.world.pose_columns, self.world.steps, self.index
+        return np.array([x.array[at] - dx.array[at], y.array[at] - dy.array[at]])
+
     def extents(self, pose: Pose) -> Any:
         """Left, top, right and bottom of each, from its position. `pose` is the current one."""
         version = [column.version for column in self.world.pose_columns[2:]]
@@ -206,6 +244,8 @@ class Colliders:
         return self._extents
 
     def extents_of(self, pose: Pose, positions: Any) -> Any:
+        if not np.count_nonzero(pose.angle) and pose.mirror.min(initial=1) > 0:
+            return self._bounds[:, positions] * pose.scale
         left, top, right, bottom = self._bounds[:, positions]
         x, y = pose.apply(
             np.array([left + right, right - left, 0 * left]) / 2,
@@ -269,9 +309,8 @@ class Colliders:
             if record.alive and self.store.has(record.row) and self.body_above(record) is body:
                 place = self._place_in(body, record)
                 self._limbs[record.row] = body, place
-                for piece in placed(self._pieces(record), *place[2:]):
-                    corners = tuple((x + place.x, y + place.y) for x, y in piece.corners)
-                    pieces.append(Piece(corners, piece.radius))
+                own = placed(self._pieces(record), *place[2:])
+                pieces += [piece.moved(place.x, place.y) for piece in own]
         return tuple(pieces)
 
     def _pieces(self, record: Record) -> Pieces:

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from engine.errors import Invalid
@@ -19,7 +19,7 @@ from engine.features.physics.tracks import (
 from engine.geometry.sweep import GRAZE, Answer
 
 _MOST_HITS = 2_000  # for one mover in one tick; then it rests until the next
-_MOST_ESCAPES = 8
+_MOST_LIMITS = 32  # at one instant
 MOST_SWEEPS = 300_000  # in one tick
 _SAME_INSTANT = 1e-12  # seconds
 
@@ -48,7 +48,10 @@ class Sweep:
         self.fastest = fastest  # beyond this speed it might leave the area that was searched
         self.obstacles: dict[Track, None] = {}
         self.limits: list[Limit] = []  # from what it touches at this instant
+        self.limited_at = 0.0  # that instant
         self.passed: list[Track] = []  # obstacles that it has given up on
+        self.children: list[Track] = []  # of the colliders below it, which go where it goes
+        self.riders: list[Sweep] = []  # the movers below it, and the characters that stand on it
         self.hits = 0
         self.stamp = 0
         self.moved = False
@@ -58,7 +61,8 @@ class Sweep:
         own = [limit.passive() for limit in self.limits]
         match self.track.proxy.response:
             case "bounce":
-                self._reflect(*_mean_normal(new))
+                if new:
+                    self._reflect(*_mean_normal(new))
                 for _ in range(32):  # an acute corner mirrors it several times at one instant
                     if not any(self._reflect(limit.nx, limit.ny) for limit in own):
                         break
@@ -69,30 +73,84 @@ class Sweep:
         return self.vx + self.carried[0], self.vy + self.carried[1]
 
     def respond(self, time: float, limits: list[Limit]) -> None:
-        if time - self.track.legs[-1][0] > _SAME_INSTANT:
-            self.limits = []
+        if time - self.limited_at > _SAME_INSTANT:
+            self.limits, self.limited_at = [], time
         self.limits += limits
         wish = self.react(time, limits)
+        if len(self.limits) > _MOST_LIMITS:  # two that are hooked together would never agree
+            wish = 0.0, 0.0
         course = nearest_allowed(*wish, self.limits)
+        if self._is_crushed(course) and (turning := self._loose_turning(time)):
+            # There is no room to turn. What it touches is found again, without the turn's speed.
+            for track in turning:
+                track.stop_turning(time)
+            self.limits, course = [], self.track.at(time)[2:]
         if course is None and any(limit.least > 0 for limit in self.limits):
             # Between a solid and something loose, it is the loose thing that it overlaps.
             for loose in [limit.other for limit in self.limits if not limit.other.pushes]:
                 self.give_up_on(loose)
             course = nearest_allowed(*wish, self.limits)
-        if course is None or math.hypot(*course) > self.fastest:
+        if self._is_crushed(course):
             # Crushed. It stays on its side of the walls, and what crushes it passes over it.
             for crusher in [limit.other for limit in self.limits if limit.least > 0]:
                 self.give_up_on(crusher)
             course = nearest_allowed(*wish, self.limits)
         self.hits += 1
-        course = course if course and self.hits < _MOST_HITS else (0.0, 0.0)
-        self.track.legs.append((time, *self.track.at(time)[:2], *course))
+        if course is None or self.hits >= _MOST_HITS:
+            course = 0.0, 0.0
+            self.track.stop_turning(time)
+        self.redirect(time, *self.track.at(time)[:2], *course)
+
+    def _loose_turning(self, time: float) -> list[Track]:
+        """Of itself and the movers and bodies that it touches."""
+        loose = [self.track, *(limit.other for limit in self.limits if not limit.other.pushes)]
+        return [track for track in loose if track.arc_at(time)]
+
+    def _is_crushed(self, course: Vector | None) -> bool:
+        return course is None or math.hypot(*course) > self.fastest
+
+    def redirect(self, time: float, *course: float) -> None:
+        """Gives it a new position and velocity, and passes the change on to what it carries."""
+        x, y, vx, vy = course
+        before = self.track.at(time) if self.children or self.riders else None
+        self.track.legs.append((time, x, y, vx, vy))
         self.moved = True
+        if before:
+            dx, dy, dvx, dvy = (new - old for new, old in zip(course, before, strict=True))
+            for child in self.children:
+                x, y, vx, vy = child.at(time)
+                child.legs.append((time, x + dx, y + dy, vx + dvx, vy + dvy))
+            for rider in self.riders:
+                rider.carry(time, dx, dy, dvx, dvy)
+
+    def carry(self, time: float, dx: float, dy: float, dvx: float, dvy: float) -> None:
+        """What carries it has changed its position and velocity by so much."""
+        if dx or dy:
+            self.shift(time, dx, dy, self.obstacles)
+        if dvx or dvy:
+            self.carried = self.carried[0] + dvx, self.carried[1] + dvy
+            self.respond(time, [])
+
+    def shift(self, time: float, dx: float, dy: float, obstacles: Iterable[Track]) -> list[Hit]:
+        """Moves it at once, as far as the obstacles allow. Gives what stopped it."""
+        x, y, vx, vy = self.track.at(time)
+        hits = cast(self.track, x, y, dx, dy, obstacles, time)
+        share = hits[0].time if hits else 1
+        self.redirect(time, x + dx * share, y + dy * share, vx, vy)
+        return hits
+
+    def with_riders(self) -> list["Sweep"]:
+        """Itself, and then all that it carries, at any depth."""
+        return [self, *(each for rider in self.riders for each in rider.with_riders())]
 
     def give_up_on(self, other: Track) -> None:
         self.obstacles.pop(other, None)
         self.passed.append(other)
         self.limits = [limit for limit in self.limits if limit.other is not other]
+
+    def gives_way_to(self, rival: "Sweep", time: float) -> bool:
+        """A mover that turns into another pushes itself away."""
+        return self.track.arc_at(time) is not None
 
     def heeds(self, is_oneway: bool) -> bool:
         return True
@@ -111,6 +169,9 @@ class Sweep:
 
     def finish(self, end: float, report: Report) -> None:
         """After every mover has had its hits."""
+
+    def commit(self) -> None:
+        """Until this, it has changed nothing in the world."""
 
     def _reflect(self, nx: float, ny: float) -> bool:
         into = self.vx * nx + self.vy * ny
@@ -143,30 +204,10 @@ def nearest_allowed(vx: float, vy: float, limits: list[Limit]) -> Vector | None:
     return min(allowed, key=lambda option: math.dist(option, (vx, vy)), default=None)
 
 
-def escape(sweep: Sweep, search: Callable[[Sweep, float], Iterable[Track]], report: Report) -> None:
-    """Moves a mover out of solids that it starts inside, but never through another."""
-    track = sweep.track
-    for _ in range(_MOST_ESCAPES):
-        gaps = [(gap(track, other, 0), other) for other in sweep.obstacles]
-        inside = [(g, other) for g, other in gaps if g[0] < -GRAZE and sweep.is_lifted_by(other, g)]
-        if not inside:
-            return
-        (depth, nx, ny), deepest = min(inside, key=lambda entry: entry[0])
-        report(track, Hit(0, nx, ny, 0, deepest), False)
-        sweep.obstacles.update(dict.fromkeys(search(sweep, -depth)))
-        clear = [other for other in sweep.obstacles if gap(track, other, 0)[0] >= -GRAZE]
-        _, x, y, vx, vy = track.legs[0]
-        hits = cast(track, x, y, -depth * nx, -depth * ny, clear, 0)
-        room = -depth * (hits[0].time if hits else 1)
-        track.legs[0] = (0, x + nx * room, y + ny * room, vx, vy)
-        sweep.moved = True
-        if hits:
-            return
-
-
-def solve(sweeps: dict[Track, Sweep], end: float, report: Report) -> None:
+def solve(sweeps: Mapping[Track, Sweep], end: float, report: Report | None = None) -> None:
     queue: list[tuple[float, int, int, Sweep, list[Hit]]] = []
     sweeps_left = MOST_SWEEPS
+    near_child = _near_children(sweeps)
 
     def look_ahead(sweep: Sweep, now: float) -> None:
         nonlocal sweeps_left
@@ -177,7 +218,7 @@ def solve(sweeps: dict[Track, Sweep], end: float, report: Report) -> None:
             raise track.proxy.record.failure(
                 Invalid(f"{cause} Too much is too fast, or in a heap.")
             )
-        hits = [hit for other in sweep.obstacles for hit in impacts(track, other, now, end)]
+        hits = impacts(track, sweep.obstacles, now, end)
         if hits and sweep.hits < _MOST_HITS:
             hits = earliest(hits)
             heapq.heappush(
@@ -190,32 +231,54 @@ def solve(sweeps: dict[Track, Sweep], end: float, report: Report) -> None:
         time, _, stamp, sweep, hits = heapq.heappop(queue)
         if stamp == sweep.stamp:
             turned = _collide(sweep, hits, sweeps, report)
+            turned = [rider for mover in turned for rider in mover.with_riders()]
             affected = [sweeps.get(other) for mover in turned for other in mover.obstacles]
+            affected += [m for mover in turned for c in mover.children for m in near_child[c]]
             for mover in dict.fromkeys(filter(None, [*turned, *affected])):
                 look_ahead(mover, time)
 
 
+def _near_children(sweeps: Mapping[Track, Sweep]) -> dict[Track, list[Sweep]]:
+    """For each collider that a mover carries, the movers that may hit it."""
+    near: dict[Track, list[Sweep]] = {c: [] for sweep in sweeps.values() for c in sweep.children}
+    for sweep in sweeps.values() if near else ():
+        for child in filter(near.__contains__, sweep.obstacles):
+            near[child].append(sweep)
+    return near
+
+
 def _collide(
-    sweep: Sweep, hits: list[Hit], sweeps: dict[Track, Sweep], report: Report
+    sweep: Sweep, hits: list[Hit], sweeps: Mapping[Track, Sweep], report: Report | None
 ) -> list[Sweep]:
     """Responds to the hardest hit and those like it; any others come again if they still apply."""
     track, time = sweep.track, hits[0].time
     _, _, vx, vy = track.at(time)
     limits, answers = [], []
     for hit in hits:
-        _, nx, ny, _, other = hit
+        _, nx, ny, _, other, swing, depth = hit
         bounces = False
         if nx * hits[0].nx + ny * hits[0].ny > 0.1:
             _, _, other_vx, other_vy = other.at(time)
-            limit = Limit(nx, ny, other_vx * nx + other_vy * ny, other)
-            limits.append(limit if other.pushes else limit.passive())
+            rival = sweeps.get(other)
+            # Rivals do not push each other, but where one turns into another, one must give way.
+            gives_way = not rival or sweep.gives_way_to(rival, time)
+            most = math.inf if not rival else max(swing, 0) if gives_way else 0
+            limits.append(Limit(nx, ny, min(other_vx * nx + other_vy * ny + swing, most), other))
             bounces = track.proxy.response == "bounce" and sweep.vx * nx + sweep.vy * ny < -GRAZE
-            if rival := sweeps.get(other):
-                answers.append((rival, Limit(-nx, -ny, -(vx * nx + vy * ny), track).passive()))
+            if depth and depth == max(each.depth for each in hits):
+                if gives_way:
+                    sweep.shift(time, nx * depth, ny * depth, sweep.obstacles)
+                elif rival:
+                    rival.shift(time, -nx * depth, -ny * depth, rival.obstacles)
+            if rival:
+                most = max(swing, 0) if rival.gives_way_to(sweep, time) else 0
+                least = min(swing - (vx * nx + vy * ny), most)
+                answers.append((rival, Limit(-nx, -ny, least, track)))
                 bounces |= (
                     other.proxy.response == "bounce" and rival.vx * nx + rival.vy * ny > GRAZE
                 )
-        report(track, hit, bounces)
+        if report:
+            report(track, hit, bounces)
     sweep.respond(time, limits)
     for rival, limit in answers:
         if rival.track not in sweep.passed:

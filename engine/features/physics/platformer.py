@@ -8,8 +8,10 @@ from engine.declare.kinds import Amount, Fraction, Number, Pair, Whole
 from engine.declare.marks import action, event
 from engine.errors import Invalid
 from engine.features.controls import AxisName, ControlName
+from engine.features.physics.colliders import Proxy
 from engine.features.physics.components import check_driver
-from engine.features.physics.solids import Solids
+from engine.features.physics.solids import Solids, around
+from engine.features.physics.tracks import Hit, cast
 from engine.language.elements import Targets
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
@@ -20,6 +22,7 @@ Tilt = Annotated[float, Number(-1, 1)]
 NEVER = 1e9  # seconds
 _USUAL_GRAVITY = 1800
 _DROP = 1.0  # px; deep enough into a one-way thing to count as passing through it
+_UNDERFOOT = 0.1  # px; a character that is placed this near to a floor is on it
 
 
 @component
@@ -206,3 +209,34 @@ def drop(solids: Solids, record: Record) -> bool:
         character = solids.colliders.platformers.views[record.row]
         character.grounded, character.air_time = False, NEVER
     return True
+
+
+def _floor_under(solids: Solids, proxy: Proxy, rewind: float) -> Hit | None:
+    own: Platformer = solids.colliders.platformers.views[proxy.record.row]
+    track = solids.standing(proxy, rewind)
+    x, y, _, _ = track.at(0)
+    box = around(track, x, y, _UNDERFOOT)
+    near = solids.colliders_in(box, rewind) + solids.terrain_in(box)
+    solid = [other for other in near if not other.proxy.sensor and other.proxy.meets(proxy)]
+    hits = cast(track, x, y, 0, _UNDERFOOT, solid, 0)
+    return next((hit for hit in hits if own.is_floor(hit.ny)), None)
+
+
+def start_on_ground(solids: Solids, proxy: Proxy) -> None:
+    """A new character that is placed on a floor stands on it, and does not land."""
+    record = proxy.record
+    own: Platformer = solids.colliders.platformers.views[record.row]
+    if own.grounded or own.climbing or record.get("vy"):
+        return
+    if floor := _floor_under(solids, proxy, rewind=0):
+        ground = floor.other.proxy
+        own.grounded, own.air_time, own.run = True, 0, record.get("vx")
+        own.ground, own.material = ground.record.handle, ground.material.name
+        own.normal, own.last_speed = (floor.nx, floor.ny), (own.run, 0)
+
+
+def check_ground(solids: Solids, proxy: Proxy) -> None:
+    """A character that a rule has moved or changed rides on whatever is now under it."""
+    own: Platformer = solids.colliders.platformers.views[proxy.record.row]
+    floor = _floor_under(solids, proxy, rewind=1) if own.grounded else None
+    own.ground = floor.other.proxy.record.handle if floor else None

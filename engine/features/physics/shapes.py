@@ -11,13 +11,14 @@ from engine.features.materials import Material
 from engine.features.physics.chains import Run
 from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.contacts import Touch
+from engine.features.physics.seams import Seam, smooth
 from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import BODY_SLOP, FRONT
 from engine.geometry.convex import Piece
 from engine.world.entities import Record
 
 # Bits of a collision type. Callbacks are costly, so only shapes with these get them.
-_LISTENS, _ONEWAY, _BOUNCY, _MIXED = 1, 2, 4, 8
+_LISTENS, _ONEWAY, _BOUNCY, _MIXED, _AT_SEAM = 1, 2, 4, 8, 16
 
 
 def _shape(body: pymunk.Body | None, piece: Piece) -> pymunk.Shape:
@@ -42,6 +43,15 @@ def balance(pieces: Pieces) -> tuple[tuple[float, float], float]:
     return (centre.x, centre.y), sum(shape.moment for shape in shapes) + sum(offsets)
 
 
+def _depth_of(body: pymunk.Body) -> float:
+    """Of its deepest contact in the last step."""
+    depths = [0.0]
+    body.each_arbiter(
+        lambda arbiter: depths.extend(-p.distance for p in arbiter.contact_point_set.points)
+    )
+    return max(depths)
+
+
 class Shapes:
     def __init__(self, solids: Solids, space: pymunk.Space) -> None:
         self.solids, self.space = solids, space
@@ -49,6 +59,8 @@ class Shapes:
         self._held: dict[frozenset[pymunk.Shape], tuple[Touch, set[Proxy]]] = {}
         self.resting: dict[Hashable, frozenset[Record]] = {}  # on one-way things, by the two shapes
         self._handled = {0}
+        self._seams: dict[pymunk.Body, list[Seam]] = {}
+        self._sunk: dict[pymunk.Body, float] = {}  # how deep in its floor, if at a one-way seam
 
     def dress(self, body: pymunk.Body, proxy: Proxy, pieces: Pieces) -> None:
         kind = (
@@ -78,22 +90,64 @@ class Shapes:
     ) -> None:
         shape.friction = math.sqrt(material.friction) if material else 0  # pymunk multiplies two
         if kind:
-            shape.collision_type = kind
+            self._set_kind(shape, kind)
+        self._owners[shape] = owner
+        self.space.add(shape)
+
+    def _set_kind(self, shape: pymunk.Shape, kind: int) -> None:
+        shape.collision_type = kind
         if kind not in self._handled:
             self._handled.add(kind)
             phases: dict[str, Any] = (
-                {"pre_solve": self._pre_solve} if kind & (_BOUNCY | _MIXED) else {}
+                {"pre_solve": self._pre_solve} if kind & (_BOUNCY | _MIXED | _AT_SEAM) else {}
             )
             if kind & (_LISTENS | _ONEWAY):
                 phases |= {"begin": self._begin, "separate": self._separate}
             self.space.on_collision(kind, None, **phases)
-        self._owners[shape] = owner
-        self.space.add(shape)
+
+    def watch_seams(self, seams: dict[pymunk.Body, list[Seam]]) -> None:
+        """For the next step. Only these bodies pay for the callback."""
+        for body in self._seams.keys() - seams.keys():
+            for shape in body.shapes:
+                self._set_kind(shape, shape.collision_type & ~_AT_SEAM)
+        for shape in (shape for body in seams for shape in body.shapes):
+            if not shape.collision_type & _AT_SEAM:
+                self._set_kind(shape, shape.collision_type | _AT_SEAM)
+        self._seams = seams
+        self._sunk = {
+            b: _depth_of(b) for b, near in seams.items() if any(s.is_oneway for s in near)
+        }
+
+    def _smooth(self, arbiter: pymunk.Arbiter, shapes: tuple[pymunk.Shape, pymunk.Shape]) -> None:
+        for side, shape in enumerate(shapes):
+            if shape.body in self._seams:
+                other = self._owners[shapes[1 - side]]
+                if isinstance(other, Run) or not (other.is_body or other.response):
+                    sunk = self._sunk.get(shape.body, 0)
+                    smooth(arbiter, side, self._seams[shape.body], sunk, self.solids.world.dt)
 
     def remove(self, shape: pymunk.Shape) -> None:
         self.space.remove(shape)
         shape.body = None
         del self._owners[shape]
+
+    def stacked_on(self, floor: pymunk.Body) -> list[Proxy]:
+        """The bodies that gravity holds on it, or on one another."""
+        down, stack = self.space.gravity.normalized(), [floor]
+        found: dict[Proxy, None] = {}
+
+        def add(arbiter: pymunk.Arbiter) -> None:
+            shape = arbiter.shapes[1]
+            owner = self._owners[shape]
+            is_above = arbiter.normal.dot(down) < -FRONT
+            if is_above and isinstance(owner, Proxy) and owner.is_body and owner not in found:
+                assert shape.body
+                found[owner] = None
+                stack.append(shape.body)
+
+        for body in stack:
+            body.each_arbiter(add)
+        return list(found)
 
     def rests(self, a: Proxy, b: Proxy) -> bool:
         return frozenset((a.record, b.record)) in self.resting.values()
@@ -109,7 +163,8 @@ class Shapes:
 
     def _begin(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
         """It runs twice when both shapes ask for it."""
-        contact, shapes = arbiter.contact_point_set, arbiter.shapes
+        self._smooth(arbiter, shapes := arbiter.shapes)
+        contact = arbiter.contact_point_set
         normal, point = contact.normal, contact.points[0].point_a
         (a, a_up), (b, b_up) = (self._party(shape, point) for shape in shapes)
         if not (a.is_body or b.is_body) or frozenset(shapes) in self._held:
@@ -122,7 +177,8 @@ class Shapes:
             return
         if a_up or b_up:
             depth = -min(point.distance for point in contact.points)
-            was_inside = depth > speed * dt + BODY_SLOP and not self.rests(a, b)
+            sunk = sum(self._sunk.get(body, 0) for body in arbiter.bodies)
+            was_inside = depth > speed * dt + BODY_SLOP + sunk and not self.rests(a, b)
             is_front = (not a_up or normal.dot(a_up) > FRONT) and (
                 not b_up or -normal.dot(b_up) > FRONT
             )
@@ -141,7 +197,12 @@ class Shapes:
 
     def _pre_solve(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
         shapes, point = arbiter.shapes, None
-        if (shapes[0].collision_type | shapes[1].collision_type) & _MIXED:
+        kinds = shapes[0].collision_type | shapes[1].collision_type
+        if kinds & _AT_SEAM:
+            self._smooth(arbiter, shapes)
+        if not kinds & (_BOUNCY | _MIXED):
+            return
+        if kinds & _MIXED:
             points = [contact.point_a for contact in arbiter.contact_point_set.points]
             point = (points[0] + points[-1]) / 2
         a, b = (self._party(shape, point or shape.bb.center())[0] for shape in shapes)

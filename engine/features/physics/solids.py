@@ -2,9 +2,7 @@
 
 import atexit
 import gc
-import math
 from collections import defaultdict
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -12,30 +10,27 @@ import numpy as np
 
 from engine.declare.marks import saved
 from engine.features.materials import PLAIN
-from engine.features.physics.colliders import Colliders, Proxy, heart, interests
+from engine.features.physics.colliders import Colliders, Pieces, Proxy, heart, interests
 from engine.features.physics.components import DRIVERS
 from engine.features.physics.contacts import Contacts
+from engine.features.physics.teleports import Teleports
 from engine.features.physics.tracks import Track, cast, gap, separation
-from engine.features.restoring import numbers, rows_in
+from engine.features.restoring import holders, numbers, rows_in
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
-from engine.geometry.convex import Piece, bounds
+from engine.geometry.convex import Piece, bounds, disc
 from engine.geometry.curves import Point
 from engine.geometry.sweep import GRAZE
 from engine.logic.simulation import Simulation
 from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of, poses
+from engine.world.hierarchy import Pose, pose_of
+from engine.world.world import by_age
 
 if TYPE_CHECKING:
     from engine.features.physics.bodies import Bodies
 
 _DOT = 1e-4  # a ray's radius: a true point would slip through an edge, which has no thickness
-_BURIED = 1.0  # px of overlap with terrain, whose edges alone cannot tell the way out
-_FURTHEST_EXIT = 20_000
-_EXITS = [
-    (math.sin(a), -math.cos(a)) for a in np.radians(sorted(np.arange(-157.5, 181, 22.5), key=abs))
-]
 
 
 def around(track: Track, x: float, y: float, margin: float = 0) -> Bounds:
@@ -57,17 +52,18 @@ class Solids:
         self._of_slabs: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
         self._interests = -1, 0, 0
         self._boxes: tuple[object, Any] | None = None
-        self._left_at: Any = np.zeros((4, 0))  # by row: x, y, scale and mirror after the last tick
+        self.teleports = Teleports(self.colliders)
+        # Of the movers and bodies that have been remade since physics ran. None for a new one.
+        self.old_outlines: dict[Record, Pieces | None] = {}
 
     def refresh(self) -> "Solids":
         gone, come = self.colliders.refresh()
         self.ground.refresh()
         if come:
-            self._left_at = np.pad(
-                self._left_at,
-                ((0, 0), (0, max(len(self.world.records) - self._left_at.shape[1], 0))),
-            )
-            self._left_at[:, [proxy.record.row for proxy in come]] = np.nan
+            old = {proxy.record: proxy for proxy in gone}
+            for proxy in come:
+                if proxy.is_driven:
+                    self.old_outlines.setdefault(proxy.record, _outline(old.get(proxy.record)))
         if self.bodies:
             self.bodies.change(gone, come)
         elif len(self.colliders.bodies):
@@ -77,12 +73,15 @@ class Solids:
             _with_bodies.add(self)
         return self
 
-    def boxes(self) -> Any:
-        """The colliders' boxes as they stand."""
-        version = self.colliders.version, *(column.version for column in self.world.pose_columns)
+    def boxes(self, rewind: float = 0) -> Any:
+        """The colliders' boxes as they stand, or as they stood earlier in the tick."""
+        colliders, world = self.colliders, self.world
+        columns = (*world.pose_columns, *world.steps) if rewind else world.pose_columns
+        version = rewind, colliders.version, *(column.version for column in columns)
         if self._boxes is None or self._boxes[0] != version:
-            pose = self.colliders.poses()
-            self._boxes = version, self.colliders.extents(pose) + np.array(pose[:2] * 2)
+            pose = colliders.poses(rewind)
+            extents = colliders.extents_of(pose, slice(None)) if rewind else colliders.extents(pose)
+            self._boxes = version, extents + np.array(pose[:2] * 2)
         return self._boxes[1]
 
     def boxes_of(self, positions: Any) -> Any:
@@ -114,31 +113,33 @@ class Solids:
         still = (0.0, 0.0, 0.0, 0.0, 0.0)
         return [Track(self.proxy_of(s), still, tuple(pieces), s.up) for s, pieces in found.items()]
 
-    def standing(self, proxy: Proxy) -> Track:
-        return Track.still(proxy, pose_of(proxy.record))
+    def standing(self, proxy: Proxy, rewind: float = 0) -> Track:
+        return Track.still(proxy, pose_of(proxy.record, rewind))
 
-    def colliders_in(self, box: Bounds) -> list[Track]:
-        inside = overlaps(np.reshape(box, (4, 1)), self.boxes())[1]
-        return [self.standing(self.colliders.at(at)) for at in inside.tolist()]
+    def colliders_in(self, box: Bounds, rewind: float = 0) -> list[Track]:
+        inside = overlaps(np.reshape(box, (4, 1)), self.boxes(rewind))[1]
+        return [self.standing(self.colliders.at(at), rewind) for at in inside.tolist()]
 
     def probe(self, x: float, y: float, radius: float = _DOT) -> Track:
-        return Track(self._nobody, (0, x, y, 0, 0), _disc(radius))
+        return Track(self._nobody, (0, x, y, 0, 0), (disc(radius),))
 
     def touching(self, track: Track, x: float, y: float, margin: float = -GRAZE) -> list[Track]:
         """All that it would be within `margin` of if it were at this place, sensors too."""
-        box = around(track, x, y, max(margin, 0))
+        far = max(margin, 0)
+        box = around(track, x, y, far)
         found = [
             other
             for other in self.colliders_in(box) + self.terrain_in(box)
             if track.proxy.meets(other.proxy)
-            and separation(track, other, x - other.legs[0][1], y - other.legs[0][2])[0] < margin
+            and separation(track, other, x - other.legs[0][1], y - other.legs[0][2], 0, far)[0]
+            < margin
         ]
-        slab = self._slab_around(track, x, y, oneway=True)
+        slab = self.slab_around(track, x, y, oneway=True)
         if slab and all(other.proxy.record is not slab.record for other in found):
             found.append(Track(self.proxy_of(slab), (0, 0, 0, 0, 0), (), slab.up))
         return found
 
-    def _slab_around(self, track: Track, x: float, y: float, oneway: bool = False) -> Slab | None:
+    def slab_around(self, track: Track, x: float, y: float, oneway: bool = False) -> Slab | None:
         """The terrain that its middle would be in at this place."""
         if not (self.ground.cells and track.pieces):
             return None
@@ -158,69 +159,8 @@ class Solids:
         ]
         if near and separation(track, near[0], x, y)[0] <= margin:
             return True
-        slab = self._slab_around(track, x, y)
+        slab = self.slab_around(track, x, y)
         return slab is not None and slab.record is terrain
-
-    def unbury(self) -> None:
-        """Moves out each mover and body that was placed in a solid, or had terrain put on it."""
-        colliders, grown = self.colliders, self.ground.grown
-        if len(colliders.driven):
-            start = colliders.poses(rewind=1)
-            shifts = np.add.reduce(abs(_places(start) - self._left_at[:, colliders.index]))
-            doubtful = colliders.is_driven > (shifts < 1e-6)  # a new one's shift is NaN
-            if grown or np.count_nonzero(doubtful):
-                self._unbury(start, doubtful)
-        grown.clear()
-
-    def _unbury(self, start: Pose, doubtful: Any) -> None:
-        colliders, hearts = self.colliders, self.colliders.hearts(start)
-        for at in np.flatnonzero(doubtful & colliders.is_walker).tolist():
-            colliders.platformers["ground"].put(colliders.rows.item(at), None)  # it has left that
-        boxes = self.boxes()
-        doubtful[overlaps(boxes, np.reshape(self.ground.grown, (-1, 4)).T)[0]] = True
-        positions = np.flatnonzero(doubtful & colliders.is_driven)
-        if not self.ground.cells:
-            spots = np.tile(hearts[:, positions], (2, 1))
-            positions = np.unique(positions[overlaps(spots, boxes[:, colliders.pushers])[0]])
-        for at in positions.tolist():
-            proxy, middle = colliders.at(at), (hearts.item(0, at), hearts.item(1, at))
-            track, probe = self.standing(proxy), self.probe(*middle)
-            x, y, probe.proxy = start.x.item(at), start.y.item(at), proxy
-            if self._walls(probe, *middle):
-                self._move_out(track, x, y, _FURTHEST_EXIT)
-            elif any(not wall.proxy.pieces for wall in self._walls(track, x, y, -_BURIED)):
-                self._move_out(
-                    track, x, y, 4 * colliders.outer.item(at) * start.scale.item(at), middle
-                )
-
-    def _walls(self, track: Track, x: float, y: float, margin: float = -GRAZE) -> list[Track]:
-        found = self.touching(track, x, y, margin)
-        return [other for other in found if other.pushes and not (other.proxy.sensor or other.up)]
-
-    def _move_out(
-        self, track: Track, x: float, y: float, furthest: float, middle: Point | None = None
-    ) -> None:
-        """To the nearest place where it fits, upwards if that is as near as any.
-
-        If its `middle` is still outside, it does not go through a wall to get there.
-        """
-        distance = 1.0
-        ways = {
-            way: self.room(track.proxy, middle, way, furthest) if middle else furthest
-            for way in _EXITS
-        }
-        while distance < furthest:
-            for dx, dy in (
-                (distance * ex, distance * ey) for (ex, ey), room in ways.items() if distance < room
-            ):
-                if self._slab_around(track, x + dx, y + dy) or self._walls(track, x + dx, y + dy):
-                    continue
-                walls = self.walls_in(around(track, x + dx, y + dy, distance), track.proxy)
-                back = cast(track, x + dx, y + dy, -dx, -dy, walls, 0)
-                share = 1 - back[0].time if back else 1
-                self.shift(track.proxy.record, dx * share, dy * share)
-                return
-            distance += max(1.0, distance / 8)
 
     def room(self, proxy: Proxy, point: Point, way: Point, most: float) -> float:
         """How far a point of this collider could go before it met a wall."""
@@ -229,8 +169,8 @@ class Solids:
         hits = cast(probe, x, y, way[0] * most, way[1] * most, walls, 0)
         return most * hits[0].time if hits else most
 
-    def walls_in(self, box: Bounds, proxy: Proxy) -> list[Track]:
-        near = self.colliders_in(box) + self.terrain_in(box)
+    def walls_in(self, box: Bounds, proxy: Proxy, rewind: float = 0) -> list[Track]:
+        near = self.colliders_in(box, rewind) + self.terrain_in(box)
         return [t for t in near if t.pushes and not t.proxy.sensor and t.proxy.meets(proxy)]
 
     def shift(self, record: Record, dx: float, dy: float) -> None:
@@ -240,38 +180,47 @@ class Solids:
             column.put(record.row, column.cells[record.row] + amount)
 
     def remember_places(self) -> None:
-        if len(self.colliders.driven):
-            self._left_at[:, self.colliders.index] = _places(self.colliders.poses())
+        self.teleports.remember()
+        self.old_outlines.clear()
 
-    def _displaced(self) -> list[tuple[Record, list[float] | None]]:
-        """Those that are not where physics left them, with that place unless they are new to it."""
-        world, rows = self.world, self.colliders.store.group.rows
-        rows = rows[np.any([world.stores[name].having(rows) for name in DRIVERS], axis=0)]
-        left_at = np.full((4, len(world.records)), np.nan)
-        left_at[:, : self._left_at.shape[1]] = self._left_at
-        left_at[:, list(self.colliders.changing)] = np.nan
-        rows = rows[(left_at[:, rows] != _places(poses(world, rows))).any(axis=0)]
-        return [
-            (world.records[row], None if math.isnan(place[0]) else place)
-            for row, place in zip(rows.tolist(), left_at[:, rows].T.tolist(), strict=True)
-        ]
+    def _remade(self) -> dict[Record, Pieces | None]:
+        """`old_outlines`, with those that the next `refresh` will add."""
+        colliders, stores = self.colliders, [self.world.stores[name] for name in DRIVERS]
+        found = {}
+        for record in holders(colliders.store, colliders.changing, self.world.records):
+            if any(store.has(record.row) for store in stores):
+                old = colliders.by_row.get(record.row)
+                found[record] = _outline(old if old and old.record is record else None)
+        found |= self.old_outlines
+        return {record: found[record] for record in sorted(found, key=by_age) if record.alive}
 
     @property
     def state(self) -> dict[str, Any] | None:
         """It must not `refresh`, which would change the order in which pymunk is given things."""
         if not (self.colliders.store.group.count or self.contacts.touching):
             return None
+        remade = self._remade()
+        new = [(record, None) for record, pieces in remade.items() if pieces is None]
+        outlines = [
+            (record, [(piece.corners, piece.radius) for piece in pieces])
+            for record, pieces in remade.items()
+            if pieces is not None
+        ]
+        turning = sorted(self.teleports.turning(), key=_by_serial)
         return {
             "touching": self.contacts.saved,
-            "displaced": self._displaced(),
+            "displaced": sorted([*new, *self.teleports.displaced()], key=_by_serial),
             "bodies": self.bodies.state if self.bodies else {},
-        }
+        } | {name: part for name, part in (("outlines", outlines), ("turning", turning)) if part}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.refresh().remember_places()
-        for record, place in state["displaced"]:
-            for row in rows_in(self.colliders.store, [record]):
-                self._left_at[:, row] = np.nan if place is None else numbers(place, 4)[0]
+        self.refresh().old_outlines.clear()
+        displaced = [(record, place) for record, place in state["displaced"] if place is not None]
+        self.teleports.restore(displaced, state.get("turning", []))
+        new = [(record, None) for record, place in state["displaced"] if place is None]
+        for record, pieces in [*state.get("outlines", ()), *new]:
+            if rows_in(self.colliders.store, [record]):
+                self.old_outlines[record] = pieces and tuple(_piece(*piece) for piece in pieces)
         if self.bodies:
             self.bodies.restore(state["bodies"])
         self.contacts.restore(state["touching"])
@@ -289,10 +238,14 @@ def _free_bodies() -> None:
         gc.collect()
 
 
-def _places(pose: Pose) -> Any:
-    return np.array([pose.x, pose.y, pose.scale, pose.mirror])
+def _outline(proxy: Proxy | None) -> Pieces | None:
+    return proxy.pieces if proxy and proxy.is_driven and proxy.pieces else None
 
 
-@lru_cache(maxsize=256)
-def _disc(radius: float) -> tuple[Piece, ...]:
-    return (Piece(((0.0, 0.0),), radius),)
+def _piece(corners: Any, radius: Any) -> Piece:
+    points = dict.fromkeys(map(tuple, numbers(corners, 2).tolist()))
+    return Piece(tuple(points), numbers(radius, 1).item())
+
+
+def _by_serial(entry: tuple[Any, ...]) -> int:
+    return int(entry[0].serial)

@@ -6,7 +6,7 @@ import esper
 
 from engine.declare.marks import system
 from engine.features.materials import PLAIN, Material
-from engine.features.physics.platformer import NEVER, Ladder, Platformer, drop
+from engine.features.physics.platformer import NEVER, Ladder, Platformer, drop, start_on_ground
 from engine.features.physics.solids import Solids, around
 from engine.logic.simulation import Simulation
 from engine.world.components import Transform
@@ -28,7 +28,9 @@ class Steering(esper.Processor):
     def process(self, game: Simulation) -> None:
         solids = game.resource(Solids).refresh()
         for row in game.world.store(Platformer).group.tolist():
-            if row in solids.colliders.by_row:
+            if proxy := solids.colliders.by_row.get(row):
+                if solids.old_outlines.get(proxy.record, ()) is None:  # it is new
+                    start_on_ground(solids, proxy)
                 _Character(game, solids, row).steer()
 
 

@@ -5,9 +5,10 @@ import esper
 from engine.declare.marks import system
 from engine.features.physics.components import Collider
 from engine.features.physics.contacts import Contacts
+from engine.features.physics.platformer import check_ground, start_on_ground
 from engine.features.physics.solids import Solids
-from engine.features.physics.tick import Tick
-from engine.features.physics.turning import carry_along
+from engine.features.physics.tick import Tick, predicted_poses
+from engine.features.physics.unburying import unbury
 from engine.features.terrain import Ground, Terrain
 from engine.logic.simulation import Simulation
 
@@ -23,8 +24,28 @@ class Preparation(esper.Processor):
     """Builds at load what would otherwise hold up the first tick."""
 
     def process(self, game: Simulation) -> None:
-        if not game.world.is_restored and (bodies := game.resource(Solids).refresh().bodies):
-            bodies.prepare()
+        if game.world.is_restored:
+            return
+        solids = game.resource(Solids).refresh()
+        for at in solids.colliders.walkers.tolist():
+            start_on_ground(solids, solids.colliders.at(at))
+        if solids.bodies:
+            solids.bodies.prepare()
+
+
+@system(stage="rules", needs=Collider)
+class WatchBeforeRules(esper.Processor):
+    """So that the first step that a rule gives a new collider is seen."""
+
+    priority = 1
+
+    def process(self, game: Simulation) -> None:
+        game.resource(Solids).teleports.watch_newcomers()
+
+
+@system(stage="settling", needs=Collider)
+class WatchAfterTick(WatchBeforeRules):
+    """So that a game and its save have the same colliders in view."""
 
 
 @system(stage="physics", needs=Terrain)
@@ -41,11 +62,16 @@ class Earthworks(esper.Processor):
 class Physics(esper.Processor):
     def process(self, game: Simulation) -> None:
         solids = game.resource(Solids).refresh()
-        solids.unbury()
-        carry_along(solids)
-        if solids.bodies and len(solids.colliders.bodies):
-            solids.bodies.step()
-        if len(solids.colliders.seekers) or solids.terrain_interests()[1]:
+        colliders = solids.colliders
+        for at in unbury(solids, *solids.teleports.notice()):
+            if colliders.is_walker[at]:
+                check_ground(solids, colliders.at(at))
+        solids.ground.grown.clear()
+        if solids.bodies:
+            solids.bodies.paths.clear()
+            if len(colliders.bodies):
+                solids.bodies.step(predicted_poses(solids))
+        if len(colliders.seekers) or solids.terrain_interests()[1]:
             Tick(solids).run()
         solids.remember_places()
         if solids.contacts.touching:

@@ -1,74 +1,60 @@
-"""A fast-turning solid, such as a flipper, carries before it what lies in its arc.
-
-Sweeps meet a collider at the angle with which it ends the tick, so they would miss those things.
-"""
+"""The arcs that colliders describe in a tick, as they and their parents turn."""
 
 import math
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.features.physics.colliders import Proxy
-from engine.features.physics.solids import Solids, around
-from engine.features.physics.tracks import BODY_SLOP, PRESS, Track, cast, gap, separation
-from engine.geometry.boxes import overlaps
-from engine.world.hierarchy import pose_of
+from engine.features.physics.colliders import Colliders, Proxy, placed
+from engine.geometry.turning import Arc, Arm
+from engine.world.hierarchy import IDENTITY, ancestors, own_pose, pose_of
 
-_MOST_STEPS = 200
+if TYPE_CHECKING:
+    from engine.features.physics.solids import Solids
 
-
-def carry_along(solids: Solids) -> None:
-    colliders = solids.colliders
-    if not (len(colliders.pushers) and len(colliders.driven)):
-        return
-    start, end, pushers = colliders.poses(rewind=1), colliders.poses(), colliders.pushers
-    turns = end.angle[pushers] - start.angle[pushers]
-    if not np.count_nonzero(turns):
-        return
-    reach = colliders.outer * end.scale
-    tips = np.radians(abs(turns)) * reach[pushers]
-    boxes = np.array([start.x - reach, start.y - reach, start.x + reach, start.y + reach])
-    first, second = overlaps(boxes[:, pushers], boxes[:, colliders.driven])
-    things = colliders.driven[second]
-    steps = np.ceil(tips[first] / np.maximum(colliders.inner * end.scale, 0.5)[things])
-    for at in np.flatnonzero(steps > 1).tolist():
-        solid, thing = colliders.at(pushers.item(first[at])), colliders.at(things.item(at))
-        is_riding = (
-            thing.response == "platformer"
-            and thing.record.get("platformer.ground") == solid.record.handle
-        )
-        if (
-            thing.meets(solid)
-            and not is_riding
-            and not (solids.bodies and solids.bodies.joints.hold(thing, solid))
-        ):
-            _carry(solids, solid, thing, min(int(steps[at]), _MOST_STEPS))
+LEAST_SWING = 1e-4  # px; less than this counts as no turn
+_MOST_TURN = 2 * math.tau  # radians; a further turn reaches nothing new
 
 
-def _carry(solids: Solids, solid: Proxy, thing: Proxy, steps: int) -> None:
-    place = pose_of(thing.record, rewind=1)
-    track, sunk = Track.still(thing, place), 0.0
-    for step in range(steps + 1):
-        pose = pose_of(solid.record, rewind=1 - step / steps)
-        bar = Track.still(solid, pose)
-        depth, nx, ny = gap(track, bar, 0)
-        if step == 0:
-            sunk = min(depth, 0)
-        elif depth < sunk - PRESS:
-            break
+def radians_turned(degrees: Any) -> Any:
+    return np.minimum(np.radians(abs(degrees)), _MOST_TURN)
+
+
+def swings(colliders: Colliders, chosen: Any = None) -> Any:
+    """At most how far turning takes any point of each collider in this tick. None if none turns."""
+    world, turns = colliders.world, colliders.world.steps[2].array
+    if chosen is None:
+        chosen, rows, generations = slice(None), colliders.rows, colliders.generations
     else:
-        return
-    if bar.up and (sunk < -BODY_SLOP or not bar.blocks_towards(nx, ny)):
-        return
-    end = pose_of(solid.record)
-    dx, dy = end.apply(*pose.undo(place.x - nx * depth - pose.x, place.y - ny * depth - pose.y))
-    # The thing has not turned with the solid, so the gap must be closed again.
-    away, nx, ny = separation(track, Track.still(solid, end), dx, dy)
-    x, y = float(place.x), float(place.y)
-    dx, dy = end.x + dx - nx * (away + PRESS) - x, end.y + dy - ny * (away + PRESS) - y
-    near = solids.walls_in(around(track, x, y, math.hypot(dx, dy)), thing)
-    walls = [
-        wall for wall in near if wall.proxy is not solid and gap(track, wall, 0)[0] > -BODY_SLOP
-    ]
-    hits = cast(track, x, y, dx, dy, walls, 0)
-    share = hits[0].time if hits else 1
-    solids.shift(thing.record, dx * share, dy * share)
+        rows = colliders.rows[chosen]
+        generations = ancestors(world, rows) if colliders.generations else []
+    if not any(map(np.count_nonzero, [turns[rows], *[turns[above] for _, above in generations]])):
+        return None
+    x, y, _, scales, _ = (column.array for column in world.pose_columns)
+    reach = colliders.corner_reach[chosen] * scales[rows]
+    swing, below = radians_turned(turns[rows]) * reach, rows.copy()
+    for nested, parents in generations:
+        held = below[nested]
+        arm = np.hypot(x[held], y[held]) + np.hypot(*(s.array[held] for s in world.steps[:2]))
+        reach[nested] = (reach[nested] + arm) * scales[parents]
+        swing[nested] *= scales[parents]
+        swing[nested] += radians_turned(turns[parents]) * reach[nested]
+        below[nested] = parents
+    return swing if swing.max() > LEAST_SWING else None
+
+
+def arc_of(solids: "Solids", proxy: Proxy) -> Arc:
+    dt, arms, spin = solids.world.dt, [], 0.0
+    start, holder = IDENTITY, IDENTITY
+    for record in reversed(list(proxy.record.lineage())):
+        own, start = own_pose(record), pose_of(record, rewind=1)
+        dx, dy, turn = (step.cells[record.row] for step in solids.world.steps)
+        place, move = complex(*holder.apply(own.x, own.y)), complex(*holder.apply(dx, dy))
+        arms.append(Arm(place - move, move / dt, spin))
+        spin += math.radians(turn) * holder.mirror / dt
+        if solids.bodies and record.get("spin"):  # a body spins about its centre of mass
+            arms.append(Arm(-solids.bodies.centre_of(record, start.angle), 0, spin))
+        holder = start
+    if proxy.response == "platformer":  # which stays upright
+        start, spin = start._replace(angle=0.0), 0.0
+    return Arc(placed(proxy.pieces, *start[2:]), spin, arms, dt)

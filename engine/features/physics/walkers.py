@@ -2,6 +2,7 @@
 
 import math
 
+from engine.features.physics.colliders import Proxy
 from engine.features.physics.movers import Limit, Report, Sweep, Vector, nearest_allowed
 from engine.features.physics.platformer import Platformer
 from engine.features.physics.solids import Solids, around
@@ -32,13 +33,20 @@ class Walker(Sweep):
         self.blocked: tuple[float, float] | None = None  # when a wall stopped it, and its speed
         self.bumped = 0.0  # the upward speed that a ceiling took
         self.wall = 0.0
+        self.is_wedged = False
+        self.floor: Track | None = None  # what it ends the tick on
+        self.shoved: list[tuple[Proxy, float]] = []  # bodies, and the speed that it pushes them to
+        self.knocked: list[tuple[Record, float]] = []  # bodies on its head, and its upward speed
         self.moved = True
-        if self.ground and not track.proxy.record.parent:
-            self.carried = self._speed_of(self.ground)
+        if self.ground and any(speed := self._speed_of(self.ground)):
+            self.carried = speed  # in place of its parent's
             track.legs[0] = (*track.legs[0][:3], vx + self.carried[0], vy + self.carried[1])
-        self.probing = (
-            own.step + 8 + (math.hypot(vx, vy) * 1.5 + math.hypot(*self.carried)) * self.dt
-        )
+
+    @property
+    def probing(self) -> float:
+        """How far around it to look for obstacles."""
+        speed = math.hypot(self.vx, self.vy) * 1.5 + math.hypot(*self.carried)
+        return self.own.step + 8 + speed * self.dt
 
     def _speed_of(self, ground: Record) -> Vector:
         """Of the ground's point under its feet."""
@@ -104,7 +112,7 @@ class Walker(Sweep):
                 self.vx, self.vy = allowed or (0.0, 0.0)
         props = [limit.nx for limit in self.limits if limit.ny < 0]
         if not self.grounded and props and min(props) < 0 < max(props):
-            self.own.air_time = 0  # wedged between steep slopes, it can at least jump
+            self.is_wedged = True
         return self.vx + self.carried[0], self.vy + self.carried[1]
 
     def _knocks_aside(self, other: Track) -> bool:
@@ -112,8 +120,7 @@ class Walker(Sweep):
         bodies, record = self.solids.bodies, other.proxy.record
         if not (bodies and other.proxy.is_body) or bodies.mass_of(other.proxy)[0] > self.own.mass:
             return False
-        speed = self.solids.world.columns["vy"]
-        speed.put(record.row, min(speed.cells[record.row], self.vy + self.carried[1]))
+        self.knocked.append((record, self.vy + self.carried[1]))
         return True
 
     def _stop_at(self, limit: Limit, time: float) -> None:
@@ -121,7 +128,7 @@ class Walker(Sweep):
         self.wall, self.run, self.vx, self.vy = -math.copysign(1, limit.nx), 0.0, 0.0, 0.0
         if limit.other.proxy.is_body and self.solids.bodies and self.own.walk * self.wall > 0:
             pace = self.own.speed * _PUSHING_SPEED * self.wall
-            self.solids.bodies.shove(limit.other.proxy, pace, self.own.push)
+            self.shoved.append((limit.other.proxy, pace))
             self.run = min(abs(self.blocked[1]), abs(pace)) * self.wall
 
     def finish(self, end: float, report: Report) -> None:
@@ -138,8 +145,19 @@ class Walker(Sweep):
         elif self.grounded:
             self.grounded = False
             self.vx, self.vy = self.vx + self.carried[0], self.vy + self.carried[1]
-        self.track.legs.append((end, x, y, 0.0, 0.0))
-        self._record(floor[2].other if floor else None, x, y)
+        self.floor = floor[2].other if floor else None
+        self.redirect(end, x, y, *self.track.at(end)[2:])
+
+    def commit(self) -> None:
+        bodies, speeds = self.solids.bodies, self.solids.world.columns["vy"]
+        for record, speed in self.knocked:
+            speeds.put(record.row, min(speeds.cells[record.row], speed))
+        for body, pace in self.shoved:
+            assert bodies
+            bodies.shove(body, pace, self.own.push)
+        if self.is_wedged:  # between steep slopes, it can at least jump
+            self.own.air_time = 0
+        self._record(self.floor, *self.track.at(self.dt)[:2])
 
     def _moved(
         self, x: float, y: float, dx: float, dy: float, end: float

@@ -1,0 +1,190 @@
+"""Finds what rules have done to the poses of colliders, and tells motion from teleports."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.features.physics.colliders import Colliders
+from engine.features.restoring import numbers
+from engine.world.columns import NO_ROWS, Index, Rows, copy_at, index_of
+from engine.world.entities import Record
+from engine.world.hierarchy import Pose, ancestors, poses
+
+_SMALL_STEP = 32  # px in a tick; a longer one is a teleport
+_SMALL_TURN = 45  # degrees in a tick
+_GROWTH = 3  # how many times the last tick's turn a larger one may be, and still continue it
+_UNCHANGED = 1e-6  # what rewinding a tick's motion may be off by
+
+
+def _shortest(turns: Any) -> Any:
+    return (turns + 180) % 360 - 180
+
+
+def _continues(turns: Any, before: Any) -> Any:
+    return (turns * before > 0) & (abs(turns) <= _SMALL_TURN + _GROWTH * abs(before))
+
+
+class Teleports:
+    """Remembers how physics left each collider and its ancestors, in their parents' terms."""
+
+    def __init__(self, colliders: Colliders) -> None:
+        self.colliders, self.world = colliders, colliders.world
+        self.rows: Rows = NO_ROWS
+        self.stepped: Rows = NO_ROWS  # those whose small step has joined this tick's motion
+        self._index: Index = NO_ROWS
+        self._version: object = None
+        self._parents_version = -1
+        self._forms_version: object = None  # of the angles, scales and flips, when remembered
+        self._numbers: Any = NO_ROWS  # by row: its place in `rows`, or -1
+        # In step with `rows`:
+        self._serials, self._parents = np.zeros((2, 0))
+        self._poses: Any = np.zeros((5, 0))  # x, y, angle, scale and flip
+        self._turns: Any = None  # the last tick's changes of angle, and 1 for each that was a jump
+
+    def watch_newcomers(self) -> None:
+        """From now on. One that has been given another parent counts as new."""
+        if self._parents_version != self.world.parents.version:  # which each spawn changes
+            self._arrange()
+
+    def _arrange(self) -> None:
+        self._parents_version = self.world.parents.version
+        world, group = self.world, self.colliders.store.group
+        if self._version == (version := (group.version, world.nested.version)):
+            return
+        self._version, rows = version, self._with_ancestors(group.rows)
+        index = index_of(rows)
+        serials, parents = copy_at(world.serials.array, index), copy_at(world.parents.array, index)
+        poses = self._now(index)
+        if len(self.rows):
+            old = self._numbers.take(rows, mode="clip")
+            is_known = (self._serials[old] == serials) & (self._parents[old] == parents)
+            np.copyto(poses, self._poses.take(old, axis=1), where=is_known)
+            if self._turns is not None:
+                self._turns = self._turns.take(old, axis=1) * is_known
+        else:
+            self._turns = None
+        self.rows, self._index, self._poses = rows, index, poses
+        self._serials, self._parents = serials, parents
+        self._numbers = np.full(len(world.records), -1)
+        self._numbers[index] = np.arange(len(rows))
+
+    def _with_ancestors(self, rows: Rows) -> Rows:
+        generations = [parents for _, parents in ancestors(self.world, rows)]
+        return np.unique(np.concatenate([rows, *generations])) if generations else rows
+
+    def _now(self, index: Index, count: int = 5) -> Any:
+        return np.array([column.array[index] for column in self.world.pose_columns[:count]])
+
+    def _forms(self) -> object:
+        _, _, angle, scale, flip = self.world.pose_columns
+        return angle.version, scale.version, flip.version
+
+    def remember(self) -> None:
+        count = 2 if self._forms_version == (forms := self._forms()) else 5
+        self._poses[:count], self._forms_version = self._now(self._index, count), forms
+
+    def notice(self) -> tuple[Rows, Rows]:
+        """Makes small changes part of the tick's motion, so that they are swept and carry riders.
+
+        Gives the rows with any other change, and those of them that have gone far.
+        """
+        self._arrange()
+        self.stepped = NO_ROWS
+        index, count = self._index, 2 if self._forms_version == self._forms() else 5
+        changes = np.zeros(self._poses.shape)
+        np.subtract(self._now(index, count), self._poses[:count], out=changes[:count])
+        for change, step in zip(changes[:count], self.world.steps, strict=False):
+            change -= step.array[index]
+        is_changed = abs(changes) > _UNCHANGED
+        if not np.count_nonzero(is_changed) and self._turns is None:
+            return NO_ROWS, NO_ROWS
+        rows, is_moved = self.rows, is_changed[0] | is_changed[1]
+        is_far = is_moved.copy()
+        if len(at := np.flatnonzero(is_moved)):
+            is_far[at] = self._lengths(rows[at], changes[:2, at]) >= _SMALL_STEP
+            if len(at := at[~is_far[at] & self._can_step(rows[at])]):
+                for step, change in zip(self.world.steps[:2], changes, strict=False):
+                    step.array[rows[at]] += change[at]
+                    step.changed(rows[at])
+                is_moved[at], self.stepped = False, rows[at]
+        if is_changed[2].any() or self._turns is not None:
+            is_changed[2] &= ~self._turn(changes[2] * (is_changed[2] & ~(is_changed[4] | is_far)))
+        return rows[is_moved | is_changed[2:].any(axis=0)], rows[is_far]
+
+    def _lengths(self, rows: Rows, moves: Any) -> Any:
+        """In the world."""
+        lengths, parents = np.hypot(*moves), self.world.parents.array[rows]
+        if len(nested := np.flatnonzero(parents >= 0)):
+            lengths[nested] *= poses(self.world, parents[nested]).scale
+        return lengths
+
+    def _can_step(self, rows: Rows) -> Any:
+        """What physics moves is teleported by any change, as is a group of only such things."""
+        colliders, can = self.colliders, np.zeros(len(self.world.records), bool)
+        can[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
+        can[colliders.rows[colliders.driven]] = False
+        # One that is put back as far as its speed takes it is a conveyor belt.
+        return can[rows] & (self._now(rows)[:2] != self._poses[:2, self._numbers[rows]]).any(axis=0)
+
+    def _turn(self, changes: Any) -> Any:
+        """Adds to the tick's motion the changes of angle that are turns, and tells which are.
+
+        A large change may be a sword that is put back, so it is no turn unless the next tick's
+        continues it. Then both are swept.
+        """
+        index = self._index
+        before, was_jump = np.zeros((2, len(changes))) if self._turns is None else self._turns
+        is_whole = _continues(changes, before) & _continues(before, changes)  # and not wrapped
+        turns, before = (np.where(is_whole, each, _shortest(each)) for each in (changes, before))
+        is_turn = (changes != 0) & (
+            (abs(turns) <= _SMALL_TURN + _UNCHANGED) | _continues(turns, before)
+        )
+        is_late = is_turn & (was_jump > 0) & _continues(before, turns)
+        self._turns = np.array([changes, (changes != 0) & ~is_turn]) if changes.any() else None
+        step = self.world.steps[2]
+        step.array[index] += turns * is_turn + before * is_late
+        step.changed(index)
+        return is_turn
+
+    def last_poses(self, rows: Rows) -> Pose:
+        """In the world."""
+
+        def own(rows: Rows) -> Pose:
+            x, y, angle, scale, flip = self._poses[:, self._numbers[rows]]
+            return Pose(x, y, angle, scale, 1 - 2 * flip)
+
+        table = np.array(own(rows))
+        for nested, parents in ancestors(self.world, rows):
+            table[:, nested] = own(parents).hold(Pose(*table[:, nested]))
+        return Pose(*table)
+
+    def displaced(self) -> list[tuple[Record, list[float]]]:
+        """Those that have been changed since physics ran, with x, y, scale and mirror as they were
+        then, and the angle if that differs too."""
+        self._arrange()
+        differs = self._now(self._index) != self._poses
+        found = []
+        for at in np.flatnonzero(differs.any(axis=0)).tolist():
+            x, y, angle, scale, flip = self._poses[:, at].tolist()
+            place = [x, y, scale, 1 - 2 * flip] + ([angle] if differs[2, at] else [])
+            found.append((self.world.records[self.rows[at]], place))
+        return found
+
+    def turning(self) -> list[tuple[Record, float, float]]:
+        self._arrange()
+        turned = [] if self._turns is None else np.flatnonzero(self._turns[0]).tolist()
+        return [(self.world.records[self.rows[at]], *self._turns[:, at].tolist()) for at in turned]
+
+    def restore(self, displaced: list[Any], turning: list[Any]) -> None:
+        self._arrange()
+        for at, (place,) in self._watched(displaced):
+            x, y, scale, mirror, *angle = numbers(place, 1).ravel().tolist()
+            self._poses[:, at] = x, y, angle[0] if angle else self._poses[2, at], scale, mirror < 0
+        self._turns = np.zeros((2, len(self.rows))) if turning else None
+        for at, turn in self._watched(turning):
+            self._turns[:, at] = numbers(turn, 2)[0]
+
+    def _watched(self, entries: list[Any]) -> list[tuple[int, Any]]:
+        """An edit may have removed an entity, or its collider."""
+        found = [(self._numbers.item(r.row), rest) for r, *rest in entries if r and r.alive]
+        return [(at, rest) for at, rest in found if at >= 0]

@@ -1,0 +1,167 @@
+"""Children go where their parents really went, and riders where their floors did."""
+
+import pytest
+from helpers import LOG, note
+
+DOWN = 'gravity="0 900"'
+PRESSING = '<on event="tick"><set name="self.vx" to="600"/></on>'
+WALL = '<entity x="101"><collider box="2 900"/></entity>'
+HURTBOX = '<entity name="hurtbox"><collider box="20 20" sensor="true"/></entity>'
+
+
+def trap(name, x, y=0):
+    return f"""<entity name="{name}" x="{x}" y="{y}"><collider box="1 1" sensor="true"/>
+    <on event="collide" with="hurtbox">{note("self.name")}</on></entity>"""
+
+
+@pytest.mark.parametrize("driver", ["<mover/>", '<body rotate="false"/>', "<platformer/>"])
+@pytest.mark.parametrize(
+    "child", [HURTBOX, f'<entity x="9"><entity x="-9">{HURTBOX}</entity></entity>']
+)
+def test_a_child_does_not_reach_through_the_wall_that_stops_its_parent(load, driver, child):
+    game = load(
+        f"""{WALL}{trap("behind", 103)}{trap("before", 99)}<entity y="15"><terrain box="900 10"/></entity>
+        <entity><collider box="20 20"/>{driver}{PRESSING}{child}</entity>""",
+        LOG,
+    )
+    game.step(30)
+    assert game.eval("game.log") == ["before"]
+
+
+@pytest.mark.parametrize("driver", ['<mover response="bounce"/>', "<body/>"])
+def test_a_child_goes_into_the_corner_of_a_bounce(load, driver):
+    game = load(
+        f"""{WALL}{trap("corner", 95, 90)}{trap("chord", 0, 90)}{trap("behind", 140, 140)}{trap("after", 30, 150)}
+        <entity vx="10800" vy="10800"><collider circle="10" material="m"/>{driver}{HURTBOX}</entity>""",
+        LOG + '<material name="m" restitution="1" friction="0"/>',
+    )
+    game.step()
+    assert game.eval("game.log") == ["corner", "after"]
+
+
+@pytest.mark.parametrize("driver", ["<mover/>", "<body/>"])
+def test_a_solid_child_pushes_only_as_far_as_its_parent_gets(load, driver):
+    game = load(
+        f"""<entity x="101"><collider box="2 30"/></entity>
+        <entity x="85"><collider box="20 20"/><mover/>{PRESSING}<entity y="50"><collider box="20 20"/></entity></entity>
+        <entity name="it" x="108" y="50"><collider box="10 10"/>{driver}</entity>"""
+    )
+    game.step(20)
+    assert game.eval("[it.x, it.vx]") == [108, 0]
+
+
+def test_a_solid_child_pushes_on_the_way_back_from_a_bounce(load):
+    game = load(
+        """<entity x="101"><collider box="2 30"/></entity>
+        <entity vx="24000"><collider box="20 20"/><mover response="bounce"/><entity y="50"><collider box="20 20"/></entity></entity>
+        <entity name="it" x="-50" y="50"><collider box="10 10"/><mover/></entity>"""
+    )
+    game.step()
+    assert game["it"].x == pytest.approx(-235)
+
+
+@pytest.mark.parametrize("driver", ["<mover/>", "<body/>"])
+def test_a_mover_or_body_is_not_dragged_back_when_its_parent_is_stopped(load, driver):
+    game = load(
+        f"""{WALL}<entity x="90"><collider box="20 20"/><mover/>{PRESSING}
+        <entity name="it" y="-50"><collider box="20 20"/>{driver}</entity></entity>"""
+    )
+    game.step(20)
+    assert game.eval("it.world_x") == pytest.approx(90)
+
+
+@pytest.mark.parametrize("deck", ["", '<entity y="-15"><collider box="60 10"/></entity>'])
+def test_a_rider_stops_with_the_mover_that_it_stands_on(load, deck):
+    game = load(
+        f"""<entity x="101" y="5"><collider box="2 10"/></entity>
+        <entity name="cart"><collider box="60 20"/><mover/>{PRESSING}{deck}</entity>
+        <entity name="hero" y="{-30 if deck else -20}"><collider box="10 20"/><platformer/></entity>"""
+    )
+    game.step(30)
+    assert game.eval("[cart.x, hero.x]") == pytest.approx([70, 70])
+
+
+def test_a_character_in_a_group_and_one_on_its_head_ride_a_lift(load):
+    game = load(
+        """<entity y="5" vx="120"><collider box="99 10"/></entity>
+        <entity><entity name="low" y="-10"><collider box="20 20"/><platformer/></entity></entity>
+        <entity name="high" y="-30"><collider box="20 20"/><platformer/></entity>"""
+    )
+    game.step(60)
+    assert game.eval("[low.x, high.x]") == pytest.approx([120, 120])
+
+
+def rider(driver):
+    return f'<entity name="it" y="-10"><collider box="20 20" material="grip"/>{driver}</entity>'
+
+
+GRIP = '<material name="grip" friction="9"/>'
+
+
+@pytest.mark.parametrize("driver", ["<platformer/>", "<body/>"])
+@pytest.mark.parametrize(("dx", "dy"), [(1, 0), (0, -2), (-0.5, 1)])
+@pytest.mark.parametrize(
+    "floor", ['<collider box="200 10" {}/>', '<entity><collider box="200 10" {}/></entity>']
+)
+@pytest.mark.parametrize("oneway", ["", 'oneway="true"'])
+def test_a_floor_that_a_rule_moves_carries_as_one_with_a_speed_does(
+    load, driver, dx, dy, floor, oneway
+):
+    ends = []
+    for action in (
+        f'<add name="self.x" by="{dx}"/><add name="self.y" by="{dy}"/>',
+        f'<set name="self.vx" to="{dx * 60}"/><set name="self.vy" to="{dy * 60}"/>',
+    ):
+        rule = f'<on event="tick" if="tick gt 45">{action}</on>'
+        game = load(
+            f'<entity y="5">{floor.format(oneway)}{rule}</entity>{rider(driver)}',
+            GRIP,
+            settings=DOWN,
+        )
+        game.step(85)
+        ends.append(game.eval("[it.x, it.y]"))
+    assert ends[0] == pytest.approx(ends[1], abs=1.5 if "body" in driver else 1e-6)
+    assert ends[0] == pytest.approx([dx * 40, dy * 40 - 10], abs=5)
+
+
+@pytest.mark.parametrize("driver", ["<platformer/>", "<body/>"])
+def test_a_floor_that_is_teleported_slips_from_under_its_rider(load, driver):
+    game = load(
+        f'<entity name="floor" y="5"><collider box="200 10"/></entity>{rider(driver)}',
+        GRIP,
+        settings=DOWN,
+    )
+    game.step(10)
+    game["floor"].x = 60
+    game.step(10)
+    assert game.eval("[it.x, it.y]") == pytest.approx([0, -10], abs=0.3)
+
+
+def test_a_floor_that_is_put_back_on_each_tick_is_a_conveyor_belt(load):
+    belt = '<entity y="5" vx="60"><collider box="200 10"/><on event="tick"><set name="self.x" to="0"/></on></entity>'
+    game = load(belt + rider("<platformer/>"), GRIP)
+    game.step(30)
+    assert game["it"].x == pytest.approx(30)
+
+
+def test_a_rider_that_turns_round_keeps_its_place(load):
+    flips = '<platformer/><on event="tick"><set name="self.flip_x" to="not self.flip_x"/></on>'
+    game = load(
+        f'<entity y="5" vx="120" vy="-60"><collider box="200 10"/></entity>{rider(flips)}', GRIP
+    )
+    game.step(60)
+    assert game.eval("[it.x, it.y]") == pytest.approx([120, -70])
+
+
+@pytest.mark.parametrize(("dx", "dy"), [(8, 0), (0, -8), (-5, 20)])
+@pytest.mark.parametrize("every", [0.1, 0.7])
+def test_a_step_now_and_then_carries_a_stack_and_does_not_throw_it(load, dx, dy, every):
+    game = load(
+        f"""<entity name="floor" y="5"><collider box="200 10"/>
+        <on event="timer" every="{every}"><add name="self.x" by="{dx}"/><add name="self.y" by="{dy}"/></on></entity>
+        <entity y="-10"><collider box="30 20"/><body/></entity><entity name="it" y="-30"><collider box="20 20"/><body/></entity>""",
+        settings=DOWN,
+    )
+    for _ in range(90):
+        game.step()
+        assert game.eval("[it.x - floor.x, it.y - floor.y]") == pytest.approx([0, -35], abs=1)
