@@ -1,5 +1,6 @@
 """A field that names a target, and where that is. Points here are complex numbers."""
 
+from operator import is_
 from typing import Annotated, Any
 
 import numpy as np
@@ -42,9 +43,13 @@ class Aims:
     def __init__(self, game: Simulation, store: Store, field: str = "target") -> None:
         self.game, self.store, self.column = game, store, store[field]
         self._version: object = None
+        self._targets: list[Any] = []
 
     def _sort(self) -> None:
         targets = self.column.array[self.store.group.index].tolist()
+        if targets and len(targets) == len(self._targets) and all(map(is_, targets, self._targets)):
+            return  # they were set to what they were
+        self._targets = targets
         self.is_aimed = np.array([target is not None for target in targets])
         self._selecting: dict[str, Any] = {}
         held = []
@@ -80,7 +85,8 @@ class Aims:
                 there[at] = np.take([ray.at(z, layer) for layer in stacking.layers], numbers)
             elif len(targets := world.groups[selector].rows):
                 places = places_of(world, targets)
-                for part in np.array_split(at, len(at) * len(targets) // 100_000 + 1):
+                many = max(100_000 // len(targets), 1)
+                for part in (at[start : start + many] for start in range(0, len(at), many)):
                     gaps = np.where(
                         targets == rows[part, None], np.inf, abs(places - here[part, None])
                     )
