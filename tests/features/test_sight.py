@@ -134,6 +134,27 @@ def test_the_cone_is_drawn_up_to_what_blocks_it(load, attributes):
     assert not pixels(game).any()
 
 
+@pytest.mark.parametrize(
+    ("things", "place", "fields"),
+    [
+        ('<entity x="240" y="190"><occluder points="0,-12 12,0 0,12 -12,0"/></entity>', (240, 60, 135), 'cone="90"'),
+        ('<entity x="280" y="190"><terrain box="20 20" fill="black"/></entity>', (330, 200, 225), 'cone="90"'),
+        ('<entity x="280" y="190"><occluder box="20 20"/></entity>', (330, 199.9, 135), 'cone="90"'),
+        ('<entity x="200" y="140"><occluder box="20 20"/></entity><entity x="160" y="160.1"><occluder box="20 20"/></entity>', (300, 150, 0), 'cone="360"'),
+        ('<entity x="200" y="140"><occluder box="20 20"/></entity>', (300, 150, 0), 'cone="360"'),
+    ],
+)  # fmt: skip
+def test_a_cone_that_grazes_a_column_has_no_hairline(load, things, place, fields):
+    eye = '<entity x="{}" y="{}" angle="{}">'.format(*place)
+    game = load(f'{things}{eye}<vision {fields} fill="red"/></entity>', root='size="400 300"')
+    lit = pixels(game)[..., 0] > 40
+    is_thin_across = lit[:, 2:-2] & ~lit[:, :-4] & ~lit[:, 4:]
+    is_thin_down = lit[2:-2] & ~lit[:-4] & ~lit[4:]
+    assert lit.sum() > 10_000 and is_thin_across.sum() + is_thin_down.sum() < 20
+    if "360" in fields:
+        assert lit[152:, 175:299].mean() > 0.9
+
+
 def test_as_a_mask_it_makes_fog_of_war(load):
     fog = '<entity name="it" x="100" y="150"><mask layers="main"><entity><vision range="140" cone="360" fill="white"/></entity></mask></entity>'
     game = load(

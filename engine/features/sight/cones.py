@@ -22,6 +22,7 @@ from engine.world.hierarchy import poses
 
 _NUDGE = 1e-5  # radians to each side of a corner
 _STRAY = 0.3  # px by which its rim may be inside the true arc
+_SLIVER = 0.5  # px; a beam that is no wider at its far end is not drawn
 _MOST_PAIRS = 1_000_000
 
 
@@ -30,22 +31,32 @@ def outline_of_sight(starts: Any, ends: Any, reach: float, half: float, depth: f
     along = ends - starts
     closest = np.clip(-(starts * along.conj()).real / (abs(along) ** 2 + 1e-18), 0, 1)
     kept = (cross(starts, ends) < 0) & (abs(starts + along * closest) < reach)
-    starts, along = starts[kept], along[kept]
+    starts, ends, along = starts[kept], ends[kept], along[kept]
     middle = -(starts * along.conj()).real / abs(along) ** 2
     chord = np.sqrt(np.maximum(reach**2 - abs(starts + along * middle) ** 2, 0)) / abs(along)
     corners = np.unique(
         np.angle(starts + along * np.clip([middle - chord, middle + chord], 0, 1)).round(7)
     )
     arc = np.linspace(-half, half, math.ceil(half * math.sqrt(reach / _STRAY / 2)) + 2)
-    angles = np.concatenate([arc, corners - _NUDGE, corners + _NUDGE])
-    ways = np.exp(1j * np.sort(angles[abs(angles) <= half]))
-    found = []
+    nudged = np.concatenate([corners - _NUDGE, corners + _NUDGE])
+    angles = np.concatenate([arc, (nudged + math.pi) % math.tau - math.pi])
+    angles = np.sort(angles[abs(angles) <= half])
+    ways, found = np.exp(1j * angles), []
     for part in np.array_split(ways[:, None], len(ways) * len(starts) // _MOST_PAIRS + 1):
-        before, across = cross(part, starts), cross(part, along)
-        is_hit = (before > 0) & (before + across <= 0)
-        far = np.where(is_hit, cross(starts, along) / np.where(is_hit, across, 1), np.inf)
+        # Edges that share a corner get the same product for it, so no ray slips between them.
+        before, after = cross(part, starts), cross(part, ends)
+        is_hit = (before > 0) & (after <= 0)
+        far = np.where(is_hit, cross(starts, ends) / np.where(is_hit, after - before, 1), np.inf)
         found.append(far.min(axis=1, initial=np.inf))
-    return ways * np.minimum(np.concatenate(found) + depth, reach)
+    return ways * _without_slivers(angles, np.minimum(np.concatenate(found) + depth, reach), half)
+
+
+def _without_slivers(angles: Any, lengths: Any, half: float) -> Any:
+    """Cuts back rays that get through a slit, which their fringe would widen to a bright line."""
+    turn = np.minimum(_SLIVER / np.maximum(lengths, 1e-9), half / 2)
+    period = math.tau if half == math.pi else None
+    sides = np.interp([angles - turn, angles + turn], angles, lengths, 0, 0, period).max(axis=0)
+    return np.where(lengths > sides + 2, sides, lengths)
 
 
 def _fan(rim: Any, is_round: bool) -> Any:

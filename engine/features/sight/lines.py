@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.lighting.casters import Casters, cross
-from engine.geometry.boxes import overlaps, spread
+from engine.geometry.boxes import overlaps
 from engine.logic.simulation import Simulation
 
 _BLOCK = 512  # px; terrain's edges are gathered, and kept, in squares of this side
@@ -13,13 +13,13 @@ _MOST_BLOCKS = 4096
 
 
 def boxes_of(starts: Any, ends: Any) -> Any:
-    x = np.array([starts.real, ends.real], np.float32)
-    y = np.array([starts.imag, ends.imag], np.float32)
-    return np.array([x.min(0) - 0.01, y.min(0) - 0.01, x.max(0) + 0.01, y.max(0) + 0.01])
+    first, last = (np.array([each.real, each.imag], np.float32) for each in (starts, ends))
+    return np.concatenate([np.minimum(first, last) - 0.01, np.maximum(first, last) + 0.01])
 
 
 def boxes_around(places: Any, reaches: Any) -> Any:
-    return boxes_of(places - reaches * (1 + 1j), places + reaches * (1 + 1j))
+    x, y, reaches = places.real, places.imag, reaches + 0.01
+    return np.array([x - reaches, y - reaches, x + reaches, y + reaches], np.float32)
 
 
 class Walls:
@@ -27,6 +27,7 @@ class Walls:
         self.world, self.casters = game.world, game.resource(Casters)
         self._blocks: dict[tuple[int, int], Any] = {}
         self._version = -1
+        self._last: tuple[object, list[Any]] = None, []  # some blocks' keys, and their edges
 
     def _block(self, i: int, j: int) -> Any:
         if (i, j) not in self._blocks:  # cells lie a little off whole pixels, and so must this
@@ -39,24 +40,27 @@ class Walls:
         """The starts and ends of all edges that may reach into some boxes, and whose they are."""
         if self.casters.terrain_version != self._version:
             self._blocks, self._version = {}, self.casters.terrain_version
+            self._last = None, []
         bounds = *boxes[:2].min(axis=1).tolist(), *boxes[2:].max(axis=1).tolist()
         low, high = (np.floor((boxes[:2] - 1) / _BLOCK), np.floor(boxes[2:] / _BLOCK))
         across, down = high - low + 1
         if (across * down).max() > _MOST_BLOCKS:
             fixed = [self.casters.terrain_edges(bounds)]
         else:
-            at, within = spread((across * down).astype(int))
-            keys = np.unique(
-                low[0, at] + within % across[at] + 1j * (low[1, at] + within // across[at])
-            )
-            fixed = [self._block(int(key.real), int(key.imag)) for key in keys.tolist()]
+            spans = set(zip(*np.concatenate([low, high]).astype(int).tolist(), strict=True))
+            keys = {
+                (i, j)
+                for left, top, right, bottom in spans
+                for i in range(left, right + 1)
+                for j in range(top, bottom + 1)
+            }
+            if keys != self._last[0]:  # viewers seldom leave their blocks
+                self._last = keys, [np.concatenate([self._block(*key) for key in sorted(keys)])]
+            fixed = self._last[1]
         (moving,), owners = self.casters.occluders(bounds, (0,))
         edges = np.concatenate([*fixed, moving.edges[:, 1:3]])
-        return (
-            edges[:, 0],
-            edges[:, 1],
-            np.pad(owners, (len(edges) - len(owners), 0), constant_values=-2),
-        )
+        owners = np.concatenate([np.full(len(edges) - len(owners), -2), owners])
+        return edges[:, 0], edges[:, 1], owners
 
     def are_kin(self, owners: Any, rows: Any) -> Any:
         """An occluder is not in the way of its own entity, or of that one's parent or child."""
@@ -76,5 +80,6 @@ class Walls:
             (before > 0) & (after <= 0) & (facing <= 0) & (facing > after - before)
         )
         line, owner = line[hit], owners[edge[hit]]
-        is_kin = self.are_kin(owner, viewers[line]) | self.are_kin(owner, targets[line])
-        return np.bincount(line[~is_kin], minlength=len(starts)) == 0
+        if np.count_nonzero(owner >= 0):
+            line = line[~(self.are_kin(owner, viewers[line]) | self.are_kin(owner, targets[line]))]
+        return np.bincount(line, minlength=len(starts)) == 0

@@ -79,9 +79,11 @@ class Looking(esper.Processor):
             sought = world.groups[selector].rows
             places = places_of(world, sought)
             first, second = overlaps(_cone_boxes(game, rows), boxes_of(places, places))
-            order = np.argsort(second, kind="stable")
+            if not len(first):
+                continue
+            order = second.argsort(kind="stable")
             viewers, targets = rows[first[order]], sought[second[order]]
-            sees = _see(game, viewers, targets) if len(order) else order
+            sees = _see(game, viewers, targets)
             pairs = (each[sees].tolist() for each in (viewers, targets, places[second[order]]))
             for viewer, target, place in zip(*pairs, strict=True):
                 now[viewer][world.records[target].handle] = [place.real, place.imag]
@@ -92,7 +94,7 @@ class Looking(esper.Processor):
 def _seeing(world: World) -> Any:
     """The rows of those that had anything in sight."""
     store = world.store(Vision)
-    return store.group.rows[store["sees"].array[store.group.index].astype(bool)].tolist()
+    return store.group.rows[store["sees"].array[store.group.index].nonzero()[0]].tolist()
 
 
 def _sighted(world: World, row: int) -> Sighted:
@@ -101,8 +103,9 @@ def _sighted(world: World, row: int) -> Sighted:
 
 
 def _notice(world: World, row: int, after: Sighted) -> None:
-    store, before, viewer = world.store(Vision), _sighted(world, row), [world.records[row]]
-    if list(before.items()) != list(after.items()):
+    store = world.store(Vision)
+    if store["sees"].cells[row] != list(after) or store["spots"].cells[row] != list(after.values()):
+        before, viewer = _sighted(world, row), [world.records[row]]
         store["sees"].put(row, list(after))
         store["spots"].put(row, list(after.values()))
         for other, (x, y) in before.items():
