@@ -19,6 +19,7 @@ from engine.logic.simulation import Simulation
 from engine.world.components import component
 from engine.world.entities import Entity
 from engine.world.hierarchy import pose_of
+from engine.world.world import World
 
 _MOST_CELLS = 1_000_000
 Surface = Annotated[str, Reference("material")]
@@ -153,10 +154,14 @@ _hills = lru_cache(maxsize=4)(Hills)
 
 
 def hills_of(game: Simulation) -> Hills | None:
-    store = game.world.store(Landscape)
+    return hills_in(game.world)
+
+
+def hills_in(world: World) -> Hills | None:
+    store = world.store(Landscape)
     if not store.group.count:
         return None
-    record = game.world.records[store.group.rows[-1]]
+    record = world.records[store.group.rows[-1]]
     form = Form(*(store[name].cells[record.row] for name in Form._fields))
     try:
         form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))

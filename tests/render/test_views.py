@@ -357,6 +357,23 @@ def test_generated_ground_and_rock_have_no_cracks_and_follow_their_seed(load, se
     assert picture[45:150, 110:210].min() > 0 and len(np.unique(picture[130:150, 110:210])) > 8
 
 
+@pytest.mark.parametrize("scene", ["first", "later"])
+def test_the_sea_is_solid_for_first_values_and_start_rules(load, scene):
+    asked = (
+        "[solid(-290, -290), solid(0, 0), path_length(0, 0, -290, -290), ray(0, 0, 0, 900) lt 300]"
+    )
+    island = f"""<entity><landscape size="600 600" island="1" sea="5" seed="1"/></entity>
+        <entity name="it"><var name="first" value="{{solid(-290, -290)}}"/><var name="then" value="[]"/>
+          <on event="start"><set name="self.then" to="{asked}"/></on></entity>"""
+    game = load(island) if scene == "first" else load(top=f'<scene name="isle">{island}</scene>')
+    if scene == "later":
+        game.goto("isle")
+        game.step()
+    assert game.eval("[it.first, it.then]") == [True, [True, False, -1, True]]
+    game.step(2)
+    assert len(game.eval("within(-290, -290, 1)")) == 1
+
+
 def test_sea_and_cliffs_are_solid_and_go_with_their_landscape(ramp):
     game = ramp('sea="10" cliff_angle="40"')
     assert game.eval("[solid(-100, 0), solid(20, 0), solid(100, 0), solid(450, 0)]") == [

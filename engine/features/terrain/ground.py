@@ -34,6 +34,7 @@ from engine.features.terrain.cells import (
     diced,
     key_at,
 )
+from engine.features.terrain.fences import fence
 from engine.geometry.outline import area_from, polygons
 from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
@@ -160,6 +161,8 @@ class Ground:
         return _unplaced_area(taken, Pose(*self._poses[:5, slab.record.row].tolist()))
 
     def refresh(self) -> None:
+        if self.world.tick == self.world.scene_start and not self.world.is_restored:
+            fence(self.world)  # for rules that ask before any system has run
         self.place_pieces()
         for key in sorted(self._untraced):
             change = self.cells[key].trace()
