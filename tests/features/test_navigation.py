@@ -9,6 +9,8 @@ import shapely
 from helpers import LOG, note
 from shapely import affinity
 
+import engine
+
 EVENTS = f"""<on event="arrived">{note("'arrived'")}</on><on event="unreachable">{note("'unreachable'")}</on>"""
 
 
@@ -336,3 +338,227 @@ def test_a_chaser_does_not_shove_its_prey(load):
     game = load(prey + agent(100, 0, 'radius="10" spacing="36" chase="prey"'), LOG)
     game.step(100)
     assert game.eval("[prey.x, round(it.x), game.log]") == [0, 0, ["arrived"]]
+
+
+@pytest.mark.parametrize("width", [1, 20, 32])
+@pytest.mark.parametrize("angle", [0, 25])
+def test_a_gap_of_exactly_its_width_is_enough(load, width, angle):
+    walls = affinity.rotate(ROOMS - shapely.box(280, 100, 320, 100 + width), angle, (300, 200))
+    ends = affinity.rotate(shapely.LineString([(200, 200), (400, 200)]), angle, (300, 200))
+    (x, y), (u, v) = ends.coords
+    fields = f'radius="{width / 2}" goal="{u} {v}" speed="300"'
+    game = load(terrain(walls) + agent(x, y, fields), LOG)
+    assert walk(game, 70).distance(walls) > width / 2 - 1 and game.eval("game.log") == ["arrived"]
+    assert game.eval(f"path_length({x}, {y}, {u}, {v}, {width / 2 + 0.5})") == -1
+
+
+@pytest.mark.parametrize("speed", [500, 5000, 1e9])
+def test_one_that_was_nudged_ends_on_its_goal_at_any_speed(load, speed):
+    game = load(
+        terrain(ROOMS - WIDE) + agent(200, 100, 'radius="10" goal="325 300" speed="9"'), LOG
+    )
+    game.step(5)
+    game["it"].x += 1
+    game["it"].navigator.speed = speed
+    assert not walk(game, 60).intersects(ROOMS - WIDE)
+    assert game.eval("[it.x, it.y]") == pytest.approx([325, 300])
+
+
+BODIES = {
+    "none": "",
+    "mover": '<collider circle="{r}"/><mover/>',
+    "topdown": '<collider circle="{r}"/><topdown/>',
+    "box": '<collider box="{d} {d}"/><mover/>',
+    "stop": '<collider circle="{r}"/><mover response="stop"/>',
+}
+PASSAGES = {  # the middle lines of the ways from a hall at x < 0 to one beyond the last point
+    "door": [[(0, 0), (20, 0)]],
+    "corridor": [[(0, 0), (300, 0)]],
+    "bends": [[(0, -50), (80, -50), (80, 50), (160, 50)]],
+    "two doors": [[(0, -30), (20, -30)], [(120, 30), (140, 30)]],
+    "dead end": [[(0, 0), (150, 0)]],
+}
+
+
+def halls(passage, width):
+    """The walls, and where the second hall begins."""
+    lines = shapely.MultiLineString(PASSAGES[passage])
+    far = lines.bounds[2]
+    room = lines.buffer(width / 2, cap_style="square", join_style="mitre")
+    room |= shapely.box(-300, -250, 0, 250)
+    if passage != "dead end":
+        room |= shapely.box(far, -250, far + 300, 250)
+    if passage == "two doors":
+        room |= shapely.box(20, -70, 120, 70)
+    return shapely.box(-320, -270, far + 320, 270) - room, far
+
+
+def walker(x, y, fields, body="none", radius=10):
+    parts = BODIES[body].format(r=radius, d=2 * radius)
+    count = '<var name="arrivals" value="0"/><on event="arrived"><add name="self.arrivals" by="1"/></on>'
+    return f'<entity tags="walker" x="{x}" y="{y}">{parts}<navigator radius="{radius}" {fields}/>{count}</entity>'
+
+
+def crossing(passage, width, count, body, ways=2, is_mixed=False, order="goal"):
+    """A scene in which each crosses to a place of its own, its walls, and those places."""
+    (walls, far), chance = halls(passage, width), random.Random(count)
+    spots = list(itertools.product(range(50, 200, 36), range(-144, 145, 36)))
+    scene, goals = terrain(walls), []
+    for n, ((x, y), (u, v)) in enumerate(
+        zip(*(chance.sample(spots, count) for _ in "ab"), strict=True)
+    ):
+        x, u = (far + x, -u - 40) if n % ways else (-x, far + u + 40)
+        radius, speed = (
+            (chance.choice([5, 8, 10]), chance.uniform(110, 200)) if is_mixed else (10, 150)
+        )
+        aim = f'goal="{u} {v}"' if order == "goal" else f'patrol="{u},{v} {x},{y}"'
+        scene += walker(x, y, f'{aim} speed="{speed}"', body, radius)
+        goals.append(complex(u, v))
+    return scene, walls, np.array(goals)
+
+
+def watch(game, seconds, walls, until=None):
+    """The walkers' places by tick. None may enter a wall, or keep turning back."""
+    walkers, rate, trails = game.all("walker"), round(1 / game.dt), []
+    while len(trails) < seconds * rate and not (until and game.eval(until)):
+        for _ in range(rate // 2):
+            game.step()
+            trails.append([complex(each.x, each.y) for each in walkers])
+    trails = np.array(trails)
+    gaps = shapely.distance(shapely.points(trails.real, trails.imag), walls)
+    assert (gaps > [each.navigator.radius - 1.5 for each in walkers]).all()
+    steps = np.diff(trails, axis=0).round(2)
+    reversals = ((steps[1:] * steps[:-1].conj()).real < -0.5 * abs(steps[1:] * steps[:-1])).cumsum(
+        0
+    )
+    assert (reversals[rate:] - reversals[:-rate]).max() <= 6  # in any one second
+    return trails
+
+
+def all_arrived(times=1):
+    return f"min([each.arrivals for each in all('walker')]) ge {times}"
+
+
+@pytest.mark.parametrize(
+    ("passage", "width", "count", "body", "ways", "is_mixed", "rate", "seconds"),
+    [
+        ("door", 20, 4, "none", 1, False, 60, 5),
+        ("door", 30, 2, "mover", 2, False, 120, 5),
+        ("door", 20.5, 6, "box", 2, False, 60, 8),
+        ("door", 24, 6, "stop", 2, False, 60, 8),
+        ("door", 22, 40, "none", 2, True, 30, 22),
+        ("door", 42, 16, "topdown", 2, False, 30, 10),
+        ("corridor", 21, 2, "topdown", 2, False, 60, 10),
+        ("corridor", 36, 16, "mover", 2, True, 30, 18),
+        ("bends", 22, 10, "mover", 2, False, 30, 16),
+        ("bends", 39, 10, "box", 2, True, 30, 16),
+        ("two doors", 24, 12, "none", 2, False, 120, 14),
+    ],
+)
+def test_all_get_through_a_passage_that_fits_one(
+    load, passage, width, count, body, ways, is_mixed, rate, seconds
+):
+    scene, walls, goals = crossing(passage, width, count, body, ways, is_mixed)
+    game = load(scene, root=f'rate="{rate}"')
+    trails = watch(game, seconds, walls, all_arrived())
+    assert [each.arrivals for each in game.all("walker")] == [1] * count
+    assert abs(trails - goals).min(axis=0).max() < 25
+    if not is_mixed:
+        apart = abs(trails[:, :, None] - trails[:, None]) + 99 * np.eye(count)
+        assert apart.min() > (15 if body == "none" else 19.9)
+
+
+@pytest.mark.parametrize(("passage", "body"), [("door", "mover"), ("corridor", "none")])
+def test_patrols_keep_crossing(load, passage, body):
+    scene, walls, _ = crossing(passage, 24, 6, body, order="patrol")
+    game = load(scene, root='rate="30"')
+    watch(game, 45, walls, all_arrived(4))
+    assert game.eval(all_arrived(4))
+
+
+@pytest.mark.parametrize("body", ["none", "mover"])
+@pytest.mark.parametrize("fields", ["", 'goal="80 0"'])
+def test_one_at_rest_in_a_corridor_makes_way_and_goes_back_to_its_goal(load, body, fields):
+    walls, _ = halls("bends", 24)
+    scene = walker(80, 0, fields + ' speed="150"', body) + walker(
+        -60, 0, 'goal="260 0" speed="150"', body
+    )
+    game = load(terrain(walls) + scene, root='rate="30"')
+    resting, passing = watch(game, 8, walls)[-1]
+    assert passing == pytest.approx(260)
+    assert resting == pytest.approx(80) if fields else resting.real > 160
+    assert [each.arrivals for each in game.all("walker")] == [bool(fields), 1]
+
+
+@pytest.mark.parametrize("body", ["none", "mover"])
+def test_chasers_follow_through_a_door_gather_and_stand_still(load, body):
+    walls, _ = halls("door", 24)
+    fields = 'chase="prey" distance="20" speed="150"'
+    pack = "".join(walker(-50 - n % 3 * 30, n // 3 * 30, fields, body) for n in range(9))
+    game = load(terrain(walls) + '<entity name="prey" x="150" y="60"/>' + pack, root='rate="30"')
+    trails = watch(game, 10, walls)
+    assert abs(trails[-1] - (150 + 60j)).max() < 80 and (trails[-15:] == trails[-1]).all()
+    assert game.eval(all_arrived())
+
+
+@pytest.mark.parametrize("body", ["none", "mover"])
+def test_two_that_chase_each_other_meet_and_stand_still(load, body):
+    walls, _ = halls("door", 24)
+    scene = walker(-100, 30, 'chase="walker"', body) + walker(100, 30, 'chase="walker"', body)
+    game = load(terrain(walls) + scene)
+    trails = watch(game, 2, walls)
+    assert (trails[-15:] == trails[-1]).all() and game.eval(all_arrived())
+
+
+def test_a_solid_follower_does_not_trap_the_one_that_it_follows(load):
+    walls, _ = halls("dead end", 24)
+    leader = walker(-20, 0, 'patrol="140,0 -150,0" speed="150"', "mover")
+    pet = walker(-60, 0, """chase="{all('walker')[0]}" distance="30" speed="150" """, "mover")
+    game = load(terrain(walls) + leader + pet, root='rate="30"')
+    watch(game, 10, walls)
+    assert game.all("walker")[0].arrivals >= 3
+
+
+@pytest.mark.parametrize("body", ["none", "mover"])
+def test_a_dead_end_lets_one_out_and_then_fills_up(load, body):
+    walls, _ = halls("dead end", 24)
+    inside = walker(140, 0, 'goal="-200 100" speed="60"', body)
+    outside = "".join(walker(-40, n * 30, 'goal="150 0" speed="150"', body) for n in range(3))
+    game = load(terrain(walls) + inside + outside, root='rate="30"')
+    last = watch(game, 14, walls)[-1]
+    assert last[0] == pytest.approx(-200 + 100j) and last[1:].real.min() > 90
+    assert game.eval(all_arrived())
+
+
+@pytest.mark.parametrize(
+    ("body", "x", "y"), [("none", 10, 0), ("mover", -100, 0), ("mover", 40, 60)]
+)
+def test_it_gets_past_one_that_cannot_move(load, body, x, y):
+    walls, _ = halls("door", 24)
+    scene = walker(-200, 0, 'goal="60 150" speed="150"', body) + walker(x, y, 'speed="0"', body)
+    last = watch(load(terrain(walls) + scene, root='rate="30"'), 6, walls)[-1]
+    assert last == pytest.approx([60 + 150j, complex(x, y)])
+
+
+def test_an_endless_stream_lets_one_through_the_other_way(load):
+    walls, _ = halls("door", 24)
+    ant = '<template name="ant" x="-80"><navigator radius="10" goal="250 0"/><on event="tick" if="self.x gt 150"><destroy/></on></template>'
+    stream = '<on event="timer" every="0.35"><spawn extends="ant" y="{random(-50, 50)}"/></on>'
+    game = load(terrain(walls) + stream + walker(290, 200, 'goal="-200 -200"'), ant, 'rate="30"')
+    watch(game, 25, walls, all_arrived())
+    assert game.eval(all_arrived())
+
+
+@pytest.mark.parametrize(("passage", "body"), [("door", "box"), ("bends", "none")])
+def test_a_save_in_a_jam_goes_on_exactly(load, tmp_path, passage, body):
+    game = load(
+        crossing(passage, 24, 10, body, is_mixed=True)[0] + walker(10, 0, 'goal="-12 0"', body)
+    )
+    for _ in range(6):
+        game.step(17)
+        game.save(tmp_path / "jam.save")
+        copy = engine.Game(game.program, seed=9)
+        copy.restore(tmp_path / "jam.save")
+        game.step(30)
+        copy.step(30)
+        assert copy.state_hash() == game.state_hash()

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,10 +13,10 @@ from engine.features.navigation import memory
 from engine.features.navigation.mesh import Mesh
 from engine.features.navigation.navigator import Navigator
 from engine.features.physics.solids import Solids
-from engine.features.terrain.cells import Key, bounds_of
+from engine.features.terrain.cells import Key, bounds_of, on_border
 from engine.features.terrain.ground import placed_area
 from engine.geometry.boxes import overlaps
-from engine.geometry.outline import area_from
+from engine.geometry.outline import area_from, edges_of, polygons, rings
 from engine.logic.simulation import Simulation
 from engine.world.hierarchy import Pose, ancestors
 
@@ -42,11 +43,13 @@ class Chart:
         self._known_detail = -1, 0  # the count of cells, and of their points
         self._surveyed: object = None
         self._carved: set[Key] = set()
-        self.ground.watchers.append(self._carved)
+        self._edges: dict[tuple[int, int, int], Any] = {}  # by cell and mask
+        self._recut: set[Key] = set()  # cells whose edges have changed
+        self.ground.watchers += self._carved, self._recut
 
-    def mesh(self, radius: float, mask: int) -> Mesh:
+    def mesh(self, radius: float, mask: int, margin: float = 0) -> Mesh:
         """Agents whose radii round up alike, and that meet the same groups, share one."""
-        radius = min(max(math.ceil(radius * 2 - 1e-9) / 2, 0.5), 1000)
+        radius = max(min(math.ceil(radius * 2 - 1e-9) / 2 + margin, 1000), 0.5)
         if (radius, mask) not in self.meshes:
             mesh = self.meshes[radius, mask] = self._new_mesh(radius, mask)
             cells = np.reshape([bounds_of(key) for key in self.ground.cells], (-1, 4)).T
@@ -73,8 +76,40 @@ class Chart:
         areas = [
             a for cell in cells for slab, a in cell.fragments.items() if slab.solid and not slab.up
         ]
+        return areas + self._collider_areas(mask, bounds)
+
+    def _collider_areas(self, mask: int, bounds: Any) -> list[Any]:
         near = (self._listed[at] for at in overlaps(np.reshape(bounds, (4, 1)), self._boxes)[1])
-        return areas + [each.area for each in near if each.group & mask]
+        return [each.area for each in near if each.group & mask]
+
+    def edges(self, keys: Iterable[tuple[int, int, int]]) -> Any:
+        """The obstacles' edges in some terrain cells, each given with a mask, as columns.
+
+        The rows are an edge's box, its start and end, and that mask.
+        """
+        self.ground.refresh()
+        if self._recut:
+            self._edges = {k: each for k, each in self._edges.items() if k[:2] not in self._recut}
+            self._recut.clear()
+        return np.concatenate([self._edges_in(*key) for key in keys], axis=1)
+
+    def _edges_in(self, i: int, j: int, mask: int) -> Any:
+        if (i, j, mask) not in self._edges:
+            cell, ends = self.ground.cells.get((i, j)), self._collider_edges((i, j), mask)
+            ends = np.hstack([cell.walls, ends]) if cell else ends
+            boxes = np.minimum(ends[:2], ends[2:]), np.maximum(ends[:2], ends[2:])
+            self._edges[i, j, mask] = np.vstack([*boxes, ends, np.full(ends.shape[1], mask)])
+        return self._edges[i, j, mask]
+
+    def _collider_edges(self, key: Key, mask: int) -> Any:
+        import shapely
+
+        if self._listed and (areas := self._collider_areas(mask, bounds_of(key))):
+            area = polygons(shapely.union_all(areas) & shapely.box(*bounds_of(key)))
+            if not area.is_empty:
+                starts, ends = edges_of(list(rings(area)))
+                return np.hstack([starts, ends])[~on_border(key, starts, ends)].T
+        return np.zeros((4, 0))
 
     def survey(self) -> list[tuple[float, ...]]:
         """Takes in what has changed, and gives the boxes in which that was."""
@@ -111,12 +146,20 @@ class Chart:
             strays += [gone.area.bounds for gone in old.values()]
             if changes or strays:
                 self._list()
+        if changes or strays:
+            self._forget_edges(changes + strays)
         for mesh in self.meshes.values():
             detail = self._detail() if changes else 0
             for at_rest, boxes in ((True, changes), (False, strays)):  # which may go on for ever
                 for box in boxes:
                     mesh.touch(box, detail, widens=at_rest)
         return changes + strays
+
+    def _forget_edges(self, boxes: list[tuple[float, ...]]) -> None:
+        keys = list(self._edges)
+        cells = np.reshape([bounds_of(key[:2]) for key in keys], (-1, 4)).T
+        for at in set(overlaps(cells, np.transpose(boxes))[0].tolist()):
+            del self._edges[keys[at]]
 
     def _list(self) -> None:
         self._listed = list(self._obstacles.values())

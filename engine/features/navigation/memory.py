@@ -7,7 +7,7 @@ comes. It is therefore saved: each tile's room, and which of its corners know th
 from typing import Any
 
 from engine.features.navigation.mesh import Mesh
-from engine.features.navigation.tiles import Grid, Tile
+from engine.features.navigation.tiles import SQUEEZE, Grid, Tile
 from engine.geometry.outline import area_from
 
 
@@ -20,6 +20,7 @@ def remember(mesh: Mesh) -> dict[str, Any]:
         "side": mesh.grid.side,
         "span": mesh.span,
         "hull": mesh.hull,
+        "squeeze": SQUEEZE,
         "tiles": tiles,
         "stale": list(mesh.stale),
         "versions": (mesh.version, mesh.mendings),
@@ -29,9 +30,11 @@ def remember(mesh: Mesh) -> dict[str, Any]:
 
 def recall(mesh: Mesh, state: dict[str, Any]) -> None:
     mesh.grid, mesh.span, mesh.hull = Grid(max(state["side"], 1)), state["span"], state["hull"]
-    for key, area, _ in state["tiles"]:
+    # Older saves' tiles keep further from walls, and would not join up with new ones.
+    tiles = state["tiles"] if state.get("squeeze") == SQUEEZE else []
+    for key, area, _ in tiles:
         mesh.tiles[key] = Tile(key, mesh.grid.bounds_of(key), area_from(area), {})
-    for key, _, are_linked in state["tiles"]:
+    for key, _, are_linked in tiles:
         for corner, is_linked in zip(mesh.tiles[key].corners.values(), are_linked, strict=False):
             if is_linked:
                 mesh.links(corner)

@@ -2,13 +2,20 @@
 
 import cmath
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
 from engine.features.navigation import tiles
 from engine.features.navigation.tiles import Border, Box, Corner, Gate, Grid, Key, Spot, Tile, Wedge
 
+_CLEARANCE = 0.1 + tiles.SQUEEZE  # px by which a path keeps inside the room, where it can
 TILE_WORK = 300  # what building one costs, in units of about five microseconds
+
+
+@lru_cache(maxsize=16)
+def _inner_bounds(grid: Grid, span: tuple[Key, Key]) -> Box:
+    return *grid.bounds_of(span[0], -1)[:2], *grid.bounds_of(span[1], -1)[2:]
 
 
 class Mesh:
@@ -24,6 +31,7 @@ class Mesh:
         self.version = 0
         self.mendings = 0  # no search can go on across one
         self.work = 0.0
+        self._gates: dict[Border, Gate] = {}  # across borders, until the next mending
         self._finishes: tuple[Any, dict[Corner, float]] = None, {}
 
     def touch(self, bounds: Iterable[float], detail: int, widens: bool = True) -> None:
@@ -63,11 +71,13 @@ class Mesh:
                 self.tiles, self.stale = {}, {}
             self.grid, self.span = grid, span
             self.mendings += 1
+            self._gates.clear()
 
     def mend_one(self) -> None:
         """What lies, and looks, clear of the change is kept, and is as a new mesh would have it."""
         key = next(iter(self.stale))
         del self.stale[key]
+        self._gates.clear()
         old = self.tiles.pop(key)
         new = self.tile(key, old.corners)
         circles = new.changes_from(old)
@@ -112,8 +122,7 @@ class Mesh:
     def within(self, point: complex) -> complex:
         """The nearest point of its span."""
         assert self.span
-        left, top = self.grid.bounds_of(self.span[0], -1)[:2]
-        right, bottom = self.grid.bounds_of(self.span[1], -1)[2:]
+        left, top, right, bottom = _inner_bounds(self.grid, self.span)
         return complex(min(max(point.real, left), right), min(max(point.imag, top), bottom))
 
     def locate(self, point: complex) -> Spot | None:
@@ -134,14 +143,31 @@ class Mesh:
                 return spot
         return None
 
+    def _is_free(self, point: complex) -> bool:
+        """It builds no tile, and counts no work."""
+        tile = self.tiles.get(self.grid.key_of(point))
+        return tile is None or tile.locate(point) is not None
+
+    def turning_point(self, corner: Corner) -> complex:
+        """Just clear of a corner, or in the middle of a gap that has no room to spare."""
+        clear = corner.moved_out(_CLEARANCE)
+        return clear if self._is_free(clear) else corner.moved_out(tiles.SQUEEZE)
+
+    def off_the_wall(self, place: complex, buried: complex) -> complex:
+        """Just clear of a wall, given the place at it that is nearest to a point inside it."""
+        clear = place + cmath.rect(_CLEARANCE, cmath.phase(place - buried))
+        return clear if self._is_free(clear) else place
+
     def cross(self, border: Border, tile: Tile) -> Gate:
         """The gate on its other side."""
-        if not self.holds(border.beyond):
-            return None
-        for middle, gate in self.tile(border.beyond).entrances.get(tile.key, ()):
-            if abs(middle - border.middle) < 1e-3:
-                return gate
-        return None
+        if border not in self._gates:
+            self._gates[border] = None
+            if self.holds(border.beyond):
+                for middle, gate in self.tile(border.beyond).entrances.get(tile.key, ()):
+                    if abs(middle - border.middle) < 1e-3:
+                        self._gates[border] = gate
+                        break
+        return self._gates[border]
 
     def is_clear(self, start: Spot, end: Spot) -> bool:
         eye, way = start.point, (end.point - start.point).conjugate()
@@ -188,21 +214,22 @@ class Mesh:
             for start, end in wedges or [(first, last)]:
                 low = start if (first.conjugate() * start).imag > 0 else first
                 high = end if (end.conjugate() * last).imag > 0 else last
-                sides = [(first, low), (low, high), (high, last)]
-                sides += [(start, low), (low, end), (start, high), (high, end)]
-                if gate and min((a.conjugate() * b).imag for a, b in sides) >= 0:
+                if not gate or (low.conjugate() * high).imag < 0:
+                    continue
+                sides = (
+                    (first, low),
+                    (high, last),
+                    (start, low),
+                    (low, end),
+                    (start, high),
+                    (high, end),
+                )
+                if min([(a.conjugate() * b).imag for a, b in sides]) >= 0:
                     stack.append((gate, spot.tile, low.real, low.imag, high.real, high.imag))
         eye_x, eye_y = eye.real, eye.imag
         while stack:
             gate, tile, low_x, low_y, high_x, high_y = stack.pop()
-            while gate:
-                if type(gate) is Border:
-                    key, gate = gate.beyond, self.cross(gate, tile)
-                    tile, steps = self.tiles.get(key, tile), steps + 3
-                    if crossed is not None:
-                        wedge = complex(low_x, low_y), complex(high_x, high_y)
-                        crossed.setdefault(tile.key, []).append(wedge)
-                    continue
+            while type(gate) is list:
                 x, y, corner, before, after, _ = gate
                 x, y, steps = x - eye_x, y - eye_y, steps + 1
                 if low_x * y <= low_y * x:
@@ -213,9 +240,19 @@ class Mesh:
                     seen.append(corner)
                     stack.append((after, tile, x, y, high_x, high_y))
                     gate, high_x, high_y = before, x, y
+            if gate:  # a border
+                key, gate = gate.beyond, self.cross(gate, tile)
+                tile, steps = self.tiles.get(key, tile), steps + 3
+                stack.append((gate, tile, low_x, low_y, high_x, high_y))
+                if crossed is not None:
+                    wedge = complex(low_x, low_y), complex(high_x, high_y)
+                    crossed.setdefault(tile.key, []).append(wedge)
         self.work += 4 + steps / 8 + len(seen) / 5
-        ways = ((corner, corner.point - eye) for corner in dict.fromkeys(seen) if corner)
-        return [(corner, abs(way)) for corner, way in ways if corner.is_grazed_by(way)]
+        return [
+            (corner, abs(way))
+            for corner in dict.fromkeys(seen)
+            if corner and corner.is_grazed_by(way := corner.point - eye)
+        ]
 
     def finishes(self, goal: Spot) -> dict[Corner, float]:
         """Those who chase one thing ask for the same, one after another."""
@@ -237,7 +274,7 @@ class Mesh:
 
     def links(self, corner: Corner) -> list[tuple[Corner, float]]:
         if corner.links is None:
-            spot, wider = self.locate(corner.eye), cmath.rect(1, 0.02)
+            spot, wider = self.locate(corner.eye), cmath.rect(1, 0.025)
             wedges = [
                 (corner.on / wider, -corner.back * wider),
                 (-corner.on / wider, corner.back * wider),

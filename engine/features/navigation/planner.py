@@ -139,8 +139,8 @@ class Planner:
     def _track(self, rows: Rows, there: Any, gaps: Any, aims: Aims, flees: bool) -> None:
         """Asks again for those whose prey, or whose hunter, has moved."""
         agents, table = self.agents, self.agents.table
-        status = table["status"][rows]
-        wanted = aims.is_found & ~(abs(table["aim"][rows] - there) <= np.maximum(gaps * DRIFT, 2))
+        status, drifts = table["status"][rows], abs(table["aim"][rows] - there)
+        wanted, has_left = aims.is_found & ~(drifts <= np.maximum(gaps * DRIFT, 2)), drifts > 2
         if flees:
             is_safe = aims.is_found & (gaps >= self.store["safety"].array[rows])
             is_waiting = aims.is_found & np.isnan(table["next"][rows]) & (status != BLOCKED)
@@ -155,9 +155,11 @@ class Planner:
                 table["girth"][row] = agents.reach_of(prey) if proxy and not proxy.sensor else 0
             table["prey"][rows[is_new]], table["told"][rows[is_new]] = serials[is_new], IDLE
             wanted |= is_new
-            has_left = abs(table["aim"][rows] - there) > 2
+            has_met = self._meet(rows, gaps, aims) & ~is_new
+            has_left, wanted = has_left & ~has_met, wanted & ~has_met
             wanted |= aims.is_found & has_left & (status == ARRIVED)
         wanted |= aims.is_found & (status == PLANNING)
+        table["is_returning"][rows[wanted & has_left]] = False
         table["aim"][rows[wanted]] = there[wanted]
         for row in rows[wanted & (status != PLANNING)].tolist():
             agents.ask(row)
@@ -165,6 +167,19 @@ class Planner:
         for row in rows[is_lost].tolist():
             table["status"][row], table["aim"][row] = IDLE, np.nan
             agents.follow(row, [])
+
+    def _meet(self, rows: Rows, gaps: Any, aims: Aims) -> Any:
+        """Two that chase each other arrive as they meet, before either is where the other was."""
+        table = self.agents.table
+        has_met = (aims.rows >= 0) & (table["prey"][aims.rows] == self.world.serials.array[rows])
+        if has_met.any():
+            has_met &= self.store.having(aims.rows)
+            contacts = (table["girth"][rows] + table["size"][rows]) * table["is_solid"][rows]
+            has_met &= gaps <= contacts + 2 * self.store["speed"].array[rows] * self.world.dt + 2
+            has_met &= table["is_last"][rows] | (contacts > 0) | (table["status"][rows] == ARRIVED)
+            for row in rows[has_met & (table["status"][rows] == GOING)].tolist():
+                self.agents.end(row, ARRIVED)
+        return has_met
 
     def _work(self) -> None:
         """What one step takes beyond a tick's share comes out of the next."""
@@ -174,7 +189,7 @@ class Planner:
             mesh.work = 0
         while self._debt + (spent := sum(mesh.work for mesh in meshes)) < share:
             if self._job:
-                self._go_on(self._job)
+                self._go_on(self._job, share - self._debt - spent)
             elif stale := next((mesh for mesh in meshes if mesh.stale), None):
                 stale.mend_one()
             elif self.agents.queue:
@@ -209,7 +224,7 @@ class Planner:
                 goal += cmath.rect(girth / 2, cmath.phase(here - aim))  # an obstacle's near side
         return _Job(record, order, mesh, here, aim, goal, reach, (mesh.version, mesh.mendings))
 
-    def _go_on(self, job: _Job) -> None:
+    def _go_on(self, job: _Job, work: float) -> None:
         if not self._is_agent(job.record):
             self._job = None
         elif self._is_overtaken(job):
@@ -218,7 +233,11 @@ class Planner:
                 while again.advance():  # all at once, or it might be overtaken for ever
                     pass
                 self._finish(again)
-        elif not job.advance():
+        else:
+            work += job.mesh.work
+            while job.advance():
+                if job.mesh.work >= work:
+                    return
             self._job = None
             self._finish(job)
 

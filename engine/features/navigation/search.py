@@ -1,10 +1,10 @@
 """Searches over a mesh. Each yields now and then, so that a long one can go on in the next tick."""
 
 import cmath
-import heapq
 import itertools
 import math
 from collections.abc import Generator, Iterator
+from heapq import heappop, heappush
 from typing import TypeVar
 
 from engine.features.navigation.mesh import Mesh
@@ -15,7 +15,12 @@ Search = Generator[None, None, T]
 Path = list[complex]  # from after its start
 
 _STUCK = 200  # px from which an agent that is inside an obstacle finds its way out
+_HOPEFUL = 60  # corners that a search tries before it checks that there is any way
 _HASTE = 1.01  # a path may be this much longer than the shortest, which saves many steps
+
+
+def length_of(points: Path) -> float:
+    return sum(abs(end - start) for start, end in itertools.pairwise(points))
 
 
 def _flood(mesh: Mesh, start: Spot, end: Spot) -> Iterator[bool]:
@@ -25,7 +30,7 @@ def _flood(mesh: Mesh, start: Spot, end: Spot) -> Iterator[bool]:
     heap: list[tuple[float, int, tuple[Tile, int]]] = [(0, 0, first)]
     seen = {first}
     while heap:
-        tile, part = here = heapq.heappop(heap)[2]
+        tile, part = here = heappop(heap)[2]
         mesh.work += 2
         yield here == last
         for border in tile.borders[part]:
@@ -33,7 +38,7 @@ def _flood(mesh: Mesh, start: Spot, end: Spot) -> Iterator[bool]:
                 there := (gate[5][0], gate[5][0].parts[gate[5][1]])
             ) not in seen:
                 seen.add(there)
-                heapq.heappush(heap, (abs(border.middle - end.point), next(order), there))
+                heappush(heap, (abs(border.middle - end.point), next(order), there))
 
 
 def _are_joined(mesh: Mesh, start: Spot, end: Spot) -> Search[bool]:
@@ -55,23 +60,24 @@ def _spread(
     while True:
         mesh.work += 1 + len(links) / 10
         for corner, length in links:
-            if (far := gone + length) < best.get(corner, math.inf) - 1e-9:
+            far = gone + length
+            if corner not in best or far < best[corner] - 1e-9:
                 best[corner], came[corner] = far, here
                 least = far if towards is None else far + abs(towards - corner.point) * _HASTE
-                heapq.heappush(heap, (least, next(order), far, corner))
+                heappush(heap, (least, next(order), far, corner))
         while heap and heap[0][2] > best[heap[0][3]]:
-            heapq.heappop(heap)
+            heappop(heap)
         if not heap:
             return
-        least, _, gone, here = heapq.heappop(heap)
+        least, _, gone, here = heappop(heap)
         yield least, gone, here
         links = mesh.links(here)
 
 
-def _traced(corner: Corner | None, came: dict[Corner, Corner | None]) -> Path:
+def _traced(mesh: Mesh, corner: Corner | None, came: dict[Corner, Corner | None]) -> Path:
     path = []
     while corner:
-        path.append(corner.point)
+        path.append(mesh.turning_point(corner))
         corner = came[corner]
     return path[::-1]
 
@@ -104,21 +110,21 @@ def _inside(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search[
     (start, lead), end = _way_out(mesh, origin), mesh.nearest(mesh.within(goal), slack)
     if not (start and end):
         return None
-    tail = [end.point] if abs(end.point - goal) > 1e-3 else []
+    tail = [mesh.off_the_wall(end.point, goal)] if abs(end.point - goal) > 1e-3 else []
     tail += [goal] if not tail or mesh.within(goal) != goal else []
     if mesh.is_clear(start, end):
         return [*lead, *tail]
-    if not (yield from _are_joined(mesh, start, end)):
-        return None
     came: dict[Corner, Corner | None] = {}
     finishes, length, last = mesh.finishes(end), math.inf, None
-    for least, gone, corner in _spread(mesh, start, came, end.point):
+    for count, (least, gone, corner) in enumerate(_spread(mesh, start, came, end.point)):
         if least >= length:
             break
+        if count == _HOPEFUL and not last and not (yield from _are_joined(mesh, start, end)):
+            return None
         if gone + finishes.get(corner, math.inf) < length:
             length, last = gone + finishes[corner], corner
         yield
-    return [*lead, *_traced(last, came), *tail] if last else None
+    return [*lead, *_traced(mesh, last, came), *tail] if last else None
 
 
 def escape(mesh: Mesh, origin: complex, threat: complex, safety: float) -> Search[Path | None]:
@@ -143,7 +149,7 @@ def escape(mesh: Mesh, origin: complex, threat: complex, safety: float) -> Searc
     for _, gone, corner in _spread(mesh, start, came, None):
         if gone > 2 * safety:
             break
-        choices.append((gone, _traced(corner, came)))
+        choices.append((gone, _traced(mesh, corner, came)))
         yield
 
     def worth(choice: tuple[float, Path]) -> float:

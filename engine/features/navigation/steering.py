@@ -1,132 +1,109 @@
-"""Moves navigators along their paths, and keeps them apart. Points here are complex numbers."""
+"""Moves navigators along their paths. Points here are complex numbers."""
 
 from typing import Any
 
 import numpy as np
 
-from engine.features.navigation.agents import ARRIVED, BLOCKED, GOING, IDLE, Agents
-from engine.geometry.boxes import overlaps
+from engine.features.navigation.agents import ARRIVED, BLOCKED, GOING, IDLE, PLANNING, Agents
+from engine.features.navigation.avoidance import avoid
+from engine.features.navigation.crowd import HEADWAY, Crowd
+from engine.features.navigation.passages import point_along
+from engine.features.navigation.traffic import HELD_UP, give_way, note_progress
+from engine.features.navigation.vectors import dot, limited
 from engine.world.columns import Rows
 from engine.world.hierarchy import in_parents_terms
 
-_VEER = np.exp(0.5j)  # so that two who meet head on pass each other
-_GLANCE_TICKS = 5  # between the looks that one in a crowd takes past a corner
-_WARY = 1.2  # times their spacing, within which they start to give way
-
-
-def _limited(vectors: Any, most: Any) -> Any:
-    return vectors * np.minimum(most / np.maximum(abs(vectors), 1e-12), 1)
+_GLANCE_SECONDS = 0.15  # between the looks that one in a crowd takes past a corner
 
 
 def steer(agents: Agents, rows: Rows, here: Any) -> None:
-    world, store, table = agents.world, agents.store, agents.table
-    waiting, strides = store["waiting"].array[rows], store["speed"].array[rows] * world.dt
-    store["waiting"].array[rows] = np.maximum(waiting - world.dt, 0)
-    astray = abs(here - table["due"][rows])
-    table["is_astray"][rows] |= astray > 0.05
-    for row in rows[(astray > 2 * strides + 2) & (table["status"][rows] != IDLE)].tolist():
+    world, table, crowd = agents.world, agents.table, Crowd(agents, rows, here)
+    waiting, index = agents.store["waiting"].array, crowd.index
+    is_pausing = waiting[index] >= world.dt / 2
+    waiting[index] = np.maximum(waiting[index] - world.dt, 0)
+    misses = abs(here - crowd.field("due"))
+    crowd.state["clearance"] = np.maximum(crowd.state["clearance"] - crowd.strides - misses, 0)
+    table["is_astray"][index] |= misses > 0.05
+    for row in rows[(misses > 2 * crowd.strides + 2) & (crowd.field("status") != IDLE)].tolist():
         if not np.isnan(table["next"][row]) or table["status"][row] == BLOCKED:  # it was teleported
             agents.follow(row, [])
             agents.ask(row)
-    pushes, slacks = _pushes(agents, rows, here, strides)
-    ways = table["next"][rows] - here
-    is_going = ~np.isnan(ways) & (waiting < world.dt / 2)
-    ways[~is_going] = 0
-    shorts = store["distance"].array[rows] * (table["is_last"][rows] & ~table["is_fleeing"][rows])
-    # A path may already end short of its aim; and a solid chaser can come no nearer than touching.
-    shorts = np.fmax(shorts - abs(table["aim"][rows] - table["next"][rows]), 0)
-    girths, is_closing = table["girth"][rows], table["is_solid"][rows] & table["is_last"][rows]
-    touching = (girths + table["radius"][rows]) * (is_closing & (girths > 0))
-    slacks = slacks + np.maximum(touching - shorts, 0)
-    steps, reaches = _limited(ways, strides), strides + shorts + slacks
-    for at in np.flatnonzero(is_going & (abs(ways) <= reaches + 1e-9)).tolist():
-        steps[at] = _turn(
-            agents, int(rows[at]), complex(here[at]), strides[at], shorts[at], slacks[at]
-        )
-    table["told"][rows[abs(ways) > 2 * reaches + 2]] = GOING
-
-    is_pushed = pushes != 0
-    if is_pushed.any():
-        pushed = _limited(steps + pushes, strides)
-        is_pushed &= _fit(agents, rows, here + pushed, is_pushed)
-        steps = np.where(is_pushed, pushed, steps)
-        table["is_astray"][rows] |= slacks > 0
-    # One that keeps to a path which is up to date needs no check.
-    is_doubtful = table["is_astray"][rows] | (table["status"][rows] != GOING)
-    is_stopped = ~_fit(agents, rows, here + steps, is_doubtful & (steps != 0) & ~is_pushed)
-    if is_stopped.any():
-        is_stopped &= _fit(agents, rows, here, is_stopped)  # or else it is on its way out
-        steps[is_stopped] = 0
-        for row in rows[is_stopped].tolist():
-            agents.ask(row)
-    table["due"][rows] = here + steps
+            crowd.state[rows == row] = 0
+    give_way(crowd, is_pausing)
+    wishes = _follow(crowd, is_pausing | (crowd.state["wait"] > 0))
+    steps = avoid(crowd, wishes)
+    note_progress(crowd, wishes, steps, np.minimum(misses, crowd.strides))
+    agents.traffic.put(rows, crowd.state)
+    table["due"][index] = here + steps
     speeds = in_parents_terms(world, rows, steps / world.dt)
     world.columns["vx"].write(rows, speeds.real)
     world.columns["vy"].write(rows, speeds.imag)
+
+
+def _follow(crowd: Crowd, is_waiting: Any) -> Any:
+    """The steps along their paths."""
+    agents, strides, field = crowd.agents, crowd.strides, crowd.field
+    ways, is_last = field("next") - crowd.here, field("is_last")
+    is_going = ~(np.isnan(ways) | is_waiting)
+    ways[~is_going] = 0
+    shorts = agents.store["distance"].array[crowd.index] * (is_last & ~field("is_fleeing"))
+    # A path may already end short of its aim; and a solid chaser can come no nearer than touching.
+    shorts = np.fmax(shorts - abs(field("aim") - field("next")), 0)
+    touching = (field("girth") + crowd.radii) * (field("is_solid") & is_last & (field("girth") > 0))
+    counts = _crowding(crowd) if len(crowd.near.own) or crowd.state["delay"].any() else 0
+    slacks = counts * crowd.spacings / 2 + np.maximum(touching - shorts, 0)
+    steps, reaches, lengths = limited(ways, strides), strides + shorts + slacks, abs(ways)
+    for at in (is_going & (lengths <= reaches + 1e-9)).nonzero()[0].tolist():
+        row, here = crowd.rows.item(at), crowd.here.item(at)
+        if slacks[at] and not is_last[at]:
+            steps[at] = _cut_corner(agents, row, here, strides.item(at), slacks.item(at))
+        else:
+            steps[at] = _turn(agents, row, here, strides.item(at), shorts.item(at), slacks.item(at))
+    agents.table["told"][crowd.rows[(lengths > 2 * reaches + 2) & ~field("is_returning")]] = GOING
+    return steps
+
+
+def _crowding(crowd: Crowd) -> Any:
+    """For each, how many of its radii from a point of its path count as being there."""
+    near, is_last, is_held_up = crowd.near, crowd.field("is_last"), crowd.state["delay"] > HELD_UP
+    is_close = near.distance < near.spacing * (1 + HEADWAY) + crowd.margins[near.own]
+    counts = np.bincount(near.own[is_close], minlength=len(is_last))
+    is_at_goal = is_last & (crowd.field("prey") < 0)
+    return np.where(is_at_goal, is_held_up & (counts > 0), counts + (is_held_up & ~is_last))
 
 
 def _turn(
     agents: Agents, row: int, start: complex, stride: float, short: float, slack: float
 ) -> complex:
     """The step of one that reaches a point of its path in this tick."""
-    path, here = agents.path(row), start
-    while path[1:] and (gap := abs(path[0] - here)) <= stride + slack:
-        if gap <= stride:
-            here, stride = path[0], stride - gap
-        elif not _may_cut_across(agents, row, here, path[1]):
-            break
-        del path[0]
+    path, here, agent = agents.path(row), start, agents.table[row]
+    if (agent["is_astray"] or agent["status"] == PLANNING) and path[1:]:
+        # Its step will be checked as a straight line, so it must not go far round the corner.
+        stride = min(stride, max(abs(path[0] - here), agent["radius"] / 2 + 2))
+    while path[1:] and (gap := abs(path[0] - here)) <= stride:
+        here, stride = path.pop(0), stride - gap
     gap = abs(path[0] - here)
     left = max(gap - short, 0) if len(path) == 1 else gap
     here += (path[0] - here) / (gap or 1) * min(stride, left)
     is_over = len(path) == 1 and left <= stride + slack + 1e-9
-    if is_over and not agents.table["is_fleeing"][row]:
+    if is_over and not agent["is_fleeing"]:
         agents.end(row, ARRIVED)
     else:
         agents.follow(row, [] if is_over else path)
     return here - start
 
 
-def _may_cut_across(agents: Agents, row: int, here: complex, there: complex) -> bool:
-    mesh = agents.table["mesh"][row]
-    if mesh.span is None or (agents.world.tick + agents.world.serials.cells[row]) % _GLANCE_TICKS:
-        return mesh.span is None
-    start, end = (mesh.nearest(mesh.within(point), 1) for point in (here, there))
-    return bool(start and end and mesh.is_clear(start, end))
-
-
-def _pushes(agents: Agents, rows: Rows, here: Any, strides: Any) -> tuple[Any, Any]:
-    """How far each is pushed by those too near it; and how near a point will then do for it."""
-    spacing = agents.store["spacing"].array[rows].astype(float)
-    reaches = np.where(np.isnan(spacing), agents.table["radius"][rows], spacing / 2) * _WARY
-    at = np.flatnonzero(reaches)
-    x, y, reach = here.real[at], here.imag[at], reaches[at]
-    boxes = np.array([x - reach, y - reach, x + reach, y + reach], np.float32)
-    first, second = (at[each] for each in overlaps(boxes, boxes))
-    preys, serials = agents.table["prey"][rows], agents.world.serials.array[rows]
-    minds = (
-        (first != second) & (preys[first] != serials[second]) & (preys[second] != serials[first])
-    )
-    first, second = first[minds], second[minds]
-    away = here[first] - here[second] + 1e-6 * (np.exp(1j * first) - np.exp(1j * second))
-    overlap = np.maximum(reaches[first] + reaches[second] - abs(away), 0)
-    is_going = ~np.isnan(agents.table["next"][rows[first]])
-    pushes = np.zeros(len(rows), complex)
-    np.add.at(pushes, first, away / abs(away) * overlap * np.where(is_going, _VEER, 1) / 2)
-    slacks = np.bincount(first, reaches[first] / _WARY * (overlap > 0), len(rows))
-    return _limited(pushes, 1.5 * strides), slacks
-
-
-def _fit(agents: Agents, rows: Rows, places: Any, asked: Any) -> Any:
-    """Whether those `asked` about would be clear of walls."""
-    fits, at = np.ones(len(rows), bool), np.flatnonzero(asked)
-    if len(at):
-        import shapely
-
-        pairs = zip(agents.table["mesh"][rows[at]], places[at].tolist(), strict=True)
-        keys = [(mesh, mesh.grid.key_of(place)) for mesh, place in pairs]
-        rooms = np.array([mesh.tile(key).room if mesh.holds(key) else None for mesh, key in keys])
-        fits[at] = shapely.contains_xy(
-            rooms, places[at].real, places[at].imag
-        ) | shapely.is_missing(rooms)
-    return fits
+def _cut_corner(agents: Agents, row: int, here: complex, stride: float, slack: float) -> complex:
+    """In a crowd it heads a little beyond a corner, which another may be standing on."""
+    path, agent = agents.path(row), agents.table[row]
+    world = agents.world
+    may_look = (world.tick + world.serials.cells[row]) % world.ticks_in(_GLANCE_SECONDS) == 0
+    while path[1:] and abs(path[0] - here) <= stride + slack:
+        is_past = dot(here - path[0], path[1] - path[0]) >= 0
+        if not (is_past or (may_look and agents.sees(row, here, path[1]))):
+            break
+        agents.follow(row, path := path[1:])
+    agent["is_astray"] = True
+    reach = max(agent["radius"], min(stride, abs(path[0] - here)))
+    ahead = point_along([here, *path], reach) - here
+    return ahead * min(stride / (abs(ahead) or 1), 1)

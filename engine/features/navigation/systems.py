@@ -1,7 +1,5 @@
 """Navigation's part in a tick, and in expressions."""
 
-import itertools
-
 import esper
 
 from engine.declare.kinds import Amount
@@ -9,7 +7,7 @@ from engine.declare.marks import function, system
 from engine.features.navigation.agents import Agents
 from engine.features.navigation.navigator import Navigator
 from engine.features.navigation.planner import Planner
-from engine.features.navigation.search import Path, shortest
+from engine.features.navigation.search import Path, length_of, shortest
 from engine.features.navigation.steering import steer
 from engine.features.physics.colliders import ALL
 from engine.logic.simulation import Simulation
@@ -60,4 +58,4 @@ def path_length(
             next(search)
     except StopIteration as end:
         path: Path | None = end.value
-    return -1 if path is None else sum(abs(b - a) for a, b in itertools.pairwise([start, *path]))
+    return -1 if path is None else length_of([start, *path])

@@ -3,7 +3,6 @@
 It is cut into square tiles, so that a change costs by its own size.
 """
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from engine.geometry.outline import polygons, rings, triangles
 
 _OFFSET = 0.61803398875  # keeps borders off the edges that authors draw
-_CLEARANCE = 0.1  # px beyond the radius
+SQUEEZE = 0.02  # px less than the radius, so that a gap of exactly its width is open
 _COARSENESS = 0.25  # px by which curves are straightened
 _INSIDE = 0.01  # px from a corner, from where it looks along both its walls
 _SLACK = 3 * _INSIDE
@@ -64,6 +63,11 @@ class Corner:
         self.links: list[tuple[Corner, float]] | None = None  # found when first needed
         self.crossed: list[Key] = []  # by its lines of sight
 
+    def moved_out(self, distance: float) -> complex:
+        """Where it would be if both its walls were so much thicker."""
+        outwards = (self.on - self.back) * 1j
+        return self.point + outwards * 2 * distance / abs(outwards) ** 2
+
     def is_grazed_by(self, way: complex) -> bool:
         """Whether a line through it has both its walls on one side."""
         back, on = (way / self.back).imag, (way / self.on).imag
@@ -75,7 +79,7 @@ def grown(areas: list[Any], radius: float) -> Any:
     import shapely
 
     plain = shapely.simplify(areas, _COARSENESS)
-    return shapely.buffer(plain, radius + _CLEARANCE, join_style="mitre", mitre_limit=1.01)
+    return shapely.buffer(plain, radius - SQUEEZE, join_style="mitre", mitre_limit=1.01)
 
 
 def room_among(obstacles: Any, bounds: Box) -> Any:
@@ -97,7 +101,9 @@ class Tile:
         self.points = np.concatenate([np.empty((0, 3), complex), *found])
         self.parts = [part for part, each in enumerate(found) for _ in each]  # by triangle
         sides = np.roll(self.points, -1, axis=1) - self.points
-        self._backwards = sides.conj() / (abs(sides) + 1e-300)
+        # By side and then by triangle, which NumPy reduces quicker.
+        self._starts = self.points.T.copy()
+        self._backwards = (sides.conj() / (abs(sides) + 1e-300)).T.copy()
         self.watchers: dict[Corner, list[Wedge]] = {}  # those whose lines of sight cross it
         self.corners: dict[complex, Corner] = {}
         for ring in (ring @ (1, 1j) for ring in (rings(self.area) if parts else ())):
@@ -174,7 +180,7 @@ class Tile:
     def locate(self, point: complex) -> Spot | None:
         if not len(self.points):
             return None
-        depths = ((point - self.points) * self._backwards).imag.min(axis=1)
+        depths = np.minimum.reduce(((point - self._starts) * self._backwards).imag)
         triangle = int(depths.argmax())
         return Spot(point, self, triangle) if depths[triangle] > 0 else None
 
@@ -185,14 +191,6 @@ class Tile:
         parts = np.clip(((point - starts) / along).real, ends, 1 - ends)
         places = starts + along * (parts + 0.2j * _INSIDE / abs(along)) + _HAIR
         return list(places[np.argsort(abs(places - point))[:3]].tolist())
-
-    @cached_property
-    def room(self) -> Any:
-        """Its area with some slack, for those that cut a corner."""
-        import shapely
-
-        shapely.prepare(room := self.area.buffer(1.5, 1))
-        return room
 
 
 def off_lines(point: complex) -> complex:
