@@ -231,9 +231,9 @@ class Transform:
     """The attributes that every entity has. Position, angle and speed are in its parent's terms."""
 
     x: float = 0
-    """Pixels from the left. Setting it teleports."""
+    """Pixels from the left. Setting it teleports, except that a collider sweeps a small step."""
     y: float = 0
-    """Pixels from the top. Setting it teleports."""
+    """Pixels from the top. Setting it teleports in the same way."""
     angle: float = 0
     """Degrees clockwise."""
     scale: Amount = 1
