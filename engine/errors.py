@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-_ATTRIBUTE = re.compile(r"""(?<![^\s=<])([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+LINE_END = re.compile(r"\r\n|\r|\n")
 _SYNONYMS = {  # what other engines and languages call things
     "int": "floor",
     "str": "text",
@@ -34,11 +34,10 @@ MOST_PROBLEMS = 200  # in one report; each costs a search for what was meant
 OUT_OF_MEMORY = "There is not enough memory for this."
 _LONGEST_MESSAGE = 1000
 _LONGEST_QUOTE = 160
-_LONGEST_TAG = 200  # lines searched for an attribute
 
 
 class Source:
-    """A file whose lines can be quoted. They are decoded only if a message needs them."""
+    """A file whose lines can be quoted. They are read only if a message needs them."""
 
     def __init__(self, path: Path, read: Callable[[], str]) -> None:
         self.path = path
@@ -47,39 +46,36 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
-        return re.split(r"\r\n|\r|\n", self._read())
+        return LINE_END.split(self._read())
+
+    def locate(self, origin: "Origin") -> tuple[int, int]:
+        """Its line, from 1, and column, from 0."""
+        return origin.place, origin.column
 
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Where a tag starts, and which of its attributes is meant, if any."""
+    """Where something was written."""
 
     source: Source
-    tag_line: int
-    tag_column: int = 0
+    place: int  # in an XML file, an element's number; in any other, a line
     attribute: str | None = None
     # In a routine, what called it. A mistake that all calls share is still one, so is told once.
     call: "Origin | None" = field(default=None, compare=False)
+    column: int = 0
 
     def at(self, attribute: str) -> "Origin":
-        return Origin(self.source, self.tag_line, self.tag_column, attribute, self.call)
+        return Origin(self.source, self.place, attribute, self.call)
 
     @property
     def line(self) -> int:
-        if self.attribute is not None:
-            first = self.tag_line - 1
-            tag = "\n".join(self.source.lines[first : first + _LONGEST_TAG])
-            for match in _ATTRIBUTE.finditer(tag, self.tag_column):
-                if match[1] == self.attribute:
-                    return self.tag_line + tag.count("\n", 0, match.start())
-        return self.tag_line
+        return self.source.locate(self)[0]
 
     def quote(self) -> str:
-        line = self.line
+        line, column = self.source.locate(self)
         text = "".join(self.source.lines[line - 1 : line])
         if len(text) > _LONGEST_QUOTE:
-            start = self.tag_column if line == self.tag_line else 0
-            text = text[start:].strip()
+            text = text[max(text.rfind("<", 0, column + 1), 0) :].strip()
             text = text[:_LONGEST_QUOTE] + "…" * (len(text) > _LONGEST_QUOTE)
         return text.strip()
 

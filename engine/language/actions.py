@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from engine.declare.spec import Role
 from engine.declare.values import Type
+from engine.document import Element
 from engine.language import nodes
-from engine.language.elements import GLOBAL_NAMES
-from engine.language.markup import DEEPEST, Element
+from engine.language.elements import DEEPEST, GLOBAL_NAMES
 from engine.language.nodes import Scope
 
 if TYPE_CHECKING:

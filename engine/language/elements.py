@@ -23,6 +23,7 @@ from engine.declare.marks import declaration, element, event, scene_settings
 from engine.declare.spec import OneOf
 from engine.errors import Invalid
 
+DEEPEST = 64  # the nesting of elements, includes, templates or calls
 FORMAT = 1
 MOST_TURNS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
+from engine.declare import assets
 from engine.declare.kinds import NOWHERE, FileKind, Place, Whole
 from engine.declare.registry import Registry
-from engine.errors import GameError, Invalid, Problem, Report
-from engine.language.elements import FORMAT
+from engine.document import Element, XmlFile, read_xml
+from engine.errors import GameError, Invalid, Origin, Problem, Report, Source
+from engine.language.elements import DEEPEST, FORMAT
 from engine.language.libraries import adapted, library_file
-from engine.language.markup import DEEPEST, Element, read_xml
 
 
 def read_game(path: Path, registry: Registry, report: Report) -> Element:
@@ -30,8 +31,31 @@ def read_game(path: Path, registry: Registry, report: Report) -> Element:
     return root
 
 
+def read_game_file(path: Path, report: Report) -> Element:
+    """Mistakes that leave the structure clear are reported, and others raised."""
+    assets.note(path)
+    try:
+        root = read_xml(path, DEEPEST, report)
+    except OSError as error:
+        raise GameError(Problem(f"{path}: Cannot read the file: {error.strerror}.")) from None
+    file = root.origin.source
+    assert isinstance(file, XmlFile)
+    if file.entities:
+        line, _ = file.position(file.text.index("<!ENTITY"))
+        origin = Origin(Source(path, lambda: file.text), line)
+        raise GameError(Problem("Game files cannot declare XML entities. Use a <var>.", origin))
+    for element in root.walk():
+        for name in [name for name in element.attributes if ":" in name]:
+            if name.startswith(("xsi:", "xml:")):  # these are for text editors
+                del element.attributes[name]
+        if element.text:
+            message = f"<{element.tag}> cannot hold loose text. Values go in attributes."
+            report.add(file.origin_of_text(element), message)
+    return root
+
+
 def _read(path: Path, tag: str, report: Report) -> Element:
-    root = read_xml(path, report)
+    root = read_game_file(path, report)
     if root.tag != tag:
         what = "a game file" if tag == "game" else "an included file"
         hint = " Name the game that includes it." * (root.tag == "library")

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.declare.kinds import NOWHERE, Identifier
+from engine.document import MOST_ELEMENTS
 from engine.errors import GameError, Origin, Problem, Report, suggest, unknown
-from engine.language.markup import DEEPEST, MOST_ELEMENTS
+from engine.language.elements import DEEPEST
 from engine.language.nodes import Document, Part, Repeat, Rule, Thing, Value, Values, Variable
 
 MOST_IN_TEMPLATE = 10_000  # entities; templates that each hold two of the next would never load

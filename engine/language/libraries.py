@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from engine.document import Element
 from engine.errors import Origin, unknown
-from engine.language.markup import Element
 
 FOLDER = Path(__file__).resolve().parents[1] / "libraries"
 

@@ -9,12 +9,12 @@ from engine.declare.kinds import NOWHERE, Bool, Place
 from engine.declare.registry import Registry
 from engine.declare.spec import REQUIRED, Field, Role, Spec
 from engine.declare.values import Type
+from engine.document import Element
 from engine.errors import Origin, Report, suggest
 from engine.language import nodes
 from engine.language.actions import ActionParser
 from engine.language.elements import ACTIONS, GLOBAL_NAMES
 from engine.language.libraries import library_of
-from engine.language.markup import Element
 from engine.language.nodes import Scope, Value, Values
 from engine.language.routines import Routines
 from engine.language.syntax import keys_in

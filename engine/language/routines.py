@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from engine.document import Element
 from engine.errors import Origin, suggest
 from engine.language import nodes
 from engine.language.elements import GLOBAL_NAMES
-from engine.language.markup import Element
 from engine.language.nodes import Scope
 
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from lxml import etree
 
 from engine.declare import kinds
 from engine.declare.registry import Registry
@@ -19,6 +20,8 @@ from engine.language.parser import (
 )
 
 _COMPUTED = r"[\s\S]*\{[\s\S]*\}[\s\S]*"
+
+_XS = "http://www.w3.org/2001/XMLSchema"
 
 
 def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
@@ -45,7 +48,7 @@ def xsd(registry: Registry) -> str:
 class _Writer:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
-        self.root = Element("xs:schema", {"xmlns:xs": "http://www.w3.org/2001/XMLSchema"})
+        self.root = etree.Element(f"{{{_XS}}}schema", nsmap={"xs": _XS})
         self.elements = registry[Role.ELEMENT]
 
     def write(self) -> str:
@@ -83,35 +86,37 @@ class _Writer:
         contents |= {"spawn": "members", "emit": self._named(["var"])}
         for name, spec in actions.items():
             self._type(f"action.{name}", spec, contents.get(name))
-        indent(self.root)
-        return f'<?xml version="1.0"?>\n{tostring(self.root, "us-ascii").decode()}\n'
+        etree.indent(self.root)
+        return f'<?xml version="1.0"?>\n{etree.tostring(self.root).decode()}\n'
 
     def _named(self, names: Iterable[str]) -> dict[str, tuple[str, Spec]]:
         return {name: (name, self.elements[name]) for name in names}
 
     def _group(self, name: str, members: Mapping[str, tuple[str, Spec]]) -> None:
-        self._choice(SubElement(self.root, "xs:group", name=name), members)
+        self._choice(_add(self.root, "group", name=name), members)
 
     def _choice(
-        self, parent: Element, members: Mapping[str, tuple[str, Spec]], **count: Any
+        self, parent: etree.Element, members: Mapping[str, tuple[str, Spec]], **count: Any
     ) -> None:
-        choice = SubElement(parent, "xs:choice", count)
+        choice = _add(parent, "choice", count)
         for name, (type_name, spec) in members.items():
             self._element(choice, name, type_name, spec)
 
-    def _element(self, parent: Element, name: str, type_name: str, spec: Spec, **more: Any) -> None:
-        _document(SubElement(parent, "xs:element", more, name=name, type=type_name), spec.doc)
+    def _element(
+        self, parent: etree.Element, name: str, type_name: str, spec: Spec, **more: Any
+    ) -> None:
+        _document(_add(parent, "element", more, name=name, type=type_name), spec.doc)
 
     def _type(self, name: str, spec: Spec, content: Any) -> None:
-        node = SubElement(self.root, "xs:complexType", name=name)
-        sequence = SubElement(node, "xs:sequence")
+        node = _add(self.root, "complexType", name=name)
+        sequence = _add(node, "sequence")
         many = {"minOccurs": "0", "maxOccurs": "unbounded"}
         if spec.listed:
             item = spec.listed[1]
             self._type(f"{name}.{item.name}", item, None)
             content = {item.name: (f"{name}.{item.name}", item)}
         if isinstance(content, str):
-            SubElement(sequence, "xs:group", many, ref=content)
+            _add(sequence, "group", many, ref=content)
         elif content:
             self._choice(sequence, content, **many)
         else:  # a type with no content would refuse even a line break between its tags
@@ -120,7 +125,7 @@ class _Writer:
             self._element(sequence, "else", "else", self.elements["else"], minOccurs="0")
         docs = docs_of(spec, self.registry)
         for field in attributes_of(spec, self.registry).values():
-            attribute = SubElement(node, "xs:attribute", name=field.name)
+            attribute = _add(node, "attribute", name=field.name)
             if field.default is REQUIRED and spec.role is not Role.COMPONENT:
                 attribute.set("use", "required")
             default = f" Default: {default_of(field)}." if default_of(field) else ""
@@ -130,20 +135,24 @@ class _Writer:
             elif not (name.startswith("action.") and field.name in EXPRESSION_ATTRIBUTES):
                 _restrict_to_kind(attribute, kinds.required(field.kind))
         if name.startswith("action."):
-            _document(SubElement(node, "xs:attribute", name="if"), "Runs only when this is true.")
+            _document(_add(node, "attribute", name="if"), "Runs only when this is true.")
         if name == "action.call":
-            SubElement(node, "xs:anyAttribute", processContents="skip")
+            _add(node, "anyAttribute", processContents="skip")
         if spec.role is Role.COMPONENT:
-            attribute = SubElement(node, "xs:attribute", name="remove")
+            attribute = _add(node, "attribute", name="remove")
             _document(attribute, "Drops the inherited component.")
             _restrict_to_kind(attribute, kinds.Bool())
 
 
-def _document(node: Element, text: str) -> None:
-    SubElement(SubElement(node, "xs:annotation"), "xs:documentation").text = text.strip()
+def _add(parent: etree.Element, tag: str, /, *more: Any, **attributes: str) -> etree.Element:
+    return etree.SubElement(parent, f"{{{_XS}}}{tag}", *more, **attributes)
 
 
-def _restrict_to_kind(attribute: Element, kind: kinds.Kind) -> None:
+def _document(node: etree.Element, text: str) -> None:
+    _add(_add(node, "annotation"), "documentation").text = text.strip()
+
+
+def _restrict_to_kind(attribute: etree.Element, kind: kinds.Kind) -> None:
     if isinstance(kind, kinds.Bool):
         _restrict(attribute, ["true", "false"], _COMPUTED)
     elif isinstance(kind, kinds.Choice):
@@ -152,13 +161,11 @@ def _restrict_to_kind(attribute: Element, kind: kinds.Kind) -> None:
         _restrict(attribute, [], rf"\s*{NUMBER_PATTERN}\s*|{_COMPUTED}")
 
 
-def _restrict(attribute: Element, options: Iterable[str], pattern: str) -> None:
+def _restrict(attribute: etree.Element, options: Iterable[str], pattern: str) -> None:
     """To one of the options, which editors offer, or to what matches the pattern."""
-    union = SubElement(SubElement(attribute, "xs:simpleType"), "xs:union")
-    for facet, values in (("xs:enumeration", list(options)), ("xs:pattern", [pattern])):
+    union = _add(_add(attribute, "simpleType"), "union")
+    for facet, values in (("enumeration", list(options)), ("pattern", [pattern])):
         if values:
-            member = SubElement(
-                SubElement(union, "xs:simpleType"), "xs:restriction", base="xs:string"
-            )
+            member = _add(_add(union, "simpleType"), "restriction", base="xs:string")
             for value in values:
-                SubElement(member, facet, value=value)
+                _add(member, facet, value=value)

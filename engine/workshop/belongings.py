@@ -11,12 +11,12 @@ from pathlib import Path
 
 from engine.app.loading import built_in_registry, compile_game
 from engine.declare import assets
+from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.sprites.sheets import read_sheet
 from engine.features.svg.pictures import is_unpacked
 from engine.language.files import read_game
 from engine.language.libraries import library_of
-from engine.language.markup import Element
 from engine.logic.program import Program
 from engine.workshop import mentions
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import escape
 
+from engine.document import Element
 from engine.errors import Invalid
-from engine.language.markup import Element
 from engine.language.syntax import Hole, parse_expression, split_holes
 
 _ENDS_IN_SUFFIX = re.compile(r"\.[A-Za-z]\w*$")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
+
+from lxml import etree
 
 from engine.app.game import Game
 from engine.errors import GameError, Invalid
@@ -49,7 +50,7 @@ def check_report_path(path: Path) -> None:
 
 
 def write_junit(results: Sequence[Result], path: Path) -> None:
-    root = ElementTree.Element("testsuites", _totals(results))
+    root = etree.Element("testsuites", _totals(results))
     for game in dict.fromkeys(result.game for result in results):
         own = [result for result in results if result.game == game]
         suite = _child(root, "testsuite", name=str(game), **_totals(own))
@@ -61,15 +62,13 @@ def write_junit(results: Sequence[Result], path: Path) -> None:
                 _child(case, tag, str(error), message=error.problems[0].message)
             if result.picture:  # as Jenkins and GitLab expect it
                 _child(case, "system-out", f"[[ATTACHMENT|{result.picture}]]")
-    ElementTree.indent(root)
+    etree.indent(root)
     with writing(path):
-        ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)
+        path.write_bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _child(
-    parent: ElementTree.Element, tag: str, text: str = "", **attributes: str
-) -> ElementTree.Element:
-    child = ElementTree.SubElement(parent, tag, {k: legal_in_xml(v) for k, v in attributes.items()})
+def _child(parent: etree.Element, tag: str, text: str = "", **attributes: str) -> etree.Element:
+    child = etree.SubElement(parent, tag, {k: legal_in_xml(v) for k, v in attributes.items()})
     child.text = legal_in_xml(text)
     return child
 

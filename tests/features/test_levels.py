@@ -199,7 +199,7 @@ def test_images_are_sprites_with_their_size_and_mirroring(level, write, link):
         (square('transform="twist(3)"'), "not an SVG transform"),
         (square('fill="bleu"'), "Did you mean 'blue'?"),
         (square('fill="url(#gone)"'), "not in this file"),
-        ("<style>rect:first-child { fill: red }</style>", "CSS selector"),
+        ("<style>rect:no-such-thing { fill: red }</style>", "CSS selector"),
         ("<g", "not readable as SVG"),
         (square('label="onewya"'), "Did you mean 'oneway'?"),
         (square('label="ice enemey"'), "Did you mean 'enemy'?"),
@@ -446,3 +446,21 @@ def test_an_unchanged_level_follows_its_templates_and_images(write, load):
     Image.new("RGB", (30, 30), "red").save("a.png")
     third = load(LEVEL, template.format('<collider circle="2"/>'), root)
     assert colors(third, (60, 5)) == [RED]
+
+
+@pytest.mark.parametrize(
+    "css",
+    [
+        "rect:first-child { fill: blue }",
+        "rect + rect { fill: red } [width='9'] { FILL: /* a; b */ blue }",
+        "g > .a:not(.b) { fill: blue } rect { fill: red } rect:hover { fill: red }",
+        "@font-face { src: url('data:;{') } #first { fill: red } rect { fill: blue !important }",
+    ],
+)
+def test_css_is_read_as_a_browser_reads_it(load, write, css):
+    write(
+        f"""<svg xmlns="http://www.w3.org/2000/svg"><style>{css}</style>
+        <g><rect id="first" class="a" width="9" height="9" data-engine="name=it"/><rect class="a b" x="50" width="8" height="8"/></g></svg>""",
+        "a.svg",
+    )
+    assert load('<level file="a.svg"/>')["it"].terrain.fill == "blue"

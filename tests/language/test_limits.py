@@ -13,6 +13,7 @@ from engine import errors
 from engine.app.loading import compile_game
 from engine.app.recording import Replay
 from engine.declare import assets, kinds, values
+from engine.document import reading
 from engine.features.animation import films
 from engine.features.audio import waves
 from engine.features.audio.sounds import Sound
@@ -23,7 +24,7 @@ from engine.features.svg import document, reader
 from engine.features.terrain import cells
 from engine.features.text import text
 from engine.geometry import boxes, curves, outline
-from engine.language import elements, inheritance, markup, operations, routines
+from engine.language import elements, inheritance, operations, routines
 from engine.logic import dispatcher, selecting, simulation, steps
 from engine.saving import container
 from engine.world import world
@@ -145,8 +146,7 @@ def test_checking_stops_after_many_mistakes(mistakes):
 
 
 def test_elements_are_counted(load, write, monkeypatch):
-    for module in (markup, document):
-        monkeypatch.setattr(module, "MOST_ELEMENTS", 20)
+    monkeypatch.setattr(reading, "MOST_ELEMENTS", 20)
     assert "game.xml:19: A file holds at most 20" in refusal(load, "<entity/>\n" * 30)
     write(SVG.format("<g/>\n" * 30), "a.svg")
     assert "a.svg:21: A file holds at most 20" in refusal(load, '<level file="a.svg"/>')
@@ -340,8 +340,8 @@ def test_only_a_plugin_element_runs_python(load, write):
 
 LIMITS = {
     "Bytes": assets.LARGEST_FILE,
-    "Elements in a game file": markup.MOST_ELEMENTS,
-    "Nesting of elements": markup.DEEPEST,
+    "Elements in a game file": reading.MOST_ELEMENTS,
+    "Nesting of elements": elements.DEEPEST,
     "Entities in one template": inheritance.MOST_IN_TEMPLATE,
     "Actions that calls copy": routines.MOST_COPIED,
     "Mistakes": errors.MOST_PROBLEMS,

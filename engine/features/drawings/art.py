@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from engine.declare.assets import asset
+from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.animation.films import Film, reels_by_name
 from engine.features.paints.gradients import Gradient, premultiplied
 from engine.features.svg import areas, space
-from engine.features.svg.document import Document, Node, read_svg
+from engine.features.svg.document import SvgFile, read_svg
 from engine.features.svg.labels import Label, Setting
 from engine.features.svg.opacity import cut_overlaps
 from engine.features.svg.reader import Item, Paint, Reader, as_mistakes
@@ -70,17 +71,17 @@ Parts = dict[tuple[Any, ...], Part]  # in drawing order, by what matches them be
 _document = asset(read_svg)
 
 
-def _name(node: Node) -> str:
+def _name(node: Element) -> str:
     return node.get("inkscape:label") or node.get("data-name")
 
 
-def _label(node: Node) -> Label:
+def _label(node: Element) -> Label:
     return (
         {"ignore": Setting("true", node.origin)} if "ignore" in _name(node).lower().split() else {}
     )
 
 
-def _holder(document: Document) -> Node:
+def _holder(document: SvgFile) -> Element:
     """Figma wraps all that is in a frame in one group."""
     node = document.root
     while len(shown := [c for c in node.children if c.tag in ("g", "use", *areas.SHAPES)]) == 1:
@@ -91,7 +92,7 @@ def _holder(document: Document) -> Node:
     return node
 
 
-def _key_frames(document: Document) -> list[Node]:
+def _key_frames(document: SvgFile) -> list[Element]:
     groups = [node for node in _holder(document).children if node.tag == "g"]
     layers = [node for node in groups if node.get("inkscape:groupmode") == "layer"]
     return [node for node in layers or groups if not _label(node)]

@@ -5,10 +5,10 @@ from typing import Annotated, Any, ClassVar
 
 from engine.declare.kinds import Place, Reference, Text
 from engine.declare.marks import action, expansion, origin_of
+from engine.document import Element
 from engine.errors import Invalid, Report
 from engine.features.grids.board import Board, Sides, in_pixels, offset_in_piece, own_square
 from engine.language.elements import Targets
-from engine.language.markup import Element
 from engine.logic.runs import Context
 from engine.logic.simulation import Simulation
 from engine.world.entities import Entity, Record, record

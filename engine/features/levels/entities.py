@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.document import Element
 from engine.errors import GameError, Invalid, Report, suggest
 from engine.features.levels import forms, labels
 from engine.features.levels.forms import element, override
@@ -16,7 +17,6 @@ from engine.features.svg.labels import Label, Setting, combined, value_of
 from engine.features.svg.opacity import cut_overlaps
 from engine.features.svg.reader import Item, as_mistakes
 from engine.features.svg.space import Matrix, moved, placing, turn_of
-from engine.language.markup import Element
 
 _OF_A_WHOLE = ("template", "name", "route")  # on a group, these make it one entity
 _OF_PLAIN_GROUND = {"material", "cut", "solid", "layer", "z"}

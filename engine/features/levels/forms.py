@@ -8,11 +8,11 @@ import numpy as np
 import shapely
 
 from engine.declare.values import LONGEST
+from engine.document import Element
 from engine.errors import Origin
 from engine.features.svg.labels import Setting
 from engine.features.svg.space import Area, Matrix, turn_of
 from engine.geometry.outline import polygons
-from engine.language.markup import Element
 
 _MOST_POINTS = LONGEST // 25  # whose path data fits in a text
 _THINNEST = 0.001  # px; rounding would leave nothing of a thinner sliver
@@ -29,7 +29,7 @@ class Drawn(Origin):
 
 
 def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
-    drawn = Drawn(origin.source, origin.tag_line, origin.tag_column, origin.attribute)
+    drawn = Drawn(origin.source, origin.place, origin.attribute)
     return Element(tag, attributes, drawn)
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from engine.declare.kinds import NOWHERE, Bool, Choice
+from engine.document import Element
 from engine.errors import Invalid, Report, suggest, unknown
 from engine.features.levels.templates import contents_of
-from engine.features.svg.document import Node
 from engine.features.svg.labels import Label, Setting, combined
-from engine.language.markup import Element
 from engine.world.components import Transform
 
 ATTRIBUTES = ("name", "tags", *Transform.__annotations__)
@@ -52,7 +51,7 @@ class Vocabulary:
     def __hash__(self) -> int:
         return hash(tuple(self.words))
 
-    def label(self, report: Report, node: Node) -> Label:
+    def label(self, report: Report, node: Element) -> Label:
         label: Label = {}
         for attribute in ("inkscape:label", "data-engine"):
             origin = node.origin.at(attribute)

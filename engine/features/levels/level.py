@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from engine.declare import assets
 from engine.declare.kinds import File, FileKind, Number
 from engine.declare.marks import expansion
+from engine.document import Element
 from engine.errors import Problem, Report
-from engine.language.markup import Element
 
 if TYPE_CHECKING:
     from engine.features.levels.labels import Vocabulary

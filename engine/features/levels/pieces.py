@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from engine.document import Element
 from engine.errors import Invalid
 from engine.features.levels import forms
 from engine.features.levels.forms import element, override
@@ -15,7 +16,6 @@ from engine.features.svg.pictures import Picture
 from engine.features.svg.reader import Item
 from engine.features.svg.space import Area, Matrix, mapped, placing, turn_of
 from engine.geometry.outline import filled
-from engine.language.markup import Element
 
 OF_TERRAIN = ("material", "oneway", "cut", "solid")
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from engine.document import Element
 from engine.features.outlines import FORMS
-from engine.language.markup import DEEPEST, Element
+from engine.language.elements import DEEPEST
 
 _TAKE_OUTLINES = {"shape", "collider", "terrain"}
 _UNSEEN = {"body", "mover", "route"}

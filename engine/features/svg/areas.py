@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.declare.kinds import LARGEST
+from engine.document import Element
 from engine.errors import Invalid
-from engine.features.svg.document import Node
 from engine.features.svg.space import Viewport, length, numbers
 from engine.features.svg.styles import Style
 from engine.geometry import curves
@@ -18,7 +18,7 @@ Lines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
 
-def path_data(node: Node, view: Viewport, for_dashes: bool = False) -> str | None:
+def path_data(node: Element, view: Viewport, for_dashes: bool = False) -> str | None:
     """None for the shapes that are a list of points.
 
     An ellipse starts at its top, as a rounded rectangle does, but its dashes start at its right.
@@ -28,7 +28,7 @@ def path_data(node: Node, view: Viewport, for_dashes: bool = False) -> str | Non
     return node.get("d") if node.tag == "path" else _rounded_box(node, view, for_dashes)
 
 
-def lines_of(node: Node, view: Viewport, tolerance: float) -> Lines:
+def lines_of(node: Element, view: Viewport, tolerance: float) -> Lines:
     if (data := path_data(node, view)) is None:
         flat = numbers(node.get("points"))
         if node.tag == "line":
@@ -44,7 +44,7 @@ def lines_of(node: Node, view: Viewport, tolerance: float) -> Lines:
     return lines
 
 
-def _rounded_box(node: Node, view: Viewport, for_dashes: bool) -> str:
+def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
     """Path data for a rectangle or, as one that is all corner, a circle or an ellipse."""
     rx, ry = view.read(node, *(("r", "r") if node.tag == "circle" else ("rx", "ry")), default="-1")
     rx, ry = rx if rx >= 0 else max(ry, 0), ry if ry >= 0 else max(rx, 0)
@@ -68,7 +68,7 @@ def _rounded_box(node: Node, view: Viewport, for_dashes: bool) -> str:
     )
 
 
-def centre_lines(node: Node, view: Viewport, tolerance: float) -> list[curves.Line]:
+def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves.Line]:
     """What the stroke of a valid shape follows."""
     if (data := path_data(node, view, for_dashes=True)) is None or data in ("", "none"):
         return [curves.Line.straight(*line) for line in lines_of(node, view, tolerance)]

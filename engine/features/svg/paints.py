@@ -9,11 +9,12 @@ import numpy as np
 from PIL import Image
 
 from engine.declare.colors import pack_color
+from engine.document import Element
 from engine.errors import Invalid
 from engine.features.paints.gradients import Gradient
 from engine.features.sprites.images import read_image
 from engine.features.svg.areas import SHAPES
-from engine.features.svg.document import Document, Node
+from engine.features.svg.document import SvgFile
 from engine.features.svg.pictures import image_file
 from engine.features.svg.space import Matrix, Viewport, fraction, moved, placing, transform
 from engine.features.svg.styles import Style, Styles
@@ -24,7 +25,7 @@ _MOST_REPEATS = 32
 
 
 class Paints:
-    def __init__(self, document: Document, styles: Styles) -> None:
+    def __init__(self, document: SvgFile, styles: Styles) -> None:
         self.document, self.styles = document, styles
 
     def color(self, style: Style, part: str, opacity: float) -> str | None:
@@ -68,14 +69,14 @@ class Paints:
         colors[:, :3] *= colors[:, 3:]
         return Gradient(offsets, colors, matrix, focus)
 
-    def _links(self, server: Node) -> list[Node]:
+    def _links(self, server: Element) -> list[Element]:
         """Inkscape keeps the stops in a gradient that this links to."""
         links = [server]
         while len(links) < _MOST_LINKS and (linked := self.document.find(links[-1].get("href"))):
             links.append(linked)
         return links
 
-    def _average(self, server: Node) -> Any:
+    def _average(self, server: Element) -> Any:
         server = next((link for link in self._links(server) if link.children), server)
         samples = self._tile(server) if server.tag == "pattern" else self._ramp(server)
         if not any(sample[3] for sample in samples):
@@ -85,7 +86,7 @@ class Paints:
         alpha = alphas.max() if server.tag == "pattern" else alphas.mean()
         return np.append(np.average(colors, axis=0, weights=alphas), alpha)
 
-    def _stops(self, gradient: Node) -> tuple[Any, Any]:
+    def _stops(self, gradient: Element) -> tuple[Any, Any]:
         stops = [node for node in gradient.children if node.tag == "stop"]
         offsets = np.maximum.accumulate([fraction(stop.get("offset", "0")) for stop in stops])
         colors = [
@@ -94,14 +95,14 @@ class Paints:
         ]
         return offsets, np.array(colors)
 
-    def _ramp(self, gradient: Node) -> list[Any]:
+    def _ramp(self, gradient: Element) -> list[Any]:
         offsets, colors = self._stops(gradient)
         if not len(offsets):
             return [] if gradient.tag.endswith("Gradient") else [_GREY]
         along = np.linspace(0, 1, 33)
         return list(np.transpose([np.interp(along, offsets, c) for c in np.transpose(colors)]))
 
-    def _tile(self, node: Node, *outer: Style) -> list[Any]:
+    def _tile(self, node: Element, *outer: Style) -> list[Any]:
         style = self.styles.of(node, *outer)
         try:
             if node.tag == "image":
@@ -115,7 +116,7 @@ class Paints:
         return samples if samples or outer else [_GREY]
 
 
-def _gradient_frame(node: Node, view: Viewport) -> tuple[Matrix, float]:
+def _gradient_frame(node: Element, view: Viewport) -> tuple[Matrix, float]:
     """From where it runs from 0 to 1; and its focus."""
     if node.tag == "linearGradient":
         x, y, bottom = view.read(node, "x1", "y1", "y2")

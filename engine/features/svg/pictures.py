@@ -13,9 +13,9 @@ import numpy as np
 import shapely
 
 from engine.declare.kinds import FileKind, Place
+from engine.document import Element
 from engine.errors import Invalid
 from engine.features.sprites.images import Region, read_image
-from engine.features.svg.document import Node
 from engine.features.svg.space import Area, Matrix, Viewport, fitting, mapped, placing
 
 
@@ -33,7 +33,7 @@ class Picture:
 
 
 def picture_of(
-    node: Node, matrix: Matrix, view: Viewport, clip: Area | None, smooth: bool
+    node: Element, matrix: Matrix, view: Viewport, clip: Area | None, smooth: bool
 ) -> Picture | None:
     path = image_file(node)
     across, down = read_image(path).size
@@ -59,7 +59,7 @@ def picture_of(
     return Picture(path, (left, top, end - left, bottom - top), centred, smooth)
 
 
-def image_file(node: Node) -> Path:
+def image_file(node: Element) -> Path:
     link = node.get("href")
     if link.startswith("data:"):
         return _unpacked(link)

@@ -8,9 +8,10 @@ import numpy as np
 import shapely
 
 from engine.declare.kinds import LARGEST
+from engine.document import Element
 from engine.errors import GameError, Invalid, Problem, Report
 from engine.features.svg import areas, space
-from engine.features.svg.document import DEEPEST, Document, Node
+from engine.features.svg.document import DEEPEST, SvgFile
 from engine.features.svg.labels import Label, combined, value_of
 from engine.features.svg.paints import Paints
 from engine.features.svg.pictures import Picture, picture_of
@@ -53,7 +54,7 @@ class Paint:
 class Item:
     """An object, group or layer."""
 
-    node: Node
+    node: Element
     label: Label
     matrix: Matrix
     context: "Context"
@@ -67,7 +68,7 @@ class Item:
 
     @property
     def is_layer(self) -> bool:
-        is_root = self.node.parent is None or self.node.parent.parent is None
+        is_root = self.node.origin.place == 0
         return is_root or self.node.get("inkscape:groupmode") == "layer"
 
     def family(self) -> Iterator["Item"]:
@@ -86,7 +87,7 @@ class Context:
     opacity: float = 1
     clip: Area | None = None
     clip_depth: int = 0  # how many nodes the innermost clip is within
-    within: tuple[Node, ...] = ()
+    within: tuple[Element, ...] = ()
     is_clip: bool = False
 
     def clipped(self, area: Area) -> "Context":
@@ -101,18 +102,18 @@ class _TooMany(Exception):
 class Reader:
     def __init__(
         self,
-        document: Document,
-        label: Callable[[Node], Label],
+        document: SvgFile,
+        label: Callable[[Element], Label],
         report: Report,
         tolerance: float = TOLERANCE,
     ) -> None:
         self.document, self.label, self.report, self.tolerance = document, label, report, tolerance
-        self.unveiled: Collection[Node] = ()  # read even if they are hidden or faint
+        self.unveiled: Collection[Element] = ()  # read even if they are hidden or faint
         self.styles = Styles(document, report)
         self.paints = Paints(document, self.styles)
         self.unit = 1.0  # pixels in one of the document's own units
         self._count = self._points = 0
-        self._sizes: dict[Node, int] = {}
+        self._sizes: dict[Element, int] = {}
 
     def page(self, matrix: Matrix) -> Item | None:
         root = self.document.root
@@ -130,7 +131,7 @@ class Reader:
             self.report.add(root.origin, f"A drawing holds at most {limits}.")
         return None
 
-    def _visit(self, node: Node, outer: Context, clone: Node | None = None) -> Item | None:
+    def _visit(self, node: Element, outer: Context, clone: Element | None = None) -> Item | None:
         if ":" in node.tag or (node.tag in _NEVER_SHOWN and not (clone and node.tag == "symbol")):
             return None
         self._count += 1
@@ -162,7 +163,9 @@ class Reader:
                 return self._item(node, label, self._clipped(node, context, clone), clone)
         return None
 
-    def _item(self, node: Node, label: Label, context: Context, clone: Node | None) -> Item | None:
+    def _item(
+        self, node: Element, label: Label, context: Context, clone: Element | None
+    ) -> Item | None:
         item = Item(node, label, context.matrix, context, opacity=context.opacity)
         style = context.style
         if node.tag == "use":
@@ -208,7 +211,7 @@ class Reader:
             item.matrix, item.children = copy.matrix, [copy]
         return copy is not None
 
-    def _size(self, node: Node) -> int:
+    def _size(self, node: Element) -> int:
         """Clones of clones multiply, so they are counted before any is made."""
         if node not in self._sizes:
             self._sizes[node] = 0  # for one that holds itself
@@ -231,7 +234,7 @@ class Reader:
             item.picture = picture_of(node, context.matrix, context.view, context.clip, smooth)
         elif node.tag not in ("text", "flowRoot"):
             raise Invalid(f"<{node.tag}> cannot be imported. Redraw it with paths.")
-        elif any(part.text.strip() for part in node.family()):
+        elif any(part.text.strip() for part in node.walk()):
             raise Invalid("Text cannot be imported. Use Path > Object to Path.")
 
     def _paints(self, item: Item, context: Context) -> Iterator[Paint]:
@@ -263,7 +266,7 @@ class Reader:
     def _tolerance(self, matrix: Matrix) -> float:
         return self.tolerance / space.stretch(matrix)
 
-    def _clipped(self, node: Node, context: Context, clone: Node | None) -> Context:
+    def _clipped(self, node: Element, context: Context, clone: Element | None) -> Context:
         link = context.style["clip-path"]
         if link != "none" and not link.startswith("url("):
             raise Invalid(f"The clip '{link}' cannot be imported. Release it, {_LEAVE_OUT}")
@@ -299,7 +302,7 @@ def _own_transform(style: Style, view: Viewport) -> Matrix:
     return space.placing((x0, y0)) @ matrix @ space.placing((-x0, -y0))
 
 
-def _viewport(node: Node, clone: Node | None, context: Context) -> Context:
+def _viewport(node: Element, clone: Element | None, context: Context) -> Context:
     """Inside a symbol or a nested `<svg>`, to which its clone may give a size."""
     width, height = (
         context.view.read(clone if clone and clone.get(side) else node, side, default="100%")[0]

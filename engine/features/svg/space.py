@@ -10,8 +10,8 @@ import svgelements
 
 from engine.declare.kinds import LARGEST
 from engine.declare.values import NUMBER_PATTERN, comma_hint
+from engine.document import Element
 from engine.errors import Invalid
-from engine.features.svg.document import Node
 
 Matrix: TypeAlias = Any
 Area: TypeAlias = Any  # a shapely geometry
@@ -49,7 +49,7 @@ class Viewport(NamedTuple):
     def diagonal(self) -> float:
         return math.hypot(*self) / math.sqrt(2)
 
-    def read(self, node: Node, *names: str, default: str = "0") -> list[float]:
+    def read(self, node: Element, *names: str, default: str = "0") -> list[float]:
         wholes = {"r": self.diagonal, "width": self.width}
         return [
             length(
@@ -60,12 +60,12 @@ class Viewport(NamedTuple):
         ]
 
 
-def view_box(node: Node) -> list[float] | None:
+def view_box(node: Element) -> list[float] | None:
     box = numbers(node.get("viewBox"))
     return box if len(box) == 4 and min(box[2:]) > 0 else None
 
 
-def page_size(root: Node) -> Viewport:
+def page_size(root: Element) -> Viewport:
     """A side that is absent or a percentage follows from the view box."""
     *_, across, down = view_box(root) or (300, 150)
     sides = [root.get(name, "auto") for name in ("width", "height")]
@@ -74,7 +74,7 @@ def page_size(root: Node) -> Viewport:
     return Viewport(width or across * scale, height or down * scale)
 
 
-def fitting(node: Node, box: list[float], width: float, height: float) -> Matrix:
+def fitting(node: Element, box: list[float], width: float, height: float) -> Matrix:
     """Fits a box into a size, as the node's `preserveAspectRatio` says."""
     rule = node.get("preserveAspectRatio", "xMidYMid")
     x, y, across, down = box

@@ -1,10 +1,14 @@
 """Works out each node's style from its attributes, the style sheets and its parent."""
 
-import re
-from typing import TypeAlias
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, TypeAlias
 
+import tinycss2
+
+from engine.document import Element
 from engine.errors import Report
-from engine.features.svg.document import Document, Node
+from engine.features.svg.document import SvgFile
 
 Style: TypeAlias = dict[str, str]
 
@@ -39,33 +43,20 @@ _OWN: Style = {
     **dict.fromkeys(["transform", "clip-path", "mask", "filter", "vector-effect"], "none"),
 }
 _KNOWN = INITIAL.keys() | _OWN.keys()
-_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
-_RULE = re.compile(r"([^{}]*)\{((?:[^{}]|\{[^{}]*\})*)\}")
-_SELECTOR = re.compile(r"[\w\s.#*-]+(>[\w\s.#*-]+)*")
+Declaration: TypeAlias = tuple[bool, str, str]  # whether it is `!important`, its name and value
 
 
 class Styles:
-    def __init__(self, document: Document, report: Report) -> None:
-        self._rules: list[tuple[list[str], Style]] = []
-        for sheet in (node for node in document.root.family() if node.tag == "style"):
-            for selectors, body in _RULE.findall(_COMMENT.sub("", sheet.text)):
-                declared = _declarations(body.rpartition("{")[2].rstrip("} \n"))
-                for selector in selectors.rpartition(";")[2].split(",") if declared else ():
-                    if _SELECTOR.fullmatch(selector.strip()):
-                        self._rules.append((re.findall(r">|[^\s>]+", selector), declared))
-                    elif not re.search(r":(hover|focus|active)|@keyframes", selector):
-                        message = f"The CSS selector '{selector.strip()}' cannot be imported."
-                        report.add(sheet.origin, f"{message} Select by tag, class or id.")
-        self._rules.sort(key=lambda rule: _specificity(rule[0]))
+    def __init__(self, svg: SvgFile, report: Report) -> None:
+        self._from_sheets: dict[Element, list[Declaration]] = {}
+        if sheets := [node for node in svg.root.walk() if node.tag == "style"]:
+            self._from_sheets = _matched(svg, sheets, report)
 
-    def of(self, node: Node, parent: Style = INITIAL) -> Style:
-        layers = [{name: node.get(name) for name in node.attributes.keys() & _KNOWN}]
-        layers += [declared for steps, declared in self._rules if _matches(node, steps)]
-        layers.append(_declarations(node.get("style")))
-        written = [pair for layer in layers for pair in layer.items()]
+    def of(self, node: Element, parent: Style = INITIAL) -> Style:
+        written = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
+        written += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
         style = parent | _OWN
-        for name, value in sorted(written, key=lambda pair: "!important" in pair[1]):
-            value = value.replace("!important", "").strip()
+        for _, name, value in sorted(written, key=itemgetter(0)):
             if value in ("inherit", "unset"):
                 style[name] = parent.get(name, style[name])
             elif value:
@@ -73,26 +64,42 @@ class Styles:
         return style
 
 
-def _declarations(text: str) -> Style:
-    pairs = (part.partition(":") for part in _COMMENT.sub("", text).split(";"))
-    return {name.strip(): value.strip() for name, _, value in pairs if name.strip() in _KNOWN}
+def _declarations(css: Any) -> list[Declaration]:
+    """Those that a drawing can use, from text or from tinycss2's tokens."""
+    return [
+        (each.important, each.lower_name, tinycss2.serialize(tokens).strip())
+        for each in tinycss2.parse_blocks_contents(css)
+        if each.type == "declaration" and each.lower_name in _KNOWN
+        for tokens in [[token for token in each.value if token.type != "comment"]]
+    ]
 
 
-def _specificity(steps: list[str]) -> tuple[int, int, int]:
-    text = "".join(steps)
-    return text.count("#"), text.count("."), sum(step[0].isalpha() for step in steps)
+_inline = lru_cache(1024)(_declarations)  # a drawing repeats a few styles many times
 
 
-def _matches(node: Node | None, steps: list[str]) -> bool:
-    if node is None or not steps:
-        return False
-    *outer, last = steps
-    names = {node.tag, "*", f"#{node.get('id')}", *(f".{c}" for c in node.get("class").split())}
-    if not names.issuperset(re.findall(r"[.#]?[^.#]+", last)):
-        return False
-    if not outer or outer[-1] == ">":
-        return not outer or _matches(node.parent, outer[:-1])
-    while node := node.parent:
-        if _matches(node, outer):
-            return True
-    return False
+def _matched(
+    svg: SvgFile, sheets: list[Element], report: Report
+) -> dict[Element, list[Declaration]]:
+    """What the style sheets give each element, the weakest first."""
+    import cssselect2
+
+    matcher = cssselect2.Matcher()
+    for sheet in sheets:
+        for rule in tinycss2.parse_stylesheet(sheet.text, skip_comments=True, skip_whitespace=True):
+            if rule.type == "qualified-rule" and (declared := _declarations(rule.content)):
+                try:
+                    for selector in cssselect2.compile_selector_list(rule.prelude):
+                        matcher.add_selector(selector, declared)
+                except cssselect2.SelectorError:
+                    text = tinycss2.serialize(rule.prelude).strip()
+                    report.add(sheet.origin, f"The CSS selector '{text}' cannot be read.")
+            elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "supports"):
+                inner = tinycss2.parse_rule_list(rule.content or [])
+                if any(_declarations(getattr(each, "content", None) or []) for each in inner):
+                    message = f"CSS inside @{rule.lower_at_keyword} cannot be imported."
+                    report.add(sheet.origin, f"{message} Move it out, or delete it.")
+    nodes = cssselect2.ElementWrapper.from_xml_root(svg.tree).iter_subtree()
+    return {
+        element: [each for *_, pseudo, rule in matcher.match(node) if not pseudo for each in rule]
+        for element, node in zip(svg.root.walk(), nodes, strict=True)
+    }

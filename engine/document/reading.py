@@ -1,0 +1,191 @@
+"""Reads an XML file into elements that know where they were written."""
+
+import bisect
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from engine.declare import assets
+from engine.document.spans import Span, attribute_spans, element_spans
+from engine.document.syntax_errors import MalformedXml, escape_bare_characters, explained
+from engine.errors import LINE_END, GameError, Origin, Problem, Report, Source
+
+MOST_ELEMENTS = 500_000  # in one file
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.:-]+)""", re.I)
+_PREFIXES = {  # the usual one for each namespace, whichever a file has chosen
+    "http://www.w3.org/2000/svg": "",
+    "http://www.w3.org/1999/xlink": "",  # SVG 2 dropped it from `href`
+    "http://www.inkscape.org/namespaces/inkscape": "inkscape:",
+    "http://www.w3.org/2001/XMLSchema-instance": "xsi:",
+    "http://www.w3.org/XML/1998/namespace": "xml:",
+}
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    tag: str
+    attributes: dict[str, str]
+    origin: Origin
+    children: list["Element"] = field(default_factory=list)
+    text: str = ""  # all that is between its children, unless that is only white space
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.attributes.get(name, "").strip() or default
+
+    def walk(self) -> Iterator["Element"]:
+        """This and its descendants, in the order written."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+class XmlFile(Source):
+    """One version of a file. An origin in it is an element's number, in the order written."""
+
+    def __init__(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+        """`text` keeps any byte-order mark, so that encoding it gives the file's bytes."""
+        super().__init__(path, lambda: text.removeprefix("\N{BYTE ORDER MARK}"))
+        self.text, self.encoding = text, encoding
+        self.entities: dict[str, str] = {}  # those that it declares, once it is parsed
+
+    @classmethod
+    def decode(cls, path: Path, data: bytes) -> "XmlFile":
+        """lxml is given text, since libxml2 knows fewer encodings than Python does."""
+        declared = _DECLARED_ENCODING.match(data)
+        encoding = declared[1].decode() if declared else json.detect_encoding(data)
+        if encoding == "utf-16":
+            encoding += "-le" if data[0] == 0xFF else "-be"
+        encoding = encoding.removesuffix("-sig")
+        shown = Source(path, lambda: assets.decoded(data))
+        try:
+            return cls(path, data.decode(encoding), encoding)
+        except LookupError:
+            raise MalformedXml(f"unknown encoding {encoding}", "", Origin(shown, 1)) from None
+        except UnicodeError as error:
+            line = len(LINE_END.findall(assets.decoded(data[: getattr(error, "start", 0)]))) + 1
+            advice = f"This line is not {encoding.upper()}. Save the file as UTF-8."
+            raise MalformedXml("a character cannot be read", advice, Origin(shown, line)) from None
+
+    def tree(self, deepest: int) -> Any:
+        """lxml's root element. Only entities that the file itself declares are filled in."""
+        parser = etree.XMLParser(
+            encoding="utf-8",
+            resolve_entities="internal",
+            no_network=True,
+            huge_tree=True,  # for embedded images
+            recover=True,  # from an undeclared prefix; a fatal error is looked for below
+            remove_comments=True,
+            remove_pis=True,
+            collect_ids=False,
+        )
+        try:
+            root = etree.fromstring(self.text.encode(errors="replace"), parser)
+        except etree.XMLSyntaxError:
+            root = None
+        for error in parser.error_log.filter_from_fatals():
+            as_text, innermost = Source(self.path, self._read), root
+            for _ in range(deepest):
+                innermost = innermost[-1] if innermost is not None and len(innermost) else None
+            if innermost is not None:  # libxml2 stops at a depth of its own, far beyond ours
+                raise _too_deep(deepest, Origin(as_text, innermost.sourceline))
+            raise explained(error, as_text)
+        if dtd := root.getroottree().docinfo.internalDTD:
+            self.entities = {entity.name: entity.content or "" for entity in dtd.iterentities()}
+        return root
+
+    def elements(self, deepest: int, tree: Any = None) -> Element:
+        """The root. `deepest` is how far elements may be nested."""
+        tree = self.tree(deepest) if tree is None else tree
+        numbers, own_namespace = itertools.count(), tree.nsmap.get(None)
+
+        def convert(node: Any, depth: int) -> Element:
+            origin = Origin(self, next(numbers))
+            if depth > deepest:
+                raise _too_deep(deepest, origin)
+            if origin.place >= MOST_ELEMENTS:
+                limit = f"at most {MOST_ELEMENTS:,} elements"
+                raise GameError(Problem(f"A file holds {limit}.", origin))
+            attributes = {
+                _prefixed(name, None) if name[0] == "{" else name: value
+                for name, value in node.items()
+            }
+            element = Element(_prefixed(node.tag, own_namespace), attributes, origin)
+            text = node.text or ""
+            for child in node:
+                if isinstance(child.tag, str):
+                    element.children.append(convert(child, depth + 1))
+                text += (child.tail or "").strip() and child.tail
+            element.text = text if text.strip() else ""
+            return element
+
+        return convert(tree, 1)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """By element. Only an error or an edit needs them."""
+        return element_spans(self.text, self.entities)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        first = int(self.text.startswith("\N{BYTE ORDER MARK}"))
+        return [first, *(match.end() for match in LINE_END.finditer(self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line, from 1, and the column, from 0."""
+        line = bisect.bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1]
+
+    def locate(self, origin: Origin) -> tuple[int, int]:
+        start = self.spans[origin.place].start
+        if origin.attribute:
+            attribute = dict(attribute_spans(self.text, start)).get(origin.attribute)
+            start = attribute.start if attribute else start
+        return self.position(start)
+
+    def origin_of_text(self, element: Element) -> Origin:
+        """Where the first of its loose text is."""
+        spans = [self.spans[child.origin.place] for child in element.children]
+        own = self.spans[element.origin.place]
+        starts = [own.content_start, *(span.end for span in spans)]
+        for start, end in zip(starts, [*(s.start for s in spans), own.content_end], strict=True):
+            blank = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+", re.S).match(self.text, start, end)
+            if blank and blank.end() < end:
+                line, column = self.position(blank.end())
+                return Origin(Source(self.path, self._read), line, column=column)
+        return element.origin
+
+
+def _too_deep(deepest: int, origin: Origin) -> GameError:
+    return GameError(Problem(f"Elements can be nested at most {deepest} deep.", origin))
+
+
+def _prefixed(name: str, own_namespace: str | None) -> str:
+    """lxml writes a name that has a namespace as `{namespace}name`."""
+    if name[0] != "{":
+        return name
+    namespace, _, local = name[1:].rpartition("}")
+    return local if namespace == own_namespace else _PREFIXES.get(namespace, "other:") + local
+
+
+def read_xml(path: Path, deepest: int, report: Report | None = None) -> Element:
+    """The root element. Raises OSError, or GameError for a file that is not well-formed.
+
+    With a `report`, a bare `<` or `&` in an attribute goes there, and reading goes on.
+    """
+    file = XmlFile.decode(path, assets.contents(path))
+    try:
+        return file.elements(deepest)
+    except MalformedXml:
+        if report is None:
+            raise
+        as_written = Source(path, file._read)
+        mended = XmlFile(path, escape_bare_characters(file.text, as_written, report))
+        mended.lines = as_written.lines
+    return mended.elements(deepest)
