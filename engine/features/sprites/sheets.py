@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
-from xml.etree import ElementTree
 
 from engine.declare.assets import asset, contents, note
 from engine.declare.kinds import NOWHERE, File, FileKind, Place, Whole
+from engine.document import MalformedXml, read_xml
 from engine.errors import Invalid, unreadable
 from engine.features.animation.films import MOST_FRAMES, Film, Reel, reels_by_name, there_and_back
 from engine.features.sprites.images import LARGEST_SIDE, Frame, Region, checked_region, read_image
@@ -49,7 +49,10 @@ def read_sheet(path: Path, image: Path | None) -> Sheet:
     try:
         read = _from_xml if path.suffix.lower() == ".xml" else _from_json
         film, frames, image_name = read(path)
-    except (json.JSONDecodeError, ElementTree.ParseError, UnicodeError, RecursionError) as error:
+    except MalformedXml as error:
+        where = f"{error.cause}, on line {error.origin.line}"
+        raise Invalid(f"'{path.name}' is not {_FORMS}: {where}.") from None
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise Invalid(f"'{path.name}' is not {_FORMS}: {error}.") from None
     except OSError as error:
         raise unreadable(path.name, error) from None
@@ -142,9 +145,9 @@ def _tagged(tag: dict[str, Any], film: Film) -> Reel:
 
 
 def _from_xml(path: Path) -> tuple[Film, list[Frame], str]:
-    root = ElementTree.fromstring(contents(path))
+    root = read_xml(path, deepest=64)
     names, frames = [], []
-    for entry in (element.attrib for element in root.iter("SubTexture")):
+    for entry in (each.attributes for each in root.walk() if each.tag == "SubTexture"):
         box = [entry[key] for key in ("x", "y", "width", "height")]
         is_turned = entry.get("rotated") == "true"
         width, height = box[:1:-1] if is_turned else box[2:]
@@ -152,7 +155,8 @@ def _from_xml(path: Path) -> tuple[Film, list[Frame], str]:
         size = [entry.get("frameWidth", width), entry.get("frameHeight", height)]
         frames.append(_frame(box, corner, size, is_turned))
         names.append(_stem(entry["name"]))
-    for entry in (element.attrib for element in root.iter("sprite")):  # TexturePacker's own form
+    # TexturePacker's own form
+    for entry in (each.attributes for each in root.walk() if each.tag == "sprite"):
         box, is_turned = [entry[key] for key in "xywh"], entry.get("r") == "y"
         width, height = box[:1:-1] if is_turned else box[2:]
         corner = [float(entry.get(key, 0)) for key in ("oX", "oY")]
