@@ -16,8 +16,8 @@ from typer.testing import CliRunner
 import engine
 from engine.app.loading import compile_game
 from engine.cli import app
-from engine.logic.testing import play_test
-from engine.workshop.editing import Editing
+from engine.devtools.live_editing import Editing
+from engine.language.testing import play_test
 
 DOCS = ROOT / "docs"
 README, TUTORIAL = ROOT / "README.md", DOCS / "tutorial.md"

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 import engine
 from engine.app.loading import compile_game
-from engine.logic.testing import play_test
+from engine.language.testing import play_test
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGE, SMALL = (960, 600), (480, 300)

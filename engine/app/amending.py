@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import Kind, Optional
-from engine.declare.spec import REQUIRED, Field
-from engine.declare.values import unshared
+from engine.compiler.attributes import compile_value
+from engine.compiler.nodes import Scope, Value
 from engine.errors import GameError, Invalid, unknown
-from engine.language.attributes import compile_value
-from engine.language.nodes import Scope, Value
-from engine.language.operations import keeping_type
-from engine.logic.changes import check_components
-from engine.logic.runs import Run
-from engine.logic.simulation import Simulation
-from engine.logic.states import STATE
+from engine.language.changes import check_components
+from engine.runtime.runs import Run
+from engine.runtime.simulation import Simulation
+from engine.runtime.states import STATE
+from engine.schema.field_types import Kind, Optional
+from engine.schema.spec import REQUIRED, Field
+from engine.schema.values import unshared
 from engine.world.entities import Record
+from engine.world.operations import keeping_type
 
 
 def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Callable[[], None]:

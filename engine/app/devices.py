@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from engine.features.controls import KEYS, PAD_AXES, PAD_BUTTONS
+from engine.features.input.controls import KEYS, PAD_AXES, PAD_BUTTONS
 from engine.world.input import Input
 
 _EITHER_SIDE = ("shift", "ctrl", "alt")

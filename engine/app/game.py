@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from engine.app import handles
 from engine.app.loading import compile_game
 from engine.app.session import Session
-from engine.declare.assets import contents
-from engine.declare.kinds import NOWHERE, Number, Text
-from engine.declare.spec import Role, kind_of
+from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
-from engine.features.interface.actions import click, saying
-from engine.logic.program import Program
-from engine.logic.simulation import Simulation
+from engine.features.ui.interface.actions import click, saying
+from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
 from engine.render.passes import Quality
 from engine.render.renderer import Renderer
+from engine.runtime.simulation import Simulation
 from engine.saving import container
 from engine.saving.folders import Folder, players_folder
-from engine.saving.shelf import Shelf, cause
 from engine.saving.slots import load_save
 from engine.saving.snapshot import snapshot
+from engine.saving.store import Shelf, cause
+from engine.schema.field_types import NOWHERE, Number, Text
+from engine.schema.spec import Role, kind_of
 from engine.world.collector import collector_paused
 from engine.world.entities import Entity, record
 

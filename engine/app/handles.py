@@ -10,7 +10,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from engine.declare import assets
+from engine import file_cache
 from engine.render import context
 
 if TYPE_CHECKING:
@@ -42,5 +42,5 @@ def drop(handle: "Game") -> None:
     object.__setattr__(handle, "__dict__", {})
     if (start := time.monotonic()) >= _next_collection or is_large:
         gc.collect()
-        assets.free_unneeded()
+        file_cache.free_unneeded()
         _next_collection = start + _REST * (time.monotonic() - start)

@@ -4,49 +4,49 @@ import importlib
 from os import PathLike
 from pathlib import Path
 
-from engine.declare.registry import Registry
+from engine.compiler.includes import read_game
+from engine.compiler.parser import Parser
+from engine.compiler.program import Program
 from engine.errors import GameError, Report
-from engine.language.files import read_game
-from engine.language.parser import Parser
-from engine.logic.program import Program
+from engine.schema.registry import Registry
 from engine.world.collector import collector_paused
 from engine.world.ecs import Ecs
 
 CORE = (
-    *("language.elements", "world.components"),
-    *("logic.stages", "logic.actions", "logic.functions", "logic.lists"),
+    *("compiler.elements", "world.components"),
+    *("language.stages", "language.scenes", "language.functions", "language.lists"),
     "saving.slots",
 )
 FEATURES = (
-    "controls",
-    "keymap",
+    "input.controls",
+    "input.keymap",
     "motion",
-    "relief",
-    "landscape",  # before physics, which takes in the terrain that it makes
-    "blocks",
-    "shapes",
-    "sprites",
-    "drawings",
-    "text",
-    "animation",
-    "particles",
-    "grids",
-    "camera",
-    "materials",
+    "graphics.height.landscape",
+    "graphics.height.hills",  # before physics, which takes in the terrain that it makes
+    "graphics.height.blocks",
+    "graphics.shapes",
+    "graphics.sprites",
+    "graphics.drawings",
+    "graphics.text",
+    "graphics.animation",
+    "graphics.particles",
+    "gameplay.grids",
+    "graphics.camera",
+    "graphics.materials",
     "terrain",
-    "picking",
-    "pointing",
-    "behaviours",
+    "graphics.picking",
+    "ui.pointing",
+    "gameplay.behaviours",
     "physics",
-    "sight",
-    "navigation",
-    "depth",
-    "effects",  # before masks, which take apart the lists that it marks
-    "masking",
-    "lighting",
+    "gameplay.sight",
+    "gameplay.navigation",
+    "graphics.height.depth",
+    "graphics.effects",  # before masks, which take apart the lists that it marks
+    "graphics.masking",
+    "graphics.lighting",
     "audio",
-    "interface",
-    "levels",
+    "ui.interface",
+    "importers.levels",
 )
 
 

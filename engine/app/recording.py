@@ -16,15 +16,15 @@ from typing import Any
 
 from engine.app.game import Game
 from engine.app.session import Tape
-from engine.declare.assets import contents
+from engine.compiler.program import Program
 from engine.errors import Invalid
-from engine.logic.plain import plain
-from engine.logic.program import Program
+from engine.file_cache import contents
+from engine.runtime.plain import plain
 from engine.saving.codec import Packer, Unpacker
 from engine.saving.folders import players_folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import switch_program
-from engine.saving.shelf import cause
+from engine.saving.store import cause
 
 VERSION = 2
 _SIGN = b'{"foldlight": "recording"'

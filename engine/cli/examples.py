@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from engine.cli import new, run
+from engine.devtools.examples import bundled, find, summary
 from engine.errors import Invalid
-from engine.workshop.examples import bundled, find, summary
 
 
 def examples(
@@ -20,7 +20,7 @@ def examples(
     if name is None:
         _list()
     elif copy:
-        from engine.workshop.starting import copy_game
+        from engine.devtools.new_project import copy_game
 
         new.print_next_steps(copy_game(find(name), copy))
     else:

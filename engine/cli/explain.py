@@ -4,7 +4,7 @@ from typer import Argument
 
 from engine.app.loading import compile_game
 from engine.cli.games import OneGame
-from engine.language.explanation import explanation
+from engine.compiler.explanation import explanation
 
 
 def explain(

@@ -8,7 +8,7 @@ from engine.errors import Invalid
 
 def new(name: Annotated[str, Argument(help="The game's name, which is also its folder.")]) -> None:
     """Makes a folder with a small game to start from."""
-    from engine.workshop.starting import start_game
+    from engine.devtools.new_project import start_game
 
     if not name.strip():
         raise Invalid("A game needs a name, as in: engine new my-game")
@@ -16,7 +16,7 @@ def new(name: Annotated[str, Argument(help="The game's name, which is also its f
 
 
 def print_next_steps(game: Path) -> None:
-    from engine.workshop.writing import for_shell
+    from engine.devtools.writing import for_shell
 
     print(f"Made {game}. Open its folder in your editor, and then:\n")
     if game.parent != Path():

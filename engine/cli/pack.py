@@ -21,9 +21,9 @@ def pack(
     ] = False,
 ) -> None:
     """Makes a folder that plays the game on a machine with no Python."""
-    from engine.workshop.belongings import belongings_of
-    from engine.workshop.freezing import require_pyinstaller
-    from engine.workshop.packing import name_of, pack_game, size_of
+    from engine.devtools.dependencies import belongings_of
+    from engine.devtools.freezing import require_pyinstaller
+    from engine.devtools.packing import name_of, pack_game, size_of
 
     if not list_only:
         require_pyinstaller()

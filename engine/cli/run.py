@@ -7,9 +7,9 @@ from typer import BadParameter, Option
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
 from engine.cli.games import USUAL, OneGame
+from engine.devtools.video import film
+from engine.editor.session import Workshop
 from engine.errors import Invalid
-from engine.workshop.session import Workshop
-from engine.workshop.video import film
 
 
 def run(

@@ -6,15 +6,15 @@ from typer import Argument
 
 from engine.app.loading import built_in_registry
 from engine.cli.games import file_of
+from engine.compiler.includes import read_game
 from engine.errors import Report
-from engine.language.files import read_game
 
 
 def schema(
     game: Annotated[Path | None, Argument(help="A game whose plugins to include.")] = None,
 ) -> None:
     """Prints the XSD that gives editors completion and help."""
-    from engine.language.schema import xsd
+    from engine.compiler.xsd import xsd
 
     registry, report = built_in_registry(), Report()
     if game:

@@ -9,9 +9,9 @@ from typer import Exit, Option
 from engine.app.game import Game
 from engine.app.loading import compile_game
 from engine.cli.games import Games, files_of
+from engine.devtools.results import Album, Result, check_report_path, write_junit
 from engine.errors import GameError, Invalid
-from engine.logic.testing import play_test
-from engine.workshop.results import Album, Result, check_report_path, write_junit
+from engine.language.testing import play_test
 
 
 def test(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakSet
 
-from engine.declare import assets
+from engine import file_cache
 from engine.document.formatting import Style, indentation, line_start, quoted
 from engine.document.reading import Element, XmlFile
 from engine.document.spans import Span, attribute_spans, tag_name
@@ -38,7 +38,7 @@ class Document:
 
     def __init__(self, path: Path, data: bytes | None = None) -> None:
         self.path = path
-        self._file = XmlFile.decode(path, assets.contents(path) if data is None else data)
+        self._file = XmlFile.decode(path, file_cache.contents(path) if data is None else data)
         self._root: Element | None = self._file.elements(_DEEPEST)
         self._style, self._entities = Style(self.text), self._file.entities
         self._same_elements = WeakSet([self._file])  # versions that differ only in attributes

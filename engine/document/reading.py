@@ -12,7 +12,7 @@ from typing import Any
 
 from lxml import etree
 
-from engine.declare import assets
+from engine import file_cache
 from engine.document.spans import Span, attribute_spans, element_spans
 from engine.document.syntax_errors import MalformedXml, escape_bare_characters, explained
 from engine.errors import LINE_END, GameError, Origin, Problem, Report, Source
@@ -63,13 +63,13 @@ class XmlFile(Source):
         if encoding == "utf-16":
             encoding += "-le" if data[0] == 0xFF else "-be"
         encoding = encoding.removesuffix("-sig")
-        shown = Source(path, lambda: assets.decoded(data))
+        shown = Source(path, lambda: file_cache.decoded(data))
         try:
             return cls(path, data.decode(encoding), encoding)
         except LookupError:
             raise MalformedXml(f"unknown encoding {encoding}", "", Origin(shown, 1)) from None
         except UnicodeError as error:
-            line = len(LINE_END.findall(assets.decoded(data[: getattr(error, "start", 0)]))) + 1
+            line = len(LINE_END.findall(file_cache.decoded(data[: getattr(error, "start", 0)]))) + 1
             advice = f"This line is not {encoding.upper()}. Save the file as UTF-8."
             raise MalformedXml("a character cannot be read", advice, Origin(shown, line)) from None
 
@@ -179,7 +179,7 @@ def read_xml(path: Path, deepest: int, report: Report | None = None) -> Element:
 
     With a `report`, a bare `<` or `&` in an attribute goes there, and reading goes on.
     """
-    file = XmlFile.decode(path, assets.contents(path))
+    file = XmlFile.decode(path, file_cache.contents(path))
     try:
         return file.elements(deepest)
     except MalformedXml:

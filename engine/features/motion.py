@@ -3,8 +3,8 @@
 import esper
 import numpy as np
 
-from engine.declare.marks import system
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import system
 
 
 @system(stage="motion")

@@ -1,1 +1,1 @@
-"""XML to checked definitions that remember their origins; expressions; the schema."""
+"""The actions, events and functions that every game has."""

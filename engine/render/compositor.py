@@ -3,12 +3,12 @@
 from itertools import pairwise
 from typing import Any, get_args
 
-from engine.logic.simulation import Simulation
-from engine.logic.stack import Arena, Transition, TransitionName
 from engine.render.passes import Quality
 from engine.render.programs import glsl
 from engine.render.renderer import Renderer
 from engine.render.textures import Target
+from engine.runtime.simulation import Simulation
+from engine.runtime.stack import Arena, Transition, TransitionName
 
 
 class Compositor:

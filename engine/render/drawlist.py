@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.render.figures import ANY_PAGE, BLENDS, Need
+from engine.render.meshes import ANY_PAGE, BLENDS, Need
 from engine.render.painters import Items, Painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool

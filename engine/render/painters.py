@@ -7,15 +7,15 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from engine.declare.kinds import Fraction, Pair
-from engine.declare.marks import mark
-from engine.declare.spec import Role, Spec
 from engine.errors import Invalid
-from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import Blend, Figure
+from engine.render.meshes import Blend, Figure
 from engine.render.placement import Placement
 from engine.render.pool import Pool
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import mark
+from engine.schema.field_types import Fraction, Pair
+from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from engine.declare.marks import mark
-from engine.declare.spec import Role, Spec
 from engine.errors import Invalid
-from engine.logic.simulation import Simulation
 from engine.render.painters import Items
 from engine.render.quads import Look
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import mark
+from engine.schema.spec import Role, Spec
 
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
 from engine.render.textures import Table
 from engine.render.view import View
+from engine.runtime.simulation import Simulation
 from engine.world.columns import Index, Rows
 from engine.world.hierarchy import Descent
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.boxes import spread
-from engine.render.figures import BLENDS, SOLID_BLEND, Blend, Figure, Mode, Need, Paint
+from engine.render.meshes import BLENDS, SOLID_BLEND, Blend, Figure, Mode, Need, Paint
 from engine.render.textures import Table
 
 _NEEDS: dict[float, Need] = {

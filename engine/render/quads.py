@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.render.atlas import Atlas
 from engine.render.drawlist import QuadList
-from engine.render.figures import BLENDS, Blend, Draping, Mode, Need
+from engine.render.meshes import BLENDS, Blend, Draping, Mode, Need
 from engine.render.programs import assign, glsl, program
 from engine.render.view import Projection
 

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
 
-from engine.declare.spec import Role
-from engine.language.elements import Layer
-from engine.logic.simulation import Simulation
+from engine.compiler.elements import Layer
 from engine.render.atlas import Atlas
 from engine.render.drawlist import Gathering, QuadList
-from engine.render.figures import Need
+from engine.render.meshes import Need
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
@@ -21,6 +19,8 @@ from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import Look, Quads
 from engine.render.textures import Depth, Target
 from engine.render.view import Copies, Letterbox, Projection
+from engine.runtime.simulation import Simulation
+from engine.schema.spec import Role
 from engine.world.columns import Rows
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.logic.simulation import Simulation
 from engine.render.view import Relief
+from engine.runtime.simulation import Simulation
 from engine.world.columns import ByIndex, Index, copy_at
 from engine.world.hierarchy import ancestors, poses
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from engine.language.elements import Layer
+from engine.compiler.elements import Layer
 
 Projection = Literal["flat", "topdown", "isometric"]
 LEVEL = Layer(name="main")  # stands for any layer that moves with the world

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from engine.declare.colors import ColorText
-from engine.declare.kinds import NOWHERE, File, Kind, Place, path_from
-from engine.declare.spec import Listed
 from engine.errors import Invalid
-from engine.logic.plain import FACTORIES
+from engine.runtime.plain import FACTORIES
+from engine.schema.colors import ColorText
+from engine.schema.field_types import NOWHERE, File, Kind, Place, path_from
+from engine.schema.spec import Listed
 from engine.world.entities import Entity, Record
 from engine.world.world import World
 

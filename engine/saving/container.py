@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from engine.declare.assets import LARGEST_FILE
 from engine.errors import Invalid
+from engine.file_cache import LARGEST_FILE
 from engine.world.collector import collector_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}

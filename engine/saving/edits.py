@@ -5,15 +5,15 @@ from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
 
-from engine.declare.spec import REQUIRED
-from engine.declare.values import copied
-from engine.logic.blueprints import Blueprint
-from engine.logic.factory import pack_turns, unpack_turns
-from engine.logic.runs import Run
-from engine.logic.simulation import Simulation
-from engine.saving.forms import COMPUTED, Child, Describer, children_of, sources_of
+from engine.compiler.blueprints import Blueprint
+from engine.runtime.factory import pack_turns, unpack_turns
+from engine.runtime.runs import Run
+from engine.runtime.simulation import Simulation
+from engine.saving.descriptions import COMPUTED, Child, Describer, children_of, sources_of
 from engine.saving.matching import Match
-from engine.saving.newcomers import add_captured
+from engine.saving.new_locals import add_captured
+from engine.schema.spec import REQUIRED
+from engine.schema.values import copied
 from engine.world.columns import Column, Rows
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, own_pose, pose_of

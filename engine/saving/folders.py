@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from engine.declare.assets import contents
+from engine.compiler.libraries import library_of
+from engine.compiler.program import Program
 from engine.errors import Invalid
-from engine.language.libraries import library_of
-from engine.logic.program import Program
+from engine.file_cache import contents
 from engine.saving import container
 from engine.saving.codec import Packer, Unpacker
 

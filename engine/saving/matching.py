@@ -7,14 +7,21 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from engine.declare.kinds import SELECTOR
+from engine.compiler.blueprints import Blueprint
 from engine.errors import Invalid, Origin
-from engine.logic.blueprints import Blueprint
-from engine.logic.rules import Rule
-from engine.logic.simulation import Simulation
-from engine.logic.stack import ONLOOKER
-from engine.saving.forms import Child, Describer, children_of, details_of, position_hashes, rules_of
+from engine.language.rules import Rule
+from engine.runtime.simulation import Simulation
+from engine.runtime.stack import ONLOOKER
+from engine.saving.descriptions import (
+    Child,
+    Describer,
+    children_of,
+    details_of,
+    position_hashes,
+    rules_of,
+)
 from engine.saving.pairing import Item, Pairing, overlap
+from engine.schema.field_types import SELECTOR
 from engine.world.entities import Archetype
 from engine.world.world import PLAIN
 

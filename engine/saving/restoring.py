@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import NOWHERE, Amount, Whole
-from engine.declare.spec import Role, kind_of, spec_of
-from engine.declare.values import copied
+from engine.compiler.program import Program, Setting
 from engine.errors import GameError, Invalid
-from engine.logic.program import Program, Setting
-from engine.logic.runs import Run
-from engine.logic.simulation import Simulation
-from engine.logic.stack import Move, Stack, TransitionName
-from engine.saving.arenas import ArenaReader
+from engine.runtime.runs import Run
+from engine.runtime.simulation import Simulation
+from engine.runtime.stack import Move, Stack, TransitionName
 from engine.saving.codec import Unpacker
-from engine.saving.forms import Describer, print_of
+from engine.saving.descriptions import Describer, print_of
 from engine.saving.matching import Matcher
-from engine.saving.shelf import Shelf
+from engine.saving.scenes import ArenaReader
+from engine.saving.store import Shelf
+from engine.schema.field_types import NOWHERE, Amount, Whole
+from engine.schema.spec import Role, kind_of, spec_of
+from engine.schema.values import copied
 from engine.world.collector import collector_paused
 from engine.world.variables import Variables
 

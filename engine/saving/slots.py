@@ -4,18 +4,18 @@ from collections.abc import MutableMapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from engine.declare.marks import action, event, function
 from engine.errors import GameError, Invalid
-from engine.logic.actions import Changing
-from engine.logic.runs import Context
-from engine.logic.simulation import Simulation
-from engine.logic.stack import TransitionName, begin_transition
+from engine.language.scenes import Changing
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.runtime.stack import TransitionName, begin_transition
 from engine.saving import container
 from engine.saving.folders import Folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import restore
-from engine.saving.shelf import Shelf, cause, set_aside, warn
 from engine.saving.snapshot import snapshot
+from engine.saving.store import Shelf, cause, set_aside, warn
+from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
 _MOST_TOLD = 20  # losses, on the terminal

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import SELECTOR
-from engine.declare.spec import Role, spec_of
+from engine.compiler.blueprints import Blueprint
+from engine.compiler.program import Setting
 from engine.errors import Invalid
-from engine.logic.blueprints import Blueprint
-from engine.logic.program import Setting
-from engine.logic.rules import Rule
-from engine.logic.simulation import Simulation
-from engine.logic.stack import ONLOOKER, Arena, Move
-from engine.saving import routes
+from engine.language.rules import Rule
+from engine.runtime.simulation import Simulation
+from engine.runtime.stack import ONLOOKER, Arena, Move
+from engine.saving import wait_paths
 from engine.saving.codec import Packer
-from engine.saving.forms import Describer, children_of, rules_of
-from engine.saving.shelf import Shelf
+from engine.saving.descriptions import Describer, children_of, rules_of
+from engine.saving.store import Shelf
+from engine.schema.field_types import SELECTOR
+from engine.schema.spec import Role, spec_of
 from engine.world.collector import collector_paused
 from engine.world.columns import Column, Rows
 from engine.world.entities import Archetype, Record, variable_holders
@@ -181,7 +181,9 @@ class _Writer:
                 for rule, runs in waits.items()
                 for run in runs
                 if run.record.alive
-                for held in [[run.other, run.event, run.locals, routes.describe(rule, run.resume)]]
+                for held in [
+                    [run.other, run.event, run.locals, wait_paths.describe(rule, run.resume)]
+                ]
             ],
             "met": [
                 [self.rule(by_key[key]), rows.tolist()]

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.declare.kinds import LARGEST, NOWHERE, Kind, Number, Place, required
-from engine.declare.values import copied
 from engine.errors import Invalid
+from engine.schema.field_types import LARGEST, NOWHERE, Kind, Number, Place, required
+from engine.schema.values import copied
 
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice

@@ -6,11 +6,11 @@ from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 
-from engine.declare.kinds import Amount, Bool, Place, Reference, required
-from engine.declare.marks import mark
-from engine.declare.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
-from engine.declare.values import to_literal, unshared, wrong_type
 from engine.errors import Absent, Invalid, suggest
+from engine.schema.decorators import mark
+from engine.schema.field_types import Amount, Bool, Place, Reference, required
+from engine.schema.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
+from engine.schema.values import to_literal, unshared, wrong_type
 from engine.world.columns import Column, Group, Index, is_free, tell_watchers
 
 C = TypeVar("C", bound=type)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.declare.kinds import Place
-from engine.declare.values import Handle, Type, unshared, wrong_type
+from engine.compiler.parser import READ_ONLY
 from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
-from engine.language.operations import keeping_type, record_of
-from engine.language.parser import READ_ONLY
+from engine.schema.field_types import Place
+from engine.schema.values import Handle, Type, unshared, wrong_type
 from engine.world.columns import Column, Rows
 from engine.world.components import GONE, Store
 from engine.world.hierarchy import pose_of
+from engine.world.operations import keeping_type, record_of
 
 if TYPE_CHECKING:
     from engine.world.world import World

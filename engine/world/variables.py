@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from engine.declare.kinds import Kind, Place
 from engine.errors import Invalid, suggest
-from engine.language.operations import keeping_type
+from engine.schema.field_types import Kind, Place
+from engine.world.operations import keeping_type
 
 
 class Variables:

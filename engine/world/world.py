@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.declare.kinds import Kind, Number, Place, Whole
-from engine.declare.spec import Spec
 from engine.errors import Invalid, Origin
-from engine.world import chance
+from engine.schema.field_types import Kind, Number, Place, Whole
+from engine.schema.spec import Spec
+from engine.world import random_streams
 from engine.world.columns import ByIndex, Column, Group, Index, index_of, tell_watchers
 from engine.world.components import GONE, Store, Transform, component_spec
 from engine.world.ecs import Ecs
@@ -128,7 +128,7 @@ class World:
         if count == 1:
             row = rows[0]
             self.serials.cells[row] = first
-            self.streams.cells[row] = chance.stream(self.seed, first)
+            self.streams.cells[row] = random_streams.stream(self.seed, first)
             for column, value in constants:
                 if type(value) in (list, dict):
                     column.fill(slice(row, row + 1), value)
@@ -137,7 +137,7 @@ class World:
         else:
             index, serials = index_of(np.array(rows, np.intp)), np.arange(first, first + count)
             self.serials.array[index] = serials
-            self.streams.array[index] = chance.stream(self.seed, serials.astype(np.uint64))
+            self.streams.array[index] = random_streams.stream(self.seed, serials.astype(np.uint64))
             for column, value in constants:
                 column.fill_unseen(index, value)
                 column.version += 1
@@ -318,11 +318,11 @@ class World:
         return column.array[index] * store.having(index)
 
     def roll(self, row: int) -> float:
-        self.streams.cells[row], number = chance.draw(self.streams.cells[row])
+        self.streams.cells[row], number = random_streams.draw(self.streams.cells[row])
         return number  # type: ignore[no-any-return]
 
     def rolls(self, index: Index) -> Any:
-        self.streams.array[index], numbers = chance.draw(self.streams.array[index])
+        self.streams.array[index], numbers = random_streams.draw(self.streams.array[index])
         return numbers
 
     def destroy(self, records: Iterable[Record]) -> None:

@@ -12,8 +12,8 @@ from helpers import ROOT, command
 from PIL import Image
 
 import engine
-from engine.workshop.belongings import belongings_of
-from engine.workshop.packing import name_of
+from engine.devtools.dependencies import belongings_of
+from engine.devtools.packing import name_of
 
 Image.new("RGB", (4, 4), "red").save(buffer := io.BytesIO(), "PNG")
 PNG = buffer.getvalue()
@@ -162,7 +162,7 @@ GAME = """<game size="100 100">
 def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, data_folder):
     write(PLUGIN, "source/g/plugin.py")
     write(INSTALLED, "source/site/installed.py")
-    write((ROOT / "tests/features/sounds/a440.ogg").read_bytes(), "source/g/a440.ogg")
+    write((ROOT / "tests/features/audio/sounds/a440.ogg").read_bytes(), "source/g/a440.ogg")
     for name in ("tile1", "tile2", "unused"):
         write(PNG, f"source/art/{name}.png")
     write("old", "out/data/foldlight-pack.txt")

@@ -9,7 +9,7 @@ from helpers import GAMES, ROOT, command
 from lxml import etree
 
 import engine
-from engine.workshop.starting import copy_game
+from engine.devtools.new_project import copy_game
 
 SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 
@@ -93,7 +93,7 @@ def test_a_wheel_built_from_the_sdist_has_the_examples_and_the_starter(write, tm
     subprocess.run(build, cwd=ROOT, check=True)
     pip = [sys.executable, "-m", "pip", "-q", "install", "--no-deps", "--no-build-isolation"]
     subprocess.run([*pip, "--target", "site", *tmp_path.glob("*.tar.gz")], check=True)
-    assert names_in("site/engine/workshop/games") >= {"pong.xml", "cave/level.svg"}
+    assert names_in("site/engine/devtools/games") >= {"pong.xml", "cave/level.svg"}
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     assert command("new", "fresh", env=env).returncode == 0
     assert command("examples", "flock_loop", "--copy", "birds", env=env).returncode == 0

@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT
 
 import engine
-from engine.workshop.editing import Editing
+from engine.devtools.live_editing import Editing
 
 SEEDS = range(int(os.environ.get("SAVE_SEEDS", 1)))
 OVERLAYS = """<scene name="note"><entity name="pin" vx="9"/><on when="time gt 0.05"><wait seconds="9"/></on></scene>

@@ -12,8 +12,8 @@ from pathlib import Path
 from time import perf_counter as clock
 
 import engine
-from engine.declare import assets
-from engine.workshop.editing import Editing
+from engine import file_cache
+from engine.devtools.live_editing import Editing
 
 GAMES = Path(__file__).parents[2] / "games"
 WINDOW = 800, 600
@@ -33,7 +33,7 @@ def fumble(game, chance):
 
 def edit(game, pixels):
     """From noticing that the game's file was saved, until its next frame is ready to draw."""
-    assets.pin(True)  # as the window does
+    file_cache.pin(True)  # as the window does
     started = clock()
     Editing(game).take([game.program.path])
     game.step()

@@ -17,7 +17,7 @@ from PIL import Image
 from timing import measure
 
 import engine
-from engine.workshop.editing import Editing
+from engine.devtools.live_editing import Editing
 
 ANYWHERE = 'x="{random(0, 1280)}" y="{random(0, 720)}"'
 DRIFTING = 'vx="{random(-60, 60)}" vy="{random(-60, 60)}"'

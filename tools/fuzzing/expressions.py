@@ -1,12 +1,12 @@
 """Random expressions: mostly well formed, with odd values, and some with their text damaged."""
 
-from engine.declare.spec import Role
+from engine.schema.spec import Role
 from fuzzing.fields import REGISTRY
 
 FUNCTIONS = [
     spec
     for spec in REGISTRY[Role.FUNCTION].values()
-    if spec.target.__module__.startswith("engine.logic")
+    if spec.target.__module__.startswith("engine.language")
 ]
 NUMBERS = ("0", "-0", "1", "2", "-1", "0.5", "1e-320", "1e12", "9e299", "-9e299", "9e299 * 9e299")
 NUMBERS += ("self.x", "game.n", "time", "999")

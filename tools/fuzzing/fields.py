@@ -3,9 +3,9 @@
 from xml.sax.saxutils import quoteattr
 
 from engine.app.loading import built_in_registry
-from engine.declare import kinds
-from engine.declare.spec import REQUIRED, Role
-from engine.features.outlines import FORMS
+from engine.features.graphics.outlines import FORMS
+from engine.schema import field_types
+from engine.schema.spec import REQUIRED, Role
 
 REGISTRY = built_in_registry()
 # None is near a million, which as a terrain is allowed and takes half a minute.
@@ -92,7 +92,7 @@ USUAL = {
 }
 
 
-def number(chance, low=-kinds.LARGEST, high=kinds.LARGEST):
+def number(chance, low=-field_types.LARGEST, high=field_types.LARGEST):
     return min(max(chance.choice(MAGNITUDES) * chance.choice([1, 1, -1]), low), high)
 
 
@@ -107,19 +107,19 @@ def _points(chance):
 
 def extreme(kind, chance):
     """Mostly one that the kind takes, so that it reaches whatever uses it."""
-    kind = kinds.required(kind)
+    kind = field_types.required(kind)
     if kind.label in WORDS:
         return chance.choice(WORDS[kind.label])
     match kind, kind.label:
-        case kinds.Whole(), _:
+        case field_types.Whole(), _:
             return str(int(number(chance, kind.low, kind.high)))
-        case kinds.Number(), _:
+        case field_types.Number(), _:
             return repr(number(chance, kind.low, kind.high))
-        case kinds.Bool(), _:
+        case field_types.Bool(), _:
             return chance.choice(["true", "false"])
-        case kinds.Choice(), _:
+        case field_types.Choice(), _:
             return chance.choice(kind.options)
-        case kinds.Several(), _:
+        case field_types.Several(), _:
             count = kind.count or chance.choice([1, 2])
             return " ".join(extreme(kind.item, chance) for _ in range(count))
         case _, "x,y x,y …":
@@ -165,7 +165,7 @@ def _changes(spec, chance):
         return ""
     field = chance.choice(list(spec.attributes.values()))
     text = extreme(field.kind, chance).strip("{}")
-    source = repr(text) if kinds.required(field.kind).takes(kinds.Type.TEXT) else text
+    source = repr(text) if field_types.required(field.kind).takes(field_types.Type.TEXT) else text
     name = "self." + f"{spec.name}.{field.name}".removeprefix("transform.")
     action = chance.choice(["set", "set", "tween"]) if source != repr(text) else "set"
     seconds = {"seconds": repr(number(chance, 0))} if action == "tween" else {}
@@ -174,10 +174,10 @@ def _changes(spec, chance):
 
 def _call(spec, chance):
     def argument(kind):
-        if isinstance(kind, kinds.EntityKind) or type(kind) is kinds.Kind:
+        if isinstance(kind, field_types.EntityKind) or type(kind) is field_types.Kind:
             return chance.choice(["self", "self", "first", "floor", "none", "[1e300]"])
         text = extreme(kind, chance)
-        return repr(text) if isinstance(kinds.required(kind), kinds.Text) else text
+        return repr(text) if isinstance(field_types.required(kind), field_types.Text) else text
 
     call = f"{spec.name}({', '.join(argument(field.kind) for field in spec.fields.values())})"
     return f'<let name="result" to={quoteattr(call)}/>'

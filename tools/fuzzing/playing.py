@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 import engine
-from engine.features.controls import KEYS, PAD_AXES, PAD_BUTTONS
+from engine.features.input.controls import KEYS, PAD_AXES, PAD_BUTTONS
 
 MENU_KEYS = ("enter", "up", "down", "left", "right", "tab", "mouse_left", "wheel_down")
 PATIENCE = 3  # seconds under overlays, after which one may be closed for it

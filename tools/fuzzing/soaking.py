@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import engine
-from engine.workshop.editing import Editing
+from engine.devtools.live_editing import Editing
 
 _GL_KINDS = ("Buffer", "Texture", "Framebuffer", "Renderbuffer", "VertexArray", "Program", "Shader")
 

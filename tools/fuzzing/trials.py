@@ -31,7 +31,7 @@ PIXELS = 64, 48
 
 
 def lay_out_yard(folder):
-    for source in (GAMES / "examples/parts", ROOT / "tests/features/sounds"):
+    for source in (GAMES / "examples/parts", ROOT / "tests/features/audio/sounds"):
         shutil.copytree(source, folder, dirs_exist_ok=True)
     shutil.copytree(GAMES / "examples/parts", folder / "parts")
     shutil.copy(Path(font_roboto.font_directory, "Roboto-Thin.ttf"), folder / "font.ttf")

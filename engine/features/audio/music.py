@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from engine.declare.kinds import NOWHERE, Fraction, Number, path_from
-from engine.declare.marks import action, function, saved
-from engine.declare.spec import kind_of
 from engine.errors import Invalid
 from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile, Source
-from engine.logic.runs import Context
-from engine.logic.simulation import Simulation
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, function, saved
+from engine.schema.field_types import NOWHERE, Fraction, Number, path_from
+from engine.schema.spec import kind_of
 
 Fader = Literal["master", Group]
 _FRACTION = kind_of(Fraction)

@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from engine.declare.assets import version_of
-from engine.declare.kinds import File, FileKind, Fraction, Name, Number, Reference, Several
-from engine.declare.marks import action, declaration
+from engine.assets import waves
 from engine.errors import Invalid
-from engine.features.audio import waves
-from engine.features.camera import on_screen
-from engine.logic.runs import Context
-from engine.logic.simulation import Simulation
+from engine.features.graphics.camera import on_screen
+from engine.file_cache import version_of
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, declaration
+from engine.schema.field_types import File, FileKind, Fraction, Name, Number, Reference, Several
 from engine.world.entities import record
 
 VOICES = 16

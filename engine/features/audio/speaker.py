@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.audio import waves
+from engine.assets import waves
 from engine.features.audio.music import Cue, Desk, Playlist
 from engine.features.audio.sounds import VOICES, Request, Requests, Sound, Source
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
 
 _PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
 _LARGEST_AHEAD = 300_000  # bytes of a file that is decoded before it is asked for; music is more

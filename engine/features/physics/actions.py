@@ -5,16 +5,16 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from engine.declare.kinds import Amount, Pair, Reference, Whole
-from engine.declare.marks import action
+from engine.compiler.elements import Targets
 from engine.errors import Invalid
 from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.platformer import chosen
 from engine.features.physics.solids import Solids
 from engine.geometry.outline import polygons, rings
-from engine.language.elements import Targets
-from engine.logic.runs import Context
-from engine.logic.simulation import Simulation
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action
+from engine.schema.field_types import Amount, Pair, Reference, Whole
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
 

@@ -9,22 +9,22 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
-from engine.declare.kinds import LARGEST
 from engine.errors import Invalid
 from engine.features.physics.chains import Chains
 from engine.features.physics.colliders import Proxy, placed
 from engine.features.physics.components import Body
 from engine.features.physics.continuous import Flight, Forecast, Travel
 from engine.features.physics.joining import Joints
-from engine.features.physics.rehearsal import DOZE, rehearse, support
 from engine.features.physics.seams import Seams
 from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
 from engine.features.physics.squeezing import Walls
 from engine.features.physics.tracks import Leg
-from engine.features.restoring import holders, numbers, rows_in
+from engine.features.physics.warm_start import DOZE, rehearse, support
 from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
+from engine.saving.validation import holders, numbers, rows_in
+from engine.schema.field_types import LARGEST
 from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.materials import PLAIN, Material
+from engine.features.graphics.materials import PLAIN, Material
+from engine.features.graphics.silhouettes import silhouette, watch_lenders
 from engine.features.physics.components import (
     DRIVERS,
     MOST_GROUPS,
@@ -18,10 +19,9 @@ from engine.features.physics.components import (
     Group,
     Mover,
 )
-from engine.features.silhouettes import silhouette, watch_lenders
 from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
 from engine.world.columns import Rows, index_of
 from engine.world.entities import Archetype, Record
 from engine.world.hierarchy import IDENTITY, Pose, ancestors, own_pose, poses

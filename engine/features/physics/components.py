@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from engine.declare.kinds import Amount, Name, Number, Pair, Reference, Several
-from engine.declare.marks import declaration, event, scene_settings
 from engine.errors import Invalid
-from engine.features.materials import MaterialName
-from engine.features.outlines import Outlined
-from engine.features.silhouettes import check_silhouette
+from engine.features.graphics.materials import MaterialName
+from engine.features.graphics.outlines import Outlined
+from engine.features.graphics.silhouettes import check_silhouette
+from engine.schema.decorators import declaration, event, scene_settings
+from engine.schema.field_types import Amount, Name, Number, Pair, Reference, Several
 from engine.world.components import component
 
 MOST_GROUPS = 30

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.features.physics.colliders import Proxy
-from engine.features.restoring import numbers
-from engine.logic.dispatcher import Dispatcher
-from engine.logic.runs import NO_DATA
+from engine.runtime.dispatcher import Dispatcher
+from engine.runtime.runs import NO_DATA
+from engine.saving.validation import numbers
 from engine.world.entities import Archetype, Record
 
 TOUCHING = 0.01  # px; things this close have not separated

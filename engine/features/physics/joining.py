@@ -10,7 +10,7 @@ import pymunk
 from engine.errors import Invalid
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.joints import Joint
-from engine.features.restoring import numbers, rows_in
+from engine.saving.validation import numbers, rows_in
 from engine.world.entities import Record
 from engine.world.hierarchy import IDENTITY, Pose, pose_of
 from engine.world.world import Event

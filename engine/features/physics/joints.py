@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from engine.declare.kinds import Amount, Pair
-from engine.declare.marks import event
 from engine.errors import Invalid
+from engine.schema.decorators import event
+from engine.schema.field_types import Amount, Pair
 from engine.world.components import component
 from engine.world.entities import Entity
 

@@ -4,17 +4,17 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from engine.declare.kinds import Amount, Fraction, Number, Pair, Whole
-from engine.declare.marks import action, event
+from engine.compiler.elements import Targets
 from engine.errors import Invalid
-from engine.features.controls import AxisName, ControlName
+from engine.features.input.controls import AxisName, ControlName
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.components import check_driver
 from engine.features.physics.solids import Solids, around
 from engine.features.physics.tracks import Hit, cast
-from engine.language.elements import Targets
-from engine.logic.runs import Context
-from engine.logic.simulation import Simulation
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, event
+from engine.schema.field_types import Amount, Fraction, Number, Pair, Whole
 from engine.world.components import component
 from engine.world.entities import Entity, Record
 

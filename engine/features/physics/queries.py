@@ -2,13 +2,13 @@
 
 import math
 
-from engine.declare.kinds import Amount, Selector
-from engine.declare.marks import function
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
 from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import Hit, Track, cast, gap
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import function
+from engine.schema.field_types import Amount, Selector
 from engine.world.entities import Entity, record
 from engine.world.world import by_age
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pymunk
 
-from engine.features.materials import Material
+from engine.features.graphics.materials import Material
 from engine.features.physics.chains import Run
 from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.contacts import Touch

@@ -8,21 +8,21 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
-from engine.declare.marks import saved
-from engine.features.materials import PLAIN
+from engine.features.graphics.materials import PLAIN
 from engine.features.physics.colliders import Colliders, Pieces, Proxy, heart, interests
 from engine.features.physics.components import DRIVERS
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.teleports import Teleports
 from engine.features.physics.tracks import Track, cast, gap, separation
-from engine.features.restoring import holders, numbers, rows_in
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
 from engine.geometry.convex import Piece, bounds, disc
 from engine.geometry.curves import Point
 from engine.geometry.sweep import GRAZE
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
+from engine.saving.validation import holders, numbers, rows_in
+from engine.schema.decorators import saved
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
 from engine.world.world import by_age

@@ -4,11 +4,11 @@ import math
 
 import esper
 
-from engine.declare.marks import system
-from engine.features.materials import PLAIN, Material
+from engine.features.graphics.materials import PLAIN, Material
 from engine.features.physics.platformer import NEVER, Ladder, Platformer, drop, start_on_ground
 from engine.features.physics.solids import Solids, around
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import system
 from engine.world.components import Transform
 from engine.world.entities import Record
 from engine.world.world import Event

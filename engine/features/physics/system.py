@@ -2,7 +2,6 @@
 
 import esper
 
-from engine.declare.marks import system
 from engine.features.physics.components import Collider
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.platformer import check_ground, start_on_ground
@@ -10,7 +9,8 @@ from engine.features.physics.solids import Solids
 from engine.features.physics.tick import Tick, predicted_poses
 from engine.features.physics.unburying import unbury
 from engine.features.terrain import Ground, Terrain
-from engine.logic.simulation import Simulation
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import system
 
 
 @system(stage="opening")

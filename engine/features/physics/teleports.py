@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.physics.colliders import Colliders
-from engine.features.restoring import numbers
+from engine.saving.validation import numbers
 from engine.world.columns import NO_ROWS, Index, Rows, copy_at, index_of
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, ancestors, poses

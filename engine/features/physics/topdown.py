@@ -8,13 +8,13 @@ from typing import Annotated, Any
 import esper
 import numpy as np
 
-from engine.declare.kinds import Amount, Number
-from engine.declare.marks import system
-from engine.features.camera import view_of
-from engine.features.controls import AxisName
+from engine.features.graphics.camera import view_of
+from engine.features.input.controls import AxisName
 from engine.features.physics.components import check_driver
-from engine.logic.simulation import Simulation
 from engine.render.view import LEVEL
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import system
+from engine.schema.field_types import Amount, Number
 from engine.world.components import component
 from engine.world.hierarchy import in_parents_terms
 

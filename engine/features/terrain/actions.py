@@ -5,11 +5,9 @@ from typing import Annotated, Any
 
 import esper
 
-from engine.declare.kinds import Color, Reference
-from engine.declare.marks import action, function
 from engine.errors import Invalid
-from engine.features.materials import MaterialName
-from engine.features.outlines import (
+from engine.features.graphics.materials import MaterialName
+from engine.features.graphics.outlines import (
     CHOOSE_ONE,
     FORMS,
     Outlined,
@@ -18,8 +16,10 @@ from engine.features.outlines import (
 )
 from engine.features.terrain.cells import check_extent
 from engine.features.terrain.ground import Ground, Terrain, placed_area
-from engine.logic.runs import Context
-from engine.logic.simulation import Simulation
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, function
+from engine.schema.field_types import Color, Reference
 from engine.world.components import Transform
 from engine.world.entities import record
 from engine.world.hierarchy import IDENTITY, Pose, pose_of

@@ -8,13 +8,13 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from engine.declare.kinds import LARGEST
 from engine.errors import Invalid
-from engine.features.materials import Material
+from engine.features.graphics.materials import Material
+from engine.geometry.caching import remembered
 from engine.geometry.convex import Piece
 from engine.geometry.curves import Point
 from engine.geometry.outline import polygons, rings
-from engine.geometry.remembering import remembered
+from engine.schema.field_types import LARGEST
 from engine.world.entities import Record
 
 SIDE = 128

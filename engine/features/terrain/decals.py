@@ -5,19 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from engine.declare.kinds import Color, Size
 from engine.errors import Invalid
-from engine.features.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of, rectangle
-from engine.features.sprites.images import Cutting, ImageFile, read_image
+from engine.features.graphics.outlines import (
+    CHOOSE_ONE,
+    FORMS,
+    Outlined,
+    has_outline,
+    outline_of,
+    rectangle,
+)
+from engine.features.graphics.sprites.images import Cutting, ImageFile, read_image
 from engine.features.terrain.cells import Bounds, fused
 from engine.features.terrain.ground import Ground, placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import polygons
-from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import Figure, area_quads
+from engine.render.meshes import Figure, area_quads
 from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.placement import Placement
+from engine.runtime.simulation import Simulation
+from engine.schema.field_types import Color, Size
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.hierarchy import pose_of, poses

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.features.materials import Strip
-from engine.features.sprites.images import read_image
+from engine.features.graphics.materials import Strip
+from engine.features.graphics.sprites.images import read_image
 from engine.features.terrain.cells import (
     Bounds,
     Cell,
@@ -23,9 +23,9 @@ from engine.features.terrain.cells import (
     on_border,
 )
 from engine.features.terrain.ground import Ground
+from engine.geometry.caching import remembered
 from engine.geometry.outline import edges_of, polygons, rings
-from engine.geometry.remembering import remembered
-from engine.render.figures import area_quads, mapped_quads
+from engine.render.meshes import area_quads, mapped_quads
 
 _TO_TOP = {"top": 1, "bottom": -1, "left": 1j, "right": -1j}  # the turn that brings a side up
 

@@ -5,7 +5,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.features.relief import Hills, Landscape, hills_in
+from engine.features.graphics.height.landscape import Hills, Landscape, hills_in
 from engine.geometry.outline import polygons, rings
 from engine.world.components import Transform
 from engine.world.entities import record

@@ -7,12 +7,9 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from engine.declare.kinds import Color
-from engine.declare.marks import saved
-from engine.declare.spec import KEPT
 from engine.errors import Invalid
-from engine.features.materials import PLAIN, Height, Material, MaterialName
-from engine.features.outlines import (
+from engine.features.graphics.materials import PLAIN, Height, Material, MaterialName
+from engine.features.graphics.outlines import (
     CHOOSE_ONE,
     FORMS,
     NO_AREA,
@@ -21,7 +18,6 @@ from engine.features.outlines import (
     stored_outline,
     written_outline,
 )
-from engine.features.restoring import numbers, rows_in
 from engine.features.terrain import craters
 from engine.features.terrain.cells import (
     Bounds,
@@ -36,8 +32,12 @@ from engine.features.terrain.cells import (
 )
 from engine.features.terrain.fences import fence
 from engine.geometry.outline import area_from, polygons
-from engine.logic.simulation import Simulation
 from engine.render.stacking import Stacking
+from engine.runtime.simulation import Simulation
+from engine.saving.validation import numbers, rows_in
+from engine.schema.decorators import saved
+from engine.schema.field_types import Color
+from engine.schema.spec import KEPT
 from engine.world.components import component
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of, poses

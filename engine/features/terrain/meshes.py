@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.features.faces import prism
+from engine.features.graphics.height.faces import prism
 from engine.features.terrain.cells import Key, bounds_of, fused, on_border
+from engine.geometry.caching import remembered
 from engine.geometry.outline import polygons
-from engine.geometry.remembering import remembered
-from engine.render.figures import area_quads
+from engine.render.meshes import area_quads
 from engine.render.view import Relief
 
 _UNDERLAP = 4  # px that a piece reaches under later ones, so that no background shows between them

@@ -6,22 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.declare.colors import pack_color
-from engine.features.drawings import Drawing
-from engine.features.faces import color_of, prism_figure, side_color_of, texture_of
-from engine.features.sprites import Sprite
-from engine.features.sprites.images import Cutting, read_image
+from engine.features.graphics.drawings import Drawing
+from engine.features.graphics.height.faces import color_of, prism_figure, side_color_of, texture_of
+from engine.features.graphics.sprites import Sprite
+from engine.features.graphics.sprites.images import Cutting, read_image
 from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab
 from engine.features.terrain.dressing import Trim, trims
 from engine.features.terrain.ground import Ground
 from engine.features.terrain.meshes import Coat, Wall, flat_meshes, raised_meshes
-from engine.logic.simulation import Simulation
 from engine.render.atlas import Atlas
-from engine.render.figures import ANY_PAGE, Figure
+from engine.render.meshes import ANY_PAGE, Figure
 from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.view import Relief
+from engine.runtime.simulation import Simulation
+from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 
 _MESHES_AHEAD = 3  # in a frame

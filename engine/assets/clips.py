@@ -1,0 +1,103 @@
+"""A film is the frames that a file has, and a reel is some of them in the order of playing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from engine.errors import Invalid, suggest
+from engine.schema.field_types import Kind, Place
+from engine.schema.values import Type, type_of, wrong_type
+
+MOST_FRAMES = 10_000  # of a sheet or a clip
+
+
+class Reel(NamedTuple):
+    frames: tuple[int, ...]
+    loop: bool = True
+    fps: float | None = None  # in place of the frames' own times
+    next: str | None = None
+
+
+def there_and_back(frames: Sequence[int], loop: bool = True) -> tuple[int, ...]:
+    """The frames at which it turns are not shown twice."""
+    return (*frames, *frames[-2 : 0 if loop else None : -1])
+
+
+def reels_by_name(names: Sequence[str]) -> dict[str, Reel]:
+    """`walk 1` and `walk 2` make the reel `walk`."""
+    numbered = defaultdict(list)
+    for frame, name in enumerate(names):
+        name = name.removesuffix(")")
+        stem = name.rstrip("0123456789")
+        numbered[stem.rstrip(" _-/.(")].append((int(name[len(stem) :][:18] or 0), frame))
+    return {
+        name: Reel(tuple(frame for _, frame in sorted(frames)))
+        for name, frames in numbered.items()
+        if name
+    }
+
+
+@dataclass(eq=False)
+class Film:
+    title: str
+    names: Sequence[str]
+    reels: Mapping[str, Reel] = field(default_factory=dict)
+    milliseconds: Sequence[int] | None = None
+
+    def number(self, frame: float | str) -> int:
+        if isinstance(frame, str):
+            for name in (frame, frame.rpartition(".")[0]):
+                if name and name in self.names:
+                    return self.names.index(name)
+            hint = suggest(frame, filter(None, self.names))
+            raise Invalid(f"'{self.title}' has no frame '{frame}'.{hint}")
+        if not 0 <= frame < len(self.names):
+            last = len(self.names) - 1
+            raise Invalid(f"'{self.title}' has the frames 0 to {last}, and no frame {frame:g}.")
+        return int(frame)
+
+    def numbers(self, text: str) -> tuple[int, ...]:
+        frames: list[int] = []
+        for word in re.sub(r"(?<=\d)\s*(?:-|\.\.)\s*(?=\d)", "-", text).replace(",", " ").split():
+            if ends := re.fullmatch(r"(\d+)(?:-(\d+))?", word):
+                first, last = (self.number(float(end or ends[1])) for end in ends.groups())
+                frames += range(first, last + 1) if first <= last else range(first, last - 1, -1)
+            else:
+                frames.append(self.number(word))
+            if len(frames) > MOST_FRAMES:
+                raise Invalid(f"A clip has at most {MOST_FRAMES:,} frames.")
+        if not frames:
+            raise Invalid("'frames' is empty.")
+        return tuple(frames)
+
+
+class Filmed:
+    """The base of a component whose frames an `<animation>` can play."""
+
+    __slots__ = ()
+    film_fields: ClassVar[tuple[str, ...]]
+
+    @staticmethod
+    def film(*fields: Any) -> Film:
+        """From the values of its `film_fields`."""
+        raise NotImplementedError
+
+
+def distinct(value: Any) -> Any:
+    """Files of one name may be in two folders."""
+    return getattr(value, "path", value)
+
+
+class FrameKind(Kind):
+    may_hold_entities = False
+    label = "number or name"
+
+    def parse(self, text: str, place: Place) -> Any:
+        return float(text) if re.fullmatch(r"\s*-?\d+\s*", text) else text.strip()
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if type_of(value) not in (Type.NUMBER, Type.TEXT):
+            raise wrong_type("a frame's number or name", value)
+        return super().accept(value, place)

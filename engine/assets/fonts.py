@@ -1,0 +1,130 @@
+"""Measures, lays out and rasterises text, with no OpenGL."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from io import BytesIO
+from itertools import accumulate, repeat
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.file_cache import asset, contents
+
+_WIDEST_GLYPH = 16  # ems
+_MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
+_FONT_MEMORY = 64_000_000  # bytes for one font, of whose file each size holds a copy
+_LINE_END = re.compile(r"\r\n|[\r\n]")
+
+
+def phases_at(pixels: float) -> int:
+    """Places in a pixel at which a glyph can start. With one, small text is unevenly spaced."""
+    return 3 if pixels < 24 else 1
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """A font is read a glyph at a time, so damage can show at any point."""
+    try:
+        yield
+    except (OSError, ValueError):
+        raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
+
+
+def _sized(path: Path, data: bytes, pixels: float) -> Any:
+    from PIL import ImageFont
+
+    with _reading(path):
+        return ImageFont.truetype(BytesIO(data), pixels, layout_engine=ImageFont.Layout.BASIC)
+
+
+class Line(NamedTuple):
+    characters: str
+    offsets: list[float]  # of each character, and then of the line's end
+
+
+class Face:
+    """Lengths are in ems."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reading(path):
+            data = contents(path)  # FreeType would map the file, and crash if it were saved over
+        sizes = min(max(_FONT_MEMORY // (len(data) + 1), 2), 32)
+        self._sized = lru_cache(maxsize=sizes)(partial(_sized, path, data))
+        self._font = self._sized(_MEASURING_SIZE)
+        with _reading(path):
+            self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
+        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)  # each overlay has its own atlas
+        self._advance = lru_cache(maxsize=8192)(_reading(path)(self._measure_advance))
+
+    def line(self, characters: str, tracking: float) -> Line:
+        pairs = (characters[at : at + 2] for at in range(len(characters)))
+        return Line(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
+
+    def _measure_advance(self, pair: str, tracking: float) -> float:
+        """From one character to the next, if there is one."""
+        kerned = "" if " " in pair else pair[1:]  # fonts kern spaces until words run together
+        advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
+        return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
+
+    def lay_out(self, text: str, width: float | None, tracking: float) -> list[Line]:
+        lines = []
+        for paragraph in _LINE_END.split(unicodedata.normalize("NFC", text)):
+            characters, offsets = self.line(paragraph.replace("\t", "    "), tracking)
+            start = end = 0
+            while width is not None and end < len(characters):
+                fits = offsets[end + 1] - offsets[start] <= width or characters[end] == " "
+                if not fits and end > start:
+                    end = characters.rfind(" ", start, end) + 1 or end
+                    lines.append(self.line(characters[start:end].rstrip(" "), tracking))
+                    start = end
+                end += 1
+            lines.append(self.line(characters[start:], tracking))
+        return lines
+
+    def lacks(self, character: str) -> bool:
+        if character.isspace() or character.isascii():
+            return False
+        glyph, unknown = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
+        return np.array_equal(glyph, unknown)
+
+    def glyph(
+        self, character: str, pixels: float, shift: float = 0
+    ) -> tuple[Any, tuple[int, int, int, int]]:
+        """White with a clear margin; and its left, top, width and height from the pen.
+
+        `shift` moves it right by part of a pixel. Pillow draws only on whole pixels, so it is
+        drawn larger and then reduced.
+        """
+        from PIL import Image, ImageDraw
+
+        fine = phases_at(pixels)
+        font = self._sized(pixels * fine)
+        with _reading(self.path):
+            box = [side / fine for side in font.getbbox(character, anchor="ls")]
+            left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
+            size = right - left + 5, bottom - top + 4
+            if max(size) > _WIDEST_GLYPH * (pixels + 1):
+                raise ValueError
+            image = Image.new("L", (size[0] * fine, size[1] * fine))
+            pen = round((2 - left + shift) * fine), (2 - top) * fine
+            ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
+        white = np.repeat(np.asarray(image.reduce(fine))[..., None], 4, axis=2)
+        return white, (left - 2, top - 2, *size)
+
+
+face_at = asset(Face)
+
+
+@lru_cache
+def default_face(weight: str, italic: bool) -> Face:
+    import font_roboto
+
+    style = f"{weight.title()}Italic".removeprefix("Regular") if italic else weight.title()
+    return Face(Path(font_roboto.font_directory) / f"Roboto-{style}.ttf")

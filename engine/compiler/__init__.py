@@ -1,0 +1,1 @@
+"""XML to checked definitions that remember their origins; expressions; the schema."""

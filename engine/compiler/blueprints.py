@@ -1,0 +1,310 @@
+"""Compiles definitions into blueprints, from which entities are made."""
+
+import graphlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from engine.compiler.attributes import (
+    compile_binding,
+    compile_value,
+    compile_variable,
+    variable_field,
+)
+from engine.compiler.catalog import variable_key
+from engine.compiler.codegen import VARIABLE, Expression, Traits
+from engine.compiler.inheritance import Definition, Repeated
+from engine.compiler.nodes import Value
+from engine.compiler.paths import members_of
+from engine.errors import Invalid, Origin, suggest
+from engine.runtime.states import STATE
+from engine.schema.field_types import Binding, LiveText
+from engine.schema.spec import REQUIRED, Field, Role
+from engine.world.entities import Archetype
+
+if TYPE_CHECKING:
+    from engine.compiler.program import Program
+    from engine.language.rules import Rule
+
+# The rules of these need no group of listeners.
+_ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit")
+
+
+@dataclass(eq=False)
+class Blueprint(Archetype):
+    definition: Definition = field(kw_only=True)
+    holder: "Blueprint | None" = None  # that declares it as a child
+    chosen: tuple[str, ...] | None = None  # its templates, if loading could not know them
+    initial: dict[str, Expression] = field(default_factory=dict)  # by column, in order of need
+    live: dict[str, Expression] = field(default_factory=dict)
+    final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
+    children: list["Blueprint | Copies"] = field(default_factory=list)
+    traits: Traits = field(default_factory=Traits)
+    made: list[Any] = field(default_factory=list)  # its components' `_made(records)`
+    captures: bool = False
+    at_once: bool = False  # making many in one go gives the same as one after another
+
+
+@dataclass(eq=False)
+class Copies:
+    count: Expression
+    source: str  # of the count
+    local: str | None
+    children: list["Blueprint | Copies"]
+    rule: "Rule | None"  # makes entities at this point
+
+
+class Drafter:
+    def __init__(self, program: "Program") -> None:
+        self.program = program
+        self.catalog = program.catalog
+        self.report = program.catalog.report
+        registry = self.catalog.registry
+        self.transform = registry[Role.COMPONENT]["transform"]
+        self.count_field = registry[Role.ELEMENT]["repeat"].fields["count"]
+        self._templates = {
+            d for template in self.catalog.templates.values() for d in template.family()
+        }
+        self.drafted: dict[Definition, Blueprint] = {}
+        self._compiled: dict[tuple[Value, int], Expression] = {}
+        self._literals: dict[object, Expression | None] = {}
+        self._sound: set[object] = set()  # sets of components that have passed their checks
+        self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
+
+    def draft(self, definition: Definition) -> Blueprint:
+        if definition in self.drafted:
+            return self.drafted[definition]
+        blueprint = self.drafted[definition] = Blueprint(
+            definition.label, definition.thing.origin, definition=definition
+        )
+        rules = sorted((self.program.rules[n] for n in definition.rules), key=lambda r: r.order)
+        by_event = defaultdict(list)
+        for rule in rules:
+            by_event[rule.event].append(rule)
+        blueprint.rules = dict(by_event)
+        listening = [r for r in rules if r.event not in _ALWAYS_TARGETED and not r.component]
+        blueprint.groups = (*sorted(definition.selectors), *listening)
+        blueprint.constants = {name: f.default for name, f in self.transform.fields.items()}
+        blueprint.captures = any(rule.captures for rule in rules)
+        blueprint.children = self._children(definition.children, blueprint)
+        if definition.thing.tag not in ("game", "scene"):
+            self._describe(definition, blueprint)
+        return blueprint
+
+    def _children(
+        self, children: list[Definition | Repeated], owner: Blueprint
+    ) -> list[Blueprint | Copies]:
+        drafted: list[Blueprint | Copies] = []
+        for child in children:
+            if isinstance(child, Definition):
+                drafted.append(blueprint := self.draft(child))
+                blueprint.holder = owner
+                owner.traits.spawner_needs |= blueprint.traits.spawner_needs
+                continue
+            content = self._children(child.children, owner)
+            if count := self.value(child.count, self.count_field):
+                owner.traits.absorb(count.traits)
+                rule = self.program.rules[child.rule] if child.rule else None
+                drafted.append(Copies(count, child.count.text, child.local, content, rule))
+        return drafted
+
+    def _describe(self, definition: Definition, blueprint: Blueprint) -> None:
+        blueprint.name, blueprint.selectors = definition.name, definition.selectors
+        blueprint.states = definition.states.keys()
+        blueprint.components = ("transform", *definition.parts)
+        classes = [part.spec.target for part in definition.parts.values()]
+        blueprint.made = [cls._made for cls in classes if hasattr(cls, "_made")]
+        constants, variables = dict(blueprint.constants), {}
+        computed: dict[str, Expression | None] = {}
+        is_partial = definition.incomplete or definition in self._templates
+        for name, variable in definition.variables.items():
+            variable_kind = variable_field(self.catalog, variable)
+            key = variables[name] = variable_key(name, variable_kind.kind.type)
+            constants[key] = _blank(variable_kind)
+            if variable.value is None:
+                computed[key] = compile_variable(self.catalog, variable)
+            elif not (is_partial and _lacks_base(variable.value)):
+                computed[key] = self._first_value(variable.value, variable_kind)
+        for name, value in definition.values.items():
+            computed[name] = self._first_value(value, self.transform.fields[name])
+        written = self._written[definition] = {}
+        for component, part in definition.parts.items():
+            written[component] = {}
+            for name, declared in part.spec.fields.items():
+                key, own = f"{component}.{name}", part.values.get(name)
+                constants[key] = _blank(declared)
+                if own is None:
+                    continue
+                is_live = isinstance(declared.kind, LiveText)
+                expression = written[component][name] = self._first_value(own, declared, is_live)
+                if expression and isinstance(declared.kind, Binding):
+                    self._check_binding(own, expression, declared.kind, blueprint)
+                if expression and is_live and expression.constant is VARIABLE:
+                    blueprint.live[key] = expression
+                    blueprint.captures |= bool(expression.traits.locals)
+                else:
+                    computed[key] = expression
+            for name, expression in self.program.listed(part).items():
+                written[component][name] = computed[f"{component}.{name}"] = expression
+        initial = {}
+        for key, expression in computed.items():
+            if expression and expression.constant is not VARIABLE:
+                constants[key] = expression.constant
+            elif expression:
+                initial[key] = expression
+        blueprint.constants, blueprint.variables = constants, variables
+        for key, expression in self._in_order_of_need(initial, variables).items():
+            needs = {variables.get(name, name) for name in expression.traits.needs}
+            comes_last = expression.traits.whole_self or needs & {*blueprint.live, *blueprint.final}
+            (blueprint.final if comes_last else blueprint.initial)[key] = expression
+        timers = [t for r in blueprint.rules.get("timer", ()) for t in (r.after, r.every) if t]
+        for expression in (*initial.values(), *blueprint.live.values(), *timers):
+            blueprint.traits.absorb(expression.traits)
+        traits = blueprint.traits
+        sees_itself = traits.surveys or definition.name in traits.names
+        blueprint.at_once = not (
+            sees_itself or traits.peeks or definition.children or blueprint.final
+        )
+
+    def _check_binding(
+        self, value: Value, text: Expression, kind: Binding, blueprint: Blueprint
+    ) -> None:
+        with self.report.catching(value.origin):
+            if text.constant not in (VARIABLE, ""):
+                reading = compile_binding(self.catalog, text.constant, kind, value)[0]
+                blueprint.traits.needs |= reading.traits.needs
+
+    def _in_order_of_need(
+        self, initial: dict[str, Expression], variables: dict[str, str]
+    ) -> dict[str, Expression]:
+        if not any(expression.traits.needs for expression in initial.values()):
+            return initial
+        needs = {
+            key: [variables.get(name, name) for name in expression.traits.needs]
+            for key, expression in initial.items()
+        }
+        try:
+            order = list(graphlib.TopologicalSorter(needs).static_order())
+        except graphlib.CycleError as error:
+            ring = [key.partition(":")[0] for key in reversed(error.args[1])]
+            hint = " For the inherited value, write 'base'." if len(ring) == 2 else ""
+            message = f"These values need each other: {' → '.join(ring)}.{hint}"
+            self.report.add(initial[error.args[1][0]].origin, message)
+            return initial
+        return {key: initial[key] for key in order if key in initial}
+
+    def _first_value(
+        self, value: Value, declared: Field, is_live: bool = False
+    ) -> Expression | None:
+        """A long file says the same few things over and over, so equal literals are shared."""
+        if "{" in value.text or "[" in value.text:
+            return self.value(value, declared, is_live)
+        key = id(declared.kind), value.text, value.origin.source
+        if not self._literals.get(key):
+            self._literals[key] = self.value(value, declared)
+        return self._literals[key]
+
+    def value(self, value: Value, declared: Field, is_live: bool = False) -> Expression | None:
+        key = (value, id(declared.kind))
+        if key not in self._compiled:
+            with self.report.catching(value.origin):
+                seen = _as_live(value) if is_live else value
+                expression = compile_value(self.catalog, seen, declared)
+                if is_live and expression.traits.random:
+                    raise Invalid(
+                        "Live text is read on every tick. Put the random part in a <var>."
+                    )
+                self._compiled[key] = expression
+        return self._compiled.get(key)
+
+    def verify(self, definition: Definition) -> None:
+        """Checks what only an entity that gets made must satisfy; a template may be partial."""
+        for member in definition.family():
+            if member.thing.tag not in ("game", "scene") and not member.incomplete:
+                self._verify_needs(member)
+                self._verify_parts(member)
+        is_scene = definition.thing.tag == "scene"
+        unborn = {member.name for member in definition.family() if is_scene}
+        for member in definition.family():
+            unborn.discard(member.name)
+            self._verify_names(member, unborn)
+
+    def _verify_names(self, definition: Definition, unborn: set[str | None]) -> None:
+        """A first value cannot name an entity that is made after it."""
+        blueprint = self.draft(definition)
+        for expression in (*blueprint.initial.values(), *blueprint.final.values()):
+            for name in sorted(expression.traits.names - {definition.name}):
+                if name not in unborn and all(m.name != name for m in definition.family()):
+                    continue
+                message = f"'{name}' does not exist yet when this is worked out."
+                self.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
+
+    def _verify_needs(self, definition: Definition) -> None:
+        blueprint, has = self.draft(definition), members_of(definition)
+        who = f"'{definition.label}' ({definition.thing.origin})"
+        needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
+        registry, may_gain = self.catalog.registry, self.catalog.may_gain
+        for rule in (rule for rules in blueprint.rules.values() for rule in rules):
+            needs += rule.traits.needs.items()
+            if rule.component and rule.component not in has and not may_gain(rule.component):
+                message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
+                self.report.add(rule.origin, message)
+            for state, origin in rule.becomes.items():
+                if state not in definition.states:
+                    hint = suggest(state, definition.states)
+                    self.report.add(origin, f"{who} has no state '{state}'.{hint}")
+        if definition.states:
+            first, key = definition.variables["state"], blueprint.variables["state"]
+            state = blueprint.constants[key]
+            if key != STATE or (state is not None and state not in definition.states):
+                hint = suggest(str(state), definition.states)
+                self.report.add(first.origin, f"'state' must name a <state> of {who}.{hint}")
+        tested = {path for path, _ in needs}  # a component's bare name asks whether it is there
+        for path, origin in needs:
+            name = path.partition(".")[0]
+            may_lack = name in registry[Role.COMPONENT] and (name in tested or may_gain(name))
+            if name not in has and name not in self.transform.fields and not may_lack:
+                hint = suggest(name, has)
+                self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
+
+    def _verify_parts(self, definition: Definition) -> None:
+        blueprint = self.draft(definition)
+        written: dict[str, Any] = self._written[definition]
+        computed = blueprint.initial.keys() | blueprint.final.keys()
+        variables = {
+            name: ... if key in computed else blueprint.constants[key]
+            for name, key in blueprint.variables.items()
+        }
+        content = [(name, *own.items()) for name, own in written.items()]
+        key = *content, *variables, *map(id, variables.values())
+        if key in self._sound:
+            return
+        for component, part in definition.parts.items():
+            with self.report.catching(part.origin):
+                for name, declared in part.spec.fields.items():
+                    if declared.default is REQUIRED and name not in part.values:
+                        raise Invalid(f"<{component}> needs '{name}'.")
+                self.program.run_check(part.spec, written[component], written, variables)
+        if self.report.is_clean:
+            self._sound.add(key)
+
+
+def _blank(declared: Field) -> Any:
+    """What a cell holds until its value is worked out, so that none of an old entity's shows."""
+    if declared.default is not REQUIRED:
+        return declared.default
+    return None if declared.kind.dtype is object else 0
+
+
+def _lacks_base(value: Value) -> bool:
+    """A template that is only mixed into others may build on a value that it does not have."""
+    return bool(re.search(r"\{.*\bbase\b", value.text)) and (
+        not value.base or _lacks_base(value.base)
+    )
+
+
+def _as_live(value: Value) -> Value:
+    """In a spawn, live text sees the new entity and not the spawner."""
+    base = value.base and _as_live(value.base)
+    return replace(value, scope=value.scope.new or value.scope, base=base)

@@ -1,0 +1,103 @@
+"""Every name that a game declares, and what it stands for."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from engine.compiler.codegen import Linker
+from engine.compiler.inheritance import Definition, Resolver
+from engine.compiler.nodes import Document, Thing, Value, Variable
+from engine.errors import Origin, Report, Source
+from engine.schema import field_types
+from engine.schema.field_types import SELECTOR, Kind, Place
+from engine.schema.spec import Role
+from engine.schema.values import Type
+
+VARIABLE_KINDS: dict[Type, Kind] = {
+    Type.NUMBER: field_types.Number(-1e300, 1e300),
+    Type.BOOL: field_types.Bool(),
+    Type.TEXT: field_types.Text(),
+    Type.LIST: field_types.List(),
+    Type.TABLE: field_types.Table(),
+    Type.ENTITY: field_types.EntityKind(),
+    Type.ANY: Kind(),
+}
+
+
+def variable_key(name: str, of: Type) -> str:
+    """A variable's column. Two templates may give one name different types."""
+    return f"{name}:{of}"
+
+
+class Catalog:
+    def __init__(self, document: Document, report: Report) -> None:
+        self.document = document
+        self.registry = document.registry
+        self.report = report
+        self.linker = Linker()
+        self._places: dict[Source, Place] = {}
+        self.resolver = Resolver(document, report)
+        resolve = self.resolver.resolve
+        self.game = resolve(document.game)
+        self.templates = {name: resolve(thing) for name, thing in document.templates.items()}
+        self.scenes = {name: resolve(scene) for name, scene in document.scenes.items()}
+        self.spawns: dict[Thing, Definition] = {thing: resolve(thing) for thing in document.spawns}
+
+        roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
+        self.entities = [d for root in roots for d in root.family() if d.thing.tag != "scene"]
+        self.named: dict[str, list[Definition]] = defaultdict(list)
+        self.selected: dict[str, list[Definition]] = defaultdict(list)
+        self.variables: dict[str, set[Variable]] = defaultdict(set)
+        for definition in self.entities:
+            if definition.name:
+                self.named[definition.name].append(definition)
+            for selector in definition.selectors:
+                self.selected[selector].append(definition)
+            for name, variable in definition.variables.items():
+                self.variables[name].add(variable.first or variable)
+        self.variable_types: dict[Variable, Type] = {}
+        self.value_types: dict[Value, Type] = {}  # of what `<let>`s give
+        self.types_by_name: dict[str, set[Type]] = {}
+
+        self.sent: dict[str, dict[str, list[Variable]]] = defaultdict(dict)
+        for emit in document.emits:
+            if event := emit.values.get("event"):
+                payload = self.sent[event.text.strip()]
+                for name, variable in emit.variables.items():
+                    payload.setdefault(name, []).append(variable)
+
+        self.names: dict[str, Collection[str]] = {**document.declarations}
+        self.names["layer"] = {"main", "hud", *document.declarations["layer"]}
+        states = dict.fromkeys(name for definition in self.entities for name in definition.states)
+        self.states = self.names["state"] = {name: at for at, name in enumerate(states, 1)}
+        self.names["rule"] = {rule.id for rule in document.rules if rule.id}
+        self.names["scene"] = self.scenes
+        self.names["template"] = self.templates
+        self.names[SELECTOR] = self._selectors = set(self.selected)
+
+    @property
+    def events(self) -> set[str]:
+        return {*self.registry[Role.EVENT], *self.sent}
+
+    def has_other(self, event: str) -> bool:
+        spec = self.registry[Role.EVENT].get(event)
+        return spec is None or getattr(spec.target, "has_other", not spec.is_built_in)
+
+    def may_gain(self, component: str) -> bool:
+        """Whether any entity can come to have it. A plugin can add any."""
+        return self.registry.has_plugins or component in self.document.given
+
+    def may_be_key(self, name: str) -> bool:
+        """Whether some table may have it. A plugin can make any."""
+        return self.registry.has_plugins or name in self.document.table_keys
+
+    def place(self, origin: Origin | None) -> Place:
+        source = (origin or self.game.thing.origin).source
+        if source not in self._places:
+            self._places[source] = Place(source.folder, self.names)
+        return self._places[source]
+
+    def introduce(self, name: str | None, tags: list[str]) -> None:
+        """Makes known the name and tags of something that Python spawns."""
+        self._selectors.update(filter(None, [name, *tags]))
+        if name:
+            self.named[name].append(Definition(self.game.thing, name, incomplete=True))

@@ -1,0 +1,162 @@
+"""Compiled pieces of expressions.
+
+An expression compiles to Python source of our own making, in two forms: one for a single entity
+and one for whole columns. Both read their surroundings from `r`, a `Run` or a `Batch`.
+"""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.compiler import item_paths
+from engine.compiler.syntax import TOO_DEEP, as_written
+from engine.errors import Invalid, Origin, Problem
+from engine.schema import values
+from engine.schema.values import Type
+from engine.world import operations
+
+if TYPE_CHECKING:
+    from engine.compiler.inheritance import Definition
+
+VARIABLE: Any = object()  # the `constant` of a term that has none
+COLUMN_TYPES = (Type.NUMBER, Type.BOOL)
+_LONGEST_CODE = 2 * values.LONGEST  # characters; each `base` and `a lt b lt c` can double it
+
+
+@dataclass(slots=True)
+class Term:
+    type: Type
+    code: str
+    columns: str | None = None  # the column form, if it has one
+    varies: bool = False  # from one entity of a batch to the next
+    fragile: bool = False  # it can fail or it draws a random number, so it must not run needlessly
+    constant: Any = VARIABLE
+    record: str | None = None  # for an entity: code for its record
+    candidates: "list[Definition] | None" = None  # for an entity: what it may be, if known
+    culprit: ast.expr | None = None  # the innermost part for which it has no column form
+
+    def __post_init__(self) -> None:
+        if max(len(self.code), len(self.columns or "")) > _LONGEST_CODE:
+            raise Invalid(TOO_DEEP)
+        if not self.varies:
+            self.columns = self.code
+
+
+def combine(
+    result: Type, code: str, *terms: Term, columns: str | None = "", fragile: bool = False
+) -> Term:
+    """Fills `terms` into the templates. `columns` is the same as `code` unless given."""
+    on_columns = None
+    if columns is not None and all(t.columns for t in terms):
+        on_columns = (columns or code).format(*(t.columns for t in terms))
+    varies = any(t.varies for t in terms)
+    fragile = fragile or any(t.fragile for t in terms)
+    culprit = None if on_columns else next((t.culprit for t in terms if not t.columns), None)
+    code = code.format(*(t.code for t in terms))
+    return Term(result, code, on_columns, varies, fragile, culprit=culprit)
+
+
+@dataclass(slots=True)
+class Traits:
+    """What an expression or a rule depends on."""
+
+    needs: dict[str, Origin | None] = field(default_factory=dict)  # names it uses on `self`
+    spawner_needs: dict[str, Origin | None] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)  # of the entities it mentions
+    locals: set[str] = field(default_factory=set)
+    shared: set[str] = field(default_factory=set)  # the variables of the game and the scene
+    whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
+    posed: bool = False  # it reads world positions, which depend on parents
+    restless: bool = False  # it reads the clock, the input or a parent
+    random: bool = False
+    peeks: str = ""  # the first path that may lead to any entity
+    surveys: str = ""  # the first function that looks at the world
+
+    def absorb(self, other: "Traits") -> None:
+        self.needs = other.needs | self.needs
+        self.spawner_needs = other.spawner_needs | self.spawner_needs
+        self.names |= other.names
+        self.locals |= other.locals
+        self.posed |= other.posed
+        self.random |= other.random
+        self.peeks = self.peeks or other.peeks
+        self.surveys = self.surveys or other.surveys
+
+
+NO_TRAITS = Traits()  # shared by all constants, so it must never absorb any
+
+
+@dataclass(slots=True, eq=False)
+class Expression:
+    type: Type
+    one: Callable[[Any], Any]
+    columns: Callable[[Any], Any] | None
+    traits: Traits
+    origin: Origin | None
+    constant: Any = VARIABLE
+    culprit: ast.expr | None = None
+
+    @property
+    def obstacle(self) -> Problem | None:
+        """Why it has no column form."""
+        if self.columns:
+            return None
+        match self.culprit:
+            case ast.Call(ast.Name(name)):
+                cause = f"{name}() takes one entity at a time"
+            case ast.Name() | ast.Attribute() as path:
+                cause = f"'{as_written(path)}' is not a plain number or bool of self"
+            case None:
+                cause = "it works with more than numbers and bools"
+            case part:
+                cause = f"'{as_written(part)}' works with more than numbers and bools"
+        return Problem(cause, self.origin)
+
+
+class Linker:
+    """Makes functions from terms, and holds the objects that their code refers to."""
+
+    def __init__(self) -> None:
+        offered = vars(operations) | vars(item_paths)
+        helpers = {k: v for k, v in offered.items() if callable(v) and k.islower()}
+        self._globals: dict[str, Any] = helpers | {
+            "__builtins__": {},
+            "bool": bool,
+            "to_text": values.to_text,
+            "power": math.pow,
+            "np": np,
+        }
+
+    def name_for(self, thing: object) -> str:
+        name = f"_{id(thing):x}"
+        self._globals[name] = thing
+        return name
+
+    def constant(self, value: Any) -> Term:
+        kind = values.type_of(value)
+        if kind in COLUMN_TYPES or value is None or type(value) is str:
+            return Term(kind, f"({value!r})", constant=value)
+        return Term(kind, self.name_for(value), constant=value)
+
+    def function(self, code: str) -> Any:
+        return eval(_compiled(f"lambda r: {code}"), self._globals)
+
+    def expression(self, term: Term, traits: Traits, origin: Origin | None) -> Expression:
+        has_columns = term.columns and (term.type in COLUMN_TYPES or not term.varies)
+        columns = self.function(str(term.columns)) if has_columns else None
+        one = self.function(term.code)
+        return Expression(term.type, one, columns, traits, origin, culprit=term.culprit)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(source: str) -> CodeType:
+    try:
+        return compile(source, "<expression>", "eval")
+    except (SyntaxError, RecursionError, MemoryError):
+        raise Invalid(TOO_DEEP) from None

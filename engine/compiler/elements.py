@@ -1,0 +1,453 @@
+"""The language's own elements, declared as a feature declares its components."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from engine.errors import Invalid
+from engine.schema.decorators import declaration, element, event, scene_settings
+from engine.schema.easing import Easing
+from engine.schema.field_types import (
+    Amount,
+    Color,
+    File,
+    FileKind,
+    Name,
+    Number,
+    Pair,
+    Reference,
+    Several,
+    Size,
+    TargetsKind,
+    Text,
+    Whole,
+)
+from engine.schema.spec import OneOf
+
+DEEPEST = 64  # the nesting of elements, includes, templates or calls
+FORMAT = 1
+MOST_TURNS = 1_000_000  # of one <repeat>
+EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
+GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
+POINTER_EVENTS = ("click", "hover", "unhover")
+ACTIONS = (
+    *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
+    *("become", "change", "switch", "spawn", "destroy", "emit", "expect"),
+)
+
+Targets = Annotated[Any, TargetsKind()]
+SceneName = Annotated[str, Reference("scene")]
+Words = Annotated[tuple[str, ...], Several(Text())]
+
+
+@element
+class Game:
+    """The root of a game file."""
+
+    title: str = ""
+    """The window's title. The file's name when absent."""
+    id: str = ""
+    """Names the folder of a player's saves. The title when absent, so set it before retitling."""
+    size: Annotated[tuple[int, int], Several(Whole(1, 8192), 2, "width and height")] = (800, 600)
+    """The size of the view, in pixels."""
+    background: Color = "black"
+    """The colour behind everything, unless a scene sets its own."""
+    rate: Annotated[float, Number(1, 1000)] = 60
+    """Simulation ticks a second."""
+    start: SceneName | None = None
+    """The first scene. The first one written when absent."""
+    format: Annotated[int, Whole(1)] = FORMAT
+    """The version of the language that the file is written in."""
+
+
+@element
+class Library:
+    """The root of an included file. It holds what a game holds."""
+
+    format: Annotated[int, Whole(1)] = FORMAT
+    """The version of the language that the file is written in."""
+
+
+@element
+class Include:
+    """Brings in the declarations of another file, once however often it is named."""
+
+    file: Annotated[File, FileKind()] | None = None
+    """An XML file whose root is `<library>`."""
+    library: Literal["interface", "pause"] | None = None
+    """One that comes with the engine, in place of `file`."""
+
+
+@element
+class Plugin:
+    """Runs Python that adds components, systems, actions, events and functions to this game."""
+
+    file: Annotated[File, FileKind()] | None = None
+    """A Python file."""
+    module: str | None = None
+    """An installed module, in place of `file`."""
+
+
+@element
+class Var:
+    """A variable of the game, a scene or an entity; a value that `<emit>` sends; or a parameter."""
+
+    name: Name
+    """Its name in expressions."""
+    value: str | None = None
+    """A number, `true`, `false`, `none`, text, a `[list]`, a `['key': value]` table or an
+    `{expression}`."""
+    type: Literal["number", "bool", "text", "list", "table", "entity"] | None = None
+    """Its type, where the value alone would suggest another."""
+    persist: bool = False
+    """Keeps a variable of the game from one run to the next: for high scores and settings."""
+    remove: bool = False
+    """Drops the inherited variable of this name."""
+
+
+@element
+class Template:
+    """A description of an entity, for entities, spawns and other templates to extend."""
+
+    name: Name
+    """Its name in `extends` and in selectors."""
+    extends: Words = ()
+    """Templates to apply first, in order."""
+    tags: Words = ()
+    """Words to select it by. They add to inherited ones, and `-tag` drops one."""
+
+
+@element
+class Entity(Template):
+    """A thing in a scene, or a child of another entity."""
+
+    name: Name | None = None  # type: ignore[assignment]
+    """Its name in expressions and selectors. A child with an inherited one's name changes it."""
+    remove: bool = False
+    """Drops the inherited child of this name."""
+
+
+@element
+class Scene:
+    """A screen or level: its entities, variables and rules."""
+
+    name: Name
+    """Its name in `<goto>`."""
+    extends: Words = ()
+    """Scenes to apply first, in order, as templates are applied to an entity."""
+
+
+@scene_settings
+class Backdrop:
+    background: Color = "black"
+    """The colour behind everything. The game's when absent."""
+
+
+@declaration
+class Layer:
+    """A sheet that entities are drawn on. Layers stack in the order written."""
+
+    name: Name
+    """Its name in an entity's `layer`. Undeclared, `main` is the lowest and `hud` the highest."""
+    parallax: float = 1
+    """How far it moves with the camera: 0 is not at all, and 1 is with the world."""
+    space: Literal["world", "screen"] = "world"
+    """A screen layer ignores the camera, light and effects, and is drawn above the world layers."""
+    lit: bool = True
+    """False keeps its own colours, whatever the light: for a sky."""
+    repeat: Size = (0, 0)
+    """Draws it again after this many pixels across, and down, without end. 0 does not repeat."""
+    drift: Pair = (0, 0)
+    """Pixels a second by which a layer that repeats slides along: for clouds."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        drift, repeat = (fields.get(name, (0, 0)) for name in ("drift", "repeat"))
+        if ... not in (drift, repeat) and any(
+            d and not r for d, r in zip(drift, repeat, strict=True)
+        ):
+            raise Invalid("A layer can drift only in a direction in which it has a 'repeat'.")
+
+    @property
+    def is_level(self) -> bool:
+        """Whether it moves with the world, so that things on it are where they seem to be."""
+        return self.parallax == 1 and self.space == "world" and not any(self.repeat)
+
+    @property
+    def takes_light(self) -> bool:
+        return self.lit and self.space == "world"
+
+
+@element
+class On:
+    """A rule: actions to run when an event reaches its owner."""
+
+    event: Name | None = None
+    """The event: a built-in one, or any name that an `<emit>` sends."""
+    when: str | None = None
+    """In place of an event: runs once each time that this turns true."""
+    if_: str | None = None
+    """Runs only when this is true."""
+    with_: Targets = None
+    """Runs only when `other` is one of these."""
+    control: Annotated[str, Reference("control")] | None = None
+    """For `press` and `release`: the control. Any control when absent."""
+    every: Amount | None = None
+    """For `timer`: seconds between firings, read again after each."""
+    after: Amount | None = None
+    """For `timer`: seconds until the first firing, which is the only one without `every`."""
+    id: Name | None = None
+    """A name by which an heir can replace or remove this rule, and `<switch>` turn it off."""
+    remove: bool = False
+    """Drops the inherited rule with this `id`."""
+
+
+@element
+class State:
+    """Rules that are at work only while the entity's variable `state` is this one's name."""
+
+    name: Name
+    """Its name in `<become>`. An entity starts in its first state, unless it declares `state`."""
+    remove: bool = False
+    """Drops the inherited state of this name, with its rules."""
+
+
+@element
+class Routine:
+    """Actions for `<call>` to run. Its `<var>` children are its parameters."""
+
+    name: Name
+    """Its name in `<call>`."""
+
+
+@element
+class Test:
+    """Actions that `engine test` runs against a fresh game with seed 0."""
+
+    name: str
+    """What the test shows."""
+    scene: SceneName | None = None
+    """The scene to start in."""
+
+
+@element
+class Set:
+    """Stores a value."""
+
+    name: str
+    """A variable, attribute, field, local or item, such as `self.x` or `game.stock['sword']`."""
+    to: str
+    """The value."""
+
+
+@element
+class Add:
+    """Adds to a number, or to the end of a text or list, or merges a table into a table."""
+
+    name: str
+    """What to change, as in `<set>`."""
+    by: str
+    """The amount, text, list or table to add."""
+
+
+@element
+class Let:
+    """Names a value until the rule ends."""
+
+    name: Name
+    """The local's name."""
+    to: str
+    """The value."""
+
+
+@element
+class If:
+    """Runs its actions when a condition is true, and otherwise those of a last child `<else>`."""
+
+    that: str
+    """The condition."""
+
+
+@element
+class Else:
+    """What its `<if>` runs when the condition is false."""
+
+
+@element
+class Repeat:
+    """Repeats its content: entities in a scene or entity, actions in a rule."""
+
+    count: Annotated[int, Whole(0, MOST_TURNS)]
+    """How many times."""
+    as_: Name | None = None
+    """A local that counts the turns from 0."""
+
+
+@element
+class Each:
+    """Runs its actions for each entity, oldest first, each item of a list or key of a table."""
+
+    of: Targets
+    """The entities, or a `{list}` or `{table}`."""
+    as_: Name
+    """A local that holds each in turn."""
+
+
+@element
+class While:
+    """Runs its actions for as long as a condition is true."""
+
+    that: str
+    """The condition."""
+    most: Annotated[int, Whole(1, MOST_TURNS)] = 10_000
+    """The game stops with an error if the condition is still true after this many turns."""
+
+
+@element
+class Call:
+    """Runs a `<routine>` as a part of this rule. Further attributes set its parameters."""
+
+    routine: Name
+    """The routine."""
+
+
+@element
+class Wait:
+    """Suspends this run of the rule, with its locals."""
+
+    seconds: Amount | None = None
+    """How long, rounded to ticks and one at least. With `until`, the longest to wait."""
+    until: str | None = None
+    """Goes on as soon as this is true, which may be at once."""
+
+
+@element
+class Tween:
+    """Moves a number, colour or list of numbers to a new value, replacing any tween that it has."""
+
+    name: str
+    """A variable, attribute or field, as in `<set>`."""
+    to: Annotated[str | None, OneOf("end")] = None
+    """The value to end at."""
+    by: Annotated[str | None, OneOf("end")] = None
+    """How much to add, in place of `to`."""
+    seconds: Amount
+    """How long it takes, one way. 0 sets the value at once."""
+    ease: Easing = "linear"
+    """`linear`; or `in`, `out` or `in_out`, alone or followed by `_cubic`, `_sine`, `_expo`,
+    `_back`, `_elastic` or `_bounce`."""
+    pingpong: bool = False
+    """Makes it come back again."""
+    times: Annotated[int, Whole(1), OneOf("laps")] = 1
+    """How many times it plays."""
+    loop: Annotated[bool, OneOf("laps")] = False
+    """Makes it play for ever."""
+    wait: bool = False
+    """Suspends the rule for as long as it plays, which makes a sequence."""
+
+
+@element
+class Become:
+    """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
+
+    state: Annotated[str, Reference("state")]
+    """The new state."""
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+
+@element
+class Change:
+    """Gives entities the components that it holds, or takes those with `remove="true"` away."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+
+@element
+class Switch:
+    """Turns a rule off, or on again. A run that is waiting goes on."""
+
+    rule: Annotated[str, Reference("rule")]
+    """The rule's `id`."""
+    on: bool
+    """Whether it is to run."""
+    target: Targets = None
+    """The entities. When absent, the owner of this rule, or else the scene or the game."""
+
+
+@element
+class Spawn(Template):
+    """Creates an entity. It takes the attributes and content of an `<entity>`."""
+
+    name: Name | None = None  # type: ignore[assignment]
+    """Its name in expressions and selectors. A name spawned again means the newest."""
+    parent: Targets = None
+    """The entity to become a child of."""
+    as_: Name | None = None
+    """A local that holds the new entity."""
+
+
+@element
+class Destroy:
+    """Destroys entities and their children."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+
+@element
+class Emit:
+    """Sends an event, with the sender as `other` and its `<var>` children as `event.name`."""
+
+    event: Name
+    """Any name."""
+    target: Targets = None
+    """Who receives it. Every listener when absent."""
+
+
+@element
+class Expect:
+    """Fails the test, or stops the game, unless a condition is true."""
+
+    that: str
+    """The condition."""
+
+
+@event
+class Start:
+    """The owner, and the whole scene or spawn that it came with, exists."""
+
+
+@event
+class Tick:
+    """A step of the simulation, before things move."""
+
+
+@event
+class Timer:
+    """The time in the rule's `after` or `every` has passed."""
+
+
+@event
+class Enter:
+    """The entity has come into a `<state>`, or has started in one."""
+
+    state: str
+    """That state."""
+    previous: str
+    """The one before, or empty text."""
+
+
+@event
+class Exit:
+    """The entity has left a `<state>`."""
+
+    state: str
+    """That state."""
+    next: str
+    """The one that it is going to."""
+
+
+@event
+class Destroy_:
+    """The entity was destroyed. It can still be read."""

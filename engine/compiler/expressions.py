@@ -1,0 +1,433 @@
+"""Checks an expression's syntax tree and compiles it. What is not handled here is refused."""
+
+import ast
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from engine.compiler.catalog import Catalog
+from engine.compiler.codegen import COLUMN_TYPES, VARIABLE, Term, Traits, combine
+from engine.compiler.elements import GLOBAL_NAMES
+from engine.compiler.nodes import Scope, Value, Variable
+from engine.compiler.paths import Paths
+from engine.compiler.syntax import (
+    TOO_DEEP,
+    Hole,
+    as_written,
+    is_table,
+    keys_in,
+    parse_expression,
+    split_holes,
+)
+from engine.errors import Invalid, Origin, unknown
+from engine.schema import field_types
+from engine.schema.field_types import Kind
+from engine.schema.spec import REQUIRED, Field, Role
+from engine.schema.values import NUMBER_PATTERN, Type, to_literal, with_plain_minus
+
+_ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
+_ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
+_COLLECTIONS = (Type.LIST, Type.TABLE, Type.ANY)
+_PEEKING = ("len", "get", "choice")  # functions that take no longer for a longer list
+_REFUSED: dict[type, str] = {
+    ast.Set: "No braces are needed: this is an expression already.",
+    ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
+    ast.Subscript: "A slice takes no step. To turn a list round, use reversed().",
+    ast.GeneratorExp: "Put square brackets round it.",
+    ast.Call: "Only the engine's functions can be called, and with no named arguments.",
+    ast.BitXor: "For a power, write '**'.",
+    ast.BitAnd: "Write 'and'.",
+    ast.BitOr: "Write 'or'.",
+}
+
+
+class Compiler:
+    """Compiles what one attribute holds, noting in `traits` what it depends on."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        scope: Scope,
+        origin: Origin | None,
+        traits: Traits | None = None,
+        base: Callable[[], Term] | None = None,
+    ) -> None:
+        self.catalog = catalog
+        self.linker = catalog.linker
+        self.scope = scope
+        self.origin = origin
+        self.traits = traits or Traits()
+        self._base = base
+        self.paths = Paths(self)
+
+    def source(self, text: str, as_condition: bool = False) -> Term:
+        try:
+            node = parse_expression(text)
+            self.catalog.document.table_keys.update(keys_in(text))  # Python's are new
+            return self.condition(node) if as_condition else _weighed(self.term(node))
+        except (RecursionError, MemoryError):
+            raise Invalid(TOO_DEEP) from None
+
+    def filled(self, pieces: list[str | Hole]) -> Term:
+        """Text with its holes filled in."""
+        terms = []
+        for piece in pieces:
+            if isinstance(piece, str):
+                terms.append(self.linker.constant(piece))
+            elif piece.format:
+                form = self.linker.constant(piece.format)
+                terms.append(
+                    _scalar(Type.TEXT, "formatted({}, {})", self.source(piece.source), form)
+                )
+            else:
+                terms.append(_scalar(Type.TEXT, "to_text({})", self.source(piece.source)))
+        return _scalar(Type.TEXT, f"''.join([{_gaps(terms)}])", *terms)
+
+    def base(self) -> Term:
+        if self._base is None:
+            raise Invalid("There is no inherited value for 'base' to stand for.")
+        return self._base()
+
+    def term(self, node: ast.expr) -> Term:
+        term = self._term(node)
+        if not (term.columns or term.culprit):
+            term.culprit = node
+        return term
+
+    def _term(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Constant(str(text)) if re.search("[\0\ud800-\udfff]", text):
+                raise Invalid(f"{text!a} holds a code that is no character.")
+            case ast.Constant(bool() | str() | None as value):
+                return self.linker.constant(value)
+            case ast.Constant(int() | float() as value):
+                if not abs(value) < 1e300:
+                    raise Invalid("This number is too large.")
+                return self.linker.constant(float(value))
+            case ast.Name() | ast.Attribute():
+                return self.paths.slot(node).reading
+            case ast.List(elements):
+                items = list(map(self.term, elements))
+                return _scalar(Type.LIST, f"[{_gaps(items)}]", *items)
+            case ast.Dict(keys, values) if all(keys):
+                return self.table([self.key(self.term(key)) for key in keys if key], values)
+            case ast.DictComp(key, value, loops):
+                pairs = self.comprehension(ast.List([key, value]), loops)
+                return _scalar(Type.TABLE, "paired({})", pairs)
+            case ast.Subscript(_, index) if not isinstance(index, ast.Slice):
+                return self.paths.slot(node).reading
+            case ast.Subscript(items_node, ast.Slice(start, stop, None)):
+                sliced = self.collection(items_node)
+                if sliced.type is Type.TABLE:
+                    raise Invalid("A table cannot be sliced. Use keys() or values().")
+                ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
+                return _scalar(sliced.type, "weighed(r, part({}, {}, {}))", sliced, *ends)
+            case ast.ListComp(element, loops):
+                return self.comprehension(element, loops)
+            case ast.UnaryOp(ast.Not()):
+                return self.condition(node)
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                code = "(-{})" if isinstance(sign, ast.USub) else "{}"
+                return combine(Type.NUMBER, code, self.number(operand))
+            case ast.BinOp(left, operator, right) if type(operator) in (*_ARITHMETIC, ast.Pow):
+                return self.arithmetic(operator, self.term(left), self.term(right))
+            case ast.BoolOp(operator, operands):
+                return _joined(operator, list(map(self.term, operands)))
+            case ast.Compare():
+                return self.comparison(node)
+            case ast.IfExp(test, body, orelse):
+                yes, no = self.term(body), self.term(orelse)
+                result = yes.type if yes.type is no.type else Type.ANY
+                on_columns = "r.choose({1}, lambda r: {0}, lambda r: {2})"
+                columns = on_columns if result in COLUMN_TYPES else None
+                condition = self.condition(test)
+                return combine(result, "({} if {} else {})", yes, condition, no, columns=columns)
+            case ast.Call(ast.Name(name), arguments, []):
+                return self.call(name, list(map(self.term, arguments)))
+        hint = _REFUSED.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
+        raise Invalid(f"'{as_written(node)}' is not part of the language. {hint}".strip())
+
+    def table(self, keys: list[Term], values: list[ast.expr]) -> Term:
+        written = Counter(key.constant for key in keys if key.constant is not VARIABLE)
+        if repeated := [key for key, times in written.items() if times > 1]:
+            raise Invalid(f"The table has the key {to_literal(repeated[0])} twice.")
+        pairs = [
+            _scalar(Type.LIST, "[{}, {}]", key, self.term(value))
+            for key, value in zip(keys, values, strict=True)
+        ]
+        return _scalar(Type.TABLE, f"paired([{_gaps(pairs)}])", *pairs)
+
+    def key(self, term: Term) -> Term:
+        if term.type not in (Type.TEXT, Type.NUMBER, Type.ANY):
+            raise Invalid(f"A table's key is text or a number, not {term.type.phrase}.")
+        return term
+
+    def index(self, items: Term, node: ast.expr) -> Term:
+        term = self.term(node)
+        if items.type is Type.TABLE or (items.type is Type.ANY and term.type is not Type.BOOL):
+            return self.key(term)
+        return _as_number(term)
+
+    def comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> Term:
+        if not loops:
+            return _scalar(Type.LIST, "[{}]", self.term(element))
+        loop = loops[0]
+        if not isinstance(loop.target, ast.Name) or loop.target.id in GLOBAL_NAMES or loop.is_async:
+            raise Invalid(f"'{as_written(loop.target)}' cannot be used here. Write one new name.")
+        name, items = loop.target.id, self.collection(loop.iter)
+        was_used = name in self.traits.locals
+        scope = self.scope.with_local(name, Type.ANY)
+        inner = Compiler(self.catalog, scope, self.origin, self.traits, self._base)
+        made = inner.comprehension(element, loops[1:])
+        for test in reversed(loop.ifs):
+            made = _scalar(Type.LIST, "({} if {} else [])", made, inner.condition(test))
+        if not was_used:
+            self.traits.locals.discard(name)
+        return _scalar(Type.LIST, f"gathered(r, {name!r}, {{}}, lambda r: {{}})", items, made)
+
+    def condition(self, node: ast.expr) -> Term:
+        match node:
+            case ast.UnaryOp(ast.Not(), operand):
+                inner = self.condition(operand)
+                return combine(Type.BOOL, "(not {})", inner, columns="np.logical_not({})")
+            case ast.BoolOp(operator, operands):
+                return _joined(operator, list(map(self.condition, operands)))
+        term = self.term(node)
+        if term.type is Type.NUMBER:
+            return combine(Type.BOOL, "({} != 0)", term)
+        return term if term.type is Type.BOOL else _scalar(Type.BOOL, "bool({})", term)
+
+    def number(self, node: ast.expr) -> Term:
+        return _as_number(self.term(node))
+
+    def collection(self, node: ast.expr) -> Term:
+        return self.check_collection(self.term(node), node)
+
+    def check_collection(self, term: Term, node: ast.expr) -> Term:
+        if term.type not in (Type.LIST, Type.TABLE, Type.TEXT, Type.ANY):
+            raise Invalid(f"'{as_written(node)}' is {term.type.phrase}, not a list or a table.")
+        return term
+
+    def arithmetic(self, operator: ast.operator, left: Term, right: Term) -> Term:
+        may_join = left.type in (Type.TEXT, Type.LIST, Type.ANY)
+        if (may_join or left.type is Type.TABLE) and isinstance(operator, ast.Add):
+            if Type.ANY not in (left.type, right.type) and left.type is not right.type:
+                hint = {Type.TEXT: "text(…)", Type.LIST: "[…]"}.get(left.type, "['key': …]")
+                raise Invalid(
+                    f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
+                )
+            return _scalar(left.type, "weighed(r, plus({}, {}))", left, right)
+        if may_join and isinstance(operator, ast.Mult):
+            return _scalar(left.type, "weighed(r, times({}, {}))", left, _as_number(right))
+        operands = _as_number(left), _as_number(right)
+        if isinstance(operator, ast.Pow):
+            columns = "np.float_power({}, {})"
+            return combine(Type.NUMBER, "power({}, {})", *operands, columns=columns, fragile=True)
+        symbol = _ARITHMETIC[type(operator)]
+        fragile = symbol in ("/", "//", "%") and right.constant in (VARIABLE, 0)
+        return combine(Type.NUMBER, f"({{}} {symbol} {{}})", *operands, fragile=fragile)
+
+    def comparison(self, node: ast.Compare) -> Term:
+        operators = [type(operator) for operator in node.ops]
+        if operators in ([ast.In], [ast.NotIn]):
+            code = "is_among(r, {}, {})" if operators == [ast.In] else "(not is_among(r, {}, {}))"
+            return _scalar(
+                Type.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
+            )
+        terms = [self.term(operand) for operand in (node.left, *node.comparators)]
+        types = {term.type for term in terms}
+        if any(operator in _ORDER for operator in operators):
+            terms = list(map(_as_text if types - {Type.ANY} == {Type.TEXT} else _as_number, terms))
+        elif len(known := sorted(types - {Type.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
+            raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
+        elif types <= {*_COLLECTIONS}:
+            terms = list(map(_weighed, terms))
+        symbols = [(_ORDER | _EQUALITY).get(operator) for operator in operators]
+        if not all(symbols):
+            raise Invalid("'in' cannot be chained with another comparison. Use 'and'.")
+        code = "({}" + "".join(f" {symbol} {{}}" for symbol in symbols) + ")"
+        links = " & ".join(f"({{{i}}} {symbol} {{{i + 1}}})" for i, symbol in enumerate(symbols))
+        plain = all(term.type in COLUMN_TYPES for term in terms)
+        repeatable = len(terms) == 2 or not any(term.fragile for term in terms[1:])
+        return combine(
+            Type.BOOL, code, *terms, columns=f"({links})" if plain and repeatable else None
+        )
+
+    def call(self, name: str, arguments: list[Term]) -> Term:
+        functions = self.catalog.registry[Role.FUNCTION]
+        if name not in functions:
+            raise unknown("function", name, functions)
+        spec = functions[name]
+        options, fields = spec.options, list(spec.fields.values())
+        if len(arguments) == len(fields) - 1 and isinstance(
+            fields[-1].kind, field_types.SelfByDefault
+        ):
+            arguments = [*arguments, self.term(ast.Name("self"))]
+        least = sum(field.default is REQUIRED for field in fields)
+        if not least <= len(arguments) <= (math.inf if options["variadic"] else len(fields)):
+            form = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
+            raise Invalid(f"{form} cannot take {len(arguments)} argument(s).")
+        fields += fields[-1:] * (len(arguments) - len(fields))
+        if options.get("of_positions"):
+            self.traits.posed = True
+            arguments = list(map(_as_pose, arguments))
+            call = f"{self.linker.name_for(spec.target)}({_gaps(arguments)})"
+            return combine(options["returns"].type, call, *arguments, fragile=True)
+        if name not in _PEEKING:
+            arguments = list(map(_weighed, arguments))
+        given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
+        plain = all(
+            term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is Kind)
+            for field, term in zip(fields, given, strict=False)
+        )
+        supplied = {
+            "game": Term(Type.ANY, "r.game"),
+            "roll": Term(Type.NUMBER, "r.roll()", "r.roll()", varies=True),
+        }
+        terms = [supplied[extra] for extra in options["supplied"]] + given
+        self.traits.random |= "roll" in options["supplied"]
+        if not options["steady"]:
+            self.traits.surveys = self.traits.surveys or name
+        self.traits.restless |= "game" in options["supplied"]
+        code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
+        if options["columns"] and plain:
+            columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"
+        if not spec.is_built_in:
+            returns = self.linker.name_for(options["returns"])
+            code = f"returned({name!r}, {returns}, {code}, {self.place()})"
+        result = combine(options["returns"].type, code, *terms, columns=columns, fragile=True)
+        return _weighed(result) if result.type is Type.LIST else result
+
+    def argument(self, function: str, field: Field, term: Term) -> Term:
+        kind = field.kind
+        if kind == field_types.Number() and term.type in (*COLUMN_TYPES, Type.ANY):
+            return _as_number(term)
+        if not kind.takes(term.type):
+            hint = " For colours, use mix()." * ((function, term.type) == ("lerp", Type.TEXT))
+            wanted = f"{kind.type.phrase} for '{field.name}'"
+            raise Invalid(f"{function}() needs {wanted}, not {term.type.phrase}.{hint}")
+        if type(kind) is Kind:
+            return term
+        if term.constant is not VARIABLE:
+            value = kind.to_python(kind.accept(term.constant, self.catalog.place(self.origin)))
+            return Term(term.type, self.linker.name_for(value))
+        checker = self.linker.name_for(kind)
+        return _scalar(
+            kind.type, f"{checker}.to_python({checker}.accept({{}}, {self.place()}))", term
+        )
+
+    def place(self) -> str:
+        return self.linker.name_for(self.catalog.place(self.origin))
+
+    def type_of_expression(self, value: Value, source: str | None = None) -> Type:
+        """Mistakes are left for the compilation proper to report."""
+        try:
+            return Compiler(self.catalog, value.scope, None).source(source or value.text).type
+        except Invalid:
+            return Type.ANY
+
+    def type_of_local(self, name: str) -> Type:
+        source = self.scope.locals[name]
+        if isinstance(source, Value):
+            known = self.catalog.value_types
+            if source not in known:
+                known[source] = self.type_of_expression(source)
+            return known[source]
+        return self.type_of_variable(source) if isinstance(source, Variable) else source
+
+    def type_of_variable(self, variable: Variable) -> Type:
+        first, types = variable.first or variable, self.catalog.variable_types
+        if first not in types:
+            types[first] = Type.ANY  # the answer if its value refers to itself
+            types[first] = first.type or self._type_of_literal(first.value)
+        return types[first]
+
+    def types_of_variables(self, name: str) -> set[Type]:
+        """The types that entities' variables of this name have."""
+        catalog = self.catalog
+        if name not in catalog.types_by_name:
+            found = {
+                self.type_of_variable(variable) for variable in catalog.variables.get(name, ())
+            }
+            if Type.ANY in found:  # perhaps only because it is still being worked out
+                return found
+            catalog.types_by_name[name] = found
+        return catalog.types_by_name[name]
+
+    def _type_of_literal(self, value: Value | None) -> Type:
+        text = value.text.strip() if value else ""
+        if text.startswith("[") and text.endswith("]"):
+            return Type.TABLE if is_table(text) else Type.LIST
+        try:
+            pieces = split_holes(text)
+        except Invalid:
+            return Type.ANY
+        match pieces:
+            case [Hole(source, "")] if value:
+                return self.type_of_expression(value, source)
+        # A decimal comma counts, so that it gets its message.
+        if re.fullmatch(rf"{NUMBER_PATTERN}|-?\d+,\d+", with_plain_minus(text)):
+            return Type.NUMBER
+        words = {"true": Type.BOOL, "false": Type.BOOL, "none": Type.ENTITY}
+        return words.get(text.lower(), Type.TEXT)
+
+
+def _gaps(terms: list[Term]) -> str:
+    return ", ".join(["{}"] * len(terms))
+
+
+def _scalar(result: Type, code: str, *terms: Term) -> Term:
+    return combine(result, code, *terms, columns=None, fragile=True)
+
+
+def _weighed(term: Term) -> Term:
+    is_done = term.code.startswith("weighed(") or term.constant is not VARIABLE
+    if is_done or term.type not in (*_COLLECTIONS, Type.TEXT):
+        return term
+    return replace(term, code=f"weighed(r, {term.code})")
+
+
+def _as_number(term: Term) -> Term:
+    if term.type is Type.BOOL:
+        return combine(Type.NUMBER, "({} * 1.0)", term)
+    if term.type is Type.ANY:
+        return _scalar(Type.NUMBER, "number({})", term)
+    if term.type is not Type.NUMBER:
+        found = "" if term.constant is VARIABLE else f" ({to_literal(term.constant)})"
+        raise Invalid(f"Expected a number, not {term.type.phrase}{found}.")
+    return term
+
+
+def _as_text(term: Term) -> Term:
+    return term if term.type is Type.TEXT else _scalar(Type.TEXT, "text_of({})", term)
+
+
+def _as_pose(entity: Term) -> Term:
+    if entity.type not in (Type.ENTITY, Type.LIST, Type.ANY):
+        raise Invalid(f"Expected an entity or a point [x, y], not {entity.type.phrase}.")
+    if entity.type is not Type.ENTITY and not entity.record:
+        return _scalar(Type.ANY, "position_of(r, {})", entity)
+    record = entity.record or f"record_of({entity.code}, 'an argument')"
+    columns = "r.poses()" if record == "r.record" else None
+    return Term(Type.ANY, f"r.pose_of({record})", columns, entity.varies, fragile=True)
+
+
+def _joined(operator: ast.boolop, terms: list[Term]) -> Term:
+    """`and` or `or`. On columns, a fragile right side runs only for the rows that reach it."""
+    is_and = isinstance(operator, ast.And)
+    joined = terms[0]
+    for term in terms[1:]:
+        result = joined.type if joined.type is term.type else Type.ANY
+        columns = None
+        if result is Type.BOOL and not term.fragile:
+            columns = "({} & {})" if is_and else "({} | {})"
+        elif result is Type.BOOL:
+            branches = ("{}", "False") if is_and else ("True", "{}")
+            columns = "r.choose({{}}, lambda r: {}, lambda r: {})".format(*branches)
+        code = "({} and {})" if is_and else "({} or {})"
+        joined = combine(result, code, joined, term, columns=columns)
+    return joined

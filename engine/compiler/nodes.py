@@ -1,0 +1,153 @@
+"""A game as it was written: each node holds only what its own element says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from engine.errors import Origin
+from engine.schema.registry import Registry
+from engine.schema.spec import Spec
+from engine.schema.values import Type
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """What the expressions at some point of a file can see."""
+
+    has_self: bool = False
+    scene: str | None = None
+    # A <let> is its Value, and a routine's parameter is its Variable.
+    locals: Mapping[str, "Type | Value | Variable"] = field(default_factory=dict)
+    event: str | None = None
+    other: str | None = None  # the selector that `other` is known to match
+    spawning: bool = False  # `self` is the spawner and not the entity being made
+    spawns_child: bool = False  # what is being made is a child inside a spawn
+    new: "Scope | None" = None  # in a spawn: the scope of its live text
+
+    @cached_property
+    def of_child(self) -> "Scope":
+        return replace(self, spawns_child=True) if self.spawning else replace(self, has_self=True)
+
+    def with_local(self, name: str | None, source: "Type | Value") -> "Scope":
+        return replace(self, locals={**self.locals, name: source}) if name else self
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Value:
+    """An attribute's text. After inheritance, `base` is the value that it replaced."""
+
+    text: str
+    origin: Origin
+    scope: Scope
+    base: "Value | None" = None
+
+    def over(self, base: "Value | None") -> "Value":
+        return Value(self.text, self.origin, self.scope, base) if base else self
+
+
+Values = dict[str, Value]
+
+
+@dataclass(slots=True, eq=False)
+class Part:
+    """A component, or a declaration such as `<material>`."""
+
+    spec: Spec
+    origin: Origin
+    values: Values
+    remove: bool = False
+    listed: dict[str, "Part"] = field(default_factory=dict)  # its child elements, by name
+
+
+@dataclass(slots=True, eq=False)
+class Variable:
+    name: str
+    origin: Origin
+    value: Value | None
+    type: Type | None
+    remove: bool = False
+    first: "Variable | None" = None  # the inherited declaration, which fixes the type
+    persists: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Action:
+    spec: Spec
+    origin: Origin
+    values: Values
+    scope: Scope
+    body: list["Action"] = field(default_factory=list)
+    otherwise: list["Action"] = field(default_factory=list)
+    variables: dict[str, Variable] = field(default_factory=dict)  # of <emit> and <call>
+    thing: "Thing | None" = None  # of <spawn>
+    parts: list[Part] = field(default_factory=list)  # of <change>
+
+
+@dataclass(slots=True, eq=False)
+class Rule:
+    key: str  # stays the same when lines move
+    order: int
+    origin: Origin
+    event: str
+    values: Values
+    scope: Scope
+    id: str | None = None
+    remove: bool = False
+    actions: list[Action] = field(default_factory=list)
+    state: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Thing:
+    """A `<template>`, `<entity>`, `<spawn>`, `<scene>` or `<game>`."""
+
+    tag: Literal["template", "entity", "spawn", "scene", "game"]
+    key: str
+    origin: Origin
+    name: str | None = None
+    extends: Value | None = None
+    tags: Value | None = None
+    remove: bool = False
+    values: Values = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
+    states: dict[str, Variable] = field(default_factory=dict)  # each as a first value for `state`
+    rules: list[Rule] = field(default_factory=list)
+    children: list["Thing | Repeat"] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Repeat:
+    count: Value
+    local: str | None
+    children: list["Thing | Repeat"]
+    rule: Rule | None = None  # makes entities at this point, as a `<lay>` of computed art does
+
+
+@dataclass(slots=True, eq=False)
+class Test:
+    name: str
+    origin: Origin
+    scene: Value | None
+    actions: list[Action]
+
+
+@dataclass(eq=False)
+class Document:
+    """A game file and all that it includes."""
+
+    registry: Registry
+    game: Thing
+    templates: dict[str, Thing] = field(default_factory=dict)
+    scenes: dict[str, Thing] = field(default_factory=dict)
+    declarations: dict[str, dict[str, Part]] = field(default_factory=dict)
+    tests: list[Test] = field(default_factory=list)
+    uncalled: list[Action] = field(default_factory=list)  # a call of each such routine, to check it
+    rules: list[Rule] = field(default_factory=list)
+    spawns: list[Thing] = field(default_factory=list)
+    emits: list[Action] = field(default_factory=list)
+    given: set[str] = field(default_factory=set)  # the components that a <change> gives
+    used: set[str] = field(default_factory=set)  # the tags of its actions
+    table_keys: set[str] = field(default_factory=set)  # all that are written, and perhaps more
+    switched: set[str] = field(default_factory=set)  # what each <switch> has for its rule

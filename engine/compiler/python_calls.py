@@ -1,0 +1,107 @@
+"""Checks and compiles what Python asks of a game, as the loader does for XML."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from engine.compiler.attributes import compile_assignment, compile_expression
+from engine.compiler.blueprints import Blueprint
+from engine.compiler.catalog import VARIABLE_KINDS
+from engine.compiler.codegen import Expression
+from engine.compiler.expressions import Compiler
+from engine.compiler.nodes import Part, Scope, Thing, Value
+from engine.compiler.program import Program
+from engine.errors import Invalid, suggest, unknown
+from engine.runtime.runs import Run
+from engine.schema.field_types import NOWHERE, Identifier, Kind
+from engine.schema.spec import Role
+from engine.schema.values import Type
+from engine.world.columns import Column
+
+Fields = tuple[tuple[str, str, str], ...]  # component, field and value, as XML would write them
+
+
+class Requests:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.catalog = program.catalog
+        self.origin = program.catalog.game.thing.origin
+        self.expression = lru_cache(1024)(self._expression)
+        self.assignment = lru_cache(1024)(self._assignment)
+        self._things: dict[object, Thing] = {}
+
+    def _expression(self, source: str) -> Expression:
+        return compile_expression(self.catalog, source, Scope(), None)
+
+    def _assignment(self, name: str) -> Callable[[Run], None]:
+        """Stores the local `_`."""
+        scope = Scope(locals={"_": Type.ANY})
+        target, value = Value(name, self.origin, scope), Value("_", self.origin, scope)
+        return compile_assignment(self.catalog, target, value, add=False).run
+
+    def variable(self, name: str, kind: Kind, given: Any) -> Any:
+        """A game variable's first value. Text is read as a `<var>`'s `value` would be."""
+        try:
+            if isinstance(given, str) and kind.type in (Type.LIST, Type.TABLE):
+                return kind.accept(self.expression(given).one(None), NOWHERE)
+            return (
+                kind.parse(given, NOWHERE)
+                if isinstance(given, str)
+                else kind.accept(given, NOWHERE)
+            )
+        except (Invalid, AttributeError, ArithmeticError) as error:
+            cause = error if isinstance(error, Invalid) else f"Expected a plain {kind.label}."
+            raise Invalid(f"Cannot set '{name}'. {cause}") from None
+
+    def blueprint(
+        self, extends: tuple[str, ...], name: str, tags: tuple[str, ...], fields: Fields
+    ) -> Blueprint:
+        if (name, tags, fields) not in self._things:
+            known = Identifier().accept(name, NOWHERE) if name else None
+            thing = Thing("spawn", "python", self.origin, known)
+            thing.tags = Value(" ".join(tags), self.origin, Scope())
+            for component, field, text in fields:
+                spec = self.program.registry[Role.COMPONENT][component]
+                thing.parts[component] = Part(
+                    spec, self.origin, {field: Value(text, self.origin, Scope())}
+                )
+            self.catalog.introduce(known, list(tags))
+            self._things[name, tags, fields] = thing
+        return self.program.blueprint_on_demand(self._things[name, tags, fields], list(extends))
+
+    def overrides(
+        self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]
+    ) -> dict[str, Any]:
+        stored = {}
+        attributes = self.program.drafter.transform.fields
+        for name, value in values.items():
+            is_field = (
+                "." in name and name in columns and name.split(".")[0] in blueprint.components
+            )
+            if not (is_field or name in blueprint.variables or name in attributes):
+                hint = suggest(name, [*blueprint.variables, *attributes])
+                raise Invalid(f"'{blueprint.label}' has no attribute or variable '{name}'.{hint}")
+            key = blueprint.variables.get(name, name)
+            try:
+                stored[key] = columns[key].kind.accept(value, self.catalog.place(None))
+            except Invalid as error:
+                raise Invalid(f"Cannot set '{name}'. {error}") from None
+        return stored
+
+    def payload(self, event: str, data: Mapping[str, Any]) -> dict[str, Any]:
+        if event not in self.catalog.events:
+            raise unknown("event", event, self.catalog.events)
+        payload = self.program.event_defaults(event)
+        declared = self.catalog.registry[Role.EVENT].get(event)
+        for name, value in data.items():
+            if declared and name not in declared.fields:
+                raise Invalid(f"'{event}' carries no '{name}'.{suggest(name, declared.fields)}")
+            kind = declared.fields[name].kind if declared else self._kind_sent(event, name)
+            payload[name] = kind.to_expression(kind.accept(value, self.catalog.place(None)))
+        return payload
+
+    def _kind_sent(self, event: str, name: str) -> Kind:
+        """Rules were compiled for the type that the game's own `<emit>`s send."""
+        compiler = Compiler(self.catalog, Scope(), None)
+        types = {compiler.type_of_variable(sent) for sent in self.catalog.sent[event].get(name, ())}
+        return VARIABLE_KINDS[types.pop() if len(types) == 1 else Type.ANY]

@@ -1,0 +1,101 @@
+"""Routines. Each call gets a copy of the actions, checked against what its rule can see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from engine.compiler import nodes
+from engine.compiler.elements import GLOBAL_NAMES
+from engine.compiler.nodes import Scope
+from engine.document import Element
+from engine.errors import Origin, suggest
+
+if TYPE_CHECKING:
+    from engine.compiler.parser import Parser
+
+MOST_COPIED = 50_000  # elements; routines that each call the next twice would never load
+_ANYWHERE = Scope(has_self=True, event="call")
+
+
+@dataclass
+class Routine:
+    origin: Origin
+    parameters: dict[str, nodes.Variable]
+    body: Element
+    is_called: bool = False
+
+
+def _called_from(call: Origin | None, element: Element) -> Element:
+    children = [_called_from(call, child) for child in element.children]
+    return Element(element.tag, element.attributes, replace(element.origin, call=call), children)
+
+
+def _size(element: Element) -> int:
+    return 1 + sum(map(_size, element.children))
+
+
+class Routines:
+    def __init__(self, parser: "Parser") -> None:
+        self.parser, self.report = parser, parser.report
+        self._routines: dict[str, Routine] = {}
+        self._within: list[str] = []
+        self._copied = 0
+
+    def declare(self, elements: Iterable[Element]) -> None:
+        parser, spec = self.parser, self.parser.elements["routine"]
+        for element in elements:
+            parameters: dict[str, nodes.Variable] = {}
+            for child in element.children:
+                if child.tag == "var":
+                    parser.variable(child, parameters, Scope(), [*GLOBAL_NAMES, "routine"])
+            actions = [child for child in element.children if child.tag != "var"]
+            routine = Routine(element.origin, parameters, replace(element, children=actions))
+            name = parser.literal(parser.values(element, spec, Scope()), spec, "name")
+            parser.declare(self._routines, name, routine, "routine")
+
+    def call(self, element: Element, key: str, scope: Scope) -> nodes.Action:
+        parser, spec = self.parser, self.parser.elements["call"]
+        name = element.attributes.get("routine", "").strip()
+        routine = self._routines.get(name)
+        extra = routine.parameters if routine else element.attributes
+        values = parser.leaf(element, spec, scope, ["if", *extra])
+        action = nodes.Action(spec, element.origin, values, scope)
+        if routine is None:
+            if "routine" in values:
+                hint = suggest(name, self._routines) or " Declare it with <routine>."
+                self.report.add(values["routine"].origin, f"There is no routine '{name}'.{hint}")
+        elif name in self._within:
+            circle = " calls ".join([*self._within[self._within.index(name) :], name])
+            self.report.add(element.origin, f"A routine cannot call itself: {circle}. Use <while>.")
+        elif self._copied > MOST_COPIED:
+            message = f"Calls can copy at most {MOST_COPIED:,} actions from routines, in all."
+            self.report.add(routine.origin, message)
+        else:
+            self._copied += _size(routine.body)
+            for own, declared in routine.parameters.items():
+                if not (value := values.get(own, declared.value)):
+                    self.report.add(element.origin, f"The routine '{name}' needs '{own}'.")
+                action.variables[own] = replace(declared, value=value, first=declared)
+            action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
+        return action
+
+    def uncalled(self) -> list[nodes.Action]:
+        calls = []
+        for name, routine in self._routines.items():
+            if not routine.is_called:
+                call = nodes.Action(self.parser.elements["call"], routine.origin, {}, _ANYWHERE)
+                call.variables = routine.parameters
+                call.body = self._actions(name, f"routine:{name}", _ANYWHERE)
+                calls.append(call)
+        return calls
+
+    def _actions(
+        self, name: str, key: str, scope: Scope, call: Origin | None = None
+    ) -> list[nodes.Action]:
+        routine = self._routines[name]
+        routine.is_called = True
+        self._within.append(name)
+        body = _called_from(call, routine.body)
+        actions, _ = self.parser.block(body, key, replace(scope, locals=routine.parameters))
+        self._within.pop()
+        return actions

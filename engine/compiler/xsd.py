@@ -1,0 +1,171 @@
+"""The XSD for editors, generated from the declarations. `engine check` is the real judge."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from lxml import etree
+
+from engine.compiler.elements import EXPRESSION_ATTRIBUTES
+from engine.compiler.parser import (
+    HELD,
+    IN_SCENE,
+    TOP_LEVEL,
+    actions_of,
+    attributes_of,
+    components_of,
+)
+from engine.schema import field_types
+from engine.schema.registry import Registry
+from engine.schema.spec import REQUIRED, Field, Role, Spec
+from engine.schema.values import NUMBER_PATTERN, to_text
+
+_COMPUTED = r"[\s\S]*\{[\s\S]*\}[\s\S]*"
+
+_XS = "http://www.w3.org/2001/XMLSchema"
+
+
+def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
+    """The descriptions of all that `attributes_of` gives."""
+    lenders = [registry[Role.COMPONENT]["transform"], *registry[Role.SETTINGS].values()]
+    borrowed = attributes_of(spec, registry).keys() - spec.fields.keys()
+    docs = {k: v for lender in lenders for k, v in lender.field_docs.items() if k in borrowed}
+    return docs | spec.field_docs
+
+
+def default_of(field: Field) -> str:
+    """As an author would write it; empty if there is none."""
+    if field.default is REQUIRED or field.default is None:
+        return ""
+    value = field.kind.to_python(field.default)
+    items = value if isinstance(value, tuple) else [value]
+    return " ".join(map(to_text, items)).replace("#00000000", "none")
+
+
+def xsd(registry: Registry) -> str:
+    return _Writer(registry).write()
+
+
+class _Writer:
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.root = etree.Element(f"{{{_XS}}}schema", nsmap={"xs": _XS})
+        self.elements = registry[Role.ELEMENT]
+
+    def write(self) -> str:
+        registry, elements = self.registry, self.elements
+        components, actions = components_of(registry), actions_of(registry)
+        declarations = registry[Role.DECLARATION]
+        top = self._named(TOP_LEVEL) | {n: (f"declaration.{n}", s) for n, s in declarations.items()}
+        in_scene = self._named(IN_SCENE)
+        in_entity = in_scene | self._named(["state"])
+        in_entity |= {name: (f"component.{name}", s) for name, s in components.items()}
+        in_rule = {name: (f"action.{name}", spec) for name, spec in actions.items()}
+        expansions = registry[Role.EXPANSION]
+        in_scene |= {name: (f"expansion.{name}", spec) for name, spec in expansions.items()}
+        self._group("members", in_entity)
+        self._group("actions", in_rule)
+        for name in ("game", "library"):
+            self._element(self.root, name, name, elements[name])
+            self._type(name, elements[name], top)
+        contents: dict[str, Any] = {"template": "members", "entity": "members", "scene": in_scene}
+        contents |= {"repeat": self._named(HELD), "state": self._named(["on"])}
+        contents |= dict.fromkeys(["on", "test", "else"], "actions")
+        contents["routine"] = self._named(["var"]) | in_rule
+        for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "state", "else"]):
+            self._type(name, elements[name], contents.get(name))
+        for name, spec in declarations.items():
+            self._type(f"declaration.{name}", spec, None)
+        for name, spec in expansions.items():
+            self._type(f"expansion.{name}", spec, None)
+        for name, spec in components.items():
+            self._type(
+                f"component.{name}", spec, hasattr(spec.target, "holds") and self._named(HELD)
+            )
+        contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
+        contents["change"] = {name: in_entity[name] for name in components}
+        contents |= {"spawn": "members", "emit": self._named(["var"])}
+        for name, spec in actions.items():
+            self._type(f"action.{name}", spec, contents.get(name))
+        etree.indent(self.root)
+        return f'<?xml version="1.0"?>\n{etree.tostring(self.root).decode()}\n'
+
+    def _named(self, names: Iterable[str]) -> dict[str, tuple[str, Spec]]:
+        return {name: (name, self.elements[name]) for name in names}
+
+    def _group(self, name: str, members: Mapping[str, tuple[str, Spec]]) -> None:
+        self._choice(_add(self.root, "group", name=name), members)
+
+    def _choice(
+        self, parent: etree.Element, members: Mapping[str, tuple[str, Spec]], **count: Any
+    ) -> None:
+        choice = _add(parent, "choice", count)
+        for name, (type_name, spec) in members.items():
+            self._element(choice, name, type_name, spec)
+
+    def _element(
+        self, parent: etree.Element, name: str, type_name: str, spec: Spec, **more: Any
+    ) -> None:
+        _document(_add(parent, "element", more, name=name, type=type_name), spec.doc)
+
+    def _type(self, name: str, spec: Spec, content: Any) -> None:
+        node = _add(self.root, "complexType", name=name)
+        sequence = _add(node, "sequence")
+        many = {"minOccurs": "0", "maxOccurs": "unbounded"}
+        if spec.listed:
+            item = spec.listed[1]
+            self._type(f"{name}.{item.name}", item, None)
+            content = {item.name: (f"{name}.{item.name}", item)}
+        if isinstance(content, str):
+            _add(sequence, "group", many, ref=content)
+        elif content:
+            self._choice(sequence, content, **many)
+        else:  # a type with no content would refuse even a line break between its tags
+            node.set("mixed", "true")
+        if name == "action.if":
+            self._element(sequence, "else", "else", self.elements["else"], minOccurs="0")
+        docs = docs_of(spec, self.registry)
+        for field in attributes_of(spec, self.registry).values():
+            attribute = _add(node, "attribute", name=field.name)
+            if field.default is REQUIRED and spec.role is not Role.COMPONENT:
+                attribute.set("use", "required")
+            default = f" Default: {default_of(field)}." if default_of(field) else ""
+            _document(attribute, docs.get(field.name, "") + default)
+            if name == "on" and field.name == "event":
+                _restrict(attribute, list(self.registry[Role.EVENT]), r"[\s\S]+")
+            elif not (name.startswith("action.") and field.name in EXPRESSION_ATTRIBUTES):
+                _restrict_to_kind(attribute, field_types.required(field.kind))
+        if name.startswith("action."):
+            _document(_add(node, "attribute", name="if"), "Runs only when this is true.")
+        if name == "action.call":
+            _add(node, "anyAttribute", processContents="skip")
+        if spec.role is Role.COMPONENT:
+            attribute = _add(node, "attribute", name="remove")
+            _document(attribute, "Drops the inherited component.")
+            _restrict_to_kind(attribute, field_types.Bool())
+
+
+def _add(parent: etree.Element, tag: str, /, *more: Any, **attributes: str) -> etree.Element:
+    return etree.SubElement(parent, f"{{{_XS}}}{tag}", *more, **attributes)
+
+
+def _document(node: etree.Element, text: str) -> None:
+    _add(_add(node, "annotation"), "documentation").text = text.strip()
+
+
+def _restrict_to_kind(attribute: etree.Element, kind: field_types.Kind) -> None:
+    if isinstance(kind, field_types.Bool):
+        _restrict(attribute, ["true", "false"], _COMPUTED)
+    elif isinstance(kind, field_types.Choice):
+        _restrict(attribute, kind.options, _COMPUTED)
+    elif isinstance(kind, field_types.Number):
+        _restrict(attribute, [], rf"\s*{NUMBER_PATTERN}\s*|{_COMPUTED}")
+
+
+def _restrict(attribute: etree.Element, options: Iterable[str], pattern: str) -> None:
+    """To one of the options, which editors offer, or to what matches the pattern."""
+    union = _add(_add(attribute, "simpleType"), "union")
+    for facet, values in (("enumeration", list(options)), ("pattern", [pattern])):
+        if values:
+            member = _add(_add(union, "simpleType"), "restriction", base="xs:string")
+            for value in values:
+                _add(member, facet, value=value)

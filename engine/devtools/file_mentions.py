@@ -1,0 +1,66 @@
+"""What XML and Python say about files that loading does not open, as glob patterns."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from glob import escape
+
+from engine.compiler.syntax import Hole, parse_expression, split_holes
+from engine.document import Element
+from engine.errors import Invalid
+
+_ENDS_IN_SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
+_STARTS_WITH_FOLDER = re.compile(r"^(\.\./)*\w[^*/]*/")
+
+
+def file_patterns(mentioned: Iterable[str]) -> set[str]:
+    """Those that may mean files. With `*.png`, a mention of `art/red` gives `art/red*.png`."""
+    patterns = {text.replace("\\", "/") for text in mentioned if _names_files(text)}
+    starts = list(filter(_STARTS_WITH_FOLDER.match, patterns))
+    patterns |= {start + end for end in patterns if end.startswith("*") for start in starts}
+    return {re.sub(r"\*+", "*", pattern) for pattern in patterns if not pattern.startswith("/")}
+
+
+def _names_files(pattern: str) -> bool:
+    """`tile*.png` and `art/*` do. `*` and `*/*` would take in everything."""
+    is_shaped = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
+    return bool(is_shaped) and pattern.isprintable()
+
+
+def in_element(element: Element) -> Iterator[str]:
+    for text in element.attributes.values():
+        sources = [text]
+        with suppress(Invalid):
+            pieces = split_holes(text.strip())
+            sources += [piece.source for piece in pieces if isinstance(piece, Hole)]
+            yield "".join("*" if isinstance(piece, Hole) else escape(piece) for piece in pieces)
+        for source in sources:
+            if "'" in source or '"' in source:
+                with suppress(Invalid):
+                    yield from in_code(parse_expression(source))
+    for child in element.children:
+        yield from in_element(child)
+
+
+def in_code(node: ast.AST) -> Iterator[str]:
+    """`'tile' + n + '.png'` gives `tile*.png`, and not its pieces as well."""
+    pattern = _pattern(node)
+    if _names_files(pattern):
+        yield pattern
+    for child in ast.iter_child_nodes(node):
+        if not (_names_files(pattern) and _pattern(child) != "*"):
+            yield from in_code(child)
+
+
+def _pattern(node: ast.AST) -> str:
+    match node:
+        case ast.Constant(str(text)):
+            return escape(text)
+        case ast.JoinedStr(pieces):
+            return "".join(map(_pattern, pieces))
+        case ast.BinOp(left, ast.Add(), right):
+            return _pattern(left) + _pattern(right)
+        case ast.BinOp(left, ast.Div(), right):  # what starts a path is the plugin's folder
+            return f"{_pattern(left)}/{_pattern(right)}".removeprefix("*/")
+    return "*"

@@ -1,0 +1,102 @@
+"""Python, the engine and its libraries as one program, by way of PyInstaller."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from engine.devtools.dependencies import ENGINE, Belongings
+from engine.errors import Invalid
+
+CONTENTS = "data"  # the folder beside the program
+_AUTHORS_OWN = ("cli", "workshop", "__main__.py")
+_WITH_LICENCES = (
+    *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
+    *("pyglet", "pymunk", "shapely", "svgelements"),
+)
+# The engine's libraries can import these, but never do in a game.
+_UNUSED = (
+    *("setuptools", "pkg_resources", "distutils", "pytest", "unittest", "pydoc", "doctest", "pdb"),
+    *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml", "lxml"),
+    *("_lzma", "_bz2", "matplotlib", "scipy", "pygame", "gi", "IPython"),
+    *("numpy.f2py", "numpy.testing"),
+    *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
+)
+# Plugins that import only these cannot need any of those.
+_PLAIN_IMPORT = re.compile(
+    r"(from|import) (engine[\w.]*|esper|numpy|math|random|itertools|functools|collections[\w.]*"
+    r"|dataclasses|typing|enum|json|pathlib|re)( as \w+| import .*)?"
+)
+# The player's graphics and sound drivers load these, and fail with an older copy than their own.
+_SYSTEM_LIBRARY = re.compile(
+    r"lib(stdc\+\+|gcc_s|z|zstd|expat|uuid|bsd|md|X\w*|xcb[\w-]*|E?GL\w*|OpenGL|drm|gbm"
+    r"|wayland-[a-z]+|fontconfig|freetype|asound|openal|pulse)\.so[.\d]*"
+)
+
+
+def require_pyinstaller() -> None:
+    if not find_spec("PyInstaller"):
+        raise Invalid('Packing needs an extra: pip install "foldlight-engine[pack]"')
+
+
+def freeze(owned: Belongings, game: Path, name: str, work: Path) -> Path:
+    """Builds in `work`, and gives the folder. The program will look for `game` in its contents."""
+    entry = work / "start_game.py"
+    entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
+    # Both packages import by computed names. This module is only searched, and never run.
+    modules = [*_modules_of("engine"), *_modules_of("pyglet"), "_cffi_backend", *owned.modules]
+    imports = [*(f"import {module}" for module in modules), *sorted(owned.imports)]
+    (work / "game_imports.py").write_text("\n".join(imports), "utf-8")
+    is_plain = not owned.modules and all(map(_PLAIN_IMPORT.fullmatch, owned.imports))
+    options = [
+        *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
+        *("--hidden-import=game_imports", "--collect-data=font_roboto"),
+        *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
+        "--exclude-module=engine.editor",
+        *(f"--exclude-module={module}" for module in _UNUSED if is_plain),
+        *(f"--copy-metadata={library}" for library in _WITH_LICENCES),
+        *(f"--collect-all={module.partition('.')[0]}" for module in owned.modules),
+        *(["--hide-console=hide-early"] if sys.platform == "win32" else []),
+    ]
+    folders = [*sys.path, str(ENGINE.parent)]
+    search = os.pathsep.join(str(Path(folder).absolute()) for folder in folders)
+    built = subprocess.run(
+        [sys.executable, "-m", "PyInstaller", *options, entry.name],
+        cwd=work,
+        env=os.environ | {"PYTHONPATH": search, "PYINSTALLER_CONFIG_DIR": str(work / "cache")},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if built.returncode:
+        last_words = "\n".join(built.stderr.splitlines()[-12:])
+        raise Invalid(f"PyInstaller could not build the program. It said:\n{last_words}")
+    contents = work / "dist" / name / CONTENTS
+    for path in _files_of(ENGINE):
+        if path.suffix != ".py":
+            (contents / "engine" / path.parent).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(ENGINE / path, contents / "engine" / path)
+    for path in list(contents.iterdir()):
+        if _SYSTEM_LIBRARY.fullmatch(path.name) and not path.is_symlink():  # or it is a wheel's own
+            path.unlink()
+    return contents.parent
+
+
+def _files_of(package: Path) -> Iterator[Path]:
+    for path in sorted(filter(Path.is_file, package.rglob("*"))):
+        parts = path.relative_to(package).parts
+        if parts[0] not in _AUTHORS_OWN and "__pycache__" not in parts:
+            yield Path(*parts)
+
+
+def _modules_of(package: str) -> Iterator[str]:
+    """Found without importing them, which for some would need a display."""
+    spec = find_spec(package)
+    assert spec and spec.origin
+    for path in _files_of(Path(spec.origin).parent):
+        if path.suffix == ".py" and all(map(str.isidentifier, parts := path.with_suffix("").parts)):
+            yield ".".join([package, *parts]).removesuffix(".__init__")

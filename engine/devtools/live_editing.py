@@ -1,0 +1,100 @@
+"""Carries a running game over to its edited files, by way of a snapshot."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from engine import file_cache
+from engine.app.game import Game
+from engine.app.loading import compile_game
+from engine.compiler.program import Program
+from engine.errors import GameError
+from engine.runtime.simulation import Errand
+from engine.runtime.stack import Move
+from engine.saving.restoring import switch_program
+from engine.saving.snapshot import snapshot
+
+_UNDO_SECONDS = 5  # of play after an edit; going back further would lose too much
+
+
+def _with_others(moves: list[Errand], before: list[Errand]) -> list[Errand]:
+    """In their old order, and then those that the edit's new entities have asked for."""
+    kept = [each for each in before if not isinstance(each, Move) or each in moves]
+    return kept + [each for each in moves if each not in before]
+
+
+def _note_code(paths: Iterable[Path]) -> None:
+    """Python reads the files that a plugin imports, so nothing has asked for them to be watched."""
+    for path in paths:
+        if path.suffix == ".py":
+            file_cache.note(path)
+
+
+def _finish_failed_tick(game: Game) -> None:
+    """The mistake that stopped it would otherwise refuse the edit that mends it."""
+    game.world.events.clear()
+    game.agenda.postpone_overdue()
+    with suppress(GameError), game.acting(before=False, after=False):
+        pass
+    game.world.sweep()
+
+
+class Editing:
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.error: GameError | None = None  # of the files as they are now
+        self.saved: dict[str, Any] = {}  # from which the game last went on
+        self._taken_at = 0  # the game's `elapsed` at that moment
+        self._untaken: set[Path] = set()  # changed since the game last took an edit
+        self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
+        _note_code(game.program.registry.plugin_paths)
+
+    def take(self, changed: Collection[Path]) -> bool:
+        """Whether the game goes on with the new files."""
+        game, untaken = self.game, self._untaken | set(changed)
+        remember = file_cache.forget(untaken)
+        try:
+            program, before = compile_game(game.program.path), game.program
+            _finish_failed_tick(game)
+            game.keep()
+            with game.acting(before=False):
+                saved, errands = snapshot(game), game.errands
+                switch_program(game, program, saved)
+                # A snapshot holds only changes of scene, and a <save> may be waiting too.
+                game.errands[:] = _with_others(game.errands, errands)
+        except GameError as error:
+            remember()
+            _note_code(each.origin.source.path for each in error.problems if each.origin)
+            self.error, self._untaken = error, untaken
+            return False
+        _note_code(program.registry.plugin_paths)
+        self.error, self._untaken, self.saved = None, set(), saved
+        self._last_good, self._taken_at = (before, untaken, remember), game.elapsed
+        return True
+
+    def restart(self) -> None:
+        """Starts the lowest scene again, after a tick that has failed."""
+        game = self.game
+        _finish_failed_tick(game)
+        with game.acting(before=False):
+            game.errands.clear()
+            game.stack.goto(game.stack.arenas[0].scene)
+        self.saved, self._last_good = snapshot(game), None
+
+    @property
+    def can_undo(self) -> bool:
+        seconds = (self.game.elapsed - self._taken_at) * self.game.dt
+        return self._last_good is not None and self.error is None and seconds <= _UNDO_SECONDS
+
+    def undo(self, error: GameError) -> None:
+        """Goes back to before the edit that has failed in play."""
+        assert self._last_good
+        game, (program, self._untaken, remember) = self.game, self._last_good
+        self.error, self._last_good = error, None
+        game.keep()
+        for name, packed in game.shelf.written.items():  # a high score since then stands
+            if name in self.saved["variables"]:
+                self.saved["variables"][name][0] = packed
+        remember()
+        switch_program(game, program, self.saved)

@@ -1,0 +1,28 @@
+"""The card that tells of a broken edit, over the game."""
+
+from pathlib import Path
+
+from engine.devtools.overlay import Overlay
+from engine.errors import GameError
+
+_MOST_SHOWN = 3  # mistakes, as in notice.xml; the terminal has them all
+_LONGEST = 300  # characters of a message
+_HALTED = "The game is paused at a mistake. Mend it and save, or press F5"
+
+
+class Notice(Overlay):
+    def __init__(self, error: GameError, over: tuple[int, int], is_halted: bool = False) -> None:
+        super().__init__(Path(__file__).with_name("notice.xml"), over)
+        shown, more = error.problems[:_MOST_SHOWN], len(error.problems[_MOST_SHOWN:])
+        with self.acting():
+            if is_halted:
+                self["heading"].text.value = _HALTED
+            for entry, problem in zip(self["mistakes"].children, shown, strict=False):
+                (where, message, quote), origin = entry.children, problem.origin
+                entry.visible, quote.visible = True, bool(origin and origin.quote())
+                message.text.value = problem.message[:_LONGEST]
+                if origin:
+                    where.text.value, quote.text.value = origin.brief, origin.quote()
+            self["more"].visible = more > 0
+            self["more"].text.value = f"… and {more} more in the terminal."
+        self.step()

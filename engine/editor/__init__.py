@@ -1,0 +1,1 @@
+"""Looking inside a running game, and changing it."""

@@ -1,0 +1,77 @@
+"""Where things are in a frame that has been drawn, and lines over it. Points are complex."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.render.programs import glsl, program, run
+from engine.render.renderer import Renderer
+from engine.render.textures import Table
+from engine.render.view import LEVEL
+from engine.schema.colors import pack_color
+from engine.world.columns import Rows
+from engine.world.hierarchy import Pose, poses
+
+
+class Screen:
+    def __init__(self, frame: Renderer) -> None:
+        self.game, self.world, self.rewind = frame.game, frame.game.world, frame.rewind
+        self.view, self.stacking = frame.placement.view, frame.placement.stacking
+        self._lines: list[Any] = []
+
+    def poses(self, rows: Rows) -> Pose:
+        return poses(self.world, rows, self.rewind)
+
+    def places(self, rows: Rows) -> Any:
+        """Each entity's origin, in the game's pixels."""
+        pose = self.poses(rows)
+        return self.beside(rows, np.arange(len(rows)), pose.x + 1j * pose.y)
+
+    def beside(self, rows: Rows, owners: Any, points: Any) -> Any:
+        """Projects points, each on the layer and at the height of the entity `rows[owner]`."""
+        numbers = self.stacking.order(rows)[0][owners]
+        heights = self.stacking.lifts(rows, self.view.relief, self.rewind)[owners]
+        pixels = np.zeros(len(points), complex)
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            at, layer = numbers == number, self.stacking.layers[number]
+            pixels[at] = self.view.project(
+                layer, self.game.size, points[at], heights[at], self.rewind
+            )
+        return pixels
+
+    def on_ground(self, points: Any) -> Any:
+        heights = self.view.relief.surface(points) if self.view.relief else 0
+        return self.view.project(LEVEL, self.game.size, points, heights, self.rewind)
+
+    def nearest(self, rows: Rows, most: int) -> Rows:
+        """To the middle of the view."""
+        if len(rows) <= most:
+            return rows
+        distances = abs(self.places(rows) - complex(*self.game.size) / 2)
+        return rows[np.argpartition(distances, most)[:most]]
+
+    def stroke(self, starts: Any, ends: Any, color: str, width: float = 1.5) -> None:
+        """Lines between pixels. One with no length is a dot."""
+        starts, ends = np.atleast_1d(starts, ends)
+        texels = np.empty((len(starts), 2, 4), np.float32)
+        texels[:, 0] = np.transpose([starts.real, starts.imag, ends.real, ends.imag])
+        texels[:, 1] = *(byte / 255 for byte in pack_color(color).to_bytes(4, "little")[:3]), width
+        self._lines.append(texels)
+
+    def draw(self, onto: Renderer, pixels: tuple[int, int]) -> None:
+        """Into the viewport, which has so many pixels."""
+        if not sum(map(len, self._lines)):
+            return
+        context, lines, table = onto.context, np.concatenate(self._lines), onto.resource(_Lines)
+        table.hold(lines)
+        onto.screen.framebuffer.use()
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+        shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
+        uniforms = {"lines": table, "game_size": self.game.size, "frame_size": pixels}
+        run(shader, 6 * len(lines), uniforms)
+
+
+class _Lines(Table):
+    def __init__(self, context: Any) -> None:
+        super().__init__(context, np.float32)

@@ -1,0 +1,170 @@
+"""A session with the author's tools."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from engine import file_cache
+from engine.app.amending import amendment
+from engine.app.game import Game
+from engine.app.recording import BlackBox, Replay, beginning, black_box
+from engine.app.session import Session, Tape
+from engine.devtools.live_editing import Editing
+from engine.devtools.notice import Notice
+from engine.devtools.watching import Watcher
+from engine.errors import GameError, Invalid
+from engine.render.renderer import Renderer
+from engine.render.view import Letterbox
+
+if TYPE_CHECKING:  # these are imported only when they are asked for
+    from engine.devtools.profiler import Profiler
+    from engine.editor.inspector import Inspector
+
+RESTART = "f5"
+INSPECT = "f12", "f9"
+
+
+class Workshop(Session):
+    def __init__(
+        self, game: Game, ticks: int | None = None, tape: Tape | None = None, is_live: bool = True
+    ) -> None:
+        super().__init__(game, ticks, tape)
+        self.editing, self.watcher = Editing(game), Watcher() if is_live else None
+        self._notice: Notice | None = None
+        self.inspector: Inspector | None = None  # while it is open
+        self.crash: GameError | None = None  # held back until the inspector closes
+        self.halted_by: GameError | None = None  # play waits for an edit, or for a restart
+        self._profiler: Profiler | None = None  # of the whole run
+        self._closed: Inspector | None = None
+        file_cache.pin(is_live)
+
+    def __exit__(self, kind: type | None, *_: Any) -> None:
+        file_cache.pin(False)
+        if self._profiler:
+            print(self._profiler.timings.report())
+        super().__exit__(GameError if self.crash else kind)
+        if self.crash and not kind:
+            raise self.crash
+
+    def profile(self, is_headless: bool) -> None:
+        """Times all that follows, and prints the times at the end."""
+        from engine.devtools.profiler import Profiler
+
+        self._profiler = Profiler(self.game, waits_for_gpu=True, draws=is_headless)
+
+    def inspect(self, speed: float = 1) -> None:
+        """Opens the inspector."""
+        from engine.editor.inspector import Inspector
+
+        self.inspector, self.speed = self._closed or Inspector(self), speed
+        self.inspector.open(self._profiler)
+
+    def _stop_inspecting(self, inspector: "Inspector") -> None:
+        inspector.close()
+        self.inspector, self._closed, self.speed = None, inspector, 1
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.inspector.size if self.inspector else self.game.size
+
+    @property
+    def is_over(self) -> bool:
+        """The inspector keeps the end of a replay, or a crash, on show."""
+        if self.inspector:
+            return self.game.finished or self.game.elapsed == self.last_tick
+        return super().is_over or self.crash is not None
+
+    def take(self, call: str, *arguments: Any) -> None:
+        key = self._tool_key(call, *arguments)
+        if key in INSPECT:
+            return self._stop_inspecting(self.inspector) if self.inspector else self.inspect()
+        if key == RESTART:
+            super().take("restart")
+            self._restart_halted()
+        if not (self.inspector and self.inspector.take(key, call, *arguments)):
+            super().take(call, *arguments)
+        return None
+
+    def _restart_halted(self) -> None:
+        """At once, since the tick that a restart waits for would only fail again."""
+        if self.halted_by:
+            with self._forgiving():
+                self.editing.restart()
+                self._report(has_switched=True)
+
+    def _tool_key(self, call: str, *arguments: Any) -> Any:
+        """The key that has gone down, unless the game uses it: then it is the game's."""
+        if call != "set_button" or not arguments[1]:
+            return None
+        state = self.game.input
+        on_axes = (keys for axis in state.axes.values() for keys in (axis.negative, axis.positive))
+        is_bound = any(arguments[0] in keys for keys in (*state.controls.values(), *on_axes))
+        return None if is_bound else arguments[0]
+
+    def amend(self, owner: int | str, name: str, text: str) -> None:
+        """Sets a field. A value that is refused is not recorded."""
+        if isinstance(self.tape, Replay):
+            raise Invalid("A replay cannot be changed.")
+        if self.crash:
+            raise Invalid("The game has stopped, and cannot be changed.")
+        amendment(self.game, owner, name, text)
+        with self._forgiving():
+            super().take("amend", owner, name, text)
+
+    def step(self) -> None:
+        if not (self.crash or self.halted_by or self.tape.is_over):
+            with self._forgiving():
+                super().step()
+
+    def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
+        if self.watcher and (changed := self.watcher.changed()):
+            self._report(self.editing.take(changed))
+        own = Letterbox.fit(self.game.size, pixels)[2:] if self.inspector else pixels
+        frame = None
+        with self._forgiving():
+            frame = super().draw(progress, own)
+        frame = frame or self._draw_undone(progress, own)
+        frame = self._notice.draw_over(frame) if self._notice else frame
+        return self.inspector.draw_beside(frame, pixels) if self.inspector else frame
+
+    def _draw_undone(self, progress: float, pixels: tuple[int, int]) -> Renderer:
+        """A broken file that the last good game had not read yet fails with that too."""
+        try:
+            return super().draw(progress, pixels)
+        except GameError:
+            return self.game.renderer
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except GameError as error:
+            if self.editing.can_undo:
+                self.editing.undo(error)
+                self._report(has_switched=True)
+            elif self.editing.saved or self.editing.error:  # the author is at work, and can mend it
+                self._halt(error)
+            elif self.inspector:
+                self.crash, self.speed = self.crash or error, 0
+            else:
+                raise
+
+    def _halt(self, error: GameError) -> None:
+        if not self.halted_by:
+            self.halted_by = error
+            self._show(error)
+
+    def _show(self, error: GameError) -> None:
+        print(error, file=sys.stderr)
+        self._notice = Notice(error, self.game.size, is_halted=self.halted_by is not None)
+
+    def _report(self, has_switched: bool) -> None:
+        if has_switched and isinstance(self.tape, BlackBox):  # old input does not fit new files
+            self.tape.close(has_crashed=False)
+            begins = beginning(0, None, {}, self.game.shelf.files)
+            self.tape = black_box(self.game, begins | {"from": self.editing.saved})
+        if has_switched:
+            self._notice = self.crash = self.halted_by = None
+        if error := self.editing.error:
+            self._show(error)

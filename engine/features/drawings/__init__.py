@@ -1,6 +1,0 @@
-"""SVG files as drawables, and their layers as key frames."""
-
-from engine.features.drawings.drawing import Drawing, page_of
-from engine.features.drawings.painter import DrawingPainter
-
-__all__ = ["Drawing", "DrawingPainter", "page_of"]

@@ -1,0 +1,100 @@
+"""Moves entities along paths, by their speed, so that they carry riders and push things."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any
+
+import esper
+import numpy as np
+
+from engine.errors import Invalid
+from engine.features.graphics.outlines import PathKind
+from engine.geometry import curves
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import system
+from engine.schema.field_types import Amount
+from engine.world.components import Store, Transform, component
+from engine.world.world import World
+
+
+@component
+class Route:
+    """Moves the entity along a path by setting `vx` and `vy`: a lift, a saw, a patrol."""
+
+    path: Annotated[str, PathKind()]
+    """The way to go. The entity is taken to be at its first point when it starts."""
+    speed: Amount = 100
+    """Pixels a second. 0 holds it where it is."""
+    pause: Amount = 0
+    """Seconds to wait at each end."""
+    loop: bool = True
+    """Whether it goes on: round a closed path, and there and back along an open one."""
+    travelled: float = 0
+    """Pixels gone so far. The engine keeps it."""
+    waiting: float = 0
+    """Seconds left of a pause. The engine keeps it."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if fields["path"] is not ...:
+            _way(fields["path"])
+
+
+@lru_cache(maxsize=1024)
+def _way(path: str) -> tuple[Any, Any, bool]:
+    """Its points, the distance to each, and whether it is closed."""
+    lines = curves.path(path)
+    if len(lines) != 1 or len(set(lines[0][0])) < 2:
+        raise Invalid("A route is one unbroken path, with some length.")
+    ring, closed = lines[0]
+    points = np.array(ring + ring[:1] * closed).T
+    return points, np.cumsum([0, *np.hypot(*np.diff(points))]), closed
+
+
+@system(stage="motion", needs=Route)
+class Routes(esper.Processor):
+    priority = 2  # before anything reads the speeds
+    _version: object = None
+
+    def _survey(self, store: Store, world: World) -> None:
+        """Lays all the paths end to end, so that one search serves every entity."""
+        numbers: dict[str, int] = {}
+        chosen = [
+            numbers.setdefault(p, len(numbers)) for p in store["path"].array[store.group.index]
+        ]
+        ways = []
+        for path, number in numbers.items():
+            try:
+                ways.append(_way(path))
+            except Invalid as error:
+                raise world.records[store.group.rows[chosen.index(number)]].failure(error) from None
+        points, distances, closed = zip(*ways, strict=True)
+        lengths = np.array([each[-1] for each in distances])
+        starts = np.cumsum(lengths + 1) - lengths - 1
+        self._points = np.concatenate([(1, 1j) @ each for each in points])
+        self._distances = np.concatenate([d + s for d, s in zip(distances, starts, strict=True)])
+        self._starts, self._lengths = starts[chosen], lengths[chosen]
+        self._are_open = ~np.array(closed)[chosen]
+
+    def _places(self, travelled: Any, loops: Any) -> Any:
+        legs, along = np.divmod(travelled, self._lengths)
+        along = np.where((legs % 2 > 0) & self._are_open, self._lengths - along, along)
+        along = np.where((legs > 0) & ~loops, self._lengths, along)
+        return np.interp(self._starts + along, self._distances, self._points)
+
+    def process(self, game: Simulation) -> None:
+        store = game.world.store(Route)
+        if (version := (store.group.version, store["path"].version)) != self._version:
+            self._survey(store, game.world)
+            self._version = version
+        with game.columns(Route, Transform) as (route, transform):
+            waited = np.minimum(route.waiting, game.dt)
+            end = ((route.travelled + 1e-9) // self._lengths + 1) * self._lengths
+            travelled = route.travelled + route.speed * (game.dt - waited)
+            has_arrived = (route.pause > 0) & (travelled >= end - 1e-9)
+            travelled = np.where(has_arrived, end, travelled)
+            before, after = self._places(np.array([route.travelled, travelled]), route.loop)
+            route.travelled = travelled
+            route.waiting = np.where(has_arrived, route.pause, route.waiting - waited)
+            transform.vx = (after - before).real / game.dt
+            transform.vy = (after - before).imag / game.dt

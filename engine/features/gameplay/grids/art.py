@@ -1,0 +1,193 @@
+"""Makes entities from text art, and from the outline of a piece."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar
+
+from engine.compiler.elements import Targets
+from engine.document import Element
+from engine.errors import Invalid, Report
+from engine.features.gameplay.grids.board import (
+    Board,
+    Sides,
+    in_pixels,
+    offset_in_piece,
+    own_square,
+)
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, expansion, origin_of
+from engine.schema.field_types import Place, Reference, Text
+from engine.world.entities import Entity, Record, record
+
+_EMPTY = "."
+_TEMPLATE = Reference("template")
+
+
+def _meanings(legend: str) -> dict[str, list[str]]:
+    meanings: dict[str, list[str]] = {}
+    for entry in legend.split():
+        symbols, _, templates = entry.rpartition("=")
+        if not (symbols and all(templates.split("+"))):
+            raise Invalid(f"A legend is written like '#=wall *=goal+crate', and this is '{entry}'.")
+        for symbol in symbols:
+            if symbol in meanings:
+                raise Invalid(f"The legend has '{symbol}' twice.")
+            meanings[symbol] = templates.split("+")
+    return meanings
+
+
+class _Legend(Text):
+    label = "legend"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        for name in self.templates_in(super().accept(value, place)):
+            _TEMPLATE.accept(name, place)
+        return value
+
+    def templates_in(self, stored: str) -> list[str]:
+        return [name for templates in _meanings(stored).values() for name in templates]
+
+
+class _Art(Text):
+    label = "text art"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        rows = super().accept(value, place).split()
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(rows[0]):
+                raise Invalid(
+                    f"Row {number} of the art, '{row}', is not as long as the first, '{rows[0]}'. "
+                    f"A space ends a row, so write '{_EMPTY}' for an empty square."
+                )
+        return value
+
+
+def _read(art: str, legend: str) -> Iterator[tuple[complex, str, str]]:
+    """Each square, with its symbol and a template."""
+    meanings: dict[str, list[str]] = {_EMPTY: [], **_meanings(legend)}
+    for row, line in enumerate(art.split()):
+        for column, symbol in enumerate(line):
+            if symbol not in meanings:
+                raise Invalid(f"The legend lacks '{symbol}', which is in row {row + 1} of the art.")
+            for template in meanings[symbol]:
+                yield complex(column, row), symbol, template
+
+
+class _Layout:
+    art: Annotated[str, _Art()]
+    """Rows of characters, split by spaces or line breaks. A `.` is an empty square."""
+    legend: Annotated[str, _Legend()]
+    """What they stand for, such as `#=wall ab=brick *=goal+crate`."""
+    cell: Sides = (32,)
+    """The size of a square, in pixels. A grid has its own."""
+    x: float = 0
+    """Where the left of the art goes, unless it is on a grid."""
+    y: float = 0
+    """Where its top goes."""
+
+    def middle_of(self, square: complex) -> complex:
+        return complex(self.x, self.y) + in_pixels(square + 0.5 + 0.5j, self.cell)
+
+
+@expansion
+class Lay(_Layout):
+    """An entity for each character of some text art, in the middle of its square."""
+
+    def expand(self, declared: Any, report: Report) -> list[Element]:
+        origin = origin_of(self)
+        assert origin
+        entities = []
+        for square, symbol, name in _read(self.art, self.legend):
+            at, told = self.middle_of(square), {"name": "symbol", "type": "text", "value": symbol}
+            attributes = {"extends": name, "x": str(at.real), "y": str(at.imag)}
+            entities.append(Element("entity", attributes, origin, [Element("var", told, origin)]))
+        return entities
+
+
+@action
+class Lay_(_Layout):
+    """Spawns an entity for each character of some text art: in the scene, a grid or a piece."""
+
+    parent: Targets = None
+    """The entity to make them children of."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if ... not in (fields["art"], fields["legend"]):
+            list(_read(fields["art"], fields["legend"]))
+
+    def run(self, game: Simulation, context: Context) -> None:
+        board, rows = game.resource(Board), self.art.split()
+        squares = list(_read(self.art, self.legend))
+        parents: list[Any] = [None] if self.parent is None else self.parent
+        for parent in parents:
+            game.spend(len(squares))
+            is_grid, is_piece = (
+                parent is not None and store.has(record(parent).row)
+                for store in (board.grids, board.cells)
+            )
+            if is_piece and rows and not is_grid:
+                board.current().parts(parent)  # which refuses a part of a piece
+                own = board.cells.views[record(parent).row]
+                own.pivot, own.is_piece = ((len(rows[0]) - 1) / 2, (len(rows) - 1) / 2), True
+            for square, symbol, template in squares:
+                if is_grid or is_piece:
+                    _put(game, template, parent, square, symbol)
+                else:
+                    at = self.middle_of(square)
+                    _spawn(game, template, parent, symbol, {"x": at.real, "y": at.imag})
+
+
+def _spawn(
+    game: Simulation, template: str, parent: Any, symbol: Any, values: dict[str, Any]
+) -> None:
+    if symbol is not None and "symbol" in game.program.catalog.templates[template].variables:
+        values["symbol"] = symbol
+    game.spawn(template, parent, **values)
+
+
+def _put(game: Simulation, template: str, parent: Entity, square: complex, symbol: Any) -> None:
+    """On a grid or a piece. A template with no `<cell>`, such as a floor, is only placed there."""
+    grids, row = game.resource(Board).grids, record(parent).row
+    if grids.has(row):
+        at = in_pixels(square + 0.5 + 0.5j, grids["cell"].cells[row])
+    else:
+        at = in_pixels(square, grids["cell"].cells[game.world.parents.cells[row]])
+    values: dict[str, Any] = {"x": at.real, "y": at.imag}
+    if "cell" in game.program.catalog.templates[template].parts:
+        values |= {"cell.column": square.real, "cell.row": square.imag}
+    _spawn(game, template, parent, symbol, values)
+
+
+@action
+class Stamp:
+    """Spawns an entity on the grid under each part of a piece, with that part's `symbol`."""
+
+    needs: ClassVar[str] = "cell"
+    extends: Annotated[str, _TEMPLATE]
+    """The template."""
+    target: Targets = None
+    """The piece, which stays as it is. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        for piece in context.subjects(self.target):
+            for square, part in _covered(game.resource(Board), record(piece)):
+                symbol = part.get("symbol") if "symbol" in part.archetype.variables else None
+                _put(game, self.extends, piece.parent, square, symbol)
+
+
+def _covered(board: Board, piece: Record) -> list[tuple[complex, Record]]:
+    """The squares of a piece, or of a single cell, each with what is on it."""
+    if piece.alive:
+        at = board.current().parts(piece.handle)
+        parts = [board.world.records[row] for row in board.rows[at]]
+        return list(zip(board.squares[at].tolist(), parts, strict=True))
+    if not (piece.parent and piece.parent.alive):  # the board has gone too
+        return []
+    board.grid(piece.parent.handle)
+    parts = [child for child in piece.children or () if board.cells.has(child.row)]
+    if not (parts or board.cells.views[piece.row].is_piece):
+        return [(own_square(piece), piece)]
+    dying = board.world.dying
+    with_it = set(dying[dying.index(piece) :])  # not those that it lost earlier in the tick
+    return [(own_square(piece) + offset_in_piece(part), part) for part in parts if part in with_it]

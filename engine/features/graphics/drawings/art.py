@@ -1,0 +1,159 @@
+"""An SVG file as fills and strokes, in frames. The middle of its page is the origin."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.assets.clips import Film, reels_by_name
+from engine.document import Element
+from engine.errors import GameError, Invalid, Report
+from engine.features.graphics.paints.gradients import Gradient, premultiplied
+from engine.features.graphics.svg import areas, space
+from engine.features.graphics.svg.document import SvgFile, read_svg
+from engine.features.graphics.svg.labels import Label, Setting
+from engine.features.graphics.svg.opacity import cut_overlaps
+from engine.features.graphics.svg.reader import Item, Paint, Reader, as_mistakes
+from engine.file_cache import asset
+from engine.geometry import curves
+
+Runs = list[tuple[Any, bool]]  # as `curves.cubics` gives them
+
+
+def tolerance_at(detail: int) -> float:
+    """Each level of detail serves four times the zoom of the last."""
+    return float(0.1 / 4**detail)
+
+
+@dataclass(eq=False)
+class Part:
+    """A shape's fill or its stroke."""
+
+    item: Item
+    paint: Paint
+    chain: list[Any]  # the transforms of its groups, outermost first, and its own
+    color: Any  # premultiplied; it multiplies any gradient
+    gradient: Gradient | None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is just what its own nodes describe."""
+        style = self.item.context.style
+        is_odd = style["stroke-dasharray"] != "none" or style["vector-effect"] != "none"
+        is_cut = self.paint.is_clipped or self.paint.covers
+        return not (is_cut or (self.paint.stroke_width and is_odd))
+
+    @property
+    def width(self) -> float:
+        """Of a stroke, in its own terms."""
+        return self.paint.stroke_width / space.turn_of(self.item.matrix)[1]
+
+    @cached_property
+    def runs(self) -> Runs:
+        node, view = self.item.node, self.item.context.view
+        is_dashed = self.item.context.style["stroke-dasharray"] != "none"
+        if (data := areas.path_data(node, view, is_dashed)) is not None:
+            return curves.cubics(data)
+        lines = [(points @ (1, 1j), closed) for points, closed in areas.lines_of(node, view, 1)]
+        return [(curves.straight_cubics(*line), line[1]) for line in lines]
+
+    @cached_property
+    def own_area(self) -> Any:
+        """What shows of it, in its own terms."""
+        return space.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
+
+
+Parts = dict[tuple[Any, ...], Part]  # in drawing order, by what matches them between frames
+_document = asset(read_svg)
+
+
+def _name(node: Element) -> str:
+    return node.get("inkscape:label") or node.get("data-name")
+
+
+def _label(node: Element) -> Label:
+    return (
+        {"ignore": Setting("true", node.origin)} if "ignore" in _name(node).lower().split() else {}
+    )
+
+
+def _holder(document: SvgFile) -> Element:
+    """Figma wraps all that is in a frame in one group."""
+    node = document.root
+    while len(shown := [c for c in node.children if c.tag in ("g", "use", *areas.SHAPES)]) == 1:
+        inner = [child.tag for child in shown[0].children]
+        if shown[0].get("inkscape:groupmode") or shown[0].tag != "g" or "g" not in inner:
+            break
+        node = shown[0]
+    return node
+
+
+def _key_frames(document: SvgFile) -> list[Element]:
+    groups = [node for node in _holder(document).children if node.tag == "g"]
+    layers = [node for node in groups if node.get("inkscape:groupmode") == "layer"]
+    return [node for node in layers or groups if not _label(node)]
+
+
+@asset
+def page_size_of(path: Path) -> tuple[float, float]:
+    return space.page_size(_document(path).root)
+
+
+@asset
+def film_of(path: Path) -> Film:
+    names = [_name(node) or node.get("id") for node in _key_frames(_document(path))]
+    if not names:
+        raise Invalid(f"'{path.name}' has no layers or groups to be its key frames.")
+    return Film(path.name, names, reels_by_name(names))
+
+
+@asset
+def parts_of(path: Path, is_filmed: bool, detail: int) -> list[Parts]:
+    """For each key frame, or else for the one picture that a browser shows."""
+    document, report = _document(path), Report()
+    reader = Reader(document, _label, report, tolerance_at(detail))
+    reader.unveiled = layers = _key_frames(document) if is_filmed else []
+    page = reader.page(space.placing(np.divide(page_size_of(path), -2)))
+    for item in page.family() if page else ():
+        if item.opacity < 1 and not any(member.node in layers for member in item.family()):
+            cut_overlaps(item, 1 / 4**detail)
+    holder = _holder(document) if is_filmed else document.root
+    tops = (
+        next((item.children for item in page.family() if item.node is holder), []) if page else []
+    )
+    frames = []
+    for layer in layers or [document.root]:
+        shown = [top for top in tops if top.node is layer or top.node not in layers]
+        keys = ["frame" if top.node is layer else id(top) for top in shown]
+        found = (
+            _parts(reader, top, (key,), [], np.eye(3)) for key, top in zip(keys, shown, strict=True)
+        )
+        frames.append({key: part for pairs in found for key, part in pairs})
+    report.raise_any()
+    return frames
+
+
+def _parts(
+    reader: Reader, item: Item, key: tuple[Any, ...], chain: list[Any], around: Any
+) -> Iterator[tuple[tuple[Any, ...], Part]]:
+    chain, seen = [*chain, np.linalg.solve(around, item.matrix)], Counter[str]()
+    with reader.report.catching(item.node.origin), as_mistakes():
+        if item.flaws:
+            raise GameError(*item.flaws)
+        if item.picture:
+            raise Invalid("A <drawing> cannot show an image. Use a <sprite>, or label it 'ignore'.")
+        for paint in item.paints:
+            role, style = "stroke" if paint.stroke_width else "fill", item.context.style
+            points = space.moved(np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix))
+            gradient = reader.paints.gradient(style[role], points, item.context.view)
+            opacity = item.opacity * space.fraction(style[f"{role}-opacity"])
+            color = np.full(4, opacity) if gradient else premultiplied(paint.color)
+            yield (*key, role), Part(item, paint, chain, color, gradient)
+    for child in item.children:
+        name = _name(child.node)
+        seen[name] += 1
+        yield from _parts(reader, child, (*key, name, seen[name]), chain, item.matrix)

@@ -1,0 +1,61 @@
+"""The drawing component."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from engine.assets.clips import Film, Filmed, FrameKind
+from engine.features.graphics.animation.animation import check_animation
+from engine.render.painters import Anchored
+from engine.schema.field_types import Amount, Color, File, FileKind, Number, Size
+from engine.world.components import component
+
+
+@component
+class Drawing(Anchored, Filmed):
+    """Draws an SVG file, with the middle of its page on the entity. It is sharp at any zoom."""
+
+    film_fields: ClassVar[tuple[str, ...]] = ("file",)
+
+    file: Annotated[File, FileKind("SVG file")]
+    """The drawing. With an `<animation>`, its layers are key frames."""
+    frame: Annotated[Any, FrameKind()] | None = None
+    """One layer to show alone, while there is no `<animation>`."""
+    size: Size | None = None
+    """The size to stretch its page to. That at which a browser shows it when absent."""
+    tint: Color = "white"
+    """A colour to multiply it by."""
+    silhouette: Color = "none"
+    """A colour in place of its own. One that is partly clear is laid over them."""
+    outline: Amount = 0
+    """Draws only the lines around its shapes, this wide."""
+    wobble: Amount = 0
+    """Pixels by which it ripples."""
+    wobble_size: Annotated[float, Number(1)] = 40
+    """The length of those ripples."""
+    wobble_speed: Amount = 1.5
+    """Ripples a second."""
+
+    @staticmethod
+    def film(*fields: Any) -> Film:
+        from engine.features.graphics.drawings.art import film_of  # which waits for shapely
+
+        return film_of(fields[0].path)
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        from engine.features.graphics.drawings.art import parts_of
+
+        if fields["file"] is ...:
+            return
+        is_filmed = "animation" in components or fields.get("frame") is not None
+        parts_of(fields["file"].path, is_filmed, 0)
+        if fields.get("frame") not in (None, ...):
+            Drawing.film(fields["file"]).number(fields["frame"])
+        if "animation" in components:
+            check_animation(Drawing.film(fields["file"]), components["animation"])
+
+
+def page_of(drawing: Drawing) -> tuple[float, float]:
+    from engine.features.graphics.drawings.art import page_size_of
+
+    return drawing.size or page_size_of(drawing.file.path)

@@ -1,0 +1,183 @@
+"""An author's own GLSL, over the whole picture or over one entity's drawables."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.features.graphics.effects.chain import ScreenEffect
+from engine.features.graphics.effects.snippets import Snippet, read_snippet
+from engine.features.graphics.effects.values import SUPPLIED, Feed, numbers_for, unfed
+from engine.features.graphics.sprites.images import ImageFile, Pictures
+from engine.render.painters import Items
+from engine.render.passes import Pass, render_pass
+from engine.render.quads import Style
+from engine.render.textures import Table
+from engine.runtime.simulation import Simulation
+from engine.schema.field_types import File, FileKind
+from engine.world.components import component
+
+if TYPE_CHECKING:
+    from engine.render.renderer import Renderer
+
+
+def _check_samplers(snippet: Snippet, has_image: bool) -> None:
+    for sampler in snippet.samplers:
+        if sampler.name != "image" or not has_image:
+            message = "A sampler is called 'image', and shows the element's 'image'."
+            raise snippet.mistake(sampler.line, f"'{sampler.name}' has no picture. {message}")
+
+
+def _check_covers(snippet: Snippet) -> None:
+    if snippet.discards_at:
+        message = "An <effect> colours every pixel. In place of 'discard', return source(at)."
+        raise snippet.mistake(snippet.discards_at, message)
+
+
+class _Authored:
+    __slots__ = ()
+    file: Annotated[File, FileKind("GLSL file", read_snippet)]
+    """It defines `vec4 effect(vec2 at)`. Its uniforms are the entity's variables of those names."""
+    image: ImageFile | None = None
+    """A repeating image, for `uniform sampler2D image`."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if fields["file"] is ...:
+            return
+        snippet, variables = read_snippet(fields["file"].path), components["var"]
+        _check_samplers(snippet, "image" in fields)
+        for uniform in snippet.uniforms:
+            if variables.get(uniform.name, ...) is not ...:
+                numbers_for(uniform, variables[uniform.name])
+            elif not (uniform.name in (*variables, *SUPPLIED) or uniform.has_default):
+                raise unfed(snippet, uniform)
+
+
+class _Snippets(dict[Path, Snippet]):
+    """A game reads each file once."""
+
+    def __missing__(self, path: Path) -> Snippet:
+        self[path] = read_snippet(path)
+        return self[path]
+
+
+def _image(renderer: "Renderer", file: File | None) -> dict[str, Any]:
+    return {"image": renderer.resource(Pictures).texture(file.path, repeats=True)} if file else {}
+
+
+@component
+class Effect(_Authored, ScreenEffect):
+    """An effect of your own, in GLSL."""
+
+    fields_are_uniforms: ClassVar[bool] = False
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        _Authored.check(fields, components)
+        if fields["file"] is not ...:
+            _check_covers(read_snippet(fields["file"].path))
+
+    def snippet(self, renderer: "Renderer") -> Snippet:
+        snippet = renderer.game.resource(_Snippets)[self.file.path]
+        _check_samplers(snippet, self.image is not None)  # rules can change either field
+        _check_covers(snippet)
+        return snippet
+
+    def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
+        return _image(renderer, self.image)
+
+
+@component
+class Shader(_Authored):
+    """Colours the entity's shape, sprite, text or terrain with GLSL of your own."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if components.keys() <= {"shader", "var"}:
+            raise Invalid(
+                "<shader> needs something beside it to draw. For the whole picture, use <effect>."
+            )
+        _Authored.check(fields, components)
+
+
+def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **constants: int) -> Any:
+    count = len(snippet.uniforms)
+    loader = snippet.loader("_0_", lambda at: f"fetch(values_, row_() * {count} + {at})")
+    fragment += "".join(f"#undef {name}\n" for name in constants) + snippet.code("_0_")
+    fragment += (
+        f"uniform sampler2D values_;\nvec4 styled_() {{ {loader} return effect_0_(point_()); }}"
+    )
+    return snippet.program(context, vertex, fragment, **constants)
+
+
+@render_pass
+class Shading(Pass):
+    """Uniforms are in a table by row, so that entities with one file are drawn in one call."""
+
+    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
+        super().__init__(game, renderer)
+        self.store = game.world.store(Shader)
+        self._version: object = None
+        self._feeds: list[tuple[Feed, Table]] = []
+        self._styles: Any = None  # by row
+        self._styled: dict[Items, Items] = {}
+        self._parts = cache(lambda s: (partial(_compile, s), Table(renderer.context, np.float32)))
+
+    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+        store = self.store
+        if not store.group.count:
+            self._feeds, self._version = [], None
+            return layers
+        version = store.group.version, store["file"].version, store["image"].version
+        if version != self._version or len(self._styles) < len(self.game.world.records):
+            self._number()
+            self._version, self._styled = version, {}
+        self._styled = {
+            i: self._styled.get(i) or self._style(i) for sources in layers for i in sources
+        }
+        return [[self._styled[items] for items in sources] for sources in layers]
+
+    def _number(self) -> None:
+        world, renderer = self.game.world, self.renderer
+        by_file: dict[Path, list[int]] = defaultdict(list)
+        numbers: dict[tuple[Path, Path | None], int] = {}
+        self._styles, renderer.quads.styles = np.zeros(len(world.serials.array), int), {}
+        snippets = self.game.resource(_Snippets)
+        for row in self.store.group.tolist():
+            file, image = self.store["file"].cells[row], self.store["image"].cells[row]
+            by_file[file.path].append(row)
+            number = self._styles[row] = numbers.setdefault(
+                (file.path, image and image.path), len(numbers) + 1
+            )
+            if number not in renderer.quads.styles:
+                _check_samplers(snippets[file.path], image is not None)
+                compile_, table = self._parts(snippets[file.path])
+                uniforms = {
+                    f"{name}_0_": texture for name, texture in _image(renderer, image).items()
+                }
+                renderer.quads.styles[number] = Style(compile_, uniforms | {"values_": table})
+        self._feeds = [
+            (Feed(world, snippets[path], rows), self._parts(snippets[path])[1])
+            for path, rows in by_file.items()
+        ]
+
+    def _style(self, items: Items) -> Items:
+        styles = self._styles[items.rows]
+        return replace(items, styles=styles) if styles.any() else items
+
+    def before_world(self) -> None:
+        for feed, table in self._feeds:
+            if count := len(feed.snippet.uniforms):
+                values = feed.values(
+                    {"origin": self.renderer.in_view(feed.rows)[0], **self.renderer.clock}
+                )
+                first, last = feed.rows.min() * count, (feed.rows.max() + 1) * count
+                table.reserve(last)
+                table.array[:last].reshape(-1, count, 4)[feed.rows] = values
+                table.upload(first, last)

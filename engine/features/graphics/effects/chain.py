@@ -1,0 +1,179 @@
+"""Runs the scene's effects in order, as few passes over the frame as they allow."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from engine.features.graphics.effects.snippets import Snippet, snippet_of
+from engine.features.graphics.effects.values import Feed
+from engine.render.passes import Pass, render_pass
+from engine.render.programs import glsl, run
+from engine.render.textures import Target
+from engine.runtime.simulation import Simulation
+from engine.world.components import Store
+
+if TYPE_CHECKING:
+    from engine.render.renderer import Renderer
+
+_MOST_FUSED = 5  # each sequence is a shader to compile, so a changing crowd must make few
+
+
+class ScreenEffect:
+    """The base of a component that changes the picture. Its fields are its GLSL's uniforms."""
+
+    __slots__ = ()
+    glsl: ClassVar[str] = ""
+    fuses: ClassVar[bool] = False  # it calls `source` once, so it can share the pass before it
+    reads_between_pixels: ClassVar[bool] = True
+    fields_are_uniforms: ClassVar[bool] = True
+
+    def snippet(self, renderer: "Renderer") -> Snippet:
+        return snippet_of(self.glsl, Path(f"{type(self).__name__}.glsl"))
+
+    def is_idle(self) -> bool:
+        """Whether it would leave the picture as it is."""
+        return False
+
+    def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
+        """More uniforms, and textures. Unless it fuses, `renderer.picture` is its source."""
+        return {}
+
+
+class Warp(ScreenEffect):
+    """Its `effect` gives how far to shift each point. Those that follow each other add up."""
+
+    __slots__ = ()
+
+    def reach(self) -> tuple[float, float]:
+        """From its entity, across and down."""
+        raise NotImplementedError
+
+
+def built_in(name: str) -> Snippet:
+    return snippet_of(glsl(f"{name}.glsl", __package__), Path(f"{name}.glsl"))
+
+
+class Stage(NamedTuple):
+    snippet: Snippet
+    values: Any  # (uniforms, 4)
+    textures: Mapping[str, Any]
+
+
+@render_pass
+class Effects(Pass):
+    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
+        super().__init__(game, renderer)
+        self._stores = [s for s in game.world.stores.values() if issubclass(s.type, ScreenEffect)]
+        self._effects: list[tuple[Any, Store, int]] = []
+        self._shaders: dict[tuple[Snippet, ...], Any] = {}
+
+    @classmethod
+    def targets(cls, game: Simulation) -> Iterable[str]:
+        return "world", "bloom", "warps"
+
+    def prepare(self) -> None:
+        world, found = self.game.world, []
+        for store in self._stores:
+            if store.group.count:
+                _, depths, visible = self.renderer.placement.order(store.group.rows)
+                for row, depth in zip(
+                    store.group.rows[visible].tolist(), depths[visible], strict=True
+                ):
+                    record, effect = world.records[row], store.views[row]
+                    written = (*record.archetype.components, store.spec.name).index(store.spec.name)
+                    if not effect.is_idle():
+                        found.append(((depth, record.serial, written), (effect, store, row)))
+        self._effects = [effect for _, effect in sorted(found, key=lambda pair: pair[0])]
+        self.renderer.wants_headroom |= bool(found) or self.renderer.show == "world"
+
+    def after_world(self) -> None:
+        renderer, passes = self.renderer, itertools.count()
+        stages: list[Stage] = []
+        is_smooth = False
+        for are_warps, alike in itertools.groupby(self._effects, lambda e: isinstance(e[0], Warp)):
+            effects = list(alike)
+            for effect, store, row in effects[:1] if are_warps else effects:
+                has_warps = any("warps" in stage.textures for stage in stages)
+                is_apart = has_warps if are_warps else not effect.fuses
+                if stages and (is_apart or len(stages) == _MOST_FUSED):
+                    self._finish(stages, is_smooth, renderer.target(f"effects {next(passes) % 2}"))
+                    stages, is_smooth = [], False
+                stages.append(self._warp(effects) if are_warps else self._stage(effect, store, row))
+                is_smooth |= effect.reads_between_pixels
+        if stages:
+            self._finish(stages, is_smooth, renderer.screen)
+
+    def _finish(self, stages: list[Stage], is_smooth: bool, target: Target) -> None:
+        renderer = self.renderer
+        target.framebuffer.use()
+        renderer.context.enable_only(0)
+        source = renderer.picture
+        gains = source.headroom, 1 / target.headroom
+        self._run(stages, {"picture_": source.sampled(is_smooth), "gains_": gains})
+        renderer.picture = target
+
+    def _stage(self, effect: ScreenEffect, store: Store, row: int) -> Stage:
+        renderer = self.renderer
+        snippet = effect.snippet(self.renderer)
+        inputs = effect.inputs(self.renderer)
+        origin, zoom = renderer.in_view(np.array([row]))
+        supplied = {
+            "origin": origin,
+            "magnification": zoom[0],
+            "lag": renderer.lag,
+            **renderer.clock,
+        }
+        supplied |= {name: value for name, value in inputs.items() if not hasattr(value, "use")}
+        component = store.spec.name if effect.fields_are_uniforms else ""
+        feed = Feed(self.game.world, snippet, [row], component, supplied)
+        return Stage(snippet, feed.values(supplied)[0], inputs)
+
+    def _warp(self, warps: list[tuple[Any, Store, int]]) -> Stage:
+        renderer, context = self.renderer, self.renderer.context
+        size = np.array(self.game.size)
+        target = renderer.target("warps", (math.ceil(size[0] / 2), math.ceil(size[1] / 2)), "float")
+        target.begin()
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE
+        for warp, store, row in warps if target.texture.dtype != "f1" else ():  # which has no sign
+            (origin,), (zoom,) = renderer.in_view(np.array([row]))
+            reach = np.minimum(warp.reach(), 1e9) * zoom + 2
+            (left, top), (right, bottom) = np.clip([origin - reach, origin + reach], 0, size) // 2
+            if right > left and bottom > top:
+                box = left, target.size[1] - bottom - 1, right - left + 1, bottom - top + 1
+                target.framebuffer.scissor = tuple(map(int, box))
+                self._run([self._stage(warp, store, row)], {"gains_": (1, 1)})
+        target.framebuffer.scissor = None
+        return Stage(
+            built_in("warped"), np.array([[*size, 0, 0]]), {"warps": target.sampled(smoothly=True)}
+        )
+
+    def _run(self, stages: list[Stage], uniforms: dict[str, Any]) -> None:
+        snippets = tuple(stage.snippet for stage in stages)
+        if snippets not in self._shaders:
+            self._shaders[snippets] = _compile(self.renderer.context, snippets)
+        for number, stage in enumerate(stages):
+            uniforms |= {
+                f"{name}_{number}_": stage.textures.get(name) for name, *_ in stage.snippet.samplers
+            }
+        values = np.concatenate([stage.values for stage in stages])
+        uniforms |= {f"value{at}_": tuple(value) for at, value in enumerate(values.tolist())}
+        run(self._shaders[snippets], 3, uniforms | {"size_": self.game.size})
+
+
+def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:
+    """Each one's `source` is the one before it."""
+    code, loaders, source, first = "", "", "source_", 0
+    for number, snippet in enumerate(snippets):
+        suffix = f"_{number}_"
+        code += snippet.code(suffix, source)
+        loaders += snippet.loader(suffix, lambda at, first=first: f"value{first + at}_")  # type: ignore[misc]
+        source, first = f"effect{suffix}", first + len(snippet.uniforms)
+    values = "".join(f"uniform vec4 value{at}_;\n" for at in range(first))
+    head, _, tail = glsl("chain.frag", __package__).partition("STAGES")
+    fragment = f"{head}{values}{code}{tail}".replace("LOAD_;", loaders).replace("LAST_", source)
+    return snippets[0].program(context, glsl("screen.vert"), fragment)

@@ -1,0 +1,131 @@
+"""A piece of GLSL that defines `vec4 effect(vec2 at)`, made fit to go inside a larger shader."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.file_cache import asset, contents, decoded
+from engine.render.programs import program
+
+UNSET = 1e30  # in place of a uniform's value, so that it keeps the one it was written with
+WIDTHS = {"float": 1, "int": 1, "bool": 1, "vec2": 2, "vec3": 3, "vec4": 4}
+_OURS = 1_000_000  # the engine's lines are numbered from here, and the snippet's own from 1
+_UNIFORM = re.compile(r"\buniform\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;]*);")
+# Mesa writes 0:12(5), NVIDIA 0(12), and the others ERROR: 0:12.
+_COMPLAINT = re.compile(
+    r"^(ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: ?(?:preprocessor )?(error[^:]*: )?(.*)", re.M
+)
+
+
+class Uniform(NamedTuple):
+    name: str
+    type: str
+    has_default: bool
+    line: int
+
+
+def _blank(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0])
+
+
+def _outermost(text: str) -> str:
+    """With all that is between brackets blanked."""
+    depth, kept = 0, []
+    for character in text:
+        depth -= character in ")}]"
+        kept.append(character if depth <= 0 or character == "\n" else " ")
+        depth += character in "({["
+    return "".join(kept)
+
+
+class Snippet:
+    def __init__(self, text: str, path: Path) -> None:
+        self.source = Source(path, lambda: text)
+        code = re.sub(r"//[^\n]*|/\*.*?\*/", _blank, re.sub(r"\r\n?", "\n", text), flags=re.S)
+        code = re.sub(r"#\s*(?:version|extension)[^\n]*|\bprecision\s[^;]*;", _blank, code)
+        code = re.sub(r"(?<=#if 0\n)(?:(?!#\s*(?:if|el|endif)).)*", _blank, code, flags=re.S)
+        outline = _outermost(re.sub(r"#[^\n]*", _blank, code))
+        self._globals = set(
+            re.findall(r"(?:\w\s+|[,\]]\s*)(\w+)\s*(?=[(;=,{]|\[\s*\]\s*[;=,])", outline)
+        )
+        self._globals |= set(re.findall(r"#\s*define\s+(\w+)", code))
+        if not re.search(r"\bvec4\s+effect\s*\(", outline):
+            raise Invalid(
+                f"'{path.name}' needs a function: vec4 effect(vec2 at) {{ return source(at); }}"
+            )
+        self.uniforms: list[Uniform] = []
+        self.samplers: list[Uniform] = []
+        for match in _UNIFORM.finditer(outline):
+            line = outline.count("\n", 0, match.start()) + 1
+            for name, rest in re.findall(r"(?:^|,)\s*(\w+)([^,]*)", match[2]):
+                if match[1] not in (*WIDTHS, "sampler2D") or rest.lstrip().startswith("["):
+                    raise self.mistake(line, f"A uniform is one {', '.join(WIDTHS)} or sampler2D.")
+                uniform = Uniform(name, match[1], "=" in rest, line)
+                (self.uniforms if match[1] in WIDTHS else self.samplers).append(uniform)
+            if match[1] in WIDTHS:  # it becomes a plain variable, which `loader` fills
+                code = f"{code[: match.start()]}{' ' * len('uniform')}{code[match.start() + 7 :]}"
+        self._code = code
+        discard = re.search(r"\bdiscard\b", code)
+        self.discards_at = discard and code.count("\n", 0, discard.start()) + 1
+        self._check_globals(outline)
+
+    def _check_globals(self, outline: str) -> None:
+        """Some drivers let one start from a uniform, which here has no value yet."""
+        names = {uniform.name for uniform in self.uniforms}
+        for start in re.finditer(r"=[^;,]*", outline):
+            words = re.findall(r"(?<![.\w])\w+", self._code[start.start() : start.end()])
+            for name in sorted(names.intersection(words)):
+                message = f"'{name}' is a uniform, so it can be used only inside a function."
+                raise self.mistake(outline.count("\n", 0, start.start()) + 1, message)
+
+    def mistake(self, line: int, message: str) -> GameError:
+        return GameError(Problem(message, Origin(self.source, line)))
+
+    def code(self, suffix: str, source: str = "source") -> str:
+        """Its global names end in `suffix`, so that they clash with no others."""
+        names = {name: name + suffix for name in self._globals} | {"source": source}
+        members = {
+            body.start(1) + member.start()
+            for body in re.finditer(r"\bstruct\b[^{]*\{([^}]*)", self._code)
+            for member in re.finditer(r"\w+(?=\s*[;,\[])", body[1])
+        }
+        renamed = re.sub(
+            r"(?<![.\w])\w+",
+            lambda word: word[0] if word.start() in members else names.get(word[0], word[0]),
+            self._code,
+        )
+        return f"\n#line 1\n{renamed}\n#line {_OURS}\n"
+
+    def loader(self, suffix: str, value: Callable[[int], str]) -> str:
+        """Statements that set each uniform from a vec4, whose code `value` gives by its number."""
+        return "".join(
+            (f"if ({value(at)}.x < {UNSET / 2}) " if has_default else "")
+            + f"{name}{suffix} = {kind}({value(at)});\n"
+            for at, (name, kind, has_default, _) in enumerate(self.uniforms)
+        )
+
+    def program(self, context: Any, vertex: str, fragment: str, **constants: int) -> Any:
+        """Compiles a shader that holds this, and blames this for any error."""
+        import moderngl
+
+        try:
+            return program(context, vertex, f"#line {_OURS}\n{fragment}", **constants)
+        except moderngl.Error as error:
+            log = re.sub(r"(?<=\w)_\d+_\b", "", str(error)).replace("; candidates are:", "")
+        complaints = [found for found in _COMPLAINT.findall(log) if found[0] or found[2]]
+        problems = [
+            Problem(message.strip(), Origin(self.source, min(int(line), len(self.source.lines))))
+            for _, line, _, message in complaints
+        ]
+        raise GameError(*problems[:1] or [Problem(" ".join(log.split()), Origin(self.source, 1))])
+
+
+snippet_of = lru_cache(maxsize=256)(Snippet)
+
+
+@asset
+def read_snippet(path: Path) -> Snippet:
+    return snippet_of(decoded(contents(path)), path)

@@ -1,0 +1,88 @@
+"""The values of a snippet's uniforms, from entities' fields or variables."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.features.graphics.effects.snippets import UNSET, WIDTHS, Snippet, Uniform
+from engine.schema.colors import pack_color
+from engine.schema.values import wrong_type
+from engine.world.columns import Column
+from engine.world.entities import Archetype
+from engine.world.world import World
+
+SUPPLIED = ("time", "view_size", "origin")  # unless the entity has a variable of the name
+
+
+def numbers_for(uniform: Uniform, value: Any) -> list[float]:
+    """Padded to four."""
+    width = WIDTHS[uniform.type]
+    if isinstance(value, str) and width >= 3:
+        return [byte / 255 for byte in pack_color(str(value)).to_bytes(4, "little")]
+    items = value if isinstance(value, list | tuple) and width > 1 else [value]
+    if len(items) != width or not all(isinstance(item, float | int) for item in items):
+        wanted = (
+            f"a list of {width} numbers{' or a colour' * (width >= 3)}" if width > 1 else "a number"
+        )
+        raise wrong_type(f"{wanted} for the {uniform.type} '{uniform.name}'", value)
+    return [*items, 0, 0, 0][:4]
+
+
+class Feed:
+    """For some entities that share a snippet. With a `component`, its fields come first."""
+
+    def __init__(
+        self,
+        world: World,
+        snippet: Snippet,
+        rows: list[int],
+        component: str = "",
+        supplied: Collection[str] = SUPPLIED,
+    ) -> None:
+        self.world, self.snippet, self.rows = world, snippet, np.array(rows)
+        kin: dict[Archetype, list[int]] = defaultdict(list)
+        for at, row in enumerate(rows):
+            kin[world.records[row].archetype].append(at)
+        self._columns: list[tuple[int, Any, Column]] = []
+        for number, uniform in enumerate(snippet.uniforms):
+            for archetype, members in kin.items():
+                field = f"{component}.{uniform.name}"
+                key = field if field in world.columns else archetype.variables.get(uniform.name)
+                if key:
+                    self._columns.append((number, np.array(members), world.columns[key]))
+                elif not (uniform.has_default or uniform.name in supplied):
+                    raise world.records[rows[members[0]]].failure(unfed(snippet, uniform))
+
+    def values(self, supplied: Mapping[str, Any]) -> Any:
+        """As (entities, uniforms, 4). What is `supplied` is for all, or has a row for each."""
+        uniforms = self.snippet.uniforms
+        values = np.full((len(self.rows), len(uniforms), 4), UNSET, np.float32)
+        for number, uniform in enumerate(uniforms):
+            if uniform.name in supplied:
+                given = np.atleast_1d(supplied[uniform.name])
+                values[:, number] = 0
+                values[:, number, : given.shape[-1]] = given
+        for number, members, column in self._columns:
+            stored = column.array[self.rows[members]]
+            if stored.dtype.kind in "fbi" and WIDTHS[uniforms[number].type] == 1:
+                values[members, number] = stored[:, None]
+                continue
+            for member, value in zip(members.tolist(), stored.tolist(), strict=True):
+                try:
+                    if value is not None:
+                        values[member, number] = numbers_for(
+                            uniforms[number], column.kind.to_python(value)
+                        )
+                except Invalid as error:
+                    raise self.world.records[self.rows[member]].failure(error) from None
+        return values
+
+
+def unfed(snippet: Snippet, uniform: Uniform) -> Invalid:
+    return Invalid(
+        f"The uniform '{uniform.name}', on line {uniform.line} of '{snippet.source.path.name}', "
+        f'has no value. Give the entity a <var name="{uniform.name}">.'
+    )

@@ -1,0 +1,1 @@
+"""Top-down and isometric views, in which things have height."""

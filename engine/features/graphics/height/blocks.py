@@ -1,0 +1,67 @@
+"""Things with height that are not terrain: doors, crates and bridges."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.features.graphics.height.faces import color_of, prism, prism_figure, side_color_of
+from engine.features.graphics.materials import PLAIN, Height, Material, MaterialName
+from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.render.atlas import Atlas
+from engine.render.meshes import Figure
+from engine.render.painters import Drawn, EntityPainter, faded, painter
+from engine.runtime.simulation import Simulation
+from engine.schema.field_types import Color
+from engine.world.columns import Rows
+from engine.world.components import component
+
+
+@component
+class Block(Drawn, Outlined):
+    """Draws an outline with a top and sides. For it to stop things, add a `<collider>`."""
+
+    height: Height = 32
+    """How far it rises from the entity's `elevation`."""
+    material: MaterialName | None = None
+    """Its colours, textures and roughness."""
+    fill: Color | None = None
+    """Its colour, in place of the material's."""
+    side_fill: Color | None = None
+    """Another for its sides."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if not has_outline(fields):
+            raise Invalid(f"<block> needs {CHOOSE_ONE}.")
+
+
+@painter
+class BlockPainter(EntityPainter):
+    component = Block
+    figure_fields = (*FORMS, "height", "material", "opacity", "fill", "side_fill")
+    color_fields = ("fill", "side_fill")
+
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
+        self.materials = game.declared(Material)
+        self._colors: Any = np.zeros((0, 2), np.uint32)  # by row
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        self._colors, keys = np.resize(self._colors, (self.store.capacity, 2)), []
+        for row, (*key, name, opacity, fill, side) in zip(rows, super().keys(rows), strict=True):
+            top = color_of(material := self.materials.get(name, PLAIN), fill)
+            self._colors[row] = top, side_color_of(material, top, side)
+            keys.append((*key, material, opacity == 1 and top >> 24 == 255))
+        return keys
+
+    def colors(self, rows: Any) -> list[Any]:
+        return faded(list(self._colors[rows].T), self.store["opacity"].array[rows])
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        *forms, height, material, is_opaque = key
+        if (outline := outline_of(*forms)) is None:
+            raise Invalid(f"<block> needs {CHOOSE_ONE}.")
+        faces = prism(outline.area, 0, height, material.roughness)
+        return prism_figure(faces, material, is_opaque, self.pool, atlas)

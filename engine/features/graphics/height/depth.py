@@ -1,0 +1,53 @@
+"""The order of drawing in a view with height.
+
+Opaque faces come first, and fill the depth buffer. All else is tested against that, and drawn from
+far to near, so that soft edges blend.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.render.meshes import SOLID_BLEND, Need
+from engine.render.painters import UPRIGHT, Items
+from engine.render.passes import Pass, render_pass
+from engine.runtime.simulation import Simulation
+
+if TYPE_CHECKING:
+    from engine.render.renderer import Renderer
+
+
+@render_pass
+class Ordering(Pass):
+    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
+        super().__init__(game, renderer)
+        self._ranked: dict[Items, tuple[Any, Items]] = {}  # each with its ranks, and in order
+
+    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+        placement, ranked = self.renderer.placement, {}
+        for layer, sources in zip(placement.layers, layers, strict=True):
+            for items in sources if placement.view.is_spatial(layer) else ():
+                ranked[items] = self._rank(items)
+        self._ranked = ranked
+        return [
+            [ranked[items][1] if items in ranked else items for items in sources]
+            for sources in layers
+        ]
+
+    def _rank(self, items: Items) -> tuple[Any, Items]:
+        placing, states = items.entries[:, 0], self.renderer.pool.states
+        if not len(states):
+            return items.serials, items
+        _, blends, needs = states.take(items.entries[:, 1], axis=0, mode="clip").T
+        is_block = (needs & Need.FACES > 0) & (placing % UPRIGHT == items.rows)
+        placing = placing | is_block * np.uint32(UPRIGHT)  # a clear one is sorted as standing
+        ranks = items.serials + self.renderer.placement.ranks(
+            placing % UPRIGHT, placing & UPRIGHT > 0
+        )
+        is_solid = blends == SOLID_BLEND
+        ranks = np.where(is_solid, items.serials, ranks)
+        if (before := self._ranked.get(items)) and np.array_equal(before[0], ranks):
+            return before
+        depths = np.where(is_solid, -np.inf, items.depths)
+        return ranks, replace(items, serials=ranks, depths=depths).part(np.lexsort((ranks, depths)))

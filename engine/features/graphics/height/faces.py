@@ -1,0 +1,124 @@
+"""The quads of things that have height: tops, sides and hillsides."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from engine.features.graphics.materials import Material
+from engine.features.graphics.sprites.images import MAPS, Cutting, paths_of
+from engine.geometry.noise import noise
+from engine.geometry.outline import edges_of, polygons, rings, triangles
+from engine.render.atlas import Atlas
+from engine.render.meshes import ANY_PAGE, Draping, Figure, Mode, Need
+from engine.render.pool import Pool
+from engine.schema.colors import pack_color
+
+_GRAIN = 16  # px between the corners of a rough surface
+_LUMP = 26  # px across its bumps
+_FOOTING = 12  # px by which a wall goes into hills, so that it never hangs over a dip
+GREY, WHITE = pack_color("grey"), pack_color("white")
+
+
+def color_of(material: Material, own: int | None = None) -> int:
+    """Of terrain, or of the top of a block, which may have a fill of its `own`."""
+    if own is None and material.fill is None:
+        return WHITE if material.texture else GREY
+    return pack_color(str(material.fill)) if own is None else int(own)
+
+
+def side_color_of(material: Material, top: int, own: int | None = None) -> int:
+    if own is None and material.side_fill is None:
+        return WHITE if material.side_texture else top
+    return pack_color(str(material.side_fill)) if own is None else int(own)
+
+
+def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False) -> tuple[int, int]:
+    """The quad that holds it, and its page."""
+    file, scale = material.texture, material.texture_scale
+    maps = () if side else paths_of(getattr(material, name) for name in MAPS)
+    if side and material.side_texture:
+        file = material.side_texture
+    if file is None:
+        return -1, ANY_PAGE
+    return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
+
+
+def face_quads(corners: Any, tilts: Any, mapping: Draping, shown: Any = 1) -> Any:
+    """`corners` is (n, 4, 3). `tilts` are the x and y of their normals, as complex numbers."""
+    quads = np.empty((len(corners), 5, 4), np.float32)
+    quads[:, 0], quads[:, 1:, :3] = (Mode.FACE, 0, mapping, -1), corners
+    x, y, alpha = (
+        np.rint(p) for p in (tilts.real * 127 + 127, tilts.imag * 127 + 127, shown * 255)
+    )
+    quads[:, 1:, 3] = x + y * 256 + alpha * 65536
+    return quads
+
+
+def _flat_tilts(corners: Any) -> Any:
+    normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
+    return (normals[:, :2] @ (1, 1j) / (np.linalg.norm(normals, axis=1) + 1e-12))[:, None]
+
+
+def _diced(area: Any) -> Any:
+    import shapely
+
+    left, top, right, bottom = np.divide(area.bounds, _GRAIN) - 0.01  # off authors' own edges
+    x, y = np.mgrid[math.floor(left) : right, math.floor(top) : bottom].reshape(2, -1) + 0.01
+    squares = shapely.box(*np.array([x, y, x + 1, y + 1]) * _GRAIN)
+    return polygons(shapely.GeometryCollection(list(shapely.intersection(squares, area))), 1e-6)
+
+
+def prism(
+    area: Any,
+    base: float,
+    height: float,
+    roughness: float,
+    is_seam: Callable[[Any, Any], Any] | None = None,
+    ground: Callable[[Any], Any] | None = None,
+) -> tuple[Any, Any]:
+    """The quads of its top, and those of its sides, which have none along a seam."""
+    import shapely
+
+    if area.area < 1e-3:
+        return np.empty((0, 5, 4)), np.empty((0, 5, 4))
+    parts = shapely.get_parts(_diced(area) if roughness else area)
+    loops = [ring for part in parts for ring in rings(part)]
+    starts, ends = edges_of(loops)
+    outwards = (ends - starts)[:, ::-1] * (1, -1) / (np.hypot(*(ends - starts).T)[:, None] + 1e-12)
+    is_open = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
+    is_open &= ~is_seam(starts, ends) if is_seam else True
+    edges = np.stack([starts, ends, ends, starts], axis=1)[is_open]
+    levels = np.linspace(0, 1, max(math.ceil(height / _GRAIN), 1) + 1 if roughness else 2)
+
+    def raised(points: Any, levels: Any) -> Any:
+        z = base + levels * height + np.zeros(points.shape[:-1])
+        corners = np.concatenate([points, z[..., None]], axis=-1)
+        if roughness:  # by place alone, so that what meets still meets
+            places = np.moveaxis(corners, -1, 0) / _LUMP
+            shifts = [noise(places, 1), noise(places, 2), noise(places, 3) * levels]
+            corners += np.stack(shifts, axis=-1) * roughness
+        if ground:
+            corners[..., 2] += ground(points @ (1, 1j)) - _FOOTING * (z == 0)
+        return corners
+
+    tops = raised(np.concatenate([triangles(part) for part in parts])[:, [0, 1, 2, 2]], 1)
+    storeys = np.array([[low, low, high, high] for low, high in itertools.pairwise(levels)])
+    sides = raised(np.tile(edges, (len(storeys), 1, 1)), storeys.repeat(len(edges), axis=0))
+    top_quads = face_quads(tops, _flat_tilts(tops), Draping.TOP)
+    side_quads = face_quads(sides, _flat_tilts(sides), Draping.SEEN if roughness else Draping.WALL)
+    side_quads[:, 0, 1] = -1  # they take the second colour
+    return top_quads, side_quads
+
+
+def prism_figure(
+    faces: tuple[Any, Any], material: Material, is_opaque: bool, pool: Pool, atlas: Atlas
+) -> Figure:
+    pages = []
+    for quads, is_side in zip(faces, (False, True), strict=True):
+        quads[:, 0, 3], page = texture_of(material, pool, atlas, is_side)
+        pages += [page] * len(quads)
+    needs = Need.IMAGES if material.texture or material.side_texture else Need(0)
+    return Figure(np.concatenate(faces[::-1]), pages[::-1], needs=needs, is_solid=is_opaque)

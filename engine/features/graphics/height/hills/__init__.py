@@ -1,0 +1,6 @@
+"""Draws a `<landscape>`, and makes its sea and cliffs solid."""
+
+from engine.features.graphics.height.hills.barriers import Fencing, Unfencing
+from engine.features.graphics.height.hills.painter import LandscapePainter
+
+__all__ = ["Fencing", "LandscapePainter", "Unfencing"]

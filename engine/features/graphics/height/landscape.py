@@ -1,0 +1,184 @@
+"""Hills: the height of the ground at each point. Only drawing and picking are changed by it."""
+
+import zlib
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.features.graphics.sprites.images import ImageFile, read_image
+from engine.file_cache import asset
+from engine.geometry.noise import rough_noise
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import function
+from engine.schema.easing import smoothstep
+from engine.schema.field_types import Amount, Color, Fraction, Number, Reference, Several, Whole
+from engine.schema.spec import KEPT
+from engine.world.components import component
+from engine.world.entities import Entity
+from engine.world.hierarchy import pose_of
+from engine.world.world import World
+
+_MOST_CELLS = 1_000_000
+Surface = Annotated[str, Reference("material")]
+
+
+@component
+class Landscape:
+    """Hilly ground, centred on the entity, on which everything stands. The newest counts."""
+
+    size: Annotated[tuple[float, float], Several(Number(1, 100_000), 2, "width and height")] = (
+        2000,
+        2000,
+    )
+    """How far it reaches."""
+    height: Annotated[float, Number(0, 2000)] = 120
+    """From its lowest to its highest."""
+    seed: Annotated[int, Whole(0)] = 0
+    """Each gives other hills."""
+    hill_size: Annotated[float, Number(1)] = 400
+    """About how far it is from a hill to a valley."""
+    bumpiness: Fraction = 0.4
+    """How much smaller bumps there are on the hills."""
+    height_map: ImageFile | None = None
+    """An image to stretch over it in place of a seed: black is lowest, and white highest."""
+    island: Fraction = 0
+    """The outer part of its radius, over which it sinks to its lowest."""
+    cell: Annotated[float, Number(2, 1000)] = 24
+    """The side of the squares that it is made of."""
+    material: Surface | None = None
+    """The colour and texture of level ground."""
+    steep: Surface | None = None
+    """Those of slopes."""
+    steep_angle: Annotated[float, Number(0, 90)] = 25
+    """The slope at which the two are mixed equally."""
+    low: Surface | None = None
+    """Those of low ground, such as a beach."""
+    low_height: Amount = 30
+    """The height up to which that reaches."""
+    sea: Amount = 0
+    """The height of water. What is under it is solid, so nothing walks there."""
+    sea_fill: Color = "#1f6f9f"
+    """The colour of that water where it is deep."""
+    cliff_angle: Annotated[float, Number(1, 90)] = 90
+    """Ground that is steeper than this is solid too."""
+    barrier: Annotated[Entity | None, KEPT] = None  # the unseen terrain that makes them so
+    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that it was made for
+
+
+class _HeightMap:
+    """A new one for each version of the file, so that its hills are made again."""
+
+    def __init__(self, path: Path) -> None:
+        self.grey = read_image(path).convert("RGBA").convert("F")
+
+
+_height_map_at = asset(_HeightMap)
+
+
+class Form(NamedTuple):
+    size: tuple[float, float]
+    height: float
+    seed: int
+    hill_size: float
+    bumpiness: float
+    height_map: Any
+    island: float
+    cell: float
+    sea: float
+    cliff_angle: float
+
+
+class Hills:
+    """Heights at the corners of a grid, whose squares are split from top left to bottom right."""
+
+    def __init__(self, form: Form, middle: complex) -> None:
+        self.form, self.corner = form, middle - complex(*form.size) / 2
+        self.counts = np.ceil(np.divide(form.size, form.cell)).astype(int)
+        if self.counts.prod() > _MOST_CELLS:
+            raise Invalid(f"A landscape has at most {_MOST_CELLS:,} squares. Make 'cell' larger.")
+        self.step = np.divide(form.size, self.counts)
+        y, x = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1] * self.step[::-1, None, None]
+        self.points = self.corner + x + 1j * y
+        self.heights = self._levels(x, y) * form.height
+        down, across = np.gradient(self.heights, *self.step[::-1])
+        self.gradients = across + 1j * down
+        self.slopes = np.degrees(np.arctan(abs(self.gradients)))
+        self.tallest = float(max(self.heights.max(), form.sea))
+        # Above 0 where one can walk.
+        dry = self.heights - form.sea if form.sea else np.ones_like(x)
+        self.footing = np.minimum(dry, form.cliff_angle - self.slopes)
+
+    def _levels(self, x: Any, y: Any) -> Any:
+        from PIL import Image
+
+        form = self.form
+        if form.height_map:
+            grey = form.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
+            levels = np.asarray(grey, float) / 255
+        else:
+            bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
+            levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
+        if form.island:
+            out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
+            levels *= smoothstep((1 - out) / max(form.island, 1e-9))
+        return levels
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of where one can walk."""
+        ends = self.points.flat[[0, -1]]
+        return zlib.crc32(self.footing.round(6).tobytes() + ends.tobytes())
+
+    def sample(self, values: Any, points: Any) -> Any:
+        """Of a grid like `heights`, at complex points. Beyond its sides, it goes on as they are."""
+        away = points - self.corner
+        (i, u), (j, v) = (
+            np.divmod(np.clip(part / step, 0, count - 1e-9), 1)
+            for part, step, count in zip(
+                (away.real, away.imag), self.step, self.counts, strict=True
+            )
+        )
+        i, j = i.astype(int), j.astype(int)
+        first, last = values[j, i], values[j + 1, i + 1]
+        between = values[j + (v > u), i + (u >= v)]
+        return first + (between - first) * np.maximum(u, v) + (last - between) * np.minimum(u, v)
+
+    def surface(self, points: Any) -> Any:
+        return np.maximum(self.sample(self.heights, points), self.form.sea)
+
+
+_hills = lru_cache(maxsize=4)(Hills)
+
+
+def hills_of(game: Simulation) -> Hills | None:
+    return hills_in(game.world)
+
+
+def hills_in(world: World) -> Hills | None:
+    store = world.store(Landscape)
+    if not store.group.count:
+        return None
+    record = world.records[store.group.rows[-1]]
+    form = Form(*(store[name].cells[record.row] for name in Form._fields))
+    try:
+        form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))
+        return _hills(form, complex(*pose_of(record)[:2]))
+    except Invalid as error:
+        raise record.failure(error) from None
+
+
+@function
+def height_at(game: Simulation, x: float, y: float) -> float:
+    """The height of the `<landscape>` at a point, or 0 if there is none."""
+    hills = hills_of(game)
+    return float(hills.sample(hills.heights, np.complex128(x, y))) if hills else 0.0
+
+
+@function
+def slope_at(game: Simulation, x: float, y: float) -> float:
+    """How steep it is there, in degrees."""
+    hills = hills_of(game)
+    return float(hills.sample(hills.slopes, np.complex128(x, y))) if hills else 0.0

@@ -1,0 +1,70 @@
+"""What a game writes to light a scene."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from engine.features.graphics.outlines import Outlined
+from engine.features.graphics.silhouettes import check_silhouette
+from engine.features.graphics.sprites.images import ImageFile
+from engine.schema.decorators import scene_settings
+from engine.schema.field_types import Amount, Color, Number
+from engine.world.components import component
+
+
+@scene_settings
+class Ambience:
+    ambient: Color = "white"
+    """The light on everything but the background, to which lights add."""
+    ambient_sky: Color | None = None
+    """What it turns to where a normal map faces up."""
+    ambient_ground: Color | None = None
+    """What it turns to where a normal map faces down."""
+
+
+class Shining:
+    __slots__ = ()
+    color: Color = "white"
+    """Its colour."""
+    intensity: Annotated[float, Number(0, 1000)] = 1
+    """Its strength. At 1, a white light shows things in their full colours."""
+    shadows: bool = True
+    """Whether terrain and occluders block it."""
+    depth: Amount = 24
+    """How many pixels it reaches into what blocks it, which lights the faces of walls."""
+
+
+@component
+class Light(Shining):
+    """Shines from the entity, turning and growing with it, while the entity is visible."""
+
+    radius: Amount = 200
+    """The distance at which it has faded to nothing."""
+    cone: Annotated[float, Number(0, 360)] = 360
+    """The width of its beam in degrees, around the entity's own right."""
+    image: ImageFile | None = None
+    """A picture of its light, in place of the round fade. Its sides are at `radius`."""
+    softness: Amount = 5
+    """The radius of the lamp itself, which blurs its shadows. 0 makes them hard."""
+    height: Annotated[float, Number(1)] = 80
+    """How far it is in front of the picture. A lower light brings out more of a normal map."""
+
+
+@component
+class Sun(Shining):
+    """Lights the whole scene with parallel rays, which travel towards the entity's own right."""
+
+    tilt: Annotated[float, Number(1, 90)] = 45
+    """Degrees by which it is in front of the picture. A lower sun brings out a normal map."""
+    softness: Annotated[float, Number(0, 45)] = 2
+    """Degrees by which the edges of its shadows spread. 0 makes them hard."""
+    range: Annotated[float, Number(0, 100_000)] | None = None
+    """How far outside the view a thing can be and still cast its shadow in. Any when absent."""
+
+
+@component
+class Occluder(Outlined):
+    """Casts shadows while visible. With no outline, it takes that of the shape or sprite."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        check_silhouette("occluder", fields, components)

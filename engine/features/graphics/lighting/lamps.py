@@ -1,0 +1,100 @@
+"""The lights and suns that are shining, as arrays. Points here are complex numbers."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from engine.features.graphics.lighting.components import Light, Sun
+from engine.render.stacking import Stacking
+from engine.runtime.simulation import Simulation
+from engine.schema.field_types import LARGEST
+from engine.world.hierarchy import poses
+
+IMAGE_CORNER = math.sqrt(2)  # how far a light's image reaches, in radii
+BEAM_CORE = 0.6  # the part of a cone that is at full strength
+
+
+def to_linear(color: Any) -> Any:
+    return np.where(color > 0.04045, ((color + 0.055) / 1.055) ** 2.4, color / 12.92)
+
+
+def to_srgb(light: Any) -> Any:
+    return np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, light * 12.92)
+
+
+_LINEAR = to_linear(np.arange(256) / 255)
+
+
+def light_of(packed: Any) -> Any:
+    """Linear red, green and blue, along a last axis, from colours as columns hold them."""
+    channels = np.asarray(packed, np.uint32)[..., None].view(np.uint8)
+    return _LINEAR.take(channels[..., :3]) * (channels[..., 3:] / 255)
+
+
+@dataclass
+class Lamps:
+    place: Any
+    step: Any  # how far it moved in the last tick
+    angle: Any  # radians, of its beam
+    turn: Any
+    mirror: Any
+    radius: Any  # beyond which nothing is lit; for a sun, beyond which nothing casts a shadow
+    power: Any  # (n, 3)
+    shadows: Any
+    depth: Any
+    softness: Any  # a light's radius, or the tangent of a sun's spread
+    half_cone: Any  # radians
+    height: Any  # of a light; or the tangent of a sun's tilt
+    image: Any
+    layer: Any
+
+    def __len__(self) -> int:
+        return len(self.place)
+
+    def part(self, at: Any) -> "Lamps":
+        return Lamps(*(values[at] for values in vars(self).values()))
+
+
+_TYPES = {"place": complex, "step": complex, "shadows": bool, "image": object, "layer": int}
+_NONE = Lamps(*(np.zeros(0, _TYPES.get(field.name, float)) for field in fields(Lamps)))
+_NONE.power = np.zeros((0, 3))
+
+
+def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
+    world, store = game.world, game.world.store(component)
+    if not len(rows := store.group.rows):
+        return _NONE
+    layers, _, visible = game.resource(Stacking).order(rows)
+    now, before = poses(world, rows), poses(world, rows, rewind=1)
+    field = {name: column.array[rows] for name, column in store.by_name.items()}
+    place = now.x + 1j * now.y
+    if component is Light:
+        image, half_cone = field["image"], np.radians(field["cone"] / 2)
+        radius = field["radius"] * now.scale * np.where(image.astype(bool), IMAGE_CORNER, 1)
+        softness, height = field["softness"], field["height"]
+    else:
+        image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
+        # Measured from an unzoomed view, so that zooming in loses no shadow.
+        ranges = [LARGEST if each is None else each for each in field["range"].tolist()]
+        radius = np.add(ranges, math.hypot(*game.size))
+        softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "tilt"))
+    power = light_of(field["color"]) * field["intensity"][:, None]
+    lamps = Lamps(
+        place,
+        place - (before.x + 1j * before.y),
+        np.radians(now.angle % 360) + math.pi * (now.mirror < 0),
+        np.radians(now.angle - before.angle),
+        now.mirror,
+        radius,
+        power,
+        field["shadows"],
+        field["depth"],
+        softness,
+        half_cone,
+        height,
+        image,
+        layers,
+    )
+    return lamps.part((visible & (radius > 0) & (half_cone > 0) & power.any(axis=1)).nonzero()[0])

@@ -1,0 +1,47 @@
+"""What a game writes to mask something."""
+
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from engine.features.graphics.outlines import Outlined, outline_of
+from engine.features.graphics.shapes import OUTLINE_FIELDS, outline_figure
+from engine.render.atlas import Atlas
+from engine.render.meshes import Figure
+from engine.render.painters import EntityPainter
+from engine.schema.field_types import Amount, Fraction, Reference, Several
+from engine.world.components import component
+
+
+@component
+class Mask(Outlined):
+    """Shows the entity and its children only through its outline and the entities that it holds."""
+
+    holds: ClassVar[str] = "matte"
+
+    corner: Amount = 0
+    """The radius of a box's corners."""
+    opacity: Fraction = 1
+    """How much its own outline lets through."""
+    invert: bool = False
+    """Keeps the outside instead."""
+    layers: Annotated[tuple[str, ...], Several(Reference("layer"), label="layers")] = ()
+    """Whole layers to clip, in place of the entity and its children."""
+
+
+@component
+class Matte:
+    """Makes the entity part of its parent's mask. Those written inside a `<mask>` have one."""
+
+
+class MaskOutlines(EntityPainter):
+    component = Mask
+    figure_fields = OUTLINE_FIELDS
+    color_fields = ()
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        outline = outline_of(*key)
+        return outline_figure(outline, 0) if outline else Figure(np.empty((0, 5, 4)))
+
+    def colors(self, rows: Any) -> list[Any]:
+        return [(self.store["opacity"].array[rows] * 255 + 0.5).astype(np.uint32) << 24]

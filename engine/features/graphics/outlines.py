@@ -1,0 +1,120 @@
+"""The five ways to write an outline, for every component that has one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any
+
+from engine.errors import Invalid
+from engine.geometry import curves
+from engine.geometry.outline import Box, Outline, Polygon, check_crossings
+from engine.schema.field_types import Amount, Kind, List, Number, Place, Size, Text
+from engine.schema.spec import OneOf
+from engine.schema.values import Type, parse_numbers, wrong_type
+from engine.world.components import Store
+
+FORMS = ("box", "circle", "points", "path", "spline")
+CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
+NO_AREA = "This outline encloses no area, so nothing could meet it."
+_OUTLINE = OneOf("outline")
+
+
+@dataclass(frozen=True)
+class PointsKind(Kind):
+    fewest: int = 3
+    type = Type.LIST
+    label = "x,y x,y …"
+    also_takes = (Type.TEXT,)
+
+    def accept(self, value: Any, place: Place) -> curves.Ring:
+        if isinstance(value, str):
+            numbers = parse_numbers(value)
+        else:
+            items = List().accept(value, place)
+            if any(isinstance(item, list) and len(item) != 2 for item in items):
+                raise wrong_type("points of two numbers each", value)
+            numbers = [n for item in items for n in (item if isinstance(item, list) else [item])]
+        numbers = [Number().accept(number, place) for number in numbers]
+        if len(numbers) % 2:
+            raise Invalid(f"Points come as x,y pairs, and these are {len(numbers)} numbers.")
+        points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
+        if not points:
+            raise Invalid("There are no points here.")
+        if len(set(points)) < self.fewest:
+            raise Invalid("An outline needs three different points. For a line, use 'path'.")
+        check_crossings([(points, True)] if points[1:] else [])
+        return points
+
+    def to_expression(self, stored: curves.Ring) -> list[list[float]]:
+        return [list(point) for point in stored]
+
+
+class PathKind(Text):
+    label = "SVG path data"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        outline_of(None, None, None, super().accept(value, place), None)
+        return value
+
+
+Points = Annotated[curves.Ring, PointsKind()]
+
+
+class Outlined:
+    __slots__ = ()
+    box: Annotated[Size | None, _OUTLINE] = None
+    """A centred rectangle."""
+    circle: Annotated[Amount | None, _OUTLINE] = None
+    """A circle of this radius."""
+    points: Annotated[Points | None, _OUTLINE] = None
+    """A polygon, which may be concave."""
+    path: Annotated[Annotated[str, PathKind()] | None, _OUTLINE] = None
+    """Curves and lines. A subpath inside another is a hole."""
+    spline: Annotated[Points | None, _OUTLINE] = None
+    """A smooth closed curve through these points."""
+
+
+@lru_cache(maxsize=4096)
+def outline_of(
+    box: tuple[float, float] | None,
+    circle: float | None,
+    points: curves.Ring | None,
+    path: str | None,
+    spline: curves.Ring | None,
+    corner: float = 0,
+) -> Outline | None:
+    if box:
+        return Box(*box, min(corner, min(box) / 2))
+    if circle is not None:
+        return Box(2 * circle, 2 * circle, circle)
+    if path is not None:
+        lines = tuple(curves.path(path))
+        for x, y in (point for ring, _ in lines for point in ring):
+            Number().accept(max(abs(x), abs(y)), Place())
+        check_crossings(lines)
+        return Polygon(lines, path)
+    ring = curves.spline(spline) if spline else points
+    return Polygon(((ring, True),)) if ring else None
+
+
+def rectangle(size: tuple[float, float] | None) -> Outline | None:
+    return outline_of(size, None, None, None, None)
+
+
+def given_outline(owner: Outlined) -> Outline | None:
+    """Of an action or a component."""
+    return outline_of(*(getattr(owner, form) for form in FORMS))
+
+
+def stored_outline(store: Store, row: int, fields: tuple[str, ...] = FORMS) -> Outline | None:
+    return outline_of(*(store[name].cells[row] for name in fields))
+
+
+def has_outline(fields: Mapping[str, Any]) -> bool:
+    return not fields.keys().isdisjoint(FORMS)
+
+
+def written_outline(fields: Mapping[str, Any]) -> Outline | None:
+    """For a `check`: the outline, unless it is computed."""
+    forms: Any = [fields.get(form) for form in FORMS]
+    return None if ... in forms else outline_of(*forms)

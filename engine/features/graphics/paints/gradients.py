@@ -1,0 +1,130 @@
+"""Linear and radial gradients, and the way in which CSS writes them."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.render.meshes import NOT_RADIAL, Paint
+from engine.schema.colors import pack_color
+from engine.schema.field_types import Place, Text, outside_brackets
+from engine.schema.values import parse_number
+
+_SIDES = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1), "center": (0, 0)}
+_TURNS = {"deg": 360, "grad": 400, "rad": math.tau, "turn": 1}
+_EXTENTS = ("closest-side", "closest-corner", "farthest-side", "farthest-corner")
+
+
+def premultiplied(color: str) -> Any:
+    channels = np.frombuffer(pack_color(color).to_bytes(4, "little"), np.uint8) / 255
+    return channels * [*[channels[3]] * 3, 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient:
+    """`matrix` leads to where it runs along x, or outwards from the origin, from 0 to 1."""
+
+    offsets: Any
+    colors: Any  # premultiplied
+    matrix: Any
+    focus: float = NOT_RADIAL  # how far along x the middle of its outermost circle is
+
+    def at(self, offsets: Any) -> Any:
+        return np.transpose([np.interp(offsets, self.offsets, part) for part in self.colors.T])
+
+    def paint(self) -> Paint:
+        low = self.offsets[0] if self.focus == NOT_RADIAL else 0
+        span = max(self.offsets[-1] - low, 1e-6)
+        is_plain = len(self.offsets) == 2 and low == self.offsets[0]
+        count = 2 if is_plain else 1025 if np.diff(self.offsets).min() < span / 50 else 257
+        ramp = self.at(low + span * np.linspace(0, 1, count))
+        ramp[0] = self.colors[0]  # where two stops are in one place, the first holds before it
+        matrix = (self.matrix[:2] - [[0, 0, low], [0, 0, 0]]) / span
+        return Paint(ramp[None], matrix, self.focus)
+
+
+def css_gradient(text: str, bounds: tuple[float, ...]) -> Gradient:
+    call = re.fullmatch(r"(linear|radial)(?:-gradient)?\((.*)\);?", text.strip().lower(), re.S)
+    if not call:
+        raise Invalid("A gradient is written as in CSS: 'linear-gradient(to right, red, blue)'.")
+    corner, size = np.array(bounds[:2]), np.maximum(np.subtract(bounds[2:], bounds[:2]), 1e-6)
+    first, *stops = outside_brackets(",", call[2]) or [""]
+    if not re.match(r"[+\-.\d]|(to|at|circle|ellipse|closest|farthest)\b", first):
+        first, stops = "", [first, *stops]
+    matrix, length = (_line if call[1] == "linear" else _oval)(first, size)
+    matrix[:2, 2] -= matrix[:2, :2] @ corner
+    return Gradient(*_stops(stops, length), matrix, NOT_RADIAL if call[1] == "linear" else 0)
+
+
+def _length(text: str, whole: float) -> float:
+    if text.endswith("%"):
+        return parse_number(text[:-1]) * whole / 100
+    return parse_number(text.removesuffix("px"))
+
+
+def _line(direction: str, size: Any) -> tuple[Any, float]:
+    words = direction.split() or ["to", "bottom"]
+    if angle := re.fullmatch(r"([+\-.\d]+)(deg|grad|rad|turn)", direction):
+        radians = parse_number(angle[1]) / _TURNS[angle[2]] * math.tau
+        way = np.array([math.sin(radians), -math.cos(radians)])
+    elif words[0] == "to" and _SIDES.keys() >= set(words[1:]):
+        way = sum((np.array(_SIDES[word]) for word in words[1:]), np.zeros(2)) / size
+    else:
+        way = np.zeros(2)
+    if not way.any():
+        raise Invalid(f"'{direction}' is not a direction. Write one such as 'to top' or '90deg'.")
+    way /= np.hypot(*way)
+    length = float(abs(way) @ size)
+    return np.array([[*way / length, 0.5 - way @ size / 2 / length], [0, 0, 0], [0, 0, 1]]), length
+
+
+def _oval(form: str, size: Any) -> tuple[Any, float]:
+    before, *after = (part.split() for part in re.split(r"\bat\b", form))
+    place = [*(after[0] if after else []), "center", "center"][:2]
+    if place[0] in ("top", "bottom") or place[1] in ("left", "right"):
+        place.reverse()
+    centre = np.array(
+        [
+            (1 + sum(_SIDES[word])) * side / 2 if word in _SIDES else _length(word, side)
+            for word, side in zip(place, size, strict=True)
+        ]
+    )
+    given = [word for word in before if word not in ("circle", "ellipse", *_EXTENTS)]
+    extent = next((word for word in before if word in _EXTENTS), "farthest-corner")
+    pick: Any = np.min if "closest" in extent else np.max
+    radii = pick(abs(np.array([centre, size - centre])), axis=0)
+    if given:
+        radii = np.resize([_length(*pair) for pair in zip(given, size, strict=False)], 2)
+    elif "circle" in before:
+        radii[:] = np.hypot(*radii) if "corner" in extent else pick(radii)
+    elif "corner" in extent:
+        radii *= math.sqrt(2)
+    radii = np.maximum(radii, 1e-6)
+    return np.vstack([np.column_stack([np.eye(2), -centre]) / radii[:, None], [0, 0, 1]]), radii[0]
+
+
+def _stops(texts: list[str], length: float) -> tuple[Any, Any]:
+    stops = []
+    for text in texts:
+        color, *places = outside_brackets(r"\s+", text) or [""]
+        for place in places or [""]:
+            offset = _length(place, length) / length if place else np.nan
+            stops.append((offset, premultiplied(color)))
+    if len(stops) < 2:
+        raise Invalid("A gradient needs two colours or more.")
+    offsets = np.array([offset for offset, _ in stops])
+    offsets[[0, -1]] = np.where(np.isnan(offsets[[0, -1]]), (0, 1), offsets[[0, -1]])
+    known = np.flatnonzero(~np.isnan(offsets))
+    offsets = np.interp(range(len(stops)), known, np.maximum.accumulate(offsets[known]))
+    return offsets, np.array([color for _, color in stops])
+
+
+class GradientKind(Text):
+    label = "CSS gradient"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        css_gradient(super().accept(value, place), (0, 0, 1, 1))
+        return value

@@ -1,0 +1,254 @@
+"""What the mouse points at. Points here are complex numbers.
+
+Of two things under the pointer in a view with height, the higher is always the nearer.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from engine.compiler.elements import Layer
+from engine.features.graphics.camera import on_screen, view_of
+from engine.features.graphics.drawings import Drawing, page_of
+from engine.features.graphics.height.blocks import Block
+from engine.features.graphics.height.landscape import Landscape
+from engine.features.graphics.outlines import FORMS, outline_of, rectangle, stored_outline
+from engine.features.graphics.shapes import OUTLINE_FIELDS, Shape
+from engine.features.graphics.sprites import Sprite, size_of
+from engine.features.graphics.text import Text, text_height, text_width
+from engine.features.terrain import Ground
+from engine.features.terrain.ground import placed_area
+from engine.geometry.outline import Outline
+from engine.render.stacking import Stacking
+from engine.render.view import LEVEL
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import function
+from engine.schema.field_types import Selector
+from engine.world import entities
+from engine.world.columns import Rows
+from engine.world.entities import Entity, Record
+from engine.world.hierarchy import pose_of, poses
+
+Space = Literal["world", "screen"]
+
+
+class Hit(NamedTuple):
+    z: float
+    record: Record | None
+
+
+@lru_cache(maxsize=4096)
+def _reach(outline: Outline | None) -> float:
+    return math.hypot(*np.abs(outline.area.bounds).reshape(2, 2).max(axis=0)) if outline else 0
+
+
+class Ray:
+    """The line of sight through the pointer."""
+
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.world, self.view = game, game.world, view_of(game)
+        self.pixel, self.stacking = complex(*game.world.input.pointer), game.resource(Stacking)
+
+    def at(self, z: Any, layer: Layer = LEVEL) -> Any:
+        return self.view.unproject(layer, self.game.size, self.pixel, z)
+
+    def first_hit(self) -> Hit:
+        """On hills, raised terrain or a block; or else on the plane."""
+        if self.view.projection == "flat":
+            return Hit(0, None)
+        return max([Hit(self._on_hills(), None), *self._on_prisms()], key=lambda hit: hit.z)
+
+    def _on_hills(self) -> float:
+        if (relief := self.view.relief) is None:
+            return 0
+        z = np.arange(relief.tallest + 1, -2, -1)
+        above = z - relief.surface(self.at(z))
+        at = int((above <= 0).argmax())
+        return float(z[at] + above[at] / (above[at] - above[at - 1]))
+
+    def _through(self, area: Any, base: float, top: float) -> float | None:
+        import shapely
+
+        start, end = self.at(top), self.at(base)
+        if shapely.intersects_xy(area, start.real, start.imag):
+            return top
+        inside = area & shapely.LineString([(start.real, start.imag), (end.real, end.imag)])
+        if inside.is_empty:
+            return None
+        gone = abs(shapely.get_coordinates(inside) @ (1, 1j) - start).min() / abs(end - start)
+        return float(top + (base - top) * gone)
+
+    def _on_prisms(self) -> Iterator[Hit]:
+        ground = self.game.resource(Ground)
+        blocks = self.world.store(Block)
+        relief = self.view.relief
+        ground.place_pieces()
+        ends = self.at(np.array([0, ground.tallest + (relief.tallest if relief else 0)]))
+        prisms = []
+        for cell in ground.cells_over(
+            (ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max())
+        ):
+            for slab, area in cell.fragments.items():
+                if slab.height:
+                    under = relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
+                    prisms.append((slab.record, area, slab.base + under, slab.height))
+        rows = blocks.group.rows
+        pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
+        heights = blocks["height"].array[rows] * pose.scale
+        outlines = [
+            outline_of(*form) for form in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
+        ]
+        leans = abs(self.at(heights) - self.at(0))
+        reaches = np.array(list(map(_reach, outlines))) * pose.scale + leans
+        for at in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= reaches).tolist():
+            if outline := outlines[at]:
+                record = self.world.records[rows[at]]
+                prisms.append(
+                    (record, placed_area(outline.area, pose_of(record)), bases[at], heights[at])
+                )
+        for record, area, base, height in prisms:
+            z = self._through(area, base, base + height)
+            (layer,), _, (is_visible,) = self.stacking.order(np.array([record.row]))
+            is_clear = blocks.has(record.row) and not blocks["opacity"].cells[record.row]
+            if z is not None and is_visible and self.stacking.is_level[layer] and not is_clear:
+                yield Hit(z, record)
+
+    def height_on(self, record: Record, layer: Layer, z: float) -> float | None:
+        """Where it meets what an entity at that height draws, apart from a block."""
+        pose = pose_of(record)
+        for component, outline, middle in _drawn(record):
+            stands = (
+                self.view.is_spatial(layer)
+                and self.view.projection == "isometric"
+                and getattr(component, "upright", False)
+            )
+            if stands:
+                foot = self.view.project(layer, self.game.size, complex(*pose[:2]), z)
+                away = (self.pixel - foot) / self.view.zoom
+            else:
+                away = self.at(z, layer) - complex(*pose[:2])
+            x, y = pose._replace(angle=0 if stands else pose.angle).undo(away.real, away.imag)
+            if outline and pose.scale and _covers(outline.area, x - middle.real, y - middle.imag):
+                return float(z - away.imag * stands + 2)
+        if (slab := self.game.resource(Ground).slabs.get(record.row)) and not (
+            slab.height and self.view.is_spatial(layer)
+        ):
+            point = self.at(0, layer)
+            for cell in self.game.resource(Ground).cells_over((point.real, point.imag) * 2):
+                if slab in cell.fragments and _covers(cell.fragments[slab], point.real, point.imag):
+                    return 2
+        return None
+
+
+def _covers(area: Any, x: float, y: float) -> bool:
+    import shapely
+
+    return bool(shapely.intersects_xy(area, x, y))
+
+
+def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+    """Each drawable, with its outline and where the middle of that is."""
+    world, row = record.world, record.row
+    for kind, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
+        if (store := world.store(kind)).has(row):
+            yield store.views[row], stored_outline(store, row, fields), 0j
+    for pictured, measure in ((Sprite, size_of), (Drawing, page_of)):
+        if (store := world.store(pictured)).has(row):
+            own = store.views[row]
+            size = measure(own)
+            yield own, rectangle(size), complex(*np.subtract(0.5, own.anchor) * size)
+    if (store := world.store(Text)).has(row):
+        text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
+        side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
+        box = text.span or (size[0] if text.anchor else 0), size[1]
+        shift = complex(*np.subtract(0.5, text.anchor or (0.5, 0.5)) * box)
+        yield text, rectangle(size), side * (size[0] - box[0]) + shift
+
+
+def _pointer(game: Simulation, space: Space) -> complex:
+    if space == "screen":
+        return complex(*game.world.input.pointer)
+    ray = Ray(game)
+    return complex(ray.at(ray.first_hit().z))
+
+
+@function
+def mouse(game: Simulation, space: Space = "world") -> list[float]:
+    """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
+    at = _pointer(game, space)
+    return [at.real, at.imag]
+
+
+@function
+def mouse_x(game: Simulation, space: Space = "world") -> float:
+    """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
+    return _pointer(game, space).real
+
+
+@function
+def mouse_y(game: Simulation, space: Space = "world") -> float:
+    """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
+    return _pointer(game, space).imag
+
+
+@function
+def screen_x(game: Simulation, entity: Entity) -> float:
+    """Where an entity is drawn in the view, as `mouse_x('screen')` counts."""
+    return on_screen(game, entities.record(entity)).real
+
+
+@function
+def screen_y(game: Simulation, entity: Entity) -> float:
+    """Where an entity is drawn in the view, as `mouse_y('screen')` counts."""
+    return on_screen(game, entities.record(entity)).imag
+
+
+def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
+    """By row: these and their descendants that share their layer, with which one each is of."""
+    wholes = {row: game.world.records[row] for row in rows.tolist()}
+    waiting = list(wholes.values())
+    while waiting:
+        parent = waiting.pop()
+        for child in parent.children or ():
+            if (
+                child.alive
+                and child.row not in wholes
+                and not game.world.columns["layer"].cells[child.row]
+            ):
+                wholes[child.row] = wholes[parent.row]
+                waiting.append(child)
+    return wholes
+
+
+@function
+def picked(game: Simulation, selector: Selector) -> Entity | None:
+    """The nearest of a selector that is drawn under the pointer and not behind a wall; or none."""
+    found = nearest_picked(game, game.world.groups[selector].rows)
+    return found.handle if found else None
+
+
+def nearest_picked(game: Simulation, among: Rows) -> Record | None:
+    ray, wholes = Ray(game), _parts(game, among)
+    rows = np.fromiter(wholes, np.intp)
+    game.resource(Ground).place_pieces()
+    wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
+    walled = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
+    if walled is None and ray.view.relief:
+        walled = ray.stacking.order(game.world.store(Landscape).group.rows[-1:])[0][0]
+    found = []
+    for at, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
+        record, layer = game.world.records[rows[at]], ray.stacking.layers[numbers[at]]
+        is_wall, is_spatial = record is wall.record, ray.view.is_spatial(layer)
+        height = wall.z if is_wall else ray.height_on(record, layer, z)
+        if visible[at] and height is not None:
+            is_hidden = (
+                is_spatial and walled is not None and (numbers[at], height) < (walled, wall.z)
+            )
+            if not is_hidden:
+                found.append(
+                    (numbers[at], -math.inf if is_wall else depths[at], height * is_spatial, at)
+                )
+    return wholes[rows[max(found)[3]]] if found else None

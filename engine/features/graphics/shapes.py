@@ -1,0 +1,92 @@
+"""Filled and stroked outlines, with smooth edges."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.graphics.paints.blends import ColorPointsKind, blend, color_points
+from engine.features.graphics.paints.gradients import GradientKind, css_gradient
+from engine.geometry.curves import Ring
+from engine.geometry.outline import Box, Outline
+from engine.render.atlas import Atlas
+from engine.render.meshes import CORNERS, Figure, area_quads, box_quads
+from engine.render.painters import Drawn, EntityPainter, painter
+from engine.schema.field_types import Amount, Color
+from engine.schema.spec import OneOf
+from engine.world.columns import Rows
+from engine.world.components import component
+
+OUTLINE_FIELDS = (*FORMS, "corner")
+_PAINT = OneOf("paint")
+
+
+@component
+class Shape(Drawn, Outlined):
+    """Draws an outline, centred on the entity."""
+
+    corner: Amount = 0
+    """The radius of a box's corners."""
+    fill: Color = "white"
+    """The colour inside, or `none`."""
+    gradient: Annotated[Annotated[str, GradientKind()] | None, _PAINT] = None
+    """Multiplies the fill by a `linear-gradient(…)` or a `radial-gradient(…)`."""
+    colors: Annotated[Annotated[str, ColorPointsKind()] | None, _PAINT] = None
+    """Multiplies the fill by colours that blend: one for each point, or `x,y colour; …`."""
+    stroke: Color = "none"
+    """The colour of a line along the edge."""
+    stroke_width: Amount = 1
+    """That line's width, half of it on each side of the edge."""
+    upright: bool = False
+    """In an isometric view, makes it face the eye in place of lying on the ground."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if not (has_outline(fields) or "rect" in components):
+            raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
+        if fields.get("colors") and ... not in map(fields.get, ("colors", *FORMS)):
+            color_points(fields["colors"], _corners(*map(fields.get, FORMS)))
+
+
+def _corners(box: Any, circle: Any, points: Any, path: Any, spline: Any) -> Ring:
+    """The points that colours go to. A box's run clockwise from the top left."""
+    if box:
+        return tuple(map(tuple, (CORNERS - 0.5) * box))
+    return points or spline or ()
+
+
+def outline_figure(outline: Outline, stroke: float, paint: int = -1) -> Figure:
+    if isinstance(outline, Box) and paint == -1:
+        return Figure(box_quads(outline.width, outline.height, outline.radius, stroke))
+    quads = area_quads(outline.area, is_stroke=False)
+    quads[:, 0, 3] = paint
+    if stroke:
+        quads = np.concatenate([quads, area_quads(outline.stroke(stroke), is_stroke=True)])
+    return Figure(quads)
+
+
+@painter
+class ShapePainter(EntityPainter):
+    component = Shape
+    figure_fields = (*OUTLINE_FIELDS, "gradient", "colors", "stroke_width", "stroke")
+    color_fields = ("fill", "stroke")
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        return [
+            (*outline, width if stroke else 0) for *outline, width, stroke in super().keys(rows)
+        ]
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        *forms, gradient, colors, stroke = key
+        outline = outline_of(*forms)
+        if outline is None:
+            raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
+        if not (gradient or colors) or outline.area.is_empty:
+            return outline_figure(outline, stroke)
+        if gradient:
+            paint = css_gradient(gradient, outline.area.bounds).paint()
+        else:
+            paint = blend(outline.area, *color_points(colors, _corners(*forms[:-1])))
+        return outline_figure(outline, stroke, self.pool.paint(paint))._replace(needs=paint.needs)

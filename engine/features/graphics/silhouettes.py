@@ -1,0 +1,69 @@
+"""The outline of a collider or an occluder: its own, or else that of what the entity draws."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine.errors import Invalid
+from engine.features.graphics.drawings import Drawing, page_of
+from engine.features.graphics.height.blocks import Block
+from engine.features.graphics.outlines import (
+    CHOOSE_ONE,
+    FORMS,
+    NO_AREA,
+    has_outline,
+    rectangle,
+    stored_outline,
+    written_outline,
+)
+from engine.features.graphics.shapes import OUTLINE_FIELDS, Shape
+from engine.features.graphics.sprites import Sprite, size_of
+from engine.features.graphics.sprites.sprite import SHEET_FIELDS
+from engine.geometry.outline import Outline, Polygon
+from engine.world.components import Store
+from engine.world.world import World
+
+
+def _lacking(tag: str) -> Invalid:
+    return Invalid(
+        f"<{tag}> needs {CHOOSE_ONE}, or a <shape>, <sprite> or <drawing> to take one from."
+    )
+
+
+def _check_area(outline: Outline | None) -> None:
+    if isinstance(outline, Polygon) and outline.area.is_empty:
+        raise Invalid(NO_AREA)
+
+
+def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+    source = fields if has_outline(fields) else components.get("shape", components.get("block"))
+    if source is None and components.keys().isdisjoint(["sprite", "drawing"]):
+        raise _lacking(tag)
+    _check_area(written_outline(source or {}))
+
+
+def silhouette(world: World, store: Store, row: int) -> Outline:
+    shapes, sprites = world.store(Shape), world.store(Sprite)
+    outline = stored_outline(store, row)
+    if outline is None and shapes.has(row):
+        outline = stored_outline(shapes, row, OUTLINE_FIELDS)
+    if outline is None and (blocks := world.store(Block)).has(row):
+        outline = stored_outline(blocks, row)
+    if outline is None and sprites.has(row):
+        outline = rectangle(size_of(sprites.views[row]))
+    if outline is None and (drawings := world.store(Drawing)).has(row):
+        outline = rectangle(page_of(drawings.views[row]))
+    if outline is None:
+        raise _lacking(store.spec.name)
+    _check_area(outline)
+    return outline
+
+
+def watch_lenders(world: World) -> list[set[int]]:
+    """Sets that gain the rows whose shape, sprite or drawing changes its outline."""
+    shapes, sprites = world.store(Shape), world.store(Sprite)
+    return [
+        shapes.watch(*OUTLINE_FIELDS),
+        world.store(Block).watch(*FORMS),
+        sprites.watch(*SHEET_FIELDS, "frame", "size"),
+        world.store(Drawing).watch("file", "size"),
+    ]

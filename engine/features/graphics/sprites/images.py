@@ -1,0 +1,220 @@
+"""Reads image files, and lays them out for the atlas."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.file_cache import asset
+from engine.geometry.boxes import pack
+from engine.render.atlas import Atlas
+from engine.render.meshes import Figure, Mode, framed, image_quads
+from engine.render.pool import Pool
+from engine.schema.field_types import File, FileKind
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LARGEST_SIDE = 8192
+Region = tuple[int, int, int, int]  # left, top, width, height
+Maps = tuple[Path | None, ...]
+# Each map's field, with its plane in the atlas and what it holds where it says nothing.
+MAPS = {
+    "normal_map": ("normals", (128, 128)),
+    "occlusion_map": ("occlusion", (255,)),
+    "shadow_map": ("shadows", (255,)),
+}
+
+
+@asset
+def read_image(path: Path) -> "Image":
+    """With premultiplied alpha."""
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(path, formats=["PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA"]) as file:
+            if max(file.size) > LARGEST_SIDE:
+                raise Invalid(f"'{path.name}' is over {LARGEST_SIDE} pixels on a side.")
+            image = ImageOps.exif_transpose(file)
+            if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+                levels = np.asarray(image)
+                alpha = 255 * (levels != image.info.get("transparency", -1))
+                image = Image.fromarray(np.dstack([levels >> 8, alpha]).astype(np.uint8))
+            decoded = image.convert("RGBA").convert("RGBa")
+            decoded.info["has_palette"] = image.mode == "P"
+            return decoded
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        message = f"'{path.name}' is damaged, or is not a PNG, JPEG, GIF, BMP, WebP or TGA image."
+        raise Invalid(message) from None
+
+
+ImageFile = Annotated[File, FileKind("image file", read_image)]
+
+
+class Pictures:
+    """Images in textures of their own, for shaders that read them whole."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self._textures: dict[tuple[Path, bool], Any] = {}
+
+    def texture(self, path: Path, repeats: bool = False) -> Any:
+        if (path, repeats) not in self._textures:
+            image = read_image(path)
+            texture = self._context.texture(image.size, 4, image.tobytes())
+            texture.build_mipmaps()
+            texture.repeat_x = texture.repeat_y = repeats
+            self._textures[path, repeats] = texture
+        return self._textures[path, repeats]
+
+
+class Mapped:
+    """The maps that tell light about an image's surface. Each has the image's size."""
+
+    __slots__ = ()
+    normal_map: ImageFile | None = None
+    """Which way each pixel faces: red to the right, and green up."""
+    occlusion_map: ImageFile | None = None
+    """How much ambient light reaches each pixel, from black for none to white."""
+    shadow_map: ImageFile | None = None
+    """The same for the light of a `<sun>`: shadows that were baked with the image."""
+
+
+def paths_of(files: Iterable[File | None]) -> Maps:
+    return tuple(file.path if file else None for file in files)
+
+
+def check_maps(fields: Mapping[str, Any], image: Path) -> None:
+    for name in MAPS.keys() & fields.keys():
+        if fields[name] not in (..., None):
+            _read_map(fields[name].path, image)
+
+
+def _read_map(path: Path, of: Path) -> "Image":
+    (width, height), (across, down) = read_image(path).size, read_image(of).size
+    if (width, height) != (across, down):
+        raise Invalid(
+            f"'{path.name}' is {width} by {height}, and must have the size of '{of.name}', "
+            f"which is {across} by {down}."
+        )
+    return read_image(path)
+
+
+def checked_region(path: Path, region: Region | None) -> Region:
+    width, height = read_image(path).size
+    left, top, across, down = region or (0, 0, width, height)
+    if not (across and down and left + across <= width and top + down <= height):
+        raise Invalid(
+            f"The region {left} {top} {across} {down} (left, top, width, height) is empty or "
+            f"reaches outside '{path.name}', which is {width} by {height}."
+        )
+    return left, top, across, down
+
+
+class Frame(NamedTuple):
+    region: Region
+    size: tuple[int, int]  # before it was trimmed
+    corner: tuple[int, int] = (0, 0)  # of what is left, within that
+    is_turned: bool = False  # it lies a quarter turn clockwise on the image
+    is_empty: bool = False
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """Frames of one image, which stay together on one page of the atlas."""
+
+    path: Path
+    frames: tuple[Frame, ...]
+    maps: Maps = ()
+    repeats: bool = False
+
+    @classmethod
+    def whole(cls, path: Path, maps: Maps = (), repeats: bool = False) -> "Cutting":
+        """One that repeats has its corner at the origin, and any other its middle."""
+        size = read_image(path).size
+        return cls(path, (Frame((0, 0, *size), (0, 0) if repeats else size),), maps, repeats)
+
+    def figure(self, atlas: Atlas, across: float, down: float, smooth: bool = True) -> Figure:
+        """Centred, and stretched by these factors. A negative one turns it upside down."""
+        spot, (places, palette) = atlas.get(self, self._planes)
+        first_color = 0 if palette is None else atlas.palette(palette)
+        mode, density = Mode.SMOOTH if smooth else Mode.PIXELS, 1 / (max(across, abs(down)) or 1)
+        stride, quads = max(map(len, places)), []
+        for frame, levels in zip(self.frames, places, strict=True):
+            corner = np.subtract(frame.corner, np.divide(frame.size, 2))
+            area = np.append(corner, levels[0, 2:] * (not frame.is_empty)) * ([across, down] * 2)
+            header = mode, density, len(levels) - 1, first_color
+            levels = np.resize(levels, (stride, 4)) + np.array([spot.x, spot.y, 0, 0])
+            quads.append(image_quads(header, area, levels))
+        return Figure(framed(np.array(quads)) if quads[1:] else quads[0], spot.page, shown=1)
+
+    def texture(self, pool: Pool, atlas: Atlas, across: float, down: float) -> tuple[int, int]:
+        """The quad by which others refer to it, and its page."""
+        make = partial(self.figure, atlas, across, down)
+        first, _ = pool.span((self, across, down), "normal", make)
+        return first, int(pool.states[first, 0])
+
+    def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
+        image = read_image(self.path)
+        colors, places = self._laid_out(image)
+        planes, palette = {"colors": colors}, None
+        if any(self.maps) and image.info["has_palette"]:  # maps cost memory, so this wins some back
+            palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
+            planes = {"indexes": _nearest(colors, palette)}
+        for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
+            if path:
+                levels = self._laid_out(_read_map(path, self.path))[0]
+                clear = 1 - levels[..., 3:] / 255
+                values = levels[..., : len(neutral)] + clear * neutral
+                planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
+        return planes, (places, palette)
+
+    def _laid_out(self, whole: "Image") -> tuple[Any, list[Any]]:
+        cuts = {frame: self._levels(whole, frame) for frame in dict.fromkeys(self.frames)}
+        heights, widths = np.transpose([block.shape[:2] for block, _ in cuts.values()])
+        corners, (width, height) = pack(widths, heights, 0)
+        sheet, places = np.zeros((height, width, 4), np.uint8), {}
+        for (frame, (block, levels)), (x, y) in zip(cuts.items(), corners, strict=True):
+            sheet[y : y + block.shape[0], x : x + block.shape[1]] = block
+            places[frame] = np.add(levels, (x, y, 0, 0))
+        return sheet, [places[frame] for frame in self.frames]
+
+    def _levels(self, whole: "Image", frame: Frame) -> tuple[Any, list[Region]]:
+        """The frame at full size, half size and so on, in one block, and where each lies.
+
+        Each has its own edge repeated around it, so no filtering can bring in a neighbour.
+        """
+        from PIL import Image
+
+        left, top, width, height = frame.region
+        images = [whole.crop((left, top, left + width, top + height))]
+        if frame.is_turned:
+            images, width, height = [images[0].transpose(Image.Transpose.ROTATE_90)], height, width
+        while max(images[-1].size) > 1:
+            half = ((images[-1].width + 1) // 2, (images[-1].height + 1) // 2)
+            images.append(images[-1].resize(half, Image.Resampling.BOX))
+        places, y = [(1, 1, width, height)], 1
+        for image in images[1:]:
+            places.append((width + 3, y, *image.size))
+            y += image.height + 2
+        block = np.zeros((max(height + 2, y), width + (width + 1) // 2 + 4, 4), np.uint8)
+        for image, (x, y, across, down) in zip(images, places, strict=True):
+            padded = np.pad(
+                np.asarray(image), ((1, 1), (1, 1), (0, 0)), "wrap" if self.repeats else "edge"
+            )
+            block[y - 1 : y + down + 1, x - 1 : x + across + 1] = padded
+        return block, places
+
+
+def _nearest(pixels: Any, palette: Any) -> Any:
+    """Each pixel's index in the palette. Only the smaller levels have colours that it lacks."""
+    packed, back = np.unique(pixels.view(np.uint32), return_inverse=True)
+    colors = packed.view(np.uint8).reshape(-1, 4).astype(np.float32)
+    known = palette.astype(np.float32)
+    chunks = np.array_split(colors, len(colors) // 20_000 + 1)
+    found = [((known**2).sum(1) - 2 * chunk @ known.T).argmin(1) for chunk in chunks]
+    return np.concatenate(found).astype(np.uint8)[back].reshape(*pixels.shape[:2], 1)

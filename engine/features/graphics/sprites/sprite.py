@@ -1,0 +1,142 @@
+"""The sprite component, and how it is drawn."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from engine.assets.clips import Film, Filmed, FrameKind
+from engine.errors import Invalid
+from engine.features.graphics.animation.animation import Animation, check_animation
+from engine.features.graphics.animation.playing import Timelines
+from engine.features.graphics.sprites.images import (
+    MAPS,
+    Cutting,
+    ImageFile,
+    Mapped,
+    Region,
+    check_maps,
+)
+from engine.features.graphics.sprites.sheets import Sheet, grid_sheet, read_sheet
+from engine.render.atlas import Atlas
+from engine.render.meshes import Figure
+from engine.render.painters import Anchored, EntityPainter, painter
+from engine.render.pool import Pool
+from engine.render.textures import Table
+from engine.runtime.simulation import Simulation
+from engine.schema.field_types import Color, File, FileKind, Several, Size, Whole
+from engine.schema.spec import OneOf
+from engine.world.columns import Rows
+from engine.world.components import component
+
+SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing")
+_LAYOUT = OneOf("layout")
+Cell = Annotated[tuple[int, int], Several(Whole(1), 2, "width and height")]
+
+
+def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None) -> Sheet:
+    """Files come as they are held, or as paths."""
+    image, sheet = (file and Path(getattr(file, "path", file)) for file in (image, sheet))
+    if sheet:
+        return read_sheet(sheet, image)
+    if not image:
+        raise Invalid("<sprite> needs 'image' or 'sheet'.")
+    return grid_sheet(image, region, grid, spacing or 0)
+
+
+@component
+class Sprite(Mapped, Anchored, Filmed):
+    """Draws an image, or one frame of a sheet, centred on the entity."""
+
+    film_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
+
+    image: ImageFile | None = None
+    """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
+    region: Annotated[Region, Several(Whole(0), 4, "left, top, width and height")] | None = None
+    """The part of the image to use. All of it when absent."""
+    grid: Annotated[Cell | None, _LAYOUT] = None
+    """The size of one frame. Frames are numbered from 0, along each row in turn."""
+    spacing: Annotated[int, Whole(0)] = 0
+    """Pixels between the frames of a grid."""
+    sheet: Annotated[Annotated[File, FileKind("sheet file")] | None, _LAYOUT] = None
+    """Aseprite's or TexturePacker's JSON, or an XML atlas. It names the image, unless you do."""
+    frame: Annotated[Any, FrameKind()] = 0
+    """The frame to show while there is no `<animation>`."""
+    size: Size | None = None
+    """The size to stretch it to. Its own when absent."""
+    tint: Color = "white"
+    """A colour to multiply it by."""
+    smooth: bool = True
+    """False keeps pixels square and exact, for pixel art."""
+    flip_y: bool = False
+    """Turns it upside down. To mirror it, set the entity's `flip_x`."""
+
+    @staticmethod
+    def film(*fields: Any) -> Film:
+        return _sheet(*fields).film
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if ... in (written := [fields.get(name) for name in SHEET_FIELDS]):
+            return
+        if "sheet" in fields and "region" in fields:
+            raise Invalid("A sheet has regions of its own. Choose one with 'frame'.")
+        sheet = _sheet(*written)
+        check_maps(fields, sheet.image)
+        if fields.get("frame", ...) is not ...:
+            sheet.film.number(fields["frame"])
+        if "animation" in components:
+            if fields.keys().isdisjoint(["grid", "sheet"]):
+                raise Invalid("To be animated, a <sprite> needs a 'grid' or a 'sheet'.")
+            check_animation(sheet.film, components["animation"])
+
+
+def frame_size(sprite: Sprite) -> tuple[float, float]:
+    sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
+    return sheet.frames[sheet.film.number(sprite.frame)].size
+
+
+def size_of(sprite: Sprite) -> tuple[float, float]:
+    return sprite.size or frame_size(sprite)
+
+
+@painter
+class SpritePainter(EntityPainter):
+    component = Sprite
+    figure_fields = (*SHEET_FIELDS, "frame", "size", "anchor", "smooth", "flip_y", *MAPS)
+    color_fields = ("tint",)
+
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
+        self.game, self.animations = game, game.world.store(Animation)
+        self.animations["clips"].watchers.append(self.stale)
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        fields = {name: self.store[name].array[rows].tolist() for name in self.figure_fields}
+        for name in ("image", "sheet", *MAPS):  # files of one name may be in two folders
+            if any(fields[name]):
+                fields[name] = [file and file.where for file in fields[name]]
+        return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        is_animated, *layout = key[:6]
+        frame, size, anchor, smooth, flip_y, *maps = key[6:]
+        sheet = _sheet(*layout)
+        shown = sheet.frames[sheet.film.number(frame)]
+        frames = tuple(sheet.frames) if is_animated else (shown,)
+        cutting = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
+        across, down = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
+        figure = cutting.figure(atlas, across, -down if flip_y else down, smooth)
+        figure.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (across, down)
+        return figure
+
+    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        super().repaint(pool, atlas)
+        if self.animations.group.count:
+            if not self.uniforms:
+                self.uniforms["frames"] = Table(pool.context, np.float32)
+            table, index = self.uniforms["frames"], self.animations.group.index
+            table.reserve(count := len(self.world.records) // 4 + 1)
+            table.array.reshape(-1)[index] = self.game.resource(Timelines).frames(index)
+            table.upload(0, count)

@@ -1,0 +1,88 @@
+"""Reads SVG's shapes as lines, and its strokes' styles."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from engine.document import Element
+from engine.errors import Invalid
+from engine.features.graphics.svg.space import Viewport, length, numbers
+from engine.features.graphics.svg.styles import Style
+from engine.geometry import curves
+from engine.geometry.outline import check_crossings
+from engine.geometry.strokes import Pen
+from engine.schema.field_types import LARGEST
+
+Lines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
+
+SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
+
+
+def path_data(node: Element, view: Viewport, for_dashes: bool = False) -> str | None:
+    """None for the shapes that are a list of points.
+
+    An ellipse starts at its top, as a rounded rectangle does, but its dashes start at its right.
+    """
+    if node.tag in ("line", "polyline", "polygon"):
+        return None
+    return node.get("d") if node.tag == "path" else _rounded_box(node, view, for_dashes)
+
+
+def lines_of(node: Element, view: Viewport, tolerance: float) -> Lines:
+    if (data := path_data(node, view)) is None:
+        flat = numbers(node.get("points"))
+        if node.tag == "line":
+            flat = view.read(node, "x1", "y1", "x2", "y2")
+        points = np.reshape(flat[: len(flat) // 2 * 2], (-1, 2))
+        lines = [(points, node.tag == "polygon")] if len(points) > 1 else []
+    else:
+        subpaths = curves.path(data, tolerance) if data not in ("", "none") else ()
+        lines = [(np.array(points), closed) for points, closed in subpaths]
+    if not all(np.abs(points).max() < LARGEST for points, _ in lines):
+        raise Invalid("This shape is too large to import.")
+    check_crossings(lines)
+    return lines
+
+
+def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
+    """Path data for a rectangle or, as one that is all corner, a circle or an ellipse."""
+    rx, ry = view.read(node, *(("r", "r") if node.tag == "circle" else ("rx", "ry")), default="-1")
+    rx, ry = rx if rx >= 0 else max(ry, 0), ry if ry >= 0 else max(rx, 0)
+    if node.tag == "rect":
+        x, y, width, height = view.read(node, "x", "y", "width", "height")
+    else:
+        cx, cy = view.read(node, "cx", "cy")
+        x, y, width, height = cx - rx, cy - ry, 2 * rx, 2 * ry
+    if width <= 0 or height <= 0:
+        return ""
+    if not (rx and ry):
+        return f"M{x} {y}h{width}v{height}H{x}z"
+    rx, ry = min(rx, width / 2), min(ry, height / 2)
+    arc, across, down = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
+    if for_dashes and node.tag != "rect":
+        quarters = f"{arc} {-rx} {ry}{arc} {-rx} {-ry}{arc} {rx} {-ry}{arc} {rx} {ry}"
+        return f"M{x + width} {y + ry}{quarters}z"
+    return (
+        f"M{x + rx} {y}h{across}{arc} {rx} {ry}v{down}{arc} {-rx} {ry}"
+        f"h{-across}{arc} {-rx} {-ry}v{-down}{arc} {rx} {-ry}z"
+    )
+
+
+def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves.Line]:
+    """What the stroke of a valid shape follows."""
+    if (data := path_data(node, view, for_dashes=True)) is None or data in ("", "none"):
+        return [curves.Line.straight(*line) for line in lines_of(node, view, tolerance)]
+    return curves.lines(data, tolerance)
+
+
+def pen_of(style: Style, view: Viewport) -> Pen:
+    words = style["stroke-dasharray"].replace(",", " ").split()
+    dashes = tuple(length(word, view.diagonal) for word in words if word != "none")
+    return Pen(
+        length(style["stroke-width"], view.diagonal),
+        style["stroke-linecap"],
+        style["stroke-linejoin"],
+        max(length(style["stroke-miterlimit"]), 1),
+        dashes,
+        length(style["stroke-dashoffset"], view.diagonal) if dashes else 0,
+    )

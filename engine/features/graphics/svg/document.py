@@ -1,0 +1,39 @@
+"""An SVG file: its elements, and the links between them."""
+
+from pathlib import Path
+
+from engine.document import Element, MalformedXml, XmlFile
+from engine.errors import GameError, Origin, Problem, Source, unreadable
+from engine.file_cache import contents, decoded
+
+DEEPEST = 100
+
+
+class SvgFile:
+    def __init__(self, file: XmlFile) -> None:
+        self.tree = file.tree(DEEPEST)  # lxml's, against which CSS selectors are matched
+        self.root = file.elements(DEEPEST, self.tree)
+        self._ids = {node.get("id"): node for node in reversed(list(self.root.walk()))}
+        self._ids.pop("", None)
+
+    def find(self, link: str) -> Element | None:
+        """What `#id` or `url(#id)` names."""
+        address, _, name = link.removeprefix("url(").partition(")")[0].strip("'\" ").partition("#")
+        return None if address else self._ids.get(name)
+
+
+def read_svg(path: Path) -> SvgFile:
+    try:
+        data = contents(path)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    try:
+        svg = SvgFile(XmlFile.decode(path, data))
+    except MalformedXml as error:
+        message = f"This is not readable as SVG: {error.cause}. Save it as uncompressed SVG."
+        is_text = "\0" not in decoded(data[:200])
+        origin = error.origin if is_text else Origin(Source(path, str), 1)
+        raise GameError(Problem(message, origin)) from None
+    if (root := svg.root).tag != "svg":
+        raise GameError(Problem(f"A drawing's root is <svg>, not <{root.tag}>.", root.origin))
+    return svg

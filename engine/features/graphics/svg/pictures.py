@@ -1,0 +1,93 @@
+"""Finds the files of a drawing's images, and the part of each that shows."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import numpy as np
+import shapely
+
+from engine.document import Element
+from engine.errors import Invalid
+from engine.features.graphics.sprites.images import Region, read_image
+from engine.features.graphics.svg.space import Area, Matrix, Viewport, fitting, mapped, placing
+from engine.schema.field_types import FileKind, Place
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    region: Region
+    matrix: Matrix  # from the region's pixels, counted from its centre
+    smooth: bool
+
+    @property
+    def area(self) -> Area:
+        x, y = self.region[2] / 2, self.region[3] / 2
+        return mapped(shapely.box(-x, -y, x, y), self.matrix)
+
+
+def picture_of(
+    node: Element, matrix: Matrix, view: Viewport, clip: Area | None, smooth: bool
+) -> Picture | None:
+    path = image_file(node)
+    across, down = read_image(path).size
+    x, y = view.read(node, "x", "y")
+    width, height = view.read(node, "width", "height", default="-1")
+    scale = width / across if width >= 0 else height / down if height >= 0 else 1
+    width, height = width if width >= 0 else across * scale, height if height >= 0 else down * scale
+    if not (width and height):
+        return None
+    frame = mapped(shapely.box(x, y, x + width, y + height), matrix)
+    matrix = matrix @ placing((x, y)) @ fitting(node, [0, 0, across, down], width, height)
+    right, below = matrix[:2, 0], matrix[:2, 1]
+    if abs(right @ below) > 0.002 * np.hypot(*right) * np.hypot(*below):
+        raise Invalid("A skewed image cannot be imported. Remove the skew.")
+    shown = mapped(frame if clip is None else frame & clip, np.linalg.inv(matrix))
+    shown &= shapely.box(0, 0, across, down)
+    if shown.area < 1:
+        return None
+    if shown.area < 0.99 * shown.envelope.area:
+        raise Invalid("An image can be clipped only to a rectangle. Release the clip.")
+    left, top, end, bottom = map(round, shown.bounds)
+    centred = matrix @ placing(((left + end) / 2, (top + bottom) / 2))
+    return Picture(path, (left, top, end - left, bottom - top), centred, smooth)
+
+
+def image_file(node: Element) -> Path:
+    link = node.get("href")
+    if link.startswith("data:"):
+        return _unpacked(link)
+    if link.startswith(("http:", "https:")):
+        raise Invalid("An image cannot come from the web. Link a file beside the drawing.")
+    name = url2pathname(urlsplit(link).path) if link.startswith("file:") else unquote(link)
+    return FileKind("image file", read_image).accept(name, Place(node.origin.source.folder)).path
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """Sprites are read from files, so embedded images lie here until the process ends."""
+    return TemporaryDirectory(prefix="engine-")
+
+
+def is_unpacked(path: Path) -> bool:
+    """Whether it is a passing copy of an image that an SVG file embeds."""
+    return path.parent == Path(_scratch().name)
+
+
+def _unpacked(link: str) -> Path:
+    try:
+        data = base64.b64decode(unquote(link.partition(",")[2]) + "==")
+        path = Path(_scratch().name, hashlib.sha256(data).hexdigest()[:24])
+        if not path.exists():
+            path.write_bytes(data)
+        read_image(path)
+    except (ValueError, OSError, Invalid):
+        message = "This embedded image is damaged, too large, or not a bitmap such as a PNG."
+        raise Invalid(f"{message} Import it again.") from None
+    return path

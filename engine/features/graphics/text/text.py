@@ -1,0 +1,190 @@
+"""The text component, and how it is drawn."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from engine.assets.fonts import Face, Line, default_face, face_at, phases_at
+from engine.errors import Invalid
+from engine.render.atlas import Atlas
+from engine.render.meshes import CORNERS, Figure, Mode
+from engine.render.painters import EntityPainter, Standing, painter
+from engine.render.placement import Placement
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import function
+from engine.schema.field_types import Amount, Color, File, FileKind, LiveText, Number, Pair
+from engine.world.columns import Rows
+from engine.world.components import component
+from engine.world.entities import Entity, record
+
+LONGEST_SHOWN = 100_000  # characters
+_MOST_PIXELS = 64_000_000  # for the different glyphs of one text; beyond that they are stretched
+_LARGEST_GLYPH = 768  # pixels to the em; larger text is stretched
+_ANCHORS = {"left": 0, "center": 0.5, "right": 1}
+
+
+@component
+class Text(Standing):
+    """Draws text, centred on the entity."""
+
+    value: Annotated[str, LiveText()] = ""
+    """What it says. Its `{…}` parts stay live until a rule sets it. `&#10;` starts a new line."""
+    size: Annotated[float, Number(0, 10_000)] = 24
+    """The font's size, in pixels."""
+    fill: Color = "white"
+    """Its colour."""
+    align: Literal["left", "center", "right"] = "center"
+    """Which part of each line is at the entity's `x`; or with an `anchor`, how lines line up."""
+    span: Amount = 0
+    """Aligns it within this width around the entity, and not at its `x`. A `<rect>` sets it."""
+    anchor: Pair | None = None
+    """The point of its box that is on the entity, in parts of its size. `0.5 1` is its foot."""
+    wrap: Amount | None = None
+    """The width at which lines break. They do not when absent."""
+    line_height: Amount = 1.25
+    """From one line to the next, as a multiple of `size`."""
+    tracking: Annotated[float, Number(-1, 10)] = 0
+    """Extra space between letters, as a multiple of `size`."""
+    weight: Literal["thin", "light", "regular", "medium", "bold", "black"] = "regular"
+    """The weight of the built-in font."""
+    italic: bool = False
+    """Slants the built-in font."""
+    font: Annotated[File, FileKind("font file", face_at)] | None = None
+    """A TrueType or OpenType file. The built-in font has Latin, Greek and Cyrillic."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        value, font = fields.get("value", ""), fields.get("font")
+        if ... in (value, font) or value.isascii():
+            return
+        face = _face(font, "regular", False)
+        if missing := next(filter(face.lacks, unicodedata.normalize("NFC", value)), None):
+            which = f"'{font}'" if font else "The built-in font"
+            raise Invalid(f"{which} has no '{missing}'. Set 'font' to a font file that has.")
+
+
+def _face(font: File | None, weight: str, italic: bool) -> Face:
+    return face_at(font.path) if font else default_face(weight, italic)
+
+
+def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: float) -> list[Line]:
+    if len(value) > LONGEST_SHOWN:
+        raise Invalid(f"A <text> shows at most {LONGEST_SHOWN:,} characters.")
+    return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
+
+
+def _measured(entity: Entity) -> tuple[Text, list[Line]]:
+    found = record(entity)
+    store = found.world.store(Text)
+    if not store.has(found.row):
+        raise Invalid(f"'{found.label}' has no <text>.")
+    text: Text = store.views[found.row]
+    face = _face(text.font, text.weight, text.italic)
+    return text, _lines(face, text.value, text.size, text.wrap, text.tracking)
+
+
+@function
+def text_width(entity: Entity) -> float:
+    """The width of the longest line of an entity's text, before scaling."""
+    text, lines = _measured(entity)
+    return max(line.offsets[-1] for line in lines) * text.size
+
+
+@function
+def text_height(entity: Entity) -> float:
+    """The height of all the lines of an entity's text, before scaling."""
+    text, lines = _measured(entity)
+    return len(lines) * text.line_height * text.size
+
+
+def _plane(face: Face, character: str, pixels: float, shift: float) -> tuple[dict[str, Any], Any]:
+    image, place = (face.small_glyph if pixels < 48 else face.glyph)(character, pixels, shift)
+    return {"colors": image}, place
+
+
+def _glyph(
+    atlas: Atlas, face: Face, character: str, pixels: float, shift: float, size: float
+) -> tuple[bytes, int]:
+    """Its quad, with the pen at the origin, and its page."""
+    glyph = character, pixels, shift
+    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(_plane, face, *glyph))
+    corners = 1 + CORNERS * np.subtract(extent, 2)  # half the clear margin is left out
+    quad = np.empty((5, 4))
+    quad[0] = Mode.GLYPH, pixels / size, 0, 0
+    quad[1:] = np.hstack(
+        [np.add(corners, (x, y)) * size / pixels, np.add(corners, (spot.x, spot.y))]
+    )
+    return quad.tobytes(), spot.page
+
+
+@painter
+class TextPainter(EntityPainter):
+    component = Text
+    figure_fields = (
+        *("font", "weight", "italic", "value", "size", "wrap", "tracking", "align", "line_height"),
+        *("span", "anchor"),
+    )
+    color_fields = ("fill",)
+
+    def __init__(self, game: Simulation) -> None:
+        super().__init__(game)
+        self.wanted: Any = np.zeros(0)  # by row: target pixels a unit
+        self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
+        self._glyph = cache(_glyph)
+
+    def forget(self) -> None:
+        super().forget()
+        self._glyph.cache_clear()
+
+    def look(self, placement: Placement) -> None:
+        rows, capacity = self.store.group.rows, self.store.capacity
+        if not len(rows):
+            return
+        if len(self.wanted) < capacity:
+            self.wanted, self.densities = np.zeros(capacity), np.zeros(capacity)
+        wanted = placement.magnifications(rows) * placement.pixel_ratio
+        before, self.wanted[rows] = self.wanted[rows], wanted
+        # While its size keeps changing, text uses a few fixed sizes and not new glyphs each frame.
+        stepped = np.exp2(np.ceil(np.log2(np.maximum(wanted, 1e-3)) * 4) / 4)
+        is_steady = (before == wanted) | (before == 0) | placement.is_still
+        densities = np.where(is_steady, wanted, stepped)
+        self.stale.update(rows[densities != self.densities[rows]].tolist())
+        self.densities[rows] = densities
+
+    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        densities = np.resize(self.densities, self.store.capacity)[rows].tolist()
+        return [
+            (_face(*key[:3]), *key[3:], density)
+            for key, density in zip(super().keys(rows), densities, strict=True)
+        ]
+
+    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+        face, value, size, wrap, tracking, align, line_height, span, anchor, density = key
+        roomiest = (_MOST_PIXELS / (len(set(value)) or 1)) ** 0.5 // 1
+        pixels = min(max(size * density, 1), _LARGEST_GLYPH, roomiest)  # to the em
+        lines = _lines(face, value, size, wrap, tracking) if size and density else []
+        top = (face.cap_height - (len(lines) - 1) * line_height) / 2
+        phases = phases_at(pixels)
+        width, (across, down) = span / (size or 1), anchor or (0.5, 0.5)
+        if anchor and not span:
+            width = max((line.offsets[-1] for line in lines), default=0)
+        shift = (_ANCHORS[align] - across) * width
+        top += (0.5 - down) * len(lines) * line_height
+        quads, pens, pages = [], [], []
+        for number, (characters, offsets) in enumerate(lines):
+            pen_y = round((top + number * line_height) * pixels)
+            # On a whole pixel, so that a pixel font stays crisp.
+            start = round((shift - offsets[-1] * _ANCHORS[align]) * pixels)
+            for character, offset in zip(characters, offsets, strict=False):
+                if not character.isspace():
+                    pen_x, phase = divmod(round((start + offset * pixels) * phases), phases)
+                    quad, page = self._glyph(atlas, face, character, pixels, phase / phases, size)
+                    quads.append(quad)
+                    pens.append(complex(pen_x, pen_y) * (size / pixels))
+                    pages.append(page)
+        placed = np.frombuffer(bytearray().join(quads), complex).reshape(-1, 5, 2)
+        placed[:, 1:, 0] += np.array(pens)[:, None]
+        return Figure(placed.view(float), pages)

@@ -1,0 +1,118 @@
+"""Reads labels into settings. A word is short for one: `ice` means `material=ice`."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from engine.document import Element
+from engine.errors import Invalid, Report, suggest, unknown
+from engine.features.graphics.svg.labels import Label, Setting, combined
+from engine.features.importers.levels.templates import contents_of
+from engine.schema.field_types import NOWHERE, Bool, Choice
+from engine.world.components import Transform
+
+ATTRIBUTES = ("name", "tags", *Transform.__annotations__)
+JOINTS_AT_POINTS = ("pivot", "weld", "motor")
+JOINTS = (*JOINTS_AT_POINTS, "pin", "rope", "spring", "slide")
+SHORT_FIELDS = {  # these can be written without their component's name
+    "joint": ("length", "stiffness", "damping", "speed", "torque", "strength", "from", "to"),
+    "route": ("speed", "pause", "loop"),
+}
+_FLAGS = ("oneway", "cut", "solid", "drawn", "ignore")
+KEYS = (*_FLAGS, "template", "material", "joint", "route", "path")
+_WORDS = {flag: [(flag, "true")] for flag in _FLAGS} | {j: [("joint", j)] for j in JOINTS}
+_WORDS |= {"decor": [("solid", "false")], "marker": [("drawn", "false")]}
+_TOKEN = re.compile(
+    r"""(?P<key>[\w.-]+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|\{[^}]*\}|\[[^]]*\]|[^\s;]*)"""
+    r"|#.*|(?P<word>(?i:one\ way\b)|[\w-]+)"
+)
+
+
+class Vocabulary:
+    """All that a level needs to know of its game. With an equal one, it is not read again."""
+
+    def __init__(self, declared: Mapping[str, Mapping[str, Element]]) -> None:
+        self.materials = {  # and their written fields
+            name: set(element.attributes) for name, element in declared.get("material", {}).items()
+        }
+        templates = declared.get("template", {})
+        self.templates = {name: contents_of(name, templates) for name in templates}
+        own: dict[str, list[tuple[str, str]]] = {}
+        for tag in ("material", "layer", "template"):
+            for name in declared.get(tag, {}):
+                own.setdefault(name.lower(), []).append((tag, name))
+        self.words = _WORDS | own  # a game's `spring` template hides the joint
+        self.keys = {*KEYS, *ATTRIBUTES}.union(
+            *SHORT_FIELDS.values(), *(contents.variables for contents in self.templates.values())
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.words))
+
+    def label(self, report: Report, node: Element) -> Label:
+        label: Label = {}
+        for attribute in ("inkscape:label", "data-engine"):
+            origin = node.origin.at(attribute)
+            with report.catching(origin):
+                for key, value in self._settings(node.get(attribute)):
+                    if key in ("template", "material", "layer", "joint") and key in label:
+                        self._check_same(key, label[key].value, value)
+                    label = combined(label, {key: Setting(value, origin)})
+        return label
+
+    def _settings(self, text: str) -> Iterator[tuple[str, str]]:
+        ordinary = []
+        for token in _TOKEN.finditer(text):
+            word = re.sub("^one[ _-]way$", "oneway", (token["word"] or "").lower())
+            if token["key"]:
+                yield token["key"], self._checked(token["key"], token["value"])
+            elif meanings := self.words.get(token["word"] and token["word"].lower()):
+                yield from meanings
+            elif word in self.words:
+                yield from self.words[word]
+            elif word and not word.isdigit():
+                ordinary.append(word)
+        for word in ordinary:
+            for meant in self.words:
+                if _is_slip(word, meant, in_phrase=len(ordinary) > 1):
+                    raise Invalid(
+                        f"'{word}' means nothing in a label. Did you mean '{meant}'? "
+                        "If it is only a note, put # before it."
+                    )
+
+    def _checked(self, key: str, value: str) -> str:
+        if key not in self.keys and not re.fullmatch(r"\w+\.\w+", key):
+            hint = suggest(key, self.keys) or " A variable must be declared in a template."
+            raise Invalid(f"A label has no key '{key}'.{hint}")
+        if not value:
+            raise Invalid(f"'{key}=' needs a value.")
+        if value[0] in "\"'" and value[0] == value[-1]:
+            value = value[1:-1]
+        if key == "template" and value not in self.templates:
+            raise unknown("template", value, self.templates)
+        if key in _FLAGS:
+            return str(Bool().parse(value, NOWHERE)).lower()
+        return Choice(*JOINTS).accept(value, NOWHERE) if key == "joint" else value
+
+    @staticmethod
+    def _check_same(key: str, first: str, second: str) -> None:
+        if first != second:
+            raise Invalid(
+                f"This label names two of a kind: the {key} '{first}' and the {key} '{second}'. "
+                "Remove one, or put it after a #."
+            )
+
+
+def _is_slip(word: str, meant: str, in_phrase: bool) -> bool:
+    """One slip of the fingers. Short words are near many real ones, so they need more proof."""
+    start = next(n for n in range(len(word), -1, -1) if word[:n] == meant[:n])
+    if not start or word in (f"{meant}s", f"{meant}es"):
+        return False
+    a, b = word[start:], meant[start:]
+    if len(a) > 1 and a[1::-1] + a[2:] == b:
+        return True
+    if a[1:] == b or a == b[1:]:
+        return len(meant) >= (6 if in_phrase else 4)
+    return a[1:] == b[1:] and len(meant) >= (7 if in_phrase else 5)

@@ -1,0 +1,59 @@
+"""The `<level>` element."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from engine import file_cache
+from engine.document import Element
+from engine.errors import Problem, Report
+from engine.schema.decorators import expansion
+from engine.schema.field_types import File, FileKind, Number
+
+if TYPE_CHECKING:
+    from engine.features.importers.levels.labels import Vocabulary
+
+
+@expansion
+class Level:
+    """The terrain, pictures and entities of an SVG drawing, as its labels describe them."""
+
+    file: Annotated[File, FileKind("SVG file")]
+    """The drawing. It has the size at which a browser shows it."""
+    x: float = 0
+    """Where the left of its page goes."""
+    y: float = 0
+    """Where the top of its page goes."""
+    scale: Annotated[float, Number(0.001, 1000)] = 1
+    """How much larger to make it, with the templates that it places."""
+
+    def expand(
+        self, declared: Mapping[str, Mapping[str, Element]], report: Report
+    ) -> list[Element]:
+        from engine.features.importers.levels.labels import Vocabulary
+
+        file_cache.hold(report, self.file.path)
+        elements, problems = _read(self.file.path, self.x, self.y, self.scale, Vocabulary(declared))
+        if problems:  # it may be a missing image, whose arrival would go unnoticed
+            file_cache.forget([self.file.path])
+        for problem in problems:
+            report.add(problem.origin, problem.message)
+        return elements
+
+
+@file_cache.asset
+def _read(
+    path: Path, x: float, y: float, scale: float, vocabulary: "Vocabulary"
+) -> tuple[list[Element], list[Problem]]:
+    # Imported here, so that a game with no level does not wait for shapely.
+    from engine.features.graphics.svg.document import read_svg
+    from engine.features.graphics.svg.reader import Reader
+    from engine.features.graphics.svg.space import placing
+    from engine.features.importers.levels.entities import Builder
+
+    report = Report()
+    reader = Reader(read_svg(path), partial(vocabulary.label, report), report)
+    page = reader.page(placing((x, y), scale=scale))
+    elements = Builder(page, vocabulary, reader.unit, report).entities() if page else []
+    return elements, report.problems

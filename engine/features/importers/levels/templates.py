@@ -1,0 +1,52 @@
+"""What a template holds, as far as placing it needs to know before inheritance is worked out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from engine.compiler.elements import DEEPEST
+from engine.document import Element
+from engine.features.graphics.outlines import FORMS
+
+_TAKE_OUTLINES = {"shape", "collider", "terrain"}
+_UNSEEN = {"body", "mover", "route"}
+
+
+@dataclass
+class Contents:
+    components: dict[str, set[str]] = field(default_factory=dict)  # and their written fields
+    variables: set[str] = field(default_factory=set)
+    has_children: bool = False
+
+    @property
+    def takes_drawing(self) -> bool:
+        """False if it has a form of its own, or is something like a light, which needs none."""
+        written = set[str]().union(*(self.components.get(tag, ()) for tag in _TAKE_OUTLINES))
+        if "sprite" in self.components or not written.isdisjoint(FORMS):
+            return False
+        is_bare = not self.has_children and self.components.keys() <= _UNSEEN
+        return is_bare or not _TAKE_OUTLINES.isdisjoint(self.components)
+
+
+def contents_of(name: str, templates: Mapping[str, Element]) -> Contents:
+    contents, seen = Contents(), set()
+
+    def apply(name: str, depth: int) -> None:
+        if name in seen or name not in templates or depth > DEEPEST:
+            return
+        seen.add(name)
+        for ancestor in templates[name].attributes.get("extends", "").replace(",", " ").split():
+            apply(ancestor, depth + 1)
+        for child in templates[name].children:
+            removed = child.attributes.get("remove", "").strip().lower() == "true"
+            if child.tag == "var":
+                change = contents.variables.discard if removed else contents.variables.add
+                change(child.attributes.get("name", "").strip())
+            elif child.tag in ("entity", "repeat"):
+                contents.has_children = True
+            elif removed:
+                contents.components.pop(child.tag, None)
+            elif child.tag != "on":
+                contents.components.setdefault(child.tag, set()).update(child.attributes)
+
+    apply(name, 0)
+    return contents

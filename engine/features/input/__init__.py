@@ -1,0 +1,1 @@
+"""Controls, and the keys that work them."""

@@ -1,0 +1,234 @@
+"""Named controls and axes, over the keyboard, the mouse and gamepads."""
+
+import string
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Annotated, Any
+
+import esper
+
+from engine.errors import Invalid
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, declaration, event, function, system
+from engine.schema.field_types import Amount, Choice, Name, Number, Reference, Several, Whole
+from engine.world.input import AxisBinding
+
+KEYS = (
+    *string.ascii_lowercase,
+    *string.digits,
+    *("left", "right", "up", "down", "space", "enter", "escape", "tab", "backspace", "delete"),
+    *("insert", "home", "end", "pageup", "pagedown", "shift", "ctrl", "alt"),
+    *("lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt"),
+    *("minus", "equal", "comma", "period", "slash", "backslash", "semicolon", "apostrophe"),
+    *("grave", "bracketleft", "bracketright"),
+    *(f"f{number}" for number in range(1, 13)),
+    *(f"num_{number}" for number in range(10)),
+    *("mouse_left", "mouse_right", "mouse_middle", "wheel_up", "wheel_down"),
+)
+PAD_BUTTONS = (
+    *("a", "b", "x", "y", "start", "back", "guide", "leftstick", "rightstick"),
+    *("leftshoulder", "rightshoulder", "lefttrigger", "righttrigger"),
+    *("dpup", "dpdown", "dpleft", "dpright"),
+)
+PAD_AXES = ("leftx", "lefty", "rightx", "righty", "dpadx", "dpady", "lefttrigger", "righttrigger")
+MOST_PADS = 8
+
+PAD_KEYS = tuple(f"pad_{name}" for name in PAD_BUTTONS)
+
+KeyName = Annotated[str, Choice(*KEYS, *PAD_KEYS, label="key")]
+Keys = Annotated[tuple[str, ...], Several(Choice(*KEYS), label="keys")]
+Player = Annotated[int, Whole(0, MOST_PADS)]
+ControlName = Annotated[str, Reference("control")]
+AxisName = Annotated[str, Reference("axis")]
+
+
+@declaration
+class Control:
+    """A named button. It is held while any of its keys or pad buttons is."""
+
+    name: Name
+    """Its name in `press` and `release` rules, and in `held()`."""
+    keys: Keys = ()
+    """Keys and mouse buttons."""
+    pad: Annotated[tuple[str, ...], Several(Choice(*PAD_BUTTONS), label="pad buttons")] = ()
+    """Gamepad buttons."""
+    player: Player = 0
+    """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
+    label: str = ""
+    """What a menu calls it. Made from its name when absent."""
+    repeat: Amount = 0
+    """Seconds between further `press` events while it is held. 0 gives none."""
+    delay: Amount = 0.25
+    """Seconds before the first of those."""
+
+    @property
+    def declared_keys(self) -> list[str]:
+        return [*self.keys, *(f"pad_{name}" for name in self.pad)]
+
+    def bind(self, game: Simulation, keys: Iterable[str]) -> None:
+        game.world.input.controls[self.name] = [
+            ("control", self.name),
+            *_buttons(keys, self.player),
+        ]
+
+    def install(self, game: Simulation) -> None:
+        self.bind(game, self.declared_keys)
+        if self.repeat:
+            delay, every = (game.world.exact_ticks(time) for time in (self.delay, self.repeat))
+            game.world.input.repeats[self.name] = delay, every
+
+
+@declaration
+class Axis:
+    """A named direction from -1 to 1. Up and left are negative, as on the screen."""
+
+    name: Name
+    """Its name in `axis()`."""
+    negative: Keys = ()
+    """Keys that give -1."""
+    positive: Keys = ()
+    """Keys that give 1."""
+    pad: Annotated[tuple[str, ...], Several(Choice(*PAD_AXES), label="pad axes")] = ()
+    """Gamepad sticks, triggers or directions of the d-pad."""
+    player: Player = 0
+    """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
+    label: str = ""
+    """What a menu calls it, before "left" or "up". Made from its name when absent."""
+
+    def bind(self, game: Simulation, negative: Iterable[str], positive: Iterable[str]) -> None:
+        sticks = {("axis", self.name), *_buttons((f"pad_{n}" for n in self.pad), self.player)}
+        ways = (_buttons(keys, self.player) for keys in (negative, positive))
+        game.world.input.axes[self.name] = AxisBinding(next(ways), next(ways), sticks)
+
+    def install(self, game: Simulation) -> None:
+        self.bind(game, self.negative, self.positive)
+
+
+def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
+    pads = [player] if player else range(1, MOST_PADS + 1)
+    buttons: list[Hashable] = []
+    for key in keys:
+        buttons += [("pad", pad, key[4:]) for pad in pads] if key.startswith("pad_") else [key]
+    return buttons
+
+
+@event
+class Key:
+    """A key or button went down, and the interface had no use for it."""
+
+    key: str
+    """Its name. A gamepad's are `pad_a` and so on."""
+    captured: bool
+    """Whether it came to this widget alone, because that was `listening`."""
+
+
+@system(stage="input")
+class KeyEvents(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        for key in game.world.input.pressed:
+            game.dispatcher.broadcast("key", {"key": key, "captured": False})
+
+
+@event
+class Press:
+    """A control went down, or one with a `repeat` is still held."""
+
+    control: str
+    """Its name."""
+    repeated: bool
+    """Whether it was already down."""
+
+
+@event
+class Release:
+    """A control came up."""
+
+    control: str
+    """Its name."""
+
+
+@function(steady=True)
+def held(game: Simulation, control: ControlName) -> bool:
+    """Whether a control is down. A tap between two ticks counts for one tick."""
+    return game.world.input.held(control)
+
+
+@function(steady=True)
+def axis(game: Simulation, name: AxisName) -> float:
+    """An axis's value, from -1 to 1."""
+    return game.world.input.axis(name)
+
+
+class _Button:
+    control: ControlName | None = None
+    """A control."""
+    key: KeyName | None = None
+    """A key, a mouse button or the first gamepad's `pad_a` and so on, in place of `control`."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if len(fields) != 1:
+            raise Invalid("Give one of 'control' and 'key'.")
+
+    def hold(self, game: Simulation, down: bool) -> None:
+        button = _buttons([self.key], 1)[0] if self.key else ("control", self.control)
+        game.world.input.set_button(button, down)
+
+
+@action
+class Press_(_Button):
+    """Holds a control or key down, as a player would, until `<release>`."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        self.hold(game, True)
+
+
+@action
+class Release_(_Button):
+    """Lets go of what `<press>` holds."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        self.hold(game, False)
+
+
+@action
+class Steer:
+    """Holds an axis at a value, as a player's stick would."""
+
+    axis: AxisName
+    """The axis."""
+    to: Annotated[float, Number(-1, 1)]
+    """From -1 to 1."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.set_axis(self.axis, self.to)
+
+
+@action
+class Point:
+    """Moves the mouse pointer that the game sees."""
+
+    x: float
+    """Pixels from the left of the view."""
+    y: float
+    """Pixels from the top of the view."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.point(self.x, self.y)
+
+
+@action
+class Fullscreen:
+    """Makes the window fill the screen, or stop doing so, as F11 does."""
+
+    on: bool
+    """Whether it is to."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.world.input.set_fullscreen(self.on)
+
+
+@function(steady=True)
+def fullscreen(game: Simulation) -> bool:
+    """Whether the window fills the screen."""
+    return game.world.input.is_fullscreen

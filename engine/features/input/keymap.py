@@ -1,0 +1,158 @@
+"""Changing which keys work the controls and axes.
+
+An *input* is a control, or one way of an axis, as `walk-`. A *keymap* is a list of
+`[input, [keys]]` for those that differ from their declarations, so a variable can hold it.
+"""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any, Literal, NamedTuple
+
+from engine.errors import Invalid, unknown
+from engine.features.input.controls import KEYS, PAD_KEYS, Axis, Control, KeyName
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action, function, saved
+from engine.world.input import key_name
+
+_SPELLINGS = {"pad": "", "num": "Num", "dpup": "D-pad up", "dpdown": "D-pad down"}
+_SPELLINGS |= {"dpleft": "D-pad left", "dpright": "D-pad right", "escape": "Esc"}
+_SPELLINGS |= {"leftshoulder": "LB", "rightshoulder": "RB", "leftstick": "LS", "rightstick": "RS"}
+_SPELLINGS |= {"lefttrigger": "LT", "righttrigger": "RT"}
+
+
+class Bound(NamedTuple):
+    label: str
+    keys: list[str]
+    player: int
+
+
+def _ways(axis: Axis) -> tuple[str, str]:
+    hints = {*axis.negative, *axis.positive, *(name[-1].upper() for name in axis.pad)}
+    if hints & {"left", "right", "a", "d", "X"}:
+        return "left", "right"
+    return ("up", "down") if hints & {"up", "down", "w", "s", "Y"} else ("less", "more")
+
+
+def _declared(game: Simulation) -> Iterator[tuple[str, Bound]]:
+    def label(declared: Axis | Control) -> str:
+        return declared.label or declared.name.replace("_", " ").capitalize()
+
+    for name, axis in game.declared(Axis).items():
+        for sign, way, keys in zip("-+", _ways(axis), (axis.negative, axis.positive), strict=True):
+            if keys:
+                yield name + sign, Bound(f"{label(axis)} {way}", list(keys), axis.player)
+    for name, control in game.declared(Control).items():
+        yield name, Bound(label(control), control.declared_keys, control.player)
+
+
+def _inputs(game: Simulation, keymap: list[Any]) -> dict[str, Bound]:
+    """Names that the game no longer has are passed over, since a keymap outlives versions."""
+    found = dict(_declared(game))
+    for entry in keymap:
+        match entry:
+            case [str(name), list(keys)]:
+                if name in found:
+                    known = [key for key in keys if key in (*KEYS, *PAD_KEYS)]
+                    found[name] = found[name]._replace(keys=known)
+            case _:
+                raise Invalid("A keymap is a list such as [['jump', ['space', 'pad_a']]].")
+    return found
+
+
+def _named(found: dict[str, Bound], name: str) -> Bound:
+    if name not in found:
+        raise unknown("input", name, found)
+    return found[name]
+
+
+@function(steady=True)
+def inputs(game: Simulation) -> list[str]:
+    """What has keys: `walk-` and `walk+` for each axis, and each control's name."""
+    return list(game.resource(Keymap).declared)
+
+
+@function(steady=True)
+def input_label(game: Simulation, input: str) -> str:
+    """What a menu calls one of `inputs()`."""
+    return _named(game.resource(Keymap).declared, input).label
+
+
+@function(steady=True)
+def keys_of(game: Simulation, input: str, device: Literal["keys", "pad"] = "keys") -> str:
+    """The keys that work one of `inputs()` now, or its `'pad'` buttons, written for a player."""
+    return game.resource(Keymap).spelling(input, device)
+
+
+def _spelling(game: Simulation, input: str, device: str) -> str:
+    state = game.world.input
+    if input in state.controls:
+        buttons = state.controls[input]
+    else:
+        _named(game.resource(Keymap).declared, input)
+        axis = state.axes[input[:-1]]
+        buttons = axis.negative if input.endswith("-") else axis.positive
+    names = dict.fromkeys(filter(None, map(key_name, buttons)))
+    return ", ".join(_spelt(name) for name in names if (name in PAD_KEYS) == (device == "pad"))
+
+
+def _spelt(key: str) -> str:
+    words = " ".join(_SPELLINGS.get(word, word) for word in key.split("_")).strip()
+    return words[0].upper() + words[1:]
+
+
+@function(steady=True)
+def rebound(game: Simulation, keymap: list[Any], input: str, key: KeyName) -> list[Any]:
+    """A keymap in which a key replaces an input's others on that device. Any input that had the
+    key loses it, and if that was its only one, gets one of those in exchange."""
+
+    def alike(keys: list[str]) -> list[str]:
+        return [each for each in keys if (each in PAD_KEYS) == (key in PAD_KEYS)]
+
+    found = _inputs(game, keymap)
+    chosen = _named(found, input)
+    freed = alike(chosen.keys)
+    for other in found.values() if key not in freed else ():
+        is_apart = key in PAD_KEYS and 0 != other.player != chosen.player != 0
+        if key in other.keys and not is_apart:
+            other.keys.remove(key)
+            other.keys.extend([] if alike(other.keys) else freed[:1])
+    chosen.keys[:] = [key, *(each for each in chosen.keys if each not in freed)]
+    declared = _inputs(game, [])
+    return [
+        [name, now.keys] for name, now in found.items() if {*now.keys} != {*declared[name].keys}
+    ]
+
+
+@saved
+class Keymap:
+    """The keys that the player has changed."""
+
+    lasts = is_setting = True
+
+    def __init__(self, game: Simulation) -> None:
+        self.game = game
+        self.state: list[Any] = []
+        self.declared = _inputs(game, [])  # live text asks for these two on every tick
+        self.spelling = cache(partial(_spelling, game))
+
+    def restore(self, state: list[Any]) -> None:
+        game = self.game
+        keys = {name: bound.keys for name, bound in _inputs(game, state).items()}
+        for name, control in game.declared(Control).items():
+            control.bind(game, keys[name])
+        for name, axis in game.declared(Axis).items():
+            axis.bind(game, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
+        self.state = state
+        self.spelling.cache_clear()
+
+
+@action
+class Rebind:
+    """Gives the controls and axes their declared keys, but for those that a keymap changes."""
+
+    to: list[Any]
+    """The keymap, as `rebound()` makes it. `[]` resets them all."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.resource(Keymap).restore(self.to)

@@ -1,5 +1,0 @@
-"""Levels drawn in Inkscape, or in any other editor that saves SVG."""
-
-from engine.features.levels.level import Level
-
-__all__ = ["Level"]

@@ -1,6 +1,0 @@
-"""Masks. What a mask clips is drawn apart, on a sheet, and then placed through the mask."""
-
-from engine.features.masking.components import Mask, Matte
-from engine.features.masking.sheets import Masking
-
-__all__ = ["Mask", "Masking", "Matte"]

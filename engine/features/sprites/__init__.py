@@ -1,5 +1,0 @@
-"""Images, or parts of them."""
-
-from engine.features.sprites.sprite import Sprite, SpritePainter, frame_size, size_of
-
-__all__ = ["Sprite", "SpritePainter", "frame_size", "size_of"]

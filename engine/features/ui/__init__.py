@@ -1,0 +1,1 @@
+"""Menus, HUDs and the mouse pointer."""

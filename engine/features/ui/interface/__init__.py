@@ -1,0 +1,43 @@
+"""Rectangles that are laid out, and the widgets that are made of them."""
+
+from engine.features.ui.interface.actions import Click_, Focus_, Type
+from engine.features.ui.interface.rects import Layout, Rect, Scroll
+from engine.features.ui.interface.systems import Operating, Pausing, Presenting
+from engine.features.ui.interface.widgets import (
+    Bar,
+    Cancel,
+    Changed,
+    Field,
+    Focus,
+    Look,
+    Menu,
+    Slider,
+    Submit,
+    Toggle,
+    Unfocus,
+    Widget,
+)
+
+__all__ = [
+    "Bar",
+    "Cancel",
+    "Changed",
+    "Click_",
+    "Field",
+    "Focus",
+    "Focus_",
+    "Layout",
+    "Look",
+    "Menu",
+    "Operating",
+    "Pausing",
+    "Presenting",
+    "Rect",
+    "Scroll",
+    "Slider",
+    "Submit",
+    "Toggle",
+    "Type",
+    "Unfocus",
+    "Widget",
+]

@@ -1,0 +1,106 @@
+"""Giving the focus, and standing in for the player."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.compiler.elements import Targets
+from engine.errors import Invalid, suggest
+from engine.features.graphics.camera import on_screen
+from engine.features.graphics.text import Text
+from engine.features.ui.interface.focus import Focuser
+from engine.features.ui.interface.hits import hit, is_clipped, nearest_first, pixel_of, visible
+from engine.features.ui.interface.layout import Arranger, size_of
+from engine.features.ui.interface.rects import Rect, having, part_of
+from engine.features.ui.interface.widgets import Widget
+from engine.runtime.runs import Context
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import action
+from engine.schema.field_types import Pair
+from engine.world.entities import Record, record
+
+
+@action
+class Focus_:
+    """Gives a widget the keys, and scrolls it into view."""
+
+    target: Targets = None
+    """The widget: `self` when absent. `{none}` takes the focus away."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        chosen = next((record(each) for each in context.subjects(self.target) if each), None)
+        if chosen and not part_of(chosen, Widget):
+            raise Invalid(f"'{chosen.label}' has no <widget>, so it cannot have the focus.")
+        game.resource(Arranger).run()
+        game.resource(Focuser).give(chosen)
+
+
+def saying(game: Simulation, text: str) -> Record:
+    """The nearest visible entity that shows this text; a widget, if one does."""
+    texts = game.world.store(Text)
+    rows = visible(game, texts.group.rows)
+    shown = texts["value"].array[rows]
+    if not (found := nearest_first(game, rows[shown == text])):
+        is_hidden = text in texts["value"].array[texts.group.rows].tolist()
+        cause = " It is hidden." if is_hidden else suggest(text, filter(None, shown.tolist()))
+        raise Invalid(f"Nothing in the scene '{game.scene}' shows the text '{text}'.{cause}")
+    return next((each for each in found if having(each, Widget)), found[0])
+
+
+def click(game: Simulation, target: Record, at: tuple[float, float] = (0.5, 0.5)) -> None:
+    if rect := part_of(target, Rect):
+        pixel = pixel_of(game, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
+    else:
+        pixel = on_screen(game, target)
+    under = hit(game, pixel)
+    if not len(visible(game, np.array([target.row]))):
+        cause = "hidden"
+    elif not (0 <= pixel.real <= game.size[0] and 0 <= pixel.imag <= game.size[1]):
+        cause = "outside the view"
+    elif is_clipped(game, target, pixel):
+        cause = "scrolled out of sight"
+    elif under and under not in (*target.lineage(), *target.family()):
+        cause = f"covered by '{under.label}'"
+    elif (widget := having(target, Widget)) and under not in widget.family():
+        cause = "too small to hit"
+    else:
+        game.world.input.point(pixel.real, pixel.imag)
+        for down in (True, False):
+            game.world.input.set_button("mouse_left", down)
+        return
+    raise Invalid(f"'{target.label}' cannot be clicked: it is {cause}.")
+
+
+@action
+class Click_:
+    """Moves the pointer to something and clicks, as a player would. Fails if a player could not."""
+
+    target: Targets = None
+    """One entity."""
+    text: str | None = None
+    """What it says, in place of `target`."""
+    at: Pair = (0.5, 0.5)
+    """Where, in parts of its rectangle."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if ("target" in fields) == ("text" in fields):
+            raise Invalid("<click> takes one of 'target' and 'text'.")
+
+    def run(self, game: Simulation, context: Context) -> None:
+        if self.text is None and len(self.target) != 1:
+            raise Invalid(f"<click> needs one entity, and its target is {len(self.target)}.")
+        target = record(self.target[0]) if self.text is None else saying(game, self.text)
+        click(game, target, self.at)
+
+
+@action
+class Type:
+    """Types text, as a player would, into the field that has the focus."""
+
+    text: str
+    """The characters."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.world.input.type(self.text)

@@ -1,0 +1,141 @@
+"""What a game writes to lay things out."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from engine.errors import Invalid, suggest
+from engine.schema.field_types import Amount, Number, Pair, Place, Several, Size
+from engine.schema.spec import KEPT, snake_case
+from engine.schema.values import Type, type_of
+from engine.world.components import component
+from engine.world.entities import Record
+
+C = TypeVar("C")
+_ANCHORS = {
+    "_".join(filter(None, [down, across])) or "center": (x / 2, y / 2)
+    for y, down in enumerate(["top", "", "bottom"])
+    for x, across in enumerate(["left", "", "right"])
+}
+
+
+class AnchorKind(Several):
+    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if isinstance(value, str) and (word := value.strip())[:1].isalpha():
+            if word not in _ANCHORS:
+                raise Invalid(f"'{word}' is not an anchor.{suggest(word, _ANCHORS)}")
+            return _ANCHORS[word]
+        return super().accept(value, place)
+
+
+class SidesKind(Several):
+    """One number stands for both."""
+
+    def takes(self, given: Type) -> bool:
+        return given is Type.NUMBER or super().takes(given)
+
+    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if isinstance(value, str) and len(value.replace(",", " ").split()) == 1:
+            value = f"{value} {value}"
+        return super().accept([value] * 2 if type_of(value) is Type.NUMBER else value, place)
+
+
+Anchor = Annotated[tuple[float, float], AnchorKind(Number(), 2, "a side, a corner or two parts")]
+Sides = Annotated[tuple[float, float], SidesKind(Number(0), 2, "one number, or across and down")]
+
+
+def part_of(record: Record | None, kind: type[C]) -> C | None:
+    """An entity's component, if it is in play and has one."""
+    if record is None or not record.alive:
+        return None
+    store = record.world.store(kind)
+    return store.views[record.row] if store.has(record.row) else None
+
+
+def own(record: Record, kind: type[C]) -> C:
+    """A component that it is known to have."""
+    return record.world.store(kind).views[record.row]  # type: ignore[no-any-return]
+
+
+def having(record: Record | None, kind: type) -> Record | None:
+    """It or its nearest ancestor that has a component."""
+    return next((r for r in record.lineage() if part_of(r, kind)), None) if record else None
+
+
+def update(view: object, **values: Any) -> bool:
+    """Writes only what differs, so that nothing is drawn or laid out again for nothing."""
+    changed = {name: value for name, value in values.items() if getattr(view, name) != value}
+    for name, value in changed.items():
+        setattr(view, name, value)
+    return bool(changed)
+
+
+class Dependent:
+    """A component that does nothing without another."""
+
+    __slots__ = ()
+    beside: ClassVar[str] = "rect"
+
+    @classmethod
+    def check(cls, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if cls.beside not in components:
+            raise Invalid(f"<{snake_case(cls.__name__)}> needs a <{cls.beside}> beside it.")
+
+
+@component
+class Rect:
+    """A rectangle, centred on the entity. It sizes the entity's shape, mask and sprite, and its
+    text is aligned within it."""
+
+    width: Amount | None = None
+    """When absent, it fits its text, its image or the children that it lays out."""
+    height: Amount | None = None
+    """As `width`."""
+    padding: Sides = (0, 0)
+    """Room inside its edges."""
+    anchor: Anchor | None = None
+    """Keeps it at a place in its parent's rectangle, or the view: `center`, `top`, `bottom_left`
+    and so on, or parts such as `0.25 1`. It then takes no room in a layout."""
+    margin: Sides = (0, 0)
+    """With `anchor`: how far it stays from the edges."""
+    cover: Size = (0, 0)
+    """With `anchor`: its size, in parts of what it is anchored to. 0 leaves that side as it is."""
+    grow: Amount = 0
+    """In a layout: its share of the room that is left over."""
+    offset: Pair = (0, 0)
+    """Moves it from where its anchor or a layout puts it. Tween this, and not `x` or `y`."""
+    blocks: bool = False
+    """Keeps the pointer from what is behind it, as a widget does."""
+    actual_width: Annotated[Amount, KEPT] = 0
+    """Its width as it was laid out."""
+    actual_height: Annotated[Amount, KEPT] = 0
+    """Its height as it was laid out."""
+    shown: Annotated[str, KEPT] = ""
+    """What its last `look` event was about."""
+
+
+@component
+class Layout(Dependent):
+    """Puts the visible children that have a `<rect>` one after another, oldest first."""
+
+    direction: Literal["column", "row"] = "column"
+    """In a row, the entity's own text comes first."""
+    gap: Amount = 0
+    """Pixels between them."""
+    align: Literal["stretch", "start", "center", "end"] = "stretch"
+    """Where each is, across the direction. One whose size is written is centred, not stretched."""
+    justify: Literal["start", "center", "end"] = "start"
+    """Where they all are along it, if there is room left over."""
+
+
+@component
+class Scroll(Dependent):
+    """Lets the wheel and the focus slide what a `<layout>` holds. Add a `<mask/>` to clip it."""
+
+    beside: ClassVar[str] = "layout"
+
+    at: Amount = 0
+    """Pixels from the start. It is kept within `most`."""
+    step: Amount = 48
+    """Pixels for a notch of the wheel."""
+    most: Annotated[Amount, KEPT] = 0
+    """The length that does not fit."""

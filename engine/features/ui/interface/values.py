@@ -1,0 +1,57 @@
+"""Keeps toggles, sliders, bars and fields in step with what they are bound to."""
+
+from functools import cache, partial
+from typing import Any
+
+from engine.compiler.attributes import compile_binding
+from engine.errors import Absent
+from engine.features.ui.interface.rects import own, update
+from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle
+from engine.runtime.runs import Run
+from engine.runtime.simulation import Simulation
+from engine.world.entities import Record
+from engine.world.world import Event
+
+VALUED: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
+
+
+class Values:
+    def __init__(self, game: Simulation) -> None:
+        self.game, self.world = game, game.world
+        self._compiled = cache(partial(compile_binding, game.program.catalog))
+        self._stores = [game.world.store(kind) for kind in VALUED]
+
+    def follow(self) -> bool:
+        """Whether any has changed."""
+        has_changed = False
+        for store in self._stores:
+            for row in store.group.tolist():
+                binds, values = store["bind"], store["value"]
+                if path := binds.cells[row]:
+                    record = self.world.records[row]
+                    try:
+                        value = self._compiled(path, binds.kind)[0].one(Run(self.game, record))
+                        if value != values.cells[row]:
+                            values.set(row, value)
+                            has_changed = True
+                    except Exception as error:
+                        self._fail(record, error)
+        return has_changed
+
+    def change(self, record: Record, kind: type[Any], value: Any) -> None:
+        """As the player does."""
+        view = own(record, kind)
+        if not update(view, value=value):
+            return
+        if view.bind:
+            try:
+                if store := self._compiled(view.bind, self.world.store(kind)["bind"].kind)[1]:
+                    store(Run(self.game, record, local_values={"_": view.value}))
+            except Exception as error:
+                self._fail(record, error)
+        self.world.events.append(Event("changed", [record], data={"value": view.value}))
+
+    def _fail(self, record: Record, error: Exception) -> None:
+        """What is bound to an entity that has gone keeps its last value, as live text does."""
+        if not isinstance(error, Absent):
+            raise Run(self.game, record).failure(error, record.archetype.origin) from error

@@ -1,0 +1,76 @@
+"""Tells entities that the mouse is over them, or has clicked them."""
+
+import esper
+import numpy as np
+
+from engine.compiler.elements import POINTER_EVENTS
+from engine.features.graphics.picking import nearest_picked
+from engine.features.ui.interface import Widget
+from engine.features.ui.interface.hits import hit
+from engine.features.ui.interface.systems import is_time_to_look
+from engine.runtime.simulation import Simulation
+from engine.schema.decorators import event, saved, system
+from engine.world.entities import Record
+from engine.world.world import Event
+
+
+@event
+class Click:
+    """A mouse button went down on it, and on nothing nearer that has a pointer event's rule. A
+    widget gets it when the left button comes up, and from Enter, Space and a gamepad's A."""
+
+    button: str
+    """`left`, `right` or `middle`."""
+
+
+@event
+class Hover:
+    """The pointer has come over it."""
+
+
+@event
+class Unhover:
+    """The pointer has left it."""
+
+
+@saved
+class Pointer:
+    """What the mouse was last over."""
+
+    def __init__(self) -> None:
+        self.over: Record | None = None
+        self.place: tuple[float, float] | None = None
+
+    @property
+    def state(self) -> object:
+        return self.place and (self.place, self.over)
+
+    def restore(self, state: tuple[tuple[float, float], Record | None]) -> None:
+        self.place, self.over = state
+
+
+@system(stage="input")
+class Pointing(esper.Processor):
+    def process(self, game: Simulation) -> None:
+        world, listeners = game.world, game.program.listeners
+        if listeners.keys().isdisjoint(POINTER_EVENTS):
+            return
+        clicks = [key[6:] for key in world.input.pressed if key.startswith("mouse_")]
+        pointer = game.resource(Pointer)
+        is_due = clicks or is_time_to_look(world)
+        if not is_due and pointer.place == world.input.pointer:
+            return
+        rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
+        rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
+        rows = rows[~world.store(Widget).having(rows)]  # the interface tells those
+        rows = rows[np.argsort(world.serials.array[rows])]
+        is_open = len(rows) and not hit(game, complex(*world.input.pointer))
+        before, now = pointer.over, nearest_picked(game, rows) if is_open else None
+        pointer.over, pointer.place = now, world.input.pointer
+        if now is not before:
+            changes = ("unhover", before), ("hover", now)
+            world.events.extend(
+                Event(name, [each]) for name, each in changes if each and each.alive
+            )
+        if now:
+            world.events.extend(Event("click", [now], data={"button": each}) for each in clicks)

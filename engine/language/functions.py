@@ -1,0 +1,257 @@
+"""The functions of the expression language. Each gives its column form beside its plain one."""
+
+import math
+from functools import reduce
+from typing import Annotated, Any
+
+import numpy as np
+
+from engine.errors import Invalid
+from engine.runtime.simulation import Simulation
+from engine.schema.colors import blendable, pack_blended
+from engine.schema.decorators import function, function_of_positions
+from engine.schema.easing import EASINGS, Easing
+from engine.schema.field_types import Color, ColorKind, Selector, SelfByDefault
+from engine.schema.values import parse_number, to_text
+from engine.world.entities import Entity, record
+from engine.world.hierarchy import pose_of, positions_of
+from engine.world.operations import collection, number, sequence
+
+Me = Annotated[Entity, SelfByDefault()]
+
+
+def _numbers(values: tuple[Any, ...]) -> list[float]:
+    items = sequence(values[0]) if len(values) == 1 else values
+    if not items:
+        raise Invalid("The list is empty.")
+    return [number(item) for item in items]
+
+
+def _over_columns(pick: Any) -> Any:
+    # The product turns bools into numbers; one argument is a list, which only the plain form takes.
+    return lambda first, second, *more: reduce(pick, (first, second, *more)) * 1.0
+
+
+@function(columns=np.abs)
+def abs_(x: float) -> float:
+    """`x` without its sign."""
+    return abs(x)
+
+
+@function(columns=_over_columns(np.minimum))
+def min_(*values: Any) -> float:
+    """The least of several numbers, or of a list."""
+    return min(_numbers(values))
+
+
+@function(columns=_over_columns(np.maximum))
+def max_(*values: Any) -> float:
+    """The greatest of several numbers, or of a list."""
+    return max(_numbers(values))
+
+
+@function(columns=lambda x, low, high: np.minimum(np.maximum(x, low), high))
+def clamp(x: float, low: float, high: float) -> float:
+    """`x`, kept between `low` and `high`."""
+    return min(max(x, low), high)
+
+
+@function(columns=True)
+def lerp(a: float, b: float, t: float) -> float:
+    """`a` when `t` is 0, `b` when it is 1, and in proportion elsewhere."""
+    return a + (b - a) * t
+
+
+@function(steady=True)
+def mix(a: Color, b: Color, t: float) -> str:
+    """The colour `a` when `t` is 0 or less, `b` when it is 1 or more, and a blend between."""
+    first, last = np.array([blendable(a), blendable(b)])
+    return ColorKind().to_python(pack_blended(first + (last - first) * clamp(t, 0, 1)))
+
+
+@function(steady=True)
+def ease(easing: Easing, t: float) -> float:
+    """How far a `<tween>` with this easing has got, when the part `t` of its time has passed."""
+    return float(EASINGS[easing](clamp(t, 0, 1)))
+
+
+@function(columns=True)
+def wrap(x: float, low: float, high: float) -> float:
+    """`x`, brought round so that it is at least `low` and below `high`."""
+    return low + (x - low) % (high - low)
+
+
+@function(columns=np.sign)
+def sign(x: float) -> float:
+    """-1, 0 or 1."""
+    return float((x > 0) - (x < 0))
+
+
+@function(columns=True)
+def floor(x: float) -> float:
+    """The whole number at or below `x`."""
+    return x // 1
+
+
+@function(columns=True)
+def ceil(x: float) -> float:
+    """The whole number at or above `x`."""
+    return 0.0 - (-x // 1)
+
+
+@function(columns=True)
+def round_(x: float, digits: float = 0) -> float:
+    """The nearest number with this many decimals. Halves go up."""
+    scale: float = 10.0 ** (digits // 1)
+    return (x * scale + 0.5) // 1 / scale
+
+
+@function(columns=np.sqrt)
+def sqrt(x: float) -> float:
+    """The square root."""
+    return math.sqrt(x)
+
+
+# On some processors NumPy's own exp and log round differently, and columns must match exactly.
+@function(columns=np.vectorize(math.exp, [float]))
+def exp(x: float) -> float:
+    """e to the power `x`. A speed that is multiplied by `exp(-2 * dt)` has a `damping` of 2."""
+    return math.exp(x)
+
+
+@function(columns=np.vectorize(math.log, [float]))
+def log(x: float) -> float:
+    """The natural logarithm. In base 10 it is `log(x) / log(10)`."""
+    return math.log(x)
+
+
+@function(columns=True)
+def hypot(x: float, y: float) -> float:
+    """The length of a vector, such as a speed from `vx` and `vy`."""
+    squared = x * x + y * y
+    return math.sqrt(squared) if type(squared) is float else np.sqrt(squared)
+
+
+@function(columns=lambda degrees: np.sin(np.radians(degrees)))
+def sin(degrees: float) -> float:
+    """The sine of an angle."""
+    return math.sin(math.radians(degrees))
+
+
+@function(columns=lambda degrees: np.cos(np.radians(degrees)))
+def cos(degrees: float) -> float:
+    """The cosine of an angle."""
+    return math.cos(math.radians(degrees))
+
+
+@function(columns=lambda degrees: np.tan(np.radians(degrees)))
+def tan(degrees: float) -> float:
+    """The tangent of an angle."""
+    return math.tan(math.radians(degrees))
+
+
+def _atan2_on_columns(y: Any, x: Any) -> Any:
+    return np.degrees(np.arctan2(y + 0.0, x + 0.0))
+
+
+@function(columns=_atan2_on_columns)
+def atan2(y: float, x: float) -> float:
+    """The direction of a vector, from -180 to 180 degrees."""
+    return math.degrees(math.atan2(y + 0.0, x + 0.0))  # the sums turn -0 into 0
+
+
+@function(columns=True)
+def random(roll: float, low: float = 0, high: float = 1) -> float:
+    """A random number from `low` up to `high`."""
+    return low + (high - low) * roll
+
+
+@function(columns=True)
+def randint(roll: float, low: float, high: float) -> float:
+    """A random whole number from `low` to `high`, both included."""
+    first, last = ceil(low), floor(high)
+    if np.any(last < first):
+        raise Invalid("randint() has no whole number to choose from: 'low' is above 'high'.")
+    return first + (last - first + 1) * roll // 1
+
+
+@function(steady=True)
+def choice(roll: float, items: Any) -> Any:
+    """A random item of a list."""
+    if not sequence(items):
+        raise Invalid("choice() has nothing to choose from: the list is empty.")
+    return items[int(roll * len(items))]
+
+
+@function(steady=True)
+def len_(items: Any) -> float:
+    """The number of items in a list or table, or of characters in a text."""
+    return float(len(collection(items)))
+
+
+@function(steady=True)
+def sum_(items: Any) -> float:
+    """The total of a list of numbers."""
+    return math.fsum(map(number, sequence(items)))
+
+
+@function(steady=True)
+def text(value: Any) -> str:
+    """Any value as text."""
+    return to_text(value)
+
+
+@function(steady=True)
+def number_(value: Any) -> float:
+    """The number that a text spells, or 1 and 0 for true and false."""
+    return parse_number(value) if isinstance(value, str) else number(value)
+
+
+@function
+def count(game: Simulation, selector: Selector) -> float:
+    """How many entities a selector matches."""
+    return float(game.world.groups[selector].count)
+
+
+@function
+def all_(game: Simulation, selector: Selector) -> list[Entity]:
+    """A selector's entities, oldest first."""
+    return [found.handle for found in game.world.select(selector)]
+
+
+@function
+def matches(entity: Entity | None, selector: Selector) -> bool:
+    """Whether an entity has this name, tag or template."""
+    return (
+        entity is not None
+        and not entity._record.removed
+        and selector in entity._record.archetype.selectors
+    )
+
+
+@function
+def nearest(game: Simulation, selector: Selector, to: Me) -> Entity | None:
+    """A selector's closest entity to `to`, other than `to` itself; or none."""
+    anchor = record(to)
+    group, here = game.world.groups[selector], pose_of(anchor)
+    if not group.count:
+        return None
+    x, y = positions_of(game.world, group.index)
+    distances = np.square(x - here.x) + np.square(y - here.y)
+    if (row := group.rows.item(at := distances.argmin())) == anchor.row:
+        distances[at] = np.inf
+        row = group.rows.item(distances.argmin())
+    return None if row == anchor.row else game.world.records[row].handle
+
+
+@function_of_positions
+def distance(a: Any, b: Any) -> float:
+    """Pixels between two places, each an entity or a point `[x, y]`."""
+    return hypot(b.x - a.x, b.y - a.y)
+
+
+@function_of_positions
+def direction(a: Any, b: Any) -> float:
+    """The angle from one such place towards another."""
+    x, y = b.x - a.x, b.y - a.y
+    return atan2(y, x) if type(x) is float else _atan2_on_columns(y, x)

@@ -1,0 +1,116 @@
+"""The language's actions that need no more than a plugin's would."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from engine.compiler.elements import SceneName, Targets
+from engine.errors import Invalid
+from engine.runtime.runs import Context
+from engine.runtime.selecting import check_depth, only_parent
+from engine.runtime.simulation import Simulation
+from engine.runtime.stack import Move, TransitionName
+from engine.schema.decorators import action, event
+from engine.schema.field_types import Number
+from engine.world.entities import record
+from engine.world.hierarchy import pose_of
+
+
+class Changing:
+    transition: TransitionName | None = None
+    """How the old picture gives way to the new. The new scene runs meanwhile."""
+    seconds: Annotated[float, Number(0, 60)] = 0.5
+    """How long the transition takes."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if "seconds" in fields and "transition" not in fields:
+            raise Invalid("'seconds' is the length of a 'transition'. To delay, use <wait>.")
+
+
+@action
+class Goto(Changing):
+    """Rebuilds a scene, even the current one, when the tick ends. Game variables stay."""
+
+    scene: SceneName
+    """The scene. It replaces all that are on the stack."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.input.use(context.event)
+        game.defer(Move("goto", self.scene, self.transition, self.seconds))
+
+
+@action
+class Push(Changing):
+    """Covers the scene with another when the tick ends. The covered one stands still."""
+
+    scene: SceneName
+    """The overlay. Nothing happens if it is on the stack already."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.defer(Move("push", self.scene, self.transition, self.seconds))
+
+
+@action
+class Pop(Changing):
+    """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.input.use(context.event)
+        game.defer(Move("pop", "", self.transition, self.seconds))
+
+
+@event
+class Resume:
+    """The overlay that covered the scene has closed."""
+
+    scene: str
+    """The overlay's name."""
+
+
+@action
+class Reparent:
+    """Gives entities another parent. They keep their place, angle and size in the world."""
+
+    parent: Targets = None
+    """The new parent. The scene when absent."""
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        parent = None if self.parent is None else only_parent(list(map(record, self.parent)))
+        around = pose_of(parent)
+        for entity in filter(None, context.subjects(self.target)):
+            own = record(entity)
+            if parent and own in parent.lineage():
+                raise Invalid(f"'{own.label}' cannot be a child of itself, or of its own child.")
+            if own.parent is parent:
+                continue
+            if parent and own.children:  # the last of a family is among its deepest
+                below = list(own.family()[-1].lineage()).index(own) + 1
+                check_depth(parent.depth() + below)
+            game.tweens.stop(own, "x", "y", "angle", "scale")  # they are in the old parent's terms
+            pose = pose_of(own)
+            game.world.reparent(own, parent)
+            entity.x, entity.y = around.undo(pose.x - around.x, pose.y - around.y)
+            entity.angle = (pose.angle - around.angle) * around.mirror
+            entity.scale = pose.scale / around.scale if around.scale else entity.scale
+            entity.flip_x = pose.mirror != around.mirror
+
+
+@action
+class Quit:
+    """Ends the game when the tick ends."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        game.finished = True
+
+
+@action
+class Log:
+    """Prints a line on the terminal."""
+
+    text: str
+    """What to print, with its `{…}` parts filled in."""
+
+    def run(self, game: Simulation, context: Context) -> None:
+        print(self.text, flush=True)

@@ -1,0 +1,38 @@
+"""Plays a `<test>`. Its actions run between ticks."""
+
+from engine.compiler.program import Test
+from engine.errors import GameError, Problem
+from engine.language.steps import Block
+from engine.runtime.runs import Run
+from engine.runtime.simulation import Simulation
+
+LONGEST_TEST = 3600  # seconds of game time
+
+
+class _TestRun(Run):
+    """It goes with the game from one scene of the stack to another."""
+
+    @property
+    def now(self) -> int:
+        return self.game.elapsed
+
+    def follow(self) -> None:
+        game = self.game
+        self.world, self.columns, self.record = game.world, game.world.columns, game.owner
+
+
+def play_test(game: Simulation, test: Test) -> None:
+    """Raises GameError if the test fails."""
+    run = _TestRun(game, game.owner)
+    # Each outermost action is settled before the next, so that it sees what a spawn's start did.
+    for step in test.rule.body.steps:
+        single = Block(step.origin, [step])
+        while True:
+            with game.acting():
+                if not single.run(run):
+                    break
+            if run.wake > LONGEST_TEST * game.world.rate:
+                message = "The test is still waiting here after an hour of game time."
+                raise GameError(Problem(message, step.origin))
+            game.step(run.wake - game.elapsed)
+            run.follow()

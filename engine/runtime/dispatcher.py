@@ -1,0 +1,215 @@
+"""Brings events to the rules that listen for them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.errors import GameError, Invalid, Problem
+from engine.language.rules import Rule
+from engine.runtime.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
+from engine.runtime.selecting import selected
+from engine.runtime.states import States
+from engine.world.columns import Index, index_of
+from engine.world.entities import Record
+from engine.world.world import Event, by_age
+
+if TYPE_CHECKING:
+    from engine.runtime.simulation import Simulation
+
+LONGEST_CHAIN = 50_000  # of events that each raise the next, within one tick
+_order = attrgetter("order")
+
+
+class Dispatcher:
+    def __init__(self, game: "Simulation") -> None:
+        self.game = game
+        self.world = game.world
+        self.listeners = game.program.listeners
+        self.states = States(game)
+
+    def broadcast(self, event: str, data: Mapping[str, Any] = NO_DATA) -> None:
+        if event in self.listeners:
+            self.world.events.append(Event(event, None, None, data))
+            self.flush()
+
+    def hears(self, event: str, control: str) -> bool:
+        """Whether anything in this scene has a rule for a control's event."""
+        rules = self.listeners.get(event, ())
+        return any(self.world.groups[r].count for r in rules if r.control in (None, control))
+
+    def run(
+        self,
+        rule: Rule,
+        records: list[Record],
+        other: Record | None = None,
+        data: Mapping[str, Any] = NO_DATA,
+    ) -> None:
+        if len(records) >= SMALLEST_BATCH and rule.on_columns:
+            rows = [record.row for record in records if record.alive or rule.event == "destroy"]
+            index = index_of(np.array(rows, np.intp))
+            if rows and not self._entanglement(rule, index):
+                return self._run_all(rule, index, len(rows), other, data)
+        return self._run_each(rule, records, other, data)
+
+    def meet(self, event: str, *parties: tuple[Record, Record, Mapping[str, Any]]) -> None:
+        """One event for both sides of a pair, each given as (self, other, data).
+
+        Whose rules run is settled first, so that one party cannot silence the other.
+        """
+        runs = [
+            (rule, run)
+            for record, other, data in parties
+            if record.alive
+            for rule in record.archetype.rules.get(event, ())
+            if rule.state in (0, self.world.states.cells[record.row])
+            and self._matches(rule, run := self._start(rule, record, other, data))
+        ]
+        for rule, run in sorted(runs, key=lambda entry: (entry[0].order, entry[1].record.serial)):
+            if rule.body.run(run):
+                self.game.agenda.suspend(rule, run)
+        self.flush()
+
+    def flush(self) -> None:
+        """Delivers the queued events. Those that a rule raises come before the next rule runs."""
+        events, states, entries = self.world.events, self.states, 0
+        deliveries: list[Iterator[bool]] = []
+        while events or deliveries or states.changed or states.entering:
+            if states.changed:
+                states.leave()
+            if not (events or deliveries):
+                states.enter()
+                entries += 1
+                if not events:
+                    return
+            if events:
+                raised = _merged(events)
+                events.clear()
+                deliveries.append(self._deliver(raised))
+                if len(deliveries) + entries > LONGEST_CHAIN:
+                    message = f"'{raised[0].name}' events keep causing each other."
+                    raise Invalid(f"{message} Add a condition or a <wait>.").at(raised[0].origin)
+            if not next(deliveries[-1], False):
+                deliveries.pop()
+
+    def _deliver(self, events: list[Event]) -> Iterator[bool]:
+        """Pauses after each rule that raises events."""
+        world = self.world
+        for name, receivers, other, data, origin in events:
+            if name == "start":
+                self.game.agenda.set_computed_timers(receivers or [])
+            if name not in self.listeners:
+                continue
+            try:
+                self.game.spend(len(receivers) if receivers else 1)
+            except Invalid as error:
+                raise error.at(origin) from None
+            hearers: dict[Rule, list[Record]] = defaultdict(list)
+            for record in sorted(dict.fromkeys(receivers or ()), key=by_age):
+                for rule in record.archetype.rules.get(name, ()):
+                    hearers[rule].append(record)
+            for rule in self.listeners[name] if receivers is None else sorted(hearers, key=_order):
+                if receivers is not None:
+                    self.run(rule, self._in_state(rule, hearers[rule], data), other, data)
+                elif world.groups[rule].count and rule.control in (None, data.get("control")):
+                    self._run_group(rule, other, data)
+                if world.events or self.states.changed:
+                    yield True
+
+    def _in_state(self, rule: Rule, records: list[Record], data: Any) -> list[Record]:
+        if not rule.state:
+            return records
+        if rule.event == "exit":
+            return records if self.states.numbers[data["state"]] == rule.state else []
+        return [record for record in records if self.world.states.cells[record.row] == rule.state]
+
+    def _run_group(self, rule: Rule, other: Record | None, data: Mapping[str, Any]) -> None:
+        world, group = self.world, self.world.groups[rule]
+        rows = group.rows[world.states.array[group.index] == rule.state] if rule.state else None
+        count = group.count if rows is None else len(rows)
+        if count >= SMALLEST_BATCH and rule.on_columns:
+            index = group.index if rows is None else rows
+            if not self._entanglement(rule, index):
+                return self._run_all(rule, index, count, other, data)
+        listed = group.tolist() if rows is None else rows.tolist()
+        return self._run_each(rule, [world.records[row] for row in listed], other, data)
+
+    def _start(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
+        return Run(self.game, record, other, data, captured_by(record) if rule.captures else None)
+
+    def _matches(self, rule: Rule, run: Run) -> bool:
+        if rule.other is None:
+            return True
+        if run.other is None:
+            return False
+        if rule.other.expression is None:
+            return rule.other.selector in run.other.archetype.selectors
+        try:
+            return any(run.other.handle is item for item in selected(run, rule.other))
+        except GameError as error:
+            raise run.failure(error, rule.origin) from None
+
+    def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
+        agenda, body = self.game.agenda, rule.body
+        even_dead = rule.event == "destroy"
+        one_at_a_time = rule.waits and rule.event in ("tick", "timer")
+        for record in records:
+            if (record.alive or even_dead) and not (
+                one_at_a_time and (rule, record) in agenda.waiting
+            ):
+                run = self._start(rule, record, other, data)
+                if one_at_a_time:
+                    run.remainder = agenda.remainders.get((rule, record), 0.0)
+                if (rule.other is None or self._matches(rule, run)) and body.run(run):
+                    agenda.suspend(rule, run)
+
+    def _run_all(
+        self, rule: Rule, index: Index, count: int, other: Record | None, data: Any
+    ) -> None:
+        batch = Batch(Run(self.game, self.game.owner, other, data), index, count, {})
+        if self._matches(rule, batch):
+            rule.body.run_all(batch)
+
+    def obstacle(self, rule: Rule, records: list[Record]) -> Problem | None:
+        """Why a rule runs for these entities one at a time, however many they are."""
+        if rule.obstacle:
+            return rule.obstacle
+        rows = [record.row for record in records if record.alive or rule.event == "destroy"]
+        cause = self._entanglement(rule, np.array(rows, np.intp))
+        return Problem(cause) if cause else None
+
+    def _entanglement(self, rule: Rule, index: Index) -> str:
+        """What is left to see at run time: how one entity of the batch could affect another."""
+        world = self.world
+        for name in rule.traits.names:
+            named = world.find(name)
+            if named and rule in named.archetype.rules.get(rule.event, ()):
+                return f"it names '{name}', which has this rule too"
+            if name in world.nested_names or world.groups[name].count > 1:
+                return f"it names '{name}', which is a child or one of several"
+        needs_roots = rule.destroys or rule.traits.posed
+        if needs_roots and world.nested.count and (world.parents.array[index] >= 0).any():
+            return (
+                "it destroys, or reads a place in the world, and some of its entities are children"
+            )
+        used = {path.partition(".")[0] for path in rule.traits.needs if "." in path}
+        for name in used & world.stores.keys():
+            if not world.stores[name].all_have(index):
+                return f"some of its entities have no <{name}>"
+        return ""
+
+
+def _merged(events: Iterable[Event]) -> list[Event]:
+    """Neighbouring starts, or destroys, become one event, whose rules then run in written order."""
+    merged: list[Event] = []
+    for event in events:
+        if event.name not in ("start", "destroy"):
+            merged.append(event)
+        elif merged and merged[-1].name == event.name:
+            assert merged[-1].targets is not None
+            merged[-1].targets.extend(event.targets or ())
+        else:
+            merged.append(event._replace(targets=list(event.targets or ())))
+    return merged

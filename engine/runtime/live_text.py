@@ -1,0 +1,103 @@
+"""Keeps live text current."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from engine.compiler.blueprints import Blueprint
+from engine.compiler.codegen import Expression
+from engine.errors import Absent, GameError
+from engine.runtime.runs import Run
+from engine.world.columns import Column
+from engine.world.entities import Record
+
+if TYPE_CHECKING:
+    from engine.runtime.simulation import Simulation
+
+
+class _Binding:
+    """The entities that show one expression in one column."""
+
+    def __init__(self, column: Column, expression: Expression, blueprint: Blueprint) -> None:
+        self.column = column
+        self.expression = expression
+        self.runs: dict[int, Run] = {}  # by row
+        self.seen: Any = None
+        traits = expression.traits
+        reasons = traits.restless, traits.peeks, traits.surveys, traits.names, traits.whole_self
+        self._reads_others = any(reasons)
+        self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
+        self._shared = [name.split(".") for name in traits.shared]
+
+    def is_stale(self, game: "Simulation") -> bool:
+        """Text that reads only its own entity and variables is left alone until they change."""
+        world = game.world
+        if self._reads_others or not all(key in world.columns for key in self._keys):
+            return True
+        owners = world.shared
+        before = self.seen
+        self.seen = [world.columns[key].version for key in self._keys]
+        self.seen += [owners[owner].stored.get(name) for owner, name in self._shared]
+        return bool(self.seen != before)
+
+    def refresh(self, row: int) -> None:
+        run = self.runs[row]
+        try:
+            text = self.expression.one(run)
+        except Absent:
+            return
+        except Exception as error:
+            raise run.failure(error, self.expression.origin) from error
+        if text != self.column.cells[row]:
+            self.column.put(row, text)
+
+
+class LiveTexts:
+    """Anything else that sets a live field, or takes its component away, ends its life."""
+
+    def __init__(self, game: "Simulation") -> None:
+        self.game = game
+        self.bindings: dict[tuple[str, Expression, Any], _Binding] = {}
+        self._by_row: dict[str, dict[int, _Binding]] = {}
+        self._written: dict[str, set[int]] = {}
+
+    def bind(
+        self, blueprint: Blueprint, records: list[Record], keys: Any = None, is_due: bool = True
+    ) -> None:
+        for key in keys or blueprint.live:
+            column, expression = self.game.world.columns[key], blueprint.live[key]
+            if key not in self._written:
+                self._written[key], self._by_row[key] = set(), {}
+                column.watchers.append(self._written[key])
+            self._release_written()
+            identity = key, expression, tuple(blueprint.variables.values())
+            if identity not in self.bindings:
+                self.bindings[identity] = _Binding(column, expression, blueprint)
+            binding = self.bindings[identity]
+            binding.seen = None
+            for record in records:
+                binding.runs[record.row] = Run(self.game, record, local_values=record.captured)
+                self._by_row[key][record.row] = binding
+                with suppress(GameError):  # what it reads may not be made yet; it is tried again
+                    if is_due:
+                        binding.refresh(record.row)
+            self._written[key].clear()
+
+    @property
+    def rows(self) -> dict[str, list[int]]:
+        """By column: those that are live."""
+        return {key: sorted(rows.keys() - self._written[key]) for key, rows in self._by_row.items()}
+
+    def refresh(self) -> None:
+        self._release_written()
+        for binding in self.bindings.values():
+            if binding.runs and binding.is_stale(self.game):
+                for row in binding.runs:
+                    binding.refresh(row)
+                    self._written[binding.column.key].discard(row)
+
+    def _release_written(self) -> None:
+        for key, written in self._written.items():
+            for row in written:
+                if binding := self._by_row[key].pop(row, None):
+                    del binding.runs[row]
+            written.clear()

@@ -1,0 +1,211 @@
+"""What compiled expressions see: one run of a rule, or a batch of entities on columns."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from engine.compiler.codegen import Expression
+from engine.errors import OUT_OF_MEMORY, GameError, Invalid, Origin, Problem
+from engine.schema.field_types import Place
+from engine.schema.values import unshared
+from engine.world.columns import Column, Index, rows_of
+from engine.world.entities import Entity, Record
+from engine.world.hierarchy import Pose, pose_of, poses
+from engine.world.operations import keeping_type
+from engine.world.world import nearest_tick
+
+if TYPE_CHECKING:
+    from engine.runtime.simulation import Simulation
+
+SMALLEST_BATCH = 24  # below this, NumPy's cost per call outweighs its speed
+NO_DATA: Mapping[str, Any] = {}
+_CAUSES = {
+    ZeroDivisionError: "Division by zero.",
+    MemoryError: OUT_OF_MEMORY,
+    OverflowError: "The number is too large.",
+    ValueError: "This has no answer among the numbers, like the root of a negative.",
+    TypeError: "A value has the wrong type here.",
+}
+
+
+class Context(NamedTuple):
+    """Where an action is running."""
+
+    entity: Entity | None
+    """`self`, or None in a rule of the scene or the game."""
+    other: Entity | None
+    event: Mapping[str, Any]
+
+    def subjects(self, targets: list[Entity] | None) -> list[Entity]:
+        """An action's `target`, for which `self` stands in."""
+        if targets is not None:
+            return targets
+        if self.entity is None:
+            raise Invalid("There is no 'self' here, so this needs a 'target'.")
+        return [self.entity]
+
+
+class Run:
+    __slots__ = (
+        *("game", "world", "columns", "record", "spawner", "other", "event", "locals"),
+        *("resume", "wake", "remainder"),
+    )
+
+    def __init__(
+        self,
+        game: "Simulation",
+        record: Record,
+        other: Record | None = None,
+        event: Mapping[str, Any] = NO_DATA,
+        local_values: dict[str, Any] | None = None,
+        spawner: Record | None = None,
+    ) -> None:
+        self.game = game
+        self.world = game.world
+        self.columns = game.world.columns
+        self.record = record
+        self.spawner = spawner
+        self.other = other
+        self.event = event
+        self.locals = {} if local_values is None else local_values
+        self.resume: list[Any] = []  # where it is waiting, innermost first; plain data
+        self.wake = 0
+        self.remainder = 0.0  # ticks that rounding has taken off its waits so far
+
+    def about(self, record: Record, /, **more_locals: Any) -> "Run":
+        local_values = self.locals | more_locals if more_locals else self.locals
+        return Run(self.game, record, self.other, self.event, local_values, self.spawner)
+
+    def get(self, name: str) -> Any:
+        try:
+            return self.locals[name]
+        except KeyError:
+            raise Invalid(f"'{name}' has no value yet: what sets it has not run.") from None
+
+    def set(self, name: str, value: Any, place: Place) -> None:
+        self.locals[name] = keeping_type(name, self.get(name), value)
+
+    @property
+    def now(self) -> int:
+        """In the ticks by which it waits."""
+        return self.world.tick
+
+    def ticks_to_wait(self, seconds: float) -> int:
+        """One at least. Rounding errors are carried on, so that a series of waits keeps time."""
+        ticks, self.remainder = nearest_tick(self.world.exact_ticks(seconds) + self.remainder)
+        return ticks
+
+    def touch(self, name: str) -> None:
+        """Nothing watches a local."""
+
+    def roll(self) -> Any:
+        return self.world.roll(self.record.row)
+
+    pose_of = staticmethod(pose_of)
+
+    def evaluate(self, expression: Expression) -> Any:
+        try:
+            return expression.one(self)
+        except Exception as error:
+            raise self.failure(error, expression.origin) from error
+
+    def failure(self, error: Exception, origin: Origin | None) -> Exception:
+        """An author's mistake with its line and entity. The engine's own faults pass unchanged."""
+        who = f"In '{self.record.label}': " if self.record.id else ""
+        during = f" ({who.replace('In', 'for').replace(':', ',')}from {origin})" if origin else ""
+        if blamed := self.game.program.registry.blame(error, during):
+            return blamed
+        cause = str(error) if isinstance(error, Invalid) else _CAUSES.get(type(error))
+        return GameError(Problem(who + cause, origin)) if cause else error
+
+
+def captured_by(record: Record) -> dict[str, Any]:
+    own = dict(record.captured or ())
+    for name, value in own.items():
+        if type(value) is not float:
+            own[name] = unshared(value)
+    return own
+
+
+class Batch(Run):
+    """Many entities at once. `record` is the first, and a local may be an array."""
+
+    __slots__ = ("count", "index")
+
+    def __init__(self, like: Run, index: Index, count: int, local_values: dict[str, Any]) -> None:
+        first = like.world.records[index.start if isinstance(index, slice) else index[0]]
+        super().__init__(like.game, first, like.other, like.event, local_values, like.spawner)
+        self.index = index
+        self.count = count
+
+    def read(self, key: str) -> Any:
+        return self.columns[key].array[self.index]
+
+    def roll(self) -> Any:
+        return self.world.rolls(self.index)
+
+    def poses(self) -> Pose:
+        return poses(self.world, rows_of(self.index))
+
+    def part(self, chosen: Any) -> "Batch":
+        """The entities at these positions."""
+        if len(chosen) == self.count:
+            return self
+        index = self.index
+        rows = chosen + index.start if isinstance(index, slice) else index[chosen]
+        local_values = {
+            name: value[chosen] if isinstance(value, np.ndarray) else value
+            for name, value in self.locals.items()
+        }
+        return Batch(self, rows, len(chosen), local_values)
+
+    def where(self, condition: Any) -> Any:
+        return np.flatnonzero(np.broadcast_to(condition, self.count))
+
+    def choose(self, condition: Any, yes: Callable[..., Any], no: Callable[..., Any]) -> Any:
+        """Evaluates each branch for only the entities that take it."""
+        taking = self.where(condition)
+        if len(taking) in (0, self.count):
+            return yes(self) if len(taking) else no(self)
+        others = self.where(np.logical_not(condition))
+        theirs = yes(self.part(taking))
+        result = np.empty(self.count, np.result_type(theirs))
+        result[taking], result[others] = theirs, no(self.part(others))
+        return result
+
+    def records(self) -> list[Record]:
+        records = self.world.records
+        return [records[row] for row in rows_of(self.index).tolist()]
+
+    def runs(self) -> list[Run]:
+        arrays = {k: v.tolist() for k, v in self.locals.items() if isinstance(v, np.ndarray)}
+        return [
+            self.about(record, **{name: values[at] for name, values in arrays.items()})
+            for at, record in enumerate(self.records())
+        ]
+
+    def evaluate(self, expression: Expression) -> Any:
+        """On any trouble it goes one by one, which gives the exact result or the exact error."""
+        assert expression.columns
+        streams = self.world.streams.array
+        before = streams[self.index].copy() if expression.traits.random else None
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                return expression.columns(self)
+        except Exception:
+            if before is not None:
+                streams[self.index] = before
+        return np.array([run.evaluate(expression) for run in self.runs()])
+
+    def store(self, column: Column, expression: Expression) -> None:
+        values = self.evaluate(expression)
+        try:
+            column.write(self.index, values)
+        except Invalid:
+            each = np.broadcast_to(values, self.count).tolist()
+            for run, value in zip(self.runs(), each, strict=True):
+                try:
+                    column.set(run.record.row, value)
+                except Invalid as error:
+                    raise run.failure(error, expression.origin) from None

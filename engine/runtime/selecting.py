@@ -1,0 +1,51 @@
+"""Finds the entities that an action's `target`, `of` or `parent` means."""
+
+from typing import Any
+
+from engine.compiler.attributes import Selection
+from engine.errors import Absent, Invalid
+from engine.runtime.runs import Run
+from engine.schema.field_types import SELECTOR, Reference
+from engine.schema.values import Type, copied, type_of, wrong_type
+from engine.world.entities import Record
+
+MOST_GENERATIONS = 1000  # of entities within each other; each step of a tick walks up them
+
+
+def selected(run: Run, selection: Selection) -> list[Any]:
+    """The entities, or the items of a list, or the keys of a table."""
+    value = run.evaluate(selection.expression) if selection.expression else selection.selector
+    if isinstance(value, str):
+        selector = Reference(SELECTOR).accept(value, run.world.place)
+        return [record.handle for record in run.world.select(selector)]
+    if isinstance(value, list | dict):
+        return copied(list(value))  # type: ignore[no-any-return]
+    if type_of(value) is not Type.ENTITY:
+        raise wrong_type("an entity or a list", value)
+    return [value]
+
+
+def targets(run: Run, selection: Selection) -> list[Record]:
+    items = selected(run, selection)
+    for item in items:
+        if type_of(item) is not Type.ENTITY:
+            raise wrong_type("an entity", item)
+    return [item._record for item in items if item]
+
+
+def subjects(run: Run, target: Selection | None) -> list[Record]:
+    """An action's `target`, for which the rule's owner stands in."""
+    return targets(run, target) if target else [run.record]
+
+
+def check_depth(generations: int) -> None:
+    if generations > MOST_GENERATIONS:
+        raise Invalid(f"Entities can be nested at most {MOST_GENERATIONS:,} deep.")
+
+
+def only_parent(parents: list[Record]) -> Record:
+    if len(parents) != 1:
+        raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
+    if parents[0].parent:
+        check_depth(parents[0].depth() + 1)
+    return parents[0]

@@ -1,0 +1,64 @@
+"""State machines. An entity's variable `state` says which of its `<state>`s' rules are at work."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from engine.compiler.catalog import variable_key
+from engine.errors import unknown
+from engine.schema.values import Type
+from engine.world.entities import Record
+from engine.world.world import Event, by_age
+
+if TYPE_CHECKING:
+    from engine.runtime.simulation import Simulation
+
+STATE = variable_key("state", Type.TEXT)
+
+
+class States:
+    """An entity leaves a state at once, but enters the next only when no event is under way.
+
+    Otherwise one key press could carry it through several.
+    """
+
+    def __init__(self, game: "Simulation") -> None:
+        self.game, self.world = game, game.world
+        self.numbers = game.program.catalog.states
+        self._names = {number: name for name, number in self.numbers.items()}
+        self.changed: set[int] = set()
+        self.entering: dict[Record, str] = {}  # with the state that each came from
+        if self.numbers:
+            self.world.columns[STATE].watchers.append(self.changed)
+
+    def leave(self) -> None:
+        world, active = self.world, self.world.states.cells
+        leaving: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        for row in world.take_changes(self.changed):
+            record, wanted = world.records[row], world.columns[STATE].cells[row]
+            if not (record and record.alive and record.archetype.states):
+                continue
+            if wanted not in record.archetype.states:
+                raise record.failure(unknown("state", wanted, record.archetype.states))
+            if active[row] != self.numbers[wanted]:
+                left = self.entering.setdefault(record, self._names.get(active[row], ""))
+                if active[row]:
+                    leaving[left, wanted].append(record)
+                active[row] = 0
+        for (left, wanted), records in leaving.items():
+            self.game.agenda.cancel(records, self.numbers[left])
+            world.events.append(Event("exit", records, data={"state": left, "next": wanted}))
+
+    def enter(self) -> None:
+        world, entering, self.entering = self.world, self.entering, {}
+        arrivals: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        for record in sorted(entering, key=by_age):
+            if record.alive:
+                state = world.columns[STATE].cells[record.row]
+                number = world.states.cells[record.row] = self.numbers[state]
+                arrivals[entering[record], state].append(record)
+                for rule in record.archetype.rules.get("timer", ()):
+                    if rule.state == number:
+                        self.game.agenda.start_timers(rule, [record])
+        for (previous, state), records in arrivals.items():
+            data = {"state": state, "previous": previous}
+            world.events.append(Event("enter", records, None, data, records[0].archetype.origin))

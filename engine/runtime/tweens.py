@@ -1,0 +1,265 @@
+"""Values on their way from one to another. Those that move alike share arrays, in a lane."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from engine.compiler.item_paths import Holder
+from engine.errors import Invalid
+from engine.schema.colors import blendable, is_color, pack_blended
+from engine.schema.easing import EASINGS
+from engine.schema.field_types import NOWHERE, ColorKind, Kind, Number, Several, Whole, required
+from engine.schema.values import Type, type_of, unshared, wrong_type
+from engine.world.columns import Column, Index, index_of
+from engine.world.operations import keeping_type
+from engine.world.variables import Variables
+
+if TYPE_CHECKING:
+    from engine.runtime.simulation import Simulation
+
+_ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)  # of a lane's table; then come the changes
+_SPEEDS = {"x": "vx", "y": "vy", "angle": "spin"}
+
+
+class Manner(NamedTuple):
+    """What the tweens of one lane have in common."""
+
+    name: str
+    kind: Kind
+    column: Column | None  # if it holds plain numbers or colours, and so can be written at once
+    type: Type  # text is a colour
+    width: int
+    ease: str
+    pingpong: bool
+    repeats: bool
+
+
+def _numbers(value: Any) -> list[float]:
+    if isinstance(value, str):
+        return blendable(value)
+    items = value if isinstance(value, list) else [value]
+    if not items or any(type_of(item) is not Type.NUMBER for item in items):
+        raise wrong_type("a number, a colour or a list of numbers to tween", value)
+    return items
+
+
+class Lane:
+    def __init__(self, manner: Manner) -> None:
+        self.manner = manner
+        self.slots: dict[Any, int] = {}
+        self.holders: list[Any] = []
+        self.finals: list[Any] = []
+        # By slot. Its origin is the tick before its first, and its rate is laps a tick.
+        self.table: Any = np.zeros((_STARTS + 2 * manner.width, 1))
+        self.soonest = np.inf  # no tween ends before this tick
+        self._index: Index | None = None
+
+    def add(self, holder: Any, numbers: list[float], final: Any) -> None:
+        at = self.slots[holder] = len(self.holders)
+        if at == self.table.shape[1]:
+            self.table = np.hstack([self.table, self.table])
+        self.table[:, at] = numbers
+        self.holders.append(holder)
+        self.finals.append(final)
+        self.soonest, self._index = min(self.soonest, numbers[_LAST]), None
+
+    def remove(self, holder: Any) -> None:
+        at, last, final = self.slots.pop(holder), self.holders.pop(), self.finals.pop()
+        if last is not holder:
+            self.table[:, at] = self.table[:, len(self.holders)]
+            self.slots[last], self.holders[at], self.finals[at] = at, last, final
+        self._index = None
+
+    def progress_of(self, holder: Any) -> tuple[list[float], Any]:
+        at = self.slots[holder]
+        return self.table[_ORIGIN:, at].tolist(), self.finals[at]
+
+    def ending(self, tick: int) -> list[tuple[Any, Any]]:
+        lasts = self.table[_LAST, : len(self.holders)]
+        self.soonest = lasts.min(where=lasts > tick, initial=np.inf)
+        return [(self.holders[at], self.finals[at]) for at in np.flatnonzero(lasts <= tick)]
+
+    def advance(self, game: "Simulation") -> None:
+        manner, table = self.manner, self.table[:, : len(self.holders)]
+        starts, changes = np.split(table[_STARTS:], 2)
+        progress = (game.world.tick - table[_ORIGIN]) * table[_RATE]
+        if manner.repeats:  # the last tick may be a little off the end of the last lap
+            progress = np.where(table[_LAST] <= game.world.tick, 1, progress)
+        if manner.pingpong:
+            progress = 2 * abs(progress - np.rint(progress))
+        elif manner.repeats:
+            progress -= np.floor(progress - 1e-9)
+        values = self._fitted(starts + changes * EASINGS[manner.ease](progress))
+        column = manner.column
+        if column is None:
+            for holder, value in zip(self.holders, self._plain(values), strict=True):
+                holder.set(manner.name, value, NOWHERE)
+            return
+        index = self._index = (
+            index_of(table[_ROW].astype(np.intp)) if self._index is None else self._index
+        )
+        if column.key in game.world.swings:
+            values = self._fitted(values + game.world.swing(column.key, index))
+        if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
+            if manner.repeats and not manner.pingpong:
+                is_new_lap = progress < (1 + 1e-6) * table[_RATE]
+                column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
+            values = (values - column.array[index]) * game.world.rate
+            column = game.world.columns[_SPEEDS[column.key]]
+        column.array[index] = values[0]
+        column.changed(index)
+
+    def _fitted(self, values: Any) -> Any:
+        """An easing that overshoots stops at the ends of the field's range."""
+        if self.manner.type is Type.TEXT:
+            return pack_blended(values)[None]
+        kind = required(self.manner.kind)
+        kind = kind.item if isinstance(kind, Several) else kind
+        if isinstance(kind, Number):
+            values = values.clip(kind.low, kind.high, out=values)
+        return np.rint(values) if isinstance(kind, Whole) else values
+
+    def _plain(self, values: Any) -> list[Any]:
+        if self.manner.type is Type.TEXT:
+            return [str(ColorKind().to_python(color)) for color in values[0].tolist()]
+        return list((values.T if self.manner.type is Type.LIST else values[0]).tolist())
+
+
+class Tweens:
+    def __init__(self, game: "Simulation") -> None:
+        self.game, self.world = game, game.world
+        self.lanes: dict[Manner, Lane] = {}
+        self._running: dict[Any, dict[str, Lane]] = {}  # by holder and name
+        self._advanced = 0  # the last tick in which they did
+        self.world.sweepers.append(self.forget)
+        self.world.detachers.append(self.stop)
+
+    def start(
+        self,
+        holder: Holder,
+        name: str,
+        end: Any,
+        ticks: float,
+        laps: float,
+        ease: str,
+        pingpong: bool,
+    ) -> float:
+        """Replaces any other tween of that value. Gives the tick in which it ends."""
+        start, (kind, column) = unshared(holder.get(name)), _storage(holder, name)
+        if start is None:
+            raise Invalid(f"'{name}' has no value to start from. Set one first.")
+        if isinstance(start, str) and not is_color(start):
+            raise Invalid(
+                f"'{name}' holds text. A tween moves a number, a colour or a list of numbers."
+            )
+        if column and column.key in self.world.swings:
+            start -= float(self.world.swing(name, getattr(holder, "row", 0)))
+        end = keeping_type(name, start, kind.to_expression(kind.accept(end, self.world.place)))
+        first, last = _numbers(start), _numbers(end)
+        if len(first) != len(last):
+            raise wrong_type(f"a list of {len(first)} numbers", end)
+        self._stop(holder, name)
+        if not ticks:
+            holder.set(name, end, self.world.place)
+            return self._advanced
+        manner = Manner(name, kind, column, type_of(end), len(last), ease, pingpong, laps > 1)
+        lap = ticks * (1 + pingpong)
+        timing = [self._advanced, 1 / lap, self._advanced + np.floor(lap * laps + 0.5).item()]
+        changes = [b - a for a, b in zip(first, last, strict=True)]
+        self._add(holder, manner, [*timing, *first, *changes], start if pingpong else end)
+        return timing[-1]
+
+    def _add(self, holder: Any, manner: Manner, numbers: list[float], final: Any) -> None:
+        lane = self.lanes[manner] = self.lanes.get(manner) or Lane(manner)
+        lane.add(holder, [getattr(holder, "row", 0), *numbers], final)
+        self._running.setdefault(holder, {})[manner.name] = lane
+
+    def stop(self, holder: Any, *names: str) -> None:
+        """Leaves these values where they are. A component's name means all its fields."""
+        for name in list(self._running.get(holder, ())):
+            if name.partition(".")[0] in names:
+                self._stop(holder, name)
+
+    def _stop(self, holder: Any, name: str) -> None:
+        if lane := self._running.get(holder, {}).pop(name, None):
+            lane.remove(holder)
+            if not lane.holders:
+                del self.lanes[lane.manner]
+            if lane.manner.column and name in _SPEEDS:
+                self.world.columns[_SPEEDS[name]].put(holder.row, 0.0)
+
+    def forget(self, holders: list[Any]) -> None:
+        for holder in self._running.keys() & holders if self._running else ():
+            for name in list(self._running[holder]):
+                self._stop(holder, name)
+            del self._running[holder]
+
+    def advance(self) -> None:
+        self._advanced = self.world.tick
+        for lane in self.lanes.values():
+            lane.advance(self.game)
+
+    def finish(self) -> None:
+        """Once things have moved. What a wall stopped stays where it is."""
+        tick = self.world.tick
+        for lane in [lane for lane in self.lanes.values() if lane.soonest <= tick]:
+            name = lane.manner.name
+            for holder, final in lane.ending(tick):
+                self._stop(holder, name)
+                if lane.manner.column and name in self.world.swings:
+                    final = max(
+                        final + self.world.swing(name, holder.row),
+                        getattr(lane.manner.kind, "low", 0),
+                    )
+                if (
+                    not (lane.manner.column and name in _SPEEDS)
+                    or abs(holder.get(name) - final) < 1e-6
+                ):
+                    holder.set(name, final, NOWHERE)
+
+    @property
+    def state(self) -> list[Any]:
+        """A variable's holder is given as `game` or `scene`."""
+        tweens = [
+            [getattr(holder, "owner", holder), name, *map(_plain, lane.manner[3:]), numbers, final]
+            for holder, lanes in self._running.items()
+            for name, lane in lanes.items()
+            for numbers, final in [lane.progress_of(holder)]
+        ]
+        return sorted(
+            tweens, key=lambda tween: (str(getattr(tween[0], "serial", tween[0])), tween[1])
+        )
+
+    def restore(self, state: list[Any], pace: float) -> None:
+        """One whose value has gone, or has changed its type, is left out.
+
+        `pace` is how many ticks now take as long as one did then.
+        """
+        world, self._advanced = self.world, self.world.tick
+        for owner, name, held, width, ease, pingpong, repeats, numbers, final in state:
+            holder = world.shared.get(owner, owner)
+            if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
+                raise ValueError("a tween is not sound")
+            if pace != 1:
+                origin, last = (world.tick + (at - world.tick) * pace for at in numbers[:3:2])
+                numbers[:3] = origin, numbers[1] / pace, np.rint(last).item()
+            with suppress(Invalid):
+                if holder and getattr(holder, "alive", True) and type_of(holder.get(name)) == held:
+                    kind, column = _storage(holder, name)
+                    kind.accept(final, world.place)
+                    manner = Manner(name, kind, column, Type(held), width, ease, pingpong, repeats)
+                    self._add(holder, manner, numbers, final)
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, str) else value
+
+
+def _storage(holder: Any, name: str) -> tuple[Kind, Column | None]:
+    """The column only if it can be written at once."""
+    if isinstance(holder, Variables):
+        return holder.kinds[name], None
+    if (column := holder.column(name)) is None:
+        raise Invalid(f"'{name}' cannot be tweened from here. Use <let> for its entity.")
+    return column.kind, None if column.array.dtype == object else column

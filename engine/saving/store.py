@@ -1,0 +1,133 @@
+"""A player's files: persistent variables and slots. With no folder, they are kept in memory."""
+
+import re
+import sys
+from collections.abc import Collection, MutableMapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
+
+from engine.compiler.codegen import NO_TRAITS
+from engine.compiler.program import Program
+from engine.errors import Invalid
+from engine.saving import container
+from engine.saving.codec import Packer, Unpacker
+from engine.saving.folders import LONGEST_NAME, Folder, quoted_name
+from engine.world.variables import Variables
+
+_VARIABLES, _WHAT = "variables.data", "file of variables"
+
+
+class Shelf:
+    lasts = True
+
+    def __init__(self, files: MutableMapping[str, bytes] | None = None) -> None:
+        self.files = {} if files is None else files
+        self.is_players = isinstance(files, Folder)
+        self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
+        self._unwritten: dict[str, Any] = {}  # changes; a write that fails is tried again
+        self._is_unread = False  # it began without the player's values, so must not replace them
+        self._warnings: set[str] = set()
+
+    def describe(self, name: str) -> str:
+        return str(self.files.path / name) if isinstance(self.files, Folder) else name
+
+    def slot(self, name: str) -> str:
+        """Its file. Capitals are quoted too, or on Windows and macOS Ann would overwrite ann."""
+        if not name.strip():
+            raise Invalid("A save needs a name.")
+        quoted = re.sub(
+            "%..|([A-Z])", lambda m: f"%{ord(m[1]):X}" if m[1] else m[0], quoted_name(name)
+        )
+        if len(quoted) > LONGEST_NAME:
+            raise Invalid("That name is too long for a save.")
+        return f"slot-{quoted}.save"
+
+    @property
+    def slots(self) -> list[str]:
+        names = (n for n in self.files if n.startswith("slot-") and n.endswith(".save"))
+        return sorted(unquote(name[5:-5], errors="surrogatepass") for name in names)
+
+    def recall(self, program: Program) -> dict[str, Any]:
+        """The kept values that the game's persistent variables, as they are declared now, take."""
+        try:
+            kept = self._kept() if program.persistent else {}
+        except (OSError, container.Newer) as error:
+            self._is_unread = True
+            self._warn(error)
+            return {}
+        found = {}
+        for name in kept.keys() & program.persistent:
+            with suppress(Invalid, ValueError, TypeError):
+                found[name] = Unpacker().stored(program.game.variables[name][0], kept[name])
+        return found
+
+    def _kept(self) -> dict[str, Any]:
+        if _VARIABLES not in self.files:
+            return {}
+        try:
+            return dict(container.from_bytes(_WHAT, self.files[_VARIABLES])["variables"])
+        except container.Newer:
+            raise
+        except (Invalid, KeyError, TypeError, ValueError):
+            set_aside(self.files, _VARIABLES, "refused")
+            del self.files[_VARIABLES]
+            warn(f"{self.describe(_VARIABLES)} is damaged, and has been set aside.")
+            return {}
+
+    def begin(self, program: Program, variables: Variables, given: Collection[str] = ()) -> None:
+        """Notes the first values. One that was computed is kept, or it would change each run."""
+        self._note(program, variables)
+        computed = {
+            name
+            for name in program.persistent
+            if name not in given and program.game.variables[name][1].traits != NO_TRAITS
+        }
+        if unkept := computed and computed - self.recall(program).keys():
+            self._unwritten |= {name: self.written[name] for name in sorted(unkept)}
+            self.keep(program, variables)
+
+    def _note(self, program: Program, variables: Variables) -> dict[str, Any]:
+        """The persistent variables that have changed since the last time."""
+        packer, before = Packer([], program.path.parent), self.written
+        self.written = {
+            name: packer.stored(variables.kinds[name], variables.stored[name])
+            for name in program.persistent
+        }
+        return {name: now for name, now in self.written.items() if now != before.get(name, now)}
+
+    def keep(self, program: Program, variables: Variables) -> None:
+        """Others in the file stay, since another version or copy of the game may use them."""
+        self._unwritten |= self._note(program, variables)
+        if self._unwritten and not self._is_unread:
+            try:
+                kept = self._kept() | self._unwritten
+                self.files[_VARIABLES] = container.to_bytes(_WHAT, {"variables": kept})
+                self._unwritten = {}
+            except (OSError, container.Newer) as error:
+                self._warn(error)
+
+    def _warn(self, error: Exception) -> None:
+        where = self.describe(_VARIABLES)
+        self.warn_once(f"Scores and settings cannot be kept in {where}. {cause(error)}")
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.add(message)
+            warn(message)
+
+
+def set_aside(files: MutableMapping[str, bytes], name: str, reason: str) -> str:
+    """Copies a file to where nothing will overwrite it, and gives the copy's name."""
+    data, number = files[name], 1
+    while files.setdefault(f"{name}.{reason}-{number}", data) != data:
+        number += 1
+    return f"{name}.{reason}-{number}"
+
+
+def cause(error: Exception) -> str:
+    return f"{error.strerror}." if isinstance(error, OSError) else str(error)
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)

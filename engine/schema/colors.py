@@ -1,0 +1,82 @@
+"""CSS colours: as text, packed into a number, and as channels that blend."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from engine.errors import Invalid, suggest
+from engine.schema.values import comma_hint, parse_number
+
+
+@lru_cache(maxsize=4096)
+def pack_color(text: str) -> int:
+    """A CSS colour as red, green, blue and alpha bytes, red lowest."""
+    from PIL import ImageColor
+
+    name = text.strip().lower()
+    if name in ("none", "transparent"):
+        return 0
+    alpha = None
+    if call := re.fullmatch(r"(rgb|hsl)a?\((.*)\)", name):
+        # Pillow takes only commas, and would read CSS's 0 to 1 alpha as 0 to 255.
+        parts = re.split(r"[\s,/]+", call[2].replace("deg", "").strip())
+        if len(parts) == 4:
+            last = parts.pop()
+            alpha = parse_number(last.removesuffix("%")) / (100 if last.endswith("%") else 1)
+        if call[1] == "rgb":
+            parts = [str(_channel(part)) for part in parts]
+        else:
+            parts[0] = f"{parse_number(parts[0]) % 360:f}"
+        name = f"{call[1]}({','.join(parts)})"
+    try:
+        channels = [min(channel, 255) for channel in (*ImageColor.getrgb(name), 255)[:4]]
+    except ValueError:
+        hint = comma_hint(text) * (text.count(",") > 3) or suggest(name, ImageColor.colormap)
+        if re.fullmatch(r"[0-9a-f]{3,8}", name):
+            hint = f" Did you mean '#{name}'?"
+        raise Invalid(f"'{text}' is not a CSS colour.{hint}") from None
+    if alpha is not None:
+        channels[3] = round(255 * min(max(alpha, 0), 1))
+    return int.from_bytes(bytes(channels), "little")
+
+
+def _channel(text: str) -> int:
+    level = parse_number(text.removesuffix("%")) * (2.55 if text.endswith("%") else 1)
+    return round(min(max(level, 0), 255))
+
+
+class ColorText(str):
+    """A colour as `#rrggbb` or `#rrggbbaa`, equal to every other spelling of it."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return isinstance(other, str) and pack_color(str(self)) == pack_color(str(other))
+        except Invalid:
+            return False
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def blendable(color: str) -> list[float]:
+    """Premultiplied channels up to 255, so that one that fades to `none` does not darken."""
+    *channels, alpha = pack_color(str(color)).to_bytes(4, "little")
+    return [*(channel * alpha / 255 for channel in channels), alpha]
+
+
+def is_color(text: str) -> bool:
+    try:
+        return pack_color(str(text)) >= 0
+    except Invalid:
+        return False
+
+
+def pack_blended(channels: Any) -> Any:
+    """From the form that `blendable` gives, for one colour or for arrays of them."""
+    channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
+    red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
+    return red | green << 8 | blue << 16 | alpha << 24

@@ -1,0 +1,172 @@
+"""Decorators that declare things. They only mark: each game collects its own modules' marks."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_type_hints, overload
+
+from engine.errors import Invalid, Origin, unknown
+from engine.schema.spec import Role, Spec, class_fields, function_spec, snake_case, spec_of
+
+Stage = Literal[
+    "opening",
+    "input",
+    "timers",
+    "rules",
+    "update",
+    "motion",
+    "physics",
+    "late",
+    "settling",
+    "removal",
+    "frame",
+]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+C = TypeVar("C", bound=type)
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def mark(target: Any, spec: Spec) -> None:
+    target.__engine_spec__ = spec
+
+
+def origin_of(element: object) -> Origin | None:
+    """Where a declaration, or an element of a `Listed` field, was written."""
+    return getattr(element, "_origin", None)
+
+
+def _require_method(cls: type, name: str, *parameters: str) -> None:
+    method: Any = getattr(cls, name, None)
+    try:
+        inspect.signature(method).bind(*parameters)
+        if method.__module__ != "esper":  # whose own only raises
+            return
+    except TypeError:
+        pass
+    raise Invalid(f"{cls.__name__} must be a class with a method {name}({', '.join(parameters)}).")
+
+
+def _record(cls: C, role: Role) -> C:
+    spec = Spec(role, snake_case(cls.__name__), cls, class_fields(cls))
+
+    def initialise(self: Any, **values: Any) -> None:
+        vars(self).update(values)
+
+    def describe(self: Any) -> str:
+        values = (getattr(self, field.python_name, None) for field in spec.fields.values())
+        return f"{cls.__name__}({', '.join(map(repr, values))})"
+
+    cls.__init__ = initialise  # type: ignore[misc]
+    cls.__repr__ = describe  # type: ignore[assignment, method-assign]
+    mark(cls, spec)
+    return cls
+
+
+@dataclass_transform(kw_only_default=True)
+def element(cls: C) -> C:
+    """An element of the language itself, or one that a `Listed` field holds."""
+    return _record(cls, Role.ELEMENT)
+
+
+@dataclass_transform(kw_only_default=True)
+def declaration(cls: C) -> C:
+    """A named top-level element, such as `<material>`. Read them with `game.declared(cls)`.
+
+    An optional method `install(self, game)` is called as each game starts.
+    """
+    if "name" not in get_type_hints(cls):
+        raise Invalid(f"The declaration {cls.__name__} needs a field called 'name'.")
+    return _record(cls, Role.DECLARATION)
+
+
+@dataclass_transform(kw_only_default=True)
+def expansion(cls: C) -> C:
+    """An element of a scene that stands for entities, as `<level>` does.
+
+    At load, `expand(self, declared, report)` gives their elements. `declared` holds the game's
+    top-level elements by tag and name, and mistakes go to `report`.
+    """
+    _require_method(cls, "expand", "self", "declared", "report")
+    return _record(cls, Role.EXPANSION)
+
+
+@dataclass_transform(kw_only_default=True)
+def scene_settings(cls: C) -> C:
+    """Attributes for `<scene>`, which rules read and set as `scene.name`."""
+    return _record(cls, Role.SETTINGS)
+
+
+@dataclass_transform(kw_only_default=True)
+def action(cls: C) -> C:
+    """An action: its fields are the attributes, and `run(self, game, context)` does the work."""
+    _require_method(cls, "run", "self", "game", "context")
+    return _record(cls, Role.ACTION)
+
+
+@dataclass_transform(kw_only_default=True)
+def event(cls: C) -> C:
+    """An event that Python sends with `game.emit`. Rules read its fields as `event.name`.
+
+    One of the engine's own has an `other` only if its class sets `has_other`.
+    """
+    return _record(cls, Role.EVENT)
+
+
+@overload
+def function(target: F, /) -> F: ...
+@overload
+def function(
+    *, columns: Callable[..., Any] | bool = False, steady: bool = False
+) -> Callable[[F], F]: ...
+def function(
+    target: Any = None, /, *, columns: Callable[..., Any] | bool = False, steady: bool = False
+) -> Any:
+    """A function for expressions.
+
+    `columns` is its form for NumPy arrays, or True if it takes them as it is. `steady` promises
+    that its result does not depend on any entity. Either lets a rule run on columns.
+    """
+
+    def decorate(target: F) -> F:
+        on_arrays = target if columns is True else columns or None
+        mark(target, function_spec(target, columns=on_arrays, steady=steady or bool(columns)))
+        return target
+
+    return decorate(target) if target else decorate
+
+
+def function_of_positions(target: F) -> F:
+    """A function of entities or points, each given as its world `x` and `y`, or as arrays."""
+    spec = function_spec(target, columns=target, steady=True, of_positions=True)
+    mark(target, spec)
+    return target
+
+
+@overload
+def system(cls: C, /) -> C: ...
+@overload
+def system(*, stage: Stage = "update", needs: type | None = None) -> Callable[[C], C]: ...
+def system(cls: Any = None, /, *, stage: Stage = "update", needs: type | None = None) -> Any:
+    """An `esper.Processor` run in `stage`, and only while some entity has the component `needs`."""
+    if stage not in STAGES:
+        raise unknown("stage", stage, STAGES)
+    if needs is not None and not spec_of(needs):
+        raise Invalid(f"'needs' takes one class marked with @engine.component, not {needs!r}.")
+
+    def decorate(cls: C) -> C:
+        _require_method(cls, "process", "self", "game")
+        name = f"{cls.__module__}.{cls.__qualname__}"
+        mark(cls, Spec(Role.SYSTEM, name, cls, options={"stage": stage, "needs": needs}))
+        return cls
+
+    return decorate(cls) if cls else decorate
+
+
+def saved(cls: C) -> C:
+    """A class for `game.resource` whose `state`, which is plain data, goes into saves.
+
+    It comes back through `restore(self, state)`, once the entities have.
+    """
+    _require_method(cls, "restore", "self", "state")
+    mark(cls, Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls))
+    return cls

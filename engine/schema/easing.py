@@ -1,0 +1,47 @@
+"""Curves from 0 to 1, for numbers or arrays."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+
+from engine.schema.field_types import Choice
+
+Curve = Callable[[Any], Any]
+
+
+def _bounce(t: Any) -> Any:
+    """Four hops of a ball, each twice as long and four times as high as the last."""
+    hops = [(0.125, 0.125), (0.5, 0.25), (1.25, 0.5), (2.75, 1)]  # their middles and half lengths
+    return np.max([half**2 - (t * 2.75 - middle) ** 2 for middle, half in hops], axis=0)
+
+
+_INWARD: dict[str, Curve] = {
+    "": lambda t: t * t,
+    "_cubic": lambda t: t * t * t,
+    "_sine": lambda t: 1 - np.cos(t * (np.pi / 2)),
+    "_expo": lambda t: (np.exp2(10 * t) - 1) / 1023,
+    "_back": lambda t: t * t * (2.70158 * t - 1.70158),  # which dips by a tenth
+    "_elastic": lambda t: (np.exp2(10 * t) - 1) / 1023 * np.cos((1 - t) * (np.pi * 20 / 3)),
+    "_bounce": _bounce,
+}
+
+
+def _ways(inward: Curve) -> dict[str, Curve]:
+    def both(t: Any) -> Any:
+        off_middle = t - 0.5
+        return 0.5 + np.sign(off_middle) * (0.5 - 0.5 * inward(1 - 2 * abs(off_middle)))
+
+    return {"in": inward, "out": lambda t: 1 - inward(1 - t), "in_out": both}
+
+
+EASINGS: dict[str, Curve] = {"linear": lambda t: t} | {
+    way + family: curve for family in _INWARD for way, curve in _ways(_INWARD[family]).items()
+}
+Easing = Annotated[str, Choice(*EASINGS, label="easing")]
+
+
+def smoothstep(t: Any) -> Any:
+    """As in GLSL, from 0 to 1."""
+    t = np.clip(t, 0, 1)
+    return t * t * (3 - 2 * t)

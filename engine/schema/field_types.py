@@ -1,0 +1,431 @@
+"""The kinds of field. A kind reads a literal, checks a value and says how it is stored."""
+
+import keyword
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from engine import file_cache
+from engine.errors import Invalid, suggest, unknown, unreadable
+from engine.schema.colors import ColorText, pack_color
+from engine.schema.values import (
+    LONGEST,
+    Type,
+    comma_hint,
+    copied,
+    parse_number,
+    to_text,
+    type_of,
+    wrong_type,
+)
+
+LARGEST = 1e12  # of a number in a field; far larger ones overflow in physics and on the GPU
+SELECTOR = "name, tag or template"  # what a selector is a `Reference` to
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What a value is read against: the folder of its file, and the game's declared names."""
+
+    folder: Path = Path()
+    names: Mapping[str, Collection[str]] | None = None
+
+
+NOWHERE = Place()
+
+
+class Kind:
+    """Any value. Subclasses narrow it."""
+
+    type = Type.ANY
+    label = "any value"
+    dtype: ClassVar[Any] = object
+    also_takes: tuple[Type, ...] = ()
+
+    def parse(self, text: str, place: Place) -> Any:
+        """The stored form of an attribute's literal."""
+        return self.accept(text, place)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        """The stored form of a computed value."""
+        return copied(value)
+
+    def to_python(self, stored: Any) -> Any:
+        return stored
+
+    def to_expression(self, stored: Any) -> Any:
+        return self.to_python(stored)
+
+    def templates_in(self, stored: Any) -> list[str]:
+        """Those that an action will spawn when it is given this."""
+        return []
+
+    @property
+    def may_hold_entities(self) -> bool:
+        return self.dtype is object and self.type in (Type.ANY, Type.ENTITY, Type.TABLE)
+
+    def takes(self, given: Type) -> bool:
+        return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    """A number from `low` to `high`."""
+
+    low: float = -LARGEST
+    high: float = LARGEST
+    type = Type.NUMBER
+    dtype: ClassVar[Any] = np.float64
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        if self.low <= -LARGEST:
+            return "number"
+        if self.high >= LARGEST:
+            return f"number, {to_text(self.low)} or more"
+        return f"number, {to_text(self.low)} to {to_text(self.high)}"
+
+    def parse(self, text: str, place: Place) -> Any:
+        return self.accept(parse_number(text), place)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if type(value) is not float:
+            if type_of(value) is not Type.NUMBER:
+                raise wrong_type("a number", value)
+            value = float(value)
+        if self.low <= value <= self.high:
+            return value
+        if value < self.low:
+            raise wrong_type(f"a number no less than {to_text(self.low)}", value)
+        if value > self.high:
+            raise wrong_type(f"a number no more than {to_text(self.high)}", value)
+        raise wrong_type("a finite number", value)
+
+
+class Whole(Number):
+    dtype = np.int64
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        return f"whole {super().label}"
+
+    def accept(self, value: Any, place: Place) -> int:
+        number = super().accept(value, place)
+        if not number.is_integer():
+            raise wrong_type("a whole number", value)
+        return int(number)
+
+    def to_expression(self, stored: int) -> float:
+        return float(stored)
+
+
+class Bool(Kind):
+    type = Type.BOOL
+    label = "true or false"
+    dtype = np.bool_
+
+    def parse(self, text: str, place: Place) -> bool:
+        word = text.strip().lower()
+        if word not in ("true", "false"):
+            hint = f" An expression goes in braces: {{{text}}}." * bool(re.search(r"[ .(]", word))
+            raise Invalid(f"Expected true or false, not '{text}'.{hint}")
+        return word == "true"
+
+    def accept(self, value: Any, place: Place) -> bool:
+        if not isinstance(value, bool | np.bool_):
+            raise wrong_type("true or false", value)
+        return bool(value)
+
+
+class Text(Kind):
+    type = Type.TEXT
+    label = "text"
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, str):
+            raise wrong_type("text" if type(self) is Text else f"text ({self.label})", value)
+        if len(value) > LONGEST:
+            raise Invalid(f"A text holds at most {LONGEST:,} characters.")
+        return value
+
+
+class LiveText(Text):
+    """Text whose `{…}` parts are filled in again on every tick. Any value is shown as text."""
+
+    label = "live text"
+    also_takes = tuple(Type)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        return super().accept(to_text(value), place)
+
+
+class Binding(Text):
+    """An expression that gives a value of one type, kept as text for the engine to follow."""
+
+    def __init__(self, of: Type, is_set: bool = True) -> None:
+        self.of, self.is_set = of, is_set
+        self.label = "variable or field" if is_set else "expression"
+
+    def takes(self, given: Type) -> bool:
+        if given is not Type.TEXT and given is self.of:
+            raise Invalid("A binding names what it follows, so it needs no braces.")
+        return super().takes(given)
+
+
+class Identifier(Text):
+    label = "name"
+
+    def accept(self, value: Any, place: Place) -> str:
+        name: str = super().accept(value, place).strip()
+        if keyword.iskeyword(name) or name in ("true", "false", "none", "lt", "le", "gt", "ge"):
+            raise Invalid(f"'{name}' is a word of the expression language. Choose another name.")
+        if not name.isidentifier() or name.startswith("_"):
+            mended = re.sub(r"\W+", "_", name).strip("_")
+            hint = f" Did you mean '{mended}'?" if mended.isidentifier() else ""
+            raise Invalid(
+                f"'{name}' is not a name: use letters, digits and _, with a letter first.{hint}"
+            )
+        return name
+
+
+class Choice(Text):
+    def __init__(self, *options: str, label: str = "") -> None:
+        self.options = options
+        self.label = label or " | ".join(options)
+
+    def accept(self, value: Any, place: Place) -> str:
+        word = super().accept(value, place).strip()
+        for option in self.options:
+            if option.lower() == word.lower():
+                return option
+        raise Invalid(f"'{word}' is not a known choice.{suggest(word, self.options)}")
+
+
+class Reference(Text):
+    """The name of something that the game declares, such as a scene or a sound."""
+
+    def __init__(self, to: str) -> None:
+        self.to = to
+        self.label = "selector" if to == SELECTOR else f"{to}'s name".replace("es's", "es'")
+
+    def accept(self, value: Any, place: Place) -> str:
+        name: str = super().accept(value, place).strip()
+        if place.names is not None and name not in place.names[self.to]:
+            raise unknown(self.to, name, place.names[self.to])
+        return name
+
+    def templates_in(self, stored: str) -> list[str]:
+        return [stored] * (self.to == "template")
+
+
+class List(Kind):
+    may_hold_entities = True
+    type = Type.LIST
+    label = "list"
+
+    def parse(self, text: str, place: Place) -> Any:
+        raise Invalid(f"Expected a list such as [1, 2], not '{text}'.")
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise wrong_type("a list", value)
+        return copied(value)
+
+
+class Table(Kind):
+    type = Type.TABLE
+    label = "table"
+
+    def parse(self, text: str, place: Place) -> Any:
+        raise Invalid(f"Expected a table such as ['sword': 3], or [:], not '{text}'.")
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, dict):
+            raise wrong_type("a table", value)
+        return copied(value)
+
+
+@dataclass(frozen=True)
+class Several(Kind):
+    """Words or numbers split by spaces or commas, held as a tuple."""
+
+    item: Kind
+    count: int | None = None
+    label: str = "words"
+    type = Type.LIST
+    also_takes = (Type.TEXT,)
+
+    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            items = [self.item.parse(word, place) for word in value.replace(",", " ").split()]
+        else:
+            items = [self.item.accept(item, place) for item in List().accept(value, place)]
+        if self.count not in (None, len(items)):
+            raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
+        return tuple(items)
+
+    def to_expression(self, stored: tuple[Any, ...]) -> list[Any]:
+        return [self.item.to_expression(item) for item in stored]
+
+
+def outside_brackets(separator: str, text: str) -> list[str]:
+    """The parts of a text, split wherever no bracket is open."""
+    parts, start = [], 0
+    for match in re.finditer(rf"\([^()]*\)|({separator})", text):
+        if match[1]:
+            parts.append(text[start : match.start()])
+            start = match.end()
+    return [part.strip() for part in (*parts, text[start:]) if part.strip()]
+
+
+@dataclass(frozen=True)
+class Some(Several):
+    """From one to `most`. Colours with spaces in their brackets stay whole."""
+
+    most: int = 64
+
+    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            items = tuple(
+                self.item.parse(word, place) for word in outside_brackets(r"[\s,]+", value)
+            )
+        else:
+            items = super().accept([value] if type_of(value) is Type.NUMBER else value, place)
+        if not 0 < len(items) <= self.most:
+            raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
+        return items
+
+    def to_python(self, stored: tuple[Any, ...]) -> Any:
+        return tuple(map(self.item.to_python, stored))
+
+
+class EntityKind(Kind):
+    type = Type.ENTITY
+    label = "entity"
+
+    def parse(self, text: str, place: Place) -> None:
+        if text.strip().lower() != "none":
+            raise Invalid(f"An entity is written as an expression, such as {{{text}}}, or as none.")
+
+    def accept(self, value: Any, place: Place) -> Any:
+        if type_of(value) is not Type.ENTITY:
+            raise wrong_type("an entity", value)
+        return value
+
+
+class SelfByDefault(EntityKind):
+    """A function's last argument, for which `self` stands in when it is left out."""
+
+
+class TargetsKind(Kind):
+    """An action's entities, which reach it as a list."""
+
+    label = "selector, self, other, parent or {entities}"
+
+
+class Optional(Kind):
+    """Another kind, or nothing."""
+
+    def __init__(self, inner: Kind) -> None:
+        self.inner = inner
+        self.label = inner.label
+
+    def parse(self, text: str, place: Place) -> Any:
+        return self.inner.parse(text, place)
+
+    def accept(self, value: Any, place: Place) -> Any:
+        return None if value is None else self.inner.accept(value, place)
+
+    def to_python(self, stored: Any) -> Any:
+        return None if stored is None else self.inner.to_python(stored)
+
+    def to_expression(self, stored: Any) -> Any:
+        return None if stored is None else self.inner.to_expression(stored)
+
+    def takes(self, given: Type) -> bool:
+        return given is Type.ENTITY or self.inner.takes(given)  # `none` is typed as an entity
+
+
+def required(kind: Kind) -> Kind:
+    return kind.inner if isinstance(kind, Optional) else kind
+
+
+class ColorKind(Text):
+    label = "colour"
+    dtype = np.uint32
+
+    def accept(self, value: Any, place: Place) -> int:
+        return pack_color(str(super().accept(value, place)))
+
+    def to_python(self, stored: int) -> str:
+        digits = int(stored).to_bytes(4, "little").hex()
+        return ColorText("#" + digits.removesuffix("ff"))
+
+
+class File(str):
+    """A file's name as it was written, with the `path` that it leads to."""
+
+    path: Path
+
+    @cached_property
+    def where(self) -> str:
+        """The path as text, which is quicker to hash."""
+        return str(self.path)
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """With forward slashes. On Windows none leads to another drive, so that stays whole."""
+    is_near = path.absolute().drive.lower() == folder.absolute().drive.lower()
+    return (Path(os.path.relpath(path, folder)) if is_near else path.absolute()).as_posix()
+
+
+@dataclass(frozen=True)
+class FileKind(Text):
+    """A file beside the one that names it. `inspect` raises Invalid if it is unusable."""
+
+    label: str = "file"
+    inspect: Callable[[Path], object] | None = field(default=None, compare=False)
+
+    def accept(self, value: Any, place: Place) -> File:
+        if isinstance(value, File):
+            return value
+        file = File(super().accept(str(value) if isinstance(value, Path) else value, place).strip())
+        file.path = place.folder / file.replace("\\", "/")
+        if not (file.isascii() or os.path.lexists(file.path)):  # an accent has two spellings
+            forms = (
+                unicodedata.normalize(form, file).replace("\\", "/") for form in ("NFC", "NFD")
+            )
+            file.path = next(filter(os.path.lexists, map(place.folder.joinpath, forms)), file.path)
+        file_cache.note(file.path)
+        try:
+            if not file.path.is_file():
+                raise _missing(file)
+            if self.inspect:
+                self.inspect(file.path)
+        except OSError as error:
+            raise unreadable(file, error) from None
+        return file
+
+
+def _missing(file: File) -> Invalid:
+    absent = file.path
+    while not absent.parent.is_dir():
+        absent = absent.parent
+    hint = suggest(absent.name, [entry.name for entry in absent.parent.iterdir()])
+    return Invalid(f"There is no file '{file}'.{hint if 'Did you' in hint else ''}")
+
+
+Color = Annotated[str, ColorKind()]
+Pair = Annotated[tuple[float, float], Several(Number(), 2, "two numbers")]
+Size = Annotated[tuple[float, float], Several(Number(0), 2, "width and height")]
+Amount = Annotated[float, Number(0)]
+Fraction = Annotated[float, Number(0, 1)]
+Name = Annotated[str, Identifier()]
+Selector = Annotated[str, Reference(SELECTOR)]

@@ -1,0 +1,110 @@
+"""Everything that one game's modules declare."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from operator import attrgetter
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.schema.spec import Field, Role, Spec, spec_of
+
+T = TypeVar("T")
+
+_BESIDE = {
+    Role.COMPONENT: ("var", "on", "state", "entity", "repeat"),
+    Role.EXPANSION: ("var", "on", "entity", "repeat"),
+    Role.ACTION: ("var", "else"),
+}
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
+        self._hidden: set[Spec] = set()
+        self.plugin_paths: list[Path] = []
+        self.plugin_modules: list[ModuleType] = []
+
+    def __getitem__(self, role: Role) -> dict[str, Spec]:
+        return self._specs[role]
+
+    def collect(self, module: ModuleType) -> None:
+        """Takes the marks that a module defines or imports, in that order.
+
+        A plugin's function or action hides a built-in one of the same name.
+        """
+        for spec in filter(None, map(spec_of, vars(module).values())):
+            if spec.options.get("is_listed") or spec in self._hidden:
+                continue  # a listed one is known through what holds it
+            taken = self[spec.role].get(spec.name)
+            if taken is spec:
+                continue
+            can_hide = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
+            if taken and taken.is_built_in and can_hide:
+                self._hidden.add(taken)
+            elif taken := taken or self._element_like(spec):
+                raise Invalid(
+                    f"The {spec.role} '{spec.name}' has the name of one in "
+                    f"{taken.target.__module__}. Rename it."
+                )
+            self[spec.role][spec.name] = spec
+
+    def _element_like(self, spec: Spec) -> Spec | None:
+        """The language's own element that can stand where this would, under the same tag."""
+        is_rival = spec.role is Role.DECLARATION or spec.name in _BESIDE.get(spec.role, ())
+        return self[Role.ELEMENT].get(spec.name) if is_rival else None
+
+    def own_class(self, cls: type[T]) -> type[T]:
+        """This game's copy of a plugin's class. Each game runs the file afresh, as may a test."""
+        package, _, stem = getattr(cls, "__module__", "").rpartition(".")
+        for module in () if package.startswith("engine.") else self.plugin_modules:
+            if module.__name__.endswith(f".{stem}"):
+                with suppress(AttributeError):
+                    return attrgetter(cls.__qualname__)(module)  # type: ignore[no-any-return]
+        return cls
+
+    @property
+    def has_plugins(self) -> bool:
+        return bool(self.plugin_paths)
+
+    @property
+    def scene_fields(self) -> dict[str, Field]:
+        return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
+
+    def blame(self, error: BaseException, during: str = "") -> GameError | None:
+        """The error as a mistake at a plugin's line, if it came through a plugin."""
+        if isinstance(error, GameError) and not isinstance(error, Invalid):
+            return error
+        frames = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+        cause = str(error)
+        if isinstance(error, SyntaxError) and error.filename:
+            frames.append((error.filename, error.lineno))
+            cause = error.msg
+        if not isinstance(error, Invalid):
+            cause = f"{type(error).__name__}: {cause}"
+        for filename, line in reversed(frames):
+            if origin := self._in_plugin(Path(filename), line or 1):
+                return GameError(Problem(cause + during, origin))
+        return None
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if (blamed := self.blame(error)) not in (None, error):
+                raise blamed from error
+            raise
+
+    def origin_of(self, cls: type) -> Origin | None:
+        """Where a plugin defines a system; None for the engine's own."""
+        code = getattr(getattr(cls, "process", None), "__code__", None)
+        return code and self._in_plugin(Path(code.co_filename), code.co_firstlineno)
+
+    def _in_plugin(self, path: Path, line: int) -> Origin | None:
+        if not any(path.is_relative_to(plugin) for plugin in self.plugin_paths):
+            return None
+        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        return Origin(Source(shown, lambda: path.read_text("utf-8", "replace")), line)

@@ -1,0 +1,231 @@
+"""What a declaration's class or function says about itself."""
+
+import dataclasses
+import inspect
+import re
+import types
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal
+
+from engine.errors import Invalid
+from engine.schema import field_types
+from engine.schema.field_types import NOWHERE, Kind
+from engine.schema.values import Handle, Type, unshared
+
+REQUIRED: Any = inspect.Parameter.empty
+
+_PLAIN: dict[Any, Kind] = {
+    float: field_types.Number(),
+    int: field_types.Whole(),
+    bool: field_types.Bool(),
+    str: field_types.Text(),
+    list: field_types.List(),
+    dict: field_types.Table(),
+    Any: Kind(),
+    object: Kind(),
+}
+
+
+class Role(StrEnum):
+    ELEMENT = "element"  # the language's own
+    COMPONENT = "component"
+    DECLARATION = "declaration"
+    SETTINGS = "scene settings"
+    EXPANSION = "expansion"
+    ACTION = "action"
+    EVENT = "event"
+    FUNCTION = "function"
+    SYSTEM = "system"
+    SAVED = "saved resource"
+    DRAWABLE = "drawable"
+    PASS = "render pass"
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """Marks fields of which an element has only one: writing one clears the others."""
+
+    group: str
+
+
+KEPT = "kept"  # in a field's Annotated: the engine keeps it, so it is no attribute
+
+
+class Listed(Kind):
+    """A field that is written as child elements, of a class marked with `@element`."""
+
+    type = Type.LIST
+
+    def __init__(self, cls: Any) -> None:
+        self.spec: Spec = vars(cls)["__engine_spec__"]
+        self.spec.options["is_listed"] = True
+        self.label = f"<{self.spec.name}> elements"
+
+    def accept(self, value: Any, place: field_types.Place) -> Any:
+        if not isinstance(value, tuple) or any(
+            type(item) is not self.spec.target for item in value
+        ):
+            raise Invalid(f"This is written as {self.label}, and stays as it is.")
+        return value
+
+    def to_expression(self, stored: Any) -> list[str]:
+        return [getattr(item, "name", self.spec.name) for item in stored]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str  # as XML spells it: `as_` in Python is `as`
+    python_name: str
+    kind: Kind
+    default: Any  # in stored form, or REQUIRED
+    group: str | None = None
+    is_attribute: bool = True
+
+
+@dataclass(eq=False)
+class Spec:
+    role: Role
+    name: str
+    target: Any
+    fields: dict[str, Field] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def doc(self) -> str:
+        return " ".join((self.target.__doc__ or "").split())
+
+    @property
+    def is_built_in(self) -> bool:
+        return str(self.target.__module__).startswith("engine.")
+
+    @cached_property
+    def field_docs(self) -> dict[str, str]:
+        """The docstring under each field. Python keeps none, so this reads the source."""
+        import ast
+        import itertools
+        import textwrap
+
+        docs = {}
+        for owner in reversed(self.target.__mro__[:-1]):
+            try:
+                tree: Any = ast.parse(textwrap.dedent(inspect.getsource(owner)))
+            except (OSError, TypeError):
+                continue
+            for pair in itertools.pairwise(tree.body[0].body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(doc))):
+                        docs[name.removesuffix("_")] = " ".join(doc.split())
+        return docs
+
+    @cached_property
+    def attributes(self) -> dict[str, Field]:
+        return {name: field for name, field in self.fields.items() if field.is_attribute}
+
+    @cached_property
+    def listed(self) -> tuple[str, "Spec"] | None:
+        """The field that its child elements fill, and what they are."""
+        lists = ((f.name, f.kind.spec) for f in self.fields.values() if isinstance(f.kind, Listed))
+        return next(lists, None)
+
+    def rivals(self, name: str) -> list[str]:
+        """The fields that writing `name` clears."""
+        group = self.fields[name].group
+        fields = self.fields.values() if group else ()
+        return [f.name for f in fields if f.group == group and f.name != name]
+
+    def build(self, stored: Mapping[str, Any]) -> Any:
+        """An instance of the class, from values in stored form."""
+        values = {}
+        for f in self.fields.values():
+            value = stored.get(f.name, f.default)
+            if value is not REQUIRED:
+                values[f.python_name] = f.kind.to_python(unshared(value))
+        return self.target(**values)
+
+
+def spec_of(target: Any) -> Spec | None:
+    """The mark on a class or function itself; a subclass does not inherit it."""
+    marked = isinstance(target, type | types.FunctionType)
+    return vars(target).get("__engine_spec__") if marked else None
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().removesuffix("_")
+
+
+def kind_of(annotation: Any) -> Kind:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        named = [extra for extra in arguments[1:] if isinstance(extra, Kind)]
+        return named[-1] if named else kind_of(arguments[0])
+    if origin is Literal and all(isinstance(option, str) for option in arguments):
+        return field_types.Choice(*arguments)
+    if origin in (typing.Union, types.UnionType):
+        present = [argument for argument in arguments if argument is not type(None)]
+        if len(present) > 1:
+            return Kind()
+        inner = kind_of(present[0])
+        return inner if isinstance(inner, field_types.EntityKind) else field_types.Optional(inner)
+    if isinstance(annotation, type) and issubclass(annotation, Handle):
+        return field_types.EntityKind()
+    if (plain := _PLAIN.get(origin or annotation)) is None:
+        raise Invalid(
+            f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
+            "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair or engine.Entity."
+        )
+    return plain
+
+
+def make_field(python_name: str, annotation: Any, default: Any) -> Field:
+    try:
+        kind = kind_of(annotation)
+        stored = default if default is REQUIRED else kind.accept(default, NOWHERE)
+    except Invalid as error:
+        raise Invalid(f"'{python_name}': {error}") from None
+    extras = getattr(annotation, "__metadata__", ())
+    group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
+    is_attribute = KEPT not in extras and not isinstance(kind, Listed)
+    return Field(python_name.removesuffix("_"), python_name, kind, stored, group, is_attribute)
+
+
+def class_fields(cls: type) -> dict[str, Field]:
+    inherited = {
+        f.python_name: f
+        for base in reversed(cls.__mro__[1:])
+        if (spec := spec_of(base))
+        for f in spec.fields.values()
+    }
+    defaults = {name: getattr(cls, name) for name in dir(cls) if not name.startswith("_")}
+    if dataclasses.is_dataclass(cls):
+        made = [f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING]
+        defaults |= {f.name: f.default_factory() for f in made if callable(f.default_factory)}
+    elif "__init__" in vars(cls):
+        raise Invalid(f"{cls.__name__} cannot have an __init__. Give its fields defaults.")
+    if hasattr(cls, "__post_init__"):
+        raise Invalid(f"{cls.__name__} cannot have a __post_init__. Give its fields defaults.")
+    fields = [
+        inherited[name]
+        if name in inherited and name not in inspect.get_annotations(cls)
+        else make_field(name, annotation, defaults.get(name, REQUIRED))
+        for name, annotation in typing.get_type_hints(cls, include_extras=True).items()
+        if ClassVar not in (annotation, typing.get_origin(annotation)) and not name.startswith("_")
+    ]
+    return {f.name: f for f in fields}
+
+
+def function_spec(function: Callable[..., Any], **options: Any) -> Spec:
+    """Parameters called `game` and `roll` are supplied by the engine, and must come first."""
+    hints = typing.get_type_hints(function, include_extras=True)
+    spec = Spec(Role.FUNCTION, function.__name__.removesuffix("_"), function, {}, options)
+    options.update(supplied=[], variadic=False, returns=kind_of(hints.get("return", Any)))
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name in ("game", "roll") and not spec.fields:
+            options["supplied"].append(name)
+        else:
+            options["variadic"] = parameter.kind is parameter.VAR_POSITIONAL
+            spec.fields[name] = make_field(name, hints.get(name, Any), parameter.default)
+    return spec

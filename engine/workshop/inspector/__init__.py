@@ -1,5 +1,0 @@
-"""Looks inside a running game. It is a second game, drawn beside the first and driven from here."""
-
-from engine.workshop.inspector.inspector import Inspector
-
-__all__ = ["Inspector"]

@@ -1,0 +1,225 @@
+"""The checked operations that compiled expressions call."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from engine.errors import Absent, Invalid, suggest
+from engine.schema.field_types import Kind, Place
+from engine.schema.values import (
+    LONGEST,
+    Handle,
+    Type,
+    as_key,
+    copied,
+    size_of,
+    to_literal,
+    to_text,
+    too_large,
+    type_of,
+    wrong_type,
+)
+
+ITEMS_A_TURN = 4  # of lists and tables, whose handling counts as one turn of a loop
+_SEARCHED_A_TURN = 100  # the same, for `in`
+_MOST_COMPARED = 10_000  # keys, in looking for the one that was meant
+
+
+def weighed(run: Any, value: Any) -> Any:
+    """Counts a list, table or text towards the tick's work, since it is about to be gone over."""
+    if type(value) is not float and (size := size_of(value)) >= ITEMS_A_TURN:
+        if size > LONGEST:
+            raise too_large()
+        run.game.spend(size // ITEMS_A_TURN)
+    return value
+
+
+def number(value: Any) -> float:
+    if type(value) is float:
+        return value
+    if type_of(value) in (Type.NUMBER, Type.BOOL):
+        return float(value)
+    raise wrong_type("a number", value)
+
+
+def text_of(value: Any) -> str:
+    if not isinstance(value, str):
+        raise wrong_type("text", value)
+    return value
+
+
+def plus(left: Any, right: Any) -> Any:
+    if type(left) is type(right) is float:
+        return left + right
+    if isinstance(left, (str, list, dict)):
+        check_joinable(left, right)
+        return left | right if isinstance(left, dict) else left + right
+    return number(left) + number(right)
+
+
+def check_joinable(left: Any, right: Any) -> None:
+    if type_of(right) is not type_of(left):
+        raise wrong_type(f"{type_of(left).phrase} to join on", right)
+    shared = sum(key in left for key in right) if isinstance(left, dict) else 0
+    _check_length(len(left) + len(right) - shared)
+
+
+def times(left: Any, right: Any) -> Any:
+    if isinstance(left, (str, list)):
+        count = whole(right)
+        _check_length(max(len(left), size_of(left), 1) * count)
+        return left * count
+    return number(left) * number(right)
+
+
+def _check_length(length: int) -> None:
+    if length > LONGEST:
+        raise Invalid(f"A text, list or table holds at most {LONGEST:,} items.")
+
+
+def whole(value: Any) -> int:
+    if not number(value).is_integer():
+        raise wrong_type("a whole number", value)
+    return int(value)
+
+
+def sequence(value: Any) -> Any:
+    if not isinstance(value, (list, str)):
+        hint = " Use keys() or values()." * isinstance(value, dict)
+        raise Invalid(f"{wrong_type('a list', value)}{hint}")
+    return value
+
+
+def collection(value: Any) -> Any:
+    return value if isinstance(value, dict) else sequence(value)
+
+
+def table_of(value: Any) -> dict[Any, Any]:
+    if not isinstance(value, dict):
+        raise wrong_type("a table", value)
+    return value
+
+
+def paired(pairs: list[list[Any]]) -> dict[Any, Any]:
+    return {as_key(key): value for key, value in pairs}
+
+
+def position(items: Any, index: Any) -> int:
+    at = whole(index)
+    if not -len(sequence(items)) <= at < len(items):
+        raise Invalid(f"Index {at} is outside a list of {len(items)}.")
+    return at
+
+
+def item(items: Any, index: Any) -> Any:
+    if not isinstance(items, dict):
+        return sequence(items)[position(items, index)]
+    if (key := as_key(index)) not in items:
+        raise Invalid(f"The table has no key {to_literal(key)}.{_nearest_key(key, items)}")
+    return items[key]
+
+
+def _nearest_key(key: str | float, table: dict[Any, Any]) -> str:
+    if not table:
+        return " It is empty."
+    by_text = {to_text(each): each for each in table}
+    numbers = [each for each in table if isinstance(each, float)]
+    if to_text(key) in by_text:
+        return f" Did you mean {to_literal(by_text[to_text(key)])}?"
+    if isinstance(key, float) and numbers:
+        return f" The nearest is {to_text(min(numbers, key=lambda each: abs(each - key)))}."
+    return suggest(to_text(key), list(by_text)[:_MOST_COMPARED])
+
+
+def part(items: Any, start: Any, stop: Any) -> Any:
+    first, last = (None if end is None else whole(end) for end in (start, stop))
+    return sequence(items)[first:last]
+
+
+def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
+    """One `for` of a comprehension."""
+    run.game.spend(len(collection(items)))
+    inner = run.about(run.record, **{name: None})
+    made: list[Any] = []
+    size = 0
+    for each in items:
+        inner.locals[name] = each
+        more = make(inner)
+        size += len(more) + sum(map(size_of, more))
+        _check_length(size)
+        made += more
+    run.game.spend(size // ITEMS_A_TURN)
+    return made
+
+
+def contains(member: Any, items: Any) -> bool:
+    if isinstance(items, str) and not isinstance(member, str):
+        raise wrong_type("text to look for", member)
+    return as_key(member) in items if isinstance(items, dict) else member in sequence(items)
+
+
+def is_among(run: Any, member: Any, items: Any) -> bool:
+    if type(member) in (list, dict):
+        weighed(run, items)
+    elif type(items) in (list, str) and len(items) > _SEARCHED_A_TURN:
+        run.game.spend(len(items) // _SEARCHED_A_TURN)
+    return contains(member, items)
+
+
+def formatted(value: Any, form: str) -> str:
+    shown = value if type_of(value) is Type.NUMBER else to_text(value)
+    if isinstance(shown, float) and (shown.is_integer() or form[-1] in "bdxX"):
+        shown = round(shown)
+    try:
+        return format(shown, form)
+    except ValueError:
+        raise Invalid(f"The format '{form}' does not suit {to_text(value)}.") from None
+
+
+def present(record: Any, source: str) -> Any:
+    if record is None or record.removed:
+        raise Absent(f"'{source}' is none here, so its fields cannot be used. Test it first.")
+    return record
+
+
+def record_of(value: Any, source: str) -> Any:
+    if value is not None and not isinstance(value, Handle):
+        hint = " Read this table's key in square brackets." * isinstance(value, dict)
+        raise Invalid(f"{wrong_type(f'{source!r} to be an entity', value)}{hint}")
+    return present(None if value is None else value._record, source)
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+
+
+def position_of(run: Any, value: Any) -> Any:
+    """Something with the `x` and `y` in the world of an entity, or of a pair of numbers."""
+    if isinstance(value, (list, tuple)) and len(value) == 2:
+        return Point(*map(number, value))
+    if type_of(value) is not Type.ENTITY:
+        raise wrong_type("an entity or a point [x, y]", value)
+    return run.pose_of(record_of(value, "an argument"))
+
+
+def handle_of(record: Any) -> Any:
+    return None if record is None else record.handle
+
+
+def returned(function: str, kind: Kind, value: Any, place: Place) -> Any:
+    try:
+        return kind.to_expression(kind.accept(value, place))
+    except Invalid as error:
+        raise Invalid(f"The plugin's {function}() gave a wrong result. {error}") from None
+
+
+def carried(event: Mapping[str, Any], name: str) -> Any:
+    if name not in event:
+        raise Invalid(f"This event carries no '{name}'.{suggest(name, event)}")
+    return event[name]
+
+
+def keeping_type(name: str, old: Any, new: Any) -> Any:
+    if type_of(new) is not type_of(old):
+        raise wrong_type(f"{type_of(old).phrase} for '{name}'", new)
+    return copied(new)

@@ -1,0 +1,66 @@
+"""`engine run --profile`."""
+
+import re
+
+import pytest
+from helpers import command
+
+import engine
+from engine.devtools.profiler import Profiler
+
+CROWD = """<game size="80 60"><var name="total" value="0"/><scene name="main">
+  <repeat count="30"><entity><shape circle="2"/>
+    <on event="tick"><add name="self.x" by="1"/></on>
+    <on event="tick">
+      <add name="game.total" by="1"/>
+    </on>
+  </entity></repeat>
+  <on event="tick"><add name="game.total" by="1"/></on>
+</scene></game>"""
+
+
+def test_it_prints_systems_passes_and_why_a_rule_runs_one_by_one(write):
+    result = command("run", write(CROWD), "--headless", "--ticks", 10, "--profile")
+    lines = [
+        " ".join(re.sub(r"\d+\.\d+", "T", line).split()) for line in result.stdout.splitlines()
+    ]
+    assert (result.returncode, result.stderr) == (0, "")
+    assert {
+        "Systems, over 10 ticks ms a tick",
+        "TickRules T",
+        "Layers T T",
+        "game.xml:3 tick T 10 300 on columns",
+        "game.xml:8 tick T 10 10 one by one: under 24 at once",
+    } < {*lines}
+    assert lines[lines.index("game.xml:4 tick T 10 300 one by one") + 1] == (
+        "because at game.xml:5, it sets 'game.total', which is not a plain number or bool of self"
+    )
+
+
+@pytest.mark.parametrize(
+    ("actions", "reason"),
+    [
+        ('<set name="self.x" to="count(\'ant\')"/>', "count() looks at the world"),
+        ('<wait seconds="1"/>', "<wait> takes one entity at a time"),
+        (
+            '<if that="self.x lt 9"><let name="a" to="1"/></if>',
+            "the <let> of 'a' is under a condition",
+        ),
+    ],
+)
+def test_the_reason_names_the_cause(load, actions, reason):
+    game = load(
+        f'<repeat count="30"><entity tags="ant"><on event="tick">{actions}</on></entity></repeat>'
+    )
+    profiler = Profiler(game)
+    game.step(2)
+    (cost,) = profiler.timings.rule_costs()
+    assert cost.reason.startswith(reason)
+
+
+def test_timing_a_game_does_not_change_it(write):
+    timed, plain = engine.load(write(CROWD)), engine.load("game.xml")
+    profiler = Profiler(timed, waits_for_gpu=True, draws=True)
+    for game in (timed, plain):
+        game.step(5)
+    assert profiler.timings.wholes["ticks"] == 5 and timed.state_hash() == plain.state_hash()
