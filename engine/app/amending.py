@@ -13,8 +13,8 @@ from engine.language.changes import check_components
 from engine.runtime.runs import Run
 from engine.runtime.simulation import Simulation
 from engine.runtime.states import STATE
-from engine.schema.field_types import Kind, Optional
-from engine.schema.spec import REQUIRED, Field
+from engine.schema.field_types import FieldType, OptionalType
+from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import unshared
 from engine.world.entities import Record
 from engine.world.operations import keeping_type
@@ -38,7 +38,7 @@ def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Calla
     if column.key == STATE and record.archetype.states and stored not in record.archetype.states:
         raise unknown("state", stored, record.archetype.states)
     if component:
-        cleared = {rival.key: None for rival in column.rivals if stored is not None}
+        cleared = {rival.key: None for rival in column.exclusive_fields if stored is not None}
         check_components(record, cleared | {column.key: stored})
     return partial(column.store, record.row, stored)
 
@@ -50,17 +50,17 @@ def _numbered(game: Simulation, serial: int) -> Record:
     raise Invalid(f"There is no entity #{serial} in this scene now.")
 
 
-def _read(game: Simulation, record: Record, name: str, kind: Kind, text: str, old: Any) -> Any:
+def _read(game: Simulation, record: Record, name: str, kind: FieldType, text: str, old: Any) -> Any:
     """In stored form. It leaves no trace, since a value that is refused is not recorded."""
-    if isinstance(kind, Optional) and not text.strip():
+    if isinstance(kind, OptionalType) and not text.strip():
         return None
     catalog = game.program.catalog
     value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), game.scene))
-    is_untyped = type(kind) is Kind  # a literal would be text, whatever the variable holds
+    is_untyped = type(kind) is FieldType  # a literal would be text, whatever the variable holds
     is_bare = is_untyped and not isinstance(old, str) and "{" not in text
     try:
-        expression = compile_value(catalog, value, Field(name, name, kind, REQUIRED), is_bare)
-        if expression.traits.random or expression.traits.surveys:
+        expression = compile_value(catalog, value, FieldSpec(name, name, kind, REQUIRED), is_bare)
+        if expression.traits.random or expression.traits.queries_world:
             raise Invalid("This cannot use random numbers, or functions that search the world.")
         stored = unshared(Run(game, record).evaluate(expression))
     except GameError as error:

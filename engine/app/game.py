@@ -21,9 +21,9 @@ from engine.saving import container
 from engine.saving.folders import Folder, players_folder
 from engine.saving.slots import load_save
 from engine.saving.snapshot import snapshot
-from engine.saving.store import Shelf, cause
-from engine.schema.field_types import NOWHERE, Number, Text
-from engine.schema.spec import Role, kind_of
+from engine.saving.store import SaveStore, cause
+from engine.schema.field_types import NO_CONTEXT, Number, TextType
+from engine.schema.spec import Role, field_type_of
 from engine.world.collector import collector_paused
 from engine.world.entities import Entity, record
 
@@ -55,7 +55,7 @@ class Game(Simulation):
         files: MutableMapping[str, bytes] | None = None,
     ) -> None:
         """`files` are the player's, which hold persistent variables and slots."""
-        self.shelf = Shelf(files)
+        self.shelf = SaveStore(files)
         self._given = variables or {}
         if isinstance(variables or {}, Mapping):
             variables = self.shelf.recall(program) | dict(variables or {})
@@ -81,14 +81,14 @@ class Game(Simulation):
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the whole game to a file: at once, or within a tick, when that ends."""
         if self._busy:
-            return self.errands.append(_Later(Game._save, path))
+            return self.commands.append(_Later(Game._save, path))
         with self.acting():
             return self._save(path)
 
     def restore(self, path: str | PathLike[str]) -> None:
         """Goes back to what `save` wrote. If the file is refused, the game is unchanged."""
         if self._busy:
-            return self.errands.append(_Later(Game._restore, path))
+            return self.commands.append(_Later(Game._restore, path))
         with self.acting():
             return Game._restore(self._inner, path)
 
@@ -118,7 +118,7 @@ class Game(Simulation):
 
     @quality.setter
     def quality(self, quality: Quality) -> None:
-        self._quality = kind_of(Quality).accept(quality, NOWHERE)
+        self._quality = field_type_of(Quality).accept(quality, NO_CONTEXT)
 
     @property
     def show(self) -> str | None:
@@ -147,7 +147,7 @@ class Game(Simulation):
 
     def type(self, text: str) -> None:
         """Types into the field that has the focus."""
-        self.input.type(Text().accept(text, NOWHERE))
+        self.input.type(TextType().accept(text, NO_CONTEXT))
 
     @property
     def compositor(self) -> Compositor:
@@ -172,13 +172,13 @@ class Game(Simulation):
     def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:
         """Draws one frame, left on the GPU, with `progress` of the last tick's motion shown."""
         self.prepare(pixels)
-        self.compositor.draw(Number(0, 1).accept(progress, NOWHERE))
+        self.compositor.draw(Number(0, 1).accept(progress, NO_CONTEXT))
 
     def screenshot(self, progress: float = 1.0, scale: float = 1.0) -> "Image":
         """One frame as an RGB image, of the game's size times `scale`."""
-        scale = Number(1 / min(self.size), 16384 / max(self.size)).accept(scale, NOWHERE)
+        scale = Number(1 / min(self.size), 16384 / max(self.size)).accept(scale, NO_CONTEXT)
         self.prepare((round(self.size[0] * scale), round(self.size[1] * scale)), is_still=True)
-        self.compositor.draw(Number(0, 1).accept(progress, NOWHERE))
+        self.compositor.draw(Number(0, 1).accept(progress, NO_CONTEXT))
         return self.renderer.image()
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:

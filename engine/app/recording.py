@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.app.game import Game
-from engine.app.session import Tape
+from engine.app.session import InputSource
 from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.file_cache import contents
@@ -53,7 +53,7 @@ def beginning(
     return {"seed": seed, "scene": scene, "variables": _pack(variables), "files": _pack(own)}
 
 
-class Recorder(Tape):
+class Recorder(InputSource):
     def __init__(self, game: Game, path: Path, begins: dict[str, Any]) -> None:
         super().__init__(game)
         self.path, self._is_in_tick = path, False
@@ -90,7 +90,7 @@ class Recorder(Tape):
                 self._write({"end": None if self._is_in_tick else self.game.state_hash()})
 
 
-class BlackBox(Recorder):
+class CrashRecorder(Recorder):
     """Records every run cheaply, and leaves the file only after a crash. It never stops a game."""
 
     def __init__(self, game: Game, folder: Path, begins: dict[str, Any]) -> None:
@@ -124,23 +124,23 @@ def start(
     variables: Mapping[str, Any] | None = None,
     keep: bool = True,
     record: Path | None = None,
-) -> Tape:
+) -> InputSource:
     """A new game, recorded to a file or else in case it crashes."""
     files = players_folder(program) if keep else None
     begins = beginning(seed, scene, variables or {}, files or {})
     game = Game(program, seed, scene, variables, files)
-    return Recorder(game, record, begins) if record else black_box(game, begins)
+    return Recorder(game, record, begins) if record else crash_recorder(game, begins)
 
 
-def black_box(game: Game, begins: dict[str, Any]) -> Tape:
+def crash_recorder(game: Game, begins: dict[str, Any]) -> InputSource:
     """With no player's folder to write in, nothing is recorded."""
     with suppress(OSError, Invalid):
         if folder := getattr(game.shelf.files, "path", None):
-            return BlackBox(game, folder / "crashes", begins)
-    return Tape(game)
+            return CrashRecorder(game, folder / "crashes", begins)
+    return InputSource(game)
 
 
-class Replay(Tape):
+class Replay(InputSource):
     """Plays a recording, on copies of the player's files. `parting` says where it went astray."""
 
     def __init__(self, program: Program, path: Path) -> None:

@@ -16,7 +16,7 @@ DEVICE_CALLS = (
 )
 
 
-class Tape:
+class InputSource:
     """All that reaches a game from outside goes through one, so that it can be recorded."""
 
     is_over = False
@@ -43,8 +43,10 @@ class Tape:
 
 
 class Session:
-    def __init__(self, game: "Game", ticks: int | None = None, tape: Tape | None = None) -> None:
-        self.game, self.tape = game, tape or Tape(game)
+    def __init__(
+        self, game: "Game", ticks: int | None = None, tape: InputSource | None = None
+    ) -> None:
+        self.game, self.tape = game, tape or InputSource(game)
         self.last_tick = None if ticks is None else game.elapsed + ticks
         self.speed = 1.0  # of the game's time against the clock's
 

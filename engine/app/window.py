@@ -30,7 +30,7 @@ _LEAST_WITH_TOOLS = 600  # px of height, at which their text can be read
 def play(session: Session, fullscreen: bool) -> None:
     context.release()
     window = _open(session.game)
-    loop = Loop(session, window)
+    loop = GameLoop(session, window)
     try:
         context.adopt_window()
         if fullscreen:
@@ -78,7 +78,7 @@ def _open(game: "Game") -> Any:
         raise context.no_opengl(error) from None
 
 
-class Loop:
+class GameLoop:
     def __init__(self, session: Session, window: Any) -> None:
         self.session, self.game, self.window = session, session.game, window
         self.pacer, self.speaker, self.port = Pacer(), Speaker(self.game), session.port

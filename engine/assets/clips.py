@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from engine.errors import Invalid, suggest
-from engine.schema.field_types import Kind, Place
-from engine.schema.values import Type, type_of, wrong_type
+from engine.schema.field_types import FieldType, ValueContext
+from engine.schema.values import ValueType, type_of, wrong_type
 
 MOST_FRAMES = 10_000  # of a sheet or a clip
 
 
-class Reel(NamedTuple):
+class FrameClip(NamedTuple):
     frames: tuple[int, ...]
     loop: bool = True
     fps: float | None = None  # in place of the frames' own times
@@ -25,7 +25,7 @@ def there_and_back(frames: Sequence[int], loop: bool = True) -> tuple[int, ...]:
     return (*frames, *frames[-2 : 0 if loop else None : -1])
 
 
-def reels_by_name(names: Sequence[str]) -> dict[str, Reel]:
+def clips_by_name(names: Sequence[str]) -> dict[str, FrameClip]:
     """`walk 1` and `walk 2` make the reel `walk`."""
     numbered = defaultdict(list)
     for frame, name in enumerate(names):
@@ -33,17 +33,17 @@ def reels_by_name(names: Sequence[str]) -> dict[str, Reel]:
         stem = name.rstrip("0123456789")
         numbered[stem.rstrip(" _-/.(")].append((int(name[len(stem) :][:18] or 0), frame))
     return {
-        name: Reel(tuple(frame for _, frame in sorted(frames)))
+        name: FrameClip(tuple(frame for _, frame in sorted(frames)))
         for name, frames in numbered.items()
         if name
     }
 
 
 @dataclass(eq=False)
-class Film:
+class FrameSet:
     title: str
     names: Sequence[str]
-    reels: Mapping[str, Reel] = field(default_factory=dict)
+    reels: Mapping[str, FrameClip] = field(default_factory=dict)
     milliseconds: Sequence[int] | None = None
 
     def number(self, frame: float | str) -> int:
@@ -73,14 +73,14 @@ class Film:
         return tuple(frames)
 
 
-class Filmed:
+class HasFrames:
     """The base of a component whose frames an `<animation>` can play."""
 
     __slots__ = ()
     film_fields: ClassVar[tuple[str, ...]]
 
     @staticmethod
-    def film(*fields: Any) -> Film:
+    def film(*fields: Any) -> FrameSet:
         """From the values of its `film_fields`."""
         raise NotImplementedError
 
@@ -90,14 +90,14 @@ def distinct(value: Any) -> Any:
     return getattr(value, "path", value)
 
 
-class FrameKind(Kind):
+class FrameType(FieldType):
     may_hold_entities = False
     label = "number or name"
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         return float(text) if re.fullmatch(r"\s*-?\d+\s*", text) else text.strip()
 
-    def accept(self, value: Any, place: Place) -> Any:
-        if type_of(value) not in (Type.NUMBER, Type.TEXT):
+    def accept(self, value: Any, place: ValueContext) -> Any:
+        if type_of(value) not in (ValueType.NUMBER, ValueType.TEXT):
             raise wrong_type("a frame's number or name", value)
         return super().accept(value, place)

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.errors import Invalid, unreadable
 from engine.file_cache import asset, contents
-from engine.schema.field_types import Number, Place
+from engine.schema.field_types import Number, ValueContext
 
 RATE = 44_100
 LONGEST_PLAYED = 300  # seconds of a sound that is decoded whole; music is streamed
@@ -25,7 +25,7 @@ _OVERSAMPLING = 4  # tames the aliasing of square and saw waves
 class Pitch(Number):
     """Hertz, a note's name, or 0 for a rest."""
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         if note := _NOTE.fullmatch(text):
             letter, accidental, octave = note.groups()
             semitones = _SEMITONES[letter.lower()] + {"#": 1, "b": -1, "": 0}[accidental]

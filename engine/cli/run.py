@@ -8,7 +8,7 @@ from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
 from engine.cli.games import USUAL, OneGame
 from engine.devtools.video import film
-from engine.editor.session import Workshop
+from engine.editor.session import AuthorSession
 from engine.errors import Invalid
 
 
@@ -80,7 +80,9 @@ def run(
         else start(program, seed, scene, variables, has_window, record)
     )
     is_picture_only = screenshot and not (has_window or replay) and ticks is None
-    with Workshop(tape.game, ticks, tape, is_live=has_window and not (record or replay)) as session:
+    with AuthorSession(
+        tape.game, ticks, tape, is_live=has_window and not (record or replay)
+    ) as session:
         tape.game.quality, tape.game.show = quality, show  # type: ignore[assignment]
         if profile:
             session.profile(is_headless=not (has_window or video))

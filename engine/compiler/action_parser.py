@@ -8,7 +8,7 @@ from engine.compiler.elements import DEEPEST, GLOBAL_NAMES
 from engine.compiler.nodes import Scope
 from engine.document import Element
 from engine.schema.spec import Role
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 
 if TYPE_CHECKING:
     from engine.compiler.parser import Parser
@@ -19,7 +19,9 @@ class ActionParser:
         self.parser = parser
         self._depth = 0
 
-    def block(self, element: Element, key: str, scope: Scope) -> tuple[list[nodes.Action], Scope]:
+    def block(
+        self, element: Element, key: str, scope: Scope
+    ) -> tuple[list[nodes.ActionDef], Scope]:
         """The actions, and the scope after them: a local lasts until its rule ends."""
         parser, actions = self.parser, []
         if self._depth == DEEPEST:
@@ -33,14 +35,14 @@ class ActionParser:
         self._depth -= 1
         return actions, scope
 
-    def action(self, element: Element, key: str, scope: Scope) -> tuple[nodes.Action, Scope]:
+    def action(self, element: Element, key: str, scope: Scope) -> tuple[nodes.ActionDef, Scope]:
         parser, spec = self.parser, self.parser.actions[element.tag]
         own_tag = element.tag if spec.role is Role.ELEMENT else None  # a plugin's may hide it
         parser.document.used.add(element.tag)
         if own_tag == "call":
             return parser.routines.call(element, key, scope), scope
         values = parser.values(element, spec, scope, ["if"])
-        action = nodes.Action(spec, element.origin, values, scope)
+        action = nodes.ActionDef(spec, element.origin, values, scope)
         local = parser.name(values, spec, "as", GLOBAL_NAMES) if own_tag else None
         if local and element.tag != "spawn":
             self.check_not_shadowed(element, local)
@@ -48,13 +50,17 @@ class ActionParser:
             case "let":
                 name = parser.name(values, spec, "name", GLOBAL_NAMES)
                 if name not in scope.locals:
-                    scope = scope.with_local(name, values.get("to", Type.ANY))
+                    scope = scope.with_local(name, values.get("to", ValueType.ANY))
             case "repeat":
-                action.body, scope = self.block(element, key, scope.with_local(local, Type.NUMBER))
+                action.body, scope = self.block(
+                    element, key, scope.with_local(local, ValueType.NUMBER)
+                )
             case "while":
                 action.body, scope = self.block(element, key, scope)
             case "each":
-                item = Type.ANY if "{" in element.attributes.get("of", "") else Type.ENTITY
+                item = (
+                    ValueType.ANY if "{" in element.attributes.get("of", "") else ValueType.ENTITY
+                )
                 action.body, scope = self.block(element, key, scope.with_local(local, item))
             case "if":
                 last = element.children[-1] if element.children else element
@@ -80,7 +86,7 @@ class ActionParser:
                 own = replace(scope, spawning=True, new=new)
                 action.thing = parser.thing(element, f"{key}/", own)
                 parser.document.spawns.append(action.thing)
-                scope = scope.with_local(local, Type.ENTITY)
+                scope = scope.with_local(local, ValueType.ENTITY)
             case _:
                 parser.children(element, [])
         return action, scope

@@ -6,25 +6,27 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from engine.compiler.catalog import VARIABLE_KINDS, Catalog
+from engine.compiler.catalog import VARIABLE_TYPES, Catalog
 from engine.compiler.codegen import NO_TRAITS, VARIABLE, Expression, Term, Traits, combine
-from engine.compiler.expressions import Compiler
-from engine.compiler.nodes import Scope, Value, Variable
+from engine.compiler.expressions import ExpressionCompiler
+from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.syntax import Hole, parse_expression, split_holes
 from engine.errors import Invalid, Origin
-from engine.schema.field_types import SELECTOR, Binding, Kind, Reference, Text, required
-from engine.schema.spec import REQUIRED, Field
-from engine.schema.values import Type
+from engine.schema.field_types import SELECTOR, Binding, FieldType, Reference, TextType, required
+from engine.schema.spec import REQUIRED, FieldSpec
+from engine.schema.values import ValueType
 
 
 def compile_expression(
     catalog: Catalog, text: str, scope: Scope, origin: Origin | None, as_condition: bool = False
 ) -> Expression:
-    compiler = Compiler(catalog, scope, origin)
+    compiler = ExpressionCompiler(catalog, scope, origin)
     return catalog.linker.expression(compiler.source(text, as_condition), compiler.traits, origin)
 
 
-def compile_value(catalog: Catalog, value: Value, field: Field, bare: bool = False) -> Expression:
+def compile_value(
+    catalog: Catalog, value: Value, field: FieldSpec, bare: bool = False
+) -> Expression:
     """A function that gives the value in stored form. `bare` is for `to` and the like.
 
     Its column form gives unchecked numbers, since a column checks them as it takes them.
@@ -42,49 +44,53 @@ def compile_value(catalog: Catalog, value: Value, field: Field, bare: bool = Fal
     return expression
 
 
-def compile_literal(catalog: Catalog, value: Value, field: Field) -> Any:
+def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
     expression = compile_value(catalog, value, field)
     if expression.constant is VARIABLE:
         raise Invalid(f"'{field.name}' is fixed when the game loads, so it cannot be computed.")
     return expression.constant
 
 
-def fixed(stored: Any, kind: Kind, origin: Origin | None) -> Expression:
+def fixed(stored: Any, kind: FieldType, origin: Origin | None) -> Expression:
     def give(_: Any) -> Any:
         return stored
 
     return Expression(kind.type, give, give, NO_TRAITS, origin, stored)
 
 
-def variable_field(catalog: Catalog, variable: Variable) -> Field:
+def variable_field(catalog: Catalog, variable: VariableDef) -> FieldSpec:
     known = catalog.variable_types.get(variable.first or variable)
     return _field(
-        variable.name, known or Compiler(catalog, Scope(), None).type_of_variable(variable)
+        variable.name,
+        known or ExpressionCompiler(catalog, Scope(), None).type_of_variable(variable),
     )
 
 
 @lru_cache(maxsize=4096)
-def _field(name: str, held: Type) -> Field:
-    return Field(name, name, VARIABLE_KINDS[held], REQUIRED)
+def _field(name: str, held: ValueType) -> FieldSpec:
+    return FieldSpec(name, name, VARIABLE_TYPES[held], REQUIRED)
 
 
-def compile_variable(catalog: Catalog, variable: Variable) -> Expression:
+def compile_variable(catalog: Catalog, variable: VariableDef) -> Expression:
     field = variable_field(catalog, variable)
     if variable.value is None:
         return fixed(field.kind.type.blank, field.kind, variable.origin)
     return compile_value(catalog, variable.value, field)
 
 
-def _is_bracketed(value: Value, kind: Kind) -> bool:
-    return required(kind).type in (Type.LIST, Type.TABLE) and value.text.lstrip().startswith("[")
+def _is_bracketed(value: Value, kind: FieldType) -> bool:
+    return required(kind).type in (
+        ValueType.LIST,
+        ValueType.TABLE,
+    ) and value.text.lstrip().startswith("[")
 
 
-def _is_literal(value: Value, kind: Kind) -> bool:
+def _is_literal(value: Value, kind: FieldType) -> bool:
     return not (_is_bracketed(value, kind) or "{" in value.text or "}" in value.text)
 
 
 def _value(
-    catalog: Catalog, value: Value, field: Field, traits: Traits, bare: bool = False
+    catalog: Catalog, value: Value, field: FieldSpec, traits: Traits, bare: bool = False
 ) -> Term:
     kind = field.kind
 
@@ -100,20 +106,20 @@ def _value(
     if not bare and _is_literal(value, kind):
         stored = kind.parse(text, catalog.place(value.origin))
         return catalog.linker.constant(kind.to_expression(stored))
-    compiler = Compiler(catalog, value.scope, value.origin, traits, base)
+    compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
     if bare or _is_bracketed(value, kind):
         term = compiler.source(text)
     else:
-        match split_holes(text if kind.type is Type.TEXT else text.strip()):
+        match split_holes(text if kind.type is ValueType.TEXT else text.strip()):
             case [Hole(source, "")]:
                 term = compiler.source(source)
-                if type(kind) is Text:
-                    term = combine(Type.TEXT, "to_text({})", term, columns=None)
+                if type(kind) is TextType:
+                    term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
             case pieces if all(isinstance(piece, str) for piece in pieces):
                 term = catalog.linker.constant("".join(map(str, pieces)))
             case pieces:
                 term = compiler.filled(pieces)
-                if not kind.takes(Type.TEXT):
+                if not kind.takes(ValueType.TEXT):
                     parser = catalog.linker.name_for(kind)
                     code = f"{parser}.parse({{}}, {compiler.place()})"
                     term = combine(kind.type, code, term, columns=None)
@@ -121,21 +127,21 @@ def _value(
     return term
 
 
-def check_type(kind: Kind, given: Type, name: str) -> None:
+def check_type(kind: FieldType, given: ValueType, name: str) -> None:
     if not kind.takes(given):
-        hint = " An empty table is [:]." * ((kind.type, given) == (Type.TABLE, Type.LIST))
+        hint = " An empty table is [:]." * ((kind.type, given) == (ValueType.TABLE, ValueType.LIST))
         raise Invalid(f"'{name}' holds {kind.type.phrase}, and this is {given.phrase}.{hint}")
 
 
 @dataclass(slots=True)
-class Selection:
+class TargetSelector:
     """Either a selector, or an expression that gives entities."""
 
     selector: str | None = None
     expression: Expression | None = None
 
 
-def compile_selection(catalog: Catalog, value: Value) -> Selection:
+def compile_selection(catalog: Catalog, value: Value) -> TargetSelector:
     text = value.text.strip()
     match split_holes(text):
         case [Hole(source, "")]:
@@ -143,11 +149,13 @@ def compile_selection(catalog: Catalog, value: Value) -> Selection:
         case _ if text not in ("self", "other", "parent") and text not in value.scope.locals:
             if "." in text:
                 raise Invalid(f"An expression goes in braces: {{{text}}}.")
-            return Selection(selector=Reference(SELECTOR).accept(text, catalog.place(value.origin)))
+            return TargetSelector(
+                selector=Reference(SELECTOR).accept(text, catalog.place(value.origin))
+            )
     expression = compile_expression(catalog, text, value.scope, value.origin)
-    if expression.type in (Type.NUMBER, Type.BOOL):
+    if expression.type in (ValueType.NUMBER, ValueType.BOOL):
         raise Invalid(f"Expected entities, not {expression.type.phrase}.")
-    return Selection(expression=expression)
+    return TargetSelector(expression=expression)
 
 
 @dataclass(slots=True)
@@ -164,7 +172,7 @@ def compile_assignment(
     catalog: Catalog, name: Value, value: Value, add: bool, of_entity: bool = False
 ) -> Assignment:
     linker = catalog.linker
-    compiler = Compiler(catalog, name.scope, name.origin)
+    compiler = ExpressionCompiler(catalog, name.scope, name.origin)
     node = parse_expression(name.text)
     is_path = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
     slot = compiler.paths.slot(node, of_entity) if is_path else None
@@ -172,7 +180,9 @@ def compile_assignment(
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
     try:
-        term = Compiler(catalog, value.scope, value.origin, compiler.traits).source(value.text)
+        term = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits).source(
+            value.text
+        )
         result = (
             compiler.arithmetic(ast.Add(), slot.reading, term) if add and not slot.path else term
         )
@@ -203,7 +213,7 @@ def compile_binding(
     origin = written.origin if written else catalog.game.thing.origin
     scope = Scope(has_self=True, scene=written.scope.scene if written else None)
     reading = compile_expression(catalog, text, scope, origin)
-    if reading.type not in (kind.of, Type.ANY):
+    if reading.type not in (kind.of, ValueType.ANY):
         raise Invalid(f"This binds to {kind.of.phrase}, and '{text}' is {reading.type.phrase}.")
     if reading.traits.random:
         raise Invalid("What is bound is read on every tick. Put the random part in a <var>.")

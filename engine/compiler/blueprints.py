@@ -20,7 +20,7 @@ from engine.compiler.paths import members_of
 from engine.errors import Invalid, Origin, suggest
 from engine.runtime.states import STATE
 from engine.schema.field_types import Binding, LiveText
-from engine.schema.spec import REQUIRED, Field, Role
+from engine.schema.spec import REQUIRED, FieldSpec, Role
 from engine.world.entities import Archetype
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Blueprint(Archetype):
     initial: dict[str, Expression] = field(default_factory=dict)  # by column, in order of need
     live: dict[str, Expression] = field(default_factory=dict)
     final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
-    children: list["Blueprint | Copies"] = field(default_factory=list)
+    children: list["Blueprint | RepeatBlueprint"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
     made: list[Any] = field(default_factory=list)  # its components' `_made(records)`
     captures: bool = False
@@ -47,15 +47,15 @@ class Blueprint(Archetype):
 
 
 @dataclass(eq=False)
-class Copies:
+class RepeatBlueprint:
     count: Expression
     source: str  # of the count
     local: str | None
-    children: list["Blueprint | Copies"]
+    children: list["Blueprint | RepeatBlueprint"]
     rule: "Rule | None"  # makes entities at this point
 
 
-class Drafter:
+class BlueprintCompiler:
     def __init__(self, program: "Program") -> None:
         self.program = program
         self.catalog = program.catalog
@@ -66,16 +66,16 @@ class Drafter:
         self._templates = {
             d for template in self.catalog.templates.values() for d in template.family()
         }
-        self.drafted: dict[Definition, Blueprint] = {}
+        self.compiled: dict[Definition, Blueprint] = {}
         self._compiled: dict[tuple[Value, int], Expression] = {}
         self._literals: dict[object, Expression | None] = {}
         self._sound: set[object] = set()  # sets of components that have passed their checks
         self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
 
     def draft(self, definition: Definition) -> Blueprint:
-        if definition in self.drafted:
-            return self.drafted[definition]
-        blueprint = self.drafted[definition] = Blueprint(
+        if definition in self.compiled:
+            return self.compiled[definition]
+        blueprint = self.compiled[definition] = Blueprint(
             definition.label, definition.thing.origin, definition=definition
         )
         rules = sorted((self.program.rules[n] for n in definition.rules), key=lambda r: r.order)
@@ -94,11 +94,11 @@ class Drafter:
 
     def _children(
         self, children: list[Definition | Repeated], owner: Blueprint
-    ) -> list[Blueprint | Copies]:
-        drafted: list[Blueprint | Copies] = []
+    ) -> list[Blueprint | RepeatBlueprint]:
+        compiled: list[Blueprint | RepeatBlueprint] = []
         for child in children:
             if isinstance(child, Definition):
-                drafted.append(blueprint := self.draft(child))
+                compiled.append(blueprint := self.draft(child))
                 blueprint.holder = owner
                 owner.traits.spawner_needs |= blueprint.traits.spawner_needs
                 continue
@@ -106,8 +106,10 @@ class Drafter:
             if count := self.value(child.count, self.count_field):
                 owner.traits.absorb(count.traits)
                 rule = self.program.rules[child.rule] if child.rule else None
-                drafted.append(Copies(count, child.count.text, child.local, content, rule))
-        return drafted
+                compiled.append(
+                    RepeatBlueprint(count, child.count.text, child.local, content, rule)
+                )
+        return compiled
 
     def _describe(self, definition: Definition, blueprint: Blueprint) -> None:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
@@ -156,15 +158,18 @@ class Drafter:
         blueprint.constants, blueprint.variables = constants, variables
         for key, expression in self._in_order_of_need(initial, variables).items():
             needs = {variables.get(name, name) for name in expression.traits.needs}
-            comes_last = expression.traits.whole_self or needs & {*blueprint.live, *blueprint.final}
+            comes_last = expression.traits.uses_whole_self or needs & {
+                *blueprint.live,
+                *blueprint.final,
+            }
             (blueprint.final if comes_last else blueprint.initial)[key] = expression
         timers = [t for r in blueprint.rules.get("timer", ()) for t in (r.after, r.every) if t]
         for expression in (*initial.values(), *blueprint.live.values(), *timers):
             blueprint.traits.absorb(expression.traits)
         traits = blueprint.traits
-        sees_itself = traits.surveys or definition.name in traits.names
+        sees_itself = traits.queries_world or definition.name in traits.names
         blueprint.at_once = not (
-            sees_itself or traits.peeks or definition.children or blueprint.final
+            sees_itself or traits.reads_others or definition.children or blueprint.final
         )
 
     def _check_binding(
@@ -195,7 +200,7 @@ class Drafter:
         return {key: initial[key] for key in order if key in initial}
 
     def _first_value(
-        self, value: Value, declared: Field, is_live: bool = False
+        self, value: Value, declared: FieldSpec, is_live: bool = False
     ) -> Expression | None:
         """A long file says the same few things over and over, so equal literals are shared."""
         if "{" in value.text or "[" in value.text:
@@ -205,7 +210,7 @@ class Drafter:
             self._literals[key] = self.value(value, declared)
         return self._literals[key]
 
-    def value(self, value: Value, declared: Field, is_live: bool = False) -> Expression | None:
+    def value(self, value: Value, declared: FieldSpec, is_live: bool = False) -> Expression | None:
         key = (value, id(declared.kind))
         if key not in self._compiled:
             with self.report.catching(value.origin):
@@ -290,7 +295,7 @@ class Drafter:
             self._sound.add(key)
 
 
-def _blank(declared: Field) -> Any:
+def _blank(declared: FieldSpec) -> Any:
     """What a cell holds until its value is worked out, so that none of an old entity's shows."""
     if declared.default is not REQUIRED:
         return declared.default

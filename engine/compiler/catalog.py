@@ -5,48 +5,50 @@ from collections.abc import Collection
 
 from engine.compiler.codegen import Linker
 from engine.compiler.inheritance import Definition, Resolver
-from engine.compiler.nodes import Document, Thing, Value, Variable
+from engine.compiler.nodes import EntityDef, GameDef, Value, VariableDef
 from engine.errors import Origin, Report, Source
 from engine.schema import field_types
-from engine.schema.field_types import SELECTOR, Kind, Place
+from engine.schema.field_types import SELECTOR, FieldType, ValueContext
 from engine.schema.spec import Role
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 
-VARIABLE_KINDS: dict[Type, Kind] = {
-    Type.NUMBER: field_types.Number(-1e300, 1e300),
-    Type.BOOL: field_types.Bool(),
-    Type.TEXT: field_types.Text(),
-    Type.LIST: field_types.List(),
-    Type.TABLE: field_types.Table(),
-    Type.ENTITY: field_types.EntityKind(),
-    Type.ANY: Kind(),
+VARIABLE_TYPES: dict[ValueType, FieldType] = {
+    ValueType.NUMBER: field_types.Number(-1e300, 1e300),
+    ValueType.BOOL: field_types.BoolType(),
+    ValueType.TEXT: field_types.TextType(),
+    ValueType.LIST: field_types.ListType(),
+    ValueType.TABLE: field_types.TableType(),
+    ValueType.ENTITY: field_types.EntityType(),
+    ValueType.ANY: FieldType(),
 }
 
 
-def variable_key(name: str, of: Type) -> str:
+def variable_key(name: str, of: ValueType) -> str:
     """A variable's column. Two templates may give one name different types."""
     return f"{name}:{of}"
 
 
 class Catalog:
-    def __init__(self, document: Document, report: Report) -> None:
+    def __init__(self, document: GameDef, report: Report) -> None:
         self.document = document
         self.registry = document.registry
         self.report = report
         self.linker = Linker()
-        self._places: dict[Source, Place] = {}
+        self._places: dict[Source, ValueContext] = {}
         self.resolver = Resolver(document, report)
         resolve = self.resolver.resolve
         self.game = resolve(document.game)
         self.templates = {name: resolve(thing) for name, thing in document.templates.items()}
         self.scenes = {name: resolve(scene) for name, scene in document.scenes.items()}
-        self.spawns: dict[Thing, Definition] = {thing: resolve(thing) for thing in document.spawns}
+        self.spawns: dict[EntityDef, Definition] = {
+            thing: resolve(thing) for thing in document.spawns
+        }
 
         roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
         self.entities = [d for root in roots for d in root.family() if d.thing.tag != "scene"]
         self.named: dict[str, list[Definition]] = defaultdict(list)
         self.selected: dict[str, list[Definition]] = defaultdict(list)
-        self.variables: dict[str, set[Variable]] = defaultdict(set)
+        self.variables: dict[str, set[VariableDef]] = defaultdict(set)
         for definition in self.entities:
             if definition.name:
                 self.named[definition.name].append(definition)
@@ -54,11 +56,11 @@ class Catalog:
                 self.selected[selector].append(definition)
             for name, variable in definition.variables.items():
                 self.variables[name].add(variable.first or variable)
-        self.variable_types: dict[Variable, Type] = {}
-        self.value_types: dict[Value, Type] = {}  # of what `<let>`s give
-        self.types_by_name: dict[str, set[Type]] = {}
+        self.variable_types: dict[VariableDef, ValueType] = {}
+        self.value_types: dict[Value, ValueType] = {}  # of what `<let>`s give
+        self.types_by_name: dict[str, set[ValueType]] = {}
 
-        self.sent: dict[str, dict[str, list[Variable]]] = defaultdict(dict)
+        self.sent: dict[str, dict[str, list[VariableDef]]] = defaultdict(dict)
         for emit in document.emits:
             if event := emit.values.get("event"):
                 payload = self.sent[event.text.strip()]
@@ -90,10 +92,10 @@ class Catalog:
         """Whether some table may have it. A plugin can make any."""
         return self.registry.has_plugins or name in self.document.table_keys
 
-    def place(self, origin: Origin | None) -> Place:
+    def place(self, origin: Origin | None) -> ValueContext:
         source = (origin or self.game.thing.origin).source
         if source not in self._places:
-            self._places[source] = Place(source.folder, self.names)
+            self._places[source] = ValueContext(source.folder, self.names)
         return self._places[source]
 
     def introduce(self, name: str | None, tags: list[str]) -> None:

@@ -18,20 +18,20 @@ from engine.compiler import item_paths
 from engine.compiler.syntax import TOO_DEEP, as_written
 from engine.errors import Invalid, Origin, Problem
 from engine.schema import values
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 from engine.world import operations
 
 if TYPE_CHECKING:
     from engine.compiler.inheritance import Definition
 
 VARIABLE: Any = object()  # the `constant` of a term that has none
-COLUMN_TYPES = (Type.NUMBER, Type.BOOL)
+COLUMN_TYPES = (ValueType.NUMBER, ValueType.BOOL)
 _LONGEST_CODE = 2 * values.LONGEST  # characters; each `base` and `a lt b lt c` can double it
 
 
 @dataclass(slots=True)
 class Term:
-    type: Type
+    type: ValueType
     code: str
     columns: str | None = None  # the column form, if it has one
     varies: bool = False  # from one entity of a batch to the next
@@ -49,7 +49,7 @@ class Term:
 
 
 def combine(
-    result: Type, code: str, *terms: Term, columns: str | None = "", fragile: bool = False
+    result: ValueType, code: str, *terms: Term, columns: str | None = "", fragile: bool = False
 ) -> Term:
     """Fills `terms` into the templates. `columns` is the same as `code` unless given."""
     on_columns = None
@@ -71,22 +71,22 @@ class Traits:
     names: set[str] = field(default_factory=set)  # of the entities it mentions
     locals: set[str] = field(default_factory=set)
     shared: set[str] = field(default_factory=set)  # the variables of the game and the scene
-    whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
-    posed: bool = False  # it reads world positions, which depend on parents
-    restless: bool = False  # it reads the clock, the input or a parent
+    uses_whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
+    reads_world_pose: bool = False  # it reads world positions, which depend on parents
+    reads_time: bool = False  # it reads the clock, the input or a parent
     random: bool = False
-    peeks: str = ""  # the first path that may lead to any entity
-    surveys: str = ""  # the first function that looks at the world
+    reads_others: str = ""  # the first path that may lead to any entity
+    queries_world: str = ""  # the first function that looks at the world
 
     def absorb(self, other: "Traits") -> None:
         self.needs = other.needs | self.needs
         self.spawner_needs = other.spawner_needs | self.spawner_needs
         self.names |= other.names
         self.locals |= other.locals
-        self.posed |= other.posed
+        self.reads_world_pose |= other.reads_world_pose
         self.random |= other.random
-        self.peeks = self.peeks or other.peeks
-        self.surveys = self.surveys or other.surveys
+        self.reads_others = self.reads_others or other.reads_others
+        self.queries_world = self.queries_world or other.queries_world
 
 
 NO_TRAITS = Traits()  # shared by all constants, so it must never absorb any
@@ -94,7 +94,7 @@ NO_TRAITS = Traits()  # shared by all constants, so it must never absorb any
 
 @dataclass(slots=True, eq=False)
 class Expression:
-    type: Type
+    type: ValueType
     one: Callable[[Any], Any]
     columns: Callable[[Any], Any] | None
     traits: Traits

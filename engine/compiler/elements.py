@@ -10,16 +10,16 @@ from engine.schema.field_types import (
     Amount,
     Color,
     File,
-    FileKind,
+    FileType,
+    ItemsType,
     Name,
     Number,
     Pair,
     Reference,
-    Several,
     Size,
-    TargetsKind,
-    Text,
-    Whole,
+    TargetsType,
+    TextType,
+    WholeNumber,
 )
 from engine.schema.spec import OneOf
 
@@ -34,9 +34,9 @@ ACTIONS = (
     *("become", "change", "switch", "spawn", "destroy", "emit", "expect"),
 )
 
-Targets = Annotated[Any, TargetsKind()]
+Targets = Annotated[Any, TargetsType()]
 SceneName = Annotated[str, Reference("scene")]
-Words = Annotated[tuple[str, ...], Several(Text())]
+Words = Annotated[tuple[str, ...], ItemsType(TextType())]
 
 
 @element
@@ -47,7 +47,10 @@ class Game:
     """The window's title. The file's name when absent."""
     id: str = ""
     """Names the folder of a player's saves. The title when absent, so set it before retitling."""
-    size: Annotated[tuple[int, int], Several(Whole(1, 8192), 2, "width and height")] = (800, 600)
+    size: Annotated[tuple[int, int], ItemsType(WholeNumber(1, 8192), 2, "width and height")] = (
+        800,
+        600,
+    )
     """The size of the view, in pixels."""
     background: Color = "black"
     """The colour behind everything, unless a scene sets its own."""
@@ -55,7 +58,7 @@ class Game:
     """Simulation ticks a second."""
     start: SceneName | None = None
     """The first scene. The first one written when absent."""
-    format: Annotated[int, Whole(1)] = FORMAT
+    format: Annotated[int, WholeNumber(1)] = FORMAT
     """The version of the language that the file is written in."""
 
 
@@ -63,7 +66,7 @@ class Game:
 class Library:
     """The root of an included file. It holds what a game holds."""
 
-    format: Annotated[int, Whole(1)] = FORMAT
+    format: Annotated[int, WholeNumber(1)] = FORMAT
     """The version of the language that the file is written in."""
 
 
@@ -71,7 +74,7 @@ class Library:
 class Include:
     """Brings in the declarations of another file, once however often it is named."""
 
-    file: Annotated[File, FileKind()] | None = None
+    file: Annotated[File, FileType()] | None = None
     """An XML file whose root is `<library>`."""
     library: Literal["interface", "pause"] | None = None
     """One that comes with the engine, in place of `file`."""
@@ -81,7 +84,7 @@ class Include:
 class Plugin:
     """Runs Python that adds components, systems, actions, events and functions to this game."""
 
-    file: Annotated[File, FileKind()] | None = None
+    file: Annotated[File, FileType()] | None = None
     """A Python file."""
     module: str | None = None
     """An installed module, in place of `file`."""
@@ -276,7 +279,7 @@ class Else:
 class Repeat:
     """Repeats its content: entities in a scene or entity, actions in a rule."""
 
-    count: Annotated[int, Whole(0, MOST_TURNS)]
+    count: Annotated[int, WholeNumber(0, MOST_TURNS)]
     """How many times."""
     as_: Name | None = None
     """A local that counts the turns from 0."""
@@ -298,7 +301,7 @@ class While:
 
     that: str
     """The condition."""
-    most: Annotated[int, Whole(1, MOST_TURNS)] = 10_000
+    most: Annotated[int, WholeNumber(1, MOST_TURNS)] = 10_000
     """The game stops with an error if the condition is still true after this many turns."""
 
 
@@ -337,7 +340,7 @@ class Tween:
     `_back`, `_elastic` or `_bounce`."""
     pingpong: bool = False
     """Makes it come back again."""
-    times: Annotated[int, Whole(1), OneOf("laps")] = 1
+    times: Annotated[int, WholeNumber(1), OneOf("laps")] = 1
     """How many times it plays."""
     loop: Annotated[bool, OneOf("laps")] = False
     """Makes it play for ever."""

@@ -10,7 +10,7 @@ from dataclasses import replace
 from engine.compiler.catalog import Catalog
 from engine.compiler.codegen import COLUMN_TYPES, VARIABLE, Term, Traits, combine
 from engine.compiler.elements import GLOBAL_NAMES
-from engine.compiler.nodes import Scope, Value, Variable
+from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.paths import Paths
 from engine.compiler.syntax import (
     TOO_DEEP,
@@ -23,15 +23,15 @@ from engine.compiler.syntax import (
 )
 from engine.errors import Invalid, Origin, unknown
 from engine.schema import field_types
-from engine.schema.field_types import Kind
-from engine.schema.spec import REQUIRED, Field, Role
-from engine.schema.values import NUMBER_PATTERN, Type, to_literal, with_plain_minus
+from engine.schema.field_types import FieldType
+from engine.schema.spec import REQUIRED, FieldSpec, Role
+from engine.schema.values import NUMBER_PATTERN, ValueType, to_literal, with_plain_minus
 
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
-_COLLECTIONS = (Type.LIST, Type.TABLE, Type.ANY)
+_COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
 _PEEKING = ("len", "get", "choice")  # functions that take no longer for a longer list
 _REFUSED: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
@@ -45,7 +45,7 @@ _REFUSED: dict[type, str] = {
 }
 
 
-class Compiler:
+class ExpressionCompiler:
     """Compiles what one attribute holds, noting in `traits` what it depends on."""
 
     def __init__(
@@ -81,11 +81,11 @@ class Compiler:
             elif piece.format:
                 form = self.linker.constant(piece.format)
                 terms.append(
-                    _scalar(Type.TEXT, "formatted({}, {})", self.source(piece.source), form)
+                    _scalar(ValueType.TEXT, "formatted({}, {})", self.source(piece.source), form)
                 )
             else:
-                terms.append(_scalar(Type.TEXT, "to_text({})", self.source(piece.source)))
-        return _scalar(Type.TEXT, f"''.join([{_gaps(terms)}])", *terms)
+                terms.append(_scalar(ValueType.TEXT, "to_text({})", self.source(piece.source)))
+        return _scalar(ValueType.TEXT, f"''.join([{_gaps(terms)}])", *terms)
 
     def base(self) -> Term:
         if self._base is None:
@@ -112,17 +112,17 @@ class Compiler:
                 return self.paths.slot(node).reading
             case ast.List(elements):
                 items = list(map(self.term, elements))
-                return _scalar(Type.LIST, f"[{_gaps(items)}]", *items)
+                return _scalar(ValueType.LIST, f"[{_gaps(items)}]", *items)
             case ast.Dict(keys, values) if all(keys):
                 return self.table([self.key(self.term(key)) for key in keys if key], values)
             case ast.DictComp(key, value, loops):
                 pairs = self.comprehension(ast.List([key, value]), loops)
-                return _scalar(Type.TABLE, "paired({})", pairs)
+                return _scalar(ValueType.TABLE, "paired({})", pairs)
             case ast.Subscript(_, index) if not isinstance(index, ast.Slice):
                 return self.paths.slot(node).reading
             case ast.Subscript(items_node, ast.Slice(start, stop, None)):
                 sliced = self.collection(items_node)
-                if sliced.type is Type.TABLE:
+                if sliced.type is ValueType.TABLE:
                     raise Invalid("A table cannot be sliced. Use keys() or values().")
                 ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
                 return _scalar(sliced.type, "weighed(r, part({}, {}, {}))", sliced, *ends)
@@ -132,7 +132,7 @@ class Compiler:
                 return self.condition(node)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 code = "(-{})" if isinstance(sign, ast.USub) else "{}"
-                return combine(Type.NUMBER, code, self.number(operand))
+                return combine(ValueType.NUMBER, code, self.number(operand))
             case ast.BinOp(left, operator, right) if type(operator) in (*_ARITHMETIC, ast.Pow):
                 return self.arithmetic(operator, self.term(left), self.term(right))
             case ast.BoolOp(operator, operands):
@@ -141,7 +141,7 @@ class Compiler:
                 return self.comparison(node)
             case ast.IfExp(test, body, orelse):
                 yes, no = self.term(body), self.term(orelse)
-                result = yes.type if yes.type is no.type else Type.ANY
+                result = yes.type if yes.type is no.type else ValueType.ANY
                 on_columns = "r.choose({1}, lambda r: {0}, lambda r: {2})"
                 columns = on_columns if result in COLUMN_TYPES else None
                 condition = self.condition(test)
@@ -156,50 +156,52 @@ class Compiler:
         if repeated := [key for key, times in written.items() if times > 1]:
             raise Invalid(f"The table has the key {to_literal(repeated[0])} twice.")
         pairs = [
-            _scalar(Type.LIST, "[{}, {}]", key, self.term(value))
+            _scalar(ValueType.LIST, "[{}, {}]", key, self.term(value))
             for key, value in zip(keys, values, strict=True)
         ]
-        return _scalar(Type.TABLE, f"paired([{_gaps(pairs)}])", *pairs)
+        return _scalar(ValueType.TABLE, f"paired([{_gaps(pairs)}])", *pairs)
 
     def key(self, term: Term) -> Term:
-        if term.type not in (Type.TEXT, Type.NUMBER, Type.ANY):
+        if term.type not in (ValueType.TEXT, ValueType.NUMBER, ValueType.ANY):
             raise Invalid(f"A table's key is text or a number, not {term.type.phrase}.")
         return term
 
     def index(self, items: Term, node: ast.expr) -> Term:
         term = self.term(node)
-        if items.type is Type.TABLE or (items.type is Type.ANY and term.type is not Type.BOOL):
+        if items.type is ValueType.TABLE or (
+            items.type is ValueType.ANY and term.type is not ValueType.BOOL
+        ):
             return self.key(term)
         return _as_number(term)
 
     def comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> Term:
         if not loops:
-            return _scalar(Type.LIST, "[{}]", self.term(element))
+            return _scalar(ValueType.LIST, "[{}]", self.term(element))
         loop = loops[0]
         if not isinstance(loop.target, ast.Name) or loop.target.id in GLOBAL_NAMES or loop.is_async:
             raise Invalid(f"'{as_written(loop.target)}' cannot be used here. Write one new name.")
         name, items = loop.target.id, self.collection(loop.iter)
         was_used = name in self.traits.locals
-        scope = self.scope.with_local(name, Type.ANY)
-        inner = Compiler(self.catalog, scope, self.origin, self.traits, self._base)
+        scope = self.scope.with_local(name, ValueType.ANY)
+        inner = ExpressionCompiler(self.catalog, scope, self.origin, self.traits, self._base)
         made = inner.comprehension(element, loops[1:])
         for test in reversed(loop.ifs):
-            made = _scalar(Type.LIST, "({} if {} else [])", made, inner.condition(test))
+            made = _scalar(ValueType.LIST, "({} if {} else [])", made, inner.condition(test))
         if not was_used:
             self.traits.locals.discard(name)
-        return _scalar(Type.LIST, f"gathered(r, {name!r}, {{}}, lambda r: {{}})", items, made)
+        return _scalar(ValueType.LIST, f"gathered(r, {name!r}, {{}}, lambda r: {{}})", items, made)
 
     def condition(self, node: ast.expr) -> Term:
         match node:
             case ast.UnaryOp(ast.Not(), operand):
                 inner = self.condition(operand)
-                return combine(Type.BOOL, "(not {})", inner, columns="np.logical_not({})")
+                return combine(ValueType.BOOL, "(not {})", inner, columns="np.logical_not({})")
             case ast.BoolOp(operator, operands):
                 return _joined(operator, list(map(self.condition, operands)))
         term = self.term(node)
-        if term.type is Type.NUMBER:
-            return combine(Type.BOOL, "({} != 0)", term)
-        return term if term.type is Type.BOOL else _scalar(Type.BOOL, "bool({})", term)
+        if term.type is ValueType.NUMBER:
+            return combine(ValueType.BOOL, "({} != 0)", term)
+        return term if term.type is ValueType.BOOL else _scalar(ValueType.BOOL, "bool({})", term)
 
     def number(self, node: ast.expr) -> Term:
         return _as_number(self.term(node))
@@ -208,15 +210,17 @@ class Compiler:
         return self.check_collection(self.term(node), node)
 
     def check_collection(self, term: Term, node: ast.expr) -> Term:
-        if term.type not in (Type.LIST, Type.TABLE, Type.TEXT, Type.ANY):
+        if term.type not in (ValueType.LIST, ValueType.TABLE, ValueType.TEXT, ValueType.ANY):
             raise Invalid(f"'{as_written(node)}' is {term.type.phrase}, not a list or a table.")
         return term
 
     def arithmetic(self, operator: ast.operator, left: Term, right: Term) -> Term:
-        may_join = left.type in (Type.TEXT, Type.LIST, Type.ANY)
-        if (may_join or left.type is Type.TABLE) and isinstance(operator, ast.Add):
-            if Type.ANY not in (left.type, right.type) and left.type is not right.type:
-                hint = {Type.TEXT: "text(…)", Type.LIST: "[…]"}.get(left.type, "['key': …]")
+        may_join = left.type in (ValueType.TEXT, ValueType.LIST, ValueType.ANY)
+        if (may_join or left.type is ValueType.TABLE) and isinstance(operator, ast.Add):
+            if ValueType.ANY not in (left.type, right.type) and left.type is not right.type:
+                hint = {ValueType.TEXT: "text(…)", ValueType.LIST: "[…]"}.get(
+                    left.type, "['key': …]"
+                )
                 raise Invalid(
                     f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
                 )
@@ -226,23 +230,27 @@ class Compiler:
         operands = _as_number(left), _as_number(right)
         if isinstance(operator, ast.Pow):
             columns = "np.float_power({}, {})"
-            return combine(Type.NUMBER, "power({}, {})", *operands, columns=columns, fragile=True)
+            return combine(
+                ValueType.NUMBER, "power({}, {})", *operands, columns=columns, fragile=True
+            )
         symbol = _ARITHMETIC[type(operator)]
         fragile = symbol in ("/", "//", "%") and right.constant in (VARIABLE, 0)
-        return combine(Type.NUMBER, f"({{}} {symbol} {{}})", *operands, fragile=fragile)
+        return combine(ValueType.NUMBER, f"({{}} {symbol} {{}})", *operands, fragile=fragile)
 
     def comparison(self, node: ast.Compare) -> Term:
         operators = [type(operator) for operator in node.ops]
         if operators in ([ast.In], [ast.NotIn]):
             code = "is_among(r, {}, {})" if operators == [ast.In] else "(not is_among(r, {}, {}))"
             return _scalar(
-                Type.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
+                ValueType.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
             )
         terms = [self.term(operand) for operand in (node.left, *node.comparators)]
         types = {term.type for term in terms}
         if any(operator in _ORDER for operator in operators):
-            terms = list(map(_as_text if types - {Type.ANY} == {Type.TEXT} else _as_number, terms))
-        elif len(known := sorted(types - {Type.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
+            terms = list(
+                map(_as_text if types - {ValueType.ANY} == {ValueType.TEXT} else _as_number, terms)
+            )
+        elif len(known := sorted(types - {ValueType.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
         elif types <= {*_COLLECTIONS}:
             terms = list(map(_weighed, terms))
@@ -254,7 +262,7 @@ class Compiler:
         plain = all(term.type in COLUMN_TYPES for term in terms)
         repeatable = len(terms) == 2 or not any(term.fragile for term in terms[1:])
         return combine(
-            Type.BOOL, code, *terms, columns=f"({links})" if plain and repeatable else None
+            ValueType.BOOL, code, *terms, columns=f"({links})" if plain and repeatable else None
         )
 
     def call(self, name: str, arguments: list[Term]) -> Term:
@@ -273,7 +281,7 @@ class Compiler:
             raise Invalid(f"{form} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
         if options.get("of_positions"):
-            self.traits.posed = True
+            self.traits.reads_world_pose = True
             arguments = list(map(_as_pose, arguments))
             call = f"{self.linker.name_for(spec.target)}({_gaps(arguments)})"
             return combine(options["returns"].type, call, *arguments, fragile=True)
@@ -281,18 +289,18 @@ class Compiler:
             arguments = list(map(_weighed, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
         plain = all(
-            term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is Kind)
+            term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is FieldType)
             for field, term in zip(fields, given, strict=False)
         )
         supplied = {
-            "game": Term(Type.ANY, "r.game"),
-            "roll": Term(Type.NUMBER, "r.roll()", "r.roll()", varies=True),
+            "game": Term(ValueType.ANY, "r.game"),
+            "roll": Term(ValueType.NUMBER, "r.roll()", "r.roll()", varies=True),
         }
         terms = [supplied[extra] for extra in options["supplied"]] + given
         self.traits.random |= "roll" in options["supplied"]
         if not options["steady"]:
-            self.traits.surveys = self.traits.surveys or name
-        self.traits.restless |= "game" in options["supplied"]
+            self.traits.queries_world = self.traits.queries_world or name
+        self.traits.reads_time |= "game" in options["supplied"]
         code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
         if options["columns"] and plain:
             columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"
@@ -300,17 +308,17 @@ class Compiler:
             returns = self.linker.name_for(options["returns"])
             code = f"returned({name!r}, {returns}, {code}, {self.place()})"
         result = combine(options["returns"].type, code, *terms, columns=columns, fragile=True)
-        return _weighed(result) if result.type is Type.LIST else result
+        return _weighed(result) if result.type is ValueType.LIST else result
 
-    def argument(self, function: str, field: Field, term: Term) -> Term:
+    def argument(self, function: str, field: FieldSpec, term: Term) -> Term:
         kind = field.kind
-        if kind == field_types.Number() and term.type in (*COLUMN_TYPES, Type.ANY):
+        if kind == field_types.Number() and term.type in (*COLUMN_TYPES, ValueType.ANY):
             return _as_number(term)
         if not kind.takes(term.type):
-            hint = " For colours, use mix()." * ((function, term.type) == ("lerp", Type.TEXT))
+            hint = " For colours, use mix()." * ((function, term.type) == ("lerp", ValueType.TEXT))
             wanted = f"{kind.type.phrase} for '{field.name}'"
             raise Invalid(f"{function}() needs {wanted}, not {term.type.phrase}.{hint}")
-        if type(kind) is Kind:
+        if type(kind) is FieldType:
             return term
         if term.constant is not VARIABLE:
             value = kind.to_python(kind.accept(term.constant, self.catalog.place(self.origin)))
@@ -323,97 +331,101 @@ class Compiler:
     def place(self) -> str:
         return self.linker.name_for(self.catalog.place(self.origin))
 
-    def type_of_expression(self, value: Value, source: str | None = None) -> Type:
+    def type_of_expression(self, value: Value, source: str | None = None) -> ValueType:
         """Mistakes are left for the compilation proper to report."""
         try:
-            return Compiler(self.catalog, value.scope, None).source(source or value.text).type
+            return (
+                ExpressionCompiler(self.catalog, value.scope, None)
+                .source(source or value.text)
+                .type
+            )
         except Invalid:
-            return Type.ANY
+            return ValueType.ANY
 
-    def type_of_local(self, name: str) -> Type:
+    def type_of_local(self, name: str) -> ValueType:
         source = self.scope.locals[name]
         if isinstance(source, Value):
             known = self.catalog.value_types
             if source not in known:
                 known[source] = self.type_of_expression(source)
             return known[source]
-        return self.type_of_variable(source) if isinstance(source, Variable) else source
+        return self.type_of_variable(source) if isinstance(source, VariableDef) else source
 
-    def type_of_variable(self, variable: Variable) -> Type:
+    def type_of_variable(self, variable: VariableDef) -> ValueType:
         first, types = variable.first or variable, self.catalog.variable_types
         if first not in types:
-            types[first] = Type.ANY  # the answer if its value refers to itself
+            types[first] = ValueType.ANY  # the answer if its value refers to itself
             types[first] = first.type or self._type_of_literal(first.value)
         return types[first]
 
-    def types_of_variables(self, name: str) -> set[Type]:
+    def types_of_variables(self, name: str) -> set[ValueType]:
         """The types that entities' variables of this name have."""
         catalog = self.catalog
         if name not in catalog.types_by_name:
             found = {
                 self.type_of_variable(variable) for variable in catalog.variables.get(name, ())
             }
-            if Type.ANY in found:  # perhaps only because it is still being worked out
+            if ValueType.ANY in found:  # perhaps only because it is still being worked out
                 return found
             catalog.types_by_name[name] = found
         return catalog.types_by_name[name]
 
-    def _type_of_literal(self, value: Value | None) -> Type:
+    def _type_of_literal(self, value: Value | None) -> ValueType:
         text = value.text.strip() if value else ""
         if text.startswith("[") and text.endswith("]"):
-            return Type.TABLE if is_table(text) else Type.LIST
+            return ValueType.TABLE if is_table(text) else ValueType.LIST
         try:
             pieces = split_holes(text)
         except Invalid:
-            return Type.ANY
+            return ValueType.ANY
         match pieces:
             case [Hole(source, "")] if value:
                 return self.type_of_expression(value, source)
         # A decimal comma counts, so that it gets its message.
         if re.fullmatch(rf"{NUMBER_PATTERN}|-?\d+,\d+", with_plain_minus(text)):
-            return Type.NUMBER
-        words = {"true": Type.BOOL, "false": Type.BOOL, "none": Type.ENTITY}
-        return words.get(text.lower(), Type.TEXT)
+            return ValueType.NUMBER
+        words = {"true": ValueType.BOOL, "false": ValueType.BOOL, "none": ValueType.ENTITY}
+        return words.get(text.lower(), ValueType.TEXT)
 
 
 def _gaps(terms: list[Term]) -> str:
     return ", ".join(["{}"] * len(terms))
 
 
-def _scalar(result: Type, code: str, *terms: Term) -> Term:
+def _scalar(result: ValueType, code: str, *terms: Term) -> Term:
     return combine(result, code, *terms, columns=None, fragile=True)
 
 
 def _weighed(term: Term) -> Term:
     is_done = term.code.startswith("weighed(") or term.constant is not VARIABLE
-    if is_done or term.type not in (*_COLLECTIONS, Type.TEXT):
+    if is_done or term.type not in (*_COLLECTIONS, ValueType.TEXT):
         return term
     return replace(term, code=f"weighed(r, {term.code})")
 
 
 def _as_number(term: Term) -> Term:
-    if term.type is Type.BOOL:
-        return combine(Type.NUMBER, "({} * 1.0)", term)
-    if term.type is Type.ANY:
-        return _scalar(Type.NUMBER, "number({})", term)
-    if term.type is not Type.NUMBER:
+    if term.type is ValueType.BOOL:
+        return combine(ValueType.NUMBER, "({} * 1.0)", term)
+    if term.type is ValueType.ANY:
+        return _scalar(ValueType.NUMBER, "number({})", term)
+    if term.type is not ValueType.NUMBER:
         found = "" if term.constant is VARIABLE else f" ({to_literal(term.constant)})"
         raise Invalid(f"Expected a number, not {term.type.phrase}{found}.")
     return term
 
 
 def _as_text(term: Term) -> Term:
-    return term if term.type is Type.TEXT else _scalar(Type.TEXT, "text_of({})", term)
+    return term if term.type is ValueType.TEXT else _scalar(ValueType.TEXT, "text_of({})", term)
 
 
 def _as_pose(entity: Term) -> Term:
-    if entity.type not in (Type.ENTITY, Type.LIST, Type.ANY):
+    if entity.type not in (ValueType.ENTITY, ValueType.LIST, ValueType.ANY):
         raise Invalid(f"Expected an entity or a point [x, y], not {entity.type.phrase}.")
-    if entity.type is not Type.ENTITY and not entity.record:
-        return _scalar(Type.ANY, "position_of(r, {})", entity)
+    if entity.type is not ValueType.ENTITY and not entity.record:
+        return _scalar(ValueType.ANY, "position_of(r, {})", entity)
     record = entity.record or f"record_of({entity.code}, 'an argument')"
     columns = "r.poses()" if record == "r.record" else None
-    return Term(Type.ANY, f"r.pose_of({record})", columns, entity.varies, fragile=True)
+    return Term(ValueType.ANY, f"r.pose_of({record})", columns, entity.varies, fragile=True)
 
 
 def _joined(operator: ast.boolop, terms: list[Term]) -> Term:
@@ -421,11 +433,11 @@ def _joined(operator: ast.boolop, terms: list[Term]) -> Term:
     is_and = isinstance(operator, ast.And)
     joined = terms[0]
     for term in terms[1:]:
-        result = joined.type if joined.type is term.type else Type.ANY
+        result = joined.type if joined.type is term.type else ValueType.ANY
         columns = None
-        if result is Type.BOOL and not term.fragile:
+        if result is ValueType.BOOL and not term.fragile:
             columns = "({} & {})" if is_and else "({} | {})"
-        elif result is Type.BOOL:
+        elif result is ValueType.BOOL:
             branches = ("{}", "False") if is_and else ("True", "{}")
             columns = "r.choose({{}}, lambda r: {}, lambda r: {})".format(*branches)
         code = "({} and {})" if is_and else "({} or {})"

@@ -14,7 +14,7 @@ from engine.compiler.elements import DEEPEST, FORMAT
 from engine.compiler.libraries import adapted, library_file
 from engine.document import Element, XmlFile, read_xml
 from engine.errors import GameError, Invalid, Origin, Problem, Report, Source
-from engine.schema.field_types import NOWHERE, FileKind, Place, Whole
+from engine.schema.field_types import NO_CONTEXT, FileType, ValueContext, WholeNumber
 from engine.schema.registry import Registry
 
 
@@ -62,7 +62,7 @@ def _read(path: Path, tag: str, report: Report) -> Element:
         message = f"The root of {what} is <{tag}>, not <{root.tag}>.{hint}"
         raise GameError(Problem(message, root.origin))
     written = root.attributes.get("format", "").strip()
-    if written.isdecimal() and Whole().parse(written[:9], NOWHERE) > FORMAT:
+    if written.isdecimal() and WholeNumber().parse(written[:9], NO_CONTEXT) > FORMAT:
         message = f"This file is in format {written}, and this engine reads up to {FORMAT}."
         raise GameError(Problem(f"{message} Upgrade the engine.", root.origin.at("format")))
     return root
@@ -93,7 +93,7 @@ def _expanded(
 
 def _file(element: Element) -> Path:
     folder = element.origin.source.path.parent
-    return FileKind().accept(element.attributes["file"], Place(folder)).path
+    return FileType().accept(element.attributes["file"], ValueContext(folder)).path
 
 
 def _load_plugin(element: Element, registry: Registry) -> None:

@@ -4,29 +4,38 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.compiler.elements import DEEPEST
-from engine.compiler.nodes import Document, Part, Repeat, Rule, Thing, Value, Values, Variable
+from engine.compiler.nodes import (
+    ComponentDef,
+    EntityDef,
+    GameDef,
+    RepeatDef,
+    RuleDef,
+    Value,
+    Values,
+    VariableDef,
+)
 from engine.document import MOST_ELEMENTS
 from engine.errors import GameError, Origin, Problem, Report, suggest, unknown
-from engine.schema.field_types import NOWHERE, Identifier
+from engine.schema.field_types import NO_CONTEXT, Identifier
 
 MOST_IN_TEMPLATE = 10_000  # entities; templates that each hold two of the next would never load
-Around = tuple[Thing | Repeat, ...]
+Around = tuple[EntityDef | RepeatDef, ...]
 
 
 @dataclass(slots=True, eq=False)
 class Definition:
     """A template, entity, scene or game after inheritance."""
 
-    thing: Thing
+    thing: EntityDef
     name: str | None = None
     templates: list[str] = field(default_factory=list)
     scenes: list[str] = field(default_factory=list)  # of a scene: its ancestors, and then itself
     tags: dict[str, Origin] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
-    parts: dict[str, Part] = field(default_factory=dict)
-    variables: dict[str, Variable] = field(default_factory=dict)
-    states: dict[str, Variable] = field(default_factory=dict)
-    rules: list[Rule] = field(default_factory=list)
+    parts: dict[str, ComponentDef] = field(default_factory=dict)
+    variables: dict[str, VariableDef] = field(default_factory=dict)
+    states: dict[str, VariableDef] = field(default_factory=dict)
+    rules: list[RuleDef] = field(default_factory=list)
     children: list["Definition | Repeated"] = field(default_factory=list)
     incomplete: bool = False  # a template is missing, so what it lacks is no further mistake
 
@@ -49,7 +58,7 @@ class Repeated:
     count: Value
     local: str | None
     children: list["Definition | Repeated"]
-    rule: Rule | None
+    rule: RuleDef | None
 
 
 def _members(children: Iterable[Definition | Repeated]) -> Iterator[Definition]:
@@ -66,18 +75,18 @@ def is_computed(value: Value | None) -> bool:
 
 
 class Resolver:
-    def __init__(self, document: Document, report: Report) -> None:
+    def __init__(self, document: GameDef, report: Report) -> None:
         self.parents = {"template": document.templates, "scene": document.scenes}
         self.report = report
         self._merged = self._merged_before = 0
 
-    def resolve(self, thing: Thing, extends: Sequence[str] | None = None) -> Definition:
+    def resolve(self, thing: EntityDef, extends: Sequence[str] | None = None) -> Definition:
         """`extends` gives the templates of a spawn that computes them."""
         self._merged_before = self._merged
         return self._merge([thing], (), extends)
 
-    def _count(self, outermost: Thing | Repeat) -> None:
-        assert isinstance(outermost, Thing)
+    def _count(self, outermost: EntityDef | RepeatDef) -> None:
+        assert isinstance(outermost, EntityDef)
         self._merged += 1
         if outermost.tag == "template" and self._merged - self._merged_before > MOST_IN_TEMPLATE:
             message = f"A template holds at most {MOST_IN_TEMPLATE:,} entities"
@@ -89,16 +98,16 @@ class Resolver:
         raise GameError(Problem(f"{message}, with those that it inherits.", outermost.origin))
 
     def _merge(
-        self, layers: list[Thing], around: Around, extends: Sequence[str] | None = None
+        self, layers: list[EntityDef], around: Around, extends: Sequence[str] | None = None
     ) -> Definition:
         """`layers` are the elements that describe one entity, and `around` those that hold it."""
         last = layers[-1]
         self._count(around[0] if around else last)
         definition = Definition(last, last.name if last.tag in ("entity", "spawn") else None)
-        applied: list[Thing] = []
+        applied: list[EntityDef] = []
         for layer in layers:
             self._linearise(layer, applied, [], definition, extends)
-        children: dict[object, list[Thing] | Repeat] = {}
+        children: dict[object, list[EntityDef] | RepeatDef] = {}
         for thing in applied:
             # An ancestor's removals were checked against its own ancestors.
             self._apply(thing, definition, children, strict=thing is last)
@@ -111,18 +120,20 @@ class Resolver:
             definition.children = [self._child(c, (*around, last)) for c in children.values()]
         return definition
 
-    def _child(self, child: list[Thing] | Repeat, around: Around) -> Definition | Repeated:
+    def _child(self, child: list[EntityDef] | RepeatDef, around: Around) -> Definition | Repeated:
         if isinstance(child, list):
             return self._merge(child, around)
         around = (*around, child)
-        content = [self._child([c] if isinstance(c, Thing) else c, around) for c in child.children]
+        content = [
+            self._child([c] if isinstance(c, EntityDef) else c, around) for c in child.children
+        ]
         return Repeated(child.count, child.local, content, child.rule)
 
     def _linearise(
         self,
-        thing: Thing,
-        applied: list[Thing],
-        heirs: list[Thing],
+        thing: EntityDef,
+        applied: list[EntityDef],
+        heirs: list[EntityDef],
         definition: Definition,
         extends: Sequence[str] | None = None,
     ) -> None:
@@ -160,9 +171,9 @@ class Resolver:
 
     def _apply(
         self,
-        thing: Thing,
+        thing: EntityDef,
         into: Definition,
-        children: dict[object, list[Thing] | Repeat],
+        children: dict[object, list[EntityDef] | RepeatDef],
         strict: bool,
     ) -> None:
         def check_removal(origin: Origin, what: str, name: str, present: Iterable[object]) -> None:
@@ -180,7 +191,7 @@ class Resolver:
                 into.tags.pop(tag[1:], None)
             else:
                 with self.report.catching(thing.tags.origin):
-                    into.tags[Identifier().accept(tag, NOWHERE)] = thing.tags.origin
+                    into.tags[Identifier().accept(tag, NO_CONTEXT)] = thing.tags.origin
         for name, value in thing.values.items():
             into.values[name] = value.over(into.values.get(name))
         for name, part in thing.parts.items():
@@ -210,7 +221,7 @@ class Resolver:
             if not rule.remove:
                 into.rules.append(rule)
         for child in thing.children:
-            if isinstance(child, Repeat):
+            if isinstance(child, RepeatDef):
                 children[child] = child
             elif child.remove:
                 check_removal(child.origin, "child", str(child.name), children)
@@ -221,19 +232,19 @@ class Resolver:
                 layers.append(child)
 
 
-def _merged_part(inherited: Part | None, part: Part) -> Part:
+def _merged_part(inherited: ComponentDef | None, part: ComponentDef) -> ComponentDef:
     if inherited is None:
         return part
     values = dict(inherited.values)
     for name, value in part.values.items():
-        for rival in part.spec.rivals(name):
+        for rival in part.spec.exclusive_fields(name):
             values.pop(rival, None)
         values[name] = value.over(values.get(name))
     own = {name: _merged_part(inherited.listed.get(name), p) for name, p in part.listed.items()}
-    return Part(part.spec, part.origin, values, listed=inherited.listed | own)
+    return ComponentDef(part.spec, part.origin, values, listed=inherited.listed | own)
 
 
-def _merged_variable(inherited: Variable | None, variable: Variable) -> Variable:
+def _merged_variable(inherited: VariableDef | None, variable: VariableDef) -> VariableDef:
     if inherited is None:
         return variable
     value = variable.value.over(inherited.value) if variable.value else inherited.value

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from engine.errors import Invalid
-from engine.schema.field_types import Place
+from engine.schema.field_types import ValueContext
 from engine.schema.values import LONGEST, as_key, copied, size_of, too_large, wrong_type
 from engine.world.operations import check_joinable, item, plus, position, record_of
 
@@ -15,7 +15,7 @@ class Holder(Protocol):
     """An entity, the game, a scene or a rule's locals."""
 
     def get(self, name: str) -> Any: ...
-    def set(self, name: str, value: Any, place: Place) -> None: ...
+    def set(self, name: str, value: Any, place: ValueContext) -> None: ...
     def touch(self, name: str) -> None:
         """Learns that a list or table that it holds was changed in place."""
 
@@ -26,7 +26,7 @@ class Dotted(str):
     source: str  # what comes before the dot
 
 
-class Sizes:
+class SizeCache:
     """How many items the large lists and tables hold in all, so that a change need not count."""
 
     lasts = True  # overlays share the game's variables
@@ -68,7 +68,7 @@ def follow(value: Any, path: Sequence[Any]) -> Any:
     return value
 
 
-def store(run: Any, holder: Holder, name: str, value: Any, add: bool, place: Place) -> None:
+def store(run: Any, holder: Holder, name: str, value: Any, add: bool, place: ValueContext) -> None:
     if not add:
         holder.set(name, value, place)
     elif isinstance(whole := holder.get(name), (list, dict)):
@@ -78,7 +78,12 @@ def store(run: Any, holder: Holder, name: str, value: Any, add: bool, place: Pla
 
 
 def store_at(
-    run: Any, start: tuple[Any, str, Any], path: Sequence[Any], value: Any, add: bool, place: Place
+    run: Any,
+    start: tuple[Any, str, Any],
+    path: Sequence[Any],
+    value: Any,
+    add: bool,
+    place: ValueContext,
 ) -> None:
     """`start` is a holder, or None if there is none, with the name and what it stands for."""
     holder, name, whole, path = _last_holder(*start, path)
@@ -98,10 +103,10 @@ def _store_in(
     path: Sequence[Any],
     value: Any,
     add: bool,
-    place: Place,
+    place: ValueContext,
 ) -> None:
     """Changes a list or table in place, which is safe since all who keep one keep a copy."""
-    sizes = run.game.resource(Sizes)
+    sizes = run.game.resource(SizeCache)
     old = follow(whole, path) if add else None
     if isinstance(old, (list, dict)):
         check_joinable(old, value)
@@ -118,7 +123,7 @@ def _store_in(
         holder.set(name, whole, place)
 
 
-def _put(sizes: Sizes, whole: Any, items: Any, more: Any) -> None:
+def _put(sizes: SizeCache, whole: Any, items: Any, more: Any) -> None:
     """`more` is a list to append, or new items by their index or key."""
     if isinstance(more, list):
         sizes.grow(whole, size_of(more))

@@ -8,7 +8,7 @@ from typing import Literal
 from engine.errors import Origin
 from engine.schema.registry import Registry
 from engine.schema.spec import Spec
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Scope:
     has_self: bool = False
     scene: str | None = None
     # A <let> is its Value, and a routine's parameter is its Variable.
-    locals: Mapping[str, "Type | Value | Variable"] = field(default_factory=dict)
+    locals: Mapping[str, "ValueType | Value | VariableDef"] = field(default_factory=dict)
     event: str | None = None
     other: str | None = None  # the selector that `other` is known to match
     spawning: bool = False  # `self` is the spawner and not the entity being made
@@ -29,7 +29,7 @@ class Scope:
     def of_child(self) -> "Scope":
         return replace(self, spawns_child=True) if self.spawning else replace(self, has_self=True)
 
-    def with_local(self, name: str | None, source: "Type | Value") -> "Scope":
+    def with_local(self, name: str | None, source: "ValueType | Value") -> "Scope":
         return replace(self, locals={**self.locals, name: source}) if name else self
 
 
@@ -50,42 +50,42 @@ Values = dict[str, Value]
 
 
 @dataclass(slots=True, eq=False)
-class Part:
+class ComponentDef:
     """A component, or a declaration such as `<material>`."""
 
     spec: Spec
     origin: Origin
     values: Values
     remove: bool = False
-    listed: dict[str, "Part"] = field(default_factory=dict)  # its child elements, by name
+    listed: dict[str, "ComponentDef"] = field(default_factory=dict)  # its child elements, by name
 
 
 @dataclass(slots=True, eq=False)
-class Variable:
+class VariableDef:
     name: str
     origin: Origin
     value: Value | None
-    type: Type | None
+    type: ValueType | None
     remove: bool = False
-    first: "Variable | None" = None  # the inherited declaration, which fixes the type
+    first: "VariableDef | None" = None  # the inherited declaration, which fixes the type
     persists: bool = False
 
 
 @dataclass(slots=True, eq=False)
-class Action:
+class ActionDef:
     spec: Spec
     origin: Origin
     values: Values
     scope: Scope
-    body: list["Action"] = field(default_factory=list)
-    otherwise: list["Action"] = field(default_factory=list)
-    variables: dict[str, Variable] = field(default_factory=dict)  # of <emit> and <call>
-    thing: "Thing | None" = None  # of <spawn>
-    parts: list[Part] = field(default_factory=list)  # of <change>
+    body: list["ActionDef"] = field(default_factory=list)
+    otherwise: list["ActionDef"] = field(default_factory=list)
+    variables: dict[str, VariableDef] = field(default_factory=dict)  # of <emit> and <call>
+    thing: "EntityDef | None" = None  # of <spawn>
+    parts: list[ComponentDef] = field(default_factory=list)  # of <change>
 
 
 @dataclass(slots=True, eq=False)
-class Rule:
+class RuleDef:
     key: str  # stays the same when lines move
     order: int
     origin: Origin
@@ -94,12 +94,12 @@ class Rule:
     scope: Scope
     id: str | None = None
     remove: bool = False
-    actions: list[Action] = field(default_factory=list)
+    actions: list[ActionDef] = field(default_factory=list)
     state: str | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Thing:
+class EntityDef:
     """A `<template>`, `<entity>`, `<spawn>`, `<scene>` or `<game>`."""
 
     tag: Literal["template", "entity", "spawn", "scene", "game"]
@@ -110,43 +110,47 @@ class Thing:
     tags: Value | None = None
     remove: bool = False
     values: Values = field(default_factory=dict)
-    parts: dict[str, Part] = field(default_factory=dict)
-    variables: dict[str, Variable] = field(default_factory=dict)
-    states: dict[str, Variable] = field(default_factory=dict)  # each as a first value for `state`
-    rules: list[Rule] = field(default_factory=list)
-    children: list["Thing | Repeat"] = field(default_factory=list)
+    parts: dict[str, ComponentDef] = field(default_factory=dict)
+    variables: dict[str, VariableDef] = field(default_factory=dict)
+    states: dict[str, VariableDef] = field(
+        default_factory=dict
+    )  # each as a first value for `state`
+    rules: list[RuleDef] = field(default_factory=list)
+    children: list["EntityDef | RepeatDef"] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False)
-class Repeat:
+class RepeatDef:
     count: Value
     local: str | None
-    children: list["Thing | Repeat"]
-    rule: Rule | None = None  # makes entities at this point, as a `<lay>` of computed art does
+    children: list["EntityDef | RepeatDef"]
+    rule: RuleDef | None = None  # makes entities at this point, as a `<lay>` of computed art does
 
 
 @dataclass(slots=True, eq=False)
-class Test:
+class TestDef:
     name: str
     origin: Origin
     scene: Value | None
-    actions: list[Action]
+    actions: list[ActionDef]
 
 
 @dataclass(eq=False)
-class Document:
+class GameDef:
     """A game file and all that it includes."""
 
     registry: Registry
-    game: Thing
-    templates: dict[str, Thing] = field(default_factory=dict)
-    scenes: dict[str, Thing] = field(default_factory=dict)
-    declarations: dict[str, dict[str, Part]] = field(default_factory=dict)
-    tests: list[Test] = field(default_factory=list)
-    uncalled: list[Action] = field(default_factory=list)  # a call of each such routine, to check it
-    rules: list[Rule] = field(default_factory=list)
-    spawns: list[Thing] = field(default_factory=list)
-    emits: list[Action] = field(default_factory=list)
+    game: EntityDef
+    templates: dict[str, EntityDef] = field(default_factory=dict)
+    scenes: dict[str, EntityDef] = field(default_factory=dict)
+    declarations: dict[str, dict[str, ComponentDef]] = field(default_factory=dict)
+    tests: list[TestDef] = field(default_factory=list)
+    uncalled: list[ActionDef] = field(
+        default_factory=list
+    )  # a call of each such routine, to check it
+    rules: list[RuleDef] = field(default_factory=list)
+    spawns: list[EntityDef] = field(default_factory=list)
+    emits: list[ActionDef] = field(default_factory=list)
     given: set[str] = field(default_factory=set)  # the components that a <change> gives
     used: set[str] = field(default_factory=set)  # the tags of its actions
     table_keys: set[str] = field(default_factory=set)  # all that are written, and perhaps more

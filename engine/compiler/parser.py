@@ -14,21 +14,26 @@ from engine.compiler.routines import Routines
 from engine.compiler.syntax import keys_in
 from engine.document import Element
 from engine.errors import Origin, Report, suggest
-from engine.schema.field_types import NOWHERE, Bool, Place
+from engine.schema.field_types import NO_CONTEXT, BoolType, ValueContext
 from engine.schema.registry import Registry
-from engine.schema.spec import REQUIRED, Field, Role, Spec
-from engine.schema.values import Type
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
+from engine.schema.values import ValueType
 
 # The names that an expression gives a meaning to after an entity.
-READ_ONLY = {"name": Type.TEXT, "id": Type.NUMBER, "parent": Type.ENTITY, "children": Type.LIST}
-READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], Type.NUMBER)
+READ_ONLY = {
+    "name": ValueType.TEXT,
+    "id": ValueType.NUMBER,
+    "parent": ValueType.ENTITY,
+    "children": ValueType.LIST,
+}
+READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], ValueType.NUMBER)
 
 TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
 HELD = ("entity", "repeat")
 IN_SCENE = ("var", "on", *HELD)
 
 
-def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, Field]:
+def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, FieldSpec]:
     """An element's own fields, and those that it takes from elsewhere."""
     if spec.role is Role.ELEMENT and spec.name in ("template", "entity", "spawn"):
         return spec.fields | registry[Role.COMPONENT]["transform"].fields
@@ -58,10 +63,10 @@ class Parser:
         self.routines = Routines(self)
         self.block = ActionParser(self).block
 
-    def parse(self, root: Element) -> nodes.Document:
+    def parse(self, root: Element) -> nodes.GameDef:
         scope = Scope()
-        game = nodes.Thing("game", "game", root.origin)
-        document = self.document = nodes.Document(self.registry, game)
+        game = nodes.EntityDef("game", "game", root.origin)
+        document = self.document = nodes.GameDef(self.registry, game)
         game.values = self.values(root, self.elements["game"], scope)
         declarations = self.registry[Role.DECLARATION]
         for child in root.children:
@@ -87,7 +92,7 @@ class Parser:
                     self.leaf(child, self.elements[child.tag], scope)
                 case tag:
                     spec = declarations[tag]
-                    part = nodes.Part(spec, child.origin, self.values(child, spec, scope))
+                    part = nodes.ComponentDef(spec, child.origin, self.values(child, spec, scope))
                     part.listed = self.listed(child, spec)
                     name = self.literal(part.values, spec, "name")
                     self.declare(document.declarations[tag], name, part, tag)
@@ -96,11 +101,11 @@ class Parser:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
         return document
 
-    def scene(self, element: Element) -> nodes.Thing:
+    def scene(self, element: Element) -> nodes.EntityDef:
         spec = self.elements["scene"]
         name = element.attributes.get("name", "").strip()
         scope = Scope(scene=name)
-        scene = nodes.Thing("scene", f"scene:{name}", element.origin)
+        scene = nodes.EntityDef("scene", f"scene:{name}", element.origin)
         scene.values = self.values(element, spec, scope)
         scene.name = self.literal(scene.values, spec, "name")
         scene.values.pop("name", None)
@@ -118,15 +123,20 @@ class Parser:
         self.check_siblings(scene)
         return scene
 
-    def run_in_place(self, action: Element, scene: nodes.Thing, scope: Scope) -> nodes.Repeat:
+    def run_in_place(
+        self, action: Element, scene: nodes.EntityDef, scope: Scope
+    ) -> nodes.RepeatDef:
         """Computed values are not known at load, so the action runs as the scene is built."""
-        holder = nodes.Thing("scene", scene.key, scene.origin)
+        holder = nodes.EntityDef("scene", scene.key, scene.origin)
         self.rule(Element("on", {"event": "start"}, action.origin, [action]), holder, scope)
-        return nodes.Repeat(Value("1", action.origin, scope), None, [], holder.rules[0])
+        return nodes.RepeatDef(Value("1", action.origin, scope), None, [], holder.rules[0])
 
     def expanded(self, element: Element) -> list[Element]:
         spec = self.registry[Role.EXPANSION][element.tag]
-        values, place = self.leaf(element, spec, Scope()), Place(element.origin.source.path.parent)
+        values, place = (
+            self.leaf(element, spec, Scope()),
+            ValueContext(element.origin.source.path.parent),
+        )
         stored = {}
         for name, value in values.items():
             with self.report.catching(value.origin):
@@ -138,20 +148,20 @@ class Parser:
                 return list(built.expand(self.top_level, self.report))
         return []
 
-    def test(self, element: Element) -> nodes.Test:
+    def test(self, element: Element) -> nodes.TestDef:
         values = self.values(element, self.elements["test"], Scope())
         actions, _ = self.block(element, self.key("test"), Scope())
         name = element.attributes.get("name", "")
-        return nodes.Test(name, element.origin, values.get("scene"), actions)
+        return nodes.TestDef(name, element.origin, values.get("scene"), actions)
 
-    def thing(self, element: Element, within: str, scope: Scope) -> nodes.Thing:
+    def thing(self, element: Element, within: str, scope: Scope) -> nodes.EntityDef:
         tag: Any = element.tag
         spec = self.elements[tag]
         values = self.values(element, spec, scope, ["if"] if tag == "spawn" else [])
         # A template's name stands only where a selector does.
         taken = ("self", "other", "parent") if tag == "template" else GLOBAL_NAMES
         name = self.name(values, spec, "name", taken)
-        thing = nodes.Thing(tag, self.key(f"{within}{tag}:{name or ''}"), element.origin, name)
+        thing = nodes.EntityDef(tag, self.key(f"{within}{tag}:{name or ''}"), element.origin, name)
         thing.extends, thing.tags = values.get("extends"), values.get("tags")
         thing.remove = self.removal(element, values, "name")
         thing.values = {key: value for key, value in values.items() if key in self.attributes}
@@ -160,7 +170,7 @@ class Parser:
         self.check_siblings(thing)
         return thing
 
-    def member(self, element: Element, owner: nodes.Thing, scope: Scope) -> None:
+    def member(self, element: Element, owner: nodes.EntityDef, scope: Scope) -> None:
         match element.tag:
             case "var":
                 is_entity = owner.tag not in ("game", "scene")
@@ -188,33 +198,33 @@ class Parser:
                     )
                 owner.parts.setdefault(tag, part)
 
-    def part(self, element: Element, scope: Scope) -> nodes.Part:
+    def part(self, element: Element, scope: Scope) -> nodes.ComponentDef:
         spec = self.components[element.tag]
         values = self.values(element, spec, scope, ["remove"])
-        part = nodes.Part(spec, element.origin, values, self.removal(element, values))
+        part = nodes.ComponentDef(spec, element.origin, values, self.removal(element, values))
         values.pop("remove", None)
         return part
 
-    def listed(self, element: Element, holder: Spec) -> dict[str, nodes.Part]:
-        parts: dict[str, nodes.Part] = {}
+    def listed(self, element: Element, holder: Spec) -> dict[str, nodes.ComponentDef]:
+        parts: dict[str, nodes.ComponentDef] = {}
         spec = holder.listed[1] if holder.listed else None
         for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
             assert spec
-            part = nodes.Part(spec, child.origin, self.leaf(child, spec, Scope()))
+            part = nodes.ComponentDef(spec, child.origin, self.leaf(child, spec, Scope()))
             self.declare(parts, child.attributes.get("name", str(at)).strip(), part, spec.name)
         return parts
 
-    def state(self, element: Element, owner: nodes.Thing, scope: Scope) -> None:
+    def state(self, element: Element, owner: nodes.EntityDef, scope: Scope) -> None:
         values = self.values(element, self.elements["state"], scope)
         name = self.literal(values, self.elements["state"], "name")
         if name:
-            first = nodes.Variable("state", element.origin, values["name"], Type.TEXT)
+            first = nodes.VariableDef("state", element.origin, values["name"], ValueType.TEXT)
             first.remove = self.removal(element, values, "name")
             self.declare(owner.states, name, first, "state")
         for child in self.children(element, ["on"]):
             self.rule(child, owner, scope, name)
 
-    def held(self, element: Element, spec: Spec, owner: nodes.Thing, scope: Scope) -> None:
+    def held(self, element: Element, spec: Spec, owner: nodes.EntityDef, scope: Scope) -> None:
         """Entities in a component are its entity's children, and gain the one that it `holds`."""
         marker = spec.target.holds
 
@@ -228,27 +238,29 @@ class Parser:
         for child in self.children(element, HELD):
             self.member(marked(child), owner, scope)
 
-    def child(self, element: Element, key: str, scope: Scope) -> list[nodes.Thing | nodes.Repeat]:
+    def child(
+        self, element: Element, key: str, scope: Scope
+    ) -> list[nodes.EntityDef | nodes.RepeatDef]:
         if element.tag == "entity":
             return [self.thing(element, f"{key}/", scope.of_child)]
         spec = self.elements["repeat"]
         values = self.values(element, spec, scope)
         local = self.name(values, spec, "as", GLOBAL_NAMES)
-        inner = scope.with_local(local, Type.NUMBER)
+        inner = scope.with_local(local, ValueType.NUMBER)
         if inner.new:
-            inner = replace(inner, new=inner.new.with_local(local, Type.NUMBER))
+            inner = replace(inner, new=inner.new.with_local(local, ValueType.NUMBER))
         children = []
         for content in self.children(element, HELD):
             children += self.child(content, key, inner)
             if name := content.attributes.get("name"):
                 message = f"Repeated entities cannot share the name '{name}'. Give them tags."
                 self.report.add(content.origin, message)
-        return [nodes.Repeat(values["count"], local, children)] if "count" in values else []
+        return [nodes.RepeatDef(values["count"], local, children)] if "count" in values else []
 
     def variable(
         self,
         element: Element,
-        into: dict[str, nodes.Variable],
+        into: dict[str, nodes.VariableDef],
         scope: Scope,
         taken: Collection[str] = (),
     ) -> None:
@@ -258,8 +270,8 @@ class Parser:
         remove = self.removal(element, values, "name")
         if not (remove or "value" in values or "type" in values):
             self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
-        variable = nodes.Variable(
-            name, element.origin, values.get("value"), written and Type(written), remove
+        variable = nodes.VariableDef(
+            name, element.origin, values.get("value"), written and ValueType(written), remove
         )
         variable.persists = bool(self.literal(values, spec, "persist"))
         if variable.persists and into is not self.document.game.variables:
@@ -267,7 +279,7 @@ class Parser:
         self.declare(into, name, variable, "variable")
 
     def rule(
-        self, element: Element, owner: nodes.Thing, outer: Scope, state: str | None = None
+        self, element: Element, owner: nodes.EntityDef, outer: Scope, state: str | None = None
     ) -> None:
         spec = self.elements["on"]
         is_watching = "when" in element.attributes
@@ -277,7 +289,7 @@ class Parser:
         rule_id, remove = self.literal(values, spec, "id"), self.removal(element, values, "id")
         key = self.key(f"{owner.key}/{state or 'on'}:{rule_id or event}")
         order = len(self.document.rules)
-        rule = nodes.Rule(key, order, element.origin, event, values, scope, rule_id, remove)
+        rule = nodes.RuleDef(key, order, element.origin, event, values, scope, rule_id, remove)
         rule.state = state
         if rule_id and any(earlier.id == rule_id for earlier in owner.rules):
             self.report.add(element.origin, f"Another rule here has the id '{rule_id}'.")
@@ -354,8 +366,12 @@ class Parser:
                     hint = self.hint_for_component(name, hint)
                 meant.append(hint)
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
-            elif name in spec.fields and (rivals := values.keys() & spec.rivals(name)):
-                self.report.add(origin, f"Write one of '{rivals.pop()}' and '{name}', not both.")
+            elif name in spec.fields and (
+                exclusive_fields := values.keys() & spec.exclusive_fields(name)
+            ):
+                self.report.add(
+                    origin, f"Write one of '{exclusive_fields.pop()}' and '{name}', not both."
+                )
             else:
                 values[name] = Value(text, origin, scope)
                 self.document.table_keys.update(keys_in(text))
@@ -369,7 +385,7 @@ class Parser:
     def literal(self, values: Values, spec: Spec, name: str) -> Any:
         if value := values.get(name):
             with self.report.catching(value.origin):
-                return spec.fields[name].kind.parse(value.text, NOWHERE)
+                return spec.fields[name].kind.parse(value.text, NO_CONTEXT)
         return None
 
     def name(self, values: Values, spec: Spec, attribute: str, taken: Collection[str]) -> Any:
@@ -384,7 +400,7 @@ class Parser:
         remove = False
         if value := values.get("remove"):
             with self.report.catching(value.origin):
-                remove = Bool().parse(value.text, NOWHERE)
+                remove = BoolType().parse(value.text, NO_CONTEXT)
         if remove and by and by not in values:
             self.report.add(
                 element.origin, f"To remove an inherited <{element.tag}>, give its {by}."
@@ -400,10 +416,10 @@ class Parser:
         elif name:
             table[name] = node
 
-    def check_siblings(self, owner: nodes.Thing) -> None:
-        seen: dict[str, nodes.Thing] = {}
+    def check_siblings(self, owner: nodes.EntityDef) -> None:
+        seen: dict[str, nodes.EntityDef] = {}
         for child in owner.children:
-            if isinstance(child, nodes.Thing):
+            if isinstance(child, nodes.EntityDef):
                 self.declare(seen, child.name, child, "entity")
 
     def duplicate(self, origin: Origin, what: str, name: str | None, first: Origin) -> None:

@@ -14,11 +14,11 @@ from engine.compiler.attributes import (
     fixed,
     variable_field,
 )
-from engine.compiler.blueprints import Blueprint, Drafter
-from engine.compiler.catalog import VARIABLE_KINDS, Catalog, variable_key
+from engine.compiler.blueprints import Blueprint, BlueprintCompiler
+from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
 from engine.compiler.codegen import VARIABLE, Expression
 from engine.compiler.elements import Game, Layer
-from engine.compiler.expressions import Compiler
+from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.inheritance import Definition, is_computed
 from engine.compiler.nesting import verify_nesting
 from engine.compiler.scene_files import files_of
@@ -27,39 +27,39 @@ from engine.errors import GameError, Invalid, Report
 from engine.language.rules import Rule, RuleCompiler
 from engine.language.steps import Block, Spawn
 from engine.runtime.runs import Run
-from engine.schema.field_types import Kind, Reference
-from engine.schema.spec import REQUIRED, Field, Role, Spec
-from engine.schema.values import Type
+from engine.schema.field_types import FieldType, Reference
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
+from engine.schema.values import ValueType
 
 
 @dataclass(eq=False)
-class Setting:
+class CompiledScene:
     """The game or a scene: an owner of rules and variables."""
 
     blueprint: Blueprint
-    variables: dict[str, tuple[Kind, Expression]]
+    variables: dict[str, tuple[FieldType, Expression]]
 
 
 @dataclass(eq=False)
-class Test:
+class CompiledTest:
     name: str
     scene: str | None
     rule: Rule
 
 
 class Program:
-    def __init__(self, document: nodes.Document, report: Report) -> None:
+    def __init__(self, document: nodes.GameDef, report: Report) -> None:
         self.registry = document.registry
         self.path = document.game.origin.source.path
         self.catalog = catalog = Catalog(document, report)
-        self.drafter = Drafter(self)
-        self.spawns: list[tuple[Spawn, nodes.Thing, Rule]] = []
-        self._computed_extends: dict[nodes.Thing, Expression] = {}
-        self._on_demand: dict[tuple[nodes.Thing, tuple[str, ...]], Blueprint] = {}
+        self.blueprints = BlueprintCompiler(self)
+        self.spawns: list[tuple[Spawn, nodes.EntityDef, Rule]] = []
+        self._computed_extends: dict[nodes.EntityDef, Expression] = {}
+        self._on_demand: dict[tuple[nodes.EntityDef, tuple[str, ...]], Blueprint] = {}
 
         elements = self.registry[Role.ELEMENT]
-        self._built: dict[nodes.Part, Any] = {}
-        root = nodes.Part(elements["game"], document.game.origin, document.game.values)
+        self._built: dict[nodes.ComponentDef, Any] = {}
+        root = nodes.ComponentDef(elements["game"], document.game.origin, document.game.values)
         self.settings: Game = self._build(root)
         self.declared = {
             spec.target: {
@@ -73,17 +73,20 @@ class Program:
             self.listeners[rule.event].append(rule)
         self.tests = [self._test(test) for test in document.tests]
         for call in document.uncalled:
-            self._test(nodes.Test("", call.origin, None, [call]))
+            self._test(nodes.TestDef("", call.origin, None, [call]))
         self.game = self._setting(catalog.game, {})
         self.persistent = [name for name, own in catalog.game.variables.items() if own.persists]
         for name in self.persistent:
-            if name in self.game.variables and self.game.variables[name][0].type is Type.ENTITY:
+            if (
+                name in self.game.variables
+                and self.game.variables[name][0].type is ValueType.ENTITY
+            ):
                 message = "An entity does not outlive the game, so it cannot persist."
                 report.add(catalog.game.variables[name].origin, message)
         fields = self.registry.scene_fields
         self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
-            self.drafter.draft(template)
+            self.blueprints.draft(template)
         self.spawned = [(entry[2], made) for entry in self.spawns for made in self._link(*entry)]
         self.spawned += [
             (rule, catalog.templates[name])
@@ -93,7 +96,7 @@ class Program:
             for name in kind.templates_in(value)
         ]
         for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
-            self.drafter.verify(definition)
+            self.blueprints.verify(definition)
         verify_nesting(self)
         report.raise_any()
         self.files_of = cache(partial(files_of, self))
@@ -113,16 +116,16 @@ class Program:
         return sorted(layers, key=lambda layer: layer.space == "screen")
 
     @property
-    def variable_kinds(self) -> dict[str, Kind]:
+    def variable_columns(self) -> dict[str, FieldType]:
         """The columns that entities' variables need."""
-        compiler = Compiler(self.catalog, nodes.Scope(), None)
+        compiler = ExpressionCompiler(self.catalog, nodes.Scope(), None)
         return {
-            variable_key(name, held): VARIABLE_KINDS[held]
+            variable_key(name, held): VARIABLE_TYPES[held]
             for name in self.catalog.variables
             for held in sorted(compiler.types_of_variables(name))
         }
 
-    def _build(self, part: nodes.Part) -> Any:
+    def _build(self, part: nodes.ComponentDef) -> Any:
         """An element whose values are fixed at load. `origin_of` says where it was written."""
         if part not in self._built:
             spec, written = part.spec, self.listed(part)
@@ -137,7 +140,7 @@ class Program:
             self._built[part]._origin = part.origin
         return self._built[part]
 
-    def listed(self, part: nodes.Part) -> dict[str, Expression | None]:
+    def listed(self, part: nodes.ComponentDef) -> dict[str, Expression | None]:
         """Its child elements, as the value of their field."""
         if not (part.listed and part.spec.listed):
             return {}
@@ -184,12 +187,12 @@ class Program:
             f.name: f.kind.to_expression(f.default) for f in fields if f.default is not REQUIRED
         }
 
-    def _rule(self, node: nodes.Rule) -> Rule:
+    def _rule(self, node: nodes.RuleDef) -> Rule:
         rule = Rule(node.key, node.order, node.origin, node.event, Block(node.origin, []))
         RuleCompiler(self, rule).compile(node)
         return rule
 
-    def _test(self, test: nodes.Test) -> Test:
+    def _test(self, test: nodes.TestDef) -> CompiledTest:
         rule = Rule(f"test:{test.name}", -1, test.origin, "", Block(test.origin, []))
         rule.body = RuleCompiler(self, rule).block(test.origin, test.actions)
         scene = None
@@ -197,16 +200,16 @@ class Program:
             with self.catalog.report.catching(test.scene.origin):
                 field = self.registry[Role.ELEMENT]["test"].fields["scene"]
                 scene = compile_literal(self.catalog, test.scene, field)
-        return Test(test.name, scene, rule)
+        return CompiledTest(test.name, scene, rule)
 
-    def _setting(self, definition: Definition, fields: Mapping[str, Field]) -> Setting:
+    def _setting(self, definition: Definition, fields: Mapping[str, FieldSpec]) -> CompiledScene:
         variables = {}
         for name, declared in fields.items():
             default = declared.default
             if name == "background":
                 default = declared.kind.accept(self.settings.background, self.catalog.place(None))
             value = definition.values.get(name)
-            expression = self.drafter.value(value, declared) if value else None
+            expression = self.blueprints.value(value, declared) if value else None
             variables[name] = declared.kind, expression or fixed(default, declared.kind, None)
         for name, variable in definition.variables.items():
             with self.catalog.report.catching((variable.value or variable).origin):
@@ -221,17 +224,19 @@ class Program:
                 message = f"'{used}' does not exist yet when this is worked out."
                 self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
             unset.discard(f"{owner}.{name}")
-        return Setting(self.drafter.draft(definition), variables)
+        return CompiledScene(self.blueprints.draft(definition), variables)
 
-    def _link(self, spawn: Spawn, thing: nodes.Thing, rule: Rule) -> list[Definition]:
+    def _link(self, spawn: Spawn, thing: nodes.EntityDef, rule: Rule) -> list[Definition]:
         """Ties a spawn to its blueprint, and gives the definitions that it is known to make."""
         definition = self.catalog.spawns[thing]
-        blueprint = self.drafter.draft(definition)
+        blueprint = self.blueprints.draft(definition)
         rule.traits.needs = blueprint.traits.spawner_needs | rule.traits.needs
         if not (thing.extends and is_computed(thing.extends)):
             spawn.at_once = blueprint.at_once and not (spawn.local or spawn.parent)
             return [definition]
-        if extends := self.drafter.value(thing.extends, Field("extends", "", Kind(), REQUIRED)):
+        if extends := self.blueprints.value(
+            thing.extends, FieldSpec("extends", "", FieldType(), REQUIRED)
+        ):
             self._computed_extends[thing] = extends
             rule.traits.needs = extends.traits.spawner_needs | rule.traits.needs
             match split_holes(thing.extends.text.strip()):
@@ -240,14 +245,14 @@ class Program:
                     return [self.catalog.resolver.resolve(thing, text.split()) for text in names]
         return []
 
-    def blueprint_of_spawn(self, thing: nodes.Thing, run: Run) -> Blueprint:
+    def blueprint_of_spawn(self, thing: nodes.EntityDef, run: Run) -> Blueprint:
         extends = self._computed_extends.get(thing)
         if extends is None:
-            return self.drafter.drafted[self.catalog.spawns[thing]]
+            return self.blueprints.compiled[self.catalog.spawns[thing]]
         names = run.evaluate(extends)
         return self.blueprint_on_demand(thing, names.split() if isinstance(names, str) else names)
 
-    def blueprint_on_demand(self, thing: nodes.Thing, templates: Any) -> Blueprint:
+    def blueprint_on_demand(self, thing: nodes.EntityDef, templates: Any) -> Blueprint:
         """A blueprint whose templates were not known at load."""
         if not isinstance(templates, list) or not all(isinstance(t, str) for t in templates):
             raise Invalid("'extends' needs the names of templates, as text.")
@@ -256,9 +261,9 @@ class Program:
             for name in templates:
                 Reference("template").accept(name, self.catalog.place(None))
             definition = self.catalog.resolver.resolve(thing, templates)
-            self.drafter.verify(definition)
+            self.blueprints.verify(definition)
             self.catalog.report.raise_any()
-            self._on_demand[key] = self.drafter.draft(definition)
+            self._on_demand[key] = self.blueprints.draft(definition)
             self._on_demand[key].chosen = key[1]
         return self._on_demand[key]
 

@@ -6,48 +6,48 @@ from typing import Any
 
 from engine.compiler.attributes import compile_assignment, compile_expression
 from engine.compiler.blueprints import Blueprint
-from engine.compiler.catalog import VARIABLE_KINDS
+from engine.compiler.catalog import VARIABLE_TYPES
 from engine.compiler.codegen import Expression
-from engine.compiler.expressions import Compiler
-from engine.compiler.nodes import Part, Scope, Thing, Value
+from engine.compiler.expressions import ExpressionCompiler
+from engine.compiler.nodes import ComponentDef, EntityDef, Scope, Value
 from engine.compiler.program import Program
 from engine.errors import Invalid, suggest, unknown
 from engine.runtime.runs import Run
-from engine.schema.field_types import NOWHERE, Identifier, Kind
+from engine.schema.field_types import NO_CONTEXT, FieldType, Identifier
 from engine.schema.spec import Role
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 from engine.world.columns import Column
 
 Fields = tuple[tuple[str, str, str], ...]  # component, field and value, as XML would write them
 
 
-class Requests:
+class PythonCalls:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.catalog = program.catalog
         self.origin = program.catalog.game.thing.origin
         self.expression = lru_cache(1024)(self._expression)
         self.assignment = lru_cache(1024)(self._assignment)
-        self._things: dict[object, Thing] = {}
+        self._things: dict[object, EntityDef] = {}
 
     def _expression(self, source: str) -> Expression:
         return compile_expression(self.catalog, source, Scope(), None)
 
     def _assignment(self, name: str) -> Callable[[Run], None]:
         """Stores the local `_`."""
-        scope = Scope(locals={"_": Type.ANY})
+        scope = Scope(locals={"_": ValueType.ANY})
         target, value = Value(name, self.origin, scope), Value("_", self.origin, scope)
         return compile_assignment(self.catalog, target, value, add=False).run
 
-    def variable(self, name: str, kind: Kind, given: Any) -> Any:
+    def variable(self, name: str, kind: FieldType, given: Any) -> Any:
         """A game variable's first value. Text is read as a `<var>`'s `value` would be."""
         try:
-            if isinstance(given, str) and kind.type in (Type.LIST, Type.TABLE):
-                return kind.accept(self.expression(given).one(None), NOWHERE)
+            if isinstance(given, str) and kind.type in (ValueType.LIST, ValueType.TABLE):
+                return kind.accept(self.expression(given).one(None), NO_CONTEXT)
             return (
-                kind.parse(given, NOWHERE)
+                kind.parse(given, NO_CONTEXT)
                 if isinstance(given, str)
-                else kind.accept(given, NOWHERE)
+                else kind.accept(given, NO_CONTEXT)
             )
         except (Invalid, AttributeError, ArithmeticError) as error:
             cause = error if isinstance(error, Invalid) else f"Expected a plain {kind.label}."
@@ -57,12 +57,12 @@ class Requests:
         self, extends: tuple[str, ...], name: str, tags: tuple[str, ...], fields: Fields
     ) -> Blueprint:
         if (name, tags, fields) not in self._things:
-            known = Identifier().accept(name, NOWHERE) if name else None
-            thing = Thing("spawn", "python", self.origin, known)
+            known = Identifier().accept(name, NO_CONTEXT) if name else None
+            thing = EntityDef("spawn", "python", self.origin, known)
             thing.tags = Value(" ".join(tags), self.origin, Scope())
             for component, field, text in fields:
                 spec = self.program.registry[Role.COMPONENT][component]
-                thing.parts[component] = Part(
+                thing.parts[component] = ComponentDef(
                     spec, self.origin, {field: Value(text, self.origin, Scope())}
                 )
             self.catalog.introduce(known, list(tags))
@@ -73,7 +73,7 @@ class Requests:
         self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]
     ) -> dict[str, Any]:
         stored = {}
-        attributes = self.program.drafter.transform.fields
+        attributes = self.program.blueprints.transform.fields
         for name, value in values.items():
             is_field = (
                 "." in name and name in columns and name.split(".")[0] in blueprint.components
@@ -100,8 +100,8 @@ class Requests:
             payload[name] = kind.to_expression(kind.accept(value, self.catalog.place(None)))
         return payload
 
-    def _kind_sent(self, event: str, name: str) -> Kind:
+    def _kind_sent(self, event: str, name: str) -> FieldType:
         """Rules were compiled for the type that the game's own `<emit>`s send."""
-        compiler = Compiler(self.catalog, Scope(), None)
+        compiler = ExpressionCompiler(self.catalog, Scope(), None)
         types = {compiler.type_of_variable(sent) for sent in self.catalog.sent[event].get(name, ())}
-        return VARIABLE_KINDS[types.pop() if len(types) == 1 else Type.ANY]
+        return VARIABLE_TYPES[types.pop() if len(types) == 1 else ValueType.ANY]

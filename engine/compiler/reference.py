@@ -7,7 +7,7 @@ from engine.compiler.parser import actions_of, components_of
 from engine.compiler.xsd import default_of
 from engine.schema import field_types
 from engine.schema.registry import Registry
-from engine.schema.spec import REQUIRED, Field, Role, Spec
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 
 _INTRODUCTION = """\
 # Reference
@@ -51,13 +51,13 @@ def _page(registry: Registry) -> Iterator[str]:
     yield "\n## Names of keys and buttons\n"
     control, axis = (registry[Role.DECLARATION][name].fields for name in ("control", "axis"))
     for field in (control["keys"], control["pad"], axis["pad"]):
-        assert isinstance(field.kind, field_types.Several) and isinstance(
+        assert isinstance(field.kind, field_types.ItemsType) and isinstance(
             field.kind.item, field_types.Choice
         )
         yield f"**{field.kind.label.capitalize()}:** `{' '.join(field.kind.item.options)}`\n"
 
 
-def _parameter(field: Field) -> str:
+def _parameter(field: FieldSpec) -> str:
     if isinstance(field.kind, field_types.SelfByDefault):
         return f"{field.name}=self"
     if isinstance(field.default, str):

@@ -18,9 +18,9 @@ _ANYWHERE = Scope(has_self=True, event="call")
 
 
 @dataclass
-class Routine:
+class RoutineDef:
     origin: Origin
-    parameters: dict[str, nodes.Variable]
+    parameters: dict[str, nodes.VariableDef]
     body: Element
     is_called: bool = False
 
@@ -37,29 +37,29 @@ def _size(element: Element) -> int:
 class Routines:
     def __init__(self, parser: "Parser") -> None:
         self.parser, self.report = parser, parser.report
-        self._routines: dict[str, Routine] = {}
+        self._routines: dict[str, RoutineDef] = {}
         self._within: list[str] = []
         self._copied = 0
 
     def declare(self, elements: Iterable[Element]) -> None:
         parser, spec = self.parser, self.parser.elements["routine"]
         for element in elements:
-            parameters: dict[str, nodes.Variable] = {}
+            parameters: dict[str, nodes.VariableDef] = {}
             for child in element.children:
                 if child.tag == "var":
                     parser.variable(child, parameters, Scope(), [*GLOBAL_NAMES, "routine"])
             actions = [child for child in element.children if child.tag != "var"]
-            routine = Routine(element.origin, parameters, replace(element, children=actions))
+            routine = RoutineDef(element.origin, parameters, replace(element, children=actions))
             name = parser.literal(parser.values(element, spec, Scope()), spec, "name")
             parser.declare(self._routines, name, routine, "routine")
 
-    def call(self, element: Element, key: str, scope: Scope) -> nodes.Action:
+    def call(self, element: Element, key: str, scope: Scope) -> nodes.ActionDef:
         parser, spec = self.parser, self.parser.elements["call"]
         name = element.attributes.get("routine", "").strip()
         routine = self._routines.get(name)
         extra = routine.parameters if routine else element.attributes
         values = parser.leaf(element, spec, scope, ["if", *extra])
-        action = nodes.Action(spec, element.origin, values, scope)
+        action = nodes.ActionDef(spec, element.origin, values, scope)
         if routine is None:
             if "routine" in values:
                 hint = suggest(name, self._routines) or " Declare it with <routine>."
@@ -79,11 +79,11 @@ class Routines:
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
         return action
 
-    def uncalled(self) -> list[nodes.Action]:
+    def uncalled(self) -> list[nodes.ActionDef]:
         calls = []
         for name, routine in self._routines.items():
             if not routine.is_called:
-                call = nodes.Action(self.parser.elements["call"], routine.origin, {}, _ANYWHERE)
+                call = nodes.ActionDef(self.parser.elements["call"], routine.origin, {}, _ANYWHERE)
                 call.variables = routine.parameters
                 call.body = self._actions(name, f"routine:{name}", _ANYWHERE)
                 calls.append(call)
@@ -91,7 +91,7 @@ class Routines:
 
     def _actions(
         self, name: str, key: str, scope: Scope, call: Origin | None = None
-    ) -> list[nodes.Action]:
+    ) -> list[nodes.ActionDef]:
         routine = self._routines[name]
         routine.is_called = True
         self._within.append(name)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.compiler.blueprints import Blueprint, Copies
-from engine.schema.field_types import File, Kind, Reference, required
+from engine.compiler.blueprints import Blueprint, RepeatBlueprint
+from engine.schema.field_types import FieldType, File, Reference, required
 from engine.schema.spec import Role, spec_of
 
 if TYPE_CHECKING:
@@ -23,22 +23,22 @@ def files_of(program: "Program", scene: str) -> set[Path]:
         if field.kind.dtype is object
     }
 
-    def note(kind: Kind, value: Any) -> None:
+    def note(kind: FieldType, value: Any) -> None:
         if isinstance(value, File):
             files.add(value.path)
         elif isinstance(kind := required(kind), Reference):
             if spec := registry[Role.DECLARATION].get(kind.to):
-                note(Kind(), program.declared[spec.target].get(value))
+                note(FieldType(), program.declared[spec.target].get(value))
         elif isinstance(value, tuple) and value and spec_of(type(value[0])):
             for item in value:
-                note(Kind(), item)
+                note(FieldType(), item)
         elif spec := spec_of(type(value)):
             for field in spec.fields.values():
                 note(field.kind, getattr(value, field.python_name))
 
     spawned = defaultdict(list)
     for rule, definition in program.spawned:
-        spawned[rule].append(program.drafter.draft(definition))
+        spawned[rule].append(program.blueprints.draft(definition))
     waiting: list[Any] = [program.game.blueprint, program.scenes[scene].blueprint]
     seen = set()
     for item in waiting:
@@ -50,9 +50,9 @@ def files_of(program: "Program", scene: str) -> set[Path]:
                 if key in naming and value:
                     note(naming[key], value)
             waiting += [rule for rules in item.rules.values() for rule in rules]
-        elif isinstance(item, Copies) and item.rule:
+        elif isinstance(item, RepeatBlueprint) and item.rule:
             waiting.append(item.rule)
-        if isinstance(item, Blueprint | Copies):
+        if isinstance(item, Blueprint | RepeatBlueprint):
             waiting += item.children
         else:
             waiting += spawned[item]

@@ -16,7 +16,7 @@ from engine.compiler.parser import (
 )
 from engine.schema import field_types
 from engine.schema.registry import Registry
-from engine.schema.spec import REQUIRED, Field, Role, Spec
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.schema.values import NUMBER_PATTERN, to_text
 
 _COMPUTED = r"[\s\S]*\{[\s\S]*\}[\s\S]*"
@@ -32,7 +32,7 @@ def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
     return docs | spec.field_docs
 
 
-def default_of(field: Field) -> str:
+def default_of(field: FieldSpec) -> str:
     """As an author would write it; empty if there is none."""
     if field.default is REQUIRED or field.default is None:
         return ""
@@ -42,10 +42,10 @@ def default_of(field: Field) -> str:
 
 
 def xsd(registry: Registry) -> str:
-    return _Writer(registry).write()
+    return _XsdWriter(registry).write()
 
 
-class _Writer:
+class _XsdWriter:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.root = etree.Element(f"{{{_XS}}}schema", nsmap={"xs": _XS})
@@ -141,7 +141,7 @@ class _Writer:
         if spec.role is Role.COMPONENT:
             attribute = _add(node, "attribute", name="remove")
             _document(attribute, "Drops the inherited component.")
-            _restrict_to_kind(attribute, field_types.Bool())
+            _restrict_to_kind(attribute, field_types.BoolType())
 
 
 def _add(parent: etree.Element, tag: str, /, *more: Any, **attributes: str) -> etree.Element:
@@ -152,8 +152,8 @@ def _document(node: etree.Element, text: str) -> None:
     _add(_add(node, "annotation"), "documentation").text = text.strip()
 
 
-def _restrict_to_kind(attribute: etree.Element, kind: field_types.Kind) -> None:
-    if isinstance(kind, field_types.Bool):
+def _restrict_to_kind(attribute: etree.Element, kind: field_types.FieldType) -> None:
+    if isinstance(kind, field_types.BoolType):
         _restrict(attribute, ["true", "false"], _COMPUTED)
     elif isinstance(kind, field_types.Choice):
         _restrict(attribute, kind.options, _COMPUTED)

@@ -24,7 +24,7 @@ ENGINE = Path(__file__).resolve().parents[1]
 
 
 @dataclass
-class Belongings:
+class Dependencies:
     game: Path
     program: Program
     files: set[Path]
@@ -62,7 +62,7 @@ class Belongings:
         return game
 
 
-def belongings_of(game: Path, included: Sequence[str] = ()) -> Belongings:
+def belongings_of(game: Path, included: Sequence[str] = ()) -> Dependencies:
     """`included` are further files, folders and patterns, from the game's folder."""
     file_cache.forget(file_cache.held_files())  # or what they link to would not be noted again
     file_cache.noted.clear()
@@ -87,7 +87,7 @@ def belongings_of(game: Path, included: Sequence[str] = ()) -> Belongings:
             with suppress(GameError):  # if it is a sheet with a computed name, this notes its image
                 read_sheet(path, None)
     imports = {statement for tree in code.values() for statement in _outside_imports(tree)}
-    return Belongings(game, program, files | _noted(), imports, modules)
+    return Dependencies(game, program, files | _noted(), imports, modules)
 
 
 def _noted() -> set[Path]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from engine.devtools.dependencies import ENGINE, Belongings
+from engine.devtools.dependencies import ENGINE, Dependencies
 from engine.errors import Invalid
 
 CONTENTS = "data"  # the folder beside the program
@@ -43,7 +43,7 @@ def require_pyinstaller() -> None:
         raise Invalid('Packing needs an extra: pip install "foldlight-engine[pack]"')
 
 
-def freeze(owned: Belongings, game: Path, name: str, work: Path) -> Path:
+def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
     """Builds in `work`, and gives the folder. The program will look for `game` in its contents."""
     entry = work / "start_game.py"
     entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")

@@ -10,17 +10,19 @@ from engine.app.game import Game
 from engine.app.loading import compile_game
 from engine.compiler.program import Program
 from engine.errors import GameError
-from engine.runtime.simulation import Errand
-from engine.runtime.stack import Move
+from engine.runtime.simulation import DeferredCommand
+from engine.runtime.stack import SceneChange
 from engine.saving.restoring import switch_program
 from engine.saving.snapshot import snapshot
 
 _UNDO_SECONDS = 5  # of play after an edit; going back further would lose too much
 
 
-def _with_others(moves: list[Errand], before: list[Errand]) -> list[Errand]:
+def _with_others(
+    moves: list[DeferredCommand], before: list[DeferredCommand]
+) -> list[DeferredCommand]:
     """In their old order, and then those that the edit's new entities have asked for."""
-    kept = [each for each in before if not isinstance(each, Move) or each in moves]
+    kept = [each for each in before if not isinstance(each, SceneChange) or each in moves]
     return kept + [each for each in moves if each not in before]
 
 
@@ -34,7 +36,7 @@ def _note_code(paths: Iterable[Path]) -> None:
 def _finish_failed_tick(game: Game) -> None:
     """The mistake that stopped it would otherwise refuse the edit that mends it."""
     game.world.events.clear()
-    game.agenda.postpone_overdue()
+    game.scheduler.postpone_overdue()
     with suppress(GameError), game.acting(before=False, after=False):
         pass
     game.world.sweep()
@@ -59,10 +61,10 @@ class Editing:
             _finish_failed_tick(game)
             game.keep()
             with game.acting(before=False):
-                saved, errands = snapshot(game), game.errands
+                saved, commands = snapshot(game), game.commands
                 switch_program(game, program, saved)
                 # A snapshot holds only changes of scene, and a <save> may be waiting too.
-                game.errands[:] = _with_others(game.errands, errands)
+                game.commands[:] = _with_others(game.commands, commands)
         except GameError as error:
             remember()
             _note_code(each.origin.source.path for each in error.problems if each.origin)
@@ -78,7 +80,7 @@ class Editing:
         game = self.game
         _finish_failed_tick(game)
         with game.acting(before=False):
-            game.errands.clear()
+            game.commands.clear()
             game.stack.goto(game.stack.arenas[0].scene)
         self.saved, self._last_good = snapshot(game), None
 

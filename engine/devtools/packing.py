@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from engine.devtools.dependencies import Belongings
+from engine.devtools.dependencies import Dependencies
 from engine.devtools.freezing import CONTENTS, freeze
 from engine.devtools.writing import is_vacant, slug, writing
 from engine.errors import Invalid
@@ -15,12 +15,12 @@ _TAKEN = rf"{CONTENTS}|con|prn|aux|nul|com\d|lpt\d"  # Windows keeps the rest fo
 _MARK = Path(CONTENTS, "foldlight-pack.txt")  # holds the name of the program beside the contents
 
 
-def name_of(owned: Belongings) -> str:
+def name_of(owned: Dependencies) -> str:
     name = slug(owned.program.settings.title) or slug(owned.game.stem) or "game"
     return f"{name}-game" if re.fullmatch(_TAKEN, name) else name
 
 
-def pack_game(owned: Belongings, folder: Path) -> Path:
+def pack_game(owned: Dependencies, folder: Path) -> Path:
     """Gives the program. An earlier pack is replaced only when the new one is whole."""
     with writing(folder):
         place = folder.resolve()

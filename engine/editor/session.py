@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from engine import file_cache
 from engine.app.amending import amendment
 from engine.app.game import Game
-from engine.app.recording import BlackBox, Replay, beginning, black_box
-from engine.app.session import Session, Tape
+from engine.app.recording import CrashRecorder, Replay, beginning, crash_recorder
+from engine.app.session import InputSource, Session
 from engine.devtools.live_editing import Editing
 from engine.devtools.notice import Notice
 from engine.devtools.watching import Watcher
@@ -25,9 +25,13 @@ RESTART = "f5"
 INSPECT = "f12", "f9"
 
 
-class Workshop(Session):
+class AuthorSession(Session):
     def __init__(
-        self, game: Game, ticks: int | None = None, tape: Tape | None = None, is_live: bool = True
+        self,
+        game: Game,
+        ticks: int | None = None,
+        tape: InputSource | None = None,
+        is_live: bool = True,
     ) -> None:
         super().__init__(game, ticks, tape)
         self.editing, self.watcher = Editing(game), Watcher() if is_live else None
@@ -160,10 +164,12 @@ class Workshop(Session):
         self._notice = Notice(error, self.game.size, is_halted=self.halted_by is not None)
 
     def _report(self, has_switched: bool) -> None:
-        if has_switched and isinstance(self.tape, BlackBox):  # old input does not fit new files
+        if has_switched and isinstance(
+            self.tape, CrashRecorder
+        ):  # old input does not fit new files
             self.tape.close(has_crashed=False)
             begins = beginning(0, None, {}, self.game.shelf.files)
-            self.tape = black_box(self.game, begins | {"from": self.editing.saved})
+            self.tape = crash_recorder(self.game, begins | {"from": self.editing.saved})
         if has_switched:
             self._notice = self.crash = self.halted_by = None
         if error := self.editing.error:

@@ -58,11 +58,11 @@ class Arc:
         """Of the offset."""
         if not self.arms:
             return 0j
-        swings = (
+        offsets = (
             1j * arm.spin * arm.at(time) + arm.velocity * cmath.rect(1, arm.spin * time)
             for arm in self.arms
         )
-        return sum(swings) - self.chord_velocity
+        return sum(offsets) - self.chord_velocity
 
     def cover(self, piece: Piece, seconds: float) -> Piece:
         """One that does not turn, and holds this piece for so long."""

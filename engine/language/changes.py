@@ -6,7 +6,7 @@ from typing import Any
 
 import esper
 
-from engine.compiler.attributes import Selection
+from engine.compiler.attributes import TargetSelector
 from engine.compiler.codegen import Expression
 from engine.errors import Invalid, Problem, suggest
 from engine.language.steps import Block, Step
@@ -23,7 +23,7 @@ BASE = "_base"  # the local that stands for `base` in a change; no game can have
 class Change(Step):
     given: list[tuple[Spec, dict[str, Expression]]]
     taken: list[Spec]
-    target: Selection | None
+    target: TargetSelector | None
 
     def run(self, run: Run) -> None:
         world = run.world
@@ -101,7 +101,7 @@ def check_components(record: Record, instead: Mapping[str, Any] = NO_DATA) -> No
 class Switch(Step):
     rule: Expression
     on: Expression
-    target: Selection | None
+    target: TargetSelector | None
 
     def run(self, run: Run) -> None:
         name, is_on = run.evaluate(self.rule), run.evaluate(self.on)
@@ -127,7 +127,7 @@ def _nearest_with(rule: str, run: Run) -> Record:
 
 
 @dataclass(eq=False)
-class Switched(Step):
+class SwitchableStep(Step):
     """The whole of a rule that some `<switch>` names."""
 
     id: str

@@ -66,7 +66,7 @@ class Once(Step):
 
     def run(self, run: Run) -> bool:
         if not run.resume:
-            met, record = run.game.agenda.met_by(self.key), run.record
+            met, record = run.game.scheduler.met_by(self.key), run.record
             before = met[record.row]
             met[record.row] = now = record.serial if run.evaluate(self.condition) else -1
             if now in (before, -1):
@@ -78,7 +78,7 @@ class Once(Step):
         return self.condition.obstacle or self.body.obstacle
 
     def run_all(self, batch: Batch) -> None:
-        met, is_true = batch.game.agenda.met_by(self.key), batch.evaluate(self.condition)
+        met, is_true = batch.game.scheduler.met_by(self.key), batch.evaluate(self.condition)
         now = np.where(is_true, batch.world.serials.array[batch.index], -1)
         turned = batch.where((now >= 0) & (now != met[batch.index]))
         met[batch.index] = now

@@ -11,7 +11,7 @@ from engine.runtime.simulation import Simulation
 from engine.schema.colors import blendable, pack_blended
 from engine.schema.decorators import function, function_of_positions
 from engine.schema.easing import EASINGS, Easing
-from engine.schema.field_types import Color, ColorKind, Selector, SelfByDefault
+from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault
 from engine.schema.values import parse_number, to_text
 from engine.world.entities import Entity, record
 from engine.world.hierarchy import pose_of, positions_of
@@ -66,7 +66,7 @@ def lerp(a: float, b: float, t: float) -> float:
 def mix(a: Color, b: Color, t: float) -> str:
     """The colour `a` when `t` is 0 or less, `b` when it is 1 or more, and a blend between."""
     first, last = np.array([blendable(a), blendable(b)])
-    return ColorKind().to_python(pack_blended(first + (last - first) * clamp(t, 0, 1)))
+    return ColorType().to_python(pack_blended(first + (last - first) * clamp(t, 0, 1)))
 
 
 @function(steady=True)

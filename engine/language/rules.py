@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.compiler import nodes
 from engine.compiler.attributes import (
-    Selection,
+    TargetSelector,
     check_type,
     compile_assignment,
     compile_expression,
@@ -16,18 +16,18 @@ from engine.compiler.attributes import (
     compile_value,
     compile_variable,
 )
-from engine.compiler.catalog import VARIABLE_KINDS
+from engine.compiler.catalog import VARIABLE_TYPES
 from engine.compiler.codegen import VARIABLE, Expression, Traits
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES, POINTER_EVENTS
-from engine.compiler.expressions import Compiler
+from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.nodes import Value
 from engine.compiler.syntax import as_written, parse_expression
 from engine.errors import Invalid, Origin, Problem, suggest, unknown
 from engine.language import changes, flow, steps
 from engine.language.steps import Block, Step
-from engine.schema.field_types import Kind, TargetsKind
+from engine.schema.field_types import FieldType, TargetsType
 from engine.schema.spec import REQUIRED, Role, Spec
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 
 if TYPE_CHECKING:
     from engine.compiler.program import Program
@@ -44,7 +44,7 @@ class Rule:
     body: Block
     traits: Traits = field(default_factory=Traits)
     id: str | None = None  # if it can be switched
-    other: Selection | None = None
+    other: TargetSelector | None = None
     control: str | None = None
     after: Expression | None = None
     every: Expression | None = None
@@ -56,7 +56,7 @@ class Rule:
     component: str | None = None  # without which its event never comes
     state: int = 0  # the number of the only one in which it is at work
     becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it gives `self`
-    arguments: list[tuple[Kind, Any]] = field(default_factory=list)  # its actions' fixed ones
+    arguments: list[tuple[FieldType, Any]] = field(default_factory=list)  # its actions' fixed ones
 
     @property
     def on_columns(self) -> bool:
@@ -73,11 +73,11 @@ class Rule:
         return delay is not None and delay.constant is VARIABLE
 
 
-def _is(action: nodes.Action, tag: str) -> bool:
+def _is(action: nodes.ActionDef, tag: str) -> bool:
     return action.spec.role is Role.ELEMENT and action.spec.name == tag
 
 
-def _waits(action: nodes.Action) -> bool:
+def _waits(action: nodes.ActionDef) -> bool:
     wait = action.values.get("wait")
     return _is(action, "tween") and wait is not None and wait.text.lower() != "false"
 
@@ -91,7 +91,7 @@ def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
     return found
 
 
-def _over_base(value: Value, kind: Kind) -> Value:
+def _over_base(value: Value, kind: FieldType) -> Value:
     scope = value.scope.with_local(changes.BASE, kind.type)
     return value.over(Value(f"{{{changes.BASE}}}", value.origin, scope))
 
@@ -101,7 +101,7 @@ def _needed_by(spec: Spec) -> str | None:
     return None if "needs" in spec.fields else getattr(spec.target, "needs", None)
 
 
-def _require_subject(action: nodes.Action) -> None:
+def _require_subject(action: nodes.ActionDef) -> None:
     if "target" not in action.values and not action.scope.has_self:
         raise Invalid(f"There is no 'self' here, so <{action.spec.name}> needs a 'target'.")
 
@@ -116,7 +116,7 @@ class RuleCompiler:
         self.rule = rule
         self._is_over = rule.event == "destroy"  # `self` is sure to have been destroyed by now
 
-    def compile(self, node: nodes.Rule) -> None:
+    def compile(self, node: nodes.RuleDef) -> None:
         rule, values = self.rule, node.values
         spec = self.catalog.registry[Role.ELEMENT]["on"]
         self.check_event(node)
@@ -134,19 +134,21 @@ class RuleCompiler:
         switched = self.catalog.document.switched
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
-            rule.body = Block(node.origin, [changes.Switched(node.origin, node.id, rule.body)])
+            rule.body = Block(
+                node.origin, [changes.SwitchableStep(node.origin, node.id, rule.body)]
+            )
         rule.captures = bool(node.scope.locals)
         rule.obstacle = self.dependence(node) or rule.body.obstacle
 
-    def dependence(self, node: nodes.Rule) -> Problem | None:
+    def dependence(self, node: nodes.RuleDef) -> Problem | None:
         """What ties the rule's result to the order of its entities, or to their own locals."""
         rule, traits = self.rule, self.rule.traits
-        if traits.peeks == "other":
+        if traits.reads_others == "other":
             cause = "it uses 'other', which an earlier run of it may have changed"
-        elif traits.surveys:
-            cause = f"{traits.surveys}() looks at the world, which an earlier run may have changed"
-        elif traits.peeks:
-            cause = f"it uses '{traits.peeks}', which may hold another entity"
+        elif traits.queries_world:
+            cause = f"{traits.queries_world}() looks at the world, which an earlier run may have changed"
+        elif traits.reads_others:
+            cause = f"it uses '{traits.reads_others}', which may hold another entity"
         elif rule.other and rule.other.expression:
             cause = "its 'with' is worked out for each entity"
         elif captured := traits.locals & node.scope.locals.keys():
@@ -155,7 +157,7 @@ class RuleCompiler:
             return None
         return Problem(cause, rule.origin)
 
-    def check_event(self, node: nodes.Rule) -> None:
+    def check_event(self, node: nodes.RuleDef) -> None:
         event, values, add = node.event, node.values, self.report.add
         declared = self.catalog.registry[Role.EVENT].get(event)
         if event not in self.catalog.events:
@@ -179,7 +181,9 @@ class RuleCompiler:
         ) and not node.scope.has_self:
             add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
 
-    def block(self, origin: Origin, actions: list[nodes.Action], outermost: bool = False) -> Block:
+    def block(
+        self, origin: Origin, actions: list[nodes.ActionDef], outermost: bool = False
+    ) -> Block:
         compiled: list[Step] = []
         for action in actions:
             if self._is_over and (_is(action, "wait") or _waits(action)):
@@ -194,14 +198,14 @@ class RuleCompiler:
             self._is_over |= _is(action, "destroy") and not action.values
         return Block(origin, compiled)
 
-    def inner(self, holder: nodes.Action, actions: list[nodes.Action]) -> Block:
+    def inner(self, holder: nodes.ActionDef, actions: list[nodes.ActionDef]) -> Block:
         """Of what they destroy, only a plain call's is sure to be gone afterwards."""
         was_over, block = self._is_over, self.block(holder.origin, actions)
         if holder.spec.name != "call" or "if" in holder.values:
             self._is_over = was_over
         return block
 
-    def step(self, action: nodes.Action, outermost: bool) -> Step | None:
+    def step(self, action: nodes.ActionDef, outermost: bool) -> Step | None:
         """None where a mistake has been reported."""
         origin, values, spec = action.origin, action.values, action.spec
         if spec.role is Role.ACTION:
@@ -259,7 +263,7 @@ class RuleCompiler:
                 return self.emit(action)
         return self.expect(action)
 
-    def assign(self, action: nodes.Action) -> Step | None:
+    def assign(self, action: nodes.ActionDef) -> Step | None:
         add = action.spec.name == "add"
         name, value = action.values.get("name"), action.values.get("by" if add else "to")
         if name and value:
@@ -270,7 +274,7 @@ class RuleCompiler:
         self.expression(value)  # it may hold a second mistake
         return None
 
-    def tween(self, action: nodes.Action) -> Step | None:
+    def tween(self, action: nodes.ActionDef) -> Step | None:
         values, spec = action.values, action.spec
         if not values.keys() & {"to", "by"}:
             raise Invalid("<tween> needs 'to' or 'by'.")
@@ -287,7 +291,7 @@ class RuleCompiler:
             raise Invalid(
                 "A local or an item of a list or table cannot be tweened. Use a variable."
             )
-        if assignment.result.type in (Type.BOOL, Type.ENTITY, Type.TABLE):
+        if assignment.result.type in (ValueType.BOOL, ValueType.ENTITY, ValueType.TABLE):
             raise Invalid("A tween moves a number, a colour or a list of numbers.")
         if _waits(action) and options.get("loop") and options["loop"].constant is True:
             raise Invalid("A tween that loops never ends, so this would wait for ever.")
@@ -295,7 +299,7 @@ class RuleCompiler:
         holder = self.catalog.linker.function(assignment.holder)
         return steps.Tween(action.origin, spec, holder, assignment, options)
 
-    def become(self, action: nodes.Action) -> Step | None:
+    def become(self, action: nodes.ActionDef) -> Step | None:
         values, state = action.values, self.value(action.spec, action.values, "state")
         _require_subject(action)
         if "target" not in values and state and state.constant is not VARIABLE:
@@ -303,7 +307,7 @@ class RuleCompiler:
         target = self.selection(values.get("target"))
         return steps.Become(action.origin, state, target) if state else None
 
-    def change(self, action: nodes.Action) -> Step:
+    def change(self, action: nodes.ActionDef) -> Step:
         _require_subject(action)
         given, taken = [], [part.spec for part in action.parts if part.remove]
         for part in (part for part in action.parts if not part.remove):
@@ -316,25 +320,25 @@ class RuleCompiler:
             action.origin, given, taken, self.selection(action.values.get("target"))
         )
 
-    def let(self, action: nodes.Action, outermost: bool) -> Step | None:
+    def let(self, action: nodes.ActionDef, outermost: bool) -> Step | None:
         value = self.expression(action.values.get("to"))
         if not value or "name" not in action.values:
             return None
         name = action.values["name"].text.strip()
         held = value.type
         if name in action.scope.locals:
-            held = Compiler(self.catalog, action.scope, None).type_of_local(name)
-        check_type(VARIABLE_KINDS[held], value.type, name)
-        return steps.Let(action.origin, name, VARIABLE_KINDS[held], value, outermost)
+            held = ExpressionCompiler(self.catalog, action.scope, None).type_of_local(name)
+        check_type(VARIABLE_TYPES[held], value.type, name)
+        return steps.Let(action.origin, name, VARIABLE_TYPES[held], value, outermost)
 
-    def variables(self, action: nodes.Action) -> dict[str, Expression]:
+    def variables(self, action: nodes.ActionDef) -> dict[str, Expression]:
         compiled = {}
         for name, variable in action.variables.items():
             with self.report.catching((variable.value or variable).origin):
                 compiled[name] = self.noted(compile_variable(self.catalog, variable))
         return compiled
 
-    def emit(self, action: nodes.Action) -> Step | None:
+    def emit(self, action: nodes.ActionDef) -> Step | None:
         payload, target = self.variables(action), self.selection(action.values.get("target"))
         if "event" not in action.values:
             return None
@@ -348,7 +352,7 @@ class RuleCompiler:
         defaults = self.program.event_defaults(event)
         return steps.Emit(action.origin, event, target, payload, defaults)
 
-    def expect(self, action: nodes.Action) -> Step | None:
+    def expect(self, action: nodes.ActionDef) -> Step | None:
         that = action.values.get("that")
         condition = self.expression(that, as_condition=True)
         if not that or not condition:
@@ -372,7 +376,7 @@ class RuleCompiler:
                     clues[source] = compile_expression(self.catalog, source, that.scope, None)
         return steps.Expect(action.origin, that.text.strip(), condition, clues)
 
-    def declared(self, action: nodes.Action) -> Step:
+    def declared(self, action: nodes.ActionDef) -> Step:
         spec, values = action.spec, action.values
         if (component := _needed_by(spec)) and "target" not in values:
             if "target" in spec.fields:
@@ -382,7 +386,7 @@ class RuleCompiler:
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}
         for name in values.keys() & spec.fields.keys():
-            if isinstance(spec.fields[name].kind, TargetsKind):
+            if isinstance(spec.fields[name].kind, TargetsType):
                 selections[name] = self.selection(values[name])
             else:
                 arguments[name] = self.value(spec, values, name)
@@ -413,7 +417,7 @@ class RuleCompiler:
                 return self.noted(compile_value(self.catalog, value, spec.fields[name], bare))
         return None
 
-    def selection(self, value: Value | None) -> Selection | None:
+    def selection(self, value: Value | None) -> TargetSelector | None:
         if value:
             with self.report.catching(value.origin):
                 selection = compile_selection(self.catalog, value)

@@ -8,14 +8,14 @@ from engine.errors import Invalid
 from engine.runtime.runs import Context
 from engine.runtime.selecting import check_depth, only_parent
 from engine.runtime.simulation import Simulation
-from engine.runtime.stack import Move, TransitionName
+from engine.runtime.stack import SceneChange, TransitionName
 from engine.schema.decorators import action, event
 from engine.schema.field_types import Number
 from engine.world.entities import record
 from engine.world.hierarchy import pose_of
 
 
-class Changing:
+class WithTransition:
     transition: TransitionName | None = None
     """How the old picture gives way to the new. The new scene runs meanwhile."""
     seconds: Annotated[float, Number(0, 60)] = 0.5
@@ -28,7 +28,7 @@ class Changing:
 
 
 @action
-class Goto(Changing):
+class Goto(WithTransition):
     """Rebuilds a scene, even the current one, when the tick ends. Game variables stay."""
 
     scene: SceneName
@@ -36,27 +36,27 @@ class Goto(Changing):
 
     def run(self, game: Simulation, context: Context) -> None:
         game.input.use(context.event)
-        game.defer(Move("goto", self.scene, self.transition, self.seconds))
+        game.defer(SceneChange("goto", self.scene, self.transition, self.seconds))
 
 
 @action
-class Push(Changing):
+class Push(WithTransition):
     """Covers the scene with another when the tick ends. The covered one stands still."""
 
     scene: SceneName
     """The overlay. Nothing happens if it is on the stack already."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.defer(Move("push", self.scene, self.transition, self.seconds))
+        game.defer(SceneChange("push", self.scene, self.transition, self.seconds))
 
 
 @action
-class Pop(Changing):
+class Pop(WithTransition):
     """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
     def run(self, game: Simulation, context: Context) -> None:
         game.input.use(context.event)
-        game.defer(Move("pop", "", self.transition, self.seconds))
+        game.defer(SceneChange("pop", "", self.transition, self.seconds))
 
 
 @event

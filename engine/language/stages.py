@@ -22,7 +22,7 @@ class InputEvents(esper.Processor):
 @system(stage="timers")
 class TimersAndWaits(esper.Processor):
     def process(self, game: "Simulation") -> None:
-        game.agenda.run_due()
+        game.scheduler.run_due()
 
 
 @system(stage="rules")

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.compiler.attributes import Assignment, Selection
+from engine.compiler.attributes import Assignment, TargetSelector
 from engine.compiler.codegen import COLUMN_TYPES, VARIABLE, Expression
 from engine.errors import Invalid, Origin, Problem, suggest
 from engine.runtime.runs import SMALLEST_BATCH, Batch, Context, Run
 from engine.runtime.selecting import only_parent, selected, subjects, targets
 from engine.runtime.states import STATE
-from engine.schema.field_types import NOWHERE, Kind
+from engine.schema.field_types import NO_CONTEXT, FieldType
 from engine.schema.spec import Spec
 from engine.schema.values import to_literal
 from engine.world.entities import Entity, Record
@@ -124,12 +124,12 @@ class Assign(Step):
 @dataclass(eq=False)
 class Let(Step):
     name: str
-    kind: Kind
+    kind: FieldType
     value: Expression
     outermost: bool  # within a branch, only some of a batch would gain the local
 
     def run(self, run: Run) -> None:
-        run.locals[self.name] = self.kind.accept(self.value.one(run), NOWHERE)
+        run.locals[self.name] = self.kind.accept(self.value.one(run), NO_CONTEXT)
 
     @property
     def obstacle(self) -> Problem | None:
@@ -186,7 +186,7 @@ class Repeat(Loop):
 
 @dataclass(eq=False)
 class Each(Loop):
-    items: Selection
+    items: TargetSelector
 
     def run(self, run: Run) -> bool:
         if run.resume:
@@ -253,7 +253,7 @@ class Tween(Step):
 @dataclass(eq=False)
 class Become(Step):
     state: Expression
-    target: Selection | None
+    target: TargetSelector | None
 
     def run(self, run: Run) -> None:
         state = run.evaluate(self.state)
@@ -276,7 +276,7 @@ class Become(Step):
 @dataclass(eq=False)
 class Spawn(Step):
     blueprint: Callable[[Run], "Blueprint"]
-    parent: Selection | None
+    parent: TargetSelector | None
     local: str | None
     at_once: bool = False  # whether many can be made in one go; known once blueprints are compiled
 
@@ -294,7 +294,7 @@ class Spawn(Step):
 
 @dataclass(eq=False)
 class Destroy(Step):
-    target: Selection | None
+    target: TargetSelector | None
 
     def run(self, run: Run) -> None:
         run.world.destroy(subjects(run, self.target))
@@ -310,7 +310,7 @@ class Destroy(Step):
 @dataclass(eq=False)
 class Emit(Step):
     event: str
-    target: Selection | None
+    target: TargetSelector | None
     payload: dict[str, Expression]
     defaults: dict[str, Any]
 
@@ -346,7 +346,7 @@ class Declared(Step):
 
     spec: Spec
     arguments: dict[str, Expression]
-    selections: dict[str, Selection]
+    selections: dict[str, TargetSelector]
 
     @property
     def tag(self) -> str:

@@ -1,6 +1,6 @@
 """Plays a `<test>`. Its actions run between ticks."""
 
-from engine.compiler.program import Test
+from engine.compiler.program import CompiledTest
 from engine.errors import GameError, Problem
 from engine.language.steps import Block
 from engine.runtime.runs import Run
@@ -21,7 +21,7 @@ class _TestRun(Run):
         self.world, self.columns, self.record = game.world, game.world.columns, game.owner
 
 
-def play_test(game: Simulation, test: Test) -> None:
+def play_test(game: Simulation, test: CompiledTest) -> None:
     """Raises GameError if the test fails."""
     run = _TestRun(game, game.owner)
     # Each outermost action is settled before the next, so that it sees what a spawn's start did.

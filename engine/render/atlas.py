@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.errors import Invalid
-from engine.render.textures import Table
+from engine.render.textures import DataTexture
 
 PAGE = 2048
 # A page is one texture for each plane that its images have, all laid out alike:
@@ -37,7 +37,7 @@ class Atlas:
     def __init__(self, context: Any) -> None:
         self._context = context
         self.pages: list[Page] = []
-        self.palettes = Table(context, np.float32)
+        self.palettes = DataTexture(context, np.float32)
         self._palettes: dict[bytes, int] = {}
         self._shelving: dict[tuple[str, ...], _Shelving] = {}
         self._spots: dict[Hashable, Any] = {}

@@ -8,19 +8,19 @@ from engine.render.programs import glsl
 from engine.render.renderer import Renderer
 from engine.render.textures import Target
 from engine.runtime.simulation import Simulation
-from engine.runtime.stack import Arena, Transition, TransitionName
+from engine.runtime.stack import SceneInstance, Transition, TransitionName
 
 
 class Compositor:
     def __init__(self, context: Any, game: Simulation) -> None:
         self.context, self.game = context, game
         self.backdrop: Target | None = None  # another game's frame, beneath all of this one's
-        self._renderers: dict[Arena, Renderer] = {}
-        self._stills: dict[Arena, object] = {}  # how each covered scene was drawn
+        self._renderers: dict[SceneInstance, Renderer] = {}
+        self._stills: dict[SceneInstance, object] = {}  # how each covered scene was drawn
         self._shown: Target | None = None
         self._leaving: tuple[Transition, Target] | None = None
 
-    def renderer(self, arena: Arena) -> Renderer:
+    def renderer(self, arena: SceneInstance) -> Renderer:
         """Ask while that is the game's current one."""
         if arena not in self._renderers:
             self._renderers[arena] = Renderer(self.context, self.game)
@@ -47,7 +47,7 @@ class Compositor:
 
     def _prepare(
         self,
-        arena: Arena,
+        arena: SceneInstance,
         beneath: Target | None,
         pixels: tuple[int, int],
         quality: Quality,

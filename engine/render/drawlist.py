@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.render.meshes import ANY_PAGE, BLENDS, Need
+from engine.render.meshes import ANY_PAGE, BLENDS, ShaderFeature
 from engine.render.painters import Items, Painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
-from engine.render.textures import Table
+from engine.render.textures import DataTexture
 
 # Quads with these needs get calls of their own, since all in a call pay for what any needs.
-_COSTLY = Need.MORPHS | Need.PARTICLES | Need.FACES | Need.GRADIENTS
+_COSTLY = (
+    ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS
+)
 _MOST_KINDS = 12  # changes of kind in a list, beyond which the calls would cost more
 _BACKDROPS = 2  # the first kinds keep their own calls even then, since they often fill the frame
 _MIXED = -1
@@ -31,7 +33,7 @@ class Stretch(NamedTuple):
 
 class QuadList:
     def __init__(self, context: Any) -> None:
-        self.table = Table(context, np.uint32)
+        self.table = DataTexture(context, np.uint32)
         self.stretches: list[Stretch] = []
         self.size = 0
         self.needs = 0

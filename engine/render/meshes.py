@@ -44,7 +44,7 @@ class Draping(IntEnum):
     SEEN = 2  # as if thrown from the eye, which has no seams on any slope
 
 
-class Need(IntFlag):
+class ShaderFeature(IntFlag):
     """The parts of the shader that a quad uses. A software rasteriser runs all that is compiled."""
 
     IMAGES = auto()
@@ -61,11 +61,11 @@ class Need(IntFlag):
     FACES = auto()
 
 
-class Figure(NamedTuple):
+class Mesh(NamedTuple):
     quads: Any  # (n, 5, 4)
     pages: Sequence[int] | int = ANY_PAGE
     shown: int | None = None  # the quads after these are an image's smaller levels
-    needs: Need = Need(0)  # beyond those of its first quad
+    needs: ShaderFeature = ShaderFeature(0)  # beyond those of its first quad
     is_solid: bool = False
 
 
@@ -77,8 +77,10 @@ class Paint(NamedTuple):
     focus: float = NOT_RADIAL  # or else it has one row, which runs outwards
 
     @property
-    def needs(self) -> Need:
-        return Need(Need.GRADIENTS | Need.BLENDS * (len(self.colors) > 1))
+    def needs(self) -> ShaderFeature:
+        return ShaderFeature(
+            ShaderFeature.GRADIENTS | ShaderFeature.BLENDS * (len(self.colors) > 1)
+        )
 
 
 def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.render.atlas import Atlas
-from engine.render.meshes import Blend, Figure
+from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.runtime.simulation import Simulation
@@ -141,7 +141,7 @@ class EntityPainter(Painter):
         """For each row, the arguments of `figure`."""
         return zip(*(self.store[f].array[rows].tolist() for f in self.figure_fields), strict=True)
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         raise NotImplementedError
 
     def forget(self) -> None:

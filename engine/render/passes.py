@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from engine.errors import Invalid
 from engine.render.painters import Items
-from engine.render.quads import Look
+from engine.render.quads import RenderMode
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import mark
 from engine.schema.spec import Role, Spec
@@ -39,7 +39,7 @@ class Pass:
     def before_world(self) -> None:
         """Draws what the layers will need, or over the background in `renderer.picture`."""
 
-    def before_layers(self, look: Look) -> None:
+    def before_layers(self, look: RenderMode) -> None:
         """The same, for what differs with each look in which the layers are drawn."""
 
     def after_world(self) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from engine.render.stacking import Stacking
-from engine.render.textures import Table
+from engine.render.textures import DataTexture
 from engine.render.view import View
 from engine.runtime.simulation import Simulation
 from engine.world.columns import Index, Rows
-from engine.world.hierarchy import Descent
+from engine.world.hierarchy import NestedPoses
 
 
 class Placement:
@@ -20,13 +20,15 @@ class Placement:
         self.stacking = game.resource(Stacking)
         self.layers, self.order = self.stacking.layers, self.stacking.order
         self.view = game.resource(View)
-        self.motion = Table(context, np.float32)  # by row: x, y, and their last steps
-        self.form = Table(context, np.float32)  # by row: angle, its last step, x and y scales
-        self.lifts = Table(context, np.float32)  # by row: its height, and the last step of that
+        self.motion = DataTexture(context, np.float32)  # by row: x, y, and their last steps
+        self.form = DataTexture(context, np.float32)  # by row: angle, its last step, x and y scales
+        self.lifts = DataTexture(
+            context, np.float32
+        )  # by row: its height, and the last step of that
         self.pixel_ratio = 1.0  # target pixels to a pixel of the view
         self.is_still = False  # the frame stands alone, so quality matters more than time
         self.version = 0  # of the tables
-        self._descent = Descent(self.world)
+        self._descent = NestedPoses(self.world)
         self._seen: dict[str, Hashable] = {}
 
     def _changed(self, name: str, *versions: Any) -> bool:

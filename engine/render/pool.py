@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.boxes import spread
-from engine.render.meshes import BLENDS, SOLID_BLEND, Blend, Figure, Mode, Need, Paint
-from engine.render.textures import Table
+from engine.render.meshes import BLENDS, SOLID_BLEND, Blend, Mesh, Mode, Paint, ShaderFeature
+from engine.render.textures import DataTexture
 
-_NEEDS: dict[float, Need] = {
-    Mode.GROUP: Need.GROUPS,
-    Mode.FRAMED: Need.IMAGES | Need.FRAMES,
-    Mode.MORPH: Need.POLYGONS | Need.MORPHS,
-    Mode.PARTICLE: Need.PARTICLES,
-    Mode.FACE: Need.POLYGONS | Need.FACES,
+_NEEDS: dict[float, ShaderFeature] = {
+    Mode.GROUP: ShaderFeature.GROUPS,
+    Mode.FRAMED: ShaderFeature.IMAGES | ShaderFeature.FRAMES,
+    Mode.MORPH: ShaderFeature.POLYGONS | ShaderFeature.MORPHS,
+    Mode.PARTICLE: ShaderFeature.PARTICLES,
+    Mode.FACE: ShaderFeature.POLYGONS | ShaderFeature.FACES,
 }
 
 
@@ -23,10 +23,14 @@ _NEEDS: dict[float, Need] = {
 def _needs(mode: float, first: float, second: float, third: float) -> int:
     """From a quad's header."""
     if mode == Mode.BOX:
-        return int(Need.BOXES | Need.CORNERS * (first > 0) | Need.STROKES * (second > 0))
+        return int(
+            ShaderFeature.BOXES
+            | ShaderFeature.CORNERS * (first > 0)
+            | ShaderFeature.STROKES * (second > 0)
+        )
     if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
-        return int(Need.POLYGONS | Need.IMAGES * (third >= 0))
-    return int(_NEEDS.get(mode // 1, Need.IMAGES))
+        return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * (third >= 0))
+    return int(_NEEDS.get(mode // 1, ShaderFeature.IMAGES))
 
 
 class Pool:
@@ -34,14 +38,14 @@ class Pool:
 
     def __init__(self, context: Any) -> None:
         self.context = context
-        self.table = Table(context, np.float32)
+        self.table = DataTexture(context, np.float32)
         self.size = 0
         self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
         self.is_head: Any = np.zeros(0, bool)  # it has another page than the one before it
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded = 0
 
-    def span(self, key: Hashable, blend: Blend, make: Callable[[], Figure]) -> tuple[int, int]:
+    def span(self, key: Hashable, blend: Blend, make: Callable[[], Mesh]) -> tuple[int, int]:
         """The figure's first quad, and how many to draw."""
         if key not in self._spans:
             quads, pages, shown, needs, is_solid = make()
@@ -64,11 +68,11 @@ class Pool:
     def data(self, key: Hashable, make: Callable[[], Any]) -> int:
         """Holds texels that are not drawn themselves. Gives the quad at which they start."""
 
-        def padded() -> Figure:
+        def padded() -> Mesh:
             texels = make().reshape(-1, 4)
             if lack := -len(texels) % 5:
                 texels = np.pad(texels, ((0, lack), (0, 0)))
-            return Figure(texels.reshape(-1, 5, 4))
+            return Mesh(texels.reshape(-1, 5, 4))
 
         return self.span(key, "normal", padded)[0]
 

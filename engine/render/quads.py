@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.render.atlas import Atlas
 from engine.render.drawlist import QuadList
-from engine.render.meshes import BLENDS, Blend, Draping, Mode, Need
+from engine.render.meshes import BLENDS, Blend, Draping, Mode, ShaderFeature
 from engine.render.programs import assign, glsl, program
 from engine.render.view import Projection
 
@@ -22,7 +22,7 @@ _BLEND_FACTORS: dict[str, tuple[str, ...]] = {
 }
 
 
-class Look(IntEnum):
+class RenderMode(IntEnum):
     """What is drawn of each thing."""
 
     COLORS = 0
@@ -30,17 +30,17 @@ class Look(IntEnum):
     SHADE = 2  # ambient occlusion in red, and baked shadow in green
 
 
-_NAMES = {member.name: member.value for enum in (Mode, Look, Draping) for member in enum}
+_NAMES = {member.name: member.value for enum in (Mode, RenderMode, Draping) for member in enum}
 _NAMES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
 _NAMES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
 _PLANES = {
-    Look.COLORS: ("indexes",),
-    Look.NORMALS: ("indexes", "normals"),
-    Look.SHADE: ("indexes", "occlusion", "shadows"),
+    RenderMode.COLORS: ("indexes",),
+    RenderMode.NORMALS: ("indexes", "normals"),
+    RenderMode.SHADE: ("indexes", "occlusion", "shadows"),
 }
 
 
-class Style(NamedTuple):
+class DrawStyle(NamedTuple):
     """An author's GLSL for some drawables. `compile` is `program`, with their text added."""
 
     compile: Callable[..., Any]
@@ -50,7 +50,7 @@ class Style(NamedTuple):
 class Quads:
     def __init__(self, context: Any) -> None:
         self.context = context
-        self.styles: dict[int, Style] = {}
+        self.styles: dict[int, DrawStyle] = {}
         self._indices: Any = None
         self._arrays: dict[Any, Any] = {}
         self._shaders: dict[object, Any] = {}
@@ -59,19 +59,19 @@ class Quads:
         self,
         quads: QuadList,
         atlas: Atlas,
-        look: Look,
+        look: RenderMode,
         copies: int,
         uniforms: Mapping[str, Any],
         **flags: int,
     ) -> None:
         context, flags = self.context, flags | {"REPEATS": copies > 1}
         for first, count, page, blend, style, needs in quads.stretches:
-            planes = atlas.pages[page] if page >= 0 and needs & Need.IMAGES else {}
-            needs = needs if planes else needs & ~Need.IMAGES
+            planes = atlas.pages[page] if page >= 0 and needs & ShaderFeature.IMAGES else {}
+            needs = needs if planes else needs & ~ShaderFeature.IMAGES
             own = self.styles.get(style)
             key = needs, look, blend, own and own.compile, *planes, *flags.values()
             if key not in self._shaders:
-                constants = {f"HAS_{need.name}": bool(needs & need) for need in Need}
+                constants = {f"HAS_{need.name}": bool(needs & need) for need in ShaderFeature}
                 for plane in ("indexes", "normals", "occlusion", "shadows"):
                     constants[f"HAS_{plane.upper()}"] = plane in planes and (
                         plane in _PLANES[look] or bool(flags["VIEW"] and flags["LIT"])

@@ -10,15 +10,15 @@ import numpy as np
 from engine.compiler.elements import Layer
 from engine.render.atlas import Atlas
 from engine.render.drawlist import Gathering, QuadList
-from engine.render.meshes import Need
+from engine.render.meshes import ShaderFeature
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.programs import cover_viewport, glsl
-from engine.render.quads import Look, Quads
+from engine.render.quads import Quads, RenderMode
 from engine.render.textures import Depth, Target
-from engine.render.view import Copies, Letterbox, Projection
+from engine.render.view import LayerRepeats, Letterbox, Projection
 from engine.runtime.simulation import Simulation
 from engine.schema.spec import Role
 from engine.world.columns import Rows
@@ -149,7 +149,7 @@ class Renderer:
                 each.before_world()
             if self.picture is not picture:  # the layers need its depth and its headroom
                 self.copy(self.picture, picture)
-            self._lead_in(Look.COLORS)
+            self._lead_in(RenderMode.COLORS)
             self._draw_space("world")
             for each in self.passes:
                 each.after_world()
@@ -175,7 +175,7 @@ class Renderer:
         self.cover(target, glsl("copy.frag"), **uniforms)
         self.picture = target
 
-    def _lead_in(self, look: Look) -> None:
+    def _lead_in(self, look: RenderMode) -> None:
         for each in self.passes:
             each.before_layers(look)
 
@@ -198,7 +198,7 @@ class Renderer:
         self.picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
             if layer.space == space and self.lists[number].size:
-                self._draw_layer(number, self.picture, Look.COLORS)
+                self._draw_layer(number, self.picture, RenderMode.COLORS)
                 blends.update(stretch.blend for stretch in self.lists[number].stretches)
         if blends & {"erase", "replace"}:
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
@@ -219,14 +219,14 @@ class Renderer:
         pages = {stretch.page for quads in lists for stretch in quads.stretches}
         return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
 
-    def draw_surfaces(self, target: Target, look: Look) -> None:
+    def draw_surfaces(self, target: Target, look: RenderMode) -> None:
         """Draws the lit layers as light sees them."""
         self._lead_in(look)
         target.begin()
         for number in self._lit_layers():
             self._draw_layer(number, target, look)
 
-    def _draw_layer(self, number: int, target: Target, look: Look) -> None:
+    def _draw_layer(self, number: int, target: Target, look: RenderMode) -> None:
         layer = self.placement.layers[number]
         first, counts = self.copies_of(layer)
         uniforms = {"view": self.view_of(layer), "layer": number, "is_level": layer.is_level}
@@ -234,8 +234,8 @@ class Renderer:
         quads = self.lists[number]
         self.draw_quads(quads, target, look, layer.takes_light, math.prod(counts), **uniforms)
 
-    def copies_of(self, layer: Layer) -> Copies:
-        return Copies.of(layer, self.view_of(layer), self.size, self.game.time - self.lag)
+    def copies_of(self, layer: Layer) -> LayerRepeats:
+        return LayerRepeats.of(layer, self.view_of(layer), self.size, self.game.time - self.lag)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and turn, as view.glsl takes them."""
@@ -281,13 +281,16 @@ class Renderer:
         self,
         quads: QuadList,
         target: Target,
-        look: Look,
+        look: RenderMode,
         is_lit: bool,
         repeats: int,
         **uniforms: Any,
     ) -> None:
         """With no `view`, each quad names its own layer and its place on a sheet."""
-        placement, light = self.placement, self.light if is_lit and look is Look.COLORS else None
+        placement, light = (
+            self.placement,
+            self.light if is_lit and look is RenderMode.COLORS else None,
+        )
         uniforms = self.uniforms | self.view_uniforms | uniforms
         uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.game.time - self.lag
@@ -297,7 +300,7 @@ class Renderer:
         view, context = placement.view, self.context
         projection = view.projection
         uniforms |= {"lifts": placement.lifts, "eye": view.eye, "layer_count": len(self.lists)}
-        has_depth = projection != "flat" and quads.needs & Need.FACES
+        has_depth = projection != "flat" and quads.needs & ShaderFeature.FACES
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="
         flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.render.view import Relief
 from engine.runtime.simulation import Simulation
-from engine.world.columns import ByIndex, Index, copy_at
+from engine.world.columns import Index, IndexCache, copy_at
 from engine.world.hierarchy import ancestors, poses
 
 _INHERITED = -1
@@ -21,7 +21,7 @@ class Stacking:
         self.numbers = {layer.name: number for number, layer in enumerate(self.layers)}
         self.is_level = np.array([layer.is_level for layer in self.layers])
         self._layer_of: Any = np.zeros(0, np.int16)
-        self._orders = ByIndex()
+        self._orders = IndexCache()
         self._deciding = [self.world.columns[key] for key in ("layer", "z", "visible")]
         self._relayered = self.world.transform.watch("layer")
 

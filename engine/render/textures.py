@@ -17,7 +17,7 @@ _FORMATS: dict[Depth, tuple[str, ...]] = {
 _HEADROOM = 4.0  # times white as it is encoded, which is 25 times its light
 
 
-class Table:
+class DataTexture:
     """An array of four-component texels, with a copy on the GPU that shaders index."""
 
     def __init__(self, context: Any, dtype: type) -> None:

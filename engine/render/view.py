@@ -116,7 +116,7 @@ class View:
         return np.array([min(x) - slack, min(y) - slack, max(x) + slack, max(y) + slack])
 
 
-class Copies(NamedTuple):
+class LayerRepeats(NamedTuple):
     """Those of a layer that are in view. What is on it may stick out by half a repeat."""
 
     first: tuple[float, ...]  # how far that one is shifted
@@ -125,7 +125,7 @@ class Copies(NamedTuple):
     @classmethod
     def of(
         cls, layer: Layer, view: tuple[float, ...], size: tuple[int, int], time: float
-    ) -> "Copies":
+    ) -> "LayerRepeats":
         *centre, zoom, angle = view
         found = []
         for middle, side, period, drift in zip(

@@ -69,7 +69,7 @@ class Dispatcher:
         ]
         for rule, run in sorted(runs, key=lambda entry: (entry[0].order, entry[1].record.serial)):
             if rule.body.run(run):
-                self.game.agenda.suspend(rule, run)
+                self.game.scheduler.suspend(rule, run)
         self.flush()
 
     def flush(self) -> None:
@@ -99,7 +99,7 @@ class Dispatcher:
         world = self.world
         for name, receivers, other, data, origin in events:
             if name == "start":
-                self.game.agenda.set_computed_timers(receivers or [])
+                self.game.scheduler.set_computed_timers(receivers or [])
             if name not in self.listeners:
                 continue
             try:
@@ -152,18 +152,18 @@ class Dispatcher:
             raise run.failure(error, rule.origin) from None
 
     def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
-        agenda, body = self.game.agenda, rule.body
+        scheduler, body = self.game.scheduler, rule.body
         even_dead = rule.event == "destroy"
         one_at_a_time = rule.waits and rule.event in ("tick", "timer")
         for record in records:
             if (record.alive or even_dead) and not (
-                one_at_a_time and (rule, record) in agenda.waiting
+                one_at_a_time and (rule, record) in scheduler.waiting
             ):
                 run = self._start(rule, record, other, data)
                 if one_at_a_time:
-                    run.remainder = agenda.remainders.get((rule, record), 0.0)
+                    run.remainder = scheduler.remainders.get((rule, record), 0.0)
                 if (rule.other is None or self._matches(rule, run)) and body.run(run):
-                    agenda.suspend(rule, run)
+                    scheduler.suspend(rule, run)
 
     def _run_all(
         self, rule: Rule, index: Index, count: int, other: Record | None, data: Any
@@ -189,7 +189,7 @@ class Dispatcher:
                 return f"it names '{name}', which has this rule too"
             if name in world.nested_names or world.groups[name].count > 1:
                 return f"it names '{name}', which is a child or one of several"
-        needs_roots = rule.destroys or rule.traits.posed
+        needs_roots = rule.destroys or rule.traits.reads_world_pose
         if needs_roots and world.nested.count and (world.parents.array[index] >= 0).any():
             return (
                 "it destroys, or reads a place in the world, and some of its entities are children"

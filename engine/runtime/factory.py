@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.compiler.blueprints import Blueprint, Copies
+from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.codegen import COLUMN_TYPES, Expression
 from engine.runtime.runs import NO_DATA, SMALLEST_BATCH, Batch, Run
 from engine.schema.values import copied
@@ -77,13 +77,13 @@ class Factory:
             if rule.first_delay_is_computed:
                 needs_start = True
             else:
-                self.game.agenda.start_timers(rule, records)
+                self.game.scheduler.start_timers(rule, records)
         if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
     def populate(
         self,
-        children: list[Blueprint | Copies],
+        children: list[Blueprint | RepeatBlueprint],
         run: Run,
         parent: Record | None,
         turns: tuple[int, ...] = (),
@@ -103,7 +103,12 @@ class Factory:
                 raise run.failure(error, child.count.origin) from error
 
     def _copy(
-        self, copies: Copies, count: int, run: Run, parent: Record | None, turns: tuple[int, ...]
+        self,
+        copies: RepeatBlueprint,
+        count: int,
+        run: Run,
+        parent: Record | None,
+        turns: tuple[int, ...],
     ) -> None:
         match copies.children:
             case [Blueprint() as only] if (

@@ -13,12 +13,12 @@ from engine.world.world import by_age
 
 if TYPE_CHECKING:
     from engine.runtime.simulation import Simulation
-    from engine.runtime.stack import Arena
+    from engine.runtime.stack import SceneInstance
 
 
 def state_hash(game: "Simulation") -> str:
     digest = hashlib.blake2b(digest_size=16)
-    own = game.tick, game.variables.stored, game.errands, game.finished, game.input.state
+    own = game.tick, game.variables.stored, game.commands, game.finished, game.input.state
     digest.update(repr(plain((*own, _states(game.lasting)))).encode())
     for arena in game.stack.arenas:
         _add_arena(digest, arena)
@@ -32,8 +32,8 @@ def _states(resources: dict[type, Any]) -> list[Any]:
     return sorted((name, held) for name, state in states if (held := plain(state)))
 
 
-def _add_arena(digest: Any, arena: "Arena") -> None:
-    world, agenda = arena.world, arena.agenda
+def _add_arena(digest: Any, arena: "SceneInstance") -> None:
+    world, scheduler = arena.world, arena.scheduler
 
     def add(*values: Any) -> None:
         digest.update(repr(plain(values)).encode())
@@ -63,7 +63,7 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
     )
     add([(record.serial, record.silenced) for record in records if record.silenced])
     serials = [record.serial for record in records]
-    for key, met in sorted(agenda.met.items()):
+    for key, met in sorted(scheduler.met.items()):
         if living := np.intersect1d(met, serials).tolist():
             add(key, living)
     add_column(world.streams, np.array([record.row for record in records]))
@@ -80,13 +80,13 @@ def _add_arena(digest: Any, arena: "Arena") -> None:
     add(
         sorted(
             (tick, rule.key, record.serial, remainder)
-            for tick, rules in agenda.timers.items()
+            for tick, rules in scheduler.timers.items()
             for rule, owners in rules.items()
             for record, remainder in owners.items()
             if record.alive
         )
     )
-    for tick, waits in sorted(agenda.waits.items()):
+    for tick, waits in sorted(scheduler.waits.items()):
         for rule, runs in sorted(waits.items(), key=lambda entry: entry[0].order):
             for run in runs:
                 if run.record.alive:

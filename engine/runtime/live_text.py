@@ -23,7 +23,13 @@ class _Binding:
         self.runs: dict[int, Run] = {}  # by row
         self.seen: Any = None
         traits = expression.traits
-        reasons = traits.restless, traits.peeks, traits.surveys, traits.names, traits.whole_self
+        reasons = (
+            traits.reads_time,
+            traits.reads_others,
+            traits.queries_world,
+            traits.names,
+            traits.uses_whole_self,
+        )
         self._reads_others = any(reasons)
         self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
         self._shared = [name.split(".") for name in traits.shared]
@@ -51,7 +57,7 @@ class _Binding:
             self.column.put(row, text)
 
 
-class LiveTexts:
+class LiveTextUpdater:
     """Anything else that sets a live field, or takes its component away, ends its life."""
 
     def __init__(self, game: "Simulation") -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.codegen import Expression
 from engine.errors import OUT_OF_MEMORY, GameError, Invalid, Origin, Problem
-from engine.schema.field_types import Place
+from engine.schema.field_types import ValueContext
 from engine.schema.values import unshared
 from engine.world.columns import Column, Index, rows_of
 from engine.world.entities import Entity, Record
@@ -83,7 +83,7 @@ class Run:
         except KeyError:
             raise Invalid(f"'{name}' has no value yet: what sets it has not run.") from None
 
-    def set(self, name: str, value: Any, place: Place) -> None:
+    def set(self, name: str, value: Any, place: ValueContext) -> None:
         self.locals[name] = keeping_type(name, self.get(name), value)
 
     @property

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SHORTEST_PERIOD = 1e-6  # seconds; less is a computed 0 with rounding noise, and fires once a tick
 
 
-class Agenda:
+class Scheduler:
     def __init__(self, game: "Simulation") -> None:
         self.game, self.world = game, game.world
         # By tick and rule: each owner, with how far past that tick its exact time lies, in ticks.

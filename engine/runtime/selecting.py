@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from engine.compiler.attributes import Selection
+from engine.compiler.attributes import TargetSelector
 from engine.errors import Absent, Invalid
 from engine.runtime.runs import Run
 from engine.schema.field_types import SELECTOR, Reference
-from engine.schema.values import Type, copied, type_of, wrong_type
+from engine.schema.values import ValueType, copied, type_of, wrong_type
 from engine.world.entities import Record
 
 MOST_GENERATIONS = 1000  # of entities within each other; each step of a tick walks up them
 
 
-def selected(run: Run, selection: Selection) -> list[Any]:
+def selected(run: Run, selection: TargetSelector) -> list[Any]:
     """The entities, or the items of a list, or the keys of a table."""
     value = run.evaluate(selection.expression) if selection.expression else selection.selector
     if isinstance(value, str):
@@ -20,20 +20,20 @@ def selected(run: Run, selection: Selection) -> list[Any]:
         return [record.handle for record in run.world.select(selector)]
     if isinstance(value, list | dict):
         return copied(list(value))  # type: ignore[no-any-return]
-    if type_of(value) is not Type.ENTITY:
+    if type_of(value) is not ValueType.ENTITY:
         raise wrong_type("an entity or a list", value)
     return [value]
 
 
-def targets(run: Run, selection: Selection) -> list[Record]:
+def targets(run: Run, selection: TargetSelector) -> list[Record]:
     items = selected(run, selection)
     for item in items:
-        if type_of(item) is not Type.ENTITY:
+        if type_of(item) is not ValueType.ENTITY:
             raise wrong_type("an entity", item)
     return [item._record for item in items if item]
 
 
-def subjects(run: Run, target: Selection | None) -> list[Record]:
+def subjects(run: Run, target: TargetSelector | None) -> list[Record]:
     """An action's `target`, for which the rule's owner stands in."""
     return targets(run, target) if target else [run.record]
 

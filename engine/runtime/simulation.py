@@ -7,12 +7,20 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from engine.compiler.program import Program
-from engine.compiler.python_calls import Fields, Requests
+from engine.compiler.python_calls import Fields, PythonCalls
 from engine.errors import OUT_OF_MEMORY, Invalid, unknown
 from engine.runtime.hashing import state_hash
 from engine.runtime.runs import Run
-from engine.runtime.stack import Arena, Move, Stack, Transition, without_repeats
-from engine.schema.field_types import NOWHERE, SELECTOR, Number, Reference, Several, Text, Whole
+from engine.runtime.stack import SceneChange, SceneInstance, Stack, Transition, without_repeats
+from engine.schema.field_types import (
+    NO_CONTEXT,
+    SELECTOR,
+    ItemsType,
+    Number,
+    Reference,
+    TextType,
+    WholeNumber,
+)
 from engine.schema.values import copied
 from engine.world.column_access import open_columns
 from engine.world.entities import Entity, Record, record
@@ -21,20 +29,20 @@ from engine.world.variables import Variables
 from engine.world.world import Event, World
 
 MOST_WORK = 5_000_000  # turns of loops and events delivered, in one tick
-MOST_ERRANDS = 1000  # saves, loads and changes of scene, in one tick
+MOST_COMMANDS = 1000  # saves, loads and changes of scene, in one tick
 
 T = TypeVar("T")
 
 
 def _text(value: object) -> str:
-    return str(Text().accept(value, NOWHERE))
+    return str(TextType().accept(value, NO_CONTEXT))
 
 
 def _number(value: object) -> float:
-    return float(Number().accept(value, NOWHERE))
+    return float(Number().accept(value, NO_CONTEXT))
 
 
-class Errand(Protocol):
+class DeferredCommand(Protocol):
     """Something to be done when a tick ends, such as a change of scene."""
 
     def make(self, game: "Simulation") -> None: ...
@@ -62,7 +70,7 @@ class Simulation:
         self.finished = False
         """Whether `<quit>` has run."""
         self.variables, self.input = Variables("game"), Input()
-        self.errands: list[Errand] = []
+        self.commands: list[DeferredCommand] = []
         self.transition: Transition | None = None
         self.stack = Stack(self)
         self._work = 0
@@ -76,17 +84,17 @@ class Simulation:
         """Called when the game's variables have their first values, before any rule has run."""
 
     def adopt(self, program: Program) -> None:
-        self.program, self.requests = program, Requests(program)
+        self.program, self.requests = program, PythonCalls(program)
         self.size = program.settings.size
         """The view's width and height."""
         self.dt = 1 / program.settings.rate
         """The length of a tick, in seconds."""
 
-    def enter(self, arena: Arena) -> None:
+    def enter(self, arena: SceneInstance) -> None:
         """Makes one scene of the stack the current one."""
         self.arena, self.world, self.systems = arena, arena.world, arena.systems
         self.factory, self.dispatcher = arena.factory, arena.dispatcher
-        self.agenda, self.live, self.tweens = arena.agenda, arena.live, arena.tweens
+        self.scheduler, self.live, self.tweens = arena.scheduler, arena.live, arena.tweens
         self.world.is_covered = False
         self.world.ecs.activate()
 
@@ -119,7 +127,7 @@ class Simulation:
         if self._busy:
             raise Invalid("step() cannot be called from within a tick.")
         with self.acting(before=False, after=False):  # each tick ends by settling
-            for _ in range(Whole(0).accept(ticks, self.world.place)):
+            for _ in range(WholeNumber(0).accept(ticks, self.world.place)):
                 self._tick()
 
     def eval(self, expression: str) -> Any:
@@ -178,7 +186,7 @@ class Simulation:
             if holder and not holder.alive:
                 raise Invalid(f"The parent '{holder.label}' has been destroyed.")
             templates, tags = (
-                Several(Text()).accept(words, NOWHERE)
+                ItemsType(TextType()).accept(words, NO_CONTEXT)
                 for words in (extends, values.pop("tags", ""))
             )
             blueprint = self.requests.blueprint(
@@ -206,15 +214,19 @@ class Simulation:
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""
-        self.errands.append(Move("goto", Reference("scene").accept(scene, self.world.place)))
+        self.commands.append(
+            SceneChange("goto", Reference("scene").accept(scene, self.world.place))
+        )
 
     def push(self, scene: str) -> None:
         """Covers the scene with another when the current tick, or the next, ends."""
-        self.errands.append(Move("push", Reference("scene").accept(scene, self.world.place)))
+        self.commands.append(
+            SceneChange("push", Reference("scene").accept(scene, self.world.place))
+        )
 
     def pop(self) -> None:
         """Returns to the covered scene when the current tick, or the next, ends."""
-        self.errands.append(Move("pop"))
+        self.commands.append(SceneChange("pop"))
 
     def press(self, control: str) -> None:
         """Holds a control down. Pressing what is held does nothing."""
@@ -275,13 +287,13 @@ class Simulation:
             message = f"One tick can run at most {MOST_WORK:,} turns of loops and events."
             raise Invalid(f"{message} Spawns and long lists count too.")
 
-    def defer(self, errand: Errand) -> None:
-        self.errands.append(errand)
-        if len(self.errands) > MOST_ERRANDS:
-            self.errands = without_repeats(self.errands)
-            if self.errands[MOST_ERRANDS:]:
-                self.errands.clear()
-                limit = f"at most {MOST_ERRANDS:,} times"
+    def defer(self, command: DeferredCommand) -> None:
+        self.commands.append(command)
+        if len(self.commands) > MOST_COMMANDS:
+            self.commands = without_repeats(self.commands)
+            if self.commands[MOST_COMMANDS:]:
+                self.commands.clear()
+                limit = f"at most {MOST_COMMANDS:,} times"
                 raise Invalid(f"One tick can save, load or change scene {limit}.")
 
     def placed(self, error: Exception) -> Exception:
@@ -331,10 +343,10 @@ class Simulation:
         self.settle()
         if self.transition and self.elapsed > self.transition.end:
             self.transition = None
-        if self.errands:
-            errands, self.errands = self.errands, []
-            for errand in without_repeats(errands):
-                errand.make(self)
+        if self.commands:
+            commands, self.commands = self.commands, []
+            for command in without_repeats(commands):
+                command.make(self)
         if self.input.used and not self.stack.arenas[1:]:  # or a held key would stop at each door
             self.input.used.clear()
 

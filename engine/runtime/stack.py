@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from engine import file_cache
-from engine.compiler.program import Setting
+from engine.compiler.program import CompiledScene
 from engine.errors import unknown
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.factory import Factory
-from engine.runtime.live_text import LiveTexts
+from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.runs import Run
-from engine.runtime.scheduler import Agenda
+from engine.runtime.scheduler import Scheduler
 from engine.runtime.systems import Systems
 from engine.runtime.tweens import Tweens
 from engine.schema.spec import Role
@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from engine.runtime.simulation import Simulation
 
 TransitionName = Literal["fade", "dissolve", "wipe", "slide", "iris"]
-ONLOOKER = Archetype("game")  # stands for the game in an overlay, where its rules do not run
+OVERLAY_OWNER = Archetype("game")  # stands for the game in an overlay, where its rules do not run
 
 
-class Move(NamedTuple):
+class SceneChange(NamedTuple):
     """A change of scene, which waits for the end of a tick."""
 
     kind: Literal["goto", "push", "pop"]
@@ -54,12 +54,12 @@ def begin_transition(game: "Simulation", name: TransitionName | None, seconds: f
         game.transition = Transition(name, game.elapsed, end)
 
 
-def without_repeats(errands: list[Any]) -> list[Any]:
+def without_repeats(commands: list[Any]) -> list[Any]:
     """Of several `<goto>`s in a row the last counts, and so it is with `<pop>`s."""
-    kinds = [each.kind if isinstance(each, Move) else None for each in errands]
+    kinds = [each.kind if isinstance(each, SceneChange) else None for each in commands]
     return [
-        errand
-        for errand, kind, following in zip(errands, kinds, [*kinds[1:], None], strict=True)
+        command
+        for command, kind, following in zip(commands, kinds, [*kinds[1:], None], strict=True)
         if kind != following or kind not in ("goto", "pop")
     ]
 
@@ -70,7 +70,7 @@ class Transition(NamedTuple):
     end: int
 
 
-class Arena:
+class SceneInstance:
     """A world and all that works on it. `<goto>` fills the lowest anew; `<push>` adds one."""
 
     owner: Record  # of the game's rules and random numbers
@@ -79,14 +79,18 @@ class Arena:
         program = game.program
         self.world = game.world = World(
             program.registry[Role.COMPONENT].values(),
-            program.variable_kinds,
+            program.variable_columns,
             program.catalog.place(None),
             seed,
             program.settings.rate,
         )
         self.world.game_variables, self.world.input = game.variables, game.input
         self.factory, self.dispatcher = Factory(game), Dispatcher(game)
-        self.agenda, self.live, self.tweens = Agenda(game), LiveTexts(game), Tweens(game)
+        self.scheduler, self.live, self.tweens = (
+            Scheduler(game),
+            LiveTextUpdater(game),
+            Tweens(game),
+        )
         self.systems = Systems(game)
         self.resources: dict[type, Any] = {}
         self.scene = ""
@@ -97,17 +101,17 @@ class Arena:
 class Stack:
     def __init__(self, game: "Simulation") -> None:
         self.game = game
-        self.arenas: list[Arena] = []
+        self.arenas: list[SceneInstance] = []
 
     @property
-    def top(self) -> Arena:
+    def top(self) -> SceneInstance:
         return self.arenas[-1]
 
-    def add(self, seed: int) -> Arena:
+    def add(self, seed: int) -> SceneInstance:
         """An empty one on top, which has no owner yet."""
         if self.arenas:
             self.top.world.is_covered = True
-        self.arenas.append(Arena(self.game, seed))
+        self.arenas.append(SceneInstance(self.game, seed))
         self.game.enter(self.top)
         return self.top
 
@@ -131,7 +135,7 @@ class Stack:
                 if rule.control in (None, control):
                     top.dispatcher.run(rule, [top.owner], data={"control": control})
         top.world.clear(keeping=top.owner)
-        top.agenda.forget_the_dead()
+        top.scheduler.forget_the_dead()
         top.tweens.forget([top.world.scene_variables])
         self._build(scene)
 
@@ -141,7 +145,7 @@ class Stack:
             game.input.used.clear()
             self.top.held = list(filter(game.input.held, game.input.controls))
             arena = self.add(random_streams.stream(game.world.seed, game.tick))
-            arena.owner = arena.world.allocate(ONLOOKER, 1, None)[0]
+            arena.owner = arena.world.allocate(OVERLAY_OWNER, 1, None)[0]
             arena.systems.install()
             self._build(scene)
 
@@ -185,13 +189,13 @@ class Stack:
         game.settle()
         game.systems.run_stage("opening")
 
-    def defaults(self, arena: Arena) -> dict[str, str]:
+    def defaults(self, arena: SceneInstance) -> dict[str, str]:
         """Of its variables, where they differ for being an overlay."""
         written = self.game.program.catalog.scenes[arena.scene].values
         return {} if arena is self.arenas[0] or "background" in written else {"background": "none"}
 
     def _open(
-        self, owner: Record, setting: Setting, variables: Variables, given: Mapping[str, Any]
+        self, owner: Record, setting: CompiledScene, variables: Variables, given: Mapping[str, Any]
     ) -> None:
         game = self.game
         for name in given.keys() - setting.variables.keys():
@@ -207,7 +211,7 @@ class Stack:
         game.factory.begin(setting.blueprint, [owner])
 
     @contextmanager
-    def visiting(self, arena: Arena) -> Iterator[None]:
+    def visiting(self, arena: SceneInstance) -> Iterator[None]:
         """Makes a covered scene the current one, to look at it."""
         self.game.enter(arena)
         try:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from engine.compiler.catalog import variable_key
 from engine.errors import unknown
-from engine.schema.values import Type
+from engine.schema.values import ValueType
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
 if TYPE_CHECKING:
     from engine.runtime.simulation import Simulation
 
-STATE = variable_key("state", Type.TEXT)
+STATE = variable_key("state", ValueType.TEXT)
 
 
 class States:
@@ -45,7 +45,7 @@ class States:
                     leaving[left, wanted].append(record)
                 active[row] = 0
         for (left, wanted), records in leaving.items():
-            self.game.agenda.cancel(records, self.numbers[left])
+            self.game.scheduler.cancel(records, self.numbers[left])
             world.events.append(Event("exit", records, data={"state": left, "next": wanted}))
 
     def enter(self) -> None:
@@ -58,7 +58,7 @@ class States:
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        self.game.agenda.start_timers(rule, [record])
+                        self.game.scheduler.start_timers(rule, [record])
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}
             world.events.append(Event("enter", records, None, data, records[0].archetype.origin))

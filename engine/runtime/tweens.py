@@ -9,8 +9,16 @@ from engine.compiler.item_paths import Holder
 from engine.errors import Invalid
 from engine.schema.colors import blendable, is_color, pack_blended
 from engine.schema.easing import EASINGS
-from engine.schema.field_types import NOWHERE, ColorKind, Kind, Number, Several, Whole, required
-from engine.schema.values import Type, type_of, unshared, wrong_type
+from engine.schema.field_types import (
+    NO_CONTEXT,
+    ColorType,
+    FieldType,
+    ItemsType,
+    Number,
+    WholeNumber,
+    required,
+)
+from engine.schema.values import ValueType, type_of, unshared, wrong_type
 from engine.world.columns import Column, Index, index_of
 from engine.world.operations import keeping_type
 from engine.world.variables import Variables
@@ -22,13 +30,13 @@ _ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)  # of a lane's table; then come 
 _SPEEDS = {"x": "vx", "y": "vy", "angle": "spin"}
 
 
-class Manner(NamedTuple):
+class TweenSettings(NamedTuple):
     """What the tweens of one lane have in common."""
 
     name: str
-    kind: Kind
+    kind: FieldType
     column: Column | None  # if it holds plain numbers or colours, and so can be written at once
-    type: Type  # text is a colour
+    type: ValueType  # text is a colour
     width: int
     ease: str
     pingpong: bool
@@ -39,13 +47,13 @@ def _numbers(value: Any) -> list[float]:
     if isinstance(value, str):
         return blendable(value)
     items = value if isinstance(value, list) else [value]
-    if not items or any(type_of(item) is not Type.NUMBER for item in items):
+    if not items or any(type_of(item) is not ValueType.NUMBER for item in items):
         raise wrong_type("a number, a colour or a list of numbers to tween", value)
     return items
 
 
-class Lane:
-    def __init__(self, manner: Manner) -> None:
+class TweenGroup:
+    def __init__(self, manner: TweenSettings) -> None:
         self.manner = manner
         self.slots: dict[Any, int] = {}
         self.holders: list[Any] = []
@@ -94,12 +102,12 @@ class Lane:
         column = manner.column
         if column is None:
             for holder, value in zip(self.holders, self._plain(values), strict=True):
-                holder.set(manner.name, value, NOWHERE)
+                holder.set(manner.name, value, NO_CONTEXT)
             return
         index = self._index = (
             index_of(table[_ROW].astype(np.intp)) if self._index is None else self._index
         )
-        if column.key in game.world.swings:
+        if column.key in game.world.offsets:
             values = self._fitted(values + game.world.swing(column.key, index))
         if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
             if manner.repeats and not manner.pingpong:
@@ -112,28 +120,28 @@ class Lane:
 
     def _fitted(self, values: Any) -> Any:
         """An easing that overshoots stops at the ends of the field's range."""
-        if self.manner.type is Type.TEXT:
+        if self.manner.type is ValueType.TEXT:
             return pack_blended(values)[None]
         kind = required(self.manner.kind)
-        kind = kind.item if isinstance(kind, Several) else kind
+        kind = kind.item if isinstance(kind, ItemsType) else kind
         if isinstance(kind, Number):
             values = values.clip(kind.low, kind.high, out=values)
-        return np.rint(values) if isinstance(kind, Whole) else values
+        return np.rint(values) if isinstance(kind, WholeNumber) else values
 
     def _plain(self, values: Any) -> list[Any]:
-        if self.manner.type is Type.TEXT:
-            return [str(ColorKind().to_python(color)) for color in values[0].tolist()]
-        return list((values.T if self.manner.type is Type.LIST else values[0]).tolist())
+        if self.manner.type is ValueType.TEXT:
+            return [str(ColorType().to_python(color)) for color in values[0].tolist()]
+        return list((values.T if self.manner.type is ValueType.LIST else values[0]).tolist())
 
 
 class Tweens:
     def __init__(self, game: "Simulation") -> None:
         self.game, self.world = game, game.world
-        self.lanes: dict[Manner, Lane] = {}
-        self._running: dict[Any, dict[str, Lane]] = {}  # by holder and name
+        self.lanes: dict[TweenSettings, TweenGroup] = {}
+        self._running: dict[Any, dict[str, TweenGroup]] = {}  # by holder and name
         self._advanced = 0  # the last tick in which they did
-        self.world.sweepers.append(self.forget)
-        self.world.detachers.append(self.stop)
+        self.world.removal_listeners.append(self.forget)
+        self.world.detach_listeners.append(self.stop)
 
     def start(
         self,
@@ -153,7 +161,7 @@ class Tweens:
             raise Invalid(
                 f"'{name}' holds text. A tween moves a number, a colour or a list of numbers."
             )
-        if column and column.key in self.world.swings:
+        if column and column.key in self.world.offsets:
             start -= float(self.world.swing(name, getattr(holder, "row", 0)))
         end = keeping_type(name, start, kind.to_expression(kind.accept(end, self.world.place)))
         first, last = _numbers(start), _numbers(end)
@@ -163,15 +171,17 @@ class Tweens:
         if not ticks:
             holder.set(name, end, self.world.place)
             return self._advanced
-        manner = Manner(name, kind, column, type_of(end), len(last), ease, pingpong, laps > 1)
+        manner = TweenSettings(
+            name, kind, column, type_of(end), len(last), ease, pingpong, laps > 1
+        )
         lap = ticks * (1 + pingpong)
         timing = [self._advanced, 1 / lap, self._advanced + np.floor(lap * laps + 0.5).item()]
         changes = [b - a for a, b in zip(first, last, strict=True)]
         self._add(holder, manner, [*timing, *first, *changes], start if pingpong else end)
         return timing[-1]
 
-    def _add(self, holder: Any, manner: Manner, numbers: list[float], final: Any) -> None:
-        lane = self.lanes[manner] = self.lanes.get(manner) or Lane(manner)
+    def _add(self, holder: Any, manner: TweenSettings, numbers: list[float], final: Any) -> None:
+        lane = self.lanes[manner] = self.lanes.get(manner) or TweenGroup(manner)
         lane.add(holder, [getattr(holder, "row", 0), *numbers], final)
         self._running.setdefault(holder, {})[manner.name] = lane
 
@@ -207,7 +217,7 @@ class Tweens:
             name = lane.manner.name
             for holder, final in lane.ending(tick):
                 self._stop(holder, name)
-                if lane.manner.column and name in self.world.swings:
+                if lane.manner.column and name in self.world.offsets:
                     final = max(
                         final + self.world.swing(name, holder.row),
                         getattr(lane.manner.kind, "low", 0),
@@ -216,7 +226,7 @@ class Tweens:
                     not (lane.manner.column and name in _SPEEDS)
                     or abs(holder.get(name) - final) < 1e-6
                 ):
-                    holder.set(name, final, NOWHERE)
+                    holder.set(name, final, NO_CONTEXT)
 
     @property
     def state(self) -> list[Any]:
@@ -248,7 +258,9 @@ class Tweens:
                 if holder and getattr(holder, "alive", True) and type_of(holder.get(name)) == held:
                     kind, column = _storage(holder, name)
                     kind.accept(final, world.place)
-                    manner = Manner(name, kind, column, Type(held), width, ease, pingpong, repeats)
+                    manner = TweenSettings(
+                        name, kind, column, ValueType(held), width, ease, pingpong, repeats
+                    )
                     self._add(holder, manner, numbers, final)
 
 
@@ -256,7 +268,7 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, str) else value
 
 
-def _storage(holder: Any, name: str) -> tuple[Kind, Column | None]:
+def _storage(holder: Any, name: str) -> tuple[FieldType, Column | None]:
     """The column only if it can be written at once."""
     if isinstance(holder, Variables):
         return holder.kinds[name], None

@@ -12,7 +12,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from engine.errors import Invalid
 from engine.runtime.plain import FACTORIES
 from engine.schema.colors import ColorText
-from engine.schema.field_types import NOWHERE, File, Kind, Place, path_from
+from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext, path_from
 from engine.schema.spec import Listed
 from engine.world.entities import Entity, Record
 from engine.world.world import World
@@ -73,7 +73,7 @@ class Packer:
         is_there = record.alive and record.world in self.levels
         return {tag: [self.levels[record.world], record.serial] if is_there else []}
 
-    def stored(self, kind: Kind, stored: Any) -> Any:
+    def stored(self, kind: FieldType, stored: Any) -> Any:
         """What a cell or a variable holds."""
         if not isinstance(kind, Listed):
             return None if stored is None else self.value(kind.to_expression(stored))
@@ -84,7 +84,7 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, place: Place = NOWHERE) -> None:
+    def __init__(self, place: ValueContext = NO_CONTEXT) -> None:
         self.place = place
         self.records: dict[tuple[int, int], Record] = {}
         self.destroyed: Entity | None = None  # to chase one is not the same as to chase nothing
@@ -137,7 +137,7 @@ class Unpacker:
                 return complex(*content)
         raise ValueError(f"'{tag}' is no kind of value")
 
-    def stored(self, kind: Kind, packed: Any) -> Any:
+    def stored(self, kind: FieldType, packed: Any) -> Any:
         """Raises Invalid if the game, as it is now, does not take the value."""
         if not isinstance(kind, Listed):
             return kind.accept(self.value(packed), self.place)

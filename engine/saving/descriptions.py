@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from engine.compiler import nodes
-from engine.compiler.blueprints import Blueprint, Copies
+from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.codegen import NO_TRAITS, VARIABLE, Expression
 from engine.compiler.inheritance import Definition, is_computed, words
 from engine.errors import GameError
@@ -20,22 +20,24 @@ from engine.runtime.runs import Run
 from engine.runtime.simulation import Simulation
 from engine.saving import wait_paths
 from engine.saving.codec import Packer
-from engine.schema.field_types import Kind
+from engine.schema.field_types import FieldType
 
 COMPUTED = "~"  # begins the print of a value that differs from one entity or moment to the next
 
 
 class Child(NamedTuple):
     blueprint: Blueprint
-    loops: tuple[Copies, ...]  # the `<repeat>`s between it and its holder
+    loops: tuple[RepeatBlueprint, ...]  # the `<repeat>`s between it and its holder
     place: tuple[int, ...]  # among its holder's children, and then in each of those
 
 
 def children_of(
-    holder: Blueprint | Copies, loops: tuple[Copies, ...] = (), place: tuple[int, ...] = ()
+    holder: Blueprint | RepeatBlueprint,
+    loops: tuple[RepeatBlueprint, ...] = (),
+    place: tuple[int, ...] = (),
 ) -> Iterator[Child]:
     for at, child in enumerate(holder.children):
-        if isinstance(child, Copies):
+        if isinstance(child, RepeatBlueprint):
             yield from children_of(child, (*loops, child), (*place, at))
         else:
             yield Child(child, loops, (*place, at))
@@ -64,7 +66,7 @@ def _texts(value: nodes.Value | None) -> list[str]:
 
 def _phrases(node: Any) -> Iterator[str]:
     """Each attribute that an entity or a rule has itself, with what it holds but for children."""
-    if isinstance(node, nodes.Variable):
+    if isinstance(node, nodes.VariableDef):
         yield f"{node.name}={_texts(node.value)}"
         return
     tag = node.spec.name if hasattr(node, "spec") else ""
@@ -89,11 +91,11 @@ def position_hashes(blueprint: Blueprint) -> frozenset[str]:
     return frozenset(_hashed(each) for each in phrases if each.startswith((".x=", ".y=")))
 
 
-def _identity(thing: nodes.Thing) -> list[str]:
+def _identity(thing: nodes.EntityDef) -> list[str]:
     return [thing.name or " ".join(["", *words(thing.extends)]), _written(thing)]
 
 
-def _actions(actions: list[nodes.Action]) -> Iterator[tuple[int, str]]:
+def _actions(actions: list[nodes.ActionDef]) -> Iterator[tuple[int, str]]:
     """By the id of each action's origin: how it and the actions on either side are written."""
     for at, action in enumerate(actions):
         sides = {"<": actions[max(at - 1, 0) : at], ">": actions[at + 1 : at + 2]}
@@ -128,7 +130,7 @@ def _position(blueprint: Blueprint) -> list[float] | None:
     return [round(x, 3), round(y, 3)] if is_placed else None
 
 
-class Describer:
+class GameDescriber:
     lasts = True
 
     def __init__(self, game: Simulation) -> None:
@@ -157,7 +159,7 @@ class Describer:
     @cached_property
     def templates(self) -> dict[str, list[str]]:
         """By name: enough to know each again if it is renamed."""
-        draft = self.program.drafter.draft
+        draft = self.program.blueprints.draft
         return {
             name: list(map(_hashed, self.details(draft(template))))
             for name, template in self.program.catalog.templates.items()
@@ -237,10 +239,12 @@ class Describer:
         sources = definition.values | {k: v.value for k, v in definition.variables.items()}
         return {name: self._first(*declared[name], sources.get(name)) for name in declared}
 
-    def value(self, kind: Kind, stored: Any) -> str:
+    def value(self, kind: FieldType, stored: Any) -> str:
         return print_of(self.packer.stored(kind, stored))
 
-    def _first_value(self, kind: Kind, expression: Expression, source: nodes.Value | None) -> str:
+    def _first_value(
+        self, kind: FieldType, expression: Expression, source: nodes.Value | None
+    ) -> str:
         if expression.traits == NO_TRAITS:
             try:
                 return self.value(kind, Run(self.game, self.game.owner).evaluate(expression))

@@ -9,7 +9,7 @@ from engine.compiler.blueprints import Blueprint
 from engine.runtime.factory import pack_turns, unpack_turns
 from engine.runtime.runs import Run
 from engine.runtime.simulation import Simulation
-from engine.saving.descriptions import COMPUTED, Child, Describer, children_of, sources_of
+from engine.saving.descriptions import COMPUTED, Child, GameDescriber, children_of, sources_of
 from engine.saving.matching import Match
 from engine.saving.new_locals import add_captured
 from engine.schema.spec import REQUIRED
@@ -19,14 +19,14 @@ from engine.world.entities import Record
 from engine.world.hierarchy import Pose, own_pose, pose_of
 
 
-class Move(NamedTuple):
+class Regrouping(NamedTuple):
     """Of an entity that the author has put into another, or taken out of one."""
 
     root: Record | None  # the spawned entity that it is a part of
     around: Pose  # its old parent's, in the world
 
 
-class Editor:
+class EditApplier:
     def __init__(
         self,
         game: Simulation,
@@ -36,7 +36,7 @@ class Editor:
     ) -> None:
         self.game, self.world, self.matches = game, game.world, matches
         self.edits_win, self.edited_variables = edits_win, edited_variables
-        self.describer = game.resource(Describer)
+        self.describer = game.resource(GameDescriber)
         self.scene = game.program.scenes[game.scene].blueprint
         self._due: dict[Record, set[str]] = defaultdict(set)  # columns that take declared values
         self._children: Any = cache(lambda holder: {c.blueprint: c for c in children_of(holder)})
@@ -52,7 +52,7 @@ class Editor:
             self._due[record].add(column.key)
 
     def apply(
-        self, live: dict[str, set[int]], moves: dict[Record, Move], moved: set[Blueprint]
+        self, live: dict[str, set[int]], moves: dict[Record, Regrouping], moved: set[Blueprint]
     ) -> None:
         """`live` has the rows whose text was live, by column."""
         places = {r: self._place_in_play(r, move) for r, move in moves.items()}
@@ -79,7 +79,7 @@ class Editor:
         if any(match.is_reordered for match in set(self.matches.values())):
             self.world.renumber(sorted(filter(None, self.world.records), key=self._rank))
 
-    def _place_in_play(self, record: Record, move: Move) -> tuple[float, float] | None:
+    def _place_in_play(self, record: Record, move: Regrouping) -> tuple[float, float] | None:
         """None if it is still where it was written, and so goes where it is written now."""
         values = self.matches[record].values
         if all(self._is_as_it_was(key, record.row, values.get(key)) for key in ("x", "y")):
@@ -133,7 +133,7 @@ class Editor:
                 traits = expression.traits
                 # What a spawn worked out from its rule, which has ended, has to stand.
                 is_lost = key in sources and sources[key].scope.spawning
-                if not (is_lost and (traits.spawner_needs or traits.peeks or traits.locals)):
+                if not (is_lost and (traits.spawner_needs or traits.reads_others or traits.locals)):
                     due.add(key)
                     self._work_out(run, key, expression, is_lost)
 

@@ -11,16 +11,16 @@ from engine.compiler.blueprints import Blueprint
 from engine.errors import Invalid, Origin
 from engine.language.rules import Rule
 from engine.runtime.simulation import Simulation
-from engine.runtime.stack import ONLOOKER
+from engine.runtime.stack import OVERLAY_OWNER
 from engine.saving.descriptions import (
     Child,
-    Describer,
+    GameDescriber,
     children_of,
     details_of,
     position_hashes,
     rules_of,
 )
-from engine.saving.pairing import Item, Pairing, overlap
+from engine.saving.pairing import DiffItem, Pairing, overlap
 from engine.schema.field_types import SELECTOR
 from engine.world.entities import Archetype
 from engine.world.world import PLAIN
@@ -51,7 +51,7 @@ class Matcher:
         """`in_play` has the forms of which the save holds an entity."""
         self.game, self.program, self.saved, self.in_play = game, game.program, saved, in_play
         self.forms: list[dict[str, Any]] = saved["forms"]
-        self.describer = game.resource(Describer)
+        self.describer = game.resource(GameDescriber)
         self.matches: list[Match | None] = [None] * len(self.forms)  # None for what has gone
         self.moved: set[Blueprint] = set()  # declared inside another entity than they were
         self.notes: dict[str, None] = {}  # what was dropped or guessed, for the author
@@ -63,7 +63,7 @@ class Matcher:
     def match_all(self) -> None:
         for number, form in enumerate(self.forms):
             if "bare" in form:
-                bare = ONLOOKER if form["bare"] == "game" else PLAIN
+                bare = OVERLAY_OWNER if form["bare"] == "game" else PLAIN
                 self.matches[number] = Match(bare, form["components"])
             elif "in" not in form:
                 self._match_root(number, form)
@@ -103,7 +103,7 @@ class Matcher:
         if is_spawn_gone and (match := self.matches[number]):  # so what that wrote stays
             match.components, match.edited = list(found.components), set()
 
-    def _compare(self, old: Item, new: Item, pairing: Pairing) -> None:
+    def _compare(self, old: DiffItem, new: DiffItem, pairing: Pairing) -> None:
         number, blueprint = old.target.form, new.target.form
         if old.holder and pairing.new_of.get(old.holder) is not new.holder:
             self.moved.add(blueprint)
@@ -123,7 +123,7 @@ class Matcher:
         order = [pairing.new_of[child] for child in old.children if child in pairing.new_of]
         match.is_reordered = bool(match.recounted) or order != new.children
 
-    def _note_guess(self, old: Item, new: Item) -> None:
+    def _note_guess(self, old: DiffItem, new: DiffItem) -> None:
         if old.position is None or old.position != new.position:
             where = " at {:g}, {:g}".format(*old.position) if old.position else ""
             fate = "" if old.target.form in self.in_play else ", which has been destroyed"
@@ -131,7 +131,7 @@ class Matcher:
             text = f"This is taken to be the saved '{blueprint.label}'{where}{fate}."
             self.note(f"{text} A 'name' would tell them apart.", blueprint.origin)
 
-    def _saved_tree(self, declared: _Declared, what: str = "", written: str = "") -> Item:
+    def _saved_tree(self, declared: _Declared, what: str = "", written: str = "") -> DiffItem:
         form = {} if declared.form is None else self.forms[declared.form]
         item = _item(declared, what, written, form)
         if form:
@@ -143,7 +143,7 @@ class Matcher:
             item.children[-1].holder = item
         return item
 
-    def _tree(self, declared: _Declared, what: str = "", written: str = "") -> Item:
+    def _tree(self, declared: _Declared, what: str = "", written: str = "") -> DiffItem:
         blueprint = declared.form
         form = self.describer.form(blueprint)
         item = _item(declared, what, written, form)
@@ -171,7 +171,7 @@ class Matcher:
         return renamed
 
     @cached_property
-    def _spawns(self) -> tuple[dict[str, Item], Pairing]:
+    def _spawns(self) -> tuple[dict[str, DiffItem], Pairing]:
         olds = {spawn["key"]: _spawn_item(spawn, None) for spawn in self.saved["spawns"]}
         news = map(_spawn_item, self.describer.spawns, self.program.catalog.spawns)
         pairing = Pairing(self._renamed)
@@ -191,7 +191,7 @@ class Matcher:
             self.note(text, new.target.origin)
         if form["chosen"] is None:
             definition = self.program.catalog.spawns[new.target]
-            return None if definition.incomplete else self.program.drafter.draft(definition)
+            return None if definition.incomplete else self.program.blueprints.draft(definition)
         try:
             return self.program.blueprint_on_demand(new.target, self._templates(form["chosen"]))
         except Invalid:
@@ -250,12 +250,12 @@ class Matcher:
         return pairing.new_of[olds[which]].target if olds[which] in pairing.new_of else None
 
 
-def _item(declared: _Declared, what: str, written: str, form: dict[str, Any]) -> Item:
+def _item(declared: _Declared, what: str, written: str, form: dict[str, Any]) -> DiffItem:
     """`what` is a name, or a space and then the templates that it extends."""
     name, _, extends = what.partition(" ")
     templates = frozenset(form.get("templates", extends.split()))
     position = form.get("position")
-    return Item(
+    return DiffItem(
         declared,
         name,
         frozenset(extends.split()) or templates,
@@ -267,7 +267,7 @@ def _item(declared: _Declared, what: str, written: str, form: dict[str, Any]) ->
     )
 
 
-def _fill_in_from_attributes(old: Item, new: Item) -> None:
+def _fill_in_from_attributes(old: DiffItem, new: DiffItem) -> None:
     """A version 1 save has no positions, and of the destroyed only hashes of their attributes."""
     positions: dict[frozenset[str], Any] = {}
     for item in new.family():
@@ -280,19 +280,19 @@ def _fill_in_from_attributes(old: Item, new: Item) -> None:
         item.list_details = partial(chain, item.list_details(), set(item.written.split()) - known)
 
 
-def _spawn_item(spawn: dict[str, Any], target: Any) -> Item:
+def _spawn_item(spawn: dict[str, Any], target: Any) -> DiffItem:
     sets = (frozenset(spawn[part]) for part in ("extends", "templates", "tags", "components"))
-    item = Item(target, "", *sets, written=f"{spawn['name']}: {spawn['written']}")  # type: ignore[misc, arg-type]
+    item = DiffItem(target, "", *sets, written=f"{spawn['name']}: {spawn['written']}")  # type: ignore[misc, arg-type]
     item.templates |= item.extends
     item.owner, item.list_details = re.sub(r"#\d+|[^:]*$", "", spawn["key"]), item.written.split
     return item
 
 
-def _text_item(target: Any, written: str) -> Item:
-    return Item(target, written=written, list_details=written.split)
+def _text_item(target: Any, written: str) -> DiffItem:
+    return DiffItem(target, written=written, list_details=written.split)
 
 
-def _rule_items(rules: dict[Any, list[Any]]) -> Iterator[Item]:
+def _rule_items(rules: dict[Any, list[Any]]) -> Iterator[DiffItem]:
     for target, (what, written, *_) in rules.items():
         item, (state, name, event) = _text_item(target, written), what.split(":")
         item.name, item.extends = name, frozenset([f"{state}:{event}"])

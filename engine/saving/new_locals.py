@@ -9,14 +9,14 @@ from typing import Any
 from engine.compiler.attributes import compile_expression, compile_variable
 from engine.compiler.blueprints import Blueprint
 from engine.compiler.codegen import Expression
-from engine.compiler.expressions import Compiler
-from engine.compiler.nodes import Scope, Value, Variable
+from engine.compiler.expressions import ExpressionCompiler
+from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.errors import GameError
 from engine.language import changes, flow, steps
 from engine.language.rules import Rule
 from engine.runtime.runs import Run, captured_by
 from engine.saving.descriptions import sources_of
-from engine.schema.values import Type, copied, type_of
+from engine.schema.values import ValueType, copied, type_of
 
 
 def _now(expression: Expression, run: Run) -> Any:
@@ -26,15 +26,15 @@ def _now(expression: Expression, run: Run) -> Any:
         return expression.type.blank
 
 
-def _of_source(source: Type | Value | Variable, run: Run) -> Any:
+def _of_source(source: ValueType | Value | VariableDef, run: Run) -> Any:
     catalog = run.game.program.catalog
     match source:
         case Value():
             return _now(compile_expression(catalog, source.text, source.scope, source.origin), run)
-        case Variable(value=Value()):
+        case VariableDef(value=Value()):
             return _now(compile_variable(catalog, source), run)
-        case Variable():
-            source = Compiler(catalog, Scope(), None).type_of_variable(source)
+        case VariableDef():
+            source = ExpressionCompiler(catalog, Scope(), None).type_of_variable(source)
     return source.blank
 
 
@@ -65,7 +65,7 @@ def _follow(step: steps.Step | None, held: Iterator[Any], run: Run) -> None:
             _follow(step.steps[at], held, run)
         case steps.Branch():
             _follow(step.yes if next(held) else step.no, held, run)
-        case flow.Once() | changes.Switched():
+        case flow.Once() | changes.SwitchableStep():
             _follow(step.body, held, run)
         case flow.While():
             next(held)
@@ -88,7 +88,10 @@ def _pass(earlier: list[steps.Step], run: Run) -> None:
     for step in earlier:
         match step:
             case steps.Let(name=name, kind=kind):
-                if name not in run.locals or kind.type not in (Type.ANY, type_of(run.locals[name])):
+                if name not in run.locals or kind.type not in (
+                    ValueType.ANY,
+                    type_of(run.locals[name]),
+                ):
                     run.locals[name] = _now(step.value, run)
             case steps.Spawn(local=str(name)):
                 run.locals.setdefault(name, None)

@@ -13,7 +13,7 @@ _NEIGHBOURS = 24  # to either side, with which an item is compared; so long list
 
 
 @dataclass(eq=False)
-class Item:
+class DiffItem:
     target: Any  # what it stands for
     name: str = ""
     extends: frozenset[str] = frozenset()  # the templates that it names itself
@@ -24,10 +24,10 @@ class Item:
     position: tuple[float, float] | None = None  # in the world, where that is fixed
     owner: str = ""  # items with different owners are the same only if they are written alike
     list_details: Callable[[], Iterable[str]] = tuple
-    holder: "Item | None" = None
-    children: list["Item"] = field(default_factory=list)
+    holder: "DiffItem | None" = None
+    children: list["DiffItem"] = field(default_factory=list)
 
-    def family(self) -> list["Item"]:
+    def family(self) -> list["DiffItem"]:
         members = [self]
         for member in members:
             members += member.children
@@ -54,11 +54,11 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
-def _written_overlap(old: Item, new: Item) -> float:
+def _written_overlap(old: DiffItem, new: DiffItem) -> float:
     return overlap(frozenset(old.written.split()), frozenset(new.written.split()))
 
 
-def _likeness(old: Item, new: Item) -> tuple[float, float]:
+def _likeness(old: DiffItem, new: DiffItem) -> tuple[float, float]:
     """Greater for a better pair."""
     apart = 0.0
     if old.position and new.position:
@@ -70,19 +70,21 @@ class Pairing:
     def __init__(self, renamed: Mapping[str, frozenset[str]]) -> None:
         """`renamed` has what each template or tag that has gone may be called now."""
         self.renamed = renamed
-        self.new_of: dict[Item, Item] = {}
-        self.old_of: dict[Item, Item] = {}
-        self.inferred: set[Item] = set()  # old ones, paired by no more than their place in the file
-        self.doubtful: set[Item] = set()  # those of them for which there were other candidates
+        self.new_of: dict[DiffItem, DiffItem] = {}
+        self.old_of: dict[DiffItem, DiffItem] = {}
+        self.inferred: set[DiffItem] = (
+            set()
+        )  # old ones, paired by no more than their place in the file
+        self.doubtful: set[DiffItem] = set()  # those of them for which there were other candidates
 
-    def pair(self, old: Item, new: Item) -> None:
+    def pair(self, old: DiffItem, new: DiffItem) -> None:
         self.new_of[old], self.old_of[new] = new, old
 
-    def pair_lists(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+    def pair_lists(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         self._pair_unchanged(olds, news)
         self._pair_edited(olds, news)
 
-    def pair_trees(self, old: Item, new: Item) -> None:
+    def pair_trees(self, old: DiffItem, new: DiffItem) -> None:
         """Their descendants too, which may have been put into a group or taken out of one."""
         self.pair(old, new)
         self._descend(old, self._pair_unchanged)
@@ -100,19 +102,21 @@ class Pairing:
         self._by(_signature, olds, news, _can_move, is_unique=True)
         self._descend(old, self.pair_lists)
 
-    def _descend(self, old: Item, pair: Callable[[list[Item], list[Item]], None]) -> None:
+    def _descend(
+        self, old: DiffItem, pair: Callable[[list[DiffItem], list[DiffItem]], None]
+    ) -> None:
         if old.children and old in self.new_of:
             pair(old.children, self.new_of[old].children)
         for child in old.children:
             self._descend(child, pair)
 
-    def _pair_unchanged(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+    def _pair_unchanged(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         self._by(lambda item: item.name, olds, news)
         self._by(lambda item: (item.signature, item.owner), olds, news)
         self._by(_signature, olds, news)
         self._by(lambda item: item.children and item.content, olds, news, is_unique=True)
 
-    def _pair_edited(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+    def _pair_edited(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         if not all(self._free(olds, news)):
             return
         self._by(_position, olds, news, self._is_related)
@@ -124,15 +128,17 @@ class Pairing:
         self._by(lambda item: item.extends or item.tags, olds, news, self._may_be, is_unique=True)
         self.inferred |= self.new_of.keys() - before
 
-    def _free(self, olds: Iterable[Item], news: Iterable[Item]) -> tuple[list[Item], list[Item]]:
+    def _free(
+        self, olds: Iterable[DiffItem], news: Iterable[DiffItem]
+    ) -> tuple[list[DiffItem], list[DiffItem]]:
         return [o for o in olds if o not in self.new_of], [n for n in news if n not in self.old_of]
 
     def _by(
         self,
-        key: Callable[[Item], Any],
-        olds: Sequence[Item],
-        news: Sequence[Item],
-        fits: Callable[[Item, Item], bool] | None = None,
+        key: Callable[[DiffItem], Any],
+        olds: Sequence[DiffItem],
+        news: Sequence[DiffItem],
+        fits: Callable[[DiffItem, DiffItem], bool] | None = None,
         is_unique: bool = False,
     ) -> None:
         """Pairs those with the same key. With `is_unique`, no other item may have that key."""
@@ -148,7 +154,10 @@ class Pairing:
                 self._pair_best(*self._free(*alike), fits)
 
     def _pair_best(
-        self, olds: list[Item], news: list[Item], fits: Callable[[Item, Item], bool] | None
+        self,
+        olds: list[DiffItem],
+        news: list[DiffItem],
+        fits: Callable[[DiffItem, DiffItem], bool] | None,
     ) -> None:
         if fits is None:
             for old, new in zip(olds, news, strict=False):
@@ -162,16 +171,16 @@ class Pairing:
             if fits(old, new)
         )
 
-    def _pair_likest(self, candidates: Iterable[tuple[Item, Item]]) -> None:
+    def _pair_likest(self, candidates: Iterable[tuple[DiffItem, DiffItem]]) -> None:
         for old, new in sorted(candidates, key=lambda pair: _likeness(*pair), reverse=True):
             if old not in self.new_of and new not in self.old_of:
                 self.pair(old, new)
 
-    def _by_rare_details(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+    def _by_rare_details(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         """Such as the one key that opens the red door, wherever it has been put."""
         if len(olds) == len(news) == 1:  # every detail would be rare
             return
-        having: dict[str, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+        having: dict[str, tuple[list[DiffItem], list[DiffItem]]] = defaultdict(lambda: ([], []))
         for side, items in enumerate((olds, news)):
             for item in items:
                 for detail in sorted(item.details):
@@ -179,9 +188,11 @@ class Pairing:
         rare = ((a[0], b[0]) for a, b in having.values() if len(a) == len(b) == 1)
         self._pair_likest(pair for pair in dict.fromkeys(rare) if self._may_be(*pair))
 
-    def _by_neighbour(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
+    def _by_neighbour(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         """Those that follow the same paired item have been edited where they stand."""
-        gaps: dict[Item | None, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+        gaps: dict[DiffItem | None, tuple[list[DiffItem], list[DiffItem]]] = defaultdict(
+            lambda: ([], [])
+        )
         for side, (items, partners) in enumerate([(olds, self.new_of), (news, self.old_of)]):
             anchor = None
             for item in items:
@@ -197,7 +208,7 @@ class Pairing:
                 self.doubtful.update(old for old in was if self._has_rival(old, was, now))
             self.inferred.update(filter(self.new_of.__contains__, was))
 
-    def _has_rival(self, old: Item, was: list[Item], now: list[Item]) -> bool:
+    def _has_rival(self, old: DiffItem, was: list[DiffItem], now: list[DiffItem]) -> bool:
         if (new := self.new_of.get(old)) is None:
             return False
         olds, news = was[: 2 * _NEIGHBOURS], now[: 2 * _NEIGHBOURS]
@@ -207,7 +218,7 @@ class Pairing:
     def _now(self, names: frozenset[str]) -> frozenset[str]:
         return names.union(*(self.renamed.get(name, ()) for name in names))
 
-    def _is_same_kind(self, old: Item, new: Item) -> bool:
+    def _is_same_kind(self, old: DiffItem, new: DiffItem) -> bool:
         """One may have a mix-in, a tag or a component more than the other."""
         if old.tags and new.tags and self._now(old.tags).isdisjoint(new.tags):
             return False
@@ -218,30 +229,32 @@ class Pairing:
             return overlap(old.details, new.details) >= 0.5
         return old.components <= new.components or new.components <= old.components
 
-    def _is_related(self, old: Item, new: Item) -> bool:
+    def _is_related(self, old: DiffItem, new: DiffItem) -> bool:
         """Enough for two that stand on the same spot."""
         shared = self._now(old.extends) & new.extends or self._now(old.tags) & new.tags
         is_unknown = not (old.components or old.extends)
         return bool(shared) or is_unknown or self._is_same_kind(old, new)
 
-    def _may_be(self, old: Item, new: Item) -> bool:
+    def _may_be(self, old: DiffItem, new: DiffItem) -> bool:
         is_another = old.name and new.name and _written_overlap(old, new) < 0.5
         return old.owner == new.owner and not is_another and self._is_same_kind(old, new)
 
 
-def _shared(key: Callable[[Item], Hashable], olds: list[Item], news: list[Item]) -> int:
+def _shared(key: Callable[[DiffItem], Hashable], olds: list[DiffItem], news: list[DiffItem]) -> int:
     return len(_grouped(key, olds).keys() & _grouped(key, news).keys())
 
 
-def _signature(item: Item) -> int:
+def _signature(item: DiffItem) -> int:
     return item.signature
 
 
-def _position(item: Item) -> tuple[float, float] | None:
+def _position(item: DiffItem) -> tuple[float, float] | None:
     return item.position
 
 
-def _grouped(key: Callable[[Item], Hashable], items: Iterable[Item]) -> dict[Hashable, list[Item]]:
+def _grouped(
+    key: Callable[[DiffItem], Hashable], items: Iterable[DiffItem]
+) -> dict[Hashable, list[DiffItem]]:
     groups = defaultdict(list)
     for item in items:
         if value := key(item):
@@ -249,7 +262,7 @@ def _grouped(key: Callable[[Item], Hashable], items: Iterable[Item]) -> dict[Has
     return groups
 
 
-def _descendants(item: Item) -> Iterable[Item]:
+def _descendants(item: DiffItem) -> Iterable[DiffItem]:
     """Not those inside a repeated entity, of which there are many."""
     for child in item.children:
         yield child
@@ -257,6 +270,6 @@ def _descendants(item: Item) -> Iterable[Item]:
             yield from _descendants(child)
 
 
-def _can_move(old: Item, new: Item) -> bool:
+def _can_move(old: DiffItem, new: DiffItem) -> bool:
     """Children of two templates are not the same for having one name, such as `label`."""
     return not (old.holder and old.holder.templates and new.holder and new.holder.templates)

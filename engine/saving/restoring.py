@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from engine.compiler.program import Program, Setting
+from engine.compiler.program import CompiledScene, Program
 from engine.errors import GameError, Invalid
 from engine.runtime.runs import Run
 from engine.runtime.simulation import Simulation
-from engine.runtime.stack import Move, Stack, TransitionName
+from engine.runtime.stack import SceneChange, Stack, TransitionName
 from engine.saving.codec import Unpacker
-from engine.saving.descriptions import Describer, print_of
+from engine.saving.descriptions import GameDescriber, print_of
 from engine.saving.matching import Matcher
-from engine.saving.scenes import ArenaReader
-from engine.saving.store import Shelf
-from engine.schema.field_types import NOWHERE, Amount, Whole
-from engine.schema.spec import Role, kind_of, spec_of
+from engine.saving.scenes import SceneReader
+from engine.saving.store import SaveStore
+from engine.schema.field_types import NO_CONTEXT, Amount, WholeNumber
+from engine.schema.spec import Role, field_type_of, spec_of
 from engine.schema.values import copied
 from engine.world.collector import collector_paused
 from engine.world.variables import Variables
@@ -33,7 +33,7 @@ def restore(game: Simulation, saved: dict[str, Any], keeps_player: bool) -> list
 def switch_program(game: Simulation, program: Program, saved: dict[str, Any]) -> None:
     """Goes on with edited files. A value that was edited replaces what play had made of it."""
     _replace(game, program, saved, keeps_player=False, edits_win=True)
-    game.resource(Shelf).begin(program, game.variables)
+    game.resource(SaveStore).begin(program, game.variables)
 
 
 @collector_paused()
@@ -61,7 +61,7 @@ def _replace(
 
 def _outlasts_program(resource: type) -> bool:
     """A plugin's classes have been made anew."""
-    return resource is not Describer and resource.__module__.startswith("engine.")
+    return resource is not GameDescriber and resource.__module__.startswith("engine.")
 
 
 class _Reader:
@@ -81,11 +81,11 @@ class _Reader:
         for scene in (data["scene"] for data in saved["stack"]):
             if scene not in self.program.scenes:
                 raise Invalid(f"Its scene '{scene}' is not in this game.")
-        game.variables, game.stack, game.errands = Variables("game"), Stack(game), []
-        game.tick = Whole(0).accept(saved["tick"], NOWHERE)
+        game.variables, game.stack, game.commands = Variables("game"), Stack(game), []
+        game.tick = WholeNumber(0).accept(saved["tick"], NO_CONTEXT)
         game.finished, game.transition = False, None
         game.lasting = {cls: each for cls, each in game.lasting.items() if self.stays(cls)}
-        readers = [ArenaReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
+        readers = [SceneReader(game, data, self.unpacker, matcher) for data in saved["stack"]]
         if not self.keeps_player:
             game.input.bindings = {}, {}, {}
             game.install_declarations()
@@ -105,14 +105,14 @@ class _Reader:
                 self.variables(game.world.scene_variables, scene, reader.data["variables"], {})
                 for name, value in game.stack.defaults(reader.arena).items():
                     if f"scene.{name}" in self.edited:
-                        game.world.scene_variables.set(name, value, NOWHERE)
+                        game.world.scene_variables.set(name, value, NO_CONTEXT)
                 reader.fill(self.edits_win, self.edited)
                 self.resources(reader.data["resources"])
                 game.systems.restore(self.unpacker.value(reader.data["systems"]))
                 # A covered scene keeps the text and bars that it had, unless it may look different.
                 game.settle(reader is readers[-1] or self.edits_win or matcher.finds_edits)
                 game.systems.run_stage("opening")
-        game.errands += [self.move(*move) for move in saved["moves"] if self.can_move(*move)]
+        game.commands += [self.move(*move) for move in saved["moves"] if self.can_move(*move)]
         self.resources(saved["resources"])
         if self.keeps_player:
             game.input.consume_used(or_fresh=False)
@@ -123,7 +123,7 @@ class _Reader:
 
     def players_variables(self, previous: Program) -> dict[str, Any]:
         """The persistent variables that stay as they are, whatever the save or an edit says."""
-        running, shelf = self.game.variables, self.game.resource(Shelf)
+        running, shelf = self.game.variables, self.game.resource(SaveStore)
         if not self.edits_win:
             return {
                 name: running.stored[name] for name in self.program.persistent if self.keeps_player
@@ -142,10 +142,14 @@ class _Reader:
         return not is_saved or (self.keeps_player and getattr(resource, "is_setting", False))
 
     def variables(
-        self, variables: Variables, setting: Setting, saved: dict[str, Any], own: dict[str, Any]
+        self,
+        variables: Variables,
+        setting: CompiledScene,
+        saved: dict[str, Any],
+        own: dict[str, Any],
     ) -> None:
         """One that play has not changed follows its declaration."""
-        describer, run = self.game.resource(Describer), Run(self.game, self.game.owner)
+        describer, run = self.game.resource(GameDescriber), Run(self.game, self.game.owner)
         prints = describer.variables(setting.blueprint.definition, setting.variables)
         unread = {name: entry for name, entry in saved.items() if name not in own}
         for name, (kind, first) in setting.variables.items():
@@ -180,6 +184,6 @@ class _Reader:
     def can_move(self, kind: str, scene: str, *_: Any) -> bool:
         return kind == "pop" or (kind in ("goto", "push") and scene in self.program.scenes)
 
-    def move(self, kind: Any, scene: str, transition: str | None, seconds: float) -> Move:
-        name = kind_of(TransitionName | None).accept(transition, NOWHERE)
-        return Move(kind, scene, name, kind_of(Amount).accept(seconds, NOWHERE))
+    def move(self, kind: Any, scene: str, transition: str | None, seconds: float) -> SceneChange:
+        name = field_type_of(TransitionName | None).accept(transition, NO_CONTEXT)
+        return SceneChange(kind, scene, name, field_type_of(Amount).accept(seconds, NO_CONTEXT))

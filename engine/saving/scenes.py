@@ -14,9 +14,9 @@ from engine.runtime.simulation import Simulation
 from engine.runtime.states import STATE
 from engine.saving import new_locals, wait_paths
 from engine.saving.codec import Unpacker
-from engine.saving.edits import Editor, Move
+from engine.saving.edits import EditApplier, Regrouping
 from engine.saving.matching import Match, Matcher
-from engine.schema.field_types import LARGEST, NOWHERE, Number, Whole
+from engine.schema.field_types import LARGEST, NO_CONTEXT, Number, WholeNumber
 from engine.schema.spec import REQUIRED
 from engine.schema.values import copied
 from engine.world.columns import Column, Rows
@@ -25,14 +25,14 @@ from engine.world.entities import Record, variable_holders
 from engine.world.hierarchy import IDENTITY, Pose
 from engine.world.world import MOST_ENTITIES, PLAIN, nearest_tick
 
-_COUNT = Whole(0)
+_COUNT = WholeNumber(0)
 
 
 def _remainder(ticks: Any) -> float:
-    return float(Number(-1, 1).accept(ticks, NOWHERE))
+    return float(Number(-1, 1).accept(ticks, NO_CONTEXT))
 
 
-class ArenaReader:
+class SceneReader:
     def __init__(
         self, game: Simulation, data: dict[str, Any], unpacker: Unpacker, matcher: Matcher
     ) -> None:
@@ -49,17 +49,19 @@ class ArenaReader:
             name for name in data["held"] if name in game.program.catalog.names["control"]
         ]
         world.tick, world.next_serial, world.ecs.next_id = (
-            _COUNT.accept(data[name], NOWHERE) for name in ("tick", "next_serial", "next_id")
+            _COUNT.accept(data[name], NO_CONTEXT) for name in ("tick", "next_serial", "next_id")
         )
         # New ticks to an old one, in case the game's rate has been edited.
         self.pace: float = world.rate / Number(1).accept(
-            matcher.saved["rate"] or world.rate, NOWHERE
+            matcher.saved["rate"] or world.rate, NO_CONTEXT
         )
-        world.scene_start = round(self._paced(Whole().accept(data["scene_start"], NOWHERE)))
+        world.scene_start = round(
+            self._paced(WholeNumber().accept(data["scene_start"], NO_CONTEXT))
+        )
         world.time, world.is_restored = (world.tick - world.scene_start) / world.rate, True
         self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
         self.matches: dict[Record, Match] = {}  # oldest first
-        self.moves: dict[Record, Move] = {}
+        self.moves: dict[Record, Regrouping] = {}
 
     def _paced(self, tick: float) -> float:
         """The tick that is as many seconds from now as this one was."""
@@ -127,7 +129,7 @@ class ArenaReader:
             world.join(records, components)
         self.arena.owner = next(iter(self.matches))
         self.moves = {
-            record: Move(self._record(root) if root >= 0 else None, around)
+            record: Regrouping(self._record(root) if root >= 0 else None, around)
             for row, (root, around) in moves.items()
             if (record := self._record(row))
         }
@@ -179,7 +181,7 @@ class ArenaReader:
             record.captured = dict(self.unpacker.value(captured))
         for record, silenced in self._of_rows(data["silenced"]):
             record.silenced = tuple(map(str, silenced))
-        editor = Editor(self.game, self.matches, edits_win, edited_variables)
+        editor = EditApplier(self.game, self.matches, edits_win, edited_variables)
         for store in (store for store in world.stores.values() if store.group.count):
             for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
                 default = None if field.default is REQUIRED else field.default
@@ -267,7 +269,7 @@ class ArenaReader:
         ]
 
     def _timers(self, edits_win: bool) -> None:
-        agenda, pending = self.arena.agenda, set()
+        scheduler, pending = self.arena.scheduler, set()
         for tick, number, rows, remainders in self.data["timers"]:
             remainder_of = dict(zip(rows, map(_remainder, remainders), strict=True))
             for record, rule in self._owners(number, rows):
@@ -275,16 +277,16 @@ class ArenaReader:
                     pending.add((record, rule))
                 else:
                     due, remainder = self._due(tick, remainder_of[record.row])
-                    agenda.timers[due][rule][record] = remainder
+                    scheduler.timers[due][rule][record] = remainder
         for record, match in self.matches.items():
             for rule in match.retimed if record.alive else ():
                 is_over = rule in match.rules.values() and (record, rule) not in pending
                 is_on = rule.state in (0, self.world.states.cells[record.row])
                 if is_on and (edits_win or rule.every or not is_over):
-                    agenda.start_timers(rule, [record])
+                    scheduler.start_timers(rule, [record])
 
     def _waits(self) -> None:
-        agenda = self.arena.agenda
+        scheduler = self.arena.scheduler
         for tick, number, row, held, remainder in self.data["waits"]:
             if not ((record := self._record(row)) and record.alive):
                 continue
@@ -301,10 +303,10 @@ class ArenaReader:
                 resume[0] = self._due(resume[0], remainder)[0]
             if rule in self.matches[record].rewritten:
                 new_locals.add_to_waiting(run, rule)
-            agenda.suspend(rule, run)
+            scheduler.suspend(rule, run)
         for number, rows in self.data["met"]:
             for record, rule in self._owners(number, rows):
-                agenda.met_by(rule.key)[record.row] = record.serial
+                scheduler.met_by(rule.key)[record.row] = record.serial
 
 
 def _components(match: Match, had: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from engine.errors import GameError, Invalid
-from engine.language.scenes import Changing
+from engine.language.scenes import WithTransition
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.runtime.stack import TransitionName, begin_transition
@@ -14,7 +14,7 @@ from engine.saving.folders import Folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import restore
 from engine.saving.snapshot import snapshot
-from engine.saving.store import Shelf, cause, set_aside, warn
+from engine.saving.store import SaveStore, cause, set_aside, warn
 from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
@@ -31,16 +31,16 @@ class Save(_Slotted):
     """Saves the whole game when the tick ends, after any change of scene that came before it."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.defer(_Errand("save", self.slot))
+        game.defer(_SlotCommand("save", self.slot))
 
 
 @action
-class Load(Changing, _Slotted):
+class Load(WithTransition, _Slotted):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
     def run(self, game: Simulation, context: Context) -> None:
         game.input.use(context.event)
-        game.defer(_Errand("load", self.slot, self.transition, self.seconds))
+        game.defer(_SlotCommand("load", self.slot, self.transition, self.seconds))
 
 
 @action
@@ -48,7 +48,7 @@ class Erase(_Slotted):
     """Deletes a save, if there is one."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.defer(_Errand("erase", self.slot))
+        game.defer(_SlotCommand("erase", self.slot))
 
 
 @event
@@ -82,7 +82,7 @@ class SlotFailed:
 @function(steady=True)
 def saved(game: Simulation, slot: str = "main") -> bool:
     """Whether there is a save of this name."""
-    shelf = game.resource(Shelf)
+    shelf = game.resource(SaveStore)
     with suppress(Invalid):
         return shelf.slot(slot) in shelf.files
     return False
@@ -91,17 +91,17 @@ def saved(game: Simulation, slot: str = "main") -> bool:
 @function(steady=True)
 def slots(game: Simulation) -> list[str]:
     """The names of all the saves, sorted."""
-    return game.resource(Shelf).slots
+    return game.resource(SaveStore).slots
 
 
-class _Errand(NamedTuple):
+class _SlotCommand(NamedTuple):
     verb: Literal["save", "load", "erase"]
     slot: str
     transition: TransitionName | None = None
     seconds: float = 0
 
     def make(self, game: Simulation) -> None:
-        shelf, file, data = game.resource(Shelf), "", {}
+        shelf, file, data = game.resource(SaveStore), "", {}
         state = snapshot(game) if self.verb == "save" else {}
         try:
             file = shelf.slot(self.slot)  # which the player may have typed
@@ -121,7 +121,7 @@ class _Errand(NamedTuple):
             _announce(game, "saved" if self.verb == "save" else "loaded", slot=self.slot, **data)
 
 
-def _load(game: Simulation, shelf: Shelf, file: str) -> list[str]:
+def _load(game: Simulation, shelf: SaveStore, file: str) -> list[str]:
     if file not in shelf.files:
         raise Invalid("There is no such save.")
     is_finished = game.finished

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from engine.compiler.blueprints import Blueprint
-from engine.compiler.program import Setting
+from engine.compiler.program import CompiledScene
 from engine.errors import Invalid
 from engine.language.rules import Rule
 from engine.runtime.simulation import Simulation
-from engine.runtime.stack import ONLOOKER, Arena, Move
+from engine.runtime.stack import OVERLAY_OWNER, SceneChange, SceneInstance
 from engine.saving import wait_paths
 from engine.saving.codec import Packer
-from engine.saving.descriptions import Describer, children_of, rules_of
-from engine.saving.store import Shelf
+from engine.saving.descriptions import GameDescriber, children_of, rules_of
+from engine.saving.store import SaveStore
 from engine.schema.field_types import SELECTOR
 from engine.schema.spec import Role, spec_of
 from engine.world.collector import collector_paused
@@ -30,7 +30,7 @@ def snapshot(game: Simulation) -> dict[str, Any]:
 
 class _Writer:
     def __init__(self, game: Simulation) -> None:
-        self.game, self.describer = game, game.resource(Describer)
+        self.game, self.describer = game, game.resource(GameDescriber)
         self.packer = Packer([a.world for a in game.stack.arenas], game.program.path.parent)
         self.pack = self.packer.value
         self.forms: list[dict[str, Any]] = []
@@ -47,7 +47,9 @@ class _Writer:
             "tick": game.tick,
             "variables": self.variables(game.variables, game.program.game),
             "input": self.pack(game.input.saved),
-            "moves": [list(errand) for errand in game.errands if isinstance(errand, Move)],
+            "moves": [
+                list(command) for command in game.commands if isinstance(command, SceneChange)
+            ],
             "resources": self.resources(game.lasting),
             "forms": self.forms,
             "rules": list(map(self.describer.rule, self._rules)),
@@ -57,7 +59,7 @@ class _Writer:
             "stack": arenas,
         }
 
-    def variables(self, variables: Variables, setting: Setting) -> dict[str, Any]:
+    def variables(self, variables: Variables, setting: CompiledScene) -> dict[str, Any]:
         prints = self.describer.variables(setting.blueprint.definition, setting.variables)
         return {
             name: [self.packer.stored(variables.kinds[name], stored), prints[name]]
@@ -79,16 +81,16 @@ class _Writer:
                     raise Invalid(f"In the state of {cls.__name__}: {error}") from None
         return packed
 
-    def systems(self, arena: Arena) -> dict[str, Any]:
+    def systems(self, arena: SceneInstance) -> dict[str, Any]:
         if trouble := arena.systems.unsaveable(arena.resources):
-            self.game.resource(Shelf).warn_once(trouble)
+            self.game.resource(SaveStore).warn_once(trouble)
             return {}
         return arena.systems.state
 
     def form(self, archetype: Archetype) -> int:
         if archetype not in self._numbers:
             if not isinstance(archetype, Blueprint):
-                bare = "game" if archetype is ONLOOKER else "entity"
+                bare = "game" if archetype is OVERLAY_OWNER else "entity"
                 self._add(archetype, {"bare": bare, "components": list(archetype.components)})
             elif archetype.holder:
                 self.form(archetype.holder)
@@ -110,7 +112,7 @@ class _Writer:
     def rule(self, rule: Rule) -> int:
         return self._rules.setdefault(rule, len(self._rules))
 
-    def arena(self, arena: Arena) -> dict[str, Any]:
+    def arena(self, arena: SceneInstance) -> dict[str, Any]:
         world, pack = arena.world, self.pack
         records: list[Record] = sorted(filter(None, world.records), key=by_age)
         rows = np.array([record.row for record in records])
@@ -134,13 +136,13 @@ class _Writer:
             "silenced": [[r.row, list(r.silenced)] for r in records if r.silenced],
             "live": arena.live.rows,
             **self.columns(arena, records),
-            **self.agenda(arena, records),
+            **self.scheduler(arena, records),
             "tweens": pack(arena.tweens.state),
             "resources": self.resources(arena.resources),
             "systems": pack(self.systems(arena)),
         }
 
-    def columns(self, arena: Arena, records: list[Record]) -> dict[str, Any]:
+    def columns(self, arena: SceneInstance, records: list[Record]) -> dict[str, Any]:
         world, holders = arena.world, {}
         columns: dict[str, Any] = {}
         for name, store in world.stores.items():
@@ -164,20 +166,20 @@ class _Writer:
         picks = np.argsort(order)[picks if palette[1:] else picks[:1]]
         return {"palette": palette, "picks": self.pack(picks.astype(np.int32))}
 
-    def agenda(self, arena: Arena, records: list[Record]) -> dict[str, Any]:
-        agenda, serials = arena.agenda, arena.world.serials.array
+    def scheduler(self, arena: SceneInstance, records: list[Record]) -> dict[str, Any]:
+        scheduler, serials = arena.scheduler, arena.world.serials.array
         by_key = {rule.key: rule for rule in self.game.program.rules.values()}
         living = np.array([record.row for record in records])
         return {
             "timers": [
                 [tick, self.rule(rule), [r.row for r in alive], [owners[r] for r in alive]]
-                for tick, timers in agenda.timers.items()
+                for tick, timers in scheduler.timers.items()
                 for rule, owners in timers.items()
                 if (alive := [record for record in owners if record.alive])
             ],
             "waits": [
                 [tick, self.rule(rule), run.record.row, self.pack(held), run.remainder]
-                for tick, waits in agenda.waits.items()
+                for tick, waits in scheduler.waits.items()
                 for rule, runs in waits.items()
                 for run in runs
                 if run.record.alive
@@ -187,7 +189,7 @@ class _Writer:
             ],
             "met": [
                 [self.rule(by_key[key]), rows.tolist()]
-                for key in list(agenda.met)
-                if len(rows := living[agenda.met_by(key)[living] == serials[living]])
+                for key in list(scheduler.met)
+                if len(rows := living[scheduler.met_by(key)[living] == serials[living]])
             ],
         }

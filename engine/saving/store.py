@@ -18,7 +18,7 @@ from engine.world.variables import Variables
 _VARIABLES, _WHAT = "variables.data", "file of variables"
 
 
-class Shelf:
+class SaveStore:
     lasts = True
 
     def __init__(self, files: MutableMapping[str, bytes] | None = None) -> None:

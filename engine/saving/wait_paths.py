@@ -24,7 +24,7 @@ def _waits(step: steps.Step | None, route: Route) -> Iterator[tuple[Route, steps
         case steps.Branch():
             yield from _waits(step.yes, [*route, "if"])
             yield from _waits(step.no, [*route, "else"])
-        case flow.Once() | changes.Switched():
+        case flow.Once() | changes.SwitchableStep():
             yield from _waits(step.body, route)
         case steps.Wait():
             yield [*route, "until" if step.until else "wait"], step

@@ -17,7 +17,7 @@ from engine.errors import Invalid, suggest, unknown, unreadable
 from engine.schema.colors import ColorText, pack_color
 from engine.schema.values import (
     LONGEST,
-    Type,
+    ValueType,
     comma_hint,
     copied,
     parse_number,
@@ -31,29 +31,29 @@ SELECTOR = "name, tag or template"  # what a selector is a `Reference` to
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ValueContext:
     """What a value is read against: the folder of its file, and the game's declared names."""
 
     folder: Path = Path()
     names: Mapping[str, Collection[str]] | None = None
 
 
-NOWHERE = Place()
+NO_CONTEXT = ValueContext()
 
 
-class Kind:
+class FieldType:
     """Any value. Subclasses narrow it."""
 
-    type = Type.ANY
+    type = ValueType.ANY
     label = "any value"
     dtype: ClassVar[Any] = object
-    also_takes: tuple[Type, ...] = ()
+    also_takes: tuple[ValueType, ...] = ()
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         """The stored form of an attribute's literal."""
         return self.accept(text, place)
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         """The stored form of a computed value."""
         return copied(value)
 
@@ -69,19 +69,23 @@ class Kind:
 
     @property
     def may_hold_entities(self) -> bool:
-        return self.dtype is object and self.type in (Type.ANY, Type.ENTITY, Type.TABLE)
+        return self.dtype is object and self.type in (
+            ValueType.ANY,
+            ValueType.ENTITY,
+            ValueType.TABLE,
+        )
 
-    def takes(self, given: Type) -> bool:
-        return Type.ANY in (given, self.type) or given is self.type or given in self.also_takes
+    def takes(self, given: ValueType) -> bool:
+        return ValueType.ANY in (given, self.type) or given is self.type or given in self.also_takes
 
 
 @dataclass(frozen=True)
-class Number(Kind):
+class Number(FieldType):
     """A number from `low` to `high`."""
 
     low: float = -LARGEST
     high: float = LARGEST
-    type = Type.NUMBER
+    type = ValueType.NUMBER
     dtype: ClassVar[Any] = np.float64
 
     @property
@@ -92,12 +96,12 @@ class Number(Kind):
             return f"number, {to_text(self.low)} or more"
         return f"number, {to_text(self.low)} to {to_text(self.high)}"
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         return self.accept(parse_number(text), place)
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         if type(value) is not float:
-            if type_of(value) is not Type.NUMBER:
+            if type_of(value) is not ValueType.NUMBER:
                 raise wrong_type("a number", value)
             value = float(value)
         if self.low <= value <= self.high:
@@ -109,14 +113,14 @@ class Number(Kind):
         raise wrong_type("a finite number", value)
 
 
-class Whole(Number):
+class WholeNumber(Number):
     dtype = np.int64
 
     @property
     def label(self) -> str:  # type: ignore[override]
         return f"whole {super().label}"
 
-    def accept(self, value: Any, place: Place) -> int:
+    def accept(self, value: Any, place: ValueContext) -> int:
         number = super().accept(value, place)
         if not number.is_integer():
             raise wrong_type("a whole number", value)
@@ -126,63 +130,63 @@ class Whole(Number):
         return float(stored)
 
 
-class Bool(Kind):
-    type = Type.BOOL
+class BoolType(FieldType):
+    type = ValueType.BOOL
     label = "true or false"
     dtype = np.bool_
 
-    def parse(self, text: str, place: Place) -> bool:
+    def parse(self, text: str, place: ValueContext) -> bool:
         word = text.strip().lower()
         if word not in ("true", "false"):
             hint = f" An expression goes in braces: {{{text}}}." * bool(re.search(r"[ .(]", word))
             raise Invalid(f"Expected true or false, not '{text}'.{hint}")
         return word == "true"
 
-    def accept(self, value: Any, place: Place) -> bool:
+    def accept(self, value: Any, place: ValueContext) -> bool:
         if not isinstance(value, bool | np.bool_):
             raise wrong_type("true or false", value)
         return bool(value)
 
 
-class Text(Kind):
-    type = Type.TEXT
+class TextType(FieldType):
+    type = ValueType.TEXT
     label = "text"
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         if not isinstance(value, str):
-            raise wrong_type("text" if type(self) is Text else f"text ({self.label})", value)
+            raise wrong_type("text" if type(self) is TextType else f"text ({self.label})", value)
         if len(value) > LONGEST:
             raise Invalid(f"A text holds at most {LONGEST:,} characters.")
         return value
 
 
-class LiveText(Text):
+class LiveText(TextType):
     """Text whose `{…}` parts are filled in again on every tick. Any value is shown as text."""
 
     label = "live text"
-    also_takes = tuple(Type)
+    also_takes = tuple(ValueType)
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         return super().accept(to_text(value), place)
 
 
-class Binding(Text):
+class Binding(TextType):
     """An expression that gives a value of one type, kept as text for the engine to follow."""
 
-    def __init__(self, of: Type, is_set: bool = True) -> None:
+    def __init__(self, of: ValueType, is_set: bool = True) -> None:
         self.of, self.is_set = of, is_set
         self.label = "variable or field" if is_set else "expression"
 
-    def takes(self, given: Type) -> bool:
-        if given is not Type.TEXT and given is self.of:
+    def takes(self, given: ValueType) -> bool:
+        if given is not ValueType.TEXT and given is self.of:
             raise Invalid("A binding names what it follows, so it needs no braces.")
         return super().takes(given)
 
 
-class Identifier(Text):
+class Identifier(TextType):
     label = "name"
 
-    def accept(self, value: Any, place: Place) -> str:
+    def accept(self, value: Any, place: ValueContext) -> str:
         name: str = super().accept(value, place).strip()
         if keyword.iskeyword(name) or name in ("true", "false", "none", "lt", "le", "gt", "ge"):
             raise Invalid(f"'{name}' is a word of the expression language. Choose another name.")
@@ -195,12 +199,12 @@ class Identifier(Text):
         return name
 
 
-class Choice(Text):
+class Choice(TextType):
     def __init__(self, *options: str, label: str = "") -> None:
         self.options = options
         self.label = label or " | ".join(options)
 
-    def accept(self, value: Any, place: Place) -> str:
+    def accept(self, value: Any, place: ValueContext) -> str:
         word = super().accept(value, place).strip()
         for option in self.options:
             if option.lower() == word.lower():
@@ -208,14 +212,14 @@ class Choice(Text):
         raise Invalid(f"'{word}' is not a known choice.{suggest(word, self.options)}")
 
 
-class Reference(Text):
+class Reference(TextType):
     """The name of something that the game declares, such as a scene or a sound."""
 
     def __init__(self, to: str) -> None:
         self.to = to
         self.label = "selector" if to == SELECTOR else f"{to}'s name".replace("es's", "es'")
 
-    def accept(self, value: Any, place: Place) -> str:
+    def accept(self, value: Any, place: ValueContext) -> str:
         name: str = super().accept(value, place).strip()
         if place.names is not None and name not in place.names[self.to]:
             raise unknown(self.to, name, place.names[self.to])
@@ -225,48 +229,48 @@ class Reference(Text):
         return [stored] * (self.to == "template")
 
 
-class List(Kind):
+class ListType(FieldType):
     may_hold_entities = True
-    type = Type.LIST
+    type = ValueType.LIST
     label = "list"
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         raise Invalid(f"Expected a list such as [1, 2], not '{text}'.")
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         if not isinstance(value, list | tuple | np.ndarray):
             raise wrong_type("a list", value)
         return copied(value)
 
 
-class Table(Kind):
-    type = Type.TABLE
+class TableType(FieldType):
+    type = ValueType.TABLE
     label = "table"
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         raise Invalid(f"Expected a table such as ['sword': 3], or [:], not '{text}'.")
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         if not isinstance(value, dict):
             raise wrong_type("a table", value)
         return copied(value)
 
 
 @dataclass(frozen=True)
-class Several(Kind):
+class ItemsType(FieldType):
     """Words or numbers split by spaces or commas, held as a tuple."""
 
-    item: Kind
+    item: FieldType
     count: int | None = None
     label: str = "words"
-    type = Type.LIST
-    also_takes = (Type.TEXT,)
+    type = ValueType.LIST
+    also_takes = (ValueType.TEXT,)
 
-    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+    def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str):
             items = [self.item.parse(word, place) for word in value.replace(",", " ").split()]
         else:
-            items = [self.item.accept(item, place) for item in List().accept(value, place)]
+            items = [self.item.accept(item, place) for item in ListType().accept(value, place)]
         if self.count not in (None, len(items)):
             raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return tuple(items)
@@ -286,18 +290,18 @@ def outside_brackets(separator: str, text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Some(Several):
+class SomeItemsType(ItemsType):
     """From one to `most`. Colours with spaces in their brackets stay whole."""
 
     most: int = 64
 
-    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+    def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str):
             items = tuple(
                 self.item.parse(word, place) for word in outside_brackets(r"[\s,]+", value)
             )
         else:
-            items = super().accept([value] if type_of(value) is Type.NUMBER else value, place)
+            items = super().accept([value] if type_of(value) is ValueType.NUMBER else value, place)
         if not 0 < len(items) <= self.most:
             raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return items
@@ -306,41 +310,41 @@ class Some(Several):
         return tuple(map(self.item.to_python, stored))
 
 
-class EntityKind(Kind):
-    type = Type.ENTITY
+class EntityType(FieldType):
+    type = ValueType.ENTITY
     label = "entity"
 
-    def parse(self, text: str, place: Place) -> None:
+    def parse(self, text: str, place: ValueContext) -> None:
         if text.strip().lower() != "none":
             raise Invalid(f"An entity is written as an expression, such as {{{text}}}, or as none.")
 
-    def accept(self, value: Any, place: Place) -> Any:
-        if type_of(value) is not Type.ENTITY:
+    def accept(self, value: Any, place: ValueContext) -> Any:
+        if type_of(value) is not ValueType.ENTITY:
             raise wrong_type("an entity", value)
         return value
 
 
-class SelfByDefault(EntityKind):
+class SelfByDefault(EntityType):
     """A function's last argument, for which `self` stands in when it is left out."""
 
 
-class TargetsKind(Kind):
+class TargetsType(FieldType):
     """An action's entities, which reach it as a list."""
 
     label = "selector, self, other, parent or {entities}"
 
 
-class Optional(Kind):
+class OptionalType(FieldType):
     """Another kind, or nothing."""
 
-    def __init__(self, inner: Kind) -> None:
+    def __init__(self, inner: FieldType) -> None:
         self.inner = inner
         self.label = inner.label
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         return self.inner.parse(text, place)
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         return None if value is None else self.inner.accept(value, place)
 
     def to_python(self, stored: Any) -> Any:
@@ -349,19 +353,19 @@ class Optional(Kind):
     def to_expression(self, stored: Any) -> Any:
         return None if stored is None else self.inner.to_expression(stored)
 
-    def takes(self, given: Type) -> bool:
-        return given is Type.ENTITY or self.inner.takes(given)  # `none` is typed as an entity
+    def takes(self, given: ValueType) -> bool:
+        return given is ValueType.ENTITY or self.inner.takes(given)  # `none` is typed as an entity
 
 
-def required(kind: Kind) -> Kind:
-    return kind.inner if isinstance(kind, Optional) else kind
+def required(kind: FieldType) -> FieldType:
+    return kind.inner if isinstance(kind, OptionalType) else kind
 
 
-class ColorKind(Text):
+class ColorType(TextType):
     label = "colour"
     dtype = np.uint32
 
-    def accept(self, value: Any, place: Place) -> int:
+    def accept(self, value: Any, place: ValueContext) -> int:
         return pack_color(str(super().accept(value, place)))
 
     def to_python(self, stored: int) -> str:
@@ -387,13 +391,13 @@ def path_from(folder: Path, path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class FileKind(Text):
+class FileType(TextType):
     """A file beside the one that names it. `inspect` raises Invalid if it is unusable."""
 
     label: str = "file"
     inspect: Callable[[Path], object] | None = field(default=None, compare=False)
 
-    def accept(self, value: Any, place: Place) -> File:
+    def accept(self, value: Any, place: ValueContext) -> File:
         if isinstance(value, File):
             return value
         file = File(super().accept(str(value) if isinstance(value, Path) else value, place).strip())
@@ -422,9 +426,9 @@ def _missing(file: File) -> Invalid:
     return Invalid(f"There is no file '{file}'.{hint if 'Did you' in hint else ''}")
 
 
-Color = Annotated[str, ColorKind()]
-Pair = Annotated[tuple[float, float], Several(Number(), 2, "two numbers")]
-Size = Annotated[tuple[float, float], Several(Number(0), 2, "width and height")]
+Color = Annotated[str, ColorType()]
+Pair = Annotated[tuple[float, float], ItemsType(Number(), 2, "two numbers")]
+Size = Annotated[tuple[float, float], ItemsType(Number(0), 2, "width and height")]
 Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from engine.errors import GameError, Invalid, Origin, Problem, Source
-from engine.schema.spec import Field, Role, Spec, spec_of
+from engine.schema.spec import FieldSpec, Role, Spec, spec_of
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ class Registry:
         return bool(self.plugin_paths)
 
     @property
-    def scene_fields(self) -> dict[str, Field]:
+    def scene_fields(self) -> dict[str, FieldSpec]:
         return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
 
     def blame(self, error: BaseException, during: str = "") -> GameError | None:

@@ -13,20 +13,20 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from engine.errors import Invalid
 from engine.schema import field_types
-from engine.schema.field_types import NOWHERE, Kind
-from engine.schema.values import Handle, Type, unshared
+from engine.schema.field_types import NO_CONTEXT, FieldType
+from engine.schema.values import Handle, ValueType, unshared
 
 REQUIRED: Any = inspect.Parameter.empty
 
-_PLAIN: dict[Any, Kind] = {
+_PLAIN: dict[Any, FieldType] = {
     float: field_types.Number(),
-    int: field_types.Whole(),
-    bool: field_types.Bool(),
-    str: field_types.Text(),
-    list: field_types.List(),
-    dict: field_types.Table(),
-    Any: Kind(),
-    object: Kind(),
+    int: field_types.WholeNumber(),
+    bool: field_types.BoolType(),
+    str: field_types.TextType(),
+    list: field_types.ListType(),
+    dict: field_types.TableType(),
+    Any: FieldType(),
+    object: FieldType(),
 }
 
 
@@ -55,17 +55,17 @@ class OneOf:
 KEPT = "kept"  # in a field's Annotated: the engine keeps it, so it is no attribute
 
 
-class Listed(Kind):
+class Listed(FieldType):
     """A field that is written as child elements, of a class marked with `@element`."""
 
-    type = Type.LIST
+    type = ValueType.LIST
 
     def __init__(self, cls: Any) -> None:
         self.spec: Spec = vars(cls)["__engine_spec__"]
         self.spec.options["is_listed"] = True
         self.label = f"<{self.spec.name}> elements"
 
-    def accept(self, value: Any, place: field_types.Place) -> Any:
+    def accept(self, value: Any, place: field_types.ValueContext) -> Any:
         if not isinstance(value, tuple) or any(
             type(item) is not self.spec.target for item in value
         ):
@@ -77,10 +77,10 @@ class Listed(Kind):
 
 
 @dataclass(frozen=True)
-class Field:
+class FieldSpec:
     name: str  # as XML spells it: `as_` in Python is `as`
     python_name: str
-    kind: Kind
+    kind: FieldType
     default: Any  # in stored form, or REQUIRED
     group: str | None = None
     is_attribute: bool = True
@@ -91,7 +91,7 @@ class Spec:
     role: Role
     name: str
     target: Any
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, FieldSpec] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -122,7 +122,7 @@ class Spec:
         return docs
 
     @cached_property
-    def attributes(self) -> dict[str, Field]:
+    def attributes(self) -> dict[str, FieldSpec]:
         return {name: field for name, field in self.fields.items() if field.is_attribute}
 
     @cached_property
@@ -131,7 +131,7 @@ class Spec:
         lists = ((f.name, f.kind.spec) for f in self.fields.values() if isinstance(f.kind, Listed))
         return next(lists, None)
 
-    def rivals(self, name: str) -> list[str]:
+    def exclusive_fields(self, name: str) -> list[str]:
         """The fields that writing `name` clears."""
         group = self.fields[name].group
         fields = self.fields.values() if group else ()
@@ -157,21 +157,23 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().removesuffix("_")
 
 
-def kind_of(annotation: Any) -> Kind:
+def field_type_of(annotation: Any) -> FieldType:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
-        named = [extra for extra in arguments[1:] if isinstance(extra, Kind)]
-        return named[-1] if named else kind_of(arguments[0])
+        named = [extra for extra in arguments[1:] if isinstance(extra, FieldType)]
+        return named[-1] if named else field_type_of(arguments[0])
     if origin is Literal and all(isinstance(option, str) for option in arguments):
         return field_types.Choice(*arguments)
     if origin in (typing.Union, types.UnionType):
         present = [argument for argument in arguments if argument is not type(None)]
         if len(present) > 1:
-            return Kind()
-        inner = kind_of(present[0])
-        return inner if isinstance(inner, field_types.EntityKind) else field_types.Optional(inner)
+            return FieldType()
+        inner = field_type_of(present[0])
+        return (
+            inner if isinstance(inner, field_types.EntityType) else field_types.OptionalType(inner)
+        )
     if isinstance(annotation, type) and issubclass(annotation, Handle):
-        return field_types.EntityKind()
+        return field_types.EntityType()
     if (plain := _PLAIN.get(origin or annotation)) is None:
         raise Invalid(
             f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
@@ -180,19 +182,19 @@ def kind_of(annotation: Any) -> Kind:
     return plain
 
 
-def make_field(python_name: str, annotation: Any, default: Any) -> Field:
+def make_field(python_name: str, annotation: Any, default: Any) -> FieldSpec:
     try:
-        kind = kind_of(annotation)
-        stored = default if default is REQUIRED else kind.accept(default, NOWHERE)
+        kind = field_type_of(annotation)
+        stored = default if default is REQUIRED else kind.accept(default, NO_CONTEXT)
     except Invalid as error:
         raise Invalid(f"'{python_name}': {error}") from None
     extras = getattr(annotation, "__metadata__", ())
     group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
     is_attribute = KEPT not in extras and not isinstance(kind, Listed)
-    return Field(python_name.removesuffix("_"), python_name, kind, stored, group, is_attribute)
+    return FieldSpec(python_name.removesuffix("_"), python_name, kind, stored, group, is_attribute)
 
 
-def class_fields(cls: type) -> dict[str, Field]:
+def class_fields(cls: type) -> dict[str, FieldSpec]:
     inherited = {
         f.python_name: f
         for base in reversed(cls.__mro__[1:])
@@ -221,7 +223,7 @@ def function_spec(function: Callable[..., Any], **options: Any) -> Spec:
     """Parameters called `game` and `roll` are supplied by the engine, and must come first."""
     hints = typing.get_type_hints(function, include_extras=True)
     spec = Spec(Role.FUNCTION, function.__name__.removesuffix("_"), function, {}, options)
-    options.update(supplied=[], variadic=False, returns=kind_of(hints.get("return", Any)))
+    options.update(supplied=[], variadic=False, returns=field_type_of(hints.get("return", Any)))
     for name, parameter in inspect.signature(function).parameters.items():
         if name in ("game", "roll") and not spec.fields:
             options["supplied"].append(name)

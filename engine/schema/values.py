@@ -17,7 +17,7 @@ _NUMBER = re.compile(NUMBER_PATTERN)
 _SCALARS = {float, bool, type(None)}
 
 
-class Type(StrEnum):
+class ValueType(StrEnum):
     NUMBER = "number"
     BOOL = "bool"
     TEXT = "text"
@@ -37,13 +37,13 @@ class Type(StrEnum):
 
 
 _PHRASES = {
-    Type.NUMBER: "a number",
-    Type.BOOL: "true or false",
-    Type.TEXT: "text",
-    Type.LIST: "a list",
-    Type.TABLE: "a table",
-    Type.ENTITY: "an entity",
-    Type.ANY: "a value",
+    ValueType.NUMBER: "a number",
+    ValueType.BOOL: "true or false",
+    ValueType.TEXT: "text",
+    ValueType.LIST: "a list",
+    ValueType.TABLE: "a table",
+    ValueType.ENTITY: "an entity",
+    ValueType.ANY: "a value",
 }
 
 
@@ -54,23 +54,23 @@ class Handle:
     _record: Any
 
 
-_CLASSES: dict[Type, Any] = {
-    Type.BOOL: bool,
-    Type.NUMBER: numbers.Real,
-    Type.TEXT: str,
-    Type.LIST: list | tuple,
-    Type.TABLE: dict,
-    Type.ENTITY: Handle | None,
-    Type.ANY: object,
+_CLASSES: dict[ValueType, Any] = {
+    ValueType.BOOL: bool,
+    ValueType.NUMBER: numbers.Real,
+    ValueType.TEXT: str,
+    ValueType.LIST: list | tuple,
+    ValueType.TABLE: dict,
+    ValueType.ENTITY: Handle | None,
+    ValueType.ANY: object,
 }
 
 
 @lru_cache
-def _type_of_class(cls: type) -> Type:
+def _type_of_class(cls: type) -> ValueType:
     return next(kind for kind, base in _CLASSES.items() if issubclass(cls, base))
 
 
-def type_of(value: object) -> Type:
+def type_of(value: object) -> ValueType:
     cls: Any = type(value)
     return _type_of_class(cls)
 
@@ -130,7 +130,7 @@ def too_large() -> Invalid:
 def as_key(value: Any) -> str | float:
     if isinstance(value, str):
         return str(value)
-    if type_of(value) is not Type.NUMBER or not math.isfinite(value):
+    if type_of(value) is not ValueType.NUMBER or not math.isfinite(value):
         raise wrong_type("text or a number as a table's key", value)
     return float(value) + 0.0  # -0 and 0 are one key
 
@@ -175,7 +175,7 @@ def copied(value: Any, within: int = 0) -> Any:
         if hasattr(type(item), "tolist"):  # NumPy's arrays and scalars
             item = item.tolist()
         match type_of(item):
-            case Type.LIST | Type.TABLE:
+            case ValueType.LIST | ValueType.TABLE:
                 budget -= len(item)
                 if budget < 0 or depth > DEEPEST_LIST:
                     raise too_large()
@@ -183,11 +183,11 @@ def copied(value: Any, within: int = 0) -> Any:
                     budget -= sum(map(size_of, item))
                     return {as_key(key): copy(inner, depth + 1) for key, inner in item.items()}
                 return [copy(inner, depth + 1) for inner in item]
-            case Type.NUMBER if not math.isfinite(item):
+            case ValueType.NUMBER if not math.isfinite(item):
                 raise wrong_type("a finite number", item)
-            case Type.NUMBER:
+            case ValueType.NUMBER:
                 return float(item)
-            case Type.ANY:
+            case ValueType.ANY:
                 raise wrong_type("a number, true, false, text, a list, a table or an entity", item)
         return item
 

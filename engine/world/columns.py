@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import Invalid
-from engine.schema.field_types import LARGEST, NOWHERE, Kind, Number, Place, required
+from engine.schema.field_types import LARGEST, NO_CONTEXT, FieldType, Number, ValueContext, required
 from engine.schema.values import copied
 
 Rows: TypeAlias = NDArray[np.intp]
@@ -17,7 +17,7 @@ T = TypeVar("T")
 NO_ROWS: Rows = np.empty(0, np.intp)
 
 
-def is_free(kind: Kind) -> bool:
+def is_free(kind: FieldType) -> bool:
     """Whether any number will do, so that writes can be checked later, in bulk."""
     return type(kind) is Number and kind.low <= -LARGEST and kind.high >= LARGEST
 
@@ -42,7 +42,7 @@ def index_of(rows: Rows) -> Index:
     return rows
 
 
-class ByIndex:
+class IndexCache:
     """What was worked out for the same rows, such as a group's, while a version stays the same."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class ByIndex:
         return self._known[id(index)][1]  # type: ignore[no-any-return]
 
 
-class Traced:
+class ObjectList:
     """A list that is indexed as an array is.
 
     The garbage collector cannot see into an array of objects. An entity in one would keep its own
@@ -84,22 +84,31 @@ class Traced:
 
 
 class Column:
-    __slots__ = ("array", "cells", "key", "kind", "rivals", "unchecked", "version", "watchers")
+    __slots__ = (
+        "array",
+        "cells",
+        "exclusive_fields",
+        "key",
+        "kind",
+        "unchecked",
+        "version",
+        "watchers",
+    )
 
     array: NDArray[Any]
     cells: Any  # the array, indexed for plain Python values
 
-    def __init__(self, key: str, kind: Kind) -> None:
+    def __init__(self, key: str, kind: FieldType) -> None:
         self.key = key
         self.kind = kind
         self.array = self.cells = np.zeros(0, kind.dtype)
         if required(kind).may_hold_entities:
-            traced: Any = Traced()
+            traced: Any = ObjectList()
             self.array, self.cells = traced, traced.items
         self.version = 0  # goes up with every change
         self.unchecked = False  # a view has written to `cells` directly
         self.watchers: list[set[int]] = []  # each gains the rows that are written
-        self.rivals: list[Column] = []  # cleared when this is set
+        self.exclusive_fields: list[Column] = []  # cleared when this is set
 
     def reserve(self, capacity: int) -> None:
         if isinstance(self.cells, list):
@@ -110,12 +119,12 @@ class Column:
             grown[: len(self.array)] = self.array
             self.array, self.cells = grown, grown if holds_objects else grown.data
 
-    def set(self, row: int, value: Any, place: Place = NOWHERE) -> None:
+    def set(self, row: int, value: Any, place: ValueContext = NO_CONTEXT) -> None:
         try:
             stored = self.kind.accept(value, place)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
-        if self.rivals:
+        if self.exclusive_fields:
             self.store(row, stored)
         elif type(stored) is not bool or stored is not self.cells[row]:  # as on most ticks it is
             self.put(row, stored)
@@ -123,7 +132,7 @@ class Column:
     def store(self, row: int, stored: Any) -> None:
         self.put(row, stored)
         if stored is not None:
-            for rival in self.rivals:
+            for rival in self.exclusive_fields:
                 rival.put(row, None)
 
     def put(self, row: int, stored: Any) -> None:
@@ -151,8 +160,8 @@ class Column:
     def write(self, index: Index, values: Any) -> None:
         """Checks and stores a number or bool for each row."""
         if isinstance(self.kind, Number) and (numbers := np.asarray(values)).size:
-            self.kind.accept(float(numbers.min()), NOWHERE)
-            self.kind.accept(float(numbers.max()), NOWHERE)
+            self.kind.accept(float(numbers.min()), NO_CONTEXT)
+            self.kind.accept(float(numbers.max()), NO_CONTEXT)
         written = index
         if self.watchers and self.array.dtype == bool:  # as in `set`, only a change is told
             written = rows_of(index)[self.array[index] != values]
@@ -171,7 +180,7 @@ def tell_watchers(columns: Iterable[Column], rows: list[int]) -> None:
         watcher.update(rows)
 
 
-class Group:
+class RowGroup:
     """A set of rows, oldest entity first. Changes are gathered, and applied when it is read."""
 
     __slots__ = ("_added", "_index", "_list", "_removed", "_rows", "_serials", "count", "version")

@@ -8,10 +8,10 @@ import numpy as np
 
 from engine.errors import Absent, Invalid, suggest
 from engine.schema.decorators import mark
-from engine.schema.field_types import Amount, Bool, Place, Reference, required
-from engine.schema.spec import REQUIRED, Field, Role, Spec, class_fields, snake_case, spec_of
+from engine.schema.field_types import Amount, BoolType, Reference, ValueContext, required
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, class_fields, snake_case, spec_of
 from engine.schema.values import to_literal, unshared, wrong_type
-from engine.world.columns import Column, Group, Index, is_free, tell_watchers
+from engine.world.columns import Column, Index, RowGroup, is_free, tell_watchers
 
 C = TypeVar("C", bound=type)
 
@@ -26,24 +26,24 @@ class _Gone:
 GONE: Any = _Gone()
 
 
-class Cells(list[Column]):
+class ComponentColumns(list[Column]):
     """A component's columns in field order, and what the values set on them are read against."""
 
     __slots__ = ("place",)
-    place: Place
+    place: ValueContext
 
 
-def make_columns(spec: Spec, place: Place) -> Cells:
+def make_columns(spec: Spec, place: ValueContext) -> ComponentColumns:
     prefix = "" if spec.name == "transform" else f"{spec.name}."
     columns = {name: Column(prefix + name, field.kind) for name, field in spec.fields.items()}
     for name, column in columns.items():
-        column.rivals = [columns[rival] for rival in spec.rivals(name)]
-    cells = Cells(columns.values())
+        column.exclusive_fields = [columns[rival] for rival in spec.exclusive_fields(name)]
+    cells = ComponentColumns(columns.values())
     cells.place = place
     return cells
 
 
-class View:
+class ComponentView:
     """The base of every component. One that belongs to no entity has columns of its own."""
 
     __slots__ = ("_columns", "_row")
@@ -65,7 +65,7 @@ class View:
             setattr(self, name, value)
 
     def _hold(self, stored: list[Any]) -> None:
-        self._columns, self._row = make_columns(self.__engine_spec__, Place()), 0
+        self._columns, self._row = make_columns(self.__engine_spec__, ValueContext()), 0
         for column, value in zip(self._columns, stored, strict=True):
             column.cells = [unshared(value)]
 
@@ -77,11 +77,11 @@ class View:
         return f"{type(self).__name__}({shown})"
 
 
-def _accessor(position: int, field: Field) -> property:
-    def get_number(self: View) -> Any:
+def _accessor(position: int, field: FieldSpec) -> property:
+    def get_number(self: ComponentView) -> Any:
         return self._columns[position].cells[self._row]
 
-    def set_number(self: View, value: Any) -> None:
+    def set_number(self: ComponentView, value: Any) -> None:
         column = self._columns[position]
         try:
             column.cells[self._row] = value
@@ -89,10 +89,10 @@ def _accessor(position: int, field: Field) -> property:
             raise wrong_type(f"a number for '{field.name}'", value) from None
         column.unchecked = True
 
-    def get_other(self: View) -> Any:
+    def get_other(self: ComponentView) -> Any:
         return field.kind.to_python(self._columns[position].cells[self._row.__index__()])
 
-    def set_other(self: View, value: Any) -> None:
+    def set_other(self: ComponentView, value: Any) -> None:
         self._columns[position].set(self._row.__index__(), value, self._columns.place)
 
     if is_free(field.kind):
@@ -115,7 +115,9 @@ def component(cls: C) -> C:
     members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
     members |= {"__slots__": (), "__qualname__": cls.__qualname__}
     bases = tuple(base for base in cls.__bases__ if base is not object)
-    made: Any = type(cls.__name__, bases if issubclass(cls, View) else (*bases, View), members)
+    made: Any = type(
+        cls.__name__, bases if issubclass(cls, ComponentView) else (*bases, ComponentView), members
+    )
     for member in members.values():  # so that `super()` means the class as it has been remade
         for cell in getattr(member, "__closure__", None) or ():
             if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
@@ -124,7 +126,7 @@ def component(cls: C) -> C:
     return made  # type: ignore[no-any-return]
 
 
-class Views(dict[int, Any]):
+class ComponentViews(dict[int, Any]):
     """By row, and None where there is no component. Each is made when it is first asked for."""
 
     def __init__(self, store: "Store") -> None:
@@ -142,17 +144,19 @@ class Views(dict[int, Any]):
 class Store:
     """One component's columns in one world, and the rows that have it."""
 
-    def __init__(self, spec: Spec, serials: Column, place: Place, used: list["Store"]) -> None:
+    def __init__(
+        self, spec: Spec, serials: Column, place: ValueContext, used: list["Store"]
+    ) -> None:
         self.spec = spec
-        self.type: type[View] = spec.target
+        self.type: type[ComponentView] = spec.target
         self.columns = make_columns(spec, place)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
         self.free_columns = [column for column in self.columns if is_free(column.kind)]
-        self.group = Group(serials)
+        self.group = RowGroup(serials)
         self._serials, self._used = serials, used  # it joins those when it first has room
         self.capacity = 0
-        self.views = Views(self)
-        self.present = Column("present", Bool())
+        self.views = ComponentViews(self)
+        self.present = Column("present", BoolType())
 
     def __getitem__(self, name: str) -> Column:
         return self.by_name[name]
@@ -193,7 +197,7 @@ class Store:
             self[name].watchers.append(changed)
         return changed
 
-    def attach(self, view: View, row: int) -> View:
+    def attach(self, view: ComponentView, row: int) -> ComponentView:
         """Takes over a loose view. One that an entity has already is copied."""
         for column, own in zip(self.columns, view._columns, strict=True):
             value = unshared(own.cells[view._row])

@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.compiler.parser import READ_ONLY
 from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
-from engine.schema.field_types import Place
-from engine.schema.values import Handle, Type, unshared, wrong_type
+from engine.schema.field_types import ValueContext
+from engine.schema.values import Handle, ValueType, unshared, wrong_type
 from engine.world.columns import Column, Rows
 from engine.world.components import GONE, Store
 from engine.world.hierarchy import pose_of
@@ -135,9 +135,9 @@ class Record:
             return self.world.stores[name].has(self.row)
         raise self._lacks(name)
 
-    def set(self, name: str, value: Any, place: Place) -> None:
+    def set(self, name: str, value: Any, place: ValueContext) -> None:
         if column := self.column(name):
-            if column.kind.type is Type.ANY and name in self.archetype.variables:
+            if column.kind.type is ValueType.ANY and name in self.archetype.variables:
                 value = keeping_type(name, column.cells[self.row], value)
             column.set(self.row, value, place)
         elif "." in name:

@@ -112,7 +112,7 @@ def poses(world: "World", rows: Index, rewind: float = 0) -> Pose:
     return pose
 
 
-class Descent:
+class NestedPoses:
     """The world poses of all nested entities, each from its parent's, so depth costs nothing."""
 
     def __init__(self, world: "World") -> None:

@@ -21,7 +21,7 @@ class AxisBinding:
     sticks: Collection[Hashable]
 
 
-class Stroke(NamedTuple):
+class ButtonEvent(NamedTuple):
     """A button that went down or up, or text that was typed; and where the pointer was."""
 
     button: Hashable
@@ -56,7 +56,7 @@ class Input:
     controls: dict[str, Collection[Hashable]] = field(default_factory=dict)
     axes: dict[str, AxisBinding] = field(default_factory=dict)
     repeats: dict[str, tuple[float, float]] = field(default_factory=dict)  # ticks: delay, interval
-    strokes: list[Stroke] = field(default_factory=list)  # for the next tick
+    strokes: list[ButtonEvent] = field(default_factory=list)  # for the next tick
     changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), likewise
     pressed: list[str] = field(default_factory=list)  # the keys that this tick brought the game
     consumed: dict[Hashable, int] = field(default_factory=dict)  # still down, for so many ticks
@@ -74,7 +74,7 @@ class Input:
     def set_button(self, button: Hashable, down: bool) -> None:
         if down == (button in self._down or button in self.consumed):
             return
-        self.strokes.append(Stroke(button, down, self.pointer))
+        self.strokes.append(ButtonEvent(button, down, self.pointer))
         if down:
             self._down[button] = None
             self._felt.add(button)
@@ -100,7 +100,7 @@ class Input:
 
     def type(self, text: str) -> None:
         if printable := "".join(filter(str.isprintable, text)):
-            self.strokes.append(Stroke(None, True, self.pointer, printable))
+            self.strokes.append(ButtonEvent(None, True, self.pointer, printable))
 
     def set_fullscreen(self, is_on: bool) -> None:
         self.is_fullscreen = is_on
@@ -110,7 +110,7 @@ class Input:
             self.set_button(button, False)
         self._sticks.clear()
 
-    def consume(self, stroke: Stroke) -> None:
+    def consume(self, stroke: ButtonEvent) -> None:
         """Keeps a press from the controls and axes, until its button has come up."""
         self.strokes.remove(stroke)
         self._felt.discard(stroke.button)
@@ -186,7 +186,7 @@ class Input:
         x, y = map(float, saved["pointer"])
         self.__dict__ |= {
             "strokes": [
-                Stroke(button, bool(down), (float(x), float(y)), str(text))
+                ButtonEvent(button, bool(down), (float(x), float(y)), str(text))
                 for button, down, (x, y), text in saved["strokes"]
             ],
             "changes": [
@@ -235,7 +235,7 @@ class Input:
             events.append(("press", {"control": name, "repeated": True}))
         return events
 
-    def _changes(self, stroke: Stroke) -> list[tuple[str, str]]:
+    def _changes(self, stroke: ButtonEvent) -> list[tuple[str, str]]:
         changes = []
         for name, buttons in self.controls.items():
             holders = self._holders.setdefault(name, [])

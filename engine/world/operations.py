@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from engine.errors import Absent, Invalid, suggest
-from engine.schema.field_types import Kind, Place
+from engine.schema.field_types import FieldType, ValueContext
 from engine.schema.values import (
     LONGEST,
     Handle,
-    Type,
+    ValueType,
     as_key,
     copied,
     size_of,
@@ -36,7 +36,7 @@ def weighed(run: Any, value: Any) -> Any:
 def number(value: Any) -> float:
     if type(value) is float:
         return value
-    if type_of(value) in (Type.NUMBER, Type.BOOL):
+    if type_of(value) in (ValueType.NUMBER, ValueType.BOOL):
         return float(value)
     raise wrong_type("a number", value)
 
@@ -166,7 +166,7 @@ def is_among(run: Any, member: Any, items: Any) -> bool:
 
 
 def formatted(value: Any, form: str) -> str:
-    shown = value if type_of(value) is Type.NUMBER else to_text(value)
+    shown = value if type_of(value) is ValueType.NUMBER else to_text(value)
     if isinstance(shown, float) and (shown.is_integer() or form[-1] in "bdxX"):
         shown = round(shown)
     try:
@@ -188,7 +188,7 @@ def record_of(value: Any, source: str) -> Any:
     return present(None if value is None else value._record, source)
 
 
-class Point(NamedTuple):
+class Position(NamedTuple):
     x: float
     y: float
 
@@ -196,8 +196,8 @@ class Point(NamedTuple):
 def position_of(run: Any, value: Any) -> Any:
     """Something with the `x` and `y` in the world of an entity, or of a pair of numbers."""
     if isinstance(value, (list, tuple)) and len(value) == 2:
-        return Point(*map(number, value))
-    if type_of(value) is not Type.ENTITY:
+        return Position(*map(number, value))
+    if type_of(value) is not ValueType.ENTITY:
         raise wrong_type("an entity or a point [x, y]", value)
     return run.pose_of(record_of(value, "an argument"))
 
@@ -206,7 +206,7 @@ def handle_of(record: Any) -> Any:
     return None if record is None else record.handle
 
 
-def returned(function: str, kind: Kind, value: Any, place: Place) -> Any:
+def returned(function: str, kind: FieldType, value: Any, place: ValueContext) -> Any:
     try:
         return kind.to_expression(kind.accept(value, place))
     except Invalid as error:

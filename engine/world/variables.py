@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine.errors import Invalid, suggest
-from engine.schema.field_types import Kind, Place
+from engine.schema.field_types import FieldType, ValueContext
 from engine.world.operations import keeping_type
 
 
@@ -11,25 +11,25 @@ class Variables:
     def __init__(self, owner: str) -> None:
         self.owner = owner
         self.stored: dict[str, Any] = {}
-        self.kinds: dict[str, Kind] = {}
+        self.kinds: dict[str, FieldType] = {}
 
-    def declare(self, name: str, kind: Kind, stored: Any) -> None:
+    def declare(self, name: str, kind: FieldType, stored: Any) -> None:
         self.kinds[name], self.stored[name] = kind, stored
 
     def get(self, name: str) -> Any:
         value = self.stored.get(name)
         return value if type(value) is float else self._kind(name).to_expression(value)
 
-    def set(self, name: str, value: Any, place: Place) -> None:
+    def set(self, name: str, value: Any, place: ValueContext) -> None:
         kind = self._kind(name)
-        if type(kind) is Kind:
+        if type(kind) is FieldType:
             value = keeping_type(name, self.stored[name], value)
         self.stored[name] = kind.accept(value, place)
 
     def touch(self, name: str) -> None:
         """Nothing watches a variable: live text that reads a list is always worked out again."""
 
-    def _kind(self, name: str) -> Kind:
+    def _kind(self, name: str) -> FieldType:
         try:
             return self.kinds[name]
         except KeyError:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.errors import Invalid, Origin
-from engine.schema.field_types import Kind, Number, Place, Whole
+from engine.schema.field_types import FieldType, Number, ValueContext, WholeNumber
 from engine.schema.spec import Spec
 from engine.world import random_streams
-from engine.world.columns import ByIndex, Column, Group, Index, index_of, tell_watchers
+from engine.world.columns import Column, Index, IndexCache, RowGroup, index_of, tell_watchers
 from engine.world.components import GONE, Store, Transform, component_spec
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
@@ -45,7 +45,7 @@ def nearest_tick(exact: float, soonest: int = 1) -> tuple[int, float]:
     return ticks, exact - ticks if abs(exact - ticks) > 1e-9 else 0.0
 
 
-class _Bits(Kind):
+class _Bits(FieldType):
     dtype = np.uint64
 
 
@@ -53,8 +53,8 @@ class World:
     def __init__(
         self,
         components: Iterable[Spec],
-        variables: Mapping[str, Kind],
-        place: Place,
+        variables: Mapping[str, FieldType],
+        place: ValueContext,
         seed: int,
         rate: float,
     ) -> None:
@@ -68,11 +68,11 @@ class World:
         self.input = Input()
         self.events: deque[Event] = deque()
 
-        self.serials = Column("serial", Whole())
-        self.parents = Column("parent", Whole())  # a row, or -1
+        self.serials = Column("serial", WholeNumber())
+        self.parents = Column("parent", WholeNumber())  # a row, or -1
         self.streams = Column("stream", _Bits())
-        self.states = Column("state", Whole())  # the number of the one it is in, or 0
-        self.turns = Column("turn", Whole())  # of the `<repeat>`s that declared it, packed
+        self.states = Column("state", WholeNumber())  # the number of the one it is in, or 0
+        self.turns = Column("turn", WholeNumber())  # of the `<repeat>`s that declared it, packed
         # How far x, y and angle moved in the last tick. A teleport is no part of it.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
         self._used: list[Store] = []
@@ -86,15 +86,19 @@ class World:
 
         self.records: list[Any] = []  # by row; None where the row is free
         self.by_id: dict[int, Record] = {}
-        self.groups: dict[Hashable, Group] = defaultdict(lambda s=self.serials: Group(s))  # type: ignore[misc]
-        self.nested = Group(self.serials)
-        self.ancestries = ByIndex()
+        self.groups: dict[Hashable, RowGroup] = defaultdict(lambda s=self.serials: RowGroup(s))  # type: ignore[misc]
+        self.nested = RowGroup(self.serials)
+        self.ancestries = IndexCache()
         self.nested_names: set[str] = set()
         self.dying: list[Record] = []
         # By column: who swings it on top of its own value, and by how much so far.
-        self.swings: dict[str, tuple[Store, Column]] = {}
-        self.sweepers: list[Callable[[list[Record]], None]] = []  # told of each removal, before it
-        self.detachers: list[Callable[[Record, str], None]] = []  # told of each lost component
+        self.offsets: dict[str, tuple[Store, Column]] = {}
+        self.removal_listeners: list[
+            Callable[[list[Record]], None]
+        ] = []  # told of each removal, before it
+        self.detach_listeners: list[
+            Callable[[Record, str], None]
+        ] = []  # told of each lost component
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
         self.free_rows: list[int] = []
         self._capacity = 0
@@ -311,7 +315,7 @@ class World:
         return ready
 
     def swing(self, key: str, index: Any) -> Any:
-        store, column = self.swings.get(key, (None, None))
+        store, column = self.offsets.get(key, (None, None))
         if not (store and column and store.group.count):
             return 0.0
         store.reserve(self._capacity)
@@ -375,7 +379,7 @@ class World:
         dying, self.dying = self.dying, []
         if not dying:
             return
-        for sweeper in self.sweepers:
+        for sweeper in self.removal_listeners:
             sweeper(dying)
         rows = [record.row for record in dying]
         for store, own in self._holders(rows):
@@ -437,7 +441,7 @@ class World:
             for store in record.stores() if record.id in tables else ():
                 if tables[record.id].get(store.type) is not store.views[record.row]:
                     store.detach(record.row)
-                    for detacher in self.detachers:
+                    for detacher in self.detach_listeners:
                         detacher(record, store.spec.name)
         self.destroy([record for record in known if record.id not in tables])
         for entity in filter(tables.__contains__, changed):

@@ -353,7 +353,7 @@ LIMITS = {
     "Turns of one": elements.MOST_TURNS,
     "Work": simulation.MOST_WORK,
     "Events that each": dispatcher.LONGEST_CHAIN,
-    "Saves, loads": simulation.MOST_ERRANDS,
+    "Saves, loads": simulation.MOST_COMMANDS,
     "Pairs of colliders": boxes.MOST_OVERLAPS,
     "Pairs that are tried": movers.MOST_SWEEPS,
     "A `<spawn>`": steps.TURNS_A_SPAWN,

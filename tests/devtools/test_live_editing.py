@@ -14,7 +14,7 @@ import engine
 from engine import file_cache
 from engine.assets import waves
 from engine.assets.fonts import default_face
-from engine.editor.session import Workshop
+from engine.editor.session import AuthorSession
 from engine.features.audio.sounds import Sound
 from engine.features.audio.speaker import Speaker
 
@@ -63,7 +63,7 @@ def bench(write):
 
     def bench(text=GAME):
         file_cache.noted.clear()
-        sessions.append(Workshop(engine.load(write(text))))
+        sessions.append(AuthorSession(engine.load(write(text))))
         made = Bench(sessions[-1])
         made.step(30)
         made.frame()

@@ -11,9 +11,9 @@ from helpers import PONG, command
 import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
-from engine.app.session import Tape
+from engine.app.session import InputSource
 from engine.editor.inspector import marks
-from engine.editor.session import Workshop
+from engine.editor.session import AuthorSession
 
 GAME = """<game size="480 360">
   <var name="score" value="0"/><control name="jump" keys="space"/><control name="fire" keys="mouse_left"/>
@@ -102,7 +102,7 @@ def author(write):
 
         def author(text=GAME, tape=None, is_live=False):
             game = tape.game if tape else engine.load(write(text))
-            made = Author(stack.enter_context(Workshop(game, tape=tape, is_live=is_live)))
+            made = Author(stack.enter_context(AuthorSession(game, tape=tape, is_live=is_live)))
             made.press("f12")
             made.frame()
             return made
@@ -237,7 +237,7 @@ def test_changed_fields_show_at_once_and_are_replayed(author, write):
     user.press("escape", "space")
     user.step(3)
     user.session.tape.close(has_crashed=False)
-    user.session.tape = Tape(user.game)
+    user.session.tape = InputSource(user.game)
 
     watcher = author(tape=Replay(compile_game("game.xml"), path))
     watcher.change("score", "5")
@@ -280,7 +280,7 @@ def test_it_follows_live_edits_restarts_and_scenes(author):
 def test_a_crash_is_held_on_show_until_it_closes(write):
     with (
         pytest.raises(engine.GameError, match="Division by zero"),
-        Workshop(engine.load(write(GAME)), is_live=False) as session,
+        AuthorSession(engine.load(write(GAME)), is_live=False) as session,
     ):
         user = Author(session)
         user.press("f12")

@@ -111,15 +111,15 @@ def extreme(kind, chance):
     if kind.label in WORDS:
         return chance.choice(WORDS[kind.label])
     match kind, kind.label:
-        case field_types.Whole(), _:
+        case field_types.WholeNumber(), _:
             return str(int(number(chance, kind.low, kind.high)))
         case field_types.Number(), _:
             return repr(number(chance, kind.low, kind.high))
-        case field_types.Bool(), _:
+        case field_types.BoolType(), _:
             return chance.choice(["true", "false"])
         case field_types.Choice(), _:
             return chance.choice(kind.options)
-        case field_types.Several(), _:
+        case field_types.ItemsType(), _:
             count = kind.count or chance.choice([1, 2])
             return " ".join(extreme(kind.item, chance) for _ in range(count))
         case _, "x,y x,y …":
@@ -149,7 +149,9 @@ def values_for(spec, chance, oddities):
     fields = [field for field in spec.attributes.values() if field.name != "name"]
     wanted = [f for f in fields if f.default is REQUIRED and f.name not in values]
     for field in wanted + chance.sample(fields, min(oddities, len(fields))):
-        values = {name: v for name, v in values.items() if name not in spec.rivals(field.name)}
+        values = {
+            name: v for name, v in values.items() if name not in spec.exclusive_fields(field.name)
+        }
         values[field.name] = extreme(field.kind, chance)
     return values
 
@@ -174,10 +176,10 @@ def _changes(spec, chance):
 
 def _call(spec, chance):
     def argument(kind):
-        if isinstance(kind, field_types.EntityKind) or type(kind) is field_types.Kind:
+        if isinstance(kind, field_types.EntityType) or type(kind) is field_types.FieldType:
             return chance.choice(["self", "self", "first", "floor", "none", "[1e300]"])
         text = extreme(kind, chance)
-        return repr(text) if isinstance(field_types.required(kind), field_types.Text) else text
+        return repr(text) if isinstance(field_types.required(kind), field_types.TextType) else text
 
     call = f"{spec.name}({', '.join(argument(field.kind) for field in spec.fields.values())})"
     return f'<let name="result" to={quoteattr(call)}/>'

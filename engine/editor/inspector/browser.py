@@ -13,7 +13,7 @@ from engine.features.ui.interface.rects import update
 from engine.world.entities import Record
 
 if TYPE_CHECKING:
-    from engine.editor.session import Workshop
+    from engine.editor.session import AuthorSession
 
 _ADVICE = (
     "Click something in the game, and again for what is behind it. The arrow above gives the "
@@ -22,7 +22,7 @@ _ADVICE = (
 
 
 class Browser:
-    def __init__(self, session: "Workshop", selection: Selection) -> None:
+    def __init__(self, session: "AuthorSession", selection: Selection) -> None:
         self.session, self.selection = session, selection
         self.tree, self.fields = Tree(session.game, selection), Fields(session.game)
         self._owner: Record | str | None = None

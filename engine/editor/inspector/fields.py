@@ -9,7 +9,7 @@ from engine.compiler.codegen import VARIABLE
 from engine.compiler.inheritance import Definition
 from engine.errors import Origin
 from engine.runtime.simulation import Simulation
-from engine.schema.field_types import Kind
+from engine.schema.field_types import FieldType
 from engine.schema.spec import Listed
 from engine.schema.values import Handle, to_text, unshared
 from engine.world.entities import Record
@@ -20,7 +20,7 @@ _MOST_ITEMS = 2000  # of a list that is spelled out
 class Slot(NamedTuple):
     section: str
     name: str  # as `<set>` has it
-    kind: Kind
+    kind: FieldType
     stored: Any
     first: Any  # VARIABLE if it was worked out, and so is not known
     origin: Origin | None = None

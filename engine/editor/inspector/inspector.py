@@ -15,7 +15,7 @@ from engine.features.ui.interface.rects import update
 from engine.render.renderer import Renderer
 
 if TYPE_CHECKING:
-    from engine.editor.session import Workshop
+    from engine.editor.session import AuthorSession
 
 SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}
 _SLOWNESSES = (1, 2, 4, 10)
@@ -27,7 +27,7 @@ _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 class Inspector:
     profiler: Profiler
 
-    def __init__(self, session: "Workshop") -> None:
+    def __init__(self, session: "AuthorSession") -> None:
         game = self.game = session.game
         self.session, self.panel, self.selection = session, Panel(self.size), Selection(game)
         self.browser, self.views = Browser(session, self.selection), Views(game)

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.render.programs import glsl, program, run
 from engine.render.renderer import Renderer
-from engine.render.textures import Table
+from engine.render.textures import DataTexture
 from engine.render.view import LEVEL
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
@@ -72,6 +72,6 @@ class Screen:
         run(shader, 6 * len(lines), uniforms)
 
 
-class _Lines(Table):
+class _Lines(DataTexture):
     def __init__(self, context: Any) -> None:
         super().__init__(context, np.float32)

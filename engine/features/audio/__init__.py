@@ -1,6 +1,6 @@
 """Sound. The simulation only asks for sounds; a window's `Speaker` plays them."""
 
-from engine.features.audio.music import Desk, Music, Playlist, Volume, volume
-from engine.features.audio.sounds import Play, Requests, Sound
+from engine.features.audio.music import Mixer, Music, Playlist, Volume, volume
+from engine.features.audio.sounds import Play, Sound, SoundQueue
 
-__all__ = ["Desk", "Music", "Play", "Playlist", "Requests", "Sound", "Volume", "volume"]
+__all__ = ["Mixer", "Music", "Play", "Playlist", "Sound", "SoundQueue", "Volume", "volume"]

@@ -5,15 +5,15 @@ from contextlib import suppress
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from engine.errors import Invalid
-from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile, Source
+from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile, SoundScene
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, function, saved
-from engine.schema.field_types import NOWHERE, Fraction, Number, path_from
-from engine.schema.spec import kind_of
+from engine.schema.field_types import NO_CONTEXT, Fraction, Number, path_from
+from engine.schema.spec import field_type_of
 
 Fader = Literal["master", Group]
-_FRACTION = kind_of(Fraction)
+_FRACTION = field_type_of(Fraction)
 
 
 class Cue(NamedTuple):
@@ -21,11 +21,11 @@ class Cue(NamedTuple):
     volume: float
     fade: float
     loop: bool
-    source: Source | None = None
+    source: SoundScene | None = None
 
 
 @saved
-class Desk:
+class Mixer:
     """How loud each group is. It is the player's, so `<load>` leaves it."""
 
     lasts = is_setting = True
@@ -42,7 +42,7 @@ class Desk:
 
     def restore(self, state: dict[str, float]) -> None:
         self.volumes = {
-            group: _FRACTION.accept(state.get(group, 1), NOWHERE) for group in self.volumes
+            group: _FRACTION.accept(state.get(group, 1), NO_CONTEXT) for group in self.volumes
         }
 
 
@@ -73,14 +73,14 @@ class Playlist:
     def restore(self, state: dict[str, Any]) -> None:
         for group in filter(state.__contains__, get_args(Group)):
             name, file, volume, fade = state[group]
-            volume, fade = _FRACTION.accept(volume, NOWHERE), Number(0).accept(fade, NOWHERE)
+            volume, fade = _FRACTION.accept(volume, NO_CONTEXT), Number(0).accept(fade, NO_CONTEXT)
             self.cues[group] = Cue(self._sound(name, file), volume, fade, loop=True)
 
     def _sound(self, name: str, file: str | None) -> Sound | None:
         """None if the game no longer has it."""
         with suppress(Invalid):
             if file:
-                return Sound(name="", file=kind_of(SoundFile).accept(file, self._place))
+                return Sound(name="", file=field_type_of(SoundFile).accept(file, self._place))
         return self._sounds.get(name)
 
 
@@ -104,7 +104,7 @@ class Music(Sounded):
 
     def run(self, game: Simulation, context: Context) -> None:
         game.resource(Playlist).cues[self.group] = Cue(
-            self.chosen(game), self.volume, self.fade, self.loop, Source.at(game)
+            self.chosen(game), self.volume, self.fade, self.loop, SoundScene.at(game)
         )
 
 
@@ -118,10 +118,10 @@ class Volume:
     """From 0 to 1."""
 
     def run(self, game: Simulation, context: Context) -> None:
-        game.resource(Desk).volumes[self.group] = self.to
+        game.resource(Mixer).volumes[self.group] = self.to
 
 
 @function
 def volume(game: Simulation, group: Fader = "master") -> float:
     """What `<volume>` last set a group to. Each starts at 1."""
-    return game.resource(Desk).volumes[group]
+    return game.resource(Mixer).volumes[group]

@@ -14,14 +14,14 @@ from engine.file_cache import version_of
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, declaration
-from engine.schema.field_types import File, FileKind, Fraction, Name, Number, Reference, Several
+from engine.schema.field_types import File, FileType, Fraction, ItemsType, Name, Number, Reference
 from engine.world.entities import record
 
 VOICES = 16
 _WIDEST_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
 Group = Literal["effects", "music", "ambience", "voice", "interface"]
-SoundFile = Annotated[File, FileKind("sound file", waves.inspect)]
-Pitches = Annotated[tuple[float, ...], Several(waves.Pitch(0, 20_000), label="hertz or notes")]
+SoundFile = Annotated[File, FileType("sound file", waves.inspect)]
+Pitches = Annotated[tuple[float, ...], ItemsType(waves.Pitch(0, 20_000), label="hertz or notes")]
 
 
 @declaration
@@ -79,7 +79,7 @@ class Sound:
         return waves.tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
 
 
-class Source(NamedTuple):
+class SoundScene(NamedTuple):
     """The scene that asked for a sound, in terms that outlast a live edit."""
 
     level: int  # on the stack, from 0
@@ -88,7 +88,7 @@ class Source(NamedTuple):
     tick: int  # the scene's own
 
     @classmethod
-    def at(cls, game: Simulation, level: int = -1) -> "Source":
+    def at(cls, game: Simulation, level: int = -1) -> "SoundScene":
         arenas = game.stack.arenas
         world = arenas[level].world
         return cls(level % len(arenas), arenas[level].scene, world.scene_start, world.tick)
@@ -97,24 +97,24 @@ class Source(NamedTuple):
         """False once the scene has ended, or a load has taken it back to before the sound."""
         if self.level >= len(game.stack.arenas):
             return False
-        now = Source.at(game, self.level)
+        now = SoundScene.at(game, self.level)
         return now[:3] == self[:3] and now.tick >= self.tick
 
     def is_covered(self, game: Simulation) -> bool:
         """A sound from the very tick of the `<push>` belongs with the overlay, and plays on."""
         is_beneath = self.level < len(game.stack.arenas) - 1 and self.is_in_play(game)
-        return is_beneath and self.tick < Source.at(game, self.level).tick
+        return is_beneath and self.tick < SoundScene.at(game, self.level).tick
 
 
-class Request(NamedTuple):
+class SoundRequest(NamedTuple):
     sound: Sound
     volume: float
     speed: float
     pan: float
-    source: Source
+    source: SoundScene
 
 
-class Requests(deque[Request]):
+class SoundQueue(deque[SoundRequest]):
     """The sounds asked for since the last frame. With nothing to play them, old ones drop out."""
 
     lasts = True
@@ -160,5 +160,5 @@ class Play(Sounded):
         volume = self.volume * (max(1 - abs(away) / sound.range, 0) if sound.range else 1)
         if volume:
             pan = pan if self.pan is None else self.pan
-            request = Request(sound, volume, self.speed, pan, Source.at(game))
-            game.resource(Requests).append(request)
+            request = SoundRequest(sound, volume, self.speed, pan, SoundScene.at(game))
+            game.resource(SoundQueue).append(request)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from engine.assets import waves
-from engine.features.audio.music import Cue, Desk, Playlist
-from engine.features.audio.sounds import VOICES, Request, Requests, Sound, Source
+from engine.features.audio.music import Cue, Mixer, Playlist
+from engine.features.audio.sounds import VOICES, Sound, SoundQueue, SoundRequest, SoundScene
 from engine.runtime.simulation import Simulation
 
 _PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
@@ -63,7 +63,7 @@ class Voice:
     player: Any
     group: str
     level: float
-    source: Source | None  # the scene that it pauses with
+    source: SoundScene | None  # the scene that it pauses with
     cue: Cue | None = None  # for music; None once it is fading out
     faded: float = 1  # how far in
     fade: float = 0  # seconds
@@ -84,7 +84,7 @@ class Speaker:
     def update(self, seconds: float) -> None:
         if self._files is not self.game.files:
             self._prepare()
-        requests = self.game.resource(Requests)
+        requests = self.game.resource(SoundQueue)
         while requests:
             self._play(requests.popleft())
         cues = self.game.resource(Playlist).cues  # a restored one may lack what is playing
@@ -142,7 +142,7 @@ class Speaker:
 
     def _volume(self, voice: Voice) -> float:
         """The sine keeps the power of a cross-fade even."""
-        gain = self.game.resource(Desk).gain(voice.group)
+        gain = self.game.resource(Mixer).gain(voice.group)
         return voice.level * gain * math.sin(voice.faded * math.pi / 2)
 
     def _start(self, voice: Voice, chunks: Iterator[bytes], among: list[Voice]) -> None:
@@ -151,7 +151,7 @@ class Speaker:
         voice.player.play()
         among.append(voice)
 
-    def _play(self, request: Request) -> None:
+    def _play(self, request: SoundRequest) -> None:
         sound, volume, speed, pan, source = request
         finished = [voice for voice in self.voices if voice.player.source is None]
         playing = [voice for voice in self.voices if not voice.is_paused]

@@ -13,12 +13,12 @@ from engine.render.stacking import Stacking
 from engine.render.view import Projection, View, bounded
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import scene_settings, system
-from engine.schema.field_types import Amount, Number, Pair, Selector, Several, Size
+from engine.schema.field_types import Amount, ItemsType, Number, Pair, Selector, Size
 from engine.world.components import component
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
 
-Bounds = Annotated[tuple[float, ...], Several(Number(), 4, "left, top, right and bottom")]
+Bounds = Annotated[tuple[float, ...], ItemsType(Number(), 4, "left, top, right and bottom")]
 _SHAKE_HALF_LIFE = 0.08  # seconds
 
 

@@ -8,9 +8,17 @@ from typing import Annotated, Any
 from engine.errors import Invalid
 from engine.geometry import curves
 from engine.geometry.outline import Box, Outline, Polygon, check_crossings
-from engine.schema.field_types import Amount, Kind, List, Number, Place, Size, Text
+from engine.schema.field_types import (
+    Amount,
+    FieldType,
+    ListType,
+    Number,
+    Size,
+    TextType,
+    ValueContext,
+)
 from engine.schema.spec import OneOf
-from engine.schema.values import Type, parse_numbers, wrong_type
+from engine.schema.values import ValueType, parse_numbers, wrong_type
 from engine.world.components import Store
 
 FORMS = ("box", "circle", "points", "path", "spline")
@@ -20,17 +28,17 @@ _OUTLINE = OneOf("outline")
 
 
 @dataclass(frozen=True)
-class PointsKind(Kind):
+class PointsKind(FieldType):
     fewest: int = 3
-    type = Type.LIST
+    type = ValueType.LIST
     label = "x,y x,y …"
-    also_takes = (Type.TEXT,)
+    also_takes = (ValueType.TEXT,)
 
-    def accept(self, value: Any, place: Place) -> curves.Ring:
+    def accept(self, value: Any, place: ValueContext) -> curves.Ring:
         if isinstance(value, str):
             numbers = parse_numbers(value)
         else:
-            items = List().accept(value, place)
+            items = ListType().accept(value, place)
             if any(isinstance(item, list) and len(item) != 2 for item in items):
                 raise wrong_type("points of two numbers each", value)
             numbers = [n for item in items for n in (item if isinstance(item, list) else [item])]
@@ -49,10 +57,10 @@ class PointsKind(Kind):
         return [list(point) for point in stored]
 
 
-class PathKind(Text):
+class PathKind(TextType):
     label = "SVG path data"
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         outline_of(None, None, None, super().accept(value, place), None)
         return value
 
@@ -90,7 +98,7 @@ def outline_of(
     if path is not None:
         lines = tuple(curves.path(path))
         for x, y in (point for ring, _ in lines for point in ring):
-            Number().accept(max(abs(x), abs(y)), Place())
+            Number().accept(max(abs(x), abs(y)), ValueContext())
         check_crossings(lines)
         return Polygon(lines, path)
     ring = curves.spline(spline) if spline else points

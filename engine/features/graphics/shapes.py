@@ -12,7 +12,7 @@ from engine.features.graphics.paints.gradients import GradientKind, css_gradient
 from engine.geometry.curves import Ring
 from engine.geometry.outline import Box, Outline
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Figure, area_quads, box_quads
+from engine.render.meshes import CORNERS, Mesh, area_quads, box_quads
 from engine.render.painters import Drawn, EntityPainter, painter
 from engine.schema.field_types import Amount, Color
 from engine.schema.spec import OneOf
@@ -57,14 +57,14 @@ def _corners(box: Any, circle: Any, points: Any, path: Any, spline: Any) -> Ring
     return points or spline or ()
 
 
-def outline_figure(outline: Outline, stroke: float, paint: int = -1) -> Figure:
+def outline_figure(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
     if isinstance(outline, Box) and paint == -1:
-        return Figure(box_quads(outline.width, outline.height, outline.radius, stroke))
+        return Mesh(box_quads(outline.width, outline.height, outline.radius, stroke))
     quads = area_quads(outline.area, is_stroke=False)
     quads[:, 0, 3] = paint
     if stroke:
         quads = np.concatenate([quads, area_quads(outline.stroke(stroke), is_stroke=True)])
-    return Figure(quads)
+    return Mesh(quads)
 
 
 @painter
@@ -78,7 +78,7 @@ class ShapePainter(EntityPainter):
             (*outline, width if stroke else 0) for *outline, width, stroke in super().keys(rows)
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         *forms, gradient, colors, stroke = key
         outline = outline_of(*forms)
         if outline is None:

@@ -10,7 +10,15 @@ from engine.errors import Invalid
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, declaration, event, function, system
-from engine.schema.field_types import Amount, Choice, Name, Number, Reference, Several, Whole
+from engine.schema.field_types import (
+    Amount,
+    Choice,
+    ItemsType,
+    Name,
+    Number,
+    Reference,
+    WholeNumber,
+)
 from engine.world.input import AxisBinding
 
 KEYS = (
@@ -36,8 +44,8 @@ MOST_PADS = 8
 PAD_KEYS = tuple(f"pad_{name}" for name in PAD_BUTTONS)
 
 KeyName = Annotated[str, Choice(*KEYS, *PAD_KEYS, label="key")]
-Keys = Annotated[tuple[str, ...], Several(Choice(*KEYS), label="keys")]
-Player = Annotated[int, Whole(0, MOST_PADS)]
+Keys = Annotated[tuple[str, ...], ItemsType(Choice(*KEYS), label="keys")]
+Player = Annotated[int, WholeNumber(0, MOST_PADS)]
 ControlName = Annotated[str, Reference("control")]
 AxisName = Annotated[str, Reference("axis")]
 
@@ -50,7 +58,7 @@ class Control:
     """Its name in `press` and `release` rules, and in `held()`."""
     keys: Keys = ()
     """Keys and mouse buttons."""
-    pad: Annotated[tuple[str, ...], Several(Choice(*PAD_BUTTONS), label="pad buttons")] = ()
+    pad: Annotated[tuple[str, ...], ItemsType(Choice(*PAD_BUTTONS), label="pad buttons")] = ()
     """Gamepad buttons."""
     player: Player = 0
     """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""
@@ -88,7 +96,7 @@ class Axis:
     """Keys that give -1."""
     positive: Keys = ()
     """Keys that give 1."""
-    pad: Annotated[tuple[str, ...], Several(Choice(*PAD_AXES), label="pad axes")] = ()
+    pad: Annotated[tuple[str, ...], ItemsType(Choice(*PAD_AXES), label="pad axes")] = ()
     """Gamepad sticks, triggers or directions of the d-pad."""
     player: Player = 0
     """Which gamepad, counting from 1 in the order of plugging in. 0 is any."""

@@ -23,11 +23,11 @@ from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sle
 from engine.features.physics.solids import Solids
 from engine.features.physics.steering import Steering
 from engine.features.physics.system import (
-    Earthworks,
+    ContactEnd,
     Landscaping,
-    Partings,
     Physics,
     Preparation,
+    TerrainUpdate,
     WatchAfterTick,
     WatchBeforeRules,
 )
@@ -37,8 +37,8 @@ __all__ = [
     "Body",
     "Collide",
     "Collider",
+    "ContactEnd",
     "Drop",
-    "Earthworks",
     "Force",
     "Gravity",
     "Group",
@@ -50,7 +50,6 @@ __all__ = [
     "Landed",
     "Landscaping",
     "Mover",
-    "Partings",
     "Physics",
     "Platformer",
     "Preparation",
@@ -59,6 +58,7 @@ __all__ = [
     "Snap",
     "Solids",
     "Steering",
+    "TerrainUpdate",
     "Topdown",
     "Walking",
     "WatchAfterTick",

@@ -14,7 +14,7 @@ from engine.geometry.outline import polygons, rings
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action
-from engine.schema.field_types import Amount, Pair, Reference, Whole
+from engine.schema.field_types import Amount, Pair, Reference, WholeNumber
 from engine.world.entities import Record
 from engine.world.hierarchy import Pose, pose_of
 
@@ -80,7 +80,7 @@ class Force(_Push):
 class Shatter:
     """Destroys an entity that has a collider, and leaves bodies that together have its outline."""
 
-    pieces: Annotated[int, Whole(2, 200)] = 8
+    pieces: Annotated[int, WholeNumber(2, 200)] = 8
     """About how many."""
     speed: Amount = 60
     """How fast they fly apart."""

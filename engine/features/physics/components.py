@@ -8,7 +8,7 @@ from engine.features.graphics.materials import MaterialName
 from engine.features.graphics.outlines import Outlined
 from engine.features.graphics.silhouettes import check_silhouette
 from engine.schema.decorators import declaration, event, scene_settings
-from engine.schema.field_types import Amount, Name, Number, Pair, Reference, Several
+from engine.schema.field_types import Amount, ItemsType, Name, Number, Pair, Reference
 from engine.world.components import component
 
 MOST_GROUPS = 30
@@ -23,7 +23,7 @@ class Group:
 
     name: Name
     """Its name in a collider's `group`."""
-    ignores: Annotated[tuple[str, ...], Several(Reference("group"), label="groups")] = ()
+    ignores: Annotated[tuple[str, ...], ItemsType(Reference("group"), label="groups")] = ()
     """The groups that it passes through, and they through it. It may name itself."""
 
 

@@ -16,7 +16,7 @@ from engine.features.physics.colliders import placed
 from engine.features.physics.escaping import escape
 from engine.features.physics.movers import Limit, Sweep, Vector
 from engine.features.physics.tracks import BODY_SLOP, PRESS, Hit, Track, gap
-from engine.features.physics.turning import LEAST_SWING, arc_of, radians_turned, swings
+from engine.features.physics.turning import LEAST_SWING, arc_of, offsets, radians_turned
 from engine.geometry.boxes import overlaps
 from engine.geometry.sweep import Answer
 from engine.geometry.turning import Arc, Arm
@@ -138,7 +138,7 @@ class Forecast:
         colliders = self.colliders = bodies.colliders
         self.start, self.moves, self.turns, self.forced, self.steered = travel
         self.inner = np.maximum(colliders.inner * self.start.scale, 0.25) * _SAFE
-        self.swings = self._swings(solids_move)
+        self.offsets = self._swings(solids_move)
         self.tracks: dict[int, Track] = {}
         self.flights: dict[Track, Flight] = {}
 
@@ -154,7 +154,7 @@ class Forecast:
                 outer = colliders.outer[at] * self.start.scale[at]
                 boxes = np.concatenate([place - outer, place + outer])
                 found[at[np.bincount(overlaps(boxes, boxes)[0]) >= _CROWD]] = 0
-        if solids_move and (of_solids := swings(colliders, colliders.pushers)) is not None:
+        if solids_move and (of_solids := offsets(colliders, colliders.pushers)) is not None:
             found[colliders.pushers] = of_solids
         return found if np.count_nonzero(found) else None
 
@@ -168,12 +168,12 @@ class Forecast:
         if len(colliders.pushers):  # what is hit by a moving solid is carried along
             first, second = overlaps(boxes, self.boxes[:, colliders.pushers])
             pushers = colliders.pushers[second]
-            swung = 0 if self.swings is None else 2 * self.swings[pushers]
+            swung = 0 if self.offsets is None else 2 * self.offsets[pushers]
             np.maximum.at(carried, first, np.hypot(*self.moves[:, pushers]) + swung)
         boxes += carried * _OUTWARDS
         flights = {at: self._flight(at) for at in risky.tolist()}
         self._add_obstacles(risky, boxes, risky)
-        if self.swings is not None:
+        if self.offsets is not None:
             self._allow_for_turning(flights, boxes, carried)
         # A slide may take it any way, and must still meet every wall.
         moves = self.moves[:, risky]
@@ -187,7 +187,7 @@ class Forecast:
 
     def _allow_for_turning(self, flights: dict[int, Flight], boxes: Any, carried: Any) -> None:
         """Its own turn may push it, and so may another body's. Any faster, and it is crushed."""
-        swing_of = {flight.track: self.swings.item(at) for at, flight in flights.items()}
+        swing_of = {flight.track: self.offsets.item(at) for at, flight in flights.items()}
         for number, flight in enumerate(flights.values()):
             pushed = max(swing_of.get(track, 0) for track in (flight.track, *flight.obstacles))
             boxes[:, number] += 2 * pushed * _OUTWARDS[:, 0]
@@ -228,7 +228,7 @@ class Forecast:
         return gap(as_it_is, other, 0)[0] > -PRESS / 2
 
     def _at_risk(self) -> Any:
-        colliders, moves, inner, swung = self.colliders, self.moves, self.inner, self.swings
+        colliders, moves, inner, swung = self.colliders, self.moves, self.inner, self.offsets
         is_body = colliders.is_body & ~colliders.is_sensor
         travel, forced = moves[0] ** 2 + moves[1] ** 2, self.forced & is_body
         is_fast = (travel > inner**2) | forced
@@ -286,7 +286,9 @@ class Forecast:
     def _closing(self, first: Any, second: Any) -> Any:
         closing = np.hypot(*(self.moves[:, first] - self.moves[:, second]))
         return (
-            closing if self.swings is None else closing + self.swings[first] + self.swings[second]
+            closing
+            if self.offsets is None
+            else closing + self.offsets[first] + self.offsets[second]
         )
 
     def track(self, at: int) -> Track:
@@ -294,7 +296,7 @@ class Forecast:
             x, y, angle, scale, mirror = (part.item(at) for part in self.start)
             proxy, turn, dt = self.colliders.at(at), self.turns.item(at), self.dt
             velocity = complex(self.moves.item(0, at), self.moves.item(1, at)) / dt
-            is_swung, arc = self.swings is not None and self.swings.item(at) > LEAST_SWING, None
+            is_swung, arc = self.offsets is not None and self.offsets.item(at) > LEAST_SWING, None
             if proxy.is_body and turn and self.colliders.corner_reach.item(at):
                 centre = self.bodies.centre_of(proxy.record, angle)
                 steered = 0 if self.steered is None else self.steered.item(at)

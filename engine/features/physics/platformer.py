@@ -14,7 +14,7 @@ from engine.features.physics.tracks import Hit, cast
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, event
-from engine.schema.field_types import Amount, Fraction, Number, Pair, Whole
+from engine.schema.field_types import Amount, Fraction, Number, Pair, WholeNumber
 from engine.world.components import component
 from engine.world.entities import Entity, Record
 
@@ -45,7 +45,7 @@ class Platformer:
     """The height of a full jump."""
     jump_cut: Fraction = 0.45
     """The part of its upward speed that it keeps when the control is let go."""
-    air_jumps: Annotated[int, Whole(0, 1000)] = 0
+    air_jumps: Annotated[int, WholeNumber(0, 1000)] = 0
     """Further jumps before it lands."""
     coyote: Amount = 0.1
     """Seconds after leaving a ledge in which it can still jump."""

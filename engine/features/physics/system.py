@@ -49,7 +49,7 @@ class WatchAfterTick(WatchBeforeRules):
 
 
 @system(stage="physics", needs=Terrain)
-class Earthworks(esper.Processor):
+class TerrainUpdate(esper.Processor):
     def process(self, game: Simulation) -> None:
         ground = game.resource(Ground)
         ground.notice_moves()
@@ -79,7 +79,7 @@ class Physics(esper.Processor):
 
 
 @system(stage="removal")
-class Partings(esper.Processor):
+class ContactEnd(esper.Processor):
     """Raises `separate` while the destroyed party can still be read."""
 
     def process(self, game: Simulation) -> None:

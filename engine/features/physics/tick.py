@@ -11,7 +11,7 @@ from engine.features.physics.escaping import escape
 from engine.features.physics.movers import Report, Sweep
 from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import Hit, Leg, Track, first_overlap
-from engine.features.physics.turning import LEAST_SWING, arc_of, swings
+from engine.features.physics.turning import LEAST_SWING, arc_of, offsets
 from engine.features.physics.walkers import Walker
 from engine.geometry.boxes import overlaps
 from engine.world.entities import Record
@@ -49,7 +49,7 @@ class Tick:
         self.end = self.colliders.poses()
         self.stop = np.array(self.end[:2])
         self.start = self.colliders.starts()
-        self.swings, self.carriers = swings(self.colliders), self.colliders.carriers
+        self.offsets, self.carriers = offsets(self.colliders), self.colliders.carriers
         self.paths = solids.bodies.paths if solids.bodies else {}
         self.tracks: dict[int, Track] = {}
         self.sweeps: dict[Track, Sweep] = {}
@@ -103,8 +103,8 @@ class Tick:
         """Gives each mover its obstacles. Returns the pairs that only report."""
         colliders = self.colliders
         travel = np.hypot(*(self.stop - self.start))
-        if self.swings is not None:
-            travel += self.swings * np.where(colliders.is_mover, _SQUEEZE, 1)
+        if self.offsets is not None:
+            travel += self.offsets * np.where(colliders.is_mover, _SQUEEZE, 1)
         first, second = self._overlaps(travel)
         if len(colliders.pushers) and np.count_nonzero(self.reach[colliders.pushers]):
             pushed = colliders.is_mover[first] & colliders.is_pusher[second]
@@ -130,8 +130,8 @@ class Tick:
         """A mover may go any way, as far as its `reach`, so its box allows for that."""
         colliders = self.colliders
         self.reach, margin = reach, reach * colliders.is_mover + TOUCHING
-        if self.swings is not None:
-            margin += self.swings
+        if self.offsets is not None:
+            margin += self.offsets
         if self.carriers is not None or self.paths:
             detours = self._detours(reach)
             self.reach, margin = reach + detours, margin + detours
@@ -213,7 +213,7 @@ class Tick:
         )
         if track.up:
             track.earlier = self.solids.standing(track.proxy, rewind=1)
-        if self.swings is not None and not is_held and self.swings.item(at) > LEAST_SWING:
+        if self.offsets is not None and not is_held and self.offsets.item(at) > LEAST_SWING:
             track.arc = arc_of(self.solids, track.proxy)
         return track
 

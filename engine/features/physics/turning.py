@@ -20,7 +20,7 @@ def radians_turned(degrees: Any) -> Any:
     return np.minimum(np.radians(abs(degrees)), _MOST_TURN)
 
 
-def swings(colliders: Colliders, chosen: Any = None) -> Any:
+def offsets(colliders: Colliders, chosen: Any = None) -> Any:
     """At most how far turning takes any point of each collider in this tick. None if none turns."""
     world, turns = colliders.world, colliders.world.steps[2].array
     if chosen is None:

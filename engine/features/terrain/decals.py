@@ -20,7 +20,7 @@ from engine.features.terrain.ground import Ground, placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import polygons
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure, area_quads
+from engine.render.meshes import Mesh, area_quads
 from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.placement import Placement
 from engine.runtime.simulation import Simulation
@@ -57,7 +57,7 @@ class DecalPainter(EntityPainter):
         super().__init__(game)
         self.ground = game.resource(Ground)
         self._scars: list[Bounds] = []
-        self.ground.scars.append(self._scars)
+        self.ground.dirty_rects.append(self._scars)
         self._shown = game.world.transform.watch("visible")
         self._places: Any = np.zeros((6, 0))  # by row: its pose and layer
         self._bounds: Any = np.zeros((4, 0))  # by row
@@ -108,11 +108,11 @@ class DecalPainter(EntityPainter):
             shown, lambda x, y: pose.undo(x - pose.x, y - pose.y), interleaved=False
         )
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         area, path, size = key
         quads = area_quads(area) if area else np.empty((0, 5, 4))
         if not path:
-            return Figure(quads)
+            return Mesh(quads)
         scales = np.divide(size, read_image(path).size).tolist()
         quads[:, 0, 3], page = Cutting.whole(path).texture(self.pool, atlas, *scales)
-        return Figure(quads, page)
+        return Mesh(quads, page)

@@ -119,7 +119,7 @@ class Ground:
         self.cells: dict[Key, Cell] = {}
         self.slabs: dict[int, Slab] = {}  # by row
         self.tallest = 0.0
-        self.scars: list[list[Bounds]] = []  # each gains the boxes in which terrain changes
+        self.dirty_rects: list[list[Bounds]] = []  # each gains the boxes in which terrain changes
         self.watchers: list[set[Key]] = []  # each gains the cells that change
         self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
         # The edges that have gone and come. It is kept only once there are bodies.
@@ -259,7 +259,7 @@ class Ground:
                     self._put(cell.key, slab, None if rest.is_empty else rest)
 
     def _scar(self, bounds: Bounds) -> None:
-        for boxes in self.scars:
+        for boxes in self.dirty_rects:
             boxes.append(bounds)
             if len(boxes) > 256:  # as when no frame is drawn for a while
                 boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]

@@ -15,7 +15,7 @@ from engine.features.terrain.dressing import Trim, trims
 from engine.features.terrain.ground import Ground
 from engine.features.terrain.meshes import Coat, Wall, flat_meshes, raised_meshes
 from engine.render.atlas import Atlas
-from engine.render.meshes import ANY_PAGE, Figure
+from engine.render.meshes import ANY_PAGE, Mesh
 from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -37,7 +37,7 @@ class _Span(NamedTuple):
     trim: int = 0  # 1 for a stroke, and more for each strip
 
 
-def _held(figure: Figure, pool: Pool) -> tuple[int, int]:
+def _held(figure: Mesh, pool: Pool) -> tuple[int, int]:
     """Most cells beside a carve come out as they were, and so take no more room."""
     return pool.span((figure.is_solid, hash(figure.quads.tobytes())), "normal", lambda: figure)
 
@@ -62,7 +62,7 @@ class TerrainPainter(Painter):
         self._redrawn: set[Key] = set()
         self.ground.watchers.append(self._redrawn)
         self._scars: list[Bounds] = []
-        self.ground.scars.append(self._scars)
+        self.ground.dirty_rects.append(self._scars)
         materials = self.ground.materials.values()
         self._reach = max((material.reach for material in materials), default=0)
         heights = (strip.height for material in materials for strip in material.strips)
@@ -200,7 +200,7 @@ class TerrainPainter(Painter):
 
     def _add(self, slab: Slab, quads: Any, pool: Pool, atlas: Atlas) -> _Span:
         quads[:, 0, 3], page = texture_of(slab.material, pool, atlas)
-        return _Span(slab, *_held(Figure(quads, page), pool), self._color(slab))
+        return _Span(slab, *_held(Mesh(quads, page), pool), self._color(slab))
 
     def _add_trim(self, trim: Trim, pool: Pool, atlas: Atlas) -> _Span:
         slab, quads, color, strip = trim
@@ -210,7 +210,7 @@ class TerrainPainter(Painter):
             quads[:, 0, 3], page = Cutting.whole(strip.image.path).texture(
                 pool, atlas, scale, scale
             )
-        return _Span(slab, *_held(Figure(quads, page), pool), pack_color(str(color)), trim=rank)
+        return _Span(slab, *_held(Mesh(quads, page), pool), pack_color(str(color)), trim=rank)
 
     def _look_of(self, slab: Slab) -> Hashable:
         material, place = slab.material, (self._depth(slab), slab.record.parent)

@@ -8,8 +8,8 @@ import numpy as np
 from engine.features.graphics.picking import Ray
 from engine.render.stacking import Stacking
 from engine.runtime.simulation import Simulation
-from engine.schema.field_types import SELECTOR, Place, Reference
-from engine.schema.values import Handle, Type
+from engine.schema.field_types import SELECTOR, Reference, ValueContext
+from engine.schema.values import Handle, ValueType
 from engine.world.components import Store
 from engine.world.hierarchy import places_of
 
@@ -17,16 +17,16 @@ _POINTER = "pointer"
 
 
 class AimKind(Reference):
-    type = Type.ANY
+    type = ValueType.ANY
 
     def __init__(self) -> None:
         super().__init__(SELECTOR)
         self.label = "selector, {entity} or pointer"
 
-    def parse(self, text: str, place: Place) -> Any:
+    def parse(self, text: str, place: ValueContext) -> Any:
         return None if text.strip() == "none" else self.accept(text, place)
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         return (
             value
             if isinstance(value, Handle) or value == _POINTER

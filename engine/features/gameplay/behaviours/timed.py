@@ -72,7 +72,7 @@ class Oscillate:
 def _announce(world: World) -> None:
     """Tells tweens and `<face>` what to allow for."""
     store = world.store(Oscillate)
-    world.swings = world.swings or {name: (store, store[f"given_{name}"]) for name in _SWUNG}
+    world.offsets = world.offsets or {name: (store, store[f"given_{name}"]) for name in _SWUNG}
 
 
 @system(stage="opening", needs=Oscillate)

@@ -16,7 +16,7 @@ from engine.features.gameplay.grids.board import (
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, expansion, origin_of
-from engine.schema.field_types import Place, Reference, Text
+from engine.schema.field_types import Reference, TextType, ValueContext
 from engine.world.entities import Entity, Record, record
 
 _EMPTY = "."
@@ -36,10 +36,10 @@ def _meanings(legend: str) -> dict[str, list[str]]:
     return meanings
 
 
-class _Legend(Text):
+class _Legend(TextType):
     label = "legend"
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         for name in self.templates_in(super().accept(value, place)):
             _TEMPLATE.accept(name, place)
         return value
@@ -48,10 +48,10 @@ class _Legend(Text):
         return [name for templates in _meanings(stored).values() for name in templates]
 
 
-class _Art(Text):
+class _Art(TextType):
     label = "text art"
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         rows = super().accept(value, place).split()
         for number, row in enumerate(rows, 1):
             if len(row) != len(rows[0]):

@@ -11,15 +11,15 @@ from engine.errors import Invalid
 from engine.runtime.simulation import Simulation
 from engine.saving.validation import holders, rows_in
 from engine.schema.decorators import saved, system
-from engine.schema.field_types import Amount, Number, Pair, Several, Some, Whole
+from engine.schema.field_types import Amount, ItemsType, Number, Pair, SomeItemsType, WholeNumber
 from engine.schema.spec import KEPT
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, Record, record
 
-Steps = Annotated[int, Whole(-1_000_000, 1_000_000)]
+Steps = Annotated[int, WholeNumber(-1_000_000, 1_000_000)]
 Sides = Annotated[
-    tuple[float, ...], Some(Number(0.001), label="a side, or width and height", most=2)
+    tuple[float, ...], SomeItemsType(Number(0.001), label="a side, or width and height", most=2)
 ]
 Taken = dict[tuple[int, complex], list[int]]  # by grid and square: the rows of what is solid there
 _QUARTERS = np.array([1, 1j, -1, -1j])
@@ -30,7 +30,9 @@ _PLACE = ("column", "row", "turn", "pivot")
 class Grid:
     """A board for children that have a `<cell>`. Its top left corner is at the entity."""
 
-    size: Annotated[tuple[int, int], Several(Whole(1, 4096), 2, "columns and rows")] | None = None
+    size: (
+        Annotated[tuple[int, int], ItemsType(WholeNumber(1, 4096), 2, "columns and rows")] | None
+    ) = None
     """Nothing moves beyond it. Without one, the board has no edges."""
     cell: Sides = (32,)
     """The size of a square, in pixels."""
@@ -50,7 +52,7 @@ class Cell:
     """False lets others move onto it."""
     turn: Steps = 0
     """For a piece: quarter turns clockwise."""
-    pivot: Annotated[tuple[float, float], Several(Number(), 2, "column and row")] = (0, 0)
+    pivot: Annotated[tuple[float, float], ItemsType(Number(), 2, "column and row")] = (0, 0)
     """For a piece: what its parts turn about. `<lay>` makes it the middle of the art."""
     is_piece: Annotated[bool, KEPT] = False
     place: Annotated[Pair | None, KEPT] = None  # where `x` and `y` were last sent

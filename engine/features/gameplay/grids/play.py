@@ -11,7 +11,7 @@ from engine.features.gameplay.grids.board import Board, Steps
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, event, function
-from engine.schema.field_types import List, Selector
+from engine.schema.field_types import ListType, Selector
 from engine.schema.values import wrong_type
 from engine.world.entities import Entity, record
 from engine.world.operations import whole
@@ -64,7 +64,7 @@ class Move:
     """Downwards."""
     turn: Steps = 0
     """Quarter turns clockwise."""
-    nudges: Annotated[list[Any], List()] | None = None
+    nudges: Annotated[list[Any], ListType()] | None = None
     """Further `[columns, rows]` to try adding, in order, if it does not fit."""
     target: Targets = None
     """What to move. `self` when absent."""
@@ -144,7 +144,7 @@ class Collapse:
     """Destroys the solid cells in some rows of a grid, apart from pieces, and drops those above."""
 
     needs: ClassVar[str] = "grid"
-    rows: Annotated[list[Any], List()]
+    rows: Annotated[list[Any], ListType()]
     """The rows' numbers, such as `{full_rows(self)}`."""
     target: Targets = None
     """The grid. `self` when absent."""

@@ -28,7 +28,7 @@ def _inner_bounds(grid: Grid, span: tuple[Key, Key]) -> Box:
     return *grid.bounds_of(span[0], -1)[:2], *grid.bounds_of(span[1], -1)[2:]
 
 
-class Mesh:
+class NavMesh:
     """Tiles, and each corner's links, are made when first needed. `work` counts what that takes."""
 
     def __init__(self, radius: float, obstacles: Callable[[tuple[float, ...]], list[Any]]) -> None:

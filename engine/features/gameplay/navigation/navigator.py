@@ -9,7 +9,7 @@ from engine.geometry.curves import Ring
 from engine.runtime.runs import Context
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import action, event
-from engine.schema.field_types import Amount, Number, Pair, Whole
+from engine.schema.field_types import Amount, Number, Pair, WholeNumber
 from engine.schema.spec import KEPT, OneOf
 from engine.world.components import component
 from engine.world.entities import record
@@ -36,7 +36,7 @@ class Navigator:
     """Places to visit in turn, round and round, while it has none of those three."""
     pause: Amount = 0
     """Seconds to wait at each of them."""
-    stop: Annotated[int, Whole(0)] = 0
+    stop: Annotated[int, WholeNumber(0)] = 0
     """The number of the one that it is heading for."""
     distance: Amount = 0
     """How far short of a goal, or of what it chases, it stops."""

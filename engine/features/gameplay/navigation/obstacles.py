@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation import saving
-from engine.features.gameplay.navigation.mesh import Mesh
+from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.navigator import Navigator
 from engine.features.physics.solids import Solids
 from engine.features.terrain.cells import Key, bounds_of, on_border
@@ -17,7 +17,7 @@ from engine.features.terrain.ground import placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import area_from, edges_of, polygons, rings
 from engine.runtime.simulation import Simulation
-from engine.schema.field_types import NOWHERE, Number
+from engine.schema.field_types import NO_CONTEXT, Number
 from engine.world.hierarchy import Pose, ancestors
 
 _FASTEST = 500  # px a second, of a collider that is worth going round
@@ -36,7 +36,7 @@ class Chart:
     def __init__(self, game: Simulation) -> None:
         self.world, self.solids = game.world, game.resource(Solids)
         self.ground, self.navigators = self.solids.ground, game.world.store(Navigator)
-        self.meshes: dict[tuple[float, int], Mesh] = {}
+        self.meshes: dict[tuple[float, int], NavMesh] = {}
         self._obstacles: dict[int, Obstacle] = {}  # by serial
         self._listed: list[Obstacle] = []
         self._boxes: Any = np.zeros((4, 0))
@@ -47,7 +47,7 @@ class Chart:
         self._recut: set[Key] = set()  # cells whose edges have changed
         self.ground.watchers += self._carved, self._recut
 
-    def mesh(self, radius: float, mask: int, margin: float = 0) -> Mesh:
+    def mesh(self, radius: float, mask: int, margin: float = 0) -> NavMesh:
         """Agents whose radii round up alike, and that meet the same groups, share one."""
         radius = max(min(math.ceil(radius * 2 - 1e-9) / 2 + margin, 1000), 0.5)
         if (radius, mask) not in self.meshes:
@@ -57,9 +57,9 @@ class Chart:
                 mesh.touch([*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)], self._detail())
         return self.meshes[radius, mask]
 
-    def _new_mesh(self, radius: float, mask: int) -> Mesh:
+    def _new_mesh(self, radius: float, mask: int) -> NavMesh:
         """Agents keep it in an array, unseen by the collector, so it must not hold the chart."""
-        return Mesh(radius, partial(Chart._areas, weakref.proxy(self), mask))
+        return NavMesh(radius, partial(Chart._areas, weakref.proxy(self), mask))
 
     def _detail(self) -> int:
         import shapely
@@ -181,6 +181,6 @@ class Chart:
         self._carved.update((int(i), int(j)) for i, j in state["carved"])
         self._known_detail = int(state["detail"][0]), int(state["detail"][1])
         for (radius, mask), known in state["meshes"].items():
-            radius = Number(0.5, 1000).accept(radius, NOWHERE)
+            radius = Number(0.5, 1000).accept(radius, NO_CONTEXT)
             self.meshes[radius, mask] = self._new_mesh(radius, int(mask))
             saving.recall(self.meshes[radius, mask], known)

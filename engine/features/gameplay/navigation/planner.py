@@ -22,7 +22,7 @@ from engine.features.gameplay.navigation.agents import (
     Agents,
     Order,
 )
-from engine.features.gameplay.navigation.mesh import Mesh
+from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.search import Path, escape, shortest
 from engine.geometry.boxes import spread
 from engine.runtime.simulation import Simulation
@@ -43,7 +43,7 @@ class _Job:
 
     record: Record
     order: Order | None
-    mesh: Mesh
+    mesh: NavMesh
     here: complex
     aim: complex
     goal: complex | None  # None for one that flees

@@ -6,12 +6,12 @@ comes. It is therefore saved: each tile's room, and which of its corners know th
 
 from typing import Any
 
-from engine.features.gameplay.navigation.mesh import Mesh
+from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.tiles import SQUEEZE, Grid, Tile
 from engine.geometry.outline import area_from
 
 
-def remember(mesh: Mesh) -> dict[str, Any]:
+def remember(mesh: NavMesh) -> dict[str, Any]:
     tiles = [
         (key, tile.area.wkb, bytes(corner.links is not None for corner in tile.corners.values()))
         for key, tile in mesh.tiles.items()
@@ -28,7 +28,7 @@ def remember(mesh: Mesh) -> dict[str, Any]:
     }
 
 
-def recall(mesh: Mesh, state: dict[str, Any]) -> None:
+def recall(mesh: NavMesh, state: dict[str, Any]) -> None:
     mesh.grid, mesh.span, mesh.hull = Grid(max(state["side"], 1)), state["span"], state["hull"]
     # Older saves' tiles keep further from walls, and would not join up with new ones.
     tiles = state["tiles"] if state.get("squeeze") == SQUEEZE else []

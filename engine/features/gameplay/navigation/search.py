@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 from heapq import heappop, heappush
 from typing import TypeVar
 
-from engine.features.gameplay.navigation.mesh import Mesh
+from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.tiles import Corner, Spot, Tile
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ def length_of(points: Path) -> float:
     return sum(abs(end - start) for start, end in itertools.pairwise(points))
 
 
-def _flood(mesh: Mesh, start: Spot, end: Spot) -> Iterator[bool]:
+def _flood(mesh: NavMesh, start: Spot, end: Spot) -> Iterator[bool]:
     """For each part of a tile that it reaches: whether the end is there."""
     first, last = ((spot.tile, spot.tile.parts[spot.triangle]) for spot in (start, end))
     order = itertools.count()
@@ -41,7 +41,7 @@ def _flood(mesh: Mesh, start: Spot, end: Spot) -> Iterator[bool]:
                 heappush(heap, (abs(border.middle - end.point), next(order), there))
 
 
-def _are_joined(mesh: Mesh, start: Spot, end: Spot) -> Search[bool]:
+def _are_joined(mesh: NavMesh, start: Spot, end: Spot) -> Search[bool]:
     """From both ends, so that it takes no longer than the smaller room does to fill."""
     for found in zip(_flood(mesh, start, end), _flood(mesh, end, start), strict=False):
         if any(found):
@@ -51,7 +51,7 @@ def _are_joined(mesh: Mesh, start: Spot, end: Spot) -> Search[bool]:
 
 
 def _spread(
-    mesh: Mesh, start: Spot, came: dict[Corner, Corner | None], towards: complex | None
+    mesh: NavMesh, start: Spot, came: dict[Corner, Corner | None], towards: complex | None
 ) -> Iterator[tuple[float, float, Corner]]:
     """A*: the corners in order of the least that a path by them can be, and the way so far."""
     best: dict[Corner, float] = {}
@@ -74,7 +74,7 @@ def _spread(
         links = mesh.links(here)
 
 
-def _traced(mesh: Mesh, corner: Corner | None, came: dict[Corner, Corner | None]) -> Path:
+def _traced(mesh: NavMesh, corner: Corner | None, came: dict[Corner, Corner | None]) -> Path:
     path = []
     while corner:
         path.append(mesh.turning_point(corner))
@@ -82,13 +82,13 @@ def _traced(mesh: Mesh, corner: Corner | None, came: dict[Corner, Corner | None]
     return path[::-1]
 
 
-def _way_out(mesh: Mesh, point: complex) -> tuple[Spot | None, Path]:
+def _way_out(mesh: NavMesh, point: complex) -> tuple[Spot | None, Path]:
     inside = mesh.within(point)
     spot = mesh.nearest(inside, mesh.radius + 2) or mesh.nearest(inside, _STUCK)
     return spot, [spot.point] if spot and abs(spot.point - point) > 0.5 else []
 
 
-def shortest(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
+def shortest(mesh: NavMesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
     """To the goal, or to the nearest place within `slack` of it at which the agent fits."""
     if mesh.span is None:
         return [goal]
@@ -106,7 +106,7 @@ def shortest(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search
     return path
 
 
-def _inside(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
+def _inside(mesh: NavMesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
     (start, lead), end = _way_out(mesh, origin), mesh.nearest(mesh.within(goal), slack)
     if not (start and end):
         return None
@@ -127,7 +127,7 @@ def _inside(mesh: Mesh, origin: complex, goal: complex, slack: float) -> Search[
     return [*lead, *_traced(mesh, last, came), *tail] if last else None
 
 
-def escape(mesh: Mesh, origin: complex, threat: complex, safety: float) -> Search[Path | None]:
+def escape(mesh: NavMesh, origin: complex, threat: complex, safety: float) -> Search[Path | None]:
     """To the place that is furthest from a threat for the walk, and not past it."""
     away = cmath.phase(origin - threat)
     if mesh.span is None or mesh.within(origin) != origin:

@@ -11,7 +11,7 @@ from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting.casters import cross
 from engine.features.graphics.paints.gradients import Gradient
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure, Mode, Need
+from engine.render.meshes import Mesh, Mode, ShaderFeature
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -119,11 +119,11 @@ class ConePainter(EntityPainter):
         pairs = zip(rows.tolist(), super().keys(rows), strict=True)
         return [(row, self._rooms[row], *key) if row in self._fans else () for row, key in pairs]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         if not key:
-            return Figure(np.empty((0, 5, 4)))
+            return Mesh(np.empty((0, 5, 4)))
         _, room, reach, fade = key
-        quads, needs = np.zeros((room, 5, 4)), Need(0)
+        quads, needs = np.zeros((room, 5, 4)), ShaderFeature(0)
         quads[:, 0] = Mode.SOLID, 0, 1e9, -1
         quads[0, 1:, :2] = np.array([[-1], [-1], [1], [1]]) * reach  # it is flat, and tells masks
         if fade:
@@ -131,7 +131,7 @@ class ConePainter(EntityPainter):
             colors = np.tile(1 - smoothstep(parts), (4, 1)).T
             paint = Gradient(1 - fade + fade * parts, colors, np.eye(3) / reach, 0).paint()
             quads[:, 0, 3], needs = self.pool.paint(paint), paint.needs
-        return Figure(quads, needs=needs)
+        return Mesh(quads, needs=needs)
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         super().repaint(pool, atlas)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from engine.assets.clips import Film, Reel, there_and_back
+from engine.assets.clips import FrameClip, FrameSet, there_and_back
 from engine.errors import Invalid, suggest
 from engine.schema.decorators import element, event, origin_of
 from engine.schema.field_types import Amount, Number
@@ -30,9 +30,9 @@ class Clip:
     next: str | None = None
     """The clip to go on to when it ends."""
 
-    def reel(self, film: Film) -> Reel:
+    def reel(self, film: FrameSet) -> FrameClip:
         if self.frames is not None:
-            reel = Reel(film.numbers(self.frames))
+            reel = FrameClip(film.numbers(self.frames))
         elif self.name in film.reels:
             reel = film.reels[self.name]
         else:
@@ -42,7 +42,7 @@ class Clip:
             )
         loop = (reel.loop if self.loop is None else self.loop) and not self.next
         frames = there_and_back(reel.frames, loop) if self.pingpong else reel.frames
-        return Reel(frames, loop, self.fps, self.next)
+        return FrameClip(frames, loop, self.fps, self.next)
 
 
 @component
@@ -79,8 +79,8 @@ class ClipEnd:
     """Its name."""
 
 
-def reels_of(film: Film, clips: tuple[Clip, ...]) -> dict[str, Reel]:
-    reels = {"": Reel(tuple(range(len(film.names)))), **film.reels}
+def reels_of(film: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
+    reels = {"": FrameClip(tuple(range(len(film.names)))), **film.reels}
     for clip in clips:
         try:
             reels[clip.name] = clip.reel(film)
@@ -96,7 +96,7 @@ def no_clip(name: str, known: Any) -> Invalid:
     return Invalid(f"There is no clip '{name}'.{hint}")
 
 
-def check_animation(film: Film, animation: Mapping[str, Any]) -> None:
+def check_animation(film: FrameSet, animation: Mapping[str, Any]) -> None:
     reels, clip = reels_of(film, animation.get("clips", ())), animation.get("clip", "")
     if clip is not ... and clip not in reels:
         raise no_clip(clip, reels)

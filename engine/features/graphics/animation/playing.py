@@ -9,7 +9,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.assets.clips import Film, Filmed, Reel, distinct
+from engine.assets.clips import FrameClip, FrameSet, HasFrames, distinct
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, no_clip, reels_of
 from engine.language.functions import Me
@@ -27,8 +27,8 @@ _SLACK = 1e-6  # of a slot or a second; ticks do not add up exactly
 class Programme:
     """The reels that some entities have."""
 
-    film: Film
-    reels: dict[str, Reel]
+    film: FrameSet
+    reels: dict[str, FrameClip]
 
     def moves(self) -> list[tuple[int, int]]:
         """Each frame with every one that can follow it."""
@@ -48,7 +48,9 @@ class Timelines:
         self._slots: Any = np.zeros(0, np.float32)
         self._cuts: dict[Any, tuple[int, int, int]] = {}  # first slot, count, and ms to each
         self._programmes: dict[Any, Programme] = {}
-        self._filmed: list[Any] = [s for s in world.stores.values() if issubclass(s.type, Filmed)]
+        self._filmed: list[Any] = [
+            s for s in world.stores.values() if issubclass(s.type, HasFrames)
+        ]
         self._changed = self.store.watch("clip", "fps", "clips")
         for store in self._filmed:
             for name in store.type.film_fields:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets.clips import Film, reels_by_name
+from engine.assets.clips import FrameSet, clips_by_name
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
@@ -104,11 +104,11 @@ def page_size_of(path: Path) -> tuple[float, float]:
 
 
 @asset
-def film_of(path: Path) -> Film:
+def film_of(path: Path) -> FrameSet:
     names = [_name(node) or node.get("id") for node in _key_frames(_document(path))]
     if not names:
         raise Invalid(f"'{path.name}' has no layers or groups to be its key frames.")
-    return Film(path.name, names, reels_by_name(names))
+    return FrameSet(path.name, names, clips_by_name(names))
 
 
 @asset

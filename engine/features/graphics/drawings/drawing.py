@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from engine.assets.clips import Film, Filmed, FrameKind
+from engine.assets.clips import FrameSet, FrameType, HasFrames
 from engine.features.graphics.animation.animation import check_animation
 from engine.render.painters import Anchored
-from engine.schema.field_types import Amount, Color, File, FileKind, Number, Size
+from engine.schema.field_types import Amount, Color, File, FileType, Number, Size
 from engine.world.components import component
 
 
 @component
-class Drawing(Anchored, Filmed):
+class Drawing(Anchored, HasFrames):
     """Draws an SVG file, with the middle of its page on the entity. It is sharp at any zoom."""
 
     film_fields: ClassVar[tuple[str, ...]] = ("file",)
 
-    file: Annotated[File, FileKind("SVG file")]
+    file: Annotated[File, FileType("SVG file")]
     """The drawing. With an `<animation>`, its layers are key frames."""
-    frame: Annotated[Any, FrameKind()] | None = None
+    frame: Annotated[Any, FrameType()] | None = None
     """One layer to show alone, while there is no `<animation>`."""
     size: Size | None = None
     """The size to stretch its page to. That at which a browser shows it when absent."""
@@ -36,7 +36,7 @@ class Drawing(Anchored, Filmed):
     """Ripples a second."""
 
     @staticmethod
-    def film(*fields: Any) -> Film:
+    def film(*fields: Any) -> FrameSet:
         from engine.features.graphics.drawings.art import film_of  # which waits for shapely
 
         return film_of(fields[0].path)

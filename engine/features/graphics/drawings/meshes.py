@@ -14,7 +14,7 @@ Lines = list[tuple[Any, bool]]  # each (moments, n) points, and whether it is cl
 _FAN = math.radians(25)  # between the spokes of a round join
 
 
-class Mesh(NamedTuple):
+class MorphMesh(NamedTuple):
     points: Any  # (moments, n): those of the rings in turn, then any that are inside
     rings: list[tuple[int, int]]  # each one's length, and 1 if it runs clockwise round its area
     faces: list[Any]  # for each step between moments, (m, 4) numbers of points
@@ -39,7 +39,7 @@ def mitres(rings: Any, longest: Any = LONGEST_MITRE) -> Any:
     return found / np.maximum(abs(found) / longest, 1)
 
 
-def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> Mesh:
+def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> MorphMesh:
     """A line is two strips, one on each side. An open one's go there and back, round its ends."""
     edges, middles, strain = [], [], 0.0
     for points, closed in lines:
@@ -85,7 +85,7 @@ def stroke_mesh(lines: Lines, radii: Any, join: str, cap: str, limit: float) -> 
     counts = [edge.shape[1] for edge in edges]
     own, following = np.arange(sum(counts)), successors(counts)
     faces = np.transpose([own, following, following + len(own), own + len(own)])
-    return Mesh(
+    return MorphMesh(
         np.hstack(edges + middles), [(n, 1) for n in counts], [faces] * (len(radii) - 1), strain
     )
 
@@ -133,7 +133,7 @@ def _holders(rings: list[Any], is_even_odd: bool) -> list[int]:
     return holders
 
 
-def fill_mesh(lines: Lines, is_even_odd: bool) -> Mesh | None:
+def fill_mesh(lines: Lines, is_even_odd: bool) -> MorphMesh | None:
     """Its faces are found again only for a step in which some would flip."""
     rings = [points for points, _ in lines]
     middle = [ring.mean(axis=0) for ring in rings]
@@ -161,4 +161,4 @@ def fill_mesh(lines: Lines, is_even_odd: bool) -> Mesh | None:
         (len(ring), 1 if (area_of(ring) > 0) == (holder == at) else -1)
         for at, (ring, holder) in enumerate(zip(middle, holders, strict=True))
     ]
-    return Mesh(points, senses, steps, max(map(strain, steps, range(len(steps)))))
+    return MorphMesh(points, senses, steps, max(map(strain, steps, range(len(steps)))))

@@ -11,11 +11,11 @@ from engine.features.graphics.animation.animation import Animation
 from engine.features.graphics.animation.playing import Timelines
 from engine.features.graphics.drawings.drawing import Drawing
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure, Mode, Need, stand_ins
+from engine.render.meshes import Mesh, Mode, ShaderFeature, stand_ins
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
-from engine.render.textures import Table
+from engine.render.textures import DataTexture
 from engine.runtime.simulation import Simulation
 from engine.world.columns import Rows
 
@@ -31,7 +31,7 @@ class _Moves:
         self.pool, self.number, self.path, self.manner = pool, number, path, manner
         self._steps: dict[tuple[int, int], Any] = {}
         # What a figure must have to show any of them: quads, needs, and the corners of a box.
-        self.room: tuple[int, Need, tuple[float, ...]] = 0, Need(0), (0, 0, 0, 0)
+        self.room: tuple[int, ShaderFeature, tuple[float, ...]] = 0, ShaderFeature(0), (0, 0, 0, 0)
         self.known_room = self.room  # to the figures that show it
 
     def steps(self, start: int, end: int) -> Any:
@@ -60,7 +60,7 @@ class _Moves:
             points = np.reshape([box, made.box], (-1, 2))
             self.room = (
                 max(count, *(step[1] for step in steps)),
-                Need(needs | Need.GRADIENTS * bool(made.paints)),
+                ShaderFeature(needs | ShaderFeature.GRADIENTS * bool(made.paints)),
                 (*points.min(axis=0), *points.max(axis=0)),
             )
         return self._steps[start, end]
@@ -155,12 +155,12 @@ class DrawingPainter(EntityPainter):
             for row, key in zip(rows.tolist(), super().keys(rows), strict=True)
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         (count, needs, box), *fit, slack, wobble_size, wobble_speed = key
         headers = np.tile((Mode.MORPH, 0, wobble_size, wobble_speed), (count, 1))
         headers[:, 1] = range(count)
         corners = np.reshape(box, (2, 2)) * fit[:2] + fit[2:] + [[-slack], [slack]]
-        return Figure(stand_ins(headers, corners), needs=needs)
+        return Mesh(stand_ins(headers, corners), needs=needs)
 
     def colors(self, rows: Any) -> list[Any]:
         """A silhouette's alpha is how much of it there is, so opacity leaves that alone."""
@@ -173,11 +173,11 @@ class DrawingPainter(EntityPainter):
                 with self.world.records[row].blamed():
                     self._choose(row, pool)
             if not self.uniforms:
-                self.uniforms["steps"] = Table(pool.context, np.float32)
+                self.uniforms["steps"] = DataTexture(pool.context, np.float32)
             self._point(rows, self.uniforms["steps"])
         super().repaint(pool, atlas)
 
-    def _point(self, rows: Rows, table: Table) -> None:
+    def _point(self, rows: Rows, table: DataTexture) -> None:
         numbers, frames = self._shows[:, rows]
         places = np.array([frames, frames, 0.0 * frames])  # a frame, the next, and the way to that
         if (is_animated := self.animations.having(rows)).any():

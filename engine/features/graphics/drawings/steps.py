@@ -17,7 +17,7 @@ import numpy as np
 from engine.features.graphics.drawings import matching
 from engine.features.graphics.drawings.art import Part, parts_of, tolerance_at
 from engine.features.graphics.drawings.meshes import (
-    Mesh,
+    MorphMesh,
     fill_mesh,
     mitres,
     stroke_mesh,
@@ -152,7 +152,7 @@ class _Move:
             width=width, dash_offset=_mix(first.dash_offset, last.dash_offset, time)
         )
 
-    def mesh(self, times: Any) -> Mesh | None:
+    def mesh(self, times: Any) -> MorphMesh | None:
         if not (self.has_mesh and self.lines):
             return None
         lines = [(_mix(p[0], p[1], times[:, None]), closed) for p, closed in self.lines]
@@ -161,7 +161,7 @@ class _Move:
             return stroke_mesh(lines, pen.width / 2, pen.join, pen.cap, pen.miter_limit)
         return fill_mesh(lines, self.first.item.context.style["fill-rule"] == "evenodd")
 
-    def is_true(self, mesh: Mesh | None, times: Any) -> bool:
+    def is_true(self, mesh: MorphMesh | None, times: Any) -> bool:
         """Whether the mesh covers the right area, once."""
         if mesh is None:
             return not self.lines
@@ -257,7 +257,7 @@ class _Move:
         paints = list(map(steps.paint, gradients, matrices))
         return np.transpose([Mode.SOLID + clearness, taken, 0 * times, paints])
 
-    def quads(self, mesh: Mesh, times: Any, steps: Steps) -> list[Any]:
+    def quads(self, mesh: MorphMesh, times: Any, steps: Steps) -> list[Any]:
         """For each step, (2, n, 5, 4)."""
         matrices = self._matrices(times)
         points = space.moved_complex(mesh.points, matrices)

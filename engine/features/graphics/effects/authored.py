@@ -16,10 +16,10 @@ from engine.features.graphics.effects.values import SUPPLIED, Feed, numbers_for,
 from engine.features.graphics.sprites.images import ImageFile, Pictures
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
-from engine.render.quads import Style
-from engine.render.textures import Table
+from engine.render.quads import DrawStyle
+from engine.render.textures import DataTexture
 from engine.runtime.simulation import Simulation
-from engine.schema.field_types import File, FileKind
+from engine.schema.field_types import File, FileType
 from engine.world.components import component
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def _check_covers(snippet: Snippet) -> None:
 
 class _Authored:
     __slots__ = ()
-    file: Annotated[File, FileKind("GLSL file", read_snippet)]
+    file: Annotated[File, FileType("GLSL file", read_snippet)]
     """It defines `vec4 effect(vec2 at)`. Its uniforms are the entity's variables of those names."""
     image: ImageFile | None = None
     """A repeating image, for `uniform sampler2D image`."""
@@ -124,10 +124,12 @@ class Shading(Pass):
         super().__init__(game, renderer)
         self.store = game.world.store(Shader)
         self._version: object = None
-        self._feeds: list[tuple[Feed, Table]] = []
+        self._feeds: list[tuple[Feed, DataTexture]] = []
         self._styles: Any = None  # by row
         self._styled: dict[Items, Items] = {}
-        self._parts = cache(lambda s: (partial(_compile, s), Table(renderer.context, np.float32)))
+        self._parts = cache(
+            lambda s: (partial(_compile, s), DataTexture(renderer.context, np.float32))
+        )
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
         store = self.store
@@ -161,7 +163,7 @@ class Shading(Pass):
                 uniforms = {
                     f"{name}_0_": texture for name, texture in _image(renderer, image).items()
                 }
-                renderer.quads.styles[number] = Style(compile_, uniforms | {"values_": table})
+                renderer.quads.styles[number] = DrawStyle(compile_, uniforms | {"values_": table})
         self._feeds = [
             (Feed(world, snippets[path], rows), self._parts(snippets[path])[1])
             for path, rows in by_file.items()

@@ -10,7 +10,7 @@ from engine.features.graphics.height.faces import color_of, prism, prism_figure,
 from engine.features.graphics.materials import PLAIN, Height, Material, MaterialName
 from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure
+from engine.render.meshes import Mesh
 from engine.render.painters import Drawn, EntityPainter, faded, painter
 from engine.runtime.simulation import Simulation
 from engine.schema.field_types import Color
@@ -59,7 +59,7 @@ class BlockPainter(EntityPainter):
     def colors(self, rows: Any) -> list[Any]:
         return faded(list(self._colors[rows].T), self.store["opacity"].array[rows])
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         *forms, height, material, is_opaque = key
         if (outline := outline_of(*forms)) is None:
             raise Invalid(f"<block> needs {CHOOSE_ONE}.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.render.meshes import SOLID_BLEND, Need
+from engine.render.meshes import SOLID_BLEND, ShaderFeature
 from engine.render.painters import UPRIGHT, Items
 from engine.render.passes import Pass, render_pass
 from engine.runtime.simulation import Simulation
@@ -40,7 +40,7 @@ class Ordering(Pass):
         if not len(states):
             return items.serials, items
         _, blends, needs = states.take(items.entries[:, 1], axis=0, mode="clip").T
-        is_block = (needs & Need.FACES > 0) & (placing % UPRIGHT == items.rows)
+        is_block = (needs & ShaderFeature.FACES > 0) & (placing % UPRIGHT == items.rows)
         placing = placing | is_block * np.uint32(UPRIGHT)  # a clear one is sorted as standing
         ranks = items.serials + self.renderer.placement.ranks(
             placing % UPRIGHT, placing & UPRIGHT > 0

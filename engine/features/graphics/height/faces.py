@@ -12,7 +12,7 @@ from engine.features.graphics.sprites.images import MAPS, Cutting, paths_of
 from engine.geometry.noise import noise
 from engine.geometry.outline import edges_of, polygons, rings, triangles
 from engine.render.atlas import Atlas
-from engine.render.meshes import ANY_PAGE, Draping, Figure, Mode, Need
+from engine.render.meshes import ANY_PAGE, Draping, Mesh, Mode, ShaderFeature
 from engine.render.pool import Pool
 from engine.schema.colors import pack_color
 
@@ -115,10 +115,10 @@ def prism(
 
 def prism_figure(
     faces: tuple[Any, Any], material: Material, is_opaque: bool, pool: Pool, atlas: Atlas
-) -> Figure:
+) -> Mesh:
     pages = []
     for quads, is_side in zip(faces, (False, True), strict=True):
         quads[:, 0, 3], page = texture_of(material, pool, atlas, is_side)
         pages += [page] * len(quads)
-    needs = Need.IMAGES if material.texture or material.side_texture else Need(0)
-    return Figure(np.concatenate(faces[::-1]), pages[::-1], needs=needs, is_solid=is_opaque)
+    needs = ShaderFeature.IMAGES if material.texture or material.side_texture else ShaderFeature(0)
+    return Mesh(np.concatenate(faces[::-1]), pages[::-1], needs=needs, is_solid=is_opaque)

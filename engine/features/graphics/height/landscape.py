@@ -14,7 +14,15 @@ from engine.geometry.noise import rough_noise
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import function
 from engine.schema.easing import smoothstep
-from engine.schema.field_types import Amount, Color, Fraction, Number, Reference, Several, Whole
+from engine.schema.field_types import (
+    Amount,
+    Color,
+    Fraction,
+    ItemsType,
+    Number,
+    Reference,
+    WholeNumber,
+)
 from engine.schema.spec import KEPT
 from engine.world.components import component
 from engine.world.entities import Entity
@@ -29,14 +37,14 @@ Surface = Annotated[str, Reference("material")]
 class Landscape:
     """Hilly ground, centred on the entity, on which everything stands. The newest counts."""
 
-    size: Annotated[tuple[float, float], Several(Number(1, 100_000), 2, "width and height")] = (
+    size: Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width and height")] = (
         2000,
         2000,
     )
     """How far it reaches."""
     height: Annotated[float, Number(0, 2000)] = 120
     """From its lowest to its highest."""
-    seed: Annotated[int, Whole(0)] = 0
+    seed: Annotated[int, WholeNumber(0)] = 0
     """Each gives other hills."""
     hill_size: Annotated[float, Number(1)] = 400
     """About how far it is from a hill to a valley."""

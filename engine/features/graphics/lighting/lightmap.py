@@ -14,8 +14,8 @@ from engine.features.graphics.lighting.lamps import IMAGE_CORNER, Lamps, lamps_o
 from engine.features.graphics.sprites.images import Pictures
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, program, run
-from engine.render.quads import Look
-from engine.render.textures import Table, Target
+from engine.render.quads import RenderMode
+from engine.render.textures import DataTexture, Target
 from engine.render.view import LEVEL
 from engine.runtime.simulation import Simulation
 
@@ -48,8 +48,10 @@ class Lighting(Pass):
         super().__init__(game, renderer)
         self.is_needed = False
         self.batches: list[Batch] = []
-        self._tables: list[tuple[Table, Table]] = []  # for each batch: its lamps and its pairs
-        self._triangles = Table(renderer.context, np.float32)
+        self._tables: list[
+            tuple[DataTexture, DataTexture]
+        ] = []  # for each batch: its lamps and its pairs
+        self._triangles = DataTexture(renderer.context, np.float32)
 
     @classmethod
     def targets(cls, game: Simulation) -> Iterable[str]:
@@ -142,7 +144,9 @@ class Lighting(Pass):
     def _upload(self, triangles: Any, earlier: Any) -> None:
         context = self.renderer.context
         while len(self._tables) < len(self.batches):
-            self._tables.append((Table(context, np.float32), Table(context, np.float32)))
+            self._tables.append(
+                (DataTexture(context, np.float32), DataTexture(context, np.float32))
+            )
         for batch, (lamps, pairs) in zip(self.batches, self._tables, strict=False):
             lamps.hold(batch.table)
             if batch.pairs is not None:
@@ -183,7 +187,7 @@ class Lighting(Pass):
             "HAS_NORMALS": "normals" in self.planes,
             "HAS_SHADE": bool(self.planes - {"normals"}),
         }
-        for name, look in (("normals", Look.NORMALS), ("shade", Look.SHADE)):
+        for name, look in (("normals", RenderMode.NORMALS), ("shade", RenderMode.SHADE)):
             if maps[f"HAS_{name.upper()}"]:
                 surfaces = renderer.target(name)
                 renderer.draw_surfaces(surfaces, look)

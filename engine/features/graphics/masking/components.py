@@ -7,9 +7,9 @@ import numpy as np
 from engine.features.graphics.outlines import Outlined, outline_of
 from engine.features.graphics.shapes import OUTLINE_FIELDS, outline_figure
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure
+from engine.render.meshes import Mesh
 from engine.render.painters import EntityPainter
-from engine.schema.field_types import Amount, Fraction, Reference, Several
+from engine.schema.field_types import Amount, Fraction, ItemsType, Reference
 from engine.world.components import component
 
 
@@ -25,7 +25,7 @@ class Mask(Outlined):
     """How much its own outline lets through."""
     invert: bool = False
     """Keeps the outside instead."""
-    layers: Annotated[tuple[str, ...], Several(Reference("layer"), label="layers")] = ()
+    layers: Annotated[tuple[str, ...], ItemsType(Reference("layer"), label="layers")] = ()
     """Whole layers to clip, in place of the entity and its children."""
 
 
@@ -39,9 +39,9 @@ class MaskOutlines(EntityPainter):
     figure_fields = OUTLINE_FIELDS
     color_fields = ()
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         outline = outline_of(*key)
-        return outline_figure(outline, 0) if outline else Figure(np.empty((0, 5, 4)))
+        return outline_figure(outline, 0) if outline else Mesh(np.empty((0, 5, 4)))
 
     def colors(self, rows: Any) -> list[Any]:
         return [(self.store["opacity"].array[rows] * 255 + 0.5).astype(np.uint32) << 24]

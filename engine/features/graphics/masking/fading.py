@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.graphics.masking.layout import drawn_boxes
-from engine.render.meshes import BLENDS, Need
+from engine.render.meshes import BLENDS, ShaderFeature
 from engine.render.painters import Items
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -46,5 +46,5 @@ def _translucent(items: Items, pool: Pool) -> tuple[Any, Any]:
     alphas = items.entries[:, 2] >> 24
     at = np.flatnonzero((alphas > 0) & (alphas < 255) & (items.counts > 0))
     _, blends, needs = pool.states[items.entries[at, 1]].T
-    at = at[(needs & Need.MORPHS > 0) & (blends == BLENDS.index("normal"))]
+    at = at[(needs & ShaderFeature.MORPHS > 0) & (blends == BLENDS.index("normal"))]
     return at, pool.bounds(items.entries[at, 1], items.counts[at]) if len(at) else None

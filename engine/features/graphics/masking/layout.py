@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.features.graphics.masking.groups import HIDDEN
-from engine.render.meshes import Need
+from engine.render.meshes import ShaderFeature
 from engine.render.painters import UPRIGHT
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -48,7 +48,9 @@ def drawn_boxes(
         if placement.view.is_spatial(layer) and len(at := np.flatnonzero(layers == number)):
             radii = (abs(middle) + np.hypot(across, down))[at]
             found[:, at] = _projected_boxes(layer, rows[at], radii, placement, size)
-            is_loose[at] |= pool.states[entries[at, 1], 2] & (Need.FACES | Need.PARTICLES) > 0
+            is_loose[at] |= (
+                pool.states[entries[at, 1], 2] & (ShaderFeature.FACES | ShaderFeature.PARTICLES) > 0
+            )
     found[:, is_loose] = np.array([[-1], [-1], [1], [1]]) * max(size)
     return found
 

@@ -18,8 +18,8 @@ from engine.render.drawlist import Gathering, QuadList
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import cover_viewport, glsl
-from engine.render.quads import Look
-from engine.render.textures import Table, Target
+from engine.render.quads import RenderMode
+from engine.render.textures import DataTexture, Target
 from engine.runtime.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Masking(Pass):
         self._lists: list[QuadList] = []  # these three are by level
         self._used: list[tuple[int, int]] = []
         self._sizes: dict[int, tuple[int, int]] = {}
-        self._table, self._views = (Table(renderer.context, np.float32) for _ in range(2))
+        self._table, self._views = (DataTexture(renderer.context, np.float32) for _ in range(2))
 
     @classmethod
     def targets(cls, game: Simulation) -> Iterable[str]:
@@ -121,7 +121,7 @@ class Masking(Pass):
             raise self.game.world.records[row].failure(Invalid(message))
         return width, height
 
-    def before_layers(self, look: Look) -> None:
+    def before_layers(self, look: RenderMode) -> None:
         if self._sorting is None:
             return
         renderer, context = self.renderer, self.renderer.context

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.features.graphics.masking.groups import LOOSE, Groups
 from engine.render.drawlist import QuadList
-from engine.render.meshes import BLENDS, CORNERS, SOLID_BLEND, Figure, Mode
+from engine.render.meshes import BLENDS, CORNERS, SOLID_BLEND, Mesh, Mode
 from engine.render.painters import EMISSIVE, UPRIGHT, Items
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -28,7 +28,7 @@ class Sorting:
     ) -> None:
         self.groups, self.pool, self._placement = groups, pool, placement
         self.layers: list[list[Items]] = [[] for _ in layers]
-        self._firsts = [pool.span((Mode.GROUP, b), b, lambda: Figure(_GROUP))[0] for b in BLENDS]
+        self._firsts = [pool.span((Mode.GROUP, b), b, lambda: Mesh(_GROUP))[0] for b in BLENDS]
         taken = []
         for layer, (sources, own) in enumerate(zip(layers, outlines, strict=True)):
             for items in sources:

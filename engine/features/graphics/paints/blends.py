@@ -15,7 +15,7 @@ from engine.features.graphics.paints.gradients import premultiplied
 from engine.geometry.curves import Ring
 from engine.geometry.outline import rings
 from engine.render.meshes import Paint
-from engine.schema.field_types import Place, Text, outside_brackets
+from engine.schema.field_types import TextType, ValueContext, outside_brackets
 from engine.schema.values import NUMBER_PATTERN
 
 _TEXELS = 96  # along each side
@@ -39,10 +39,10 @@ def _entries(text: str) -> list[tuple[complex | None, Any]]:
     return entries
 
 
-class ColorPointsKind(Text):
+class ColorPointsKind(TextType):
     label = "colour points"
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         _entries(super().accept(value, place))
         return value
 

@@ -10,7 +10,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.render.meshes import NOT_RADIAL, Paint
 from engine.schema.colors import pack_color
-from engine.schema.field_types import Place, Text, outside_brackets
+from engine.schema.field_types import TextType, ValueContext, outside_brackets
 from engine.schema.values import parse_number
 
 _SIDES = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1), "center": (0, 0)}
@@ -122,9 +122,9 @@ def _stops(texts: list[str], length: float) -> tuple[Any, Any]:
     return offsets, np.array([color for _, color in stops])
 
 
-class GradientKind(Text):
+class GradientKind(TextType):
     label = "CSS gradient"
 
-    def accept(self, value: Any, place: Place) -> Any:
+    def accept(self, value: Any, place: ValueContext) -> Any:
         css_gradient(super().accept(value, place), (0, 0, 1, 1))
         return value

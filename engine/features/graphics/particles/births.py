@@ -21,7 +21,7 @@ from engine.runtime.simulation import Simulation
 from engine.saving.validation import numbers
 from engine.schema.colors import pack_color
 from engine.schema.decorators import action, saved, system
-from engine.schema.field_types import Color, Reference, Whole
+from engine.schema.field_types import Color, Reference, WholeNumber
 from engine.world.entities import Record, record
 from engine.world.hierarchy import IDENTITY, pose_of, poses
 
@@ -255,7 +255,7 @@ class Burst(Outlined):
 
     particles: ParticlesName
     """Their kind."""
-    count: Annotated[int, Whole(0, MOST_PARTICLES)] = 20
+    count: Annotated[int, WholeNumber(0, MOST_PARTICLES)] = 20
     """How many."""
     x: float | None = None
     """Where, in the world."""

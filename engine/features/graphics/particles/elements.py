@@ -10,15 +10,15 @@ from engine.render.meshes import Blend
 from engine.schema.decorators import declaration
 from engine.schema.field_types import (
     Color,
-    ColorKind,
+    ColorType,
     Fraction,
+    ItemsType,
     Name,
     Number,
     Pair,
     Reference,
-    Several,
-    Some,
-    Whole,
+    SomeItemsType,
+    WholeNumber,
 )
 from engine.world.components import component
 
@@ -26,7 +26,7 @@ MOST_PARTICLES = 500_000  # of one kind, on one layer; further ones replace the 
 
 
 _RANGE = "a number, or the least and the most"
-Colors = Annotated[tuple[str, ...], Some(ColorKind(), label="up to 64 colours")]
+Colors = Annotated[tuple[str, ...], SomeItemsType(ColorType(), label="up to 64 colours")]
 ParticlesName = Annotated[str, Reference("particles")]
 
 
@@ -36,9 +36,11 @@ class Particles:
 
     name: Name
     """Its name in their `particles`."""
-    life: Annotated[tuple[float, ...], Some(Number(0.001, 600), label=_RANGE, most=2)] = (1,)
+    life: Annotated[tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, most=2)] = (
+        1,
+    )
     """Seconds for which each lasts."""
-    speed: Annotated[tuple[float, ...], Some(Number(), label=_RANGE, most=2)] = (40, 100)
+    speed: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)] = (40, 100)
     """Pixels a second at which each starts."""
     direction: float = -90
     """The middle of the spray, in degrees from the emitter's own right. -90 is up."""
@@ -48,7 +50,7 @@ class Particles:
     """Pixels a second that each gains every second."""
     damping: Annotated[float, Number(0, 100)] = 0
     """How fast they slow down: at 1, they keep about a third of their speed after a second."""
-    size: Annotated[tuple[float, ...], Some(Number(0), label="up to 64 numbers")] = (6,)
+    size: Annotated[tuple[float, ...], SomeItemsType(Number(0), label="up to 64 numbers")] = (6,)
     """Their width over their life, in even stages."""
     size_variety: Fraction = 0
     """The most by which one is smaller than that, as a part of it."""
@@ -60,11 +62,13 @@ class Particles:
     """What each looks like. A spark points the way it is going."""
     image: ImageFile | None = None
     """A picture in place of the shape."""
-    region: Annotated[Region, Several(Whole(0), 4, "left, top, width and height")] | None = None
+    region: (
+        Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")] | None
+    ) = None
     """The part of it to use."""
     smooth: bool = True
     """False keeps its pixels square."""
-    spin: Annotated[tuple[float, ...], Some(Number(), label=_RANGE, most=2)] = (0,)
+    spin: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)] = (0,)
     """Degrees a second. Those that spin start at any angle."""
     align: bool = False
     """Points each the way it is going."""

@@ -14,7 +14,7 @@ from engine.features.graphics.particles.elements import MOST_PARTICLES, Particle
 from engine.features.graphics.sprites.images import Cutting, Frame, checked_region
 from engine.geometry.boxes import spread
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Figure, Mode, Need, box_quads
+from engine.render.meshes import CORNERS, Mesh, Mode, ShaderFeature, box_quads
 from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -33,20 +33,20 @@ MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond that, all sources a
 _MOST_DEPTHS = 1000  # of one kind on one layer; any more take the nearest of those
 
 
-def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Figure:
+def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
     """One quad, 1 wide."""
     if kind.image:
         region = checked_region(kind.image.path, kind.region)
         cutting = Cutting(kind.image.path, (Frame(region, region[2:]),))
         return cutting.figure(atlas, 1 / region[2], 1 / region[2], kind.smooth)
     if kind.shape in _BOXES:
-        return Figure(box_quads(*_BOXES[kind.shape], 0))
+        return Mesh(box_quads(*_BOXES[kind.shape], 0))
     text = f"radial-gradient(closest-side, {_RAMPS[kind.shape]})"
     paint = css_gradient(text, (-0.5, -0.5, 0.5, 0.5)).paint()
     quad = np.vstack(
         [(Mode.SOLID, 0, 1e9, pool.paint(paint)), np.pad(CORNERS - 0.5, ((0, 0), (0, 2)))]
     )
-    return Figure(quad[None], needs=paint.needs)
+    return Mesh(quad[None], needs=paint.needs)
 
 
 def _style(kind: Particles, picture: int) -> Any:
@@ -109,7 +109,7 @@ class _Ring:
 
     def __init__(self, kind: Particles, pool: Pool, atlas: Atlas) -> None:
         self.kind, self.pool = kind, pool
-        self._picture, _ = pool.span((kind, Figure), "normal", lambda: _picture(kind, pool, atlas))
+        self._picture, _ = pool.span((kind, Mesh), "normal", lambda: _picture(kind, pool, atlas))
         self._header = Mode.PARTICLE, 5 * pool.data(kind, lambda: _style(kind, self._picture))
         self.first = self.capacity = self.next = self.used = self.alive = 0
         self._deaths: deque[tuple[float, int]] = deque()
@@ -147,7 +147,7 @@ class _Ring:
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)
         quads[: self.used] = np.roll(old, -self.next, axis=0)
         page, _, needs = pool.states[self._picture].tolist()
-        figure = Figure(quads, page, needs=Need(needs))
+        figure = Mesh(quads, page, needs=ShaderFeature(needs))
         self.first, self.capacity = pool.span(object(), self.kind.blend, lambda: figure)
         self.next = self.used
 

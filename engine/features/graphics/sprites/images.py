@@ -12,9 +12,9 @@ from engine.errors import Invalid
 from engine.file_cache import asset
 from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure, Mode, framed, image_quads
+from engine.render.meshes import Mesh, Mode, framed, image_quads
 from engine.render.pool import Pool
-from engine.schema.field_types import File, FileKind
+from engine.schema.field_types import File, FileType
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,7 +52,7 @@ def read_image(path: Path) -> "Image":
         raise Invalid(message) from None
 
 
-ImageFile = Annotated[File, FileKind("image file", read_image)]
+ImageFile = Annotated[File, FileType("image file", read_image)]
 
 
 class Pictures:
@@ -138,7 +138,7 @@ class Cutting:
         size = read_image(path).size
         return cls(path, (Frame((0, 0, *size), (0, 0) if repeats else size),), maps, repeats)
 
-    def figure(self, atlas: Atlas, across: float, down: float, smooth: bool = True) -> Figure:
+    def figure(self, atlas: Atlas, across: float, down: float, smooth: bool = True) -> Mesh:
         """Centred, and stretched by these factors. A negative one turns it upside down."""
         spot, (places, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
@@ -150,7 +150,7 @@ class Cutting:
             header = mode, density, len(levels) - 1, first_color
             levels = np.resize(levels, (stride, 4)) + np.array([spot.x, spot.y, 0, 0])
             quads.append(image_quads(header, area, levels))
-        return Figure(framed(np.array(quads)) if quads[1:] else quads[0], spot.page, shown=1)
+        return Mesh(framed(np.array(quads)) if quads[1:] else quads[0], spot.page, shown=1)
 
     def texture(self, pool: Pool, atlas: Atlas, across: float, down: float) -> tuple[int, int]:
         """The quad by which others refer to it, and its page."""

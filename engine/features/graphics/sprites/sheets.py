@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from engine.assets.clips import MOST_FRAMES, Film, Reel, reels_by_name, there_and_back
+from engine.assets.clips import MOST_FRAMES, FrameClip, FrameSet, clips_by_name, there_and_back
 from engine.document import MalformedXml, read_xml
 from engine.errors import Invalid, unreadable
 from engine.features.graphics.sprites.images import (
@@ -18,14 +18,14 @@ from engine.features.graphics.sprites.images import (
     read_image,
 )
 from engine.file_cache import asset, contents, note
-from engine.schema.field_types import NOWHERE, File, FileKind, Place, Whole
+from engine.schema.field_types import NO_CONTEXT, File, FileType, ValueContext, WholeNumber
 
 _FORMS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
 
 
 @dataclass(eq=False)
 class Sheet:
-    film: Film
+    film: FrameSet
     frames: Sequence[Frame]
     image: Path
 
@@ -46,7 +46,7 @@ def grid_sheet(
             f"{len(places[0]) * len(places[1]):,} frames. 'grid' is the size of one frame."
         )
     frames = [Frame((x, y, across, down), (across, down)) for y in places[1] for x in places[0]]
-    return Sheet(Film(image.name, [""] * len(frames)), frames, image)
+    return Sheet(FrameSet(image.name, [""] * len(frames)), frames, image)
 
 
 @asset
@@ -90,7 +90,7 @@ def _image_of(sheet: Path, name: str) -> Path:
         missing = " or ".join(f"'{each}'" for each in dict.fromkeys([beside, own]))
         raise Invalid(f"'{sheet.name}' names its image. There is no file {missing}. {advice}")
     try:
-        file: File = FileKind("", read_image).accept(found, Place(sheet.parent))
+        file: File = FileType("", read_image).accept(found, ValueContext(sheet.parent))
     except Invalid as error:
         raise Invalid(f"'{sheet.name}' names its image. {error} {advice}") from None
     return file.path
@@ -99,7 +99,8 @@ def _image_of(sheet: Path, name: str) -> Path:
 def _frame(box: list[Any], corner: list[Any], size: list[Any], is_turned: bool) -> Frame:
     """`box` is its place on the image, and `corner` that of what was left after trimming."""
     x, y, width, height, left, top, *whole = (
-        Whole(-1e6, 1e6).accept(round(float(number)), NOWHERE) for number in (*box, *corner, *size)
+        WholeNumber(-1e6, 1e6).accept(round(float(number)), NO_CONTEXT)
+        for number in (*box, *corner, *size)
     )
     if min(x, y, width, height) < 0:
         raise Invalid(f"The frame at {x} {y} has a negative place or size.")
@@ -112,7 +113,7 @@ def _stem(name: str) -> str:
     return re.sub(r"\.[A-Za-z]\w*$", "", name)
 
 
-def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
+def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
     document = json.loads(contents(path))
     if "textures" in document:  # as TexturePacker writes it for Phaser
         if len(document["textures"]) != 1:
@@ -128,29 +129,34 @@ def _from_json(path: Path) -> tuple[Film, list[Frame], str]:
         box = [x, y, height, width] if entry.get("rotated") else [x, y, width, height]
         frames.append(_frame(box, corner, size, bool(entry.get("rotated"))))
         names.append(_stem(name))
-        times.append(Whole(1, 65_535).accept(float(entry.get("duration", 100)), NOWHERE))
-    film = Film(path.name, names, milliseconds=times)
+        times.append(WholeNumber(1, 65_535).accept(float(entry.get("duration", 100)), NO_CONTEXT))
+    film = FrameSet(path.name, names, milliseconds=times)
     tags = {str(tag["name"]): _tagged(tag, film) for tag in meta.get("frameTags", ())}
-    film.reels = tags or reels_by_name(names)
+    film.reels = tags or clips_by_name(names)
     return film, frames, str(meta.get("image", path.with_suffix(".png").name))
 
 
-def _tagged(tag: dict[str, Any], film: Film) -> Reel:
+def _tagged(tag: dict[str, Any], film: FrameSet) -> FrameClip:
     """As in Aseprite, each way of a ping-pong counts as one repeat."""
     frames = film.numbers(f"{int(tag['from'])}-{int(tag['to'])}")
     direction = tag.get("direction", "")
     frames = frames[::-1] if "reverse" in direction else frames
-    repeats, turns = Whole(0, 1000).accept(int(tag.get("repeat", 0)), NOWHERE), "pong" in direction
+    repeats, turns = (
+        WholeNumber(0, 1000).accept(int(tag.get("repeat", 0)), NO_CONTEXT),
+        "pong" in direction,
+    )
     if len(frames) * repeats > MOST_FRAMES:
         raise Invalid(f"With its repeats, a tag has at most {MOST_FRAMES:,} frames.")
     if not repeats:
-        return Reel(there_and_back(frames) if turns else frames)
+        return FrameClip(there_and_back(frames) if turns else frames)
     if not turns:
-        return Reel(frames * repeats, loop=False)
-    return Reel((there_and_back(frames) * repeats)[: (len(frames) - 1) * repeats + 1], loop=False)
+        return FrameClip(frames * repeats, loop=False)
+    return FrameClip(
+        (there_and_back(frames) * repeats)[: (len(frames) - 1) * repeats + 1], loop=False
+    )
 
 
-def _from_xml(path: Path) -> tuple[Film, list[Frame], str]:
+def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
     root = read_xml(path, deepest=64)
     names, frames = [], []
     for entry in (each.attributes for each in root.walk() if each.tag == "SubTexture"):
@@ -171,4 +177,4 @@ def _from_xml(path: Path) -> tuple[Film, list[Frame], str]:
         )
         names.append(_stem(entry["n"]))
     image = root.get("imagePath", path.with_suffix(".png").name)
-    return Film(path.name, names, reels_by_name(names)), frames, image
+    return FrameSet(path.name, names, clips_by_name(names)), frames, image

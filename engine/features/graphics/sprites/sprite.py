@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from engine.assets.clips import Film, Filmed, FrameKind
+from engine.assets.clips import FrameSet, FrameType, HasFrames
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
 from engine.features.graphics.animation.playing import Timelines
@@ -20,19 +20,19 @@ from engine.features.graphics.sprites.images import (
 )
 from engine.features.graphics.sprites.sheets import Sheet, grid_sheet, read_sheet
 from engine.render.atlas import Atlas
-from engine.render.meshes import Figure
+from engine.render.meshes import Mesh
 from engine.render.painters import Anchored, EntityPainter, painter
 from engine.render.pool import Pool
-from engine.render.textures import Table
+from engine.render.textures import DataTexture
 from engine.runtime.simulation import Simulation
-from engine.schema.field_types import Color, File, FileKind, Several, Size, Whole
+from engine.schema.field_types import Color, File, FileType, ItemsType, Size, WholeNumber
 from engine.schema.spec import OneOf
 from engine.world.columns import Rows
 from engine.world.components import component
 
 SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing")
 _LAYOUT = OneOf("layout")
-Cell = Annotated[tuple[int, int], Several(Whole(1), 2, "width and height")]
+Cell = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
 
 
 def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None) -> Sheet:
@@ -46,22 +46,24 @@ def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: in
 
 
 @component
-class Sprite(Mapped, Anchored, Filmed):
+class Sprite(Mapped, Anchored, HasFrames):
     """Draws an image, or one frame of a sheet, centred on the entity."""
 
     film_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
 
     image: ImageFile | None = None
     """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
-    region: Annotated[Region, Several(Whole(0), 4, "left, top, width and height")] | None = None
+    region: (
+        Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")] | None
+    ) = None
     """The part of the image to use. All of it when absent."""
     grid: Annotated[Cell | None, _LAYOUT] = None
     """The size of one frame. Frames are numbered from 0, along each row in turn."""
-    spacing: Annotated[int, Whole(0)] = 0
+    spacing: Annotated[int, WholeNumber(0)] = 0
     """Pixels between the frames of a grid."""
-    sheet: Annotated[Annotated[File, FileKind("sheet file")] | None, _LAYOUT] = None
+    sheet: Annotated[Annotated[File, FileType("sheet file")] | None, _LAYOUT] = None
     """Aseprite's or TexturePacker's JSON, or an XML atlas. It names the image, unless you do."""
-    frame: Annotated[Any, FrameKind()] = 0
+    frame: Annotated[Any, FrameType()] = 0
     """The frame to show while there is no `<animation>`."""
     size: Size | None = None
     """The size to stretch it to. Its own when absent."""
@@ -73,7 +75,7 @@ class Sprite(Mapped, Anchored, Filmed):
     """Turns it upside down. To mirror it, set the entity's `flip_x`."""
 
     @staticmethod
-    def film(*fields: Any) -> Film:
+    def film(*fields: Any) -> FrameSet:
         return _sheet(*fields).film
 
     @staticmethod
@@ -119,7 +121,7 @@ class SpritePainter(EntityPainter):
                 fields[name] = [file and file.where for file in fields[name]]
         return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         is_animated, *layout = key[:6]
         frame, size, anchor, smooth, flip_y, *maps = key[6:]
         sheet = _sheet(*layout)
@@ -135,7 +137,7 @@ class SpritePainter(EntityPainter):
         super().repaint(pool, atlas)
         if self.animations.group.count:
             if not self.uniforms:
-                self.uniforms["frames"] = Table(pool.context, np.float32)
+                self.uniforms["frames"] = DataTexture(pool.context, np.float32)
             table, index = self.uniforms["frames"], self.animations.group.index
             table.reserve(count := len(self.world.records) // 4 + 1)
             table.array.reshape(-1)[index] = self.game.resource(Timelines).frames(index)

@@ -16,7 +16,7 @@ from engine.document import Element
 from engine.errors import Invalid
 from engine.features.graphics.sprites.images import Region, read_image
 from engine.features.graphics.svg.space import Area, Matrix, Viewport, fitting, mapped, placing
-from engine.schema.field_types import FileKind, Place
+from engine.schema.field_types import FileType, ValueContext
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,11 @@ def image_file(node: Element) -> Path:
     if link.startswith(("http:", "https:")):
         raise Invalid("An image cannot come from the web. Link a file beside the drawing.")
     name = url2pathname(urlsplit(link).path) if link.startswith("file:") else unquote(link)
-    return FileKind("image file", read_image).accept(name, Place(node.origin.source.folder)).path
+    return (
+        FileType("image file", read_image)
+        .accept(name, ValueContext(node.origin.source.folder))
+        .path
+    )
 
 
 @cache

@@ -10,12 +10,12 @@ import numpy as np
 from engine.assets.fonts import Face, Line, default_face, face_at, phases_at
 from engine.errors import Invalid
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Figure, Mode
+from engine.render.meshes import CORNERS, Mesh, Mode
 from engine.render.painters import EntityPainter, Standing, painter
 from engine.render.placement import Placement
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import function
-from engine.schema.field_types import Amount, Color, File, FileKind, LiveText, Number, Pair
+from engine.schema.field_types import Amount, Color, File, FileType, LiveText, Number, Pair
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, record
@@ -52,7 +52,7 @@ class Text(Standing):
     """The weight of the built-in font."""
     italic: bool = False
     """Slants the built-in font."""
-    font: Annotated[File, FileKind("font file", face_at)] | None = None
+    font: Annotated[File, FileType("font file", face_at)] | None = None
     """A TrueType or OpenType file. The built-in font has Latin, Greek and Cyrillic."""
 
     @staticmethod
@@ -161,7 +161,7 @@ class TextPainter(EntityPainter):
             for key, density in zip(super().keys(rows), densities, strict=True)
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Figure:
+    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         face, value, size, wrap, tracking, align, line_height, span, anchor, density = key
         roomiest = (_MOST_PIXELS / (len(set(value)) or 1)) ** 0.5 // 1
         pixels = min(max(size * density, 1), _LARGEST_GLYPH, roomiest)  # to the em
@@ -187,4 +187,4 @@ class TextPainter(EntityPainter):
                     pages.append(page)
         placed = np.frombuffer(bytearray().join(quads), complex).reshape(-1, 5, 2)
         placed[:, 1:, 0] += np.array(pens)[:, None]
-        return Figure(placed.view(float), pages)
+        return Mesh(placed.view(float), pages)

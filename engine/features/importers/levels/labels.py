@@ -7,7 +7,7 @@ from engine.document import Element
 from engine.errors import Invalid, Report, suggest, unknown
 from engine.features.graphics.svg.labels import Label, Setting, combined
 from engine.features.importers.levels.templates import contents_of
-from engine.schema.field_types import NOWHERE, Bool, Choice
+from engine.schema.field_types import NO_CONTEXT, BoolType, Choice
 from engine.world.components import Transform
 
 ATTRIBUTES = ("name", "tags", *Transform.__annotations__)
@@ -93,8 +93,8 @@ class Vocabulary:
         if key == "template" and value not in self.templates:
             raise unknown("template", value, self.templates)
         if key in _FLAGS:
-            return str(Bool().parse(value, NOWHERE)).lower()
-        return Choice(*JOINTS).accept(value, NOWHERE) if key == "joint" else value
+            return str(BoolType().parse(value, NO_CONTEXT)).lower()
+        return Choice(*JOINTS).accept(value, NO_CONTEXT) if key == "joint" else value
 
     @staticmethod
     def _check_same(key: str, first: str, second: str) -> None:

@@ -9,7 +9,7 @@ from engine import file_cache
 from engine.document import Element
 from engine.errors import Problem, Report
 from engine.schema.decorators import expansion
-from engine.schema.field_types import File, FileKind, Number
+from engine.schema.field_types import File, FileType, Number
 
 if TYPE_CHECKING:
     from engine.features.importers.levels.labels import Vocabulary
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Level:
     """The terrain, pictures and entities of an SVG drawing, as its labels describe them."""
 
-    file: Annotated[File, FileKind("SVG file")]
+    file: Annotated[File, FileType("SVG file")]
     """The drawing. It has the size at which a browser shows it."""
     x: float = 0
     """Where the left of its page goes."""

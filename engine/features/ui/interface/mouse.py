@@ -10,7 +10,7 @@ from engine.features.ui.interface.values import Values
 from engine.features.ui.interface.widgets import Field, Menu, Slider, Toggle, Widget
 from engine.runtime.simulation import Simulation
 from engine.world.entities import Record
-from engine.world.input import Stroke
+from engine.world.input import ButtonEvent
 from engine.world.world import Event
 
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
@@ -53,7 +53,7 @@ class Mouse:
                 focuser.give(over, reveal=False)
         return under
 
-    def take(self, stroke: Stroke) -> bool:
+    def take(self, stroke: ButtonEvent) -> bool:
         """Whether the interface used it."""
         focuser, pixel = self.focuser, complex(*stroke.pointer)
         under, over = self.hover(pixel, has_moved=False), focuser.flagged("hovered")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from engine.errors import Invalid, suggest
-from engine.schema.field_types import Amount, Number, Pair, Place, Several, Size
+from engine.schema.field_types import Amount, ItemsType, Number, Pair, Size, ValueContext
 from engine.schema.spec import KEPT, snake_case
-from engine.schema.values import Type, type_of
+from engine.schema.values import ValueType, type_of
 from engine.world.components import component
 from engine.world.entities import Record
 
@@ -18,8 +18,8 @@ _ANCHORS = {
 }
 
 
-class AnchorKind(Several):
-    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+class AnchorKind(ItemsType):
+    def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str) and (word := value.strip())[:1].isalpha():
             if word not in _ANCHORS:
                 raise Invalid(f"'{word}' is not an anchor.{suggest(word, _ANCHORS)}")
@@ -27,16 +27,16 @@ class AnchorKind(Several):
         return super().accept(value, place)
 
 
-class SidesKind(Several):
+class SidesKind(ItemsType):
     """One number stands for both."""
 
-    def takes(self, given: Type) -> bool:
-        return given is Type.NUMBER or super().takes(given)
+    def takes(self, given: ValueType) -> bool:
+        return given is ValueType.NUMBER or super().takes(given)
 
-    def accept(self, value: Any, place: Place) -> tuple[Any, ...]:
+    def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str) and len(value.replace(",", " ").split()) == 1:
             value = f"{value} {value}"
-        return super().accept([value] * 2 if type_of(value) is Type.NUMBER else value, place)
+        return super().accept([value] * 2 if type_of(value) is ValueType.NUMBER else value, place)
 
 
 Anchor = Annotated[tuple[float, float], AnchorKind(Number(), 2, "a side, a corner or two parts")]

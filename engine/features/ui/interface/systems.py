@@ -12,7 +12,7 @@ from engine.features.ui.interface.values import Values
 from engine.features.ui.interface.widgets import Field, Widget
 from engine.runtime.simulation import Simulation
 from engine.schema.decorators import scene_settings, system
-from engine.world.input import Stroke, key_name
+from engine.world.input import ButtonEvent, key_name
 from engine.world.world import Event, World
 
 _LOOK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
@@ -74,7 +74,7 @@ class Operating(esper.Processor):
             if world.events:  # the next stroke meets what this one has done
                 present(game)
 
-    def _take(self, game: Simulation, stroke: Stroke) -> bool:
+    def _take(self, game: Simulation, stroke: ButtonEvent) -> bool:
         key = key_name(stroke.button)
         if stroke.down and key and (listener := game.resource(Focuser).flagged("listening")):
             if not key.startswith("pad_stick"):

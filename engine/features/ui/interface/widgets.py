@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar
 from engine.errors import Invalid
 from engine.features.ui.interface.rects import Dependent
 from engine.schema.decorators import event
-from engine.schema.field_types import Amount, Binding, Number, Several, Whole
+from engine.schema.field_types import Amount, Binding, ItemsType, Number, WholeNumber
 from engine.schema.spec import KEPT
-from engine.schema.values import LONGEST, Type
+from engine.schema.values import LONGEST, ValueType
 from engine.world.components import component
 
 Level = Annotated[float, Number(-1e11, 1e11)]  # a column with a range can be watched
@@ -36,7 +36,7 @@ class Widget(Dependent):
 class Menu(Dependent):
     """While it is the nearest visible menu, one of the widgets in it has the focus."""
 
-    place: Annotated[tuple[int, ...], Several(Whole()), KEPT] = ()
+    place: Annotated[tuple[int, ...], ItemsType(WholeNumber()), KEPT] = ()
     """Where in it the focus last was. It comes back there, or to the next widget."""
 
 
@@ -46,7 +46,7 @@ class Toggle(Dependent):
 
     beside: ClassVar[str] = "widget"
 
-    bind: Annotated[str, Binding(Type.BOOL)] = ""
+    bind: Annotated[str, Binding(ValueType.BOOL)] = ""
     """What it shows and sets: anything that `<set>` can name."""
     value: bool = False
     """Whether it is on."""
@@ -81,7 +81,7 @@ class Slider(_Ranged):
 
     beside: ClassVar[str] = "widget"
 
-    bind: Annotated[str, Binding(Type.NUMBER)] = ""
+    bind: Annotated[str, Binding(ValueType.NUMBER)] = ""
     """What it shows and sets: anything that `<set>` can name."""
     step: Amount = 0
     """It stops only this far apart. With 0 it stops anywhere, and a key moves it a twentieth."""
@@ -93,7 +93,7 @@ class Slider(_Ranged):
 class Bar(_Ranged):
     """Follows a number, for its `look` rules to show."""
 
-    bind: Annotated[str, Binding(Type.NUMBER, is_set=False)] = ""
+    bind: Annotated[str, Binding(ValueType.NUMBER, is_set=False)] = ""
     """The number to follow: any expression."""
 
 
@@ -103,13 +103,13 @@ class Field(Dependent):
 
     beside: ClassVar[str] = "widget"
 
-    bind: Annotated[str, Binding(Type.TEXT)] = ""
+    bind: Annotated[str, Binding(ValueType.TEXT)] = ""
     """What it shows and sets: anything that `<set>` can name."""
     value: str = ""
     """Its text."""
-    most: Annotated[int, Whole(1, LONGEST)] = 200
+    most: Annotated[int, WholeNumber(1, LONGEST)] = 200
     """How many characters can be typed."""
-    caret: Annotated[int, Whole(0), KEPT] = 0
+    caret: Annotated[int, WholeNumber(0), KEPT] = 0
     """How many characters are before the caret."""
 
 

@@ -11,7 +11,7 @@ from engine.features.graphics.height.landscape import Hills, Landscape
 from engine.features.graphics.materials import PLAIN, Material
 from engine.geometry.noise import noise
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Draping, Figure, Need
+from engine.render.meshes import CORNERS, Draping, Mesh, ShaderFeature
 from engine.render.painters import Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -103,7 +103,7 @@ class LandscapePainter(Painter):
                     pool.span((self._look, wet, "sea"), "normal", partial(self._water, wet))
                 )
 
-    def _land(self, patch: tuple[int, int], pool: Pool, atlas: Atlas) -> Figure:
+    def _land(self, patch: tuple[int, int], pool: Pool, atlas: Atlas) -> Mesh:
         hills, own = self._hills, self._landscape
         points, heights, gradients, slopes = (
             _squares(grid, patch)
@@ -119,19 +119,19 @@ class LandscapePainter(Painter):
         is_bare = (heights > own.sea - _DEEP).any(axis=1) | (not own.sea)
         made: list[Any] = []
         pages: list[int] = []
-        needs = Need(0)
+        needs = ShaderFeature(0)
         for name, shown, mapping in (coat for coat in reversed(coats) if coat[0] is not None):
             material, at = self.materials.get(name, PLAIN), is_bare & shown.any(axis=1)
             quads = _colored(
                 face_quads(corners[at], tilts[at], mapping, shown[at]), color_of(material)
             )
             quads[:, 0, 3], page = texture_of(material, pool, atlas)
-            needs |= Need.IMAGES if material.texture else 0
+            needs |= ShaderFeature.IMAGES if material.texture else 0
             made, pages = [quads, *made], [page] * len(quads) + pages
             is_bare &= (shown < 1).any(axis=1)
-        return Figure(np.concatenate(made), pages, needs=needs, is_solid=True)
+        return Mesh(np.concatenate(made), pages, needs=needs, is_solid=True)
 
-    def _water(self, patch: tuple[int, int] | None) -> Figure:
+    def _water(self, patch: tuple[int, int] | None) -> Mesh:
         """With no patch, the open sea around them all."""
         hills, color = self._hills, self.store["sea_fill"].cells[self._row[0]]
         if patch:
@@ -144,7 +144,7 @@ class LandscapePainter(Painter):
             points = np.transpose([inner, outer, np.roll(outer, -1), np.roll(inner, -1)])
             depths = np.full((4, 4), _DEEP)
         shown = np.clip(0.35 + 0.65 * depths / min(_DEEP, hills.form.sea), 0, 1)
-        return Figure(
+        return Mesh(
             _colored(
                 face_quads(_corners(points, hills.form.sea), 0 * points, Draping.TOP, shown), color
             )
