@@ -1,6 +1,7 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
 from engine.app.game import Game, load
+from engine.app.windowless import Snapshot
 from engine.compiler.elements import Targets
 from engine.errors import GameError, Invalid
 from engine.features.gameplay.navigation import Navigator
@@ -80,6 +81,7 @@ __all__ = [
     "Selector",
     "Shape",
     "Slider",
+    "Snapshot",
     "Sprite",
     "Sun",
     "Targets",

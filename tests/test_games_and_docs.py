@@ -60,7 +60,7 @@ def built_in_attributes():
 def pass_its_tests(path):
     program = compile_game(path)
     for test in program.tests:
-        play_test(engine.Game(program, scene=test.scene), test)
+        play_test(engine.Game(program, scene=test.scene).state, test)
     return len(program.tests)
 
 

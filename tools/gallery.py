@@ -36,7 +36,7 @@ def walk_through(path, until):
     program = compile_game(path)
     game = Watched(program, scene=program.tests[0].scene)
     with contextlib.suppress(Arrived):
-        play_test(game, program.tests[0])
+        play_test(game.state, program.tests[0])
     return game
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from engine.compiler.attributes import compile_value
+from engine.compiler.catalog import STATE
 from engine.compiler.nodes import Scope, Value
 from engine.errors import GameError, Invalid, unknown
-from engine.language.changes import check_components
+from engine.language.actions.changes import check_components
 from engine.runtime.runs import Run
-from engine.runtime.simulation import Simulation
-from engine.runtime.states import STATE
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import FieldType, OptionalType
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import unshared
@@ -20,21 +20,21 @@ from engine.world.entities import Record
 from engine.world.operations import keeping_type
 
 
-def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Callable[[], None]:
-    """Checks a change, and gives what makes it. `owner` is a serial, `game` or `scene`."""
+def amendment(scene: SceneInstance, owner: int | str, name: str, text: str) -> Callable[[], None]:
+    """Checks a change, and gives what makes it. `owner` is a serial, `scene` or `scene`."""
     if isinstance(owner, str):
-        variables = game.world.shared[owner]
+        variables = scene.world.shared[owner]
         if (kind := variables.kinds.get(name)) is None:
             raise unknown("variable", name, variables.kinds)
-        stored = _read(game, game.owner, name, kind, text, variables.stored[name])
+        stored = _read(scene, scene.owner, name, kind, text, variables.stored[name])
         return partial(variables.declare, name, kind, stored)
-    record = _numbered(game, owner)
+    record = _numbered(scene, owner)
     if (column := record.column(name)) is None:
         raise Invalid(f"'{record.label}' has no '{name}' that can be set.")
     component, _, field = name.rpartition(".")
-    if component and not game.world.stores[component].spec.fields[field].is_attribute:
+    if component and not scene.world.stores[component].spec.fields[field].is_attribute:
         raise Invalid(f"The engine keeps '{name}', so it cannot be set.")
-    stored = _read(game, record, name, column.kind, text, column.cells[record.row])
+    stored = _read(scene, record, name, column.kind, text, column.cells[record.row])
     if column.key == STATE and record.archetype.states and stored not in record.archetype.states:
         raise unknown("state", stored, record.archetype.states)
     if component:
@@ -43,26 +43,28 @@ def amendment(game: Simulation, owner: int | str, name: str, text: str) -> Calla
     return partial(column.store, record.row, stored)
 
 
-def _numbered(game: Simulation, serial: int) -> Record:
-    rows = game.world.transform.group.rows
-    for row in rows[np.equal(game.world.serials.array[rows], serial)]:
-        return game.world.records[row]  # type: ignore[no-any-return]
+def _numbered(scene: SceneInstance, serial: int) -> Record:
+    rows = scene.world.transform.group.rows
+    for row in rows[np.equal(scene.world.serials.array[rows], serial)]:
+        return scene.world.records[row]  # type: ignore[no-any-return]
     raise Invalid(f"There is no entity #{serial} in this scene now.")
 
 
-def _read(game: Simulation, record: Record, name: str, kind: FieldType, text: str, old: Any) -> Any:
+def _read(
+    scene: SceneInstance, record: Record, name: str, kind: FieldType, text: str, old: Any
+) -> Any:
     """In stored form. It leaves no trace, since a value that is refused is not recorded."""
     if isinstance(kind, OptionalType) and not text.strip():
         return None
-    catalog = game.program.catalog
-    value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), game.scene))
+    catalog = scene.program.catalog
+    value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), scene.name))
     is_untyped = type(kind) is FieldType  # a literal would be text, whatever the variable holds
     is_bare = is_untyped and not isinstance(old, str) and "{" not in text
     try:
         expression = compile_value(catalog, value, FieldSpec(name, name, kind, REQUIRED), is_bare)
         if expression.traits.random or expression.traits.queries_world:
             raise Invalid("This cannot use random numbers, or functions that search the world.")
-        stored = unshared(Run(game, record).evaluate(expression))
+        stored = unshared(Run(scene, record).evaluate(expression))
     except GameError as error:
         raise Invalid(error.problems[0].message) from None
     return keeping_type(name, old, stored) if is_untyped else stored

@@ -9,7 +9,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from engine.app import process
+from engine.app import process, window
 from engine.app.game import load
 from engine.app.loading import compile_game
 from engine.app.recording import start
@@ -32,7 +32,7 @@ def main(game: str) -> None:
     try:
         tape = start(compile_game(path), secrets.randbits(32))
         with Session(tape.game, tape=tape) as session:
-            session.play()
+            window.play(session)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:

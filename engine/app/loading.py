@@ -8,6 +8,7 @@ from engine.compiler.includes import read_game
 from engine.compiler.parser import Parser
 from engine.compiler.program import Program
 from engine.errors import GameError, Report
+from engine.language.rules import compile_rule
 from engine.schema.registry import Registry
 from engine.world.collector import collector_paused
 from engine.world.ecs import Ecs
@@ -15,6 +16,11 @@ from engine.world.ecs import Ecs
 CORE = (
     *("compiler.elements", "world.components"),
     *("language.stages", "language.scenes", "language.functions", "language.lists"),
+    *(
+        f"language.actions.{name}"
+        for name in ("variables", "flow", "tween", "entities", "changes", "events")
+    ),
+    *("runtime.live_text", "runtime.scheduler", "runtime.tweens", "runtime.systems"),
     "saving.slots",
 )
 FEATURES = (
@@ -28,9 +34,9 @@ FEATURES = (
     "graphics.sprites",
     "graphics.drawings",
     "graphics.text",
+    "gameplay.grids",  # before all that follows a cell to its square
     "graphics.animation",
     "graphics.particles",
-    "gameplay.grids",
     "graphics.camera",
     "graphics.materials",
     "terrain",
@@ -69,5 +75,5 @@ def compile_game(path: str | PathLike[str]) -> Program:
             plugin = [element for element in root.children if element.tag == "plugin"][-1]
             advice = "Use @engine.system, and set handlers in the system's __init__."
             report.add(plugin.origin, f"{message} {advice}")
-        return Program(Parser(registry, report).parse(root), report)
+        return Program(Parser(root, registry, report).parse(), report, compile_rule)
     raise GameError(*report.problems)

@@ -16,15 +16,16 @@ from typing import Any
 
 from engine.app.game import Game
 from engine.app.session import InputSource
+from engine.app.windowless import WindowlessGame
 from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.file_cache import contents
 from engine.runtime.plain import plain
-from engine.saving.codec import Packer, Unpacker
 from engine.saving.folders import players_folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import switch_program
 from engine.saving.store import cause
+from engine.world.codec import Packer, Unpacker, array_as_json
 
 VERSION = 2
 _SIGN = b'{"foldlight": "recording"'
@@ -33,13 +34,13 @@ _ASPECTS = "which entities there are", "where things are", "the variables"
 _pack, _unpack = Packer([], Path()).value, Unpacker().value
 
 
-def pulse(game: Game) -> str:
+def pulse(game: WindowlessGame) -> str:
     """A checksum for each of the aspects. A change of looks alone leaves them the same."""
     world, index = game.world, game.world.transform.group.index
     there = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
     where = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
     own = game.program.catalog.scenes[game.scene].variables
-    shared = game.variables.stored, [world.scene_variables.stored[name] for name in own]
+    shared = game.state.variables.stored, [world.scene_variables.stored[name] for name in own]
     return f"{there:x} {where:x} {zlib.crc32(repr(plain(shared)).encode()):x}"
 
 
@@ -54,7 +55,7 @@ def beginning(
 
 
 class Recorder(InputSource):
-    def __init__(self, game: Game, path: Path, begins: dict[str, Any]) -> None:
+    def __init__(self, game: WindowlessGame, path: Path, begins: dict[str, Any]) -> None:
         super().__init__(game)
         self.path, self._is_in_tick = path, False
         try:
@@ -64,10 +65,16 @@ class Recorder(InputSource):
         except (OSError, Invalid) as error:
             raise Invalid(f"Cannot record to {path}. {cause(error)}") from None
         self._write({"foldlight": "recording", "version": VERSION, **begins})
+        game.state.snapshot_listeners = [self._note_snapshot]
+
+    def _note_snapshot(self) -> None:
+        """It affects how bodies go on. One that a rule takes is taken in the replay anyway."""
+        if not (self._is_in_tick or self._file.closed):
+            self._write(["snapshot"])
 
     def _write(self, entry: Any) -> None:
         try:
-            self._file.write(json.dumps(entry) + "\n")
+            self._file.write(json.dumps(entry, default=array_as_json) + "\n")
         except OSError as error:
             raise Invalid(f"Cannot record to {self.path}. {cause(error)}") from None
 
@@ -93,7 +100,7 @@ class Recorder(InputSource):
 class CrashRecorder(Recorder):
     """Records every run cheaply, and leaves the file only after a crash. It never stops a game."""
 
-    def __init__(self, game: Game, folder: Path, begins: dict[str, Any]) -> None:
+    def __init__(self, game: WindowlessGame, folder: Path, begins: dict[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for old in sorted(folder.glob("*.recording"))[:-_CRASHES_KEPT]:
             old.unlink(missing_ok=True)
@@ -105,8 +112,10 @@ class CrashRecorder(Recorder):
             super()._write(entry)
 
     def step(self) -> None:
+        self._is_in_tick = True
         self.game.step()
         self._write("")
+        self._is_in_tick = False
 
     def close(self, has_crashed: bool) -> None:
         with suppress(OSError):
@@ -132,10 +141,10 @@ def start(
     return Recorder(game, record, begins) if record else crash_recorder(game, begins)
 
 
-def crash_recorder(game: Game, begins: dict[str, Any]) -> InputSource:
+def crash_recorder(game: WindowlessGame, begins: dict[str, Any]) -> InputSource:
     """With no player's folder to write in, nothing is recorded."""
     with suppress(OSError, Invalid):
-        if folder := getattr(game.shelf.files, "path", None):
+        if folder := getattr(game.store.files, "path", None):
             return CrashRecorder(game, folder / "crashes", begins)
     return InputSource(game)
 
@@ -161,7 +170,7 @@ class Replay(InputSource):
             variables, files = dict(_unpack(begins["variables"])), dict(_unpack(begins["files"]))
             super().__init__(Game(program, seed, scene, variables, files))
             if "from" in begins:
-                switch_program(self.game, program, migrate(begins["from"], self._version))
+                switch_program(self.game.state, program, migrate(begins["from"], self._version))
         self._take_inputs()
 
     @contextmanager

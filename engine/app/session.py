@@ -2,13 +2,12 @@
 
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from engine.app.amending import amendment
+from engine.app.windowless import WindowlessGame
+from engine.errors import GameError
 from engine.render.renderer import Renderer
-
-if TYPE_CHECKING:
-    from engine.app.game import Game
 
 DEVICE_CALLS = (
     *("set_button", "set_stick", "set_axis", "point"),
@@ -21,17 +20,19 @@ class InputSource:
 
     is_over = False
 
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: WindowlessGame) -> None:
         self.game = game
 
     def take(self, call: str, *arguments: Any) -> None:
         if call in DEVICE_CALLS:
             getattr(self.game.input, call)(*arguments)
         elif call == "restart":
-            self.game.goto(self.game.stack.arenas[0].scene)
+            self.game.goto(self.game.state.scenes[0].name)
+        elif call == "snapshot":
+            self.game.snapshot()
         elif call == "amend":
             with self.game.acting():
-                amendment(self.game, *arguments)()
+                amendment(self.game.state.top, *arguments)()
         else:
             raise ValueError(f"'{call}' is no input")
 
@@ -44,11 +45,12 @@ class InputSource:
 
 class Session:
     def __init__(
-        self, game: "Game", ticks: int | None = None, tape: InputSource | None = None
+        self, game: WindowlessGame, ticks: int | None = None, tape: InputSource | None = None
     ) -> None:
         self.game, self.tape = game, tape or InputSource(game)
         self.last_tick = None if ticks is None else game.elapsed + ticks
         self.speed = 1.0  # of the game's time against the clock's
+        self.crash: GameError | None = None  # held back while the inspector is open
 
     def __enter__(self) -> Self:
         return self
@@ -71,12 +73,6 @@ class Session:
     def port(self) -> Any:
         """Stands in for the game's `Input`, for devices."""
         return SimpleNamespace(**{call: partial(self.take, call) for call in DEVICE_CALLS})
-
-    def play(self, fullscreen: bool = False) -> None:
-        """Opens the window."""
-        from engine.app.window import play
-
-        play(self, fullscreen)
 
     def take(self, call: str, *arguments: Any) -> None:
         self.tape.take(call, *arguments)

@@ -2,20 +2,18 @@
 
 import gc
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyglet
 
 from engine.app.devices import Keyboard, Pads
 from engine.app.pacing import Pacer
 from engine.app.session import Session
+from engine.app.windowless import WindowlessGame
 from engine.errors import Invalid
 from engine.features.audio.speaker import Speaker
 from engine.render import context
 from engine.render.view import Letterbox
-
-if TYPE_CHECKING:
-    from engine.app.game import Game
 
 # These must be set before pyglet's window, input or media modules are imported.
 pyglet.options.shadow_window = False
@@ -27,7 +25,8 @@ _LARGEST_SHARE = 0.9  # of the screen that a window takes if the game's size doe
 _LEAST_WITH_TOOLS = 600  # px of height, at which their text can be read
 
 
-def play(session: Session, fullscreen: bool) -> None:
+def play(session: Session, fullscreen: bool = False) -> None:
+    """Opens the window, and returns when it has closed."""
     context.release()
     window = _open(session.game)
     loop = GameLoop(session, window)
@@ -48,11 +47,11 @@ def play(session: Session, fullscreen: bool) -> None:
         window.close()
 
 
-def _caption(game: "Game") -> str:
+def _caption(game: WindowlessGame) -> str:
     return game.program.settings.title or game.program.path.stem
 
 
-def _open(game: "Game") -> Any:
+def _open(game: WindowlessGame) -> Any:
     try:
         screen = pyglet.display.get_display().get_default_screen()
     except Exception as error:  # each platform has its own kinds
@@ -81,7 +80,7 @@ def _open(game: "Game") -> Any:
 class GameLoop:
     def __init__(self, session: Session, window: Any) -> None:
         self.session, self.game, self.window = session, session.game, window
-        self.pacer, self.speaker, self.port = Pacer(), Speaker(self.game), session.port
+        self.pacer, self.speaker, self.port = Pacer(), Speaker(self.game.state), session.port
         self.keyboard = Keyboard(self.port, self._locate)
         self.pads: Pads | None = None
         self.failure: BaseException | None = None

@@ -91,7 +91,9 @@ def run(
         if video:
             film(session, video, getattr(tape, "length", 0) if ticks is None else ticks)
         elif has_window:
-            session.play(fullscreen)
+            from engine.app import window  # pyglet is slow to import
+
+            window.play(session, fullscreen)
         while not (has_window or is_picture_only or session.is_over):
             session.step()
     if screenshot:

@@ -56,7 +56,8 @@ def _results_of(path: Path, only: str, album: Album) -> Iterator[Result]:
             continue
         start, game = perf_counter(), None
         try:
-            play_test(game := Game(program, scene=case.scene), case)
+            game = Game(program, scene=case.scene)
+            play_test(game.state, case)
         except GameError as error:
             print(f"FAIL {path}: {case.name}\n{textwrap.indent(str(error), '     ')}")
             seconds = perf_counter() - start

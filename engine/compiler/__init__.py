@@ -1,1 +1,1 @@
-"""XML to checked definitions that remember their origins; expressions; the schema."""
+"""Turns a game's XML into a checked `Program`: templates resolved and expressions compiled."""

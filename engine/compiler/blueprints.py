@@ -3,8 +3,9 @@
 import graphlib
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.compiler.attributes import (
     compile_binding,
@@ -12,23 +13,17 @@ from engine.compiler.attributes import (
     compile_variable,
     variable_field,
 )
-from engine.compiler.catalog import variable_key
+from engine.compiler.catalog import STATE, Catalog, variable_key
 from engine.compiler.codegen import VARIABLE, Expression, Traits
+from engine.compiler.declarations import DeclarationBuilder
 from engine.compiler.inheritance import Definition, Repeated
-from engine.compiler.nodes import Value
+from engine.compiler.nodes import RuleDef, Value
 from engine.compiler.paths import members_of
+from engine.compiler.rules import Rule
 from engine.errors import Invalid, Origin, suggest
-from engine.runtime.states import STATE
 from engine.schema.field_types import Binding, LiveText
 from engine.schema.spec import REQUIRED, FieldSpec, Role
 from engine.world.entities import Archetype
-
-if TYPE_CHECKING:
-    from engine.compiler.program import Program
-    from engine.language.rules import Rule
-
-# The rules of these need no group of listeners.
-_ALWAYS_TARGETED = ("start", "destroy", "timer", "enter", "exit")
 
 
 @dataclass(eq=False)
@@ -41,7 +36,7 @@ class Blueprint(Archetype):
     final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
     children: list["Blueprint | RepeatBlueprint"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
-    made: list[Any] = field(default_factory=list)  # its components' `_made(records)`
+    on_create: list[Any] = field(default_factory=list)  # its components' hooks
     captures: bool = False
     at_once: bool = False  # making many in one go gives the same as one after another
 
@@ -52,14 +47,15 @@ class RepeatBlueprint:
     source: str  # of the count
     local: str | None
     children: list["Blueprint | RepeatBlueprint"]
-    rule: "Rule | None"  # makes entities at this point
+    rule: Rule | None  # makes entities at this point
 
 
 class BlueprintCompiler:
-    def __init__(self, program: "Program") -> None:
-        self.program = program
-        self.catalog = program.catalog
-        self.report = program.catalog.report
+    def __init__(
+        self, catalog: Catalog, declarations: DeclarationBuilder, rules: Mapping[RuleDef, Rule]
+    ) -> None:
+        self.catalog, self.report = catalog, catalog.report
+        self._declarations, self._rules = declarations, rules
         registry = self.catalog.registry
         self.transform = registry[Role.COMPONENT]["transform"]
         self.count_field = registry[Role.ELEMENT]["repeat"].fields["count"]
@@ -78,12 +74,12 @@ class BlueprintCompiler:
         blueprint = self.compiled[definition] = Blueprint(
             definition.label, definition.thing.origin, definition=definition
         )
-        rules = sorted((self.program.rules[n] for n in definition.rules), key=lambda r: r.order)
+        rules = sorted((self._rules[n] for n in definition.rules), key=lambda r: r.order)
         by_event = defaultdict(list)
         for rule in rules:
             by_event[rule.event].append(rule)
         blueprint.rules = dict(by_event)
-        listening = [r for r in rules if r.event not in _ALWAYS_TARGETED and not r.component]
+        listening = [r for r in rules if self.catalog.is_broadcast(r.event)]
         blueprint.groups = (*sorted(definition.selectors), *listening)
         blueprint.constants = {name: f.default for name, f in self.transform.fields.items()}
         blueprint.captures = any(rule.captures for rule in rules)
@@ -105,7 +101,7 @@ class BlueprintCompiler:
             content = self._children(child.children, owner)
             if count := self.value(child.count, self.count_field):
                 owner.traits.absorb(count.traits)
-                rule = self.program.rules[child.rule] if child.rule else None
+                rule = self._rules[child.rule] if child.rule else None
                 compiled.append(
                     RepeatBlueprint(count, child.count.text, child.local, content, rule)
                 )
@@ -115,8 +111,8 @@ class BlueprintCompiler:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
         blueprint.states = definition.states.keys()
         blueprint.components = ("transform", *definition.parts)
-        classes = [part.spec.target for part in definition.parts.values()]
-        blueprint.made = [cls._made for cls in classes if hasattr(cls, "_made")]
+        hooks = (part.spec.options["on_create"] for part in definition.parts.values())
+        blueprint.on_create = list(filter(None, hooks))
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
         is_partial = definition.incomplete or definition in self._templates
@@ -147,7 +143,7 @@ class BlueprintCompiler:
                     blueprint.captures |= bool(expression.traits.locals)
                 else:
                     computed[key] = expression
-            for name, expression in self.program.listed(part).items():
+            for name, expression in self._declarations.listed(part).items():
                 written[component][name] = computed[f"{component}.{name}"] = expression
         initial = {}
         for key, expression in computed.items():
@@ -290,7 +286,7 @@ class BlueprintCompiler:
                 for name, declared in part.spec.fields.items():
                     if declared.default is REQUIRED and name not in part.values:
                         raise Invalid(f"<{component}> needs '{name}'.")
-                self.program.run_check(part.spec, written[component], written, variables)
+                self._declarations.run_check(part.spec, written[component], written, variables)
         if self.report.is_clean:
             self._sound.add(key)
 

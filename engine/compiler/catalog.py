@@ -28,6 +28,11 @@ def variable_key(name: str, of: ValueType) -> str:
     return f"{name}:{of}"
 
 
+STATE = variable_key(
+    "state", ValueType.TEXT
+)  # the column that says which `<state>` an entity is in
+
+
 class Catalog:
     def __init__(self, document: GameDef, report: Report) -> None:
         self.document = document
@@ -82,7 +87,11 @@ class Catalog:
 
     def has_other(self, event: str) -> bool:
         spec = self.registry[Role.EVENT].get(event)
-        return spec is None or getattr(spec.target, "has_other", not spec.is_built_in)
+        return spec is None or bool(spec.options["has_other"])
+
+    def is_broadcast(self, event: str) -> bool:
+        spec = self.registry[Role.EVENT].get(event)
+        return spec is None or bool(spec.options["is_broadcast"])
 
     def may_gain(self, component: str) -> bool:
         """Whether any entity can come to have it. A plugin can add any."""

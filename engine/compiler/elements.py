@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 
 from engine.errors import Invalid
 from engine.schema.decorators import declaration, element, event, scene_settings
-from engine.schema.easing import Easing
 from engine.schema.field_types import (
     Amount,
     Color,
@@ -21,18 +20,12 @@ from engine.schema.field_types import (
     TextType,
     WholeNumber,
 )
-from engine.schema.spec import OneOf
 
 DEEPEST = 64  # the nesting of elements, includes, templates or calls
 FORMAT = 1
 MOST_TURNS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
-POINTER_EVENTS = ("click", "hover", "unhover")
-ACTIONS = (
-    *("set", "add", "let", "if", "repeat", "each", "while", "call", "wait", "tween"),
-    *("become", "change", "switch", "spawn", "destroy", "emit", "expect"),
-)
 
 Targets = Annotated[Any, TargetsType()]
 SceneName = Annotated[str, Reference("scene")]
@@ -232,191 +225,7 @@ class Test:
     """The scene to start in."""
 
 
-@element
-class Set:
-    """Stores a value."""
-
-    name: str
-    """A variable, attribute, field, local or item, such as `self.x` or `game.stock['sword']`."""
-    to: str
-    """The value."""
-
-
-@element
-class Add:
-    """Adds to a number, or to the end of a text or list, or merges a table into a table."""
-
-    name: str
-    """What to change, as in `<set>`."""
-    by: str
-    """The amount, text, list or table to add."""
-
-
-@element
-class Let:
-    """Names a value until the rule ends."""
-
-    name: Name
-    """The local's name."""
-    to: str
-    """The value."""
-
-
-@element
-class If:
-    """Runs its actions when a condition is true, and otherwise those of a last child `<else>`."""
-
-    that: str
-    """The condition."""
-
-
-@element
-class Else:
-    """What its `<if>` runs when the condition is false."""
-
-
-@element
-class Repeat:
-    """Repeats its content: entities in a scene or entity, actions in a rule."""
-
-    count: Annotated[int, WholeNumber(0, MOST_TURNS)]
-    """How many times."""
-    as_: Name | None = None
-    """A local that counts the turns from 0."""
-
-
-@element
-class Each:
-    """Runs its actions for each entity, oldest first, each item of a list or key of a table."""
-
-    of: Targets
-    """The entities, or a `{list}` or `{table}`."""
-    as_: Name
-    """A local that holds each in turn."""
-
-
-@element
-class While:
-    """Runs its actions for as long as a condition is true."""
-
-    that: str
-    """The condition."""
-    most: Annotated[int, WholeNumber(1, MOST_TURNS)] = 10_000
-    """The game stops with an error if the condition is still true after this many turns."""
-
-
-@element
-class Call:
-    """Runs a `<routine>` as a part of this rule. Further attributes set its parameters."""
-
-    routine: Name
-    """The routine."""
-
-
-@element
-class Wait:
-    """Suspends this run of the rule, with its locals."""
-
-    seconds: Amount | None = None
-    """How long, rounded to ticks and one at least. With `until`, the longest to wait."""
-    until: str | None = None
-    """Goes on as soon as this is true, which may be at once."""
-
-
-@element
-class Tween:
-    """Moves a number, colour or list of numbers to a new value, replacing any tween that it has."""
-
-    name: str
-    """A variable, attribute or field, as in `<set>`."""
-    to: Annotated[str | None, OneOf("end")] = None
-    """The value to end at."""
-    by: Annotated[str | None, OneOf("end")] = None
-    """How much to add, in place of `to`."""
-    seconds: Amount
-    """How long it takes, one way. 0 sets the value at once."""
-    ease: Easing = "linear"
-    """`linear`; or `in`, `out` or `in_out`, alone or followed by `_cubic`, `_sine`, `_expo`,
-    `_back`, `_elastic` or `_bounce`."""
-    pingpong: bool = False
-    """Makes it come back again."""
-    times: Annotated[int, WholeNumber(1), OneOf("laps")] = 1
-    """How many times it plays."""
-    loop: Annotated[bool, OneOf("laps")] = False
-    """Makes it play for ever."""
-    wait: bool = False
-    """Suspends the rule for as long as it plays, which makes a sequence."""
-
-
-@element
-class Become:
-    """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
-
-    state: Annotated[str, Reference("state")]
-    """The new state."""
-    target: Targets = None
-    """The entities. `self` when absent."""
-
-
-@element
-class Change:
-    """Gives entities the components that it holds, or takes those with `remove="true"` away."""
-
-    target: Targets = None
-    """The entities. `self` when absent."""
-
-
-@element
-class Switch:
-    """Turns a rule off, or on again. A run that is waiting goes on."""
-
-    rule: Annotated[str, Reference("rule")]
-    """The rule's `id`."""
-    on: bool
-    """Whether it is to run."""
-    target: Targets = None
-    """The entities. When absent, the owner of this rule, or else the scene or the game."""
-
-
-@element
-class Spawn(Template):
-    """Creates an entity. It takes the attributes and content of an `<entity>`."""
-
-    name: Name | None = None  # type: ignore[assignment]
-    """Its name in expressions and selectors. A name spawned again means the newest."""
-    parent: Targets = None
-    """The entity to become a child of."""
-    as_: Name | None = None
-    """A local that holds the new entity."""
-
-
-@element
-class Destroy:
-    """Destroys entities and their children."""
-
-    target: Targets = None
-    """The entities. `self` when absent."""
-
-
-@element
-class Emit:
-    """Sends an event, with the sender as `other` and its `<var>` children as `event.name`."""
-
-    event: Name
-    """Any name."""
-    target: Targets = None
-    """Who receives it. Every listener when absent."""
-
-
-@element
-class Expect:
-    """Fails the test, or stops the game, unless a condition is true."""
-
-    that: str
-    """The condition."""
-
-
-@event
+@event(is_broadcast=False)
 class Start:
     """The owner, and the whole scene or spawn that it came with, exists."""
 
@@ -426,12 +235,12 @@ class Tick:
     """A step of the simulation, before things move."""
 
 
-@event
+@event(is_broadcast=False, attributes=("every", "after"))
 class Timer:
     """The time in the rule's `after` or `every` has passed."""
 
 
-@event
+@event(is_broadcast=False, to_entities=True)
 class Enter:
     """The entity has come into a `<state>`, or has started in one."""
 
@@ -441,7 +250,7 @@ class Enter:
     """The one before, or empty text."""
 
 
-@event
+@event(is_broadcast=False, to_entities=True)
 class Exit:
     """The entity has left a `<state>`."""
 
@@ -451,6 +260,6 @@ class Exit:
     """The one that it is going to."""
 
 
-@event
+@event(is_broadcast=False, to_entities=True)
 class Destroy_:
     """The entity was destroyed. It can still be read."""

@@ -293,14 +293,15 @@ class ExpressionCompiler:
             for field, term in zip(fields, given, strict=False)
         )
         supplied = {
-            "game": Term(ValueType.ANY, "r.game"),
+            "game": Term(ValueType.ANY, "r.game.api"),
+            "scene": Term(ValueType.ANY, "r.scene"),
             "roll": Term(ValueType.NUMBER, "r.roll()", "r.roll()", varies=True),
         }
         terms = [supplied[extra] for extra in options["supplied"]] + given
         self.traits.random |= "roll" in options["supplied"]
         if not options["steady"]:
             self.traits.queries_world = self.traits.queries_world or name
-        self.traits.reads_time |= "game" in options["supplied"]
+        self.traits.reads_time |= not {"game", "scene"}.isdisjoint(options["supplied"])
         code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
         if options["columns"] and plain:
             columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"

@@ -106,7 +106,7 @@ def _store_in(
     place: ValueContext,
 ) -> None:
     """Changes a list or table in place, which is safe since all who keep one keep a copy."""
-    sizes = run.game.resource(SizeCache)
+    sizes = run.scene.resource(SizeCache)
     old = follow(whole, path) if add else None
     if isinstance(old, (list, dict)):
         check_joinable(old, value)

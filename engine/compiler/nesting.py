@@ -1,16 +1,13 @@
-"""Checks the components that work only under a parent which has one of their `_parent_has`."""
+"""Checks the components that work only under a parent that has some other component."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from engine.compiler.catalog import Catalog
 from engine.compiler.inheritance import Definition, Repeated
-
-if TYPE_CHECKING:
-    from engine.compiler.program import Program
+from engine.compiler.spawns import SpawnSite
 
 
-def verify_nesting(program: "Program") -> None:
-    catalog = program.catalog
+def verify_nesting(catalog: Catalog, sites: list[SpawnSite], spawned: list[Definition]) -> None:
     if "reparent" in catalog.document.used or catalog.registry.has_plugins:
         return  # a start rule could still put it right
 
@@ -21,7 +18,7 @@ def verify_nesting(program: "Program") -> None:
                 verify(child.children, parent)
                 continue
             for name, part in child.parts.items():
-                wanted = getattr(part.spec.target, "_parent_has", ())
+                wanted = part.spec.options["parent_has"]
                 is_unsure = not parent or parent.incomplete or any(map(catalog.may_gain, wanted))
                 if wanted and not is_unsure and parent and parent.parts.keys().isdisjoint(wanted):
                     message = f"'{child.label}' has a <{name}>, so it belongs inside an entity"
@@ -30,7 +27,7 @@ def verify_nesting(program: "Program") -> None:
 
     for scene in catalog.scenes.values():
         verify(scene.children, scene)
-    for spawn, thing, _ in program.spawns:
-        verify([catalog.spawns[thing]], None if spawn.parent else catalog.game)
-    for _, made in program.spawned:
+    for site in sites:
+        verify([catalog.spawns[site.thing]], None if site.has_parent else catalog.game)
+    for made in spawned:
         verify(made.children, made)

@@ -83,6 +83,10 @@ class ActionDef:
     thing: "EntityDef | None" = None  # of <spawn>
     parts: list[ComponentDef] = field(default_factory=list)  # of <change>
 
+    @property
+    def local(self) -> str | None:
+        return self.values["as"].text.strip() if "as" in self.values else None
+
 
 @dataclass(slots=True, eq=False)
 class RuleDef:

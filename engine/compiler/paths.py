@@ -7,22 +7,23 @@ from typing import TYPE_CHECKING
 
 from engine.compiler.catalog import VARIABLE_TYPES, variable_key
 from engine.compiler.codegen import COLUMN_TYPES, Term, combine
+from engine.compiler.element_reader import components_of
 from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.inheritance import Definition
 from engine.compiler.item_paths import Dotted
-from engine.compiler.parser import READ_ONLY, components_of
 from engine.compiler.syntax import as_written
 from engine.errors import Invalid, suggest
 from engine.schema.field_types import FieldType, Number, WholeNumber
 from engine.schema.spec import Role
 from engine.schema.values import ValueType
+from engine.world.entities import READ_ONLY
 
 if TYPE_CHECKING:
     from engine.compiler.expressions import ExpressionCompiler
 
 _CLOCK = {"time": "r.world.time", "dt": "r.world.dt", "tick": "number(r.game.tick)"}
 _FACTS = {  # unless a variable hides them
-    "scene.name": (ValueType.TEXT, "r.game.scene"),
+    "scene.name": (ValueType.TEXT, "r.scene.name"),
     "game.width": (ValueType.NUMBER, "number(r.game.size[0])"),
     "game.height": (ValueType.NUMBER, "number(r.game.size[1])"),
 }

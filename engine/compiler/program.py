@@ -1,11 +1,11 @@
 """A whole game, checked and compiled. It never changes, and can be played any number of times."""
 
-import ast
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from engine.compiler import nodes
 from engine.compiler.attributes import (
@@ -17,19 +17,18 @@ from engine.compiler.attributes import (
 from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
 from engine.compiler.codegen import VARIABLE, Expression
+from engine.compiler.declarations import DeclarationBuilder
 from engine.compiler.elements import Game, Layer
 from engine.compiler.expressions import ExpressionCompiler
-from engine.compiler.inheritance import Definition, is_computed
+from engine.compiler.inheritance import Definition
 from engine.compiler.nesting import verify_nesting
-from engine.compiler.scene_files import files_of
-from engine.compiler.syntax import Hole, parse_expression, split_holes
-from engine.errors import GameError, Invalid, Report
-from engine.language.rules import Rule, RuleCompiler
-from engine.language.steps import Block, Spawn
-from engine.runtime.runs import Run
-from engine.schema.field_types import FieldType, Reference
-from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
+from engine.compiler.rules import Rule
+from engine.compiler.spawns import Spawns
+from engine.errors import Invalid, Report
+from engine.schema.field_types import FieldType
+from engine.schema.spec import REQUIRED, FieldSpec, Role
 from engine.schema.values import ValueType
+from engine.world.world import WorldLayout
 
 
 @dataclass(eq=False)
@@ -47,33 +46,36 @@ class CompiledTest:
     rule: Rule
 
 
+RuleHook: TypeAlias = Callable[["Program", Rule, nodes.RuleDef], None]
+
+
 class Program:
-    def __init__(self, document: nodes.GameDef, report: Report) -> None:
+    def __init__(self, document: nodes.GameDef, report: Report, compile_rule: RuleHook) -> None:
+        """`compile_rule` gives a rule its body. It is passed in since actions use the runtime."""
         self.registry = document.registry
         self.path = document.game.origin.source.path
         self.catalog = catalog = Catalog(document, report)
-        self.blueprints = BlueprintCompiler(self)
-        self.spawns: list[tuple[Spawn, nodes.EntityDef, Rule]] = []
-        self._computed_extends: dict[nodes.EntityDef, Expression] = {}
-        self._on_demand: dict[tuple[nodes.EntityDef, tuple[str, ...]], Blueprint] = {}
+        self.declarations = DeclarationBuilder(catalog)
+        self.rules = {n: Rule(n.key, n.order, n.origin, n.event) for n in document.rules}
+        self.blueprints = BlueprintCompiler(catalog, self.declarations, self.rules)
+        self.spawns = Spawns(self.blueprints)
+        self.scene_files: dict[str, set[Path]] = {}  # by scene, as they are worked out
 
-        elements = self.registry[Role.ELEMENT]
-        self._built: dict[nodes.ComponentDef, Any] = {}
-        root = nodes.ComponentDef(elements["game"], document.game.origin, document.game.values)
-        self.settings: Game = self._build(root)
+        build, game = self.declarations.build, self.registry[Role.ELEMENT]["game"]
+        self.settings: Game = build(
+            nodes.ComponentDef(game, document.game.origin, document.game.values)
+        )
         self.declared = {
-            spec.target: {
-                name: self._build(part) for name, part in document.declarations[tag].items()
-            }
+            spec.target: {name: build(part) for name, part in document.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
-        self.rules = {node: self._rule(node) for node in document.rules}
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
-        for rule in self.rules.values():
+        for node, rule in self.rules.items():
+            compile_rule(self, rule, node)
             self.listeners[rule.event].append(rule)
-        self.tests = [self._test(test) for test in document.tests]
+        self.tests = [self._test(test, compile_rule) for test in document.tests]
         for call in document.uncalled:
-            self._test(nodes.TestDef("", call.origin, None, [call]))
+            self._test(nodes.TestDef("", call.origin, None, [call]), compile_rule)
         self.game = self._setting(catalog.game, {})
         self.persistent = [name for name, own in catalog.game.variables.items() if own.persists]
         for name in self.persistent:
@@ -87,7 +89,7 @@ class Program:
         self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.blueprints.draft(template)
-        self.spawned = [(entry[2], made) for entry in self.spawns for made in self._link(*entry)]
+        self.spawned = [(s.rule, made) for s in self.spawns.sites for made in self.spawns.link(s)]
         self.spawned += [
             (rule, catalog.templates[name])
             for rule in self.rules.values()
@@ -97,9 +99,8 @@ class Program:
         ]
         for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
             self.blueprints.verify(definition)
-        verify_nesting(self)
+        verify_nesting(catalog, self.spawns.sites, [made for _, made in self.spawned])
         report.raise_any()
-        self.files_of = cache(partial(files_of, self))
 
     @property
     def identity(self) -> str:
@@ -115,67 +116,17 @@ class Program:
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
         return sorted(layers, key=lambda layer: layer.space == "screen")
 
-    @property
-    def variable_columns(self) -> dict[str, FieldType]:
-        """The columns that entities' variables need."""
+    @cached_property
+    def world_layout(self) -> WorldLayout:
         compiler = ExpressionCompiler(self.catalog, nodes.Scope(), None)
-        return {
+        variables = {
             variable_key(name, held): VARIABLE_TYPES[held]
             for name in self.catalog.variables
             for held in sorted(compiler.types_of_variables(name))
         }
-
-    def _build(self, part: nodes.ComponentDef) -> Any:
-        """An element whose values are fixed at load. `origin_of` says where it was written."""
-        if part not in self._built:
-            spec, written = part.spec, self.listed(part)
-            for name, value in part.values.items():
-                written[name] = None
-                with self.catalog.report.catching(value.origin):
-                    stored = compile_literal(self.catalog, value, spec.fields[name])
-                    written[name] = fixed(stored, spec.fields[name].kind, value.origin)
-            with self.catalog.report.catching(part.origin):
-                self.run_check(spec, written, {})
-            self._built[part] = spec.build({k: v.constant for k, v in written.items() if v})
-            self._built[part]._origin = part.origin
-        return self._built[part]
-
-    def listed(self, part: nodes.ComponentDef) -> dict[str, Expression | None]:
-        """Its child elements, as the value of their field."""
-        if not (part.listed and part.spec.listed):
-            return {}
-        name, fields = part.spec.listed[0], part.spec.listed[1].fields.values()
-        built = map(self._build, part.listed.values())
-        # One that lacks a field has been reported, and would only trip up the holder's check.
-        items = tuple(item for item in built if all(hasattr(item, f.python_name) for f in fields))
-        return {name: fixed(items, part.spec.fields[name].kind, part.origin)}
-
-    def run_check(
-        self,
-        spec: Spec,
-        written: Mapping[str, Expression | None],
-        siblings: Mapping[str, Mapping[str, Expression | None]],
-        variables: Mapping[str, Any] | None = None,
-    ) -> None:
-        """Calls a declaration's own `check`, if it has one."""
-
-        def plain(of: Spec, values: Mapping[str, Expression | None]) -> dict[str, Any]:
-            return {
-                name: of.fields[name].kind.to_python(value.constant)
-                if value and value.constant is not VARIABLE
-                else ...
-                for name, value in values.items()
-            }
-
-        if check := getattr(spec.target, "check", None):
-            specs = self.registry[Role.COMPONENT]
-            others = {name: plain(specs[name], values) for name, values in siblings.items()}
-            try:
-                check(plain(spec, written), others | {"var": variables or {}})
-            except GameError:
-                raise
-            except Exception as error:
-                raise self.registry.blame(error) or error from error
+        return WorldLayout(
+            self.registry[Role.COMPONENT].values(), variables, self.catalog.place(None)
+        )
 
     def event_defaults(self, event: str) -> dict[str, Any]:
         """What an event that a game may send carries unless told otherwise."""
@@ -187,14 +138,11 @@ class Program:
             f.name: f.kind.to_expression(f.default) for f in fields if f.default is not REQUIRED
         }
 
-    def _rule(self, node: nodes.RuleDef) -> Rule:
-        rule = Rule(node.key, node.order, node.origin, node.event, Block(node.origin, []))
-        RuleCompiler(self, rule).compile(node)
-        return rule
-
-    def _test(self, test: nodes.TestDef) -> CompiledTest:
-        rule = Rule(f"test:{test.name}", -1, test.origin, "", Block(test.origin, []))
-        rule.body = RuleCompiler(self, rule).block(test.origin, test.actions)
+    def _test(self, test: nodes.TestDef, compile_rule: RuleHook) -> CompiledTest:
+        """A test is a rule with no event."""
+        node = nodes.RuleDef(f"test:{test.name}", -1, test.origin, "", {}, nodes.Scope())
+        node.actions, rule = test.actions, Rule(node.key, node.order, node.origin, node.event)
+        compile_rule(self, rule, node)
         scene = None
         if test.scene:
             with self.catalog.report.catching(test.scene.origin):
@@ -225,57 +173,3 @@ class Program:
                 self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
             unset.discard(f"{owner}.{name}")
         return CompiledScene(self.blueprints.draft(definition), variables)
-
-    def _link(self, spawn: Spawn, thing: nodes.EntityDef, rule: Rule) -> list[Definition]:
-        """Ties a spawn to its blueprint, and gives the definitions that it is known to make."""
-        definition = self.catalog.spawns[thing]
-        blueprint = self.blueprints.draft(definition)
-        rule.traits.needs = blueprint.traits.spawner_needs | rule.traits.needs
-        if not (thing.extends and is_computed(thing.extends)):
-            spawn.at_once = blueprint.at_once and not (spawn.local or spawn.parent)
-            return [definition]
-        if extends := self.blueprints.value(
-            thing.extends, FieldSpec("extends", "", FieldType(), REQUIRED)
-        ):
-            self._computed_extends[thing] = extends
-            rule.traits.needs = extends.traits.spawner_needs | rule.traits.needs
-            match split_holes(thing.extends.text.strip()):
-                case [Hole(source)]:
-                    names = _possible_texts(parse_expression(source))
-                    return [self.catalog.resolver.resolve(thing, text.split()) for text in names]
-        return []
-
-    def blueprint_of_spawn(self, thing: nodes.EntityDef, run: Run) -> Blueprint:
-        extends = self._computed_extends.get(thing)
-        if extends is None:
-            return self.blueprints.compiled[self.catalog.spawns[thing]]
-        names = run.evaluate(extends)
-        return self.blueprint_on_demand(thing, names.split() if isinstance(names, str) else names)
-
-    def blueprint_on_demand(self, thing: nodes.EntityDef, templates: Any) -> Blueprint:
-        """A blueprint whose templates were not known at load."""
-        if not isinstance(templates, list) or not all(isinstance(t, str) for t in templates):
-            raise Invalid("'extends' needs the names of templates, as text.")
-        key = (thing, tuple(templates))
-        if key not in self._on_demand:
-            for name in templates:
-                Reference("template").accept(name, self.catalog.place(None))
-            definition = self.catalog.resolver.resolve(thing, templates)
-            self.blueprints.verify(definition)
-            self.catalog.report.raise_any()
-            self._on_demand[key] = self.blueprints.draft(definition)
-            self._on_demand[key].chosen = key[1]
-        return self._on_demand[key]
-
-
-def _possible_texts(node: ast.expr) -> Iterator[str]:
-    """The literal texts that an expression may give as its result."""
-    match node:
-        case ast.Constant(str(text)):
-            yield text
-        case ast.IfExp(_, yes, no):
-            yield from _possible_texts(yes)
-            yield from _possible_texts(no)
-        case ast.Call(ast.Name("choice"), [ast.List(items)]) | ast.Subscript(ast.List(items)):
-            for item in items:
-                yield from _possible_texts(item)

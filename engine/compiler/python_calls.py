@@ -12,8 +12,7 @@ from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.nodes import ComponentDef, EntityDef, Scope, Value
 from engine.compiler.program import Program
 from engine.errors import Invalid, suggest, unknown
-from engine.runtime.runs import Run
-from engine.schema.field_types import NO_CONTEXT, FieldType, Identifier
+from engine.schema.field_types import NO_CONTEXT, FieldType, Identifier, ItemsType, TextType
 from engine.schema.spec import Role
 from engine.schema.values import ValueType
 from engine.world.columns import Column
@@ -33,7 +32,7 @@ class PythonCalls:
     def _expression(self, source: str) -> Expression:
         return compile_expression(self.catalog, source, Scope(), None)
 
-    def _assignment(self, name: str) -> Callable[[Run], None]:
+    def _assignment(self, name: str) -> Callable[[Any], None]:
         """Stores the local `_`."""
         scope = Scope(locals={"_": ValueType.ANY})
         target, value = Value(name, self.origin, scope), Value("_", self.origin, scope)
@@ -53,6 +52,13 @@ class PythonCalls:
             cause = error if isinstance(error, Invalid) else f"Expected a plain {kind.label}."
             raise Invalid(f"Cannot set '{name}'. {cause}") from None
 
+    def blueprint_for(self, extends: Any, name: Any, tags: Any, fields: Fields) -> Blueprint:
+        """`blueprint`, from unchecked arguments."""
+        templates, tags = (
+            ItemsType(TextType()).accept(each, NO_CONTEXT) for each in (extends, tags)
+        )
+        return self.blueprint(templates, TextType().accept(name, NO_CONTEXT), tags, fields)
+
     def blueprint(
         self, extends: tuple[str, ...], name: str, tags: tuple[str, ...], fields: Fields
     ) -> Blueprint:
@@ -67,7 +73,7 @@ class PythonCalls:
                 )
             self.catalog.introduce(known, list(tags))
             self._things[name, tags, fields] = thing
-        return self.program.blueprint_on_demand(self._things[name, tags, fields], list(extends))
+        return self.program.spawns.on_demand(self._things[name, tags, fields], list(extends))
 
     def overrides(
         self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]

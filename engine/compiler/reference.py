@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from engine.compiler.elements import ACTIONS, EXPRESSION_ATTRIBUTES
-from engine.compiler.parser import actions_of, components_of
+from engine.compiler.element_reader import actions_of, components_of
+from engine.compiler.elements import EXPRESSION_ATTRIBUTES
 from engine.compiler.xsd import default_of
 from engine.schema import field_types
 from engine.schema.registry import Registry
@@ -23,7 +23,9 @@ def reference(registry: Registry) -> str:
 
 def _page(registry: Registry) -> Iterator[str]:
     elements = registry[Role.ELEMENT]
-    structure = [s for name, s in elements.items() if name == "repeat" or name not in ACTIONS]
+    structure = [
+        s for name, s in elements.items() if name == "repeat" or not s.options.get("is_action")
+    ]
     yield _INTRODUCTION
     yield "## Structure\n"
     added = [*registry[Role.DECLARATION].values(), *registry[Role.EXPANSION].values()]

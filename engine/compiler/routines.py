@@ -1,17 +1,17 @@
 """Routines. Each call gets a copy of the actions, checked against what its rule can see."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from engine.compiler import nodes
+from engine.compiler.element_reader import ElementReader
 from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.nodes import Scope
 from engine.document import Element
 from engine.errors import Origin, suggest
 
-if TYPE_CHECKING:
-    from engine.compiler.parser import Parser
+BlockParser: TypeAlias = Callable[[Element, str, Scope], tuple[list[nodes.ActionDef], Scope]]
 
 MOST_COPIED = 50_000  # elements; routines that each call the next twice would never load
 _ANYWHERE = Scope(has_self=True, event="call")
@@ -35,8 +35,8 @@ def _size(element: Element) -> int:
 
 
 class Routines:
-    def __init__(self, parser: "Parser") -> None:
-        self.parser, self.report = parser, parser.report
+    def __init__(self, parser: ElementReader, block: BlockParser) -> None:
+        self.parser, self.report, self._block = parser, parser.report, block
         self._routines: dict[str, RoutineDef] = {}
         self._within: list[str] = []
         self._copied = 0
@@ -53,13 +53,13 @@ class Routines:
             name = parser.literal(parser.values(element, spec, Scope()), spec, "name")
             parser.declare(self._routines, name, routine, "routine")
 
-    def call(self, element: Element, key: str, scope: Scope) -> nodes.ActionDef:
-        parser, spec = self.parser, self.parser.elements["call"]
+    def fill_in(self, action: nodes.ActionDef, element: Element, key: str) -> None:
+        """Gives a `<call>` its arguments, and a copy of its routine's actions."""
+        scope = action.scope
         name = element.attributes.get("routine", "").strip()
         routine = self._routines.get(name)
         extra = routine.parameters if routine else element.attributes
-        values = parser.leaf(element, spec, scope, ["if", *extra])
-        action = nodes.ActionDef(spec, element.origin, values, scope)
+        values = action.values = self.parser.leaf(element, action.spec, scope, ["if", *extra])
         if routine is None:
             if "routine" in values:
                 hint = suggest(name, self._routines) or " Declare it with <routine>."
@@ -77,7 +77,6 @@ class Routines:
                     self.report.add(element.origin, f"The routine '{name}' needs '{own}'.")
                 action.variables[own] = replace(declared, value=value, first=declared)
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
-        return action
 
     def uncalled(self) -> list[nodes.ActionDef]:
         calls = []
@@ -96,6 +95,6 @@ class Routines:
         routine.is_called = True
         self._within.append(name)
         body = _called_from(call, routine.body)
-        actions, _ = self.parser.block(body, key, replace(scope, locals=routine.parameters))
+        actions, _ = self._block(body, key, replace(scope, locals=routine.parameters))
         self._within.pop()
         return actions

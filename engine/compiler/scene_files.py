@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
+from engine.compiler.program import Program
 from engine.schema.field_types import FieldType, File, Reference, required
 from engine.schema.spec import Role, spec_of
 
-if TYPE_CHECKING:
-    from engine.compiler.program import Program
+
+def files_of(program: Program, scene: str) -> set[Path]:
+    if scene not in program.scene_files:
+        program.scene_files[scene] = _find_files(program, scene)
+    return program.scene_files[scene]
 
 
-def files_of(program: "Program", scene: str) -> set[Path]:
+def _find_files(program: Program, scene: str) -> set[Path]:
     """Those of its entities, of all that its rules can spawn, and of the declarations they name."""
     files: set[Path] = set()
     registry = program.registry

@@ -5,15 +5,9 @@ from typing import Any
 
 from lxml import etree
 
+from engine.compiler.element_reader import TOP_LEVEL, actions_of, attributes_of, components_of
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES
-from engine.compiler.parser import (
-    HELD,
-    IN_SCENE,
-    TOP_LEVEL,
-    actions_of,
-    attributes_of,
-    components_of,
-)
+from engine.compiler.parser import HELD, IN_SCENE
 from engine.schema import field_types
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
@@ -79,7 +73,7 @@ class _XsdWriter:
             self._type(f"expansion.{name}", spec, None)
         for name, spec in components.items():
             self._type(
-                f"component.{name}", spec, hasattr(spec.target, "holds") and self._named(HELD)
+                f"component.{name}", spec, self._named(HELD) if spec.options["holds"] else None
             )
         contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
         contents["change"] = {name: in_entity[name] for name in components}

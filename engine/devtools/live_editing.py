@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from engine import file_cache
-from engine.app.game import Game
 from engine.app.loading import compile_game
+from engine.app.windowless import WindowlessGame
 from engine.compiler.program import Program
 from engine.errors import GameError
-from engine.runtime.simulation import DeferredCommand
-from engine.runtime.stack import SceneChange
+from engine.runtime.scene import DeferredCommand, SceneChange
+from engine.runtime.scheduler import Scheduler
+from engine.runtime.snapshots import capture
+from engine.runtime.stack import change_scene
 from engine.saving.restoring import switch_program
-from engine.saving.snapshot import snapshot
+from engine.saving.writing import to_save
 
 _UNDO_SECONDS = 5  # of play after an edit; going back further would lose too much
 
@@ -26,6 +28,10 @@ def _with_others(
     return kept + [each for each in moves if each not in before]
 
 
+def _as_save(game: WindowlessGame) -> dict[str, Any]:
+    return to_save(game.state, capture(game.state))
+
+
 def _note_code(paths: Iterable[Path]) -> None:
     """Python reads the files that a plugin imports, so nothing has asked for them to be watched."""
     for path in paths:
@@ -33,17 +39,17 @@ def _note_code(paths: Iterable[Path]) -> None:
             file_cache.note(path)
 
 
-def _finish_failed_tick(game: Game) -> None:
+def _finish_failed_tick(game: WindowlessGame) -> None:
     """The mistake that stopped it would otherwise refuse the edit that mends it."""
     game.world.events.clear()
-    game.scheduler.postpone_overdue()
+    game.resource(Scheduler).postpone_overdue()
     with suppress(GameError), game.acting(before=False, after=False):
         pass
     game.world.sweep()
 
 
 class Editing:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: WindowlessGame) -> None:
         self.game = game
         self.error: GameError | None = None  # of the files as they are now
         self.saved: dict[str, Any] = {}  # from which the game last went on
@@ -61,10 +67,10 @@ class Editing:
             _finish_failed_tick(game)
             game.keep()
             with game.acting(before=False):
-                saved, commands = snapshot(game), game.commands
-                switch_program(game, program, saved)
+                saved, commands = _as_save(game), game.state.commands
+                switch_program(game.state, program, saved)
                 # A snapshot holds only changes of scene, and a <save> may be waiting too.
-                game.commands[:] = _with_others(game.commands, commands)
+                game.state.commands[:] = _with_others(game.state.commands, commands)
         except GameError as error:
             remember()
             _note_code(each.origin.source.path for each in error.problems if each.origin)
@@ -80,9 +86,9 @@ class Editing:
         game = self.game
         _finish_failed_tick(game)
         with game.acting(before=False):
-            game.commands.clear()
-            game.stack.goto(game.stack.arenas[0].scene)
-        self.saved, self._last_good = snapshot(game), None
+            game.state.commands.clear()
+            change_scene(game.state, SceneChange("goto", game.state.scenes[0].name))
+        self.saved, self._last_good = _as_save(game), None
 
     @property
     def can_undo(self) -> bool:
@@ -95,8 +101,8 @@ class Editing:
         game, (program, self._untaken, remember) = self.game, self._last_good
         self.error, self._last_good = error, None
         game.keep()
-        for name, packed in game.shelf.written.items():  # a high score since then stands
+        for name, packed in game.store.written.items():  # a high score since then stands
             if name in self.saved["variables"]:
                 self.saved["variables"][name][0] = packed
         remember()
-        switch_program(game, program, self.saved)
+        switch_program(game.state, program, self.saved)

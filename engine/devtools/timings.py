@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeAlias
 
+from engine.compiler.rules import Rule
 from engine.errors import Problem
-from engine.language.rules import Rule
 from engine.runtime.runs import SMALLEST_BATCH
 
 Totals: TypeAlias = Any  # a Counter, whose own types allow only whole numbers

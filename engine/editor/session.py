@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from engine import file_cache
 from engine.app.amending import amendment
-from engine.app.game import Game
 from engine.app.recording import CrashRecorder, Replay, beginning, crash_recorder
 from engine.app.session import InputSource, Session
+from engine.app.windowless import WindowlessGame
 from engine.devtools.live_editing import Editing
 from engine.devtools.notice import Notice
 from engine.devtools.watching import Watcher
@@ -28,7 +28,7 @@ INSPECT = "f12", "f9"
 class AuthorSession(Session):
     def __init__(
         self,
-        game: Game,
+        game: WindowlessGame,
         ticks: int | None = None,
         tape: InputSource | None = None,
         is_live: bool = True,
@@ -37,7 +37,6 @@ class AuthorSession(Session):
         self.editing, self.watcher = Editing(game), Watcher() if is_live else None
         self._notice: Notice | None = None
         self.inspector: Inspector | None = None  # while it is open
-        self.crash: GameError | None = None  # held back until the inspector closes
         self.halted_by: GameError | None = None  # play waits for an edit, or for a restart
         self._profiler: Profiler | None = None  # of the whole run
         self._closed: Inspector | None = None
@@ -61,7 +60,7 @@ class AuthorSession(Session):
         """Opens the inspector."""
         from engine.editor.inspector import Inspector
 
-        self.inspector, self.speed = self._closed or Inspector(self), speed
+        self.inspector, self.speed = self._closed or Inspector(self, self.amend), speed
         self.inspector.open(self._profiler)
 
     def _stop_inspecting(self, inspector: "Inspector") -> None:
@@ -112,7 +111,7 @@ class AuthorSession(Session):
             raise Invalid("A replay cannot be changed.")
         if self.crash:
             raise Invalid("The game has stopped, and cannot be changed.")
-        amendment(self.game, owner, name, text)
+        amendment(self.game.state.top, owner, name, text)
         with self._forgiving():
             super().take("amend", owner, name, text)
 
@@ -168,7 +167,7 @@ class AuthorSession(Session):
             self.tape, CrashRecorder
         ):  # old input does not fit new files
             self.tape.close(has_crashed=False)
-            begins = beginning(0, None, {}, self.game.shelf.files)
+            begins = beginning(0, None, {}, self.game.store.files)
             self.tape = crash_recorder(self.game, begins | {"from": self.editing.saved})
         if has_switched:
             self._notice = self.crash = self.halted_by = None

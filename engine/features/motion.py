@@ -3,7 +3,7 @@
 import esper
 import numpy as np
 
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 
 
@@ -12,15 +12,15 @@ class Motion(esper.Processor):
     def __init__(self) -> None:
         self._at_rest: dict[str, tuple[int, int]] = {}  # the versions at which nothing moved
 
-    def process(self, game: Simulation) -> None:
-        world = game.world
+    def process(self, scene: SceneInstance) -> None:
+        world = scene.world
         count = len(world.records)  # free rows have no speed
         keys = ("x", "vx"), ("y", "vy"), ("angle", "spin")
         for (position_key, speed_key), step in zip(keys, world.steps, strict=True):
             position, speed = world.columns[position_key], world.columns[speed_key]
             if self._at_rest.get(speed_key) == (speed.version, step.version):
                 continue
-            steps = np.multiply(speed.array[:count], game.dt, out=step.array[:count])
+            steps = np.multiply(speed.array[:count], scene.dt, out=step.array[:count])
             step.version += 1
             if np.count_nonzero(steps[:256]) or steps.any():
                 position.array[:count] += steps

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.colors import blendable, pack_blended
 from engine.schema.decorators import function, function_of_positions
 from engine.schema.easing import EASINGS, Easing
 from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault
 from engine.schema.values import parse_number, to_text
-from engine.world.entities import Entity, record
-from engine.world.hierarchy import pose_of, positions_of
+from engine.world.entities import Entity, pose_of, record
+from engine.world.hierarchy import positions_of
 from engine.world.operations import collection, number, sequence
 
 Me = Annotated[Entity, SelfByDefault()]
@@ -208,15 +208,15 @@ def number_(value: Any) -> float:
 
 
 @function
-def count(game: Simulation, selector: Selector) -> float:
+def count(scene: SceneInstance, selector: Selector) -> float:
     """How many entities a selector matches."""
-    return float(game.world.groups[selector].count)
+    return float(scene.world.groups[selector].count)
 
 
 @function
-def all_(game: Simulation, selector: Selector) -> list[Entity]:
+def all_(scene: SceneInstance, selector: Selector) -> list[Entity]:
     """A selector's entities, oldest first."""
-    return [found.handle for found in game.world.select(selector)]
+    return [found.handle for found in scene.world.select(selector)]
 
 
 @function
@@ -230,18 +230,18 @@ def matches(entity: Entity | None, selector: Selector) -> bool:
 
 
 @function
-def nearest(game: Simulation, selector: Selector, to: Me) -> Entity | None:
+def nearest(scene: SceneInstance, selector: Selector, to: Me) -> Entity | None:
     """A selector's closest entity to `to`, other than `to` itself; or none."""
     anchor = record(to)
-    group, here = game.world.groups[selector], pose_of(anchor)
+    group, here = scene.world.groups[selector], pose_of(anchor)
     if not group.count:
         return None
-    x, y = positions_of(game.world, group.index)
+    x, y = positions_of(scene.world, group.index)
     distances = np.square(x - here.x) + np.square(y - here.y)
     if (row := group.rows.item(at := distances.argmin())) == anchor.row:
         distances[at] = np.inf
         row = group.rows.item(distances.argmin())
-    return None if row == anchor.row else game.world.records[row].handle
+    return None if row == anchor.row else scene.world.records[row].handle
 
 
 @function_of_positions

@@ -6,13 +6,12 @@ from typing import Annotated, Any
 from engine.compiler.elements import SceneName, Targets
 from engine.errors import Invalid
 from engine.runtime.runs import Context
+from engine.runtime.scene import SceneChange, SceneInstance, TransitionName
 from engine.runtime.selecting import check_depth, only_parent
-from engine.runtime.simulation import Simulation
-from engine.runtime.stack import SceneChange, TransitionName
+from engine.runtime.tweens import Tweens
 from engine.schema.decorators import action, event
 from engine.schema.field_types import Number
-from engine.world.entities import record
-from engine.world.hierarchy import pose_of
+from engine.world.entities import pose_of, record
 
 
 class WithTransition:
@@ -34,9 +33,9 @@ class Goto(WithTransition):
     scene: SceneName
     """The scene. It replaces all that are on the stack."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.input.use(context.event)
-        game.defer(SceneChange("goto", self.scene, self.transition, self.seconds))
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.input.use(context.event)
+        scene.game.defer(SceneChange("goto", self.scene, self.transition, self.seconds))
 
 
 @action
@@ -46,17 +45,17 @@ class Push(WithTransition):
     scene: SceneName
     """The overlay. Nothing happens if it is on the stack already."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.defer(SceneChange("push", self.scene, self.transition, self.seconds))
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.game.defer(SceneChange("push", self.scene, self.transition, self.seconds))
 
 
 @action
 class Pop(WithTransition):
     """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.input.use(context.event)
-        game.defer(SceneChange("pop", "", self.transition, self.seconds))
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.input.use(context.event)
+        scene.game.defer(SceneChange("pop", "", self.transition, self.seconds))
 
 
 @event
@@ -76,7 +75,7 @@ class Reparent:
     target: Targets = None
     """The entities. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         parent = None if self.parent is None else only_parent(list(map(record, self.parent)))
         around = pose_of(parent)
         for entity in filter(None, context.subjects(self.target)):
@@ -88,9 +87,11 @@ class Reparent:
             if parent and own.children:  # the last of a family is among its deepest
                 below = list(own.family()[-1].lineage()).index(own) + 1
                 check_depth(parent.depth() + below)
-            game.tweens.stop(own, "x", "y", "angle", "scale")  # they are in the old parent's terms
+            scene.resource(Tweens).stop(
+                own, "x", "y", "angle", "scale"
+            )  # they are in the old parent's terms
             pose = pose_of(own)
-            game.world.reparent(own, parent)
+            scene.world.reparent(own, parent)
             entity.x, entity.y = around.undo(pose.x - around.x, pose.y - around.y)
             entity.angle = (pose.angle - around.angle) * around.mirror
             entity.scale = pose.scale / around.scale if around.scale else entity.scale
@@ -101,8 +102,8 @@ class Reparent:
 class Quit:
     """Ends the game when the tick ends."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.finished = True
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.game.finished = True
 
 
 @action
@@ -112,5 +113,5 @@ class Log:
     text: str
     """What to print, with its `{…}` parts filled in."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         print(self.text, flush=True)

@@ -1,39 +1,70 @@
 """The language's own part of a tick, as systems."""
 
-from typing import TYPE_CHECKING
-
 import esper
 
+from engine.compiler.rules import Rule
+from engine.errors import Invalid
+from engine.runtime.dispatcher import Dispatcher
+from engine.runtime.scene import SceneInstance
+from engine.runtime.scheduler import Scheduler
+from engine.runtime.tweens import Tweens
 from engine.schema.decorators import system
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
+from engine.world.entities import Record
+from engine.world.world import by_age
 
 
 @system(stage="input")
 class InputEvents(esper.Processor):
-    def process(self, game: "Simulation") -> None:
-        for event, data in game.world.input.take_events():
-            if event == "press" and game.dispatcher.hears(event, data["control"]):
-                game.input.use(data)
-            game.dispatcher.broadcast(event, data)
+    def process(self, scene: SceneInstance) -> None:
+        for event, data in scene.input.take_events():
+            dispatcher = scene.resource(Dispatcher)
+            if event == "press" and dispatcher.hears(event, data["control"]):
+                scene.input.use(data)
+            dispatcher.broadcast(event, data)
 
 
 @system(stage="timers")
 class TimersAndWaits(esper.Processor):
-    def process(self, game: "Simulation") -> None:
-        game.scheduler.run_due()
+    def process(self, scene: SceneInstance) -> None:
+        now, scheduler = scene.world.tick, scene.resource(Scheduler)
+        scheduler.remainders.clear()
+        if now not in scheduler.timers and now not in scheduler.waits:
+            return
+        # They stay filed while they run, so that `cancel` and `postpone_overdue` can reach them.
+        timers, waits = scheduler.timers[now], scheduler.waits[now]
+        dispatcher = scene.resource(Dispatcher)
+        for rule in sorted({*timers, *waits}, key=lambda rule: rule.order):
+            runs = waits[rule] = sorted(waits[rule], key=lambda run: run.record.serial)[::-1]
+            while runs:
+                run = runs.pop()
+                scheduler.waiting.discard((rule, run.record))
+                if run.record.alive:
+                    dispatcher.run_one(rule, run)
+            while timers[rule]:
+                self._fire(scene, rule, timers)
+            dispatcher.flush()
+        del scheduler.timers[now], scheduler.waits[now]
+
+    def _fire(self, scene: SceneInstance, rule: Rule, due: dict[Rule, dict[Record, float]]) -> None:
+        owners = sorted((record for record in due[rule] if record.alive), key=by_age)
+        try:
+            scene.game.spend(len(owners))
+        except Invalid as error:
+            raise error.at(rule.origin) from None
+        scene.resource(Dispatcher).run(rule, owners)
+        fired = due.pop(rule)
+        if rule.every:
+            scene.resource(Scheduler).repeat_timers(rule, rule.every, fired)
+        scene.resource(Dispatcher).flush()
 
 
 @system(stage="rules")
 class TickRules(esper.Processor):
-    def process(self, game: "Simulation") -> None:
-        game.dispatcher.broadcast("tick")
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Dispatcher).broadcast("tick")
 
 
 @system(stage="motion")
 class Tweening(esper.Processor):
-    priority = 3  # before anything reads the speeds
-
-    def process(self, game: "Simulation") -> None:
-        game.tweens.advance()
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Tweens).advance()

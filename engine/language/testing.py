@@ -4,7 +4,8 @@ from engine.compiler.program import CompiledTest
 from engine.errors import GameError, Problem
 from engine.language.steps import Block
 from engine.runtime.runs import Run
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import GameState
+from engine.runtime.simulation import acting
 
 LONGEST_TEST = 3600  # seconds of game time
 
@@ -17,22 +18,28 @@ class _TestRun(Run):
         return self.game.elapsed
 
     def follow(self) -> None:
-        game = self.game
-        self.world, self.columns, self.record = game.world, game.world.columns, game.owner
+        top = self.game.top
+        self.scene, self.world, self.columns, self.record = (
+            top,
+            top.world,
+            top.world.columns,
+            top.owner,
+        )
 
 
-def play_test(game: Simulation, test: CompiledTest) -> None:
+def play_test(game: GameState, test: CompiledTest) -> None:
     """Raises GameError if the test fails."""
-    run = _TestRun(game, game.owner)
+    run = _TestRun(game.top, game.top.owner)
+    assert isinstance(test.rule.body, Block)
     # Each outermost action is settled before the next, so that it sees what a spawn's start did.
     for step in test.rule.body.steps:
         single = Block(step.origin, [step])
         while True:
-            with game.acting():
+            with acting(game.top):
                 if not single.run(run):
                     break
-            if run.wake > LONGEST_TEST * game.world.rate:
+            if run.wake > LONGEST_TEST * run.world.rate:
                 message = "The test is still waiting here after an hour of game time."
                 raise GameError(Problem(message, step.origin))
-            game.step(run.wake - game.elapsed)
+            game.api.step(run.wake - game.elapsed)
             run.follow()

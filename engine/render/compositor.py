@@ -7,12 +7,12 @@ from engine.render.passes import Quality
 from engine.render.programs import glsl
 from engine.render.renderer import Renderer
 from engine.render.textures import Target
-from engine.runtime.simulation import Simulation
-from engine.runtime.stack import SceneInstance, Transition, TransitionName
+from engine.runtime.scene import GameState, SceneInstance, Transition, TransitionName
+from engine.runtime.simulation import prepare_frame
 
 
 class Compositor:
-    def __init__(self, context: Any, game: Simulation) -> None:
+    def __init__(self, context: Any, game: GameState) -> None:
         self.context, self.game = context, game
         self.backdrop: Target | None = None  # another game's frame, beneath all of this one's
         self._renderers: dict[SceneInstance, Renderer] = {}
@@ -20,11 +20,10 @@ class Compositor:
         self._shown: Target | None = None
         self._leaving: tuple[Transition, Target] | None = None
 
-    def renderer(self, arena: SceneInstance) -> Renderer:
-        """Ask while that is the game's current one."""
-        if arena not in self._renderers:
-            self._renderers[arena] = Renderer(self.context, self.game)
-        return self._renderers[arena]
+    def renderer(self, scene: SceneInstance) -> Renderer:
+        if scene not in self._renderers:
+            self._renderers[scene] = Renderer(self.context, scene)
+        return self._renderers[scene]
 
     def close(self) -> None:
         while self._renderers:
@@ -33,28 +32,28 @@ class Compositor:
     def prepare(self, pixels: tuple[int, int], quality: Quality, is_still: bool) -> None:
         game, beneath = self.game, self.backdrop
         self._keep_last_frame()
-        *covered, top = arenas = game.stack.arenas
-        for ended in self._renderers.keys() - arenas:
+        *covered, top = scenes = game.scenes
+        for ended in self._renderers.keys() - scenes:
             self._renderers.pop(ended).close()
         self._stills = {each: how for each, how in self._stills.items() if each in covered}
-        for arena, cover in pairwise(arenas):  # with another cover, it has been resumed meanwhile
-            if self._stills.get(arena) != (how := (pixels, quality, cover)):
-                with game.stack.visiting(arena):
-                    self._prepare(arena, beneath, pixels, quality, is_still=True).draw(1)
-                self._stills[arena] = how
-            beneath = self._renderers[arena].screen
+        for scene, cover in pairwise(scenes):  # with another cover, it has been resumed meanwhile
+            if self._stills.get(scene) != (how := (pixels, quality, cover)):
+                with scene.uncovered():
+                    self._prepare(scene, beneath, pixels, quality, is_still=True).draw(1)
+                self._stills[scene] = how
+            beneath = self._renderers[scene].screen
         self._prepare(top, beneath, pixels, quality, is_still)
 
     def _prepare(
         self,
-        arena: SceneInstance,
+        scene: SceneInstance,
         beneath: Target | None,
         pixels: tuple[int, int],
         quality: Quality,
         is_still: bool,
     ) -> Renderer:
-        self.game.prepare_frame()
-        renderer = self.renderer(arena)
+        prepare_frame(scene)
+        renderer = self.renderer(scene)
         renderer.quality, renderer.beneath = quality, beneath
         renderer.prepare(pixels, is_still)
         return renderer
@@ -72,7 +71,7 @@ class Compositor:
             self._leaving = transition, kept
 
     def draw(self, progress: float) -> None:
-        renderer = self.renderer(self.game.stack.top)
+        renderer = self.renderer(self.game.top)
         renderer.draw(progress)
         if self._leaving:
             (name, start, end), before = self._leaving

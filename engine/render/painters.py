@@ -12,7 +12,7 @@ from engine.render.atlas import Atlas
 from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
 from engine.render.pool import Pool
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import mark
 from engine.schema.field_types import Fraction, Pair
 from engine.schema.spec import Role, Spec
@@ -97,8 +97,8 @@ class Painter:
 
     is_beneath: ClassVar[bool] = False  # it is drawn before its entity's other drawables
 
-    def __init__(self, game: Simulation) -> None:
-        self.world = game.world
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world = scene.world
         self.uniforms: dict[str, Any] = {}  # that its quads need
 
     @property
@@ -127,9 +127,9 @@ class EntityPainter(Painter):
     figure_fields: ClassVar[tuple[str, ...]]  # those that decide the figure
     color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.store = game.world.store(self.component)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.store = scene.world.store(self.component)
         self._is_drawn = issubclass(self.component, Drawn)  # or else it has only an opacity
         flags = {"emissive": EMISSIVE, "upright": UPRIGHT}
         self._flags = {name: flag for name, flag in flags.items() if name in self.store.by_name}

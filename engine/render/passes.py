@@ -1,12 +1,11 @@
 """The door through which masks, light, effects and plugins take part in a frame."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from engine.errors import Invalid
 from engine.render.painters import Items
 from engine.render.quads import RenderMode
-from engine.runtime.simulation import Simulation
 from engine.schema.decorators import mark
 from engine.schema.spec import Role, Spec
 
@@ -20,12 +19,12 @@ P = TypeVar("P", bound=type["Pass"])
 class Pass:
     """Its methods are called on every frame, in this order, and must not change the game."""
 
-    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
-        self.game = game
-        self.renderer = renderer
+    def __init__(self, game: Any, renderer: "Renderer") -> None:
+        self.renderer, self.scene = renderer, renderer.scene
+        self.game = self.scene.game.api
 
     @classmethod
-    def targets(cls, game: Simulation) -> Iterable[str]:
+    def targets(cls, game: Any, /) -> Iterable[str]:
         """The names of those of its render targets that `--show` can display."""
         return ()
 

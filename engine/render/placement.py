@@ -9,17 +9,17 @@ import numpy as np
 from engine.render.stacking import Stacking
 from engine.render.textures import DataTexture
 from engine.render.view import View
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.columns import Index, Rows
 from engine.world.hierarchy import NestedPoses
 
 
 class Placement:
-    def __init__(self, context: Any, game: Simulation) -> None:
-        self.world = game.world
-        self.stacking = game.resource(Stacking)
+    def __init__(self, context: Any, scene: SceneInstance) -> None:
+        self.world = scene.world
+        self.stacking = scene.resource(Stacking)
         self.layers, self.order = self.stacking.layers, self.stacking.order
-        self.view = game.resource(View)
+        self.view = scene.resource(View)
         self.motion = DataTexture(context, np.float32)  # by row: x, y, and their last steps
         self.form = DataTexture(context, np.float32)  # by row: angle, its last step, x and y scales
         self.lifts = DataTexture(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -19,7 +20,7 @@ from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import Quads, RenderMode
 from engine.render.textures import Depth, Target
 from engine.render.view import LayerRepeats, Letterbox, Projection
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.spec import Role
 from engine.world.columns import Rows
 
@@ -31,17 +32,18 @@ if TYPE_CHECKING:
 _ROOMY_POOL = 50_000
 _ROOMY_ATLAS = 4
 _IDLE_FRAMES = 120  # after which an unused target is freed
+_UNTIMED = nullcontext()
 
 T = TypeVar("T")
 
 
 class Renderer:
-    def __init__(self, context: Any, game: Simulation) -> None:
+    def __init__(self, context: Any, scene: SceneInstance) -> None:
         import_module("numpy.ma")  # or the first `np.unique` would, and hold up a frame
         self.context = context
-        self.game = game
-        self.size = game.size
-        self.placement = Placement(context, game)
+        self.scene = scene
+        self.size = scene.size
+        self.placement = Placement(context, scene)
         self.pool, self.atlas, self.quads = Pool(context), Atlas(context), Quads(context)
         self.lists = [QuadList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
@@ -56,17 +58,20 @@ class Renderer:
         self.extra_lists: list[QuadList] = []
         self.uniforms: dict[str, Any] = {}  # for quads
 
-        registry = game.program.registry
-        self.painters: list[Painter] = [s.target(game) for s in registry[Role.DRAWABLE].values()]
+        registry = scene.program.registry
+        self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
         in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
         self._gathering = Gathering(in_order, self.placement)
         self._limits: tuple[int, int] | None = None
         self._targets: dict[str, tuple[object, Target, int]] = {}  # and when each was last used
         self._frame = 0
-        self._files = game.files
+        self._files = scene.files
         self._resources: dict[object, Any] = {}
         with registry.blaming():
-            self.passes: list[Pass] = [s.target(game, self) for s in registry[Role.PASS].values()]
+            self.passes: list[Pass] = [
+                spec.target(scene.argument_for(spec.target.__init__), self)
+                for spec in registry[Role.PASS].values()
+            ]
 
     def close(self) -> None:
         """Lets go of its passes, which hold it. Their textures need then not wait for the garbage
@@ -86,30 +91,43 @@ class Renderer:
         placement = self.placement
         placement.pixel_ratio = pixels[0] / self.size[0]
         placement.is_still = is_still
-        placement.update()
+        with self._timed("Placement"):
+            placement.update()
         self._clear_if_cluttered()
         for painter in self.painters:
-            painter.look(placement)
-            painter.repaint(self.pool, self.atlas)
+            with self._timed(type(painter).__name__):
+                painter.look(placement)
+                painter.repaint(self.pool, self.atlas)
         self.light, self.wants_headroom, self.extra_lists, self.uniforms = None, False, [], {}
         for painter in self.painters:
             self.uniforms |= painter.uniforms
         layers = self._gathering.by_layer()
-        with self.game.program.registry.blaming():
+        with self.scene.program.registry.blaming():
             for each in self.passes:
-                layers = each.arrange(layers)
+                with self._timed(type(each).__name__):
+                    layers = each.arrange(layers)
             for quads, sources in zip(self.lists, layers, strict=True):
                 quads.update(sources, self.pool)
-            for each in self.passes:
-                each.prepare()
+            self._call_passes(Pass.prepare)
         self.pool.upload()
         self._limits = self._limits or (
             max(2 * self.pool.size, _ROOMY_POOL),
             max(2 * len(self.atlas.pages), _ROOMY_ATLAS),
         )
 
+    def _timed(self, step: str) -> AbstractContextManager[None]:
+        observer = self.scene.game.observer
+        return observer.render_step(step) if observer else _UNTIMED
+
+    def _call_passes(self, method: Callable[..., None], *arguments: Any) -> None:
+        """Calls one of `Pass`'s methods on each pass that has its own."""
+        for each in self.passes:
+            if (own := getattr(type(each), method.__name__)) is not method:
+                with self._timed(type(each).__name__):
+                    own(each, *arguments)
+
     def _clear_if_cluttered(self) -> None:
-        files, self._files = self._files, self.game.files
+        files, self._files = self._files, self.scene.files
         if self._limits is None:
             return
         is_outdated = files is not self._files  # it is another scene
@@ -140,24 +158,23 @@ class Renderer:
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         self.rewind = 1 - progress
-        with self.game.program.registry.blaming():
+        with self.scene.program.registry.blaming():
             self.picture = picture = self.target("world") if self.wants_headroom else self.screen
             if self.is_spatial:
                 picture.give_depth()
             self._lay_background()
-            for each in self.passes:
-                each.before_world()
+            self._call_passes(Pass.before_world)
             if self.picture is not picture:  # the layers need its depth and its headroom
                 self.copy(self.picture, picture)
             self._lead_in(RenderMode.COLORS)
-            self._draw_space("world")
-            for each in self.passes:
-                each.after_world()
+            with self._timed("Layers"):
+                self._draw_space("world")
+            self._call_passes(Pass.after_world)
             if self.picture is not self.screen:
                 self.copy(self.picture)
-            self._draw_space("screen")
-            for each in self.passes:
-                each.after_screen()
+            with self._timed("Layers"):
+                self._draw_space("screen")
+            self._call_passes(Pass.after_screen)
             if self.picture is not self.screen:
                 self.copy(self.picture)
         if self.show:
@@ -176,8 +193,7 @@ class Renderer:
         self.picture = target
 
     def _lead_in(self, look: RenderMode) -> None:
-        for each in self.passes:
-            each.before_layers(look)
+        self._call_passes(Pass.before_layers, look)
 
     def _lay_background(self) -> None:
         tint, picture = self._background, self.picture
@@ -189,7 +205,7 @@ class Renderer:
     @property
     def _background(self) -> tuple[float, float, float, float]:
         """Premultiplied."""
-        packed = self.game.world.scene_variables.stored["background"]
+        packed = self.scene.world.scene_variables.stored["background"]
         red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
         return red * alpha, green * alpha, blue * alpha, alpha
 
@@ -235,7 +251,7 @@ class Renderer:
         self.draw_quads(quads, target, look, layer.takes_light, math.prod(counts), **uniforms)
 
     def copies_of(self, layer: Layer) -> LayerRepeats:
-        return LayerRepeats.of(layer, self.view_of(layer), self.size, self.game.time - self.lag)
+        return LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and turn, as view.glsl takes them."""
@@ -257,12 +273,12 @@ class Renderer:
     @property
     def lag(self) -> float:
         """Seconds by which the frame is behind the last tick."""
-        return self.rewind * self.game.dt
+        return self.rewind * self.scene.dt
 
     @property
     def clock(self) -> dict[str, Any]:
         """The uniforms that any author's GLSL can ask for."""
-        return {"time": self.game.time - self.lag, "view_size": self.size}
+        return {"time": self.scene.time - self.lag, "view_size": self.size}
 
     def resource(self, cls: Callable[[Any], T]) -> T:
         """This renderer's one instance of a class, which is given the context."""
@@ -293,7 +309,7 @@ class Renderer:
         )
         uniforms = self.uniforms | self.view_uniforms | uniforms
         uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
-        uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.game.time - self.lag
+        uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]
         if light:
             uniforms["light"] = light.sampled(self.is_spatial or light.size != self.screen.size)

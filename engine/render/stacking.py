@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.render.view import Relief
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.columns import Index, IndexCache, copy_at
 from engine.world.hierarchy import ancestors, poses
 
@@ -15,9 +15,9 @@ _INHERITED = -1
 
 
 class Stacking:
-    def __init__(self, game: Simulation) -> None:
-        self.world = game.world
-        self.layers = game.program.layers
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world = scene.world
+        self.layers = scene.program.layers
         self.numbers = {layer.name: number for number, layer in enumerate(self.layers)}
         self.is_level = np.array([layer.is_level for layer in self.layers])
         self._layer_of: Any = np.zeros(0, np.int16)

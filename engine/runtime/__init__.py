@@ -1,1 +1,1 @@
-"""Rules, actions and timers, and the simulation that runs them."""
+"""Plays a compiled game: scenes, events, timers, tweens and snapshots."""

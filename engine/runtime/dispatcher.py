@@ -2,33 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from engine.compiler.rules import Rule
 from engine.errors import GameError, Invalid, Problem
-from engine.language.rules import Rule
 from engine.runtime.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
+from engine.runtime.scene import SceneInstance
+from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import selected
 from engine.runtime.states import States
 from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-
 LONGEST_CHAIN = 50_000  # of events that each raise the next, within one tick
+_BY_PAIRS = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
 
 
 class Dispatcher:
-    def __init__(self, game: "Simulation") -> None:
-        self.game = game
-        self.world = game.world
-        self.listeners = game.program.listeners
-        self.states = States(game)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene = scene
+        self.world = scene.world
+        self.listeners = scene.program.listeners
+        self.scheduler = scene.resource(Scheduler)
+        self.states = States(scene)
 
     def broadcast(self, event: str, data: Mapping[str, Any] = NO_DATA) -> None:
         if event in self.listeners:
@@ -68,9 +70,20 @@ class Dispatcher:
             and self._matches(rule, run := self._start(rule, record, other, data))
         ]
         for rule, run in sorted(runs, key=lambda entry: (entry[0].order, entry[1].record.serial)):
-            if rule.body.run(run):
-                self.game.scheduler.suspend(rule, run)
+            self.run_one(rule, run, _BY_PAIRS)
         self.flush()
+
+    def run_one(self, rule: Rule, run: Run, obstacle: Problem | None = None) -> None:
+        """Begins or resumes a run that is no part of a group."""
+        if observer := self.scene.game.observer:
+            with observer.rule(rule, 1, obstacle=obstacle):
+                waits = rule.body.run(run)
+        else:
+            waits = rule.body.run(run)
+        if waits:
+            self.scheduler.suspend(rule, run)
+        elif run.remainder and rule.loops:
+            self.scheduler.remainders[rule, run.record] = run.remainder
 
     def flush(self) -> None:
         """Delivers the queued events. Those that a rule raises come before the next rule runs."""
@@ -99,11 +112,11 @@ class Dispatcher:
         world = self.world
         for name, receivers, other, data, origin in events:
             if name == "start":
-                self.game.scheduler.set_computed_timers(receivers or [])
+                self.scheduler.start_computed_timers(receivers or [])
             if name not in self.listeners:
                 continue
             try:
-                self.game.spend(len(receivers) if receivers else 1)
+                self.scene.game.spend(len(receivers) if receivers else 1)
             except Invalid as error:
                 raise error.at(origin) from None
             hearers: dict[Rule, list[Record]] = defaultdict(list)
@@ -137,7 +150,7 @@ class Dispatcher:
         return self._run_each(rule, [world.records[row] for row in listed], other, data)
 
     def _start(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
-        return Run(self.game, record, other, data, captured_by(record) if rule.captures else None)
+        return Run(self.scene, record, other, data, captured_by(record) if rule.captures else None)
 
     def _matches(self, rule: Rule, run: Run) -> bool:
         if rule.other is None:
@@ -152,7 +165,16 @@ class Dispatcher:
             raise run.failure(error, rule.origin) from None
 
     def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
-        scheduler, body = self.game.scheduler, rule.body
+        if not (records and (observer := self.scene.game.observer)):
+            return self._run_in_turn(rule, records, other, data)
+        obstacle = self._obstacle(rule, records) if len(records) >= SMALLEST_BATCH else None
+        with observer.rule(rule, len(records), obstacle=obstacle):
+            return self._run_in_turn(rule, records, other, data)
+
+    def _run_in_turn(
+        self, rule: Rule, records: list[Record], other: Record | None, data: Any
+    ) -> None:
+        scheduler, body = self.scheduler, rule.body
         even_dead = rule.event == "destroy"
         one_at_a_time = rule.waits and rule.event in ("tick", "timer")
         for record in records:
@@ -168,11 +190,13 @@ class Dispatcher:
     def _run_all(
         self, rule: Rule, index: Index, count: int, other: Record | None, data: Any
     ) -> None:
-        batch = Batch(Run(self.game, self.game.owner, other, data), index, count, {})
+        batch = Batch(Run(self.scene, self.scene.owner, other, data), index, count, {})
         if self._matches(rule, batch):
-            rule.body.run_all(batch)
+            observer = self.scene.game.observer
+            with observer.rule(rule, count, on_columns=True) if observer else nullcontext():
+                rule.body.run_all(batch)
 
-    def obstacle(self, rule: Rule, records: list[Record]) -> Problem | None:
+    def _obstacle(self, rule: Rule, records: list[Record]) -> Problem | None:
         """Why a rule runs for these entities one at a time, however many they are."""
         if rule.obstacle:
             return rule.obstacle
@@ -195,7 +219,7 @@ class Dispatcher:
                 "it destroys, or reads a place in the world, and some of its entities are children"
             )
         used = {path.partition(".")[0] for path in rule.traits.needs if "." in path}
-        for name in used & world.stores.keys():
+        for name in used & world.layout.components.keys():
             if not world.stores[name].all_have(index):
                 return f"some of its entities have no <{name}>"
         return ""

@@ -1,21 +1,22 @@
 """Makes entities from blueprints."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.codegen import COLUMN_TYPES, Expression
+from engine.compiler.python_calls import Fields
+from engine.errors import Invalid
+from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.runs import NO_DATA, SMALLEST_BATCH, Batch, Run
+from engine.runtime.scene import SceneInstance
+from engine.runtime.scheduler import Scheduler
 from engine.schema.values import copied
 from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.world import Event
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-
 
 _TURN_BITS = 20  # enough for one `<repeat>`; a column holds those of the innermost three
 
@@ -32,9 +33,13 @@ def unpack_turns(packed: int, count: int) -> tuple[int, ...]:
 
 
 class Factory:
-    def __init__(self, game: "Simulation") -> None:
-        self.game = game
-        self.world = game.world
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene = scene
+        self.world = scene.world
+        self._scheduler, self._live_text = (
+            scene.resource(Scheduler),
+            scene.resource(LiveTextUpdater),
+        )
         self.skipped: set[Blueprint] = set()  # children that a restore supplies itself
 
     def make(
@@ -61,12 +66,31 @@ class Factory:
         except Exception:
             world.abandon(records)
             raise
-        for made in blueprint.made:
-            made(records)
+        for on_create in blueprint.on_create:
+            on_create(records)
         world.join(records)
         self.begin(blueprint, records)
         self.populate(blueprint.children, run, records[0])
         return records
+
+    def spawn(
+        self, extends: str, values: dict[str, Any], parent: Record | None, fields: Fields = ()
+    ) -> Record:
+        """One entity, from templates that are named only now.
+
+        `values` are its `name`, `tags`, attributes and variables. `fields` are those of components
+        that its templates need not have.
+        """
+        if parent and not parent.alive:
+            raise Invalid(f"The parent '{parent.label}' has been destroyed.")
+        calls = self.scene.game.python_calls
+        blueprint = calls.blueprint_for(
+            extends, values.pop("name", ""), values.pop("tags", ""), fields
+        )
+        overrides = calls.overrides(blueprint, values, self.world.columns)
+        return self.make(blueprint, Run(self.scene, self.scene.owner), parent, overrides=overrides)[
+            0
+        ]
 
     def begin(self, blueprint: Blueprint, records: list[Record]) -> None:
         """A computed timer is set as `start` is delivered, when all that it may read exists."""
@@ -77,7 +101,7 @@ class Factory:
             if rule.first_delay_is_computed:
                 needs_start = True
             else:
-                self.game.scheduler.start_timers(rule, records)
+                self._scheduler.start_timers(rule, records)
         if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
@@ -97,7 +121,7 @@ class Factory:
                 child.rule.body.run(run)
             count = run.evaluate(child.count)
             try:
-                self.game.spend(count)
+                self.scene.game.spend(count)
                 self._copy(child, count, run, parent, turns)
             except Exception as error:
                 raise run.failure(error, child.count.origin) from error
@@ -136,7 +160,7 @@ class Factory:
         if blueprint.captures:
             _capture(run)
         work_out(blueprint.initial)
-        self.game.live.bind(blueprint, [run.record])
+        self._live_text.bind(blueprint, [run.record])
         work_out(blueprint.final)
 
     def _set_up_many(
@@ -156,7 +180,7 @@ class Factory:
         if blueprint.captures:
             for run in batch.runs():
                 _capture(run)
-        self.game.live.bind(blueprint, records)
+        self._live_text.bind(blueprint, records)
 
 
 def _capture(run: Run) -> None:

@@ -1,94 +1,57 @@
-"""A hash of everything that decides how a game goes on."""
+"""A hash of a game's state. It leaves out which rows and esper ids the entities happen to have."""
 
 import hashlib
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from engine.runtime.plain import plain
-from engine.world.columns import Column, Rows
-from engine.world.entities import variable_holders
-from engine.world.world import by_age
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-    from engine.runtime.stack import SceneInstance
+from engine.runtime.scene import GameState
+from engine.runtime.snapshots import Data, capture
+from engine.schema.spec import Role
 
 
-def state_hash(game: "Simulation") -> str:
-    digest = hashlib.blake2b(digest_size=16)
-    own = game.tick, game.variables.stored, game.commands, game.finished, game.input.state
-    digest.update(repr(plain((*own, _states(game.lasting)))).encode())
-    for arena in game.stack.arenas:
-        _add_arena(digest, arena)
+def state_hash(game: GameState) -> str:
+    data, digest = capture(game), hashlib.blake2b(digest_size=16)
+    specs = game.program.registry[Role.SAVED]
+    cosmetic = {name for name in specs if getattr(specs[name].target, "is_cosmetic", False)}
+    digest.update(_text(game.finished))
+    for part in (data, *data["stack"]):
+        states = sorted(item for item in part["resources"].items() if item[0] not in cosmetic)
+        rest = {k: v for k, v in part.items() if k not in ("resources", "stack", "world")}
+        digest.update(_text(states, rest))
+    for scene in data["stack"]:
+        for piece in _world_pieces(scene["world"]):
+            digest.update(piece)
     return digest.hexdigest()
 
 
-def _states(resources: dict[type, Any]) -> list[Any]:
-    """Without those that are saved only to be seen."""
-    deciding = (held for held in resources.values() if not getattr(held, "is_cosmetic", False))
-    states = ((type(held).__name__, getattr(held, "state", None)) for held in deciding)
-    return sorted((name, held) for name, state in states if (held := plain(state)))
+def _text(*values: Any) -> bytes:
+    return repr(plain(values)).encode(errors="backslashreplace")
 
 
-def _add_arena(digest: Any, arena: "SceneInstance") -> None:
-    world, scheduler = arena.world, arena.scheduler
-
-    def add(*values: Any) -> None:
-        digest.update(repr(plain(values)).encode())
-
-    def add_list(texts: Iterable[str]) -> None:
-        """What `add` would for a list of items that read like these, only far quicker."""
-        digest.update(f"[[{', '.join(texts)}]]".encode())
-
-    def add_column(column: Column, rows: Rows) -> None:
-        values = column.array[rows]
-        if values.dtype == object:
+def _world_pieces(world: Data) -> Iterator[bytes]:
+    own, rows = world["own"], world["rows"]
+    serial_of = np.full(len(rows) + len(world["free_rows"]) + 1, -1)  # the last is for no parent
+    serial_of[rows] = own["serial"]
+    yield _text(world["tick"], world["scene_start"], world["next_serial"])
+    yield from (each.tobytes() for each in (own["serial"], serial_of[own["parent"]], own["stream"]))
+    names = {kind: repr(sorted(kind.selectors)) for kind in set(world["archetypes"])}
+    yield "".join(map(names.__getitem__, world["archetypes"])).encode()
+    for part in ("captured", "silenced"):
+        yield _text([(serial_of[row], value) for row, value in world[part]])
+    for name, holders in sorted(world["holders"].items()):
+        yield name.encode() + serial_of[holders].tobytes()
+    for _, (_, values) in sorted(world["columns"].items()):
+        if isinstance(values, dict):
+            texts = list(map(_text, values["palette"]))
+            yield b"".join(map(texts.__getitem__, values["picks"].tolist()))
+        elif values.dtype == object:
             cells = values.tolist()
-            distinct = dict(zip(map(id, cells), cells, strict=True))
-            texts = {address: repr(plain(value)) for address, value in distinct.items()}
-            add_list(map(texts.__getitem__, map(id, cells)))
+            distinct = {
+                key: _text(v) for key, v in dict(zip(map(id, cells), cells, strict=True)).items()
+            }
+            yield b"".join(map(distinct.__getitem__, map(id, cells)))
         else:
-            digest.update((values + 0.0 if values.dtype == float else values).tobytes())
-
-    add(world.tick, world.time, arena.scene, world.scene_variables.stored, arena.held)
-    add(world.next_serial, arena.tweens.state, arena.systems.state)
-    records = sorted(filter(None, world.records), key=by_age)
-    kinds = {kind: repr(sorted(kind.selectors)) for kind in {r.archetype for r in records}}
-    add_list(
-        f"[{r.serial}, {kinds[r.archetype]}, {r.parent and r.parent.serial}, "
-        f"{r.captured and plain(r.captured)}]"
-        for r in records
-    )
-    add([(record.serial, record.silenced) for record in records if record.silenced])
-    serials = [record.serial for record in records]
-    for key, met in sorted(scheduler.met.items()):
-        if living := np.intersect1d(met, serials).tolist():
-            add(key, living)
-    add_column(world.streams, np.array([record.row for record in records]))
-    live = [
-        (b.column.key, run.record) for b in arena.live.bindings.values() for run in b.runs.values()
-    ]
-    add(sorted((key, record.serial) for key, record in live if record.alive))
-    add(_states(arena.resources))
-    for key, rows in variable_holders(records).items():
-        add_column(world.columns[key], rows)
-    for store in world.stores.values():
-        for column in (world.serials, *store.columns) if store.group.count else ():
-            add_column(column, store.group.rows)
-    add(
-        sorted(
-            (tick, rule.key, record.serial, remainder)
-            for tick, rules in scheduler.timers.items()
-            for rule, owners in rules.items()
-            for record, remainder in owners.items()
-            if record.alive
-        )
-    )
-    for tick, waits in sorted(scheduler.waits.items()):
-        for rule, runs in sorted(waits.items(), key=lambda entry: entry[0].order):
-            for run in runs:
-                if run.record.alive:
-                    add(tick, rule.key, run.record.serial, run.resume, run.locals, dict(run.event))
-                    add(run.other, run.remainder)
+            yield (values + 0.0 if values.dtype == float else values).tobytes()  # -0 becomes 0

@@ -1,17 +1,18 @@
 """Keeps live text current."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.compiler.blueprints import Blueprint
 from engine.compiler.codegen import Expression
 from engine.errors import Absent, GameError
 from engine.runtime.runs import Run
+from engine.runtime.scene import SceneInstance
+from engine.schema.decorators import saved
+from engine.world.codec import Records
 from engine.world.columns import Column
 from engine.world.entities import Record
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
+from engine.world.world import by_age
 
 
 class _Binding:
@@ -34,9 +35,9 @@ class _Binding:
         self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
         self._shared = [name.split(".") for name in traits.shared]
 
-    def is_stale(self, game: "Simulation") -> bool:
+    def is_stale(self, scene: SceneInstance) -> bool:
         """Text that reads only its own entity and variables is left alone until they change."""
-        world = game.world
+        world = scene.world
         if self._reads_others or not all(key in world.columns for key in self._keys):
             return True
         owners = world.shared
@@ -57,11 +58,12 @@ class _Binding:
             self.column.put(row, text)
 
 
+@saved
 class LiveTextUpdater:
     """Anything else that sets a live field, or takes its component away, ends its life."""
 
-    def __init__(self, game: "Simulation") -> None:
-        self.game = game
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene = scene
         self.bindings: dict[tuple[str, Expression, Any], _Binding] = {}
         self._by_row: dict[str, dict[int, _Binding]] = {}
         self._written: dict[str, set[int]] = {}
@@ -70,7 +72,7 @@ class LiveTextUpdater:
         self, blueprint: Blueprint, records: list[Record], keys: Any = None, is_due: bool = True
     ) -> None:
         for key in keys or blueprint.live:
-            column, expression = self.game.world.columns[key], blueprint.live[key]
+            column, expression = self.scene.world.columns[key], blueprint.live[key]
             if key not in self._written:
                 self._written[key], self._by_row[key] = set(), {}
                 column.watchers.append(self._written[key])
@@ -81,7 +83,7 @@ class LiveTextUpdater:
             binding = self.bindings[identity]
             binding.seen = None
             for record in records:
-                binding.runs[record.row] = Run(self.game, record, local_values=record.captured)
+                binding.runs[record.row] = Run(self.scene, record, local_values=record.captured)
                 self._by_row[key][record.row] = binding
                 with suppress(GameError):  # what it reads may not be made yet; it is tried again
                     if is_due:
@@ -89,14 +91,25 @@ class LiveTextUpdater:
             self._written[key].clear()
 
     @property
-    def rows(self) -> dict[str, list[int]]:
-        """By column: those that are live."""
-        return {key: sorted(rows.keys() - self._written[key]) for key, rows in self._by_row.items()}
+    def state(self) -> dict[str, Records]:
+        """By column: the entities whose text is live."""
+        records = self.scene.world.records
+        live = {
+            key: [records[row] for row in bindings.keys() - self._written[key]]
+            for key, bindings in sorted(self._by_row.items())
+        }
+        return {key: Records(sorted(each, key=by_age)) for key, each in live.items() if each}
+
+    def restore(self, state: dict[str, list[Record]]) -> None:
+        for key, records in state.items():
+            for record in records:
+                assert isinstance(record.archetype, Blueprint)
+                self.bind(record.archetype, [record], [key], is_due=False)
 
     def refresh(self) -> None:
         self._release_written()
         for binding in self.bindings.values():
-            if binding.runs and binding.is_stale(self.game):
+            if binding.runs and binding.is_stale(self.scene):
                 for row in binding.runs:
                     binding.refresh(row)
                     self._written[binding.column.key].discard(row)

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from engine.world.codec import FACTORIES
 from engine.world.entities import Entity, Record
-
-FACTORIES = {cls.__name__: cls for cls in (int, float, str, bool, list, dict, set)}
 
 
 def plain(value: Any) -> Any:

@@ -1,22 +1,21 @@
 """What compiled expressions see: one run of a rule, or a batch of entities on columns."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.compiler.codegen import Expression
 from engine.errors import OUT_OF_MEMORY, GameError, Invalid, Origin, Problem
+from engine.geometry.pose import Pose
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import ValueContext
 from engine.schema.values import unshared
 from engine.world.columns import Column, Index, rows_of
-from engine.world.entities import Entity, Record
-from engine.world.hierarchy import Pose, pose_of, poses
+from engine.world.entities import Entity, Record, pose_of
+from engine.world.hierarchy import poses
 from engine.world.operations import keeping_type
 from engine.world.world import nearest_tick
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
 
 SMALLEST_BATCH = 24  # below this, NumPy's cost per call outweighs its speed
 NO_DATA: Mapping[str, Any] = {}
@@ -48,22 +47,23 @@ class Context(NamedTuple):
 
 class Run:
     __slots__ = (
-        *("game", "world", "columns", "record", "spawner", "other", "event", "locals"),
+        *("scene", "game", "world", "columns", "record", "spawner", "other", "event", "locals"),
         *("resume", "wake", "remainder"),
     )
 
     def __init__(
         self,
-        game: "Simulation",
+        scene: SceneInstance,
         record: Record,
         other: Record | None = None,
         event: Mapping[str, Any] = NO_DATA,
         local_values: dict[str, Any] | None = None,
         spawner: Record | None = None,
     ) -> None:
-        self.game = game
-        self.world = game.world
-        self.columns = game.world.columns
+        self.scene = scene
+        self.game = scene.game
+        self.world = scene.world
+        self.columns = scene.world.columns
         self.record = record
         self.spawner = spawner
         self.other = other
@@ -73,9 +73,21 @@ class Run:
         self.wake = 0
         self.remainder = 0.0  # ticks that rounding has taken off its waits so far
 
+    @property
+    def state(self) -> list[Any]:
+        """Of one that is waiting."""
+        return [self.other, self.event, self.locals, self.resume, self.remainder]
+
+    @staticmethod
+    def restored(scene: SceneInstance, record: Record, wake: int, state: list[Any]) -> "Run":
+        other, event, local_values, resume, remainder = state
+        run = Run(scene, record, other, event, local_values)
+        run.resume, run.wake, run.remainder = resume, wake, remainder
+        return run
+
     def about(self, record: Record, /, **more_locals: Any) -> "Run":
         local_values = self.locals | more_locals if more_locals else self.locals
-        return Run(self.game, record, self.other, self.event, local_values, self.spawner)
+        return Run(self.scene, record, self.other, self.event, local_values, self.spawner)
 
     def get(self, name: str) -> Any:
         try:
@@ -135,7 +147,7 @@ class Batch(Run):
 
     def __init__(self, like: Run, index: Index, count: int, local_values: dict[str, Any]) -> None:
         first = like.world.records[index.start if isinstance(index, slice) else index[0]]
-        super().__init__(like.game, first, like.other, like.event, local_values, like.spawner)
+        super().__init__(like.scene, first, like.other, like.event, local_values, like.spawner)
         self.index = index
         self.count = count
 

@@ -1,28 +1,29 @@
-"""Timers and waits, as plain data filed under the tick at which they are due."""
+"""Timers and waiting rules, filed under the tick at which they are due."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.compiler.codegen import VARIABLE, Expression
-from engine.errors import Invalid
-from engine.language.rules import Rule
+from engine.compiler.rules import Rule
 from engine.runtime.runs import Run, captured_by
+from engine.runtime.scene import SceneInstance
+from engine.schema.decorators import saved
+from engine.world.codec import Records
 from engine.world.columns import NO_ROWS
 from engine.world.entities import Record
 from engine.world.world import by_age, nearest_tick
 
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-
-
 _SHORTEST_PERIOD = 1e-6  # seconds; less is a computed 0 with rounding noise, and fires once a tick
 
 
+@saved
 class Scheduler:
-    def __init__(self, game: "Simulation") -> None:
-        self.game, self.world = game, game.world
+    """One scene's timers and waits, and what each `when` last was."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world = scene, scene.world
         # By tick and rule: each owner, with how far past that tick its exact time lies, in ticks.
         self.timers: dict[int, dict[Rule, dict[Record, float]]] = defaultdict(
             lambda: defaultdict(dict)
@@ -31,20 +32,26 @@ class Scheduler:
         self.waiting: set[tuple[Rule, Record]] = set()
         # What the last wait of a `tick` rule left over, for the run that starts later in this tick.
         self.remainders: dict[tuple[Rule, Record], float] = {}
-        self.met: dict[str, Any] = {}
+        self._true_for: dict[Rule, Any] = {}
 
-    def met_by(self, key: str) -> Any:
-        """By row: the serial of the entity for which a rule's `when` was last true, or else -1."""
-        met, count = self.met.get(key, NO_ROWS), len(self.world.records)
-        if len(met) < count:
-            met = self.met[key] = np.pad(met, (0, count), constant_values=-1)
-        return met
+    def true_for(self, rule: Rule) -> Any:
+        """By row: the entity's serial if the rule's `when` was true when last seen, or else -1."""
+        serials, count = self._true_for.get(rule, NO_ROWS), len(self.world.records)
+        if len(serials) < count:
+            serials = self._true_for[rule] = np.append(serials, np.full(count, -1))
+        return serials
 
     def start_timers(self, rule: Rule, records: list[Record]) -> None:
         if delay := rule.after or rule.every:
             self._schedule(rule, delay, records, remainder=0.0, soonest=1)
 
-    def _repeat_timers(self, rule: Rule, every: Expression, fired: dict[Record, float]) -> None:
+    def start_computed_timers(self, records: list[Record]) -> None:
+        for record in records:
+            for rule in record.archetype.rules.get("timer", ()):
+                if record.alive and rule.first_delay_is_computed and not rule.state:
+                    self.start_timers(rule, [record])
+
+    def repeat_timers(self, rule: Rule, every: Expression, fired: dict[Record, float]) -> None:
         """Counts from the exact time of this firing, so the next may fall in the same tick."""
         by_remainder = defaultdict(list)
         for record, remainder in fired.items():
@@ -58,7 +65,7 @@ class Scheduler:
     ) -> None:
         world, same_for_all = self.world, delay.constant is not VARIABLE
         for owners in [records] if same_for_all and records else ([each] for each in records):
-            run = Run(self.game, owners[0], local_values=captured_by(owners[0]))
+            run = Run(self.scene, owners[0], local_values=captured_by(owners[0]))
             seconds = run.evaluate(delay)
             if seconds < _SHORTEST_PERIOD:
                 ticks, left = 1, 0.0
@@ -66,12 +73,6 @@ class Scheduler:
                 ticks, left = nearest_tick(seconds * world.rate + remainder, soonest)
             due = self.timers[world.tick + ticks][rule]
             due |= dict.fromkeys(owners, left if rule.every else 0.0)
-
-    def set_computed_timers(self, records: list[Record]) -> None:
-        for record in records:
-            for rule in record.archetype.rules.get("timer", ()):
-                if record.alive and rule.first_delay_is_computed and not rule.state:
-                    self.start_timers(rule, [record])
 
     def suspend(self, rule: Rule, run: Run) -> None:
         self.waits[run.wake][rule].append(run)
@@ -85,33 +86,12 @@ class Scheduler:
             for timers in self.timers.values() if rule.event == "timer" else ():
                 for record in leavers & timers.get(rule, {}).keys():
                     del timers[rule][record]
-            if rule.key in self.met:
-                self.met_by(rule.key)[[record.row for record in records]] = -1
+            if rule in self._true_for:
+                self.true_for(rule)[[record.row for record in records]] = -1
             if rule.waits:
                 self.waiting.difference_update((rule, record) for record in records)
                 for waits in [waits for waits in self.waits.values() if rule in waits]:
                     waits[rule] = [run for run in waits[rule] if run.record not in leavers]
-
-    def run_due(self) -> None:
-        now, dispatcher = self.world.tick, self.game.dispatcher
-        self.remainders.clear()
-        if now not in self.timers and now not in self.waits:
-            return
-        # They stay filed while they run, so that `cancel` and `postpone_overdue` can reach them.
-        timers, waits = self.timers[now], self.waits[now]
-        for rule in sorted({*timers, *waits}, key=lambda rule: rule.order):
-            runs = waits[rule] = sorted(waits[rule], key=lambda run: run.record.serial)[::-1]
-            while runs:
-                run = runs.pop()
-                self.waiting.discard((rule, run.record))
-                if run.record.alive and rule.body.run(run):
-                    self.suspend(rule, run)
-                elif run.remainder and rule.loops:
-                    self.remainders[rule, run.record] = run.remainder
-            while timers[rule]:
-                self._fire(rule, timers)
-            dispatcher.flush()
-        del self.timers[now], self.waits[now]
 
     def postpone_overdue(self) -> None:
         """After a tick that has failed part of the way through, what it left runs in the next."""
@@ -121,19 +101,7 @@ class Scheduler:
         for rule, runs in self.waits.pop(now, {}).items():
             self.waits[now + 1][rule] += runs
 
-    def _fire(self, rule: Rule, due: dict[Rule, dict[Record, float]]) -> None:
-        owners = sorted((record for record in due[rule] if record.alive), key=by_age)
-        try:
-            self.game.spend(len(owners))
-        except Invalid as error:
-            raise error.at(rule.origin) from None
-        self.game.dispatcher.run(rule, owners)
-        fired = due.pop(rule)
-        if rule.every:
-            self._repeat_timers(rule, rule.every, fired)
-        self.game.dispatcher.flush()
-
-    def forget_the_dead(self) -> None:
+    def forget_destroyed(self) -> None:
         """Frees what a finished scene left waiting."""
         for rules in self.timers.values():
             for rule, owners in rules.items():
@@ -142,3 +110,43 @@ class Scheduler:
             for runs in waits.values():
                 runs[:] = [run for run in runs if run.record.alive]
         self.waiting = {entry for entry in self.waiting if entry[1].alive}
+
+    @property
+    def state(self) -> dict[str, list[Any]]:
+        """A rule is given by its number. Lists are sorted, so that equal games give equal ones."""
+        timers = [
+            [tick, rule.order, alive, np.array([owners[record] for record in alive])]
+            for tick, rules in self.timers.items()
+            for rule, owners in rules.items()
+            if (alive := Records(sorted((each for each in owners if each.alive), key=by_age)))
+        ]
+        waits = [
+            [tick, rule.order, run.record, run.state]
+            for tick, rules in self.waits.items()
+            for rule, runs in rules.items()
+            for run in sorted(runs, key=lambda run: run.record.serial)
+            if run.record.alive
+        ]
+        met = [
+            [rule.order, records]
+            for rule in self._true_for
+            if (records := Records(sorted(self._holding_true(rule), key=by_age)))
+        ]
+        parts = {"timers": (timers, 2), "waits": (waits, 2), "met": (met, 1)}
+        return {k: sorted(v, key=lambda entry: entry[:n]) for k, (v, n) in parts.items() if v}
+
+    def _holding_true(self, rule: Rule) -> list[Record]:
+        records = self.world.records
+        serials = self.true_for(rule)[: len(records)]
+        rows = np.flatnonzero(serials == self.world.serials.array[: len(records)])
+        return [records[row] for row in rows.tolist() if records[row]]
+
+    def restore(self, state: dict[str, list[Any]]) -> None:
+        rules = list(self.scene.program.rules.values())
+        for tick, number, owners, remainders in state.get("timers", ()):
+            self.timers[tick][rules[number]] |= zip(owners, remainders.tolist(), strict=True)
+        for tick, number, record, held in state.get("waits", ()):
+            self.suspend(rules[number], Run.restored(self.scene, record, tick, held))
+        for number, records in state.get("met", ()):
+            serials = self.true_for(rules[number])
+            serials[[record.row for record in records]] = list(map(by_age, records))

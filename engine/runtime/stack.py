@@ -1,221 +1,146 @@
-"""The scenes in play. The top one runs, and those that it covers stand still."""
+"""Opens and closes scenes. The top one runs, and those that it covers stand still."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from engine import file_cache
 from engine.compiler.program import CompiledScene
+from engine.compiler.scene_files import files_of
 from engine.errors import unknown
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.factory import Factory
-from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.runs import Run
+from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.systems import Systems
 from engine.runtime.tweens import Tweens
-from engine.schema.spec import Role
 from engine.schema.values import unshared
 from engine.world import random_streams
 from engine.world.collector import collector_paused
 from engine.world.entities import Archetype, Record
 from engine.world.variables import Variables
-from engine.world.world import Event, World
+from engine.world.world import Event
 
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-
-TransitionName = Literal["fade", "dissolve", "wipe", "slide", "iris"]
 OVERLAY_OWNER = Archetype("game")  # stands for the game in an overlay, where its rules do not run
 
 
-class SceneChange(NamedTuple):
-    """A change of scene, which waits for the end of a tick."""
+def add_scene(game: GameState, seed: int) -> SceneInstance:
+    """Puts an empty one on top. It has no owner yet."""
+    if game.scenes:
+        game.top.world.is_covered = True
+    game.scenes.append(scene := SceneInstance(game, seed))
+    scene.resource(Systems)
+    return scene
 
-    kind: Literal["goto", "push", "pop"]
-    scene: str = ""
-    transition: TransitionName | None = None
-    seconds: float = 0.0
 
-    def make(self, game: "Simulation") -> None:
-        before = game.stack.top, game.world.scene_variables
-        if self.kind == "pop":
-            game.stack.pop()
+def begin(game: GameState, seed: int, variables: Mapping[str, Any]) -> SceneInstance:
+    """Gives the game's variables their first values. The first scene is still to be built."""
+    scene = add_scene(game, seed)
+    scene.owner = scene.world.allocate(game.program.game.blueprint, 1, None)[0]
+    scene.resource(Systems).run_stage("setup")
+    _start_owner(scene, scene.owner, game.program.game, game.variables, variables)
+    return scene
+
+
+def change_scene(game: GameState, change: SceneChange) -> None:
+    is_on_stack = any(scene.name == change.scene for scene in game.scenes)
+    if change.kind == "goto":
+        _goto(game, change.scene)
+    elif change.kind == "push" and not is_on_stack:
+        _push(game, change.scene)
+    elif change.kind == "pop" and len(game.scenes) > 1:
+        _pop(game)
+    else:
+        return
+    game.begin_transition(change.transition, change.seconds)
+
+
+def _goto(game: GameState, name: str) -> None:
+    released = game.input.consume_used(or_fresh=len(game.scenes) > 1)
+    while len(game.scenes) > 1:
+        released = _close_overlay(game)
+    scene = game.top
+    for control in released:  # the game's own rules go on, and they heard the press
+        for rule in scene.owner.archetype.rules.get("release", ()):
+            if rule.control in (None, control):
+                scene.resource(Dispatcher).run(rule, [scene.owner], data={"control": control})
+    scene.world.clear(keeping=scene.owner)
+    scene.resource(Scheduler).forget_destroyed()
+    scene.resource(Tweens).forget([scene.world.scene_variables])
+    build(scene, name)
+
+
+def _push(game: GameState, name: str) -> None:
+    game.input.used.clear()
+    game.top.held = list(filter(game.input.held, game.input.controls))
+    overlay = add_scene(game, random_streams.stream(game.top.world.seed, game.tick))
+    overlay.owner = overlay.world.allocate(OVERLAY_OWNER, 1, None)[0]
+    build(overlay, name)
+
+
+def _pop(game: GameState) -> None:
+    closed = game.top.name
+    game.input.consume_used(or_fresh=True)
+    game.input.changes += [("release", name) for name in _close_overlay(game)]
+    game.top.world.events.append(Event("resume", None, data={"scene": closed}))
+    game.top.resource(Systems).settle()
+
+
+def _close_overlay(game: GameState) -> list[str]:
+    """Gives the controls that were let go while the scene beneath was covered."""
+    overlay = game.scenes.pop()
+    overlay.world.clear(keeping=overlay.owner)  # so that handles on its entities refuse use
+    game.top.world.is_covered = False
+    game.top.world.ecs.activate()
+    held, game.top.held = game.top.held, []
+    return [name for name in held if not game.input.held(name)]
+
+
+def name_top_scene(game: GameState, name: str) -> None:
+    """This also frees what was read from files that no scene on the stack can use."""
+    files = files_of(game.program, name)
+    game.top.name = name
+    game.top.files = files | game.scenes[-2].files if len(game.scenes) > 1 else files
+    file_cache.keep(game, game.top.files)
+
+
+@collector_paused()
+def build(scene: SceneInstance, name: str) -> None:
+    """Fills the top scene, which is empty, with what the XML declares."""
+    world, compiled, systems = scene.world, scene.program.scenes[name], scene.resource(Systems)
+    name_top_scene(scene.game, name)
+    world.scene_start, world.time, world.is_restored = world.tick, 0.0, False
+    world.scene_variables = Variables("scene")
+    owner = world.allocate(compiled.blueprint, 1, None)[0]
+    _start_owner(scene, owner, compiled, world.scene_variables, overlay_defaults(scene))
+    scene.resource(Factory).populate(compiled.blueprint.children, Run(scene, owner), None)
+    systems.settle()
+    systems.run_stage("opening")
+
+
+def overlay_defaults(scene: SceneInstance) -> dict[str, str]:
+    """The scene's variables that have another default because it is an overlay."""
+    written = scene.program.catalog.scenes[scene.name].values
+    is_clear = scene is not scene.game.scenes[0] and "background" not in written
+    return {"background": "none"} if is_clear else {}
+
+
+def _start_owner(
+    scene: SceneInstance,
+    owner: Record,
+    compiled: CompiledScene,
+    variables: Variables,
+    given: Mapping[str, Any],
+) -> None:
+    """Sets the variables of the game or a scene, and starts its rules."""
+    for name in given.keys() - compiled.variables.keys():
+        raise unknown("game variable", name, compiled.variables)
+    run = Run(scene, owner)
+    for name, (kind, expression) in compiled.variables.items():
+        if name in given:
+            stored = scene.game.python_calls.variable(name, kind, given[name])
         else:
-            (game.stack.goto if self.kind == "goto" else game.stack.push)(self.scene)
-        if before != (game.stack.top, game.world.scene_variables):
-            begin_transition(game, self.transition, self.seconds)
-
-
-def begin_transition(game: "Simulation", name: TransitionName | None, seconds: float) -> None:
-    if name:
-        end = game.elapsed + game.world.ticks_in(seconds)
-        game.transition = Transition(name, game.elapsed, end)
-
-
-def without_repeats(commands: list[Any]) -> list[Any]:
-    """Of several `<goto>`s in a row the last counts, and so it is with `<pop>`s."""
-    kinds = [each.kind if isinstance(each, SceneChange) else None for each in commands]
-    return [
-        command
-        for command, kind, following in zip(commands, kinds, [*kinds[1:], None], strict=True)
-        if kind != following or kind not in ("goto", "pop")
-    ]
-
-
-class Transition(NamedTuple):
-    name: TransitionName
-    start: int  # ticks
-    end: int
-
-
-class SceneInstance:
-    """A world and all that works on it. `<goto>` fills the lowest anew; `<push>` adds one."""
-
-    owner: Record  # of the game's rules and random numbers
-
-    def __init__(self, game: "Simulation", seed: int) -> None:
-        program = game.program
-        self.world = game.world = World(
-            program.registry[Role.COMPONENT].values(),
-            program.variable_columns,
-            program.catalog.place(None),
-            seed,
-            program.settings.rate,
-        )
-        self.world.game_variables, self.world.input = game.variables, game.input
-        self.factory, self.dispatcher = Factory(game), Dispatcher(game)
-        self.scheduler, self.live, self.tweens = (
-            Scheduler(game),
-            LiveTextUpdater(game),
-            Tweens(game),
-        )
-        self.systems = Systems(game)
-        self.resources: dict[type, Any] = {}
-        self.scene = ""
-        self.files: set[Path] = set()  # that it, or a scene beneath it, can come to use
-        self.held: list[str] = []  # the controls that were down when it was covered
-
-
-class Stack:
-    def __init__(self, game: "Simulation") -> None:
-        self.game = game
-        self.arenas: list[SceneInstance] = []
-
-    @property
-    def top(self) -> SceneInstance:
-        return self.arenas[-1]
-
-    def add(self, seed: int) -> SceneInstance:
-        """An empty one on top, which has no owner yet."""
-        if self.arenas:
-            self.top.world.is_covered = True
-        self.arenas.append(SceneInstance(self.game, seed))
-        self.game.enter(self.top)
-        return self.top
-
-    def begin(self, seed: int, scene: str, variables: Mapping[str, Any]) -> None:
-        game, arena = self.game, self.add(seed)
-        arena.owner = arena.world.allocate(game.program.game.blueprint, 1, None)[0]
-        arena.systems.install()
-        game.install_declarations()
-        self._open(arena.owner, game.program.game, game.variables, variables)
-        game.declared_variables()
-        self._build(scene)
-
-    def goto(self, scene: str) -> None:
-        released = self.game.input.consume_used(or_fresh=bool(self.arenas[1:]))
-        while self.arenas[1:]:
-            self._drop()
-            released = self._released_while_covered()
-        top = self.top
-        for control in released:  # the game's own rules go on, and they heard the press
-            for rule in top.owner.archetype.rules.get("release", ()):
-                if rule.control in (None, control):
-                    top.dispatcher.run(rule, [top.owner], data={"control": control})
-        top.world.clear(keeping=top.owner)
-        top.scheduler.forget_the_dead()
-        top.tweens.forget([top.world.scene_variables])
-        self._build(scene)
-
-    def push(self, scene: str) -> None:
-        game = self.game
-        if all(arena.scene != scene for arena in self.arenas):
-            game.input.used.clear()
-            self.top.held = list(filter(game.input.held, game.input.controls))
-            arena = self.add(random_streams.stream(game.world.seed, game.tick))
-            arena.owner = arena.world.allocate(OVERLAY_OWNER, 1, None)[0]
-            arena.systems.install()
-            self._build(scene)
-
-    def pop(self) -> None:
-        game, closed = self.game, self.top.scene
-        if self.arenas[1:]:
-            game.input.consume_used(or_fresh=True)
-            self._drop()
-            game.input.changes += [("release", name) for name in self._released_while_covered()]
-            game.world.events.append(Event("resume", None, data={"scene": closed}))
-            game.settle()
-
-    def _released_while_covered(self) -> list[str]:
-        held, self.top.held = self.top.held, []
-        return [name for name in held if not self.game.input.held(name)]
-
-    def _drop(self) -> None:
-        self.top.world.clear(keeping=self.top.owner)  # so that handles on its entities refuse use
-        self.arenas.pop()
-        self.game.enter(self.top)
-
-    def name_scene(self, scene: str) -> None:
-        top, files = self.top, self.game.program.files_of(scene)
-        top.scene, top.files = scene, files | self.arenas[-2].files if self.arenas[1:] else files
-        self.keep_files()
-
-    def keep_files(self) -> None:
-        """What was read from files that no scene in play can come to use is freed."""
-        file_cache.keep(self.game, self.top.files)
-
-    @collector_paused()
-    def _build(self, scene: str) -> None:
-        game, world = self.game, self.top.world
-        self.name_scene(scene)
-        world.scene_start, world.time, world.is_restored = world.tick, 0.0, False
-        world.scene_variables = Variables("scene")
-        setting = game.program.scenes[scene]
-        owner = world.allocate(setting.blueprint, 1, None)[0]
-        self._open(owner, setting, world.scene_variables, self.defaults(self.top))
-        game.factory.populate(setting.blueprint.children, Run(game, owner), None)
-        game.settle()
-        game.systems.run_stage("opening")
-
-    def defaults(self, arena: SceneInstance) -> dict[str, str]:
-        """Of its variables, where they differ for being an overlay."""
-        written = self.game.program.catalog.scenes[arena.scene].values
-        return {} if arena is self.arenas[0] or "background" in written else {"background": "none"}
-
-    def _open(
-        self, owner: Record, setting: CompiledScene, variables: Variables, given: Mapping[str, Any]
-    ) -> None:
-        game = self.game
-        for name in given.keys() - setting.variables.keys():
-            raise unknown("game variable", name, setting.variables)
-        run = Run(game, owner)
-        for name, (kind, expression) in setting.variables.items():
-            if name in given:
-                stored = game.requests.variable(name, kind, given[name])
-            else:
-                stored = run.evaluate(expression)
-            variables.declare(name, kind, unshared(stored))
-        game.world.join([owner])
-        game.factory.begin(setting.blueprint, [owner])
-
-    @contextmanager
-    def visiting(self, arena: SceneInstance) -> Iterator[None]:
-        """Makes a covered scene the current one, to look at it."""
-        self.game.enter(arena)
-        try:
-            yield
-        finally:
-            arena.world.is_covered = True
-            self.game.enter(self.top)
+            stored = run.evaluate(expression)
+        variables.declare(name, kind, unshared(stored))
+    scene.world.join([owner])
+    scene.resource(Factory).begin(compiled.blueprint, [owner])

@@ -1,18 +1,13 @@
 """State machines. An entity's variable `state` says which of its `<state>`s' rules are at work."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
-from engine.compiler.catalog import variable_key
+from engine.compiler.catalog import STATE
 from engine.errors import unknown
-from engine.schema.values import ValueType
+from engine.runtime.scene import SceneInstance
+from engine.runtime.scheduler import Scheduler
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-
-STATE = variable_key("state", ValueType.TEXT)
 
 
 class States:
@@ -21,9 +16,9 @@ class States:
     Otherwise one key press could carry it through several.
     """
 
-    def __init__(self, game: "Simulation") -> None:
-        self.game, self.world = game, game.world
-        self.numbers = game.program.catalog.states
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.scheduler = scene.world, scene.resource(Scheduler)
+        self.numbers = scene.program.catalog.states
         self._names = {number: name for name, number in self.numbers.items()}
         self.changed: set[int] = set()
         self.entering: dict[Record, str] = {}  # with the state that each came from
@@ -45,7 +40,7 @@ class States:
                     leaving[left, wanted].append(record)
                 active[row] = 0
         for (left, wanted), records in leaving.items():
-            self.game.scheduler.cancel(records, self.numbers[left])
+            self.scheduler.cancel(records, self.numbers[left])
             world.events.append(Event("exit", records, data={"state": left, "next": wanted}))
 
     def enter(self) -> None:
@@ -58,7 +53,7 @@ class States:
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        self.game.scheduler.start_timers(rule, [record])
+                        self.scheduler.start_timers(rule, [record])
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}
             world.events.append(Event("enter", records, None, data, records[0].archetype.origin))

@@ -1,125 +1,147 @@
-"""One world's systems, in the order of their stages."""
+"""One scene's systems, in the order of their stages."""
 
-from bisect import insort
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
 import esper
 
 from engine.errors import Invalid
+from engine.runtime.dispatcher import Dispatcher
+from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.plain import fingerprint, is_plain
-from engine.schema.decorators import STAGES
-from engine.schema.spec import Role, spec_of
+from engine.runtime.scene import SceneInstance
+from engine.schema.decorators import STAGES, TICK_STAGES, saved
+from engine.schema.spec import spec_of, takes_scene
+from engine.world.columns import RowGroup
 
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
-
-_OCCASIONAL = ("opening", "settling", "removal", "frame")  # not among a tick's own stages
 _STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
 
 
-def _priority(processor: esper.Processor) -> int:
-    return getattr(processor, "priority", 0)
-
-
+@saved
 class Systems:
-    def __init__(self, game: "Simulation") -> None:
-        self.game, self.world = game, game.world
-        self._needs: dict[esper.Processor, Any] = {}
-        self._occasional: dict[str, list[esper.Processor]] = {stage: [] for stage in _OCCASIONAL}
-        # For each plugin's system: a fingerprint of each attribute that it was made with.
-        self._first: dict[esper.Processor, dict[str, object]] = {}
+    """Its state is what play has changed among the attributes of plugins' systems."""
 
-    def install(self) -> None:
-        for spec in self.game.program.registry[Role.SYSTEM].values():
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world = scene, scene.world
+        self._dispatcher = scene.resource(Dispatcher)
+        self._live_text = scene.resource(LiveTextUpdater)
+        self._outside_tick: dict[str, list[Any]] = {stage: [] for stage in STAGES}
+        self._needs: dict[Any, RowGroup] = {}  # a system is skipped while its group is empty
+        self._given_scene: set[Any] = set()
+        # For each plugin's system: a fingerprint of each attribute that it was made with.
+        self._first: dict[Any, dict[str, object]] = {}
+        self._install()
+
+    def _install(self) -> None:
+        in_tick: list[Any] = []
+        for spec in self.scene.program.registry.systems_in_order:
             stage, needs = spec.options["stage"], spec.options["needs"]
             try:
-                processor = spec.target()
+                system = spec.target()
                 if needs:
-                    self._needs[processor] = self.world.store(needs).group
+                    self._needs[system] = self.world.holders_of(needs)
             except Exception as error:
                 raise self._blamed(error, spec.target) from error
-            if stage in self._occasional:
-                insort(self._occasional[stage], processor, key=lambda each: -_priority(each))
-            else:
+            if stage in TICK_STAGES:
                 earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
-                esper.add_processor(processor, earliness + _priority(processor))
+                system.priority = earliness + getattr(system, "priority", 0)
+                in_tick.append(system)
+            else:
+                self._outside_tick[stage].append(system)
+            if takes_scene(spec.target.process):
+                self._given_scene.add(system)
             if not spec.is_built_in and stage != "frame":
-                self._first[processor] = {k: fingerprint(v) for k, v in vars(processor).items()}
-
-    def _changed(self) -> dict[str, dict[str, Any]]:
-        """By the name of each plugin's system: the attributes that have changed in play."""
-        changed = {
-            type(processor).__qualname__: {
-                name: value
-                for name, value in vars(processor).items()
-                if fingerprint(value) != first.get(name)
-            }
-            for processor, first in self._first.items()
-        }
-        return {system: attributes for system, attributes in changed.items() if attributes}
-
-    @property
-    def state(self) -> dict[str, dict[str, Any]]:
-        return {system: held for system, held in self._changed().items() if is_plain(held)}
-
-    def restore(self, state: dict[str, dict[str, Any]]) -> None:
-        for processor in self._first:
-            vars(processor).update(state.get(type(processor).__qualname__, {}))
-
-    def unsaveable(self, resources: Iterable[type]) -> str:
-        """Why the systems must start afresh after a restore, if they must.
-
-        One that kept only a part of its state could take a cache that is gone to be filled.
-        """
-        if not (changed := self._changed()):
-            return ""
-        causes = [
-            f"{system}.{name} holds a {type(value).__name__}, which is not plain data"
-            for system, attributes in changed.items()
-            for name, value in attributes.items()
-            if not is_plain(value)
-        ]
-        unmarked = [*self.world.ecs.types_in_use, *resources]
-        causes += [
-            f"{cls.__name__} is not marked with @engine.component or @engine.saved"
-            for cls in unmarked
-            if not (spec_of(cls) or cls.__module__.startswith("engine."))
-        ]
-        names = ", ".join(f"{system}.{name}" for system in changed for name in changed[system])
-        advice = "To keep them, put them in a class that is marked with @engine.saved."
-        return f"A restore will reset {names}, since {causes[0]}. {advice}" if causes else ""
-
-    def __iter__(self) -> Iterator[esper.Processor]:
-        yield from self.world.ecs.processors
-        for systems in self._occasional.values():
-            yield from systems
+                self._first[system] = {k: fingerprint(v) for k, v in vars(system).items()}
+        for systems in (in_tick, *self._outside_tick.values()):  # `__init__` may set a priority
+            systems.sort(key=lambda system: -getattr(system, "priority", 0))
+        self.world.ecs.add_processors(in_tick)
 
     def run_tick(self) -> None:
         self._run(tuple(self.world.ecs.processors))
 
     def run_stage(self, stage: str) -> None:
-        self._run(self._occasional[stage])
+        self._run(self._outside_tick[stage])
 
-    def _run(self, systems: Iterable[Any]) -> None:
-        game, world, dispatcher = self.game, self.world, self.game.dispatcher
-        for processor in systems:
-            group = self._needs.get(processor)
+    def settle(self, with_text: bool = True) -> None:
+        """Delivers what is queued, brings text up to date, and removes what has been destroyed."""
+        self.world.sync()
+        self._dispatcher.flush()
+        if with_text:
+            self._live_text.refresh()
+            self.run_stage("settling")
+        if self.world.dying:
+            self.run_stage("removal")
+            self._live_text.refresh()
+        self.world.sweep()
+
+    def _run(self, systems: Iterable[esper.Processor]) -> None:
+        scene, world, dispatcher = self.scene, self.world, self._dispatcher
+        observer = scene.game.observer
+        for system in systems:
+            group = self._needs.get(system)
             if group is not None and not group.count:
                 continue
+            argument = scene if system in self._given_scene else scene.game.api
             try:
-                processor.process(game)
+                if observer:
+                    with observer.system(type(system).__name__):
+                        system.process(argument)
+                else:
+                    system.process(argument)
                 world.ecs.activate()  # it may have used another game
                 world.sync()
             except Exception as error:
-                raise self._blamed(error, type(processor)) from error
+                raise self._blamed(error, type(system)) from error
             if world.events or dispatcher.states.changed:
                 dispatcher.flush()
 
     def _blamed(self, error: Exception, system: type) -> Exception:
-        registry = self.game.program.registry
+        registry = self.scene.program.registry
         if blamed := registry.blame(error):
             return blamed
         if origin := registry.origin_of(system):
             return Invalid(str(error)).at(origin, f"In {system.__name__}: ")
-        return self.game.placed(error)
+        return self.scene.located(error)
+
+    @property
+    def state(self) -> dict[str, dict[str, Any]]:
+        changed = self._changed()
+        return {} if self._unsaveable(changed) else changed
+
+    def restore(self, state: dict[str, dict[str, Any]]) -> None:
+        for system in self._first:
+            vars(system).update(state.get(type(system).__qualname__, {}))
+
+    def warn_if_unsaveable(self) -> None:
+        if cause := self._unsaveable(changed := self._changed()):
+            names = ", ".join(f"{system}.{name}" for system in changed for name in changed[system])
+            advice = "To keep them, put them in a class that is marked with @engine.saved."
+            self.scene.game.warn_once(f"A restore will reset {names}, since {cause}. {advice}")
+
+    def _changed(self) -> dict[str, dict[str, Any]]:
+        """By the name of each plugin's system: the attributes that have changed in play."""
+        changed = {
+            type(system).__qualname__: {
+                name: value
+                for name, value in vars(system).items()
+                if fingerprint(value) != first.get(name)
+            }
+            for system, first in self._first.items()
+        }
+        return {system: attributes for system, attributes in changed.items() if attributes}
+
+    def _unsaveable(self, changed: dict[str, dict[str, Any]]) -> str:
+        """Why the systems must start afresh after a restore, if they must.
+
+        One that kept only a part of its state could take a cache that is gone to be filled.
+        """
+        for system, attributes in changed.items():
+            for name, value in attributes.items():
+                if not is_plain(value):
+                    kind = type(value).__name__
+                    return f"{system}.{name} holds a {kind}, which is not plain data"
+        in_use = (*self.world.ecs.types_in_use, *self.scene.resources) if changed else ()
+        for cls in in_use:
+            if not (spec_of(cls) or cls.__module__.startswith("engine.")):
+                return f"{cls.__name__} is not marked with @engine.component or @engine.saved"
+        return ""

@@ -1,13 +1,15 @@
 """Values on their way from one to another. Those that move alike share arrays, in a lane."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.compiler.item_paths import Holder
 from engine.errors import Invalid
+from engine.runtime.scene import SceneInstance
 from engine.schema.colors import blendable, is_color, pack_blended
+from engine.schema.decorators import saved
 from engine.schema.easing import EASINGS
 from engine.schema.field_types import (
     NO_CONTEXT,
@@ -22,9 +24,6 @@ from engine.schema.values import ValueType, type_of, unshared, wrong_type
 from engine.world.columns import Column, Index, index_of
 from engine.world.operations import keeping_type
 from engine.world.variables import Variables
-
-if TYPE_CHECKING:
-    from engine.runtime.simulation import Simulation
 
 _ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)  # of a lane's table; then come the changes
 _SPEEDS = {"x": "vx", "y": "vy", "angle": "spin"}
@@ -88,12 +87,12 @@ class TweenGroup:
         self.soonest = lasts.min(where=lasts > tick, initial=np.inf)
         return [(self.holders[at], self.finals[at]) for at in np.flatnonzero(lasts <= tick)]
 
-    def advance(self, game: "Simulation") -> None:
+    def advance(self, scene: SceneInstance) -> None:
         manner, table = self.manner, self.table[:, : len(self.holders)]
         starts, changes = np.split(table[_STARTS:], 2)
-        progress = (game.world.tick - table[_ORIGIN]) * table[_RATE]
+        progress = (scene.world.tick - table[_ORIGIN]) * table[_RATE]
         if manner.repeats:  # the last tick may be a little off the end of the last lap
-            progress = np.where(table[_LAST] <= game.world.tick, 1, progress)
+            progress = np.where(table[_LAST] <= scene.world.tick, 1, progress)
         if manner.pingpong:
             progress = 2 * abs(progress - np.rint(progress))
         elif manner.repeats:
@@ -107,14 +106,14 @@ class TweenGroup:
         index = self._index = (
             index_of(table[_ROW].astype(np.intp)) if self._index is None else self._index
         )
-        if column.key in game.world.offsets:
-            values = self._fitted(values + game.world.swing(column.key, index))
+        if column.key in scene.world.offsets:
+            values = self._fitted(values + scene.world.swing(column.key, index))
         if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
             if manner.repeats and not manner.pingpong:
                 is_new_lap = progress < (1 + 1e-6) * table[_RATE]
                 column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
-            values = (values - column.array[index]) * game.world.rate
-            column = game.world.columns[_SPEEDS[column.key]]
+            values = (values - column.array[index]) * scene.world.rate
+            column = scene.world.columns[_SPEEDS[column.key]]
         column.array[index] = values[0]
         column.changed(index)
 
@@ -134,14 +133,22 @@ class TweenGroup:
         return list((values.T if self.manner.type is ValueType.LIST else values[0]).tolist())
 
 
+@saved
 class Tweens:
-    def __init__(self, game: "Simulation") -> None:
-        self.game, self.world = game, game.world
+    """All that are running in one scene."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world = scene, scene.world
         self.lanes: dict[TweenSettings, TweenGroup] = {}
         self._running: dict[Any, dict[str, TweenGroup]] = {}  # by holder and name
-        self._advanced = 0  # the last tick in which they did
+        self.is_due = False  # true in a tick, until they have advanced
         self.world.removal_listeners.append(self.forget)
         self.world.detach_listeners.append(self.stop)
+
+    @property
+    def _advanced(self) -> int:
+        """The last tick in which they advanced."""
+        return self.world.tick - self.is_due
 
     def start(
         self,
@@ -206,9 +213,9 @@ class Tweens:
             del self._running[holder]
 
     def advance(self) -> None:
-        self._advanced = self.world.tick
+        self.is_due = False
         for lane in self.lanes.values():
-            lane.advance(self.game)
+            lane.advance(self.scene)
 
     def finish(self) -> None:
         """Once things have moved. What a wall stopped stays where it is."""
@@ -230,7 +237,7 @@ class Tweens:
 
     @property
     def state(self) -> list[Any]:
-        """A variable's holder is given as `game` or `scene`."""
+        """A variable's holder is given as `scene` or `scene`."""
         tweens = [
             [getattr(holder, "owner", holder), name, *map(_plain, lane.manner[3:]), numbers, final]
             for holder, lanes in self._running.items()
@@ -241,19 +248,13 @@ class Tweens:
             tweens, key=lambda tween: (str(getattr(tween[0], "serial", tween[0])), tween[1])
         )
 
-    def restore(self, state: list[Any], pace: float) -> None:
-        """One whose value has gone, or has changed its type, is left out.
-
-        `pace` is how many ticks now take as long as one did then.
-        """
-        world, self._advanced = self.world, self.world.tick
+    def restore(self, state: list[Any]) -> None:
+        """One whose value has gone, or has changed its type, is left out."""
+        world = self.world
         for owner, name, held, width, ease, pingpong, repeats, numbers, final in state:
             holder = world.shared.get(owner, owner)
             if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
                 raise ValueError("a tween is not sound")
-            if pace != 1:
-                origin, last = (world.tick + (at - world.tick) * pace for at in numbers[:3:2])
-                numbers[:3] = origin, numbers[1] / pace, np.rint(last).item()
             with suppress(Invalid):
                 if holder and getattr(holder, "alive", True) and type_of(holder.get(name)) == held:
                     kind, column = _storage(holder, name)

@@ -13,6 +13,7 @@ from typing import Any
 
 from engine.errors import Invalid
 from engine.file_cache import LARGEST_FILE
+from engine.world.codec import array_as_json
 from engine.world.collector import collector_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
@@ -34,7 +35,9 @@ def _bounded(data: bytes) -> bytes:
 
 def to_bytes(what: str, content: dict[str, Any]) -> bytes:
     text = json.dumps(
-        {"foldlight": what, "version": VERSIONS[what], **content}, separators=(",", ":")
+        {"foldlight": what, "version": VERSIONS[what], **content},
+        separators=(",", ":"),
+        default=array_as_json,
     )
     return gzip.compress(_bounded(text.encode()), compresslevel=1, mtime=0)
 

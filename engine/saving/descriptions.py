@@ -14,13 +14,13 @@ from engine.compiler import nodes
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.codegen import NO_TRAITS, VARIABLE, Expression
 from engine.compiler.inheritance import Definition, is_computed, words
+from engine.compiler.rules import Rule
 from engine.errors import GameError
-from engine.language.rules import Rule
 from engine.runtime.runs import Run
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import GameState
 from engine.saving import wait_paths
-from engine.saving.codec import Packer
 from engine.schema.field_types import FieldType
+from engine.world.codec import Packer
 
 COMPUTED = "~"  # begins the print of a value that differs from one entity or moment to the next
 
@@ -131,9 +131,7 @@ def _position(blueprint: Blueprint) -> list[float] | None:
 
 
 class GameDescriber:
-    lasts = True
-
-    def __init__(self, game: Simulation) -> None:
+    def __init__(self, game: GameState) -> None:
         self.game, self.program = game, game.program
         self.packer = Packer([], game.program.path.parent)
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
@@ -211,13 +209,14 @@ class GameDescriber:
         what = f"{node.state or ''}:{node.id or ''}:{node.event}"
         around = dict(_actions(node.actions)) if rule.waits else {}
         waits = [
-            [kinds, around.get(id(step.origin), "")] for kinds, step in wait_paths.waits_of(rule)
+            [kinds, around.get(id(step.origin), ""), path]
+            for kinds, step, path in wait_paths.waits_of(rule)
         ]
         return [what, _written(node), print_of(timing), waits]
 
     def _values(self, blueprint: Blueprint) -> dict[str, str]:
         """By column, for those that are written."""
-        columns, prints = self.game.world.columns, {}
+        columns, prints = self.game.top.world.columns, {}
         computed = blueprint.initial | blueprint.final
         sources = sources_of(blueprint)
         listed = [
@@ -247,10 +246,20 @@ class GameDescriber:
     ) -> str:
         if expression.traits == NO_TRAITS:
             try:
-                return self.value(kind, Run(self.game, self.game.owner).evaluate(expression))
+                return self.value(
+                    kind, Run(self.game.top, self.game.top.owner).evaluate(expression)
+                )
             except GameError:
                 pass
         return COMPUTED + print_of(_texts(source))
+
+
+def describer_of(game: GameState) -> GameDescriber:
+    """It is kept for as long as the game has the same program."""
+    kept = game.resources.get(GameDescriber)
+    if kept is None or kept.program is not game.program:
+        kept = game.resources[GameDescriber] = GameDescriber(game)
+    return kept
 
 
 def rules_of(blueprint: Any) -> list[Rule]:

@@ -6,17 +6,18 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from engine.compiler.blueprints import Blueprint
-from engine.runtime.factory import pack_turns, unpack_turns
+from engine.geometry.pose import Pose
+from engine.runtime.factory import Factory, pack_turns, unpack_turns
+from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.runs import Run
-from engine.runtime.simulation import Simulation
-from engine.saving.descriptions import COMPUTED, Child, GameDescriber, children_of, sources_of
+from engine.runtime.scene import SceneInstance
+from engine.saving.descriptions import COMPUTED, Child, children_of, describer_of, sources_of
 from engine.saving.matching import Match
 from engine.saving.new_locals import add_captured
 from engine.schema.spec import REQUIRED
 from engine.schema.values import copied
 from engine.world.columns import Column, Rows
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, own_pose, pose_of
+from engine.world.entities import Record, own_pose, pose_of
 
 
 class Regrouping(NamedTuple):
@@ -29,15 +30,15 @@ class Regrouping(NamedTuple):
 class EditApplier:
     def __init__(
         self,
-        game: Simulation,
+        scene: SceneInstance,
         matches: dict[Record, Match],
         edits_win: bool,
         edited_variables: set[str],
     ) -> None:
-        self.game, self.world, self.matches = game, game.world, matches
+        self.scene, self.world, self.matches = scene, scene.world, matches
         self.edits_win, self.edited_variables = edits_win, edited_variables
-        self.describer = game.resource(GameDescriber)
-        self.scene = game.program.scenes[game.scene].blueprint
+        self.describer = describer_of(scene.game)
+        self._scene_blueprint = scene.program.scenes[scene.name].blueprint
         self._due: dict[Record, set[str]] = defaultdict(set)  # columns that take declared values
         self._children: Any = cache(lambda holder: {c.blueprint: c for c in children_of(holder)})
 
@@ -65,17 +66,21 @@ class EditApplier:
                     record.captured = run.locals
                 if match.edited or record in self._due or (is_edited and blueprint.initial):
                     self._take_edits(record, blueprint, match, live)
-        self.game.factory.skipped = moved  # a new group must not bring a second copy of them
+        self.scene.resource(
+            Factory
+        ).skipped = moved  # a new group must not bring a second copy of them
         self._recount_all(are_new=True)
         for record, move in moves.items():
             self._move(record, move.root, places[record])
-        self.game.factory.skipped = set()
+        self.scene.resource(Factory).skipped = set()
         self._recount_all(are_new=False)
         for record in self.matches:
             for key in getattr(record.archetype, "live", ()) if record.alive else ():
                 is_due = key in self._due.get(record, ())
                 if (is_due or record.row in live.get(key, ())) and self._has(record, key):
-                    self.game.live.bind(record.archetype, [record], [key], is_due)  # type: ignore[arg-type]
+                    blueprint = record.archetype
+                    assert isinstance(blueprint, Blueprint)
+                    self.scene.resource(LiveTextUpdater).bind(blueprint, [record], [key], is_due)
         if any(match.is_reordered for match in set(self.matches.values())):
             self.world.renumber(sorted(filter(None, self.world.records), key=self._rank))
 
@@ -157,7 +162,7 @@ class EditApplier:
     def _child(self, record: Record) -> Child | None:
         """As its holder declares it, unless it was spawned or has been given another parent."""
         holder = getattr(record.archetype, "holder", None)
-        is_at_home = holder is (record.parent.archetype if record.parent else self.scene)
+        is_at_home = holder is (record.parent.archetype if record.parent else self._scene_blueprint)
         child: Child | None = self._children(holder)[record.archetype] if is_at_home else None
         return child
 
@@ -173,7 +178,7 @@ class EditApplier:
         return found
 
     def _run(self, record: Record) -> Run:
-        return Run(self.game, record, local_values=self._locals(record), spawner=record)
+        return Run(self.scene, record, local_values=self._locals(record), spawner=record)
 
     def _recount(self, holder: Record, child: Child, counts: list[Any] | None) -> None:
         """Makes the copies that are new, and removes those that are no longer declared."""
@@ -187,7 +192,7 @@ class EditApplier:
                 for turns in wanted
                 for at in range(run.about(holder, **_counted(child, turns)).evaluate(loop.count))
             ]
-            self.game.spend(len(wanted))
+            self.scene.game.spend(len(wanted))
         self.world.discard([present[turns] for turns in present.keys() - set(wanted)])
         reached = [max((t[at] for t in present), default=-1) for at in range(len(child.loops))]
         for turns in wanted:
@@ -196,7 +201,9 @@ class EditApplier:
                 was_made &= at <= highest if str(count).startswith(COMPUTED) else at < count
             if turns not in present and not was_made:
                 around = run.about(holder, **_counted(child, turns))
-                self.game.factory.make(child.blueprint, around, parent, turns=pack_turns(turns))
+                self.scene.resource(Factory).make(
+                    child.blueprint, around, parent, turns=pack_turns(turns)
+                )
 
     def _rank(self, record: Record) -> tuple[int, ...]:
         """Sorts entities as a new scene would create them, and the spawned after those."""

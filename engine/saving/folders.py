@@ -20,7 +20,7 @@ from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.file_cache import contents
 from engine.saving import container
-from engine.saving.codec import Packer, Unpacker
+from engine.world.codec import Packer, Unpacker
 
 LONGEST_NAME = 200  # characters, when quoted; file systems take 255
 _OWNER = ".owner"

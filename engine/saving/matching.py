@@ -8,14 +8,14 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from engine.compiler.blueprints import Blueprint
+from engine.compiler.rules import Rule
 from engine.errors import Invalid, Origin
-from engine.language.rules import Rule
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import GameState
 from engine.runtime.stack import OVERLAY_OWNER
 from engine.saving.descriptions import (
     Child,
-    GameDescriber,
     children_of,
+    describer_of,
     details_of,
     position_hashes,
     rules_of,
@@ -47,11 +47,11 @@ class _Declared(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, game: Simulation, saved: dict[str, Any], in_play: set[int]) -> None:
+    def __init__(self, game: GameState, saved: dict[str, Any], in_play: set[int]) -> None:
         """`in_play` has the forms of which the save holds an entity."""
         self.game, self.program, self.saved, self.in_play = game, game.program, saved, in_play
         self.forms: list[dict[str, Any]] = saved["forms"]
-        self.describer = game.resource(GameDescriber)
+        self.describer = describer_of(game)
         self.matches: list[Match | None] = [None] * len(self.forms)  # None for what has gone
         self.moved: set[Blueprint] = set()  # declared inside another entity than they were
         self.notes: dict[str, None] = {}  # what was dropped or guessed, for the author
@@ -74,6 +74,9 @@ class Matcher:
 
     def note(self, text: str, origin: Origin | None = None) -> None:
         self.notes[f"{origin}: {text}" if origin else text] = None
+
+    def old_rule(self, number: int) -> list[Any]:
+        return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
     def label(self, number: int) -> str:
         """What the entities of a form were called."""
@@ -135,7 +138,7 @@ class Matcher:
         form = {} if declared.form is None else self.forms[declared.form]
         item = _item(declared, what, written, form)
         if form:
-            rules = [self.saved["rules"][number] for number in form["rules"]]
+            rules = [self.old_rule(number) for number in form["rules"]]
             item.list_details = partial(details_of, form, rules)
         for at, (what, written, counts) in enumerate(form.get("children", ())):
             child = _Declared(self._numbers.get((declared.form, at)), counts)
@@ -193,7 +196,7 @@ class Matcher:
             definition = self.program.catalog.spawns[new.target]
             return None if definition.incomplete else self.program.blueprints.draft(definition)
         try:
-            return self.program.blueprint_on_demand(new.target, self._templates(form["chosen"]))
+            return self.program.spawns.on_demand(new.target, self._templates(form["chosen"]))
         except Invalid:
             return None
 
@@ -215,10 +218,10 @@ class Matcher:
             self.note(f"Each '{label}' has lost the template '{name}'.")
         tags = tuple(tag for tag in form["own_tags"] if not tag.startswith("-") or is_from_python)
         fields = tuple(map(tuple, form["fields"]))
-        return self.game.requests.blueprint(templates, form["name"], tags, fields)
+        return self.game.python_calls.blueprint(templates, form["name"], tags, fields)
 
     def _pair_rules(self, match: Match, numbers: list[int]) -> None:
-        olds = {number: self.saved["rules"][number] for number in numbers}
+        olds = {number: self.old_rule(number) for number in numbers}
         news = {rule: self.describer.rule(rule) for rule in rules_of(match.archetype)}
         if list(olds.values()) == list(news.values()):
             match.rules = dict(zip(olds, news, strict=True))
@@ -235,14 +238,14 @@ class Matcher:
 
     def which_wait(self, number: int, rule: Rule, kinds: list[str], which: int) -> int | None:
         """Among a rule's waits in the same kinds of loop and branch: where a saved one is now."""
-        before, now = self.saved["rules"][number][3], self.describer.rule(rule)[3]
-        is_rewritten = self.saved["rules"][number][1] != self.describer.rule(rule)[1]
+        before, now = self.old_rule(number)[3], self.describer.rule(rule)[3]
+        is_rewritten = self.old_rule(number)[1] != self.describer.rule(rule)[1]
         if before is None and is_rewritten and [each[0] for each in now].count(kinds) > 1:
             self.note(f"This rule is taken to be at its <wait> number {which + 1}.", rule.origin)
         if before in (None, now):
             return which
         olds, news = (
-            [_text_item(at, text) for at, text in enumerate(t for k, t in waits if k == kinds)]
+            [_text_item(at, text) for at, text in enumerate(t for k, t, _ in waits if k == kinds)]
             for waits in (before, now)
         )
         pairing = Pairing({})

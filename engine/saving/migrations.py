@@ -2,7 +2,27 @@
 
 from typing import Any
 
+import numpy as np
+
 from engine.errors import Invalid
+from engine.world.codec import Unpacker
+
+_RESOURCES_OF_VERSION_1 = {  # each built-in one, and what it is called now
+    "births": "engine.births",
+    "board": "engine.board",
+    "desk": "engine.mixer",
+    "emitters": "engine.emitters",
+    "ground": "engine.ground",
+    "keymap": "engine.keymap",
+    "planner": "engine.planner",
+    "playlist": "engine.playlist",
+    "pointer": "engine.pointer",
+    "solids": "engine.solids",
+}
+_WORLD_KEYS = (
+    *("seed", "tick", "scene_start", "next_serial", "next_id", "rows", "free_rows", "forms"),
+    *("ids", "own", "captured", "silenced", "holders"),
+)
 
 
 def migrate(saved: dict[str, Any], version: int) -> dict[str, Any]:
@@ -17,12 +37,45 @@ def migrate(saved: dict[str, Any], version: int) -> dict[str, Any]:
 def _from_version_1(saved: dict[str, Any]) -> None:
     """It described only what was in play, and rounded its timers and waits to whole ticks."""
     saved["input"]["table"].append(["used", []])
-    for scene in saved["stack"]:
-        scene["timers"] = [[*timer, [0] * len(timer[2])] for timer in scene["timers"]]
-        scene["waits"] = [[*wait, 0] for wait in scene["waits"]]
-        scene["systems"] = {"table": []}
-    saved["rules"] = [[*rule, None] for rule in saved["rules"]]
+    saved |= {"rate": None, "scene_changes": saved["moves"]}
+    saved["rules"] = {str(number): [*rule, None] for number, rule in enumerate(saved["rules"])}
+    for part in (saved, *saved["stack"]):
+        states = part["resources"].items()
+        part["resources"] = {_RESOURCES_OF_VERSION_1.get(name, name): s for name, s in states}
+    for level, scene in enumerate(saved["stack"]):
+        scene["world"] = {key: scene[key] for key in _WORLD_KEYS}
+        scene["world"]["columns"] = {key: values for key, (_, values) in scene["columns"].items()}
+        scene["resources"] |= _core_resources(scene, level)
+    _list_what_was_in_play(saved)
 
+
+def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
+    """Version 1 had these in the scene itself, and gave entities by their rows."""
+    rows, serials = (
+        Unpacker().value(each).tolist() for each in (scene["rows"], scene["own"]["serial"])
+    )
+    serial_of = dict(zip(rows, serials, strict=True))
+
+    def records(rows: list[int]) -> dict[str, Any]:
+        return {"records": [level, np.array([serial_of[row] for row in rows], int)]}
+
+    timers = [
+        [tick, rule, records(rows), np.zeros(len(rows))] for tick, rule, rows in scene["timers"]
+    ]
+    waits = [
+        [tick, rule, {"record": [level, serial_of[row]]}, [*held, 0]]
+        for tick, rule, row, held in scene["waits"]
+    ]
+    met = [[rule, records(rows)] for rule, rows in scene["met"]]
+    return {
+        "engine.scheduler": {"table": [["timers", timers], ["waits", waits], ["met", met]]},
+        "engine.live_text_updater": {"table": [[k, records(v)] for k, v in scene["live"].items()]},
+        "engine.tweens": scene["tweens"],
+    }
+
+
+def _list_what_was_in_play(saved: dict[str, Any]) -> None:
+    """In place of the lists of all the game's spawns, selectors and templates."""
     spawns, selectors = {}, set()
     for form in saved["forms"]:
         for what, *_ in form.get("children", ()):
@@ -41,4 +94,3 @@ def _from_version_1(saved: dict[str, Any]) -> None:
             }
     spawns.pop("python", None)
     saved |= {"spawns": list(spawns.values()), "selectors": sorted(selectors), "templates": None}
-    saved["rate"] = None

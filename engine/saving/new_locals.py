@@ -11,9 +11,16 @@ from engine.compiler.blueprints import Blueprint
 from engine.compiler.codegen import Expression
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.nodes import Scope, Value, VariableDef
+from engine.compiler.rules import Rule
 from engine.errors import GameError
-from engine.language import changes, flow, steps
-from engine.language.rules import Rule
+from engine.language.actions.entities import SpawnStep
+from engine.language.actions.flow import (
+    CallStep,
+    LoopStep,
+    WhileStep,
+)
+from engine.language.actions.variables import LetStep
+from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
 from engine.runtime.runs import Run, captured_by
 from engine.saving.descriptions import sources_of
 from engine.schema.values import ValueType, copied, type_of
@@ -56,45 +63,45 @@ def add_to_waiting(run: Run, rule: Rule) -> None:
     _follow(rule.body, reversed(run.resume), run)
 
 
-def _follow(step: steps.Step | None, held: Iterator[Any], run: Run) -> None:
+def _follow(step: object, held: Iterator[Any], run: Run) -> None:
     """Goes down to the wait, by what each step on the way holds."""
     match step:
-        case steps.Block():
+        case Block():
             at = next(held)
             _pass(step.steps[:at], run)
             _follow(step.steps[at], held, run)
-        case steps.Branch():
+        case Branch():
             _follow(step.yes if next(held) else step.no, held, run)
-        case flow.Once() | changes.SwitchableStep():
+        case OnceStep() | SwitchableStep():
             _follow(step.body, held, run)
-        case flow.While():
+        case WhileStep():
             next(held)
             _follow(step.body, held, run)
-        case steps.Loop():
+        case LoopStep():
             items, at = next(held)
             if step.local:
                 run.locals.setdefault(step.local, float(at) if type(items) is int else items[at])
             _follow(step.body, held, run)
-        case flow.Call():
+        case CallStep():
             own = next(held)
             own |= {
                 name: _now(given, run) for name, given in step.arguments.items() if name not in own
             }
-            _follow(step.body, held, Run(run.game, run.record, run.other, run.event, own))
+            _follow(step.body, held, Run(run.scene, run.record, run.other, run.event, own))
 
 
-def _pass(earlier: list[steps.Step], run: Run) -> None:
+def _pass(earlier: list[Step], run: Run) -> None:
     """Steps that are behind the wait, which may never have run."""
     for step in earlier:
         match step:
-            case steps.Let(name=name, kind=kind):
+            case LetStep(name=name, kind=kind):
                 if name not in run.locals or kind.type not in (
                     ValueType.ANY,
                     type_of(run.locals[name]),
                 ):
                     run.locals[name] = _now(step.value, run)
-            case steps.Spawn(local=str(name)):
+            case SpawnStep(local=str(name)):
                 run.locals.setdefault(name, None)
-            case steps.Branch():
+            case Branch():
                 taken = step.yes if _now(step.condition, run) else step.no
                 _pass(taken.steps if taken else [], run)

@@ -1,139 +1,102 @@
-"""Builds one scene of the stack from its part of a snapshot."""
+"""Fits one scene's saved entities and values to the game as it is now."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from engine.compiler.catalog import STATE
 from engine.errors import Invalid
-from engine.language.rules import Rule
-from engine.runtime.runs import Run
-from engine.runtime.simulation import Simulation
-from engine.runtime.states import STATE
-from engine.saving import new_locals, wait_paths
-from engine.saving.codec import Unpacker
+from engine.geometry.pose import IDENTITY, Pose
+from engine.runtime.scene import SceneInstance
+from engine.runtime.snapshots import Data
 from engine.saving.edits import EditApplier, Regrouping
 from engine.saving.matching import Match, Matcher
+from engine.saving.schedules import ScheduleFitter
 from engine.schema.field_types import LARGEST, NO_CONTEXT, Number, WholeNumber
 from engine.schema.spec import REQUIRED
 from engine.schema.values import copied
+from engine.world.codec import Unpacker
 from engine.world.columns import Column, Rows
-from engine.world.components import GONE
 from engine.world.entities import Record, variable_holders
-from engine.world.hierarchy import IDENTITY, Pose
-from engine.world.world import MOST_ENTITIES, PLAIN, nearest_tick
-
-_COUNT = WholeNumber(0)
+from engine.world.world import MOST_ENTITIES
 
 
-def _remainder(ticks: Any) -> float:
-    return float(Number(-1, 1).accept(ticks, NO_CONTEXT))
-
-
-class SceneReader:
+class SceneFitter:
     def __init__(
-        self, game: Simulation, data: dict[str, Any], unpacker: Unpacker, matcher: Matcher
+        self, scene: SceneInstance, data: Data, unpacker: Unpacker, matcher: Matcher
     ) -> None:
-        self.game, self.data, self.unpacker, self.matcher = game, data, unpacker, matcher
-        self.arena = game.stack.add(int(data["seed"]))
-        self.world = world = self.arena.world
-        # Until the real one is back, so that constant expressions can be evaluated.
-        self.arena.owner = Record(world, game.program.game.blueprint, 0, 0, None)
-        gone = Record(world, PLAIN, GONE, -1, None)
-        gone.alive, unpacker.destroyed = False, gone.handle
-        self.arena.systems.install()
-        game.stack.name_scene(data["scene"])
-        self.arena.held = [
-            name for name in data["held"] if name in game.program.catalog.names["control"]
-        ]
-        world.tick, world.next_serial, world.ecs.next_id = (
-            _COUNT.accept(data[name], NO_CONTEXT) for name in ("tick", "next_serial", "next_id")
-        )
-        # New ticks to an old one, in case the game's rate has been edited.
-        self.pace: float = world.rate / Number(1).accept(
-            matcher.saved["rate"] or world.rate, NO_CONTEXT
-        )
-        world.scene_start = round(
-            self._paced(WholeNumber().accept(data["scene_start"], NO_CONTEXT))
-        )
-        world.time, world.is_restored = (world.tick - world.scene_start) / world.rate, True
+        self.scene, self.world, self.data = scene, scene.world, data
+        self.unpacker, self.matcher = unpacker, matcher
         self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
+        rate = self.world.rate
+        self.pace = rate / Number(1).accept(matcher.saved["rate"] or rate, NO_CONTEXT)
         self.matches: dict[Record, Match] = {}  # oldest first
-        self.moves: dict[Record, Regrouping] = {}
+        self._by_row: dict[int, Match] = {}
+        self._moved: dict[int, tuple[int, Pose]] = {}
 
-    def _paced(self, tick: float) -> float:
-        """The tick that is as many seconds from now as this one was."""
-        return self.world.tick + (tick - self.world.tick) * self.pace
-
-    def _due(self, tick: float, remainder: float = 0) -> tuple[int, float]:
-        if self.pace == 1:
-            return int(tick), remainder
-        ticks, remainder = nearest_tick(self._paced(tick + remainder) - self.world.tick)
-        return self.world.tick + ticks, remainder
-
-    def make_records(self, level: int) -> None:
-        """One whose definition has gone is left out, with its descendants."""
-        world, unpack, data = self.world, self.unpacker.value, self.data
-        rows, free = unpack(data["rows"]), unpack(data["free_rows"])
+    def entities(self) -> Data:
+        """The world's state, but for its columns. What the game no longer has is left out."""
+        unpack, data = self.unpacker.value, self.data
+        rows, free, numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
         own = {key: unpack(packed) for key, packed in data["own"].items()}
         size = len(rows) + len(free)
         is_whole = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
         if size > MOST_ENTITIES or not is_whole or (np.diff(own["serial"]) <= 0).any():
             raise ValueError("the entities do not add up")
-        holders = (self.holders.get(holder, 0) for holder, _ in data["columns"].values())
-        if any(np.ndim(held) != 1 for held in holders):
+        if any(np.ndim(self.holders.get(_holder_of(key), 0)) != 1 for key in data["columns"]):
             raise ValueError("a column has no rows")
-        numbers = unpack(data["forms"])
         matches = [self.matcher.matches[number] for number in numbers.tolist()]
         parents = np.full(size, -1)
         parents[rows] = own["parent"]
-        moves = self._take_out_moved(rows, numbers, parents)
-        own["parent"] = parents[rows]
+        self._moved = self._take_out_moved(rows, numbers, parents)
+        own["parent"], own["state"] = parents[rows], np.zeros(len(rows), int)
+        for step in self.world.steps:  # under a tiny parent, play itself can make one too long
+            own[step.key] = np.nan_to_num(own[step.key]).clip(-LARGEST, LARGEST)
         is_kept = self._kept(rows, parents, matches)
         for label, count in Counter(map(self.matcher.label, numbers[~is_kept].tolist())).items():
             self.matcher.note(f"Dropped {count} of '{label}', which the game no longer has.")
-        world.lay_out(size, [*free.tolist(), *rows[~is_kept].tolist()])
-        for column in (world.serials, world.parents, world.streams, world.turns, *world.steps):
-            if column in world.steps:  # under a tiny parent, play itself can make one this long
-                own[column.key] = np.nan_to_num(own[column.key]).clip(-LARGEST, LARGEST)
-            column.array[rows[is_kept]] = own[column.key][is_kept]
+        kept = filter(None, itertools.compress(matches, is_kept))
+        self._by_row = dict(zip(rows[is_kept].tolist(), kept, strict=True))
 
-        names = [name for name in world.stores if name in self.holders]
+        tick, next_serial, next_id = (
+            WholeNumber(0).accept(data[name], NO_CONTEXT)
+            for name in ("tick", "next_serial", "next_id")
+        )
+        age = tick - WholeNumber().accept(data["scene_start"], NO_CONTEXT)
+        return {
+            "tick": tick,
+            "scene_start": tick - round(age * self.pace),
+            "next_serial": next_serial,
+            "next_id": next_id,
+            "rows": rows[is_kept],
+            "free_rows": np.concatenate([free, rows[~is_kept]]),
+            "archetypes": [match.archetype for match in self._by_row.values()],
+            "ids": unpack(data["ids"])[is_kept],
+            "own": {key: values[is_kept] for key, values in own.items()},
+            "captured": [entry for entry in data["captured"] if entry[0] in self._by_row],
+            "silenced": [
+                [row, map(str, ids)] for row, ids in data["silenced"] if row in self._by_row
+            ],
+            "holders": self._component_holders(size),
+            "columns": {},
+        }
+
+    def _component_holders(self, size: int) -> dict[str, Rows]:
+        names = [name for name in self.holders if name in self.world.stores]
         had = np.zeros((size, len(names)), bool)
         for at, name in enumerate(names):
             had[self.holders[name], at] = True
-        entries = zip(
-            matches,
-            map(bytes, had[rows]),
-            own["parent"].tolist(),
-            rows.tolist(),
-            unpack(data["ids"]).tolist(),
-            strict=True,
-        )
-        batches = []
-        for (match, has, _), alike in itertools.groupby(
-            itertools.compress(entries, is_kept), key=lambda entry: entry[:3]
-        ):
-            assert match
-            *_, own_rows, ids = zip(*alike, strict=True)
-            components = _components(match, list(itertools.compress(names, has)))
-            records = world.reinstate(match.archetype, components, own_rows, ids)
-            self.matches.update(dict.fromkeys(records, match))
-            batches.append((records, components))
-        for row in np.flatnonzero(parents >= 0).tolist():
-            if record := world.records[row]:
-                record.parent = world.records[parents[row]]
-        for records, components in batches:
-            world.join(records, components)
-        self.arena.owner = next(iter(self.matches))
-        self.moves = {
-            record: Regrouping(self._record(root) if root >= 0 else None, around)
-            for row, (root, around) in moves.items()
-            if (record := self._record(row))
-        }
-        self.unpacker.records |= {(level, record.serial): record for record in self.matches}
+        alike = defaultdict(list)
+        holders: dict[str, list[int]] = defaultdict(list)
+        for (row, match), has in zip(self._by_row.items(), had[list(self._by_row)], strict=True):
+            alike[match, has.tobytes()].append(row)
+        for (match, has), rows in alike.items():
+            for name in _components(match, list(itertools.compress(names, has))):
+                holders[name] += rows
+        return {name: np.array(rows) for name, rows in holders.items()}
 
     def _take_out_moved(
         self, rows: Rows, numbers: Any, parents: Any
@@ -160,7 +123,7 @@ class SceneReader:
 
     def _saved_pose(self, row: int) -> Pose:
         at = np.flatnonzero(self.holders["transform"] == row)[0]
-        packed = (self.data["columns"][column.key][1] for column in self.world.pose_columns)
+        packed = (self.data["columns"][column.key] for column in self.world.pose_columns)
         values = (self.unpacker.value(each["numbers"]) for each in packed)
         x, y, angle, scale, flip = (float(each[at % len(each)]) for each in values)
         return Pose(x, y, angle, scale, -1.0 if flip else 1.0)
@@ -175,41 +138,44 @@ class SceneReader:
                 return is_kept[rows]
         raise ValueError("an entity is its own ancestor")
 
-    def fill(self, edits_win: bool, edited_variables: set[str]) -> None:
-        world, data = self.world, self.data
-        for record, captured in self._of_rows(data["captured"]):
-            record.captured = dict(self.unpacker.value(captured))
-        for record, silenced in self._of_rows(data["silenced"]):
-            record.silenced = tuple(map(str, silenced))
-        editor = EditApplier(self.game, self.matches, edits_win, edited_variables)
-        for store in (store for store in world.stores.values() if store.group.count):
+    def fill(self, states: Data, edits_win: bool, edited_variables: set[str]) -> None:
+        """Gives the entities their values, applies the edits, and fits the resources' `states`."""
+        world = self.world
+        self.matches = {world.records[row]: match for row, match in self._by_row.items()}
+        applier = EditApplier(self.scene, self.matches, edits_win, edited_variables)
+        for store in (store for store in world.used_stores if store.group.count):
             for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
                 default = None if field.default is REQUIRED else field.default
-                editor.declare(column, self._column(column, store.group.rows), default)
+                applier.declare(column, self._column(column, store.group.rows), default)
         for key, rows in variable_holders(list(self.matches)).items():
-            editor.declare(world.columns[key], self._column(world.columns[key], rows), None)
+            applier.declare(world.columns[key], self._column(world.columns[key], rows), None)
         self._note_lost_columns()
-        live = {key: set(rows) for key, rows in data["live"].items()}
-        editor.apply(live, self.moves, self.matcher.moved)
+        live = states.pop("engine.live_text_updater", {})
+        moves = {
+            record: Regrouping(self._record(root) if root >= 0 else None, around)
+            for row, (root, around) in self._moved.items()
+            if (record := self._record(row))
+        }
+        applier.apply(
+            {key: {r.row for r in live[key] if r} for key in live}, moves, self.matcher.moved
+        )
         self._states()
-        self._timers(edits_win)
-        self._waits()
-        self.arena.tweens.restore(self.unpacker.value(data["tweens"]), self.pace)
+        fitter = ScheduleFitter(self.scene, self.matcher, self.matches, self.pace)
+        saved = states.get("engine.scheduler", {})
+        states["engine.scheduler"] = fitter.scheduler_state(saved, edits_win)
+        states["engine.tweens"] = fitter.tweens_state(states.get("engine.tweens", []))
 
     def _note_lost_columns(self) -> None:
         """Variables, and the fields of plugins' components."""
         world, kept = self.world, variable_holders(list(self.matches))
-        for key, (holder, _) in self.data["columns"].items():
-            if holder == key:
+        for key in self.data["columns"]:
+            if _holder_of(key) == key:
                 lost = np.setdiff1d(self.holders[key], kept.get(key, ())).tolist()
                 labels = {record.archetype.label for record in map(self._record, lost) if record}
                 for label in sorted(labels):
                     self.matcher.note(f"Dropped the variable '{key.split(':')[0]}' of '{label}'.")
             elif key not in world.columns:
                 self.matcher.note(f"Dropped '{key}', which the game no longer has.")
-
-    def _of_rows(self, entries: list[list[Any]]) -> list[tuple[Record, Any]]:
-        return [(record, rest) for row, rest in entries if (record := self._record(row))]
 
     def _record(self, row: int) -> Record | None:
         record = self.world.records[row]
@@ -219,8 +185,8 @@ class SceneReader:
         """Gives the rows for which the save has no value that the column takes."""
         if column.key not in self.data["columns"]:
             return wanted
-        holder, packed = self.data["columns"][column.key]
-        rows, kind = self.holders[holder], column.kind
+        packed = self.data["columns"][column.key]
+        rows, kind = self.holders[_holder_of(column.key)], column.kind
         is_wanted = np.zeros(len(self.world.records), bool)
         is_wanted[wanted] = True
         if "numbers" in packed:
@@ -250,7 +216,7 @@ class SceneReader:
 
     def _states(self) -> None:
         """One that has gone, or that the entity did not have before, is entered afresh."""
-        world, numbers = self.world, self.game.program.catalog.states
+        world, numbers = self.world, self.scene.program.catalog.states
         had = set(self.holders[STATE].tolist()) if STATE in self.holders else set()
         for record in (each for each in self.matches if each.archetype.states and each.alive):
             state = world.columns[STATE].cells[record.row]
@@ -260,53 +226,10 @@ class SceneReader:
             elif record.row in had:
                 world.states.cells[record.row] = numbers[state]
 
-    def _owners(self, number: int, rows: list[int]) -> list[tuple[Record, Rule]]:
-        """Those that still have a saved rule, each with that rule as it is now."""
-        return [
-            (record, self.matches[record].rules[number])
-            for record in filter(None, map(self._record, rows))
-            if record.alive and number in self.matches[record].rules
-        ]
 
-    def _timers(self, edits_win: bool) -> None:
-        scheduler, pending = self.arena.scheduler, set()
-        for tick, number, rows, remainders in self.data["timers"]:
-            remainder_of = dict(zip(rows, map(_remainder, remainders), strict=True))
-            for record, rule in self._owners(number, rows):
-                if rule in self.matches[record].retimed:
-                    pending.add((record, rule))
-                else:
-                    due, remainder = self._due(tick, remainder_of[record.row])
-                    scheduler.timers[due][rule][record] = remainder
-        for record, match in self.matches.items():
-            for rule in match.retimed if record.alive else ():
-                is_over = rule in match.rules.values() and (record, rule) not in pending
-                is_on = rule.state in (0, self.world.states.cells[record.row])
-                if is_on and (edits_win or rule.every or not is_over):
-                    scheduler.start_timers(rule, [record])
-
-    def _waits(self) -> None:
-        scheduler = self.arena.scheduler
-        for tick, number, row, held, remainder in self.data["waits"]:
-            if not ((record := self._record(row)) and record.alive):
-                continue
-            other, event, local_values, (kinds, which, kept) = self.unpacker.value(held)
-            rule = self.matches[record].rules.get(number)
-            which = self.matcher.which_wait(number, rule, kinds, which) if rule else None
-            if not (rule and (resume := wait_paths.resume_of(rule, kinds, which, kept))):
-                text = f"A rule of '{record.archetype.label}' has ended, since its <wait> has gone."
-                self.matcher.note(text, rule.origin if rule else None)
-                continue
-            run = Run(self.game, record, other, dict(event), dict(local_values))
-            run.resume, (run.wake, run.remainder) = resume, self._due(tick, _remainder(remainder))
-            if kinds[-1] != "tween" and resume[0] is not None:  # its deadline
-                resume[0] = self._due(resume[0], remainder)[0]
-            if rule in self.matches[record].rewritten:
-                new_locals.add_to_waiting(run, rule)
-            scheduler.suspend(rule, run)
-        for number, rows in self.data["met"]:
-            for record, rule in self._owners(number, rows):
-                scheduler.met_by(rule.key)[record.row] = record.serial
+def _holder_of(key: str) -> str:
+    """The component that a column belongs to. A variable stands for itself."""
+    return key if ":" in key else key.rpartition(".")[0] or "transform"
 
 
 def _components(match: Match, had: list[str]) -> list[str]:

@@ -7,14 +7,15 @@ from typing import Any, Literal, NamedTuple
 from engine.errors import GameError, Invalid
 from engine.language.scenes import WithTransition
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
-from engine.runtime.stack import TransitionName, begin_transition
+from engine.runtime.scene import GameState, SceneInstance, TransitionName
+from engine.runtime.snapshots import take_snapshot
+from engine.runtime.systems import Systems
 from engine.saving import container
 from engine.saving.folders import Folder
 from engine.saving.migrations import migrate
-from engine.saving.restoring import restore
-from engine.saving.snapshot import snapshot
+from engine.saving.restoring import restore_save
 from engine.saving.store import SaveStore, cause, set_aside, warn
+from engine.saving.writing import to_save
 from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
@@ -30,25 +31,27 @@ class _Slotted:
 class Save(_Slotted):
     """Saves the whole game when the tick ends, after any change of scene that came before it."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.defer(_SlotCommand("save", self.slot))
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.game.defer(_SlotCommand(scene.game, "save", self.slot).run)
 
 
 @action
 class Load(WithTransition, _Slotted):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.input.use(context.event)
-        game.defer(_SlotCommand("load", self.slot, self.transition, self.seconds))
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.input.use(context.event)
+        scene.game.defer(
+            _SlotCommand(scene.game, "load", self.slot, self.transition, self.seconds).run
+        )
 
 
 @action
 class Erase(_Slotted):
     """Deletes a save, if there is one."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.defer(_SlotCommand("erase", self.slot))
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.game.defer(_SlotCommand(scene.game, "erase", self.slot).run)
 
 
 @event
@@ -80,67 +83,69 @@ class SlotFailed:
 
 
 @function(steady=True)
-def saved(game: Simulation, slot: str = "main") -> bool:
+def saved(scene: SceneInstance, slot: str = "main") -> bool:
     """Whether there is a save of this name."""
-    shelf = game.resource(SaveStore)
+    store = scene.resource(SaveStore)
     with suppress(Invalid):
-        return shelf.slot(slot) in shelf.files
+        return store.slot(slot) in store.files
     return False
 
 
 @function(steady=True)
-def slots(game: Simulation) -> list[str]:
+def slots(scene: SceneInstance) -> list[str]:
     """The names of all the saves, sorted."""
-    return game.resource(SaveStore).slots
+    return scene.resource(SaveStore).slots
 
 
 class _SlotCommand(NamedTuple):
+    game: GameState
     verb: Literal["save", "load", "erase"]
     slot: str
     transition: TransitionName | None = None
     seconds: float = 0
 
-    def make(self, game: Simulation) -> None:
-        shelf, file, data = game.resource(SaveStore), "", {}
-        state = snapshot(game) if self.verb == "save" else {}
+    def run(self) -> None:
+        game, file, data = self.game, "", {}
+        store = game.top.resource(SaveStore)
+        state = to_save(game, take_snapshot(game)) if self.verb == "save" else {}
         try:
-            file = shelf.slot(self.slot)  # which the player may have typed
+            file = store.slot(self.slot)  # which the player may have typed
             if self.verb == "save":
-                shelf.files[file] = container.to_bytes("save", state)
+                store.files[file] = container.to_bytes("save", state)
             elif self.verb == "load":
-                data["losses"] = _load(game, shelf, file)
+                data["losses"] = _load(game, store, file)
             else:
-                shelf.files.pop(file, None)
+                store.files.pop(file, None)
         except (OSError, GameError) as error:
-            where = f" {shelf.describe(file)}" if file else ""
+            where = f" {store.describe(file)}" if file else ""
             warn(f"Cannot {self.verb}{where}. {cause(error)}")
             _announce(game, "slot_failed", slot=self.slot, reason=cause(error))
             return
-        begin_transition(game, self.transition, self.seconds)
+        game.begin_transition(self.transition, self.seconds)
         if self.verb != "erase":
             _announce(game, "saved" if self.verb == "save" else "loaded", slot=self.slot, **data)
 
 
-def _load(game: Simulation, shelf: SaveStore, file: str) -> list[str]:
-    if file not in shelf.files:
+def _load(game: GameState, store: SaveStore, file: str) -> list[str]:
+    if file not in store.files:
         raise Invalid("There is no such save.")
     is_finished = game.finished
     try:
-        losses = load_save(game, shelf.files[file], shelf.files, file, keeps_player=True)
+        losses = load_save(game, store.files[file], store.files, file, keeps_player=True)
     except GameError:
         with suppress(OSError):
-            set_aside(shelf.files, file, "refused")
+            set_aside(store.files, file, "refused")
         raise
     game.finished = is_finished
     return losses
 
 
 def load_save(
-    game: Simulation, data: bytes, files: MutableMapping[str, bytes], name: str, keeps_player: bool
+    game: GameState, data: bytes, files: MutableMapping[str, bytes], name: str, keeps_player: bool
 ) -> list[str]:
     """If the game has changed so that not all of it fits, this says so and keeps a copy."""
     saved = container.from_bytes("save", data)
-    losses = restore(game, migrate(saved, saved["version"]), keeps_player)
+    losses = restore_save(game, migrate(saved, saved["version"]), keeps_player)
     if losses:
         lines = [f"The game has changed since {name} was saved.", *losses[:_MOST_TOLD]]
         lines += [f"There are {len(losses) - _MOST_TOLD} more."] * (len(losses) > _MOST_TOLD)
@@ -152,6 +157,6 @@ def load_save(
     return losses
 
 
-def _announce(game: Simulation, name: str, **data: Any) -> None:
-    game.world.events.append(Event(name, None, data=data))
-    game.settle()
+def _announce(game: GameState, name: str, **data: Any) -> None:
+    game.top.world.events.append(Event(name, None, data=data))
+    game.top.resource(Systems).settle()

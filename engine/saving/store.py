@@ -11,8 +11,8 @@ from engine.compiler.codegen import NO_TRAITS
 from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.saving import container
-from engine.saving.codec import Packer, Unpacker
 from engine.saving.folders import LONGEST_NAME, Folder, quoted_name
+from engine.world.codec import Packer, Unpacker
 from engine.world.variables import Variables
 
 _VARIABLES, _WHAT = "variables.data", "file of variables"
@@ -27,7 +27,7 @@ class SaveStore:
         self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
         self._unwritten: dict[str, Any] = {}  # changes; a write that fails is tried again
         self._is_unread = False  # it began without the player's values, so must not replace them
-        self._warnings: set[str] = set()
+        self._has_warned = False
 
     def describe(self, name: str) -> str:
         return str(self.files.path / name) if isinstance(self.files, Folder) else name
@@ -109,12 +109,9 @@ class SaveStore:
 
     def _warn(self, error: Exception) -> None:
         where = self.describe(_VARIABLES)
-        self.warn_once(f"Scores and settings cannot be kept in {where}. {cause(error)}")
-
-    def warn_once(self, message: str) -> None:
-        if message not in self._warnings:
-            self._warnings.add(message)
-            warn(message)
+        if not self._has_warned:
+            warn(f"Scores and settings cannot be kept in {where}. {cause(error)}")
+        self._has_warned = True
 
 
 def set_aside(files: MutableMapping[str, bytes], name: str, reason: str) -> str:

@@ -3,44 +3,53 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engine.language import changes, flow, steps
-from engine.language.rules import Rule
+from engine.compiler.rules import Rule
+from engine.language.actions.flow import (
+    CallStep,
+    EachStep,
+    LoopStep,
+    RepeatStep,
+    WaitStep,
+    WhileStep,
+)
+from engine.language.actions.tween import TweenStep
+from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
 
 Route = list[int | str]  # outermost first: a place in a block, or the kind of step that is there
 _KINDS = {
-    steps.Repeat: "repeat",
-    steps.Each: "each",
-    steps.Tween: "tween",
-    flow.While: "while",
-    flow.Call: "call",
+    RepeatStep: "repeat",
+    EachStep: "each",
+    TweenStep: "tween",
+    WhileStep: "while",
+    CallStep: "call",
 }
 
 
-def _waits(step: steps.Step | None, route: Route) -> Iterator[tuple[Route, steps.Step]]:
+def _waits(step: object, route: Route) -> Iterator[tuple[Route, Step]]:
     match step:
-        case steps.Block():
+        case Block():
             for at, inner in enumerate(step.steps):
                 yield from _waits(inner, [*route, at])
-        case steps.Branch():
+        case Branch():
             yield from _waits(step.yes, [*route, "if"])
             yield from _waits(step.no, [*route, "else"])
-        case flow.Once() | changes.SwitchableStep():
+        case OnceStep() | SwitchableStep():
             yield from _waits(step.body, route)
-        case steps.Wait():
+        case WaitStep():
             yield [*route, "until" if step.until else "wait"], step
-        case steps.Tween() if "wait" in step.options:
+        case TweenStep() if "wait" in step.options:
             yield [*route, "tween"], step
-        case steps.Loop() | flow.While() | flow.Call():
+        case LoopStep() | WhileStep() | CallStep():
             yield from _waits(step.body, [*route, _KINDS[type(step)]])
 
 
-def _routes(body: steps.Block) -> list[Route]:
+def _routes(body: object) -> list[Route]:
     return [route for route, _ in _waits(body, [])]
 
 
-def waits_of(rule: Rule) -> list[tuple[list[str], steps.Step]]:
+def waits_of(rule: Rule) -> list[tuple[list[str], Step, Route]]:
     """Each step that can wait, with the kinds of step around it."""
-    return [(_kinds(route), step) for route, step in _waits(rule.body, [])]
+    return [(_kinds(route), step, route) for route, step in _waits(rule.body, [])]
 
 
 def _kinds(route: Route) -> list[str]:
@@ -58,9 +67,9 @@ def _agrees(part: int | str, held: Any) -> bool:
     return type(held) is int and part == held
 
 
-def describe(rule: Rule, resume: list[Any]) -> tuple[list[str], int, list[Any]]:
+def describe(routes: list[Route], resume: list[Any]) -> tuple[list[str], int, list[Any]]:
     """The kinds of step around the wait, which of such waits it is, and what those steps hold."""
-    held, routes = resume[::-1], _routes(rule.body)
+    held = resume[::-1]
     own = next(r for r in routes if len(r) == len(held) and all(map(_agrees, r, held)))
     alike = [route for route in routes if _kinds(route) == _kinds(own)]
     kept = [each for part, each in zip(own, held, strict=True) if isinstance(part, str)]

@@ -1,13 +1,14 @@
 """Decorators that declare things. They only mark: each game collects its own modules' marks."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_type_hints, overload
 
 from engine.errors import Invalid, Origin, unknown
 from engine.schema.spec import Role, Spec, class_fields, function_spec, snake_case, spec_of
 
 Stage = Literal[
+    "setup",
     "opening",
     "input",
     "timers",
@@ -18,9 +19,11 @@ Stage = Literal[
     "late",
     "settling",
     "removal",
+    "snapshot",
     "frame",
 ]
 STAGES: tuple[Stage, ...] = get_args(Stage)
+TICK_STAGES = STAGES[STAGES.index("input") : STAGES.index("late") + 1]
 
 C = TypeVar("C", bound=type)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -46,8 +49,8 @@ def _require_method(cls: type, name: str, *parameters: str) -> None:
     raise Invalid(f"{cls.__name__} must be a class with a method {name}({', '.join(parameters)}).")
 
 
-def _record(cls: C, role: Role) -> C:
-    spec = Spec(role, snake_case(cls.__name__), cls, class_fields(cls))
+def _record(cls: C, role: Role, **options: Any) -> C:
+    spec = Spec(role, snake_case(cls.__name__), cls, class_fields(cls), options)
 
     def initialise(self: Any, **values: Any) -> None:
         vars(self).update(values)
@@ -69,11 +72,14 @@ def element(cls: C) -> C:
 
 
 @dataclass_transform(kw_only_default=True)
-def declaration(cls: C) -> C:
-    """A named top-level element, such as `<material>`. Read them with `game.declared(cls)`.
+def language_action(cls: C) -> C:
+    """An action that is compiled, such as `<if>`. Its class extends `LanguageAction`."""
+    return _record(cls, Role.ELEMENT, is_action=True)
 
-    An optional method `install(self, game)` is called as each game starts.
-    """
+
+@dataclass_transform(kw_only_default=True)
+def declaration(cls: C) -> C:
+    """A named top-level element, such as `<material>`. Read them with `game.declared(cls)`."""
     if "name" not in get_type_hints(cls):
         raise Invalid(f"The declaration {cls.__name__} needs a field called 'name'.")
     return _record(cls, Role.DECLARATION)
@@ -96,20 +102,70 @@ def scene_settings(cls: C) -> C:
     return _record(cls, Role.SETTINGS)
 
 
+@overload
+def action(cls: C, /) -> C: ...
+@overload
+def action(*, needs: str | None = None) -> Callable[[C], C]: ...
 @dataclass_transform(kw_only_default=True)
-def action(cls: C) -> C:
-    """An action: its fields are the attributes, and `run(self, game, context)` does the work."""
-    _require_method(cls, "run", "self", "game", "context")
-    return _record(cls, Role.ACTION)
+def action(cls: Any = None, /, *, needs: str | None = None) -> Any:
+    """An action: its fields are the attributes, and `run(self, game, context)` does the work.
+
+    `needs` names a component that `self` must have when the action is given no `target`.
+    """
+
+    def decorate(cls: C) -> C:
+        _require_method(cls, "run", "self", "game", "context")
+        return _record(cls, Role.ACTION, needs=needs)
+
+    return decorate(cls) if cls else decorate
 
 
+@overload
+def event(cls: C, /) -> C: ...
+@overload
+def event(
+    *,
+    needs: str | None = None,
+    has_other: bool | None = None,
+    to_entities: bool = False,
+    is_broadcast: bool = True,
+    attributes: Sequence[str] = (),
+) -> Callable[[C], C]: ...
 @dataclass_transform(kw_only_default=True)
-def event(cls: C) -> C:
+def event(
+    cls: Any = None,
+    /,
+    *,
+    needs: str | None = None,
+    has_other: bool | None = None,
+    to_entities: bool = False,
+    is_broadcast: bool = True,
+    attributes: Sequence[str] = (),
+) -> Any:
     """An event that Python sends with `game.emit`. Rules read its fields as `event.name`.
 
-    One of the engine's own has an `other` only if its class sets `has_other`.
+    Loading checks the rules that listen for it against these:
+
+    - `needs`: the component without which an entity never gets it.
+    - `has_other`: whether it has an `other`. A plugin's has, unless this is false.
+    - `to_entities`: it never comes to the game or a scene.
+    - `is_broadcast`: false if it is always sent to particular entities.
+    - `attributes`: those of `<on>` that go only with the events that list them.
     """
-    return _record(cls, Role.EVENT)
+
+    def decorate(cls: C) -> C:
+        is_plugins = not cls.__module__.startswith("engine.")
+        return _record(
+            cls,
+            Role.EVENT,
+            needs=needs,
+            has_other=is_plugins if has_other is None else has_other,
+            to_entities=to_entities or bool(needs),
+            is_broadcast=is_broadcast and not needs,
+            attributes=attributes,
+        )
+
+    return decorate(cls) if cls else decorate
 
 
 @overload
@@ -145,9 +201,29 @@ def function_of_positions(target: F) -> F:
 @overload
 def system(cls: C, /) -> C: ...
 @overload
-def system(*, stage: Stage = "update", needs: type | None = None) -> Callable[[C], C]: ...
-def system(cls: Any = None, /, *, stage: Stage = "update", needs: type | None = None) -> Any:
-    """An `esper.Processor` run in `stage`, and only while some entity has the component `needs`."""
+def system(
+    *,
+    stage: Stage = "update",
+    needs: type | None = None,
+    before: Sequence[type] = (),
+    after: Sequence[type] = (),
+) -> Callable[[C], C]: ...
+def system(
+    cls: Any = None,
+    /,
+    *,
+    stage: Stage = "update",
+    needs: type | None = None,
+    before: Sequence[type] = (),
+    after: Sequence[type] = (),
+) -> Any:
+    """An `esper.Processor` run in `stage`, and only while some entity has the component `needs`.
+
+    `before` and `after` list other systems of that stage.
+    """
+    for other in (*before, *after):
+        if not (spec := spec_of(other)) or spec.options.get("stage") != stage:
+            raise Invalid(f"'before' and 'after' list systems of the same stage, not {other!r}.")
     if stage not in STAGES:
         raise unknown("stage", stage, STAGES)
     if needs is not None and not spec_of(needs):
@@ -156,7 +232,8 @@ def system(cls: Any = None, /, *, stage: Stage = "update", needs: type | None = 
     def decorate(cls: C) -> C:
         _require_method(cls, "process", "self", "game")
         name = f"{cls.__module__}.{cls.__qualname__}"
-        mark(cls, Spec(Role.SYSTEM, name, cls, options={"stage": stage, "needs": needs}))
+        options = {"stage": stage, "needs": needs, "before": before, "after": after}
+        mark(cls, Spec(Role.SYSTEM, name, cls, options=options))
         return cls
 
     return decorate(cls) if cls else decorate
@@ -168,5 +245,8 @@ def saved(cls: C) -> C:
     It comes back through `restore(self, state)`, once the entities have.
     """
     _require_method(cls, "restore", "self", "state")
-    mark(cls, Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls))
+    spec = Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls)
+    if spec.is_built_in:  # so that a plugin's can have any name
+        spec.name = f"engine.{spec.name}"
+    mark(cls, spec)
     return cls

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -64,6 +65,28 @@ class Registry:
                 with suppress(AttributeError):
                     return attrgetter(cls.__qualname__)(module)  # type: ignore[no-any-return]
         return cls
+
+    @cached_property
+    def systems_in_order(self) -> list[Spec]:
+        """As `before` and `after` say, and otherwise in the order in which they were collected."""
+        specs = {spec.target: spec for spec in self[Role.SYSTEM].values()}
+        earlier = {cls: list(spec.options["after"]) for cls, spec in specs.items()}
+        for cls, spec in specs.items():
+            for other in spec.options["before"]:
+                earlier.setdefault(other, []).append(cls)
+        ordered: dict[type, None] = {}
+
+        def place(cls: type, waiting: tuple[type, ...]) -> None:
+            if cls in waiting:
+                raise Invalid(f"'before' and 'after' put {cls.__name__} before itself.")
+            if cls in specs and cls not in ordered:
+                for other in earlier[cls]:
+                    place(other, (*waiting, cls))
+                ordered[cls] = None
+
+        for cls in specs:
+            place(cls, ())
+        return list(map(specs.__getitem__, ordered))
 
     @property
     def has_plugins(self) -> bool:

@@ -8,13 +8,13 @@ import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, ClassVar, Literal
 
 from engine.errors import Invalid
 from engine.schema import field_types
 from engine.schema.field_types import NO_CONTEXT, FieldType
-from engine.schema.values import Handle, ValueType, unshared
+from engine.schema.values import Handle, SceneHandle, ValueType, unshared
 
 REQUIRED: Any = inspect.Parameter.empty
 
@@ -98,7 +98,7 @@ class Spec:
     def doc(self) -> str:
         return " ".join((self.target.__doc__ or "").split())
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         return str(self.target.__module__).startswith("engine.")
 
@@ -137,6 +137,13 @@ class Spec:
         fields = self.fields.values() if group else ()
         return [f.name for f in fields if f.group == group and f.name != name]
 
+    @cached_property
+    def exclusive_positions(self) -> list[tuple[int, list[int]]]:
+        """The same by position, for each field that has any."""
+        names = list(self.fields)
+        others = (list(map(names.index, self.exclusive_fields(name))) for name in names)
+        return [(at, positions) for at, positions in enumerate(others) if positions]
+
     def build(self, stored: Mapping[str, Any]) -> Any:
         """An instance of the class, from values in stored form."""
         values = {}
@@ -151,6 +158,13 @@ def spec_of(target: Any) -> Spec | None:
     """The mark on a class or function itself; a subclass does not inherit it."""
     marked = isinstance(target, type | types.FunctionType)
     return vars(target).get("__engine_spec__") if marked else None
+
+
+@lru_cache(1024)
+def takes_scene(function: Callable[..., Any]) -> bool:
+    """Whether it has a parameter `scene: SceneInstance`."""
+    annotation = getattr(function, "__annotations__", {}).get("scene")
+    return isinstance(annotation, type) and issubclass(annotation, SceneHandle)
 
 
 def snake_case(name: str) -> str:
@@ -220,12 +234,13 @@ def class_fields(cls: type) -> dict[str, FieldSpec]:
 
 
 def function_spec(function: Callable[..., Any], **options: Any) -> Spec:
-    """Parameters called `game` and `roll` are supplied by the engine, and must come first."""
+    """Parameters called `game`, `scene` and `roll` are supplied by the engine, and come first."""
     hints = typing.get_type_hints(function, include_extras=True)
     spec = Spec(Role.FUNCTION, function.__name__.removesuffix("_"), function, {}, options)
     options.update(supplied=[], variadic=False, returns=field_type_of(hints.get("return", Any)))
     for name, parameter in inspect.signature(function).parameters.items():
-        if name in ("game", "roll") and not spec.fields:
+        is_supplied = name in ("game", "roll") or (name == "scene" and takes_scene(function))
+        if is_supplied and not spec.fields:
             options["supplied"].append(name)
         else:
             options["variadic"] = parameter.kind is parameter.VAR_POSITIONAL

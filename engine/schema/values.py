@@ -54,6 +54,10 @@ class Handle:
     _record: Any
 
 
+class SceneHandle:
+    """The base of `SceneInstance`, for code that comes before the runtime."""
+
+
 _CLASSES: dict[ValueType, Any] = {
     ValueType.BOOL: bool,
     ValueType.NUMBER: numbers.Real,

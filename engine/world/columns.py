@@ -110,6 +110,11 @@ class Column:
         self.watchers: list[set[int]] = []  # each gains the rows that are written
         self.exclusive_fields: list[Column] = []  # cleared when this is set
 
+    @property
+    def holds_mutables(self) -> bool:
+        """Whether a cell can hold a list, a table or an entity."""
+        return type(self.cells) is list
+
     def reserve(self, capacity: int) -> None:
         if isinstance(self.cells, list):
             self.cells += [None] * (capacity - len(self.cells))
@@ -183,10 +188,10 @@ def tell_watchers(columns: Iterable[Column], rows: list[int]) -> None:
 class RowGroup:
     """A set of rows, oldest entity first. Changes are gathered, and applied when it is read."""
 
-    __slots__ = ("_added", "_index", "_list", "_removed", "_rows", "_serials", "count", "version")
+    __slots__ = ("_added", "_index", "_list", "_removed", "_rows", "count", "serials", "version")
 
     def __init__(self, serials: Column) -> None:
-        self._serials = serials
+        self.serials = serials
         self._rows = NO_ROWS
         self._added: dict[int, None] = {}
         self._removed: list[int] = []
@@ -214,20 +219,20 @@ class RowGroup:
     def _apply(self) -> None:
         rows = self._rows
         if self._removed:
-            kept = np.ones(len(self._serials.array), bool)
+            kept = np.ones(len(self.serials.array), bool)
             kept[self._removed] = False
             rows, self._removed = rows[kept.take(rows)], []
         if self._added:
             last = max(len(rows) - 1, 0)
             rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
             self._added = {}
-            if not _ascend(self._serials.array[rows[last:]]):
-                rows = rows[np.argsort(self._serials.array[rows], kind="stable")]
+            if not _ascend(self.serials.array[rows[last:]]):
+                rows = rows[np.argsort(self.serials.array[rows], kind="stable")]
         self._rows = rows
 
     def sort(self) -> None:
         """After the serials have changed."""
-        self._rows = self.rows[np.argsort(self._serials.array[self.rows])]
+        self._rows = self.rows[np.argsort(self.serials.array[self.rows])]
         self._changed(0)
 
     @property

@@ -1,8 +1,8 @@
 """Components. An instance is a view of its entity's row in the component's columns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
-from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, overload
 
 import numpy as np
 
@@ -33,14 +33,18 @@ class ComponentColumns(list[Column]):
     place: ValueContext
 
 
+def column_key(component: str, field: str) -> str:
+    return field if component == "transform" else f"{component}.{field}"
+
+
 def make_columns(spec: Spec, place: ValueContext) -> ComponentColumns:
-    prefix = "" if spec.name == "transform" else f"{spec.name}."
-    columns = {name: Column(prefix + name, field.kind) for name, field in spec.fields.items()}
-    for name, column in columns.items():
-        column.exclusive_fields = [columns[rival] for rival in spec.exclusive_fields(name)]
-    cells = ComponentColumns(columns.values())
-    cells.place = place
-    return cells
+    columns = ComponentColumns(
+        Column(column_key(spec.name, name), field.kind) for name, field in spec.fields.items()
+    )
+    columns.place = place
+    for at, others in spec.exclusive_positions:
+        columns[at].exclusive_fields = [columns[other] for other in others]
+    return columns
 
 
 class ComponentView:
@@ -100,13 +104,39 @@ def _accessor(position: int, field: FieldSpec) -> property:
     return property(get_other, set_other)
 
 
+@overload
+def component(cls: C, /) -> C: ...
+@overload
+def component(
+    *,
+    holds: str = "",
+    parent_has: Sequence[str] = (),
+    on_create: Callable[[Any], None] | None = None,
+) -> Callable[[C], C]: ...
 @dataclass_transform()
-def component(cls: C) -> C:
+def component(
+    cls: Any = None,
+    /,
+    *,
+    holds: str = "",
+    parent_has: Sequence[str] = (),
+    on_create: Callable[[Any], None] | None = None,
+) -> Any:
     """A component: its typed, documented fields become an XML element and a set of columns.
 
     An optional static method `check(fields, components)` raises `Invalid` for a combination that
     cannot work. It is given what the XML wrote, with `...` for values that are computed.
+
+    - `holds`: its element can hold entities. They become children, and gain the component named.
+    - `parent_has`: the entity's parent must have one of these components.
+    - `on_create`: is given the records of new entities, once they have their first values.
     """
+    options = {"holds": holds, "parent_has": parent_has, "on_create": on_create}
+    return _as_component(cls, options) if cls else lambda cls: _as_component(cls, options)
+
+
+def _as_component(cls: C, options: dict[str, Any]) -> C:
+    """Makes the class anew, with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
     dropped = {"__dict__", "__weakref__"}
     if is_dataclass(cls):  # as esper's components usually are
@@ -122,7 +152,7 @@ def component(cls: C) -> C:
         for cell in getattr(member, "__closure__", None) or ():
             if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
                 cell.cell_contents = made
-    mark(made, Spec(Role.COMPONENT, snake_case(cls.__name__), made, fields))
+    mark(made, Spec(Role.COMPONENT, snake_case(cls.__name__), made, fields, options))
     return made  # type: ignore[no-any-return]
 
 
@@ -145,15 +175,15 @@ class Store:
     """One component's columns in one world, and the rows that have it."""
 
     def __init__(
-        self, spec: Spec, serials: Column, place: ValueContext, used: list["Store"]
+        self, spec: Spec, group: RowGroup, place: ValueContext, used: list["Store"]
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
         self.columns = make_columns(spec, place)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
         self.free_columns = [column for column in self.columns if is_free(column.kind)]
-        self.group = RowGroup(serials)
-        self._serials, self._used = serials, used  # it joins those when it first has room
+        self.group, self._serials = group, group.serials
+        self._used = used  # the world's list, which this joins when it first has room
         self.capacity = 0
         self.views = ComponentViews(self)
         self.present = Column("present", BoolType())

@@ -107,6 +107,12 @@ class Ecs:
                 esper.switch_world("default")
             last._context = esper._context_map.pop(last.name)
 
+    def add_processors(self, processors: Iterable[Any]) -> None:
+        """`esper.add_processor` for many that are in order, and have their `priority` already."""
+        self.activate()
+        self.processors += processors
+        esper._processors_dict.update({type(each): each for each in self.processors})
+
     def take_ids(self, count: int) -> list[int]:
         self.activate()
         return list(itertools.islice(esper._entity_count, count))

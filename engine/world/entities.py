@@ -8,17 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.compiler.parser import READ_ONLY
 from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
+from engine.geometry.pose import IDENTITY, Pose
 from engine.schema.field_types import ValueContext
 from engine.schema.values import Handle, ValueType, unshared, wrong_type
 from engine.world.columns import Column, Rows
 from engine.world.components import GONE, Store
-from engine.world.hierarchy import pose_of
 from engine.world.operations import keeping_type, record_of
 
 if TYPE_CHECKING:
     from engine.world.world import World
+
+# What an expression can read from an entity, but not set.
+READ_ONLY = {
+    "name": ValueType.TEXT,
+    "id": ValueType.NUMBER,
+    "parent": ValueType.ENTITY,
+    "children": ValueType.LIST,
+}
+READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], ValueType.NUMBER)
 
 
 @dataclass(eq=False)
@@ -158,17 +166,19 @@ class Record:
         variables = self.archetype.variables
         component, dot, _ = name.partition(".")
         if not dot:
-            return self.world.columns.get(variables.get(name, name))
-        if component in variables or component not in self.world.stores:
+            key = variables.get(name, name)
+            return self.world.columns[key] if key in self.world.layout.fields else None
+        if component in variables or component not in self.world.layout.components:
             return None
         if not self.world.stores[component].has(self.row):
             raise Invalid(f"'{self.label}' has no <{component}>.")
-        if name not in self.world.columns:
+        if name not in self.world.layout.fields:
             raise self._lacks(name)
         return self.world.columns[name]
 
     def stores(self) -> list[Store]:
-        return [store for store in self.world.stores.values() if store.has(self.row)]
+        own = (store for store in self.world.used_stores if store.has(self.row))
+        return sorted(own, key=lambda store: self.world.layout.rank[store.spec.name])
 
     def _lacks(self, name: str) -> Unknown:
         known = [*self.archetype.variables, *READ_ONLY, *self.world.transform.spec.fields]
@@ -238,3 +248,36 @@ def variable_holders(records: list[Record]) -> dict[str, Rows]:
         for key in record.archetype.variables.values():
             holders[key].append(record.row)
     return {key: np.array(rows) for key, rows in holders.items()}
+
+
+def _own_numbers(world: "World", row: int, rewind: float) -> tuple[Any, ...]:
+    xs, ys, angles, scales, flips = world.pose_columns
+    x, y, angle = xs.cells[row], ys.cells[row], angles.cells[row]
+    if rewind:
+        across, down, turn = world.steps
+        x, y = x - across.cells[row] * rewind, y - down.cells[row] * rewind
+        angle -= turn.cells[row] * rewind
+    return x, y, angle, scales.cells[row], -1.0 if flips.cells[row] else 1.0
+
+
+def own_pose(record: Record) -> Pose:
+    return Pose(*_own_numbers(record.world, record.row, 0))
+
+
+def pose_of(record: Record | None, rewind: float = 0) -> Pose:
+    """The world pose, `rewind` of the way back through the last tick's motion."""
+    return Pose(*pose_numbers(record, rewind))
+
+
+def pose_numbers(record: Record | None, rewind: float) -> tuple[Any, ...]:
+    if record is None:
+        return tuple(IDENTITY)
+    world, row = record.world, record.row.__index__()
+    pose = _own_numbers(world, row, rewind)
+    while record := record.parent:
+        x, y, angle, scale, mirror = outer = _own_numbers(world, record.row, rewind)
+        if angle == 0 and scale == mirror == 1:  # as most parents are
+            pose = x + pose[0], y + pose[1], *pose[2:]
+        else:
+            pose = tuple(Pose(*outer).hold(Pose(*pose)))
+    return pose

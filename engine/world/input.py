@@ -149,14 +149,6 @@ class Input:
         return is_held or any(stroke.button == button for stroke in self.strokes)
 
     @property
-    def state(self) -> tuple[object, ...]:
-        """All that the simulation can tell."""
-        held = [name for name in self.controls if self.held(name)]
-        axes = [self.axis(name) for name in self.axes]
-        pending = self.strokes, self.changes, self._countdowns
-        return held, axes, pending, self.consumed, self.used, self.pointer
-
-    @property
     def bindings(self) -> Any:
         return self.controls, self.axes, self.repeats
 
@@ -165,7 +157,7 @@ class Input:
         self.controls, self.axes, self.repeats = bindings
 
     @property
-    def saved(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         """As plain data. The bindings come from the game's files."""
         return {
             "strokes": list(map(tuple, self.strokes)),
@@ -175,7 +167,7 @@ class Input:
             "pointer": self.pointer,
             "has_moved": self.has_moved,
             "countdowns": self._countdowns,
-            "holders": self._holders,
+            "holders": {name: held for name, held in sorted(self._holders.items()) if held},
             "down": list(self._down),
             "felt": self._felt,
             "sticks": self._sticks,

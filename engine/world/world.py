@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from engine.errors import Invalid, Origin
 from engine.schema.field_types import FieldType, Number, ValueContext, WholeNumber
 from engine.schema.spec import Spec
 from engine.world import random_streams
-from engine.world.columns import Column, Index, IndexCache, RowGroup, index_of, tell_watchers
-from engine.world.components import GONE, Store, Transform, component_spec
+from engine.world.columns import Column, Index, IndexCache, RowGroup, Rows, index_of, tell_watchers
+from engine.world.components import GONE, Store, Transform, column_key, component_spec
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
 from engine.world.input import Input
 from engine.world.variables import Variables
+
+T = TypeVar("T")
 
 MOST_ENTITIES = 2_000_000
 by_age = attrgetter("serial")
@@ -49,16 +52,40 @@ class _Bits(FieldType):
     dtype = np.uint64
 
 
-class World:
+class WorldLayout:
+    """The components and columns that a game's worlds can have."""
+
     def __init__(
-        self,
-        components: Iterable[Spec],
-        variables: Mapping[str, FieldType],
-        place: ValueContext,
-        seed: int,
-        rate: float,
+        self, components: Iterable[Spec], variables: Mapping[str, FieldType], place: ValueContext
     ) -> None:
-        self.place, self.seed, self.rate, self.dt = place, seed, rate, 1 / rate
+        self.components = {spec.name: spec for spec in components}
+        self.variables, self.place = variables, place
+        self.name_of = {spec.target: name for name, spec in self.components.items()}
+        self.rank = {name: at for at, name in enumerate(self.components)}
+        # By column: its component and field, or None for a variable.
+        self.fields: dict[str, tuple[str, str] | None] = dict.fromkeys(variables)
+        for name, spec in self.components.items():
+            self.fields |= {column_key(name, field): (name, field) for field in spec.fields}
+
+
+class _MadeOnDemand(dict[str, T]):
+    """Most scenes use few of the components, and a world must be quick to make."""
+
+    def __init__(self, keys: Container[str], make: Callable[[str], T]) -> None:
+        self._keys, self._make = keys, make
+
+    def __missing__(self, key: str) -> T:
+        value = self[key] = self._make(key)
+        return value
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys
+
+
+class World:
+    def __init__(self, layout: WorldLayout, seed: int, rate: float) -> None:
+        self.layout, self.place = layout, layout.place
+        self.seed, self.rate, self.dt = seed, rate, 1 / rate
         self.tick = 0  # those that it has run, so none pass while it is covered
         self.is_covered = False  # by another scene, to which its entities are absent
         self.scene_start = 0
@@ -75,14 +102,21 @@ class World:
         self.turns = Column("turn", WholeNumber())  # of the `<repeat>`s that declared it, packed
         # How far x, y and angle moved in the last tick. A teleport is no part of it.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
-        self._used: list[Store] = []
-        self.stores = {s.name: Store(s, self.serials, place, self._used) for s in components}
+        self.own_columns = (
+            self.serials,
+            self.parents,
+            self.streams,
+            self.states,
+            self.turns,
+            *self.steps,
+        )
+        self.used_stores: list[Store] = []  # those that an entity has had
+        self._holders: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
+        self.stores = _MadeOnDemand(layout.components, self._make_store)
+        self.columns = _MadeOnDemand(layout.fields, self._make_column)
         self.transform = self.stores["transform"]
-        self.columns = {c.key: c for store in self.stores.values() for c in store.columns}
-        self.columns |= {key: Column(key, kind) for key, kind in variables.items()}
         self.pose_columns = [self.columns[key] for key in ("x", "y", "angle", "scale", "flip_x")]
-        self.ecs = Ecs((store.type for store in self.stores.values()), self._table_of)
-        self._store_of_type = {store.type: store for store in self.stores.values()}
+        self.ecs = Ecs(layout.name_of, self._table_of)
 
         self.records: list[Any] = []  # by row; None where the row is free
         self.by_id: dict[int, Record] = {}
@@ -113,12 +147,33 @@ class World:
         """The variables that belong to no entity, by their owner's name in expressions."""
         return {"game": self.game_variables, "scene": self.scene_variables}
 
-    def store(self, component: type) -> Store:
-        store = self._store_of_type.get(component)
-        if store is None:
+    def _make_store(self, name: str) -> Store:
+        return Store(
+            self.layout.components[name], self._holders[name], self.place, self.used_stores
+        )
+
+    def _make_column(self, key: str) -> Column:
+        if field := self.layout.fields[key]:
+            return self.stores[field[0]][field[1]]
+        return Column(key, self.layout.variables[key])
+
+    def _name_of(self, component: type) -> str:
+        if component not in self.layout.name_of:
             name = component_spec(component).name
             raise Invalid(f"This game has no <{name}>: none of its plugins declares it.")
-        return store
+        return self.layout.name_of[component]
+
+    def store(self, component: type) -> Store:
+        return self.stores[self._name_of(component)]
+
+    def stores_extending(self, base: type) -> list[Store]:
+        return [
+            self.stores[name] for cls, name in self.layout.name_of.items() if issubclass(cls, base)
+        ]
+
+    def holders_of(self, component: type) -> RowGroup:
+        """The rows that have a component."""
+        return self._holders[self._name_of(component)]
 
     def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """Records with rows and constant values, which nothing can select until they `join`."""
@@ -164,8 +219,7 @@ class World:
     def _grow(self, size: int, spare: int) -> None:
         if size > self._capacity:
             self._capacity = max(64, size + spare)
-            own = self.serials, self.parents, self.streams, self.states, self.turns, *self.steps
-            for column in own:
+            for column in self.own_columns:
                 column.reserve(self._capacity)
             self.transform.reserve(self._capacity)
 
@@ -198,35 +252,48 @@ class World:
 
     def reinstate(
         self,
-        archetype: Archetype,
-        components: Sequence[str],
-        rows: Sequence[int],
-        ids: Sequence[int],
-    ) -> list[Record]:
-        """Saved entities, whose serials are in their rows already. They have no values yet."""
-        self._reserve(archetype, components)
-        records = [Record(self, archetype, row, self.serials.cells[row], None) for row in rows]
+        records: list[Record],
+        by_archetype: Mapping[Archetype, list[Record]],
+        holders: Mapping[str, Rows],
+    ) -> None:
+        """`join`, for all the records of a snapshot at once. They come oldest first."""
+        for archetype, kin in by_archetype.items():
+            self._reserve(archetype, ())
+            rows = [record.row for record in kin]
+            for key in archetype.groups:
+                self.groups[key].add(rows)
         for record in records:
-            self.records[record.row] = record
-        if components:
-            self._embody(records, components, ids)
-        else:  # the game or a scene, from whose unmoving row terrain and particles are drawn
-            for key, value in PLAIN.constants.items():
-                self.columns[key].fill(np.array(rows), value)
-        return records
+            record.joined = True
+            if record.id:
+                self.by_id[record.id] = record
+            else:  # the game or a scene, from whose unmoving row terrain and particles are drawn
+                for key, value in PLAIN.constants.items():
+                    self.columns[key].cells[record.row] = value
+            if parent := record.parent:
+                parent.children = parent.children or {}
+                parent.children[record] = None
+            if record.archetype.name:
+                self._list_names([record])
+        self.nested.add([record.row for record in records if record.parent])
+        for name, held in holders.items():
+            store, rows = self.stores[name], held.tolist()
+            store.reserve(self._capacity)
+            store.present.array[held] = True
+            store.group.add(rows)
+            self.ecs.create([self.records[row].id for row in rows], [store.type])
 
     def renumber(self, records: list[Record]) -> None:
         """Deals the serials out again, so that all the records are in this order."""
         for record, serial in zip(records, sorted(map(by_age, records)), strict=True):
             record.serial = self.serials.cells[record.row] = serial
-        for group in (self.nested, *self.groups.values(), *(s.group for s in self.stores.values())):
+        for group in (self.nested, *self.groups.values(), *self._holders.values()):
             group.sort()
         for record in (record for record in records if record.children):
             record.children = dict.fromkeys(sorted(record.children or (), key=by_age))
         for key, named in self._named.items():
             self._named[key] = dict.fromkeys(sorted(named, key=by_age))
 
-    def join(self, records: list[Record], components: Sequence[str] | None = None) -> None:
+    def join(self, records: list[Record]) -> None:
         """Makes newly created siblings of one archetype visible to selectors and systems."""
         archetype, parent = records[0].archetype, records[0].parent
         rows = [record.row for record in records]
@@ -235,7 +302,7 @@ class World:
         for key in archetype.groups:
             self.groups[key].add(rows)
         if records[0].id:
-            for component in components or archetype.components:
+            for component in archetype.components:
                 self.stores[component].group.add(rows)
         if parent:
             self.nested.add(rows)
@@ -360,19 +427,19 @@ class World:
         for archetype, rows in kin.items():
             for key in archetype.groups:
                 self.groups[key].remove(rows)
-        holders = self._holders([record.row for record in doomed])
+        holders = self._stores_holding([record.row for record in doomed])
         for store, rows in holders:
             store.leave(rows)
         self.ecs.delete([record.id for record in doomed], [store.type for store, _ in holders])
         self.dying += doomed
 
-    def _holders(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
+    def _stores_holding(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
         if len(rows) > 32:
             index = np.array(rows)
-            held = [index[store.having(index)].tolist() for store in self._used]
+            held = [index[store.having(index)].tolist() for store in self.used_stores]
         else:
-            held = [list(filter(store.has, rows)) for store in self._used]
-        return [(store, own) for store, own in zip(self._used, held, strict=True) if own]
+            held = [list(filter(store.has, rows)) for store in self.used_stores]
+        return [(store, own) for store, own in zip(self.used_stores, held, strict=True) if own]
 
     def sweep(self) -> None:
         """Removes the destroyed for good, and frees their rows."""
@@ -382,7 +449,7 @@ class World:
         for sweeper in self.removal_listeners:
             sweeper(dying)
         rows = [record.row for record in dying]
-        for store, own in self._holders(rows):
+        for store, own in self._stores_holding(rows):
             store.clear(own)
         index = index_of(np.array(rows))
         for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
@@ -428,7 +495,7 @@ class World:
             ecs.doomed.clear()
             self.destroy([self.by_id[entity] for entity in doomed if entity in self.by_id])
             ecs.delete(doomed)
-        for store in self._used:
+        for store in self.used_stores:
             for column in store.free_columns if store.views else ():
                 if column.unchecked:
                     column.unchecked = False
@@ -452,8 +519,8 @@ class World:
             if Transform not in table:
                 self.ecs.give(entity, Transform())
             for cls, view in table.items():
-                if cls in self._store_of_type:
-                    store = self._store_of_type[cls]
+                if cls in self.layout.name_of:
+                    store = self.store(cls)
                     store.reserve(self._capacity)
                     if not store.has(record.row):
                         table[cls] = store.attach(view, record.row)

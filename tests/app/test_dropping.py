@@ -48,7 +48,7 @@ def test_a_dropped_game_gives_back_its_textures_at_once(played):
 def test_a_large_world_goes_with_its_game(played):
     for _ in range(2):
         game = played(1100)
-        world = weakref.ref(game.stack.arenas[0].world)
+        world = weakref.ref(game.state.scenes[0].world)
         del game
         assert world() is None
 

@@ -11,6 +11,7 @@ import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
 from engine.app.session import Session
+from engine.runtime.tweens import Tweens
 
 KEYS = ["left", "right", "up", "down", "space", "enter", "w", "s", "mouse_left"]
 WALK = """<game title="Walk" size="101 60"><var name="runs" value="0" persist="true"/><var name="limit" value="999"/>
@@ -127,7 +128,7 @@ def test_a_run_that_is_interrupted_within_a_tick_replays(write, monkeypatch):
     tape = start(compile_game(write(WALK)), 5, record=Path("run.recording"))
     with pytest.raises(KeyboardInterrupt), Session(tape.game, tape=tape) as session:
         session.step()
-        monkeypatch.setattr(tape.game.tweens, "finish", interrupt)
+        monkeypatch.setattr(tape.game.resource(Tweens), "finish", interrupt)
         session.step()
     replay = Replay(compile_game("game.xml"), Path("run.recording"))
     replay.step()

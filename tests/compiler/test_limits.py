@@ -23,8 +23,9 @@ from engine.features.graphics.text import text
 from engine.features.physics import movers
 from engine.features.terrain import cells
 from engine.geometry import boxes, curves, outline
-from engine.language import steps
-from engine.runtime import dispatcher, selecting, simulation
+from engine.language.actions import entities
+from engine.runtime import dispatcher, selecting
+from engine.runtime.scene import MOST_COMMANDS, MOST_WORK
 from engine.saving import container
 from engine.schema import field_types, values
 from engine.world import operations, world
@@ -116,7 +117,7 @@ def test_what_passes_a_limit_is_refused(load, scene, top, message):
     ],
 )
 def test_long_lists_and_spawns_count_as_work(load, monkeypatch, action):
-    monkeypatch.setattr(simulation, "MOST_WORK", 5000)
+    monkeypatch.setattr("engine.runtime.scene.MOST_WORK", 5000)
     scene, top = '<repeat count="1000">{}</repeat>', '<var name="a" value="{range(1000)}"/>'
     assert "turns of loops" in refusal(load, on_tick(scene.format(action)), top)
     load(on_tick(scene.format('<let name="b" to="game.a[5] + len(game.a)"/>')), top).step(9)
@@ -351,12 +352,12 @@ LIMITS = {
     "Entities alive": world.MOST_ENTITIES,
     "Nesting of entities": selecting.MOST_GENERATIONS,
     "Turns of one": elements.MOST_TURNS,
-    "Work": simulation.MOST_WORK,
+    "Work": MOST_WORK,
     "Events that each": dispatcher.LONGEST_CHAIN,
-    "Saves, loads": simulation.MOST_COMMANDS,
+    "Saves, loads": MOST_COMMANDS,
     "Pairs of colliders": boxes.MOST_OVERLAPS,
     "Pairs that are tried": movers.MOST_SWEEPS,
-    "A `<spawn>`": steps.TURNS_A_SPAWN,
+    "A `<spawn>`": entities.TURNS_A_SPAWN,
     "Items of a list": operations.ITEMS_A_TURN,
     "Pixels on an image's side": images.LARGEST_SIDE,
     "Frames": clips.MOST_FRAMES,

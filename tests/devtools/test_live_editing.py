@@ -219,7 +219,7 @@ def test_a_sound_and_its_file(bench, write):
             "<control", '<sound name="a" file="a.wav"/><sound name="b" seconds="1"/><control'
         )
     )
-    speaker = Speaker(live.game)
+    speaker = Speaker(live.game.state)
     assert lengths() == [100, waves.RATE]
     live.save(wav(200), "a.wav")
     live.edit('seconds="1"', 'seconds="2"')
@@ -323,4 +323,4 @@ def test_editing_a_persistent_variable_spares_the_players_value(bench, best, exp
     live.edit('value="0" persist', 'value="10" persist')
     live.step(120)
     assert live.game.eval("game.best") == expected
-    assert live.game.shelf.recall(live.game.program) == ({"best": 900} if best else {})
+    assert live.game.store.recall(live.game.program) == ({"best": 900} if best else {})

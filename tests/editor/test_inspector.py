@@ -122,17 +122,7 @@ def test_it_stands_beside_the_picture_and_leaves_nothing_behind(author):
     assert user.game.show == "light"
     user.press("f12")
     assert (user.session.size, user.session.speed, user.game.show) == ((480, 360), 1, None)
-    game = user.game
-    rules = [part for rule in game.program.rules.values() for part in (rule.body, rule.actions)]
-    for part in (
-        game,
-        game.dispatcher,
-        game.renderer,
-        *game.systems,
-        *game.renderer.passes,
-        *rules,
-    ):
-        assert not [name for name in vars(part) if callable(getattr(type(part), name, None))]
+    assert user.game.state.observer is None
 
 
 def test_a_run_that_never_opens_it_does_not_even_import_it(write):
@@ -140,8 +130,8 @@ def test_a_run_that_never_opens_it_does_not_even_import_it(write):
     imports = command(
         *words, env={"PYTHONPROFILEIMPORTTIME": "1", "PYTHONPATH": str(PONG.parents[1])}
     ).stderr
-    assert "workshop.session" in imports
-    assert "workshop.inspector" not in imports and "workshop.profiler" not in imports
+    assert "editor.session" in imports
+    assert "editor.inspector" not in imports and "editor.profiler" not in imports
 
 
 def test_pause_step_and_slow_motion(author):

@@ -2,7 +2,7 @@ import pytest
 from helpers import GAMES, LOG, ROOT, note, pixels
 
 import engine
-from engine.language.changes import check_components
+from engine.language.actions.changes import check_components
 
 GO = LOG + '<control name="go"/>'
 

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import engine
-from engine.language import steps
+from engine.language.actions import flow
 from engine.runtime import dispatcher, factory
 
 NUMBER_SLOTS = ["self.x", "self.vy", "self.n", "self.shape.stroke_width"]
@@ -66,7 +66,7 @@ def actions(depth):
 
 
 def outcome(load, monkeypatch, smallest_batch, scene, top):
-    for module in (dispatcher, factory, steps):
+    for module in (dispatcher, factory, flow):
         monkeypatch.setattr(module, "SMALLEST_BATCH", smallest_batch)
     try:
         game = load(scene, top)

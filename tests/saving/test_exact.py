@@ -112,7 +112,7 @@ def play(games, chance, ticks):
             orders.append(("set_axis", chance.choice(axes), chance.choice([-1, 0, 1])))
         if chance.random() < 0.1:
             orders.append(("point", *(chance.uniform(0, side) for side in first.size)))
-        if "poke" in first.dispatcher.listeners and chance.random() < 0.2:
+        if "poke" in first.program.listeners and chance.random() < 0.2:
             orders.append(("emit", "poke"))
         for game in games:
             for name, *arguments in orders:
@@ -142,10 +142,10 @@ def check(game, folder, seed, saves, ticks):
         assert copy.state_hash() == game.state_hash()
         if number == saves - 1:
             assert_alike(copy, game)
-        has_bodies = any(arena.world.stores["body"].capacity for arena in game.stack.arenas)
+        has_bodies = any(arena.world.stores["body"].capacity for arena in game.state.scenes)
         rival = restored(game, folder) if has_bodies else game
         play(list(dict.fromkeys([*games, copy, rival])), chance, ticks)
-        has_bodies = any(arena.world.stores["body"].capacity for arena in game.stack.arenas)
+        has_bodies = any(arena.world.stores["body"].capacity for arena in game.state.scenes)
         assert copy.state_hash() == rival.state_hash() or (has_bodies and rival is game)
     assert_alike(copy, rival)
     assert game.state_hash() == unsaved.state_hash()

@@ -324,7 +324,7 @@ def test_a_column_that_has_lost_its_rows_is_damage(load, rows):
     game = load('<entity><text value="a"/></entity>' * 3)
     game.save("kept")
     content = json.loads(gzip.decompress(Path("kept").read_bytes()))
-    content["stack"][0]["holders"]["text"] = rows
+    content["stack"][0]["world"]["holders"]["text"] = rows
     Path("kept").write_bytes(gzip.compress(json.dumps(content).encode()))
     with pytest.raises(engine.GameError, match="damaged"):
         game.restore("kept")

@@ -6,6 +6,7 @@ from engine.app.loading import built_in_registry
 from engine.features.graphics.outlines import FORMS
 from engine.schema import field_types
 from engine.schema.spec import REQUIRED, Role
+from engine.schema.values import ValueType
 
 REGISTRY = built_in_registry()
 # None is near a million, which as a terrain is allowed and takes half a minute.
@@ -167,7 +168,7 @@ def _changes(spec, chance):
         return ""
     field = chance.choice(list(spec.attributes.values()))
     text = extreme(field.kind, chance).strip("{}")
-    source = repr(text) if field_types.required(field.kind).takes(field_types.Type.TEXT) else text
+    source = repr(text) if field_types.required(field.kind).takes(ValueType.TEXT) else text
     name = "self." + f"{spec.name}.{field.name}".removeprefix("transform.")
     action = chance.choice(["set", "set", "tween"]) if source != repr(text) else "set"
     seconds = {"seconds": repr(number(chance, 0))} if action == "tween" else {}

@@ -55,7 +55,7 @@ def play(path, seconds, seed=0, draw_every=2):
         masher.act()
         game.step()
         spent[game.scene] += game.dt
-        covered = covered + game.dt if len(game.stack.arenas) > 1 else 0
+        covered = covered + game.dt if len(game.state.scenes) > 1 else 0
         if covered > PATIENCE and chance.random() < 0.05:
             game.pop()
         if tick % round(draw_every / game.dt) == 0:

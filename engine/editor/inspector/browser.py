@@ -1,8 +1,10 @@
 """The page of entities: the tree, the fields of what is chosen, and the changing of one."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
+from engine.app.windowless import WindowlessGame
 from engine.compiler.codegen import VARIABLE
 from engine.editor.inspector.fields import Fields, Slot
 from engine.editor.inspector.panel import BAD, CHANGED, DIM, INK, Line, Panel, heading
@@ -12,8 +14,8 @@ from engine.errors import GameError
 from engine.features.ui.interface.rects import update
 from engine.world.entities import Record
 
-if TYPE_CHECKING:
-    from engine.editor.session import AuthorSession
+# Sets a field from text, given its owner, its name and the text. It raises Invalid to refuse.
+Amend: TypeAlias = Callable[[int | str, str, str], None]
 
 _ADVICE = (
     "Click something in the game, and again for what is behind it. The arrow above gives the "
@@ -22,9 +24,9 @@ _ADVICE = (
 
 
 class Browser:
-    def __init__(self, session: "AuthorSession", selection: Selection) -> None:
-        self.session, self.selection = session, selection
-        self.tree, self.fields = Tree(session.game, selection), Fields(session.game)
+    def __init__(self, game: WindowlessGame, selection: Selection, amend: Amend) -> None:
+        self.selection, self._amend = selection, amend
+        self.tree, self.fields = Tree(game, selection), Fields(game)
         self._owner: Record | str | None = None
         self._name: str | None = None  # of the field in the editor
         self._refusal = ""
@@ -126,7 +128,7 @@ class Browser:
             return
         try:
             address = owner if isinstance(owner, str) else owner.serial
-            self.session.amend(address, self._name, panel["editor"].field.value)
+            self._amend(address, self._name, panel["editor"].field.value)
         except GameError as error:
             self._refusal = str(error)
             panel.focus("editor")

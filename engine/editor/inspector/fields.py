@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from engine.app.windowless import WindowlessGame
 from engine.compiler import libraries
 from engine.compiler.codegen import VARIABLE
 from engine.compiler.inheritance import Definition
 from engine.errors import Origin
-from engine.runtime.simulation import Simulation
 from engine.schema.field_types import FieldType
 from engine.schema.spec import Listed
 from engine.schema.values import Handle, to_text, unshared
@@ -60,7 +60,7 @@ def _origins(definition: Definition) -> dict[str, Origin]:
     return origins
 
 
-def _of_setting(game: Simulation, owner: str) -> Iterator[Slot]:
+def _of_setting(game: WindowlessGame, owner: str) -> Iterator[Slot]:
     setting = game.program.game if owner == "game" else game.program.scenes[game.scene]
     definition, stored = setting.blueprint.definition, game.world.shared[owner].stored
     origins = _origins(definition)
@@ -100,7 +100,7 @@ def _rank(slot: Slot) -> tuple[bool, ...]:
 
 
 class Fields:
-    def __init__(self, game: Simulation) -> None:
+    def __init__(self, game: WindowlessGame) -> None:
         self.game = game
         self._seen: tuple[object, dict[str, Any]] = None, {}
 

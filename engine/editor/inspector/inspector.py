@@ -1,21 +1,19 @@
 """Shares input between the panel and the game, and carries out what is asked for."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.app.pacing import Pacer
+from engine.app.session import Session
 from engine.devtools.profiler import Profiler
 from engine.editor.inspector import marks
-from engine.editor.inspector.browser import Browser
+from engine.editor.inspector.browser import Amend, Browser
 from engine.editor.inspector.pages import Page, Rules, Times, Views
 from engine.editor.inspector.panel import BAD, DIM, Panel, with_panel
 from engine.editor.inspector.screen import Screen
 from engine.editor.inspector.selection import Selection
 from engine.features.ui.interface.rects import update
 from engine.render.renderer import Renderer
-
-if TYPE_CHECKING:
-    from engine.editor.session import AuthorSession
 
 SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}
 _SLOWNESSES = (1, 2, 4, 10)
@@ -27,10 +25,10 @@ _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 class Inspector:
     profiler: Profiler
 
-    def __init__(self, session: "AuthorSession") -> None:
+    def __init__(self, session: Session, amend: Amend) -> None:
         game = self.game = session.game
         self.session, self.panel, self.selection = session, Panel(self.size), Selection(game)
-        self.browser, self.views = Browser(session, self.selection), Views(game)
+        self.browser, self.views = Browser(game, self.selection, amend), Views(game)
         self.pages: dict[str, Page] = {
             "rules": Rules(game, self.selection),
             "times": Times(),

@@ -22,11 +22,11 @@ from engine.features.physics.solids import Solids
 from engine.features.terrain import Ground, Terrain
 from engine.geometry.boxes import spread
 from engine.geometry.outline import Outline, rings
+from engine.geometry.pose import Pose
 from engine.render.view import LEVEL
 from engine.world.columns import Rows
 from engine.world.components import Store
 from engine.world.entities import Record
-from engine.world.hierarchy import Pose
 
 SOLID, SENSOR, GROUND, CONTACT = "#4dff9a", "#ffd84d", "#4de1ff", "#ff3d6e"
 PATH, SIGHT, CHOSEN = "#ff7af5", "#ffa23d", "#ffffff"
@@ -79,8 +79,8 @@ def _colliders(screen: Screen) -> Edges:
 
 def _terrain(screen: Screen) -> Any:
     """The starts and ends of its solid edges in view."""
-    view, ground = screen.view, screen.game.resource(Ground)
-    box = view.reach(LEVEL, screen.game.size, view.relief.tallest if view.relief else 0)
+    view, ground = screen.view, screen.scene.resource(Ground)
+    box = view.reach(LEVEL, screen.scene.size, view.relief.tallest if view.relief else 0)
     edges = [(e.start, e.end) for e in ground.edges_over(tuple(box.tolist()))]
     return (np.reshape(edges, (-1, 2, 2)) @ (1, 1j)).T
 
@@ -105,7 +105,7 @@ def colliders(screen: Screen) -> None:
 
 def contacts(screen: Screen) -> None:
     """Where the outlines of things that can meet are touching."""
-    solids = screen.game.arena.resources.get(Solids)
+    solids = screen.scene.resources.get(Solids)
     if not solids:
         return
     rewind, screen.rewind = screen.rewind, 0  # they touch as the tick ends
@@ -150,7 +150,7 @@ def paths(screen: Screen) -> None:
 
 def sight(screen: Screen) -> None:
     """Each cone as walls cut it, and a line to what it sees."""
-    store, walls = screen.world.store(Vision), screen.game.resource(Walls)
+    store, walls = screen.world.store(Vision), screen.scene.resource(Walls)
     rows = screen.nearest(store.group.rows, _MOST_AGENTS)
     if not len(rows):
         return
@@ -175,7 +175,7 @@ def chosen(screen: Screen, record: Record) -> None:
     world, rows = screen.world, np.array([record.row])
     stores = (world.store(kind) for kind in (Terrain, Collider, Shape))
     store = next((each for each in stores if each.has(record.row)), None)
-    (place,), arms = screen.places(rows), np.array([1, 1j]) * screen.game.size[1] / 100
+    (place,), arms = screen.places(rows), np.array([1, 1j]) * screen.scene.size[1] / 100
     edges = _outlines(screen, store, rows) if store else None
     for color, width in (("black", 3.5), (CHOSEN, 1.5)):
         if edges:

@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from engine.app.game import Game
+from engine.app.windowless import WindowlessGame
+from engine.compiler.rules import Rule
 from engine.devtools.profiler import Firing, Profiler
 from engine.devtools.timings import Timings, title
 from engine.editor.inspector.marks import MARKS
 from engine.editor.inspector.panel import CHANGED, DIM, INK, Line, heading
 from engine.editor.inspector.selection import Selection
-from engine.language.rules import Rule
 
 _STEADY = 10  # ticks in a row, after which a rule is no news
 _AVERAGED = 10  # refreshes
@@ -31,12 +31,12 @@ class Page:
 class Rules(Page):
     note = "A rule fires when its conditions hold. Click one for its line and its entity."
 
-    def __init__(self, game: Game, selection: Selection) -> None:
+    def __init__(self, game: WindowlessGame, selection: Selection) -> None:
         self.game, self.selection = game, selection
 
     def lines(self, profiler: Profiler) -> list[Line]:
         now, recent, steady = self.game.elapsed, list[Line](), list[Line]()
-        for rule, firing in sorted(profiler.fired.items(), key=lambda each: -each[1].tick):
+        for rule, firing in sorted(profiler.last_fired.items(), key=lambda each: -each[1].tick):
             ago = now - firing.tick
             who = firing.record.label if firing.record.id else firing.record.archetype.label
             who += f" +{firing.count - 1:,}" * (firing.count > 1)
@@ -110,7 +110,7 @@ class Times(Page):
 class Views(Page):
     note = "Click a line to switch it on. A render target is black if this scene does not use it."
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: WindowlessGame) -> None:
         self.game = game
         self.marks: set[str] = set()
 

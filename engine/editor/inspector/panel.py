@@ -131,7 +131,7 @@ class Panel(Overlay):
         return self.resource(Focuser).flagged("focused") is not None
 
     def take_orders(self) -> list[list[Any]]:
-        orders, self.variables.stored["orders"] = self.variables.stored["orders"], []
+        orders, self.state.variables.stored["orders"] = self.state.variables.stored["orders"], []
         return orders  # type: ignore[no-any-return]
 
     def focus(self, name: str | None) -> None:

@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from engine.geometry.pose import Pose
 from engine.render.programs import glsl, program, run
 from engine.render.renderer import Renderer
 from engine.render.textures import DataTexture
 from engine.render.view import LEVEL
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
-from engine.world.hierarchy import Pose, poses
+from engine.world.hierarchy import poses
 
 
 class Screen:
     def __init__(self, frame: Renderer) -> None:
-        self.game, self.world, self.rewind = frame.game, frame.game.world, frame.rewind
+        self.scene, self.world, self.rewind = frame.scene, frame.scene.world, frame.rewind
         self.view, self.stacking = frame.placement.view, frame.placement.stacking
         self._lines: list[Any] = []
 
@@ -35,19 +36,19 @@ class Screen:
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
             at, layer = numbers == number, self.stacking.layers[number]
             pixels[at] = self.view.project(
-                layer, self.game.size, points[at], heights[at], self.rewind
+                layer, self.scene.size, points[at], heights[at], self.rewind
             )
         return pixels
 
     def on_ground(self, points: Any) -> Any:
         heights = self.view.relief.surface(points) if self.view.relief else 0
-        return self.view.project(LEVEL, self.game.size, points, heights, self.rewind)
+        return self.view.project(LEVEL, self.scene.size, points, heights, self.rewind)
 
     def nearest(self, rows: Rows, most: int) -> Rows:
         """To the middle of the view."""
         if len(rows) <= most:
             return rows
-        distances = abs(self.places(rows) - complex(*self.game.size) / 2)
+        distances = abs(self.places(rows) - complex(*self.scene.size) / 2)
         return rows[np.argpartition(distances, most)[:most]]
 
     def stroke(self, starts: Any, ends: Any, color: str, width: float = 1.5) -> None:
@@ -68,7 +69,7 @@ class Screen:
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
-        uniforms = {"lines": table, "game_size": self.game.size, "frame_size": pixels}
+        uniforms = {"lines": table, "game_size": self.scene.size, "frame_size": pixels}
         run(shader, 6 * len(lines), uniforms)
 
 

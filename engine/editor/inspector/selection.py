@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from engine.app.windowless import WindowlessGame
 from engine.editor.inspector.screen import Screen
 from engine.features.graphics.picking import nearest_picked
 from engine.features.terrain import Terrain
-from engine.runtime.simulation import Simulation
 from engine.world.entities import Record
 
 _MOST_TRIED = 600  # entities, the nearest to a click, whose outlines are tested
@@ -17,7 +17,7 @@ def _names(record: Record) -> list[str]:
 
 
 class Selection:
-    def __init__(self, game: Simulation) -> None:
+    def __init__(self, game: WindowlessGame) -> None:
         self.game = game
         self.chosen: Record | str = "game"  # or "scene"
         self._scene = ""
@@ -65,7 +65,7 @@ class Selection:
         is_tried[np.argsort(distances)[:_MOST_TRIED]] = True
         pointer, state.pointer = state.pointer, (pixel.real, pixel.imag)
         try:
-            found = nearest_picked(self.game, rows[is_tried])
+            found = nearest_picked(self.game.scene_instance, rows[is_tried])
         finally:
             state.pointer = pointer
         return found or (

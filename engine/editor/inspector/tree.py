@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.app.windowless import WindowlessGame
 from engine.editor.inspector.panel import DIM, Line
 from engine.editor.inspector.selection import Selection
-from engine.runtime.simulation import Simulation
 from engine.world.columns import Rows
 from engine.world.entities import Archetype, Record
 from engine.world.world import World
@@ -65,7 +65,7 @@ class _Census:
 
 
 class Tree(Sequence[Line]):
-    def __init__(self, game: Simulation, selection: Selection) -> None:
+    def __init__(self, game: WindowlessGame, selection: Selection) -> None:
         self.game, self.selection = game, selection
         self._census = _Census(game.world)
         self._open: set[Hashable] = set()  # serials, and groups

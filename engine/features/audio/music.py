@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 from engine.errors import Invalid
 from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile, SoundScene
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function, saved
 from engine.schema.field_types import NO_CONTEXT, Fraction, Number, path_from
 from engine.schema.spec import field_type_of
@@ -52,8 +52,8 @@ class Playlist:
 
     lasts = True
 
-    def __init__(self, game: Simulation) -> None:
-        self._sounds, self._place = game.declared(Sound), game.program.catalog.place(None)
+    def __init__(self, scene: SceneInstance) -> None:
+        self._sounds, self._place = scene.declared(Sound), scene.program.catalog.place(None)
         self.cues: dict[str, Cue] = {}  # by group
 
     @property
@@ -102,9 +102,9 @@ class Music(Sounded):
         if "sound" in fields and "file" in fields:
             raise Invalid("<music> takes one of 'sound' and 'file'.")
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.resource(Playlist).cues[self.group] = Cue(
-            self.chosen(game), self.volume, self.fade, self.loop, SoundScene.at(game)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.resource(Playlist).cues[self.group] = Cue(
+            self.chosen(scene), self.volume, self.fade, self.loop, SoundScene.at(scene.game)
         )
 
 
@@ -117,11 +117,11 @@ class Volume:
     to: Fraction
     """From 0 to 1."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.resource(Mixer).volumes[self.group] = self.to
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.resource(Mixer).volumes[self.group] = self.to
 
 
 @function
-def volume(game: Simulation, group: Fader = "master") -> float:
+def volume(scene: SceneInstance, group: Fader = "master") -> float:
     """What `<volume>` last set a group to. Each starts at 1."""
-    return game.resource(Mixer).volumes[group]
+    return scene.resource(Mixer).volumes[group]

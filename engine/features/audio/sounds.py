@@ -12,7 +12,7 @@ from engine.errors import Invalid
 from engine.features.graphics.camera import on_screen
 from engine.file_cache import version_of
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import GameState, SceneInstance
 from engine.schema.decorators import action, declaration
 from engine.schema.field_types import File, FileType, Fraction, ItemsType, Name, Number, Reference
 from engine.world.entities import record
@@ -88,21 +88,21 @@ class SoundScene(NamedTuple):
     tick: int  # the scene's own
 
     @classmethod
-    def at(cls, game: Simulation, level: int = -1) -> "SoundScene":
-        arenas = game.stack.arenas
-        world = arenas[level].world
-        return cls(level % len(arenas), arenas[level].scene, world.scene_start, world.tick)
+    def at(cls, game: GameState, level: int = -1) -> "SoundScene":
+        scenes = game.scenes
+        world = scenes[level].world
+        return cls(level % len(scenes), scenes[level].name, world.scene_start, world.tick)
 
-    def is_in_play(self, game: Simulation) -> bool:
+    def is_in_play(self, game: GameState) -> bool:
         """False once the scene has ended, or a load has taken it back to before the sound."""
-        if self.level >= len(game.stack.arenas):
+        if self.level >= len(game.scenes):
             return False
         now = SoundScene.at(game, self.level)
         return now[:3] == self[:3] and now.tick >= self.tick
 
-    def is_covered(self, game: Simulation) -> bool:
+    def is_covered(self, game: GameState) -> bool:
         """A sound from the very tick of the `<push>` belongs with the overlay, and plays on."""
-        is_beneath = self.level < len(game.stack.arenas) - 1 and self.is_in_play(game)
+        is_beneath = self.level < len(game.scenes) - 1 and self.is_in_play(game)
         return is_beneath and self.tick < SoundScene.at(game, self.level).tick
 
 
@@ -129,9 +129,9 @@ class Sounded:
     file: SoundFile | None = None
     """A sound file, in place of `sound`."""
 
-    def chosen(self, game: Simulation) -> Sound | None:
+    def chosen(self, scene: SceneInstance) -> Sound | None:
         if self.sound:
-            return game.declared(Sound)[self.sound]
+            return scene.declared(Sound)[self.sound]
         return Sound(name="", file=self.file) if self.file else None
 
 
@@ -151,14 +151,14 @@ class Play(Sounded):
         if ("sound" in fields) == ("file" in fields):
             raise Invalid("<play> takes one of 'sound' and 'file'.")
 
-    def run(self, game: Simulation, context: Context) -> None:
-        if (sound := self.chosen(game)) is None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        if (sound := self.chosen(scene)) is None:
             return
-        middle = complex(*game.size) / 2
-        away = 0j if context.entity is None else on_screen(game, record(context.entity)) - middle
-        pan = min(max(2 * away.real / game.size[0], -1), 1) * _WIDEST_PAN
+        middle = complex(*scene.size) / 2
+        away = 0j if context.entity is None else on_screen(scene, record(context.entity)) - middle
+        pan = min(max(2 * away.real / scene.size[0], -1), 1) * _WIDEST_PAN
         volume = self.volume * (max(1 - abs(away) / sound.range, 0) if sound.range else 1)
         if volume:
             pan = pan if self.pan is None else self.pan
-            request = SoundRequest(sound, volume, self.speed, pan, SoundScene.at(game))
-            game.resource(SoundQueue).append(request)
+            request = SoundRequest(sound, volume, self.speed, pan, SoundScene.at(scene.game))
+            scene.resource(SoundQueue).append(request)

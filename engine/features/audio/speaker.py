@@ -14,7 +14,7 @@ import numpy as np
 from engine.assets import waves
 from engine.features.audio.music import Cue, Mixer, Playlist
 from engine.features.audio.sounds import VOICES, Sound, SoundQueue, SoundRequest, SoundScene
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import GameState
 
 _PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
 _LARGEST_AHEAD = 300_000  # bytes of a file that is decoded before it is asked for; music is more
@@ -73,7 +73,7 @@ class Voice:
 class Speaker:
     """Make it after pyglet's options are set. With no device, pyglet plays in silence."""
 
-    def __init__(self, game: Simulation) -> None:
+    def __init__(self, game: GameState) -> None:
         self.game = game
         self.voices: list[Voice] = []  # oldest first
         self.tracks: list[Voice] = []
@@ -82,12 +82,12 @@ class Speaker:
         self._files: set[Path] | None = None
 
     def update(self, seconds: float) -> None:
-        if self._files is not self.game.files:
+        if self._files is not self.game.top.files:
             self._prepare()
-        requests = self.game.resource(SoundQueue)
+        requests = self.game.top.resource(SoundQueue)
         while requests:
             self._play(requests.popleft())
-        cues = self.game.resource(Playlist).cues  # a restored one may lack what is playing
+        cues = self.game.top.resource(Playlist).cues  # a restored one may lack what is playing
         for group, cue in (dict.fromkeys(self._cues, _SILENCE) | cues).items():
             if cue is not self._cues.get(group):
                 self._cross_fade(group, cue)
@@ -118,9 +118,9 @@ class Speaker:
 
     def _prepare(self) -> None:
         """Decodes the scene's sounds, so that none holds up play later, and frees the others."""
-        files = self._files = self.game.files
+        files = self._files = self.game.top.files
         self._samples = {k: s for k, s in self._samples.items() if k[0][1] in (None, *files)}
-        for sound in self.game.declared(Sound).values():
+        for sound in self.game.top.declared(Sound).values():
             path = sound.file and sound.file.path
             if (
                 (path in files and path.stat().st_size < _LARGEST_AHEAD)
@@ -142,7 +142,7 @@ class Speaker:
 
     def _volume(self, voice: Voice) -> float:
         """The sine keeps the power of a cross-fade even."""
-        gain = self.game.resource(Mixer).gain(voice.group)
+        gain = self.game.top.resource(Mixer).gain(voice.group)
         return voice.level * gain * math.sin(voice.faded * math.pi / 2)
 
     def _start(self, voice: Voice, chunks: Iterator[bytes], among: list[Voice]) -> None:

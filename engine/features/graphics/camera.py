@@ -9,14 +9,14 @@ import numpy as np
 
 from engine.features.graphics.height.landscape import hills_of
 from engine.geometry.curves import Point
+from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
 from engine.render.view import Projection, View, bounded
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import scene_settings, system
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, Selector, Size
 from engine.world.components import component
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of
+from engine.world.entities import Record, pose_of
 
 Bounds = Annotated[tuple[float, ...], ItemsType(Number(), 4, "left, top, right and bottom")]
 _SHAKE_HALF_LIFE = 0.08  # seconds
@@ -56,68 +56,68 @@ class Camera:
     """How far `center` moved in the last tick. The engine keeps it."""
 
 
-def _subject(game: Simulation, row: int) -> Record:
-    world = game.world
+def _subject(scene: SceneInstance, row: int) -> Record:
+    world = scene.world
     selector = world.store(Camera)["follow"].cells[row]
     group = world.groups[selector] if selector else None
     return world.records[group.rows[-1] if group and group.count else row]  # type: ignore[no-any-return]
 
 
-def _angle(game: Simulation, row: int, rewind: float = 0) -> float:
-    rotates = game.world.store(Camera)["rotate"].cells[row]
-    return pose_of(game.world.records[row], rewind).angle if rotates else 0.0
+def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
+    rotates = scene.world.store(Camera)["rotate"].cells[row]
+    return pose_of(scene.world.records[row], rewind).angle if rotates else 0.0
 
 
-def _bounded(game: Simulation, row: int, centre: Point, rewind: float = 0) -> Point:
-    camera = game.world.store(Camera).views[row]
+def _bounded(scene: SceneInstance, row: int, centre: Point, rewind: float = 0) -> Point:
+    camera = scene.world.store(Camera).views[row]
     if not (bounds := camera.bounds):
         return centre
-    is_box = game.world.scene_variables.stored["view"] != "isometric"
-    size = complex(*game.size) / camera.zoom * is_box
-    return bounded(centre, bounds, size, _angle(game, row, rewind))
+    is_box = scene.world.scene_variables.stored["view"] != "isometric"
+    size = complex(*scene.size) / camera.zoom * is_box
+    return bounded(centre, bounds, size, _angle(scene, row, rewind))
 
 
-def _aim(game: Simulation, row: int, subject: Record, rewind: float = 0) -> Point:
-    at, offset = pose_of(subject, rewind), game.world.store(Camera).views[row].offset
-    return _bounded(game, row, (at.x + offset[0], at.y + offset[1]), rewind)
+def _aim(scene: SceneInstance, row: int, subject: Record, rewind: float = 0) -> Point:
+    at, offset = pose_of(subject, rewind), scene.world.store(Camera).views[row].offset
+    return _bounded(scene, row, (at.x + offset[0], at.y + offset[1]), rewind)
 
 
 def _trails(camera: Camera) -> bool:
     return bool(camera.smoothing or any(camera.dead_zone))
 
 
-def _jolt(game: Simulation, size: float, tick: int) -> tuple[float, float]:
+def _jolt(scene: SceneInstance, size: float, tick: int) -> tuple[float, float]:
     """Unrelated frequencies look random, and draw nothing from the game's random numbers."""
-    time = tick * game.dt
+    time = tick * scene.dt
     return size * math.sin(time * 91), size * math.sin(time * 73 + 1)
 
 
-def view_of(game: Simulation, shaken: bool = False) -> View:
-    cameras = game.world.store(Camera)
-    settings = game.world.scene_variables.stored
-    view = View(projection=settings["view"], eye=settings["eye_height"], relief=hills_of(game))
+def view_of(scene: SceneInstance, shaken: bool = False) -> View:
+    cameras = scene.world.store(Camera)
+    settings = scene.world.scene_variables.stored
+    view = View(projection=settings["view"], eye=settings["eye_height"], relief=hills_of(scene))
     if not cameras.group.count:
         return view
     row = int(cameras.group.rows[-1])
-    camera, subject = cameras.views[row], _subject(game, row)
+    camera, subject = cameras.views[row], _subject(scene, row)
     if _trails(camera) and camera.center:
-        now, step = _bounded(game, row, camera.center), camera.moved
+        now, step = _bounded(scene, row, camera.center), camera.moved
     else:
-        now, before = (_aim(game, row, subject, rewind) for rewind in (0, 1))
+        now, before = (_aim(scene, row, subject, rewind) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
         jolt, last = (
-            _jolt(game, camera.shake / camera.zoom, game.world.tick - ago) for ago in (0, 1)
+            _jolt(scene, camera.shake / camera.zoom, scene.world.tick - ago) for ago in (0, 1)
         )
-        before = _bounded(game, row, (now[0] - step[0] + last[0], now[1] - step[1] + last[1]), 1)
-        now = _bounded(game, row, (now[0] + jolt[0], now[1] + jolt[1]))
+        before = _bounded(scene, row, (now[0] - step[0] + last[0], now[1] - step[1] + last[1]), 1)
+        now = _bounded(scene, row, (now[0] + jolt[0], now[1] + jolt[1]))
         step = now[0] - before[0], now[1] - before[1]
     view.centre, view.step, view.zoom = now, step, camera.zoom
-    view.angle = _angle(game, row)
-    view.turn = view.angle - _angle(game, row, rewind=1)
+    view.angle = _angle(scene, row)
+    view.turn = view.angle - _angle(scene, row, rewind=1)
     view.bounds = None if view.projection == "isometric" else camera.bounds
     if view.projection == "isometric":  # it looks at the ground that is behind its subject
-        rows, lifts = np.array([subject.row]), game.resource(Stacking).lifts
+        rows, lifts = np.array([subject.row]), scene.resource(Stacking).lifts
         z, earlier = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
         back = cmath.rect(-2, math.radians(view.angle + 45))
         view.centre = now[0] + back.real * z, now[1] + back.imag * z
@@ -127,12 +127,12 @@ def view_of(game: Simulation, shaken: bool = False) -> View:
 
 @system(stage="late", needs=Camera)
 class Trailing(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        world = game.world
+    def process(self, scene: SceneInstance) -> None:
+        world = scene.world
         for row in world.store(Camera).group.tolist():
             camera = world.store(Camera).views[row]
             own = world.records[row]
-            subject = _subject(game, row)
+            subject = _subject(scene, row)
             target = pose_of(subject)
             if subject is not own:
                 holder = pose_of(own.parent)
@@ -140,37 +140,37 @@ class Trailing(esper.Processor):
                 world.columns["x"].put(row, x)
                 world.columns["y"].put(row, y)
             if camera.shake:
-                faded = camera.shake * 0.5 ** (game.dt / _SHAKE_HALF_LIFE)
+                faded = camera.shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
                 camera.shake = faded if faded > 0.05 else 0
             if _trails(camera):
-                self._trail(game, row, subject, target)
+                self._trail(scene, row, subject, target)
             elif camera.center:
                 camera.center = None
 
-    def _trail(self, game: Simulation, row: int, subject: Record, target: Pose) -> None:
-        camera = game.world.store(Camera).views[row]
-        before = camera.center or _aim(game, row, subject, rewind=1)
+    def _trail(self, scene: SceneInstance, row: int, subject: Record, target: Pose) -> None:
+        camera = scene.world.store(Camera).views[row]
+        before = camera.center or _aim(scene, row, subject, rewind=1)
         wanted = []
         for axis, at in enumerate(target[:2]):
             away = at + camera.offset[axis] - before[axis]
             slack = camera.dead_zone[axis] / 2 / camera.zoom
             wanted.append(before[axis] + away - min(max(away, -slack), slack))
-        x, y = _bounded(game, row, (wanted[0], wanted[1]))
-        share = game.dt / (camera.smoothing + game.dt)  # the lag is then `smoothing` at any rate
+        x, y = _bounded(scene, row, (wanted[0], wanted[1]))
+        share = scene.dt / (camera.smoothing + scene.dt)  # the lag is then `smoothing` at any rate
         now = _bounded(
-            game, row, (before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share)
+            scene, row, (before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share)
         )
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 
 
 @system(stage="frame")
 class Aim(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        vars(game.resource(View)).update(vars(view_of(game, shaken=True)))
+    def process(self, scene: SceneInstance) -> None:
+        vars(scene.resource(View)).update(vars(view_of(scene, shaken=True)))
 
 
-def on_screen(game: Simulation, entity: Record) -> complex:
+def on_screen(scene: SceneInstance, entity: Record) -> complex:
     """Where an entity is seen, in the game's pixels from the top left."""
-    stacking, view, rows = game.resource(Stacking), view_of(game), np.array([entity.row])
+    stacking, view, rows = scene.resource(Stacking), view_of(scene), np.array([entity.row])
     layer, z = stacking.layers[stacking.order(rows)[0][0]], stacking.lifts(rows, view.relief)[0]
-    return complex(view.project(layer, game.size, complex(*pose_of(entity)[:2]), z))
+    return complex(view.project(layer, scene.size, complex(*pose_of(entity)[:2]), z))

@@ -24,13 +24,13 @@ from engine.features.terrain.ground import placed_area
 from engine.geometry.outline import Outline
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Selector
 from engine.world import entities
 from engine.world.columns import Rows
-from engine.world.entities import Entity, Record
-from engine.world.hierarchy import pose_of, poses
+from engine.world.entities import Entity, Record, pose_of
+from engine.world.hierarchy import poses
 
 Space = Literal["world", "screen"]
 
@@ -48,12 +48,12 @@ def _reach(outline: Outline | None) -> float:
 class Ray:
     """The line of sight through the pointer."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.game, self.world, self.view = game, game.world, view_of(game)
-        self.pixel, self.stacking = complex(*game.world.input.pointer), game.resource(Stacking)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world, self.view = scene, scene.world, view_of(scene)
+        self.pixel, self.stacking = complex(*scene.world.input.pointer), scene.resource(Stacking)
 
     def at(self, z: Any, layer: Layer = LEVEL) -> Any:
-        return self.view.unproject(layer, self.game.size, self.pixel, z)
+        return self.view.unproject(layer, self.scene.size, self.pixel, z)
 
     def first_hit(self) -> Hit:
         """On hills, raised terrain or a block; or else on the plane."""
@@ -82,7 +82,7 @@ class Ray:
         return float(top + (base - top) * gone)
 
     def _on_prisms(self) -> Iterator[Hit]:
-        ground = self.game.resource(Ground)
+        ground = self.scene.resource(Ground)
         blocks = self.world.store(Block)
         relief = self.view.relief
         ground.place_pieces()
@@ -126,18 +126,18 @@ class Ray:
                 and getattr(component, "upright", False)
             )
             if stands:
-                foot = self.view.project(layer, self.game.size, complex(*pose[:2]), z)
+                foot = self.view.project(layer, self.scene.size, complex(*pose[:2]), z)
                 away = (self.pixel - foot) / self.view.zoom
             else:
                 away = self.at(z, layer) - complex(*pose[:2])
             x, y = pose._replace(angle=0 if stands else pose.angle).undo(away.real, away.imag)
             if outline and pose.scale and _covers(outline.area, x - middle.real, y - middle.imag):
                 return float(z - away.imag * stands + 2)
-        if (slab := self.game.resource(Ground).slabs.get(record.row)) and not (
+        if (slab := self.scene.resource(Ground).slabs.get(record.row)) and not (
             slab.height and self.view.is_spatial(layer)
         ):
             point = self.at(0, layer)
-            for cell in self.game.resource(Ground).cells_over((point.real, point.imag) * 2):
+            for cell in self.scene.resource(Ground).cells_over((point.real, point.imag) * 2):
                 if slab in cell.fragments and _covers(cell.fragments[slab], point.real, point.imag):
                     return 2
         return None
@@ -168,47 +168,47 @@ def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
         yield text, rectangle(size), side * (size[0] - box[0]) + shift
 
 
-def _pointer(game: Simulation, space: Space) -> complex:
+def _pointer(scene: SceneInstance, space: Space) -> complex:
     if space == "screen":
-        return complex(*game.world.input.pointer)
-    ray = Ray(game)
+        return complex(*scene.world.input.pointer)
+    ray = Ray(scene)
     return complex(ray.at(ray.first_hit().z))
 
 
 @function
-def mouse(game: Simulation, space: Space = "world") -> list[float]:
+def mouse(scene: SceneInstance, space: Space = "world") -> list[float]:
     """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
-    at = _pointer(game, space)
+    at = _pointer(scene, space)
     return [at.real, at.imag]
 
 
 @function
-def mouse_x(game: Simulation, space: Space = "world") -> float:
+def mouse_x(scene: SceneInstance, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
-    return _pointer(game, space).real
+    return _pointer(scene, space).real
 
 
 @function
-def mouse_y(game: Simulation, space: Space = "world") -> float:
+def mouse_y(scene: SceneInstance, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
-    return _pointer(game, space).imag
+    return _pointer(scene, space).imag
 
 
 @function
-def screen_x(game: Simulation, entity: Entity) -> float:
+def screen_x(scene: SceneInstance, entity: Entity) -> float:
     """Where an entity is drawn in the view, as `mouse_x('screen')` counts."""
-    return on_screen(game, entities.record(entity)).real
+    return on_screen(scene, entities.record(entity)).real
 
 
 @function
-def screen_y(game: Simulation, entity: Entity) -> float:
+def screen_y(scene: SceneInstance, entity: Entity) -> float:
     """Where an entity is drawn in the view, as `mouse_y('screen')` counts."""
-    return on_screen(game, entities.record(entity)).imag
+    return on_screen(scene, entities.record(entity)).imag
 
 
-def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
+def _parts(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
     """By row: these and their descendants that share their layer, with which one each is of."""
-    wholes = {row: game.world.records[row] for row in rows.tolist()}
+    wholes = {row: scene.world.records[row] for row in rows.tolist()}
     waiting = list(wholes.values())
     while waiting:
         parent = waiting.pop()
@@ -216,7 +216,7 @@ def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
             if (
                 child.alive
                 and child.row not in wholes
-                and not game.world.columns["layer"].cells[child.row]
+                and not scene.world.columns["layer"].cells[child.row]
             ):
                 wholes[child.row] = wholes[parent.row]
                 waiting.append(child)
@@ -224,23 +224,23 @@ def _parts(game: Simulation, rows: Rows) -> dict[int, Record]:
 
 
 @function
-def picked(game: Simulation, selector: Selector) -> Entity | None:
+def picked(scene: SceneInstance, selector: Selector) -> Entity | None:
     """The nearest of a selector that is drawn under the pointer and not behind a wall; or none."""
-    found = nearest_picked(game, game.world.groups[selector].rows)
+    found = nearest_picked(scene, scene.world.groups[selector].rows)
     return found.handle if found else None
 
 
-def nearest_picked(game: Simulation, among: Rows) -> Record | None:
-    ray, wholes = Ray(game), _parts(game, among)
+def nearest_picked(scene: SceneInstance, among: Rows) -> Record | None:
+    ray, wholes = Ray(scene), _parts(scene, among)
     rows = np.fromiter(wholes, np.intp)
-    game.resource(Ground).place_pieces()
+    scene.resource(Ground).place_pieces()
     wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
     walled = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
     if walled is None and ray.view.relief:
-        walled = ray.stacking.order(game.world.store(Landscape).group.rows[-1:])[0][0]
+        walled = ray.stacking.order(scene.world.store(Landscape).group.rows[-1:])[0][0]
     found = []
     for at, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
-        record, layer = game.world.records[rows[at]], ray.stacking.layers[numbers[at]]
+        record, layer = scene.world.records[rows[at]], ray.stacking.layers[numbers[at]]
         is_wall, is_spatial = record is wall.record, ray.view.is_spatial(layer)
         height = wall.z if is_wall else ray.height_on(record, layer, z)
         if visible[at] and height is not None:

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import esper
 
 from engine.errors import Invalid
+from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, declaration, event, function, system
 from engine.schema.field_types import (
     Amount,
@@ -73,17 +74,11 @@ class Control:
     def declared_keys(self) -> list[str]:
         return [*self.keys, *(f"pad_{name}" for name in self.pad)]
 
-    def bind(self, game: Simulation, keys: Iterable[str]) -> None:
-        game.world.input.controls[self.name] = [
+    def bind(self, scene: SceneInstance, keys: Iterable[str]) -> None:
+        scene.world.input.controls[self.name] = [
             ("control", self.name),
             *_buttons(keys, self.player),
         ]
-
-    def install(self, game: Simulation) -> None:
-        self.bind(game, self.declared_keys)
-        if self.repeat:
-            delay, every = (game.world.exact_ticks(time) for time in (self.delay, self.repeat))
-            game.world.input.repeats[self.name] = delay, every
 
 
 @declaration
@@ -103,13 +98,22 @@ class Axis:
     label: str = ""
     """What a menu calls it, before "left" or "up". Made from its name when absent."""
 
-    def bind(self, game: Simulation, negative: Iterable[str], positive: Iterable[str]) -> None:
+    def bind(self, scene: SceneInstance, negative: Iterable[str], positive: Iterable[str]) -> None:
         sticks = {("axis", self.name), *_buttons((f"pad_{n}" for n in self.pad), self.player)}
         ways = (_buttons(keys, self.player) for keys in (negative, positive))
-        game.world.input.axes[self.name] = AxisBinding(next(ways), next(ways), sticks)
+        scene.world.input.axes[self.name] = AxisBinding(next(ways), next(ways), sticks)
 
-    def install(self, game: Simulation) -> None:
-        self.bind(game, self.negative, self.positive)
+
+@system(stage="setup")
+class BindKeys(esper.Processor):
+    def process(self, scene: SceneInstance) -> None:
+        for control in scene.declared(Control).values():
+            control.bind(scene, control.declared_keys)
+            if control.repeat:
+                delay, every = map(scene.world.exact_ticks, (control.delay, control.repeat))
+                scene.input.repeats[control.name] = delay, every
+        for declared in scene.declared(Axis).values():
+            declared.bind(scene, declared.negative, declared.positive)
 
 
 def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
@@ -132,12 +136,12 @@ class Key:
 
 @system(stage="input")
 class KeyEvents(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        for key in game.world.input.pressed:
-            game.dispatcher.broadcast("key", {"key": key, "captured": False})
+    def process(self, scene: SceneInstance) -> None:
+        for key in scene.world.input.pressed:
+            scene.resource(Dispatcher).broadcast("key", {"key": key, "captured": False})
 
 
-@event
+@event(attributes=["control"])
 class Press:
     """A control went down, or one with a `repeat` is still held."""
 
@@ -147,7 +151,7 @@ class Press:
     """Whether it was already down."""
 
 
-@event
+@event(attributes=["control"])
 class Release:
     """A control came up."""
 
@@ -156,15 +160,15 @@ class Release:
 
 
 @function(steady=True)
-def held(game: Simulation, control: ControlName) -> bool:
+def held(scene: SceneInstance, control: ControlName) -> bool:
     """Whether a control is down. A tap between two ticks counts for one tick."""
-    return game.world.input.held(control)
+    return scene.world.input.held(control)
 
 
 @function(steady=True)
-def axis(game: Simulation, name: AxisName) -> float:
+def axis(scene: SceneInstance, name: AxisName) -> float:
     """An axis's value, from -1 to 1."""
-    return game.world.input.axis(name)
+    return scene.world.input.axis(name)
 
 
 class _Button:
@@ -178,25 +182,25 @@ class _Button:
         if len(fields) != 1:
             raise Invalid("Give one of 'control' and 'key'.")
 
-    def hold(self, game: Simulation, down: bool) -> None:
+    def hold(self, scene: SceneInstance, down: bool) -> None:
         button = _buttons([self.key], 1)[0] if self.key else ("control", self.control)
-        game.world.input.set_button(button, down)
+        scene.world.input.set_button(button, down)
 
 
 @action
 class Press_(_Button):
     """Holds a control or key down, as a player would, until `<release>`."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        self.hold(game, True)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        self.hold(scene, True)
 
 
 @action
 class Release_(_Button):
     """Lets go of what `<press>` holds."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        self.hold(game, False)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        self.hold(scene, False)
 
 
 @action
@@ -208,8 +212,8 @@ class Steer:
     to: Annotated[float, Number(-1, 1)]
     """From -1 to 1."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.set_axis(self.axis, self.to)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.input.set_axis(self.axis, self.to)
 
 
 @action
@@ -221,8 +225,8 @@ class Point:
     y: float
     """Pixels from the top of the view."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.point(self.x, self.y)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.input.point(self.x, self.y)
 
 
 @action
@@ -232,11 +236,11 @@ class Fullscreen:
     on: bool
     """Whether it is to."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.world.input.set_fullscreen(self.on)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.world.input.set_fullscreen(self.on)
 
 
 @function(steady=True)
-def fullscreen(game: Simulation) -> bool:
+def fullscreen(scene: SceneInstance) -> bool:
     """Whether the window fills the screen."""
-    return game.world.input.is_fullscreen
+    return scene.world.input.is_fullscreen

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from engine.errors import Invalid, unknown
 from engine.features.input.controls import KEYS, PAD_KEYS, Axis, Control, KeyName
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function, saved
 from engine.world.input import key_name
 
@@ -34,21 +34,21 @@ def _ways(axis: Axis) -> tuple[str, str]:
     return ("up", "down") if hints & {"up", "down", "w", "s", "Y"} else ("less", "more")
 
 
-def _declared(game: Simulation) -> Iterator[tuple[str, Bound]]:
+def _declared(scene: SceneInstance) -> Iterator[tuple[str, Bound]]:
     def label(declared: Axis | Control) -> str:
         return declared.label or declared.name.replace("_", " ").capitalize()
 
-    for name, axis in game.declared(Axis).items():
+    for name, axis in scene.declared(Axis).items():
         for sign, way, keys in zip("-+", _ways(axis), (axis.negative, axis.positive), strict=True):
             if keys:
                 yield name + sign, Bound(f"{label(axis)} {way}", list(keys), axis.player)
-    for name, control in game.declared(Control).items():
+    for name, control in scene.declared(Control).items():
         yield name, Bound(label(control), control.declared_keys, control.player)
 
 
-def _inputs(game: Simulation, keymap: list[Any]) -> dict[str, Bound]:
+def _inputs(scene: SceneInstance, keymap: list[Any]) -> dict[str, Bound]:
     """Names that the game no longer has are passed over, since a keymap outlives versions."""
-    found = dict(_declared(game))
+    found = dict(_declared(scene))
     for entry in keymap:
         match entry:
             case [str(name), list(keys)]:
@@ -67,29 +67,29 @@ def _named(found: dict[str, Bound], name: str) -> Bound:
 
 
 @function(steady=True)
-def inputs(game: Simulation) -> list[str]:
+def inputs(scene: SceneInstance) -> list[str]:
     """What has keys: `walk-` and `walk+` for each axis, and each control's name."""
-    return list(game.resource(Keymap).declared)
+    return list(scene.resource(Keymap).declared)
 
 
 @function(steady=True)
-def input_label(game: Simulation, input: str) -> str:
+def input_label(scene: SceneInstance, input: str) -> str:
     """What a menu calls one of `inputs()`."""
-    return _named(game.resource(Keymap).declared, input).label
+    return _named(scene.resource(Keymap).declared, input).label
 
 
 @function(steady=True)
-def keys_of(game: Simulation, input: str, device: Literal["keys", "pad"] = "keys") -> str:
+def keys_of(scene: SceneInstance, input: str, device: Literal["keys", "pad"] = "keys") -> str:
     """The keys that work one of `inputs()` now, or its `'pad'` buttons, written for a player."""
-    return game.resource(Keymap).spelling(input, device)
+    return scene.resource(Keymap).spelling(input, device)
 
 
-def _spelling(game: Simulation, input: str, device: str) -> str:
-    state = game.world.input
+def _spelling(scene: SceneInstance, input: str, device: str) -> str:
+    state = scene.world.input
     if input in state.controls:
         buttons = state.controls[input]
     else:
-        _named(game.resource(Keymap).declared, input)
+        _named(scene.resource(Keymap).declared, input)
         axis = state.axes[input[:-1]]
         buttons = axis.negative if input.endswith("-") else axis.positive
     names = dict.fromkeys(filter(None, map(key_name, buttons)))
@@ -102,14 +102,14 @@ def _spelt(key: str) -> str:
 
 
 @function(steady=True)
-def rebound(game: Simulation, keymap: list[Any], input: str, key: KeyName) -> list[Any]:
+def rebound(scene: SceneInstance, keymap: list[Any], input: str, key: KeyName) -> list[Any]:
     """A keymap in which a key replaces an input's others on that device. Any input that had the
     key loses it, and if that was its only one, gets one of those in exchange."""
 
     def alike(keys: list[str]) -> list[str]:
         return [each for each in keys if (each in PAD_KEYS) == (key in PAD_KEYS)]
 
-    found = _inputs(game, keymap)
+    found = _inputs(scene, keymap)
     chosen = _named(found, input)
     freed = alike(chosen.keys)
     for other in found.values() if key not in freed else ():
@@ -118,7 +118,7 @@ def rebound(game: Simulation, keymap: list[Any], input: str, key: KeyName) -> li
             other.keys.remove(key)
             other.keys.extend([] if alike(other.keys) else freed[:1])
     chosen.keys[:] = [key, *(each for each in chosen.keys if each not in freed)]
-    declared = _inputs(game, [])
+    declared = _inputs(scene, [])
     return [
         [name, now.keys] for name, now in found.items() if {*now.keys} != {*declared[name].keys}
     ]
@@ -130,19 +130,19 @@ class Keymap:
 
     lasts = is_setting = True
 
-    def __init__(self, game: Simulation) -> None:
-        self.game = game
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene = scene
         self.state: list[Any] = []
-        self.declared = _inputs(game, [])  # live text asks for these two on every tick
-        self.spelling = cache(partial(_spelling, game))
+        self.declared = _inputs(scene, [])  # live text asks for these two on every tick
+        self.spelling = cache(partial(_spelling, scene))
 
     def restore(self, state: list[Any]) -> None:
-        game = self.game
-        keys = {name: bound.keys for name, bound in _inputs(game, state).items()}
-        for name, control in game.declared(Control).items():
-            control.bind(game, keys[name])
-        for name, axis in game.declared(Axis).items():
-            axis.bind(game, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
+        scene = self.scene
+        keys = {name: bound.keys for name, bound in _inputs(scene, state).items()}
+        for name, control in scene.declared(Control).items():
+            control.bind(scene, keys[name])
+        for name, axis in scene.declared(Axis).items():
+            axis.bind(scene, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
         self.state = state
         self.spelling.cache_clear()
 
@@ -154,5 +154,5 @@ class Rebind:
     to: list[Any]
     """The keymap, as `rebound()` makes it. `[]` resets them all."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.resource(Keymap).restore(self.to)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.resource(Keymap).restore(self.to)

@@ -1,7 +1,7 @@
 """Pushing bodies about, and breaking things."""
 
 import math
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.platformer import chosen
 from engine.features.physics.solids import Solids
 from engine.geometry.outline import polygons, rings
+from engine.geometry.pose import Pose
+from engine.runtime.factory import Factory
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action
 from engine.schema.field_types import Amount, Pair, Reference, WholeNumber
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of
+from engine.world.entities import Record, pose_of
 
 _SHARD = (("shape", "circle", "1"), ("collider", "circle", "1"), ("body", "mass", "1"))
 _INHERITED = (
@@ -35,7 +36,6 @@ def body_of(solids: Solids, record: Record) -> Proxy:
 
 
 class _Push:
-    needs: ClassVar[str] = "body"
     x: float = 0
     """To the right."""
     y: float = 0
@@ -46,12 +46,12 @@ class _Push:
     """The bodies. `self` when absent."""
 
 
-@action
+@action(needs="body")
 class Impulse(_Push):
     """A sudden blow: a body's speed changes by this much, divided by its mass."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        solids = game.resource(Solids).refresh()
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        solids = scene.resource(Solids).refresh()
         for record in chosen(self.target, context):
             proxy, pose, holder = body_of(solids, record), pose_of(record), pose_of(record.parent)
             assert solids.bodies
@@ -61,15 +61,15 @@ class Impulse(_Push):
             spin = math.degrees((arm[0] * self.y - arm[1] * self.x) / moment) * holder.mirror
             changes = *holder.undo(self.x / mass, self.y / mass), spin
             for key, change in zip(("vx", "vy", "spin"), changes, strict=True):
-                record.set(key, record.get(key) + change, game.world.place)
+                record.set(key, record.get(key) + change, scene.world.place)
 
 
-@action
+@action(needs="body")
 class Force(_Push):
     """A push that lasts one tick, so it belongs in a `tick` rule."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        solids = game.resource(Solids).refresh()
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        solids = scene.resource(Solids).refresh()
         for record in chosen(self.target, context):
             proxy = body_of(solids, record)
             assert solids.bodies
@@ -89,21 +89,21 @@ class Shatter:
     target: Targets = None
     """The entities. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        solids = game.resource(Solids).refresh()
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        solids = scene.resource(Solids).refresh()
         for record in chosen(self.target, context):
             if record.row not in solids.colliders.by_row:
                 raise Invalid(f"'{record.label}' has no <collider> to take an outline from.")
-            self._shatter(game, solids, record)
-            game.world.destroy([record])
+            self._shatter(scene, solids, record)
+            scene.world.destroy([record])
 
-    def _shatter(self, game: Simulation, solids: Solids, record: Record) -> None:
+    def _shatter(self, scene: SceneInstance, solids: Solids, record: Record) -> None:
         whole, pose, proxy = record.handle, pose_of(record), solids.colliders.by_row[record.row]
         area = _area_of(proxy.pieces)
         mass = solids.bodies.mass_of(proxy)[0] if solids.bodies and proxy.is_body else 1
         vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
-        written = game.program.catalog.templates[self.extends].parts if self.extends else {}
-        for shard in _shards(area, self.pieces, lambda: game.world.roll(record.row)):
+        written = scene.program.catalog.templates[self.extends].parts if self.extends else {}
+        for shard in _shards(area, self.pieces, lambda: scene.world.roll(record.row)):
             centre = shard.centroid.coords[0]
             dx, dy = pose.apply(*centre)
             outwards, spin = self.speed / (math.hypot(dx, dy) or 1), math.radians(whole.spin)
@@ -115,7 +115,11 @@ class Shatter:
                 "z": whole.z,
                 "layer": whole.layer,
             }
-            piece = game.spawn_having(_SHARD, self.extends or "", place | speeds | kept)
+            piece = (
+                scene.resource(Factory)
+                .spawn(self.extends or "", place | speeds | kept, None, _SHARD)
+                .handle
+            )
             path = " ".join(
                 "M" + " ".join(f"{x:.4f},{y:.4f}" for x, y in ring - centre) + "Z"
                 for ring in rings(shard)

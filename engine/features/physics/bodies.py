@@ -23,11 +23,11 @@ from engine.features.physics.tracks import Leg
 from engine.features.physics.warm_start import DOZE, rehearse, support
 from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
+from engine.geometry.pose import Pose
 from engine.saving.validation import holders, numbers, rows_in
 from engine.schema.field_types import LARGEST
 from engine.world.columns import index_of
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of
+from engine.world.entities import Record, pose_of
 from engine.world.world import by_age
 
 _UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by

@@ -21,10 +21,11 @@ from engine.features.physics.components import (
 )
 from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline
-from engine.runtime.simulation import Simulation
+from engine.geometry.pose import IDENTITY, Pose
+from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows, index_of
-from engine.world.entities import Archetype, Record
-from engine.world.hierarchy import IDENTITY, Pose, ancestors, own_pose, poses
+from engine.world.entities import Archetype, Record, own_pose
+from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
 
 ALL = 2**31 - 1
@@ -101,10 +102,10 @@ def interests(archetype: Archetype) -> tuple[int, int]:
 class Colliders:
     """`rows` and the public arrays are in step with each other, oldest entity first."""
 
-    def __init__(self, game: Simulation) -> None:
+    def __init__(self, scene: SceneInstance) -> None:
         self._interests = cache(interests)  # a shared cache would keep every edited program alive
-        world = self.world = game.world
-        self.materials = game.declared(Material)
+        world = self.world = scene.world
+        self.materials = scene.declared(Material)
         self.store, self.platformers = world.store(Collider), world.stores["platformer"]
         self._own = self.store.watch(*self.store.spec.fields)
         world.parents.watchers.append(self._own)
@@ -115,7 +116,7 @@ class Colliders:
             self.platformers.watch("move"),
             world.stores["topdown"].watch("across"),
         ]
-        groups = game.declared(Group)
+        groups = scene.declared(Group)
         if len(groups) > MOST_GROUPS:
             raise Invalid(f"A game can have at most {MOST_GROUPS} collision groups.")
         self._bits = {name: 2 << number for number, name in enumerate(groups)}

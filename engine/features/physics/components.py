@@ -1,7 +1,7 @@
 """What a game writes to take part in physics."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
@@ -93,12 +93,10 @@ class Body:
         check_driver("body", components)
 
 
-@event
+@event(has_other=True, needs="collider")
 class Collide:
     """Touching began, or a new face was hit. It comes after the response."""
 
-    has_other: ClassVar = True
-    needs: ClassVar = "collider"
     nx: float
     """The x of the unit normal, from `other` towards `self`."""
     ny: float
@@ -109,9 +107,6 @@ class Collide:
     """The name of the material of `other`, or empty text."""
 
 
-@event
+@event(has_other=True, needs="collider")
 class Separate:
     """Touching ended, perhaps because `other` was destroyed."""
-
-    has_other: ClassVar = True
-    needs: ClassVar = "collider"

@@ -18,10 +18,10 @@ from engine.features.physics.movers import Limit, Sweep, Vector
 from engine.features.physics.tracks import BODY_SLOP, PRESS, Hit, Track, gap
 from engine.features.physics.turning import LEAST_SWING, arc_of, offsets, radians_turned
 from engine.geometry.boxes import overlaps
+from engine.geometry.pose import Pose
 from engine.geometry.sweep import Answer
 from engine.geometry.turning import Arc, Arm
 from engine.world.columns import index_of
-from engine.world.hierarchy import Pose
 
 if TYPE_CHECKING:
     from engine.features.physics.bodies import Bodies

@@ -10,9 +10,9 @@ import pymunk
 from engine.errors import Invalid
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.joints import Joint
+from engine.geometry.pose import IDENTITY, Pose
 from engine.saving.validation import numbers, rows_in
-from engine.world.entities import Record
-from engine.world.hierarchy import IDENTITY, Pose, pose_of
+from engine.world.entities import Record, pose_of
 from engine.world.world import Event
 
 if TYPE_CHECKING:

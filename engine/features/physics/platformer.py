@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from engine.compiler.elements import Targets
 from engine.errors import Invalid
@@ -12,7 +12,7 @@ from engine.features.physics.components import check_driver
 from engine.features.physics.solids import Solids, around
 from engine.features.physics.tracks import Hit, cast
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event
 from engine.schema.field_types import Amount, Fraction, Number, Pair, WholeNumber
 from engine.world.components import component
@@ -143,11 +143,10 @@ class Jumped:
     """`ground`, `air` or `wall`."""
 
 
-@event
+@event(has_other=True)
 class Landed:
     """A character has come down on `other`."""
 
-    has_other: ClassVar = True
     speed: float = 0
     """How fast it was falling."""
     material: str = ""
@@ -158,35 +157,33 @@ def chosen(targets: list[Entity] | None, context: Context) -> list[Record]:
     return [entity._record for entity in context.subjects(targets) if entity]
 
 
-@action
+@action(needs="platformer")
 class Jump:
     """Makes a character do a full jump, if it can now or within its `buffer`."""
 
-    needs: ClassVar[str] = "platformer"
     target: Targets = None
     """The characters. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         for record in chosen(self.target, context):
             record.set(
                 "platformer.jump_wait",
-                max(record.get("platformer.buffer"), game.dt),
-                game.world.place,
+                max(record.get("platformer.buffer"), scene.dt),
+                scene.world.place,
             )
-            record.set("platformer.can_cut", False, game.world.place)
+            record.set("platformer.can_cut", False, scene.world.place)
 
 
-@action
+@action(needs="collider")
 class Drop:
     """Lets a character, mover or body fall through the one-way things that it rests on."""
 
-    needs: ClassVar[str] = "collider"
     target: Targets = None
     """The entities. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         for record in chosen(self.target, context):
-            drop(game.resource(Solids).refresh(), record)
+            drop(scene.resource(Solids).refresh(), record)
 
 
 def drop(solids: Solids, record: Record) -> bool:

@@ -6,7 +6,7 @@ from engine.errors import Invalid
 from engine.features.physics.actions import body_of
 from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import Hit, Track, cast, gap
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Amount, Selector
 from engine.world.entities import Entity, record
@@ -26,26 +26,28 @@ def _entities(tracks: list[Track], selector: str | None) -> list[Entity]:
 
 
 @function
-def solid(game: Simulation, x: float, y: float) -> bool:
+def solid(scene: SceneInstance, x: float, y: float) -> bool:
     """Whether a point is inside terrain or a solid collider."""
-    solids = game.resource(Solids).refresh()
+    solids = scene.resource(Solids).refresh()
     found = solids.touching(solids.probe(x, y), x, y, 0)
     return any(not track.proxy.sensor for track in found)
 
 
 @function
 def within(
-    game: Simulation, x: float, y: float, radius: Amount, selector: Selector | None = None
+    scene: SceneInstance, x: float, y: float, radius: Amount, selector: Selector | None = None
 ) -> list[Entity]:
     """The colliders and pieces of terrain that reach into a circle, oldest first."""
-    solids = game.resource(Solids).refresh()
+    solids = scene.resource(Solids).refresh()
     return _entities(solids.touching(solids.probe(x, y, max(radius, 1e-4)), x, y, 0), selector)
 
 
 @function
-def overlapping(game: Simulation, entity: Entity, selector: Selector | None = None) -> list[Entity]:
+def overlapping(
+    scene: SceneInstance, entity: Entity, selector: Selector | None = None
+) -> list[Entity]:
     """The colliders and pieces of terrain that touch or overlap an entity's collider."""
-    solids, found = game.resource(Solids).refresh(), record(entity)
+    solids, found = scene.resource(Solids).refresh(), record(entity)
     if found.row not in solids.colliders.by_row:
         raise Invalid(f"'{found.label}' has no <collider>.")
     track = solids.standing(solids.colliders.by_row[found.row])
@@ -53,9 +55,9 @@ def overlapping(game: Simulation, entity: Entity, selector: Selector | None = No
 
 
 def _shoot(
-    game: Simulation, x: float, y: float, angle: float, length: float, selector: str | None
+    scene: SceneInstance, x: float, y: float, angle: float, length: float, selector: str | None
 ) -> tuple[float, Hit | None]:
-    solids = game.resource(Solids).refresh()
+    solids = scene.resource(Solids).refresh()
     probe, ux, uy = solids.probe(x, y), math.cos(math.radians(angle)), math.sin(math.radians(angle))
     stride, gone = max(_STRIDE, length / _MOST_STRIDES), 0.0
 
@@ -80,7 +82,7 @@ def _shoot(
 
 @function
 def ray(
-    game: Simulation,
+    scene: SceneInstance,
     x: float,
     y: float,
     angle: float,
@@ -91,12 +93,12 @@ def ray(
 
     It ignores a collider that it starts inside, so it can start at the entity that casts it.
     """
-    return _shoot(game, x, y, angle, length, selector)[0]
+    return _shoot(scene, x, y, angle, length, selector)[0]
 
 
 @function
 def ray_hit(
-    game: Simulation,
+    scene: SceneInstance,
     x: float,
     y: float,
     angle: float,
@@ -104,23 +106,23 @@ def ray_hit(
     selector: Selector | None = None,
 ) -> Entity | None:
     """What the same ray hits, or none."""
-    hit = _shoot(game, x, y, angle, length, selector)[1]
+    hit = _shoot(scene, x, y, angle, length, selector)[1]
     return hit.other.proxy.record.handle if hit else None
 
 
 @function
-def mass(game: Simulation, entity: Entity) -> float:
+def mass(scene: SceneInstance, entity: Entity) -> float:
     """A body's mass, however it was given."""
-    solids = game.resource(Solids).refresh()
+    solids = scene.resource(Solids).refresh()
     proxy = body_of(solids, record(entity))
     assert solids.bodies
     return solids.bodies.mass_of(proxy)[0]
 
 
 @function
-def sleeping(game: Simulation, entity: Entity) -> bool:
+def sleeping(scene: SceneInstance, entity: Entity) -> bool:
     """Whether a body has come to rest and is no longer simulated."""
-    solids = game.resource(Solids).refresh()
+    solids = scene.resource(Solids).refresh()
     proxy = body_of(solids, record(entity))
     assert solids.bodies
     return solids.bodies.mirrors[proxy].is_sleeping

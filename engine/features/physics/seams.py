@@ -16,7 +16,7 @@ from engine.features.physics.colliders import Proxy
 from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import BODY_SLOP, Track, separation
 from engine.geometry.boxes import overlaps
-from engine.world.hierarchy import Pose
+from engine.geometry.pose import Pose
 
 _FLUSH = 0.05  # px that two surfaces may be out of line, or apart
 _ALONG = 0.5  # px from a corner at which its faces are tested for being covered

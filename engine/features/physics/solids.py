@@ -19,12 +19,12 @@ from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
 from engine.geometry.convex import Piece, bounds, disc
 from engine.geometry.curves import Point
+from engine.geometry.pose import Pose
 from engine.geometry.sweep import GRAZE
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.saving.validation import holders, numbers, rows_in
 from engine.schema.decorators import saved
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of
+from engine.world.entities import Record, pose_of
 from engine.world.world import by_age
 
 if TYPE_CHECKING:
@@ -42,13 +42,13 @@ def around(track: Track, x: float, y: float, margin: float = 0) -> Bounds:
 class Solids:
     """A save holds what touches what, and what pymunk knows that the columns do not."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.world = game.world
-        self.colliders = Colliders(game)
-        self.ground = game.resource(Ground)
-        self.contacts = game.resource(Contacts)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world = scene.world
+        self.colliders = Colliders(scene)
+        self.ground = scene.resource(Ground)
+        self.contacts = scene.resource(Contacts)
         self.bodies: Bodies | None = None
-        self._nobody = Proxy(game.owner, PLAIN, family=-1)
+        self._nobody = Proxy(scene.owner, PLAIN, family=-1)
         self._of_slabs: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
         self._interests = -1, 0, 0
         self._boxes: tuple[object, Any] | None = None

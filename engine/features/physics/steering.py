@@ -5,9 +5,10 @@ import math
 import esper
 
 from engine.features.graphics.materials import PLAIN, Material
+from engine.features.motion import Motion
 from engine.features.physics.platformer import NEVER, Ladder, Platformer, drop, start_on_ground
 from engine.features.physics.solids import Solids, around
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.world.components import Transform
 from engine.world.entities import Record
@@ -21,23 +22,21 @@ def _towards(value: float, goal: float, most: float) -> float:
     return value + min(max(goal - value, -most), most)
 
 
-@system(stage="motion", needs=Platformer)
+@system(stage="motion", needs=Platformer, before=[Motion])
 class Steering(esper.Processor):
-    priority = 1  # before motion
-
-    def process(self, game: Simulation) -> None:
-        solids = game.resource(Solids).refresh()
-        for row in game.world.store(Platformer).group.tolist():
+    def process(self, scene: SceneInstance) -> None:
+        solids = scene.resource(Solids).refresh()
+        for row in scene.world.store(Platformer).group.tolist():
             if proxy := solids.colliders.by_row.get(row):
                 if solids.old_outlines.get(proxy.record, ()) is None:  # it is new
                     start_on_ground(solids, proxy)
-                _Character(game, solids, row).steer()
+                _Character(scene, solids, row).steer()
 
 
 class _Character:
-    def __init__(self, game: Simulation, solids: Solids, row: int) -> None:
-        world = game.world
-        self.game, self.solids, self.dt = game, solids, game.dt
+    def __init__(self, scene: SceneInstance, solids: Solids, row: int) -> None:
+        world = scene.world
+        self.scene, self.solids, self.dt = scene, solids, scene.dt
         self.record: Record = world.records[row]
         self.own: Platformer = world.store(Platformer).views[row]
         self.body: Transform = world.transform.views[row]
@@ -60,7 +59,7 @@ class _Character:
         own.locked = max(own.locked - self.dt, 0)
 
     def _read_input(self) -> None:
-        own, controls = self.own, self.game.world.input
+        own, controls = self.own, self.scene.world.input
         if own.move:
             own.walk = controls.axis(own.move)
         if own.climb:
@@ -84,7 +83,7 @@ class _Character:
                 own.grounded, own.climbing, own.air_time = False, False, NEVER
 
     def _hold_ladder(self) -> None:
-        own, ladders = self.own, self.game.world.store(Ladder)
+        own, ladders = self.own, self.scene.world.store(Ladder)
         if not (own.climbing or (abs(own.descend) > 0.5 and ladders.group.count)):
             return
         track = self.solids.standing(self.solids.colliders.by_row[self.record.row])
@@ -132,7 +131,7 @@ class _Character:
         else:
             return
         own.grounded, own.climbing, own.air_time, own.jump_wait = False, False, NEVER, 0
-        self.game.world.events.append(Event("jumped", [self.record], None, {"kind": kind}))
+        self.scene.world.events.append(Event("jumped", [self.record], None, {"kind": kind}))
 
     def _accelerated(self, speed: float, share: float, brakes: bool) -> float:
         goal = self.own.walk * self.own.speed
@@ -144,7 +143,7 @@ class _Character:
     def _run(self) -> None:
         own, (nx, ny) = self.own, self.own.normal
         if own.is_floor(ny):
-            friction = self.game.declared(Material).get(own.material, PLAIN).friction
+            friction = self.scene.declared(Material).get(own.material, PLAIN).friction
             own.run = self._accelerated(own.run, min(friction / PLAIN.friction, 1), brakes=True)
         else:
             own.run = (

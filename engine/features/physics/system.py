@@ -9,38 +9,38 @@ from engine.features.physics.solids import Solids
 from engine.features.physics.tick import Tick, predicted_poses
 from engine.features.physics.unburying import unbury
 from engine.features.terrain import Ground, Terrain
-from engine.runtime.simulation import Simulation
+from engine.language.stages import TickRules
+from engine.runtime.dispatcher import Dispatcher
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 
 
 @system(stage="opening")
 class Landscaping(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        game.resource(Ground).refresh()
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Ground).refresh()
 
 
 @system(stage="opening", needs=Collider)
 class Preparation(esper.Processor):
     """Builds at load what would otherwise hold up the first tick."""
 
-    def process(self, game: Simulation) -> None:
-        if game.world.is_restored:
+    def process(self, scene: SceneInstance) -> None:
+        if scene.world.is_restored:
             return
-        solids = game.resource(Solids).refresh()
+        solids = scene.resource(Solids).refresh()
         for at in solids.colliders.walkers.tolist():
             start_on_ground(solids, solids.colliders.at(at))
         if solids.bodies:
             solids.bodies.prepare()
 
 
-@system(stage="rules", needs=Collider)
+@system(stage="rules", needs=Collider, before=[TickRules])
 class WatchBeforeRules(esper.Processor):
     """So that the first step that a rule gives a new collider is seen."""
 
-    priority = 1
-
-    def process(self, game: Simulation) -> None:
-        game.resource(Solids).teleports.watch_newcomers()
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Solids).teleports.watch_newcomers()
 
 
 @system(stage="settling", needs=Collider)
@@ -50,18 +50,18 @@ class WatchAfterTick(WatchBeforeRules):
 
 @system(stage="physics", needs=Terrain)
 class TerrainUpdate(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        ground = game.resource(Ground)
+    def process(self, scene: SceneInstance) -> None:
+        ground = scene.resource(Ground)
         ground.notice_moves()
         ground.refresh()
-        if not game.world.store(Collider).group.count:
+        if not scene.world.store(Collider).group.count:
             ground.grown.clear()
 
 
 @system(stage="physics", needs=Collider)
 class Physics(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        solids = game.resource(Solids).refresh()
+    def process(self, scene: SceneInstance) -> None:
+        solids = scene.resource(Solids).refresh()
         colliders = solids.colliders
         for at in unbury(solids, *solids.teleports.notice()):
             if colliders.is_walker[at]:
@@ -75,12 +75,12 @@ class Physics(esper.Processor):
             Tick(solids).run()
         solids.remember_places()
         if solids.contacts.touching:
-            solids.contacts.deliver(game.dispatcher, solids.still_touch)
+            solids.contacts.deliver(scene.resource(Dispatcher), solids.still_touch)
 
 
 @system(stage="removal")
 class ContactEnd(esper.Processor):
     """Raises `separate` while the destroyed party can still be read."""
 
-    def process(self, game: Simulation) -> None:
-        game.resource(Contacts).part_from_the_destroyed(game.dispatcher)
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Contacts).part_from_the_destroyed(scene.resource(Dispatcher))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from engine.features.physics.colliders import Colliders
+from engine.geometry.pose import Pose
 from engine.saving.validation import numbers
 from engine.world.columns import NO_ROWS, Index, Rows, copy_at, index_of
 from engine.world.entities import Record
-from engine.world.hierarchy import Pose, ancestors, poses
+from engine.world.hierarchy import ancestors, poses
 
 _SMALL_STEP = 32  # px in a tick; a longer one is a teleport
 _SMALL_TURN = 45  # degrees in a tick

@@ -14,8 +14,8 @@ from engine.features.physics.tracks import Hit, Leg, Track, first_overlap
 from engine.features.physics.turning import LEAST_SWING, arc_of, offsets
 from engine.features.physics.walkers import Walker
 from engine.geometry.boxes import overlaps
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of
+from engine.geometry.pose import Pose
+from engine.world.entities import Record, pose_of
 
 _SQUEEZE = 2  # how much faster than its pusher a mover may be squeezed along
 _ROUNDING = 1e-9

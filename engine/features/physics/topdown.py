@@ -10,9 +10,10 @@ import numpy as np
 
 from engine.features.graphics.camera import view_of
 from engine.features.input.controls import AxisName
+from engine.features.motion import Motion
 from engine.features.physics.components import check_driver
 from engine.render.view import LEVEL
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Number
 from engine.world.components import component
@@ -43,12 +44,10 @@ class Topdown:
         check_driver("topdown", components)
 
 
-@system(stage="motion", needs=Topdown)
+@system(stage="motion", needs=Topdown, before=[Motion])
 class Walking(esper.Processor):
-    priority = 2  # before anything reads the speeds
-
-    def process(self, game: Simulation) -> None:
-        world, store = game.world, game.world.store(Topdown)
+    def process(self, scene: SceneInstance) -> None:
+        world, store = scene.world, scene.world.store(Topdown)
         rows = store.group.rows
         x, y, speed, time = (
             store[n].array[rows] for n in ("move_x", "move_y", "speed", "start_time")
@@ -56,11 +55,11 @@ class Walking(esper.Processor):
         wishes, names = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
         for at in np.flatnonzero(names[0].astype(bool) | names[1].astype(bool)).tolist():
             stick = complex(*(world.input.axis(each[at]) if each[at] else 0 for each in names))
-            angle = view_of(game).of_layer(LEVEL, game.size)[2]
+            angle = view_of(scene).of_layer(LEVEL, scene.size)[2]
             wishes[at] = stick * cmath.rect(1, math.radians(angle))
         wanted = in_parents_terms(world, rows, wishes / np.maximum(abs(wishes), 1) * speed)
         now = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]
-        most = np.maximum(speed, abs(now)) * game.dt / np.maximum(time, 1e-9)
+        most = np.maximum(speed, abs(now)) * scene.dt / np.maximum(time, 1e-9)
         now = wanted - (wanted - now) * np.maximum(
             1 - most / np.maximum(abs(wanted - now), 1e-12), 0
         )

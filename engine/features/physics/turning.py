@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.features.physics.colliders import Colliders, Proxy, placed
+from engine.geometry.pose import IDENTITY
 from engine.geometry.turning import Arc, Arm
-from engine.world.hierarchy import IDENTITY, ancestors, own_pose, pose_of
+from engine.world.entities import own_pose, pose_of
+from engine.world.hierarchy import ancestors
 
 if TYPE_CHECKING:
     from engine.features.physics.solids import Solids

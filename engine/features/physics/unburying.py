@@ -15,9 +15,10 @@ from engine.features.terrain.cells import Bounds
 from engine.geometry.boxes import overlaps
 from engine.geometry.convex import thickness
 from engine.geometry.curves import Point
+from engine.geometry.pose import Pose
 from engine.geometry.sweep import GRAZE, Answer
 from engine.world.columns import Rows
-from engine.world.hierarchy import Pose, poses
+from engine.world.hierarchy import poses
 
 _BURIED = 1.0  # px of overlap with terrain, whose edges alone cannot tell the way out
 _FURTHEST_EXIT = 20_000

@@ -9,8 +9,7 @@ from engine.features.physics.solids import Solids, around
 from engine.features.physics.steering import falling
 from engine.features.physics.tracks import Hit, Track, cast
 from engine.geometry.sweep import Answer
-from engine.world.entities import Record
-from engine.world.hierarchy import pose_of
+from engine.world.entities import Record, pose_of
 from engine.world.world import Event
 
 _PUSHING_SPEED = 0.5  # of its top speed

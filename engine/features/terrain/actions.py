@@ -16,13 +16,13 @@ from engine.features.graphics.outlines import (
 )
 from engine.features.terrain.cells import check_extent
 from engine.features.terrain.ground import Ground, Terrain, placed_area
+from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function
 from engine.schema.field_types import Color, Reference
 from engine.world.components import Transform
-from engine.world.entities import record
-from engine.world.hierarchy import IDENTITY, Pose, pose_of
+from engine.world.entities import pose_of, record
 
 
 class _Placed(Outlined):
@@ -51,8 +51,8 @@ class Carve(_Placed):
     layer: Annotated[str, Reference("layer")] | None = None
     """The layer to cut, solid or not. All solid terrain when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        ground = game.resource(Ground)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        ground = scene.resource(Ground)
         ground.place_pieces()
         if outline := given_outline(self):
             ground.carve(placed_area(outline.area, self.pose(context)), self.layer)
@@ -69,7 +69,7 @@ class Fill(_Placed):
     layer: Annotated[str, Reference("layer")] | None = None
     """The layer to draw it on."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         pose = self.pose(context)
         fields = {name: getattr(self, name) for name in (*FORMS, "material", "fill")}
         transform = Transform(x=pose.x, y=pose.y, angle=pose.angle, layer=self.layer)
@@ -79,9 +79,9 @@ class Fill(_Placed):
 
 
 @function
-def material_at(game: Simulation, x: float, y: float) -> str:
+def material_at(scene: SceneInstance, x: float, y: float) -> str:
     """The name of the material of the solid terrain at a point, or empty text."""
-    ground = game.resource(Ground)
+    ground = scene.resource(Ground)
     ground.place_pieces()
     slab = ground.slab_at(x, y, oneway=True)
     return slab.material.name if slab else ""

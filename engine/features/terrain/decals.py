@@ -23,11 +23,12 @@ from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh, area_quads
 from engine.render.painters import Drawn, EntityPainter, painter
 from engine.render.placement import Placement
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color, Size
 from engine.world.columns import Rows
 from engine.world.components import component
-from engine.world.hierarchy import pose_of, poses
+from engine.world.entities import pose_of
+from engine.world.hierarchy import poses
 
 
 @component
@@ -53,12 +54,12 @@ class DecalPainter(EntityPainter):
     figure_fields = (*FORMS, "image", "size")
     color_fields = ("fill",)
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.ground = game.resource(Ground)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.ground = scene.resource(Ground)
         self._scars: list[Bounds] = []
         self.ground.dirty_rects.append(self._scars)
-        self._shown = game.world.transform.watch("visible")
+        self._shown = scene.world.transform.watch("visible")
         self._places: Any = np.zeros((6, 0))  # by row: its pose and layer
         self._bounds: Any = np.zeros((4, 0))  # by row
 

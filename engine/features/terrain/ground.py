@@ -32,15 +32,16 @@ from engine.features.terrain.cells import (
 )
 from engine.features.terrain.fences import fence
 from engine.geometry.outline import area_from, polygons
+from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers, rows_in
 from engine.schema.decorators import saved
 from engine.schema.field_types import Color
 from engine.schema.spec import KEPT
 from engine.world.components import component
-from engine.world.entities import Record
-from engine.world.hierarchy import Pose, pose_of, poses
+from engine.world.entities import Record, pose_of
+from engine.world.hierarchy import poses
 from engine.world.world import by_age
 
 _SMALLEST_AREA = 1e-3  # square pixels; a carve along an edge would leave hairs
@@ -110,12 +111,12 @@ class _Placing(NamedTuple):
 class Ground:
     """A piece is cut in where it stands, and again, with its holes, if it is moved or changed."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.world = game.world
-        self.store = game.world.store(Terrain)
-        self.stacking = game.resource(Stacking)
-        self.materials = game.declared(Material)
-        self.layers = {layer.name: layer for layer in game.program.layers}
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world = scene.world
+        self.store = scene.world.store(Terrain)
+        self.stacking = scene.resource(Stacking)
+        self.materials = scene.declared(Material)
+        self.layers = {layer.name: layer for layer in scene.program.layers}
         self.cells: dict[Key, Cell] = {}
         self.slabs: dict[int, Slab] = {}  # by row
         self.tallest = 0.0

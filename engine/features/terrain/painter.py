@@ -20,7 +20,7 @@ from engine.render.painters import EMISSIVE, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.view import Relief
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 
@@ -46,11 +46,11 @@ def _held(figure: Mesh, pool: Pool) -> tuple[int, int]:
 class TerrainPainter(Painter):
     is_beneath = True
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.size = game.size
-        self.origin = game.owner.row  # it never moves, and terrain is in world space
-        self.ground = game.resource(Ground)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.size = scene.size
+        self.origin = scene.owner.row  # it never moves, and terrain is in world space
+        self.ground = scene.resource(Ground)
         self._shown: dict[str, list[Cell]] = {}  # by layer
         self._coming: list[tuple[str, list[Cell]]] = []
         self._in_use: set[str] | None = None  # layers
@@ -70,7 +70,7 @@ class TerrainPainter(Painter):
         self._repaints = 0
         self._relief: Relief | None = None
         self._restyled = self.ground.store.watch("fill")
-        self._pictures = sprites, drawings = game.world.store(Sprite), game.world.store(Drawing)
+        self._pictures = sprites, drawings = scene.world.store(Sprite), scene.world.store(Drawing)
         for column in (sprites["smooth"], drawings["file"]):  # which tell when one comes or goes
             column.watchers.append(self._restyled)
         self._order: object = None

@@ -3,18 +3,19 @@
 import esper
 import numpy as np
 
-from engine.compiler.elements import POINTER_EVENTS
 from engine.features.graphics.picking import nearest_picked
 from engine.features.ui.interface import Widget
 from engine.features.ui.interface.hits import hit
 from engine.features.ui.interface.systems import is_time_to_look
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import event, saved, system
 from engine.world.entities import Record
 from engine.world.world import Event
 
+POINTER_EVENTS = ("click", "hover", "unhover")
 
-@event
+
+@event(to_entities=True)
 class Click:
     """A mouse button went down on it, and on nothing nearer that has a pointer event's rule. A
     widget gets it when the left button comes up, and from Enter, Space and a gamepad's A."""
@@ -23,12 +24,12 @@ class Click:
     """`left`, `right` or `middle`."""
 
 
-@event
+@event(to_entities=True)
 class Hover:
     """The pointer has come over it."""
 
 
-@event
+@event(to_entities=True)
 class Unhover:
     """The pointer has left it."""
 
@@ -51,12 +52,12 @@ class Pointer:
 
 @system(stage="input")
 class Pointing(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        world, listeners = game.world, game.program.listeners
+    def process(self, scene: SceneInstance) -> None:
+        world, listeners = scene.world, scene.program.listeners
         if listeners.keys().isdisjoint(POINTER_EVENTS):
             return
         clicks = [key[6:] for key in world.input.pressed if key.startswith("mouse_")]
-        pointer = game.resource(Pointer)
+        pointer = scene.resource(Pointer)
         is_due = clicks or is_time_to_look(world)
         if not is_due and pointer.place == world.input.pointer:
             return
@@ -64,8 +65,8 @@ class Pointing(esper.Processor):
         rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
         rows = rows[~world.store(Widget).having(rows)]  # the interface tells those
         rows = rows[np.argsort(world.serials.array[rows])]
-        is_open = len(rows) and not hit(game, complex(*world.input.pointer))
-        before, now = pointer.over, nearest_picked(game, rows) if is_open else None
+        is_open = len(rows) and not hit(scene, complex(*world.input.pointer))
+        before, now = pointer.over, nearest_picked(scene, rows) if is_open else None
         pointer.over, pointer.place = now, world.input.pointer
         if now is not before:
             changes = ("unhover", before), ("hover", now)

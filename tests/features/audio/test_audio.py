@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.features.audio import Requests, Sound
+from engine.features.audio import Sound, SoundQueue
 
 SOUNDS = Path(__file__).parent / "sounds"  # half a second of 440 Hz at half volume
 RATE = 44_100
@@ -62,7 +62,7 @@ def speaking(load):
 
     def speaking(*arguments):
         game = load(*arguments)
-        speakers.append(Speaker(game))
+        speakers.append(Speaker(game.state))
         return game, speakers[-1]
 
     yield speaking
@@ -86,7 +86,7 @@ def test_two_thousand_sounds_share_a_few_voices(speaking):
         assert len(speaker.voices) <= 16
     assert [voice.player.pitch for voice in speaker.voices] == [2.99] * 6 + [3] * 10
     game.step(200)
-    assert len(game.resource(Requests)) == 16
+    assert len(game.resource(SoundQueue)) == 16
 
 
 TUNES = '<sound name="a" seconds="9"/><sound name="b" pitch="880" seconds="9"/>'
@@ -146,7 +146,7 @@ def test_a_sound_comes_from_where_its_entity_is_in_the_view(speaking):
         <entity x="{[1000, 900, 1300, 1600][i]}"><on event="start"><play sound="s"/></on></entity></repeat>""",
         '<sound name="s" range="1000"/>',
     )
-    requests = list(game.resource(Requests))
+    requests = list(game.resource(SoundQueue))
     assert [(r.pan, round(r.volume, 6)) for r in requests] == [(0, 1), (-0.375, 0.8), (0.75, 0.4)]
     left, right = abs(
         np.frombuffer(speaker.samples(requests[0].sound, 3), np.int16).reshape(-1, 2)

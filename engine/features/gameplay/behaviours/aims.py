@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.features.graphics.picking import Ray
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import SELECTOR, Reference, ValueContext
 from engine.schema.values import Handle, ValueType
 from engine.world.components import Store
@@ -40,8 +40,8 @@ Aim = Annotated[Any, AimKind()]
 class Aims:
     """Finds the targets of one component's entities."""
 
-    def __init__(self, game: Simulation, store: Store, field: str = "target") -> None:
-        self.game, self.store, self.column = game, store, store[field]
+    def __init__(self, scene: SceneInstance, store: Store, field: str = "target") -> None:
+        self.scene, self.store, self.column = scene, store, store[field]
         self._version: object = None
         self._targets: list[Any] = []
 
@@ -63,7 +63,7 @@ class Aims:
 
     def ways(self) -> Any:
         """From each entity to its target, in the world; 0 for one that has none."""
-        game, world, rows = self.game, self.game.world, self.store.group.rows
+        scene, world, rows = self.scene, self.scene.world, self.store.group.rows
         if (version := (self.store.group.version, self.column.version)) != self._version:
             self._version = version
             self._sort()
@@ -78,9 +78,9 @@ class Aims:
             there[at[lives]] = places_of(world, targets[lives])
             self.is_found[at[lives]], self.rows[at[lives]] = True, targets[lives]
         for selector, at in self._selecting.items():
-            if selector == _POINTER and selector not in game.program.catalog.selected:
-                stacking = game.resource(Stacking)
-                numbers, ray = stacking.order(rows[at])[0], Ray(game)
+            if selector == _POINTER and selector not in scene.program.catalog.selected:
+                stacking = scene.resource(Stacking)
+                numbers, ray = stacking.order(rows[at])[0], Ray(scene)
                 z, self.is_found[at] = ray.first_hit().z, True
                 there[at] = np.take([ray.at(z, layer) for layer in stacking.layers], numbers)
             elif len(targets := world.groups[selector].rows):

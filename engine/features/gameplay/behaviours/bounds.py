@@ -5,9 +5,10 @@ from typing import Any
 import esper
 import numpy as np
 
+from engine.features.graphics.animation.playing import Playing
 from engine.features.graphics.camera import Bounds, view_of
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.world.components import Store, component
 from engine.world.hierarchy import in_parents_terms, places_of
@@ -42,27 +43,26 @@ class Confine(_Bounded):
 
 
 class _Boxed(esper.Processor):
-    priority = 1  # before the camera follows
     _version: object = None
 
-    def room(self, game: Simulation, store: Store, outwards: int) -> tuple[Any, Any, Any]:
+    def room(self, scene: SceneInstance, store: Store, outwards: int) -> tuple[Any, Any, Any]:
         """Each entity's place, and the least and most that it may be, as (2, n)."""
-        rows, stacking, view = store.group.rows, game.resource(Stacking), view_of(game)
+        rows, stacking, view = store.group.rows, scene.resource(Stacking), view_of(scene)
         if (version := (store.group.version, store["bounds"].version)) != self._version:
             own = [bounds or [np.nan] * 4 for bounds in store["bounds"].array[rows].tolist()]
             self._version, self._own = version, np.transpose(own)
-        views = (view.of_layer(layer, game.size) for layer in stacking.layers)
-        halves = np.divide(game.size, 2)
+        views = (view.of_layer(layer, scene.size) for layer in stacking.layers)
+        halves = np.divide(scene.size, 2)
         boxes = np.transpose(
             [[*(at - halves / zoom), *(at + halves / zoom)] for at, zoom, _ in views]
         )
         boxes = np.where(np.isnan(self._own), boxes[:, stacking.order(rows)[0]], self._own)
-        places, margin = places_of(game.world, rows), store["margin"].array[rows] * outwards
+        places, margin = places_of(scene.world, rows), store["margin"].array[rows] * outwards
         return np.array([places.real, places.imag]), boxes[:2] - margin, boxes[2:] + margin
 
-    def shift(self, game: Simulation, store: Store, by: Any) -> list[tuple[int, Any, Any]]:
+    def shift(self, scene: SceneInstance, store: Store, by: Any) -> list[tuple[int, Any, Any]]:
         """Moves those that need it. Gives each axis, with its rows and how far they went."""
-        rows, world, moved = store.group.rows, game.world, []
+        rows, world, moved = store.group.rows, scene.world, []
         by = by * [store[name].array[rows] for name in ("across", "down")]
         at = np.flatnonzero(by.any(axis=0))
         own = in_parents_terms(world, rows[at], by[0, at] + 1j * by[1, at])
@@ -75,24 +75,24 @@ class _Boxed(esper.Processor):
         return moved
 
 
-@system(stage="late", needs=Wrap)
+@system(stage="late", needs=Wrap, before=[Playing])
 class Wrapping(_Boxed):
-    def process(self, game: Simulation) -> None:
-        store = game.world.store(Wrap)
-        places, low, high = self.room(game, store, 1)
+    def process(self, scene: SceneInstance) -> None:
+        store = scene.world.store(Wrap)
+        places, low, high = self.room(scene, store, 1)
         if (is_out := (places < low) | (places > high)).any():
             sides = np.maximum(high - low, 1e-9)
-            self.shift(game, store, -np.floor((places - low) / sides) * sides * is_out)
+            self.shift(scene, store, -np.floor((places - low) / sides) * sides * is_out)
 
 
-@system(stage="late", needs=Confine)
+@system(stage="late", needs=Confine, before=[Playing])
 class Bounding(_Boxed):
-    def process(self, game: Simulation) -> None:
-        world, store = game.world, game.world.store(Confine)
-        places, low, high = self.room(game, store, -1)
+    def process(self, scene: SceneInstance) -> None:
+        world, store = scene.world, scene.world.store(Confine)
+        places, low, high = self.room(scene, store, -1)
         if not (by := np.clip(places, low, high) - places).any():
             return
-        for axis, rows, shifts in self.shift(game, store, by):
+        for axis, rows, shifts in self.shift(scene, store, by):
             step, speed = world.steps[axis], world.columns[("vx", "vy")[axis]]
             steps, speeds = step.array[rows], speed.array[rows]
             step.write(rows, np.where(abs(shifts) <= abs(steps) + 1e-9, steps + shifts, steps))

@@ -4,7 +4,10 @@ import esper
 import numpy as np
 
 from engine.features.gameplay.behaviours.aims import Aim, Aims
-from engine.runtime.simulation import Simulation
+from engine.features.gameplay.behaviours.routes import Routes
+from engine.features.motion import Motion
+from engine.features.physics.topdown import Walking
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
 from engine.world.components import component
@@ -14,8 +17,8 @@ from engine.world.hierarchy import in_parents_terms
 class _Aiming(esper.Processor):
     _aims: Aims | None = None
 
-    def aims(self, game: Simulation, component: type) -> Aims:
-        self._aims = self._aims or Aims(game, game.world.store(component))
+    def aims(self, scene: SceneInstance, component: type) -> Aims:
+        self._aims = self._aims or Aims(scene, scene.world.store(component))
         return self._aims
 
 
@@ -35,16 +38,14 @@ class Follow:
 
 @system(stage="motion", needs=Follow)
 class Following(_Aiming):
-    priority = 2  # before anything reads the speeds
-
-    def process(self, game: Simulation) -> None:
-        aims, world = self.aims(game, Follow), game.world
+    def process(self, scene: SceneInstance) -> None:
+        aims, world = self.aims(scene, Follow), scene.world
         ways = aims.ways()[aims.is_aimed]
         rows, gaps = aims.store.group.rows[aims.is_aimed], abs(ways)
         speed, smoothing, distance = (
             aims.store[n].array[rows] for n in ("speed", "smoothing", "distance")
         )
-        speed = np.clip((gaps - distance) / (smoothing + game.dt), 0, speed)
+        speed = np.clip((gaps - distance) / (smoothing + scene.dt), 0, speed)
         speeds = in_parents_terms(world, rows, ways * speed / np.maximum(gaps, 1e-12))
         world.columns["vx"].write(rows, speeds.real)
         world.columns["vy"].write(rows, speeds.imag)
@@ -64,12 +65,10 @@ class Face:
     """Sets `flip_x` in place of turning, for things that are seen from the side."""
 
 
-@system(stage="motion", needs=Face)
+@system(stage="motion", needs=Face, after=[Following, Routes, Walking], before=[Motion])
 class Facing(_Aiming):
-    priority = 1  # once the speeds are set
-
-    def process(self, game: Simulation) -> None:
-        aims, world = self.aims(game, Face), game.world
+    def process(self, scene: SceneInstance) -> None:
+        aims, world = self.aims(scene, Face), scene.world
         store, rows = aims.store, aims.store.group.rows
         vx, vy, angle, flipped = (
             world.columns[n].array[rows] for n in ("vx", "vy", "angle", "flip_x")
@@ -85,7 +84,7 @@ class Facing(_Aiming):
         spin = (
             ((wanted - angle + world.swing("angle", rows) + 180) % 360 - 180)
             * (abs(ways) > 1e-9)
-            / game.dt
+            / scene.dt
         )
         most = store["speed"].array[rows].astype(float)
         world.columns["spin"].write(rows[~flips], np.fmin(np.fmax(spin, -most), most)[~flips])

@@ -10,9 +10,10 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.graphics.outlines import PathKind
 from engine.geometry import curves
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
+from engine.world.column_access import open_columns
 from engine.world.components import Store, Transform, component
 from engine.world.world import World
 
@@ -53,7 +54,6 @@ def _way(path: str) -> tuple[Any, Any, bool]:
 
 @system(stage="motion", needs=Route)
 class Routes(esper.Processor):
-    priority = 2  # before anything reads the speeds
     _version: object = None
 
     def _survey(self, store: Store, world: World) -> None:
@@ -82,19 +82,19 @@ class Routes(esper.Processor):
         along = np.where((legs > 0) & ~loops, self._lengths, along)
         return np.interp(self._starts + along, self._distances, self._points)
 
-    def process(self, game: Simulation) -> None:
-        store = game.world.store(Route)
+    def process(self, scene: SceneInstance) -> None:
+        store = scene.world.store(Route)
         if (version := (store.group.version, store["path"].version)) != self._version:
-            self._survey(store, game.world)
+            self._survey(store, scene.world)
             self._version = version
-        with game.columns(Route, Transform) as (route, transform):
-            waited = np.minimum(route.waiting, game.dt)
+        with open_columns(scene.world, [Route, Transform]) as (route, transform):
+            waited = np.minimum(route.waiting, scene.dt)
             end = ((route.travelled + 1e-9) // self._lengths + 1) * self._lengths
-            travelled = route.travelled + route.speed * (game.dt - waited)
+            travelled = route.travelled + route.speed * (scene.dt - waited)
             has_arrived = (route.pause > 0) & (travelled >= end - 1e-9)
             travelled = np.where(has_arrived, end, travelled)
             before, after = self._places(np.array([route.travelled, travelled]), route.loop)
             route.travelled = travelled
             route.waiting = np.where(has_arrived, route.pause, route.waiting - waited)
-            transform.vx = (after - before).real / game.dt
-            transform.vy = (after - before).imag / game.dt
+            transform.vx = (after - before).real / scene.dt
+            transform.vy = (after - before).imag / scene.dt

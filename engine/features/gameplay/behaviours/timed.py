@@ -7,8 +7,9 @@ import esper
 import numpy as np
 
 from engine.errors import Invalid
+from engine.features.motion import Motion
 from engine.features.physics.components import DRIVERS
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Number
 from engine.schema.spec import KEPT
@@ -28,12 +29,14 @@ class Lifetime:
 
 @system(stage="timers", needs=Lifetime)
 class Ageing(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        world, store = game.world, game.world.store(Lifetime)
+    def process(self, scene: SceneInstance) -> None:
+        world, store = scene.world, scene.world.store(Lifetime)
         column, index = store["seconds"], store.group.index
-        column.array[index] = left = np.maximum(column.array[index] - game.dt, 0)
+        column.array[index] = left = np.maximum(column.array[index] - scene.dt, 0)
         column.changed(index)
-        world.destroy([world.records[row] for row in store.group.rows[left < game.dt / 2].tolist()])
+        world.destroy(
+            [world.records[row] for row in store.group.rows[left < scene.dt / 2].tolist()]
+        )
 
 
 @component
@@ -77,19 +80,17 @@ def _announce(world: World) -> None:
 
 @system(stage="opening", needs=Oscillate)
 class Swinging(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        _announce(game.world)
+    def process(self, scene: SceneInstance) -> None:
+        _announce(scene.world)
 
 
-@system(stage="motion", needs=Oscillate)
+@system(stage="motion", needs=Oscillate, after=[Motion])
 class Oscillating(esper.Processor):
-    priority = -1  # once the steps of the tick are known
-
-    def process(self, game: Simulation) -> None:
-        world, store = game.world, game.world.store(Oscillate)
+    def process(self, scene: SceneInstance) -> None:
+        world, store = scene.world, scene.world.store(Oscillate)
         _announce(world)
         index = store.group.index
-        phase = store["phase"].array[index] + game.dt / store["seconds"].array[index]
+        phase = store["phase"].array[index] + scene.dt / store["seconds"].array[index]
         phase -= np.floor(phase)
         store["phase"].array[index] = phase
         store["phase"].changed(index)

@@ -1,7 +1,7 @@
 """Makes entities from text art, and from the outline of a piece."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from engine.compiler.elements import Targets
 from engine.document import Element
@@ -13,8 +13,9 @@ from engine.features.gameplay.grids.board import (
     offset_in_piece,
     own_square,
 )
+from engine.runtime.factory import Factory
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, expansion, origin_of
 from engine.schema.field_types import Reference, TextType, ValueContext
 from engine.world.entities import Entity, Record, record
@@ -116,12 +117,12 @@ class Lay_(_Layout):
         if ... not in (fields["art"], fields["legend"]):
             list(_read(fields["art"], fields["legend"]))
 
-    def run(self, game: Simulation, context: Context) -> None:
-        board, rows = game.resource(Board), self.art.split()
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        board, rows = scene.resource(Board), self.art.split()
         squares = list(_read(self.art, self.legend))
         parents: list[Any] = [None] if self.parent is None else self.parent
         for parent in parents:
-            game.spend(len(squares))
+            scene.game.spend(len(squares))
             is_grid, is_piece = (
                 parent is not None and store.has(record(parent).row)
                 for store in (board.grids, board.cells)
@@ -132,48 +133,47 @@ class Lay_(_Layout):
                 own.pivot, own.is_piece = ((len(rows[0]) - 1) / 2, (len(rows) - 1) / 2), True
             for square, symbol, template in squares:
                 if is_grid or is_piece:
-                    _put(game, template, parent, square, symbol)
+                    _put(scene, template, parent, square, symbol)
                 else:
                     at = self.middle_of(square)
-                    _spawn(game, template, parent, symbol, {"x": at.real, "y": at.imag})
+                    _spawn(scene, template, parent, symbol, {"x": at.real, "y": at.imag})
 
 
 def _spawn(
-    game: Simulation, template: str, parent: Any, symbol: Any, values: dict[str, Any]
+    scene: SceneInstance, template: str, parent: Any, symbol: Any, values: dict[str, Any]
 ) -> None:
-    if symbol is not None and "symbol" in game.program.catalog.templates[template].variables:
+    if symbol is not None and "symbol" in scene.program.catalog.templates[template].variables:
         values["symbol"] = symbol
-    game.spawn(template, parent, **values)
+    scene.resource(Factory).spawn(template, values, None if parent is None else record(parent))
 
 
-def _put(game: Simulation, template: str, parent: Entity, square: complex, symbol: Any) -> None:
+def _put(scene: SceneInstance, template: str, parent: Entity, square: complex, symbol: Any) -> None:
     """On a grid or a piece. A template with no `<cell>`, such as a floor, is only placed there."""
-    grids, row = game.resource(Board).grids, record(parent).row
+    grids, row = scene.resource(Board).grids, record(parent).row
     if grids.has(row):
         at = in_pixels(square + 0.5 + 0.5j, grids["cell"].cells[row])
     else:
-        at = in_pixels(square, grids["cell"].cells[game.world.parents.cells[row]])
+        at = in_pixels(square, grids["cell"].cells[scene.world.parents.cells[row]])
     values: dict[str, Any] = {"x": at.real, "y": at.imag}
-    if "cell" in game.program.catalog.templates[template].parts:
+    if "cell" in scene.program.catalog.templates[template].parts:
         values |= {"cell.column": square.real, "cell.row": square.imag}
-    _spawn(game, template, parent, symbol, values)
+    _spawn(scene, template, parent, symbol, values)
 
 
-@action
+@action(needs="cell")
 class Stamp:
     """Spawns an entity on the grid under each part of a piece, with that part's `symbol`."""
 
-    needs: ClassVar[str] = "cell"
     extends: Annotated[str, _TEMPLATE]
     """The template."""
     target: Targets = None
     """The piece, which stays as it is. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         for piece in context.subjects(self.target):
-            for square, part in _covered(game.resource(Board), record(piece)):
+            for square, part in _covered(scene.resource(Board), record(piece)):
                 symbol = part.get("symbol") if "symbol" in part.archetype.variables else None
-                _put(game, self.extends, piece.parent, square, symbol)
+                _put(scene, self.extends, piece.parent, square, symbol)
 
 
 def _covered(board: Board, piece: Record) -> list[tuple[complex, Record]]:

@@ -8,7 +8,8 @@ import esper
 import numpy as np
 
 from engine.errors import Invalid
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
+from engine.runtime.tweens import Tweens
 from engine.saving.validation import holders, rows_in
 from engine.schema.decorators import saved, system
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, SomeItemsType, WholeNumber
@@ -40,7 +41,22 @@ class Grid:
     """Seconds in which what has moved slides to its new square."""
 
 
-@component
+def _place_new_cells(records: list[Record]) -> None:
+    """Places them at once, since `start` comes before the board next looks."""
+    parent, world = records[0].parent, records[0].world
+    grids, cells = world.store(Grid), world.store(Cell)
+    is_part = parent is not None and cells.has(parent.row) and not grids.has(parent.row)
+    grid = parent.parent if parent and is_part else parent
+    if not (grid and grids.has(grid.row)):
+        return
+    for own in records:
+        square = offset_in_piece(own) if is_part else own_square(own) + 0.5 + 0.5j
+        at = in_pixels(square, grids["cell"].cells[grid.row])
+        world.transform["x"].put(own.row, at.real)
+        world.transform["y"].put(own.row, at.imag)
+
+
+@component(parent_has=("grid", "cell"), on_create=_place_new_cells)
 class Cell:
     """Puts a child of a `<grid>` on a square. If its own children have one, it is a piece."""
 
@@ -56,23 +72,6 @@ class Cell:
     """For a piece: what its parts turn about. `<lay>` makes it the middle of the art."""
     is_piece: Annotated[bool, KEPT] = False
     place: Annotated[Pair | None, KEPT] = None  # where `x` and `y` were last sent
-
-    _parent_has = ("grid", "cell")
-
-    @staticmethod
-    def _made(records: list[Record]) -> None:
-        """Places them at once, since `start` comes before the board next looks."""
-        parent, world = records[0].parent, records[0].world
-        grids, cells = world.store(Grid), world.store(Cell)
-        is_part = parent is not None and cells.has(parent.row) and not grids.has(parent.row)
-        grid = parent.parent if parent and is_part else parent
-        if not (grid and grids.has(grid.row)):
-            return
-        for own in records:
-            square = offset_in_piece(own) if is_part else own_square(own) + 0.5 + 0.5j
-            at = in_pixels(square, grids["cell"].cells[grid.row])
-            world.transform["x"].put(own.row, at.real)
-            world.transform["y"].put(own.row, at.imag)
 
 
 def in_pixels(square: complex, sides: tuple[float, ...]) -> complex:
@@ -100,9 +99,9 @@ def offset_in_piece(part: Record) -> complex:
 class Board:
     """Every cell of every grid, as arrays that run alongside `rows`."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.game, self.world = game, game.world
-        self.cells, self.grids = game.world.store(Cell), game.world.store(Grid)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world = scene, scene.world
+        self.cells, self.grids = scene.world.store(Cell), scene.world.store(Grid)
         self._moved = self.cells.watch(*_PLACE)
         self.world.parents.watchers.append(self._moved)
         self._resized = self.grids.watch("cell")
@@ -202,7 +201,9 @@ class Board:
             ticks = world.ticks_in(glide) if glide and last.cells[row] else 0
             last.put(row, place)
             for name, end in zip("xy", place, strict=True):
-                self.game.tweens.start(world.records[row], name, end, ticks, 1, "out", False)
+                self.scene.resource(Tweens).start(
+                    world.records[row], name, end, ticks, 1, "out", False
+                )
 
     def _are_due(self) -> Any:
         moved = list(self._moved)
@@ -238,10 +239,8 @@ class Board:
 
 @system(stage="late", needs=Cell)
 class Placing(esper.Processor):
-    priority = 1  # before the camera
-
-    def process(self, game: Simulation) -> None:
-        game.resource(Board).place()
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Board).place()
 
 
 @system(stage="update", needs=Cell)
@@ -251,6 +250,6 @@ class PlacingBeforeMotion(Placing):
 
 @system(stage="opening", needs=Cell)
 class PlacingAtFirst(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        board = game.resource(Board)
-        (board.resume if game.world.is_restored else board.place)()
+    def process(self, scene: SceneInstance) -> None:
+        board = scene.resource(Board)
+        (board.resume if scene.world.is_restored else board.place)()

@@ -1,7 +1,7 @@
 """Moves on a board, and questions about it. A square here is column + row * 1j."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from engine.compiler.elements import Targets
 from engine.errors import Invalid
 from engine.features.gameplay.grids.board import Board, Steps
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event, function
 from engine.schema.field_types import ListType, Selector
 from engine.schema.values import wrong_type
@@ -38,26 +38,20 @@ def _obstacles(board: Board, piece: Entity, turn: int) -> Callable[[complex], in
     return obstacle
 
 
-@event
+@event(needs="cell")
 class Moved:
     """A `<move>` has moved or turned it."""
 
-    needs: ClassVar[str] = "cell"
 
-
-@event
+@event(has_other=True, needs="cell")
 class Blocked:
     """A `<move>` did not fit. `other` is what was in the way, or none for the edge."""
 
-    has_other: ClassVar = True
-    needs: ClassVar[str] = "cell"
 
-
-@action
+@action(needs="cell")
 class Move:
     """Moves and turns a `<cell>` or a piece, if it then fits on its grid."""
 
-    needs: ClassVar[str] = "cell"
     columns: Steps = 0
     """To the right."""
     rows: Steps = 0
@@ -69,45 +63,45 @@ class Move:
     target: Targets = None
     """What to move. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         if any(not isinstance(each, list) or len(each) != 2 for each in self.nudges or ()):
             raise wrong_type("a list of pairs, such as [[1, 0], [-1, 0]]", self.nudges)
         nudges = [0, *(complex(*map(whole, each)) for each in self.nudges or ())]
         shifts = [complex(self.columns, self.rows) + nudge for nudge in nudges]
         for piece in context.subjects(self.target):
-            obstacle = _obstacles(game.resource(Board).current(), piece, self.turn)
+            obstacle = _obstacles(scene.resource(Board).current(), piece, self.turn)
             own, shift = record(piece), next((s for s in shifts if obstacle(s) is None), None)
             if shift is None:
                 row = obstacle(shifts[0])
-                other = None if row in (None, _EDGE) else game.world.records[row or 0]
-                game.world.events.append(Event("blocked", [own], other))
+                other = None if row in (None, _EDGE) else scene.world.records[row or 0]
+                scene.world.events.append(Event("blocked", [own], other))
                 continue
-            game.resource(Board).shift(own.row, shift, self.turn)
-            game.world.events.append(Event("moved", [own]))
+            scene.resource(Board).shift(own.row, shift, self.turn)
+            scene.world.events.append(Event("moved", [own]))
 
 
 @function
 def fits(
-    game: Simulation, piece: Entity, columns: Steps = 0, rows: Steps = 0, turn: Steps = 0
+    scene: SceneInstance, piece: Entity, columns: Steps = 0, rows: Steps = 0, turn: Steps = 0
 ) -> bool:
     """Whether a `<cell>` or a piece could make this `<move>`."""
-    return _obstacles(game.resource(Board).current(), piece, turn)(complex(columns, rows)) is None
+    return _obstacles(scene.resource(Board).current(), piece, turn)(complex(columns, rows)) is None
 
 
 @function
-def room(game: Simulation, piece: Entity, columns: Steps, rows: Steps) -> float:
+def room(scene: SceneInstance, piece: Entity, columns: Steps, rows: Steps) -> float:
     """How many times in a row it could make this `<move>`, up to 4,096."""
-    obstacle, step = _obstacles(game.resource(Board).current(), piece, 0), complex(columns, rows)
+    obstacle, step = _obstacles(scene.resource(Board).current(), piece, 0), complex(columns, rows)
     blocked = (n for n in range(_FURTHEST) if obstacle(step * (n + 1)) is not None)
     return float(next(blocked, _FURTHEST))
 
 
 @function
 def occupant(
-    game: Simulation, grid: Entity, column: Steps, row: Steps, selector: Selector
+    scene: SceneInstance, grid: Entity, column: Steps, row: Steps, selector: Selector
 ) -> Entity | None:
     """The oldest of a selector that is on a square of a grid, or has a part there; or none."""
-    board, records = game.resource(Board).current(), game.world.records
+    board, records = scene.resource(Board).current(), scene.world.records
     here = (board.boards == board.grid(grid).row) & (board.squares == complex(column, row))
     here &= ~board.is_piece
     found = sorted((records[each] for each in (*board.rows[here], *board.wholes[here])), key=by_age)
@@ -119,18 +113,18 @@ def _settled(board: Board, grid: Entity) -> Any:
 
 
 @function
-def in_row(game: Simulation, grid: Entity, row: Steps) -> list[Entity]:
+def in_row(scene: SceneInstance, grid: Entity, row: Steps) -> list[Entity]:
     """The solid cells in a row of a grid, apart from pieces, from left to right."""
-    board = game.resource(Board).current()
+    board = scene.resource(Board).current()
     at = np.flatnonzero(_settled(board, grid) & (board.squares.imag == row))
     at = at[np.argsort(board.squares.real[at], kind="stable")]
-    return [game.world.records[each].handle for each in board.rows[at]]
+    return [scene.world.records[each].handle for each in board.rows[at]]
 
 
 @function
-def full_rows(game: Simulation, grid: Entity) -> list[float]:
+def full_rows(scene: SceneInstance, grid: Entity) -> list[float]:
     """The numbers of the rows with a solid cell on every square, apart from pieces."""
-    board = game.resource(Board).current()
+    board = scene.resource(Board).current()
     squares = np.unique(board.squares[_settled(board, grid)])
     if (size := board.grids["size"].cells[record(grid).row]) is None:
         raise Invalid("A row can be full only in a <grid> that has a 'size'.")
@@ -139,19 +133,18 @@ def full_rows(game: Simulation, grid: Entity) -> list[float]:
     return list(rows[counts == size[0]].tolist())
 
 
-@action
+@action(needs="grid")
 class Collapse:
     """Destroys the solid cells in some rows of a grid, apart from pieces, and drops those above."""
 
-    needs: ClassVar[str] = "grid"
     rows: Annotated[list[Any], ListType()]
     """The rows' numbers, such as `{full_rows(self)}`."""
     target: Targets = None
     """The grid. `self` when absent."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         for grid in context.subjects(self.target):
-            board = game.resource(Board).current()
+            board = scene.resource(Board).current()
             rows, column = board.rows[_settled(board, grid)], board.cells["row"]
             levels, gone = column.array[rows], np.array(sorted(set(map(whole, self.rows))), int)
             size = board.grids["size"].cells[record(grid).row]
@@ -160,4 +153,4 @@ class Collapse:
             is_gone, drops = np.isin(levels, gone), len(gone) - np.searchsorted(gone, levels)
             falls = ~is_gone & (drops > 0)
             column.write(rows[falls], (levels + drops)[falls])
-            game.world.destroy([game.world.records[row] for row in rows[is_gone]])
+            scene.world.destroy([scene.world.records[row] for row in rows[is_gone]])

@@ -12,10 +12,9 @@ from engine.features.gameplay.navigation.obstacles import Chart
 from engine.features.gameplay.navigation.search import Path, length_of
 from engine.features.physics.colliders import ALL, reach
 from engine.features.physics.components import Collider
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.saving.validation import holders, rows_in
-from engine.world.entities import Entity, Record
-from engine.world.hierarchy import pose_of
+from engine.world.entities import Entity, Record, pose_of
 from engine.world.world import Event
 
 IDLE, PLANNING, GOING, ARRIVED, BLOCKED = range(5)
@@ -77,9 +76,9 @@ class Order(NamedTuple):
 
 
 class Agents:
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.store = game.world, game.world.store(Navigator)
-        self.chart = game.resource(Chart)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.store = scene.world, scene.world.store(Navigator)
+        self.chart = scene.resource(Chart)
         self.table: Any = np.zeros(0, _STATE)  # by row
         self.traffic: Any = np.zeros(0, _TRAFFIC)  # by row
         self.orders: dict[int, Order] = {}  # by row
@@ -88,7 +87,7 @@ class Agents:
         self._ordered = self.store.watch(*ORDERS, "patrol", "stop", "distance")
         self._scaled = self.store.watch("radius")
         self._growing: set[int] = set()
-        for column in (game.world.columns["scale"], *game.world.store(Collider).columns):
+        for column in (scene.world.columns["scale"], *scene.world.store(Collider).columns):
             column.watchers.append(self._scaled)
 
     def take_orders(self) -> None:

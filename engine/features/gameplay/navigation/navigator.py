@@ -1,13 +1,13 @@
 """What a game writes to have an entity find its way."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from engine.errors import Invalid
 from engine.features.gameplay.behaviours.aims import Aim
 from engine.features.graphics.outlines import PointsKind
 from engine.geometry.curves import Ring
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event
 from engine.schema.field_types import Amount, Number, Pair, WholeNumber
 from engine.schema.spec import KEPT, OneOf
@@ -48,25 +48,20 @@ class Navigator:
     waiting: Annotated[float, KEPT] = 0
 
 
-@event
+@event(needs="navigator")
 class Arrived:
     """A `<navigator>` has reached its goal, its prey, a stop on its patrol, or safety."""
 
-    needs: ClassVar[str] = "navigator"
 
-
-@event
+@event(needs="navigator")
 class Unreachable:
     """It has found that there is no way. It tries again when the level or its target changes."""
 
-    needs: ClassVar[str] = "navigator"
 
-
-@action
+@action(needs="navigator")
 class Navigate:
     """Gives `self`'s `<navigator>` a new order. With none, it patrols again, or stands."""
 
-    needs: ClassVar[str] = "navigator"
     x: float | None = None
     """With `y`, a place to go to."""
     y: float | None = None
@@ -83,11 +78,11 @@ class Navigate:
         if ("x" in fields) != ("y" in fields) or ("x" in fields and fields.keys() & ORDERS):
             raise Invalid("<navigate> takes 'x' and 'y' together, or 'chase', or 'flee'.")
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         if context.entity is None:
             raise Invalid("There is no 'self' here. Set an entity's 'navigator.goal' or '.chase'.")
         own, goal = record(context.entity), None if self.x is None else (self.x, self.y)
         for name, value in zip(ORDERS, (goal, self.chase, self.flee), strict=True):
-            own.set(f"navigator.{name}", value, game.world.place)
+            own.set(f"navigator.{name}", value, scene.world.place)
         if self.speed is not None:
-            own.set("navigator.speed", self.speed, game.world.place)
+            own.set("navigator.speed", self.speed, scene.world.place)

@@ -16,9 +16,10 @@ from engine.features.terrain.cells import Key, bounds_of, on_border
 from engine.features.terrain.ground import placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import area_from, edges_of, polygons, rings
-from engine.runtime.simulation import Simulation
+from engine.geometry.pose import Pose
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import NO_CONTEXT, Number
-from engine.world.hierarchy import Pose, ancestors
+from engine.world.hierarchy import ancestors
 
 _FASTEST = 500  # px a second, of a collider that is worth going round
 
@@ -33,9 +34,9 @@ class Obstacle(NamedTuple):
 class Chart:
     """It holds the colliders as they stood at the last `survey`."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.solids = game.world, game.resource(Solids)
-        self.ground, self.navigators = self.solids.ground, game.world.store(Navigator)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.solids = scene.world, scene.resource(Solids)
+        self.ground, self.navigators = self.solids.ground, scene.world.store(Navigator)
         self.meshes: dict[tuple[float, int], NavMesh] = {}
         self._obstacles: dict[int, Obstacle] = {}  # by serial
         self._listed: list[Obstacle] = []

@@ -25,12 +25,11 @@ from engine.features.gameplay.navigation.agents import (
 from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.search import Path, escape, shortest
 from engine.geometry.boxes import spread
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
 from engine.schema.decorators import saved
 from engine.world.columns import Rows
-from engine.world.entities import Record
-from engine.world.hierarchy import pose_of
+from engine.world.entities import Record, pose_of
 
 _WORK = 22_000  # a second, in a mesh's units
 _SURVEY_SECONDS = 0.2  # from one change of the meshes to the next, which leaves time for planning
@@ -74,10 +73,10 @@ class _Job:
 class Planner:
     """A save holds all of navigation through it: the chart, the agents and the search."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.agents = game.world, game.resource(Agents)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.agents = scene.world, scene.resource(Agents)
         self.store, self.chart = self.agents.store, self.agents.chart
-        self._aims = {name: Aims(game, self.store, name) for name in ("chase", "flee")}
+        self._aims = {name: Aims(scene, self.store, name) for name in ("chase", "flee")}
         self._job: _Job | None = None
         self._changes: list[tuple[float, ...]] = []  # boxes
         self._next_survey, self._debt = 0, 0.0

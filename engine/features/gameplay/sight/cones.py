@@ -15,7 +15,7 @@ from engine.render.meshes import Mesh, Mode, ShaderFeature
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.easing import smoothstep
 from engine.world.columns import Rows
 from engine.world.hierarchy import poses
@@ -77,9 +77,9 @@ class ConePainter(EntityPainter):
     figure_fields = ("range", "fade")
     color_fields = ("fill",)
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.size, self.game = game.size, game
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.size, self.scene = scene.size, scene
         self._fans: dict[int, Any] = {}  # by row, for those in view
         self._rooms: dict[int, int] = {}  # by row: quads
 
@@ -98,11 +98,11 @@ class ConePainter(EntityPainter):
                 visible & (reaches > 0) & ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
             )
             if shown.any():
-                starts, ends, owners = self.game.resource(Walls).around(boxes[:, shown])
+                starts, ends, owners = self.scene.resource(Walls).around(boxes[:, shown])
             for at in np.flatnonzero(shown).tolist():
                 own = store.views[rows[at]]
                 turn = np.exp(-1j * math.radians(pose.angle[at])) / pose.scale[at]
-                others = ~self.game.resource(Walls).are_kin(owners, rows[at])
+                others = ~self.scene.resource(Walls).are_kin(owners, rows[at])
                 edges = [(points[others] - places[at]) * turn for points in (starts, ends)]
                 edges = edges if pose.mirror[at] > 0 else [-points.conj() for points in edges[::-1]]
                 rim = outline_of_sight(

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.features.graphics.lighting.casters import Casters, cross
 from engine.geometry.boxes import overlaps
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 
 _BLOCK = 512  # px; terrain's edges are gathered, and kept, in squares of this side
 _MOST_BLOCKS = 4096
@@ -23,8 +23,8 @@ def boxes_around(places: Any, reaches: Any) -> Any:
 
 
 class Walls:
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.casters = game.world, game.resource(Casters)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.casters = scene.world, scene.resource(Casters)
         self._blocks: dict[tuple[int, int], Any] = {}
         self._version = -1
         self._last: tuple[object, list[Any]] = None, []  # some blocks' keys, and their edges

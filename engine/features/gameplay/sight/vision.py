@@ -1,6 +1,6 @@
 """What a game writes to give an entity eyes."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from engine.render.painters import Drawn
 from engine.schema.decorators import event
@@ -33,20 +33,15 @@ class Vision(Drawn):
     spots: Annotated[list[Any], KEPT] = []  # noqa: RUF012
 
 
-@event
+@event(has_other=True, needs="vision")
 class Seen:
     """`other` has come into sight of the entity's `<vision>`."""
 
-    has_other: ClassVar = True
-    needs: ClassVar[str] = "vision"
 
-
-@event
+@event(has_other=True, needs="vision")
 class Lost:
     """`other` has gone out of its sight, or has been destroyed."""
 
-    has_other: ClassVar = True
-    needs: ClassVar[str] = "vision"
     x: float
     """Where in the world it was last seen."""
     y: float

@@ -1,7 +1,7 @@
 """What a game writes to animate something."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from engine.assets.clips import FrameClip, FrameSet, there_and_back
 from engine.errors import Invalid, suggest
@@ -70,11 +70,10 @@ class Animation:
             raise Invalid("<animation> plays a <sprite> or a <drawing>. Move one to a child.")
 
 
-@event
+@event(needs="animation")
 class ClipEnd:
     """The entity's `<animation>` has played a clip to its end. One that loops does so each time."""
 
-    needs: ClassVar[str] = "animation"
     clip: str
     """Its name."""
 

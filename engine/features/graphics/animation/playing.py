@@ -10,11 +10,12 @@ import esper
 import numpy as np
 
 from engine.assets.clips import FrameClip, FrameSet, HasFrames, distinct
+from engine.compiler.catalog import STATE
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, no_clip, reels_of
 from engine.language.functions import Me
-from engine.runtime.simulation import Simulation
-from engine.runtime.states import STATE
+from engine.runtime.dispatcher import Dispatcher
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
 from engine.world.columns import Index
 from engine.world.entities import record
@@ -39,8 +40,8 @@ class Programme:
 class Timelines:
     """It only reads the game. A reel is cut into slots of equal time, each holding a frame."""
 
-    def __init__(self, game: Simulation) -> None:
-        world = self.world = game.world
+    def __init__(self, scene: SceneInstance) -> None:
+        world = self.world = scene.world
         self.store = world.store(Animation)
         self.programmes: dict[int, Programme] = {}  # by row
         self.timing: Any = np.zeros((4, 0))  # by row: first slot, slots a second, seconds, loops
@@ -48,13 +49,11 @@ class Timelines:
         self._slots: Any = np.zeros(0, np.float32)
         self._cuts: dict[Any, tuple[int, int, int]] = {}  # first slot, count, and ms to each
         self._programmes: dict[Any, Programme] = {}
-        self._filmed: list[Any] = [
-            s for s in world.stores.values() if issubclass(s.type, HasFrames)
-        ]
+        self._filmed: list[Any] = list(world.stores_extending(HasFrames))
         self._changed = self.store.watch("clip", "fps", "clips")
-        for store in self._filmed:
-            for name in store.type.film_fields:
-                store[name].watchers.append(self._changed)
+        for filmed in self._filmed:
+            for name in filmed.type.film_fields:
+                filmed[name].watchers.append(self._changed)
 
     def refresh(self) -> None:
         world, store = self.world, self.store
@@ -132,8 +131,8 @@ class Timelines:
 
 
 class _Cues:
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.timelines = game.world, game.resource(Timelines)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.timelines = scene.world, scene.resource(Timelines)
         self.store = self.timelines.store
         self._restated = set(self.store.group.tolist())
         if STATE in self.world.columns:
@@ -165,30 +164,30 @@ class _Cues:
 
 @system(stage="opening", needs=Animation)
 class Cueing(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        if game.world.is_restored:
-            game.resource(Timelines).drop_lost_clips()
+    def process(self, scene: SceneInstance) -> None:
+        if scene.world.is_restored:
+            scene.resource(Timelines).drop_lost_clips()
         else:
-            game.resource(_Cues).follow()
+            scene.resource(_Cues).follow()
 
 
 @system(stage="settling", needs=Animation)
 class FollowingStates(esper.Processor):
     """For what changes after `Playing` has run, or between ticks."""
 
-    def process(self, game: Simulation) -> None:
-        game.resource(_Cues).follow_states()
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(_Cues).follow_states()
 
 
 @system(stage="late", needs=Animation)
 class Playing(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        timelines = game.resource(Timelines)
+    def process(self, scene: SceneInstance) -> None:
+        timelines = scene.resource(Timelines)
         store, index = timelines.store, timelines.store.group.index
-        times, steps = store["time"].array, store["speed"].array[index] * game.dt
+        times, steps = store["time"].array, store["speed"].array[index] * scene.dt
         times[index] += steps
         store["time"].version += 1
-        game.resource(_Cues).follow()
+        scene.resource(_Cues).follow()
         _, _, seconds, looping = timelines.timing
         was_over = store["is_over"].array[index].copy()
         store["is_over"].array[index] = is_over = times[index] + _SLACK >= seconds[index]
@@ -198,30 +197,30 @@ class Playing(esper.Processor):
             reached, lengths = times[rows] + _SLACK, seconds[rows]
             loops = looping[rows] > 0
             times[rows] = np.where(loops, np.maximum(reached % lengths - _SLACK, 0), lengths)
-            is_heard = "clip_end" in game.dispatcher.listeners
+            is_heard = "clip_end" in scene.resource(Dispatcher).listeners
             has_ended = (loops & is_heard) | (~loops & ~was_over[over])
             if has_ended.any():
-                self._end(game, timelines, rows[has_ended].tolist())
+                self._end(scene, timelines, rows[has_ended].tolist())
 
-    def _end(self, game: Simulation, timelines: Timelines, rows: list[int]) -> None:
+    def _end(self, scene: SceneInstance, timelines: Timelines, rows: list[int]) -> None:
         ended = defaultdict(list)
         for row in rows:
             clip = timelines.store["clip"].cells[row]
-            ended[clip].append(game.world.records[row])
+            ended[clip].append(scene.world.records[row])
             if following := timelines.programmes[row].reels[clip].next:
                 for name, value in (("clip", following), ("playing", following), ("time", 0.0)):
                     timelines.store[name].put(row, value)
                 timelines.store["is_over"].put(row, False)
         for clip, records in ended.items():
-            game.world.events.append(Event("clip_end", records, data={"clip": clip}))
-        game.dispatcher.flush()
-        game.resource(_Cues).follow()  # so that what a rule goes on to shows in this tick
+            scene.world.events.append(Event("clip_end", records, data={"clip": clip}))
+        scene.resource(Dispatcher).flush()
+        scene.resource(_Cues).follow()  # so that what a rule goes on to shows in this tick
 
 
 @function
-def frame_of(game: Simulation, entity: Me) -> float:
+def frame_of(scene: SceneInstance, entity: Me) -> float:
     """The number of the frame that an entity's `<animation>` has reached."""
-    found, timelines = record(entity), game.resource(Timelines)
+    found, timelines = record(entity), scene.resource(Timelines)
     if not timelines.store.has(found.row):
         raise Invalid(f"'{found.label}' has no <animation>.")
     return float(timelines.frames(slice(found.row, found.row + 1))[0])

@@ -16,7 +16,7 @@ from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.textures import DataTexture
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
 
 _FINEST = 5  # level of detail, which serves a zoom of 2,000
@@ -78,9 +78,9 @@ class DrawingPainter(EntityPainter):
     figure_fields = ("file", "frame", "size", "anchor", "outline", "wobble_size", "wobble_speed")
     color_fields = ("tint", "silhouette")
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.game, self.animations = game, game.world.store(Animation)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
         # These are by row.
         self._zooms: Any = np.zeros((2, 0), int)  # its level of detail, and its room to wobble
@@ -138,7 +138,7 @@ class DrawingPainter(EntityPainter):
             self._listed.append(self._moves.setdefault(key, _Moves(pool, len(self._listed), *key)))
         frame = _UNFILMED if own.frame is None else Drawing.film(own.file).number(own.frame)
         self._shows[:, row] = self._moves[key].number, frame
-        programme = self.game.resource(Timelines).programmes.get(row)
+        programme = self.scene.resource(Timelines).programmes.get(row)
         if programme and programme not in self._rehearsed:  # so that none holds up play later
             self._rehearsed.add(programme)
             for pair in programme.moves():
@@ -168,7 +168,7 @@ class DrawingPainter(EntityPainter):
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         if len(rows := self.store.group.rows):
-            self.game.resource(Timelines).refresh()
+            self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):
                 with self.world.records[row].blamed():
                     self._choose(row, pool)
@@ -181,7 +181,7 @@ class DrawingPainter(EntityPainter):
         numbers, frames = self._shows[:, rows]
         places = np.array([frames, frames, 0.0 * frames])  # a frame, the next, and the way to that
         if (is_animated := self.animations.having(rows)).any():
-            places[:, is_animated] = self.game.resource(Timelines).moves(rows[is_animated])
+            places[:, is_animated] = self.scene.resource(Timelines).moves(rows[is_animated])
         start, end = places[:2].astype(int)
         codes, back = np.unique((numbers * _FRAMES + start) * _FRAMES + end, return_inverse=True)
         steps = []

@@ -18,7 +18,7 @@ from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
 from engine.render.quads import DrawStyle
 from engine.render.textures import DataTexture
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import File, FileType
 from engine.world.components import component
 
@@ -84,7 +84,7 @@ class Effect(_Authored, ScreenEffect):
             _check_covers(read_snippet(fields["file"].path))
 
     def snippet(self, renderer: "Renderer") -> Snippet:
-        snippet = renderer.game.resource(_Snippets)[self.file.path]
+        snippet = renderer.scene.resource(_Snippets)[self.file.path]
         _check_samplers(snippet, self.image is not None)  # rules can change either field
         _check_covers(snippet)
         return snippet
@@ -120,9 +120,9 @@ def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **const
 class Shading(Pass):
     """Uniforms are in a table by row, so that entities with one file are drawn in one call."""
 
-    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
-        super().__init__(game, renderer)
-        self.store = game.world.store(Shader)
+    def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
+        super().__init__(scene, renderer)
+        self.store = scene.world.store(Shader)
         self._version: object = None
         self._feeds: list[tuple[Feed, DataTexture]] = []
         self._styles: Any = None  # by row
@@ -137,7 +137,7 @@ class Shading(Pass):
             self._feeds, self._version = [], None
             return layers
         version = store.group.version, store["file"].version, store["image"].version
-        if version != self._version or len(self._styles) < len(self.game.world.records):
+        if version != self._version or len(self._styles) < len(self.scene.world.records):
             self._number()
             self._version, self._styled = version, {}
         self._styled = {
@@ -146,11 +146,11 @@ class Shading(Pass):
         return [[self._styled[items] for items in sources] for sources in layers]
 
     def _number(self) -> None:
-        world, renderer = self.game.world, self.renderer
+        world, renderer = self.scene.world, self.renderer
         by_file: dict[Path, list[int]] = defaultdict(list)
         numbers: dict[tuple[Path, Path | None], int] = {}
         self._styles, renderer.quads.styles = np.zeros(len(world.serials.array), int), {}
-        snippets = self.game.resource(_Snippets)
+        snippets = self.scene.resource(_Snippets)
         for row in self.store.group.tolist():
             file, image = self.store["file"].cells[row], self.store["image"].cells[row]
             by_file[file.path].append(row)

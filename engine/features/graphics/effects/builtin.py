@@ -9,10 +9,11 @@ import esper
 from engine.features.graphics.effects.blurring import gaussian, glow
 from engine.features.graphics.effects.chain import ScreenEffect, Warp, built_in
 from engine.features.graphics.effects.snippets import Snippet
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Color, Fraction, Number, Size
 from engine.schema.spec import snake_case
+from engine.world.column_access import open_columns
 from engine.world.components import component
 
 if TYPE_CHECKING:
@@ -145,9 +146,9 @@ class Shockwave(Warp):
 
 @system(stage="motion", needs=Shockwave)
 class Ripples(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        with game.columns(Shockwave) as waves:
-            waves.radius += waves.speed * game.dt * (waves.radius < waves.range)
+    def process(self, scene: SceneInstance) -> None:
+        with open_columns(scene.world, [Shockwave]) as waves:
+            waves.radius += waves.speed * scene.dt * (waves.radius < waves.range)
 
 
 @component

@@ -13,7 +13,7 @@ from engine.features.graphics.effects.values import Feed
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, run
 from engine.render.textures import Target
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.components import Store
 
 if TYPE_CHECKING:
@@ -65,18 +65,18 @@ class Stage(NamedTuple):
 
 @render_pass
 class Effects(Pass):
-    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
-        super().__init__(game, renderer)
-        self._stores = [s for s in game.world.stores.values() if issubclass(s.type, ScreenEffect)]
+    def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
+        super().__init__(scene, renderer)
+        self._stores = scene.world.stores_extending(ScreenEffect)
         self._effects: list[tuple[Any, Store, int]] = []
         self._shaders: dict[tuple[Snippet, ...], Any] = {}
 
     @classmethod
-    def targets(cls, game: Simulation) -> Iterable[str]:
+    def targets(cls, scene: SceneInstance) -> Iterable[str]:
         return "world", "bloom", "warps"
 
     def prepare(self) -> None:
-        world, found = self.game.world, []
+        world, found = self.scene.world, []
         for store in self._stores:
             if store.group.count:
                 _, depths, visible = self.renderer.placement.order(store.group.rows)
@@ -129,12 +129,12 @@ class Effects(Pass):
         }
         supplied |= {name: value for name, value in inputs.items() if not hasattr(value, "use")}
         component = store.spec.name if effect.fields_are_uniforms else ""
-        feed = Feed(self.game.world, snippet, [row], component, supplied)
+        feed = Feed(self.scene.world, snippet, [row], component, supplied)
         return Stage(snippet, feed.values(supplied)[0], inputs)
 
     def _warp(self, warps: list[tuple[Any, Store, int]]) -> Stage:
         renderer, context = self.renderer, self.renderer.context
-        size = np.array(self.game.size)
+        size = np.array(self.scene.size)
         target = renderer.target("warps", (math.ceil(size[0] / 2), math.ceil(size[1] / 2)), "float")
         target.begin()
         context.enable_only(context.BLEND)
@@ -162,7 +162,7 @@ class Effects(Pass):
             }
         values = np.concatenate([stage.values for stage in stages])
         uniforms |= {f"value{at}_": tuple(value) for at, value in enumerate(values.tolist())}
-        run(self._shaders[snippets], 3, uniforms | {"size_": self.game.size})
+        run(self._shaders[snippets], 3, uniforms | {"size_": self.scene.size})
 
 
 def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:

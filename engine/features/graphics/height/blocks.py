@@ -12,7 +12,7 @@ from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_o
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import Drawn, EntityPainter, faded, painter
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -43,9 +43,9 @@ class BlockPainter(EntityPainter):
     figure_fields = (*FORMS, "height", "material", "opacity", "fill", "side_fill")
     color_fields = ("fill", "side_fill")
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.materials = game.declared(Material)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.materials = scene.declared(Material)
         self._colors: Any = np.zeros((0, 2), np.uint32)  # by row
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:

@@ -12,7 +12,7 @@ import numpy as np
 from engine.render.meshes import SOLID_BLEND, ShaderFeature
 from engine.render.painters import UPRIGHT, Items
 from engine.render.passes import Pass, render_pass
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 @render_pass
 class Ordering(Pass):
-    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
-        super().__init__(game, renderer)
+    def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
+        super().__init__(scene, renderer)
         self._ranked: dict[Items, tuple[Any, Items]] = {}  # each with its ranks, and in order
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:

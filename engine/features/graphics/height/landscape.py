@@ -11,7 +11,7 @@ from engine.errors import Invalid
 from engine.features.graphics.sprites.images import ImageFile, read_image
 from engine.file_cache import asset
 from engine.geometry.noise import rough_noise
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.easing import smoothstep
 from engine.schema.field_types import (
@@ -25,8 +25,7 @@ from engine.schema.field_types import (
 )
 from engine.schema.spec import KEPT
 from engine.world.components import component
-from engine.world.entities import Entity
-from engine.world.hierarchy import pose_of
+from engine.world.entities import Entity, pose_of
 from engine.world.world import World
 
 _MOST_CELLS = 1_000_000
@@ -161,8 +160,8 @@ class Hills:
 _hills = lru_cache(maxsize=4)(Hills)
 
 
-def hills_of(game: Simulation) -> Hills | None:
-    return hills_in(game.world)
+def hills_of(scene: SceneInstance) -> Hills | None:
+    return hills_in(scene.world)
 
 
 def hills_in(world: World) -> Hills | None:
@@ -179,14 +178,14 @@ def hills_in(world: World) -> Hills | None:
 
 
 @function
-def height_at(game: Simulation, x: float, y: float) -> float:
+def height_at(scene: SceneInstance, x: float, y: float) -> float:
     """The height of the `<landscape>` at a point, or 0 if there is none."""
-    hills = hills_of(game)
+    hills = hills_of(scene)
     return float(hills.sample(hills.heights, np.complex128(x, y))) if hills else 0.0
 
 
 @function
-def slope_at(game: Simulation, x: float, y: float) -> float:
+def slope_at(scene: SceneInstance, x: float, y: float) -> float:
     """How steep it is there, in degrees."""
-    hills = hills_of(game)
+    hills = hills_of(scene)
     return float(hills.sample(hills.slopes, np.complex128(x, y))) if hills else 0.0

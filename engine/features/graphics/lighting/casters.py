@@ -23,10 +23,11 @@ from engine.features.terrain.cells import (
     on_border,
 )
 from engine.geometry.outline import Outline, rings, triangles
+from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import LARGEST
-from engine.world.hierarchy import Pose, poses
+from engine.world.hierarchy import poses
 
 _THICK = 1e9  # a wall whose far side was not found
 _HASH = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F, 0x369DEA0F31A53F85])
@@ -173,9 +174,9 @@ def _placed(points: Any, pose: Pose, owners: Any) -> Any:
 class Casters:
     """It only reads the game, so a frame can use it as well as a rule."""
 
-    def __init__(self, game: Simulation) -> None:
-        world = self.world = game.world
-        self.ground, self.stacking = game.resource(Ground), game.resource(Stacking)
+    def __init__(self, scene: SceneInstance) -> None:
+        world = self.world = scene.world
+        self.ground, self.stacking = scene.resource(Ground), scene.resource(Stacking)
         self.store = world.store(Occluder)
         self._changed = [self.store.watch(*FORMS), *watch_lenders(world)]
         self._own: dict[int, Solids] = {}  # by row, around the entity

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import LARGEST
 from engine.world.hierarchy import poses
 
@@ -62,11 +62,11 @@ _NONE = Lamps(*(np.zeros(0, _TYPES.get(field.name, float)) for field in fields(L
 _NONE.power = np.zeros((0, 3))
 
 
-def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
-    world, store = game.world, game.world.store(component)
+def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
+    world, store = scene.world, scene.world.store(component)
     if not len(rows := store.group.rows):
         return _NONE
-    layers, _, visible = game.resource(Stacking).order(rows)
+    layers, _, visible = scene.resource(Stacking).order(rows)
     now, before = poses(world, rows), poses(world, rows, rewind=1)
     field = {name: column.array[rows] for name, column in store.by_name.items()}
     place = now.x + 1j * now.y
@@ -78,7 +78,7 @@ def lamps_of(game: Simulation, component: type[Light | Sun]) -> Lamps:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
         # Measured from an unzoomed view, so that zooming in loses no shadow.
         ranges = [LARGEST if each is None else each for each in field["range"].tolist()]
-        radius = np.add(ranges, math.hypot(*game.size))
+        radius = np.add(ranges, math.hypot(*scene.size))
         softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "tilt"))
     power = light_of(field["color"]) * field["intensity"][:, None]
     lamps = Lamps(

@@ -19,7 +19,7 @@ from engine.features.graphics.lighting.lamps import (
 )
 from engine.features.graphics.sprites.images import read_image
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
@@ -29,9 +29,9 @@ _BLOCK = 256  # px; calls that are near each other share what they gather
 class _Shining:
     """Lamps and what blocks them, kept from one call to the next until they may have changed."""
 
-    def __init__(self, game: Simulation) -> None:
-        self.game, world = game, game.world
-        self.stacking = game.resource(Stacking)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, world = scene, scene.world
+        self.stacking = scene.resource(Stacking)
         self._stores = [world.store(Light), world.store(Sun)]
         self._columns = [*world.pose_columns, *(c for s in self._stores for c in s.columns)]
         self._version: object = None
@@ -41,13 +41,13 @@ class _Shining:
     def now(self) -> tuple[Lamps, Lamps]:
         versions = [c.version for c in self._columns] + [s.group.version for s in self._stores]
         if (version := (versions, self.stacking.version)) != self._version:
-            lights, self._suns = lamps_of(self.game, Light), lamps_of(self.game, Sun)
+            lights, self._suns = lamps_of(self.scene, Light), lamps_of(self.scene, Sun)
             self._lights, self._version = lights.part(self.stacking.is_level[lights.layer]), version
         return self._lights, self._suns
 
     def solids_around(self, points: list[complex]) -> Solids:
         """Those among the points, and those between the first of them and each sun."""
-        casters, ends = self.game.resource(Casters), np.array(points) / _BLOCK
+        casters, ends = self.scene.resource(Casters), np.array(points) / _BLOCK
         if casters.version != self._casters_version or len(self._solids) > 1000:
             self._solids, self._casters_version = {}, casters.version
         low, high = np.floor([ends.real.min(), ends.imag.min()]), [ends.real.max(), ends.imag.max()]
@@ -97,9 +97,9 @@ def _reaching(solids: Solids, source: complex, point: complex, depth: float) -> 
 
 
 @function
-def light_at(game: Simulation, x: float, y: float) -> float:
+def light_at(scene: SceneInstance, x: float, y: float) -> float:
     """How bright white would look at a point: 0 is black, 1 is full light, and it can be more."""
-    point, shining = complex(x, y), game.resource(_Shining)
+    point, shining = complex(x, y), scene.resource(_Shining)
     lights, suns = shining.now()
     rays = [
         (lights.place[at], lights.power[at] * _strength(lights, at, point), lights, at)
@@ -107,7 +107,7 @@ def light_at(game: Simulation, x: float, y: float) -> float:
     ]
     ends = [point, *(ray[0] for ray in rays)]
     rays += [(None, suns.power[at], suns, at) for at in range(len(suns))]
-    total, solids = light_of(game.world.scene_variables.stored["ambient"]), None
+    total, solids = light_of(scene.world.scene_variables.stored["ambient"]), None
     for source, power, lamps, at in rays:
         if lamps.shadows[at] and power.any():
             solids = solids or shining.solids_around(ends)

@@ -17,7 +17,7 @@ from engine.render.programs import glsl, program, run
 from engine.render.quads import RenderMode
 from engine.render.textures import DataTexture, Target
 from engine.render.view import LEVEL
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
@@ -44,8 +44,8 @@ def _shadowed(lamps: Lamps, places: Any) -> Any:
 
 @render_pass
 class Lighting(Pass):
-    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
-        super().__init__(game, renderer)
+    def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
+        super().__init__(scene, renderer)
         self.is_needed = False
         self.batches: list[Batch] = []
         self._tables: list[
@@ -54,11 +54,11 @@ class Lighting(Pass):
         self._triangles = DataTexture(renderer.context, np.float32)
 
     @classmethod
-    def targets(cls, game: Simulation) -> Iterable[str]:
+    def targets(cls, scene: SceneInstance) -> Iterable[str]:
         return "light", "normals", "shade", "solids", "shadows"
 
     def prepare(self) -> None:
-        renderer, world = self.renderer, self.game.world
+        renderer, world = self.renderer, self.scene.world
         settings = world.scene_variables.stored
         self.ambient = [settings["ambient"]]
         for name in ("ambient_sky", "ambient_ground"):
@@ -71,7 +71,7 @@ class Lighting(Pass):
         self.batches = []
         if self.is_needed:
             zoom = self._views(LEVEL)[0][1]
-            self.half, self._shift = complex(*self.game.size) / 2 / zoom, 0j
+            self.half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j
             if renderer.placement.view.projection == "isometric":
                 self.half, self._shift = self.half + 1j * (self.half.imag + _TALLEST), 1j * _TALLEST
             whole = (
@@ -90,14 +90,14 @@ class Lighting(Pass):
     def _views(self, layer: Layer) -> list[tuple[complex, float, float]]:
         """Now and a tick ago: the centre, the zoom and the turn."""
         view = self.renderer.placement.view
-        found = (view.of_layer(layer, self.game.size, rewind) for rewind in (0, 1))
+        found = (view.of_layer(layer, self.scene.size, rewind) for rewind in (0, 1))
         return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in found]
 
     def _gather(self) -> None:
         (centre, _, angle), (earlier, _, earlier_angle) = self._views(LEVEL)
         half, shift = self.half, self._shift * np.exp(1j * angle)
         centre, earlier = centre + shift, earlier + shift
-        lights, suns = self._in_the_level(lamps_of(self.game, Light)), lamps_of(self.game, Sun)
+        lights, suns = self._in_the_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
         offset = (lights.place - centre) * np.exp(-1j * angle)
         beyond = (
             np.maximum(abs(offset.real) - half.real, 0),
@@ -118,7 +118,7 @@ class Lighting(Pass):
         solids = [NOTHING] * 2
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
-            solids = self.game.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
+            solids = self.scene.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
         self.batches = list(light_batches(lights, solids, self.texel))
         self.batches += [sun_batch(suns.part([at]), solids, self.texel) for at in range(len(suns))]
         self._upload(*(each.triangles for each in solids))

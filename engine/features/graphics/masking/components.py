@@ -1,6 +1,6 @@
 """What a game writes to mask something."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from engine.schema.field_types import Amount, Fraction, ItemsType, Reference
 from engine.world.components import component
 
 
-@component
+@component(holds="matte")
 class Mask(Outlined):
     """Shows the entity and its children only through its outline and the entities that it holds."""
-
-    holds: ClassVar[str] = "matte"
 
     corner: Amount = 0
     """The radius of a box's corners."""

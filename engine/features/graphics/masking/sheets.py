@@ -20,7 +20,7 @@ from engine.render.passes import Pass, render_pass
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import RenderMode
 from engine.render.textures import DataTexture, Target
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
@@ -31,12 +31,12 @@ _CLIP_DISTANCES = range(0x3000, 0x3004)  # OpenGL's names for the four that quad
 
 @render_pass
 class Masking(Pass):
-    def __init__(self, game: Simulation, renderer: "Renderer") -> None:
-        super().__init__(game, renderer)
-        self.masks, self.mattes = game.world.store(Mask), game.world.store(Matte)
-        renderer.painters.append(outlines := MaskOutlines(game))
+    def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
+        super().__init__(scene, renderer)
+        self.masks, self.mattes = scene.world.store(Mask), scene.world.store(Matte)
+        renderer.painters.append(outlines := MaskOutlines(scene))
         self._outlines = Gathering([outlines], renderer.placement)
-        self._drawings, self._fading = game.world.store(Drawing), Fading()
+        self._drawings, self._fading = scene.world.store(Drawing), Fading()
         self._sorting: Sorting | None = None
         self._sorted_from: object = None
         self._laid_out_for: object = None
@@ -46,14 +46,14 @@ class Masking(Pass):
         self._table, self._views = (DataTexture(renderer.context, np.float32) for _ in range(2))
 
     @classmethod
-    def targets(cls, game: Simulation) -> Iterable[str]:
-        named = game.program.catalog.named.items()
+    def targets(cls, scene: SceneInstance) -> Iterable[str]:
+        named = scene.program.catalog.named.items()
         return "masks", *(name for name, found in named if any("mask" in d.parts for d in found))
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
         renderer, faded = self.renderer, {}
         if self._drawings.group.count:
-            faded = self._fading.choose(layers, renderer.pool, renderer.placement, self.game.size)
+            faded = self._fading.choose(layers, renderer.pool, renderer.placement, self.scene.size)
         if not (self.masks.group.count or self.mattes.group.count or faded):
             self._sorting = self._sorted_from = None
             return layers
@@ -69,7 +69,7 @@ class Masking(Pass):
         )
         sources += (renderer.is_spatial and renderer.placement.version,)
         if self._sorting is None or sources != self._sorted_from:
-            groups = Groups(self.game.world, stacking)
+            groups = Groups(self.scene.world, stacking)
             self._sorting = Sorting(
                 groups, layers, outlines, faded, renderer.pool, renderer.placement
             )
@@ -94,7 +94,7 @@ class Masking(Pass):
         has_mask = np.arange(len(groups.rows)) < groups.mask_count
         inverted = ~has_mask  # nothing limits where it shows
         inverted[has_mask] = self.masks["invert"].array[groups.rows[has_mask]]
-        boxes = group_boxes(sorting, inverted, placement, self.game.size, renderer.screen.size)
+        boxes = group_boxes(sorting, inverted, placement, self.scene.size, renderer.screen.size)
         table = self._rows = np.zeros((len(groups.rows), 3, 4))
         table[:, 0], self._used = boxes.T, []
         table[:, 2] = np.transpose([inverted, groups.clips_layers, groups.opacities, has_mask])
@@ -118,7 +118,7 @@ class Masking(Pass):
         )
         if max(width, height) > self.renderer.context.info["GL_MAX_TEXTURE_SIZE"]:
             message = "The masks in view cover more, together, than this graphics driver can hold."
-            raise self.game.world.records[row].failure(Invalid(message))
+            raise self.scene.world.records[row].failure(Invalid(message))
         return width, height
 
     def before_layers(self, look: RenderMode) -> None:
@@ -156,14 +156,14 @@ class Masking(Pass):
     def after_screen(self) -> None:
         """For `--show`: one mask, or all, where each is in the frame."""
         renderer, context = self.renderer, self.renderer.context
-        if not (renderer.show and self._sorting and renderer.show in self.targets(self.game)):
+        if not (renderer.show and self._sorting and renderer.show in self.targets(self.scene)):
             return
         target, groups = renderer.target(renderer.show, depth="plain"), self._sorting.groups
         target.begin()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         for number, row in enumerate(groups.rows[: groups.mask_count].tolist()):
-            if renderer.show in ("masks", self.game.world.records[row].archetype.name):
+            if renderer.show in ("masks", self.scene.world.records[row].archetype.name):
                 uniforms: dict[str, Any] = {
                     "groups": self._table,
                     "group": number,

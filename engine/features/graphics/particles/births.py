@@ -15,15 +15,16 @@ from engine.features.graphics.particles.elements import (
     ParticlesName,
 )
 from engine.geometry.outline import Box, Outline, Polygon, triangles
+from engine.geometry.pose import IDENTITY
 from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
 from engine.schema.colors import pack_color
 from engine.schema.decorators import action, saved, system
 from engine.schema.field_types import Color, Reference, WholeNumber
-from engine.world.entities import Record, record
-from engine.world.hierarchy import IDENTITY, pose_of, poses
+from engine.world.entities import Record, pose_of, record
+from engine.world.hierarchy import poses
 
 _SPOTS = 4096  # in a polygon, among which particles start
 
@@ -96,13 +97,13 @@ class Births:
 
     is_cosmetic = True
 
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.layers = game.world, game.resource(Stacking).numbers
-        self.kinds = list(game.declared(Particles).values())
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.layers = scene.world, scene.resource(Stacking).numbers
+        self.kinds = list(scene.declared(Particles).values())
         self.numbers = {kind.name: number for number, kind in enumerate(self.kinds)}
         self.lives = np.array([max(kind.life) for kind in self.kinds])
         self._log: deque[Entry] = deque()
-        self._scene = game.world.scene_variables
+        self._scene = scene.world.scene_variables
         self._count = 0
 
     @property
@@ -167,11 +168,11 @@ class Emitters:
 
     is_cosmetic = True
 
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.births = game.world, game.resource(Births)
-        self.stacking = game.resource(Stacking)
-        self.store = game.world.store(Emitter)
-        inherited = (game.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.births = scene.world, scene.resource(Births)
+        self.stacking = scene.resource(Stacking)
+        self.store = scene.world.store(Emitter)
+        inherited = (scene.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
         self._deciding = [*self.store.columns, *inherited]
         self._version: object = None
         self._shapes: object = None
@@ -238,15 +239,15 @@ class Emitters:
 
 @system(stage="opening", needs=Emitter)
 class Warming(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        if not game.world.is_restored:
-            game.resource(Emitters).emit(0)
+    def process(self, scene: SceneInstance) -> None:
+        if not scene.world.is_restored:
+            scene.resource(Emitters).emit(0)
 
 
 @system(stage="late", needs=Emitter)
 class Emitting(esper.Processor):
-    def process(self, game: Simulation) -> None:
-        game.resource(Emitters).emit(game.dt)
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(Emitters).emit(scene.dt)
 
 
 @action
@@ -270,8 +271,8 @@ class Burst(Outlined):
     z: float | None = None
     """Their place within it."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        births, stacking = game.resource(Births), game.resource(Stacking)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        births, stacking = scene.resource(Births), scene.resource(Stacking)
         pose, layer, depth, lift = IDENTITY, stacking.numbers["main"], 0, 0
         if context.entity is not None:
             own = record(context.entity)
@@ -280,7 +281,7 @@ class Burst(Outlined):
             (lift,) = stacking.lifts(rows, None)
         sizes, polygons = _extents([given_outline(self)])
         source = Sources(
-            time=game.time,
+            time=scene.time,
             kind=births.numbers[self.particles],
             layer=stacking.numbers.get(self.layer or "", layer),
             z=depth if self.z is None else self.z,

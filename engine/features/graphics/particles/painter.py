@@ -19,7 +19,7 @@ from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.view import Relief, View
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world import random_streams
 
 _LAST = 2**62  # a serial, so that they are drawn over entities of the same z
@@ -154,11 +154,11 @@ class _Ring:
 
 @painter
 class ParticlePainter(Painter):
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.origin, self.births = game.owner.row, game.resource(Births)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.origin, self.births = scene.owner.row, scene.resource(Births)
         self._scene = self.world.scene_variables
-        self._generation, self.view = 0, game.resource(View)
+        self._generation, self.view = 0, scene.resource(View)
         self.forget()
 
     def forget(self) -> None:

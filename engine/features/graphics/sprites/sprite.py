@@ -24,7 +24,7 @@ from engine.render.meshes import Mesh
 from engine.render.painters import Anchored, EntityPainter, painter
 from engine.render.pool import Pool
 from engine.render.textures import DataTexture
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color, File, FileType, ItemsType, Size, WholeNumber
 from engine.schema.spec import OneOf
 from engine.world.columns import Rows
@@ -109,9 +109,9 @@ class SpritePainter(EntityPainter):
     figure_fields = (*SHEET_FIELDS, "frame", "size", "anchor", "smooth", "flip_y", *MAPS)
     color_fields = ("tint",)
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.game, self.animations = game, game.world.store(Animation)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
@@ -140,5 +140,5 @@ class SpritePainter(EntityPainter):
                 self.uniforms["frames"] = DataTexture(pool.context, np.float32)
             table, index = self.uniforms["frames"], self.animations.group.index
             table.reserve(count := len(self.world.records) // 4 + 1)
-            table.array.reshape(-1)[index] = self.game.resource(Timelines).frames(index)
+            table.array.reshape(-1)[index] = self.scene.resource(Timelines).frames(index)
             table.upload(0, count)

@@ -13,7 +13,7 @@ from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, Mesh, Mode
 from engine.render.painters import EntityPainter, Standing, painter
 from engine.render.placement import Placement
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Amount, Color, File, FileType, LiveText, Number, Pair
 from engine.world.columns import Rows
@@ -129,8 +129,8 @@ class TextPainter(EntityPainter):
     )
     color_fields = ("fill",)
 
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
         self.wanted: Any = np.zeros(0)  # by row: target pixels a unit
         self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
         self._glyph = cache(_glyph)

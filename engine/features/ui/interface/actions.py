@@ -15,7 +15,7 @@ from engine.features.ui.interface.layout import Arranger, size_of
 from engine.features.ui.interface.rects import Rect, having, part_of
 from engine.features.ui.interface.widgets import Widget
 from engine.runtime.runs import Context
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action
 from engine.schema.field_types import Pair
 from engine.world.entities import Record, record
@@ -28,46 +28,46 @@ class Focus_:
     target: Targets = None
     """The widget: `self` when absent. `{none}` takes the focus away."""
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         chosen = next((record(each) for each in context.subjects(self.target) if each), None)
         if chosen and not part_of(chosen, Widget):
             raise Invalid(f"'{chosen.label}' has no <widget>, so it cannot have the focus.")
-        game.resource(Arranger).run()
-        game.resource(Focuser).give(chosen)
+        scene.resource(Arranger).run()
+        scene.resource(Focuser).give(chosen)
 
 
-def saying(game: Simulation, text: str) -> Record:
+def saying(scene: SceneInstance, text: str) -> Record:
     """The nearest visible entity that shows this text; a widget, if one does."""
-    texts = game.world.store(Text)
-    rows = visible(game, texts.group.rows)
+    texts = scene.world.store(Text)
+    rows = visible(scene, texts.group.rows)
     shown = texts["value"].array[rows]
-    if not (found := nearest_first(game, rows[shown == text])):
+    if not (found := nearest_first(scene, rows[shown == text])):
         is_hidden = text in texts["value"].array[texts.group.rows].tolist()
         cause = " It is hidden." if is_hidden else suggest(text, filter(None, shown.tolist()))
-        raise Invalid(f"Nothing in the scene '{game.scene}' shows the text '{text}'.{cause}")
+        raise Invalid(f"Nothing in the scene '{scene.name}' shows the text '{text}'.{cause}")
     return next((each for each in found if having(each, Widget)), found[0])
 
 
-def click(game: Simulation, target: Record, at: tuple[float, float] = (0.5, 0.5)) -> None:
+def click(scene: SceneInstance, target: Record, at: tuple[float, float] = (0.5, 0.5)) -> None:
     if rect := part_of(target, Rect):
-        pixel = pixel_of(game, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
+        pixel = pixel_of(scene, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
     else:
-        pixel = on_screen(game, target)
-    under = hit(game, pixel)
-    if not len(visible(game, np.array([target.row]))):
+        pixel = on_screen(scene, target)
+    under = hit(scene, pixel)
+    if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
-    elif not (0 <= pixel.real <= game.size[0] and 0 <= pixel.imag <= game.size[1]):
+    elif not (0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
         cause = "outside the view"
-    elif is_clipped(game, target, pixel):
+    elif is_clipped(scene, target, pixel):
         cause = "scrolled out of sight"
     elif under and under not in (*target.lineage(), *target.family()):
         cause = f"covered by '{under.label}'"
     elif (widget := having(target, Widget)) and under not in widget.family():
         cause = "too small to hit"
     else:
-        game.world.input.point(pixel.real, pixel.imag)
+        scene.world.input.point(pixel.real, pixel.imag)
         for down in (True, False):
-            game.world.input.set_button("mouse_left", down)
+            scene.world.input.set_button("mouse_left", down)
         return
     raise Invalid(f"'{target.label}' cannot be clicked: it is {cause}.")
 
@@ -88,11 +88,11 @@ class Click_:
         if ("target" in fields) == ("text" in fields):
             raise Invalid("<click> takes one of 'target' and 'text'.")
 
-    def run(self, game: Simulation, context: Context) -> None:
+    def run(self, scene: SceneInstance, context: Context) -> None:
         if self.text is None and len(self.target) != 1:
             raise Invalid(f"<click> needs one entity, and its target is {len(self.target)}.")
-        target = record(self.target[0]) if self.text is None else saying(game, self.text)
-        click(game, target, self.at)
+        target = record(self.target[0]) if self.text is None else saying(scene, self.text)
+        click(scene, target, self.at)
 
 
 @action
@@ -102,5 +102,5 @@ class Type:
     text: str
     """The characters."""
 
-    def run(self, game: Simulation, context: Context) -> None:
-        game.world.input.type(self.text)
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.world.input.type(self.text)

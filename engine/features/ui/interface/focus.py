@@ -13,7 +13,7 @@ from engine.features.ui.interface.layout import axis_of, size_of
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, having, own, part_of
 from engine.features.ui.interface.widgets import Field, Menu, Widget
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.hierarchy import places_of
 from engine.world.world import Event
@@ -36,9 +36,9 @@ def _overhang(record: Record) -> tuple[Scroll | None, float]:
 
 
 class Focuser:
-    def __init__(self, game: Simulation) -> None:
-        self.game, self.world = game, game.world
-        self.widgets, self.menus = game.world.store(Widget), game.world.store(Menu)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world = scene, scene.world
+        self.widgets, self.menus = scene.world.store(Widget), scene.world.store(Menu)
         self._seen: Hashable = None
         self._flagged: dict[str, tuple[Hashable, Record | None]] = {}
 
@@ -70,14 +70,14 @@ class Focuser:
                 scroll.at = max(scroll.at + beyond, 0)
 
     def menu(self) -> Record | None:
-        rows = visible(self.game, self.menus.group.rows)
-        return nearest_first(self.game, rows)[0] if len(rows) else None
+        rows = visible(self.scene, self.menus.group.rows)
+        return nearest_first(self.scene, rows)[0] if len(rows) else None
 
     def choices(self, menu: Record | None) -> list[Record]:
         """The widgets of a menu, or of none, that can have the focus."""
         rows = self.widgets.group.rows
         rows = rows[self.widgets["enabled"].array[rows] & self.widgets["focusable"].array[rows]]
-        records = [self.world.records[row] for row in visible(self.game, rows).tolist()]
+        records = [self.world.records[row] for row in visible(self.scene, rows).tolist()]
         return [record for record in records if having(record, Menu) is menu]
 
     def can_have(self, record: Record) -> bool:
@@ -85,13 +85,13 @@ class Focuser:
         if not (widget and widget.enabled and widget.focusable):
             return False
         is_in_reach = having(record, Menu) is self.menu() or part_of(record, Field) is not None
-        return bool(is_in_reach and len(visible(self.game, np.array([record.row]))))
+        return bool(is_in_reach and len(visible(self.scene, np.array([record.row]))))
 
     def mend(self) -> None:
         """Takes the focus from what can no longer have it, and gives it to a menu that lacks it."""
         flags = (self.widgets[name].version for name in ("enabled", "focusable", "focused"))
         groups = self.widgets.group.version, self.menus.group.version
-        seen = self.game.resource(Stacking).version, groups, *flags
+        seen = self.scene.resource(Stacking).version, groups, *flags
         if seen != self._seen:
             self._seen, focused = seen, self.flagged("focused")
             if not (focused and self.can_have(focused)):

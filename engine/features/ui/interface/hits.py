@@ -10,60 +10,60 @@ from engine.features.ui.interface.layout import size_of
 from engine.features.ui.interface.rects import Rect, Scroll, own, part_of
 from engine.features.ui.interface.widgets import Widget
 from engine.render.stacking import Stacking
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
-from engine.world.entities import Record
-from engine.world.hierarchy import pose_of, poses
+from engine.world.entities import Record, pose_of
+from engine.world.hierarchy import poses
 
 
-def visible(game: Simulation, rows: Rows) -> Rows:
-    return rows[game.resource(Stacking).order(rows)[2]] if len(rows) else rows
+def visible(scene: SceneInstance, rows: Rows) -> Rows:
+    return rows[scene.resource(Stacking).order(rows)[2]] if len(rows) else rows
 
 
-def nearest_first(game: Simulation, rows: Rows) -> list[Record]:
-    layers, depths, _ = game.resource(Stacking).order(rows)
-    order = np.lexsort((game.world.serials.array[rows], depths, layers))
-    return [game.world.records[row] for row in rows[order[::-1]].tolist()]
+def nearest_first(scene: SceneInstance, rows: Rows) -> list[Record]:
+    layers, depths, _ = scene.resource(Stacking).order(rows)
+    order = np.lexsort((scene.world.serials.array[rows], depths, layers))
+    return [scene.world.records[row] for row in rows[order[::-1]].tolist()]
 
 
-def in_own_terms(game: Simulation, rows: Rows, pixel: complex) -> Any:
+def in_own_terms(scene: SceneInstance, rows: Rows, pixel: complex) -> Any:
     """A pixel of the view, from the middle of each. Nothing is on what has no scale."""
-    stacking, view, pose = game.resource(Stacking), view_of(game), poses(game.world, rows)
-    on_layers = np.array([view.unproject(layer, game.size, pixel) for layer in stacking.layers])
+    stacking, view, pose = scene.resource(Stacking), view_of(scene), poses(scene.world, rows)
+    on_layers = np.array([view.unproject(layer, scene.size, pixel) for layer in stacking.layers])
     away = on_layers[stacking.order(rows)[0]] - pose.x - 1j * pose.y
     away *= np.exp(-1j * np.radians(pose.angle))
     return (away.real * pose.mirror + 1j * away.imag) / np.where(pose.scale, pose.scale, 1e-30)
 
 
-def pixel_of(game: Simulation, record: Record, point: complex = 0j) -> complex:
+def pixel_of(scene: SceneInstance, record: Record, point: complex = 0j) -> complex:
     """Where a point in an entity's own terms is in the view."""
-    stacking, pose = game.resource(Stacking), pose_of(record)
+    stacking, pose = scene.resource(Stacking), pose_of(record)
     layer = stacking.layers[stacking.order(np.array([record.row]))[0][0]]
     place = complex(pose.x, pose.y) + complex(*pose.apply(point.real, point.imag))
-    return complex(view_of(game).project(layer, game.size, place, 0))
+    return complex(view_of(scene).project(layer, scene.size, place, 0))
 
 
-def _containing(game: Simulation, rows: Rows, pixel: complex) -> Rows:
-    rects, points = game.world.store(Rect), in_own_terms(game, rows, pixel)
+def _containing(scene: SceneInstance, rows: Rows, pixel: complex) -> Rows:
+    rects, points = scene.world.store(Rect), in_own_terms(scene, rows, pixel)
     across = 2 * abs(points.real) <= rects["actual_width"].array[rows]
     return rows[across & (2 * abs(points.imag) <= rects["actual_height"].array[rows])]  # type: ignore[no-any-return]
 
 
-def is_clipped(game: Simulation, record: Record, pixel: complex) -> bool:
+def is_clipped(scene: SceneInstance, record: Record, pixel: complex) -> bool:
     masks = [r.row for r in record.lineage() if part_of(r, Mask) and part_of(r, Rect)]
-    return bool(masks) and len(_containing(game, np.array(masks), pixel)) < len(masks)
+    return bool(masks) and len(_containing(scene, np.array(masks), pixel)) < len(masks)
 
 
-def hit(game: Simulation, pixel: complex) -> Record | None:
+def hit(scene: SceneInstance, pixel: complex) -> Record | None:
     """The nearest widget, scroll or rectangle that blocks."""
-    world = game.world
+    world = scene.world
     rects = world.store(Rect)
     rows = rects.group.rows
     if len(rows):
         takers = world.store(Widget).having(rows) | world.store(Scroll).having(rows)
-        rows = visible(game, rows[takers | rects["blocks"].array[rows]])
-    under = nearest_first(game, _containing(game, rows, pixel)) if len(rows) else []
-    return next((record for record in under if not is_clipped(game, record, pixel)), None)
+        rows = visible(scene, rows[takers | rects["blocks"].array[rows]])
+    under = nearest_first(scene, _containing(scene, rows, pixel)) if len(rows) else []
+    return next((record for record in under if not is_clipped(scene, record, pixel)), None)
 
 
 def extent_within(record: Record, around: Record, axis: int) -> tuple[float, float]:

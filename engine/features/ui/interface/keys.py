@@ -5,7 +5,7 @@ from engine.features.ui.interface.mouse import activate, slide
 from engine.features.ui.interface.rects import having, own, part_of
 from engine.features.ui.interface.values import Values
 from engine.features.ui.interface.widgets import Field, Menu, Slider
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event
 
@@ -19,8 +19,8 @@ REPEATING = (*_WAYS, "tab", "backspace", "delete")
 
 
 class Keys:
-    def __init__(self, game: Simulation) -> None:
-        self.game, self.focuser = game, game.resource(Focuser)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.focuser = scene, scene.resource(Focuser)
 
     def take(self, key: str) -> bool:
         """Whether the interface used it."""
@@ -32,18 +32,18 @@ class Keys:
             return False
         way, slider = _WAYS.get(key, 0j), part_of(focused, Slider)
         if key == "tab":
-            focuser.advance(focused, -1 if self.game.world.input.is_down("shift") else 1)
+            focuser.advance(focused, -1 if self.scene.world.input.is_down("shift") else 1)
         elif part_of(focused, Field) and not way.imag and not key.startswith("pad_"):
             self._edit(focused, key)
         elif slider and way.real:
             step = slider.step or (slider.high - slider.low) / _SLIDER_STEPS
             steps = round((slider.value - slider.low) / step, 6) if slider.step else 0
             astray = (steps * way.real) % 1  # from between two stops, it goes only to the next
-            slide(self.game, focused, slider.value + step * way.real * (1 - astray))
+            slide(self.scene, focused, slider.value + step * way.real * (1 - astray))
         elif way:
             focuser.move(focused, way)
         elif key in ("enter", "space", "pad_a"):
-            activate(self.game, focused)
+            activate(self.scene, focused)
         else:
             return False
         return True
@@ -58,7 +58,7 @@ class Keys:
         if focused and not having(focused, Menu):
             self.focuser.give(None)
         elif (menu := self.focuser.menu()) and "cancel" in menu.archetype.rules:
-            self.game.world.events.append(Event("cancel", [menu]))
+            self.scene.world.events.append(Event("cancel", [menu]))
         else:
             return False
         return True
@@ -77,9 +77,9 @@ class Keys:
         elif key == "enter":
             if not having(record, Menu):
                 self.focuser.give(None)
-            self.game.world.events.append(Event("submit", [record]))
+            self.scene.world.events.append(Event("submit", [record]))
 
     def _splice(self, record: Record, start: int, end: int, text: str = "") -> None:
         field = own(record, Field)
         field.caret, value = start + len(text), field.value
-        self.game.resource(Values).change(record, Field, value[:start] + text + value[end:])
+        self.scene.resource(Values).change(record, Field, value[:start] + text + value[end:])

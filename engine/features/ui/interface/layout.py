@@ -10,7 +10,7 @@ from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, frame_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, own, part_of, update
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 
 Two = tuple[float, float]
@@ -61,15 +61,15 @@ def _picture_size(record: Record, rect: Rect) -> Two:
 
 
 class Arranger:
-    def __init__(self, game: Simulation) -> None:
-        self.world, self.view = game.world, game.size
-        self.rects = rects = game.world.store(Rect)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.view = scene.world, scene.size
+        self.rects = rects = scene.world.store(Rect)
         self._moved = rects.watch(*rects.spec.attributes)  # these concern its parent too
-        game.world.transform["visible"].watchers.append(self._moved)
+        scene.world.transform["visible"].watchers.append(self._moved)
         self._refilled: set[int] = set()
         for kind, fields in _CONTENT.items():
             for name in fields:
-                game.world.store(kind)[name].watchers.append(self._refilled)
+                scene.world.store(kind)[name].watchers.append(self._refilled)
         self._wanted: dict[int, Two] = {}  # by row
         self._holders: dict[int, Record | None] = {}  # by row: its parent when it was last seen
 

@@ -6,7 +6,7 @@ from engine.features.ui.interface.mouse import focus_follows
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, own, part_of, update
 from engine.features.ui.interface.values import VALUED
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle, Widget
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
@@ -24,9 +24,9 @@ def _part(record: Record) -> float:
 
 
 class Looks:
-    def __init__(self, game: Simulation) -> None:
-        self.world, self._focuser = game.world, game.resource(Focuser)
-        self._stores = [game.world.store(kind) for kind in (Widget, Scroll, *VALUED)]
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self._focuser = scene.world, scene.resource(Focuser)
+        self._stores = [scene.world.store(kind) for kind in (Widget, Scroll, *VALUED)]
         self._columns = [
             [column for name, column in store.by_name.items() if name not in _UNSEEN]
             for store in self._stores

@@ -8,7 +8,7 @@ from engine.features.ui.interface.layout import size_of
 from engine.features.ui.interface.rects import Rect, Scroll, having, own, part_of
 from engine.features.ui.interface.values import Values
 from engine.features.ui.interface.widgets import Field, Menu, Slider, Toggle, Widget
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.input import ButtonEvent
 from engine.world.world import Event
@@ -16,17 +16,19 @@ from engine.world.world import Event
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 
 
-def activate(game: Simulation, record: Record, button: str = "left") -> None:
+def activate(scene: SceneInstance, record: Record, button: str = "left") -> None:
     if (toggle := part_of(record, Toggle)) and button == "left":
-        game.resource(Values).change(record, Toggle, not toggle.value)
-    game.world.events.append(Event("click", [record], data={"button": button}))
+        scene.resource(Values).change(record, Toggle, not toggle.value)
+    scene.world.events.append(Event("click", [record], data={"button": button}))
 
 
-def slide(game: Simulation, record: Record, value: float) -> None:
+def slide(scene: SceneInstance, record: Record, value: float) -> None:
     slider = own(record, Slider)
     if slider.step:
         value = slider.low + round((value - slider.low) / slider.step) * slider.step
-    game.resource(Values).change(record, Slider, min(max(round(value, 9), slider.low), slider.high))
+    scene.resource(Values).change(
+        record, Slider, min(max(round(value, 9), slider.low), slider.high)
+    )
 
 
 def focus_follows(record: Record) -> bool:
@@ -36,12 +38,12 @@ def focus_follows(record: Record) -> bool:
 
 
 class Mouse:
-    def __init__(self, game: Simulation) -> None:
-        self.game, self.focuser = game, game.resource(Focuser)
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.focuser = scene, scene.resource(Focuser)
 
     def hover(self, pixel: complex, has_moved: bool) -> Record | None:
         """Gives what is under it."""
-        focuser, under = self.focuser, hit(self.game, pixel)
+        focuser, under = self.focuser, hit(self.scene, pixel)
         widget = part_of(under, Widget)
         over = under if widget and widget.enabled else None
         focuser.flag("hovered", over, "unhover", "hover")
@@ -61,7 +63,7 @@ class Mouse:
             if stroke.button == "mouse_left" and (held := focuser.flagged("pressed")):
                 focuser.flag("pressed", None)
                 if held is over:
-                    activate(self.game, held)
+                    activate(self.scene, held)
             return False
         if stroke.button in _WHEEL:
             if scroll := part_of(having(under, Scroll), Scroll):
@@ -69,7 +71,7 @@ class Mouse:
         elif stroke.button == "mouse_left":
             self._press(over, pixel)
         elif over:
-            activate(self.game, over, str(stroke.button).removeprefix("mouse_"))
+            activate(self.scene, over, str(stroke.button).removeprefix("mouse_"))
         return under is not None
 
     def _press(self, over: Record | None, pixel: complex) -> None:
@@ -92,7 +94,7 @@ class Mouse:
         knob = next((r for r in (record.named or {}).get("knob", ()) if part_of(r, Rect)), None)
         track = knob.parent if knob and knob.parent and part_of(knob.parent, Rect) else record
         width, height = size = size_of(own(track, Rect))
-        axis, point = int(height > width), in_own_terms(self.game, np.array([track.row]), pixel)[0]
+        axis, point = int(height > width), in_own_terms(self.scene, np.array([track.row]), pixel)[0]
         ends = extent_within(knob, track, axis) if knob else (0, 0)
         return float(point.imag if axis else point.real), size[axis], ends
 
@@ -100,4 +102,4 @@ class Mouse:
         if (slider := part_of(record, Slider)) and own(record, Widget).enabled:
             at, length, (start, end) = self._on_track(record, pixel)
             part = 0.5 + (at - slider.grip) / max(length - (end - start), 1)
-            slide(self.game, record, slider.low + part * (slider.high - slider.low))
+            slide(self.scene, record, slider.low + part * (slider.high - slider.low))

@@ -8,7 +8,7 @@ from engine.errors import Absent
 from engine.features.ui.interface.rects import own, update
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle
 from engine.runtime.runs import Run
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event
 
@@ -16,10 +16,10 @@ VALUED: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
 
 
 class Values:
-    def __init__(self, game: Simulation) -> None:
-        self.game, self.world = game, game.world
-        self._compiled = cache(partial(compile_binding, game.program.catalog))
-        self._stores = [game.world.store(kind) for kind in VALUED]
+    def __init__(self, scene: SceneInstance) -> None:
+        self.scene, self.world = scene, scene.world
+        self._compiled = cache(partial(compile_binding, scene.program.catalog))
+        self._stores = [scene.world.store(kind) for kind in VALUED]
 
     def follow(self) -> bool:
         """Whether any has changed."""
@@ -30,7 +30,7 @@ class Values:
                 if path := binds.cells[row]:
                     record = self.world.records[row]
                     try:
-                        value = self._compiled(path, binds.kind)[0].one(Run(self.game, record))
+                        value = self._compiled(path, binds.kind)[0].one(Run(self.scene, record))
                         if value != values.cells[row]:
                             values.set(row, value)
                             has_changed = True
@@ -46,7 +46,7 @@ class Values:
         if view.bind:
             try:
                 if store := self._compiled(view.bind, self.world.store(kind)["bind"].kind)[1]:
-                    store(Run(self.game, record, local_values={"_": view.value}))
+                    store(Run(self.scene, record, local_values={"_": view.value}))
             except Exception as error:
                 self._fail(record, error)
         self.world.events.append(Event("changed", [record], data={"value": view.value}))
@@ -54,4 +54,4 @@ class Values:
     def _fail(self, record: Record, error: Exception) -> None:
         """What is bound to an entity that has gone keeps its last value, as live text does."""
         if not isinstance(error, Absent):
-            raise Run(self.game, record).failure(error, record.archetype.origin) from error
+            raise Run(self.scene, record).failure(error, record.archetype.origin) from error

@@ -113,11 +113,9 @@ class Field(Dependent):
     """How many characters are before the caret."""
 
 
-@event
+@event(needs="rect")
 class Look:
     """A widget, bar or scroll is new, or something has changed that it may want to show."""
-
-    needs: ClassVar[str] = "rect"
 
     lit: bool
     """Whether it has the focus, or the pointer is about to choose it."""
@@ -128,39 +126,29 @@ class Look:
     """Whether it is new, and so should not be animated."""
 
 
-@event
+@event(needs="widget")
 class Changed:
     """The player has changed a toggle, slider or field, and what it is bound to."""
-
-    needs: ClassVar[str] = "widget"
 
     value: Any
     """The new value."""
 
 
-@event
+@event(needs="field")
 class Submit:
     """Enter was pressed in a field."""
 
-    needs: ClassVar[str] = "field"
 
-
-@event
+@event(needs="menu")
 class Cancel:
     """Escape, or a gamepad's B, was pressed in a menu."""
 
-    needs: ClassVar[str] = "menu"
 
-
-@event
+@event(needs="widget")
 class Focus:
     """Keys now go to this widget."""
 
-    needs: ClassVar[str] = "widget"
 
-
-@event
+@event(needs="widget")
 class Unfocus:
     """Keys no longer go to this widget."""
-
-    needs: ClassVar[str] = "widget"

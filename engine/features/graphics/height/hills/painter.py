@@ -15,7 +15,7 @@ from engine.render.meshes import CORNERS, Draping, Mesh, ShaderFeature
 from engine.render.painters import Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
-from engine.runtime.simulation import Simulation
+from engine.runtime.scene import SceneInstance
 from engine.schema.easing import smoothstep
 
 _PATCH = 8  # squares to a side, of those that are kept or skipped together
@@ -46,10 +46,10 @@ def _colored(quads: Any, color: int) -> Any:
 
 @painter
 class LandscapePainter(Painter):
-    def __init__(self, game: Simulation) -> None:
-        super().__init__(game)
-        self.size, self.origin = game.size, game.owner.row
-        self.store, self.materials = game.world.store(Landscape), game.declared(Material)
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.size, self.origin = scene.size, scene.owner.row
+        self.store, self.materials = scene.world.store(Landscape), scene.declared(Material)
         self._look: Any = None
         self._clearings = 0
         self._patches: list[tuple[int, int]] = []

@@ -1,8 +1,13 @@
-"""Values as JSON. What JSON lacks becomes an object with one key, which says what it is."""
+"""Packs values so that they share nothing with the game, and can be written as JSON.
+
+What JSON lacks becomes an object with one key, which says what it is. Arrays of numbers stay
+arrays until a file is written.
+"""
 
 import base64
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +15,25 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.errors import Invalid
-from engine.runtime.plain import FACTORIES
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext, path_from
 from engine.schema.spec import Listed
+from engine.world.components import GONE
 from engine.world.entities import Entity, Record
-from engine.world.world import World
+from engine.world.variables import Variables
+from engine.world.world import PLAIN, World
+
+FACTORIES = {cls.__name__: cls for cls in (int, float, str, bool, list, dict, set)}
+_AS_THEY_ARE = {type(None), bool, int, float, str}
+
+
+class Records(list[Record]):
+    """Living entities of one world. Many pack far more quickly this way than in a plain list."""
+
+
+def array_as_json(array: Any) -> dict[str, Any]:
+    data = base64.b64encode(array.tobytes()).decode()
+    return {"array": [Packer([], Path()).value(dtype_to_descr(array.dtype)), array.shape, data]}
 
 
 class Packer:
@@ -26,9 +44,12 @@ class Packer:
         self.folder = folder
 
     def value(self, value: Any) -> Any:
-        if value is None or type(value) in (bool, int, float, str):
+        if type(value) in _AS_THEY_ARE:
             return value
         match value:
+            case Records() if value:
+                serials = np.array([record.serial for record in value])
+                return {"records": [self.levels[value[0].world], serials]}
             case list():
                 return list(map(self.value, value))
             case tuple():
@@ -48,7 +69,7 @@ class Packer:
             case Entity():
                 return self._entity("entity", value._record)
             case Record():
-                return self._entity("record", value)
+                return self._entity("record", value) if value.alive else None
             case File():
                 return {"file": [str(value), path_from(self.folder, value.path)]}
             case ColorText():
@@ -58,8 +79,7 @@ class Packer:
             case np.ndarray() if value.dtype == object:
                 return {"objects": [list(value.shape), self.value(value.ravel().tolist())]}
             case np.ndarray() if not value.dtype.hasobject:
-                data = self.value(value.tobytes())["bytes"]
-                return {"array": [self.value(dtype_to_descr(value.dtype)), list(value.shape), data]}
+                return value.copy()
             case bytes() | bytearray():
                 return {type(value).__name__: base64.b64encode(value).decode()}
             case complex():
@@ -68,6 +88,17 @@ class Packer:
 
     def _items(self, table: Mapping[Any, Any]) -> list[list[Any]]:
         return [[self.value(key), self.value(item)] for key, item in table.items()]
+
+    def variables(self, variables: Variables) -> dict[str, Any]:
+        return {k: self.stored(variables.kinds[k], value) for k, value in variables.stored.items()}
+
+    def palette(self, kind: FieldType, values: Any) -> dict[str, Any]:
+        """A column of objects: each distinct one once, and for each cell which it holds."""
+        cells = values.tolist()
+        distinct = dict(zip(map(id, cells), cells, strict=True))
+        number_of = {address: at for at, address in enumerate(distinct)}
+        picks = np.fromiter(map(number_of.__getitem__, map(id, cells)), np.int32, len(cells))
+        return {"palette": [self.stored(kind, each) for each in distinct.values()], "picks": picks}
 
     def _entity(self, tag: str, record: Record) -> Any:
         is_there = record.alive and record.world in self.levels
@@ -86,14 +117,25 @@ class Packer:
 class Unpacker:
     def __init__(self, place: ValueContext = NO_CONTEXT) -> None:
         self.place = place
-        self.records: dict[tuple[int, int], Record] = {}
-        self.destroyed: Entity | None = None  # to chase one is not the same as to chase nothing
+        self.records: dict[int, dict[int, Record]] = defaultdict(dict)  # by level and serial
+
+    @cached_property
+    def destroyed(self) -> Entity | None:
+        """Stands for any destroyed entity. To chase one is not the same as to chase nothing."""
+        if not self.records[0]:
+            return None
+        gone = Record(next(iter(self.records[0].values())).world, PLAIN, GONE, -1, None)
+        gone.alive = False
+        return gone.handle
+
+    def _record(self, place: list[int]) -> Record | None:
+        return self.records[place[0]].get(place[1]) if place else None
 
     def value(self, packed: Any) -> Any:
         if type(packed) is list:
             return list(map(self.value, packed))
         if type(packed) is not dict:
-            return packed
+            return packed.copy() if type(packed) is np.ndarray else packed
         ((tag, content),) = packed.items()
         match tag:
             case "tuple":
@@ -115,9 +157,11 @@ class Unpacker:
             case "bytearray":
                 return bytearray(base64.b64decode(content))
             case "record":
-                return self.records.get(tuple(content))
+                return self._record(content)
+            case "records":
+                return list(map(self.records[content[0]].get, self.value(content[1]).tolist()))
             case "entity":
-                record = self.records.get(tuple(content))
+                record = self._record(content)
                 return record.handle if record else None if content else self.destroyed
             case "file":
                 file = File(content[0])

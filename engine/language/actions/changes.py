@@ -1,17 +1,26 @@
-"""The steps that change what an entity has: its components, and which rules are at work."""
+"""Actions that change what an entity has: its components, and which of its rules are on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import esper
 
-from engine.compiler.attributes import TargetSelector
+from engine.compiler.attributes import (
+    TargetSelector,
+)
 from engine.compiler.codegen import Expression
-from engine.errors import Invalid, Problem, suggest
-from engine.language.steps import Block, Step
+from engine.compiler.elements import Targets
+from engine.compiler.nodes import ActionDef, Scope, Value
+from engine.compiler.parser import Parser
+from engine.document import Element
+from engine.errors import Invalid, suggest
+from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
+from engine.language.steps import Step
 from engine.runtime.runs import NO_DATA, Run
 from engine.runtime.selecting import subjects, targets
+from engine.schema.decorators import language_action
+from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, Listed, Spec
 from engine.schema.values import unshared
 from engine.world.entities import Record
@@ -19,8 +28,48 @@ from engine.world.entities import Record
 BASE = "_base"  # the local that stands for `base` in a change; no game can have this name
 
 
+@language_action
+class Change(LanguageAction):
+    """Gives entities the components that it holds, or takes those with `remove="true"` away."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        read_attributes(parser, element, action)
+        for child in parser.children(element, parser.components):
+            action.parts.append(part := parser.part(child, action.scope))
+            part.listed = parser.listed(child, part.spec)
+        parser.document.given.update(part.spec.name for part in action.parts if not part.remove)
+        return action.scope
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        compiler.require_subject(action)
+        given, taken = [], [part.spec for part in action.parts if part.remove]
+        for part in (part for part in action.parts if not part.remove):
+            values = {k: _over_base(v, part.spec.fields[k].kind) for k, v in part.values.items()}
+            written = {name: compiler.value(part.spec, values, name) for name in values}
+            own = {
+                k: v for k, v in (written | compiler.program.declarations.listed(part)).items() if v
+            }
+            compiler.rule.arguments += [
+                (part.spec.fields[k].kind, v.constant) for k, v in own.items()
+            ]
+            given.append((part.spec, own))
+        return ChangeStep(
+            action.origin, given, taken, compiler.selection(action.values.get("target"))
+        )
+
+
+def _over_base(value: Value, kind: FieldType) -> Value:
+    scope = value.scope.with_local(BASE, kind.type)
+    return value.over(Value(f"{{{BASE}}}", value.origin, scope))
+
+
 @dataclass(eq=False)
-class Change(Step):
+class ChangeStep(Step):
     given: list[tuple[Spec, dict[str, Expression]]]
     taken: list[Spec]
     target: TargetSelector | None
@@ -97,8 +146,31 @@ def check_components(record: Record, instead: Mapping[str, Any] = NO_DATA) -> No
             check(written[store.spec.name], written | {"var": variables})
 
 
+@language_action
+class Switch(LanguageAction):
+    """Turns a rule off, or on again. A run that is waiting goes on."""
+
+    rule: Annotated[str, Reference("rule")]
+    """The rule's `id`."""
+    on: bool
+    """Whether it is to run."""
+    target: Targets = None
+    """The entities. When absent, the owner of this rule, or else the scene or the game."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        parser.document.switched.add(element.get("rule"))
+        return LanguageAction.parse(parser, element, action, key)
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        name, on = (compiler.value(action.spec, action.values, each) for each in ("rule", "on"))
+        target = compiler.selection(action.values.get("target"))
+        return SwitchStep(action.origin, name, on, target) if name and on else None
+
+
 @dataclass(eq=False)
-class Switch(Step):
+class SwitchStep(Step):
     rule: Expression
     on: Expression
     target: TargetSelector | None
@@ -121,21 +193,6 @@ def _nearest_with(rule: str, run: Run) -> Record:
     """The running rule's owner, or else the scene, or else the game."""
     if rule in _rule_ids(run.record):
         return run.record
-    game = run.game.owner
+    game = run.scene.owner
     scene = next(each for each in run.world.records if each and not each.id and each is not game)
     return next((each for each in (scene, game) if rule in _rule_ids(each)), run.record)
-
-
-@dataclass(eq=False)
-class SwitchableStep(Step):
-    """The whole of a rule that some `<switch>` names."""
-
-    id: str
-    body: Block
-
-    @property
-    def obstacle(self) -> Problem:
-        return Problem("a <switch> can turn it off for each entity", self.origin)
-
-    def run(self, run: Run) -> bool:
-        return bool(run.resume or self.id not in run.record.silenced) and self.body.run(run)

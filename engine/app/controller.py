@@ -1,0 +1,221 @@
+"""The part of `engine.Game` that reads and changes the simulation."""
+
+import builtins
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+from engine.compiler.program import Program
+from engine.errors import Invalid, unknown
+from engine.runtime.factory import Factory
+from engine.runtime.hashing import state_hash
+from engine.runtime.runs import Run
+from engine.runtime.scene import GameState, SceneChange, SceneInstance
+from engine.runtime.simulation import acting
+from engine.schema.field_types import NO_CONTEXT, SELECTOR, Number, Reference, TextType
+from engine.schema.values import copied
+from engine.world.column_access import open_columns
+from engine.world.entities import Entity, record
+from engine.world.input import Input
+from engine.world.world import Event, World
+
+T = TypeVar("T")
+
+
+def _text(value: object) -> str:
+    return str(TextType().accept(value, NO_CONTEXT))
+
+
+def _number(value: object) -> float:
+    return float(Number().accept(value, NO_CONTEXT))
+
+
+class GameController:
+    state: GameState
+
+    @property
+    def scene_instance(self) -> SceneInstance:
+        """The top scene, unless a covered one is being drawn, saved or restored."""
+        scenes = self.state.scenes
+        return next(s for s in scenes if not s.world.is_covered) if scenes[1:] else scenes[0]
+
+    @property
+    def world(self) -> World:
+        return self.scene_instance.world
+
+    @property
+    def program(self) -> Program:
+        return self.state.program
+
+    @property
+    def input(self) -> Input:
+        return self.state.input
+
+    @property
+    def scene(self) -> str:
+        """The name of the scene that is running."""
+        return self.scene_instance.name
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The view's width and height."""
+        return self.state.size
+
+    @property
+    def dt(self) -> float:
+        """The length of a tick, in seconds."""
+        return self.state.dt
+
+    @property
+    def time(self) -> float:
+        """Seconds since the scene began."""
+        return self.world.time
+
+    @property
+    def tick(self) -> int:
+        """Ticks since the game began."""
+        return self.state.tick
+
+    @property
+    def elapsed(self) -> int:
+        """Ticks that have been run, which no restore winds back."""
+        return self.state.elapsed
+
+    @property
+    def finished(self) -> bool:
+        """Whether `<quit>` has run."""
+        return self.state.finished
+
+    @finished.setter
+    def finished(self, finished: bool) -> None:
+        self.state.finished = finished
+
+    def acting(self, before: bool = True, after: bool = True) -> AbstractContextManager[None]:
+        return acting(self.scene_instance, before, after)
+
+    def _run(self, **local_values: Any) -> Run:
+        scene = self.scene_instance
+        return Run(scene, scene.owner, local_values=local_values)
+
+    def _known(self, what: str, name: str) -> str:
+        return Reference(what).accept(name, self.world.place)
+
+    def eval(self, expression: str) -> Any:
+        """The value of any expression, as a rule of the game would see it."""
+        with self.acting():
+            return copied(
+                self._run().evaluate(self.state.python_calls.expression(_text(expression)))
+            )
+
+    def set(self, name: str, value: Any) -> None:
+        """Does what `<set>` does: `game.set("game.score", 10)`."""
+        with self.acting():
+            self.state.python_calls.assignment(_text(name))(self._run(_=copied(value)))
+
+    def __getitem__(self, name: str) -> Entity:
+        """The entity of this name."""
+        with self.acting():
+            found = self.world.find(_text(name))
+        if found is None:
+            known = self.program.catalog.named
+            if name not in known:
+                raise unknown("entity named", name, known)
+            raise Invalid(f"There is no '{name}' in the scene '{self.scene}' now.")
+        return found.handle
+
+    def __contains__(self, name: str) -> bool:
+        with self.acting():
+            found = self.world.find(_text(name))
+            return found is not None and found.alive
+
+    def all(self, selector: str) -> list[Entity]:
+        """The entities of a name, tag or template, oldest first."""
+        with self.acting():
+            return [found.handle for found in self.world.select(self._known(SELECTOR, selector))]
+
+    def entity(self, esper_id: int) -> Entity:
+        """The entity that esper knows by this number."""
+        with self.acting():
+            if (found := self.world.by_id.get(esper_id)) is None:
+                raise Invalid(f"There is no entity {esper_id} with a declared component.")
+            return found.handle
+
+    def spawn(self, extends: str = "", /, parent: Entity | None = None, **values: Any) -> Entity:
+        """Creates an entity from templates, with its `name`, `tags`, attributes or variables."""
+        with self.acting():
+            holder = None if parent is None else record(parent, self.world)
+            return self.scene_instance.resource(Factory).spawn(extends, values, holder).handle
+
+    def destroy(self, entity: Entity) -> None:
+        """Destroys an entity and its children, unless that has happened already."""
+        with self.acting():
+            if entity != None:  # noqa: E711 (a destroyed entity equals None)
+                self.world.destroy([record(entity, self.world)])
+
+    def emit(
+        self, event: str, /, target: Entity | None = None, other: Entity | None = None, **data: Any
+    ) -> None:
+        """Sends an event to `target`, or to every listener."""
+        with self.acting():
+            world, payload = self.world, self.state.python_calls.payload(_text(event), data)
+            receivers = None if target is None else [record(target, world)]
+            sender = None if other is None else record(other, world)
+            world.events.append(Event(event, receivers, sender, payload))
+
+    def goto(self, scene: str) -> None:
+        """Changes scene when the current tick, or the next, ends."""
+        self.state.defer(SceneChange("goto", self._known("scene", scene)))
+
+    def push(self, scene: str) -> None:
+        """Covers the scene with another when the current tick, or the next, ends."""
+        self.state.defer(SceneChange("push", self._known("scene", scene)))
+
+    def pop(self) -> None:
+        """Returns to the covered scene when the current tick, or the next, ends."""
+        self.state.defer(SceneChange("pop"))
+
+    def press(self, control: str) -> None:
+        """Holds a control down. Pressing what is held does nothing."""
+        self.input.set_button(("control", self._known("control", control)), True)
+
+    def release(self, control: str) -> None:
+        """Lets go of a control held by `press`."""
+        self.input.set_button(("control", self._known("control", control)), False)
+
+    def set_axis(self, axis: str, value: float) -> None:
+        """Holds an axis at a value from -1 to 1."""
+        self.input.set_axis(self._known("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT))
+
+    def point(self, x: float, y: float) -> None:
+        """Moves the mouse pointer, in the view's pixels."""
+        self.input.point(_number(x), _number(y))
+
+    def type(self, text: str) -> None:
+        """Types into the field that has the focus."""
+        self.input.type(_text(text))
+
+    def random(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A random number that follows from the seed, for plugins."""
+        scene = self.scene_instance
+        return _number(low) + (_number(high) - low) * scene.world.roll(scene.owner.row)
+
+    def columns(self, *components: builtins.type[Any]) -> AbstractContextManager[Any]:
+        """Arrays over the entities that have all these components, for a `with` block."""
+        return open_columns(self.world, list(map(self.program.registry.own_class, components)))
+
+    def declared(self, declaration: builtins.type[T]) -> Mapping[str, T]:
+        """The game's top-level elements of one kind, by name."""
+        return self.program.declared[self.program.registry.own_class(declaration)]
+
+    def resource(self, cls: builtins.type[T]) -> T:
+        """The one instance of a class, made when first asked for.
+
+        It is given the game if it has a parameter of that name. An overlay has its own, unless the
+        class says `lasts = True`.
+        """
+        return self.scene_instance.resource(self.program.registry.own_class(cls))
+
+    def state_hash(self) -> str:
+        """Equal for two games that are in the same state."""
+        with self.acting():
+            return state_hash(self.state)

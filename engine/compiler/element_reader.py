@@ -1,0 +1,202 @@
+"""Reads one element at a time, checking which attributes and children it may have."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from engine.compiler import nodes
+from engine.compiler.nodes import Scope, Value, Values
+from engine.compiler.syntax import keys_in
+from engine.document import Element
+from engine.errors import Origin, Report, suggest
+from engine.schema.field_types import NO_CONTEXT, BoolType
+from engine.schema.registry import Registry
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
+from engine.schema.values import ValueType
+
+TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
+
+
+def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, FieldSpec]:
+    """An element's own fields, and those that it takes from elsewhere."""
+    if spec.role is Role.ELEMENT and spec.name in ("template", "entity", "spawn"):
+        return spec.fields | registry[Role.COMPONENT]["transform"].fields
+    if spec.role is Role.ELEMENT and spec.name == "scene":
+        return spec.fields | registry.scene_fields
+    return spec.attributes
+
+
+def components_of(registry: Registry) -> dict[str, Spec]:
+    return {name: spec for name, spec in registry[Role.COMPONENT].items() if name != "transform"}
+
+
+def actions_of(registry: Registry) -> dict[str, Spec]:
+    """A plugin's action hides one of the language's own."""
+    own = {name: s for name, s in registry[Role.ELEMENT].items() if s.options.get("is_action")}
+    return own | registry[Role.ACTION]
+
+
+class ElementReader:
+    def __init__(self, document: nodes.GameDef, report: Report) -> None:
+        self.document, self.registry, self.report = document, document.registry, report
+        self.elements = self.registry[Role.ELEMENT]
+        self.components = components_of(self.registry)
+        self.actions = actions_of(self.registry)
+        self.attributes = self.registry[Role.COMPONENT]["transform"].fields
+        self.keys: Counter[str] = Counter()
+
+    def part(self, element: Element, scope: Scope) -> nodes.ComponentDef:
+        spec = self.components[element.tag]
+        values = self.values(element, spec, scope, ["remove"])
+        part = nodes.ComponentDef(spec, element.origin, values, self.removal(element, values))
+        values.pop("remove", None)
+        return part
+
+    def listed(self, element: Element, holder: Spec) -> dict[str, nodes.ComponentDef]:
+        parts: dict[str, nodes.ComponentDef] = {}
+        spec = holder.listed[1] if holder.listed else None
+        for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
+            assert spec
+            part = nodes.ComponentDef(spec, child.origin, self.leaf(child, spec, Scope()))
+            self.declare(parts, child.attributes.get("name", str(at)).strip(), part, spec.name)
+        return parts
+
+    def variable(
+        self,
+        element: Element,
+        into: dict[str, nodes.VariableDef],
+        scope: Scope,
+        taken: Collection[str] = (),
+    ) -> None:
+        spec = self.elements["var"]
+        values = self.leaf(element, spec, scope)
+        name, written = self.name(values, spec, "name", taken), self.literal(values, spec, "type")
+        remove = self.removal(element, values, "name")
+        if not (remove or "value" in values or "type" in values):
+            self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
+        variable = nodes.VariableDef(
+            name, element.origin, values.get("value"), written and ValueType(written), remove
+        )
+        variable.persists = bool(self.literal(values, spec, "persist"))
+        if variable.persists and into is not self.document.game.variables:
+            self.report.add(element.origin, "Only a variable of the game can persist.")
+        self.declare(into, name, variable, "variable")
+
+    def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
+        for child in element.children:
+            if child.tag not in allowed:
+                hint = self.home_of(child.tag) or suggest(child.tag, allowed)
+                self.report.add(child.origin, f"<{element.tag}> cannot hold <{child.tag}>.{hint}")
+        return [child for child in element.children if child.tag in allowed]
+
+    def home_of(self, tag: str) -> str:
+        if tag == "else":
+            return " It must be the last child of an <if>."
+        if tag in self.components:
+            return " A component goes inside an <entity>, <template>, <spawn> or <change>."
+        if tag == "state":
+            return " It goes directly inside an <entity>, <template> or <spawn>."
+        holders = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
+        for holder in holders:
+            if holder.listed and holder.listed[1].name == tag:
+                return f" It goes inside <{holder.name}>."
+        if tag == "entity":
+            return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
+        if tag in self.registry[Role.EXPANSION] and tag in self.actions:
+            return " It goes directly inside a <scene>, or in a rule."
+        if tag in self.registry[Role.EXPANSION]:
+            return " It goes directly inside a <scene>."
+        if tag in ("var", "on"):
+            return " It goes directly inside the game, a scene or an entity."
+        if tag in self.actions:
+            return " An action goes inside an <on>, a <routine> or a <test>."
+        if tag in TOP_LEVEL or tag in self.registry[Role.DECLARATION]:
+            return " It goes directly inside <game>."
+        return ""
+
+    def hint_for_component(self, field: str, nearest: str) -> str:
+        """A field that a component lacks may be another element's."""
+        if field in self.attributes:
+            return " It belongs on the <entity>."
+        specs = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
+        homes = [f"<{spec.name}>" for spec in specs if field in spec.attributes]
+        if "Did you" in nearest or not 0 < len(homes) <= 2:
+            return nearest
+        return f" There is one on {' and '.join(homes)}.{nearest}"
+
+    def leaf(self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()) -> Values:
+        self.children(element, [])
+        return self.values(element, spec, scope, extra)
+
+    def values(
+        self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()
+    ) -> Values:
+        fields = attributes_of(spec, self.registry)
+        values: Values = {}
+        meant = []
+        for name, text in element.attributes.items():
+            origin = element.origin.at(name)
+            if name not in fields and name not in extra:
+                hint = suggest(name, [*fields, *extra])
+                if element.tag in ("entity", "template", "spawn") and "Did you" not in hint:
+                    hint = f' For a variable, put <var name="{name}" value="…"/> inside it.'
+                elif spec.role is Role.COMPONENT:
+                    hint = self.hint_for_component(name, hint)
+                meant.append(hint)
+                self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
+            elif name in spec.fields and (
+                exclusive_fields := values.keys() & spec.exclusive_fields(name)
+            ):
+                self.report.add(
+                    origin, f"Write one of '{exclusive_fields.pop()}' and '{name}', not both."
+                )
+            else:
+                values[name] = Value(text, origin, scope)
+                self.document.table_keys.update(keys_in(text))
+        if spec.role is not Role.COMPONENT:  # a component's fields may come by inheritance
+            for name, field in spec.fields.items():
+                misspelt = f" Did you mean '{name}'?" in meant
+                if field.default is REQUIRED and name not in values and not misspelt:
+                    self.report.add(element.origin, f"<{element.tag}> needs '{name}'.")
+        return values
+
+    def literal(self, values: Values, spec: Spec, name: str) -> Any:
+        if value := values.get(name):
+            with self.report.catching(value.origin):
+                return spec.fields[name].kind.parse(value.text, NO_CONTEXT)
+        return None
+
+    def name(self, values: Values, spec: Spec, attribute: str, taken: Collection[str]) -> Any:
+        name = self.literal(values, spec, attribute)
+        if name in taken:
+            message = f"'{name}' already means something here. Choose another name."
+            self.report.add(values[attribute].origin, message)
+            return None
+        return name
+
+    def removal(self, element: Element, values: Values, by: str | None = None) -> bool:
+        remove = False
+        if value := values.get("remove"):
+            with self.report.catching(value.origin):
+                remove = BoolType().parse(value.text, NO_CONTEXT)
+        if remove and by and by not in values:
+            self.report.add(
+                element.origin, f"To remove an inherited <{element.tag}>, give its {by}."
+            )
+            return False
+        if remove and (element.children or values.keys() - {"remove", by, "event"}):
+            self.report.add(element.origin, f"A removed <{element.tag}> takes nothing else.")
+        return remove
+
+    def declare(self, table: dict[str, Any], name: str | None, node: Any, what: str) -> None:
+        if name in table:
+            self.duplicate(node.origin, what, name, table[name].origin)
+        elif name:
+            table[name] = node
+
+    def duplicate(self, origin: Origin, what: str, name: str | None, first: Origin) -> None:
+        self.report.add(origin, f"The {what} '{name}' is already declared, at {first}.")
+
+    def key(self, stem: str) -> str:
+        self.keys[stem] += 1
+        return stem if self.keys[stem] == 1 else f"{stem}#{self.keys[stem]}"

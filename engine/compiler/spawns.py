@@ -1,0 +1,81 @@
+"""Finds the blueprint that each `<spawn>` makes. Some are known only in play."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from engine.compiler import nodes
+from engine.compiler.blueprints import Blueprint, BlueprintCompiler
+from engine.compiler.codegen import Expression
+from engine.compiler.inheritance import Definition, is_computed
+from engine.compiler.rules import Rule
+from engine.compiler.syntax import Hole, parse_expression, split_holes
+from engine.errors import Invalid
+from engine.schema.field_types import FieldType, Reference
+from engine.schema.spec import REQUIRED, FieldSpec
+
+
+@dataclass(eq=False)
+class SpawnSite:
+    """One `<spawn>`. Its rule is compiled before any blueprint is, so those are filled in later."""
+
+    thing: nodes.EntityDef
+    rule: Rule
+    has_parent: bool
+    blueprint: Blueprint | None = None
+    extends: Expression | None = None  # in place of the blueprint, if its templates are computed
+
+
+class Spawns:
+    def __init__(self, blueprints: BlueprintCompiler) -> None:
+        self.blueprints, self.catalog = blueprints, blueprints.catalog
+        self.sites: list[SpawnSite] = []
+        self._on_demand: dict[tuple[nodes.EntityDef, tuple[str, ...]], Blueprint] = {}
+
+    def link(self, site: SpawnSite) -> list[Definition]:
+        """Fills it in, and gives the definitions that it is known to make."""
+        thing, traits = site.thing, site.rule.traits
+        definition = self.catalog.spawns[thing]
+        blueprint = self.blueprints.draft(definition)
+        traits.needs = blueprint.traits.spawner_needs | traits.needs
+        if not (thing.extends and is_computed(thing.extends)):
+            site.blueprint = blueprint
+            return [definition]
+        field = FieldSpec("extends", "", FieldType(), REQUIRED)
+        if extends := self.blueprints.value(thing.extends, field):
+            site.extends = extends
+            traits.needs = extends.traits.spawner_needs | traits.needs
+            match split_holes(thing.extends.text.strip()):
+                case [Hole(source)]:
+                    names = _possible_texts(parse_expression(source))
+                    return [self.catalog.resolver.resolve(thing, text.split()) for text in names]
+        return []
+
+    def on_demand(self, thing: nodes.EntityDef, templates: Any) -> Blueprint:
+        """A blueprint whose templates were not known at load."""
+        if not isinstance(templates, list) or not all(isinstance(t, str) for t in templates):
+            raise Invalid("'extends' needs the names of templates, as text.")
+        key = (thing, tuple(templates))
+        if key not in self._on_demand:
+            for name in templates:
+                Reference("template").accept(name, self.catalog.place(None))
+            definition = self.catalog.resolver.resolve(thing, templates)
+            self.blueprints.verify(definition)
+            self.catalog.report.raise_any()
+            self._on_demand[key] = self.blueprints.draft(definition)
+            self._on_demand[key].chosen = key[1]
+        return self._on_demand[key]
+
+
+def _possible_texts(node: ast.expr) -> Iterator[str]:
+    """The literal texts that an expression may give as its result."""
+    match node:
+        case ast.Constant(str(text)):
+            yield text
+        case ast.IfExp(_, yes, no):
+            yield from _possible_texts(yes)
+            yield from _possible_texts(no)
+        case ast.Call(ast.Name("choice"), [ast.List(items)]) | ast.Subscript(ast.List(items)):
+            for item in items:
+                yield from _possible_texts(item)

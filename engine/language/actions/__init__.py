@@ -1,0 +1,1 @@
+"""The actions that are compiled. Each has its element, its checks and its step in one place."""

@@ -1,0 +1,157 @@
+"""Actions that make and destroy entities, and change their state."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from engine.compiler.attributes import (
+    TargetSelector,
+)
+from engine.compiler.catalog import STATE
+from engine.compiler.codegen import VARIABLE, Expression
+from engine.compiler.elements import GLOBAL_NAMES, Targets, Template
+from engine.compiler.nodes import ActionDef, Scope
+from engine.compiler.parser import Parser
+from engine.compiler.spawns import SpawnSite
+from engine.document import Element
+from engine.errors import Invalid, Problem, suggest
+from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
+from engine.language.steps import Step
+from engine.runtime.factory import Factory
+from engine.runtime.runs import Batch, Run
+from engine.runtime.selecting import only_parent, subjects, targets
+from engine.schema.decorators import language_action
+from engine.schema.field_types import Name, Reference
+from engine.schema.values import ValueType
+from engine.world.entities import Record
+
+TURNS_A_SPAWN = 20  # turns of a loop that take as long as one spawn
+
+
+@language_action
+class Spawn(Template, LanguageAction):
+    """Creates an entity. It takes the attributes and content of an `<entity>`."""
+
+    name: Name | None = None  # type: ignore[assignment]
+    """Its name in expressions and selectors. A name spawned again means the newest."""
+    parent: Targets = None
+    """The entity to become a child of."""
+    as_: Name | None = None
+    """A local that holds the new entity."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        read_attributes(parser, element, action)
+        scope, local = action.scope, parser.name(action.values, action.spec, "as", GLOBAL_NAMES)
+        new = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
+        action.thing = parser.thing(element, f"{key}/", replace(scope, spawning=True, new=new))
+        parser.document.spawns.append(action.thing)
+        return scope.with_local(local, ValueType.ENTITY)
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        assert action.thing
+        parent = compiler.selection(action.values.get("parent"))
+        site = SpawnSite(action.thing, compiler.rule, has_parent=parent is not None)
+        compiler.program.spawns.sites.append(site)
+        return SpawnStep(action.origin, site, parent, action.local)
+
+
+@dataclass(eq=False)
+class SpawnStep(Step):
+    site: SpawnSite
+    parent: TargetSelector | None
+    local: str | None
+
+    @property
+    def at_once(self) -> bool:
+        """Whether many can be made in one go."""
+        blueprint = self.site.blueprint
+        return bool(blueprint and blueprint.at_once and not (self.local or self.parent))
+
+    def run(self, run: Run) -> None:
+        run.game.spend(TURNS_A_SPAWN)
+        made = self.create(run, 1, None)
+        if self.local:
+            run.locals[self.local] = made.handle
+
+    def create(self, run: Run, count: int, turn: str | None) -> Record:
+        parent = only_parent(targets(run, self.parent)) if self.parent else None
+        own = Run(run.scene, run.record, run.other, run.event, run.locals, spawner=run.record)
+        if (blueprint := self.site.blueprint) is None:
+            assert self.site.extends
+            names = own.evaluate(self.site.extends)
+            templates = names.split() if isinstance(names, str) else names
+            blueprint = run.scene.program.spawns.on_demand(self.site.thing, templates)
+        return run.scene.resource(Factory).make(blueprint, own, parent, count, turn)[-1]
+
+
+@language_action
+class Destroy(LanguageAction):
+    """Destroys entities and their children."""
+
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        compiler.require_subject(action)
+        compiler.rule.destroys = True
+        compiler.self_is_destroyed |= not action.values
+        return DestroyStep(action.origin, compiler.selection(action.values.get("target")))
+
+
+@dataclass(eq=False)
+class DestroyStep(Step):
+    target: TargetSelector | None
+
+    def run(self, run: Run) -> None:
+        run.world.destroy(subjects(run, self.target))
+
+    @property
+    def obstacle(self) -> Problem | None:
+        return Problem("<destroy> has a target", self.origin) if self.target else None
+
+    def run_all(self, batch: Batch) -> None:
+        batch.world.destroy(batch.records())
+
+
+@language_action
+class Become(LanguageAction):
+    """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
+
+    state: Annotated[str, Reference("state")]
+    """The new state."""
+    target: Targets = None
+    """The entities. `self` when absent."""
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        values, state = action.values, compiler.value(action.spec, action.values, "state")
+        compiler.require_subject(action)
+        if "target" not in values and state and state.constant is not VARIABLE:
+            compiler.rule.becomes[state.constant] = action.origin
+        target = compiler.selection(values.get("target"))
+        return BecomeStep(action.origin, state, target) if state else None
+
+
+@dataclass(eq=False)
+class BecomeStep(Step):
+    state: Expression
+    target: TargetSelector | None
+
+    def run(self, run: Run) -> None:
+        state = run.evaluate(self.state)
+        for record in subjects(run, self.target):
+            if state not in record.archetype.states:
+                hint = suggest(state, record.archetype.states)
+                raise Invalid(f"'{record.label}' has no state '{state}'.{hint}")
+            run.columns[STATE].put(record.row, state)
+
+    @property
+    def obstacle(self) -> Problem | None:
+        if self.target or self.state.constant is VARIABLE:
+            return Problem("<become> has a target, or works out its state", self.origin)
+        return None
+
+    def run_all(self, batch: Batch) -> None:
+        batch.columns[STATE].fill(batch.index, self.state.constant)

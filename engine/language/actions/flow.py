@@ -1,0 +1,291 @@
+"""Actions that decide whether, how often and when other actions run."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from engine.compiler.attributes import (
+    TargetSelector,
+)
+from engine.compiler.codegen import Expression
+from engine.compiler.elements import GLOBAL_NAMES, MOST_TURNS, Targets
+from engine.compiler.nodes import ActionDef, Scope
+from engine.compiler.parser import Parser
+from engine.document import Element
+from engine.errors import Invalid
+from engine.language.actions.entities import SpawnStep
+from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
+from engine.language.steps import Block, Branch, Step
+from engine.runtime.runs import SMALLEST_BATCH, Run
+from engine.runtime.selecting import selected
+from engine.schema.decorators import element, language_action
+from engine.schema.field_types import Amount, Name, WholeNumber
+from engine.schema.values import ValueType, copied
+from engine.world.entities import Entity
+
+
+@language_action
+class If(LanguageAction):
+    """Runs its actions when a condition is true, and otherwise those of a last child `<else>`."""
+
+    that: str
+    """The condition."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        read_attributes(parser, element, action)
+        last = element.children[-1] if element.children else element
+        body = element.children[:-1] if last.tag == "else" else element.children
+        action.body, scope = parser.block(replace(element, children=body), key, action.scope)
+        if last.tag == "else":
+            parser.values(last, parser.elements["else"], scope)
+            action.otherwise, scope = parser.block(last, key, scope)
+        return scope
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        body = compiler.optional_block(action.origin, action.body)
+        otherwise = compiler.optional_block(action.origin, action.otherwise)
+        condition = compiler.expression(action.values.get("that"), as_condition=True)
+        return (
+            Branch(action.origin, condition, body, otherwise if action.otherwise else None)
+            if condition
+            else None
+        )
+
+
+@element
+class Else:
+    """What its `<if>` runs when the condition is false."""
+
+
+def _parse_loop(
+    parser: Parser, element: Element, action: ActionDef, key: str, item: ValueType
+) -> Scope:
+    read_attributes(parser, element, action)
+    if local := parser.name(action.values, action.spec, "as", GLOBAL_NAMES):
+        _check_not_shadowed(parser, element, local)
+    action.body, scope = parser.block(element, key, action.scope.with_local(local, item))
+    return scope
+
+
+def _check_not_shadowed(parser: Parser, loop: Element, local: str) -> None:
+    for inner in loop.children:
+        if inner.get("as") == local:
+            message = f"A loop around this already uses '{local}'. Choose another name."
+            parser.report.add(inner.origin.at("as"), message)
+        elif inner.tag != "spawn":
+            _check_not_shadowed(parser, inner, local)
+
+
+@dataclass(eq=False)
+class LoopStep(Step):
+    local: str | None
+    body: Block
+
+    def turn(self, run: Run, items: Any, first: int) -> bool:
+        """`items` is a list, or a count."""
+        counted = isinstance(items, int)
+        count = items if counted else len(items)
+        run.game.spend(count if first < 0 else 0)
+        for at in range(max(first, 0), count):
+            if at != first:
+                item = float(at) if counted else items[at]
+                if isinstance(item, Entity) and not item:
+                    continue
+                if self.local:
+                    run.locals[self.local] = item
+            if self.body.run(run):
+                run.resume.append((items, at))
+                return True
+        return False
+
+
+@language_action
+class Repeat(LanguageAction):
+    """Repeats its content: entities in a scene or entity, actions in a rule."""
+
+    count: Annotated[int, WholeNumber(0, MOST_TURNS)]
+    """How many times."""
+    as_: Name | None = None
+    """A local that counts the turns from 0."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        return _parse_loop(parser, element, action, key, ValueType.NUMBER)
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        body = compiler.optional_block(action.origin, action.body)
+        count = compiler.value(action.spec, action.values, "count")
+        return RepeatStep(action.origin, action.local, body, count) if count else None
+
+
+@dataclass(eq=False)
+class RepeatStep(LoopStep):
+    count: Expression
+
+    def run(self, run: Run) -> bool:
+        if run.resume:
+            return self.turn(run, *run.resume.pop())
+        count = self.count.one(run)
+        match self.body.steps:
+            case [SpawnStep() as spawn] if count >= SMALLEST_BATCH and spawn.at_once:
+                run.game.spend(count)
+                spawn.create(run, count, self.local)
+                if self.local:
+                    run.locals[self.local] = float(count - 1)
+                return False
+        return self.turn(run, count, -1)
+
+
+@language_action
+class Each(LanguageAction):
+    """Runs its actions for each entity, oldest first, each item of a list or key of a table."""
+
+    of: Targets
+    """The entities, or a `{list}` or `{table}`."""
+    as_: Name
+    """A local that holds each in turn."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        item = ValueType.ANY if "{" in element.get("of") else ValueType.ENTITY
+        return _parse_loop(parser, element, action, key, item)
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        body = compiler.optional_block(action.origin, action.body)
+        items = compiler.selection(action.values.get("of"))
+        return EachStep(action.origin, action.local, body, items) if items else None
+
+
+@dataclass(eq=False)
+class EachStep(LoopStep):
+    items: TargetSelector
+
+    def run(self, run: Run) -> bool:
+        if run.resume:
+            return self.turn(run, *run.resume.pop())
+        items = selected(run, self.items)
+        return self.turn(run, [] if items == [None] else items, -1)
+
+
+@language_action
+class While(LanguageAction):
+    """Runs its actions for as long as a condition is true."""
+
+    that: str
+    """The condition."""
+    most: Annotated[int, WholeNumber(1, MOST_TURNS)] = 10_000
+    """The game stops with an error if the condition is still true after this many turns."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        return _parse_loop(parser, element, action, key, ValueType.ANY)
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        body = compiler.optional_block(action.origin, action.body)
+        condition = compiler.expression(action.values.get("that"), as_condition=True)
+        most = compiler.value(action.spec, action.values, "most")
+        return WhileStep(action.origin, condition, most, body) if condition else None
+
+
+@dataclass(eq=False)
+class WhileStep(Step):
+    condition: Expression
+    most: Expression | None
+    body: Block
+
+    def run(self, run: Run) -> bool:
+        is_resumed = bool(run.resume)
+        most = run.evaluate(self.most) if self.most and not is_resumed else While.most
+        turns, most = run.resume.pop() if is_resumed else (0, most)
+        while is_resumed or run.evaluate(self.condition):
+            if turns == most:
+                raise Invalid(
+                    f"This is still true after {most:,} turns. If that is meant, raise 'most'."
+                )
+            run.game.spend(1)
+            if self.body.run(run):
+                run.resume.append((turns, most))
+                return True
+            turns, is_resumed = turns + 1, False
+        return False
+
+
+@language_action
+class Call(LanguageAction):
+    """Runs a `<routine>` as a part of this rule. Further attributes set its parameters."""
+
+    routine: Name
+    """The routine."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        parser.routines.fill_in(action, element, key)
+        return action.scope
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        compile_body = compiler.optional_block if "if" in action.values else compiler.block
+        body = compile_body(action.origin, action.body)
+        return CallStep(action.origin, compiler.variables(action), body)
+
+
+@dataclass(eq=False)
+class CallStep(Step):
+    """A routine's actions, which have locals of their own."""
+
+    arguments: dict[str, Expression]
+    body: Block
+
+    def run(self, run: Run) -> bool:
+        outer = run.locals
+        if run.resume:
+            run.locals = run.resume.pop()
+        else:
+            run.locals = {
+                name: copied(run.evaluate(given)) for name, given in self.arguments.items()
+            }
+        if waits := self.body.run(run):
+            run.resume.append(run.locals)
+        run.locals = outer
+        return waits
+
+
+@language_action
+class Wait(LanguageAction):
+    """Suspends this run of the rule, with its locals."""
+
+    seconds: Amount | None = None
+    """How long, rounded to ticks and one at least. With `until`, the longest to wait."""
+    until: str | None = None
+    """Goes on as soon as this is true, which may be at once."""
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        values = action.values
+        compiler.note_wait(action)
+        if not values.keys() & {"seconds", "until"}:
+            raise Invalid("<wait> needs 'seconds' or 'until'.")
+        until = compiler.expression(values.get("until"), as_condition=True)
+        return WaitStep(action.origin, compiler.value(action.spec, values, "seconds"), until)
+
+
+@dataclass(eq=False)
+class WaitStep(Step):
+    seconds: Expression | None
+    until: Expression | None
+
+    def run(self, run: Run) -> bool:
+        now = run.now
+        if run.resume:
+            deadline = run.resume.pop()
+        else:
+            deadline = now + run.ticks_to_wait(self.seconds.one(run)) if self.seconds else None
+        if (deadline is not None and now >= deadline) or (self.until and self.until.one(run)):
+            return False
+        run.resume.append(deadline)
+        run.wake = now + 1 if self.until else deadline
+        return True

@@ -1,0 +1,114 @@
+"""The `<tween>` action."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from engine.compiler.attributes import (
+    Assignment,
+    compile_assignment,
+)
+from engine.compiler.codegen import Expression
+from engine.compiler.nodes import ActionDef
+from engine.errors import Invalid
+from engine.language.rules import LanguageAction, RuleCompiler
+from engine.language.steps import Step
+from engine.runtime.runs import Run
+from engine.runtime.tweens import Tweens
+from engine.schema.decorators import language_action
+from engine.schema.easing import Easing
+from engine.schema.field_types import Amount, WholeNumber
+from engine.schema.spec import OneOf, Spec
+from engine.schema.values import ValueType
+
+
+@language_action
+class Tween(LanguageAction):
+    """Moves a number, colour or list of numbers to a new value, replacing any tween that it has."""
+
+    name: str
+    """A variable, attribute or field, as in `<set>`."""
+    to: Annotated[str | None, OneOf("end")] = None
+    """The value to end at."""
+    by: Annotated[str | None, OneOf("end")] = None
+    """How much to add, in place of `to`."""
+    seconds: Amount
+    """How long it takes, one way. 0 sets the value at once."""
+    ease: Easing = "linear"
+    """`linear`; or `in`, `out` or `in_out`, alone or followed by `_cubic`, `_sine`, `_expo`,
+    `_back`, `_elastic` or `_bounce`."""
+    pingpong: bool = False
+    """Makes it come back again."""
+    times: Annotated[int, WholeNumber(1), OneOf("laps")] = 1
+    """How many times it plays."""
+    loop: Annotated[bool, OneOf("laps")] = False
+    """Makes it play for ever."""
+    wait: bool = False
+    """Suspends the rule for as long as it plays, which makes a sequence."""
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        values, spec = action.values, action.spec
+        if waits := "wait" in values and values["wait"].text.lower() != "false":
+            compiler.note_wait(action)
+        if not values.keys() & {"to", "by"}:
+            raise Invalid("<tween> needs 'to' or 'by'.")
+        names = values.keys() - {"name", "to", "by", "if"}
+        options: dict[str, Any] = {
+            name: compiler.value(spec, values, name) for name in sorted(names)
+        }
+        if "name" not in values:
+            return None
+        end = values.get("by") or values["to"]
+        assignment = compile_assignment(
+            compiler.catalog, values["name"], end, "by" in values, of_entity=True
+        )
+        compiler.rule.traits.absorb(assignment.traits)
+        if assignment.holder is None:
+            raise Invalid(
+                "A local or an item of a list or table cannot be tweened. Use a variable."
+            )
+        if assignment.result.type in (ValueType.BOOL, ValueType.ENTITY, ValueType.TABLE):
+            raise Invalid("A tween moves a number, a colour or a list of numbers.")
+        if waits and options.get("loop") and options["loop"].constant is True:
+            raise Invalid("A tween that loops never ends, so this would wait for ever.")
+        holder = compiler.catalog.linker.function(assignment.holder)
+        return TweenStep(action.origin, spec, holder, assignment, options)
+
+
+@dataclass(eq=False)
+class TweenStep(Step):
+    spec: Spec
+    holder: Callable[[Run], Any]
+    assignment: Assignment
+    options: dict[str, Expression]
+
+    def run(self, run: Run) -> bool:
+        if run.resume:
+            run.resume.pop()
+            return False
+        own = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
+        waits = own.wait and own.seconds and not own.loop
+        if not own.seconds:
+            ticks = 0.0
+        elif own.loop or own.times > 1:  # laps that were rounded would drift
+            ticks = run.world.exact_ticks(own.seconds)
+        elif waits and not own.pingpong:
+            ticks = run.ticks_to_wait(own.seconds)
+        else:
+            ticks = run.world.ticks_in(own.seconds)
+        last = run.scene.resource(Tweens).start(
+            self.holder(run),
+            self.assignment.name,
+            self.assignment.result.one(run),
+            ticks,
+            math.inf if own.loop else own.times,
+            own.ease,
+            own.pingpong,
+        )
+        if not waits:
+            return False
+        run.resume.append(last)
+        run.wake = int(last) + 1 + run.now - run.world.tick
+        return True

@@ -1,0 +1,140 @@
+"""Actions that store values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.compiler.attributes import (
+    Assignment,
+    check_type,
+    compile_assignment,
+)
+from engine.compiler.catalog import VARIABLE_TYPES
+from engine.compiler.codegen import COLUMN_TYPES, Expression
+from engine.compiler.elements import GLOBAL_NAMES
+from engine.compiler.expressions import ExpressionCompiler
+from engine.compiler.nodes import ActionDef, Scope
+from engine.compiler.parser import Parser
+from engine.document import Element
+from engine.errors import Problem
+from engine.language.rules import LanguageAction, RuleCompiler
+from engine.language.steps import Step
+from engine.runtime.runs import Batch, Run
+from engine.schema.decorators import language_action
+from engine.schema.field_types import NO_CONTEXT, FieldType, Name
+from engine.schema.values import ValueType
+
+
+@language_action
+class Set(LanguageAction):
+    """Stores a value."""
+
+    name: str
+    """A variable, attribute, field, local or item, such as `self.x` or `game.stock['sword']`."""
+    to: str
+    """The value."""
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        return _compile_assignment(compiler, action)
+
+
+@language_action
+class Add(LanguageAction):
+    """Adds to a number, or to the end of a text or list, or merges a table into a table."""
+
+    name: str
+    """What to change, as in `<set>`."""
+    by: str
+    """The amount, text, list or table to add."""
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        return _compile_assignment(compiler, action)
+
+
+def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+    add = action.spec.name == "add"
+    name, value = action.values.get("name"), action.values.get("by" if add else "to")
+    if name and value:
+        with compiler.report.catching(name.origin):
+            assignment = compile_assignment(compiler.catalog, name, value, add)
+            compiler.rule.traits.absorb(assignment.traits)
+            return AssignStep(action.origin, assignment, name.text.strip())
+    compiler.expression(value)  # it may hold a second mistake
+    return None
+
+
+@dataclass(eq=False)
+class AssignStep(Step):
+    assignment: Assignment
+    target: str  # as it was written
+
+    def __post_init__(self) -> None:
+        self.run = self.assignment.run  # type: ignore[assignment, method-assign]
+
+    @property
+    def obstacle(self) -> Problem | None:
+        if self.assignment.column:
+            return self.assignment.result.obstacle
+        cause = f"it sets '{self.target}', which is not a plain number or bool of self"
+        return Problem(cause, self.origin)
+
+    def run_all(self, batch: Batch) -> None:
+        batch.store(batch.columns[str(self.assignment.column)], self.assignment.result)
+
+
+@language_action
+class Let(LanguageAction):
+    """Names a value until the rule ends."""
+
+    name: Name
+    """The local's name."""
+    to: str
+    """The value."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        scope = LanguageAction.parse(parser, element, action, key)
+        name = parser.name(action.values, action.spec, "name", GLOBAL_NAMES)
+        return (
+            scope
+            if name in scope.locals
+            else scope.with_local(name, action.values.get("to", ValueType.ANY))
+        )
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        value = compiler.expression(action.values.get("to"))
+        if not value or "name" not in action.values:
+            return None
+        name = action.values["name"].text.strip()
+        held = value.type
+        if name in action.scope.locals:
+            held = ExpressionCompiler(compiler.catalog, action.scope, None).type_of_local(name)
+        check_type(VARIABLE_TYPES[held], value.type, name)
+        return LetStep(
+            action.origin, name, VARIABLE_TYPES[held], value, compiler.is_outermost(action)
+        )
+
+
+@dataclass(eq=False)
+class LetStep(Step):
+    name: str
+    kind: FieldType
+    value: Expression
+    outermost: bool  # within a branch, only some of a batch would gain the local
+
+    def run(self, run: Run) -> None:
+        run.locals[self.name] = self.kind.accept(self.value.one(run), NO_CONTEXT)
+
+    @property
+    def obstacle(self) -> Problem | None:
+        if not self.outermost:
+            return Problem(f"the <let> of '{self.name}' is under a condition", self.origin)
+        if self.kind.type is not self.value.type or self.kind.type not in COLUMN_TYPES:
+            return Problem(f"the local '{self.name}' may not be a number or bool", self.origin)
+        return self.value.obstacle
+
+    def run_all(self, batch: Batch) -> None:
+        batch.locals[self.name] = np.array(np.broadcast_to(batch.evaluate(self.value), batch.count))

@@ -1,0 +1,212 @@
+"""All that decides how a game goes on, taken between two ticks, and put back.
+
+Saves and the state hash are both made from a snapshot, so state is listed only here, in
+`world/capture.py`, and in the `state` of each class that is marked `@saved`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from engine import file_cache
+from engine.compiler.program import CompiledScene, Program
+from engine.errors import Invalid
+from engine.runtime.scene import GameState, SceneChange, SceneInstance
+from engine.runtime.stack import add_scene, name_top_scene
+from engine.runtime.systems import Systems
+from engine.schema.spec import Role, spec_of
+from engine.schema.values import unshared
+from engine.world.capture import capture_world, restore_entities, restore_values
+from engine.world.codec import Packer, Unpacker
+from engine.world.collector import collector_paused
+from engine.world.variables import Variables
+
+# Values in it are packed, so it shares nothing that can change with the game that it came from.
+Data: TypeAlias = dict[str, Any]
+
+
+@collector_paused()
+def capture(game: GameState) -> Data:
+    """This changes nothing. To make a snapshot that will be restored, use `take_snapshot`."""
+    packer = Packer([scene.world for scene in game.scenes], game.program.path.parent)
+    return {
+        "tick": game.tick,
+        "variables": packer.variables(game.variables),
+        "input": packer.value(game.input.state),
+        "scene_changes": [list(each) for each in game.commands if isinstance(each, SceneChange)],
+        "resources": _capture_resources(game.program, game.resources, packer),
+        "stack": [_capture_scene(scene, packer) for scene in game.scenes],
+    }
+
+
+def take_snapshot(game: GameState) -> Data:
+    """A restored game goes on exactly as this one will.
+
+    What cannot be copied exactly, such as pymunk's solver, is rebuilt here too, by the systems of
+    the `snapshot` stage. That affects the run, so recordings listen for it.
+    """
+    data = capture(game)
+    for scene in game.scenes:
+        with scene.uncovered():
+            scene.resource(Systems).warn_if_unsaveable()
+            scene.resource(Systems).run_stage("snapshot")
+    for listener in game.snapshot_listeners:
+        listener()
+    return data
+
+
+def _capture_scene(scene: SceneInstance, packer: Packer) -> Data:
+    with scene.uncovered():
+        return {
+            "scene": scene.name,
+            "held": list(scene.held),
+            "variables": packer.variables(scene.world.scene_variables),
+            "world": capture_world(scene.world, packer),
+            "resources": _capture_resources(scene.program, scene.resources, packer),
+        }
+
+
+def _capture_resources(program: Program, resources: dict[type, Any], packer: Packer) -> Data:
+    """A built-in one is left out while it is empty, since that is how each begins."""
+    packed = {}
+    with program.registry.blaming():
+        for cls, resource in list(resources.items()):
+            if (spec := spec_of(cls)) and spec.role is Role.SAVED:
+                state = resource.state
+                try:
+                    if not spec.is_built_in or state:
+                        packed[spec.name] = packer.value(state)
+                except Invalid as error:
+                    raise Invalid(f"In the state of {cls.__name__}: {error}") from None
+    return packed
+
+
+class Restorer:
+    """Builds a game's state anew from a snapshot of the same program.
+
+    `saving` extends it, to fit a save to a game that has been edited since.
+    """
+
+    def __init__(self, game: GameState, data: Data, keeps_player: bool) -> None:
+        """`keeps_player` leaves the persistent variables, settings and input as they are."""
+        self.game, self.data, self.keeps_player = game, data, keeps_player
+        self.unpacker = Unpacker()
+
+    @collector_paused()
+    def restore(self, program: Program) -> None:
+        """If this raises, the game is unchanged."""
+        game, data = self.game, self.data
+        players_variables = self.players_variables(program)
+        with self._replacing_state(program):
+            self.unpacker.place = program.catalog.place(None)
+            scenes = [self.open_scene(saved) for saved in data["stack"]]
+            if not self.keeps_player:
+                game.input.bindings = {}, {}, {}
+                game.top.resource(Systems).run_stage("setup")
+            worlds = [self.world_state(*pair) for pair in zip(scenes, data["stack"], strict=True)]
+            for level, (scene, state) in enumerate(zip(scenes, worlds, strict=True)):
+                records = restore_entities(scene.world, state)
+                scene.owner, self.unpacker.records[level] = next(iter(records.values())), records
+            with scenes[0].uncovered():
+                saved = data["variables"]
+                self.variables(scenes[0], game.variables, program.game, saved, players_variables)
+            for scene, saved, state in zip(scenes, data["stack"], worlds, strict=True):
+                with scene.uncovered():
+                    self._fill_scene(scene, saved, state)
+            self._restore_resources(game.top, self.resource_states(data["resources"]))
+            game.commands += self.scene_changes()
+            self._restore_input(self.unpacker.value(data["input"]))
+
+    @contextmanager
+    def _replacing_state(self, program: Program) -> Iterator[None]:
+        game = self.game
+        before, bindings = dict(vars(game)), game.input.bindings
+        game.resources = {cls: each for cls, each in game.resources.items() if self._stays(cls)}
+        if program is not game.program:  # a plugin's classes have been made anew
+            game.use_program(program)
+            for cls in [cls for cls in game.resources if not cls.__module__.startswith("engine.")]:
+                del game.resources[cls]
+        game.variables, game.scenes, game.commands = Variables("game"), [], []
+        game.tick, game.finished, game.transition = self.data["tick"], False, None
+        try:
+            yield
+        except Exception:
+            vars(game).update(before)
+            game.input.bindings = bindings
+            game.top.world.ecs.activate()
+            file_cache.keep(game, game.top.files)
+            raise
+        for scene in before["scenes"]:
+            scene.world.close()
+
+    def _stays(self, resource: type) -> bool:
+        """One that goes into snapshots starts afresh, since an empty state is left out of them."""
+        spec = spec_of(resource)
+        is_saved = spec is not None and spec.role is Role.SAVED
+        return not is_saved or (self.keeps_player and getattr(resource, "is_setting", False))
+
+    def _fill_scene(self, scene: SceneInstance, saved: Data, world_state: Data) -> None:
+        world, compiled = scene.world, scene.program.scenes[scene.name]
+        self.variables(scene, world.scene_variables, compiled, saved["variables"], {})
+        restore_values(world, world_state, self.unpacker)
+        self.apply_edits(scene, states := self.resource_states(saved["resources"]))
+        self._restore_resources(scene, states)
+        scene.resource(Systems).settle(with_text=self.refreshes_text(scene))
+        scene.resource(Systems).run_stage("opening")
+
+    def _restore_resources(self, scene: SceneInstance, states: Data) -> None:
+        registry = scene.program.registry
+        with registry.blaming():
+            for name, spec in registry[Role.SAVED].items():
+                if name in states and not self._stays(spec.target):
+                    scene.resource(spec.target).restore(states[name])
+
+    def _restore_input(self, state: Data) -> None:
+        if self.keeps_player:
+            self.game.input.consume_used(or_fresh=False)
+            self.game.input.let_go(state)
+        else:
+            self.game.input.restore(state)
+
+    def players_variables(self, program: Program) -> dict[str, Any]:
+        """The values of the game's variables that stay, whatever the snapshot says."""
+        kept = program.persistent if self.keeps_player else ()
+        return {name: self.game.variables.stored[name] for name in kept}
+
+    def open_scene(self, saved: Data) -> SceneInstance:
+        scene = add_scene(self.game, int(saved["world"]["seed"]))
+        name_top_scene(self.game, saved["scene"])
+        scene.held = [
+            name for name in saved["held"] if name in scene.program.catalog.names["control"]
+        ]
+        return scene
+
+    def world_state(self, scene: SceneInstance, saved: Data) -> Data:
+        return saved["world"]  # type: ignore[no-any-return]
+
+    def variables(
+        self,
+        scene: SceneInstance,
+        variables: Variables,
+        compiled: CompiledScene,
+        saved: Data,
+        kept: dict[str, Any],
+    ) -> None:
+        for name, (kind, _) in compiled.variables.items():
+            stored = (
+                unshared(kept[name]) if name in kept else self.unpacker.stored(kind, saved[name])
+            )
+            variables.declare(name, kind, stored)
+
+    def resource_states(self, saved: Data) -> Data:
+        return {name: self.unpacker.value(packed) for name, packed in saved.items()}
+
+    def apply_edits(self, scene: SceneInstance, states: Data) -> None:
+        """Called once a scene's entities have their values. It may change its resources' states."""
+
+    def refreshes_text(self, scene: SceneInstance) -> bool:
+        """A covered scene keeps the text and bars that it had."""
+        return scene is self.game.top
+
+    def scene_changes(self) -> list[SceneChange]:
+        return [SceneChange(*change) for change in self.data["scene_changes"]]

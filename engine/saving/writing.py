@@ -1,0 +1,90 @@
+"""Makes a save from a snapshot, by adding a description of the game as it is now."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.compiler.blueprints import Blueprint
+from engine.compiler.program import CompiledScene
+from engine.runtime.scene import GameState
+from engine.runtime.snapshots import Data
+from engine.runtime.stack import OVERLAY_OWNER
+from engine.saving.descriptions import children_of, describer_of, rules_of
+from engine.schema.field_types import SELECTOR
+from engine.world.codec import Packer
+from engine.world.collector import collector_paused
+from engine.world.entities import Archetype
+
+
+@collector_paused()
+def to_save(game: GameState, snapshot: Data) -> Data:
+    """The snapshot must be of the program that the game has."""
+    return _Writer(game).write(snapshot)
+
+
+class _Writer:
+    def __init__(self, game: GameState) -> None:
+        self.game, self.program, self.describer = game, game.program, describer_of(game)
+        self.packer = Packer([], game.program.path.parent)
+        self.forms: list[Data] = []  # a description of each blueprint
+        self.rules: dict[str, list[Any]] = {}  # by number
+        self._numbers: dict[Archetype, int] = {}
+
+    def write(self, snapshot: Data) -> Data:
+        program = self.program
+        return snapshot | {
+            "variables": self._variables(snapshot["variables"], program.game),
+            "stack": list(map(self._scene, snapshot["stack"])),
+            "game": program.identity,
+            "size": list(self.game.size),
+            "rate": program.settings.rate,
+            "forms": self.forms,
+            "rules": self.rules,
+            "selectors": sorted(program.catalog.names[SELECTOR]),
+            "templates": self.describer.templates,
+            "spawns": self.describer.spawns,
+        }
+
+    def _variables(self, values: Data, owner: CompiledScene) -> Data:
+        """Each with a fingerprint of its declared value."""
+        declared = self.describer.variables(owner.blueprint.definition, owner.variables)
+        return {name: [packed, declared[name]] for name, packed in values.items()}
+
+    def _scene(self, scene: Data) -> Data:
+        world = dict(scene["world"])
+        world["forms"] = np.array(list(map(self._form, world.pop("archetypes"))))
+        world["columns"] = {key: self._column(key, v) for key, (_, v) in world["columns"].items()}
+        variables = self._variables(scene["variables"], self.program.scenes[scene["scene"]])
+        return scene | {"variables": variables, "world": world}
+
+    def _column(self, key: str, values: Any) -> Any:
+        """One value stands for them all if they are the same."""
+        if not isinstance(values, dict):
+            if values.dtype != object:
+                return {"numbers": values[:1] if (values == values[0]).all() else values}
+            values = self.packer.palette(self.game.top.world.columns[key].kind, values)
+        return values if values["palette"][1:] else values | {"picks": values["picks"][:1]}
+
+    def _form(self, archetype: Archetype) -> int:
+        if archetype not in self._numbers:
+            if not isinstance(archetype, Blueprint):
+                bare = "game" if archetype is OVERLAY_OWNER else "entity"
+                self._add(archetype, {"bare": bare, "components": list(archetype.components)})
+            elif archetype.holder:
+                self._form(archetype.holder)
+            else:
+                self._add_family(archetype, self.describer.origin(archetype))
+        return self._numbers[archetype]
+
+    def _add_family(self, blueprint: Blueprint, origin: Data) -> None:
+        """Those that have been destroyed too, so that they are known again after an edit."""
+        rules = rules_of(blueprint) if blueprint.rules else []
+        self.rules |= {str(rule.order): self.describer.rule(rule) for rule in rules}
+        numbers = [rule.order for rule in rules]
+        self._add(blueprint, {**origin, **self.describer.form(blueprint), "rules": numbers})
+        for at, child in enumerate(children_of(blueprint) if blueprint.children else ()):
+            self._add_family(child.blueprint, {"in": (self._numbers[blueprint], at)})
+
+    def _add(self, archetype: Archetype, form: Data) -> None:
+        self._numbers[archetype] = len(self.forms)
+        self.forms.append(form)

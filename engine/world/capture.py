@@ -1,0 +1,88 @@
+"""A world's entities and their values as data, and back."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from engine.schema.values import unshared
+from engine.world.codec import Packer, Unpacker
+from engine.world.columns import Column, Rows
+from engine.world.entities import Record, variable_holders
+from engine.world.world import World, by_age
+
+
+def capture_world(world: World, packer: Packer) -> dict[str, Any]:
+    """Entities come oldest first. `holders` has the rows of each component and variable."""
+    records = sorted(filter(None, world.records), key=by_age)
+    rows = np.array([record.row for record in records])
+    holders: dict[str, Rows] = {}
+    columns: dict[str, tuple[Rows, Any]] = {}
+    for store in world.used_stores:
+        if store.group.count:
+            own = holders[store.spec.name] = store.group.rows
+            columns |= {c.key: (own, _capture_column(c, own, packer)) for c in store.columns}
+    for key, own in variable_holders(records).items():
+        holders[key], columns[key] = own, (own, _capture_column(world.columns[key], own, packer))
+    return {
+        "seed": world.seed,
+        "tick": world.tick,
+        "scene_start": world.scene_start,
+        "next_serial": world.next_serial,
+        "next_id": world.ecs.next_id,
+        "rows": rows,
+        "free_rows": np.array(world.free_rows, np.int64),
+        "archetypes": [record.archetype for record in records],
+        "ids": np.array([record.id for record in records]),
+        "own": {column.key: column.array[rows] for column in world.own_columns},
+        "captured": [[r.row, packer.value(r.captured)] for r in records if r.captured is not None],
+        "silenced": [[r.row, list(r.silenced)] for r in records if r.silenced],
+        "holders": holders,
+        "columns": columns,
+    }
+
+
+def _capture_column(column: Column, rows: Rows, packer: Packer) -> Any:
+    """Only lists, tables and entities need packing. No other value changes in place."""
+    values = column.array[rows]
+    return packer.palette(column.kind, values) if column.holds_mutables else values
+
+
+def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:
+    """Makes them in an empty world, with no values yet. Gives them by serial, oldest first."""
+    rows, own = state["rows"], state["own"]
+    world.tick, world.scene_start = state["tick"], state["scene_start"]
+    world.next_serial, world.ecs.next_id = state["next_serial"], state["next_id"]
+    world.time, world.is_restored = (world.tick - world.scene_start) / world.rate, True
+    world.lay_out(len(rows) + len(state["free_rows"]), state["free_rows"].tolist())
+    for column in world.own_columns:
+        column.array[rows] = own[column.key]
+    entries = state["archetypes"], rows.tolist(), own["serial"].tolist(), state["ids"].tolist()
+    records, kin = {}, defaultdict(list)
+    for archetype, row, serial, esper_id in zip(*entries, strict=True):
+        record = records[serial] = world.records[row] = Record(world, archetype, row, serial, None)
+        record.id = esper_id
+        kin[archetype].append(record)
+    is_child = own["parent"] >= 0
+    for row, parent in zip(rows[is_child].tolist(), own["parent"][is_child].tolist(), strict=True):
+        world.records[row].parent = world.records[parent]
+    components = {name: held for name, held in state["holders"].items() if name in world.stores}
+    world.reinstate(list(records.values()), kin, components)
+    return records
+
+
+def restore_values(world: World, state: dict[str, Any], unpacker: Unpacker) -> None:
+    """Once every world has its entities, since a value can hold one from another."""
+    for row, captured in state["captured"]:
+        world.records[row].captured = dict(unpacker.value(captured))
+    for row, rule_ids in state["silenced"]:
+        world.records[row].silenced = tuple(rule_ids)
+    for key, (rows, values) in state["columns"].items():
+        column = world.columns[key]
+        if isinstance(values, dict):
+            palette = [unpacker.stored(column.kind, packed) for packed in values["palette"]]
+            for row, pick in zip(rows.tolist(), values["picks"].tolist(), strict=True):
+                column.cells[row] = unshared(palette[pick])
+        else:
+            column.array[rows] = values
+        column.changed(rows)
