@@ -52,10 +52,12 @@ class TimersAndWaits(esper.Processor):
         except Invalid as error:
             raise error.at(rule.origin) from None
         scene.resource(Dispatcher).run(rule, owners)
-        fired = due.pop(rule)
+        fired, scheduler = due.pop(rule), scene.resource(Scheduler)
         if rule.every:
-            scene.resource(Scheduler).repeat_timers(rule, rule.every, fired)
+            scheduler.repeat_timers(rule, rule.every, fired)
+        scheduler.firing = fired
         scene.resource(Dispatcher).flush()
+        scheduler.firing = {}
 
 
 @system(stage="rules")

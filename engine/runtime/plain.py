@@ -2,12 +2,19 @@
 
 import pickle
 from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
 
 from engine.world.codec import FACTORIES
 from engine.world.entities import Entity, Record
+
+MUTABLE = list, dict, set, deque, bytearray, np.ndarray
+Keys = tuple[Hashable, ...]  # the way into nested lists and dicts
 
 
 def plain(value: Any) -> Any:
@@ -48,3 +55,22 @@ def fingerprint(value: Any) -> object:
         return pickle.dumps(value if isinstance(value, np.ndarray) else plain(value))
     except Exception:  # such as a function or an open file
         return id(value)
+
+
+def find_aliases(root: dict[str, Any]) -> list[tuple[Keys, Keys]]:
+    """Each further way to one container, with the shortest way. A save holds copies instead."""
+    aliases, shortest = [], dict[int, Keys]()
+    queue: list[tuple[Keys, Any]] = [((), root)]
+    for keys, value in queue:
+        if (first := shortest.setdefault(id(value), keys)) != keys:
+            aliases.append((keys, first))
+        elif isinstance(value, dict | list | deque):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            queue += [((*keys, key), item) for key, item in items if isinstance(item, MUTABLE)]
+    return aliases
+
+
+def restore_aliases(root: dict[str, Any], aliases: list[tuple[Keys, Keys]]) -> None:
+    for (*outer, last), first in aliases:
+        with suppress(LookupError, TypeError):  # the plugin has been edited
+            reduce(getitem, outer, root)[last] = reduce(getitem, first, root)  # type: ignore[arg-type, index]

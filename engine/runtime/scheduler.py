@@ -1,5 +1,6 @@
 """Timers and waiting rules, filed under the tick at which they are due."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -32,6 +33,8 @@ class Scheduler:
         self.waiting: set[tuple[Rule, Record]] = set()
         # What the last wait of a `tick` rule left over, for the run that starts later in this tick.
         self.remainders: dict[tuple[Rule, Record], float] = {}
+        # Of the timer that is firing, so that a state that it leads to starts at the exact time.
+        self.firing: dict[Record, float] = {}
         self._true_for: dict[Rule, Any] = {}
 
     def true_for(self, rule: Rule) -> Any:
@@ -41,9 +44,9 @@ class Scheduler:
             serials = self._true_for[rule] = np.append(serials, np.full(count, -1))
         return serials
 
-    def start_timers(self, rule: Rule, records: list[Record]) -> None:
+    def start_timers(self, rule: Rule, records: list[Record], remainder: float = 0.0) -> None:
         if delay := rule.after or rule.every:
-            self._schedule(rule, delay, records, remainder=0.0, soonest=1)
+            self._schedule(rule, delay, records, remainder, soonest=1)
 
     def start_computed_timers(self, records: list[Record]) -> None:
         for record in records:
@@ -69,10 +72,16 @@ class Scheduler:
             seconds = run.evaluate(delay)
             if seconds < _SHORTEST_PERIOD:
                 ticks, left = 1, 0.0
+            elif seconds * world.rate < 1 and rule.every:  # rounding would fire many of them early
+                exact = seconds * world.rate + remainder
+                ticks = max(math.ceil(exact - 1e-9), soonest)
+                left = exact - ticks
             else:
                 ticks, left = nearest_tick(seconds * world.rate + remainder, soonest)
             due = self.timers[world.tick + ticks][rule]
-            due |= dict.fromkeys(owners, left if rule.every else 0.0)
+            due |= dict.fromkeys(
+                owners, left if rule.every or (rule.state and left > -0.5) else 0.0
+            )
 
     def suspend(self, rule: Rule, run: Run) -> None:
         self.waits[run.wake][rule].append(run)

@@ -163,7 +163,7 @@ class Restorer:
 
     def _restore_input(self, state: Data) -> None:
         if self.keeps_player:
-            self.game.input.consume_used(or_fresh=False)
+            self.game.input.consume_used(or_polled=False)
             self.game.input.let_go(state)
         else:
             self.game.input.restore(state)

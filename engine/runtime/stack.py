@@ -56,7 +56,7 @@ def change_scene(game: GameState, change: SceneChange) -> None:
 
 
 def _goto(game: GameState, name: str) -> None:
-    released = game.input.consume_used(or_fresh=len(game.scenes) > 1)
+    released = game.input.consume_used(or_polled=len(game.scenes) > 1)
     while len(game.scenes) > 1:
         released = _close_overlay(game)
     scene = game.top
@@ -71,7 +71,7 @@ def _goto(game: GameState, name: str) -> None:
 
 
 def _push(game: GameState, name: str) -> None:
-    game.input.used.clear()
+    game.input.forget_used()
     game.top.held = list(filter(game.input.held, game.input.controls))
     overlay = add_scene(game, random_streams.stream(game.top.world.seed, game.tick))
     overlay.owner = overlay.world.allocate(OVERLAY_OWNER, 1, None)[0]
@@ -80,7 +80,7 @@ def _push(game: GameState, name: str) -> None:
 
 def _pop(game: GameState) -> None:
     closed = game.top.name
-    game.input.consume_used(or_fresh=True)
+    game.input.consume_used(or_polled=True)
     game.input.changes += [("release", name) for name in _close_overlay(game)]
     game.top.world.events.append(Event("resume", None, data={"scene": closed}))
     game.top.resource(Systems).settle()

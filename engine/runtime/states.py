@@ -53,7 +53,8 @@ class States:
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        self.scheduler.start_timers(rule, [record])
+                        late = self.scheduler.firing.get(record, 0.0)
+                        self.scheduler.start_timers(rule, [record], max(late, -0.5))
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}
             world.events.append(Event("enter", records, None, data, records[0].archetype.origin))

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import esper
+import numpy as np
 
 from engine.errors import Invalid
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.live_text import LiveTextUpdater
-from engine.runtime.plain import fingerprint, is_plain
+from engine.runtime.plain import MUTABLE, find_aliases, fingerprint, is_plain, restore_aliases
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import STAGES, TICK_STAGES, saved
 from engine.schema.spec import spec_of, takes_scene
@@ -51,7 +52,9 @@ class Systems:
             if takes_scene(spec.target.process):
                 self._given_scene.add(system)
             if not spec.is_built_in and stage != "frame":
-                self._first[system] = {k: fingerprint(v) for k, v in vars(system).items()}
+                now = {name: fingerprint(value) for name, value in _attributes(system).items()}
+                earliest = spec.options.setdefault("first", now)  # its class outlives each scene
+                self._first[system] = earliest | {name: now[name] for name in vars(system)}
         for systems in (in_tick, *self._outside_tick.values()):  # `__init__` may set a priority
             systems.sort(key=lambda system: -getattr(system, "priority", 0))
         self.world.ecs.add_processors(in_tick)
@@ -104,13 +107,29 @@ class Systems:
         return self.scene.located(error)
 
     @property
-    def state(self) -> dict[str, dict[str, Any]]:
+    def state(self) -> dict[str, Any]:
         changed = self._changed()
-        return {} if self._unsaveable(changed) else changed
+        if not changed or self._unsaveable(changed):
+            return {}
+        aliases = [
+            pair
+            for pair in find_aliases(self._by_name())
+            if any(name in changed.get(str(system), ()) for system, name, *_ in pair)
+        ]
+        return {"changed": changed, "aliases": aliases}
 
-    def restore(self, state: dict[str, dict[str, Any]]) -> None:
-        for system in self._first:
-            vars(system).update(state.get(type(system).__qualname__, {}))
+    def restore(self, state: dict[str, Any]) -> None:
+        systems = self._by_name()
+        for system, attributes in systems.items():
+            for name, value in state["changed"].get(system, {}).items():
+                if _is_like(held := attributes.get(name), value):
+                    held[...] = value  # type: ignore[index]  # so that its views see the change
+                else:
+                    attributes[name] = value
+        restore_aliases(systems, state["aliases"])
+
+    def _by_name(self) -> dict[str, dict[str, Any]]:
+        return {type(system).__qualname__: vars(system) for system in self._first}
 
     def warn_if_unsaveable(self) -> None:
         if cause := self._unsaveable(changed := self._changed()):
@@ -123,7 +142,7 @@ class Systems:
         changed = {
             type(system).__qualname__: {
                 name: value
-                for name, value in vars(system).items()
+                for name, value in _attributes(system).items()
                 if fingerprint(value) != first.get(name)
             }
             for system, first in self._first.items()
@@ -145,3 +164,18 @@ class Systems:
             if not (spec_of(cls) or cls.__module__.startswith("engine.")):
                 return f"{cls.__name__} is not marked with @engine.component or @engine.saved"
         return ""
+
+
+def _attributes(system: Any) -> dict[str, Any]:
+    """Its own, and the containers on its class, which `self.name` changes in place."""
+    on_class = vars(type(system)).items()
+    return {
+        **{k: v for k, v in on_class if isinstance(v, MUTABLE) and k[:2] != "__"},
+        **vars(system),
+    }
+
+
+def _is_like(first: Any, second: Any) -> bool:
+    """Whether both are arrays, and one can be written over the other."""
+    are_arrays = type(first) is type(second) is np.ndarray and first.flags.writeable
+    return are_arrays and (first.shape, first.dtype) == (second.shape, second.dtype)

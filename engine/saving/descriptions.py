@@ -4,9 +4,13 @@ A *form* describes one blueprint: where it was declared, and a print of each val
 """
 
 import hashlib
+import itertools
 import json
+import math
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -23,6 +27,7 @@ from engine.schema.field_types import FieldType
 from engine.world.codec import Packer
 
 COMPUTED = "~"  # begins the print of a value that differs from one entity or moment to the next
+_MOST_STARTS = 2000  # copies of one entity; more would make the first save slow
 
 
 class Child(NamedTuple):
@@ -41,6 +46,12 @@ def children_of(
             yield from children_of(child, (*loops, child), (*place, at))
         else:
             yield Child(child, loops, (*place, at))
+
+
+def counted(child: Child, turns: tuple[int, ...]) -> dict[str, Any]:
+    """The locals that the `<repeat>`s around a child give to one copy of it."""
+    loops = zip(child.loops, turns, strict=False)
+    return {loop.local: float(at) for loop, at in loops if loop.local}
 
 
 def print_of(data: Any) -> str:
@@ -78,17 +89,17 @@ def _phrases(node: Any) -> Iterator[str]:
 
 
 def _written(node: Any) -> str:
-    return " ".join(map(_hashed, _phrases(node)))
+    return " ".join(map(hashed, _phrases(node)))
 
 
-def _hashed(text: str) -> str:
+def hashed(text: str) -> str:
     return f"{zlib.crc32(text.encode()):x}"
 
 
 def position_hashes(blueprint: Blueprint) -> frozenset[str]:
     """The part of how an entity is written that gives its `x` and `y`."""
     phrases = _phrases(blueprint.definition.thing)
-    return frozenset(_hashed(each) for each in phrases if each.startswith((".x=", ".y=")))
+    return frozenset(hashed(each) for each in phrases if each.startswith((".x=", ".y=")))
 
 
 def _identity(thing: nodes.EntityDef) -> list[str]:
@@ -136,6 +147,7 @@ class GameDescriber:
         self.packer = Packer([], game.program.path.parent)
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
         self.rule, self.form = cache(self._rule), cache(self._form)
+        self.starts = cache(self._starts)
         self.identity, self._first = cache(_identity), cache(self._first_value)
 
     def _form(self, blueprint: Blueprint) -> dict[str, Any]:
@@ -151,6 +163,27 @@ class GameDescriber:
             ],
         }
 
+    def _starts(self, child: Child) -> list[list[float]]:
+        """For each copy that `<repeat>`s place by their counts alone: those counts, x and y."""
+        blueprint, counts = child.blueprint, [loop.count.constant for loop in child.loops]
+        computed = {
+            k: v for k, v in (blueprint.initial | blueprint.final).items() if k in ("x", "y")
+        }
+        counters = {loop.local for loop in child.loops}
+        is_fixed = all(
+            replace(each.traits, locals=each.traits.locals - counters) == NO_TRAITS
+            for each in computed.values()
+        )
+        if not (computed and is_fixed) or VARIABLE in counts or math.prod(counts) > _MOST_STARTS:
+            return []
+        starts, scene = [], self.game.top
+        with suppress(GameError):  # a copy that cannot be placed was never made
+            for turns in itertools.product(*map(range, counts)):
+                run = Run(scene, scene.owner, local_values=counted(child, turns))
+                place = {**blueprint.constants, **{k: run.evaluate(v) for k, v in computed.items()}}
+                starts.append([*turns, place["x"], place["y"]])
+        return starts
+
     def details(self, blueprint: Blueprint) -> Iterator[str]:
         return details_of(self.form(blueprint), map(self.rule, rules_of(blueprint)))
 
@@ -159,7 +192,7 @@ class GameDescriber:
         """By name: enough to know each again if it is renamed."""
         draft = self.program.blueprints.draft
         return {
-            name: list(map(_hashed, self.details(draft(template))))
+            name: list(map(hashed, self.details(draft(template))))
             for name, template in self.program.catalog.templates.items()
         }
 
@@ -202,6 +235,11 @@ class GameDescriber:
             COMPUTED + loop.source if loop.count.constant is VARIABLE else loop.count.constant
             for loop in child.loops
         ]
+
+    def has_memory(self, rule: Rule) -> bool:
+        """Whether what it does next depends on what it has done."""
+        is_single_timer = rule.event == "timer" and not rule.every
+        return bool(rule.id or is_single_timer or "when" in self._nodes[rule].values)
 
     def _rule(self, rule: Rule) -> list[Any]:
         node = self._nodes[rule]

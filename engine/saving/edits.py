@@ -1,6 +1,7 @@
 """Brings restored entities in line with what the author has changed since they were saved."""
 
 import itertools
+import math
 from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,7 +12,14 @@ from engine.runtime.factory import Factory, pack_turns, unpack_turns
 from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
-from engine.saving.descriptions import COMPUTED, Child, children_of, describer_of, sources_of
+from engine.saving.descriptions import (
+    COMPUTED,
+    Child,
+    children_of,
+    counted,
+    describer_of,
+    sources_of,
+)
 from engine.saving.matching import Match
 from engine.saving.new_locals import add_captured
 from engine.schema.spec import REQUIRED
@@ -66,9 +74,8 @@ class EditApplier:
                     record.captured = run.locals
                 if match.edited or record in self._due or (is_edited and blueprint.initial):
                     self._take_edits(record, blueprint, match, live)
-        self.scene.resource(
-            Factory
-        ).skipped = moved  # a new group must not bring a second copy of them
+        # A new group must not bring a second copy of them.
+        self.scene.resource(Factory).skipped = moved
         self._recount_all(are_new=True)
         for record, move in moves.items():
             self._move(record, move.root, places[record])
@@ -125,7 +132,8 @@ class EditApplier:
             was = match.values.get(key)
             if key in due or not self._has(record, key):
                 continue
-            if self.edits_win or row in live.get(key, ()) or self._is_as_it_was(key, row, was):
+            is_untouched = self._is_at_start(record, key) or self._is_as_it_was(key, row, was)
+            if self.edits_win or row in live.get(key, ()) or is_untouched:
                 due.add(key)
                 if key not in blueprint.initial | blueprint.final | blueprint.live:
                     columns[key].fill(slice(row, row + 1), blueprint.constants.get(key))
@@ -148,6 +156,17 @@ class EditApplier:
         except Exception:
             if not may_fail:
                 raise
+
+    def _is_at_start(self, record: Record, key: str) -> bool:
+        """Whether a copy still has the x or y that its `<repeat>` gave it."""
+        starts = self.matches[record].starts
+        if key not in ("x", "y") or not starts:
+            return False
+        start = starts.get(
+            unpack_turns(self.world.turns.cells[record.row], len(next(iter(starts))))
+        )
+        cell = self.world.columns[key].cells[record.row]
+        return start is not None and math.isclose(start[key == "y"], cell, abs_tol=1e-9)
 
     def _is_as_it_was(self, key: str, row: int, was: str | None) -> bool:
         column = self.world.columns[key]
@@ -174,7 +193,7 @@ class EditApplier:
         found = {name: copied(value) for name, value in (record.captured or {}).items()}
         if child := self._child(record):
             found = (self._locals(record.parent) if record.parent else {}) | found
-            found |= _counted(child, self._turns(record, child))
+            found |= counted(child, self._turns(record, child))
         return found
 
     def _run(self, record: Record) -> Run:
@@ -184,23 +203,25 @@ class EditApplier:
         """Makes the copies that are new, and removes those that are no longer declared."""
         parent, run = holder if holder.id else None, self._run(holder)
         siblings = parent.children or () if parent else self.matches
-        present = {self._turns(r, child): r for r in siblings if r.archetype is child.blueprint}
+        copies = [each for each in siblings if each.archetype is child.blueprint]
+        present = {self._turns(each, child): each for each in reversed(copies)}
         wanted: list[tuple[int, ...]] = [()]
         for loop in child.loops:
             wanted = [
                 (*turns, at)
                 for turns in wanted
-                for at in range(run.about(holder, **_counted(child, turns)).evaluate(loop.count))
+                for at in range(run.about(holder, **counted(child, turns)).evaluate(loop.count))
             ]
             self.scene.game.spend(len(wanted))
-        self.world.discard([present[turns] for turns in present.keys() - set(wanted)])
+        kept = set(map(present.get, wanted))
+        self.world.discard([each for each in copies if each not in kept])
         reached = [max((t[at] for t in present), default=-1) for at in range(len(child.loops))]
         for turns in wanted:
             was_made = counts is not None and len(counts) == len(turns)
             for at, count, highest in zip(turns, counts or (), reached, strict=False):
                 was_made &= at <= highest if str(count).startswith(COMPUTED) else at < count
             if turns not in present and not was_made:
-                around = run.about(holder, **_counted(child, turns))
+                around = run.about(holder, **counted(child, turns))
                 self.scene.resource(Factory).make(
                     child.blueprint, around, parent, turns=pack_turns(turns)
                 )
@@ -211,8 +232,3 @@ class EditApplier:
             return 2 if record.id else 0, record.serial
         steps = itertools.zip_longest(child.place, self._turns(record, child), fillvalue=0)
         return (*(self._rank(record.parent) if record.parent else (1,)), *itertools.chain(*steps))
-
-
-def _counted(child: Child, turns: tuple[int, ...]) -> dict[str, Any]:
-    loops = zip(child.loops, turns, strict=False)
-    return {loop.local: float(at) for loop, at in loops if loop.local}

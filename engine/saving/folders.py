@@ -23,7 +23,7 @@ from engine.saving import container
 from engine.world.codec import Packer, Unpacker
 
 LONGEST_NAME = 200  # characters, when quoted; file systems take 255
-_OWNER = ".owner"
+_OWNER, _HAS_ID = ".owner", ".id"
 # How much of the owner a game must still have to be a version of it. One that has been moved
 # needs less, since there is then no other game that the saves could be wanted for.
 _ALIKE, _ALIKE_IF_MOVED = 0.7, 0.3
@@ -80,7 +80,8 @@ def players_folder(program: Program) -> Folder:
         raise Invalid(f"'{program.identity[:40]}…' is too long for a folder. Give <game> an 'id'.")
     name = name.replace(".", "%2E").replace(" ", "%20")
     path = user_data_path("foldlight", appauthor=False) / f"game-{name}"
-    return PlayersFolder(path) if program.settings.id else _FolderByTitle(path, program)
+    by_title = _FolderByTitle(path, program)
+    return PlayersFolder(by_title.for_id()) if program.settings.id else by_title
 
 
 class _FolderByTitle(PlayersFolder):
@@ -91,8 +92,15 @@ class _FolderByTitle(PlayersFolder):
         source = program.catalog.game.thing.origin.source
         self._first, self._is_owned = first, False
         self._file = str(program.path.resolve())
-        self._text = hashlib.sha256("\n".join(source.lines).encode()).hexdigest()
-        self._document = program.catalog.document
+        self._source, self._document = source, program.catalog.document
+
+    @cached_property
+    def _text(self) -> str:
+        """A hash of the game's file, and of the others that it takes templates and scenes from."""
+        parts = [*self._document.templates.values(), *self._document.scenes.values()]
+        sources = {part.origin.source for part in parts if not library_of(part.origin)}
+        texts = sorted("\n".join(source.lines) for source in sources | {self._source})
+        return hashlib.sha256("\n".join(texts).encode()).hexdigest()
 
     @cached_property
     def _parts(self) -> list[str]:
@@ -120,9 +128,24 @@ class _FolderByTitle(PlayersFolder):
             self._claim(self._path, {name: self[name] for name in self})
         super().__setitem__(name, data)
 
-    def _choose(self) -> None:
+    def _owners(self) -> dict[Path, dict[str, Any]]:
         others = self._first.parent.glob(f"{self._first.name}+*")
-        owners = {path: owner for path in (self._first, *sorted(others)) if (owner := _owner(path))}
+        return {path: owner for path in (self._first, *sorted(others)) if (owner := _owner(path))}
+
+    def for_id(self) -> Path:
+        """A game that takes its title as its `id` keeps the folder that it had by that title."""
+        owners = self._owners()
+        if marked := [path for path in owners if (path / _HAS_ID).exists()]:
+            return marked[0]
+        own = (path for path, owner in owners.items() if owner["file"] == self._file)
+        path = next(own, None) or self._likest(owners, _ALIKE_IF_MOVED) or self._first
+        with suppress(OSError):
+            if path in owners:
+                (path / _HAS_ID).touch()
+        return path
+
+    def _choose(self) -> None:
+        owners = self._owners()
         for key, own in (("file", self._file), ("text", self._text)):  # itself, or an exact copy
             for path, owner in owners.items():
                 if owner[key] == own:
@@ -140,16 +163,20 @@ class _FolderByTitle(PlayersFolder):
     def _inherited(self, owners: dict[Path, dict[str, Any]]) -> dict[str, bytes]:
         if self._path == self._first or Folder(self._path):
             return {}
+        likest, unclaimed = self._likest(owners, _ALIKE), dict(owners[self._first]["unclaimed"])
+        if likest is None or (unclaimed and Path(owners[likest]["file"]).exists()):
+            return unclaimed
+        return dict(Folder(likest))
+
+    def _likest(self, owners: dict[Path, dict[str, Any]], least: float) -> Path | None:
+        """The folder of the version of this game that is most like it."""
         likeness = {
             path: share
             for path, owner in owners.items()
             for share in [len({*owner["parts"]} & {*self._parts}) / (len(owner["parts"]) or 1)]
-            if share > (_ALIKE if Path(owner["file"]).exists() else _ALIKE_IF_MOVED)
+            if share > (least if Path(owner["file"]).exists() else _ALIKE_IF_MOVED)
         }
-        if likeness:
-            likest = max(likeness, key=lambda path: (likeness[path], path.stat().st_mtime))
-            return dict(Folder(likest))
-        return dict(owners[self._first]["unclaimed"])
+        return max(likeness, key=lambda path: (likeness[path], path.stat().st_mtime), default=None)
 
     def _claim(self, path: Path, unclaimed: dict[str, bytes]) -> None:
         owner = {"file": self._file, "text": self._text, "parts": self._parts}

@@ -1,7 +1,7 @@
 """Finds the forms of a save among a game's blueprints, which may have changed since."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
@@ -17,6 +17,7 @@ from engine.saving.descriptions import (
     children_of,
     describer_of,
     details_of,
+    hashed,
     position_hashes,
     rules_of,
 )
@@ -25,14 +26,19 @@ from engine.schema.field_types import SELECTOR
 from engine.world.entities import Archetype
 from engine.world.world import PLAIN
 
+_SURE = 0.7  # the share of its details that a renamed template keeps, below which that is a guess
+
 
 @dataclass(eq=False)
 class Match:
     archetype: Archetype
     components: list[str]  # that it had
     values: dict[str, str] = field(default_factory=dict)  # by column: the old values' prints
+    # By the counts of the `<repeat>`s around it: where each copy was declared.
+    starts: dict[tuple[int, ...], tuple[float, float]] = field(default_factory=dict)
     edited: set[str] = field(default_factory=set)  # columns
     rules: dict[int, Rule] = field(default_factory=dict)  # by their numbers in the save
+    rule_ids: dict[str, str] = field(default_factory=dict)  # what each `id` is now
     rewritten: set[Rule] = field(default_factory=set)  # or new
     retimed: list[Rule] = field(default_factory=list)  # timers that are new, or have new times
     recounted: list[tuple[Child, list[Any] | None]] = field(default_factory=list)  # old counts
@@ -55,6 +61,8 @@ class Matcher:
         self.matches: list[Match | None] = [None] * len(self.forms)  # None for what has gone
         self.moved: set[Blueprint] = set()  # declared inside another entity than they were
         self.notes: dict[str, None] = {}  # what was dropped or guessed, for the author
+        self._gone_rules: set[tuple[str, ...]] = set()  # how each was written
+        self._new_rules: list[Rule] = []
         self._is_version_1 = saved["templates"] is None
         self._numbers = {
             tuple(form["in"]): at for at, form in enumerate(self.forms) if "in" in form
@@ -67,6 +75,10 @@ class Matcher:
                 self.matches[number] = Match(bare, form["components"])
             elif "in" not in form:
                 self._match_root(number, form)
+        for rule in sorted(self._new_rules, key=lambda rule: rule.order):
+            is_moved = tuple(self.describer.rule(rule)[:2]) in self._gone_rules
+            if is_moved and self.describer.has_memory(rule):
+                self.note("This rule has been moved, so it starts afresh.", rule.origin)
 
     @property
     def finds_edits(self) -> bool:
@@ -116,8 +128,16 @@ class Matcher:
             return
         form = self.forms[number]
         match = self.matches[number] = Match(blueprint, form["components"], form["values"])
+        match.starts = {tuple(turns): (x, y) for *turns, x, y in form.get("starts", ())}
         if (was := form["values"]) != (now := self.describer.form(blueprint)["values"]):
             match.edited = {key for key in was | now if was.get(key) != now.get(key)}
+        if (
+            old.target.counts != new.target.counts
+            and old.target.counts
+            and {"x", "y"} & match.edited
+        ):
+            text = f"Each copy of '{blueprint.label}' is taken to be the one that had its number."
+            self.note(text, blueprint.origin)
         self._pair_rules(match, form["rules"])
         for child, item in zip(children_of(blueprint), new.children, strict=True):
             counts = pairing.old_of[item].target.counts if item in pairing.old_of else None
@@ -168,10 +188,22 @@ class Matcher:
             likeness = {
                 new: overlap(frozenset(before[name]), frozenset(self.describer.templates[new]))
                 for new in catalog.templates.keys() - before.keys()
+                if not self._has_other_tags(before[name], catalog.templates[new].tags)
             }
             least = max([0.5, *likeness.values()])
             renamed[name] = frozenset(new for new in likeness if likeness[new] >= least)
+            if least < _SURE and any(
+                name in self.forms[n].get("templates", ()) for n in self.in_play
+            ):
+                for new in sorted(renamed[name]):
+                    origin = catalog.templates[new].thing.origin
+                    self.note(f"This is taken to be the template that was '{name}'.", origin)
         return renamed
+
+    def _has_other_tags(self, old_details: list[str], tags: Collection[str]) -> bool:
+        """Whether two templates both have tags, and share none: a friend and a foe."""
+        old_tags = {tag for tag in self.saved["selectors"] if hashed(f"#{tag}") in old_details}
+        return bool(old_tags and tags) and old_tags.isdisjoint(tags)
 
     @cached_property
     def _spawns(self) -> tuple[dict[str, DiffItem], Pairing]:
@@ -228,7 +260,11 @@ class Matcher:
             return
         pairing = Pairing({})
         pairing.pair_lists(list(_rule_items(olds)), list(_rule_items(news)))
-        match.rules = {old.target: new.target for old, new in pairing.new_of.items()}
+        pairs = [(old, new) for old, new in pairing.new_of.items() if not _is_replaced(old, new)]
+        match.rules = {old.target: new.target for old, new in pairs}
+        match.rule_ids = {old.name: new.name for old, new in pairs if old.name and new.name}
+        self._gone_rules |= {tuple(olds[n][:2]) for n in olds.keys() - match.rules.keys()}
+        self._new_rules += news.keys() - match.rules.values()
         before = {rule: olds[number] for number, rule in match.rules.items()}
         for rule, now in news.items():
             if rule not in before or before[rule][:3] != now[:3]:
@@ -293,6 +329,12 @@ def _spawn_item(spawn: dict[str, Any], target: Any) -> DiffItem:
 
 def _text_item(target: Any, written: str) -> DiffItem:
     return DiffItem(target, written=written, list_details=written.split)
+
+
+def _is_replaced(old: DiffItem, new: DiffItem) -> bool:
+    """Whether two rules share nothing but their event, and their place in the file."""
+    shared = (old.details & new.details) - {hashed(f".event={new.target.event}")}
+    return not (shared or (old.name and old.name == new.name))
 
 
 def _rule_items(rules: dict[Any, list[Any]]) -> Iterator[DiffItem]:

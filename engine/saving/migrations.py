@@ -17,7 +17,7 @@ _RESOURCES_OF_VERSION_1 = {  # each built-in one, and what it is called now
     "planner": "engine.planner",
     "playlist": "engine.playlist",
     "pointer": "engine.pointer",
-    "solids": "engine.solids",
+    "solids": "engine.physics_world",
 }
 _WORLD_KEYS = (
     *("seed", "tick", "scene_start", "next_serial", "next_id", "rows", "free_rows", "forms"),
@@ -36,7 +36,7 @@ def migrate(saved: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _from_version_1(saved: dict[str, Any]) -> None:
     """It described only what was in play, and rounded its timers and waits to whole ticks."""
-    saved["input"]["table"].append(["used", []])
+    saved["input"]["table"].extend([["used", []], ["polled", []]])
     saved |= {"rate": None, "scene_changes": saved["moves"]}
     saved["rules"] = {str(number): [*rule, None] for number, rule in enumerate(saved["rules"])}
     for part in (saved, *saved["stack"]):

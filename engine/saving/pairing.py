@@ -3,7 +3,7 @@
 The items are entities, spawns, rules or waits. The surest evidence is tried first.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -72,9 +72,8 @@ class Pairing:
         self.renamed = renamed
         self.new_of: dict[DiffItem, DiffItem] = {}
         self.old_of: dict[DiffItem, DiffItem] = {}
-        self.inferred: set[DiffItem] = (
-            set()
-        )  # old ones, paired by no more than their place in the file
+        # Old ones that are paired by no more than their place among the others.
+        self.inferred: set[DiffItem] = set()
         self.doubtful: set[DiffItem] = set()  # those of them for which there were other candidates
 
     def pair(self, old: DiffItem, new: DiffItem) -> None:
@@ -112,9 +111,37 @@ class Pairing:
 
     def _pair_unchanged(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         self._by(lambda item: item.name, olds, news)
+        self._by_shift(*self._free(olds, news))
         self._by(lambda item: (item.signature, item.owner), olds, news)
         self._by(_signature, olds, news)
         self._by(lambda item: item.children and item.content, olds, news, is_unique=True)
+
+    def _by_shift(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
+        """A row of coins that is moved by its spacing has most of them where another one was."""
+        if [old.signature for old in olds] == [new.signature for new in news]:
+            return
+        old_groups, new_groups = (
+            _grouped(lambda item: item.position and item.content, side) for side in (olds, news)
+        )
+        places = {(new.content, _point(new)): new for new in news if new.position}
+
+        def pairs(shift: complex) -> dict[DiffItem, DiffItem]:
+            """By the new item."""
+            placed = (old for old in olds if old.position)
+            found = ((places.get((old.content, _point(old, shift))), old) for old in placed)
+            return {new: old for new, old in found if new}
+
+        shifts = Counter(
+            _point(new_groups[content][end], -_point(group[end]))
+            for content, group in old_groups.items()
+            for end in ((0, -1) if content in new_groups else ())
+        )
+        unmoved = pairs(0)
+        best = max((pairs(shift) for shift, _ in shifts.most_common(4)), key=len, default={})
+        if len(best) > len(unmoved) > 0:
+            for new, old in best.items():
+                self.pair(old, new)
+            self.inferred.update(best.values())
 
     def _pair_edited(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         if not all(self._free(olds, news)):
@@ -227,12 +254,14 @@ class Pairing:
             return kept or new.extends <= self._now(old.templates)
         if old.extends or new.extends:  # a template has been made of it, or written out
             return overlap(old.details, new.details) >= 0.5
+        if old.name and new.name and not old.components:  # version 1 kept no more of the destroyed
+            return old.name == new.name
         return old.components <= new.components or new.components <= old.components
 
     def _is_related(self, old: DiffItem, new: DiffItem) -> bool:
         """Enough for two that stand on the same spot."""
         shared = self._now(old.extends) & new.extends or self._now(old.tags) & new.tags
-        is_unknown = not (old.components or old.extends)
+        is_unknown = not (old.components or old.extends or (old.name and new.name))
         return bool(shared) or is_unknown or self._is_same_kind(old, new)
 
     def _may_be(self, old: DiffItem, new: DiffItem) -> bool:
@@ -246,6 +275,11 @@ def _shared(key: Callable[[DiffItem], Hashable], olds: list[DiffItem], news: lis
 
 def _signature(item: DiffItem) -> int:
     return item.signature
+
+
+def _point(item: DiffItem, shift: complex = 0) -> complex:
+    point = complex(*item.position or ()) + shift
+    return complex(round(point.real, 2), round(point.imag, 2))
 
 
 def _position(item: DiffItem) -> tuple[float, float] | None:

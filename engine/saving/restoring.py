@@ -69,9 +69,15 @@ class _SaveRestorer(Restorer):
         return matcher
 
     def players_variables(self, program: Program) -> dict[str, Any]:
+        store = self.game.top.resource(SaveStore)
         if not self.edits_win:
-            return super().players_variables(program)
-        kept, running = self.game.top.resource(SaveStore).recall(program), self.data["variables"]
+            kept = super().players_variables(program)
+            # One that has become persistent since has its only value in the save.
+            for name in kept.keys() - set(self.data.get("persistent", ())):
+                if store.is_unset(name, program, self.game.variables):
+                    del kept[name]
+            return kept
+        kept, running = store.recall(program), self.data["variables"]
         for name in kept.keys() & self.game.program.persistent & running.keys():
             with suppress(Invalid):  # the running game's value is the newer, unless it was retyped
                 kept[name] = self.unpacker.stored(program.game.variables[name][0], running[name][0])
@@ -128,10 +134,15 @@ class _SaveRestorer(Restorer):
         self._fitters[scene].fill(states, self.edits_win, self.edited)
 
     def resource_states(self, saved: Data) -> Data:
-        known = self.game.program.registry[Role.SAVED]
+        registry = self.game.program.registry
+        known = registry[Role.SAVED]
         for name in sorted(saved.keys() - known.keys()):
             self.matcher.note(f"Dropped the state of '{name}', which no plugin has now.")
-        return super().resource_states({name: saved[name] for name in saved if name in known})
+        states = super().resource_states({name: saved[name] for name in saved if name in known})
+        systems = {spec.target.__qualname__ for spec in registry.systems_in_order}
+        for name in sorted(states.get("engine.systems", {}).get("changed", {}).keys() - systems):
+            self.matcher.note(f"Dropped the state of the system {name}, which no plugin has now.")
+        return states
 
     def refreshes_text(self, scene: SceneInstance) -> bool:
         return super().refreshes_text(scene) or self.edits_win or self.matcher.finds_edits

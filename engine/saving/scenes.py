@@ -78,7 +78,9 @@ class SceneFitter:
             "own": {key: values[is_kept] for key, values in own.items()},
             "captured": [entry for entry in data["captured"] if entry[0] in self._by_row],
             "silenced": [
-                [row, map(str, ids)] for row, ids in data["silenced"] if row in self._by_row
+                [row, [self._by_row[row].rule_ids.get(each, str(each)) for each in ids]]
+                for row, ids in data["silenced"]
+                if row in self._by_row
             ],
             "holders": self._component_holders(size),
             "columns": {},

@@ -62,6 +62,11 @@ class SaveStore:
                 found[name] = Unpacker().stored(program.game.variables[name][0], kept[name])
         return found
 
+    def is_unset(self, name: str, program: Program, variables: Variables) -> bool:
+        """Whether play has never changed a persistent variable."""
+        self.keep(program, variables)
+        return name not in self._unwritten and name not in self.recall(program)
+
     def _kept(self) -> dict[str, Any]:
         if _VARIABLES not in self.files:
             return {}

@@ -37,6 +37,7 @@ class _Writer:
             "stack": list(map(self._scene, snapshot["stack"])),
             "game": program.identity,
             "size": list(self.game.size),
+            "persistent": sorted(program.persistent),
             "rate": program.settings.rate,
             "forms": self.forms,
             "rules": self.rules,
@@ -83,7 +84,8 @@ class _Writer:
         numbers = [rule.order for rule in rules]
         self._add(blueprint, {**origin, **self.describer.form(blueprint), "rules": numbers})
         for at, child in enumerate(children_of(blueprint) if blueprint.children else ()):
-            self._add_family(child.blueprint, {"in": (self._numbers[blueprint], at)})
+            starts = {"starts": self.describer.starts(child)} if child.loops else {}
+            self._add_family(child.blueprint, {"in": (self._numbers[blueprint], at), **starts})
 
     def _add(self, archetype: Archetype, form: Data) -> None:
         self._numbers[archetype] = len(self.forms)

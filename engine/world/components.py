@@ -227,6 +227,10 @@ class Store:
             self[name].watchers.append(changed)
         return changed
 
+    def unwatch(self, changed: set[int]) -> None:
+        for column in self.columns:
+            column.watchers[:] = [each for each in column.watchers if each is not changed]
+
     def attach(self, view: ComponentView, row: int) -> ComponentView:
         """Takes over a loose view. One that an entity has already is copied."""
         for column, own in zip(self.columns, view._columns, strict=True):

@@ -70,6 +70,8 @@ class Input:
     _felt: set[Hashable] = field(default_factory=set)  # down at any time since the last tick
     _sticks: dict[Hashable, float] = field(default_factory=dict)
     _fresh: list[Hashable] = field(default_factory=list)  # went down in this tick
+    # Those that the top scene read as they went down: True by `held`, False by an axis.
+    _polled: dict[Hashable, bool] = field(default_factory=dict)
 
     def set_button(self, button: Hashable, down: bool) -> None:
         if down == (button in self._down or button in self.consumed):
@@ -82,6 +84,7 @@ class Input:
             self._down.pop(button, None)
             self.consumed.pop(button, None)
             self.used.discard(button)
+            self._polled.pop(button, None)
 
     def set_stick(self, stick: Hashable, tilt: float) -> None:
         """A pad's stick, from -1 to 1. Small tilts count as none."""
@@ -124,13 +127,16 @@ class Input:
         names = event.get("key"), f"mouse_{event.get('button')}"
         self.used.update(each for each in self._down if each in holders or key_name(each) in names)
 
-    def consume_used(self, or_fresh: bool) -> list[str]:
+    def forget_used(self) -> None:
+        self.used, self._polled = set(), {}
+
+    def consume_used(self, or_polled: bool) -> list[str]:
         """Keeps the buttons that have ended a scene from the next one, until they have come up.
 
-        With `or_fresh` and none noted, those of this tick count, since a rule may have asked
-        `held()`. Gives the controls that are up now. They get no `release` event.
+        With `or_polled` and no event noted, those count that `held()` or `axis()` saw go down.
+        Gives the controls that are up now. They get no `release` event.
         """
-        used = self.used or {button for button in self._fresh if or_fresh and button in self._down}
+        used = self.used or (self._polled.keys() & self._down if or_polled else ())
         for button in [button for button in self._down if button in used]:
             del self._down[button]
             self.consumed[button] = 0
@@ -140,7 +146,7 @@ class Input:
         released = [name for name in were_held if not self._holders[name]]
         for name in released:
             self._countdowns.pop(name, None)
-        self.used = set()
+        self.forget_used()
         return released
 
     def is_down(self, button: Hashable) -> bool:
@@ -164,6 +170,7 @@ class Input:
             "changes": self.changes,
             "consumed": self.consumed,
             "used": self.used,
+            "polled": self._polled,
             "pointer": self.pointer,
             "has_moved": self.has_moved,
             "countdowns": self._countdowns,
@@ -188,6 +195,7 @@ class Input:
             ],
             "consumed": {button: int(ticks) for button, ticks in saved["consumed"].items()},
             "used": set(saved["used"]),
+            "_polled": dict(saved["polled"]),
             "pointer": (x, y),
             "has_moved": bool(saved["has_moved"]),
             "_countdowns": {
@@ -213,6 +221,8 @@ class Input:
         """Those of one tick."""
         strokes, self.strokes = self.strokes, []
         self._fresh = [stroke.button for stroke in strokes if stroke.down]
+        # Steering goes on for long, so an axis has closed an overlay only if it did so at once.
+        self._polled = {button: True for button, by_held in self._polled.items() if by_held}
         self.pressed = list(filter(None, map(key_name, self._fresh)))
         changes = self.changes + [change for stroke in strokes for change in self._changes(stroke)]
         self.changes = []
@@ -242,6 +252,7 @@ class Input:
 
     def end_tick(self) -> None:
         self._felt.clear()
+        self._fresh = []
         self.has_moved = False
         for button in self.consumed:
             self.consumed[button] += 1
@@ -251,10 +262,16 @@ class Input:
 
     def held(self, control: str) -> bool:
         """A tap between two ticks counts for the second."""
+        for button in self._fresh:
+            if button in self.controls[control] and button in self._down:
+                self._polled[button] = True
         return self._any(self.controls[control])
 
     def axis(self, name: str) -> float:
         binding = self.axes[name]
+        for button in self._fresh:
+            if (button in binding.positive or button in binding.negative) and button in self._down:
+                self._polled.setdefault(button, False)
         total = float(self._any(binding.positive) - self._any(binding.negative))
         total += sum(
             tilt

@@ -206,6 +206,8 @@ LEVEL = f"""<on event="press" control="jump">{note("'press'")}</on><on event="re
         ),
         ("space", '<on event="key" if="event.key != \'shift\'"><wait seconds="0.1"/>LEAVE</on>'),
         ("space", """<on when="held('confirm')">LEAVE</on>"""),
+        ("space", """<on when="held('confirm')"><wait seconds="0.1"/>LEAVE</on>"""),
+        ("space", """<on when="axis('move') gt 0">LEAVE</on>"""),
         ("mouse_left", '<entity><shape circle="99"/><on event="click">LEAVE</on></entity>'),
     ],
 )
@@ -227,6 +229,18 @@ def test_the_key_that_closes_an_overlay_does_nothing_beneath(load, button, rule,
     game.input.set_button(button, True)
     game.step()
     assert game.eval("game.log") == ["press", "held"]
+
+
+def test_a_key_that_goes_down_as_a_timer_closes_an_overlay_works_beneath(load):
+    game = load(
+        LEVEL, f'{LOG}{KEYS}<scene name="talk"><on event="timer" after="0.1"><pop/></on></scene>'
+    )
+    game.push("talk")
+    game.step(6)
+    game.input.set_button("right", True)
+    assert game.scene == "talk"
+    game.step()
+    assert game.eval("[scene.name, axis('move')]") == ["main", 1]
 
 
 def test_the_key_that_starts_a_level_does_nothing_in_it(load):

@@ -17,7 +17,18 @@ def test_a_timer_keeps_its_rate(load, rate, each_second, every):
         f'<on event="timer" every="{every.format(each_second)}">{ADD}</on>', COUNT, f'rate="{rate}"'
     )
     game.step(6 * rate)
-    assert 0 <= game.eval("game.n") - round(6 * each_second) <= each_second / rate / 2
+    assert game.eval("game.n") == round(6 * each_second)
+
+
+def test_states_that_lead_to_each_other_by_timers_keep_time(load):
+    state = '<state name="{}"><on event="timer" after="0.04">{}<become state="{}"/></on></state>'
+    game = load(
+        f"<entity>{state.format('a', ADD, 'b')}{state.format('b', ADD, 'a')}</entity>", COUNT
+    )
+    game.step(301)
+    game.restore(game.snapshot())
+    game.step(299)
+    assert game.eval("game.n") == 250
 
 
 def test_timers_of_a_crowd_keep_their_own_phases_through_a_save(load):
@@ -28,7 +39,7 @@ def test_timers_of_a_crowd_keep_their_own_phases_through_a_save(load):
     game.save("slot")
     game.restore("slot")
     game.step(259)
-    expected = [int(((300.5 - born) / 60 - 0.03) / 0.007 + 1 - 1e-9) for born in range(1, 31)]
+    expected = [int(((300 - born) / 60 - 0.03) / 0.007 + 1 + 1e-9) for born in range(1, 31)]
     assert [gun.shots for gun in game.all("gun")] == expected
 
 

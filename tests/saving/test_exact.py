@@ -142,12 +142,11 @@ def check(game, folder, seed, saves, ticks):
         assert copy.state_hash() == game.state_hash()
         if number == saves - 1:
             assert_alike(copy, game)
-        has_bodies = any(arena.world.stores["body"].capacity for arena in game.state.scenes)
-        rival = restored(game, folder) if has_bodies else game
-        play(list(dict.fromkeys([*games, copy, rival])), chance, ticks)
-        has_bodies = any(arena.world.stores["body"].capacity for arena in game.state.scenes)
-        assert copy.state_hash() == rival.state_hash() or (has_bodies and rival is game)
-    assert_alike(copy, rival)
+        if any(scene.world.stores["body"].capacity for scene in game.state.scenes):
+            unsaved.snapshot()  # which rebuilds pymunk's space, as the save has done
+        play([*games, copy], chance, ticks)
+        assert copy.state_hash() == game.state_hash()
+    assert_alike(copy, game)
     assert game.state_hash() == unsaved.state_hash()
 
 
@@ -185,10 +184,11 @@ BODIES = {
 
 @pytest.mark.parametrize("ticks", [0, 25, 150])
 @pytest.mark.parametrize("name", BODIES)
-def test_a_body_stays_very_close_and_tells_the_same_events(name, ticks, load, tmp_path):
-    game = load(BODIES[name], LOG, settings='gravity="0 900"')
+def test_a_save_hardly_disturbs_a_body(name, ticks, load, tmp_path):
+    game, saved = (load(BODIES[name], LOG, settings='gravity="0 900"') for _ in range(2))
     game.step(ticks)
-    copy, pose = restored(game, tmp_path), "[it.x, it.y, it.angle]"
+    saved.step(ticks)
+    copy, pose = restored(saved, tmp_path), "[it.x, it.y, it.angle]"
     assert copy.state_hash() == game.state_hash()
     assert copy.eval("sleeping(it)") == game.eval("sleeping(it)")
     for _ in range(10):
@@ -198,6 +198,45 @@ def test_a_body_stays_very_close_and_tells_the_same_events(name, ticks, load, tm
             game.eval(pose), abs=2 if name == "stacked" else 0.1
         )
     assert copy.eval("game.log") == game.eval("game.log")
+
+
+HEAP = f"""{FLOOR}
+    <entity x="400" y="300"><terrain path="M-400,-300H400V300H-400Z M-380,-280H380V280H-380Z"/></entity>
+    <entity x="200" y="420"><collider box="200 10" oneway="true"/><oscillate x="60"/></entity>
+    <entity x="600" y="480"><collider box="60 40"/><on event="poke"><add name="self.x" by="random(-20, 20)"/></on></entity>
+    <entity x="400" y="470"><shape box="20 30"/><collider/><platformer move="move" jump="act"/></entity>
+    <entity x="500" y="400"><collider box="120 8"/><body/><joint type="motor" speed="90"/></entity>
+    <repeat count="4" as="i"><entity x="{{120 + i * 30}}" y="100"><collider box="34 6"/><body/><joint type="pivot" at="-15 0" strength="90000"/></entity></repeat>
+    <repeat count="14" as="i"><entity tags="crate" x="{{60 + i * 48}}" y="{{random(150, 350)}}" spin="{{random(-200, 200)}}">
+      <shape box="30 22"/><collider/><body/>{HEARD}</entity></repeat>
+    <on event="poke"><carve x="{{random(800)}}" y="500" circle="25"/><destroy target="{{choice(all('crate'))}}"/>
+      <spawn tags="crate" {SOMEWHERE} vx="{{random(-2000, 2000)}}"><shape circle="9"/><collider/><body damping="0.5"/></spawn></on>"""
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("name", [*BODIES, "heap"])
+def test_bodies_and_joints_go_on_as_in_the_game_that_was_saved(name, seed, load, tmp_path):
+    game = load(BODIES.get(name, HEAP), TOP, settings='gravity="0 900"', seed=seed)
+    check(game, tmp_path, seed, 12 if seed else 5, 60)
+
+
+@pytest.mark.parametrize("sleep", ["true", "false"])
+@pytest.mark.parametrize("every", [1, 7, 50])
+def test_snapshots_do_not_jolt_a_resting_stack(load, sleep, every):
+    places = [
+        (400 + 21 * at + 10.5 * row, 490 - 20 * row) for row in range(6) for at in range(6 - row)
+    ]
+    crates = "".join(CRATE.format(y).replace('x="400"', f'x="{x}"') for x, y in places)
+    crates = crates.replace("<body/>", f'<body sleep="{sleep}"/>')
+    game = load(FLOOR + crates, settings='gravity="0 900"')
+    game.step(400)
+    places = "[[c.x, c.y] for c in all('crate')]"
+    before = np.array(game.eval(places))
+    for tick in range(150):
+        if tick % every == 0:
+            game.snapshot()
+        game.step()
+        assert abs(game.eval(places) - before).max() < 0.1
 
 
 def test_a_sleeping_stack_falls_when_what_held_it_goes(load, tmp_path):

@@ -283,3 +283,70 @@ def test_a_version_1_save_in_an_edited_game(tmp_path):
     game.pop()
     game.step()
     assert game.eval("[count('emmet'), hero.state]") == [3, "busy"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (coins(10, 20, 30), coins(20, 30, 40)),
+        (coins(10, 20, 30), coins(20, 30, 40) + coins(900).replace("coin", "spike")),
+        (
+            '<lay cell="10" x="5" legend="o=coin" art="ooo"/>',
+            '<lay cell="10" x="15" legend="o=coin" art="ooo"/>',
+        ),
+    ],
+)
+def test_a_row_that_is_moved_by_its_spacing_keeps_its_gap(across, before, after):
+    game, said = across(before, after, take(0))
+    assert places(game) == [30, 40] and "is taken to be the saved 'coin'" in said
+
+
+def repeated(count, x):
+    return f'<repeat count="{count}" as="i"><entity extends="coin" x="{{{x}}}"/></repeat>'
+
+
+def test_copies_that_play_has_not_moved_go_where_their_repeat_now_puts_them(across):
+    def move_last(game):
+        game.all("coin")[-1].x = 7
+
+    game, said = across(repeated(3, "100 + i * 100"), repeated(5, "100 + i * 50"), move_last)
+    assert places(game) == [7, 100, 150, 250, 300] and "that had its number" in said
+
+
+def test_a_repeat_that_is_written_out_leaves_no_extra_copies(across):
+    game, said = across(repeated(3, "10 + i * 10"), coins(10, 20, 30))
+    assert places(game) == [10, 20, 30] and said
+
+
+def test_a_friend_whose_template_has_gone_does_not_become_a_new_foe(across):
+    unit = '<template name="{}" tags="{}"><var name="hp" value="3"/><shape box="9 9"/></template>'
+    tops = unit.format("tower", "friend"), unit.format("goblin", "foe")
+    game, said = across("", "", lambda game: game.spawn("tower"), *tops)
+    assert not game.all("foe") and "Dropped 1 of 'tower'" in said
+
+
+PURSE = '<var name="gold" value="0"/><var name="keys" value="0"/>'
+PAY, UNLOCK = '<add name="game.gold" by="1"/>', '<set name="game.keys" to="7"/>'
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [('event="timer" after="0"', 'event="timer" after="0.1"'), ('when="true"', 'when="game.gold"')],
+)
+def test_a_new_rule_in_the_place_of_one_that_has_fired_runs(across, was, now):
+    now = now.replace('"game.gold"', '"game.gold gt 0"')
+    game, _ = across(f"<on {was}>{PAY}</on>", f"<on {now}>{UNLOCK}</on>", top=PURSE)
+    game.step(10)
+    assert game.eval("[game.gold, game.keys]") == [1, 7]
+
+
+def test_a_rule_stays_switched_off_under_another_id(across):
+    rule = f'<on id="once" event="tick">{PAY}<switch rule="once" on="false"/></on>'
+    game, said = across(rule, rule.replace("once", "gift"), top=PURSE)
+    game.step(10)
+    assert (game.eval("game.gold"), said) == (1, "")
+
+
+def test_a_fired_rule_that_has_moved_to_another_owner_is_reported(across):
+    rule = f'<on when="true">{PAY}</on>'
+    assert "has been moved" in across(rule, "", top=PURSE, new_top=PURSE + rule)[1]

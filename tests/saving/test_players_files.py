@@ -90,3 +90,29 @@ def test_a_computed_first_value_persists_and_a_plain_one_follows_the_file(load):
     assert seen == [[seen[0][0], n] for n in (1, 2, 3)]
     assert load(top=top.format(1), variables={"world": 5}, keep=True).eval("game.world") == 5
     assert load(top=top.format(1), keep=True).eval("game.world") == seen[0][0]
+
+
+def test_games_that_differ_only_in_what_they_include_keep_their_own(write):
+    def start(folder, part):
+        write(f'<library><template name="t">{part}</template></library>', f"{folder}/parts.xml")
+        text = GAME.format("").replace("<scene", '<include file="parts.xml"/><scene')
+        return engine.load(write(text, f"{folder}/game.xml"), keep=True)
+
+    save(start("one", "<shape circle='1'/>"), 7)
+    save(start("two", ""), 9)
+    assert saved_gold(start("one", "<shape circle='1'/>")) == [7, 7]
+
+
+def test_a_game_that_takes_its_title_as_its_id_keeps_its_newest_saves(start, write):
+    save(start("one"), 7)
+    shutil.rmtree("one")
+    save(start("two", "<entity/>"), 8)
+    for folder, scene in (("two", ""), ("three", OTHER)):
+        text = GAME.format(scene).replace("<game ", '<game id="Platformer" ')
+        assert saved_gold(engine.load(write(text, f"{folder}/game.xml"), keep=True)) == [8, 8]
+
+
+def test_a_variable_that_has_become_persistent_takes_its_saved_value(start, write):
+    save(start("one"), 7)
+    text = GAME.format("").replace('"gold" value="0"', '"gold" value="0" persist="true"')
+    assert saved_gold(engine.load(write(text, "one/game.xml"), keep=True)) == [7, 7]

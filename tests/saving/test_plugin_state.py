@@ -117,3 +117,38 @@ def test_a_system_that_cannot_be_kept_whole_starts_afresh_and_says_so(start, cap
     (said,) = capsys.readouterr().err.splitlines()
     assert game["ball"].x == 101
     assert "A restore will reset Waves.count" in said and cause in said and "@engine.saved" in said
+
+
+SHARING = """
+import esper, engine
+import numpy as np
+
+@engine.system
+class Tally(esper.Processor):
+    log = []
+    def __init__(self):
+        self.routes, self.grid = {"north": [[]]}, np.zeros((2, 2))
+        self.route, self.row = self.routes["north"][0], self.grid[0]
+    def process(self, game):
+        self.log.append(1)
+        self.route.append(1)
+        self.row += 1
+        game["it"].x, game["it"].y = len(self.routes["north"][0]), self.grid[0, 0]
+        game["it"].z = len(self.log)
+"""
+
+
+def test_attributes_that_share_a_list_or_an_array_still_do_after_a_restore(load, write, capsys):
+    def start(name):
+        write(SHARING.replace("Tally", name), "tally.py")
+        return load('<entity name="it"/>', '<plugin file="tally.py"/>')
+
+    game = start("Tally")
+    game.step(3)
+    game.save("slot")
+    game = start("Tally")
+    game.restore("slot")
+    game.step(2)
+    assert game.eval("[it.x, it.y, it.z]") == [5, 5, 5]
+    start("Renamed").restore("slot")
+    assert "Dropped the state of the system Tally" in capsys.readouterr().err

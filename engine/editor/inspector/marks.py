@@ -18,7 +18,7 @@ from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.silhouettes import silhouette
 from engine.features.physics.components import Collider
-from engine.features.physics.solids import Solids
+from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain import Ground, Terrain
 from engine.geometry.boxes import spread
 from engine.geometry.outline import Outline, rings
@@ -105,7 +105,7 @@ def colliders(screen: Screen) -> None:
 
 def contacts(screen: Screen) -> None:
     """Where the outlines of things that can meet are touching."""
-    solids = screen.scene.resources.get(Solids)
+    solids = screen.scene.resources.get(PhysicsWorld)
     if not solids:
         return
     rewind, screen.rewind = screen.rewind, 0  # they touch as the tick ends

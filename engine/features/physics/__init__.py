@@ -20,18 +20,19 @@ from engine.features.physics.platformer import (
     Platformer,
 )
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
-from engine.features.physics.solids import Solids
 from engine.features.physics.steering import Steering
 from engine.features.physics.system import (
     ContactEnd,
     Landscaping,
     Physics,
     Preparation,
+    RebuildSpace,
     TerrainUpdate,
     WatchAfterTick,
     WatchBeforeRules,
 )
 from engine.features.physics.topdown import Topdown, Walking
+from engine.features.physics.world import PhysicsWorld
 
 __all__ = [
     "Body",
@@ -51,12 +52,13 @@ __all__ = [
     "Landscaping",
     "Mover",
     "Physics",
+    "PhysicsWorld",
     "Platformer",
     "Preparation",
+    "RebuildSpace",
     "Separate",
     "Shatter",
     "Snap",
-    "Solids",
     "Steering",
     "TerrainUpdate",
     "Topdown",

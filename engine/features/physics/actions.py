@@ -9,7 +9,7 @@ from engine.compiler.elements import Targets
 from engine.errors import Invalid
 from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.platformer import chosen
-from engine.features.physics.solids import Solids
+from engine.features.physics.world import PhysicsWorld
 from engine.geometry.outline import polygons, rings
 from engine.geometry.pose import Pose
 from engine.runtime.factory import Factory
@@ -28,7 +28,7 @@ _INHERITED = (
 )
 
 
-def body_of(solids: Solids, record: Record) -> Proxy:
+def body_of(solids: PhysicsWorld, record: Record) -> Proxy:
     proxy = solids.colliders.by_row.get(record.row)
     if proxy is None or not proxy.is_body:
         raise Invalid(f"'{record.label}' has no <body>. For other things, change 'vx' and 'vy'.")
@@ -51,7 +51,7 @@ class Impulse(_Push):
     """A sudden blow: a body's speed changes by this much, divided by its mass."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        solids = scene.resource(Solids).refresh()
+        solids = scene.resource(PhysicsWorld).refresh()
         for record in chosen(self.target, context):
             proxy, pose, holder = body_of(solids, record), pose_of(record), pose_of(record.parent)
             assert solids.bodies
@@ -69,7 +69,7 @@ class Force(_Push):
     """A push that lasts one tick, so it belongs in a `tick` rule."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        solids = scene.resource(Solids).refresh()
+        solids = scene.resource(PhysicsWorld).refresh()
         for record in chosen(self.target, context):
             proxy = body_of(solids, record)
             assert solids.bodies
@@ -90,14 +90,14 @@ class Shatter:
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        solids = scene.resource(Solids).refresh()
+        solids = scene.resource(PhysicsWorld).refresh()
         for record in chosen(self.target, context):
             if record.row not in solids.colliders.by_row:
                 raise Invalid(f"'{record.label}' has no <collider> to take an outline from.")
             self._shatter(scene, solids, record)
             scene.world.destroy([record])
 
-    def _shatter(self, scene: SceneInstance, solids: Solids, record: Record) -> None:
+    def _shatter(self, scene: SceneInstance, solids: PhysicsWorld, record: Record) -> None:
         whole, pose, proxy = record.handle, pose_of(record), solids.colliders.by_row[record.row]
         area = _area_of(proxy.pieces)
         mass = solids.bodies.mass_of(proxy)[0] if solids.bodies and proxy.is_body else 1

@@ -1,6 +1,5 @@
 """Mirrors colliders and terrain in a pymunk space, steps it, and copies the bodies' motion back."""
 
-import cmath
 import math
 from functools import partial
 from typing import Any
@@ -20,7 +19,7 @@ from engine.features.physics.shapes import Shapes, balance
 from engine.features.physics.solids import Solids
 from engine.features.physics.squeezing import Walls
 from engine.features.physics.tracks import Leg
-from engine.features.physics.warm_start import DOZE, rehearse, support
+from engine.features.physics.warm_start import DOZE, support, warm_start
 from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
@@ -50,7 +49,7 @@ class Bodies:
         self.shapes = Shapes(solids, self.space)
         self.chains = Chains(self.space.static_body)
         self.walls, self.seams = Walls(solids), Seams(solids)
-        self.joints = Joints(self)
+        self.joints = Joints(solids, self.space, self.mirrors)
         self.paths: dict[int, list[Leg]] = {}  # by position, of those that hit something this tick
         self._forces: list[tuple[Record, Point, Point | None]] = []
         self._wakeful: dict[Proxy, pymunk.Body] = {}
@@ -61,8 +60,12 @@ class Bodies:
         self._order: tuple[bytes, Any] | None = None
         self._restored: dict[str, Any] | None = None  # what a save said, until the next step
         ground = solids.ground
-        ground.edge_changes = [([], cell.edges) for cell in ground.cells.values()]
+        ground.edge_changes = [([], ground.cells[key].edges) for key in sorted(ground.cells)]
         self.change([], [self.colliders.by_row[row] for row in self.colliders.rows.tolist()])
+
+    def close(self) -> None:
+        self.joints.close()
+        self.solids.ground.edge_changes = None
 
     def change(self, gone: list[Proxy], come: list[Proxy]) -> None:
         if changes := self.solids.ground.edge_changes:
@@ -124,7 +127,12 @@ class Bodies:
         colliders, space, dt = self.colliders, self.space, self.world.dt
         start, steered = colliders.poses(rewind=1), self._steered()
         turned = start if steered is None else start._replace(angle=start.angle + steered)
-        lifts = self._riders_of_steps(start, end)
+        jerks = self._jerks(start, end)
+        lifts = {
+            colliders.position_of(rider.record): speed
+            for floor, speed in jerks.items()
+            for rider in self.shapes.stacked_on(floor)
+        }
         state, forced = self._send(turned, end, lifts)
         riders = {at: state[3:5, at] - lift for at, lift in lifts.items()}  # their own speeds
         self.joints.refresh(rewind=1)
@@ -134,12 +142,15 @@ class Bodies:
             body.activate()
         self._exert_forces()
         turns = state[5] * dt if steered is None else state[5] * dt + steered
-        flights = Forecast(self, Travel(start, state[3:5] * dt, turns, forced, steered)).fly()
+        flights = Forecast(
+            self.shapes, self.joints, Travel(start, state[3:5] * dt, turns, forced, steered)
+        ).fly()
         swung = {}  # the spins of those whose blow comes from a rule's turn
         for at, flight in flights.items():
             if flight.impact and steered is not None and steered[at]:
                 swung[at], state[5, at] = state.item(5, at), turns[at] / dt
             self._aim(flight, start.angle.item(at), turns.item(at), state.item(5, at))
+        speeds = state[3:6].copy() if jerks else None
         before = colliders.hearts(start)[:, self._at]
         is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
@@ -158,6 +169,8 @@ class Bodies:
         )
         if flights := {at: flight for at, flight in flights.items() if at not in riders}:
             self._rebound(state, flights)
+        for solid, speed in jerks.items():
+            self._take_back_speed(state, speeds, solid, speed)
         for at, own in riders.items():
             state[3:5, at] = self.mirrors[colliders.at(at)].velocity = tuple(own)
         self._known = state
@@ -166,21 +179,28 @@ class Bodies:
         if space.sleep_time_threshold == math.inf:
             self._consider_sleep(state[3:5, self._at])
 
-    def _riders_of_steps(self, start: Pose, end: Pose) -> dict[int, Any]:
-        """The bodies on floors that were still until a rule moved them, with the floors' speeds.
+    def _jerks(self, start: Pose, end: Pose) -> dict[pymunk.Body, Any]:
+        """The solids that were still until a rule moved them, with their speeds in this tick.
 
-        They have those for this tick only. A single step would otherwise slip from under them, or
-        throw them.
+        Such a step moves what is on it or in its way, but must not throw it.
         """
-        colliders, lifts = self.colliders, {}
-        if len(stepped := self.solids.teleports.stepped):
-            was_still = (self._known[3:5] == 0).all(axis=0)
-            floors = np.flatnonzero(colliders.under(stepped) & colliders.is_pusher & was_still)
-            for at in floors.tolist():
-                speed = np.array([end.x[at] - start.x[at], end.y[at] - start.y[at]]) / self.world.dt
-                for rider in self.shapes.stacked_on(self.mirrors[colliders.at(at)]):
-                    lifts[colliders.position_of(rider.record)] = speed
-        return lifts
+        colliders = self.colliders
+        if not len(jerked := self.solids.teleports.jerked):
+            return {}
+        was_still = (self._known[3:5] == 0).all(axis=0)
+        found = np.flatnonzero(colliders.under(jerked) & colliders.is_pusher & was_still)
+        speeds = np.subtract(end[:2], start[:2]) / self.world.dt
+        return {self.mirrors[colliders.at(at)]: speeds[:, at] for at in found.tolist()}
+
+    def _take_back_speed(self, state: Any, before: Any, solid: pymunk.Body, speed: Any) -> None:
+        """What a jerk has pushed goes that way no faster than it came."""
+        way = speed / (np.hypot(*speed) or 1)
+        for proxy in self.shapes.pushed_by(solid, tuple(way)):
+            at, body = self.colliders.position_of(proxy.record), self.mirrors[proxy]
+            if (gain := state[3:5, at] @ way - abs(before[:2, at] @ way)) > 0:
+                state[3:5, at], state[5, at] = state[3:5, at] - gain * way, before[2, at]
+                body.velocity = tuple(state[3:5, at])
+                body.angular_velocity = math.radians(state[5, at])
 
     def _find_seams(self, state: Any) -> None:
         near = self.seams.find(state[:3], state[6:])
@@ -200,21 +220,14 @@ class Bodies:
         steered[self._at] = own
         return steered
 
-    def centre_of(self, record: Record, angle: float) -> complex:
-        """From a body's origin to its centre of mass, at this angle. 0 for anything else."""
-        proxy = self.colliders.by_row.get(record.row)
-        if not (proxy and proxy.is_body):
-            return 0
-        return complex(*self.mirrors[proxy].center_of_gravity) * cmath.rect(1, math.radians(angle))
-
     def _aim(self, flight: Flight, angle: float, turn: float, spin: float) -> None:
         """Puts it where the step will take it from to the end of its flight."""
         track, dt = flight.track, self.world.dt
         body, record = self.mirrors[track.proxy], track.proxy.record
         angle += turn * (track.arc.end / dt if track.arc else 1)
         velocity = complex(*flight.velocity(dt))
-        centre = complex(*flight.place(dt)) + self.centre_of(record, angle) - velocity * dt
-        place = centre - self.centre_of(record, angle - spin * dt)
+        centre = complex(*flight.place(dt)) + self.solids.centre_of(record, angle) - velocity * dt
+        place = centre - self.solids.centre_of(record, angle - spin * dt)
         if track.arc:
             body.angle, body.angular_velocity = math.radians(angle - spin * dt), math.radians(spin)
         body.position, body.velocity = (place.real, place.imag), (velocity.real, velocity.imag)
@@ -239,7 +252,7 @@ class Bodies:
         forced = np.zeros(count, bool)
         forced[going] = True
         travel = Travel(Pose(*state[:3], *state[6:]), moves, turns, forced)
-        forecast = Forecast(self, travel, solids_move=False)
+        forecast = Forecast(self.shapes, self.joints, travel, solids_move=False)
         again = forecast.fly()
         for at in going:
             track = forecast.track(at)
@@ -265,7 +278,7 @@ class Bodies:
 
     @property
     def state(self) -> dict[str, Any]:
-        """pymunk's own memory of contacts cannot be set, which is why a pile may drift."""
+        """pymunk's own memory of contacts cannot be set, so `warm_start` finds them again."""
         held = self._restored or self._as_stepped()
         state = held | {
             "asleep": [each for each in held["asleep"] if each[0] and each[0].alive],
@@ -307,7 +320,7 @@ class Bodies:
         sleepers = {bodies[own]: was for own, was in held["asleep"] if own in bodies}
         self.shapes.resting.update(enumerate(map(frozenset, held["resting"])))
         self._find_seams(self._known)
-        rehearse(self.space, self.world.dt, sleepers)
+        warm_start(self.space, self.world.dt, sleepers)
         for number in range(len(held["resting"])):
             del self.shapes.resting[number]
         stirred = rows_in(self.colliders.store, state.get("stirred", ()))
@@ -360,7 +373,9 @@ class Bodies:
 
     def _set(self, proxy: Proxy, state: list[float], differs: list[bool]) -> None:
         x, y, angle, vx, vy, spin, scale, mirror = state
-        body, is_reshaped = self.mirrors[proxy], any(differs[6:])
+        # What rests on a one-way platform is judged only when it first touches.
+        has_flipped = proxy.oneway and differs[2] and not proxy.is_body
+        body, is_reshaped = self.mirrors[proxy], any(differs[6:]) or has_flipped
         if is_reshaped:
             if not scale <= LARGEST:
                 raise proxy.record.failure(
@@ -403,6 +418,7 @@ class Bodies:
 
     def _weigh(self, proxy: Proxy, body: pymunk.Body) -> None:
         body.mass, body.center_of_gravity, body.moment = self.mass_of(proxy)
+        proxy.centre = complex(*body.center_of_gravity)
         own = self.world.store(Body).views[proxy.record.row]
         if own.damping or own.spin_damping or own.gravity_scale != 1:
             body.velocity_func = partial(

@@ -46,6 +46,7 @@ class Proxy:
     family: int = 0  # colliders under one collider ignore each other
     group: int = 1  # a bit
     mask: int = ALL  # the groups that it meets
+    centre: complex = 0  # a body's centre of mass, once pymunk has it
 
     @property
     def listens(self) -> bool:

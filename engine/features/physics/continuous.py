@@ -6,7 +6,7 @@ that could cross something are swept, and told to arrive just touching what they
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from engine.features.physics import movers
 from engine.features.physics.chains import RADIUS
 from engine.features.physics.colliders import placed
 from engine.features.physics.escaping import escape
+from engine.features.physics.joining import Joints
 from engine.features.physics.movers import Limit, Sweep, Vector
+from engine.features.physics.shapes import Shapes
 from engine.features.physics.tracks import BODY_SLOP, PRESS, Hit, Track, gap
 from engine.features.physics.turning import LEAST_SWING, arc_of, offsets, radians_turned
 from engine.geometry.boxes import overlaps
@@ -22,9 +24,6 @@ from engine.geometry.pose import Pose
 from engine.geometry.sweep import Answer
 from engine.geometry.turning import Arc, Arm
 from engine.world.columns import index_of
-
-if TYPE_CHECKING:
-    from engine.features.physics.bodies import Bodies
 
 _SAFE = 0.9  # of the move that would take a body's middle past a surface
 _NEAR = 0.1  # px; a body that ends as near as this to something is pressed against it
@@ -133,9 +132,12 @@ class Flight(Sweep):
 class Forecast:
     """With `solids_move` false, only bodies move, and all else stands where it ends the tick."""
 
-    def __init__(self, bodies: "Bodies", travel: Travel, solids_move: bool = True) -> None:
-        self.bodies, self.solids, self.dt = bodies, bodies.solids, bodies.world.dt
-        colliders = self.colliders = bodies.colliders
+    def __init__(
+        self, shapes: Shapes, joints: Joints, travel: Travel, solids_move: bool = True
+    ) -> None:
+        self.shapes, self.joints, self.solids = shapes, joints, shapes.solids
+        self.dt = self.solids.world.dt
+        colliders = self.colliders = self.solids.colliders
         self.start, self.moves, self.turns, self.forced, self.steered = travel
         self.inner = np.maximum(colliders.inner * self.start.scale, 0.25) * _SAFE
         self.offsets = self._swings(solids_move)
@@ -205,13 +207,13 @@ class Forecast:
         first, second = overlaps(boxes, self.boxes[:, others])
         for i, j in zip(bodies[first].tolist(), others[second].tolist(), strict=True):
             a, b = self.colliders.at(i), self.colliders.at(j)
-            if a.meets(b) and not self.bodies.joints.hold(a, b):
+            if a.meets(b) and not self.joints.hold(a, b):
                 self._add(i, self._flight(i), self.track(j))
 
     def _add(self, at: int, flight: Flight, other: Track) -> None:
         if (
             not (other.up or flight.track.up)
-            or self.bodies.shapes.rests(flight.track.proxy, other.proxy)
+            or self.shapes.rests(flight.track.proxy, other.proxy)
             or self._is_clear(at, other)
         ):
             flight.obstacles[other] = None
@@ -298,7 +300,7 @@ class Forecast:
             velocity = complex(self.moves.item(0, at), self.moves.item(1, at)) / dt
             is_swung, arc = self.offsets is not None and self.offsets.item(at) > LEAST_SWING, None
             if proxy.is_body and turn and self.colliders.corner_reach.item(at):
-                centre = self.bodies.centre_of(proxy.record, angle)
+                centre = self.solids.centre_of(proxy.record, angle)
                 steered = 0 if self.steered is None else self.steered.item(at)
                 spin = math.radians(turn) / dt
                 # Its spin is about its centre of mass, and a rule turns it about its origin.
@@ -322,7 +324,7 @@ class Forecast:
         track = self.track(at)
         if track not in self.flights:
             vx, vy = (self.moves[:, at] / self.dt).tolist()
-            body, track.skin = self.bodies.mirrors[track.proxy], self.inner.item(at) / 2
+            body, track.skin = self.joints.mirrors[track.proxy], self.inner.item(at) / 2
             inertia = math.inf if track.arc and body.constraints else body.mass
             self.flights[track] = Flight(track, vx, vy, track.skin / self.dt, inertia)
         return self.flights[track]

@@ -3,20 +3,18 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pymunk
 
 from engine.errors import Invalid
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.joints import Joint
+from engine.features.physics.solids import Solids
 from engine.geometry.pose import IDENTITY, Pose
 from engine.saving.validation import numbers, rows_in
 from engine.world.entities import Record, pose_of
 from engine.world.world import Event
-
-if TYPE_CHECKING:
-    from engine.features.physics.bodies import Bodies
 
 _REACH = 0.5  # px within which a body counts as being at a point
 _SOLVER_EFFORT = 20_000  # passes times bodies, beyond which a crowd makes do with fewer passes
@@ -46,13 +44,19 @@ def _local(party: Record | None, point: Any, rewind: float) -> pymunk.Vec2d:
 
 
 class Joints:
-    def __init__(self, bodies: "Bodies") -> None:
-        self.bodies, self.world = bodies, bodies.world
+    def __init__(
+        self, solids: Solids, space: pymunk.Space, mirrors: dict[Proxy, pymunk.Body]
+    ) -> None:
+        self.solids, self.space, self.mirrors = solids, space, mirrors
+        self.world, self.colliders = solids.world, solids.colliders
         self.store = self.world.store(Joint)
         self.links: dict[int, _Link] = {}  # by row
         self._changed = self.store.watch(*self.store.spec.fields.keys() - {"speed"})
         self._pairs: Counter[frozenset[Record]] = Counter()
         self._severed: list[Record] = []  # restored with a party gone; they break in the next step
+
+    def close(self) -> None:
+        self.store.unwatch(self._changed)
 
     def hold(self, a: Proxy, b: Proxy) -> bool:
         """Whether a joint lets these two overlap."""
@@ -81,8 +85,8 @@ class Joints:
             self._tune_springs()
         self._changed.clear()
         # A chain needs many passes. Left unsolved, it bounces like rubber and never rests.
-        affordable = _SOLVER_EFFORT // max(len(self.bodies.colliders.bodies), 1)
-        self.bodies.space.iterations = max(min(15 * len(self.links), 150, affordable), 10)
+        affordable = _SOLVER_EFFORT // max(len(self.colliders.bodies), 1)
+        self.space.iterations = max(min(15 * len(self.links), 150, affordable), 10)
         for row, link in self.links.items():
             motor = link.constraints[-1]
             if isinstance(motor, pymunk.SimpleMotor):
@@ -109,7 +113,7 @@ class Joints:
 
     def _release(self, link: _Link) -> None:
         if link.constraints:
-            self.bodies.space.remove(*link.constraints)
+            self.space.remove(*link.constraints)
             self._pairs -= Counter([link.pair])
         link.constraints = []
 
@@ -119,9 +123,9 @@ class Joints:
         identity = record, joint.type, *named, joint.at, joint.end
         if link is None or link.identity != identity:
             link = self._find(record, joint, identity, rewind)
-        by_row, mirrors = self.bodies.colliders.by_row, self.bodies.mirrors
+        by_row, mirrors = self.colliders.by_row, self.mirrors
         parties = [
-            mirrors.get(by_row.get(party.row)) if party else self.bodies.space.static_body  # type: ignore[arg-type]
+            mirrors.get(by_row.get(party.row)) if party else self.space.static_body  # type: ignore[arg-type]
             for party in (link.first, link.second)
         ]
         if (
@@ -142,13 +146,13 @@ class Joints:
                 constraint.error_bias = 0.8**60  # the default lets a fast swing stretch its rod
         link.pair = frozenset(filter(None, (link.first, link.second)) if overlapping else ())
         self._pairs[link.pair] += 1
-        self.bodies.space.add(*link.constraints)
+        self.space.add(*link.constraints)
         self.links[record.row] = link
 
     def _find(
         self, record: Record, joint: Joint, identity: tuple[Any, ...], rewind: float
     ) -> _Link:
-        pose, by_row = pose_of(record, rewind), self.bodies.colliders.by_row
+        pose, by_row = pose_of(record, rewind), self.colliders.by_row
         at = _in_world(pose, joint.at)
         bodies = (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body)
         first = joint.from_._record if joint.from_ else next(bodies, None)
@@ -166,10 +170,10 @@ class Joints:
             raise Invalid("This joint has no <body> to hold. Put it on one, or name one in 'from'.")
         second = second or self._party_at(end, first, bodies_only=False)
         if second and second.row in by_row:
-            second = self.bodies.colliders.body_above(second) or second
-        elif second and second.row in self.bodies.solids.ground.slabs:
+            second = self.colliders.body_above(second) or second
+        elif second and second.row in self.solids.ground.slabs:
             second = None
-        if second and (second is first or by_row.get(second.row) not in self.bodies.mirrors):
+        if second and (second is first or by_row.get(second.row) not in self.mirrors):
             raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")
         angle = pose_of(second, rewind).angle - pose_of(first, rewind).angle
         points = (
@@ -183,11 +187,9 @@ class Joints:
         self, point: tuple[float, float], but: Record | None, bodies_only: bool
     ) -> Record | None:
         """The newest body there, or else the newest solid collider."""
-        solids = self.bodies.solids
+        solids = self.solids
         found = [track.proxy for track in solids.touching(solids.probe(*point), *point, _REACH)]
-        found = [
-            p for p in found if p in self.bodies.mirrors and p.record is not but and not p.response
-        ]
+        found = [p for p in found if p in self.mirrors and p.record is not but and not p.response]
         best = max(found, key=lambda proxy: (proxy.is_body, proxy.record.serial), default=None)
         return best.record if best and (best.is_body or not bodies_only) else None
 

@@ -9,8 +9,9 @@ from engine.errors import Invalid
 from engine.features.input.controls import AxisName, ControlName
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.components import check_driver
-from engine.features.physics.solids import Solids, around
+from engine.features.physics.solids import around
 from engine.features.physics.tracks import Hit, cast
+from engine.features.physics.world import PhysicsWorld
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event
@@ -183,10 +184,10 @@ class Drop:
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         for record in chosen(self.target, context):
-            drop(scene.resource(Solids).refresh(), record)
+            drop(scene.resource(PhysicsWorld).refresh(), record)
 
 
-def drop(solids: Solids, record: Record) -> bool:
+def drop(solids: PhysicsWorld, record: Record) -> bool:
     """False if there is nothing one-way under it, or something solid too."""
     if (proxy := solids.colliders.by_row.get(record.row)) is None:
         raise Invalid(f"'{record.label}' has no <collider>.")
@@ -208,7 +209,7 @@ def drop(solids: Solids, record: Record) -> bool:
     return True
 
 
-def _floor_under(solids: Solids, proxy: Proxy, rewind: float) -> Hit | None:
+def _floor_under(solids: PhysicsWorld, proxy: Proxy, rewind: float) -> Hit | None:
     own: Platformer = solids.colliders.platformers.views[proxy.record.row]
     track = solids.standing(proxy, rewind)
     x, y, _, _ = track.at(0)
@@ -219,7 +220,7 @@ def _floor_under(solids: Solids, proxy: Proxy, rewind: float) -> Hit | None:
     return next((hit for hit in hits if own.is_floor(hit.ny)), None)
 
 
-def start_on_ground(solids: Solids, proxy: Proxy) -> None:
+def start_on_ground(solids: PhysicsWorld, proxy: Proxy) -> None:
     """A new character that is placed on a floor stands on it, and does not land."""
     record = proxy.record
     own: Platformer = solids.colliders.platformers.views[record.row]
@@ -232,7 +233,7 @@ def start_on_ground(solids: Solids, proxy: Proxy) -> None:
         own.normal, own.last_speed = (floor.nx, floor.ny), (own.run, 0)
 
 
-def check_ground(solids: Solids, proxy: Proxy) -> None:
+def check_ground(solids: PhysicsWorld, proxy: Proxy) -> None:
     """A character that a rule has moved or changed rides on whatever is now under it."""
     own: Platformer = solids.colliders.platformers.views[proxy.record.row]
     floor = _floor_under(solids, proxy, rewind=1) if own.grounded else None

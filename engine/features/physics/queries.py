@@ -4,8 +4,8 @@ import math
 
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
-from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import Hit, Track, cast, gap
+from engine.features.physics.world import PhysicsWorld
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Amount, Selector
@@ -28,7 +28,7 @@ def _entities(tracks: list[Track], selector: str | None) -> list[Entity]:
 @function
 def solid(scene: SceneInstance, x: float, y: float) -> bool:
     """Whether a point is inside terrain or a solid collider."""
-    solids = scene.resource(Solids).refresh()
+    solids = scene.resource(PhysicsWorld).refresh()
     found = solids.touching(solids.probe(x, y), x, y, 0)
     return any(not track.proxy.sensor for track in found)
 
@@ -38,7 +38,7 @@ def within(
     scene: SceneInstance, x: float, y: float, radius: Amount, selector: Selector | None = None
 ) -> list[Entity]:
     """The colliders and pieces of terrain that reach into a circle, oldest first."""
-    solids = scene.resource(Solids).refresh()
+    solids = scene.resource(PhysicsWorld).refresh()
     return _entities(solids.touching(solids.probe(x, y, max(radius, 1e-4)), x, y, 0), selector)
 
 
@@ -47,7 +47,7 @@ def overlapping(
     scene: SceneInstance, entity: Entity, selector: Selector | None = None
 ) -> list[Entity]:
     """The colliders and pieces of terrain that touch or overlap an entity's collider."""
-    solids, found = scene.resource(Solids).refresh(), record(entity)
+    solids, found = scene.resource(PhysicsWorld).refresh(), record(entity)
     if found.row not in solids.colliders.by_row:
         raise Invalid(f"'{found.label}' has no <collider>.")
     track = solids.standing(solids.colliders.by_row[found.row])
@@ -57,7 +57,7 @@ def overlapping(
 def _shoot(
     scene: SceneInstance, x: float, y: float, angle: float, length: float, selector: str | None
 ) -> tuple[float, Hit | None]:
-    solids = scene.resource(Solids).refresh()
+    solids = scene.resource(PhysicsWorld).refresh()
     probe, ux, uy = solids.probe(x, y), math.cos(math.radians(angle)), math.sin(math.radians(angle))
     stride, gone = max(_STRIDE, length / _MOST_STRIDES), 0.0
 
@@ -113,7 +113,7 @@ def ray_hit(
 @function
 def mass(scene: SceneInstance, entity: Entity) -> float:
     """A body's mass, however it was given."""
-    solids = scene.resource(Solids).refresh()
+    solids = scene.resource(PhysicsWorld).refresh()
     proxy = body_of(solids, record(entity))
     assert solids.bodies
     return solids.bodies.mass_of(proxy)[0]
@@ -122,7 +122,7 @@ def mass(scene: SceneInstance, entity: Entity) -> float:
 @function
 def sleeping(scene: SceneInstance, entity: Entity) -> bool:
     """Whether a body has come to rest and is no longer simulated."""
-    solids = scene.resource(Solids).refresh()
+    solids = scene.resource(PhysicsWorld).refresh()
     proxy = body_of(solids, record(entity))
     assert solids.bodies
     return solids.bodies.mirrors[proxy].is_sleeping

@@ -133,14 +133,17 @@ class Shapes:
 
     def stacked_on(self, floor: pymunk.Body) -> list[Proxy]:
         """The bodies that gravity holds on it, or on one another."""
-        down, stack = self.space.gravity.normalized(), [floor]
-        found: dict[Proxy, None] = {}
+        return self.pushed_by(floor, -self.space.gravity.normalized())
+
+    def pushed_by(self, solid: pymunk.Body, way: tuple[float, float]) -> list[Proxy]:
+        """The bodies that touch it on that side, and those that touch them likewise."""
+        stack, found = [solid], dict[Proxy, None]()
 
         def add(arbiter: pymunk.Arbiter) -> None:
             shape = arbiter.shapes[1]
             owner = self._owners[shape]
-            is_above = arbiter.normal.dot(down) < -FRONT
-            if is_above and isinstance(owner, Proxy) and owner.is_body and owner not in found:
+            is_ahead = arbiter.normal.dot(way) > FRONT
+            if is_ahead and isinstance(owner, Proxy) and owner.is_body and owner not in found:
                 assert shape.body
                 found[owner] = None
                 stack.append(shape.body)

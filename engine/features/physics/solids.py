@@ -1,34 +1,27 @@
 """Everything solid in a game, colliders and terrain alike, and what can be asked of it."""
 
-import atexit
-import gc
+import cmath
+import math
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary, WeakSet
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.features.graphics.materials import PLAIN
-from engine.features.physics.colliders import Colliders, Pieces, Proxy, heart, interests
-from engine.features.physics.components import DRIVERS
+from engine.features.physics.colliders import Colliders, Proxy, heart, interests
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.teleports import Teleports
 from engine.features.physics.tracks import Track, cast, gap, separation
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import Bounds, Slab
 from engine.geometry.boxes import overlaps
-from engine.geometry.convex import Piece, bounds, disc
+from engine.geometry.convex import bounds, disc
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.geometry.sweep import GRAZE
 from engine.runtime.scene import SceneInstance
-from engine.saving.validation import holders, numbers, rows_in
-from engine.schema.decorators import saved
 from engine.world.entities import Record, pose_of
-from engine.world.world import by_age
-
-if TYPE_CHECKING:
-    from engine.features.physics.bodies import Bodies
 
 _DOT = 1e-4  # a ray's radius: a true point would slip through an edge, which has no thickness
 
@@ -38,40 +31,17 @@ def around(track: Track, x: float, y: float, margin: float = 0) -> Bounds:
     return x + left - margin, y + top - margin, x + right + margin, y + bottom + margin
 
 
-@saved
 class Solids:
-    """A save holds what touches what, and what pymunk knows that the columns do not."""
-
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
         self.colliders = Colliders(scene)
         self.ground = scene.resource(Ground)
         self.contacts = scene.resource(Contacts)
-        self.bodies: Bodies | None = None
         self._nobody = Proxy(scene.owner, PLAIN, family=-1)
         self._of_slabs: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
         self._interests = -1, 0, 0
         self._boxes: tuple[object, Any] | None = None
         self.teleports = Teleports(self.colliders)
-        # Of the movers and bodies that have been remade since physics ran. None for a new one.
-        self.old_outlines: dict[Record, Pieces | None] = {}
-
-    def refresh(self) -> "Solids":
-        gone, come = self.colliders.refresh()
-        self.ground.refresh()
-        if come:
-            old = {proxy.record: proxy for proxy in gone}
-            for proxy in come:
-                if proxy.is_driven:
-                    self.old_outlines.setdefault(proxy.record, _outline(old.get(proxy.record)))
-        if self.bodies:
-            self.bodies.change(gone, come)
-        elif len(self.colliders.bodies):
-            from engine.features.physics.bodies import Bodies
-
-            self.bodies = Bodies(self)
-            _with_bodies.add(self)
-        return self
 
     def boxes(self, rewind: float = 0) -> Any:
         """The colliders' boxes as they stand, or as they stood earlier in the tick."""
@@ -179,73 +149,7 @@ class Solids:
             column = self.world.columns[key]
             column.put(record.row, column.cells[record.row] + amount)
 
-    def remember_places(self) -> None:
-        self.teleports.remember()
-        self.old_outlines.clear()
-
-    def _remade(self) -> dict[Record, Pieces | None]:
-        """`old_outlines`, with those that the next `refresh` will add."""
-        colliders, stores = self.colliders, [self.world.stores[name] for name in DRIVERS]
-        found = {}
-        for record in holders(colliders.store, colliders.changing, self.world.records):
-            if any(store.has(record.row) for store in stores):
-                old = colliders.by_row.get(record.row)
-                found[record] = _outline(old if old and old.record is record else None)
-        found |= self.old_outlines
-        return {record: found[record] for record in sorted(found, key=by_age) if record.alive}
-
-    @property
-    def state(self) -> dict[str, Any] | None:
-        """It must not `refresh`, which would change the order in which pymunk is given things."""
-        if not (self.colliders.store.group.count or self.contacts.touching):
-            return None
-        remade = self._remade()
-        new = [(record, None) for record, pieces in remade.items() if pieces is None]
-        outlines = [
-            (record, [(piece.corners, piece.radius) for piece in pieces])
-            for record, pieces in remade.items()
-            if pieces is not None
-        ]
-        turning = sorted(self.teleports.turning(), key=_by_serial)
-        return {
-            "touching": self.contacts.saved,
-            "displaced": sorted([*new, *self.teleports.displaced()], key=_by_serial),
-            "bodies": self.bodies.state if self.bodies else {},
-        } | {name: part for name, part in (("outlines", outlines), ("turning", turning)) if part}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.refresh().old_outlines.clear()
-        displaced = [(record, place) for record, place in state["displaced"] if place is not None]
-        self.teleports.restore(displaced, state.get("turning", []))
-        new = [(record, None) for record, place in state["displaced"] if place is None]
-        for record, pieces in [*state.get("outlines", ()), *new]:
-            if rows_in(self.colliders.store, [record]):
-                self.old_outlines[record] = pieces and tuple(_piece(*piece) for piece in pieces)
-        if self.bodies:
-            self.bodies.restore(state["bodies"])
-        self.contacts.restore(state["touching"])
-
-
-_with_bodies: WeakSet[Solids] = WeakSet()
-
-
-@atexit.register
-def _free_bodies() -> None:
-    """Freeing a space calls back into Python, and crashes if that is half gone."""
-    if _with_bodies:
-        for solids in _with_bodies:
-            solids.bodies = None
-        gc.collect()
-
-
-def _outline(proxy: Proxy | None) -> Pieces | None:
-    return proxy.pieces if proxy and proxy.is_driven and proxy.pieces else None
-
-
-def _piece(corners: Any, radius: Any) -> Piece:
-    points = dict.fromkeys(map(tuple, numbers(corners, 2).tolist()))
-    return Piece(tuple(points), numbers(radius, 1).item())
-
-
-def _by_serial(entry: tuple[Any, ...]) -> int:
-    return int(entry[0].serial)
+    def centre_of(self, record: Record, angle: float) -> complex:
+        """From a body's origin to its centre of mass, at this angle. 0 for anything else."""
+        proxy = self.colliders.by_row.get(record.row)
+        return proxy.centre * cmath.rect(1, math.radians(angle)) if proxy and proxy.centre else 0

@@ -7,7 +7,8 @@ import esper
 from engine.features.graphics.materials import PLAIN, Material
 from engine.features.motion import Motion
 from engine.features.physics.platformer import NEVER, Ladder, Platformer, drop, start_on_ground
-from engine.features.physics.solids import Solids, around
+from engine.features.physics.solids import around
+from engine.features.physics.world import PhysicsWorld
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.world.components import Transform
@@ -25,7 +26,7 @@ def _towards(value: float, goal: float, most: float) -> float:
 @system(stage="motion", needs=Platformer, before=[Motion])
 class Steering(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        solids = scene.resource(Solids).refresh()
+        solids = scene.resource(PhysicsWorld).refresh()
         for row in scene.world.store(Platformer).group.tolist():
             if proxy := solids.colliders.by_row.get(row):
                 if solids.old_outlines.get(proxy.record, ()) is None:  # it is new
@@ -34,7 +35,7 @@ class Steering(esper.Processor):
 
 
 class _Character:
-    def __init__(self, scene: SceneInstance, solids: Solids, row: int) -> None:
+    def __init__(self, scene: SceneInstance, solids: PhysicsWorld, row: int) -> None:
         world = scene.world
         self.scene, self.solids, self.dt = scene, solids, scene.dt
         self.record: Record = world.records[row]

@@ -5,9 +5,9 @@ import esper
 from engine.features.physics.components import Collider
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.platformer import check_ground, start_on_ground
-from engine.features.physics.solids import Solids
 from engine.features.physics.tick import Tick, predicted_poses
 from engine.features.physics.unburying import unbury
+from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain import Ground, Terrain
 from engine.language.stages import TickRules
 from engine.runtime.dispatcher import Dispatcher
@@ -28,7 +28,7 @@ class Preparation(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         if scene.world.is_restored:
             return
-        solids = scene.resource(Solids).refresh()
+        solids = scene.resource(PhysicsWorld).refresh()
         for at in solids.colliders.walkers.tolist():
             start_on_ground(solids, solids.colliders.at(at))
         if solids.bodies:
@@ -40,7 +40,7 @@ class WatchBeforeRules(esper.Processor):
     """So that the first step that a rule gives a new collider is seen."""
 
     def process(self, scene: SceneInstance) -> None:
-        scene.resource(Solids).teleports.watch_newcomers()
+        scene.resource(PhysicsWorld).teleports.watch_newcomers()
 
 
 @system(stage="settling", needs=Collider)
@@ -61,7 +61,7 @@ class TerrainUpdate(esper.Processor):
 @system(stage="physics", needs=Collider)
 class Physics(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        solids = scene.resource(Solids).refresh()
+        solids = scene.resource(PhysicsWorld).refresh()
         colliders = solids.colliders
         for at in unbury(solids, *solids.teleports.notice()):
             if colliders.is_walker[at]:
@@ -84,3 +84,10 @@ class ContactEnd(esper.Processor):
 
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Contacts).part_from_the_destroyed(scene.resource(Dispatcher))
+
+
+@system(stage="snapshot")
+class RebuildSpace(esper.Processor):
+    def process(self, scene: SceneInstance) -> None:
+        if physics := scene.resources.get(PhysicsWorld):
+            physics.rebuild()

@@ -10,6 +10,7 @@ from engine.saving.validation import numbers
 from engine.world.columns import NO_ROWS, Index, Rows, copy_at, index_of
 from engine.world.entities import Record
 from engine.world.hierarchy import ancestors, poses
+from engine.world.world import by_age
 
 _SMALL_STEP = 32  # px in a tick; a longer one is a teleport
 _SMALL_TURN = 45  # degrees in a tick
@@ -32,6 +33,7 @@ class Teleports:
         self.colliders, self.world = colliders, colliders.world
         self.rows: Rows = NO_ROWS
         self.stepped: Rows = NO_ROWS  # those whose small step has joined this tick's motion
+        self.jerked: Rows = NO_ROWS  # those of them that took none in the tick before
         self._index: Index = NO_ROWS
         self._version: object = None
         self._parents_version = -1
@@ -90,7 +92,7 @@ class Teleports:
         Gives the rows with any other change, and those of them that have gone far.
         """
         self._arrange()
-        self.stepped = NO_ROWS
+        stepped_before, self.stepped, self.jerked = self.stepped, NO_ROWS, NO_ROWS
         index, count = self._index, 2 if self._forms_version == self._forms() else 5
         changes = np.zeros(self._poses.shape)
         np.subtract(self._now(index, count), self._poses[:count], out=changes[:count])
@@ -108,9 +110,14 @@ class Teleports:
                     step.array[rows[at]] += change[at]
                     step.changed(rows[at])
                 is_moved[at], self.stepped = False, rows[at]
+                self.jerked = np.setdiff1d(self.stepped, stepped_before, assume_unique=True)
         if is_changed[2].any() or self._turns is not None:
             is_changed[2] &= ~self._turn(changes[2] * (is_changed[2] & ~(is_changed[4] | is_far)))
         return rows[is_moved | is_changed[2:].any(axis=0)], rows[is_far]
+
+    def is_jerked(self, record: Record) -> bool:
+        """Then its speed in this tick is no speed to pass on to a character that leaves it."""
+        return bool(len(self.jerked)) and any(each.row in self.jerked for each in record.lineage())
 
     def _lengths(self, rows: Rows, moves: Any) -> Any:
         """In the world."""
@@ -176,8 +183,13 @@ class Teleports:
         turned = [] if self._turns is None else np.flatnonzero(self._turns[0]).tolist()
         return [(self.world.records[self.rows[at]], *self._turns[:, at].tolist()) for at in turned]
 
-    def restore(self, displaced: list[Any], turning: list[Any]) -> None:
+    def stepping(self) -> list[Record]:
+        records = map(self.world.records.__getitem__, self.stepped.tolist())
+        return sorted((each for each in records if each and each.alive), key=by_age)
+
+    def restore(self, displaced: list[Any], turning: list[Any], stepping: list[Any]) -> None:
         self._arrange()
+        self.stepped = np.array([record.row for record in stepping if record], np.intp)
         for at, (place,) in self._watched(displaced):
             x, y, scale, mirror, *angle = numbers(place, 1).ravel().tolist()
             self._poses[:, at] = x, y, angle[0] if angle else self._poses[2, at], scale, mirror < 0

@@ -9,10 +9,10 @@ from engine.features.physics import movers
 from engine.features.physics.contacts import TOUCHING, pair_of
 from engine.features.physics.escaping import escape
 from engine.features.physics.movers import Report, Sweep
-from engine.features.physics.solids import Solids
 from engine.features.physics.tracks import Hit, Leg, Track, first_overlap
 from engine.features.physics.turning import LEAST_SWING, arc_of, offsets
 from engine.features.physics.walkers import Walker
+from engine.features.physics.world import PhysicsWorld
 from engine.geometry.boxes import overlaps
 from engine.geometry.pose import Pose
 from engine.world.entities import Record, pose_of
@@ -21,7 +21,7 @@ _SQUEEZE = 2  # how much faster than its pusher a mover may be squeezed along
 _ROUNDING = 1e-9
 
 
-def predicted_poses(solids: Solids) -> Pose:
+def predicted_poses(solids: PhysicsWorld) -> Pose:
     """Where the colliders will end the tick, for bodies, which move first.
 
     A solid that a mover carries stops when the mover does, so the movers are tried beforehand.
@@ -43,7 +43,7 @@ def predicted_poses(solids: Solids) -> Pose:
 class Tick:
     """Colliders are known by their positions in `Colliders`."""
 
-    def __init__(self, solids: Solids) -> None:
+    def __init__(self, solids: PhysicsWorld) -> None:
         self.solids, self.colliders, self.contacts = solids, solids.colliders, solids.contacts
         self.world, self.dt = solids.world, solids.world.dt
         self.end = self.colliders.poses()

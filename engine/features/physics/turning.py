@@ -1,18 +1,16 @@
 """The arcs that colliders describe in a tick, as they and their parents turn."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.features.physics.colliders import Colliders, Proxy, placed
+from engine.features.physics.solids import Solids
 from engine.geometry.pose import IDENTITY
 from engine.geometry.turning import Arc, Arm
 from engine.world.entities import own_pose, pose_of
 from engine.world.hierarchy import ancestors
-
-if TYPE_CHECKING:
-    from engine.features.physics.solids import Solids
 
 LEAST_SWING = 1e-4  # px; less than this counts as no turn
 _MOST_TURN = 2 * math.tau  # radians; a further turn reaches nothing new
@@ -45,7 +43,7 @@ def offsets(colliders: Colliders, chosen: Any = None) -> Any:
     return swing if swing.max() > LEAST_SWING else None
 
 
-def arc_of(solids: "Solids", proxy: Proxy) -> Arc:
+def arc_of(solids: Solids, proxy: Proxy) -> Arc:
     dt, arms, spin = solids.world.dt, [], 0.0
     start, holder = IDENTITY, IDENTITY
     for record in reversed(list(proxy.record.lineage())):
@@ -54,8 +52,8 @@ def arc_of(solids: "Solids", proxy: Proxy) -> Arc:
         place, move = complex(*holder.apply(own.x, own.y)), complex(*holder.apply(dx, dy))
         arms.append(Arm(place - move, move / dt, spin))
         spin += math.radians(turn) * holder.mirror / dt
-        if solids.bodies and record.get("spin"):  # a body spins about its centre of mass
-            arms.append(Arm(-solids.bodies.centre_of(record, start.angle), 0, spin))
+        if record.get("spin"):  # a body spins about its centre of mass
+            arms.append(Arm(-solids.centre_of(record, start.angle), 0, spin))
         holder = start
     if proxy.response == "platformer":  # which stays upright
         start, spin = start._replace(angle=0.0), 0.0

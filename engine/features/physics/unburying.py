@@ -9,8 +9,9 @@ from engine.features.physics import movers
 from engine.features.physics.colliders import Pieces, Proxy, heart, placed, reach
 from engine.features.physics.escaping import escape
 from engine.features.physics.movers import Limit, Sweep, Vector
-from engine.features.physics.solids import Solids, around
+from engine.features.physics.solids import around
 from engine.features.physics.tracks import BODY_SLOP, Track, cast, gap
+from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Bounds
 from engine.geometry.boxes import overlaps
 from engine.geometry.convex import thickness
@@ -29,7 +30,7 @@ _MOST_STEPS = 200
 _GROWING = (0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.65, 1)  # shares of the full size
 
 
-def unbury(solids: Solids, changed: Rows, far: Rows) -> list[int]:
+def unbury(solids: PhysicsWorld, changed: Rows, far: Rows) -> list[int]:
     """The rows are those that rules have `changed`, and sent `far`.
 
     Gives the positions of the colliders that are not as physics left them.
@@ -58,7 +59,7 @@ def unbury(solids: Solids, changed: Rows, far: Rows) -> list[int]:
     return np.flatnonzero(is_changed | is_new).tolist()
 
 
-def _make_way(solids: Solids, positions: Any) -> list[int]:
+def _make_way(solids: PhysicsWorld, positions: Any) -> list[int]:
     """Solids that have been scaled push what is in their way. Gives the positions of that."""
     colliders, start = solids.colliders, np.array(solids.colliders.poses(rewind=1))
     before, now = (
@@ -81,7 +82,7 @@ def _make_way(solids: Solids, positions: Any) -> list[int]:
     return pushed
 
 
-def _push(solids: Solids, track: Track, scaled: dict[Proxy, Any], travel: float) -> bool:
+def _push(solids: PhysicsWorld, track: Track, scaled: dict[Proxy, Any], travel: float) -> bool:
     """Takes the solids from their old poses to their new, in steps too short to pass it."""
     start = x, y = track.at(0)[:2]
     walls = _walls_near(solids, track, around(track, x, y, travel))
@@ -102,7 +103,7 @@ def _push(solids: Solids, track: Track, scaled: dict[Proxy, Any], travel: float)
     return (x, y) != start
 
 
-def _refit(solids: Solids, positions: Any) -> Any:
+def _refit(solids: PhysicsWorld, positions: Any) -> Any:
     """Keeps those that have flipped, grown or changed outline on their side of each wall.
 
     Gives those that have only been teleported, or were in terrain already.
@@ -146,7 +147,7 @@ class _Slide(Sweep):
         return self.vx, self.vy
 
 
-def _reform(solids: Solids, old: Track, new: Track) -> bool:
+def _reform(solids: PhysicsWorld, old: Track, new: Track) -> bool:
     """The new form grows from the middle of the old one, which is on the right side of all walls,
     and then slides towards its place. False if that middle is in terrain."""
     if not new.pieces:
@@ -178,18 +179,18 @@ def _reform(solids: Solids, old: Track, new: Track) -> bool:
     return True
 
 
-def _walls_near(solids: Solids, track: Track, box: Bounds) -> list[Track]:
+def _walls_near(solids: PhysicsWorld, track: Track, box: Bounds) -> list[Track]:
     """As they start the tick."""
     return [w for w in solids.walls_in(box, track.proxy, rewind=1) if _stops(solids, w, track)]
 
 
-def _stops(solids: Solids, wall: Track, track: Track) -> bool:
+def _stops(solids: PhysicsWorld, wall: Track, track: Track) -> bool:
     is_passing = wall.up and gap(track, wall, 0)[0] < -BODY_SLOP
     is_joined = solids.bodies and solids.bodies.joints.hold(track.proxy, wall.proxy)
     return track.proxy.meets(wall.proxy) and not (is_passing or is_joined)
 
 
-def _dig_out(solids: Solids, positions: Any) -> None:
+def _dig_out(solids: PhysicsWorld, positions: Any) -> None:
     colliders = solids.colliders
     if not len(positions):
         return
@@ -209,13 +210,20 @@ def _dig_out(solids: Solids, positions: Any) -> None:
             _move_out(solids, track, x, y, furthest, middle)
 
 
-def _walls(solids: Solids, track: Track, x: float, y: float, margin: float = -GRAZE) -> list[Track]:
+def _walls(
+    solids: PhysicsWorld, track: Track, x: float, y: float, margin: float = -GRAZE
+) -> list[Track]:
     found = solids.touching(track, x, y, margin)
     return [other for other in found if other.pushes and not (other.proxy.sensor or other.up)]
 
 
 def _move_out(
-    solids: Solids, track: Track, x: float, y: float, furthest: float, middle: Point | None = None
+    solids: PhysicsWorld,
+    track: Track,
+    x: float,
+    y: float,
+    furthest: float,
+    middle: Point | None = None,
 ) -> None:
     """To the nearest place where it fits, upwards if that is as near as any.
 

@@ -5,9 +5,10 @@ import math
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.movers import Limit, Report, Sweep, Vector, nearest_allowed
 from engine.features.physics.platformer import Platformer
-from engine.features.physics.solids import Solids, around
+from engine.features.physics.solids import around
 from engine.features.physics.steering import falling
 from engine.features.physics.tracks import Hit, Track, cast
+from engine.features.physics.world import PhysicsWorld
 from engine.geometry.sweep import Answer
 from engine.world.entities import Record, pose_of
 from engine.world.world import Event
@@ -21,7 +22,9 @@ _CEILING = 0.1  # a normal that points down more than this
 
 
 class Walker(Sweep):
-    def __init__(self, solids: Solids, track: Track, vx: float, vy: float, fastest: float) -> None:
+    def __init__(
+        self, solids: PhysicsWorld, track: Track, vx: float, vy: float, fastest: float
+    ) -> None:
         super().__init__(track, vx, vy, fastest)
         self.solids, self.dt = solids, solids.world.dt
         own: Platformer = solids.colliders.platformers.views[track.proxy.record.row]
@@ -59,6 +62,9 @@ class Walker(Sweep):
         speed = float(now.x + dx - x) / self.dt, float(now.y + dy - y) / self.dt
         return (speed[0], 0.0) if proxy.is_body else speed  # a body has risen or sunk already
 
+    def _is_steady(self, ground: Record | None) -> bool:
+        return not (ground and self.solids.teleports.is_jerked(ground))
+
     def heeds(self, is_oneway: bool) -> bool:
         return not (is_oneway and self.own.climbing)
 
@@ -90,7 +96,7 @@ class Walker(Sweep):
             if self._can_stand(nx, ny):
                 if self.grounded or pressing or self.vy >= 0:
                     is_new = other.proxy.record is not self.ground
-                    if not self.grounded and other.pushes:
+                    if not self.grounded and other.pushes and self._is_steady(other.proxy.record):
                         self.vx -= other.at(time)[2]
                     self._stand(nx, ny, other)
                     if is_new and other.pushes:
@@ -143,7 +149,8 @@ class Walker(Sweep):
             report(self.track, hit._replace(time=end, speed=0), False)
         elif self.grounded:
             self.grounded = False
-            self.vx, self.vy = self.vx + self.carried[0], self.vy + self.carried[1]
+            if self._is_steady(self.ground):
+                self.vx, self.vy = self.vx + self.carried[0], self.vy + self.carried[1]
         self.floor = floor[2].other if floor else None
         self.redirect(end, x, y, *self.track.at(end)[2:])
 
@@ -210,7 +217,8 @@ class Walker(Sweep):
         own, world, record = self.own, self.solids.world, self.track.proxy.record
         pull = own.pull(world.scene_variables.stored["gravity"])
         own.grounded, own.run, own.wall = self.grounded, self.run, self.wall
-        own.normal, own.carried = (self.normal, self.carried) if floor else ((0, -1), (0, 0))
+        own.normal = self.normal if floor else (0, -1)
+        own.carried = self.carried if floor and self._is_steady(floor.proxy.record) else (0, 0)
         own.ground = floor.proxy.record.handle if floor else None
         own.material = floor.proxy.material.name if floor else ""
         if floor:

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 import pymunk
 
 DOZE = 0.5  # seconds at rest before sleep
+_PASSES_A_BODY, _MOST_PASSES = 300, 2000
+_MOST_EFFORT = 3_000_000  # passes times bodies
 
 
 def support(body: pymunk.Body) -> tuple[float, ...]:
@@ -23,7 +25,7 @@ def support(body: pymunk.Body) -> tuple[float, ...]:
     return tuple(totals)
 
 
-def rehearse(
+def warm_start(
     space: pymunk.Space, dt: float, sleepers: Mapping[pymunk.Body, Sequence[float]]
 ) -> None:
     """A sleeper wakes if its `support` has changed, by an edit or just before the save."""
@@ -38,7 +40,12 @@ def rehearse(
             body for body, was in sleepers.items() if math.dist(support(body), was) < 0.9
         }
         _halt([body for body in moving if body not in undisturbed])
+    # A stack stands on impulses that the solver has built up over many ticks. This finds them anew.
+    awake = max(sum(not body.is_sleeping for body in moving), 1)
+    usual = space.iterations
+    space.iterations = max(min(_PASSES_A_BODY * awake, _MOST_PASSES, _MOST_EFFORT // awake), usual)
     space.step(dt)
+    space.iterations = usual
     for body, speed in speeds.items():
         if not body.is_sleeping:
             body.velocity, body.angular_velocity = speed

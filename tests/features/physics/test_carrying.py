@@ -165,3 +165,43 @@ def test_a_step_now_and_then_carries_a_stack_and_does_not_throw_it(load, dx, dy,
     for _ in range(90):
         game.step()
         assert game.eval("[it.x - floor.x, it.y - floor.y]") == pytest.approx([0, -35], abs=1)
+
+
+ONE_STEP = '<on event="timer" after="1"><add name="self.x" by="16"/></on>'
+
+
+def test_a_character_that_jumps_as_its_floor_takes_one_step_is_not_flung(load):
+    game = load(
+        f"""<entity x="400" y="500"><collider box="120 20"/>{ONE_STEP}</entity>
+        <entity name="hero" x="400" y="474"><collider box="20 32"/><platformer/>
+          <on event="timer" after="1.02"><jump/></on></entity>""",
+        settings=DOWN,
+    )
+    game.step(75)
+    assert game["hero"].y < 450 and game["hero"].x == pytest.approx(416)
+
+
+@pytest.mark.parametrize("crates", [1, 3])
+def test_one_step_of_a_block_pushes_crates_and_does_not_shoot_them(load, crates):
+    game = load(
+        f"""<entity x="400" y="520"><terrain box="3000 40"/></entity>
+        <entity x="400" y="480"><collider box="40 40"/>{ONE_STEP}</entity>
+        <repeat count="{crates}" as="i"><entity tags="crate" x="{{435 + i * 30}}" y="485"><collider box="30 30"/><body/></entity></repeat>""",
+        settings=DOWN,
+    )
+    game.step(180)
+    expected = [451 + 30 * at for at in range(crates)]
+    assert [crate.x for crate in game.all("crate")] == pytest.approx(expected, abs=5)
+
+
+@pytest.mark.parametrize("sleep", ["true", "false"])
+def test_a_one_way_platform_that_is_turned_over_drops_its_crate(load, sleep):
+    game = load(
+        f"""<entity name="ledge" x="400" y="500"><collider box="120 20" oneway="true"/></entity>
+        <entity name="crate" x="400" y="475"><collider box="30 30"/><body sleep="{sleep}"/></entity>""",
+        settings=DOWN,
+    )
+    game.step(120)
+    game["ledge"].angle = 180
+    game.step(60)
+    assert game["crate"].y > 600

@@ -4,7 +4,7 @@ import random
 import pytest
 from helpers import LOG, note
 
-from engine.features.physics.solids import Solids
+from engine.features.physics.world import PhysicsWorld
 
 HITS = f'<on event="collide">{note("[other.name, event.nx, event.ny]")}</on>'
 OUTLINES = ['circle="5"', 'box="10 10"']
@@ -90,7 +90,7 @@ def test_two_bullets_in_one_tick_split_a_rock_once(load):
     survivor.vx = -600
     game.step(6)
     assert survivor.x == pytest.approx(11 - 60)  # through where the rock was
-    assert len(game.resource(Solids).bodies.space.shapes) == 3
+    assert len(game.resource(PhysicsWorld).bodies.space.shapes) == 3
 
 
 @pytest.mark.parametrize("outline", [*OUTLINES, 'points="-5,5 5,5 0,-5"'])

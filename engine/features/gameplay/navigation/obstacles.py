@@ -11,7 +11,7 @@ import numpy as np
 from engine.features.gameplay.navigation import saving
 from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.navigator import Navigator
-from engine.features.physics.solids import Solids
+from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Key, bounds_of, on_border
 from engine.features.terrain.ground import placed_area
 from engine.geometry.boxes import overlaps
@@ -35,7 +35,7 @@ class Chart:
     """It holds the colliders as they stood at the last `survey`."""
 
     def __init__(self, scene: SceneInstance) -> None:
-        self.world, self.solids = scene.world, scene.resource(Solids)
+        self.world, self.solids = scene.world, scene.resource(PhysicsWorld)
         self.ground, self.navigators = self.solids.ground, scene.world.store(Navigator)
         self.meshes: dict[tuple[float, int], NavMesh] = {}
         self._obstacles: dict[int, Obstacle] = {}  # by serial

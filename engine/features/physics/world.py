@@ -1,0 +1,129 @@
+"""One scene's solids together with its bodies, and what a snapshot keeps of them."""
+
+import atexit
+import gc
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakSet
+
+from engine.features.physics.colliders import Pieces, Proxy
+from engine.features.physics.components import DRIVERS
+from engine.features.physics.solids import Solids
+from engine.geometry.convex import Piece
+from engine.runtime.scene import SceneInstance
+from engine.saving.validation import holders, numbers, rows_in
+from engine.schema.decorators import saved
+from engine.world.entities import Record
+from engine.world.world import by_age
+
+if TYPE_CHECKING:  # pymunk is imported only by games that have bodies
+    from engine.features.physics.bodies import Bodies
+
+
+@saved
+class PhysicsWorld(Solids):
+    """Its state is what touches what, and what pymunk knows that the columns do not."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        super().__init__(scene)
+        self.bodies: Bodies | None = None
+        # Of the movers and bodies that have been remade since physics ran. None for a new one.
+        self.old_outlines: dict[Record, Pieces | None] = {}
+
+    def refresh(self) -> Self:
+        gone, come = self.colliders.refresh()
+        self.ground.refresh()
+        if come:
+            old = {proxy.record: proxy for proxy in gone}
+            for proxy in come:
+                if proxy.is_driven:
+                    self.old_outlines.setdefault(proxy.record, _outline(old.get(proxy.record)))
+        if self.bodies:
+            self.bodies.change(gone, come)
+        elif len(self.colliders.bodies):
+            from engine.features.physics.bodies import Bodies
+
+            self.bodies = Bodies(self)
+            _with_bodies.add(self)
+        return self
+
+    def remember_places(self) -> None:
+        self.teleports.remember()
+        self.old_outlines.clear()
+
+    def _remade(self) -> dict[Record, Pieces | None]:
+        """`old_outlines`, with those that the next `refresh` will add."""
+        colliders, stores = self.colliders, [self.world.stores[name] for name in DRIVERS]
+        found = {}
+        for record in holders(colliders.store, colliders.changing, self.world.records):
+            if any(store.has(record.row) for store in stores):
+                old = colliders.by_row.get(record.row)
+                found[record] = _outline(old if old and old.record is record else None)
+        found |= self.old_outlines
+        return {record: found[record] for record in sorted(found, key=by_age) if record.alive}
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        """It must not `refresh`, which would change the order in which pymunk is given things."""
+        if not (self.colliders.store.group.count or self.contacts.touching):
+            return None
+        remade = self._remade()
+        new = [(record, None) for record, pieces in remade.items() if pieces is None]
+        outlines = [
+            (record, [(piece.corners, piece.radius) for piece in pieces])
+            for record, pieces in remade.items()
+            if pieces is not None
+        ]
+        turning = sorted(self.teleports.turning(), key=_by_serial)
+        extras = {"outlines": outlines, "turning": turning, "stepping": self.teleports.stepping()}
+        return {
+            "touching": self.contacts.saved,
+            "displaced": sorted([*new, *self.teleports.displaced()], key=_by_serial),
+            "bodies": self.bodies.state if self.bodies else {},
+        } | {name: part for name, part in extras.items() if part}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.refresh().old_outlines.clear()
+        displaced = [(record, place) for record, place in state["displaced"] if place is not None]
+        self.teleports.restore(displaced, state.get("turning", []), state.get("stepping", []))
+        new = [(record, None) for record, place in state["displaced"] if place is None]
+        for record, pieces in [*state.get("outlines", ()), *new]:
+            if rows_in(self.colliders.store, [record]):
+                self.old_outlines[record] = pieces and tuple(_piece(*piece) for piece in pieces)
+        if self.bodies:
+            self.bodies.restore(state["bodies"])
+        self.contacts.restore(state["touching"])
+
+    def rebuild(self) -> None:
+        """Goes on from a new pymunk space, as a restored game must: one cannot be copied."""
+        if self.bodies:
+            state = self.state
+            self.bodies.close()
+            self.bodies = None
+            self.contacts.touching.clear()
+            if state:
+                self.restore(state)
+
+
+_with_bodies: WeakSet[PhysicsWorld] = WeakSet()
+
+
+@atexit.register
+def _free_bodies() -> None:
+    """Freeing a space calls back into Python, and crashes if that is half gone."""
+    if _with_bodies:
+        for solids in _with_bodies:
+            solids.bodies = None
+        gc.collect()
+
+
+def _outline(proxy: Proxy | None) -> Pieces | None:
+    return proxy.pieces if proxy and proxy.is_driven and proxy.pieces else None
+
+
+def _piece(corners: Any, radius: Any) -> Piece:
+    points = dict.fromkeys(map(tuple, numbers(corners, 2).tolist()))
+    return Piece(tuple(points), numbers(radius, 1).item())
+
+
+def _by_serial(entry: tuple[Any, ...]) -> int:
+    return int(entry[0].serial)
