@@ -67,7 +67,7 @@ class FieldType:
         """Those that an action will spawn when it is given this."""
         return []
 
-    @property
+    @cached_property
     def may_hold_entities(self) -> bool:
         return self.dtype is object and self.type in (
             ValueType.ANY,

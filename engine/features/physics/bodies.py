@@ -151,7 +151,7 @@ class Bodies:
                 swung[at], state[5, at] = state.item(5, at), turns[at] / dt
             self._aim(flight, start.angle.item(at), turns.item(at), state.item(5, at))
         speeds = state[3:6].copy() if jerks else None
-        before = colliders.hearts(start)[:, self._at]
+        before = colliders.interior_points(start)[:, self._at]
         is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
         for at, flight in flights.items():
@@ -469,7 +469,7 @@ class Bodies:
 
     def _put_back(self, state: Any, before: Any, still: Any) -> None:
         colliders, done = self.colliders, set()
-        after = colliders.hearts(Pose(*state[:3], *state[6:]))[:, self._at]
+        after = colliders.interior_points(Pose(*state[:3], *state[6:]))[:, self._at]
         for number, wall, (dx, dy), (nx, ny) in self.walls.crossings(before, after, still):
             at = colliders.bodies.item(number)
             proxy = colliders.at(at)
@@ -481,8 +481,16 @@ class Bodies:
                 continue
             done.add(at)
             x, y, _, vx, vy, _, scale, _ = state[:, at].tolist()
-            heart = after.item(0, number) + dx + nx * 1e-3, after.item(1, number) + dy + ny * 1e-3
-            out = self.solids.room(proxy, heart, (nx, ny), colliders.inner.item(at) * scale * 2) / 2
+            interior_point = (
+                after.item(0, number) + dx + nx * 1e-3,
+                after.item(1, number) + dy + ny * 1e-3,
+            )
+            out = (
+                self.solids.room(
+                    proxy, interior_point, (nx, ny), colliders.inner.item(at) * scale * 2
+                )
+                / 2
+            )
             out, into = out + 1e-3, min(vx * nx + vy * ny, 0)
             state[:2, at] = self.mirrors[proxy].position = x + dx + nx * out, y + dy + ny * out
             state[3:5, at] = self.mirrors[proxy].velocity = vx - nx * into, vy - ny * into

@@ -68,7 +68,7 @@ def placed(pieces: Pieces, angle: float, scale: float, mirror: float) -> Pieces:
 
 
 @lru_cache(maxsize=4096)
-def heart(pieces: Pieces) -> tuple[float, float]:
+def interior_point(pieces: Pieces) -> tuple[float, float]:
     """A point well inside, which a concave thing's centre of mass need not be."""
     x, y = max(pieces, key=lambda piece: piece.area).middle
     return round(x, 9), round(y, 9)
@@ -85,7 +85,13 @@ def _measures(pieces: Pieces) -> tuple[float, ...]:
     if not pieces:
         return (0,) * 9
     corners = max(piece.corner_reach for piece in pieces)
-    return *bounds(pieces), min(map(thickness, pieces)) / 2, reach(pieces), corners, *heart(pieces)
+    return (
+        *bounds(pieces),
+        min(map(thickness, pieces)) / 2,
+        reach(pieces),
+        corners,
+        *interior_point(pieces),
+    )
 
 
 def _bit(selector: str) -> int:
@@ -257,7 +263,7 @@ class Colliders:
         reach = self.outer[positions] * pose.scale  # tighter for what is round
         return np.concatenate([np.maximum(centre - half, -reach), np.minimum(centre + half, reach)])
 
-    def hearts(self, pose: Pose) -> Any:
+    def interior_points(self, pose: Pose) -> Any:
         """For each, a point that is well inside it."""
         places = np.array(pose[:2])
         return places + pose.apply(*self._hearts) if self._is_off_centre else places

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from engine.features.physics.colliders import Pieces, heart
+from engine.features.physics.colliders import Pieces, interior_point
 from engine.features.physics.movers import Limit, Report, Sweep, Vector, nearest_allowed
 from engine.features.physics.tracks import Hit, Track, cast, gap
 from engine.geometry.convex import disc, near
@@ -51,14 +51,14 @@ def escape(sweep: Sweep, search: Search | None = None, report: Report | None = N
 
 def _cast_middle(track: Track, move: Vector, solids: list[Track]) -> list[Hit]:
     """Against those that its middle is outside."""
-    (x, y, _, _), (dx, dy) = track.at(0), heart(track.pieces_at(0))
+    (x, y, _, _), (dx, dy) = track.at(0), interior_point(track.pieces_at(0))
     dot = Track(track.proxy, (0, x + dx, y + dy, 0, 0), (_DOT,))
     outside = [solid for solid in solids if gap(dot, solid, 0)[0] > -_DOT.radius]
     return cast(dot, x + dx, y + dy, *move, outside, 0)
 
 
 def _with_dot(pieces: Pieces) -> Pieces:
-    return *pieces, _DOT.moved(*heart(pieces))
+    return *pieces, _DOT.moved(*interior_point(pieces))
 
 
 def _way_out(limits: list[Limit], touched: list[Limit]) -> tuple[Vector | None, Limit]:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.features.graphics.materials import PLAIN
-from engine.features.physics.colliders import Colliders, Proxy, heart, interests
+from engine.features.physics.colliders import Colliders, Proxy, interests, interior_point
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.teleports import Teleports
 from engine.features.physics.tracks import Track, cast, gap, separation
@@ -113,7 +113,7 @@ class Solids:
         """The terrain that its middle would be in at this place."""
         if not (self.ground.cells and track.pieces):
             return None
-        dx, dy = heart(track.pieces)
+        dx, dy = interior_point(track.pieces)
         return self.ground.slab_at(x + dx, y + dy, oneway)
 
     def still_touch(self, first: Record, second: Record, margin: float) -> bool:

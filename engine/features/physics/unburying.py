@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.physics import movers
-from engine.features.physics.colliders import Pieces, Proxy, heart, placed, reach
+from engine.features.physics.colliders import Pieces, Proxy, interior_point, placed, reach
 from engine.features.physics.escaping import escape
 from engine.features.physics.movers import Limit, Sweep, Vector
 from engine.features.physics.solids import around
@@ -153,7 +153,10 @@ def _reform(solids: PhysicsWorld, old: Track, new: Track) -> bool:
     if not new.pieces:
         return True
     proxy, (x, y, _, _), (old_x, old_y, _, _) = new.proxy, new.at(0), old.at(0)
-    (hx, hy), (ox, oy) = heart(new.pieces), heart(old.pieces) if old.pieces else (0, 0)
+    (hx, hy), (ox, oy) = (
+        interior_point(new.pieces),
+        interior_point(old.pieces) if old.pieces else (0, 0),
+    )
     middle_x, middle_y = old_x + ox, old_y + oy
     if solids.ground.slab_at(middle_x, middle_y):
         return False
@@ -195,12 +198,15 @@ def _dig_out(solids: PhysicsWorld, positions: Any) -> None:
     if not len(positions):
         return
     start = colliders.poses(rewind=1)
-    hearts = colliders.hearts(start)
+    interior_points = colliders.interior_points(start)
     if not solids.ground.cells:
-        spots, walls = np.tile(hearts[:, positions], (2, 1)), solids.boxes()[:, colliders.pushers]
+        spots, walls = (
+            np.tile(interior_points[:, positions], (2, 1)),
+            solids.boxes()[:, colliders.pushers],
+        )
         positions = np.unique(positions[overlaps(spots, walls)[0]])
     for at in positions.tolist():
-        proxy, middle = colliders.at(at), (hearts.item(0, at), hearts.item(1, at))
+        proxy, middle = colliders.at(at), (interior_points.item(0, at), interior_points.item(1, at))
         track, probe = solids.standing(proxy), solids.probe(*middle)
         x, y, probe.proxy = start.x.item(at), start.y.item(at), proxy
         if _walls(solids, probe, *middle):

@@ -142,6 +142,8 @@ class Births:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._scene, self._count = self.world.scene_variables, int(state["count"])
+        if not state["entries"]:
+            return
         table = numbers(
             np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)
         ).T
