@@ -78,7 +78,8 @@ class Registry:
 
         def place(cls: type, waiting: tuple[type, ...]) -> None:
             if cls in waiting:
-                raise Invalid(f"'before' and 'after' put {cls.__name__} before itself.")
+                message = f"'before' and 'after' put {cls.__name__} before itself."
+                raise Invalid(message).at(self.origin_of(cls))
             if cls in specs and cls not in ordered:
                 for other in earlier[cls]:
                     place(other, (*waiting, cls))

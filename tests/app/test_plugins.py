@@ -269,3 +269,41 @@ def test_a_plugin_that_is_named_and_also_imported_runs_once(extended, write):
     plugins = '<plugin file="drift.py"/><plugin file="extra.py"/>'
     game = extended("from .drift import Drift", '<entity name="e"><drift/></entity>', plugins)
     assert game["e"].drift.speed == 10
+
+
+ORDERED = """
+import esper, engine
+
+def noting(name):
+    return lambda self, game: game.set("game.log", [*game.eval("game.log"), name])
+
+@engine.system
+class Last(esper.Processor): process = noting("last")
+@engine.system(before=[Last])
+class First(esper.Processor): process = noting("first")
+@engine.system(OPTIONS)
+class Middle(esper.Processor): process = noting("middle")
+@engine.system(stage="snapshot")
+class Taken(esper.Processor): process = noting("taken")
+"""
+
+
+def test_systems_run_before_and_after_those_that_they_name(load, write):
+    write(ORDERED.replace("OPTIONS", "after=[First], before=[Last]"), "order.py")
+    game = load("", LOG + '<plugin file="order.py"/>')
+    game.step()
+    game.snapshot()
+    assert game.eval("game.log") == ["first", "middle", "last", "taken"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("after=[Last], before=[First]", "before itself"),
+        ("stage='late', after=[Last]", "same stage"),
+    ],
+)
+def test_an_impossible_order_is_a_mistake(load, write, options, cause):
+    write(ORDERED.replace("OPTIONS", options), "order.py")
+    with pytest.raises(engine.GameError, match=rf"order.py:\d+: .*{cause}"):
+        load("", LOG + '<plugin file="order.py"/>')

@@ -108,6 +108,12 @@ def pong(n):
     return measure(engine.load(PONG).step, warm=0, frames=n, average=statistics.mean)
 
 
+def snapshot(n):
+    game = engine.load(PONG)
+    game.step(200)
+    return measure(lambda: game.restore(game.snapshot()), frames=n)
+
+
 def start(_):
     game = engine.load(PONG)
     game.draw()
