@@ -9,14 +9,14 @@ from engine.errors import Invalid
 
 MOST_OVERLAPS = 5_000_000  # pairs of boxes that meet, or nearly
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
-_BAND = 4  # times the mean height of a box
+_BAND_HEIGHT = 4  # times the mean height of a box
 _FURTHEST = 1e12
 
 
 def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
     """Positions in each of two (4, n) arrays of left, top, right and bottom, in a fixed order."""
     if some.shape[1] * others.shape[1] > _MOST_COMPARISONS and min(some.size, others.size) > 4 * 32:
-        return _swept(some, others)
+        return _sweep_and_prune(some, others)
     if some.shape[1] > others.shape[1]:  # NumPy is quickest along the longer one
         second, first = overlaps(others, some)
         return first, second
@@ -26,13 +26,13 @@ def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
     return first, second
 
 
-def _swept(some: Any, others: Any) -> tuple[Any, Any]:
+def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
     """Space is cut into bands, which are laid end to end along one line. Of two boxes that overlap
     on that line, one starts within the other."""
     both = np.clip(np.hstack([some, others]), -_FURTHEST, _FURTHEST)
     left, top = both[:2].min(axis=1)
     right, bottom = both[2:].max(axis=1)
-    height = max(_BAND * (both[3] - both[1]).mean(), (bottom - top) / both.shape[1], 1e-9)
+    height = max(_BAND_HEIGHT * (both[3] - both[1]).mean(), (bottom - top) / both.shape[1], 1e-9)
     lowest, highest = ((both[1::2] - top) / height).astype(np.intp)
     owners, within = spread(np.maximum(highest - lowest + 1, 0))
     shifts = (lowest[owners] + within) * 2 * (right - left + 1)
@@ -67,14 +67,14 @@ def spread(counts: Any) -> tuple[Any, Any]:
 
 def pack(widths: Any, heights: Any, least_width: int) -> tuple[Any, tuple[int, int]]:
     """Shelves rectangles. Gives their top left corners as (n, 2), and the room that they take."""
-    room = max(least_width, widths.max(), int(math.sqrt(widths @ heights)))
+    shelf_width = max(least_width, widths.max(), int(math.sqrt(widths @ heights)))
     order = np.argsort(-heights, kind="stable")
     corners, x, y, tallest = [], 0, 0, 0
     for width, height in zip(widths[order].tolist(), heights[order].tolist(), strict=True):
-        if x + width > room:
+        if x + width > shelf_width:
             x, y, tallest = 0, y + tallest, 0
         corners.append((x, y))
         x, tallest = x + width, max(tallest, height)
-    placed = np.empty((len(order), 2), int)
-    placed[order] = corners
-    return placed, (int((placed[:, 0] + widths).max()), y + tallest)
+    result = np.empty((len(order), 2), int)
+    result[order] = corners
+    return result, (int((result[:, 0] + widths).max()), y + tallest)

@@ -10,30 +10,33 @@ F = TypeVar("F", bound=Callable[..., Any])
 _MOST_RESULTS = 16  # for the same areas
 
 
-def _without_areas(item: Any, areas: list[Any]) -> Any:
+def _extract_geometries(item: Any, geometries: list[Any]) -> Any:
     if isinstance(item, tuple):
-        return tuple([_without_areas(inner, areas) for inner in item])
+        return tuple([_extract_geometries(inner, geometries) for inner in item])
     if hasattr(type(item), "geom_type"):
-        areas.append(item)
+        geometries.append(item)
         return ...
     return item
 
 
 def remembered(function: F) -> F:
     """For a pure function of shapely areas, perhaps in tuples, whose result holds none of them."""
-    known: dict[tuple[int, ...], tuple[dict[Any, Any], list[Any]]] = {}
+    cache: dict[tuple[int, ...], tuple[dict[Any, Any], list[Any]]] = {}
 
     @wraps(function)
-    def recall(*arguments: Any) -> Any:
-        areas: list[Any] = []
-        rest = _without_areas(arguments, areas)
-        if (key := tuple(map(id, areas))) not in known:
-            known[key] = {}, [ref(area, lambda _: known.pop(key, None)) for area in areas]
-        results = known[key][0]
+    def wrapper(*arguments: Any) -> Any:
+        geometries: list[Any] = []
+        rest = _extract_geometries(arguments, geometries)
+        if (key := tuple(map(id, geometries))) not in cache:
+            cache[key] = (
+                {},
+                [ref(geometry, lambda _: cache.pop(key, None)) for geometry in geometries],
+            )
+        results = cache[key][0]
         if rest not in results:
             if len(results) == _MOST_RESULTS:
                 results.clear()
             results[rest] = function(*arguments)
         return results[rest]
 
-    return cast(F, recall)
+    return cast(F, wrapper)

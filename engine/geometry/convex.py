@@ -16,7 +16,7 @@ class Piece:
     corners: Ring
     radius: float
 
-    def placed(self, angle: float, scale: float, mirror: float) -> "Piece":
+    def transformed(self, angle: float, scale: float, mirror: float) -> "Piece":
         if (angle, scale, mirror) == (0, 1, 1):
             return self
         cos, sin = math.cos(math.radians(angle)) * scale, math.sin(math.radians(angle)) * scale
@@ -25,7 +25,7 @@ class Piece:
         ]
         return Piece(tuple(dict.fromkeys(corners[:: int(mirror)])), self.radius * scale)
 
-    def moved(self, dx: float, dy: float) -> "Piece":
+    def translated(self, dx: float, dy: float) -> "Piece":
         return Piece(tuple((x + dx, y + dy) for x, y in self.corners), self.radius)
 
     def extent(self, nx: float, ny: float) -> float:
@@ -39,12 +39,12 @@ class Piece:
         return min(xs) - radius, min(ys) - radius, max(xs) + radius, max(ys) + radius
 
     @property
-    def corner_reach(self) -> float:
+    def corner_distance(self) -> float:
         """How far its corners are from the origin."""
         return max(math.hypot(x, y) for x, y in self.corners)
 
     @property
-    def middle(self) -> Point:
+    def centre(self) -> Point:
         xs, ys = zip(*self.corners, strict=True)
         return sum(xs) / len(xs), sum(ys) / len(ys)
 
@@ -66,7 +66,7 @@ def disc(radius: float) -> Piece:
     return Piece(((0.0, 0.0),), radius)
 
 
-def near(
+def nearby_pieces(
     piece: Piece, others: tuple[Piece, ...], x: float, y: float, dx: float, dy: float, margin: float
 ) -> Sequence[Piece]:
     """Those of the others that a piece may come within `margin` of, as it moves from x and y."""
@@ -85,7 +85,7 @@ def near(
 def thickness(piece: Piece) -> float:
     """Its least width in any direction."""
     widths = [
-        max(_turn(a, b, corner) for corner in piece.corners) / math.dist(a, b)
+        max(_cross(a, b, corner) for corner in piece.corners) / math.dist(a, b)
         for a, b in piece.edges
     ]
     return min(widths, default=0) + 2 * piece.radius
@@ -102,15 +102,18 @@ def bounds(pieces: Iterable[Piece]) -> tuple[float, float, float, float]:
     )
 
 
-def merged(triangles: list[Ring]) -> list[Ring]:
+def merge_triangles(triangles: list[Ring]) -> list[Ring]:
     """Joins neighbours wherever the result stays convex (Hertel and Mehlhorn's method)."""
     polygons = dict(enumerate(triangles))
-    owners = {edge: at for at, ring in polygons.items() for edge in Piece(ring, 0).edges}
+    owners = {edge: index for index, ring in polygons.items() for edge in Piece(ring, 0).edges}
     for a, b in list(owners):
         if (a, b) not in owners or (b, a) not in owners:
             continue
-        first, second = _from(polygons[owners[a, b]], b), _from(polygons[owners[b, a]], a)
-        if _turn(first[-2], a, second[1]) >= 0 and _turn(second[-2], b, first[1]) >= 0:
+        first, second = (
+            _starting_at(polygons[owners[a, b]], b),
+            _starting_at(polygons[owners[b, a]], a),
+        )
+        if _cross(first[-2], a, second[1]) >= 0 and _cross(second[-2], b, first[1]) >= 0:
             kept = owners.pop((a, b))
             del polygons[owners.pop((b, a))]
             polygons[kept] = first + second[1:-1]
@@ -118,10 +121,10 @@ def merged(triangles: list[Ring]) -> list[Ring]:
     return list(polygons.values())
 
 
-def _from(ring: Ring, start: Point) -> Ring:
-    at = ring.index(start)
-    return ring[at:] + ring[:at]
+def _starting_at(ring: Ring, start: Point) -> Ring:
+    index = ring.index(start)
+    return ring[index:] + ring[:index]
 
 
-def _turn(a: Point, b: Point, c: Point) -> float:
+def _cross(a: Point, b: Point, c: Point) -> float:
     return (b[0] - a[0]) * (c[1] - b[1]) - (b[1] - a[1]) * (c[0] - b[0])

@@ -15,7 +15,7 @@ Point: TypeAlias = tuple[float, float]
 Ring: TypeAlias = tuple[Point, ...]
 
 TOLERANCE = 0.05  # px that a run of points may stray from its curve
-NOISE = 1e-9  # the part of their size by which coordinates may differ through rounding
+ROUNDING_ERROR = 1e-9  # the part of their size by which coordinates may differ through rounding
 MOST_POINTS = 200_000  # on the curves of one outline
 _MOST_STEPS = 256  # for one segment
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
@@ -36,21 +36,21 @@ class Line(NamedTuple):
         return cls(np.asarray(points) @ (1, 1j), np.ones(len(points), bool), closed)
 
 
-def _steps(bend: float, tolerance: float) -> int:
+def _step_count(bend: float, tolerance: float) -> int:
     """For a curve whose second derivative, over the whole segment, is at most `bend`."""
     return min(max(math.ceil(math.sqrt(bend / (8 * tolerance))), 1), _MOST_STEPS)
 
 
-def _places(bend: float, tolerance: float, has_fine_ends: bool) -> Any:
+def _sample_parameters(bend: float, tolerance: float, has_fine_ends: bool) -> Any:
     """Where to sample a curve, from after 0 to 1.
 
     Ever shorter steps at its ends make it leave and arrive along its true tangents.
     """
-    places = np.linspace(0, 1, _steps(bend, tolerance) + 1)[1:]
+    parameters = np.linspace(0, 1, _step_count(bend, tolerance) + 1)[1:]
     if not has_fine_ends:
-        return places
-    ends = places[0] / np.array([2, 4, 8, 16, 32])
-    return np.unique(np.concatenate([ends, places, 1 - ends]))
+        return parameters
+    ends = parameters[0] / np.array([2, 4, 8, 16, 32])
+    return np.unique(np.concatenate([ends, parameters, 1 - ends]))
 
 
 def _bezier(
@@ -58,7 +58,7 @@ def _bezier(
 ) -> list[Point]:
     """All but the first point of a cubic."""
     bend = 6 * np.hypot(*np.diff(controls, 2, axis=0).T).max()
-    t = _places(bend, tolerance, has_fine_ends)[:, None]
+    t = _sample_parameters(bend, tolerance, has_fine_ends)[:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
     return [(x, y) for x, y in (weights @ controls).tolist()]
 
@@ -88,10 +88,10 @@ def path(data: str, tolerance: float = TOLERANCE) -> tuple[tuple[Ring, bool], ..
         raise Invalid(f"'{stray[0]}' has no meaning in SVG path data.")
     if not data.lstrip().startswith(("M", "m")):
         raise Invalid("SVG path data starts with M, as in 'M 0 0 L 50 0 L 0 50 Z'.")
-    subpaths = _curved(data, tolerance) if _CURVE.search(data) else _straight(data)
+    subpaths = _parse_curved(data, tolerance) if _CURVE.search(data) else _parse_straight(data)
     for points, _ in subpaths:
         # Relative coordinates seldom add up to the very start.
-        if math.dist(points[0], points[-1]) < NOISE * math.hypot(*points[0]):
+        if math.dist(points[0], points[-1]) < ROUNDING_ERROR * math.hypot(*points[0]):
             points[-1] = points[0]
     return tuple((tuple(points), closed) for points, closed in subpaths if len(points) > 1)
 
@@ -111,7 +111,7 @@ def lines(data: str, tolerance: float = TOLERANCE) -> list[Line]:
     return found
 
 
-def _straight(data: str) -> list[tuple[list[Point], bool]]:
+def _parse_straight(data: str) -> list[tuple[list[Point], bool]]:
     """Many times faster than svgelements, for the long polygons of levels."""
     subpaths: list[tuple[list[Point], bool]] = []
     x = y = 0.0
@@ -134,7 +134,7 @@ def _straight(data: str) -> list[tuple[list[Point], bool]]:
         else:
             steps = list(zip(numbers[::2], numbers[1::2], strict=True))
         if is_relative:
-            steps = [(x := x + across, y := y + down) for across, down in steps]
+            steps = [(x := x + dx, y := y + dy) for dx, dy in steps]
         x, y = steps[-1]
         subpaths[-1][0].extend(steps)
     return subpaths
@@ -159,7 +159,7 @@ def _subpaths(data: str) -> Iterator[tuple[Point, list[Any], bool]]:
             segments.append(segment)
 
 
-def _curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
+def _parse_curved(data: str, tolerance: float) -> list[tuple[list[Point], bool]]:
     subpaths, count = [], 0
     try:
         for start, segments, closed in _subpaths(data):
@@ -178,8 +178,10 @@ def _flattened(segment: Any, tolerance: float, has_fine_ends: bool = False) -> l
     import svgelements as svg
 
     if isinstance(segment, svg.Arc):
-        places = _places(max(segment.rx, segment.ry) * segment.sweep**2, tolerance, has_fine_ends)
-        return [(x, y) for x, y in segment.npoint(places).tolist()]
+        parameters = _sample_parameters(
+            max(segment.rx, segment.ry) * segment.sweep**2, tolerance, has_fine_ends
+        )
+        return [(x, y) for x, y in segment.npoint(parameters).tolist()]
     controls = np.array([(point.x, point.y) for point in segment], float)
     if isinstance(segment, svg.QuadraticBezier):
         start, middle, end = controls
@@ -224,10 +226,10 @@ def cubics(data: str) -> list[tuple[Any, bool]]:
 def sampled(runs: Any, tolerance: float, longest: float) -> Any:
     """Runs of cubics of one length, with points at the same places along each, and at both ends."""
     bends = 6 * abs(np.diff(runs, 2)).max(axis=(0, 2))
-    counts = np.array([_steps(bend, tolerance) for bend in bends.tolist()])
+    counts = np.array([_step_count(bend, tolerance) for bend in bends.tolist()])
     lengths = abs(np.diff(runs)).sum(axis=2).max(axis=0)
     counts = np.maximum(counts, np.minimum(lengths / longest + 1, _MOST_STEPS).astype(int))
-    owners, within = spread(counts)
-    t = within / counts[owners]
+    cubic_indices, within = spread(counts)
+    t = within / counts[cubic_indices]
     weights = np.transpose([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
-    return np.hstack([(runs[:, owners] * weights).sum(axis=2), runs[:, -1, -1:]])
+    return np.hstack([(runs[:, cubic_indices] * weights).sum(axis=2), runs[:, -1, -1:]])

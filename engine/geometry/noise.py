@@ -16,19 +16,19 @@ def _hashed(cells: Any, seed: int) -> Any:
     return (bits * np.uint64(_PRIMES[0]) >> np.uint64(11)) * 2.0**-52 - 1
 
 
-def noise(places: Any, seed: int) -> Any:
+def noise(points: Any, seed: int) -> Any:
     """From -1 to 1, changing over about one unit. `places` has up to three rows of coordinates."""
-    cells = np.floor(places).astype(np.int64)
-    parts = places - cells
-    parts = parts**3 * (parts * (parts * 6 - 15) + 10)
-    is_far = np.array(list(itertools.product((0, 1), repeat=len(places)))).T
+    cells = np.floor(points).astype(np.int64)
+    fractions = points - cells
+    fractions = fractions**3 * (fractions * (fractions * 6 - 15) + 10)
+    is_far = np.array(list(itertools.product((0, 1), repeat=len(points)))).T
     is_far = is_far.reshape(*is_far.shape, *[1] * (cells.ndim - 1))  # axis, corner, then as a row
-    shares = np.where(is_far, parts[:, None], 1 - parts[:, None]).prod(axis=0)
-    return sum(shares * _hashed(cells[:, None] + is_far, seed))
+    weights = np.where(is_far, fractions[:, None], 1 - fractions[:, None]).prod(axis=0)
+    return sum(weights * _hashed(cells[:, None] + is_far, seed))
 
 
-def rough_noise(places: Any, seed: int, roughness: float) -> Any:
+def rough_noise(points: Any, seed: int, roughness: float) -> Any:
     """With finer layers added, each `roughness` times as strong as the last."""
     strengths = roughness ** np.arange(4)
-    layers = [noise(places * 2.03**n + n * 0.37, seed + n) for n in range(len(strengths))]
+    layers = [noise(points * 2.03**n + n * 0.37, seed + n) for n in range(len(strengths))]
     return np.tensordot(strengths, layers, 1) / np.hypot.reduce(strengths)

@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.geometry import curves
-from engine.geometry.convex import Piece, merged
-from engine.geometry.curves import NOISE, TOLERANCE, Line, Ring
+from engine.geometry.convex import Piece, merge_triangles
+from engine.geometry.curves import ROUNDING_ERROR, TOLERANCE, Line, Ring
 from engine.geometry.strokes import Pen, stroke_loops
 
 MOST_CROSSINGS = 20_000
@@ -76,7 +76,7 @@ class Polygon:
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
         rings = [tuple(map(tuple, triangle)) for triangle in triangles(self.area).tolist()]
-        return tuple(Piece(ring, 0.0) for ring in merged(rings))
+        return tuple(Piece(ring, 0.0) for ring in merge_triangles(rings))
 
 
 Outline = Box | Polygon
@@ -108,19 +108,19 @@ def filled(runs: Iterable[Any], rule: str = "nonzero") -> Any:
         return shapely.Polygon()
     if len(loops) <= 2:  # most are a plain shape, or a ring
         shell, *holes = sorted(loops, key=lambda loop: -np.ptp(loop))
-        senses = {shapely.linearrings(loop).is_ccw for loop in loops}
-        has_hole = rule == "evenodd" or len(senses) == len(loops)
+        orientations = {shapely.linearrings(loop).is_ccw for loop in loops}
+        has_hole = rule == "evenodd" or len(orientations) == len(loops)
         if has_hole and (simple := shapely.Polygon(shell, holes)).is_valid:
             return cleaned(simple)
     lines = shapely.multilinestrings(list(map(shapely.linestrings, loops)))
     crossed = shapely.unary_union(lines, grid_size=_grid_for(lines))
     faces = shapely.get_parts(shapely.polygonize([crossed]))
-    turns = _windings(shapely.get_coordinates(shapely.point_on_surface(faces)), loops)
-    inside = faces[(turns % 2 if rule == "evenodd" else turns) != 0]
+    windings = _winding_numbers(shapely.get_coordinates(shapely.point_on_surface(faces)), loops)
+    inside = faces[(windings % 2 if rule == "evenodd" else windings) != 0]
     return cleaned(polygons(shapely.unary_union(inside)))
 
 
-def _windings(points: Any, loops: list[Any]) -> Any:
+def _winding_numbers(points: Any, loops: list[Any]) -> Any:
     """How often the loops go round each point, by the edges that cross a ray to its right."""
     import shapely
 
@@ -142,7 +142,7 @@ def stroked(lines: Iterable[Line], pen: Pen, tolerance: float = TOLERANCE) -> An
 
 def _grid_for(geometry: Any) -> float:
     """Coarser than rounding errors, and a power of two, so that round numbers stay as they are."""
-    return math.ldexp(1, math.frexp(NOISE * max(map(abs, geometry.bounds)))[1])
+    return math.ldexp(1, math.frexp(ROUNDING_ERROR * max(map(abs, geometry.bounds)))[1])
 
 
 def cleaned(area: Any) -> Any:

@@ -19,12 +19,12 @@ class Pose(NamedTuple):
 
     def apply(self, x: Any, y: Any) -> tuple[Any, Any]:
         """A vector in this pose's terms, in the terms of what holds it."""
-        cos, sin = self._turn()
+        cos, sin = self._cos_sin()
         x, y = x * self.scale * self.mirror, y * self.scale
         return x * cos - y * sin, x * sin + y * cos
 
     def undo(self, x: float, y: float) -> tuple[float, float]:
-        cos, sin = self._turn()
+        cos, sin = self._cos_sin()
         scale = self.scale if self.scale > NO_SCALE else math.inf
         return (x * cos + y * sin) * self.mirror / scale, (y * cos - x * sin) / scale
 
@@ -34,7 +34,7 @@ class Pose(NamedTuple):
         scale, mirror = self.scale * child.scale, self.mirror * child.mirror
         return Pose(self.x + x, self.y + y, angle, scale, mirror)
 
-    def _turn(self) -> tuple[Any, Any]:
+    def _cos_sin(self) -> tuple[Any, Any]:
         library: Any = np if isinstance(self.angle, np.ndarray) else math
         radians = library.radians(self.angle)
         return library.cos(radians), library.sin(radians)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.geometry.boxes import spread
-from engine.geometry.curves import NOISE, Line
+from engine.geometry.curves import ROUNDING_ERROR, Line
 
 _MOST_DASHES = 2000  # on one line; finer ones are drawn unbroken
 _FINEST_ARC = math.pi / 128  # radians to a step
@@ -34,17 +34,17 @@ def stroke_loops(lines: Iterable[Line], pen: Pen, tolerance: float) -> Iterator[
             points, is_corner, closed = _without_repeats(dash)
             if len(points) == 1:
                 if pen.cap != "butt":
-                    caps = (_cap(way, pen, tolerance) for way in (heading, -heading))
+                    caps = (_cap(direction, pen, tolerance) for direction in (heading, -heading))
                     yield points + np.concatenate(list(caps))
                 continue
-            there = _side(points, is_corner, closed, pen, tolerance)
-            back = _side(points[::-1], is_corner[::-1], closed, pen, tolerance)
-            yield from (there, back) if closed else [np.concatenate([there, back])]
+            left = _left_edge(points, is_corner, closed, pen, tolerance)
+            right = _left_edge(points[::-1], is_corner[::-1], closed, pen, tolerance)
+            yield from (left, right) if closed else [np.concatenate([left, right])]
 
 
 def _without_repeats(line: Line) -> Line:
     points, is_corner, closed = line
-    noise = NOISE * abs(points).max()
+    noise = ROUNDING_ERROR * abs(points).max()
     kept = np.flatnonzero(np.append(True, abs(np.diff(points)) > noise))
     points, is_corner = points[kept], np.logical_or.reduceat(is_corner, kept)
     if closed and len(points) > 1 and abs(points[-1] - points[0]) <= noise:
@@ -59,25 +59,30 @@ def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
         return [(line, 1)]
     if closed:
         points, is_corner = np.append(points, points[0]), np.append(is_corner, True)
-    ways = np.diff(points)
-    along = np.append(0, np.cumsum(abs(ways)))
+    directions = np.diff(points)
+    along = np.append(0, np.cumsum(abs(directions)))
     if sum(steps) * _MOST_DASHES <= along[-1] * len(steps) / 2:
         return [(line, 1)]
-    spans, at = [], -(pen.dash_offset % sum(steps))
+    spans, distance = [], -(pen.dash_offset % sum(steps))
     for dash, gap in cycle(zip(steps[::2], steps[1::2], strict=True)):
-        if at >= along[-1]:
+        if distance >= along[-1]:
             break
-        if at + dash > 0 or at == 0:
-            spans.append((max(at, 0), min(at + dash, along[-1])))
-        at += dash + gap
+        if distance + dash > 0 or distance == 0:
+            spans.append((max(distance, 0), min(distance + dash, along[-1])))
+        distance += dash + gap
     if spans == [(0, along[-1])]:
         return [(line, 1)]
     dashes = []
     for span in spans:
         first, stop = along.searchsorted(span, "right")
         start, end = np.interp(span, along, points)
-        own = np.r_[start, points[first:stop], end], np.r_[True, is_corner[first:stop], True]
-        dashes.append((Line(*own, False), ways[first - 1] / abs(ways[first - 1])))
+        dash_points = (
+            np.r_[start, points[first:stop], end],
+            np.r_[True, is_corner[first:stop], True],
+        )
+        dashes.append(
+            (Line(*dash_points, False), directions[first - 1] / abs(directions[first - 1]))
+        )
     if closed and spans and (spans[0][0], spans[-1][1]) == (0, along[-1]):  # one dash, in two parts
         (tail, heading), (head, _) = dashes.pop(), dashes[0]
         joined = np.r_[tail.points, head.points], np.r_[tail.is_corner, head.is_corner]
@@ -90,26 +95,28 @@ def _arc_step(pen: Pen, tolerance: float) -> float:
     return min(max(math.sqrt(8 * tolerance / pen.width), _FINEST_ARC), math.pi / 4)
 
 
-def _cap(way: complex, pen: Pen, tolerance: float) -> Any:
+def _cap(direction: complex, pen: Pen, tolerance: float) -> Any:
     """From a line's end, for a line that is going this way: its left edge round to its right."""
     if pen.cap == "round":
         count = 2 * math.ceil(math.pi / 2 / _arc_step(pen, tolerance))
         around = np.exp(1j * np.pi * np.linspace(-0.5, 0.5, count + 1))
     else:
         around = np.array([-1j, 1j]) + (pen.cap == "square")
-    return around * way * pen.width / 2
+    return around * direction * pen.width / 2
 
 
-def _side(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: float) -> Any:
+def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: float) -> Any:
     """The left edge, and for an open line the cap at its end."""
     radius, step = pen.width / 2, _arc_step(pen, tolerance)
     edges = np.diff(np.concatenate([points[-1:], points, points[:1]]) if closed else points)
     lengths = abs(edges)
-    ways = edges / lengths
-    joints, is_corner = (points, is_corner) if closed else (points[1:-1], is_corner[1:-1])
-    before, after = ways[:-1] * -1j, ways[1:] * -1j  # the normals
+    directions = edges / lengths
+    vertices, is_corner = (points, is_corner) if closed else (points[1:-1], is_corner[1:-1])
+    before, after = directions[:-1] * -1j, directions[1:] * -1j  # the normals
     turns = np.angle(after / before)
-    turns[turns < NOISE - np.pi] = np.pi  # where a line doubles back, both sides are outer ones
+    turns[turns < ROUNDING_ERROR - np.pi] = (
+        np.pi
+    )  # where a line doubles back, both sides are outer ones
     is_outer, cosine = turns >= 0, np.cos(turns / 2)
 
     # A joint is one point where the two edges meet, or else a run of points from one to the other.
@@ -119,13 +126,21 @@ def _side(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: float)
     meets = np.where(is_outer, is_mitred | (turns < step / 2), has_room)
     counts = np.where(is_outer, np.where(is_round, np.ceil(turns / step), 1) + 1, 3)
     counts = np.where(meets, 1, counts).astype(int)
-    at, within = spread(counts)
-    offsets = before[at] * np.exp(1j * turns[at] * within / np.maximum(counts[at] - 1, 1))
-    offsets[meets[at]] = (before * np.exp(0.5j * turns) / cosine)[meets]
-    offsets[~is_outer[at] & (within == 1)] = 0  # by way of the joint, so that no loop cancels out
+    vertex, within = spread(counts)
+    offsets = before[vertex] * np.exp(
+        1j * turns[vertex] * within / np.maximum(counts[vertex] - 1, 1)
+    )
+    offsets[meets[vertex]] = (before * np.exp(0.5j * turns) / cosine)[meets]
+    offsets[~is_outer[vertex] & (within == 1)] = (
+        0  # by way of the joint, so that no loop cancels out
+    )
     if pen.join == "miter-clip":
-        cut = np.flatnonzero((is_outer & ~is_round & ~meets)[at])
-        reach = (pen.miter_limit - cosine[at[cut]]) / np.sin(turns[at[cut]] / 2)
+        cut = np.flatnonzero((is_outer & ~is_round & ~meets)[vertex])
+        reach = (pen.miter_limit - cosine[vertex[cut]]) / np.sin(turns[vertex[cut]] / 2)
         offsets[cut] *= 1 + reach * np.where(within[cut], -1j, 1j)
-    edge = joints[at] + offsets * radius
-    return edge if closed else np.concatenate([edge, points[-1] + _cap(ways[-1], pen, tolerance)])
+    edge = vertices[vertex] + offsets * radius
+    return (
+        edge
+        if closed
+        else np.concatenate([edge, points[-1] + _cap(directions[-1], pen, tolerance)])
+    )

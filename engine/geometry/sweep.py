@@ -10,13 +10,15 @@ from functools import lru_cache
 
 from engine.geometry.convex import Piece
 
-GRAZE = 1e-6  # px; an overlap no deeper than this is only a touch, so seams do not snag
-LIP = 2e-3  # px; what slides passes over a step this low, such as rounding leaves beside terrain
+TOUCH_DEPTH = 1e-6  # px; an overlap no deeper than this is only a touch, so seams do not snag
+SLIDE_SLOP = (
+    2e-3  # px; what slides passes over a step this low, such as rounding leaves beside terrain
+)
 
-Answer = tuple[float, float, float]  # a distance or a time, and the normal
+ValueAndNormal = tuple[float, float, float]  # a distance or a time, and the normal
 
 
-class Difference:
+class MinkowskiDifference:
     __slots__ = ("corners", "faces", "radius")
 
     def __init__(self, first: Piece, second: Piece) -> None:
@@ -32,9 +34,9 @@ class Difference:
             x, y = x + dx, y + dy
         self.corners = [face[:2] for face in self.faces] or [(x, y)]
 
-    def separation(self, px: float, py: float) -> Answer:
+    def separation(self, px: float, py: float) -> ValueAndNormal:
         """The gap, which is negative for an overlap."""
-        deepest: Answer = (-math.inf, 0.0, -1.0)
+        deepest: ValueAndNormal = (-math.inf, 0.0, -1.0)
         for x, y, nx, ny, length in self.faces:
             height = (px - x) * nx + (py - y) * ny
             if height > 0 and 0 <= (py - y) * nx - (px - x) * ny <= length:
@@ -52,41 +54,43 @@ class Difference:
         x, y, nx, ny, length = self.faces[0]
         return 0 <= (py - y) * nx - (px - x) * ny <= length
 
-    def impact(self, px: float, py: float, vx: float, vy: float, limit: float) -> Answer | None:
+    def impact(
+        self, px: float, py: float, vx: float, vy: float, limit: float
+    ) -> ValueAndNormal | None:
         """When, before `limit`, the moving point first presses in. Grazing does not count."""
         gap, nx, ny = self.separation(px, py)
         closing = -(vx * nx + vy * ny) * limit
-        if gap < -GRAZE or (self.radius and gap <= GRAZE):
-            return (0.0, nx, ny) if closing > GRAZE * 1e-3 else None
+        if gap < -TOUCH_DEPTH or (self.radius and gap <= TOUCH_DEPTH):
+            return (0.0, nx, ny) if closing > TOUCH_DEPTH * 1e-3 else None
         if closing < gap:  # it stays behind the plane that parts them
             return None
         hit = self._enter_rounded(px, py, vx, vy) if self.radius else self._enter(px, py, vx, vy)
         return hit if hit and hit[0] <= limit else None
 
-    def _enter(self, px: float, py: float, vx: float, vy: float) -> Answer | None:
+    def _enter(self, px: float, py: float, vx: float, vy: float) -> ValueAndNormal | None:
         """Clips the ray to the polygon, shrunk so that a graze misses."""
         hit, enters, leaves = None, -math.inf, math.inf
         for x, y, nx, ny, _ in self.faces:
             height, closing = (px - x) * nx + (py - y) * ny, -(vx * nx + vy * ny)
             if closing == 0:
-                if height >= -LIP:
+                if height >= -SLIDE_SLOP:
                     return None
             elif closing < 0:
-                leaves = min(leaves, (height + LIP) / closing)
-            elif (height + LIP) / closing > enters:
-                enters = (height + LIP) / closing
-                if closing < GRAZE:  # sliding along this face, but for rounding
-                    if height >= -LIP:
+                leaves = min(leaves, (height + SLIDE_SLOP) / closing)
+            elif (height + SLIDE_SLOP) / closing > enters:
+                enters = (height + SLIDE_SLOP) / closing
+                if closing < TOUCH_DEPTH:  # sliding along this face, but for rounding
+                    if height >= -SLIDE_SLOP:
                         return None
                 else:
                     hit = max(height / closing, 0.0), nx, ny
         return hit if enters < leaves and leaves > 0 else None
 
-    def _enter_rounded(self, px: float, py: float, vx: float, vy: float) -> Answer | None:
+    def _enter_rounded(self, px: float, py: float, vx: float, vy: float) -> ValueAndNormal | None:
         radius = self.radius
         for x, y, nx, ny, length in self.faces:
             height, closing = (px - x) * nx + (py - y) * ny - radius, -(vx * nx + vy * ny)
-            if height >= 0 and closing > GRAZE:
+            if height >= 0 and closing > TOUCH_DEPTH:
                 time = height / closing
                 if 0 <= (py + vy * time - y) * nx - (px + vx * time - x) * ny <= length:
                     return time, nx, ny
@@ -94,7 +98,7 @@ class Difference:
         for x, y in self.corners:
             ahead = ((x - px) * vx + (y - py) * vy) / speed
             aside = abs((x - px) * vy - (y - py) * vx) / speed
-            if ahead > 0 and aside < radius - GRAZE:
+            if ahead > 0 and aside < radius - TOUCH_DEPTH:
                 time = max(ahead - math.sqrt(radius * radius - aside * aside), 0.0) / speed
                 if first is None or time < first[0]:
                     dx, dy = px + vx * time - x, py + vy * time - y
@@ -102,4 +106,4 @@ class Difference:
         return first
 
 
-difference = lru_cache(maxsize=4096)(Difference)
+minkowski_difference = lru_cache(maxsize=4096)(MinkowskiDifference)

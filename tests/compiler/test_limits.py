@@ -20,7 +20,7 @@ from engine.features.graphics.particles import painter
 from engine.features.graphics.sprites import images
 from engine.features.graphics.svg import document, reader
 from engine.features.graphics.text import text
-from engine.features.physics import movers
+from engine.features.physics import sweeps
 from engine.features.terrain import cells
 from engine.geometry import boxes, curves, outline
 from engine.language.actions import entities
@@ -356,7 +356,7 @@ LIMITS = {
     "Events that each": dispatcher.LONGEST_CHAIN,
     "Saves, loads": MOST_COMMANDS,
     "Pairs of colliders": boxes.MOST_OVERLAPS,
-    "Pairs that are tried": movers.MOST_SWEEPS,
+    "Pairs that are tried": sweeps.MOST_SWEEPS,
     "A `<spawn>`": entities.TURNS_A_SPAWN,
     "Items of a list": operations.ITEMS_A_TURN,
     "Pixels on an image's side": images.LARGEST_SIDE,
@@ -383,7 +383,7 @@ def test_the_page_of_limits_is_current():
 
 
 def test_too_many_impacts_in_a_tick_are_refused(load, monkeypatch):
-    monkeypatch.setattr(movers, "MOST_SWEEPS", 500)
+    monkeypatch.setattr(sweeps, "MOST_SWEEPS", 500)
     game = load(
         """<repeat count="30" as="i">
         <entity x="{i * 10}" vx="{(i % 2 - 0.5) * 9e4}"><collider circle="2"/><mover/></entity></repeat>"""

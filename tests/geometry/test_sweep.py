@@ -8,7 +8,7 @@ import shapely
 
 from engine.geometry.convex import Piece
 from engine.geometry.outline import Box, Polygon
-from engine.geometry.sweep import Difference
+from engine.geometry.sweep import MinkowskiDifference
 
 
 def random_piece(chance):
@@ -19,7 +19,9 @@ def random_piece(chance):
     else:
         width, height = chance.choice([4, 12]), chance.choice([4, 12])
         piece = Box(width, height, chance.choice([0, 1, 2])).pieces[0]
-    return piece.placed(chance.choice([0, 90, chance.uniform(0, 360)]), 1, chance.choice([1, -1]))
+    return piece.transformed(
+        chance.choice([0, 90, chance.uniform(0, 360)]), 1, chance.choice([1, -1])
+    )
 
 
 def distance(first, second, x, y):
@@ -35,7 +37,7 @@ def test_gaps_and_impacts():
         x, y, aim_x, aim_y = (chance.uniform(-limit, limit) for limit in (40, 40, 15, 15))
         if (gap := distance(first, second, x, y)) <= 0:
             continue
-        shape, vx, vy = Difference(first, second), (aim_x - x) * 2, (aim_y - y) * 2
+        shape, vx, vy = MinkowskiDifference(first, second), (aim_x - x) * 2, (aim_y - y) * 2
         assert shape.separation(x, y)[0] == pytest.approx(gap, abs=1e-9)
         hit = shape.impact(x, y, vx, vy, 1)
         end = hit[0] if hit else 1

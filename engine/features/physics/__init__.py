@@ -19,23 +19,24 @@ from engine.features.physics.platformer import (
     Landed,
     Platformer,
 )
+from engine.features.physics.platformer_control import PlatformerControl
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
-from engine.features.physics.steering import Steering
-from engine.features.physics.system import (
+from engine.features.physics.systems import (
+    BuildTerrain,
     ContactEnd,
-    Landscaping,
     Physics,
-    Preparation,
+    PreparePhysics,
     RebuildSpace,
     TerrainUpdate,
-    WatchAfterTick,
-    WatchBeforeRules,
+    TrackCollidersAfterTick,
+    TrackCollidersBeforeRules,
 )
 from engine.features.physics.topdown import Topdown, Walking
 from engine.features.physics.world import PhysicsWorld
 
 __all__ = [
     "Body",
+    "BuildTerrain",
     "Collide",
     "Collider",
     "ContactEnd",
@@ -49,22 +50,21 @@ __all__ = [
     "Jumped",
     "Ladder",
     "Landed",
-    "Landscaping",
     "Mover",
     "Physics",
     "PhysicsWorld",
     "Platformer",
-    "Preparation",
+    "PlatformerControl",
+    "PreparePhysics",
     "RebuildSpace",
     "Separate",
     "Shatter",
     "Snap",
-    "Steering",
     "TerrainUpdate",
     "Topdown",
+    "TrackCollidersAfterTick",
+    "TrackCollidersBeforeRules",
     "Walking",
-    "WatchAfterTick",
-    "WatchBeforeRules",
     "mass",
     "overlapping",
     "ray",

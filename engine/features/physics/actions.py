@@ -8,7 +8,7 @@ import numpy as np
 from engine.compiler.elements import Targets
 from engine.errors import Invalid
 from engine.features.physics.colliders import Pieces, Proxy
-from engine.features.physics.platformer import chosen
+from engine.features.physics.platformer import target_records
 from engine.features.physics.world import PhysicsWorld
 from engine.geometry.outline import polygons, rings
 from engine.geometry.pose import Pose
@@ -19,8 +19,8 @@ from engine.schema.decorators import action
 from engine.schema.field_types import Amount, Pair, Reference, WholeNumber
 from engine.world.entities import Record, pose_of
 
-_SHARD = (("shape", "circle", "1"), ("collider", "circle", "1"), ("body", "mass", "1"))
-_INHERITED = (
+_SHARD_DEFAULTS = (("shape", "circle", "1"), ("collider", "circle", "1"), ("body", "mass", "1"))
+_INHERITED_FIELDS = (
     ("shape", "fill"),
     ("shape", "opacity"),
     ("collider", "material"),
@@ -28,8 +28,8 @@ _INHERITED = (
 )
 
 
-def body_of(solids: PhysicsWorld, record: Record) -> Proxy:
-    proxy = solids.colliders.by_row.get(record.row)
+def body_of(physics: PhysicsWorld, record: Record) -> Proxy:
+    proxy = physics.colliders.by_row.get(record.row)
     if proxy is None or not proxy.is_body:
         raise Invalid(f"'{record.label}' has no <body>. For other things, change 'vx' and 'vy'.")
     return proxy
@@ -51,15 +51,15 @@ class Impulse(_Push):
     """A sudden blow: a body's speed changes by this much, divided by its mass."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        solids = scene.resource(PhysicsWorld).refresh()
-        for record in chosen(self.target, context):
-            proxy, pose, holder = body_of(solids, record), pose_of(record), pose_of(record.parent)
-            assert solids.bodies
-            mass, centre, moment = solids.bodies.mass_of(proxy)
+        physics = scene.resource(PhysicsWorld).refresh()
+        for record in target_records(self.target, context):
+            proxy, pose, parent = body_of(physics, record), pose_of(record), pose_of(record.parent)
+            assert physics.bodies
+            mass, centre, moment = physics.bodies.mass_data(proxy)
             dx, dy = Pose(0, 0, pose.angle, 1, 1).apply(*centre)
             arm = (self.at[0] - pose.x - dx, self.at[1] - pose.y - dy) if self.at else (0, 0)
-            spin = math.degrees((arm[0] * self.y - arm[1] * self.x) / moment) * holder.mirror
-            changes = *holder.undo(self.x / mass, self.y / mass), spin
+            spin = math.degrees((arm[0] * self.y - arm[1] * self.x) / moment) * parent.mirror
+            changes = *parent.undo(self.x / mass, self.y / mass), spin
             for key, change in zip(("vx", "vy", "spin"), changes, strict=True):
                 record.set(key, record.get(key) + change, scene.world.place)
 
@@ -69,11 +69,11 @@ class Force(_Push):
     """A push that lasts one tick, so it belongs in a `tick` rule."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        solids = scene.resource(PhysicsWorld).refresh()
-        for record in chosen(self.target, context):
-            proxy = body_of(solids, record)
-            assert solids.bodies
-            solids.bodies.apply_force(proxy, (self.x, self.y), self.at)
+        physics = scene.resource(PhysicsWorld).refresh()
+        for record in target_records(self.target, context):
+            proxy = body_of(physics, record)
+            assert physics.bodies
+            physics.bodies.apply_force(proxy, (self.x, self.y), self.at)
 
 
 @action
@@ -90,26 +90,28 @@ class Shatter:
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        solids = scene.resource(PhysicsWorld).refresh()
-        for record in chosen(self.target, context):
-            if record.row not in solids.colliders.by_row:
+        physics = scene.resource(PhysicsWorld).refresh()
+        for record in target_records(self.target, context):
+            if record.row not in physics.colliders.by_row:
                 raise Invalid(f"'{record.label}' has no <collider> to take an outline from.")
-            self._shatter(scene, solids, record)
+            self._shatter(scene, physics, record)
             scene.world.destroy([record])
 
-    def _shatter(self, scene: SceneInstance, solids: PhysicsWorld, record: Record) -> None:
-        whole, pose, proxy = record.handle, pose_of(record), solids.colliders.by_row[record.row]
+    def _shatter(self, scene: SceneInstance, physics: PhysicsWorld, record: Record) -> None:
+        whole, pose, proxy = record.handle, pose_of(record), physics.colliders.by_row[record.row]
         area = _area_of(proxy.pieces)
-        mass = solids.bodies.mass_of(proxy)[0] if solids.bodies and proxy.is_body else 1
+        mass = physics.bodies.mass_data(proxy)[0] if physics.bodies and proxy.is_body else 1
         vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
-        written = scene.program.catalog.templates[self.extends].parts if self.extends else {}
+        template_components = (
+            scene.program.catalog.templates[self.extends].parts if self.extends else {}
+        )
         for shard in _shards(area, self.pieces, lambda: scene.world.roll(record.row)):
             centre = shard.centroid.coords[0]
             dx, dy = pose.apply(*centre)
             outwards, spin = self.speed / (math.hypot(dx, dy) or 1), math.radians(whole.spin)
             place = {"x": pose.x + dx, "y": pose.y + dy, "angle": pose.angle, "scale": pose.scale}
             speeds = {"vx": vx + dx * outwards - dy * spin, "vy": vy + dy * outwards + dx * spin}
-            kept = {
+            copied = {
                 "spin": whole.spin,
                 "flip_x": pose.mirror < 0,
                 "z": whole.z,
@@ -117,16 +119,19 @@ class Shatter:
             }
             piece = (
                 scene.resource(Factory)
-                .spawn(self.extends or "", place | speeds | kept, None, _SHARD)
+                .spawn(self.extends or "", place | speeds | copied, None, _SHARD_DEFAULTS)
                 .handle
             )
             path = " ".join(
                 "M" + " ".join(f"{x:.4f},{y:.4f}" for x, y in ring - centre) + "Z"
                 for ring in rings(shard)
             )
-            for component, name in _INHERITED:
+            for component, name in _INHERITED_FIELDS:
                 source = getattr(whole, component)
-                if source and not (component in written and name in written[component].values):
+                if source and not (
+                    component in template_components
+                    and name in template_components[component].values
+                ):
                     setattr(getattr(piece, component), name, getattr(source, name))
             piece.shape.path = piece.collider.path = path
             piece.body.mass = max(mass * shard.area / area.area, 1e-6)
@@ -141,17 +146,17 @@ def _area_of(pieces: Pieces) -> Any:
     )
 
 
-def _shards(area: Any, count: int, roll: Any) -> list[Any]:
+def _shards(area: Any, count: int, random: Any) -> list[Any]:
     """The area, divided among random points by which is nearest."""
     import shapely
 
     if area.is_empty:
         return []
     left, top, right, bottom = area.bounds
-    rolls = np.array([[roll(), roll()] for _ in range(count * 20)])
-    tries = rolls * (right - left, bottom - top) + (left, top)
-    inside = shapely.contains_xy(area, *tries.T)
-    seeds = np.concatenate([tries[inside], tries[~inside]])[:count]
+    samples = np.array([[random(), random()] for _ in range(count * 20)])
+    points = samples * (right - left, bottom - top) + (left, top)
+    inside = shapely.contains_xy(area, *points.T)
+    seeds = np.concatenate([points[inside], points[~inside]])[:count]
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.MultiPoint(seeds), extend_to=area))
     return [
         part

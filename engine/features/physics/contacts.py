@@ -10,26 +10,26 @@ from engine.runtime.runs import NO_DATA
 from engine.saving.validation import numbers
 from engine.world.entities import Archetype, Record
 
-TOUCHING = 0.01  # px; things this close have not separated
-_BODY_TOUCHING = 0.5  # a body at rest jitters
+CONTACT_MARGIN = 0.01  # px; things this close have not separated
+_BODY_CONTACT_MARGIN = 0.5  # a body at rest jitters
 _SAME_FACE = 0.9  # the cosine between two normals
 _SAME_INSTANT = 1e-9  # seconds
 
-Pair = tuple[Record, Record]  # the older first
+RecordPair = tuple[Record, Record]  # the older first
 
 
 @dataclass(slots=True)
-class Touch:
-    faces: list[tuple[float, float]] = field(default_factory=list)  # hit in this tick
-    old_faces: list[tuple[float, float]] = field(default_factory=list)
+class Contact:
+    normals: list[tuple[float, float]] = field(default_factory=list)  # hit in this tick
+    old_normals: list[tuple[float, float]] = field(default_factory=list)
     time: float = -1  # of this tick's last `collide`
     slid: bool = False  # in this tick; going round a curve, a mover ends each tick a little off it
-    margin: float = TOUCHING
-    held: int = 0  # how many pairs of shapes pymunk says are touching
-    was_told: bool = False  # with no `collide`, there is no `separate`
+    margin: float = CONTACT_MARGIN
+    shape_pairs: int = 0  # how many pairs of shapes pymunk says are touching
+    was_reported: bool = False  # with no `collide`, there is no `separate`
 
 
-def pair_of(a: Proxy, b: Proxy) -> Pair:
+def pair_of(a: Proxy, b: Proxy) -> RecordPair:
     return (a.record, b.record) if a.record.serial < b.record.serial else (b.record, a.record)
 
 
@@ -42,90 +42,97 @@ def _listens(archetype: Archetype, to: Archetype) -> bool:
 
 class Contacts:
     def __init__(self) -> None:
-        self.touching: dict[Pair, Touch] = {}
+        self.touching: dict[RecordPair, Contact] = {}
         self._hits: list[tuple[float, Proxy, Proxy, float, float, float]] = []
-        self._interest: dict[tuple[Archetype, Archetype], bool] = {}
+        self._has_listener: dict[tuple[Archetype, Archetype], bool] = {}
 
-    def matter(self, a: Proxy, b: Proxy) -> bool:
+    def has_listener(self, a: Proxy, b: Proxy) -> bool:
         """Whether any rule could hear of these two."""
-        if not (a.listens or b.listens):
+        if not (a.has_contact_rules or b.has_contact_rules):
             return False
         first, second = key = a.record.archetype, b.record.archetype
-        if key not in self._interest:
-            self._interest[key] = _listens(first, second) or _listens(second, first)
-        return self._interest[key]
+        if key not in self._has_listener:
+            self._has_listener[key] = _listens(first, second) or _listens(second, first)
+        return self._has_listener[key]
 
-    def hit(
+    def add_hit(
         self, time: float, a: Proxy, b: Proxy, nx: float, ny: float, speed: float, bounced: bool
-    ) -> Touch | None:
+    ) -> Contact | None:
         """The normal is from `b` towards `a`."""
-        if not self.matter(a, b):
+        if not self.has_listener(a, b):
             return None
         if a.record.serial > b.record.serial:
             a, b, nx, ny = b, a, -nx, -ny
-        touch = self.touching.setdefault((a.record, b.record), Touch())
-        is_known = any(x * nx + y * ny > _SAME_FACE for x, y in touch.faces + touch.old_faces)
-        if not is_known or (bounced and time - touch.time > _SAME_INSTANT):
-            touch.time = time
+        contact = self.touching.setdefault((a.record, b.record), Contact())
+        is_known = any(
+            x * nx + y * ny > _SAME_FACE for x, y in contact.normals + contact.old_normals
+        )
+        if not is_known or (bounced and time - contact.time > _SAME_INSTANT):
+            contact.time = time
             self._hits.append((time, a, b, nx, ny, speed))
-        if not any(x * nx + y * ny > 0.999 for x, y in touch.faces):
-            touch.faces.append((nx, ny))
+        if not any(x * nx + y * ny > 0.999 for x, y in contact.normals):
+            contact.normals.append((nx, ny))
         if (a.is_body or b.is_body) and not (a.sensor or b.sensor):
-            touch.margin = _BODY_TOUCHING
-        touch.slid = not (bounced or a.sensor or b.sensor) and bool(a.response or b.response)
-        return touch
+            contact.margin = _BODY_CONTACT_MARGIN
+        contact.slid = not (bounced or a.sensor or b.sensor) and bool(a.response or b.response)
+        return contact
 
-    def deliver(
-        self, dispatcher: Dispatcher, still_touch: Callable[[Record, Record, float], bool]
+    def dispatch(
+        self, dispatcher: Dispatcher, are_touching: Callable[[Record, Record, float], bool]
     ) -> None:
         ended = []
-        for pair, touch in self.touching.items():
-            if touch.faces:
-                touch.faces, touch.old_faces = [], touch.faces
+        for pair, contact in self.touching.items():
+            if contact.normals:
+                contact.normals, contact.old_normals = [], contact.normals
             if _both_alive(pair) and not (
-                touch.held or touch.slid or still_touch(*pair, touch.margin)
+                contact.shape_pairs or contact.slid or are_touching(*pair, contact.margin)
             ):
                 ended.append(pair)
-            touch.slid, touch.time = False, -1
+            contact.slid, contact.time = False, -1
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
         for _, a, b, nx, ny, speed in hits:
             if _both_alive(pair := (a.record, b.record)):
-                self.touching[pair].was_told = True
-                for_a, for_b = _details(nx, ny, speed, b), _details(-nx, -ny, speed, a)
+                self.touching[pair].was_reported = True
+                for_a, for_b = _event_data(nx, ny, speed, b), _event_data(-nx, -ny, speed, a)
                 dispatcher.meet("collide", (a.record, b.record, for_a), (b.record, a.record, for_b))
-        self._part(dispatcher, ended)
+        self._end(dispatcher, ended)
 
-    def part_from_the_destroyed(self, dispatcher: Dispatcher) -> None:
+    def end_destroyed(self, dispatcher: Dispatcher) -> None:
         while ended := [pair for pair in self.touching if not _both_alive(pair)]:
-            self._part(dispatcher, ended)
+            self._end(dispatcher, ended)
 
     @property
     def saved(self) -> list[tuple[Record, Record, float, list[tuple[float, float]]]]:
-        told = [(*pair, t.margin, t.old_faces) for pair, t in self.touching.items() if t.was_told]
-        return sorted(told, key=lambda touch: (touch[0].serial, touch[1].serial))
+        reported = [
+            (*pair, t.margin, t.old_normals) for pair, t in self.touching.items() if t.was_reported
+        ]
+        return sorted(reported, key=lambda contact: (contact[0].serial, contact[1].serial))
 
     def restore(self, state: list[Any]) -> None:
         """pymunk has just found its contacts again, and those that were known are no news."""
         for first, second, margin, faces in state:
             if first and second and first is not second:
                 pair = (first, second) if first.serial < second.serial else (second, first)
-                touch = self.touching.setdefault(pair, Touch())
-                touch.faces, touch.old_faces = [], list(map(tuple, numbers(faces, 2).tolist()))
-                touch.margin, touch.time = numbers(margin, 1).item(), -1
-                touch.slid, touch.was_told = False, True
-        self._hits = [h for h in self._hits if not self.touching[pair_of(h[1], h[2])].was_told]
+                contact = self.touching.setdefault(pair, Contact())
+                contact.normals, contact.old_normals = (
+                    [],
+                    list(map(tuple, numbers(faces, 2).tolist())),
+                )
+                contact.margin, contact.time = numbers(margin, 1).item(), -1
+                contact.slid, contact.was_reported = False, True
+        self._hits = [h for h in self._hits if not self.touching[pair_of(h[1], h[2])].was_reported]
 
-    def _part(self, dispatcher: Dispatcher, pairs: list[Pair]) -> None:
+    def _end(self, dispatcher: Dispatcher, pairs: list[RecordPair]) -> None:
         for first, second in sorted(pairs, key=lambda pair: (pair[0].serial, pair[1].serial)):
-            if self.touching.pop((first, second)).was_told:
+            if self.touching.pop((first, second)).was_reported:
                 dispatcher.meet("separate", (first, second, NO_DATA), (second, first, NO_DATA))
 
 
-def _details(nx: float, ny: float, speed: float, other: Proxy) -> dict[str, Any]:
+def _event_data(nx: float, ny: float, speed: float, other: Proxy) -> dict[str, Any]:
     """Adding 0 turns -0 into 0."""
     return {"nx": nx + 0.0, "ny": ny + 0.0, "speed": speed, "material": other.material.name}
 
 
-def _both_alive(pair: Pair) -> bool:
+def _both_alive(pair: RecordPair) -> bool:
     return pair[0].alive and pair[1].alive

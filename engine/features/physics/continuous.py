@@ -10,272 +10,327 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.features.physics import movers
-from engine.features.physics.chains import RADIUS
-from engine.features.physics.colliders import placed
-from engine.features.physics.escaping import escape
-from engine.features.physics.joining import Joints
-from engine.features.physics.movers import Limit, Sweep, Vector
-from engine.features.physics.shapes import Shapes
-from engine.features.physics.tracks import BODY_SLOP, PRESS, Hit, Track, gap
-from engine.features.physics.turning import LEAST_SWING, arc_of, offsets, radians_turned
+from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths, arc_of, radians_turned
+from engine.features.physics.colliders import transformed
+from engine.features.physics.depenetration import depenetrate
+from engine.features.physics.joint_constraints import JointConstraints
+from engine.features.physics.pymunk_shapes import PymunkShapes
+from engine.features.physics.sweeps import ContactPlane, Sweep, Vector, solve_planes, solve_sweeps
+from engine.features.physics.swept_shapes import BODY_SLOP, CONTACT_DEPTH, SweepHit, SweptShape, gap
+from engine.features.physics.terrain_chains import SEGMENT_RADIUS
 from engine.geometry.boxes import overlaps
 from engine.geometry.pose import Pose
-from engine.geometry.sweep import Answer
-from engine.geometry.turning import Arc, Arm
+from engine.geometry.rotating_sweep import Arc, Arm
+from engine.geometry.sweep import ValueAndNormal
 from engine.world.columns import index_of
 
-_SAFE = 0.9  # of the move that would take a body's middle past a surface
+_SAFETY_FACTOR = 0.9  # of the move that would take a body's middle past a surface
 _NEAR = 0.1  # px; a body that ends as near as this to something is pressed against it
 _CROWD = 3  # bodies that are close together
 _OUTWARDS = np.array([[-1], [-1], [1], [1]])
 
 
-class Travel(NamedTuple):
+class TickMotion(NamedTuple):
     """Of all the colliders through one tick, in pixels and degrees."""
 
     start: Pose
     moves: Any  # of a body's centre of mass, and of any other's origin
     turns: Any
-    forced: Any  # whose speed a rule has set
-    steered: Any = None  # the part of a body's turn that is not from its spin
+    is_forced: Any  # whose speed a rule has set
+    scripted_turns: Any = None  # the part of a body's turn that is not from its spin
 
 
-class Flight(Sweep):
-    def __init__(self, track: Track, vx: float, vy: float, gentle: float, inertia: float) -> None:
-        super().__init__(track, vx, vy, math.inf)
-        self.gentle = gentle  # a closing speed that pymunk could have met alone
+class BodySweep(Sweep):
+    def __init__(
+        self, shape: SweptShape, vx: float, vy: float, safe_speed: float, inertia: float
+    ) -> None:
+        super().__init__(shape, vx, vy, math.inf)
+        self.safe_speed = safe_speed  # a closing speed that pymunk could have met alone
         self.inertia = inertia  # its mass, or infinity if it turns on a joint
-        self.leaning: list[Limit] = []  # what it was touching already, and drove hard into
-        self.impact: Hit | None = None  # at which it stopped, for pymunk to work out
-        self.swept_by: dict[Track, tuple[Limit, Hit]] = {}  # what turned into it: last and first
+        self.pressed_planes: list[
+            ContactPlane
+        ] = []  # what it was touching already, and drove hard into
+        self.impact: SweepHit | None = None  # at which it stopped, for pymunk to work out
+        self.swept_by: dict[
+            SweptShape, tuple[ContactPlane, SweepHit]
+        ] = {}  # what turned into it: last and first
 
     def gives_way_to(self, rival: Sweep, time: float) -> bool:
         """A heavier body that turns carries a lighter one before it."""
-        assert isinstance(rival, Flight)
+        assert isinstance(rival, BodySweep)
         if self.inertia == rival.inertia:
             return super().gives_way_to(rival, time)
         if self.inertia < rival.inertia:
-            return bool(self.track.arc_at(time) or rival.track.arc_at(time))
+            return bool(self.shape.arc_at(time) or rival.shape.arc_at(time))
         return False
 
-    def is_lifted_by(self, other: Track, overlap: Answer) -> bool:
+    def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
         """Sunk in its floor, as a resting body is, it would catch on every joint."""
-        return other.pushes and other.blocks_towards(*overlap[1:])
+        return other.is_kinematic and other.blocks_towards(*overlap[1:])
 
-    def react(self, time: float, new: list[Limit]) -> Vector:
+    def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
         """It stops at a real impact. Otherwise it slides."""
-        limit = new[0]
-        _, _, vx, vy = self.track.at(time)
-        closing = limit.least - (vx * limit.nx + vy * limit.ny)
-        hit = Hit(time, limit.nx, limit.ny, closing, limit.other)
-        if limit.other.arc and limit.least > 0 and closing > 0:
-            self.swept_by[limit.other] = limit, self.swept_by.get(limit.other, (limit, hit))[1]
-        if closing < self.gentle:
+        plane = new[0]
+        _, _, vx, vy = self.shape.motion_at(time)
+        closing = plane.min_speed - (vx * plane.nx + vy * plane.ny)
+        hit = SweepHit(time, plane.nx, plane.ny, closing, plane.other)
+        if plane.other.arc and plane.min_speed > 0 and closing > 0:
+            self.swept_by[plane.other] = plane, self.swept_by.get(plane.other, (plane, hit))[1]
+        if closing < self.safe_speed:
             return vx, vy
-        if self.track.arc_at(time):  # the hit is found again, without the turn's speed
-            self.track.stop_turning(time)
-            self.limits = []
+        if self.shape.arc_at(time):  # the hit is found again, without the turn's speed
+            self.shape.stop_turning(time)
+            self.planes = []
             if time == 0:
                 return vx, vy
         elif time == 0:
-            self.leaning.append(limit)
+            self.pressed_planes.append(plane)
             return vx, vy
         self.impact = self.impact or hit
-        return limit.other.at(time)[2:] if limit.other.pushes else (0.0, 0.0)
+        return plane.other.motion_at(time)[2:] if plane.other.is_kinematic else (0.0, 0.0)
 
-    def place(self, end: float) -> Vector:
+    def end_position(self, end: float) -> Vector:
         """Where it should arrive."""
-        x, y, _, _ = self.track.at(end)
-        gaps = [gap(self.track, other, end) for other in self.obstacles]
-        away, nx, ny = min((found for found in gaps if found[0] > -0.02), default=(1, 0, 0))
-        return (x - nx * (away + PRESS), y - ny * (away + PRESS)) if away < _NEAR else (x, y)
+        x, y, _, _ = self.shape.motion_at(end)
+        gaps = [gap(self.shape, other, end) for other in self.obstacles]
+        distance, nx, ny = min((found for found in gaps if found[0] > -0.02), default=(1, 0, 0))
+        return (
+            (x - nx * (distance + CONTACT_DEPTH), y - ny * (distance + CONTACT_DEPTH))
+            if distance < _NEAR
+            else (x, y)
+        )
 
-    def has_left(self, other: Track, end: float) -> bool:
+    def is_clear_of(self, other: SweptShape, end: float) -> bool:
         """If so, pymunk will not know that they met."""
-        return gap(self.track, other, end)[0] >= _NEAR
+        return gap(self.shape, other, end)[0] >= _NEAR
 
     def velocity(self, end: float) -> Vector:
-        limits = [*self.leaning, *(limit for limit, _ in self.swept_by.values())]
-        left = [limit for limit in limits if self.has_left(limit.other, end)]
-        return movers.nearest_allowed(self.vx, self.vy, left) or (0.0, 0.0)
+        planes = [*self.pressed_planes, *(plane for plane, _ in self.swept_by.values())]
+        cleared = [plane for plane in planes if self.is_clear_of(plane.other, end)]
+        return solve_planes(self.vx, self.vy, cleared) or (0.0, 0.0)
 
-    def missed_pull(self, vx: float, vy: float, gravity: complex, end: float) -> complex:
+    def gravity_correction(self, vx: float, vy: float, gravity: complex, end: float) -> complex:
         """What gravity adds to the speed at which pymunk has bounced it off a solid.
 
         pymunk mirrors the speed as if the bounce were at the end of the tick, so that a ball which
         goes on at once would gain height.
         """
-        if not (self.impact and self.impact.other.pushes):
+        if not (self.impact and self.impact.other.is_kinematic):
             return 0j
         time, nx, ny, closing, solid, _, _ = self.impact
-        _, _, solid_vx, solid_vy = solid.at(end)
-        out = max((vx - solid_vx) * nx + (vy - solid_vy) * ny, 0)
-        seconds = min(out / closing, 1) * (end / 2 - time) + end * 1.5 - time
+        _, _, solid_vx, solid_vy = solid.motion_at(end)
+        outward_speed = max((vx - solid_vx) * nx + (vy - solid_vy) * ny, 0)
+        seconds = min(outward_speed / closing, 1) * (end / 2 - time) + end * 1.5 - time
         gain = (gravity.real * nx + gravity.imag * ny) * seconds
-        return complex(nx, ny) * min(max(gain, -out), out)
+        return complex(nx, ny) * min(max(gain, -outward_speed), outward_speed)
 
-    def remainder(self, vx: float, vy: float, spin: float, end: float) -> tuple[Vector, float]:
+    def remaining_motion(
+        self, vx: float, vy: float, spin: float, end: float
+    ) -> tuple[Vector, float]:
         """How much further it moves and turns, if it leaves its impact at these speeds."""
-        time, _, _, course_x, course_y = self.track.legs[-1]
-        dx, dy, arc = (vx - course_x) * (end - time), (vy - course_y) * (end - time), self.track.arc
+        time, _, _, leg_vx, leg_vy = self.shape.legs[-1]
+        dx, dy, arc = (vx - leg_vx) * (end - time), (vy - leg_vy) * (end - time), self.shape.arc
         if sum(other.proxy.is_body for other in self.obstacles) >= _CROWD:
             return (0, 0), 0  # it would only get as far as the next
         if self.impact:
             return (dx, dy), spin * (end - arc.end) if arc and time < end else 0
-        for nx, ny, _, _ in self.leaning:  # it has slid all along, so only a bounce is missing
+        for (
+            nx,
+            ny,
+            _,
+            _,
+        ) in self.pressed_planes:  # it has slid all along, so only a bounce is missing
             if (out := dx * nx + dy * ny) > _NEAR:
                 return (nx * out, ny * out), 0
         return (0, 0), 0
 
 
-class Forecast:
+class ContinuousSolver:
     """With `solids_move` false, only bodies move, and all else stands where it ends the tick."""
 
     def __init__(
-        self, shapes: Shapes, joints: Joints, travel: Travel, solids_move: bool = True
+        self,
+        shapes: PymunkShapes,
+        joints: JointConstraints,
+        motion: TickMotion,
+        solids_move: bool = True,
     ) -> None:
-        self.shapes, self.joints, self.solids = shapes, joints, shapes.solids
-        self.dt = self.solids.world.dt
-        colliders = self.colliders = self.solids.colliders
-        self.start, self.moves, self.turns, self.forced, self.steered = travel
-        self.inner = np.maximum(colliders.inner * self.start.scale, 0.25) * _SAFE
-        self.offsets = self._swings(solids_move)
-        self.tracks: dict[int, Track] = {}
-        self.flights: dict[Track, Flight] = {}
+        self.pymunk_shapes, self.joints, self.physics = shapes, joints, shapes.physics
+        self.dt = self.physics.world.dt
+        colliders = self.colliders = self.physics.colliders
+        self.start, self.moves, self.turns, self.is_forced, self.scripted_turns = motion
+        self.safe_distance = (
+            np.maximum(colliders.inner_radius * self.start.scale, 0.25) * _SAFETY_FACTOR
+        )
+        self.arc_lengths = self._find_arc_lengths(solids_move)
+        self.shapes: dict[int, SweptShape] = {}
+        self.sweeps: dict[SweptShape, BodySweep] = {}
 
-    def _swings(self, solids_move: bool) -> Any:
+    def _find_arc_lengths(self, solids_move: bool) -> Any:
         """How far turning takes each. A body's slow turn is left to pymunk, and counts as 0."""
-        colliders, found = self.colliders, np.zeros(len(self.inner))
-        if len(at := colliders.turnable_bodies):
-            own = radians_turned(self.turns[at]) * colliders.corner_reach[at] * self.start.scale[at]
-            found[at] = own * (own > self.inner[at])
-            if solids_move and np.count_nonzero(found) and len(at := at[own > _NEAR]) >= _CROWD:
+        colliders, result = self.colliders, np.zeros(len(self.safe_distance))
+        if len(indices := colliders.turnable_bodies):
+            lengths = (
+                radians_turned(self.turns[indices])
+                * colliders.corner_distance[indices]
+                * self.start.scale[indices]
+            )
+            result[indices] = lengths * (lengths > self.safe_distance[indices])
+            if (
+                solids_move
+                and np.count_nonzero(result)
+                and len(indices := indices[lengths > _NEAR]) >= _CROWD
+            ):
                 # In a tumbling heap, sweeping each against each would cost much and show nothing.
-                place = np.array(self.start[:2])[:, at]
-                outer = colliders.outer[at] * self.start.scale[at]
-                boxes = np.concatenate([place - outer, place + outer])
-                found[at[np.bincount(overlaps(boxes, boxes)[0]) >= _CROWD]] = 0
-        if solids_move and (of_solids := offsets(colliders, colliders.pushers)) is not None:
-            found[colliders.pushers] = of_solids
-        return found if np.count_nonzero(found) else None
+                origins = np.array(self.start[:2])[:, indices]
+                outer = colliders.outer_radius[indices] * self.start.scale[indices]
+                boxes = np.concatenate([origins - outer, origins + outer])
+                result[indices[np.bincount(overlaps(boxes, boxes)[0]) >= _CROWD]] = 0
+        if solids_move and (of_solids := arc_lengths(colliders, colliders.kinematics)) is not None:
+            result[colliders.kinematics] = of_solids
+        return result if np.count_nonzero(result) else None
 
-    def fly(self) -> dict[int, Flight]:
+    def solve(self) -> dict[int, BodySweep]:
         """The bodies whose courses have changed, by position."""
-        risky = self._at_risk()
+        risky = self._tunnelling_risks()
         if not len(risky):
             return {}
         colliders, boxes = self.colliders, self.boxes[:, risky]
-        carried = np.zeros(len(risky))
-        if len(colliders.pushers):  # what is hit by a moving solid is carried along
-            first, second = overlaps(boxes, self.boxes[:, colliders.pushers])
-            pushers = colliders.pushers[second]
-            swung = 0 if self.offsets is None else 2 * self.offsets[pushers]
-            np.maximum.at(carried, first, np.hypot(*self.moves[:, pushers]) + swung)
-        boxes += carried * _OUTWARDS
-        flights = {at: self._flight(at) for at in risky.tolist()}
+        pushed_distance = np.zeros(len(risky))
+        if len(colliders.kinematics):  # what is hit by a moving solid is carried along
+            first, second = overlaps(boxes, self.boxes[:, colliders.kinematics])
+            kinematics = colliders.kinematics[second]
+            arcs = 0 if self.arc_lengths is None else 2 * self.arc_lengths[kinematics]
+            np.maximum.at(pushed_distance, first, np.hypot(*self.moves[:, kinematics]) + arcs)
+        boxes += pushed_distance * _OUTWARDS
+        sweeps = {index: self._sweep(index) for index in risky.tolist()}
         self._add_obstacles(risky, boxes, risky)
-        if self.offsets is not None:
-            self._allow_for_turning(flights, boxes, carried)
+        if self.arc_lengths is not None:
+            self._allow_for_rotation(sweeps, boxes, pushed_distance)
         # A slide may take it any way, and must still meet every wall.
         moves = self.moves[:, risky]
         boxes += (np.hypot(*moves) + BODY_SLOP) * _OUTWARDS
         boxes -= np.concatenate([np.minimum(moves, 0), np.maximum(moves, 0)])
         self._add_walls(risky, boxes)
-        for number, flight in enumerate(flights.values()):
-            escape(flight, partial(self._look_further, risky[[number]], boxes[:, [number]]))
-        movers.solve(self.flights, self.dt)
-        return {at: flight for at, flight in flights.items() if flight.moved}
+        for body_number, sweep in enumerate(sweeps.values()):
+            depenetrate(
+                sweep, partial(self._widen_search, risky[[body_number]], boxes[:, [body_number]])
+            )
+        solve_sweeps(self.sweeps, self.dt)
+        return {index: sweep for index, sweep in sweeps.items() if sweep.moved}
 
-    def _allow_for_turning(self, flights: dict[int, Flight], boxes: Any, carried: Any) -> None:
+    def _allow_for_rotation(
+        self, sweeps: dict[int, BodySweep], boxes: Any, pushed_distance: Any
+    ) -> None:
         """Its own turn may push it, and so may another body's. Any faster, and it is crushed."""
-        swing_of = {flight.track: self.offsets.item(at) for at, flight in flights.items()}
-        for number, flight in enumerate(flights.values()):
-            pushed = max(swing_of.get(track, 0) for track in (flight.track, *flight.obstacles))
-            boxes[:, number] += 2 * pushed * _OUTWARDS[:, 0]
-            if further := pushed + carried.item(number):
-                flight.fastest = 2 * (math.hypot(flight.vx, flight.vy) + further / self.dt)
+        arc_length_of = {
+            sweep.shape: self.arc_lengths.item(index) for index, sweep in sweeps.items()
+        }
+        for body_number, sweep in enumerate(sweeps.values()):
+            arc_length = max(
+                arc_length_of.get(shape, 0) for shape in (sweep.shape, *sweep.obstacles)
+            )
+            boxes[:, body_number] += 2 * arc_length * _OUTWARDS[:, 0]
+            if distance := arc_length + pushed_distance.item(body_number):
+                sweep.max_speed = 2 * (math.hypot(sweep.vx, sweep.vy) + distance / self.dt)
 
     def _add_walls(self, bodies: Any, boxes: Any) -> None:
-        for at, box in zip(bodies.tolist(), boxes.T.tolist(), strict=True):
-            flight = self._flight(at)
-            for track in self.solids.terrain_in(box):
-                self._add(at, flight, track)
-        self._add_obstacles(bodies, boxes, self._fixed)
+        for index, box in zip(bodies.tolist(), boxes.T.tolist(), strict=True):
+            sweep = self._sweep(index)
+            for shape in self.physics.terrain_in(box):
+                self._add_obstacle(index, sweep, shape)
+        self._add_obstacles(bodies, boxes, self._non_bodies)
 
     def _add_obstacles(self, bodies: Any, boxes: Any, others: Any) -> None:
         first, second = overlaps(boxes, self.boxes[:, others])
         for i, j in zip(bodies[first].tolist(), others[second].tolist(), strict=True):
             a, b = self.colliders.at(i), self.colliders.at(j)
-            if a.meets(b) and not self.joints.hold(a, b):
-                self._add(i, self._flight(i), self.track(j))
+            if a.collides_with(b) and not self.joints.allows_overlap(a, b):
+                self._add_obstacle(i, self._sweep(i), self.shape_at(j))
 
-    def _add(self, at: int, flight: Flight, other: Track) -> None:
+    def _add_obstacle(self, index: int, sweep: BodySweep, other: SweptShape) -> None:
         if (
-            not (other.up or flight.track.up)
-            or self.shapes.rests(flight.track.proxy, other.proxy)
-            or self._is_clear(at, other)
+            not (other.up or sweep.shape.up)
+            or self.pymunk_shapes.is_resting(sweep.shape.proxy, other.proxy)
+            or self._starts_outside(index, other)
         ):
-            flight.obstacles[other] = None
+            sweep.obstacles[other] = None
 
-    def _look_further(self, body: Any, box: Any, _: Sweep, further: float) -> None:
+    def _widen_search(self, body: Any, box: Any, _: Sweep, distance: float) -> None:
         """For one that starts so deep in a solid that it may leave the area that was searched."""
-        if further > BODY_SLOP:
-            box += further * _OUTWARDS
+        if distance > BODY_SLOP:
+            box += distance * _OUTWARDS
             self._add_walls(body, box)
 
-    def _is_clear(self, at: int, other: Track) -> bool:
+    def _starts_outside(self, index: int, other: SweptShape) -> bool:
         """Whether it is not already passing through."""
-        as_it_is = Track.still(self.tracks[at].proxy, (part[at] for part in self.start))
-        return gap(as_it_is, other, 0)[0] > -PRESS / 2
+        at_start = SweptShape.still(self.shapes[index].proxy, (part[index] for part in self.start))
+        return gap(at_start, other, 0)[0] > -CONTACT_DEPTH / 2
 
-    def _at_risk(self) -> Any:
-        colliders, moves, inner, swung = self.colliders, self.moves, self.inner, self.offsets
+    def _tunnelling_risks(self) -> Any:
+        colliders, moves, safe, arcs = (
+            self.colliders,
+            self.moves,
+            self.safe_distance,
+            self.arc_lengths,
+        )
         is_body = colliders.is_body & ~colliders.is_sensor
-        travel, forced = moves[0] ** 2 + moves[1] ** 2, self.forced & is_body
-        is_fast = (travel > inner**2) | forced
-        if swung is not None:
-            is_fast |= swung > 0
+        squared_move, is_forced = moves[0] ** 2 + moves[1] ** 2, self.is_forced & is_body
+        is_fast = (squared_move > safe**2) | is_forced
+        if arcs is not None:
+            is_fast |= arcs > 0
         on_terrain = is_fast
-        if self.solids.ground.cells:
+        if self.physics.ground.cells:
             # A corner that sinks past a segment's core is turned aside by the next one's end.
-            on_terrain = is_fast | ((colliders.corner_reach > 0) & (travel > RADIUS**2))
+            on_terrain = is_fast | (
+                (colliders.corner_distance > 0) & (squared_move > SEGMENT_RADIUS**2)
+            )
         if not on_terrain.any():
             return ()
-        place, outer = np.array(self.start[:2]), colliders.outer * self.start.scale + 0.1
-        low, high = place + np.minimum(moves, 0), place + np.maximum(moves, 0)
+        origins, outer = np.array(self.start[:2]), colliders.outer_radius * self.start.scale + 0.1
+        low, high = origins + np.minimum(moves, 0), origins + np.maximum(moves, 0)
         self.boxes = np.concatenate([low - outer, high + outer])
-        fixed = self._fixed = np.flatnonzero(~colliders.is_body & ~colliders.is_sensor)
-        if len(fixed):  # long walls need their true boxes
-            ends = self.solids.boxes_of(fixed)
-            back = moves[:, fixed] * ~colliders.is_mover[fixed]
+        non_bodies = self._non_bodies = np.flatnonzero(~colliders.is_body & ~colliders.is_sensor)
+        if len(non_bodies):  # long walls need their true boxes
+            ends = self.physics.boxes_of(non_bodies)
+            back = moves[:, non_bodies] * ~colliders.is_mover[non_bodies]
             ends -= np.tile(
-                np.array(colliders.poses()[:2])[:, fixed] - place[:, fixed] - back, (2, 1)
+                np.array(colliders.poses()[:2])[:, non_bodies] - origins[:, non_bodies] - back,
+                (2, 1),
             )
-            self.boxes[:, fixed] = ends - np.concatenate([np.maximum(back, 0), np.minimum(back, 0)])
-        if swung is not None:
-            margin = np.where(is_body, np.minimum(swung, 2 * outer), swung)
+            self.boxes[:, non_bodies] = ends - np.concatenate(
+                [np.maximum(back, 0), np.minimum(back, 0)]
+            )
+        if arcs is not None:
+            margin = np.where(is_body, np.minimum(arcs, 2 * outer), arcs)
             self.boxes += margin * _OUTWARDS
         bodies, fast = np.flatnonzero(is_body), np.flatnonzero(is_fast & is_body)
-        risky = np.zeros(len(inner), bool)
-        for some, others in (
-            (fast, fixed),
-            (bodies, fixed[is_fast[fixed] | moves[:, fixed].any(axis=0)]),
+        risky = np.zeros(len(safe), bool)
+        for searchers, others in (
+            (fast, non_bodies),
+            (bodies, non_bodies[is_fast[non_bodies] | moves[:, non_bodies].any(axis=0)]),
         ):
-            first, second = self._pairs(some, others)
-            risky[first[self.forced[first] | (self._closing(first, second) > inner[first])]] = True
-        if self.solids.ground.cells:
-            edges = self.solids.ground.edges_over
+            first, second = self._pairs(searchers, others)
+            risky[
+                first[self.is_forced[first] | (self._relative_travel(first, second) > safe[first])]
+            ] = True
+        if self.physics.ground.cells:
+            edges = self.physics.ground.edges_over
             near = np.flatnonzero(on_terrain & is_body).tolist()
-            risky[[at for at in near if any(edges(self.boxes[:, at].tolist()))]] = True
+            risky[[index for index in near if any(edges(self.boxes[:, index].tolist()))]] = True
         if len(fast):
-            own = moves[:, index_of(bodies)]
-            widest = np.maximum(own - own.min(axis=1)[:, None], own.max(axis=1)[:, None] - own)
-            if swung is not None:
-                widest += swung[bodies] + swung[bodies].max()
-            unlike = bodies[(widest**2).sum(axis=0) > (inner[bodies] + inner[bodies].min()) ** 2]
-            first, second = self._pairs(unlike[is_fast[unlike]], unlike)
-            crossing = (self._closing(first, second) > inner[first] + inner[second]) & (
+            body_moves = moves[:, index_of(bodies)]
+            max_relative = np.maximum(
+                body_moves - body_moves.min(axis=1)[:, None],
+                body_moves.max(axis=1)[:, None] - body_moves,
+            )
+            if arcs is not None:
+                max_relative += arcs[bodies] + arcs[bodies].max()
+            outliers = bodies[
+                (max_relative**2).sum(axis=0) > (safe[bodies] + safe[bodies].min()) ** 2
+            ]
+            first, second = self._pairs(outliers[is_fast[outliers]], outliers)
+            crossing = (self._relative_travel(first, second) > safe[first] + safe[second]) & (
                 first != second
             )
             risky[first[crossing]] = risky[second[crossing]] = True
@@ -285,46 +340,55 @@ class Forecast:
         first, second = overlaps(self.boxes.take(some, axis=1), self.boxes.take(others, axis=1))
         return some[first], others[second]
 
-    def _closing(self, first: Any, second: Any) -> Any:
+    def _relative_travel(self, first: Any, second: Any) -> Any:
         closing = np.hypot(*(self.moves[:, first] - self.moves[:, second]))
         return (
             closing
-            if self.offsets is None
-            else closing + self.offsets[first] + self.offsets[second]
+            if self.arc_lengths is None
+            else closing + self.arc_lengths[first] + self.arc_lengths[second]
         )
 
-    def track(self, at: int) -> Track:
-        if at not in self.tracks:
-            x, y, angle, scale, mirror = (part.item(at) for part in self.start)
-            proxy, turn, dt = self.colliders.at(at), self.turns.item(at), self.dt
-            velocity = complex(self.moves.item(0, at), self.moves.item(1, at)) / dt
-            is_swung, arc = self.offsets is not None and self.offsets.item(at) > LEAST_SWING, None
-            if proxy.is_body and turn and self.colliders.corner_reach.item(at):
-                centre = self.solids.centre_of(proxy.record, angle)
-                steered = 0 if self.steered is None else self.steered.item(at)
+    def shape_at(self, index: int) -> SweptShape:
+        if index not in self.shapes:
+            x, y, angle, scale, mirror = (part.item(index) for part in self.start)
+            proxy, turn, dt = self.colliders.at(index), self.turns.item(index), self.dt
+            velocity = complex(self.moves.item(0, index), self.moves.item(1, index)) / dt
+            is_rotating, arc = (
+                self.arc_lengths is not None and self.arc_lengths.item(index) > MIN_ARC_LENGTH,
+                None,
+            )
+            if proxy.is_body and turn and self.colliders.corner_distance.item(index):
+                centre = self.physics.centre_of_mass(proxy.record, angle)
+                scripted = 0 if self.scripted_turns is None else self.scripted_turns.item(index)
                 spin = math.radians(turn) / dt
                 # Its spin is about its centre of mass, and a rule turns it about its origin.
-                arms = Arm(centre, 0, math.radians(steered) / dt), Arm(-centre, 0, spin)
+                arms = Arm(centre, 0, math.radians(scripted) / dt), Arm(-centre, 0, spin)
                 arc = Arc(
-                    placed(proxy.pieces, angle, scale, mirror) if is_swung else (), spin, arms, dt
+                    transformed(proxy.pieces, angle, scale, mirror) if is_rotating else (),
+                    spin,
+                    arms,
+                    dt,
                 )
                 velocity += arc.chord_velocity
-            elif is_swung:
-                arc = arc_of(self.solids, proxy)
-            if self.colliders.corner_reach.item(at) or proxy.oneway:
+            elif is_rotating:
+                arc = arc_of(self.physics, proxy)
+            if self.colliders.corner_distance.item(index) or proxy.oneway:
                 angle += turn
             else:
                 angle = 0
             leg = 0.0, x, y, velocity.real, velocity.imag
-            track = self.tracks[at] = Track.of(proxy, leg, angle, scale, mirror)
-            track.arc = arc if is_swung else None
-        return self.tracks[at]
+            shape = self.shapes[index] = SweptShape.of(proxy, leg, angle, scale, mirror)
+            shape.arc = arc if is_rotating else None
+        return self.shapes[index]
 
-    def _flight(self, at: int) -> Flight:
-        track = self.track(at)
-        if track not in self.flights:
-            vx, vy = (self.moves[:, at] / self.dt).tolist()
-            body, track.skin = self.joints.mirrors[track.proxy], self.inner.item(at) / 2
-            inertia = math.inf if track.arc and body.constraints else body.mass
-            self.flights[track] = Flight(track, vx, vy, track.skin / self.dt, inertia)
-        return self.flights[track]
+    def _sweep(self, index: int) -> BodySweep:
+        shape = self.shape_at(index)
+        if shape not in self.sweeps:
+            vx, vy = (self.moves[:, index] / self.dt).tolist()
+            body, shape.skin = (
+                self.joints.pymunk_bodies[shape.proxy],
+                self.safe_distance.item(index) / 2,
+            )
+            inertia = math.inf if shape.arc and body.constraints else body.mass
+            self.sweeps[shape] = BodySweep(shape, vx, vy, shape.skin / self.dt, inertia)
+        return self.sweeps[shape]

@@ -8,9 +8,9 @@ from engine.compiler.elements import Targets
 from engine.errors import Invalid
 from engine.features.input.controls import AxisName, ControlName
 from engine.features.physics.colliders import Proxy
+from engine.features.physics.collision_world import box_at
 from engine.features.physics.components import check_driver
-from engine.features.physics.solids import around
-from engine.features.physics.tracks import Hit, cast
+from engine.features.physics.swept_shapes import SweepHit, shape_cast
 from engine.features.physics.world import PhysicsWorld
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
@@ -19,11 +19,11 @@ from engine.schema.field_types import Amount, Fraction, Number, Pair, WholeNumbe
 from engine.world.components import component
 from engine.world.entities import Entity, Record
 
-Tilt = Annotated[float, Number(-1, 1)]
+AxisValue = Annotated[float, Number(-1, 1)]
 NEVER = 1e9  # seconds
-_USUAL_GRAVITY = 1800
-_DROP = 1.0  # px; deep enough into a one-way thing to count as passing through it
-_UNDERFOOT = 0.1  # px; a character that is placed this near to a floor is on it
+_DEFAULT_GRAVITY = 1800
+_DROP_DEPTH = 1.0  # px; deep enough into a one-way thing to count as passing through it
+_FLOOR_MARGIN = 0.1  # px; a character that is placed this near to a floor is on it
 
 
 @component
@@ -74,9 +74,9 @@ class Platformer:
     """The force with which it pushes bodies."""
     mass: Amount = 1
     """How heavily it presses on a body that it stands on."""
-    walk: Tilt = 0
+    walk: AxisValue = 0
     """Which way it is trying to run."""
-    descend: Tilt = 0
+    descend: AxisValue = 0
     """Which way it is trying to climb: -1 is up."""
     jumping: bool = False
     """Whether the jump is held. It jumps when this turns true."""
@@ -115,8 +115,8 @@ class Platformer:
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         check_driver("platformer", components)
 
-    def pull(self, scene_gravity: tuple[float, float]) -> float:
-        return self.gravity or (scene_gravity[1] if scene_gravity[1] > 0 else _USUAL_GRAVITY)
+    def effective_gravity(self, scene_gravity: tuple[float, float]) -> float:
+        return self.gravity or (scene_gravity[1] if scene_gravity[1] > 0 else _DEFAULT_GRAVITY)
 
     def is_floor(self, ny: float) -> bool:
         return -ny >= math.cos(math.radians(self.max_slope)) - 1e-9
@@ -154,7 +154,7 @@ class Landed:
     """The name of the ground's material."""
 
 
-def chosen(targets: list[Entity] | None, context: Context) -> list[Record]:
+def target_records(targets: list[Entity] | None, context: Context) -> list[Record]:
     return [entity._record for entity in context.subjects(targets) if entity]
 
 
@@ -166,7 +166,7 @@ class Jump:
     """The characters. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        for record in chosen(self.target, context):
+        for record in target_records(self.target, context):
             record.set(
                 "platformer.jump_wait",
                 max(record.get("platformer.buffer"), scene.dt),
@@ -183,58 +183,58 @@ class Drop:
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        for record in chosen(self.target, context):
+        for record in target_records(self.target, context):
             drop(scene.resource(PhysicsWorld).refresh(), record)
 
 
-def drop(solids: PhysicsWorld, record: Record) -> bool:
+def drop(physics: PhysicsWorld, record: Record) -> bool:
     """False if there is nothing one-way under it, or something solid too."""
-    if (proxy := solids.colliders.by_row.get(record.row)) is None:
+    if (proxy := physics.colliders.by_row.get(record.row)) is None:
         raise Invalid(f"'{record.label}' has no <collider>.")
-    track = solids.standing(proxy)
-    _, x, y, _, _ = track.legs[0]
-    ups = [other.up for other in solids.touching(track, x, y, 0.5) if other.up]
+    shape = physics.shape_of(proxy)
+    _, x, y, _, _ = shape.legs[0]
+    ups = [other.up for other in physics.touching(shape, x, y, 0.5) if other.up]
     if not ups:
         return False
-    dx, dy = -ups[0][0] * _DROP, -ups[0][1] * _DROP
-    under = solids.touching(track, x + dx, y + dy, -_DROP / 2)
+    dx, dy = -ups[0][0] * _DROP_DEPTH, -ups[0][1] * _DROP_DEPTH
+    under = physics.touching(shape, x + dx, y + dy, -_DROP_DEPTH / 2)
     if any(not (other.up or other.proxy.sensor) for other in under):
         return False
-    solids.shift(record, dx, dy)
-    if solids.bodies and proxy.is_body:
-        solids.bodies.forget_contacts(proxy)
+    physics.translate(record, dx, dy)
+    if physics.bodies and proxy.is_body:
+        physics.bodies.forget_contacts(proxy)
     elif proxy.response == "platformer":
-        character = solids.colliders.platformers.views[record.row]
+        character = physics.colliders.platformer_store.views[record.row]
         character.grounded, character.air_time = False, NEVER
     return True
 
 
-def _floor_under(solids: PhysicsWorld, proxy: Proxy, rewind: float) -> Hit | None:
-    own: Platformer = solids.colliders.platformers.views[proxy.record.row]
-    track = solids.standing(proxy, rewind)
-    x, y, _, _ = track.at(0)
-    box = around(track, x, y, _UNDERFOOT)
-    near = solids.colliders_in(box, rewind) + solids.terrain_in(box)
-    solid = [other for other in near if not other.proxy.sensor and other.proxy.meets(proxy)]
-    hits = cast(track, x, y, 0, _UNDERFOOT, solid, 0)
-    return next((hit for hit in hits if own.is_floor(hit.ny)), None)
+def _floor_under(physics: PhysicsWorld, proxy: Proxy, rewind: float) -> SweepHit | None:
+    character: Platformer = physics.colliders.platformer_store.views[proxy.record.row]
+    shape = physics.shape_of(proxy, rewind)
+    x, y, _, _ = shape.motion_at(0)
+    box = box_at(shape, x, y, _FLOOR_MARGIN)
+    near = physics.colliders_in(box, rewind) + physics.terrain_in(box)
+    solid = [other for other in near if not other.proxy.sensor and other.proxy.collides_with(proxy)]
+    hits = shape_cast(shape, x, y, 0, _FLOOR_MARGIN, solid, 0)
+    return next((hit for hit in hits if character.is_floor(hit.ny)), None)
 
 
-def start_on_ground(solids: PhysicsWorld, proxy: Proxy) -> None:
+def start_on_ground(physics: PhysicsWorld, proxy: Proxy) -> None:
     """A new character that is placed on a floor stands on it, and does not land."""
     record = proxy.record
-    own: Platformer = solids.colliders.platformers.views[record.row]
-    if own.grounded or own.climbing or record.get("vy"):
+    character: Platformer = physics.colliders.platformer_store.views[record.row]
+    if character.grounded or character.climbing or record.get("vy"):
         return
-    if floor := _floor_under(solids, proxy, rewind=0):
+    if floor := _floor_under(physics, proxy, rewind=0):
         ground = floor.other.proxy
-        own.grounded, own.air_time, own.run = True, 0, record.get("vx")
-        own.ground, own.material = ground.record.handle, ground.material.name
-        own.normal, own.last_speed = (floor.nx, floor.ny), (own.run, 0)
+        character.grounded, character.air_time, character.run = True, 0, record.get("vx")
+        character.ground, character.material = ground.record.handle, ground.material.name
+        character.normal, character.last_speed = (floor.nx, floor.ny), (character.run, 0)
 
 
-def check_ground(solids: PhysicsWorld, proxy: Proxy) -> None:
+def update_ground(physics: PhysicsWorld, proxy: Proxy) -> None:
     """A character that a rule has moved or changed rides on whatever is now under it."""
-    own: Platformer = solids.colliders.platformers.views[proxy.record.row]
-    floor = _floor_under(solids, proxy, rewind=1) if own.grounded else None
-    own.ground = floor.other.proxy.record.handle if floor else None
+    character: Platformer = physics.colliders.platformer_store.views[proxy.record.row]
+    floor = _floor_under(physics, proxy, rewind=1) if character.grounded else None
+    character.ground = floor.other.proxy.record.handle if floor else None

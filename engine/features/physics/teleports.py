@@ -14,7 +14,7 @@ from engine.world.world import by_age
 
 _SMALL_STEP = 32  # px in a tick; a longer one is a teleport
 _SMALL_TURN = 45  # degrees in a tick
-_GROWTH = 3  # how many times the last tick's turn a larger one may be, and still continue it
+_TURN_GROWTH = 3  # how many times the last tick's turn a larger one may be, and still continue it
 _UNCHANGED = 1e-6  # what rewinding a tick's motion may be off by
 
 
@@ -23,33 +23,33 @@ def _shortest(turns: Any) -> Any:
 
 
 def _continues(turns: Any, before: Any) -> Any:
-    return (turns * before > 0) & (abs(turns) <= _SMALL_TURN + _GROWTH * abs(before))
+    return (turns * before > 0) & (abs(turns) <= _SMALL_TURN + _TURN_GROWTH * abs(before))
 
 
-class Teleports:
+class TeleportDetector:
     """Remembers how physics left each collider and its ancestors, in their parents' terms."""
 
     def __init__(self, colliders: Colliders) -> None:
         self.colliders, self.world = colliders, colliders.world
         self.rows: Rows = NO_ROWS
         self.stepped: Rows = NO_ROWS  # those whose small step has joined this tick's motion
-        self.jerked: Rows = NO_ROWS  # those of them that took none in the tick before
+        self.nudged: Rows = NO_ROWS  # those of them that took none in the tick before
         self._index: Index = NO_ROWS
         self._version: object = None
         self._parents_version = -1
-        self._forms_version: object = None  # of the angles, scales and flips, when remembered
-        self._numbers: Any = NO_ROWS  # by row: its place in `rows`, or -1
+        self._orientation_version: object = None  # of the angles, scales and flips, when remembered
+        self._index_by_row: Any = NO_ROWS  # by row: its place in `rows`, or -1
         # In step with `rows`:
         self._serials, self._parents = np.zeros((2, 0))
         self._poses: Any = np.zeros((5, 0))  # x, y, angle, scale and flip
         self._turns: Any = None  # the last tick's changes of angle, and 1 for each that was a jump
 
-    def watch_newcomers(self) -> None:
+    def track_new_colliders(self) -> None:
         """From now on. One that has been given another parent counts as new."""
         if self._parents_version != self.world.parents.version:  # which each spawn changes
-            self._arrange()
+            self._update_rows()
 
-    def _arrange(self) -> None:
+    def _update_rows(self) -> None:
         self._parents_version = self.world.parents.version
         world, group = self.world, self.colliders.store.group
         if self._version == (version := (group.version, world.nested.version)):
@@ -57,9 +57,9 @@ class Teleports:
         self._version, rows = version, self._with_ancestors(group.rows)
         index = index_of(rows)
         serials, parents = copy_at(world.serials.array, index), copy_at(world.parents.array, index)
-        poses = self._now(index)
+        poses = self._current_poses(index)
         if len(self.rows):
-            old = self._numbers.take(rows, mode="clip")
+            old = self._index_by_row.take(rows, mode="clip")
             is_known = (self._serials[old] == serials) & (self._parents[old] == parents)
             np.copyto(poses, self._poses.take(old, axis=1), where=is_known)
             if self._turns is not None:
@@ -68,34 +68,40 @@ class Teleports:
             self._turns = None
         self.rows, self._index, self._poses = rows, index, poses
         self._serials, self._parents = serials, parents
-        self._numbers = np.full(len(world.records), -1)
-        self._numbers[index] = np.arange(len(rows))
+        self._index_by_row = np.full(len(world.records), -1)
+        self._index_by_row[index] = np.arange(len(rows))
 
     def _with_ancestors(self, rows: Rows) -> Rows:
-        generations = [parents for _, parents in ancestors(self.world, rows)]
-        return np.unique(np.concatenate([rows, *generations])) if generations else rows
+        levels = [parents for _, parents in ancestors(self.world, rows)]
+        return np.unique(np.concatenate([rows, *levels])) if levels else rows
 
-    def _now(self, index: Index, count: int = 5) -> Any:
+    def _current_poses(self, index: Index, count: int = 5) -> Any:
         return np.array([column.array[index] for column in self.world.pose_columns[:count]])
 
-    def _forms(self) -> object:
+    def _orientation_versions(self) -> object:
         _, _, angle, scale, flip = self.world.pose_columns
         return angle.version, scale.version, flip.version
 
     def remember(self) -> None:
-        count = 2 if self._forms_version == (forms := self._forms()) else 5
-        self._poses[:count], self._forms_version = self._now(self._index, count), forms
+        count = 2 if self._orientation_version == (versions := self._orientation_versions()) else 5
+        self._poses[:count], self._orientation_version = (
+            self._current_poses(self._index, count),
+            versions,
+        )
 
-    def notice(self) -> tuple[Rows, Rows]:
+    def detect(self) -> tuple[Rows, Rows]:
         """Makes small changes part of the tick's motion, so that they are swept and carry riders.
 
         Gives the rows with any other change, and those of them that have gone far.
         """
-        self._arrange()
-        stepped_before, self.stepped, self.jerked = self.stepped, NO_ROWS, NO_ROWS
-        index, count = self._index, 2 if self._forms_version == self._forms() else 5
+        self._update_rows()
+        stepped_before, self.stepped, self.nudged = self.stepped, NO_ROWS, NO_ROWS
+        index, count = (
+            self._index,
+            2 if self._orientation_version == self._orientation_versions() else 5,
+        )
         changes = np.zeros(self._poses.shape)
-        np.subtract(self._now(index, count), self._poses[:count], out=changes[:count])
+        np.subtract(self._current_poses(index, count), self._poses[:count], out=changes[:count])
         for change, step in zip(changes[:count], self.world.steps, strict=False):
             change -= step.array[index]
         is_changed = abs(changes) > _UNCHANGED
@@ -103,23 +109,25 @@ class Teleports:
             return NO_ROWS, NO_ROWS
         rows, is_moved = self.rows, is_changed[0] | is_changed[1]
         is_far = is_moved.copy()
-        if len(at := np.flatnonzero(is_moved)):
-            is_far[at] = self._lengths(rows[at], changes[:2, at]) >= _SMALL_STEP
-            if len(at := at[~is_far[at] & self._can_step(rows[at])]):
+        if len(moved := np.flatnonzero(is_moved)):
+            is_far[moved] = self._world_lengths(rows[moved], changes[:2, moved]) >= _SMALL_STEP
+            if len(moved := moved[~is_far[moved] & self._can_step(rows[moved])]):
                 for step, change in zip(self.world.steps[:2], changes, strict=False):
-                    step.array[rows[at]] += change[at]
-                    step.changed(rows[at])
-                is_moved[at], self.stepped = False, rows[at]
-                self.jerked = np.setdiff1d(self.stepped, stepped_before, assume_unique=True)
+                    step.array[rows[moved]] += change[moved]
+                    step.changed(rows[moved])
+                is_moved[moved], self.stepped = False, rows[moved]
+                self.nudged = np.setdiff1d(self.stepped, stepped_before, assume_unique=True)
         if is_changed[2].any() or self._turns is not None:
-            is_changed[2] &= ~self._turn(changes[2] * (is_changed[2] & ~(is_changed[4] | is_far)))
+            is_changed[2] &= ~self._absorb_turns(
+                changes[2] * (is_changed[2] & ~(is_changed[4] | is_far))
+            )
         return rows[is_moved | is_changed[2:].any(axis=0)], rows[is_far]
 
-    def is_jerked(self, record: Record) -> bool:
+    def is_nudged(self, record: Record) -> bool:
         """Then its speed in this tick is no speed to pass on to a character that leaves it."""
-        return bool(len(self.jerked)) and any(each.row in self.jerked for each in record.lineage())
+        return bool(len(self.nudged)) and any(each.row in self.nudged for each in record.lineage())
 
-    def _lengths(self, rows: Rows, moves: Any) -> Any:
+    def _world_lengths(self, rows: Rows, moves: Any) -> Any:
         """In the world."""
         lengths, parents = np.hypot(*moves), self.world.parents.array[rows]
         if len(nested := np.flatnonzero(parents >= 0)):
@@ -128,13 +136,15 @@ class Teleports:
 
     def _can_step(self, rows: Rows) -> Any:
         """What physics moves is teleported by any change, as is a group of only such things."""
-        colliders, can = self.colliders, np.zeros(len(self.world.records), bool)
-        can[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
-        can[colliders.rows[colliders.driven]] = False
+        colliders, can_step = self.colliders, np.zeros(len(self.world.records), bool)
+        can_step[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
+        can_step[colliders.rows[colliders.driven]] = False
         # One that is put back as far as its speed takes it is a conveyor belt.
-        return can[rows] & (self._now(rows)[:2] != self._poses[:2, self._numbers[rows]]).any(axis=0)
+        return can_step[rows] & (
+            self._current_poses(rows)[:2] != self._poses[:2, self._index_by_row[rows]]
+        ).any(axis=0)
 
-    def _turn(self, changes: Any) -> Any:
+    def _absorb_turns(self, changes: Any) -> Any:
         """Adds to the tick's motion the changes of angle that are turns, and tells which are.
 
         A large change may be a sword that is put back, so it is no turn unless the next tick's
@@ -142,62 +152,73 @@ class Teleports:
         """
         index = self._index
         before, was_jump = np.zeros((2, len(changes))) if self._turns is None else self._turns
-        is_whole = _continues(changes, before) & _continues(before, changes)  # and not wrapped
-        turns, before = (np.where(is_whole, each, _shortest(each)) for each in (changes, before))
+        is_unwrapped = _continues(changes, before) & _continues(before, changes)  # and not wrapped
+        turns, before = (
+            np.where(is_unwrapped, each, _shortest(each)) for each in (changes, before)
+        )
         is_turn = (changes != 0) & (
             (abs(turns) <= _SMALL_TURN + _UNCHANGED) | _continues(turns, before)
         )
-        is_late = is_turn & (was_jump > 0) & _continues(before, turns)
+        includes_jump = is_turn & (was_jump > 0) & _continues(before, turns)
         self._turns = np.array([changes, (changes != 0) & ~is_turn]) if changes.any() else None
         step = self.world.steps[2]
-        step.array[index] += turns * is_turn + before * is_late
+        step.array[index] += turns * is_turn + before * includes_jump
         step.changed(index)
         return is_turn
 
     def last_poses(self, rows: Rows) -> Pose:
         """In the world."""
 
-        def own(rows: Rows) -> Pose:
-            x, y, angle, scale, flip = self._poses[:, self._numbers[rows]]
+        def local_pose(rows: Rows) -> Pose:
+            x, y, angle, scale, flip = self._poses[:, self._index_by_row[rows]]
             return Pose(x, y, angle, scale, 1 - 2 * flip)
 
-        table = np.array(own(rows))
+        table = np.array(local_pose(rows))
         for nested, parents in ancestors(self.world, rows):
-            table[:, nested] = own(parents).hold(Pose(*table[:, nested]))
+            table[:, nested] = local_pose(parents).hold(Pose(*table[:, nested]))
         return Pose(*table)
 
     def displaced(self) -> list[tuple[Record, list[float]]]:
         """Those that have been changed since physics ran, with x, y, scale and mirror as they were
         then, and the angle if that differs too."""
-        self._arrange()
-        differs = self._now(self._index) != self._poses
+        self._update_rows()
+        differs = self._current_poses(self._index) != self._poses
         found = []
-        for at in np.flatnonzero(differs.any(axis=0)).tolist():
-            x, y, angle, scale, flip = self._poses[:, at].tolist()
-            place = [x, y, scale, 1 - 2 * flip] + ([angle] if differs[2, at] else [])
-            found.append((self.world.records[self.rows[at]], place))
+        for index in np.flatnonzero(differs.any(axis=0)).tolist():
+            x, y, angle, scale, flip = self._poses[:, index].tolist()
+            pose = [x, y, scale, 1 - 2 * flip] + ([angle] if differs[2, index] else [])
+            found.append((self.world.records[self.rows[index]], pose))
         return found
 
     def turning(self) -> list[tuple[Record, float, float]]:
-        self._arrange()
+        self._update_rows()
         turned = [] if self._turns is None else np.flatnonzero(self._turns[0]).tolist()
-        return [(self.world.records[self.rows[at]], *self._turns[:, at].tolist()) for at in turned]
+        return [
+            (self.world.records[self.rows[index]], *self._turns[:, index].tolist())
+            for index in turned
+        ]
 
     def stepping(self) -> list[Record]:
         records = map(self.world.records.__getitem__, self.stepped.tolist())
         return sorted((each for each in records if each and each.alive), key=by_age)
 
     def restore(self, displaced: list[Any], turning: list[Any], stepping: list[Any]) -> None:
-        self._arrange()
+        self._update_rows()
         self.stepped = np.array([record.row for record in stepping if record], np.intp)
-        for at, (place,) in self._watched(displaced):
-            x, y, scale, mirror, *angle = numbers(place, 1).ravel().tolist()
-            self._poses[:, at] = x, y, angle[0] if angle else self._poses[2, at], scale, mirror < 0
+        for index, (pose,) in self._still_tracked(displaced):
+            x, y, scale, mirror, *angle = numbers(pose, 1).ravel().tolist()
+            self._poses[:, index] = (
+                x,
+                y,
+                angle[0] if angle else self._poses[2, index],
+                scale,
+                mirror < 0,
+            )
         self._turns = np.zeros((2, len(self.rows))) if turning else None
-        for at, turn in self._watched(turning):
-            self._turns[:, at] = numbers(turn, 2)[0]
+        for index, turn in self._still_tracked(turning):
+            self._turns[:, index] = numbers(turn, 2)[0]
 
-    def _watched(self, entries: list[Any]) -> list[tuple[int, Any]]:
+    def _still_tracked(self, entries: list[Any]) -> list[tuple[int, Any]]:
         """An edit may have removed an entity, or its collider."""
-        found = [(self._numbers.item(r.row), rest) for r, *rest in entries if r and r.alive]
-        return [(at, rest) for at, rest in found if at >= 0]
+        found = [(self._index_by_row.item(r.row), rest) for r, *rest in entries if r and r.alive]
+        return [(index, rest) for index, rest in found if index >= 0]

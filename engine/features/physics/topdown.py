@@ -19,7 +19,7 @@ from engine.schema.field_types import Amount, Number
 from engine.world.components import component
 from engine.world.hierarchy import in_parents_terms
 
-Lean = Annotated[float, Number(-1, 1)]
+AxisValue = Annotated[float, Number(-1, 1)]
 
 
 @component
@@ -34,9 +34,9 @@ class Topdown:
     """Pixels a second, in any direction."""
     start_time: Amount = 0.08
     """Seconds to reach that speed, and to stop from it."""
-    move_x: Lean = 0
+    move_x: AxisValue = 0
     """With no axes, rules steer it by setting this, in the world's own directions."""
-    move_y: Lean = 0
+    move_y: AxisValue = 0
     """The same, along y."""
 
     @staticmethod
@@ -49,19 +49,19 @@ class Walking(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Topdown)
         rows = store.group.rows
-        x, y, speed, time = (
+        x, y, speed, start_time = (
             store[n].array[rows] for n in ("move_x", "move_y", "speed", "start_time")
         )
-        wishes, names = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
-        for at in np.flatnonzero(names[0].astype(bool) | names[1].astype(bool)).tolist():
-            stick = complex(*(world.input.axis(each[at]) if each[at] else 0 for each in names))
+        directions, axes = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
+        for index in np.flatnonzero(axes[0].astype(bool) | axes[1].astype(bool)).tolist():
+            stick = complex(*(world.input.axis(each[index]) if each[index] else 0 for each in axes))
             angle = view_of(scene).of_layer(LEVEL, scene.size)[2]
-            wishes[at] = stick * cmath.rect(1, math.radians(angle))
-        wanted = in_parents_terms(world, rows, wishes / np.maximum(abs(wishes), 1) * speed)
-        now = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]
-        most = np.maximum(speed, abs(now)) * scene.dt / np.maximum(time, 1e-9)
-        now = wanted - (wanted - now) * np.maximum(
-            1 - most / np.maximum(abs(wanted - now), 1e-12), 0
+            directions[index] = stick * cmath.rect(1, math.radians(angle))
+        target = in_parents_terms(world, rows, directions / np.maximum(abs(directions), 1) * speed)
+        velocity = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]
+        max_change = np.maximum(speed, abs(velocity)) * scene.dt / np.maximum(start_time, 1e-9)
+        velocity = target - (target - velocity) * np.maximum(
+            1 - max_change / np.maximum(abs(target - velocity), 1e-12), 0
         )
-        world.columns["vx"].write(rows, now.real)
-        world.columns["vy"].write(rows, now.imag)
+        world.columns["vx"].write(rows, velocity.real)
+        world.columns["vy"].write(rows, velocity.imag)

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import pymunk
 
-DOZE = 0.5  # seconds at rest before sleep
-_PASSES_A_BODY, _MOST_PASSES = 300, 2000
-_MOST_EFFORT = 3_000_000  # passes times bodies
+TIME_TO_SLEEP = 0.5  # seconds at rest before sleep
+_ITERATIONS_PER_BODY, _MOST_ITERATIONS = 300, 2000
+_ITERATION_BUDGET = 3_000_000  # passes times bodies
 
 
-def support(body: pymunk.Body) -> tuple[float, ...]:
+def support_fingerprint(body: pymunk.Body) -> tuple[float, ...]:
     """How many things hold it, and the sum of the points at which it touches what is no body."""
     totals = [len(body.constraints), 0.0, 0.0]
 
@@ -35,15 +35,19 @@ def warm_start(
     if sleepers:
         space.sleep_time_threshold = dt / 2
         space.step(dt)
-        space.sleep_time_threshold = DOZE
+        space.sleep_time_threshold = TIME_TO_SLEEP
         undisturbed = {
-            body for body, was in sleepers.items() if math.dist(support(body), was) < 0.9
+            body
+            for body, was in sleepers.items()
+            if math.dist(support_fingerprint(body), was) < 0.9
         }
         _halt([body for body in moving if body not in undisturbed])
     # A stack stands on impulses that the solver has built up over many ticks. This finds them anew.
     awake = max(sum(not body.is_sleeping for body in moving), 1)
     usual = space.iterations
-    space.iterations = max(min(_PASSES_A_BODY * awake, _MOST_PASSES, _MOST_EFFORT // awake), usual)
+    space.iterations = max(
+        min(_ITERATIONS_PER_BODY * awake, _MOST_ITERATIONS, _ITERATION_BUDGET // awake), usual
+    )
     space.step(dt)
     space.iterations = usual
     for body, speed in speeds.items():

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
 from engine.features.physics.colliders import Pieces, Proxy
+from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.components import DRIVERS
-from engine.features.physics.solids import Solids
 from engine.geometry.convex import Piece
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import holders, numbers, rows_in
@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # pymunk is imported only by games that have bodies
 
 
 @saved
-class PhysicsWorld(Solids):
+class PhysicsWorld(CollisionWorld):
     """Its state is what touches what, and what pymunk knows that the columns do not."""
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -30,34 +30,36 @@ class PhysicsWorld(Solids):
         self.old_outlines: dict[Record, Pieces | None] = {}
 
     def refresh(self) -> Self:
-        gone, come = self.colliders.refresh()
+        removed, added = self.colliders.refresh()
         self.ground.refresh()
-        if come:
-            old = {proxy.record: proxy for proxy in gone}
-            for proxy in come:
+        if added:
+            old = {proxy.record: proxy for proxy in removed}
+            for proxy in added:
                 if proxy.is_driven:
-                    self.old_outlines.setdefault(proxy.record, _outline(old.get(proxy.record)))
+                    self.old_outlines.setdefault(
+                        proxy.record, _driven_pieces(old.get(proxy.record))
+                    )
         if self.bodies:
-            self.bodies.change(gone, come)
+            self.bodies.sync_proxies(removed, added)
         elif len(self.colliders.bodies):
             from engine.features.physics.bodies import Bodies
 
             self.bodies = Bodies(self)
-            _with_bodies.add(self)
+            _worlds_with_bodies.add(self)
         return self
 
-    def remember_places(self) -> None:
+    def remember_poses(self) -> None:
         self.teleports.remember()
         self.old_outlines.clear()
 
-    def _remade(self) -> dict[Record, Pieces | None]:
+    def _pending_outlines(self) -> dict[Record, Pieces | None]:
         """`old_outlines`, with those that the next `refresh` will add."""
         colliders, stores = self.colliders, [self.world.stores[name] for name in DRIVERS]
         found = {}
-        for record in holders(colliders.store, colliders.changing, self.world.records):
+        for record in holders(colliders.store, colliders.dirty_rows, self.world.records):
             if any(store.has(record.row) for store in stores):
                 old = colliders.by_row.get(record.row)
-                found[record] = _outline(old if old and old.record is record else None)
+                found[record] = _driven_pieces(old if old and old.record is record else None)
         found |= self.old_outlines
         return {record: found[record] for record in sorted(found, key=by_age) if record.alive}
 
@@ -66,11 +68,11 @@ class PhysicsWorld(Solids):
         """It must not `refresh`, which would change the order in which pymunk is given things."""
         if not (self.colliders.store.group.count or self.contacts.touching):
             return None
-        remade = self._remade()
-        new = [(record, None) for record, pieces in remade.items() if pieces is None]
+        pending = self._pending_outlines()
+        new = [(record, None) for record, pieces in pending.items() if pieces is None]
         outlines = [
             (record, [(piece.corners, piece.radius) for piece in pieces])
-            for record, pieces in remade.items()
+            for record, pieces in pending.items()
             if pieces is not None
         ]
         turning = sorted(self.teleports.turning(), key=_by_serial)
@@ -83,12 +85,14 @@ class PhysicsWorld(Solids):
 
     def restore(self, state: dict[str, Any]) -> None:
         self.refresh().old_outlines.clear()
-        displaced = [(record, place) for record, place in state["displaced"] if place is not None]
+        displaced = [(record, pose) for record, pose in state["displaced"] if pose is not None]
         self.teleports.restore(displaced, state.get("turning", []), state.get("stepping", []))
-        new = [(record, None) for record, place in state["displaced"] if place is None]
+        new = [(record, None) for record, pose in state["displaced"] if pose is None]
         for record, pieces in [*state.get("outlines", ()), *new]:
             if rows_in(self.colliders.store, [record]):
-                self.old_outlines[record] = pieces and tuple(_piece(*piece) for piece in pieces)
+                self.old_outlines[record] = pieces and tuple(
+                    _load_piece(*piece) for piece in pieces
+                )
         if self.bodies:
             self.bodies.restore(state["bodies"])
         self.contacts.restore(state["touching"])
@@ -104,23 +108,23 @@ class PhysicsWorld(Solids):
                 self.restore(state)
 
 
-_with_bodies: WeakSet[PhysicsWorld] = WeakSet()
+_worlds_with_bodies: WeakSet[PhysicsWorld] = WeakSet()
 
 
 @atexit.register
 def _free_bodies() -> None:
     """Freeing a space calls back into Python, and crashes if that is half gone."""
-    if _with_bodies:
-        for solids in _with_bodies:
-            solids.bodies = None
+    if _worlds_with_bodies:
+        for physics in _worlds_with_bodies:
+            physics.bodies = None
         gc.collect()
 
 
-def _outline(proxy: Proxy | None) -> Pieces | None:
+def _driven_pieces(proxy: Proxy | None) -> Pieces | None:
     return proxy.pieces if proxy and proxy.is_driven and proxy.pieces else None
 
 
-def _piece(corners: Any, radius: Any) -> Piece:
+def _load_piece(corners: Any, radius: Any) -> Piece:
     points = dict.fromkeys(map(tuple, numbers(corners, 2).tolist()))
     return Piece(tuple(points), numbers(radius, 1).item())
 

@@ -9,16 +9,16 @@ import pymunk
 
 from engine.errors import Invalid
 from engine.features.physics.colliders import Proxy
+from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.joints import Joint
-from engine.features.physics.solids import Solids
 from engine.geometry.pose import IDENTITY, Pose
 from engine.saving.validation import numbers, rows_in
 from engine.world.entities import Record, pose_of
 from engine.world.world import Event
 
-_REACH = 0.5  # px within which a body counts as being at a point
-_SOLVER_EFFORT = 20_000  # passes times bodies, beyond which a crowd makes do with fewer passes
-_OVERLAPPING = ("pivot", "slide", "weld", "motor")  # whose parties do not collide
+_PICK_RADIUS = 0.5  # px within which a body counts as being at a point
+_ITERATION_BUDGET = 20_000  # passes times bodies, beyond which a crowd makes do with fewer passes
+_OVERLAPPING_TYPES = ("pivot", "slide", "weld", "motor")  # whose parties do not collide
 
 
 @dataclass(eq=False)
@@ -26,7 +26,7 @@ class _Link:
     """How things stood when they were joined. Points are in their party's own turned terms."""
 
     record: Record
-    identity: tuple[Any, ...]  # the fields that decide the parties and points
+    definition: tuple[Any, ...]  # the fields that decide the parties and points
     first: Record
     second: Record | None
     anchor: pymunk.Vec2d  # on the first
@@ -37,55 +37,58 @@ class _Link:
     pair: frozenset[Record] = frozenset()
 
 
-def _local(party: Record | None, point: Any, rewind: float) -> pymunk.Vec2d:
+def _to_local(record: Record | None, point: Any, rewind: float) -> pymunk.Vec2d:
     x, y = point
-    pose = pose_of(party, rewind) if party else IDENTITY
+    pose = pose_of(record, rewind) if record else IDENTITY
     return pymunk.Vec2d(*pose._replace(scale=1.0, mirror=1.0).undo(x - pose.x, y - pose.y))
 
 
-class Joints:
+class JointConstraints:
     def __init__(
-        self, solids: Solids, space: pymunk.Space, mirrors: dict[Proxy, pymunk.Body]
+        self, physics: CollisionWorld, space: pymunk.Space, pymunk_bodies: dict[Proxy, pymunk.Body]
     ) -> None:
-        self.solids, self.space, self.mirrors = solids, space, mirrors
-        self.world, self.colliders = solids.world, solids.colliders
+        self.physics, self.space, self.pymunk_bodies = physics, space, pymunk_bodies
+        self.world, self.colliders = physics.world, physics.colliders
         self.store = self.world.store(Joint)
         self.links: dict[int, _Link] = {}  # by row
         self._changed = self.store.watch(*self.store.spec.fields.keys() - {"speed"})
-        self._pairs: Counter[frozenset[Record]] = Counter()
+        self._overlapping_pairs: Counter[frozenset[Record]] = Counter()
         self._severed: list[Record] = []  # restored with a party gone; they break in the next step
 
     def close(self) -> None:
         self.store.unwatch(self._changed)
 
-    def hold(self, a: Proxy, b: Proxy) -> bool:
+    def allows_overlap(self, a: Proxy, b: Proxy) -> bool:
         """Whether a joint lets these two overlap."""
-        return bool(self._pairs) and self._pairs[frozenset((a.record, b.record))] > 0
+        return (
+            bool(self._overlapping_pairs)
+            and self._overlapping_pairs[frozenset((a.record, b.record))] > 0
+        )
 
-    def loosen(self, gone: list[Proxy]) -> None:
+    def detach(self, removed: list[Proxy]) -> None:
         """Before these proxies' bodies leave the space."""
-        records = {proxy.record for proxy in gone}
+        records = {proxy.record for proxy in removed}
         for row, link in self.links.items() if records else ():
             if link.first in records or link.second in records:
-                self._release(link)
+                self._remove_constraints(link)
                 self._changed.add(row)
 
     def refresh(self, rewind: float) -> None:
         for row in sorted(self._changed):
             link = self.links.pop(row, None)
             if link:
-                self._release(link)
+                self._remove_constraints(link)
             record = self.world.records[row] if self.store.has(row) else None
             if record and record.alive and not self.store.views[row].broken:
                 try:
-                    self._join(record, link, rewind)
+                    self._add_constraints(record, link, rewind)
                 except Invalid as error:
                     raise record.failure(error) from None
         if self._changed:
-            self._tune_springs()
+            self._limit_stiffness()
         self._changed.clear()
         # A chain needs many passes. Left unsolved, it bounces like rubber and never rests.
-        affordable = _SOLVER_EFFORT // max(len(self.colliders.bodies), 1)
+        affordable = _ITERATION_BUDGET // max(len(self.colliders.bodies), 1)
         self.space.iterations = max(min(15 * len(self.links), 150, affordable), 10)
         for row, link in self.links.items():
             motor = link.constraints[-1]
@@ -94,102 +97,112 @@ class Joints:
                 if rate or motor.rate:
                     motor.rate = rate  # which also wakes it
 
-    def _tune_springs(self) -> None:
+    def _limit_stiffness(self) -> None:
         """Springs that together are too stiff for the tick would gain energy without end."""
         springs = {
             row: link.constraints[0]
             for row, link in self.links.items()
-            if link.identity[1] == "spring"
+            if link.definition[1] == "spring"
         }
-        shares = Counter(body for spring in springs.values() for body in (spring.a, spring.b))
+        spring_counts = Counter(
+            body for spring in springs.values() for body in (spring.a, spring.b)
+        )
         for row, spring in springs.items():
             assert isinstance(spring, pymunk.DampedSpring)
-            ease = sum(
-                shares[body]
+            inverse_mass = sum(
+                spring_counts[body]
                 * (1 / body.mass + (anchor - body.center_of_gravity).length_squared / body.moment)
                 for body, anchor in ((spring.a, spring.anchor_a), (spring.b, spring.anchor_b))
             )
-            spring.stiffness = min(self.store.views[row].stiffness, 1 / ease / self.world.dt**2)
+            spring.stiffness = min(
+                self.store.views[row].stiffness, 1 / inverse_mass / self.world.dt**2
+            )
 
-    def _release(self, link: _Link) -> None:
+    def _remove_constraints(self, link: _Link) -> None:
         if link.constraints:
             self.space.remove(*link.constraints)
-            self._pairs -= Counter([link.pair])
+            self._overlapping_pairs -= Counter([link.pair])
         link.constraints = []
 
-    def _join(self, record: Record, link: _Link | None, rewind: float) -> None:
+    def _add_constraints(self, record: Record, link: _Link | None, rewind: float) -> None:
         joint: Joint = self.store.views[record.row]
         named = (None if end is None else end._record for end in (joint.from_, joint.to))
-        identity = record, joint.type, *named, joint.at, joint.end
-        if link is None or link.identity != identity:
-            link = self._find(record, joint, identity, rewind)
-        by_row, mirrors = self.colliders.by_row, self.mirrors
-        parties = [
-            mirrors.get(by_row.get(party.row)) if party else self.space.static_body  # type: ignore[arg-type]
-            for party in (link.first, link.second)
+        definition = record, joint.type, *named, joint.at, joint.end
+        if link is None or link.definition != definition:
+            link = self._new_link(record, joint, definition, rewind)
+        by_row, pymunk_bodies = self.colliders.by_row, self.pymunk_bodies
+        bodies = [
+            pymunk_bodies.get(by_row.get(entity.row)) if entity else self.space.static_body  # type: ignore[arg-type]
+            for entity in (link.first, link.second)
         ]
         if (
-            parties[0] is None
-            or parties[1] is None
+            bodies[0] is None
+            or bodies[1] is None
             or not (link.first.alive and by_row[link.first.row].is_body)
         ):
             joint.broken = True
             return
-        if link.second and parties[1].body_type == pymunk.Body.STATIC:
+        if link.second and bodies[1].body_type == pymunk.Body.STATIC:
             # It may move, and cannot change its type once joined.
-            parties[1].body_type = pymunk.Body.KINEMATIC
-        link.constraints = _constraints(joint, link, parties[0], parties[1])
-        overlapping = joint.type in _OVERLAPPING
+            bodies[1].body_type = pymunk.Body.KINEMATIC
+        link.constraints = _make_constraints(joint, link, bodies[0], bodies[1])
+        overlapping = joint.type in _OVERLAPPING_TYPES
         for constraint in link.constraints:
             constraint.collide_bodies = not (overlapping and link.second)
             if not overlapping:
                 constraint.error_bias = 0.8**60  # the default lets a fast swing stretch its rod
         link.pair = frozenset(filter(None, (link.first, link.second)) if overlapping else ())
-        self._pairs[link.pair] += 1
+        self._overlapping_pairs[link.pair] += 1
         self.space.add(*link.constraints)
         self.links[record.row] = link
 
-    def _find(
-        self, record: Record, joint: Joint, identity: tuple[Any, ...], rewind: float
+    def _new_link(
+        self, record: Record, joint: Joint, definition: tuple[Any, ...], rewind: float
     ) -> _Link:
         pose, by_row = pose_of(record, rewind), self.colliders.by_row
-        at = _in_world(pose, joint.at)
+        anchor = _to_world(pose, joint.at)
         bodies = (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body)
         first = joint.from_._record if joint.from_ else next(bodies, None)
         second = joint.to._record if joint.to else None
         has_two_ends = joint.type not in ("pivot", "weld", "motor")
         if joint.end:
-            end = _in_world(pose, joint.end)
+            end = _to_world(pose, joint.end)
         else:
-            end = pose_of(second, rewind)[:2] if second and has_two_ends else at
-        first = first or self._party_at(at, second, bodies_only=True)
+            end = pose_of(second, rewind)[:2] if second and has_two_ends else anchor
+        first = first or self._entity_at(anchor, second, bodies_only=True)
         if first is None and has_two_ends and joint.type != "slide" and not second:
-            at, end = end, at  # drawn from the ceiling down
-            first = self._party_at(at, None, bodies_only=True)
+            anchor, end = end, anchor  # drawn from the ceiling down
+            first = self._entity_at(anchor, None, bodies_only=True)
         if first is None or first.row not in by_row or not by_row[first.row].is_body:
             raise Invalid("This joint has no <body> to hold. Put it on one, or name one in 'from'.")
-        second = second or self._party_at(end, first, bodies_only=False)
+        second = second or self._entity_at(end, first, bodies_only=False)
         if second and second.row in by_row:
-            second = self.colliders.body_above(second) or second
-        elif second and second.row in self.solids.ground.slabs:
+            second = self.colliders.owning_body(second) or second
+        elif second and second.row in self.physics.ground.slabs:
             second = None
-        if second and (second is first or by_row.get(second.row) not in self.mirrors):
+        if second and (second is first or by_row.get(second.row) not in self.pymunk_bodies):
             raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")
         angle = pose_of(second, rewind).angle - pose_of(first, rewind).angle
         points = (
-            _local(first, at, rewind),
-            _local(second, at, rewind),
-            _local(second, end, rewind),
+            _to_local(first, anchor, rewind),
+            _to_local(second, anchor, rewind),
+            _to_local(second, end, rewind),
         )
-        return _Link(record, identity, first, second, *points, math.radians(angle))
+        return _Link(record, definition, first, second, *points, math.radians(angle))
 
-    def _party_at(
-        self, point: tuple[float, float], but: Record | None, bodies_only: bool
+    def _entity_at(
+        self, point: tuple[float, float], excluded: Record | None, bodies_only: bool
     ) -> Record | None:
         """The newest body there, or else the newest solid collider."""
-        solids = self.solids
-        found = [track.proxy for track in solids.touching(solids.probe(*point), *point, _REACH)]
-        found = [p for p in found if p in self.mirrors and p.record is not but and not p.response]
+        physics = self.physics
+        found = [
+            shape.proxy for shape in physics.touching(physics.probe(*point), *point, _PICK_RADIUS)
+        ]
+        found = [
+            p
+            for p in found
+            if p in self.pymunk_bodies and p.record is not excluded and not p.response
+        ]
         best = max(found, key=lambda proxy: (proxy.is_body, proxy.record.serial), default=None)
         return best.record if best and (best.is_body or not bodies_only) else None
 
@@ -198,7 +211,7 @@ class Joints:
         return [
             {
                 "entity": link.record,
-                "written": link.identity[1:],
+                "written": link.definition[1:],
                 "parties": list(filter(None, (link.first, link.second))),
                 "points": [tuple(point) for point in (link.anchor, link.start, link.end)],
                 "angle": link.angle,
@@ -209,24 +222,26 @@ class Joints:
 
     def restore(self, state: list[dict[str, Any]]) -> None:
         for each in state:
-            record, parties = each["entity"], each["parties"]
+            record, entities = each["entity"], each["parties"]
             for row in rows_in(self.store, [record]):
-                if not all(party and party.alive for party in parties):
+                if not all(entity and entity.alive for entity in entities):
                     self._changed.discard(row)
                     self._severed.append(record)
                     continue
                 anchor, start, end = (pymunk.Vec2d(*p) for p in numbers(each["points"], 2).tolist())
-                first, second = parties[0], parties[1] if parties[1:] else None
+                first, second = entities[0], entities[1] if entities[1:] else None
                 if first is second:
                     raise Invalid("A joint is damaged.")
-                identity, angle = (record, *each["written"]), numbers(each["angle"], 1).item()
-                self.links[row] = _Link(record, identity, first, second, anchor, start, end, angle)
-        unmade = self._changed - self.links.keys()  # which wait for the next step, as they did
-        self._changed -= unmade
+                definition, angle = (record, *each["written"]), numbers(each["angle"], 1).item()
+                self.links[row] = _Link(
+                    record, definition, first, second, anchor, start, end, angle
+                )
+        pending = self._changed - self.links.keys()  # which wait for the next step, as they did
+        self._changed -= pending
         self.refresh(rewind=0)
-        self._changed |= unmade
+        self._changed |= pending
 
-    def break_the_strained(self) -> None:
+    def break_overloaded(self) -> None:
         while self._severed:
             if (record := self._severed.pop()).alive and self.store.has(record.row):
                 self.store["broken"].put(record.row, True)
@@ -237,12 +252,12 @@ class Joints:
                 self.world.events.append(Event("snap", [link.record], None, {"force": force}))
 
 
-def _in_world(pose: Pose, point: tuple[float, float]) -> tuple[float, float]:
+def _to_world(pose: Pose, point: tuple[float, float]) -> tuple[float, float]:
     dx, dy = pose.apply(*point)
     return pose.x + dx, pose.y + dy
 
 
-def _constraints(
+def _make_constraints(
     joint: Joint, link: _Link, a: pymunk.Body, b: pymunk.Body
 ) -> list[pymunk.Constraint]:
     """The first of them bears the load that can break it."""
@@ -257,15 +272,15 @@ def _constraints(
         case "slide" if link.start == link.end:
             raise Invalid("A slide's rail has no length. Move its 'end'.")
         case "slide":
-            held: list[pymunk.Constraint] = [
+            constraints: list[pymunk.Constraint] = [
                 pymunk.GrooveJoint(b, a, link.start, link.end, link.anchor)
             ]
         case _:
-            held = [pymunk.PivotJoint(a, b, link.anchor, link.start)]
+            constraints = [pymunk.PivotJoint(a, b, link.anchor, link.start)]
     if joint.type == "pivot" or min(a.moment, b.moment) == math.inf:
-        return held
+        return constraints
     if joint.type != "motor":
-        return [*held, pymunk.GearJoint(a, b, link.angle, 1)]
+        return [*constraints, pymunk.GearJoint(a, b, link.angle, 1)]
     motor = pymunk.SimpleMotor(a, b, 0)
     motor.max_force = joint.torque
-    return [*held, motor]
+    return [*constraints, motor]

@@ -13,13 +13,13 @@ import numpy as np
 import pymunk
 
 from engine.features.physics.colliders import Proxy
-from engine.features.physics.solids import Solids
-from engine.features.physics.tracks import BODY_SLOP, Track, separation
+from engine.features.physics.collision_world import CollisionWorld
+from engine.features.physics.swept_shapes import BODY_SLOP, SweptShape, separation
 from engine.geometry.boxes import overlaps
 from engine.geometry.pose import Pose
 
 _FLUSH = 0.05  # px that two surfaces may be out of line, or apart
-_ALONG = 0.5  # px from a corner at which its faces are tested for being covered
+_SAMPLE_OFFSET = 0.5  # px from a corner at which its faces are tested for being covered
 _NEAR = 1.0  # px from a seam within which a contact belongs to it
 _OUTWARDS = np.array([[-1], [-1], [1], [1]])
 
@@ -39,31 +39,42 @@ def _cross(a: complex, b: complex) -> float:
 
 
 class Seams:
-    def __init__(self, solids: Solids) -> None:
-        self.solids, self.colliders = solids, solids.colliders
-        self._known: dict[tuple[complex, int], Seam | None] = {}  # by point and collision mask
+    def __init__(self, physics: CollisionWorld) -> None:
+        self.physics, self.colliders = physics, physics.colliders
+        self._cache: dict[tuple[complex, int], Seam | None] = {}  # by point and collision mask
         # Of the solid colliders. They are worked out again only when those change.
         self._corners: Any = None  # x and y in its owner's terms, and the owner's number
         self._poses: Any = None
         self._points: Any = None  # the corners in the world, as boxes
         self._boxes: Any = None
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         """Solids or terrain have come or gone."""
         self._corners = None
 
-    def find(self, places: Any, sizes: Any) -> dict[Proxy, list[Seam]]:
+    def find(self, poses: Any, sizes: Any) -> dict[Proxy, list[Seam]]:
         """The seams that each body may touch, given every collider's x, y and angle, and its scale
         and mirror."""
-        colliders, ground = self.colliders, self.solids.ground
-        bodies, at, pushers = colliders.bodies, colliders.body_index, colliders.pushers
+        colliders, ground = self.colliders, self.physics.ground
+        bodies, body_index, kinematics = (
+            colliders.bodies,
+            colliders.body_index,
+            colliders.kinematics,
+        )
         near: dict[Proxy, list[Seam]] = {}
-        if not (len(pushers) and len(bodies)):
+        if not (len(kinematics) and len(bodies)):
             return near
-        self._place(np.concatenate([places.take(pushers, axis=1), sizes.take(pushers, axis=1)]))
-        centres, radii = places[:2, at], colliders.outer[at] * sizes[0, at] + _NEAR
-        crowd = np.concatenate([centres.min(axis=1), centres.max(axis=1)])[:, None]
-        if not (ground.cells or len(overlaps(crowd + radii.max() * _OUTWARDS, self._points)[0])):
+        self._update_corners(
+            np.concatenate([poses.take(kinematics, axis=1), sizes.take(kinematics, axis=1)])
+        )
+        centres, radii = (
+            poses[:2, body_index],
+            colliders.outer_radius[body_index] * sizes[0, body_index] + _NEAR,
+        )
+        all_centres = np.concatenate([centres.min(axis=1), centres.max(axis=1)])[:, None]
+        if not (
+            ground.cells or len(overlaps(all_centres + radii.max() * _OUTWARDS, self._points)[0])
+        ):
             return near
         boxes = np.concatenate([centres - radii, centres + radii])
         numbers, corners = overlaps(boxes, self._points)
@@ -72,41 +83,41 @@ class Seams:
         for number in np.unique(overlaps(boxes, self._boxes)[0]).tolist() if ground.cells else ():
             edges = ground.edges_over(boxes[:, number].tolist())
             pairs += [(number, complex(*end)) for edge in edges for end in (edge.start, edge.end)]
-        known, self._known = self._known, {}
+        cache, self._cache = self._cache, {}
         for number, point in dict.fromkeys(pairs):
             body = colliders.at(bodies.item(number))
-            if (key := (point, body.mask)) not in known:
-                known[key] = self._seam_at(point, body)
-            seam = self._known[key] = known[key]
+            if (key := (point, body.mask)) not in cache:
+                cache[key] = self._seam_at(point, body)
+            seam = self._cache[key] = cache[key]
             if seam:
                 near.setdefault(body, []).append(seam)
         return near
 
-    def _place(self, poses: Any) -> None:
+    def _update_corners(self, poses: Any) -> None:
         colliders, before = self.colliders, self._boxes
         if self._corners is None:
             corners = [
                 (*corner, number)
-                for number, at in enumerate(colliders.pushers.tolist())
-                for piece in colliders.at(at).pieces
+                for number, index in enumerate(colliders.kinematics.tolist())
+                for piece in colliders.at(index).pieces
                 if not piece.radius
                 for corner in piece.corners
             ]
-            self._corners, self._known = np.reshape(corners, (-1, 3)).T, {}
+            self._corners, self._cache = np.reshape(corners, (-1, 3)).T, {}
         elif np.array_equal(poses, self._poses):
             return
         owners = Pose(*poses[:, self._corners[2].astype(np.intp)])
         self._points = np.tile(np.add(owners[:2], owners.apply(*self._corners[:2])), (2, 1))
-        self._boxes = colliders.extents_of(Pose(*poses), colliders.pushers) + np.tile(
+        self._boxes = colliders.extents_of(Pose(*poses), colliders.kinematics) + np.tile(
             poses[:2], (2, 1)
         )
-        if self._known:
+        if self._cache:
             moved = (poses != self._poses).any(axis=0)
             swept = np.hstack([before[:, moved], self._boxes[:, moved]]) + _NEAR * _OUTWARDS
-            keys = list(self._known)
-            spots = np.transpose([(point.real, point.imag) * 2 for point, _ in keys])
-            for number in np.unique(overlaps(spots, swept)[0]).tolist():
-                del self._known[keys[number]]
+            keys = list(self._cache)
+            samples = np.transpose([(point.real, point.imag) * 2 for point, _ in keys])
+            for number in np.unique(overlaps(samples, swept)[0]).tolist():
+                del self._cache[keys[number]]
         self._poses = poses
 
     def _seam_at(self, point: complex, body: Proxy) -> Seam | None:
@@ -114,47 +125,59 @@ class Seams:
         colliders, x, y = self.colliders, point.real, point.imag
         box = x - _NEAR, y - _NEAR, x + _NEAR, y + _NEAR
         numbers = overlaps(np.reshape(box, (4, 1)), self._boxes)[1].tolist()
-        near = [Track.still(colliders.at(colliders.pushers[n]), self._poses[:, n]) for n in numbers]
-        near = [t for t in near + self.solids.terrain_in(box) if body.mask & t.proxy.group]
-        if sum(len(track.pieces) for track in near) < 2:
+        near = [
+            SweptShape.still(colliders.at(colliders.kinematics[n]), self._poses[:, n])
+            for n in numbers
+        ]
+        near = [t for t in near + self.physics.terrain_in(box) if body.mask & t.proxy.group]
+        if sum(len(shape.pieces) for shape in near) < 2:
             return None
-        faces = {track: list(_faces_through(track, point)) for track in near}
-        for track in near:  # a one-way thing counts only where its front is
-            if track.up and not any(track.blocks_towards(n.real, n.imag) for _, n in faces[track]):
-                del faces[track]
-        is_oneway = any(track.up for track in faces)
-        all_faces = [face for own in faces.values() for face in own]
+        faces = {shape: list(_faces_through(shape, point)) for shape in near}
+        for shape in near:  # a one-way thing counts only where its front is
+            if shape.up and not any(shape.blocks_towards(n.real, n.imag) for _, n in faces[shape]):
+                del faces[shape]
+        is_oneway = any(shape.up for shape in faces)
+        all_faces = [face for shape_faces in faces.values() for face in shape_faces]
         normals = [
             normal
-            for spot, normal in all_faces
-            if not self._is_covered(spot + normal * _FLUSH * 1.2, list(faces), is_oneway)
+            for sample, normal in all_faces
+            if not self._is_covered(sample + normal * _FLUSH * 1.2, list(faces), is_oneway)
         ]
         return Seam(point, normals, is_oneway) if 0 < len(normals) < len(all_faces) else None
 
-    def _is_covered(self, spot: complex, solids: list[Track], by_oneway: bool) -> bool:
-        probe = self.solids.probe(0, 0)
+    def _is_covered(self, sample: complex, solids: list[SweptShape], by_oneway: bool) -> bool:
+        probe = self.physics.probe(0, 0)
         for solid in solids:
-            x, y, _, _ = solid.at(0)
-            if solid.proxy.pieces and separation(probe, solid, spot.real - x, spot.imag - y)[0] < 0:
+            x, y, _, _ = solid.motion_at(0)
+            if (
+                solid.proxy.pieces
+                and separation(probe, solid, sample.real - x, sample.imag - y)[0] < 0
+            ):
                 return True
-        return self.solids.ground.slab_at(spot.real, spot.imag, by_oneway) is not None
+        return self.physics.ground.slab_at(sample.real, sample.imag, by_oneway) is not None
 
 
-def _faces_through(track: Track, point: complex) -> Iterator[tuple[complex, complex]]:
+def _faces_through(shape: SweptShape, point: complex) -> Iterator[tuple[complex, complex]]:
     """For each way that a face leads from the point: a spot on the face, and its normal."""
-    origin, is_terrain = complex(*track.at(0)[:2]), not track.proxy.pieces
-    for piece in (piece for piece in track.pieces if not piece.radius):
+    origin, is_terrain = complex(*shape.motion_at(0)[:2]), not shape.proxy.pieces
+    for piece in (piece for piece in shape.pieces if not piece.radius):
         for a, b in piece.edges[:1] if is_terrain else piece.edges:
             start, side = origin + complex(*a), complex(*b) - complex(*a)
             length = abs(side)
-            seen = (point - start) / (side / length)
-            if abs(seen.imag) <= _FLUSH and -_FLUSH <= seen.real <= length + _FLUSH:
-                spots = [s for s in (seen.real - _ALONG, seen.real + _ALONG) if 0 < s < length]
-                for along in spots or [length / 2]:
+            local = (point - start) / (side / length)
+            if abs(local.imag) <= _FLUSH and -_FLUSH <= local.real <= length + _FLUSH:
+                samples = [
+                    s
+                    for s in (local.real - _SAMPLE_OFFSET, local.real + _SAMPLE_OFFSET)
+                    if 0 < s < length
+                ]
+                for along in samples or [length / 2]:
                     yield start + side * along / length, side / length * -1j
 
 
-def smooth(arbiter: pymunk.Arbiter, side: int, seams: list[Seam], sunk: float, dt: float) -> None:
+def correct_contact(
+    arbiter: pymunk.Arbiter, side: int, seams: list[Seam], floor_depth: float, dt: float
+) -> None:
     """Corrects a body's contact with a solid, if it is at one of these seams and faces a way that
     the surface does not.
 
@@ -175,17 +198,19 @@ def smooth(arbiter: pymunk.Arbiter, side: int, seams: list[Seam], sunk: float, d
         if _dot(middle - point, nearest) <= 0:
             continue
         radius: float = getattr(shape, "radius", 0)
-        spots = [pair[side] + (normal - nearest) * radius for pair in ends]
-        heights = [_dot(spot - point, nearest) for spot in spots]
+        samples = [pair[side] + (normal - nearest) * radius for pair in ends]
+        heights = [_dot(sample - point, nearest) for sample in samples]
         if is_oneway:
             closing = _dot(
                 complex(*(arbiter.bodies[1 - side].velocity - shape.body.velocity)), nearest
             )
-            if -min(heights) > max(closing, 0) * dt + BODY_SLOP + sunk:
+            if -min(heights) > max(closing, 0) * dt + BODY_SLOP + floor_depth:
                 return  # it is passing through
-        for each, spot, height in zip(contact.points, spots, heights, strict=True):
-            own, other = (pymunk.Vec2d(p.real, p.imag) for p in (spot, spot - nearest * height))
-            each.point_a, each.point_b = (other, own) if side else (own, other)
+        for each, sample, height in zip(contact.points, samples, heights, strict=True):
+            on_body, on_solid = (
+                pymunk.Vec2d(p.real, p.imag) for p in (sample, sample - nearest * height)
+            )
+            each.point_a, each.point_b = (on_solid, on_body) if side else (on_body, on_solid)
             each.distance = height
         contact.normal = pymunk.Vec2d(nearest.real, nearest.imag) * sign
         arbiter.contact_point_set = contact

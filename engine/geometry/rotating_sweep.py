@@ -8,10 +8,10 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from engine.geometry.convex import Piece, disc, near
-from engine.geometry.sweep import GRAZE, LIP, Difference, difference
+from engine.geometry.convex import Piece, disc, nearby_pieces
+from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH, MinkowskiDifference, minkowski_difference
 
-AFTERWARDS = 0.01  # of the time that is searched: how far past one impact to look for others
+LOOK_PAST_IMPACT = 0.01  # of the time that is searched: how far past one impact to look for others
 _MOST_STEPS = 2_000
 
 
@@ -41,7 +41,7 @@ class Arc:
         self.chord_velocity = sum(arm.at(end) - arm.start for arm in self.arms) / end
         # Upper bounds: for corners about the origin, and for the origin's departure from the line.
         self.tip_speed = (
-            abs(spin) * max(piece.corner_reach for piece in pieces) if spin and pieces else 0
+            abs(spin) * max(piece.corner_distance for piece in pieces) if spin and pieces else 0
         )
         self.speed, self.acceleration = abs(self.chord_velocity), 0.0
         for start, velocity, turning in self.arms:
@@ -64,22 +64,22 @@ class Arc:
         )
         return sum(offsets) - self.chord_velocity
 
-    def cover(self, piece: Piece, seconds: float) -> Piece:
+    def bounding_piece(self, piece: Piece, seconds: float) -> Piece:
         """One that does not turn, and holds this piece for so long."""
         if not (self.spin or self.arms):
             return piece
-        return disc(math.ceil(piece.corner_reach + piece.radius + self.speed * seconds))
+        return disc(math.ceil(piece.corner_distance + piece.radius + self.speed * seconds))
 
-    def turned(self, piece: Piece, time: float) -> Piece:
-        return piece.placed(math.degrees(self.spin * time), 1, 1)
+    def rotated(self, piece: Piece, time: float) -> Piece:
+        return piece.transformed(math.degrees(self.spin * time), 1, 1)
 
     def pieces_at(self, time: float) -> tuple[Piece, ...]:
         """From the point that the straight course has reached."""
         if time == 0:
             return self.pieces
         offset = self.offset(time)
-        turned = (self.turned(piece, time) for piece in self.pieces)
-        return tuple(piece.moved(offset.real, offset.imag) for piece in turned)
+        turned = (self.rotated(piece, time) for piece in self.pieces)
+        return tuple(piece.translated(offset.real, offset.imag) for piece in turned)
 
 
 class Impact(NamedTuple):
@@ -90,7 +90,7 @@ class Impact(NamedTuple):
 
 
 def turning_impacts(
-    a: Arc, b: Arc, place: complex, velocity: complex, start: float, end: float, skin: float
+    a: Arc, b: Arc, position: complex, velocity: complex, start: float, end: float, skin: float
 ) -> list[Impact]:
     """When pairs of pieces first overlap, or overlap more than they did at `start`.
 
@@ -98,19 +98,27 @@ def turning_impacts(
     overlaps them by at most `skin` px, so a graze that is shallower may be missed. Impacts that
     are well after the first are left out.
     """
-    origin, seconds = place - velocity * start, end - start
-    place += a.offset(start) - b.offset(start)
+    origin, seconds = position - velocity * start, end - start
+    position += a.offset(start) - b.offset(start)
     pairs = []
     for first in a.pieces:
-        cover, move = a.cover(first, seconds), velocity * seconds
-        straying = (b.speed + b.tip_speed) * end  # from where its pieces were at time 0
-        for second in near(
-            cover, b.pieces, place.real, place.imag, move.real, move.imag, straying + LIP
+        bounding, move = a.bounding_piece(first, seconds), velocity * seconds
+        max_drift = (b.speed + b.tip_speed) * end  # from where its pieces were at time 0
+        for second in nearby_pieces(
+            bounding,
+            b.pieces,
+            position.real,
+            position.imag,
+            move.real,
+            move.imag,
+            max_drift + SLIDE_SLOP,
         ):
-            outer = difference(cover, b.cover(second, seconds))
-            if outer.separation(place.real, place.imag)[0] <= GRAZE:
+            outer = minkowski_difference(bounding, b.bounding_piece(second, seconds))
+            if outer.separation(position.real, position.imag)[0] <= TOUCH_DEPTH:
                 pairs.append((start, first, second))
-            elif hit := outer.impact(place.real, place.imag, velocity.real, velocity.imag, seconds):
+            elif hit := outer.impact(
+                position.real, position.imag, velocity.real, velocity.imag, seconds
+            ):
                 pairs.append((start + hit[0], first, second))
     found = []
     for soonest, first, second in sorted(pairs, key=lambda pair: pair[0]):
@@ -118,7 +126,7 @@ def turning_impacts(
             impact := _advance(a, b, first, second, origin, velocity, soonest, end, skin)
         ):
             found.append(impact)
-            end = min(impact.time + seconds * AFTERWARDS, end)
+            end = min(impact.time + seconds * LOOK_PAST_IMPACT, end)
     return found
 
 
@@ -128,35 +136,39 @@ def _advance(
     first: Piece,
     second: Piece,
     origin: complex,
-    course: complex,
+    linear_velocity: complex,
     time: float,
     end: float,
     skin: float,
 ) -> Impact | None:
     """Steps as far as the line between the two is sure to keep them apart."""
-    fastest, allowed = abs(course) + a.speed + b.speed, 0.0
-    straying = a.speed + a.tip_speed + b.speed + b.tip_speed
+    max_speed, allowed = abs(linear_velocity) + a.speed + b.speed, 0.0
+    max_drift = a.speed + a.tip_speed + b.speed + b.tip_speed
     for step in range(_MOST_STEPS):
-        place = origin + course * time + a.offset(time) - b.offset(time)
-        velocity = course + a.velocity(time) - b.velocity(time)
-        one, other = a.turned(first, time), b.turned(second, time)
-        shape = Difference(one, other) if time else difference(one, other)  # which may be known
-        gap, nx, ny = shape.separation(place.real, place.imag)
+        position = origin + linear_velocity * time + a.offset(time) - b.offset(time)
+        velocity = linear_velocity + a.velocity(time) - b.velocity(time)
+        one, other = a.rotated(first, time), b.rotated(second, time)
+        shape = (
+            MinkowskiDifference(one, other) if time else minkowski_difference(one, other)
+        )  # which may be known
+        gap, nx, ny = shape.separation(position.real, position.imag)
         normal = complex(nx, ny)
         if step == 0:
             allowed = min(gap, 0)
-        room, left = max(gap - allowed, 0) + skin, end - time
-        if gap > (straying + max(-(course / normal).real, 0)) * left + GRAZE:
+        room, time_left = max(gap - allowed, 0) + skin, end - time
+        if gap > (max_drift + max(-(linear_velocity / normal).real, 0)) * time_left + TOUCH_DEPTH:
             return None
         # The line may turn with either piece. Both answers are safe, so the better one counts.
         speeds, waits = zip(
-            _approach(one, a, b, place, velocity, normal, fastest, room, left),
-            _approach(other, b, a, -place, -velocity, -normal, fastest, room, left),
+            _approach(one, a, b, position, velocity, normal, max_speed, room, time_left),
+            _approach(other, b, a, -position, -velocity, -normal, max_speed, room, time_left),
             strict=True,
         )
-        if gap < allowed - GRAZE or (step == 0 and gap <= GRAZE and min(speeds) > GRAZE):
+        if gap < allowed - TOUCH_DEPTH or (
+            step == 0 and gap <= TOUCH_DEPTH and min(speeds) > TOUCH_DEPTH
+        ):
             return Impact(time, normal, min(speeds), max(allowed - gap, 0))
-        if left <= 0:
+        if time_left <= 0:
             return None
         time = min(time + max(waits), end)
     return None
@@ -164,33 +176,33 @@ def _advance(
 
 def _approach(
     piece: Piece,
-    own: Arc,
+    arc: Arc,
     other: Arc,
-    place: complex,
+    position: complex,
     velocity: complex,
     normal: complex,
-    fastest: float,
+    max_speed: float,
     room: float,
-    left: float,
+    time_left: float,
 ) -> tuple[float, float]:
     """How fast a piece closes on a line that turns with `other`, and how long it is sure to take
     to get `room` nearer, up to the time that is `left`."""
-    across, turning = normal.conjugate(), abs(other.spin)
+    to_normal_axis, turning = normal.conjugate(), abs(other.spin)
     corners = [complex(*corner) for corner in piece.corners]
-    lowest = min((corner * across).real for corner in corners)
-    closing, wait = -math.inf, min(left, 1 / turning) if turning else left
+    lowest = min((corner * to_normal_axis).real for corner in corners)
+    closing, wait = -math.inf, min(time_left, 1 / turning) if turning else time_left
     for corner in corners:
-        height = (corner * across).real - lowest
-        seen = velocity + 1j * (own.spin * corner - other.spin * (place + corner))
-        rising = (seen * across).real
-        if height < GRAZE:
+        height = (corner * to_normal_axis).real - lowest
+        relative = velocity + 1j * (arc.spin * corner - other.spin * (position + corner))
+        rising = (relative * to_normal_axis).real
+        if height < TOUCH_DEPTH:
             closing = max(closing, -rising)
-        speed = fastest + abs(own.spin * corner)
+        speed = max_speed + abs(arc.spin * corner)
         acceleration = (
-            own.acceleration
+            arc.acceleration
             + other.acceleration
-            + own.spin**2 * abs(corner)
-            + turning * (2 * speed + turning * (abs(place + corner) + speed * wait))
+            + arc.spin**2 * abs(corner)
+            + turning * (2 * speed + turning * (abs(position + corner) + speed * wait))
         )
         drop = room + height
         if drop + rising * wait - acceleration * wait**2 / 2 < 0:

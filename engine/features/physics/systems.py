@@ -4,9 +4,9 @@ import esper
 
 from engine.features.physics.components import Collider
 from engine.features.physics.contacts import Contacts
-from engine.features.physics.platformer import check_ground, start_on_ground
-from engine.features.physics.tick import Tick, predicted_poses
-from engine.features.physics.unburying import unbury
+from engine.features.physics.mover_step import MoverStep, predicted_poses
+from engine.features.physics.placement import resolve_placements
+from engine.features.physics.platformer import start_on_ground, update_ground
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain import Ground, Terrain
 from engine.language.stages import TickRules
@@ -16,35 +16,35 @@ from engine.schema.decorators import system
 
 
 @system(stage="opening")
-class Landscaping(esper.Processor):
+class BuildTerrain(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Ground).refresh()
 
 
 @system(stage="opening", needs=Collider)
-class Preparation(esper.Processor):
+class PreparePhysics(esper.Processor):
     """Builds at load what would otherwise hold up the first tick."""
 
     def process(self, scene: SceneInstance) -> None:
         if scene.world.is_restored:
             return
-        solids = scene.resource(PhysicsWorld).refresh()
-        for at in solids.colliders.walkers.tolist():
-            start_on_ground(solids, solids.colliders.at(at))
-        if solids.bodies:
-            solids.bodies.prepare()
+        physics = scene.resource(PhysicsWorld).refresh()
+        for index in physics.colliders.platformers.tolist():
+            start_on_ground(physics, physics.colliders.at(index))
+        if physics.bodies:
+            physics.bodies.prepare()
 
 
 @system(stage="rules", needs=Collider, before=[TickRules])
-class WatchBeforeRules(esper.Processor):
+class TrackCollidersBeforeRules(esper.Processor):
     """So that the first step that a rule gives a new collider is seen."""
 
     def process(self, scene: SceneInstance) -> None:
-        scene.resource(PhysicsWorld).teleports.watch_newcomers()
+        scene.resource(PhysicsWorld).teleports.track_new_colliders()
 
 
 @system(stage="settling", needs=Collider)
-class WatchAfterTick(WatchBeforeRules):
+class TrackCollidersAfterTick(TrackCollidersBeforeRules):
     """So that a game and its save have the same colliders in view."""
 
 
@@ -61,21 +61,21 @@ class TerrainUpdate(esper.Processor):
 @system(stage="physics", needs=Collider)
 class Physics(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        solids = scene.resource(PhysicsWorld).refresh()
-        colliders = solids.colliders
-        for at in unbury(solids, *solids.teleports.notice()):
-            if colliders.is_walker[at]:
-                check_ground(solids, colliders.at(at))
-        solids.ground.grown.clear()
-        if solids.bodies:
-            solids.bodies.paths.clear()
+        physics = scene.resource(PhysicsWorld).refresh()
+        colliders = physics.colliders
+        for index in resolve_placements(physics, *physics.teleports.detect()):
+            if colliders.is_platformer[index]:
+                update_ground(physics, colliders.at(index))
+        physics.ground.grown.clear()
+        if physics.bodies:
+            physics.bodies.paths.clear()
             if len(colliders.bodies):
-                solids.bodies.step(predicted_poses(solids))
-        if len(colliders.seekers) or solids.terrain_interests()[1]:
-            Tick(solids).run()
-        solids.remember_places()
-        if solids.contacts.touching:
-            solids.contacts.deliver(scene.resource(Dispatcher), solids.still_touch)
+                physics.bodies.step(predicted_poses(physics))
+        if len(colliders.searchers) or physics.terrain_contact_bits()[1]:
+            MoverStep(physics).run()
+        physics.remember_poses()
+        if physics.contacts.touching:
+            physics.contacts.dispatch(scene.resource(Dispatcher), physics.are_touching)
 
 
 @system(stage="removal")
@@ -83,7 +83,7 @@ class ContactEnd(esper.Processor):
     """Raises `separate` while the destroyed party can still be read."""
 
     def process(self, scene: SceneInstance) -> None:
-        scene.resource(Contacts).part_from_the_destroyed(scene.resource(Dispatcher))
+        scene.resource(Contacts).end_destroyed(scene.resource(Dispatcher))
 
 
 @system(stage="snapshot")

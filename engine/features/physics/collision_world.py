@@ -1,0 +1,175 @@
+"""Everything solid in a game, colliders and terrain alike, and what can be asked of it."""
+
+import cmath
+import math
+from collections import defaultdict
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.features.graphics.materials import PLAIN
+from engine.features.physics.colliders import Colliders, Proxy, contact_bits, interior_point
+from engine.features.physics.contacts import Contacts
+from engine.features.physics.swept_shapes import SweptShape, gap, separation, shape_cast
+from engine.features.physics.teleports import TeleportDetector
+from engine.features.terrain import Ground
+from engine.features.terrain.cells import Bounds, Slab
+from engine.geometry.boxes import overlaps
+from engine.geometry.convex import bounds, disc
+from engine.geometry.curves import Point
+from engine.geometry.pose import Pose
+from engine.geometry.sweep import TOUCH_DEPTH
+from engine.runtime.scene import SceneInstance
+from engine.world.entities import Record, pose_of
+
+_PROBE_RADIUS = (
+    1e-4  # a ray's radius: a true point would slip through an edge, which has no thickness
+)
+
+
+def box_at(shape: SweptShape, x: float, y: float, margin: float = 0) -> Bounds:
+    left, top, right, bottom = bounds(shape.pieces)
+    return x + left - margin, y + top - margin, x + right + margin, y + bottom + margin
+
+
+class CollisionWorld:
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world = scene.world
+        self.colliders = Colliders(scene)
+        self.ground = scene.resource(Ground)
+        self.contacts = scene.resource(Contacts)
+        self._probe_proxy = Proxy(scene.owner, PLAIN, family=-1)
+        self._slab_proxies: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
+        self._terrain_bits = -1, 0, 0
+        self._boxes: tuple[object, Any] | None = None
+        self.teleports = TeleportDetector(self.colliders)
+
+    def boxes(self, rewind: float = 0) -> Any:
+        """The colliders' boxes as they stand, or as they stood earlier in the tick."""
+        colliders, world = self.colliders, self.world
+        columns = (*world.pose_columns, *world.steps) if rewind else world.pose_columns
+        version = rewind, colliders.version, *(column.version for column in columns)
+        if self._boxes is None or self._boxes[0] != version:
+            pose = colliders.poses(rewind)
+            extents = colliders.extents_of(pose, slice(None)) if rewind else colliders.extents(pose)
+            self._boxes = version, extents + np.array(pose[:2] * 2)
+        return self._boxes[1]
+
+    def boxes_of(self, indices: Any) -> Any:
+        """Like `boxes`, for a few."""
+        pose = Pose(*(part[indices] for part in self.colliders.poses()))
+        return self.colliders.extents_of(pose, indices) + np.array(pose[:2] * 2)
+
+    def terrain_contact_bits(self) -> tuple[int, int]:
+        """What all terrain is, and what its rules hear of."""
+        group = self.ground.store.group
+        if self._terrain_bits[0] != group.version:
+            selector_bits = rule_bits = 0
+            for archetype in {slab.record.archetype for slab in self.ground.slabs.values()}:
+                bits = contact_bits(archetype)
+                selector_bits, rule_bits = selector_bits | bits[0], rule_bits | bits[1]
+            self._terrain_bits = group.version, selector_bits, rule_bits
+        return self._terrain_bits[1:]
+
+    def proxy_of(self, slab: Slab) -> Proxy:
+        if slab not in self._slab_proxies:
+            self._slab_proxies[slab] = Proxy(slab.record, slab.material, family=slab.record.serial)
+        return self._slab_proxies[slab]
+
+    def terrain_in(self, box: Bounds) -> list[SweptShape]:
+        """For each piece of terrain, its edges that reach into the box."""
+        found = defaultdict(list)
+        for edge in self.ground.edges_over(box) if self.ground.cells else ():
+            found[edge.slab].append(edge.piece)
+        still = (0.0, 0.0, 0.0, 0.0, 0.0)
+        return [
+            SweptShape(self.proxy_of(s), still, tuple(pieces), s.up) for s, pieces in found.items()
+        ]
+
+    def shape_of(self, proxy: Proxy, rewind: float = 0) -> SweptShape:
+        return SweptShape.still(proxy, pose_of(proxy.record, rewind))
+
+    def colliders_in(self, box: Bounds, rewind: float = 0) -> list[SweptShape]:
+        inside = overlaps(np.reshape(box, (4, 1)), self.boxes(rewind))[1]
+        return [self.shape_of(self.colliders.at(index), rewind) for index in inside.tolist()]
+
+    def probe(self, x: float, y: float, radius: float = _PROBE_RADIUS) -> SweptShape:
+        return SweptShape(self._probe_proxy, (0, x, y, 0, 0), (disc(radius),))
+
+    def touching(
+        self, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH
+    ) -> list[SweptShape]:
+        """All that it would be within `margin` of if it were at this place, sensors too."""
+        far = max(margin, 0)
+        box = box_at(shape, x, y, far)
+        found = [
+            other
+            for other in self.colliders_in(box) + self.terrain_in(box)
+            if shape.proxy.collides_with(other.proxy)
+            and separation(shape, other, x - other.legs[0][1], y - other.legs[0][2], 0, far)[0]
+            < margin
+        ]
+        slab = self.slab_containing(shape, x, y, oneway=True)
+        if slab and all(other.proxy.record is not slab.record for other in found):
+            found.append(SweptShape(self.proxy_of(slab), (0, 0, 0, 0, 0), (), slab.up))
+        return found
+
+    def slab_containing(
+        self, shape: SweptShape, x: float, y: float, oneway: bool = False
+    ) -> Slab | None:
+        """The terrain that its middle would be in at this place."""
+        if not (self.ground.cells and shape.pieces):
+            return None
+        dx, dy = interior_point(shape.pieces)
+        return self.ground.slab_at(x + dx, y + dy, oneway)
+
+    def are_touching(self, first: Record, second: Record, margin: float) -> bool:
+        a, b = (self.colliders.by_row.get(record.row) for record in (first, second))
+        if a and b:
+            return gap(self.shape_of(a), self.shape_of(b), 0)[0] <= margin
+        if (proxy := a or b) is None:
+            return False
+        shape, terrain = self.shape_of(proxy), second if a else first
+        _, x, y, _, _ = shape.legs[0]
+        near = [
+            t for t in self.terrain_in(box_at(shape, x, y, margin)) if t.proxy.record is terrain
+        ]
+        if near and separation(shape, near[0], x, y)[0] <= margin:
+            return True
+        slab = self.slab_containing(shape, x, y)
+        return slab is not None and slab.record is terrain
+
+    def free_distance(
+        self, proxy: Proxy, point: Point, direction: Point, max_distance: float
+    ) -> float:
+        """How far a point of this collider could go before it met a wall."""
+        (x, y), probe = point, self.probe(*point)
+        walls = self.walls_in(box_at(probe, x, y, max_distance), proxy)
+        hits = shape_cast(
+            probe, x, y, direction[0] * max_distance, direction[1] * max_distance, walls, 0
+        )
+        return max_distance * hits[0].time if hits else max_distance
+
+    def walls_in(self, box: Bounds, proxy: Proxy, rewind: float = 0) -> list[SweptShape]:
+        near = self.colliders_in(box, rewind) + self.terrain_in(box)
+        return [
+            t
+            for t in near
+            if t.is_kinematic and not t.proxy.sensor and t.proxy.collides_with(proxy)
+        ]
+
+    def translate(self, record: Record, dx: float, dy: float) -> None:
+        """A teleport by so much in the world."""
+        for key, amount in zip("xy", pose_of(record.parent).undo(dx, dy), strict=True):
+            column = self.world.columns[key]
+            column.put(record.row, column.cells[record.row] + amount)
+
+    def centre_of_mass(self, record: Record, angle: float) -> complex:
+        """From a body's origin to its centre of mass, at this angle. 0 for anything else."""
+        proxy = self.colliders.by_row.get(record.row)
+        return (
+            proxy.centre_of_mass * cmath.rect(1, math.radians(angle))
+            if proxy and proxy.centre_of_mass
+            else 0
+        )

@@ -1,0 +1,345 @@
+"""One tick's movers and sensors. Column arithmetic finds the few pairs that may meet."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths, arc_of
+from engine.features.physics.contacts import CONTACT_MARGIN, pair_of
+from engine.features.physics.depenetration import depenetrate
+from engine.features.physics.platformer_sweep import PlatformerSweep
+from engine.features.physics.sweeps import Report, Sweep, solve_sweeps
+from engine.features.physics.swept_shapes import Leg, SweepHit, SweptShape, first_overlap
+from engine.features.physics.world import PhysicsWorld
+from engine.geometry.boxes import overlaps
+from engine.geometry.pose import Pose
+from engine.world.entities import Record, pose_of
+
+_SQUEEZE_FACTOR = 2  # how much faster than its pusher a mover may be squeezed along
+_ROUNDING = 1e-9
+
+
+def predicted_poses(physics: PhysicsWorld) -> Pose:
+    """Where the colliders will end the tick, for bodies, which move first.
+
+    A solid that a mover carries stops when the mover does, so the movers are tried beforehand.
+    """
+    colliders = physics.colliders
+    end, carriers = colliders.poses(), colliders.carriers
+    if carriers is None:
+        return end
+    carried = np.flatnonzero(colliders.is_pusher & (carriers >= 0) & colliders.is_mover[carriers])
+    if not len(carried):
+        return end
+    dry_run, x, y = MoverStep(physics), end.x.copy(), end.y.copy()
+    dry_run.solve(lambda *_: None)
+    for index in carried.tolist():
+        x[index], y[index], _, _ = dry_run.shape_at(index).motion_at(dry_run.dt)
+    return end._replace(x=x, y=y)
+
+
+class MoverStep:
+    """Colliders are known by their positions in `Colliders`."""
+
+    def __init__(self, physics: PhysicsWorld) -> None:
+        self.physics, self.colliders, self.contacts = physics, physics.colliders, physics.contacts
+        self.world, self.dt = physics.world, physics.world.dt
+        self.end_poses = self.colliders.poses()
+        self.end_xy = np.array(self.end_poses[:2])
+        self.start_xy = self.colliders.start_positions()
+        self.arc_lengths, self.carriers = arc_lengths(self.colliders), self.colliders.carriers
+        self.body_paths = physics.bodies.paths if physics.bodies else {}
+        self.shapes: dict[int, SweptShape] = {}
+        self.sweeps: dict[SweptShape, Sweep] = {}
+        self._indices: dict[SweptShape, int] = {}
+        self._carrier_of: dict[Sweep, Sweep] = {}
+
+    def run(self) -> None:
+        overlap_pairs = self.solve(self._report)
+        moved = [sweep for sweep in self.sweeps.values() if sweep.moved]
+        if self.carriers is not None:  # each is written in its parent's terms
+            moved.sort(key=lambda sweep: sweep.shape.proxy.record.depth())
+        for sweep in moved:
+            sweep.commit()
+            self._write_back(sweep)
+        if moved and self.carriers is not None and self.physics.bodies:
+            self.physics.bodies.rewrite_nested()
+        for index, other in overlap_pairs:
+            self._report_overlap(index, other)
+
+    def solve(self, report: Report) -> list[tuple[int, int | SweptShape]]:
+        """Finds the movers' courses. Returns the pairs that only report."""
+        overlap_pairs = self._find_pairs()
+        if self.physics.ground.cells:
+            overlap_pairs += self._find_terrain_pairs()
+        for index in self.colliders.platformers.tolist():
+            platformer = self._sweep(index)
+            assert isinstance(platformer, PlatformerSweep)
+            platformer.obstacles = {}
+            self._widen_search(platformer, platformer.search_margin)
+        if not self.sweeps:
+            return overlap_pairs
+        for sweep in list(self.sweeps.values()):
+            depenetrate(sweep, self._widen_search, report)
+        solve_sweeps(self.sweeps, self.dt, report)
+        for sweep in self.sweeps.values():
+            if sweep not in self._carrier_of:
+                for each in sweep.with_riders() if sweep.riders else (sweep,):
+                    each.finish(self.dt, report)
+        return overlap_pairs
+
+    def _report_overlap(self, index: int, other: int | SweptShape) -> None:
+        proxy = other.proxy if isinstance(other, SweptShape) else self.colliders.at(other)
+        if pair_of(self.colliders.at(index), proxy) in self.contacts.touching:
+            return
+        a, b = (
+            self.shape_at(index),
+            other if isinstance(other, SweptShape) else self.shape_at(other),
+        )
+        hit = first_overlap(a, b, self.dt) if b.pieces else SweepHit(0, 0, -1, 0, b)
+        if hit:
+            self._report(a, hit, False)
+
+    def _find_pairs(self) -> list[tuple[int, int | SweptShape]]:
+        """Gives each mover its obstacles. Returns the pairs that only report."""
+        colliders = self.colliders
+        travel = np.hypot(*(self.end_xy - self.start_xy))
+        if self.arc_lengths is not None:
+            travel += self.arc_lengths * np.where(colliders.is_mover, _SQUEEZE_FACTOR, 1)
+        first, second = self._broad_phase(travel)
+        if len(colliders.kinematics) and np.count_nonzero(self.reach[colliders.kinematics]):
+            pushed = colliders.is_mover[first] & colliders.is_pusher[second]
+            extra = np.zeros(len(travel))
+            np.maximum.at(extra, first[pushed], self.reach[second[pushed]] * _SQUEEZE_FACTOR)
+            if extra.any():
+                first, second = self._broad_phase(travel + extra)
+        overlap_pairs: dict[tuple[int, int | SweptShape], None] = {}
+        for i, j in zip(first.tolist(), second.tolist(), strict=True):
+            a, b = colliders.at(i), colliders.at(j)
+            if not a.collides_with(b):
+                continue
+            are_solid = not (a.sensor or b.sensor)
+            if are_solid and a.response:
+                self._sweep(i).obstacles[self._obstacle(j)] = None
+            elif are_solid and (b.response or a.is_body or b.is_body):
+                continue  # the mover's sweep, or pymunk, reports it
+            elif self.contacts.has_listener(a, b):
+                overlap_pairs[min(i, j), max(i, j)] = None
+        return list(overlap_pairs)
+
+    def _broad_phase(self, reach: Any) -> tuple[Any, Any]:
+        """A mover may go any way, as far as its `reach`, so its box allows for that."""
+        colliders = self.colliders
+        self.reach, margin = reach, reach * colliders.is_mover + CONTACT_MARGIN
+        if self.arc_lengths is not None:
+            margin += self.arc_lengths
+        if self.carriers is not None or self.body_paths:
+            detours = self._max_detours(reach)
+            self.reach, margin = reach + detours, margin + detours
+        end = np.where(colliders.is_mover, self.start_xy, self.end_xy)
+        corners = [np.minimum(self.start_xy, end) - margin, np.maximum(self.start_xy, end) + margin]
+        self.boxes = np.concatenate(corners) + colliders.extents(self.end_poses)
+        searchers, targets = colliders.searchers, colliders.targets
+        first, second = overlaps(
+            self.boxes.take(searchers, axis=1), self.boxes.take(targets, axis=1)
+        )
+        first, second = searchers[first], targets[second]
+        differ = first != second
+        return first[differ], second[differ]
+
+    def _max_detours(self, reach: Any) -> Any:
+        """How far each may be taken off its straight course: a body by its hits, and anything by
+        those of what carries it."""
+        detours = np.zeros(len(reach))
+        for index, legs in self.body_paths.items():
+            detours[index] = max(math.dist(leg[1:3], self.start_xy[:, index]) for leg in legs)
+        if self.carriers is not None:
+            inherited = detours + 2 * reach * self.colliders.is_mover
+            below = np.flatnonzero(self.carriers >= 0)
+            above = self.carriers[below]
+            while len(below):
+                detours[below] += inherited[above]
+                above = self.carriers[above]
+                below, above = below[above >= 0], above[above >= 0]
+        return detours
+
+    def _find_terrain_pairs(self) -> list[tuple[int, int | SweptShape]]:
+        colliders, physics = self.colliders, self.physics
+        overlap_pairs: list[tuple[int, int | SweptShape]] = []
+        selector_bits, rule_bits = physics.terrain_contact_bits()
+        is_reported = (
+            colliders.rule_bits & selector_bits | colliders.selector_bits & rule_bits != 0
+        ) & ~colliders.is_driven
+        for index in np.flatnonzero(
+            (colliders.is_mover & ~colliders.is_platformer) | is_reported
+        ).tolist():
+            near = physics.terrain_in(tuple(self.boxes[:, index].tolist()))
+            if colliders.is_mover[index]:
+                if near:
+                    self._sweep(index).obstacles.update(dict.fromkeys(near))
+                continue
+            if not near and (slab := physics.ground.slab_at(*self.start_xy[:, index].tolist())):
+                near = [SweptShape(physics.proxy_of(slab), (0, 0, 0, 0, 0), ())]
+            proxy = colliders.at(index)
+            overlap_pairs += [
+                (index, t) for t in near if self.contacts.has_listener(proxy, t.proxy)
+            ]
+        return overlap_pairs
+
+    def _widen_search(self, sweep: Sweep, distance: float) -> None:
+        index = self._indices[sweep.shape]
+        self.boxes[:, index] += -distance, -distance, distance, distance
+        sweep.max_speed += distance / self.dt
+        for other in overlaps(self.boxes[:, [index]], self.boxes)[1].tolist():
+            proxy = self.colliders.at(other)
+            if (
+                not proxy.sensor
+                and proxy.collides_with(sweep.shape.proxy)
+                and sweep.is_blocked_by(proxy.oneway)
+            ):
+                sweep.obstacles[self._obstacle(other)] = None
+        terrain = self.physics.terrain_in(tuple(self.boxes[:, index].tolist()))
+        sweep.obstacles.update(
+            {shape: None for shape in terrain if sweep.is_blocked_by(bool(shape.up))}
+        )
+
+    def _carrier(self, index: int) -> int:
+        """The mover or body that it goes with, or -1. Nothing carries a body."""
+        return (
+            -1
+            if self.carriers is None or self.colliders.is_body[index]
+            else self.carriers.item(index)
+        )
+
+    def shape_at(self, index: int) -> SweptShape:
+        if index not in self.shapes:
+            carrier = self._carrier(index)
+            shape = self._new_shape(index) if carrier < 0 else self._carried_shape(index, carrier)
+            shape.legs = self.body_paths.get(index, shape.legs)
+            self.shapes[index] = shape
+        return self.shapes[index]
+
+    def _new_shape(self, index: int, is_at_end: bool = False) -> SweptShape:
+        """As it moves freely, or held where it ends."""
+        start, dt = self.end_xy if is_at_end else self.start_xy, self.dt
+        x, y = start.item(0, index), start.item(1, index)
+        leg = (
+            0.0,
+            x,
+            y,
+            (self.end_xy.item(0, index) - x) / dt,
+            (self.end_xy.item(1, index) - y) / dt,
+        )
+        _, _, angle, scale, mirror = self.end_poses
+        shape = SweptShape.of(
+            self.colliders.at(index), leg, angle.item(index), scale.item(index), mirror.item(index)
+        )
+        if shape.up:
+            shape.at_start = self.physics.shape_of(shape.proxy, rewind=1)
+        if (
+            self.arc_lengths is not None
+            and not is_at_end
+            and self.arc_lengths.item(index) > MIN_ARC_LENGTH
+        ):
+            shape.arc = arc_of(self.physics, shape.proxy)
+        return shape
+
+    def _carried_shape(self, index: int, carrier: int) -> SweptShape:
+        """From the columns as they are now, in which the carrier's move may have been corrected."""
+        shape = self._new_shape(index)
+        _, x, y, vx, vy = self._straight_leg(shape.proxy.record)
+        ended = self.physics.shape_of(shape.proxy)
+        shape.pieces, shape.up = ended.pieces, ended.up
+        shape.legs = [
+            (time, x + vx * time + dx, y + vy * time + dy, vx + dvx, vy + dvy)
+            for time, dx, dy, dvx, dvy in self._detour_legs(self.shape_at(carrier))
+        ]
+        return shape
+
+    def _straight_leg(self, record: Record) -> Leg:
+        start, end = pose_of(record, rewind=1), pose_of(record)
+        return 0.0, start.x, start.y, (end.x - start.x) / self.dt, (end.y - start.y) / self.dt
+
+    def _detour_legs(self, shape: SweptShape) -> list[Leg]:
+        """Its legs, less the straight course that its columns give."""
+        _, x0, y0, vx0, vy0 = self._straight_leg(shape.proxy.record)
+        return [
+            (time, x - x0 - vx0 * time, y - y0 - vy0 * time, vx - vx0, vy - vy0)
+            for time, x, y, vx, vy in shape.legs
+        ]
+
+    def _obstacle(self, index: int) -> SweptShape:
+        """A body has moved already, and stands where it ended."""
+        if self.colliders.is_body[index]:
+            return self._new_shape(index, is_at_end=True)
+        if self.colliders.is_mover[index]:
+            return self._sweep(index).shape
+        if index not in self.shapes and (carrier := self._mover_above(index)):
+            carrier.children.append(self.shape_at(index))
+        return self.shape_at(index)
+
+    def _mover_above(self, index: int) -> Sweep | None:
+        carrier = self._carrier(index)
+        return self._sweep(carrier) if carrier >= 0 and self.colliders.is_mover[carrier] else None
+
+    def _sweep(self, index: int) -> Sweep:
+        if index not in self.shapes:
+            shape = self.shapes[index] = self._new_shape(index)
+            record, columns = shape.proxy.record, self.world.columns
+            vx, vy = columns["vx"].cells[record.row], columns["vy"].cells[record.row]
+            if record.parent:
+                vx, vy = pose_of(record.parent).apply(vx, vy)
+            else:
+                shape.legs[0] = (*shape.legs[0][:3], vx, vy)  # exact, with no rounding
+            state = shape, vx, vy, self.reach.item(index) / self.dt * 1.001 + 1e-6
+            is_walker = self.colliders.is_platformer[index]
+            sweep = self.sweeps[shape] = (
+                PlatformerSweep(self.physics, *state) if is_walker else Sweep(*state)
+            )
+            self._indices[shape] = index
+            carrier = self._mover_above(index) if record.parent else None
+            if isinstance(sweep, PlatformerSweep) and sweep.ground:
+                carrier = self._mover_of(sweep.ground) or carrier
+            if carrier:
+                self._attach_rider(sweep, carrier)
+        return self.sweeps[self.shapes[index]]
+
+    def _mover_of(self, ground: Record) -> Sweep | None:
+        """The mover that a character's ground is, or belongs to."""
+        proxy = self.colliders.by_row.get(ground.row)
+        if proxy is None or not (proxy.response or ground.parent):
+            return None
+        index = self.colliders.find_index(ground)
+        return self._sweep(index) if proxy.response else self._mover_above(index)
+
+    def _attach_rider(self, sweep: Sweep, carrier: Sweep) -> None:
+        if carrier in sweep.with_riders():  # each stands on the other
+            return
+        carrier.riders.append(sweep)
+        self._carrier_of[sweep] = carrier
+        _, *change = self._detour_legs(carrier.shape)[-1]
+        sweep.carry(0, *(part if abs(part) > _ROUNDING else 0 for part in change))
+
+    def _report(self, shape: SweptShape, hit: SweepHit, bounced: bool) -> None:
+        self.contacts.add_hit(
+            hit.time, shape.proxy, hit.other.proxy, hit.nx, hit.ny, hit.speed, bounced
+        )
+
+    def _write_back(self, sweep: Sweep) -> None:
+        world, record, arc = self.world, sweep.shape.proxy.record, sweep.shape.arc
+        x, y, _, _ = sweep.shape.motion_at(self.dt)
+        speed, mirror = (sweep.vx, sweep.vy), 1.0
+        if record.parent:
+            parent = pose_of(record.parent)
+            (x, y), speed = parent.undo(x - parent.x, y - parent.y), parent.undo(*speed)
+            mirror = parent.mirror
+        for key, value, axis_speed, step in zip("xy", (x, y), speed, world.steps, strict=False):
+            position = world.columns[key]
+            step.put(record.row, step.cells[record.row] + value - position.cells[record.row])
+            position.put(record.row, value)
+            world.columns[f"v{key}"].put(record.row, axis_speed + 0.0)
+        if arc and arc.end < self.dt:  # it had no room to turn further
+            unturned = math.degrees(arc.spin * (self.dt - arc.end)) * mirror
+            for column in (world.columns["angle"], world.steps[2]):
+                column.put(record.row, column.cells[record.row] - unturned)

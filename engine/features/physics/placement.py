@@ -1,0 +1,285 @@
+"""Makes room for movers, characters and bodies when they or solids are placed or change form."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.features.physics.colliders import Pieces, Proxy, interior_point, reach, transformed
+from engine.features.physics.collision_world import box_at
+from engine.features.physics.depenetration import depenetrate
+from engine.features.physics.sweeps import ContactPlane, Sweep, Vector, solve_sweeps
+from engine.features.physics.swept_shapes import BODY_SLOP, SweptShape, gap, shape_cast
+from engine.features.physics.world import PhysicsWorld
+from engine.features.terrain.cells import Bounds
+from engine.geometry.boxes import overlaps
+from engine.geometry.convex import thickness
+from engine.geometry.curves import Point
+from engine.geometry.pose import Pose
+from engine.geometry.sweep import TOUCH_DEPTH, ValueAndNormal
+from engine.world.columns import Rows
+from engine.world.hierarchy import poses
+
+_BURIED_DEPTH = 1.0  # px of overlap with terrain, whose edges alone cannot tell the way out
+_FURTHEST_EXIT = 20_000
+_EXIT_DIRECTIONS = [
+    (math.sin(a), -math.cos(a)) for a in np.radians(sorted(np.arange(-157.5, 181, 22.5), key=abs))
+]
+_MOST_STEPS = 200
+_GROWTH_STEPS = (0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.65, 1)  # shares of the full size
+
+
+def resolve_placements(physics: PhysicsWorld, changed: Rows, far: Rows) -> list[int]:
+    """The rows are those that rules have `changed`, and sent `far`.
+
+    Gives the positions of the colliders that are not as physics left them.
+    """
+    colliders, grown, outlines = physics.colliders, physics.ground.grown, physics.old_outlines
+    if not (len(colliders.driven) and (len(changed) or outlines or grown)):
+        return []
+    is_changed, is_far = colliders.is_under(changed), colliders.is_under(far)
+    pushed: list[int] = []
+    if len(solid := np.flatnonzero(is_changed & ~is_far & colliders.is_pusher)):
+        pushed = _push_by_scaling(physics, solid)
+    is_changed &= colliders.is_driven
+    if not (outlines or grown or is_changed.any()):
+        return []
+    is_new = np.zeros(len(is_changed), bool)
+    for record, old in outlines.items():
+        if record.alive and record.row in colliders.by_row:
+            (is_changed if old else is_new)[colliders.find_index(record)] = True
+    is_placed = is_new | is_far
+    is_placed[pushed] = False
+    if len(indices := np.flatnonzero(is_changed & ~is_far & colliders.is_driven)):
+        is_placed[_fit_reshaped(physics, indices)] = True
+    if grown:
+        is_placed[overlaps(physics.boxes(), np.reshape(grown, (-1, 4)).T)[0]] = True
+    _free_buried(physics, np.flatnonzero(is_placed & colliders.is_driven))
+    return np.flatnonzero(is_changed | is_new).tolist()
+
+
+def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
+    """Solids that have been scaled push what is in their way. Gives the positions of that."""
+    colliders, start = physics.colliders, np.array(physics.colliders.poses(rewind=1))
+    before, now = (
+        np.array(physics.teleports.last_poses(colliders.rows[indices])),
+        start[:, indices],
+    )
+    is_scaled = (before[3] != now[3]) & (before[4] == now[4])
+    indices, before, now = indices[is_scaled], before[:, is_scaled], now[:, is_scaled]
+    before[2] = now[2]
+    travel = (
+        np.hypot(*(now - before)[:2]) + abs(now[3] - before[3]) * colliders.outer_radius[indices]
+    )
+    boxes = physics.boxes(rewind=1)
+    swept = boxes[:, indices] + np.array([-travel, -travel, travel, travel])
+    driven_numbers, solid_numbers = overlaps(boxes[:, colliders.driven], swept)
+    pushed = []
+    for driven_number in np.unique(driven_numbers).tolist():
+        index, near = (
+            colliders.driven.item(driven_number),
+            solid_numbers[driven_numbers == driven_number].tolist(),
+        )
+        scaled = {colliders.at(indices.item(n)): (before[:, n], now[:, n]) for n in near}
+        if _push_one(
+            physics,
+            SweptShape.still(colliders.at(index), start[:, index]),
+            scaled,
+            travel[near].max(),
+        ):
+            pushed.append(index)
+    return pushed
+
+
+def _push_one(
+    physics: PhysicsWorld, shape: SweptShape, scaled: dict[Proxy, Any], travel: float
+) -> bool:
+    """Takes the solids from their old poses to their new, in steps too short to pass it."""
+    start = x, y = shape.motion_at(0)[:2]
+    walls = _walls_near(physics, shape, box_at(shape, x, y, travel))
+    walls = [wall for wall in walls if wall.proxy not in scaled]
+    scaled = {
+        p: ends
+        for p, ends in scaled.items()
+        if _blocks(physics, SweptShape.still(p, ends[0]), shape)
+    }
+    stride = max(min(map(thickness, shape.pieces), default=0) / 4, 0.25)
+    slop = BODY_SLOP if shape.proxy.is_body else TOUCH_DEPTH
+    for fraction in np.linspace(0, 1, min(math.ceil(travel / stride), _MOST_STEPS) + 1)[1:]:
+        moving = [
+            SweptShape.still(proxy, a + (b - a) * fraction) for proxy, (a, b) in scaled.items()
+        ]
+        sweep = _PlacementSweep(shape.proxy, shape.pieces, x, y, walls + moving)
+        if any(gap(sweep.shape, wall, 0)[0] < -slop for wall in moving):
+            depenetrate(sweep)
+            x, y, _, _ = sweep.shape.motion_at(0)
+    if (x, y) != start:
+        physics.translate(shape.proxy.record, x - start[0], y - start[1])
+    return (x, y) != start
+
+
+def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
+    """Keeps those that have flipped, grown or changed outline on their side of each wall.
+
+    Gives those that have only been teleported, or were in terrain already.
+    """
+    colliders, outlines = physics.colliders, physics.old_outlines
+    rows = colliders.rows[indices]
+    before = np.array(physics.teleports.last_poses(rows))
+    now = np.array(poses(physics.world, rows, rewind=1))
+    differs = abs(now - before) > TOUCH_DEPTH
+    differs[2] &= (colliders.corner_distance[indices] > 0) | differs[0] | differs[1]
+    before[2] *= ~colliders.is_platformer[indices]
+    is_reshaped, is_buried = differs[2:].any(axis=0), np.zeros(len(rows), bool)
+    radii = colliders.outer_radius[indices] * np.maximum(now[3], before[3])
+    for number, row in enumerate(rows.tolist() if outlines else ()):
+        if old := outlines.get(physics.world.records[row]):
+            is_reshaped[number] |= old != colliders.by_row[row].pieces
+            radii[number] = max(radii[number], reach(old) * before[3, number])
+    low, high = np.minimum(before[:2], now[:2]), np.maximum(before[:2], now[:2])
+    boxes = np.concatenate([low - radii, high + radii])
+    is_near = np.full(len(rows), bool(physics.ground.cells))
+    is_near[overlaps(boxes, physics.boxes(rewind=1)[:, colliders.kinematics])[0]] = True
+    for number in np.flatnonzero(is_reshaped & is_near).tolist():
+        proxy, was = colliders.at(indices.item(number)), Pose(*before[:, number].tolist())
+        pieces = transformed(outlines.get(proxy.record) or proxy.pieces, *was[2:])
+        old_shape = SweptShape(proxy, (0, was.x, was.y, 0, 0), pieces)
+        is_buried[number] = not _grow_into_place(
+            physics, old_shape, SweptShape.still(proxy, now[:, number])
+        )
+    return indices[is_buried | ((differs[0] | differs[1]) & ~is_reshaped)]
+
+
+class _PlacementSweep(Sweep):
+    def __init__(
+        self, proxy: Proxy, pieces: Pieces, x: float, y: float, walls: list[SweptShape]
+    ) -> None:
+        super().__init__(SweptShape(proxy, (0, x, y, 0, 0), pieces), 0, 0, math.inf)
+        self.obstacles = dict.fromkeys(walls)
+
+    def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
+        return other.blocks_towards(*overlap[1:])
+
+    def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
+        return self.vx, self.vy
+
+
+def _grow_into_place(physics: PhysicsWorld, old: SweptShape, new: SweptShape) -> bool:
+    """The new form grows from the middle of the old one, which is on the right side of all walls,
+    and then slides towards its place. False if that middle is in terrain."""
+    if not new.pieces:
+        return True
+    proxy, (x, y, _, _), (old_x, old_y, _, _) = new.proxy, new.motion_at(0), old.motion_at(0)
+    (hx, hy), (ox, oy) = (
+        interior_point(new.pieces),
+        interior_point(old.pieces) if old.pieces else (0, 0),
+    )
+    middle_x, middle_y = old_x + ox, old_y + oy
+    if physics.ground.slab_at(middle_x, middle_y):
+        return False
+    offset = x + hx - middle_x, y + hy - middle_y
+    walls = _walls_near(physics, old, box_at(new, x, y, math.hypot(*offset)))
+    slop = BODY_SLOP if proxy.is_body else TOUCH_DEPTH
+    if not shape_cast(physics.probe(0, 0), middle_x, middle_y, *offset, walls, 0) and all(
+        gap(new, wall, 0)[0] >= -slop for wall in walls
+    ):
+        return True
+    walls = _walls_near(
+        physics, old, box_at(new, x, y, math.hypot(*offset) + 2 * reach(new.pieces))
+    )
+    centred = tuple(piece.translated(-hx, -hy) for piece in new.pieces)
+    for fraction in _GROWTH_STEPS:
+        pieces = tuple(piece.transformed(0, fraction, 1) for piece in centred)
+        sweep = _PlacementSweep(proxy, pieces, middle_x, middle_y, walls)
+        depenetrate(sweep)
+        middle_x, middle_y, _, _ = sweep.shape.motion_at(0)
+    sweep.vx, sweep.vy = x + hx - middle_x, y + hy - middle_y
+    sweep.redirect(0, middle_x, middle_y, sweep.vx, sweep.vy)
+    solve_sweeps({sweep.shape: sweep}, 1)
+    middle_x, middle_y, _, _ = sweep.shape.motion_at(1)
+    physics.translate(proxy.record, middle_x - hx - x, middle_y - hy - y)
+    return True
+
+
+def _walls_near(physics: PhysicsWorld, shape: SweptShape, box: Bounds) -> list[SweptShape]:
+    """As they start the tick."""
+    return [w for w in physics.walls_in(box, shape.proxy, rewind=1) if _blocks(physics, w, shape)]
+
+
+def _blocks(physics: PhysicsWorld, wall: SweptShape, shape: SweptShape) -> bool:
+    is_passing = wall.up and gap(shape, wall, 0)[0] < -BODY_SLOP
+    is_joined = physics.bodies and physics.bodies.joints.allows_overlap(shape.proxy, wall.proxy)
+    return shape.proxy.collides_with(wall.proxy) and not (is_passing or is_joined)
+
+
+def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
+    colliders = physics.colliders
+    if not len(indices):
+        return
+    start = colliders.poses(rewind=1)
+    interior_points = colliders.interior_points(start)
+    if not physics.ground.cells:
+        points, walls = (
+            np.tile(interior_points[:, indices], (2, 1)),
+            physics.boxes()[:, colliders.kinematics],
+        )
+        indices = np.unique(indices[overlaps(points, walls)[0]])
+    for index in indices.tolist():
+        proxy, middle = (
+            colliders.at(index),
+            (interior_points.item(0, index), interior_points.item(1, index)),
+        )
+        shape, probe = physics.shape_of(proxy), physics.probe(*middle)
+        x, y, probe.proxy = start.x.item(index), start.y.item(index), proxy
+        if _overlapped_walls(physics, probe, *middle):
+            _move_out(physics, shape, x, y, _FURTHEST_EXIT)
+        elif any(
+            not wall.proxy.pieces
+            for wall in _overlapped_walls(physics, shape, x, y, -_BURIED_DEPTH)
+        ):
+            furthest = 4 * colliders.outer_radius.item(index) * start.scale.item(index)
+            _move_out(physics, shape, x, y, furthest, middle)
+
+
+def _overlapped_walls(
+    physics: PhysicsWorld, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH
+) -> list[SweptShape]:
+    found = physics.touching(shape, x, y, margin)
+    return [other for other in found if other.is_kinematic and not (other.proxy.sensor or other.up)]
+
+
+def _move_out(
+    physics: PhysicsWorld,
+    shape: SweptShape,
+    x: float,
+    y: float,
+    furthest: float,
+    middle: Point | None = None,
+) -> None:
+    """To the nearest place where it fits, upwards if that is as near as any.
+
+    If its `middle` is still outside, it does not go through a wall to get there.
+    """
+    distance = 1.0
+    room_by_direction = {
+        direction: physics.free_distance(shape.proxy, middle, direction, furthest)
+        if middle
+        else furthest
+        for direction in _EXIT_DIRECTIONS
+    }
+    while distance < furthest:
+        for dx, dy in (
+            (distance * ex, distance * ey)
+            for (ex, ey), room in room_by_direction.items()
+            if distance < room
+        ):
+            if physics.slab_containing(shape, x + dx, y + dy) or _overlapped_walls(
+                physics, shape, x + dx, y + dy
+            ):
+                continue
+            walls = physics.walls_in(box_at(shape, x + dx, y + dy, distance), shape.proxy)
+            back = shape_cast(shape, x + dx, y + dy, -dx, -dy, walls, 0)
+            fraction = 1 - back[0].time if back else 1
+            physics.translate(shape.proxy.record, dx * fraction, dy * fraction)
+            return
+        distance += max(1.0, distance / 8)

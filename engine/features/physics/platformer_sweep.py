@@ -1,0 +1,293 @@
+"""Sweeps a character: along slopes, up steps, and with the ground that it stands on."""
+
+import math
+
+from engine.features.physics.colliders import Proxy
+from engine.features.physics.collision_world import box_at
+from engine.features.physics.platformer import Platformer
+from engine.features.physics.platformer_control import apply_half_gravity
+from engine.features.physics.sweeps import ContactPlane, Report, Sweep, Vector, solve_planes
+from engine.features.physics.swept_shapes import SweepHit, SweptShape, shape_cast
+from engine.features.physics.world import PhysicsWorld
+from engine.geometry.sweep import ValueAndNormal
+from engine.world.entities import Record, pose_of
+from engine.world.world import Event
+
+_PUSHING_SPEED = 0.5  # of its top speed
+_UPRIGHT_SPEED = 720  # degrees a second at which it turns upright in the air
+_OVERHEAD_NY = 0.5
+_HEAD_BUMP_NY = 0.7  # a normal that points down more than this ends a jump
+_CORNER_OFFSETS = (2, -2, 4, -4, 6, -6)  # px sideways that would take its head past a corner
+_CEILING_NY = 0.1  # a normal that points down more than this
+
+
+class PlatformerSweep(Sweep):
+    def __init__(
+        self, physics: PhysicsWorld, shape: SweptShape, vx: float, vy: float, max_speed: float
+    ) -> None:
+        super().__init__(shape, vx, vy, max_speed)
+        self.physics, self.dt = physics, physics.world.dt
+        character: Platformer = physics.colliders.platformer_store.views[shape.proxy.record.row]
+        self.character = character
+        self.grounded, self.normal, self.ground_speed = (
+            character.grounded,
+            character.normal,
+            character.run,
+        )
+        self.ground = character.ground._record if character.grounded and character.ground else None
+        self.landing_speed: float | None = None  # how fast it came down
+        self.blocked: tuple[float, float] | None = None  # when a wall stopped it, and its speed
+        self.ceiling_speed = 0.0  # the upward speed that a ceiling took
+        self.wall = 0.0
+        self.is_wedged = False
+        self.floor: SweptShape | None = None  # what it ends the tick on
+        self.pushed_bodies: list[
+            tuple[Proxy, float]
+        ] = []  # bodies, and the speed that it pushes them to
+        self.lifted_bodies: list[
+            tuple[Record, float]
+        ] = []  # bodies on its head, and its upward speed
+        self.moved = True
+        if self.ground and any(speed := self._ground_velocity(self.ground)):
+            self.carrier_velocity = speed  # in place of its parent's
+            shape.legs[0] = (
+                *shape.legs[0][:3],
+                vx + self.carrier_velocity[0],
+                vy + self.carrier_velocity[1],
+            )
+
+    @property
+    def search_margin(self) -> float:
+        """How far around it to look for obstacles."""
+        speed = math.hypot(self.vx, self.vy) * 1.5 + math.hypot(*self.carrier_velocity)
+        return self.character.step + 8 + speed * self.dt
+
+    def _ground_velocity(self, ground: Record) -> Vector:
+        """Of the ground's point under its feet."""
+        proxy = self.physics.colliders.by_row.get(ground.row)
+        if proxy is None:
+            return 0.0, 0.0
+        _, x, y, _, _ = self.shape.legs[0]
+        y = box_at(self.shape, x, y)[3]
+        before, now = pose_of(ground, rewind=1), pose_of(ground)
+        dx, dy = now.apply(*before.undo(x - before.x, y - before.y))
+        speed = float(now.x + dx - x) / self.dt, float(now.y + dy - y) / self.dt
+        return (speed[0], 0.0) if proxy.is_body else speed  # a body has risen or sunk already
+
+    def _passes_on_velocity(self, ground: Record | None) -> bool:
+        return not (ground and self.physics.teleports.is_nudged(ground))
+
+    def is_blocked_by(self, is_oneway: bool) -> bool:
+        return not (is_oneway and self.character.climbing)
+
+    def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
+        is_ground = other.proxy.record is self.ground
+        if is_ground if other.up else not other.is_kinematic:
+            return self.character.is_floor(overlap[2])
+        return super().must_move_out_of(other, overlap)
+
+    @property
+    def _is_looping(self) -> bool:
+        fast = (
+            self.character.loop_speed is not None
+            and abs(self.ground_speed) >= self.character.loop_speed
+        )
+        return self.grounded and fast
+
+    def _can_stand(self, nx: float, ny: float) -> bool:
+        bend = nx * self.normal[0] + ny * self.normal[1]
+        return self.character.is_floor(ny) or (self._is_looping and self.character.is_floor(-bend))
+
+    def _stand(self, nx: float, ny: float, ground: SweptShape) -> None:
+        if not self.grounded:
+            self.landing_speed, self.ground_speed = max(self.vy, 0.0), self.vx
+        self.grounded, self.normal, self.ground = True, (nx, ny), ground.proxy.record
+        self.vx, self.vy = -ny * self.ground_speed, nx * self.ground_speed
+
+    def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
+        for plane in new:
+            nx, ny, _, other = plane
+            is_moving_into = self.vx * nx + self.vy * ny < 0
+            if self._can_stand(nx, ny):
+                if self.grounded or is_moving_into or self.vy >= 0:
+                    is_new = other.proxy.record is not self.ground
+                    if (
+                        not self.grounded
+                        and other.is_kinematic
+                        and self._passes_on_velocity(other.proxy.record)
+                    ):
+                        self.vx -= other.motion_at(time)[2]
+                    self._stand(nx, ny, other)
+                    if is_new and other.is_kinematic:
+                        self.carrier_velocity = other.motion_at(time)[2:]
+            elif ny > _OVERHEAD_NY and self._try_lift(other):
+                self.ignore(other)
+            elif self.grounded and is_moving_into:
+                self._stop_at_wall(plane, time)
+            elif (
+                is_moving_into and ny >= _CEILING_NY
+            ):  # it slips round an overhang, and is not thrown back
+                if ny > _HEAD_BUMP_NY:
+                    self.ceiling_speed, self.vy = (
+                        min(self.ceiling_speed, self.vy),
+                        max(self.vy, 0.0),
+                    )
+                elif self.vx * nx < 0:
+                    self.vx = 0.0
+            elif is_moving_into:
+                if self.vx * nx < 0:  # a steep slope is a wall, and gives no lift
+                    self.vx, self.wall = 0.0, -math.copysign(1, nx)
+                allowed = solve_planes(self.vx, self.vy, [plane.without_push()])
+                self.vx, self.vy = allowed or (0.0, 0.0)
+        support_nxs = [plane.nx for plane in self.planes if plane.ny < 0]
+        if not self.grounded and support_nxs and min(support_nxs) < 0 < max(support_nxs):
+            self.is_wedged = True
+        return self.vx + self.carrier_velocity[0], self.vy + self.carrier_velocity[1]
+
+    def _try_lift(self, other: SweptShape) -> bool:
+        """A light body on its head goes up with it."""
+        bodies, record = self.physics.bodies, other.proxy.record
+        if (
+            not (bodies and other.proxy.is_body)
+            or bodies.mass_data(other.proxy)[0] > self.character.mass
+        ):
+            return False
+        self.lifted_bodies.append((record, self.vy + self.carrier_velocity[1]))
+        return True
+
+    def _stop_at_wall(self, plane: ContactPlane, time: float) -> None:
+        self.blocked = self.blocked or (time, self.ground_speed)
+        self.wall, self.ground_speed, self.vx, self.vy = -math.copysign(1, plane.nx), 0.0, 0.0, 0.0
+        if (
+            plane.other.proxy.is_body
+            and self.physics.bodies
+            and self.character.walk * self.wall > 0
+        ):
+            push_speed = self.character.speed * _PUSHING_SPEED * self.wall
+            self.pushed_bodies.append((plane.other.proxy, push_speed))
+            self.ground_speed = min(abs(self.blocked[1]), abs(push_speed)) * self.wall
+
+    def finish(self, end: float, report: Report) -> None:
+        x, y, _, _ = self.shape.motion_at(end)
+        if self.grounded and self.blocked:
+            x, y = self._step_up(x, y, end)
+        elif self.ceiling_speed and not self.character.climbing:
+            x, y = self._correct_corner(x, y, end)
+        floor = self._snap_to_floor(x, y, end) if self.grounded else None
+        if floor:
+            x, y, hit = floor
+            self._stand(hit.nx, hit.ny, hit.other)
+            report(self.shape, hit._replace(time=end, speed=0), False)
+        elif self.grounded:
+            self.grounded = False
+            if self._passes_on_velocity(self.ground):
+                self.vx, self.vy = (
+                    self.vx + self.carrier_velocity[0],
+                    self.vy + self.carrier_velocity[1],
+                )
+        self.floor = floor[2].other if floor else None
+        self.redirect(end, x, y, *self.shape.motion_at(end)[2:])
+
+    def commit(self) -> None:
+        bodies, speeds = self.physics.bodies, self.physics.world.columns["vy"]
+        for record, speed in self.lifted_bodies:
+            speeds.put(record.row, min(speeds.cells[record.row], speed))
+        for body, push_speed in self.pushed_bodies:
+            assert bodies
+            bodies.push_sideways(body, push_speed, self.character.push)
+        if self.is_wedged:  # between steep slopes, it can at least jump
+            self.character.air_time = 0
+        self._write_component(self.floor, *self.shape.motion_at(self.dt)[:2])
+
+    def _test_move(
+        self, x: float, y: float, dx: float, dy: float, end: float
+    ) -> tuple[float, float, list[SweepHit]]:
+        hits = shape_cast(self.shape, x, y, dx, dy, self.obstacles, end)
+        fraction = hits[0].time if hits else 1
+        return x + dx * fraction, y + dy * fraction, hits
+
+    def _step_up(self, x: float, y: float, end: float) -> Vector:
+        assert self.blocked
+        time, run = self.blocked
+        radius = max((piece.radius for piece in self.shape.pieces), default=0)
+        stride = math.copysign(max(abs(run) * (end - time), 0.5, radius * 0.7), run)
+        _, top_y, _ = self._test_move(x, y, 0, -self.character.step - 0.01, end)
+        new_x, _, _ = self._test_move(x, top_y, stride, 0, end)
+        _, new_y, hits = self._test_move(new_x, top_y, 0, y - top_y, end)
+        if abs(new_x - x) < 0.01 or not any(self.character.is_floor(hit.ny) for hit in hits):
+            return x, y
+        self.ground_speed, self.wall = run, 0.0
+        return new_x, new_y
+
+    def _correct_corner(self, x: float, y: float, end: float) -> Vector:
+        for offset in _CORNER_OFFSETS:
+            new_x, _, blocked = self._test_move(x, y, offset, 0, end)
+            if not (blocked or self._test_move(new_x, y, 0, -self.character.step - 1, end)[2]):
+                self.vy = self.ceiling_speed
+                return new_x, y - 1
+        return x, y
+
+    def _snap_to_floor(
+        self, x: float, y: float, end: float
+    ) -> tuple[float, float, SweepHit] | None:
+        nx, ny = self.normal if self._is_looping else (0, -1)
+        depth = self.character.step + 0.01 + abs(self.ground_speed) * self.dt * 1.2
+        others = list(self.obstacles)
+        hits = shape_cast(self.shape, x, y, -nx * depth, -ny * depth, others, end)
+        while hits and not any(
+            hit.other.is_kinematic or self._can_stand(hit.nx, hit.ny) for hit in hits
+        ):
+            others.remove(hits[0].other)  # a leaning crate must not hold it off the ground
+            hits = shape_cast(self.shape, x, y, -nx * depth, -ny * depth, others, end)
+        if hits:
+            x, y = x - nx * depth * hits[0].time, y - ny * depth * hits[0].time
+        floors = [hit for hit in hits if self._can_stand(hit.nx, hit.ny)]
+        # Where two floors meet, it keeps the one that it has.
+        floors.sort(
+            key=lambda hit: (
+                hit.other.proxy.record is not self.ground,
+                math.dist(hit[1:3], self.normal),
+            )
+        )
+        return (x, y, floors[0]) if floors else None
+
+    def _write_component(self, floor: SweptShape | None, x: float, y: float) -> None:
+        character, world, record = self.character, self.physics.world, self.shape.proxy.record
+        gravity = character.effective_gravity(world.scene_variables.stored["gravity"])
+        character.grounded, character.run, character.wall = (
+            self.grounded,
+            self.ground_speed,
+            self.wall,
+        )
+        character.normal = self.normal if floor else (0, -1)
+        character.carried = (
+            self.carrier_velocity
+            if floor and self._passes_on_velocity(floor.proxy.record)
+            else (0, 0)
+        )
+        character.ground = floor.proxy.record.handle if floor else None
+        character.material = floor.proxy.material.name if floor else ""
+        if floor:
+            character.air_time, character.jumps_used, character.climbing = 0, 0, False
+            if floor.proxy.is_body and self.physics.bodies:
+                feet = x, box_at(self.shape, x, y)[3]
+                self.physics.bodies.apply_force(floor.proxy, (0, character.mass * gravity), feet)
+            if self.landing_speed is not None:
+                data = {"speed": self.landing_speed, "material": character.material}
+                world.events.append(Event("landed", [record], floor.proxy.record, data))
+        elif not character.climbing:
+            self.vy = apply_half_gravity(character, self.vy, gravity, self.dt)
+        character.last_speed = (
+            pose_of(record.parent).undo(self.vx, self.vy) if record.parent else (self.vx, self.vy)
+        )
+        if character.loop_speed is not None:
+            self._rotate_to(math.degrees(math.atan2(character.normal[0], -character.normal[1])))
+
+    def _rotate_to(self, goal: float) -> None:
+        world, row = self.physics.world, self.shape.proxy.record.row
+        angle = world.columns["angle"]
+        turn = (goal - angle.cells[row] + 180) % 360 - 180
+        if not self.grounded:
+            turn = min(max(turn, -_UPRIGHT_SPEED * self.dt), _UPRIGHT_SPEED * self.dt)
+        angle.put(row, (angle.cells[row] + turn + 180) % 360 - 180)
+        world.steps[2].put(row, turn)

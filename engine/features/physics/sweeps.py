@@ -1,0 +1,310 @@
+"""Sweeps things through a tick, taking their hits in order of time."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from engine.errors import Invalid
+from engine.features.physics.swept_shapes import (
+    BODY_SLOP,
+    SweepHit,
+    SweptShape,
+    earliest,
+    gap,
+    impacts,
+    shape_cast,
+)
+from engine.geometry.sweep import TOUCH_DEPTH, ValueAndNormal
+
+_MOST_HITS = 2_000  # for one mover in one tick; then it rests until the next
+_MOST_PLANES = 32  # at one instant
+MOST_SWEEPS = 300_000  # in one tick
+_SAME_INSTANT = 1e-12  # seconds
+
+Report = Callable[[SweptShape, SweepHit, bool], None]
+Vector = tuple[float, float]
+
+
+class ContactPlane(NamedTuple):
+    nx: float
+    ny: float
+    min_speed: float  # the least speed allowed along the normal
+    other: SweptShape
+
+    def without_push(self) -> "ContactPlane":
+        """As if what is touched could give way but not push."""
+        return self._replace(min_speed=min(self.min_speed, 0))
+
+
+class Sweep:
+    """One mover's state. `vx` and `vy` are its own speed, and its track is how it really goes."""
+
+    def __init__(self, shape: SweptShape, vx: float, vy: float, max_speed: float) -> None:
+        self.shape = shape
+        self.vx, self.vy = vx, vy
+        self.carrier_velocity = (
+            shape.legs[0][3] - vx,
+            shape.legs[0][4] - vy,
+        )  # by its parent or its ground
+        self.max_speed = max_speed  # beyond this speed it might leave the area that was searched
+        self.obstacles: dict[SweptShape, None] = {}
+        self.planes: list[ContactPlane] = []  # from what it touches at this instant
+        self.planes_time = 0.0  # that instant
+        self.ignored: list[SweptShape] = []  # obstacles that it has given up on
+        self.children: list[SweptShape] = []  # of the colliders below it, which go where it goes
+        self.riders: list[Sweep] = []  # the movers below it, and the characters that stand on it
+        self.hit_count = 0
+        self.version = 0
+        self.moved = False
+
+    def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
+        """Changes its own speed, and gives the course that it would like."""
+        passive = [plane.without_push() for plane in self.planes]
+        match self.shape.proxy.response:
+            case "bounce":
+                if new:
+                    self._reflect(*_mean_normal(new))
+                for _ in range(32):  # an acute corner mirrors it several times at one instant
+                    if not any(self._reflect(plane.nx, plane.ny) for plane in passive):
+                        break
+            case "slide":
+                self.vx, self.vy = solve_planes(self.vx, self.vy, passive) or (0.0, 0.0)
+            case _ if any(
+                self.vx * nx + self.vy * ny < min_speed for nx, ny, min_speed, _ in passive
+            ):
+                self.vx = self.vy = 0.0
+        return self.vx + self.carrier_velocity[0], self.vy + self.carrier_velocity[1]
+
+    def respond(self, time: float, planes: list[ContactPlane]) -> None:
+        if time - self.planes_time > _SAME_INSTANT:
+            self.planes, self.planes_time = [], time
+        self.planes += planes
+        desired = self.desired_velocity(time, planes)
+        if len(self.planes) > _MOST_PLANES:  # two that are hooked together would never agree
+            desired = 0.0, 0.0
+        velocity = solve_planes(*desired, self.planes)
+        if self._is_crushed(velocity) and (rotating := self._rotating_driven_shapes(time)):
+            # There is no room to turn. What it touches is found again, without the turn's speed.
+            for shape in rotating:
+                shape.stop_turning(time)
+            self.planes, velocity = [], self.shape.motion_at(time)[2:]
+        if velocity is None and any(plane.min_speed > 0 for plane in self.planes):
+            # Between a solid and something loose, it is the loose thing that it overlaps.
+            for driven in [plane.other for plane in self.planes if not plane.other.is_kinematic]:
+                self.ignore(driven)
+            velocity = solve_planes(*desired, self.planes)
+        if self._is_crushed(velocity):
+            # Crushed. It stays on its side of the walls, and what crushes it passes over it.
+            for crusher in [plane.other for plane in self.planes if plane.min_speed > 0]:
+                self.ignore(crusher)
+            velocity = solve_planes(*desired, self.planes)
+        self.hit_count += 1
+        if velocity is None or self.hit_count >= _MOST_HITS:
+            velocity = 0.0, 0.0
+            self.shape.stop_turning(time)
+        self.redirect(time, *self.shape.motion_at(time)[:2], *velocity)
+
+    def _rotating_driven_shapes(self, time: float) -> list[SweptShape]:
+        """Of itself and the movers and bodies that it touches."""
+        driven = [
+            self.shape,
+            *(plane.other for plane in self.planes if not plane.other.is_kinematic),
+        ]
+        return [shape for shape in driven if shape.arc_at(time)]
+
+    def _is_crushed(self, velocity: Vector | None) -> bool:
+        return velocity is None or math.hypot(*velocity) > self.max_speed
+
+    def redirect(self, time: float, *motion: float) -> None:
+        """Gives it a new position and velocity, and passes the change on to what it carries."""
+        x, y, vx, vy = motion
+        before = self.shape.motion_at(time) if self.children or self.riders else None
+        self.shape.legs.append((time, x, y, vx, vy))
+        self.moved = True
+        if before:
+            dx, dy, dvx, dvy = (new - old for new, old in zip(motion, before, strict=True))
+            for child in self.children:
+                x, y, vx, vy = child.motion_at(time)
+                child.legs.append((time, x + dx, y + dy, vx + dvx, vy + dvy))
+            for rider in self.riders:
+                rider.carry(time, dx, dy, dvx, dvy)
+
+    def carry(self, time: float, dx: float, dy: float, dvx: float, dvy: float) -> None:
+        """What carries it has changed its position and velocity by so much."""
+        if dx or dy:
+            self.translate(time, dx, dy, self.obstacles)
+        if dvx or dvy:
+            self.carrier_velocity = self.carrier_velocity[0] + dvx, self.carrier_velocity[1] + dvy
+            self.respond(time, [])
+
+    def translate(
+        self, time: float, dx: float, dy: float, obstacles: Iterable[SweptShape]
+    ) -> list[SweepHit]:
+        """Moves it at once, as far as the obstacles allow. Gives what stopped it."""
+        x, y, vx, vy = self.shape.motion_at(time)
+        hits = shape_cast(self.shape, x, y, dx, dy, obstacles, time)
+        fraction = hits[0].time if hits else 1
+        self.redirect(time, x + dx * fraction, y + dy * fraction, vx, vy)
+        return hits
+
+    def with_riders(self) -> list["Sweep"]:
+        """Itself, and then all that it carries, at any depth."""
+        return [self, *(each for rider in self.riders for each in rider.with_riders())]
+
+    def ignore(self, other: SweptShape) -> None:
+        self.obstacles.pop(other, None)
+        self.ignored.append(other)
+        self.planes = [plane for plane in self.planes if plane.other is not other]
+
+    def gives_way_to(self, rival: "Sweep", time: float) -> bool:
+        """A mover that turns into another pushes itself away."""
+        return self.shape.arc_at(time) is not None
+
+    def is_blocked_by(self, is_oneway: bool) -> bool:
+        return True
+
+    def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
+        """Whether it must move out of something that it overlaps."""
+        if other.up is None:
+            return other.is_kinematic
+        is_in_front = other.blocks_towards(*overlap[1:])
+        slop = BODY_SLOP if other.proxy.is_body else TOUCH_DEPTH * 100
+        return (
+            is_in_front
+            and other.at_start is not None
+            and gap(self.shape, other.at_start, 0)[0] > -slop
+        )
+
+    def finish(self, end: float, report: Report) -> None:
+        """After every mover has had its hits."""
+
+    def commit(self) -> None:
+        """Until this, it has changed nothing in the world."""
+
+    def _reflect(self, nx: float, ny: float) -> bool:
+        into = self.vx * nx + self.vy * ny
+        if into >= -TOUCH_DEPTH:
+            return False
+        self.vx, self.vy = self.vx - 2 * into * nx, self.vy - 2 * into * ny
+        return True
+
+
+def _mean_normal(planes: list[ContactPlane]) -> Vector:
+    """Surfaces that are hit at once and face much the same way count as one."""
+    x, y = sum(plane.nx for plane in planes), sum(plane.ny for plane in planes)
+    return x / math.hypot(x, y), y / math.hypot(x, y)
+
+
+def solve_planes(vx: float, vy: float, planes: list[ContactPlane]) -> Vector | None:
+    def is_allowed(x: float, y: float) -> bool:
+        return all(x * nx + y * ny >= min_speed - 1e-9 for nx, ny, min_speed, _ in planes)
+
+    if is_allowed(vx, vy):
+        return vx, vy
+    options = []
+    for nx, ny, min_speed, _ in planes:
+        deficit = min_speed - (vx * nx + vy * ny)
+        options.append((vx + deficit * nx, vy + deficit * ny))
+    for (ax, ay, a, _), (bx, by, b, _) in itertools.combinations(planes[-8:], 2):
+        if abs(cross := ax * by - ay * bx) > 1e-9:
+            options.append(((a * by - b * ay) / cross, (b * ax - a * bx) / cross))
+    allowed = [option for option in options if is_allowed(*option)]
+    return min(allowed, key=lambda option: math.dist(option, (vx, vy)), default=None)
+
+
+def solve_sweeps(
+    sweeps: Mapping[SweptShape, Sweep], end: float, report: Report | None = None
+) -> None:
+    queue: list[tuple[float, int, int, Sweep, list[SweepHit]]] = []
+    sweeps_left = MOST_SWEEPS
+    near_child = _sweeps_near_children(sweeps)
+
+    def look_ahead(sweep: Sweep, now: float) -> None:
+        nonlocal sweeps_left
+        sweep.version += 1
+        shape = sweep.shape
+        if (sweeps_left := sweeps_left - len(sweep.obstacles)) < 0:
+            cause = f"A tick can try at most {MOST_SWEEPS:,} pairs for an impact."
+            raise shape.proxy.record.failure(
+                Invalid(f"{cause} Too much is too fast, or in a heap.")
+            )
+        hits = impacts(shape, sweep.obstacles, now, end)
+        if hits and sweep.hit_count < _MOST_HITS:
+            hits = earliest(hits)
+            heapq.heappush(
+                queue, (hits[0].time, shape.proxy.record.serial, sweep.version, sweep, hits)
+            )
+
+    for sweep in sweeps.values():
+        look_ahead(sweep, 0)
+    while queue:
+        time, _, stamp, sweep, hits = heapq.heappop(queue)
+        if stamp == sweep.version:
+            redirected = _resolve_hits(sweep, hits, sweeps, report)
+            redirected = [rider for mover in redirected for rider in mover.with_riders()]
+            affected = [sweeps.get(other) for mover in redirected for other in mover.obstacles]
+            affected += [m for mover in redirected for c in mover.children for m in near_child[c]]
+            for mover in dict.fromkeys(filter(None, [*redirected, *affected])):
+                look_ahead(mover, time)
+
+
+def _sweeps_near_children(sweeps: Mapping[SweptShape, Sweep]) -> dict[SweptShape, list[Sweep]]:
+    """For each collider that a mover carries, the movers that may hit it."""
+    near: dict[SweptShape, list[Sweep]] = {
+        c: [] for sweep in sweeps.values() for c in sweep.children
+    }
+    for sweep in sweeps.values() if near else ():
+        for child in filter(near.__contains__, sweep.obstacles):
+            near[child].append(sweep)
+    return near
+
+
+def _resolve_hits(
+    sweep: Sweep, hits: list[SweepHit], sweeps: Mapping[SweptShape, Sweep], report: Report | None
+) -> list[Sweep]:
+    """Responds to the hardest hit and those like it; any others come again if they still apply."""
+    shape, time = sweep.shape, hits[0].time
+    _, _, vx, vy = shape.motion_at(time)
+    planes, rival_planes = [], []
+    for hit in hits:
+        _, nx, ny, _, other, rotation_speed, depth = hit
+        bounces = False
+        if nx * hits[0].nx + ny * hits[0].ny > 0.1:
+            _, _, other_vx, other_vy = other.motion_at(time)
+            rival = sweeps.get(other)
+            # Rivals do not push each other, but where one turns into another, one must give way.
+            gives_way = not rival or sweep.gives_way_to(rival, time)
+            max_push = math.inf if not rival else max(rotation_speed, 0) if gives_way else 0
+            planes.append(
+                ContactPlane(
+                    nx, ny, min(other_vx * nx + other_vy * ny + rotation_speed, max_push), other
+                )
+            )
+            bounces = (
+                shape.proxy.response == "bounce" and sweep.vx * nx + sweep.vy * ny < -TOUCH_DEPTH
+            )
+            if depth and depth == max(each.depth for each in hits):
+                if gives_way:
+                    sweep.translate(time, nx * depth, ny * depth, sweep.obstacles)
+                elif rival:
+                    rival.translate(time, -nx * depth, -ny * depth, rival.obstacles)
+            if rival:
+                max_push = max(rotation_speed, 0) if rival.gives_way_to(sweep, time) else 0
+                min_speed = min(rotation_speed - (vx * nx + vy * ny), max_push)
+                rival_planes.append((rival, ContactPlane(-nx, -ny, min_speed, shape)))
+                bounces |= (
+                    other.proxy.response == "bounce" and rival.vx * nx + rival.vy * ny > TOUCH_DEPTH
+                )
+        if report:
+            report(shape, hit, bounces)
+    sweep.respond(time, planes)
+    for rival, plane in rival_planes:
+        if rival.shape not in sweep.ignored:
+            rival.respond(time, [plane])
+    redirected = [sweep, *(rival for rival, _ in rival_planes)]
+    for one, another in itertools.permutations(redirected, 2):
+        if another.shape in one.ignored:
+            another.obstacles.pop(one.shape, None)
+    return redirected

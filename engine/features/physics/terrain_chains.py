@@ -1,0 +1,132 @@
+"""Terrain for pymunk: chains of segments that know their neighbours, so that nothing snags."""
+
+import math
+from dataclasses import dataclass
+
+import pymunk
+
+from engine.features.terrain.cells import SIDE, Edge
+from engine.geometry.curves import Point
+
+SEGMENT_RADIUS = 0.5  # with none, bodies catch on joints; segments are set in by as much
+_LONGEST = 16 * SIDE  # a straight run is split about this often, which bounds the work of a carve
+_STRAIGHT = 0.004  # px that a joint may be out of line, from rounding
+
+_Vertex = tuple[float, float, Point | None]
+
+
+@dataclass(eq=False)
+class ChainSegment:
+    """Edges in one straight line, of whatever materials. A joint would slow what slides over it."""
+
+    edges: list[Edge]
+    shape: pymunk.Segment
+
+    def edge_at(self, point: Point) -> Edge:
+        (x, y), (nx, ny) = point, self.edges[0].normal
+        ahead = (e for e in self.edges if (e.end[1] - y) * nx - (e.end[0] - x) * ny >= 0)
+        return next(ahead, self.edges[-1])
+
+
+def _vertex(point: Point, edge: Edge) -> _Vertex:
+    return *point, edge.slab.up
+
+
+class TerrainChains:
+    def __init__(self, body: pymunk.Body) -> None:
+        self.body = body
+        self._starting: dict[_Vertex, Edge] = {}
+        self._ending: dict[_Vertex, Edge] = {}
+        self._segments: dict[Edge, ChainSegment] = {}
+
+    def update(
+        self, changes: list[tuple[list[Edge], list[Edge]]]
+    ) -> tuple[list[ChainSegment], list[ChainSegment]]:
+        """The runs that have gone and come."""
+        unassigned: dict[Edge, None] = {}
+        stale: dict[ChainSegment, None] = {}
+        dead: set[Edge] = set()
+        for removed, added in changes:
+            for edge in removed:
+                dead.add(edge)
+                for table, point in ((self._starting, edge.start), (self._ending, edge.end)):
+                    if table.get(_vertex(point, edge)) is edge:
+                        del table[_vertex(point, edge)]
+            for edge in added:
+                self._starting[_vertex(edge.start, edge)] = self._ending[
+                    _vertex(edge.end, edge)
+                ] = edge
+            unassigned.update(dict.fromkeys(removed + added))
+        for edge in list(unassigned):
+            for near in (edge, self._before(edge), self._after(edge)):
+                if near in self._segments:
+                    stale[self._segments[near]] = None
+        for segment in stale:
+            for edge in segment.edges:
+                del self._segments[edge]
+                unassigned[edge] = None
+        created = [
+            self._make_segment(edge)
+            for edge in unassigned
+            if edge not in dead and edge not in self._segments
+        ]
+        return list(stale), created
+
+    def _before(self, edge: Edge) -> Edge | None:
+        return self._ending.get(_vertex(edge.start, edge))
+
+    def _after(self, edge: Edge) -> Edge | None:
+        return self._starting.get(_vertex(edge.end, edge))
+
+    def _can_extend(
+        self, edges: list[Edge], seed: Edge, candidate: Edge | None, far_end: Point
+    ) -> bool:
+        if candidate is None or candidate in self._segments or candidate is seed:
+            return False
+        if candidate.normal[0] * seed.normal[0] + candidate.normal[1] * seed.normal[1] < 0.9999:
+            return False
+        if [c // _LONGEST for c in candidate.start] != [c // _LONGEST for c in seed.start]:
+            return False
+        first, last = (
+            (candidate, edges[-1]) if far_end is candidate.start else (edges[0], candidate)
+        )
+        (ax, ay), (bx, by) = first.start, last.end
+        length = math.dist(first.start, last.end)
+        vertices = [edge.start for edge in edges] + [edges[-1].end]
+        offsets = (abs((x - ax) * (by - ay) - (y - ay) * (bx - ax)) for x, y in vertices)
+        return max(offsets) <= _STRAIGHT * length
+
+    def _make_segment(self, seed: Edge) -> ChainSegment:
+        edges = [seed]
+        while (candidate := self._before(edges[0])) and self._can_extend(
+            edges, seed, candidate, candidate.start
+        ):
+            edges.insert(0, candidate)
+        while (candidate := self._after(edges[-1])) and self._can_extend(
+            edges, seed, candidate, candidate.end
+        ):
+            edges.append(candidate)
+        start, end = complex(*edges[0].start), complex(*edges[-1].end)  # as vectors
+        length = abs(end - start)
+        along = (end - start) / length
+        normal = along * -1j
+        ends, neighbours = [], []
+        sides = (start, self._before(edges[0]), 1), (end, self._after(edges[-1]), -1)
+        for corner, neighbour, inwards in sides:
+            other = complex(*neighbour.normal) if neighbour else normal
+            # At an outer corner it stops short, so that its round end stays inside the outline.
+            bend = other / normal
+            inset = max(-inwards * bend.imag, 0) / max(1 + bend.real, 1e-9)
+            tip = (
+                corner
+                - normal * SEGMENT_RADIUS
+                + along * inwards * min(inset * SEGMENT_RADIUS, length / 2.01)
+            )
+            beyond = tip - other * 1j * inwards * bool(neighbour)
+            ends.append((tip.real, tip.imag))
+            neighbours.append((beyond.real, beyond.imag))
+        shape = pymunk.Segment(self.body, ends[0], ends[1], SEGMENT_RADIUS)
+        shape.set_neighbors(*neighbours)
+        segment = ChainSegment(edges, shape)
+        self._segments.update(dict.fromkeys(edges, segment))
+        return segment

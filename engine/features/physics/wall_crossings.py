@@ -1,0 +1,83 @@
+"""Finds the bodies that a step has squeezed through a wall, so that they can be put back."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.features.physics.colliders import Proxy
+from engine.features.physics.collision_world import CollisionWorld
+from engine.features.physics.sweeps import Vector
+from engine.features.terrain.cells import cell_number
+from engine.geometry.boxes import overlaps
+
+
+class WallCrossing(NamedTuple):
+    body_number: int  # among the bodies
+    wall: Proxy | None  # None for terrain
+    correction: Vector  # from where the body ended, to where it crossed
+    normal: Vector
+
+
+def _boxes(starts: Any, ends: Any) -> Any:
+    return np.concatenate([np.minimum(starts, ends), np.maximum(starts, ends)])
+
+
+class WallCrossings:
+    """The edges of all that stands still, for finding bodies whose middle has crossed one."""
+
+    def __init__(self, physics: CollisionWorld) -> None:
+        self.physics = physics
+        self.cached_edges: tuple[Any, list[Proxy]] | None = None  # cleared when a solid changes
+
+    def find(self, before: Any, after: Any, still: Any) -> list[WallCrossing]:
+        if self.cached_edges is None:
+            self.cached_edges = self._edges_of(still)
+        edges, owners = self.cached_edges
+        ground = self.physics.ground
+        if ground.cells:
+            first, last = cell_number(before), cell_number(after)
+            keys = np.unique(first[0] + 1j * first[1]).tolist()
+            cells = dict.fromkeys(ground.cells.get((int(key.real), int(key.imag))) for key in keys)
+            for ends in np.stack([before, after]).T[(first != last).any(axis=0)]:
+                cells |= dict.fromkeys(ground.cells_over((*ends.min(axis=1), *ends.max(axis=1))))
+            edges = np.concatenate([edges, *(cell.walls for cell in cells if cell)], axis=1)
+        moves, walls = _boxes(before, after), _boxes(edges[:2], edges[2:])
+        all_moves = np.concatenate([moves[:2].min(axis=1), moves[2:].max(axis=1)])
+        near = overlaps(all_moves[:, None], walls)[1]
+        body, edge = overlaps(moves, walls[:, near])
+        edge = near[edge]
+        if not len(body):
+            return []
+        start, along = edges[:2, edge], edges[2:, edge] - edges[:2, edge]
+        length = np.hypot(*along)
+        normal = along[::-1] * [[1], [-1]] / length
+        height_before, height_after = (
+            ((point[:, body] - start) * normal).sum(axis=0) for point in (before, after)
+        )
+        crossed = (height_before >= 0) & (height_after < 0)
+        fraction = height_before / np.where(crossed, height_before - height_after, 1)
+        points = before[:, body] + (after - before)[:, body] * fraction
+        distance_along = ((points - start) * along).sum(axis=0) / length
+        hits = np.flatnonzero(
+            crossed & (distance_along >= -1e-6) & (distance_along <= length + 1e-6)
+        )
+        corrections = (before - after)[:, body] * (1 - fraction)
+        return [
+            WallCrossing(
+                body.item(h),
+                owners[edge[h]] if edge[h] < len(owners) else None,
+                (corrections.item(0, h), corrections.item(1, h)),
+                (normal.item(0, h), normal.item(1, h)),
+            )
+            for h in hits[np.argsort(fraction[hits], kind="stable")]
+        ]
+
+    def _edges_of(self, still: Any) -> tuple[Any, list[Proxy]]:
+        edges, owners = [], []
+        for index in still.tolist():
+            shape = self.physics.shape_of(self.physics.colliders.at(index))
+            _, x, y, _, _ = shape.legs[0]
+            for (ax, ay), (bx, by) in (edge for piece in shape.pieces for edge in piece.edges):
+                edges.append((ax + x, ay + y, bx + x, by + y))
+                owners.append(shape.proxy)
+        return np.reshape(edges, (-1, 4)).T, owners
