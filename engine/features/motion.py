@@ -10,11 +10,12 @@ from engine.schema.decorators import system
 @system(stage="motion")
 class Motion(esper.Processor):
     def __init__(self) -> None:
-        self._at_rest: dict[str, tuple[int, int]] = {}  # the versions at which nothing moved
+        # By velocity column: its version and its step column's, when both were all zeros.
+        self._at_rest: dict[str, tuple[int, int]] = {}
 
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
-        count = len(world.records)  # free rows have no speed
+        count = len(world.records)  # free rows have zero velocity, so they need no mask
         keys = ("x", "vx"), ("y", "vy"), ("angle", "spin")
         for (position_key, speed_key), step in zip(keys, world.steps, strict=True):
             position, speed = world.columns[position_key], world.columns[speed_key]
@@ -22,7 +23,7 @@ class Motion(esper.Processor):
                 continue
             steps = np.multiply(speed.array[:count], scene.dt, out=step.array[:count])
             step.version += 1
-            if np.count_nonzero(steps[:256]) or steps.any():
+            if np.count_nonzero(steps[:256]) or steps.any():  # the short test is a fast path
                 position.array[:count] += steps
                 position.version += 1
             else:

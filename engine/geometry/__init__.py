@@ -1,1 +1,1 @@
-"""Pure functions on polygons."""
+"""2D geometry that knows nothing of entities: curves, outlines, strokes and shape casts."""

@@ -1,4 +1,4 @@
-"""Finds which upright boxes overlap."""
+"""Axis-aligned boxes in NumPy: broad-phase overlap tests, and rectangle packing."""
 
 import math
 from typing import Any
@@ -7,17 +7,20 @@ import numpy as np
 
 from engine.errors import Invalid
 
-MOST_OVERLAPS = 5_000_000  # pairs of boxes that meet, or nearly
+MOST_OVERLAPS = 5_000_000  # candidate pairs in one query
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 _BAND_HEIGHT = 4  # times the mean height of a box
 _FURTHEST = 1e12
 
 
 def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
-    """Positions in each of two (4, n) arrays of left, top, right and bottom, in a fixed order."""
+    """The indices of each overlapping pair, in a deterministic order.
+
+    Both arguments are (4, n) arrays of left, top, right and bottom.
+    """
     if some.shape[1] * others.shape[1] > _MOST_COMPARISONS and min(some.size, others.size) > 4 * 32:
         return _sweep_and_prune(some, others)
-    if some.shape[1] > others.shape[1]:  # NumPy is quickest along the longer one
+    if some.shape[1] > others.shape[1]:  # NumPy is fastest with the longer array innermost
         second, first = overlaps(others, some)
         return first, second
     meet = some[:2, :, None] <= others[2:, None]
@@ -27,8 +30,7 @@ def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
 
 
 def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
-    """Space is cut into bands, which are laid end to end along one line. Of two boxes that overlap
-    on that line, one starts within the other."""
+    """Cuts space into horizontal bands, and lays them end to end to sort on a single axis."""
     both = np.clip(np.hstack([some, others]), -_FURTHEST, _FURTHEST)
     left, top = both[:2].min(axis=1)
     right, bottom = both[2:].max(axis=1)
@@ -42,7 +44,7 @@ def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
     a, b = _starting_within(starts[ours], ends[ours], starts[theirs], "left")
     d, c = _starting_within(starts[theirs], ends[theirs], starts[ours], "right")
     first, second = ours[np.concatenate([a, c])], theirs[np.concatenate([b, d])]
-    is_first_band = (within[first] == 0) | (within[second] == 0)  # of those that the two share
+    is_first_band = (within[first] == 0) | (within[second] == 0)  # report each pair only once
     first, second = owners[first[is_first_band]], owners[second[is_first_band]] - some.shape[1]
     one, other = some.take(first, axis=1), others.take(second, axis=1)
     meet = ((one[:2] <= other[2:]) & (one[2:] >= other[:2])).all(axis=0)
@@ -50,7 +52,7 @@ def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
 
 
 def _starting_within(starts: Any, ends: Any, others: Any, side: Any) -> tuple[Any, Any]:
-    """Positions among the stretches, and among the sorted starts of others."""
+    """Index pairs of an interval and each of the sorted `others` that lies within it."""
     begins = others.searchsorted(starts, side)
     counts = np.maximum(others.searchsorted(ends, "right") - begins, 0)
     if counts.sum() > MOST_OVERLAPS:
@@ -60,13 +62,13 @@ def _starting_within(starts: Any, ends: Any, others: Any, side: Any) -> tuple[An
 
 
 def spread(counts: Any) -> tuple[Any, Any]:
-    """For runs of these lengths laid end to end: each item's run, and its place in that."""
+    """Each item's run, and its index in that: counts [2, 1] give [0, 0, 1] and [0, 1, 0]."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
 def pack(widths: Any, heights: Any, least_width: int) -> tuple[Any, tuple[int, int]]:
-    """Shelves rectangles. Gives their top left corners as (n, 2), and the room that they take."""
+    """Packs rectangles on shelves. Returns their top left corners as (n, 2), and the total size."""
     shelf_width = max(least_width, widths.max(), int(math.sqrt(widths @ heights)))
     order = np.argsort(-heights, kind="stable")
     corners, x, y, tallest = [], 0, 0, 0

@@ -1,4 +1,4 @@
-"""Keeps what has been worked out about areas for as long as those areas live."""
+"""A cache keyed by shapely geometries, whose entries last as long as those geometries do."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,10 +7,11 @@ from weakref import ref
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_MOST_RESULTS = 16  # for the same areas
+_MOST_RESULTS = 16  # for one set of geometries, with different other arguments
 
 
 def _extract_geometries(item: Any, geometries: list[Any]) -> Any:
+    """Moves the geometries in nested tuples to the list, and leaves `...` in their places."""
     if isinstance(item, tuple):
         return tuple([_extract_geometries(inner, geometries) for inner in item])
     if hasattr(type(item), "geom_type"):
@@ -20,7 +21,7 @@ def _extract_geometries(item: Any, geometries: list[Any]) -> Any:
 
 
 def remembered(function: F) -> F:
-    """For a pure function of shapely areas, perhaps in tuples, whose result holds none of them."""
+    """Caches a pure function. Its result must not refer to the geometries, or they never die."""
     cache: dict[tuple[int, ...], tuple[dict[Any, Any], list[Any]]] = {}
 
     @wraps(function)

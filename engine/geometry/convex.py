@@ -11,7 +11,7 @@ from engine.geometry.curves import Point, Ring
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Every point within `radius` of a point, a segment, or a convex ring of positive area."""
+    """A convex shape: all points within `radius` of a point, a segment or a convex polygon."""
 
     corners: Ring
     radius: float
@@ -29,7 +29,7 @@ class Piece:
         return Piece(tuple((x + dx, y + dy) for x, y in self.corners), self.radius)
 
     def extent(self, nx: float, ny: float) -> float:
-        """How far it goes along a unit vector."""
+        """How far the piece reaches along a unit vector: its support function."""
         return max(x * nx + y * ny for x, y in self.corners) + self.radius
 
     @cached_property
@@ -40,7 +40,7 @@ class Piece:
 
     @property
     def corner_distance(self) -> float:
-        """How far its corners are from the origin."""
+        """The distance from the origin to the furthest corner."""
         return max(math.hypot(x, y) for x, y in self.corners)
 
     @property
@@ -62,15 +62,15 @@ class Piece:
 
 @lru_cache(maxsize=256)
 def disc(radius: float) -> Piece:
-    """The same one each time, so that what is worked out for it can be kept."""
+    """Cached, because pieces compare by identity and are the keys of other caches."""
     return Piece(((0.0, 0.0),), radius)
 
 
 def nearby_pieces(
     piece: Piece, others: tuple[Piece, ...], x: float, y: float, dx: float, dy: float, margin: float
 ) -> Sequence[Piece]:
-    """Those of the others that a piece may come within `margin` of, as it moves from x and y."""
-    if len(others) < 3:  # too few to repay the test
+    """The `others` that `piece` may come within `margin` of, moving by (dx, dy) from (x, y)."""
+    if len(others) < 3:  # too few to be worth filtering
         return others
     left, top, right, bottom = piece.box
     left, right = left + x + min(dx, 0) - margin, right + x + max(dx, 0) + margin
@@ -83,7 +83,7 @@ def nearby_pieces(
 
 
 def thickness(piece: Piece) -> float:
-    """Its least width in any direction."""
+    """The piece's least width in any direction."""
     widths = [
         max(_cross(a, b, corner) for corner in piece.corners) / math.dist(a, b)
         for a, b in piece.edges

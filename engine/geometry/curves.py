@@ -1,4 +1,4 @@
-"""Turns curves into runs of points."""
+"""Flattens SVG paths and splines into polylines."""
 
 import math
 import re
@@ -14,8 +14,8 @@ from engine.geometry.boxes import spread
 Point: TypeAlias = tuple[float, float]
 Ring: TypeAlias = tuple[Point, ...]
 
-TOLERANCE = 0.05  # px that a run of points may stray from its curve
-ROUNDING_ERROR = 1e-9  # the part of their size by which coordinates may differ through rounding
+TOLERANCE = 0.05  # px that a polyline may stray from its curve
+ROUNDING_ERROR = 1e-9  # relative to the size of the coordinates
 MOST_POINTS = 200_000  # on the curves of one outline
 _MOST_STEPS = 256  # for one segment
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
@@ -27,8 +27,8 @@ _MIXED_SMOOTH = re.compile(r"[CcSs][\d\s.,+Ee-]*(?=[Tt])|[QqTt][\d\s.,+Ee-]*(?=[
 class Line(NamedTuple):
     """A subpath to be stroked."""
 
-    points: Any  # complex
-    is_corner: Any  # for each point; false for those inside a curve, where no join applies
+    points: Any  # a complex array
+    is_corner: Any  # for each point; false inside a curve, where the pen's join does not apply
     closed: bool
 
     @classmethod
@@ -37,14 +37,14 @@ class Line(NamedTuple):
 
 
 def _step_count(bend: float, tolerance: float) -> int:
-    """For a curve whose second derivative, over the whole segment, is at most `bend`."""
+    """How many straight steps a curve needs, if its second derivative is at most `bend`."""
     return min(max(math.ceil(math.sqrt(bend / (8 * tolerance))), 1), _MOST_STEPS)
 
 
 def _sample_parameters(bend: float, tolerance: float, has_fine_ends: bool) -> Any:
-    """Where to sample a curve, from after 0 to 1.
+    """The values of t in (0, 1] at which to sample a curve.
 
-    Ever shorter steps at its ends make it leave and arrive along its true tangents.
+    `has_fine_ends` adds ever shorter steps at both ends, so that caps follow the true tangents.
     """
     parameters = np.linspace(0, 1, _step_count(bend, tolerance) + 1)[1:]
     if not has_fine_ends:
@@ -56,7 +56,7 @@ def _sample_parameters(bend: float, tolerance: float, has_fine_ends: bool) -> An
 def _bezier(
     controls: Any, tolerance: float = TOLERANCE, has_fine_ends: bool = False
 ) -> list[Point]:
-    """All but the first point of a cubic."""
+    """Flattens a cubic Bezier curve, leaving out its first point."""
     bend = 6 * np.hypot(*np.diff(controls, 2, axis=0).T).max()
     t = _sample_parameters(bend, tolerance, has_fine_ends)[:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
@@ -64,7 +64,7 @@ def _bezier(
 
 
 def spline(through: Ring) -> Ring:
-    """A closed Catmull-Rom curve."""
+    """Flattens a closed Catmull-Rom curve through the points."""
     points = np.array(through)
     tangents = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) / 6
     ends, end_tangents = np.roll(points, -1, axis=0), np.roll(tangents, -1, axis=0)
@@ -83,14 +83,14 @@ def _check_points(count: int) -> None:
 
 @lru_cache(maxsize=4096)  # a level is read again after every edit
 def path(data: str, tolerance: float = TOLERANCE) -> tuple[tuple[Ring, bool], ...]:
-    """The subpaths of SVG path data, and whether each is closed."""
+    """Flattens SVG path data. Returns each subpath's points, and whether it is closed."""
     if stray := re.search(r"[^MmZzLlHhVvCcSsQqTtAaEe\d\s.,+-]", data):
         raise Invalid(f"'{stray[0]}' has no meaning in SVG path data.")
     if not data.lstrip().startswith(("M", "m")):
         raise Invalid("SVG path data starts with M, as in 'M 0 0 L 50 0 L 0 50 Z'.")
     subpaths = _parse_curved(data, tolerance) if _CURVE.search(data) else _parse_straight(data)
     for points, _ in subpaths:
-        # Relative coordinates seldom add up to the very start.
+        # Snap the end to the start: relative coordinates seldom add up exactly.
         if math.dist(points[0], points[-1]) < ROUNDING_ERROR * math.hypot(*points[0]):
             points[-1] = points[0]
     return tuple((tuple(points), closed) for points, closed in subpaths if len(points) > 1)
@@ -98,7 +98,7 @@ def path(data: str, tolerance: float = TOLERANCE) -> tuple[tuple[Ring, bool], ..
 
 @lru_cache(maxsize=4096)
 def lines(data: str, tolerance: float = TOLERANCE) -> list[Line]:
-    """The subpaths of valid path data."""
+    """Flattens valid path data for stroking, marking which points are corners."""
     if not _CURVE.search(data):
         return [Line.straight(*subpath) for subpath in path(data, tolerance)]
     found = []
@@ -112,7 +112,7 @@ def lines(data: str, tolerance: float = TOLERANCE) -> list[Line]:
 
 
 def _parse_straight(data: str) -> list[tuple[list[Point], bool]]:
-    """Many times faster than svgelements, for the long polygons of levels."""
+    """Parses a path with no curves, many times faster than svgelements. Levels have long ones."""
     subpaths: list[tuple[list[Point], bool]] = []
     x = y = 0.0
     for command, text in re.findall(r"([MmLlHhVvZz])([^MmLlHhVvZz]*)", data):
@@ -141,7 +141,7 @@ def _parse_straight(data: str) -> list[tuple[list[Point], bool]]:
 
 
 def _subpaths(data: str) -> Iterator[tuple[Point, list[Any], bool]]:
-    """Each one's start, its segments as svgelements has them, and whether it is closed."""
+    """Each subpath's start, its svgelements segments, and whether it is closed."""
     import svgelements as svg
 
     # svgelements would reflect a cubic's control point for T, and a quadratic's for S.
@@ -192,13 +192,13 @@ def _flattened(segment: Any, tolerance: float, has_fine_ends: bool = False) -> l
 
 
 def straight_cubics(points: Any, closed: bool) -> Any:
-    """From complex points."""
+    """The edges between complex points, each as the four control points of a cubic."""
     ends = np.append(points, points[:1]) if closed else points
     return ends[:-1, None] + np.diff(ends)[:, None] * (np.arange(4) / 3)
 
 
 def cubics(data: str) -> list[tuple[Any, bool]]:
-    """Valid path data's subpaths, as four complex controls from each node to the next."""
+    """Each subpath of valid path data as an (n, 4) complex array of cubics, and if it is closed."""
     import svgelements as svg
 
     def complex_points(segment: Any) -> Any:
@@ -224,7 +224,8 @@ def cubics(data: str) -> list[tuple[Any, bool]]:
 
 
 def sampled(runs: Any, tolerance: float, longest: float) -> Any:
-    """Runs of cubics of one length, with points at the same places along each, and at both ends."""
+    """Flattens a (paths, cubics, 4) array at the same t in every path, so the results can be
+    morphed."""
     bends = 6 * abs(np.diff(runs, 2)).max(axis=(0, 2))
     counts = np.array([_step_count(bend, tolerance) for bend in bends.tolist()])
     lengths = abs(np.diff(runs)).sum(axis=2).max(axis=0)

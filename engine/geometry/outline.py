@@ -1,4 +1,4 @@
-"""The one description of a form that drawing and collision share."""
+"""Outlines, which drawing and collision share, and helpers for shapely areas."""
 
 import math
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ MOST_CROSSINGS = 20_000
 
 @dataclass(frozen=True)
 class Box:
-    """Centred, with rounded corners. A circle is one that is all corner."""
+    """A centred rectangle with rounded corners. A circle is a box whose radius is half its size."""
 
     width: float
     height: float
@@ -51,10 +51,10 @@ class Box:
 
 @dataclass(frozen=True)
 class Polygon:
-    """Runs of points, each closed or open. One that lies inside another is a hole."""
+    """Polylines, each closed or open. A ring that lies inside another is a hole."""
 
     lines: tuple[tuple[Ring, bool], ...]
-    path: str | None = field(default=None, compare=False)  # the SVG path data that they came from
+    path: str | None = field(default=None, compare=False)  # the SVG path data of `lines`, if any
 
     @cached_property
     def area(self) -> Any:
@@ -62,9 +62,9 @@ class Polygon:
         import shapely
 
         shells = [filled([points]) for points, _ in self.lines if len(set(points)) > 2]
-        # This orders their points in the one way that saves' checksums of terrain rely on.
+        # Saves hold checksums of terrain, which rely on the point order that this call gives.
         areas = list(shapely.make_valid(shells, method="structure", keep_collapsed=False))
-        while areas[1:]:  # in pairs, or each of many holes would be cut from the whole
+        while areas[1:]:  # combine in pairs, which is faster with many holes
             odd = [areas.pop()] if len(areas) % 2 else []
             areas = [*map(polygons, shapely.symmetric_difference(areas[::2], areas[1::2])), *odd]
         return cleaned(areas[0]).simplify(0) if areas else shapely.Polygon()
@@ -83,7 +83,7 @@ Outline = Box | Polygon
 
 
 def check_crossings(lines: Iterable[tuple[Any, bool]]) -> None:
-    """Untangling takes time and memory for each crossing, and a scribble has millions."""
+    """Refuses an outline that crosses itself too often: each crossing costs time and memory."""
     runs = [points for points, _ in lines]
     if sum(map(len, runs)) ** 2 <= 2 * MOST_CROSSINGS:
         return
@@ -100,13 +100,13 @@ def check_crossings(lines: Iterable[tuple[Any, bool]]) -> None:
 
 
 def filled(runs: Iterable[Any], rule: str = "nonzero") -> Any:
-    """The area inside runs of points, by one of SVG's fill rules."""
+    """The area inside loops of points, by one of SVG's fill rules."""
     import shapely
 
     loops = [np.vstack([points, points[:1]]) for points in runs if len(points) > 2]
     if not loops:
         return shapely.Polygon()
-    if len(loops) <= 2:  # most are a plain shape, or a ring
+    if len(loops) <= 2:  # fast path for a simple shape, or one with a single hole
         shell, *holes = sorted(loops, key=lambda loop: -np.ptp(loop))
         orientations = {shapely.linearrings(loop).is_ccw for loop in loops}
         has_hole = rule == "evenodd" or len(orientations) == len(loops)
@@ -121,7 +121,7 @@ def filled(runs: Iterable[Any], rule: str = "nonzero") -> Any:
 
 
 def _winding_numbers(points: Any, loops: list[Any]) -> Any:
-    """How often the loops go round each point, by the edges that cross a ray to its right."""
+    """Each point's winding number, from the edges that cross a ray to its right."""
     import shapely
 
     edges = np.concatenate([np.stack([loop[:-1], loop[1:]], axis=1) for loop in loops])
@@ -141,12 +141,12 @@ def stroked(lines: Iterable[Line], pen: Pen, tolerance: float = TOLERANCE) -> An
 
 
 def _grid_for(geometry: Any) -> float:
-    """Coarser than rounding errors, and a power of two, so that round numbers stay as they are."""
+    """A snapping grid above rounding error. It is a power of two, so round numbers stay exact."""
     return math.ldexp(1, math.frexp(ROUNDING_ERROR * max(map(abs, geometry.bounds)))[1])
 
 
 def cleaned(area: Any) -> Any:
-    """A valid area, without the hairs, cracks and all but repeated points that rounding leaves."""
+    """A valid area, without the slivers, cracks and near-duplicate points that rounding leaves."""
     import shapely
 
     area = polygons(area if area.is_valid else shapely.make_valid(area, method="structure"))
@@ -156,7 +156,7 @@ def cleaned(area: Any) -> Any:
 
 
 def polygons(geometry: Any, smallest: float = 0) -> Any:
-    """Without the stray lines and points that booleans leave, or parts too small to matter."""
+    """Only the polygons larger than `smallest`: boolean operations leave stray lines and points."""
     import shapely
 
     if geometry.geom_type == "Polygon":
@@ -166,7 +166,7 @@ def polygons(geometry: Any, smallest: float = 0) -> Any:
 
 
 def area_from(wkb: bytes) -> Any:
-    """One that was saved, and so may have been damaged."""
+    """Reads an area from a save, and checks that it is not damaged."""
     import shapely
 
     area = shapely.from_wkb(wkb)
@@ -176,7 +176,7 @@ def area_from(wkb: bytes) -> Any:
 
 
 def triangles(area: Any) -> Any:
-    """An (n, 3, 2) array that covers the area, each with a positive signed area."""
+    """Triangulates the area into an (n, 3, 2) array. Every triangle has a positive signed area."""
     import shapely
 
     try:

@@ -1,11 +1,11 @@
-"""A position, angle, scale and mirroring."""
+"""A 2D transform: position, angle in degrees, uniform scale and horizontal mirroring."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-NO_SCALE = 1e-100  # one this small counts as 0, since dividing by it could overflow
+NO_SCALE = 1e-100  # a scale this small counts as 0, since dividing by it could overflow
 
 
 class Pose(NamedTuple):
@@ -18,17 +18,20 @@ class Pose(NamedTuple):
     mirror: Any
 
     def apply(self, x: Any, y: Any) -> tuple[Any, Any]:
-        """A vector in this pose's terms, in the terms of what holds it."""
+        """Mirrors, scales and rotates a local vector into the parent's space. It does not
+        translate."""
         cos, sin = self._cos_sin()
         x, y = x * self.scale * self.mirror, y * self.scale
         return x * cos - y * sin, x * sin + y * cos
 
     def undo(self, x: float, y: float) -> tuple[float, float]:
+        """The inverse of `apply`."""
         cos, sin = self._cos_sin()
         scale = self.scale if self.scale > NO_SCALE else math.inf
         return (x * cos + y * sin) * self.mirror / scale, (y * cos - x * sin) / scale
 
     def hold(self, child: "Pose") -> "Pose":
+        """The pose of `child`, given relative to this one, in this pose's parent space."""
         x, y = self.apply(child.x, child.y)
         angle = self.angle + child.angle * self.mirror
         scale, mirror = self.scale * child.scale, self.mirror * child.mirror

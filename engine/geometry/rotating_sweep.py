@@ -1,4 +1,4 @@
-"""Time of impact between convex pieces that turn, by conservative advancement.
+"""Time of impact between rotating convex pieces, by conservative advancement.
 
 Points and vectors are complex numbers, and spins are in radians a second.
 """
@@ -11,12 +11,12 @@ from typing import NamedTuple
 from engine.geometry.convex import Piece, disc, nearby_pieces
 from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH, MinkowskiDifference, minkowski_difference
 
-LOOK_PAST_IMPACT = 0.01  # of the time that is searched: how far past one impact to look for others
+LOOK_PAST_IMPACT = 0.01  # how long to keep looking after an impact, as a fraction of the search
 _MOST_STEPS = 2_000
 
 
 class Arm(NamedTuple):
-    """The way from a pivot to what it swings, which may also slide along the pivot's owner."""
+    """A rotating vector from a pivot to a child. `velocity` is the child's own, local motion."""
 
     start: complex
     velocity: complex
@@ -27,10 +27,10 @@ class Arm(NamedTuple):
 
 
 class Arc:
-    """What turning adds to a straight course that lasts until `end`.
+    """The motion that rotation adds to a straight path, from time 0 to `end`.
 
-    The pieces spin about their origin. The arms, laid end to end, swing that origin off the
-    straight line, and back on to it by `end`.
+    The pieces spin about their origin. The arms, added together, swing that origin off the straight
+    line, and back on to it at `end`.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class Arc:
         self.pieces, self.spin, self.end = pieces, spin, end  # the pieces as they are at time 0
         self.arms = [arm for arm in arms if arm.spin and (arm.start or arm.velocity)]
         self.chord_velocity = sum(arm.at(end) - arm.start for arm in self.arms) / end
-        # Upper bounds: for corners about the origin, and for the origin's departure from the line.
+        # Upper bounds: `tip_speed` for corners about the origin, the others for `offset`.
         self.tip_speed = (
             abs(spin) * max(piece.corner_distance for piece in pieces) if spin and pieces else 0
         )
@@ -50,12 +50,13 @@ class Arc:
             self.acceleration += turning**2 * length + 2 * abs(turning * velocity)
 
     def offset(self, time: float) -> complex:
+        """How far the origin is from the straight path at this time."""
         if not self.arms:
             return 0j
         return sum(arm.at(time) - arm.start for arm in self.arms) - self.chord_velocity * time
 
     def velocity(self, time: float) -> complex:
-        """Of the offset."""
+        """The rate of change of `offset`."""
         if not self.arms:
             return 0j
         offsets = (
@@ -65,7 +66,7 @@ class Arc:
         return sum(offsets) - self.chord_velocity
 
     def bounding_piece(self, piece: Piece, seconds: float) -> Piece:
-        """One that does not turn, and holds this piece for so long."""
+        """A piece that does not rotate, and contains `piece` for the next `seconds`."""
         if not (self.spin or self.arms):
             return piece
         return disc(math.ceil(piece.corner_distance + piece.radius + self.speed * seconds))
@@ -74,7 +75,7 @@ class Arc:
         return piece.transformed(math.degrees(self.spin * time), 1, 1)
 
     def pieces_at(self, time: float) -> tuple[Piece, ...]:
-        """From the point that the straight course has reached."""
+        """The pieces at this time, relative to the point reached on the straight path."""
         if time == 0:
             return self.pieces
         offset = self.offset(time)
@@ -84,9 +85,9 @@ class Arc:
 
 class Impact(NamedTuple):
     time: float
-    normal: complex  # from the second towards the first
-    speed: float  # of closing
-    depth: float  # by which the last step went too far
+    normal: complex  # from the second piece towards the first
+    speed: float  # closing speed along the normal
+    depth: float  # px by which the last step overshot
 
 
 def turning_impacts(
@@ -94,16 +95,16 @@ def turning_impacts(
 ) -> list[Impact]:
     """When pairs of pieces first overlap, or overlap more than they did at `start`.
 
-    `place` and `velocity` are those of `a`'s straight course at `start`, seen from `b`'s. A step
-    overlaps them by at most `skin` px, so a graze that is shallower may be missed. Impacts that
-    are well after the first are left out.
+    `position` and `velocity` give `a`'s straight path at `start`, relative to `b`'s. A step
+    overshoots by at most `skin` px, so a shallower graze may be missed. Impacts well after the
+    first are left out.
     """
     origin, seconds = position - velocity * start, end - start
     position += a.offset(start) - b.offset(start)
     pairs = []
     for first in a.pieces:
         bounding, move = a.bounding_piece(first, seconds), velocity * seconds
-        max_drift = (b.speed + b.tip_speed) * end  # from where its pieces were at time 0
+        max_drift = (b.speed + b.tip_speed) * end  # of `b`'s pieces since time 0
         for second in nearby_pieces(
             bounding,
             b.pieces,
@@ -141,7 +142,7 @@ def _advance(
     end: float,
     skin: float,
 ) -> Impact | None:
-    """Steps as far as the line between the two is sure to keep them apart."""
+    """Finds one pair's impact, in steps for which a separating line is sure to hold."""
     max_speed, allowed = abs(linear_velocity) + a.speed + b.speed, 0.0
     max_drift = a.speed + a.tip_speed + b.speed + b.tip_speed
     for step in range(_MOST_STEPS):
@@ -150,7 +151,7 @@ def _advance(
         one, other = a.rotated(first, time), b.rotated(second, time)
         shape = (
             MinkowskiDifference(one, other) if time else minkowski_difference(one, other)
-        )  # which may be known
+        )  # only the unrotated pair is worth caching
         gap, nx, ny = shape.separation(position.real, position.imag)
         normal = complex(nx, ny)
         if step == 0:
@@ -158,7 +159,7 @@ def _advance(
         room, time_left = max(gap - allowed, 0) + skin, end - time
         if gap > (max_drift + max(-(linear_velocity / normal).real, 0)) * time_left + TOUCH_DEPTH:
             return None
-        # The line may turn with either piece. Both answers are safe, so the better one counts.
+        # The separating line may rotate with either piece. Both bounds are safe, so use the better.
         speeds, waits = zip(
             _approach(one, a, b, position, velocity, normal, max_speed, room, time_left),
             _approach(other, b, a, -position, -velocity, -normal, max_speed, room, time_left),
@@ -185,8 +186,10 @@ def _approach(
     room: float,
     time_left: float,
 ) -> tuple[float, float]:
-    """How fast a piece closes on a line that turns with `other`, and how long it is sure to take
-    to get `room` nearer, up to the time that is `left`."""
+    """A piece's closing speed on a separating line that rotates with `other`, and a safe step.
+
+    The step is the least time in which the piece could get `room` px nearer, up to `time_left`.
+    """
     to_normal_axis, turning = normal.conjugate(), abs(other.spin)
     corners = [complex(*corner) for corner in piece.corners]
     lowest = min((corner * to_normal_axis).real for corner in corners)

@@ -14,8 +14,8 @@ import numpy as np
 from engine.geometry.boxes import spread
 from engine.geometry.curves import ROUNDING_ERROR, Line
 
-_MOST_DASHES = 2000  # on one line; finer ones are drawn unbroken
-_FINEST_ARC = math.pi / 128  # radians to a step
+_MOST_DASHES = 2000  # on one line; with more, it is drawn solid
+_FINEST_ARC = math.pi / 128  # the smallest step of a round cap or join, in radians
 
 
 class Pen(NamedTuple):
@@ -28,7 +28,7 @@ class Pen(NamedTuple):
 
 
 def stroke_loops(lines: Iterable[Line], pen: Pen, tolerance: float) -> Iterator[Any]:
-    """Closed runs of points, which wind round all that the stroke covers. They may cross."""
+    """Closed loops whose nonzero fill is the stroke. They may cross themselves and each other."""
     for line in map(_without_repeats, lines):
         for dash, heading in _dashes(line, pen):
             points, is_corner, closed = _without_repeats(dash)
@@ -53,7 +53,7 @@ def _without_repeats(line: Line) -> Line:
 
 
 def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
-    """Each with its direction, which the caps of a dash of no length follow."""
+    """Splits a line into dashes. Each has a direction, for the caps of a zero-length dash."""
     steps, (points, is_corner, closed) = pen.dashes * 2, line
     if not steps or min(steps) < 0 or len(points) == 1:
         return [(line, 1)]
@@ -83,7 +83,7 @@ def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
         dashes.append(
             (Line(*dash_points, False), directions[first - 1] / abs(directions[first - 1]))
         )
-    if closed and spans and (spans[0][0], spans[-1][1]) == (0, along[-1]):  # one dash, in two parts
+    if closed and spans and (spans[0][0], spans[-1][1]) == (0, along[-1]):  # a dash spans the start
         (tail, heading), (head, _) = dashes.pop(), dashes[0]
         joined = np.r_[tail.points, head.points], np.r_[tail.is_corner, head.is_corner]
         dashes[0] = Line(*joined, False), heading
@@ -96,7 +96,7 @@ def _arc_step(pen: Pen, tolerance: float) -> float:
 
 
 def _cap(direction: complex, pen: Pen, tolerance: float) -> Any:
-    """From a line's end, for a line that is going this way: its left edge round to its right."""
+    """A cap's points relative to the end of a line, from the left edge round to the right."""
     if pen.cap == "round":
         count = 2 * math.ceil(math.pi / 2 / _arc_step(pen, tolerance))
         around = np.exp(1j * np.pi * np.linspace(-0.5, 0.5, count + 1))
@@ -106,7 +106,7 @@ def _cap(direction: complex, pen: Pen, tolerance: float) -> Any:
 
 
 def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: float) -> Any:
-    """The left edge, and for an open line the cap at its end."""
+    """The stroke's left edge, followed by the end cap if the line is open."""
     radius, step = pen.width / 2, _arc_step(pen, tolerance)
     edges = np.diff(np.concatenate([points[-1:], points, points[:1]]) if closed else points)
     lengths = abs(edges)
@@ -119,7 +119,7 @@ def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: f
     )  # where a line doubles back, both sides are outer ones
     is_outer, cosine = turns >= 0, np.cos(turns / 2)
 
-    # A joint is one point where the two edges meet, or else a run of points from one to the other.
+    # A join is one point where the two offset edges meet, or else several from one to the other.
     has_room = radius * np.tan(abs(turns) / 2) * 2 <= np.minimum(lengths[:-1], lengths[1:])
     is_round = ~is_corner | (pen.join == "round")
     is_mitred = ~is_round & (pen.join != "bevel") & (cosine * pen.miter_limit >= 1)
@@ -132,7 +132,7 @@ def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: f
     )
     offsets[meets[vertex]] = (before * np.exp(0.5j * turns) / cosine)[meets]
     offsets[~is_outer[vertex] & (within == 1)] = (
-        0  # by way of the joint, so that no loop cancels out
+        0  # inner joins go through the vertex, so that no loop cancels the fill
     )
     if pen.join == "miter-clip":
         cut = np.flatnonzero((is_outer & ~is_round & ~meets)[vertex])

@@ -1,8 +1,8 @@
 """Distance and time of impact between two convex pieces.
 
-Both are asked of the pieces' Minkowski difference: the places where the first one's origin,
-seen from the second's, makes them overlap. Two shapes thus become a point and one shape.
-Normals point from the second piece towards the first.
+Both use the pieces' Minkowski difference: the positions of the first piece, relative to the second,
+at which they overlap. That reduces two shapes to a point and one shape. Normals point from the
+second piece towards the first.
 """
 
 import math
@@ -15,7 +15,7 @@ SLIDE_SLOP = (
     2e-3  # px; what slides passes over a step this low, such as rounding leaves beside terrain
 )
 
-ValueAndNormal = tuple[float, float, float]  # a distance or a time, and the normal
+ValueAndNormal = tuple[float, float, float]  # a distance or a time, then nx and ny
 
 
 class MinkowskiDifference:
@@ -57,12 +57,12 @@ class MinkowskiDifference:
     def impact(
         self, px: float, py: float, vx: float, vy: float, limit: float
     ) -> ValueAndNormal | None:
-        """When, before `limit`, the moving point first presses in. Grazing does not count."""
+        """The time up to `limit` at which the moving point enters, and the normal. Grazes miss."""
         gap, nx, ny = self.separation(px, py)
         closing = -(vx * nx + vy * ny) * limit
         if gap < -TOUCH_DEPTH or (self.radius and gap <= TOUCH_DEPTH):
             return (0.0, nx, ny) if closing > TOUCH_DEPTH * 1e-3 else None
-        if closing < gap:  # it stays behind the plane that parts them
+        if closing < gap:  # the point never reaches the separating plane
             return None
         hit = self._enter_rounded(px, py, vx, vy) if self.radius else self._enter(px, py, vx, vy)
         return hit if hit and hit[0] <= limit else None
@@ -79,7 +79,7 @@ class MinkowskiDifference:
                 leaves = min(leaves, (height + SLIDE_SLOP) / closing)
             elif (height + SLIDE_SLOP) / closing > enters:
                 enters = (height + SLIDE_SLOP) / closing
-                if closing < TOUCH_DEPTH:  # sliding along this face, but for rounding
+                if closing < TOUCH_DEPTH:  # parallel to this face, within rounding error
                     if height >= -SLIDE_SLOP:
                         return None
                 else:
@@ -87,6 +87,8 @@ class MinkowskiDifference:
         return hit if enters < leaves and leaves > 0 else None
 
     def _enter_rounded(self, px: float, py: float, vx: float, vy: float) -> ValueAndNormal | None:
+        """Casts the ray against the faces moved out by `radius`, then against the corner
+        circles."""
         radius = self.radius
         for x, y, nx, ny, length in self.faces:
             height, closing = (px - x) * nx + (py - y) * ny - radius, -(vx * nx + vy * ny)

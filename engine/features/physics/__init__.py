@@ -1,4 +1,8 @@
-"""Colliders, sensors, swept movers, Newtonian bodies, joints and characters."""
+"""Colliders, sensors, swept movers, rigid bodies, joints and characters.
+
+`systems.Physics` shows the order of a tick. pymunk simulates bodies (`bodies.py`). Movers,
+platformers and sensors use the engine's own shape casts (`mover_step.py`).
+"""
 
 from engine.features.physics.actions import Force, Impulse, Shatter
 from engine.features.physics.components import (
@@ -11,14 +15,7 @@ from engine.features.physics.components import (
     Separate,
 )
 from engine.features.physics.joints import Joint, Snap
-from engine.features.physics.platformer import (
-    Drop,
-    Jump,
-    Jumped,
-    Ladder,
-    Landed,
-    Platformer,
-)
+from engine.features.physics.platformer import Drop, Jump, Jumped, Ladder, Landed, Platformer
 from engine.features.physics.platformer_control import PlatformerControl
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
 from engine.features.physics.systems import (

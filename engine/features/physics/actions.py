@@ -1,4 +1,4 @@
-"""Pushing bodies about, and breaking things."""
+"""The `<impulse>`, `<force>` and `<shatter>` actions."""
 
 import math
 from typing import Annotated, Any
@@ -37,9 +37,9 @@ def body_of(physics: PhysicsWorld, record: Record) -> Proxy:
 
 class _Push:
     x: float = 0
-    """To the right."""
+    """The part that acts to the right."""
     y: float = 0
-    """Downwards."""
+    """The part that acts downwards."""
     at: Pair | None = None
     """The point of the world at which it acts. The centre of mass when absent."""
     target: Targets = None
@@ -81,7 +81,7 @@ class Shatter:
     """Destroys an entity that has a collider, and leaves bodies that together have its outline."""
 
     pieces: Annotated[int, WholeNumber(2, 200)] = 8
-    """About how many."""
+    """Roughly how many pieces to make."""
     speed: Amount = 60
     """How fast they fly apart."""
     extends: Annotated[str, Reference("template")] | None = None
@@ -147,7 +147,7 @@ def _area_of(pieces: Pieces) -> Any:
 
 
 def _shards(area: Any, count: int, random: Any) -> list[Any]:
-    """The area, divided among random points by which is nearest."""
+    """Splits the area into about `count` Voronoi cells around random points."""
     import shapely
 
     if area.is_empty:

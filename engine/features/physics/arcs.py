@@ -1,4 +1,4 @@
-"""The arcs that colliders describe in a tick, as they and their parents turn."""
+"""Works out the arcs along which colliders move in a tick, as they and their ancestors rotate."""
 
 import math
 from typing import Any
@@ -12,8 +12,8 @@ from engine.geometry.rotating_sweep import Arc, Arm
 from engine.world.entities import own_pose, pose_of
 from engine.world.hierarchy import ancestors
 
-MIN_ARC_LENGTH = 1e-4  # px; less than this counts as no turn
-_MOST_TURN = 2 * math.tau  # radians; a further turn reaches nothing new
+MIN_ARC_LENGTH = 1e-4  # px; anything shorter counts as no rotation
+_MOST_TURN = 2 * math.tau  # radians; rotating further reaches nothing new
 
 
 def radians_turned(degrees: Any) -> Any:
@@ -21,7 +21,7 @@ def radians_turned(degrees: Any) -> Any:
 
 
 def arc_lengths(colliders: Colliders, indices: Any = None) -> Any:
-    """At most how far turning takes any point of each collider in this tick. None if none turns."""
+    """An upper bound on how far rotation moves any point of each collider. None if none rotates."""
     world, turns = colliders.world, colliders.world.steps[2].array
     if indices is None:
         indices, rows, levels = slice(None), colliders.rows, colliders.ancestor_levels
@@ -46,6 +46,7 @@ def arc_lengths(colliders: Colliders, indices: Any = None) -> Any:
 
 
 def arc_of(physics: CollisionWorld, proxy: Proxy) -> Arc:
+    """The collider's rotation in this tick, with an `Arm` for each ancestor and for itself."""
     dt, arms, spin = physics.world.dt, [], 0.0
     start, parent = IDENTITY, IDENTITY
     for record in reversed(list(proxy.record.lineage())):
@@ -57,6 +58,6 @@ def arc_of(physics: CollisionWorld, proxy: Proxy) -> Arc:
         if record.get("spin"):  # a body spins about its centre of mass
             arms.append(Arm(-physics.centre_of_mass(record, start.angle), 0, spin))
         parent = start
-    if proxy.response == "platformer":  # which stays upright
+    if proxy.response == "platformer":  # a platformer's collider stays upright
         start, spin = start._replace(angle=0.0), 0.0
     return Arc(transformed(proxy.pieces, *start[2:]), spin, arms, dt)

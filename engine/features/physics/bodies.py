@@ -1,4 +1,4 @@
-"""Mirrors colliders and terrain in a pymunk space, steps it, and copies the bodies' motion back."""
+"""Copies colliders and terrain to a pymunk space, steps it, and copies bodies' motion back."""
 
 import math
 from functools import partial
@@ -29,9 +29,9 @@ from engine.world.columns import index_of
 from engine.world.entities import Record, pose_of
 from engine.world.world import by_age
 
-_UNCHANGED = 1e-7  # what rewinding a tick's motion may be off by
+_UNCHANGED = 1e-7  # smaller differences are rounding errors
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
-_MANY_BODIES = 200  # bodies
+_MANY_BODIES = 200  # from this many, sleep is enabled only once a quarter of them rest
 _COLUMNS = "x", "y", "angle", "vx", "vy", "spin"
 _FIELDS = pymunk.batch.BodyFields
 _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
@@ -39,26 +39,31 @@ _READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
 
 
 class Bodies:
-    """A collider's state is x, y, angle, their three speeds, its scale and its mirror."""
+    """The pymunk side of a scene. Every solid collider has a pymunk body, static if need be.
+
+    A `state` array has a column for each collider, in the order of `Colliders`. Its eight rows are
+    x, y, angle, vx, vy, spin, scale and mirror, in world space. NaN forces a value to be sent
+    again. A `body_number` is a position in `Colliders.bodies`.
+    """
 
     def __init__(self, physics: CollisionWorld) -> None:
         self.physics, self.world, self.colliders = physics, physics.world, physics.colliders
         self.space = pymunk.Space()
-        self.space.solver_mode = pymunk.SolverMode.BASELINE  # the others depend on the processor
+        self.space.solver_mode = pymunk.SolverMode.BASELINE  # other modes vary with the CPU
         self.pymunk_bodies: dict[Proxy, pymunk.Body] = {}
         self.pymunk_shapes = PymunkShapes(physics, self.space)
         self.chains = TerrainChains(self.space.static_body)
         self.wall_crossings, self.seams = WallCrossings(physics), Seams(physics)
         self.joints = JointConstraints(physics, self.space, self.pymunk_bodies)
-        self.paths: dict[int, list[Leg]] = {}  # by position, of those that hit something this tick
+        self.paths: dict[int, list[Leg]] = {}  # by index, for bodies swept this tick
         self._forces: list[tuple[Record, Point, Point | None]] = []
         self._never_sleeping: dict[Proxy, pymunk.Body] = {}
         self._buffer = pymunk.batch.Buffer()
         self._layout = pymunk.batch.get_body_layout(_READ)
         self._rows: Any = np.zeros(0, np.intp)
-        self._synced: Any = np.zeros((8, 0))  # the state that pymunk has, in step with `_rows`
+        self._synced: Any = np.zeros((8, 0))  # the `state` that pymunk holds
         self._order: tuple[bytes, Any] | None = None
-        self._restored: dict[str, Any] | None = None  # what a save said, until the next step
+        self._restored: dict[str, Any] | None = None  # a save's state, until the next step
         ground = physics.ground
         ground.edge_changes = [([], ground.cells[key].edges) for key in sorted(ground.cells)]
         self.sync_proxies([], [self.colliders.by_row[row] for row in self.colliders.rows.tolist()])
@@ -103,7 +108,7 @@ class Bodies:
             self.pymunk_shapes.remove(segment.shape)
         for segment in added:
             self.pymunk_shapes.add_terrain(segment)
-        for box in self.physics.ground.grown:  # taking a shape away wakes what touched it
+        for box in self.physics.ground.grown:  # removing terrain wakes bodies by itself
             self._wake(pymunk.BB(*box))
 
     def _wake(self, box: pymunk.BB) -> None:
@@ -120,18 +125,17 @@ class Bodies:
         pose = self.colliders.poses()
         self._sync_to_space(pose, pose)
         self.joints.refresh(rewind=0)
-        self._synced[3:5, self._body_index] = (
-            np.nan
-        )  # so that a first speed counts as set by a rule
+        self._synced[3:5, self._body_index] = np.nan  # an initial velocity counts as set by a rule
 
     def step(self, end: Pose) -> None:
-        """`end` is where the other colliders end the tick."""
+        """Advances the bodies by a tick. `end` is where the other colliders end that tick."""
         colliders, space, dt = self.colliders, self.space, self.world.dt
         start, scripted_turns = colliders.poses(rewind=1), self._scripted_turns()
         turned_start = (
             start if scripted_turns is None else start._replace(angle=start.angle + scripted_turns)
         )
         nudged = self._nudged_solids(start, end)
+        # Bodies stacked on a nudged solid borrow its velocity for this step only.
         lifts = {
             colliders.find_index(rider.record): speed
             for floor, speed in nudged.items()
@@ -140,7 +144,7 @@ class Bodies:
         state, is_forced = self._sync_to_space(turned_start, end, lifts)
         riders = {
             index: state[3:5, index] - lift for index, lift in lifts.items()
-        }  # their own speeds
+        }  # velocities without the lift
         self.joints.refresh(rewind=1)
         self._restored = None
         self._set_gravity(self.world.scene_variables.stored["gravity"])
@@ -153,7 +157,7 @@ class Bodies:
             self.joints,
             TickMotion(start, state[3:5] * dt, turns, is_forced, scripted_turns),
         ).solve()
-        own_spins = {}  # the spins of those whose blow comes from a rule's turn
+        own_spins = {}  # the real spins of bodies that a rule has turned into something
         for index, sweep in sweeps.items():
             if sweep.impact and scripted_turns is not None and scripted_turns[index]:
                 own_spins[index], state[5, index] = state.item(5, index), turns[index] / dt
@@ -194,9 +198,9 @@ class Bodies:
             self._maybe_enable_sleep(state[3:5, self._body_index])
 
     def _nudged_solids(self, start: Pose, end: Pose) -> dict[pymunk.Body, Any]:
-        """The solids that were still until a rule moved them, with their speeds in this tick.
+        """The solids that were at rest until a rule moved them a little, with their velocities.
 
-        Such a step moves what is on it or in its way, but must not throw it.
+        Such a nudge moves what is on the solid or in its way, but must not throw it.
         """
         colliders = self.colliders
         if not len(nudged := self.physics.teleports.nudged):
@@ -209,7 +213,7 @@ class Bodies:
         }
 
     def _cancel_nudge_speed(self, state: Any, before: Any, solid: pymunk.Body, speed: Any) -> None:
-        """What a jerk has pushed goes that way no faster than it came."""
+        """Takes away the speed that a nudged solid has given to the bodies that it pushed."""
         direction = speed / (np.hypot(*speed) or 1)
         for proxy in self.pymunk_shapes.pushed_by(solid, tuple(direction)):
             index, body = self.colliders.find_index(proxy.record), self.pymunk_bodies[proxy]
@@ -242,7 +246,7 @@ class Bodies:
         return scripted_turns
 
     def _apply_sweep(self, sweep: BodySweep, angle: float, turn: float, spin: float) -> None:
-        """Puts it where the step will take it from to the end of its flight."""
+        """Places the pymunk body so that one step brings it to where its sweep ended."""
         shape, dt = sweep.shape, self.world.dt
         body, record = self.pymunk_bodies[shape.proxy], shape.proxy.record
         angle += turn * (shape.arc.end / dt if shape.arc else 1)
@@ -261,7 +265,7 @@ class Bodies:
                 self.physics.contacts.add_hit(hit.time, shape.proxy, solid.proxy, *hit[1:4], False)
 
     def _finish_bounces(self, state: Any, sweeps: dict[int, BodySweep]) -> None:
-        """Bodies that stopped at an impact spend the rest of the tick at their new speeds."""
+        """Moves the bodies that stopped at an impact through the rest of the tick."""
         dt, count = self.world.dt, state.shape[1]
         moves, turns = np.zeros((2, count)), np.zeros(count)
         for index, sweep in sweeps.items():
@@ -300,19 +304,19 @@ class Bodies:
             )
 
     def rewrite_nested(self) -> None:
-        """Their parents' moves have been corrected, which must not carry them."""
+        """Keeps child bodies where pymunk left them after their parents' moves were corrected."""
         if self._nested:
             self._write_columns(self._synced[:6, self._body_index].copy())
 
     def _set_gravity(self, gravity: Point) -> None:
-        if gravity != self.space.gravity:  # setting it wakes everything
+        if gravity != self.space.gravity:  # setting gravity wakes every body
             self.space.gravity = gravity
             speed = math.hypot(*gravity) * self.world.dt
             self.space.idle_speed_threshold = min(_RESTING_SPEED, speed)
 
     @property
     def state(self) -> dict[str, Any]:
-        """pymunk's own memory of contacts cannot be set, so `warm_start` finds them again."""
+        """Holds no contacts: pymunk cannot be given any, so `warm_start` finds them again."""
         saved = self._restored or self._space_state()
         state = saved | {
             "asleep": [each for each in saved["asleep"] if each[0] and each[0].alive],
@@ -331,20 +335,20 @@ class Bodies:
         resting = {tuple(sorted(pair, key=by_age)) for pair in self.pymunk_shapes.resting.values()}
         return {
             "asleep": sorted(sleepers, key=lambda sleeper: sleeper[0].serial),
-            "gravity": tuple(self.space.gravity) if sleepers else None,  # that they rest under
+            "gravity": tuple(self.space.gravity) if sleepers else None,  # a change wakes them
             "resting": sorted(resting, key=lambda pair: list(map(by_age, pair))),
             "joints": self.joints.state,
         }
 
     def _changed_by_rules(self) -> list[Record]:
-        """Those that a rule has moved, or given a speed, since the last step."""
+        """The bodies that a rule has moved, or given a velocity, since the last step."""
         world, rows = self.world, self.world.store(Body).group.rows
         synced = np.full((6, len(world.records)), np.nan)
         synced[:, self._rows] = self._synced[:6]
         synced[:, list(self.colliders.dirty_rows)] = np.nan
         now = np.array([world.columns[key].array[rows] for key in _COLUMNS])
         is_same = (abs(now - synced[:, rows]) <= _UNCHANGED).all(axis=0)
-        is_nested = world.parents.array[rows] >= 0  # and so in other terms
+        is_nested = world.parents.array[rows] >= 0  # their columns are not in world space
         return holders(self.colliders.store, rows[~(is_same | is_nested)].tolist(), world.records)
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -375,7 +379,7 @@ class Bodies:
                 self._forces.append((record, points[0], point and points[1]))
 
     def _maybe_enable_sleep(self, speeds: Any) -> None:
-        """Looking for sleepers adds a tenth to a step, which a restless crowd would not repay."""
+        """Sleep adds a tenth to the cost of a step, which is wasted on a large, moving crowd."""
         count = speeds.shape[1]
         if (
             count < _MANY_BODIES
@@ -386,11 +390,11 @@ class Bodies:
     def _sync_to_space(
         self, start: Pose, end: Pose, lifts: dict[int, Any] | None = None
     ) -> tuple[Any, Any]:
-        """Gives pymunk what has changed. Returns the state, and whose speed a rule has set."""
+        """Sends changes to pymunk. Returns the state, and a mask of velocities set by rules."""
         world, colliders, dt = self.world, self.colliders, self.world.dt
         state = np.empty((8, len(self._rows)))
         state[:3], state[6:] = start[:3], end[3:]
-        # A mover is an obstacle at rest: it is swept later, and never pushes.
+        # To pymunk a mover is at rest: it is swept later, and never pushes bodies.
         state[3:6] = 0
         for index in range(3):
             state[3 + index, colliders.kinematics] = (
@@ -398,7 +402,7 @@ class Bodies:
             ) / dt
         for index, key in enumerate(("vx", "vy", "spin"), 3):
             state[index, self._body_index] = world.columns[key].array[self._body_rows]
-        for index in colliders.platformers.tolist():  # but a character lifts what is on its head
+        for index in colliders.platformers.tolist():  # except that a rising floor lifts its head
             state[4, index] = min(colliders.at(index).record.get("platformer.carried")[1], 0)
         for index in colliders.bodies[self._nested]:
             parent = pose_of(colliders.at(index).record.parent)
@@ -420,7 +424,7 @@ class Bodies:
 
     def _sync_body(self, proxy: Proxy, state: list[float], differs: list[bool]) -> None:
         x, y, angle, vx, vy, spin, scale, mirror = state
-        # What rests on a one-way platform is judged only when it first touches.
+        # One-way contacts are judged only when they begin, so a turned platform needs new shapes.
         has_flipped = proxy.oneway and differs[2] and not proxy.is_body
         body, is_reshaped = self.pymunk_bodies[proxy], any(differs[6:]) or has_flipped
         if is_reshaped:
@@ -430,7 +434,7 @@ class Bodies:
                 )
             self._remove_shapes(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
-            self._wake_around(body)  # from now on, pymunk keeps awake whatever touches it
+            self._wake_around(body)  # a kinematic body keeps what touches it awake
             body.body_type = pymunk.Body.KINEMATIC
         if is_reshaped and proxy.is_body:
             self.joints.detach([proxy])
@@ -454,10 +458,11 @@ class Bodies:
             self.pymunk_shapes.remove(shape)
 
     def forget_contacts(self, proxy: Proxy) -> None:
+        """Makes the next step rebuild this body's shapes, which drops their contacts."""
         self._synced[6:, np.flatnonzero(self._rows == proxy.record.row)] = np.nan
 
     def mass_data(self, proxy: Proxy) -> tuple[float, Point, float]:
-        """Its mass, the centre of that from its origin, and its moment, in its own turned terms."""
+        """Mass, centre of mass and moment of inertia. The centre is scaled, but not rotated."""
         _, _, _, scale, mirror = pose_of(proxy.record)
         pieces = transformed(proxy.pieces, 0, scale, mirror)
         settings, density = self.world.store(Body).views[proxy.record.row], proxy.material.density
@@ -473,17 +478,15 @@ class Bodies:
             body.velocity_func = partial(
                 _update_velocity, settings.gravity_scale, settings.damping, settings.spin_damping
             )
-        if (
-            not settings.sleep or settings.gravity_scale != 1
-        ):  # what floats may drift slower than rest
+        if not settings.sleep or settings.gravity_scale != 1:  # a slow drift could pass for rest
             self._never_sleeping[proxy] = body
 
     def apply_force(self, proxy: Proxy, force: Point, point: Point | None = None) -> None:
-        """For the next step."""
+        """Queues a force for the next step. `point` is in world space."""
         self._forces.append((proxy.record, force, point))
 
     def _apply_forces(self) -> None:
-        """Only now, since a change to a body replaces its mirror."""
+        """Forces wait until now, because changing a component replaces the pymunk body."""
         for record, force, point in self._forces:
             proxy = self.colliders.by_row.get(record.row)
             if proxy and proxy.is_body:
@@ -494,7 +497,7 @@ class Bodies:
         self._forces.clear()
 
     def push_sideways(self, proxy: Proxy, speed: float, max_force: float) -> None:
-        """Pushes it sideways towards a speed."""
+        """Applies a horizontal force, up to `max_force`, that brings the body to `speed`."""
         body = self.pymunk_bodies[proxy]
         speed_needed = max((speed - body.velocity.x) * math.copysign(1, speed), 0)
         self.apply_force(
@@ -503,13 +506,14 @@ class Bodies:
         )
 
     def _read_space(self, state: Any) -> None:
+        """Fills `state` with every body's motion, in one batch call."""
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self.space, _READ, self._buffer)
         ids = self._buffer.int_buf()[:]
         if self._order is None:
             proxies = map(self.colliders.at, self.colliders.bodies.tolist())
             self._ids = np.array([self.pymunk_bodies[proxy].id for proxy in proxies], np.uintp)
-        if self._order is None or self._order[0] != ids:  # sleep and removal reorder them
+        if self._order is None or self._order[0] != ids:  # sleep and removal reorder bodies
             space_ids = np.frombuffer(ids, np.uintp)
             sorter = np.argsort(space_ids)
             self._order = (
@@ -527,6 +531,7 @@ class Bodies:
             )
 
     def _undo_wall_crossings(self, state: Any, before: Any, still: Any) -> None:
+        """Moves each body that the solver has squeezed through a wall back to its own side."""
         colliders, done = self.colliders, set()
         after = colliders.interior_points(Pose(*state[:3], *state[6:]))[:, self._body_index]
         for body_number, wall, (dx, dy), (nx, ny) in self.wall_crossings.find(before, after, still):
@@ -564,6 +569,7 @@ class Bodies:
             )
 
     def _write_columns(self, result: Any) -> None:
+        """Stores the bodies' world-space motion in their columns. May modify `result`."""
         world, rows = self.world, self._body_rows
         for body_number in self._nested:
             parent = pose_of(
@@ -590,6 +596,7 @@ def _update_velocity(
     _: float,
     dt: float,
 ) -> None:
+    """pymunk's `velocity_func` for a body with its own gravity scale or damping."""
     factor = math.exp(-damping * dt)
     spin = body.angular_velocity
     pymunk.Body.update_velocity(body, gravity * gravity_scale, factor, dt)

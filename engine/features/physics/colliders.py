@@ -1,4 +1,4 @@
-"""Each collider's geometry and role, rebuilt only when its entity changes them."""
+"""Caches each collider's geometry and role, and rebuilds them only when its entity changes."""
 
 import zlib
 from bisect import bisect_left
@@ -11,14 +11,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.graphics.materials import PLAIN, Material
 from engine.features.graphics.silhouettes import silhouette, watch_lenders
-from engine.features.physics.components import (
-    DRIVERS,
-    MOST_GROUPS,
-    Body,
-    Collider,
-    Group,
-    Mover,
-)
+from engine.features.physics.components import DRIVERS, MOST_GROUPS, Body, Collider, Group, Mover
 from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline
 from engine.geometry.pose import IDENTITY, Pose
@@ -34,19 +27,19 @@ Pieces = tuple[Piece, ...]
 
 @dataclass(eq=False, slots=True)
 class Proxy:
-    """A collider, or a piece of terrain."""
+    """What physics knows of one collider or one slab of terrain."""
 
     record: Record
     material: Material
-    pieces: Pieces = ()
+    pieces: Pieces = ()  # in local space; empty for terrain
     sensor: bool = False
     oneway: bool = False
-    response: str | None = None  # of a mover, or "platformer"
+    response: str | None = None  # a `<mover>`'s response, or "platformer"; None if not swept
     is_body: bool = False
-    family: int = 0  # colliders under one collider ignore each other
-    group: int = 1  # a bit
-    mask: int = ALL  # the groups that it meets
-    centre_of_mass: complex = 0  # a body's centre of mass, once pymunk has it
+    family: int = 0  # serial of its topmost ancestor with a collider; a family never collides
+    group: int = 1  # its collision group, as a bit
+    mask: int = ALL  # the groups that it collides with
+    centre_of_mass: complex = 0  # of a body, once pymunk has it
 
     @property
     def has_contact_rules(self) -> bool:
@@ -55,7 +48,7 @@ class Proxy:
 
     @property
     def is_driven(self) -> bool:
-        """Whether physics moves it."""
+        """Whether physics moves it: a solid mover, character or body."""
         return bool(self.response or self.is_body) and not self.sensor
 
     def collides_with(self, other: "Proxy") -> bool:
@@ -69,19 +62,19 @@ def transformed(pieces: Pieces, angle: float, scale: float, mirror: float) -> Pi
 
 @lru_cache(maxsize=4096)
 def interior_point(pieces: Pieces) -> tuple[float, float]:
-    """A point well inside, which a concave thing's centre of mass need not be."""
+    """A point well inside the pieces. A concave shape's centre of mass may be outside it."""
     x, y = max(pieces, key=lambda piece: piece.area).centre
     return round(x, 9), round(y, 9)
 
 
 def reach(pieces: Pieces) -> float:
-    """How far they go from the origin."""
+    """The radius of the circle about the origin that contains the pieces."""
     return max((piece.corner_distance + piece.radius for piece in pieces), default=0)
 
 
 @lru_cache(maxsize=4096)
 def _measurements(pieces: Pieces) -> tuple[float, ...]:
-    """Bounds; half the least thickness; the reach; that of the corners; a point well inside."""
+    """Bounds (4), inner radius, outer radius, corner distance and interior point (2)."""
     if not pieces:
         return (0,) * 9
     corners = max(piece.corner_distance for piece in pieces)
@@ -99,7 +92,10 @@ def _bit(selector: str) -> int:
 
 
 def contact_bits(archetype: Archetype) -> tuple[int, int]:
-    """Bits for what it is and what its rules hear of. Unrelated selectors may share a bit."""
+    """Bit masks of the selectors that match an archetype, and of those its contact rules name.
+
+    They are a quick filter only, since two selectors may hash to the same bit.
+    """
     rule_bits = 0
     for rule in (*archetype.rules.get("collide", ()), *archetype.rules.get("separate", ())):
         rule_bits |= _bit(rule.other.selector) if rule.other and rule.other.selector else -1
@@ -107,7 +103,12 @@ def contact_bits(archetype: Archetype) -> tuple[int, int]:
 
 
 class Colliders:
-    """`rows` and the public arrays are in step with each other, oldest entity first."""
+    """All of a scene's colliders, as parallel arrays, oldest entity first.
+
+    An `index` is a position in these arrays, and `rows[index]` is that entity's row in the world.
+    Each `is_...` array is a mask, and `bodies`, `movers` and the like list the matching indices.
+    *Kinematic* means a plain solid, moving or not: it pushes, and nothing pushes it.
+    """
 
     def __init__(self, scene: SceneInstance) -> None:
         self._contact_bits = cache(
@@ -137,14 +138,14 @@ class Colliders:
         self._child_colliders: dict[
             int, tuple[Record, Pose]
         ] = {}  # by row: its body, and its place in that
-        self._table: Any = np.zeros((0, 16))  # by row
+        self._table: Any = np.zeros((0, 16))  # by row: `_measurements`, then flags and bits
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._pose_columns = (*world.pose_columns, *world.steps)
         self.version = 0
         self._rebuild_arrays()
 
     def refresh(self) -> tuple[list[Proxy], list[Proxy]]:
-        """The proxies that have gone and come."""
+        """Rebuilds the proxies of changed entities. Returns those removed and those added."""
         changed, records = self._changed_rows, self.world.records
         for rows in self._related_changes:
             if rows:
@@ -178,7 +179,7 @@ class Colliders:
 
     @property
     def dirty_rows(self) -> set[int]:
-        """The rows that the next `refresh` will make again."""
+        """The rows whose proxies the next `refresh` will rebuild."""
         return self._changed_rows.union(*self._related_changes)
 
     def _rebuild_arrays(self) -> None:
@@ -196,9 +197,7 @@ class Colliders:
             table[9:14] != 0
         )
         self.selector_bits, self.rule_bits = table[14:].astype(np.int64)
-        self.corner_distance = (
-            table[6] * ~self.is_platformer
-        )  # 0 if its own turning changes nothing
+        self.corner_distance = table[6] * ~self.is_platformer  # 0 if its own rotation has no effect
         self.is_pusher = ~(self.is_mover | self.is_body | self.is_sensor)
         self.is_driven = (self.is_mover | self.is_body) & ~self.is_sensor
         self.bodies, self.movers, self.platformers, self.kinematics, self.driven = map(
@@ -207,7 +206,8 @@ class Colliders:
         )
         self.body_index = index_of(self.bodies)
         self.turnable_bodies = self.bodies[self.corner_distance[self.bodies] > 0]
-        # pymunk reports what solid bodies touch, except for sensors.
+        # The broad phase pairs `searchers` with `targets`. A body searches only when there are
+        # sensors, because pymunk reports its other contacts.
         reports = (self.rule_bits != 0) & ~(self.is_body & ~self.is_sensor.any())
         self.searchers = np.flatnonzero(self.is_mover | reports)
         is_listened_for = self.selector_bits & np.bitwise_or.reduce(self.rule_bits[reports]) != 0
@@ -217,7 +217,7 @@ class Colliders:
         self.carriers = self._find_carriers() if self.ancestor_levels and len(self.driven) else None
 
     def _find_carriers(self) -> Any:
-        """The position of the nearest mover or body above each, or -1. None if all are -1."""
+        """The index of each collider's nearest driven ancestor, or -1. None if all are -1."""
         carriers, index_by_row = np.full(len(self.rows), -1), np.full(len(self.world.records), -1)
         index_by_row[self.rows[self.driven]] = self.driven
         for nested, parents in reversed(self.ancestor_levels):
@@ -229,7 +229,7 @@ class Colliders:
         return self.by_row[self.rows.item(index)]
 
     def is_under(self, rows: Rows) -> Any:
-        """Which have one of these rows, or an ancestor that has."""
+        """A mask of the colliders that are at these rows, or descend from an entity that is."""
         is_listed = np.zeros(len(self.world.records), bool)
         is_listed[rows] = True
         found = is_listed[self.rows]
@@ -242,7 +242,7 @@ class Colliders:
         return bisect_left(self.rows, record.serial, key=serials.__getitem__)
 
     def poses(self, rewind: float = 0) -> Pose:
-        """A character's collider stays upright."""
+        """World poses, `rewind` ticks ago. A platformer's collider stays upright."""
         version = self.version, [column.version for column in self._pose_columns]
         if rewind not in self._poses or self._poses[rewind][0] != version:
             pose = poses(self.world, self.row_index, rewind)
@@ -259,7 +259,7 @@ class Colliders:
         return np.array([x.array[rows] - dx.array[rows], y.array[rows] - dy.array[rows]])
 
     def extents(self, pose: Pose) -> Any:
-        """Left, top, right and bottom of each, from its position. `pose` is the current one."""
+        """Each collider's left, top, right and bottom, from its origin. `pose` must be current."""
         version = [column.version for column in self.world.pose_columns[2:]]
         if version != self._extents_version:
             self._extents, self._extents_version = self.extents_of(pose, slice(None)), version
@@ -274,11 +274,11 @@ class Colliders:
             np.array([top + bottom, 0 * top, bottom - top]) / 2,
         )
         centre, half = np.array([x[0], y[0]]), np.abs([x[1:], y[1:]]).sum(axis=1)
-        reach = self.outer_radius[indices] * pose.scale  # tighter for what is round
+        reach = self.outer_radius[indices] * pose.scale  # a tighter bound for round shapes
         return np.concatenate([np.maximum(centre - half, -reach), np.minimum(centre + half, reach)])
 
     def interior_points(self, pose: Pose) -> Any:
-        """For each, a point that is well inside it."""
+        """A world-space point well inside each collider."""
         origins = np.array(pose[:2])
         return origins + pose.apply(*self._interior_points) if self._is_off_centre else origins
 
@@ -287,7 +287,8 @@ class Colliders:
         collider, movers = self.store.views[row], world.store(Mover)
         sensor, group = collider.sensor, collider.group
         proxy = Proxy(record, self.materials.get(collider.material, PLAIN), self._pieces(record))
-        proxy.sensor = sensor or self.owning_body(record) is not None  # its body is the solid one
+        # the body has the solid copy of this shape
+        proxy.sensor = sensor or self.owning_body(record) is not None
         proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)
         proxy.family = [r.serial for r in record.lineage() if self.store.has(r.row)][-1]
         proxy.group, proxy.mask = self._bits.get(group, 1), self.mask_of(row)
@@ -305,7 +306,7 @@ class Colliders:
         return self._masks.get(self.store["group"].cells[row], ALL)
 
     def owning_body(self, record: Record) -> Record | None:
-        """The body that this collider is a part of."""
+        """The ancestor whose body this collider is a part of, if any."""
         drivers = [self.world.stores[name] for name in DRIVERS]
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None

@@ -1,4 +1,4 @@
-"""Everything solid in a game, colliders and terrain alike, and what can be asked of it."""
+"""Spatial queries over a scene's colliders and terrain."""
 
 import cmath
 import math
@@ -29,6 +29,7 @@ _PROBE_RADIUS = (
 
 
 def box_at(shape: SweptShape, x: float, y: float, margin: float = 0) -> Bounds:
+    """The shape's bounding box if it were at (x, y), grown by `margin`."""
     left, top, right, bottom = bounds(shape.pieces)
     return x + left - margin, y + top - margin, x + right + margin, y + bottom + margin
 
@@ -46,7 +47,7 @@ class CollisionWorld:
         self.teleports = TeleportDetector(self.colliders)
 
     def boxes(self, rewind: float = 0) -> Any:
-        """The colliders' boxes as they stand, or as they stood earlier in the tick."""
+        """The colliders' bounding boxes, as a (4, n) array, now or `rewind` ticks ago."""
         colliders, world = self.colliders, self.world
         columns = (*world.pose_columns, *world.steps) if rewind else world.pose_columns
         version = rewind, colliders.version, *(column.version for column in columns)
@@ -57,12 +58,12 @@ class CollisionWorld:
         return self._boxes[1]
 
     def boxes_of(self, indices: Any) -> Any:
-        """Like `boxes`, for a few."""
+        """The current bounding boxes of only these colliders."""
         pose = Pose(*(part[indices] for part in self.colliders.poses()))
         return self.colliders.extents_of(pose, indices) + np.array(pose[:2] * 2)
 
     def terrain_contact_bits(self) -> tuple[int, int]:
-        """What all terrain is, and what its rules hear of."""
+        """The `contact_bits` of all terrain, combined."""
         group = self.ground.store.group
         if self._terrain_bits[0] != group.version:
             selector_bits = rule_bits = 0
@@ -78,7 +79,7 @@ class CollisionWorld:
         return self._slab_proxies[slab]
 
     def terrain_in(self, box: Bounds) -> list[SweptShape]:
-        """For each piece of terrain, its edges that reach into the box."""
+        """A shape for each slab of terrain, made of its edges that reach into the box."""
         found = defaultdict(list)
         for edge in self.ground.edges_over(box) if self.ground.cells else ():
             found[edge.slab].append(edge.piece)
@@ -95,12 +96,13 @@ class CollisionWorld:
         return [self.shape_of(self.colliders.at(index), rewind) for index in inside.tolist()]
 
     def probe(self, x: float, y: float, radius: float = _PROBE_RADIUS) -> SweptShape:
+        """A disc that belongs to no entity, for point and ray queries."""
         return SweptShape(self._probe_proxy, (0, x, y, 0, 0), (disc(radius),))
 
     def touching(
         self, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH
     ) -> list[SweptShape]:
-        """All that it would be within `margin` of if it were at this place, sensors too."""
+        """Everything within `margin` of the shape if it were at (x, y), including sensors."""
         far = max(margin, 0)
         box = box_at(shape, x, y, far)
         found = [
@@ -118,7 +120,7 @@ class CollisionWorld:
     def slab_containing(
         self, shape: SweptShape, x: float, y: float, oneway: bool = False
     ) -> Slab | None:
-        """The terrain that its middle would be in at this place."""
+        """The terrain that would contain the shape's interior point if it were at (x, y)."""
         if not (self.ground.cells and shape.pieces):
             return None
         dx, dy = interior_point(shape.pieces)
@@ -143,7 +145,7 @@ class CollisionWorld:
     def free_distance(
         self, proxy: Proxy, point: Point, direction: Point, max_distance: float
     ) -> float:
-        """How far a point of this collider could go before it met a wall."""
+        """How far a point of this collider could move in `direction` before it hit a wall."""
         (x, y), probe = point, self.probe(*point)
         walls = self.walls_in(box_at(probe, x, y, max_distance), proxy)
         hits = shape_cast(
@@ -160,13 +162,13 @@ class CollisionWorld:
         ]
 
     def translate(self, record: Record, dx: float, dy: float) -> None:
-        """A teleport by so much in the world."""
+        """Teleports an entity by a world-space offset."""
         for key, amount in zip("xy", pose_of(record.parent).undo(dx, dy), strict=True):
             column = self.world.columns[key]
             column.put(record.row, column.cells[record.row] + amount)
 
     def centre_of_mass(self, record: Record, angle: float) -> complex:
-        """From a body's origin to its centre of mass, at this angle. 0 for anything else."""
+        """The offset from a body's origin to its centre of mass at this angle. 0 for a non-body."""
         proxy = self.colliders.by_row.get(record.row)
         return (
             proxy.centre_of_mass * cmath.rect(1, math.radians(angle))

@@ -1,4 +1,4 @@
-"""What a game writes to take part in physics."""
+"""The components, declarations and events of physics that appear in a game's XML."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -14,7 +14,7 @@ from engine.world.components import component
 MOST_GROUPS = 30
 GroupName = Annotated[str, Reference("group")]
 
-DRIVERS = ("mover", "body", "platformer", "topdown")  # an entity has at most one
+DRIVERS = ("mover", "body", "platformer", "topdown")  # what can move a collider; at most one each
 
 
 @declaration
@@ -24,7 +24,7 @@ class Group:
     name: Name
     """Its name in a collider's `group`."""
     ignores: Annotated[tuple[str, ...], ItemsType(Reference("group"), label="groups")] = ()
-    """The groups that it passes through, and they through it. It may name itself."""
+    """The groups that it does not collide with. It may name itself."""
 
 
 @scene_settings
@@ -38,11 +38,11 @@ class Collider(Outlined):
     """Makes the entity solid. With no outline, it takes that of the entity's shape or sprite."""
 
     sensor: bool = False
-    """Reports what it touches, and stops nothing."""
+    """Makes it report overlaps without blocking anything."""
     material: MaterialName | None = None
     """Its friction, restitution and density."""
     oneway: bool = False
-    """Makes it solid only from the entity's own up."""
+    """Makes it solid only from above, as a one-way platform. "Above" turns with the entity."""
     group: GroupName | None = None
     """A `<group>`, which says what it passes through."""
 
@@ -61,10 +61,10 @@ def check_driver(name: str, components: Mapping[str, Any]) -> None:
 
 @component
 class Mover:
-    """Simple physics: it is swept along its speed, so it passes through nothing solid."""
+    """Simple physics with no mass: it is swept along its velocity, and never tunnels."""
 
     response: Literal["bounce", "slide", "stop"] = "slide"
-    """What a hit does to its speed: mirrors it, keeps the part along the surface, or ends it."""
+    """What a hit does to its velocity: reflects it, slides it along the surface, or zeroes it."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -82,7 +82,7 @@ class Body:
     damping: Amount = 0
     """Drag: each second, its speed is divided by e to this power."""
     spin_damping: Amount = 0
-    """The same for its spin."""
+    """Drag on its spin, in the same units as `damping`."""
     gravity_scale: Annotated[float, Number(-1000, 1000)] = 1
     """How much of the scene's gravity it feels."""
     sleep: bool = True
@@ -95,12 +95,12 @@ class Body:
 
 @event(has_other=True, needs="collider")
 class Collide:
-    """Touching began, or a new face was hit. It comes after the response."""
+    """Two colliders began to touch, or a new face was hit. It fires after the bounce or slide."""
 
     nx: float
     """The x of the unit normal, from `other` towards `self`."""
     ny: float
-    """Its y."""
+    """The y of that normal."""
     speed: float
     """How fast the two were closing."""
     material: str
@@ -109,4 +109,4 @@ class Collide:
 
 @event(has_other=True, needs="collider")
 class Separate:
-    """Touching ended, perhaps because `other` was destroyed."""
+    """Two colliders stopped touching, perhaps because `other` was destroyed."""

@@ -1,4 +1,4 @@
-"""Remembers what touches what, and turns changes into `collide` and `separate` events."""
+"""Tracks which pairs touch, and turns the changes into `collide` and `separate` events."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,23 +10,23 @@ from engine.runtime.runs import NO_DATA
 from engine.saving.validation import numbers
 from engine.world.entities import Archetype, Record
 
-CONTACT_MARGIN = 0.01  # px; things this close have not separated
-_BODY_CONTACT_MARGIN = 0.5  # a body at rest jitters
-_SAME_FACE = 0.9  # the cosine between two normals
+CONTACT_MARGIN = 0.01  # px; colliders this close have not separated
+_BODY_CONTACT_MARGIN = 0.5  # px; larger, because a resting body jitters
+_SAME_FACE = 0.9  # two normals whose dot product is above this belong to one face
 _SAME_INSTANT = 1e-9  # seconds
 
-RecordPair = tuple[Record, Record]  # the older first
+RecordPair = tuple[Record, Record]  # the older entity first
 
 
 @dataclass(slots=True)
 class Contact:
-    normals: list[tuple[float, float]] = field(default_factory=list)  # hit in this tick
+    normals: list[tuple[float, float]] = field(default_factory=list)  # of faces hit in this tick
     old_normals: list[tuple[float, float]] = field(default_factory=list)
     time: float = -1  # of this tick's last `collide`
-    slid: bool = False  # in this tick; going round a curve, a mover ends each tick a little off it
+    slid: bool = False  # in this tick; keeps the contact, as sliding on a curve leaves a small gap
     margin: float = CONTACT_MARGIN
     shape_pairs: int = 0  # how many pairs of shapes pymunk says are touching
-    was_reported: bool = False  # with no `collide`, there is no `separate`
+    was_reported: bool = False  # `separate` fires only after a `collide`
 
 
 def pair_of(a: Proxy, b: Proxy) -> RecordPair:
@@ -47,7 +47,7 @@ class Contacts:
         self._has_listener: dict[tuple[Archetype, Archetype], bool] = {}
 
     def has_listener(self, a: Proxy, b: Proxy) -> bool:
-        """Whether any rule could hear of these two."""
+        """Whether either collider has a `collide` or `separate` rule that matches the other."""
         if not (a.has_contact_rules or b.has_contact_rules):
             return False
         first, second = key = a.record.archetype, b.record.archetype
@@ -58,7 +58,7 @@ class Contacts:
     def add_hit(
         self, time: float, a: Proxy, b: Proxy, nx: float, ny: float, speed: float, bounced: bool
     ) -> Contact | None:
-        """The normal is from `b` towards `a`."""
+        """Queues `collide` for a new face or a bounce. The normal points from `b` towards `a`."""
         if not self.has_listener(a, b):
             return None
         if a.record.serial > b.record.serial:
@@ -80,6 +80,7 @@ class Contacts:
     def dispatch(
         self, dispatcher: Dispatcher, are_touching: Callable[[Record, Record, float], bool]
     ) -> None:
+        """Fires this tick's `collide` events in order of time, then its `separate` events."""
         ended = []
         for pair, contact in self.touching.items():
             if contact.normals:
@@ -110,7 +111,7 @@ class Contacts:
         return sorted(reported, key=lambda contact: (contact[0].serial, contact[1].serial))
 
     def restore(self, state: list[Any]) -> None:
-        """pymunk has just found its contacts again, and those that were known are no news."""
+        """Also drops the queued hits that pymunk has just rediscovered for the saved contacts."""
         for first, second, margin, faces in state:
             if first and second and first is not second:
                 pair = (first, second) if first.serial < second.serial else (second, first)
@@ -130,7 +131,7 @@ class Contacts:
 
 
 def _event_data(nx: float, ny: float, speed: float, other: Proxy) -> dict[str, Any]:
-    """Adding 0 turns -0 into 0."""
+    """Adding 0.0 turns -0.0 into 0.0."""
     return {"nx": nx + 0.0, "ny": ny + 0.0, "speed": speed, "material": other.material.name}
 
 

@@ -1,7 +1,7 @@
 """Continuous collision for bodies, which pymunk lacks.
 
-A step moves each body by its speed and only then looks for contacts. Before it, the few bodies
-that could cross something are swept, and told to arrive just touching what they would hit.
+pymunk moves each body by its velocity, and only then looks for contacts. So before each step, the
+few bodies that could tunnel are swept here, and set up to arrive just touching what they hit.
 """
 
 import math
@@ -24,39 +24,41 @@ from engine.geometry.rotating_sweep import Arc, Arm
 from engine.geometry.sweep import ValueAndNormal
 from engine.world.columns import index_of
 
-_SAFETY_FACTOR = 0.9  # of the move that would take a body's middle past a surface
-_NEAR = 0.1  # px; a body that ends as near as this to something is pressed against it
-_CROWD = 3  # bodies that are close together
-_OUTWARDS = np.array([[-1], [-1], [1], [1]])
+_SAFETY_FACTOR = 0.9  # times a body's inner radius: the longest move that pymunk can handle
+_NEAR = 0.1  # px; a body that ends this near an obstacle is pressed into contact with it
+_CROWD = 3  # this many bodies close together count as a heap
+_OUTWARDS = np.array([[-1], [-1], [1], [1]])  # times a margin, grows a box
 
 
 class TickMotion(NamedTuple):
-    """Of all the colliders through one tick, in pixels and degrees."""
+    """How every collider would move in this tick if unobstructed, in pixels and degrees."""
 
     start: Pose
-    moves: Any  # of a body's centre of mass, and of any other's origin
+    moves: Any  # of a body's centre of mass, or of another collider's origin
     turns: Any
-    is_forced: Any  # whose speed a rule has set
-    scripted_turns: Any = None  # the part of a body's turn that is not from its spin
+    is_forced: Any  # a mask of the colliders whose velocity a rule has set
+    scripted_turns: Any = None  # the part of each body's turn that comes from rules, not spin
 
 
 class BodySweep(Sweep):
+    """The sweep of one fast body. It stops at the first hard impact, for pymunk to resolve."""
+
     def __init__(
         self, shape: SweptShape, vx: float, vy: float, safe_speed: float, inertia: float
     ) -> None:
         super().__init__(shape, vx, vy, math.inf)
-        self.safe_speed = safe_speed  # a closing speed that pymunk could have met alone
-        self.inertia = inertia  # its mass, or infinity if it turns on a joint
+        self.safe_speed = safe_speed  # pymunk handles slower impacts unaided
+        self.inertia = inertia  # its mass, or infinity if it rotates on a joint
         self.pressed_planes: list[
             ContactPlane
         ] = []  # what it was touching already, and drove hard into
-        self.impact: SweepHit | None = None  # at which it stopped, for pymunk to work out
+        self.impact: SweepHit | None = None  # the hit at which it stopped
         self.swept_by: dict[
             SweptShape, tuple[ContactPlane, SweepHit]
         ] = {}  # what turned into it: last and first
 
     def gives_way_to(self, rival: Sweep, time: float) -> bool:
-        """A heavier body that turns carries a lighter one before it."""
+        """If either body is rotating, the lighter one is pushed."""
         assert isinstance(rival, BodySweep)
         if self.inertia == rival.inertia:
             return super().gives_way_to(rival, time)
@@ -65,11 +67,11 @@ class BodySweep(Sweep):
         return False
 
     def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
-        """Sunk in its floor, as a resting body is, it would catch on every joint."""
+        """A resting body is sunk in its floor, and would otherwise snag on every seam."""
         return other.is_kinematic and other.blocks_towards(*overlap[1:])
 
     def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
-        """It stops at a real impact. Otherwise it slides."""
+        """Stops at a hard impact, and otherwise slides."""
         plane = new[0]
         _, _, vx, vy = self.shape.motion_at(time)
         closing = plane.min_speed - (vx * plane.nx + vy * plane.ny)
@@ -78,7 +80,7 @@ class BodySweep(Sweep):
             self.swept_by[plane.other] = plane, self.swept_by.get(plane.other, (plane, hit))[1]
         if closing < self.safe_speed:
             return vx, vy
-        if self.shape.arc_at(time):  # the hit is found again, without the turn's speed
+        if self.shape.arc_at(time):  # stop rotating, then find the hit again
             self.shape.stop_turning(time)
             self.planes = []
             if time == 0:
@@ -90,7 +92,7 @@ class BodySweep(Sweep):
         return plane.other.motion_at(time)[2:] if plane.other.is_kinematic else (0.0, 0.0)
 
     def end_position(self, end: float) -> Vector:
-        """Where it should arrive."""
+        """Where the step should leave the body: just inside what it touches, so pymunk sees it."""
         x, y, _, _ = self.shape.motion_at(end)
         gaps = [gap(self.shape, other, end) for other in self.obstacles]
         distance, nx, ny = min((found for found in gaps if found[0] > -0.02), default=(1, 0, 0))
@@ -101,19 +103,20 @@ class BodySweep(Sweep):
         )
 
     def is_clear_of(self, other: SweptShape, end: float) -> bool:
-        """If so, pymunk will not know that they met."""
+        """Whether the body ends too far from `other` for pymunk to find their contact."""
         return gap(self.shape, other, end)[0] >= _NEAR
 
     def velocity(self, end: float) -> Vector:
+        """The velocity to give pymunk: clipped by the contacts that pymunk will not see."""
         planes = [*self.pressed_planes, *(plane for plane, _ in self.swept_by.values())]
         cleared = [plane for plane in planes if self.is_clear_of(plane.other, end)]
         return solve_planes(self.vx, self.vy, cleared) or (0.0, 0.0)
 
     def gravity_correction(self, vx: float, vy: float, gravity: complex, end: float) -> complex:
-        """What gravity adds to the speed at which pymunk has bounced it off a solid.
+        """The velocity to add after pymunk has bounced this body off a solid.
 
-        pymunk mirrors the speed as if the bounce were at the end of the tick, so that a ball which
-        goes on at once would gain height.
+        pymunk reflects the velocity as if the bounce came at the end of the tick. A ball that
+        leaves at the true time of impact would otherwise gain height.
         """
         if not (self.impact and self.impact.other.is_kinematic):
             return 0j
@@ -127,26 +130,21 @@ class BodySweep(Sweep):
     def remaining_motion(
         self, vx: float, vy: float, spin: float, end: float
     ) -> tuple[Vector, float]:
-        """How much further it moves and turns, if it leaves its impact at these speeds."""
+        """How much further the body moves and turns if it leaves its impact at these speeds."""
         time, _, _, leg_vx, leg_vy = self.shape.legs[-1]
         dx, dy, arc = (vx - leg_vx) * (end - time), (vy - leg_vy) * (end - time), self.shape.arc
         if sum(other.proxy.is_body for other in self.obstacles) >= _CROWD:
-            return (0, 0), 0  # it would only get as far as the next
+            return (0, 0), 0  # in a heap it would hit the next body at once
         if self.impact:
             return (dx, dy), spin * (end - arc.end) if arc and time < end else 0
-        for (
-            nx,
-            ny,
-            _,
-            _,
-        ) in self.pressed_planes:  # it has slid all along, so only a bounce is missing
+        for nx, ny, _, _ in self.pressed_planes:  # the slide is done; only a bounce is missing
             if (out := dx * nx + dy * ny) > _NEAR:
                 return (nx * out, ny * out), 0
         return (0, 0), 0
 
 
 class ContinuousSolver:
-    """With `solids_move` false, only bodies move, and all else stands where it ends the tick."""
+    """Sweeps the bodies that could tunnel. Without `solids_move`, other colliders stand still."""
 
     def __init__(
         self,
@@ -167,7 +165,7 @@ class ContinuousSolver:
         self.sweeps: dict[SweptShape, BodySweep] = {}
 
     def _find_arc_lengths(self, solids_move: bool) -> Any:
-        """How far turning takes each. A body's slow turn is left to pymunk, and counts as 0."""
+        """How far rotation moves each collider. A body's slow turn is left to pymunk, as 0."""
         colliders, result = self.colliders, np.zeros(len(self.safe_distance))
         if len(indices := colliders.turnable_bodies):
             lengths = (
@@ -181,7 +179,7 @@ class ContinuousSolver:
                 and np.count_nonzero(result)
                 and len(indices := indices[lengths > _NEAR]) >= _CROWD
             ):
-                # In a tumbling heap, sweeping each against each would cost much and show nothing.
+                # In a tumbling heap, sweeping every pair is costly and makes no visible change.
                 origins = np.array(self.start[:2])[:, indices]
                 outer = colliders.outer_radius[indices] * self.start.scale[indices]
                 boxes = np.concatenate([origins - outer, origins + outer])
@@ -191,13 +189,13 @@ class ContinuousSolver:
         return result if np.count_nonzero(result) else None
 
     def solve(self) -> dict[int, BodySweep]:
-        """The bodies whose courses have changed, by position."""
+        """Returns the sweeps of the bodies whose paths have changed, by index."""
         risky = self._tunnelling_risks()
         if not len(risky):
             return {}
         colliders, boxes = self.colliders, self.boxes[:, risky]
         pushed_distance = np.zeros(len(risky))
-        if len(colliders.kinematics):  # what is hit by a moving solid is carried along
+        if len(colliders.kinematics):  # a moving solid may push a body further
             first, second = overlaps(boxes, self.boxes[:, colliders.kinematics])
             kinematics = colliders.kinematics[second]
             arcs = 0 if self.arc_lengths is None else 2 * self.arc_lengths[kinematics]
@@ -207,7 +205,7 @@ class ContinuousSolver:
         self._add_obstacles(risky, boxes, risky)
         if self.arc_lengths is not None:
             self._allow_for_rotation(sweeps, boxes, pushed_distance)
-        # A slide may take it any way, and must still meet every wall.
+        # A slide can go in any direction, so widen the boxes before looking for walls.
         moves = self.moves[:, risky]
         boxes += (np.hypot(*moves) + BODY_SLOP) * _OUTWARDS
         boxes -= np.concatenate([np.minimum(moves, 0), np.maximum(moves, 0)])
@@ -222,7 +220,7 @@ class ContinuousSolver:
     def _allow_for_rotation(
         self, sweeps: dict[int, BodySweep], boxes: Any, pushed_distance: Any
     ) -> None:
-        """Its own turn may push it, and so may another body's. Any faster, and it is crushed."""
+        """Widens boxes and speed limits, since a body's rotation or a neighbour's may push it."""
         arc_length_of = {
             sweep.shape: self.arc_lengths.item(index) for index, sweep in sweeps.items()
         }
@@ -257,17 +255,18 @@ class ContinuousSolver:
             sweep.obstacles[other] = None
 
     def _widen_search(self, body: Any, box: Any, _: Sweep, distance: float) -> None:
-        """For one that starts so deep in a solid that it may leave the area that was searched."""
+        """For a body so deep in a solid that moving out may take it beyond the searched box."""
         if distance > BODY_SLOP:
             box += distance * _OUTWARDS
             self._add_walls(body, box)
 
     def _starts_outside(self, index: int, other: SweptShape) -> bool:
-        """Whether it is not already passing through."""
+        """Whether the body starts clear of a one-way obstacle, and is not part way through it."""
         at_start = SweptShape.still(self.shapes[index].proxy, (part[index] for part in self.start))
         return gap(at_start, other, 0)[0] > -CONTACT_DEPTH / 2
 
     def _tunnelling_risks(self) -> Any:
+        """The indices of the bodies that need a sweep. Also sets `boxes`, the swept bounds."""
         colliders, moves, safe, arcs = (
             self.colliders,
             self.moves,
@@ -281,7 +280,7 @@ class ContinuousSolver:
             is_fast |= arcs > 0
         on_terrain = is_fast
         if self.physics.ground.cells:
-            # A corner that sinks past a segment's core is turned aside by the next one's end.
+            # A corner that sinks past a segment's centre line snags on the next segment's end.
             on_terrain = is_fast | (
                 (colliders.corner_distance > 0) & (squared_move > SEGMENT_RADIUS**2)
             )
@@ -291,7 +290,7 @@ class ContinuousSolver:
         low, high = origins + np.minimum(moves, 0), origins + np.maximum(moves, 0)
         self.boxes = np.concatenate([low - outer, high + outer])
         non_bodies = self._non_bodies = np.flatnonzero(~colliders.is_body & ~colliders.is_sensor)
-        if len(non_bodies):  # long walls need their true boxes
+        if len(non_bodies):  # a bounding circle is too loose for a long wall
             ends = self.physics.boxes_of(non_bodies)
             back = moves[:, non_bodies] * ~colliders.is_mover[non_bodies]
             ends -= np.tile(
@@ -341,6 +340,7 @@ class ContinuousSolver:
         return some[first], others[second]
 
     def _relative_travel(self, first: Any, second: Any) -> Any:
+        """An upper bound on how far each pair of colliders can close in this tick."""
         closing = np.hypot(*(self.moves[:, first] - self.moves[:, second]))
         return (
             closing
@@ -361,7 +361,7 @@ class ContinuousSolver:
                 centre = self.physics.centre_of_mass(proxy.record, angle)
                 scripted = 0 if self.scripted_turns is None else self.scripted_turns.item(index)
                 spin = math.radians(turn) / dt
-                # Its spin is about its centre of mass, and a rule turns it about its origin.
+                # Spin is about the centre of mass, but a rule's turn is about the origin.
                 arms = Arm(centre, 0, math.radians(scripted) / dt), Arm(-centre, 0, spin)
                 arc = Arc(
                     transformed(proxy.pieces, angle, scale, mirror) if is_rotating else (),

@@ -1,4 +1,4 @@
-"""Moves things out of solids that they overlap, but never through another."""
+"""Pushes a mover or body out of the solids that it overlaps, but never through another solid."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -11,16 +11,16 @@ from engine.geometry.sweep import TOUCH_DEPTH, minkowski_difference
 
 _MOST_ATTEMPTS = 8
 _MOST_PLANES = 8
-_LONGEST_MOVE = 6  # times the depth; a wedge that takes a longer move to leave has no room in it
+_LONGEST_MOVE = 6  # times the overlap's depth; needing more means the collider is wedged
 _DOT = disc(0.01)
 
-WidenSearch = Callable[[Sweep, float], None]  # adds the obstacles that are so much further away
+WidenSearch = Callable[[Sweep, float], None]  # adds the obstacles within this many more px
 
 
 def depenetrate(
     sweep: Sweep, widen_search: WidenSearch | None = None, report: Report | None = None
 ) -> bool:
-    """At the start of the tick. Tells whether it got out."""
+    """Runs at time 0, before the sweep. Returns whether the shape got clear."""
     shape = sweep.shape
     blockers: list[ContactPlane] = []  # what stopped the last move
     for _ in range(_MOST_ATTEMPTS):
@@ -49,7 +49,7 @@ def depenetrate(
             if hits
             else []
         )
-    # A wall that it overlaps may not stop it. A dot in its middle is stopped by any.
+    # Still stuck. Walls that the shape overlaps cannot block it, so add a dot that they can block.
     shape.pieces = _with_dot(shape.pieces)
     if shape.arc:
         shape.arc.pieces = _with_dot(shape.arc.pieces)
@@ -59,7 +59,7 @@ def depenetrate(
 def _cast_interior_point(
     shape: SweptShape, move: Vector, solids: list[SweptShape]
 ) -> list[SweepHit]:
-    """Against those that its middle is outside."""
+    """Casts the shape's interior point against the solids that do not already contain it."""
     (x, y, _, _), (dx, dy) = shape.motion_at(0), interior_point(shape.pieces_at(0))
     dot = SweptShape(shape.proxy, (0, x + dx, y + dy, 0, 0), (_DOT,))
     outside = [solid for solid in solids if gap(dot, solid, 0)[0] > -_DOT.radius]
@@ -73,7 +73,7 @@ def _with_dot(pieces: Pieces) -> Pieces:
 def _way_out(
     planes: list[ContactPlane], blockers: list[ContactPlane]
 ) -> tuple[Vector | None, ContactPlane]:
-    """A move out of the deepest overlap that can be left without making another deeper."""
+    """A move that ends the deepest overlap possible without deepening another, and its plane."""
     others = [plane._replace(min_speed=0) for plane in planes] + blockers
     for plane in planes:
         move = solve_planes(0, 0, [*others, plane])
@@ -88,7 +88,7 @@ def _offset(shape: SweptShape, other: SweptShape) -> Vector:
 
 
 def _overlap_planes(shape: SweptShape, other: SweptShape) -> Iterable[ContactPlane]:
-    """For each pair of pieces: the way out, and how far it is."""
+    """A plane for each overlapping pair of pieces. Here `min_speed` holds the depth, in px."""
     (x, y), walls = _offset(shape, other), other.pieces_at(0)
     for piece in shape.pieces_at(0):
         middle_x, middle_y = piece.centre
@@ -100,14 +100,14 @@ def _overlap_planes(shape: SweptShape, other: SweptShape) -> Iterable[ContactPla
                 x + middle_x, y + middle_y
             )
             if centre_gap > -_DOT.radius and nx * ax + ny * ay < TOUCH_DEPTH:
-                # The shortest way leads through the wall, or along it. Leave on the middle's side.
+                # The shortest way out is through or along the wall. Exit on the centre's side.
                 nx, ny = ax, ay
                 depth = x * nx + y * ny - piece.extent(-nx, -ny) - wall.extent(nx, ny)
             yield ContactPlane(nx, ny, -depth, other)
 
 
 def _clear_part(shape: SweptShape, other: SweptShape) -> SweptShape:
-    """The pieces of an obstacle that it does not overlap, as they start the tick."""
+    """`other` at the start of the tick, without the pieces that `shape` overlaps."""
     (x, y), walls = _offset(shape, other), other.pieces_at(0)
     overlapped = {
         wall

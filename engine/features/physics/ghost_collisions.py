@@ -1,8 +1,8 @@
-"""Keeps bodies from catching where solids abut.
+"""Prevents ghost collisions: bodies snagging on the seam where two solids meet.
 
-A body rests a little sunk in its floor, so pymunk finds it hitting the side of the next block.
-Where solids meet, such a contact is turned to face as the surface that they make together does.
-Points and vectors are complex numbers.
+A body rests slightly sunk in its floor, so pymunk sees it hit the side of the next block. At a
+seam, such a contact's normal is replaced by the normal of the combined surface. Points and vectors
+are complex numbers.
 """
 
 from collections.abc import Iterator
@@ -18,16 +18,16 @@ from engine.features.physics.swept_shapes import BODY_SLOP, SweptShape, separati
 from engine.geometry.boxes import overlaps
 from engine.geometry.pose import Pose
 
-_FLUSH = 0.05  # px that two surfaces may be out of line, or apart
-_SAMPLE_OFFSET = 0.5  # px from a corner at which its faces are tested for being covered
+_FLUSH = 0.05  # px by which two surfaces may be misaligned, or apart, and still form a seam
+_SAMPLE_OFFSET = 0.5  # px from a corner at which to test whether a face is covered
 _NEAR = 1.0  # px from a seam within which a contact belongs to it
 _OUTWARDS = np.array([[-1], [-1], [1], [1]])
 
 
 class Seam(NamedTuple):
     point: complex
-    normals: list[complex]  # of the faces that are not covered
-    is_oneway: bool  # in part, so that a body may be passing through it
+    normals: list[complex]  # of the exposed faces
+    is_oneway: bool  # a solid here is one-way, so a body may be passing through
 
 
 def _dot(a: complex, b: complex) -> float:
@@ -42,19 +42,18 @@ class Seams:
     def __init__(self, physics: CollisionWorld) -> None:
         self.physics, self.colliders = physics, physics.colliders
         self._cache: dict[tuple[complex, int], Seam | None] = {}  # by point and collision mask
-        # Of the solid colliders. They are worked out again only when those change.
-        self._corners: Any = None  # x and y in its owner's terms, and the owner's number
+        # Geometry of the kinematic colliders, recomputed only when they change.
+        self._corners: Any = None  # local x and y, and the owner's position in `kinematics`
         self._poses: Any = None
-        self._points: Any = None  # the corners in the world, as boxes
+        self._points: Any = None  # the corners in world space, as boxes of no size
         self._boxes: Any = None
 
     def invalidate(self) -> None:
-        """Solids or terrain have come or gone."""
+        """Call this when solids or terrain are added or removed."""
         self._corners = None
 
     def find(self, poses: Any, sizes: Any) -> dict[Proxy, list[Seam]]:
-        """The seams that each body may touch, given every collider's x, y and angle, and its scale
-        and mirror."""
+        """The seams near each body. `poses` has rows x, y and angle; `sizes` scale and mirror."""
         colliders, ground = self.colliders, self.physics.ground
         bodies, body_index, kinematics = (
             colliders.bodies,
@@ -121,7 +120,7 @@ class Seams:
         self._poses = poses
 
     def _seam_at(self, point: complex, body: Proxy) -> Seam | None:
-        """None if no face is covered there, or all are."""
+        """The seam at a corner. None unless some faces there are covered and others exposed."""
         colliders, x, y = self.colliders, point.real, point.imag
         box = x - _NEAR, y - _NEAR, x + _NEAR, y + _NEAR
         numbers = overlaps(np.reshape(box, (4, 1)), self._boxes)[1].tolist()
@@ -133,7 +132,7 @@ class Seams:
         if sum(len(shape.pieces) for shape in near) < 2:
             return None
         faces = {shape: list(_faces_through(shape, point)) for shape in near}
-        for shape in near:  # a one-way thing counts only where its front is
+        for shape in near:  # a one-way collider counts only on its solid side
             if shape.up and not any(shape.blocks_towards(n.real, n.imag) for _, n in faces[shape]):
                 del faces[shape]
         is_oneway = any(shape.up for shape in faces)
@@ -158,7 +157,7 @@ class Seams:
 
 
 def _faces_through(shape: SweptShape, point: complex) -> Iterator[tuple[complex, complex]]:
-    """For each way that a face leads from the point: a spot on the face, and its normal."""
+    """For each face that leads away from the point: a sample point on it, and its normal."""
     origin, is_terrain = complex(*shape.motion_at(0)[:2]), not shape.proxy.pieces
     for piece in (piece for piece in shape.pieces if not piece.radius):
         for a, b in piece.edges[:1] if is_terrain else piece.edges:
@@ -178,10 +177,10 @@ def _faces_through(shape: SweptShape, point: complex) -> Iterator[tuple[complex,
 def correct_contact(
     arbiter: pymunk.Arbiter, side: int, seams: list[Seam], floor_depth: float, dt: float
 ) -> None:
-    """Corrects a body's contact with a solid, if it is at one of these seams and faces a way that
-    the surface does not.
+    """Corrects a body's contact at one of these seams, if no exposed face has its normal.
 
-    `side` is the index of the body's shape, and `sunk` how deep it was in its floor before.
+    `side` is the index of the body's shape in the arbiter. `floor_depth` is how far the body had
+    already sunk into its floor.
     """
     contact, shape = arbiter.contact_point_set, arbiter.shapes[side]
     sign = 1 if side else -1  # pymunk's normal points from the first shape to the second
@@ -205,7 +204,7 @@ def correct_contact(
                 complex(*(arbiter.bodies[1 - side].velocity - shape.body.velocity)), nearest
             )
             if -min(heights) > max(closing, 0) * dt + BODY_SLOP + floor_depth:
-                return  # it is passing through
+                return  # the body is passing through a one-way solid
         for each, sample, height in zip(contact.points, samples, heights, strict=True):
             on_body, on_solid = (
                 pymunk.Vec2d(p.real, p.imag) for p in (sample, sample - nearest * height)

@@ -1,4 +1,4 @@
-"""Keeps pymunk's constraints in step with the game's joints."""
+"""Keeps pymunk's constraints in sync with the game's `<joint>` components."""
 
 import math
 from collections import Counter
@@ -17,21 +17,21 @@ from engine.world.entities import Record, pose_of
 from engine.world.world import Event
 
 _PICK_RADIUS = 0.5  # px within which a body counts as being at a point
-_ITERATION_BUDGET = 20_000  # passes times bodies, beyond which a crowd makes do with fewer passes
-_OVERLAPPING_TYPES = ("pivot", "slide", "weld", "motor")  # whose parties do not collide
+_ITERATION_BUDGET = 20_000  # solver iterations times bodies; a crowd gets fewer iterations
+_OVERLAPPING_TYPES = ("pivot", "slide", "weld", "motor")  # the joined bodies do not collide
 
 
 @dataclass(eq=False)
 class _Link:
-    """How things stood when they were joined. Points are in their party's own turned terms."""
+    """A joint as it was first made. Points are in their body's rotated, unscaled local space."""
 
     record: Record
-    definition: tuple[Any, ...]  # the fields that decide the parties and points
+    definition: tuple[Any, ...]  # the fields that decide its bodies and points
     first: Record
     second: Record | None
-    anchor: pymunk.Vec2d  # on the first
-    start: pymunk.Vec2d  # the same point, on the second
-    end: pymunk.Vec2d  # on the second
+    anchor: pymunk.Vec2d  # on the first body
+    start: pymunk.Vec2d  # the anchor's position on the second body
+    end: pymunk.Vec2d  # the far end, on the second body
     angle: float
     constraints: list[pymunk.Constraint] = field(default_factory=list)
     pair: frozenset[Record] = frozenset()
@@ -53,20 +53,20 @@ class JointConstraints:
         self.links: dict[int, _Link] = {}  # by row
         self._changed = self.store.watch(*self.store.spec.fields.keys() - {"speed"})
         self._overlapping_pairs: Counter[frozenset[Record]] = Counter()
-        self._severed: list[Record] = []  # restored with a party gone; they break in the next step
+        self._severed: list[Record] = []  # restored with a body missing; they break next step
 
     def close(self) -> None:
         self.store.unwatch(self._changed)
 
     def allows_overlap(self, a: Proxy, b: Proxy) -> bool:
-        """Whether a joint lets these two overlap."""
+        """Whether a joint turns off collision between these two colliders."""
         return (
             bool(self._overlapping_pairs)
             and self._overlapping_pairs[frozenset((a.record, b.record))] > 0
         )
 
     def detach(self, removed: list[Proxy]) -> None:
-        """Before these proxies' bodies leave the space."""
+        """Removes the constraints on these proxies before their bodies leave the space."""
         records = {proxy.record for proxy in removed}
         for row, link in self.links.items() if records else ():
             if link.first in records or link.second in records:
@@ -87,7 +87,7 @@ class JointConstraints:
         if self._changed:
             self._limit_stiffness()
         self._changed.clear()
-        # A chain needs many passes. Left unsolved, it bounces like rubber and never rests.
+        # A chain needs many solver iterations, or it bounces like rubber and never rests.
         affordable = _ITERATION_BUDGET // max(len(self.colliders.bodies), 1)
         self.space.iterations = max(min(15 * len(self.links), 150, affordable), 10)
         for row, link in self.links.items():
@@ -95,10 +95,10 @@ class JointConstraints:
             if isinstance(motor, pymunk.SimpleMotor):
                 rate = math.radians(self.store.views[row].speed)
                 if rate or motor.rate:
-                    motor.rate = rate  # which also wakes it
+                    motor.rate = rate  # setting the rate also wakes the bodies
 
     def _limit_stiffness(self) -> None:
-        """Springs that together are too stiff for the tick would gain energy without end."""
+        """Caps stiffness, since springs too stiff for the time step gain energy without end."""
         springs = {
             row: link.constraints[0]
             for row, link in self.links.items()
@@ -143,7 +143,7 @@ class JointConstraints:
             joint.broken = True
             return
         if link.second and bodies[1].body_type == pymunk.Body.STATIC:
-            # It may move, and cannot change its type once joined.
+            # The solid may move later, and pymunk cannot change a joined body's type.
             bodies[1].body_type = pymunk.Body.KINEMATIC
         link.constraints = _make_constraints(joint, link, bodies[0], bodies[1])
         overlapping = joint.type in _OVERLAPPING_TYPES
@@ -159,6 +159,7 @@ class JointConstraints:
     def _new_link(
         self, record: Record, joint: Joint, definition: tuple[Any, ...], rewind: float
     ) -> _Link:
+        """Works out which bodies a joint connects, and where, filling in what it leaves out."""
         pose, by_row = pose_of(record, rewind), self.colliders.by_row
         anchor = _to_world(pose, joint.at)
         bodies = (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body)
@@ -171,7 +172,7 @@ class JointConstraints:
             end = pose_of(second, rewind)[:2] if second and has_two_ends else anchor
         first = first or self._entity_at(anchor, second, bodies_only=True)
         if first is None and has_two_ends and joint.type != "slide" and not second:
-            anchor, end = end, anchor  # drawn from the ceiling down
+            anchor, end = end, anchor  # drawn from the ceiling down to the body
             first = self._entity_at(anchor, None, bodies_only=True)
         if first is None or first.row not in by_row or not by_row[first.row].is_body:
             raise Invalid("This joint has no <body> to hold. Put it on one, or name one in 'from'.")
@@ -193,7 +194,7 @@ class JointConstraints:
     def _entity_at(
         self, point: tuple[float, float], excluded: Record | None, bodies_only: bool
     ) -> Record | None:
-        """The newest body there, or else the newest solid collider."""
+        """The newest body at the point, or else the newest solid collider."""
         physics = self.physics
         found = [
             shape.proxy for shape in physics.touching(physics.probe(*point), *point, _PICK_RADIUS)
@@ -236,7 +237,8 @@ class JointConstraints:
                 self.links[row] = _Link(
                     record, definition, first, second, anchor, start, end, angle
                 )
-        pending = self._changed - self.links.keys()  # which wait for the next step, as they did
+        # joints not yet made at the save wait for a step
+        pending = self._changed - self.links.keys()
         self._changed -= pending
         self.refresh(rewind=0)
         self._changed |= pending
@@ -260,7 +262,7 @@ def _to_world(pose: Pose, point: tuple[float, float]) -> tuple[float, float]:
 def _make_constraints(
     joint: Joint, link: _Link, a: pymunk.Body, b: pymunk.Body
 ) -> list[pymunk.Constraint]:
-    """The first of them bears the load that can break it."""
+    """The first constraint bears the load that is compared with the joint's `strength`."""
     length = (link.end - link.start).length if joint.length is None else joint.length
     match joint.type:
         case "pin":

@@ -1,4 +1,4 @@
-"""What a game writes to join bodies. joining.py makes it so."""
+"""The `<joint>` component and its event. joint_constraints.py makes the pymunk constraints."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -25,19 +25,19 @@ class Joint:
     type: Literal["pin", "pivot", "rope", "spring", "slide", "weld", "motor"] = "pivot"
     """A rod, a hinge, a slack line, a spring, a rail, a rigid bond, or a driven hinge."""
     from_: Entity | None = None
-    """The first body. When absent, this entity, its nearest such ancestor, or the body at `at`."""
+    """The first body. When absent, this entity, its nearest ancestor body, or the body at `at`."""
     to: Entity | None = None
     """What it is joined to. When absent, the body or solid at `end`, or else the world."""
     at: Pair = (0, 0)
-    """Where it holds the first body, in this entity's terms."""
+    """The anchor on the first body, in this entity's local space."""
     end: Pair | None = None
-    """The other end of a pin, rope, spring or rail, in this entity's terms. At `to` when absent."""
+    """The other end of a pin, rope, spring or rail, in local space. At `to` when absent."""
     length: Amount | None = None
-    """Of a pin, rope or spring. The distance between its ends when absent."""
+    """The length of a pin, rope or spring. When absent, the distance between its ends."""
     stiffness: Amount = 100
     """A spring's force for each pixel of stretch."""
     damping: Amount = 2
-    """A spring's force for each pixel a second."""
+    """A spring's resisting force for each pixel a second of stretching."""
     speed: float = 0
     """A motor's degrees a second, clockwise."""
     torque: Amount = 1e7
@@ -45,7 +45,7 @@ class Joint:
     strength: Amount | None = None
     """The force that breaks it. A mass of 1 under a gravity of 900 pulls with 900."""
     broken: bool = False
-    """Set by breaking. Rules can set it too, and clearing it joins things as they then stand."""
+    """True once it breaks. Rules can set it too; clearing it rejoins the bodies where they are."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -62,4 +62,4 @@ class Snap:
     """This entity's joint has broken under a force above its `strength`."""
 
     force: float = 0
-    """That force."""
+    """The force that broke it."""

@@ -1,4 +1,4 @@
-"""One tick's movers and sensors. Column arithmetic finds the few pairs that may meet."""
+"""Steps movers, platformers and sensors: a NumPy broad phase, then a sweep of each near pair."""
 
 import math
 from typing import Any
@@ -16,14 +16,14 @@ from engine.geometry.boxes import overlaps
 from engine.geometry.pose import Pose
 from engine.world.entities import Record, pose_of
 
-_SQUEEZE_FACTOR = 2  # how much faster than its pusher a mover may be squeezed along
+_SQUEEZE_FACTOR = 2  # a squeezed mover may go this many times as fast as what pushes it
 _ROUNDING = 1e-9
 
 
 def predicted_poses(physics: PhysicsWorld) -> Pose:
-    """Where the colliders will end the tick, for bodies, which move first.
+    """Where the colliders will end the tick. Bodies step before movers, and need this in advance.
 
-    A solid that a mover carries stops when the mover does, so the movers are tried beforehand.
+    A solid child of a mover stops when the mover does, so such scenes need a dry run of the movers.
     """
     colliders = physics.colliders
     end, carriers = colliders.poses(), colliders.carriers
@@ -40,7 +40,11 @@ def predicted_poses(physics: PhysicsWorld) -> Pose:
 
 
 class MoverStep:
-    """Colliders are known by their positions in `Colliders`."""
+    """The work of one tick. An `index` is a collider's position in the arrays of `Colliders`.
+
+    An *overlap pair* is two colliders that do not block each other but may fire `collide`. Its
+    second item is an index, or a `SweptShape` for terrain.
+    """
 
     def __init__(self, physics: PhysicsWorld) -> None:
         self.physics, self.colliders, self.contacts = physics, physics.colliders, physics.contacts
@@ -58,7 +62,7 @@ class MoverStep:
     def run(self) -> None:
         overlap_pairs = self.solve(self._report)
         moved = [sweep for sweep in self.sweeps.values() if sweep.moved]
-        if self.carriers is not None:  # each is written in its parent's terms
+        if self.carriers is not None:  # positions are local, so write parents first
             moved.sort(key=lambda sweep: sweep.shape.proxy.record.depth())
         for sweep in moved:
             sweep.commit()
@@ -69,7 +73,7 @@ class MoverStep:
             self._report_overlap(index, other)
 
     def solve(self, report: Report) -> list[tuple[int, int | SweptShape]]:
-        """Finds the movers' courses. Returns the pairs that only report."""
+        """Sweeps the movers without changing the world. Returns the overlap pairs."""
         overlap_pairs = self._find_pairs()
         if self.physics.ground.cells:
             overlap_pairs += self._find_terrain_pairs()
@@ -102,7 +106,7 @@ class MoverStep:
             self._report(a, hit, False)
 
     def _find_pairs(self) -> list[tuple[int, int | SweptShape]]:
-        """Gives each mover its obstacles. Returns the pairs that only report."""
+        """Fills in each mover's obstacles among the colliders. Returns the overlap pairs."""
         colliders = self.colliders
         travel = np.hypot(*(self.end_xy - self.start_xy))
         if self.arc_lengths is not None:
@@ -129,7 +133,7 @@ class MoverStep:
         return list(overlap_pairs)
 
     def _broad_phase(self, reach: Any) -> tuple[Any, Any]:
-        """A mover may go any way, as far as its `reach`, so its box allows for that."""
+        """Pairs whose boxes overlap. A mover's box grows by `reach`, as it may bounce any way."""
         colliders = self.colliders
         self.reach, margin = reach, reach * colliders.is_mover + CONTACT_MARGIN
         if self.arc_lengths is not None:
@@ -149,8 +153,8 @@ class MoverStep:
         return first[differ], second[differ]
 
     def _max_detours(self, reach: Any) -> Any:
-        """How far each may be taken off its straight course: a body by its hits, and anything by
-        those of what carries it."""
+        """How far each collider may stray from its straight path, by its own or a carrier's
+        hits."""
         detours = np.zeros(len(reach))
         for index, legs in self.body_paths.items():
             detours[index] = max(math.dist(leg[1:3], self.start_xy[:, index]) for leg in legs)
@@ -165,6 +169,7 @@ class MoverStep:
         return detours
 
     def _find_terrain_pairs(self) -> list[tuple[int, int | SweptShape]]:
+        """Adds nearby terrain to each mover's obstacles. Returns the overlap pairs with terrain."""
         colliders, physics = self.colliders, self.physics
         overlap_pairs: list[tuple[int, int | SweptShape]] = []
         selector_bits, rule_bits = physics.terrain_contact_bits()
@@ -188,6 +193,7 @@ class MoverStep:
         return overlap_pairs
 
     def _widen_search(self, sweep: Sweep, distance: float) -> None:
+        """Grows a mover's box by `distance` px, and adds the obstacles that are then in it."""
         index = self._indices[sweep.shape]
         self.boxes[:, index] += -distance, -distance, distance, distance
         sweep.max_speed += distance / self.dt
@@ -205,7 +211,7 @@ class MoverStep:
         )
 
     def _carrier(self, index: int) -> int:
-        """The mover or body that it goes with, or -1. Nothing carries a body."""
+        """The index of the nearest mover or body ancestor, or -1. Nothing carries a body."""
         return (
             -1
             if self.carriers is None or self.colliders.is_body[index]
@@ -221,7 +227,7 @@ class MoverStep:
         return self.shapes[index]
 
     def _new_shape(self, index: int, is_at_end: bool = False) -> SweptShape:
-        """As it moves freely, or held where it ends."""
+        """The collider moving unobstructed or, with `is_at_end`, resting at its end position."""
         start, dt = self.end_xy if is_at_end else self.start_xy, self.dt
         x, y = start.item(0, index), start.item(1, index)
         leg = (
@@ -246,7 +252,7 @@ class MoverStep:
         return shape
 
     def _carried_shape(self, index: int, carrier: int) -> SweptShape:
-        """From the columns as they are now, in which the carrier's move may have been corrected."""
+        """A child's shape: its straight path in the columns, plus its carrier's detours."""
         shape = self._new_shape(index)
         _, x, y, vx, vy = self._straight_leg(shape.proxy.record)
         ended = self.physics.shape_of(shape.proxy)
@@ -258,11 +264,12 @@ class MoverStep:
         return shape
 
     def _straight_leg(self, record: Record) -> Leg:
+        """The entity's path through this tick according to its columns, ignoring hits."""
         start, end = pose_of(record, rewind=1), pose_of(record)
         return 0.0, start.x, start.y, (end.x - start.x) / self.dt, (end.y - start.y) / self.dt
 
     def _detour_legs(self, shape: SweptShape) -> list[Leg]:
-        """Its legs, less the straight course that its columns give."""
+        """The shape's real path minus its straight path."""
         _, x0, y0, vx0, vy0 = self._straight_leg(shape.proxy.record)
         return [
             (time, x - x0 - vx0 * time, y - y0 - vy0 * time, vx - vx0, vy - vy0)
@@ -270,7 +277,7 @@ class MoverStep:
         ]
 
     def _obstacle(self, index: int) -> SweptShape:
-        """A body has moved already, and stands where it ended."""
+        """The shape that movers hit. Bodies have already stepped, so they rest where they ended."""
         if self.colliders.is_body[index]:
             return self._new_shape(index, is_at_end=True)
         if self.colliders.is_mover[index]:
@@ -291,7 +298,7 @@ class MoverStep:
             if record.parent:
                 vx, vy = pose_of(record.parent).apply(vx, vy)
             else:
-                shape.legs[0] = (*shape.legs[0][:3], vx, vy)  # exact, with no rounding
+                shape.legs[0] = (*shape.legs[0][:3], vx, vy)  # avoids a rounding error
             state = shape, vx, vy, self.reach.item(index) / self.dt * 1.001 + 1e-6
             is_walker = self.colliders.is_platformer[index]
             sweep = self.sweeps[shape] = (
@@ -306,7 +313,7 @@ class MoverStep:
         return self.sweeps[self.shapes[index]]
 
     def _mover_of(self, ground: Record) -> Sweep | None:
-        """The mover that a character's ground is, or belongs to."""
+        """The sweep of the mover that a platformer stands on, directly or through a child."""
         proxy = self.colliders.by_row.get(ground.row)
         if proxy is None or not (proxy.response or ground.parent):
             return None
@@ -314,7 +321,7 @@ class MoverStep:
         return self._sweep(index) if proxy.response else self._mover_above(index)
 
     def _attach_rider(self, sweep: Sweep, carrier: Sweep) -> None:
-        if carrier in sweep.with_riders():  # each stands on the other
+        if carrier in sweep.with_riders():  # a cycle: each stands on the other
             return
         carrier.riders.append(sweep)
         self._carrier_of[sweep] = carrier
@@ -327,6 +334,7 @@ class MoverStep:
         )
 
     def _write_back(self, sweep: Sweep) -> None:
+        """Stores a sweep's result in the entity's columns, in its parent's space."""
         world, record, arc = self.world, sweep.shape.proxy.record, sweep.shape.arc
         x, y, _, _ = sweep.shape.motion_at(self.dt)
         speed, mirror = (sweep.vx, sweep.vy), 1.0
@@ -339,7 +347,7 @@ class MoverStep:
             step.put(record.row, step.cells[record.row] + value - position.cells[record.row])
             position.put(record.row, value)
             world.columns[f"v{key}"].put(record.row, axis_speed + 0.0)
-        if arc and arc.end < self.dt:  # it had no room to turn further
+        if arc and arc.end < self.dt:  # the rotation was blocked part way
             unturned = math.degrees(arc.spin * (self.dt - arc.end)) * mirror
             for column in (world.columns["angle"], world.steps[2]):
                 column.put(record.row, column.cells[record.row] - unturned)

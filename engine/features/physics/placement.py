@@ -1,4 +1,4 @@
-"""Makes room for movers, characters and bodies when they or solids are placed or change form."""
+"""Moves driven colliders out of walls after a spawn, teleport, resize or change of terrain."""
 
 import math
 from typing import Any
@@ -20,19 +20,20 @@ from engine.geometry.sweep import TOUCH_DEPTH, ValueAndNormal
 from engine.world.columns import Rows
 from engine.world.hierarchy import poses
 
-_BURIED_DEPTH = 1.0  # px of overlap with terrain, whose edges alone cannot tell the way out
-_FURTHEST_EXIT = 20_000
+_BURIED_DEPTH = 1.0  # px in terrain, beyond which its edges cannot show the way out
+_FURTHEST_EXIT = 20_000  # px
+# Sixteen unit vectors, those nearest to straight up first.
 _EXIT_DIRECTIONS = [
     (math.sin(a), -math.cos(a)) for a in np.radians(sorted(np.arange(-157.5, 181, 22.5), key=abs))
 ]
 _MOST_STEPS = 200
-_GROWTH_STEPS = (0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.65, 1)  # shares of the full size
+_GROWTH_STEPS = (0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.65, 1)  # fractions of the full size
 
 
 def resolve_placements(physics: PhysicsWorld, changed: Rows, far: Rows) -> list[int]:
-    """The rows are those that rules have `changed`, and sent `far`.
+    """`changed` are the rows whose pose a rule has set, and `far` those of them teleported.
 
-    Gives the positions of the colliders that are not as physics left them.
+    Returns the indices of the driven colliders that are new or changed since physics last ran.
     """
     colliders, grown, outlines = physics.colliders, physics.ground.grown, physics.old_outlines
     if not (len(colliders.driven) and (len(changed) or outlines or grown)):
@@ -59,7 +60,7 @@ def resolve_placements(physics: PhysicsWorld, changed: Rows, far: Rows) -> list[
 
 
 def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
-    """Solids that have been scaled push what is in their way. Gives the positions of that."""
+    """Lets rescaled solids push driven colliders aside. Returns the indices of those pushed."""
     colliders, start = physics.colliders, np.array(physics.colliders.poses(rewind=1))
     before, now = (
         np.array(physics.teleports.last_poses(colliders.rows[indices])),
@@ -94,7 +95,7 @@ def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
 def _push_one(
     physics: PhysicsWorld, shape: SweptShape, scaled: dict[Proxy, Any], travel: float
 ) -> bool:
-    """Takes the solids from their old poses to their new, in steps too short to pass it."""
+    """Scales the solids in steps too small to skip over `shape`. Returns whether it moved."""
     start = x, y = shape.motion_at(0)[:2]
     walls = _walls_near(physics, shape, box_at(shape, x, y, travel))
     walls = [wall for wall in walls if wall.proxy not in scaled]
@@ -119,9 +120,9 @@ def _push_one(
 
 
 def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
-    """Keeps those that have flipped, grown or changed outline on their side of each wall.
+    """Keeps colliders that were flipped, scaled or reshaped on their own side of each wall.
 
-    Gives those that have only been teleported, or were in terrain already.
+    Returns the indices still to be checked: those only teleported, and those already in terrain.
     """
     colliders, outlines = physics.colliders, physics.old_outlines
     rows = colliders.rows[indices]
@@ -151,6 +152,8 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
 
 
 class _PlacementSweep(Sweep):
+    """A sweep that slides along fixed walls, outside the tick's own motion."""
+
     def __init__(
         self, proxy: Proxy, pieces: Pieces, x: float, y: float, walls: list[SweptShape]
     ) -> None:
@@ -165,8 +168,10 @@ class _PlacementSweep(Sweep):
 
 
 def _grow_into_place(physics: PhysicsWorld, old: SweptShape, new: SweptShape) -> bool:
-    """The new form grows from the middle of the old one, which is on the right side of all walls,
-    and then slides towards its place. False if that middle is in terrain."""
+    """Grows the new shape from the old one's interior point, then slides it towards its position.
+
+    That point is known to be on the right side of every wall. Returns False if it is in terrain.
+    """
     if not new.pieces:
         return True
     proxy, (x, y, _, _), (old_x, old_y, _, _) = new.proxy, new.motion_at(0), old.motion_at(0)
@@ -202,7 +207,7 @@ def _grow_into_place(physics: PhysicsWorld, old: SweptShape, new: SweptShape) ->
 
 
 def _walls_near(physics: PhysicsWorld, shape: SweptShape, box: Bounds) -> list[SweptShape]:
-    """As they start the tick."""
+    """The solids in the box that block `shape`, as they are at the start of the tick."""
     return [w for w in physics.walls_in(box, shape.proxy, rewind=1) if _blocks(physics, w, shape)]
 
 
@@ -213,6 +218,7 @@ def _blocks(physics: PhysicsWorld, wall: SweptShape, shape: SweptShape) -> bool:
 
 
 def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
+    """Moves out each collider whose interior point is in a solid, or that is deep in terrain."""
     colliders = physics.colliders
     if not len(indices):
         return
@@ -256,9 +262,9 @@ def _move_out(
     furthest: float,
     middle: Point | None = None,
 ) -> None:
-    """To the nearest place where it fits, upwards if that is as near as any.
+    """Teleports the collider to the nearest place where it fits, preferring upwards.
 
-    If its `middle` is still outside, it does not go through a wall to get there.
+    `middle` is its interior point, if that is still in the open. Then it goes through no wall.
     """
     distance = 1.0
     room_by_direction = {

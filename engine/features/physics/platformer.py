@@ -1,4 +1,7 @@
-"""A character: what a game writes. steering.py gives it speed, and walkers.py moves it."""
+"""The `<platformer>` and `<ladder>` components, with their events and actions.
+
+platformer_control.py turns input into velocity, and platformer_sweep.py does the moving.
+"""
 
 import math
 from collections.abc import Mapping
@@ -20,10 +23,10 @@ from engine.world.components import component
 from engine.world.entities import Entity, Record
 
 AxisValue = Annotated[float, Number(-1, 1)]
-NEVER = 1e9  # seconds
+NEVER = 1e9  # seconds; an `air_time` too long for a coyote jump
 _DEFAULT_GRAVITY = 1800
-_DROP_DEPTH = 1.0  # px; deep enough into a one-way thing to count as passing through it
-_FLOOR_MARGIN = 0.1  # px; a character that is placed this near to a floor is on it
+_DROP_DEPTH = 1.0  # px; deep enough in a one-way platform to count as passing through
+_FLOOR_MARGIN = 0.1  # px; a character placed this near a floor starts on it
 
 
 @component
@@ -31,7 +34,7 @@ class Platformer:
     """A character that runs and jumps, driven by the named axes and control, or by rules."""
 
     move: AxisName | None = None
-    """The axis that runs it. Without one, rules set `walk`."""
+    """The axis that makes it run. Without one, rules set `walk`."""
     jump: ControlName | None = None
     """The control that makes it jump. Without one, rules set `jumping` or use `<jump>`."""
     climb: AxisName | None = None
@@ -41,11 +44,11 @@ class Platformer:
     acceleration: Amount = 2000
     """How quickly it starts and stops, on ground whose friction is 0.5 or more."""
     air_control: Fraction = 0.7
-    """The part of that which it has in the air."""
+    """The fraction of `acceleration` that it has in the air."""
     jump_height: Amount = 96
     """The height of a full jump."""
     jump_cut: Fraction = 0.45
-    """The part of its upward speed that it keeps when the control is let go."""
+    """The fraction of its upward speed that it keeps when the jump control is released."""
     air_jumps: Annotated[int, WholeNumber(0, 1000)] = 0
     """Further jumps before it lands."""
     coyote: Amount = 0.1
@@ -53,9 +56,9 @@ class Platformer:
     buffer: Amount = 0.12
     """Seconds before landing in which a press still counts."""
     gravity: Annotated[float, Number(1, 1e6)] | None = None
-    """Its own pull. When absent, the scene's downward gravity, or 1800 if there is none."""
+    """Its own gravity. When absent, the scene's downward gravity, or 1800 if there is none."""
     fall_gravity: Annotated[float, Number(0.01, 100)] = 1.4
-    """How much harder it is pulled on the way down."""
+    """Multiplies its gravity while it falls."""
     max_fall: Amount = 900
     """Top falling speed."""
     max_slope: Annotated[float, Number(0, 85)] = 50
@@ -65,7 +68,7 @@ class Platformer:
     wall_jump: bool = False
     """Whether it slides slowly down walls that it presses on, and can jump off them."""
     wall_slide: Amount = 120
-    """That sliding speed."""
+    """Its top speed down a wall, with `wall_jump`."""
     climb_speed: Amount = 140
     """Speed on a ladder."""
     loop_speed: Amount | None = None
@@ -81,13 +84,13 @@ class Platformer:
     jumping: bool = False
     """Whether the jump is held. It jumps when this turns true."""
     grounded: bool = False
-    """Whether it is standing. The engine keeps this and all that follow."""
+    """Whether it is standing. The engine sets this field and all that follow."""
     ground: Entity | None = None
     """What it is standing on."""
     material: str = ""
-    """The name of that thing's material."""
+    """The name of its ground's material."""
     normal: Pair = (0, -1)
-    """Straight out of the ground."""
+    """The unit normal of its ground."""
     wall: float = 0
     """-1 or 1 while it presses on a wall to its left or right."""
     climbing: bool = False
@@ -95,11 +98,11 @@ class Platformer:
     run: float = 0
     """Its speed along the ground."""
     air_time: float = NEVER
-    """Seconds since it walked off the ground; very many after a jump."""
+    """Seconds since it walked off the ground. A jump sets it very high."""
     jumps_used: float = 0
     """Air jumps since it landed."""
     jump_wait: float = 0
-    """Seconds for which a press will still count."""
+    """Seconds for which a buffered jump press will still count."""
     locked: float = 0
     """Seconds until it can steer after a wall jump."""
     was_jumping: bool = False
@@ -107,9 +110,9 @@ class Platformer:
     can_cut: bool = False
     """Whether letting go would shorten this jump."""
     carried: Pair = (0, 0)
-    """The speed of its ground."""
+    """The velocity of its ground."""
     last_speed: Pair = (0, 0)
-    """`vx` and `vy` as the engine left them, by which it sees that a rule has set them."""
+    """`vx` and `vy` as the engine left them, to detect that a rule has set them."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -124,7 +127,7 @@ class Platformer:
 
 @component
 class Ladder:
-    """Lets characters climb this entity's collider, which is a sensor, or one-way to have a top."""
+    """Makes this entity's collider climbable. Use a sensor, or one-way for a top to stand on."""
 
     enabled: bool = True
     """False makes it plain scenery."""
@@ -177,7 +180,7 @@ class Jump:
 
 @action(needs="collider")
 class Drop:
-    """Lets a character, mover or body fall through the one-way things that it rests on."""
+    """Lets a character, mover or body fall through the one-way platforms that it rests on."""
 
     target: Targets = None
     """The entities. `self` when absent."""
@@ -188,7 +191,7 @@ class Drop:
 
 
 def drop(physics: PhysicsWorld, record: Record) -> bool:
-    """False if there is nothing one-way under it, or something solid too."""
+    """Returns False, and does nothing, unless the entity rests only on one-way platforms."""
     if (proxy := physics.colliders.by_row.get(record.row)) is None:
         raise Invalid(f"'{record.label}' has no <collider>.")
     shape = physics.shape_of(proxy)
@@ -221,7 +224,7 @@ def _floor_under(physics: PhysicsWorld, proxy: Proxy, rewind: float) -> SweepHit
 
 
 def start_on_ground(physics: PhysicsWorld, proxy: Proxy) -> None:
-    """A new character that is placed on a floor stands on it, and does not land."""
+    """Grounds a new character that is placed on a floor, with no `landed` event."""
     record = proxy.record
     character: Platformer = physics.colliders.platformer_store.views[record.row]
     if character.grounded or character.climbing or record.get("vy"):
@@ -234,7 +237,7 @@ def start_on_ground(physics: PhysicsWorld, proxy: Proxy) -> None:
 
 
 def update_ground(physics: PhysicsWorld, proxy: Proxy) -> None:
-    """A character that a rule has moved or changed rides on whatever is now under it."""
+    """Finds the ground again for a character that a rule has moved or reshaped."""
     character: Platformer = physics.colliders.platformer_store.views[proxy.record.row]
     floor = _floor_under(physics, proxy, rewind=1) if character.grounded else None
     character.ground = floor.other.proxy.record.handle if floor else None

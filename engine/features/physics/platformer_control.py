@@ -1,4 +1,4 @@
-"""Turns a character's input into speed, before it moves."""
+"""Turns a platformer's input into velocity, before anything moves."""
 
 import math
 
@@ -16,7 +16,7 @@ from engine.world.entities import Record
 from engine.world.world import Event
 
 _WALL_JUMP_LOCK = 0.15  # seconds without steering, or the player would steer straight back
-_COASTING = 0.3  # of the acceleration: braking in the air, and above top speed
+_COASTING = 0.3  # the fraction of acceleration that brakes in the air, or above top speed
 
 
 def _move_towards(value: float, goal: float, max_change: float) -> float:
@@ -29,12 +29,14 @@ class PlatformerControl(esper.Processor):
         physics = scene.resource(PhysicsWorld).refresh()
         for row in scene.world.store(Platformer).group.tolist():
             if proxy := physics.colliders.by_row.get(row):
-                if physics.old_outlines.get(proxy.record, ()) is None:  # it is new
+                if physics.old_outlines.get(proxy.record, ()) is None:  # a new collider
                     start_on_ground(physics, proxy)
                 _Controller(scene, physics, row).update()
 
 
 class _Controller:
+    """One character's running, jumping and climbing, for one tick."""
+
     def __init__(self, scene: SceneInstance, physics: PhysicsWorld, row: int) -> None:
         world = scene.world
         self.scene, self.physics, self.dt = scene, physics, scene.dt
@@ -76,7 +78,8 @@ class _Controller:
                 character.jump_wait, character.can_cut = max(character.buffer, self.dt), True
 
     def _apply_rule_velocity(self) -> None:
-        """A rule that sets `vy` launches it, as a spring would; one that sets `vx` shoves it."""
+        """A rule that sets `vy` launches the character; one that sets `vx` sets its running
+        speed."""
         character, transform = self.character, self.transform
         (vx, vy), (nx, ny) = character.last_speed, character.normal
         if transform.vx != vx:
@@ -102,7 +105,7 @@ class _Controller:
         is_on = is_ladder(feet - 0.01) or is_ladder(y)
         if character.climbing:
             at_top = not is_on and is_ladder(feet + character.climb_speed * self.dt + 0.01)
-            if at_top and character.descend <= 0:  # it steps off on to a floor, or else holds on
+            if at_top and character.descend <= 0:  # step on to a floor, or else keep hold
                 near = self.physics.touching(shape, x, y, character.climb_speed * self.dt + 0.01)
                 at_top, character.descend = not any(other.up for other in near), 0
             character.climbing = is_on or at_top
@@ -185,7 +188,7 @@ class _Controller:
 
 
 def apply_half_gravity(character: Platformer, vy: float, gravity: float, dt: float) -> float:
-    """Half a tick's gravity. Half before the move and half after make a jump exact at any rate."""
+    """Half a tick's gravity. Half before the move and half after is exact at any tick rate."""
     vy += gravity * (character.fall_gravity if vy > 0 else 1) * dt / 2
     return min(
         vy, character.wall_slide if character.wall and character.wall_jump else character.max_fall

@@ -1,4 +1,4 @@
-"""Sweeps a character: along slopes, up steps, and with the ground that it stands on."""
+"""Sweeps a platformer: along slopes, up steps, round corners, and with its moving ground."""
 
 import math
 
@@ -13,12 +13,12 @@ from engine.geometry.sweep import ValueAndNormal
 from engine.world.entities import Record, pose_of
 from engine.world.world import Event
 
-_PUSHING_SPEED = 0.5  # of its top speed
-_UPRIGHT_SPEED = 720  # degrees a second at which it turns upright in the air
-_OVERHEAD_NY = 0.5
-_HEAD_BUMP_NY = 0.7  # a normal that points down more than this ends a jump
-_CORNER_OFFSETS = (2, -2, 4, -4, 6, -6)  # px sideways that would take its head past a corner
-_CEILING_NY = 0.1  # a normal that points down more than this
+_PUSHING_SPEED = 0.5  # the fraction of its top speed at which a character pushes bodies
+_UPRIGHT_SPEED = 720  # degrees a second at which a character rights itself in the air
+_OVERHEAD_NY = 0.5  # a normal whose y is above this comes from something overhead
+_HEAD_BUMP_NY = 0.7  # above this, the hit ends a jump
+_CORNER_OFFSETS = (2, -2, 4, -4, 6, -6)  # px sideways to try, to slip a head past a corner
+_CEILING_NY = 0.1  # above this, a surface is an overhang and not a wall
 
 
 class PlatformerSweep(Sweep):
@@ -35,12 +35,12 @@ class PlatformerSweep(Sweep):
             character.run,
         )
         self.ground = character.ground._record if character.grounded and character.ground else None
-        self.landing_speed: float | None = None  # how fast it came down
-        self.blocked: tuple[float, float] | None = None  # when a wall stopped it, and its speed
-        self.ceiling_speed = 0.0  # the upward speed that a ceiling took
+        self.landing_speed: float | None = None  # set if it lands in this tick
+        self.blocked: tuple[float, float] | None = None  # the time and speed at which it hit a wall
+        self.ceiling_speed = 0.0  # the upward velocity lost to a ceiling
         self.wall = 0.0
         self.is_wedged = False
-        self.floor: SweptShape | None = None  # what it ends the tick on
+        self.floor: SweptShape | None = None  # the floor at the end of the tick
         self.pushed_bodies: list[
             tuple[Proxy, float]
         ] = []  # bodies, and the speed that it pushes them to
@@ -49,7 +49,7 @@ class PlatformerSweep(Sweep):
         ] = []  # bodies on its head, and its upward speed
         self.moved = True
         if self.ground and any(speed := self._ground_velocity(self.ground)):
-            self.carrier_velocity = speed  # in place of its parent's
+            self.carrier_velocity = speed  # replaces the parent's velocity
             shape.legs[0] = (
                 *shape.legs[0][:3],
                 vx + self.carrier_velocity[0],
@@ -58,12 +58,12 @@ class PlatformerSweep(Sweep):
 
     @property
     def search_margin(self) -> float:
-        """How far around it to look for obstacles."""
+        """How many px around the character to search for obstacles."""
         speed = math.hypot(self.vx, self.vy) * 1.5 + math.hypot(*self.carrier_velocity)
         return self.character.step + 8 + speed * self.dt
 
     def _ground_velocity(self, ground: Record) -> Vector:
-        """Of the ground's point under its feet."""
+        """The velocity of the point of `ground` that is under the character's feet."""
         proxy = self.physics.colliders.by_row.get(ground.row)
         if proxy is None:
             return 0.0, 0.0
@@ -72,7 +72,7 @@ class PlatformerSweep(Sweep):
         before, now = pose_of(ground, rewind=1), pose_of(ground)
         dx, dy = now.apply(*before.undo(x - before.x, y - before.y))
         speed = float(now.x + dx - x) / self.dt, float(now.y + dy - y) / self.dt
-        return (speed[0], 0.0) if proxy.is_body else speed  # a body has risen or sunk already
+        return (speed[0], 0.0) if proxy.is_body else speed  # bodies have already moved in y
 
     def _passes_on_velocity(self, ground: Record | None) -> bool:
         return not (ground and self.physics.teleports.is_nudged(ground))
@@ -124,9 +124,7 @@ class PlatformerSweep(Sweep):
                 self.ignore(other)
             elif self.grounded and is_moving_into:
                 self._stop_at_wall(plane, time)
-            elif (
-                is_moving_into and ny >= _CEILING_NY
-            ):  # it slips round an overhang, and is not thrown back
+            elif is_moving_into and ny >= _CEILING_NY:  # slide along an overhang
                 if ny > _HEAD_BUMP_NY:
                     self.ceiling_speed, self.vy = (
                         min(self.ceiling_speed, self.vy),
@@ -135,7 +133,7 @@ class PlatformerSweep(Sweep):
                 elif self.vx * nx < 0:
                     self.vx = 0.0
             elif is_moving_into:
-                if self.vx * nx < 0:  # a steep slope is a wall, and gives no lift
+                if self.vx * nx < 0:  # a steep slope acts as a wall, and gives no lift
                     self.vx, self.wall = 0.0, -math.copysign(1, nx)
                 allowed = solve_planes(self.vx, self.vy, [plane.without_push()])
                 self.vx, self.vy = allowed or (0.0, 0.0)
@@ -145,7 +143,7 @@ class PlatformerSweep(Sweep):
         return self.vx + self.carrier_velocity[0], self.vy + self.carrier_velocity[1]
 
     def _try_lift(self, other: SweptShape) -> bool:
-        """A light body on its head goes up with it."""
+        """Lifts a body on the character's head, if it is no heavier than the character."""
         bodies, record = self.physics.bodies, other.proxy.record
         if (
             not (bodies and other.proxy.is_body)
@@ -195,18 +193,20 @@ class PlatformerSweep(Sweep):
         for body, push_speed in self.pushed_bodies:
             assert bodies
             bodies.push_sideways(body, push_speed, self.character.push)
-        if self.is_wedged:  # between steep slopes, it can at least jump
+        if self.is_wedged:  # allow a jump when stuck between steep slopes
             self.character.air_time = 0
         self._write_component(self.floor, *self.shape.motion_at(self.dt)[:2])
 
     def _test_move(
         self, x: float, y: float, dx: float, dy: float, end: float
     ) -> tuple[float, float, list[SweepHit]]:
+        """Where a move would stop, and what it would hit. Changes nothing."""
         hits = shape_cast(self.shape, x, y, dx, dy, self.obstacles, end)
         fraction = hits[0].time if hits else 1
         return x + dx * fraction, y + dy * fraction, hits
 
     def _step_up(self, x: float, y: float, end: float) -> Vector:
+        """Tries up, forward and down to climb a step. Returns the new position, or the old."""
         assert self.blocked
         time, run = self.blocked
         radius = max((piece.radius for piece in self.shape.pieces), default=0)
@@ -220,6 +220,7 @@ class PlatformerSweep(Sweep):
         return new_x, new_y
 
     def _correct_corner(self, x: float, y: float, end: float) -> Vector:
+        """Shifts sideways if that lets a jump clear the corner of a ceiling."""
         for offset in _CORNER_OFFSETS:
             new_x, _, blocked = self._test_move(x, y, offset, 0, end)
             if not (blocked or self._test_move(new_x, y, 0, -self.character.step - 1, end)[2]):
@@ -230,6 +231,7 @@ class PlatformerSweep(Sweep):
     def _snap_to_floor(
         self, x: float, y: float, end: float
     ) -> tuple[float, float, SweepHit] | None:
+        """Casts down to keep the character on its floor. Returns the new x and y, and the hit."""
         nx, ny = self.normal if self._is_looping else (0, -1)
         depth = self.character.step + 0.01 + abs(self.ground_speed) * self.dt * 1.2
         others = list(self.obstacles)
@@ -237,12 +239,12 @@ class PlatformerSweep(Sweep):
         while hits and not any(
             hit.other.is_kinematic or self._can_stand(hit.nx, hit.ny) for hit in hits
         ):
-            others.remove(hits[0].other)  # a leaning crate must not hold it off the ground
+            others.remove(hits[0].other)  # a leaning crate must not block the snap
             hits = shape_cast(self.shape, x, y, -nx * depth, -ny * depth, others, end)
         if hits:
             x, y = x - nx * depth * hits[0].time, y - ny * depth * hits[0].time
         floors = [hit for hit in hits if self._can_stand(hit.nx, hit.ny)]
-        # Where two floors meet, it keeps the one that it has.
+        # Where two floors meet, prefer the current one.
         floors.sort(
             key=lambda hit: (
                 hit.other.proxy.record is not self.ground,

@@ -1,4 +1,4 @@
-"""pymunk's shapes for colliders and terrain, and the callbacks that the few special ones need."""
+"""Makes pymunk's shapes for colliders and terrain, and handles their collision callbacks."""
 
 import math
 from collections.abc import Hashable
@@ -17,7 +17,7 @@ from engine.features.physics.terrain_chains import ChainSegment
 from engine.geometry.convex import Piece
 from engine.world.entities import Record
 
-# Bits of a collision type. Callbacks are costly, so only shapes with these get them.
+# Bits of pymunk's `collision_type`. Callbacks are slow, so only shapes with a bit set get them.
 _LISTENS, _ONEWAY, _BOUNCY, _MIXED_MATERIALS, _AT_SEAM = 1, 2, 4, 8, 16
 
 
@@ -44,7 +44,7 @@ def mass_distribution(pieces: Pieces) -> tuple[tuple[float, float], float]:
 
 
 def _deepest_contact(body: pymunk.Body) -> float:
-    """Of its deepest contact in the last step."""
+    """The depth in px of the body's deepest contact in the last step."""
     depths = [0.0]
     body.each_arbiter(
         lambda arbiter: depths.extend(-p.distance for p in arbiter.contact_point_set.points)
@@ -57,7 +57,8 @@ class PymunkShapes:
         self.physics, self.space = physics, space
         self._owners: dict[pymunk.Shape, Proxy | ChainSegment] = {}
         self._reported: dict[frozenset[pymunk.Shape], tuple[Contact, set[Proxy]]] = {}
-        self.resting: dict[Hashable, frozenset[Record]] = {}  # on one-way things, by the two shapes
+        # Pairs of entities in a one-way contact that blocks, keyed by their two shapes.
+        self.resting: dict[Hashable, frozenset[Record]] = {}
         self._types_with_callbacks = {0}
         self._seams: dict[pymunk.Body, list[Seam]] = {}
         self._floor_depths: dict[
@@ -103,7 +104,7 @@ class PymunkShapes:
         material: Material | None,
         collision_type: int,
     ) -> None:
-        shape.friction = math.sqrt(material.friction) if material else 0  # pymunk multiplies two
+        shape.friction = math.sqrt(material.friction) if material else 0  # pymunk multiplies both
         if collision_type:
             self._set_type(shape, collision_type)
         self._owners[shape] = owner
@@ -123,7 +124,7 @@ class PymunkShapes:
             self.space.on_collision(collision_type, None, **callbacks)
 
     def set_seams(self, seams: dict[pymunk.Body, list[Seam]]) -> None:
-        """For the next step. Only these bodies pay for the callback."""
+        """Sets the seams near each body for the next step. Only these bodies get the callback."""
         for body in self._seams.keys() - seams.keys():
             for shape in body.shapes:
                 self._set_type(shape, shape.collision_type & ~_AT_SEAM)
@@ -153,11 +154,11 @@ class PymunkShapes:
         del self._owners[shape]
 
     def stacked_on(self, floor: pymunk.Body) -> list[Proxy]:
-        """The bodies that gravity holds on it, or on one another."""
+        """The bodies stacked on `floor`, directly or on one another."""
         return self.pushed_by(floor, -self.space.gravity.normalized())
 
     def pushed_by(self, solid: pymunk.Body, direction: tuple[float, float]) -> list[Proxy]:
-        """The bodies that touch it on that side, and those that touch them likewise."""
+        """The bodies that touch `solid` in `direction`, directly or through one another."""
         stack, found = [solid], dict[Proxy, None]()
 
         def add(arbiter: pymunk.Arbiter) -> None:
@@ -177,7 +178,7 @@ class PymunkShapes:
         return frozenset((a.record, b.record)) in self.resting.values()
 
     def _owner_at(self, shape: pymunk.Shape, point: Any) -> tuple[Proxy, Any]:
-        """Its owner at this point, and its up if it is one-way."""
+        """The shape's proxy at this point, and its up vector if it is one-way."""
         owner = self._owners[shape]
         if isinstance(owner, ChainSegment):
             slab = owner.edge_at(point).slab
@@ -186,7 +187,7 @@ class PymunkShapes:
         return owner, owner.oneway and -shape.body.rotation_vector.perpendicular()
 
     def _begin(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
-        """It runs twice when both shapes ask for it."""
+        """pymunk calls this twice for a contact if both shapes have the callback."""
         self._correct_at_seam(arbiter, shapes := arbiter.shapes)
         contact = arbiter.contact_point_set
         normal, point = contact.normal, contact.points[0].point_a
@@ -197,7 +198,8 @@ class PymunkShapes:
         speed, dt = max((first - second).dot(normal), 0.0), self.physics.world.dt
         is_underfoot = normal.y > ONEWAY_COSINE if a.response else -normal.y > ONEWAY_COSINE
         if "platformer" in (a.response, b.response) and is_underfoot:
-            arbiter.process_collision = False  # its weight is a force; as a shape it would be a lid
+            # A platformer's weight is applied as a force. As a shape it would pin the body down.
+            arbiter.process_collision = False
             return
         if a_up or b_up:
             depth = -min(point.distance for point in contact.points)
@@ -234,6 +236,6 @@ class PymunkShapes:
         if point is not None:
             arbiter.friction = math.sqrt(a.material.friction * b.material.friction)
             reported = self._reported.get(frozenset(shapes))
-            if reported and reported[1] != {a, b}:  # it has slid on to another piece
+            if reported and reported[1] != {a, b}:  # slid on to another slab of terrain
                 self._separate(arbiter, space, data)
                 self._begin(arbiter, space, data)

@@ -1,4 +1,4 @@
-"""Functions that ask what is where."""
+"""Physics functions for expressions: point, circle, overlap and ray queries, mass and sleep."""
 
 import math
 
@@ -12,7 +12,7 @@ from engine.schema.field_types import Amount, Selector
 from engine.world.entities import Entity, record
 from engine.world.world import by_age
 
-_RAY_SECTION = 256  # a ray is searched a stretch at a time, so a near hit costs little
+_RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
 _MOST_SECTIONS = 64
 
 
@@ -67,7 +67,7 @@ def _cast_ray(
 
     def can_hit(shape: SweptShape) -> bool:
         proxy = shape.proxy
-        shape.up = shape.up if selector is None else None  # what is asked for is hit from any side
+        shape.up = shape.up if selector is None else None  # a selector ignores one-way
         is_wanted = (
             not proxy.sensor if selector is None else selector in proxy.record.archetype.selectors
         )
@@ -109,14 +109,14 @@ def ray_hit(
     length: Amount,
     selector: Selector | None = None,
 ) -> Entity | None:
-    """What the same ray hits, or none."""
+    """The entity that `ray` would hit with the same arguments, or none."""
     hit = _cast_ray(scene, x, y, angle, length, selector)[1]
     return hit.other.proxy.record.handle if hit else None
 
 
 @function
 def mass(scene: SceneInstance, entity: Entity) -> float:
-    """A body's mass, however it was given."""
+    """A body's mass, whether it is set directly or comes from its density."""
     physics = scene.resource(PhysicsWorld).refresh()
     proxy = body_of(physics, record(entity))
     assert physics.bodies

@@ -1,4 +1,4 @@
-"""Sweeps things through a tick, taking their hits in order of time."""
+"""Sweeps movers and fast bodies through a tick, resolving their hits in order of time."""
 
 import heapq
 import itertools
@@ -28,18 +28,23 @@ Vector = tuple[float, float]
 
 
 class ContactPlane(NamedTuple):
+    """A constraint from one contact: `velocity . normal` must be at least `min_speed`."""
+
     nx: float
     ny: float
-    min_speed: float  # the least speed allowed along the normal
+    min_speed: float  # positive when `other` is pushing
     other: SweptShape
 
     def without_push(self) -> "ContactPlane":
-        """As if what is touched could give way but not push."""
+        """The plane as if `other` could move away, but could not push."""
         return self._replace(min_speed=min(self.min_speed, 0))
 
 
 class Sweep:
-    """One mover's state. `vx` and `vy` are its own speed, and its track is how it really goes."""
+    """One mover during a tick. `vx` and `vy` are its own velocity; `shape` has its real path.
+
+    `PlatformerSweep` and `BodySweep` override how it responds to hits.
+    """
 
     def __init__(self, shape: SweptShape, vx: float, vy: float, max_speed: float) -> None:
         self.shape = shape
@@ -47,26 +52,26 @@ class Sweep:
         self.carrier_velocity = (
             shape.legs[0][3] - vx,
             shape.legs[0][4] - vy,
-        )  # by its parent or its ground
-        self.max_speed = max_speed  # beyond this speed it might leave the area that was searched
+        )  # from its parent or its ground
+        self.max_speed = max_speed  # any faster, and it could leave the box searched for obstacles
         self.obstacles: dict[SweptShape, None] = {}
-        self.planes: list[ContactPlane] = []  # from what it touches at this instant
-        self.planes_time = 0.0  # that instant
-        self.ignored: list[SweptShape] = []  # obstacles that it has given up on
-        self.children: list[SweptShape] = []  # of the colliders below it, which go where it goes
-        self.riders: list[Sweep] = []  # the movers below it, and the characters that stand on it
+        self.planes: list[ContactPlane] = []  # of the contacts at `planes_time`
+        self.planes_time = 0.0
+        self.ignored: list[SweptShape] = []  # former obstacles, which it now passes through
+        self.children: list[SweptShape] = []  # descendant colliders, which move with it
+        self.riders: list[Sweep] = []  # descendant movers, and characters standing on it
         self.hit_count = 0
-        self.version = 0
+        self.version = 0  # a queued hit from an older version is stale
         self.moved = False
 
     def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
-        """Changes its own speed, and gives the course that it would like."""
+        """Bounces, slides or stops its own velocity. Returns that plus its carrier's velocity."""
         passive = [plane.without_push() for plane in self.planes]
         match self.shape.proxy.response:
             case "bounce":
                 if new:
                     self._reflect(*_mean_normal(new))
-                for _ in range(32):  # an acute corner mirrors it several times at one instant
+                for _ in range(32):  # an acute corner reflects it several times at once
                     if not any(self._reflect(plane.nx, plane.ny) for plane in passive):
                         break
             case "slide":
@@ -78,25 +83,26 @@ class Sweep:
         return self.vx + self.carrier_velocity[0], self.vy + self.carrier_velocity[1]
 
     def respond(self, time: float, planes: list[ContactPlane]) -> None:
+        """Adds contact planes, and starts a new leg at a velocity that satisfies them all."""
         if time - self.planes_time > _SAME_INSTANT:
             self.planes, self.planes_time = [], time
         self.planes += planes
         desired = self.desired_velocity(time, planes)
-        if len(self.planes) > _MOST_PLANES:  # two that are hooked together would never agree
+        if len(self.planes) > _MOST_PLANES:  # two movers hooked together never settle
             desired = 0.0, 0.0
         velocity = solve_planes(*desired, self.planes)
         if self._is_crushed(velocity) and (rotating := self._rotating_driven_shapes(time)):
-            # There is no room to turn. What it touches is found again, without the turn's speed.
+            # No room to rotate. Stop rotating, and let the contacts be found again without it.
             for shape in rotating:
                 shape.stop_turning(time)
             self.planes, velocity = [], self.shape.motion_at(time)[2:]
         if velocity is None and any(plane.min_speed > 0 for plane in self.planes):
-            # Between a solid and something loose, it is the loose thing that it overlaps.
+            # Squeezed between a solid and a mover or body: overlap the mover or body.
             for driven in [plane.other for plane in self.planes if not plane.other.is_kinematic]:
                 self.ignore(driven)
             velocity = solve_planes(*desired, self.planes)
         if self._is_crushed(velocity):
-            # Crushed. It stays on its side of the walls, and what crushes it passes over it.
+            # Crushed: stay on this side of the walls, and let the crusher pass through.
             for crusher in [plane.other for plane in self.planes if plane.min_speed > 0]:
                 self.ignore(crusher)
             velocity = solve_planes(*desired, self.planes)
@@ -107,7 +113,7 @@ class Sweep:
         self.redirect(time, *self.shape.motion_at(time)[:2], *velocity)
 
     def _rotating_driven_shapes(self, time: float) -> list[SweptShape]:
-        """Of itself and the movers and bodies that it touches."""
+        """Whichever are rotating, of its own shape and the movers and bodies that it touches."""
         driven = [
             self.shape,
             *(plane.other for plane in self.planes if not plane.other.is_kinematic),
@@ -118,7 +124,7 @@ class Sweep:
         return velocity is None or math.hypot(*velocity) > self.max_speed
 
     def redirect(self, time: float, *motion: float) -> None:
-        """Gives it a new position and velocity, and passes the change on to what it carries."""
+        """Starts a new leg (x, y, vx, vy), and passes the change on to children and riders."""
         x, y, vx, vy = motion
         before = self.shape.motion_at(time) if self.children or self.riders else None
         self.shape.legs.append((time, x, y, vx, vy))
@@ -132,7 +138,7 @@ class Sweep:
                 rider.carry(time, dx, dy, dvx, dvy)
 
     def carry(self, time: float, dx: float, dy: float, dvx: float, dvy: float) -> None:
-        """What carries it has changed its position and velocity by so much."""
+        """Follows a change in its carrier's position and velocity."""
         if dx or dy:
             self.translate(time, dx, dy, self.obstacles)
         if dvx or dvy:
@@ -142,7 +148,7 @@ class Sweep:
     def translate(
         self, time: float, dx: float, dy: float, obstacles: Iterable[SweptShape]
     ) -> list[SweepHit]:
-        """Moves it at once, as far as the obstacles allow. Gives what stopped it."""
+        """Moves instantly, as far as the obstacles allow. Returns the hits that stopped it."""
         x, y, vx, vy = self.shape.motion_at(time)
         hits = shape_cast(self.shape, x, y, dx, dy, obstacles, time)
         fraction = hits[0].time if hits else 1
@@ -150,7 +156,7 @@ class Sweep:
         return hits
 
     def with_riders(self) -> list["Sweep"]:
-        """Itself, and then all that it carries, at any depth."""
+        """This sweep, followed by its riders at any depth."""
         return [self, *(each for rider in self.riders for each in rider.with_riders())]
 
     def ignore(self, other: SweptShape) -> None:
@@ -159,14 +165,14 @@ class Sweep:
         self.planes = [plane for plane in self.planes if plane.other is not other]
 
     def gives_way_to(self, rival: "Sweep", time: float) -> bool:
-        """A mover that turns into another pushes itself away."""
+        """Whether this is the one pushed when two sweeps meet. A rotating mover is."""
         return self.shape.arc_at(time) is not None
 
     def is_blocked_by(self, is_oneway: bool) -> bool:
         return True
 
     def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
-        """Whether it must move out of something that it overlaps."""
+        """Whether to depenetrate from `other`. For a one-way collider, only if it rose into us."""
         if other.up is None:
             return other.is_kinematic
         is_in_front = other.blocks_towards(*overlap[1:])
@@ -178,10 +184,10 @@ class Sweep:
         )
 
     def finish(self, end: float, report: Report) -> None:
-        """After every mover has had its hits."""
+        """A hook that runs after every mover's hits are resolved."""
 
     def commit(self) -> None:
-        """Until this, it has changed nothing in the world."""
+        """A hook for side effects. Until it runs, a sweep has changed nothing in the world."""
 
     def _reflect(self, nx: float, ny: float) -> bool:
         into = self.vx * nx + self.vy * ny
@@ -192,12 +198,14 @@ class Sweep:
 
 
 def _mean_normal(planes: list[ContactPlane]) -> Vector:
-    """Surfaces that are hit at once and face much the same way count as one."""
+    """Surfaces that are hit at once, and face much the same way, reflect as one."""
     x, y = sum(plane.nx for plane in planes), sum(plane.ny for plane in planes)
     return x / math.hypot(x, y), y / math.hypot(x, y)
 
 
 def solve_planes(vx: float, vy: float, planes: list[ContactPlane]) -> Vector | None:
+    """The velocity nearest to (vx, vy) that satisfies every plane, or None if none does."""
+
     def is_allowed(x: float, y: float) -> bool:
         return all(x * nx + y * ny >= min_speed - 1e-9 for nx, ny, min_speed, _ in planes)
 
@@ -217,6 +225,7 @@ def solve_planes(vx: float, vy: float, planes: list[ContactPlane]) -> Vector | N
 def solve_sweeps(
     sweeps: Mapping[SweptShape, Sweep], end: float, report: Report | None = None
 ) -> None:
+    """Resolves all hits up to time `end`, earliest first, from a priority queue."""
     queue: list[tuple[float, int, int, Sweep, list[SweepHit]]] = []
     sweeps_left = MOST_SWEEPS
     near_child = _sweeps_near_children(sweeps)
@@ -264,7 +273,10 @@ def _sweeps_near_children(sweeps: Mapping[SweptShape, Sweep]) -> dict[SweptShape
 def _resolve_hits(
     sweep: Sweep, hits: list[SweepHit], sweeps: Mapping[SweptShape, Sweep], report: Report | None
 ) -> list[Sweep]:
-    """Responds to the hardest hit and those like it; any others come again if they still apply."""
+    """Resolves the hardest hit and those facing the same way. Returns the sweeps redirected.
+
+    The remaining hits are found again if they still apply.
+    """
     shape, time = sweep.shape, hits[0].time
     _, _, vx, vy = shape.motion_at(time)
     planes, rival_planes = [], []
@@ -274,7 +286,7 @@ def _resolve_hits(
         if nx * hits[0].nx + ny * hits[0].ny > 0.1:
             _, _, other_vx, other_vy = other.motion_at(time)
             rival = sweeps.get(other)
-            # Rivals do not push each other, but where one turns into another, one must give way.
+            # Two sweeps do not push each other, except that one gives way to the other's rotation.
             gives_way = not rival or sweep.gives_way_to(rival, time)
             max_push = math.inf if not rival else max(rotation_speed, 0) if gives_way else 0
             planes.append(

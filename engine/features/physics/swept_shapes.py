@@ -1,4 +1,4 @@
-"""A collider's course through one tick, and what two courses do to each other."""
+"""A collider's shape along its path through one tick, and time of impact between two of them."""
 
 import cmath
 import math
@@ -12,29 +12,33 @@ from engine.geometry.curves import Point
 from engine.geometry.rotating_sweep import LOOK_PAST_IMPACT, Arc, turning_impacts
 from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH, ValueAndNormal, minkowski_difference
 
-ONEWAY_COSINE = 0.5  # the least cosine between a normal and "up" at which a one-way thing blocks
+ONEWAY_COSINE = 0.5  # a one-way collider blocks where `normal . up` is above this
 BODY_SLOP = 0.6  # px that a resting body may have sunk
-CONTACT_DEPTH = 0.05  # px left overlapping, so that the contact is found
-_MAX_GAP = 1.0  # px; no sweep asks how much larger than this a gap is
-_SKIN = 0.1  # px; how finely turning is swept
-_ONEWAY_DEPTH = 2 * SLIDE_SLOP  # px; a mover that is deeper in a one-way thing is passing through
+CONTACT_DEPTH = 0.05  # px of overlap left on purpose, so that pymunk finds the contact
+_MAX_GAP = 1.0  # px; larger gaps need not be measured
+_SKIN = 0.1  # px of overlap that a rotating sweep may miss
+_ONEWAY_DEPTH = 2 * SLIDE_SLOP  # px; a mover any deeper in a one-way collider is passing through
 
-Leg = tuple[float, float, float, float, float]  # from this time: x, y, vx, vy
+# a straight part of a path: start time, x, y, vx, vy
+Leg = tuple[float, float, float, float, float]
 
 
 class SweptShape:
-    """In world space, with time in seconds from the start of the tick."""
+    """A collider's pieces and path, in world space. Times are seconds from the tick's start.
+
+    Each hit adds a leg to the path. Queries use a shape with one leg and no velocity.
+    """
 
     __slots__ = ("arc", "at_start", "legs", "pieces", "proxy", "skin", "up")
 
     def __init__(self, proxy: Proxy, leg: Leg, pieces: Pieces, up: Point | None = None) -> None:
         self.proxy = proxy
         self.legs = [leg]
-        self.pieces = pieces  # as it ends the tick
-        self.up = up  # the same, if it is one-way
-        self.arc: Arc | None = None  # if it turns, or a parent swings it
+        self.pieces = pieces  # rotated and scaled as at the end of the tick
+        self.up = up  # the solid side of a one-way collider, at the end of the tick
+        self.arc: Arc | None = None  # if it or an ancestor rotates
         self.skin = _SKIN
-        self.at_start: SweptShape | None = None  # if it is one-way: as it began the tick
+        self.at_start: SweptShape | None = None  # for a one-way collider: its shape a tick ago
 
     @classmethod
     def of(cls, proxy: Proxy, leg: Leg, angle: float, scale: float, mirror: float) -> "SweptShape":
@@ -44,7 +48,7 @@ class SweptShape:
 
     @classmethod
     def still(cls, proxy: Proxy, pose: Iterable[float]) -> "SweptShape":
-        """At rest in this pose. A character's collider stays upright."""
+        """A shape at rest in this pose. A platformer's collider stays upright."""
         x, y, angle, scale, mirror = map(float, pose)
         angle *= proxy.response != "platformer"
         return cls.of(proxy, (0, x, y, 0, 0), angle, scale, mirror)
@@ -67,7 +71,8 @@ class SweptShape:
         return up is None or nx * up[0] + ny * up[1] > ONEWAY_COSINE
 
     def stop_turning(self, time: float) -> None:
-        """It goes straight on from where its arc has taken it."""
+        """Ends the rotation at `time`. The shape continues straight from where its arc had got
+        to."""
         if arc := self.arc_at(time):
             (x, y, vx, vy), offset = self.motion_at(time), arc.offset(time)
             self.legs.append((time, x + offset.real, y + offset.imag, vx, vy))
@@ -75,7 +80,7 @@ class SweptShape:
             self.up, arc.end = self.up_at(time), time
 
     def motion_at(self, time: float) -> tuple[float, float, float, float]:
-        """Position and velocity."""
+        """The x, y, vx and vy at this time."""
         start, x, y, vx, vy = self.legs[-1]
         if start > time:
             start, x, y, vx, vy = self.legs[bisect_right(self.legs, (time, math.inf)) - 1]
@@ -83,25 +88,26 @@ class SweptShape:
 
     @property
     def is_kinematic(self) -> bool:
+        """Whether it is terrain or a plain collider, which nothing can push."""
         return not (self.proxy.response or self.proxy.is_body)
 
 
 class SweepHit(NamedTuple):
     time: float
-    nx: float  # from `other`
+    nx: float  # the normal points away from `other`
     ny: float
     speed: float  # of closing
     other: SweptShape
-    rotation_speed: float = 0  # the part of that speed that comes from turning
-    depth: float = 0  # px of overlap; a hit between things that turn is found a little late
+    rotation_speed: float = 0  # the part of `speed` that comes from rotation
+    depth: float = 0  # px of overlap; rotating sweeps find a hit slightly late
 
 
 def separation(
     a: SweptShape, b: SweptShape, x: float, y: float, time: float = 0, max_gap: float = _MAX_GAP
 ) -> ValueAndNormal:
-    """With `a` at this offset from `b`. The normal is from `b` towards `a`.
+    """The gap and normal with `a` at (x, y) from `b`. The normal points from `b` towards `a`.
 
-    A gap of more than `far` may be given as infinity.
+    An overlap is a negative gap. A gap over `max_gap` may be returned as infinity.
     """
     least, b_pieces = (math.inf, 0.0, 0.0), b.pieces_at(time)
     for first in a.pieces_at(time):
@@ -111,6 +117,7 @@ def separation(
 
 
 def gap(a: SweptShape, b: SweptShape, time: float) -> ValueAndNormal:
+    """The `separation` of two shapes where their paths put them at `time`."""
     (ax, ay, _, _), (bx, by, _, _) = a.motion_at(time), b.motion_at(time)
     return separation(a, b, ax - bx, ay - by, time)
 
@@ -136,7 +143,7 @@ def _straight_hits(
 
 
 def _first_hits(a: SweptShape, b: SweptShape, start: float, end: float) -> list[SweepHit]:
-    """Where each pair of pieces first meets, if both tracks keep their courses."""
+    """The first hit of each pair of pieces, if both shapes keep their velocities."""
     x, y, vx, vy = leg = _relative_motion(a, b, start)
     if not ((a.arc or b.arc) and (a.arc_at(start) or b.arc_at(start))):
         return _straight_hits(a.pieces, b.pieces, b, start, leg, end - start)
@@ -149,8 +156,8 @@ def _first_hits(a: SweptShape, b: SweptShape, start: float, end: float) -> list[
 
 
 def _is_passing_through(a: SweptShape, b: SweptShape, x: float, y: float, time: float) -> bool:
-    """Whether one is on its way through the other, which is one-way."""
-    # For a body, which turns and sinks a little, that has been settled beforehand.
+    """Whether `a` is already inside `b`, where one of them is one-way."""
+    # Bodies rotate and sink a little, so `ContinuousSolver` decides this for them beforehand.
     return not a.proxy.is_body and separation(a, b, x, y, time)[0] < -_ONEWAY_DEPTH
 
 
@@ -167,14 +174,14 @@ def _relative_motion(a: SweptShape, b: SweptShape, time: float) -> tuple[float, 
 def impacts(
     a: SweptShape, others: Iterable[SweptShape], start: float, end: float
 ) -> list[SweepHit]:
-    """Where the others stop `a`, if all keep their courses. Later hits may be left out."""
+    """The hits that block `a`, if all keep their velocities. Later hits may be left out."""
     hits, rotating = [], []
     for b in others:
         if a.arc or b.arc:
             rotating.append(b)
         else:
             hits += _blocking_hits(a, b, start, end)
-    for b in rotating:  # which cost by the time that is searched
+    for b in rotating:  # costly, so search only until just after the soonest hit
         soonest = min((hit.time for hit in hits), default=end)
         hits += _blocking_hits(a, b, start, min(soonest + (end - start) * LOOK_PAST_IMPACT, end))
     return hits
@@ -201,7 +208,10 @@ def shape_cast(
     others: Iterable[SweptShape],
     time: float,
 ) -> list[SweepHit]:
-    """The first hits of a move among things held as they are at `time`. Times are from 0 to 1."""
+    """The first hits of a move by (dx, dy) from (x, y), with `others` frozen at `time`.
+
+    Each hit's `time` is a fraction of the move, from 0 to 1.
+    """
     hits, pieces = [], shape.pieces_at(time)
     for other in others:
         other_x, other_y, _, _ = other.motion_at(time)
@@ -215,14 +225,14 @@ def shape_cast(
 
 
 def earliest(hits: list[SweepHit]) -> list[SweepHit]:
-    """Those at the first instant, hardest first."""
+    """The hits at the first instant, hardest first."""
     first = min((hit.time for hit in hits), default=0)
     at_once = [hit for hit in hits if (hit.time - first) * max(hit.speed, 1) <= TOUCH_DEPTH]
     return [hit._replace(time=first) for hit in sorted(at_once, key=lambda hit: -hit.speed)]
 
 
 def first_overlap(a: SweptShape, b: SweptShape, end: float) -> SweepHit | None:
-    """When two things that do not stop each other first overlap, over all their legs."""
+    """When two shapes that do not block each other first overlap, along their whole paths."""
     distance, nx, ny = gap(a, b, 0)
     if distance < -TOUCH_DEPTH:
         _, _, vx, vy = _relative_motion(a, b, 0)

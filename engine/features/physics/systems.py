@@ -1,4 +1,4 @@
-"""A tick of physics. Everything has moved freely; this corrects what should not have."""
+"""The systems of physics. `Motion` moves everything freely; `Physics` then corrects for hits."""
 
 import esper
 
@@ -23,7 +23,7 @@ class BuildTerrain(esper.Processor):
 
 @system(stage="opening", needs=Collider)
 class PreparePhysics(esper.Processor):
-    """Builds at load what would otherwise hold up the first tick."""
+    """Builds colliders and bodies at load, so that the first tick does not stall."""
 
     def process(self, scene: SceneInstance) -> None:
         if scene.world.is_restored:
@@ -37,7 +37,7 @@ class PreparePhysics(esper.Processor):
 
 @system(stage="rules", needs=Collider, before=[TickRules])
 class TrackCollidersBeforeRules(esper.Processor):
-    """So that the first step that a rule gives a new collider is seen."""
+    """Records new colliders' poses before rules run, so a rule's first move of one is detected."""
 
     def process(self, scene: SceneInstance) -> None:
         scene.resource(PhysicsWorld).teleports.track_new_colliders()
@@ -45,7 +45,7 @@ class TrackCollidersBeforeRules(esper.Processor):
 
 @system(stage="settling", needs=Collider)
 class TrackCollidersAfterTick(TrackCollidersBeforeRules):
-    """So that a game and its save have the same colliders in view."""
+    """Does the same after the tick, so a live game tracks the same colliders as its save."""
 
 
 @system(stage="physics", needs=Terrain)
@@ -60,6 +60,8 @@ class TerrainUpdate(esper.Processor):
 
 @system(stage="physics", needs=Collider)
 class Physics(esper.Processor):
+    """Resolves what rules placed, steps bodies, sweeps movers, then fires contact events."""
+
     def process(self, scene: SceneInstance) -> None:
         physics = scene.resource(PhysicsWorld).refresh()
         colliders = physics.colliders
@@ -80,7 +82,7 @@ class Physics(esper.Processor):
 
 @system(stage="removal")
 class ContactEnd(esper.Processor):
-    """Raises `separate` while the destroyed party can still be read."""
+    """Fires `separate` for destroyed entities while their fields can still be read."""
 
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Contacts).end_destroyed(scene.resource(Dispatcher))

@@ -1,4 +1,4 @@
-"""Finds what rules have done to the poses of colliders, and tells motion from teleports."""
+"""Detects how rules have changed colliders' poses: small changes are motion, others teleports."""
 
 from typing import Any
 
@@ -12,10 +12,10 @@ from engine.world.entities import Record
 from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
 
-_SMALL_STEP = 32  # px in a tick; a longer one is a teleport
+_SMALL_STEP = 32  # px in a tick; a longer move is a teleport
 _SMALL_TURN = 45  # degrees in a tick
-_TURN_GROWTH = 3  # how many times the last tick's turn a larger one may be, and still continue it
-_UNCHANGED = 1e-6  # what rewinding a tick's motion may be off by
+_TURN_GROWTH = 3  # a turn continues the last tick's if it is up to this many times as large
+_UNCHANGED = 1e-6  # smaller differences are rounding errors
 
 
 def _shortest(turns: Any) -> Any:
@@ -23,30 +23,31 @@ def _shortest(turns: Any) -> Any:
 
 
 def _continues(turns: Any, before: Any) -> Any:
+    """Whether each turn goes the same way as the turn `before`, and is not much larger."""
     return (turns * before > 0) & (abs(turns) <= _SMALL_TURN + _TURN_GROWTH * abs(before))
 
 
 class TeleportDetector:
-    """Remembers how physics left each collider and its ancestors, in their parents' terms."""
+    """Remembers the local pose in which physics left each collider and each of its ancestors."""
 
     def __init__(self, colliders: Colliders) -> None:
         self.colliders, self.world = colliders, colliders.world
         self.rows: Rows = NO_ROWS
-        self.stepped: Rows = NO_ROWS  # those whose small step has joined this tick's motion
-        self.nudged: Rows = NO_ROWS  # those of them that took none in the tick before
+        self.stepped: Rows = NO_ROWS  # moved a little by a rule, which counts as motion
+        self.nudged: Rows = NO_ROWS  # the `stepped` rows that did not step in the last tick
         self._index: Index = NO_ROWS
         self._version: object = None
         self._parents_version = -1
-        self._orientation_version: object = None  # of the angles, scales and flips, when remembered
-        self._index_by_row: Any = NO_ROWS  # by row: its place in `rows`, or -1
-        # In step with `rows`:
+        self._orientation_version: object = None  # of the angle, scale and flip columns
+        self._index_by_row: Any = NO_ROWS  # each row's position in `rows`, or -1
+        # Parallel to `rows`:
         self._serials, self._parents = np.zeros((2, 0))
         self._poses: Any = np.zeros((5, 0))  # x, y, angle, scale and flip
-        self._turns: Any = None  # the last tick's changes of angle, and 1 for each that was a jump
+        self._turns: Any = None  # the last tick's angle changes, and 1 for each that was a jump
 
     def track_new_colliders(self) -> None:
-        """From now on. One that has been given another parent counts as new."""
-        if self._parents_version != self.world.parents.version:  # which each spawn changes
+        """Starts to track new colliders. A reparented collider counts as new."""
+        if self._parents_version != self.world.parents.version:  # a spawn changes this too
             self._update_rows()
 
     def _update_rows(self) -> None:
@@ -90,9 +91,9 @@ class TeleportDetector:
         )
 
     def detect(self) -> tuple[Rows, Rows]:
-        """Makes small changes part of the tick's motion, so that they are swept and carry riders.
+        """Adds small changes to the tick's motion, so that they are swept and carry riders.
 
-        Gives the rows with any other change, and those of them that have gone far.
+        Returns the rows with any other change, and the subset that moved far.
         """
         self._update_rows()
         stepped_before, self.stepped, self.nudged = self.stepped, NO_ROWS, NO_ROWS
@@ -124,35 +125,35 @@ class TeleportDetector:
         return rows[is_moved | is_changed[2:].any(axis=0)], rows[is_far]
 
     def is_nudged(self, record: Record) -> bool:
-        """Then its speed in this tick is no speed to pass on to a character that leaves it."""
+        """Whether a rule has just moved it from rest. Riders must not inherit that velocity."""
         return bool(len(self.nudged)) and any(each.row in self.nudged for each in record.lineage())
 
     def _world_lengths(self, rows: Rows, moves: Any) -> Any:
-        """In the world."""
+        """The world-space lengths of moves that are given in each parent's space."""
         lengths, parents = np.hypot(*moves), self.world.parents.array[rows]
         if len(nested := np.flatnonzero(parents >= 0)):
             lengths[nested] *= poses(self.world, parents[nested]).scale
         return lengths
 
     def _can_step(self, rows: Rows) -> Any:
-        """What physics moves is teleported by any change, as is a group of only such things."""
+        """Where a small move counts as motion. Driven colliders, and groups of them, teleport."""
         colliders, can_step = self.colliders, np.zeros(len(self.world.records), bool)
         can_step[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
         can_step[colliders.rows[colliders.driven]] = False
-        # One that is put back as far as its speed takes it is a conveyor belt.
+        # A collider that a rule resets after each move is a conveyor belt, and keeps its velocity.
         return can_step[rows] & (
             self._current_poses(rows)[:2] != self._poses[:2, self._index_by_row[rows]]
         ).any(axis=0)
 
     def _absorb_turns(self, changes: Any) -> Any:
-        """Adds to the tick's motion the changes of angle that are turns, and tells which are.
+        """Adds the angle changes that count as rotation to the tick's motion. Returns their mask.
 
-        A large change may be a sword that is put back, so it is no turn unless the next tick's
-        continues it. Then both are swept.
+        A large change may be a sword snapping back, so it is a jump, and is not swept. If the next
+        tick's change continues it, both are swept then.
         """
         index = self._index
         before, was_jump = np.zeros((2, len(changes))) if self._turns is None else self._turns
-        is_unwrapped = _continues(changes, before) & _continues(before, changes)  # and not wrapped
+        is_unwrapped = _continues(changes, before) & _continues(before, changes)  # not across 360
         turns, before = (
             np.where(is_unwrapped, each, _shortest(each)) for each in (changes, before)
         )
@@ -167,7 +168,7 @@ class TeleportDetector:
         return is_turn
 
     def last_poses(self, rows: Rows) -> Pose:
-        """In the world."""
+        """The world poses in which physics left these rows."""
 
         def local_pose(rows: Rows) -> Pose:
             x, y, angle, scale, flip = self._poses[:, self._index_by_row[rows]]
@@ -179,8 +180,10 @@ class TeleportDetector:
         return Pose(*table)
 
     def displaced(self) -> list[tuple[Record, list[float]]]:
-        """Those that have been changed since physics ran, with x, y, scale and mirror as they were
-        then, and the angle if that differs too."""
+        """For saves: each entity changed since physics ran, with its old x, y, scale and mirror.
+
+        The old angle follows if that has changed too.
+        """
         self._update_rows()
         differs = self._current_poses(self._index) != self._poses
         found = []
@@ -191,6 +194,7 @@ class TeleportDetector:
         return found
 
     def turning(self) -> list[tuple[Record, float, float]]:
+        """For saves: each entity's last change of angle, and 1 if that was a jump."""
         self._update_rows()
         turned = [] if self._turns is None else np.flatnonzero(self._turns[0]).tolist()
         return [
@@ -219,6 +223,6 @@ class TeleportDetector:
             self._turns[:, index] = numbers(turn, 2)[0]
 
     def _still_tracked(self, entries: list[Any]) -> list[tuple[int, Any]]:
-        """An edit may have removed an entity, or its collider."""
+        """Drops the saved entries whose entity or collider an edit has removed."""
         found = [(self._index_by_row.item(r.row), rest) for r, *rest in entries if r and r.alive]
         return [(index, rest) for index, rest in found if index >= 0]

@@ -1,4 +1,4 @@
-"""Terrain for pymunk: chains of segments that know their neighbours, so that nothing snags."""
+"""Terrain as pymunk segments that know their neighbours, like Box2D's chains, so nothing snags."""
 
 import math
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ import pymunk
 from engine.features.terrain.cells import SIDE, Edge
 from engine.geometry.curves import Point
 
-SEGMENT_RADIUS = 0.5  # with none, bodies catch on joints; segments are set in by as much
-_LONGEST = 16 * SIDE  # a straight run is split about this often, which bounds the work of a carve
-_STRAIGHT = 0.004  # px that a joint may be out of line, from rounding
+SEGMENT_RADIUS = 0.5  # with none, bodies snag at vertices; segments are inset by this much
+_LONGEST = 16 * SIDE  # px; longer straight stretches are split, to bound the work of a carve
+_STRAIGHT = 0.004  # px by which rounding may put a vertex out of line
 
-_Vertex = tuple[float, float, Point | None]
+_Vertex = tuple[float, float, Point | None]  # x, y, and the up vector of one-way terrain
 
 
 @dataclass(eq=False)
 class ChainSegment:
-    """Edges in one straight line, of whatever materials. A joint would slow what slides over it."""
+    """Collinear edges of any materials, merged because each vertex slows what slides over it."""
 
     edges: list[Edge]
     shape: pymunk.Segment
@@ -42,7 +42,7 @@ class TerrainChains:
     def update(
         self, changes: list[tuple[list[Edge], list[Edge]]]
     ) -> tuple[list[ChainSegment], list[ChainSegment]]:
-        """The runs that have gone and come."""
+        """Applies (removed, added) lists of edges. Returns the segments removed and added."""
         unassigned: dict[Edge, None] = {}
         stale: dict[ChainSegment, None] = {}
         dead: set[Edge] = set()
@@ -81,6 +81,7 @@ class TerrainChains:
     def _can_extend(
         self, edges: list[Edge], seed: Edge, candidate: Edge | None, far_end: Point
     ) -> bool:
+        """Whether `candidate` is in line with `edges`. `far_end` is its end that is not shared."""
         if candidate is None or candidate in self._segments or candidate is seed:
             return False
         if candidate.normal[0] * seed.normal[0] + candidate.normal[1] * seed.normal[1] < 0.9999:
@@ -97,6 +98,7 @@ class TerrainChains:
         return max(offsets) <= _STRAIGHT * length
 
     def _make_segment(self, seed: Edge) -> ChainSegment:
+        """Builds the longest straight segment that includes `seed`."""
         edges = [seed]
         while (candidate := self._before(edges[0])) and self._can_extend(
             edges, seed, candidate, candidate.start
@@ -114,7 +116,7 @@ class TerrainChains:
         sides = (start, self._before(edges[0]), 1), (end, self._after(edges[-1]), -1)
         for corner, neighbour, inwards in sides:
             other = complex(*neighbour.normal) if neighbour else normal
-            # At an outer corner it stops short, so that its round end stays inside the outline.
+            # Stop short at a convex corner, so that the round end stays inside the outline.
             bend = other / normal
             inset = max(-inwards * bend.imag, 0) / max(1 + bend.real, 1e-9)
             tip = (

@@ -1,4 +1,4 @@
-"""A character that is seen from above."""
+"""The `<topdown>` character, and the system that turns its input into velocity."""
 
 import cmath
 import math
@@ -29,15 +29,15 @@ class Topdown:
     across: AxisName | None = None
     """The axis that moves it to the right on the screen, whatever the view."""
     down: AxisName | None = None
-    """The one that moves it down."""
+    """The axis that moves it down the screen."""
     speed: Amount = 200
     """Pixels a second, in any direction."""
     start_time: Amount = 0.08
     """Seconds to reach that speed, and to stop from it."""
     move_x: AxisValue = 0
-    """With no axes, rules steer it by setting this, in the world's own directions."""
+    """With no axes, rules steer it by setting this: its input along the world's x, from -1 to 1."""
     move_y: AxisValue = 0
-    """The same, along y."""
+    """Its input along the world's y."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Finds the bodies that a step has squeezed through a wall, so that they can be put back."""
+"""Finds bodies that pymunk's solver has squeezed through a wall, so they can be put back."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from engine.geometry.boxes import overlaps
 
 
 class WallCrossing(NamedTuple):
-    body_number: int  # among the bodies
+    body_number: int  # a position in `Colliders.bodies`
     wall: Proxy | None  # None for terrain
     correction: Vector  # from where the body ended, to where it crossed
     normal: Vector
@@ -23,13 +23,14 @@ def _boxes(starts: Any, ends: Any) -> Any:
 
 
 class WallCrossings:
-    """The edges of all that stands still, for finding bodies whose middle has crossed one."""
+    """Tests the move of each body's interior point against the edges of motionless solids."""
 
     def __init__(self, physics: CollisionWorld) -> None:
         self.physics = physics
         self.cached_edges: tuple[Any, list[Proxy]] | None = None  # cleared when a solid changes
 
     def find(self, before: Any, after: Any, still: Any) -> list[WallCrossing]:
+        """Crossings, earliest first. `before` and `after` are (2, n); `still` lists the walls."""
         if self.cached_edges is None:
             self.cached_edges = self._edges_of(still)
         edges, owners = self.cached_edges

@@ -1,4 +1,4 @@
-"""pymunk cannot be told its contacts, so a restored space finds them in steps that move nothing."""
+"""Rebuilds the contacts of a restored pymunk space, by steps in which nothing moves."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,11 @@ import pymunk
 
 TIME_TO_SLEEP = 0.5  # seconds at rest before sleep
 _ITERATIONS_PER_BODY, _MOST_ITERATIONS = 300, 2000
-_ITERATION_BUDGET = 3_000_000  # passes times bodies
+_ITERATION_BUDGET = 3_000_000  # solver iterations times bodies
 
 
 def support_fingerprint(body: pymunk.Body) -> tuple[float, ...]:
-    """How many things hold it, and the sum of the points at which it touches what is no body."""
+    """Its count of joints and contacts, and the sum of its contact points on non-bodies."""
     totals = [len(body.constraints), 0.0, 0.0]
 
     def add(arbiter: pymunk.Arbiter) -> None:
@@ -28,7 +28,7 @@ def support_fingerprint(body: pymunk.Body) -> tuple[float, ...]:
 def warm_start(
     space: pymunk.Space, dt: float, sleepers: Mapping[pymunk.Body, Sequence[float]]
 ) -> None:
-    """A sleeper wakes if its `support` has changed, by an edit or just before the save."""
+    """`sleepers` holds saved `support_fingerprint`s. A body whose support has changed wakes."""
     moving = [body for body in space.bodies if body.body_type != pymunk.Body.STATIC]
     speeds = {body: (body.velocity, body.angular_velocity) for body in moving}
     _halt(moving)
@@ -42,7 +42,7 @@ def warm_start(
             if math.dist(support_fingerprint(body), was) < 0.9
         }
         _halt([body for body in moving if body not in undisturbed])
-    # A stack stands on impulses that the solver has built up over many ticks. This finds them anew.
+    # A stack is stable thanks to impulses accumulated over many ticks. One long solve finds them.
     awake = max(sum(not body.is_sleeping for body in moving), 1)
     usual = space.iterations
     space.iterations = max(
@@ -56,6 +56,6 @@ def warm_start(
 
 
 def _halt(bodies: list[pymunk.Body]) -> None:
-    """Which also wakes them."""
+    """Zeroes the bodies' velocities, which also wakes them."""
     for body in bodies:
         body.velocity, body.angular_velocity = (0, 0), 0

@@ -1,4 +1,4 @@
-"""One scene's solids together with its bodies, and what a snapshot keeps of them."""
+"""A scene's collision world plus its pymunk bodies, and their state in snapshots and saves."""
 
 import atexit
 import gc
@@ -21,15 +21,17 @@ if TYPE_CHECKING:  # pymunk is imported only by games that have bodies
 
 @saved
 class PhysicsWorld(CollisionWorld):
-    """Its state is what touches what, and what pymunk knows that the columns do not."""
+    """Its saved state is what components do not hold: contacts, sleep, joints, recent poses."""
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.bodies: Bodies | None = None
-        # Of the movers and bodies that have been remade since physics ran. None for a new one.
+        # The previous outline of each mover or body whose proxy was rebuilt since physics last ran.
+        # None marks a new collider.
         self.old_outlines: dict[Record, Pieces | None] = {}
 
     def refresh(self) -> Self:
+        """Catches up with changes to entities and terrain. Call it before any query."""
         removed, added = self.colliders.refresh()
         self.ground.refresh()
         if added:
@@ -49,11 +51,12 @@ class PhysicsWorld(CollisionWorld):
         return self
 
     def remember_poses(self) -> None:
+        """Records how physics leaves the colliders, so the next tick can see what rules changed."""
         self.teleports.remember()
         self.old_outlines.clear()
 
     def _pending_outlines(self) -> dict[Record, Pieces | None]:
-        """`old_outlines`, with those that the next `refresh` will add."""
+        """`old_outlines`, plus the entries that the next `refresh` will add."""
         colliders, stores = self.colliders, [self.world.stores[name] for name in DRIVERS]
         found = {}
         for record in holders(colliders.store, colliders.dirty_rows, self.world.records):
@@ -65,7 +68,7 @@ class PhysicsWorld(CollisionWorld):
 
     @property
     def state(self) -> dict[str, Any] | None:
-        """It must not `refresh`, which would change the order in which pymunk is given things."""
+        """Must not call `refresh`, which would change the order in which pymunk gets its shapes."""
         if not (self.colliders.store.group.count or self.contacts.touching):
             return None
         pending = self._pending_outlines()
@@ -98,7 +101,7 @@ class PhysicsWorld(CollisionWorld):
         self.contacts.restore(state["touching"])
 
     def rebuild(self) -> None:
-        """Goes on from a new pymunk space, as a restored game must: one cannot be copied."""
+        """Swaps in a new pymunk space, so the live game continues exactly as a restored one."""
         if self.bodies:
             state = self.state
             self.bodies.close()
@@ -113,7 +116,7 @@ _worlds_with_bodies: WeakSet[PhysicsWorld] = WeakSet()
 
 @atexit.register
 def _free_bodies() -> None:
-    """Freeing a space calls back into Python, and crashes if that is half gone."""
+    """Freeing a pymunk space calls into Python, which crashes late in interpreter shutdown."""
     if _worlds_with_bodies:
         for physics in _worlds_with_bodies:
             physics.bodies = None
