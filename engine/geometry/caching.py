@@ -29,10 +29,7 @@ def remembered(function: F) -> F:
         geometries: list[Any] = []
         rest = _extract_geometries(arguments, geometries)
         if (key := tuple(map(id, geometries))) not in cache:
-            cache[key] = (
-                {},
-                [ref(geometry, lambda _: cache.pop(key, None)) for geometry in geometries],
-            )
+            cache[key] = {}, [ref(each, lambda _: cache.pop(key, None)) for each in geometries]
         results = cache[key][0]
         if rest not in results:
             if len(results) == _MOST_RESULTS:

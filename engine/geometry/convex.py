@@ -84,22 +84,14 @@ def nearby_pieces(
 
 def thickness(piece: Piece) -> float:
     """The piece's least width in any direction."""
-    widths = [
-        max(_cross(a, b, corner) for corner in piece.corners) / math.dist(a, b)
-        for a, b in piece.edges
-    ]
+    widths = [max(_cross(a, b, c) for c in piece.corners) / math.dist(a, b) for a, b in piece.edges]
     return min(widths, default=0) + 2 * piece.radius
 
 
 def bounds(pieces: Iterable[Piece]) -> tuple[float, float, float, float]:
     """Left, top, right and bottom."""
-    reaches = [(x, y, piece.radius) for piece in pieces for x, y in piece.corners] or [(0, 0, 0)]
-    return (
-        min(x - radius for x, _, radius in reaches),
-        min(y - radius for _, y, radius in reaches),
-        max(x + radius for x, _, radius in reaches),
-        max(y + radius for _, y, radius in reaches),
-    )
+    lefts, tops, rights, bottoms = zip(*[piece.box for piece in pieces] or [(0,) * 4], strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def merge_triangles(triangles: list[Ring]) -> list[Ring]:
@@ -109,10 +101,8 @@ def merge_triangles(triangles: list[Ring]) -> list[Ring]:
     for a, b in list(owners):
         if (a, b) not in owners or (b, a) not in owners:
             continue
-        first, second = (
-            _starting_at(polygons[owners[a, b]], b),
-            _starting_at(polygons[owners[b, a]], a),
-        )
+        first = _starting_at(polygons[owners[a, b]], b)
+        second = _starting_at(polygons[owners[b, a]], a)
         if _cross(first[-2], a, second[1]) >= 0 and _cross(second[-2], b, first[1]) >= 0:
             kept = owners.pop((a, b))
             del polygons[owners.pop((b, a))]

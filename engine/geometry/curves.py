@@ -178,9 +178,8 @@ def _flattened(segment: Any, tolerance: float, has_fine_ends: bool = False) -> l
     import svgelements as svg
 
     if isinstance(segment, svg.Arc):
-        parameters = _sample_parameters(
-            max(segment.rx, segment.ry) * segment.sweep**2, tolerance, has_fine_ends
-        )
+        bend = max(segment.rx, segment.ry) * segment.sweep**2
+        parameters = _sample_parameters(bend, tolerance, has_fine_ends)
         return [(x, y) for x, y in segment.npoint(parameters).tolist()]
     controls = np.array([(point.x, point.y) for point in segment], float)
     if isinstance(segment, svg.QuadraticBezier):
@@ -224,8 +223,7 @@ def cubics(data: str) -> list[tuple[Any, bool]]:
 
 
 def sampled(runs: Any, tolerance: float, longest: float) -> Any:
-    """Flattens a (paths, cubics, 4) array at the same t in every path, so the results can be
-    morphed."""
+    """Flattens a (paths, cubics, 4) array at the same t in every path, for morphing."""
     bends = 6 * abs(np.diff(runs, 2)).max(axis=(0, 2))
     counts = np.array([_step_count(bend, tolerance) for bend in bends.tolist()])
     lengths = abs(np.diff(runs)).sum(axis=2).max(axis=0)

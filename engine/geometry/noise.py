@@ -18,8 +18,7 @@ def _hashed(cells: Any, seed: int) -> Any:
 
 
 def noise(points: Any, seed: int) -> Any:
-    """From -1 to 1, with features about one unit wide. `points` has a row for each of 1 to 3
-    axes."""
+    """From -1 to 1, with features about one unit wide. `points` has a row per axis, up to three."""
     cells = np.floor(points).astype(np.int64)
     fractions = points - cells
     fractions = fractions**3 * (fractions * (fractions * 6 - 15) + 10)

@@ -18,8 +18,7 @@ class Pose(NamedTuple):
     mirror: Any
 
     def apply(self, x: Any, y: Any) -> tuple[Any, Any]:
-        """Mirrors, scales and rotates a local vector into the parent's space. It does not
-        translate."""
+        """Mirrors, scales and rotates a local vector into the parent's space. No translation."""
         cos, sin = self._cos_sin()
         x, y = x * self.scale * self.mirror, y * self.scale
         return x * cos - y * sin, x * sin + y * cos

@@ -105,21 +105,12 @@ def turning_impacts(
     for first in a.pieces:
         bounding, move = a.bounding_piece(first, seconds), velocity * seconds
         max_drift = (b.speed + b.tip_speed) * end  # of `b`'s pieces since time 0
-        for second in nearby_pieces(
-            bounding,
-            b.pieces,
-            position.real,
-            position.imag,
-            move.real,
-            move.imag,
-            max_drift + SLIDE_SLOP,
-        ):
+        motion = position.real, position.imag, move.real, move.imag
+        for second in nearby_pieces(bounding, b.pieces, *motion, max_drift + SLIDE_SLOP):
             outer = minkowski_difference(bounding, b.bounding_piece(second, seconds))
             if outer.separation(position.real, position.imag)[0] <= TOUCH_DEPTH:
                 pairs.append((start, first, second))
-            elif hit := outer.impact(
-                position.real, position.imag, velocity.real, velocity.imag, seconds
-            ):
+            elif hit := outer.impact(*motion[:2], velocity.real, velocity.imag, seconds):
                 pairs.append((start + hit[0], first, second))
     found = []
     for soonest, first, second in sorted(pairs, key=lambda pair: pair[0]):
@@ -149,9 +140,8 @@ def _advance(
         position = origin + linear_velocity * time + a.offset(time) - b.offset(time)
         velocity = linear_velocity + a.velocity(time) - b.velocity(time)
         one, other = a.rotated(first, time), b.rotated(second, time)
-        shape = (
-            MinkowskiDifference(one, other) if time else minkowski_difference(one, other)
-        )  # only the unrotated pair is worth caching
+        # Only the unrotated pair is worth caching.
+        shape = MinkowskiDifference(one, other) if time else minkowski_difference(one, other)
         gap, nx, ny = shape.separation(position.real, position.imag)
         normal = complex(nx, ny)
         if step == 0:
@@ -165,9 +155,8 @@ def _advance(
             _approach(other, b, a, -position, -velocity, -normal, max_speed, room, time_left),
             strict=True,
         )
-        if gap < allowed - TOUCH_DEPTH or (
-            step == 0 and gap <= TOUCH_DEPTH and min(speeds) > TOUCH_DEPTH
-        ):
+        starts_closing = step == 0 and gap <= TOUCH_DEPTH and min(speeds) > TOUCH_DEPTH
+        if gap < allowed - TOUCH_DEPTH or starts_closing:
             return Impact(time, normal, min(speeds), max(allowed - gap, 0))
         if time_left <= 0:
             return None

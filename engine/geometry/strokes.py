@@ -76,13 +76,10 @@ def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
     for span in spans:
         first, stop = along.searchsorted(span, "right")
         start, end = np.interp(span, along, points)
-        dash_points = (
-            np.r_[start, points[first:stop], end],
-            np.r_[True, is_corner[first:stop], True],
-        )
-        dashes.append(
-            (Line(*dash_points, False), directions[first - 1] / abs(directions[first - 1]))
-        )
+        dash_points = np.r_[start, points[first:stop], end]
+        dash_corners = np.r_[True, is_corner[first:stop], True]
+        heading = directions[first - 1] / abs(directions[first - 1])
+        dashes.append((Line(dash_points, dash_corners, False), heading))
     if closed and spans and (spans[0][0], spans[-1][1]) == (0, along[-1]):  # a dash spans the start
         (tail, heading), (head, _) = dashes.pop(), dashes[0]
         joined = np.r_[tail.points, head.points], np.r_[tail.is_corner, head.is_corner]
@@ -114,9 +111,7 @@ def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: f
     vertices, is_corner = (points, is_corner) if closed else (points[1:-1], is_corner[1:-1])
     before, after = directions[:-1] * -1j, directions[1:] * -1j  # the normals
     turns = np.angle(after / before)
-    turns[turns < ROUNDING_ERROR - np.pi] = (
-        np.pi
-    )  # where a line doubles back, both sides are outer ones
+    turns[turns < ROUNDING_ERROR - np.pi] = np.pi  # a U-turn is an outer join on both sides
     is_outer, cosine = turns >= 0, np.cos(turns / 2)
 
     # A join is one point where the two offset edges meet, or else several from one to the other.
@@ -127,20 +122,16 @@ def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: f
     counts = np.where(is_outer, np.where(is_round, np.ceil(turns / step), 1) + 1, 3)
     counts = np.where(meets, 1, counts).astype(int)
     vertex, within = spread(counts)
-    offsets = before[vertex] * np.exp(
-        1j * turns[vertex] * within / np.maximum(counts[vertex] - 1, 1)
-    )
+    last_steps = np.maximum(counts[vertex] - 1, 1)
+    offsets = before[vertex] * np.exp(1j * turns[vertex] * within / last_steps)
     offsets[meets[vertex]] = (before * np.exp(0.5j * turns) / cosine)[meets]
-    offsets[~is_outer[vertex] & (within == 1)] = (
-        0  # inner joins go through the vertex, so that no loop cancels the fill
-    )
+    # Inner joins go through the vertex, so that no loop cancels the fill.
+    offsets[~is_outer[vertex] & (within == 1)] = 0
     if pen.join == "miter-clip":
         cut = np.flatnonzero((is_outer & ~is_round & ~meets)[vertex])
         reach = (pen.miter_limit - cosine[vertex[cut]]) / np.sin(turns[vertex[cut]] / 2)
         offsets[cut] *= 1 + reach * np.where(within[cut], -1j, 1j)
     edge = vertices[vertex] + offsets * radius
-    return (
-        edge
-        if closed
-        else np.concatenate([edge, points[-1] + _cap(directions[-1], pen, tolerance)])
-    )
+    if closed:
+        return edge
+    return np.concatenate([edge, points[-1] + _cap(directions[-1], pen, tolerance)])

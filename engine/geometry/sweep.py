@@ -11,9 +11,7 @@ from functools import lru_cache
 from engine.geometry.convex import Piece
 
 TOUCH_DEPTH = 1e-6  # px; an overlap no deeper than this is only a touch, so seams do not snag
-SLIDE_SLOP = (
-    2e-3  # px; what slides passes over a step this low, such as rounding leaves beside terrain
-)
+SLIDE_SLOP = 2e-3  # px; a sliding shape passes over a step this low, such as rounding leaves
 
 ValueAndNormal = tuple[float, float, float]  # a distance or a time, then nx and ny
 
@@ -87,8 +85,7 @@ class MinkowskiDifference:
         return hit if enters < leaves and leaves > 0 else None
 
     def _enter_rounded(self, px: float, py: float, vx: float, vy: float) -> ValueAndNormal | None:
-        """Casts the ray against the faces moved out by `radius`, then against the corner
-        circles."""
+        """Casts the ray against the faces moved out by `radius`, then the rounded corners."""
         radius = self.radius
         for x, y, nx, ny, length in self.faces:
             height, closing = (px - x) * nx + (py - y) * ny - radius, -(vx * nx + vy * ny)

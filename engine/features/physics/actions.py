@@ -99,39 +99,26 @@ class Shatter:
 
     def _shatter(self, scene: SceneInstance, physics: PhysicsWorld, record: Record) -> None:
         whole, pose, proxy = record.handle, pose_of(record), physics.colliders.by_row[record.row]
-        area = _area_of(proxy.pieces)
+        area, factory = _area_of(proxy.pieces), scene.resource(Factory)
         mass = physics.bodies.mass_data(proxy)[0] if physics.bodies and proxy.is_body else 1
         vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
-        template_components = (
-            scene.program.catalog.templates[self.extends].parts if self.extends else {}
-        )
+        given = scene.program.catalog.templates[self.extends].parts if self.extends else {}
         for shard in _shards(area, self.pieces, lambda: scene.world.roll(record.row)):
             centre = shard.centroid.coords[0]
             dx, dy = pose.apply(*centre)
             outwards, spin = self.speed / (math.hypot(dx, dy) or 1), math.radians(whole.spin)
             place = {"x": pose.x + dx, "y": pose.y + dy, "angle": pose.angle, "scale": pose.scale}
             speeds = {"vx": vx + dx * outwards - dy * spin, "vy": vy + dy * outwards + dx * spin}
-            copied = {
-                "spin": whole.spin,
-                "flip_x": pose.mirror < 0,
-                "z": whole.z,
-                "layer": whole.layer,
-            }
-            piece = (
-                scene.resource(Factory)
-                .spawn(self.extends or "", place | speeds | copied, None, _SHARD_DEFAULTS)
-                .handle
-            )
+            copied = {name: getattr(whole, name) for name in ("spin", "z", "layer")}
+            fields = place | speeds | copied | {"flip_x": pose.mirror < 0}
+            piece = factory.spawn(self.extends or "", fields, None, _SHARD_DEFAULTS).handle
             path = " ".join(
                 "M" + " ".join(f"{x:.4f},{y:.4f}" for x, y in ring - centre) + "Z"
                 for ring in rings(shard)
             )
             for component, name in _INHERITED_FIELDS:
                 source = getattr(whole, component)
-                if source and not (
-                    component in template_components
-                    and name in template_components[component].values
-                ):
+                if source and not (component in given and name in given[component].values):
                     setattr(getattr(piece, component), name, getattr(source, name))
             piece.shape.path = piece.collider.path = path
             piece.body.mass = max(mass * shard.area / area.area, 1e-6)
@@ -141,9 +128,8 @@ def _area_of(pieces: Pieces) -> Any:
     import shapely
 
     hulls = [shapely.MultiPoint(piece.corners).convex_hull for piece in pieces]
-    return shapely.unary_union(
-        shapely.buffer(hulls, [piece.radius for piece in pieces], quad_segs=4), grid_size=1e-6
-    )
+    rounded = shapely.buffer(hulls, [piece.radius for piece in pieces], quad_segs=4)
+    return shapely.unary_union(rounded, grid_size=1e-6)
 
 
 def _shards(area: Any, count: int, random: Any) -> list[Any]:
@@ -158,9 +144,5 @@ def _shards(area: Any, count: int, random: Any) -> list[Any]:
     inside = shapely.contains_xy(area, *points.T)
     seeds = np.concatenate([points[inside], points[~inside]])[:count]
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.MultiPoint(seeds), extend_to=area))
-    return [
-        part
-        for cell in cells
-        for part in shapely.get_parts(polygons(area.intersection(cell), 0.01))
-        if not part.is_empty
-    ]
+    clipped = [polygons(area.intersection(cell), 0.01) for cell in cells]
+    return [part for part in shapely.get_parts(clipped) if not part.is_empty]

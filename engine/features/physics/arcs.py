@@ -35,9 +35,8 @@ def arc_lengths(colliders: Colliders, indices: Any = None) -> Any:
     lengths, below = radians_turned(turns[rows]) * reach, rows.copy()
     for nested, parents in levels:
         children = below[nested]
-        arm = np.hypot(x[children], y[children]) + np.hypot(
-            *(s.array[children] for s in world.steps[:2])
-        )
+        travel = np.hypot(*(step.array[children] for step in world.steps[:2]))
+        arm = np.hypot(x[children], y[children]) + travel
         reach[nested] = (reach[nested] + arm) * scales[parents]
         lengths[nested] *= scales[parents]
         lengths[nested] += radians_turned(turns[parents]) * reach[nested]

@@ -111,6 +111,9 @@ class Bodies:
         for box in self.physics.ground.grown:  # removing terrain wakes bodies by itself
             self._wake(pymunk.BB(*box))
 
+    def _body_proxy(self, body_number: int) -> Proxy:
+        return self.colliders.at(self.colliders.bodies.item(body_number))
+
     def _wake(self, box: pymunk.BB) -> None:
         for shape in self.space.bb_query(box, pymunk.ShapeFilter()):
             if shape.body and shape.body.is_sleeping:
@@ -130,10 +133,8 @@ class Bodies:
     def step(self, end: Pose) -> None:
         """Advances the bodies by a tick. `end` is where the other colliders end that tick."""
         colliders, space, dt = self.colliders, self.space, self.world.dt
-        start, scripted_turns = colliders.poses(rewind=1), self._scripted_turns()
-        turned_start = (
-            start if scripted_turns is None else start._replace(angle=start.angle + scripted_turns)
-        )
+        start, scripted = colliders.poses(rewind=1), self._scripted_turns()
+        turned_start = start if scripted is None else start._replace(angle=start.angle + scripted)
         nudged = self._nudged_solids(start, end)
         # Bodies stacked on a nudged solid borrow its velocity for this step only.
         lifts = {
@@ -143,56 +144,48 @@ class Bodies:
         }
         state, is_forced = self._sync_to_space(turned_start, end, lifts)
         riders = {
-            index: state[3:5, index] - lift for index, lift in lifts.items()
-        }  # velocities without the lift
+            i: state[3:5, i] - lift for i, lift in lifts.items()
+        }  # velocities before the lift
         self.joints.refresh(rewind=1)
         self._restored = None
         self._set_gravity(self.world.scene_variables.stored["gravity"])
         for body in self._never_sleeping.values():
             body.activate()
         self._apply_forces()
-        turns = state[5] * dt if scripted_turns is None else state[5] * dt + scripted_turns
-        sweeps = ContinuousSolver(
-            self.pymunk_shapes,
-            self.joints,
-            TickMotion(start, state[3:5] * dt, turns, is_forced, scripted_turns),
-        ).solve()
+        turns = state[5] * dt if scripted is None else state[5] * dt + scripted
+        motion = TickMotion(start, state[3:5] * dt, turns, is_forced, scripted)
+        sweeps = ContinuousSolver(self.pymunk_shapes, self.joints, motion).solve()
         own_spins = {}  # the real spins of bodies that a rule has turned into something
-        for index, sweep in sweeps.items():
-            if sweep.impact and scripted_turns is not None and scripted_turns[index]:
-                own_spins[index], state[5, index] = state.item(5, index), turns[index] / dt
-            self._apply_sweep(
-                sweep, start.angle.item(index), turns.item(index), state.item(5, index)
-            )
+        for i, sweep in sweeps.items():
+            if sweep.impact and scripted is not None and scripted[i]:
+                own_spins[i], state[5, i] = state.item(5, i), turns[i] / dt
+            self._apply_sweep(sweep, start.angle.item(i), turns.item(i), state.item(5, i))
         speeds = state[3:6].copy() if nudged else None
         before = colliders.interior_points(start)[:, self._body_index]
         is_still = ~state[3:6].any(axis=0)
         state[:3] += state[3:6] * dt
-        for index, sweep in sweeps.items():
-            state[:2, index] = sweep.shape.motion_at(dt)[:2]
+        for i, sweep in sweeps.items():
+            state[:2, i] = sweep.shape.motion_at(dt)[:2]
         self._find_seams(state)
         space.step(dt)
-        for index, spin in own_spins.items():
-            self.pymunk_bodies[colliders.at(index)].angular_velocity = math.radians(spin)
+        for i, spin in own_spins.items():
+            self.pymunk_bodies[colliders.at(i)].angular_velocity = math.radians(spin)
         self._read_space(state)
         if not np.isfinite(state.sum()):
             culprit = colliders.at(int(np.isfinite(state).all(axis=0).argmin())).record
-            raise culprit.failure(
-                Invalid("Its joints or forces have thrown it beyond all numbers.")
-            )
-        self._undo_wall_crossings(
-            state, before, np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & is_still)
-        )
-        if sweeps := {index: sweep for index, sweep in sweeps.items() if index not in riders}:
+            cause = "Its joints or forces have thrown it beyond all numbers."
+            raise culprit.failure(Invalid(cause))
+        walls = np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & is_still)
+        self._undo_wall_crossings(state, before, walls)
+        if sweeps := {i: sweep for i, sweep in sweeps.items() if i not in riders}:
             self._finish_bounces(state, sweeps)
         for solid, speed in nudged.items():
             self._cancel_nudge_speed(state, speeds, solid, speed)
-        for index, velocity in riders.items():
-            state[3:5, index] = self.pymunk_bodies[colliders.at(index)].velocity = tuple(velocity)
+        for i, velocity in riders.items():
+            state[3:5, i] = self.pymunk_bodies[colliders.at(i)].velocity = tuple(velocity)
         self._synced = state
-        self._write_columns(
-            state[:6, self._body_index].copy() if self._nested else state[:6, self._body_index]
-        )
+        result = state[:6, self._body_index]
+        self._write_columns(result.copy() if self._nested else result)
         self.joints.break_overloaded()
         if space.sleep_time_threshold == math.inf:
             self._maybe_enable_sleep(state[3:5, self._body_index])
@@ -208,9 +201,7 @@ class Bodies:
         was_still = (self._synced[3:5] == 0).all(axis=0)
         found = np.flatnonzero(colliders.is_under(nudged) & colliders.is_pusher & was_still)
         speeds = np.subtract(end[:2], start[:2]) / self.world.dt
-        return {
-            self.pymunk_bodies[colliders.at(index)]: speeds[:, index] for index in found.tolist()
-        }
+        return {self.pymunk_bodies[colliders.at(i)]: speeds[:, i] for i in found.tolist()}
 
     def _cancel_nudge_speed(self, state: Any, before: Any, solid: pymunk.Body, speed: Any) -> None:
         """Takes away the speed that a nudged solid has given to the bodies that it pushed."""
@@ -218,18 +209,14 @@ class Bodies:
         for proxy in self.pymunk_shapes.pushed_by(solid, tuple(direction)):
             index, body = self.colliders.find_index(proxy.record), self.pymunk_bodies[proxy]
             if (gain := state[3:5, index] @ direction - abs(before[:2, index] @ direction)) > 0:
-                state[3:5, index], state[5, index] = (
-                    state[3:5, index] - gain * direction,
-                    before[2, index],
-                )
+                state[3:5, index] = state[3:5, index] - gain * direction
+                state[5, index] = before[2, index]
                 body.velocity = tuple(state[3:5, index])
                 body.angular_velocity = math.radians(state[5, index])
 
     def _find_seams(self, state: Any) -> None:
         near = self.seams.find(state[:3], state[6:])
-        self.pymunk_shapes.set_seams(
-            {self.pymunk_bodies[proxy]: seams for proxy, seams in near.items()}
-        )
+        self.pymunk_shapes.set_seams({self.pymunk_bodies[proxy]: near[proxy] for proxy in near})
 
     def _scripted_turns(self) -> Any:
         """How far rules and `<oscillate>` turn each body in this tick. None if they turn none."""
@@ -239,11 +226,11 @@ class Bodies:
             return None
         turns[abs(turns) < _UNCHANGED] = 0
         for body_number in self._nested:
-            record = self.colliders.at(self.colliders.bodies.item(body_number)).record
+            record = self._body_proxy(body_number).record
             turns[body_number] *= pose_of(record.parent).mirror
-        scripted_turns = np.zeros(len(self._rows))
-        scripted_turns[self._body_index] = turns
-        return scripted_turns
+        scripted = np.zeros(len(self._rows))
+        scripted[self._body_index] = turns
+        return scripted
 
     def _apply_sweep(self, sweep: BodySweep, angle: float, turn: float, spin: float) -> None:
         """Places the pymunk body so that one step brings it to where its sweep ended."""
@@ -251,11 +238,8 @@ class Bodies:
         body, record = self.pymunk_bodies[shape.proxy], shape.proxy.record
         angle += turn * (shape.arc.end / dt if shape.arc else 1)
         velocity = complex(*sweep.velocity(dt))
-        centre = (
-            complex(*sweep.end_position(dt))
-            + self.physics.centre_of_mass(record, angle)
-            - velocity * dt
-        )
+        end_centre = complex(*sweep.end_position(dt)) + self.physics.centre_of_mass(record, angle)
+        centre = end_centre - velocity * dt
         origin = centre - self.physics.centre_of_mass(record, angle - spin * dt)
         if shape.arc:
             body.angle, body.angular_velocity = math.radians(angle - spin * dt), math.radians(spin)
@@ -268,40 +252,33 @@ class Bodies:
         """Moves the bodies that stopped at an impact through the rest of the tick."""
         dt, count = self.world.dt, state.shape[1]
         moves, turns = np.zeros((2, count)), np.zeros(count)
-        for index, sweep in sweeps.items():
-            self.paths[index], (vx, vy, spin) = sweep.shape.legs, state[3:6, index].tolist()
+        for i, sweep in sweeps.items():
+            self.paths[i], (vx, vy, spin) = sweep.shape.legs, state[3:6, i].tolist()
             if sweep.impact:
                 proxy = sweep.shape.proxy
                 gravity = complex(*self.space.gravity) * proxy.record.get("body.gravity_scale")
                 correction = sweep.gravity_correction(vx, vy, gravity, dt)
-                state[3:5, index] = self.pymunk_bodies[proxy].velocity = (
-                    vx + correction.real,
-                    vy + correction.imag,
-                )
-            moves[:, index], turns[index] = sweep.remaining_motion(vx, vy, spin, dt)
+                velocity = vx + correction.real, vy + correction.imag
+                state[3:5, i] = self.pymunk_bodies[proxy].velocity = velocity
+            moves[:, i], turns[i] = sweep.remaining_motion(vx, vy, spin, dt)
         if not (bouncing := np.flatnonzero(moves.any(axis=0) | (turns != 0)).tolist()):
             return
         is_forced = np.zeros(count, bool)
         is_forced[bouncing] = True
         motion = TickMotion(Pose(*state[:3], *state[6:]), moves, turns, is_forced)
         solver = ContinuousSolver(self.pymunk_shapes, self.joints, motion, solids_move=False)
-        second_sweeps = solver.solve()
-        for index in bouncing:
-            shape = solver.shape_at(index)
-            x, y = (
-                second_sweeps[index].end_position(dt)
-                if index in second_sweeps
-                else shape.motion_at(dt)[:2]
-            )
-            state[:2, index] = x, y
-            state[2, index] += turns[index] * (shape.arc.end / dt if shape.arc else 1)
+        resweeps = solver.solve()
+        for i in bouncing:
+            shape = solver.shape_at(i)
+            x, y = resweeps[i].end_position(dt) if i in resweeps else shape.motion_at(dt)[:2]
+            state[:2, i] = x, y
+            state[2, i] += turns[i] * (shape.arc.end / dt if shape.arc else 1)
             body = self.pymunk_bodies[shape.proxy]
-            body.angle, body.position = math.radians(state[2, index]), (x, y)
-            time, from_x, from_y, _, _ = self.paths[index][-1]
+            body.angle, body.position = math.radians(state[2, i]), (x, y)
+            time, from_x, from_y, _, _ = self.paths[i][-1]
             time_left = dt - time
-            self.paths[index].append(
-                (time, from_x, from_y, (x - from_x) / time_left, (y - from_y) / time_left)
-            )
+            vx, vy = (x - from_x) / time_left, (y - from_y) / time_left
+            self.paths[i].append((time, from_x, from_y, vx, vy))
 
     def rewrite_nested(self) -> None:
         """Keeps child bodies where pymunk left them after their parents' moves were corrected."""
@@ -327,11 +304,8 @@ class Bodies:
         return {name: part for name, part in state.items() if part}
 
     def _space_state(self) -> dict[str, Any]:
-        sleepers = [
-            (p.record, support_fingerprint(b))
-            for p, b in self.pymunk_bodies.items()
-            if b.is_sleeping
-        ]
+        bodies = self.pymunk_bodies.items()
+        sleepers = [(p.record, support_fingerprint(b)) for p, b in bodies if b.is_sleeping]
         resting = {tuple(sorted(pair, key=by_age)) for pair in self.pymunk_shapes.resting.values()}
         return {
             "asleep": sorted(sleepers, key=lambda sleeper: sleeper[0].serial),
@@ -359,11 +333,7 @@ class Bodies:
         gravity = saved["gravity"] or self.world.scene_variables.stored["gravity"]
         self._set_gravity(tuple(numbers(gravity, 2)[0].tolist()))
         bodies = {proxy.record: body for proxy, body in self.pymunk_bodies.items() if proxy.is_body}
-        sleepers = {
-            bodies[sleeper]: fingerprint
-            for sleeper, fingerprint in saved["asleep"]
-            if sleeper in bodies
-        }
+        sleepers = {bodies[r]: fingerprint for r, fingerprint in saved["asleep"] if r in bodies}
         self.pymunk_shapes.resting.update(enumerate(map(frozenset, saved["resting"])))
         self._find_seams(self._synced)
         warm_start(self.space, self.world.dt, sleepers)
@@ -381,10 +351,8 @@ class Bodies:
     def _maybe_enable_sleep(self, speeds: Any) -> None:
         """Sleep adds a tenth to the cost of a step, which is wasted on a large, moving crowd."""
         count = speeds.shape[1]
-        if (
-            count < _MANY_BODIES
-            or np.count_nonzero(abs(speeds).sum(axis=0) < _RESTING_SPEED) > count / 4
-        ):
+        is_resting = abs(speeds).sum(axis=0) < _RESTING_SPEED
+        if count < _MANY_BODIES or np.count_nonzero(is_resting) > count / 4:
             self.space.sleep_time_threshold = TIME_TO_SLEEP
 
     def _sync_to_space(
@@ -395,28 +363,26 @@ class Bodies:
         state = np.empty((8, len(self._rows)))
         state[:3], state[6:] = start[:3], end[3:]
         # To pymunk a mover is at rest: it is swept later, and never pushes bodies.
-        state[3:6] = 0
-        for index in range(3):
-            state[3 + index, colliders.kinematics] = (
-                end[index][colliders.kinematics] - state[index, colliders.kinematics]
-            ) / dt
-        for index, key in enumerate(("vx", "vy", "spin"), 3):
-            state[index, self._body_index] = world.columns[key].array[self._body_rows]
-        for index in colliders.platformers.tolist():  # except that a rising floor lifts its head
-            state[4, index] = min(colliders.at(index).record.get("platformer.carried")[1], 0)
-        for index in colliders.bodies[self._nested]:
-            parent = pose_of(colliders.at(index).record.parent)
-            state[3:6, index] = *parent.apply(*state[3:5, index]), state[5, index] * parent.mirror
-        for index, speed in lifts.items() if lifts else ():
-            state[3:5, index] += speed
+        state[3:6], kinematics = 0, colliders.kinematics
+        for i in range(3):
+            state[3 + i, kinematics] = (end[i][kinematics] - state[i, kinematics]) / dt
+        for i, key in enumerate(("vx", "vy", "spin"), 3):
+            state[i, self._body_index] = world.columns[key].array[self._body_rows]
+        for i in colliders.platformers.tolist():  # but a rising character lifts what is on its head
+            state[4, i] = min(colliders.at(i).record.get("platformer.carried")[1], 0)
+        for i in colliders.bodies[self._nested]:
+            parent = pose_of(colliders.at(i).record.parent)
+            state[3:6, i] = *parent.apply(*state[3:5, i]), state[5, i] * parent.mirror
+        for i, speed in lifts.items() if lifts else ():
+            state[3:5, i] += speed
         differs = ~(np.abs(state - self._synced) <= _UNCHANGED)
         changed = differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)
         changes = np.flatnonzero(changed).tolist()
         if len(changes) ** 2 > MOST_OVERLAPS:  # pymunk would abort when their contacts fill memory
             overlaps(self.physics.boxes()[:, colliders.bodies], self.physics.boxes())
-        for index in changes:
-            proxy = colliders.at(index)
-            self._sync_body(proxy, state[:, index].tolist(), differs[:, index].tolist())
+        for i in changes:
+            proxy = colliders.at(i)
+            self._sync_body(proxy, state[:, i].tolist(), differs[:, i].tolist())
             if not (proxy.is_body or proxy.response):
                 self.wall_crossings.cached_edges = None
         self._synced = state
@@ -429,9 +395,8 @@ class Bodies:
         body, is_reshaped = self.pymunk_bodies[proxy], any(differs[6:]) or has_flipped
         if is_reshaped:
             if not scale <= LARGEST:
-                raise proxy.record.failure(
-                    Invalid(f"With its parents', its scale is over {LARGEST:g}.")
-                )
+                cause = f"With its parents', its scale is over {LARGEST:g}."
+                raise proxy.record.failure(Invalid(cause))
             self._remove_shapes(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
             self._wake_around(body)  # a kinematic body keeps what touches it awake
@@ -445,9 +410,8 @@ class Bodies:
         if is_reshaped or any(differs[:3]):
             body.angle, body.position = math.radians(angle), (x, y)
         if is_reshaped:
-            self.pymunk_shapes.add_collider(
-                body, proxy, transformed(proxy.pieces, 0, scale, mirror)
-            )
+            pieces = transformed(proxy.pieces, 0, scale, mirror)
+            self.pymunk_shapes.add_collider(body, proxy, pieces)
         if has_teleported:
             self._wake_around(body)
         if body.body_type != pymunk.Body.STATIC:
@@ -475,9 +439,8 @@ class Bodies:
         proxy.centre_of_mass = complex(*body.center_of_gravity)
         settings = self.world.store(Body).views[proxy.record.row]
         if settings.damping or settings.spin_damping or settings.gravity_scale != 1:
-            body.velocity_func = partial(
-                _update_velocity, settings.gravity_scale, settings.damping, settings.spin_damping
-            )
+            tuning = settings.gravity_scale, settings.damping, settings.spin_damping
+            body.velocity_func = partial(_update_velocity, tuning)
         if not settings.sleep or settings.gravity_scale != 1:  # a slow drift could pass for rest
             self._never_sleeping[proxy] = body
 
@@ -491,19 +454,16 @@ class Bodies:
             proxy = self.colliders.by_row.get(record.row)
             if proxy and proxy.is_body:
                 body = self.pymunk_bodies[proxy]
-                body.apply_force_at_world_point(
-                    force, point or body.local_to_world(body.center_of_gravity)
-                )
+                point = point or body.local_to_world(body.center_of_gravity)
+                body.apply_force_at_world_point(force, point)
         self._forces.clear()
 
     def push_sideways(self, proxy: Proxy, speed: float, max_force: float) -> None:
         """Applies a horizontal force, up to `max_force`, that brings the body to `speed`."""
         body = self.pymunk_bodies[proxy]
         speed_needed = max((speed - body.velocity.x) * math.copysign(1, speed), 0)
-        self.apply_force(
-            proxy,
-            (math.copysign(min(speed_needed * body.mass / self.world.dt, max_force), speed), 0),
-        )
+        force = min(speed_needed * body.mass / self.world.dt, max_force)
+        self.apply_force(proxy, (math.copysign(force, speed), 0))
 
     def _read_space(self, state: Any) -> None:
         """Fills `state` with every body's motion, in one batch call."""
@@ -516,19 +476,14 @@ class Bodies:
         if self._order is None or self._order[0] != ids:  # sleep and removal reorder bodies
             space_ids = np.frombuffer(ids, np.uintp)
             sorter = np.argsort(space_ids)
-            self._order = (
-                ids,
-                index_of(sorter[np.searchsorted(space_ids, self._ids, sorter=sorter)]),
-            )
+            found = sorter[np.searchsorted(space_ids, self._ids, sorter=sorter)]
+            self._order = ids, index_of(found)
         spans = [self._layout[field] for field in _MOTION]
         table = np.frombuffer(self._buffer.float_buf()).reshape(-1, self._layout.float_stride)
-        for component, column in enumerate(
-            column + offset for column, size in spans for offset in range(size)
-        ):
+        columns = (first + offset for first, size in spans for offset in range(size))
+        for row, column in enumerate(columns):
             values = table[self._order[1], column]
-            state[component, self._body_index] = (
-                np.degrees(values) if component % 3 == 2 else values
-            )
+            state[row, self._body_index] = np.degrees(values) if row % 3 == 2 else values
 
     def _undo_wall_crossings(self, state: Any, before: Any, still: Any) -> None:
         """Moves each body that the solver has squeezed through a wall back to its own side."""
@@ -537,44 +492,27 @@ class Bodies:
         for body_number, wall, (dx, dy), (nx, ny) in self.wall_crossings.find(before, after, still):
             index = colliders.bodies.item(body_number)
             proxy = colliders.at(index)
-            if (
-                index in done
-                or proxy.sensor
-                or (
-                    wall
-                    and (not proxy.collides_with(wall) or self.joints.allows_overlap(proxy, wall))
-                )
-            ):
+            may_cross = wall and (
+                not proxy.collides_with(wall) or self.joints.allows_overlap(proxy, wall)
+            )
+            if index in done or proxy.sensor or may_cross:
                 continue
             done.add(index)
             x, y, _, vx, vy, _, scale, _ = state[:, index].tolist()
-            interior_point = (
-                after.item(0, body_number) + dx + nx * 1e-3,
-                after.item(1, body_number) + dy + ny * 1e-3,
-            )
-            clearance = (
-                self.physics.free_distance(
-                    proxy, interior_point, (nx, ny), colliders.inner_radius.item(index) * scale * 2
-                )
-                / 2
-            )
+            inside_x, inside_y = after[:, body_number].tolist()
+            at_wall = inside_x + dx + nx * 1e-3, inside_y + dy + ny * 1e-3
+            thickness = colliders.inner_radius.item(index) * scale * 2
+            clearance = self.physics.free_distance(proxy, at_wall, (nx, ny), thickness) / 2
             clearance, inward_speed = clearance + 1e-3, min(vx * nx + vy * ny, 0)
-            state[:2, index] = self.pymunk_bodies[proxy].position = (
-                x + dx + nx * clearance,
-                y + dy + ny * clearance,
-            )
-            state[3:5, index] = self.pymunk_bodies[proxy].velocity = (
-                vx - nx * inward_speed,
-                vy - ny * inward_speed,
-            )
+            body = self.pymunk_bodies[proxy]
+            state[:2, index] = body.position = x + dx + nx * clearance, y + dy + ny * clearance
+            state[3:5, index] = body.velocity = vx - nx * inward_speed, vy - ny * inward_speed
 
     def _write_columns(self, result: Any) -> None:
         """Stores the bodies' world-space motion in their columns. May modify `result`."""
         world, rows = self.world, self._body_rows
         for body_number in self._nested:
-            parent = pose_of(
-                self.colliders.at(self.colliders.bodies.item(body_number)).record.parent
-            )
+            parent = pose_of(self._body_proxy(body_number).record.parent)
             x, y, angle, vx, vy, spin = result[:, body_number]
             pose = *parent.undo(x - parent.x, y - parent.y), (angle - parent.angle) * parent.mirror
             result[:, body_number] = *pose, *parent.undo(vx, vy), spin * parent.mirror
@@ -588,15 +526,10 @@ class Bodies:
 
 
 def _update_velocity(
-    gravity_scale: float,
-    damping: float,
-    spin_damping: float,
-    body: pymunk.Body,
-    gravity: Any,
-    _: float,
-    dt: float,
+    tuning: tuple[float, float, float], body: pymunk.Body, gravity: Any, _: float, dt: float
 ) -> None:
     """pymunk's `velocity_func` for a body with its own gravity scale or damping."""
+    gravity_scale, damping, spin_damping = tuning
     factor = math.exp(-damping * dt)
     spin = body.angular_velocity
     pymunk.Body.update_velocity(body, gravity * gravity_scale, factor, dt)

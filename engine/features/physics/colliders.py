@@ -78,13 +78,8 @@ def _measurements(pieces: Pieces) -> tuple[float, ...]:
     if not pieces:
         return (0,) * 9
     corners = max(piece.corner_distance for piece in pieces)
-    return (
-        *bounds(pieces),
-        min(map(thickness, pieces)) / 2,
-        reach(pieces),
-        corners,
-        *interior_point(pieces),
-    )
+    inner_radius = min(map(thickness, pieces)) / 2
+    return *bounds(pieces), inner_radius, reach(pieces), corners, *interior_point(pieces)
 
 
 def _bit(selector: str) -> int:
@@ -111,9 +106,7 @@ class Colliders:
     """
 
     def __init__(self, scene: SceneInstance) -> None:
-        self._contact_bits = cache(
-            contact_bits
-        )  # a shared cache would keep every edited program alive
+        self._contact_bits = cache(contact_bits)  # a global cache would keep old programs alive
         world = self.world = scene.world
         self.materials = scene.declared(Material)
         self.store, self.platformer_store = world.store(Collider), world.stores["platformer"]
@@ -135,9 +128,8 @@ class Colliders:
             self._masks[name] &= ~self._bits[ignored]
             self._masks[ignored] &= ~self._bits[name]
         self.by_row: dict[int, Proxy] = {}
-        self._child_colliders: dict[
-            int, tuple[Record, Pose]
-        ] = {}  # by row: its body, and its place in that
+        # By row, for colliders that are part of an ancestor's body: that body, and the pose in it.
+        self._child_colliders: dict[int, tuple[Record, Pose]] = {}
         self._table: Any = np.zeros((0, 16))  # by row: `_measurements`, then flags and bits
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._pose_columns = (*world.pose_columns, *world.steps)
@@ -152,11 +144,8 @@ class Colliders:
                 changed.update(self.by_row.keys() & rows)
                 rows.clear()
         for row, (body, pose) in list(self._child_colliders.items()):
-            if (
-                row in changed
-                or body.row in changed
-                or self._pose_in_body(body, records[row]) != pose
-            ):
+            is_changed = row in changed or body.row in changed
+            if is_changed or self._pose_in_body(body, records[row]) != pose:
                 changed.update([row] if body.removed else [row, body.row])
                 del self._child_colliders[row]
         changed = set(self.world.take_changes(changed)) if changed else changed
@@ -187,15 +176,11 @@ class Colliders:
         self.rows = self.store.group.rows if self.by_row else np.empty(0, np.intp)
         self.row_index = index_of(self.rows)
         table = np.ascontiguousarray(self._table[self.rows].T)
-        self._bounds, self.inner_radius, self.outer_radius, self._interior_points = (
-            table[:4],
-            *table[4:6],
-            table[7:9],
-        )
+        self._bounds, self._interior_points = table[:4], table[7:9]
+        self.inner_radius, self.outer_radius = table[4:6]
         self._is_off_centre = self._interior_points.any()
-        self.is_mover, self.is_platformer, self.is_body, self.is_sensor, self.is_oneway = (
-            table[9:14] != 0
-        )
+        self.is_mover, self.is_platformer, self.is_body = table[9:12] != 0
+        self.is_sensor, self.is_oneway = table[12:14] != 0
         self.selector_bits, self.rule_bits = table[14:].astype(np.int64)
         self.corner_distance = table[6] * ~self.is_platformer  # 0 if its own rotation has no effect
         self.is_pusher = ~(self.is_mover | self.is_body | self.is_sensor)
@@ -311,11 +296,8 @@ class Colliders:
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None
         driven = next((r for r in record.lineage() if any(d.has(r.row) for d in drivers)), record)
-        is_compound = (
-            driven is not record
-            and self.world.store(Body).has(driven.row)
-            and self.store.has(driven.row)
-        )
+        is_body = self.world.store(Body).has(driven.row) and self.store.has(driven.row)
+        is_compound = is_body and driven is not record
         return driven if is_compound else None
 
     def _pose_in_body(self, body: Record, child: Record) -> Pose:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.features.graphics.materials import PLAIN
-from engine.features.physics.colliders import Colliders, Proxy, contact_bits, interior_point
+from engine.features.physics.colliders import Colliders, Pieces, Proxy, contact_bits, interior_point
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.swept_shapes import SweptShape, gap, separation, shape_cast
 from engine.features.physics.teleports import TeleportDetector
@@ -23,9 +23,8 @@ from engine.geometry.sweep import TOUCH_DEPTH
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record, pose_of
 
-_PROBE_RADIUS = (
-    1e-4  # a ray's radius: a true point would slip through an edge, which has no thickness
-)
+_PROBE_RADIUS = 1e-4  # a true point would slip through a terrain edge, which has no thickness
+_AT_ORIGIN = 0.0, 0.0, 0.0, 0.0, 0.0  # the leg of terrain, whose pieces are in world space
 
 
 def box_at(shape: SweptShape, x: float, y: float, margin: float = 0) -> Bounds:
@@ -78,22 +77,22 @@ class CollisionWorld:
             self._slab_proxies[slab] = Proxy(slab.record, slab.material, family=slab.record.serial)
         return self._slab_proxies[slab]
 
+    def terrain_shape(self, slab: Slab, pieces: Pieces = ()) -> SweptShape:
+        return SweptShape(self.proxy_of(slab), _AT_ORIGIN, pieces, slab.up)
+
     def terrain_in(self, box: Bounds) -> list[SweptShape]:
         """A shape for each slab of terrain, made of its edges that reach into the box."""
         found = defaultdict(list)
         for edge in self.ground.edges_over(box) if self.ground.cells else ():
             found[edge.slab].append(edge.piece)
-        still = (0.0, 0.0, 0.0, 0.0, 0.0)
-        return [
-            SweptShape(self.proxy_of(s), still, tuple(pieces), s.up) for s, pieces in found.items()
-        ]
+        return [self.terrain_shape(slab, tuple(pieces)) for slab, pieces in found.items()]
 
     def shape_of(self, proxy: Proxy, rewind: float = 0) -> SweptShape:
         return SweptShape.still(proxy, pose_of(proxy.record, rewind))
 
     def colliders_in(self, box: Bounds, rewind: float = 0) -> list[SweptShape]:
         inside = overlaps(np.reshape(box, (4, 1)), self.boxes(rewind))[1]
-        return [self.shape_of(self.colliders.at(index), rewind) for index in inside.tolist()]
+        return [self.shape_of(self.colliders.at(i), rewind) for i in inside.tolist()]
 
     def probe(self, x: float, y: float, radius: float = _PROBE_RADIUS) -> SweptShape:
         """A disc that belongs to no entity, for point and ray queries."""
@@ -114,7 +113,7 @@ class CollisionWorld:
         ]
         slab = self.slab_containing(shape, x, y, oneway=True)
         if slab and all(other.proxy.record is not slab.record for other in found):
-            found.append(SweptShape(self.proxy_of(slab), (0, 0, 0, 0, 0), (), slab.up))
+            found.append(self.terrain_shape(slab))
         return found
 
     def slab_containing(
@@ -134,32 +133,24 @@ class CollisionWorld:
             return False
         shape, terrain = self.shape_of(proxy), second if a else first
         _, x, y, _, _ = shape.legs[0]
-        near = [
-            t for t in self.terrain_in(box_at(shape, x, y, margin)) if t.proxy.record is terrain
-        ]
+        box = box_at(shape, x, y, margin)
+        near = [other for other in self.terrain_in(box) if other.proxy.record is terrain]
         if near and separation(shape, near[0], x, y)[0] <= margin:
             return True
         slab = self.slab_containing(shape, x, y)
         return slab is not None and slab.record is terrain
 
-    def free_distance(
-        self, proxy: Proxy, point: Point, direction: Point, max_distance: float
-    ) -> float:
+    def free_distance(self, proxy: Proxy, point: Point, direction: Point, limit: float) -> float:
         """How far a point of this collider could move in `direction` before it hit a wall."""
         (x, y), probe = point, self.probe(*point)
-        walls = self.walls_in(box_at(probe, x, y, max_distance), proxy)
-        hits = shape_cast(
-            probe, x, y, direction[0] * max_distance, direction[1] * max_distance, walls, 0
-        )
-        return max_distance * hits[0].time if hits else max_distance
+        walls = self.walls_in(box_at(probe, x, y, limit), proxy)
+        hits = shape_cast(probe, x, y, direction[0] * limit, direction[1] * limit, walls, 0)
+        return limit * hits[0].time if hits else limit
 
     def walls_in(self, box: Bounds, proxy: Proxy, rewind: float = 0) -> list[SweptShape]:
         near = self.colliders_in(box, rewind) + self.terrain_in(box)
-        return [
-            t
-            for t in near
-            if t.is_kinematic and not t.proxy.sensor and t.proxy.collides_with(proxy)
-        ]
+        walls = (other for other in near if other.is_kinematic and not other.proxy.sensor)
+        return [wall for wall in walls if wall.proxy.collides_with(proxy)]
 
     def translate(self, record: Record, dx: float, dy: float) -> None:
         """Teleports an entity by a world-space offset."""
@@ -170,8 +161,5 @@ class CollisionWorld:
     def centre_of_mass(self, record: Record, angle: float) -> complex:
         """The offset from a body's origin to its centre of mass at this angle. 0 for a non-body."""
         proxy = self.colliders.by_row.get(record.row)
-        return (
-            proxy.centre_of_mass * cmath.rect(1, math.radians(angle))
-            if proxy and proxy.centre_of_mass
-            else 0
-        )
+        centre = proxy.centre_of_mass if proxy else 0
+        return centre * cmath.rect(1, math.radians(angle)) if centre else 0

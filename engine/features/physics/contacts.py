@@ -35,9 +35,8 @@ def pair_of(a: Proxy, b: Proxy) -> RecordPair:
 
 def _listens(archetype: Archetype, to: Archetype) -> bool:
     rules = [*archetype.rules.get("collide", ()), *archetype.rules.get("separate", ())]
-    return any(
-        not (r.other and r.other.selector) or r.other.selector in to.selectors for r in rules
-    )
+    selectors = (rule.other and rule.other.selector for rule in rules)
+    return any(not selector or selector in to.selectors for selector in selectors)
 
 
 class Contacts:
@@ -64,9 +63,8 @@ class Contacts:
         if a.record.serial > b.record.serial:
             a, b, nx, ny = b, a, -nx, -ny
         contact = self.touching.setdefault((a.record, b.record), Contact())
-        is_known = any(
-            x * nx + y * ny > _SAME_FACE for x, y in contact.normals + contact.old_normals
-        )
+        known = contact.normals + contact.old_normals
+        is_known = any(x * nx + y * ny > _SAME_FACE for x, y in known)
         if not is_known or (bounced and time - contact.time > _SAME_INSTANT):
             contact.time = time
             self._hits.append((time, a, b, nx, ny, speed))
@@ -85,9 +83,8 @@ class Contacts:
         for pair, contact in self.touching.items():
             if contact.normals:
                 contact.normals, contact.old_normals = [], contact.normals
-            if _both_alive(pair) and not (
-                contact.shape_pairs or contact.slid or are_touching(*pair, contact.margin)
-            ):
+            is_held = contact.shape_pairs or contact.slid
+            if _both_alive(pair) and not (is_held or are_touching(*pair, contact.margin)):
                 ended.append(pair)
             contact.slid, contact.time = False, -1
         hits, self._hits = self._hits, []
@@ -105,9 +102,8 @@ class Contacts:
 
     @property
     def saved(self) -> list[tuple[Record, Record, float, list[tuple[float, float]]]]:
-        reported = [
-            (*pair, t.margin, t.old_normals) for pair, t in self.touching.items() if t.was_reported
-        ]
+        contacts = self.touching.items()
+        reported = [(*pair, c.margin, c.old_normals) for pair, c in contacts if c.was_reported]
         return sorted(reported, key=lambda contact: (contact[0].serial, contact[1].serial))
 
     def restore(self, state: list[Any]) -> None:
@@ -116,10 +112,8 @@ class Contacts:
             if first and second and first is not second:
                 pair = (first, second) if first.serial < second.serial else (second, first)
                 contact = self.touching.setdefault(pair, Contact())
-                contact.normals, contact.old_normals = (
-                    [],
-                    list(map(tuple, numbers(faces, 2).tolist())),
-                )
+                contact.normals = []
+                contact.old_normals = list(map(tuple, numbers(faces, 2).tolist()))
                 contact.margin, contact.time = numbers(margin, 1).item(), -1
                 contact.slid, contact.was_reported = False, True
         self._hits = [h for h in self._hits if not self.touching[pair_of(h[1], h[2])].was_reported]

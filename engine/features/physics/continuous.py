@@ -49,13 +49,10 @@ class BodySweep(Sweep):
         super().__init__(shape, vx, vy, math.inf)
         self.safe_speed = safe_speed  # pymunk handles slower impacts unaided
         self.inertia = inertia  # its mass, or infinity if it rotates on a joint
-        self.pressed_planes: list[
-            ContactPlane
-        ] = []  # what it was touching already, and drove hard into
+        self.pressed_planes: list[ContactPlane] = []  # touched at the start, and driven into
         self.impact: SweepHit | None = None  # the hit at which it stopped
-        self.swept_by: dict[
-            SweptShape, tuple[ContactPlane, SweepHit]
-        ] = {}  # what turned into it: last and first
+        # By rotating obstacle that has hit this body: the last plane and the first hit.
+        self.swept_by: dict[SweptShape, tuple[ContactPlane, SweepHit]] = {}
 
     def gives_way_to(self, rival: Sweep, time: float) -> bool:
         """If either body is rotating, the lighter one is pushed."""
@@ -96,11 +93,8 @@ class BodySweep(Sweep):
         x, y, _, _ = self.shape.motion_at(end)
         gaps = [gap(self.shape, other, end) for other in self.obstacles]
         distance, nx, ny = min((found for found in gaps if found[0] > -0.02), default=(1, 0, 0))
-        return (
-            (x - nx * (distance + CONTACT_DEPTH), y - ny * (distance + CONTACT_DEPTH))
-            if distance < _NEAR
-            else (x, y)
-        )
+        inwards = distance + CONTACT_DEPTH
+        return (x - nx * inwards, y - ny * inwards) if distance < _NEAR else (x, y)
 
     def is_clear_of(self, other: SweptShape, end: float) -> bool:
         """Whether the body ends too far from `other` for pymunk to find their contact."""
@@ -157,9 +151,8 @@ class ContinuousSolver:
         self.dt = self.physics.world.dt
         colliders = self.colliders = self.physics.colliders
         self.start, self.moves, self.turns, self.is_forced, self.scripted_turns = motion
-        self.safe_distance = (
-            np.maximum(colliders.inner_radius * self.start.scale, 0.25) * _SAFETY_FACTOR
-        )
+        inner_radius = np.maximum(colliders.inner_radius * self.start.scale, 0.25)
+        self.safe_distance = inner_radius * _SAFETY_FACTOR
         self.arc_lengths = self._find_arc_lengths(solids_move)
         self.shapes: dict[int, SweptShape] = {}
         self.sweeps: dict[SweptShape, BodySweep] = {}
@@ -168,17 +161,11 @@ class ContinuousSolver:
         """How far rotation moves each collider. A body's slow turn is left to pymunk, as 0."""
         colliders, result = self.colliders, np.zeros(len(self.safe_distance))
         if len(indices := colliders.turnable_bodies):
-            lengths = (
-                radians_turned(self.turns[indices])
-                * colliders.corner_distance[indices]
-                * self.start.scale[indices]
-            )
+            radians = radians_turned(self.turns[indices])
+            lengths = radians * colliders.corner_distance[indices] * self.start.scale[indices]
             result[indices] = lengths * (lengths > self.safe_distance[indices])
-            if (
-                solids_move
-                and np.count_nonzero(result)
-                and len(indices := indices[lengths > _NEAR]) >= _CROWD
-            ):
+            indices = indices[lengths > _NEAR]
+            if solids_move and np.count_nonzero(result) and len(indices) >= _CROWD:
                 # In a tumbling heap, sweeping every pair is costly and makes no visible change.
                 origins = np.array(self.start[:2])[:, indices]
                 outer = colliders.outer_radius[indices] * self.start.scale[indices]
@@ -201,7 +188,7 @@ class ContinuousSolver:
             arcs = 0 if self.arc_lengths is None else 2 * self.arc_lengths[kinematics]
             np.maximum.at(pushed_distance, first, np.hypot(*self.moves[:, kinematics]) + arcs)
         boxes += pushed_distance * _OUTWARDS
-        sweeps = {index: self._sweep(index) for index in risky.tolist()}
+        sweeps = {i: self._sweep(i) for i in risky.tolist()}
         self._add_obstacles(risky, boxes, risky)
         if self.arc_lengths is not None:
             self._allow_for_rotation(sweeps, boxes, pushed_distance)
@@ -210,33 +197,28 @@ class ContinuousSolver:
         boxes += (np.hypot(*moves) + BODY_SLOP) * _OUTWARDS
         boxes -= np.concatenate([np.minimum(moves, 0), np.maximum(moves, 0)])
         self._add_walls(risky, boxes)
-        for body_number, sweep in enumerate(sweeps.values()):
-            depenetrate(
-                sweep, partial(self._widen_search, risky[[body_number]], boxes[:, [body_number]])
-            )
+        for number, sweep in enumerate(sweeps.values()):
+            depenetrate(sweep, partial(self._widen_search, risky[[number]], boxes[:, [number]]))
         solve_sweeps(self.sweeps, self.dt)
-        return {index: sweep for index, sweep in sweeps.items() if sweep.moved}
+        return {i: sweep for i, sweep in sweeps.items() if sweep.moved}
 
     def _allow_for_rotation(
         self, sweeps: dict[int, BodySweep], boxes: Any, pushed_distance: Any
     ) -> None:
         """Widens boxes and speed limits, since a body's rotation or a neighbour's may push it."""
-        arc_length_of = {
-            sweep.shape: self.arc_lengths.item(index) for index, sweep in sweeps.items()
-        }
-        for body_number, sweep in enumerate(sweeps.values()):
-            arc_length = max(
-                arc_length_of.get(shape, 0) for shape in (sweep.shape, *sweep.obstacles)
-            )
-            boxes[:, body_number] += 2 * arc_length * _OUTWARDS[:, 0]
-            if distance := arc_length + pushed_distance.item(body_number):
+        arc_length_of = {sweep.shape: self.arc_lengths.item(i) for i, sweep in sweeps.items()}
+        for number, sweep in enumerate(sweeps.values()):
+            shapes = sweep.shape, *sweep.obstacles
+            arc_length = max(arc_length_of.get(shape, 0) for shape in shapes)
+            boxes[:, number] += 2 * arc_length * _OUTWARDS[:, 0]
+            if distance := arc_length + pushed_distance.item(number):
                 sweep.max_speed = 2 * (math.hypot(sweep.vx, sweep.vy) + distance / self.dt)
 
     def _add_walls(self, bodies: Any, boxes: Any) -> None:
-        for index, box in zip(bodies.tolist(), boxes.T.tolist(), strict=True):
-            sweep = self._sweep(index)
+        for i, box in zip(bodies.tolist(), boxes.T.tolist(), strict=True):
+            sweep = self._sweep(i)
             for shape in self.physics.terrain_in(box):
-                self._add_obstacle(index, sweep, shape)
+                self._add_obstacle(i, sweep, shape)
         self._add_obstacles(bodies, boxes, self._non_bodies)
 
     def _add_obstacles(self, bodies: Any, boxes: Any, others: Any) -> None:
@@ -267,12 +249,8 @@ class ContinuousSolver:
 
     def _tunnelling_risks(self) -> Any:
         """The indices of the bodies that need a sweep. Also sets `boxes`, the swept bounds."""
-        colliders, moves, safe, arcs = (
-            self.colliders,
-            self.moves,
-            self.safe_distance,
-            self.arc_lengths,
-        )
+        colliders, moves = self.colliders, self.moves
+        safe, arcs = self.safe_distance, self.arc_lengths
         is_body = colliders.is_body & ~colliders.is_sensor
         squared_move, is_forced = moves[0] ** 2 + moves[1] ** 2, self.is_forced & is_body
         is_fast = (squared_move > safe**2) | is_forced
@@ -281,9 +259,8 @@ class ContinuousSolver:
         on_terrain = is_fast
         if self.physics.ground.cells:
             # A corner that sinks past a segment's centre line snags on the next segment's end.
-            on_terrain = is_fast | (
-                (colliders.corner_distance > 0) & (squared_move > SEGMENT_RADIUS**2)
-            )
+            has_corners = colliders.corner_distance > 0
+            on_terrain = is_fast | (has_corners & (squared_move > SEGMENT_RADIUS**2))
         if not on_terrain.any():
             return ()
         origins, outer = np.array(self.start[:2]), colliders.outer_radius * self.start.scale + 0.1
@@ -293,45 +270,36 @@ class ContinuousSolver:
         if len(non_bodies):  # a bounding circle is too loose for a long wall
             ends = self.physics.boxes_of(non_bodies)
             back = moves[:, non_bodies] * ~colliders.is_mover[non_bodies]
-            ends -= np.tile(
-                np.array(colliders.poses()[:2])[:, non_bodies] - origins[:, non_bodies] - back,
-                (2, 1),
-            )
-            self.boxes[:, non_bodies] = ends - np.concatenate(
-                [np.maximum(back, 0), np.minimum(back, 0)]
-            )
+            end_origins = np.array(colliders.poses()[:2])[:, non_bodies]
+            ends -= np.tile(end_origins - origins[:, non_bodies] - back, (2, 1))
+            stretch = np.concatenate([np.maximum(back, 0), np.minimum(back, 0)])
+            self.boxes[:, non_bodies] = ends - stretch
         if arcs is not None:
             margin = np.where(is_body, np.minimum(arcs, 2 * outer), arcs)
             self.boxes += margin * _OUTWARDS
         bodies, fast = np.flatnonzero(is_body), np.flatnonzero(is_fast & is_body)
         risky = np.zeros(len(safe), bool)
-        for searchers, others in (
-            (fast, non_bodies),
-            (bodies, non_bodies[is_fast[non_bodies] | moves[:, non_bodies].any(axis=0)]),
-        ):
+        moving_solids = non_bodies[is_fast[non_bodies] | moves[:, non_bodies].any(axis=0)]
+        for searchers, others in ((fast, non_bodies), (bodies, moving_solids)):
             first, second = self._pairs(searchers, others)
-            risky[
-                first[self.is_forced[first] | (self._relative_travel(first, second) > safe[first])]
-            ] = True
+            is_too_far = self._relative_travel(first, second) > safe[first]
+            risky[first[self.is_forced[first] | is_too_far]] = True
         if self.physics.ground.cells:
             edges = self.physics.ground.edges_over
             near = np.flatnonzero(on_terrain & is_body).tolist()
-            risky[[index for index in near if any(edges(self.boxes[:, index].tolist()))]] = True
+            risky[[i for i in near if any(edges(self.boxes[:, i].tolist()))]] = True
         if len(fast):
             body_moves = moves[:, index_of(bodies)]
-            max_relative = np.maximum(
-                body_moves - body_moves.min(axis=1)[:, None],
-                body_moves.max(axis=1)[:, None] - body_moves,
-            )
+            # Bodies that all move alike cannot tunnel through each other, however fast they go.
+            low, high = body_moves.min(axis=1)[:, None], body_moves.max(axis=1)[:, None]
+            max_relative = np.maximum(body_moves - low, high - body_moves)
             if arcs is not None:
                 max_relative += arcs[bodies] + arcs[bodies].max()
-            outliers = bodies[
-                (max_relative**2).sum(axis=0) > (safe[bodies] + safe[bodies].min()) ** 2
-            ]
+            safe_travel = safe[bodies] + safe[bodies].min()
+            outliers = bodies[(max_relative**2).sum(axis=0) > safe_travel**2]
             first, second = self._pairs(outliers[is_fast[outliers]], outliers)
-            crossing = (self._relative_travel(first, second) > safe[first] + safe[second]) & (
-                first != second
-            )
+            is_too_far = self._relative_travel(first, second) > safe[first] + safe[second]
+            crossing = is_too_far & (first != second)
             risky[first[crossing]] = risky[second[crossing]] = True
         return np.flatnonzero(risky)
 
@@ -342,33 +310,24 @@ class ContinuousSolver:
     def _relative_travel(self, first: Any, second: Any) -> Any:
         """An upper bound on how far each pair of colliders can close in this tick."""
         closing = np.hypot(*(self.moves[:, first] - self.moves[:, second]))
-        return (
-            closing
-            if self.arc_lengths is None
-            else closing + self.arc_lengths[first] + self.arc_lengths[second]
-        )
+        arcs = self.arc_lengths
+        return closing if arcs is None else closing + arcs[first] + arcs[second]
 
     def shape_at(self, index: int) -> SweptShape:
         if index not in self.shapes:
             x, y, angle, scale, mirror = (part.item(index) for part in self.start)
             proxy, turn, dt = self.colliders.at(index), self.turns.item(index), self.dt
             velocity = complex(self.moves.item(0, index), self.moves.item(1, index)) / dt
-            is_rotating, arc = (
-                self.arc_lengths is not None and self.arc_lengths.item(index) > MIN_ARC_LENGTH,
-                None,
-            )
+            arc, lengths = None, self.arc_lengths
+            is_rotating = lengths is not None and lengths.item(index) > MIN_ARC_LENGTH
             if proxy.is_body and turn and self.colliders.corner_distance.item(index):
                 centre = self.physics.centre_of_mass(proxy.record, angle)
                 scripted = 0 if self.scripted_turns is None else self.scripted_turns.item(index)
                 spin = math.radians(turn) / dt
                 # Spin is about the centre of mass, but a rule's turn is about the origin.
                 arms = Arm(centre, 0, math.radians(scripted) / dt), Arm(-centre, 0, spin)
-                arc = Arc(
-                    transformed(proxy.pieces, angle, scale, mirror) if is_rotating else (),
-                    spin,
-                    arms,
-                    dt,
-                )
+                pieces = transformed(proxy.pieces, angle, scale, mirror) if is_rotating else ()
+                arc = Arc(pieces, spin, arms, dt)
                 velocity += arc.chord_velocity
             elif is_rotating:
                 arc = arc_of(self.physics, proxy)
@@ -385,10 +344,8 @@ class ContinuousSolver:
         shape = self.shape_at(index)
         if shape not in self.sweeps:
             vx, vy = (self.moves[:, index] / self.dt).tolist()
-            body, shape.skin = (
-                self.joints.pymunk_bodies[shape.proxy],
-                self.safe_distance.item(index) / 2,
-            )
+            body = self.joints.pymunk_bodies[shape.proxy]
+            shape.skin = self.safe_distance.item(index) / 2
             inertia = math.inf if shape.arc and body.constraints else body.mass
             self.sweeps[shape] = BodySweep(shape, vx, vy, shape.skin / self.dt, inertia)
         return self.sweeps[shape]

@@ -44,11 +44,8 @@ def depenetrate(
         hits = _cast_interior_point(shape, move, inside)
         dx, dy = (part * (hits[0].time if hits else 1) for part in move)
         hits = sweep.translate(0, dx, dy, [_clear_part(shape, o) for o in sweep.obstacles]) or hits
-        blockers = (
-            [*blockers, *(ContactPlane(hit.nx, hit.ny, 0, hit.other) for hit in hits)]
-            if hits
-            else []
-        )
+        new_blockers = [ContactPlane(hit.nx, hit.ny, 0, hit.other) for hit in hits]
+        blockers = blockers + new_blockers if hits else []
     # Still stuck. Walls that the shape overlaps cannot block it, so add a dot that they can block.
     shape.pieces = _with_dot(shape.pieces)
     if shape.arc:
@@ -91,14 +88,12 @@ def _overlap_planes(shape: SweptShape, other: SweptShape) -> Iterable[ContactPla
     """A plane for each overlapping pair of pieces. Here `min_speed` holds the depth, in px."""
     (x, y), walls = _offset(shape, other), other.pieces_at(0)
     for piece in shape.pieces_at(0):
-        middle_x, middle_y = piece.centre
+        cx, cy = piece.centre
         for wall in nearby_pieces(piece, walls, x, y, 0, 0, 0):
             depth, nx, ny = minkowski_difference(piece, wall).separation(x, y)
             if depth >= -TOUCH_DEPTH:
                 continue
-            centre_gap, ax, ay = minkowski_difference(_DOT, wall).separation(
-                x + middle_x, y + middle_y
-            )
+            centre_gap, ax, ay = minkowski_difference(_DOT, wall).separation(x + cx, y + cy)
             if centre_gap > -_DOT.radius and nx * ax + ny * ay < TOUCH_DEPTH:
                 # The shortest way out is through or along the wall. Exit on the centre's side.
                 nx, ny = ax, ay

@@ -55,25 +55,17 @@ class Seams:
     def find(self, poses: Any, sizes: Any) -> dict[Proxy, list[Seam]]:
         """The seams near each body. `poses` has rows x, y and angle; `sizes` scale and mirror."""
         colliders, ground = self.colliders, self.physics.ground
-        bodies, body_index, kinematics = (
-            colliders.bodies,
-            colliders.body_index,
-            colliders.kinematics,
-        )
+        bodies, kinematics = colliders.bodies, colliders.kinematics
         near: dict[Proxy, list[Seam]] = {}
         if not (len(kinematics) and len(bodies)):
             return near
-        self._update_corners(
-            np.concatenate([poses.take(kinematics, axis=1), sizes.take(kinematics, axis=1)])
-        )
-        centres, radii = (
-            poses[:2, body_index],
-            colliders.outer_radius[body_index] * sizes[0, body_index] + _NEAR,
-        )
+        self._update_corners(np.concatenate([a.take(kinematics, axis=1) for a in (poses, sizes)]))
+        indices = colliders.body_index
+        centres = poses[:2, indices]
+        radii = colliders.outer_radius[indices] * sizes[0, indices] + _NEAR
         all_centres = np.concatenate([centres.min(axis=1), centres.max(axis=1)])[:, None]
-        if not (
-            ground.cells or len(overlaps(all_centres + radii.max() * _OUTWARDS, self._points)[0])
-        ):
+        around_all = all_centres + radii.max() * _OUTWARDS
+        if not (ground.cells or len(overlaps(around_all, self._points)[0])):
             return near
         boxes = np.concatenate([centres - radii, centres + radii])
         numbers, corners = overlaps(boxes, self._points)
@@ -97,8 +89,8 @@ class Seams:
         if self._corners is None:
             corners = [
                 (*corner, number)
-                for number, index in enumerate(colliders.kinematics.tolist())
-                for piece in colliders.at(index).pieces
+                for number, i in enumerate(colliders.kinematics.tolist())
+                for piece in colliders.at(i).pieces
                 if not piece.radius
                 for corner in piece.corners
             ]
@@ -107,9 +99,8 @@ class Seams:
             return
         owners = Pose(*poses[:, self._corners[2].astype(np.intp)])
         self._points = np.tile(np.add(owners[:2], owners.apply(*self._corners[:2])), (2, 1))
-        self._boxes = colliders.extents_of(Pose(*poses), colliders.kinematics) + np.tile(
-            poses[:2], (2, 1)
-        )
+        extents = colliders.extents_of(Pose(*poses), colliders.kinematics)
+        self._boxes = extents + np.tile(poses[:2], (2, 1))
         if self._cache:
             moved = (poses != self._poses).any(axis=0)
             swept = np.hstack([before[:, moved], self._boxes[:, moved]]) + _NEAR * _OUTWARDS
@@ -124,10 +115,8 @@ class Seams:
         colliders, x, y = self.colliders, point.real, point.imag
         box = x - _NEAR, y - _NEAR, x + _NEAR, y + _NEAR
         numbers = overlaps(np.reshape(box, (4, 1)), self._boxes)[1].tolist()
-        near = [
-            SweptShape.still(colliders.at(colliders.kinematics[n]), self._poses[:, n])
-            for n in numbers
-        ]
+        proxies = map(colliders.at, colliders.kinematics[numbers].tolist())
+        near = list(map(SweptShape.still, proxies, self._poses[:, numbers].T))
         near = [t for t in near + self.physics.terrain_in(box) if body.mask & t.proxy.group]
         if sum(len(shape.pieces) for shape in near) < 2:
             return None
@@ -148,10 +137,8 @@ class Seams:
         probe = self.physics.probe(0, 0)
         for solid in solids:
             x, y, _, _ = solid.motion_at(0)
-            if (
-                solid.proxy.pieces
-                and separation(probe, solid, sample.real - x, sample.imag - y)[0] < 0
-            ):
+            dx, dy = sample.real - x, sample.imag - y
+            if solid.proxy.pieces and separation(probe, solid, dx, dy)[0] < 0:
                 return True
         return self.physics.ground.slab_at(sample.real, sample.imag, by_oneway) is not None
 
@@ -165,11 +152,8 @@ def _faces_through(shape: SweptShape, point: complex) -> Iterator[tuple[complex,
             length = abs(side)
             local = (point - start) / (side / length)
             if abs(local.imag) <= _FLUSH and -_FLUSH <= local.real <= length + _FLUSH:
-                samples = [
-                    s
-                    for s in (local.real - _SAMPLE_OFFSET, local.real + _SAMPLE_OFFSET)
-                    if 0 < s < length
-                ]
+                either_side = local.real - _SAMPLE_OFFSET, local.real + _SAMPLE_OFFSET
+                samples = [along for along in either_side if 0 < along < length]
                 for along in samples or [length / 2]:
                     yield start + side * along / length, side / length * -1j
 
@@ -200,15 +184,13 @@ def correct_contact(
         samples = [pair[side] + (normal - nearest) * radius for pair in ends]
         heights = [_dot(sample - point, nearest) for sample in samples]
         if is_oneway:
-            closing = _dot(
-                complex(*(arbiter.bodies[1 - side].velocity - shape.body.velocity)), nearest
-            )
+            relative_velocity = arbiter.bodies[1 - side].velocity - shape.body.velocity
+            closing = _dot(complex(*relative_velocity), nearest)
             if -min(heights) > max(closing, 0) * dt + BODY_SLOP + floor_depth:
                 return  # the body is passing through a one-way solid
         for each, sample, height in zip(contact.points, samples, heights, strict=True):
-            on_body, on_solid = (
-                pymunk.Vec2d(p.real, p.imag) for p in (sample, sample - nearest * height)
-            )
+            surface = sample - nearest * height
+            on_body, on_solid = (pymunk.Vec2d(p.real, p.imag) for p in (sample, surface))
             each.point_a, each.point_b = (on_solid, on_body) if side else (on_body, on_solid)
             each.distance = height
         contact.normal = pymunk.Vec2d(nearest.real, nearest.imag) * sign

@@ -11,6 +11,7 @@ from engine.errors import Invalid
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.joints import Joint
+from engine.geometry.curves import Point
 from engine.geometry.pose import IDENTITY, Pose
 from engine.saving.validation import numbers, rows_in
 from engine.world.entities import Record, pose_of
@@ -60,10 +61,8 @@ class JointConstraints:
 
     def allows_overlap(self, a: Proxy, b: Proxy) -> bool:
         """Whether a joint turns off collision between these two colliders."""
-        return (
-            bool(self._overlapping_pairs)
-            and self._overlapping_pairs[frozenset((a.record, b.record))] > 0
-        )
+        pairs = self._overlapping_pairs
+        return bool(pairs) and pairs[frozenset((a.record, b.record))] > 0
 
     def detach(self, removed: list[Proxy]) -> None:
         """Removes the constraints on these proxies before their bodies leave the space."""
@@ -99,14 +98,9 @@ class JointConstraints:
 
     def _limit_stiffness(self) -> None:
         """Caps stiffness, since springs too stiff for the time step gain energy without end."""
-        springs = {
-            row: link.constraints[0]
-            for row, link in self.links.items()
-            if link.definition[1] == "spring"
-        }
-        spring_counts = Counter(
-            body for spring in springs.values() for body in (spring.a, spring.b)
-        )
+        links = self.links.items()
+        springs = {r: link.constraints[0] for r, link in links if link.definition[1] == "spring"}
+        spring_counts = Counter(body for each in springs.values() for body in (each.a, each.b))
         for row, spring in springs.items():
             assert isinstance(spring, pymunk.DampedSpring)
             inverse_mass = sum(
@@ -114,9 +108,8 @@ class JointConstraints:
                 * (1 / body.mass + (anchor - body.center_of_gravity).length_squared / body.moment)
                 for body, anchor in ((spring.a, spring.anchor_a), (spring.b, spring.anchor_b))
             )
-            spring.stiffness = min(
-                self.store.views[row].stiffness, 1 / inverse_mass / self.world.dt**2
-            )
+            stable = 1 / inverse_mass / self.world.dt**2
+            spring.stiffness = min(self.store.views[row].stiffness, stable)
 
     def _remove_constraints(self, link: _Link) -> None:
         if link.constraints:
@@ -184,26 +177,18 @@ class JointConstraints:
         if second and (second is first or by_row.get(second.row) not in self.pymunk_bodies):
             raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")
         angle = pose_of(second, rewind).angle - pose_of(first, rewind).angle
-        points = (
-            _to_local(first, anchor, rewind),
-            _to_local(second, anchor, rewind),
-            _to_local(second, end, rewind),
+        ends = (first, anchor), (second, anchor), (second, end)
+        on_first, start, far_end = (_to_local(entity, point, rewind) for entity, point in ends)
+        return _Link(
+            record, definition, first, second, on_first, start, far_end, math.radians(angle)
         )
-        return _Link(record, definition, first, second, *points, math.radians(angle))
 
-    def _entity_at(
-        self, point: tuple[float, float], excluded: Record | None, bodies_only: bool
-    ) -> Record | None:
+    def _entity_at(self, point: Point, excluded: Record | None, bodies_only: bool) -> Record | None:
         """The newest body at the point, or else the newest solid collider."""
         physics = self.physics
-        found = [
-            shape.proxy for shape in physics.touching(physics.probe(*point), *point, _PICK_RADIUS)
-        ]
-        found = [
-            p
-            for p in found
-            if p in self.pymunk_bodies and p.record is not excluded and not p.response
-        ]
+        shapes = physics.touching(physics.probe(*point), *point, _PICK_RADIUS)
+        proxies = (shape.proxy for shape in shapes if shape.proxy in self.pymunk_bodies)
+        found = [proxy for proxy in proxies if proxy.record is not excluded and not proxy.response]
         best = max(found, key=lambda proxy: (proxy.is_body, proxy.record.serial), default=None)
         return best.record if best and (best.is_body or not bodies_only) else None
 
@@ -254,7 +239,7 @@ class JointConstraints:
                 self.world.events.append(Event("snap", [link.record], None, {"force": force}))
 
 
-def _to_world(pose: Pose, point: tuple[float, float]) -> tuple[float, float]:
+def _to_world(pose: Pose, point: Point) -> Point:
     dx, dy = pose.apply(*point)
     return pose.x + dx, pose.y + dy
 

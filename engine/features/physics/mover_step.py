@@ -34,8 +34,8 @@ def predicted_poses(physics: PhysicsWorld) -> Pose:
         return end
     dry_run, x, y = MoverStep(physics), end.x.copy(), end.y.copy()
     dry_run.solve(lambda *_: None)
-    for index in carried.tolist():
-        x[index], y[index], _, _ = dry_run.shape_at(index).motion_at(dry_run.dt)
+    for i in carried.tolist():
+        x[i], y[i], _, _ = dry_run.shape_at(i).motion_at(dry_run.dt)
     return end._replace(x=x, y=y)
 
 
@@ -69,16 +69,16 @@ class MoverStep:
             self._write_back(sweep)
         if moved and self.carriers is not None and self.physics.bodies:
             self.physics.bodies.rewrite_nested()
-        for index, other in overlap_pairs:
-            self._report_overlap(index, other)
+        for i, other in overlap_pairs:
+            self._report_overlap(i, other)
 
     def solve(self, report: Report) -> list[tuple[int, int | SweptShape]]:
         """Sweeps the movers without changing the world. Returns the overlap pairs."""
         overlap_pairs = self._find_pairs()
         if self.physics.ground.cells:
             overlap_pairs += self._find_terrain_pairs()
-        for index in self.colliders.platformers.tolist():
-            platformer = self._sweep(index)
+        for i in self.colliders.platformers.tolist():
+            platformer = self._sweep(i)
             assert isinstance(platformer, PlatformerSweep)
             platformer.obstacles = {}
             self._widen_search(platformer, platformer.search_margin)
@@ -97,10 +97,8 @@ class MoverStep:
         proxy = other.proxy if isinstance(other, SweptShape) else self.colliders.at(other)
         if pair_of(self.colliders.at(index), proxy) in self.contacts.touching:
             return
-        a, b = (
-            self.shape_at(index),
-            other if isinstance(other, SweptShape) else self.shape_at(other),
-        )
+        a = self.shape_at(index)
+        b = other if isinstance(other, SweptShape) else self.shape_at(other)
         hit = first_overlap(a, b, self.dt) if b.pieces else SweepHit(0, 0, -1, 0, b)
         if hit:
             self._report(a, hit, False)
@@ -153,11 +151,10 @@ class MoverStep:
         return first[differ], second[differ]
 
     def _max_detours(self, reach: Any) -> Any:
-        """How far each collider may stray from its straight path, by its own or a carrier's
-        hits."""
+        """How far each collider's own hits, or its carriers', may take it off its straight path."""
         detours = np.zeros(len(reach))
-        for index, legs in self.body_paths.items():
-            detours[index] = max(math.dist(leg[1:3], self.start_xy[:, index]) for leg in legs)
+        for i, legs in self.body_paths.items():
+            detours[i] = max(math.dist(leg[1:3], self.start_xy[:, i]) for leg in legs)
         if self.carriers is not None:
             inherited = detours + 2 * reach * self.colliders.is_mover
             below = np.flatnonzero(self.carriers >= 0)
@@ -173,23 +170,19 @@ class MoverStep:
         colliders, physics = self.colliders, self.physics
         overlap_pairs: list[tuple[int, int | SweptShape]] = []
         selector_bits, rule_bits = physics.terrain_contact_bits()
-        is_reported = (
-            colliders.rule_bits & selector_bits | colliders.selector_bits & rule_bits != 0
-        ) & ~colliders.is_driven
-        for index in np.flatnonzero(
-            (colliders.is_mover & ~colliders.is_platformer) | is_reported
-        ).tolist():
-            near = physics.terrain_in(tuple(self.boxes[:, index].tolist()))
-            if colliders.is_mover[index]:
+        is_reported = colliders.rule_bits & selector_bits | colliders.selector_bits & rule_bits != 0
+        is_reported &= ~colliders.is_driven
+        is_plain_mover = colliders.is_mover & ~colliders.is_platformer
+        for i in np.flatnonzero(is_plain_mover | is_reported).tolist():
+            near = physics.terrain_in(tuple(self.boxes[:, i].tolist()))
+            if colliders.is_mover[i]:
                 if near:
-                    self._sweep(index).obstacles.update(dict.fromkeys(near))
+                    self._sweep(i).obstacles.update(dict.fromkeys(near))
                 continue
-            if not near and (slab := physics.ground.slab_at(*self.start_xy[:, index].tolist())):
+            if not near and (slab := physics.ground.slab_at(*self.start_xy[:, i].tolist())):
                 near = [SweptShape(physics.proxy_of(slab), (0, 0, 0, 0, 0), ())]
-            proxy = colliders.at(index)
-            overlap_pairs += [
-                (index, t) for t in near if self.contacts.has_listener(proxy, t.proxy)
-            ]
+            proxy = colliders.at(i)
+            overlap_pairs += [(i, t) for t in near if self.contacts.has_listener(proxy, t.proxy)]
         return overlap_pairs
 
     def _widen_search(self, sweep: Sweep, distance: float) -> None:
@@ -199,24 +192,17 @@ class MoverStep:
         sweep.max_speed += distance / self.dt
         for other in overlaps(self.boxes[:, [index]], self.boxes)[1].tolist():
             proxy = self.colliders.at(other)
-            if (
-                not proxy.sensor
-                and proxy.collides_with(sweep.shape.proxy)
-                and sweep.is_blocked_by(proxy.oneway)
-            ):
+            is_solid = not proxy.sensor and sweep.is_blocked_by(proxy.oneway)
+            if is_solid and proxy.collides_with(sweep.shape.proxy):
                 sweep.obstacles[self._obstacle(other)] = None
         terrain = self.physics.terrain_in(tuple(self.boxes[:, index].tolist()))
-        sweep.obstacles.update(
-            {shape: None for shape in terrain if sweep.is_blocked_by(bool(shape.up))}
-        )
+        sweep.obstacles.update({t: None for t in terrain if sweep.is_blocked_by(bool(t.up))})
 
     def _carrier(self, index: int) -> int:
         """The index of the nearest mover or body ancestor, or -1. Nothing carries a body."""
-        return (
-            -1
-            if self.carriers is None or self.colliders.is_body[index]
-            else self.carriers.item(index)
-        )
+        if self.carriers is None or self.colliders.is_body[index]:
+            return -1
+        return int(self.carriers.item(index))
 
     def shape_at(self, index: int) -> SweptShape:
         if index not in self.shapes:
@@ -230,24 +216,14 @@ class MoverStep:
         """The collider moving unobstructed or, with `is_at_end`, resting at its end position."""
         start, dt = self.end_xy if is_at_end else self.start_xy, self.dt
         x, y = start.item(0, index), start.item(1, index)
-        leg = (
-            0.0,
-            x,
-            y,
-            (self.end_xy.item(0, index) - x) / dt,
-            (self.end_xy.item(1, index) - y) / dt,
-        )
+        vx, vy = (self.end_xy.item(0, index) - x) / dt, (self.end_xy.item(1, index) - y) / dt
         _, _, angle, scale, mirror = self.end_poses
-        shape = SweptShape.of(
-            self.colliders.at(index), leg, angle.item(index), scale.item(index), mirror.item(index)
-        )
+        orientation = angle.item(index), scale.item(index), mirror.item(index)
+        shape = SweptShape.of(self.colliders.at(index), (0.0, x, y, vx, vy), *orientation)
         if shape.up:
             shape.at_start = self.physics.shape_of(shape.proxy, rewind=1)
-        if (
-            self.arc_lengths is not None
-            and not is_at_end
-            and self.arc_lengths.item(index) > MIN_ARC_LENGTH
-        ):
+        lengths = self.arc_lengths
+        if lengths is not None and not is_at_end and lengths.item(index) > MIN_ARC_LENGTH:
             shape.arc = arc_of(self.physics, shape.proxy)
         return shape
 
@@ -300,10 +276,9 @@ class MoverStep:
             else:
                 shape.legs[0] = (*shape.legs[0][:3], vx, vy)  # avoids a rounding error
             state = shape, vx, vy, self.reach.item(index) / self.dt * 1.001 + 1e-6
-            is_walker = self.colliders.is_platformer[index]
-            sweep = self.sweeps[shape] = (
-                PlatformerSweep(self.physics, *state) if is_walker else Sweep(*state)
-            )
+            is_platformer = self.colliders.is_platformer[index]
+            sweep = PlatformerSweep(self.physics, *state) if is_platformer else Sweep(*state)
+            self.sweeps[shape] = sweep
             self._indices[shape] = index
             carrier = self._mover_above(index) if record.parent else None
             if isinstance(sweep, PlatformerSweep) and sweep.ground:
@@ -329,9 +304,8 @@ class MoverStep:
         sweep.carry(0, *(part if abs(part) > _ROUNDING else 0 for part in change))
 
     def _report(self, shape: SweptShape, hit: SweepHit, bounced: bool) -> None:
-        self.contacts.add_hit(
-            hit.time, shape.proxy, hit.other.proxy, hit.nx, hit.ny, hit.speed, bounced
-        )
+        time, nx, ny, speed, other, _, _ = hit
+        self.contacts.add_hit(time, shape.proxy, other.proxy, nx, ny, speed, bounced)
 
     def _write_back(self, sweep: Sweep) -> None:
         """Stores a sweep's result in the entity's columns, in its parent's space."""

@@ -62,32 +62,23 @@ def resolve_placements(physics: PhysicsWorld, changed: Rows, far: Rows) -> list[
 def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
     """Lets rescaled solids push driven colliders aside. Returns the indices of those pushed."""
     colliders, start = physics.colliders, np.array(physics.colliders.poses(rewind=1))
-    before, now = (
-        np.array(physics.teleports.last_poses(colliders.rows[indices])),
-        start[:, indices],
-    )
+    before = np.array(physics.teleports.last_poses(colliders.rows[indices]))
+    now = start[:, indices]
     is_scaled = (before[3] != now[3]) & (before[4] == now[4])
     indices, before, now = indices[is_scaled], before[:, is_scaled], now[:, is_scaled]
     before[2] = now[2]
-    travel = (
-        np.hypot(*(now - before)[:2]) + abs(now[3] - before[3]) * colliders.outer_radius[indices]
-    )
+    growth = abs(now[3] - before[3]) * colliders.outer_radius[indices]
+    travel = np.hypot(*(now - before)[:2]) + growth
     boxes = physics.boxes(rewind=1)
     swept = boxes[:, indices] + np.array([-travel, -travel, travel, travel])
     driven_numbers, solid_numbers = overlaps(boxes[:, colliders.driven], swept)
     pushed = []
     for driven_number in np.unique(driven_numbers).tolist():
-        index, near = (
-            colliders.driven.item(driven_number),
-            solid_numbers[driven_numbers == driven_number].tolist(),
-        )
+        index = colliders.driven.item(driven_number)
+        near = solid_numbers[driven_numbers == driven_number].tolist()
         scaled = {colliders.at(indices.item(n)): (before[:, n], now[:, n]) for n in near}
-        if _push_one(
-            physics,
-            SweptShape.still(colliders.at(index), start[:, index]),
-            scaled,
-            travel[near].max(),
-        ):
+        shape = SweptShape.still(colliders.at(index), start[:, index])
+        if _push_one(physics, shape, scaled, travel[near].max()):
             pushed.append(index)
     return pushed
 
@@ -99,17 +90,12 @@ def _push_one(
     start = x, y = shape.motion_at(0)[:2]
     walls = _walls_near(physics, shape, box_at(shape, x, y, travel))
     walls = [wall for wall in walls if wall.proxy not in scaled]
-    scaled = {
-        p: ends
-        for p, ends in scaled.items()
-        if _blocks(physics, SweptShape.still(p, ends[0]), shape)
-    }
+    old_shapes = {proxy: SweptShape.still(proxy, ends[0]) for proxy, ends in scaled.items()}
+    scaled = {p: ends for p, ends in scaled.items() if _blocks(physics, old_shapes[p], shape)}
     stride = max(min(map(thickness, shape.pieces), default=0) / 4, 0.25)
     slop = BODY_SLOP if shape.proxy.is_body else TOUCH_DEPTH
     for fraction in np.linspace(0, 1, min(math.ceil(travel / stride), _MOST_STEPS) + 1)[1:]:
-        moving = [
-            SweptShape.still(proxy, a + (b - a) * fraction) for proxy, (a, b) in scaled.items()
-        ]
+        moving = [SweptShape.still(p, a + (b - a) * fraction) for p, (a, b) in scaled.items()]
         sweep = _PlacementSweep(shape.proxy, shape.pieces, x, y, walls + moving)
         if any(gap(sweep.shape, wall, 0)[0] < -slop for wall in moving):
             depenetrate(sweep)
@@ -145,9 +131,8 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
         proxy, was = colliders.at(indices.item(number)), Pose(*before[:, number].tolist())
         pieces = transformed(outlines.get(proxy.record) or proxy.pieces, *was[2:])
         old_shape = SweptShape(proxy, (0, was.x, was.y, 0, 0), pieces)
-        is_buried[number] = not _grow_into_place(
-            physics, old_shape, SweptShape.still(proxy, now[:, number])
-        )
+        new_shape = SweptShape.still(proxy, now[:, number])
+        is_buried[number] = not _grow_into_place(physics, old_shape, new_shape)
     return indices[is_buried | ((differs[0] | differs[1]) & ~is_reshaped)]
 
 
@@ -175,34 +160,30 @@ def _grow_into_place(physics: PhysicsWorld, old: SweptShape, new: SweptShape) ->
     if not new.pieces:
         return True
     proxy, (x, y, _, _), (old_x, old_y, _, _) = new.proxy, new.motion_at(0), old.motion_at(0)
-    (hx, hy), (ox, oy) = (
-        interior_point(new.pieces),
-        interior_point(old.pieces) if old.pieces else (0, 0),
-    )
-    middle_x, middle_y = old_x + ox, old_y + oy
+    new_ix, new_iy = interior_point(new.pieces)
+    old_ix, old_iy = interior_point(old.pieces) if old.pieces else (0, 0)
+    middle_x, middle_y = old_x + old_ix, old_y + old_iy
     if physics.ground.slab_at(middle_x, middle_y):
         return False
-    offset = x + hx - middle_x, y + hy - middle_y
+    offset = x + new_ix - middle_x, y + new_iy - middle_y
     walls = _walls_near(physics, old, box_at(new, x, y, math.hypot(*offset)))
     slop = BODY_SLOP if proxy.is_body else TOUCH_DEPTH
-    if not shape_cast(physics.probe(0, 0), middle_x, middle_y, *offset, walls, 0) and all(
-        gap(new, wall, 0)[0] >= -slop for wall in walls
-    ):
+    is_reachable = not shape_cast(physics.probe(0, 0), middle_x, middle_y, *offset, walls, 0)
+    if is_reachable and all(gap(new, wall, 0)[0] >= -slop for wall in walls):
         return True
-    walls = _walls_near(
-        physics, old, box_at(new, x, y, math.hypot(*offset) + 2 * reach(new.pieces))
-    )
-    centred = tuple(piece.translated(-hx, -hy) for piece in new.pieces)
+    margin = math.hypot(*offset) + 2 * reach(new.pieces)
+    walls = _walls_near(physics, old, box_at(new, x, y, margin))
+    centred = tuple(piece.translated(-new_ix, -new_iy) for piece in new.pieces)
     for fraction in _GROWTH_STEPS:
         pieces = tuple(piece.transformed(0, fraction, 1) for piece in centred)
         sweep = _PlacementSweep(proxy, pieces, middle_x, middle_y, walls)
         depenetrate(sweep)
         middle_x, middle_y, _, _ = sweep.shape.motion_at(0)
-    sweep.vx, sweep.vy = x + hx - middle_x, y + hy - middle_y
+    sweep.vx, sweep.vy = x + new_ix - middle_x, y + new_iy - middle_y
     sweep.redirect(0, middle_x, middle_y, sweep.vx, sweep.vy)
     solve_sweeps({sweep.shape: sweep}, 1)
     middle_x, middle_y, _, _ = sweep.shape.motion_at(1)
-    physics.translate(proxy.record, middle_x - hx - x, middle_y - hy - y)
+    physics.translate(proxy.record, middle_x - new_ix - x, middle_y - new_iy - y)
     return True
 
 
@@ -225,29 +206,21 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
     start = colliders.poses(rewind=1)
     interior_points = colliders.interior_points(start)
     if not physics.ground.cells:
-        points, walls = (
-            np.tile(interior_points[:, indices], (2, 1)),
-            physics.boxes()[:, colliders.kinematics],
-        )
+        points = np.tile(interior_points[:, indices], (2, 1))
+        walls = physics.boxes()[:, colliders.kinematics]
         indices = np.unique(indices[overlaps(points, walls)[0]])
-    for index in indices.tolist():
-        proxy, middle = (
-            colliders.at(index),
-            (interior_points.item(0, index), interior_points.item(1, index)),
-        )
+    for i in indices.tolist():
+        proxy, middle = (colliders.at(i), (interior_points.item(0, i), interior_points.item(1, i)))
         shape, probe = physics.shape_of(proxy), physics.probe(*middle)
-        x, y, probe.proxy = start.x.item(index), start.y.item(index), proxy
-        if _overlapped_walls(physics, probe, *middle):
+        x, y, probe.proxy = start.x.item(i), start.y.item(i), proxy
+        if _walls_at(physics, probe, *middle):
             _move_out(physics, shape, x, y, _FURTHEST_EXIT)
-        elif any(
-            not wall.proxy.pieces
-            for wall in _overlapped_walls(physics, shape, x, y, -_BURIED_DEPTH)
-        ):
-            furthest = 4 * colliders.outer_radius.item(index) * start.scale.item(index)
+        elif any(not w.proxy.pieces for w in _walls_at(physics, shape, x, y, -_BURIED_DEPTH)):
+            furthest = 4 * colliders.outer_radius.item(i) * start.scale.item(i)
             _move_out(physics, shape, x, y, furthest, middle)
 
 
-def _overlapped_walls(
+def _walls_at(
     physics: PhysicsWorld, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH
 ) -> list[SweptShape]:
     found = physics.touching(shape, x, y, margin)
@@ -267,21 +240,15 @@ def _move_out(
     `middle` is its interior point, if that is still in the open. Then it goes through no wall.
     """
     distance = 1.0
-    room_by_direction = {
-        direction: physics.free_distance(shape.proxy, middle, direction, furthest)
-        if middle
-        else furthest
+    rooms = [
+        physics.free_distance(shape.proxy, middle, direction, furthest) if middle else furthest
         for direction in _EXIT_DIRECTIONS
-    }
+    ]
     while distance < furthest:
-        for dx, dy in (
-            (distance * ex, distance * ey)
-            for (ex, ey), room in room_by_direction.items()
-            if distance < room
-        ):
-            if physics.slab_containing(shape, x + dx, y + dy) or _overlapped_walls(
-                physics, shape, x + dx, y + dy
-            ):
+        for (ux, uy), room in zip(_EXIT_DIRECTIONS, rooms, strict=True):
+            dx, dy = distance * ux, distance * uy
+            there = shape, x + dx, y + dy
+            if distance >= room or physics.slab_containing(*there) or _walls_at(physics, *there):
                 continue
             walls = physics.walls_in(box_at(shape, x + dx, y + dy, distance), shape.proxy)
             back = shape_cast(shape, x + dx, y + dy, -dx, -dy, walls, 0)

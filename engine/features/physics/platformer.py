@@ -170,11 +170,8 @@ class Jump:
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         for record in target_records(self.target, context):
-            record.set(
-                "platformer.jump_wait",
-                max(record.get("platformer.buffer"), scene.dt),
-                scene.world.place,
-            )
+            buffer = max(record.get("platformer.buffer"), scene.dt)
+            record.set("platformer.jump_wait", buffer, scene.world.place)
             record.set("platformer.can_cut", False, scene.world.place)
 
 

@@ -53,10 +53,8 @@ class _Controller:
         if character.jump_wait > 0:
             self._try_jump()
         if character.climbing:
-            transform.vx, transform.vy = (
-                character.walk * character.climb_speed,
-                character.descend * character.climb_speed,
-            )
+            transform.vx = character.walk * character.climb_speed
+            transform.vy = character.descend * character.climb_speed
         elif character.grounded:
             self._move_on_ground()
         if not (character.grounded or character.climbing):
@@ -78,8 +76,7 @@ class _Controller:
                 character.jump_wait, character.can_cut = max(character.buffer, self.dt), True
 
     def _apply_rule_velocity(self) -> None:
-        """A rule that sets `vy` launches the character; one that sets `vx` sets its running
-        speed."""
+        """A rule that sets `vy` launches the character; one that sets `vx` sets its run speed."""
         character, transform = self.character, self.transform
         (vx, vy), (nx, ny) = character.last_speed, character.normal
         if transform.vx != vx:
@@ -123,15 +120,11 @@ class _Controller:
         jump_speed, (nx, ny) = math.sqrt(2 * self.gravity * character.jump_height), character.normal
         kind = "ground"
         if character.grounded and not character.is_floor(ny):
-            transform.vx, transform.vy = (
-                transform.vx + nx * jump_speed,
-                transform.vy + ny * jump_speed,
-            )
+            transform.vx = transform.vx + nx * jump_speed
+            transform.vy = transform.vy + ny * jump_speed
         elif character.grounded:
-            transform.vx, transform.vy = (
-                character.run + character.carried[0],
-                min(character.carried[1], 0) - jump_speed,
-            )
+            transform.vx = character.run + character.carried[0]
+            transform.vy = min(character.carried[1], 0) - jump_speed
         elif character.air_time <= character.coyote:
             transform.vy = -jump_speed
         elif character.wall and character.wall_jump:
@@ -143,35 +136,25 @@ class _Controller:
             kind, transform.vy, character.jumps_used = "air", -jump_speed, character.jumps_used + 1
         else:
             return
-        character.grounded, character.climbing, character.air_time, character.jump_wait = (
-            False,
-            False,
-            NEVER,
-            0,
-        )
+        character.grounded = character.climbing = False
+        character.air_time, character.jump_wait = NEVER, 0
         self.scene.world.events.append(Event("jumped", [self.record], None, {"kind": kind}))
 
     def _accelerated(self, speed: float, share: float, brakes: bool) -> float:
         goal = self.character.walk * self.character.speed
         coasts = (speed * goal > 0 and abs(speed) > self.character.speed) or not (goal or brakes)
-        return _move_towards(
-            speed,
-            goal,
-            self.character.acceleration * share * self.dt * (_COASTING if coasts else 1),
-        )
+        max_change = self.character.acceleration * share * self.dt * (_COASTING if coasts else 1)
+        return _move_towards(speed, goal, max_change)
 
     def _move_on_ground(self) -> None:
         character, (nx, ny) = self.character, self.character.normal
         if character.is_floor(ny):
             friction = self.scene.declared(Material).get(character.material, PLAIN).friction
-            character.run = self._accelerated(
-                character.run, min(friction / PLAIN.friction, 1), brakes=True
-            )
+            grip = min(friction / PLAIN.friction, 1)
+            character.run = self._accelerated(character.run, grip, brakes=True)
         else:
-            character.run = (
-                self._accelerated(character.run, _COASTING, brakes=False)
-                + self.gravity * nx * self.dt / 2
-            )
+            speed = self._accelerated(character.run, _COASTING, brakes=False)
+            character.run = speed + self.gravity * nx * self.dt / 2
             if character.loop_speed is None or abs(character.run) < character.loop_speed:
                 character.grounded, character.air_time = False, NEVER
         self.transform.vx, self.transform.vy = -ny * character.run, nx * character.run
@@ -190,6 +173,5 @@ class _Controller:
 def apply_half_gravity(character: Platformer, vy: float, gravity: float, dt: float) -> float:
     """Half a tick's gravity. Half before the move and half after is exact at any tick rate."""
     vy += gravity * (character.fall_gravity if vy > 0 else 1) * dt / 2
-    return min(
-        vy, character.wall_slide if character.wall and character.wall_jump else character.max_fall
-    )
+    is_on_wall = character.wall and character.wall_jump
+    return min(vy, character.wall_slide if is_on_wall else character.max_fall)

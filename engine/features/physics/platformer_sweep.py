@@ -29,11 +29,8 @@ class PlatformerSweep(Sweep):
         self.physics, self.dt = physics, physics.world.dt
         character: Platformer = physics.colliders.platformer_store.views[shape.proxy.record.row]
         self.character = character
-        self.grounded, self.normal, self.ground_speed = (
-            character.grounded,
-            character.normal,
-            character.run,
-        )
+        self.grounded, self.normal = character.grounded, character.normal
+        self.ground_speed = character.run
         self.ground = character.ground._record if character.grounded and character.ground else None
         self.landing_speed: float | None = None  # set if it lands in this tick
         self.blocked: tuple[float, float] | None = None  # the time and speed at which it hit a wall
@@ -41,20 +38,12 @@ class PlatformerSweep(Sweep):
         self.wall = 0.0
         self.is_wedged = False
         self.floor: SweptShape | None = None  # the floor at the end of the tick
-        self.pushed_bodies: list[
-            tuple[Proxy, float]
-        ] = []  # bodies, and the speed that it pushes them to
-        self.lifted_bodies: list[
-            tuple[Record, float]
-        ] = []  # bodies on its head, and its upward speed
+        self.pushed_bodies: list[tuple[Proxy, float]] = []  # each with its target speed
+        self.lifted_bodies: list[tuple[Record, float]] = []  # on its head, each with its new vy
         self.moved = True
         if self.ground and any(speed := self._ground_velocity(self.ground)):
             self.carrier_velocity = speed  # replaces the parent's velocity
-            shape.legs[0] = (
-                *shape.legs[0][:3],
-                vx + self.carrier_velocity[0],
-                vy + self.carrier_velocity[1],
-            )
+            shape.legs[0] = (*shape.legs[0][:3], *self.total_velocity())
 
     @property
     def search_margin(self) -> float:
@@ -88,10 +77,8 @@ class PlatformerSweep(Sweep):
 
     @property
     def _is_looping(self) -> bool:
-        fast = (
-            self.character.loop_speed is not None
-            and abs(self.ground_speed) >= self.character.loop_speed
-        )
+        loop_speed = self.character.loop_speed
+        fast = loop_speed is not None and abs(self.ground_speed) >= loop_speed
         return self.grounded and fast
 
     def _can_stand(self, nx: float, ny: float) -> bool:
@@ -111,11 +98,8 @@ class PlatformerSweep(Sweep):
             if self._can_stand(nx, ny):
                 if self.grounded or is_moving_into or self.vy >= 0:
                     is_new = other.proxy.record is not self.ground
-                    if (
-                        not self.grounded
-                        and other.is_kinematic
-                        and self._passes_on_velocity(other.proxy.record)
-                    ):
+                    is_landing = not self.grounded and other.is_kinematic
+                    if is_landing and self._passes_on_velocity(other.proxy.record):
                         self.vx -= other.motion_at(time)[2]
                     self._stand(nx, ny, other)
                     if is_new and other.is_kinematic:
@@ -126,10 +110,8 @@ class PlatformerSweep(Sweep):
                 self._stop_at_wall(plane, time)
             elif is_moving_into and ny >= _CEILING_NY:  # slide along an overhang
                 if ny > _HEAD_BUMP_NY:
-                    self.ceiling_speed, self.vy = (
-                        min(self.ceiling_speed, self.vy),
-                        max(self.vy, 0.0),
-                    )
+                    self.ceiling_speed = min(self.ceiling_speed, self.vy)
+                    self.vy = max(self.vy, 0.0)
                 elif self.vx * nx < 0:
                     self.vx = 0.0
             elif is_moving_into:
@@ -140,15 +122,13 @@ class PlatformerSweep(Sweep):
         support_nxs = [plane.nx for plane in self.planes if plane.ny < 0]
         if not self.grounded and support_nxs and min(support_nxs) < 0 < max(support_nxs):
             self.is_wedged = True
-        return self.vx + self.carrier_velocity[0], self.vy + self.carrier_velocity[1]
+        return self.total_velocity()
 
     def _try_lift(self, other: SweptShape) -> bool:
         """Lifts a body on the character's head, if it is no heavier than the character."""
         bodies, record = self.physics.bodies, other.proxy.record
-        if (
-            not (bodies and other.proxy.is_body)
-            or bodies.mass_data(other.proxy)[0] > self.character.mass
-        ):
+        max_mass = self.character.mass
+        if not (bodies and other.proxy.is_body) or bodies.mass_data(other.proxy)[0] > max_mass:
             return False
         self.lifted_bodies.append((record, self.vy + self.carrier_velocity[1]))
         return True
@@ -156,11 +136,8 @@ class PlatformerSweep(Sweep):
     def _stop_at_wall(self, plane: ContactPlane, time: float) -> None:
         self.blocked = self.blocked or (time, self.ground_speed)
         self.wall, self.ground_speed, self.vx, self.vy = -math.copysign(1, plane.nx), 0.0, 0.0, 0.0
-        if (
-            plane.other.proxy.is_body
-            and self.physics.bodies
-            and self.character.walk * self.wall > 0
-        ):
+        is_pushing = self.character.walk * self.wall > 0
+        if is_pushing and plane.other.proxy.is_body and self.physics.bodies:
             push_speed = self.character.speed * _PUSHING_SPEED * self.wall
             self.pushed_bodies.append((plane.other.proxy, push_speed))
             self.ground_speed = min(abs(self.blocked[1]), abs(push_speed)) * self.wall
@@ -179,10 +156,7 @@ class PlatformerSweep(Sweep):
         elif self.grounded:
             self.grounded = False
             if self._passes_on_velocity(self.ground):
-                self.vx, self.vy = (
-                    self.vx + self.carrier_velocity[0],
-                    self.vy + self.carrier_velocity[1],
-                )
+                self.vx, self.vy = self.total_velocity()
         self.floor = floor[2].other if floor else None
         self.redirect(end, x, y, *self.shape.motion_at(end)[2:])
 
@@ -236,9 +210,7 @@ class PlatformerSweep(Sweep):
         depth = self.character.step + 0.01 + abs(self.ground_speed) * self.dt * 1.2
         others = list(self.obstacles)
         hits = shape_cast(self.shape, x, y, -nx * depth, -ny * depth, others, end)
-        while hits and not any(
-            hit.other.is_kinematic or self._can_stand(hit.nx, hit.ny) for hit in hits
-        ):
+        while hits and not any(h.other.is_kinematic or self._can_stand(h.nx, h.ny) for h in hits):
             others.remove(hits[0].other)  # a leaning crate must not block the snap
             hits = shape_cast(self.shape, x, y, -nx * depth, -ny * depth, others, end)
         if hits:
@@ -256,17 +228,11 @@ class PlatformerSweep(Sweep):
     def _write_component(self, floor: SweptShape | None, x: float, y: float) -> None:
         character, world, record = self.character, self.physics.world, self.shape.proxy.record
         gravity = character.effective_gravity(world.scene_variables.stored["gravity"])
-        character.grounded, character.run, character.wall = (
-            self.grounded,
-            self.ground_speed,
-            self.wall,
-        )
+        character.grounded, character.wall = self.grounded, self.wall
+        character.run = self.ground_speed
         character.normal = self.normal if floor else (0, -1)
-        character.carried = (
-            self.carrier_velocity
-            if floor and self._passes_on_velocity(floor.proxy.record)
-            else (0, 0)
-        )
+        is_carried = floor and self._passes_on_velocity(floor.proxy.record)
+        character.carried = self.carrier_velocity if is_carried else (0, 0)
         character.ground = floor.proxy.record.handle if floor else None
         character.material = floor.proxy.material.name if floor else ""
         if floor:
@@ -279,9 +245,8 @@ class PlatformerSweep(Sweep):
                 world.events.append(Event("landed", [record], floor.proxy.record, data))
         elif not character.climbing:
             self.vy = apply_half_gravity(character, self.vy, gravity, self.dt)
-        character.last_speed = (
-            pose_of(record.parent).undo(self.vx, self.vy) if record.parent else (self.vx, self.vy)
-        )
+        velocity = self.vx, self.vy
+        character.last_speed = pose_of(record.parent).undo(*velocity) if record.parent else velocity
         if character.loop_speed is not None:
             self._rotate_to(math.degrees(math.atan2(character.normal[0], -character.normal[1])))
 

@@ -61,67 +61,48 @@ class PymunkShapes:
         self.resting: dict[Hashable, frozenset[Record]] = {}
         self._types_with_callbacks = {0}
         self._seams: dict[pymunk.Body, list[Seam]] = {}
-        self._floor_depths: dict[
-            pymunk.Body, float
-        ] = {}  # how deep in its floor, if at a one-way seam
+        self._floor_depths: dict[pymunk.Body, float] = {}  # px sunk, for bodies at a one-way seam
 
     def add_collider(self, body: pymunk.Body, proxy: Proxy, pieces: Pieces) -> None:
-        collision_type = (
-            _LISTENS * (proxy.has_contact_rules or proxy.response == "platformer")
-            | _ONEWAY * proxy.oneway
-            | _BOUNCY * (proxy.material.restitution > 0)
-        )
+        flags = _LISTENS * (proxy.has_contact_rules or proxy.response == "platformer")
+        flags |= _ONEWAY * proxy.oneway | _BOUNCY * (proxy.material.restitution > 0)
+        material = None if proxy.response == "platformer" else proxy.material
+        mask = 0 if proxy.sensor else proxy.mask
         for piece in pieces:
             shape = _make_shape(body, piece)
-            shape.filter = pymunk.ShapeFilter(
-                proxy.family, proxy.group, 0 if proxy.sensor else proxy.mask
-            )
-            self._add(
-                shape,
-                proxy,
-                None if proxy.response == "platformer" else proxy.material,
-                collision_type,
-            )
+            shape.filter = pymunk.ShapeFilter(proxy.family, proxy.group, mask)
+            self._add(shape, proxy, material, flags)
 
     def add_terrain(self, segment: ChainSegment) -> None:
         slabs = [edge.slab for edge in segment.edges]
-        collision_type = _LISTENS * any(
-            self.physics.proxy_of(slab).has_contact_rules for slab in slabs
-        )
-        collision_type |= _ONEWAY * bool(slabs[0].up) | _BOUNCY * (
-            slabs[0].material.restitution > 0
-        )
-        collision_type |= _MIXED_MATERIALS * any(
-            slab.material is not slabs[0].material for slab in slabs
-        )
+        flags = _LISTENS * any(self.physics.proxy_of(slab).has_contact_rules for slab in slabs)
+        flags |= _ONEWAY * bool(slabs[0].up) | _BOUNCY * (slabs[0].material.restitution > 0)
+        flags |= _MIXED_MATERIALS * any(slab.material is not slabs[0].material for slab in slabs)
         segment.shape.filter = pymunk.ShapeFilter(categories=1)
-        self._add(segment.shape, segment, slabs[0].material, collision_type)
+        self._add(segment.shape, segment, slabs[0].material, flags)
 
     def _add(
         self,
         shape: pymunk.Shape,
         owner: Proxy | ChainSegment,
         material: Material | None,
-        collision_type: int,
+        flags: int,
     ) -> None:
         shape.friction = math.sqrt(material.friction) if material else 0  # pymunk multiplies both
-        if collision_type:
-            self._set_type(shape, collision_type)
+        if flags:
+            self._set_type(shape, flags)
         self._owners[shape] = owner
         self.space.add(shape)
 
-    def _set_type(self, shape: pymunk.Shape, collision_type: int) -> None:
-        shape.collision_type = collision_type
-        if collision_type not in self._types_with_callbacks:
-            self._types_with_callbacks.add(collision_type)
-            callbacks: dict[str, Any] = (
-                {"pre_solve": self._pre_solve}
-                if collision_type & (_BOUNCY | _MIXED_MATERIALS | _AT_SEAM)
-                else {}
-            )
-            if collision_type & (_LISTENS | _ONEWAY):
+    def _set_type(self, shape: pymunk.Shape, flags: int) -> None:
+        shape.collision_type = flags
+        if flags not in self._types_with_callbacks:
+            self._types_with_callbacks.add(flags)
+            needs_pre_solve = flags & (_BOUNCY | _MIXED_MATERIALS | _AT_SEAM)
+            callbacks: dict[str, Any] = {"pre_solve": self._pre_solve} if needs_pre_solve else {}
+            if flags & (_LISTENS | _ONEWAY):
                 callbacks |= {"begin": self._begin, "separate": self._separate}
-            self.space.on_collision(collision_type, None, **callbacks)
+            self.space.on_collision(flags, None, **callbacks)
 
     def set_seams(self, seams: dict[pymunk.Body, list[Seam]]) -> None:
         """Sets the seams near each body for the next step. Only these bodies get the callback."""
@@ -144,9 +125,8 @@ class PymunkShapes:
                 other = self._owners[shapes[1 - side]]
                 if isinstance(other, ChainSegment) or not (other.is_body or other.response):
                     floor_depth = self._floor_depths.get(shape.body, 0)
-                    correct_contact(
-                        arbiter, side, self._seams[shape.body], floor_depth, self.physics.world.dt
-                    )
+                    dt = self.physics.world.dt
+                    correct_contact(arbiter, side, self._seams[shape.body], floor_depth, dt)
 
     def remove(self, shape: pymunk.Shape) -> None:
         self.space.remove(shape)
@@ -205,9 +185,8 @@ class PymunkShapes:
             depth = -min(point.distance for point in contact.points)
             floor_depth = sum(self._floor_depths.get(body, 0) for body in arbiter.bodies)
             was_inside = depth > speed * dt + BODY_SLOP + floor_depth and not self.is_resting(a, b)
-            is_front = (not a_up or normal.dot(a_up) > ONEWAY_COSINE) and (
-                not b_up or -normal.dot(b_up) > ONEWAY_COSINE
-            )
+            is_front = not a_up or normal.dot(a_up) > ONEWAY_COSINE
+            is_front &= not b_up or -normal.dot(b_up) > ONEWAY_COSINE
             if was_inside or not is_front:
                 arbiter.process_collision = False
                 return
@@ -223,12 +202,12 @@ class PymunkShapes:
 
     def _pre_solve(self, arbiter: pymunk.Arbiter, space: pymunk.Space, data: Any) -> None:
         shapes, point = arbiter.shapes, None
-        both_types = shapes[0].collision_type | shapes[1].collision_type
-        if both_types & _AT_SEAM:
+        flags = shapes[0].collision_type | shapes[1].collision_type
+        if flags & _AT_SEAM:
             self._correct_at_seam(arbiter, shapes)
-        if not both_types & (_BOUNCY | _MIXED_MATERIALS):
+        if not flags & (_BOUNCY | _MIXED_MATERIALS):
             return
-        if both_types & _MIXED_MATERIALS:
+        if flags & _MIXED_MATERIALS:
             points = [contact.point_a for contact in arbiter.contact_point_set.points]
             point = (points[0] + points[-1]) / 2
         a, b = (self._owner_at(shape, point or shape.bb.center())[0] for shape in shapes)

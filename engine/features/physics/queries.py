@@ -18,11 +18,7 @@ _MOST_SECTIONS = 64
 
 def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:
     records = sorted({shape.proxy.record for shape in shapes}, key=by_age)
-    return [
-        found.handle
-        for found in records
-        if selector is None or selector in found.archetype.selectors
-    ]
+    return [r.handle for r in records if selector is None or selector in r.archetype.selectors]
 
 
 @function
@@ -58,19 +54,15 @@ def _cast_ray(
     scene: SceneInstance, x: float, y: float, angle: float, length: float, selector: str | None
 ) -> tuple[float, SweepHit | None]:
     physics = scene.resource(PhysicsWorld).refresh()
-    probe, ux, uy = (
-        physics.probe(x, y),
-        math.cos(math.radians(angle)),
-        math.sin(math.radians(angle)),
-    )
+    probe = physics.probe(x, y)
+    ux, uy = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     section, travelled = max(_RAY_SECTION, length / _MOST_SECTIONS), 0.0
 
     def can_hit(shape: SweptShape) -> bool:
         proxy = shape.proxy
         shape.up = shape.up if selector is None else None  # a selector ignores one-way
-        is_wanted = (
-            not proxy.sensor if selector is None else selector in proxy.record.archetype.selectors
-        )
+        selectors = proxy.record.archetype.selectors
+        is_wanted = not proxy.sensor if selector is None else selector in selectors
         return is_wanted and not (proxy.pieces and gap(probe, shape, 0)[0] < -1e-3)
 
     while travelled < length:

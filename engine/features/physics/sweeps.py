@@ -49,10 +49,8 @@ class Sweep:
     def __init__(self, shape: SweptShape, vx: float, vy: float, max_speed: float) -> None:
         self.shape = shape
         self.vx, self.vy = vx, vy
-        self.carrier_velocity = (
-            shape.legs[0][3] - vx,
-            shape.legs[0][4] - vy,
-        )  # from its parent or its ground
+        _, _, _, total_vx, total_vy = shape.legs[0]
+        self.carrier_velocity = total_vx - vx, total_vy - vy  # from its parent or its ground
         self.max_speed = max_speed  # any faster, and it could leave the box searched for obstacles
         self.obstacles: dict[SweptShape, None] = {}
         self.planes: list[ContactPlane] = []  # of the contacts at `planes_time`
@@ -80,7 +78,13 @@ class Sweep:
                 self.vx * nx + self.vy * ny < min_speed for nx, ny, min_speed, _ in passive
             ):
                 self.vx = self.vy = 0.0
+        return self.total_velocity()
+
+    def total_velocity(self) -> Vector:
         return self.vx + self.carrier_velocity[0], self.vy + self.carrier_velocity[1]
+
+    def bounces_off(self, nx: float, ny: float) -> bool:
+        return self.shape.proxy.response == "bounce" and self.vx * nx + self.vy * ny < -TOUCH_DEPTH
 
     def respond(self, time: float, planes: list[ContactPlane]) -> None:
         """Adds contact planes, and starts a new leg at a velocity that satisfies them all."""
@@ -114,10 +118,7 @@ class Sweep:
 
     def _rotating_driven_shapes(self, time: float) -> list[SweptShape]:
         """Whichever are rotating, of its own shape and the movers and bodies that it touches."""
-        driven = [
-            self.shape,
-            *(plane.other for plane in self.planes if not plane.other.is_kinematic),
-        ]
+        driven = [self.shape, *(p.other for p in self.planes if not p.other.is_kinematic)]
         return [shape for shape in driven if shape.arc_at(time)]
 
     def _is_crushed(self, velocity: Vector | None) -> bool:
@@ -172,16 +173,13 @@ class Sweep:
         return True
 
     def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
-        """Whether to depenetrate from `other`. For a one-way collider, only if it rose into us."""
+        """Whether to depenetrate. A one-way `other` counts only if it has just moved in."""
         if other.up is None:
             return other.is_kinematic
         is_in_front = other.blocks_towards(*overlap[1:])
         slop = BODY_SLOP if other.proxy.is_body else TOUCH_DEPTH * 100
-        return (
-            is_in_front
-            and other.at_start is not None
-            and gap(self.shape, other.at_start, 0)[0] > -slop
-        )
+        before = other.at_start
+        return is_in_front and before is not None and gap(self.shape, before, 0)[0] > -slop
 
     def finish(self, end: float, report: Report) -> None:
         """A hook that runs after every mover's hits are resolved."""
@@ -236,15 +234,13 @@ def solve_sweeps(
         shape = sweep.shape
         if (sweeps_left := sweeps_left - len(sweep.obstacles)) < 0:
             cause = f"A tick can try at most {MOST_SWEEPS:,} pairs for an impact."
-            raise shape.proxy.record.failure(
-                Invalid(f"{cause} Too much is too fast, or in a heap.")
-            )
+            advice = "Too much is too fast, or in a heap."
+            raise shape.proxy.record.failure(Invalid(f"{cause} {advice}"))
         hits = impacts(shape, sweep.obstacles, now, end)
         if hits and sweep.hit_count < _MOST_HITS:
             hits = earliest(hits)
-            heapq.heappush(
-                queue, (hits[0].time, shape.proxy.record.serial, sweep.version, sweep, hits)
-            )
+            serial = shape.proxy.record.serial
+            heapq.heappush(queue, (hits[0].time, serial, sweep.version, sweep, hits))
 
     for sweep in sweeps.values():
         look_ahead(sweep, 0)
@@ -261,9 +257,7 @@ def solve_sweeps(
 
 def _sweeps_near_children(sweeps: Mapping[SweptShape, Sweep]) -> dict[SweptShape, list[Sweep]]:
     """For each collider that a mover carries, the movers that may hit it."""
-    near: dict[SweptShape, list[Sweep]] = {
-        c: [] for sweep in sweeps.values() for c in sweep.children
-    }
+    near: dict[SweptShape, list[Sweep]] = {c: [] for s in sweeps.values() for c in s.children}
     for sweep in sweeps.values() if near else ():
         for child in filter(near.__contains__, sweep.obstacles):
             near[child].append(sweep)
@@ -289,14 +283,9 @@ def _resolve_hits(
             # Two sweeps do not push each other, except that one gives way to the other's rotation.
             gives_way = not rival or sweep.gives_way_to(rival, time)
             max_push = math.inf if not rival else max(rotation_speed, 0) if gives_way else 0
-            planes.append(
-                ContactPlane(
-                    nx, ny, min(other_vx * nx + other_vy * ny + rotation_speed, max_push), other
-                )
-            )
-            bounces = (
-                shape.proxy.response == "bounce" and sweep.vx * nx + sweep.vy * ny < -TOUCH_DEPTH
-            )
+            push = min(other_vx * nx + other_vy * ny + rotation_speed, max_push)
+            planes.append(ContactPlane(nx, ny, push, other))
+            bounces = sweep.bounces_off(nx, ny)
             if depth and depth == max(each.depth for each in hits):
                 if gives_way:
                     sweep.translate(time, nx * depth, ny * depth, sweep.obstacles)
@@ -306,9 +295,7 @@ def _resolve_hits(
                 max_push = max(rotation_speed, 0) if rival.gives_way_to(sweep, time) else 0
                 min_speed = min(rotation_speed - (vx * nx + vy * ny), max_push)
                 rival_planes.append((rival, ContactPlane(-nx, -ny, min_speed, shape)))
-                bounces |= (
-                    other.proxy.response == "bounce" and rival.vx * nx + rival.vy * ny > TOUCH_DEPTH
-                )
+                bounces |= rival.bounces_off(-nx, -ny)
         if report:
             report(shape, hit, bounces)
     sweep.respond(time, planes)

@@ -21,6 +21,7 @@ _ONEWAY_DEPTH = 2 * SLIDE_SLOP  # px; a mover any deeper in a one-way collider i
 
 # a straight part of a path: start time, x, y, vx, vy
 Leg = tuple[float, float, float, float, float]
+_Motion = tuple[float, float, float, float]  # x, y, vx, vy
 
 
 class SweptShape:
@@ -71,15 +72,14 @@ class SweptShape:
         return up is None or nx * up[0] + ny * up[1] > ONEWAY_COSINE
 
     def stop_turning(self, time: float) -> None:
-        """Ends the rotation at `time`. The shape continues straight from where its arc had got
-        to."""
+        """Ends the rotation at `time`. The shape goes straight on from that point of its arc."""
         if arc := self.arc_at(time):
             (x, y, vx, vy), offset = self.motion_at(time), arc.offset(time)
             self.legs.append((time, x + offset.real, y + offset.imag, vx, vy))
             self.pieces = tuple(arc.rotated(piece, time) for piece in arc.pieces)
             self.up, arc.end = self.up_at(time), time
 
-    def motion_at(self, time: float) -> tuple[float, float, float, float]:
+    def motion_at(self, time: float) -> _Motion:
         """The x, y, vx and vy at this time."""
         start, x, y, vx, vy = self.legs[-1]
         if start > time:
@@ -96,7 +96,7 @@ class SweepHit(NamedTuple):
     time: float
     nx: float  # the normal points away from `other`
     ny: float
-    speed: float  # of closing
+    speed: float  # closing speed along the normal
     other: SweptShape
     rotation_speed: float = 0  # the part of `speed` that comes from rotation
     depth: float = 0  # px of overlap; rotating sweeps find a hit slightly late
@@ -123,20 +123,13 @@ def gap(a: SweptShape, b: SweptShape, time: float) -> ValueAndNormal:
 
 
 def _straight_hits(
-    a_pieces: Pieces,
-    b_pieces: Pieces,
-    b: SweptShape,
-    start: float,
-    leg: tuple[float, ...],
-    duration: float,
+    a_pieces: Pieces, b_pieces: Pieces, b: SweptShape, start: float, leg: _Motion, limit: float
 ) -> list[SweepHit]:
     x, y, vx, vy = leg
     found = []
     for first in a_pieces if vx or vy else ():
-        for second in nearby_pieces(
-            first, b_pieces, x, y, vx * duration, vy * duration, SLIDE_SLOP
-        ):
-            if hit := minkowski_difference(first, second).impact(x, y, vx, vy, duration):
+        for second in nearby_pieces(first, b_pieces, x, y, vx * limit, vy * limit, SLIDE_SLOP):
+            if hit := minkowski_difference(first, second).impact(x, y, vx, vy, limit):
                 time, nx, ny = hit
                 found.append(SweepHit(start + time, nx, ny, -(vx * nx + vy * ny), b))
     return found
@@ -166,7 +159,7 @@ def _is_solid_side(a: SweptShape, hit: SweepHit, time: float) -> bool:
     return hit.other.blocks_towards(nx, ny, time) and a.blocks_towards(-nx, -ny, time)
 
 
-def _relative_motion(a: SweptShape, b: SweptShape, time: float) -> tuple[float, ...]:
+def _relative_motion(a: SweptShape, b: SweptShape, time: float) -> _Motion:
     (ax, ay, avx, avy), (bx, by, bvx, bvy) = a.motion_at(time), b.motion_at(time)
     return ax - bx, ay - by, avx - bvx, avy - bvy
 
@@ -191,11 +184,9 @@ def _blocking_hits(a: SweptShape, b: SweptShape, start: float, end: float) -> li
     hits = _first_hits(a, b, start, end)
     if hits and (a.up or b.up):
         x, y, _, _ = _relative_motion(a, b, start)
-        return (
-            []
-            if _is_passing_through(a, b, x, y, start)
-            else [h for h in hits if _is_solid_side(a, h, h.time)]
-        )
+        if _is_passing_through(a, b, x, y, start):
+            return []
+        return [hit for hit in hits if _is_solid_side(a, hit, hit.time)]
     return hits
 
 

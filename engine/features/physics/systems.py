@@ -29,8 +29,8 @@ class PreparePhysics(esper.Processor):
         if scene.world.is_restored:
             return
         physics = scene.resource(PhysicsWorld).refresh()
-        for index in physics.colliders.platformers.tolist():
-            start_on_ground(physics, physics.colliders.at(index))
+        for i in physics.colliders.platformers.tolist():
+            start_on_ground(physics, physics.colliders.at(i))
         if physics.bodies:
             physics.bodies.prepare()
 
@@ -65,9 +65,9 @@ class Physics(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         physics = scene.resource(PhysicsWorld).refresh()
         colliders = physics.colliders
-        for index in resolve_placements(physics, *physics.teleports.detect()):
-            if colliders.is_platformer[index]:
-                update_ground(physics, colliders.at(index))
+        for i in resolve_placements(physics, *physics.teleports.detect()):
+            if colliders.is_platformer[i]:
+                update_ground(physics, colliders.at(i))
         physics.ground.grown.clear()
         if physics.bodies:
             physics.bodies.paths.clear()

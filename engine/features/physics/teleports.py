@@ -85,10 +85,8 @@ class TeleportDetector:
 
     def remember(self) -> None:
         count = 2 if self._orientation_version == (versions := self._orientation_versions()) else 5
-        self._poses[:count], self._orientation_version = (
-            self._current_poses(self._index, count),
-            versions,
-        )
+        self._poses[:count] = self._current_poses(self._index, count)
+        self._orientation_version = versions
 
     def detect(self) -> tuple[Rows, Rows]:
         """Adds small changes to the tick's motion, so that they are swept and carry riders.
@@ -97,10 +95,8 @@ class TeleportDetector:
         """
         self._update_rows()
         stepped_before, self.stepped, self.nudged = self.stepped, NO_ROWS, NO_ROWS
-        index, count = (
-            self._index,
-            2 if self._orientation_version == self._orientation_versions() else 5,
-        )
+        index = self._index
+        count = 2 if self._orientation_version == self._orientation_versions() else 5
         changes = np.zeros(self._poses.shape)
         np.subtract(self._current_poses(index, count), self._poses[:count], out=changes[:count])
         for change, step in zip(changes[:count], self.world.steps, strict=False):
@@ -119,9 +115,8 @@ class TeleportDetector:
                 is_moved[moved], self.stepped = False, rows[moved]
                 self.nudged = np.setdiff1d(self.stepped, stepped_before, assume_unique=True)
         if is_changed[2].any() or self._turns is not None:
-            is_changed[2] &= ~self._absorb_turns(
-                changes[2] * (is_changed[2] & ~(is_changed[4] | is_far))
-            )
+            may_turn = is_changed[2] & ~(is_changed[4] | is_far)
+            is_changed[2] &= ~self._absorb_turns(changes[2] * may_turn)
         return rows[is_moved | is_changed[2:].any(axis=0)], rows[is_far]
 
     def is_nudged(self, record: Record) -> bool:
@@ -141,9 +136,8 @@ class TeleportDetector:
         can_step[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
         can_step[colliders.rows[colliders.driven]] = False
         # A collider that a rule resets after each move is a conveyor belt, and keeps its velocity.
-        return can_step[rows] & (
-            self._current_poses(rows)[:2] != self._poses[:2, self._index_by_row[rows]]
-        ).any(axis=0)
+        old_xy = self._poses[:2, self._index_by_row[rows]]
+        return can_step[rows] & (self._current_poses(rows, 2) != old_xy).any(axis=0)
 
     def _absorb_turns(self, changes: Any) -> Any:
         """Adds the angle changes that count as rotation to the tick's motion. Returns their mask.
@@ -154,12 +148,9 @@ class TeleportDetector:
         index = self._index
         before, was_jump = np.zeros((2, len(changes))) if self._turns is None else self._turns
         is_unwrapped = _continues(changes, before) & _continues(before, changes)  # not across 360
-        turns, before = (
-            np.where(is_unwrapped, each, _shortest(each)) for each in (changes, before)
-        )
-        is_turn = (changes != 0) & (
-            (abs(turns) <= _SMALL_TURN + _UNCHANGED) | _continues(turns, before)
-        )
+        turns, before = (np.where(is_unwrapped, a, _shortest(a)) for a in (changes, before))
+        is_small = abs(turns) <= _SMALL_TURN + _UNCHANGED
+        is_turn = (changes != 0) & (is_small | _continues(turns, before))
         includes_jump = is_turn & (was_jump > 0) & _continues(before, turns)
         self._turns = np.array([changes, (changes != 0) & ~is_turn]) if changes.any() else None
         step = self.world.steps[2]
@@ -187,20 +178,17 @@ class TeleportDetector:
         self._update_rows()
         differs = self._current_poses(self._index) != self._poses
         found = []
-        for index in np.flatnonzero(differs.any(axis=0)).tolist():
-            x, y, angle, scale, flip = self._poses[:, index].tolist()
-            pose = [x, y, scale, 1 - 2 * flip] + ([angle] if differs[2, index] else [])
-            found.append((self.world.records[self.rows[index]], pose))
+        for i in np.flatnonzero(differs.any(axis=0)).tolist():
+            x, y, angle, scale, flip = self._poses[:, i].tolist()
+            pose = [x, y, scale, 1 - 2 * flip] + ([angle] if differs[2, i] else [])
+            found.append((self.world.records[self.rows[i]], pose))
         return found
 
     def turning(self) -> list[tuple[Record, float, float]]:
         """For saves: each entity's last change of angle, and 1 if that was a jump."""
         self._update_rows()
         turned = [] if self._turns is None else np.flatnonzero(self._turns[0]).tolist()
-        return [
-            (self.world.records[self.rows[index]], *self._turns[:, index].tolist())
-            for index in turned
-        ]
+        return [(self.world.records[self.rows[i]], *self._turns[:, i].tolist()) for i in turned]
 
     def stepping(self) -> list[Record]:
         records = map(self.world.records.__getitem__, self.stepped.tolist())
@@ -209,20 +197,14 @@ class TeleportDetector:
     def restore(self, displaced: list[Any], turning: list[Any], stepping: list[Any]) -> None:
         self._update_rows()
         self.stepped = np.array([record.row for record in stepping if record], np.intp)
-        for index, (pose,) in self._still_tracked(displaced):
+        for i, (pose,) in self._still_tracked(displaced):
             x, y, scale, mirror, *angle = numbers(pose, 1).ravel().tolist()
-            self._poses[:, index] = (
-                x,
-                y,
-                angle[0] if angle else self._poses[2, index],
-                scale,
-                mirror < 0,
-            )
+            self._poses[:, i] = (x, y, angle[0] if angle else self._poses[2, i], scale, mirror < 0)
         self._turns = np.zeros((2, len(self.rows))) if turning else None
-        for index, turn in self._still_tracked(turning):
-            self._turns[:, index] = numbers(turn, 2)[0]
+        for i, turn in self._still_tracked(turning):
+            self._turns[:, i] = numbers(turn, 2)[0]
 
     def _still_tracked(self, entries: list[Any]) -> list[tuple[int, Any]]:
         """Drops the saved entries whose entity or collider an edit has removed."""
         found = [(self._index_by_row.item(r.row), rest) for r, *rest in entries if r and r.alive]
-        return [(index, rest) for index, rest in found if index >= 0]
+        return [(i, rest) for i, rest in found if i >= 0]

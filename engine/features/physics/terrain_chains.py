@@ -53,9 +53,8 @@ class TerrainChains:
                     if table.get(_vertex(point, edge)) is edge:
                         del table[_vertex(point, edge)]
             for edge in added:
-                self._starting[_vertex(edge.start, edge)] = self._ending[
-                    _vertex(edge.end, edge)
-                ] = edge
+                self._starting[_vertex(edge.start, edge)] = edge
+                self._ending[_vertex(edge.end, edge)] = edge
             unassigned.update(dict.fromkeys(removed + added))
         for edge in list(unassigned):
             for near in (edge, self._before(edge), self._after(edge)):
@@ -65,11 +64,8 @@ class TerrainChains:
             for edge in segment.edges:
                 del self._segments[edge]
                 unassigned[edge] = None
-        created = [
-            self._make_segment(edge)
-            for edge in unassigned
-            if edge not in dead and edge not in self._segments
-        ]
+        alive = [edge for edge in unassigned if edge not in dead]
+        created = [self._make_segment(edge) for edge in alive if edge not in self._segments]
         return list(stale), created
 
     def _before(self, edge: Edge) -> Edge | None:
@@ -78,36 +74,28 @@ class TerrainChains:
     def _after(self, edge: Edge) -> Edge | None:
         return self._starting.get(_vertex(edge.end, edge))
 
-    def _can_extend(
-        self, edges: list[Edge], seed: Edge, candidate: Edge | None, far_end: Point
-    ) -> bool:
-        """Whether `candidate` is in line with `edges`. `far_end` is its end that is not shared."""
-        if candidate is None or candidate in self._segments or candidate is seed:
+    def _can_extend(self, edges: list[Edge], seed: Edge, edge: Edge | None, far_end: Point) -> bool:
+        """Whether `edge` is in line with `edges`. `far_end` is its end that is not shared."""
+        if edge is None or edge in self._segments or edge is seed:
             return False
-        if candidate.normal[0] * seed.normal[0] + candidate.normal[1] * seed.normal[1] < 0.9999:
+        if edge.normal[0] * seed.normal[0] + edge.normal[1] * seed.normal[1] < 0.9999:
             return False
-        if [c // _LONGEST for c in candidate.start] != [c // _LONGEST for c in seed.start]:
+        if [c // _LONGEST for c in edge.start] != [c // _LONGEST for c in seed.start]:
             return False
-        first, last = (
-            (candidate, edges[-1]) if far_end is candidate.start else (edges[0], candidate)
-        )
+        first, last = (edge, edges[-1]) if far_end is edge.start else (edges[0], edge)
         (ax, ay), (bx, by) = first.start, last.end
         length = math.dist(first.start, last.end)
-        vertices = [edge.start for edge in edges] + [edges[-1].end]
+        vertices = [each.start for each in edges] + [edges[-1].end]
         offsets = (abs((x - ax) * (by - ay) - (y - ay) * (bx - ax)) for x, y in vertices)
         return max(offsets) <= _STRAIGHT * length
 
     def _make_segment(self, seed: Edge) -> ChainSegment:
         """Builds the longest straight segment that includes `seed`."""
         edges = [seed]
-        while (candidate := self._before(edges[0])) and self._can_extend(
-            edges, seed, candidate, candidate.start
-        ):
-            edges.insert(0, candidate)
-        while (candidate := self._after(edges[-1])) and self._can_extend(
-            edges, seed, candidate, candidate.end
-        ):
-            edges.append(candidate)
+        while (edge := self._before(edges[0])) and self._can_extend(edges, seed, edge, edge.start):
+            edges.insert(0, edge)
+        while (edge := self._after(edges[-1])) and self._can_extend(edges, seed, edge, edge.end):
+            edges.append(edge)
         start, end = complex(*edges[0].start), complex(*edges[-1].end)  # as vectors
         length = abs(end - start)
         along = (end - start) / length
@@ -119,11 +107,8 @@ class TerrainChains:
             # Stop short at a convex corner, so that the round end stays inside the outline.
             bend = other / normal
             inset = max(-inwards * bend.imag, 0) / max(1 + bend.real, 1e-9)
-            tip = (
-                corner
-                - normal * SEGMENT_RADIUS
-                + along * inwards * min(inset * SEGMENT_RADIUS, length / 2.01)
-            )
+            inset = min(inset * SEGMENT_RADIUS, length / 2.01)
+            tip = corner - normal * SEGMENT_RADIUS + along * inwards * inset
             beyond = tip - other * 1j * inwards * bool(neighbour)
             ends.append((tip.real, tip.imag))
             neighbours.append((beyond.real, beyond.imag))

@@ -49,19 +49,17 @@ class Walking(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Topdown)
         rows = store.group.rows
-        x, y, speed, start_time = (
-            store[n].array[rows] for n in ("move_x", "move_y", "speed", "start_time")
-        )
+        fields = "move_x", "move_y", "speed", "start_time"
+        x, y, speed, start_time = (store[name].array[rows] for name in fields)
         directions, axes = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
-        for index in np.flatnonzero(axes[0].astype(bool) | axes[1].astype(bool)).tolist():
-            stick = complex(*(world.input.axis(each[index]) if each[index] else 0 for each in axes))
+        for i in np.flatnonzero(axes[0].astype(bool) | axes[1].astype(bool)).tolist():
+            stick = complex(*(world.input.axis(each[i]) if each[i] else 0 for each in axes))
             angle = view_of(scene).of_layer(LEVEL, scene.size)[2]
-            directions[index] = stick * cmath.rect(1, math.radians(angle))
+            directions[i] = stick * cmath.rect(1, math.radians(angle))
         target = in_parents_terms(world, rows, directions / np.maximum(abs(directions), 1) * speed)
         velocity = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]
         max_change = np.maximum(speed, abs(velocity)) * scene.dt / np.maximum(start_time, 1e-9)
-        velocity = target - (target - velocity) * np.maximum(
-            1 - max_change / np.maximum(abs(target - velocity), 1e-12), 0
-        )
+        remaining = np.maximum(1 - max_change / np.maximum(abs(target - velocity), 1e-12), 0)
+        velocity = target - (target - velocity) * remaining
         world.columns["vx"].write(rows, velocity.real)
         world.columns["vy"].write(rows, velocity.imag)

@@ -52,16 +52,14 @@ class WallCrossings:
         start, along = edges[:2, edge], edges[2:, edge] - edges[:2, edge]
         length = np.hypot(*along)
         normal = along[::-1] * [[1], [-1]] / length
-        height_before, height_after = (
-            ((point[:, body] - start) * normal).sum(axis=0) for point in (before, after)
-        )
+        height_before = ((before[:, body] - start) * normal).sum(axis=0)
+        height_after = ((after[:, body] - start) * normal).sum(axis=0)
         crossed = (height_before >= 0) & (height_after < 0)
         fraction = height_before / np.where(crossed, height_before - height_after, 1)
         points = before[:, body] + (after - before)[:, body] * fraction
         distance_along = ((points - start) * along).sum(axis=0) / length
-        hits = np.flatnonzero(
-            crossed & (distance_along >= -1e-6) & (distance_along <= length + 1e-6)
-        )
+        is_on_edge = (distance_along >= -1e-6) & (distance_along <= length + 1e-6)
+        hits = np.flatnonzero(crossed & is_on_edge)
         corrections = (before - after)[:, body] * (1 - fraction)
         return [
             WallCrossing(
@@ -75,8 +73,8 @@ class WallCrossings:
 
     def _edges_of(self, still: Any) -> tuple[Any, list[Proxy]]:
         edges, owners = [], []
-        for index in still.tolist():
-            shape = self.physics.shape_of(self.physics.colliders.at(index))
+        for i in still.tolist():
+            shape = self.physics.shape_of(self.physics.colliders.at(i))
             _, x, y, _, _ = shape.legs[0]
             for (ax, ay), (bx, by) in (edge for piece in shape.pieces for edge in piece.edges):
                 edges.append((ax + x, ay + y, bx + x, by + y))

@@ -36,18 +36,13 @@ def warm_start(
         space.sleep_time_threshold = dt / 2
         space.step(dt)
         space.sleep_time_threshold = TIME_TO_SLEEP
-        undisturbed = {
-            body
-            for body, was in sleepers.items()
-            if math.dist(support_fingerprint(body), was) < 0.9
-        }
+        undisturbed = {b for b in sleepers if math.dist(support_fingerprint(b), sleepers[b]) < 0.9}
         _halt([body for body in moving if body not in undisturbed])
     # A stack is stable thanks to impulses accumulated over many ticks. One long solve finds them.
     awake = max(sum(not body.is_sleeping for body in moving), 1)
     usual = space.iterations
-    space.iterations = max(
-        min(_ITERATIONS_PER_BODY * awake, _MOST_ITERATIONS, _ITERATION_BUDGET // awake), usual
-    )
+    wanted = min(_ITERATIONS_PER_BODY * awake, _MOST_ITERATIONS, _ITERATION_BUDGET // awake)
+    space.iterations = max(wanted, usual)
     space.step(dt)
     space.iterations = usual
     for body, speed in speeds.items():

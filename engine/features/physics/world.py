@@ -38,9 +38,8 @@ class PhysicsWorld(CollisionWorld):
             old = {proxy.record: proxy for proxy in removed}
             for proxy in added:
                 if proxy.is_driven:
-                    self.old_outlines.setdefault(
-                        proxy.record, _driven_pieces(old.get(proxy.record))
-                    )
+                    pieces = _driven_pieces(old.get(proxy.record))
+                    self.old_outlines.setdefault(proxy.record, pieces)
         if self.bodies:
             self.bodies.sync_proxies(removed, added)
         elif len(self.colliders.bodies):
@@ -93,9 +92,7 @@ class PhysicsWorld(CollisionWorld):
         new = [(record, None) for record, pose in state["displaced"] if pose is None]
         for record, pieces in [*state.get("outlines", ()), *new]:
             if rows_in(self.colliders.store, [record]):
-                self.old_outlines[record] = pieces and tuple(
-                    _load_piece(*piece) for piece in pieces
-                )
+                self.old_outlines[record] = pieces and tuple(_load_piece(*each) for each in pieces)
         if self.bodies:
             self.bodies.restore(state["bodies"])
         self.contacts.restore(state["touching"])
