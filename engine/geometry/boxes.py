@@ -11,6 +11,7 @@ MOST_OVERLAPS = 5_000_000  # candidate pairs in one query
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 _BAND_HEIGHT = 4  # times the mean height of a box
 _FURTHEST = 1e12
+OUTWARDS = np.array([[-1], [-1], [1], [1]])  # `boxes + margin * OUTWARDS` grows each box
 
 
 def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
@@ -27,6 +28,12 @@ def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
     meet &= some[2:, :, None] >= others[:2, None]
     first, second = np.divmod((meet[0] & meet[1]).ravel().nonzero()[0], others.shape[1] or 1)
     return first, second
+
+
+def overlaps_among(boxes: Any, some: Any, others: Any) -> tuple[Any, Any]:
+    """Like `overlaps`, for two arrays of indices into one array of boxes."""
+    first, second = overlaps(boxes.take(some, axis=1), boxes.take(others, axis=1))
+    return some[first], others[second]
 
 
 def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:

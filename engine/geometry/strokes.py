@@ -19,6 +19,8 @@ _FINEST_ARC = math.pi / 128  # the smallest step of a round cap or join, in radi
 
 
 class Pen(NamedTuple):
+    """A stroke's style. The fields are SVG's `stroke-...` properties."""
+
     width: float
     cap: str = "butt"
     join: str = "miter"

@@ -17,6 +17,8 @@ ValueAndNormal = tuple[float, float, float]  # a distance or a time, then nx and
 
 
 class MinkowskiDifference:
+    """A convex polygon, rounded by `radius`. Its methods take a point relative to `second`."""
+
     __slots__ = ("corners", "faces", "radius")
 
     def __init__(self, first: Piece, second: Piece) -> None:

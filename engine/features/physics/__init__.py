@@ -2,6 +2,9 @@
 
 `systems.Physics` shows the order of a tick. pymunk simulates bodies (`bodies.py`). Movers,
 platformers and sensors use the engine's own shape casts (`mover_step.py`).
+
+A *driven* collider is one that physics moves: a mover, character or body. Other solids are
+*kinematic*. `rewind=1` asks for a pose as it was at the start of the tick.
 """
 
 from engine.features.physics.actions import Force, Impulse, Shatter

@@ -143,9 +143,7 @@ class Bodies:
             for rider in self.pymunk_shapes.stacked_on(floor)
         }
         state, is_forced = self._sync_to_space(turned_start, end, lifts)
-        riders = {
-            i: state[3:5, i] - lift for i, lift in lifts.items()
-        }  # velocities before the lift
+        riders = {i: state[3:5, i] - lift for i, lift in lifts.items()}  # their own velocities
         self.joints.refresh(rewind=1)
         self._restored = None
         self._set_gravity(self.world.scene_variables.stored["gravity"])
@@ -378,7 +376,7 @@ class Bodies:
         differs = ~(np.abs(state - self._synced) <= _UNCHANGED)
         changed = differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)
         changes = np.flatnonzero(changed).tolist()
-        if len(changes) ** 2 > MOST_OVERLAPS:  # pymunk would abort when their contacts fill memory
+        if len(changes) ** 2 > MOST_OVERLAPS:  # raise an error before pymunk runs out of memory
             overlaps(self.physics.boxes()[:, colliders.bodies], self.physics.boxes())
         for i in changes:
             proxy = colliders.at(i)
@@ -399,7 +397,7 @@ class Bodies:
                 raise proxy.record.failure(Invalid(cause))
             self._remove_shapes(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
-            self._wake_around(body)  # a kinematic body keeps what touches it awake
+            self._wake_around(body)  # once only: a kinematic body keeps its contacts awake
             body.body_type = pymunk.Body.KINEMATIC
         if is_reshaped and proxy.is_body:
             self.joints.detach([proxy])

@@ -21,7 +21,7 @@ from engine.world.entities import Archetype, Record, own_pose
 from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
 
-ALL = 2**31 - 1
+ALL = 2**31 - 1  # the mask that collides with every group
 Pieces = tuple[Piece, ...]
 
 
@@ -272,7 +272,7 @@ class Colliders:
         collider, movers = self.store.views[row], world.store(Mover)
         sensor, group = collider.sensor, collider.group
         proxy = Proxy(record, self.materials.get(collider.material, PLAIN), self._pieces(record))
-        # the body has the solid copy of this shape
+        # A part of an ancestor's body is a sensor here, since that body has the solid copy.
         proxy.sensor = sensor or self.owning_body(record) is not None
         proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)
         proxy.family = [r.serial for r in record.lineage() if self.store.has(r.row)][-1]

@@ -34,6 +34,8 @@ def box_at(shape: SweptShape, x: float, y: float, margin: float = 0) -> Bounds:
 
 
 class CollisionWorld:
+    """A scene's colliders, terrain (`ground`) and contacts. Queries return `SweptShape`s."""
+
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
         self.colliders = Colliders(scene)
@@ -88,6 +90,7 @@ class CollisionWorld:
         return [self.terrain_shape(slab, tuple(pieces)) for slab, pieces in found.items()]
 
     def shape_of(self, proxy: Proxy, rewind: float = 0) -> SweptShape:
+        """The collider at rest where it is now, or where it was `rewind` ticks ago."""
         return SweptShape.still(proxy, pose_of(proxy.record, rewind))
 
     def colliders_in(self, box: Bounds, rewind: float = 0) -> list[SweptShape]:
@@ -148,6 +151,7 @@ class CollisionWorld:
         return limit * hits[0].time if hits else limit
 
     def walls_in(self, box: Bounds, proxy: Proxy, rewind: float = 0) -> list[SweptShape]:
+        """The terrain and kinematic solids in the box that `proxy` collides with."""
         near = self.colliders_in(box, rewind) + self.terrain_in(box)
         walls = (other for other in near if other.is_kinematic and not other.proxy.sensor)
         return [wall for wall in walls if wall.proxy.collides_with(proxy)]

@@ -20,6 +20,8 @@ RecordPair = tuple[Record, Record]  # the older entity first
 
 @dataclass(slots=True)
 class Contact:
+    """What is known of one touching pair. It lasts from `collide` to `separate`."""
+
     normals: list[tuple[float, float]] = field(default_factory=list)  # of faces hit in this tick
     old_normals: list[tuple[float, float]] = field(default_factory=list)
     time: float = -1  # of this tick's last `collide`

@@ -18,7 +18,7 @@ from engine.features.physics.pymunk_shapes import PymunkShapes
 from engine.features.physics.sweeps import ContactPlane, Sweep, Vector, solve_planes, solve_sweeps
 from engine.features.physics.swept_shapes import BODY_SLOP, CONTACT_DEPTH, SweepHit, SweptShape, gap
 from engine.features.physics.terrain_chains import SEGMENT_RADIUS
-from engine.geometry.boxes import overlaps
+from engine.geometry.boxes import OUTWARDS, overlaps, overlaps_among
 from engine.geometry.pose import Pose
 from engine.geometry.rotating_sweep import Arc, Arm
 from engine.geometry.sweep import ValueAndNormal
@@ -27,7 +27,6 @@ from engine.world.columns import index_of
 _SAFETY_FACTOR = 0.9  # times a body's inner radius: the longest move that pymunk can handle
 _NEAR = 0.1  # px; a body that ends this near an obstacle is pressed into contact with it
 _CROWD = 3  # this many bodies close together count as a heap
-_OUTWARDS = np.array([[-1], [-1], [1], [1]])  # times a margin, grows a box
 
 
 class TickMotion(NamedTuple):
@@ -187,14 +186,14 @@ class ContinuousSolver:
             kinematics = colliders.kinematics[second]
             arcs = 0 if self.arc_lengths is None else 2 * self.arc_lengths[kinematics]
             np.maximum.at(pushed_distance, first, np.hypot(*self.moves[:, kinematics]) + arcs)
-        boxes += pushed_distance * _OUTWARDS
+        boxes += pushed_distance * OUTWARDS
         sweeps = {i: self._sweep(i) for i in risky.tolist()}
         self._add_obstacles(risky, boxes, risky)
         if self.arc_lengths is not None:
             self._allow_for_rotation(sweeps, boxes, pushed_distance)
         # A slide can go in any direction, so widen the boxes before looking for walls.
         moves = self.moves[:, risky]
-        boxes += (np.hypot(*moves) + BODY_SLOP) * _OUTWARDS
+        boxes += (np.hypot(*moves) + BODY_SLOP) * OUTWARDS
         boxes -= np.concatenate([np.minimum(moves, 0), np.maximum(moves, 0)])
         self._add_walls(risky, boxes)
         for number, sweep in enumerate(sweeps.values()):
@@ -210,7 +209,7 @@ class ContinuousSolver:
         for number, sweep in enumerate(sweeps.values()):
             shapes = sweep.shape, *sweep.obstacles
             arc_length = max(arc_length_of.get(shape, 0) for shape in shapes)
-            boxes[:, number] += 2 * arc_length * _OUTWARDS[:, 0]
+            boxes[:, number] += 2 * arc_length * OUTWARDS[:, 0]
             if distance := arc_length + pushed_distance.item(number):
                 sweep.max_speed = 2 * (math.hypot(sweep.vx, sweep.vy) + distance / self.dt)
 
@@ -239,7 +238,7 @@ class ContinuousSolver:
     def _widen_search(self, body: Any, box: Any, _: Sweep, distance: float) -> None:
         """For a body so deep in a solid that moving out may take it beyond the searched box."""
         if distance > BODY_SLOP:
-            box += distance * _OUTWARDS
+            box += distance * OUTWARDS
             self._add_walls(body, box)
 
     def _starts_outside(self, index: int, other: SweptShape) -> bool:
@@ -276,12 +275,12 @@ class ContinuousSolver:
             self.boxes[:, non_bodies] = ends - stretch
         if arcs is not None:
             margin = np.where(is_body, np.minimum(arcs, 2 * outer), arcs)
-            self.boxes += margin * _OUTWARDS
+            self.boxes += margin * OUTWARDS
         bodies, fast = np.flatnonzero(is_body), np.flatnonzero(is_fast & is_body)
         risky = np.zeros(len(safe), bool)
         moving_solids = non_bodies[is_fast[non_bodies] | moves[:, non_bodies].any(axis=0)]
         for searchers, others in ((fast, non_bodies), (bodies, moving_solids)):
-            first, second = self._pairs(searchers, others)
+            first, second = overlaps_among(self.boxes, searchers, others)
             is_too_far = self._relative_travel(first, second) > safe[first]
             risky[first[self.is_forced[first] | is_too_far]] = True
         if self.physics.ground.cells:
@@ -297,15 +296,11 @@ class ContinuousSolver:
                 max_relative += arcs[bodies] + arcs[bodies].max()
             safe_travel = safe[bodies] + safe[bodies].min()
             outliers = bodies[(max_relative**2).sum(axis=0) > safe_travel**2]
-            first, second = self._pairs(outliers[is_fast[outliers]], outliers)
+            first, second = overlaps_among(self.boxes, outliers[is_fast[outliers]], outliers)
             is_too_far = self._relative_travel(first, second) > safe[first] + safe[second]
             crossing = is_too_far & (first != second)
             risky[first[crossing]] = risky[second[crossing]] = True
         return np.flatnonzero(risky)
-
-    def _pairs(self, some: Any, others: Any) -> tuple[Any, Any]:
-        first, second = overlaps(self.boxes.take(some, axis=1), self.boxes.take(others, axis=1))
-        return some[first], others[second]
 
     def _relative_travel(self, first: Any, second: Any) -> Any:
         """An upper bound on how far each pair of colliders can close in this tick."""

@@ -15,13 +15,12 @@ import pymunk
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.swept_shapes import BODY_SLOP, SweptShape, separation
-from engine.geometry.boxes import overlaps
+from engine.geometry.boxes import OUTWARDS, overlaps
 from engine.geometry.pose import Pose
 
 _FLUSH = 0.05  # px by which two surfaces may be misaligned, or apart, and still form a seam
 _SAMPLE_OFFSET = 0.5  # px from a corner at which to test whether a face is covered
 _NEAR = 1.0  # px from a seam within which a contact belongs to it
-_OUTWARDS = np.array([[-1], [-1], [1], [1]])
 
 
 class Seam(NamedTuple):
@@ -39,6 +38,8 @@ def _cross(a: complex, b: complex) -> float:
 
 
 class Seams:
+    """Finds and caches the corners at which kinematic solids meet each other, or terrain."""
+
     def __init__(self, physics: CollisionWorld) -> None:
         self.physics, self.colliders = physics, physics.colliders
         self._cache: dict[tuple[complex, int], Seam | None] = {}  # by point and collision mask
@@ -64,7 +65,7 @@ class Seams:
         centres = poses[:2, indices]
         radii = colliders.outer_radius[indices] * sizes[0, indices] + _NEAR
         all_centres = np.concatenate([centres.min(axis=1), centres.max(axis=1)])[:, None]
-        around_all = all_centres + radii.max() * _OUTWARDS
+        around_all = all_centres + radii.max() * OUTWARDS
         if not (ground.cells or len(overlaps(around_all, self._points)[0])):
             return near
         boxes = np.concatenate([centres - radii, centres + radii])
@@ -103,7 +104,7 @@ class Seams:
         self._boxes = extents + np.tile(poses[:2], (2, 1))
         if self._cache:
             moved = (poses != self._poses).any(axis=0)
-            swept = np.hstack([before[:, moved], self._boxes[:, moved]]) + _NEAR * _OUTWARDS
+            swept = np.hstack([before[:, moved], self._boxes[:, moved]]) + _NEAR * OUTWARDS
             keys = list(self._cache)
             samples = np.transpose([(point.real, point.imag) * 2 for point, _ in keys])
             for number in np.unique(overlaps(samples, swept)[0]).tolist():

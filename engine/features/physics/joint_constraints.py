@@ -73,6 +73,7 @@ class JointConstraints:
                 self._changed.add(row)
 
     def refresh(self, rewind: float) -> None:
+        """Remakes the joints whose fields have changed, and updates the motors' speeds."""
         for row in sorted(self._changed):
             link = self.links.pop(row, None)
             if link:
@@ -229,6 +230,7 @@ class JointConstraints:
         self._changed |= pending
 
     def break_overloaded(self) -> None:
+        """Breaks each joint whose force in the last step was above its `strength`."""
         while self._severed:
             if (record := self._severed.pop()).alive and self.store.has(record.row):
                 self.store["broken"].put(record.row, True)

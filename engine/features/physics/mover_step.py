@@ -12,7 +12,7 @@ from engine.features.physics.platformer_sweep import PlatformerSweep
 from engine.features.physics.sweeps import Report, Sweep, solve_sweeps
 from engine.features.physics.swept_shapes import Leg, SweepHit, SweptShape, first_overlap
 from engine.features.physics.world import PhysicsWorld
-from engine.geometry.boxes import overlaps
+from engine.geometry.boxes import overlaps, overlaps_among
 from engine.geometry.pose import Pose
 from engine.world.entities import Record, pose_of
 
@@ -142,11 +142,7 @@ class MoverStep:
         end = np.where(colliders.is_mover, self.start_xy, self.end_xy)
         corners = [np.minimum(self.start_xy, end) - margin, np.maximum(self.start_xy, end) + margin]
         self.boxes = np.concatenate(corners) + colliders.extents(self.end_poses)
-        searchers, targets = colliders.searchers, colliders.targets
-        first, second = overlaps(
-            self.boxes.take(searchers, axis=1), self.boxes.take(targets, axis=1)
-        )
-        first, second = searchers[first], targets[second]
+        first, second = overlaps_among(self.boxes, colliders.searchers, colliders.targets)
         differ = first != second
         return first[differ], second[differ]
 
@@ -275,8 +271,8 @@ class MoverStep:
                 vx, vy = pose_of(record.parent).apply(vx, vy)
             else:
                 shape.legs[0] = (*shape.legs[0][:3], vx, vy)  # avoids a rounding error
-            state = shape, vx, vy, self.reach.item(index) / self.dt * 1.001 + 1e-6
-            is_platformer = self.colliders.is_platformer[index]
+            max_speed = self.reach.item(index) / self.dt * 1.001 + 1e-6
+            state, is_platformer = (shape, vx, vy, max_speed), self.colliders.is_platformer[index]
             sweep = PlatformerSweep(self.physics, *state) if is_platformer else Sweep(*state)
             self.sweeps[shape] = sweep
             self._indices[shape] = index

@@ -64,7 +64,7 @@ def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
     colliders, start = physics.colliders, np.array(physics.colliders.poses(rewind=1))
     before = np.array(physics.teleports.last_poses(colliders.rows[indices]))
     now = start[:, indices]
-    is_scaled = (before[3] != now[3]) & (before[4] == now[4])
+    is_scaled = (before[3] != now[3]) & (before[4] == now[4])  # the rows are `Pose`'s fields
     indices, before, now = indices[is_scaled], before[:, is_scaled], now[:, is_scaled]
     before[2] = now[2]
     growth = abs(now[3] - before[3]) * colliders.outer_radius[indices]
@@ -114,7 +114,7 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
     rows = colliders.rows[indices]
     before = np.array(physics.teleports.last_poses(rows))
     now = np.array(poses(physics.world, rows, rewind=1))
-    differs = abs(now - before) > TOUCH_DEPTH
+    differs = abs(now - before) > TOUCH_DEPTH  # rows: x, y, angle, scale and mirror
     differs[2] &= (colliders.corner_distance[indices] > 0) | differs[0] | differs[1]
     before[2] *= ~colliders.is_platformer[indices]
     is_reshaped, is_buried = differs[2:].any(axis=0), np.zeros(len(rows), bool)
@@ -210,7 +210,7 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
         walls = physics.boxes()[:, colliders.kinematics]
         indices = np.unique(indices[overlaps(points, walls)[0]])
     for i in indices.tolist():
-        proxy, middle = (colliders.at(i), (interior_points.item(0, i), interior_points.item(1, i)))
+        proxy, middle = colliders.at(i), (interior_points.item(0, i), interior_points.item(1, i))
         shape, probe = physics.shape_of(proxy), physics.probe(*middle)
         x, y, probe.proxy = start.x.item(i), start.y.item(i), proxy
         if _walls_at(physics, probe, *middle):

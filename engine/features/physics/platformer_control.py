@@ -141,6 +141,7 @@ class _Controller:
         self.scene.world.events.append(Event("jumped", [self.record], None, {"kind": kind}))
 
     def _accelerated(self, speed: float, share: float, brakes: bool) -> float:
+        """`speed`, a tick nearer to the input's. `share` is the fraction of full acceleration."""
         goal = self.character.walk * self.character.speed
         coasts = (speed * goal > 0 and abs(speed) > self.character.speed) or not (goal or brakes)
         max_change = self.character.acceleration * share * self.dt * (_COASTING if coasts else 1)

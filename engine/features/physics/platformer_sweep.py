@@ -22,6 +22,8 @@ _CEILING_NY = 0.1  # above this, a surface is an overhang and not a wall
 
 
 class PlatformerSweep(Sweep):
+    """Works on a copy of the `Platformer` component's state, which `commit` writes back."""
+
     def __init__(
         self, physics: PhysicsWorld, shape: SweptShape, vx: float, vy: float, max_speed: float
     ) -> None:
@@ -64,6 +66,7 @@ class PlatformerSweep(Sweep):
         return (speed[0], 0.0) if proxy.is_body else speed  # bodies have already moved in y
 
     def _passes_on_velocity(self, ground: Record | None) -> bool:
+        """Whether the character inherits this ground's velocity. A one-tick nudge gives none."""
         return not (ground and self.physics.teleports.is_nudged(ground))
 
     def is_blocked_by(self, is_oneway: bool) -> bool:
@@ -77,6 +80,7 @@ class PlatformerSweep(Sweep):
 
     @property
     def _is_looping(self) -> bool:
+        """Whether it is running fast enough to stick to walls and ceilings."""
         loop_speed = self.character.loop_speed
         fast = loop_speed is not None and abs(self.ground_speed) >= loop_speed
         return self.grounded and fast
@@ -92,6 +96,8 @@ class PlatformerSweep(Sweep):
         self.vx, self.vy = -ny * self.ground_speed, nx * self.ground_speed
 
     def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
+        """Lands on floors, stops at walls and bumps on ceilings. y is down, so a floor's ny is <
+        0."""
         for plane in new:
             nx, ny, _, other = plane
             is_moving_into = self.vx * nx + self.vy * ny < 0
@@ -143,6 +149,7 @@ class PlatformerSweep(Sweep):
             self.ground_speed = min(abs(self.blocked[1]), abs(push_speed)) * self.wall
 
     def finish(self, end: float, report: Report) -> None:
+        """After the hits: climbs a step or slips round a corner, then snaps to the floor."""
         x, y, _, _ = self.shape.motion_at(end)
         if self.grounded and self.blocked:
             x, y = self._step_up(x, y, end)

@@ -17,6 +17,8 @@ from engine.schema.decorators import system
 
 @system(stage="opening")
 class BuildTerrain(esper.Processor):
+    """Builds the terrain when a scene opens, before any rule can query it."""
+
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Ground).refresh()
 
@@ -50,6 +52,8 @@ class TrackCollidersAfterTick(TrackCollidersBeforeRules):
 
 @system(stage="physics", needs=Terrain)
 class TerrainUpdate(esper.Processor):
+    """Applies this tick's carves, fills and moves to the terrain, before collision."""
+
     def process(self, scene: SceneInstance) -> None:
         ground = scene.resource(Ground)
         ground.notice_moves()
@@ -90,6 +94,8 @@ class ContactEnd(esper.Processor):
 
 @system(stage="snapshot")
 class RebuildSpace(esper.Processor):
+    """After a snapshot, continues from a new pymunk space, as a restored game would."""
+
     def process(self, scene: SceneInstance) -> None:
         if physics := scene.resources.get(PhysicsWorld):
             physics.rebuild()

@@ -96,6 +96,7 @@ class TeleportDetector:
         self._update_rows()
         stepped_before, self.stepped, self.nudged = self.stepped, NO_ROWS, NO_ROWS
         index = self._index
+        # Compare only x and y, unless the angle, scale or flip column has been written.
         count = 2 if self._orientation_version == self._orientation_versions() else 5
         changes = np.zeros(self._poses.shape)
         np.subtract(self._current_poses(index, count), self._poses[:count], out=changes[:count])

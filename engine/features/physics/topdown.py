@@ -51,6 +51,7 @@ class Walking(esper.Processor):
         rows = store.group.rows
         fields = "move_x", "move_y", "speed", "start_time"
         x, y, speed, start_time = (store[name].array[rows] for name in fields)
+        # Vectors are complex numbers.
         directions, axes = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
         for i in np.flatnonzero(axes[0].astype(bool) | axes[1].astype(bool)).tolist():
             stick = complex(*(world.input.axis(each[i]) if each[i] else 0 for each in axes))
