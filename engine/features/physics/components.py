@@ -61,7 +61,7 @@ def check_driver(name: str, components: Mapping[str, Any]) -> None:
 
 @component
 class Mover:
-    """Simple physics with no mass: it is swept along its velocity, and never tunnels."""
+    """Simple physics with no mass. Its whole path is tested, so it passes through nothing solid."""
 
     response: Literal["bounce", "slide", "stop"] = "slide"
     """What a hit does to its velocity: reflects it, slides it along the surface, or zeroes it."""

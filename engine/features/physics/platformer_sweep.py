@@ -96,8 +96,7 @@ class PlatformerSweep(Sweep):
         self.vx, self.vy = -ny * self.ground_speed, nx * self.ground_speed
 
     def desired_velocity(self, time: float, new: list[ContactPlane]) -> Vector:
-        """Lands on floors, stops at walls and bumps on ceilings. y is down, so a floor's ny is <
-        0."""
+        """Lands on floors, stops at walls and bumps on ceilings. A floor's `ny` is negative."""
         for plane in new:
             nx, ny, _, other = plane
             is_moving_into = self.vx * nx + self.vy * ny < 0

@@ -170,8 +170,7 @@ class Sweep:
         return self.shape.arc_at(time) is not None
 
     def is_blocked_by(self, is_oneway: bool) -> bool:
-        """Whether an obstacle of this type can block it. A ladder climber ignores one-way
-        floors."""
+        """Whether such an obstacle can block it. A ladder climber ignores one-way floors."""
         return True
 
     def must_move_out_of(self, other: SweptShape, overlap: ValueAndNormal) -> bool:
