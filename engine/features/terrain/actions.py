@@ -1,4 +1,4 @@
-"""Changing terrain during play."""
+"""The `<carve>` and `<fill>` actions, which change terrain during play, and `material_at`."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -25,13 +25,13 @@ from engine.world.components import Transform
 from engine.world.entities import pose_of, record
 
 
-class _Placed(Outlined):
+class _OutlineAction(Outlined):
     x: float | None = None
     """Where its outline is centred, in the world. At `self` when absent."""
     y: float | None = None
-    """The same, downwards."""
+    """The y of that centre."""
     angle: float = 0
-    """How far its outline is turned."""
+    """Degrees by which its outline is turned."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -39,14 +39,15 @@ class _Placed(Outlined):
             raise Invalid(f"This needs {CHOOSE_ONE}.")
 
     def pose(self, context: Context) -> Pose:
-        own = IDENTITY if context.entity is None else pose_of(record(context.entity))
-        x, y = (own.x if self.x is None else self.x), (own.y if self.y is None else self.y)
+        entity_pose = IDENTITY if context.entity is None else pose_of(record(context.entity))
+        x = entity_pose.x if self.x is None else self.x
+        y = entity_pose.y if self.y is None else self.y
         return Pose(x, y, self.angle, 1.0, 1.0)
 
 
 @action
-class Carve(_Placed):
-    """Removes terrain, at a cost set by the size of the cut."""
+class Carve(_OutlineAction):
+    """Removes terrain. The time it takes depends on the size of the cut, not of the level."""
 
     layer: Annotated[str, Reference("layer")] | None = None
     """The layer to cut, solid or not. All solid terrain when absent."""
@@ -59,8 +60,8 @@ class Carve(_Placed):
 
 
 @action
-class Fill(_Placed):
-    """Adds solid terrain, the opposite of `<carve>`. What it buries is moved out."""
+class Fill(_OutlineAction):
+    """Adds solid terrain, the opposite of `<carve>`. Colliders that it buries are pushed out."""
 
     material: MaterialName | None = None
     """What it is made of."""
@@ -74,7 +75,7 @@ class Fill(_Placed):
         fields = {name: getattr(self, name) for name in (*FORMS, "material", "fill")}
         transform = Transform(x=pose.x, y=pose.y, angle=pose.angle, layer=self.layer)
         if outline := given_outline(self):
-            check_extent(placed_area(outline.area, pose))  # here, where it has a line
+            check_extent(placed_area(outline.area, pose))  # so that the error names this line
         esper.create_entity(transform, Terrain(**fields))
 
 
@@ -83,5 +84,5 @@ def material_at(scene: SceneInstance, x: float, y: float) -> str:
     """The name of the material of the solid terrain at a point, or empty text."""
     ground = scene.resource(Ground)
     ground.place_pieces()
-    slab = ground.slab_at(x, y, oneway=True)
-    return slab.material.name if slab else ""
+    piece = ground.slab_at(x, y, oneway=True)
+    return piece.material.name if piece else ""

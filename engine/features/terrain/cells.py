@@ -1,4 +1,8 @@
-"""Terrain is kept in square cells, so that a change costs by its own size and not the level's."""
+"""Splits terrain into square cells, so that a carve only has to rework the cells that it touches.
+
+A *piece* is one entity's terrain. A *fragment* is the part of a piece that lies in one cell. An
+*area* is a shapely polygon or multipolygon, in world pixels.
+"""
 
 import math
 from collections.abc import Iterator
@@ -18,14 +22,14 @@ from engine.schema.field_types import LARGEST
 from engine.world.entities import Record
 
 SIDE = 128
-# Borders lie off whole pixels, so that an author's edges do not run along them.
+# Cell borders are shifted off whole pixels, so that a level's edges do not run along them.
 _OFFSET = 95 / 256
-_GRID = 1 / 1024  # fused outlines are rounded to this, which closes cracks between pieces
+_PRECISION = 1 / 1024  # px; unions are rounded to this, which closes cracks between pieces
 _MOST_CELLS = 650_000
 LARGEST_PIECE = 40_000  # pixels; the side of a square with the most area
 
-Key = tuple[int, int]
-Bounds = tuple[float, float, float, float]
+Key = tuple[int, int]  # a cell's column and row
+Bounds = tuple[float, float, float, float]  # left, top, right, bottom
 
 
 def cell_number(coordinate: Any) -> Any:
@@ -37,9 +41,9 @@ def key_at(x: float, y: float) -> Key:
 
 
 def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]:
-    across = range(int(cell_number(left)), int(cell_number(right)) + 1)
+    columns = range(int(cell_number(left)), int(cell_number(right)) + 1)
     return [
-        (i, j) for j in range(int(cell_number(top)), int(cell_number(bottom)) + 1) for i in across
+        (i, j) for j in range(int(cell_number(top)), int(cell_number(bottom)) + 1) for i in columns
     ]
 
 
@@ -53,18 +57,18 @@ def bounds_of(key: Key) -> Bounds:
 
 
 def on_border(key: Key, starts: Any, ends: Any) -> Any:
-    """Which edges are only where the cell was cut out, and no part of the real outline."""
+    """A mask of the edges that lie along the cell's border, and so are not real surfaces."""
     box = np.reshape(bounds_of(key), (2, 1, 2))
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
-def check_place(area: Any) -> None:
+def check_in_range(area: Any) -> None:
     if np.abs(area.bounds).max() >= LARGEST:
         raise Invalid(f"Terrain must lie within {LARGEST:,.0f} pixels of the origin.")
 
 
 def check_extent(area: Any) -> None:
-    check_place(area)
+    check_in_range(area)
     if area.area > LARGEST_PIECE**2 or (
         not area.is_empty and cell_count(*area.bounds) > _MOST_CELLS
     ):
@@ -72,22 +76,26 @@ def check_extent(area: Any) -> None:
         raise Invalid(f"This terrain is too large. Keep each piece within {limits}.")
 
 
-class Dice(dict[Key, Any]):
-    """An area's part in each cell."""
+class Fragments(dict[Key, Any]):
+    """An area's fragment in each cell. This is a subclass so that it can be weakly referenced."""
 
 
-_in_use: WeakValueDictionary[bytes, Dice] = WeakValueDictionary()
+_fragment_cache: WeakValueDictionary[bytes, Fragments] = WeakValueDictionary()
 
 
-def diced(area: Any) -> Dice:
-    """An edit, a save or a new try builds the level again while the old one is still there. It so
-    gets the very same fragments, and with them all that is `remembered`."""
-    dice = _in_use.get(wkb := area.wkb)
-    return _in_use.setdefault(wkb, Dice(_halved(area))) if dice is None else dice
+def split_into_cells(area: Any) -> Fragments:
+    """Equal areas share their fragment objects for as long as those are in use.
+
+    Meshes and edges are cached by the identity of a fragment. So a level that is rebuilt after an
+    edit, a load or a restart reuses the work done for the old one.
+    """
+    if (fragments := _fragment_cache.get(wkb := area.wkb)) is None:
+        fragments = _fragment_cache[wkb] = Fragments(_bisect(area))
+    return fragments
 
 
-def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
-    """Halving keeps a long outline from being cut whole each time."""
+def _bisect(area: Any) -> Iterator[tuple[Key, Any]]:
+    """Cuts the area in half repeatedly, which is quicker than clipping all of it to each cell."""
     import shapely
 
     if area.is_empty:
@@ -95,9 +103,9 @@ def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
     check_extent(area)
     pending: list[tuple[Any, ...]] = [(area, *(int(cell_number(side)) for side in area.bounds))]
     while pending:
-        part, left, top, right, bottom = pending.pop()
+        remainder, left, top, right, bottom = pending.pop()
         if (left, top) == (right, bottom):
-            yield (left, top), part
+            yield (left, top), remainder
             continue
         i, j = (left + right) // 2, (top + bottom) // 2
         if right - left >= bottom - top:
@@ -106,34 +114,37 @@ def _halved(area: Any) -> Iterator[tuple[Key, Any]]:
             halves = [(left, top, right, j), (left, j + 1, right, bottom)]
         for half in halves:
             box = shapely.box(*bounds_of(half[:2])[:2], *bounds_of(half[2:])[2:])
-            if not (inside := polygons(part.intersection(box))).is_empty:
+            if not (inside := polygons(remainder.intersection(box))).is_empty:
                 pending.append((inside, *half))
 
 
 def fused(areas: list[Any]) -> Any:
+    """The union of the areas, with hairline cracks between them closed."""
     import shapely
 
-    return polygons(shapely.unary_union(shapely.set_precision(areas, _GRID), grid_size=_GRID))
+    return polygons(
+        shapely.unary_union(shapely.set_precision(areas, _PRECISION), grid_size=_PRECISION)
+    )
 
 
 @dataclass(eq=False)
 class Slab:
-    """One piece of terrain, as it was placed."""
+    """One entity's terrain, in world space."""
 
     record: Record
     material: Material
     layer: str
     solid: bool
-    up: Point | None  # for one-way terrain
-    batch: int  # shared by pieces that were made one straight after another
-    thickness: float  # typical; it is drawn faint when this is under a pixel
+    up: Point | None  # the side from which one-way terrain is solid; None if it is solid all round
+    batch: int  # shared by pieces created consecutively, which may be drawn as one mesh
+    thickness: float  # average, in px; a piece thinner than a pixel is drawn fainter
     bounds: Bounds = (0, 0, 0, 0)
     is_carvable: bool = True
     height: float = 0
     base: float = 0  # the elevation that it rises from
-    area: Any = None  # whole, in the world
-    dice: Dice = field(default_factory=Dice)
-    uncut: dict[Key, Any] = field(default_factory=dict)  # each fragment that has lost some, whole
+    area: Any = None  # before any carving
+    dice: Fragments = field(default_factory=Fragments)  # before any carving
+    before_carving: dict[Key, Any] = field(default_factory=dict)  # the carved fragments only
 
     @property
     def is_visible(self) -> bool:
@@ -143,88 +154,90 @@ class Slab:
 
 @dataclass(eq=False, slots=True)
 class Edge:
-    """A stretch of the fused outline."""
+    """One line segment of the outline of all solid terrain."""
 
     start: Point
     end: Point
     normal: Point
     slab: Slab
-    piece: Piece
+    piece: Piece  # the segment as a convex shape, for collision tests
     bounds: Bounds
 
     @classmethod
-    def between(cls, start: Point, end: Point, slab: Slab) -> "Edge":
+    def between(cls, start: Point, end: Point, owner: Slab) -> "Edge":
         (ax, ay), (bx, by), length = start, end, math.dist(start, end)
         bounds = min(ax, bx), min(ay, by), max(ax, bx), max(ay, by)
         normal = (by - ay) / length, (ax - bx) / length
-        return cls(start, end, normal, slab, Piece((start, end), 0.0), bounds)
+        return cls(start, end, normal, owner, Piece((start, end), 0.0), bounds)
 
 
 class Cell:
+    """One square of the terrain: each piece's fragment in it, and the solid outline there."""
+
     def __init__(self, key: Key) -> None:
         self.key = key
         self.fragments: dict[Slab, Any] = {}  # oldest first
         self.edges: list[Edge] = []
-        self.walls: Any = np.zeros((4, 0))  # the two-way edges' ends
+        self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
 
-    def put(self, slab: Slab, fragment: Any) -> None:
-        """A piece that has been moved keeps its place under newer ones."""
-        newest = next(reversed(self.fragments), slab)
-        self.fragments[slab] = fragment
-        if slab.record.serial < newest.record.serial:
+    def put(self, piece: Slab, fragment: Any) -> None:
+        """Keeps the fragments sorted by age, so that a moved piece stays under newer ones."""
+        newest = next(reversed(self.fragments), piece)
+        self.fragments[piece] = fragment
+        if piece.record.serial < newest.record.serial:
             self.fragments = dict(sorted(self.fragments.items(), key=lambda f: f[0].record.serial))
 
     def slab_at(self, x: float, y: float, oneway: bool) -> Slab | None:
-        """The newest solid piece there."""
+        """The newest solid piece at a point. One-way pieces count only if `oneway` is true."""
         import shapely
 
-        for slab, fragment in reversed(self.fragments.items()):
-            if slab.solid and (oneway or not slab.up) and shapely.intersects_xy(fragment, x, y):
-                return slab
+        for piece, fragment in reversed(self.fragments.items()):
+            if piece.solid and (oneway or not piece.up) and shapely.intersects_xy(fragment, x, y):
+                return piece
         return None
 
-    def trace(self) -> tuple[list[Edge], list[Edge]]:
-        """Finds the edges again. Gives those that have gone and those that have come."""
-        solid = [slab for slab in self.fragments if slab.solid]
-        sheets = [
-            [slab for slab in solid if slab.up == up] for up in dict.fromkeys(s.up for s in solid)
-        ]
+    def update_edges(self) -> tuple[list[Edge], list[Edge]]:
+        """Recomputes the edges. Returns those that were removed and those that were added."""
+        solid = [piece for piece in self.fragments if piece.solid]
+        # Pieces merge only if they are solid from the same side.
+        sides = dict.fromkeys(piece.up for piece in solid)
+        groups = [[piece for piece in solid if piece.up == up] for up in sides]
         old = {(edge.start, edge.end, edge.slab): edge for edge in self.edges}
-        self.edges, come = [], []
-        for identity in (found for sheet in sheets for found in self._outline(sheet)):
-            edge = old.pop(identity, None)
+        self.edges, added = [], []
+        for key in (edge_key for group in groups for edge_key in self._outline_of(group)):
+            edge = old.pop(key, None)
             if edge is None:
-                come.append(edge := Edge.between(*identity))
+                added.append(edge := Edge.between(*key))
             self.edges.append(edge)
         walls = [(*edge.start, *edge.end) for edge in self.edges if not edge.slab.up]
         self.walls = np.reshape(walls, (-1, 4)).T
-        return list(old.values()), come
+        return list(old.values()), added
 
-    def _outline(self, sheet: list[Slab]) -> Iterator[tuple[Point, Point, Slab]]:
-        found = _open_edges(self.key, sheet[0].up, *(self.fragments[slab] for slab in sheet))
-        return ((start, end, sheet[owner]) for start, end, owner in found)
+    def _outline_of(self, group: list[Slab]) -> Iterator[tuple[Point, Point, Slab]]:
+        found = _outline_edges(self.key, group[0].up, *(self.fragments[piece] for piece in group))
+        return ((start, end, group[owner]) for start, end, owner in found)
 
 
 @remembered
-def _open_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Point, Point, int]]:
-    """Each with the number of the fragment that it bounds."""
+def _outline_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Point, Point, int]]:
+    """The edges of the fragments' union, each with the index of the fragment that it belongs to."""
     import shapely
 
     edges: list[Any] = []
     for starts in rings(fused(list(fragments))):
         ends = np.roll(starts, -1, axis=0)
-        kept = ~on_border(key, starts, ends)
-        if up:
-            along = ends - starts
-            kept &= along[:, 1] * up[0] - along[:, 0] * up[1] > 0.4 * np.hypot(*along.T)
-        starts, ends = starts[kept], ends[kept]
+        keep = ~on_border(key, starts, ends)
+        if up:  # one-way terrain has only the edges that face roughly up
+            dx, dy = (ends - starts).T
+            keep &= dy * up[0] - dx * up[1] > 0.4 * np.hypot(dx, dy)
+        starts, ends = starts[keep], ends[keep]
         owners = np.zeros(len(starts), int)
-        if fragments[1:]:
-            along = ends - starts
-            inwards = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
-            x, y = ((starts + ends) / 2 + inwards * 4 * _GRID).T
-            for number, fragment in enumerate(fragments):
-                owners[shapely.intersects_xy(fragment, x, y)] = number
+        if fragments[1:]:  # the newest fragment just inside an edge's midpoint owns it
+            directions = ends - starts
+            inwards = directions[:, ::-1] * (-1, 1) / np.hypot(*directions.T)[:, None]
+            x, y = ((starts + ends) / 2 + inwards * 4 * _PRECISION).T
+            for index, fragment in enumerate(fragments):
+                owners[shapely.intersects_xy(fragment, x, y)] = index
         edges += zip(
             map(tuple, starts.tolist()), map(tuple, ends.tolist()), owners.tolist(), strict=True
         )

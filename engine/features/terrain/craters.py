@@ -1,7 +1,7 @@
-"""What has been taken out of terrain, as a save holds it: each such fragment, before and after.
+"""Saves the damage done to terrain. A *crater* is one fragment, before and after carving.
 
-That is exact, costs by the area and not the number of carves, and tells what to take out of a
-level that has since been edited.
+That restores exactly, and its size does not grow with the number of carves. If the level has been
+edited since, the difference between the two is carved out of the new level.
 """
 
 from collections.abc import Callable, Iterable
@@ -11,49 +11,54 @@ from weakref import WeakValueDictionary
 from engine.features.terrain.cells import Key, Slab, key_at
 from engine.geometry.outline import area_from, polygons
 
-_MARGIN = 0.01  # px, or hairs would be left along the old surface
+_MARGIN = 0.01  # px added round a hole, or slivers would be left along the old surface
 _ROUNDING = 1e-6  # px
 
-Crater = tuple[bytes, bytes | None]  # as WKB
+# A fragment before and after carving, as WKB (shapely's binary format). None if nothing is left.
+Crater = tuple[bytes, bytes | None]
 
-# Restoring gets the very fragments that were saved while they live, and so what is `remembered`.
-_saved: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+# Restoring reuses the saved fragment objects if they still exist, and so their cached meshes.
+_saved_fragments: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
 
 
-def _written(area: Any) -> bytes:
-    _saved[wkb := area.wkb] = area
+def _to_wkb(area: Any) -> bytes:
+    _saved_fragments[wkb := area.wkb] = area
     return bytes(wkb)
 
 
-def craters_of(slab: Slab, fragment_in: Callable[[Key], Any]) -> list[Crater]:
-    pairs = ((slab.uncut[key], fragment_in(key)) for key in sorted(slab.uncut))
-    return [(before.wkb, None if after is None else _written(after)) for before, after in pairs]
+def save_craters(piece: Slab, fragment_in: Callable[[Key], Any]) -> list[Crater]:
+    pairs = ((piece.before_carving[key], fragment_in(key)) for key in sorted(piece.before_carving))
+    return [(before.wkb, None if after is None else _to_wkb(after)) for before, after in pairs]
 
 
-def holes_in(slab: Slab, fragment_in: Callable[[Key], Any]) -> Any:
-    """All that it has lost, as one area. A piece may move on every tick, so this must not grow."""
+def carved_area(piece: Slab, fragment_in: Callable[[Key], Any]) -> Any:
+    """All that has been carved from a piece, as one area.
+
+    A moving piece has this carved from it again on every tick, so the holes must not creep larger.
+    The margin is therefore added only outside the piece, where holes open onto its surface.
+    """
     import shapely
 
-    pairs = ((before, fragment_in(key)) for key, before in sorted(slab.uncut.items()))
+    pairs = ((before, fragment_in(key)) for key, before in sorted(piece.before_carving.items()))
     parts = [before if after is None else before - after for before, after in pairs]
+    # Grow, shrink and grow again: this closes the seams between cells, and drops slivers.
     grown = shapely.unary_union(shapely.buffer(parts, _ROUNDING, join_style="mitre"))
-    taken = grown.buffer(-2 * _ROUNDING, join_style="mitre").buffer(_ROUNDING, join_style="mitre")
-    mouths = taken.buffer(_MARGIN, join_style="mitre") - slab.area.buffer(
-        -_ROUNDING, join_style="mitre"
-    )
-    return polygons(shapely.unary_union([taken, mouths]).simplify(_ROUNDING))
+    removed = grown.buffer(-2 * _ROUNDING, join_style="mitre").buffer(_ROUNDING, join_style="mitre")
+    interior = piece.area.buffer(-_ROUNDING, join_style="mitre")
+    openings = removed.buffer(_MARGIN, join_style="mitre") - interior
+    return polygons(shapely.unary_union([removed, openings]).simplify(_ROUNDING))
 
 
-def read(crater: Crater) -> tuple[Key, Any, Any]:
+def load_crater(crater: Crater) -> tuple[Key, Any, Any]:
     before = area_from(crater[0])
-    after = None if crater[1] is None else _saved.get(crater[1]) or area_from(crater[1])
+    after = None if crater[1] is None else _saved_fragments.get(crater[1]) or area_from(crater[1])
     left, top, right, bottom = before.bounds
     return key_at((left + right) / 2, (top + bottom) / 2), before, after
 
 
-def hole(before: Any, after: Any, cuts: Iterable[Any]) -> Any:
-    """What carves took. The level's own cuts have been made again, wherever they now are."""
-    taken = before if after is None else before - after
-    for cut in filter(before.intersects, cuts):
-        taken -= cut.buffer(_MARGIN, join_style="mitre")
-    return polygons(taken, _MARGIN).buffer(_MARGIN, join_style="mitre")
+def crater_area(before: Any, after: Any, level_cuts: Iterable[Any]) -> Any:
+    """The area that carves removed, less the level's `cut` pieces, which load by themselves."""
+    removed = before if after is None else before - after
+    for cut in filter(before.intersects, level_cuts):
+        removed -= cut.buffer(_MARGIN, join_style="mitre")
+    return polygons(removed, _MARGIN).buffer(_MARGIN, join_style="mitre")

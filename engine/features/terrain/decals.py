@@ -1,4 +1,4 @@
-"""Marks on the ground, which show only where there is terrain."""
+"""The `<decal>` component: stains, cracks and pictures that show only where there is terrain."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -16,7 +16,7 @@ from engine.features.graphics.outlines import (
 )
 from engine.features.graphics.sprites.images import Cutting, ImageFile, read_image
 from engine.features.terrain.cells import Bounds, fused
-from engine.features.terrain.ground import Ground, placed_area
+from engine.features.terrain.ground import Ground, local_area, placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import polygons
 from engine.render.atlas import Atlas
@@ -38,7 +38,7 @@ class Decal(Drawn, Outlined):
     image: ImageFile | None = None
     """A picture, centred on the entity."""
     size: Size | None = None
-    """The size to stretch it to. Its own when absent."""
+    """The size to stretch the image to. The image's own size when absent."""
     fill: Color = "white"
     """Its colour, or the tint of its image."""
 
@@ -57,57 +57,57 @@ class DecalPainter(EntityPainter):
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.ground = scene.resource(Ground)
-        self._scars: list[Bounds] = []
-        self.ground.dirty_rects.append(self._scars)
-        self._shown = scene.world.transform.watch("visible")
-        self._places: Any = np.zeros((6, 0))  # by row: its pose and layer
-        self._bounds: Any = np.zeros((4, 0))  # by row
+        self._dirty_rects: list[Bounds] = []
+        self.ground.dirty_rects.append(self._dirty_rects)
+        self._visibility_changes = scene.world.transform.watch("visible")
+        self._placements: Any = np.zeros((6, 0))  # by row: a pose, then a layer index
+        self._bounds: Any = np.zeros((4, 0))  # by row, in world space
 
     def look(self, placement: Placement) -> None:
+        """Marks a decal for rebuilding if it has moved, or the terrain under it has changed."""
         rows, self._layers = self.store.group.rows, placement.layers
         if len(rows):
-            if (lack := self.store.capacity - self._places.shape[1]) > 0:
-                self._places, self._bounds = (
-                    np.pad(a, ((0, 0), (0, lack))) for a in (self._places, self._bounds)
+            if (missing := self.store.capacity - self._placements.shape[1]) > 0:
+                self._placements, self._bounds = (
+                    np.pad(a, ((0, 0), (0, missing))) for a in (self._placements, self._bounds)
                 )
-            places = np.array([*poses(self.world, rows), placement.order(rows)[0]])
-            is_stale = (places != self._places[:, rows]).any(axis=0)
-            self._scars += [slab.bounds for slab in self.ground.slabs_under(self._shown)]
-            if self._scars:
-                is_stale[overlaps(self._bounds[:, rows], np.transpose(self._scars))[0]] = True
-            self._places[:, rows] = places
+            placements = np.array([*poses(self.world, rows), placement.order(rows)[0]])
+            is_stale = (placements != self._placements[:, rows]).any(axis=0)
+            toggled = self.ground.slabs_under(self._visibility_changes)
+            self._dirty_rects += [piece.bounds for piece in toggled]
+            if self._dirty_rects:
+                is_stale[overlaps(self._bounds[:, rows], np.transpose(self._dirty_rects))[0]] = True
+            self._placements[:, rows] = placements
             self.stale.update(rows[is_stale].tolist())
-        self._scars.clear()
-        self._shown.clear()
+        self._dirty_rects.clear()
+        self._visibility_changes.clear()
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         keys = []
-        for row, (*forms, image, size) in zip(rows.tolist(), super().keys(rows), strict=True):
+        for row, (*fields, image, size) in zip(rows.tolist(), super().keys(rows), strict=True):
             size = image and (size or read_image(image.path).size)
-            outlines = filter(None, [outline_of(*forms), rectangle(size)])
+            outlines = filter(None, [outline_of(*fields), rectangle(size)])
             areas = [outline.area for outline in outlines]
-            area = areas and self._on_the_ground(row, polygons(areas[0] & areas[-1]))
+            area = areas and self._clip_to_terrain(row, polygons(areas[0] & areas[-1]))
             keys.append((area or None, image and image.path, size))
         return keys
 
-    def _on_the_ground(self, row: int, area: Any) -> Any:
-        import shapely
+    def _clip_to_terrain(self, row: int, area: Any) -> Any:
+        """The part of an area that covers visible terrain. Both are in the entity's local space."""
 
-        pose, layer = pose_of(self.world.records[row]), self._layers[int(self._places[5, row])]
+        pose, layer = pose_of(self.world.records[row]), self._layers[int(self._placements[5, row])]
         if (area := placed_area(area, pose)).is_empty:
             return None
         self._bounds[:, row] = area.bounds
         cells = self.ground.cells_over(area.bounds)
-        under = [
+        fragments = [
             fragment
             for cell in cells
-            for slab, fragment in cell.fragments.items()
-            if slab.layer == layer.name and slab.is_visible
+            for piece, fragment in cell.fragments.items()
+            if piece.layer == layer.name and piece.is_visible
         ]
-        shown = polygons(area & fused(under), 1e-3).simplify(1e-3)
-        return shapely.transform(
-            shown, lambda x, y: pose.undo(x - pose.x, y - pose.y), interleaved=False
-        )
+        clipped = polygons(area & fused(fragments), 1e-3).simplify(1e-3)
+        return local_area(clipped, pose)
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         area, path, size = key

@@ -1,4 +1,4 @@
-"""The terrain component, and the cells that all its pieces are cut into."""
+"""The `<terrain>` component, and the map that holds all of a scene's terrain in cells."""
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,9 +26,9 @@ from engine.features.terrain.cells import (
     Key,
     Slab,
     cell_number,
-    check_place,
-    diced,
+    check_in_range,
     key_at,
+    split_into_cells,
 )
 from engine.features.terrain.fences import fence
 from engine.geometry.outline import area_from, polygons
@@ -44,7 +44,7 @@ from engine.world.entities import Record, pose_of
 from engine.world.hierarchy import poses
 from engine.world.world import by_age
 
-_SMALLEST_AREA = 1e-3  # square pixels; a carve along an edge would leave hairs
+_SMALLEST_AREA = 1e-3  # square pixels; a carve along an edge would leave slivers
 
 
 @component
@@ -54,17 +54,17 @@ class Terrain(Outlined):
     material: MaterialName | None = None
     """Its friction, colour and texture."""
     fill: Color | None = None
-    """Its colour, in place of the material's. With neither it is grey, or unseen under a sprite."""
+    """Its colour, in place of the material's. With neither: grey, or invisible under a sprite."""
     height: Height | None = None
     """How far it rises from the entity's `elevation`, in place of the material's."""
     cut: bool = False
     """Subtracts it from the pieces made before it on its layer."""
     oneway: bool = False
-    """Makes it solid only from the entity's own up."""
+    """Makes it solid only from above. That side turns with the entity."""
     solid: bool = True
     """False for backgrounds and foregrounds. It is never solid on a layer with parallax."""
 
-    is_bedrock: Annotated[bool, KEPT] = False  # it cannot be carved, whatever its material
+    is_bedrock: Annotated[bool, KEPT] = False  # cannot be carved, whatever its material
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -77,6 +77,7 @@ class Terrain(Outlined):
 
 
 def placed_area(area: Any, pose: Pose) -> Any:
+    """Transforms an area from an entity's local space to world space."""
     import shapely
 
     if not pose.scale:
@@ -89,7 +90,7 @@ def placed_area(area: Any, pose: Pose) -> Any:
     return shapely.transform(area, place, interleaved=False)
 
 
-def _unplaced_area(area: Any, pose: Pose) -> Any:
+def local_area(area: Any, pose: Pose) -> Any:
     import shapely
 
     return shapely.transform(
@@ -101,15 +102,19 @@ def _layer_of(record: Record) -> str:
     return next(filter(None, (each.get("layer") for each in record.lineage())), "main")
 
 
-class _Placing(NamedTuple):
+class _PlacedEntity(NamedTuple):
     record: Record
     checksum: int
-    cut: Any  # its area, if it is a cut
+    cut: Any  # the area that a `cut` piece subtracts, or None
 
 
 @saved
 class Ground:
-    """A piece is cut in where it stands, and again, with its holes, if it is moved or changed."""
+    """All of a scene's terrain.
+
+    To *place* a piece is to split it into cells at its entity's pose. A piece that is moved or
+    changed is placed again, and keeps its holes.
+    """
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
@@ -119,34 +124,39 @@ class Ground:
         self.layers = {layer.name: layer for layer in scene.program.layers}
         self.cells: dict[Key, Cell] = {}
         self.slabs: dict[int, Slab] = {}  # by row
-        self.tallest = 0.0
-        self.dirty_rects: list[list[Bounds]] = []  # each gains the boxes in which terrain changes
-        self.watchers: list[set[Key]] = []  # each gains the cells that change
-        self.grown: list[Bounds] = []  # where solid has been added; cleared by physics
-        # The edges that have gone and come. It is kept only once there are bodies.
+        self.tallest = 0.0  # the highest top of any piece so far
+        # Other systems add their own list or set to these two, and are told of changes through it.
+        self.dirty_rects: list[list[Bounds]] = []  # of the boxes in which terrain changed
+        self.watchers: list[set[Key]] = []  # of the cells that changed
+        self.grown: list[Bounds] = []  # where solid terrain was added; physics clears it
+        # Removed and added edges, for the rigid-body simulation. None while there are no bodies.
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None
-        self._within = lru_cache(maxsize=256)(self._cells_within)
-        self._last_placed = -1, -1
-        self._placings: dict[int, _Placing] = {}  # by row, in the order in which they were cut in
-        self._untraced: set[Key] = set()
+        self._cached_cells = lru_cache(maxsize=256)(self._cells_within)
+        self._last_placed = -1, -1  # the serial and batch of the last piece placed
+        self._placed: dict[int, _PlacedEntity] = {}  # by row, in order of placing
+        self._stale_edges: set[Key] = set()
         self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid", "height")
-        self._relayered: set[int] = set()
-        self.world.transform["layer"].watchers.append(self._relayered)
-        self._poses: Any = np.zeros((6, 0))  # by row: where each was cut in
+        self._layer_changes: set[int] = set()
+        self.world.transform["layer"].watchers.append(self._layer_changes)
+        self._poses: Any = np.zeros((6, 0))  # by row: the pose and elevation when placed
 
     def place_pieces(self) -> None:
-        """All that drawing needs. It must not trace, or a frame could change what physics gets."""
+        """Brings the fragments up to date, which is all that drawing needs.
+
+        It must not update edges: physics would then depend on when frames were drawn.
+        """
         if self._changed:
             rows = self.world.take_changes(self._changed)
-            gone = [self.slabs.pop(row) for row in rows if row in self.slabs]
-            holes = {s.record: self._holes_of(s) for s in gone if s.uncut and s.record.alive}
-            batches = {slab.record: slab.batch for slab in gone}
-            for slab in gone:  # which live on here, so that their dice can be used again
-                for key in slab.dice:
-                    self._put(key, slab, None)
-                self._scar(slab.bounds)
+            removed = [self.slabs.pop(row) for row in rows if row in self.slabs]
+            carved = [piece for piece in removed if piece.before_carving and piece.record.alive]
+            holes = {piece.record: self._holes_of(piece) for piece in carved}
+            batches = {piece.record: piece.batch for piece in removed}
+            for piece in removed:  # `removed` keeps their fragments alive, for reuse below
+                for key in piece.dice:
+                    self._set_fragment(key, piece, None)
+                self._mark_dirty(piece.bounds)
             for row in rows:
-                self._placings.pop(row, None)
+                self._placed.pop(row, None)
             records = [self.world.records[row] for row in rows if self.store.has(row)]
             for record in sorted(records, key=by_age):
                 if record.alive:
@@ -156,65 +166,66 @@ class Ground:
                         area = placed_area(holes[record], pose_of(record))
                         self._subtract(area, {self.slabs[record.row]}.__contains__)
 
-    def _holes_of(self, slab: Slab) -> Any:
-        """What has been taken out of it, in its entity's own terms."""
-        taken = craters.holes_in(slab, partial(self._fragment, slab))
-        return _unplaced_area(taken, Pose(*self._poses[:5, slab.record.row].tolist()))
+    def _holes_of(self, piece: Slab) -> Any:
+        """What has been carved from a piece, in its entity's local space."""
+        carved = craters.carved_area(piece, partial(self._fragment, piece))
+        return local_area(carved, Pose(*self._poses[:5, piece.record.row].tolist()))
 
     def refresh(self) -> None:
+        """Brings both the fragments and the edges up to date."""
         if self.world.tick == self.world.scene_start and not self.world.is_restored:
-            fence(self.world)  # for rules that ask before any system has run
+            fence(self.world)  # rules may query terrain before any system has run
         self.place_pieces()
-        for key in sorted(self._untraced):
-            change = self.cells[key].trace()
+        for key in sorted(self._stale_edges):
+            change = self.cells[key].update_edges()
             if self.edge_changes is not None:
                 self.edge_changes.append(change)
             if not self.cells[key].fragments:
                 del self.cells[key]
-                self._within.cache_clear()
-        self._untraced.clear()
+                self._cached_cells.cache_clear()
+        self._stale_edges.clear()
 
     def notice_moves(self) -> None:
-        """Once a tick. The comparison is cheap beside cutting a piece in."""
-        self._changed.update(self._moved(1e-9))
-        for slab in self.slabs_under(self._relayered):
-            if slab.layer != _layer_of(slab.record):
-                self._changed.add(slab.record.row)
-        self._relayered.clear()
+        """Marks pieces that have moved or changed layer, to be placed again. Call once a tick."""
+        self._changed.update(self._moved_rows(1e-9))
+        for piece in self.slabs_under(self._layer_changes):
+            if piece.layer != _layer_of(piece.record):
+                self._changed.add(piece.record.row)
+        self._layer_changes.clear()
 
-    def _moved(self, margin: float) -> Any:
-        """The rows of those that are no longer where they were cut in."""
+    def _moved_rows(self, tolerance: float) -> Any:
+        """The rows of the entities that are no longer where they were placed."""
         group = self.store.group
         self._reserve()
         now = np.array([*poses(self.world, group.index), self.stacking.lifts(group.index, None)])
-        return group.rows[(abs(now - self._poses[:, group.index]) > margin).any(axis=0)].tolist()
+        return group.rows[(abs(now - self._poses[:, group.index]) > tolerance).any(axis=0)].tolist()
 
     def _reserve(self) -> None:
-        if (lack := self.store.capacity - self._poses.shape[1]) > 0:
-            self._poses = np.pad(self._poses, ((0, 0), (0, lack)))
+        if (missing := self.store.capacity - self._poses.shape[1]) > 0:
+            self._poses = np.pad(self._poses, ((0, 0), (0, missing)))
 
     def _place(
         self,
         record: Record,
-        at: Sequence[float] = (),
-        on: str | None = None,
+        saved_pose: Sequence[float] = (),
+        saved_layer: str | None = None,
         batch: int | None = None,
     ) -> None:
         terrain, pose = self.store.views[record.row], pose_of(record)
         self._reserve()
         base = self.stacking.lifts(slice(record.row, record.row + 1), None).item()
-        if at:
-            pose, base = Pose(*at[:5]), at[5]
+        if saved_pose:
+            pose, base = Pose(*saved_pose[:5]), saved_pose[5]
         self._poses[:, record.row] = *pose, base
         outline = stored_outline(self.store, record.row)
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
-        layer = self.layers[on or _layer_of(record)]
+        layer = self.layers[saved_layer or _layer_of(record)]
         area = placed_area(outline.area, pose)
-        check_place(area)
+        check_in_range(area)
         solid = terrain.solid and layer.is_level
         checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
-        self._placings[record.row] = _Placing(record, checksum, area if terrain.cut else None)
+        self._placed[record.row] = _PlacedEntity(record, checksum, area if terrain.cut else None)
         if terrain.cut:
             self.carve(area, layer.name, even_bedrock=True)
             return
@@ -224,63 +235,63 @@ class Ground:
             last_serial, last_batch = self._last_placed
             batch = last_batch if record.serial == last_serial + 1 else record.serial
         self._last_placed = record.serial, batch
-        slab = self.slabs[record.row] = Slab(
+        piece = self.slabs[record.row] = Slab(
             record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
         )
-        slab.height = material.height if terrain.height is None else terrain.height
-        slab.base, slab.is_carvable = base, material.carvable and not terrain.is_bedrock
-        self.tallest = max(self.tallest, slab.base + slab.height)
-        slab.area, slab.dice = area, diced(area)
-        for key, fragment in slab.dice.items():
-            self._put(key, slab, fragment)
+        piece.height = material.height if terrain.height is None else terrain.height
+        piece.base, piece.is_carvable = base, material.carvable and not terrain.is_bedrock
+        self.tallest = max(self.tallest, piece.base + piece.height)
+        piece.area, piece.dice = area, split_into_cells(area)
+        for key, fragment in piece.dice.items():
+            self._set_fragment(key, piece, fragment)
         if not area.is_empty:
-            slab.bounds = area.bounds
-            self._scar(slab.bounds)
+            piece.bounds = area.bounds
+            self._mark_dirty(piece.bounds)
         if solid and not area.is_empty:
             self.grown.append(area.bounds)
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
-        """From one layer's terrain, or with no layer from all that is solid."""
+        """Subtracts an area from one layer's terrain, or with no layer from all solid terrain."""
 
-        def is_chosen(slab: Slab) -> bool:
-            is_there = slab.solid if layer is None else slab.layer == layer
-            return is_there and (slab.is_carvable or even_bedrock)
+        def is_affected(piece: Slab) -> bool:
+            is_on_layer = piece.solid if layer is None else piece.layer == layer
+            return is_on_layer and (piece.is_carvable or even_bedrock)
 
-        self._subtract(area, is_chosen)
+        self._subtract(area, is_affected)
 
-    def _subtract(self, area: Any, is_chosen: Callable[[Slab], bool]) -> None:
+    def _subtract(self, area: Any, is_affected: Callable[[Slab], bool]) -> None:
         if area.is_empty:
             return
-        self._scar(area.bounds)
+        self._mark_dirty(area.bounds)
         for cell in self.cells_over(area.bounds):
-            for slab, fragment in list(cell.fragments.items()):
-                if is_chosen(slab) and fragment.intersects(area):
-                    slab.uncut.setdefault(cell.key, fragment)
-                    rest = polygons(fragment.difference(area), _SMALLEST_AREA)
-                    self._put(cell.key, slab, None if rest.is_empty else rest)
+            for piece, fragment in list(cell.fragments.items()):
+                if is_affected(piece) and fragment.intersects(area):
+                    piece.before_carving.setdefault(cell.key, fragment)
+                    remainder = polygons(fragment.difference(area), _SMALLEST_AREA)
+                    self._set_fragment(cell.key, piece, None if remainder.is_empty else remainder)
 
-    def _scar(self, bounds: Bounds) -> None:
+    def _mark_dirty(self, bounds: Bounds) -> None:
         for boxes in self.dirty_rects:
             boxes.append(bounds)
-            if len(boxes) > 256:  # as when no frame is drawn for a while
+            if len(boxes) > 256:  # no frame has been drawn for a while, so merge them
                 boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
 
-    def _put(self, key: Key, slab: Slab, fragment: Any) -> None:
+    def _set_fragment(self, key: Key, piece: Slab, fragment: Any) -> None:
         if key not in self.cells:
             self.cells[key] = Cell(key)
-            self._within.cache_clear()
+            self._cached_cells.cache_clear()
         cell = self.cells[key]
         if fragment is None:
-            cell.fragments.pop(slab, None)
+            cell.fragments.pop(piece, None)
         else:
-            cell.put(slab, fragment)
-        self._untraced.add(key)
+            cell.put(piece, fragment)
+        self._stale_edges.add(key)
         for watcher in self.watchers:
             watcher.add(key)
 
     def cells_over(self, bounds: Bounds) -> list[Cell]:
-        """The same list for as long as it holds, so it is only for reading."""
-        return self._within(*[int(cell_number(side)) for side in bounds])
+        """The cells that overlap a box. The list is cached, so do not change it."""
+        return self._cached_cells(*[int(cell_number(side)) for side in bounds])
 
     def _cells_within(self, left: int, top: int, right: int, bottom: int) -> list[Cell]:
         cells = self.cells
@@ -303,72 +314,77 @@ class Ground:
         return cell.slab_at(x, y, oneway) if cell else None
 
     def slabs_under(self, rows: Iterable[int]) -> list[Slab]:
-        """Those of some entities, and of their descendants."""
+        """The pieces of some entities and of their descendants."""
         records = filter(None, map(self.world.records.__getitem__, rows))
-        slabs = (self.slabs.get(each.row) for record in records for each in record.family())
-        return [slab for slab in slabs if slab and slab.record.alive]  # its row may be another's
+        pieces = (self.slabs.get(each.row) for record in records for each in record.family())
+        # A destroyed piece's row may already belong to another entity.
+        return [piece for piece in pieces if piece and piece.record.alive]
 
-    def _fragment(self, slab: Slab, key: Key) -> Any:
-        return self.cells[key].fragments.get(slab) if key in self.cells else None
+    def _fragment(self, piece: Slab, key: Key) -> Any:
+        return self.cells[key].fragments.get(piece) if key in self.cells else None
 
     @property
     def checksum(self) -> int:
-        """Of the pieces as they were cut in. It tells whether the level has been edited."""
+        """A checksum of the pieces before carving, to detect that the level has been edited."""
         self.place_pieces()
-        return sum(placing.checksum for placing in self._placings.values())
+        return sum(placed.checksum for placed in self._placed.values())
 
     @property
     def state(self) -> dict[str, Any] | None:
         checksum = self.checksum
-        if not self._placings:
+        if not self._placed:
             return None
-        moved, pieces = set(self._moved(0)), []
-        for row, (record, _, cut) in self._placings.items():
-            piece: dict[str, Any] = {"entity": record}
+        moved, entries = set(self._moved_rows(0)), []
+        for row, (record, _, cut) in self._placed.items():
+            entry: dict[str, Any] = {"entity": record}
             if row in moved:
-                piece["at"] = self._poses[:, row].tolist()
-            if slab := self.slabs.get(row):
-                piece |= {"layer": slab.layer, "batch": slab.batch}
-                if slab.layer != _layer_of(record):
-                    piece["is_relayered"] = True
-                piece["craters"] = craters.craters_of(slab, partial(self._fragment, slab))
+                entry["at"] = self._poses[:, row].tolist()
+            if piece := self.slabs.get(row):
+                entry |= {"layer": piece.layer, "batch": piece.batch}
+                if piece.layer != _layer_of(record):
+                    entry["is_relayered"] = True
+                entry["craters"] = craters.save_craters(piece, partial(self._fragment, piece))
             else:
-                piece["cut"] = cut.wkb
-            pieces.append(piece)
-        return {"pieces": pieces, "grown": list(self.grown), "checksum": checksum}
+                entry["cut"] = cut.wkb
+            entries.append(entry)
+        return {"pieces": entries, "grown": list(self.grown), "checksum": checksum}
 
     def restore(self, state: dict[str, Any]) -> None:
-        pieces = state["pieces"]
-        for piece in pieces:
-            for row in self._changed.intersection(rows_in(self.store, [piece["entity"]])):
-                self._place_as_saved(self.world.records[row], piece)
-        known = set(self.slabs.values())
-        if self.checksum == state["checksum"]:  # or else an edit may have buried something
+        entries = state["pieces"]
+        for entry in entries:
+            for row in self._changed.intersection(rows_in(self.store, [entry["entity"]])):
+                self._place_as_saved(self.world.records[row], entry)
+        saved_pieces = set(self.slabs.values())
+        # After an edit, all pieces stay marked as added, so that physics frees what they bury.
+        if self.checksum == state["checksum"]:
             self.grown = list(map(tuple, numbers(state["grown"], 4).tolist()))
-        newcomers = set(self.slabs.values()) - known
-        old = {piece["cut"] for piece in pieces if "cut" in piece}
-        new = {each.cut.wkb for each in self._placings.values() if each.cut is not None}
-        cuts, edited_cuts = ([area_from(wkb) for wkb in sorted(some)] for some in (old, old ^ new))
-        for piece in pieces:
-            own = self.slabs.get(piece["entity"].row) if piece["entity"] else None
-            heirs = {slab for slab in newcomers if slab.layer == piece.get("layer")} | {own}
-            carvable = {slab for slab in heirs if slab and slab.is_carvable}
-            for key, before, after in map(craters.read, piece.get("craters", ())):
-                whole = own.uncut.get(key, self._fragment(own, key)) if own else None
-                is_same = whole is not None and whole.wkb == before.wkb
-                if own and is_same and not any(map(before.intersects, edited_cuts)):
-                    own.uncut[key] = whole
-                    self._put(key, own, after)
-                else:
-                    self._subtract(craters.hole(before, after, cuts), carvable.__contains__)
+        new_pieces = set(self.slabs.values()) - saved_pieces
+        saved_cuts = {entry["cut"] for entry in entries if "cut" in entry}
+        current_cuts = {each.cut.wkb for each in self._placed.values() if each.cut is not None}
+        cuts = [area_from(wkb) for wkb in sorted(saved_cuts)]
+        edited_cuts = [area_from(wkb) for wkb in sorted(saved_cuts ^ current_cuts)]
+        for entry in entries:
+            piece = self.slabs.get(entry["entity"].row) if entry["entity"] else None
+            candidates = {each for each in new_pieces if each.layer == entry.get("layer")}
+            carvable = {each for each in (*candidates, piece) if each and each.is_carvable}
+            for key, before, after in map(craters.load_crater, entry.get("craters", ())):
+                original = (
+                    piece.before_carving.get(key, self._fragment(piece, key)) if piece else None
+                )
+                is_unchanged = original is not None and original.wkb == before.wkb
+                if piece and is_unchanged and not any(map(before.intersects, edited_cuts)):
+                    piece.before_carving[key] = original
+                    self._set_fragment(key, piece, after)
+                else:  # the level was edited here, so carve the hole out of what is there now
+                    self._subtract(craters.crater_area(before, after, cuts), carvable.__contains__)
 
-    def _place_as_saved(self, record: Record, piece: dict[str, Any]) -> None:
-        """One that had just been moved, or put on another layer, follows in the next tick."""
+    def _place_as_saved(self, record: Record, entry: dict[str, Any]) -> None:
+        """A piece saved just after a move or a change of layer catches up in the next tick."""
         self._changed.remove(record.row)
-        at = numbers(piece.get("at", ()), 6).ravel().tolist()
-        is_leaving = piece.get("is_relayered") and piece["layer"] in self.layers
-        batch = int(piece["batch"]) if "batch" in piece else None
+        saved_pose = numbers(entry.get("at", ()), 6).ravel().tolist()
+        is_changing_layer = entry.get("is_relayered") and entry["layer"] in self.layers
+        batch = int(entry["batch"]) if "batch" in entry else None
         with record.blamed():
-            self._place(record, at, piece["layer"] if is_leaving else None, batch)
-        if is_leaving:
-            self._relayered.add(record.row)
+            self._place(record, saved_pose, entry["layer"] if is_changing_layer else None, batch)
+        if is_changing_layer:
+            self._layer_changes.add(record.row)

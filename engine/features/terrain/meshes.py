@@ -1,4 +1,4 @@
-"""The quads of one cell. The pieces in it are given from front to back."""
+"""Builds the quads that fill one terrain cell. Groups of fragments are given from front to back."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,19 +12,19 @@ from engine.geometry.outline import polygons
 from engine.render.meshes import area_quads
 from engine.render.view import Relief
 
-_UNDERLAP = 4  # px that a piece reaches under later ones, so that no background shows between them
+_UNDERLAP = 4  # px that a piece extends under those in front, so that no gap shows
 
 
-class Coat(NamedTuple):
-    """Flat fragments that look alike. Drawn as one, they have no seam."""
+class FlatGroup(NamedTuple):
+    """Flat fragments that look alike, and are drawn as one mesh so that they have no seam."""
 
     fragments: tuple[Any, ...]
     is_opaque: bool
     thickness: float
 
 
-class Wall(NamedTuple):
-    """The same for raised ones."""
+class RaisedGroup(NamedTuple):
+    """Fragments with height that look alike, and are drawn as one prism."""
 
     fragments: tuple[Any, ...]
     base: float
@@ -33,43 +33,47 @@ class Wall(NamedTuple):
 
 
 @remembered
-def flat_meshes(key: Key, *coats: Coat) -> list[Any]:
+def flat_meshes(key: Key, *groups: FlatGroup) -> list[Any]:
     import shapely
 
-    made, cover = [], shapely.Polygon()
-    for parts, is_opaque, thickness in coats:
-        fragment = fused(list(parts)) if parts[1:] else parts[0]
-        area = _showing(fragment, cover) if cover.dwithin(fragment, 0.01) else fragment
+    meshes, cover = [], shapely.Polygon()
+    for fragments, is_opaque, thickness in groups:
+        fragment = fused(list(fragments)) if fragments[1:] else fragments[0]
+        area = _visible_part(fragment, cover) if cover.dwithin(fragment, 0.01) else fragment
         if is_opaque:
             cover = cover.union(fragment)
         quads = area_quads(area, is_seam=partial(on_border, key), thickness=thickness)
         if not is_opaque:
-            # Smoothing draws corners inwards, and one that crossed the border would be drawn twice.
+            # Anti-aliasing moves corners. Keep them in the cell, or translucent pixels blend twice.
             corners, (low, high) = quads[:, 1:, :2], np.reshape(bounds_of(key), (2, 2))
             quads[:, 1:, 2:] = quads[:, 1:, 2:].clip(corners - high, corners - low)
-        made.append(quads.astype(np.float32))
-    return made
+        meshes.append(quads.astype(np.float32))
+    return meshes
 
 
-def _showing(area: Any, cover: Any) -> Any:
-    """What later pieces leave in sight, and a little under them.
+def _visible_part(area: Any, cover: Any) -> Any:
+    """The part of an area that `cover` leaves visible, and a small margin under `cover`.
 
-    Any more would tint their edges, and any less would let the background through the join.
+    Drawing more would tint the anti-aliased edges of `cover`. Drawing less would let the background
+    show through the join.
     """
-    seen, hidden = polygons(area.difference(cover), 0.01), polygons(area.intersection(cover), 0.01)
-    if hidden.is_empty:  # they only abut, so it must reach beyond itself
+    visible = polygons(area.difference(cover), 0.01)
+    hidden = polygons(area.intersection(cover), 0.01)
+    if hidden.is_empty:  # the two only touch, so extend the area beyond its own outline
         hidden = cover
-    return polygons(seen.union(polygons(seen.buffer(_UNDERLAP, quad_segs=1).intersection(hidden))))
+    return polygons(
+        visible.union(polygons(visible.buffer(_UNDERLAP, quad_segs=1).intersection(hidden)))
+    )
 
 
 @remembered
-def raised_meshes(key: Key, relief: Relief | None, *walls: Wall) -> list[tuple[Any, Any]]:
-    """Where pieces of one height overlap, the later shows."""
-    made, ground = [], relief.surface if relief else None
+def raised_meshes(key: Key, relief: Relief | None, *groups: RaisedGroup) -> list[tuple[Any, Any]]:
+    """Where pieces of the same height overlap, only the front one is drawn."""
+    meshes, surface = [], relief.surface if relief else None
     covers: dict[tuple[float, float], Any] = {}
-    for parts, base, height, roughness in walls:
-        area, span = fused(list(parts)), (base, height)
-        shown = polygons(area - covers[span], 1e-3) if span in covers else area
-        covers[span] = covers.get(span, area) | area
-        made.append(prism(shown, *span, roughness, partial(on_border, key), ground))
-    return made
+    for fragments, base, height, roughness in groups:
+        area, extent = fused(list(fragments)), (base, height)
+        visible = polygons(area - covers[extent], 1e-3) if extent in covers else area
+        covers[extent] = covers.get(extent, area) | area
+        meshes.append(prism(visible, *extent, roughness, partial(on_border, key), surface))
+    return meshes

@@ -1,30 +1,30 @@
-"""The small things that most games want entities to do by themselves."""
+"""Simple behaviours: wrapping, confining, following, facing, routes, lifetimes and oscillation."""
 
-from engine.features.gameplay.behaviours.bounds import Bounding, Confine, Wrap, Wrapping
-from engine.features.gameplay.behaviours.pursuit import Face, Facing, Follow, Following
-from engine.features.gameplay.behaviours.routes import Route, Routes
+from engine.features.gameplay.behaviours.bounds import Confine, ConfineToBounds, Wrap, WrapAround
+from engine.features.gameplay.behaviours.pursuit import Face, FaceTargets, Follow, FollowTargets
+from engine.features.gameplay.behaviours.routes import FollowRoutes, Route
 from engine.features.gameplay.behaviours.timed import (
-    Ageing,
+    ApplyOscillation,
+    ExpireLifetimes,
     Lifetime,
     Oscillate,
-    Oscillating,
-    Swinging,
+    RegisterOscillation,
 )
 
 __all__ = [
-    "Ageing",
-    "Bounding",
+    "ApplyOscillation",
     "Confine",
+    "ConfineToBounds",
+    "ExpireLifetimes",
     "Face",
-    "Facing",
+    "FaceTargets",
     "Follow",
-    "Following",
+    "FollowRoutes",
+    "FollowTargets",
     "Lifetime",
     "Oscillate",
-    "Oscillating",
+    "RegisterOscillation",
     "Route",
-    "Routes",
-    "Swinging",
     "Wrap",
-    "Wrapping",
+    "WrapAround",
 ]

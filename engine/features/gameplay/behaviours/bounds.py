@@ -1,4 +1,4 @@
-"""Keeping entities in view, or in a box."""
+"""`<wrap>` and `<confine>`, which keep entities in view or in a box."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ class Wrap(_Bounded):
     """When the entity leaves the view, it comes back in on the other side."""
 
     margin: float = 0
-    """How far out its middle goes first: its radius, for it to be wholly out of sight."""
+    """How far past the edge its centre goes first. Use its radius to wrap when out of sight."""
 
 
 @component
@@ -37,64 +37,65 @@ class Confine(_Bounded):
     """Keeps the entity in view."""
 
     margin: float = 0
-    """How far in its middle stays: its radius, for it to be wholly in sight."""
+    """How far inside the edge its centre stays. Use its radius to keep all of it in sight."""
     bounce: bool = False
-    """Turns it back at an edge, in place of stopping it."""
+    """Makes it bounce off an edge instead of stopping."""
 
 
-class _Boxed(esper.Processor):
+class _BoundsSystem(esper.Processor):
     _version: object = None
 
-    def room(self, scene: SceneInstance, store: Store, outwards: int) -> tuple[Any, Any, Any]:
-        """Each entity's place, and the least and most that it may be, as (2, n)."""
+    def limits(self, scene: SceneInstance, store: Store, margin_sign: int) -> tuple[Any, Any, Any]:
+        """The entities' positions, and their lowest and highest allowed, each with shape (2, n)."""
         rows, stacking, view = store.group.rows, scene.resource(Stacking), view_of(scene)
         if (version := (store.group.version, store["bounds"].version)) != self._version:
-            own = [bounds or [np.nan] * 4 for bounds in store["bounds"].array[rows].tolist()]
-            self._version, self._own = version, np.transpose(own)
+            explicit = [bounds or [np.nan] * 4 for bounds in store["bounds"].array[rows].tolist()]
+            self._version, self._explicit_bounds = version, np.transpose(explicit)
         views = (view.of_layer(layer, scene.size) for layer in stacking.layers)
-        halves = np.divide(scene.size, 2)
-        boxes = np.transpose(
-            [[*(at - halves / zoom), *(at + halves / zoom)] for at, zoom, _ in views]
-        )
-        boxes = np.where(np.isnan(self._own), boxes[:, stacking.order(rows)[0]], self._own)
-        places, margin = places_of(scene.world, rows), store["margin"].array[rows] * outwards
-        return np.array([places.real, places.imag]), boxes[:2] - margin, boxes[2:] + margin
+        half = np.divide(scene.size, 2)
+        boxes = np.transpose([[*(xy - half / zoom), *(xy + half / zoom)] for xy, zoom, _ in views])
+        view_boxes = boxes[:, stacking.order(rows)[0]]  # each entity's layer has its own view
+        boxes = np.where(np.isnan(self._explicit_bounds), view_boxes, self._explicit_bounds)
+        positions, margin = places_of(scene.world, rows), store["margin"].array[rows] * margin_sign
+        return np.array([positions.real, positions.imag]), boxes[:2] - margin, boxes[2:] + margin
 
-    def shift(self, scene: SceneInstance, store: Store, by: Any) -> list[tuple[int, Any, Any]]:
-        """Moves those that need it. Gives each axis, with its rows and how far they went."""
+    def shift(self, scene: SceneInstance, store: Store, offsets: Any) -> list[tuple[int, Any, Any]]:
+        """Moves entities by world offsets. Returns (axis, rows, local offsets) for each axis."""
         rows, world, moved = store.group.rows, scene.world, []
-        by = by * [store[name].array[rows] for name in ("across", "down")]
-        at = np.flatnonzero(by.any(axis=0))
-        own = in_parents_terms(world, rows[at], by[0, at] + 1j * by[1, at])
+        offsets = offsets * [store[name].array[rows] for name in ("across", "down")]
+        indices = np.flatnonzero(offsets.any(axis=0))
+        dx, dy = offsets[:, indices]
+        local = in_parents_terms(world, rows[indices], dx + 1j * dy)
         for axis, (column, shifts) in enumerate(
-            zip(world.pose_columns, (own.real, own.imag), strict=False)
+            zip(world.pose_columns, (local.real, local.imag), strict=False)
         ):
-            if len(chosen := rows[at][shifts != 0]):
-                column.write(chosen, column.array[chosen] + shifts[shifts != 0])
-                moved.append((axis, chosen, shifts[shifts != 0]))
+            if len(moved_rows := rows[indices][shifts != 0]):
+                column.write(moved_rows, column.array[moved_rows] + shifts[shifts != 0])
+                moved.append((axis, moved_rows, shifts[shifts != 0]))
         return moved
 
 
 @system(stage="late", needs=Wrap, before=[Playing])
-class Wrapping(_Boxed):
+class WrapAround(_BoundsSystem):
     def process(self, scene: SceneInstance) -> None:
         store = scene.world.store(Wrap)
-        places, low, high = self.room(scene, store, 1)
-        if (is_out := (places < low) | (places > high)).any():
-            sides = np.maximum(high - low, 1e-9)
-            self.shift(scene, store, -np.floor((places - low) / sides) * sides * is_out)
+        positions, low, high = self.limits(scene, store, 1)
+        if (is_out := (positions < low) | (positions > high)).any():
+            sizes = np.maximum(high - low, 1e-9)
+            self.shift(scene, store, -np.floor((positions - low) / sizes) * sizes * is_out)
 
 
 @system(stage="late", needs=Confine, before=[Playing])
-class Bounding(_Boxed):
+class ConfineToBounds(_BoundsSystem):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Confine)
-        places, low, high = self.room(scene, store, -1)
-        if not (by := np.clip(places, low, high) - places).any():
+        positions, low, high = self.limits(scene, store, -1)
+        if not (offsets := np.clip(positions, low, high) - positions).any():
             return
-        for axis, rows, shifts in self.shift(scene, store, by):
-            step, speed = world.steps[axis], world.columns[("vx", "vy")[axis]]
-            steps, speeds = step.array[rows], speed.array[rows]
+        for axis, rows, shifts in self.shift(scene, store, offsets):
+            step, velocity = world.steps[axis], world.columns[("vx", "vy")[axis]]
+            steps, speeds = step.array[rows], velocity.array[rows]
+            # Shorten this tick's recorded movement too, unless the entity began out of bounds.
             step.write(rows, np.where(abs(shifts) <= abs(steps) + 1e-9, steps + shifts, steps))
-            turned = 0.0 - speeds * store["bounce"].array[rows]
-            speed.write(rows, np.where(speeds * shifts < 0, turned, speeds))
+            rebound = 0.0 - speeds * store["bounce"].array[rows]
+            velocity.write(rows, np.where(speeds * shifts < 0, rebound, speeds))

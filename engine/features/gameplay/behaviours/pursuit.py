@@ -1,10 +1,10 @@
-"""Going after a target, and turning to it. Points here are complex numbers."""
+"""`<follow>` and `<face>`, which move and turn entities to a target. Points are complex numbers."""
 
 import esper
 import numpy as np
 
-from engine.features.gameplay.behaviours.aims import Aim, Aims
-from engine.features.gameplay.behaviours.routes import Routes
+from engine.features.gameplay.behaviours.routes import FollowRoutes
+from engine.features.gameplay.behaviours.targets import TargetFinder, TargetRef
 from engine.features.motion import Motion
 from engine.features.physics.topdown import Walking
 from engine.runtime.scene import SceneInstance
@@ -14,48 +14,48 @@ from engine.world.components import component
 from engine.world.hierarchy import in_parents_terms
 
 
-class _Aiming(esper.Processor):
-    _aims: Aims | None = None
+class _TargetSystem(esper.Processor):
+    _finder: TargetFinder | None = None
 
-    def aims(self, scene: SceneInstance, component: type) -> Aims:
-        self._aims = self._aims or Aims(scene, scene.world.store(component))
-        return self._aims
+    def finder(self, scene: SceneInstance, component: type) -> TargetFinder:
+        self._finder = self._finder or TargetFinder(scene, scene.world.store(component))
+        return self._finder
 
 
 @component
 class Follow:
     """Moves the entity straight at a target, by setting `vx` and `vy`."""
 
-    target: Aim | None = None
+    target: TargetRef | None = None
     """The nearest of a selector, an entity, or `pointer`. With `none`, speeds are left alone."""
     speed: Amount = 200
     """Pixels a second, at most."""
     smoothing: Amount = 0
-    """Seconds by which it trails, and so slows as it arrives."""
+    """Seconds by which it lags behind the target, so that it slows as it arrives."""
     distance: Amount = 0
-    """How far short it stops."""
+    """How far from the target it stops."""
 
 
 @system(stage="motion", needs=Follow)
-class Following(_Aiming):
+class FollowTargets(_TargetSystem):
     def process(self, scene: SceneInstance) -> None:
-        aims, world = self.aims(scene, Follow), scene.world
-        ways = aims.ways()[aims.is_aimed]
-        rows, gaps = aims.store.group.rows[aims.is_aimed], abs(ways)
+        finder, world = self.finder(scene, Follow), scene.world
+        offsets = finder.offsets()[finder.has_target]
+        rows, distances = finder.store.group.rows[finder.has_target], abs(offsets)
         speed, smoothing, distance = (
-            aims.store[n].array[rows] for n in ("speed", "smoothing", "distance")
+            finder.store[name].array[rows] for name in ("speed", "smoothing", "distance")
         )
-        speed = np.clip((gaps - distance) / (smoothing + scene.dt), 0, speed)
-        speeds = in_parents_terms(world, rows, ways * speed / np.maximum(gaps, 1e-12))
-        world.columns["vx"].write(rows, speeds.real)
-        world.columns["vy"].write(rows, speeds.imag)
+        speed = np.clip((distances - distance) / (smoothing + scene.dt), 0, speed)
+        velocities = in_parents_terms(world, rows, offsets * speed / np.maximum(distances, 1e-12))
+        world.columns["vx"].write(rows, velocities.real)
+        world.columns["vy"].write(rows, velocities.imag)
 
 
 @component
 class Face:
-    """Turns the entity's own right towards a target, by setting `spin`."""
+    """Turns the entity so that its right side (local +x) points at a target, by setting `spin`."""
 
-    target: Aim | None = None
+    target: TargetRef | None = None
     """As for `<follow>`. When absent, it faces the way it is going."""
     speed: Amount | None = None
     """Degrees a second, at most. It turns at once when absent."""
@@ -65,26 +65,25 @@ class Face:
     """Sets `flip_x` in place of turning, for things that are seen from the side."""
 
 
-@system(stage="motion", needs=Face, after=[Following, Routes, Walking], before=[Motion])
-class Facing(_Aiming):
+@system(stage="motion", needs=Face, after=[FollowTargets, FollowRoutes, Walking], before=[Motion])
+class FaceTargets(_TargetSystem):
     def process(self, scene: SceneInstance) -> None:
-        aims, world = self.aims(scene, Face), scene.world
-        store, rows = aims.store, aims.store.group.rows
+        finder, world = self.finder(scene, Face), scene.world
+        store, rows = finder.store, finder.store.group.rows
         vx, vy, angle, flipped = (
-            world.columns[n].array[rows] for n in ("vx", "vy", "angle", "flip_x")
+            world.columns[name].array[rows] for name in ("vx", "vy", "angle", "flip_x")
         )
-        ways = in_parents_terms(world, rows, aims.ways())
-        ways, flips = np.where(aims.is_aimed, ways, vx + 1j * vy), store["flip"].array[rows]
+        offsets = in_parents_terms(world, rows, finder.offsets())
+        offsets = np.where(finder.has_target, offsets, vx + 1j * vy)
+        uses_flip = store["flip"].array[rows]
         is_isometric = world.scene_variables.stored["view"] == "isometric"
-        across = ways.real - ways.imag * is_isometric  # on the screen
-        if (turning := flips & (abs(across) > 1e-3) & ((across < 0) != flipped)).any():
-            world.columns["flip_x"].write(rows[turning], ~flipped[turning])
+        screen_x = offsets.real - offsets.imag * is_isometric
+        if (must_flip := uses_flip & (abs(screen_x) > 1e-3) & ((screen_x < 0) != flipped)).any():
+            world.columns["flip_x"].write(rows[must_flip], ~flipped[must_flip])
         offset = store["offset"].array[rows]
-        wanted = np.angle(ways, deg=True) + np.where(flipped, 180 - offset, offset)
-        spin = (
-            ((wanted - angle + world.swing("angle", rows) + 180) % 360 - 180)
-            * (abs(ways) > 1e-9)
-            / scene.dt
-        )
-        most = store["speed"].array[rows].astype(float)
-        world.columns["spin"].write(rows[~flips], np.fmin(np.fmax(spin, -most), most)[~flips])
+        target_angle = np.angle(offsets, deg=True) + np.where(flipped, 180 - offset, offset)
+        error = (target_angle - angle + world.swing("angle", rows) + 180) % 360 - 180
+        spin = error * (abs(offsets) > 1e-9) / scene.dt
+        max_spin = store["speed"].array[rows].astype(float)  # None becomes nan, which fmin ignores
+        spin = np.fmin(np.fmax(spin, -max_spin), max_spin)
+        world.columns["spin"].write(rows[~uses_flip], spin[~uses_flip])

@@ -1,4 +1,7 @@
-"""Moves entities along paths, by their speed, so that they carry riders and push things."""
+"""`<route>`, which moves entities along paths.
+
+It sets their velocity, not their position, so that they carry riders and push things.
+"""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -23,27 +26,27 @@ class Route:
     """Moves the entity along a path by setting `vx` and `vy`: a lift, a saw, a patrol."""
 
     path: Annotated[str, PathKind()]
-    """The way to go. The entity is taken to be at its first point when it starts."""
+    """The path to follow. Its first point stands for wherever the entity starts."""
     speed: Amount = 100
     """Pixels a second. 0 holds it where it is."""
     pause: Amount = 0
     """Seconds to wait at each end."""
     loop: bool = True
-    """Whether it goes on: round a closed path, and there and back along an open one."""
+    """Whether it repeats: round a closed path, or there and back along an open one."""
     travelled: float = 0
-    """Pixels gone so far. The engine keeps it."""
+    """Pixels travelled so far. The engine updates it."""
     waiting: float = 0
-    """Seconds left of a pause. The engine keeps it."""
+    """Seconds left of a pause. The engine updates it."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if fields["path"] is not ...:
-            _way(fields["path"])
+            _parse_route(fields["path"])
 
 
 @lru_cache(maxsize=1024)
-def _way(path: str) -> tuple[Any, Any, bool]:
-    """Its points, the distance to each, and whether it is closed."""
+def _parse_route(path: str) -> tuple[Any, Any, bool]:
+    """A path's points, the distance along it to each, and whether it is closed."""
     lines = curves.path(path)
     if len(lines) != 1 or len(set(lines[0][0])) < 2:
         raise Invalid("A route is one unbroken path, with some length.")
@@ -53,39 +56,38 @@ def _way(path: str) -> tuple[Any, Any, bool]:
 
 
 @system(stage="motion", needs=Route)
-class Routes(esper.Processor):
+class FollowRoutes(esper.Processor):
     _version: object = None
 
-    def _survey(self, store: Store, world: World) -> None:
-        """Lays all the paths end to end, so that one search serves every entity."""
-        numbers: dict[str, int] = {}
-        chosen = [
-            numbers.setdefault(p, len(numbers)) for p in store["path"].array[store.group.index]
-        ]
-        ways = []
-        for path, number in numbers.items():
+    def _index_paths(self, store: Store, world: World) -> None:
+        """Lays all the paths end to end, so that one `np.interp` call serves every entity."""
+        path_indices: dict[str, int] = {}
+        paths = store["path"].array[store.group.index]
+        indices = [path_indices.setdefault(path, len(path_indices)) for path in paths]
+        routes = []
+        for path, index in path_indices.items():
             try:
-                ways.append(_way(path))
+                routes.append(_parse_route(path))
             except Invalid as error:
-                raise world.records[store.group.rows[chosen.index(number)]].failure(error) from None
-        points, distances, closed = zip(*ways, strict=True)
+                raise world.records[store.group.rows[indices.index(index)]].failure(error) from None
+        points, distances, closed = zip(*routes, strict=True)
         lengths = np.array([each[-1] for each in distances])
         starts = np.cumsum(lengths + 1) - lengths - 1
         self._points = np.concatenate([(1, 1j) @ each for each in points])
         self._distances = np.concatenate([d + s for d, s in zip(distances, starts, strict=True)])
-        self._starts, self._lengths = starts[chosen], lengths[chosen]
-        self._are_open = ~np.array(closed)[chosen]
+        self._starts, self._lengths = starts[indices], lengths[indices]
+        self._are_open = ~np.array(closed)[indices]
 
-    def _places(self, travelled: Any, loops: Any) -> Any:
-        legs, along = np.divmod(travelled, self._lengths)
-        along = np.where((legs % 2 > 0) & self._are_open, self._lengths - along, along)
-        along = np.where((legs > 0) & ~loops, self._lengths, along)
+    def _positions(self, travelled: Any, loops: Any) -> Any:
+        laps, along = np.divmod(travelled, self._lengths)
+        along = np.where((laps % 2 > 0) & self._are_open, self._lengths - along, along)
+        along = np.where((laps > 0) & ~loops, self._lengths, along)
         return np.interp(self._starts + along, self._distances, self._points)
 
     def process(self, scene: SceneInstance) -> None:
         store = scene.world.store(Route)
         if (version := (store.group.version, store["path"].version)) != self._version:
-            self._survey(store, scene.world)
+            self._index_paths(store, scene.world)
             self._version = version
         with open_columns(scene.world, [Route, Transform]) as (route, transform):
             waited = np.minimum(route.waiting, scene.dt)
@@ -93,7 +95,7 @@ class Routes(esper.Processor):
             travelled = route.travelled + route.speed * (scene.dt - waited)
             has_arrived = (route.pause > 0) & (travelled >= end - 1e-9)
             travelled = np.where(has_arrived, end, travelled)
-            before, after = self._places(np.array([route.travelled, travelled]), route.loop)
+            before, after = self._positions(np.array([route.travelled, travelled]), route.loop)
             route.travelled = travelled
             route.waiting = np.where(has_arrived, route.pause, route.waiting - waited)
             transform.vx = (after - before).real / scene.dt

@@ -1,4 +1,4 @@
-"""What an entity does as time passes."""
+"""`<lifetime>` and `<oscillate>`, the behaviours that depend only on time."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from engine.schema.spec import KEPT
 from engine.world.components import component
 from engine.world.world import World
 
-_SWUNG = ("x", "y", "angle", "scale", "elevation")
+_OSCILLATED = ("x", "y", "angle", "scale", "elevation")
 
 
 @component
@@ -28,14 +28,14 @@ class Lifetime:
 
 
 @system(stage="timers", needs=Lifetime)
-class Ageing(esper.Processor):
+class ExpireLifetimes(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Lifetime)
         column, index = store["seconds"], store.group.index
-        column.array[index] = left = np.maximum(column.array[index] - scene.dt, 0)
+        column.array[index] = remaining = np.maximum(column.array[index] - scene.dt, 0)
         column.changed(index)
         world.destroy(
-            [world.records[row] for row in store.group.rows[left < scene.dt / 2].tolist()]
+            [world.records[row] for row in store.group.rows[remaining < scene.dt / 2].tolist()]
         )
 
 
@@ -54,9 +54,10 @@ class Oscillate:
     elevation: float = 0
     """Pixels up and down, in a view with height."""
     seconds: Annotated[float, Number(0.001)] = 1
-    """For one whole swing."""
+    """The period: the time for one whole swing, there and back."""
     phase: float = 0
     """How far through a swing it is, from 0 to 1. `{random()}` puts a crowd out of step."""
+    # The offset now added to each value, so that it can be taken off again.
     given_x: Annotated[float, KEPT] = 0
     given_y: Annotated[float, KEPT] = 0
     given_angle: Annotated[float, KEPT] = 0
@@ -72,40 +73,40 @@ class Oscillate:
             )
 
 
-def _announce(world: World) -> None:
-    """Tells tweens and `<face>` what to allow for."""
+def _register_offsets(world: World) -> None:
+    """Tells tweens and `<face>` how much of each value is oscillation, so that they ignore it."""
     store = world.store(Oscillate)
-    world.offsets = world.offsets or {name: (store, store[f"given_{name}"]) for name in _SWUNG}
+    world.offsets = world.offsets or {name: (store, store[f"given_{name}"]) for name in _OSCILLATED}
 
 
 @system(stage="opening", needs=Oscillate)
-class Swinging(esper.Processor):
+class RegisterOscillation(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        _announce(scene.world)
+        _register_offsets(scene.world)
 
 
 @system(stage="motion", needs=Oscillate, after=[Motion])
-class Oscillating(esper.Processor):
+class ApplyOscillation(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Oscillate)
-        _announce(world)
+        _register_offsets(world)
         index = store.group.index
         phase = store["phase"].array[index] + scene.dt / store["seconds"].array[index]
         phase -= np.floor(phase)
         store["phase"].array[index] = phase
         store["phase"].changed(index)
         wave = np.sin(phase * (2 * np.pi))
-        for name, step in zip(_SWUNG, (*world.steps, None, None), strict=True):
-            size = store[name].array[index]
-            given = store[f"given_{name}"].array
+        for name, step in zip(_OSCILLATED, (*world.steps, None, None), strict=True):
+            amplitude = store[name].array[index]
+            applied = store[f"given_{name}"].array
             column = world.columns[name]
-            if size.any() or given[index].any():
-                change = size * wave - given[index]
-                if step:
+            if amplitude.any() or applied[index].any():
+                change = amplitude * wave - applied[index]
+                if step:  # count it as movement, so that a platform carries its riders
                     step.array[index] += change
                     step.changed(index)
-                elif name == "scale":
+                elif name == "scale":  # which must not go below 0
                     change = np.maximum(change, -column.array[index])
-                given[index] += change
+                applied[index] += change
                 column.array[index] += change
                 column.changed(index)

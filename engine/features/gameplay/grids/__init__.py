@@ -1,15 +1,14 @@
-"""Boards, the pieces that move on them, and text art."""
+"""Board games: grids, the cells and pieces that move on them, and layouts written as text art."""
 
-from engine.features.gameplay.grids.art import Lay, Lay_, Stamp
 from engine.features.gameplay.grids.board import (
     Board,
     Cell,
     Grid,
-    Placing,
-    PlacingAtFirst,
-    PlacingBeforeMotion,
+    PlaceCells,
+    PlaceCellsAtStart,
+    PlaceCellsBeforeMotion,
 )
-from engine.features.gameplay.grids.play import (
+from engine.features.gameplay.grids.moves import (
     Blocked,
     Collapse,
     Move,
@@ -20,6 +19,7 @@ from engine.features.gameplay.grids.play import (
     occupant,
     room,
 )
+from engine.features.gameplay.grids.text_art import Lay, Lay_, Stamp
 
 __all__ = [
     "Blocked",
@@ -31,9 +31,9 @@ __all__ = [
     "Lay_",
     "Move",
     "Moved",
-    "Placing",
-    "PlacingAtFirst",
-    "PlacingBeforeMotion",
+    "PlaceCells",
+    "PlaceCellsAtStart",
+    "PlaceCellsBeforeMotion",
     "Stamp",
     "fits",
     "full_rows",

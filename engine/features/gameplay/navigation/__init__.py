@@ -1,17 +1,27 @@
-"""Shortest paths among the level's own polygons, and entities that follow them."""
+"""Pathfinding on navmeshes built from the level's polygons, and crowds that follow the paths.
+
+In each tick, `planner` finds paths, `traffic` decides who gives way, `steering` picks each agent's
+desired step, and `avoidance` corrects it for walls and neighbours. An *agent* is an entity with a
+`<navigator>`, and a *step* is its movement in one tick.
+"""
 
 from engine.features.gameplay.navigation.navigator import Arrived, Navigate, Navigator, Unreachable
 from engine.features.gameplay.navigation.planner import Planner
-from engine.features.gameplay.navigation.systems import Charting, Navigating, Reporting, path_length
+from engine.features.gameplay.navigation.systems import (
+    MoveNavigators,
+    PrebuildNavMeshes,
+    RaiseNavigationEvents,
+    path_length,
+)
 
 __all__ = [
     "Arrived",
-    "Charting",
+    "MoveNavigators",
     "Navigate",
-    "Navigating",
     "Navigator",
     "Planner",
-    "Reporting",
+    "PrebuildNavMeshes",
+    "RaiseNavigationEvents",
     "Unreachable",
     "path_length",
 ]

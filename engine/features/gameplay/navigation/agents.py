@@ -1,4 +1,4 @@
-"""What is known about each navigator. Points here are complex numbers."""
+"""Each agent's state: its order, path, size and navmesh. Points are complex numbers."""
 
 import heapq
 import itertools
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation.navigator import ORDERS, Navigator
-from engine.features.gameplay.navigation.obstacles import Chart
+from engine.features.gameplay.navigation.obstacles import ObstacleMap
 from engine.features.gameplay.navigation.search import Path, length_of
 from engine.features.physics.colliders import ALL, reach
 from engine.features.physics.components import Collider
@@ -17,273 +17,310 @@ from engine.saving.validation import holders, rows_in
 from engine.world.entities import Entity, Record, pose_of
 from engine.world.world import Event
 
-IDLE, PLANNING, GOING, ARRIVED, BLOCKED = range(5)
-_PATIENCE = 400  # px of distance for which one lets others go first for a second
-DRIFT = 0.3  # of the distance to a target, by which it may move before a path is of no use
-_MOST_MESHES = 8  # beyond which those that nobody uses are dropped
-_MARGIN = 0.125  # px on each side, that a solid one needs in a gap
-_RETRY_SECONDS = 1  # at least, after a stop on a patrol that it could not reach
-_STATE = np.dtype(
+IDLE, PLANNING, MOVING, ARRIVED, BLOCKED = range(5)
+_QUEUE_DISTANCE = 400  # px of distance to its target that delay an agent's search by a second
+REPLAN_DRIFT = 0.3  # a path is stale once its target moves by this share of the distance
+_MOST_MESHES = 8  # beyond this, unused meshes are dropped
+_MARGIN = 0.125  # px of extra room on each side that a solid agent needs in a gap
+_RETRY_SECONDS = 1  # the shortest pause after an unreachable patrol stop
+_AGENT_FIELDS = np.dtype(
     [
         ("status", int),
-        ("told", int),  # the status that its rules last heard of
-        ("aim", complex),  # what its path was planned for, or nan
-        ("next", complex),  # the first point of that path, or nan
-        ("rest", float),  # the length of that path from there on
-        ("due", complex),  # where its last step should have brought it
-        ("ordered", int),  # the tick of its last order
-        ("prey", int),  # the serial of what it chases
-        ("girth", float),  # how far that one's collider reaches
+        ("reported_status", int),  # the status for which an event was last raised
+        ("target", complex),  # the point that the path was planned to, or nan
+        ("waypoint", complex),  # the next point of the path, or nan
+        ("path_length", float),  # of the path after that waypoint
+        ("expected_position", complex),  # where the last step should have ended
+        ("order_tick", int),
+        ("target_serial", int),  # of the entity that it chases, or -1
+        ("target_radius", float),  # of that entity's collider
         ("is_solid", bool),
-        ("is_last", bool),
-        ("is_astray", bool),  # it has been pushed off that path
+        ("is_last_leg", bool),
+        ("is_off_path", bool),
         ("is_fleeing", bool),
         ("radius", float),
-        ("is_returning", bool),  # to where it had arrived, after it made way
-        ("size", float),  # how far its collider reaches, if that is solid
-        ("is_boxy", bool),  # that is not round, and reaches beyond its radius
-        ("group", int),  # that collider's bit
+        ("is_returning", bool),  # going back to its goal after giving way
+        ("collider_radius", float),  # 0 unless the collider is solid
+        ("is_box", bool),  # the collider has corners that stick out beyond `radius`
+        ("group", int),  # the collider's group bit
         ("ignores", int),  # the groups that it passes through
         ("mesh", object),
     ]
 )
-_TRAFFIC = np.dtype(  # all zero for one that walks alone
+_TRAFFIC_FIELDS = np.dtype(  # all zero for an agent with no others near
     [
-        ("delay", float),  # the share of its speed that it has lately lost
+        ("slowdown", float),  # the recent fraction of its speed lost to others, 0 to 1
         ("stuck", float),  # seconds; below 0 while it has given up its right of way
-        ("passage", float),  # the length of the door or corridor that it is at, or 0
-        ("to_exit", float),  # px along its path to the far end of that
-        ("queued", float),  # seconds for which it has waited there
-        ("survey_in", float),  # seconds until it may look for a passage again
-        ("leader", int),  # the serial of the one that it gives way to
-        ("wait", float),  # seconds until it goes on
-        ("return_in", float),  # seconds until it goes back to where it had arrived
-        ("clearance", float),  # px that it can surely go before it meets a wall
-        ("aside", complex),  # the step that it should take out of the way, in strides
-        ("intent", complex),  # the step that it would take if only walls were near, in strides
-        ("swerve", complex),  # px that are added to its step
+        ("passage_length", float),  # of the door or corridor that it is at, or 0
+        ("to_exit", float),  # px along its path to the far end of that passage
+        ("queued", float),  # seconds spent waiting at that passage
+        ("scan_in", float),  # seconds until it may look for a passage again
+        ("leader", int),  # the serial of the agent that it gives way to
+        ("wait", float),  # seconds until it follows its path again
+        ("return_in", float),  # seconds until it goes back to its goal after giving way
+        ("clearance", float),  # px that it can move before walls need checking again
+        ("sidestep", complex),  # its move out of another's way, in units of its longest step
+        ("intent", complex),  # its step if only walls were near, in the same units
+        ("swerve", complex),  # px added to each step to go round others; smoothed
     ]
 )
-_SPARSE = ("is_returning", "size", "is_boxy", "group", "ignores")  # saved only if any is not 0
-_PLAIN = [name for name in _STATE.names or () if name not in ("mesh", "rest", *_SPARSE)]
+# The keys under which saves store some of those fields.
+_SAVE_KEYS = {
+    "reported_status": "told",
+    "target": "aim",
+    "waypoint": "next",
+    "expected_position": "due",
+    "order_tick": "ordered",
+    "target_serial": "prey",
+    "target_radius": "girth",
+    "is_last_leg": "is_last",
+    "is_off_path": "is_astray",
+    "collider_radius": "size",
+    "is_box": "is_boxy",
+    "slowdown": "delay",
+    "passage_length": "passage",
+    "scan_in": "survey_in",
+    "sidestep": "aside",
+}
+_FIELD_OF_KEY = {key: name for name, key in _SAVE_KEYS.items()}
+_SAVED_IF_SET = ("is_returning", "collider_radius", "is_box", "group", "ignores")
+_ALWAYS_SAVED = [
+    name
+    for name in _AGENT_FIELDS.names or ()
+    if name not in ("mesh", "path_length", *_SAVED_IF_SET)
+]
 
 
 class Order(NamedTuple):
     record: Record
     chase: Any
     flee: Any
-    has_place: bool
+    has_goal: bool
 
 
 class Agents:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.store = scene.world, scene.world.store(Navigator)
-        self.chart = scene.resource(Chart)
-        self.table: Any = np.zeros(0, _STATE)  # by row
-        self.traffic: Any = np.zeros(0, _TRAFFIC)  # by row
+        self.obstacles = scene.resource(ObstacleMap)
+        self.table: Any = np.zeros(0, _AGENT_FIELDS)  # by row
+        self.traffic: Any = np.zeros(0, _TRAFFIC_FIELDS)  # by row
         self.orders: dict[int, Order] = {}  # by row
-        self.queue: list[tuple[float, int, Record]] = []  # a heap of those that wait for a path
-        self.news: list[Event] = []  # raised once they have moved
-        self._ordered = self.store.watch(*ORDERS, "patrol", "stop", "distance")
-        self._scaled = self.store.watch("radius")
-        self._growing: set[int] = set()
+        self.queue: list[tuple[float, int, Record]] = []  # a heap of agents waiting for a path
+        self.pending_events: list[Event] = []  # raised after the agents have moved
+        self._new_orders = self.store.watch(*ORDERS, "patrol", "stop", "distance")
+        self._resized = self.store.watch("radius")
+        self._resized_last_tick: set[int] = set()
         for column in (scene.world.columns["scale"], *scene.world.store(Collider).columns):
-            column.watchers.append(self._scaled)
+            column.watchers.append(self._resized)
 
-    def take_orders(self) -> None:
+    def apply_orders(self) -> None:
         world, store = self.world, self.store
-        if lack := store.capacity - len(self.table):
-            self.table = np.concatenate([self.table, np.zeros(lack, _STATE)])
-            self.traffic = np.concatenate([self.traffic, np.zeros(lack, _TRAFFIC)])
-        # A radius follows the scale once that has settled, since each needs a mesh.
-        for row in filter(self._is_known, self._growing - self._scaled):
-            self._fit(row)
-        self._growing = set(filter(self._is_known, self._scaled))
-        self._scaled.clear()
-        for row in world.take_changes(self._ordered) if self._ordered else ():
+        if missing := store.capacity - len(self.table):
+            self.table = np.concatenate([self.table, np.zeros(missing, _AGENT_FIELDS)])
+            self.traffic = np.concatenate([self.traffic, np.zeros(missing, _TRAFFIC_FIELDS)])
+        # Each radius needs its own mesh, so wait until an agent has stopped changing size.
+        for row in filter(self._is_known, self._resized_last_tick - self._resized):
+            self._assign_mesh(row)
+        self._resized_last_tick = set(filter(self._is_known, self._resized))
+        self._resized.clear()
+        for row in world.take_changes(self._new_orders) if self._new_orders else ():
             if store.has(row) and world.records[row].alive:
-                self._take(row)
+                self._apply_order(row)
             else:
                 self.orders.pop(row, None)
 
     def _is_known(self, row: int) -> bool:
         return row in self.orders and self.orders[row].record.alive
 
-    def _fit(self, row: int) -> None:
+    def _assign_mesh(self, row: int) -> None:
         if not (self.store.has(row) and self.world.records[row].alive):
             return
-        agent, proxy = self.table[row], self.chart.solids.refresh().colliders.by_row.get(row)
+        agent, proxy = self.table[row], self.obstacles.solids.refresh().colliders.by_row.get(row)
         if (radius := self.store["radius"].cells[row]) is None:
-            radius = self.reach_of(row) or 1
+            radius = self.collider_radius(row) or 1
         agent["radius"], agent["is_solid"] = min(radius, 1000), bool(proxy and proxy.response)
         self._measure_collider(row)
-        snags = agent["size"] > radius - _MARGIN
-        mesh = self.chart.mesh(radius, proxy.mask if proxy else ALL, _MARGIN if snags else 0)
-        before, agent["mesh"] = agent["mesh"], mesh
-        if mesh is not before and agent["status"] != IDLE:
-            self.ask(row)
-        if len(self.chart.meshes) > _MOST_MESHES:
+        needs_margin = agent["collider_radius"] > radius - _MARGIN
+        mask = proxy.mask if proxy else ALL
+        mesh = self.obstacles.mesh(radius, mask, _MARGIN if needs_margin else 0)
+        old_mesh, agent["mesh"] = agent["mesh"], mesh
+        if mesh is not old_mesh and agent["status"] != IDLE:
+            self.request_path(row)
+        if len(self.obstacles.meshes) > _MOST_MESHES:
             used = set(self.table["mesh"][self.store.group.rows])
-            self.chart.meshes = {k: each for k, each in self.chart.meshes.items() if each in used}
+            self.obstacles.meshes = {
+                k: each for k, each in self.obstacles.meshes.items() if each in used
+            }
 
     def _measure_collider(self, row: int) -> None:
-        agent, proxy = self.table[row], self.chart.solids.refresh().colliders.by_row.get(row)
+        agent, proxy = self.table[row], self.obstacles.solids.refresh().colliders.by_row.get(row)
         is_solid = proxy and not proxy.sensor and (proxy.response or proxy.is_body)
-        agent["size"] = self.reach_of(row) if is_solid else 0
+        agent["collider_radius"] = self.collider_radius(row) if is_solid else 0
         has_corners = bool(proxy and any(piece.corners[1:] for piece in proxy.pieces))
-        agent["is_boxy"] = has_corners and agent["size"] > agent["radius"] + 0.01
+        agent["is_box"] = has_corners and agent["collider_radius"] > agent["radius"] + 0.01
         agent["group"], agent["ignores"] = (proxy.group, ALL ^ proxy.mask) if proxy else (0, 0)
 
-    def reach_of(self, row: int) -> float:
-        """Of any entity's collider."""
-        proxy = self.chart.solids.colliders.by_row.get(row)
+    def collider_radius(self, row: int) -> float:
+        """The bounding radius of any entity's collider, or 0."""
+        proxy = self.obstacles.solids.colliders.by_row.get(row)
         return float(reach(proxy.pieces) * pose_of(self.world.records[row]).scale) if proxy else 0.0
 
-    def _take(self, row: int) -> None:
-        own, record, agent = self.store.views[row], self.world.records[row], self.table[row]
-        place, before, here = own.goal, self.orders.get(row), complex(*pose_of(record)[:2])
-        if _is_patrolling(own):
-            place = own.patrol[own.stop % len(own.patrol)]
+    def _apply_order(self, row: int) -> None:
+        navigator, record, agent = self.store.views[row], self.world.records[row], self.table[row]
+        goal = navigator.goal
+        previous = self.orders.get(row)
+        position = complex(*pose_of(record)[:2])
+        if _is_patrolling(navigator):
+            goal = navigator.patrol[navigator.stop % len(navigator.patrol)]
         else:
-            own.waiting = 0
-        if not (before and before.record is record):
-            self.table[row], before = np.zeros(1, _STATE), None
-            self.traffic[row] = np.zeros(1, _TRAFFIC)
-            agent["due"] = here
-            self._fit(row)
-        order, aim = Order(record, own.chase, own.flee, bool(place)), complex(*place or (np.nan, 0))
-        is_repeated, agent["ordered"] = self.world.tick - agent["ordered"] <= 1, self.world.tick
-        drift = abs(aim - agent["aim"]) if place else 0
+            navigator.waiting = 0
+        if not (previous and previous.record is record):
+            self.table[row], previous = np.zeros(1, _AGENT_FIELDS), None
+            self.traffic[row] = np.zeros(1, _TRAFFIC_FIELDS)
+            agent["expected_position"] = position
+            self._assign_mesh(row)
+        order = Order(record, navigator.chase, navigator.flee, bool(goal))
+        target = complex(*goal or (np.nan, 0))
+        is_repeated = self.world.tick - agent["order_tick"] <= 1
+        agent["order_tick"] = self.world.tick
+        drift = abs(target - agent["target"]) if goal else 0
+        # Repeating an order changes nothing, unless it sends an agent back to a reached goal.
         if (
-            order == before
+            order == previous
             and not drift
-            and (is_repeated or not place or agent["status"] != ARRIVED)
+            and (is_repeated or not goal or agent["status"] != ARRIVED)
         ):
             return
-        if order != before or drift > abs(aim - here) * DRIFT:
-            self.orders[row] = order  # which ends any search for the last
-            self.follow(row, [])
-            self.traffic[["passage", "to_exit", "survey_in"]][row] = 0
+        if order != previous or drift > abs(target - position) * REPLAN_DRIFT:
+            self.orders[row] = order  # a new Order object cancels any search for the old one
+            self.set_path(row, [])
+            self.traffic[["passage_length", "to_exit", "scan_in"]][row] = 0
         agent["is_returning"] = False
         if agent["status"] != PLANNING:
             agent["status"] = IDLE
-        agent["aim"], agent["told"], agent["is_fleeing"] = aim, IDLE, own.flee is not None
-        agent["prey"], agent["girth"] = -1, 0
-        if place:
-            self.ask(row)
+        agent["target"] = target
+        agent["reported_status"] = IDLE
+        agent["is_fleeing"] = navigator.flee is not None
+        agent["target_serial"], agent["target_radius"] = -1, 0
+        if goal:
+            self.request_path(row)
 
-    def ask(self, row: int) -> None:
+    def request_path(self, row: int) -> None:
         if self.table["status"][row] != PLANNING:
             self.table["status"][row] = PLANNING
             self.enqueue(row)
 
     def enqueue(self, row: int) -> None:
-        record, aim = self.world.records[row], self.table["aim"][row]
-        gap = 0 if np.isnan(aim) else abs(aim - complex(*pose_of(record)[:2]))
-        heapq.heappush(
-            self.queue, (self.world.tick * self.world.dt + gap / _PATIENCE, record.serial, record)
-        )
+        record, target = self.world.records[row], self.table["target"][row]
+        distance = 0 if np.isnan(target) else abs(target - complex(*pose_of(record)[:2]))
+        priority = self.world.tick * self.world.dt + distance / _QUEUE_DISTANCE
+        heapq.heappush(self.queue, (priority, record.serial, record))
 
     def path(self, row: int) -> Path:
         return list(itertools.starmap(complex, self.store["path"].cells[row]))
 
-    def follow(self, row: int, path: Path) -> None:
+    def set_path(self, row: int, path: Path) -> None:
         self.store["path"].put(row, [[point.real, point.imag] for point in path])
-        self.table["next"][row] = path[0] if path else np.nan
-        self.table["is_last"][row], self.table["rest"][row] = len(path) == 1, length_of(path)
+        self.table["waypoint"][row] = path[0] if path else np.nan
+        self.table["is_last_leg"][row] = len(path) == 1
+        self.table["path_length"][row] = length_of(path)
 
-    def sees(self, row: int, here: complex, there: complex, leeway: float = 2) -> bool:
-        """Whether it could walk straight between two points, each within `leeway` of room."""
+    def can_walk_straight(self, row: int, a: complex, b: complex, tolerance: float = 2) -> bool:
+        """Whether the line is clear. Each end may be up to `tolerance` px outside the navmesh."""
         mesh = self.table["mesh"][row]
-        if mesh.span is None:
+        if mesh.tile_range is None:
             return True
-        start, end = (mesh.nearest(mesh.within(point), leeway) for point in (here, there))
-        return bool(start and end and mesh.is_clear(start, end))
+        start, end = (mesh.nearest(mesh.clamp(point), tolerance) for point in (a, b))
+        return bool(start and end and mesh.raycast_clear(start, end))
 
-    def end(self, row: int, status: int) -> None:
-        """One that arrives while it waits for a newer path goes on waiting."""
-        agent, own = self.table[row], self.store.views[row]
-        self.follow(row, [])
-        if status == ARRIVED and agent["status"] == PLANNING and self.orders[row].has_place:
+    def finish(self, row: int, status: int) -> None:
+        """Ends a path as ARRIVED or BLOCKED. Arrival is ignored if a newer goal is pending."""
+        agent, navigator = self.table[row], self.store.views[row]
+        self.set_path(row, [])
+        if status == ARRIVED and agent["status"] == PLANNING and self.orders[row].has_goal:
             return
         agent["is_returning"] = False
-        if agent["told"] != status:
+        if agent["reported_status"] != status:
             event = "arrived" if status == ARRIVED else "unreachable"
-            self.news.append(Event(event, [self.world.records[row]]))
-        agent["told"] = status
+            self.pending_events.append(Event(event, [self.world.records[row]]))
+        agent["reported_status"] = status
         if status == BLOCKED or agent["status"] != PLANNING:
             agent["status"] = status
-        if _is_patrolling(own) and len(own.patrol) > 1:
-            own.stop = (own.stop + 1) % len(own.patrol)
-            own.waiting = max(own.pause, _RETRY_SECONDS * (status == BLOCKED))
+        if _is_patrolling(navigator) and len(navigator.patrol) > 1:
+            navigator.stop = (navigator.stop + 1) % len(navigator.patrol)
+            navigator.waiting = max(navigator.pause, _RETRY_SECONDS * (status == BLOCKED))
 
     @property
-    def settings(self) -> int:
-        """A checksum of what their maps and paths were made for, which tells of an edit."""
-        colliders, told = self.chart.solids.colliders, []
+    def checksum(self) -> int:
+        """Covers the settings that meshes and paths depend on, to detect an edit since a save."""
+        colliders, values = self.obstacles.solids.colliders, []
         for row in self.store.group.tolist():
-            told.append([self.store[name].cells[row] for name in ("goal", "patrol", "radius")])
-            aims = (self.store[name].cells[row] for name in ("chase", "flee"))
-            told.append([aim for aim in aims if isinstance(aim, str)])
+            values.append([self.store[name].cells[row] for name in ("goal", "patrol", "radius")])
+            targets = (self.store[name].cells[row] for name in ("chase", "flee"))
+            values.append([target for target in targets if isinstance(target, str)])
             if colliders.store.has(row):
-                told.append([colliders.outline(row), colliders.mask_of(row)])
-        return zlib.crc32(repr(told).encode())
+                values.append([colliders.outline(row), colliders.mask_of(row)])
+        return zlib.crc32(repr(values).encode())
 
     @property
-    def saved(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         records, store = self.world.records, self.store
         known = holders(store, filter(self._is_known, self.orders), records)
         rows = [record.row for record in known]
         table, traffic = self.table[rows], self.traffic[rows]
-        meshes = {mesh: n for n, mesh in enumerate(self.chart.meshes.values())}
+        meshes = {mesh: n for n, mesh in enumerate(self.obstacles.meshes.values())}
         orders = (self.orders[row] for row in rows)
+        fields = {name: table[name] for name in _ALWAYS_SAVED}
+        fields |= {name: table[name] for name in _SAVED_IF_SET if table[name].any()}
+        fields |= {name: traffic[name] for name in traffic.dtype.names if traffic[name].any()}
         return {
             "entities": known,
-            "fields": {name: table[name] for name in _PLAIN}
-            | {name: table[name] for name in _SPARSE if table[name].any()}
-            | {name: traffic[name] for name in traffic.dtype.names if traffic[name].any()},
+            "fields": {_SAVE_KEYS.get(name, name): values for name, values in fields.items()},
             "meshes": [meshes.get(mesh) for mesh in table["mesh"]],
-            "orders": [(_plain(o.chase), _plain(o.flee), o.has_place) for o in orders],
-            "queue": sorted((due, n, record) for due, n, record in self.queue if record.alive),
-            "ordered": holders(store, self._ordered, records),
-            "scaled": holders(store, self._scaled.intersection(rows), records),
-            "growing": holders(store, self._growing.intersection(rows), records),
+            "orders": [(_saved_target(o.chase), _saved_target(o.flee), o.has_goal) for o in orders],
+            "queue": sorted(entry for entry in self.queue if entry[2].alive),
+            "ordered": holders(store, self._new_orders, records),
+            "scaled": holders(store, self._resized.intersection(rows), records),
+            "growing": holders(store, self._resized_last_tick.intersection(rows), records),
         }
 
     def restore(self, state: dict[str, Any], is_edited: bool) -> None:
-        """After an edit they keep their paths until new ones are ready."""
-        store, meshes = self.store, list(self.chart.meshes.values())
-        self.table = np.zeros(store.capacity, _STATE)
-        self.traffic = np.zeros(store.capacity, _TRAFFIC)
-        for at, record in enumerate(state["entities"]):
+        """After an edit, agents keep their old paths until new ones are ready."""
+        store, meshes = self.store, list(self.obstacles.meshes.values())
+        self.table = np.zeros(store.capacity, _AGENT_FIELDS)
+        self.traffic = np.zeros(store.capacity, _TRAFFIC_FIELDS)
+        for index, record in enumerate(state["entities"]):
             for row in rows_in(store, [record]):
                 agent = self.table[row]
-                mesh = state["meshes"][at]
-                *aims, has_place = state["orders"][at]
-                for name, values in state["fields"].items():
-                    (agent if name in (*_PLAIN, *_SPARSE) else self.traffic[row])[name] = values[at]
-                agent["rest"] = length_of(self.path(row))
-                chase, flee = (aim.handle if isinstance(aim, Record) else aim for aim in aims)
-                self.orders[row] = Order(record, chase, flee, has_place)
-                # Older saves lack the size of a solid one.
-                if is_edited or mesh is None or (agent["is_solid"] and not agent["size"]):
-                    self._fit(row)
+                mesh = state["meshes"][index]
+                *targets, has_goal = state["orders"][index]
+                for key, values in state["fields"].items():
+                    name = _FIELD_OF_KEY.get(key, key)
+                    fields = agent if name in agent.dtype.names else self.traffic[row]
+                    fields[name] = values[index]
+                agent["path_length"] = length_of(self.path(row))
+                chase, flee = (t.handle if isinstance(t, Record) else t for t in targets)
+                self.orders[row] = Order(record, chase, flee, has_goal)
+                # Older saves lack a solid agent's collider radius.
+                is_old = agent["is_solid"] and not agent["collider_radius"]
+                if is_edited or mesh is None or is_old:
+                    self._assign_mesh(row)
                 else:
                     agent["mesh"] = meshes[mesh]
-        for due, _, record in state["queue"]:
+        for priority, _, record in state["queue"]:
             if record and record.row in self.orders:
-                heapq.heappush(self.queue, (float(due), record.serial, record))
+                heapq.heappush(self.queue, (float(priority), record.serial, record))
         if not is_edited:
-            self._ordered.intersection_update(rows_in(store, state["ordered"]))
-            self._scaled.intersection_update(rows_in(store, state["scaled"]))
-            self._growing = set(rows_in(store, state["growing"]))
+            self._new_orders.intersection_update(rows_in(store, state["ordered"]))
+            self._resized.intersection_update(rows_in(store, state["scaled"]))
+            self._resized_last_tick = set(rows_in(store, state["growing"]))
 
 
-def _plain(aim: Any) -> Any:
-    if isinstance(aim, Entity):
-        return aim._record if aim._record.alive else None
-    return aim
+def _saved_target(target: Any) -> Any:
+    if isinstance(target, Entity):
+        return target._record if target._record.alive else None
+    return target
 
 
-def _is_patrolling(own: Navigator) -> bool:
-    return bool(own.patrol) and own.goal is own.chase is own.flee is None
+def _is_patrolling(navigator: Navigator) -> bool:
+    return bool(navigator.patrol) and navigator.goal is navigator.chase is navigator.flee is None

@@ -1,9 +1,9 @@
-"""What a game writes to have an entity find its way."""
+"""The `<navigator>` component, its events and the `<navigate>` action."""
 
 from typing import Annotated, Any
 
 from engine.errors import Invalid
-from engine.features.gameplay.behaviours.aims import Aim
+from engine.features.gameplay.behaviours.targets import TargetRef
 from engine.features.graphics.outlines import PointsKind
 from engine.geometry.curves import Ring
 from engine.runtime.runs import Context
@@ -20,7 +20,7 @@ _ORDER = OneOf("order")
 
 @component
 class Navigator:
-    """Finds the shortest way round terrain and solid colliders, and sets `vx` and `vy` to go it."""
+    """Sets `vx` and `vy` to follow the shortest path round terrain and solid colliders."""
 
     speed: Amount = 100
     """Pixels a second."""
@@ -28,34 +28,35 @@ class Navigator:
     """How far it keeps from walls. When absent, enough for its collider, or else 1."""
     goal: Annotated[Pair | None, _ORDER] = None
     """A place in the world to go to."""
-    chase: Annotated[Aim | None, _ORDER] = None
-    """In place of that, something to go after: the nearest of a selector, or an entity."""
-    flee: Annotated[Aim | None, _ORDER] = None
-    """Or something to get away from."""
+    chase: Annotated[TargetRef | None, _ORDER] = None
+    """Instead of a goal, something to chase: the nearest of a selector, or an entity."""
+    flee: Annotated[TargetRef | None, _ORDER] = None
+    """Instead of a goal, something to get away from."""
     patrol: Annotated[Ring, PointsKind(fewest=1)] | None = None
-    """Places to visit in turn, round and round, while it has none of those three."""
+    """Places to visit in a loop, while it has no `goal`, `chase` or `flee`."""
     pause: Amount = 0
-    """Seconds to wait at each of them."""
+    """Seconds to wait at each stop of the patrol."""
     stop: Annotated[int, WholeNumber(0)] = 0
-    """The number of the one that it is heading for."""
+    """The index of the patrol stop that it is heading for."""
     distance: Amount = 0
     """How far short of a goal, or of what it chases, it stops."""
     safety: Amount = 300
-    """How far it flees."""
+    """The distance from a threat at which it stops fleeing."""
     spacing: Amount | None = None
-    """How far apart navigators keep their middles. Two radii when absent; 0 lets them overlap."""
+    """How far apart navigators keep their centres. Two radii when absent; 0 lets them overlap."""
+    # The [x, y] of each waypoint still ahead, and the seconds left of a patrol's pause.
     path: Annotated[list[Any], KEPT] = []  # noqa: RUF012
     waiting: Annotated[float, KEPT] = 0
 
 
 @event(needs="navigator")
 class Arrived:
-    """A `<navigator>` has reached its goal, its prey, a stop on its patrol, or safety."""
+    """A `<navigator>` has reached its goal, what it chases, a stop on its patrol, or safety."""
 
 
 @event(needs="navigator")
 class Unreachable:
-    """It has found that there is no way. It tries again when the level or its target changes."""
+    """A `<navigator>` has found no path. It tries again when the level or its target changes."""
 
 
 @action(needs="navigator")
@@ -65,10 +66,10 @@ class Navigate:
     x: float | None = None
     """With `y`, a place to go to."""
     y: float | None = None
-    """The same, downwards."""
-    chase: Annotated[Aim | None, _ORDER] = None
+    """With `x`, a place to go to."""
+    chase: Annotated[TargetRef | None, _ORDER] = None
     """Something to go after."""
-    flee: Annotated[Aim | None, _ORDER] = None
+    flee: Annotated[TargetRef | None, _ORDER] = None
     """Something to get away from."""
     speed: Amount | None = None
     """A new speed."""
@@ -81,8 +82,8 @@ class Navigate:
     def run(self, scene: SceneInstance, context: Context) -> None:
         if context.entity is None:
             raise Invalid("There is no 'self' here. Set an entity's 'navigator.goal' or '.chase'.")
-        own, goal = record(context.entity), None if self.x is None else (self.x, self.y)
+        entity, goal = record(context.entity), None if self.x is None else (self.x, self.y)
         for name, value in zip(ORDERS, (goal, self.chase, self.flee), strict=True):
-            own.set(f"navigator.{name}", value, scene.world.place)
+            entity.set(f"navigator.{name}", value, scene.world.place)
         if self.speed is not None:
-            own.set("navigator.speed", self.speed, scene.world.place)
+            entity.set("navigator.speed", self.speed, scene.world.place)

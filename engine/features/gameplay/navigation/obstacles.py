@@ -1,4 +1,4 @@
-"""What is in agents' way: solid terrain, and solid colliders that physics does not move."""
+"""Tracks what blocks agents: solid terrain, and solid colliders that physics does not move."""
 
 import math
 import weakref
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation import saving
-from engine.features.gameplay.navigation.mesh import NavMesh
 from engine.features.gameplay.navigation.navigator import Navigator
+from engine.features.gameplay.navigation.navmesh import NavMesh
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Key, bounds_of, on_border
 from engine.features.terrain.ground import placed_area
@@ -21,55 +21,57 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import NO_CONTEXT, Number
 from engine.world.hierarchy import ancestors
 
-_FASTEST = 500  # px a second, of a collider that is worth going round
+_FASTEST = 500  # px a second; a faster collider is not treated as an obstacle
 
 
 class Obstacle(NamedTuple):
     area: Any
     group: int
-    proxy: Any  # None for one that was restored
+    proxy: Any  # None if the obstacle was loaded from a save
     pose: tuple[float, ...]
 
 
-class Chart:
-    """It holds the colliders as they stood at the last `survey`."""
+class ObstacleMap:
+    """The obstacles as of the last `scan`, and the navmeshes built round them."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.solids = scene.world, scene.resource(PhysicsWorld)
         self.ground, self.navigators = self.solids.ground, scene.world.store(Navigator)
-        self.meshes: dict[tuple[float, int], NavMesh] = {}
+        self.meshes: dict[tuple[float, int], NavMesh] = {}  # by radius and collision mask
         self._obstacles: dict[int, Obstacle] = {}  # by serial
-        self._listed: list[Obstacle] = []
+        self._obstacle_list: list[Obstacle] = []
         self._boxes: Any = np.zeros((4, 0))
-        self._known_detail = -1, 0  # the count of cells, and of their points
-        self._surveyed: object = None
+        self._cached_point_count = -1, 0  # terrain cells, and the vertices in them
+        self._scanned_version: object = None
         self._carved: set[Key] = set()
         self._edges: dict[tuple[int, int, int], Any] = {}  # by cell and mask
-        self._recut: set[Key] = set()  # cells whose edges have changed
-        self.ground.watchers += self._carved, self._recut
+        self._stale_edge_cells: set[Key] = set()
+        self.ground.watchers += self._carved, self._stale_edge_cells
 
     def mesh(self, radius: float, mask: int, margin: float = 0) -> NavMesh:
-        """Agents whose radii round up alike, and that meet the same groups, share one."""
+        """Agents share a mesh if they have the same mask, and the same radius to half a pixel."""
         radius = max(min(math.ceil(radius * 2 - 1e-9) / 2 + margin, 1000), 0.5)
         if (radius, mask) not in self.meshes:
             mesh = self.meshes[radius, mask] = self._new_mesh(radius, mask)
             cells = np.reshape([bounds_of(key) for key in self.ground.cells], (-1, 4)).T
             if (boxes := np.hstack([cells, self._boxes])).size:
-                mesh.touch([*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)], self._detail())
+                bounds = [*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)]
+                mesh.invalidate(bounds, self._point_count())
         return self.meshes[radius, mask]
 
     def _new_mesh(self, radius: float, mask: int) -> NavMesh:
-        """Agents keep it in an array, unseen by the collector, so it must not hold the chart."""
-        return NavMesh(radius, partial(Chart._areas, weakref.proxy(self), mask))
+        """Uses a weak reference: a cycle through the agents' NumPy table is never collected."""
+        return NavMesh(radius, partial(ObstacleMap._areas, weakref.proxy(self), mask))
 
-    def _detail(self) -> int:
+    def _point_count(self) -> int:
         import shapely
 
         cells = self.ground.cells.values()
-        if self._known_detail[0] != len(cells):
+        if self._cached_point_count[0] != len(cells):
             areas = [area for cell in cells for area in cell.fragments.values()]
-            self._known_detail = len(cells), int(np.sum(shapely.get_num_coordinates(areas or None)))
-        return self._known_detail[1] + 8 * len(self._listed)
+            count = int(np.sum(shapely.get_num_coordinates(areas or None)))
+            self._cached_point_count = len(cells), count
+        return self._cached_point_count[1] + 8 * len(self._obstacle_list)
 
     def _areas(self, mask: int, bounds: Any) -> list[Any]:
         self.ground.place_pieces()
@@ -80,18 +82,19 @@ class Chart:
         return areas + self._collider_areas(mask, bounds)
 
     def _collider_areas(self, mask: int, bounds: Any) -> list[Any]:
-        near = (self._listed[at] for at in overlaps(np.reshape(bounds, (4, 1)), self._boxes)[1])
-        return [each.area for each in near if each.group & mask]
+        _, indices = overlaps(np.reshape(bounds, (4, 1)), self._boxes)
+        nearby = (self._obstacle_list[i] for i in indices)
+        return [each.area for each in nearby if each.group & mask]
 
     def edges(self, keys: Iterable[tuple[int, int, int]]) -> Any:
-        """The obstacles' edges in some terrain cells, each given with a mask, as columns.
+        """The obstacles' edges in some terrain cells. Each key is (column, row, collision mask).
 
-        The rows are an edge's box, its start and end, and that mask.
+        The result has shape (9, n): each edge's bounding box, its start and end, and that mask.
         """
         self.ground.refresh()
-        if self._recut:
-            self._edges = {k: each for k, each in self._edges.items() if k[:2] not in self._recut}
-            self._recut.clear()
+        if stale := self._stale_edge_cells:
+            self._edges = {key: each for key, each in self._edges.items() if key[:2] not in stale}
+            stale.clear()
         return np.concatenate([self._edges_in(*key) for key in keys], axis=1)
 
     def _edges_in(self, i: int, j: int, mask: int) -> Any:
@@ -105,32 +108,31 @@ class Chart:
     def _collider_edges(self, key: Key, mask: int) -> Any:
         import shapely
 
-        if self._listed and (areas := self._collider_areas(mask, bounds_of(key))):
+        if self._obstacle_list and (areas := self._collider_areas(mask, bounds_of(key))):
             area = polygons(shapely.union_all(areas) & shapely.box(*bounds_of(key)))
             if not area.is_empty:
                 starts, ends = edges_of(list(rings(area)))
                 return np.hstack([starts, ends])[~on_border(key, starts, ends)].T
         return np.zeros((4, 0))
 
-    def survey(self) -> list[tuple[float, ...]]:
-        """Takes in what has changed, and gives the boxes in which that was."""
+    def scan(self) -> list[tuple[float, ...]]:
+        """Finds changed obstacles and invalidates the meshes there. Returns the changed boxes."""
         colliders = self.solids.refresh().colliders
         changes: list[tuple[float, ...]] = [bounds_of(key) for key in sorted(self._carved)]
         self._carved.clear()
         is_agent = self.navigators.having(colliders.rows).copy()
         for nested, parents in ancestors(self.world, colliders.rows):
             is_agent[nested] |= self.navigators.having(parents)
-        speeds = (
-            np.hypot(*(step.array[colliders.rows] for step in self.world.steps[:2]))
-            * self.world.rate
-        )
-        is_fixture = colliders.is_pusher & ~colliders.is_oneway & (speeds < _FASTEST)
-        at, strays = np.flatnonzero(is_fixture & ~is_agent), list[tuple[float, ...]]()
-        poses = np.array(colliders.poses())[:, at]
-        if (surveyed := (colliders.version, poses.tobytes())) != self._surveyed:
-            self._surveyed, old, self._obstacles = surveyed, self._obstacles, {}
-            for position, pose in zip(at.tolist(), map(tuple, poses.T.tolist()), strict=True):
-                proxy = colliders.at(position)
+        dx, dy = (step.array[colliders.rows] for step in self.world.steps[:2])
+        speeds = np.hypot(dx, dy) * self.world.rate
+        is_obstacle = colliders.is_pusher & ~colliders.is_oneway & (speeds < _FASTEST)
+        indices = np.flatnonzero(is_obstacle & ~is_agent)
+        transient: list[tuple[float, ...]] = []  # boxes of obstacles that are moving or have gone
+        poses = np.array(colliders.poses())[:, indices]
+        if (version := (colliders.version, poses.tobytes())) != self._scanned_version:
+            self._scanned_version, old, self._obstacles = version, self._obstacles, {}
+            for index, pose in zip(indices.tolist(), map(tuple, poses.T.tolist()), strict=True):
+                proxy = colliders.at(index)
                 known = old.get(proxy.record.serial)
                 if known and known.proxy is proxy and known.pose == pose:
                     del old[proxy.record.serial]
@@ -141,47 +143,48 @@ class Chart:
                     if known and known.group == proxy.group and known.area.wkb == area.wkb:
                         del old[proxy.record.serial]
                     else:
-                        (strays if known and speeds[position] else changes).append(area.bounds)
+                        (transient if known and speeds[index] else changes).append(area.bounds)
                     known = Obstacle(area, proxy.group, proxy, pose)
                 self._obstacles[proxy.record.serial] = known
-            strays += [gone.area.bounds for gone in old.values()]
-            if changes or strays:
-                self._list()
-        if changes or strays:
-            self._forget_edges(changes + strays)
+            transient += [gone.area.bounds for gone in old.values()]
+            if changes or transient:
+                self._rebuild_list()
+        if changes or transient:
+            self._forget_edges(changes + transient)
         for mesh in self.meshes.values():
-            detail = self._detail() if changes else 0
-            for at_rest, boxes in ((True, changes), (False, strays)):  # which may go on for ever
+            point_count = self._point_count() if changes else 0
+            # A moving obstacle does not expand the mesh, since it might travel for ever.
+            for expands, boxes in ((True, changes), (False, transient)):
                 for box in boxes:
-                    mesh.touch(box, detail, widens=at_rest)
-        return changes + strays
+                    mesh.invalidate(box, point_count, expands=expands)
+        return changes + transient
 
     def _forget_edges(self, boxes: list[tuple[float, ...]]) -> None:
         keys = list(self._edges)
         cells = np.reshape([bounds_of(key[:2]) for key in keys], (-1, 4)).T
-        for at in set(overlaps(cells, np.transpose(boxes))[0].tolist()):
-            del self._edges[keys[at]]
+        for i in set(overlaps(cells, np.transpose(boxes))[0].tolist()):
+            del self._edges[keys[i]]
 
-    def _list(self) -> None:
-        self._listed = list(self._obstacles.values())
-        self._boxes = np.reshape([each.area.bounds for each in self._listed], (-1, 4)).T
+    def _rebuild_list(self) -> None:
+        self._obstacle_list = list(self._obstacles.values())
+        self._boxes = np.reshape([each.area.bounds for each in self._obstacle_list], (-1, 4)).T
 
     @property
-    def saved(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {
             "obstacles": {n: (each.area.wkb, each.group) for n, each in self._obstacles.items()},
             "carved": sorted(self._carved),
-            "detail": self._known_detail,
-            "meshes": {key: saving.remember(mesh) for key, mesh in self.meshes.items()},
+            "detail": self._cached_point_count,
+            "meshes": {key: saving.save_mesh(mesh) for key, mesh in self.meshes.items()},
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         for serial, (area, group) in state["obstacles"].items():
             self._obstacles[serial] = Obstacle(area_from(area), int(group), None, ())
-        self._list()
+        self._rebuild_list()
         self._carved.update((int(i), int(j)) for i, j in state["carved"])
-        self._known_detail = int(state["detail"][0]), int(state["detail"][1])
-        for (radius, mask), known in state["meshes"].items():
+        self._cached_point_count = int(state["detail"][0]), int(state["detail"][1])
+        for (radius, mask), mesh_state in state["meshes"].items():
             radius = Number(0.5, 1000).accept(radius, NO_CONTEXT)
             self.meshes[radius, mask] = self._new_mesh(radius, int(mask))
-            saving.recall(self.meshes[radius, mask], known)
+            saving.restore_mesh(self.meshes[radius, mask], mesh_state)

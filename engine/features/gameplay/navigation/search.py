@@ -1,4 +1,4 @@
-"""Searches over a mesh. Each yields now and then, so that a long one can go on in the next tick."""
+"""Path searches on a navmesh. Each is a generator, so that it can pause until the next tick."""
 
 import cmath
 import itertools
@@ -7,161 +7,176 @@ from collections.abc import Generator, Iterator
 from heapq import heappop, heappush
 from typing import TypeVar
 
-from engine.features.gameplay.navigation.mesh import NavMesh
-from engine.features.gameplay.navigation.tiles import Corner, Spot, Tile
+from engine.features.gameplay.navigation.navmesh import NavMesh
+from engine.features.gameplay.navigation.tiles import Corner, MeshPoint, Tile
 
 T = TypeVar("T")
 Search = Generator[None, None, T]
-Path = list[complex]  # from after its start
+Path = list[complex]  # waypoints, without the starting point
 
-_STUCK = 200  # px from which an agent that is inside an obstacle finds its way out
-_HOPEFUL = 60  # corners that a search tries before it checks that there is any way
-_HASTE = 1.01  # a path may be this much longer than the shortest, which saves many steps
+_UNSTICK_DISTANCE = 200  # px within which an agent inside an obstacle looks for free ground
+_CORNERS_BEFORE_FLOOD = 60  # A* expands this many before checking that any path exists
+_HEURISTIC_WEIGHT = 1.01  # paths may be 1% longer than the shortest, which saves many steps
 
 
 def length_of(points: Path) -> float:
     return sum(abs(end - start) for start, end in itertools.pairwise(points))
 
 
-def _flood(mesh: NavMesh, start: Spot, end: Spot) -> Iterator[bool]:
-    """For each part of a tile that it reaches: whether the end is there."""
-    first, last = ((spot.tile, spot.tile.parts[spot.triangle]) for spot in (start, end))
+def _flood_fill(mesh: NavMesh, start: MeshPoint, end: MeshPoint) -> Iterator[bool]:
+    """Visits connected regions of tiles, and yields whether each is the one that holds `end`."""
+    first, last = ((p.tile, p.tile.regions[p.triangle]) for p in (start, end))
     order = itertools.count()
     heap: list[tuple[float, int, tuple[Tile, int]]] = [(0, 0, first)]
     seen = {first}
     while heap:
-        tile, part = here = heappop(heap)[2]
+        tile, region = current = heappop(heap)[2]
         mesh.work += 2
-        yield here == last
-        for border in tile.borders[part]:
-            if (gate := mesh.cross(border, tile)) and (
-                there := (gate[5][0], gate[5][0].parts[gate[5][1]])
-            ) not in seen:
-                seen.add(there)
-                heappush(heap, (abs(border.middle - end.point), next(order), there))
+        yield current == last
+        for border in tile.borders[region]:
+            if portal := mesh.cross(border, tile):
+                next_tile, triangle = portal[5]
+                if (neighbour := (next_tile, next_tile.regions[triangle])) not in seen:
+                    seen.add(neighbour)
+                    heappush(heap, (abs(border.midpoint - end.point), next(order), neighbour))
 
 
-def _are_joined(mesh: NavMesh, start: Spot, end: Spot) -> Search[bool]:
-    """From both ends, so that it takes no longer than the smaller room does to fill."""
-    for found in zip(_flood(mesh, start, end), _flood(mesh, end, start), strict=False):
+def _are_connected(mesh: NavMesh, start: MeshPoint, end: MeshPoint) -> Search[bool]:
+    """Fills from both ends, so that it stops as soon as the smaller enclosure is full."""
+    for found in zip(_flood_fill(mesh, start, end), _flood_fill(mesh, end, start), strict=False):
         if any(found):
             return True
         yield
     return False
 
 
-def _spread(
-    mesh: NavMesh, start: Spot, came: dict[Corner, Corner | None], towards: complex | None
+def _a_star(
+    mesh: NavMesh, start: MeshPoint, came_from: dict[Corner, Corner | None], towards: complex | None
 ) -> Iterator[tuple[float, float, Corner]]:
-    """A*: the corners in order of the least that a path by them can be, and the way so far."""
+    """Yields (estimated total, cost so far, corner) in A* order; Dijkstra's without `towards`."""
     best: dict[Corner, float] = {}
     heap: list[tuple[float, int, float, Corner]] = []
-    here, gone, links, order = None, 0.0, mesh.sights(start), itertools.count()
+    current, cost, links, order = None, 0.0, mesh.visible_corners(start), itertools.count()
     while True:
         mesh.work += 1 + len(links) / 10
         for corner, length in links:
-            far = gone + length
-            if corner not in best or far < best[corner] - 1e-9:
-                best[corner], came[corner] = far, here
-                least = far if towards is None else far + abs(towards - corner.point) * _HASTE
-                heappush(heap, (least, next(order), far, corner))
+            new_cost = cost + length
+            if corner not in best or new_cost < best[corner] - 1e-9:
+                best[corner], came_from[corner] = new_cost, current
+                heuristic = 0 if towards is None else abs(towards - corner.point)
+                estimate = new_cost + heuristic * _HEURISTIC_WEIGHT
+                heappush(heap, (estimate, next(order), new_cost, corner))
         while heap and heap[0][2] > best[heap[0][3]]:
             heappop(heap)
         if not heap:
             return
-        least, _, gone, here = heappop(heap)
-        yield least, gone, here
-        links = mesh.links(here)
+        estimate, _, cost, current = heappop(heap)
+        yield estimate, cost, current
+        links = mesh.links(current)
 
 
-def _traced(mesh: NavMesh, corner: Corner | None, came: dict[Corner, Corner | None]) -> Path:
+def _trace_back(
+    mesh: NavMesh, corner: Corner | None, came_from: dict[Corner, Corner | None]
+) -> Path:
     path = []
     while corner:
         path.append(mesh.turning_point(corner))
-        corner = came[corner]
+        corner = came_from[corner]
     return path[::-1]
 
 
-def _way_out(mesh: NavMesh, point: complex) -> tuple[Spot | None, Path]:
-    inside = mesh.within(point)
-    spot = mesh.nearest(inside, mesh.radius + 2) or mesh.nearest(inside, _STUCK)
-    return spot, [spot.point] if spot and abs(spot.point - point) > 0.5 else []
+def _start_on_mesh(mesh: NavMesh, point: complex) -> tuple[MeshPoint | None, Path]:
+    """The nearest point on the mesh, and a waypoint to get there if the agent is off the mesh."""
+    inside = mesh.clamp(point)
+    located = mesh.nearest(inside, mesh.radius + 2) or mesh.nearest(inside, _UNSTICK_DISTANCE)
+    return located, [located.point] if located and abs(located.point - point) > 0.5 else []
 
 
-def shortest(mesh: NavMesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
-    """To the goal, or to the nearest place within `slack` of it at which the agent fits."""
-    if mesh.span is None:
+def find_path(
+    mesh: NavMesh, origin: complex, goal: complex, tolerance: float
+) -> Search[Path | None]:
+    """A path to the goal, or to the nearest point within `tolerance` at which the agent fits."""
+    if mesh.tile_range is None:
         return [goal]
-    if mesh.within(origin) == origin and mesh.within(goal) == goal:
-        return (yield from _inside(mesh, origin, goal, slack))
-    if mesh.is_open(origin, goal):
+    if mesh.clamp(origin) == origin and mesh.clamp(goal) == goal:
+        return (yield from _find_path_on_mesh(mesh, origin, goal, tolerance))
+    if mesh.is_line_clear(origin, goal):
         return [goal]
-    if (path := (yield from _inside(mesh, origin, goal, slack))) is None:
+    if (path := (yield from _find_path_on_mesh(mesh, origin, goal, tolerance))) is None:
         return None
-    for _ in range(2):  # from each end, it leaves out the points that the span alone put there
+    # From each end, drop waypoints that are there only because the ends were clamped to the mesh.
+    for _ in range(2):
         points = [origin, *path]
-        while points[2:] and mesh.is_open(points[0], points[2]):
+        while points[2:] and mesh.is_line_clear(points[0], points[2]):
             del points[1]
         origin, *path = points[::-1]
     return path
 
 
-def _inside(mesh: NavMesh, origin: complex, goal: complex, slack: float) -> Search[Path | None]:
-    (start, lead), end = _way_out(mesh, origin), mesh.nearest(mesh.within(goal), slack)
+def _find_path_on_mesh(
+    mesh: NavMesh, origin: complex, goal: complex, tolerance: float
+) -> Search[Path | None]:
+    (start, head), end = _start_on_mesh(mesh, origin), mesh.nearest(mesh.clamp(goal), tolerance)
     if not (start and end):
         return None
-    tail = [mesh.off_the_wall(end.point, goal)] if abs(end.point - goal) > 1e-3 else []
-    tail += [goal] if not tail or mesh.within(goal) != goal else []
-    if mesh.is_clear(start, end):
-        return [*lead, *tail]
-    came: dict[Corner, Corner | None] = {}
-    finishes, length, last = mesh.finishes(end), math.inf, None
-    for count, (least, gone, corner) in enumerate(_spread(mesh, start, came, end.point)):
-        if least >= length:
+    tail = [mesh.clear_of_wall(end.point, goal)] if abs(end.point - goal) > 1e-3 else []
+    tail += [goal] if not tail or mesh.clamp(goal) != goal else []
+    if mesh.raycast_clear(start, end):
+        return [*head, *tail]
+    came_from: dict[Corner, Corner | None] = {}
+    goal_links, length, last = mesh.goal_links(end), math.inf, None
+    for count, (estimate, cost, corner) in enumerate(_a_star(mesh, start, came_from, end.point)):
+        if estimate >= length:
             break
-        if count == _HOPEFUL and not last and not (yield from _are_joined(mesh, start, end)):
+        is_doubtful = count == _CORNERS_BEFORE_FLOOD and not last
+        if is_doubtful and not (yield from _are_connected(mesh, start, end)):
             return None
-        if gone + finishes.get(corner, math.inf) < length:
-            length, last = gone + finishes[corner], corner
+        if cost + goal_links.get(corner, math.inf) < length:
+            length, last = cost + goal_links[corner], corner
         yield
-    return [*lead, *_traced(mesh, last, came), *tail] if last else None
+    return [*head, *_trace_back(mesh, last, came_from), *tail] if last else None
 
 
-def escape(mesh: NavMesh, origin: complex, threat: complex, safety: float) -> Search[Path | None]:
-    """To the place that is furthest from a threat for the walk, and not past it."""
+def find_escape(
+    mesh: NavMesh, origin: complex, threat: complex, safety: float
+) -> Search[Path | None]:
+    """A path that gains distance from a threat without passing close to it, or None.
+
+    The candidates are straight runs in twelve directions, and paths to nearby corners.
+    """
     away = cmath.phase(origin - threat)
-    if mesh.span is None or mesh.within(origin) != origin:
-        return (
-            yield from shortest(mesh, origin, threat + cmath.rect(safety + 1, away), safety / 2)
-        )
-    start, lead = _way_out(mesh, origin)
+    if mesh.tile_range is None or mesh.clamp(origin) != origin:
+        goal = threat + cmath.rect(safety + 1, away)
+        return (yield from find_path(mesh, origin, goal, safety / 2))
+    start, head = _start_on_mesh(mesh, origin)
     if start is None:
         return None
-    choices = []
+    candidates = []
     for turn in range(-5, 7):
-        for part in (1, 0.5, 0.25, 0.1):
-            spot = mesh.locate(start.point + cmath.rect(safety * part, away + turn * math.pi / 6))
-            if spot and mesh.holds(spot.tile.key) and mesh.is_clear(start, spot):
-                choices.append((safety * part, [spot.point]))
+        for fraction in (1, 0.5, 0.25, 0.1):
+            offset = cmath.rect(safety * fraction, away + turn * math.pi / 6)
+            located = mesh.locate(start.point + offset)
+            if located and mesh.has_key(located.tile.key) and mesh.raycast_clear(start, located):
+                candidates.append((safety * fraction, [located.point]))
                 break
         yield
-    came: dict[Corner, Corner | None] = {}
-    for _, gone, corner in _spread(mesh, start, came, None):
-        if gone > 2 * safety:
+    came_from: dict[Corner, Corner | None] = {}
+    for _, cost, corner in _a_star(mesh, start, came_from, None):
+        if cost > 2 * safety:
             break
-        choices.append((gone, _traced(mesh, corner, came)))
+        candidates.append((cost, _trace_back(mesh, corner, came_from)))
         yield
 
-    def worth(choice: tuple[float, Path]) -> float:
-        length, path = choice
-        legs = itertools.pairwise([origin, *path])
+    def score(candidate: tuple[float, Path]) -> float:
+        length, path = candidate
+        segments = itertools.pairwise([origin, *path])
         closest = min(
             abs(a + (b - a) * min(max(((threat - a) / (b - a or 1)).real, 0), 1) - threat)
-            for a, b in legs
+            for a, b in segments
         )
         return min(abs(path[-1] - threat), safety * 1.2) + 2 * closest - 0.1 * length
 
-    best = max(choices, key=worth, default=None)
+    best = max(candidates, key=score, default=None)
     return (
-        [*lead, *best[1]] if best and abs(best[1][-1] - threat) > abs(origin - threat) + 1 else None
+        [*head, *best[1]] if best and abs(best[1][-1] - threat) > abs(origin - threat) + 1 else None
     )

@@ -1,4 +1,4 @@
-"""Moves navigators along their paths. Points here are complex numbers."""
+"""Turns each agent's path into a velocity for this tick. Points are complex numbers."""
 
 from typing import Any
 
@@ -7,110 +7,124 @@ import numpy as np
 from engine.features.gameplay.navigation.agents import (
     ARRIVED,
     BLOCKED,
-    GOING,
     IDLE,
+    MOVING,
     PLANNING,
     Agents,
 )
 from engine.features.gameplay.navigation.avoidance import avoid
 from engine.features.gameplay.navigation.crowd import HEADWAY, Crowd
 from engine.features.gameplay.navigation.passages import point_along
-from engine.features.gameplay.navigation.traffic import HELD_UP, give_way, note_progress
-from engine.features.gameplay.navigation.vectors import dot, limited
+from engine.features.gameplay.navigation.traffic import SLOWED, give_way, record_progress
+from engine.features.gameplay.navigation.vectors import clamp_length, dot
 from engine.world.columns import Rows
 from engine.world.hierarchy import in_parents_terms
 
-_GLANCE_SECONDS = 0.15  # between the looks that one in a crowd takes past a corner
+_CORNER_CHECK_SECONDS = 0.15  # how often a crowded agent checks whether it can skip a waypoint
 
 
-def steer(agents: Agents, rows: Rows, here: Any) -> None:
-    world, table, crowd = agents.world, agents.table, Crowd(agents, rows, here)
+def steer(agents: Agents, rows: Rows, positions: Any) -> None:
+    world, table, crowd = agents.world, agents.table, Crowd(agents, rows, positions)
     waiting, index = agents.store["waiting"].array, crowd.index
     is_pausing = waiting[index] >= world.dt / 2
     waiting[index] = np.maximum(waiting[index] - world.dt, 0)
-    misses = abs(here - crowd.field("due"))
-    crowd.state["clearance"] = np.maximum(crowd.state["clearance"] - crowd.strides - misses, 0)
-    table["is_astray"][index] |= misses > 0.05
-    for row in rows[(misses > 2 * crowd.strides + 2) & (crowd.field("status") != IDLE)].tolist():
-        if not np.isnan(table["next"][row]) or table["status"][row] == BLOCKED:  # it was teleported
-            agents.follow(row, [])
-            agents.ask(row)
+    # How far physics or a rule has moved each agent from where its last step should have ended.
+    errors = abs(positions - crowd.field("expected_position"))
+    crowd.state["clearance"] = np.maximum(crowd.state["clearance"] - crowd.max_steps - errors, 0)
+    table["is_off_path"][index] |= errors > 0.05
+    for row in rows[(errors > 2 * crowd.max_steps + 2) & (crowd.field("status") != IDLE)].tolist():
+        # The agent was teleported, so its path, or its lack of one, no longer holds.
+        if not np.isnan(table["waypoint"][row]) or table["status"][row] == BLOCKED:
+            agents.set_path(row, [])
+            agents.request_path(row)
             crowd.state[rows == row] = 0
     give_way(crowd, is_pausing)
-    wishes = _follow(crowd, is_pausing | (crowd.state["wait"] > 0))
-    steps = avoid(crowd, wishes)
-    note_progress(crowd, wishes, steps, np.minimum(misses, crowd.strides))
+    desired = _desired_steps(crowd, is_pausing | (crowd.state["wait"] > 0))
+    steps = avoid(crowd, desired)
+    record_progress(crowd, desired, steps, np.minimum(errors, crowd.max_steps))
     agents.traffic.put(rows, crowd.state)
-    table["due"][index] = here + steps
-    speeds = in_parents_terms(world, rows, steps / world.dt)
-    world.columns["vx"].write(rows, speeds.real)
-    world.columns["vy"].write(rows, speeds.imag)
+    table["expected_position"][index] = positions + steps
+    velocities = in_parents_terms(world, rows, steps / world.dt)
+    world.columns["vx"].write(rows, velocities.real)
+    world.columns["vy"].write(rows, velocities.imag)
 
 
-def _follow(crowd: Crowd, is_waiting: Any) -> Any:
-    """The steps along their paths."""
-    agents, strides, field = crowd.agents, crowd.strides, crowd.field
-    ways, is_last = field("next") - crowd.here, field("is_last")
-    is_going = ~(np.isnan(ways) | is_waiting)
-    ways[~is_going] = 0
-    shorts = agents.store["distance"].array[crowd.index] * (is_last & ~field("is_fleeing"))
-    # A path may already end short of its aim; and a solid chaser can come no nearer than touching.
-    shorts = np.fmax(shorts - abs(field("aim") - field("next")), 0)
-    touching = (field("girth") + crowd.radii) * (field("is_solid") & is_last & (field("girth") > 0))
-    counts = _crowding(crowd) if len(crowd.near.own) or crowd.state["delay"].any() else 0
-    slacks = counts * crowd.spacings / 2 + np.maximum(touching - shorts, 0)
-    steps, reaches, lengths = limited(ways, strides), strides + shorts + slacks, abs(ways)
-    for at in (is_going & (lengths <= reaches + 1e-9)).nonzero()[0].tolist():
-        row, here = crowd.rows.item(at), crowd.here.item(at)
-        if slacks[at] and not is_last[at]:
-            steps[at] = _cut_corner(agents, row, here, strides.item(at), slacks.item(at))
+def _desired_steps(crowd: Crowd, is_waiting: Any) -> Any:
+    """Each agent's step along its path, ignoring other agents."""
+    agents, max_steps, field = crowd.agents, crowd.max_steps, crowd.field
+    to_waypoint, is_last_leg = field("waypoint") - crowd.positions, field("is_last_leg")
+    is_moving = ~(np.isnan(to_waypoint) | is_waiting)
+    to_waypoint[~is_moving] = 0
+    stops_short = is_last_leg & ~field("is_fleeing")
+    stop_distances = agents.store["distance"].array[crowd.index] * stops_short
+    # The path may already end short of the target, and a solid chaser stops on touching it.
+    stop_distances = np.fmax(stop_distances - abs(field("target") - field("waypoint")), 0)
+    can_touch = field("is_solid") & is_last_leg & (field("target_radius") > 0)
+    touching = (field("target_radius") + crowd.radii) * can_touch
+    counts = _crowding(crowd) if len(crowd.neighbours.agent) or crowd.state["slowdown"].any() else 0
+    tolerances = counts * crowd.spacings / 2 + np.maximum(touching - stop_distances, 0)
+    steps = clamp_length(to_waypoint, max_steps)
+    ranges = max_steps + stop_distances + tolerances
+    lengths = abs(to_waypoint)
+    for i in (is_moving & (lengths <= ranges + 1e-9)).nonzero()[0].tolist():
+        row, position = crowd.rows.item(i), crowd.positions.item(i)
+        if tolerances[i] and not is_last_leg[i]:
+            steps[i] = _cut_corner(agents, row, position, max_steps.item(i), tolerances.item(i))
         else:
-            steps[at] = _turn(agents, row, here, strides.item(at), shorts.item(at), slacks.item(at))
-    agents.table["told"][crowd.rows[(lengths > 2 * reaches + 2) & ~field("is_returning")]] = GOING
+            steps[i] = _step_past_waypoint(
+                agents, row, position, max_steps.item(i), stop_distances.item(i), tolerances.item(i)
+            )
+    # An agent that is far from its waypoint again may raise another `arrived`.
+    is_far = (lengths > 2 * ranges + 2) & ~field("is_returning")
+    agents.table["reported_status"][crowd.rows[is_far]] = MOVING
     return steps
 
 
 def _crowding(crowd: Crowd) -> Any:
-    """For each, how many of its radii from a point of its path count as being there."""
-    near, is_last, is_held_up = crowd.near, crowd.field("is_last"), crowd.state["delay"] > HELD_UP
-    is_close = near.distance < near.spacing * (1 + HEADWAY) + crowd.margins[near.own]
-    counts = np.bincount(near.own[is_close], minlength=len(is_last))
-    is_at_goal = is_last & (crowd.field("prey") < 0)
-    return np.where(is_at_goal, is_held_up & (counts > 0), counts + (is_held_up & ~is_last))
+    """How many radii from a waypoint each agent may be, and still count as having reached it."""
+    pairs = crowd.neighbours
+    is_last_leg = crowd.field("is_last_leg")
+    is_slowed = crowd.state["slowdown"] > SLOWED
+    is_close = pairs.distance < pairs.spacing * (1 + HEADWAY) + crowd.margins[pairs.agent]
+    counts = np.bincount(pairs.agent[is_close], minlength=len(is_last_leg))
+    is_at_goal = is_last_leg & (crowd.field("target_serial") < 0)
+    return np.where(is_at_goal, is_slowed & (counts > 0), counts + (is_slowed & ~is_last_leg))
 
 
-def _turn(
-    agents: Agents, row: int, start: complex, stride: float, short: float, slack: float
+def _step_past_waypoint(
+    agents: Agents, row: int, start: complex, max_step: float, short_by: float, tolerance: float
 ) -> complex:
-    """The step of one that reaches a point of its path in this tick."""
-    path, here, agent = agents.path(row), start, agents.table[row]
-    if (agent["is_astray"] or agent["status"] == PLANNING) and path[1:]:
-        # Its step will be checked as a straight line, so it must not go far round the corner.
-        stride = min(stride, max(abs(path[0] - here), agent["radius"] / 2 + 2))
-    while path[1:] and (gap := abs(path[0] - here)) <= stride:
-        here, stride = path.pop(0), stride - gap
-    gap = abs(path[0] - here)
-    left = max(gap - short, 0) if len(path) == 1 else gap
-    here += (path[0] - here) / (gap or 1) * min(stride, left)
-    is_over = len(path) == 1 and left <= stride + slack + 1e-9
-    if is_over and not agent["is_fleeing"]:
-        agents.end(row, ARRIVED)
+    """The step of an agent that reaches a waypoint in this tick. `short_by` is for the last one."""
+    path, position, agent = agents.path(row), start, agents.table[row]
+    if (agent["is_off_path"] or agent["status"] == PLANNING) and path[1:]:
+        # The step will be checked as a straight line, so it must not go far round the corner.
+        max_step = min(max_step, max(abs(path[0] - position), agent["radius"] / 2 + 2))
+    while path[1:] and (gap := abs(path[0] - position)) <= max_step:
+        position, max_step = path.pop(0), max_step - gap
+    gap = abs(path[0] - position)
+    remaining = max(gap - short_by, 0) if len(path) == 1 else gap
+    position += (path[0] - position) / (gap or 1) * min(max_step, remaining)
+    is_finished = len(path) == 1 and remaining <= max_step + tolerance + 1e-9
+    if is_finished and not agent["is_fleeing"]:
+        agents.finish(row, ARRIVED)
     else:
-        agents.follow(row, [] if is_over else path)
-    return here - start
+        agents.set_path(row, [] if is_finished else path)
+    return position - start
 
 
-def _cut_corner(agents: Agents, row: int, here: complex, stride: float, slack: float) -> complex:
-    """In a crowd it heads a little beyond a corner, which another may be standing on."""
+def _cut_corner(
+    agents: Agents, row: int, position: complex, max_step: float, tolerance: float
+) -> complex:
+    """In a crowd, an agent aims a little past a waypoint, since another may be standing on it."""
     path, agent = agents.path(row), agents.table[row]
     world = agents.world
-    may_look = (world.tick + world.serials.cells[row]) % world.ticks_in(_GLANCE_SECONDS) == 0
-    while path[1:] and abs(path[0] - here) <= stride + slack:
-        is_past = dot(here - path[0], path[1] - path[0]) >= 0
-        if not (is_past or (may_look and agents.sees(row, here, path[1]))):
+    may_check = (world.tick + world.serials.cells[row]) % world.ticks_in(_CORNER_CHECK_SECONDS) == 0
+    while path[1:] and abs(path[0] - position) <= max_step + tolerance:
+        is_past = dot(position - path[0], path[1] - path[0]) >= 0
+        if not (is_past or (may_check and agents.can_walk_straight(row, position, path[1]))):
             break
-        agents.follow(row, path := path[1:])
-    agent["is_astray"] = True
-    reach = max(agent["radius"], min(stride, abs(path[0] - here)))
-    ahead = point_along([here, *path], reach) - here
-    return ahead * min(stride / (abs(ahead) or 1), 1)
+        agents.set_path(row, path := path[1:])
+    agent["is_off_path"] = True
+    look_ahead = max(agent["radius"], min(max_step, abs(path[0] - position)))
+    ahead = point_along([position, *path], look_ahead) - position
+    return ahead * min(max_step / (abs(ahead) or 1), 1)

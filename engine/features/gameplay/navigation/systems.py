@@ -1,13 +1,13 @@
-"""Navigation's part in a tick, and in expressions."""
+"""The navigation systems, and the `path_length` function."""
 
 import esper
 
-from engine.features.gameplay.behaviours.pursuit import Facing
-from engine.features.gameplay.grids.board import Placing
+from engine.features.gameplay.behaviours.pursuit import FaceTargets
+from engine.features.gameplay.grids.board import PlaceCells
 from engine.features.gameplay.navigation.agents import Agents
 from engine.features.gameplay.navigation.navigator import Navigator
 from engine.features.gameplay.navigation.planner import Planner
-from engine.features.gameplay.navigation.search import Path, length_of, shortest
+from engine.features.gameplay.navigation.search import Path, find_path, length_of
 from engine.features.gameplay.navigation.steering import steer
 from engine.features.physics.colliders import ALL
 from engine.runtime.scene import SceneInstance
@@ -17,27 +17,27 @@ from engine.world.hierarchy import places_of
 
 
 @system(stage="opening", needs=Navigator)
-class Charting(esper.Processor):
+class PrebuildNavMeshes(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         if not scene.world.is_restored:
-            scene.resource(Planner).prepare()
+            scene.resource(Planner).prebuild()
 
 
-@system(stage="motion", needs=Navigator, before=[Facing])
-class Navigating(esper.Processor):
+@system(stage="motion", needs=Navigator, before=[FaceTargets])
+class MoveNavigators(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         rows = scene.world.store(Navigator).group.rows
-        here = places_of(scene.world, rows)
-        scene.resource(Planner).plan(rows, here)
-        steer(scene.resource(Agents), rows, here)
+        positions = places_of(scene.world, rows)
+        scene.resource(Planner).plan(rows, positions)
+        steer(scene.resource(Agents), rows, positions)
 
 
-@system(stage="late", needs=Navigator, before=[Placing])
-class Reporting(esper.Processor):
+@system(stage="late", needs=Navigator, before=[PlaceCells])
+class RaiseNavigationEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        news = scene.resource(Agents).news
-        scene.world.events.extend(news)
-        news.clear()
+        events = scene.resource(Agents).pending_events
+        scene.world.events.extend(events)
+        events.clear()
 
 
 @function
@@ -46,11 +46,11 @@ def path_length(
 ) -> float:
     """How far a `<navigator>` of this radius would go between two points, or -1 if it could not."""
     planner = scene.resource(Planner)
-    planner.survey()
-    mesh, start = planner.chart.mesh(min(radius, 1000), ALL), complex(x, y)
+    planner.scan_obstacles()
+    mesh, start = planner.obstacles.mesh(min(radius, 1000), ALL), complex(x, y)
     while mesh.stale:
-        mesh.mend_one()
-    search = shortest(mesh, start, complex(to_x, to_y), mesh.radius * 1.5 + 1)
+        mesh.rebuild_stale_tile()
+    search = find_path(mesh, start, complex(to_x, to_y), mesh.radius * 1.5 + 1)
     try:
         while True:
             next(search)

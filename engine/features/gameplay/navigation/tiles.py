@@ -1,6 +1,7 @@
-"""The room in which an agent's middle can be, as triangles. Points here are complex numbers.
+"""Navmesh tiles: the area in which an agent's centre can be, as linked triangles.
 
-It is cut into square tiles, so that a change costs by its own size.
+The mesh is cut into square tiles, so that a change rebuilds only the tiles that it touches. Points
+are complex numbers.
 """
 
 from typing import Any, NamedTuple
@@ -9,80 +10,91 @@ import numpy as np
 
 from engine.geometry.outline import polygons, rings, triangles
 
-_OFFSET = 0.61803398875  # keeps borders off the edges that authors draw
-SQUEEZE = 0.02  # px less than the radius, so that a gap of exactly its width is open
-_COARSENESS = 0.25  # px by which curves are straightened
-_INSIDE = 0.01  # px from a corner, from where it looks along both its walls
-_SLACK = 3 * _INSIDE
-_HAIR = complex(1.3e-5, 0.7071e-5)  # so that no line of sight goes exactly through two corners
+_OFFSET = 0.61803398875  # shifts tile borders off the round numbers at which levels have edges
+SQUEEZE = 0.02  # px taken off an agent's radius, so that it fits a gap of exactly its width
+_SIMPLIFY_TOLERANCE = 0.25  # px
+_INSET = 0.01  # px off a corner from which visibility is tested, so that both walls are seen
+_TOLERANCE = 3 * _INSET
+_JITTER = complex(1.3e-5, 0.7071e-5)  # so that no line of sight goes exactly through two corners
 
 Key = tuple[int, int]
 Box = tuple[float, float, float, float]
-Wedge = tuple[complex, complex]  # its first and last directions, clockwise; under half a turn
-# A gate is the way into a triangle over one of its sides, as a list: the x and y of the far corner;
-# that corner if a path can bend there; the gates beyond the sides that are anticlockwise and
-# clockwise of it, each None for a wall or a Border; and the triangle.
-Gate = Any
+Wedge = tuple[complex, complex]  # two directions, clockwise, less than 180° apart
+# A portal is the way into a triangle across one side. For speed it is a plain list:
+#   0, 1  the x and y of the opposite vertex
+#   2     that vertex's Corner, or None if no path bends there
+#   3, 4  what lies beyond the sides anticlockwise and clockwise of that vertex:
+#         a portal, a Border, or None for a wall
+#   5     the triangle, as (tile, index)
+Portal = Any
 
 
-class Grid(NamedTuple):
-    side: float = 320
+class TileGrid(NamedTuple):
+    tile_size: float = 320
 
     def key_of(self, point: complex) -> Key:
-        return int((point.real - _OFFSET) // self.side), int((point.imag - _OFFSET) // self.side)
+        size = self.tile_size
+        return int((point.real - _OFFSET) // size), int((point.imag - _OFFSET) // size)
 
     def keys_over(self, left: float, top: float, right: float, bottom: float) -> list[Key]:
         (i, j), (last_i, last_j) = map(self.key_of, (complex(left, top), complex(right, bottom)))
         return [(x, y) for y in range(j, last_j + 1) for x in range(i, last_i + 1)]
 
     def bounds_of(self, key: Key, margin: float = 0) -> Box:
-        left, top, right, bottom = (n * self.side + _OFFSET for n in (*key, key[0] + 1, key[1] + 1))
+        left, top, right, bottom = (
+            n * self.tile_size + _OFFSET for n in (*key, key[0] + 1, key[1] + 1)
+        )
         return left - margin, top - margin, right + margin, bottom + margin
 
 
 class Border(NamedTuple):
-    beyond: Key
-    middle: complex
+    """A side of a triangle that lies on the edge of its tile."""
+
+    neighbour: Key
+    midpoint: complex
 
 
-class Spot(NamedTuple):
+class MeshPoint(NamedTuple):
     point: complex
     tile: "Tile"
     triangle: int
 
 
 class Corner:
-    """Where a shortest path can bend: a point of an obstacle that sticks out."""
+    """A convex corner of an obstacle. Shortest paths bend only at these."""
 
-    __slots__ = ("back", "crossed", "eye", "links", "on", "point")
+    __slots__ = ("links", "point", "tiles_seen", "to_next", "to_previous", "viewpoint")
 
     def __init__(self, point: complex, before: complex, after: complex) -> None:
         self.point = point
-        self.back, self.on = ((end - point) / abs(end - point) for end in (before, after))
-        self.eye = point + (self.on - self.back) * 1j / abs(self.on - self.back) * _INSIDE + _HAIR
-        self.links: list[tuple[Corner, float]] | None = None  # found when first needed
-        self.crossed: list[Key] = []  # by its lines of sight
+        self.to_previous, self.to_next = (
+            (end - point) / abs(end - point) for end in (before, after)
+        )
+        tangent = self.to_next - self.to_previous
+        self.viewpoint = point + tangent * 1j / abs(tangent) * _INSET + _JITTER
+        self.links: list[tuple[Corner, float]] | None = None  # visible corners and distances
+        self.tiles_seen: list[Key] = []  # the tiles that its links depend on
 
-    def moved_out(self, distance: float) -> complex:
-        """Where it would be if both its walls were so much thicker."""
-        outwards = (self.on - self.back) * 1j
+    def offset_point(self, distance: float) -> complex:
+        """Where the corner would be if both its walls were `distance` thicker."""
+        outwards = (self.to_next - self.to_previous) * 1j
         return self.point + outwards * 2 * distance / abs(outwards) ** 2
 
-    def is_grazed_by(self, way: complex) -> bool:
-        """Whether a line through it has both its walls on one side."""
-        back, on = (way / self.back).imag, (way / self.on).imag
-        return back * on >= 0 or -_SLACK < back < _SLACK or -_SLACK < on < _SLACK
+    def is_tangent(self, direction: complex) -> bool:
+        """Whether a line through the corner in this direction has both walls on the same side."""
+        a, b = (direction / self.to_previous).imag, (direction / self.to_next).imag
+        return a * b >= 0 or -_TOLERANCE < a < _TOLERANCE or -_TOLERANCE < b < _TOLERANCE
 
 
-def grown(areas: list[Any], radius: float) -> Any:
-    """Corners are cut off by a line that touches the circle, which takes few points."""
+def inflate(areas: list[Any], radius: float) -> Any:
+    """Grows obstacles by an agent's radius. Corners are bevelled, to keep the vertices few."""
     import shapely
 
-    plain = shapely.simplify(areas, _COARSENESS)
-    return shapely.buffer(plain, radius - SQUEEZE, join_style="mitre", mitre_limit=1.01)
+    simplified = shapely.simplify(areas, _SIMPLIFY_TOLERANCE)
+    return shapely.buffer(simplified, radius - SQUEEZE, join_style="mitre", mitre_limit=1.01)
 
 
-def room_among(obstacles: Any, bounds: Box) -> Any:
+def free_area(obstacles: Any, bounds: Box) -> Any:
     import shapely
 
     box = shapely.box(*bounds)
@@ -92,66 +104,63 @@ def room_among(obstacles: Any, bounds: Box) -> Any:
 
 
 class Tile:
-    def __init__(self, key: Key, bounds: Box, area: Any, known: dict[complex, Corner]) -> None:
+    def __init__(
+        self, key: Key, bounds: Box, area: Any, old_corners: dict[complex, Corner]
+    ) -> None:
         import shapely
 
         self.key, self.bounds, self.area = key, bounds, area
-        parts = [part for part in shapely.get_parts(self.area) if not part.is_empty]
-        found = [triangles(part) @ (1, 1j) for part in parts]
-        self.points = np.concatenate([np.empty((0, 3), complex), *found])
-        self.parts = [part for part, each in enumerate(found) for _ in each]  # by triangle
+        regions = [region for region in shapely.get_parts(self.area) if not region.is_empty]
+        triangulated = [triangles(region) @ (1, 1j) for region in regions]
+        self.points = np.concatenate([np.empty((0, 3), complex), *triangulated])  # by triangle
+        # A region is a connected part of the tile. This gives each triangle's region.
+        self.regions = [region for region, each in enumerate(triangulated) for _ in each]
         sides = np.roll(self.points, -1, axis=1) - self.points
-        # By side and then by triangle, which NumPy reduces quicker.
+        # Indexed by side and then by triangle, which NumPy reduces more quickly.
         self._starts = self.points.T.copy()
-        self._backwards = (sides.conj() / (abs(sides) + 1e-300)).T.copy()
-        self.watchers: dict[Corner, list[Wedge]] = {}  # those whose lines of sight cross it
+        self._inverse_sides = (sides.conj() / (abs(sides) + 1e-300)).T.copy()
+        self.watchers: dict[Corner, list[Wedge]] = {}  # the corners that can see into this tile
         self.corners: dict[complex, Corner] = {}
-        for ring in (ring @ (1, 1j) for ring in (rings(self.area) if parts else ())):
+        for ring in (ring @ (1, 1j) for ring in (rings(self.area) if regions else ())):
             befores, afters = np.roll(ring, 1), np.roll(ring, -1)
-            bends = ((ring - befores).conj() * (afters - ring)).imag < 0
+            is_convex = ((ring - befores).conj() * (afters - ring)).imag < 0
             for points in zip(
-                *(each[bends].tolist() for each in (ring, befores, afters)), strict=True
+                *(each[is_convex].tolist() for each in (ring, befores, afters)), strict=True
             ):
-                corner, same = Corner(*points), known.get(points[0])
+                corner, old = Corner(*points), old_corners.get(points[0])
                 self.corners[points[0]] = (
-                    same if same and abs(same.eye - corner.eye) < 1e-8 else corner
+                    old if old and abs(old.viewpoint - corner.viewpoint) < 1e-8 else corner
                 )
-        self._join()
+        self._link_triangles()
 
-    def _join(self) -> None:
-        corners = self.points.tolist()
-        self.entrances: dict[Key, list[tuple[complex, Gate]]] = {}  # from each neighbour
-        self.borders: list[list[Border]] = [[] for _ in set(self.parts)]  # by part
-        self.openings: set[tuple[complex, complex]] = set()  # the ends of those borders
-        gates: dict[tuple[complex, complex], Gate] = {}
+    def _link_triangles(self) -> None:
+        vertices = self.points.tolist()
+        self.entrances: dict[Key, list[tuple[complex, Portal]]] = {}  # by neighbouring tile
+        self.borders: list[list[Border]] = [[] for _ in set(self.regions)]  # by region
+        self.openings: set[tuple[complex, complex]] = set()  # the end points of those borders
+        portals: dict[tuple[complex, complex], Portal] = {}
         walls = []
-        for number, (a, b, c) in enumerate(corners):
+        for index, (a, b, c) in enumerate(vertices):
             for start, end, far in ((a, b, c), (b, c, a), (c, a, b)):
-                gates[start, end] = [
-                    far.real,
-                    far.imag,
-                    self.corners.get(far),
-                    None,
-                    None,
-                    (self, number),
-                ]
-        beyond: dict[tuple[complex, complex], Any] = {}
-        for (start, end), gate in gates.items():
-            beyond[start, end] = gates.get((end, start))
-            if beyond[start, end] is None:
+                corner = self.corners.get(far)
+                portals[start, end] = [far.real, far.imag, corner, None, None, (self, index)]
+        across: dict[tuple[complex, complex], Any] = {}
+        for (start, end), portal in portals.items():
+            across[start, end] = portals.get((end, start))
+            if across[start, end] is None:
                 middle = (start + end) / 2
                 if (other := self._neighbour(start, end)) is None:
                     walls.append((start, end))
                     continue
-                beyond[start, end] = border = Border(other, middle)
-                self.borders[self.parts[gate[5][1]]].append(border)
+                across[start, end] = border = Border(other, middle)
+                self.borders[self.regions[portal[5][1]]].append(border)
                 self.openings.add((start, end))
-                self.entrances.setdefault(other, []).append((middle, gate))
-        for (start, end), gate in gates.items():
-            far = complex(gate[0], gate[1])
-            gate[3:5] = beyond[end, far], beyond[far, start]
-        self.exits = [
-            [(p, q, beyond[p, q]) for p, q in ((a, b), (b, c), (c, a))] for a, b, c in corners
+                self.entrances.setdefault(other, []).append((middle, portal))
+        for (start, end), portal in portals.items():
+            far = complex(portal[0], portal[1])
+            portal[3:5] = across[end, far], across[far, start]
+        self.exits = [  # by triangle: the ends of each side, and what lies beyond it
+            [(p, q, across[p, q]) for p, q in ((a, b), (b, c), (c, a))] for a, b, c in vertices
         ]
         self.walls = np.array(walls, complex).reshape(-1, 2)
 
@@ -164,34 +173,34 @@ class Tile:
         return None
 
     def changes_from(self, old: "Tile") -> list[tuple[complex, float]]:
-        """Circles around all that differs, each as a middle and a radius."""
+        """Circles, as (centre, radius), that cover every difference from an older tile."""
         import shapely
 
         moved = np.setxor1d(self.points, old.points)
         if len(moved):
-            between = shapely.get_coordinates(polygons(self.area ^ old.area, 1e-6)) @ (1, 1j)
-            x, y = np.concatenate([moved, between]).view(float).reshape(-1, 2).T
-            spans = [(complex(x.min(), y.min()), complex(x.max(), y.max()))]
-            # Nothing sees through a border unless the tiles on both sides agree about its ends.
-            spans += self.openings ^ old.openings
-            return [((start + end) / 2, abs(end - start) / 2 + _SLACK) for start, end in spans]
+            changed = shapely.get_coordinates(polygons(self.area ^ old.area, 1e-6)) @ (1, 1j)
+            x, y = np.concatenate([moved, changed]).view(float).reshape(-1, 2).T
+            boxes = [(complex(x.min(), y.min()), complex(x.max(), y.max()))]
+            # A changed border counts too: sight crosses only where both tiles' borders match.
+            boxes += self.openings ^ old.openings
+            return [((start + end) / 2, abs(end - start) / 2 + _TOLERANCE) for start, end in boxes]
         return []
 
-    def locate(self, point: complex) -> Spot | None:
+    def locate(self, point: complex) -> MeshPoint | None:
         if not len(self.points):
             return None
-        depths = np.minimum.reduce(((point - self._starts) * self._backwards).imag)
+        depths = np.minimum.reduce(((point - self._starts) * self._inverse_sides).imag)
         triangle = int(depths.argmax())
-        return Spot(point, self, triangle) if depths[triangle] > 0 else None
+        return MeshPoint(point, self, triangle) if depths[triangle] > 0 else None
 
     def nearest(self, point: complex) -> list[complex]:
-        """Places just off its walls, nearest first."""
+        """Points just off the three walls that are nearest to a point, nearest first."""
         starts, along = self.walls[:, 0], self.walls[:, 1] - self.walls[:, 0]
-        ends = np.minimum(_INSIDE / abs(along), 0.5)
-        parts = np.clip(((point - starts) / along).real, ends, 1 - ends)
-        places = starts + along * (parts + 0.2j * _INSIDE / abs(along)) + _HAIR
-        return list(places[np.argsort(abs(places - point))[:3]].tolist())
+        ends = np.minimum(_INSET / abs(along), 0.5)
+        fractions = np.clip(((point - starts) / along).real, ends, 1 - ends)
+        positions = starts + along * (fractions + 0.2j * _INSET / abs(along)) + _JITTER
+        return list(positions[np.argsort(abs(positions - point))[:3]].tolist())
 
 
-def off_lines(point: complex) -> complex:
-    return point + _HAIR
+def jitter(point: complex) -> complex:
+    return point + _JITTER

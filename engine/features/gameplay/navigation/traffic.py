@@ -1,9 +1,9 @@
-"""Decides who has right of way, and moves the others aside. Points here are complex numbers.
+"""Decides which agents have right of way, and moves the others aside.
 
-Navigators are ranked, first by how near they are to the exit of a passage: a door or a corridor.
-Elsewhere the shorter path goes first. One that is held up leads: those of lower rank in its way
-step off its path, or back along it where there is no room. They pass that on to any in their own
-way, and wait until the passage is clear.
+Agents at a passage (a door or a corridor) rank first, by how near they are to its exit. Elsewhere
+the shorter path goes first. A slowed agent becomes a *leader*: lower-ranked agents in its way step
+off its path, or back along it where there is no room. They push others aside in turn, and wait
+until the passage is clear. Points are complex numbers.
 """
 
 from typing import Any
@@ -16,218 +16,241 @@ from engine.features.gameplay.navigation.passages import nearest_on, next_passag
 from engine.features.gameplay.navigation.search import Path
 from engine.features.gameplay.navigation.vectors import dot, unit
 
-# A rank is a distance, and the lowest goes first. These put whole classes before or after others.
+# A rank is a distance, and the lowest goes first. These offsets sort agents into classes.
 _OVERDUE, _IN_THE_OPEN, _GAVE_UP, _RESTING = -1e4, 1e7, 2e7, 3e7
-HELD_UP, _BLOCKED, _STUCK = 0.4, 0.75, 0.85  # shares of its speed, lost
-_DELAY_SECONDS = 0.1  # over which that loss is averaged
-_SURVEY_SECONDS = 1.0  # between its looks for a passage
+SLOWED, _BLOCKED, _STUCK = 0.4, 0.75, 0.85  # thresholds of "slowdown"
+_SLOWDOWN_SECONDS = 0.1  # the time over which slowdown is averaged
+_SCAN_SECONDS = 1.0  # between an agent's searches for a passage ahead
 _WAIT_SECONDS = 0.35  # after giving way
-_INSIST_SECONDS = 0.2  # with right of way but no progress, after which it urges others aside
-_STUCK_SECONDS = 1.0  # the same, after which it gives up that right
-_GIVE_UP_SECONDS = 2.0
-_PATIENCE_SECONDS = 5.0  # at a door, after which it goes before any stream of others
-_RETURN_SECONDS = 1.0  # after giving way, when one that had arrived goes back
+_INSIST_SECONDS = 0.2  # stuck for this long, an agent pushes others aside
+_STUCK_SECONDS = 1.0  # stuck for this long, an agent gives up its right of way
+_GIVE_UP_SECONDS = 2.0  # for how long it gives that up
+_PATIENCE_SECONDS = 5.0  # after queueing this long, an agent goes before an oncoming stream
+_RETURN_SECONDS = 1.0  # after giving way, before an agent that had arrived goes back
 
 
 def give_way(crowd: Crowd, is_pausing: Any) -> None:
-    """Sets who waits, and each one's step aside."""
-    if crowd.is_deciding and (len(crowd.near.own) or _is_unsettled(crowd)):
+    """Decides which agents wait, and sets their sidesteps."""
+    if crowd.is_deciding and (len(crowd.neighbours.agent) or _has_traffic_state(crowd)):
         _Traffic(crowd, is_pausing).decide()
 
 
-def note_progress(crowd: Crowd, wishes: Any, steps: Any, misses: Any) -> None:
-    """`misses` are how far physics kept each from its last step."""
-    if steps is wishes and not _is_unsettled(crowd) and misses.max() < 1e-6:
+def record_progress(crowd: Crowd, desired: Any, steps: Any, errors: Any) -> None:
+    """Updates "slowdown" and "to_exit". `errors` are how far off each agent's last step ended."""
+    if steps is desired and not _has_traffic_state(crowd) and errors.max() < 1e-6:
         return
-    state, lengths = crowd.state, abs(wishes)
-    progress = dot(steps, unit(wishes)) - misses
+    state, lengths = crowd.state, abs(desired)
+    progress = dot(steps, unit(desired)) - errors
     loss = (1 - progress / (lengths + 1e-12)).clip(0, 1) * (lengths > 0)
-    delay = state["delay"] + (loss - state["delay"]) * min(crowd.dt / _DELAY_SECONDS, 1)
-    state["delay"] = delay * (delay > 0.02)
-    if len(at := state["passage"].nonzero()[0]):
-        backwards = crowd.here[at] - crowd.field("next")[at]
+    slowdown = state["slowdown"] + (loss - state["slowdown"]) * min(crowd.dt / _SLOWDOWN_SECONDS, 1)
+    state["slowdown"] = slowdown * (slowdown > 0.02)
+    if len(indices := state["passage_length"].nonzero()[0]):
+        backwards = crowd.positions[indices] - crowd.field("waypoint")[indices]
         backwards = unit(np.where(np.isnan(backwards), 0, backwards))
-        state["to_exit"][at] += np.where(lengths[at], -progress[at], dot(steps[at], backwards))
+        state["to_exit"][indices] += np.where(
+            lengths[indices], -progress[indices], dot(steps[indices], backwards)
+        )
 
 
-def _is_unsettled(crowd: Crowd) -> bool:
+def _has_traffic_state(crowd: Crowd) -> bool:
     return bool(np.count_nonzero(crowd.state.view(np.int64)))
 
 
 class _Traffic:
     def __init__(self, crowd: Crowd, is_pausing: Any) -> None:
         self.crowd, self.agents, self.dt = crowd, crowd.agents, crowd.decision_seconds
-        self.state, self.near, self.here = crowd.state, crowd.near, crowd.here
-        self.is_going = ~(is_pausing | np.isnan(crowd.field("next"))) & (crowd.strides > 0)
-        self.ways = unit(np.where(self.is_going, crowd.field("next") - crowd.here, 0))
+        self.state, self.neighbours, self.positions = crowd.state, crowd.neighbours, crowd.positions
+        self.is_moving = ~(is_pausing | np.isnan(crowd.field("waypoint"))) & (crowd.max_steps > 0)
+        to_waypoint = crowd.field("waypoint") - crowd.positions
+        self.directions = unit(np.where(self.is_moving, to_waypoint, 0))
 
     def decide(self) -> None:
-        state, near = self.state, self.near
-        own, other = near.own, near.other
+        state, pairs = self.state, self.neighbours
+        agent, other = pairs.agent, pairs.other
         self._count_down()
         self.is_waiting = state["wait"] > 0
-        self.gaps = near.distance - near.spacing * (1 + HEADWAY)
-        is_held_up = (state["delay"] > HELD_UP) & ~self.is_waiting
-        is_blocked = is_held_up[own] & (self.gaps < self.crowd.margins[own])
-        is_blocked &= dot(state["intent"][own], near.normal) < -0.05
-        is_involved = state["aside"] != 0
-        is_involved[own[is_blocked]] = is_involved[other[is_blocked]] = True
-        surveyed = is_involved & self.is_going & (state["survey_in"] == 0)
-        for at in surveyed.nonzero()[0].tolist():
-            self._survey(at)
+        self.gaps = pairs.distance - pairs.spacing * (1 + HEADWAY)  # by pair
+        is_slowed = (state["slowdown"] > SLOWED) & ~self.is_waiting
+        is_blocked = is_slowed[agent] & (self.gaps < self.crowd.margins[agent])
+        is_blocked &= dot(state["intent"][agent], pairs.normal) < -0.05
+        # Agents in a conflict find out whether they are at a passage, which sets their rank.
+        is_involved = state["sidestep"] != 0
+        is_involved[agent[is_blocked]] = is_involved[other[is_blocked]] = True
+        is_scanning = is_involved & self.is_moving & (state["scan_in"] == 0)
+        for index in is_scanning.nonzero()[0].tolist():
+            self._scan_ahead(index)
         self.ranks = self._ranks()
-        is_queueing = np.zeros(len(self.here), bool)
-        is_queueing[own[is_blocked & (self.ranks[other] < self.ranks[own])]] = True
+        is_queueing = np.zeros(len(self.positions), bool)
+        is_queueing[agent[is_blocked & (self.ranks[other] < self.ranks[agent])]] = True
         self._make_way(is_queueing)
-        is_outside = (state["passage"] > 0) & (state["to_exit"] >= state["passage"])
-        is_due = surveyed | (self.is_waiting & (state["wait"] <= self.dt))
-        for at in (is_outside & is_due & self.is_going).nonzero()[0].tolist():
-            if self._has_oncoming(at):
-                state["wait"][at] = _WAIT_SECONDS
-        is_stuck = (state["delay"] > _STUCK) & ~is_queueing
+        # An agent outside a passage keeps waiting while others come through the other way.
+        is_outside = (state["passage_length"] > 0) & (state["to_exit"] >= state["passage_length"])
+        must_check = is_scanning | (self.is_waiting & (state["wait"] <= self.dt))
+        for index in (is_outside & must_check & self.is_moving).nonzero()[0].tolist():
+            if self._has_oncoming(index):
+                state["wait"][index] = _WAIT_SECONDS
+        # An agent that stays stuck gives up its right of way for a while, and plans again.
+        is_stuck = (state["slowdown"] > _STUCK) & ~is_queueing
         stuck = state["stuck"]
         stuck += np.where(is_stuck | (stuck < 0), self.dt, -np.minimum(stuck, self.dt))
         gives_up = stuck > _STUCK_SECONDS
         stuck[gives_up] = -_GIVE_UP_SECONDS
         for pair in (is_blocked & (self.ranks[other] == _RESTING)).nonzero()[0].tolist():
-            self._settle(own[pair], other[pair], gives_up[own[pair]], near.contact[pair] > 0)
-        for row in self.crowd.rows[gives_up & ~np.isnan(self.crowd.field("next"))].tolist():
-            self.agents.ask(row)
+            self._try_to_arrive(
+                agent[pair], other[pair], gives_up[agent[pair]], pairs.contact[pair] > 0
+            )
+        for row in self.crowd.rows[gives_up & ~np.isnan(self.crowd.field("waypoint"))].tolist():
+            self.agents.request_path(row)
 
     def _count_down(self) -> None:
         state, dt = self.state, self.dt
-        for at in ((state["return_in"] > 0) & (state["return_in"] <= dt)).nonzero()[0].tolist():
-            self._go_back(at)
-        for name in ("wait", "survey_in", "return_in"):
+        for index in ((state["return_in"] > 0) & (state["return_in"] <= dt)).nonzero()[0].tolist():
+            self._go_back(index)
+        for name in ("wait", "scan_in", "return_in"):
             state[name] = np.maximum(state[name] - dt, 0)
         state["leader"][state["wait"] == 0] = 0
-        is_held_up = (state["wait"] > 0) | (state["delay"] > HELD_UP)
-        state["queued"] += np.where(state["passage"], dt * (state["wait"] > 0), -dt * ~is_held_up)
+        is_slowed = (state["wait"] > 0) | (state["slowdown"] > SLOWED)
+        state["queued"] += np.where(
+            state["passage_length"], dt * (state["wait"] > 0), -dt * ~is_slowed
+        )
         np.maximum(state["queued"], 0, out=state["queued"])
-        # It keeps its rank until it is clear of those that wait at the other end.
-        for name in ("passage", "queued", "to_exit"):
+        # An agent keeps its rank until it is clear of the queue at the far end of the passage.
+        for name in ("passage_length", "queued", "to_exit"):
             state[name][state["to_exit"] < -4 * self.crowd.spacings] = 0
 
-    def _path(self, at: int) -> Path:
-        return [complex(self.here[at]), *self.agents.path(self.crowd.rows[at])]
+    def _path(self, index: int) -> Path:
+        return [complex(self.positions[index]), *self.agents.path(self.crowd.rows[index])]
 
-    def _survey(self, at: int) -> None:
-        """Mends a path that it has been pushed off, and looks along that for a passage."""
+    def _scan_ahead(self, index: int) -> None:
+        """Repairs the path of an agent that was pushed off it, and looks along it for a passage."""
         crowd, agents, state = self.crowd, self.agents, self.state
-        row, path = crowd.rows[at], self._path(at)
-        state["survey_in"][at], points = _SURVEY_SECONDS, len(path)
-        while path[2:] and agents.sees(row, path[0], path[2]):
+        row, path = crowd.rows[index], self._path(index)
+        state["scan_in"][index], old_length = _SCAN_SECONDS, len(path)
+        while path[2:] and agents.can_walk_straight(row, path[0], path[2]):
             del path[1]
-        if len(path) < points:
-            agents.follow(row, path[1:])
-        elif not agents.sees(row, path[0], path[1]):
-            agents.ask(row)
-            state["survey_in"][at] /= 4
+        if len(path) < old_length:
+            agents.set_path(row, path[1:])
+        elif not agents.can_walk_straight(row, path[0], path[1]):
+            agents.request_path(row)
+            state["scan_in"][index] /= 4
             return
-        radius = max(crowd.radii[at], min(crowd.spacings[at] / 2, 4 * crowd.radii[at] + 12), 1)
-        largest = crowd.spacings[abs(self.here - path[0]) < 40 * radius].max() / 2
-        width = 2.25 * (radius + min(largest, 3 * radius))  # too little for the two to pass
-        found = next_passage(agents.chart, path, radius, width, ~crowd.field("ignores")[at])
-        if found[0] or state["to_exit"][at] > radius:  # or else it is just leaving the last
-            state["passage"][at], state["to_exit"][at] = found
+        radius = max(
+            crowd.radii[index], min(crowd.spacings[index] / 2, 4 * crowd.radii[index] + 12), 1
+        )
+        largest = crowd.spacings[abs(self.positions - path[0]) < 40 * radius].max() / 2
+        width = 2.25 * (radius + min(largest, 3 * radius))  # too narrow for two to pass
+        found = next_passage(agents.obstacles, path, radius, width, ~crowd.field("ignores")[index])
+        # Keep the old passage if the agent is only just leaving it.
+        if found[0] or state["to_exit"][index] > radius:
+            state["passage_length"][index], state["to_exit"][index] = found
 
     def _ranks(self) -> Any:
         crowd, state = self.crowd, self.state
-        # Going before a stream turns back those inside, so a long passage gets more patience.
-        crossing = state["passage"] * crowd.dt / (crowd.strides + 1e-9)
-        overdue = state["queued"] // (_PATIENCE_SECONDS + 10 * crossing)
-        to_aim = np.fmin(
-            abs(crowd.field("next") - self.here) + crowd.field("rest"), _IN_THE_OPEN / 2
-        )
+        # Jumping the queue turns back everyone inside, so agents wait longer at a long passage.
+        crossing_seconds = state["passage_length"] * crowd.dt / (crowd.max_steps + 1e-9)
+        overdue = state["queued"] // (_PATIENCE_SECONDS + 10 * crossing_seconds)
+        to_waypoint = abs(crowd.field("waypoint") - self.positions)
+        to_target = np.fmin(to_waypoint + crowd.field("path_length"), _IN_THE_OPEN / 2)
         ranks = np.where(
-            state["passage"], state["to_exit"] + _OVERDUE * overdue, _IN_THE_OPEN + to_aim
+            state["passage_length"], state["to_exit"] + _OVERDUE * overdue, _IN_THE_OPEN + to_target
         )
         ranks = np.where(state["stuck"] < 0, _GAVE_UP + state["stuck"], ranks)
-        ranks += np.arange(len(ranks)) * 1e-6  # of two equals, the older goes first
-        return np.where(self.is_going & ~crowd.field("is_returning"), ranks, _RESTING)
+        ranks += np.arange(len(ranks)) * 1e-6  # in a tie, the older agent goes first
+        return np.where(self.is_moving & ~crowd.field("is_returning"), ranks, _RESTING)
 
     def _make_way(self, is_queueing: Any) -> None:
-        """Each urges those in its way aside, for its own sake or for its leader's."""
-        crowd, state, near, is_waiting = self.crowd, self.state, self.near, self.is_waiting
-        own, other, everyone = near.own, near.other, np.arange(len(self.here))
+        """Each agent pushes aside those in its way, on behalf of itself or of its leader."""
+        crowd, state, pairs, is_waiting = self.crowd, self.state, self.neighbours, self.is_waiting
+        agent, other, everyone = pairs.agent, pairs.other, np.arange(len(self.positions))
         leaders = np.minimum(crowd.serials.searchsorted(state["leader"]), len(everyone) - 1)
         leader = np.where(is_waiting, leaders, everyone)[other]
-        # In the open it is quicker to slip round those that are on the move than to stop them.
+        # In the open, it is quicker to slip round moving agents than to stop them.
         insists = np.where(
-            state["passage"], state["delay"] > HELD_UP, state["stuck"] > _INSIST_SECONDS
+            state["passage_length"], state["slowdown"] > SLOWED, state["stuck"] > _INSIST_SECONDS
         )
-        is_heeded = (insists | is_waiting)[other] | (state["aside"][own] != 0)
-        is_heeded |= (state["delay"][other] > _BLOCKED) & (self.ranks[own] == _RESTING)
-        urges = (state["intent"] * (is_waiting | ~is_queueing))[other] * is_heeded
-        state["aside"] = 0
+        has_effect = (insists | is_waiting)[other] | (state["sidestep"][agent] != 0)
+        has_effect |= (state["slowdown"][other] > _BLOCKED) & (self.ranks[agent] == _RESTING)
+        pushes = (state["intent"] * (is_waiting | ~is_queueing))[other] * has_effect
+        state["sidestep"] = 0
         closeness = (2.5 - 2 * self.gaps / crowd.margins[other]).clip(0, 1)
-        strengths = np.minimum(2.5 * dot(urges, near.normal), abs(urges)) * closeness
-        pairs = ((strengths > 0.05) & (self.ranks[leader] < self.ranks[own])).nonzero()[0]
-        if not len(pairs):
+        strengths = np.minimum(2.5 * dot(pushes, pairs.normal), abs(pushes)) * closeness
+        pushed = ((strengths > 0.05) & (self.ranks[leader] < self.ranks[agent])).nonzero()[0]
+        if not len(pushed):
             return
-        # Each heeds only the leader of the best rank.
-        pairs = pairs[np.lexsort((-strengths[pairs], self.ranks[leader[pairs]]))]
-        pairs = pairs[np.unique(own[pairs], return_index=True)[1]]
-        asides, moved = near.normal[pairs] / 2, own[pairs]
-        for first in set(leader[pairs].tolist()):
-            is_led = leader[pairs] == first
-            asides[is_led] += self._off_the_path(first, moved[is_led])
-        state["aside"][moved] = unit(asides) * strengths[pairs]
-        state["leader"][moved], state["wait"][moved] = crowd.serials[leader[pairs]], _WAIT_SECONDS
+        # Each agent obeys only the best-ranked leader that pushes it.
+        pushed = pushed[np.lexsort((-strengths[pushed], self.ranks[leader[pushed]]))]
+        pushed = pushed[np.unique(agent[pushed], return_index=True)[1]]
+        sidesteps, moved = pairs.normal[pushed] / 2, agent[pushed]
+        for first in set(leader[pushed].tolist()):
+            is_led = leader[pushed] == first
+            sidesteps[is_led] += self._sidestep_directions(first, moved[is_led])
+        state["sidestep"][moved] = unit(sidesteps) * strengths[pushed]
+        state["leader"][moved], state["wait"][moved] = crowd.serials[leader[pushed]], _WAIT_SECONDS
         state["return_in"][moved[crowd.field("status")[moved] == ARRIVED]] = _RETURN_SECONDS
 
-    def _off_the_path(self, leader: int, at: Any) -> Any:
-        """To the side of a leader's path, and on along it, which leads to where there is room."""
+    def _sidestep_directions(self, leader: int, indices: Any) -> Any:
+        """Sideways off a leader's path, and also along it, which leads to where there is room."""
         path, spacing = self._path(leader), self.crowd.spacings[leader] or 1
         onwards = path[-1] - path[len(path) - 2]
         path.append(path[-1] + 2 * spacing * onwards / (abs(onwards) or 1))
-        gone, offsets, directions = nearest_on(path, self.here[at])
-        aheads = np.array([point_along(path, far + spacing) for far in gone.tolist()])
-        # One that is far to the side already may be in a corner, and must go on to get out.
+        travelled, offsets, directions = nearest_on(path, self.positions[indices])
+        points_ahead = np.array([point_along(path, d + spacing) for d in travelled.tolist()])
+        # An agent already far to the side may be in a corner, and must move along to get out.
         sideways = np.maximum(1.2 - 0.7 * abs(offsets) / spacing, 0.5)
-        return sideways * unit(offsets - 0.01j * directions) + unit(
-            aheads - self.here[at] + offsets
-        )
+        forwards = unit(points_ahead - self.positions[indices] + offsets)
+        return sideways * unit(offsets - 0.01j * directions) + forwards
 
-    def _has_oncoming(self, at: int) -> bool:
-        """Whether one with right of way is coming through the passage that it is about to enter."""
+    def _has_oncoming(self, index: int) -> bool:
+        """Whether an agent with right of way is coming through the passage ahead of this one."""
         state, spacings, ranks = self.state, self.crowd.spacings, self.ranks
-        reach = state["to_exit"][at] + spacings[at]
-        is_unranked = (state["passage"] == 0) & (state["delay"] == 0) & (ranks[at] > 0)
-        counts = (is_unranked | (ranks < ranks[at])) & ~self.is_waiting & (spacings > 0)
-        others = (counts & (abs(self.here - self.here[at]) < reach)).nonzero()[0]
-        gone, offsets, directions = nearest_on(self._path(at), self.here[others])
-        is_inside = (gone > 0) & (gone < reach) & (abs(offsets) < spacings[at])
-        return bool((is_inside & (dot(self.ways[others], directions) < -0.3)).any())
+        reach = state["to_exit"][index] + spacings[index]
+        is_unranked = (state["passage_length"] == 0) & (state["slowdown"] == 0) & (ranks[index] > 0)
+        has_priority = (is_unranked | (ranks < ranks[index])) & ~self.is_waiting & (spacings > 0)
+        others = (has_priority & (abs(self.positions - self.positions[index]) < reach)).nonzero()[0]
+        travelled, offsets, directions = nearest_on(self._path(index), self.positions[others])
+        is_inside = (travelled > 0) & (travelled < reach) & (abs(offsets) < spacings[index])
+        return bool((is_inside & (dot(self.directions[others], directions) < -0.3)).any())
 
-    def _settle(self, at: int, blocker: int, gives_up: bool, is_solid: bool) -> None:
-        """One that is as near to its aim as those at rest allow has arrived."""
-        crowd, row = self.crowd, self.crowd.rows[at]
-        agent, spacing, left = self.agents.table[row], crowd.spacings[at], self._left(at)
-        aims, preys = crowd.field("aim"), crowd.field("prey")
-        is_alike = preys == preys[at] if preys[at] >= 0 else abs(aims - aims[at]) < spacing / 2
-        is_alike &= (crowd.field("status") == ARRIVED) | crowd.field("is_returning")
-        gathering = spacing * (0.8 + 0.6 * np.count_nonzero(is_alike) ** 0.5)  # its radius
-        is_there = is_alike[blocker] and agent["is_last"] and left < gathering
-        if gives_up:  # it passes through one that is not solid, unless its goal is taken
-            gaps = abs(self.here - aims[at])[~self.is_going]
-            is_packed = left < spacing * 1.5 * np.count_nonzero(gaps < left)
-            is_shut_out = is_solid and (is_packed or agent["is_returning"])
-            is_there = is_alike[blocker] or is_shut_out or (is_packed and gaps.min() < spacing)
-        if is_there and not (agent["is_fleeing"] or np.isnan(agent["next"])):
-            self.agents.end(row, ARRIVED)
-            self.state["stuck"][at] = 0
-
-    def _go_back(self, at: int) -> None:
-        """One that had arrived returns when it has made way, and holds up nobody to do so."""
-        row = self.crowd.rows[at]
+    def _try_to_arrive(self, index: int, blocker: int, gives_up: bool, is_solid: bool) -> None:
+        """An agent counts as arrived if resting agents keep it from getting nearer its target."""
+        crowd, row = self.crowd, self.crowd.rows[index]
         agent = self.agents.table[row]
-        if agent["status"] == ARRIVED and not agent["is_fleeing"] and self._left(at) > 1:
-            agent["is_returning"] = True
-            self.agents.ask(row)
+        spacing = crowd.spacings[index]
+        distance_left = self._distance_left(index)
+        targets, target_serials = crowd.field("target"), crowd.field("target_serial")
+        shares_target = (
+            target_serials == target_serials[index]
+            if target_serials[index] >= 0
+            else abs(targets - targets[index]) < spacing / 2
+        )
+        shares_target &= (crowd.field("status") == ARRIVED) | crowd.field("is_returning")
+        group_radius = spacing * (0.8 + 0.6 * np.count_nonzero(shares_target) ** 0.5)
+        has_arrived = (
+            shares_target[blocker] and agent["is_last_leg"] and distance_left < group_radius
+        )
+        if gives_up:  # it walks through a non-solid blocker, unless its goal is occupied
+            gaps = abs(self.positions - targets[index])[~self.is_moving]
+            is_packed = distance_left < spacing * 1.5 * np.count_nonzero(gaps < distance_left)
+            is_shut_out = is_solid and (is_packed or agent["is_returning"])
+            has_arrived = (
+                shares_target[blocker] or is_shut_out or (is_packed and gaps.min() < spacing)
+            )
+        if has_arrived and not (agent["is_fleeing"] or np.isnan(agent["waypoint"])):
+            self.agents.finish(row, ARRIVED)
+            self.state["stuck"][index] = 0
 
-    def _left(self, at: int) -> float:
-        """How far it is from arriving, in a straight line."""
-        row = self.crowd.rows[at]
-        agent, short = self.agents.table[row], self.agents.store["distance"].cells[row]
-        return float(abs(agent["aim"] - self.here[at]) - short - agent["girth"])
+    def _go_back(self, index: int) -> None:
+        """Sends an agent back to its goal after giving way. It has the lowest rank on the way."""
+        row = self.crowd.rows[index]
+        agent = self.agents.table[row]
+        has_arrived = agent["status"] == ARRIVED and not agent["is_fleeing"]
+        if has_arrived and self._distance_left(index) > 1:
+            agent["is_returning"] = True
+            self.agents.request_path(row)
+
+    def _distance_left(self, index: int) -> float:
+        """How far an agent is from arriving, in a straight line."""
+        row = self.crowd.rows[index]
+        agent, stop_distance = self.agents.table[row], self.agents.store["distance"].cells[row]
+        distance = abs(agent["target"] - self.positions[index])
+        return float(distance - stop_distance - agent["target_radius"])

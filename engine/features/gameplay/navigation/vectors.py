@@ -10,14 +10,14 @@ def dot(a: Any, b: Any) -> Any:
 
 
 def unit(vectors: Any) -> Any:
-    """Zero stays zero."""
+    """Normalises vectors. A zero vector stays zero."""
     return vectors / np.maximum(abs(vectors), 1e-12)
 
 
-def limited(vectors: Any, most: Any) -> Any:
+def clamp_length(vectors: Any, most: Any) -> Any:
     return vectors * np.minimum(most / np.maximum(abs(vectors), 1e-12), 1)
 
 
-def boxes_around(places: Any, reaches: Any) -> Any:
-    x, y = places.real, places.imag
-    return np.array([x - reaches, y - reaches, x + reaches, y + reaches])
+def boxes_around(positions: Any, ranges: Any) -> Any:
+    x, y = positions.real, positions.imag
+    return np.array([x - ranges, y - ranges, x + ranges, y + ranges])

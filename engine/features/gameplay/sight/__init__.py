@@ -1,10 +1,10 @@
-"""What entities can see. Whatever casts a shadow is in the way."""
+"""Line of sight and vision cones. Whatever casts a shadow also blocks sight."""
 
 from engine.features.gameplay.sight.cones import ConePainter
-from engine.features.gameplay.sight.looking import (
-    Forgetting,
-    Looking,
-    Scouting,
+from engine.features.gameplay.sight.detection import (
+    DetectTargets,
+    LoseDestroyedTargets,
+    PreloadOccluders,
     can_see,
     clear_line,
 )
@@ -12,10 +12,10 @@ from engine.features.gameplay.sight.vision import Lost, Seen, Vision
 
 __all__ = [
     "ConePainter",
-    "Forgetting",
-    "Looking",
+    "DetectTargets",
+    "LoseDestroyedTargets",
     "Lost",
-    "Scouting",
+    "PreloadOccluders",
     "Seen",
     "Vision",
     "can_see",

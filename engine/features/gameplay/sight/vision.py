@@ -1,4 +1,4 @@
-"""What a game writes to give an entity eyes."""
+"""The `<vision>` component and its events."""
 
 from typing import Annotated, Any
 
@@ -11,7 +11,7 @@ from engine.world.components import component
 
 @component
 class Vision(Drawn):
-    """A cone of sight towards the entity's own right. It raises `seen` and `lost`."""
+    """A cone of sight along the entity's local +x, its right. It raises `seen` and `lost`."""
 
     target: Selector | None = None
     """What it looks for."""
@@ -20,15 +20,16 @@ class Vision(Drawn):
     cone: Annotated[float, Number(0, 360)] = 90
     """The width of the cone, in degrees."""
     light: Amount = 0
-    """The least `light_at` in which it sees something."""
+    """The lowest `light_at` in which it can see a target."""
     near: Amount = 0
     """Within this distance it sees all round, and in the dark."""
     fill: Color = "none"
     """A colour in which to draw what is in its line of sight."""
     fade: Fraction = 0
-    """The outer part of its range, over which that colour fades away."""
+    """The outer fraction of its range, over which `fill` fades away."""
     depth: Amount = 0
-    """How far that colour goes into walls, so that a mask made of it shows their faces."""
+    """How far `fill` reaches into walls, so that as a mask it reveals their faces."""
+    # The targets now in sight, and the [x, y] of each.
     sees: Annotated[list[Any], KEPT] = []  # noqa: RUF012
     spots: Annotated[list[Any], KEPT] = []  # noqa: RUF012
 
@@ -40,9 +41,9 @@ class Seen:
 
 @event(has_other=True, needs="vision")
 class Lost:
-    """`other` has gone out of its sight, or has been destroyed."""
+    """`other` has gone out of sight of the entity's `<vision>`, or has been destroyed."""
 
     x: float
-    """Where in the world it was last seen."""
+    """The world x at which `other` was last seen."""
     y: float
-    """The same, downwards."""
+    """The world y at which `other` was last seen."""

@@ -1,4 +1,4 @@
-"""Makes entities from text art, and from the outline of a piece."""
+"""`<lay>`, which makes entities from text art, and `<stamp>`, which copies a piece to its grid."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
@@ -8,10 +8,10 @@ from engine.document import Element
 from engine.errors import Invalid, Report
 from engine.features.gameplay.grids.board import (
     Board,
-    Sides,
+    CellSize,
     in_pixels,
+    local_square,
     offset_in_piece,
-    own_square,
 )
 from engine.runtime.factory import Factory
 from engine.runtime.runs import Context
@@ -24,17 +24,17 @@ _EMPTY = "."
 _TEMPLATE = Reference("template")
 
 
-def _meanings(legend: str) -> dict[str, list[str]]:
-    meanings: dict[str, list[str]] = {}
+def _parse_legend(legend: str) -> dict[str, list[str]]:
+    templates_by_symbol: dict[str, list[str]] = {}
     for entry in legend.split():
         symbols, _, templates = entry.rpartition("=")
         if not (symbols and all(templates.split("+"))):
             raise Invalid(f"A legend is written like '#=wall *=goal+crate', and this is '{entry}'.")
         for symbol in symbols:
-            if symbol in meanings:
+            if symbol in templates_by_symbol:
                 raise Invalid(f"The legend has '{symbol}' twice.")
-            meanings[symbol] = templates.split("+")
-    return meanings
+            templates_by_symbol[symbol] = templates.split("+")
+    return templates_by_symbol
 
 
 class _Legend(TextType):
@@ -46,7 +46,7 @@ class _Legend(TextType):
         return value
 
     def templates_in(self, stored: str) -> list[str]:
-        return [name for templates in _meanings(stored).values() for name in templates]
+        return [name for templates in _parse_legend(stored).values() for name in templates]
 
 
 class _Art(TextType):
@@ -63,14 +63,14 @@ class _Art(TextType):
         return value
 
 
-def _read(art: str, legend: str) -> Iterator[tuple[complex, str, str]]:
-    """Each square, with its symbol and a template."""
-    meanings: dict[str, list[str]] = {_EMPTY: [], **_meanings(legend)}
+def _parse_art(art: str, legend: str) -> Iterator[tuple[complex, str, str]]:
+    """Yields (square, symbol, template) for each entity to make."""
+    templates_by_symbol: dict[str, list[str]] = {_EMPTY: [], **_parse_legend(legend)}
     for row, line in enumerate(art.split()):
         for column, symbol in enumerate(line):
-            if symbol not in meanings:
+            if symbol not in templates_by_symbol:
                 raise Invalid(f"The legend lacks '{symbol}', which is in row {row + 1} of the art.")
-            for template in meanings[symbol]:
+            for template in templates_by_symbol[symbol]:
                 yield complex(column, row), symbol, template
 
 
@@ -78,15 +78,15 @@ class _Layout:
     art: Annotated[str, _Art()]
     """Rows of characters, split by spaces or line breaks. A `.` is an empty square."""
     legend: Annotated[str, _Legend()]
-    """What they stand for, such as `#=wall ab=brick *=goal+crate`."""
-    cell: Sides = (32,)
+    """The templates that the characters stand for, such as `#=wall ab=brick *=goal+crate`."""
+    cell: CellSize = (32,)
     """The size of a square, in pixels. A grid has its own."""
     x: float = 0
-    """Where the left of the art goes, unless it is on a grid."""
+    """The left edge of the art, unless it is on a grid."""
     y: float = 0
-    """Where its top goes."""
+    """The top edge of the art."""
 
-    def middle_of(self, square: complex) -> complex:
+    def centre_of(self, square: complex) -> complex:
         return complex(self.x, self.y) + in_pixels(square + 0.5 + 0.5j, self.cell)
 
 
@@ -98,13 +98,17 @@ class Lay(_Layout):
         origin = origin_of(self)
         assert origin
         entities = []
-        for square, symbol, name in _read(self.art, self.legend):
-            at, told = self.middle_of(square), {"name": "symbol", "type": "text", "value": symbol}
-            attributes = {"extends": name, "x": str(at.real), "y": str(at.imag)}
-            entities.append(Element("entity", attributes, origin, [Element("var", told, origin)]))
+        for square, symbol, name in _parse_art(self.art, self.legend):
+            position = self.centre_of(square)
+            variable = {"name": "symbol", "type": "text", "value": symbol}
+            attributes = {"extends": name, "x": str(position.real), "y": str(position.imag)}
+            entities.append(
+                Element("entity", attributes, origin, [Element("var", variable, origin)])
+            )
         return entities
 
 
+# `<lay>` inside a rule. The underscore is not part of the tag.
 @action
 class Lay_(_Layout):
     """Spawns an entity for each character of some text art: in the scene, a grid or a piece."""
@@ -115,11 +119,11 @@ class Lay_(_Layout):
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if ... not in (fields["art"], fields["legend"]):
-            list(_read(fields["art"], fields["legend"]))
+            list(_parse_art(fields["art"], fields["legend"]))
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         board, rows = scene.resource(Board), self.art.split()
-        squares = list(_read(self.art, self.legend))
+        squares = list(_parse_art(self.art, self.legend))
         parents: list[Any] = [None] if self.parent is None else self.parent
         for parent in parents:
             scene.game.spend(len(squares))
@@ -128,15 +132,17 @@ class Lay_(_Layout):
                 for store in (board.grids, board.cells)
             )
             if is_piece and rows and not is_grid:
-                board.current().parts(parent)  # which refuses a part of a piece
-                own = board.cells.views[record(parent).row]
-                own.pivot, own.is_piece = ((len(rows[0]) - 1) / 2, (len(rows) - 1) / 2), True
+                board.refresh().parts(parent)  # raises if the parent is itself part of a piece
+                cell = board.cells.views[record(parent).row]
+                cell.pivot, cell.is_piece = ((len(rows[0]) - 1) / 2, (len(rows) - 1) / 2), True
             for square, symbol, template in squares:
                 if is_grid or is_piece:
-                    _put(scene, template, parent, square, symbol)
+                    _spawn_on_square(scene, template, parent, square, symbol)
                 else:
-                    at = self.middle_of(square)
-                    _spawn(scene, template, parent, symbol, {"x": at.real, "y": at.imag})
+                    position = self.centre_of(square)
+                    _spawn(
+                        scene, template, parent, symbol, {"x": position.real, "y": position.imag}
+                    )
 
 
 def _spawn(
@@ -147,14 +153,16 @@ def _spawn(
     scene.resource(Factory).spawn(template, values, None if parent is None else record(parent))
 
 
-def _put(scene: SceneInstance, template: str, parent: Entity, square: complex, symbol: Any) -> None:
-    """On a grid or a piece. A template with no `<cell>`, such as a floor, is only placed there."""
+def _spawn_on_square(
+    scene: SceneInstance, template: str, parent: Entity, square: complex, symbol: Any
+) -> None:
+    """The parent is a grid or a piece. A template with no `<cell>` is only positioned there."""
     grids, row = scene.resource(Board).grids, record(parent).row
     if grids.has(row):
-        at = in_pixels(square + 0.5 + 0.5j, grids["cell"].cells[row])
+        position = in_pixels(square + 0.5 + 0.5j, grids["cell"].cells[row])
     else:
-        at = in_pixels(square, grids["cell"].cells[scene.world.parents.cells[row]])
-    values: dict[str, Any] = {"x": at.real, "y": at.imag}
+        position = in_pixels(square, grids["cell"].cells[scene.world.parents.cells[row]])
+    values: dict[str, Any] = {"x": position.real, "y": position.imag}
     if "cell" in scene.program.catalog.templates[template].parts:
         values |= {"cell.column": square.real, "cell.row": square.imag}
     _spawn(scene, template, parent, symbol, values)
@@ -171,23 +179,26 @@ class Stamp:
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         for piece in context.subjects(self.target):
-            for square, part in _covered(scene.resource(Board), record(piece)):
+            for square, part in _covered_squares(scene.resource(Board), record(piece)):
                 symbol = part.get("symbol") if "symbol" in part.archetype.variables else None
-                _put(scene, self.extends, piece.parent, square, symbol)
+                _spawn_on_square(scene, self.extends, piece.parent, square, symbol)
 
 
-def _covered(board: Board, piece: Record) -> list[tuple[complex, Record]]:
-    """The squares of a piece, or of a single cell, each with what is on it."""
+def _covered_squares(board: Board, piece: Record) -> list[tuple[complex, Record]]:
+    """The squares that a piece or a single cell covers, each with the entity on it."""
     if piece.alive:
-        at = board.current().parts(piece.handle)
-        parts = [board.world.records[row] for row in board.rows[at]]
-        return list(zip(board.squares[at].tolist(), parts, strict=True))
-    if not (piece.parent and piece.parent.alive):  # the board has gone too
+        indices = board.refresh().parts(piece.handle)
+        parts = [board.world.records[row] for row in board.rows[indices]]
+        return list(zip(board.squares[indices].tolist(), parts, strict=True))
+    if not (piece.parent and piece.parent.alive):  # the grid has been destroyed too
         return []
-    board.grid(piece.parent.handle)
+    # A piece stamped by its `destroy` rule has already left the board's arrays.
+    board.grid(piece.parent.handle)  # raises if the parent is no grid
     parts = [child for child in piece.children or () if board.cells.has(child.row)]
     if not (parts or board.cells.views[piece.row].is_piece):
-        return [(own_square(piece), piece)]
+        return [(local_square(piece), piece)]
     dying = board.world.dying
-    with_it = set(dying[dying.index(piece) :])  # not those that it lost earlier in the tick
-    return [(own_square(piece) + offset_in_piece(part), part) for part in parts if part in with_it]
+    # Leave out parts that were destroyed earlier in the tick.
+    destroyed_together = set(dying[dying.index(piece) :])
+    parts = [part for part in parts if part in destroyed_together]
+    return [(local_square(piece) + offset_in_piece(part), part) for part in parts]

@@ -1,4 +1,4 @@
-"""Moves on a board, and questions about it. A square here is column + row * 1j."""
+"""Actions that move cells on a grid, and functions that query it. A square is column + row * 1j."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -18,29 +18,29 @@ from engine.world.operations import whole
 from engine.world.world import Event, by_age
 
 _EDGE = -1
-_FURTHEST = 4096  # steps that room() counts
+_MOST_STEPS = 4096  # that `room` counts
 
 
-def _obstacles(board: Board, piece: Entity, turn: int) -> Callable[[complex], int | None]:
-    """For any shift: the row of something in the way, or the edge, or None."""
-    squares, own = board.squares_of(board.parts(piece), turn).tolist(), record(piece).row
-    grid = board.world.parents.cells[own]
-    size, taken = board.grids["size"].cells[grid], board.taken
+def _obstacle_finder(board: Board, piece: Entity, turn: int) -> Callable[[complex], int | None]:
+    """A function that tests a move by an offset. It gives the blocker's row, `_EDGE` or None."""
+    squares, piece_row = board.squares_of(board.parts(piece), turn).tolist(), record(piece).row
+    grid = board.world.parents.cells[piece_row]
+    size, occupancy = board.grids["size"].cells[grid], board.occupancy
 
-    def obstacle(shift: complex) -> int | None:
-        for square in (each + shift for each in squares):
-            if others := [row for row in taken.get((grid, square), ()) if row != own]:
+    def obstacle_at(offset: complex) -> int | None:
+        for square in (each + offset for each in squares):
+            if others := [row for row in occupancy.get((grid, square), ()) if row != piece_row]:
                 return min(others, key=board.world.serials.cells.__getitem__)
             if size and not (0 <= square.real < size[0] and 0 <= square.imag < size[1]):
                 return _EDGE
         return None
 
-    return obstacle
+    return obstacle_at
 
 
 @event(needs="cell")
 class Moved:
-    """A `<move>` has moved or turned it."""
+    """A `<move>` has moved or turned the entity."""
 
 
 @event(has_other=True, needs="cell")
@@ -59,7 +59,7 @@ class Move:
     turn: Steps = 0
     """Quarter turns clockwise."""
     nudges: Annotated[list[Any], ListType()] | None = None
-    """Further `[columns, rows]` to try adding, in order, if it does not fit."""
+    """Extra `[columns, rows]` offsets to try, in order, if the move does not fit (wall kicks)."""
     target: Targets = None
     """What to move. `self` when absent."""
 
@@ -67,17 +67,18 @@ class Move:
         if any(not isinstance(each, list) or len(each) != 2 for each in self.nudges or ()):
             raise wrong_type("a list of pairs, such as [[1, 0], [-1, 0]]", self.nudges)
         nudges = [0, *(complex(*map(whole, each)) for each in self.nudges or ())]
-        shifts = [complex(self.columns, self.rows) + nudge for nudge in nudges]
+        offsets = [complex(self.columns, self.rows) + nudge for nudge in nudges]
         for piece in context.subjects(self.target):
-            obstacle = _obstacles(scene.resource(Board).current(), piece, self.turn)
-            own, shift = record(piece), next((s for s in shifts if obstacle(s) is None), None)
-            if shift is None:
-                row = obstacle(shifts[0])
+            obstacle_at = _obstacle_finder(scene.resource(Board).refresh(), piece, self.turn)
+            moved = record(piece)
+            offset = next((s for s in offsets if obstacle_at(s) is None), None)
+            if offset is None:
+                row = obstacle_at(offsets[0])
                 other = None if row in (None, _EDGE) else scene.world.records[row or 0]
-                scene.world.events.append(Event("blocked", [own], other))
+                scene.world.events.append(Event("blocked", [moved], other))
                 continue
-            scene.resource(Board).shift(own.row, shift, self.turn)
-            scene.world.events.append(Event("moved", [own]))
+            scene.resource(Board).move(moved.row, offset, self.turn)
+            scene.world.events.append(Event("moved", [moved]))
 
 
 @function
@@ -85,15 +86,17 @@ def fits(
     scene: SceneInstance, piece: Entity, columns: Steps = 0, rows: Steps = 0, turn: Steps = 0
 ) -> bool:
     """Whether a `<cell>` or a piece could make this `<move>`."""
-    return _obstacles(scene.resource(Board).current(), piece, turn)(complex(columns, rows)) is None
+    obstacle_at = _obstacle_finder(scene.resource(Board).refresh(), piece, turn)
+    return obstacle_at(complex(columns, rows)) is None
 
 
 @function
 def room(scene: SceneInstance, piece: Entity, columns: Steps, rows: Steps) -> float:
-    """How many times in a row it could make this `<move>`, up to 4,096."""
-    obstacle, step = _obstacles(scene.resource(Board).current(), piece, 0), complex(columns, rows)
-    blocked = (n for n in range(_FURTHEST) if obstacle(step * (n + 1)) is not None)
-    return float(next(blocked, _FURTHEST))
+    """How many times in succession a piece could make this `<move>`, up to 4,096."""
+    obstacle_at = _obstacle_finder(scene.resource(Board).refresh(), piece, 0)
+    step = complex(columns, rows)
+    blocked = (n for n in range(_MOST_STEPS) if obstacle_at(step * (n + 1)) is not None)
+    return float(next(blocked, _MOST_STEPS))
 
 
 @function
@@ -101,31 +104,33 @@ def occupant(
     scene: SceneInstance, grid: Entity, column: Steps, row: Steps, selector: Selector
 ) -> Entity | None:
     """The oldest of a selector that is on a square of a grid, or has a part there; or none."""
-    board, records = scene.resource(Board).current(), scene.world.records
-    here = (board.boards == board.grid(grid).row) & (board.squares == complex(column, row))
-    here &= ~board.is_piece
-    found = sorted((records[each] for each in (*board.rows[here], *board.wholes[here])), key=by_age)
+    board, records = scene.resource(Board).refresh(), scene.world.records
+    is_on_square = board.squares == complex(column, row)
+    is_on_square &= (board.grid_rows == board.grid(grid).row) & ~board.is_piece
+    rows = *board.rows[is_on_square], *board.owners[is_on_square]
+    found = sorted((records[each] for each in rows), key=by_age)
     return next((each.handle for each in found if selector in each.archetype.selectors), None)
 
 
-def _settled(board: Board, grid: Entity) -> Any:
-    return (board.boards == board.grid(grid).row) & board.is_solid & ~board.is_part
+def _is_single_solid(board: Board, grid: Entity) -> Any:
+    """A mask of the grid's solid cells that are not part of a piece."""
+    return (board.grid_rows == board.grid(grid).row) & board.is_solid & ~board.is_part
 
 
 @function
 def in_row(scene: SceneInstance, grid: Entity, row: Steps) -> list[Entity]:
     """The solid cells in a row of a grid, apart from pieces, from left to right."""
-    board = scene.resource(Board).current()
-    at = np.flatnonzero(_settled(board, grid) & (board.squares.imag == row))
-    at = at[np.argsort(board.squares.real[at], kind="stable")]
-    return [scene.world.records[each].handle for each in board.rows[at]]
+    board = scene.resource(Board).refresh()
+    indices = np.flatnonzero(_is_single_solid(board, grid) & (board.squares.imag == row))
+    indices = indices[np.argsort(board.squares.real[indices], kind="stable")]
+    return [scene.world.records[each].handle for each in board.rows[indices]]
 
 
 @function
 def full_rows(scene: SceneInstance, grid: Entity) -> list[float]:
     """The numbers of the rows with a solid cell on every square, apart from pieces."""
-    board = scene.resource(Board).current()
-    squares = np.unique(board.squares[_settled(board, grid)])
+    board = scene.resource(Board).refresh()
+    squares = np.unique(board.squares[_is_single_solid(board, grid)])
     if (size := board.grids["size"].cells[record(grid).row]) is None:
         raise Invalid("A row can be full only in a <grid> that has a 'size'.")
     inside = (squares.real >= 0) & (squares.real < size[0])
@@ -144,13 +149,15 @@ class Collapse:
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         for grid in context.subjects(self.target):
-            board = scene.resource(Board).current()
-            rows, column = board.rows[_settled(board, grid)], board.cells["row"]
-            levels, gone = column.array[rows], np.array(sorted(set(map(whole, self.rows))), int)
+            board = scene.resource(Board).refresh()
+            rows, column = board.rows[_is_single_solid(board, grid)], board.cells["row"]
+            cell_rows = column.array[rows]
+            removed = np.array(sorted(set(map(whole, self.rows))), int)
             size = board.grids["size"].cells[record(grid).row]
-            if size and len(gone) and gone[-1] >= size[1]:
-                raise Invalid(f"There is no row {gone[-1]}: the last is {size[1] - 1}.")
-            is_gone, drops = np.isin(levels, gone), len(gone) - np.searchsorted(gone, levels)
-            falls = ~is_gone & (drops > 0)
-            column.write(rows[falls], (levels + drops)[falls])
-            scene.world.destroy([scene.world.records[row] for row in rows[is_gone]])
+            if size and len(removed) and removed[-1] >= size[1]:
+                raise Invalid(f"There is no row {removed[-1]}: the last is {size[1] - 1}.")
+            is_removed = np.isin(cell_rows, removed)
+            drops = len(removed) - np.searchsorted(removed, cell_rows)
+            falls = ~is_removed & (drops > 0)
+            column.write(rows[falls], (cell_rows + drops)[falls])
+            scene.world.destroy([scene.world.records[row] for row in rows[is_removed]])

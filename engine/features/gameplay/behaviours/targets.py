@@ -1,0 +1,101 @@
+"""The type of a field that names a target, and the search for that target's position.
+
+Points are complex numbers.
+"""
+
+from operator import is_
+from typing import Annotated, Any
+
+import numpy as np
+
+from engine.features.graphics.picking import Ray
+from engine.render.stacking import Stacking
+from engine.runtime.scene import SceneInstance
+from engine.schema.field_types import SELECTOR, Reference, ValueContext
+from engine.schema.values import Handle, ValueType
+from engine.world.components import Store
+from engine.world.hierarchy import places_of
+
+_POINTER = "pointer"
+
+
+class TargetType(Reference):
+    type = ValueType.ANY
+
+    def __init__(self) -> None:
+        super().__init__(SELECTOR)
+        self.label = "selector, {entity} or pointer"
+
+    def parse(self, text: str, place: ValueContext) -> Any:
+        return None if text.strip() == "none" else self.accept(text, place)
+
+    def accept(self, value: Any, place: ValueContext) -> Any:
+        if isinstance(value, Handle) or value == _POINTER:
+            return value
+        return super().accept(value, place)
+
+
+TargetRef = Annotated[Any, TargetType()]
+
+
+class TargetFinder:
+    """Finds the target of every entity with one component. Arrays follow the component's rows."""
+
+    def __init__(self, scene: SceneInstance, store: Store, field: str = "target") -> None:
+        self.scene, self.store, self.column = scene, store, store[field]
+        self._version: object = None
+        self._targets: list[Any] = []
+
+    def _group_by_target(self) -> None:
+        targets = self.column.array[self.store.group.index].tolist()
+        if targets and len(targets) == len(self._targets) and all(map(is_, targets, self._targets)):
+            return  # the column was written, but with the same values
+        self._targets = targets
+        self.has_target = np.array([target is not None for target in targets])
+        self._by_selector: dict[str, Any] = {}
+        entity_targets = []
+        for index, target in enumerate(targets):
+            if isinstance(target, str):
+                self._by_selector.setdefault(target, []).append(index)
+            elif target:
+                entity_targets.append((index, target._record.row, target._record.serial))
+        self._by_selector = {
+            selector: np.array(each) for selector, each in self._by_selector.items()
+        }
+        self._entity_targets = np.array(entity_targets, int).reshape(-1, 3).T
+
+    def offsets(self) -> Any:
+        """The vector from each entity to its target, or 0. Also sets `is_found` and `rows`."""
+        scene, world, rows = self.scene, self.scene.world, self.store.group.rows
+        if (version := (self.store.group.version, self.column.version)) != self._version:
+            self._version = version
+            self._group_by_target()
+        self.is_found: Any = np.zeros(len(rows), bool)
+        self.rows: Any = np.full(len(rows), -1)  # each target's row, or -1 if it is no entity
+        if not self.has_target.any():
+            return np.zeros(len(rows), complex)
+        positions = places_of(world, rows)
+        target_positions, (indices, targets, serials) = positions.copy(), self._entity_targets
+        if len(indices):
+            is_alive = world.transform.having(targets) & (world.serials.array[targets] == serials)
+            target_positions[indices[is_alive]] = places_of(world, targets[is_alive])
+            self.is_found[indices[is_alive]], self.rows[indices[is_alive]] = True, targets[is_alive]
+        for selector, indices in self._by_selector.items():
+            if selector == _POINTER and selector not in scene.program.catalog.selected:
+                stacking = scene.resource(Stacking)
+                layers, ray = stacking.order(rows[indices])[0], Ray(scene)
+                z, self.is_found[indices] = ray.first_hit().z, True
+                pointer_by_layer = [ray.at(z, layer) for layer in stacking.layers]
+                target_positions[indices] = np.take(pointer_by_layer, layers)
+            elif len(targets := world.groups[selector].rows):
+                candidates = places_of(world, targets)
+                batch_size = max(100_000 // len(targets), 1)  # caps the distance matrix's size
+                for start in range(0, len(indices), batch_size):
+                    batch = indices[start : start + batch_size]
+                    distances = abs(candidates - positions[batch, None])
+                    distances[targets == rows[batch, None]] = np.inf  # an entity never picks itself
+                    nearest = distances.argmin(axis=1)
+                    target_positions[batch] = candidates[nearest]
+                    self.rows[batch] = targets[nearest]
+                    self.is_found[batch] = distances.min(axis=1) < np.inf
+        return target_positions - positions
