@@ -58,7 +58,7 @@ def test_a_move_happens_only_if_it_fits(load, move, place, news):
     assert game.eval("game.log") == [news]
 
 
-def test_questions_see_changes_at_once(load):
+def test_queries_see_changes_at_once(load):
     game = load(board("..... .o..a b#...", "##"), TOP)
     asked = "[fits(piece, 1), fits(piece, 0, 1), room(piece, 1, 0), room(piece, 0, -1)]"
     assert game.eval(asked) == [True, False, 1, 1]
@@ -71,7 +71,7 @@ def test_questions_see_changes_at_once(load):
     assert game.eval(asked) == [True, True, 2, 1]
 
 
-def test_grids_are_apart_and_one_without_a_size_has_no_edge(load):
+def test_grids_are_independent_and_one_without_a_size_has_no_edge(load):
     other = '<entity><grid/><entity><cell column="2" row="1"/></entity></entity>'
     game = load(board(grid="") + other, TOP)
     assert game.eval("[room(piece, 1, 0), fits(piece, -99, -99)]") == [4096, True]
@@ -166,7 +166,7 @@ def test_a_piece_with_no_parts_left_covers_nothing_and_a_grid_can_stand_on_a_gri
     ]
 
 
-def test_many_moves_leave_the_board_as_a_fresh_look_finds_it(load):
+def test_many_moves_leave_the_board_equal_to_a_rebuilt_one(load):
     step = '<on event="tick"><move columns="{randint(-1, 1)}" rows="{randint(-1, 1)}" turn="{randint(0, 1)}"/></on>'
     lay = '<on event="start"><lay parent="self" art="## #." legend="#=block"/></on>'
     pieces = f'<repeat count="9" as="i"><entity><cell column="{{i % 3 * 2}}" row="{{i // 3 * 2}}"/>{lay}{step}</entity></repeat>'
@@ -188,7 +188,7 @@ def test_many_moves_leave_the_board_as_a_fresh_look_finds_it(load):
         ('<lay art="#" legend="#=floor+"/>', "written like"),
     ],
 )
-def test_loading_finds_these(mistakes, scene, message):
+def test_mistakes_at_load(mistakes, scene, message):
     assert message in mistakes(scene, TOP + '<template name="bad"><shape/></template>')[0]
 
 
@@ -217,7 +217,7 @@ def test_loading_finds_a_cell_outside_a_grid(mistakes, scene):
     )
 
 
-def test_a_cell_that_a_rule_may_bring_to_a_grid_is_left_to_play(load):
+def test_a_cell_that_a_rule_may_put_on_a_grid_is_not_refused_at_load(load):
     scene = """<entity name="g"><grid/></entity><entity name="it"><cell/><on event="start">{}</on></entity>"""
     assert load(scene.format('<reparent parent="g"/>'))["it"].x == 16
     with pytest.raises(engine.GameError, match="belongs to a child of a <grid>"):

@@ -229,7 +229,7 @@ def test_one_that_starts_against_or_inside_a_wall_gets_clear_and_scenes_start_af
         game.step()
 
 
-def test_a_mended_mesh_gives_the_paths_of_a_new_one(load):
+def test_a_partly_rebuilt_mesh_gives_the_same_paths_as_a_new_one(load):
     chance = random.Random(5)
     walls = "".join(
         terrain(affinity.rotate(shapely.box(x, y, x + 150, y + 20), chance.uniform(0, 180)))
@@ -298,7 +298,7 @@ def test_a_huge_empty_arena_and_a_stray_collider_do_not_slow_planning(load):
     assert walk(game, 60).length > 380
 
 
-def test_it_arrives_at_each_new_prey_and_at_prey_that_is_solid(load):
+def test_it_arrives_at_each_new_target_and_at_a_solid_one(load):
     coins = '<repeat count="4" as="i"><entity tags="coin" x="{100 + i * 20}"/></repeat>'
     take = """<on event="arrived"><destroy target="{nearest('coin')}"/></on>"""
     game = load(coins + agent(0, 0, 'chase="coin" distance="20"', more=take))
@@ -333,7 +333,7 @@ def test_a_crowd_gets_round_the_end_of_a_wall(load, goal):
     assert game.eval("game.log") == ["arrived"] * 16
 
 
-def test_a_chaser_does_not_shove_its_prey(load):
+def test_a_chaser_does_not_shove_its_target(load):
     prey = agent(0, 0, 'radius="10"', "prey", "")
     game = load(prey + agent(100, 0, 'radius="10" spacing="36" chase="prey"'), LOG)
     game.step(100)
@@ -371,7 +371,7 @@ BODIES = {
     "box": '<collider box="{d} {d}"/><mover/>',
     "stop": '<collider circle="{r}"/><mover response="stop"/>',
 }
-PASSAGES = {  # the middle lines of the ways from a hall at x < 0 to one beyond the last point
+PASSAGES = {  # centre lines of corridors, from a hall at x < 0 to a hall past the last point
     "door": [[(0, 0), (20, 0)]],
     "corridor": [[(0, 0), (300, 0)]],
     "bends": [[(0, -50), (80, -50), (80, 50), (160, 50)]],
@@ -400,7 +400,7 @@ def walker(x, y, fields, body="none", radius=10):
 
 
 def crossing(passage, width, count, body, ways=2, is_mixed=False, order="goal"):
-    """A scene in which each crosses to a place of its own, its walls, and those places."""
+    """Returns a scene in which each walker crosses to its own goal, its walls, and the goals."""
     (walls, far), chance = halls(passage, width), random.Random(count)
     spots = list(itertools.product(range(50, 200, 36), range(-144, 145, 36)))
     scene, goals = terrain(walls), []
@@ -418,7 +418,7 @@ def crossing(passage, width, count, body, ways=2, is_mixed=False, order="goal"):
 
 
 def watch(game, seconds, walls, until=None):
-    """The walkers' places by tick. None may enter a wall, or keep turning back."""
+    """Returns positions by tick. Asserts that no walker enters a wall or keeps reversing."""
     walkers, rate, trails = game.all("walker"), round(1 / game.dt), []
     while len(trails) < seconds * rate and not (until and game.eval(until)):
         for _ in range(rate // 2):
@@ -550,7 +550,7 @@ def test_an_endless_stream_lets_one_through_the_other_way(load):
 
 
 @pytest.mark.parametrize(("passage", "body"), [("door", "box"), ("bends", "none")])
-def test_a_save_in_a_jam_goes_on_exactly(load, tmp_path, passage, body):
+def test_a_save_in_a_jam_resumes_exactly(load, tmp_path, passage, body):
     game = load(
         crossing(passage, 24, 10, body, is_mixed=True)[0] + walker(10, 0, 'goal="-12 0"', body)
     )

@@ -235,7 +235,7 @@ def test_an_older_piece_with_a_higher_z_is_drawn_over_a_newer(load):
         assert pixels(game)[150, 200].tolist() == color
 
 
-def test_pieces_that_were_drawn_as_one_part_when_their_z_does(load):
+def test_pieces_that_were_drawn_as_one_separate_when_their_z_differs(load):
     over = '<entity z="1" x="200" y="150"><shape box="300 200" fill="blue"/></entity>'
     game = load(piece("red", name="old") + piece("red", box="200 20") + over, root=ROOT)
     assert pixels(game)[150, [200, 280]].tolist() == [[0, 0, 255]] * 2

@@ -39,7 +39,7 @@ def path_of(load, floor, thing, angle=0):
         '<entity name="b" x="20" y="-30" vx="300" vy="100"><collider box="20 20"/><mover/></entity>',
     ],
 )
-def test_fifty_blocks_give_the_path_of_one_slab(load, thing, angle):
+def test_fifty_blocks_give_the_same_path_as_one_long_block(load, thing, angle):
     assert path_of(load, BLOCKS, thing, angle) == pytest.approx(
         path_of(load, SLAB, thing, angle), abs=0.05
     )
@@ -227,7 +227,7 @@ def test_terrain_with_no_area_or_no_end_is_refused(mistakes):
     assert "too large" in mistakes('<entity><terrain box="1e9 1e9"/></entity>')[0]
 
 
-def test_a_first_value_can_ask_where_the_ground_is(load):
+def test_an_initial_value_can_ask_where_the_ground_is(load):
     game = load(
         """<entity y="350"><terrain box="900 100"/></entity><repeat count="3" as="i">
         <entity tags="t" y="{ray(0, 0, 90, 999) - 5}"><collider box="10 10"/><body/></entity></repeat>"""
