@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 import engine
 from engine.app.loading import compile_game
 from engine.cli import app
-from engine.devtools.live_editing import Editing
+from engine.devtools.live_editing import LiveEditor
 from engine.language.testing import play_test
 
 DOCS = ROOT / "docs"
@@ -220,11 +220,11 @@ def test_the_gallery_has_every_game_and_stays_small():
 def test_the_tutorial_can_be_followed_with_the_game_running_and_ends_as_the_example(write):
     shell("engine new Firefly")
     path = Path("Firefly/game.xml").resolve()
-    editing = Editing(game := engine.load(path))
+    editor = LiveEditor(game := engine.load(path))
     for stage in tutorial_stages():
         game.step(60)
         path.write_text(stage, "utf-8")
-        assert editing.take([path]), editing.error
+        assert editor.reload([path]), editor.error
     assert game.eval("ship.fuel == 100 and round(ship.y) == 280 and count('miner') == 1")
     game.press("thrust")
     game.step(240)

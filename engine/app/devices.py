@@ -10,29 +10,31 @@ from engine.world.input import Input
 
 _EITHER_SIDE = ("shift", "ctrl", "alt")
 _TRIGGER_PRESSED = 0.5
-_NEARLY = 1.001  # so that ten tenths make a notch
+_NOTCH_TOLERANCE = 1.001  # so that ten tenths make a notch
 
 
-class Keyboard:
+class KeyboardAndMouse:
     """Handlers for a window. `locate` turns its coordinates into the view's."""
 
-    def __init__(self, state: Input, locate: Callable[[float, float], tuple[float, float]]) -> None:
+    def __init__(
+        self, game_input: Input, locate: Callable[[float, float], tuple[float, float]]
+    ) -> None:
         from pyglet.window import key, mouse
 
-        self.state, self.locate = state, locate
+        self.input, self.locate = game_input, locate
         symbols = {name: getattr(key, "_" * name.isdigit() + name.upper(), None) for name in KEYS}
         self.names = {symbol: name for name, symbol in symbols.items() if symbol}
         self.names |= {key.NUM_ENTER: "enter", key.LOPTION: "lalt", key.ROPTION: "ralt"}
         self.buttons = {mouse.LEFT: "left", mouse.RIGHT: "right", mouse.MIDDLE: "middle"}
         self.down: set[str] = set()
-        self._turned = 0.0  # notches of the wheel that are not whole yet
+        self._wheel_remainder = 0.0  # notches of the wheel that are not whole yet
 
     def _key(self, symbol: int, down: bool) -> bool:
         if name := self.names.get(symbol):
             (self.down.add if down else self.down.discard)(name)
             if (either := name[1:]) in _EITHER_SIDE:  # first, so that rebinding takes this one
-                self.state.set_button(either, bool(self.down & {f"l{either}", f"r{either}"}))
-            self.state.set_button(name, down)
+                self.input.set_button(either, bool(self.down & {f"l{either}", f"r{either}"}))
+            self.input.set_button(name, down)
         return True  # or pyglet would close the window on Escape
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
@@ -42,41 +44,43 @@ class Keyboard:
         return self._key(symbol, False)
 
     def on_text(self, text: str) -> None:
-        self.state.type(text)
+        self.input.type(text)
 
     def on_deactivate(self) -> None:
         """The releases will go to another window."""
         self.down.clear()
-        self.state.release_all()
+        self.input.release_all()
 
     def on_mouse_motion(self, x: float, y: float, *_: Any) -> None:
-        self.state.point(*self.locate(x, y))
+        self.input.point(*self.locate(x, y))
 
     on_mouse_drag = on_mouse_motion
 
     def on_mouse_press(self, x: float, y: float, button: int, _: int, down: bool = True) -> None:
         self.on_mouse_motion(x, y)
         if button in self.buttons:
-            self.state.set_button(f"mouse_{self.buttons[button]}", down)
+            self.input.set_button(f"mouse_{self.buttons[button]}", down)
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
         self.on_mouse_press(x, y, button, modifiers, down=False)
 
-    def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
+    def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
         """A touchpad sends small parts of a notch. On macOS pyglet turns the direction round."""
-        up = -up if sys.platform == "darwin" else up
-        self._turned = up + (self._turned if self._turned * up >= 0 else 0)
-        notches = int(self._turned * _NEARLY)
-        self._turned -= notches
+        scroll_y = -scroll_y if sys.platform == "darwin" else scroll_y
+        self._wheel_remainder = scroll_y + (
+            self._wheel_remainder if self._wheel_remainder * scroll_y >= 0 else 0
+        )
+        notches = int(self._wheel_remainder * _NOTCH_TOLERANCE)
+        self._wheel_remainder -= notches
         for down in (True, False) * abs(notches):
-            self.state.set_button("wheel_up" if up > 0 else "wheel_down", down)
+            self.input.set_button("wheel_up" if scroll_y > 0 else "wheel_down", down)
 
 
-class Pads:
+class Gamepads:
     """Handlers for pyglet's controllers. Each takes the lowest player number that is free."""
 
-    def __init__(self, state: Input) -> None:
-        self.state = state
+    def __init__(self, game_input: Input) -> None:
+        self.input = game_input
         self.numbers: dict[Any, int] = {}
 
     def watch(self) -> None:
@@ -106,30 +110,37 @@ class Pads:
         if controller in self.numbers:
             for name in PAD_BUTTONS:
                 self.on_button_release(controller, name)
-            self._tilt(controller, **dict.fromkeys(PAD_AXES, 0.0))
+            self._set_axes(controller, **dict.fromkeys(PAD_AXES, 0.0))
             controller.remove_handlers(self)
             del self.numbers[controller]
 
     def on_button_press(self, controller: Any, button: str, down: bool = True) -> None:
-        self.state.set_button(("pad", self.numbers[controller], button), down)
+        self.input.set_button(("pad", self.numbers[controller], button), down)
 
     def on_button_release(self, controller: Any, button: str) -> None:
         self.on_button_press(controller, button, down=False)
 
     def on_stick_motion(self, controller: Any, stick: str, vector: Any) -> None:
         side = stick.removesuffix("stick")
-        self._tilt(controller, **{f"{side}x": vector.x, f"{side}y": -vector.y})  # pyglet's y is up
+        self._set_axes(
+            controller, **{f"{side}x": vector.x, f"{side}y": -vector.y}
+        )  # pyglet's y is up
 
     def on_dpad_motion(self, controller: Any, vector: Any) -> None:
-        self._tilt(controller, dpadx=vector.x, dpady=-vector.y)
-        ways = {"dpup": vector.y, "dpdown": -vector.y, "dpleft": -vector.x, "dpright": vector.x}
-        for name, amount in ways.items():
+        self._set_axes(controller, dpadx=vector.x, dpady=-vector.y)
+        directions = {
+            "dpup": vector.y,
+            "dpdown": -vector.y,
+            "dpleft": -vector.x,
+            "dpright": vector.x,
+        }
+        for name, amount in directions.items():
             self.on_button_press(controller, name, amount > 0)
 
     def on_trigger_motion(self, controller: Any, trigger: str, value: float) -> None:
-        self._tilt(controller, **{trigger: value})
+        self._set_axes(controller, **{trigger: value})
         self.on_button_press(controller, trigger, value > _TRIGGER_PRESSED)
 
-    def _tilt(self, controller: Any, **axes: float) -> None:
+    def _set_axes(self, controller: Any, **axes: float) -> None:
         for name, value in axes.items():
-            self.state.set_stick(("pad", self.numbers[controller], name), value)
+            self.input.set_stick(("pad", self.numbers[controller], name), value)

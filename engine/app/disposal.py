@@ -16,36 +16,36 @@ from engine.runtime.scene import GameState
 
 T = TypeVar("T")
 
-_REST = 20  # times as long as the last collection took, before there is another
-_LARGE = 1000  # entities
+_COLLECTION_SPACING = 20  # times as long as the last collection took, before there is another
+_LARGE_GAME = 1000  # entities
 _next_collection = 0.0
 
 
-def twin_of(game: T) -> T:
-    twin = object.__new__(type(game))
-    object.__setattr__(twin, "__dict__", game.__dict__)
-    return twin
+def alias_of(game: T) -> T:
+    alias = object.__new__(type(game))
+    object.__setattr__(alias, "__dict__", game.__dict__)
+    return alias
 
 
 def dispose(game: object) -> None:
     """Textures go at once. Entities may still be in use, so the rest takes a collection, which a
     program that drops many small games gets only now and then."""
     global _next_collection
-    parts = vars(game)
-    if isinstance(compositor := parts.pop("_compositor", None), Compositor):
+    attributes = vars(game)
+    if isinstance(compositor := attributes.pop("_compositor", None), Compositor):
         compositor.close()
         del compositor
         context.free_unused()
-    is_large = _leave_esper(parts["state"]) > _LARGE
+    is_large = _deactivate_worlds(attributes["state"]) > _LARGE_GAME
     object.__setattr__(game, "__dict__", {})
-    del parts
+    del attributes
     if (start := time.monotonic()) >= _next_collection or is_large:
         gc.collect()
         file_cache.free_unneeded()
-        _next_collection = start + _REST * (time.monotonic() - start)
+        _next_collection = start + _COLLECTION_SPACING * (time.monotonic() - start)
 
 
-def _leave_esper(game: GameState) -> int:
+def _deactivate_worlds(game: GameState) -> int:
     """Gives the number of entities in its scenes."""
     for scene in game.scenes:
         scene.world.ecs.deactivate()

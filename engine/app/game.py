@@ -7,7 +7,7 @@ from typing import Any
 from engine.app.loading import compile_game
 from engine.app.session import Session
 from engine.app.windowless import WindowlessGame
-from engine.saving.folders import players_folder
+from engine.saving.folders import player_folder
 from engine.world.collector import collector_paused
 
 
@@ -16,7 +16,7 @@ class Game(WindowlessGame):
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:
         """Opens a window and runs until it is closed, or for so many ticks."""
-        from engine.app import window  # pyglet is slow to import
+        from engine.app import window
 
         with Session(self, ticks) as session:
             window.play(session, fullscreen)
@@ -35,4 +35,4 @@ def load(
     With `keep`, persistent variables and slots are in the player's folder, and else in memory.
     """
     program = compile_game(path)
-    return Game(program, seed, scene, variables, players_folder(program) if keep else None)
+    return Game(program, seed, scene, variables, player_folder(program) if keep else None)

@@ -27,27 +27,29 @@ _DIALOGS = (
 
 def main(game: str) -> None:
     """`game` is its file, from the pack's contents."""
-    process.take_over()
+    process.set_up()
     path = _CONTENTS / game
     try:
-        tape = start(compile_game(path), secrets.randbits(32))
-        with Session(tape.game, tape=tape) as session:
+        driver = start(compile_game(path), secrets.randbits(32))
+        with Session(driver.game, driver=driver) as session:
             window.play(session)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        _tell(_described(error).replace(str(path.parent / "_")[:-1], ""), traceback.format_exc())
+        _show_error(
+            _player_message(error).replace(str(path.parent / "_")[:-1], ""), traceback.format_exc()
+        )
         sys.exit(1)
 
 
-def _described(error: Exception) -> str:
+def _player_message(error: Exception) -> str:
     if not isinstance(error, GameError):
         return f"{type(error).__name__}: {error}"
     # A player has no `engine` command, so advice to use it is left out.
     return "\n".join(line for line in str(error).splitlines() if ": engine " not in line)
 
 
-def _tell(message: str, details: str) -> None:
+def _show_error(message: str, details: str) -> None:
     """A game that was started by a click has no console, and the trouble may be with OpenGL."""
     footer = ""
     with (
@@ -70,5 +72,5 @@ def _system_dialog(text: str) -> None:
         import ctypes
 
         ctypes.windll.user32.MessageBoxW(None, text, "The game has stopped", 0x10)
-    elif dialog := next((words for words in _DIALOGS if shutil.which(words[0])), None):
+    elif dialog := next((command for command in _DIALOGS if shutil.which(command[0])), None):
         subprocess.run([*dialog, text], stderr=subprocess.DEVNULL)

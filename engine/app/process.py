@@ -5,7 +5,7 @@ import signal
 import sys
 
 
-def take_over() -> None:
+def set_up() -> None:
     for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -15,59 +15,64 @@ from pathlib import Path
 from typing import Any
 
 from engine.app.game import Game
-from engine.app.session import InputSource
+from engine.app.session import GameDriver
 from engine.app.windowless import WindowlessGame
 from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.file_cache import contents
 from engine.runtime.plain import plain
-from engine.saving.folders import players_folder
+from engine.saving.folders import player_folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import switch_program
-from engine.saving.store import cause
+from engine.saving.store import error_reason
 from engine.world.codec import Packer, Unpacker, array_as_json
 
 VERSION = 2
-_SIGN = b'{"foldlight": "recording"'
+_MAGIC = b'{"foldlight": "recording"'
 _CRASHES_KEPT = 5
-_ASPECTS = "which entities there are", "where things are", "the variables"
+_CHECKSUM_SUBJECTS = "which entities there are", "where things are", "the variables"
 _pack, _unpack = Packer([], Path()).value, Unpacker().value
 
 
 def pulse(game: WindowlessGame) -> str:
     """A checksum for each of the aspects. A change of looks alone leaves them the same."""
     world, index = game.world, game.world.transform.group.index
-    there = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
-    where = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
-    own = game.program.catalog.scenes[game.scene].variables
-    shared = game.state.variables.stored, [world.scene_variables.stored[name] for name in own]
-    return f"{there:x} {where:x} {zlib.crc32(repr(plain(shared)).encode()):x}"
+    entities = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
+    poses = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
+    declared = game.program.catalog.scenes[game.scene].variables
+    shared = game.state.variables.stored, [world.scene_variables.stored[name] for name in declared]
+    return f"{entities:x} {poses:x} {zlib.crc32(repr(plain(shared)).encode()):x}"
 
 
-def beginning(
+def initial_state(
     seed: int, scene: str | None, variables: Mapping[str, Any], files: Mapping[str, bytes]
 ) -> dict[str, Any]:
     """Take it before the game is made, which may change the player's files."""
-    own = {}
+    player_files = {}
     with suppress(OSError, KeyError):  # the game will say so
-        own = {name: files[name] for name in files if name.endswith((".data", ".save"))}
-    return {"seed": seed, "scene": scene, "variables": _pack(variables), "files": _pack(own)}
+        player_files = {name: files[name] for name in files if name.endswith((".data", ".save"))}
+    return {
+        "seed": seed,
+        "scene": scene,
+        "variables": _pack(variables),
+        "files": _pack(player_files),
+    }
 
 
-class Recorder(InputSource):
-    def __init__(self, game: WindowlessGame, path: Path, begins: dict[str, Any]) -> None:
+class Recorder(GameDriver):
+    def __init__(self, game: WindowlessGame, path: Path, header: dict[str, Any]) -> None:
         super().__init__(game)
         self.path, self._is_in_tick = path, False
         try:
-            if path.exists() and path.stat().st_size and not contents(path).startswith(_SIGN):
+            if path.exists() and path.stat().st_size and not contents(path).startswith(_MAGIC):
                 raise Invalid("A file of that name is there already, and is not a recording.")
             self._file = path.open("w", buffering=1, encoding="utf-8")
         except (OSError, Invalid) as error:
-            raise Invalid(f"Cannot record to {path}. {cause(error)}") from None
-        self._write({"foldlight": "recording", "version": VERSION, **begins})
-        game.state.snapshot_listeners = [self._note_snapshot]
+            raise Invalid(f"Cannot record to {path}. {error_reason(error)}") from None
+        self._write({"foldlight": "recording", "version": VERSION, **header})
+        game.state.snapshot_listeners = [self._record_snapshot]
 
-    def _note_snapshot(self) -> None:
+    def _record_snapshot(self) -> None:
         """It affects how bodies go on. One that a rule takes is taken in the replay anyway."""
         if not (self._is_in_tick or self._file.closed):
             self._write(["snapshot"])
@@ -76,11 +81,11 @@ class Recorder(InputSource):
         try:
             self._file.write(json.dumps(entry, default=array_as_json) + "\n")
         except OSError as error:
-            raise Invalid(f"Cannot record to {self.path}. {cause(error)}") from None
+            raise Invalid(f"Cannot record to {self.path}. {error_reason(error)}") from None
 
-    def take(self, call: str, *arguments: Any) -> None:
+    def send(self, call: str, *arguments: Any) -> None:
         self._write([call, *map(_pack, arguments)])
-        super().take(call, *arguments)
+        super().send(call, *arguments)
 
     def step(self) -> None:
         self._is_in_tick = True
@@ -100,12 +105,12 @@ class Recorder(InputSource):
 class CrashRecorder(Recorder):
     """Records every run cheaply, and leaves the file only after a crash. It never stops a game."""
 
-    def __init__(self, game: WindowlessGame, folder: Path, begins: dict[str, Any]) -> None:
+    def __init__(self, game: WindowlessGame, folder: Path, header: dict[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for old in sorted(folder.glob("*.recording"))[:-_CRASHES_KEPT]:
             old.unlink(missing_ok=True)
         name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{time.time_ns() % 10**9:09}.recording"
-        super().__init__(game, folder / name, begins)
+        super().__init__(game, folder / name, header)
 
     def _write(self, entry: Any) -> None:
         with suppress(Invalid):
@@ -133,89 +138,93 @@ def start(
     variables: Mapping[str, Any] | None = None,
     keep: bool = True,
     record: Path | None = None,
-) -> InputSource:
+) -> GameDriver:
     """A new game, recorded to a file or else in case it crashes."""
-    files = players_folder(program) if keep else None
-    begins = beginning(seed, scene, variables or {}, files or {})
+    files = player_folder(program) if keep else None
+    header = initial_state(seed, scene, variables or {}, files or {})
     game = Game(program, seed, scene, variables, files)
-    return Recorder(game, record, begins) if record else crash_recorder(game, begins)
+    return Recorder(game, record, header) if record else crash_recorder(game, header)
 
 
-def crash_recorder(game: WindowlessGame, begins: dict[str, Any]) -> InputSource:
+def crash_recorder(game: WindowlessGame, header: dict[str, Any]) -> GameDriver:
     """With no player's folder to write in, nothing is recorded."""
     with suppress(OSError, Invalid):
         if folder := getattr(game.store.files, "path", None):
-            return CrashRecorder(game, folder / "crashes", begins)
-    return InputSource(game)
+            return CrashRecorder(game, folder / "crashes", header)
+    return GameDriver(game)
 
 
-class Replay(InputSource):
+class Replay(GameDriver):
     """Plays a recording, on copies of the player's files. `parting` says where it went astray."""
 
     def __init__(self, program: Program, path: Path) -> None:
-        self.path, self.parting = path, ""
+        self.path, self.divergence = path, ""
         try:
             data = contents(path).removeprefix(b"\xef\xbb\xbf")
         except OSError as error:
-            raise Invalid(f"Cannot replay {path}. {cause(error)}") from None
-        if not data.startswith(_SIGN):
+            raise Invalid(f"Cannot replay {path}. {error_reason(error)}") from None
+        if not data.startswith(_MAGIC):
             raise Invalid(f"{path} is not a recording.")
-        self._lines, self._at, self.length = io.BytesIO(data), 0, data.count(b'\n"')
+        self._lines, self._line_number, self.length = io.BytesIO(data), 0, data.count(b'\n"')
         with self._reading():
-            begins = self._next()
-            self._version = begins["version"]
+            header = self._next()
+            self._version = header["version"]
             if self._version > VERSION:
                 raise Invalid("A newer engine recorded it. Upgrade the engine.")
-            seed, scene = int(begins["seed"]), begins["scene"]
-            variables, files = dict(_unpack(begins["variables"])), dict(_unpack(begins["files"]))
+            seed, scene = int(header["seed"]), header["scene"]
+            variables, files = dict(_unpack(header["variables"])), dict(_unpack(header["files"]))
             super().__init__(Game(program, seed, scene, variables, files))
-            if "from" in begins:
-                switch_program(self.game.state, program, migrate(begins["from"], self._version))
-        self._take_inputs()
+            if "from" in header:
+                switch_program(self.game.state, program, migrate(header["from"], self._version))
+        self._replay_inputs()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
         except Invalid as error:
-            raise Invalid(f"{self.path}:{self._at}: {error}") from error
+            raise Invalid(f"{self.path}:{self._line_number}: {error}") from error
         except (
             *(ValueError, TypeError, LookupError, AttributeError),
             *(ArithmeticError, RecursionError, MemoryError),
         ) as error:
-            raise Invalid(f"{self.path}:{self._at}: The recording is damaged.") from error
+            raise Invalid(f"{self.path}:{self._line_number}: The recording is damaged.") from error
 
     def _next(self) -> Any:
         """None past the end, which a crash leaves before its last tick."""
-        self._at += 1
+        self._line_number += 1
         return json.loads(self._lines.readline() or "null")
 
-    def take(self, call: str, *arguments: Any) -> None:
+    def send(self, call: str, *arguments: Any) -> None:
         """The devices have no say."""
 
-    def _take_inputs(self) -> None:
+    def _replay_inputs(self) -> None:
         with self._reading():
             while isinstance(entry := self._next(), list):
-                super().take(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))
+                super().send(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))
             if isinstance(entry, dict):
                 self.is_over = True
                 # The hash of an earlier version covers other things.
                 end = entry["end"] if self._version == VERSION else None
-                if end not in (None, self.game.state_hash()) and not self.parting:
-                    self.parting = "The game played as recorded, but ends in another state."
+                if end not in (None, self.game.state_hash()) and not self.divergence:
+                    self.divergence = "The game played as recorded, but ends in another state."
             self._expected = entry.split() if isinstance(entry, str) else None
 
     def step(self) -> None:
         self.game.step()
-        if self._expected and not self.parting:
-            sums = zip(_ASPECTS, self._expected, pulse(self.game).split(), strict=False)
-            if differing := [aspect for aspect, then, now in sums if then != now]:
-                self.parting = (
+        if self._expected and not self.divergence:
+            checksums = zip(
+                _CHECKSUM_SUBJECTS, self._expected, pulse(self.game).split(), strict=False
+            )
+            if differing := [
+                subject for subject, recorded, actual in checksums if recorded != actual
+            ]:
+                self.divergence = (
                     f"The game parts from the recording at tick {self.game.elapsed}, "
                     f"in {differing[0]}."
                 )
         self.is_over = self._expected is None
-        self._take_inputs()
+        self._replay_inputs()
 
 
 def _checked(call: str, arguments: list[Any]) -> list[Any]:

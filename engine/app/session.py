@@ -4,7 +4,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self
 
-from engine.app.amending import amendment
+from engine.app.setting_values import prepare_set
 from engine.app.windowless import WindowlessGame
 from engine.errors import GameError
 from engine.render.renderer import Renderer
@@ -15,7 +15,7 @@ DEVICE_CALLS = (
 )
 
 
-class InputSource:
+class GameDriver:
     """All that reaches a game from outside goes through one, so that it can be recorded."""
 
     is_over = False
@@ -23,7 +23,7 @@ class InputSource:
     def __init__(self, game: WindowlessGame) -> None:
         self.game = game
 
-    def take(self, call: str, *arguments: Any) -> None:
+    def send(self, call: str, *arguments: Any) -> None:
         if call in DEVICE_CALLS:
             getattr(self.game.input, call)(*arguments)
         elif call == "restart":
@@ -32,7 +32,7 @@ class InputSource:
             self.game.snapshot()
         elif call == "amend":
             with self.game.acting():
-                amendment(self.game.state.top, *arguments)()
+                prepare_set(self.game.state.top, *arguments)()
         else:
             raise ValueError(f"'{call}' is no input")
 
@@ -45,9 +45,9 @@ class InputSource:
 
 class Session:
     def __init__(
-        self, game: WindowlessGame, ticks: int | None = None, tape: InputSource | None = None
+        self, game: WindowlessGame, ticks: int | None = None, driver: GameDriver | None = None
     ) -> None:
-        self.game, self.tape = game, tape or InputSource(game)
+        self.game, self.driver = game, driver or GameDriver(game)
         self.last_tick = None if ticks is None else game.elapsed + ticks
         self.speed = 1.0  # of the game's time against the clock's
         self.crash: GameError | None = None  # held back while the inspector is open
@@ -55,14 +55,14 @@ class Session:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, *_: Any) -> None:
+    def __exit__(self, error_type: type | None, *_: Any) -> None:
         self.game.keep()
-        has_failed = kind is not None and issubclass(kind, Exception)
-        self.tape.close(has_crashed=has_failed and self.game.elapsed > 0)
+        has_failed = error_type is not None and issubclass(error_type, Exception)
+        self.driver.close(has_crashed=has_failed and self.game.elapsed > 0)
 
     @property
     def is_over(self) -> bool:
-        return self.game.finished or self.game.elapsed == self.last_tick or self.tape.is_over
+        return self.game.finished or self.game.elapsed == self.last_tick or self.driver.is_over
 
     @property
     def size(self) -> tuple[int, int]:
@@ -70,15 +70,15 @@ class Session:
         return self.game.size
 
     @property
-    def port(self) -> Any:
+    def input_proxy(self) -> Any:
         """Stands in for the game's `Input`, for devices."""
-        return SimpleNamespace(**{call: partial(self.take, call) for call in DEVICE_CALLS})
+        return SimpleNamespace(**{call: partial(self.send, call) for call in DEVICE_CALLS})
 
-    def take(self, call: str, *arguments: Any) -> None:
-        self.tape.take(call, *arguments)
+    def send(self, call: str, *arguments: Any) -> None:
+        self.driver.send(call, *arguments)
 
     def step(self) -> None:
-        self.tape.step()
+        self.driver.step()
 
     def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         """Gives the renderer that holds the frame."""

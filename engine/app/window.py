@@ -6,9 +6,9 @@ from typing import Any
 
 import pyglet
 
-from engine.app.devices import Keyboard, Pads
-from engine.app.pacing import Pacer
+from engine.app.devices import Gamepads, KeyboardAndMouse
 from engine.app.session import Session
+from engine.app.timestep import FixedTimestep
 from engine.app.windowless import WindowlessGame
 from engine.errors import Invalid
 from engine.features.audio.speaker import Speaker
@@ -22,7 +22,7 @@ pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's sca
 
 _SHORTEST_FRAME = 1 / 250  # where the driver ignores vertical sync
 _LARGEST_SHARE = 0.9  # of the screen that a window takes if the game's size does not fit
-_LEAST_WITH_TOOLS = 600  # px of height, at which their text can be read
+_MIN_HEIGHT_WITH_TOOLS = 600  # px of height, at which their text can be read
 
 
 def play(session: Session, fullscreen: bool = False) -> None:
@@ -33,7 +33,7 @@ def play(session: Session, fullscreen: bool = False) -> None:
     try:
         context.adopt_window()
         if fullscreen:
-            session.take("set_fullscreen", True)
+            session.send("set_fullscreen", True)
         gc.freeze()  # or searching all that was loaded would now and then cost a frame
         pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
         pyglet.app.run(None)
@@ -61,8 +61,8 @@ def _open(game: WindowlessGame) -> Any:
             "--headless --ticks 120 --screenshot frame.png"
         ) from None
     density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
-    room = min(screen.width / game.size[0], screen.height / game.size[1]) / density
-    shrink = 1 if room >= 1 else room * _LARGEST_SHARE
+    fit = min(screen.width / game.size[0], screen.height / game.size[1]) / density
+    shrink = 1 if fit >= 1 else fit * _LARGEST_SHARE
     try:
         config = pyglet.gl.Config(
             major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
@@ -80,13 +80,17 @@ def _open(game: WindowlessGame) -> Any:
 class GameLoop:
     def __init__(self, session: Session, window: Any) -> None:
         self.session, self.game, self.window = session, session.game, window
-        self.pacer, self.speaker, self.port = Pacer(), Speaker(self.game.state), session.port
-        self.keyboard = Keyboard(self.port, self._locate)
-        self.pads: Pads | None = None
+        self.timestep, self.speaker, self.input_proxy = (
+            FixedTimestep(),
+            Speaker(self.game.state),
+            session.input_proxy,
+        )
+        self.keyboard = KeyboardAndMouse(self.input_proxy, self._locate)
+        self.pads: Gamepads | None = None
         self.failure: BaseException | None = None
-        self._points: dict[str, int] = {}  # the window's size on macOS, before full screen
+        self._windowed_size: dict[str, int] = {}  # the window's size on macOS, before full screen
         window.draw = lambda _: None  # on Windows a drag calls this, which flips a stale buffer
-        self._without_tools: tuple[int, int] | None = None  # its size, while they are open
+        self._size_without_tools: tuple[int, int] | None = None  # its size, while they are open
         window.push_handlers(self.keyboard)
         window.push_handlers(self)
 
@@ -101,7 +105,7 @@ class GameLoop:
 
     def _frame(self, seconds: float) -> None:
         game, session = self.game, self.session
-        for _ in range(self.pacer.advance(seconds if self.pads else 0, session.speed / game.dt)):
+        for _ in range(self.timestep.advance(seconds if self.pads else 0, session.speed / game.dt)):
             if not session.is_over:
                 session.step()
         if self.window.fullscreen != game.input.is_fullscreen:
@@ -109,17 +113,17 @@ class GameLoop:
         if self.window.caption != (caption := _caption(game)):
             self.window.set_caption(caption)
         if not self.window.fullscreen:
-            self._make_room()
+            self._resize_for_tools()
         self.window.switch_to()
         size = self.window.get_framebuffer_size()
         if min(size) > 0:
             box = Letterbox.fit(session.size, size)
-            progress = self.pacer.progress if session.speed else 1
+            progress = self.timestep.progress if session.speed else 1
             session.draw(progress, (box.width, box.height)).present(context.current().screen, size)
             self.window.flip()
         self.speaker.update(seconds)
         if self.pads is None:  # these are slow to start, so they wait until there is a picture
-            self.pads = Pads(self.port)
+            self.pads = Gamepads(self.input_proxy)
             self.pads.watch()
         if session.is_over:
             pyglet.app.exit()
@@ -129,32 +133,35 @@ class GameLoop:
         window = self.window
         self.keyboard.on_deactivate()
         if window.fullscreen:
-            window.set_fullscreen(False, **self._points)
+            window.set_fullscreen(False, **self._windowed_size)
             return
         if sys.platform == "darwin":
             width, height = (round(side / window.scale) for side in window.get_framebuffer_size())
-            self._points = {"width": width, "height": height}
+            self._windowed_size = {"width": width, "height": height}
         window.set_fullscreen(True)
 
-    def _make_room(self) -> None:
+    def _resize_for_tools(self) -> None:
         """The window widens for tools as far as the screen allows, and narrows when they close."""
-        window, whole = self.window, self.session.size
-        if (whole != self.game.size) == bool(self._without_tools):
+        window, view_size = self.window, self.session.size
+        if (view_size != self.game.size) == bool(self._size_without_tools):
             return
         density = window.scale if sys.platform == "darwin" else 1  # macOS measures in points
-        wanted, self._without_tools = self._without_tools, None
+        wanted, self._size_without_tools = self._size_without_tools, None
         if wanted is None:
-            width, height = self._without_tools = window.get_framebuffer_size()
-            tall = max(height, round(_LEAST_WITH_TOOLS * window.scale))
-            most = round(window.screen.width * density), round(window.screen.height * density)
-            box = Letterbox.fit(whole, (most[0], min(tall, most[1])))
+            width, height = self._size_without_tools = window.get_framebuffer_size()
+            min_height = max(height, round(_MIN_HEIGHT_WITH_TOOLS * window.scale))
+            screen_size = (
+                round(window.screen.width * density),
+                round(window.screen.height * density),
+            )
+            box = Letterbox.fit(view_size, (screen_size[0], min(min_height, screen_size[1])))
             wanted = max(box.width, width), max(box.height, height)
         window.set_size(*(round(side / density) for side in wanted))
 
     def _locate(self, x: float, y: float) -> tuple[float, float]:
         pixels = self.window.get_framebuffer_size()  # pyglet counts these, from the bottom
-        whole = self.session.size
-        return Letterbox.fit(whole, pixels).to_view(x, pixels[1] - 1 - y, whole)
+        view_size = self.session.size
+        return Letterbox.fit(view_size, pixels).to_view(x, pixels[1] - 1 - y, view_size)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key
@@ -162,7 +169,7 @@ class GameLoop:
             self.game.keep()
         toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
         if toggles:
-            self.port.set_fullscreen(not self.window.fullscreen)
+            self.input_proxy.set_fullscreen(not self.window.fullscreen)
         return toggles
 
     def on_resize(self, width: int, height: int) -> bool:

@@ -13,7 +13,7 @@ from engine.app import disposal
 from engine.app.controller import GameController
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
-from engine.features.ui.interface.actions import click, saying
+from engine.features.ui.interface.actions import click, find_by_text
 from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
@@ -26,7 +26,7 @@ from engine.saving import container
 from engine.saving.folders import Folder
 from engine.saving.restoring import restore_save
 from engine.saving.slots import load_save
-from engine.saving.store import SaveStore, cause
+from engine.saving.store import SaveStore, error_reason
 from engine.saving.writing import to_save
 from engine.schema.field_types import NO_CONTEXT, Number, Reference, WholeNumber
 from engine.schema.spec import Role, field_type_of
@@ -66,9 +66,9 @@ class WindowlessGame(GameController):
             raise Invalid("A game's variables are a dict.")
         first = scene or program.settings.start or next(iter(program.scenes))
         self._first_scene = Reference("scene").accept(first, program.catalog.place(None))
-        self._given, self._seed = dict(variables or {}), seed
+        self._variable_overrides, self._seed = dict(variables or {}), seed
         self._first_files = files if isinstance(files, Folder) else dict(files or {})
-        self._api = disposal.twin_of(self)
+        self._api = disposal.alias_of(self)
         self._begin(program, seed, SaveStore(files))
 
     def _begin(self, program: Program, seed: int, store: SaveStore) -> None:
@@ -77,8 +77,10 @@ class WindowlessGame(GameController):
         self.store, self.state = store, GameState(program, [store])
         state = self.state
         state.api, state.is_busy = self._api, True
-        scene = stack.begin(state, int(seed), store.recall(program) | self._given)
-        store.begin(program, state.variables, self._given)
+        scene = stack.begin(
+            state, int(seed), store.read_variables(program) | self._variable_overrides
+        )
+        store.begin(program, state.variables, self._variable_overrides)
         stack.build(scene, self._first_scene)
         state.is_busy = False
 
@@ -88,9 +90,9 @@ class WindowlessGame(GameController):
             disposal.dispose(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        own = self.__dict__
-        is_known = name in own or hasattr(type(self), name)
-        if not is_known and "state" in own and name in self.state.variables.kinds:
+        attributes = self.__dict__
+        is_known = name in attributes or hasattr(type(self), name)
+        if not is_known and "state" in attributes and name in self.state.variables.kinds:
             raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
         super().__setattr__(name, value)
 
@@ -130,7 +132,7 @@ class WindowlessGame(GameController):
         """The whole game as a value in memory, for `restore`."""
         self._refuse_within_tick("snapshot")
         with self.acting(after=False):
-            slots = {} if self.store.is_players else dict(self.store.files)
+            slots = {} if self.store.is_on_disk else dict(self.store.files)
             return Snapshot(self.program, take_snapshot(self.state), self.finished, slots)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -156,19 +158,19 @@ class WindowlessGame(GameController):
         try:
             container.write_atomically(Path(path), container.to_bytes("save", saved))
         except OSError as error:
-            raise Invalid(f"Cannot save {path}. {cause(error)}") from None
+            raise Invalid(f"Cannot save {path}. {error_reason(error)}") from None
 
     def _load(self, path: str | PathLike[str]) -> None:
         file = Path(path)
         try:
             load_save(
-                self.state, contents(file), Folder(file.parent), file.name, self.store.is_players
+                self.state, contents(file), Folder(file.parent), file.name, self.store.is_on_disk
             )
         except (OSError, Invalid) as error:
-            raise Invalid(f"Cannot restore {path}. {cause(error)}") from error
+            raise Invalid(f"Cannot restore {path}. {error_reason(error)}") from error
 
     def _restore_snapshot(self, snapshot: Snapshot) -> None:
-        state, keeps_player = self.state, self.store.is_players
+        state, keeps_player = self.state, self.store.is_on_disk
         if snapshot.program is state.program:
             Restorer(state, snapshot.data, keeps_player).restore(state.program)
         else:  # it is from another load of the game, whose files may have changed since
@@ -217,7 +219,9 @@ class WindowlessGame(GameController):
             scene = self.scene_instance
             click(
                 scene,
-                saying(scene, target) if isinstance(target, str) else record(target, scene.world),
+                find_by_text(scene, target)
+                if isinstance(target, str)
+                else record(target, scene.world),
             )
 
     @property

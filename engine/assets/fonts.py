@@ -36,7 +36,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
 
 
-def _sized(path: Path, data: bytes, pixels: float) -> Any:
+def _load_font(path: Path, data: bytes, pixels: float) -> Any:
     from PIL import ImageFont
 
     with _reading(path):
@@ -56,8 +56,8 @@ class Face:
         with _reading(path):
             data = contents(path)  # FreeType would map the file, and crash if it were saved over
         sizes = min(max(_FONT_MEMORY // (len(data) + 1), 2), 32)
-        self._sized = lru_cache(maxsize=sizes)(partial(_sized, path, data))
-        self._font = self._sized(_MEASURING_SIZE)
+        self._font_at_size = lru_cache(maxsize=sizes)(partial(_load_font, path, data))
+        self._font = self._font_at_size(_MEASURING_SIZE)
         with _reading(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
         self.small_glyph = lru_cache(maxsize=1024)(self.glyph)  # each overlay has its own atlas
@@ -104,18 +104,18 @@ class Face:
         """
         from PIL import Image, ImageDraw
 
-        fine = phases_at(pixels)
-        font = self._sized(pixels * fine)
+        oversampling = phases_at(pixels)
+        font = self._font_at_size(pixels * oversampling)
         with _reading(self.path):
-            box = [side / fine for side in font.getbbox(character, anchor="ls")]
+            box = [side / oversampling for side in font.getbbox(character, anchor="ls")]
             left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
             size = right - left + 5, bottom - top + 4
             if max(size) > _WIDEST_GLYPH * (pixels + 1):
                 raise ValueError
-            image = Image.new("L", (size[0] * fine, size[1] * fine))
-            pen = round((2 - left + shift) * fine), (2 - top) * fine
+            image = Image.new("L", (size[0] * oversampling, size[1] * oversampling))
+            pen = round((2 - left + shift) * oversampling), (2 - top) * oversampling
             ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
-        white = np.repeat(np.asarray(image.reduce(fine))[..., None], 4, axis=2)
+        white = np.repeat(np.asarray(image.reduce(oversampling))[..., None], 4, axis=2)
         return white, (left - 2, top - 2, *size)
 
 

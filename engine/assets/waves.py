@@ -14,7 +14,7 @@ from engine.schema.field_types import Number, ValueContext
 
 RATE = 44_100
 LONGEST_PLAYED = 300  # seconds of a sound that is decoded whole; music is streamed
-_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_BIT_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 Wave = Literal["sine", "square", "triangle", "saw", "noise"]
 _NOTE = re.compile(r"([A-Ga-g])([#b]?)([0-8])")
 _SEMITONES = {"c": -9, "d": -7, "e": -5, "f": -4, "g": -2, "a": 0, "b": 2}
@@ -72,29 +72,29 @@ def read(path: Path) -> bytes:
         data = contents(path)
     except OSError as error:
         raise unreadable(path.name, error) from None
-    if not data or (data.startswith(b"OggS") and not _is_whole_ogg(data)):
+    if not data or (data.startswith(b"OggS") and not _is_intact_ogg(data)):
         raise _undecodable(path)
     return data
 
 
-def _is_whole_ogg(data: bytes) -> bool:
+def _is_intact_ogg(data: bytes) -> bool:
     """The decoder ignores the checksums of pages, and a damaged one can crash the process."""
     start, is_last = 0, False
     while start < len(data) and not is_last:
-        head = data[start : start + 27]
-        body = start + 27 + head[-1]
+        header = data[start : start + 27]
+        body = start + 27 + header[-1]
         end = body + sum(data[start + 27 : body])
-        page = head[:22] + bytes(4) + data[start + 26 : end]
+        page = header[:22] + bytes(4) + data[start + 26 : end]
         # Ogg's CRC is zlib's with the bits the other way round, and with nothing inverted.
-        crc = zlib.crc32(page.translate(_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
-        if crc.to_bytes(4).translate(_REVERSED) != head[22:26]:
+        crc = zlib.crc32(page.translate(_BIT_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
+        if crc.to_bytes(4).translate(_BIT_REVERSED) != header[22:26]:
             return False
-        start, is_last = end, bool(head[5] & 4)
+        start, is_last = end, bool(header[5] & 4)
     return True
 
 
 @asset
-def inspect(path: Path) -> None:
+def check_file(path: Path) -> None:
     """Decodes only the start, so that long music loads quickly."""
     import miniaudio
 
@@ -107,14 +107,14 @@ def inspect(path: Path) -> None:
 def decode(path: Path) -> Any:
     import miniaudio
 
-    parts, length = [], 0
+    chunks, length = [], 0
     try:
-        for part in stream(read(path)):
-            parts.append(part)
-            if (length := length + len(part)) > LONGEST_PLAYED * RATE:
+        for chunk in stream(read(path)):
+            chunks.append(chunk)
+            if (length := length + len(chunk)) > LONGEST_PLAYED * RATE:
                 limit = f"<play> takes at most {LONGEST_PLAYED} seconds"
                 raise Invalid(f"'{path.name}' is too long: {limit}. Use <music>.")
-        return np.concatenate(parts)
+        return np.concatenate(chunks)
     except (miniaudio.MiniaudioError, ValueError):
         raise _undecodable(path) from None
 
@@ -122,6 +122,6 @@ def decode(path: Path) -> Any:
 def stream(data: bytes) -> Iterator[Any]:
     import miniaudio
 
-    for part in miniaudio.stream_memory(data, miniaudio.SampleFormat.FLOAT32, 2, RATE, 8192):
-        if len(part):
-            yield np.frombuffer(part, np.float32).reshape(-1, 2)
+    for chunk in miniaudio.stream_memory(data, miniaudio.SampleFormat.FLOAT32, 2, RATE, 8192):
+        if len(chunk):
+            yield np.frombuffer(chunk, np.float32).reshape(-1, 2)

@@ -66,7 +66,7 @@ def _options(
 
 
 def main() -> None:
-    process.take_over()
+    process.set_up()
     try:
         app(prog_name="engine")
     except GameError as error:

@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Argument
 
-USUAL = Path("game.xml")
+DEFAULT_GAME = Path("game.xml")
 
 
 def file_of(game: Path) -> Path:
-    return game / USUAL if game.is_dir() else game
+    return game / DEFAULT_GAME if game.is_dir() else game
 
 
 def files_of(games: list[Path] | None) -> list[Path]:
-    return [file_of(game) for game in games or [USUAL]]
+    return [file_of(game) for game in games or [DEFAULT_GAME]]
 
 
 OneGame = Annotated[

@@ -16,7 +16,7 @@ def new(name: Annotated[str, Argument(help="The game's name, which is also its f
 
 
 def print_next_steps(game: Path) -> None:
-    from engine.devtools.writing import for_shell
+    from engine.devtools.files import for_shell
 
     print(f"Made {game}. Open its folder in your editor, and then:\n")
     if game.parent != Path():

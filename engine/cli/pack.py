@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from engine.cli.games import USUAL, OneGame
+from engine.cli.games import DEFAULT_GAME, OneGame
 
 
 def pack(
-    game: OneGame = USUAL,
+    game: OneGame = DEFAULT_GAME,
     to: Annotated[
         Path | None, Option(metavar="FOLDER", help="Where it goes. Else dist/ and its title.")
     ] = None,
@@ -21,19 +21,19 @@ def pack(
     ] = False,
 ) -> None:
     """Makes a folder that plays the game on a machine with no Python."""
-    from engine.devtools.dependencies import belongings_of
+    from engine.devtools.dependencies import find_dependencies
     from engine.devtools.freezing import require_pyinstaller
-    from engine.devtools.packing import name_of, pack_game, size_of
+    from engine.devtools.packing import pack_game, pack_name, size_of
 
     if not list_only:
         require_pyinstaller()
-    owned = belongings_of(game, include or [])
-    for path in sorted(owned.files):
-        print(os.path.relpath(path, owned.game.parent))
+    needed = find_dependencies(game, include or [])
+    for path in sorted(needed.files):
+        print(os.path.relpath(path, needed.game.parent))
     if list_only:
         return
-    folder = to or Path("dist", name_of(owned))
+    folder = to or Path("dist", pack_name(needed))
     print(f"Packing into {folder}, which takes a minute or so…", flush=True)
-    program = pack_game(owned, folder)
+    program = pack_game(needed, folder)
     print(f"Made {folder} ({size_of(folder) / 1e6:.0f} MB). Send the whole folder.")
     print(f"To play, run {program}")

@@ -6,14 +6,14 @@ from typer import BadParameter, Option
 
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
-from engine.cli.games import USUAL, OneGame
-from engine.devtools.video import film
+from engine.cli.games import DEFAULT_GAME, OneGame
+from engine.devtools.video import export_video
 from engine.editor.session import AuthorSession
 from engine.errors import Invalid
 
 
 def run(
-    game: OneGame = USUAL,
+    game: OneGame = DEFAULT_GAME,
     scene: Annotated[str | None, Option(metavar="NAME", help="The scene to start in.")] = None,
     seed: Annotated[
         int | None,
@@ -73,39 +73,39 @@ def run(
     has_window, program = not (headless or video), compile_game(game)
     if seed is None:
         seed = secrets.randbits(32) if has_window else 0
-    variables = dict(map(_setting, settings or []))
-    tape = (
+    variables = dict(map(_parse_setting, settings or []))
+    driver = (
         Replay(program, replay)
         if replay
         else start(program, seed, scene, variables, has_window, record)
     )
     is_picture_only = screenshot and not (has_window or replay) and ticks is None
     with AuthorSession(
-        tape.game, ticks, tape, is_live=has_window and not (record or replay)
+        driver.game, ticks, driver, is_live=has_window and not (record or replay)
     ) as session:
-        tape.game.quality, tape.game.show = quality, show  # type: ignore[assignment]
+        driver.game.quality, driver.game.show = quality, show  # type: ignore[assignment]
         if profile:
             session.profile(is_headless=not (has_window or video))
         if inspect:
             session.inspect(speed=0)
         if video:
-            film(session, video, getattr(tape, "length", 0) if ticks is None else ticks)
+            export_video(session, video, getattr(driver, "length", 0) if ticks is None else ticks)
         elif has_window:
-            from engine.app import window  # pyglet is slow to import
+            from engine.app import window
 
             window.play(session, fullscreen)
         while not (has_window or is_picture_only or session.is_over):
             session.step()
     if screenshot:
         try:
-            tape.game.screenshot().save(screenshot)
+            driver.game.screenshot().save(screenshot)
         except OSError as error:
             raise Invalid(f"Cannot save {screenshot}: {error.strerror}.") from None
-    if isinstance(tape, Replay) and tape.parting:
-        raise Invalid(tape.parting)
+    if isinstance(driver, Replay) and driver.divergence:
+        raise Invalid(driver.divergence)
 
 
-def _setting(text: str) -> tuple[str, str]:
+def _parse_setting(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise BadParameter(f"write VAR=VALUE, not '{text}'", param_hint="--set")

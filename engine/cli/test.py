@@ -9,7 +9,7 @@ from typer import Exit, Option
 from engine.app.game import Game
 from engine.app.loading import compile_game
 from engine.cli.games import Games, files_of
-from engine.devtools.results import Album, Result, check_report_path, write_junit
+from engine.devtools.results import FailureScreenshots, Result, check_report_path, write_junit
 from engine.errors import GameError, Invalid
 from engine.language.testing import play_test
 
@@ -29,8 +29,8 @@ def test(
     """Runs each <test>, with no window."""
     if junit:
         check_report_path(junit)
-    album = Album(screenshots)
-    results = [result for game in files_of(games) for result in _results_of(game, only, album)]
+    shots = FailureScreenshots(screenshots)
+    results = [result for game in files_of(games) for result in _results_of(game, only, shots)]
     if only and not results:
         raise Invalid(f"No test has '{only}' in its name.")
     failed = sum(result.error is not None for result in results)
@@ -41,7 +41,7 @@ def test(
         raise Exit(1)
 
 
-def _results_of(path: Path, only: str, album: Album) -> Iterator[Result]:
+def _results_of(path: Path, only: str, shots: FailureScreenshots) -> Iterator[Result]:
     start = perf_counter()
     try:
         program = compile_game(path)
@@ -61,17 +61,21 @@ def _results_of(path: Path, only: str, album: Album) -> Iterator[Result]:
         except GameError as error:
             print(f"FAIL {path}: {case.name}\n{textwrap.indent(str(error), '     ')}")
             seconds = perf_counter() - start
-            yield Result(path, case.name, seconds, error, _picture(game, case.name, error, album))
+            yield Result(
+                path, case.name, seconds, error, _take_screenshot(game, case.name, error, shots)
+            )
         else:
             print(f"ok   {path}: {case.name}")
             yield Result(path, case.name, perf_counter() - start)
 
 
-def _picture(game: Game | None, name: str, failure: GameError, album: Album) -> Path | None:
+def _take_screenshot(
+    game: Game | None, name: str, failure: GameError, shots: FailureScreenshots
+) -> Path | None:
     if game is None:
         return None
     try:
-        picture = album.add(game, name)
+        picture = shots.add(game, name)
     except Exception as error:  # a game that broke in mid-tick may be in no state to be drawn
         is_same = str(error) == str(failure)
         why = "the same mistake stops it being drawn." if is_same else str(error)

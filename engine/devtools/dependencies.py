@@ -44,16 +44,16 @@ class Dependencies:
 
         The root keeps its name, by which a game with no id or title knows its saves.
         """
-        above = self.root.parent
+        base = self.root.parent
         for path in self.files:
-            (copy := folder / path.relative_to(above)).parent.mkdir(parents=True, exist_ok=True)
+            (copy := folder / path.relative_to(base)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
-        game = folder / self.game.relative_to(above)
+        game = folder / self.game.relative_to(base)
         try:
-            used = belongings_of(game).files
+            used = find_dependencies(game).files
         except GameError as error:
-            said = str(error).replace(str(game.parent), str(self.game.parent))
-            raise Invalid(f"{said}\nA copy of the game does not load. Try --include.") from None
+            message = str(error).replace(str(game.parent), str(self.game.parent))
+            raise Invalid(f"{message}\nA copy of the game does not load. Try --include.") from None
         if outside := sorted(used & self.files):
             raise Invalid(
                 f"The game names {outside[0]} by its full path, which other machines will not "
@@ -62,22 +62,26 @@ class Dependencies:
         return game
 
 
-def belongings_of(game: Path, included: Sequence[str] = ()) -> Dependencies:
+def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     """`included` are further files, folders and patterns, from the game's folder."""
     file_cache.forget(file_cache.held_files())  # or what they link to would not be noted again
     file_cache.noted.clear()
     program, game = compile_game(game), file_cache.full_path(game)
     root = read_game(game, built_in_registry(), Report())
-    own = [element for element in root.children if not library_of(element.origin)]
-    plugins = [element for element in own if element.tag == "plugin"]
+    authored = [element for element in root.children if not library_of(element.origin)]
+    plugins = [element for element in authored if element.tag == "plugin"]
     modules = {each.attributes["module"].strip() for each in plugins if "module" in each.attributes}
-    code = dict(_code_of(_plugin_files(plugins, program)))
+    code = dict(_parse_with_imports(_plugin_files(plugins, program)))
 
     # Text written in one file may be used as a name in another.
-    patterns = {p for each in own if each.tag != "test" for p in file_mentions.in_element(each)}
+    patterns = {
+        p for each in authored if each.tag != "test" for p in file_mentions.in_element(each)
+    }
     patterns.update(p for tree in code.values() for p in file_mentions.in_code(tree))
-    folders = {element.origin.source.folder for element in own} | {path.parent for path in code}
-    files = {game, *code, *_noted()}
+    folders = {element.origin.source.folder for element in authored} | {
+        path.parent for path in code
+    }
+    files = {game, *code, *_files_read()}
     for pattern in file_mentions.file_patterns(patterns):
         files.update(path for at in folders for path in _matches(pattern, at) if path.is_file())
     for pattern in included:
@@ -87,10 +91,10 @@ def belongings_of(game: Path, included: Sequence[str] = ()) -> Dependencies:
             with suppress(GameError):  # if it is a sheet with a computed name, this notes its image
                 read_sheet(path, None)
     imports = {statement for tree in code.values() for statement in _outside_imports(tree)}
-    return Dependencies(game, program, files | _noted(), imports, modules)
+    return Dependencies(game, program, files | _files_read(), imports, modules)
 
 
-def _noted() -> set[Path]:
+def _files_read() -> set[Path]:
     found = (path for path, version in file_cache.noted.items() if version and path.is_file())
     return {path for path in found if path.parent != ENGINE / "libraries" and not is_unpacked(path)}
 
@@ -115,15 +119,15 @@ def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
         if name := plugin.attributes.get("file", "").strip().replace("\\", "/"):
             yield (path := file_cache.full_path(plugin.origin.source.folder / name))
             real = path.parent.resolve()
-            for ran in program.registry.plugin_paths:
-                if ran.is_relative_to(real) and ran.suffix == ".py":
-                    yield path.parent / ran.relative_to(real)
+            for loaded in program.registry.plugin_paths:
+                if loaded.is_relative_to(real) and loaded.suffix == ".py":
+                    yield path.parent / loaded.relative_to(real)
 
 
-def _code_of(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
+def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
     """Follows relative imports, since one inside a function has not run yet."""
-    waiting = list(dict.fromkeys(files))
-    for path in waiting:
+    queue = list(dict.fromkeys(files))
+    for path in queue:
         try:
             tree = ast.parse(path.read_bytes())
         except SyntaxError as error:
@@ -132,15 +136,15 @@ def _code_of(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level:
                 reached = _modules_at(node, path.parents[node.level - 1])
-                waiting += [file for file in reached if file.is_file() and file not in waiting]
+                queue += [file for file in reached if file.is_file() and file not in queue]
 
 
 def _modules_at(node: ast.ImportFrom, folder: Path) -> set[Path]:
-    places = []
-    for part in node.module.split(".") if node.module else ():
-        places.append(folder := folder / part)
-    places += [folder / alias.name for alias in node.names]
-    return {file for at in places for file in (at.with_suffix(".py"), at / "__init__.py")}
+    paths = []
+    for package in node.module.split(".") if node.module else ():
+        paths.append(folder := folder / package)
+    paths += [folder / alias.name for alias in node.names]
+    return {file for at in paths for file in (at.with_suffix(".py"), at / "__init__.py")}
 
 
 def _outside_imports(tree: ast.Module) -> Iterator[str]:

@@ -24,8 +24,8 @@ def file_patterns(mentioned: Iterable[str]) -> set[str]:
 
 def _names_files(pattern: str) -> bool:
     """`tile*.png` and `art/*` do. `*` and `*/*` would take in everything."""
-    is_shaped = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
-    return bool(is_shaped) and pattern.isprintable()
+    is_specific = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
+    return bool(is_specific) and pattern.isprintable()
 
 
 def in_element(element: Element) -> Iterator[str]:

@@ -13,7 +13,7 @@ from engine.devtools.dependencies import ENGINE, Dependencies
 from engine.errors import Invalid
 
 CONTENTS = "data"  # the folder beside the program
-_AUTHORS_OWN = ("cli", "workshop", "__main__.py")
+_NOT_PACKED = ("cli", "workshop", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
     *("pyglet", "pymunk", "shapely", "svgelements"),
@@ -43,15 +43,15 @@ def require_pyinstaller() -> None:
         raise Invalid('Packing needs an extra: pip install "foldlight-engine[pack]"')
 
 
-def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
+def freeze(needed: Dependencies, game: Path, name: str, work: Path) -> Path:
     """Builds in `work`, and gives the folder. The program will look for `game` in its contents."""
     entry = work / "start_game.py"
     entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
     # Both packages import by computed names. This module is only searched, and never run.
-    modules = [*_modules_of("engine"), *_modules_of("pyglet"), "_cffi_backend", *owned.modules]
-    imports = [*(f"import {module}" for module in modules), *sorted(owned.imports)]
+    modules = [*_modules_of("engine"), *_modules_of("pyglet"), "_cffi_backend", *needed.modules]
+    imports = [*(f"import {module}" for module in modules), *sorted(needed.imports)]
     (work / "game_imports.py").write_text("\n".join(imports), "utf-8")
-    is_plain = not owned.modules and all(map(_PLAIN_IMPORT.fullmatch, owned.imports))
+    is_plain = not needed.modules and all(map(_PLAIN_IMPORT.fullmatch, needed.imports))
     options = [
         *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
         *("--hidden-import=game_imports", "--collect-data=font_roboto"),
@@ -59,7 +59,7 @@ def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
         "--exclude-module=engine.editor",
         *(f"--exclude-module={module}" for module in _UNUSED if is_plain),
         *(f"--copy-metadata={library}" for library in _WITH_LICENCES),
-        *(f"--collect-all={module.partition('.')[0]}" for module in owned.modules),
+        *(f"--collect-all={module.partition('.')[0]}" for module in needed.modules),
         *(["--hide-console=hide-early"] if sys.platform == "win32" else []),
     ]
     folders = [*sys.path, str(ENGINE.parent)]
@@ -73,8 +73,8 @@ def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
         errors="replace",
     )
     if built.returncode:
-        last_words = "\n".join(built.stderr.splitlines()[-12:])
-        raise Invalid(f"PyInstaller could not build the program. It said:\n{last_words}")
+        log_tail = "\n".join(built.stderr.splitlines()[-12:])
+        raise Invalid(f"PyInstaller could not build the program. It said:\n{log_tail}")
     contents = work / "dist" / name / CONTENTS
     for path in _files_of(ENGINE):
         if path.suffix != ".py":
@@ -89,7 +89,7 @@ def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
 def _files_of(package: Path) -> Iterator[Path]:
     for path in sorted(filter(Path.is_file, package.rglob("*"))):
         parts = path.relative_to(package).parts
-        if parts[0] not in _AUTHORS_OWN and "__pycache__" not in parts:
+        if parts[0] not in _NOT_PACKED and "__pycache__" not in parts:
             yield Path(*parts)
 
 

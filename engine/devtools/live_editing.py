@@ -20,19 +20,19 @@ from engine.saving.writing import to_save
 _UNDO_SECONDS = 5  # of play after an edit; going back further would lose too much
 
 
-def _with_others(
-    moves: list[DeferredCommand], before: list[DeferredCommand]
+def _merge_commands(
+    restored: list[DeferredCommand], before: list[DeferredCommand]
 ) -> list[DeferredCommand]:
     """In their old order, and then those that the edit's new entities have asked for."""
-    kept = [each for each in before if not isinstance(each, SceneChange) or each in moves]
-    return kept + [each for each in moves if each not in before]
+    kept = [each for each in before if not isinstance(each, SceneChange) or each in restored]
+    return kept + [each for each in restored if each not in before]
 
 
 def _as_save(game: WindowlessGame) -> dict[str, Any]:
     return to_save(game.state, capture(game.state))
 
 
-def _note_code(paths: Iterable[Path]) -> None:
+def _watch_python_files(paths: Iterable[Path]) -> None:
     """Python reads the files that a plugin imports, so nothing has asked for them to be watched."""
     for path in paths:
         if path.suffix == ".py":
@@ -48,20 +48,20 @@ def _finish_failed_tick(game: WindowlessGame) -> None:
     game.world.sweep()
 
 
-class Editing:
+class LiveEditor:
     def __init__(self, game: WindowlessGame) -> None:
         self.game = game
         self.error: GameError | None = None  # of the files as they are now
         self.saved: dict[str, Any] = {}  # from which the game last went on
-        self._taken_at = 0  # the game's `elapsed` at that moment
-        self._untaken: set[Path] = set()  # changed since the game last took an edit
+        self._reloaded_at = 0  # the game's `elapsed` at that moment
+        self._pending: set[Path] = set()  # changed since the game last took an edit
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
-        _note_code(game.program.registry.plugin_paths)
+        _watch_python_files(game.program.registry.plugin_paths)
 
-    def take(self, changed: Collection[Path]) -> bool:
+    def reload(self, changed: Collection[Path]) -> bool:
         """Whether the game goes on with the new files."""
-        game, untaken = self.game, self._untaken | set(changed)
-        remember = file_cache.forget(untaken)
+        game, pending = self.game, self._pending | set(changed)
+        restore_cache = file_cache.forget(pending)
         try:
             program, before = compile_game(game.program.path), game.program
             _finish_failed_tick(game)
@@ -70,15 +70,15 @@ class Editing:
                 saved, commands = _as_save(game), game.state.commands
                 switch_program(game.state, program, saved)
                 # A snapshot holds only changes of scene, and a <save> may be waiting too.
-                game.state.commands[:] = _with_others(game.state.commands, commands)
+                game.state.commands[:] = _merge_commands(game.state.commands, commands)
         except GameError as error:
-            remember()
-            _note_code(each.origin.source.path for each in error.problems if each.origin)
-            self.error, self._untaken = error, untaken
+            restore_cache()
+            _watch_python_files(each.origin.source.path for each in error.problems if each.origin)
+            self.error, self._pending = error, pending
             return False
-        _note_code(program.registry.plugin_paths)
-        self.error, self._untaken, self.saved = None, set(), saved
-        self._last_good, self._taken_at = (before, untaken, remember), game.elapsed
+        _watch_python_files(program.registry.plugin_paths)
+        self.error, self._pending, self.saved = None, set(), saved
+        self._last_good, self._reloaded_at = (before, pending, restore_cache), game.elapsed
         return True
 
     def restart(self) -> None:
@@ -92,17 +92,17 @@ class Editing:
 
     @property
     def can_undo(self) -> bool:
-        seconds = (self.game.elapsed - self._taken_at) * self.game.dt
+        seconds = (self.game.elapsed - self._reloaded_at) * self.game.dt
         return self._last_good is not None and self.error is None and seconds <= _UNDO_SECONDS
 
     def undo(self, error: GameError) -> None:
         """Goes back to before the edit that has failed in play."""
         assert self._last_good
-        game, (program, self._untaken, remember) = self.game, self._last_good
+        game, (program, self._pending, restore_cache) = self.game, self._last_good
         self.error, self._last_good = error, None
         game.keep()
         for name, packed in game.store.written.items():  # a high score since then stands
             if name in self.saved["variables"]:
                 self.saved["variables"][name][0] = packed
-        remember()
+        restore_cache()
         switch_program(game.state, program, self.saved)

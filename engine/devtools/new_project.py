@@ -8,19 +8,19 @@ from xml.sax.saxutils import quoteattr
 
 from engine.app.loading import built_in_registry
 from engine.compiler.xsd import xsd
-from engine.devtools.dependencies import belongings_of
-from engine.devtools.writing import fill_folder, legal_in_xml, slug
+from engine.devtools.dependencies import find_dependencies
+from engine.devtools.files import fill_folder, legal_in_xml, slug
 from engine.file_cache import full_path
 from engine.schema.registry import Registry
 
 _SCHEMA = "game.xsd"
-_REFERENCE = (
+_SCHEMA_LINK = (
     '\n      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
     f'\n      xsi:noNamespaceSchemaLocation="{_SCHEMA}"'
 )
 _ROOT_TAG = re.compile(r"""^<game(?:\s+[\w:]+=(?:"[^"]*"|'[^']*'))*""", re.MULTILINE)
-_OLD_REFERENCE = re.compile(r'\s+(?:xmlns:xsi|xsi:\w+)="[^"]*"')
-_COMPANIONS = {
+_OLD_SCHEMA_LINK = re.compile(r'\s+(?:xmlns:xsi|xsi:\w+)="[^"]*"')
+_PROJECT_FILES = {
     Path(".gitignore"): b"__pycache__/\ndist/\ntest-failures/\n",
     Path(".vscode/extensions.json"): b'{"recommendations": ["redhat.vscode-xml"]}\n',
 }
@@ -33,19 +33,21 @@ def start_game(folder: Path) -> Path:
         title=quoteattr(title.replace("{", "{{").replace("}", "}}")),
         id=quoteattr(f"{slug(title)[:15].strip('-') or 'game'}-{secrets.token_hex(3)}"),
     )
-    fill_folder(folder, _for_editors(Path("game.xml"), text, built_in_registry()))
+    fill_folder(folder, _with_editor_support(Path("game.xml"), text, built_in_registry()))
     return folder / "game.xml"
 
 
 def copy_game(game: Path, folder: Path) -> Path:
     """Gives the copy's file."""
-    owned = belongings_of(game)
-    files = {path.relative_to(owned.root): path.read_bytes() for path in owned.files}
-    main = owned.game.relative_to(owned.root)
-    fill_folder(folder, files | _for_editors(main, files[main].decode(), owned.program.registry))
+    needed = find_dependencies(game)
+    files = {path.relative_to(needed.root): path.read_bytes() for path in needed.files}
+    main = needed.game.relative_to(needed.root)
+    fill_folder(
+        folder, files | _with_editor_support(main, files[main].decode(), needed.program.registry)
+    )
     return folder / main
 
 
-def _for_editors(game: Path, text: str, registry: Registry) -> dict[Path, bytes]:
-    text = _ROOT_TAG.sub(lambda tag: _OLD_REFERENCE.sub("", tag[0]) + _REFERENCE, text, count=1)
-    return {game: text.encode(), game.with_name(_SCHEMA): xsd(registry).encode(), **_COMPANIONS}
+def _with_editor_support(game: Path, text: str, registry: Registry) -> dict[Path, bytes]:
+    text = _ROOT_TAG.sub(lambda tag: _OLD_SCHEMA_LINK.sub("", tag[0]) + _SCHEMA_LINK, text, count=1)
+    return {game: text.encode(), game.with_name(_SCHEMA): xsd(registry).encode(), **_PROJECT_FILES}

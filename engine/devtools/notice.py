@@ -10,9 +10,11 @@ _LONGEST = 300  # characters of a message
 _HALTED = "The game is paused at a mistake. Mend it and save, or press F5"
 
 
-class Notice(Overlay):
-    def __init__(self, error: GameError, over: tuple[int, int], is_halted: bool = False) -> None:
-        super().__init__(Path(__file__).with_name("notice.xml"), over)
+class ErrorNotice(Overlay):
+    def __init__(
+        self, error: GameError, base_size: tuple[int, int], is_halted: bool = False
+    ) -> None:
+        super().__init__(Path(__file__).with_name("notice.xml"), base_size)
         shown, more = error.problems[:_MOST_SHOWN], len(error.problems[_MOST_SHOWN:])
         with self.acting():
             if is_halted:

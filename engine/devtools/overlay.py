@@ -10,9 +10,9 @@ HEIGHT = 720  # of its view, so that it looks the same over a game of any size
 
 
 class Overlay(Game):
-    def __init__(self, file: Path, over: tuple[int, int]) -> None:
+    def __init__(self, file: Path, base_size: tuple[int, int]) -> None:
         program = compile_game(file)
-        program.settings.size = round(HEIGHT * over[0] / over[1]), HEIGHT
+        program.settings.size = round(HEIGHT * base_size[0] / base_size[1]), HEIGHT
         super().__init__(program)
 
     def draw_over(self, beneath: Renderer) -> Renderer:

@@ -36,7 +36,7 @@ class Profiler:
         self.last_fired: dict[Rule, Firing] = {}
         self._program = game.program
         self._drawn: WeakSet[SceneInstance] = WeakSet()
-        self._inner = 0.0  # seconds, in the render steps within the one being timed
+        self._nested_seconds = 0.0  # seconds, in the render steps within the one being timed
         self._is_ticking = self._is_timing_frame = False
         self._draws = draws and self._can_draw()
         game.state.observer = self
@@ -45,25 +45,25 @@ class Profiler:
         try:
             return bool(context.current())
         except Invalid:
-            self.timings.remark = "Passes are left out, since there is no OpenGL to draw with."
+            self.timings.footnote = "Passes are left out, since there is no OpenGL to draw with."
             return False
 
     def close(self) -> None:
         self.game.state.observer = None
 
-    def _notice_live_edit(self) -> None:
+    def _reset_if_reloaded(self) -> None:
         if self._program is not self.game.program:
             self._program, self.last_fired = self.game.program, {}
 
     @contextmanager
     def tick(self) -> Iterator[None]:
-        self._notice_live_edit()
+        self._reset_if_reloaded()
         self._is_ticking, start = True, perf_counter()
         try:
             yield
         finally:
             self._is_ticking = False
-            self.timings.wholes.update(ticks=1, seconds=perf_counter() - start)
+            self.timings.overall.update(ticks=1, seconds=perf_counter() - start)
         if self._draws:
             self.game.draw()
 
@@ -83,7 +83,7 @@ class Profiler:
         timings.rules[rule] += perf_counter() - start
         timings.calls[rule] += 1
         timings.entities[rule] += entities
-        timings.singly[rule] += entities * (not on_columns)
+        timings.unbatched[rule] += entities * (not on_columns)
         if obstacle:
             timings.obstacles[rule] = obstacle
 
@@ -98,7 +98,7 @@ class Profiler:
     @contextmanager
     def frame(self) -> Iterator[None]:
         """A scene's first frame, which compiles its shaders, is not counted."""
-        self._notice_live_edit()
+        self._reset_if_reloaded()
         if (scene := self.game.state.top) not in self._drawn:
             self._drawn.add(scene)
             yield
@@ -111,7 +111,7 @@ class Profiler:
                 yield
         finally:
             self._is_timing_frame = False
-        self.timings.wholes["frames"] += 1
+        self.timings.overall["frames"] += 1
 
     @contextmanager
     def render_step(self, name: str) -> Iterator[None]:
@@ -119,11 +119,11 @@ class Profiler:
         if not self._is_timing_frame:
             yield
             return
-        outer, self._inner, start = self._inner, 0.0, perf_counter()
+        outer, self._nested_seconds, start = self._nested_seconds, 0.0, perf_counter()
         yield
         done = perf_counter()
-        self.timings.cpu[name] += done - start - self._inner
+        self.timings.cpu[name] += done - start - self._nested_seconds
         if self.waits_for_gpu:
             context.current().finish()
             self.timings.gpu[name] += perf_counter() - done
-        self._inner = outer + perf_counter() - start
+        self._nested_seconds = outer + perf_counter() - start

@@ -7,7 +7,7 @@ from pathlib import Path
 from lxml import etree
 
 from engine.app.game import Game
-from engine.devtools.writing import legal_in_xml, slug, writing
+from engine.devtools.files import legal_in_xml, slug, writing
 from engine.errors import GameError, Invalid
 
 
@@ -20,21 +20,21 @@ class Result:
     picture: Path | None = None
 
 
-class Album:
+class FailureScreenshots:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._taken: set[Path] = set()
+        self._used_paths: set[Path] = set()
 
     def add(self, game: Game, test: str) -> Path:
         stem = f"{slug(game.program.path.stem) or 'game'}-{slug(test) or 'test'}"
         path, number = self.folder / f"{stem}.png", 1
-        while path in self._taken:
+        while path in self._used_paths:
             path = self.folder / f"{stem}-{(number := number + 1)}.png"
         picture = game.screenshot()
         with writing(path):
             self.folder.mkdir(parents=True, exist_ok=True)
             picture.save(path)
-        self._taken.add(path)
+        self._used_paths.add(path)
         return path
 
 
@@ -52,9 +52,9 @@ def check_report_path(path: Path) -> None:
 def write_junit(results: Sequence[Result], path: Path) -> None:
     root = etree.Element("testsuites", _totals(results))
     for game in dict.fromkeys(result.game for result in results):
-        own = [result for result in results if result.game == game]
-        suite = _child(root, "testsuite", name=str(game), **_totals(own))
-        for result in own:
+        of_game = [result for result in results if result.game == game]
+        suite = _child(root, "testsuite", name=str(game), **_totals(of_game))
+        for result in of_game:
             name, seconds = "loading" if result.name is None else result.name, result.seconds
             case = _child(suite, "testcase", name=name, classname=str(game), time=f"{seconds:.3f}")
             if error := result.error:

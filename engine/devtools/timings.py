@@ -10,10 +10,10 @@ from engine.runtime.runs import SMALLEST_BATCH
 
 Totals: TypeAlias = Any  # a Counter, whose own types allow only whole numbers
 _MOST_RULES = 12
-_LEAST = 0.005  # ms; less is mostly the cost of timing it
+_MIN_MS = 0.005  # ms; less is mostly the cost of timing it
 
 
-def title(rule: Rule) -> str:
+def rule_title(rule: Rule) -> str:
     other = rule.other.selector if rule.other else None
     return " ".join(filter(None, [rule.event, rule.control, other]))
 
@@ -23,40 +23,40 @@ class RuleCost(NamedTuple):
     ms: float  # a tick
     calls: int
     entities: int
-    singly: int  # those of the entities that were not on columns
+    unbatched: int  # those of the entities that were not on columns
     obstacle: Problem | None
 
     @property
-    def manner(self) -> str:
-        if not self.singly:
+    def mode(self) -> str:
+        if not self.unbatched:
             return "on columns"
-        manner = "one by one" if self.singly == self.entities else "partly one by one"
-        return manner if self.obstacle else f"{manner}: under {SMALLEST_BATCH} at once"
+        mode = "one by one" if self.unbatched == self.entities else "partly one by one"
+        return mode if self.obstacle else f"{mode}: under {SMALLEST_BATCH} at once"
 
     @property
     def reason(self) -> str:
         """What kept it off columns, other than having too few entities."""
-        if not (self.singly and self.obstacle):
+        if not (self.unbatched and self.obstacle):
             return ""
-        cause, origin = self.obstacle.message, self.obstacle.origin
+        error_reason, origin = self.obstacle.message, self.obstacle.origin
         is_elsewhere = origin and str(origin) != str(self.rule.origin)
-        return f"at {origin.brief}, {cause}" if origin and is_elsewhere else cause
+        return f"at {origin.brief}, {error_reason}" if origin and is_elsewhere else error_reason
 
 
 @dataclass
 class Timings:
     """Totals. Times are in seconds, by the name of a system or pass, or by rule."""
 
-    wholes: Totals = field(default_factory=Counter)  # ticks, frames, and the ticks' time
+    overall: Totals = field(default_factory=Counter)  # ticks, frames, and the ticks' time
     systems: Totals = field(default_factory=Counter)
     cpu: Totals = field(default_factory=Counter)
     gpu: Totals = field(default_factory=Counter)
     rules: Totals = field(default_factory=Counter)
     calls: Totals = field(default_factory=Counter)
     entities: Totals = field(default_factory=Counter)
-    singly: Totals = field(default_factory=Counter)
+    unbatched: Totals = field(default_factory=Counter)
     obstacles: dict[Rule, Problem] = field(default_factory=dict)
-    remark: str = ""
+    footnote: str = ""
 
     def since(self, earlier: "Timings") -> "Timings":
         """A copy, less what an earlier copy held."""
@@ -64,46 +64,46 @@ class Timings:
         gains: dict[str, Any] = {n: getattr(self, n) - getattr(earlier, n) for n in counters}
         return Timings(**gains, obstacles=self.obstacles)
 
-    def _each(self, seconds: float, whole: str) -> float:
-        return 1000 * seconds / max(self.wholes[whole], 1)
+    def _ms_per(self, seconds: float, unit: str) -> float:
+        return 1000 * seconds / max(self.overall[unit], 1)
 
     @property
     def tick_ms(self) -> float:
-        return self._each(self.wholes["seconds"], "ticks")
+        return self._ms_per(self.overall["seconds"], "ticks")
 
     @property
     def frame_ms(self) -> tuple[float, float]:
-        return self._each(self.cpu.total(), "frames"), self._each(self.gpu.total(), "frames")
+        return self._ms_per(self.cpu.total(), "frames"), self._ms_per(self.gpu.total(), "frames")
 
     def system_times(self) -> list[tuple[str, float]]:
         """Milliseconds a tick, the costliest first."""
-        times = self.systems + Counter(other=self.wholes["seconds"] - self.systems.total())
-        each = [(name, self._each(seconds, "ticks")) for name, seconds in times.most_common()]
-        return [entry for entry in each if entry[1] >= _LEAST]
+        times = self.systems + Counter(other=self.overall["seconds"] - self.systems.total())
+        each = [(name, self._ms_per(seconds, "ticks")) for name, seconds in times.most_common()]
+        return [entry for entry in each if entry[1] >= _MIN_MS]
 
     def pass_times(self) -> list[tuple[str, float, float]]:
         """Milliseconds a frame on the CPU, and then waiting for the GPU."""
         each = [
-            (name, self._each(self.cpu[name], "frames"), self._each(self.gpu[name], "frames"))
+            (name, self._ms_per(self.cpu[name], "frames"), self._ms_per(self.gpu[name], "frames"))
             for name, _ in (self.cpu + self.gpu).most_common()
         ]
-        return [entry for entry in each if sum(entry[1:]) >= _LEAST]
+        return [entry for entry in each if sum(entry[1:]) >= _MIN_MS]
 
     def rule_costs(self) -> list[RuleCost]:
         return [
             RuleCost(
                 rule,
-                self._each(seconds, "ticks"),
+                self._ms_per(seconds, "ticks"),
                 self.calls[rule],
                 self.entities[rule],
-                self.singly[rule],
+                self.unbatched[rule],
                 self.obstacles.get(rule),
             )
             for rule, seconds in self.rules.most_common(_MOST_RULES)
         ]
 
     def report(self) -> str:
-        ticks, frames, costs = self.wholes["ticks"], self.wholes["frames"], self.rule_costs()
+        ticks, frames, costs = self.overall["ticks"], self.overall["frames"], self.rule_costs()
         lines = [f"{f'Systems, over {ticks:,} ticks':44}{'ms a tick':>10}"]
         for name, ms in (*self.system_times(), ("all", self.tick_ms)):
             lines.append(f"  {name:42}{ms:10.3f}")
@@ -111,13 +111,13 @@ class Timings:
             lines.append(f"\n{f'Passes, over {frames:,} frames':44}{'CPU ms':>10}{'GPU ms':>10}")
             for name, cpu, gpu in (*self.pass_times(), ("all", *self.frame_ms)):
                 lines.append(f"  {name:42}{cpu:10.3f}{gpu:10.3f}")
-        if self.remark:
-            lines.append(f"\n{self.remark}")
+        if self.footnote:
+            lines.append(f"\n{self.footnote}")
         if costs:
-            heads = f"{'ms a tick':>10}{'calls':>10}{'entities':>14}  ran"
-            lines.append(f"\n{'The costliest rules':44}{heads}")
+            headings = f"{'ms a tick':>10}{'calls':>10}{'entities':>14}  ran"
+            lines.append(f"\n{'The costliest rules':44}{headings}")
         for cost in costs:
-            figures = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.manner}"
-            lines.append(f"  {f'{cost.rule.origin.brief} {title(cost.rule)}':42}{figures}")
+            figures = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.mode}"
+            lines.append(f"  {f'{cost.rule.origin.brief} {rule_title(cost.rule)}':42}{figures}")
             lines += [f"      because {cost.reason}"] * bool(cost.reason)
         return "\n".join(lines)

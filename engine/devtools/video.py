@@ -23,7 +23,7 @@ def ffmpeg_for(path: Path) -> str:
     return str(get_ffmpeg_exe())
 
 
-def film(session: Session, path: Path, ticks: int) -> None:
+def export_video(session: Session, path: Path, ticks: int) -> None:
     """`ticks` is how many to expect."""
     from rich.console import Console
     from rich.progress import track
@@ -35,16 +35,16 @@ def film(session: Session, path: Path, ticks: int) -> None:
     )
     raw = "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*game.size), "-r", str(rate)
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".") as folder:
-        made, whole, palette = (f"{folder}/{n}" for n in (f"v{path.suffix}", "v.nut", "p.png"))
+        output, lossless, palette = (f"{folder}/{n}" for n in (f"v{path.suffix}", "v.nut", "p.png"))
         if rate == _RATES[".mp4"]:
             options = "-vf", _EVEN, "-pix_fmt", "yuv420p", "-crf", "18", "-preset", "veryfast"
-            _run(ffmpeg, frames, *raw, "-i", "-", *options, "-movflags", "+faststart", made)
+            _run(ffmpeg, frames, *raw, "-i", "-", *options, "-movflags", "+faststart", output)
         else:  # one palette suits all the frames, so they are gone over twice
-            _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", whole)
-            _run(ffmpeg, iter(()), "-i", whole, "-vf", "palettegen", palette)
+            _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", lossless)
+            _run(ffmpeg, iter(()), "-i", lossless, "-vf", "palettegen", palette)
             dithered = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
-            _run(ffmpeg, iter(()), "-i", whole, "-i", palette, "-lavfi", dithered, made)
-        Path(made).replace(path)
+            _run(ffmpeg, iter(()), "-i", lossless, "-i", palette, "-lavfi", dithered, output)
+        Path(output).replace(path)
 
 
 def _frames(session: Session, rate: int) -> Iterator[bytes]:

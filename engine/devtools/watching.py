@@ -8,22 +8,22 @@ from pathlib import Path
 
 from engine import file_cache
 
-_SHARE = 0.02  # of the time, at most, goes on looking
-_SETTLING = 0.02  # seconds for which files must stay the same, since a save is several writes
+_POLLING_SHARE = 0.02  # of the time, at most, goes on looking
+_DEBOUNCE = 0.02  # seconds for which files must stay the same, since a save is several writes
 
 
-class Watcher:
+class FileWatcher:
     def __init__(self) -> None:
         self._seen: dict[Path, file_cache.Version] = {}
-        self._due = 0.0
+        self._next_poll = 0.0
 
     def changed(self) -> set[Path]:
         """Each change is told once."""
-        if (began := time.monotonic()) < self._due:
+        if (began := time.monotonic()) < self._next_poll:
             return set()
         versions = {path: file_cache.version_of(path) for path in file_cache.noted}
         differing = {path: now for path, now in versions.items() if now != file_cache.noted[path]}
-        self._due = began + max((time.monotonic() - began) / _SHARE, _SETTLING)
+        self._next_poll = began + max((time.monotonic() - began) / _POLLING_SHARE, _DEBOUNCE)
         is_settled, self._seen = differing == self._seen, differing
         if not is_settled:
             return set()

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from engine import file_cache
-from engine.app.amending import amendment
-from engine.app.recording import CrashRecorder, Replay, beginning, crash_recorder
-from engine.app.session import InputSource, Session
+from engine.app.recording import CrashRecorder, Replay, crash_recorder, initial_state
+from engine.app.session import GameDriver, Session
+from engine.app.setting_values import prepare_set
 from engine.app.windowless import WindowlessGame
-from engine.devtools.live_editing import Editing
-from engine.devtools.notice import Notice
-from engine.devtools.watching import Watcher
+from engine.devtools.live_editing import LiveEditor
+from engine.devtools.notice import ErrorNotice
+from engine.devtools.watching import FileWatcher
 from engine.errors import GameError, Invalid
 from engine.render.renderer import Renderer
 from engine.render.view import Letterbox
@@ -21,8 +21,8 @@ if TYPE_CHECKING:  # these are imported only when they are asked for
     from engine.devtools.profiler import Profiler
     from engine.editor.inspector import Inspector
 
-RESTART = "f5"
-INSPECT = "f12", "f9"
+RESTART_KEY = "f5"
+INSPECT_KEYS = "f12", "f9"
 
 
 class AuthorSession(Session):
@@ -30,24 +30,24 @@ class AuthorSession(Session):
         self,
         game: WindowlessGame,
         ticks: int | None = None,
-        tape: InputSource | None = None,
+        driver: GameDriver | None = None,
         is_live: bool = True,
     ) -> None:
-        super().__init__(game, ticks, tape)
-        self.editing, self.watcher = Editing(game), Watcher() if is_live else None
-        self._notice: Notice | None = None
+        super().__init__(game, ticks, driver)
+        self.editor, self.watcher = LiveEditor(game), FileWatcher() if is_live else None
+        self._notice: ErrorNotice | None = None
         self.inspector: Inspector | None = None  # while it is open
         self.halted_by: GameError | None = None  # play waits for an edit, or for a restart
         self._profiler: Profiler | None = None  # of the whole run
-        self._closed: Inspector | None = None
+        self._closed_inspector: Inspector | None = None
         file_cache.pin(is_live)
 
-    def __exit__(self, kind: type | None, *_: Any) -> None:
+    def __exit__(self, error_type: type | None, *_: Any) -> None:
         file_cache.pin(False)
         if self._profiler:
             print(self._profiler.timings.report())
-        super().__exit__(GameError if self.crash else kind)
-        if self.crash and not kind:
+        super().__exit__(GameError if self.crash else error_type)
+        if self.crash and not error_type:
             raise self.crash
 
     def profile(self, is_headless: bool) -> None:
@@ -60,12 +60,15 @@ class AuthorSession(Session):
         """Opens the inspector."""
         from engine.editor.inspector import Inspector
 
-        self.inspector, self.speed = self._closed or Inspector(self, self.amend), speed
+        self.inspector, self.speed = (
+            self._closed_inspector or Inspector(self, self.set_value),
+            speed,
+        )
         self.inspector.open(self._profiler)
 
     def _stop_inspecting(self, inspector: "Inspector") -> None:
         inspector.close()
-        self.inspector, self._closed, self.speed = None, inspector, 1
+        self.inspector, self._closed_inspector, self.speed = None, inspector, 1
 
     @property
     def size(self) -> tuple[int, int]:
@@ -78,60 +81,62 @@ class AuthorSession(Session):
             return self.game.finished or self.game.elapsed == self.last_tick
         return super().is_over or self.crash is not None
 
-    def take(self, call: str, *arguments: Any) -> None:
+    def send(self, call: str, *arguments: Any) -> None:
         key = self._tool_key(call, *arguments)
-        if key in INSPECT:
+        if key in INSPECT_KEYS:
             return self._stop_inspecting(self.inspector) if self.inspector else self.inspect()
-        if key == RESTART:
-            super().take("restart")
+        if key == RESTART_KEY:
+            super().send("restart")
             self._restart_halted()
-        if not (self.inspector and self.inspector.take(key, call, *arguments)):
-            super().take(call, *arguments)
+        if not (self.inspector and self.inspector.send(key, call, *arguments)):
+            super().send(call, *arguments)
         return None
 
     def _restart_halted(self) -> None:
         """At once, since the tick that a restart waits for would only fail again."""
         if self.halted_by:
-            with self._forgiving():
-                self.editing.restart()
-                self._report(has_switched=True)
+            with self._handling_errors():
+                self.editor.restart()
+                self._after_reload(has_switched=True)
 
     def _tool_key(self, call: str, *arguments: Any) -> Any:
         """The key that has gone down, unless the game uses it: then it is the game's."""
         if call != "set_button" or not arguments[1]:
             return None
-        state = self.game.input
-        on_axes = (keys for axis in state.axes.values() for keys in (axis.negative, axis.positive))
-        is_bound = any(arguments[0] in keys for keys in (*state.controls.values(), *on_axes))
+        game_input = self.game.input
+        on_axes = (
+            keys for axis in game_input.axes.values() for keys in (axis.negative, axis.positive)
+        )
+        is_bound = any(arguments[0] in keys for keys in (*game_input.controls.values(), *on_axes))
         return None if is_bound else arguments[0]
 
-    def amend(self, owner: int | str, name: str, text: str) -> None:
+    def set_value(self, owner: int | str, name: str, text: str) -> None:
         """Sets a field. A value that is refused is not recorded."""
-        if isinstance(self.tape, Replay):
+        if isinstance(self.driver, Replay):
             raise Invalid("A replay cannot be changed.")
         if self.crash:
             raise Invalid("The game has stopped, and cannot be changed.")
-        amendment(self.game.state.top, owner, name, text)
-        with self._forgiving():
-            super().take("amend", owner, name, text)
+        prepare_set(self.game.state.top, owner, name, text)
+        with self._handling_errors():
+            super().send("amend", owner, name, text)
 
     def step(self) -> None:
-        if not (self.crash or self.halted_by or self.tape.is_over):
-            with self._forgiving():
+        if not (self.crash or self.halted_by or self.driver.is_over):
+            with self._handling_errors():
                 super().step()
 
     def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         if self.watcher and (changed := self.watcher.changed()):
-            self._report(self.editing.take(changed))
-        own = Letterbox.fit(self.game.size, pixels)[2:] if self.inspector else pixels
+            self._after_reload(self.editor.reload(changed))
+        game_pixels = Letterbox.fit(self.game.size, pixels)[2:] if self.inspector else pixels
         frame = None
-        with self._forgiving():
-            frame = super().draw(progress, own)
-        frame = frame or self._draw_undone(progress, own)
+        with self._handling_errors():
+            frame = super().draw(progress, game_pixels)
+        frame = frame or self._draw_after_error(progress, game_pixels)
         frame = self._notice.draw_over(frame) if self._notice else frame
         return self.inspector.draw_beside(frame, pixels) if self.inspector else frame
 
-    def _draw_undone(self, progress: float, pixels: tuple[int, int]) -> Renderer:
+    def _draw_after_error(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         """A broken file that the last good game had not read yet fails with that too."""
         try:
             return super().draw(progress, pixels)
@@ -139,14 +144,14 @@ class AuthorSession(Session):
             return self.game.renderer
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _handling_errors(self) -> Iterator[None]:
         try:
             yield
         except GameError as error:
-            if self.editing.can_undo:
-                self.editing.undo(error)
-                self._report(has_switched=True)
-            elif self.editing.saved or self.editing.error:  # the author is at work, and can mend it
+            if self.editor.can_undo:
+                self.editor.undo(error)
+                self._after_reload(has_switched=True)
+            elif self.editor.saved or self.editor.error:  # the author is at work, and can mend it
                 self._halt(error)
             elif self.inspector:
                 self.crash, self.speed = self.crash or error, 0
@@ -156,20 +161,20 @@ class AuthorSession(Session):
     def _halt(self, error: GameError) -> None:
         if not self.halted_by:
             self.halted_by = error
-            self._show(error)
+            self._show_error(error)
 
-    def _show(self, error: GameError) -> None:
+    def _show_error(self, error: GameError) -> None:
         print(error, file=sys.stderr)
-        self._notice = Notice(error, self.game.size, is_halted=self.halted_by is not None)
+        self._notice = ErrorNotice(error, self.game.size, is_halted=self.halted_by is not None)
 
-    def _report(self, has_switched: bool) -> None:
+    def _after_reload(self, has_switched: bool) -> None:
         if has_switched and isinstance(
-            self.tape, CrashRecorder
+            self.driver, CrashRecorder
         ):  # old input does not fit new files
-            self.tape.close(has_crashed=False)
-            begins = beginning(0, None, {}, self.game.store.files)
-            self.tape = crash_recorder(self.game, begins | {"from": self.editing.saved})
+            self.driver.close(has_crashed=False)
+            header = initial_state(0, None, {}, self.game.store.files)
+            self.driver = crash_recorder(self.game, header | {"from": self.editor.saved})
         if has_switched:
             self._notice = self.crash = self.halted_by = None
-        if error := self.editing.error:
-            self._show(error)
+        if error := self.editor.error:
+            self._show_error(error)

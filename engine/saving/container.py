@@ -17,15 +17,15 @@ from engine.world.codec import array_as_json
 from engine.world.collector import collector_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
-_DRAFT = ".foldlight-"  # begins the name of a file that is being written
+_TEMP_PREFIX = ".foldlight-"  # begins the name of a file that is being written
 MOST_VALUES = 10_000_000  # in its JSON, where an array of numbers is one; each becomes an object
 
 
-class Newer(Invalid):
+class NewerVersion(Invalid):
     """A later engine wrote the file."""
 
 
-def _bounded(data: bytes) -> bytes:
+def _check_size(data: bytes) -> bytes:
     """Writing checks too, so that a good file is never replaced by one that would be refused."""
     if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MOST_VALUES:
         limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MOST_VALUES:,} values"
@@ -33,55 +33,55 @@ def _bounded(data: bytes) -> bytes:
     return data
 
 
-def to_bytes(what: str, content: dict[str, Any]) -> bytes:
+def to_bytes(file_type: str, content: dict[str, Any]) -> bytes:
     text = json.dumps(
-        {"foldlight": what, "version": VERSIONS[what], **content},
+        {"foldlight": file_type, "version": VERSIONS[file_type], **content},
         separators=(",", ":"),
         default=array_as_json,
     )
-    return gzip.compress(_bounded(text.encode()), compresslevel=1, mtime=0)
+    return gzip.compress(_check_size(text.encode()), compresslevel=1, mtime=0)
 
 
 @collector_paused()
-def from_bytes(what: str, data: bytes) -> dict[str, Any]:
+def from_bytes(file_type: str, data: bytes) -> dict[str, Any]:
     try:
         content = json.loads(
-            _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
+            _check_size(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
         )
-        found, is_newer = content["foldlight"], content["version"] > VERSIONS[what]
+        actual_type, is_newer = content["foldlight"], content["version"] > VERSIONS[file_type]
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
-        raise Invalid(f"It is damaged, or is not a {what}.") from None
-    if found != what:
-        raise Invalid(f"It is a {found}, and not a {what}.")
+        raise Invalid(f"It is damaged, or is not a {file_type}.") from None
+    if actual_type != file_type:
+        raise Invalid(f"It is a {actual_type}, and not a {file_type}.")
     if is_newer:
-        raise Newer("A newer engine wrote it. Upgrade the engine.")
+        raise NewerVersion("A newer engine wrote it. Upgrade the engine.")
     return dict(content)
 
 
-def write_atomically(path: Path, data: bytes, drafts: str = f"{_DRAFT}*.part") -> None:
+def write_atomically(path: Path, data: bytes, leftovers: str = f"{_TEMP_PREFIX}*.part") -> None:
     """Whenever the process or the machine stops, the file is either the old one or the new.
 
     Afterwards it clears away the `drafts` that a killed process has left in the folder.
     """
     path = path.resolve()
-    while not _write_draft(path, data):
+    while not _replace_file(path, data):
         pass
-    for draft in path.parent.glob(drafts):
+    for temp in path.parent.glob(leftovers):
         with suppress(OSError):
-            draft.unlink()
+            temp.unlink()
 
 
-def _write_draft(path: Path, data: bytes) -> bool:
+def _replace_file(path: Path, data: bytes) -> bool:
     """False if another process that was saving has cleared the draft away."""
-    handle, draft = tempfile.mkstemp(".part", _DRAFT, path.parent)
+    handle, temp = tempfile.mkstemp(".part", _TEMP_PREFIX, path.parent)
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(handle)
-        Path(draft).replace(path)
+        Path(temp).replace(path)
     except FileNotFoundError:
         return False
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temp).unlink(missing_ok=True)
     return True

@@ -39,14 +39,14 @@ def _from_version_1(saved: dict[str, Any]) -> None:
     saved["input"]["table"].extend([["used", []], ["polled", []]])
     saved |= {"rate": None, "scene_changes": saved["moves"]}
     saved["rules"] = {str(number): [*rule, None] for number, rule in enumerate(saved["rules"])}
-    for part in (saved, *saved["stack"]):
-        states = part["resources"].items()
-        part["resources"] = {_RESOURCES_OF_VERSION_1.get(name, name): s for name, s in states}
+    for owner in (saved, *saved["stack"]):
+        states = owner["resources"].items()
+        owner["resources"] = {_RESOURCES_OF_VERSION_1.get(name, name): s for name, s in states}
     for level, scene in enumerate(saved["stack"]):
         scene["world"] = {key: scene[key] for key in _WORLD_KEYS}
         scene["world"]["columns"] = {key: values for key, (_, values) in scene["columns"].items()}
         scene["resources"] |= _core_resources(scene, level)
-    _list_what_was_in_play(saved)
+    _infer_catalog(saved)
 
 
 def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
@@ -63,8 +63,8 @@ def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
         [tick, rule, records(rows), np.zeros(len(rows))] for tick, rule, rows in scene["timers"]
     ]
     waits = [
-        [tick, rule, {"record": [level, serial_of[row]]}, [*held, 0]]
-        for tick, rule, row, held in scene["waits"]
+        [tick, rule, {"record": [level, serial_of[row]]}, [*run_state, 0]]
+        for tick, rule, row, run_state in scene["waits"]
     ]
     met = [[rule, records(rows)] for rule, rows in scene["met"]]
     return {
@@ -74,23 +74,23 @@ def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
     }
 
 
-def _list_what_was_in_play(saved: dict[str, Any]) -> None:
+def _infer_catalog(saved: dict[str, Any]) -> None:
     """In place of the lists of all the game's spawns, selectors and templates."""
     spawns, selectors = {}, set()
-    for form in saved["forms"]:
-        for what, *_ in form.get("children", ()):
-            selectors.update(what.split())
-        if "spawn" in form:
-            what, written, key = form["spawn"]
-            selectors.update(form["templates"])
-            form["own_tags"] = form["tags"]
-            extends = form["templates"][-1:] if form["name"] else what.split()
+    for schema in saved["forms"]:
+        for identity, *_ in schema.get("children", ()):
+            selectors.update(identity.split())
+        if "spawn" in schema:
+            identity, written, key = schema["spawn"]
+            selectors.update(schema["templates"])
+            schema["own_tags"] = schema["tags"]
+            extends = schema["templates"][-1:] if schema["name"] else identity.split()
             spawns[key] = {
                 "key": key,
-                "name": form["name"],
-                "extends": extends if form["chosen"] is None else ["{}"],
+                "name": schema["name"],
+                "extends": extends if schema["chosen"] is None else ["{}"],
                 "written": written,
-                **{part: form[part] for part in ("templates", "tags", "components")},
+                **{name: schema[name] for name in ("templates", "tags", "components")},
             }
     spawns.pop("python", None)
     saved |= {"spawns": list(spawns.values()), "selectors": sorted(selectors), "templates": None}

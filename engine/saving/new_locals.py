@@ -22,24 +22,26 @@ from engine.language.actions.flow import (
 from engine.language.actions.variables import LetStep
 from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
 from engine.runtime.runs import Run, captured_by
-from engine.saving.descriptions import sources_of
+from engine.saving.descriptions import value_nodes
 from engine.schema.values import ValueType, copied, type_of
 
 
-def _now(expression: Expression, run: Run) -> Any:
+def _evaluate(expression: Expression, run: Run) -> Any:
     try:
         return copied(run.evaluate(expression))
     except GameError:
         return expression.type.blank
 
 
-def _of_source(source: ValueType | Value | VariableDef, run: Run) -> Any:
+def _initial_value(source: ValueType | Value | VariableDef, run: Run) -> Any:
     catalog = run.game.program.catalog
     match source:
         case Value():
-            return _now(compile_expression(catalog, source.text, source.scope, source.origin), run)
+            return _evaluate(
+                compile_expression(catalog, source.text, source.scope, source.origin), run
+            )
         case VariableDef(value=Value()):
-            return _now(compile_variable(catalog, source), run)
+            return _evaluate(compile_variable(catalog, source), run)
         case VariableDef():
             source = ExpressionCompiler(catalog, Scope(), None).type_of_variable(source)
     return source.blank
@@ -47,61 +49,65 @@ def _of_source(source: ValueType | Value | VariableDef, run: Run) -> Any:
 
 def add_captured(run: Run, blueprint: Blueprint) -> None:
     """Those around a `<spawn>`, for the rules and live text in it."""
-    values = sources_of(blueprint)
-    users: list[Any] = [*blueprint.definition.rules, *(values[key] for key in blueprint.live)]
-    for name, source in (each for user in users for each in user.scope.locals.items()):
+    values = value_nodes(blueprint)
+    readers: list[Any] = [*blueprint.definition.rules, *(values[key] for key in blueprint.live)]
+    for name, source in (each for reader in readers for each in reader.scope.locals.items()):
         if name not in run.locals:
-            run.locals[name] = _of_source(source, run)
+            run.locals[name] = _initial_value(source, run)
 
 
 def add_to_waiting(run: Run, rule: Rule) -> None:
     """Its event may carry more now, too."""
     run.locals = captured_by(run.record) | run.locals
     sent = run.game.program.catalog.sent.get(rule.event, {})
-    carried = {name: _of_source(sent[name][0], run) for name in sent if name not in run.event}
-    run.event = carried | dict(run.event)
-    _follow(rule.body, reversed(run.resume), run)
+    payload = {name: _initial_value(sent[name][0], run) for name in sent if name not in run.event}
+    run.event = payload | dict(run.event)
+    _descend_to_wait(rule.body, reversed(run.resume), run)
 
 
-def _follow(step: object, held: Iterator[Any], run: Run) -> None:
+def _descend_to_wait(step: object, resume: Iterator[Any], run: Run) -> None:
     """Goes down to the wait, by what each step on the way holds."""
     match step:
         case Block():
-            at = next(held)
-            _pass(step.steps[:at], run)
-            _follow(step.steps[at], held, run)
+            at = next(resume)
+            _add_from_skipped(step.steps[:at], run)
+            _descend_to_wait(step.steps[at], resume, run)
         case Branch():
-            _follow(step.yes if next(held) else step.no, held, run)
+            _descend_to_wait(step.yes if next(resume) else step.no, resume, run)
         case OnceStep() | SwitchableStep():
-            _follow(step.body, held, run)
+            _descend_to_wait(step.body, resume, run)
         case WhileStep():
-            next(held)
-            _follow(step.body, held, run)
+            next(resume)
+            _descend_to_wait(step.body, resume, run)
         case LoopStep():
-            items, at = next(held)
+            items, at = next(resume)
             if step.local:
                 run.locals.setdefault(step.local, float(at) if type(items) is int else items[at])
-            _follow(step.body, held, run)
+            _descend_to_wait(step.body, resume, run)
         case CallStep():
-            own = next(held)
-            own |= {
-                name: _now(given, run) for name, given in step.arguments.items() if name not in own
+            call_locals = next(resume)
+            call_locals |= {
+                name: _evaluate(argument, run)
+                for name, argument in step.arguments.items()
+                if name not in call_locals
             }
-            _follow(step.body, held, Run(run.scene, run.record, run.other, run.event, own))
+            _descend_to_wait(
+                step.body, resume, Run(run.scene, run.record, run.other, run.event, call_locals)
+            )
 
 
-def _pass(earlier: list[Step], run: Run) -> None:
+def _add_from_skipped(steps: list[Step], run: Run) -> None:
     """Steps that are behind the wait, which may never have run."""
-    for step in earlier:
+    for step in steps:
         match step:
-            case LetStep(name=name, kind=kind):
-                if name not in run.locals or kind.type not in (
+            case LetStep(name=name, kind=field_type):
+                if name not in run.locals or field_type.type not in (
                     ValueType.ANY,
                     type_of(run.locals[name]),
                 ):
-                    run.locals[name] = _now(step.value, run)
+                    run.locals[name] = _evaluate(step.value, run)
             case SpawnStep(local=str(name)):
                 run.locals.setdefault(name, None)
             case Branch():
-                taken = step.yes if _now(step.condition, run) else step.no
-                _pass(taken.steps if taken else [], run)
+                taken = step.yes if _evaluate(step.condition, run) else step.no
+                _add_from_skipped(taken.steps if taken else [], run)

@@ -23,8 +23,8 @@ class DiffItem:
     written: str = ""  # a hash of each of its own attributes, split by spaces
     position: tuple[float, float] | None = None  # in the world, where that is fixed
     owner: str = ""  # items with different owners are the same only if they are written alike
-    list_details: Callable[[], Iterable[str]] = tuple
-    holder: "DiffItem | None" = None
+    list_features: Callable[[], Iterable[str]] = tuple
+    parent: "DiffItem | None" = None
     children: list["DiffItem"] = field(default_factory=list)
 
     def family(self) -> list["DiffItem"]:
@@ -34,19 +34,19 @@ class DiffItem:
         return members
 
     @cached_property
-    def details(self) -> frozenset[str]:
+    def features(self) -> frozenset[str]:
         """What it has after inheritance, apart from its position."""
-        return frozenset(self.list_details())
+        return frozenset(self.list_features())
 
     @cached_property
-    def content(self) -> int:
+    def content_hash(self) -> int:
         """Equal for items that hold the same."""
         return hash((self.name, self.extends, self.tags, *(c.signature for c in self.children)))
 
     @cached_property
     def signature(self) -> int:
         """Equal for items that are written alike."""
-        return hash((self.content, self.written))
+        return hash((self.content_hash, self.written))
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -58,12 +58,12 @@ def _written_overlap(old: DiffItem, new: DiffItem) -> float:
     return overlap(frozenset(old.written.split()), frozenset(new.written.split()))
 
 
-def _likeness(old: DiffItem, new: DiffItem) -> tuple[float, float]:
+def _similarity(old: DiffItem, new: DiffItem) -> tuple[float, float]:
     """Greater for a better pair."""
     apart = 0.0
     if old.position and new.position:
         apart = abs(complex(*old.position) - complex(*new.position))
-    return overlap(old.details, new.details) + _written_overlap(old, new), -apart
+    return overlap(old.features, new.features) + _written_overlap(old, new), -apart
 
 
 class Pairing:
@@ -74,7 +74,7 @@ class Pairing:
         self.old_of: dict[DiffItem, DiffItem] = {}
         # Old ones that are paired by no more than their place among the others.
         self.inferred: set[DiffItem] = set()
-        self.doubtful: set[DiffItem] = set()  # those of them for which there were other candidates
+        self.ambiguous: set[DiffItem] = set()  # those of them for which there were other candidates
 
     def pair(self, old: DiffItem, new: DiffItem) -> None:
         self.new_of[old], self.old_of[new] = new, old
@@ -88,17 +88,19 @@ class Pairing:
         self.pair(old, new)
         self._descend(old, self._pair_unchanged)
         olds, news = list(_descendants(old)), list(_descendants(new))
-        if not all(self._free(olds, news)):
+        if not all(self._unpaired(olds, news)):
             self._descend(old, self.pair_lists)
             return
-        self._by(lambda item: item.name, olds, news, _can_move, is_unique=True)
-        olds, news = self._free(olds, news)
+        self._by_key(lambda item: item.name, olds, news, _can_reparent, is_unique=True)
+        olds, news = self._unpaired(olds, news)
         # What is put into a group keeps either its numbers or its place in the world.
-        if _shared(_signature, olds, news) >= _shared(_position, olds, news):
-            self._by(_signature, olds, news, _can_move, is_unique=True)
+        if _count_shared_keys(_signature, olds, news) >= _count_shared_keys(_position, olds, news):
+            self._by_key(_signature, olds, news, _can_reparent, is_unique=True)
             self._descend(old, self._pair_unchanged)
-        self._by(_position, olds, news, lambda a, b: _can_move(a, b) and self._is_same_kind(a, b))
-        self._by(_signature, olds, news, _can_move, is_unique=True)
+        self._by_key(
+            _position, olds, news, lambda a, b: _can_reparent(a, b) and self._is_same_type(a, b)
+        )
+        self._by_key(_signature, olds, news, _can_reparent, is_unique=True)
         self._descend(old, self.pair_lists)
 
     def _descend(
@@ -110,31 +112,34 @@ class Pairing:
             self._descend(child, pair)
 
     def _pair_unchanged(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
-        self._by(lambda item: item.name, olds, news)
-        self._by_shift(*self._free(olds, news))
-        self._by(lambda item: (item.signature, item.owner), olds, news)
-        self._by(_signature, olds, news)
-        self._by(lambda item: item.children and item.content, olds, news, is_unique=True)
+        self._by_key(lambda item: item.name, olds, news)
+        self._by_shift(*self._unpaired(olds, news))
+        self._by_key(lambda item: (item.signature, item.owner), olds, news)
+        self._by_key(_signature, olds, news)
+        self._by_key(lambda item: item.children and item.content_hash, olds, news, is_unique=True)
 
     def _by_shift(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         """A row of coins that is moved by its spacing has most of them where another one was."""
         if [old.signature for old in olds] == [new.signature for new in news]:
             return
         old_groups, new_groups = (
-            _grouped(lambda item: item.position and item.content, side) for side in (olds, news)
+            _grouped(lambda item: item.position and item.content_hash, side)
+            for side in (olds, news)
         )
-        places = {(new.content, _point(new)): new for new in news if new.position}
+        by_position = {(new.content_hash, _point(new)): new for new in news if new.position}
 
         def pairs(shift: complex) -> dict[DiffItem, DiffItem]:
             """By the new item."""
             placed = (old for old in olds if old.position)
-            found = ((places.get((old.content, _point(old, shift))), old) for old in placed)
+            found = (
+                (by_position.get((old.content_hash, _point(old, shift))), old) for old in placed
+            )
             return {new: old for new, old in found if new}
 
         shifts = Counter(
-            _point(new_groups[content][end], -_point(group[end]))
-            for content, group in old_groups.items()
-            for end in ((0, -1) if content in new_groups else ())
+            _point(new_groups[content_hash][end], -_point(group[end]))
+            for content_hash, group in old_groups.items()
+            for end in ((0, -1) if content_hash in new_groups else ())
         )
         unmoved = pairs(0)
         best = max((pairs(shift) for shift, _ in shifts.most_common(4)), key=len, default={})
@@ -144,23 +149,25 @@ class Pairing:
             self.inferred.update(best.values())
 
     def _pair_edited(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
-        if not all(self._free(olds, news)):
+        if not all(self._unpaired(olds, news)):
             return
-        self._by(_position, olds, news, self._is_related)
-        self._by(lambda item: item.written, olds, news, self._is_same_kind)
-        self._by_rare_details(olds, news)
-        for way in (1, -1):
-            self._by_neighbour(olds[::way], news[::way])
+        self._by_key(_position, olds, news, self._is_related)
+        self._by_key(lambda item: item.written, olds, news, self._is_same_type)
+        self._by_unique_feature(olds, news)
+        for direction in (1, -1):
+            self._by_neighbour(olds[::direction], news[::direction])
         before = set(self.new_of)
-        self._by(lambda item: item.extends or item.tags, olds, news, self._may_be, is_unique=True)
+        self._by_key(
+            lambda item: item.extends or item.tags, olds, news, self._is_candidate, is_unique=True
+        )
         self.inferred |= self.new_of.keys() - before
 
-    def _free(
+    def _unpaired(
         self, olds: Iterable[DiffItem], news: Iterable[DiffItem]
     ) -> tuple[list[DiffItem], list[DiffItem]]:
         return [o for o in olds if o not in self.new_of], [n for n in news if n not in self.old_of]
 
-    def _by(
+    def _by_key(
         self,
         key: Callable[[DiffItem], Any],
         olds: Sequence[DiffItem],
@@ -169,16 +176,16 @@ class Pairing:
         is_unique: bool = False,
     ) -> None:
         """Pairs those with the same key. With `is_unique`, no other item may have that key."""
-        free = self._free(olds, news)
-        if not all(free):
+        unpaired = self._unpaired(olds, news)
+        if not all(unpaired):
             return
         old_groups, new_groups = (
-            _grouped(key, side) for side in ((olds, news) if is_unique else free)
+            _grouped(key, side) for side in ((olds, news) if is_unique else unpaired)
         )
         for shared in filter(new_groups.__contains__, old_groups):
-            alike = old_groups[shared], new_groups[shared]
-            if not is_unique or sum(map(len, alike)) == 2:
-                self._pair_best(*self._free(*alike), fits)
+            groups = old_groups[shared], new_groups[shared]
+            if not is_unique or sum(map(len, groups)) == 2:
+                self._pair_best(*self._unpaired(*groups), fits)
 
     def _pair_best(
         self,
@@ -190,7 +197,7 @@ class Pairing:
             for old, new in zip(olds, news, strict=False):
                 self.pair(old, new)
             return
-        self._pair_likest(
+        self._pair_most_similar(
             (old, new)
             for at, old in enumerate(olds)
             for middle in [at * len(news) // len(olds)]
@@ -198,22 +205,22 @@ class Pairing:
             if fits(old, new)
         )
 
-    def _pair_likest(self, candidates: Iterable[tuple[DiffItem, DiffItem]]) -> None:
-        for old, new in sorted(candidates, key=lambda pair: _likeness(*pair), reverse=True):
+    def _pair_most_similar(self, candidates: Iterable[tuple[DiffItem, DiffItem]]) -> None:
+        for old, new in sorted(candidates, key=lambda pair: _similarity(*pair), reverse=True):
             if old not in self.new_of and new not in self.old_of:
                 self.pair(old, new)
 
-    def _by_rare_details(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
+    def _by_unique_feature(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         """Such as the one key that opens the red door, wherever it has been put."""
         if len(olds) == len(news) == 1:  # every detail would be rare
             return
-        having: dict[str, tuple[list[DiffItem], list[DiffItem]]] = defaultdict(lambda: ([], []))
+        by_feature: dict[str, tuple[list[DiffItem], list[DiffItem]]] = defaultdict(lambda: ([], []))
         for side, items in enumerate((olds, news)):
             for item in items:
-                for detail in sorted(item.details):
-                    having[detail][side].append(item)
-        rare = ((a[0], b[0]) for a, b in having.values() if len(a) == len(b) == 1)
-        self._pair_likest(pair for pair in dict.fromkeys(rare) if self._may_be(*pair))
+                for feature in sorted(item.features):
+                    by_feature[feature][side].append(item)
+        unique = ((a[0], b[0]) for a, b in by_feature.values() if len(a) == len(b) == 1)
+        self._pair_most_similar(pair for pair in dict.fromkeys(unique) if self._is_candidate(*pair))
 
     def _by_neighbour(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
         """Those that follow the same paired item have been edited where they stand."""
@@ -227,49 +234,60 @@ class Pairing:
                     anchor = item if side else partners[item]
                 else:
                     gaps[anchor][side].append(item)
-        for was, now in gaps.values():
-            if len(was) == len(now) and all(map(self._may_be, was, now)):
-                self._pair_best(was, now, None)
+        for old_gap, new_gap in gaps.values():
+            if len(old_gap) == len(new_gap) and all(map(self._is_candidate, old_gap, new_gap)):
+                self._pair_best(old_gap, new_gap, None)
             else:
-                self._pair_best(was, now, self._may_be)
-                self.doubtful.update(old for old in was if self._has_rival(old, was, now))
-            self.inferred.update(filter(self.new_of.__contains__, was))
+                self._pair_best(old_gap, new_gap, self._is_candidate)
+                self.ambiguous.update(
+                    old for old in old_gap if self._is_ambiguous(old, old_gap, new_gap)
+                )
+            self.inferred.update(filter(self.new_of.__contains__, old_gap))
 
-    def _has_rival(self, old: DiffItem, was: list[DiffItem], now: list[DiffItem]) -> bool:
+    def _is_ambiguous(
+        self, old: DiffItem, old_gap: list[DiffItem], new_gap: list[DiffItem]
+    ) -> bool:
         if (new := self.new_of.get(old)) is None:
             return False
-        olds, news = was[: 2 * _NEIGHBOURS], now[: 2 * _NEIGHBOURS]
+        olds, news = old_gap[: 2 * _NEIGHBOURS], new_gap[: 2 * _NEIGHBOURS]
         others = [(o, new) for o in olds if o is not old] + [(old, n) for n in news if n is not new]
-        return any(self._may_be(*pair) for pair in others)
+        return any(self._is_candidate(*pair) for pair in others)
 
-    def _now(self, names: frozenset[str]) -> frozenset[str]:
+    def _with_new_names(self, names: frozenset[str]) -> frozenset[str]:
         return names.union(*(self.renamed.get(name, ()) for name in names))
 
-    def _is_same_kind(self, old: DiffItem, new: DiffItem) -> bool:
+    def _is_same_type(self, old: DiffItem, new: DiffItem) -> bool:
         """One may have a mix-in, a tag or a component more than the other."""
-        if old.tags and new.tags and self._now(old.tags).isdisjoint(new.tags):
+        if old.tags and new.tags and self._with_new_names(old.tags).isdisjoint(new.tags):
             return False
         if old.extends and new.extends:
-            kept = all(self._now(frozenset([name])) & new.templates for name in old.extends)
-            return kept or new.extends <= self._now(old.templates)
+            kept = all(
+                self._with_new_names(frozenset([name])) & new.templates for name in old.extends
+            )
+            return kept or new.extends <= self._with_new_names(old.templates)
         if old.extends or new.extends:  # a template has been made of it, or written out
-            return overlap(old.details, new.details) >= 0.5
+            return overlap(old.features, new.features) >= 0.5
         if old.name and new.name and not old.components:  # version 1 kept no more of the destroyed
             return old.name == new.name
         return old.components <= new.components or new.components <= old.components
 
     def _is_related(self, old: DiffItem, new: DiffItem) -> bool:
         """Enough for two that stand on the same spot."""
-        shared = self._now(old.extends) & new.extends or self._now(old.tags) & new.tags
+        shared = (
+            self._with_new_names(old.extends) & new.extends
+            or self._with_new_names(old.tags) & new.tags
+        )
         is_unknown = not (old.components or old.extends or (old.name and new.name))
-        return bool(shared) or is_unknown or self._is_same_kind(old, new)
+        return bool(shared) or is_unknown or self._is_same_type(old, new)
 
-    def _may_be(self, old: DiffItem, new: DiffItem) -> bool:
+    def _is_candidate(self, old: DiffItem, new: DiffItem) -> bool:
         is_another = old.name and new.name and _written_overlap(old, new) < 0.5
-        return old.owner == new.owner and not is_another and self._is_same_kind(old, new)
+        return old.owner == new.owner and not is_another and self._is_same_type(old, new)
 
 
-def _shared(key: Callable[[DiffItem], Hashable], olds: list[DiffItem], news: list[DiffItem]) -> int:
+def _count_shared_keys(
+    key: Callable[[DiffItem], Hashable], olds: list[DiffItem], news: list[DiffItem]
+) -> int:
     return len(_grouped(key, olds).keys() & _grouped(key, news).keys())
 
 
@@ -304,6 +322,6 @@ def _descendants(item: DiffItem) -> Iterable[DiffItem]:
             yield from _descendants(child)
 
 
-def _can_move(old: DiffItem, new: DiffItem) -> bool:
+def _can_reparent(old: DiffItem, new: DiffItem) -> bool:
     """Children of two templates are not the same for having one name, such as `label`."""
-    return not (old.holder and old.holder.templates and new.holder and new.holder.templates)
+    return not (old.parent and old.parent.templates and new.parent and new.parent.templates)

@@ -12,7 +12,7 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance, TransitionName
 from engine.runtime.snapshots import Data, Restorer
 from engine.runtime.stack import overlay_defaults
-from engine.saving.descriptions import describer_of, print_of
+from engine.saving.descriptions import describer_of, fingerprint
 from engine.saving.matching import Matcher
 from engine.saving.scenes import SceneFitter
 from engine.saving.store import SaveStore
@@ -28,19 +28,19 @@ def restore_save(game: GameState, saved: Data, keeps_player: bool) -> list[str]:
 
     `keeps_player` leaves the persistent variables, the settings and the input as they are.
     """
-    return _SaveRestorer(game, saved, keeps_player, edits_win=False).run(game.program)
+    return _SaveRestorer(game, saved, keeps_player, force_edits=False).run(game.program)
 
 
 def switch_program(game: GameState, program: Program, saved: Data) -> None:
     """Goes on with edited files. A value that was edited replaces what play had made of it."""
-    _SaveRestorer(game, saved, keeps_player=False, edits_win=True).run(program)
+    _SaveRestorer(game, saved, keeps_player=False, force_edits=True).run(program)
     game.top.resource(SaveStore).begin(program, game.variables)
 
 
 class _SaveRestorer(Restorer):
-    def __init__(self, game: GameState, saved: Data, keeps_player: bool, edits_win: bool) -> None:
+    def __init__(self, game: GameState, saved: Data, keeps_player: bool, force_edits: bool) -> None:
         super().__init__(game, saved, keeps_player)
-        self.edits_win = edits_win
+        self.force_edits = force_edits
         self.edited: set[str] = set()  # variables, as `game.name` or `scene.name`
         self._fitters: dict[SceneInstance, SceneFitter] = {}
 
@@ -50,34 +50,34 @@ class _SaveRestorer(Restorer):
                 if name not in program.scenes:
                     raise Invalid(f"Its scene '{name}' is not in this game.")
             WholeNumber(0).accept(self.data["tick"], NO_CONTEXT)
-            if self.edits_win:
+            if self.force_edits:
                 sizes = self.data["size"], program.settings.size
                 sides = zip(("game.width", "game.height"), *sizes, strict=True)
-                self.edited = {name for name, was, now in sides if was != now}
+                self.edited = {name for name, old, new in sides if old != new}
             self.restore(program)
         except GameError:
             raise
         except Exception as error:
             raise Invalid("It is damaged.") from error
-        return list(self.matcher.notes)
+        return list(self.matcher.warnings)
 
     @cached_property
     def matcher(self) -> Matcher:
-        forms = (self.unpacker.value(scene["world"]["forms"]) for scene in self.data["stack"])
-        matcher = Matcher(self.game, self.data, {n for f in forms for n in np.unique(f).tolist()})
+        schemas = (self.unpacker.value(scene["world"]["forms"]) for scene in self.data["stack"])
+        matcher = Matcher(self.game, self.data, {n for f in schemas for n in np.unique(f).tolist()})
         matcher.match_all()
         return matcher
 
     def players_variables(self, program: Program) -> dict[str, Any]:
         store = self.game.top.resource(SaveStore)
-        if not self.edits_win:
+        if not self.force_edits:
             kept = super().players_variables(program)
             # One that has become persistent since has its only value in the save.
             for name in kept.keys() - set(self.data.get("persistent", ())):
                 if store.is_unset(name, program, self.game.variables):
                     del kept[name]
             return kept
-        kept, running = store.recall(program), self.data["variables"]
+        kept, running = store.read_variables(program), self.data["variables"]
         for name in kept.keys() & self.game.program.persistent & running.keys():
             with suppress(Invalid):  # the running game's value is the newer, unless it was retyped
                 kept[name] = self.unpacker.stored(program.game.variables[name][0], running[name][0])
@@ -108,54 +108,58 @@ class _SaveRestorer(Restorer):
         declared = describer.variables(compiled.blueprint.definition, compiled.variables)
         unread = {name: entry for name, entry in saved.items() if name not in kept}
         self.edited = {name for name in self.edited if name.startswith("game.")}
-        for name, (kind, first) in compiled.variables.items():
+        for name, (field_type, initial) in compiled.variables.items():
             with suppress(Invalid):
                 if name in unread:
-                    packed, was = unread[name]
-                    stored = self.unpacker.stored(kind, packed)
+                    packed, old = unread[name]
+                    stored = self.unpacker.stored(field_type, packed)
                     del unread[name]
-                    if self.edits_win:
-                        stands = was == declared[name] and not first.traits.shared & self.edited
+                    if self.force_edits:
+                        keeps_saved = (
+                            old == declared[name] and not initial.traits.shared & self.edited
+                        )
                     else:
-                        stands = was == declared[name] or was != describer.value(kind, stored)
-                    values |= {name: stored} if stands else {}
+                        keeps_saved = old == declared[name] or old != describer.value_fingerprint(
+                            field_type, stored
+                        )
+                    values |= {name: stored} if keeps_saved else {}
             if name not in values:
                 self.edited.add(f"{variables.owner}.{name}")
-                values[name] = run.evaluate(first)
-            variables.declare(name, kind, unshared(values[name]))
-        for name, (packed, was) in unread.items():
-            if print_of(packed) != was:
-                self.matcher.note(f"Dropped the variable '{variables.owner}.{name}'.")
+                values[name] = run.evaluate(initial)
+            variables.declare(name, field_type, unshared(values[name]))
+        for name, (packed, old) in unread.items():
+            if fingerprint(packed) != old:
+                self.matcher.warn(f"Dropped the variable '{variables.owner}.{name}'.")
 
     def apply_edits(self, scene: SceneInstance, states: Data) -> None:
         for name, value in overlay_defaults(scene).items():
             if f"scene.{name}" in self.edited:
                 scene.world.scene_variables.set(name, value, NO_CONTEXT)
-        self._fitters[scene].fill(states, self.edits_win, self.edited)
+        self._fitters[scene].fill(states, self.force_edits, self.edited)
 
     def resource_states(self, saved: Data) -> Data:
         registry = self.game.program.registry
         known = registry[Role.SAVED]
         for name in sorted(saved.keys() - known.keys()):
-            self.matcher.note(f"Dropped the state of '{name}', which no plugin has now.")
+            self.matcher.warn(f"Dropped the state of '{name}', which no plugin has now.")
         states = super().resource_states({name: saved[name] for name in saved if name in known})
         systems = {spec.target.__qualname__ for spec in registry.systems_in_order}
         for name in sorted(states.get("engine.systems", {}).get("changed", {}).keys() - systems):
-            self.matcher.note(f"Dropped the state of the system {name}, which no plugin has now.")
+            self.matcher.warn(f"Dropped the state of the system {name}, which no plugin has now.")
         return states
 
     def refreshes_text(self, scene: SceneInstance) -> bool:
-        return super().refreshes_text(scene) or self.edits_win or self.matcher.finds_edits
+        return super().refreshes_text(scene) or self.force_edits or self.matcher.has_edits
 
     def scene_changes(self) -> list[SceneChange]:
         scenes, transitions = self.game.program.scenes, field_type_of(TransitionName | None)
         return [
             SceneChange(
-                kind,
+                verb,
                 scene,
                 transitions.accept(transition, NO_CONTEXT),
                 field_type_of(Amount).accept(seconds, NO_CONTEXT),
             )
-            for kind, scene, transition, seconds in self.data["scene_changes"]
-            if kind == "pop" or (kind in ("goto", "push") and scene in scenes)
+            for verb, scene, transition, seconds in self.data["scene_changes"]
+            if verb == "pop" or (verb in ("goto", "push") and scene in scenes)
         ]

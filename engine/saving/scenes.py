@@ -12,7 +12,7 @@ from engine.errors import Invalid
 from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.scene import SceneInstance
 from engine.runtime.snapshots import Data
-from engine.saving.edits import EditApplier, Regrouping
+from engine.saving.edits import EditApplier, Reparenting
 from engine.saving.matching import Match, Matcher
 from engine.saving.schedules import ScheduleFitter
 from engine.schema.field_types import LARGEST, NO_CONTEXT, Number, WholeNumber
@@ -32,7 +32,7 @@ class SceneFitter:
         self.unpacker, self.matcher = unpacker, matcher
         self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
         rate = self.world.rate
-        self.pace = rate / Number(1).accept(matcher.saved["rate"] or rate, NO_CONTEXT)
+        self.tick_ratio = rate / Number(1).accept(matcher.saved["rate"] or rate, NO_CONTEXT)
         self.matches: dict[Record, Match] = {}  # oldest first
         self._by_row: dict[int, Match] = {}
         self._moved: dict[int, tuple[int, Pose]] = {}
@@ -41,23 +41,23 @@ class SceneFitter:
         """The world's state, but for its columns. What the game no longer has is left out."""
         unpack, data = self.unpacker.value, self.data
         rows, free, numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
-        own = {key: unpack(packed) for key, packed in data["own"].items()}
+        core = {key: unpack(packed) for key, packed in data["own"].items()}
         size = len(rows) + len(free)
-        is_whole = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
-        if size > MOST_ENTITIES or not is_whole or (np.diff(own["serial"]) <= 0).any():
+        has_every_row = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
+        if size > MOST_ENTITIES or not has_every_row or (np.diff(core["serial"]) <= 0).any():
             raise ValueError("the entities do not add up")
-        if any(np.ndim(self.holders.get(_holder_of(key), 0)) != 1 for key in data["columns"]):
+        if any(np.ndim(self.holders.get(_component_of(key), 0)) != 1 for key in data["columns"]):
             raise ValueError("a column has no rows")
         matches = [self.matcher.matches[number] for number in numbers.tolist()]
         parents = np.full(size, -1)
-        parents[rows] = own["parent"]
-        self._moved = self._take_out_moved(rows, numbers, parents)
-        own["parent"], own["state"] = parents[rows], np.zeros(len(rows), int)
+        parents[rows] = core["parent"]
+        self._moved = self._detach_moved(rows, numbers, parents)
+        core["parent"], core["state"] = parents[rows], np.zeros(len(rows), int)
         for step in self.world.steps:  # under a tiny parent, play itself can make one too long
-            own[step.key] = np.nan_to_num(own[step.key]).clip(-LARGEST, LARGEST)
-        is_kept = self._kept(rows, parents, matches)
+            core[step.key] = np.nan_to_num(core[step.key]).clip(-LARGEST, LARGEST)
+        is_kept = self._survivors(rows, parents, matches)
         for label, count in Counter(map(self.matcher.label, numbers[~is_kept].tolist())).items():
-            self.matcher.note(f"Dropped {count} of '{label}', which the game no longer has.")
+            self.matcher.warn(f"Dropped {count} of '{label}', which the game no longer has.")
         kept = filter(None, itertools.compress(matches, is_kept))
         self._by_row = dict(zip(rows[is_kept].tolist(), kept, strict=True))
 
@@ -68,14 +68,14 @@ class SceneFitter:
         age = tick - WholeNumber().accept(data["scene_start"], NO_CONTEXT)
         return {
             "tick": tick,
-            "scene_start": tick - round(age * self.pace),
+            "scene_start": tick - round(age * self.tick_ratio),
             "next_serial": next_serial,
             "next_id": next_id,
             "rows": rows[is_kept],
             "free_rows": np.concatenate([free, rows[~is_kept]]),
             "archetypes": [match.archetype for match in self._by_row.values()],
             "ids": unpack(data["ids"])[is_kept],
-            "own": {key: values[is_kept] for key, values in own.items()},
+            "own": {key: values[is_kept] for key, values in core.items()},
             "captured": [entry for entry in data["captured"] if entry[0] in self._by_row],
             "silenced": [
                 [row, [self._by_row[row].rule_ids.get(each, str(each)) for each in ids]]
@@ -91,18 +91,16 @@ class SceneFitter:
         had = np.zeros((size, len(names)), bool)
         for at, name in enumerate(names):
             had[self.holders[name], at] = True
-        alike = defaultdict(list)
+        groups = defaultdict(list)
         holders: dict[str, list[int]] = defaultdict(list)
         for (row, match), has in zip(self._by_row.items(), had[list(self._by_row)], strict=True):
-            alike[match, has.tobytes()].append(row)
-        for (match, has), rows in alike.items():
-            for name in _components(match, list(itertools.compress(names, has))):
+            groups[match, has.tobytes()].append(row)
+        for (match, has), rows in groups.items():
+            for name in _merged_components(match, list(itertools.compress(names, has))):
                 holders[name] += rows
         return {name: np.array(rows) for name, rows in holders.items()}
 
-    def _take_out_moved(
-        self, rows: Rows, numbers: Any, parents: Any
-    ) -> dict[int, tuple[int, Pose]]:
+    def _detach_moved(self, rows: Rows, numbers: Any, parents: Any) -> dict[int, tuple[int, Pose]]:
         """Takes away the parent of each entity that is now written inside another.
 
         One to which play has given another parent keeps that.
@@ -112,13 +110,13 @@ class SceneFitter:
         number_of = dict(zip(rows.tolist(), numbers.tolist(), strict=True)) if matcher.moved else {}
         for row, number in number_of.items():
             if (match := matcher.matches[number]) and match.archetype in matcher.moved:
-                form, above, pose = matcher.forms[number], row, IDENTITY
-                while "in" in form and number_of.get(parents[above]) == form["in"][0]:
-                    form, above = matcher.forms[form["in"][0]], parents[above]
-                    pose = self._saved_pose(above).hold(pose)
-                if "in" not in form:
-                    moves[row] = above, pose
-                elif parents[above] < 0 and "scene" in matcher.forms[form["in"][0]]:
+                schema, ancestor, pose = matcher.schemas[number], row, IDENTITY
+                while "in" in schema and number_of.get(parents[ancestor]) == schema["in"][0]:
+                    schema, ancestor = matcher.schemas[schema["in"][0]], parents[ancestor]
+                    pose = self._saved_pose(ancestor).hold(pose)
+                if "in" not in schema:
+                    moves[row] = ancestor, pose
+                elif parents[ancestor] < 0 and "scene" in matcher.schemas[schema["in"][0]]:
                     moves[row] = -1, pose
         parents[list(moves)] = -1
         return moves
@@ -130,111 +128,115 @@ class SceneFitter:
         x, y, angle, scale, flip = (float(each[at % len(each)]) for each in values)
         return Pose(x, y, angle, scale, -1.0 if flip else 1.0)
 
-    def _kept(self, rows: Rows, parents: Any, matches: list[Match | None]) -> Any:
+    def _survivors(self, rows: Rows, parents: Any, matches: list[Match | None]) -> Any:
         is_kept = np.zeros(len(parents) + 1, bool)  # by row; the last is for no parent
         is_kept[rows], is_kept[-1] = [match is not None for match in matches], True
-        above = np.append(parents, -1)
+        ancestor = np.append(parents, -1)
         for _ in range(32):  # each time looks twice as far up
-            is_kept, above = is_kept & is_kept[above], above[above]
-            if (above < 0).all():
+            is_kept, ancestor = is_kept & is_kept[ancestor], ancestor[ancestor]
+            if (ancestor < 0).all():
                 return is_kept[rows]
         raise ValueError("an entity is its own ancestor")
 
-    def fill(self, states: Data, edits_win: bool, edited_variables: set[str]) -> None:
+    def fill(self, states: Data, force_edits: bool, edited_variables: set[str]) -> None:
         """Gives the entities their values, applies the edits, and fits the resources' `states`."""
         world = self.world
         self.matches = {world.records[row]: match for row, match in self._by_row.items()}
-        applier = EditApplier(self.scene, self.matches, edits_win, edited_variables)
+        applier = EditApplier(self.scene, self.matches, force_edits, edited_variables)
         for store in (store for store in world.used_stores if store.group.count):
             for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
                 default = None if field.default is REQUIRED else field.default
-                applier.declare(column, self._column(column, store.group.rows), default)
+                applier.reset_to_declared(
+                    column, self._restore_column(column, store.group.rows), default
+                )
         for key, rows in variable_holders(list(self.matches)).items():
-            applier.declare(world.columns[key], self._column(world.columns[key], rows), None)
-        self._note_lost_columns()
+            applier.reset_to_declared(
+                world.columns[key], self._restore_column(world.columns[key], rows), None
+            )
+        self._warn_of_lost_columns()
         live = states.pop("engine.live_text_updater", {})
         moves = {
-            record: Regrouping(self._record(root) if root >= 0 else None, around)
-            for row, (root, around) in self._moved.items()
+            record: Reparenting(self._record(root) if root >= 0 else None, parent_pose)
+            for row, (root, parent_pose) in self._moved.items()
             if (record := self._record(row))
         }
         applier.apply(
             {key: {r.row for r in live[key] if r} for key in live}, moves, self.matcher.moved
         )
-        self._states()
-        fitter = ScheduleFitter(self.scene, self.matcher, self.matches, self.pace)
+        self._restore_states()
+        fitter = ScheduleFitter(self.scene, self.matcher, self.matches, self.tick_ratio)
         saved = states.get("engine.scheduler", {})
-        states["engine.scheduler"] = fitter.scheduler_state(saved, edits_win)
+        states["engine.scheduler"] = fitter.scheduler_state(saved, force_edits)
         states["engine.tweens"] = fitter.tweens_state(states.get("engine.tweens", []))
 
-    def _note_lost_columns(self) -> None:
+    def _warn_of_lost_columns(self) -> None:
         """Variables, and the fields of plugins' components."""
         world, kept = self.world, variable_holders(list(self.matches))
         for key in self.data["columns"]:
-            if _holder_of(key) == key:
+            if _component_of(key) == key:
                 lost = np.setdiff1d(self.holders[key], kept.get(key, ())).tolist()
                 labels = {record.archetype.label for record in map(self._record, lost) if record}
                 for label in sorted(labels):
-                    self.matcher.note(f"Dropped the variable '{key.split(':')[0]}' of '{label}'.")
+                    self.matcher.warn(f"Dropped the variable '{key.split(':')[0]}' of '{label}'.")
             elif key not in world.columns:
-                self.matcher.note(f"Dropped '{key}', which the game no longer has.")
+                self.matcher.warn(f"Dropped '{key}', which the game no longer has.")
 
     def _record(self, row: int) -> Record | None:
         record = self.world.records[row]
         return record if record in self.matches else None
 
-    def _column(self, column: Column, wanted: Rows) -> Rows:
+    def _restore_column(self, column: Column, wanted: Rows) -> Rows:
         """Gives the rows for which the save has no value that the column takes."""
         if column.key not in self.data["columns"]:
             return wanted
         packed = self.data["columns"][column.key]
-        rows, kind = self.holders[_holder_of(column.key)], column.kind
+        rows, field_type = self.holders[_component_of(column.key)], column.kind
         is_wanted = np.zeros(len(self.world.records), bool)
         is_wanted[wanted] = True
         if "numbers" in packed:
             values = self.unpacker.value(packed["numbers"])
             if values.dtype != column.array.dtype:
                 return wanted
-            if isinstance(kind, Number):
+            if isinstance(field_type, Number):
                 if not np.isfinite(values).all():
                     raise ValueError("a number is not finite")
-                values = values.clip(kind.low, kind.high)
-            is_taken = is_wanted[rows]
+                values = values.clip(field_type.low, field_type.high)
+            is_restored = is_wanted[rows]
         else:
-            palette, is_sound = np.empty(len(packed["palette"]), object), []
+            palette, valid = np.empty(len(packed["palette"]), object), []
             for at, each in enumerate(packed["palette"]):
                 with suppress(Invalid):
-                    palette[at] = self.unpacker.stored(kind, each)
-                    is_sound.append(at)
+                    palette[at] = self.unpacker.stored(field_type, each)
+                    valid.append(at)
             picks = np.broadcast_to(self.unpacker.value(packed["picks"]), len(rows))
-            values, is_taken = palette[picks], is_wanted[rows] & np.isin(picks, is_sound)
+            values, is_restored = palette[picks], is_wanted[rows] & np.isin(picks, valid)
             if len(palette) < len(rows) and any(isinstance(v, list | dict) for v in palette):
                 for at, value in enumerate(values):
                     values[at] = copied(value) if isinstance(value, list | dict) else value
-        column.array[rows[is_taken]] = np.broadcast_to(values, len(rows))[is_taken]
-        column.changed(rows[is_taken])
-        is_wanted[rows[is_taken]] = False
+        column.array[rows[is_restored]] = np.broadcast_to(values, len(rows))[is_restored]
+        column.changed(rows[is_restored])
+        is_wanted[rows[is_restored]] = False
         return np.flatnonzero(is_wanted)
 
-    def _states(self) -> None:
+    def _restore_states(self) -> None:
         """One that has gone, or that the entity did not have before, is entered afresh."""
         world, numbers = self.world, self.scene.program.catalog.states
         had = set(self.holders[STATE].tolist()) if STATE in self.holders else set()
         for record in (each for each in self.matches if each.archetype.states and each.alive):
             state = world.columns[STATE].cells[record.row]
             if state not in record.archetype.states:
-                self.matcher.note(f"'{record.archetype.label}' has left '{state}', which has gone.")
+                self.matcher.warn(f"'{record.archetype.label}' has left '{state}', which has gone.")
                 world.columns[STATE].put(record.row, next(iter(record.archetype.states)))
             elif record.row in had:
                 world.states.cells[record.row] = numbers[state]
 
 
-def _holder_of(key: str) -> str:
+def _component_of(key: str) -> str:
     """The component that a column belongs to. A variable stands for itself."""
     return key if ":" in key else key.rpartition(".")[0] or "transform"
 
 
-def _components(match: Match, had: list[str]) -> list[str]:
+def _merged_components(match: Match, had: list[str]) -> list[str]:
     """Those that it is declared with now, with what it gained or lost in play."""
     if not had:  # the game or a scene
         return []

@@ -18,41 +18,51 @@ from engine.world.world import nearest_tick
 
 class ScheduleFitter:
     def __init__(
-        self, scene: SceneInstance, matcher: Matcher, matches: dict[Record, Match], pace: float
+        self,
+        scene: SceneInstance,
+        matcher: Matcher,
+        matches: dict[Record, Match],
+        tick_ratio: float,
     ) -> None:
         """`pace` is how many ticks now take as long as one did in the save."""
         self.scene, self.world = scene, scene.world
-        self.matcher, self.matches, self.pace = matcher, matches, pace
+        self.matcher, self.matches, self.tick_ratio = matcher, matches, tick_ratio
 
-    def scheduler_state(self, saved: dict[str, Any], edits_win: bool) -> dict[str, Any]:
+    def scheduler_state(self, saved: dict[str, Any], force_edits: bool) -> dict[str, Any]:
         return {
-            "timers": self._timers(saved.get("timers", ()), edits_win),
+            "timers": self._timers(saved.get("timers", ()), force_edits),
             "waits": list(self._waits(saved.get("waits", ()))),
             "met": [
                 [rule.order, [record]]
                 for number, records in saved.get("met", ())
-                for record, rule in self._rules(number, records)
+                for record, rule in self._matched_rules(number, records)
             ],
         }
 
     def tweens_state(self, saved: list[Any]) -> list[Any]:
-        for *_, numbers, _ in saved if self.pace != 1 else ():
+        for *_, numbers, _ in saved if self.tick_ratio != 1 else ():
             origin, rate, last = numbers[:3]
-            numbers[:3] = self._paced(origin), rate / self.pace, np.rint(self._paced(last)).item()
+            numbers[:3] = (
+                self._rescale(origin),
+                rate / self.tick_ratio,
+                np.rint(self._rescale(last)).item(),
+            )
         return saved
 
-    def _paced(self, tick: float) -> float:
+    def _rescale(self, tick: float) -> float:
         """The tick that is as many seconds from now as this one was."""
-        return self.world.tick + (tick - self.world.tick) * self.pace
+        return self.world.tick + (tick - self.world.tick) * self.tick_ratio
 
-    def _due(self, tick: int, remainder: float) -> tuple[int, float]:
+    def _due_tick(self, tick: int, remainder: float) -> tuple[int, float]:
         remainder = Number(-1, 1).accept(remainder, NO_CONTEXT)
-        if self.pace == 1:
+        if self.tick_ratio == 1:
             return int(tick), remainder
-        ticks, remainder = nearest_tick(self._paced(tick + remainder) - self.world.tick)
+        ticks, remainder = nearest_tick(self._rescale(tick + remainder) - self.world.tick)
         return self.world.tick + ticks, remainder
 
-    def _rules(self, number: int, records: Iterable[Record | None]) -> list[tuple[Record, Rule]]:
+    def _matched_rules(
+        self, number: int, records: Iterable[Record | None]
+    ) -> list[tuple[Record, Rule]]:
         """Those that still have a saved rule, each with that rule as it is now."""
         return [
             (record, self.matches[record].rules[number])
@@ -60,23 +70,23 @@ class ScheduleFitter:
             if record and record.alive and number in self.matches[record].rules
         ]
 
-    def _timers(self, saved: Iterable[Any], edits_win: bool) -> list[Any]:
+    def _timers(self, saved: Iterable[Any], force_edits: bool) -> list[Any]:
         """One whose times have been edited starts again, unless it was single and has fired."""
         kept: dict[tuple[int, Rule], dict[Record, float]] = {}
         pending = set()
         for tick, number, records, remainders in saved:
             remainder_of = dict(zip(records, remainders.tolist(), strict=True))
-            for record, rule in self._rules(number, records):
+            for record, rule in self._matched_rules(number, records):
                 if rule in self.matches[record].retimed:
                     pending.add((record, rule))
                 else:
-                    due, remainder = self._due(tick, remainder_of[record])
+                    due, remainder = self._due_tick(tick, remainder_of[record])
                     kept.setdefault((due, rule), {})[record] = remainder
         for record, match in self.matches.items():
             for rule in match.retimed if record.alive else ():
                 has_fired = rule in match.rules.values() and (record, rule) not in pending
                 is_on = rule.state in (0, self.world.states.cells[record.row])
-                if is_on and (edits_win or rule.every or not has_fired):
+                if is_on and (force_edits or rule.every or not has_fired):
                     self.scene.resource(Scheduler).start_timers(rule, [record])
         return [
             [tick, rule.order, list(owners), np.array(list(owners.values()))]
@@ -90,9 +100,9 @@ class ScheduleFitter:
             rule = self.matches[record].rules.get(number)
             if not (rule and (resume := self._resume(number, rule, resume, remainder))):
                 text = f"A rule of '{record.archetype.label}' has ended, since its <wait> has gone."
-                self.matcher.note(text, rule.origin if rule else None)
+                self.matcher.warn(text, rule.origin if rule else None)
                 continue
-            due, remainder = self._due(tick, remainder)
+            due, remainder = self._due_tick(tick, remainder)
             state = [other, dict(event), dict(local_values), resume, remainder]
             run = Run.restored(self.scene, record, due, state)
             if rule in self.matches[record].rewritten:
@@ -101,12 +111,12 @@ class ScheduleFitter:
 
     def _resume(self, number: int, rule: Rule, saved: Any, remainder: float) -> list[Any] | None:
         if isinstance(saved, tuple):  # as version 1 wrote it
-            kinds, which, kept = saved
+            step_types, index, step_states = saved
         else:
             paths = [path for *_, path in self.matcher.old_rule(number)[3]]
-            kinds, which, kept = wait_paths.describe(paths, saved)
-        which = self.matcher.which_wait(number, rule, kinds, which)
-        resume = wait_paths.resume_of(rule, kinds, which, kept)
-        if resume and kinds[-1] != "tween" and resume[0] is not None:  # the wait's deadline
-            resume[0] = self._due(resume[0], remainder)[0]
+            step_types, index, step_states = wait_paths.to_portable(paths, saved)
+        index = self.matcher.match_wait(number, rule, step_types, index)
+        resume = wait_paths.from_portable(rule, step_types, index, step_states)
+        if resume and step_types[-1] != "tween" and resume[0] is not None:  # the wait's deadline
+            resume[0] = self._due_tick(resume[0], remainder)[0]
         return resume

@@ -14,21 +14,21 @@ from engine.saving import container
 from engine.saving.folders import Folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import restore_save
-from engine.saving.store import SaveStore, cause, set_aside, warn
+from engine.saving.store import SaveStore, back_up, error_reason, warn
 from engine.saving.writing import to_save
 from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
-_MOST_TOLD = 20  # losses, on the terminal
+_MOST_WARNINGS = 20  # losses, on the terminal
 
 
-class _Slotted:
+class _SlotAction:
     slot: str = "main"
     """Any text that names the save."""
 
 
 @action
-class Save(_Slotted):
+class Save(_SlotAction):
     """Saves the whole game when the tick ends, after any change of scene that came before it."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -36,7 +36,7 @@ class Save(_Slotted):
 
 
 @action
-class Load(WithTransition, _Slotted):
+class Load(WithTransition, _SlotAction):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -47,7 +47,7 @@ class Load(WithTransition, _Slotted):
 
 
 @action
-class Erase(_Slotted):
+class Erase(_SlotAction):
     """Deletes a save, if there is one."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -87,7 +87,7 @@ def saved(scene: SceneInstance, slot: str = "main") -> bool:
     """Whether there is a save of this name."""
     store = scene.resource(SaveStore)
     with suppress(Invalid):
-        return store.slot(slot) in store.files
+        return store.slot_file(slot) in store.files
     return False
 
 
@@ -109,7 +109,7 @@ class _SlotCommand(NamedTuple):
         store = game.top.resource(SaveStore)
         state = to_save(game, take_snapshot(game)) if self.verb == "save" else {}
         try:
-            file = store.slot(self.slot)  # which the player may have typed
+            file = store.slot_file(self.slot)  # which the player may have typed
             if self.verb == "save":
                 store.files[file] = container.to_bytes("save", state)
             elif self.verb == "load":
@@ -118,12 +118,12 @@ class _SlotCommand(NamedTuple):
                 store.files.pop(file, None)
         except (OSError, GameError) as error:
             where = f" {store.describe(file)}" if file else ""
-            warn(f"Cannot {self.verb}{where}. {cause(error)}")
-            _announce(game, "slot_failed", slot=self.slot, reason=cause(error))
+            warn(f"Cannot {self.verb}{where}. {error_reason(error)}")
+            _emit(game, "slot_failed", slot=self.slot, reason=error_reason(error))
             return
         game.begin_transition(self.transition, self.seconds)
         if self.verb != "erase":
-            _announce(game, "saved" if self.verb == "save" else "loaded", slot=self.slot, **data)
+            _emit(game, "saved" if self.verb == "save" else "loaded", slot=self.slot, **data)
 
 
 def _load(game: GameState, store: SaveStore, file: str) -> list[str]:
@@ -134,7 +134,7 @@ def _load(game: GameState, store: SaveStore, file: str) -> list[str]:
         losses = load_save(game, store.files[file], store.files, file, keeps_player=True)
     except GameError:
         with suppress(OSError):
-            set_aside(store.files, file, "refused")
+            back_up(store.files, file, "refused")
         raise
     game.finished = is_finished
     return losses
@@ -147,16 +147,18 @@ def load_save(
     saved = container.from_bytes("save", data)
     losses = restore_save(game, migrate(saved, saved["version"]), keeps_player)
     if losses:
-        lines = [f"The game has changed since {name} was saved.", *losses[:_MOST_TOLD]]
-        lines += [f"There are {len(losses) - _MOST_TOLD} more."] * (len(losses) > _MOST_TOLD)
+        lines = [f"The game has changed since {name} was saved.", *losses[:_MOST_WARNINGS]]
+        lines += [f"There are {len(losses) - _MOST_WARNINGS} more."] * (
+            len(losses) > _MOST_WARNINGS
+        )
         with suppress(OSError):
-            copy = set_aside(files, name, "original")
+            copy = back_up(files, name, "original")
             where = files.path / copy if isinstance(files, Folder) else copy
             lines.append(f"The save is kept as it was, in {where}.")
         warn("\n    ".join(lines))
     return losses
 
 
-def _announce(game: GameState, name: str, **data: Any) -> None:
+def _emit(game: GameState, name: str, **data: Any) -> None:
     game.top.world.events.append(Event(name, None, data=data))
     game.top.resource(Systems).settle()

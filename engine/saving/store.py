@@ -15,7 +15,7 @@ from engine.saving.folders import LONGEST_NAME, Folder, quoted_name
 from engine.world.codec import Packer, Unpacker
 from engine.world.variables import Variables
 
-_VARIABLES, _WHAT = "variables.data", "file of variables"
+_VARIABLES, _FILE_TYPE = "variables.data", "file of variables"
 
 
 class SaveStore:
@@ -23,16 +23,16 @@ class SaveStore:
 
     def __init__(self, files: MutableMapping[str, bytes] | None = None) -> None:
         self.files = {} if files is None else files
-        self.is_players = isinstance(files, Folder)
+        self.is_on_disk = isinstance(files, Folder)
         self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
         self._unwritten: dict[str, Any] = {}  # changes; a write that fails is tried again
-        self._is_unread = False  # it began without the player's values, so must not replace them
+        self._read_failed = False  # it began without the player's values, so must not replace them
         self._has_warned = False
 
     def describe(self, name: str) -> str:
         return str(self.files.path / name) if isinstance(self.files, Folder) else name
 
-    def slot(self, name: str) -> str:
+    def slot_file(self, name: str) -> str:
         """Its file. Capitals are quoted too, or on Windows and macOS Ann would overwrite ann."""
         if not name.strip():
             raise Invalid("A save needs a name.")
@@ -48,51 +48,51 @@ class SaveStore:
         names = (n for n in self.files if n.startswith("slot-") and n.endswith(".save"))
         return sorted(unquote(name[5:-5], errors="surrogatepass") for name in names)
 
-    def recall(self, program: Program) -> dict[str, Any]:
+    def read_variables(self, program: Program) -> dict[str, Any]:
         """The kept values that the game's persistent variables, as they are declared now, take."""
         try:
-            kept = self._kept() if program.persistent else {}
-        except (OSError, container.Newer) as error:
-            self._is_unread = True
+            stored = self._read_file() if program.persistent else {}
+        except (OSError, container.NewerVersion) as error:
+            self._read_failed = True
             self._warn(error)
             return {}
         found = {}
-        for name in kept.keys() & program.persistent:
+        for name in stored.keys() & program.persistent:
             with suppress(Invalid, ValueError, TypeError):
-                found[name] = Unpacker().stored(program.game.variables[name][0], kept[name])
+                found[name] = Unpacker().stored(program.game.variables[name][0], stored[name])
         return found
 
     def is_unset(self, name: str, program: Program, variables: Variables) -> bool:
         """Whether play has never changed a persistent variable."""
         self.keep(program, variables)
-        return name not in self._unwritten and name not in self.recall(program)
+        return name not in self._unwritten and name not in self.read_variables(program)
 
-    def _kept(self) -> dict[str, Any]:
+    def _read_file(self) -> dict[str, Any]:
         if _VARIABLES not in self.files:
             return {}
         try:
-            return dict(container.from_bytes(_WHAT, self.files[_VARIABLES])["variables"])
-        except container.Newer:
+            return dict(container.from_bytes(_FILE_TYPE, self.files[_VARIABLES])["variables"])
+        except container.NewerVersion:
             raise
         except (Invalid, KeyError, TypeError, ValueError):
-            set_aside(self.files, _VARIABLES, "refused")
+            back_up(self.files, _VARIABLES, "refused")
             del self.files[_VARIABLES]
             warn(f"{self.describe(_VARIABLES)} is damaged, and has been set aside.")
             return {}
 
     def begin(self, program: Program, variables: Variables, given: Collection[str] = ()) -> None:
         """Notes the first values. One that was computed is kept, or it would change each run."""
-        self._note(program, variables)
+        self._collect_changes(program, variables)
         computed = {
             name
             for name in program.persistent
             if name not in given and program.game.variables[name][1].traits != NO_TRAITS
         }
-        if unkept := computed and computed - self.recall(program).keys():
-            self._unwritten |= {name: self.written[name] for name in sorted(unkept)}
+        if missing := computed and computed - self.read_variables(program).keys():
+            self._unwritten |= {name: self.written[name] for name in sorted(missing)}
             self.keep(program, variables)
 
-    def _note(self, program: Program, variables: Variables) -> dict[str, Any]:
+    def _collect_changes(self, program: Program, variables: Variables) -> dict[str, Any]:
         """The persistent variables that have changed since the last time."""
         packer, before = Packer([], program.path.parent), self.written
         self.written = {
@@ -103,23 +103,23 @@ class SaveStore:
 
     def keep(self, program: Program, variables: Variables) -> None:
         """Others in the file stay, since another version or copy of the game may use them."""
-        self._unwritten |= self._note(program, variables)
-        if self._unwritten and not self._is_unread:
+        self._unwritten |= self._collect_changes(program, variables)
+        if self._unwritten and not self._read_failed:
             try:
-                kept = self._kept() | self._unwritten
-                self.files[_VARIABLES] = container.to_bytes(_WHAT, {"variables": kept})
+                stored = self._read_file() | self._unwritten
+                self.files[_VARIABLES] = container.to_bytes(_FILE_TYPE, {"variables": stored})
                 self._unwritten = {}
-            except (OSError, container.Newer) as error:
+            except (OSError, container.NewerVersion) as error:
                 self._warn(error)
 
     def _warn(self, error: Exception) -> None:
         where = self.describe(_VARIABLES)
         if not self._has_warned:
-            warn(f"Scores and settings cannot be kept in {where}. {cause(error)}")
+            warn(f"Scores and settings cannot be kept in {where}. {error_reason(error)}")
         self._has_warned = True
 
 
-def set_aside(files: MutableMapping[str, bytes], name: str, reason: str) -> str:
+def back_up(files: MutableMapping[str, bytes], name: str, reason: str) -> str:
     """Copies a file to where nothing will overwrite it, and gives the copy's name."""
     data, number = files[name], 1
     while files.setdefault(f"{name}.{reason}-{number}", data) != data:
@@ -127,7 +127,7 @@ def set_aside(files: MutableMapping[str, bytes], name: str, reason: str) -> str:
     return f"{name}.{reason}-{number}"
 
 
-def cause(error: Exception) -> str:
+def error_reason(error: Exception) -> str:
     return f"{error.strerror}." if isinstance(error, OSError) else str(error)
 
 

@@ -15,8 +15,8 @@ from engine.language.actions.flow import (
 from engine.language.actions.tween import TweenStep
 from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
 
-Route = list[int | str]  # outermost first: a place in a block, or the kind of step that is there
-_KINDS = {
+WaitPath = list[int | str]  # outermost first: a place in a block, or the kind of step that is there
+_STEP_TYPES = {
     RepeatStep: "repeat",
     EachStep: "each",
     TweenStep: "tween",
@@ -25,63 +25,69 @@ _KINDS = {
 }
 
 
-def _waits(step: object, route: Route) -> Iterator[tuple[Route, Step]]:
+def _waits(step: object, path: WaitPath) -> Iterator[tuple[WaitPath, Step]]:
     match step:
         case Block():
             for at, inner in enumerate(step.steps):
-                yield from _waits(inner, [*route, at])
+                yield from _waits(inner, [*path, at])
         case Branch():
-            yield from _waits(step.yes, [*route, "if"])
-            yield from _waits(step.no, [*route, "else"])
+            yield from _waits(step.yes, [*path, "if"])
+            yield from _waits(step.no, [*path, "else"])
         case OnceStep() | SwitchableStep():
-            yield from _waits(step.body, route)
+            yield from _waits(step.body, path)
         case WaitStep():
-            yield [*route, "until" if step.until else "wait"], step
+            yield [*path, "until" if step.until else "wait"], step
         case TweenStep() if "wait" in step.options:
-            yield [*route, "tween"], step
+            yield [*path, "tween"], step
         case LoopStep() | WhileStep() | CallStep():
-            yield from _waits(step.body, [*route, _KINDS[type(step)]])
+            yield from _waits(step.body, [*path, _STEP_TYPES[type(step)]])
 
 
-def _routes(body: object) -> list[Route]:
-    return [route for route, _ in _waits(body, [])]
+def _paths(body: object) -> list[WaitPath]:
+    return [path for path, _ in _waits(body, [])]
 
 
-def waits_of(rule: Rule) -> list[tuple[list[str], Step, Route]]:
+def waits_of(rule: Rule) -> list[tuple[list[str], Step, WaitPath]]:
     """Each step that can wait, with the kinds of step around it."""
-    return [(_kinds(route), step, route) for route, step in _waits(rule.body, [])]
+    return [(_step_types(path), step, path) for path, step in _waits(rule.body, [])]
 
 
-def _kinds(route: Route) -> list[str]:
-    return [part for part in route if isinstance(part, str)]
+def _step_types(path: WaitPath) -> list[str]:
+    return [segment for segment in path if isinstance(segment, str)]
 
 
-def _agrees(part: int | str, held: Any) -> bool:
-    match part, held:
+def _fits(segment: int | str, state: Any) -> bool:
+    match segment, state:
         case ("if", True) | ("else", False) | ("call", dict()) | ("while", (int(), int())):
             return True
         case ("repeat", (int(), int())) | ("each", (list(), int())):
-            return bool(held[1] >= 0)
+            return bool(state[1] >= 0)
         case ("wait", int()) | ("until", int() | None) | ("tween", int() | float()):
             return True
-    return type(held) is int and part == held
+    return type(state) is int and segment == state
 
 
-def describe(routes: list[Route], resume: list[Any]) -> tuple[list[str], int, list[Any]]:
+def to_portable(paths: list[WaitPath], resume: list[Any]) -> tuple[list[str], int, list[Any]]:
     """The kinds of step around the wait, which of such waits it is, and what those steps hold."""
-    held = resume[::-1]
-    own = next(r for r in routes if len(r) == len(held) and all(map(_agrees, r, held)))
-    alike = [route for route in routes if _kinds(route) == _kinds(own)]
-    kept = [each for part, each in zip(own, held, strict=True) if isinstance(part, str)]
-    return _kinds(own), alike.index(own), kept
+    state = resume[::-1]
+    current = next(r for r in paths if len(r) == len(state) and all(map(_fits, r, state)))
+    similar = [path for path in paths if _step_types(path) == _step_types(current)]
+    step_states = [
+        each for segment, each in zip(current, state, strict=True) if isinstance(segment, str)
+    ]
+    return _step_types(current), similar.index(current), step_states
 
 
-def resume_of(rule: Rule, kinds: list[str], which: int | None, kept: list[Any]) -> list[Any] | None:
+def from_portable(
+    rule: Rule, step_types: list[str], index: int | None, step_states: list[Any]
+) -> list[Any] | None:
     """None if the rule no longer has that wait."""
-    alike = [route for route in _routes(rule.body) if _kinds(route) == kinds]
-    if which is None or which >= len(alike):
+    similar = [path for path in _paths(rule.body) if _step_types(path) == step_types]
+    if index is None or index >= len(similar):
         return None
-    if len(kinds) != len(kept) or not all(map(_agrees, kinds, kept)):
+    if len(step_types) != len(step_states) or not all(map(_fits, step_types, step_states)):
         raise ValueError("a wait does not fit its rule")
-    remaining = iter(kept)
-    return [next(remaining) if isinstance(part, str) else part for part in alike[which]][::-1]
+    remaining = iter(step_states)
+    return [next(remaining) if isinstance(segment, str) else segment for segment in similar[index]][
+        ::-1
+    ]

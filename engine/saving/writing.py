@@ -26,7 +26,7 @@ class _Writer:
     def __init__(self, game: GameState) -> None:
         self.game, self.program, self.describer = game, game.program, describer_of(game)
         self.packer = Packer([], game.program.path.parent)
-        self.forms: list[Data] = []  # a description of each blueprint
+        self.schemas: list[Data] = []  # a description of each blueprint
         self.rules: dict[str, list[Any]] = {}  # by number
         self._numbers: dict[Archetype, int] = {}
 
@@ -39,7 +39,7 @@ class _Writer:
             "size": list(self.game.size),
             "persistent": sorted(program.persistent),
             "rate": program.settings.rate,
-            "forms": self.forms,
+            "forms": self.schemas,
             "rules": self.rules,
             "selectors": sorted(program.catalog.names[SELECTOR]),
             "templates": self.describer.templates,
@@ -53,7 +53,7 @@ class _Writer:
 
     def _scene(self, scene: Data) -> Data:
         world = dict(scene["world"])
-        world["forms"] = np.array(list(map(self._form, world.pop("archetypes"))))
+        world["forms"] = np.array(list(map(self._schema_number, world.pop("archetypes"))))
         world["columns"] = {key: self._column(key, v) for key, (_, v) in world["columns"].items()}
         variables = self._variables(scene["variables"], self.program.scenes[scene["scene"]])
         return scene | {"variables": variables, "world": world}
@@ -66,27 +66,27 @@ class _Writer:
             values = self.packer.palette(self.game.top.world.columns[key].kind, values)
         return values if values["palette"][1:] else values | {"picks": values["picks"][:1]}
 
-    def _form(self, archetype: Archetype) -> int:
+    def _schema_number(self, archetype: Archetype) -> int:
         if archetype not in self._numbers:
             if not isinstance(archetype, Blueprint):
                 bare = "game" if archetype is OVERLAY_OWNER else "entity"
                 self._add(archetype, {"bare": bare, "components": list(archetype.components)})
             elif archetype.holder:
-                self._form(archetype.holder)
+                self._schema_number(archetype.holder)
             else:
-                self._add_family(archetype, self.describer.origin(archetype))
+                self._add_tree(archetype, self.describer.origin(archetype))
         return self._numbers[archetype]
 
-    def _add_family(self, blueprint: Blueprint, origin: Data) -> None:
+    def _add_tree(self, blueprint: Blueprint, origin: Data) -> None:
         """Those that have been destroyed too, so that they are known again after an edit."""
         rules = rules_of(blueprint) if blueprint.rules else []
         self.rules |= {str(rule.order): self.describer.rule(rule) for rule in rules}
         numbers = [rule.order for rule in rules]
-        self._add(blueprint, {**origin, **self.describer.form(blueprint), "rules": numbers})
+        self._add(blueprint, {**origin, **self.describer.schema(blueprint), "rules": numbers})
         for at, child in enumerate(children_of(blueprint) if blueprint.children else ()):
-            starts = {"starts": self.describer.starts(child)} if child.loops else {}
-            self._add_family(child.blueprint, {"in": (self._numbers[blueprint], at), **starts})
+            positions = {"starts": self.describer.start_positions(child)} if child.loops else {}
+            self._add_tree(child.blueprint, {"in": (self._numbers[blueprint], at), **positions})
 
-    def _add(self, archetype: Archetype, form: Data) -> None:
-        self._numbers[archetype] = len(self.forms)
-        self.forms.append(form)
+    def _add(self, archetype: Archetype, schema: Data) -> None:
+        self._numbers[archetype] = len(self.schemas)
+        self.schemas.append(schema)

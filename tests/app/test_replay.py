@@ -26,26 +26,26 @@ WALK = """<game title="Walk" size="101 60"><var name="runs" value="0" persist="t
 
 
 def walk(path="game.xml", record=Path("run.recording"), **options):
-    tape = start(compile_game(path), 5, record=record, **options)
-    with Session(tape.game, tape=tape) as session:
+    driver = start(compile_game(path), 5, record=record, **options)
+    with Session(driver.game, driver=driver) as session:
         for tick in range(60):
             if tick in (10, 40):
-                session.port.set_button("right" if tick == 10 else "space", True)
+                session.input_proxy.set_button("right" if tick == 10 else "space", True)
             session.step()
-    return tape.game
+    return driver.game
 
 
 @pytest.mark.parametrize("name", ["pong", "tetris", "asteroids", "cave", "heist"])
 def test_a_replay_in_another_process_is_the_same_on_every_tick(tmp_path, name):
     path, chance = tmp_path / "run.recording", random.Random(3)
-    tape = start(compile_game(PONG.with_stem(name)), 11, record=path)
-    with Session(tape.game, tape=tape) as session:
-        session.port.set_button("enter", True)
+    driver = start(compile_game(PONG.with_stem(name)), 11, record=path)
+    with Session(driver.game, driver=driver) as session:
+        session.input_proxy.set_button("enter", True)
         for tick in range(200):
             if tick % 3 == 2:
-                session.port.point(chance.uniform(0, 200), chance.uniform(0, 600))
-                session.port.set_button(chance.choice(KEYS), chance.random() < 0.6)
-                session.port.set_stick(("pad", 1, "leftx"), chance.uniform(-1, 1))
+                session.input_proxy.point(chance.uniform(0, 200), chance.uniform(0, 600))
+                session.input_proxy.set_button(chance.choice(KEYS), chance.random() < 0.6)
+                session.input_proxy.set_stick(("pad", 1, "leftx"), chance.uniform(-1, 1))
             session.step()
             if tick % 50 == 0:
                 session.draw(0.5, (160, 120))
@@ -60,9 +60,9 @@ def test_a_replay_has_the_players_files_as_they_were_and_leaves_them(write, data
     original = walk()
     files = {path: path.read_bytes() for path in data_folder.rglob("*.*")}
     replay = Replay(compile_game("game.xml"), Path("run.recording"))
-    with Session(replay.game, tape=replay) as session:
+    with Session(replay.game, driver=replay) as session:
         while not session.is_over:
-            session.take("set_button", "left", True)
+            session.send("set_button", "left", True)
             session.step()
     assert replay.game.state_hash() == original.state_hash() and replay.game.eval("game.runs") == 2
     assert files == {path: path.read_bytes() for path in data_folder.rglob("*.*")}
@@ -125,11 +125,11 @@ def test_a_run_that_is_interrupted_within_a_tick_replays(write, monkeypatch):
     def interrupt():
         raise KeyboardInterrupt
 
-    tape = start(compile_game(write(WALK)), 5, record=Path("run.recording"))
-    with pytest.raises(KeyboardInterrupt), Session(tape.game, tape=tape) as session:
+    driver = start(compile_game(write(WALK)), 5, record=Path("run.recording"))
+    with pytest.raises(KeyboardInterrupt), Session(driver.game, driver=driver) as session:
         session.step()
-        monkeypatch.setattr(tape.game.resource(Tweens), "finish", interrupt)
+        monkeypatch.setattr(driver.game.resource(Tweens), "finish", interrupt)
         session.step()
     replay = Replay(compile_game("game.xml"), Path("run.recording"))
     replay.step()
-    assert replay.is_over and not replay.parting
+    assert replay.is_over and not replay.divergence

@@ -12,8 +12,8 @@ from helpers import ROOT, command
 from PIL import Image
 
 import engine
-from engine.devtools.dependencies import belongings_of
-from engine.devtools.packing import name_of
+from engine.devtools.dependencies import find_dependencies
+from engine.devtools.packing import pack_name
 
 Image.new("RGB", (4, 4), "red").save(buffer := io.BytesIO(), "PNG")
 PNG = buffer.getvalue()
@@ -40,7 +40,7 @@ def chosen(write):
         inside = inside if inside.startswith("<level") else f"<entity>{inside}</entity>"
         variables = '<var name="n" value="1"/>'
         text = f'<game>{variables}{top}<scene name="main">{inside}</scene></game>'
-        files = belongings_of(Path(write(text, "g/game.xml")), included).files
+        files = find_dependencies(Path(write(text, "g/game.xml")), included).files
         return {os.path.relpath(path, "g") for path in files} - {"game.xml"}
 
     return chosen
@@ -106,7 +106,7 @@ def test_a_full_path_is_refused_unless_a_sheets_image_is_beside_it(chosen, write
     assert "a.png by its full path" in command("pack", "g/game.xml").stderr
     write(sheet(f"{tmp_path}/g/a.png"), "g/sheet1.json")
     chosen('<sprite sheet="sheet1.json"/>')
-    assert belongings_of(Path("g/game.xml")).copy_into(tmp_path / "copy").is_file()
+    assert find_dependencies(Path("g/game.xml")).copy_into(tmp_path / "copy").is_file()
 
 
 def test_a_folder_that_is_no_pack_is_left_alone(write):
@@ -202,6 +202,6 @@ def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, 
 )
 def test_a_pack_is_not_named_as_windows_names_a_device(write, title, name):
     assert (
-        name_of(belongings_of(Path(write(f'<game title="{title}"><scene name="a"/></game>'))))
+        pack_name(find_dependencies(Path(write(f'<game title="{title}"><scene name="a"/></game>'))))
         == name
     )

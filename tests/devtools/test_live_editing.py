@@ -41,8 +41,8 @@ class Bench:
         """As editors do that write another file and rename it."""
         Path("draft").write_bytes(content if isinstance(content, bytes) else content.encode())
         Path("draft").replace(name)
-        before, deadline = (self.game.program, self.session.editing.error), time.monotonic() + 20
-        while before == (self.game.program, self.session.editing.error):
+        before, deadline = (self.game.program, self.session.editor.error), time.monotonic() + 20
+        while before == (self.game.program, self.session.editor.error):
             assert time.monotonic() < deadline
             self.frame()
         return self.frame()
@@ -97,7 +97,7 @@ def test_new_keys_work_and_old_ones_do_not(bench):
     live = bench()
     live.edit('keys="space"', 'keys="j"')
     for key, is_held in (("space", False), ("j", True)):
-        live.session.take("set_button", key, True)
+        live.session.send("set_button", key, True)
         assert live.game.eval("held('jump')") is is_held
 
 
@@ -113,7 +113,7 @@ def test_new_keys_work_and_old_ones_do_not(bench):
 def test_a_broken_edit_is_shown_and_the_game_goes_on(bench, old, new, cause):
     live = bench()
     assert live.edit(old, new).getpixel((100, 3)) != (0, 0, 0)
-    assert cause in str(live.session.editing.error)
+    assert cause in str(live.session.editor.error)
     live.step(30)
     assert live.game.eval("[hero.x, game.score]") == [60, 4]
     assert live.save(GAME.replace("red", "blue")).getpixel((100, 3)) == (0, 0, 0)
@@ -125,7 +125,7 @@ def test_an_edit_that_fails_in_play_is_taken_back(bench):
     live.edit('by="1"', 'by="1 / 0"')
     live.game.set("game.best", 7)
     live.step(45)
-    assert "Division by zero" in str(live.session.editing.error)
+    assert "Division by zero" in str(live.session.editor.error)
     assert live.game.eval("[hero.x, game.score, game.best]") == [60, 4, 7]
 
 
@@ -137,7 +137,7 @@ def test_with_no_edit_a_failure_ends_the_game(bench):
 
 def test_f5_starts_the_scene_again(bench):
     live = bench()
-    live.session.take("set_button", "f5", True)
+    live.session.send("set_button", "f5", True)
     live.step(1)
     assert live.game.eval("[hero.x, game.score]") == [0, 2]
 
@@ -185,7 +185,7 @@ def test_every_kind_of_file(bench, write, name, make, content, top):
     assert live.frame().getpixel((100, 55)) == (255, 0, 0)
     live.save("vec4 effect(vec2 at) { return oops; }", name)
     live.step(1)
-    assert live.session.editing.error and live.frame().getpixel((100, 55)) == (255, 0, 0)
+    assert live.session.editor.error and live.frame().getpixel((100, 55)) == (255, 0, 0)
     live.save(make("lime"), name)
     live.step(1)
     assert live.frame().getpixel((100, 55)) == (0, 255, 0)
@@ -195,7 +195,7 @@ def test_every_kind_of_file(bench, write, name, make, content, top):
 def test_a_font_and_a_file_that_comes_later(bench):
     live = bench()
     live.edit("</scene>", '<entity name="sign"><text value="Wide" font="a.ttf"/></entity></scene>')
-    assert "There is no file 'a.ttf'" in str(live.session.editing.error)
+    assert "There is no file 'a.ttf'" in str(live.session.editor.error)
     widths = []
     for weight in ("thin", "black"):
         live.save(default_face(weight, False).path.read_bytes(), "a.ttf")
@@ -230,10 +230,10 @@ def test_a_failure_that_the_last_good_game_has_too_can_be_mended(bench):
     live = bench(GAME.replace("</entity>", '<text value="{[1, 2][floor(hero.x / 20)]}"/></entity>'))
     live.edit("red", "blue")
     live.step(40)
-    assert "outside a list" in str(live.session.editing.error)
+    assert "outside a list" in str(live.session.editor.error)
     live.edit("/ 20)", "/ 20) % 2")
     live.step(40)
-    assert live.session.editing.error is None
+    assert live.session.editor.error is None
 
 
 def test_a_persistent_variable_that_comes_back_has_the_players_value(bench):
@@ -261,7 +261,7 @@ def test_the_files_that_a_plugin_imports(bench, write, broken):
     live = bench(GAME.replace("</game>", '<plugin file="own.py"/></game>'))
     write(broken, "more.py")
     live.save("from .more import N", "sums.py")
-    assert "more.py" in str(live.session.editing.error)
+    assert "more.py" in str(live.session.editor.error)
     live.save("N = 22", "more.py")
     assert live.game.eval("n()") == 22
 
@@ -311,7 +311,7 @@ def test_f5_restarts_a_game_that_waits_to_be_mended(bench):
     live = bench(GAME.replace('by="1"', 'by="1 + 0 / (10 - time)"'))
     live.edit('size="200 100"', 'size="200 100" background="navy"')
     live.step(700)
-    live.session.take("set_button", "f5", True)
+    live.session.send("set_button", "f5", True)
     live.step(30)
     assert live.game.eval("[hero.x, game.score]") == [30, 41]
 

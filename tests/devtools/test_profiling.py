@@ -63,4 +63,4 @@ def test_timing_a_game_does_not_change_it(write):
     profiler = Profiler(timed, waits_for_gpu=True, draws=True)
     for game in (timed, plain):
         game.step(5)
-    assert profiler.timings.wholes["ticks"] == 5 and timed.state_hash() == plain.state_hash()
+    assert profiler.timings.overall["ticks"] == 5 and timed.state_hash() == plain.state_hash()

@@ -11,8 +11,8 @@ from helpers import PONG, command
 import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
-from engine.app.session import InputSource
-from engine.editor.inspector import marks
+from engine.app.session import GameDriver
+from engine.editor.inspector import gizmos
 from engine.editor.session import AuthorSession
 
 GAME = """<game size="480 360">
@@ -34,7 +34,7 @@ GAME = """<game size="480 360">
 
 class Author:
     def __init__(self, session):
-        self.session, self.game, self.port = session, session.game, session.port
+        self.session, self.game, self.input_proxy = session, session.game, session.input_proxy
         self.frame()
 
     def frame(self, scale=1):
@@ -47,11 +47,11 @@ class Author:
 
     def press(self, *keys):
         for key in keys:
-            self.port.set_button(key, True)
-            self.port.set_button(key, False)
+            self.input_proxy.set_button(key, True)
+            self.input_proxy.set_button(key, False)
 
     def click_at(self, x, y):
-        self.port.point(x, y)
+        self.input_proxy.point(x, y)
         self.press("mouse_left")
 
     @property
@@ -82,7 +82,7 @@ class Author:
 
     def change(self, field, text):
         self.click("fields", field)
-        self.port.type(text)
+        self.input_proxy.type(text)
         self.press("enter")
 
     def edit(self, old, new):
@@ -100,9 +100,9 @@ def author(write):
     """Opens the inspector on a game's text, or on a tape."""
     with ExitStack() as stack:
 
-        def author(text=GAME, tape=None, is_live=False):
-            game = tape.game if tape else engine.load(write(text))
-            made = Author(stack.enter_context(AuthorSession(game, tape=tape, is_live=is_live)))
+        def author(text=GAME, driver=None, is_live=False):
+            game = driver.game if driver else engine.load(write(text))
+            made = Author(stack.enter_context(AuthorSession(game, driver=driver, is_live=is_live)))
             made.press("f12")
             made.frame()
             return made
@@ -161,8 +161,8 @@ def test_the_tree_groups_opens_scrolls_and_filters(author):
     user.press(*["wheel_down"] * 20)
     assert user.read("tree")[-1].startswith(f"thing #{user.game.world.next_serial - 1} ")
     user.click("filter")
-    user.port.type("HA")
-    user.port.type("t")
+    user.input_proxy.type("HA")
+    user.input_proxy.type("t")
     assert user.read("tree")[2:] == ["hat | game.xml:10"]
 
 
@@ -208,14 +208,14 @@ def test_a_bad_value_is_refused_and_changes_nothing(author, field, text, cause):
     before = user.game.state_hash()
     user.click("fields", field)
     user.press("backspace")
-    user.port.type(text)
+    user.input_proxy.type(text)
     user.press("enter")
     assert cause in user.note and user.game.state_hash() == before
 
 
 def test_changed_fields_show_at_once_and_are_replayed(author, write):
     path = Path("run.recording")
-    user = author(tape=start(compile_game(write(GAME)), 1, record=path))
+    user = author(driver=start(compile_game(write(GAME)), 1, record=path))
     user.step(3)
     user.change("score", "10")
     user.click_at(110, 110)
@@ -226,15 +226,18 @@ def test_changed_fields_show_at_once_and_are_replayed(author, write):
     assert tuple(user.frame()[110, 310]) == (0, 255, 0)
     user.press("escape", "space")
     user.step(3)
-    user.session.tape.close(has_crashed=False)
-    user.session.tape = InputSource(user.game)
+    user.session.driver.close(has_crashed=False)
+    user.session.driver = GameDriver(user.game)
 
-    watcher = author(tape=Replay(compile_game("game.xml"), path))
+    watcher = author(driver=Replay(compile_game("game.xml"), path))
     watcher.change("score", "5")
     assert watcher.note == "A replay cannot be changed."
     watcher.step(10)
     assert watcher.game.eval("[hero.x, game.score]") == [300, 13]
-    assert (watcher.session.tape.parting, watcher.panel["status"].text.value) == ("", "ended at 6")
+    assert (watcher.session.driver.divergence, watcher.panel["status"].text.value) == (
+        "",
+        "ended at 6",
+    )
 
 
 @pytest.mark.parametrize("text", ["5", "{2 + 3}"])
@@ -324,11 +327,11 @@ MARKED = """<game size="480 360"><scene name="main">
 @pytest.mark.parametrize(
     ("name", "x", "y", "color"),
     [
-        ("Colliders", 150, 200, marks.SOLID),
-        ("Colliders", 280, 60, marks.SENSOR),
-        ("Contacts", 100, 180, marks.CONTACT),
-        ("Paths", 300, 320, marks.PATH),
-        ("Sight", 400, 200, marks.SIGHT),
+        ("Colliders", 150, 200, gizmos.SOLID),
+        ("Colliders", 280, 60, gizmos.SENSOR),
+        ("Contacts", 100, 180, gizmos.CONTACT),
+        ("Paths", 300, 320, gizmos.PATH),
+        ("Sight", 400, 200, gizmos.SIGHT),
     ],
 )
 def test_each_overlay_is_drawn_where_its_subject_is(author, name, x, y, color):
@@ -348,14 +351,14 @@ def test_each_overlay_is_drawn_where_its_subject_is(author, name, x, y, color):
 @pytest.mark.parametrize("name", ["pong", "tetris", "cave", "heist", "isle"])
 def test_looking_at_everything_changes_nothing(author, name):
     program, chance = compile_game(PONG.with_stem(name)), random.Random(1)
-    alone, user = engine.Game(program), author(tape=start(program, 0, keep=False))
+    alone, user = engine.Game(program), author(driver=start(program, 0, keep=False))
     user.click("views")
-    for mark in marks.MARKS:
+    for mark in gizmos.GIZMOS:
         user.click("page", mark)
     for key, page in (("enter", "rules"), ("right", "times"), ("space", "entities")):
         user.click_at(*(chance.uniform(0, side) for side in alone.size))
         user.click(page)
-        user.port.set_button(key, True)
+        user.input_proxy.set_button(key, True)
         alone.input.set_button(key, True)
         user.step(15)
         alone.step(15)

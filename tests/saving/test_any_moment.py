@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT
 
 import engine
-from engine.devtools.live_editing import Editing
+from engine.devtools.live_editing import LiveEditor
 
 SEEDS = range(int(os.environ.get("SAVE_SEEDS", 1)))
 OVERLAYS = """<scene name="note"><entity name="pin" vx="9"/><on when="time gt 0.05"><wait seconds="9"/></on></scene>
@@ -45,7 +45,7 @@ def test_a_bundled_game(name, seed, tmp_path, capsys):
     text = path.read_text(encoding="utf-8").replace("</game>", OVERLAYS)
     path.write_text(text, encoding="utf-8")
     chance, game = random.Random(f"{name} {seed}"), engine.load(path, seed)
-    editing, copy = Editing(game), engine.Game(game.program)
+    editor, copy = LiveEditor(game), engine.Game(game.program)
     if "play" in game.program.scenes:
         game.goto("play")
     for turn in range(12 if seed else 6):
@@ -56,7 +56,7 @@ def test_a_bundled_game(name, seed, tmp_path, capsys):
         assert game.state_hash() == copy.state_hash() == before
         if turn % 3 == 2:
             path.write_text(text.replace("<scene ", "\n" * turn + "<scene "), encoding="utf-8")
-            assert editing.take([path]), editing.error
+            assert editor.reload([path]), editor.error
             follow(random_input(game, chance), game, copy)
             assert game.state_hash() == copy.state_hash()
     assert not capsys.readouterr().err

@@ -339,11 +339,11 @@ def test_a_clip_particles_and_music_may_be_edited_away(load, write, tmp_path):
         '<particles name="dust"/><sound name="tune"/>',
     )
     game.step(5)
-    assert restored(game, tmp_path).resource(Playlist).cues["music"].sound.name == "tune"
+    assert restored(game, tmp_path).resource(Playlist).requests["music"].sound.name == "tune"
     copy = restored(game, tmp_path, load(scene.format(""), '<particles name="mist"/>'))
     copy.step()
     assert copy.eval("[it.animation.clip, volume()]") == ["", 0.5]
-    assert copy.resource(Playlist).cues["music"].sound is None
+    assert copy.resource(Playlist).requests["music"].sound is None
     assert (
         pixels(game)[50:150, 50:150].std()
         > 0
@@ -357,6 +357,6 @@ def test_a_load_brings_back_the_silence_and_leaves_the_volume(load):
     game = load(rules, TOP + '<sound name="tune"/>')
     game.step()
     game.emit("poke")
-    assert game.resource(Playlist).cues
+    assert game.resource(Playlist).requests
     game.step()
-    assert not game.resource(Playlist).cues and game.eval("volume()") == 0.5
+    assert not game.resource(Playlist).requests and game.eval("volume()") == 0.5

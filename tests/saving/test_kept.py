@@ -49,4 +49,4 @@ def test_a_version_1_recording():
     while not replay.is_over:
         replay.step()
     assert (replay.game.tick, round(replay.game["hero"].x, 3)) == (60, 69.889)
-    assert "parts" not in replay.parting
+    assert "parts" not in replay.divergence

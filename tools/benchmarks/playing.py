@@ -13,7 +13,7 @@ from time import perf_counter as clock
 
 import engine
 from engine import file_cache
-from engine.devtools.live_editing import Editing
+from engine.devtools.live_editing import LiveEditor
 
 GAMES = Path(__file__).parents[2] / "games"
 WINDOW = 800, 600
@@ -35,7 +35,7 @@ def edit(game, pixels):
     """From noticing that the game's file was saved, until its next frame is ready to draw."""
     file_cache.pin(True)  # as the window does
     started = clock()
-    Editing(game).take([game.program.path])
+    LiveEditor(game).reload([game.program.path])
     game.step()
     game.prepare(pixels)
     return clock() - started

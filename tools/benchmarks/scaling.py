@@ -17,7 +17,7 @@ from PIL import Image
 from timing import measure
 
 import engine
-from engine.devtools.live_editing import Editing
+from engine.devtools.live_editing import LiveEditor
 
 ANYWHERE = 'x="{random(0, 1280)}" y="{random(0, 720)}"'
 DRIFTING = 'vx="{random(-60, 60)}" vy="{random(-60, 60)}"'
@@ -172,7 +172,7 @@ def run(name, n, folder):
         "cpu_ms": cpu_ms,
         "save_ms": timed(lambda: game.save(folder / "save"))[0],
         "restore_ms": timed(lambda: game.restore(folder / "save"))[0],
-        "edit_ms": timed(lambda: (Editing(game).take([path]), game.prepare()))[0],
+        "edit_ms": timed(lambda: (LiveEditor(game).reload([path]), game.prepare()))[0],
         "MB": grown,
     }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import engine
-from engine.devtools.live_editing import Editing
+from engine.devtools.live_editing import LiveEditor
 
 _GL_KINDS = ("Buffer", "Texture", "Framebuffer", "Renderbuffer", "VertexArray", "Program", "Shader")
 
@@ -37,7 +37,7 @@ def _held(game):
     return Held(resident, sys.getallocatedblocks(), gl_objects())
 
 
-def _cycle(game, editing, ticks):
+def _cycle(game, editor, ticks):
     """It ends as it began, in a new scene."""
 
     def play():
@@ -48,7 +48,7 @@ def _cycle(game, editing, ticks):
     def edit():
         path = Path("churn.xml").absolute()
         path.write_text(path.read_text().replace("Round ", "Round  "))
-        assert editing.take([path, path.with_name("stones.png")]), editing.error
+        assert editor.reload([path, path.with_name("stones.png")]), editor.error
 
     for change in (
         lambda: game.goto("night"),
@@ -66,8 +66,8 @@ def soak(rounds, seconds, cycles=10):
     """What is held after each round. Run it in a copy of the yard."""
     Path("churn.xml").write_bytes(Path(__file__).with_name("churn.xml").read_bytes())
     game = engine.load("churn.xml")
-    editing = Editing(game)
+    editor = LiveEditor(game)
     for _ in range(rounds):
         for _ in range(cycles):
-            _cycle(game, editing, round(seconds / cycles / game.dt))
+            _cycle(game, editor, round(seconds / cycles / game.dt))
         yield _held(game)

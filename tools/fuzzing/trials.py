@@ -130,15 +130,15 @@ def sound(seed, chance):
 def _played(path):
     """A program, with a save and a recording of it."""
     program = compile_game(path)
-    tape = start(program, 0, keep=False, record=Path("sound.recording"))
+    driver = start(program, 0, keep=False, record=Path("sound.recording"))
     for call in [
         *(("set_button", key, True) for key in ("enter", "right", "mouse_left")),
         *(("point", 400, 300), ("type", "a"), ("set_stick", ("pad", 1, "leftx"), 0.5)),
     ]:
-        tape.take(*call)
-        tape.step()
-    tape.close(has_crashed=False)
-    tape.game.save("sound.save")
+        driver.send(*call)
+        driver.step()
+    driver.close(has_crashed=False)
+    driver.game.save("sound.save")
     return program, Path("sound.save").read_bytes(), Path("sound.recording").read_text()
 
 
@@ -155,10 +155,10 @@ def recording(seed, chance):
     program, _, text = _played(GAMES / chance.choice(["pong.xml", "examples/interface.xml"]))
     entries = damage.of_data(list(map(json.loads, text.splitlines())), chance)
     Path("odd.recording").write_text("\n".join(map(json.dumps, entries)))
-    tape = Replay(program, Path("odd.recording"))
-    while not tape.is_over:
-        tape.step()
-    tape.game.draw(1, PIXELS)
+    driver = Replay(program, Path("odd.recording"))
+    while not driver.is_over:
+        driver.step()
+    driver.game.draw(1, PIXELS)
 
 
 TRIALS = {

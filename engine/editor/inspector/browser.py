@@ -6,16 +6,16 @@ from typing import TypeAlias
 
 from engine.app.windowless import WindowlessGame
 from engine.compiler.codegen import VARIABLE
-from engine.editor.inspector.fields import Fields, Slot
-from engine.editor.inspector.panel import BAD, CHANGED, DIM, INK, Line, Panel, heading
+from engine.editor.inspector.fields import FieldReader, FieldValue
+from engine.editor.inspector.panel import CHANGED, DIM, ERROR, NORMAL, ListItem, Panel, heading
 from engine.editor.inspector.selection import Selection
-from engine.editor.inspector.tree import Tree
+from engine.editor.inspector.tree import EntityTree
 from engine.errors import GameError
 from engine.features.ui.interface.rects import update
 from engine.world.entities import Record
 
 # Sets a field from text, given its owner, its name and the text. It raises Invalid to refuse.
-Amend: TypeAlias = Callable[[int | str, str, str], None]
+SetValue: TypeAlias = Callable[[int | str, str, str], None]
 
 _ADVICE = (
     "Click something in the game, and again for what is behind it. The arrow above gives the "
@@ -23,112 +23,116 @@ _ADVICE = (
 )
 
 
-class Browser:
-    def __init__(self, game: WindowlessGame, selection: Selection, amend: Amend) -> None:
-        self.selection, self._amend = selection, amend
-        self.tree, self.fields = Tree(game, selection), Fields(game)
+class EntityBrowser:
+    def __init__(self, game: WindowlessGame, selection: Selection, set_value: SetValue) -> None:
+        self.selection, self._set_value = selection, set_value
+        self.tree, self.reader = EntityTree(game, selection), FieldReader(game)
         self._owner: Record | str | None = None
-        self._name: str | None = None  # of the field in the editor
-        self._refusal = ""
+        self._edited_field: str | None = None  # of the field in the editor
+        self._error = ""
         self._unfolded: set[str] = set()  # sections
-        self._notable: set[str] = set()  # fields
+        self._always_shown: set[str] = set()  # fields
 
     def reveal(self, panel: Panel) -> None:
         if record := self.selection.record:
             panel["filter"].field.value = ""
             self.tree.refresh("")
-            panel.sheets["tree"].reveal(self.tree.reveal(record))
+            panel.lists["tree"].reveal(self.tree.reveal(record))
 
     def show(self, panel: Panel) -> tuple[str, str]:
         """Gives the note, and its colour."""
-        chosen = self.selection.chosen
-        owner = chosen if isinstance(chosen, str) else self.selection.record
+        selected = self.selection.selected
+        owner = selected if isinstance(selected, str) else self.selection.record
         if owner != self._owner:
             if str(getattr(owner, "label", owner)) != str(
                 getattr(self._owner, "label", self._owner)
             ):
-                panel.sheets["fields"].scroll_to(0)
-                self._name, self._refusal, self._notable = None, "", set()
+                panel.lists["fields"].scroll_to(0)
+                self._edited_field, self._error, self._always_shown = None, "", set()
             self._owner = owner
         self.tree.refresh(panel["filter"].field.value)
-        panel.sheets["tree"].show(self.tree)
-        sections = self.fields.of(owner) if owner else {}
-        lines = [self._title()]
-        for section, slots in sections.items():
-            lines += self._section(panel, section, slots)
-        panel.sheets["fields"].show(lines)
-        edited = next((s for own in sections.values() for s in own if s.name == self._name), None)
+        panel.lists["tree"].show(self.tree)
+        sections = self.reader.by_section(owner) if owner else {}
+        items = [self._title()]
+        for section, fields in sections.items():
+            items += self._section(panel, section, fields)
+        panel.lists["fields"].show(items)
+        edited = next(
+            (s for group in sections.values() for s in group if s.name == self._edited_field), None
+        )
         editor = panel["editor"]
         update(editor.widget, enabled=edited is not None)
         update(
             editor.children[-1].children[-1].text,
             value="" if edited else "Click a field to change it",
         )
-        if not (editor.widget.focused or self._refusal):
-            update(editor.field, value=edited.spelled(edited.stored) if edited else "")
-        if self._refusal:
-            return self._refusal, BAD
-        return self._story(edited) if edited else _ADVICE, DIM
+        if not (editor.widget.focused or self._error):
+            update(editor.field, value=edited.as_xml(edited.stored) if edited else "")
+        if self._error:
+            return self._error, ERROR
+        return self._describe(edited) if edited else _ADVICE, DIM
 
-    def _title(self) -> Line:
-        chosen = self.selection.chosen
-        if isinstance(chosen, str):
-            return Line(f"The {chosen}")
+    def _title(self) -> ListItem:
+        selected = self.selection.selected
+        if isinstance(selected, str):
+            return ListItem(f"The {selected}")
         if self._owner is None:
-            return Line(f"{chosen.label} is {'covered' if chosen.alive else 'gone'}", ink=BAD)
-        origin = chosen.archetype.origin
-        return Line(chosen.label, third=origin.brief if origin else "")
+            return ListItem(
+                f"{selected.label} is {'covered' if selected.alive else 'gone'}", color=ERROR
+            )
+        origin = selected.archetype.origin
+        return ListItem(selected.label, detail=origin.brief if origin else "")
 
-    def _section(self, panel: Panel, section: str, slots: list[Slot]) -> list[Line]:
+    def _section(self, panel: Panel, section: str, fields: list[FieldValue]) -> list[ListItem]:
         """Defaults are folded away. One that has changed stays out, or the lines would jump."""
-        self._notable.update(s.name for s in slots if s.origin or self.fields.has_changed(s))
+        self._always_shown.update(s.name for s in fields if s.origin or self.reader.has_changed(s))
         is_open = section in self._unfolded
-        shown = [slot for slot in slots if is_open or slot.name in self._notable]
-        head = heading(section, f"{more} more" if (more := len(slots) - len(shown)) else "")
+        shown = [field for field in fields if is_open or field.name in self._always_shown]
+        header = heading(section, f"{more} more" if (more := len(fields) - len(shown)) else "")
         if more or is_open:
             toggle = partial(self._unfolded.symmetric_difference_update, [section])
-            head = head._replace(is_open=is_open, click=toggle)
-        return [head._replace(depth=1), *(self._line(panel, slot) for slot in shown)]
+            header = header._replace(is_open=is_open, click=toggle)
+        return [header._replace(depth=1), *(self._item(panel, field) for field in shown)]
 
-    def _line(self, panel: Panel, slot: Slot) -> Line:
-        return Line(
-            slot.name.rpartition(".")[2],
-            slot.brief,
-            slot.origin.brief if slot.origin else slot.source,
-            CHANGED if self.fields.has_changed(slot) else INK if slot.origin else DIM,
+    def _item(self, panel: Panel, field: FieldValue) -> ListItem:
+        return ListItem(
+            field.name.rpartition(".")[2],
+            field.brief,
+            field.origin.brief if field.origin else field.source,
+            CHANGED if self.reader.has_changed(field) else NORMAL if field.origin else DIM,
             depth=1,
-            is_chosen=slot.name == self._name,
-            swatch=slot.color,
-            click=partial(self._edit, panel, slot),
+            is_selected=field.name == self._edited_field,
+            swatch=field.color,
+            click=partial(self._edit, panel, field),
         )
 
-    def _story(self, slot: Slot) -> str:
-        story = f"{slot.name}: {slot.kind.label}."
-        if self.fields.has_changed(slot):
+    def _describe(self, field: FieldValue) -> str:
+        text = f"{field.name}: {field.field_type.label}."
+        if self.reader.has_changed(field):
             was = (
                 ""
-                if slot.first is VARIABLE
-                else f" from {slot.spelled(slot.first)[:30] or 'nothing'}"
+                if field.initial is VARIABLE
+                else f" from {field.as_xml(field.initial)[:30] or 'nothing'}"
             )
-            story += f" Play has changed it{was}."
-        if slot.origin:
-            return f"{story}\n{slot.origin.brief}  {slot.origin.quote()}"
+            text += f" Play has changed it{was}."
+        if field.origin:
+            return f"{text}\n{field.origin.brief}  {field.origin.quote()}"
         return (
-            f"{story}\n{'The engine keeps it' if slot.source == 'engine' else 'No file sets it'}."
+            f"{text}\n{'The engine keeps it' if field.source == 'engine' else 'No file sets it'}."
         )
 
-    def _edit(self, panel: Panel, slot: Slot) -> None:
-        self._name, self._refusal, editor = slot.name, "", panel["editor"]
-        editor.widget.enabled, editor.field.value = True, slot.spelled(slot.stored)
+    def _edit(self, panel: Panel, field: FieldValue) -> None:
+        self._edited_field, self._error, editor = field.name, "", panel["editor"]
+        editor.widget.enabled, editor.field.value = True, field.as_xml(field.stored)
         panel.start_editing()
 
     def submit(self, panel: Panel) -> None:
-        owner, self._refusal = self._owner, ""
-        if owner is None or self._name is None:
+        owner, self._error = self._owner, ""
+        if owner is None or self._edited_field is None:
             return
         try:
             address = owner if isinstance(owner, str) else owner.serial
-            self._amend(address, self._name, panel["editor"].field.value)
+            self._set_value(address, self._edited_field, panel["editor"].field.value)
         except GameError as error:
-            self._refusal = str(error)
+            self._error = str(error)
             panel.focus("editor")

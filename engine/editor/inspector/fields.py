@@ -17,22 +17,22 @@ from engine.world.entities import Record
 _MOST_ITEMS = 2000  # of a list that is spelled out
 
 
-class Slot(NamedTuple):
+class FieldValue(NamedTuple):
     section: str
     name: str  # as `<set>` has it
-    kind: FieldType
+    field_type: FieldType
     stored: Any
-    first: Any  # VARIABLE if it was worked out, and so is not known
+    initial: Any  # VARIABLE if it was worked out, and so is not known
     origin: Origin | None = None
     source: str = "default"  # where there is no origin
 
-    def spelled(self, stored: Any) -> str:
+    def as_xml(self, stored: Any) -> str:
         """As XML would have it."""
         if stored is None:
-            return "none" if self.kind.label == "entity" else ""
+            return "none" if self.field_type.label == "entity" else ""
         if isinstance(stored, list | dict) and len(stored) > _MOST_ITEMS:
             return f"{len(stored):,} items"
-        value = self.kind.to_expression(stored)
+        value = self.field_type.to_expression(stored)
         if isinstance(value, Handle):
             return f"{{{value}}}" if value else "none"
         if isinstance(stored, tuple) and isinstance(value, list):
@@ -49,74 +49,87 @@ class Slot(NamedTuple):
     def brief(self) -> str:
         if isinstance(self.stored, float):
             return to_text(round(self.stored, 3))
-        return self.spelled(self.stored) or "–"  # noqa: RUF001
+        return self.as_xml(self.stored) or "–"  # noqa: RUF001
 
 
 def _origins(definition: Definition) -> dict[str, Origin]:
     origins = {name: value.origin for name, value in definition.values.items()}
-    origins |= {name: (own.value or own).origin for name, own in definition.variables.items()}
-    for component, part in definition.parts.items():
-        origins |= {f"{component}.{name}": value.origin for name, value in part.values.items()}
+    origins |= {
+        name: (variable.value or variable).origin for name, variable in definition.variables.items()
+    }
+    for component, component_def in definition.parts.items():
+        origins |= {
+            f"{component}.{name}": value.origin for name, value in component_def.values.items()
+        }
     return origins
 
 
-def _of_setting(game: WindowlessGame, owner: str) -> Iterator[Slot]:
-    setting = game.program.game if owner == "game" else game.program.scenes[game.scene]
-    definition, stored = setting.blueprint.definition, game.world.shared[owner].stored
+def _of_game_or_scene(game: WindowlessGame, owner: str) -> Iterator[FieldValue]:
+    compiled = game.program.game if owner == "game" else game.program.scenes[game.scene]
+    definition, stored = compiled.blueprint.definition, game.world.shared[owner].stored
     origins = _origins(definition)
-    for name, (kind, first) in setting.variables.items():
+    for name, (field_type, initial) in compiled.variables.items():
         section = "variables" if name in definition.variables else "attributes"
-        yield Slot(section, name, kind, stored[name], first.constant, origins.get(name))
+        yield FieldValue(
+            section, name, field_type, stored[name], initial.constant, origins.get(name)
+        )
 
 
-def _of_entity(record: Record) -> Iterator[Slot]:
+def _of_entity(record: Record) -> Iterator[FieldValue]:
     archetype: Any = record.archetype
     definition = getattr(archetype, "definition", None)  # a plugin's own entity has none
     origins = _origins(definition) if definition else {}
     computed = {*archetype.initial, *archetype.final, *archetype.live} if definition else ()
 
-    def slot(section: str, name: str, key: str) -> Slot:
+    def describe(section: str, name: str, key: str) -> FieldValue:
         column = record.world.columns[key]
-        first = VARIABLE if key in computed else archetype.constants.get(key, VARIABLE)
-        found = Slot(section, name, column.kind, column.cells[record.row], first, origins.get(name))
+        initial = VARIABLE if key in computed else archetype.constants.get(key, VARIABLE)
+        found = FieldValue(
+            section, name, column.kind, column.cells[record.row], initial, origins.get(name)
+        )
         return found if key in archetype.constants else found._replace(source="added in play")
 
     for name, key in archetype.variables.items():
-        yield slot("variables", name, key)
+        yield describe("variables", name, key)
     for store in record.stores():
         section = "attributes" if store is record.world.transform else f"<{store.spec.name}>"
-        for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
-            own = slot(section, column.key, column.key)
-            if field.is_attribute:
-                yield own
-            elif not isinstance(field.kind, Listed):
-                yield own._replace(source="engine", first=own.stored)
+        for spec, column in zip(store.spec.fields.values(), store.columns, strict=True):
+            value = describe(section, column.key, column.key)
+            if spec.is_attribute:
+                yield value
+            elif not isinstance(spec.kind, Listed):
+                yield value._replace(source="engine", initial=value.stored)
 
 
-def _rank(slot: Slot) -> tuple[bool, ...]:
+def _sort_key(field: FieldValue) -> tuple[bool, ...]:
     """What the author wrote comes first, and then what a library did."""
-    is_library = bool(slot.origin and libraries.library_of(slot.origin))
-    return not slot.origin, is_library, slot.source == "engine"
+    is_library = bool(field.origin and libraries.library_of(field.origin))
+    return not field.origin, is_library, field.source == "engine"
 
 
-class Fields:
+class FieldReader:
     def __init__(self, game: WindowlessGame) -> None:
         self.game = game
-        self._seen: tuple[object, dict[str, Any]] = None, {}
+        self._first_seen: tuple[object, dict[str, Any]] = None, {}
 
-    def of(self, owner: Record | str) -> dict[str, list[Slot]]:
+    def by_section(self, owner: Record | str) -> dict[str, list[FieldValue]]:
         """By section."""
-        if self._seen[0] != (key := (owner, self.game.world.scene_variables)):
-            self._seen = key, {}
-        sections: dict[str, list[Slot]] = {"variables": []}
-        for slot in _of_setting(self.game, owner) if isinstance(owner, str) else _of_entity(owner):
-            sections.setdefault(slot.section, []).append(slot)
-            if slot.first is VARIABLE and slot.name not in self._seen[1]:
-                self._seen[1][slot.name] = unshared(slot.stored)
-        return {section: sorted(slots, key=_rank) for section, slots in sections.items() if slots}
+        if self._first_seen[0] != (key := (owner, self.game.world.scene_variables)):
+            self._first_seen = key, {}
+        sections: dict[str, list[FieldValue]] = {"variables": []}
+        for field in (
+            _of_game_or_scene(self.game, owner) if isinstance(owner, str) else _of_entity(owner)
+        ):
+            sections.setdefault(field.section, []).append(field)
+            if field.initial is VARIABLE and field.name not in self._first_seen[1]:
+                self._first_seen[1][field.name] = unshared(field.stored)
+        return {
+            section: sorted(fields, key=_sort_key) for section, fields in sections.items() if fields
+        }
 
-    def has_changed(self, slot: Slot) -> bool:
+    def has_changed(self, field: FieldValue) -> bool:
         """What was worked out can be compared only with what it held when it was first shown."""
         return bool(
-            slot.stored != (self._seen[1][slot.name] if slot.first is VARIABLE else slot.first)
+            field.stored
+            != (self._first_seen[1][field.name] if field.initial is VARIABLE else field.initial)
         )

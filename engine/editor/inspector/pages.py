@@ -7,13 +7,13 @@ from functools import partial
 from engine.app.windowless import WindowlessGame
 from engine.compiler.rules import Rule
 from engine.devtools.profiler import Firing, Profiler
-from engine.devtools.timings import Timings, title
-from engine.editor.inspector.marks import MARKS
-from engine.editor.inspector.panel import CHANGED, DIM, INK, Line, heading
+from engine.devtools.timings import Timings, rule_title
+from engine.editor.inspector.gizmos import GIZMOS
+from engine.editor.inspector.panel import CHANGED, DIM, NORMAL, ListItem, heading
 from engine.editor.inspector.selection import Selection
 
-_STEADY = 10  # ticks in a row, after which a rule is no news
-_AVERAGED = 10  # refreshes
+_STEADY_TICKS = 10  # ticks in a row, after which a rule is no news
+_AVERAGED_REFRESHES = 10  # refreshes
 _MOST_SHOWN = 7  # systems, and passes
 _COSTLY = 0.1  # ms a tick
 
@@ -21,107 +21,120 @@ _COSTLY = 0.1  # ms a tick
 class Page:
     note = ""
 
-    def lines(self, profiler: Profiler) -> list[Line]:
+    def items(self, profiler: Profiler) -> list[ListItem]:
         raise NotImplementedError
 
-    def explaining(self, rule: Rule, more: str = "") -> Callable[[], None]:
+    def note_setter(self, rule: Rule, more: str = "") -> Callable[[], None]:
         return partial(setattr, self, "note", f"{more}{rule.origin.brief}  {rule.origin.quote()}")
 
 
-class Rules(Page):
+class RulesPage(Page):
     note = "A rule fires when its conditions hold. Click one for its line and its entity."
 
     def __init__(self, game: WindowlessGame, selection: Selection) -> None:
         self.game, self.selection = game, selection
 
-    def lines(self, profiler: Profiler) -> list[Line]:
-        now, recent, steady = self.game.elapsed, list[Line](), list[Line]()
+    def items(self, profiler: Profiler) -> list[ListItem]:
+        now, recent, steady = self.game.elapsed, list[ListItem](), list[ListItem]()
         for rule, firing in sorted(profiler.last_fired.items(), key=lambda each: -each[1].tick):
             ago = now - firing.tick
-            who = firing.record.label if firing.record.id else firing.record.archetype.label
-            who += f" +{firing.count - 1:,}" * (firing.count > 1)
-            is_steady = not ago and firing.tick - firing.since >= _STEADY
+            entity = firing.record.label if firing.record.id else firing.record.archetype.label
+            entity += f" +{firing.count - 1:,}" * (firing.count > 1)
+            is_steady = not ago and firing.tick - firing.since >= _STEADY_TICKS
             (steady if is_steady else recent).append(
-                Line(
-                    title(rule),
-                    who,
+                ListItem(
+                    rule_title(rule),
+                    entity,
                     rule.origin.brief,
-                    CHANGED if not (ago or is_steady) else INK if ago * self.game.dt < 1 else DIM,
-                    gauge=0 if is_steady else max(1 - ago * self.game.dt, 0),
+                    CHANGED
+                    if not (ago or is_steady)
+                    else NORMAL
+                    if ago * self.game.dt < 1
+                    else DIM,
+                    progress=0 if is_steady else max(1 - ago * self.game.dt, 0),
                     click=partial(self._click, rule, firing),
                 )
             )
-        room = max(25 - len(steady), 14)
+        limit = max(25 - len(steady), 14)
         return [
             heading("Just fired", "newest first"),
-            *recent[:room],
+            *recent[:limit],
             heading("On every tick"),
             *steady,
         ]
 
     def _click(self, rule: Rule, firing: Firing) -> None:
-        self.explaining(rule, f"Fired on tick {firing.tick:,}.\n")()
+        self.note_setter(rule, f"Fired on tick {firing.tick:,}.\n")()
         if firing.record.id:
-            self.selection.choose(firing.record)
+            self.selection.select(firing.record)
 
 
-class Times(Page):
+class TimesPage(Page):
     note = (
         "Milliseconds, over the last second. Something keeps an amber rule off columns. Click it "
         "for the reason."
     )
 
     def __init__(self) -> None:
-        self._of: Profiler | None = None
-        self._history: deque[Timings] = deque(maxlen=_AVERAGED)
-        self._ticking = Timings()  # the last in which there were ticks, for when it is paused
+        self._profiler: Profiler | None = None
+        self._history: deque[Timings] = deque(maxlen=_AVERAGED_REFRESHES)
+        self._last_ticking = Timings()  # the last in which there were ticks, for when it is paused
 
-    def lines(self, profiler: Profiler) -> list[Line]:
-        if self._of is not profiler:
-            self._of, self._history = profiler, deque([Timings()], _AVERAGED)
+    def items(self, profiler: Profiler) -> list[ListItem]:
+        if self._profiler is not profiler:
+            self._profiler, self._history = profiler, deque([Timings()], _AVERAGED_REFRESHES)
         drawing = profiler.timings.since(self._history[0])
-        if profiler.timings.wholes["ticks"] > self._history[-1].wholes["ticks"]:
-            self._ticking = drawing
+        if profiler.timings.overall["ticks"] > self._history[-1].overall["ticks"]:
+            self._last_ticking = drawing
         self._history.append(profiler.timings.since(Timings()))
-        ticking, (cpu, gpu) = self._ticking, drawing.frame_ms
+        ticking, (cpu, gpu) = self._last_ticking, drawing.frame_ms
         tick, frame = ticking.tick_ms or 1, cpu + gpu or 1
-        lines = [heading("Systems", f"{ticking.tick_ms:.2f} ms a tick")]
+        items = [heading("Systems", f"{ticking.tick_ms:.2f} ms a tick")]
         for name, ms in ticking.system_times()[:_MOST_SHOWN]:
-            lines.append(Line(name, third=f"{ms:.2f}", gauge=ms / tick))
-        lines.append(heading("Passes", f"CPU {cpu:.2f} + GPU {gpu:.2f}"))
-        for name, own, wait in drawing.pass_times()[:_MOST_SHOWN]:
-            lines.append(Line(name, third=f"{own:.2f} + {wait:.2f}", gauge=(own + wait) / frame))
-        lines.append(heading("Costliest rules", "ms a tick"))
-        for cost in ticking.rule_costs():
-            why = f"Runs {cost.manner}" + f", because {cost.reason}" * bool(cost.reason) + ".\n"
-            crowd = cost.entities // cost.calls
-            lines.append(
-                Line(
-                    f"{cost.rule.origin.brief} {title(cost.rule)}" + f" × {crowd:,}" * (crowd > 1),  # noqa: RUF001
-                    third=f"{cost.ms:.2f}",
-                    ink=CHANGED if cost.reason and cost.ms >= _COSTLY else INK,
-                    gauge=cost.ms / tick,
-                    click=self.explaining(cost.rule, why),
+            items.append(ListItem(name, detail=f"{ms:.2f}", progress=ms / tick))
+        items.append(heading("Passes", f"CPU {cpu:.2f} + GPU {gpu:.2f}"))
+        for name, cpu_ms, gpu_ms in drawing.pass_times()[:_MOST_SHOWN]:
+            items.append(
+                ListItem(
+                    name, detail=f"{cpu_ms:.2f} + {gpu_ms:.2f}", progress=(cpu_ms + gpu_ms) / frame
                 )
             )
-        return lines
+        items.append(heading("Costliest rules", "ms a tick"))
+        for cost in ticking.rule_costs():
+            why = f"Runs {cost.mode}" + f", because {cost.reason}" * bool(cost.reason) + ".\n"
+            per_call = cost.entities // cost.calls
+            items.append(
+                ListItem(
+                    f"{cost.rule.origin.brief} {rule_title(cost.rule)}"
+                    + f" × {per_call:,}" * (per_call > 1),  # noqa: RUF001
+                    detail=f"{cost.ms:.2f}",
+                    color=CHANGED if cost.reason and cost.ms >= _COSTLY else NORMAL,
+                    progress=cost.ms / tick,
+                    click=self.note_setter(cost.rule, why),
+                )
+            )
+        return items
 
 
-class Views(Page):
+class ViewsPage(Page):
     note = "Click a line to switch it on. A render target is black if this scene does not use it."
 
     def __init__(self, game: WindowlessGame) -> None:
         self.game = game
-        self.marks: set[str] = set()
+        self.gizmos: set[str] = set()
 
-    def lines(self, profiler: Profiler) -> list[Line]:
-        lines = [heading("Draw over the game")]
-        for name, (_, ink, legend) in MARKS.items():
-            toggle = partial(self.marks.symmetric_difference_update, [name])
-            lines.append(Line(name, "", legend, ink, 1, is_chosen=name in self.marks, click=toggle))
-        lines.append(heading("Render target"))
+    def items(self, profiler: Profiler) -> list[ListItem]:
+        items = [heading("Draw over the game")]
+        for name, (_, color, legend) in GIZMOS.items():
+            toggle = partial(self.gizmos.symmetric_difference_update, [name])
+            items.append(
+                ListItem(name, "", legend, color, 1, is_selected=name in self.gizmos, click=toggle)
+            )
+        items.append(heading("Render target"))
         for target in (None, *self.game.targets):
             show = partial(setattr, self.game, "show", target)
             is_shown = target == self.game.show
-            lines.append(Line(target or "the picture", depth=1, is_chosen=is_shown, click=show))
-        return lines
+            items.append(
+                ListItem(target or "the picture", depth=1, is_selected=is_shown, click=show)
+            )
+        return items

@@ -7,33 +7,33 @@ from typing import Any, NamedTuple
 
 from engine.assets.fonts import default_face
 from engine.devtools.overlay import HEIGHT, Overlay
-from engine.features.ui.interface.focus import Focuser
+from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.rects import update
 from engine.world.entities import Entity, record
 
-INK, DIM, ACCENT, CHANGED, BAD = "#eef1ff", "#9aa3c7", "#5cc8ff", "#ffc857", "#ff8a9a"
+NORMAL, DIM, ACCENT, CHANGED, ERROR = "#eef1ff", "#9aa3c7", "#5cc8ff", "#ffc857", "#ff8a9a"
 _LIT, _UNLIT = "#5cc8ff48", "#ffffff10"
 _PLAY, _PAUSE = "M-4-6L6 0L-4 6Z", "M-5-6H-1.5V6H-5Z M1.5-6H5V6H1.5Z"
 _PANEL_WIDTH = 350  # as in panel.xml
 _WIDTH, _MARGIN, _INDENT, _COLUMN = 320, 6, 12, 112  # of a line
-_LEAST_VALUE = 64  # px that a long name leaves
-_SETTLING = (
+_MIN_VALUE_WIDTH = 64  # px that a long name leaves
+_ENDS_REPLACING = (
     *("left", "right", "up", "down", "home", "end", "backspace", "delete"),
     *("enter", "escape", "tab", "mouse_left"),
 )
-_NOTCH = 3  # lines
+_ITEMS_PER_NOTCH = 3  # lines
 _NOTE_LINES = 4
 
 
-class Line(NamedTuple):
-    first: str
-    second: str = ""
-    third: str = ""
-    ink: str = INK  # of the second, or of the first if that is alone
+class ListItem(NamedTuple):
+    label: str
+    value: str = ""
+    detail: str = ""
+    color: str = NORMAL  # of the second, or of the first if that is alone
     depth: int = 0
     is_open: bool | None = None  # None if it holds nothing
-    is_chosen: bool = False
-    gauge: float = 0
+    is_selected: bool = False
+    progress: float = 0
     swatch: str | None = None  # a colour, shown before the second
     click: Callable[[], None] | None = None
 
@@ -42,138 +42,143 @@ def with_panel(size: tuple[int, int]) -> tuple[int, int]:
     return size[0] + round(_PANEL_WIDTH * size[1] / HEIGHT), size[1]
 
 
-def heading(text: str, third: str = "") -> Line:
-    return Line(text, third=third, ink=ACCENT)
+def heading(text: str, detail: str = "") -> ListItem:
+    return ListItem(text, detail=detail, color=ACCENT)
 
 
 @lru_cache(maxsize=4096)
-def _fitted(text: str, room: float, size: float) -> tuple[str, float]:
+def _truncate(text: str, max_width: float, size: float) -> tuple[str, float]:
     """As much of it as there is room for, and how wide that is."""
     characters, offsets = default_face("regular", False).line(" ".join(text[:200].split()), 0)
-    if offsets[-1] * size <= room:
+    if offsets[-1] * size <= max_width:
         return characters, offsets[-1] * size
-    count = sum(offset * size <= room - size for offset in offsets[1:])
-    return characters[:count] + "…", room
+    count = sum(offset * size <= max_width - size for offset in offsets[1:])
+    return characters[:count] + "…", max_width
 
 
-class Sheet:
+class ListView:
     """Shows those of some lines that are scrolled to."""
 
     def __init__(self, entity: Entity) -> None:
-        self.entity, (self._bar, *self._entries) = entity, entity.children
-        self._shown: list[Line | None] = [None] * len(self._entries)
+        self.entity, (self._scrollbar, *self._entries) = entity, entity.children
+        self._shown: list[ListItem | None] = [None] * len(self._entries)
 
     @property
     def top(self) -> int:
-        return round(self._bar.slider.value)  # type: ignore[no-any-return]
+        return round(self._scrollbar.slider.value)  # type: ignore[no-any-return]
 
     def scroll_to(self, top: int) -> None:
-        update(self._bar.slider, value=max(top, 0))
+        update(self._scrollbar.slider, value=max(top, 0))
 
     def reveal(self, at: int) -> None:
         if not self.top <= at < self.top + len(self._entries):
             self.scroll_to(at - len(self._entries) // 2)
 
     def click(self, at: int) -> None:
-        if (line := self._shown[at]) and line.click:
-            line.click()
+        if (item := self._shown[at]) and item.click:
+            item.click()
 
-    def show(self, lines: Sequence[Line]) -> None:
-        size, count = len(self._entries), len(lines)
-        most = max(count - size, 0)
-        update(self._bar.slider, high=most, value=min(self._bar.slider.value, most))
-        update(self._bar, visible=most > 0)
-        update(self._bar.children[0].rect, cover=(0, max(size / max(count, size), 0.1)))
+    def show(self, items: Sequence[ListItem]) -> None:
+        size, count = len(self._entries), len(items)
+        max_top = max(count - size, 0)
+        update(
+            self._scrollbar.slider, high=max_top, value=min(self._scrollbar.slider.value, max_top)
+        )
+        update(self._scrollbar, visible=max_top > 0)
+        update(self._scrollbar.children[0].rect, cover=(0, max(size / max(count, size), 0.1)))
         for at, entry in enumerate(self._entries):
-            line = lines[self.top + at] if self.top + at < count else Line("")
-            before, self._shown[at] = self._shown[at], line
-            update(entry.widget, enabled=line.click is not None)
-            if before is None or before[:-1] != line[:-1]:
-                _fill(entry, line)
+            item = items[self.top + at] if self.top + at < count else ListItem("")
+            before, self._shown[at] = self._shown[at], item
+            update(entry.widget, enabled=item.click is not None)
+            if before is None or before[:-1] != item[:-1]:
+                _fill(entry, item)
 
 
-def _fill(entry: Entity, line: Line) -> None:
-    _, gauge, arrow, swatch, first, second, third = entry.children
-    left = _MARGIN + line.depth * _INDENT
-    aside, taken = _fitted(line.third, 120 if line.second else 170, third.text.size)
-    right = _WIDTH - 2 * _MARGIN - taken
-    update(entry.shape, fill=_LIT if line.is_chosen else "none")
-    update(gauge.rect, width=round(min(line.gauge, 1) * _WIDTH))
-    update(arrow, visible=line.is_open is not None, angle=90 * bool(line.is_open))
+def _fill(entry: Entity, item: ListItem) -> None:
+    _, progress, arrow, swatch, label, value_cell, detail = entry.children
+    left = _MARGIN + item.depth * _INDENT
+    detail_text, detail_width = _truncate(item.detail, 120 if item.value else 170, detail.text.size)
+    right = _WIDTH - 2 * _MARGIN - detail_width
+    update(entry.shape, fill=_LIT if item.is_selected else "none")
+    update(progress.rect, width=round(min(item.progress, 1) * _WIDTH))
+    update(arrow, visible=item.is_open is not None, angle=90 * bool(item.is_open))
     update(arrow, x=left - _INDENT / 2 - 1 - _WIDTH / 2)
-    update(first.rect, margin=(left, 0))
-    room = (right - _LEAST_VALUE if line.second else right) - left
-    name, width = _fitted(line.first, room, first.text.size)
+    update(label.rect, margin=(left, 0))
+    max_width = (right - _MIN_VALUE_WIDTH if item.value else right) - left
+    name, width = _truncate(item.label, max_width, label.text.size)
     column = max(_COLUMN, round(left + width + _INDENT))
-    update(first.text, value=name, fill=DIM if line.second else line.ink)
-    update(swatch, visible=bool(line.swatch), x=column + 5.5 - _WIDTH / 2)
-    if line.swatch:
-        update(swatch.shape, fill=line.swatch)
+    update(label.text, value=name, fill=DIM if item.value else item.color)
+    update(swatch, visible=bool(item.swatch), x=column + 5.5 - _WIDTH / 2)
+    if item.swatch:
+        update(swatch.shape, fill=item.swatch)
         column += 16
-    update(second.rect, margin=(column, 0))
-    value = _fitted(line.second, right - column, second.text.size)[0]
-    update(second.text, value=value, fill=line.ink)
-    update(third.text, value=aside)
+    update(value_cell.rect, margin=(column, 0))
+    value = _truncate(item.value, right - column, value_cell.text.size)[0]
+    update(value_cell.text, value=value, fill=item.color)
+    update(detail.text, value=detail_text)
 
 
 class Panel(Overlay):
-    def __init__(self, over: tuple[int, int]) -> None:
-        super().__init__(Path(__file__).with_name("panel.xml"), over)
-        self.over, self._replaces = over, False
-        self.sheets = {name: Sheet(self[name]) for name in ("tree", "fields", "page")}
+    def __init__(self, base_size: tuple[int, int]) -> None:
+        super().__init__(Path(__file__).with_name("panel.xml"), base_size)
+        self.base_size, self._typing_replaces = base_size, False
+        self.lists = {name: ListView(self[name]) for name in ("tree", "fields", "page")}
 
     @property
-    def is_pointed_at(self) -> bool:
+    def is_hovered(self) -> bool:
         return self.input.pointer[0] >= self.size[0] - _PANEL_WIDTH
 
     @property
     def is_typing(self) -> bool:
-        return self.resource(Focuser).flagged("focused") is not None
+        return self.resource(FocusManager).widget_with("focused") is not None
 
-    def take_orders(self) -> list[list[Any]]:
-        orders, self.state.variables.stored["orders"] = self.state.variables.stored["orders"], []
-        return orders  # type: ignore[no-any-return]
+    def take_commands(self) -> list[list[Any]]:
+        commands, self.state.variables.stored["commands"] = (
+            self.state.variables.stored["commands"],
+            [],
+        )
+        return commands  # type: ignore[no-any-return]
 
     def focus(self, name: str | None) -> None:
-        self._replaces = False
+        self._typing_replaces = False
         with self.acting():
-            self.resource(Focuser).give(record(self[name]) if name else None)
+            self.resource(FocusManager).set_focus(record(self[name]) if name else None)
 
     def start_editing(self) -> None:
         """What is typed next replaces the editor's text, unless a key moves the caret first."""
         self.focus("editor")
-        self._replaces = True
+        self._typing_replaces = True
 
     def write(self, text: str) -> None:
-        if self._replaces and text.isprintable():
-            self["editor"].field.value, self._replaces = "", False
+        if self._typing_replaces and text.isprintable():
+            self["editor"].field.value, self._typing_replaces = "", False
         self.type(text)
 
     def press_button(self, button: str, down: bool) -> None:
-        if down and self._replaces and button in ("backspace", "delete"):
+        if down and self._typing_replaces and button in ("backspace", "delete"):
             self["editor"].field.value = ""
-        self._replaces &= not (down and button in _SETTLING)
+        self._typing_replaces &= not (down and button in _ENDS_REPLACING)
         self.input.set_button(button, down)
 
     def scroll(self, notches: int) -> None:
         y = self.input.pointer[1]
-        for name, sheet in self.sheets.items():
+        for name, view in self.lists.items():
             is_shown = self["page"].visible == (name == "page")
-            if is_shown and 2 * abs(y - sheet.entity.world_y) <= sheet.entity.rect.height:
-                sheet.scroll_to(sheet.top + notches * _NOTCH)
+            if is_shown and 2 * abs(y - view.entity.world_y) <= view.entity.rect.height:
+                view.scroll_to(view.top + notches * _ITEMS_PER_NOTCH)
 
-    def show_clock(self, status: str, is_paused: bool, slowness: int) -> None:
+    def show_clock(self, status: str, is_paused: bool, slowdown: int) -> None:
         update(self["status"].text, value=status)
         update(self["pause"].children[-1].shape, path=_PLAY if is_paused else _PAUSE)
-        update(self["slow"].text, value=f"1/{slowness}×" if slowness > 1 else "1×")  # noqa: RUF001
-        self.light(pause=is_paused, slow=slowness > 1)
+        update(self["slow"].text, value=f"1/{slowdown}×" if slowdown > 1 else "1×")  # noqa: RUF001
+        self.highlight(pause=is_paused, slow=slowdown > 1)
 
-    def light(self, **keys: bool) -> None:
-        for name, is_lit in keys.items():
+    def highlight(self, **buttons: bool) -> None:
+        for name, is_lit in buttons.items():
             update(self[name].shape, fill=_LIT if is_lit else _UNLIT)
 
-    def say(self, note: str, ink: str = DIM) -> None:
+    def show_note(self, note: str, color: str = DIM) -> None:
         text = self["note"].text
         lines = default_face("regular", False).lay_out(note[:600], text.wrap / text.size, 0)
         shown = "\n".join(characters for characters, _ in lines[:_NOTE_LINES])
-        update(text, value=shown, fill=ink)
+        update(text, value=shown, fill=color)

@@ -1,7 +1,7 @@
 <game background="#12162a">
   <include library="interface"/>
   <!-- What the author has asked for. Python takes these, and fills in the rest. -->
-  <var name="orders" value="[]"/>
+  <var name="commands" value="[]"/>
 
   <template name="label"><text size="15"/></template>
   <template name="widget">
@@ -21,7 +21,7 @@
 
   <template name="key" extends="button">
     <rect grow="1"/>
-    <on event="click"><add name="game.orders" by="[[self.name]]"/></on>
+    <on event="click"><add name="game.commands" by="[[self.name]]"/></on>
   </template>
   <template name="icon" extends="key">
     <rect grow="0" width="36"/>
@@ -33,18 +33,18 @@
     <var name="at" value="0"/>
     <rect height="20"/><widget focusable="false"/><shape corner="4" fill="none"/>
     <entity name="hover"><rect anchor="center" cover="1 1"/><shape corner="4" fill="none"/></entity>
-    <entity name="gauge"><rect anchor="left" height="18" width="0"/><shape corner="3" fill="#5cc8ff30"/></entity>
+    <entity name="progress"><rect anchor="left" height="18" width="0"/><shape corner="3" fill="#5cc8ff30"/></entity>
     <entity name="arrow"><shape points="-2.5,-4 3.5,0 -2.5,4" fill="#9aa3c7"/></entity>
     <entity name="swatch"><shape box="11 11" corner="3" stroke="#ffffff50" stroke_width="1"/></entity>
-    <entity name="first" extends="cell"/>
-    <entity name="second" extends="cell"/>
-    <entity name="third" extends="cell"><rect anchor="right" margin="6 0"/><text size="13" fill="#9aa3c7"/></entity>
+    <entity name="label_cell" extends="cell"/>
+    <entity name="value_cell" extends="cell"/>
+    <entity name="detail_cell" extends="cell"><rect anchor="right" margin="6 0"/><text size="13" fill="#9aa3c7"/></entity>
     <on event="look"><set name="hover.shape.fill" to="'#ffffff12' if self.widget.hovered and self.widget.enabled else 'none'"/></on>
-    <on event="click"><add name="game.orders" by="[['line', parent.name, self.at]]"/></on>
+    <on event="click"><add name="game.commands" by="[['line', parent.name, self.at]]"/></on>
   </template>
 
   <!-- A window on any number of lines. Only those in view have entities. -->
-  <template name="sheet" extends="column">
+  <template name="list_view" extends="column">
     <var name="size" value="10"/>
     <rect height="{self.size * 20 + 8}" padding="4"/><layout gap="0"/><shape corner="8" fill="#00000048"/>
     <entity name="scrollbar" z="1">
@@ -79,13 +79,13 @@
         <entity name="filter" extends="field">
           <entity name="well"><entity name="hint"><text value="Filter by name, tag or component"/></entity></entity>
         </entity>
-        <entity name="tree" extends="sheet"><var name="size" value="9"/></entity>
-        <entity name="fields" extends="sheet"><var name="size" value="14"/></entity>
+        <entity name="tree" extends="list_view"><var name="size" value="9"/></entity>
+        <entity name="fields" extends="list_view"><var name="size" value="14"/></entity>
         <entity name="editor" extends="field">
-          <on event="submit"><add name="game.orders" by="[['submit']]"/></on>
+          <on event="submit"><add name="game.commands" by="[['submit']]"/></on>
         </entity>
       </entity>
-      <entity name="page" extends="sheet"><var name="size" value="27"/></entity>
+      <entity name="page" extends="list_view"><var name="size" value="27"/></entity>
       <entity name="note" extends="label">
         <rect grow="1" height="10"/><text size="14" align="left" wrap="326" line_height="1.15"/>
       </entity>

@@ -5,23 +5,23 @@ from contextlib import suppress
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from engine.errors import Invalid
-from engine.features.audio.sounds import Group, Sound, Sounded, SoundFile, SoundScene
+from engine.features.audio.sounds import Group, Sound, SoundAction, SoundFile, SoundOrigin
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function, saved
 from engine.schema.field_types import NO_CONTEXT, Fraction, Number, path_from
 from engine.schema.spec import field_type_of
 
-Fader = Literal["master", Group]
+VolumeGroup = Literal["master", Group]
 _FRACTION = field_type_of(Fraction)
 
 
-class Cue(NamedTuple):
+class MusicRequest(NamedTuple):
     sound: Sound | None
     volume: float
     fade: float
     loop: bool
-    source: SoundScene | None = None
+    origin: SoundOrigin | None = None
 
 
 @saved
@@ -31,7 +31,7 @@ class Mixer:
     lasts = is_setting = True
 
     def __init__(self) -> None:
-        self.volumes: dict[str, float] = dict.fromkeys(get_args(Fader), 1.0)
+        self.volumes: dict[str, float] = dict.fromkeys(get_args(VolumeGroup), 1.0)
 
     def gain(self, group: str) -> float:
         return self.volumes["master"] * self.volumes[group]
@@ -53,39 +53,39 @@ class Playlist:
     lasts = True
 
     def __init__(self, scene: SceneInstance) -> None:
-        self._sounds, self._place = scene.declared(Sound), scene.program.catalog.place(None)
-        self.cues: dict[str, Cue] = {}  # by group
+        self._sounds, self._context = scene.declared(Sound), scene.program.catalog.place(None)
+        self.requests: dict[str, MusicRequest] = {}  # by group
 
     @property
     def state(self) -> dict[str, Any]:
         """What plays only once is left out, since it may be long over."""
         return {
             group: (sound.name, self._file_of(sound), volume, fade)
-            for group, (sound, volume, fade, loop, _) in sorted(self.cues.items())
+            for group, (sound, volume, fade, loop, _) in sorted(self.requests.items())
             if sound and loop
         }
 
     def _file_of(self, sound: Sound) -> str | None:
         if sound.name or not sound.file:
             return None
-        return path_from(self._place.folder, sound.file.path)
+        return path_from(self._context.folder, sound.file.path)
 
     def restore(self, state: dict[str, Any]) -> None:
         for group in filter(state.__contains__, get_args(Group)):
             name, file, volume, fade = state[group]
             volume, fade = _FRACTION.accept(volume, NO_CONTEXT), Number(0).accept(fade, NO_CONTEXT)
-            self.cues[group] = Cue(self._sound(name, file), volume, fade, loop=True)
+            self.requests[group] = MusicRequest(self._sound(name, file), volume, fade, loop=True)
 
     def _sound(self, name: str, file: str | None) -> Sound | None:
         """None if the game no longer has it."""
         with suppress(Invalid):
             if file:
-                return Sound(name="", file=field_type_of(SoundFile).accept(file, self._place))
+                return Sound(name="", file=field_type_of(SoundFile).accept(file, self._context))
         return self._sounds.get(name)
 
 
 @action
-class Music(Sounded):
+class Music(SoundAction):
     """Cross-fades to a sound that loops; with none, to silence. One that is playing goes on."""
 
     volume: Fraction = 1
@@ -103,8 +103,8 @@ class Music(Sounded):
             raise Invalid("<music> takes one of 'sound' and 'file'.")
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        scene.resource(Playlist).cues[self.group] = Cue(
-            self.chosen(scene), self.volume, self.fade, self.loop, SoundScene.at(scene.game)
+        scene.resource(Playlist).requests[self.group] = MusicRequest(
+            self.get_sound(scene), self.volume, self.fade, self.loop, SoundOrigin.at(scene.game)
         )
 
 
@@ -112,7 +112,7 @@ class Music(Sounded):
 class Volume:
     """Sets how loud a group of sounds is, those that are playing too."""
 
-    group: Fader = "master"
+    group: VolumeGroup = "master"
     """`master` is over all the others."""
     to: Fraction
     """From 0 to 1."""
@@ -122,6 +122,6 @@ class Volume:
 
 
 @function
-def volume(scene: SceneInstance, group: Fader = "master") -> float:
+def volume(scene: SceneInstance, group: VolumeGroup = "master") -> float:
     """What `<volume>` last set a group to. Each starts at 1."""
     return scene.resource(Mixer).volumes[group]

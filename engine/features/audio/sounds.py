@@ -20,7 +20,7 @@ from engine.world.entities import record
 VOICES = 16
 _WIDEST_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
 Group = Literal["effects", "music", "ambience", "voice", "interface"]
-SoundFile = Annotated[File, FileType("sound file", waves.inspect)]
+SoundFile = Annotated[File, FileType("sound file", waves.check_file)]
 Pitches = Annotated[tuple[float, ...], ItemsType(waves.Pitch(0, 20_000), label="hertz or notes")]
 
 
@@ -51,8 +51,10 @@ class Sound:
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if "file" in fields and (of_tones := fields.keys() & {"pitch", "wave", "slide", "seconds"}):
-            raise Invalid(f"'{min(of_tones)}' describes a tone, so it does not go with 'file'.")
+        if "file" in fields and (
+            tone_fields := fields.keys() & {"pitch", "wave", "slide", "seconds"}
+        ):
+            raise Invalid(f"'{min(tone_fields)}' describes a tone, so it does not go with 'file'.")
         if fields.get("pitch") == ():
             raise Invalid("'pitch' is empty.")
 
@@ -68,7 +70,7 @@ class Sound:
         tone = None if self.file else self.samples()
 
         def once() -> Iterable[Any]:
-            return (part * self.volume for part in waves.stream(data)) if data else [tone]
+            return (chunk * self.volume for chunk in waves.stream(data)) if data else [tone]
 
         return itertools.chain.from_iterable(iter(once, None) if loop else [once()])
 
@@ -79,7 +81,7 @@ class Sound:
         return waves.tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
 
 
-class SoundScene(NamedTuple):
+class SoundOrigin(NamedTuple):
     """The scene that asked for a sound, in terms that outlast a live edit."""
 
     level: int  # on the stack, from 0
@@ -88,22 +90,22 @@ class SoundScene(NamedTuple):
     tick: int  # the scene's own
 
     @classmethod
-    def at(cls, game: GameState, level: int = -1) -> "SoundScene":
+    def at(cls, game: GameState, level: int = -1) -> "SoundOrigin":
         scenes = game.scenes
         world = scenes[level].world
         return cls(level % len(scenes), scenes[level].name, world.scene_start, world.tick)
 
-    def is_in_play(self, game: GameState) -> bool:
+    def is_alive(self, game: GameState) -> bool:
         """False once the scene has ended, or a load has taken it back to before the sound."""
         if self.level >= len(game.scenes):
             return False
-        now = SoundScene.at(game, self.level)
+        now = SoundOrigin.at(game, self.level)
         return now[:3] == self[:3] and now.tick >= self.tick
 
     def is_covered(self, game: GameState) -> bool:
         """A sound from the very tick of the `<push>` belongs with the overlay, and plays on."""
-        is_beneath = self.level < len(game.scenes) - 1 and self.is_in_play(game)
-        return is_beneath and self.tick < SoundScene.at(game, self.level).tick
+        is_beneath = self.level < len(game.scenes) - 1 and self.is_alive(game)
+        return is_beneath and self.tick < SoundOrigin.at(game, self.level).tick
 
 
 class SoundRequest(NamedTuple):
@@ -111,7 +113,7 @@ class SoundRequest(NamedTuple):
     volume: float
     speed: float
     pan: float
-    source: SoundScene
+    origin: SoundOrigin
 
 
 class SoundQueue(deque[SoundRequest]):
@@ -123,20 +125,20 @@ class SoundQueue(deque[SoundRequest]):
         super().__init__(maxlen=VOICES)
 
 
-class Sounded:
+class SoundAction:
     sound: Annotated[str, Reference("sound")] | None = None
     """A declared `<sound>`."""
     file: SoundFile | None = None
     """A sound file, in place of `sound`."""
 
-    def chosen(self, scene: SceneInstance) -> Sound | None:
+    def get_sound(self, scene: SceneInstance) -> Sound | None:
         if self.sound:
             return scene.declared(Sound)[self.sound]
         return Sound(name="", file=self.file) if self.file else None
 
 
 @action
-class Play(Sounded):
+class Play(SoundAction):
     """Plays a sound."""
 
     volume: Fraction = 1
@@ -152,13 +154,13 @@ class Play(Sounded):
             raise Invalid("<play> takes one of 'sound' and 'file'.")
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        if (sound := self.chosen(scene)) is None:
+        if (sound := self.get_sound(scene)) is None:
             return
         middle = complex(*scene.size) / 2
-        away = 0j if context.entity is None else on_screen(scene, record(context.entity)) - middle
-        pan = min(max(2 * away.real / scene.size[0], -1), 1) * _WIDEST_PAN
-        volume = self.volume * (max(1 - abs(away) / sound.range, 0) if sound.range else 1)
+        offset = 0j if context.entity is None else on_screen(scene, record(context.entity)) - middle
+        pan = min(max(2 * offset.real / scene.size[0], -1), 1) * _WIDEST_PAN
+        volume = self.volume * (max(1 - abs(offset) / sound.range, 0) if sound.range else 1)
         if volume:
             pan = pan if self.pan is None else self.pan
-            request = SoundRequest(sound, volume, self.speed, pan, SoundScene.at(scene.game))
+            request = SoundRequest(sound, volume, self.speed, pan, SoundOrigin.at(scene.game))
             scene.resource(SoundQueue).append(request)

@@ -100,8 +100,8 @@ class Axis:
 
     def bind(self, scene: SceneInstance, negative: Iterable[str], positive: Iterable[str]) -> None:
         sticks = {("axis", self.name), *_buttons((f"pad_{n}" for n in self.pad), self.player)}
-        ways = (_buttons(keys, self.player) for keys in (negative, positive))
-        scene.world.input.axes[self.name] = AxisBinding(next(ways), next(ways), sticks)
+        buttons = (_buttons(keys, self.player) for keys in (negative, positive))
+        scene.world.input.axes[self.name] = AxisBinding(next(buttons), next(buttons), sticks)
 
 
 @system(stage="setup")
@@ -171,7 +171,7 @@ def axis(scene: SceneInstance, name: AxisName) -> float:
     return scene.world.input.axis(name)
 
 
-class _Button:
+class _ButtonAction:
     control: ControlName | None = None
     """A control."""
     key: KeyName | None = None
@@ -188,7 +188,7 @@ class _Button:
 
 
 @action
-class Press_(_Button):
+class Press_(_ButtonAction):
     """Holds a control or key down, as a player would, until `<release>`."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -196,7 +196,7 @@ class Press_(_Button):
 
 
 @action
-class Release_(_Button):
+class Release_(_ButtonAction):
     """Lets go of what `<press>` holds."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:

@@ -15,55 +15,65 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function, saved
 from engine.world.input import key_name
 
-_SPELLINGS = {"pad": "", "num": "Num", "dpup": "D-pad up", "dpdown": "D-pad down"}
-_SPELLINGS |= {"dpleft": "D-pad left", "dpright": "D-pad right", "escape": "Esc"}
-_SPELLINGS |= {"leftshoulder": "LB", "rightshoulder": "RB", "leftstick": "LS", "rightstick": "RS"}
-_SPELLINGS |= {"lefttrigger": "LT", "righttrigger": "RT"}
+_DISPLAY_NAMES = {"pad": "", "num": "Num", "dpup": "D-pad up", "dpdown": "D-pad down"}
+_DISPLAY_NAMES |= {"dpleft": "D-pad left", "dpright": "D-pad right", "escape": "Esc"}
+_DISPLAY_NAMES |= {
+    "leftshoulder": "LB",
+    "rightshoulder": "RB",
+    "leftstick": "LS",
+    "rightstick": "RS",
+}
+_DISPLAY_NAMES |= {"lefttrigger": "LT", "righttrigger": "RT"}
 
 
-class Bound(NamedTuple):
+class InputBinding(NamedTuple):
     label: str
     keys: list[str]
     player: int
 
 
-def _ways(axis: Axis) -> tuple[str, str]:
+def _direction_names(axis: Axis) -> tuple[str, str]:
     hints = {*axis.negative, *axis.positive, *(name[-1].upper() for name in axis.pad)}
     if hints & {"left", "right", "a", "d", "X"}:
         return "left", "right"
     return ("up", "down") if hints & {"up", "down", "w", "s", "Y"} else ("less", "more")
 
 
-def _declared(scene: SceneInstance) -> Iterator[tuple[str, Bound]]:
+def _declared(scene: SceneInstance) -> Iterator[tuple[str, InputBinding]]:
     def label(declared: Axis | Control) -> str:
         return declared.label or declared.name.replace("_", " ").capitalize()
 
     for name, axis in scene.declared(Axis).items():
-        for sign, way, keys in zip("-+", _ways(axis), (axis.negative, axis.positive), strict=True):
+        for sign, direction, keys in zip(
+            "-+", _direction_names(axis), (axis.negative, axis.positive), strict=True
+        ):
             if keys:
-                yield name + sign, Bound(f"{label(axis)} {way}", list(keys), axis.player)
+                yield (
+                    name + sign,
+                    InputBinding(f"{label(axis)} {direction}", list(keys), axis.player),
+                )
     for name, control in scene.declared(Control).items():
-        yield name, Bound(label(control), control.declared_keys, control.player)
+        yield name, InputBinding(label(control), control.declared_keys, control.player)
 
 
-def _inputs(scene: SceneInstance, keymap: list[Any]) -> dict[str, Bound]:
+def _bindings(scene: SceneInstance, keymap: list[Any]) -> dict[str, InputBinding]:
     """Names that the game no longer has are passed over, since a keymap outlives versions."""
-    found = dict(_declared(scene))
+    bindings = dict(_declared(scene))
     for entry in keymap:
         match entry:
             case [str(name), list(keys)]:
-                if name in found:
+                if name in bindings:
                     known = [key for key in keys if key in (*KEYS, *PAD_KEYS)]
-                    found[name] = found[name]._replace(keys=known)
+                    bindings[name] = bindings[name]._replace(keys=known)
             case _:
                 raise Invalid("A keymap is a list such as [['jump', ['space', 'pad_a']]].")
-    return found
+    return bindings
 
 
-def _named(found: dict[str, Bound], name: str) -> Bound:
-    if name not in found:
-        raise unknown("input", name, found)
-    return found[name]
+def _lookup(bindings: dict[str, InputBinding], name: str) -> InputBinding:
+    if name not in bindings:
+        raise unknown("input", name, bindings)
+    return bindings[name]
 
 
 @function(steady=True)
@@ -75,29 +85,31 @@ def inputs(scene: SceneInstance) -> list[str]:
 @function(steady=True)
 def input_label(scene: SceneInstance, input: str) -> str:
     """What a menu calls one of `inputs()`."""
-    return _named(scene.resource(Keymap).declared, input).label
+    return _lookup(scene.resource(Keymap).declared, input).label
 
 
 @function(steady=True)
 def keys_of(scene: SceneInstance, input: str, device: Literal["keys", "pad"] = "keys") -> str:
     """The keys that work one of `inputs()` now, or its `'pad'` buttons, written for a player."""
-    return scene.resource(Keymap).spelling(input, device)
+    return scene.resource(Keymap).describe_keys(input, device)
 
 
-def _spelling(scene: SceneInstance, input: str, device: str) -> str:
+def _describe_keys(scene: SceneInstance, input: str, device: str) -> str:
     state = scene.world.input
     if input in state.controls:
         buttons = state.controls[input]
     else:
-        _named(scene.resource(Keymap).declared, input)
+        _lookup(scene.resource(Keymap).declared, input)
         axis = state.axes[input[:-1]]
         buttons = axis.negative if input.endswith("-") else axis.positive
     names = dict.fromkeys(filter(None, map(key_name, buttons)))
-    return ", ".join(_spelt(name) for name in names if (name in PAD_KEYS) == (device == "pad"))
+    return ", ".join(
+        _display_name(name) for name in names if (name in PAD_KEYS) == (device == "pad")
+    )
 
 
-def _spelt(key: str) -> str:
-    words = " ".join(_SPELLINGS.get(word, word) for word in key.split("_")).strip()
+def _display_name(key: str) -> str:
+    words = " ".join(_DISPLAY_NAMES.get(word, word) for word in key.split("_")).strip()
     return words[0].upper() + words[1:]
 
 
@@ -106,21 +118,21 @@ def rebound(scene: SceneInstance, keymap: list[Any], input: str, key: KeyName) -
     """A keymap in which a key replaces an input's others on that device. Any input that had the
     key loses it, and if that was its only one, gets one of those in exchange."""
 
-    def alike(keys: list[str]) -> list[str]:
+    def same_device(keys: list[str]) -> list[str]:
         return [each for each in keys if (each in PAD_KEYS) == (key in PAD_KEYS)]
 
-    found = _inputs(scene, keymap)
-    chosen = _named(found, input)
-    freed = alike(chosen.keys)
-    for other in found.values() if key not in freed else ():
-        is_apart = key in PAD_KEYS and 0 != other.player != chosen.player != 0
-        if key in other.keys and not is_apart:
+    bindings = _bindings(scene, keymap)
+    chosen = _lookup(bindings, input)
+    freed = same_device(chosen.keys)
+    for other in bindings.values() if key not in freed else ():
+        is_other_pad = key in PAD_KEYS and 0 != other.player != chosen.player != 0
+        if key in other.keys and not is_other_pad:
             other.keys.remove(key)
-            other.keys.extend([] if alike(other.keys) else freed[:1])
+            other.keys.extend([] if same_device(other.keys) else freed[:1])
     chosen.keys[:] = [key, *(each for each in chosen.keys if each not in freed)]
-    declared = _inputs(scene, [])
+    declared = _bindings(scene, [])
     return [
-        [name, now.keys] for name, now in found.items() if {*now.keys} != {*declared[name].keys}
+        [name, now.keys] for name, now in bindings.items() if {*now.keys} != {*declared[name].keys}
     ]
 
 
@@ -133,18 +145,18 @@ class Keymap:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
         self.state: list[Any] = []
-        self.declared = _inputs(scene, [])  # live text asks for these two on every tick
-        self.spelling = cache(partial(_spelling, scene))
+        self.declared = _bindings(scene, [])  # live text asks for these two on every tick
+        self.describe_keys = cache(partial(_describe_keys, scene))
 
     def restore(self, state: list[Any]) -> None:
         scene = self.scene
-        keys = {name: bound.keys for name, bound in _inputs(scene, state).items()}
+        keys = {name: binding.keys for name, binding in _bindings(scene, state).items()}
         for name, control in scene.declared(Control).items():
             control.bind(scene, keys[name])
         for name, axis in scene.declared(Axis).items():
             axis.bind(scene, keys.get(f"{name}-", ()), keys.get(f"{name}+", ()))
         self.state = state
-        self.spelling.cache_clear()
+        self.describe_keys.cache_clear()
 
 
 @action

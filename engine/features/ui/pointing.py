@@ -5,8 +5,8 @@ import numpy as np
 
 from engine.features.graphics.picking import nearest_picked
 from engine.features.ui.interface import Widget
-from engine.features.ui.interface.hits import hit
-from engine.features.ui.interface.systems import is_time_to_look
+from engine.features.ui.interface.hits import hit_test
+from engine.features.ui.interface.systems import is_hover_check_due
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import event, saved, system
 from engine.world.entities import Record
@@ -40,34 +40,34 @@ class Pointer:
 
     def __init__(self) -> None:
         self.over: Record | None = None
-        self.place: tuple[float, float] | None = None
+        self.position: tuple[float, float] | None = None
 
     @property
     def state(self) -> object:
-        return self.place and (self.place, self.over)
+        return self.position and (self.position, self.over)
 
     def restore(self, state: tuple[tuple[float, float], Record | None]) -> None:
-        self.place, self.over = state
+        self.position, self.over = state
 
 
 @system(stage="input")
-class Pointing(esper.Processor):
+class PointerEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, listeners = scene.world, scene.program.listeners
         if listeners.keys().isdisjoint(POINTER_EVENTS):
             return
         clicks = [key[6:] for key in world.input.pressed if key.startswith("mouse_")]
         pointer = scene.resource(Pointer)
-        is_due = clicks or is_time_to_look(world)
-        if not is_due and pointer.place == world.input.pointer:
+        is_due = clicks or is_hover_check_due(world)
+        if not is_due and pointer.position == world.input.pointer:
             return
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
         rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
         rows = rows[~world.store(Widget).having(rows)]  # the interface tells those
         rows = rows[np.argsort(world.serials.array[rows])]
-        is_open = len(rows) and not hit(scene, complex(*world.input.pointer))
-        before, now = pointer.over, nearest_picked(scene, rows) if is_open else None
-        pointer.over, pointer.place = now, world.input.pointer
+        is_unblocked = len(rows) and not hit_test(scene, complex(*world.input.pointer))
+        before, now = pointer.over, nearest_picked(scene, rows) if is_unblocked else None
+        pointer.over, pointer.position = now, world.input.pointer
         if now is not before:
             changes = ("unhover", before), ("hover", now)
             world.events.extend(

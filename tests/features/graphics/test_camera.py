@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import pixels
 
-from engine.app.pacing import Pacer
+from engine.app.timestep import FixedTimestep
 from engine.render import context
 from engine.render.textures import Target
 from engine.render.view import Letterbox
@@ -17,7 +17,7 @@ def centre_of(picture, channel):
 
 
 def frames(game, hertz, count):
-    pacer = Pacer()
+    pacer = FixedTimestep()
     for frame in range(1, count + 1):
         game.step(pacer.advance(1 / hertz, 60))
         yield frame / hertz, pixels(game, progress=pacer.progress)

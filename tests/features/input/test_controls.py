@@ -2,8 +2,8 @@ import pyglet
 import pytest
 from helpers import LOG, note
 
-from engine.app.devices import Keyboard, Pads
-from engine.app.pacing import Pacer
+from engine.app.devices import Gamepads, KeyboardAndMouse
+from engine.app.timestep import FixedTimestep
 from engine.features.input.controls import KEYS
 
 pyglet.options.shadow_window = False
@@ -25,12 +25,12 @@ def game(load):
 
 @pytest.fixture
 def keyboard(game):
-    return Keyboard(game.world.input, lambda x, y: (x, y))
+    return KeyboardAndMouse(game.world.input, lambda x, y: (x, y))
 
 
 @pytest.mark.parametrize("frame", [0.2 / 60, 3.1 / 60])
 def test_a_tap_within_one_frame_is_one_press_and_one_release(game, keyboard, frame):
-    pacer = Pacer()
+    pacer = FixedTimestep()
     keyboard.on_key_press(key.SPACE, 0)
     keyboard.on_key_release(key.SPACE, 0)
     for _ in range(20):
@@ -98,7 +98,7 @@ class Controller(pyglet.event.EventDispatcher):
 
 
 def test_gamepads_by_player_with_a_dead_zone_and_unplugging(game):
-    pads, first, second = Pads(game.world.input), Controller(), Controller()
+    pads, first, second = Gamepads(game.world.input), Controller(), Controller()
     pads.watch()  # also where there is no /dev/input
     pads.numbers.clear()
     pads.on_connect(first)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from engine.document import Element
 from engine.errors import Invalid, Report, suggest, unknown
 from engine.features.graphics.svg.labels import Label, Setting, combined
-from engine.features.importers.levels.templates import contents_of
+from engine.features.importers.levels.templates import summarise
 from engine.schema.field_types import NO_CONTEXT, BoolType, Choice
 from engine.world.components import Transform
 
@@ -35,14 +35,14 @@ class Vocabulary:
             name: set(element.attributes) for name, element in declared.get("material", {}).items()
         }
         templates = declared.get("template", {})
-        self.templates = {name: contents_of(name, templates) for name in templates}
-        own: dict[str, list[tuple[str, str]]] = {}
+        self.templates = {name: summarise(name, templates) for name in templates}
+        declared_words: dict[str, list[tuple[str, str]]] = {}
         for tag in ("material", "layer", "template"):
             for name in declared.get(tag, {}):
-                own.setdefault(name.lower(), []).append((tag, name))
-        self.words = _WORDS | own  # a game's `spring` template hides the joint
+                declared_words.setdefault(name.lower(), []).append((tag, name))
+        self.words = _WORDS | declared_words  # a game's `spring` template hides the joint
         self.keys = {*KEYS, *ATTRIBUTES}.union(
-            *SHORT_FIELDS.values(), *(contents.variables for contents in self.templates.values())
+            *SHORT_FIELDS.values(), *(summary.variables for summary in self.templates.values())
         )
 
     def __eq__(self, other: object) -> bool:
@@ -58,12 +58,12 @@ class Vocabulary:
             with report.catching(origin):
                 for key, value in self._settings(node.get(attribute)):
                     if key in ("template", "material", "layer", "joint") and key in label:
-                        self._check_same(key, label[key].value, value)
+                        self._check_no_conflict(key, label[key].value, value)
                     label = combined(label, {key: Setting(value, origin)})
         return label
 
     def _settings(self, text: str) -> Iterator[tuple[str, str]]:
-        ordinary = []
+        unknown_words = []
         for token in _TOKEN.finditer(text):
             word = re.sub("^one[ _-]way$", "oneway", (token["word"] or "").lower())
             if token["key"]:
@@ -73,12 +73,12 @@ class Vocabulary:
             elif word in self.words:
                 yield from self.words[word]
             elif word and not word.isdigit():
-                ordinary.append(word)
-        for word in ordinary:
-            for meant in self.words:
-                if _is_slip(word, meant, in_phrase=len(ordinary) > 1):
+                unknown_words.append(word)
+        for word in unknown_words:
+            for known in self.words:
+                if _is_typo(word, known, in_phrase=len(unknown_words) > 1):
                     raise Invalid(
-                        f"'{word}' means nothing in a label. Did you mean '{meant}'? "
+                        f"'{word}' means nothing in a label. Did you mean '{known}'? "
                         "If it is only a note, put # before it."
                     )
 
@@ -97,7 +97,7 @@ class Vocabulary:
         return Choice(*JOINTS).accept(value, NO_CONTEXT) if key == "joint" else value
 
     @staticmethod
-    def _check_same(key: str, first: str, second: str) -> None:
+    def _check_no_conflict(key: str, first: str, second: str) -> None:
         if first != second:
             raise Invalid(
                 f"This label names two of a kind: the {key} '{first}' and the {key} '{second}'. "
@@ -105,14 +105,14 @@ class Vocabulary:
             )
 
 
-def _is_slip(word: str, meant: str, in_phrase: bool) -> bool:
+def _is_typo(word: str, known: str, in_phrase: bool) -> bool:
     """One slip of the fingers. Short words are near many real ones, so they need more proof."""
-    start = next(n for n in range(len(word), -1, -1) if word[:n] == meant[:n])
-    if not start or word in (f"{meant}s", f"{meant}es"):
+    start = next(n for n in range(len(word), -1, -1) if word[:n] == known[:n])
+    if not start or word in (f"{known}s", f"{known}es"):
         return False
-    a, b = word[start:], meant[start:]
+    a, b = word[start:], known[start:]
     if len(a) > 1 and a[1::-1] + a[2:] == b:
         return True
     if a[1:] == b or a == b[1:]:
-        return len(meant) >= (6 if in_phrase else 4)
-    return a[1:] == b[1:] and len(meant) >= (7 if in_phrase else 5)
+        return len(known) >= (6 if in_phrase else 4)
+    return a[1:] == b[1:] and len(known) >= (7 if in_phrase else 5)

@@ -50,10 +50,10 @@ def _read(
     from engine.features.graphics.svg.document import read_svg
     from engine.features.graphics.svg.reader import Reader
     from engine.features.graphics.svg.space import placing
-    from engine.features.importers.levels.entities import Builder
+    from engine.features.importers.levels.entities import EntityBuilder
 
     report = Report()
     reader = Reader(read_svg(path), partial(vocabulary.label, report), report)
     page = reader.page(placing((x, y), scale=scale))
-    elements = Builder(page, vocabulary, reader.unit, report).entities() if page else []
+    elements = EntityBuilder(page, vocabulary, reader.unit, report).entities() if page else []
     return elements, report.problems

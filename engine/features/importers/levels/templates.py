@@ -7,12 +7,12 @@ from engine.compiler.elements import DEEPEST
 from engine.document import Element
 from engine.features.graphics.outlines import FORMS
 
-_TAKE_OUTLINES = {"shape", "collider", "terrain"}
-_UNSEEN = {"body", "mover", "route"}
+_OUTLINED = {"shape", "collider", "terrain"}
+_MOTION_COMPONENTS = {"body", "mover", "route"}
 
 
 @dataclass
-class Contents:
+class TemplateSummary:
     components: dict[str, set[str]] = field(default_factory=dict)  # and their written fields
     variables: set[str] = field(default_factory=set)
     has_children: bool = False
@@ -20,15 +20,15 @@ class Contents:
     @property
     def takes_drawing(self) -> bool:
         """False if it has a form of its own, or is something like a light, which needs none."""
-        written = set[str]().union(*(self.components.get(tag, ()) for tag in _TAKE_OUTLINES))
+        written = set[str]().union(*(self.components.get(tag, ()) for tag in _OUTLINED))
         if "sprite" in self.components or not written.isdisjoint(FORMS):
             return False
-        is_bare = not self.has_children and self.components.keys() <= _UNSEEN
-        return is_bare or not _TAKE_OUTLINES.isdisjoint(self.components)
+        is_bare = not self.has_children and self.components.keys() <= _MOTION_COMPONENTS
+        return is_bare or not _OUTLINED.isdisjoint(self.components)
 
 
-def contents_of(name: str, templates: Mapping[str, Element]) -> Contents:
-    contents, seen = Contents(), set()
+def summarise(name: str, templates: Mapping[str, Element]) -> TemplateSummary:
+    summary, seen = TemplateSummary(), set()
 
     def apply(name: str, depth: int) -> None:
         if name in seen or name not in templates or depth > DEEPEST:
@@ -39,14 +39,14 @@ def contents_of(name: str, templates: Mapping[str, Element]) -> Contents:
         for child in templates[name].children:
             removed = child.attributes.get("remove", "").strip().lower() == "true"
             if child.tag == "var":
-                change = contents.variables.discard if removed else contents.variables.add
+                change = summary.variables.discard if removed else summary.variables.add
                 change(child.attributes.get("name", "").strip())
             elif child.tag in ("entity", "repeat"):
-                contents.has_children = True
+                summary.has_children = True
             elif removed:
-                contents.components.pop(child.tag, None)
+                summary.components.pop(child.tag, None)
             elif child.tag != "on":
-                contents.components.setdefault(child.tag, set()).update(child.attributes)
+                summary.components.setdefault(child.tag, set()).update(child.attributes)
 
     apply(name, 0)
-    return contents
+    return summary

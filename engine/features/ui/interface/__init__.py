@@ -2,7 +2,7 @@
 
 from engine.features.ui.interface.actions import Click_, Focus_, Type
 from engine.features.ui.interface.rects import Layout, Rect, Scroll
-from engine.features.ui.interface.systems import Operating, Pausing, Presenting
+from engine.features.ui.interface.systems import InterfaceInput, PauseSettings, UpdateInterface
 from engine.features.ui.interface.widgets import (
     Bar,
     Cancel,
@@ -26,12 +26,11 @@ __all__ = [
     "Field",
     "Focus",
     "Focus_",
+    "InterfaceInput",
     "Layout",
     "Look",
     "Menu",
-    "Operating",
-    "Pausing",
-    "Presenting",
+    "PauseSettings",
     "Rect",
     "Scroll",
     "Slider",
@@ -39,5 +38,6 @@ __all__ = [
     "Toggle",
     "Type",
     "Unfocus",
+    "UpdateInterface",
     "Widget",
 ]

@@ -9,10 +9,16 @@ from engine.compiler.elements import Targets
 from engine.errors import Invalid, suggest
 from engine.features.graphics.camera import on_screen
 from engine.features.graphics.text import Text
-from engine.features.ui.interface.focus import Focuser
-from engine.features.ui.interface.hits import hit, is_clipped, nearest_first, pixel_of, visible
-from engine.features.ui.interface.layout import Arranger, size_of
-from engine.features.ui.interface.rects import Rect, having, part_of
+from engine.features.ui.interface.focus import FocusManager
+from engine.features.ui.interface.hits import (
+    front_to_back,
+    hit_test,
+    is_clipped,
+    to_screen,
+    visible,
+)
+from engine.features.ui.interface.layout import LayoutEngine, size_of
+from engine.features.ui.interface.rects import Rect, closest_with, try_get
 from engine.features.ui.interface.widgets import Widget
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
@@ -30,30 +36,30 @@ class Focus_:
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         chosen = next((record(each) for each in context.subjects(self.target) if each), None)
-        if chosen and not part_of(chosen, Widget):
+        if chosen and not try_get(chosen, Widget):
             raise Invalid(f"'{chosen.label}' has no <widget>, so it cannot have the focus.")
-        scene.resource(Arranger).run()
-        scene.resource(Focuser).give(chosen)
+        scene.resource(LayoutEngine).run()
+        scene.resource(FocusManager).set_focus(chosen)
 
 
-def saying(scene: SceneInstance, text: str) -> Record:
+def find_by_text(scene: SceneInstance, text: str) -> Record:
     """The nearest visible entity that shows this text; a widget, if one does."""
     texts = scene.world.store(Text)
     rows = visible(scene, texts.group.rows)
     shown = texts["value"].array[rows]
-    if not (found := nearest_first(scene, rows[shown == text])):
+    if not (found := front_to_back(scene, rows[shown == text])):
         is_hidden = text in texts["value"].array[texts.group.rows].tolist()
         cause = " It is hidden." if is_hidden else suggest(text, filter(None, shown.tolist()))
         raise Invalid(f"Nothing in the scene '{scene.name}' shows the text '{text}'.{cause}")
-    return next((each for each in found if having(each, Widget)), found[0])
+    return next((each for each in found if closest_with(each, Widget)), found[0])
 
 
 def click(scene: SceneInstance, target: Record, at: tuple[float, float] = (0.5, 0.5)) -> None:
-    if rect := part_of(target, Rect):
-        pixel = pixel_of(scene, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
+    if rect := try_get(target, Rect):
+        pixel = to_screen(scene, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
     else:
         pixel = on_screen(scene, target)
-    under = hit(scene, pixel)
+    under = hit_test(scene, pixel)
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
     elif not (0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
@@ -62,7 +68,7 @@ def click(scene: SceneInstance, target: Record, at: tuple[float, float] = (0.5, 
         cause = "scrolled out of sight"
     elif under and under not in (*target.lineage(), *target.family()):
         cause = f"covered by '{under.label}'"
-    elif (widget := having(target, Widget)) and under not in widget.family():
+    elif (widget := closest_with(target, Widget)) and under not in widget.family():
         cause = "too small to hit"
     else:
         scene.world.input.point(pixel.real, pixel.imag)
@@ -91,7 +97,7 @@ class Click_:
     def run(self, scene: SceneInstance, context: Context) -> None:
         if self.text is None and len(self.target) != 1:
             raise Invalid(f"<click> needs one entity, and its target is {len(self.target)}.")
-        target = record(self.target[0]) if self.text is None else saying(scene, self.text)
+        target = record(self.target[0]) if self.text is None else find_by_text(scene, self.text)
         click(scene, target, self.at)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from engine.features.graphics.camera import view_of
 from engine.features.graphics.masking import Mask
 from engine.features.ui.interface.layout import size_of
-from engine.features.ui.interface.rects import Rect, Scroll, own, part_of
+from engine.features.ui.interface.rects import Rect, Scroll, get, try_get
 from engine.features.ui.interface.widgets import Widget
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
@@ -20,55 +20,55 @@ def visible(scene: SceneInstance, rows: Rows) -> Rows:
     return rows[scene.resource(Stacking).order(rows)[2]] if len(rows) else rows
 
 
-def nearest_first(scene: SceneInstance, rows: Rows) -> list[Record]:
+def front_to_back(scene: SceneInstance, rows: Rows) -> list[Record]:
     layers, depths, _ = scene.resource(Stacking).order(rows)
     order = np.lexsort((scene.world.serials.array[rows], depths, layers))
     return [scene.world.records[row] for row in rows[order[::-1]].tolist()]
 
 
-def in_own_terms(scene: SceneInstance, rows: Rows, pixel: complex) -> Any:
+def to_local(scene: SceneInstance, rows: Rows, pixel: complex) -> Any:
     """A pixel of the view, from the middle of each. Nothing is on what has no scale."""
     stacking, view, pose = scene.resource(Stacking), view_of(scene), poses(scene.world, rows)
     on_layers = np.array([view.unproject(layer, scene.size, pixel) for layer in stacking.layers])
-    away = on_layers[stacking.order(rows)[0]] - pose.x - 1j * pose.y
-    away *= np.exp(-1j * np.radians(pose.angle))
-    return (away.real * pose.mirror + 1j * away.imag) / np.where(pose.scale, pose.scale, 1e-30)
+    offset = on_layers[stacking.order(rows)[0]] - pose.x - 1j * pose.y
+    offset *= np.exp(-1j * np.radians(pose.angle))
+    return (offset.real * pose.mirror + 1j * offset.imag) / np.where(pose.scale, pose.scale, 1e-30)
 
 
-def pixel_of(scene: SceneInstance, record: Record, point: complex = 0j) -> complex:
+def to_screen(scene: SceneInstance, record: Record, point: complex = 0j) -> complex:
     """Where a point in an entity's own terms is in the view."""
     stacking, pose = scene.resource(Stacking), pose_of(record)
     layer = stacking.layers[stacking.order(np.array([record.row]))[0][0]]
-    place = complex(pose.x, pose.y) + complex(*pose.apply(point.real, point.imag))
-    return complex(view_of(scene).project(layer, scene.size, place, 0))
+    position = complex(pose.x, pose.y) + complex(*pose.apply(point.real, point.imag))
+    return complex(view_of(scene).project(layer, scene.size, position, 0))
 
 
 def _containing(scene: SceneInstance, rows: Rows, pixel: complex) -> Rows:
-    rects, points = scene.world.store(Rect), in_own_terms(scene, rows, pixel)
-    across = 2 * abs(points.real) <= rects["actual_width"].array[rows]
-    return rows[across & (2 * abs(points.imag) <= rects["actual_height"].array[rows])]  # type: ignore[no-any-return]
+    rects, points = scene.world.store(Rect), to_local(scene, rows, pixel)
+    is_within_width = 2 * abs(points.real) <= rects["actual_width"].array[rows]
+    return rows[is_within_width & (2 * abs(points.imag) <= rects["actual_height"].array[rows])]  # type: ignore[no-any-return]
 
 
 def is_clipped(scene: SceneInstance, record: Record, pixel: complex) -> bool:
-    masks = [r.row for r in record.lineage() if part_of(r, Mask) and part_of(r, Rect)]
+    masks = [r.row for r in record.lineage() if try_get(r, Mask) and try_get(r, Rect)]
     return bool(masks) and len(_containing(scene, np.array(masks), pixel)) < len(masks)
 
 
-def hit(scene: SceneInstance, pixel: complex) -> Record | None:
+def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
     """The nearest widget, scroll or rectangle that blocks."""
     world = scene.world
     rects = world.store(Rect)
     rows = rects.group.rows
     if len(rows):
-        takers = world.store(Widget).having(rows) | world.store(Scroll).having(rows)
-        rows = visible(scene, rows[takers | rects["blocks"].array[rows]])
-    under = nearest_first(scene, _containing(scene, rows, pixel)) if len(rows) else []
+        is_interactive = world.store(Widget).having(rows) | world.store(Scroll).having(rows)
+        rows = visible(scene, rows[is_interactive | rects["blocks"].array[rows]])
+    under = front_to_back(scene, _containing(scene, rows, pixel)) if len(rows) else []
     return next((record for record in under if not is_clipped(scene, record, pixel)), None)
 
 
-def extent_within(record: Record, around: Record, axis: int) -> tuple[float, float]:
+def extent_within(record: Record, ancestor: Record, axis: int) -> tuple[float, float]:
     """Where it starts and ends, in the terms of an ancestor."""
-    pose, outer = pose_of(record), pose_of(around)
+    pose, outer = pose_of(record), pose_of(ancestor)
     middle = outer.undo(pose.x - outer.x, pose.y - outer.y)[axis]
-    half = size_of(own(record, Rect))[axis] / 2
+    half = size_of(get(record, Rect))[axis] / 2
     return middle - half, middle + half

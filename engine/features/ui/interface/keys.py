@@ -1,47 +1,49 @@
 """What the keyboard and gamepads do to widgets."""
 
-from engine.features.ui.interface.focus import Focuser
-from engine.features.ui.interface.mouse import activate, slide
-from engine.features.ui.interface.rects import having, own, part_of
-from engine.features.ui.interface.values import Values
+from engine.features.ui.interface.focus import FocusManager
+from engine.features.ui.interface.mouse import activate, set_slider
+from engine.features.ui.interface.rects import closest_with, get, try_get
+from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field, Menu, Slider
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event
 
-_WAYS = {
-    prefix + name: way
-    for name, way in {"left": -1 + 0j, "right": 1 + 0j, "up": -1j, "down": 1j}.items()
+_DIRECTIONS = {
+    prefix + name: direction
+    for name, direction in {"left": -1 + 0j, "right": 1 + 0j, "up": -1j, "down": 1j}.items()
     for prefix in ("", "pad_dp", "pad_stick")
 }
 _SLIDER_STEPS = 20
-REPEATING = (*_WAYS, "tab", "backspace", "delete")
+REPEATING = (*_DIRECTIONS, "tab", "backspace", "delete")
 
 
-class Keys:
+class KeyHandler:
     def __init__(self, scene: SceneInstance) -> None:
-        self.scene, self.focuser = scene, scene.resource(Focuser)
+        self.scene, self.focus = scene, scene.resource(FocusManager)
 
-    def take(self, key: str) -> bool:
+    def handle(self, key: str) -> bool:
         """Whether the interface used it."""
-        focuser = self.focuser
-        focused = focuser.flagged("focused")
+        focus = self.focus
+        focused = focus.widget_with("focused")
         if key in ("escape", "pad_b"):
             return self._cancel(focused)
         if not focused:
             return False
-        way, slider = _WAYS.get(key, 0j), part_of(focused, Slider)
+        direction, slider = _DIRECTIONS.get(key, 0j), try_get(focused, Slider)
         if key == "tab":
-            focuser.advance(focused, -1 if self.scene.world.input.is_down("shift") else 1)
-        elif part_of(focused, Field) and not way.imag and not key.startswith("pad_"):
+            focus.cycle(focused, -1 if self.scene.world.input.is_down("shift") else 1)
+        elif try_get(focused, Field) and not direction.imag and not key.startswith("pad_"):
             self._edit(focused, key)
-        elif slider and way.real:
+        elif slider and direction.real:
             step = slider.step or (slider.high - slider.low) / _SLIDER_STEPS
             steps = round((slider.value - slider.low) / step, 6) if slider.step else 0
-            astray = (steps * way.real) % 1  # from between two stops, it goes only to the next
-            slide(self.scene, focused, slider.value + step * way.real * (1 - astray))
-        elif way:
-            focuser.move(focused, way)
+            past_step = (
+                steps * direction.real
+            ) % 1  # from between two stops, it goes only to the next
+            set_slider(self.scene, focused, slider.value + step * direction.real * (1 - past_step))
+        elif direction:
+            focus.move(focused, direction)
         elif key in ("enter", "space", "pad_a"):
             activate(self.scene, focused)
         else:
@@ -49,37 +51,39 @@ class Keys:
         return True
 
     def type(self, text: str) -> None:
-        focused = self.focuser.flagged("focused")
-        if focused and (field := part_of(focused, Field)):
+        focused = self.focus.widget_with("focused")
+        if focused and (field := try_get(focused, Field)):
             at = min(field.caret, len(field.value))
             self._splice(focused, at, at, text[: max(field.most - len(field.value), 0)])
 
     def _cancel(self, focused: Record | None) -> bool:
-        if focused and not having(focused, Menu):
-            self.focuser.give(None)
-        elif (menu := self.focuser.menu()) and "cancel" in menu.archetype.rules:
+        if focused and not closest_with(focused, Menu):
+            self.focus.set_focus(None)
+        elif (menu := self.focus.active_menu()) and "cancel" in menu.archetype.rules:
             self.scene.world.events.append(Event("cancel", [menu]))
         else:
             return False
         return True
 
     def _edit(self, record: Record, key: str) -> None:
-        field = own(record, Field)
+        field = get(record, Field)
         end = len(field.value)
         at = min(field.caret, end)
-        places = {"left": max(at - 1, 0), "right": min(at + 1, end), "home": 0, "end": end}
-        if key in places:
-            field.caret = places[key]
+        carets = {"left": max(at - 1, 0), "right": min(at + 1, end), "home": 0, "end": end}
+        if key in carets:
+            field.caret = carets[key]
         elif key == "backspace":
-            self._splice(record, places["left"], at)
+            self._splice(record, carets["left"], at)
         elif key == "delete":
-            self._splice(record, at, places["right"])
+            self._splice(record, at, carets["right"])
         elif key == "enter":
-            if not having(record, Menu):
-                self.focuser.give(None)
+            if not closest_with(record, Menu):
+                self.focus.set_focus(None)
             self.scene.world.events.append(Event("submit", [record]))
 
     def _splice(self, record: Record, start: int, end: int, text: str = "") -> None:
-        field = own(record, Field)
+        field = get(record, Field)
         field.caret, value = start + len(text), field.value
-        self.scene.resource(Values).change(record, Field, value[:start] + text + value[end:])
+        self.scene.resource(ValueBinder).set_value(
+            record, Field, value[:start] + text + value[end:]
+        )

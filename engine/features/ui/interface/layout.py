@@ -9,12 +9,12 @@ from engine.features.graphics.outlines import FORMS, given_outline
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, frame_size
 from engine.features.graphics.text import Text, text_height, text_width
-from engine.features.ui.interface.rects import Layout, Rect, Scroll, own, part_of, update
+from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_get, update
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 
-Two = tuple[float, float]
-_PARTS = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
+Vec2 = tuple[float, float]
+_ALIGNMENTS = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
 _CONTENT: dict[type, tuple[str, ...]] = {
     Layout: ("direction", "gap", "align", "justify"),
     Scroll: ("at",),
@@ -26,7 +26,7 @@ _CONTENT: dict[type, tuple[str, ...]] = {
 }
 
 
-def size_of(rect: Rect) -> Two:
+def size_of(rect: Rect) -> Vec2:
     return rect.actual_width, rect.actual_height
 
 
@@ -34,110 +34,116 @@ def axis_of(layout: Layout) -> int:
     return int(layout.direction == "column")
 
 
-def _two(axis: int, along: float, across: float) -> Two:
-    return (across, along) if axis else (along, across)
+def _from_axes(axis: int, main: float, cross: float) -> Vec2:
+    return (cross, main) if axis else (main, cross)
 
 
-def _text_size(record: Record) -> Two:
+def _text_size(record: Record) -> Vec2:
     """Even, so that middles fall on whole pixels."""
-    if not part_of(record, Text):
+    if not try_get(record, Text):
         return 0, 0
     width, height = (measure(record.handle) for measure in (text_width, text_height))
     return math.ceil(width / 2) * 2, math.ceil(height / 2) * 2
 
 
-def _picture_size(record: Record, rect: Rect) -> Two:
-    if sprite := part_of(record, Sprite):
+def _picture_size(record: Record, rect: Rect) -> Vec2:
+    if sprite := try_get(record, Sprite):
         width, height = frame_size(sprite)
         zoom = (rect.width or 0) / (width or 1) or (rect.height or 0) / (height or 1) or 1
         return width * zoom, height * zoom
-    if drawing := part_of(record, Drawing):
+    if drawing := try_get(record, Drawing):
         return page_of(drawing)
-    shape = part_of(record, Shape)
+    shape = try_get(record, Shape)
     if shape and not shape.box and (outline := given_outline(shape)):
         left, top, right, bottom = outline.area.bounds
         return 2 * max(-left, right), 2 * max(-top, bottom)
     return 0, 0
 
 
-class Arranger:
+class LayoutEngine:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.view = scene.world, scene.size
         self.rects = rects = scene.world.store(Rect)
-        self._moved = rects.watch(*rects.spec.attributes)  # these concern its parent too
-        scene.world.transform["visible"].watchers.append(self._moved)
-        self._refilled: set[int] = set()
-        for kind, fields in _CONTENT.items():
+        self._rect_changed = rects.watch(*rects.spec.attributes)  # these concern its parent too
+        scene.world.transform["visible"].watchers.append(self._rect_changed)
+        self._content_changed: set[int] = set()
+        for component_type, fields in _CONTENT.items():
             for name in fields:
-                scene.world.store(kind)[name].watchers.append(self._refilled)
-        self._wanted: dict[int, Two] = {}  # by row
-        self._holders: dict[int, Record | None] = {}  # by row: its parent when it was last seen
+                scene.world.store(component_type)[name].watchers.append(self._content_changed)
+        self._preferred: dict[int, Vec2] = {}  # by row
+        self._last_parents: dict[
+            int, Record | None
+        ] = {}  # by row: its parent when it was last seen
 
     def run(self) -> bool:
         """Whether there was anything to do."""
-        if not (self._moved or self._refilled):
+        if not (self._rect_changed or self._content_changed):
             return False
-        stale = self._stale()
-        for depth in range(max(stale, default=0), 0, -1):
-            for record in stale[depth]:
-                before = self._wanted.get(record.row)
-                self._wanted[record.row] = wanted = self._measure(record)
-                if wanted != before and record.parent and part_of(record.parent, Rect):
-                    stale[depth - 1][record.parent] = None
-        self._waiting = {record for level in stale.values() for record in level}
-        for record in (record for depth in sorted(stale) for record in stale[depth]):
-            if not part_of(record.parent, Rect):
-                self._put_alone(record, (0, 0) if record.parent else self.view)
-            if record in self._waiting:
+        dirty = self._dirty_by_depth()
+        for depth in range(max(dirty, default=0), 0, -1):
+            for record in dirty[depth]:
+                before = self._preferred.get(record.row)
+                self._preferred[record.row] = preferred = self._measure(record)
+                if preferred != before and record.parent and try_get(record.parent, Rect):
+                    dirty[depth - 1][record.parent] = None
+        self._unarranged = {record for level in dirty.values() for record in level}
+        for record in (record for depth in sorted(dirty) for record in dirty[depth]):
+            if not try_get(record.parent, Rect):
+                self._place_outside_flow(record, (0, 0) if record.parent else self.view)
+            if record in self._unarranged:
                 self._arrange(record)
-        self._refilled.clear()  # of what was just written
-        return bool(stale)
+        self._content_changed.clear()  # of what was just written
+        return bool(dirty)
 
-    def _stale(self) -> dict[int, dict[Record, None]]:
+    def _dirty_by_depth(self) -> dict[int, dict[Record, None]]:
         """By depth."""
-        records, holders = self.world.records, self._holders
-        found = [records[row] for row in self._refilled if self.rects.has(row)]
-        for row in self._moved:
-            found.append(holders.pop(row, None))
+        records, parents = self.world.records, self._last_parents
+        found = [records[row] for row in self._content_changed if self.rects.has(row)]
+        for row in self._rect_changed:
+            found.append(parents.pop(row, None))
             if self.rects.has(row):
-                holders[row] = records[row].parent
-                found += records[row], holders[row]
-        self._moved.clear()
-        stale: dict[int, dict[Record, None]] = defaultdict(dict)
+                parents[row] = records[row].parent
+                found += records[row], parents[row]
+        self._rect_changed.clear()
+        dirty: dict[int, dict[Record, None]] = defaultdict(dict)
         for record in dict.fromkeys(found):
-            if part_of(record, Rect):
-                stale[record.depth()][record] = None
-        return stale
+            if try_get(record, Rect):
+                dirty[record.depth()][record] = None
+        return dirty
 
     def _children(self, record: Record) -> tuple[list[Record], list[Record]]:
         """Those that its layout places, and the rest."""
         anchors, visible = self.rects["anchor"].cells, self.world.transform["visible"].cells
-        lays_out = part_of(record, Layout) is not None
+        lays_out = try_get(record, Layout) is not None
         children: tuple[list[Record], list[Record]] = [], []
         for child in record.children or ():
             if child.alive and self.rects.has(row := child.row):
-                is_empty = self._wanted[row] == (0, 0) and not self.rects["grow"].cells[row]
-                is_laid = lays_out and visible[row] and not (anchors[row] or is_empty)
-                children[not is_laid].append(child)
+                is_empty = self._preferred[row] == (0, 0) and not self.rects["grow"].cells[row]
+                is_in_flow = lays_out and visible[row] and not (anchors[row] or is_empty)
+                children[not is_in_flow].append(child)
         return children
 
-    def _length(self, record: Record, layout: Layout, laid: list[Record]) -> tuple[float, float]:
+    def _main_length(
+        self, record: Record, layout: Layout, flow: list[Record]
+    ) -> tuple[float, float]:
         """What its own text takes, and what all of it does."""
         axis = axis_of(layout)
-        lead = 0 if axis else _text_size(record)[0]
-        lead += layout.gap * bool(lead and laid)
-        gaps = layout.gap * max(len(laid) - 1, 0)
-        return lead, lead + gaps + sum(self._wanted[child.row][axis] for child in laid)
+        text_length = 0 if axis else _text_size(record)[0]
+        text_length += layout.gap * bool(text_length and flow)
+        gaps = layout.gap * max(len(flow) - 1, 0)
+        return text_length, text_length + gaps + sum(
+            self._preferred[child.row][axis] for child in flow
+        )
 
-    def _measure(self, record: Record) -> Two:
-        rect = own(record, Rect)
+    def _measure(self, record: Record) -> Vec2:
+        rect = get(record, Rect)
         contents = [_text_size(record), _picture_size(record, rect)]
-        if layout := part_of(record, Layout):
-            laid, axis = self._children(record)[0], axis_of(layout)
-            gives_way = rect.grow > 0 and part_of(record, Scroll) is not None
-            along = 0 if gives_way else self._length(record, layout, laid)[1]
-            across = max((self._wanted[child.row][1 - axis] for child in laid), default=0)
-            contents.append(_two(axis, along, across))
+        if layout := try_get(record, Layout):
+            flow, axis = self._children(record)[0], axis_of(layout)
+            can_shrink = rect.grow > 0 and try_get(record, Scroll) is not None
+            main = 0 if can_shrink else self._main_length(record, layout, flow)[1]
+            cross = max((self._preferred[child.row][1 - axis] for child in flow), default=0)
+            contents.append(_from_axes(axis, main, cross))
         width, height = (
             max(sides) + 2 * padding if given is None else given
             for given, padding, *sides in zip(
@@ -147,61 +153,77 @@ class Arranger:
         return width, height
 
     def _arrange(self, record: Record) -> None:
-        self._waiting.discard(record)
-        rect = own(record, Rect)
+        self._unarranged.discard(record)
+        rect = get(record, Rect)
         size = size_of(rect)
         inner = max(size[0] - 2 * rect.padding[0], 0), max(size[1] - 2 * rect.padding[1], 0)
-        for outlined in (part_of(record, Shape), part_of(record, Mask)):
+        for outlined in (try_get(record, Shape), try_get(record, Mask)):
             if outlined and all(getattr(outlined, form) is None for form in FORMS[1:]):
                 update(outlined, box=size)
-        if sprite := part_of(record, Sprite):
+        if sprite := try_get(record, Sprite):
             update(sprite, size=inner)
-        if text := part_of(record, Text):
+        if text := try_get(record, Text):
             update(text, span=inner[0])
-        laid, others = self._children(record)
+        flow, others = self._children(record)
         for child in others:
-            self._put_alone(child, size)
-        if layout := part_of(record, Layout):
-            self._line_up(record, layout, laid, inner)
+            self._place_outside_flow(child, size)
+        if layout := try_get(record, Layout):
+            self._place_in_flow(record, layout, flow, inner)
 
-    def _line_up(self, record: Record, layout: Layout, laid: list[Record], inner: Two) -> None:
+    def _place_in_flow(
+        self, record: Record, layout: Layout, flow: list[Record], inner: Vec2
+    ) -> None:
         axis, gap, align = axis_of(layout), layout.gap, layout.align
-        lead, length = self._length(record, layout, laid)
-        grows, written = self.rects["grow"].cells, self.rects["width" if axis else "height"].cells
-        spare, shares = max(inner[axis] - length, 0), sum(grows[child.row] for child in laid)
-        at = lead - inner[axis] / 2 + (0 if shares else spare * _PARTS[layout.justify])
-        if scroll := part_of(record, Scroll):
-            most = max(length - inner[axis], 0)
-            update(scroll, most=most, at=min(scroll.at, most))
+        text_length, length = self._main_length(record, layout, flow)
+        grows, explicit = self.rects["grow"].cells, self.rects["width" if axis else "height"].cells
+        free_space, total_grow = (
+            max(inner[axis] - length, 0),
+            sum(grows[child.row] for child in flow),
+        )
+        at = (
+            text_length
+            - inner[axis] / 2
+            + (0 if total_grow else free_space * _ALIGNMENTS[layout.justify])
+        )
+        if scroll := try_get(record, Scroll):
+            max_scroll = max(length - inner[axis], 0)
+            update(scroll, most=max_scroll, at=min(scroll.at, max_scroll))
             at -= round(scroll.at)
-        room = inner[1 - axis]
-        for child in laid:
-            wanted = self._wanted[child.row]
-            along = wanted[axis] + spare * grows[child.row] / (shares or 1)
-            across = room if align == "stretch" and written[child.row] is None else wanted[1 - axis]
-            self._move(child, _two(axis, at + along / 2, (_PARTS[align] - 0.5) * (room - across)))
-            self._resize(child, _two(axis, along, across))
-            at += along + gap
+        available = inner[1 - axis]
+        for child in flow:
+            preferred = self._preferred[child.row]
+            main = preferred[axis] + free_space * grows[child.row] / (total_grow or 1)
+            cross = (
+                available
+                if align == "stretch" and explicit[child.row] is None
+                else preferred[1 - axis]
+            )
+            self._move(
+                child,
+                _from_axes(axis, at + main / 2, (_ALIGNMENTS[align] - 0.5) * (available - cross)),
+            )
+            self._resize(child, _from_axes(axis, main, cross))
+            at += main + gap
 
-    def _put_alone(self, record: Record, within: Two) -> None:
-        rect, size = own(record, Rect), list(self._wanted[record.row])
+    def _place_outside_flow(self, record: Record, parent_size: Vec2) -> None:
+        rect, size = get(record, Rect), list(self._preferred[record.row])
         if anchor := rect.anchor:
-            middle = [0.0, 0.0] if record.parent else [side / 2 for side in within]
+            middle = [0.0, 0.0] if record.parent else [side / 2 for side in parent_size]
             for axis in (0, 1):
-                room = within[axis] - 2 * rect.margin[axis]
-                size[axis] = max(room * rect.cover[axis], 0) or size[axis]
-                middle[axis] += (anchor[axis] - 0.5) * (room - size[axis])
+                available = parent_size[axis] - 2 * rect.margin[axis]
+                size[axis] = max(available * rect.cover[axis], 0) or size[axis]
+                middle[axis] += (anchor[axis] - 0.5) * (available - size[axis])
             self._move(record, (middle[0], middle[1]))
         self._resize(record, (size[0], size[1]))
 
-    def _move(self, record: Record, middle: Two) -> None:
+    def _move(self, record: Record, middle: Vec2) -> None:
         world, row = self.world, record.row
         for key, at, offset in zip("xy", middle, self.rects["offset"].cells[row], strict=True):
             value = at + offset + float(world.swing(key, row))
             if world.columns[key].cells[row] != value:
                 world.columns[key].put(row, value)
 
-    def _resize(self, record: Record, size: Two) -> None:
+    def _resize(self, record: Record, size: Vec2) -> None:
         widths, heights = self.rects["actual_width"], self.rects["actual_height"]
         if (widths.cells[record.row], heights.cells[record.row]) != size:
             widths.put(record.row, size[0])

@@ -1,34 +1,36 @@
 """Tells widgets when to change how they look, which is left to their rules."""
 
-from engine.features.ui.interface.focus import Focuser
+from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.layout import axis_of, size_of
-from engine.features.ui.interface.mouse import focus_follows
-from engine.features.ui.interface.rects import Layout, Rect, Scroll, own, part_of, update
-from engine.features.ui.interface.values import VALUED
+from engine.features.ui.interface.mouse import focuses_on_hover
+from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_get, update
+from engine.features.ui.interface.values import BINDABLE
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle, Widget
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
-_UNSEEN = ("bind", "grip", "at")
+_IGNORED_FIELDS = ("bind", "grip", "at")
 
 
-def _part(record: Record) -> float:
-    if ranged := part_of(record, Slider) or part_of(record, Bar):
-        return float(ranged.part)
-    if (scroll := part_of(record, Scroll)) and (layout := part_of(record, Layout)):
-        length = size_of(own(record, Rect))[axis_of(layout)]
+def _fraction(record: Record) -> float:
+    if ranged := try_get(record, Slider) or try_get(record, Bar):
+        return float(ranged.fraction)
+    if (scroll := try_get(record, Scroll)) and (layout := try_get(record, Layout)):
+        length = size_of(get(record, Rect))[axis_of(layout)]
         return length / (length + scroll.most) if scroll.most else 1.0
-    toggle = part_of(record, Toggle)
+    toggle = try_get(record, Toggle)
     return float(bool(toggle and toggle.value))
 
 
-class Looks:
+class LookNotifier:
     def __init__(self, scene: SceneInstance) -> None:
-        self.world, self._focuser = scene.world, scene.resource(Focuser)
-        self._stores = [scene.world.store(kind) for kind in (Widget, Scroll, *VALUED)]
+        self.world, self._focus = scene.world, scene.resource(FocusManager)
+        self._stores = [
+            scene.world.store(component_type) for component_type in (Widget, Scroll, *BINDABLE)
+        ]
         self._columns = [
-            [column for name, column in store.by_name.items() if name not in _UNSEEN]
+            [column for name, column in store.by_name.items() if name not in _IGNORED_FIELDS]
             for store in self._stores
         ]
         self._changed = {row for store in self._stores for row in store.group.tolist()}
@@ -36,22 +38,24 @@ class Looks:
             for column in columns:
                 column.watchers.append(self._changed)
 
-    def tell(self) -> None:
+    def notify(self) -> None:
         if not self._changed:
             return
-        is_typing = part_of(self._focuser.flagged("focused"), Field) is not None
+        is_typing = try_get(self._focus.widget_with("focused"), Field) is not None
         records = [self.world.records[row] for row in self._changed]
         self._changed.clear()
-        for record in sorted((each for each in records if part_of(each, Rect)), key=by_age):
+        for record in sorted((each for each in records if try_get(each, Rect)), key=by_age):
             state = [
                 column.cells[record.row]
                 for store, columns in zip(self._stores, self._columns, strict=True)
                 if store.has(record.row)
                 for column in columns
             ]
-            rect, widget = own(record, Rect), part_of(record, Widget)
-            is_pointed_at = widget and widget.hovered and (is_typing or not focus_follows(record))
+            rect, widget = get(record, Rect), try_get(record, Widget)
+            is_pointed_at = (
+                widget and widget.hovered and (is_typing or not focuses_on_hover(record))
+            )
             lit = is_pointed_at or (widget and widget.focused)
-            data = {"lit": bool(lit), "part": _part(record), "first": not rect.shown}
+            data = {"lit": bool(lit), "part": _fraction(record), "first": not rect.shown}
             if state and update(rect, shown=repr(state)):
                 self.world.events.append(Event("look", [record], data=data))

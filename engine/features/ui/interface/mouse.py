@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.features.ui.interface.focus import Focuser
-from engine.features.ui.interface.hits import extent_within, hit, in_own_terms
+from engine.features.ui.interface.focus import FocusManager
+from engine.features.ui.interface.hits import extent_within, hit_test, to_local
 from engine.features.ui.interface.layout import size_of
-from engine.features.ui.interface.rects import Rect, Scroll, having, own, part_of
-from engine.features.ui.interface.values import Values
+from engine.features.ui.interface.rects import Rect, Scroll, closest_with, get, try_get
+from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field, Menu, Slider, Toggle, Widget
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
@@ -17,89 +17,91 @@ _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 
 
 def activate(scene: SceneInstance, record: Record, button: str = "left") -> None:
-    if (toggle := part_of(record, Toggle)) and button == "left":
-        scene.resource(Values).change(record, Toggle, not toggle.value)
+    if (toggle := try_get(record, Toggle)) and button == "left":
+        scene.resource(ValueBinder).set_value(record, Toggle, not toggle.value)
     scene.world.events.append(Event("click", [record], data={"button": button}))
 
 
-def slide(scene: SceneInstance, record: Record, value: float) -> None:
-    slider = own(record, Slider)
+def set_slider(scene: SceneInstance, record: Record, value: float) -> None:
+    slider = get(record, Slider)
     if slider.step:
         value = slider.low + round((value - slider.low) / slider.step) * slider.step
-    scene.resource(Values).change(
+    scene.resource(ValueBinder).set_value(
         record, Slider, min(max(round(value, 9), slider.low), slider.high)
     )
 
 
-def focus_follows(record: Record) -> bool:
+def focuses_on_hover(record: Record) -> bool:
     """Whether pointing at it is enough to focus it."""
-    is_plain = own(record, Widget).focusable and not part_of(record, Field)
-    return is_plain and having(record, Menu) is not None
+    is_focusable = get(record, Widget).focusable and not try_get(record, Field)
+    return is_focusable and closest_with(record, Menu) is not None
 
 
-class Mouse:
+class MouseHandler:
     def __init__(self, scene: SceneInstance) -> None:
-        self.scene, self.focuser = scene, scene.resource(Focuser)
+        self.scene, self.focus = scene, scene.resource(FocusManager)
 
     def hover(self, pixel: complex, has_moved: bool) -> Record | None:
         """Gives what is under it."""
-        focuser, under = self.focuser, hit(self.scene, pixel)
-        widget = part_of(under, Widget)
+        focus, under = self.focus, hit_test(self.scene, pixel)
+        widget = try_get(under, Widget)
         over = under if widget and widget.enabled else None
-        focuser.flag("hovered", over, "unhover", "hover")
-        if held := focuser.flagged("pressed"):
+        focus.move_flag("hovered", over, "unhover", "hover")
+        if held := focus.widget_with("pressed"):
             self._drag(held, pixel)
-        elif has_moved and over and focus_follows(over) and focuser.can_have(over):
-            is_busy = part_of(focuser.flagged("focused"), Field) or focuser.flagged("listening")
+        elif has_moved and over and focuses_on_hover(over) and focus.can_focus(over):
+            is_busy = try_get(focus.widget_with("focused"), Field) or focus.widget_with("listening")
             if not is_busy:
-                focuser.give(over, reveal=False)
+                focus.set_focus(over, reveal=False)
         return under
 
-    def take(self, stroke: ButtonEvent) -> bool:
+    def handle(self, event: ButtonEvent) -> bool:
         """Whether the interface used it."""
-        focuser, pixel = self.focuser, complex(*stroke.pointer)
-        under, over = self.hover(pixel, has_moved=False), focuser.flagged("hovered")
-        if not stroke.down:
-            if stroke.button == "mouse_left" and (held := focuser.flagged("pressed")):
-                focuser.flag("pressed", None)
+        focus, pixel = self.focus, complex(*event.pointer)
+        under, over = self.hover(pixel, has_moved=False), focus.widget_with("hovered")
+        if not event.down:
+            if event.button == "mouse_left" and (held := focus.widget_with("pressed")):
+                focus.move_flag("pressed", None)
                 if held is over:
                     activate(self.scene, held)
             return False
-        if stroke.button in _WHEEL:
-            if scroll := part_of(having(under, Scroll), Scroll):
-                scroll.at = max(scroll.at + scroll.step * _WHEEL[str(stroke.button)], 0)
-        elif stroke.button == "mouse_left":
+        if event.button in _WHEEL:
+            if scroll := try_get(closest_with(under, Scroll), Scroll):
+                scroll.at = max(scroll.at + scroll.step * _WHEEL[str(event.button)], 0)
+        elif event.button == "mouse_left":
             self._press(over, pixel)
         elif over:
-            activate(self.scene, over, str(stroke.button).removeprefix("mouse_"))
+            activate(self.scene, over, str(event.button).removeprefix("mouse_"))
         return under is not None
 
     def _press(self, over: Record | None, pixel: complex) -> None:
-        focuser = self.focuser
-        if over and (focus_follows(over) or part_of(over, Field)) and focuser.can_have(over):
-            focuser.give(over, reveal=False)
-        elif part_of(focuser.flagged("focused"), Field):
-            focuser.give(None)
-        if over and part_of(over, Slider):
-            at, length, (start, end) = self._on_track(over, pixel)
-            if abs(at) > length / 2 + own(over, Rect).padding[0]:  # on its caption
+        focus = self.focus
+        if over and (focuses_on_hover(over) or try_get(over, Field)) and focus.can_focus(over):
+            focus.set_focus(over, reveal=False)
+        elif try_get(focus.widget_with("focused"), Field):
+            focus.set_focus(None)
+        if over and try_get(over, Slider):
+            at, length, (start, end) = self._measure_track(over, pixel)
+            if abs(at) > length / 2 + get(over, Rect).padding[0]:  # on its caption
                 return
-            own(over, Slider).grip = at - (start + end) / 2 if start <= at <= end else 0
-        focuser.flag("pressed", over)
+            get(over, Slider).grip = at - (start + end) / 2 if start <= at <= end else 0
+        focus.move_flag("pressed", over)
         if over:
             self._drag(over, pixel)
 
-    def _on_track(self, record: Record, pixel: complex) -> tuple[float, float, tuple[float, float]]:
+    def _measure_track(
+        self, record: Record, pixel: complex
+    ) -> tuple[float, float, tuple[float, float]]:
         """From the middle of a slider's track: the pointer; and its length, and the knob's ends."""
-        knob = next((r for r in (record.named or {}).get("knob", ()) if part_of(r, Rect)), None)
-        track = knob.parent if knob and knob.parent and part_of(knob.parent, Rect) else record
-        width, height = size = size_of(own(track, Rect))
-        axis, point = int(height > width), in_own_terms(self.scene, np.array([track.row]), pixel)[0]
+        knob = next((r for r in (record.named or {}).get("knob", ()) if try_get(r, Rect)), None)
+        track = knob.parent if knob and knob.parent and try_get(knob.parent, Rect) else record
+        width, height = size = size_of(get(track, Rect))
+        axis, point = int(height > width), to_local(self.scene, np.array([track.row]), pixel)[0]
         ends = extent_within(knob, track, axis) if knob else (0, 0)
         return float(point.imag if axis else point.real), size[axis], ends
 
     def _drag(self, record: Record, pixel: complex) -> None:
-        if (slider := part_of(record, Slider)) and own(record, Widget).enabled:
-            at, length, (start, end) = self._on_track(record, pixel)
-            part = 0.5 + (at - slider.grip) / max(length - (end - start), 1)
-            slide(self.scene, record, slider.low + part * (slider.high - slider.low))
+        if (slider := try_get(record, Slider)) and get(record, Widget).enabled:
+            at, length, (start, end) = self._measure_track(record, pixel)
+            fraction = 0.5 + (at - slider.grip) / max(length - (end - start), 1)
+            set_slider(self.scene, record, slider.low + fraction * (slider.high - slider.low))

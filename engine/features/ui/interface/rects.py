@@ -18,7 +18,7 @@ _ANCHORS = {
 }
 
 
-class AnchorKind(ItemsType):
+class AnchorType(ItemsType):
     def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str) and (word := value.strip())[:1].isalpha():
             if word not in _ANCHORS:
@@ -27,7 +27,7 @@ class AnchorKind(ItemsType):
         return super().accept(value, place)
 
 
-class SidesKind(ItemsType):
+class SidesType(ItemsType):
     """One number stands for both."""
 
     def takes(self, given: ValueType) -> bool:
@@ -39,26 +39,28 @@ class SidesKind(ItemsType):
         return super().accept([value] * 2 if type_of(value) is ValueType.NUMBER else value, place)
 
 
-Anchor = Annotated[tuple[float, float], AnchorKind(Number(), 2, "a side, a corner or two parts")]
-Sides = Annotated[tuple[float, float], SidesKind(Number(0), 2, "one number, or across and down")]
+Anchor = Annotated[tuple[float, float], AnchorType(Number(), 2, "a side, a corner or two parts")]
+Sides = Annotated[tuple[float, float], SidesType(Number(0), 2, "one number, or across and down")]
 
 
-def part_of(record: Record | None, kind: type[C]) -> C | None:
+def try_get(record: Record | None, component_type: type[C]) -> C | None:
     """An entity's component, if it is in play and has one."""
     if record is None or not record.alive:
         return None
-    store = record.world.store(kind)
+    store = record.world.store(component_type)
     return store.views[record.row] if store.has(record.row) else None
 
 
-def own(record: Record, kind: type[C]) -> C:
+def get(record: Record, component_type: type[C]) -> C:
     """A component that it is known to have."""
-    return record.world.store(kind).views[record.row]  # type: ignore[no-any-return]
+    return record.world.store(component_type).views[record.row]  # type: ignore[no-any-return]
 
 
-def having(record: Record | None, kind: type) -> Record | None:
+def closest_with(record: Record | None, component_type: type) -> Record | None:
     """It or its nearest ancestor that has a component."""
-    return next((r for r in record.lineage() if part_of(r, kind)), None) if record else None
+    return (
+        next((r for r in record.lineage() if try_get(r, component_type)), None) if record else None
+    )
 
 
 def update(view: object, **values: Any) -> bool:
@@ -69,16 +71,16 @@ def update(view: object, **values: Any) -> bool:
     return bool(changed)
 
 
-class Dependent:
+class RequiresComponent:
     """A component that does nothing without another."""
 
     __slots__ = ()
-    beside: ClassVar[str] = "rect"
+    requires: ClassVar[str] = "rect"
 
     @classmethod
     def check(cls, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if cls.beside not in components:
-            raise Invalid(f"<{snake_case(cls.__name__)}> needs a <{cls.beside}> beside it.")
+        if cls.requires not in components:
+            raise Invalid(f"<{snake_case(cls.__name__)}> needs a <{cls.requires}> beside it.")
 
 
 @component
@@ -114,7 +116,7 @@ class Rect:
 
 
 @component
-class Layout(Dependent):
+class Layout(RequiresComponent):
     """Puts the visible children that have a `<rect>` one after another, oldest first."""
 
     direction: Literal["column", "row"] = "column"
@@ -128,10 +130,10 @@ class Layout(Dependent):
 
 
 @component
-class Scroll(Dependent):
+class Scroll(RequiresComponent):
     """Lets the wheel and the focus slide what a `<layout>` holds. Add a `<mask/>` to clip it."""
 
-    beside: ClassVar[str] = "layout"
+    requires: ClassVar[str] = "layout"
 
     at: Amount = 0
     """Pixels from the start. It is kept within `most`."""

@@ -2,13 +2,13 @@
 
 import esper
 
-from engine.features.ui.interface.focus import Focuser
-from engine.features.ui.interface.keys import REPEATING, Keys
-from engine.features.ui.interface.layout import Arranger
-from engine.features.ui.interface.looks import Looks
-from engine.features.ui.interface.mouse import Mouse
-from engine.features.ui.interface.rects import Rect, own, part_of
-from engine.features.ui.interface.values import Values
+from engine.features.ui.interface.focus import FocusManager
+from engine.features.ui.interface.keys import REPEATING, KeyHandler
+from engine.features.ui.interface.layout import LayoutEngine
+from engine.features.ui.interface.looks import LookNotifier
+from engine.features.ui.interface.mouse import MouseHandler
+from engine.features.ui.interface.rects import Rect, get, try_get
+from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field, Widget
 from engine.language.stages import InputEvents
 from engine.runtime.dispatcher import Dispatcher
@@ -18,74 +18,78 @@ from engine.schema.decorators import scene_settings, system
 from engine.world.input import ButtonEvent, key_name
 from engine.world.world import Event, World
 
-_LOOK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
+_HOVER_CHECK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
 _REPEAT_SECONDS = 0.35, 0.07  # before a held key first repeats, and between repeats
 _MOST_ROUNDS = 8  # a look can change the layout, and that another look
 
 
 @scene_settings
-class Pausing:
+class PauseSettings:
     pausable: bool = True
     """False keeps the `pause` library's menu from opening in this scene."""
 
 
-def is_time_to_look(world: World) -> bool:
+def is_hover_check_due(world: World) -> bool:
     """Until the mouse first moves, nothing is under it."""
-    return any(world.input.pointer) and not world.tick % world.ticks_in(_LOOK_SECONDS)
+    return any(world.input.pointer) and not world.tick % world.ticks_in(_HOVER_CHECK_SECONDS)
 
 
-def present(scene: SceneInstance, has_fresh_text: bool = False) -> None:
-    for turn in range(_MOST_ROUNDS):
+def update_interface(scene: SceneInstance, has_fresh_text: bool = False) -> None:
+    for attempt in range(_MOST_ROUNDS):
         scene.resource(Dispatcher).flush()
-        if scene.resource(Values).follow() or turn or not has_fresh_text:
+        if scene.resource(ValueBinder).read_bindings() or attempt or not has_fresh_text:
             scene.resource(LiveTextUpdater).refresh()
-        has_moved = scene.resource(Arranger).run()
-        scene.resource(Focuser).mend()
-        scene.resource(Looks).tell()
+        has_moved = scene.resource(LayoutEngine).run()
+        scene.resource(FocusManager).validate()
+        scene.resource(LookNotifier).notify()
         if not (has_moved or scene.world.events):
             return
 
 
 @system(stage="settling", needs=Rect)
-class Presenting(esper.Processor):
+class UpdateInterface(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        present(scene, has_fresh_text=True)
+        update_interface(scene, has_fresh_text=True)
 
 
 @system(stage="input", needs=Rect, before=[InputEvents])
-class Operating(esper.Processor):
+class InterfaceInput(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, state = scene.world, scene.world.input
         if state.strokes:  # Python may have set something since the last tick
-            present(scene)
+            update_interface(scene)
         if not state.is_down("mouse_left"):  # it may have come up in another scene
-            scene.resource(Focuser).flag("pressed", None)
-        if state.has_moved or is_time_to_look(world):
-            scene.resource(Mouse).hover(complex(*state.pointer), state.has_moved)
+            scene.resource(FocusManager).move_flag("pressed", None)
+        if state.has_moved or is_hover_check_due(world):
+            scene.resource(MouseHandler).hover(complex(*state.pointer), state.has_moved)
         for button, ticks in state.consumed.items():
             delay, every = map(world.ticks_in, _REPEAT_SECONDS)
             if ticks >= delay and not (ticks - delay) % every and key_name(button) in REPEATING:
-                scene.resource(Keys).take(key_name(button))
+                scene.resource(KeyHandler).handle(key_name(button))
         has_clicked = False  # with Space, whose character must not go to a field that it opens
-        for stroke in list(state.strokes):
-            focused = scene.resource(Focuser).flagged("focused")
-            if not (has_clicked and stroke.text == " ") and self._take(scene, stroke):
-                state.consume(stroke)
-            has_clicked = stroke[:2] == ("space", True) and not part_of(focused, Field)
+        for event in list(state.strokes):
+            focused = scene.resource(FocusManager).widget_with("focused")
+            if not (has_clicked and event.text == " ") and self._handle(scene, event):
+                state.consume(event)
+            has_clicked = event[:2] == ("space", True) and not try_get(focused, Field)
             if world.events:  # the next stroke meets what this one has done
-                present(scene)
+                update_interface(scene)
 
-    def _take(self, scene: SceneInstance, stroke: ButtonEvent) -> bool:
-        key = key_name(stroke.button)
-        if stroke.down and key and (listener := scene.resource(Focuser).flagged("listening")):
+    def _handle(self, scene: SceneInstance, event: ButtonEvent) -> bool:
+        key = key_name(event.button)
+        if (
+            event.down
+            and key
+            and (listener := scene.resource(FocusManager).widget_with("listening"))
+        ):
             if not key.startswith("pad_stick"):
-                own(listener, Widget).listening = False
+                get(listener, Widget).listening = False
                 scene.world.events.append(
                     Event("key", [listener], data={"key": key, "captured": True})
                 )
             return True
         if key.startswith(("mouse_", "wheel_")):
-            return scene.resource(Mouse).take(stroke)
-        if stroke.text:
-            scene.resource(Keys).type(stroke.text)
-        return stroke.down and bool(key) and scene.resource(Keys).take(key)
+            return scene.resource(MouseHandler).handle(event)
+        if event.text:
+            scene.resource(KeyHandler).type(event.text)
+        return event.down and bool(key) and scene.resource(KeyHandler).handle(key)

@@ -5,23 +5,23 @@ from typing import Any
 
 from engine.compiler.attributes import compile_binding
 from engine.errors import Absent
-from engine.features.ui.interface.rects import own, update
+from engine.features.ui.interface.rects import get, update
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event
 
-VALUED: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
+BINDABLE: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
 
 
-class Values:
+class ValueBinder:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self._compiled = cache(partial(compile_binding, scene.program.catalog))
-        self._stores = [scene.world.store(kind) for kind in VALUED]
+        self._stores = [scene.world.store(component_type) for component_type in BINDABLE]
 
-    def follow(self) -> bool:
+    def read_bindings(self) -> bool:
         """Whether any has changed."""
         has_changed = False
         for store in self._stores:
@@ -35,23 +35,25 @@ class Values:
                             values.set(row, value)
                             has_changed = True
                     except Exception as error:
-                        self._fail(record, error)
+                        self._raise_unless_absent(record, error)
         return has_changed
 
-    def change(self, record: Record, kind: type[Any], value: Any) -> None:
+    def set_value(self, record: Record, component_type: type[Any], value: Any) -> None:
         """As the player does."""
-        view = own(record, kind)
+        view = get(record, component_type)
         if not update(view, value=value):
             return
         if view.bind:
             try:
-                if store := self._compiled(view.bind, self.world.store(kind)["bind"].kind)[1]:
+                if store := self._compiled(
+                    view.bind, self.world.store(component_type)["bind"].kind
+                )[1]:
                     store(Run(self.scene, record, local_values={"_": view.value}))
             except Exception as error:
-                self._fail(record, error)
+                self._raise_unless_absent(record, error)
         self.world.events.append(Event("changed", [record], data={"value": view.value}))
 
-    def _fail(self, record: Record, error: Exception) -> None:
+    def _raise_unless_absent(self, record: Record, error: Exception) -> None:
         """What is bound to an entity that has gone keeps its last value, as live text does."""
         if not isinstance(error, Absent):
             raise Run(self.scene, record).failure(error, record.archetype.origin) from error

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 from engine.errors import Invalid
-from engine.features.ui.interface.rects import Dependent
+from engine.features.ui.interface.rects import RequiresComponent
 from engine.schema.decorators import event
 from engine.schema.field_types import Amount, Binding, ItemsType, Number, WholeNumber
 from engine.schema.spec import KEPT
@@ -15,7 +15,7 @@ Level = Annotated[float, Number(-1e11, 1e11)]  # a column with a range can be wa
 
 
 @component
-class Widget(Dependent):
+class Widget(RequiresComponent):
     """Makes it a button: the pointer, the keyboard and a gamepad can `click` it."""
 
     enabled: bool = True
@@ -33,7 +33,7 @@ class Widget(Dependent):
 
 
 @component
-class Menu(Dependent):
+class Menu(RequiresComponent):
     """While it is the nearest visible menu, one of the widgets in it has the focus."""
 
     place: Annotated[tuple[int, ...], ItemsType(WholeNumber()), KEPT] = ()
@@ -41,10 +41,10 @@ class Menu(Dependent):
 
 
 @component
-class Toggle(Dependent):
+class Toggle(RequiresComponent):
     """Makes a widget's click turn something on or off."""
 
-    beside: ClassVar[str] = "widget"
+    requires: ClassVar[str] = "widget"
 
     bind: Annotated[str, Binding(ValueType.BOOL)] = ""
     """What it shows and sets: anything that `<set>` can name."""
@@ -52,7 +52,7 @@ class Toggle(Dependent):
     """Whether it is on."""
 
 
-class _Ranged(Dependent):
+class _Ranged(RequiresComponent):
     __slots__ = ()
     value: Level = 0
     """Where it stands."""
@@ -69,7 +69,7 @@ class _Ranged(Dependent):
             raise Invalid(f"'low' is {low:g}, which is more than 'high', {high:g}.")
 
     @property
-    def part(self) -> float:
+    def fraction(self) -> float:
         span = self.high - self.low
         return min(max((self.value - self.low) / span, 0), 1) if span else 0
 
@@ -79,7 +79,7 @@ class Slider(_Ranged):
     """Lets dragging, or left and right, choose a number. Its descendant `knob` travels the length
     of its own parent; with none, the widget's whole length counts."""
 
-    beside: ClassVar[str] = "widget"
+    requires: ClassVar[str] = "widget"
 
     bind: Annotated[str, Binding(ValueType.NUMBER)] = ""
     """What it shows and sets: anything that `<set>` can name."""
@@ -98,10 +98,10 @@ class Bar(_Ranged):
 
 
 @component
-class Field(Dependent):
+class Field(RequiresComponent):
     """Makes a widget take a line of text while it has the focus."""
 
-    beside: ClassVar[str] = "widget"
+    requires: ClassVar[str] = "widget"
 
     bind: Annotated[str, Binding(ValueType.TEXT)] = ""
     """What it shows and sets: anything that `<set>` can name."""

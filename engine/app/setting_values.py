@@ -20,48 +20,52 @@ from engine.world.entities import Record
 from engine.world.operations import keeping_type
 
 
-def amendment(scene: SceneInstance, owner: int | str, name: str, text: str) -> Callable[[], None]:
+def prepare_set(scene: SceneInstance, owner: int | str, name: str, text: str) -> Callable[[], None]:
     """Checks a change, and gives what makes it. `owner` is a serial, `scene` or `scene`."""
     if isinstance(owner, str):
         variables = scene.world.shared[owner]
-        if (kind := variables.kinds.get(name)) is None:
+        if (field_type := variables.kinds.get(name)) is None:
             raise unknown("variable", name, variables.kinds)
-        stored = _read(scene, scene.owner, name, kind, text, variables.stored[name])
-        return partial(variables.declare, name, kind, stored)
-    record = _numbered(scene, owner)
+        stored = _evaluate(scene, scene.owner, name, field_type, text, variables.stored[name])
+        return partial(variables.declare, name, field_type, stored)
+    record = _by_serial(scene, owner)
     if (column := record.column(name)) is None:
         raise Invalid(f"'{record.label}' has no '{name}' that can be set.")
     component, _, field = name.rpartition(".")
     if component and not scene.world.stores[component].spec.fields[field].is_attribute:
         raise Invalid(f"The engine keeps '{name}', so it cannot be set.")
-    stored = _read(scene, record, name, column.kind, text, column.cells[record.row])
+    stored = _evaluate(scene, record, name, column.kind, text, column.cells[record.row])
     if column.key == STATE and record.archetype.states and stored not in record.archetype.states:
         raise unknown("state", stored, record.archetype.states)
     if component:
-        cleared = {rival.key: None for rival in column.exclusive_fields if stored is not None}
+        cleared = {other.key: None for other in column.exclusive_fields if stored is not None}
         check_components(record, cleared | {column.key: stored})
     return partial(column.store, record.row, stored)
 
 
-def _numbered(scene: SceneInstance, serial: int) -> Record:
+def _by_serial(scene: SceneInstance, serial: int) -> Record:
     rows = scene.world.transform.group.rows
     for row in rows[np.equal(scene.world.serials.array[rows], serial)]:
         return scene.world.records[row]  # type: ignore[no-any-return]
     raise Invalid(f"There is no entity #{serial} in this scene now.")
 
 
-def _read(
-    scene: SceneInstance, record: Record, name: str, kind: FieldType, text: str, old: Any
+def _evaluate(
+    scene: SceneInstance, record: Record, name: str, field_type: FieldType, text: str, old: Any
 ) -> Any:
     """In stored form. It leaves no trace, since a value that is refused is not recorded."""
-    if isinstance(kind, OptionalType) and not text.strip():
+    if isinstance(field_type, OptionalType) and not text.strip():
         return None
     catalog = scene.program.catalog
     value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), scene.name))
-    is_untyped = type(kind) is FieldType  # a literal would be text, whatever the variable holds
-    is_bare = is_untyped and not isinstance(old, str) and "{" not in text
+    is_untyped = (
+        type(field_type) is FieldType
+    )  # a literal would be text, whatever the variable holds
+    is_expression = is_untyped and not isinstance(old, str) and "{" not in text
     try:
-        expression = compile_value(catalog, value, FieldSpec(name, name, kind, REQUIRED), is_bare)
+        expression = compile_value(
+            catalog, value, FieldSpec(name, name, field_type, REQUIRED), is_expression
+        )
         if expression.traits.random or expression.traits.queries_world:
             raise Invalid("This cannot use random numbers, or functions that search the world.")
         stored = unshared(Run(scene, record).evaluate(expression))

@@ -19,7 +19,7 @@ _THINNEST = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 
 @dataclass(frozen=True, slots=True)
-class Drawn(Origin):
+class DrawingOrigin(Origin):
     """An object in a drawing. Its element's attributes are not in the file, but labels set some."""
 
     labelled: dict[str, Origin] = field(default_factory=dict, compare=False)
@@ -29,13 +29,13 @@ class Drawn(Origin):
 
 
 def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
-    drawn = Drawn(origin.source, origin.place, origin.attribute)
-    return Element(tag, attributes, drawn)
+    drawing_origin = DrawingOrigin(origin.source, origin.place, origin.attribute)
+    return Element(tag, attributes, drawing_origin)
 
 
 def override(target: Element, name: str, setting: Setting) -> None:
     target.attributes[name] = setting.value
-    if isinstance(target.origin, Drawn):
+    if isinstance(target.origin, DrawingOrigin):
         target.origin.labelled[name] = setting.origin
 
 
@@ -54,14 +54,14 @@ def pose(matrix: Matrix) -> dict[str, str]:
     return written | {k: v for k, v in others.items() if v != ("1" if k == "scale" else "0")}
 
 
-def line_data(points: Any, closed: bool) -> str:
+def path_data(points: Any, closed: bool) -> str:
     first, *rest = [f"{x} {y}" for x, y in np.round(points, 3).tolist()]
     return f"M{first} L{' '.join(rest)}{' Z' * closed}"
 
 
 def path(area: Area) -> dict[str, str]:
     rings = shapely.get_rings(shapely.get_parts(area))
-    return {"path": " ".join(line_data(shapely.get_coordinates(r)[:-1], True) for r in rings)}
+    return {"path": " ".join(path_data(shapely.get_coordinates(r)[:-1], True) for r in rings)}
 
 
 def outline(area: Area) -> dict[str, str]:
@@ -78,7 +78,7 @@ def outline(area: Area) -> dict[str, str]:
     return path(area)
 
 
-def portions(area: Area) -> list[Area]:
+def split_to_fit(area: Area) -> list[Area]:
     """The area, halved until each part is short enough to write."""
     points = shapely.get_coordinates(area)
     if len(points) <= _MOST_POINTS:
@@ -86,5 +86,7 @@ def portions(area: Area) -> list[Area]:
     axis = int(np.ptp(points, axis=0).argmax())
     low, high = list(area.bounds), list(area.bounds)
     low[axis + 2] = high[axis] = (low[axis] + low[axis + 2]) / 2
-    whole = shapely.make_valid(area)
-    return [part for box in (low, high) for part in portions(polygons(whole & shapely.box(*box)))]
+    valid = shapely.make_valid(area)
+    return [
+        piece for box in (low, high) for piece in split_to_fit(polygons(valid & shapely.box(*box)))
+    ]

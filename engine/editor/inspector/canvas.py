@@ -14,7 +14,7 @@ from engine.world.columns import Rows
 from engine.world.hierarchy import poses
 
 
-class Screen:
+class GizmoCanvas:
     def __init__(self, frame: Renderer) -> None:
         self.scene, self.world, self.rewind = frame.scene, frame.scene.world, frame.rewind
         self.view, self.stacking = frame.placement.view, frame.placement.stacking
@@ -23,12 +23,12 @@ class Screen:
     def poses(self, rows: Rows) -> Pose:
         return poses(self.world, rows, self.rewind)
 
-    def places(self, rows: Rows) -> Any:
+    def origins(self, rows: Rows) -> Any:
         """Each entity's origin, in the game's pixels."""
         pose = self.poses(rows)
-        return self.beside(rows, np.arange(len(rows)), pose.x + 1j * pose.y)
+        return self.project(rows, np.arange(len(rows)), pose.x + 1j * pose.y)
 
-    def beside(self, rows: Rows, owners: Any, points: Any) -> Any:
+    def project(self, rows: Rows, owners: Any, points: Any) -> Any:
         """Projects points, each on the layer and at the height of the entity `rows[owner]`."""
         numbers = self.stacking.order(rows)[0][owners]
         heights = self.stacking.lifts(rows, self.view.relief, self.rewind)[owners]
@@ -44,12 +44,12 @@ class Screen:
         heights = self.view.relief.surface(points) if self.view.relief else 0
         return self.view.project(LEVEL, self.scene.size, points, heights, self.rewind)
 
-    def nearest(self, rows: Rows, most: int) -> Rows:
+    def nearest(self, rows: Rows, count: int) -> Rows:
         """To the middle of the view."""
-        if len(rows) <= most:
+        if len(rows) <= count:
             return rows
-        distances = abs(self.places(rows) - complex(*self.scene.size) / 2)
-        return rows[np.argpartition(distances, most)[:most]]
+        distances = abs(self.origins(rows) - complex(*self.scene.size) / 2)
+        return rows[np.argpartition(distances, count)[:count]]
 
     def stroke(self, starts: Any, ends: Any, color: str, width: float = 1.5) -> None:
         """Lines between pixels. One with no length is a dot."""
@@ -63,16 +63,20 @@ class Screen:
         """Into the viewport, which has so many pixels."""
         if not sum(map(len, self._lines)):
             return
-        context, lines, table = onto.context, np.concatenate(self._lines), onto.resource(_Lines)
-        table.hold(lines)
+        context, lines, texture = (
+            onto.context,
+            np.concatenate(self._lines),
+            onto.resource(_LineTexture),
+        )
+        texture.hold(lines)
         onto.screen.framebuffer.use()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
-        uniforms = {"lines": table, "game_size": self.scene.size, "frame_size": pixels}
+        uniforms = {"lines": texture, "game_size": self.scene.size, "frame_size": pixels}
         run(shader, 6 * len(lines), uniforms)
 
 
-class _Lines(DataTexture):
+class _LineTexture(DataTexture):
     def __init__(self, context: Any) -> None:
         super().__init__(context, np.float32)

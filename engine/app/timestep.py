@@ -3,7 +3,7 @@
 _LONGEST_FRAME = 0.25  # seconds; after a longer pause the game slows and does not race to catch up
 
 
-class Pacer:
+class FixedTimestep:
     def __init__(self) -> None:
         self.progress = 0.0  # towards the next tick, and so how much of the last one to show
 
