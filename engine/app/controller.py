@@ -78,7 +78,7 @@ class GameController:
 
     @property
     def elapsed(self) -> int:
-        """Ticks that have been run, which no restore winds back."""
+        """Ticks that have been run. Unlike `tick`, a restore does not wind this back."""
         return self.state.elapsed
 
     @property

@@ -10,11 +10,11 @@ from engine.world.input import Input
 
 _EITHER_SIDE = ("shift", "ctrl", "alt")
 _TRIGGER_PRESSED = 0.5
-_NOTCH_TOLERANCE = 1.001  # so that ten tenths make a notch
+_NOTCH_TOLERANCE = 1.001  # so that ten steps of 0.1 make a notch despite rounding
 
 
 class KeyboardAndMouse:
-    """Handlers for a window. `locate` turns its coordinates into the view's."""
+    """Handlers for a window's events. `locate` converts window coordinates to the view's."""
 
     def __init__(
         self, game_input: Input, locate: Callable[[float, float], tuple[float, float]]
@@ -27,12 +27,13 @@ class KeyboardAndMouse:
         self.names |= {key.NUM_ENTER: "enter", key.LOPTION: "lalt", key.ROPTION: "ralt"}
         self.buttons = {mouse.LEFT: "left", mouse.RIGHT: "right", mouse.MIDDLE: "middle"}
         self.down: set[str] = set()
-        self._wheel_remainder = 0.0  # notches of the wheel that are not whole yet
+        self._wheel_remainder = 0.0  # in notches
 
     def _key(self, symbol: int, down: bool) -> bool:
         if name := self.names.get(symbol):
             (self.down.add if down else self.down.discard)(name)
-            if (either := name[1:]) in _EITHER_SIDE:  # first, so that rebinding takes this one
+            # `shift` before `lshift`, so that rebinding captures `shift`
+            if (either := name[1:]) in _EITHER_SIDE:
                 self.input.set_button(either, bool(self.down & {f"l{either}", f"r{either}"}))
             self.input.set_button(name, down)
         return True  # or pyglet would close the window on Escape
@@ -47,7 +48,7 @@ class KeyboardAndMouse:
         self.input.type(text)
 
     def on_deactivate(self) -> None:
-        """The releases will go to another window."""
+        """Releases everything, since the real releases will go to another window."""
         self.down.clear()
         self.input.release_all()
 
@@ -65,7 +66,7 @@ class KeyboardAndMouse:
         self.on_mouse_press(x, y, button, modifiers, down=False)
 
     def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
-        """A touchpad sends small parts of a notch. On macOS pyglet turns the direction round."""
+        """A touchpad sends fractions of a notch. On macOS pyglet reverses the direction."""
         scroll_y = -scroll_y if sys.platform == "darwin" else scroll_y
         self._wheel_remainder = scroll_y + (
             self._wheel_remainder if self._wheel_remainder * scroll_y >= 0 else 0

@@ -1,8 +1,9 @@
-"""Frees a game as soon as its user lets go of it.
+"""Frees a game as soon as the user's last reference to it is dropped.
 
-A game's parts refer back to it, so only the garbage collector could free it, and that knows nothing
-of how large textures and arrays are. So its parts and plugins are given a twin: a second object
-with the very same attributes. Only the user then refers to the user's own object.
+A game is full of reference cycles, so only the garbage collector could free it, and that does not
+know how large textures and arrays are. So the engine and plugins are given an alias: a second
+object that shares the game's `__dict__`. The user's object is then in no cycle, and its `__del__`
+runs at once.
 """
 
 import gc
@@ -16,7 +17,7 @@ from engine.runtime.scene import GameState
 
 T = TypeVar("T")
 
-_COLLECTION_SPACING = 20  # times as long as the last collection took, before there is another
+_COLLECTION_SPACING = 20  # the wait between collections, in multiples of the last one's duration
 _LARGE_GAME = 1000  # entities
 _next_collection = 0.0
 
@@ -28,8 +29,8 @@ def alias_of(game: T) -> T:
 
 
 def dispose(game: object) -> None:
-    """Textures go at once. Entities may still be in use, so the rest takes a collection, which a
-    program that drops many small games gets only now and then."""
+    """Frees textures at once. Entities may still be in use, so they are left to the collector,
+    which is rate-limited for programs that drop many small games."""
     global _next_collection
     attributes = vars(game)
     if isinstance(compositor := attributes.pop("_compositor", None), Compositor):
@@ -46,7 +47,7 @@ def dispose(game: object) -> None:
 
 
 def _deactivate_worlds(game: GameState) -> int:
-    """Gives the number of entities in its scenes."""
+    """Detaches each scene from esper, and returns the total number of entities."""
     for scene in game.scenes:
         scene.world.ecs.deactivate()
     return sum(len(scene.world.records) for scene in game.scenes)

@@ -1,4 +1,4 @@
-"""`engine.load`, and the game that it gives."""
+"""`engine.load`, and the `Game` that it returns."""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -15,7 +15,7 @@ class Game(WindowlessGame):
     """Made by `engine.load`, and given to plugins."""
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:
-        """Opens a window and runs until it is closed, or for so many ticks."""
+        """Opens a window and runs until it is closed, or for `ticks` ticks."""
         from engine.app import window
 
         with Session(self, ticks) as session:
@@ -32,7 +32,8 @@ def load(
 ) -> Game:
     """Checks a game file and starts it, with no window. `variables` replace the game's own.
 
-    With `keep`, persistent variables and slots are in the player's folder, and else in memory.
+    With `keep`, persistent variables and slots go in the player's folder. Otherwise they stay in
+    memory.
     """
     program = compile_game(path)
     return Game(program, seed, scene, variables, player_folder(program) if keep else None)

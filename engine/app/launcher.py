@@ -16,7 +16,7 @@ from engine.app.recording import start
 from engine.app.session import Session
 from engine.errors import GameError
 
-_CONTENTS = Path(__file__).parents[2]  # of the pack
+_CONTENTS = Path(__file__).parents[2]  # the pack's data folder
 _LONGEST_SHOWN = 700  # characters that fit in the window
 _DIALOGS = (
     ("zenity", "--error", "--no-markup", "--text"),
@@ -26,7 +26,7 @@ _DIALOGS = (
 
 
 def main(game: str) -> None:
-    """`game` is its file, from the pack's contents."""
+    """`game` is the path of the game's file, relative to the pack's data folder."""
     process.set_up()
     path = _CONTENTS / game
     try:
@@ -50,7 +50,7 @@ def _player_message(error: Exception) -> str:
 
 
 def _show_error(message: str, details: str) -> None:
-    """A game that was started by a click has no console, and the trouble may be with OpenGL."""
+    """Tries a window, then a system dialog: there may be no console, and OpenGL may be broken."""
     footer = ""
     with (
         suppress(OSError),

@@ -1,4 +1,4 @@
-"""From a file to a checked program."""
+"""Compiles a game file into a checked `Program`, and lists the built-in modules in order."""
 
 import importlib
 from os import PathLike
@@ -28,13 +28,13 @@ FEATURES = (
     "input.keymap",
     "motion",
     "graphics.height.landscape",
-    "graphics.height.hills",  # before physics, which takes in the terrain that it makes
+    "graphics.height.hills",  # before physics, which uses the terrain that hills generate
     "graphics.height.blocks",
     "graphics.shapes",
     "graphics.sprites",
     "graphics.drawings",
     "graphics.text",
-    "gameplay.grids",  # before all that follows a cell to its square
+    "gameplay.grids",  # before systems that read positions, which grids set from cells
     "graphics.animation",
     "graphics.particles",
     "graphics.camera",
@@ -47,7 +47,7 @@ FEATURES = (
     "gameplay.sight",
     "gameplay.navigation",
     "graphics.height.depth",
-    "graphics.effects",  # before masks, which take apart the lists that it marks
+    "graphics.effects",  # before masking, which splits the draw lists that effects mark
     "graphics.masking",
     "graphics.lighting",
     "audio",

@@ -9,5 +9,5 @@ def set_up() -> None:
     for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    # It then unwinds as after Ctrl+C, which keeps the player's scores and counts as no crash.
+    # Unwind on SIGTERM as on Ctrl+C, which stores the player's scores and is not a crash.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -1,7 +1,8 @@
-"""Recordings: how a run began, and every input that it had.
+"""Recording and replay: a run's initial state, and every input that it had.
 
-A recording is lines of JSON, written as the game runs so that it outlasts any crash. An object
-describes the beginning. Then a list is an input, a text is a tick, and a last object ends it.
+A recording is JSON Lines, written as the game runs so that it survives a crash. The first line is a
+header object. After it, a list is an input, a string is a tick's checksums, and an object ends the
+file.
 """
 
 import io
@@ -35,7 +36,7 @@ _pack, _unpack = Packer([], Path()).value, Unpacker().value
 
 
 def pulse(game: WindowlessGame) -> str:
-    """A checksum for each of the aspects. A change of looks alone leaves them the same."""
+    """A checksum for each of `_CHECKSUM_SUBJECTS`. A purely visual change does not affect them."""
     world, index = game.world, game.world.transform.group.index
     entities = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
     poses = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
@@ -47,9 +48,9 @@ def pulse(game: WindowlessGame) -> str:
 def initial_state(
     seed: int, scene: str | None, variables: Mapping[str, Any], files: Mapping[str, bytes]
 ) -> dict[str, Any]:
-    """Take it before the game is made, which may change the player's files."""
+    """A recording's header. Call this before creating the game, which may write to `files`."""
     player_files = {}
-    with suppress(OSError, KeyError):  # the game will say so
+    with suppress(OSError, KeyError):  # the game reports unreadable files itself
         player_files = {name: files[name] for name in files if name.endswith((".data", ".save"))}
     return {
         "seed": seed,
@@ -73,7 +74,8 @@ class Recorder(GameDriver):
         game.state.snapshot_listeners = [self._record_snapshot]
 
     def _record_snapshot(self) -> None:
-        """It affects how bodies go on. One that a rule takes is taken in the replay anyway."""
+        """A snapshot affects physics, so a replay must repeat it. One within a tick repeats
+        itself."""
         if not (self._is_in_tick or self._file.closed):
             self._write(["snapshot"])
 
@@ -103,7 +105,7 @@ class Recorder(GameDriver):
 
 
 class CrashRecorder(Recorder):
-    """Records every run cheaply, and leaves the file only after a crash. It never stops a game."""
+    """Records without checksums, and keeps the file only after a crash. Ignores write errors."""
 
     def __init__(self, game: WindowlessGame, folder: Path, header: dict[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -139,7 +141,7 @@ def start(
     keep: bool = True,
     record: Path | None = None,
 ) -> GameDriver:
-    """A new game, recorded to a file or else in case it crashes."""
+    """Starts a game. It is recorded to `record`, or else to a file that is kept if it crashes."""
     files = player_folder(program) if keep else None
     header = initial_state(seed, scene, variables or {}, files or {})
     game = Game(program, seed, scene, variables, files)
@@ -147,7 +149,7 @@ def start(
 
 
 def crash_recorder(game: WindowlessGame, header: dict[str, Any]) -> GameDriver:
-    """With no player's folder to write in, nothing is recorded."""
+    """Records nothing if the game has no player's folder to write in."""
     with suppress(OSError, Invalid):
         if folder := getattr(game.store.files, "path", None):
             return CrashRecorder(game, folder / "crashes", header)
@@ -155,7 +157,7 @@ def crash_recorder(game: WindowlessGame, header: dict[str, Any]) -> GameDriver:
 
 
 class Replay(GameDriver):
-    """Plays a recording, on copies of the player's files. `parting` says where it went astray."""
+    """Plays a recording, on copies of the player's files. `divergence` describes any desync."""
 
     def __init__(self, program: Program, path: Path) -> None:
         self.path, self.divergence = path, ""
@@ -191,12 +193,12 @@ class Replay(GameDriver):
             raise Invalid(f"{self.path}:{self._line_number}: The recording is damaged.") from error
 
     def _next(self) -> Any:
-        """None past the end, which a crash leaves before its last tick."""
+        """None at the end of the file. After a crash, the tick that failed has no line."""
         self._line_number += 1
         return json.loads(self._lines.readline() or "null")
 
     def send(self, call: str, *arguments: Any) -> None:
-        """The devices have no say."""
+        """Live input is ignored during a replay."""
 
     def _replay_inputs(self) -> None:
         with self._reading():
@@ -204,7 +206,7 @@ class Replay(GameDriver):
                 super().send(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))
             if isinstance(entry, dict):
                 self.is_over = True
-                # The hash of an earlier version covers other things.
+                # Earlier versions hashed different state.
                 end = entry["end"] if self._version == VERSION else None
                 if end not in (None, self.game.state_hash()) and not self.divergence:
                     self.divergence = "The game played as recorded, but ends in another state."
@@ -228,7 +230,7 @@ class Replay(GameDriver):
 
 
 def _checked(call: str, arguments: list[Any]) -> list[Any]:
-    """Numbers that no device could give would break the game later."""
+    """Rejects numbers that no device could produce, which would break the game later."""
     match call, arguments:
         case "point", [float() | int() as x, float() | int() as y] if abs(x) + abs(y) < 1e9:
             return arguments

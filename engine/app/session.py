@@ -1,4 +1,4 @@
-"""A game being played by someone: where its input comes from, and when it is over."""
+"""One run of a game: where its input comes from, and when it is over."""
 
 from functools import partial
 from types import SimpleNamespace
@@ -16,7 +16,7 @@ DEVICE_CALLS = (
 
 
 class GameDriver:
-    """All that reaches a game from outside goes through one, so that it can be recorded."""
+    """Passes input to a game and steps it. Subclasses record these calls, or replay them."""
 
     is_over = False
 
@@ -49,8 +49,8 @@ class Session:
     ) -> None:
         self.game, self.driver = game, driver or GameDriver(game)
         self.last_tick = None if ticks is None else game.elapsed + ticks
-        self.speed = 1.0  # of the game's time against the clock's
-        self.crash: GameError | None = None  # held back while the inspector is open
+        self.speed = 1.0  # game seconds per real second; 0 is paused
+        self.crash: GameError | None = None  # raised only once the inspector is closed
 
     def __enter__(self) -> Self:
         return self
@@ -66,12 +66,12 @@ class Session:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Of all that the window shows, in the game's pixels. Tools go on the game's right."""
+        """The size of all that the window shows, in game pixels. Tools go to the game's right."""
         return self.game.size
 
     @property
     def input_proxy(self) -> Any:
-        """Stands in for the game's `Input`, for devices."""
+        """Has the methods of `Input` that devices call, and routes each through `send`."""
         return SimpleNamespace(**{call: partial(self.send, call) for call in DEVICE_CALLS})
 
     def send(self, call: str, *arguments: Any) -> None:
@@ -81,6 +81,6 @@ class Session:
         self.driver.step()
 
     def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
-        """Gives the renderer that holds the frame."""
+        """Returns the renderer that holds the frame."""
         self.game.draw(progress, pixels)
         return self.game.renderer

@@ -1,4 +1,4 @@
-"""Sets one value of a running game from text, which is written as in XML."""
+"""Sets one value of a running game from text, written as in XML. The inspector uses this."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,10 @@ from engine.world.operations import keeping_type
 
 
 def prepare_set(scene: SceneInstance, owner: int | str, name: str, text: str) -> Callable[[], None]:
-    """Checks a change, and gives what makes it. `owner` is a serial, `scene` or `scene`."""
+    """Checks a change, and returns a function that makes it.
+
+    `owner` is an entity's serial, "game" or "scene".
+    """
     if isinstance(owner, str):
         variables = scene.world.shared[owner]
         if (field_type := variables.kinds.get(name)) is None:
@@ -53,14 +56,12 @@ def _by_serial(scene: SceneInstance, serial: int) -> Record:
 def _evaluate(
     scene: SceneInstance, record: Record, name: str, field_type: FieldType, text: str, old: Any
 ) -> Any:
-    """In stored form. It leaves no trace, since a value that is refused is not recorded."""
+    """The value as a column stores it. No side effects, since a refused value is not recorded."""
     if isinstance(field_type, OptionalType) and not text.strip():
         return None
     catalog = scene.program.catalog
     value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), scene.name))
-    is_untyped = (
-        type(field_type) is FieldType
-    )  # a literal would be text, whatever the variable holds
+    is_untyped = type(field_type) is FieldType  # as a literal, even `5` would be read as text
     is_expression = is_untyped and not isinstance(old, str) and "{" not in text
     try:
         expression = compile_value(

@@ -1,11 +1,11 @@
-"""Turns the time between frames into whole ticks."""
+"""A fixed-timestep accumulator: turns the time between frames into whole ticks."""
 
-_LONGEST_FRAME = 0.25  # seconds; after a longer pause the game slows and does not race to catch up
+_LONGEST_FRAME = 0.25  # seconds; time lost in a longer frame is dropped, not caught up
 
 
 class FixedTimestep:
     def __init__(self) -> None:
-        self.progress = 0.0  # towards the next tick, and so how much of the last one to show
+        self.progress = 0.0  # 0 to 1 towards the next tick; frames interpolate by this
 
     def advance(self, seconds: float, rate: float) -> int:
         ticks, self.progress = divmod(self.progress + min(seconds, _LONGEST_FRAME) * rate, 1)

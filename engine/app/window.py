@@ -20,9 +20,9 @@ pyglet.options.shadow_window = False
 pyglet.options.debug_gl = False
 pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's scale
 
-_SHORTEST_FRAME = 1 / 250  # where the driver ignores vertical sync
-_LARGEST_SHARE = 0.9  # of the screen that a window takes if the game's size does not fit
-_MIN_HEIGHT_WITH_TOOLS = 600  # px of height, at which their text can be read
+_SHORTEST_FRAME = 1 / 250  # seconds; caps the frame rate if the driver ignores vsync
+_LARGEST_SHARE = 0.9  # of the screen, for the window of a game that is too large to fit
+_MIN_HEIGHT_WITH_TOOLS = 600  # px; any less, and the inspector's text cannot be read
 
 
 def play(session: Session, fullscreen: bool = False) -> None:
@@ -34,7 +34,7 @@ def play(session: Session, fullscreen: bool = False) -> None:
         context.adopt_window()
         if fullscreen:
             session.send("set_fullscreen", True)
-        gc.freeze()  # or searching all that was loaded would now and then cost a frame
+        gc.freeze()  # or full collections would scan all that was loaded, and drop frames
         pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
         pyglet.app.run(None)
         if loop.failure:
@@ -54,7 +54,7 @@ def _caption(game: WindowlessGame) -> str:
 def _open(game: WindowlessGame) -> Any:
     try:
         screen = pyglet.display.get_display().get_default_screen()
-    except Exception as error:  # each platform has its own kinds
+    except Exception as error:  # each platform raises its own exception types
         raise Invalid(
             f"There is no display to open a window on ({error}).\n"
             f"This works without one: engine run {game.program.path} "
@@ -88,14 +88,14 @@ class GameLoop:
         self.keyboard = KeyboardAndMouse(self.input_proxy, self._locate)
         self.pads: Gamepads | None = None
         self.failure: BaseException | None = None
-        self._windowed_size: dict[str, int] = {}  # the window's size on macOS, before full screen
-        window.draw = lambda _: None  # on Windows a drag calls this, which flips a stale buffer
-        self._size_without_tools: tuple[int, int] | None = None  # its size, while they are open
+        self._windowed_size: dict[str, int] = {}  # in points; used on macOS to leave full screen
+        window.draw = lambda _: None  # Windows calls this in a drag, and would flip a stale buffer
+        self._size_without_tools: tuple[int, int] | None = None  # set while tools are open
         window.push_handlers(self.keyboard)
         window.push_handlers(self)
 
     def frame(self, seconds: float) -> None:
-        """On some Macs, and on Windows during a drag, C calls this and drops what it raises."""
+        """Stores any exception: on some Macs, and on Windows in a drag, the C caller drops it."""
         try:
             if self.failure is None:
                 self._frame(seconds)
@@ -122,14 +122,14 @@ class GameLoop:
             session.draw(progress, (box.width, box.height)).present(context.current().screen, size)
             self.window.flip()
         self.speaker.update(seconds)
-        if self.pads is None:  # these are slow to start, so they wait until there is a picture
+        if self.pads is None:  # gamepads are slow to start, so they wait for the first frame
             self.pads = Gamepads(self.input_proxy)
             self.pads.watch()
         if session.is_over:
             pyglet.app.exit()
 
     def _toggle_fullscreen(self) -> None:
-        """On macOS pyglet would take the old size in pixels for points, and double the window."""
+        """On macOS pyglet would restore the size in pixels as points, doubling the window."""
         window = self.window
         self.keyboard.on_deactivate()
         if window.fullscreen:
@@ -159,7 +159,7 @@ class GameLoop:
         window.set_size(*(round(side / density) for side in wanted))
 
     def _locate(self, x: float, y: float) -> tuple[float, float]:
-        pixels = self.window.get_framebuffer_size()  # pyglet counts these, from the bottom
+        pixels = self.window.get_framebuffer_size()  # pyglet's mouse is in these pixels, with y up
         view_size = self.session.size
         return Letterbox.fit(view_size, pixels).to_view(x, pixels[1] - 1 - y, view_size)
 

@@ -43,11 +43,11 @@ class Snapshot:
     program: Program
     data: Data = field(repr=False)
     finished: bool
-    slots: dict[str, bytes] = field(repr=False)  # unless they are in the player's folder
+    slots: dict[str, bytes] = field(repr=False)  # empty if slots are kept in the player's folder
 
 
 class WindowlessGame(GameController):
-    """It touches OpenGL only when first drawn."""
+    """OpenGL is not touched until the first draw."""
 
     _compositor: Compositor | None = None
     _quality: Quality = "medium"
@@ -85,7 +85,7 @@ class WindowlessGame(GameController):
         state.is_busy = False
 
     def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        """As Python exits, this module's globals may already be gone."""
+        """`is_exiting` is a default argument because module globals may be gone as Python exits."""
         if not is_exiting() and "state" in vars(self) and self is not self._api:
             disposal.dispose(self)
 
@@ -97,7 +97,7 @@ class WindowlessGame(GameController):
         super().__setattr__(name, value)
 
     def step(self, ticks: int = 1) -> None:
-        """Runs the simulation on."""
+        """Advances the simulation."""
         state = self.state
         self._refuse_within_tick("step")
         second = state.elapsed // state.top.world.rate
@@ -136,7 +136,7 @@ class WindowlessGame(GameController):
             return Snapshot(self.program, take_snapshot(self.state), self.finished, slots)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the whole game to a file: at once, or within a tick, when that ends."""
+        """Writes the whole game to a file. During a tick, this waits until the tick ends."""
         self._now_or_after_tick(partial(self._api._save, path))
 
     def restore(self, source: Snapshot | str | PathLike[str]) -> None:
@@ -173,7 +173,7 @@ class WindowlessGame(GameController):
         state, keeps_player = self.state, self.store.is_on_disk
         if snapshot.program is state.program:
             Restorer(state, snapshot.data, keeps_player).restore(state.program)
-        else:  # it is from another load of the game, whose files may have changed since
+        else:  # from another load of the game, whose files may have changed since
             restore_save(
                 state, to_save(WindowlessGame(snapshot.program).state, snapshot.data), keeps_player
             )
@@ -214,7 +214,7 @@ class WindowlessGame(GameController):
         ]
 
     def click(self, target: Entity | str) -> None:
-        """Does what `<click>` does, to an entity or to what shows this text."""
+        """Does what `<click>` does, to an entity or to the entity that shows this text."""
         with self.acting():
             scene = self.scene_instance
             click(
@@ -239,7 +239,7 @@ class WindowlessGame(GameController):
         return self.compositor.renderer(self.scene_instance)
 
     def prepare(self, pixels: tuple[int, int] | None = None, is_still: bool = False) -> None:
-        """All of a frame but the draw calls."""
+        """Does the work of a frame, except for the draw calls."""
         self.renderer.show = self._show
         compositor = self.compositor
         try:

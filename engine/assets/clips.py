@@ -1,4 +1,5 @@
-"""A film is the frames that a file has, and a reel is some of them in the order of playing."""
+"""Animation frames. A `FrameSet` is all that a file has, and a `FrameClip` is a sequence of
+them."""
 
 import re
 from collections import defaultdict
@@ -16,17 +17,17 @@ MOST_FRAMES = 10_000  # of a sheet or a clip
 class FrameClip(NamedTuple):
     frames: tuple[int, ...]
     loop: bool = True
-    fps: float | None = None  # in place of the frames' own times
+    fps: float | None = None  # overrides the frames' own durations
     next: str | None = None
 
 
 def there_and_back(frames: Sequence[int], loop: bool = True) -> tuple[int, ...]:
-    """The frames at which it turns are not shown twice."""
+    """The frames forwards and then backwards, without repeating the first or the last."""
     return (*frames, *frames[-2 : 0 if loop else None : -1])
 
 
 def clips_by_name(names: Sequence[str]) -> dict[str, FrameClip]:
-    """`walk 1` and `walk 2` make the reel `walk`."""
+    """Groups numbered frames: `walk 1` and `walk 2` make the clip `walk`."""
     numbered = defaultdict(list)
     for frame, name in enumerate(names):
         name = name.removesuffix(")")
@@ -47,6 +48,7 @@ class FrameSet:
     milliseconds: Sequence[int] | None = None
 
     def number(self, frame: float | str) -> int:
+        """The index of a frame that is given by name or number."""
         if isinstance(frame, str):
             for name in (frame, frame.rpartition(".")[0]):
                 if name and name in self.names:
@@ -59,6 +61,7 @@ class FrameSet:
         return int(frame)
 
     def numbers(self, text: str) -> tuple[int, ...]:
+        """Parses a list of frames, such as `0-3 7 idle`, into indices."""
         frames: list[int] = []
         for word in re.sub(r"(?<=\d)\s*(?:-|\.\.)\s*(?=\d)", "-", text).replace(",", " ").split():
             if ends := re.fullmatch(r"(\d+)(?:-(\d+))?", word):
@@ -81,12 +84,12 @@ class HasFrames:
 
     @staticmethod
     def film(*fields: Any) -> FrameSet:
-        """From the values of its `film_fields`."""
+        """The component's frames, given the values of its `film_fields`."""
         raise NotImplementedError
 
 
 def distinct(value: Any) -> Any:
-    """Files of one name may be in two folders."""
+    """A cache key for a field's value. A file's is its path, since two files can share a name."""
     return getattr(value, "path", value)
 
 

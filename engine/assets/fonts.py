@@ -17,13 +17,13 @@ from engine.errors import Invalid
 from engine.file_cache import asset, contents
 
 _WIDEST_GLYPH = 16  # ems
-_MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
-_FONT_MEMORY = 64_000_000  # bytes for one font, of whose file each size holds a copy
+_MEASURING_SIZE = 1024  # px; too large for hinting to matter, so layout is the same at any size
+_FONT_MEMORY = 64_000_000  # bytes of cache per font; each cached size holds a copy of the file
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
 def phases_at(pixels: float) -> int:
-    """Places in a pixel at which a glyph can start. With one, small text is unevenly spaced."""
+    """How many subpixel positions a glyph can start at. With only one, small text looks uneven."""
     return 3 if pixels < 24 else 1
 
 
@@ -49,7 +49,7 @@ class Line(NamedTuple):
 
 
 class Face:
-    """Lengths are in ems."""
+    """One font file. Lengths are in ems, except in `glyph`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -60,7 +60,8 @@ class Face:
         self._font = self._font_at_size(_MEASURING_SIZE)
         with _reading(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
-        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)  # each overlay has its own atlas
+        # cached, since each overlay has its own atlas
+        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
         self._advance = lru_cache(maxsize=8192)(_reading(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> Line:
@@ -68,8 +69,8 @@ class Face:
         return Line(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
 
     def _measure_advance(self, pair: str, tracking: float) -> float:
-        """From one character to the next, if there is one."""
-        kerned = "" if " " in pair else pair[1:]  # fonts kern spaces until words run together
+        """The kerned distance from a pair's first character to its second, or to the line's end."""
+        kerned = "" if " " in pair else pair[1:]  # kerned spaces can make words run together
         advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
         return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
@@ -97,10 +98,10 @@ class Face:
     def glyph(
         self, character: str, pixels: float, shift: float = 0
     ) -> tuple[Any, tuple[int, int, int, int]]:
-        """White with a clear margin; and its left, top, width and height from the pen.
+        """A white RGBA image with a clear margin, and its left, top, width and height from the pen.
 
-        `shift` moves it right by part of a pixel. Pillow draws only on whole pixels, so it is
-        drawn larger and then reduced.
+        `shift` moves the glyph right by a fraction of a pixel. Pillow draws only on whole pixels,
+        so the glyph is drawn larger and then reduced.
         """
         from PIL import Image, ImageDraw
 

@@ -1,4 +1,4 @@
-"""Samples, from files or from a description of a tone. All are stereo floats at one rate."""
+"""Decodes sound files and synthesises tones. Samples are stereo floats at `RATE` hertz."""
 
 import re
 import zlib
@@ -85,7 +85,7 @@ def _is_intact_ogg(data: bytes) -> bool:
         body = start + 27 + header[-1]
         end = body + sum(data[start + 27 : body])
         page = header[:22] + bytes(4) + data[start + 26 : end]
-        # Ogg's CRC is zlib's with the bits the other way round, and with nothing inverted.
+        # Ogg's CRC is zlib's with the bit order reversed, and with nothing inverted.
         crc = zlib.crc32(page.translate(_BIT_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
         if crc.to_bytes(4).translate(_BIT_REVERSED) != header[22:26]:
             return False

@@ -1,4 +1,4 @@
-"""How a command is told which game."""
+"""The arguments by which commands name a game."""
 
 from pathlib import Path
 from typing import Annotated

@@ -54,7 +54,7 @@ def run(
         bool, Option("--profile", help="Prints the time of each system, pass and costly rule.")
     ] = False,
 ) -> None:
-    """Plays a game, and takes in its files whenever they are saved."""
+    """Plays a game, and reloads its files whenever they are saved."""
     for output in filter(None, (screenshot, video)):
         if not output.absolute().parent.is_dir():
             raise Invalid(f"Cannot save {output}: there is no folder {output.parent}.")

@@ -1,1 +1,1 @@
-"""The author's tools, which a packed game goes without."""
+"""Tools for a game's author. A packed game does not include them."""

@@ -1,4 +1,4 @@
-"""The files and modules that a game needs, wherever it goes."""
+"""Finds the files and modules that a game needs, in order to pack or copy it."""
 
 import ast
 import glob
@@ -28,21 +28,21 @@ class Dependencies:
     game: Path
     program: Program
     files: set[Path]
-    imports: set[str]  # the statements by which plugin files reach installed modules
+    imports: set[str]  # the plugins' import statements, other than relative ones
     modules: set[str]  # installed plugins
 
     @property
     def root(self) -> Path:
-        """The innermost folder that holds them all."""
+        """The innermost folder that holds all the files."""
         try:
             return Path(os.path.commonpath([path.parent for path in self.files]))
         except ValueError:
             raise Invalid("The game's files are on several drives. Move them to one.") from None
 
     def copy_into(self, folder: Path) -> Path:
-        """Gives the copy's game file, once that is known to load with nothing from outside.
+        """Copies the files, checks that the copy loads on its own, and returns its game file.
 
-        The root keeps its name, by which a game with no id or title knows its saves.
+        The root folder keeps its name, which identifies the saves of a game with no id or title.
         """
         base = self.root.parent
         for path in self.files:
@@ -63,8 +63,9 @@ class Dependencies:
 
 
 def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
-    """`included` are further files, folders and patterns, from the game's folder."""
-    file_cache.forget(file_cache.held_files())  # or what they link to would not be noted again
+    """`included` are extra files, folders and glob patterns, relative to the game's folder."""
+    # cached files would not be read again, so the files they link to would be missed
+    file_cache.forget(file_cache.held_files())
     file_cache.noted.clear()
     program, game = compile_game(game), file_cache.full_path(game)
     root = read_game(game, built_in_registry(), Report())
@@ -73,7 +74,7 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     modules = {each.attributes["module"].strip() for each in plugins if "module" in each.attributes}
     code = dict(_parse_with_imports(_plugin_files(plugins, program)))
 
-    # Text written in one file may be used as a name in another.
+    # A string in one file may name a file from another's folder, so each is tried in every folder.
     patterns = {
         p for each in authored if each.tag != "test" for p in file_mentions.in_element(each)
     }
@@ -88,7 +89,7 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
         files.update(_included(pattern, game.parent))
     for path in files:
         if path.suffix.lower() in (".json", ".xml"):
-            with suppress(GameError):  # if it is a sheet with a computed name, this notes its image
+            with suppress(GameError):  # reading a sprite sheet notes its image as a dependency
                 read_sheet(path, None)
     imports = {statement for tree in code.values() for statement in _outside_imports(tree)}
     return Dependencies(game, program, files | _files_read(), imports, modules)
@@ -114,7 +115,7 @@ def _included(pattern: str, folder: Path) -> list[Path]:
 
 
 def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
-    """With the modules beside them that have run, which Python knows by their resolved paths."""
+    """Each plugin's file, and the modules loaded from its folder. Python resolves their paths."""
     for plugin in plugins:
         if name := plugin.attributes.get("file", "").strip().replace("\\", "/"):
             yield (path := file_cache.full_path(plugin.origin.source.folder / name))
@@ -125,7 +126,8 @@ def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
 
 
 def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
-    """Follows relative imports, since one inside a function has not run yet."""
+    """Parses files and all their relative imports, since an import in a function has not run
+    yet."""
     queue = list(dict.fromkeys(files))
     for path in queue:
         try:

@@ -7,7 +7,7 @@ from engine.errors import unknown
 
 
 def bundled() -> dict[str, Path]:
-    """A wheel has them beside this module, and a checkout beside the package."""
+    """By name. A wheel has the games beside this module, and a checkout beside the package."""
     here = Path(__file__).resolve().parent
     folder = here / "games" if (here / "games").is_dir() else here.parents[1] / "games"
     files = [*sorted(folder.glob("*.xml")), *sorted(folder.glob("examples/*.xml"))]

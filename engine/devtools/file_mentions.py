@@ -1,4 +1,4 @@
-"""What XML and Python say about files that loading does not open, as glob patterns."""
+"""Guesses, as glob patterns, the files that XML and Python may open after loading."""
 
 import ast
 import re
@@ -15,7 +15,7 @@ _STARTS_WITH_FOLDER = re.compile(r"^(\.\./)*\w[^*/]*/")
 
 
 def file_patterns(mentioned: Iterable[str]) -> set[str]:
-    """Those that may mean files. With `*.png`, a mention of `art/red` gives `art/red*.png`."""
+    """The strings that look like files. `*.png` and `art/red` together also give `art/red*.png`."""
     patterns = {text.replace("\\", "/") for text in mentioned if _names_files(text)}
     starts = list(filter(_STARTS_WITH_FOLDER.match, patterns))
     patterns |= {start + end for end in patterns if end.startswith("*") for start in starts}
@@ -23,7 +23,7 @@ def file_patterns(mentioned: Iterable[str]) -> set[str]:
 
 
 def _names_files(pattern: str) -> bool:
-    """`tile*.png` and `art/*` do. `*` and `*/*` would take in everything."""
+    """True of `tile*.png` and `art/*`. False of `*` and `*/*`, which would match everything."""
     is_specific = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
     return bool(is_specific) and pattern.isprintable()
 
@@ -61,6 +61,6 @@ def _pattern(node: ast.AST) -> str:
             return "".join(map(_pattern, pieces))
         case ast.BinOp(left, ast.Add(), right):
             return _pattern(left) + _pattern(right)
-        case ast.BinOp(left, ast.Div(), right):  # what starts a path is the plugin's folder
+        case ast.BinOp(left, ast.Div(), right):  # a leading unknown is the plugin's folder
             return f"{_pattern(left)}/{_pattern(right)}".removeprefix("*/")
     return "*"

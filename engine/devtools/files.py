@@ -1,4 +1,4 @@
-"""Names and text that suit files, and new folders that overwrite nothing."""
+"""File names, escaping, and creating folders without overwriting anything."""
 
 import os
 import re
@@ -18,13 +18,13 @@ _LONGEST_SLUG = 100  # bytes; file systems take 255
 
 
 def slug(text: str) -> str:
-    """Its words in lower case, joined by hyphens. Empty if it has none."""
+    """The text's words in lower case, joined by hyphens. Empty if there are none."""
     words = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower().replace("'", ""))
     return "-".join(words).encode()[:_LONGEST_SLUG].decode(errors="ignore").strip("-")
 
 
 def legal_in_xml(text: str) -> str:
-    """XML has no way at all to write some characters."""
+    """Replaces the characters that XML cannot hold, even escaped."""
     return _NOT_XML.sub("\ufffd", text)
 
 
@@ -51,7 +51,7 @@ def is_vacant(folder: Path) -> bool:
 
 
 def fill_folder(folder: Path, files: Mapping[Path, bytes]) -> None:
-    """Writes all the files or none. A hidden one that is there already stays as it is."""
+    """Writes all the files or none. An existing hidden file, such as .gitignore, is left alone."""
     with writing(folder):
         if not is_vacant(Path(os.path.normpath(folder))):
             raise Invalid(f"{folder} is there already. Name a new folder, or an empty one.")

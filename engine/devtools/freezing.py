@@ -1,4 +1,4 @@
-"""Python, the engine and its libraries as one program, by way of PyInstaller."""
+"""Builds Python, the engine and its libraries into one program, with PyInstaller."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _UNUSED = (
     *("numpy.f2py", "numpy.testing"),
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
 )
-# Plugins that import only these cannot need any of those.
+# A plugin that imports only these modules cannot need anything in `_UNUSED`.
 _PLAIN_IMPORT = re.compile(
     r"(from|import) (engine[\w.]*|esper|numpy|math|random|itertools|functools|collections[\w.]*"
     r"|dataclasses|typing|enum|json|pathlib|re)( as \w+| import .*)?"
@@ -44,10 +44,11 @@ def require_pyinstaller() -> None:
 
 
 def freeze(needed: Dependencies, game: Path, name: str, work: Path) -> Path:
-    """Builds in `work`, and gives the folder. The program will look for `game` in its contents."""
+    """Builds in `work`, and returns the program's folder. `game` is relative to `CONTENTS`."""
     entry = work / "start_game.py"
     entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
-    # Both packages import by computed names. This module is only searched, and never run.
+    # The engine and pyglet import by computed names, which PyInstaller cannot see. It finds them by
+    # scanning game_imports.py, which never runs.
     modules = [*_modules_of("engine"), *_modules_of("pyglet"), "_cffi_backend", *needed.modules]
     imports = [*(f"import {module}" for module in modules), *sorted(needed.imports)]
     (work / "game_imports.py").write_text("\n".join(imports), "utf-8")
@@ -81,7 +82,8 @@ def freeze(needed: Dependencies, game: Path, name: str, work: Path) -> Path:
             (contents / "engine" / path.parent).mkdir(parents=True, exist_ok=True)
             shutil.copyfile(ENGINE / path, contents / "engine" / path)
     for path in list(contents.iterdir()):
-        if _SYSTEM_LIBRARY.fullmatch(path.name) and not path.is_symlink():  # or it is a wheel's own
+        # A symlink points to a wheel's own copy of the library, which must stay.
+        if _SYSTEM_LIBRARY.fullmatch(path.name) and not path.is_symlink():
             path.unlink()
     return contents.parent
 
@@ -94,7 +96,7 @@ def _files_of(package: Path) -> Iterator[Path]:
 
 
 def _modules_of(package: str) -> Iterator[str]:
-    """Found without importing them, which for some would need a display."""
+    """Lists a package's modules without importing them, which for some would need a display."""
     spec = find_spec(package)
     assert spec and spec.origin
     for path in _files_of(Path(spec.origin).parent):

@@ -1,4 +1,4 @@
-"""Carries a running game over to its edited files, by way of a snapshot."""
+"""Hot reload: saves the running game, and restores it into the edited files."""
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -17,13 +17,13 @@ from engine.runtime.stack import change_scene
 from engine.saving.restoring import switch_program
 from engine.saving.writing import to_save
 
-_UNDO_SECONDS = 5  # of play after an edit; going back further would lose too much
+_UNDO_SECONDS = 5  # an error this soon after an edit undoes it; later, too much play would be lost
 
 
 def _merge_commands(
     restored: list[DeferredCommand], before: list[DeferredCommand]
 ) -> list[DeferredCommand]:
-    """In their old order, and then those that the edit's new entities have asked for."""
+    """The commands from before a reload in their order, then any that the reload has added."""
     kept = [each for each in before if not isinstance(each, SceneChange) or each in restored]
     return kept + [each for each in restored if each not in before]
 
@@ -33,14 +33,14 @@ def _as_save(game: WindowlessGame) -> dict[str, Any]:
 
 
 def _watch_python_files(paths: Iterable[Path]) -> None:
-    """Python reads the files that a plugin imports, so nothing has asked for them to be watched."""
+    """Python imports plugins' modules itself, so the file cache has to be told of them."""
     for path in paths:
         if path.suffix == ".py":
             file_cache.note(path)
 
 
 def _finish_failed_tick(game: WindowlessGame) -> None:
-    """The mistake that stopped it would otherwise refuse the edit that mends it."""
+    """Clears what a failed tick left queued, which would fail again and block the fixing edit."""
     game.world.events.clear()
     game.resource(Scheduler).postpone_overdue()
     with suppress(GameError), game.acting(before=False, after=False):
@@ -51,15 +51,15 @@ def _finish_failed_tick(game: WindowlessGame) -> None:
 class LiveEditor:
     def __init__(self, game: WindowlessGame) -> None:
         self.game = game
-        self.error: GameError | None = None  # of the files as they are now
-        self.saved: dict[str, Any] = {}  # from which the game last went on
-        self._reloaded_at = 0  # the game's `elapsed` at that moment
-        self._pending: set[Path] = set()  # changed since the game last took an edit
+        self.error: GameError | None = None  # in the files as they are now
+        self.saved: dict[str, Any] = {}  # the save from which the game last continued
+        self._reloaded_at = 0  # `game.elapsed` at the last reload
+        self._pending: set[Path] = set()  # files changed since the last successful reload
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
         _watch_python_files(game.program.registry.plugin_paths)
 
     def reload(self, changed: Collection[Path]) -> bool:
-        """Whether the game goes on with the new files."""
+        """Returns whether the game now runs the new files. If not, `error` says why."""
         game, pending = self.game, self._pending | set(changed)
         restore_cache = file_cache.forget(pending)
         try:
@@ -82,7 +82,7 @@ class LiveEditor:
         return True
 
     def restart(self) -> None:
-        """Starts the lowest scene again, after a tick that has failed."""
+        """Restarts the scene at the bottom of the stack, after a tick has failed."""
         game = self.game
         _finish_failed_tick(game)
         with game.acting(before=False):
@@ -96,12 +96,13 @@ class LiveEditor:
         return self._last_good is not None and self.error is None and seconds <= _UNDO_SECONDS
 
     def undo(self, error: GameError) -> None:
-        """Goes back to before the edit that has failed in play."""
+        """Goes back to just before the last edit, which has caused an error in play."""
         assert self._last_good
         game, (program, self._pending, restore_cache) = self.game, self._last_good
         self.error, self._last_good = error, None
         game.keep()
-        for name, packed in game.store.written.items():  # a high score since then stands
+        # persistent variables keep their latest values
+        for name, packed in game.store.written.items():
             if name in self.saved["variables"]:
                 self.saved["variables"][name][0] = packed
         restore_cache()

@@ -1,4 +1,4 @@
-"""A folder of an author's own: a new game, or a copy of a bundled one."""
+"""Creates a project folder: a new game, or a copy of a bundled one."""
 
 import re
 import secrets
@@ -27,7 +27,7 @@ _PROJECT_FILES = {
 
 
 def start_game(folder: Path) -> Path:
-    """Gives the game's file."""
+    """Returns the new game's file."""
     title = legal_in_xml(full_path(folder).name)
     text = Template(Path(__file__).with_name("starter.xml").read_text("utf-8")).substitute(
         title=quoteattr(title.replace("{", "{{").replace("}", "}}")),
@@ -38,7 +38,7 @@ def start_game(folder: Path) -> Path:
 
 
 def copy_game(game: Path, folder: Path) -> Path:
-    """Gives the copy's file."""
+    """Returns the copy's game file."""
     needed = find_dependencies(game)
     files = {path.relative_to(needed.root): path.read_bytes() for path in needed.files}
     main = needed.game.relative_to(needed.root)

@@ -1,4 +1,4 @@
-"""The card that tells of a broken edit, over the game."""
+"""The card that is shown over the game when an edit has a mistake."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A game of the engine's own that is drawn over the author's, and cannot affect it."""
+"""A tool's interface: a separate game that is drawn over the author's, and cannot affect it."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from engine.app.game import Game
 from engine.app.loading import compile_game
 from engine.render.renderer import Renderer
 
-HEIGHT = 720  # of its view, so that it looks the same over a game of any size
+HEIGHT = 720  # px; fixed, so that an overlay looks the same over a game of any size
 
 
 class Overlay(Game):

@@ -1,4 +1,4 @@
-"""A folder that plays one game, on a machine with no Python."""
+"""Packs a game into a folder that plays on a machine with no Python."""
 
 import os
 import re
@@ -11,8 +11,8 @@ from engine.devtools.files import is_vacant, slug, writing
 from engine.devtools.freezing import CONTENTS, freeze
 from engine.errors import Invalid
 
-_RESERVED_NAMES = rf"{CONTENTS}|con|prn|aux|nul|com\d|lpt\d"  # Windows keeps the rest for devices
-_MARKER = Path(CONTENTS, "foldlight-pack.txt")  # holds the name of the program beside the contents
+_RESERVED_NAMES = rf"{CONTENTS}|con|prn|aux|nul|com\d|lpt\d"  # Windows reserves the device names
+_MARKER = Path(CONTENTS, "foldlight-pack.txt")  # marks a folder as a pack; holds the program's name
 
 
 def pack_name(needed: Dependencies) -> str:
@@ -21,7 +21,7 @@ def pack_name(needed: Dependencies) -> str:
 
 
 def pack_game(needed: Dependencies, folder: Path) -> Path:
-    """Gives the program. An earlier pack is replaced only when the new one is whole."""
+    """Returns the program's path. An earlier pack is replaced only once the new one is complete."""
     with writing(folder):
         target = folder.resolve()
         old = _earlier_pack(folder)
@@ -49,7 +49,7 @@ def size_of(folder: Path) -> int:
 
 
 def _earlier_pack(folder: Path) -> list[str]:
-    """The entries to replace. Whatever the author has put beside them stays."""
+    """The names of an earlier pack's entries, to be replaced. The author's other files stay."""
     if is_vacant(folder):
         return []
     if not (folder / _MARKER).is_file():
@@ -59,7 +59,7 @@ def _earlier_pack(folder: Path) -> list[str]:
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Or none of them: Windows will not move a program that is running."""
+    """Moves all or none. A move can fail, since Windows will not move a running program."""
     done = []
     try:
         for source, target in moves:

@@ -17,26 +17,26 @@ from engine.world.entities import Record
 
 @dataclass(slots=True)
 class Firing:
-    """When a rule's actions last began, which they do only if its conditions hold."""
+    """The last time that a rule's conditions held and its actions began."""
 
     tick: int
-    since: int  # it has fired on every tick from this one
+    since: int  # the first tick of an unbroken run of firings
     record: Record
     count: int = 0  # of entities, in that tick
 
 
 class Profiler:
-    """It watches the game from when it is made until it is closed."""
+    """Observes a game from construction until `close`."""
 
     def __init__(
         self, game: WindowlessGame, waits_for_gpu: bool = False, draws: bool = False
     ) -> None:
-        """With `draws`, it draws a frame after each tick, as nothing else would."""
+        """`draws` draws a frame after each tick, so that a headless run times its passes too."""
         self.game, self.waits_for_gpu, self.timings = game, waits_for_gpu, Timings()
         self.last_fired: dict[Rule, Firing] = {}
         self._program = game.program
         self._drawn: WeakSet[SceneInstance] = WeakSet()
-        self._nested_seconds = 0.0  # seconds, in the render steps within the one being timed
+        self._nested_seconds = 0.0  # spent in render steps inside the one being timed
         self._is_ticking = self._is_timing_frame = False
         self._draws = draws and self._can_draw()
         game.state.observer = self
@@ -104,7 +104,7 @@ class Profiler:
             yield
             return
         if self.waits_for_gpu:
-            context.current().finish()  # what others have drawn
+            context.current().finish()  # so that earlier GPU work is not counted
         self._is_timing_frame = True
         try:
             with self.render_step("other"):
@@ -115,7 +115,7 @@ class Profiler:
 
     @contextmanager
     def render_step(self, name: str) -> Iterator[None]:
-        """Its own time, without that of the steps inside it."""
+        """Records a step's exclusive time: without that of the steps inside it."""
         if not self._is_timing_frame:
             yield
             return

@@ -1,4 +1,4 @@
-"""What a run of tests leaves behind: pictures of its failures, and a report in JUnit's XML."""
+"""The output of `engine test`: screenshots of failures, and a report in JUnit's XML."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class FailureScreenshots:
 
 
 def check_report_path(path: Path) -> None:
-    """A game is an XML file too, and `--junit *.xml` must not cost one."""
+    """Refuses to overwrite anything but a report, since `--junit *.xml` would name a game."""
     with writing(path):
         if path.is_dir():
             raise Invalid(f"{path} is a folder. Name the report's file.")

@@ -8,9 +8,9 @@ from engine.compiler.rules import Rule
 from engine.errors import Problem
 from engine.runtime.runs import SMALLEST_BATCH
 
-Totals: TypeAlias = Any  # a Counter, whose own types allow only whole numbers
+Totals: TypeAlias = Any  # a Counter of floats, which Counter's type hints do not allow
 _MOST_RULES = 12
-_MIN_MS = 0.005  # ms; less is mostly the cost of timing it
+_MIN_MS = 0.005  # anything shorter is mostly the overhead of timing
 
 
 def rule_title(rule: Rule) -> str:
@@ -20,10 +20,10 @@ def rule_title(rule: Rule) -> str:
 
 class RuleCost(NamedTuple):
     rule: Rule
-    ms: float  # a tick
+    ms: float  # per tick
     calls: int
     entities: int
-    unbatched: int  # those of the entities that were not on columns
+    unbatched: int  # how many of the entities ran one by one, and not on columns
     obstacle: Problem | None
 
     @property
@@ -35,7 +35,7 @@ class RuleCost(NamedTuple):
 
     @property
     def reason(self) -> str:
-        """What kept it off columns, other than having too few entities."""
+        """What kept the rule off columns, other than having too few entities."""
         if not (self.unbatched and self.obstacle):
             return ""
         error_reason, origin = self.obstacle.message, self.obstacle.origin
@@ -47,7 +47,7 @@ class RuleCost(NamedTuple):
 class Timings:
     """Totals. Times are in seconds, by the name of a system or pass, or by rule."""
 
-    overall: Totals = field(default_factory=Counter)  # ticks, frames, and the ticks' time
+    overall: Totals = field(default_factory=Counter)  # "ticks", "frames", and the ticks' "seconds"
     systems: Totals = field(default_factory=Counter)
     cpu: Totals = field(default_factory=Counter)
     gpu: Totals = field(default_factory=Counter)
@@ -59,7 +59,7 @@ class Timings:
     footnote: str = ""
 
     def since(self, earlier: "Timings") -> "Timings":
-        """A copy, less what an earlier copy held."""
+        """The totals gathered since `earlier`, as a new object."""
         counters = [each.name for each in fields(self) if each.default_factory is Counter]
         gains: dict[str, Any] = {n: getattr(self, n) - getattr(earlier, n) for n in counters}
         return Timings(**gains, obstacles=self.obstacles)

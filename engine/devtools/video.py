@@ -1,4 +1,4 @@
-"""Films a session, through ffmpeg."""
+"""Renders a session to a video file, with ffmpeg."""
 
 import subprocess
 import tempfile
@@ -8,12 +8,12 @@ from pathlib import Path
 from engine.app.session import Session
 from engine.errors import Invalid
 
-_RATES = {".mp4": 60, ".gif": 25}  # frames a second; a GIF counts in hundredths of one
-_EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # which H.264 needs
+_RATES = {".mp4": 60, ".gif": 25}  # frames a second; a GIF's delays are in hundredths of a second
+_EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # H.264 needs an even width and height
 
 
 def ffmpeg_for(path: Path) -> str:
-    """Refuses what cannot work, before any time is spent."""
+    """The path of ffmpeg. Raises at once if this video cannot be made."""
     if path.suffix.lower() not in _RATES:
         raise Invalid(f"A video's name ends in .gif or .mp4, unlike {path}.")
     try:
@@ -24,7 +24,7 @@ def ffmpeg_for(path: Path) -> str:
 
 
 def export_video(session: Session, path: Path, ticks: int) -> None:
-    """`ticks` is how many to expect."""
+    """`ticks` is the expected length, for the progress bar."""
     from rich.console import Console
     from rich.progress import track
 
@@ -39,7 +39,7 @@ def export_video(session: Session, path: Path, ticks: int) -> None:
         if rate == _RATES[".mp4"]:
             options = "-vf", _EVEN, "-pix_fmt", "yuv420p", "-crf", "18", "-preset", "veryfast"
             _run(ffmpeg, frames, *raw, "-i", "-", *options, "-movflags", "+faststart", output)
-        else:  # one palette suits all the frames, so they are gone over twice
+        else:  # a GIF takes two passes: one to choose a palette for all frames, one to apply it
             _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", lossless)
             _run(ffmpeg, iter(()), "-i", lossless, "-vf", "palettegen", palette)
             dithered = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"

@@ -1,6 +1,6 @@
 """Notices that a game's files have been saved.
 
-It asks for each file by its name, so it does not matter how an editor puts the new one there.
+Each file is polled by name, so it does not matter whether an editor overwrites or replaces it.
 """
 
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engine import file_cache
 
-_POLLING_SHARE = 0.02  # of the time, at most, goes on looking
+_POLLING_SHARE = 0.02  # the largest fraction of time to spend on polling
 _DEBOUNCE = 0.02  # seconds for which files must stay the same, since a save is several writes
 
 
@@ -18,7 +18,7 @@ class FileWatcher:
         self._next_poll = 0.0
 
     def changed(self) -> set[Path]:
-        """Each change is told once."""
+        """The files that have changed. Each change is returned once."""
         if (began := time.monotonic()) < self._next_poll:
             return set()
         versions = {path: file_cache.version_of(path) for path in file_cache.noted}

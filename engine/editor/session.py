@@ -1,4 +1,4 @@
-"""A session with the author's tools."""
+"""A session with the author's tools: live editing, the inspector and the profiler."""
 
 import sys
 from collections.abc import Iterator
@@ -37,8 +37,8 @@ class AuthorSession(Session):
         self.editor, self.watcher = LiveEditor(game), FileWatcher() if is_live else None
         self._notice: ErrorNotice | None = None
         self.inspector: Inspector | None = None  # while it is open
-        self.halted_by: GameError | None = None  # play waits for an edit, or for a restart
-        self._profiler: Profiler | None = None  # of the whole run
+        self.halted_by: GameError | None = None  # play is paused until an edit or a restart
+        self._profiler: Profiler | None = None  # for --profile
         self._closed_inspector: Inspector | None = None
         file_cache.pin(is_live)
 
@@ -76,7 +76,7 @@ class AuthorSession(Session):
 
     @property
     def is_over(self) -> bool:
-        """The inspector keeps the end of a replay, or a crash, on show."""
+        """While the inspector is open, a crash or the end of a replay does not end the session."""
         if self.inspector:
             return self.game.finished or self.game.elapsed == self.last_tick
         return super().is_over or self.crash is not None
@@ -93,14 +93,14 @@ class AuthorSession(Session):
         return None
 
     def _restart_halted(self) -> None:
-        """At once, since the tick that a restart waits for would only fail again."""
+        """Restarts at once. A normal restart waits for a tick, which would only fail again."""
         if self.halted_by:
             with self._handling_errors():
                 self.editor.restart()
                 self._after_reload(has_switched=True)
 
     def _tool_key(self, call: str, *arguments: Any) -> Any:
-        """The key that has gone down, unless the game uses it: then it is the game's."""
+        """The key that this input presses, unless the game has bound that key itself."""
         if call != "set_button" or not arguments[1]:
             return None
         game_input = self.game.input
@@ -137,7 +137,7 @@ class AuthorSession(Session):
         return self.inspector.draw_beside(frame, pixels) if self.inspector else frame
 
     def _draw_after_error(self, progress: float, pixels: tuple[int, int]) -> Renderer:
-        """A broken file that the last good game had not read yet fails with that too."""
+        """Even the last good version fails to draw if it reads a broken file only now."""
         try:
             return super().draw(progress, pixels)
         except GameError:
@@ -151,7 +151,7 @@ class AuthorSession(Session):
             if self.editor.can_undo:
                 self.editor.undo(error)
                 self._after_reload(has_switched=True)
-            elif self.editor.saved or self.editor.error:  # the author is at work, and can mend it
+            elif self.editor.saved or self.editor.error:  # the author is editing, and can fix it
                 self._halt(error)
             elif self.inspector:
                 self.crash, self.speed = self.crash or error, 0
@@ -168,9 +168,7 @@ class AuthorSession(Session):
         self._notice = ErrorNotice(error, self.game.size, is_halted=self.halted_by is not None)
 
     def _after_reload(self, has_switched: bool) -> None:
-        if has_switched and isinstance(
-            self.driver, CrashRecorder
-        ):  # old input does not fit new files
+        if has_switched and isinstance(self.driver, CrashRecorder):
             self.driver.close(has_crashed=False)
             header = initial_state(0, None, {}, self.game.store.files)
             self.driver = crash_recorder(self.game, header | {"from": self.editor.saved})

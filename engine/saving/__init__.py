@@ -1,1 +1,1 @@
-"""A game's state as data, and the player's files that hold it."""
+"""Save files, the player's folder, and loading an old save into a game that has been edited."""

@@ -1,4 +1,4 @@
-"""The bytes of a stored file: gzipped JSON that says what it is. gzip's checksum shows damage."""
+"""The format of stored files: gzipped JSON with a type and a version. gzip's CRC shows damage."""
 
 import errno
 import gzip
@@ -17,16 +17,16 @@ from engine.world.codec import array_as_json
 from engine.world.collector import collector_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
-_TEMP_PREFIX = ".foldlight-"  # begins the name of a file that is being written
-MOST_VALUES = 10_000_000  # in its JSON, where an array of numbers is one; each becomes an object
+_TEMP_PREFIX = ".foldlight-"
+MOST_VALUES = 10_000_000  # JSON values, since each becomes a Python object; an array counts once
 
 
 class NewerVersion(Invalid):
-    """A later engine wrote the file."""
+    """The file was written by a later version of the engine."""
 
 
 def _check_size(data: bytes) -> bytes:
-    """Writing checks too, so that a good file is never replaced by one that would be refused."""
+    """Checked on writing too, so that a good file is never replaced by one too large to read."""
     if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MOST_VALUES:
         limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MOST_VALUES:,} values"
         raise OSError(errno.EFBIG, f"It can hold at most {limits}")
@@ -59,9 +59,9 @@ def from_bytes(file_type: str, data: bytes) -> dict[str, Any]:
 
 
 def write_atomically(path: Path, data: bytes, leftovers: str = f"{_TEMP_PREFIX}*.part") -> None:
-    """Whenever the process or the machine stops, the file is either the old one or the new.
+    """Even after a crash or a power cut, the file holds either the old data or the new.
 
-    Afterwards it clears away the `drafts` that a killed process has left in the folder.
+    `leftovers` is a glob for the temporary files of killed processes, which are deleted.
     """
     path = path.resolve()
     while not _replace_file(path, data):
@@ -72,7 +72,7 @@ def write_atomically(path: Path, data: bytes, leftovers: str = f"{_TEMP_PREFIX}*
 
 
 def _replace_file(path: Path, data: bytes) -> bool:
-    """False if another process that was saving has cleared the draft away."""
+    """False if another process deleted the temporary file as a leftover. The caller retries."""
     handle, temp = tempfile.mkstemp(".part", _TEMP_PREFIX, path.parent)
     try:
         with os.fdopen(handle, "wb") as file:

@@ -1,6 +1,7 @@
-"""What a save remembers of the definitions, so that it can tell later what the author has changed.
+"""Describes a game's definitions, so that a later load can tell what the author has changed.
 
-A *form* describes one blueprint: where it was declared, and a print of each value, rule and child.
+A save holds a *schema* for each blueprint: where it was declared, its components, and a
+*fingerprint* (a short hash) of each value, rule and child. Saves store them under the key "forms".
 """
 
 import hashlib
@@ -26,14 +27,14 @@ from engine.saving import wait_paths
 from engine.schema.field_types import FieldType
 from engine.world.codec import Packer
 
-COMPUTED = "~"  # begins the print of a value that differs from one entity or moment to the next
-_MOST_START_POSITIONS = 2000  # copies of one entity; more would make the first save slow
+COMPUTED = "~"  # prefixes the fingerprint of a value that varies with the entity or the time
+_MOST_START_POSITIONS = 2000  # per repeated entity; more would slow the first save
 
 
 class Child(NamedTuple):
     blueprint: Blueprint
-    loops: tuple[RepeatBlueprint, ...]  # the `<repeat>`s between it and its holder
-    path: tuple[int, ...]  # among its holder's children, and then in each of those
+    loops: tuple[RepeatBlueprint, ...]  # the `<repeat>`s between the child and its parent
+    path: tuple[int, ...]  # its index among the parent's children, then within each `<repeat>`
 
 
 def children_of(
@@ -49,7 +50,7 @@ def children_of(
 
 
 def loop_locals(child: Child, indices: tuple[int, ...]) -> dict[str, Any]:
-    """The locals that the `<repeat>`s around a child give to one copy of it."""
+    """The `as` variables of the `<repeat>`s around a child, for the copy at these indices."""
     loops = zip(child.loops, indices, strict=False)
     return {loop.local: float(at) for loop, at in loops if loop.local}
 
@@ -60,7 +61,7 @@ def fingerprint(data: Any) -> str:
 
 
 def value_nodes(blueprint: Blueprint) -> dict[str, nodes.Value]:
-    """By column: the attribute that sets it."""
+    """The XML attribute that sets each of a blueprint's columns, by column key."""
     definition = blueprint.definition
     sources = dict(definition.values)
     for component, component_def in definition.parts.items():
@@ -72,13 +73,14 @@ def value_nodes(blueprint: Blueprint) -> dict[str, nodes.Value]:
 
 
 def _source_texts(value: nodes.Value | None) -> list[str]:
+    """An attribute's text, followed by the inherited texts that its `base` refers to."""
     return (
         [value.text, *(_source_texts(value.base) if "base" in value.text else ())] if value else []
     )
 
 
 def _attribute_texts(node: Any) -> Iterator[str]:
-    """Each attribute that an entity or a rule has itself, with what it holds but for children."""
+    """`tag.name=text` for each attribute in an entity or a rule, leaving out child entities."""
     if isinstance(node, nodes.VariableDef):
         yield f"{node.name}={_source_texts(node.value)}"
         return
@@ -99,17 +101,18 @@ def short_hash(text: str) -> str:
 
 
 def position_hashes(blueprint: Blueprint) -> frozenset[str]:
-    """The part of how an entity is written that gives its `x` and `y`."""
+    """The hashes of the entity's `x` and `y` attributes."""
     texts = _attribute_texts(blueprint.definition.thing)
     return frozenset(short_hash(each) for each in texts if each.startswith((".x=", ".y=")))
 
 
 def _identity(node: nodes.EntityDef) -> list[str]:
+    """The name, or else a space and the templates that it extends; and the attribute hashes."""
     return [node.name or " ".join(["", *words(node.extends)]), _attribute_hashes(node)]
 
 
 def _action_contexts(actions: list[nodes.ActionDef]) -> Iterator[tuple[int, str]]:
-    """By the id of each action's origin: how it and the actions on either side are written."""
+    """For each action: the id of its origin, and hashes of it and of the actions on either side."""
     for at, action in enumerate(actions):
         sides = {"<": actions[max(at - 1, 0) : at], ">": actions[at + 1 : at + 2]}
         neighbours = (
@@ -124,7 +127,8 @@ def _action_contexts(actions: list[nodes.ActionDef]) -> Iterator[tuple[int, str]
 
 
 def features_of(schema: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[str]:
-    """What an entity has after inheritance, apart from its position."""
+    """Strings by which to compare entities: all that one has after inheritance, but its
+    position."""
     yield from (f"<{name}>" for name in schema["components"] if name != "transform")
     yield from (f"#{tag}" for tag in schema.get("tags", ()))
     for key, value in schema["values"].items():
@@ -135,7 +139,7 @@ def features_of(schema: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[
 
 
 def _position(blueprint: Blueprint) -> list[float] | None:
-    """In the world, if that is fixed and no entity around it is turned or scaled."""
+    """The declared world position, ignoring rotation and scale. None if computed or never set."""
     x = y = 0.0
     each: Blueprint | None = blueprint
     while each:
@@ -169,7 +173,7 @@ class GameDescriber:
         }
 
     def _start_positions(self, child: Child) -> list[list[float]]:
-        """For each copy that `<repeat>`s place by their counts alone: those counts, x and y."""
+        """`[*indices, x, y]` for each copy, if its position depends only on its loop indices."""
         blueprint, counts = child.blueprint, [loop.count.constant for loop in child.loops]
         computed = {
             k: v for k, v in (blueprint.initial | blueprint.final).items() if k in ("x", "y")
@@ -186,7 +190,7 @@ class GameDescriber:
         ):
             return []
         starts, scene = [], self.game.top
-        with suppress(GameError):  # a copy that cannot be placed was never made
+        with suppress(GameError):  # a copy whose position raises an error was never created
             for indices in itertools.product(*map(range, counts)):
                 run = Run(scene, scene.owner, local_values=loop_locals(child, indices))
                 values = {
@@ -201,7 +205,7 @@ class GameDescriber:
 
     @cached_property
     def templates(self) -> dict[str, list[str]]:
-        """By name: enough to know each again if it is renamed."""
+        """Each template's hashed features, by which to recognise it after a rename."""
         draft = self.program.blueprints.draft
         return {
             name: list(map(short_hash, self.features(draft(template))))
@@ -210,7 +214,7 @@ class GameDescriber:
 
     @cached_property
     def spawns(self) -> list[dict[str, Any]]:
-        """Each `<spawn>` of the game."""
+        """A description of each `<spawn>` in the game."""
         return [
             {
                 "key": node.key,
@@ -225,7 +229,7 @@ class GameDescriber:
         ]
 
     def origin(self, blueprint: Blueprint) -> dict[str, Any]:
-        """Of one that is no child."""
+        """Where a root blueprint was declared: as the game, a scene or a `<spawn>`."""
         node = blueprint.definition.thing
         if node.tag != "spawn":
             return {node.tag: node.name}
@@ -249,11 +253,12 @@ class GameDescriber:
         ]
 
     def is_stateful(self, rule: Rule) -> bool:
-        """Whether what it does next depends on what it has done."""
+        """Whether a rule has state, such as having fired, that is lost if it goes unmatched."""
         is_single_timer = rule.event == "timer" and not rule.every
         return bool(rule.id or is_single_timer or "when" in self._nodes[rule].values)
 
     def _rule(self, rule: Rule) -> list[Any]:
+        """`[state:id:event, attribute hashes, fingerprint of the timer's times, waits]`."""
         node = self._nodes[rule]
         timing = [_source_texts(node.values.get(name)) for name in ("after", "every")]
         identity = f"{node.state or ''}:{node.id or ''}:{node.event}"
@@ -265,7 +270,7 @@ class GameDescriber:
         return [identity, _attribute_hashes(node), fingerprint(timing), waits]
 
     def _value_fingerprints(self, blueprint: Blueprint) -> dict[str, str]:
-        """By column, for those that are written."""
+        """By column key, for the values that the XML sets."""
         columns, fingerprints = self.game.top.world.columns, {}
         computed = blueprint.initial | blueprint.final
         sources = value_nodes(blueprint)
@@ -286,7 +291,7 @@ class GameDescriber:
         return fingerprints
 
     def variables(self, definition: Definition, declared: dict[str, Any]) -> dict[str, str]:
-        """The same for the game or a scene."""
+        """The fingerprint of each declared value of the game's or a scene's variables."""
         sources = definition.values | {k: v.value for k, v in definition.variables.items()}
         return {name: self._initial(*declared[name], sources.get(name)) for name in declared}
 
@@ -307,7 +312,7 @@ class GameDescriber:
 
 
 def describer_of(game: GameState) -> GameDescriber:
-    """It is kept for as long as the game has the same program."""
+    """Cached until a live edit replaces the game's program."""
     describer = game.resources.get(GameDescriber)
     if describer is None or describer.program is not game.program:
         describer = game.resources[GameDescriber] = GameDescriber(game)

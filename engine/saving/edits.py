@@ -1,4 +1,4 @@
-"""Brings restored entities in line with what the author has changed since they were saved."""
+"""Updates restored entities to match what the author has edited since they were saved."""
 
 import itertools
 import math
@@ -29,10 +29,10 @@ from engine.world.entities import Record, own_pose, pose_of
 
 
 class Reparenting(NamedTuple):
-    """Of an entity that the author has put into another, or taken out of one."""
+    """An entity that the author has moved to another parent in the XML."""
 
-    root: Record | None  # the spawned entity that it is a part of
-    old_parent_pose: Pose  # its old parent's, in the world
+    root: Record | None  # the spawned entity that it belongs to, or None for a scene's entity
+    old_parent_pose: Pose  # in world coordinates
 
 
 class EditApplier:
@@ -53,7 +53,8 @@ class EditApplier:
         self._children: Any = cache(lambda holder: {c.blueprint: c for c in children_of(holder)})
 
     def reset_to_declared(self, column: Column, rows: Rows, default: Any) -> None:
-        """For cells to which the save gives no value."""
+        """Gives cells that have no saved value their declared one. `apply` evaluates
+        expressions."""
         for record in map(self.world.records.__getitem__, rows.tolist()):
             stored = record.archetype.constants.get(column.key, default)
             if stored is None and column.key in record.archetype.variables.values():
@@ -65,7 +66,7 @@ class EditApplier:
     def apply(
         self, live: dict[str, set[int]], moves: dict[Record, Reparenting], moved: set[Blueprint]
     ) -> None:
-        """`live` has the rows whose text was live, by column."""
+        """`live` has, by column key, the rows whose text was bound to an expression."""
         positions = {r: self._position_to_keep(r, move) for r, move in moves.items()}
         is_edited = self.force_edits and self.edited_variables
         for record, match in self.matches.items():
@@ -76,7 +77,7 @@ class EditApplier:
                     record.captured = run.locals
                 if match.edited or record in self._to_reset or (is_edited and blueprint.initial):
                     self._apply_value_edits(record, blueprint, match, live)
-        # A new group must not bring a second copy of them.
+        # A moved entity exists already, so a newly declared parent must not create it again.
         self.scene.resource(Factory).skipped = moved
         self._update_all_copies(new_children=True)
         for record, move in moves.items():
@@ -94,7 +95,7 @@ class EditApplier:
             self.world.renumber(sorted(filter(None, self.world.records), key=self._creation_order))
 
     def _position_to_keep(self, record: Record, move: Reparenting) -> tuple[float, float] | None:
-        """None if it is still where it was written, and so goes where it is written now."""
+        """The world position, if play has moved the entity. None takes the declared position."""
         values = self.matches[record].values
         if all(self._is_unchanged(key, record.row, values.get(key)) for key in ("x", "y")):
             return None
@@ -103,7 +104,7 @@ class EditApplier:
     def _reparent(
         self, record: Record, root: Record | None, position: tuple[float, float] | None
     ) -> None:
-        """If play has destroyed the entity that it is now written in, it has no parent."""
+        """If the new parent has been destroyed in play, the entity is left with no parent."""
         parent = self._find_instance(getattr(record.archetype, "holder", None), root)
         self.world.reparent(record, parent)
         if position:
@@ -143,14 +144,14 @@ class EditApplier:
                 to_reset.add(key)
                 if key not in blueprint.initial | blueprint.final | blueprint.live:
                     columns[key].fill(slice(row, row + 1), blueprint.constants.get(key))
-                    columns[key].store(row, columns[key].cells[row])  # which clears its rivals
+                    columns[key].store(row, columns[key].cells[row])  # clears exclusive fields
         sources, run = value_nodes(blueprint), self._run(record)
         for key, expression in (blueprint.initial | blueprint.final).items():
             needs = {blueprint.variables.get(name, name) for name in expression.traits.needs}
             reads_edited = needs & to_reset or expression.traits.shared & self.edited_variables
             if (key in to_reset or (self.force_edits and reads_edited)) and self._has(record, key):
                 traits = expression.traits
-                # What a spawn worked out from its rule, which has ended, has to stand.
+                # The rule that spawned the entity has ended, so values that read from it stay.
                 is_from_spawn = key in sources and sources[key].scope.spawning
                 if not (
                     is_from_spawn and (traits.spawner_needs or traits.reads_others or traits.locals)
@@ -166,7 +167,7 @@ class EditApplier:
                 raise
 
     def _is_at_start(self, record: Record, key: str) -> bool:
-        """Whether a copy still has the x or y that its `<repeat>` gave it."""
+        """Whether a repeated entity still has the x or y that its `<repeat>` gave it."""
         positions = self.matches[record].start_positions
         if key not in ("x", "y") or not positions:
             return False
@@ -177,6 +178,7 @@ class EditApplier:
         return start is not None and math.isclose(start[key == "y"], cell, abs_tol=1e-9)
 
     def _is_unchanged(self, key: str, row: int, old_fingerprint: str | None) -> bool:
+        """Whether a cell still holds the value that was declared when the game was saved."""
         column = self.world.columns[key]
         if old_fingerprint is None:
             component, _, name = key.rpartition(".")
@@ -187,7 +189,7 @@ class EditApplier:
         return old_fingerprint == self.describer.value_fingerprint(column.kind, column.cells[row])
 
     def _declared_child(self, record: Record) -> Child | None:
-        """As its holder declares it, unless it was spawned or has been given another parent."""
+        """The entity's entry in its parent's blueprint. None if it was spawned or reparented."""
         holder = getattr(record.archetype, "holder", None)
         has_declared_parent = holder is (
             record.parent.archetype if record.parent else self._scene_blueprint
@@ -201,7 +203,7 @@ class EditApplier:
         return unpack_turns(self.world.turns.cells[record.row], len(child.loops))
 
     def _locals(self, record: Record) -> dict[str, Any]:
-        """The counts of the `<repeat>`s around it, and what it has kept of a rule's locals."""
+        """The indices of the `<repeat>`s around an entity, and the locals captured at its spawn."""
         found = {name: copied(value) for name, value in (record.captured or {}).items()}
         if child := self._declared_child(record):
             found = (self._locals(record.parent) if record.parent else {}) | found
@@ -212,7 +214,8 @@ class EditApplier:
         return Run(self.scene, record, local_values=self._locals(record), spawner=record)
 
     def _update_copies(self, owner: Record, child: Child, counts: list[Any] | None) -> None:
-        """Makes the copies that are new, and removes those that are no longer declared."""
+        """Creates the copies of a child that are newly declared, and removes those that no longer
+        are. `counts` are the saved `<repeat>` counts, or None for a new child."""
         parent, run = owner if owner.id else None, self._run(owner)
         siblings = parent.children or () if parent else self.matches
         copies = [each for each in siblings if each.archetype is child.blueprint]
@@ -243,7 +246,7 @@ class EditApplier:
                 )
 
     def _creation_order(self, record: Record) -> tuple[int, ...]:
-        """Sorts entities as a new scene would create them, and the spawned after those."""
+        """A sort key: declared entities in the order that a new scene has, then spawned ones."""
         if (child := self._declared_child(record)) is None:
             return 2 if record.id else 0, record.serial
         steps = itertools.zip_longest(child.path, self._loop_indices(record, child), fillvalue=0)

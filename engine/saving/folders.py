@@ -1,8 +1,8 @@
 """Which folder holds a game's saves.
 
-A game with an `id` has the folder of that name. Others go by their title, which two games can
-share, so such a folder has a file that says whose it is. A game that finds it taken gets
-another, which starts as a copy if the two are versions of one game.
+A game with an `id` has the folder of that name. Any other is known by its title, which two games
+can share, so its folder has an `.owner` file that identifies the game. A game that finds the folder
+taken gets another, which starts as a copy if the two are versions of one game.
 """
 
 import hashlib
@@ -24,18 +24,18 @@ from engine.world.codec import Packer, Unpacker
 
 LONGEST_NAME = 200  # characters, when quoted; file systems take 255
 _OWNER, _HAS_ID = ".owner", ".id"
-# How much of the owner a game must still have to be a version of it. One that has been moved
-# needs less, since there is then no other game that the saves could be wanted for.
+# The share of a folder owner's features that a game must have to count as a version of it. The bar
+# is lower if the owner's file is gone, since no other game can then want the saves.
 _MIN_SIMILARITY, _MIN_SIMILARITY_IF_MOVED = 0.7, 0.3
 
 
 def quoted_name(text: str) -> str:
-    """As every file system takes it."""
+    """Percent-encodes text into a name that every file system accepts."""
     return quote(text, safe=" ", errors="surrogatepass")
 
 
 class Folder(MutableMapping[str, bytes]):
-    """It is made when first written to."""
+    """A directory as a mapping from file names to bytes. The first write creates it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -68,6 +68,8 @@ class Folder(MutableMapping[str, bytes]):
 
 
 class PlayerFolder(Folder):
+    """A folder that only the engine writes to, so any hidden `.part` file in it is a leftover."""
+
     def __setitem__(self, name: str, data: bytes) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         container.write_atomically(self.path / name, data, leftovers=".*.part")
@@ -85,7 +87,7 @@ def player_folder(program: Program) -> Folder:
 
 
 class _FolderByTitle(PlayerFolder):
-    """It becomes this game's with the first write."""
+    """The folder of a game that has no `id`. The first write claims it."""
 
     def __init__(self, base_path: Path, program: Program) -> None:
         super().__init__(base_path)
@@ -104,7 +106,7 @@ class _FolderByTitle(PlayerFolder):
 
     @cached_property
     def _feature_hashes(self) -> list[str]:
-        """The game's own names and rules, by which another version of it is known."""
+        """Hashes of the game's names and rules, by which to recognise another version of it."""
         document = self._document
         definitions = [*document.templates.values(), *document.scenes.values()]
         nodes = [*definitions, *document.game.variables.values()]
@@ -121,7 +123,7 @@ class _FolderByTitle(PlayerFolder):
     @property
     def path(self) -> Path:
         if not self._is_owned and (self._path / _OWNER).exists():
-            with suppress(OSError):  # the write that follows will say so
+            with suppress(OSError):  # the next write reports the error
                 self._choose_folder()
         return self._path
 
@@ -129,7 +131,7 @@ class _FolderByTitle(PlayerFolder):
         if not self._is_owned:
             self._choose_folder()
         if not self._is_owned:
-            # Saves from before folders had owners may be another game's, which can still get them.
+            # Files older than `.owner` may be another game's, so a copy is kept for it to inherit.
             self._claim(self._path, {name: self[name] for name in self})
         super().__setitem__(name, data)
 
@@ -162,7 +164,7 @@ class _FolderByTitle(PlayerFolder):
         for key, expected in (
             ("file", self._file),
             ("text", self._source_hash),
-        ):  # itself, or an exact copy
+        ):  # the same file first, then an exact copy of it
             for path, owner in owners.items():
                 if owner[key] == expected:
                     self._path, self._is_owned = path, True
@@ -188,7 +190,7 @@ class _FolderByTitle(PlayerFolder):
         return dict(Folder(closest))
 
     def _most_similar(self, owners: dict[Path, dict[str, Any]], threshold: float) -> Path | None:
-        """The folder of the version of this game that is most like it."""
+        """The folder whose owner is most like this game, if any is like enough."""
         similarity = {
             path: share
             for path, owner in owners.items()

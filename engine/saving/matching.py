@@ -1,4 +1,4 @@
-"""Finds the forms of a save among a game's blueprints, which may have changed since."""
+"""Matches the schemas in a save to the game's blueprints, which may have been edited since."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -33,30 +33,34 @@ _SURE_RENAME = (
 
 @dataclass(eq=False)
 class Match:
+    """The archetype that a saved schema has become, and what differs between the two."""
+
     archetype: Archetype
-    components: list[str]  # that it had
-    values: dict[str, str] = field(default_factory=dict)  # by column: the old values' prints
-    # By the counts of the `<repeat>`s around it: where each copy was declared.
+    components: list[str]  # as they were declared at the time of the save
+    values: dict[str, str] = field(default_factory=dict)  # the saved fingerprints, by column key
+    # The declared position of each repeated copy, by its loop indices.
     start_positions: dict[tuple[int, ...], tuple[float, float]] = field(default_factory=dict)
-    edited: set[str] = field(default_factory=set)  # columns
+    edited: set[str] = field(default_factory=set)  # keys of the columns whose declaration changed
     rules: dict[int, Rule] = field(default_factory=dict)  # by their numbers in the save
-    rule_ids: dict[str, str] = field(default_factory=dict)  # what each `id` is now
-    rewritten: set[Rule] = field(default_factory=set)  # or new
+    # from each rule's old `id` to its new one
+    rule_ids: dict[str, str] = field(default_factory=dict)
+    rewritten: set[Rule] = field(default_factory=set)  # rules that are new or edited
     retimed: list[Rule] = field(default_factory=list)  # timers that are new, or have new times
-    new_counts: list[tuple[Child, list[Any] | None]] = field(default_factory=list)  # old counts
+    # Children that are new (None), or whose `<repeat>` counts have changed (the old counts).
+    new_counts: list[tuple[Child, list[Any] | None]] = field(default_factory=list)
     is_reordered: bool = False
 
 
 class _TreeTarget(NamedTuple):
-    """What an item of a tree stands for. A version 1 save has no form for a destroyed entity."""
+    """What a `DiffItem` stands for. A version 1 save has no schema for a destroyed entity."""
 
-    schema: Any  # its number in the save, or the blueprint
-    counts: list[Any]  # of the `<repeat>`s around it
+    schema: Any  # the schema's number in the save, or, in the current tree, the blueprint
+    counts: list[Any]  # of the `<repeat>`s around the entity
 
 
 class Matcher:
     def __init__(self, game: GameState, saved: dict[str, Any], live_schemas: set[int]) -> None:
-        """`in_play` has the forms of which the save holds an entity."""
+        """`live_schemas` are the numbers of the schemas that have an entity in the save."""
         self.game, self.program, self.saved, self.live_schemas = (
             game,
             game.program,
@@ -65,10 +69,11 @@ class Matcher:
         )
         self.schemas: list[dict[str, Any]] = saved["forms"]
         self.describer = describer_of(game)
-        self.matches: list[Match | None] = [None] * len(self.schemas)  # None for what has gone
-        self.moved: set[Blueprint] = set()  # declared inside another entity than they were
-        self.warnings: dict[str, None] = {}  # what was dropped or guessed, for the author
-        self._removed_rules: set[tuple[str, ...]] = set()  # how each was written
+        self.matches: list[Match | None] = [None] * len(self.schemas)  # None: removed from the game
+        self.moved: set[Blueprint] = set()  # now declared under another parent
+        self.warnings: dict[str, None] = {}  # an ordered set: what was dropped or guessed
+        # the identity and attribute hashes of each
+        self._removed_rules: set[tuple[str, ...]] = set()
         self._new_rules: list[Rule] = []
         self._is_version_1 = saved["templates"] is None
         self._numbers = {
@@ -98,7 +103,7 @@ class Matcher:
         return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
     def label(self, number: int) -> str:
-        """What the entities of a form were called."""
+        """What to call a schema's entities in a warning."""
         schema = self.schemas[number]
         words = [schema.get("name"), *schema.get("templates", ())[::-1], *schema.get("tags", ())]
         if "in" in schema:
@@ -128,7 +133,8 @@ class Matcher:
         pairing.pair_trees(old, new)
         for was, now in pairing.new_of.items():
             self._compare(was, now, pairing)
-        if is_spawn_gone and (match := self.matches[number]):  # so what that wrote stays
+        # keep the values that the removed <spawn> set
+        if is_spawn_gone and (match := self.matches[number]):
             match.components, match.edited = list(found.components), set()
 
     def _compare(self, old: DiffItem, new: DiffItem, pairing: Pairing) -> None:
@@ -199,10 +205,10 @@ class Matcher:
 
     @cached_property
     def _renamed(self) -> dict[str, frozenset[str]]:
-        """For each template or tag that has gone, the new ones that it may have become."""
+        """For each template or tag that no longer exists, the new names that it may have now."""
         catalog, before = self.program.catalog, self.saved["templates"]
         old_selectors, new_selectors = set(self.saved["selectors"]), set(catalog.names[SELECTOR])
-        if self._is_version_1:  # which does not describe its templates
+        if self._is_version_1:  # version 1 does not describe its templates
             return dict.fromkeys(
                 old_selectors - new_selectors, frozenset(catalog.templates.keys() - old_selectors)
             )
@@ -227,7 +233,7 @@ class Matcher:
         return renamed
 
     def _has_other_tags(self, old_details: list[str], tags: Collection[str]) -> bool:
-        """Whether two templates both have tags, and share none: a friend and a foe."""
+        """Whether two templates both have tags but share none, like a friend and a foe."""
         old_tags = {tag for tag in self.saved["selectors"] if short_hash(f"#{tag}") in old_details}
         return bool(old_tags and tags) and old_tags.isdisjoint(tags)
 
@@ -259,12 +265,12 @@ class Matcher:
             return None
 
     def _current_names(self, names: list[str]) -> list[str]:
-        """What they are called now, where that is clear."""
+        """Replaces the name of each template that has clearly been renamed."""
         choices = (self._renamed.get(name, ()) for name in names)
         return [min(now) if len(now) == 1 else n for n, now in zip(names, choices, strict=True)]
 
     def _from_templates(self, number: int, schema: dict[str, Any]) -> Blueprint | None:
-        """For what Python made, or a `<spawn>` that has gone."""
+        """A blueprint for entities that Python spawned, or whose `<spawn>` has been removed."""
         is_from_python, label = schema["spawn"][2] == "python", self.label(number)
         wanted = self._current_names(schema["templates"])
         templates = tuple(name for name in wanted if name in self.program.catalog.templates)
@@ -299,7 +305,7 @@ class Matcher:
                 match.retimed.append(rule)
 
     def match_wait(self, number: int, rule: Rule, step_types: list[str], index: int) -> int | None:
-        """Among a rule's waits in the same kinds of loop and branch: where a saved one is now."""
+        """A saved wait's new index among the rule's waits that have the same `step_types`."""
         before, now = self.old_rule(number)[3], self.describer.rule(rule)[3]
         is_rewritten = self.old_rule(number)[1] != self.describer.rule(rule)[1]
         if before is None and is_rewritten and [each[0] for each in now].count(step_types) > 1:
@@ -319,7 +325,7 @@ class Matcher:
 
 
 def _item(target: _TreeTarget, identity: str, written: str, schema: dict[str, Any]) -> DiffItem:
-    """`what` is a name, or a space and then the templates that it extends."""
+    """`identity` is a name, or else a space and the templates that the entity extends."""
     name, _, extends = identity.partition(" ")
     templates = frozenset(schema.get("templates", extends.split()))
     position = schema.get("position")
@@ -336,7 +342,7 @@ def _item(target: _TreeTarget, identity: str, written: str, schema: dict[str, An
 
 
 def _fill_in_from_attributes(old: DiffItem, new: DiffItem) -> None:
-    """A version 1 save has no positions, and of the destroyed only hashes of their attributes."""
+    """Infers positions and features, which a version 1 save lacks, from its attribute hashes."""
     positions: dict[frozenset[str], Any] = {}
     for item in new.family():
         hashes = position_hashes(item.target.schema)

@@ -7,7 +7,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.world.codec import Unpacker
 
-_RESOURCES_OF_VERSION_1 = {  # each built-in one, and what it is called now
+_RESOURCES_OF_VERSION_1 = {  # from each built-in resource's old name to its current one
     "births": "engine.births",
     "board": "engine.board",
     "desk": "engine.mixer",
@@ -35,7 +35,7 @@ def migrate(saved: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_version_1(saved: dict[str, Any]) -> None:
-    """It described only what was in play, and rounded its timers and waits to whole ticks."""
+    """Version 1 described only live entities, and rounded timers and waits to whole ticks."""
     saved["input"]["table"].extend([["used", []], ["polled", []]])
     saved |= {"rate": None, "scene_changes": saved["moves"]}
     saved["rules"] = {str(number): [*rule, None] for number, rule in enumerate(saved["rules"])}
@@ -50,7 +50,7 @@ def _from_version_1(saved: dict[str, Any]) -> None:
 
 
 def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
-    """Version 1 had these in the scene itself, and gave entities by their rows."""
+    """Version 1 stored timers, waits, live text and tweens in the scene, with entities as rows."""
     rows, serials = (
         Unpacker().value(each).tolist() for each in (scene["rows"], scene["own"]["serial"])
     )
@@ -75,7 +75,7 @@ def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
 
 
 def _infer_catalog(saved: dict[str, Any]) -> None:
-    """In place of the lists of all the game's spawns, selectors and templates."""
+    """Version 1 lacks the game's lists of spawns and selectors, so they come from the schemas."""
     spawns, selectors = {}, set()
     for schema in saved["forms"]:
         for identity, *_ in schema.get("children", ()):

@@ -1,6 +1,6 @@
-"""Gives values to locals that the author has added since a run began or an entity was spawned.
+"""Gives values to locals that the author has added since a rule began or an entity was spawned.
 
-Each is what its `<let>` or `<var>` gives now. If that cannot be worked out, it is blank.
+Each gets what its `<let>` or `<var>` evaluates to now, or its type's blank value if that fails.
 """
 
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def _initial_value(source: ValueType | Value | VariableDef, run: Run) -> Any:
 
 
 def add_captured(run: Run, blueprint: Blueprint) -> None:
-    """Those around a `<spawn>`, for the rules and live text in it."""
+    """Adds the locals in scope at a `<spawn>`, which the entity's rules and live text can read."""
     values = value_nodes(blueprint)
     readers: list[Any] = [*blueprint.definition.rules, *(values[key] for key in blueprint.live)]
     for name, source in (each for reader in readers for each in reader.scope.locals.items()):
@@ -57,7 +57,7 @@ def add_captured(run: Run, blueprint: Blueprint) -> None:
 
 
 def add_to_waiting(run: Run, rule: Rule) -> None:
-    """Its event may carry more now, too."""
+    """Adds the locals that a waiting rule lacks, and any new fields of its event."""
     run.locals = captured_by(run.record) | run.locals
     sent = run.game.program.catalog.sent.get(rule.event, {})
     payload = {name: _initial_value(sent[name][0], run) for name in sent if name not in run.event}
@@ -66,7 +66,7 @@ def add_to_waiting(run: Run, rule: Rule) -> None:
 
 
 def _descend_to_wait(step: object, resume: Iterator[Any], run: Run) -> None:
-    """Goes down to the wait, by what each step on the way holds."""
+    """Walks down to the wait. `resume` gives the saved state of each step on the way."""
     match step:
         case Block():
             at = next(resume)
@@ -97,7 +97,7 @@ def _descend_to_wait(step: object, resume: Iterator[Any], run: Run) -> None:
 
 
 def _add_from_skipped(steps: list[Step], run: Run) -> None:
-    """Steps that are behind the wait, which may never have run."""
+    """Sets the locals of the steps before the wait, which may be new and so never have run."""
     for step in steps:
         match step:
             case LetStep(name=name, kind=field_type):

@@ -1,6 +1,6 @@
-"""Decides which item of a game's old version is which of the new, as a diff does for lines.
+"""A diff between two versions of a game: which old item corresponds to which new one.
 
-The items are entities, spawns, rules or waits. The surest evidence is tried first.
+The items are entities, spawns, rules or waits. The strongest evidence is tried first.
 """
 
 from collections import Counter, defaultdict
@@ -9,20 +9,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-_NEIGHBOURS = 24  # to either side, with which an item is compared; so long lists stay quick
+_NEIGHBOURS = 24  # an item is compared with only this many on each side, to keep long lists quick
 
 
 @dataclass(eq=False)
 class DiffItem:
-    target: Any  # what it stands for
+    target: Any  # what the item stands for
     name: str = ""
-    extends: frozenset[str] = frozenset()  # the templates that it names itself
-    templates: frozenset[str] = frozenset()  # and their ancestors
+    extends: frozenset[str] = frozenset()  # the templates in its `extends` attribute
+    templates: frozenset[str] = frozenset()  # the same templates and their ancestors
     tags: frozenset[str] = frozenset()
     components: frozenset[str] = frozenset()
-    written: str = ""  # a hash of each of its own attributes, split by spaces
-    position: tuple[float, float] | None = None  # in the world, where that is fixed
-    owner: str = ""  # items with different owners are the same only if they are written alike
+    written: str = ""  # a hash of each of its own attributes, separated by spaces
+    position: tuple[float, float] | None = None  # in world coordinates; None if it is computed
+    owner: str = ""  # items with different owners are paired only if their XML is the same
     list_features: Callable[[], Iterable[str]] = tuple
     parent: "DiffItem | None" = None
     children: list["DiffItem"] = field(default_factory=list)
@@ -35,22 +35,22 @@ class DiffItem:
 
     @cached_property
     def features(self) -> frozenset[str]:
-        """What it has after inheritance, apart from its position."""
+        """See `descriptions.features_of`."""
         return frozenset(self.list_features())
 
     @cached_property
     def content_hash(self) -> int:
-        """Equal for items that hold the same."""
+        """Equal for items with the same name, templates, tags and children."""
         return hash((self.name, self.extends, self.tags, *(c.signature for c in self.children)))
 
     @cached_property
     def signature(self) -> int:
-        """Equal for items that are written alike."""
+        """Equal for items whose XML is the same."""
         return hash((self.content_hash, self.written))
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """From 0, for nothing in common, to 1."""
+    """The Jaccard index: 0 for sets with nothing in common, and 1 for equal sets."""
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
@@ -68,13 +68,13 @@ def _similarity(old: DiffItem, new: DiffItem) -> tuple[float, float]:
 
 class Pairing:
     def __init__(self, renamed: Mapping[str, frozenset[str]]) -> None:
-        """`renamed` has what each template or tag that has gone may be called now."""
+        """`renamed` has the possible new names of each template or tag that no longer exists."""
         self.renamed = renamed
         self.new_of: dict[DiffItem, DiffItem] = {}
         self.old_of: dict[DiffItem, DiffItem] = {}
-        # Old ones that are paired by no more than their place among the others.
+        # Old items that were paired on weak evidence, such as their order among their siblings.
         self.inferred: set[DiffItem] = set()
-        self.ambiguous: set[DiffItem] = set()  # those of them for which there were other candidates
+        self.ambiguous: set[DiffItem] = set()  # the inferred items that had other candidates
 
     def pair(self, old: DiffItem, new: DiffItem) -> None:
         self.new_of[old], self.old_of[new] = new, old
@@ -84,7 +84,7 @@ class Pairing:
         self._pair_edited(olds, news)
 
     def pair_trees(self, old: DiffItem, new: DiffItem) -> None:
-        """Their descendants too, which may have been put into a group or taken out of one."""
+        """Pairs two roots and their descendants, even descendants that have changed parent."""
         self.pair(old, new)
         self._descend(old, self._pair_unchanged)
         olds, news = list(_descendants(old)), list(_descendants(new))
@@ -93,7 +93,8 @@ class Pairing:
             return
         self._by_key(lambda item: item.name, olds, news, _can_reparent, is_unique=True)
         olds, news = self._unpaired(olds, news)
-        # What is put into a group keeps either its numbers or its place in the world.
+        # A regrouped entity keeps either its local x and y or its world position. Try first
+        # whichever explains more of the items.
         if _count_shared_keys(_signature, olds, news) >= _count_shared_keys(_position, olds, news):
             self._by_key(_signature, olds, news, _can_reparent, is_unique=True)
             self._descend(old, self._pair_unchanged)
@@ -119,7 +120,8 @@ class Pairing:
         self._by_key(lambda item: item.children and item.content_hash, olds, news, is_unique=True)
 
     def _by_shift(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
-        """A row of coins that is moved by its spacing has most of them where another one was."""
+        """Detects a group that was moved as a whole. Without this, shifting a row of coins by one
+        spacing would pair each coin with its neighbour."""
         if [old.signature for old in olds] == [new.signature for new in news]:
             return
         old_groups, new_groups = (
@@ -129,7 +131,7 @@ class Pairing:
         by_position = {(new.content_hash, _point(new)): new for new in news if new.position}
 
         def pairs(shift: complex) -> dict[DiffItem, DiffItem]:
-            """By the new item."""
+            """From each new item to the old item that this shift puts at its position."""
             placed = (old for old in olds if old.position)
             found = (
                 (by_position.get((old.content_hash, _point(old, shift))), old) for old in placed
@@ -175,7 +177,7 @@ class Pairing:
         fits: Callable[[DiffItem, DiffItem], bool] | None = None,
         is_unique: bool = False,
     ) -> None:
-        """Pairs those with the same key. With `is_unique`, no other item may have that key."""
+        """Pairs items that have the same key. With `is_unique`, no other item may have that key."""
         unpaired = self._unpaired(olds, news)
         if not all(unpaired):
             return
@@ -211,8 +213,8 @@ class Pairing:
                 self.pair(old, new)
 
     def _by_unique_feature(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
-        """Such as the one key that opens the red door, wherever it has been put."""
-        if len(olds) == len(news) == 1:  # every detail would be rare
+        """Pairs items by a feature that no other has, such as the key that opens the red door."""
+        if len(olds) == len(news) == 1:  # every feature would be unique
             return
         by_feature: dict[str, tuple[list[DiffItem], list[DiffItem]]] = defaultdict(lambda: ([], []))
         for side, items in enumerate((olds, news)):
@@ -223,7 +225,7 @@ class Pairing:
         self._pair_most_similar(pair for pair in dict.fromkeys(unique) if self._is_candidate(*pair))
 
     def _by_neighbour(self, olds: Sequence[DiffItem], news: Sequence[DiffItem]) -> None:
-        """Those that follow the same paired item have been edited where they stand."""
+        """Pairs items that follow the same paired item, since they were likely edited in place."""
         gaps: dict[DiffItem | None, tuple[list[DiffItem], list[DiffItem]]] = defaultdict(
             lambda: ([], [])
         )
@@ -257,7 +259,7 @@ class Pairing:
         return names.union(*(self.renamed.get(name, ()) for name in names))
 
     def _is_same_type(self, old: DiffItem, new: DiffItem) -> bool:
-        """One may have a mix-in, a tag or a component more than the other."""
+        """Allows one of the two to have an extra template, tag or component."""
         if old.tags and new.tags and self._with_new_names(old.tags).isdisjoint(new.tags):
             return False
         if old.extends and new.extends:
@@ -265,14 +267,15 @@ class Pairing:
                 self._with_new_names(frozenset([name])) & new.templates for name in old.extends
             )
             return kept or new.extends <= self._with_new_names(old.templates)
-        if old.extends or new.extends:  # a template has been made of it, or written out
+        if old.extends or new.extends:  # the entity was turned into a template, or the reverse
             return overlap(old.features, new.features) >= 0.5
-        if old.name and new.name and not old.components:  # version 1 kept no more of the destroyed
+        # Of a destroyed entity, a version 1 save has little more than the name.
+        if old.name and new.name and not old.components:
             return old.name == new.name
         return old.components <= new.components or new.components <= old.components
 
     def _is_related(self, old: DiffItem, new: DiffItem) -> bool:
-        """Enough for two that stand on the same spot."""
+        """A looser test than `_is_same_type`, for two items at the same position."""
         shared = (
             self._with_new_names(old.extends) & new.extends
             or self._with_new_names(old.tags) & new.tags
@@ -315,7 +318,7 @@ def _grouped(
 
 
 def _descendants(item: DiffItem) -> Iterable[DiffItem]:
-    """Not those inside a repeated entity, of which there are many."""
+    """Leaves out what is inside a repeated entity, since that has many copies."""
     for child in item.children:
         yield child
         if not child.target.counts:
@@ -323,5 +326,5 @@ def _descendants(item: DiffItem) -> Iterable[DiffItem]:
 
 
 def _can_reparent(old: DiffItem, new: DiffItem) -> bool:
-    """Children of two templates are not the same for having one name, such as `label`."""
+    """False between two template instances, whose children often share names such as `label`."""
     return not (old.parent and old.parent.templates and new.parent and new.parent.templates)

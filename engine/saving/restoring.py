@@ -24,7 +24,7 @@ from engine.world.variables import Variables
 
 
 def restore_save(game: GameState, saved: Data, keeps_player: bool) -> list[str]:
-    """Gives a sentence for each thing that was dropped or guessed, since the game has changed.
+    """Returns a warning for each thing that was dropped or guessed because the game has changed.
 
     `keeps_player` leaves the persistent variables, the settings and the input as they are.
     """
@@ -32,12 +32,14 @@ def restore_save(game: GameState, saved: Data, keeps_player: bool) -> list[str]:
 
 
 def switch_program(game: GameState, program: Program, saved: Data) -> None:
-    """Goes on with edited files. A value that was edited replaces what play had made of it."""
+    """Continues a game with edited files. An edited value wins even over one that play changed."""
     _SaveRestorer(game, saved, keeps_player=False, force_edits=True).run(program)
     game.top.resource(SaveStore).begin(program, game.variables)
 
 
 class _SaveRestorer(Restorer):
+    """With `force_edits`, an edited declaration replaces a value even if play has changed it."""
+
     def __init__(self, game: GameState, saved: Data, keeps_player: bool, force_edits: bool) -> None:
         super().__init__(game, saved, keeps_player)
         self.force_edits = force_edits
@@ -72,20 +74,21 @@ class _SaveRestorer(Restorer):
         store = self.game.top.resource(SaveStore)
         if not self.force_edits:
             kept = super().players_variables(program)
-            # One that has become persistent since has its only value in the save.
+            # A variable that was made persistent after the save has its only value in the save.
             for name in kept.keys() - set(self.data.get("persistent", ())):
                 if store.is_unset(name, program, self.game.variables):
                     del kept[name]
             return kept
         kept, running = store.read_variables(program), self.data["variables"]
         for name in kept.keys() & self.game.program.persistent & running.keys():
-            with suppress(Invalid):  # the running game's value is the newer, unless it was retyped
+            # the running game's value is newer; Invalid if its type changed
+            with suppress(Invalid):
                 kept[name] = self.unpacker.stored(program.game.variables[name][0], running[name][0])
         return kept
 
     def open_scene(self, saved: Data) -> SceneInstance:
         scene = super().open_scene(saved)
-        # Until the real one is back, so that constant expressions can be evaluated.
+        # A placeholder until the real owner is restored, so that constants can be evaluated.
         scene.owner = Record(scene.world, scene.program.game.blueprint, 0, 0, None)
         return scene
 
@@ -103,7 +106,7 @@ class _SaveRestorer(Restorer):
         saved: Data,
         kept: dict[str, Any],
     ) -> None:
-        """One that play has not changed follows its declaration."""
+        """A variable that play has not changed takes its new declared value."""
         describer, run, values = describer_of(self.game), Run(scene, scene.owner), dict(kept)
         declared = describer.variables(compiled.blueprint.definition, compiled.variables)
         unread = {name: entry for name, entry in saved.items() if name not in kept}

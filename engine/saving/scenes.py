@@ -1,4 +1,4 @@
-"""Fits one scene's saved entities and values to the game as it is now."""
+"""Fits one scene's saved entities and values to the current version of the game."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -38,7 +38,8 @@ class SceneFitter:
         self._moved: dict[int, tuple[int, Pose]] = {}
 
     def entities(self) -> Data:
-        """The world's state, but for its columns. What the game no longer has is left out."""
+        """The world's state without its columns. Entities that the game no longer has are left
+        out."""
         unpack, data = self.unpacker.value, self.data
         rows, free, numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
         core = {key: unpack(packed) for key, packed in data["own"].items()}
@@ -53,7 +54,7 @@ class SceneFitter:
         parents[rows] = core["parent"]
         self._moved = self._detach_moved(rows, numbers, parents)
         core["parent"], core["state"] = parents[rows], np.zeros(len(rows), int)
-        for step in self.world.steps:  # under a tiny parent, play itself can make one too long
+        for step in self.world.steps:  # under a parent of tiny scale, a tick's motion can overflow
             core[step.key] = np.nan_to_num(core[step.key]).clip(-LARGEST, LARGEST)
         is_kept = self._survivors(rows, parents, matches)
         for label, count in Counter(map(self.matcher.label, numbers[~is_kept].tolist())).items():
@@ -101,10 +102,10 @@ class SceneFitter:
         return {name: np.array(rows) for name, rows in holders.items()}
 
     def _detach_moved(self, rows: Rows, numbers: Any, parents: Any) -> dict[int, tuple[int, Pose]]:
-        """Takes away the parent of each entity that is now written inside another.
+        """Clears the parent of each entity that the XML now declares under another parent.
 
-        One to which play has given another parent keeps that.
-        By row, it gives the spawned entity that it is a part of, or -1, and its old parent's pose.
+        An entity that was reparented in play is left alone. Returns, by row, the row of the spawned
+        entity that it belongs to (or -1), and its old parent's world pose.
         """
         matcher, moves = self.matcher, {}
         number_of = dict(zip(rows.tolist(), numbers.tolist(), strict=True)) if matcher.moved else {}
@@ -129,10 +130,11 @@ class SceneFitter:
         return Pose(x, y, angle, scale, -1.0 if flip else 1.0)
 
     def _survivors(self, rows: Rows, parents: Any, matches: list[Match | None]) -> Any:
-        is_kept = np.zeros(len(parents) + 1, bool)  # by row; the last is for no parent
+        """A mask over `rows`: the entities that have a match, and whose ancestors all have one."""
+        is_kept = np.zeros(len(parents) + 1, bool)  # by row; index -1 stands for no parent
         is_kept[rows], is_kept[-1] = [match is not None for match in matches], True
         ancestor = np.append(parents, -1)
-        for _ in range(32):  # each time looks twice as far up
+        for _ in range(32):  # pointer jumping: each pass looks twice as far up the hierarchy
             is_kept, ancestor = is_kept & is_kept[ancestor], ancestor[ancestor]
             if (ancestor < 0).all():
                 return is_kept[rows]
@@ -170,7 +172,7 @@ class SceneFitter:
         states["engine.tweens"] = fitter.tweens_state(states.get("engine.tweens", []))
 
     def _warn_of_lost_columns(self) -> None:
-        """Variables, and the fields of plugins' components."""
+        """Warns of entity variables and plugin components' fields that no longer exist."""
         world, kept = self.world, variable_holders(list(self.matches))
         for key in self.data["columns"]:
             if _component_of(key) == key:
@@ -186,7 +188,7 @@ class SceneFitter:
         return record if record in self.matches else None
 
     def _restore_column(self, column: Column, wanted: Rows) -> Rows:
-        """Gives the rows for which the save has no value that the column takes."""
+        """Fills a column from the save. Returns the `wanted` rows that got no valid value."""
         if column.key not in self.data["columns"]:
             return wanted
         packed = self.data["columns"][column.key]
@@ -219,7 +221,7 @@ class SceneFitter:
         return np.flatnonzero(is_wanted)
 
     def _restore_states(self) -> None:
-        """One that has gone, or that the entity did not have before, is entered afresh."""
+        """An entity whose state was removed, or that had no states before, enters its first."""
         world, numbers = self.world, self.scene.program.catalog.states
         had = set(self.holders[STATE].tolist()) if STATE in self.holders else set()
         for record in (each for each in self.matches if each.archetype.states and each.alive):
@@ -232,12 +234,12 @@ class SceneFitter:
 
 
 def _component_of(key: str) -> str:
-    """The component that a column belongs to. A variable stands for itself."""
+    """The component that a column belongs to. For a variable's column, the key itself."""
     return key if ":" in key else key.rpartition(".")[0] or "transform"
 
 
 def _merged_components(match: Match, had: list[str]) -> list[str]:
-    """Those that it is declared with now, with what it gained or lost in play."""
+    """The components declared now, plus any added in play, minus any removed in play."""
     if not had:  # the game or a scene
         return []
     declared = match.archetype.components

@@ -24,7 +24,7 @@ class ScheduleFitter:
         matches: dict[Record, Match],
         tick_ratio: float,
     ) -> None:
-        """`pace` is how many ticks now take as long as one did in the save."""
+        """`tick_ratio` is the game's tick rate now, divided by the rate in the save."""
         self.scene, self.world = scene, scene.world
         self.matcher, self.matches, self.tick_ratio = matcher, matches, tick_ratio
 
@@ -50,7 +50,7 @@ class ScheduleFitter:
         return saved
 
     def _rescale(self, tick: float) -> float:
-        """The tick that is as many seconds from now as this one was."""
+        """Converts a saved tick so that it stays the same number of seconds from now."""
         return self.world.tick + (tick - self.world.tick) * self.tick_ratio
 
     def _due_tick(self, tick: int, remainder: float) -> tuple[int, float]:
@@ -63,7 +63,7 @@ class ScheduleFitter:
     def _matched_rules(
         self, number: int, records: Iterable[Record | None]
     ) -> list[tuple[Record, Rule]]:
-        """Those that still have a saved rule, each with that rule as it is now."""
+        """The entities that still have saved rule `number`, each with its current version."""
         return [
             (record, self.matches[record].rules[number])
             for record in records
@@ -71,7 +71,7 @@ class ScheduleFitter:
         ]
 
     def _timers(self, saved: Iterable[Any], force_edits: bool) -> list[Any]:
-        """One whose times have been edited starts again, unless it was single and has fired."""
+        """A timer whose times were edited restarts, unless it is a one-shot that has fired."""
         kept: dict[tuple[int, Rule], dict[Record, float]] = {}
         pending = set()
         for tick, number, records, remainders in saved:

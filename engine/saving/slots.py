@@ -1,4 +1,4 @@
-"""Saving and loading, as rules do it."""
+"""The actions, events and functions with which rules save and load."""
 
 from collections.abc import MutableMapping
 from contextlib import suppress
@@ -19,7 +19,7 @@ from engine.saving.writing import to_save
 from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
-_MOST_WARNINGS = 20  # losses, on the terminal
+_MOST_WARNINGS = 20  # printed on the terminal
 
 
 class _SlotAction:
@@ -69,7 +69,7 @@ class Loaded:
     slot: str
     """Its name."""
     losses: list[str]
-    """A sentence for each thing that was dropped or guessed, since the game has changed."""
+    """A sentence for each thing that was dropped or guessed because the game has changed."""
 
 
 @event
@@ -109,7 +109,7 @@ class _SlotCommand(NamedTuple):
         store = game.top.resource(SaveStore)
         state = to_save(game, take_snapshot(game)) if self.verb == "save" else {}
         try:
-            file = store.slot_file(self.slot)  # which the player may have typed
+            file = store.slot_file(self.slot)  # the player may have typed the slot's name
             if self.verb == "save":
                 store.files[file] = container.to_bytes("save", state)
             elif self.verb == "load":
@@ -143,7 +143,7 @@ def _load(game: GameState, store: SaveStore, file: str) -> list[str]:
 def load_save(
     game: GameState, data: bytes, files: MutableMapping[str, bytes], name: str, keeps_player: bool
 ) -> list[str]:
-    """If the game has changed so that not all of it fits, this says so and keeps a copy."""
+    """If the game has changed so that part of the save is lost, warns and backs the file up."""
     saved = container.from_bytes("save", data)
     losses = restore_save(game, migrate(saved, saved["version"]), keeps_player)
     if losses:

@@ -24,16 +24,16 @@ class SaveStore:
     def __init__(self, files: MutableMapping[str, bytes] | None = None) -> None:
         self.files = {} if files is None else files
         self.is_on_disk = isinstance(files, Folder)
-        self.written: dict[str, Any] = {}  # each persistent variable, as it was last seen
-        self._unwritten: dict[str, Any] = {}  # changes; a write that fails is tried again
-        self._read_failed = False  # it began without the player's values, so must not replace them
+        self.written: dict[str, Any] = {}  # the last seen value of each persistent variable, packed
+        self._unwritten: dict[str, Any] = {}  # changes to write; kept for a retry if writing fails
+        self._read_failed = False  # if so, writing would replace the player's values with defaults
         self._has_warned = False
 
     def describe(self, name: str) -> str:
         return str(self.files.path / name) if isinstance(self.files, Folder) else name
 
     def slot_file(self, name: str) -> str:
-        """Its file. Capitals are quoted too, or on Windows and macOS Ann would overwrite ann."""
+        """Capitals are percent-encoded too, or on Windows and macOS Ann would overwrite ann."""
         if not name.strip():
             raise Invalid("A save needs a name.")
         quoted = re.sub(
@@ -49,7 +49,7 @@ class SaveStore:
         return sorted(unquote(name[5:-5], errors="surrogatepass") for name in names)
 
     def read_variables(self, program: Program) -> dict[str, Any]:
-        """The kept values that the game's persistent variables, as they are declared now, take."""
+        """The stored values that fit the game's persistent variables as they are declared now."""
         try:
             stored = self._read_file() if program.persistent else {}
         except (OSError, container.NewerVersion) as error:
@@ -81,7 +81,7 @@ class SaveStore:
             return {}
 
     def begin(self, program: Program, variables: Variables, given: Collection[str] = ()) -> None:
-        """Notes the first values. One that was computed is kept, or it would change each run."""
+        """Notes the initial values. A computed one is stored at once, or each run would differ."""
         self._collect_changes(program, variables)
         computed = {
             name
@@ -93,7 +93,7 @@ class SaveStore:
             self.keep(program, variables)
 
     def _collect_changes(self, program: Program, variables: Variables) -> dict[str, Any]:
-        """The persistent variables that have changed since the last time."""
+        """The persistent variables that have changed since the last call."""
         packer, before = Packer([], program.path.parent), self.written
         self.written = {
             name: packer.stored(variables.kinds[name], variables.stored[name])
@@ -102,7 +102,7 @@ class SaveStore:
         return {name: now for name, now in self.written.items() if now != before.get(name, now)}
 
     def keep(self, program: Program, variables: Variables) -> None:
-        """Others in the file stay, since another version or copy of the game may use them."""
+        """Writes changed variables. The rest of the file stays, for other versions of the game."""
         self._unwritten |= self._collect_changes(program, variables)
         if self._unwritten and not self._read_failed:
             try:
@@ -120,7 +120,7 @@ class SaveStore:
 
 
 def back_up(files: MutableMapping[str, bytes], name: str, reason: str) -> str:
-    """Copies a file to where nothing will overwrite it, and gives the copy's name."""
+    """Copies a file to a name that nothing will overwrite, and returns that name."""
     data, number = files[name], 1
     while files.setdefault(f"{name}.{reason}-{number}", data) != data:
         number += 1

@@ -1,4 +1,4 @@
-"""Reading back what a feature has saved. The file may be damaged, and the game edited."""
+"""Helpers for a feature's `restore`, whose data may be damaged or from an edited game."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,7 +12,7 @@ from engine.world.world import by_age
 
 
 def numbers(values: Any, width: int) -> Any:
-    """As rows of that width, and safe to hand to pymunk or shapely."""
+    """An array of `width` columns, checked to be finite and so safe for pymunk and shapely."""
     table = np.array(values, float).reshape(-1, width)
     if not np.isfinite(table).all():
         raise Invalid("A number is damaged.")
@@ -20,11 +20,11 @@ def numbers(values: Any, width: int) -> Any:
 
 
 def holders(store: Store, rows: Iterable[int], records: list[Any]) -> list[Record]:
-    """Those of some rows that have a component, oldest first."""
+    """The live entities among `rows` that have the component, oldest first."""
     found = (records[row] for row in rows if store.has(row))
     return sorted((record for record in found if record.alive), key=by_age)
 
 
 def rows_in(store: Store, records: Iterable[Record | None]) -> list[int]:
-    """The rows of those that are still there, and still have a component."""
+    """The rows of the entities that are still alive and still have the component."""
     return [record.row for record in records if record and record.alive and store.has(record.row)]

@@ -1,4 +1,4 @@
-"""Where in a rule a run is waiting, in terms that outlast edits to the rule's other actions."""
+"""Describes where a rule is waiting, in a way that survives edits to the rule's other actions."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ from engine.language.actions.flow import (
 from engine.language.actions.tween import TweenStep
 from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
 
-WaitPath = list[int | str]  # outermost first: a place in a block, or the kind of step that is there
+WaitPath = list[int | str]  # outermost first: an index in a block, or the type of a step
 _STEP_TYPES = {
     RepeatStep: "repeat",
     EachStep: "each",
@@ -48,7 +48,7 @@ def _paths(body: object) -> list[WaitPath]:
 
 
 def waits_of(rule: Rule) -> list[tuple[list[str], Step, WaitPath]]:
-    """Each step that can wait, with the kinds of step around it."""
+    """Each step that can wait, with the types of the steps around it and its path."""
     return [(_step_types(path), step, path) for path, step in _waits(rule.body, [])]
 
 
@@ -57,6 +57,7 @@ def _step_types(path: WaitPath) -> list[str]:
 
 
 def _fits(segment: int | str, state: Any) -> bool:
+    """Whether an entry of `Run.resume` is valid for this segment of a path."""
     match segment, state:
         case ("if", True) | ("else", False) | ("call", dict()) | ("while", (int(), int())):
             return True
@@ -68,7 +69,8 @@ def _fits(segment: int | str, state: Any) -> bool:
 
 
 def to_portable(paths: list[WaitPath], resume: list[Any]) -> tuple[list[str], int, list[Any]]:
-    """The kinds of step around the wait, which of such waits it is, and what those steps hold."""
+    """Turns `Run.resume` into: the types of the steps around the wait, the wait's index among those
+    with the same types, and the state of each of those steps."""
     state = resume[::-1]
     current = next(r for r in paths if len(r) == len(state) and all(map(_fits, r, state)))
     similar = [path for path in paths if _step_types(path) == _step_types(current)]
@@ -81,7 +83,7 @@ def to_portable(paths: list[WaitPath], resume: list[Any]) -> tuple[list[str], in
 def from_portable(
     rule: Rule, step_types: list[str], index: int | None, step_states: list[Any]
 ) -> list[Any] | None:
-    """None if the rule no longer has that wait."""
+    """The reverse of `to_portable`. None if the rule no longer has that wait."""
     similar = [path for path in _paths(rule.body) if _step_types(path) == step_types]
     if index is None or index >= len(similar):
         return None

@@ -1,4 +1,4 @@
-"""Makes a save from a snapshot, by adding a description of the game as it is now."""
+"""Makes a save from a snapshot, by adding a description of the game's definitions."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ from engine.world.entities import Archetype
 
 @collector_paused()
 def to_save(game: GameState, snapshot: Data) -> Data:
-    """The snapshot must be of the program that the game has."""
+    """The snapshot must have been taken with the game's current program."""
     return _Writer(game).write(snapshot)
 
 
@@ -26,8 +26,8 @@ class _Writer:
     def __init__(self, game: GameState) -> None:
         self.game, self.program, self.describer = game, game.program, describer_of(game)
         self.packer = Packer([], game.program.path.parent)
-        self.schemas: list[Data] = []  # a description of each blueprint
-        self.rules: dict[str, list[Any]] = {}  # by number
+        self.schemas: list[Data] = []  # one for each blueprint
+        self.rules: dict[str, list[Any]] = {}  # by `Rule.order`
         self._numbers: dict[Archetype, int] = {}
 
     def write(self, snapshot: Data) -> Data:
@@ -47,7 +47,7 @@ class _Writer:
         }
 
     def _variables(self, values: Data, owner: CompiledScene) -> Data:
-        """Each with a fingerprint of its declared value."""
+        """Pairs each value with a fingerprint of the variable's declared value."""
         declared = self.describer.variables(owner.blueprint.definition, owner.variables)
         return {name: [packed, declared[name]] for name, packed in values.items()}
 
@@ -59,7 +59,7 @@ class _Writer:
         return scene | {"variables": variables, "world": world}
 
     def _column(self, key: str, values: Any) -> Any:
-        """One value stands for them all if they are the same."""
+        """A column whose cells are all equal is stored as one value."""
         if not isinstance(values, dict):
             if values.dtype != object:
                 return {"numbers": values[:1] if (values == values[0]).all() else values}
@@ -78,7 +78,7 @@ class _Writer:
         return self._numbers[archetype]
 
     def _add_tree(self, blueprint: Blueprint, origin: Data) -> None:
-        """Those that have been destroyed too, so that they are known again after an edit."""
+        """Includes children that play has destroyed, so that an edit does not bring them back."""
         rules = rules_of(blueprint) if blueprint.rules else []
         self.rules |= {str(rule.order): self.describer.rule(rule) for rule in rules}
         numbers = [rule.order for rule in rules]

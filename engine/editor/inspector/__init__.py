@@ -1,4 +1,4 @@
-"""Looks inside a running game. It is a second game, drawn beside the first and driven from here."""
+"""The inspector. Its panel is a second game, which is drawn beside the one being inspected."""
 
 from engine.editor.inspector.inspector import Inspector
 

@@ -1,4 +1,4 @@
-"""The page of entities: the tree, the fields of what is chosen, and the changing of one."""
+"""The Entities tab: the tree, the fields of the selection, and the box that edits a field."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +14,7 @@ from engine.errors import GameError
 from engine.features.ui.interface.rects import update
 from engine.world.entities import Record
 
-# Sets a field from text, given its owner, its name and the text. It raises Invalid to refuse.
+# Sets a field, given its owner, its name and the new value as text. Raises Invalid to refuse.
 SetValue: TypeAlias = Callable[[int | str, str, str], None]
 
 _ADVICE = (
@@ -28,10 +28,11 @@ class EntityBrowser:
         self.selection, self._set_value = selection, set_value
         self.tree, self.reader = EntityTree(game, selection), FieldReader(game)
         self._owner: Record | str | None = None
-        self._edited_field: str | None = None  # of the field in the editor
+        self._edited_field: str | None = None
         self._error = ""
-        self._unfolded: set[str] = set()  # sections
-        self._always_shown: set[str] = set()  # fields
+        self._unfolded: set[str] = set()  # names of sections
+        # names of fields that are shown even in a folded section
+        self._always_shown: set[str] = set()
 
     def reveal(self, panel: Panel) -> None:
         if record := self.selection.record:
@@ -40,7 +41,7 @@ class EntityBrowser:
             panel.lists["tree"].reveal(self.tree.reveal(record))
 
     def show(self, panel: Panel) -> tuple[str, str]:
-        """Gives the note, and its colour."""
+        """Fills the panel, and returns the note to show under it, with the note's colour."""
         selected = self.selection.selected
         owner = selected if isinstance(selected, str) else self.selection.record
         if owner != self._owner:
@@ -84,7 +85,7 @@ class EntityBrowser:
         return ListItem(selected.label, detail=origin.brief if origin else "")
 
     def _section(self, panel: Panel, section: str, fields: list[FieldValue]) -> list[ListItem]:
-        """Defaults are folded away. One that has changed stays out, or the lines would jump."""
+        """Fields at their defaults are folded away. Once shown, a field stays, so nothing jumps."""
         self._always_shown.update(s.name for s in fields if s.origin or self.reader.has_changed(s))
         is_open = section in self._unfolded
         shown = [field for field in fields if is_open or field.name in self._always_shown]

@@ -1,4 +1,4 @@
-"""Where things are in a frame that has been drawn, and lines over it. Points are complex."""
+"""Projects world points onto a drawn frame, and draws lines over it. Points are complex numbers."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ class GizmoCanvas:
         return self.project(rows, np.arange(len(rows)), pose.x + 1j * pose.y)
 
     def project(self, rows: Rows, owners: Any, points: Any) -> Any:
-        """Projects points, each on the layer and at the height of the entity `rows[owner]`."""
+        """Projects each point at the layer and height of its entity, `rows[owners[i]]`."""
         numbers = self.stacking.order(rows)[0][owners]
         heights = self.stacking.lifts(rows, self.view.relief, self.rewind)[owners]
         pixels = np.zeros(len(points), complex)
@@ -45,14 +45,14 @@ class GizmoCanvas:
         return self.view.project(LEVEL, self.scene.size, points, heights, self.rewind)
 
     def nearest(self, rows: Rows, count: int) -> Rows:
-        """To the middle of the view."""
+        """The `count` rows that are nearest to the middle of the view."""
         if len(rows) <= count:
             return rows
         distances = abs(self.origins(rows) - complex(*self.scene.size) / 2)
         return rows[np.argpartition(distances, count)[:count]]
 
     def stroke(self, starts: Any, ends: Any, color: str, width: float = 1.5) -> None:
-        """Lines between pixels. One with no length is a dot."""
+        """Queues lines between pixels. A line of no length is drawn as a dot."""
         starts, ends = np.atleast_1d(starts, ends)
         texels = np.empty((len(starts), 2, 4), np.float32)
         texels[:, 0] = np.transpose([starts.real, starts.imag, ends.real, ends.imag])
@@ -60,7 +60,7 @@ class GizmoCanvas:
         self._lines.append(texels)
 
     def draw(self, onto: Renderer, pixels: tuple[int, int]) -> None:
-        """Into the viewport, which has so many pixels."""
+        """Draws the queued lines into the current viewport, whose size is `pixels`."""
         if not sum(map(len, self._lines)):
             return
         context, lines, texture = (

@@ -1,4 +1,4 @@
-"""The values of an entity, the game or the scene, each with what set it."""
+"""Reads the values of an entity, the game or the scene, each with the line that set it."""
 
 import re
 from collections.abc import Iterator
@@ -14,20 +14,20 @@ from engine.schema.spec import Listed
 from engine.schema.values import Handle, to_text, unshared
 from engine.world.entities import Record
 
-_MOST_ITEMS = 2000  # of a list that is spelled out
+_MOST_ITEMS = 2000  # a longer list is shown only as its length
 
 
 class FieldValue(NamedTuple):
     section: str
-    name: str  # as `<set>` has it
+    name: str  # as written in `<set name="...">`
     field_type: FieldType
     stored: Any
-    initial: Any  # VARIABLE if it was worked out, and so is not known
+    initial: Any  # VARIABLE if it came from an expression, and so is not known
     origin: Origin | None = None
-    source: str = "default"  # where there is no origin
+    source: str = "default"  # shown in place of the origin, if there is none
 
     def as_xml(self, stored: Any) -> str:
-        """As XML would have it."""
+        """A stored value as it would be written in an attribute."""
         if stored is None:
             return "none" if self.field_type.label == "entity" else ""
         if isinstance(stored, list | dict) and len(stored) > _MOST_ITEMS:
@@ -77,7 +77,7 @@ def _of_game_or_scene(game: WindowlessGame, owner: str) -> Iterator[FieldValue]:
 
 def _of_entity(record: Record) -> Iterator[FieldValue]:
     archetype: Any = record.archetype
-    definition = getattr(archetype, "definition", None)  # a plugin's own entity has none
+    definition = getattr(archetype, "definition", None)  # none if a plugin made it with esper
     origins = _origins(definition) if definition else {}
     computed = {*archetype.initial, *archetype.final, *archetype.live} if definition else ()
 
@@ -102,7 +102,7 @@ def _of_entity(record: Record) -> Iterator[FieldValue]:
 
 
 def _sort_key(field: FieldValue) -> tuple[bool, ...]:
-    """What the author wrote comes first, and then what a library did."""
+    """Values that the author set come first, then a library's, then defaults."""
     is_library = bool(field.origin and libraries.library_of(field.origin))
     return not field.origin, is_library, field.source == "engine"
 
@@ -113,7 +113,6 @@ class FieldReader:
         self._first_seen: tuple[object, dict[str, Any]] = None, {}
 
     def by_section(self, owner: Record | str) -> dict[str, list[FieldValue]]:
-        """By section."""
         if self._first_seen[0] != (key := (owner, self.game.world.scene_variables)):
             self._first_seen = key, {}
         sections: dict[str, list[FieldValue]] = {"variables": []}
@@ -128,7 +127,7 @@ class FieldReader:
         }
 
     def has_changed(self, field: FieldValue) -> bool:
-        """What was worked out can be compared only with what it held when it was first shown."""
+        """A computed value is compared with what it was when the inspector first showed it."""
         return bool(
             field.stored
             != (self._first_seen[1][field.name] if field.initial is VARIABLE else field.initial)

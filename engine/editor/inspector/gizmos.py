@@ -1,4 +1,4 @@
-"""What the inspector draws over the game. It reads components, and never disturbs physics."""
+"""Debug drawing over the game. Gizmos only read components, so they never disturb physics."""
 
 import math
 from collections.abc import Callable
@@ -30,13 +30,13 @@ from engine.world.entities import Record
 
 SOLID, SENSOR, GROUND, CONTACT = "#4dff9a", "#ffd84d", "#4de1ff", "#ff3d6e"
 PATH, SIGHT, SELECTED = "#ff7af5", "#ffa23d", "#ffffff"
-_MOST_COLLIDERS, _MOST_AGENTS = 1000, 100  # the nearest to the middle of the view
+_MOST_COLLIDERS, _MOST_AGENTS = 1000, 100  # drawn; the nearest to the middle of the view win
 _TOUCHING = 0.6  # px
-_SEGMENT_LENGTH = 16  # px; a longer line would not follow the hills
+_SEGMENT_LENGTH = 16  # px; lines on the ground are split to this length to follow hills
 
 
 class Edges(NamedTuple):
-    """In the world. Each belongs to the entity `rows[owner]`."""
+    """Segments in world coordinates, as complex numbers. Edge i belongs to `rows[owners[i]]`."""
 
     rows: Rows
     owners: Any
@@ -61,11 +61,11 @@ def _edges(outline: Outline) -> Any:
 def _outlines(canvas: GizmoCanvas, store: Store, rows: Rows) -> Edges:
     world, found = canvas.world, [np.zeros((2, 0))] * len(rows)
     for at, row in enumerate(rows.tolist()):
-        with suppress(Invalid):  # it has no outline
+        with suppress(Invalid):  # the entity has no outline
             found[at] = _edges(silhouette(world, store, row))
     owners = np.repeat(np.arange(len(rows)), [edges.shape[1] for edges in found])
     points, pose = np.concatenate([np.zeros((2, 0)), *found], axis=1), canvas.poses(rows)
-    if store is world.store(Collider):  # a character's stays upright
+    if store is world.store(Collider):  # a platformer's collider does not rotate
         pose = pose._replace(angle=pose.angle * ~world.stores["platformer"].having(rows))
     pose = Pose(*(array[owners] for array in pose))
     x, y = pose.apply(points.real, points.imag)
@@ -78,7 +78,7 @@ def _collider_edges(canvas: GizmoCanvas) -> Edges:
 
 
 def _terrain_edges(canvas: GizmoCanvas) -> Any:
-    """The starts and ends of its solid edges in view."""
+    """The starts and ends of the terrain's solid edges that are in view."""
     view, ground = canvas.view, canvas.scene.resource(Ground)
     box = view.reach(LEVEL, canvas.scene.size, view.relief.tallest if view.relief else 0)
     edges = [(e.start, e.end) for e in ground.edges_over(tuple(box.tolist()))]
@@ -104,11 +104,12 @@ def draw_colliders(canvas: GizmoCanvas) -> None:
 
 
 def draw_contacts(canvas: GizmoCanvas) -> None:
-    """Where the outlines of things that can meet are touching."""
+    """A dot wherever the outlines of two things that can collide are touching."""
     physics = canvas.scene.resources.get(PhysicsWorld)
     if not physics:
         return
-    rewind, canvas.rewind = canvas.rewind, 0  # they touch as the tick ends
+    # contacts hold at the end of a tick, so no interpolation
+    rewind, canvas.rewind = canvas.rewind, 0
     edges, ground = _collider_edges(canvas), _terrain_edges(canvas)
     canvas.rewind = rewind
     ends = np.concatenate([[edges.starts, edges.ends], ground], axis=1).T
@@ -121,7 +122,7 @@ def draw_contacts(canvas: GizmoCanvas) -> None:
     active_edges = np.flatnonzero(is_active[owners])
     first, second = shapely.STRtree(lines).query(lines[active_edges], "dwithin", _TOUCHING)
     order = np.argsort(shapely.distance(lines[active_edges[first]], lines[second]))
-    first, second = active_edges[first][order], second[order]  # so each pair's nearest edges count
+    first, second = active_edges[first][order], second[order]  # np.unique keeps each pair's nearest
     pairs = owners[first] * len(is_active) + owners[second]
     touching: Any = np.unique(pairs, return_index=True)[1]
     touching = [
@@ -151,7 +152,7 @@ def draw_paths(canvas: GizmoCanvas) -> None:
 
 
 def draw_sight(canvas: GizmoCanvas) -> None:
-    """Each cone as walls cut it, and a line to what it sees."""
+    """Each vision cone, clipped by walls, and a line to each entity that it sees."""
     store, walls = canvas.world.store(Vision), canvas.scene.resource(Walls)
     rows = canvas.nearest(store.group.rows, _MOST_AGENTS)
     if not len(rows):
@@ -173,7 +174,7 @@ def draw_sight(canvas: GizmoCanvas) -> None:
 
 
 def draw_selection(canvas: GizmoCanvas, record: Record) -> None:
-    """Its outline, if it has one, and a cross at its origin."""
+    """The entity's outline, if it has one, and a cross at its origin."""
     world, rows = canvas.world, np.array([record.row])
     stores = (world.store(component) for component in (Terrain, Collider, Shape))
     store = next((each for each in stores if each.has(record.row)), None)
@@ -185,7 +186,7 @@ def draw_selection(canvas: GizmoCanvas, record: Record) -> None:
         canvas.stroke(place - arms, place + arms, color, width)
 
 
-GIZMOS: dict[str, tuple[Callable[[GizmoCanvas], None], str, str]] = {  # with a colour and a legend
+GIZMOS: dict[str, tuple[Callable[[GizmoCanvas], None], str, str]] = {  # function, colour, legend
     "Colliders": (draw_colliders, SOLID, "sensors are yellow"),
     "Contacts": (draw_contacts, CONTACT, "as the tick ends"),
     "Paths": (draw_paths, PATH, "of navigators"),

@@ -1,4 +1,4 @@
-"""Shares input between the panel and the game, and carries out what is asked for."""
+"""Routes input to the panel or the game, and carries out the panel's commands."""
 
 import time
 from typing import Any
@@ -18,7 +18,7 @@ from engine.render.renderer import Renderer
 SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}
 _SLOWDOWNS = (1, 2, 4, 10)
 _REFRESH_SECONDS = 0.1
-_MOST_TICKS = 2  # of the panel in a frame, so that it does not slow a slow game further
+_MOST_TICKS = 2  # of the panel per frame, so that it does not slow a slow game further
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 
 
@@ -35,7 +35,7 @@ class Inspector:
             "views": self.views,
         }
         self.tab, self.slowdown = "entities", 1
-        self.is_picking = True  # if so, the mouse over the game is the inspector's too
+        self.is_picking = True  # clicks on the game select entities, and do not reach the game
         self._timestep, self._drawn_at, self._refreshed_at = FixedTimestep(), 0.0, 0.0
 
     @property
@@ -43,7 +43,8 @@ class Inspector:
         return with_panel(self.game.size)
 
     def open(self, profiler: Profiler | None) -> None:
-        """It makes a profiler of its own, unless the whole run has one."""
+        """`profiler` is that of --profile, if there is one. Otherwise the inspector makes its
+        own."""
         self.profiler, self._owns_profiler = profiler or Profiler(self.game), not profiler
         self.slowdown, self._show_before = 1, self.game.show
         self.send(None, "point", *self.game.input.pointer)
@@ -58,7 +59,7 @@ class Inspector:
             self.profiler.close()
 
     def send(self, tool_key: Any, call: str, *arguments: Any) -> bool:
-        """Whether the game goes without this input. It hears of every release, so none sticks."""
+        """Returns whether the input was consumed. Releases never are, so that no key sticks."""
         panel = self.panel
         if tool_key in SHORTCUTS:
             self._run_command(SHORTCUTS[tool_key])
@@ -105,7 +106,7 @@ class Inspector:
         return True
 
     def _step_panel(self) -> None:
-        """At once, since the next input goes where this one leaves the focus."""
+        """Handles an input at once, since it may move the focus that the next input goes to."""
         self.panel.step()
         for command, *arguments in self.panel.take_commands():
             self._run_command(command, *arguments)
@@ -154,7 +155,7 @@ class Inspector:
             panel.show_note(note, color)
 
     def draw_beside(self, frame: Renderer, pixels: tuple[int, int]) -> Renderer:
-        """Gives a wider frame: this one with marks over it, and then the panel."""
+        """Returns a wider frame: the game's with gizmos over it, and the panel on its right."""
         now, canvas = time.monotonic(), GizmoCanvas(self.game.renderer)
         if self.panel.base_size != self.size:
             self.panel, self._refreshed_at = Panel(self.size), 0
@@ -169,9 +170,7 @@ class Inspector:
             gizmos.draw_selection(canvas, record)
         panel.draw(pixels=pixels)
         framebuffer = panel.renderer.screen.framebuffer
-        frame.present(
-            framebuffer, frame.screen.size
-        )  # which leaves the viewport on the game's part
+        frame.present(framebuffer, frame.screen.size)  # leaves the viewport over the game's area
         canvas.draw(panel.renderer, frame.screen.size)
         framebuffer.scissor, framebuffer.viewport = None, (0, 0, *pixels)
         return panel.renderer

@@ -1,4 +1,4 @@
-"""The pages of rules that have fired, of times, and of things to see."""
+"""The Rules, Time and View tabs."""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,10 +12,10 @@ from engine.editor.inspector.gizmos import GIZMOS
 from engine.editor.inspector.panel import CHANGED, DIM, NORMAL, ListItem, heading
 from engine.editor.inspector.selection import Selection
 
-_STEADY_TICKS = 10  # ticks in a row, after which a rule is no news
-_AVERAGED_REFRESHES = 10  # refreshes
+_STEADY_TICKS = 10  # a rule that has fired on this many ticks in a row is listed apart
+_AVERAGED_REFRESHES = 10
 _MOST_SHOWN = 7  # systems, and passes
-_COSTLY = 0.1  # ms a tick
+_COSTLY = 0.1  # ms a tick, above which a rule that is off columns is highlighted
 
 
 class Page:
@@ -78,7 +78,7 @@ class TimesPage(Page):
     def __init__(self) -> None:
         self._profiler: Profiler | None = None
         self._history: deque[Timings] = deque(maxlen=_AVERAGED_REFRESHES)
-        self._last_ticking = Timings()  # the last in which there were ticks, for when it is paused
+        self._last_ticking = Timings()  # the last period that had ticks, to show while paused
 
     def items(self, profiler: Profiler) -> list[ListItem]:
         if self._profiler is not profiler:

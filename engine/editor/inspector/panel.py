@@ -1,4 +1,4 @@
-"""The inspector's side panel: it shows lines, and says what was clicked."""
+"""The inspector's side panel: scrolling lists, and the commands that clicks on them produce."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -15,13 +15,13 @@ NORMAL, DIM, ACCENT, CHANGED, ERROR = "#eef1ff", "#9aa3c7", "#5cc8ff", "#ffc857"
 _LIT, _UNLIT = "#5cc8ff48", "#ffffff10"
 _PLAY, _PAUSE = "M-4-6L6 0L-4 6Z", "M-5-6H-1.5V6H-5Z M1.5-6H5V6H1.5Z"
 _PANEL_WIDTH = 350  # as in panel.xml
-_WIDTH, _MARGIN, _INDENT, _COLUMN = 320, 6, 12, 112  # of a line
-_MIN_VALUE_WIDTH = 64  # px that a long name leaves
+_WIDTH, _MARGIN, _INDENT, _COLUMN = 320, 6, 12, 112  # px, within a list item
+_MIN_VALUE_WIDTH = 64  # px that a long label must leave for the value
 _ENDS_REPLACING = (
     *("left", "right", "up", "down", "home", "end", "backspace", "delete"),
     *("enter", "escape", "tab", "mouse_left"),
 )
-_ITEMS_PER_NOTCH = 3  # lines
+_ITEMS_PER_NOTCH = 3
 _NOTE_LINES = 4
 
 
@@ -29,12 +29,12 @@ class ListItem(NamedTuple):
     label: str
     value: str = ""
     detail: str = ""
-    color: str = NORMAL  # of the second, or of the first if that is alone
+    color: str = NORMAL  # of the value, or of the label if there is no value
     depth: int = 0
-    is_open: bool | None = None  # None if it holds nothing
+    is_open: bool | None = None  # None if it has nothing to unfold
     is_selected: bool = False
     progress: float = 0
-    swatch: str | None = None  # a colour, shown before the second
+    swatch: str | None = None  # a colour, shown before the value
     click: Callable[[], None] | None = None
 
 
@@ -48,7 +48,7 @@ def heading(text: str, detail: str = "") -> ListItem:
 
 @lru_cache(maxsize=4096)
 def _truncate(text: str, max_width: float, size: float) -> tuple[str, float]:
-    """As much of it as there is room for, and how wide that is."""
+    """The text, cut short with an ellipsis to fit, and its width in pixels."""
     characters, offsets = default_face("regular", False).line(" ".join(text[:200].split()), 0)
     if offsets[-1] * size <= max_width:
         return characters, offsets[-1] * size
@@ -57,7 +57,7 @@ def _truncate(text: str, max_width: float, size: float) -> tuple[str, float]:
 
 
 class ListView:
-    """Shows those of some lines that are scrolled to."""
+    """A virtual list: a fixed number of entities show whichever items are scrolled into view."""
 
     def __init__(self, entity: Entity) -> None:
         self.entity, (self._scrollbar, *self._entries) = entity, entity.children

@@ -1,4 +1,4 @@
-"""What is being looked at, kept through all that replaces the world."""
+"""The inspector's selection, which survives live edits, restores and restarts."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from engine.features.terrain import Terrain
 from engine.world.entities import Record
 
 _MOST_TRIED = 600  # entities, the nearest to a click, whose outlines are tested
-_NEAR = 10  # px within which a click finds what draws nothing
+_NEAR = 10  # px from its origin within which a click selects an entity that draws nothing
 
 
 def _names(record: Record) -> list[str]:
@@ -28,13 +28,13 @@ class Selection:
 
     @property
     def record(self) -> Record | None:
-        """The chosen entity, if it is in the scene that is running."""
+        """The selected entity, if it is in the running scene."""
         old, world = self.selected, self.game.world
         if isinstance(old, str):
             return None
         if old.alive:
             return old if old.world is world else None
-        # A restored entity keeps esper's number. One whose scene was built again has only its name.
+        # A restored entity keeps its esper id. After a restart, only its name identifies it.
         is_restored = old.world is not world and self._scene == self.game.scene
         candidates = [world.by_id.get(old.id)] * is_restored + [
             world.find(old.archetype.name or "")
@@ -46,7 +46,7 @@ class Selection:
         return None
 
     def pick(self, canvas: GizmoCanvas, pixel: complex) -> None:
-        """Another click in the same place goes on to what is behind."""
+        """Selects the entity at a pixel. Another click there selects the next one behind it."""
         last_pixel, skipped = self._last_click
         skipped = skipped if abs(last_pixel - pixel) < 3 else []
         found = self._entity_at(canvas, pixel, skipped)

@@ -1,4 +1,4 @@
-"""The entity tree. It is held as runs of rows, and a line is made only when it is in view."""
+"""The entity tree. It is stored as spans of rows, and list items are made only when in view."""
 
 import bisect
 from collections.abc import Hashable, Sequence
@@ -21,18 +21,18 @@ _OWNERS = ("game", "scene")
 class _Span(NamedTuple):
     depth: int
     rows: Rows
-    group: Hashable = None  # if so, it is one line that stands for them all
+    group: Hashable = None  # if set, the span is shown as a single item for all its rows
 
 
 def _label(archetype: Archetype) -> str:
-    """What has no name or template goes by its components."""
+    """An entity with no name or template is labelled by its components."""
     if archetype.name or archetype.label != "entity":
         return archetype.name or archetype.label
     return " ".join(f"<{name}>" for name in archetype.components[1:3]) or archetype.label
 
 
 class _ArchetypeIndex:
-    """Each row's archetype as a number, looked up once for each entity."""
+    """Numbers the archetypes and caches each row's number, so that NumPy can group and filter."""
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -50,7 +50,7 @@ class _ArchetypeIndex:
         return self._known[1, rows]
 
     def label_numbers(self, rows: Rows) -> Any:
-        """Equal for those of one name or template."""
+        """A number for each row, equal for rows that have the same label."""
         numbers, labels = self.numbers(rows), dict[str, int]()
         label_numbers = [labels.setdefault(_label(each), len(labels)) for each in self.archetypes]
         return np.array(label_numbers, int)[numbers]
@@ -68,9 +68,9 @@ class EntityTree(Sequence[ListItem]):
     def __init__(self, game: WindowlessGame, selection: Selection) -> None:
         self.game, self.selection = game, selection
         self._index = _ArchetypeIndex(game.world)
-        self._open: set[Hashable] = set()  # serials, and groups
+        self._open: set[Hashable] = set()  # the unfolded entities' serials, and groups' keys
         self._spans: list[_Span] = []
-        self._starts = [len(_OWNERS)]  # each run's first line, and then the end
+        self._starts = [len(_OWNERS)]  # each span's first item, and then the total
         self._query = ""
         self._version: object = None
 
@@ -118,7 +118,7 @@ class EntityTree(Sequence[ListItem]):
         self._add(_Span(depth, rows[start:]))
 
     def reveal(self, record: Record) -> int:
-        """Opens all that it is in, and gives its line."""
+        """Unfolds an entity's ancestors, and returns the index of its item."""
         for each in record.lineage():
             parent = each.parent.serial if each.parent else None
             self._open |= {parent, (parent, _label(each.archetype))}
@@ -166,7 +166,7 @@ class EntityTree(Sequence[ListItem]):
         self._open ^= {key}
 
     def _click(self, record: Record) -> None:
-        """The first click on an open one only chooses it."""
+        """The first click on an unfolded entity only selects it. The second folds it."""
         if record.children and (
             record is self.selection.selected or record.serial not in self._open
         ):

@@ -26,7 +26,7 @@ class MusicRequest(NamedTuple):
 
 @saved
 class Mixer:
-    """How loud each group is. It is the player's, so `<load>` leaves it."""
+    """The volume of each group. This is a setting of the player's, so `<load>` leaves it alone."""
 
     lasts = is_setting = True
 
@@ -58,7 +58,7 @@ class Playlist:
 
     @property
     def state(self) -> dict[str, Any]:
-        """What plays only once is left out, since it may be long over."""
+        """Music that does not loop is left out, since it may have ended long ago."""
         return {
             group: (sound.name, self._file_of(sound), volume, fade)
             for group, (sound, volume, fade, loop, _) in sorted(self.requests.items())
@@ -77,7 +77,7 @@ class Playlist:
             self.requests[group] = MusicRequest(self._sound(name, file), volume, fade, loop=True)
 
     def _sound(self, name: str, file: str | None) -> Sound | None:
-        """None if the game no longer has it."""
+        """None if the game no longer has the sound."""
         with suppress(Invalid):
             if file:
                 return Sound(name="", file=field_type_of(SoundFile).accept(file, self._context))
@@ -86,16 +86,17 @@ class Playlist:
 
 @action
 class Music(SoundAction):
-    """Cross-fades to a sound that loops; with none, to silence. One that is playing goes on."""
+    """Cross-fades to a looping sound, or with no sound, to silence. If the sound is already
+    playing, it is not restarted."""
 
     volume: Fraction = 1
-    """How loud, as a part of the sound's own volume."""
+    """How loud, as a fraction of the sound's own volume."""
     fade: Annotated[float, Number(0, 600)] = 1
     """Seconds that the change takes."""
     loop: bool = True
     """False plays it once."""
     group: Group = "music"
-    """Each group plays one at a time, so wind can blow in `ambience` under the music."""
+    """Each group plays one track at a time, so wind can blow in `ambience` under the music."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -110,10 +111,10 @@ class Music(SoundAction):
 
 @action
 class Volume:
-    """Sets how loud a group of sounds is, those that are playing too."""
+    """Sets the volume of a group of sounds, including those that are playing."""
 
     group: VolumeGroup = "master"
-    """`master` is over all the others."""
+    """`master` scales all the other groups."""
     to: Fraction
     """From 0 to 1."""
 

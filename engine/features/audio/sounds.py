@@ -1,4 +1,4 @@
-"""Declaring sounds, and asking for them."""
+"""`<sound>`, which declares a sound, and `<play>`, which queues it for the speaker."""
 
 import itertools
 from collections import deque
@@ -47,7 +47,8 @@ class Sound:
     vary: Annotated[float, Number(0, 24)] = 0
     """Semitones by which each playing may be higher or lower, at random."""
     range: Annotated[float, Number(1)] | None = None
-    """How far from the middle of the view an entity can be heard playing it. Any when absent."""
+    """The distance from the middle of the view at which an entity that plays it fades to silence.
+    No limit when absent."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -60,12 +61,12 @@ class Sound:
 
     @cached_property
     def key(self) -> tuple[object, Path | None]:
-        """It changes when the sound or its file is edited."""
+        """A cache key, which changes when the sound or its file is edited."""
         path = self.file.path if self.file else None
         return (repr(self), path and version_of(path)), path
 
     def stream(self, loop: bool) -> Iterator[Any]:
-        """Its samples, a few at a time. A loop has no gap."""
+        """The samples, in chunks. A loop has no gap."""
         data = waves.read(self.file.path) if self.file else b""
         tone = None if self.file else self.samples()
 
@@ -82,12 +83,12 @@ class Sound:
 
 
 class SoundOrigin(NamedTuple):
-    """The scene that asked for a sound, in terms that outlast a live edit."""
+    """The scene that played a sound, as plain values that survive a live edit."""
 
     level: int  # on the stack, from 0
     scene: str
     scene_start: int
-    tick: int  # the scene's own
+    tick: int  # the scene's tick, which stops while the scene is covered
 
     @classmethod
     def at(cls, game: GameState, level: int = -1) -> "SoundOrigin":
@@ -103,7 +104,7 @@ class SoundOrigin(NamedTuple):
         return now[:3] == self[:3] and now.tick >= self.tick
 
     def is_covered(self, game: GameState) -> bool:
-        """A sound from the very tick of the `<push>` belongs with the overlay, and plays on."""
+        """A sound from the same tick as the `<push>` counts as the overlay's, and keeps playing."""
         is_beneath = self.level < len(game.scenes) - 1 and self.is_alive(game)
         return is_beneath and self.tick < SoundOrigin.at(game, self.level).tick
 
@@ -117,7 +118,7 @@ class SoundRequest(NamedTuple):
 
 
 class SoundQueue(deque[SoundRequest]):
-    """The sounds asked for since the last frame. With nothing to play them, old ones drop out."""
+    """The sounds played since the last frame. With no speaker, the oldest are discarded."""
 
     lasts = True
 
@@ -142,7 +143,7 @@ class Play(SoundAction):
     """Plays a sound."""
 
     volume: Fraction = 1
-    """How loud, as a part of the sound's own volume."""
+    """How loud, as a fraction of the sound's own volume."""
     speed: Annotated[float, Number(0.1, 10)] = 1
     """2 plays it twice as fast, and an octave higher."""
     pan: Annotated[float, Number(-1, 1)] | None = None

@@ -16,8 +16,8 @@ from engine.features.audio.music import Mixer, MusicRequest, Playlist
 from engine.features.audio.sounds import VOICES, Sound, SoundOrigin, SoundQueue, SoundRequest
 from engine.runtime.scene import GameState
 
-_PAN_STEPS = 4  # to each side. pyglet cannot pan on every driver, so each has its own samples
-_LARGEST_PRELOAD = 300_000  # bytes of a file that is decoded before it is asked for; music is more
+_PAN_STEPS = 4  # per side. Not every pyglet driver can pan, so each step gets its own samples
+_LARGEST_PRELOAD = 300_000  # bytes; a larger file is probably music, and is not decoded in advance
 _SILENCE = MusicRequest(None, 0, 0.5, loop=False)
 
 
@@ -42,7 +42,7 @@ def _pcm(samples: Any) -> bytes:
 
 
 def _source(chunks: Iterator[bytes]) -> Any:
-    """It is read a little at a time, on pyglet's own thread."""
+    """A pyglet source that pulls chunks as it needs them, on pyglet's audio thread."""
     codecs, buffer = _media().codecs, bytearray()
 
     def read(count: int, *_: Any) -> Any:
@@ -54,7 +54,7 @@ def _source(chunks: Iterator[bytes]) -> Any:
 
     source = codecs.StreamingSource()
     source.audio_format, source.get_audio_data = codecs.AudioFormat(2, 16, waves.RATE), read
-    source.seek = lambda _: None  # a player winds back what has ended, and would raise
+    source.seek = lambda _: None  # a player rewinds a source that has ended, which would raise
     return source
 
 
@@ -63,15 +63,15 @@ class Voice:
     player: Any
     group: str
     level: float
-    origin: SoundOrigin | None  # the scene that it pauses with
+    origin: SoundOrigin | None  # the voice pauses while this scene is covered
     request: MusicRequest | None = None  # for music; None once it is fading out
-    fade_level: float = 1  # how far in
+    fade_level: float = 1  # from 0, silent, to 1, fully faded in
     fade: float = 0  # seconds
     is_paused: bool = False
 
 
 class Speaker:
-    """Make it after pyglet's options are set. With no device, pyglet plays in silence."""
+    """Create this after pyglet's options are set. With no device, pyglet plays silently."""
 
     def __init__(self, game: GameState) -> None:
         self.game = game
@@ -89,7 +89,8 @@ class Speaker:
             self._play(requests.popleft())
         requested = self.game.top.resource(
             Playlist
-        ).requests  # a restored one may lack what is playing
+            # After a restore, the playlist may lack a group that is playing. That group fades out.
+        ).requests
         for group, request in (dict.fromkeys(self._requests, _SILENCE) | requested).items():
             if request is not self._requests.get(group):
                 self._cross_fade(group, request)
@@ -121,7 +122,7 @@ class Speaker:
                 self._stop(voice, voices)
 
     def _preload(self) -> None:
-        """Decodes the scene's sounds, so that none holds up play later, and frees the others."""
+        """Decodes the scene's sounds in advance, so that none stalls play, and frees the others."""
         files = self._files = self.game.top.files
         self._samples = {k: s for k, s in self._samples.items() if k[0][1] in (None, *files)}
         for sound in self.game.top.declared(Sound).values():
@@ -145,7 +146,7 @@ class Speaker:
         return self._samples[sound.key, pan_step]
 
     def _volume(self, voice: Voice) -> float:
-        """The sine keeps the power of a cross-fade even."""
+        """The sine makes a cross-fade equal-power."""
         gain = self.game.top.resource(Mixer).gain(voice.group)
         return voice.level * gain * math.sin(voice.fade_level * math.pi / 2)
 

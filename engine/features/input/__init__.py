@@ -1,1 +1,1 @@
-"""Controls, and the keys that work them."""
+"""Named controls and axes, and the keys that are bound to them."""

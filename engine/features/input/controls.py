@@ -68,7 +68,7 @@ class Control:
     repeat: Amount = 0
     """Seconds between further `press` events while it is held. 0 gives none."""
     delay: Amount = 0.25
-    """Seconds before the first of those."""
+    """Seconds before the first repeat."""
 
     @property
     def declared_keys(self) -> list[str]:
@@ -131,7 +131,7 @@ class Key:
     key: str
     """Its name. A gamepad's are `pad_a` and so on."""
     captured: bool
-    """Whether it came to this widget alone, because that was `listening`."""
+    """Whether only this widget got the key, because the widget was `listening`."""
 
 
 @system(stage="input")
@@ -234,7 +234,7 @@ class Fullscreen:
     """Makes the window fill the screen, or stop doing so, as F11 does."""
 
     on: bool
-    """Whether it is to."""
+    """True for full screen, false for a window."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         scene.world.input.set_fullscreen(self.on)

@@ -1,7 +1,7 @@
-"""Changing which keys work the controls and axes.
+"""Rebinding the keys of controls and axes.
 
-An *input* is a control, or one way of an axis, as `walk-`. A *keymap* is a list of
-`[input, [keys]]` for those that differ from their declarations, so a variable can hold it.
+An *input* is a control, or one direction of an axis, such as `walk-`. A *keymap* is a list of
+`[input, [keys]]` for the inputs that differ from their declarations, so a variable can hold it.
 """
 
 from collections.abc import Iterator
@@ -33,6 +33,7 @@ class InputBinding(NamedTuple):
 
 
 def _direction_names(axis: Axis) -> tuple[str, str]:
+    """Guesses from an axis's keys what a menu should call its two directions."""
     hints = {*axis.negative, *axis.positive, *(name[-1].upper() for name in axis.pad)}
     if hints & {"left", "right", "a", "d", "X"}:
         return "left", "right"
@@ -57,7 +58,7 @@ def _declared(scene: SceneInstance) -> Iterator[tuple[str, InputBinding]]:
 
 
 def _bindings(scene: SceneInstance, keymap: list[Any]) -> dict[str, InputBinding]:
-    """Names that the game no longer has are passed over, since a keymap outlives versions."""
+    """The declared bindings with a keymap applied. Unknown names in an old keymap are ignored."""
     bindings = dict(_declared(scene))
     for entry in keymap:
         match entry:
@@ -78,7 +79,7 @@ def _lookup(bindings: dict[str, InputBinding], name: str) -> InputBinding:
 
 @function(steady=True)
 def inputs(scene: SceneInstance) -> list[str]:
-    """What has keys: `walk-` and `walk+` for each axis, and each control's name."""
+    """The names that keys can be bound to: each control's, and `walk-` and `walk+` for an axis."""
     return list(scene.resource(Keymap).declared)
 
 
@@ -90,7 +91,7 @@ def input_label(scene: SceneInstance, input: str) -> str:
 
 @function(steady=True)
 def keys_of(scene: SceneInstance, input: str, device: Literal["keys", "pad"] = "keys") -> str:
-    """The keys that work one of `inputs()` now, or its `'pad'` buttons, written for a player."""
+    """The keys now bound to one of `inputs()`, or its `'pad'` buttons, as text for a player."""
     return scene.resource(Keymap).describe_keys(input, device)
 
 
@@ -115,8 +116,8 @@ def _display_name(key: str) -> str:
 
 @function(steady=True)
 def rebound(scene: SceneInstance, keymap: list[Any], input: str, key: KeyName) -> list[Any]:
-    """A keymap in which a key replaces an input's others on that device. Any input that had the
-    key loses it, and if that was its only one, gets one of those in exchange."""
+    """A copy of a keymap in which `key` replaces an input's keys on the same device. Any other
+    input loses that key, and if it is left with none, gets one of the replaced keys."""
 
     def same_device(keys: list[str]) -> list[str]:
         return [each for each in keys if (each in PAD_KEYS) == (key in PAD_KEYS)]
@@ -145,7 +146,7 @@ class Keymap:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
         self.state: list[Any] = []
-        self.declared = _bindings(scene, [])  # live text asks for these two on every tick
+        self.declared = _bindings(scene, [])  # cached, since live text reads these on every tick
         self.describe_keys = cache(partial(_describe_keys, scene))
 
     def restore(self, state: list[Any]) -> None:
@@ -161,7 +162,7 @@ class Keymap:
 
 @action
 class Rebind:
-    """Gives the controls and axes their declared keys, but for those that a keymap changes."""
+    """Resets the controls and axes to their declared keys, and then applies a keymap."""
 
     to: list[Any]
     """The keymap, as `rebound()` makes it. `[]` resets them all."""

@@ -1,4 +1,4 @@
-"""Tells entities that the mouse is over them, or has clicked them."""
+"""Sends `click`, `hover` and `unhover` to entities that are not widgets."""
 
 import esper
 import numpy as np
@@ -17,8 +17,9 @@ POINTER_EVENTS = ("click", "hover", "unhover")
 
 @event(to_entities=True)
 class Click:
-    """A mouse button went down on it, and on nothing nearer that has a pointer event's rule. A
-    widget gets it when the left button comes up, and from Enter, Space and a gamepad's A."""
+    """A mouse button went down on this entity, and on nothing in front of it that has a rule for a
+    pointer event. A widget gets it when the left button comes up, and from Enter, Space and a
+    gamepad's A."""
 
     button: str
     """`left`, `right` or `middle`."""
@@ -26,12 +27,12 @@ class Click:
 
 @event(to_entities=True)
 class Hover:
-    """The pointer has come over it."""
+    """The pointer has moved onto this entity."""
 
 
 @event(to_entities=True)
 class Unhover:
-    """The pointer has left it."""
+    """The pointer has left this entity."""
 
 
 @saved
@@ -63,7 +64,8 @@ class PointerEvents(esper.Processor):
             return
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
         rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
-        rows = rows[~world.store(Widget).having(rows)]  # the interface tells those
+        # widgets get these events from `InterfaceInput`
+        rows = rows[~world.store(Widget).having(rows)]
         rows = rows[np.argsort(world.serials.array[rows])]
         is_unblocked = len(rows) and not hit_test(scene, complex(*world.input.pointer))
         before, now = pointer.over, nearest_picked(scene, rows) if is_unblocked else None

@@ -14,13 +14,13 @@ from engine.features.graphics.svg.space import Area, Matrix, turn_of
 from engine.geometry.outline import polygons
 from engine.schema.values import LONGEST
 
-_MOST_POINTS = LONGEST // 25  # whose path data fits in a text
+_MOST_POINTS = LONGEST // 25  # in one path, so that its data fits the longest text
 _THINNEST = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 
 @dataclass(frozen=True, slots=True)
 class DrawingOrigin(Origin):
-    """An object in a drawing. Its element's attributes are not in the file, but labels set some."""
+    """The origin of an element generated from an SVG object, and of attributes that labels set."""
 
     labelled: dict[str, Origin] = field(default_factory=dict, compare=False)
 
@@ -65,7 +65,8 @@ def path(area: Area) -> dict[str, str]:
 
 
 def outline(area: Area) -> dict[str, str]:
-    """A box or a circle where it is one, since a polygon would not roll smoothly."""
+    """A box or a circle if the area is one, since a polygon would not roll smoothly. Else a
+    path."""
     left, top, right, bottom = area.bounds
     if math.hypot(left + right, top + bottom) < 0.2:
         if math.isclose(area.area, area.envelope.area, rel_tol=1e-5):
@@ -79,7 +80,7 @@ def outline(area: Area) -> dict[str, str]:
 
 
 def split_to_fit(area: Area) -> list[Area]:
-    """The area, halved until each part is short enough to write."""
+    """Halves an area until each piece has few enough points for one attribute."""
     points = shapely.get_coordinates(area)
     if len(points) <= _MOST_POINTS:
         return [area] if area.area > area.length * _THINNEST else []

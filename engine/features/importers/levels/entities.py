@@ -30,7 +30,7 @@ _GENERATED_COMPONENTS = ("terrain", "shape", "sprite", "joint", "route")
 
 
 class EntityBuilder:
-    """Each `into` is the matrix from the level's pixels to the terms of an entity's parent."""
+    """`to_parent` is always the matrix from the level's pixels to the entity's parent's space."""
 
     def __init__(self, page: Item, vocabulary: Vocabulary, unit: float, report: Report) -> None:
         self.page, self.vocabulary, self.unit, self.report = page, vocabulary, unit, report
@@ -74,7 +74,7 @@ class EntityBuilder:
         return []
 
     def _plain_terrain(self, item: Item, label: Label, to_parent: Matrix) -> list[Element]:
-        """A fill and its stroke need no parent unless something can select or move them."""
+        """Terrain that nothing can select or move, so its fill and stroke need no common parent."""
         self._report_problems(item)
         materials = self.vocabulary.materials
         return list(
@@ -86,7 +86,7 @@ class EntityBuilder:
         summary = self.vocabulary.templates.get(template, TemplateSummary())
         drawn = value_of(label, "drawn") if template else ""
         is_drawn = drawn == "true" if drawn else summary.takes_drawing
-        # Terrain can be moved, but it would not carry or push what stands on it.
+        # What moves gets a collider: moving terrain would not carry or push what stands on it.
         is_moving = not template and any(key.split(".")[0] in _MOTION_KEYS for key in label)
         if is_moving and value_of(label, "solid") != "false":
             summary = TemplateSummary({"collider": set()})
@@ -137,7 +137,8 @@ class EntityBuilder:
         ]
         attach_pieces(entity, pieces)
         shared = [tag for tag in tags.replace(",", " ").split() if not tag.startswith("-")]
-        for piece in pieces:  # rules meet these children, and not their group
+        # collision rules see the pieces and not their group, so they need its tags
+        for piece in pieces:
             component = piece.children[0]
             if (
                 shared
@@ -189,7 +190,7 @@ class EntityBuilder:
         entity.children.append(route)
 
     def _apply_label(self, label: Label, entity: Element, summary: TemplateSummary) -> None:
-        """The label's overrides. An inherited one passes over what it does not fit."""
+        """Sets what a label says. An inherited setting is skipped where it does not apply."""
         present = {*summary.components, *(child.tag for child in entity.children)}
         for key, setting in label.items():
             tag, _, name = key.rpartition(".")
@@ -227,7 +228,7 @@ def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:
 
 
 def _is_one_picture(item: Item, label: Label) -> bool:
-    """Whether it is all terrain of one kind, in its drawn colours. Other things can come apart."""
+    """Whether a group is all plain terrain in its drawn colours, so that it never comes apart."""
     members = (member for child in item.children for member in child.family())
     return label.keys() <= {"solid", "layer", "z"} and not any(member.label for member in members)
 
@@ -237,7 +238,8 @@ def _is_own_entity(member: Item, group: Item) -> bool:
 
 
 def _members(item: Item, label: Label) -> Iterator[tuple[Item, Label]]:
-    """What a group holds, each with its label; one that stands alone, with what it inherits."""
+    """An item and its descendants, each with its full label. A descendant that is an entity of its
+    own comes with only the label that it inherits, and is not entered."""
     yield item, label
     label = _as_inherited(label, _ENTITY_KEYS)
     for child in item.children:
@@ -253,7 +255,7 @@ def _points(item: Item) -> Any:
 
 
 def _centre(item: Item) -> Any:
-    """Of its bounds along its own axes, so that turning it does not move the centre."""
+    """The centre of an item's bounds along its own axes, so that rotation does not move it."""
     parts = [m for m, _ in _members(item, {}) if not _is_own_entity(m, item)]
     lines = [points for member in parts for points, _ in member.lines] or [_points(item)]
     points = moved(np.concatenate(lines), np.linalg.inv(item.matrix))

@@ -1,4 +1,4 @@
-"""Reads labels into settings. A word is short for one: `ice` means `material=ice`."""
+"""Parses the labels of SVG objects into settings. A word is shorthand: `ice` is `material=ice`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ from engine.world.components import Transform
 ATTRIBUTES = ("name", "tags", *Transform.__annotations__)
 JOINTS_AT_POINTS = ("pivot", "weld", "motor")
 JOINTS = (*JOINTS_AT_POINTS, "pin", "rope", "spring", "slide")
-SHORT_FIELDS = {  # these can be written without their component's name
+SHORT_FIELDS = {  # fields that can be written without their component's name
     "joint": ("length", "stiffness", "damping", "speed", "torque", "strength", "from", "to"),
     "route": ("speed", "pause", "loop"),
 }
@@ -28,10 +28,10 @@ _TOKEN = re.compile(
 
 
 class Vocabulary:
-    """All that a level needs to know of its game. With an equal one, it is not read again."""
+    """The game's names that labels can use. A cached level is reused while this stays equal."""
 
     def __init__(self, declared: Mapping[str, Mapping[str, Element]]) -> None:
-        self.materials = {  # and their written fields
+        self.materials = {  # by name: the fields that each sets
             name: set(element.attributes) for name, element in declared.get("material", {}).items()
         }
         templates = declared.get("template", {})
@@ -106,7 +106,8 @@ class Vocabulary:
 
 
 def _is_typo(word: str, known: str, in_phrase: bool) -> bool:
-    """One slip of the fingers. Short words are near many real ones, so they need more proof."""
+    """Whether two words are one edit apart. Short words are near many others, so count less
+    often."""
     start = next(n for n in range(len(word), -1, -1) if word[:n] == known[:n])
     if not start or word in (f"{known}s", f"{known}es"):
         return False

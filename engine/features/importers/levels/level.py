@@ -26,7 +26,7 @@ class Level:
     y: float = 0
     """Where the top of its page goes."""
     scale: Annotated[float, Number(0.001, 1000)] = 1
-    """How much larger to make it, with the templates that it places."""
+    """How much larger to make the drawing and the templates that it places."""
 
     def expand(
         self, declared: Mapping[str, Mapping[str, Element]], report: Report
@@ -35,7 +35,7 @@ class Level:
 
         file_cache.hold(report, self.file.path)
         elements, problems = _read(self.file.path, self.x, self.y, self.scale, Vocabulary(declared))
-        if problems:  # it may be a missing image, whose arrival would go unnoticed
+        if problems:  # do not cache: a missing image may turn up, and is not being watched
             file_cache.forget([self.file.path])
         for problem in problems:
             report.add(problem.origin, problem.message)

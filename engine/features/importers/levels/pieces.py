@@ -1,4 +1,4 @@
-"""The terrain, shapes and sprites that show an object, each in an entity of its own."""
+"""The terrain, shapes and sprites that show an SVG object, each in an entity of its own."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -28,10 +28,11 @@ def terrain_pieces(
     to_parent: Matrix,
     single_solid: bool,
 ) -> Iterator[Element]:
-    """An entity for each part of one object, as terrain or as a sprite.
+    """An entity for each fill, stroke or image of one object, as terrain or as a sprite.
 
-    With `is_one`, a single piece is solid for them all. Otherwise rules would meet the stroke
-    and not the object, and the inside of a one-way stroke would be a second floor.
+    With `single_solid`, one invisible piece collides for them all. Otherwise collision rules would
+    see the stroke and not the object, and the inner edge of a one-way stroke would be a second
+    floor.
     """
     is_cut, solid = value_of(label, "cut") == "true", value_of(label, "solid")
     material = materials.get(value_of(label, "material"))
@@ -73,7 +74,7 @@ def terrain_pieces(
 
 
 def _footprint(items: list[Item]) -> Any:
-    """All that they cover, or would if they were filled."""
+    """The area that the items cover, or would cover if they were filled."""
     painted = [paint.area for item in items for paint in item.paints]
     painted += [item.picture.area for item in items if item.picture]
     unpainted = (filled((points for points, _ in item.lines), "evenodd") for item in items)
@@ -81,7 +82,7 @@ def _footprint(items: list[Item]) -> Any:
 
 
 def _is_bordered(item: Item) -> bool:
-    """Whether it is a fill with a stroke all round it, which one `<shape>` can draw."""
+    """Whether an item is a fill with a stroke all round it, which one `<shape>` can draw."""
     widths = [paint.stroke_width > 0 for paint in item.paints]
     return widths == [False, True] and item.paints[1].area.covers(item.paints[0].area.boundary)
 
@@ -89,7 +90,7 @@ def _is_bordered(item: Item) -> bool:
 def apply_drawing(
     entity: Element, summary: TemplateSummary, members: list[tuple[Item, Label]], to_parent: Matrix
 ) -> None:
-    """Gives a template the drawn outline and colours."""
+    """Gives an entity the outline and colours that were drawn for it."""
     footprint = mapped(_footprint([item for item, _ in members]), to_parent)
     if not footprint.area:
         raise Invalid("This has no area to give its template. Give it a fill or a stroke.")
@@ -149,7 +150,7 @@ def _entity_with(component: Element) -> Element:
 
 
 def attach_pieces(entity: Element, pieces: list[Element]) -> None:
-    """The first piece is the entity's own, where it can be, and the others are its children."""
+    """Adds pieces as children. The first is merged into the entity, if it has no attributes."""
     if pieces and not pieces[0].attributes:
         entity.children += pieces.pop(0).children
     entity.children += pieces

@@ -1,4 +1,4 @@
-"""What a template holds, as far as placing it needs to know before inheritance is worked out."""
+"""Summarises templates for the level importer, which runs before inheritance is resolved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,13 +13,13 @@ _MOTION_COMPONENTS = {"body", "mover", "route"}
 
 @dataclass
 class TemplateSummary:
-    components: dict[str, set[str]] = field(default_factory=dict)  # and their written fields
+    components: dict[str, set[str]] = field(default_factory=dict)  # by tag: the fields that are set
     variables: set[str] = field(default_factory=set)
     has_children: bool = False
 
     @property
     def takes_drawing(self) -> bool:
-        """False if it has a form of its own, or is something like a light, which needs none."""
+        """False if the template has its own outline or sprite, or needs none, like a light."""
         written = set[str]().union(*(self.components.get(tag, ()) for tag in _OUTLINED))
         if "sprite" in self.components or not written.isdisjoint(FORMS):
             return False

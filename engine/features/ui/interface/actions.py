@@ -1,4 +1,4 @@
-"""Giving the focus, and standing in for the player."""
+"""`<focus>`, and the actions with which tests click and type as a player would."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -29,7 +29,7 @@ from engine.world.entities import Record, record
 
 @action
 class Focus_:
-    """Gives a widget the keys, and scrolls it into view."""
+    """Gives a widget the keyboard focus, and scrolls it into view."""
 
     target: Targets = None
     """The widget: `self` when absent. `{none}` takes the focus away."""
@@ -43,7 +43,7 @@ class Focus_:
 
 
 def find_by_text(scene: SceneInstance, text: str) -> Record:
-    """The nearest visible entity that shows this text; a widget, if one does."""
+    """The frontmost visible entity that shows this text. Widgets are preferred."""
     texts = scene.world.store(Text)
     rows = visible(scene, texts.group.rows)
     shown = texts["value"].array[rows]
@@ -85,9 +85,9 @@ class Click_:
     target: Targets = None
     """One entity."""
     text: str | None = None
-    """What it says, in place of `target`."""
+    """The text that the entity shows, in place of `target`."""
     at: Pair = (0.5, 0.5)
-    """Where, in parts of its rectangle."""
+    """Where to click, as fractions of the entity's rectangle."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Which widget the keys go to."""
+"""Keyboard focus: which widget has it, and moving it with Tab and the arrow keys."""
 
 from collections.abc import Hashable
 
@@ -18,7 +18,7 @@ from engine.world.entities import Record
 from engine.world.hierarchy import places_of
 from engine.world.world import Event
 
-_OFF_AXIS_PENALTY = 4  # how much further a widget seems for each pixel that it is out of line
+_OFF_AXIS_PENALTY = 4  # px of distance added for each px that a widget is out of line
 
 
 def reading_order(record: Record) -> tuple[int, ...]:
@@ -26,7 +26,7 @@ def reading_order(record: Record) -> tuple[int, ...]:
 
 
 def _scroll_to_reveal(record: Record) -> tuple[Scroll | None, float]:
-    """The scroll that it is in, and how far that must go to show all of it."""
+    """The `<scroll>` that an entity is in, and how far to scroll it to show the whole entity."""
     if not (scroller := closest_with(record.parent, Scroll)):
         return None, 0
     axis, rect = axis_of(get(scroller, Layout)), get(scroller, Rect)
@@ -51,7 +51,8 @@ class FocusManager:
         return self._flag_cache[flag][1]
 
     def move_flag(self, flag: str, record: Record | None, lost: str = "", gained: str = "") -> None:
-        """Gives it to one widget at most, and raises those events."""
+        """Moves a flag to one widget, or to none, and sends the events named `lost` and
+        `gained`."""
         if (before := self.widget_with(flag)) is not record:
             for each, event in ((before, lost), (record, gained)):
                 if each:
@@ -74,7 +75,7 @@ class FocusManager:
         return front_to_back(self.scene, rows)[0] if len(rows) else None
 
     def focusable_in(self, menu: Record | None) -> list[Record]:
-        """The widgets of a menu, or of none, that can have the focus."""
+        """The focusable widgets in a menu. With None, those that are in no menu."""
         rows = self.widgets.group.rows
         rows = rows[self.widgets["enabled"].array[rows] & self.widgets["focusable"].array[rows]]
         records = [self.world.records[row] for row in visible(self.scene, rows).tolist()]
@@ -90,7 +91,7 @@ class FocusManager:
         return bool(is_reachable and len(visible(self.scene, np.array([record.row]))))
 
     def validate(self) -> None:
-        """Takes the focus from what can no longer have it, and gives it to a menu that lacks it."""
+        """If the focused widget is gone, hidden or disabled, refocuses within the active menu."""
         flags = (self.widgets[name].version for name in ("enabled", "focusable", "focused"))
         groups = self.widgets.group.version, self.menus.group.version
         version = self.scene.resource(Stacking).version, groups, *flags
@@ -111,7 +112,7 @@ class FocusManager:
         self.set_focus(order[(order.index(focused) + step) % len(order)])
 
     def move(self, focused: Record, direction: complex) -> None:
-        """To the nearest that way, within a scroll if it can be; or round to the far end."""
+        """Focuses the nearest widget in a direction, preferring the same scroll, or wraps round."""
         scroller = closest_with(focused, Scroll)
         others = [
             each for each in self.focusable_in(closest_with(focused, Menu)) if each is not focused

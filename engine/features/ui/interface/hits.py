@@ -1,4 +1,4 @@
-"""Which rectangle is under the pointer. Points here are complex numbers."""
+"""Hit testing: which rectangle is under the pointer. Points here are complex numbers."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ def front_to_back(scene: SceneInstance, rows: Rows) -> list[Record]:
 
 
 def to_local(scene: SceneInstance, rows: Rows, pixel: complex) -> Any:
-    """A pixel of the view, from the middle of each. Nothing is on what has no scale."""
+    """A pixel of the view in each entity's local space. With a scale of 0, it is infinitely far."""
     stacking, view, pose = scene.resource(Stacking), view_of(scene), poses(scene.world, rows)
     on_layers = np.array([view.unproject(layer, scene.size, pixel) for layer in stacking.layers])
     offset = on_layers[stacking.order(rows)[0]] - pose.x - 1j * pose.y
@@ -36,7 +36,7 @@ def to_local(scene: SceneInstance, rows: Rows, pixel: complex) -> Any:
 
 
 def to_screen(scene: SceneInstance, record: Record, point: complex = 0j) -> complex:
-    """Where a point in an entity's own terms is in the view."""
+    """The pixel of the view for a point in an entity's local space."""
     stacking, pose = scene.resource(Stacking), pose_of(record)
     layer = stacking.layers[stacking.order(np.array([record.row]))[0][0]]
     position = complex(pose.x, pose.y) + complex(*pose.apply(point.real, point.imag))
@@ -55,7 +55,7 @@ def is_clipped(scene: SceneInstance, record: Record, pixel: complex) -> bool:
 
 
 def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
-    """The nearest widget, scroll or rectangle that blocks."""
+    """The frontmost widget, scroll or blocking rectangle at a pixel."""
     world = scene.world
     rects = world.store(Rect)
     rows = rects.group.rows
@@ -67,7 +67,7 @@ def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
 
 
 def extent_within(record: Record, ancestor: Record, axis: int) -> tuple[float, float]:
-    """Where it starts and ends, in the terms of an ancestor."""
+    """Where an entity's rectangle starts and ends along an axis, in an ancestor's local space."""
     pose, outer = pose_of(record), pose_of(ancestor)
     middle = outer.undo(pose.x - outer.x, pose.y - outer.y)[axis]
     half = size_of(get(record, Rect))[axis] / 2

@@ -23,7 +23,7 @@ class KeyHandler:
         self.scene, self.focus = scene, scene.resource(FocusManager)
 
     def handle(self, key: str) -> bool:
-        """Whether the interface used it."""
+        """Returns whether the interface consumed the key."""
         focus = self.focus
         focused = focus.widget_with("focused")
         if key in ("escape", "pad_b"):
@@ -40,7 +40,7 @@ class KeyHandler:
             steps = round((slider.value - slider.low) / step, 6) if slider.step else 0
             past_step = (
                 steps * direction.real
-            ) % 1  # from between two stops, it goes only to the next
+            ) % 1  # a value between two steps moves only to the next step
             set_slider(self.scene, focused, slider.value + step * direction.real * (1 - past_step))
         elif direction:
             focus.move(focused, direction)

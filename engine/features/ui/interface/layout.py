@@ -1,4 +1,8 @@
-"""Sizes and places rectangles. Only what has changed, and what that moves, is done again."""
+"""Layout, much like CSS flexbox: sizes are measured from the leaves up, then placed from the root.
+
+Only what has changed, and what that affects, is laid out again. A child is *in the flow* if its
+parent's `<layout>` places it. The *main* axis is the layout's direction, and *cross* is the other.
+"""
 
 import math
 from collections import defaultdict
@@ -39,7 +43,7 @@ def _from_axes(axis: int, main: float, cross: float) -> Vec2:
 
 
 def _text_size(record: Record) -> Vec2:
-    """Even, so that middles fall on whole pixels."""
+    """Rounded up to even numbers, so that centres fall on whole pixels."""
     if not try_get(record, Text):
         return 0, 0
     width, height = (measure(record.handle) for measure in (text_width, text_height))
@@ -64,19 +68,20 @@ class LayoutEngine:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.view = scene.world, scene.size
         self.rects = rects = scene.world.store(Rect)
-        self._rect_changed = rects.watch(*rects.spec.attributes)  # these concern its parent too
+        # rows; these changes affect the parent too
+        self._rect_changed = rects.watch(*rects.spec.attributes)
         scene.world.transform["visible"].watchers.append(self._rect_changed)
         self._content_changed: set[int] = set()
         for component_type, fields in _CONTENT.items():
             for name in fields:
                 scene.world.store(component_type)[name].watchers.append(self._content_changed)
-        self._preferred: dict[int, Vec2] = {}  # by row
+        self._preferred: dict[int, Vec2] = {}  # measured sizes, by row
         self._last_parents: dict[
             int, Record | None
         ] = {}  # by row: its parent when it was last seen
 
     def run(self) -> bool:
-        """Whether there was anything to do."""
+        """Returns whether anything was laid out."""
         if not (self._rect_changed or self._content_changed):
             return False
         dirty = self._dirty_by_depth()
@@ -92,11 +97,10 @@ class LayoutEngine:
                 self._place_outside_flow(record, (0, 0) if record.parent else self.view)
             if record in self._unarranged:
                 self._arrange(record)
-        self._content_changed.clear()  # of what was just written
+        self._content_changed.clear()  # forget the changes that layout itself has just made
         return bool(dirty)
 
     def _dirty_by_depth(self) -> dict[int, dict[Record, None]]:
-        """By depth."""
         records, parents = self.world.records, self._last_parents
         found = [records[row] for row in self._content_changed if self.rects.has(row)]
         for row in self._rect_changed:
@@ -112,7 +116,7 @@ class LayoutEngine:
         return dirty
 
     def _children(self, record: Record) -> tuple[list[Record], list[Record]]:
-        """Those that its layout places, and the rest."""
+        """The children that are in the flow, and the others that have a rectangle."""
         anchors, visible = self.rects["anchor"].cells, self.world.transform["visible"].cells
         lays_out = try_get(record, Layout) is not None
         children: tuple[list[Record], list[Record]] = [], []
@@ -126,7 +130,7 @@ class LayoutEngine:
     def _main_length(
         self, record: Record, layout: Layout, flow: list[Record]
     ) -> tuple[float, float]:
-        """What its own text takes, and what all of it does."""
+        """Along the main axis: the length of the entity's own text, and that of all its content."""
         axis = axis_of(layout)
         text_length = 0 if axis else _text_size(record)[0]
         text_length += layout.gap * bool(text_length and flow)

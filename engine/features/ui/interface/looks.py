@@ -1,4 +1,4 @@
-"""Tells widgets when to change how they look, which is left to their rules."""
+"""Sends the `look` event when a widget's state changes. The widget's rules then restyle it."""
 
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.layout import axis_of, size_of

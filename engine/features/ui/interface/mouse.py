@@ -32,7 +32,6 @@ def set_slider(scene: SceneInstance, record: Record, value: float) -> None:
 
 
 def focuses_on_hover(record: Record) -> bool:
-    """Whether pointing at it is enough to focus it."""
     is_focusable = get(record, Widget).focusable and not try_get(record, Field)
     return is_focusable and closest_with(record, Menu) is not None
 
@@ -42,7 +41,7 @@ class MouseHandler:
         self.scene, self.focus = scene, scene.resource(FocusManager)
 
     def hover(self, pixel: complex, has_moved: bool) -> Record | None:
-        """Gives what is under it."""
+        """Updates hovering and dragging, and returns the rectangle under the pointer."""
         focus, under = self.focus, hit_test(self.scene, pixel)
         widget = try_get(under, Widget)
         over = under if widget and widget.enabled else None
@@ -56,7 +55,7 @@ class MouseHandler:
         return under
 
     def handle(self, event: ButtonEvent) -> bool:
-        """Whether the interface used it."""
+        """Returns whether the interface consumed the event."""
         focus, pixel = self.focus, complex(*event.pointer)
         under, over = self.hover(pixel, has_moved=False), focus.widget_with("hovered")
         if not event.down:
@@ -82,7 +81,8 @@ class MouseHandler:
             focus.set_focus(None)
         if over and try_get(over, Slider):
             at, length, (start, end) = self._measure_track(over, pixel)
-            if abs(at) > length / 2 + get(over, Rect).padding[0]:  # on its caption
+            # the click was on the slider's caption
+            if abs(at) > length / 2 + get(over, Rect).padding[0]:
                 return
             get(over, Slider).grip = at - (start + end) / 2 if start <= at <= end else 0
         focus.move_flag("pressed", over)
@@ -92,7 +92,7 @@ class MouseHandler:
     def _measure_track(
         self, record: Record, pixel: complex
     ) -> tuple[float, float, tuple[float, float]]:
-        """From the middle of a slider's track: the pointer; and its length, and the knob's ends."""
+        """The pointer's offset from a track's middle, the track's length, and the knob's ends."""
         knob = next((r for r in (record.named or {}).get("knob", ()) if try_get(r, Rect)), None)
         track = knob.parent if knob and knob.parent and try_get(knob.parent, Rect) else record
         width, height = size = size_of(get(track, Rect))

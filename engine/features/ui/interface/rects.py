@@ -1,4 +1,4 @@
-"""What a game writes to lay things out."""
+"""The components of layout, and helpers for reading components."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
@@ -28,7 +28,7 @@ class AnchorType(ItemsType):
 
 
 class SidesType(ItemsType):
-    """One number stands for both."""
+    """A pair, where one number stands for both."""
 
     def takes(self, given: ValueType) -> bool:
         return given is ValueType.NUMBER or super().takes(given)
@@ -44,7 +44,7 @@ Sides = Annotated[tuple[float, float], SidesType(Number(0), 2, "one number, or a
 
 
 def try_get(record: Record | None, component_type: type[C]) -> C | None:
-    """An entity's component, if it is in play and has one."""
+    """An entity's component, or None if the entity is None, is destroyed or lacks it."""
     if record is None or not record.alive:
         return None
     store = record.world.store(component_type)
@@ -52,19 +52,19 @@ def try_get(record: Record | None, component_type: type[C]) -> C | None:
 
 
 def get(record: Record, component_type: type[C]) -> C:
-    """A component that it is known to have."""
+    """A component that the entity is known to have."""
     return record.world.store(component_type).views[record.row]  # type: ignore[no-any-return]
 
 
 def closest_with(record: Record | None, component_type: type) -> Record | None:
-    """It or its nearest ancestor that has a component."""
+    """The entity itself, or its nearest ancestor, that has a component."""
     return (
         next((r for r in record.lineage() if try_get(r, component_type)), None) if record else None
     )
 
 
 def update(view: object, **values: Any) -> bool:
-    """Writes only what differs, so that nothing is drawn or laid out again for nothing."""
+    """Sets only the fields that differ, to avoid needless layout. Returns whether any did."""
     changed = {name: value for name, value in values.items() if getattr(view, name) != value}
     for name, value in changed.items():
         setattr(view, name, value)
@@ -72,7 +72,7 @@ def update(view: object, **values: Any) -> bool:
 
 
 class RequiresComponent:
-    """A component that does nothing without another."""
+    """The base of a component that needs another, named by `requires`, on the same entity."""
 
     __slots__ = ()
     requires: ClassVar[str] = "rect"
@@ -95,24 +95,25 @@ class Rect:
     padding: Sides = (0, 0)
     """Room inside its edges."""
     anchor: Anchor | None = None
-    """Keeps it at a place in its parent's rectangle, or the view: `center`, `top`, `bottom_left`
-    and so on, or parts such as `0.25 1`. It then takes no room in a layout."""
+    """Pins it to a point of its parent's rectangle, or of the view: `center`, `top`, `bottom_left`
+    and so on, or fractions such as `0.25 1`. It then takes no room in a layout."""
     margin: Sides = (0, 0)
     """With `anchor`: how far it stays from the edges."""
     cover: Size = (0, 0)
-    """With `anchor`: its size, in parts of what it is anchored to. 0 leaves that side as it is."""
+    """With `anchor`: its size, as fractions of what it is anchored to. 0 leaves that side as it
+    is."""
     grow: Amount = 0
     """In a layout: its share of the room that is left over."""
     offset: Pair = (0, 0)
     """Moves it from where its anchor or a layout puts it. Tween this, and not `x` or `y`."""
     blocks: bool = False
-    """Keeps the pointer from what is behind it, as a widget does."""
+    """Stops the pointer from reaching what is behind it, as a widget does."""
     actual_width: Annotated[Amount, KEPT] = 0
     """Its width as it was laid out."""
     actual_height: Annotated[Amount, KEPT] = 0
     """Its height as it was laid out."""
     shown: Annotated[str, KEPT] = ""
-    """What its last `look` event was about."""
+    """The widget's state at its last `look` event."""
 
 
 @component
@@ -122,16 +123,17 @@ class Layout(RequiresComponent):
     direction: Literal["column", "row"] = "column"
     """In a row, the entity's own text comes first."""
     gap: Amount = 0
-    """Pixels between them."""
+    """Pixels between the children."""
     align: Literal["stretch", "start", "center", "end"] = "stretch"
-    """Where each is, across the direction. One whose size is written is centred, not stretched."""
+    """How children are placed across the direction. A child with a set size is centred, not
+    stretched."""
     justify: Literal["start", "center", "end"] = "start"
-    """Where they all are along it, if there is room left over."""
+    """How children are placed along the direction, if there is room left over."""
 
 
 @component
 class Scroll(RequiresComponent):
-    """Lets the wheel and the focus slide what a `<layout>` holds. Add a `<mask/>` to clip it."""
+    """Lets the wheel and the focus scroll a `<layout>`'s children. Add a `<mask/>` to clip them."""
 
     requires: ClassVar[str] = "layout"
 
@@ -140,4 +142,4 @@ class Scroll(RequiresComponent):
     step: Amount = 48
     """Pixels for a notch of the wheel."""
     most: Annotated[Amount, KEPT] = 0
-    """The length that does not fit."""
+    """The length that does not fit, and so the furthest that it can scroll."""

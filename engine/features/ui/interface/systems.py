@@ -1,4 +1,4 @@
-"""When the interface takes input, and when it is brought up to date."""
+"""The systems that pass input to the interface, and that bring it up to date."""
 
 import esper
 
@@ -18,9 +18,9 @@ from engine.schema.decorators import scene_settings, system
 from engine.world.input import ButtonEvent, key_name
 from engine.world.world import Event, World
 
-_HOVER_CHECK_SECONDS = 0.1  # between looks for what has moved under a pointer that is still
+_HOVER_CHECK_SECONDS = 0.1  # between checks for what has moved under a still pointer
 _REPEAT_SECONDS = 0.35, 0.07  # before a held key first repeats, and between repeats
-_MOST_ROUNDS = 8  # a look can change the layout, and that another look
+_MOST_ROUNDS = 8  # a `look` rule can change the layout, which can send another `look`
 
 
 @scene_settings
@@ -30,7 +30,7 @@ class PauseSettings:
 
 
 def is_hover_check_due(world: World) -> bool:
-    """Until the mouse first moves, nothing is under it."""
+    """Never until the mouse first moves, since its position is unknown."""
     return any(world.input.pointer) and not world.tick % world.ticks_in(_HOVER_CHECK_SECONDS)
 
 
@@ -58,7 +58,7 @@ class InterfaceInput(esper.Processor):
         world, state = scene.world, scene.world.input
         if state.strokes:  # Python may have set something since the last tick
             update_interface(scene)
-        if not state.is_down("mouse_left"):  # it may have come up in another scene
+        if not state.is_down("mouse_left"):  # the release may have gone to another scene
             scene.resource(FocusManager).move_flag("pressed", None)
         if state.has_moved or is_hover_check_due(world):
             scene.resource(MouseHandler).hover(complex(*state.pointer), state.has_moved)
@@ -66,13 +66,14 @@ class InterfaceInput(esper.Processor):
             delay, every = map(world.ticks_in, _REPEAT_SECONDS)
             if ticks >= delay and not (ticks - delay) % every and key_name(button) in REPEATING:
                 scene.resource(KeyHandler).handle(key_name(button))
-        has_clicked = False  # with Space, whose character must not go to a field that it opens
+        # if Space clicked, its character must not go to a field that the click opened
+        has_clicked = False
         for event in list(state.strokes):
             focused = scene.resource(FocusManager).widget_with("focused")
             if not (has_clicked and event.text == " ") and self._handle(scene, event):
                 state.consume(event)
             has_clicked = event[:2] == ("space", True) and not try_get(focused, Field)
-            if world.events:  # the next stroke meets what this one has done
+            if world.events:  # so that the next input sees the effects of this one
                 update_interface(scene)
 
     def _handle(self, scene: SceneInstance, event: ButtonEvent) -> bool:

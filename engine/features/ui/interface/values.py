@@ -1,4 +1,4 @@
-"""Keeps toggles, sliders, bars and fields in step with what they are bound to."""
+"""Data binding: keeps toggles, sliders, bars and fields in step with their `bind` targets."""
 
 from functools import cache, partial
 from typing import Any
@@ -22,7 +22,7 @@ class ValueBinder:
         self._stores = [scene.world.store(component_type) for component_type in BINDABLE]
 
     def read_bindings(self) -> bool:
-        """Whether any has changed."""
+        """Copies each bound value into its widget. Returns whether any has changed."""
         has_changed = False
         for store in self._stores:
             for row in store.group.tolist():
@@ -39,7 +39,7 @@ class ValueBinder:
         return has_changed
 
     def set_value(self, record: Record, component_type: type[Any], value: Any) -> None:
-        """As the player does."""
+        """Makes a change by the player: sets the widget and its target, and sends `changed`."""
         view = get(record, component_type)
         if not update(view, value=value):
             return
@@ -54,6 +54,6 @@ class ValueBinder:
         self.world.events.append(Event("changed", [record], data={"value": view.value}))
 
     def _raise_unless_absent(self, record: Record, error: Exception) -> None:
-        """What is bound to an entity that has gone keeps its last value, as live text does."""
+        """A widget bound to a destroyed entity keeps its last value, as live text does."""
         if not isinstance(error, Absent):
             raise Run(self.scene, record).failure(error, record.archetype.origin) from error

@@ -1,4 +1,4 @@
-"""What a game writes to make things that the player works, and the events that they get."""
+"""The widgets' components, and the events that widgets get."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
@@ -11,21 +11,23 @@ from engine.schema.spec import KEPT
 from engine.schema.values import LONGEST, ValueType
 from engine.world.components import component
 
-Level = Annotated[float, Number(-1e11, 1e11)]  # a column with a range can be watched
+# bounded, since only a column with a range can be watched
+Level = Annotated[float, Number(-1e11, 1e11)]
 
 
 @component
 class Widget(RequiresComponent):
-    """Makes it a button: the pointer, the keyboard and a gamepad can `click` it."""
+    """Makes an entity a button: the pointer, the keyboard and a gamepad can `click` it."""
 
     enabled: bool = True
     """False ignores the player."""
     focusable: bool = True
-    """False leaves it to the pointer."""
+    """If false, only the pointer can use it."""
     listening: bool = False
-    """While true, the next key or button goes to it alone, as a `key` event, and ends this."""
+    """While true, the next key or button goes only to this widget, as a `key` event. That sets this
+    back to false."""
     focused: Annotated[bool, KEPT] = False
-    """Whether keys go to it."""
+    """Whether it has the keyboard focus."""
     hovered: Annotated[bool, KEPT] = False
     """Whether the pointer is over it."""
     pressed: Annotated[bool, KEPT] = False
@@ -34,10 +36,10 @@ class Widget(RequiresComponent):
 
 @component
 class Menu(RequiresComponent):
-    """While it is the nearest visible menu, one of the widgets in it has the focus."""
+    """While this is the frontmost visible menu, one of the widgets in it has the focus."""
 
     place: Annotated[tuple[int, ...], ItemsType(WholeNumber()), KEPT] = ()
-    """Where in it the focus last was. It comes back there, or to the next widget."""
+    """Which of its widgets last had the focus. The focus returns there, or to the next widget."""
 
 
 @component
@@ -55,7 +57,7 @@ class Toggle(RequiresComponent):
 class _Ranged(RequiresComponent):
     __slots__ = ()
     value: Level = 0
-    """Where it stands."""
+    """The current value."""
     low: Level = 0
     """The value at its start."""
     high: Level = 1
@@ -76,17 +78,18 @@ class _Ranged(RequiresComponent):
 
 @component
 class Slider(_Ranged):
-    """Lets dragging, or left and right, choose a number. Its descendant `knob` travels the length
-    of its own parent; with none, the widget's whole length counts."""
+    """Lets dragging, or left and right, choose a number. The track is the parent of the descendant
+    named `knob`, or the whole widget if there is no knob."""
 
     requires: ClassVar[str] = "widget"
 
     bind: Annotated[str, Binding(ValueType.NUMBER)] = ""
     """What it shows and sets: anything that `<set>` can name."""
     step: Amount = 0
-    """It stops only this far apart. With 0 it stops anywhere, and a key moves it a twentieth."""
+    """The spacing of the values that it snaps to. With 0 it does not snap, and a key moves it a
+    twentieth of its range."""
     grip: Annotated[float, KEPT] = 0
-    """How far from the knob's middle it is held."""
+    """During a drag, the pointer's distance from the middle of the knob."""
 
 
 @component
@@ -115,10 +118,10 @@ class Field(RequiresComponent):
 
 @event(needs="rect")
 class Look:
-    """A widget, bar or scroll is new, or something has changed that it may want to show."""
+    """A widget, bar or scroll is new or has changed state. Rules for this event restyle it."""
 
     lit: bool
-    """Whether it has the focus, or the pointer is about to choose it."""
+    """Whether to highlight it: it has the focus, or the pointer is over it and could choose it."""
     part: float
     """From 0 to 1: where a slider or bar stands, whether a toggle is on, or how much of a scroll's
     content shows."""
