@@ -8,7 +8,7 @@ from typing import Any
 from engine.features.input.controls import KEYS, PAD_AXES, PAD_BUTTONS
 from engine.world.input import Input
 
-_EITHER_SIDE = ("shift", "ctrl", "alt")
+_MODIFIERS = ("shift", "ctrl", "alt")
 _TRIGGER_PRESSED = 0.5
 _NOTCH_TOLERANCE = 1.001  # so that ten steps of 0.1 make a notch despite rounding
 
@@ -33,8 +33,8 @@ class KeyboardAndMouse:
         if name := self.names.get(symbol):
             (self.down.add if down else self.down.discard)(name)
             # `shift` before `lshift`, so that rebinding captures `shift`
-            if (either := name[1:]) in _EITHER_SIDE:
-                self.input.set_button(either, bool(self.down & {f"l{either}", f"r{either}"}))
+            if (modifier := name[1:]) in _MODIFIERS:
+                self.input.set_button(modifier, bool(self.down & {f"l{modifier}", f"r{modifier}"}))
             self.input.set_button(name, down)
         return True  # or pyglet would close the window on Escape
 
@@ -82,7 +82,7 @@ class Gamepads:
 
     def __init__(self, game_input: Input) -> None:
         self.input = game_input
-        self.numbers: dict[Any, int] = {}
+        self.players: dict[Any, int] = {}
 
     def watch(self) -> None:
         import pyglet.input
@@ -102,21 +102,21 @@ class Gamepads:
             controller.open()
         except (DeviceException, OSError):
             return
-        free = (n for n in itertools.count(1) if n not in self.numbers.values())
-        if controller not in self.numbers:
-            self.numbers[controller] = next(free)
+        free = (n for n in itertools.count(1) if n not in self.players.values())
+        if controller not in self.players:
+            self.players[controller] = next(free)
             controller.push_handlers(self)
 
     def on_disconnect(self, controller: Any) -> None:
-        if controller in self.numbers:
+        if controller in self.players:
             for name in PAD_BUTTONS:
                 self.on_button_release(controller, name)
             self._set_axes(controller, **dict.fromkeys(PAD_AXES, 0.0))
             controller.remove_handlers(self)
-            del self.numbers[controller]
+            del self.players[controller]
 
     def on_button_press(self, controller: Any, button: str, down: bool = True) -> None:
-        self.input.set_button(("pad", self.numbers[controller], button), down)
+        self.input.set_button(("pad", self.players[controller], button), down)
 
     def on_button_release(self, controller: Any, button: str) -> None:
         self.on_button_press(controller, button, down=False)
@@ -144,4 +144,4 @@ class Gamepads:
 
     def _set_axes(self, controller: Any, **axes: float) -> None:
         for name, value in axes.items():
-            self.input.set_stick(("pad", self.numbers[controller], name), value)
+            self.input.set_stick(("pad", self.players[controller], name), value)

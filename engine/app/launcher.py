@@ -17,7 +17,7 @@ from engine.app.session import Session
 from engine.errors import GameError
 
 _CONTENTS = Path(__file__).parents[2]  # the pack's data folder
-_LONGEST_SHOWN = 700  # characters that fit in the window
+_MAX_MESSAGE_LENGTH = 700  # characters that fit in the window
 _DIALOGS = (
     ("zenity", "--error", "--no-markup", "--text"),
     ("kdialog", "--error"),
@@ -61,7 +61,7 @@ def _show_error(message: str, details: str) -> None:
     text = f"The game has stopped.\n\n{message}\n\n{footer}"
     print(text, file=sys.stderr)
     try:
-        shown = {"message": message[:_LONGEST_SHOWN], "footer": footer}
+        shown = {"message": message[:_MAX_MESSAGE_LENGTH], "footer": footer}
         load(Path(__file__).with_name("stopped.xml"), variables=shown).play()
     except Exception:
         _system_dialog(text)

@@ -41,8 +41,11 @@ def pulse(game: WindowlessGame) -> str:
     entities = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
     poses = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
     declared = game.program.catalog.scenes[game.scene].variables
-    shared = game.state.variables.stored, [world.scene_variables.stored[name] for name in declared]
-    return f"{entities:x} {poses:x} {zlib.crc32(repr(plain(shared)).encode()):x}"
+    variables = (
+        game.state.variables.stored,
+        [world.scene_variables.stored[name] for name in declared],
+    )
+    return f"{entities:x} {poses:x} {zlib.crc32(repr(plain(variables)).encode()):x}"
 
 
 def initial_state(
@@ -210,13 +213,13 @@ class Replay(GameDriver):
                 end = entry["end"] if self._version == VERSION else None
                 if end not in (None, self.game.state_hash()) and not self.divergence:
                     self.divergence = "The game played as recorded, but ends in another state."
-            self._expected = entry.split() if isinstance(entry, str) else None
+            self._expected_checksums = entry.split() if isinstance(entry, str) else None
 
     def step(self) -> None:
         self.game.step()
-        if self._expected and not self.divergence:
+        if self._expected_checksums and not self.divergence:
             checksums = zip(
-                _CHECKSUM_SUBJECTS, self._expected, pulse(self.game).split(), strict=False
+                _CHECKSUM_SUBJECTS, self._expected_checksums, pulse(self.game).split(), strict=False
             )
             if differing := [
                 subject for subject, recorded, actual in checksums if recorded != actual
@@ -225,7 +228,7 @@ class Replay(GameDriver):
                     f"The game parts from the recording at tick {self.game.elapsed}, "
                     f"in {differing[0]}."
                 )
-        self.is_over = self._expected is None
+        self.is_over = self._expected_checksums is None
         self._replay_inputs()
 
 

@@ -1,6 +1,6 @@
 """A fixed-timestep accumulator: turns the time between frames into whole ticks."""
 
-_LONGEST_FRAME = 0.25  # seconds; time lost in a longer frame is dropped, not caught up
+_MAX_FRAME_SECONDS = 0.25  # seconds; time lost in a longer frame is dropped, not caught up
 
 
 class FixedTimestep:
@@ -8,5 +8,5 @@ class FixedTimestep:
         self.progress = 0.0  # 0 to 1 towards the next tick; frames interpolate by this
 
     def advance(self, seconds: float, rate: float) -> int:
-        ticks, self.progress = divmod(self.progress + min(seconds, _LONGEST_FRAME) * rate, 1)
+        ticks, self.progress = divmod(self.progress + min(seconds, _MAX_FRAME_SECONDS) * rate, 1)
         return int(ticks)

@@ -20,22 +20,22 @@ pyglet.options.shadow_window = False
 pyglet.options.debug_gl = False
 pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's scale
 
-_SHORTEST_FRAME = 1 / 250  # seconds; caps the frame rate if the driver ignores vsync
-_LARGEST_SHARE = 0.9  # of the screen, for the window of a game that is too large to fit
+_MIN_FRAME_SECONDS = 1 / 250  # seconds; caps the frame rate if the driver ignores vsync
+_MAX_SCREEN_FRACTION = 0.9  # of the screen, for the window of a game that is too large to fit
 _MIN_HEIGHT_WITH_TOOLS = 600  # px; any less, and the inspector's text cannot be read
 
 
 def play(session: Session, fullscreen: bool = False) -> None:
     """Opens the window, and returns when it has closed."""
     context.release()
-    window = _open(session.game)
+    window = _open_window(session.game)
     loop = GameLoop(session, window)
     try:
         context.adopt_window()
         if fullscreen:
             session.send("set_fullscreen", True)
         gc.freeze()  # or full collections would scan all that was loaded, and drop frames
-        pyglet.clock.schedule_interval(loop.frame, _SHORTEST_FRAME)
+        pyglet.clock.schedule_interval(loop.frame, _MIN_FRAME_SECONDS)
         pyglet.app.run(None)
         if loop.failure:
             raise loop.failure
@@ -51,7 +51,7 @@ def _caption(game: WindowlessGame) -> str:
     return game.program.settings.title or game.program.path.stem
 
 
-def _open(game: WindowlessGame) -> Any:
+def _open_window(game: WindowlessGame) -> Any:
     try:
         screen = pyglet.display.get_display().get_default_screen()
     except Exception as error:  # each platform raises its own exception types
@@ -62,7 +62,7 @@ def _open(game: WindowlessGame) -> Any:
         ) from None
     density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
     fit = min(screen.width / game.size[0], screen.height / game.size[1]) / density
-    shrink = 1 if fit >= 1 else fit * _LARGEST_SHARE
+    shrink = 1 if fit >= 1 else fit * _MAX_SCREEN_FRACTION
     try:
         config = pyglet.gl.Config(
             major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
@@ -85,7 +85,7 @@ class GameLoop:
             Speaker(self.game.state),
             session.input_proxy,
         )
-        self.keyboard = KeyboardAndMouse(self.input_proxy, self._locate)
+        self.keyboard = KeyboardAndMouse(self.input_proxy, self._to_view)
         self.pads: Gamepads | None = None
         self.failure: BaseException | None = None
         self._windowed_size: dict[str, int] = {}  # in points; used on macOS to leave full screen
@@ -158,7 +158,7 @@ class GameLoop:
             wanted = max(box.width, width), max(box.height, height)
         window.set_size(*(round(side / density) for side in wanted))
 
-    def _locate(self, x: float, y: float) -> tuple[float, float]:
+    def _to_view(self, x: float, y: float) -> tuple[float, float]:
         pixels = self.window.get_framebuffer_size()  # pyglet's mouse is in these pixels, with y up
         view_size = self.session.size
         return Letterbox.fit(view_size, pixels).to_view(x, pixels[1] - 1 - y, view_size)

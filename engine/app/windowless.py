@@ -65,9 +65,9 @@ class WindowlessGame(GameController):
         if not isinstance(variables or {}, Mapping):
             raise Invalid("A game's variables are a dict.")
         first = scene or program.settings.start or next(iter(program.scenes))
-        self._first_scene = Reference("scene").accept(first, program.catalog.place(None))
+        self._start_scene = Reference("scene").accept(first, program.catalog.place(None))
         self._variable_overrides, self._seed = dict(variables or {}), seed
-        self._first_files = files if isinstance(files, Folder) else dict(files or {})
+        self._initial_files = files if isinstance(files, Folder) else dict(files or {})
         self._api = disposal.alias_of(self)
         self._begin(program, seed, SaveStore(files))
 
@@ -81,7 +81,7 @@ class WindowlessGame(GameController):
             state, int(seed), store.read_variables(program) | self._variable_overrides
         )
         store.begin(program, state.variables, self._variable_overrides)
-        stack.build(scene, self._first_scene)
+        stack.build(scene, self._start_scene)
         state.is_busy = False
 
     def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
@@ -117,7 +117,7 @@ class WindowlessGame(GameController):
         """Starts again as `engine.load` would, with the same seed unless another is given."""
         self._refuse_within_tick("reset")
         self.keep()
-        old, files = self.state, self._first_files
+        old, files = self.state, self._initial_files
         store = SaveStore(files if isinstance(files, Folder) else dict(files))
         try:
             self._begin(old.program, self._seed if seed is None else seed, store)

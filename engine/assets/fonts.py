@@ -16,9 +16,11 @@ import numpy as np
 from engine.errors import Invalid
 from engine.file_cache import asset, contents
 
-_WIDEST_GLYPH = 16  # ems
+_MAX_GLYPH_SIZE = 16  # ems
 _MEASURING_SIZE = 1024  # px; too large for hinting to matter, so layout is the same at any size
-_FONT_MEMORY = 64_000_000  # bytes of cache per font; each cached size holds a copy of the file
+_CACHE_BYTES_PER_FONT = (
+    64_000_000  # bytes of cache per font; each cached size holds a copy of the file
+)
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
@@ -28,7 +30,7 @@ def phases_at(pixels: float) -> int:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     """A font is read a glyph at a time, so damage can show at any point."""
     try:
         yield
@@ -39,7 +41,7 @@ def _reading(path: Path) -> Iterator[None]:
 def _load_font(path: Path, data: bytes, pixels: float) -> Any:
     from PIL import ImageFont
 
-    with _reading(path):
+    with _reporting_damage(path):
         return ImageFont.truetype(BytesIO(data), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 
@@ -53,16 +55,16 @@ class Face:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with _reading(path):
+        with _reporting_damage(path):
             data = contents(path)  # FreeType would map the file, and crash if it were saved over
-        sizes = min(max(_FONT_MEMORY // (len(data) + 1), 2), 32)
+        sizes = min(max(_CACHE_BYTES_PER_FONT // (len(data) + 1), 2), 32)
         self._font_at_size = lru_cache(maxsize=sizes)(partial(_load_font, path, data))
         self._font = self._font_at_size(_MEASURING_SIZE)
-        with _reading(path):
+        with _reporting_damage(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
         # cached, since each overlay has its own atlas
         self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
-        self._advance = lru_cache(maxsize=8192)(_reading(path)(self._measure_advance))
+        self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> Line:
         pairs = (characters[at : at + 2] for at in range(len(characters)))
@@ -92,8 +94,8 @@ class Face:
     def lacks(self, character: str) -> bool:
         if character.isspace() or character.isascii():
             return False
-        glyph, unknown = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
-        return np.array_equal(glyph, unknown)
+        glyph, missing_glyph = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
+        return np.array_equal(glyph, missing_glyph)
 
     def glyph(
         self, character: str, pixels: float, shift: float = 0
@@ -107,11 +109,11 @@ class Face:
 
         oversampling = phases_at(pixels)
         font = self._font_at_size(pixels * oversampling)
-        with _reading(self.path):
+        with _reporting_damage(self.path):
             box = [side / oversampling for side in font.getbbox(character, anchor="ls")]
             left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
             size = right - left + 5, bottom - top + 4
-            if max(size) > _WIDEST_GLYPH * (pixels + 1):
+            if max(size) > _MAX_GLYPH_SIZE * (pixels + 1):
                 raise ValueError
             image = Image.new("L", (size[0] * oversampling, size[1] * oversampling))
             pen = round((2 - left + shift) * oversampling), (2 - top) * oversampling

@@ -27,13 +27,13 @@ def pack(
 
     if not list_only:
         require_pyinstaller()
-    needed = find_dependencies(game, include or [])
-    for path in sorted(needed.files):
-        print(os.path.relpath(path, needed.game.parent))
+    dependencies = find_dependencies(game, include or [])
+    for path in sorted(dependencies.files):
+        print(os.path.relpath(path, dependencies.game.parent))
     if list_only:
         return
-    folder = to or Path("dist", pack_name(needed))
+    folder = to or Path("dist", pack_name(dependencies))
     print(f"Packing into {folder}, which takes a minute or so…", flush=True)
-    program = pack_game(needed, folder)
+    program = pack_game(dependencies, folder)
     print(f"Made {folder} ({size_of(folder) / 1e6:.0f} MB). Send the whole folder.")
     print(f"To play, run {program}")

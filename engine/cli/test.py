@@ -75,11 +75,11 @@ def _take_screenshot(
     if game is None:
         return None
     try:
-        picture = shots.add(game, name)
+        screenshot = shots.add(game, name)
     except Exception as error:  # a game that broke in mid-tick may be in no state to be drawn
         is_same = str(error) == str(failure)
         why = "the same mistake stops it being drawn." if is_same else str(error)
         print("     No screenshot:", why.partition("\n")[0])
         return None
-    print(f"     Screenshot: {picture}")
-    return picture
+    print(f"     Screenshot: {screenshot}")
+    return screenshot

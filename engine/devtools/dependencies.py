@@ -91,7 +91,7 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
         if path.suffix.lower() in (".json", ".xml"):
             with suppress(GameError):  # reading a sprite sheet notes its image as a dependency
                 read_sheet(path, None)
-    imports = {statement for tree in code.values() for statement in _outside_imports(tree)}
+    imports = {statement for tree in code.values() for statement in _absolute_imports(tree)}
     return Dependencies(game, program, files | _files_read(), imports, modules)
 
 
@@ -137,11 +137,11 @@ def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Modul
         yield path, tree
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level:
-                reached = _modules_at(node, path.parents[node.level - 1])
-                queue += [file for file in reached if file.is_file() and file not in queue]
+                imported = _files_imported_by(node, path.parents[node.level - 1])
+                queue += [file for file in imported if file.is_file() and file not in queue]
 
 
-def _modules_at(node: ast.ImportFrom, folder: Path) -> set[Path]:
+def _files_imported_by(node: ast.ImportFrom, folder: Path) -> set[Path]:
     paths = []
     for package in node.module.split(".") if node.module else ():
         paths.append(folder := folder / package)
@@ -149,7 +149,7 @@ def _modules_at(node: ast.ImportFrom, folder: Path) -> set[Path]:
     return {file for at in paths for file in (at.with_suffix(".py"), at / "__init__.py")}
 
 
-def _outside_imports(tree: ast.Module) -> Iterator[str]:
+def _absolute_imports(tree: ast.Module) -> Iterator[str]:
     for node in ast.walk(tree):
         match node:
             case ast.ImportFrom(module="__future__"):

@@ -16,13 +16,13 @@ _STARTS_WITH_FOLDER = re.compile(r"^(\.\./)*\w[^*/]*/")
 
 def file_patterns(mentioned: Iterable[str]) -> set[str]:
     """The strings that look like files. `*.png` and `art/red` together also give `art/red*.png`."""
-    patterns = {text.replace("\\", "/") for text in mentioned if _names_files(text)}
+    patterns = {text.replace("\\", "/") for text in mentioned if _looks_like_path(text)}
     starts = list(filter(_STARTS_WITH_FOLDER.match, patterns))
     patterns |= {start + end for end in patterns if end.startswith("*") for start in starts}
     return {re.sub(r"\*+", "*", pattern) for pattern in patterns if not pattern.startswith("/")}
 
 
-def _names_files(pattern: str) -> bool:
+def _looks_like_path(pattern: str) -> bool:
     """True of `tile*.png` and `art/*`. False of `*` and `*/*`, which would match everything."""
     is_specific = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
     return bool(is_specific) and pattern.isprintable()
@@ -46,10 +46,10 @@ def in_element(element: Element) -> Iterator[str]:
 def in_code(node: ast.AST) -> Iterator[str]:
     """`'tile' + n + '.png'` gives `tile*.png`, and not its pieces as well."""
     pattern = _pattern(node)
-    if _names_files(pattern):
+    if _looks_like_path(pattern):
         yield pattern
     for child in ast.iter_child_nodes(node):
-        if not (_names_files(pattern) and _pattern(child) != "*"):
+        if not (_looks_like_path(pattern) and _pattern(child) != "*"):
             yield from in_code(child)
 
 

@@ -14,13 +14,13 @@ from pathlib import Path
 from engine.errors import Invalid
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_LONGEST_SLUG = 100  # bytes; file systems take 255
+_MAX_SLUG_LENGTH = 100  # bytes; file systems take 255
 
 
 def slug(text: str) -> str:
     """The text's words in lower case, joined by hyphens. Empty if there are none."""
     words = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower().replace("'", ""))
-    return "-".join(words).encode()[:_LONGEST_SLUG].decode(errors="ignore").strip("-")
+    return "-".join(words).encode()[:_MAX_SLUG_LENGTH].decode(errors="ignore").strip("-")
 
 
 def legal_in_xml(text: str) -> str:
@@ -36,14 +36,14 @@ def for_shell(path: Path) -> str:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def reporting_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise Invalid(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-def is_vacant(folder: Path) -> bool:
+def is_empty_or_missing(folder: Path) -> bool:
     """Hidden entries, such as .git, do not count."""
     if not folder.is_dir():
         return not folder.exists()
@@ -52,8 +52,8 @@ def is_vacant(folder: Path) -> bool:
 
 def fill_folder(folder: Path, files: Mapping[Path, bytes]) -> None:
     """Writes all the files or none. An existing hidden file, such as .gitignore, is left alone."""
-    with writing(folder):
-        if not is_vacant(Path(os.path.normpath(folder))):
+    with reporting_write_errors(folder):
+        if not is_empty_or_missing(Path(os.path.normpath(folder))):
             raise Invalid(f"{folder} is there already. Name a new folder, or an empty one.")
         folder.mkdir(parents=True, exist_ok=True)
         before = set(folder.iterdir())

@@ -27,7 +27,7 @@ _UNUSED = (
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
 )
 # A plugin that imports only these modules cannot need anything in `_UNUSED`.
-_PLAIN_IMPORT = re.compile(
+_SAFE_IMPORT = re.compile(
     r"(from|import) (engine[\w.]*|esper|numpy|math|random|itertools|functools|collections[\w.]*"
     r"|dataclasses|typing|enum|json|pathlib|re)( as \w+| import .*)?"
 )
@@ -43,24 +43,31 @@ def require_pyinstaller() -> None:
         raise Invalid('Packing needs an extra: pip install "foldlight-engine[pack]"')
 
 
-def freeze(needed: Dependencies, game: Path, name: str, work: Path) -> Path:
+def freeze(dependencies: Dependencies, game: Path, name: str, work: Path) -> Path:
     """Builds in `work`, and returns the program's folder. `game` is relative to `CONTENTS`."""
     entry = work / "start_game.py"
     entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
     # The engine and pyglet import by computed names, which PyInstaller cannot see. It finds them by
     # scanning game_imports.py, which never runs.
-    modules = [*_modules_of("engine"), *_modules_of("pyglet"), "_cffi_backend", *needed.modules]
-    imports = [*(f"import {module}" for module in modules), *sorted(needed.imports)]
+    modules = [
+        *_modules_of("engine"),
+        *_modules_of("pyglet"),
+        "_cffi_backend",
+        *dependencies.modules,
+    ]
+    imports = [*(f"import {module}" for module in modules), *sorted(dependencies.imports)]
     (work / "game_imports.py").write_text("\n".join(imports), "utf-8")
-    is_plain = not needed.modules and all(map(_PLAIN_IMPORT.fullmatch, needed.imports))
+    can_exclude_unused = not dependencies.modules and all(
+        map(_SAFE_IMPORT.fullmatch, dependencies.imports)
+    )
     options = [
         *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
         *("--hidden-import=game_imports", "--collect-data=font_roboto"),
         *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
         "--exclude-module=engine.editor",
-        *(f"--exclude-module={module}" for module in _UNUSED if is_plain),
+        *(f"--exclude-module={module}" for module in _UNUSED if can_exclude_unused),
         *(f"--copy-metadata={library}" for library in _WITH_LICENCES),
-        *(f"--collect-all={module.partition('.')[0]}" for module in needed.modules),
+        *(f"--collect-all={module.partition('.')[0]}" for module in dependencies.modules),
         *(["--hide-console=hide-early"] if sys.platform == "win32" else []),
     ]
     folders = [*sys.path, str(ENGINE.parent)]

@@ -39,11 +39,12 @@ def start_game(folder: Path) -> Path:
 
 def copy_game(game: Path, folder: Path) -> Path:
     """Returns the copy's game file."""
-    needed = find_dependencies(game)
-    files = {path.relative_to(needed.root): path.read_bytes() for path in needed.files}
-    main = needed.game.relative_to(needed.root)
+    dependencies = find_dependencies(game)
+    files = {path.relative_to(dependencies.root): path.read_bytes() for path in dependencies.files}
+    main = dependencies.game.relative_to(dependencies.root)
     fill_folder(
-        folder, files | _with_editor_support(main, files[main].decode(), needed.program.registry)
+        folder,
+        files | _with_editor_support(main, files[main].decode(), dependencies.program.registry),
     )
     return folder / main
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from engine.devtools.dependencies import Dependencies
-from engine.devtools.files import is_vacant, slug, writing
+from engine.devtools.files import is_empty_or_missing, reporting_write_errors, slug
 from engine.devtools.freezing import CONTENTS, freeze
 from engine.errors import Invalid
 
@@ -15,31 +15,33 @@ _RESERVED_NAMES = rf"{CONTENTS}|con|prn|aux|nul|com\d|lpt\d"  # Windows reserves
 _MARKER = Path(CONTENTS, "foldlight-pack.txt")  # marks a folder as a pack; holds the program's name
 
 
-def pack_name(needed: Dependencies) -> str:
-    name = slug(needed.program.settings.title) or slug(needed.game.stem) or "game"
+def pack_name(dependencies: Dependencies) -> str:
+    name = slug(dependencies.program.settings.title) or slug(dependencies.game.stem) or "game"
     return f"{name}-game" if re.fullmatch(_RESERVED_NAMES, name) else name
 
 
-def pack_game(needed: Dependencies, folder: Path) -> Path:
+def pack_game(dependencies: Dependencies, folder: Path) -> Path:
     """Returns the program's path. An earlier pack is replaced only once the new one is complete."""
-    with writing(folder):
+    with reporting_write_errors(folder):
         target = folder.resolve()
         old = _earlier_pack(folder)
-        if any(path.resolve().is_relative_to(target) for path in needed.files):
+        if any(path.resolve().is_relative_to(target) for path in dependencies.files):
             raise Invalid(f"The game uses files in {folder}. Pack it to another folder.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".packing-", dir=target.parent) as scratch:
-            work = Path(scratch)
-            game = needed.copy_into(work / "game")
-            built = freeze(needed, game.relative_to(work), pack_name(needed), work)
+            work_folder = Path(scratch)
+            game = dependencies.copy_into(work_folder / "game")
+            built = freeze(
+                dependencies, game.relative_to(work_folder), pack_name(dependencies), work_folder
+            )
             unwanted = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(work / "game", built / CONTENTS / "game", ignore=unwanted)
+            shutil.copytree(work_folder / "game", built / CONTENTS / "game", ignore=unwanted)
             (program,) = {entry.name for entry in built.iterdir()} - {CONTENTS}
             (built / _MARKER).write_text(program, "utf-8")
             if program not in old and os.path.lexists(target / program):
                 raise Invalid(f"{folder / program} is not part of the earlier pack. Move it away.")
             target.mkdir(exist_ok=True)
-            moves = [(target / name, work / f"old-{name}") for name in old]
+            moves = [(target / name, work_folder / f"old-{name}") for name in old]
             _move_all([*moves, *((built / name, target / name) for name in (CONTENTS, program))])
     return folder / program
 
@@ -50,7 +52,7 @@ def size_of(folder: Path) -> int:
 
 def _earlier_pack(folder: Path) -> list[str]:
     """The names of an earlier pack's entries, to be replaced. The author's other files stay."""
-    if is_vacant(folder):
+    if is_empty_or_missing(folder):
         return []
     if not (folder / _MARKER).is_file():
         raise Invalid(f"{folder} is there already, and is not a pack. Name another with --to.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from lxml import etree
 
 from engine.app.game import Game
-from engine.devtools.files import legal_in_xml, slug, writing
+from engine.devtools.files import legal_in_xml, reporting_write_errors, slug
 from engine.errors import GameError, Invalid
 
 
@@ -17,7 +17,7 @@ class Result:
     name: str | None  # None if the game did not load
     seconds: float
     error: GameError | None = None
-    picture: Path | None = None
+    screenshot: Path | None = None
 
 
 class FailureScreenshots:
@@ -30,17 +30,17 @@ class FailureScreenshots:
         path, number = self.folder / f"{stem}.png", 1
         while path in self._used_paths:
             path = self.folder / f"{stem}-{(number := number + 1)}.png"
-        picture = game.screenshot()
-        with writing(path):
+        screenshot = game.screenshot()
+        with reporting_write_errors(path):
             self.folder.mkdir(parents=True, exist_ok=True)
-            picture.save(path)
+            screenshot.save(path)
         self._used_paths.add(path)
         return path
 
 
 def check_report_path(path: Path) -> None:
     """Refuses to overwrite anything but a report, since `--junit *.xml` would name a game."""
-    with writing(path):
+    with reporting_write_errors(path):
         if path.is_dir():
             raise Invalid(f"{path} is a folder. Name the report's file.")
         start = path.read_bytes()[:200] if path.is_file() else b""
@@ -53,21 +53,23 @@ def write_junit(results: Sequence[Result], path: Path) -> None:
     root = etree.Element("testsuites", _totals(results))
     for game in dict.fromkeys(result.game for result in results):
         of_game = [result for result in results if result.game == game]
-        suite = _child(root, "testsuite", name=str(game), **_totals(of_game))
+        suite = _add_child(root, "testsuite", name=str(game), **_totals(of_game))
         for result in of_game:
             name, seconds = "loading" if result.name is None else result.name, result.seconds
-            case = _child(suite, "testcase", name=name, classname=str(game), time=f"{seconds:.3f}")
+            case = _add_child(
+                suite, "testcase", name=name, classname=str(game), time=f"{seconds:.3f}"
+            )
             if error := result.error:
                 tag = "error" if result.name is None else "failure"
-                _child(case, tag, str(error), message=error.problems[0].message)
-            if result.picture:  # as Jenkins and GitLab expect it
-                _child(case, "system-out", f"[[ATTACHMENT|{result.picture}]]")
+                _add_child(case, tag, str(error), message=error.problems[0].message)
+            if result.screenshot:  # as Jenkins and GitLab expect it
+                _add_child(case, "system-out", f"[[ATTACHMENT|{result.screenshot}]]")
     etree.indent(root)
-    with writing(path):
+    with reporting_write_errors(path):
         path.write_bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _child(parent: etree.Element, tag: str, text: str = "", **attributes: str) -> etree.Element:
+def _add_child(parent: etree.Element, tag: str, text: str = "", **attributes: str) -> etree.Element:
     child = etree.SubElement(parent, tag, {k: legal_in_xml(v) for k, v in attributes.items()})
     child.text = legal_in_xml(text)
     return child

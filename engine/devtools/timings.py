@@ -9,7 +9,7 @@ from engine.errors import Problem
 from engine.runtime.runs import SMALLEST_BATCH
 
 Totals: TypeAlias = Any  # a Counter of floats, which Counter's type hints do not allow
-_MOST_RULES = 12
+_MAX_RULES = 12
 _MIN_MS = 0.005  # anything shorter is mostly the overhead of timing
 
 
@@ -38,9 +38,9 @@ class RuleCost(NamedTuple):
         """What kept the rule off columns, other than having too few entities."""
         if not (self.unbatched and self.obstacle):
             return ""
-        error_reason, origin = self.obstacle.message, self.obstacle.origin
+        message, origin = self.obstacle.message, self.obstacle.origin
         is_elsewhere = origin and str(origin) != str(self.rule.origin)
-        return f"at {origin.brief}, {error_reason}" if origin and is_elsewhere else error_reason
+        return f"at {origin.brief}, {message}" if origin and is_elsewhere else message
 
 
 @dataclass
@@ -61,8 +61,8 @@ class Timings:
     def since(self, earlier: "Timings") -> "Timings":
         """The totals gathered since `earlier`, as a new object."""
         counters = [each.name for each in fields(self) if each.default_factory is Counter]
-        gains: dict[str, Any] = {n: getattr(self, n) - getattr(earlier, n) for n in counters}
-        return Timings(**gains, obstacles=self.obstacles)
+        differences: dict[str, Any] = {n: getattr(self, n) - getattr(earlier, n) for n in counters}
+        return Timings(**differences, obstacles=self.obstacles)
 
     def _ms_per(self, seconds: float, unit: str) -> float:
         return 1000 * seconds / max(self.overall[unit], 1)
@@ -78,16 +78,16 @@ class Timings:
     def system_times(self) -> list[tuple[str, float]]:
         """Milliseconds a tick, the costliest first."""
         times = self.systems + Counter(other=self.overall["seconds"] - self.systems.total())
-        each = [(name, self._ms_per(seconds, "ticks")) for name, seconds in times.most_common()]
-        return [entry for entry in each if entry[1] >= _MIN_MS]
+        entries = [(name, self._ms_per(seconds, "ticks")) for name, seconds in times.most_common()]
+        return [entry for entry in entries if entry[1] >= _MIN_MS]
 
     def pass_times(self) -> list[tuple[str, float, float]]:
         """Milliseconds a frame on the CPU, and then waiting for the GPU."""
-        each = [
+        entries = [
             (name, self._ms_per(self.cpu[name], "frames"), self._ms_per(self.gpu[name], "frames"))
             for name, _ in (self.cpu + self.gpu).most_common()
         ]
-        return [entry for entry in each if sum(entry[1:]) >= _MIN_MS]
+        return [entry for entry in entries if sum(entry[1:]) >= _MIN_MS]
 
     def rule_costs(self) -> list[RuleCost]:
         return [
@@ -99,7 +99,7 @@ class Timings:
                 self.unbatched[rule],
                 self.obstacles.get(rule),
             )
-            for rule, seconds in self.rules.most_common(_MOST_RULES)
+            for rule, seconds in self.rules.most_common(_MAX_RULES)
         ]
 
     def report(self) -> str:
@@ -117,7 +117,7 @@ class Timings:
             headings = f"{'ms a tick':>10}{'calls':>10}{'entities':>14}  ran"
             lines.append(f"\n{'The costliest rules':44}{headings}")
         for cost in costs:
-            figures = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.mode}"
-            lines.append(f"  {f'{cost.rule.origin.brief} {rule_title(cost.rule)}':42}{figures}")
+            numbers = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.mode}"
+            lines.append(f"  {f'{cost.rule.origin.brief} {rule_title(cost.rule)}':42}{numbers}")
             lines += [f"      because {cost.reason}"] * bool(cost.reason)
         return "\n".join(lines)

@@ -50,12 +50,12 @@ def export_video(session: Session, path: Path, ticks: int) -> None:
 def _frames(session: Session, rate: int) -> Iterator[bytes]:
     game, count = session.game, 0
     while True:
-        due = count * game.program.settings.rate / rate  # in ticks
-        while game.elapsed < due:
+        frame_tick = count * game.program.settings.rate / rate  # in ticks
+        while game.elapsed < frame_tick:
             if session.is_over:
                 return
             session.step()
-        yield game.screenshot(progress=1 - (game.elapsed - due)).tobytes()
+        yield game.screenshot(progress=1 - (game.elapsed - frame_tick)).tobytes()
         count += 1
 
 

@@ -14,7 +14,7 @@ _DEBOUNCE = 0.02  # seconds for which files must stay the same, since a save is 
 
 class FileWatcher:
     def __init__(self) -> None:
-        self._seen: dict[Path, file_cache.Version] = {}
+        self._last_differing: dict[Path, file_cache.Version] = {}
         self._next_poll = 0.0
 
     def changed(self) -> set[Path]:
@@ -24,7 +24,7 @@ class FileWatcher:
         versions = {path: file_cache.version_of(path) for path in file_cache.noted}
         differing = {path: now for path, now in versions.items() if now != file_cache.noted[path]}
         self._next_poll = began + max((time.monotonic() - began) / _POLLING_SHARE, _DEBOUNCE)
-        is_settled, self._seen = differing == self._seen, differing
+        is_settled, self._last_differing = differing == self._last_differing, differing
         if not is_settled:
             return set()
         file_cache.noted.update(differing)

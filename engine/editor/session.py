@@ -82,7 +82,7 @@ class AuthorSession(Session):
         return super().is_over or self.crash is not None
 
     def send(self, call: str, *arguments: Any) -> None:
-        key = self._tool_key(call, *arguments)
+        key = self._unbound_key(call, *arguments)
         if key in INSPECT_KEYS:
             return self._stop_inspecting(self.inspector) if self.inspector else self.inspect()
         if key == RESTART_KEY:
@@ -97,9 +97,9 @@ class AuthorSession(Session):
         if self.halted_by:
             with self._handling_errors():
                 self.editor.restart()
-                self._after_reload(has_switched=True)
+                self._after_reload(has_reloaded=True)
 
-    def _tool_key(self, call: str, *arguments: Any) -> Any:
+    def _unbound_key(self, call: str, *arguments: Any) -> Any:
         """The key that this input presses, unless the game has bound that key itself."""
         if call != "set_button" or not arguments[1]:
             return None
@@ -150,7 +150,7 @@ class AuthorSession(Session):
         except GameError as error:
             if self.editor.can_undo:
                 self.editor.undo(error)
-                self._after_reload(has_switched=True)
+                self._after_reload(has_reloaded=True)
             elif self.editor.saved or self.editor.error:  # the author is editing, and can fix it
                 self._halt(error)
             elif self.inspector:
@@ -167,12 +167,12 @@ class AuthorSession(Session):
         print(error, file=sys.stderr)
         self._notice = ErrorNotice(error, self.game.size, is_halted=self.halted_by is not None)
 
-    def _after_reload(self, has_switched: bool) -> None:
-        if has_switched and isinstance(self.driver, CrashRecorder):
+    def _after_reload(self, has_reloaded: bool) -> None:
+        if has_reloaded and isinstance(self.driver, CrashRecorder):
             self.driver.close(has_crashed=False)
             header = initial_state(0, None, {}, self.game.store.files)
             self.driver = crash_recorder(self.game, header | {"from": self.editor.saved})
-        if has_switched:
+        if has_reloaded:
             self._notice = self.crash = self.halted_by = None
         if error := self.editor.error:
             self._show_error(error)

@@ -18,7 +18,7 @@ from engine.world.collector import collector_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
 _TEMP_PREFIX = ".foldlight-"
-MOST_VALUES = 10_000_000  # JSON values, since each becomes a Python object; an array counts once
+MAX_VALUES = 10_000_000  # JSON values, since each becomes a Python object; an array counts once
 
 
 class NewerVersion(Invalid):
@@ -27,8 +27,8 @@ class NewerVersion(Invalid):
 
 def _check_size(data: bytes) -> bytes:
     """Checked on writing too, so that a good file is never replaced by one too large to read."""
-    if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MOST_VALUES:
-        limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MOST_VALUES:,} values"
+    if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MAX_VALUES:
+        limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MAX_VALUES:,} values"
         raise OSError(errno.EFBIG, f"It can hold at most {limits}")
     return data
 

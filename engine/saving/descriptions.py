@@ -28,7 +28,7 @@ from engine.schema.field_types import FieldType
 from engine.world.codec import Packer
 
 COMPUTED = "~"  # prefixes the fingerprint of a value that varies with the entity or the time
-_MOST_START_POSITIONS = 2000  # per repeated entity; more would slow the first save
+_MAX_START_POSITIONS = 2000  # per repeated entity; more would slow the first save
 
 
 class Child(NamedTuple):
@@ -106,7 +106,7 @@ def position_hashes(blueprint: Blueprint) -> frozenset[str]:
     return frozenset(short_hash(each) for each in texts if each.startswith((".x=", ".y=")))
 
 
-def _identity(node: nodes.EntityDef) -> list[str]:
+def _identity_and_hashes(node: nodes.EntityDef) -> list[str]:
     """The name, or else a space and the templates that it extends; and the attribute hashes."""
     return [node.name or " ".join(["", *words(node.extends)]), _attribute_hashes(node)]
 
@@ -134,8 +134,8 @@ def features_of(schema: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[
     for key, value in schema["values"].items():
         if key not in ("x", "y"):
             yield from (key, f"{key}={value}")
-    for identity, written, *_ in (*rules, *schema["children"]):
-        yield from (f"/{identity}", f"/{identity}={fingerprint(written)}")
+    for identity, attribute_hashes, *_ in (*rules, *schema["children"]):
+        yield from (f"/{identity}", f"/{identity}={fingerprint(attribute_hashes)}")
 
 
 def _position(blueprint: Blueprint) -> list[float] | None:
@@ -157,7 +157,10 @@ class GameDescriber:
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
         self.rule, self.schema = cache(self._rule), cache(self._schema)
         self.start_positions = cache(self._start_positions)
-        self.identity, self._initial = cache(_identity), cache(self._initial_fingerprint)
+        self.identity_and_hashes, self._initial = (
+            cache(_identity_and_hashes),
+            cache(self._initial_fingerprint),
+        )
 
     def _schema(self, blueprint: Blueprint) -> dict[str, Any]:
         return {
@@ -167,7 +170,10 @@ class GameDescriber:
             "position": _position(blueprint),
             "values": self._value_fingerprints(blueprint),
             "children": [
-                [*self.identity(child.blueprint.definition.thing), self._counts(child)]
+                [
+                    *self.identity_and_hashes(child.blueprint.definition.thing),
+                    self._repeat_counts(child),
+                ]
                 for child in children_of(blueprint)
             ],
         }
@@ -178,18 +184,18 @@ class GameDescriber:
         computed = {
             k: v for k, v in (blueprint.initial | blueprint.final).items() if k in ("x", "y")
         }
-        counters = {loop.local for loop in child.loops}
+        loop_variables = {loop.local for loop in child.loops}
         is_fixed = all(
-            replace(each.traits, locals=each.traits.locals - counters) == NO_TRAITS
+            replace(each.traits, locals=each.traits.locals - loop_variables) == NO_TRAITS
             for each in computed.values()
         )
         if (
             not (computed and is_fixed)
             or VARIABLE in counts
-            or math.prod(counts) > _MOST_START_POSITIONS
+            or math.prod(counts) > _MAX_START_POSITIONS
         ):
             return []
-        starts, scene = [], self.game.top
+        positions, scene = [], self.game.top
         with suppress(GameError):  # a copy whose position raises an error was never created
             for indices in itertools.product(*map(range, counts)):
                 run = Run(scene, scene.owner, local_values=loop_locals(child, indices))
@@ -197,8 +203,8 @@ class GameDescriber:
                     **blueprint.constants,
                     **{k: run.evaluate(v) for k, v in computed.items()},
                 }
-                starts.append([*indices, values["x"], values["y"]])
-        return starts
+                positions.append([*indices, values["x"], values["y"]])
+        return positions
 
     def features(self, blueprint: Blueprint) -> Iterator[str]:
         return features_of(self.schema(blueprint), map(self.rule, rules_of(blueprint)))
@@ -220,7 +226,7 @@ class GameDescriber:
                 "key": node.key,
                 "name": node.name or "",
                 "extends": ["{}"] if is_computed(node.extends) else words(node.extends),
-                "written": self.identity(node)[1],
+                "written": self.identity_and_hashes(node)[1],
                 "templates": definition.templates,
                 "tags": words(node.tags),
                 "components": ["transform", *definition.parts],
@@ -234,7 +240,7 @@ class GameDescriber:
         if node.tag != "spawn":
             return {node.tag: node.name}
         return {
-            "spawn": [*self.identity(node), node.key],
+            "spawn": [*self.identity_and_hashes(node), node.key],
             "chosen": blueprint.chosen and list(blueprint.chosen),
             "name": node.name or "",
             "own_tags": words(node.tags),
@@ -246,7 +252,7 @@ class GameDescriber:
             ],
         }
 
-    def _counts(self, child: Child) -> list[Any]:
+    def _repeat_counts(self, child: Child) -> list[Any]:
         return [
             COMPUTED + loop.source if loop.count.constant is VARIABLE else loop.count.constant
             for loop in child.loops

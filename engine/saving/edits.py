@@ -50,7 +50,9 @@ class EditApplier:
         self._to_reset: dict[Record, set[str]] = defaultdict(
             set
         )  # columns that take declared values
-        self._children: Any = cache(lambda holder: {c.blueprint: c for c in children_of(holder)})
+        self._children: Any = cache(
+            lambda parent_blueprint: {c.blueprint: c for c in children_of(parent_blueprint)}
+        )
 
     def reset_to_declared(self, column: Column, rows: Rows, default: Any) -> None:
         """Gives cells that have no saved value their declared one. `apply` evaluates
@@ -64,42 +66,55 @@ class EditApplier:
             self._to_reset[record].add(column.key)
 
     def apply(
-        self, live: dict[str, set[int]], moves: dict[Record, Reparenting], moved: set[Blueprint]
+        self,
+        live_rows: dict[str, set[int]],
+        reparentings: dict[Record, Reparenting],
+        moved: set[Blueprint],
     ) -> None:
         """`live` has, by column key, the rows whose text was bound to an expression."""
-        positions = {r: self._position_to_keep(r, move) for r, move in moves.items()}
-        is_edited = self.force_edits and self.edited_variables
+        positions = {
+            r: self._position_to_keep(r, reparenting) for r, reparenting in reparentings.items()
+        }
+        variables_changed = self.force_edits and self.edited_variables
         for record, match in self.matches.items():
             if isinstance(blueprint := record.archetype, Blueprint) and record.id:
                 is_outdated = record.captured is None or match.edited or match.rewritten
                 if blueprint.captures and is_outdated:
-                    add_captured(run := self._run(record), blueprint)
+                    add_captured(run := self._run_for(record), blueprint)
                     record.captured = run.locals
-                if match.edited or record in self._to_reset or (is_edited and blueprint.initial):
-                    self._apply_value_edits(record, blueprint, match, live)
+                if (
+                    match.edited
+                    or record in self._to_reset
+                    or (variables_changed and blueprint.initial)
+                ):
+                    self._apply_value_edits(record, blueprint, match, live_rows)
         # A moved entity exists already, so a newly declared parent must not create it again.
         self.scene.resource(Factory).skipped = moved
         self._update_all_copies(new_children=True)
-        for record, move in moves.items():
-            self._reparent(record, move.root, positions[record])
+        for record, reparenting in reparentings.items():
+            self._reparent(record, reparenting.root, positions[record])
         self.scene.resource(Factory).skipped = set()
         self._update_all_copies(new_children=False)
         for record in self.matches:
             for key in getattr(record.archetype, "live", ()) if record.alive else ():
                 is_reset = key in self._to_reset.get(record, ())
-                if (is_reset or record.row in live.get(key, ())) and self._has(record, key):
+                if (is_reset or record.row in live_rows.get(key, ())) and self._has_column(
+                    record, key
+                ):
                     blueprint = record.archetype
                     assert isinstance(blueprint, Blueprint)
                     self.scene.resource(LiveTextUpdater).bind(blueprint, [record], [key], is_reset)
         if any(match.is_reordered for match in set(self.matches.values())):
             self.world.renumber(sorted(filter(None, self.world.records), key=self._creation_order))
 
-    def _position_to_keep(self, record: Record, move: Reparenting) -> tuple[float, float] | None:
+    def _position_to_keep(
+        self, record: Record, reparenting: Reparenting
+    ) -> tuple[float, float] | None:
         """The world position, if play has moved the entity. None takes the declared position."""
         values = self.matches[record].values
         if all(self._is_unchanged(key, record.row, values.get(key)) for key in ("x", "y")):
             return None
-        return move.old_parent_pose.hold(own_pose(record))[:2]
+        return reparenting.old_parent_pose.hold(own_pose(record))[:2]
 
     def _reparent(
         self, record: Record, root: Record | None, position: tuple[float, float] | None
@@ -123,33 +138,35 @@ class EditApplier:
                 if (counts is None) == new_children:
                     self._update_copies(record, child, counts)
 
-    def _has(self, record: Record, key: str) -> bool:
+    def _has_column(self, record: Record, key: str) -> bool:
         if ":" in key:
             return key in record.archetype.variables.values()
         component = key.partition(".")[0] if "." in key else "transform"
         return key in self.world.columns and self.world.stores[component].has(record.row)
 
     def _apply_value_edits(
-        self, record: Record, blueprint: Blueprint, match: Match, live: dict[str, set[int]]
+        self, record: Record, blueprint: Blueprint, match: Match, live_rows: dict[str, set[int]]
     ) -> None:
         columns, to_reset, row = self.world.columns, self._to_reset[record], record.row
         for key in sorted(match.edited):
             old_fingerprint = match.values.get(key)
-            if key in to_reset or not self._has(record, key):
+            if key in to_reset or not self._has_column(record, key):
                 continue
             is_untouched = self._is_at_start(record, key) or self._is_unchanged(
                 key, row, old_fingerprint
             )
-            if self.force_edits or row in live.get(key, ()) or is_untouched:
+            if self.force_edits or row in live_rows.get(key, ()) or is_untouched:
                 to_reset.add(key)
                 if key not in blueprint.initial | blueprint.final | blueprint.live:
                     columns[key].fill(slice(row, row + 1), blueprint.constants.get(key))
                     columns[key].store(row, columns[key].cells[row])  # clears exclusive fields
-        sources, run = value_nodes(blueprint), self._run(record)
+        sources, run = value_nodes(blueprint), self._run_for(record)
         for key, expression in (blueprint.initial | blueprint.final).items():
             needs = {blueprint.variables.get(name, name) for name in expression.traits.needs}
             reads_edited = needs & to_reset or expression.traits.shared & self.edited_variables
-            if (key in to_reset or (self.force_edits and reads_edited)) and self._has(record, key):
+            if (key in to_reset or (self.force_edits and reads_edited)) and self._has_column(
+                record, key
+            ):
                 traits = expression.traits
                 # The rule that spawned the entity has ended, so values that read from it stay.
                 is_from_spawn = key in sources and sources[key].scope.spawning
@@ -190,12 +207,12 @@ class EditApplier:
 
     def _declared_child(self, record: Record) -> Child | None:
         """The entity's entry in its parent's blueprint. None if it was spawned or reparented."""
-        holder = getattr(record.archetype, "holder", None)
-        has_declared_parent = holder is (
+        parent_blueprint = getattr(record.archetype, "holder", None)
+        has_declared_parent = parent_blueprint is (
             record.parent.archetype if record.parent else self._scene_blueprint
         )
         child: Child | None = (
-            self._children(holder)[record.archetype] if has_declared_parent else None
+            self._children(parent_blueprint)[record.archetype] if has_declared_parent else None
         )
         return child
 
@@ -210,36 +227,36 @@ class EditApplier:
             found |= loop_locals(child, self._loop_indices(record, child))
         return found
 
-    def _run(self, record: Record) -> Run:
+    def _run_for(self, record: Record) -> Run:
         return Run(self.scene, record, local_values=self._locals(record), spawner=record)
 
     def _update_copies(self, owner: Record, child: Child, counts: list[Any] | None) -> None:
         """Creates the copies of a child that are newly declared, and removes those that no longer
         are. `counts` are the saved `<repeat>` counts, or None for a new child."""
-        parent, run = owner if owner.id else None, self._run(owner)
+        parent, run = owner if owner.id else None, self._run_for(owner)
         siblings = parent.children or () if parent else self.matches
         copies = [each for each in siblings if each.archetype is child.blueprint]
-        present = {self._loop_indices(each, child): each for each in reversed(copies)}
-        wanted: list[tuple[int, ...]] = [()]
+        existing = {self._loop_indices(each, child): each for each in reversed(copies)}
+        declared: list[tuple[int, ...]] = [()]
         for loop in child.loops:
-            wanted = [
+            declared = [
                 (*indices, at)
-                for indices in wanted
+                for indices in declared
                 for at in range(
                     run.about(owner, **loop_locals(child, indices)).evaluate(loop.count)
                 )
             ]
-            self.scene.game.spend(len(wanted))
-        kept = set(map(present.get, wanted))
+            self.scene.game.spend(len(declared))
+        kept = set(map(existing.get, declared))
         self.world.discard([each for each in copies if each not in kept])
         highest_indices = [
-            max((t[at] for t in present), default=-1) for at in range(len(child.loops))
+            max((t[at] for t in existing), default=-1) for at in range(len(child.loops))
         ]
-        for indices in wanted:
-            was_made = counts is not None and len(counts) == len(indices)
+        for indices in declared:
+            existed_before = counts is not None and len(counts) == len(indices)
             for at, count, highest in zip(indices, counts or (), highest_indices, strict=False):
-                was_made &= at <= highest if str(count).startswith(COMPUTED) else at < count
-            if indices not in present and not was_made:
+                existed_before &= at <= highest if str(count).startswith(COMPUTED) else at < count
+            if indices not in existing and not existed_before:
                 copy_run = run.about(owner, **loop_locals(child, indices))
                 self.scene.resource(Factory).make(
                     child.blueprint, copy_run, parent, turns=pack_turns(indices)

@@ -76,7 +76,7 @@ class Matcher:
         self._removed_rules: set[tuple[str, ...]] = set()
         self._new_rules: list[Rule] = []
         self._is_version_1 = saved["templates"] is None
-        self._numbers = {
+        self._child_numbers = {
             tuple(schema["in"]): at for at, schema in enumerate(self.schemas) if "in" in schema
         }
 
@@ -99,7 +99,7 @@ class Matcher:
     def warn(self, text: str, origin: Origin | None = None) -> None:
         self.warnings[f"{origin}: {text}" if origin else text] = None
 
-    def old_rule(self, number: int) -> list[Any]:
+    def saved_rule(self, number: int) -> list[Any]:
         return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
     def label(self, number: int) -> str:
@@ -111,13 +111,13 @@ class Matcher:
         return next(filter(None, words), "entity")
 
     def _match_root(self, number: int, schema: dict[str, Any]) -> None:
-        is_spawn_gone = False
+        is_spawn_removed = False
         if "game" in schema:
             found: Blueprint | None = self.program.game.blueprint
         elif "scene" in schema:
             found = self.program.scenes[schema["scene"]].blueprint
         elif not (found := self._from_spawn(number, schema)):
-            found, is_spawn_gone = (
+            found, is_spawn_removed = (
                 self._from_templates(number, schema),
                 schema["spawn"][2] != "python",
             )
@@ -131,10 +131,10 @@ class Matcher:
             _fill_in_from_attributes(old, new)
         pairing = Pairing(self._renamed)
         pairing.pair_trees(old, new)
-        for was, now in pairing.new_of.items():
-            self._compare(was, now, pairing)
+        for old_item, new_item in pairing.new_of.items():
+            self._compare(old_item, new_item, pairing)
         # keep the values that the removed <spawn> set
-        if is_spawn_gone and (match := self.matches[number]):
+        if is_spawn_removed and (match := self.matches[number]):
             match.components, match.edited = list(found.components), set()
 
     def _compare(self, old: DiffItem, new: DiffItem, pairing: Pairing) -> None:
@@ -152,8 +152,12 @@ class Matcher:
         match.start_positions = {
             tuple(indices): (x, y) for *indices, x, y in schema.get("starts", ())
         }
-        if (was := schema["values"]) != (now := self.describer.schema(blueprint)["values"]):
-            match.edited = {key for key in was | now if was.get(key) != now.get(key)}
+        if (old_values := schema["values"]) != (
+            new_values := self.describer.schema(blueprint)["values"]
+        ):
+            match.edited = {
+                key for key in old_values | new_values if old_values.get(key) != new_values.get(key)
+            }
         if (
             old.target.counts != new.target.counts
             and old.target.counts
@@ -179,22 +183,26 @@ class Matcher:
             text = f"This is taken to be the saved '{blueprint.label}'{where}{destroyed}."
             self.warn(f"{text} A 'name' would tell them apart.", blueprint.origin)
 
-    def _saved_tree(self, target: _TreeTarget, identity: str = "", written: str = "") -> DiffItem:
+    def _saved_tree(
+        self, target: _TreeTarget, identity: str = "", attribute_hashes: str = ""
+    ) -> DiffItem:
         schema = {} if target.schema is None else self.schemas[target.schema]
-        item = _item(target, identity, written, schema)
+        item = _item(target, identity, attribute_hashes, schema)
         if schema:
-            rules = [self.old_rule(number) for number in schema["rules"]]
+            rules = [self.saved_rule(number) for number in schema["rules"]]
             item.list_features = partial(features_of, schema, rules)
-        for at, (identity, written, counts) in enumerate(schema.get("children", ())):
-            child = _TreeTarget(self._numbers.get((target.schema, at)), counts)
-            item.children.append(self._saved_tree(child, identity, written))
+        for at, (identity, attribute_hashes, counts) in enumerate(schema.get("children", ())):
+            child = _TreeTarget(self._child_numbers.get((target.schema, at)), counts)
+            item.children.append(self._saved_tree(child, identity, attribute_hashes))
             item.children[-1].parent = item
         return item
 
-    def _current_tree(self, target: _TreeTarget, identity: str = "", written: str = "") -> DiffItem:
+    def _current_tree(
+        self, target: _TreeTarget, identity: str = "", attribute_hashes: str = ""
+    ) -> DiffItem:
         blueprint = target.schema
         schema = self.describer.schema(blueprint)
-        item = _item(target, identity, written, schema)
+        item = _item(target, identity, attribute_hashes, schema)
         item.list_features = partial(self.describer.features, blueprint)
         for child, entry in zip(children_of(blueprint), schema["children"], strict=True):
             item.children.append(
@@ -206,7 +214,7 @@ class Matcher:
     @cached_property
     def _renamed(self) -> dict[str, frozenset[str]]:
         """For each template or tag that no longer exists, the new names that it may have now."""
-        catalog, before = self.program.catalog, self.saved["templates"]
+        catalog, old_templates = self.program.catalog, self.saved["templates"]
         old_selectors, new_selectors = set(self.saved["selectors"]), set(catalog.names[SELECTOR])
         if self._is_version_1:  # version 1 does not describe its templates
             return dict.fromkeys(
@@ -216,11 +224,13 @@ class Matcher:
             old_selectors - new_selectors,
             frozenset(new_selectors - old_selectors - catalog.templates.keys()),
         )
-        for name in before.keys() - catalog.templates.keys():
+        for name in old_templates.keys() - catalog.templates.keys():
             similarity = {
-                new: overlap(frozenset(before[name]), frozenset(self.describer.templates[new]))
-                for new in catalog.templates.keys() - before.keys()
-                if not self._has_other_tags(before[name], catalog.templates[new].tags)
+                new: overlap(
+                    frozenset(old_templates[name]), frozenset(self.describer.templates[new])
+                )
+                for new in catalog.templates.keys() - old_templates.keys()
+                if not self._has_other_tags(old_templates[name], catalog.templates[new].tags)
             }
             threshold = max([0.5, *similarity.values()])
             renamed[name] = frozenset(new for new in similarity if similarity[new] >= threshold)
@@ -232,9 +242,9 @@ class Matcher:
                     self.warn(f"This is taken to be the template that was '{name}'.", origin)
         return renamed
 
-    def _has_other_tags(self, old_details: list[str], tags: Collection[str]) -> bool:
+    def _has_other_tags(self, old_features: list[str], tags: Collection[str]) -> bool:
         """Whether two templates both have tags but share none, like a friend and a foe."""
-        old_tags = {tag for tag in self.saved["selectors"] if short_hash(f"#{tag}") in old_details}
+        old_tags = {tag for tag in self.saved["selectors"] if short_hash(f"#{tag}") in old_features}
         return bool(old_tags and tags) and old_tags.isdisjoint(tags)
 
     @cached_property
@@ -285,7 +295,7 @@ class Matcher:
         return self.game.python_calls.blueprint(templates, schema["name"], tags, fields)
 
     def _pair_rules(self, match: Match, numbers: list[int]) -> None:
-        olds = {number: self.old_rule(number) for number in numbers}
+        olds = {number: self.saved_rule(number) for number in numbers}
         news = {rule: self.describer.rule(rule) for rule in rules_of(match.archetype)}
         if list(olds.values()) == list(news.values()):
             match.rules = dict(zip(olds, news, strict=True))
@@ -297,34 +307,42 @@ class Matcher:
         match.rule_ids = {old.name: new.name for old, new in pairs if old.name and new.name}
         self._removed_rules |= {tuple(olds[n][:2]) for n in olds.keys() - match.rules.keys()}
         self._new_rules += news.keys() - match.rules.values()
-        before = {rule: olds[number] for number, rule in match.rules.items()}
-        for rule, now in news.items():
-            if rule not in before or before[rule][:3] != now[:3]:
+        old_descriptions = {rule: olds[number] for number, rule in match.rules.items()}
+        for rule, description in news.items():
+            if rule not in old_descriptions or old_descriptions[rule][:3] != description[:3]:
                 match.rewritten.add(rule)
-            if rule.event == "timer" and (rule not in before or before[rule][2] != now[2]):
+            if rule.event == "timer" and (
+                rule not in old_descriptions or old_descriptions[rule][2] != description[2]
+            ):
                 match.retimed.append(rule)
 
     def match_wait(self, number: int, rule: Rule, step_types: list[str], index: int) -> int | None:
         """A saved wait's new index among the rule's waits that have the same `step_types`."""
-        before, now = self.old_rule(number)[3], self.describer.rule(rule)[3]
-        is_rewritten = self.old_rule(number)[1] != self.describer.rule(rule)[1]
-        if before is None and is_rewritten and [each[0] for each in now].count(step_types) > 1:
+        old_waits, new_waits = self.saved_rule(number)[3], self.describer.rule(rule)[3]
+        is_rewritten = self.saved_rule(number)[1] != self.describer.rule(rule)[1]
+        if (
+            old_waits is None
+            and is_rewritten
+            and [each[0] for each in new_waits].count(step_types) > 1
+        ):
             self.warn(f"This rule is taken to be at its <wait> number {index + 1}.", rule.origin)
-        if before in (None, now):
+        if old_waits in (None, new_waits):
             return index
         olds, news = (
             [
                 _text_item(at, text)
                 for at, text in enumerate(t for k, t, _ in waits if k == step_types)
             ]
-            for waits in (before, now)
+            for waits in (old_waits, new_waits)
         )
         pairing = Pairing({})
         pairing.pair_lists(olds, news)
         return pairing.new_of[olds[index]].target if olds[index] in pairing.new_of else None
 
 
-def _item(target: _TreeTarget, identity: str, written: str, schema: dict[str, Any]) -> DiffItem:
+def _item(
+    target: _TreeTarget, identity: str, attribute_hashes: str, schema: dict[str, Any]
+) -> DiffItem:
     """`identity` is a name, or else a space and the templates that the entity extends."""
     name, _, extends = identity.partition(" ")
     templates = frozenset(schema.get("templates", extends.split()))
@@ -336,7 +354,7 @@ def _item(target: _TreeTarget, identity: str, written: str, schema: dict[str, An
         templates,
         frozenset(schema.get("tags", ())),
         frozenset(schema.get("components", ())),
-        written,
+        attribute_hashes,
         position and tuple(position),
     )
 
@@ -344,26 +362,31 @@ def _item(target: _TreeTarget, identity: str, written: str, schema: dict[str, An
 def _fill_in_from_attributes(old: DiffItem, new: DiffItem) -> None:
     """Infers positions and features, which a version 1 save lacks, from its attribute hashes."""
     positions: dict[frozenset[str], Any] = {}
-    for item in new.family():
+    for item in new.subtree():
         hashes = position_hashes(item.target.schema)
         positions[hashes] = None if hashes in positions else item.position
     known = frozenset().union(*positions)
-    for item in old.family():
-        item.position = positions.get(known.intersection(item.written.split()))
-    for item in (*old.family(), *new.family()):
-        item.list_features = partial(chain, item.list_features(), set(item.written.split()) - known)
+    for item in old.subtree():
+        item.position = positions.get(known.intersection(item.attribute_hashes.split()))
+    for item in (*old.subtree(), *new.subtree()):
+        item.list_features = partial(
+            chain, item.list_features(), set(item.attribute_hashes.split()) - known
+        )
 
 
 def _spawn_item(spawn: dict[str, Any], target: Any) -> DiffItem:
     sets = (frozenset(spawn[key]) for key in ("extends", "templates", "tags", "components"))
-    item = DiffItem(target, "", *sets, written=f"{spawn['name']}: {spawn['written']}")  # type: ignore[misc, arg-type]
+    item = DiffItem(target, "", *sets, attribute_hashes=f"{spawn['name']}: {spawn['written']}")  # type: ignore[misc, arg-type]
     item.templates |= item.extends
-    item.owner, item.list_features = re.sub(r"#\d+|[^:]*$", "", spawn["key"]), item.written.split
+    item.owner, item.list_features = (
+        re.sub(r"#\d+|[^:]*$", "", spawn["key"]),
+        item.attribute_hashes.split,
+    )
     return item
 
 
-def _text_item(target: Any, written: str) -> DiffItem:
-    return DiffItem(target, written=written, list_features=written.split)
+def _text_item(target: Any, attribute_hashes: str) -> DiffItem:
+    return DiffItem(target, attribute_hashes=attribute_hashes, list_features=attribute_hashes.split)
 
 
 def _is_replaced(old: DiffItem, new: DiffItem) -> bool:
@@ -373,8 +396,8 @@ def _is_replaced(old: DiffItem, new: DiffItem) -> bool:
 
 
 def _rule_items(rules: dict[Any, list[Any]]) -> Iterator[DiffItem]:
-    for target, (identity, written, *_) in rules.items():
-        item, (state, name, event) = _text_item(target, written), identity.split(":")
+    for target, (identity, attribute_hashes, *_) in rules.items():
+        item, (state, name, event) = _text_item(target, attribute_hashes), identity.split(":")
         item.name, item.extends = name, frozenset([f"{state}:{event}"])
         item.templates = item.extends
         yield item

@@ -49,7 +49,7 @@ def _from_version_1(saved: dict[str, Any]) -> None:
     _infer_catalog(saved)
 
 
-def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
+def _core_resources(scene: dict[str, Any], stack_level: int) -> dict[str, Any]:
     """Version 1 stored timers, waits, live text and tweens in the scene, with entities as rows."""
     rows, serials = (
         Unpacker().value(each).tolist() for each in (scene["rows"], scene["own"]["serial"])
@@ -57,13 +57,13 @@ def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
     serial_of = dict(zip(rows, serials, strict=True))
 
     def records(rows: list[int]) -> dict[str, Any]:
-        return {"records": [level, np.array([serial_of[row] for row in rows], int)]}
+        return {"records": [stack_level, np.array([serial_of[row] for row in rows], int)]}
 
     timers = [
         [tick, rule, records(rows), np.zeros(len(rows))] for tick, rule, rows in scene["timers"]
     ]
     waits = [
-        [tick, rule, {"record": [level, serial_of[row]]}, [*run_state, 0]]
+        [tick, rule, {"record": [stack_level, serial_of[row]]}, [*run_state, 0]]
         for tick, rule, row, run_state in scene["waits"]
     ]
     met = [[rule, records(rows)] for rule, rows in scene["met"]]
@@ -81,7 +81,7 @@ def _infer_catalog(saved: dict[str, Any]) -> None:
         for identity, *_ in schema.get("children", ()):
             selectors.update(identity.split())
         if "spawn" in schema:
-            identity, written, key = schema["spawn"]
+            identity, attribute_hashes, key = schema["spawn"]
             selectors.update(schema["templates"])
             schema["own_tags"] = schema["tags"]
             extends = schema["templates"][-1:] if schema["name"] else identity.split()
@@ -89,7 +89,7 @@ def _infer_catalog(saved: dict[str, Any]) -> None:
                 "key": key,
                 "name": schema["name"],
                 "extends": extends if schema["chosen"] is None else ["{}"],
-                "written": written,
+                "written": attribute_hashes,
                 **{name: schema[name] for name in ("templates", "tags", "components")},
             }
     spawns.pop("python", None)

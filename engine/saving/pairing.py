@@ -20,14 +20,14 @@ class DiffItem:
     templates: frozenset[str] = frozenset()  # the same templates and their ancestors
     tags: frozenset[str] = frozenset()
     components: frozenset[str] = frozenset()
-    written: str = ""  # a hash of each of its own attributes, separated by spaces
+    attribute_hashes: str = ""  # a hash of each of its own attributes, separated by spaces
     position: tuple[float, float] | None = None  # in world coordinates; None if it is computed
     owner: str = ""  # items with different owners are paired only if their XML is the same
     list_features: Callable[[], Iterable[str]] = tuple
     parent: "DiffItem | None" = None
     children: list["DiffItem"] = field(default_factory=list)
 
-    def family(self) -> list["DiffItem"]:
+    def subtree(self) -> list["DiffItem"]:
         members = [self]
         for member in members:
             members += member.children
@@ -46,7 +46,7 @@ class DiffItem:
     @cached_property
     def signature(self) -> int:
         """Equal for items whose XML is the same."""
-        return hash((self.content_hash, self.written))
+        return hash((self.content_hash, self.attribute_hashes))
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -54,16 +54,16 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
-def _written_overlap(old: DiffItem, new: DiffItem) -> float:
-    return overlap(frozenset(old.written.split()), frozenset(new.written.split()))
+def _attribute_overlap(old: DiffItem, new: DiffItem) -> float:
+    return overlap(frozenset(old.attribute_hashes.split()), frozenset(new.attribute_hashes.split()))
 
 
 def _similarity(old: DiffItem, new: DiffItem) -> tuple[float, float]:
     """Greater for a better pair."""
-    apart = 0.0
+    distance = 0.0
     if old.position and new.position:
-        apart = abs(complex(*old.position) - complex(*new.position))
-    return overlap(old.features, new.features) + _written_overlap(old, new), -apart
+        distance = abs(complex(*old.position) - complex(*new.position))
+    return overlap(old.features, new.features) + _attribute_overlap(old, new), -distance
 
 
 class Pairing:
@@ -154,7 +154,7 @@ class Pairing:
         if not all(self._unpaired(olds, news)):
             return
         self._by_key(_position, olds, news, self._is_related)
-        self._by_key(lambda item: item.written, olds, news, self._is_same_type)
+        self._by_key(lambda item: item.attribute_hashes, olds, news, self._is_same_type)
         self._by_unique_feature(olds, news)
         for direction in (1, -1):
             self._by_neighbour(olds[::direction], news[::direction])
@@ -174,7 +174,7 @@ class Pairing:
         key: Callable[[DiffItem], Any],
         olds: Sequence[DiffItem],
         news: Sequence[DiffItem],
-        fits: Callable[[DiffItem, DiffItem], bool] | None = None,
+        can_pair: Callable[[DiffItem, DiffItem], bool] | None = None,
         is_unique: bool = False,
     ) -> None:
         """Pairs items that have the same key. With `is_unique`, no other item may have that key."""
@@ -187,15 +187,15 @@ class Pairing:
         for shared in filter(new_groups.__contains__, old_groups):
             groups = old_groups[shared], new_groups[shared]
             if not is_unique or sum(map(len, groups)) == 2:
-                self._pair_best(*self._unpaired(*groups), fits)
+                self._pair_best(*self._unpaired(*groups), can_pair)
 
     def _pair_best(
         self,
         olds: list[DiffItem],
         news: list[DiffItem],
-        fits: Callable[[DiffItem, DiffItem], bool] | None,
+        can_pair: Callable[[DiffItem, DiffItem], bool] | None,
     ) -> None:
-        if fits is None:
+        if can_pair is None:
             for old, new in zip(olds, news, strict=False):
                 self.pair(old, new)
             return
@@ -204,7 +204,7 @@ class Pairing:
             for at, old in enumerate(olds)
             for middle in [at * len(news) // len(olds)]
             for new in news[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
-            if fits(old, new)
+            if can_pair(old, new)
         )
 
     def _pair_most_similar(self, candidates: Iterable[tuple[DiffItem, DiffItem]]) -> None:
@@ -284,8 +284,8 @@ class Pairing:
         return bool(shared) or is_unknown or self._is_same_type(old, new)
 
     def _is_candidate(self, old: DiffItem, new: DiffItem) -> bool:
-        is_another = old.name and new.name and _written_overlap(old, new) < 0.5
-        return old.owner == new.owner and not is_another and self._is_same_type(old, new)
+        is_different_entity = old.name and new.name and _attribute_overlap(old, new) < 0.5
+        return old.owner == new.owner and not is_different_entity and self._is_same_type(old, new)
 
 
 def _count_shared_keys(

@@ -14,7 +14,7 @@ from engine.runtime.snapshots import Data, Restorer
 from engine.runtime.stack import overlay_defaults
 from engine.saving.descriptions import describer_of, fingerprint
 from engine.saving.matching import Matcher
-from engine.saving.scenes import SceneFitter
+from engine.saving.scenes import SceneMigrator
 from engine.saving.store import SaveStore
 from engine.schema.field_types import NO_CONTEXT, Amount, WholeNumber
 from engine.schema.spec import Role, field_type_of
@@ -44,7 +44,7 @@ class _SaveRestorer(Restorer):
         super().__init__(game, saved, keeps_player)
         self.force_edits = force_edits
         self.edited: set[str] = set()  # variables, as `game.name` or `scene.name`
-        self._fitters: dict[SceneInstance, SceneFitter] = {}
+        self._migrators: dict[SceneInstance, SceneMigrator] = {}
 
     def run(self, program: Program) -> list[str]:
         try:
@@ -93,10 +93,10 @@ class _SaveRestorer(Restorer):
         return scene
 
     def world_state(self, scene: SceneInstance, saved: Data) -> Data:
-        fitter = self._fitters[scene] = SceneFitter(
+        migrator = self._migrators[scene] = SceneMigrator(
             scene, saved["world"], self.unpacker, self.matcher
         )
-        return fitter.entities()
+        return migrator.entities()
 
     def variables(
         self,
@@ -109,14 +109,14 @@ class _SaveRestorer(Restorer):
         """A variable that play has not changed takes its new declared value."""
         describer, run, values = describer_of(self.game), Run(scene, scene.owner), dict(kept)
         declared = describer.variables(compiled.blueprint.definition, compiled.variables)
-        unread = {name: entry for name, entry in saved.items() if name not in kept}
+        unrestored = {name: entry for name, entry in saved.items() if name not in kept}
         self.edited = {name for name in self.edited if name.startswith("game.")}
         for name, (field_type, initial) in compiled.variables.items():
             with suppress(Invalid):
-                if name in unread:
-                    packed, old = unread[name]
+                if name in unrestored:
+                    packed, old = unrestored[name]
                     stored = self.unpacker.stored(field_type, packed)
-                    del unread[name]
+                    del unrestored[name]
                     if self.force_edits:
                         keeps_saved = (
                             old == declared[name] and not initial.traits.shared & self.edited
@@ -130,7 +130,7 @@ class _SaveRestorer(Restorer):
                 self.edited.add(f"{variables.owner}.{name}")
                 values[name] = run.evaluate(initial)
             variables.declare(name, field_type, unshared(values[name]))
-        for name, (packed, old) in unread.items():
+        for name, (packed, old) in unrestored.items():
             if fingerprint(packed) != old:
                 self.matcher.warn(f"Dropped the variable '{variables.owner}.{name}'.")
 
@@ -138,7 +138,7 @@ class _SaveRestorer(Restorer):
         for name, value in overlay_defaults(scene).items():
             if f"scene.{name}" in self.edited:
                 scene.world.scene_variables.set(name, value, NO_CONTEXT)
-        self._fitters[scene].fill(states, self.force_edits, self.edited)
+        self._migrators[scene].fill(states, self.force_edits, self.edited)
 
     def resource_states(self, saved: Data) -> Data:
         registry = self.game.program.registry

@@ -14,7 +14,7 @@ from engine.runtime.scene import SceneInstance
 from engine.runtime.snapshots import Data
 from engine.saving.edits import EditApplier, Reparenting
 from engine.saving.matching import Match, Matcher
-from engine.saving.schedules import ScheduleFitter
+from engine.saving.schedules import ScheduleMigrator
 from engine.schema.field_types import LARGEST, NO_CONTEXT, Number, WholeNumber
 from engine.schema.spec import REQUIRED
 from engine.schema.values import copied
@@ -24,43 +24,47 @@ from engine.world.entities import Record, variable_holders
 from engine.world.world import MOST_ENTITIES
 
 
-class SceneFitter:
+class SceneMigrator:
     def __init__(
         self, scene: SceneInstance, data: Data, unpacker: Unpacker, matcher: Matcher
     ) -> None:
         self.scene, self.world, self.data = scene, scene.world, data
         self.unpacker, self.matcher = unpacker, matcher
-        self.holders = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
+        self.component_rows = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
         rate = self.world.rate
         self.tick_ratio = rate / Number(1).accept(matcher.saved["rate"] or rate, NO_CONTEXT)
         self.matches: dict[Record, Match] = {}  # oldest first
-        self._by_row: dict[int, Match] = {}
-        self._moved: dict[int, tuple[int, Pose]] = {}
+        self._match_by_row: dict[int, Match] = {}
+        self._reparented: dict[int, tuple[int, Pose]] = {}
 
     def entities(self) -> Data:
         """The world's state without its columns. Entities that the game no longer has are left
         out."""
         unpack, data = self.unpacker.value, self.data
-        rows, free, numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
+        rows, free, schema_numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
         core = {key: unpack(packed) for key, packed in data["own"].items()}
         size = len(rows) + len(free)
         has_every_row = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
         if size > MOST_ENTITIES or not has_every_row or (np.diff(core["serial"]) <= 0).any():
             raise ValueError("the entities do not add up")
-        if any(np.ndim(self.holders.get(_component_of(key), 0)) != 1 for key in data["columns"]):
+        if any(
+            np.ndim(self.component_rows.get(_component_of(key), 0)) != 1 for key in data["columns"]
+        ):
             raise ValueError("a column has no rows")
-        matches = [self.matcher.matches[number] for number in numbers.tolist()]
+        matches = [self.matcher.matches[number] for number in schema_numbers.tolist()]
         parents = np.full(size, -1)
         parents[rows] = core["parent"]
-        self._moved = self._detach_moved(rows, numbers, parents)
+        self._reparented = self._detach_moved(rows, schema_numbers, parents)
         core["parent"], core["state"] = parents[rows], np.zeros(len(rows), int)
         for step in self.world.steps:  # under a parent of tiny scale, a tick's motion can overflow
             core[step.key] = np.nan_to_num(core[step.key]).clip(-LARGEST, LARGEST)
         is_kept = self._survivors(rows, parents, matches)
-        for label, count in Counter(map(self.matcher.label, numbers[~is_kept].tolist())).items():
+        for label, count in Counter(
+            map(self.matcher.label, schema_numbers[~is_kept].tolist())
+        ).items():
             self.matcher.warn(f"Dropped {count} of '{label}', which the game no longer has.")
         kept = filter(None, itertools.compress(matches, is_kept))
-        self._by_row = dict(zip(rows[is_kept].tolist(), kept, strict=True))
+        self._match_by_row = dict(zip(rows[is_kept].tolist(), kept, strict=True))
 
         tick, next_serial, next_id = (
             WholeNumber(0).accept(data[name], NO_CONTEXT)
@@ -74,45 +78,51 @@ class SceneFitter:
             "next_id": next_id,
             "rows": rows[is_kept],
             "free_rows": np.concatenate([free, rows[~is_kept]]),
-            "archetypes": [match.archetype for match in self._by_row.values()],
+            "archetypes": [match.archetype for match in self._match_by_row.values()],
             "ids": unpack(data["ids"])[is_kept],
             "own": {key: values[is_kept] for key, values in core.items()},
-            "captured": [entry for entry in data["captured"] if entry[0] in self._by_row],
+            "captured": [entry for entry in data["captured"] if entry[0] in self._match_by_row],
             "silenced": [
-                [row, [self._by_row[row].rule_ids.get(each, str(each)) for each in ids]]
+                [row, [self._match_by_row[row].rule_ids.get(each, str(each)) for each in ids]]
                 for row, ids in data["silenced"]
-                if row in self._by_row
+                if row in self._match_by_row
             ],
-            "holders": self._component_holders(size),
+            "holders": self._merged_component_rows(size),
             "columns": {},
         }
 
-    def _component_holders(self, size: int) -> dict[str, Rows]:
-        names = [name for name in self.holders if name in self.world.stores]
+    def _merged_component_rows(self, size: int) -> dict[str, Rows]:
+        names = [name for name in self.component_rows if name in self.world.stores]
         had = np.zeros((size, len(names)), bool)
         for at, name in enumerate(names):
-            had[self.holders[name], at] = True
+            had[self.component_rows[name], at] = True
         groups = defaultdict(list)
-        holders: dict[str, list[int]] = defaultdict(list)
-        for (row, match), has in zip(self._by_row.items(), had[list(self._by_row)], strict=True):
+        rows_of: dict[str, list[int]] = defaultdict(list)
+        for (row, match), has in zip(
+            self._match_by_row.items(), had[list(self._match_by_row)], strict=True
+        ):
             groups[match, has.tobytes()].append(row)
         for (match, has), rows in groups.items():
             for name in _merged_components(match, list(itertools.compress(names, has))):
-                holders[name] += rows
-        return {name: np.array(rows) for name, rows in holders.items()}
+                rows_of[name] += rows
+        return {name: np.array(rows) for name, rows in rows_of.items()}
 
-    def _detach_moved(self, rows: Rows, numbers: Any, parents: Any) -> dict[int, tuple[int, Pose]]:
+    def _detach_moved(
+        self, rows: Rows, schema_numbers: Any, parents: Any
+    ) -> dict[int, tuple[int, Pose]]:
         """Clears the parent of each entity that the XML now declares under another parent.
 
         An entity that was reparented in play is left alone. Returns, by row, the row of the spawned
         entity that it belongs to (or -1), and its old parent's world pose.
         """
         matcher, moves = self.matcher, {}
-        number_of = dict(zip(rows.tolist(), numbers.tolist(), strict=True)) if matcher.moved else {}
-        for row, number in number_of.items():
+        schema_number_of = (
+            dict(zip(rows.tolist(), schema_numbers.tolist(), strict=True)) if matcher.moved else {}
+        )
+        for row, number in schema_number_of.items():
             if (match := matcher.matches[number]) and match.archetype in matcher.moved:
                 schema, ancestor, pose = matcher.schemas[number], row, IDENTITY
-                while "in" in schema and number_of.get(parents[ancestor]) == schema["in"][0]:
+                while "in" in schema and schema_number_of.get(parents[ancestor]) == schema["in"][0]:
                     schema, ancestor = matcher.schemas[schema["in"][0]], parents[ancestor]
                     pose = self._saved_pose(ancestor).hold(pose)
                 if "in" not in schema:
@@ -123,7 +133,7 @@ class SceneFitter:
         return moves
 
     def _saved_pose(self, row: int) -> Pose:
-        at = np.flatnonzero(self.holders["transform"] == row)[0]
+        at = np.flatnonzero(self.component_rows["transform"] == row)[0]
         packed = (self.data["columns"][column.key] for column in self.world.pose_columns)
         values = (self.unpacker.value(each["numbers"]) for each in packed)
         x, y, angle, scale, flip = (float(each[at % len(each)]) for each in values)
@@ -143,7 +153,7 @@ class SceneFitter:
     def fill(self, states: Data, force_edits: bool, edited_variables: set[str]) -> None:
         """Gives the entities their values, applies the edits, and fits the resources' `states`."""
         world = self.world
-        self.matches = {world.records[row]: match for row, match in self._by_row.items()}
+        self.matches = {world.records[row]: match for row, match in self._match_by_row.items()}
         applier = EditApplier(self.scene, self.matches, force_edits, edited_variables)
         for store in (store for store in world.used_stores if store.group.count):
             for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
@@ -159,24 +169,24 @@ class SceneFitter:
         live = states.pop("engine.live_text_updater", {})
         moves = {
             record: Reparenting(self._record(root) if root >= 0 else None, parent_pose)
-            for row, (root, parent_pose) in self._moved.items()
+            for row, (root, parent_pose) in self._reparented.items()
             if (record := self._record(row))
         }
         applier.apply(
             {key: {r.row for r in live[key] if r} for key in live}, moves, self.matcher.moved
         )
         self._restore_states()
-        fitter = ScheduleFitter(self.scene, self.matcher, self.matches, self.tick_ratio)
+        migrator = ScheduleMigrator(self.scene, self.matcher, self.matches, self.tick_ratio)
         saved = states.get("engine.scheduler", {})
-        states["engine.scheduler"] = fitter.scheduler_state(saved, force_edits)
-        states["engine.tweens"] = fitter.tweens_state(states.get("engine.tweens", []))
+        states["engine.scheduler"] = migrator.scheduler_state(saved, force_edits)
+        states["engine.tweens"] = migrator.tweens_state(states.get("engine.tweens", []))
 
     def _warn_of_lost_columns(self) -> None:
         """Warns of entity variables and plugin components' fields that no longer exist."""
         world, kept = self.world, variable_holders(list(self.matches))
         for key in self.data["columns"]:
             if _component_of(key) == key:
-                lost = np.setdiff1d(self.holders[key], kept.get(key, ())).tolist()
+                lost = np.setdiff1d(self.component_rows[key], kept.get(key, ())).tolist()
                 labels = {record.archetype.label for record in map(self._record, lost) if record}
                 for label in sorted(labels):
                     self.matcher.warn(f"Dropped the variable '{key.split(':')[0]}' of '{label}'.")
@@ -192,7 +202,7 @@ class SceneFitter:
         if column.key not in self.data["columns"]:
             return wanted
         packed = self.data["columns"][column.key]
-        rows, field_type = self.holders[_component_of(column.key)], column.kind
+        rows, field_type = self.component_rows[_component_of(column.key)], column.kind
         is_wanted = np.zeros(len(self.world.records), bool)
         is_wanted[wanted] = True
         if "numbers" in packed:
@@ -222,15 +232,17 @@ class SceneFitter:
 
     def _restore_states(self) -> None:
         """An entity whose state was removed, or that had no states before, enters its first."""
-        world, numbers = self.world, self.scene.program.catalog.states
-        had = set(self.holders[STATE].tolist()) if STATE in self.holders else set()
+        world, state_numbers = self.world, self.scene.program.catalog.states
+        had_state = (
+            set(self.component_rows[STATE].tolist()) if STATE in self.component_rows else set()
+        )
         for record in (each for each in self.matches if each.archetype.states and each.alive):
             state = world.columns[STATE].cells[record.row]
             if state not in record.archetype.states:
                 self.matcher.warn(f"'{record.archetype.label}' has left '{state}', which has gone.")
                 world.columns[STATE].put(record.row, next(iter(record.archetype.states)))
-            elif record.row in had:
-                world.states.cells[record.row] = numbers[state]
+            elif record.row in had_state:
+                world.states.cells[record.row] = state_numbers[state]
 
 
 def _component_of(key: str) -> str:

@@ -16,7 +16,7 @@ from engine.world.entities import Record
 from engine.world.world import nearest_tick
 
 
-class ScheduleFitter:
+class ScheduleMigrator:
     def __init__(
         self,
         scene: SceneInstance,
@@ -85,8 +85,8 @@ class ScheduleFitter:
         for record, match in self.matches.items():
             for rule in match.retimed if record.alive else ():
                 has_fired = rule in match.rules.values() and (record, rule) not in pending
-                is_on = rule.state in (0, self.world.states.cells[record.row])
-                if is_on and (force_edits or rule.every or not has_fired):
+                is_in_state = rule.state in (0, self.world.states.cells[record.row])
+                if is_in_state and (force_edits or rule.every or not has_fired):
                     self.scene.resource(Scheduler).start_timers(rule, [record])
         return [
             [tick, rule.order, list(owners), np.array(list(owners.values()))]
@@ -98,7 +98,7 @@ class ScheduleFitter:
             if not (record and record.alive):
                 continue
             rule = self.matches[record].rules.get(number)
-            if not (rule and (resume := self._resume(number, rule, resume, remainder))):
+            if not (rule and (resume := self._migrate_resume(number, rule, resume, remainder))):
                 text = f"A rule of '{record.archetype.label}' has ended, since its <wait> has gone."
                 self.matcher.warn(text, rule.origin if rule else None)
                 continue
@@ -109,11 +109,13 @@ class ScheduleFitter:
                 new_locals.add_to_waiting(run, rule)
             yield due, rule.order, record, run.state
 
-    def _resume(self, number: int, rule: Rule, saved: Any, remainder: float) -> list[Any] | None:
+    def _migrate_resume(
+        self, number: int, rule: Rule, saved: Any, remainder: float
+    ) -> list[Any] | None:
         if isinstance(saved, tuple):  # as version 1 wrote it
             step_types, index, step_states = saved
         else:
-            paths = [path for *_, path in self.matcher.old_rule(number)[3]]
+            paths = [path for *_, path in self.matcher.saved_rule(number)[3]]
             step_types, index, step_states = wait_paths.to_portable(paths, saved)
         index = self.matcher.match_wait(number, rule, step_types, index)
         resume = wait_paths.from_portable(rule, step_types, index, step_states)

@@ -19,7 +19,7 @@ from engine.saving.writing import to_save
 from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
-_MOST_WARNINGS = 20  # printed on the terminal
+_MAX_WARNINGS = 20  # printed on the terminal
 
 
 class _SlotAction:
@@ -147,10 +147,8 @@ def load_save(
     saved = container.from_bytes("save", data)
     losses = restore_save(game, migrate(saved, saved["version"]), keeps_player)
     if losses:
-        lines = [f"The game has changed since {name} was saved.", *losses[:_MOST_WARNINGS]]
-        lines += [f"There are {len(losses) - _MOST_WARNINGS} more."] * (
-            len(losses) > _MOST_WARNINGS
-        )
+        lines = [f"The game has changed since {name} was saved.", *losses[:_MAX_WARNINGS]]
+        lines += [f"There are {len(losses) - _MAX_WARNINGS} more."] * (len(losses) > _MAX_WARNINGS)
         with suppress(OSError):
             copy = back_up(files, name, "original")
             where = files.path / copy if isinstance(files, Folder) else copy

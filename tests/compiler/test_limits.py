@@ -192,7 +192,7 @@ def test_a_save_that_could_not_be_read_is_not_written(load, monkeypatch):
     game.save("a.save")
     game.set("game.a", [1] * 5000)
     game.save("b.save")
-    monkeypatch.setattr(container, "MOST_VALUES", 4000)
+    monkeypatch.setattr(container, "MAX_VALUES", 4000)
     with pytest.raises(engine.GameError, match=r"Cannot save a\.save.*4,000 values"):
         game.save("a.save")
     with pytest.raises(engine.GameError, match=r"Cannot restore b\.save"):
@@ -207,7 +207,7 @@ def test_a_slot_that_is_too_large_fails_and_the_game_goes_on(load, monkeypatch):
         '<on event="slot_failed"><set name="game.why" to="event.reason"/></on>',
         '<var name="why" type="text"/>',
     )
-    monkeypatch.setattr(container, "MOST_VALUES", 10)
+    monkeypatch.setattr(container, "MAX_VALUES", 10)
     game.step()
     assert "10 values" in game.eval("game.why") and not game.eval("saved()")
 
@@ -370,7 +370,7 @@ LIMITS = {
     "The area of": cells.LARGEST_PIECE,
     "Particles born": painter.MOST_BORN,
     "Seconds of a sound": waves.LONGEST_PLAYED,
-    "Values in a save": container.MOST_VALUES,
+    "Values in a save": container.MAX_VALUES,
 }
 
 

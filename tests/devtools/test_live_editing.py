@@ -323,4 +323,4 @@ def test_editing_a_persistent_variable_spares_the_players_value(bench, best, exp
     live.edit('value="0" persist', 'value="10" persist')
     live.step(120)
     assert live.game.eval("game.best") == expected
-    assert live.game.store.recall(live.game.program) == ({"best": 900} if best else {})
+    assert live.game.store.read_variables(live.game.program) == ({"best": 900} if best else {})

@@ -17,7 +17,7 @@ from engine.world.entities import Record
 # Sets a field, given its owner, its name and the new value as text. Raises Invalid to refuse.
 SetValue: TypeAlias = Callable[[int | str, str, str], None]
 
-_ADVICE = (
+_HELP = (
     "Click something in the game, and again for what is behind it. The arrow above gives the "
     "mouse back to the game. F6 pauses, F7 steps and F8 slows. Amber values have changed in play."
 )
@@ -59,7 +59,13 @@ class EntityBrowser:
             items += self._section(panel, section, fields)
         panel.lists["fields"].show(items)
         edited = next(
-            (s for group in sections.values() for s in group if s.name == self._edited_field), None
+            (
+                field
+                for group in sections.values()
+                for field in group
+                if field.name == self._edited_field
+            ),
+            None,
         )
         editor = panel["editor"]
         update(editor.widget, enabled=edited is not None)
@@ -71,7 +77,7 @@ class EntityBrowser:
             update(editor.field, value=edited.as_xml(edited.stored) if edited else "")
         if self._error:
             return self._error, ERROR
-        return self._describe(edited) if edited else _ADVICE, DIM
+        return self._describe(edited) if edited else _HELP, DIM
 
     def _title(self) -> ListItem:
         selected = self.selection.selected
@@ -86,7 +92,9 @@ class EntityBrowser:
 
     def _section(self, panel: Panel, section: str, fields: list[FieldValue]) -> list[ListItem]:
         """Fields at their defaults are folded away. Once shown, a field stays, so nothing jumps."""
-        self._always_shown.update(s.name for s in fields if s.origin or self.reader.has_changed(s))
+        self._always_shown.update(
+            field.name for field in fields if field.origin or self.reader.has_changed(field)
+        )
         is_open = section in self._unfolded
         shown = [field for field in fields if is_open or field.name in self._always_shown]
         header = heading(section, f"{more} more" if (more := len(fields) - len(shown)) else "")

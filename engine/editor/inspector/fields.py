@@ -14,7 +14,7 @@ from engine.schema.spec import Listed
 from engine.schema.values import Handle, to_text, unshared
 from engine.world.entities import Record
 
-_MOST_ITEMS = 2000  # a longer list is shown only as its length
+_MAX_ITEMS = 2000  # a longer list is shown only as its length
 
 
 class FieldValue(NamedTuple):
@@ -30,7 +30,7 @@ class FieldValue(NamedTuple):
         """A stored value as it would be written in an attribute."""
         if stored is None:
             return "none" if self.field_type.label == "entity" else ""
-        if isinstance(stored, list | dict) and len(stored) > _MOST_ITEMS:
+        if isinstance(stored, list | dict) and len(stored) > _MAX_ITEMS:
             return f"{len(stored):,} items"
         value = self.field_type.to_expression(stored)
         if isinstance(value, Handle):

@@ -30,8 +30,8 @@ from engine.world.entities import Record
 
 SOLID, SENSOR, GROUND, CONTACT = "#4dff9a", "#ffd84d", "#4de1ff", "#ff3d6e"
 PATH, SIGHT, SELECTED = "#ff7af5", "#ffa23d", "#ffffff"
-_MOST_COLLIDERS, _MOST_AGENTS = 1000, 100  # drawn; the nearest to the middle of the view win
-_TOUCHING = 0.6  # px
+_MAX_COLLIDERS, _MAX_AGENTS = 1000, 100  # drawn; the nearest to the middle of the view win
+_CONTACT_DISTANCE = 0.6  # px
 _SEGMENT_LENGTH = 16  # px; lines on the ground are split to this length to follow hills
 
 
@@ -51,18 +51,18 @@ class Edges(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _edges(outline: Outline) -> Any:
+def _outline_edges(outline: Outline) -> Any:
     loops = [ring @ (1, 1j) for ring in rings(outline.area.simplify(0.03))]
     return np.concatenate(
         [np.zeros((2, 0)), *([loop, np.roll(loop, -1)] for loop in loops)], axis=1
     )
 
 
-def _outlines(canvas: GizmoCanvas, store: Store, rows: Rows) -> Edges:
+def _world_edges(canvas: GizmoCanvas, store: Store, rows: Rows) -> Edges:
     world, found = canvas.world, [np.zeros((2, 0))] * len(rows)
     for at, row in enumerate(rows.tolist()):
         with suppress(Invalid):  # the entity has no outline
-            found[at] = _edges(silhouette(world, store, row))
+            found[at] = _outline_edges(silhouette(world, store, row))
     owners = np.repeat(np.arange(len(rows)), [edges.shape[1] for edges in found])
     points, pose = np.concatenate([np.zeros((2, 0)), *found], axis=1), canvas.poses(rows)
     if store is world.store(Collider):  # a platformer's collider does not rotate
@@ -74,7 +74,7 @@ def _outlines(canvas: GizmoCanvas, store: Store, rows: Rows) -> Edges:
 
 def _collider_edges(canvas: GizmoCanvas) -> Edges:
     store = canvas.world.store(Collider)
-    return _outlines(canvas, store, canvas.nearest(store.group.rows, _MOST_COLLIDERS))
+    return _world_edges(canvas, store, canvas.nearest(store.group.rows, _MAX_COLLIDERS))
 
 
 def _terrain_edges(canvas: GizmoCanvas) -> Any:
@@ -120,7 +120,7 @@ def draw_contacts(canvas: GizmoCanvas) -> None:
         [bool(p and (p.response or p.is_body or p.listens)) for p in proxies] + [False]
     )
     active_edges = np.flatnonzero(is_active[owners])
-    first, second = shapely.STRtree(lines).query(lines[active_edges], "dwithin", _TOUCHING)
+    first, second = shapely.STRtree(lines).query(lines[active_edges], "dwithin", _CONTACT_DISTANCE)
     order = np.argsort(shapely.distance(lines[active_edges[first]], lines[second]))
     first, second = active_edges[first][order], second[order]  # np.unique keeps each pair's nearest
     pairs = owners[first] * len(is_active) + owners[second]
@@ -142,7 +142,7 @@ def draw_contacts(canvas: GizmoCanvas) -> None:
 
 def draw_paths(canvas: GizmoCanvas) -> None:
     store = canvas.world.store(Navigator)
-    rows = canvas.nearest(store.group.rows, _MOST_AGENTS)
+    rows = canvas.nearest(store.group.rows, _MAX_AGENTS)
     pose = canvas.poses(rows)
     for row, x, y in zip(rows.tolist(), pose.x, pose.y, strict=True):
         points = np.array([(x, y), *store["path"].cells[row]]) @ (1, 1j)
@@ -154,7 +154,7 @@ def draw_paths(canvas: GizmoCanvas) -> None:
 def draw_sight(canvas: GizmoCanvas) -> None:
     """Each vision cone, clipped by walls, and a line to each entity that it sees."""
     store, walls = canvas.world.store(Vision), canvas.scene.resource(Walls)
-    rows = canvas.nearest(store.group.rows, _MOST_AGENTS)
+    rows = canvas.nearest(store.group.rows, _MAX_AGENTS)
     if not len(rows):
         return
     pose, eyes = canvas.poses(rows), canvas.origins(rows)
@@ -178,12 +178,12 @@ def draw_selection(canvas: GizmoCanvas, record: Record) -> None:
     world, rows = canvas.world, np.array([record.row])
     stores = (world.store(component) for component in (Terrain, Collider, Shape))
     store = next((each for each in stores if each.has(record.row)), None)
-    (place,), arms = canvas.origins(rows), np.array([1, 1j]) * canvas.scene.size[1] / 100
-    edges = _outlines(canvas, store, rows) if store else None
+    (origin,), arms = canvas.origins(rows), np.array([1, 1j]) * canvas.scene.size[1] / 100
+    edges = _world_edges(canvas, store, rows) if store else None
     for color, width in (("black", 3.5), (SELECTED, 1.5)):
         if edges:
             edges.stroke(canvas, color, width=width)
-        canvas.stroke(place - arms, place + arms, color, width)
+        canvas.stroke(origin - arms, origin + arms, color, width)
 
 
 GIZMOS: dict[str, tuple[Callable[[GizmoCanvas], None], str, str]] = {  # function, colour, legend

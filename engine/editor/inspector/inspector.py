@@ -18,7 +18,7 @@ from engine.render.renderer import Renderer
 SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}
 _SLOWDOWNS = (1, 2, 4, 10)
 _REFRESH_SECONDS = 0.1
-_MOST_TICKS = 2  # of the panel per frame, so that it does not slow a slow game further
+_MAX_TICKS = 2  # of the panel per frame, so that it does not slow a slow game further
 _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 
 
@@ -160,7 +160,7 @@ class Inspector:
         if self.panel.base_size != self.size:
             self.panel, self._refreshed_at = Panel(self.size), 0
         panel, seconds, self._drawn_at = self.panel, now - self._drawn_at, now
-        panel.step(min(self._timestep.advance(seconds, 1 / panel.dt), _MOST_TICKS))
+        panel.step(min(self._timestep.advance(seconds, 1 / panel.dt), _MAX_TICKS))
         if now - self._refreshed_at >= _REFRESH_SECONDS or panel.input.is_down("mouse_left"):
             self.refresh()
         for name, (draw_gizmo, *_) in gizmos.GIZMOS.items():

@@ -14,7 +14,7 @@ from engine.editor.inspector.selection import Selection
 
 _STEADY_TICKS = 10  # a rule that has fired on this many ticks in a row is listed apart
 _AVERAGED_REFRESHES = 10
-_MOST_SHOWN = 7  # systems, and passes
+_MAX_SHOWN = 7  # systems, and passes
 _COSTLY = 0.1  # ms a tick, above which a rule that is off columns is highlighted
 
 
@@ -37,21 +37,21 @@ class RulesPage(Page):
     def items(self, profiler: Profiler) -> list[ListItem]:
         now, recent, steady = self.game.elapsed, list[ListItem](), list[ListItem]()
         for rule, firing in sorted(profiler.last_fired.items(), key=lambda each: -each[1].tick):
-            ago = now - firing.tick
+            ticks_ago = now - firing.tick
             entity = firing.record.label if firing.record.id else firing.record.archetype.label
             entity += f" +{firing.count - 1:,}" * (firing.count > 1)
-            is_steady = not ago and firing.tick - firing.since >= _STEADY_TICKS
+            is_steady = not ticks_ago and firing.tick - firing.since >= _STEADY_TICKS
             (steady if is_steady else recent).append(
                 ListItem(
                     rule_title(rule),
                     entity,
                     rule.origin.brief,
                     CHANGED
-                    if not (ago or is_steady)
+                    if not (ticks_ago or is_steady)
                     else NORMAL
-                    if ago * self.game.dt < 1
+                    if ticks_ago * self.game.dt < 1
                     else DIM,
-                    progress=0 if is_steady else max(1 - ago * self.game.dt, 0),
+                    progress=0 if is_steady else max(1 - ticks_ago * self.game.dt, 0),
                     click=partial(self._click, rule, firing),
                 )
             )
@@ -83,17 +83,17 @@ class TimesPage(Page):
     def items(self, profiler: Profiler) -> list[ListItem]:
         if self._profiler is not profiler:
             self._profiler, self._history = profiler, deque([Timings()], _AVERAGED_REFRESHES)
-        drawing = profiler.timings.since(self._history[0])
+        recent = profiler.timings.since(self._history[0])
         if profiler.timings.overall["ticks"] > self._history[-1].overall["ticks"]:
-            self._last_ticking = drawing
+            self._last_ticking = recent
         self._history.append(profiler.timings.since(Timings()))
-        ticking, (cpu, gpu) = self._last_ticking, drawing.frame_ms
+        ticking, (cpu, gpu) = self._last_ticking, recent.frame_ms
         tick, frame = ticking.tick_ms or 1, cpu + gpu or 1
         items = [heading("Systems", f"{ticking.tick_ms:.2f} ms a tick")]
-        for name, ms in ticking.system_times()[:_MOST_SHOWN]:
+        for name, ms in ticking.system_times()[:_MAX_SHOWN]:
             items.append(ListItem(name, detail=f"{ms:.2f}", progress=ms / tick))
         items.append(heading("Passes", f"CPU {cpu:.2f} + GPU {gpu:.2f}"))
-        for name, cpu_ms, gpu_ms in drawing.pass_times()[:_MOST_SHOWN]:
+        for name, cpu_ms, gpu_ms in recent.pass_times()[:_MAX_SHOWN]:
             items.append(
                 ListItem(
                     name, detail=f"{cpu_ms:.2f} + {gpu_ms:.2f}", progress=(cpu_ms + gpu_ms) / frame

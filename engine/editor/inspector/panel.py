@@ -12,12 +12,12 @@ from engine.features.ui.interface.rects import update
 from engine.world.entities import Entity, record
 
 NORMAL, DIM, ACCENT, CHANGED, ERROR = "#eef1ff", "#9aa3c7", "#5cc8ff", "#ffc857", "#ff8a9a"
-_LIT, _UNLIT = "#5cc8ff48", "#ffffff10"
+_HIGHLIGHTED, _UNHIGHLIGHTED = "#5cc8ff48", "#ffffff10"
 _PLAY, _PAUSE = "M-4-6L6 0L-4 6Z", "M-5-6H-1.5V6H-5Z M1.5-6H5V6H1.5Z"
 _PANEL_WIDTH = 350  # as in panel.xml
-_WIDTH, _MARGIN, _INDENT, _COLUMN = 320, 6, 12, 112  # px, within a list item
+_ITEM_WIDTH, _MARGIN, _INDENT, _VALUE_COLUMN = 320, 6, 12, 112  # px, within a list item
 _MIN_VALUE_WIDTH = 64  # px that a long label must leave for the value
-_ENDS_REPLACING = (
+_DESELECTING_KEYS = (
     *("left", "right", "up", "down", "home", "end", "backspace", "delete"),
     *("enter", "escape", "tab", "mouse_left"),
 )
@@ -91,24 +91,24 @@ class ListView:
             before, self._shown[at] = self._shown[at], item
             update(entry.widget, enabled=item.click is not None)
             if before is None or before[:-1] != item[:-1]:
-                _fill(entry, item)
+                _show_item(entry, item)
 
 
-def _fill(entry: Entity, item: ListItem) -> None:
+def _show_item(entry: Entity, item: ListItem) -> None:
     _, progress, arrow, swatch, label, value_cell, detail = entry.children
     left = _MARGIN + item.depth * _INDENT
     detail_text, detail_width = _truncate(item.detail, 120 if item.value else 170, detail.text.size)
-    right = _WIDTH - 2 * _MARGIN - detail_width
-    update(entry.shape, fill=_LIT if item.is_selected else "none")
-    update(progress.rect, width=round(min(item.progress, 1) * _WIDTH))
+    right = _ITEM_WIDTH - 2 * _MARGIN - detail_width
+    update(entry.shape, fill=_HIGHLIGHTED if item.is_selected else "none")
+    update(progress.rect, width=round(min(item.progress, 1) * _ITEM_WIDTH))
     update(arrow, visible=item.is_open is not None, angle=90 * bool(item.is_open))
-    update(arrow, x=left - _INDENT / 2 - 1 - _WIDTH / 2)
+    update(arrow, x=left - _INDENT / 2 - 1 - _ITEM_WIDTH / 2)
     update(label.rect, margin=(left, 0))
     max_width = (right - _MIN_VALUE_WIDTH if item.value else right) - left
     name, width = _truncate(item.label, max_width, label.text.size)
-    column = max(_COLUMN, round(left + width + _INDENT))
+    column = max(_VALUE_COLUMN, round(left + width + _INDENT))
     update(label.text, value=name, fill=DIM if item.value else item.color)
-    update(swatch, visible=bool(item.swatch), x=column + 5.5 - _WIDTH / 2)
+    update(swatch, visible=bool(item.swatch), x=column + 5.5 - _ITEM_WIDTH / 2)
     if item.swatch:
         update(swatch.shape, fill=item.swatch)
         column += 16
@@ -121,7 +121,7 @@ def _fill(entry: Entity, item: ListItem) -> None:
 class Panel(Overlay):
     def __init__(self, base_size: tuple[int, int]) -> None:
         super().__init__(Path(__file__).with_name("panel.xml"), base_size)
-        self.base_size, self._typing_replaces = base_size, False
+        self.base_size, self._is_text_selected = base_size, False
         self.lists = {name: ListView(self[name]) for name in ("tree", "fields", "page")}
 
     @property
@@ -140,24 +140,24 @@ class Panel(Overlay):
         return commands  # type: ignore[no-any-return]
 
     def focus(self, name: str | None) -> None:
-        self._typing_replaces = False
+        self._is_text_selected = False
         with self.acting():
             self.resource(FocusManager).set_focus(record(self[name]) if name else None)
 
     def start_editing(self) -> None:
         """What is typed next replaces the editor's text, unless a key moves the caret first."""
         self.focus("editor")
-        self._typing_replaces = True
+        self._is_text_selected = True
 
     def write(self, text: str) -> None:
-        if self._typing_replaces and text.isprintable():
-            self["editor"].field.value, self._typing_replaces = "", False
+        if self._is_text_selected and text.isprintable():
+            self["editor"].field.value, self._is_text_selected = "", False
         self.type(text)
 
     def press_button(self, button: str, down: bool) -> None:
-        if down and self._typing_replaces and button in ("backspace", "delete"):
+        if down and self._is_text_selected and button in ("backspace", "delete"):
             self["editor"].field.value = ""
-        self._typing_replaces &= not (down and button in _ENDS_REPLACING)
+        self._is_text_selected &= not (down and button in _DESELECTING_KEYS)
         self.input.set_button(button, down)
 
     def scroll(self, notches: int) -> None:
@@ -174,8 +174,8 @@ class Panel(Overlay):
         self.highlight(pause=is_paused, slow=slowdown > 1)
 
     def highlight(self, **buttons: bool) -> None:
-        for name, is_lit in buttons.items():
-            update(self[name].shape, fill=_LIT if is_lit else _UNLIT)
+        for name, is_highlighted in buttons.items():
+            update(self[name].shape, fill=_HIGHLIGHTED if is_highlighted else _UNHIGHLIGHTED)
 
     def show_note(self, note: str, color: str = DIM) -> None:
         text = self["note"].text

@@ -8,11 +8,11 @@ from engine.features.graphics.picking import nearest_picked
 from engine.features.terrain import Terrain
 from engine.world.entities import Record
 
-_MOST_TRIED = 600  # entities, the nearest to a click, whose outlines are tested
-_NEAR = 10  # px from its origin within which a click selects an entity that draws nothing
+_MAX_TRIED = 600  # entities, the nearest to a click, whose outlines are tested
+_PICK_RADIUS = 10  # px from its origin within which a click selects an entity that draws nothing
 
 
-def _names(record: Record) -> list[str]:
+def _name_path(record: Record) -> list[str]:
     return [each.archetype.name or each.archetype.label for each in record.lineage()]
 
 
@@ -40,7 +40,7 @@ class Selection:
             world.find(old.archetype.name or "")
         ]
         for candidate in candidates:
-            if candidate and candidate.alive and _names(candidate) == _names(old):
+            if candidate and candidate.alive and _name_path(candidate) == _name_path(old):
                 self.select(candidate)
                 return candidate
         return None
@@ -66,12 +66,12 @@ class Selection:
             return None
         distances = abs(canvas.origins(rows) - pixel)
         is_tried = world.store(Terrain).having(rows)
-        is_tried[np.argsort(distances)[:_MOST_TRIED]] = True
+        is_tried[np.argsort(distances)[:_MAX_TRIED]] = True
         pointer, game_input.pointer = game_input.pointer, (pixel.real, pixel.imag)
         try:
             found = nearest_picked(self.game.scene_instance, rows[is_tried])
         finally:
             game_input.pointer = pointer
         return found or (
-            world.records[rows[distances.argmin()]] if distances.min() < _NEAR else None
+            world.records[rows[distances.argmin()]] if distances.min() < _PICK_RADIUS else None
         )

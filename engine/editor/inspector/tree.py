@@ -14,11 +14,11 @@ from engine.world.columns import Rows
 from engine.world.entities import Archetype, Record
 from engine.world.world import World
 
-_FEWEST_GROUPED = 4
-_OWNERS = ("game", "scene")
+_MIN_GROUP_SIZE = 4
+_FIXED_ITEMS = ("game", "scene")
 
 
-class _Span(NamedTuple):
+class _RowSpan(NamedTuple):
     depth: int
     rows: Rows
     group: Hashable = None  # if set, the span is shown as a single item for all its rows
@@ -37,28 +37,28 @@ class _ArchetypeIndex:
     def __init__(self, world: World) -> None:
         self.world = world
         self.archetypes: dict[Archetype, int] = {}
-        self._known: Any = np.zeros((2, 0), int)  # by row: serial and number
+        self._cache: Any = np.zeros((2, 0), int)  # by row: serial and number
 
-    def numbers(self, rows: Rows) -> Any:
+    def archetype_numbers(self, rows: Rows) -> Any:
         world, known = self.world, self.archetypes
-        if missing := len(world.records) - self._known.shape[1]:
-            self._known = np.pad(self._known, ((0, 0), (0, missing)), constant_values=-1)
-        new = rows[self._known[0, rows] != world.serials.array[rows]]
-        self._known[0, new] = world.serials.array[new]
+        if missing := len(world.records) - self._cache.shape[1]:
+            self._cache = np.pad(self._cache, ((0, 0), (0, missing)), constant_values=-1)
+        new = rows[self._cache[0, rows] != world.serials.array[rows]]
+        self._cache[0, new] = world.serials.array[new]
         found = (world.records[row].archetype for row in new.tolist())
-        self._known[1, new] = [known.setdefault(each, len(known)) for each in found]
-        return self._known[1, rows]
+        self._cache[1, new] = [known.setdefault(each, len(known)) for each in found]
+        return self._cache[1, rows]
 
     def label_numbers(self, rows: Rows) -> Any:
         """A number for each row, equal for rows that have the same label."""
-        numbers, labels = self.numbers(rows), dict[str, int]()
+        numbers, labels = self.archetype_numbers(rows), dict[str, int]()
         label_numbers = [labels.setdefault(_label(each), len(labels)) for each in self.archetypes]
         return np.array(label_numbers, int)[numbers]
 
     def matching(self, rows: Rows, query: str) -> Rows:
         if query.startswith("#") and query[1:].isdecimal():
             return rows[self.world.serials.array[rows] == float(query[1:])]  # type: ignore[no-any-return]
-        numbers = self.numbers(rows)
+        numbers = self.archetype_numbers(rows)
         names = ((each.label, *each.selectors, *each.components[1:]) for each in self.archetypes)
         matches = np.array([any(query in name.lower() for name in each) for each in names], bool)
         return rows[matches[numbers]]  # type: ignore[no-any-return]
@@ -69,8 +69,8 @@ class EntityTree(Sequence[ListItem]):
         self.game, self.selection = game, selection
         self._index = _ArchetypeIndex(game.world)
         self._open: set[Hashable] = set()  # the unfolded entities' serials, and groups' keys
-        self._spans: list[_Span] = []
-        self._starts = [len(_OWNERS)]  # each span's first item, and then the total
+        self._spans: list[_RowSpan] = []
+        self._starts = [len(_FIXED_ITEMS)]  # each span's first item, and then the total
         self._query = ""
         self._version: object = None
 
@@ -80,14 +80,14 @@ class EntityTree(Sequence[ListItem]):
             self._index = _ArchetypeIndex(world)
         changes = world.transform.group.version, world.parents.version
         if (version := (world, changes, self._query, frozenset(self._open))) != self._version:
-            self._version, self._spans, self._starts = version, [], [len(_OWNERS)]
+            self._version, self._spans, self._starts = version, [], [len(_FIXED_ITEMS)]
             rows = world.transform.group.rows
             if self._query:
                 self._add_siblings(self._index.matching(rows, self._query), 1, None)
             else:
                 self._add_siblings(rows[world.parents.array[rows] < 0], 1, None)
 
-    def _add(self, span: _Span) -> None:
+    def _add(self, span: _RowSpan) -> None:
         self._spans.append(span)
         self._starts.append(self._starts[-1] + (1 if span.group else len(span.rows)))
 
@@ -98,11 +98,11 @@ class EntityTree(Sequence[ListItem]):
         order = np.argsort(label_numbers, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(label_numbers[order])) + 1)
         for members in (rows[each] for each in sorted(groups, key=lambda each: each[0])):
-            if len(members) < _FEWEST_GROUPED:
+            if len(members) < _MIN_GROUP_SIZE:
                 self._add_entities(members, depth)
                 continue
             group = parent, _label(self.game.world.records[members[0]].archetype)
-            self._add(_Span(depth, members, group))
+            self._add(_RowSpan(depth, members, group))
             if group in self._open:
                 self._add_entities(members, depth + 1)
 
@@ -111,11 +111,11 @@ class EntityTree(Sequence[ListItem]):
         opened = [each for each in self._open if isinstance(each, int)]
         for at in np.flatnonzero(np.isin(world.serials.array[rows], opened)) if opened else ():
             record = world.records[rows[at]]
-            self._add(_Span(depth, rows[start : at + 1]))
+            self._add(_RowSpan(depth, rows[start : at + 1]))
             children = [child.row for child in record.children or () if child.alive]
             self._add_siblings(np.array(children, np.intp), depth + 1, record.serial)
             start = int(at) + 1
-        self._add(_Span(depth, rows[start:]))
+        self._add(_RowSpan(depth, rows[start:]))
 
     def reveal(self, record: Record) -> int:
         """Unfolds an entity's ancestors, and returns the index of its item."""
@@ -133,8 +133,8 @@ class EntityTree(Sequence[ListItem]):
 
     def __getitem__(self, at: Any) -> Any:
         selection = self.selection
-        if at < len(_OWNERS):
-            owner = _OWNERS[at]
+        if at < len(_FIXED_ITEMS):
+            owner = _FIXED_ITEMS[at]
             return ListItem(
                 f"scene {self.game.scene}" if at else owner,
                 detail=f"{self.game.world.transform.group.count:,} entities" if at else "",

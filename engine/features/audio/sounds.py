@@ -18,7 +18,7 @@ from engine.schema.field_types import File, FileType, Fraction, ItemsType, Name,
 from engine.world.entities import record
 
 VOICES = 16
-_WIDEST_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
+_MAX_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
 Group = Literal["effects", "music", "ambience", "voice", "interface"]
 SoundFile = Annotated[File, FileType("sound file", waves.check_file)]
 Pitches = Annotated[tuple[float, ...], ItemsType(waves.Pitch(0, 20_000), label="hertz or notes")]
@@ -159,7 +159,7 @@ class Play(SoundAction):
             return
         middle = complex(*scene.size) / 2
         offset = 0j if context.entity is None else on_screen(scene, record(context.entity)) - middle
-        pan = min(max(2 * offset.real / scene.size[0], -1), 1) * _WIDEST_PAN
+        pan = min(max(2 * offset.real / scene.size[0], -1), 1) * _MAX_PAN
         volume = self.volume * (max(1 - abs(offset) / sound.range, 0) if sound.range else 1)
         if volume:
             pan = pan if self.pan is None else self.pan

@@ -17,7 +17,9 @@ from engine.features.audio.sounds import VOICES, Sound, SoundOrigin, SoundQueue,
 from engine.runtime.scene import GameState
 
 _PAN_STEPS = 4  # per side. Not every pyglet driver can pan, so each step gets its own samples
-_LARGEST_PRELOAD = 300_000  # bytes; a larger file is probably music, and is not decoded in advance
+_MAX_PRELOAD_BYTES = (
+    300_000  # bytes; a larger file is probably music, and is not decoded in advance
+)
 _SILENCE = MusicRequest(None, 0, 0.5, loop=False)
 
 
@@ -62,7 +64,7 @@ def _source(chunks: Iterator[bytes]) -> Any:
 class Voice:
     player: Any
     group: str
-    level: float
+    volume: float
     origin: SoundOrigin | None  # the voice pauses while this scene is covered
     request: MusicRequest | None = None  # for music; None once it is fading out
     fade_level: float = 1  # from 0, silent, to 1, fully faded in
@@ -100,7 +102,7 @@ class Speaker:
                 max(track.fade_level + (change if track.request else -change), 0), 1
             )
             if track.request:
-                track.level += min(max(track.request.volume - track.level, -change), change)
+                track.volume += min(max(track.request.volume - track.volume, -change), change)
             if track.player.source is None or not (track.request or track.fade_level):
                 self._stop(track, self.tracks)
         for voices in (self.voices, self.tracks):
@@ -128,7 +130,7 @@ class Speaker:
         for sound in self.game.top.declared(Sound).values():
             path = sound.file and sound.file.path
             if (
-                (path in files and path.stat().st_size < _LARGEST_PRELOAD)
+                (path in files and path.stat().st_size < _MAX_PRELOAD_BYTES)
                 if path
                 else sound.seconds < 3
             ):
@@ -148,7 +150,7 @@ class Speaker:
     def _volume(self, voice: Voice) -> float:
         """The sine makes a cross-fade equal-power."""
         gain = self.game.top.resource(Mixer).gain(voice.group)
-        return voice.level * gain * math.sin(voice.fade_level * math.pi / 2)
+        return voice.volume * gain * math.sin(voice.fade_level * math.pi / 2)
 
     def _start(self, voice: Voice, chunks: Iterator[bytes], voices: list[Voice]) -> None:
         voice.player.volume = self._volume(voice)

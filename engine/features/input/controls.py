@@ -40,13 +40,13 @@ PAD_BUTTONS = (
     *("dpup", "dpdown", "dpleft", "dpright"),
 )
 PAD_AXES = ("leftx", "lefty", "rightx", "righty", "dpadx", "dpady", "lefttrigger", "righttrigger")
-MOST_PADS = 8
+MAX_PADS = 8
 
 PAD_KEYS = tuple(f"pad_{name}" for name in PAD_BUTTONS)
 
 KeyName = Annotated[str, Choice(*KEYS, *PAD_KEYS, label="key")]
 Keys = Annotated[tuple[str, ...], ItemsType(Choice(*KEYS), label="keys")]
-Player = Annotated[int, WholeNumber(0, MOST_PADS)]
+Player = Annotated[int, WholeNumber(0, MAX_PADS)]
 ControlName = Annotated[str, Reference("control")]
 AxisName = Annotated[str, Reference("axis")]
 
@@ -117,7 +117,7 @@ class BindKeys(esper.Processor):
 
 
 def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
-    pads = [player] if player else range(1, MOST_PADS + 1)
+    pads = [player] if player else range(1, MAX_PADS + 1)
     buttons: list[Hashable] = []
     for key in keys:
         buttons += [("pad", pad, key[4:]) for pad in pads] if key.startswith("pad_") else [key]

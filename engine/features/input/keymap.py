@@ -96,12 +96,12 @@ def keys_of(scene: SceneInstance, input: str, device: Literal["keys", "pad"] = "
 
 
 def _describe_keys(scene: SceneInstance, input: str, device: str) -> str:
-    state = scene.world.input
-    if input in state.controls:
-        buttons = state.controls[input]
+    game_input = scene.world.input
+    if input in game_input.controls:
+        buttons = game_input.controls[input]
     else:
         _lookup(scene.resource(Keymap).declared, input)
-        axis = state.axes[input[:-1]]
+        axis = game_input.axes[input[:-1]]
         buttons = axis.negative if input.endswith("-") else axis.positive
     names = dict.fromkeys(filter(None, map(key_name, buttons)))
     return ", ".join(
@@ -123,17 +123,19 @@ def rebound(scene: SceneInstance, keymap: list[Any], input: str, key: KeyName) -
         return [each for each in keys if (each in PAD_KEYS) == (key in PAD_KEYS)]
 
     bindings = _bindings(scene, keymap)
-    chosen = _lookup(bindings, input)
-    freed = same_device(chosen.keys)
-    for other in bindings.values() if key not in freed else ():
-        is_other_pad = key in PAD_KEYS and 0 != other.player != chosen.player != 0
+    target = _lookup(bindings, input)
+    replaced = same_device(target.keys)
+    for other in bindings.values() if key not in replaced else ():
+        is_other_pad = key in PAD_KEYS and 0 != other.player != target.player != 0
         if key in other.keys and not is_other_pad:
             other.keys.remove(key)
-            other.keys.extend([] if same_device(other.keys) else freed[:1])
-    chosen.keys[:] = [key, *(each for each in chosen.keys if each not in freed)]
+            other.keys.extend([] if same_device(other.keys) else replaced[:1])
+    target.keys[:] = [key, *(each for each in target.keys if each not in replaced)]
     declared = _bindings(scene, [])
     return [
-        [name, now.keys] for name, now in bindings.items() if {*now.keys} != {*declared[name].keys}
+        [name, binding.keys]
+        for name, binding in bindings.items()
+        if {*binding.keys} != {*declared[name].keys}
     ]
 
 

@@ -100,7 +100,7 @@ class Controller(pyglet.event.EventDispatcher):
 def test_gamepads_by_player_with_a_dead_zone_and_unplugging(game):
     pads, first, second = Gamepads(game.world.input), Controller(), Controller()
     pads.watch()  # also where there is no /dev/input
-    pads.numbers.clear()
+    pads.players.clear()
     pads.on_connect(first)
     pads.on_connect(second)
     first.send("on_stick_motion", "leftstick", Vec2(0.15, 1))

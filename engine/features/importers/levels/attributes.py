@@ -14,8 +14,8 @@ from engine.features.graphics.svg.space import Area, Matrix, turn_of
 from engine.geometry.outline import polygons
 from engine.schema.values import LONGEST
 
-_MOST_POINTS = LONGEST // 25  # in one path, so that its data fits the longest text
-_THINNEST = 0.001  # px; rounding would leave nothing of a thinner sliver
+_MAX_POINTS = LONGEST // 25  # in one path, so that its data fits the longest text
+_MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +49,9 @@ def pair(values: Any) -> str:
 
 def pose(matrix: Matrix) -> dict[str, str]:
     angle, scale, flip = turn_of(matrix)
-    written = {"x": number(matrix[0, 2]), "y": number(matrix[1, 2])}
+    position = {"x": number(matrix[0, 2]), "y": number(matrix[1, 2])}
     others = {"angle": number(angle), "scale": number(scale), "flip_x": "true" if flip else "0"}
-    return written | {k: v for k, v in others.items() if v != ("1" if k == "scale" else "0")}
+    return position | {k: v for k, v in others.items() if v != ("1" if k == "scale" else "0")}
 
 
 def path_data(points: Any, closed: bool) -> str:
@@ -82,8 +82,8 @@ def outline(area: Area) -> dict[str, str]:
 def split_to_fit(area: Area) -> list[Area]:
     """Halves an area until each piece has few enough points for one attribute."""
     points = shapely.get_coordinates(area)
-    if len(points) <= _MOST_POINTS:
-        return [area] if area.area > area.length * _THINNEST else []
+    if len(points) <= _MAX_POINTS:
+        return [area] if area.area > area.length * _MIN_THICKNESS else []
     axis = int(np.ptp(points, axis=0).argmax())
     low, high = list(area.bounds), list(area.bounds)
     low[axis + 2] = high[axis] = (low[axis] + low[axis + 2]) / 2

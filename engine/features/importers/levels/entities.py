@@ -93,11 +93,15 @@ class EntityBuilder:
         angle, scale, flip = turn_of(item.matrix)
         if not template and value_of(label, "oneway") != "true":
             angle, flip = 0, False
-        frame = placing(_centre(item), angle, 1 if is_drawn else scale / self.unit, flip)
-        entity = element("entity", item.node.origin, attributes.pose(to_parent @ frame))
-        to_local = np.linalg.inv(frame)
+        to_level = placing(_centre(item), angle, 1 if is_drawn else scale / self.unit, flip)
+        entity = element("entity", item.node.origin, attributes.pose(to_parent @ to_level))
+        to_local = np.linalg.inv(to_level)
         members = list(_members(item, _as_inherited(label, (*labels.ATTRIBUTES, "drawn"))))
-        parts = [(member, inner) for member, inner in members if not _is_own_entity(member, item)]
+        own_members = [
+            (member, member_label)
+            for member, member_label in members
+            if not _is_own_entity(member, item)
+        ]
         if template:
             override(entity, "extends", label["template"])
             if is_drawn:
@@ -105,19 +109,19 @@ class EntityBuilder:
             elif "scale" in entity.attributes:
                 entity.attributes["scale"] = f"{{base * {entity.attributes['scale']}}}"
         if is_drawn:
-            for member, _ in parts:
+            for member, _ in own_members:
                 self._report_problems(member)
             if (template or is_moving) and "terrain" not in summary.components:
-                apply_drawing(entity, summary, parts, to_local)
+                apply_drawing(entity, summary, own_members, to_local)
             else:
-                self._add_terrain(entity, summary, parts, to_local, value_of(label, "tags"))
-        for member, inner in members:
+                self._add_terrain(entity, summary, own_members, to_local, value_of(label, "tags"))
+        for member, member_label in members:
             if _is_own_entity(member, item):
-                entity.children += self._build(member, inner, to_local)
+                entity.children += self._build(member, member_label, to_local)
         if "route" in label:
-            self._route(entity, label, frame, to_parent)
+            self._route(entity, label, to_level, to_parent)
         self._apply_label(
-            label if len(parts) == len(members) else _as_inherited(label), entity, summary
+            label if len(own_members) == len(members) else _as_inherited(label), entity, summary
         )
         return entity
 
@@ -136,16 +140,16 @@ class EntityBuilder:
             for p in terrain_pieces(m, label, materials, summary, to_parent, single_solid=True)
         ]
         attach_pieces(entity, pieces)
-        shared = [tag for tag in tags.replace(",", " ").split() if not tag.startswith("-")]
+        piece_tags = [tag for tag in tags.replace(",", " ").split() if not tag.startswith("-")]
         # collision rules see the pieces and not their group, so they need its tags
         for piece in pieces:
             component = piece.children[0]
             if (
-                shared
+                piece_tags
                 and component.tag == "terrain"
                 and component.attributes.get("solid") != "false"
             ):
-                piece.attributes["tags"] = " ".join([*shared, piece.attributes.get("tags", "")])
+                piece.attributes["tags"] = " ".join([*piece_tags, piece.attributes.get("tags", "")])
 
     def _joint(self, item: Item, label: Label, to_parent: Matrix) -> Element:
         joint_type = label["joint"]
@@ -167,15 +171,15 @@ class EntityBuilder:
         self._apply_label(label, entity, summary)
         return entity
 
-    def _route(self, entity: Element, label: Label, frame: Matrix, to_parent: Matrix) -> None:
+    def _route(self, entity: Element, label: Label, to_level: Matrix, to_parent: Matrix) -> None:
         name = label["route"]
         if name.value not in self.paths:
             hint = suggest(name.value, self.paths)
             message = f"No visible line is labelled 'path={name.value}'.{hint}"
             raise Invalid(message).at(name.origin)
-        guide = self.paths[name.value]
-        points, closed = _single_line(guide)
-        distances = np.hypot(*(points - frame[:2, 2]).T)
+        path_item = self.paths[name.value]
+        points, closed = _single_line(path_item)
+        distances = np.hypot(*(points - to_level[:2, 2]).T)
         if closed:
             points = np.roll(points, -int(distances.argmin()), axis=0)
         elif distances[-1] < distances[0]:
@@ -184,7 +188,7 @@ class EntityBuilder:
         route = element(
             "route", name.origin, {"path": attributes.path_data(points - points[0], closed)}
         )
-        for key, setting in guide.label.items():
+        for key, setting in path_item.label.items():
             if key.removeprefix("route.") in labels.SHORT_FIELDS["route"]:
                 override(route, key.removeprefix("route."), setting)
         entity.children.append(route)
@@ -212,8 +216,10 @@ class EntityBuilder:
                     if key in ("cut", "oneway") or (is_decor and "collider" in present):
                         message = "'cut', 'oneway' and 'decor' need a <terrain> in this template."
                         self.report.add(setting.origin, message)
-            elif owners := [c for c, f in labels.SHORT_FIELDS.items() if key in f and c in present]:
-                _set_field(entity, owners[0], key, setting)
+            elif components := [
+                c for c, f in labels.SHORT_FIELDS.items() if key in f and c in present
+            ]:
+                _set_field(entity, components[0], key, setting)
             elif key not in labels.KEYS and not setting.inherited:
                 hint = suggest(key, summary.variables) or " Name a template that has."
                 self.report.add(setting.origin, f"This object has no '{key}' to set.{hint}")
@@ -256,8 +262,8 @@ def _points(item: Item) -> Any:
 
 def _centre(item: Item) -> Any:
     """The centre of an item's bounds along its own axes, so that rotation does not move it."""
-    parts = [m for m, _ in _members(item, {}) if not _is_own_entity(m, item)]
-    lines = [points for member in parts for points, _ in member.lines] or [_points(item)]
+    own_members = [m for m, _ in _members(item, {}) if not _is_own_entity(m, item)]
+    lines = [points for member in own_members for points, _ in member.lines] or [_points(item)]
     points = moved(np.concatenate(lines), np.linalg.inv(item.matrix))
     return moved((points.min(0) + points.max(0)) / 2, item.matrix).round(3)
 

@@ -36,14 +36,14 @@ def terrain_pieces(
     """
     is_cut, solid = value_of(label, "cut") == "true", value_of(label, "solid")
     material = materials.get(value_of(label, "material"))
-    written = {
+    preset_fields = {
         *summary.components.get("terrain", ()),
         *(material or ()),
     }
-    has_own_fill = not written.isdisjoint(["fill", "texture", "material"])
-    is_ground = is_cut or solid == "true" or (bool(material or summary.components) and not solid)
+    has_own_fill = not preset_fields.isdisjoint(["fill", "texture", "material"])
+    is_terrain = is_cut or solid == "true" or (bool(material or summary.components) and not solid)
 
-    def piece(area: Area, color: str | None, **fixed: str) -> Iterator[Element]:
+    def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
         for portion in attributes.split_to_fit(mapped(area, to_parent)):
             terrain = element("terrain", item.node.origin, attributes.path(portion))
             if color:
@@ -51,7 +51,7 @@ def terrain_pieces(
             for key in label:
                 if key in TERRAIN_KEYS or key.startswith("terrain."):
                     override(terrain, key.removeprefix("terrain."), label[key])
-            terrain.attributes |= fixed
+            terrain.attributes |= forced
             yield _with_label(_entity_with(terrain), label)
 
     if is_cut:
@@ -60,17 +60,17 @@ def terrain_pieces(
         if solid == "true":
             yield from piece(item.picture.area, None, fill="none")
         yield _with_label(_sprite(item, item.picture, to_parent), label)
-    elif not item.paints and is_ground:
+    elif not item.paints and is_terrain:
         yield from piece(_footprint([item]), None if has_own_fill else "none")
     else:
-        fixed = {}
+        forced = {}
         if single_solid and len(item.paints) > 1 and solid != "false":
             yield from piece(_footprint([item]), None, fill="none")
-            fixed = {"solid": "false", "oneway": "false"}
+            forced = {"solid": "false", "oneway": "false"}
         for paint in item.paints:
             is_border = paint.stroke_width and len(item.paints) > 1
             color = paint.color if is_border or not has_own_fill else None
-            yield from piece(paint.shown, color, **fixed)
+            yield from piece(paint.shown, color, **forced)
 
 
 def _footprint(items: list[Item]) -> Any:

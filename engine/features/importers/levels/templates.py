@@ -7,7 +7,7 @@ from engine.compiler.elements import DEEPEST
 from engine.document import Element
 from engine.features.graphics.outlines import FORMS
 
-_OUTLINED = {"shape", "collider", "terrain"}
+_OUTLINED_COMPONENTS = {"shape", "collider", "terrain"}
 _MOTION_COMPONENTS = {"body", "mover", "route"}
 
 
@@ -20,11 +20,13 @@ class TemplateSummary:
     @property
     def takes_drawing(self) -> bool:
         """False if the template has its own outline or sprite, or needs none, like a light."""
-        written = set[str]().union(*(self.components.get(tag, ()) for tag in _OUTLINED))
-        if "sprite" in self.components or not written.isdisjoint(FORMS):
+        outline_fields = set[str]().union(
+            *(self.components.get(tag, ()) for tag in _OUTLINED_COMPONENTS)
+        )
+        if "sprite" in self.components or not outline_fields.isdisjoint(FORMS):
             return False
         is_bare = not self.has_children and self.components.keys() <= _MOTION_COMPONENTS
-        return is_bare or not _OUTLINED.isdisjoint(self.components)
+        return is_bare or not _OUTLINED_COMPONENTS.isdisjoint(self.components)
 
 
 def summarise(name: str, templates: Mapping[str, Element]) -> TemplateSummary:

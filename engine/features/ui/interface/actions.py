@@ -35,11 +35,11 @@ class Focus_:
     """The widget: `self` when absent. `{none}` takes the focus away."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        chosen = next((record(each) for each in context.subjects(self.target) if each), None)
-        if chosen and not try_get(chosen, Widget):
-            raise Invalid(f"'{chosen.label}' has no <widget>, so it cannot have the focus.")
+        widget = next((record(each) for each in context.subjects(self.target) if each), None)
+        if widget and not try_get(widget, Widget):
+            raise Invalid(f"'{widget.label}' has no <widget>, so it cannot have the focus.")
         scene.resource(LayoutEngine).run()
-        scene.resource(FocusManager).set_focus(chosen)
+        scene.resource(FocusManager).set_focus(widget)
 
 
 def find_by_text(scene: SceneInstance, text: str) -> Record:

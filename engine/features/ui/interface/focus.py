@@ -101,9 +101,12 @@ class FocusManager:
                 self.set_focus(self._resume_target(menu) if (menu := self.active_menu()) else None)
 
     def _resume_target(self, menu: Record) -> Record | None:
-        choices, place = sorted(self.focusable_in(menu), key=reading_order), get(menu, Menu).place
-        later = (each for each in choices if reading_order(each) >= place)
-        return next(later, choices[-1] if choices else None)
+        candidates, last_order = (
+            sorted(self.focusable_in(menu), key=reading_order),
+            get(menu, Menu).place,
+        )
+        later = (each for each in candidates if reading_order(each) >= last_order)
+        return next(later, candidates[-1] if candidates else None)
 
     def cycle(self, focused: Record, step: int) -> None:
         order = sorted(
@@ -120,15 +123,15 @@ class FocusManager:
         rows = np.array([each.row for each in (focused, *others)])
         positions = places_of(self.world, rows)
         offsets = (positions[1:] - positions[0]) / direction
-        sides = self.world.store(Rect)["actual_height" if direction.real else "actual_width"].array[
-            rows
-        ]
-        off_axis = np.maximum(abs(offsets.imag) - (sides[1:] + sides[0]) / 2 + 1, 0)
+        breadths = self.world.store(Rect)[
+            "actual_height" if direction.real else "actual_width"
+        ].array[rows]
+        off_axis = np.maximum(abs(offsets.imag) - (breadths[1:] + breadths[0]) / 2 + 1, 0)
         is_ahead = (offsets.real > 1) & (off_axis <= offsets.real * (not direction.real))
         is_outside = np.array([closest_with(each, Scroll) is not scroller for each in others], bool)
         distances = offsets.real + off_axis * _OFF_AXIS_PENALTY + abs(offsets.imag) / 1000
-        is_later = (is_outside == is_ahead) & (scroller is not None)
-        for at in np.lexsort((distances, is_later, ~is_ahead)).tolist():
+        is_second_choice = (is_outside == is_ahead) & (scroller is not None)
+        for at in np.lexsort((distances, is_second_choice, ~is_ahead)).tolist():
             is_in_line = is_ahead[at] or (offsets[at].real < -1 and not off_axis[at])
             if is_in_line and not (is_outside[at] and _scroll_to_reveal(others[at])[1]):
                 self.set_focus(others[at])

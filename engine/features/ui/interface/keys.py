@@ -15,7 +15,7 @@ _DIRECTIONS = {
     for prefix in ("", "pad_dp", "pad_stick")
 }
 _SLIDER_STEPS = 20
-REPEATING = (*_DIRECTIONS, "tab", "backspace", "delete")
+REPEATING_KEYS = (*_DIRECTIONS, "tab", "backspace", "delete")
 
 
 class KeyHandler:

@@ -19,7 +19,7 @@ from engine.world.entities import Record
 
 Vec2 = tuple[float, float]
 _ALIGNMENTS = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
-_CONTENT: dict[type, tuple[str, ...]] = {
+_CONTENT_FIELDS: dict[type, tuple[str, ...]] = {
     Layout: ("direction", "gap", "align", "justify"),
     Scroll: ("at",),
     Text: ("value", "size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
@@ -66,13 +66,13 @@ def _picture_size(record: Record, rect: Rect) -> Vec2:
 
 class LayoutEngine:
     def __init__(self, scene: SceneInstance) -> None:
-        self.world, self.view = scene.world, scene.size
+        self.world, self.view_size = scene.world, scene.size
         self.rects = rects = scene.world.store(Rect)
         # rows; these changes affect the parent too
         self._rect_changed = rects.watch(*rects.spec.attributes)
         scene.world.transform["visible"].watchers.append(self._rect_changed)
         self._content_changed: set[int] = set()
-        for component_type, fields in _CONTENT.items():
+        for component_type, fields in _CONTENT_FIELDS.items():
             for name in fields:
                 scene.world.store(component_type)[name].watchers.append(self._content_changed)
         self._preferred: dict[int, Vec2] = {}  # measured sizes, by row
@@ -94,7 +94,7 @@ class LayoutEngine:
         self._unarranged = {record for level in dirty.values() for record in level}
         for record in (record for depth in sorted(dirty) for record in dirty[depth]):
             if not try_get(record.parent, Rect):
-                self._place_outside_flow(record, (0, 0) if record.parent else self.view)
+                self._place_outside_flow(record, (0, 0) if record.parent else self.view_size)
             if record in self._unarranged:
                 self._arrange(record)
         self._content_changed.clear()  # forget the changes that layout itself has just made
@@ -149,8 +149,8 @@ class LayoutEngine:
             cross = max((self._preferred[child.row][1 - axis] for child in flow), default=0)
             contents.append(_from_axes(axis, main, cross))
         width, height = (
-            max(sides) + 2 * padding if given is None else given
-            for given, padding, *sides in zip(
+            max(sides) + 2 * padding if explicit is None else explicit
+            for explicit, padding, *sides in zip(
                 (rect.width, rect.height), rect.padding, *contents, strict=True
             )
         )
@@ -162,7 +162,7 @@ class LayoutEngine:
         size = size_of(rect)
         inner = max(size[0] - 2 * rect.padding[0], 0), max(size[1] - 2 * rect.padding[1], 0)
         for outlined in (try_get(record, Shape), try_get(record, Mask)):
-            if outlined and all(getattr(outlined, form) is None for form in FORMS[1:]):
+            if outlined and all(getattr(outlined, name) is None for name in FORMS[1:]):
                 update(outlined, box=size)
         if sprite := try_get(record, Sprite):
             update(sprite, size=inner)
@@ -184,7 +184,7 @@ class LayoutEngine:
             max(inner[axis] - length, 0),
             sum(grows[child.row] for child in flow),
         )
-        at = (
+        cursor = (
             text_length
             - inner[axis] / 2
             + (0 if total_grow else free_space * _ALIGNMENTS[layout.justify])
@@ -192,7 +192,7 @@ class LayoutEngine:
         if scroll := try_get(record, Scroll):
             max_scroll = max(length - inner[axis], 0)
             update(scroll, most=max_scroll, at=min(scroll.at, max_scroll))
-            at -= round(scroll.at)
+            cursor -= round(scroll.at)
         available = inner[1 - axis]
         for child in flow:
             preferred = self._preferred[child.row]
@@ -204,10 +204,12 @@ class LayoutEngine:
             )
             self._move(
                 child,
-                _from_axes(axis, at + main / 2, (_ALIGNMENTS[align] - 0.5) * (available - cross)),
+                _from_axes(
+                    axis, cursor + main / 2, (_ALIGNMENTS[align] - 0.5) * (available - cross)
+                ),
             )
             self._resize(child, _from_axes(axis, main, cross))
-            at += main + gap
+            cursor += main + gap
 
     def _place_outside_flow(self, record: Record, parent_size: Vec2) -> None:
         rect, size = get(record, Rect), list(self._preferred[record.row])

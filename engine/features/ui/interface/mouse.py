@@ -44,50 +44,54 @@ class MouseHandler:
         """Updates hovering and dragging, and returns the rectangle under the pointer."""
         focus, under = self.focus, hit_test(self.scene, pixel)
         widget = try_get(under, Widget)
-        over = under if widget and widget.enabled else None
-        focus.move_flag("hovered", over, "unhover", "hover")
-        if held := focus.widget_with("pressed"):
-            self._drag(held, pixel)
-        elif has_moved and over and focuses_on_hover(over) and focus.can_focus(over):
+        hovered = under if widget and widget.enabled else None
+        focus.move_flag("hovered", hovered, "unhover", "hover")
+        if pressed := focus.widget_with("pressed"):
+            self._drag(pressed, pixel)
+        elif has_moved and hovered and focuses_on_hover(hovered) and focus.can_focus(hovered):
             is_busy = try_get(focus.widget_with("focused"), Field) or focus.widget_with("listening")
             if not is_busy:
-                focus.set_focus(over, reveal=False)
+                focus.set_focus(hovered, reveal=False)
         return under
 
     def handle(self, event: ButtonEvent) -> bool:
         """Returns whether the interface consumed the event."""
         focus, pixel = self.focus, complex(*event.pointer)
-        under, over = self.hover(pixel, has_moved=False), focus.widget_with("hovered")
+        under, hovered = self.hover(pixel, has_moved=False), focus.widget_with("hovered")
         if not event.down:
-            if event.button == "mouse_left" and (held := focus.widget_with("pressed")):
+            if event.button == "mouse_left" and (pressed := focus.widget_with("pressed")):
                 focus.move_flag("pressed", None)
-                if held is over:
-                    activate(self.scene, held)
+                if pressed is hovered:
+                    activate(self.scene, pressed)
             return False
         if event.button in _WHEEL:
             if scroll := try_get(closest_with(under, Scroll), Scroll):
                 scroll.at = max(scroll.at + scroll.step * _WHEEL[str(event.button)], 0)
         elif event.button == "mouse_left":
-            self._press(over, pixel)
-        elif over:
-            activate(self.scene, over, str(event.button).removeprefix("mouse_"))
+            self._press(hovered, pixel)
+        elif hovered:
+            activate(self.scene, hovered, str(event.button).removeprefix("mouse_"))
         return under is not None
 
-    def _press(self, over: Record | None, pixel: complex) -> None:
+    def _press(self, hovered: Record | None, pixel: complex) -> None:
         focus = self.focus
-        if over and (focuses_on_hover(over) or try_get(over, Field)) and focus.can_focus(over):
-            focus.set_focus(over, reveal=False)
+        if (
+            hovered
+            and (focuses_on_hover(hovered) or try_get(hovered, Field))
+            and focus.can_focus(hovered)
+        ):
+            focus.set_focus(hovered, reveal=False)
         elif try_get(focus.widget_with("focused"), Field):
             focus.set_focus(None)
-        if over and try_get(over, Slider):
-            at, length, (start, end) = self._measure_track(over, pixel)
+        if hovered and try_get(hovered, Slider):
+            offset, length, (start, end) = self._measure_track(hovered, pixel)
             # the click was on the slider's caption
-            if abs(at) > length / 2 + get(over, Rect).padding[0]:
+            if abs(offset) > length / 2 + get(hovered, Rect).padding[0]:
                 return
-            get(over, Slider).grip = at - (start + end) / 2 if start <= at <= end else 0
-        focus.move_flag("pressed", over)
-        if over:
-            self._drag(over, pixel)
+            get(hovered, Slider).grip = offset - (start + end) / 2 if start <= offset <= end else 0
+        focus.move_flag("pressed", hovered)
+        if hovered:
+            self._drag(hovered, pixel)
 
     def _measure_track(
         self, record: Record, pixel: complex
@@ -102,6 +106,6 @@ class MouseHandler:
 
     def _drag(self, record: Record, pixel: complex) -> None:
         if (slider := try_get(record, Slider)) and get(record, Widget).enabled:
-            at, length, (start, end) = self._measure_track(record, pixel)
-            fraction = 0.5 + (at - slider.grip) / max(length - (end - start), 1)
+            offset, length, (start, end) = self._measure_track(record, pixel)
+            fraction = 0.5 + (offset - slider.grip) / max(length - (end - start), 1)
             set_slider(self.scene, record, slider.low + fraction * (slider.high - slider.low))

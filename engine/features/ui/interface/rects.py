@@ -63,11 +63,11 @@ def closest_with(record: Record | None, component_type: type) -> Record | None:
     )
 
 
-def update(view: object, **values: Any) -> bool:
+def update(component: object, **values: Any) -> bool:
     """Sets only the fields that differ, to avoid needless layout. Returns whether any did."""
-    changed = {name: value for name, value in values.items() if getattr(view, name) != value}
+    changed = {name: value for name, value in values.items() if getattr(component, name) != value}
     for name, value in changed.items():
-        setattr(view, name, value)
+        setattr(component, name, value)
     return bool(changed)
 
 

@@ -3,7 +3,7 @@
 import esper
 
 from engine.features.ui.interface.focus import FocusManager
-from engine.features.ui.interface.keys import REPEATING, KeyHandler
+from engine.features.ui.interface.keys import REPEATING_KEYS, KeyHandler
 from engine.features.ui.interface.layout import LayoutEngine
 from engine.features.ui.interface.looks import LookNotifier
 from engine.features.ui.interface.mouse import MouseHandler
@@ -20,7 +20,7 @@ from engine.world.world import Event, World
 
 _HOVER_CHECK_SECONDS = 0.1  # between checks for what has moved under a still pointer
 _REPEAT_SECONDS = 0.35, 0.07  # before a held key first repeats, and between repeats
-_MOST_ROUNDS = 8  # a `look` rule can change the layout, which can send another `look`
+_MAX_ROUNDS = 8  # a `look` rule can change the layout, which can send another `look`
 
 
 @scene_settings
@@ -35,7 +35,7 @@ def is_hover_check_due(world: World) -> bool:
 
 
 def update_interface(scene: SceneInstance, has_fresh_text: bool = False) -> None:
-    for attempt in range(_MOST_ROUNDS):
+    for attempt in range(_MAX_ROUNDS):
         scene.resource(Dispatcher).flush()
         if scene.resource(ValueBinder).read_bindings() or attempt or not has_fresh_text:
             scene.resource(LiveTextUpdater).refresh()
@@ -55,23 +55,27 @@ class UpdateInterface(esper.Processor):
 @system(stage="input", needs=Rect, before=[InputEvents])
 class InterfaceInput(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        world, state = scene.world, scene.world.input
-        if state.strokes:  # Python may have set something since the last tick
+        world, game_input = scene.world, scene.world.input
+        if game_input.strokes:  # Python may have set something since the last tick
             update_interface(scene)
-        if not state.is_down("mouse_left"):  # the release may have gone to another scene
+        if not game_input.is_down("mouse_left"):  # the release may have gone to another scene
             scene.resource(FocusManager).move_flag("pressed", None)
-        if state.has_moved or is_hover_check_due(world):
-            scene.resource(MouseHandler).hover(complex(*state.pointer), state.has_moved)
-        for button, ticks in state.consumed.items():
+        if game_input.has_moved or is_hover_check_due(world):
+            scene.resource(MouseHandler).hover(complex(*game_input.pointer), game_input.has_moved)
+        for button, ticks in game_input.consumed.items():
             delay, every = map(world.ticks_in, _REPEAT_SECONDS)
-            if ticks >= delay and not (ticks - delay) % every and key_name(button) in REPEATING:
+            if (
+                ticks >= delay
+                and not (ticks - delay) % every
+                and key_name(button) in REPEATING_KEYS
+            ):
                 scene.resource(KeyHandler).handle(key_name(button))
         # if Space clicked, its character must not go to a field that the click opened
         has_clicked = False
-        for event in list(state.strokes):
+        for event in list(game_input.strokes):
             focused = scene.resource(FocusManager).widget_with("focused")
             if not (has_clicked and event.text == " ") and self._handle(scene, event):
-                state.consume(event)
+                game_input.consume(event)
             has_clicked = event[:2] == ("space", True) and not try_get(focused, Field)
             if world.events:  # so that the next input sees the effects of this one
                 update_interface(scene)

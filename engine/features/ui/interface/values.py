@@ -26,11 +26,11 @@ class ValueBinder:
         has_changed = False
         for store in self._stores:
             for row in store.group.tolist():
-                binds, values = store["bind"], store["value"]
-                if path := binds.cells[row]:
+                bindings, values = store["bind"], store["value"]
+                if path := bindings.cells[row]:
                     record = self.world.records[row]
                     try:
-                        value = self._compiled(path, binds.kind)[0].one(Run(self.scene, record))
+                        value = self._compiled(path, bindings.kind)[0].one(Run(self.scene, record))
                         if value != values.cells[row]:
                             values.set(row, value)
                             has_changed = True
@@ -40,18 +40,18 @@ class ValueBinder:
 
     def set_value(self, record: Record, component_type: type[Any], value: Any) -> None:
         """Makes a change by the player: sets the widget and its target, and sends `changed`."""
-        view = get(record, component_type)
-        if not update(view, value=value):
+        component = get(record, component_type)
+        if not update(component, value=value):
             return
-        if view.bind:
+        if component.bind:
             try:
-                if store := self._compiled(
-                    view.bind, self.world.store(component_type)["bind"].kind
+                if assign := self._compiled(
+                    component.bind, self.world.store(component_type)["bind"].kind
                 )[1]:
-                    store(Run(self.scene, record, local_values={"_": view.value}))
+                    assign(Run(self.scene, record, local_values={"_": component.value}))
             except Exception as error:
                 self._raise_unless_absent(record, error)
-        self.world.events.append(Event("changed", [record], data={"value": view.value}))
+        self.world.events.append(Event("changed", [record], data={"value": component.value}))
 
     def _raise_unless_absent(self, record: Record, error: Exception) -> None:
         """A widget bound to a destroyed entity keeps its last value, as live text does."""
