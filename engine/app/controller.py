@@ -91,6 +91,7 @@ class GameController:
         self.state.finished = finished
 
     def acting(self, before: bool = True, after: bool = True) -> AbstractContextManager[None]:
+        """Wraps a call from Python, so that between ticks its effects happen at once."""
         return acting(self.scene_instance, before, after)
 
     def _run(self, **local_values: Any) -> Run:

@@ -36,7 +36,7 @@ class KeyboardAndMouse:
             if (modifier := name[1:]) in _MODIFIERS:
                 self.input.set_button(modifier, bool(self.down & {f"l{modifier}", f"r{modifier}"}))
             self.input.set_button(name, down)
-        return True  # or pyglet would close the window on Escape
+        return True  # handled; otherwise pyglet closes the window on Escape
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         return self._key(symbol, True)
@@ -68,9 +68,9 @@ class KeyboardAndMouse:
     def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
         """A touchpad sends fractions of a notch. On macOS pyglet reverses the direction."""
         scroll_y = -scroll_y if sys.platform == "darwin" else scroll_y
-        self._wheel_remainder = scroll_y + (
-            self._wheel_remainder if self._wheel_remainder * scroll_y >= 0 else 0
-        )
+        if self._wheel_remainder * scroll_y < 0:  # the wheel has changed direction
+            self._wheel_remainder = 0
+        self._wheel_remainder += scroll_y
         notches = int(self._wheel_remainder * _NOTCH_TOLERANCE)
         self._wheel_remainder -= notches
         for down in (True, False) * abs(notches):
@@ -85,6 +85,7 @@ class Gamepads:
         self.players: dict[Any, int] = {}
 
     def watch(self) -> None:
+        """Opens the gamepads that are plugged in, and listens for more."""
         import pyglet.input
 
         try:
@@ -123,9 +124,8 @@ class Gamepads:
 
     def on_stick_motion(self, controller: Any, stick: str, vector: Any) -> None:
         side = stick.removesuffix("stick")
-        self._set_axes(
-            controller, **{f"{side}x": vector.x, f"{side}y": -vector.y}
-        )  # pyglet's y is up
+        # pyglet's y is up
+        self._set_axes(controller, **{f"{side}x": vector.x, f"{side}y": -vector.y})
 
     def on_dpad_motion(self, controller: Any, vector: Any) -> None:
         self._set_axes(controller, dpadx=vector.x, dpady=-vector.y)

@@ -1,5 +1,6 @@
 """Starts a packed game, and tells its player of anything that goes wrong."""
 
+import os
 import secrets
 import shutil
 import subprocess
@@ -36,9 +37,8 @@ def main(game: str) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        _show_error(
-            _player_message(error).replace(str(path.parent / "_")[:-1], ""), traceback.format_exc()
-        )
+        message = _player_message(error).replace(f"{path.parent}{os.sep}", "")
+        _show_error(message, traceback.format_exc())
         sys.exit(1)
 
 

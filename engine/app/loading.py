@@ -13,6 +13,7 @@ from engine.schema.registry import Registry
 from engine.world.collector import collector_paused
 from engine.world.ecs import Ecs
 
+# Systems in one stage run in the order of these modules, unless they say `before` or `after`.
 CORE = (
     *("compiler.elements", "world.components"),
     *("language.stages", "language.scenes", "language.functions", "language.lists"),
@@ -68,7 +69,8 @@ def compile_game(path: str | PathLike[str]) -> Program:
     """Raises one GameError that holds every mistake found."""
     registry, report = built_in_registry(), Report()
     with report.catching(None):
-        scratch = Ecs()  # or a plugin's import-time calls to esper would reach another game
+        # A throwaway esper world, so that a plugin's import-time calls cannot reach another game.
+        scratch = Ecs()
         root = read_game(Path(path), registry, report)
         if not scratch.is_unused:
             message = "A plugin uses esper as it is imported, before there is a game."

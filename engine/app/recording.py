@@ -36,7 +36,7 @@ _pack, _unpack = Packer([], Path()).value, Unpacker().value
 
 
 def pulse(game: WindowlessGame) -> str:
-    """A checksum for each of `_CHECKSUM_SUBJECTS`. A purely visual change does not affect them."""
+    """A checksum for each of `_CHECKSUM_SUBJECTS`, to detect a replay that goes out of sync."""
     world, index = game.world, game.world.transform.group.index
     entities = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
     poses = zlib.crc32(b"".join((c.array[index] + 0.0).tobytes() for c in world.pose_columns[:3]))
@@ -64,6 +64,8 @@ def initial_state(
 
 
 class Recorder(GameDriver):
+    """Writes each input, and each tick's checksums, to a file."""
+
     def __init__(self, game: WindowlessGame, path: Path, header: dict[str, Any]) -> None:
         super().__init__(game)
         self.path, self._is_in_tick = path, False
@@ -77,8 +79,8 @@ class Recorder(GameDriver):
         game.state.snapshot_listeners = [self._record_snapshot]
 
     def _record_snapshot(self) -> None:
-        """A snapshot affects physics, so a replay must repeat it. One within a tick repeats
-        itself."""
+        """A snapshot affects physics, so a replay must take one too. Those that rules ask for need
+        no entry, since the same rules run in the replay."""
         if not (self._is_in_tick or self._file.closed):
             self._write(["snapshot"])
 
@@ -170,7 +172,8 @@ class Replay(GameDriver):
             raise Invalid(f"Cannot replay {path}. {error_reason(error)}") from None
         if not data.startswith(_MAGIC):
             raise Invalid(f"{path} is not a recording.")
-        self._lines, self._line_number, self.length = io.BytesIO(data), 0, data.count(b'\n"')
+        self._lines, self._line_number = io.BytesIO(data), 0
+        self.length = data.count(b'\n"')  # in ticks
         with self._reading():
             header = self._next()
             self._version = header["version"]
@@ -179,7 +182,7 @@ class Replay(GameDriver):
             seed, scene = int(header["seed"]), header["scene"]
             variables, files = dict(_unpack(header["variables"])), dict(_unpack(header["files"]))
             super().__init__(Game(program, seed, scene, variables, files))
-            if "from" in header:
+            if "from" in header:  # a save, if the recording began after a live edit
                 switch_program(self.game.state, program, migrate(header["from"], self._version))
         self._replay_inputs()
 
@@ -204,6 +207,7 @@ class Replay(GameDriver):
         """Live input is ignored during a replay."""
 
     def _replay_inputs(self) -> None:
+        """Sends the next tick's inputs, and reads the checksums that it should end with."""
         with self._reading():
             while isinstance(entry := self._next(), list):
                 super().send(entry[0], *_checked(entry[0], list(map(_unpack, entry[1:]))))

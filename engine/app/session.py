@@ -24,6 +24,7 @@ class GameDriver:
         self.game = game
 
     def send(self, call: str, *arguments: Any) -> None:
+        """`call` is a method of `Input`, or "restart", "snapshot" or "amend" (set a value)."""
         if call in DEVICE_CALLS:
             getattr(self.game.input, call)(*arguments)
         elif call == "restart":
@@ -44,6 +45,8 @@ class GameDriver:
 
 
 class Session:
+    """A context manager. On exit it stores the persistent variables and closes the driver."""
+
     def __init__(
         self, game: WindowlessGame, ticks: int | None = None, driver: GameDriver | None = None
     ) -> None:

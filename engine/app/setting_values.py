@@ -56,7 +56,8 @@ def _by_serial(scene: SceneInstance, serial: int) -> Record:
 def _evaluate(
     scene: SceneInstance, record: Record, name: str, field_type: FieldType, text: str, old: Any
 ) -> Any:
-    """The value as a column stores it. No side effects, since a refused value is not recorded."""
+    """Evaluates text to a value as a column stores it. This must have no side effects, since a
+    value that is refused is not recorded, and a replay would go out of sync."""
     if isinstance(field_type, OptionalType) and not text.strip():
         return None
     catalog = scene.program.catalog

@@ -34,7 +34,7 @@ def play(session: Session, fullscreen: bool = False) -> None:
         context.adopt_window()
         if fullscreen:
             session.send("set_fullscreen", True)
-        gc.freeze()  # or full collections would scan all that was loaded, and drop frames
+        gc.freeze()  # keeps loaded objects out of garbage collections, which would drop frames
         pyglet.clock.schedule_interval(loop.frame, _MIN_FRAME_SECONDS)
         pyglet.app.run(None)
         if loop.failure:
@@ -80,22 +80,21 @@ def _open_window(game: WindowlessGame) -> Any:
 class GameLoop:
     def __init__(self, session: Session, window: Any) -> None:
         self.session, self.game, self.window = session, session.game, window
-        self.timestep, self.speaker, self.input_proxy = (
-            FixedTimestep(),
-            Speaker(self.game.state),
-            session.input_proxy,
-        )
+        self.timestep, self.speaker = FixedTimestep(), Speaker(self.game.state)
+        self.input_proxy = session.input_proxy
         self.keyboard = KeyboardAndMouse(self.input_proxy, self._to_view)
         self.pads: Gamepads | None = None
         self.failure: BaseException | None = None
         self._windowed_size: dict[str, int] = {}  # in points; used on macOS to leave full screen
-        window.draw = lambda _: None  # Windows calls this in a drag, and would flip a stale buffer
+        # While the window is dragged, Windows calls `draw`, which would flip a stale buffer.
+        window.draw = lambda _: None
         self._size_without_tools: tuple[int, int] | None = None  # set while tools are open
         window.push_handlers(self.keyboard)
         window.push_handlers(self)
 
     def frame(self, seconds: float) -> None:
-        """Stores any exception: on some Macs, and on Windows in a drag, the C caller drops it."""
+        """Catches any exception, for `play` to raise. On some Macs, and on Windows while the window
+        is dragged, the caller is C code that would discard it."""
         try:
             if self.failure is None:
                 self._frame(seconds)
@@ -105,6 +104,7 @@ class GameLoop:
 
     def _frame(self, seconds: float) -> None:
         game, session = self.game, self.session
+        # The first frame, before `pads` is set, runs no ticks: its time was spent on starting up.
         for _ in range(self.timestep.advance(seconds if self.pads else 0, session.speed / game.dt)):
             if not session.is_over:
                 session.step()
@@ -165,7 +165,7 @@ class GameLoop:
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key
-        if symbol in (key.LCOMMAND, key.RCOMMAND):  # with Q, macOS ends the process on the spot
+        if symbol in (key.LCOMMAND, key.RCOMMAND):  # Cmd+Q kills the process at once
             self.game.keep()
         toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
         if toggles:

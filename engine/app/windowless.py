@@ -68,7 +68,7 @@ class WindowlessGame(GameController):
         self._start_scene = Reference("scene").accept(first, program.catalog.place(None))
         self._variable_overrides, self._seed = dict(variables or {}), seed
         self._initial_files = files if isinstance(files, Folder) else dict(files or {})
-        self._api = disposal.alias_of(self)
+        self._api = disposal.alias_of(self)  # what plugins are given; `disposal` says why
         self._begin(program, seed, SaveStore(files))
 
     def _begin(self, program: Program, seed: int, store: SaveStore) -> None:
@@ -90,6 +90,7 @@ class WindowlessGame(GameController):
             disposal.dispose(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        """Catches `game.score = 1`, which would otherwise set a Python attribute silently."""
         attributes = self.__dict__
         is_known = name in attributes or hasattr(type(self), name)
         if not is_known and "state" in attributes and name in self.state.variables.kinds:
@@ -217,22 +218,18 @@ class WindowlessGame(GameController):
         """Does what `<click>` does, to an entity or to the entity that shows this text."""
         with self.acting():
             scene = self.scene_instance
-            click(
-                scene,
-                find_by_text(scene, target)
-                if isinstance(target, str)
-                else record(target, scene.world),
-            )
+            if isinstance(target, str):
+                click(scene, find_by_text(scene, target))
+            else:
+                click(scene, record(target, scene.world))
 
     @property
     def compositor(self) -> Compositor:
         gl = context.current()
-        if self._compositor is None or (self._compositor.context, self._compositor.game) != (
-            gl,
-            self.state,
-        ):
-            self._compositor = Compositor(gl, self.state)
-        return self._compositor
+        cached = self._compositor
+        if cached is None or (cached.context, cached.game) != (gl, self.state):
+            cached = self._compositor = Compositor(gl, self.state)
+        return cached
 
     @property
     def renderer(self) -> Renderer:

@@ -1,5 +1,4 @@
-"""Animation frames. A `FrameSet` is all that a file has, and a `FrameClip` is a sequence of
-them."""
+"""Animation frames. A `FrameSet` has all of a file's, and a `FrameClip` is a sequence of them."""
 
 import re
 from collections import defaultdict

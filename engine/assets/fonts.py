@@ -18,9 +18,7 @@ from engine.file_cache import asset, contents
 
 _MAX_GLYPH_SIZE = 16  # ems
 _MEASURING_SIZE = 1024  # px; too large for hinting to matter, so layout is the same at any size
-_CACHE_BYTES_PER_FONT = (
-    64_000_000  # bytes of cache per font; each cached size holds a copy of the file
-)
+_CACHE_BYTES_PER_FONT = 64_000_000  # each cached size holds a copy of the file
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
@@ -62,11 +60,12 @@ class Face:
         self._font = self._font_at_size(_MEASURING_SIZE)
         with _reporting_damage(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
-        # cached, since each overlay has its own atlas
+        # Cached, since each overlay scene has its own atlas and so asks for the same glyphs again.
         self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
         self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> Line:
+        """Lays out one line. `tracking` is extra space between letters."""
         pairs = (characters[at : at + 2] for at in range(len(characters)))
         return Line(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
 
@@ -77,6 +76,7 @@ class Face:
         return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
     def lay_out(self, text: str, width: float | None, tracking: float) -> list[Line]:
+        """Breaks text into lines, and wraps them at `width` if there is one."""
         lines = []
         for paragraph in _LINE_END.split(unicodedata.normalize("NFC", text)):
             characters, offsets = self.line(paragraph.replace("\t", "    "), tracking)
@@ -92,6 +92,7 @@ class Face:
         return lines
 
     def lacks(self, character: str) -> bool:
+        """Whether the font draws a character as its missing-glyph box."""
         if character.isspace() or character.isascii():
             return False
         glyph, missing_glyph = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))

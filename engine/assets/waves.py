@@ -36,7 +36,7 @@ class Pitch(Number):
 
 
 def tone(wave: Wave, pitches: tuple[float, ...], slide: float, seconds: float) -> Any:
-    """Each pitch takes an equal share of the time, and dies away by its end."""
+    """Plays the pitches in turn, each fading out. `slide` bends each by that many semitones."""
     count = max(round(seconds / len(pitches) * RATE), 1)
     time = np.arange(count * _OVERSAMPLING) / (RATE * _OVERSAMPLING)
     progress = time * RATE / count

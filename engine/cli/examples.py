@@ -32,6 +32,7 @@ def _list() -> None:
     width = max(map(len, games), default=0)
     for name, path in games.items():
         if path.parent != folder:
-            print("\n" * bool(folder) + (folder := path.parent).name.title())
+            print("\n" * bool(folder) + path.parent.name.title())
+            folder = path.parent
         print(f"  {name:{width}}  {summary(path)}")
     print("\nPlay one with `engine examples NAME`. Add `--copy FOLDER` to make it your own.")

@@ -64,7 +64,8 @@ class Dependencies:
 
 def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     """`included` are extra files, folders and glob patterns, relative to the game's folder."""
-    # cached files would not be read again, so the files they link to would be missed
+    # Empty the cache: a cached file is not read again, so the files that it links to would be
+    # missed.
     file_cache.forget(file_cache.held_files())
     file_cache.noted.clear()
     program, game = compile_game(game), file_cache.full_path(game)
@@ -115,7 +116,7 @@ def _included(pattern: str, folder: Path) -> list[Path]:
 
 
 def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
-    """Each plugin's file, and the modules loaded from its folder. Python resolves their paths."""
+    """Each plugin's file, and the modules that were loaded from its folder."""
     for plugin in plugins:
         if name := plugin.attributes.get("file", "").strip().replace("\\", "/"):
             yield (path := file_cache.full_path(plugin.origin.source.folder / name))
@@ -126,8 +127,7 @@ def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
 
 
 def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
-    """Parses files and all their relative imports, since an import in a function has not run
-    yet."""
+    """Parses files, and follows their relative imports. One in a function may not have run yet."""
     queue = list(dict.fromkeys(files))
     for path in queue:
         try:
@@ -142,6 +142,7 @@ def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Modul
 
 
 def _files_imported_by(node: ast.ImportFrom, folder: Path) -> set[Path]:
+    """Every file that a relative import could mean, whether or not it exists."""
     paths = []
     for package in node.module.split(".") if node.module else ():
         paths.append(folder := folder / package)

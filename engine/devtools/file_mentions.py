@@ -29,6 +29,7 @@ def _looks_like_path(pattern: str) -> bool:
 
 
 def in_element(element: Element) -> Iterator[str]:
+    """A glob pattern for each attribute under an element, with `*` for each `{expression}`."""
     for text in element.attributes.values():
         sources = [text]
         with suppress(Invalid):
@@ -54,6 +55,7 @@ def in_code(node: ast.AST) -> Iterator[str]:
 
 
 def _pattern(node: ast.AST) -> str:
+    """The string that an expression builds, with `*` for each piece that is not a constant."""
     match node:
         case ast.Constant(str(text)):
             return escape(text)

@@ -29,6 +29,7 @@ def legal_in_xml(text: str) -> str:
 
 
 def for_shell(path: Path) -> str:
+    """The path, quoted for this platform's shell."""
     text = f"./{path}" if str(path).startswith("-") else str(path)
     if sys.platform == "win32":
         return subprocess.list2cmdline([text])

@@ -23,7 +23,7 @@ _UNDO_SECONDS = 5  # an error this soon after an edit undoes it; later, too much
 def _merge_commands(
     restored: list[DeferredCommand], before: list[DeferredCommand]
 ) -> list[DeferredCommand]:
-    """The commands from before a reload in their order, then any that the reload has added."""
+    """The deferred commands from before a reload, in order, and then any that it has added."""
     kept = [each for each in before if not isinstance(each, SceneChange) or each in restored]
     return kept + [each for each in restored if each not in before]
 
@@ -44,17 +44,19 @@ def _finish_failed_tick(game: WindowlessGame) -> None:
     game.world.events.clear()
     game.resource(Scheduler).postpone_overdue()
     with suppress(GameError), game.acting(before=False, after=False):
-        pass
+        pass  # entering `acting` settles what is pending
     game.world.sweep()
 
 
 class LiveEditor:
     def __init__(self, game: WindowlessGame) -> None:
         self.game = game
-        self.error: GameError | None = None  # in the files as they are now
+        self.error: GameError | None = None  # the mistake in the files as they are now, if any
         self.saved: dict[str, Any] = {}  # the save from which the game last continued
         self._reloaded_at = 0  # `game.elapsed` at the last reload
         self._pending: set[Path] = set()  # files changed since the last successful reload
+        # For `undo`: the program before the last reload, the files changed since that program, and
+        # a function that puts the file cache back.
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
         _watch_python_files(game.program.registry.plugin_paths)
 
@@ -69,7 +71,7 @@ class LiveEditor:
             with game.acting(before=False):
                 saved, commands = _as_save(game), game.state.commands
                 switch_program(game.state, program, saved)
-                # A snapshot holds only changes of scene, and a <save> may be waiting too.
+                # A save keeps only pending changes of scene, so restore others, such as a <save>.
                 game.state.commands[:] = _merge_commands(game.state.commands, commands)
         except GameError as error:
             restore_cache()

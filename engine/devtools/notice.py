@@ -6,7 +6,7 @@ from engine.devtools.overlay import Overlay
 from engine.errors import GameError
 
 _MAX_SHOWN = 3  # mistakes, as in notice.xml; the terminal has them all
-_MAX_MESSAGE_LENGTH = 300  # characters of a message
+_MAX_MESSAGE_LENGTH = 300
 _HALTED = "The game is paused at a mistake. Mend it and save, or press F5"
 
 

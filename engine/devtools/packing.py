@@ -47,6 +47,7 @@ def pack_game(dependencies: Dependencies, folder: Path) -> Path:
 
 
 def size_of(folder: Path) -> int:
+    """In bytes."""
     return sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file())
 
 

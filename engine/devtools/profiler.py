@@ -88,6 +88,7 @@ class Profiler:
             timings.obstacles[rule] = obstacle
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
+        """Notes that a rule has fired for a number of `entities`, of which `first` is one."""
         now, last = self.game.elapsed, self.last_fired.get(rule)
         if last and last.tick == now:
             last.count += entities

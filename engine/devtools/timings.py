@@ -1,4 +1,7 @@
-"""The totals that the profiler gathers, and the report that is made of them."""
+"""The totals that the profiler gathers, and the report that is made of them.
+
+A rule runs either *on columns* (vectorised, for many entities at once) or one entity at a time.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
@@ -119,5 +122,6 @@ class Timings:
         for cost in costs:
             numbers = f"{cost.ms:10.3f}{cost.calls:10,}{cost.entities:14,}  {cost.mode}"
             lines.append(f"  {f'{cost.rule.origin.brief} {rule_title(cost.rule)}':42}{numbers}")
-            lines += [f"      because {cost.reason}"] * bool(cost.reason)
+            if cost.reason:
+                lines.append(f"      because {cost.reason}")
         return "\n".join(lines)

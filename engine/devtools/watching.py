@@ -9,7 +9,7 @@ from pathlib import Path
 from engine import file_cache
 
 _POLLING_SHARE = 0.02  # the largest fraction of time to spend on polling
-_DEBOUNCE = 0.02  # seconds for which files must stay the same, since a save is several writes
+_DEBOUNCE = 0.02  # seconds for which files must stay the same, as saving may take several writes
 
 
 class FileWatcher:

@@ -60,10 +60,8 @@ class AuthorSession(Session):
         """Opens the inspector."""
         from engine.editor.inspector import Inspector
 
-        self.inspector, self.speed = (
-            self._closed_inspector or Inspector(self, self.set_value),
-            speed,
-        )
+        self.inspector = self._closed_inspector or Inspector(self, self.set_value)
+        self.speed = speed
         self.inspector.open(self._profiler)
 
     def _stop_inspecting(self, inspector: "Inspector") -> None:
@@ -137,7 +135,7 @@ class AuthorSession(Session):
         return self.inspector.draw_beside(frame, pixels) if self.inspector else frame
 
     def _draw_after_error(self, progress: float, pixels: tuple[int, int]) -> Renderer:
-        """Even the last good version fails to draw if it reads a broken file only now."""
+        """Tries again, since the edit may have been undone. If that fails, keeps the old frame."""
         try:
             return super().draw(progress, pixels)
         except GameError:
@@ -145,6 +143,7 @@ class AuthorSession(Session):
 
     @contextmanager
     def _handling_errors(self) -> Iterator[None]:
+        """On an error: undoes a recent edit, or pauses for a fix, or stops in the inspector."""
         try:
             yield
         except GameError as error:
@@ -168,6 +167,7 @@ class AuthorSession(Session):
         self._notice = ErrorNotice(error, self.game.size, is_halted=self.halted_by is not None)
 
     def _after_reload(self, has_reloaded: bool) -> None:
+        """Shows any error. A successful reload also starts a new crash recording from here."""
         if has_reloaded and isinstance(self.driver, CrashRecorder):
             self.driver.close(has_crashed=False)
             header = initial_state(0, None, {}, self.game.store.files)

@@ -6,7 +6,7 @@
   <sound name="ui_move" wave="triangle" pitch="A4" seconds="0.03" volume="0.35"/>
   <sound name="ui_click" wave="triangle" pitch="E5 A5" seconds="0.08" volume="0.5"/>
 
-  <!-- Everything here extends this. -->
+  <!-- The base of every other template here. -->
   <template name="element" layer="{none if parent else 'hud'}"><rect/></template>
 
   <template name="column" extends="element"><layout gap="8"/></template>
@@ -117,7 +117,7 @@
     </entity>
     <on id="show" event="look">
       <set name="scrollbar.visible" to="event.part lt 1"/><set name="scrollbar.slider.high" to="self.scroll.most"/>
-      <!-- A row may have a knob too. -->
+      <!-- Not `knob`, since an item of the list may have a knob too. -->
       <set name="scrollbar.children[0].rect.cover" to="[0, max(event.part, 0.12)]"/>
     </on>
   </template>

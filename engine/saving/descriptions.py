@@ -1,7 +1,8 @@
 """Describes a game's definitions, so that a later load can tell what the author has changed.
 
-A save holds a *schema* for each blueprint: where it was declared, its components, and a
-*fingerprint* (a short hash) of each value, rule and child. Saves store them under the key "forms".
+A *fingerprint* is a short hash of a value. A *schema* describes one blueprint: its templates, tags,
+components and position, a fingerprint of each value, and an entry for each rule and child. An
+entity's *identity* is its name, or else a space and then the templates that it extends.
 """
 
 import hashlib
@@ -32,6 +33,8 @@ _MAX_START_POSITIONS = 2000  # per repeated entity; more would slow the first sa
 
 
 class Child(NamedTuple):
+    """A child entity that a blueprint declares."""
+
     blueprint: Blueprint
     loops: tuple[RepeatBlueprint, ...]  # the `<repeat>`s between the child and its parent
     path: tuple[int, ...]  # its index among the parent's children, then within each `<repeat>`
@@ -42,6 +45,7 @@ def children_of(
     loops: tuple[RepeatBlueprint, ...] = (),
     path: tuple[int, ...] = (),
 ) -> Iterator[Child]:
+    """A blueprint's children, including those inside `<repeat>`s."""
     for at, child in enumerate(parent.children):
         if isinstance(child, RepeatBlueprint):
             yield from children_of(child, (*loops, child), (*path, at))
@@ -107,7 +111,6 @@ def position_hashes(blueprint: Blueprint) -> frozenset[str]:
 
 
 def _identity_and_hashes(node: nodes.EntityDef) -> list[str]:
-    """The name, or else a space and the templates that it extends; and the attribute hashes."""
     return [node.name or " ".join(["", *words(node.extends)]), _attribute_hashes(node)]
 
 
@@ -127,8 +130,7 @@ def _action_contexts(actions: list[nodes.ActionDef]) -> Iterator[tuple[int, str]
 
 
 def features_of(schema: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[str]:
-    """Strings by which to compare entities: all that one has after inheritance, but its
-    position."""
+    """Strings by which two entities are compared: components, tags, values, rules and children."""
     yield from (f"<{name}>" for name in schema["components"] if name != "transform")
     yield from (f"#{tag}" for tag in schema.get("tags", ()))
     for key, value in schema["values"].items():
@@ -151,6 +153,8 @@ def _position(blueprint: Blueprint) -> list[float] | None:
 
 
 class GameDescriber:
+    """Makes the descriptions of one program, and caches each."""
+
     def __init__(self, game: GameState) -> None:
         self.game, self.program = game, game.program
         self.packer = Packer([], game.program.path.parent)
@@ -253,6 +257,7 @@ class GameDescriber:
         }
 
     def _repeat_counts(self, child: Child) -> list[Any]:
+        """The count of each `<repeat>` around a child: a number, or the text of its expression."""
         return [
             COMPUTED + loop.source if loop.count.constant is VARIABLE else loop.count.constant
             for loop in child.loops
@@ -264,7 +269,10 @@ class GameDescriber:
         return bool(rule.id or is_single_timer or "when" in self._nodes[rule].values)
 
     def _rule(self, rule: Rule) -> list[Any]:
-        """`[state:id:event, attribute hashes, fingerprint of the timer's times, waits]`."""
+        """Describes a rule as `["state:id:event", attribute hashes, timer's fingerprint, waits]`.
+
+        Each wait is `[types of the steps around it, hashes of it and its neighbours, path]`.
+        """
         node = self._nodes[rule]
         timing = [_source_texts(node.values.get(name)) for name in ("after", "every")]
         identity = f"{node.state or ''}:{node.id or ''}:{node.event}"
@@ -276,7 +284,7 @@ class GameDescriber:
         return [identity, _attribute_hashes(node), fingerprint(timing), waits]
 
     def _value_fingerprints(self, blueprint: Blueprint) -> dict[str, str]:
-        """By column key, for the values that the XML sets."""
+        """A fingerprint of each value that the XML sets, by column key."""
         columns, fingerprints = self.game.top.world.columns, {}
         computed = blueprint.initial | blueprint.final
         sources = value_nodes(blueprint)
@@ -307,6 +315,7 @@ class GameDescriber:
     def _initial_fingerprint(
         self, field_type: FieldType, expression: Expression, source: nodes.Value | None
     ) -> str:
+        """Of the expression's value if that is constant, and otherwise of its source text."""
         if expression.traits == NO_TRAITS:
             try:
                 return self.value_fingerprint(

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,6 +37,11 @@ class Reparenting(NamedTuple):
 
 
 class EditApplier:
+    """Applies edits to one scene, after its saved entities and values have been restored.
+
+    A value takes its new declaration only if play has not changed it, unless `force_edits` is set.
+    """
+
     def __init__(
         self,
         scene: SceneInstance,
@@ -47,16 +53,14 @@ class EditApplier:
         self.force_edits, self.edited_variables = force_edits, edited_variables
         self.describer = describer_of(scene.game)
         self._scene_blueprint = scene.program.scenes[scene.name].blueprint
-        self._to_reset: dict[Record, set[str]] = defaultdict(
-            set
-        )  # columns that take declared values
-        self._children: Any = cache(
-            lambda parent_blueprint: {c.blueprint: c for c in children_of(parent_blueprint)}
+        self._to_reset: dict[Record, set[str]] = defaultdict(set)  # keys of columns
+        self._children: Callable[[Any], dict[Any, Child]] = cache(
+            lambda parent: {c.blueprint: c for c in children_of(parent)}
         )
 
     def reset_to_declared(self, column: Column, rows: Rows, default: Any) -> None:
-        """Gives cells that have no saved value their declared one. `apply` evaluates
-        expressions."""
+        """Fills cells that have no saved value with their declared constant. Declared expressions
+        are evaluated later, by `apply`."""
         for record in map(self.world.records.__getitem__, rows.tolist()):
             stored = record.archetype.constants.get(column.key, default)
             if stored is None and column.key in record.archetype.variables.values():
@@ -71,7 +75,8 @@ class EditApplier:
         reparentings: dict[Record, Reparenting],
         moved: set[Blueprint],
     ) -> None:
-        """`live` has, by column key, the rows whose text was bound to an expression."""
+        """`live_rows` has, by column key, the rows whose text is bound to an expression. `moved`
+        are the blueprints that are now declared under another parent."""
         positions = {
             r: self._position_to_keep(r, reparenting) for r, reparenting in reparentings.items()
         }
@@ -95,6 +100,7 @@ class EditApplier:
             self._reparent(record, reparenting.root, positions[record])
         self.scene.resource(Factory).skipped = set()
         self._update_all_copies(new_children=False)
+        # Bind text to its expression again, unless play has replaced the text.
         for record in self.matches:
             for key in getattr(record.archetype, "live", ()) if record.alive else ():
                 is_reset = key in self._to_reset.get(record, ())
@@ -129,16 +135,19 @@ class EditApplier:
             self.world.columns["y"].put(record.row, y)
 
     def _find_instance(self, blueprint: Blueprint | None, root: Record | None) -> Record | None:
+        """The entity made from a blueprint, under `root` or else anywhere in the scene."""
         candidates = root.family() if root else filter(None, self.world.records)
         return next((r for r in candidates if r.archetype is blueprint and r.id and r.alive), None)
 
     def _update_all_copies(self, new_children: bool) -> None:
+        """Handles either the newly declared children, or those whose `<repeat>` count changed."""
         for record, match in self.matches.items():
             for child, counts in match.new_counts if record.alive else ():
                 if (counts is None) == new_children:
                     self._update_copies(record, child, counts)
 
     def _has_column(self, record: Record, key: str) -> bool:
+        """A key with a colon is a variable. Others are `component.field`, or a transform field."""
         if ":" in key:
             return key in record.archetype.variables.values()
         component = key.partition(".")[0] if "." in key else "transform"
@@ -147,6 +156,7 @@ class EditApplier:
     def _apply_value_edits(
         self, record: Record, blueprint: Blueprint, match: Match, live_rows: dict[str, set[int]]
     ) -> None:
+        """Resets the entity's edited values, and then those that are computed from them."""
         columns, to_reset, row = self.world.columns, self._to_reset[record], record.row
         for key in sorted(match.edited):
             old_fingerprint = match.values.get(key)
@@ -211,10 +221,7 @@ class EditApplier:
         has_declared_parent = parent_blueprint is (
             record.parent.archetype if record.parent else self._scene_blueprint
         )
-        child: Child | None = (
-            self._children(parent_blueprint)[record.archetype] if has_declared_parent else None
-        )
-        return child
+        return self._children(parent_blueprint)[record.archetype] if has_declared_parent else None
 
     def _loop_indices(self, record: Record, child: Child) -> tuple[int, ...]:
         return unpack_turns(self.world.turns.cells[record.row], len(child.loops))
@@ -228,6 +235,7 @@ class EditApplier:
         return found
 
     def _run_for(self, record: Record) -> Run:
+        """A context in which to evaluate the entity's declared expressions."""
         return Run(self.scene, record, local_values=self._locals(record), spawner=record)
 
     def _update_copies(self, owner: Record, child: Child, counts: list[Any] | None) -> None:
@@ -253,6 +261,7 @@ class EditApplier:
             max((t[at] for t in existing), default=-1) for at in range(len(child.loops))
         ]
         for indices in declared:
+            # A copy that existed before and is missing now was destroyed in play, and stays so.
             existed_before = counts is not None and len(counts) == len(indices)
             for at, count, highest in zip(indices, counts or (), highest_indices, strict=False):
                 existed_before &= at <= highest if str(count).startswith(COMPUTED) else at < count

@@ -23,7 +23,8 @@ from engine.saving import container
 from engine.world.codec import Packer, Unpacker
 
 LONGEST_NAME = 200  # characters, when quoted; file systems take 255
-_OWNER, _HAS_ID = ".owner", ".id"
+_OWNER = ".owner"
+_HAS_ID = ".id"  # an empty file that marks the folder of a game that has since been given an `id`
 # The share of a folder owner's features that a game must have to count as a version of it. The bar
 # is lower if the owner's file is gone, since no other game can then want the saves.
 _MIN_SIMILARITY, _MIN_SIMILARITY_IF_MOVED = 0.7, 0.3
@@ -76,6 +77,7 @@ class PlayerFolder(Folder):
 
 
 def player_folder(program: Program) -> Folder:
+    """The folder in the user's data directory for this game's saves and variables."""
     from platformdirs import user_data_path
 
     if len(name := quoted_name(program.identity)) > LONGEST_NAME:
@@ -136,6 +138,7 @@ class _FolderByTitle(PlayerFolder):
         super().__setitem__(name, data)
 
     def _owners(self) -> dict[Path, dict[str, Any]]:
+        """The contents of `.owner` in each folder that is named after this title."""
         others = self._base_path.parent.glob(f"{self._base_path.name}+*")
         return {
             path: owner
@@ -160,11 +163,10 @@ class _FolderByTitle(PlayerFolder):
         return path
 
     def _choose_folder(self) -> None:
+        """Finds the folder that this game owns, or else picks a free one: `title+2` and so on."""
         owners = self._owners()
-        for key, expected in (
-            ("file", self._file),
-            ("text", self._source_hash),
-        ):  # the same file first, then an exact copy of it
+        # A folder of this same file is preferred to that of an exact copy.
+        for key, expected in (("file", self._file), ("text", self._source_hash)):
             for path, owner in owners.items():
                 if owner[key] == expected:
                     self._path, self._is_owned = path, True
@@ -179,12 +181,11 @@ class _FolderByTitle(PlayerFolder):
             self._claim(self._path, {})
 
     def _inherited_files(self, owners: dict[Path, dict[str, Any]]) -> dict[str, bytes]:
+        """The files that a new folder starts with: a similar game's, or the unclaimed ones."""
         if self._path == self._base_path or Folder(self._path):
             return {}
-        closest, unclaimed = (
-            self._most_similar(owners, _MIN_SIMILARITY),
-            dict(owners[self._base_path]["unclaimed"]),
-        )
+        closest = self._most_similar(owners, _MIN_SIMILARITY)
+        unclaimed = dict(owners[self._base_path]["unclaimed"])
         if closest is None or (unclaimed and Path(owners[closest]["file"]).exists()):
             return unclaimed
         return dict(Folder(closest))
@@ -204,6 +205,7 @@ class _FolderByTitle(PlayerFolder):
         )
 
     def _claim(self, path: Path, unclaimed: dict[str, bytes]) -> None:
+        """Writes `.owner`. `unclaimed` are files that were in the folder before it had an owner."""
         owner = {"file": self._file, "text": self._source_hash, "parts": self._feature_hashes}
         packed = Packer([], path).value(unclaimed)
         PlayerFolder(path)[_OWNER] = container.to_bytes("owner", owner | {"unclaimed": packed})

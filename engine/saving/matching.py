@@ -26,9 +26,7 @@ from engine.schema.field_types import SELECTOR
 from engine.world.entities import Archetype
 from engine.world.world import PLAIN
 
-_SURE_RENAME = (
-    0.7  # the share of its details that a renamed template keeps, below which that is a guess
-)
+_SURE_RENAME = 0.7  # a renamed template that keeps less of its features than this gets a warning
 
 
 @dataclass(eq=False)
@@ -41,9 +39,8 @@ class Match:
     # The declared position of each repeated copy, by its loop indices.
     start_positions: dict[tuple[int, ...], tuple[float, float]] = field(default_factory=dict)
     edited: set[str] = field(default_factory=set)  # keys of the columns whose declaration changed
-    rules: dict[int, Rule] = field(default_factory=dict)  # by their numbers in the save
-    # from each rule's old `id` to its new one
-    rule_ids: dict[str, str] = field(default_factory=dict)
+    rules: dict[int, Rule] = field(default_factory=dict)  # by the rule's number in the save
+    rule_ids: dict[str, str] = field(default_factory=dict)  # from a rule's old `id` to its new one
     rewritten: set[Rule] = field(default_factory=set)  # rules that are new or edited
     retimed: list[Rule] = field(default_factory=list)  # timers that are new, or have new times
     # Children that are new (None), or whose `<repeat>` counts have changed (the old counts).
@@ -59,24 +56,21 @@ class _TreeTarget(NamedTuple):
 
 
 class Matcher:
+    """`match_all` fills `matches`, which is indexed by a schema's number: its index in the save."""
+
     def __init__(self, game: GameState, saved: dict[str, Any], live_schemas: set[int]) -> None:
         """`live_schemas` are the numbers of the schemas that have an entity in the save."""
-        self.game, self.program, self.saved, self.live_schemas = (
-            game,
-            game.program,
-            saved,
-            live_schemas,
-        )
+        self.game, self.program = game, game.program
+        self.saved, self.live_schemas = saved, live_schemas
         self.schemas: list[dict[str, Any]] = saved["forms"]
         self.describer = describer_of(game)
         self.matches: list[Match | None] = [None] * len(self.schemas)  # None: removed from the game
         self.moved: set[Blueprint] = set()  # now declared under another parent
         self.warnings: dict[str, None] = {}  # an ordered set: what was dropped or guessed
-        # the identity and attribute hashes of each
-        self._removed_rules: set[tuple[str, ...]] = set()
+        self._removed_rules: set[tuple[str, ...]] = set()  # (identity, attribute hashes)
         self._new_rules: list[Rule] = []
         self._is_version_1 = saved["templates"] is None
-        self._child_numbers = {
+        self._child_numbers = {  # by the parent's number and the child's index
             tuple(schema["in"]): at for at, schema in enumerate(self.schemas) if "in" in schema
         }
 
@@ -100,6 +94,7 @@ class Matcher:
         self.warnings[f"{origin}: {text}" if origin else text] = None
 
     def saved_rule(self, number: int) -> list[Any]:
+        """A rule's description in the save. `GameDescriber._rule` gives the format."""
         return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
     def label(self, number: int) -> str:
@@ -111,33 +106,31 @@ class Matcher:
         return next(filter(None, words), "entity")
 
     def _match_root(self, number: int, schema: dict[str, Any]) -> None:
+        """Matches the schema of the game, a scene or a spawn, and those of all its descendants."""
         is_spawn_removed = False
         if "game" in schema:
             found: Blueprint | None = self.program.game.blueprint
         elif "scene" in schema:
             found = self.program.scenes[schema["scene"]].blueprint
         elif not (found := self._from_spawn(number, schema)):
-            found, is_spawn_removed = (
-                self._from_templates(number, schema),
-                schema["spawn"][2] != "python",
-            )
+            found = self._from_templates(number, schema)
+            is_spawn_removed = schema["spawn"][2] != "python"
         if found is None:
             return
-        old, new = (
-            self._saved_tree(_TreeTarget(number, [])),
-            self._current_tree(_TreeTarget(found, [])),
-        )
+        old = self._saved_tree(_TreeTarget(number, []))
+        new = self._current_tree(_TreeTarget(found, []))
         if self._is_version_1:
             _fill_in_from_attributes(old, new)
         pairing = Pairing(self._renamed)
         pairing.pair_trees(old, new)
         for old_item, new_item in pairing.new_of.items():
             self._compare(old_item, new_item, pairing)
-        # keep the values that the removed <spawn> set
+        # Entities keep the values that a removed <spawn> gave them.
         if is_spawn_removed and (match := self.matches[number]):
             match.components, match.edited = list(found.components), set()
 
     def _compare(self, old: DiffItem, new: DiffItem, pairing: Pairing) -> None:
+        """Makes the `Match` for a paired schema and blueprint, and warns if the pair is a guess."""
         number, blueprint = old.target.schema, new.target.schema
         if old.parent and pairing.new_of.get(old.parent) is not new.parent:
             self.moved.add(blueprint)
@@ -249,6 +242,7 @@ class Matcher:
 
     @cached_property
     def _spawns(self) -> tuple[dict[str, DiffItem], Pairing]:
+        """The saved `<spawn>`s by key, and their pairing with those in the game now."""
         olds = {spawn["key"]: _spawn_item(spawn, None) for spawn in self.saved["spawns"]}
         news = map(_spawn_item, self.describer.spawns, self.program.catalog.spawns)
         pairing = Pairing(self._renamed)
@@ -256,6 +250,7 @@ class Matcher:
         return olds, pairing
 
     def _from_spawn(self, number: int, schema: dict[str, Any]) -> Blueprint | None:
+        """The blueprint that a schema's `<spawn>` makes now. None if there is no such spawn."""
         olds, pairing = self._spawns
         old = olds.get(schema["spawn"][2])
         if old is None or old not in pairing.new_of:
@@ -295,6 +290,7 @@ class Matcher:
         return self.game.python_calls.blueprint(templates, schema["name"], tags, fields)
 
     def _pair_rules(self, match: Match, numbers: list[int]) -> None:
+        """Fills in the fields of a match that concern rules. `numbers` are its saved rules'."""
         olds = {number: self.saved_rule(number) for number in numbers}
         news = {rule: self.describer.rule(rule) for rule in rules_of(match.archetype)}
         if list(olds.values()) == list(news.values()):
@@ -343,7 +339,6 @@ class Matcher:
 def _item(
     target: _TreeTarget, identity: str, attribute_hashes: str, schema: dict[str, Any]
 ) -> DiffItem:
-    """`identity` is a name, or else a space and the templates that the entity extends."""
     name, _, extends = identity.partition(" ")
     templates = frozenset(schema.get("templates", extends.split()))
     position = schema.get("position")
@@ -378,10 +373,8 @@ def _spawn_item(spawn: dict[str, Any], target: Any) -> DiffItem:
     sets = (frozenset(spawn[key]) for key in ("extends", "templates", "tags", "components"))
     item = DiffItem(target, "", *sets, attribute_hashes=f"{spawn['name']}: {spawn['written']}")  # type: ignore[misc, arg-type]
     item.templates |= item.extends
-    item.owner, item.list_features = (
-        re.sub(r"#\d+|[^:]*$", "", spawn["key"]),
-        item.attribute_hashes.split,
-    )
+    item.owner = re.sub(r"#\d+|[^:]*$", "", spawn["key"])  # the key without its counters or end
+    item.list_features = item.attribute_hashes.split
     return item
 
 
@@ -390,7 +383,7 @@ def _text_item(target: Any, attribute_hashes: str) -> DiffItem:
 
 
 def _is_replaced(old: DiffItem, new: DiffItem) -> bool:
-    """Whether two rules share nothing but their event, and their place in the file."""
+    """Whether two paired rules share only their event, and so are really different rules."""
     shared = (old.features & new.features) - {short_hash(f".event={new.target.event}")}
     return not (shared or (old.name and old.name == new.name))
 

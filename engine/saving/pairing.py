@@ -23,7 +23,7 @@ class DiffItem:
     attribute_hashes: str = ""  # a hash of each of its own attributes, separated by spaces
     position: tuple[float, float] | None = None  # in world coordinates; None if it is computed
     owner: str = ""  # items with different owners are paired only if their XML is the same
-    list_features: Callable[[], Iterable[str]] = tuple
+    list_features: Callable[[], Iterable[str]] = tuple  # called only if `features` is needed
     parent: "DiffItem | None" = None
     children: list["DiffItem"] = field(default_factory=list)
 
@@ -35,7 +35,7 @@ class DiffItem:
 
     @cached_property
     def features(self) -> frozenset[str]:
-        """See `descriptions.features_of`."""
+        """Strings that describe the item, for measuring similarity with `overlap`."""
         return frozenset(self.list_features())
 
     @cached_property
@@ -59,7 +59,7 @@ def _attribute_overlap(old: DiffItem, new: DiffItem) -> float:
 
 
 def _similarity(old: DiffItem, new: DiffItem) -> tuple[float, float]:
-    """Greater for a better pair."""
+    """A sort key, greater for a better pair: what the two share, and then how near they are."""
     distance = 0.0
     if old.position and new.position:
         distance = abs(complex(*old.position) - complex(*new.position))
@@ -67,6 +67,8 @@ def _similarity(old: DiffItem, new: DiffItem) -> tuple[float, float]:
 
 
 class Pairing:
+    """The result is in `new_of` and `old_of`. Each `_by_...` method tries one heuristic."""
+
     def __init__(self, renamed: Mapping[str, frozenset[str]]) -> None:
         """`renamed` has the possible new names of each template or tag that no longer exists."""
         self.renamed = renamed
@@ -107,6 +109,7 @@ class Pairing:
     def _descend(
         self, old: DiffItem, pair: Callable[[list[DiffItem], list[DiffItem]], None]
     ) -> None:
+        """Calls `pair` on the children of each paired item, from `old` down."""
         if old.children and old in self.new_of:
             pair(old.children, self.new_of[old].children)
         for child in old.children:
@@ -195,6 +198,7 @@ class Pairing:
         news: list[DiffItem],
         can_pair: Callable[[DiffItem, DiffItem], bool] | None,
     ) -> None:
+        """Pairs in order if there is no `can_pair` test. Otherwise the most similar go first."""
         if can_pair is None:
             for old, new in zip(olds, news, strict=False):
                 self.pair(old, new)
@@ -249,6 +253,7 @@ class Pairing:
     def _is_ambiguous(
         self, old: DiffItem, old_gap: list[DiffItem], new_gap: list[DiffItem]
     ) -> bool:
+        """Whether either half of an item's pair could have been paired with something else."""
         if (new := self.new_of.get(old)) is None:
             return False
         olds, news = old_gap[: 2 * _NEIGHBOURS], new_gap[: 2 * _NEIGHBOURS]
@@ -256,10 +261,11 @@ class Pairing:
         return any(self._is_candidate(*pair) for pair in others)
 
     def _with_new_names(self, names: frozenset[str]) -> frozenset[str]:
+        """The names, plus the new names that any of them may have been given."""
         return names.union(*(self.renamed.get(name, ()) for name in names))
 
     def _is_same_type(self, old: DiffItem, new: DiffItem) -> bool:
-        """Allows one of the two to have an extra template, tag or component."""
+        """Whether two items are the same sort of entity. One may have extra tags or components."""
         if old.tags and new.tags and self._with_new_names(old.tags).isdisjoint(new.tags):
             return False
         if old.extends and new.extends:
@@ -284,6 +290,7 @@ class Pairing:
         return bool(shared) or is_unknown or self._is_same_type(old, new)
 
     def _is_candidate(self, old: DiffItem, new: DiffItem) -> bool:
+        """Whether two items may be paired on weak evidence, such as their order."""
         is_different_entity = old.name and new.name and _attribute_overlap(old, new) < 0.5
         return old.owner == new.owner and not is_different_entity and self._is_same_type(old, new)
 
@@ -299,6 +306,7 @@ def _signature(item: DiffItem) -> int:
 
 
 def _point(item: DiffItem, shift: complex = 0) -> complex:
+    """The item's position plus `shift`, rounded so that it can be a dict's key."""
     point = complex(*item.position or ()) + shift
     return complex(round(point.real, 2), round(point.imag, 2))
 
@@ -310,6 +318,7 @@ def _position(item: DiffItem) -> tuple[float, float] | None:
 def _grouped(
     key: Callable[[DiffItem], Hashable], items: Iterable[DiffItem]
 ) -> dict[Hashable, list[DiffItem]]:
+    """Groups items by key, and leaves out those whose key is empty."""
     groups = defaultdict(list)
     for item in items:
         if value := key(item):
@@ -318,7 +327,7 @@ def _grouped(
 
 
 def _descendants(item: DiffItem) -> Iterable[DiffItem]:
-    """Leaves out what is inside a repeated entity, since that has many copies."""
+    """An item's descendants, except those inside a repeated entity, which has many copies."""
     for child in item.children:
         yield child
         if not child.target.counts:

@@ -71,6 +71,7 @@ class _SaveRestorer(Restorer):
         return matcher
 
     def players_variables(self, program: Program) -> dict[str, Any]:
+        """The persistent variables that keep the player's values, and not those in the save."""
         store = self.game.top.resource(SaveStore)
         if not self.force_edits:
             kept = super().players_variables(program)
@@ -81,7 +82,7 @@ class _SaveRestorer(Restorer):
             return kept
         kept, running = store.read_variables(program), self.data["variables"]
         for name in kept.keys() & self.game.program.persistent & running.keys():
-            # the running game's value is newer; Invalid if its type changed
+            # The running game's value is newer than the file's, so it wins if its type still fits.
             with suppress(Invalid):
                 kept[name] = self.unpacker.stored(program.game.variables[name][0], running[name][0])
         return kept

@@ -1,4 +1,4 @@
-"""Fits one scene's saved entities and values to the current version of the game."""
+"""Migrates one scene's saved entities and values to the current version of the game."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -25,6 +25,8 @@ from engine.world.world import MOST_ENTITIES
 
 
 class SceneMigrator:
+    """Works in two steps: `entities` says which to create, and `fill` then gives them values."""
+
     def __init__(
         self, scene: SceneInstance, data: Data, unpacker: Unpacker, matcher: Matcher
     ) -> None:
@@ -38,10 +40,10 @@ class SceneMigrator:
         self._reparented: dict[int, tuple[int, Pose]] = {}
 
     def entities(self) -> Data:
-        """The world's state without its columns. Entities that the game no longer has are left
-        out."""
+        """The world's state without its columns, or the entities that the game no longer has."""
         unpack, data = self.unpacker.value, self.data
         rows, free, schema_numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
+        # "own" has the columns that the world keeps for every entity, such as serial and parent.
         core = {key: unpack(packed) for key, packed in data["own"].items()}
         size = len(rows) + len(free)
         has_every_row = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
@@ -92,6 +94,7 @@ class SceneMigrator:
         }
 
     def _merged_component_rows(self, size: int) -> dict[str, Rows]:
+        """By component, the rows that are to have it. Rows that are alike are merged only once."""
         names = [name for name in self.component_rows if name in self.world.stores]
         had = np.zeros((size, len(names)), bool)
         for at, name in enumerate(names):
@@ -133,6 +136,7 @@ class SceneMigrator:
         return moves
 
     def _saved_pose(self, row: int) -> Pose:
+        """An entity's pose in its parent's space, read from the save."""
         at = np.flatnonzero(self.component_rows["transform"] == row)[0]
         packed = (self.data["columns"][column.key] for column in self.world.pose_columns)
         values = (self.unpacker.value(each["numbers"]) for each in packed)
@@ -151,7 +155,7 @@ class SceneMigrator:
         raise ValueError("an entity is its own ancestor")
 
     def fill(self, states: Data, force_edits: bool, edited_variables: set[str]) -> None:
-        """Gives the entities their values, applies the edits, and fits the resources' `states`."""
+        """Restores values, applies the edits, and updates the resources' `states` in place."""
         world = self.world
         self.matches = {world.records[row]: match for row, match in self._match_by_row.items()}
         applier = EditApplier(self.scene, self.matches, force_edits, edited_variables)
@@ -214,7 +218,7 @@ class SceneMigrator:
                     raise ValueError("a number is not finite")
                 values = values.clip(field_type.low, field_type.high)
             is_restored = is_wanted[rows]
-        else:
+        else:  # objects are saved as a palette of distinct values, and an index for each row
             palette, valid = np.empty(len(packed["palette"]), object), []
             for at, each in enumerate(packed["palette"]):
                 with suppress(Invalid):

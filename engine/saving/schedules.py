@@ -1,4 +1,4 @@
-"""Fits saved timers, waits and tweens to rules that have been edited, or to another tick rate."""
+"""Migrates saved timers, waits and tweens to edited rules, or to another tick rate."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -29,6 +29,7 @@ class ScheduleMigrator:
         self.matcher, self.matches, self.tick_ratio = matcher, matches, tick_ratio
 
     def scheduler_state(self, saved: dict[str, Any], force_edits: bool) -> dict[str, Any]:
+        """Returns the state for `Scheduler`. "met" lists the rules whose `when` was true."""
         return {
             "timers": self._timers(saved.get("timers", ()), force_edits),
             "waits": list(self._waits(saved.get("waits", ()))),
@@ -54,6 +55,7 @@ class ScheduleMigrator:
         return self.world.tick + (tick - self.world.tick) * self.tick_ratio
 
     def _due_tick(self, tick: int, remainder: float) -> tuple[int, float]:
+        """Rescales a due time, which is a whole tick plus a remainder from -1 to 1."""
         remainder = Number(-1, 1).accept(remainder, NO_CONTEXT)
         if self.tick_ratio == 1:
             return int(tick), remainder
@@ -112,7 +114,8 @@ class ScheduleMigrator:
     def _migrate_resume(
         self, number: int, rule: Rule, saved: Any, remainder: float
     ) -> list[Any] | None:
-        if isinstance(saved, tuple):  # as version 1 wrote it
+        """A waiting rule's `Run.resume`, for its edited steps. None if the wait has gone."""
+        if isinstance(saved, tuple):  # version 1 saved the portable form
             step_types, index, step_states = saved
         else:
             paths = [path for *_, path in self.matcher.saved_rule(number)[3]]

@@ -98,6 +98,8 @@ def slots(scene: SceneInstance) -> list[str]:
 
 
 class _SlotCommand(NamedTuple):
+    """A `<save>`, `<load>` or `<erase>` that is waiting for the end of the tick."""
+
     game: GameState
     verb: Literal["save", "load", "erase"]
     slot: str
@@ -148,7 +150,8 @@ def load_save(
     losses = restore_save(game, migrate(saved, saved["version"]), keeps_player)
     if losses:
         lines = [f"The game has changed since {name} was saved.", *losses[:_MAX_WARNINGS]]
-        lines += [f"There are {len(losses) - _MAX_WARNINGS} more."] * (len(losses) > _MAX_WARNINGS)
+        if len(losses) > _MAX_WARNINGS:
+            lines.append(f"There are {len(losses) - _MAX_WARNINGS} more.")
         with suppress(OSError):
             copy = back_up(files, name, "original")
             where = files.path / copy if isinstance(files, Folder) else copy

@@ -19,7 +19,7 @@ _VARIABLES, _FILE_TYPE = "variables.data", "file of variables"
 
 
 class SaveStore:
-    lasts = True
+    lasts = True  # one for the whole game, and not one for each scene
 
     def __init__(self, files: MutableMapping[str, bytes] | None = None) -> None:
         self.files = {} if files is None else files
@@ -30,6 +30,7 @@ class SaveStore:
         self._has_warned = False
 
     def describe(self, name: str) -> str:
+        """A file's name for a message: its full path, if it is on disk."""
         return str(self.files.path / name) if isinstance(self.files, Folder) else name
 
     def slot_file(self, name: str) -> str:
@@ -81,7 +82,11 @@ class SaveStore:
             return {}
 
     def begin(self, program: Program, variables: Variables, given: Collection[str] = ()) -> None:
-        """Notes the initial values. A computed one is stored at once, or each run would differ."""
+        """Notes the variables' initial values, to detect changes later.
+
+        A computed initial value, such as a random one, is stored at once, or each run would get
+        another. `given` names variables that the caller has overridden, which are not stored.
+        """
         self._collect_changes(program, variables)
         computed = {
             name

@@ -1,4 +1,8 @@
-"""Describes where a rule is waiting, in a way that survives edits to the rule's other actions."""
+"""Describes where a rule is waiting, in a way that survives edits to the rule's other actions.
+
+A waiting rule's `Run.resume` has one entry for each step around its wait, innermost first: an index
+for a block, a counter for a loop, and so on.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -72,7 +76,7 @@ def to_portable(paths: list[WaitPath], resume: list[Any]) -> tuple[list[str], in
     """Turns `Run.resume` into: the types of the steps around the wait, the wait's index among those
     with the same types, and the state of each of those steps."""
     state = resume[::-1]
-    current = next(r for r in paths if len(r) == len(state) and all(map(_fits, r, state)))
+    current = next(p for p in paths if len(p) == len(state) and all(map(_fits, p, state)))
     similar = [path for path in paths if _step_types(path) == _step_types(current)]
     step_states = [
         each for segment, each in zip(current, state, strict=True) if isinstance(segment, str)
@@ -90,6 +94,5 @@ def from_portable(
     if len(step_types) != len(step_states) or not all(map(_fits, step_types, step_states)):
         raise ValueError("a wait does not fit its rule")
     remaining = iter(step_states)
-    return [next(remaining) if isinstance(segment, str) else segment for segment in similar[index]][
-        ::-1
-    ]
+    state = [next(remaining) if isinstance(segment, str) else segment for segment in similar[index]]
+    return state[::-1]

@@ -1,4 +1,9 @@
-"""Makes a save from a snapshot, by adding a description of the game's definitions."""
+"""Makes a save from a snapshot, by adding a description of the game's definitions.
+
+The key "forms" has the list of schemas (see `descriptions`), and in a scene, each entity's index in
+that list. One key of a schema says where it comes from: "game", "scene" or "spawn" for a root, "in"
+for a child (its parent's number and its own index), and "bare" if it has no blueprint.
+"""
 
 from typing import Any
 
@@ -78,7 +83,8 @@ class _Writer:
         return self._numbers[archetype]
 
     def _add_tree(self, blueprint: Blueprint, origin: Data) -> None:
-        """Includes children that play has destroyed, so that an edit does not bring them back."""
+        """Adds the schemas of a blueprint and all its descendants, even those with no live entity.
+        Otherwise a load would take a child that play has destroyed for a new one, and create it."""
         rules = rules_of(blueprint) if blueprint.rules else []
         self.rules |= {str(rule.order): self.describer.rule(rule) for rule in rules}
         numbers = [rule.order for rule in rules]

@@ -65,7 +65,7 @@ def test_many_dropped_games_take_little_memory(played):
     before = megabytes()
     for _ in range(20):
         played()
-    assert megabytes() - before < 150  # each takes over 30
+    assert megabytes() - before < 150  # each game takes over 30 MB
 
 
 def test_an_entity_outlives_its_game_and_another_game_draws_on(load):

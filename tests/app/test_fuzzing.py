@@ -30,4 +30,4 @@ def test_a_player_who_mashes_keys_gets_into_the_game():
 def test_scenes_saves_and_edits_leave_nothing_behind():
     *_, early, late = soaking.soak(rounds=2, seconds=4, cycles=3)
     assert late.gl_objects <= early.gl_objects
-    assert late.blocks - early.blocks < 3000  # one forgotten program is 18,000
+    assert late.blocks - early.blocks < 3000  # one leaked program is 18,000 blocks

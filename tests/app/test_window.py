@@ -191,7 +191,7 @@ def test_a_window_without_opengl_3_3_says_what_works(screen):
 
 
 def test_a_failure_ends_the_game_where_the_event_loop_drops_exceptions(screen, write):
-    """As pyglet's does on an M1, where each frame is a callback from C."""
+    """As pyglet's loop does on an M1 Mac, where each frame is a callback from C."""
     failing = BOARD.replace("</scene>", '<on event="tick"><expect that="tick lt 3"/></on></scene>')
     code = f"""import ctypes, engine, engine.app.window, pyglet
 loop = pyglet.app.event_loop

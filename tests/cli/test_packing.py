@@ -28,7 +28,7 @@ def sheet(image):
 
 @pytest.fixture
 def chosen(write):
-    """The files besides its own that a game in the folder `g` takes with it."""
+    """The files, other than game.xml, that a pack of a game in the folder `g` would hold."""
     for name in ("a", "tile1", "tile2", "art/red", "art/blue", "../common/far"):
         write(PNG, os.path.normpath(f"g/{name}.png"))
     write(SVG.format("art/blue.png"), "g/linked.svg")

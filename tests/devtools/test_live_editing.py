@@ -30,7 +30,7 @@ GAME = """<game size="200 100">
 </game>"""
 
 
-class Bench:
+class LiveGame:
     def __init__(self, session):
         self.session, self.game = session, session.game
 
@@ -38,7 +38,7 @@ class Bench:
         return self.session.draw(1, self.game.size).image()
 
     def save(self, content, name="game.xml"):
-        """As editors do that write another file and rename it."""
+        """Saves as some editors do: writes another file, and renames it."""
         Path("draft").write_bytes(content if isinstance(content, bytes) else content.encode())
         Path("draft").replace(name)
         before, deadline = (self.game.program, self.session.editor.error), time.monotonic() + 20
@@ -58,24 +58,24 @@ class Bench:
 
 
 @pytest.fixture
-def bench(write):
+def live_game(write):
     sessions = []
 
-    def bench(text=GAME):
+    def live_game(text=GAME):
         file_cache.noted.clear()
         sessions.append(AuthorSession(engine.load(write(text))))
-        made = Bench(sessions[-1])
+        made = LiveGame(sessions[-1])
         made.step(30)
         made.frame()
         return made
 
-    yield bench
+    yield live_game
     for session in sessions:
         session.__exit__(None)
 
 
-def test_only_what_was_edited_changes(bench):
-    live = bench()
+def test_only_what_was_edited_changes(live_game):
+    live = live_game()
     assert live.edit('"red"', '"lime"').getpixel((30, 50)) == (0, 255, 0)
     assert live.game.eval("[hero.x, game.score, time]") == [30, 2, 0.5]
     live.edit('"pace" value="60"', '"pace" value="120"')
@@ -86,15 +86,15 @@ def test_only_what_was_edited_changes(bench):
     assert live.game.eval("game.score") == 500
 
 
-def test_a_backdrop_added_first_is_drawn_behind(bench):
-    picture = bench().edit(
+def test_a_backdrop_added_first_is_drawn_behind(live_game):
+    picture = live_game().edit(
         "<entity ", '<entity x="100" y="50"><shape box="200 100" fill="blue"/></entity><entity '
     )
     assert (picture.getpixel((30, 50)), picture.getpixel((99, 50))) == ((255, 0, 0), (0, 0, 255))
 
 
-def test_new_keys_work_and_old_ones_do_not(bench):
-    live = bench()
+def test_new_keys_work_and_old_ones_do_not(live_game):
+    live = live_game()
     live.edit('keys="space"', 'keys="j"')
     for key, is_held in (("space", False), ("j", True)):
         live.session.send("set_button", key, True)
@@ -110,8 +110,8 @@ def test_new_keys_work_and_old_ones_do_not(bench):
         ('name="main"', 'name="other"', "Its scene 'main' is not in this game"),
     ],
 )
-def test_a_broken_edit_is_shown_and_the_game_goes_on(bench, old, new, cause):
-    live = bench()
+def test_a_broken_edit_is_shown_and_the_game_goes_on(live_game, old, new, cause):
+    live = live_game()
     assert live.edit(old, new).getpixel((100, 3)) != (0, 0, 0)
     assert cause in str(live.session.editor.error)
     live.step(30)
@@ -120,8 +120,8 @@ def test_a_broken_edit_is_shown_and_the_game_goes_on(bench, old, new, cause):
     assert live.game.eval("hero.shape.fill == 'blue' and hero.x == 60")
 
 
-def test_an_edit_that_fails_in_play_is_taken_back(bench):
-    live = bench()
+def test_an_edit_that_fails_in_play_is_taken_back(live_game):
+    live = live_game()
     live.edit('by="1"', 'by="1 / 0"')
     live.game.set("game.best", 7)
     live.step(45)
@@ -129,14 +129,14 @@ def test_an_edit_that_fails_in_play_is_taken_back(bench):
     assert live.game.eval("[hero.x, game.score, game.best]") == [60, 4, 7]
 
 
-def test_with_no_edit_a_failure_ends_the_game(bench):
-    live = bench(GAME.replace('by="1"', 'by="1 / (2 - game.score) // 9 + 1"'))
+def test_with_no_edit_a_failure_ends_the_game(live_game):
+    live = live_game(GAME.replace('by="1"', 'by="1 / (2 - game.score) // 9 + 1"'))
     with pytest.raises(engine.GameError, match="Division by zero"):
         live.step(30)
 
 
-def test_f5_starts_the_scene_again(bench):
-    live = bench()
+def test_f5_starts_the_scene_again(live_game):
+    live = live_game()
     live.session.send("set_button", "f5", True)
     live.step(1)
     assert live.game.eval("[hero.x, game.score]") == [0, 2]
@@ -179,9 +179,9 @@ def plugin(color):
         ),
     ],
 )
-def test_every_kind_of_file(bench, write, name, make, content, top):
+def test_every_kind_of_file(live_game, write, name, make, content, top):
     write(make("red"), name)
-    live = bench(GAME.replace("</scene>", f"{content}</scene>{top}"))
+    live = live_game(GAME.replace("</scene>", f"{content}</scene>{top}"))
     assert live.frame().getpixel((100, 55)) == (255, 0, 0)
     live.save("vec4 effect(vec2 at) { return oops; }", name)
     live.step(1)
@@ -192,8 +192,8 @@ def test_every_kind_of_file(bench, write, name, make, content, top):
     assert live.game["hero"].x == pytest.approx(32, abs=1)
 
 
-def test_a_font_and_a_file_that_comes_later(bench):
-    live = bench()
+def test_a_font_and_a_file_that_comes_later(live_game):
+    live = live_game()
     live.edit("</scene>", '<entity name="sign"><text value="Wide" font="a.ttf"/></entity></scene>')
     assert "There is no file 'a.ttf'" in str(live.session.editor.error)
     widths = []
@@ -203,7 +203,7 @@ def test_a_font_and_a_file_that_comes_later(bench):
     assert widths[0] < widths[1]
 
 
-def test_a_sound_and_its_file(bench, write):
+def test_a_sound_and_its_file(live_game, write):
     def wav(frames):
         with wave.open(data := io.BytesIO(), "wb") as file:
             file.setparams((2, 2, waves.RATE, 0, "NONE", ""))
@@ -214,7 +214,7 @@ def test_a_sound_and_its_file(bench, write):
         return [len(speaker.samples(sound, 0)) // 4 for sound in live.game.declared(Sound).values()]
 
     write(wav(100), "a.wav")
-    live = bench(
+    live = live_game(
         GAME.replace(
             "<control", '<sound name="a" file="a.wav"/><sound name="b" seconds="1"/><control'
         )
@@ -226,8 +226,10 @@ def test_a_sound_and_its_file(bench, write):
     assert lengths() == [200, 2 * waves.RATE]
 
 
-def test_a_failure_that_the_last_good_game_has_too_can_be_mended(bench):
-    live = bench(GAME.replace("</entity>", '<text value="{[1, 2][floor(hero.x / 20)]}"/></entity>'))
+def test_a_failure_that_the_last_good_game_has_too_can_be_mended(live_game):
+    live = live_game(
+        GAME.replace("</entity>", '<text value="{[1, 2][floor(hero.x / 20)]}"/></entity>')
+    )
     live.edit("red", "blue")
     live.step(40)
     assert "outside a list" in str(live.session.editor.error)
@@ -236,8 +238,8 @@ def test_a_failure_that_the_last_good_game_has_too_can_be_mended(bench):
     assert live.session.editor.error is None
 
 
-def test_a_persistent_variable_that_comes_back_has_the_players_value(bench):
-    live = bench()
+def test_a_persistent_variable_that_comes_back_has_the_players_value(live_game):
+    live = live_game()
     live.game.set("game.best", 500)
     live.edit('name="best"', 'name="bset"')
     live.step(60)
@@ -245,20 +247,20 @@ def test_a_persistent_variable_that_comes_back_has_the_players_value(bench):
     assert live.game.eval("game.best") == 500
 
 
-def test_what_was_worked_out_from_the_size_follows_it(bench):
-    live = bench(GAME.replace('y="50"', 'y="{game.height / 2}"'))
+def test_what_was_worked_out_from_the_size_follows_it(live_game):
+    live = live_game(GAME.replace('y="50"', 'y="{game.height / 2}"'))
     live.edit("200 100", "200 160")
     assert live.game.eval("[hero.x, hero.y]") == [30, 80]
 
 
 @pytest.mark.parametrize("broken", ["N = (", "N = 1 / 0"])
-def test_the_files_that_a_plugin_imports(bench, write, broken):
+def test_the_files_that_a_plugin_imports(live_game, write, broken):
     write(
         "from . import sums\nimport engine\n@engine.function\ndef n() -> float:\n  return sums.N",
         "own.py",
     )
     write("N = 1", "sums.py")
-    live = bench(GAME.replace("</game>", '<plugin file="own.py"/></game>'))
+    live = live_game(GAME.replace("</game>", '<plugin file="own.py"/></game>'))
     write(broken, "more.py")
     live.save("from .more import N", "sums.py")
     assert "more.py" in str(live.session.editor.error)
@@ -266,8 +268,8 @@ def test_the_files_that_a_plugin_imports(bench, write, broken):
     assert live.game.eval("n()") == 22
 
 
-def test_what_an_edit_has_replaced_is_freed(bench):
-    live = bench(GAME.replace("<shape ", "<collider/><shape "))
+def test_what_an_edit_has_replaced_is_freed(live_game):
+    live = live_game(GAME.replace("<shape ", "<collider/><shape "))
     first = weakref.ref(live.game["hero"]._record.archetype)
     for old, new in (("red", "blue"), ("blue", "lime")):
         live.edit(old, new)
@@ -277,16 +279,16 @@ def test_what_an_edit_has_replaced_is_freed(bench):
 
 
 @pytest.mark.parametrize(("old", "new"), [("navy", "teal"), (' background="#0008"', "")])
-def test_an_overlay_stays_clear_when_a_background_is_edited(bench, old, new):
+def test_an_overlay_stays_clear_when_a_background_is_edited(live_game, old, new):
     overlays = '<scene name="dim" background="#0008"/><scene name="map"/></game>'
-    live = bench(GAME.replace("<game", '<game background="navy"').replace("</game>", overlays))
+    live = live_game(GAME.replace("<game", '<game background="navy"').replace("</game>", overlays))
     live.game.push("dim"), live.game.push("map")
     live.step(1)
     assert live.edit(old, new).getpixel((30, 50))[0] > 100
 
 
-def test_a_save_that_is_waiting_outlasts_an_edit(bench):
-    live = bench(
+def test_a_save_that_is_waiting_outlasts_an_edit(live_game):
+    live = live_game(
         GAME.replace("</scene>", '<on event="start"><save slot="at {tick}"/></on></scene>')
     )
     live.game.goto("main")
@@ -296,8 +298,8 @@ def test_a_save_that_is_waiting_outlasts_an_edit(bench):
     assert live.game.eval("slots()") == ["at 0", "at 31"]
 
 
-def test_a_later_failure_keeps_the_play_and_waits_to_be_mended(bench):
-    live = bench(GAME.replace('by="1"', 'by="1 + 0 / (40 - game.score)"'))
+def test_a_later_failure_keeps_the_play_and_waits_to_be_mended(live_game):
+    live = live_game(GAME.replace('by="1"', 'by="1 + 0 / (40 - game.score)"'))
     live.edit('size="200 100"', 'size="200 100" background="navy"')
     live.step(700)
     assert "Division by zero" in str(live.session.halted_by)
@@ -307,8 +309,8 @@ def test_a_later_failure_keeps_the_play_and_waits_to_be_mended(bench):
     assert live.game.eval("[game.score, tick]") == [42, 631]
 
 
-def test_f5_restarts_a_game_that_waits_to_be_mended(bench):
-    live = bench(GAME.replace('by="1"', 'by="1 + 0 / (10 - time)"'))
+def test_f5_restarts_a_game_that_waits_to_be_mended(live_game):
+    live = live_game(GAME.replace('by="1"', 'by="1 + 0 / (10 - time)"'))
     live.edit('size="200 100"', 'size="200 100" background="navy"')
     live.step(700)
     live.session.send("set_button", "f5", True)
@@ -317,8 +319,8 @@ def test_f5_restarts_a_game_that_waits_to_be_mended(bench):
 
 
 @pytest.mark.parametrize(("best", "expected"), [(900, 900), (0, 10)])
-def test_editing_a_persistent_variable_spares_the_players_value(bench, best, expected):
-    live = bench()
+def test_editing_a_persistent_variable_spares_the_players_value(live_game, best, expected):
+    live = live_game()
     live.game.set("game.best", best)
     live.edit('value="0" persist', 'value="10" persist')
     live.step(120)

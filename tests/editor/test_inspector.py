@@ -56,12 +56,12 @@ class Author:
 
     @property
     def panel(self):
-        """As it will be at its next refresh."""
+        """The panel, as it will be at its next refresh."""
         self.session.inspector.refresh()
         return self.session.inspector.panel
 
     def rows(self, sheet):
-        """The entries that say something, by their texts."""
+        """The list's entries that are not blank, by their texts."""
         entries = self.panel[sheet].children[1:]
         rows = [([cell.text.value for cell in each.children[-3:]], each) for each in entries]
         return [(" | ".join(filter(None, texts)), each) for texts, each in rows if any(texts)]
@@ -97,7 +97,7 @@ class Author:
 
 @pytest.fixture
 def author(write):
-    """Opens the inspector on a game's text, or on a tape."""
+    """Opens the inspector on a game's text, or on a driver's game."""
     with ExitStack() as stack:
 
         def author(text=GAME, driver=None, is_live=False):

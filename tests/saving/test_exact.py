@@ -101,7 +101,7 @@ TOP = f"""{LOG}{CONTROLS}<layer name="back" parallax="0.5"/><layer name="main"/>
 
 
 def play(games, chance, ticks):
-    """Gives them all the same random input, the last of it after the last tick."""
+    """Gives every game the same random input, the last of it after the last tick."""
     first = games[0]
     controls, axes = list(first.input.controls), list(first.input.axes)
     for _ in range(ticks):
@@ -117,7 +117,7 @@ def play(games, chance, ticks):
         for game in games:
             for name, *arguments in orders:
                 getattr(game, name)(*arguments)
-            game.finished = False  # which is no part of a save
+            game.finished = False  # `finished` is not saved
 
 
 def restored(game, folder, into=None):

@@ -1,4 +1,4 @@
-"""After an edit, a save finds each thing by what it is, and says what it could not fit."""
+"""After an edit, a save is matched to the new definitions, and warns of what it drops."""
 
 import random
 import re
@@ -15,7 +15,7 @@ TEMPLATES = """<template name="shiny"/><template name="coin"><shape circle="8"/>
 
 @pytest.fixture
 def across(load, capsys):
-    """Saves one version of a scene, and gives the next one restored, with what was said."""
+    """Saves one version of a scene, and restores it in the next. Returns the game and the warnings."""
 
     def across(before, after, play=None, top=TEMPLATES, new_top=None):
         old = load(before, top)

@@ -31,10 +31,10 @@ class EntityBrowser:
         self._edited_field: str | None = None
         self._error = ""
         self._unfolded: set[str] = set()  # names of sections
-        # names of fields that are shown even in a folded section
-        self._always_shown: set[str] = set()
+        self._always_shown: set[str] = set()  # names of fields shown even in a folded section
 
     def reveal(self, panel: Panel) -> None:
+        """Scrolls the tree to the selected entity, and unfolds what hides it."""
         if record := self.selection.record:
             panel["filter"].field.value = ""
             self.tree.refresh("")
@@ -45,9 +45,9 @@ class EntityBrowser:
         selected = self.selection.selected
         owner = selected if isinstance(selected, str) else self.selection.record
         if owner != self._owner:
-            if str(getattr(owner, "label", owner)) != str(
-                getattr(self._owner, "label", self._owner)
-            ):
+            # A live edit replaces the entity with another of the same label, so compare labels.
+            old, new = (str(getattr(each, "label", each)) for each in (self._owner, owner))
+            if old != new:
                 panel.lists["fields"].scroll_to(0)
                 self._edited_field, self._error, self._always_shown = None, "", set()
             self._owner = owner
@@ -126,9 +126,8 @@ class EntityBrowser:
             text += f" Play has changed it{was}."
         if field.origin:
             return f"{text}\n{field.origin.brief}  {field.origin.quote()}"
-        return (
-            f"{text}\n{'The engine keeps it' if field.source == 'engine' else 'No file sets it'}."
-        )
+        source = "The engine keeps it" if field.source == "engine" else "No file sets it"
+        return f"{text}\n{source}."
 
     def _edit(self, panel: Panel, field: FieldValue) -> None:
         self._edited_field, self._error, editor = field.name, "", panel["editor"]

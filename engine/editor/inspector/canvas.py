@@ -63,11 +63,8 @@ class GizmoCanvas:
         """Draws the queued lines into the current viewport, whose size is `pixels`."""
         if not sum(map(len, self._lines)):
             return
-        context, lines, texture = (
-            onto.context,
-            np.concatenate(self._lines),
-            onto.resource(_LineTexture),
-        )
+        context, lines = onto.context, np.concatenate(self._lines)
+        texture = onto.resource(_LineTexture)
         texture.hold(lines)
         onto.screen.framebuffer.use()
         context.enable_only(context.BLEND)

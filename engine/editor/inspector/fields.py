@@ -47,6 +47,7 @@ class FieldValue(NamedTuple):
 
     @property
     def brief(self) -> str:
+        """The value as the list shows it."""
         if isinstance(self.stored, float):
             return to_text(round(self.stored, 3))
         return self.as_xml(self.stored) or "–"  # noqa: RUF001

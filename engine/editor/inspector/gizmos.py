@@ -30,7 +30,7 @@ from engine.world.entities import Record
 
 SOLID, SENSOR, GROUND, CONTACT = "#4dff9a", "#ffd84d", "#4de1ff", "#ff3d6e"
 PATH, SIGHT, SELECTED = "#ff7af5", "#ffa23d", "#ffffff"
-_MAX_COLLIDERS, _MAX_AGENTS = 1000, 100  # drawn; the nearest to the middle of the view win
+_MAX_COLLIDERS, _MAX_AGENTS = 1000, 100  # only this many, nearest the view's centre, are drawn
 _CONTACT_DISTANCE = 0.6  # px
 _SEGMENT_LENGTH = 16  # px; lines on the ground are split to this length to follow hills
 
@@ -52,6 +52,7 @@ class Edges(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _outline_edges(outline: Outline) -> Any:
+    """An array of two rows: the starts and the ends of the outline's edges."""
     loops = [ring @ (1, 1j) for ring in rings(outline.area.simplify(0.03))]
     return np.concatenate(
         [np.zeros((2, 0)), *([loop, np.roll(loop, -1)] for loop in loops)], axis=1
@@ -104,16 +105,17 @@ def draw_colliders(canvas: GizmoCanvas) -> None:
 
 
 def draw_contacts(canvas: GizmoCanvas) -> None:
-    """A dot wherever the outlines of two things that can collide are touching."""
+    """A dot wherever two colliders, or a collider and the terrain, are touching."""
     physics = canvas.scene.resources.get(PhysicsWorld)
     if not physics:
         return
-    # contacts hold at the end of a tick, so no interpolation
+    # Contacts are found at the end of a tick, so turn off interpolation between ticks.
     rewind, canvas.rewind = canvas.rewind, 0
     edges, ground = _collider_edges(canvas), _terrain_edges(canvas)
     canvas.rewind = rewind
     ends = np.concatenate([[edges.starts, edges.ends], ground], axis=1).T
     lines = shapely.linestrings(np.stack([ends.real, ends.imag], axis=-1))
+    # The terrain's edges all have one extra owner, after the colliders.
     owners = np.pad(edges.owners, (0, ground.shape[1]), constant_values=len(edges.rows))
     proxies = [physics.colliders.by_row.get(row) for row in edges.rows.tolist()]
     is_active = np.array(
@@ -121,11 +123,12 @@ def draw_contacts(canvas: GizmoCanvas) -> None:
     )
     active_edges = np.flatnonzero(is_active[owners])
     first, second = shapely.STRtree(lines).query(lines[active_edges], "dwithin", _CONTACT_DISTANCE)
+    # Of the edges that touch, keep only the nearest two for each pair of owners.
     order = np.argsort(shapely.distance(lines[active_edges[first]], lines[second]))
-    first, second = active_edges[first][order], second[order]  # np.unique keeps each pair's nearest
+    first, second = active_edges[first][order], second[order]
     pairs = owners[first] * len(is_active) + owners[second]
     touching: Any = np.unique(pairs, return_index=True)[1]
-    touching = [
+    touching = [  # only pairs that can collide, and each pair once
         at
         for at, a, b in zip(
             touching, owners[first[touching]], owners[second[touching]], strict=True

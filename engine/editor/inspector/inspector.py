@@ -43,8 +43,7 @@ class Inspector:
         return with_panel(self.game.size)
 
     def open(self, profiler: Profiler | None) -> None:
-        """`profiler` is that of --profile, if there is one. Otherwise the inspector makes its
-        own."""
+        """`profiler` is that of --profile. With None, the inspector makes its own."""
         self.profiler, self._owns_profiler = profiler or Profiler(self.game), not profiler
         self.slowdown, self._show_before = 1, self.game.show
         self.send(None, "point", *self.game.input.pointer)
@@ -106,7 +105,7 @@ class Inspector:
         return True
 
     def _step_panel(self) -> None:
-        """Handles an input at once, since it may move the focus that the next input goes to."""
+        """Runs a tick of the panel at once, since an input may move the focus for the next."""
         self.panel.step()
         for command, *arguments in self.panel.take_commands():
             self._run_command(command, *arguments)

@@ -19,12 +19,15 @@ _COSTLY = 0.1  # ms a tick, above which a rule that is off columns is highlighte
 
 
 class Page:
+    """A tab. `note` is the help text that is shown under its list."""
+
     note = ""
 
     def items(self, profiler: Profiler) -> list[ListItem]:
         raise NotImplementedError
 
     def note_setter(self, rule: Rule, more: str = "") -> Callable[[], None]:
+        """A click handler that shows a rule's source line as the note."""
         return partial(setattr, self, "note", f"{more}{rule.origin.brief}  {rule.origin.quote()}")
 
 
@@ -41,17 +44,15 @@ class RulesPage(Page):
             entity = firing.record.label if firing.record.id else firing.record.archetype.label
             entity += f" +{firing.count - 1:,}" * (firing.count > 1)
             is_steady = not ticks_ago and firing.tick - firing.since >= _STEADY_TICKS
+            seconds_ago = ticks_ago * self.game.dt
+            is_new = not (ticks_ago or is_steady)
             (steady if is_steady else recent).append(
                 ListItem(
                     rule_title(rule),
                     entity,
                     rule.origin.brief,
-                    CHANGED
-                    if not (ticks_ago or is_steady)
-                    else NORMAL
-                    if ticks_ago * self.game.dt < 1
-                    else DIM,
-                    progress=0 if is_steady else max(1 - ticks_ago * self.game.dt, 0),
+                    CHANGED if is_new else NORMAL if seconds_ago < 1 else DIM,
+                    progress=0 if is_steady else max(1 - seconds_ago, 0),
                     click=partial(self._click, rule, firing),
                 )
             )

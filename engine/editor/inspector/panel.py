@@ -39,6 +39,7 @@ class ListItem(NamedTuple):
 
 
 def with_panel(size: tuple[int, int]) -> tuple[int, int]:
+    """The size of a game's view with the panel beside it."""
     return size[0] + round(_PANEL_WIDTH * size[1] / HEIGHT), size[1]
 
 
@@ -90,11 +91,12 @@ class ListView:
             item = items[self.top + at] if self.top + at < count else ListItem("")
             before, self._shown[at] = self._shown[at], item
             update(entry.widget, enabled=item.click is not None)
-            if before is None or before[:-1] != item[:-1]:
+            if before is None or before[:-1] != item[:-1]:  # all but `click`, which is always new
                 _show_item(entry, item)
 
 
 def _show_item(entry: Entity, item: ListItem) -> None:
+    """Lays out one entity of a list to show an item."""
     _, progress, arrow, swatch, label, value_cell, detail = entry.children
     left = _MARGIN + item.depth * _INDENT
     detail_text, detail_width = _truncate(item.detail, 120 if item.value else 170, detail.text.size)
@@ -133,10 +135,8 @@ class Panel(Overlay):
         return self.resource(FocusManager).widget_with("focused") is not None
 
     def take_commands(self) -> list[list[Any]]:
-        commands, self.state.variables.stored["commands"] = (
-            self.state.variables.stored["commands"],
-            [],
-        )
+        variables = self.state.variables.stored
+        commands, variables["commands"] = variables["commands"], []
         return commands  # type: ignore[no-any-return]
 
     def focus(self, name: str | None) -> None:
@@ -145,7 +145,7 @@ class Panel(Overlay):
             self.resource(FocusManager).set_focus(record(self[name]) if name else None)
 
     def start_editing(self) -> None:
-        """What is typed next replaces the editor's text, unless a key moves the caret first."""
+        """Focuses the edit box with its text selected, so that typing replaces the text."""
         self.focus("editor")
         self._is_text_selected = True
 

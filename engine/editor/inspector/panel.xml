@@ -1,6 +1,6 @@
 <game background="#12162a">
   <include library="interface"/>
-  <!-- What the author has asked for. Python takes these, and fills in the rest. -->
+  <!-- Clicks add commands here, for inspector.py to carry out. panel.py fills in the lists. -->
   <var name="commands" value="[]"/>
 
   <template name="label"><text size="15"/></template>
@@ -43,7 +43,7 @@
     <on event="click"><add name="game.commands" by="[['line', parent.name, self.at]]"/></on>
   </template>
 
-  <!-- A window on any number of lines. Only those in view have entities. -->
+  <!-- A virtual list: `size` entities show whichever items are scrolled into view. -->
   <template name="list_view" extends="column">
     <var name="size" value="10"/>
     <rect height="{self.size * 20 + 8}" padding="4"/><layout gap="0"/><shape corner="8" fill="#00000048"/>

@@ -19,6 +19,8 @@ _FIXED_ITEMS = ("game", "scene")
 
 
 class _RowSpan(NamedTuple):
+    """Consecutive items of the tree: entities at one depth."""
+
     depth: int
     rows: Rows
     group: Hashable = None  # if set, the span is shown as a single item for all its rows
@@ -92,6 +94,7 @@ class EntityTree(Sequence[ListItem]):
         self._starts.append(self._starts[-1] + (1 if span.group else len(span.rows)))
 
     def _add_siblings(self, rows: Rows, depth: int, parent: int | None) -> None:
+        """Adds the spans for some siblings. Many that have the same label fold into a group."""
         if not len(rows):
             return
         label_numbers = self._index.label_numbers(rows)
@@ -107,6 +110,7 @@ class EntityTree(Sequence[ListItem]):
                 self._add_entities(members, depth + 1)
 
     def _add_entities(self, rows: Rows, depth: int) -> None:
+        """Adds one span, split wherever an unfolded entity's children go."""
         world, start = self.game.world, 0
         opened = [each for each in self._open if isinstance(each, int)]
         for at in np.flatnonzero(np.isin(world.serials.array[rows], opened)) if opened else ():

@@ -45,7 +45,7 @@ class Sound:
     group: Group = "effects"
     """The group whose `<volume>` it follows, when `<play>` plays it."""
     vary: Annotated[float, Number(0, 24)] = 0
-    """Semitones by which each playing may be higher or lower, at random."""
+    """The most semitones by which the pitch is shifted at random, each time that it plays."""
     range: Annotated[float, Number(1)] | None = None
     """The distance from the middle of the view at which an entity that plays it fades to silence.
     No limit when absent."""

@@ -17,15 +17,13 @@ from engine.features.audio.sounds import VOICES, Sound, SoundOrigin, SoundQueue,
 from engine.runtime.scene import GameState
 
 _PAN_STEPS = 4  # per side. Not every pyglet driver can pan, so each step gets its own samples
-_MAX_PRELOAD_BYTES = (
-    300_000  # bytes; a larger file is probably music, and is not decoded in advance
-)
+_MAX_PRELOAD_BYTES = 300_000  # a larger file is probably music, and is not decoded in advance
 _SILENCE = MusicRequest(None, 0, 0.5, loop=False)
 
 
 @cache
 def _media() -> Any:
-    """Opens the device. With none, ALSA prints a page of complaints to the process's stderr."""
+    """Returns `pyglet.media`, with the audio device open. ALSA's complaints are silenced."""
     stderr = os.dup(2)
     with Path(os.devnull).open("w") as devnull:
         os.dup2(devnull.fileno(), 2)
@@ -62,6 +60,8 @@ def _source(chunks: Iterator[bytes]) -> Any:
 
 @dataclass(eq=False)
 class Voice:
+    """A pyglet player, with the one sound or music track that it is playing."""
+
     player: Any
     group: str
     volume: float
@@ -77,8 +77,8 @@ class Speaker:
 
     def __init__(self, game: GameState) -> None:
         self.game = game
-        self.voices: list[Voice] = []  # oldest first
-        self.tracks: list[Voice] = []
+        self.voices: list[Voice] = []  # from <play>, oldest first
+        self.tracks: list[Voice] = []  # from <music>
         self._requests: dict[str, MusicRequest] = {}
         self._samples: dict[tuple[Any, int], bytes] = {}
         self._files: set[Path] | None = None
@@ -89,10 +89,8 @@ class Speaker:
         requests = self.game.top.resource(SoundQueue)
         while requests:
             self._play(requests.popleft())
-        requested = self.game.top.resource(
-            Playlist
-            # After a restore, the playlist may lack a group that is playing. That group fades out.
-        ).requests
+        requested = self.game.top.resource(Playlist).requests
+        # After a restore, the playlist may lack a group that is playing. That group fades out.
         for group, request in (dict.fromkeys(self._requests, _SILENCE) | requested).items():
             if request is not self._requests.get(group):
                 self._cross_fade(group, request)
@@ -129,15 +127,13 @@ class Speaker:
         self._samples = {k: s for k, s in self._samples.items() if k[0][1] in (None, *files)}
         for sound in self.game.top.declared(Sound).values():
             path = sound.file and sound.file.path
-            if (
-                (path in files and path.stat().st_size < _MAX_PRELOAD_BYTES)
-                if path
-                else sound.seconds < 3
-            ):
+            is_small_file = path and path in files and path.stat().st_size < _MAX_PRELOAD_BYTES
+            if is_small_file or (not path and sound.seconds < 3):
                 _media()
                 self.samples(sound, 0)
 
     def samples(self, sound: Sound, pan_step: int) -> bytes:
+        """16-bit stereo PCM, cached. `pan_step` is negative for the left, and 0 for the centre."""
         if (sound.key, pan_step) not in self._samples:
             if pan_step:
                 centred = np.frombuffer(self.samples(sound, 0), np.int16).reshape(-1, 2) / 32767
@@ -148,7 +144,7 @@ class Speaker:
         return self._samples[sound.key, pan_step]
 
     def _volume(self, voice: Voice) -> float:
-        """The sine makes a cross-fade equal-power."""
+        """The sine keeps the total power constant during a cross-fade."""
         gain = self.game.top.resource(Mixer).gain(voice.group)
         return voice.volume * gain * math.sin(voice.fade_level * math.pi / 2)
 
@@ -159,6 +155,7 @@ class Speaker:
         voices.append(voice)
 
     def _play(self, request: SoundRequest) -> None:
+        """Frees the voices that have finished, or if all are busy, stops the oldest."""
         sound, volume, speed, pan, origin = request
         finished = [voice for voice in self.voices if voice.player.source is None]
         playing = [voice for voice in self.voices if not voice.is_paused]

@@ -117,6 +117,7 @@ class BindKeys(esper.Processor):
 
 
 def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
+    """Turns key names into `Input`'s buttons. A pad's is `("pad", player, name)`."""
     pads = [player] if player else range(1, MAX_PADS + 1)
     buttons: list[Hashable] = []
     for key in keys:
@@ -126,7 +127,7 @@ def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
 
 @event
 class Key:
-    """A key or button went down, and the interface had no use for it."""
+    """A key or button went down, and no widget consumed it."""
 
     key: str
     """Its name. A gamepad's are `pad_a` and so on."""

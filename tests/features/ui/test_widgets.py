@@ -125,7 +125,7 @@ def test_a_slider_is_dragged_stepped_and_set_through_its_binding(load):
     game = load(menu(SLIDER), TOP)
     track, knob = game["track"], game["knob"]
     mouse(game, knob.world_x + 8, knob.world_y, True)
-    assert game.eval("game.log") == []  # taking hold does not move it
+    assert game.eval("game.log") == []  # grabbing the knob does not move it
     mouse(game, 9999, 0)
     mouse(game, 9999, 0, False)
     tap(game, "left")

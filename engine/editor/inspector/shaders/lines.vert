@@ -1,9 +1,9 @@
 #include "tables.glsl"
-uniform sampler2D lines;  // two texels each: its ends; its colour and width
+uniform sampler2D lines;  // two texels for each line: its ends, then its colour and width
 uniform vec2 game_size, frame_size;
-out vec2 at;  // pixels along and across, from its start
-flat out float span;
-flat out vec4 style;
+out vec2 at;  // pixels along and across the line, from its start
+flat out float span;  // the line's length
+flat out vec4 style;  // colour, and width in pixels
 
 const vec2 CORNERS[6] = vec2[](vec2(0, -1), vec2(1, -1), vec2(1, 1), vec2(0, -1), vec2(1, 1), vec2(0, 1));
 

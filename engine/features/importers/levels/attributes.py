@@ -34,12 +34,14 @@ def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
 
 
 def override(target: Element, name: str, setting: Setting) -> None:
+    """Sets an attribute from a label, so that an error in it points to the label."""
     target.attributes[name] = setting.value
     if isinstance(target.origin, DrawingOrigin):
         target.origin.labelled[name] = setting.origin
 
 
 def number(value: float) -> str:
+    """Adding 0.0 turns -0.0 into 0."""
     return f"{round(value, 4) + 0.0:.12g}"
 
 
@@ -65,8 +67,10 @@ def path(area: Area) -> dict[str, str]:
 
 
 def outline(area: Area) -> dict[str, str]:
-    """A box or a circle if the area is one, since a polygon would not roll smoothly. Else a
-    path."""
+    """Attributes for a box or a circle if the area is one, or else for a path.
+
+    A circle must be recognised, since a polygon would not roll smoothly.
+    """
     left, top, right, bottom = area.bounds
     if math.hypot(left + right, top + bottom) < 0.2:
         if math.isclose(area.area, area.envelope.area, rel_tol=1e-5):

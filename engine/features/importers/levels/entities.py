@@ -1,4 +1,8 @@
-"""Turns the items of a drawing into `<entity>` elements, as their labels say."""
+"""Turns the items of an SVG drawing into `<entity>` elements, as their labels say.
+
+An *item* is an SVG shape, group or layer. Its *label* is the settings that the author wrote on it,
+such as `template=crate`, with those that it inherits from the groups around it.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -30,7 +34,7 @@ _GENERATED_COMPONENTS = ("terrain", "shape", "sprite", "joint", "route")
 
 
 class EntityBuilder:
-    """`to_parent` is always the matrix from the level's pixels to the entity's parent's space."""
+    """In every method, `to_parent` maps the level's pixels to the space of the entity's parent."""
 
     def __init__(self, page: Item, vocabulary: Vocabulary, unit: float, report: Report) -> None:
         self.page, self.vocabulary, self.unit, self.report = page, vocabulary, unit, report
@@ -74,7 +78,7 @@ class EntityBuilder:
         return []
 
     def _plain_terrain(self, item: Item, label: Label, to_parent: Matrix) -> list[Element]:
-        """Terrain that nothing can select or move, so its fill and stroke need no common parent."""
+        """Terrain with no name, tags or motion. Its fill and stroke need no common parent."""
         self._report_problems(item)
         materials = self.vocabulary.materials
         return list(
@@ -82,6 +86,7 @@ class EntityBuilder:
         )
 
     def _object(self, item: Item, label: Label, to_parent: Matrix) -> Element:
+        """One entity for an item: an instance of a template, a moving shape, or named terrain."""
         template = value_of(label, "template")
         summary = self.vocabulary.templates.get(template, TemplateSummary())
         drawn = value_of(label, "drawn") if template else ""
@@ -141,7 +146,7 @@ class EntityBuilder:
         ]
         attach_pieces(entity, pieces)
         piece_tags = [tag for tag in tags.replace(",", " ").split() if not tag.startswith("-")]
-        # collision rules see the pieces and not their group, so they need its tags
+        # Collision rules see the pieces and not their group, so solid pieces get the group's tags.
         for piece in pieces:
             component = piece.children[0]
             if (
@@ -172,6 +177,7 @@ class EntityBuilder:
         return entity
 
     def _route(self, entity: Element, label: Label, to_level: Matrix, to_parent: Matrix) -> None:
+        """Adds a `<route>` along a labelled path, starting from the point nearest to the entity."""
         name = label["route"]
         if name.value not in self.paths:
             hint = suggest(name.value, self.paths)
@@ -234,12 +240,13 @@ def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:
 
 
 def _is_one_picture(item: Item, label: Label) -> bool:
-    """Whether a group is all plain terrain in its drawn colours, so that it never comes apart."""
+    """Whether a group is only static terrain with no labels inside, so can be flattened."""
     members = (member for child in item.children for member in child.family())
     return label.keys() <= {"solid", "layer", "z"} and not any(member.label for member in members)
 
 
 def _is_own_entity(member: Item, group: Item) -> bool:
+    """Whether a member of a group is labelled so that it becomes a separate entity."""
     return member is not group and bool(member.label.keys() & {*_ENTITY_KEYS, "joint", "path"})
 
 
@@ -269,6 +276,7 @@ def _centre(item: Item) -> Any:
 
 
 def _single_line(item: Item) -> tuple[Any, bool]:
+    """The points of an item's only line, and whether the line is closed."""
     lines = [line for member in item.family() for line in member.lines]
     if len(lines) != 1:
         message = "This must be one unbroken line. Use Path > Break Apart, and label one part."

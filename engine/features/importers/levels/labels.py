@@ -40,7 +40,7 @@ class Vocabulary:
         for tag in ("material", "layer", "template"):
             for name in declared.get(tag, {}):
                 declared_words.setdefault(name.lower(), []).append((tag, name))
-        self.words = _WORDS | declared_words  # a game's `spring` template hides the joint
+        self.words = _WORDS | declared_words  # the game's own names win, as for `spring`
         self.keys = {*KEYS, *ATTRIBUTES}.union(
             *SHORT_FIELDS.values(), *(summary.variables for summary in self.templates.values())
         )
@@ -106,8 +106,7 @@ class Vocabulary:
 
 
 def _is_typo(word: str, known: str, in_phrase: bool) -> bool:
-    """Whether two words are one edit apart. Short words are near many others, so count less
-    often."""
+    """Whether `word` is one edit from `known`. Short words, and those in a phrase, count less."""
     start = next(n for n in range(len(word), -1, -1) if word[:n] == known[:n])
     if not start or word in (f"{known}s", f"{known}es"):
         return False

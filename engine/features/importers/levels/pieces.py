@@ -1,4 +1,4 @@
-"""The terrain, shapes and sprites that show an SVG object, each in an entity of its own."""
+"""Makes *pieces*: an entity with terrain, a shape or a sprite for each part of an SVG object."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -36,10 +36,7 @@ def terrain_pieces(
     """
     is_cut, solid = value_of(label, "cut") == "true", value_of(label, "solid")
     material = materials.get(value_of(label, "material"))
-    preset_fields = {
-        *summary.components.get("terrain", ()),
-        *(material or ()),
-    }
+    preset_fields = {*summary.components.get("terrain", ()), *(material or ())}
     has_own_fill = not preset_fields.isdisjoint(["fill", "texture", "material"])
     is_terrain = is_cut or solid == "true" or (bool(material or summary.components) and not solid)
 
@@ -157,6 +154,7 @@ def attach_pieces(entity: Element, pieces: list[Element]) -> None:
 
 
 def _with_label(piece: Element, label: Label) -> Element:
+    """Applies the settings of a label that every piece takes."""
     for key in ("layer", "z", "tags", "visible"):
         if key in label:
             override(piece, key, label[key])

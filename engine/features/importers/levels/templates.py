@@ -19,7 +19,10 @@ class TemplateSummary:
 
     @property
     def takes_drawing(self) -> bool:
-        """False if the template has its own outline or sprite, or needs none, like a light."""
+        """Whether an instance takes its outline and colours from the object that is drawn for it.
+
+        It does not if the template has its own outline or sprite, or needs none, like a light.
+        """
         outline_fields = set[str]().union(
             *(self.components.get(tag, ()) for tag in _OUTLINED_COMPONENTS)
         )

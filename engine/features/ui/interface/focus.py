@@ -22,6 +22,7 @@ _OFF_AXIS_PENALTY = 4  # px of distance added for each px that a widget is out o
 
 
 def reading_order(record: Record) -> tuple[int, ...]:
+    """A sort key that orders entities as they are written: depth first, oldest first."""
     return tuple(each.serial for each in record.lineage())[::-1]
 
 
@@ -51,8 +52,7 @@ class FocusManager:
         return self._flag_cache[flag][1]
 
     def move_flag(self, flag: str, record: Record | None, lost: str = "", gained: str = "") -> None:
-        """Moves a flag to one widget, or to none, and sends the events named `lost` and
-        `gained`."""
+        """Moves a flag to one widget or none. `lost` and `gained` name the events to send."""
         if (before := self.widget_with(flag)) is not record:
             for each, event in ((before, lost), (record, gained)):
                 if each:
@@ -71,6 +71,7 @@ class FocusManager:
                 scroll.at = max(scroll.at + distance, 0)
 
     def active_menu(self) -> Record | None:
+        """The frontmost visible menu."""
         rows = visible(self.scene, self.menus.group.rows)
         return front_to_back(self.scene, rows)[0] if len(rows) else None
 
@@ -101,6 +102,7 @@ class FocusManager:
                 self.set_focus(self._resume_target(menu) if (menu := self.active_menu()) else None)
 
     def _resume_target(self, menu: Record) -> Record | None:
+        """The widget that last had the focus in a menu, or else the next, or else the last."""
         candidates, last_order = (
             sorted(self.focusable_in(menu), key=reading_order),
             get(menu, Menu).place,
@@ -109,24 +111,29 @@ class FocusManager:
         return next(later, candidates[-1] if candidates else None)
 
     def cycle(self, focused: Record, step: int) -> None:
+        """Moves the focus as Tab does, or with a `step` of -1, as Shift+Tab does."""
         order = sorted(
             {focused, *self.focusable_in(closest_with(focused, Menu))}, key=reading_order
         )
         self.set_focus(order[(order.index(focused) + step) % len(order)])
 
     def move(self, focused: Record, direction: complex) -> None:
-        """Focuses the nearest widget in a direction, preferring the same scroll, or wraps round."""
+        """Moves the focus as an arrow key does. `direction` is 1, -1, 1j (down) or -1j.
+
+        The nearest widget ahead wins, and one in the same `<scroll>` is preferred. With none ahead,
+        the focus wraps round to the furthest widget that is in line behind.
+        """
         scroller = closest_with(focused, Scroll)
         others = [
             each for each in self.focusable_in(closest_with(focused, Menu)) if each is not focused
         ]
         rows = np.array([each.row for each in (focused, *others)])
         positions = places_of(self.world, rows)
-        offsets = (positions[1:] - positions[0]) / direction
-        breadths = self.world.store(Rect)[
-            "actual_height" if direction.real else "actual_width"
-        ].array[rows]
+        offsets = (positions[1:] - positions[0]) / direction  # real is ahead, and imag is sideways
+        breadth_field = "actual_height" if direction.real else "actual_width"
+        breadths = self.world.store(Rect)[breadth_field].array[rows]
         off_axis = np.maximum(abs(offsets.imag) - (breadths[1:] + breadths[0]) / 2 + 1, 0)
+        # Up and down reach within a 45° cone. Left and right reach only what is in line.
         is_ahead = (offsets.real > 1) & (off_axis <= offsets.real * (not direction.real))
         is_outside = np.array([closest_with(each, Scroll) is not scroller for each in others], bool)
         distances = offsets.real + off_axis * _OFF_AXIS_PENALTY + abs(offsets.imag) / 1000

@@ -17,6 +17,7 @@ from engine.world.hierarchy import poses
 
 
 def visible(scene: SceneInstance, rows: Rows) -> Rows:
+    """The rows whose entities are visible, as are all their ancestors."""
     return rows[scene.resource(Stacking).order(rows)[2]] if len(rows) else rows
 
 
@@ -44,12 +45,14 @@ def to_screen(scene: SceneInstance, record: Record, point: complex = 0j) -> comp
 
 
 def _containing(scene: SceneInstance, rows: Rows, pixel: complex) -> Rows:
+    """The rows whose rectangles contain a pixel."""
     rects, points = scene.world.store(Rect), to_local(scene, rows, pixel)
     is_within_width = 2 * abs(points.real) <= rects["actual_width"].array[rows]
     return rows[is_within_width & (2 * abs(points.imag) <= rects["actual_height"].array[rows])]  # type: ignore[no-any-return]
 
 
 def is_clipped(scene: SceneInstance, record: Record, pixel: complex) -> bool:
+    """Whether a `<mask>` on the entity or an ancestor cuts this pixel off."""
     masks = [r.row for r in record.lineage() if try_get(r, Mask) and try_get(r, Rect)]
     return bool(masks) and len(_containing(scene, np.array(masks), pixel)) < len(masks)
 

@@ -38,9 +38,8 @@ class KeyHandler:
         elif slider and direction.real:
             step = slider.step or (slider.high - slider.low) / _SLIDER_STEPS
             steps = round((slider.value - slider.low) / step, 6) if slider.step else 0
-            past_step = (
-                steps * direction.real
-            ) % 1  # a value between two steps moves only to the next step
+            # A value that is between two steps moves only as far as the next step.
+            past_step = steps * direction.real % 1
             set_slider(self.scene, focused, slider.value + step * direction.real * (1 - past_step))
         elif direction:
             focus.move(focused, direction)
@@ -82,6 +81,7 @@ class KeyHandler:
             self.scene.world.events.append(Event("submit", [record]))
 
     def _splice(self, record: Record, start: int, end: int, text: str = "") -> None:
+        """Replaces a range of a field's text, and puts the caret after the new text."""
         field = get(record, Field)
         field.caret, value = start + len(text), field.value
         self.scene.resource(ValueBinder).set_value(

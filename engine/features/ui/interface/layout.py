@@ -35,6 +35,7 @@ def size_of(rect: Rect) -> Vec2:
 
 
 def axis_of(layout: Layout) -> int:
+    """The main axis: 0 for x, and 1 for y."""
     return int(layout.direction == "column")
 
 
@@ -68,7 +69,7 @@ class LayoutEngine:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.view_size = scene.world, scene.size
         self.rects = rects = scene.world.store(Rect)
-        # rows; these changes affect the parent too
+        # Sets of rows, filled by column watchers. A changed rect makes its parent dirty too.
         self._rect_changed = rects.watch(*rects.spec.attributes)
         scene.world.transform["visible"].watchers.append(self._rect_changed)
         self._content_changed: set[int] = set()
@@ -76,9 +77,7 @@ class LayoutEngine:
             for name in fields:
                 scene.world.store(component_type)[name].watchers.append(self._content_changed)
         self._preferred: dict[int, Vec2] = {}  # measured sizes, by row
-        self._last_parents: dict[
-            int, Record | None
-        ] = {}  # by row: its parent when it was last seen
+        self._last_parents: dict[int, Record | None] = {}  # by row, to notice reparenting
 
     def run(self) -> bool:
         """Returns whether anything was laid out."""
@@ -101,6 +100,7 @@ class LayoutEngine:
         return bool(dirty)
 
     def _dirty_by_depth(self) -> dict[int, dict[Record, None]]:
+        """The entities to lay out again, as an ordered set for each depth in the hierarchy."""
         records, parents = self.world.records, self._last_parents
         found = [records[row] for row in self._content_changed if self.rects.has(row)]
         for row in self._rect_changed:
@@ -135,11 +135,11 @@ class LayoutEngine:
         text_length = 0 if axis else _text_size(record)[0]
         text_length += layout.gap * bool(text_length and flow)
         gaps = layout.gap * max(len(flow) - 1, 0)
-        return text_length, text_length + gaps + sum(
-            self._preferred[child.row][axis] for child in flow
-        )
+        children = sum(self._preferred[child.row][axis] for child in flow)
+        return text_length, text_length + gaps + children
 
     def _measure(self, record: Record) -> Vec2:
+        """The preferred size: `width` and `height` if set, or else what fits the content."""
         rect = get(record, Rect)
         contents = [_text_size(record), _picture_size(record, rect)]
         if layout := try_get(record, Layout):
@@ -157,6 +157,7 @@ class LayoutEngine:
         return width, height
 
     def _arrange(self, record: Record) -> None:
+        """Fits the entity's shape, mask, sprite and text to its size, and places its children."""
         self._unarranged.discard(record)
         rect = get(record, Rect)
         size = size_of(rect)
@@ -180,15 +181,10 @@ class LayoutEngine:
         axis, gap, align = axis_of(layout), layout.gap, layout.align
         text_length, length = self._main_length(record, layout, flow)
         grows, explicit = self.rects["grow"].cells, self.rects["width" if axis else "height"].cells
-        free_space, total_grow = (
-            max(inner[axis] - length, 0),
-            sum(grows[child.row] for child in flow),
-        )
-        cursor = (
-            text_length
-            - inner[axis] / 2
-            + (0 if total_grow else free_space * _ALIGNMENTS[layout.justify])
-        )
+        free_space = max(inner[axis] - length, 0)
+        total_grow = sum(grows[child.row] for child in flow)
+        leading_space = 0 if total_grow else free_space * _ALIGNMENTS[layout.justify]
+        cursor = text_length - inner[axis] / 2 + leading_space
         if scroll := try_get(record, Scroll):
             max_scroll = max(length - inner[axis], 0)
             update(scroll, most=max_scroll, at=min(scroll.at, max_scroll))
@@ -197,21 +193,15 @@ class LayoutEngine:
         for child in flow:
             preferred = self._preferred[child.row]
             main = preferred[axis] + free_space * grows[child.row] / (total_grow or 1)
-            cross = (
-                available
-                if align == "stretch" and explicit[child.row] is None
-                else preferred[1 - axis]
-            )
-            self._move(
-                child,
-                _from_axes(
-                    axis, cursor + main / 2, (_ALIGNMENTS[align] - 0.5) * (available - cross)
-                ),
-            )
+            is_stretched = align == "stretch" and explicit[child.row] is None
+            cross = available if is_stretched else preferred[1 - axis]
+            cross_offset = (_ALIGNMENTS[align] - 0.5) * (available - cross)
+            self._move(child, _from_axes(axis, cursor + main / 2, cross_offset))
             self._resize(child, _from_axes(axis, main, cross))
             cursor += main + gap
 
     def _place_outside_flow(self, record: Record, parent_size: Vec2) -> None:
+        """Gives an entity its preferred size, and pins it to its anchor if it has one."""
         rect, size = get(record, Rect), list(self._preferred[record.row])
         if anchor := rect.anchor:
             middle = [0.0, 0.0] if record.parent else [side / 2 for side in parent_size]

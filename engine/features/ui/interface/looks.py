@@ -14,6 +14,7 @@ _IGNORED_FIELDS = ("bind", "grip", "at")
 
 
 def _fraction(record: Record) -> float:
+    """The `part` of a `look` event."""
     if ranged := try_get(record, Slider) or try_get(record, Bar):
         return float(ranged.fraction)
     if (scroll := try_get(record, Scroll)) and (layout := try_get(record, Layout)):

@@ -17,6 +17,7 @@ _WHEEL = {"wheel_up": -1, "wheel_down": 1}
 
 
 def activate(scene: SceneInstance, record: Record, button: str = "left") -> None:
+    """Clicks a widget: flips its toggle, if it has one, and sends `click`."""
     if (toggle := try_get(record, Toggle)) and button == "left":
         scene.resource(ValueBinder).set_value(record, Toggle, not toggle.value)
     scene.world.events.append(Event("click", [record], data={"button": button}))
@@ -32,6 +33,7 @@ def set_slider(scene: SceneInstance, record: Record, value: float) -> None:
 
 
 def focuses_on_hover(record: Record) -> bool:
+    """Whether hovering gives a widget the focus. It does in a menu, except for a text field."""
     is_focusable = get(record, Widget).focusable and not try_get(record, Field)
     return is_focusable and closest_with(record, Menu) is not None
 
@@ -85,9 +87,8 @@ class MouseHandler:
             focus.set_focus(None)
         if hovered and try_get(hovered, Slider):
             offset, length, (start, end) = self._measure_track(hovered, pixel)
-            # the click was on the slider's caption
             if abs(offset) > length / 2 + get(hovered, Rect).padding[0]:
-                return
+                return  # the click was on the slider's caption
             get(hovered, Slider).grip = offset - (start + end) / 2 if start <= offset <= end else 0
         focus.move_flag("pressed", hovered)
         if hovered:

@@ -100,8 +100,7 @@ class Rect:
     margin: Sides = (0, 0)
     """With `anchor`: how far it stays from the edges."""
     cover: Size = (0, 0)
-    """With `anchor`: its size, as fractions of what it is anchored to. 0 leaves that side as it
-    is."""
+    """With `anchor`: its size, as fractions of what it is anchored to. 0 leaves a side alone."""
     grow: Amount = 0
     """In a layout: its share of the room that is left over."""
     offset: Pair = (0, 0)

@@ -35,6 +35,7 @@ def is_hover_check_due(world: World) -> bool:
 
 
 def update_interface(scene: SceneInstance, has_fresh_text: bool = False) -> None:
+    """Updates bindings, live text, layout, focus and looks, until they stop changing."""
     for attempt in range(_MAX_ROUNDS):
         scene.resource(Dispatcher).flush()
         if scene.resource(ValueBinder).read_bindings() or attempt or not has_fresh_text:
@@ -70,7 +71,7 @@ class InterfaceInput(esper.Processor):
                 and key_name(button) in REPEATING_KEYS
             ):
                 scene.resource(KeyHandler).handle(key_name(button))
-        # if Space clicked, its character must not go to a field that the click opened
+        # If Space clicks a button that focuses a field, the space must not be typed there.
         has_clicked = False
         for event in list(game_input.strokes):
             focused = scene.resource(FocusManager).widget_with("focused")

@@ -45,9 +45,8 @@ class ValueBinder:
             return
         if component.bind:
             try:
-                if assign := self._compiled(
-                    component.bind, self.world.store(component_type)["bind"].kind
-                )[1]:
+                bind_type = self.world.store(component_type)["bind"].kind
+                if assign := self._compiled(component.bind, bind_type)[1]:
                     assign(Run(self.scene, record, local_values={"_": component.value}))
             except Exception as error:
                 self._raise_unless_absent(record, error)

@@ -11,7 +11,7 @@ from engine.schema.spec import KEPT
 from engine.schema.values import LONGEST, ValueType
 from engine.world.components import component
 
-# bounded, since only a column with a range can be watched
+# Bounded, since changes can be watched only in a column that has a range.
 Level = Annotated[float, Number(-1e11, 1e11)]
 
 
