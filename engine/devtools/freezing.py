@@ -13,20 +13,20 @@ from engine.devtools.dependencies import ENGINE, Dependencies
 from engine.errors import Invalid
 
 CONTENTS = "data"  # the folder beside the program
-_NOT_PACKED = ("cli", "workshop", "__main__.py")
+_NOT_PACKED = ("cli", "devtools", "editor", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
-    *("pyglet", "pymunk", "shapely", "svgelements"),
+    *("cssselect2", "lxml", "pyglet", "pymunk", "shapely", "svgelements", "tinycss2"),
 )
 # The engine's libraries can import these, but never do in a game.
-_UNUSED = (
+UNUSED_MODULES = (
     *("setuptools", "pkg_resources", "distutils", "pytest", "unittest", "pydoc", "doctest", "pdb"),
-    *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml", "lxml"),
+    *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml"),
     *("_lzma", "_bz2", "matplotlib", "scipy", "pygame", "gi", "IPython"),
     *("numpy.f2py", "numpy.testing"),
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
 )
-# A plugin that imports only these modules cannot need anything in `_UNUSED`.
+# A plugin that imports only these modules cannot need anything in `UNUSED_MODULES`.
 _SAFE_IMPORT = re.compile(
     r"(from|import) (engine[\w.]*|esper|numpy|math|random|itertools|functools|collections[\w.]*"
     r"|dataclasses|typing|enum|json|pathlib|re)( as \w+| import .*)?"
@@ -65,7 +65,7 @@ def freeze(dependencies: Dependencies, game: Path, name: str, work: Path) -> Pat
         *("--hidden-import=game_imports", "--collect-data=font_roboto"),
         *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
         "--exclude-module=engine.editor",
-        *(f"--exclude-module={module}" for module in _UNUSED if can_exclude_unused),
+        *(f"--exclude-module={module}" for module in UNUSED_MODULES if can_exclude_unused),
         *(f"--copy-metadata={library}" for library in _WITH_LICENCES),
         *(f"--collect-all={module.partition('.')[0]}" for module in dependencies.modules),
         *(["--hide-console=hide-early"] if sys.platform == "win32" else []),

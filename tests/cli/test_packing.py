@@ -13,6 +13,7 @@ from PIL import Image
 
 import engine
 from engine.devtools.dependencies import find_dependencies
+from engine.devtools.freezing import UNUSED_MODULES
 from engine.devtools.packing import pack_name
 
 Image.new("RGB", (4, 4), "red").save(buffer := io.BytesIO(), "PNG")
@@ -139,7 +140,7 @@ import engine
 @engine.function
 def report(game: engine.Game) -> str:
     import colorsys
-    tools = [name for name in ("cli", "workshop") if importlib.util.find_spec(f"engine.{name}")]
+    tools = [name for name in ("cli", "devtools", "editor") if importlib.util.find_spec(f"engine.{name}")]
     return f"{game.screenshot().getpixel((50, 50))} {colorsys.ONE_THIRD:.1f} {tools}"
 """
 INSTALLED = "import engine\n@engine.function\ndef seven() -> float:\n    return 7"
@@ -181,7 +182,7 @@ def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, 
     moved = Path("out").rename(tmp_path / "moved é")
     assert {path.name for path in moved.iterdir()} == {"README.txt", "data", "game"}
     names = [path.name for path in moved.rglob("*")]
-    assert not {"unused.png", "workshop", "cli"} & set(names)
+    assert not {"unused.png", "devtools", "editor", "cli"} & set(names)
     assert not [n for n in names if n.startswith(("libGL", "libEGL", "libX11", "libstdc++"))]
 
     bare = f'env -i PATH= XDG_DATA_HOME="{data_folder}" TMPDIR="{tmp_path}"'
@@ -205,3 +206,17 @@ def test_a_pack_is_not_named_as_windows_names_a_device(write, title, name):
         pack_name(find_dependencies(Path(write(f'<game title="{title}"><scene name="a"/></game>'))))
         == name
     )
+
+
+def test_a_game_runs_without_the_modules_that_a_pack_leaves_out(write):
+    write(PNG, "a.png")
+    write(SVG.format("a.png"), "a.svg")
+    entity = '<entity><sprite image="a.png"/><collider/><body/><text value="a"/></entity>'
+    game = write(f'<game><scene name="main">{entity}<level file="a.svg"/></scene></game>')
+    script = f"""import sys
+sys.modules.update(dict.fromkeys({UNUSED_MODULES!r}))
+import engine
+engine.load({str(game)!r}).screenshot()"""
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=env)
+    assert result.returncode == 0, result.stderr
