@@ -373,7 +373,8 @@ def _spawn_item(spawn: dict[str, Any], target: Any) -> DiffItem:
     sets = (frozenset(spawn[key]) for key in ("extends", "templates", "tags", "components"))
     item = DiffItem(target, "", *sets, attribute_hashes=f"{spawn['name']}: {spawn['written']}")  # type: ignore[misc, arg-type]
     item.templates |= item.extends
-    item.owner = re.sub(r"#\d+|[^:]*$", "", spawn["key"])  # the key without its counters or end
+    # A spawn's key is a path through the rule that holds it. `#2` there tells duplicates apart.
+    item.owner = re.sub(r"#\d+|[^:]*$", "", spawn["key"])
     item.list_features = item.attribute_hashes.split
     return item
 
