@@ -98,7 +98,7 @@ class GameController:
         scene = self.scene_instance
         return Run(scene, scene.owner, local_values=local_values)
 
-    def _checked_name(self, category: str, name: str) -> str:
+    def _checked(self, category: str, name: str) -> str:
         return Reference(category).accept(name, self.world.place)
 
     def eval(self, expression: str) -> Any:
@@ -132,9 +132,7 @@ class GameController:
     def all(self, selector: str) -> list[Entity]:
         """The entities of a name, tag or template, oldest first."""
         with self.acting():
-            return [
-                found.handle for found in self.world.select(self._checked_name(SELECTOR, selector))
-            ]
+            return [found.handle for found in self.world.select(self._checked(SELECTOR, selector))]
 
     def entity(self, esper_id: int) -> Entity:
         """The entity that esper knows by this number."""
@@ -169,11 +167,11 @@ class GameController:
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""
-        self.state.defer(SceneChange("goto", self._checked_name("scene", scene)))
+        self.state.defer(SceneChange("goto", self._checked("scene", scene)))
 
     def push(self, scene: str) -> None:
         """Covers the scene with another when the current tick, or the next, ends."""
-        self.state.defer(SceneChange("push", self._checked_name("scene", scene)))
+        self.state.defer(SceneChange("push", self._checked("scene", scene)))
 
     def pop(self) -> None:
         """Returns to the covered scene when the current tick, or the next, ends."""
@@ -181,17 +179,15 @@ class GameController:
 
     def press(self, control: str) -> None:
         """Holds a control down. Pressing what is held does nothing."""
-        self.input.set_button(("control", self._checked_name("control", control)), True)
+        self.input.set_button(("control", self._checked("control", control)), True)
 
     def release(self, control: str) -> None:
         """Lets go of a control held by `press`."""
-        self.input.set_button(("control", self._checked_name("control", control)), False)
+        self.input.set_button(("control", self._checked("control", control)), False)
 
     def set_axis(self, axis: str, value: float) -> None:
         """Holds an axis at a value from -1 to 1."""
-        self.input.set_axis(
-            self._checked_name("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT)
-        )
+        self.input.set_axis(self._checked("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT))
 
     def point(self, x: float, y: float) -> None:
         """Moves the mouse pointer, in the view's pixels."""

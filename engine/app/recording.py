@@ -217,13 +217,13 @@ class Replay(GameDriver):
                 end = entry["end"] if self._version == VERSION else None
                 if end not in (None, self.game.state_hash()) and not self.divergence:
                     self.divergence = "The game played as recorded, but ends in another state."
-            self._expected_checksums = entry.split() if isinstance(entry, str) else None
+            self._checksums = entry.split() if isinstance(entry, str) else None
 
     def step(self) -> None:
         self.game.step()
-        if self._expected_checksums and not self.divergence:
+        if self._checksums and not self.divergence:
             checksums = zip(
-                _CHECKSUM_SUBJECTS, self._expected_checksums, pulse(self.game).split(), strict=False
+                _CHECKSUM_SUBJECTS, self._checksums, pulse(self.game).split(), strict=False
             )
             if differing := [
                 subject for subject, recorded, actual in checksums if recorded != actual
@@ -232,7 +232,7 @@ class Replay(GameDriver):
                     f"The game parts from the recording at tick {self.game.elapsed}, "
                     f"in {differing[0]}."
                 )
-        self.is_over = self._expected_checksums is None
+        self.is_over = self._checksums is None
         self._replay_inputs()
 
 

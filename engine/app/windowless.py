@@ -66,7 +66,7 @@ class WindowlessGame(GameController):
             raise Invalid("A game's variables are a dict.")
         first = scene or program.settings.start or next(iter(program.scenes))
         self._start_scene = Reference("scene").accept(first, program.catalog.place(None))
-        self._variable_overrides, self._seed = dict(variables or {}), seed
+        self._overrides, self._seed = dict(variables or {}), seed
         self._initial_files = files if isinstance(files, Folder) else dict(files or {})
         self._api = disposal.alias_of(self)  # what plugins are given; `disposal` says why
         self._begin(program, seed, SaveStore(files))
@@ -77,10 +77,8 @@ class WindowlessGame(GameController):
         self.store, self.state = store, GameState(program, [store])
         state = self.state
         state.api, state.is_busy = self._api, True
-        scene = stack.begin(
-            state, int(seed), store.read_variables(program) | self._variable_overrides
-        )
-        store.begin(program, state.variables, self._variable_overrides)
+        scene = stack.begin(state, int(seed), store.read_variables(program) | self._overrides)
+        store.begin(program, state.variables, self._overrides)
         stack.build(scene, self._start_scene)
         state.is_busy = False
 

@@ -43,7 +43,7 @@ def require_pyinstaller() -> None:
         raise Invalid('Packing needs an extra: pip install "foldlight-engine[pack]"')
 
 
-def freeze(dependencies: Dependencies, game: Path, name: str, work: Path) -> Path:
+def freeze(deps: Dependencies, game: Path, name: str, work: Path) -> Path:
     """Builds in `work`, and returns the program's folder. `game` is relative to `CONTENTS`."""
     entry = work / "start_game.py"
     entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
@@ -53,21 +53,19 @@ def freeze(dependencies: Dependencies, game: Path, name: str, work: Path) -> Pat
         *_modules_of("engine"),
         *_modules_of("pyglet"),
         "_cffi_backend",
-        *dependencies.modules,
+        *deps.modules,
     ]
-    imports = [*(f"import {module}" for module in modules), *sorted(dependencies.imports)]
+    imports = [*(f"import {module}" for module in modules), *sorted(deps.imports)]
     (work / "game_imports.py").write_text("\n".join(imports), "utf-8")
-    can_exclude_unused = not dependencies.modules and all(
-        map(_SAFE_IMPORT.fullmatch, dependencies.imports)
-    )
+    can_trim = not deps.modules and all(map(_SAFE_IMPORT.fullmatch, deps.imports))
     options = [
         *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
         *("--hidden-import=game_imports", "--collect-data=font_roboto"),
         *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
         "--exclude-module=engine.editor",
-        *(f"--exclude-module={module}" for module in UNUSED_MODULES if can_exclude_unused),
+        *(f"--exclude-module={module}" for module in UNUSED_MODULES if can_trim),
         *(f"--copy-metadata={library}" for library in _WITH_LICENCES),
-        *(f"--collect-all={module.partition('.')[0]}" for module in dependencies.modules),
+        *(f"--collect-all={module.partition('.')[0]}" for module in deps.modules),
         *(["--hide-console=hide-early"] if sys.platform == "win32" else []),
     ]
     folders = [*sys.path, str(ENGINE.parent)]

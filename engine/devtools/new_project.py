@@ -39,12 +39,11 @@ def start_game(folder: Path) -> Path:
 
 def copy_game(game: Path, folder: Path) -> Path:
     """Returns the copy's game file."""
-    dependencies = find_dependencies(game)
-    files = {path.relative_to(dependencies.root): path.read_bytes() for path in dependencies.files}
-    main = dependencies.game.relative_to(dependencies.root)
+    deps = find_dependencies(game)
+    files = {path.relative_to(deps.root): path.read_bytes() for path in deps.files}
+    main = deps.game.relative_to(deps.root)
     fill_folder(
-        folder,
-        files | _with_editor_support(main, files[main].decode(), dependencies.program.registry),
+        folder, files | _with_editor_support(main, files[main].decode(), deps.program.registry)
     )
     return folder / main
 

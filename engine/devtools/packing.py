@@ -15,33 +15,31 @@ _RESERVED_NAMES = rf"{CONTENTS}|con|prn|aux|nul|com\d|lpt\d"  # Windows reserves
 _MARKER = Path(CONTENTS, "foldlight-pack.txt")  # marks a folder as a pack; holds the program's name
 
 
-def pack_name(dependencies: Dependencies) -> str:
-    name = slug(dependencies.program.settings.title) or slug(dependencies.game.stem) or "game"
+def pack_name(deps: Dependencies) -> str:
+    name = slug(deps.program.settings.title) or slug(deps.game.stem) or "game"
     return f"{name}-game" if re.fullmatch(_RESERVED_NAMES, name) else name
 
 
-def pack_game(dependencies: Dependencies, folder: Path) -> Path:
+def pack_game(deps: Dependencies, folder: Path) -> Path:
     """Returns the program's path. An earlier pack is replaced only once the new one is complete."""
     with reporting_write_errors(folder):
         target = folder.resolve()
         old = _earlier_pack(folder)
-        if any(path.resolve().is_relative_to(target) for path in dependencies.files):
+        if any(path.resolve().is_relative_to(target) for path in deps.files):
             raise Invalid(f"The game uses files in {folder}. Pack it to another folder.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".packing-", dir=target.parent) as scratch:
-            work_folder = Path(scratch)
-            game = dependencies.copy_into(work_folder / "game")
-            built = freeze(
-                dependencies, game.relative_to(work_folder), pack_name(dependencies), work_folder
-            )
+            work = Path(scratch)
+            game = deps.copy_into(work / "game")
+            built = freeze(deps, game.relative_to(work), pack_name(deps), work)
             unwanted = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(work_folder / "game", built / CONTENTS / "game", ignore=unwanted)
+            shutil.copytree(work / "game", built / CONTENTS / "game", ignore=unwanted)
             (program,) = {entry.name for entry in built.iterdir()} - {CONTENTS}
             (built / _MARKER).write_text(program, "utf-8")
             if program not in old and os.path.lexists(target / program):
                 raise Invalid(f"{folder / program} is not part of the earlier pack. Move it away.")
             target.mkdir(exist_ok=True)
-            moves = [(target / name, work_folder / f"old-{name}") for name in old]
+            moves = [(target / name, work / f"old-{name}") for name in old]
             _move_all([*moves, *((built / name, target / name) for name in (CONTENTS, program))])
     return folder / program
 

@@ -53,23 +53,21 @@ def write_junit(results: Sequence[Result], path: Path) -> None:
     root = etree.Element("testsuites", _totals(results))
     for game in dict.fromkeys(result.game for result in results):
         of_game = [result for result in results if result.game == game]
-        suite = _add_child(root, "testsuite", name=str(game), **_totals(of_game))
+        suite = _add(root, "testsuite", name=str(game), **_totals(of_game))
         for result in of_game:
             name, seconds = "loading" if result.name is None else result.name, result.seconds
-            case = _add_child(
-                suite, "testcase", name=name, classname=str(game), time=f"{seconds:.3f}"
-            )
+            case = _add(suite, "testcase", name=name, classname=str(game), time=f"{seconds:.3f}")
             if error := result.error:
                 tag = "error" if result.name is None else "failure"
-                _add_child(case, tag, str(error), message=error.problems[0].message)
+                _add(case, tag, str(error), message=error.problems[0].message)
             if result.screenshot:  # as Jenkins and GitLab expect it
-                _add_child(case, "system-out", f"[[ATTACHMENT|{result.screenshot}]]")
+                _add(case, "system-out", f"[[ATTACHMENT|{result.screenshot}]]")
     etree.indent(root)
     with reporting_write_errors(path):
         path.write_bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _add_child(parent: etree.Element, tag: str, text: str = "", **attributes: str) -> etree.Element:
+def _add(parent: etree.Element, tag: str, text: str = "", **attributes: str) -> etree.Element:
     child = etree.SubElement(parent, tag, {k: legal_in_xml(v) for k, v in attributes.items()})
     child.text = legal_in_xml(text)
     return child

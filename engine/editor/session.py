@@ -101,11 +101,9 @@ class AuthorSession(Session):
         """The key that this input presses, unless the game has bound that key itself."""
         if call != "set_button" or not arguments[1]:
             return None
-        game_input = self.game.input
-        on_axes = (
-            keys for axis in game_input.axes.values() for keys in (axis.negative, axis.positive)
-        )
-        is_bound = any(arguments[0] in keys for keys in (*game_input.controls.values(), *on_axes))
+        inputs = self.game.input
+        on_axes = (keys for axis in inputs.axes.values() for keys in (axis.negative, axis.positive))
+        is_bound = any(arguments[0] in keys for keys in (*inputs.controls.values(), *on_axes))
         return None if is_bound else arguments[0]
 
     def set_value(self, owner: int | str, name: str, text: str) -> None:

@@ -77,9 +77,7 @@ class EditApplier:
     ) -> None:
         """`live_rows` has, by column key, the rows whose text is bound to an expression. `moved`
         are the blueprints that are now declared under another parent."""
-        positions = {
-            r: self._position_to_keep(r, reparenting) for r, reparenting in reparentings.items()
-        }
+        positions = {r: self._position_to_keep(r, move) for r, move in reparentings.items()}
         variables_changed = self.force_edits and self.edited_variables
         for record, match in self.matches.items():
             if isinstance(blueprint := record.archetype, Blueprint) and record.id:
@@ -96,8 +94,8 @@ class EditApplier:
         # A moved entity exists already, so a newly declared parent must not create it again.
         self.scene.resource(Factory).skipped = moved
         self._update_all_copies(new_children=True)
-        for record, reparenting in reparentings.items():
-            self._reparent(record, reparenting.root, positions[record])
+        for record, move in reparentings.items():
+            self._reparent(record, move.root, positions[record])
         self.scene.resource(Factory).skipped = set()
         self._update_all_copies(new_children=False)
         # Bind text to its expression again, unless play has replaced the text.
@@ -113,14 +111,12 @@ class EditApplier:
         if any(match.is_reordered for match in set(self.matches.values())):
             self.world.renumber(sorted(filter(None, self.world.records), key=self._creation_order))
 
-    def _position_to_keep(
-        self, record: Record, reparenting: Reparenting
-    ) -> tuple[float, float] | None:
+    def _position_to_keep(self, record: Record, move: Reparenting) -> tuple[float, float] | None:
         """The world position, if play has moved the entity. None takes the declared position."""
         values = self.matches[record].values
         if all(self._is_unchanged(key, record.row, values.get(key)) for key in ("x", "y")):
             return None
-        return reparenting.old_parent_pose.hold(own_pose(record))[:2]
+        return move.old_parent_pose.hold(own_pose(record))[:2]
 
     def _reparent(
         self, record: Record, root: Record | None, position: tuple[float, float] | None
@@ -159,11 +155,11 @@ class EditApplier:
         """Resets the entity's edited values, and then those that are computed from them."""
         columns, to_reset, row = self.world.columns, self._to_reset[record], record.row
         for key in sorted(match.edited):
-            old_fingerprint = match.values.get(key)
+            fingerprint = match.values.get(key)
             if key in to_reset or not self._has_column(record, key):
                 continue
             is_untouched = self._is_at_start(record, key) or self._is_unchanged(
-                key, row, old_fingerprint
+                key, row, fingerprint
             )
             if self.force_edits or row in live_rows.get(key, ()) or is_untouched:
                 to_reset.add(key)
@@ -204,16 +200,16 @@ class EditApplier:
         cell = self.world.columns[key].cells[record.row]
         return start is not None and math.isclose(start[key == "y"], cell, abs_tol=1e-9)
 
-    def _is_unchanged(self, key: str, row: int, old_fingerprint: str | None) -> bool:
+    def _is_unchanged(self, key: str, row: int, fingerprint: str | None) -> bool:
         """Whether a cell still holds the value that was declared when the game was saved."""
         column = self.world.columns[key]
-        if old_fingerprint is None:
+        if fingerprint is None:
             component, _, name = key.rpartition(".")
             field = self.world.stores[component or "transform"].spec.fields.get(name)
             if field is None or field.default is REQUIRED:
                 return True
-            old_fingerprint = self.describer.value_fingerprint(column.kind, field.default)
-        return old_fingerprint == self.describer.value_fingerprint(column.kind, column.cells[row])
+            fingerprint = self.describer.value_fingerprint(column.kind, field.default)
+        return fingerprint == self.describer.value_fingerprint(column.kind, column.cells[row])
 
     def _declared_child(self, record: Record) -> Child | None:
         """The entity's entry in its parent's blueprint. None if it was spawned or reparented."""
@@ -257,13 +253,11 @@ class EditApplier:
             self.scene.game.spend(len(declared))
         kept = set(map(existing.get, declared))
         self.world.discard([each for each in copies if each not in kept])
-        highest_indices = [
-            max((t[at] for t in existing), default=-1) for at in range(len(child.loops))
-        ]
+        max_indices = [max((t[at] for t in existing), default=-1) for at in range(len(child.loops))]
         for indices in declared:
             # A copy that existed before and is missing now was destroyed in play, and stays so.
             existed_before = counts is not None and len(counts) == len(indices)
-            for at, count, highest in zip(indices, counts or (), highest_indices, strict=False):
+            for at, count, highest in zip(indices, counts or (), max_indices, strict=False):
                 existed_before &= at <= highest if str(count).startswith(COMPUTED) else at < count
             if indices not in existing and not existed_before:
                 copy_run = run.about(owner, **loop_locals(child, indices))

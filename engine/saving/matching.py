@@ -145,12 +145,9 @@ class Matcher:
         match.start_positions = {
             tuple(indices): (x, y) for *indices, x, y in schema.get("starts", ())
         }
-        if (old_values := schema["values"]) != (
-            new_values := self.describer.schema(blueprint)["values"]
-        ):
-            match.edited = {
-                key for key in old_values | new_values if old_values.get(key) != new_values.get(key)
-            }
+        was, now = schema["values"], self.describer.schema(blueprint)["values"]
+        if was != now:
+            match.edited = {key for key in was | now if was.get(key) != now.get(key)}
         if (
             old.target.counts != new.target.counts
             and old.target.counts
@@ -207,7 +204,7 @@ class Matcher:
     @cached_property
     def _renamed(self) -> dict[str, frozenset[str]]:
         """For each template or tag that no longer exists, the new names that it may have now."""
-        catalog, old_templates = self.program.catalog, self.saved["templates"]
+        catalog, saved = self.program.catalog, self.saved["templates"]
         old_selectors, new_selectors = set(self.saved["selectors"]), set(catalog.names[SELECTOR])
         if self._is_version_1:  # version 1 does not describe its templates
             return dict.fromkeys(
@@ -217,13 +214,11 @@ class Matcher:
             old_selectors - new_selectors,
             frozenset(new_selectors - old_selectors - catalog.templates.keys()),
         )
-        for name in old_templates.keys() - catalog.templates.keys():
+        for name in saved.keys() - catalog.templates.keys():
             similarity = {
-                new: overlap(
-                    frozenset(old_templates[name]), frozenset(self.describer.templates[new])
-                )
-                for new in catalog.templates.keys() - old_templates.keys()
-                if not self._has_other_tags(old_templates[name], catalog.templates[new].tags)
+                new: overlap(frozenset(saved[name]), frozenset(self.describer.templates[new]))
+                for new in catalog.templates.keys() - saved.keys()
+                if not self._has_other_tags(saved[name], catalog.templates[new].tags)
             }
             threshold = max([0.5, *similarity.values()])
             renamed[name] = frozenset(new for new in similarity if similarity[new] >= threshold)

@@ -14,11 +14,7 @@ from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.rules import Rule
 from engine.errors import GameError
 from engine.language.actions.entities import SpawnStep
-from engine.language.actions.flow import (
-    CallStep,
-    LoopStep,
-    WhileStep,
-)
+from engine.language.actions.flow import CallStep, LoopStep, WhileStep
 from engine.language.actions.variables import LetStep
 from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
 from engine.runtime.runs import Run, captured_by

@@ -32,41 +32,38 @@ class SceneMigrator:
     ) -> None:
         self.scene, self.world, self.data = scene, scene.world, data
         self.unpacker, self.matcher = unpacker, matcher
-        self.component_rows = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
+        # By component, or by variable's column: the rows that had it in the save.
+        self.rows_with = {name: unpacker.value(rows) for name, rows in data["holders"].items()}
         rate = self.world.rate
         self.tick_ratio = rate / Number(1).accept(matcher.saved["rate"] or rate, NO_CONTEXT)
         self.matches: dict[Record, Match] = {}  # oldest first
-        self._match_by_row: dict[int, Match] = {}
+        self._row_matches: dict[int, Match] = {}
         self._reparented: dict[int, tuple[int, Pose]] = {}
 
     def entities(self) -> Data:
         """The world's state without its columns, or the entities that the game no longer has."""
         unpack, data = self.unpacker.value, self.data
-        rows, free, schema_numbers = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
+        rows, free, schemas = (unpack(data[name]) for name in ("rows", "free_rows", "forms"))
         # "own" has the columns that the world keeps for every entity, such as serial and parent.
         core = {key: unpack(packed) for key, packed in data["own"].items()}
         size = len(rows) + len(free)
         has_every_row = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
         if size > MOST_ENTITIES or not has_every_row or (np.diff(core["serial"]) <= 0).any():
             raise ValueError("the entities do not add up")
-        if any(
-            np.ndim(self.component_rows.get(_component_of(key), 0)) != 1 for key in data["columns"]
-        ):
+        if any(np.ndim(self.rows_with.get(_component_of(key), 0)) != 1 for key in data["columns"]):
             raise ValueError("a column has no rows")
-        matches = [self.matcher.matches[number] for number in schema_numbers.tolist()]
+        matches = [self.matcher.matches[number] for number in schemas.tolist()]
         parents = np.full(size, -1)
         parents[rows] = core["parent"]
-        self._reparented = self._detach_moved(rows, schema_numbers, parents)
+        self._reparented = self._detach_moved(rows, schemas, parents)
         core["parent"], core["state"] = parents[rows], np.zeros(len(rows), int)
         for step in self.world.steps:  # under a parent of tiny scale, a tick's motion can overflow
             core[step.key] = np.nan_to_num(core[step.key]).clip(-LARGEST, LARGEST)
         is_kept = self._survivors(rows, parents, matches)
-        for label, count in Counter(
-            map(self.matcher.label, schema_numbers[~is_kept].tolist())
-        ).items():
+        for label, count in Counter(map(self.matcher.label, schemas[~is_kept].tolist())).items():
             self.matcher.warn(f"Dropped {count} of '{label}', which the game no longer has.")
         kept = filter(None, itertools.compress(matches, is_kept))
-        self._match_by_row = dict(zip(rows[is_kept].tolist(), kept, strict=True))
+        self._row_matches = dict(zip(rows[is_kept].tolist(), kept, strict=True))
 
         tick, next_serial, next_id = (
             WholeNumber(0).accept(data[name], NO_CONTEXT)
@@ -80,14 +77,14 @@ class SceneMigrator:
             "next_id": next_id,
             "rows": rows[is_kept],
             "free_rows": np.concatenate([free, rows[~is_kept]]),
-            "archetypes": [match.archetype for match in self._match_by_row.values()],
+            "archetypes": [match.archetype for match in self._row_matches.values()],
             "ids": unpack(data["ids"])[is_kept],
             "own": {key: values[is_kept] for key, values in core.items()},
-            "captured": [entry for entry in data["captured"] if entry[0] in self._match_by_row],
+            "captured": [entry for entry in data["captured"] if entry[0] in self._row_matches],
             "silenced": [
-                [row, [self._match_by_row[row].rule_ids.get(each, str(each)) for each in ids]]
+                [row, [self._row_matches[row].rule_ids.get(each, str(each)) for each in ids]]
                 for row, ids in data["silenced"]
-                if row in self._match_by_row
+                if row in self._row_matches
             ],
             "holders": self._merged_component_rows(size),
             "columns": {},
@@ -95,14 +92,14 @@ class SceneMigrator:
 
     def _merged_component_rows(self, size: int) -> dict[str, Rows]:
         """By component, the rows that are to have it. Rows that are alike are merged only once."""
-        names = [name for name in self.component_rows if name in self.world.stores]
+        names = [name for name in self.rows_with if name in self.world.stores]
         had = np.zeros((size, len(names)), bool)
         for at, name in enumerate(names):
-            had[self.component_rows[name], at] = True
+            had[self.rows_with[name], at] = True
         groups = defaultdict(list)
         rows_of: dict[str, list[int]] = defaultdict(list)
         for (row, match), has in zip(
-            self._match_by_row.items(), had[list(self._match_by_row)], strict=True
+            self._row_matches.items(), had[list(self._row_matches)], strict=True
         ):
             groups[match, has.tobytes()].append(row)
         for (match, has), rows in groups.items():
@@ -110,9 +107,7 @@ class SceneMigrator:
                 rows_of[name] += rows
         return {name: np.array(rows) for name, rows in rows_of.items()}
 
-    def _detach_moved(
-        self, rows: Rows, schema_numbers: Any, parents: Any
-    ) -> dict[int, tuple[int, Pose]]:
+    def _detach_moved(self, rows: Rows, schemas: Any, parents: Any) -> dict[int, tuple[int, Pose]]:
         """Clears the parent of each entity that the XML now declares under another parent.
 
         An entity that was reparented in play is left alone. Returns, by row, the row of the spawned
@@ -120,7 +115,7 @@ class SceneMigrator:
         """
         matcher, moves = self.matcher, {}
         schema_number_of = (
-            dict(zip(rows.tolist(), schema_numbers.tolist(), strict=True)) if matcher.moved else {}
+            dict(zip(rows.tolist(), schemas.tolist(), strict=True)) if matcher.moved else {}
         )
         for row, number in schema_number_of.items():
             if (match := matcher.matches[number]) and match.archetype in matcher.moved:
@@ -137,7 +132,7 @@ class SceneMigrator:
 
     def _saved_pose(self, row: int) -> Pose:
         """An entity's pose in its parent's space, read from the save."""
-        at = np.flatnonzero(self.component_rows["transform"] == row)[0]
+        at = np.flatnonzero(self.rows_with["transform"] == row)[0]
         packed = (self.data["columns"][column.key] for column in self.world.pose_columns)
         values = (self.unpacker.value(each["numbers"]) for each in packed)
         x, y, angle, scale, flip = (float(each[at % len(each)]) for each in values)
@@ -157,7 +152,7 @@ class SceneMigrator:
     def fill(self, states: Data, force_edits: bool, edited_variables: set[str]) -> None:
         """Restores values, applies the edits, and updates the resources' `states` in place."""
         world = self.world
-        self.matches = {world.records[row]: match for row, match in self._match_by_row.items()}
+        self.matches = {world.records[row]: match for row, match in self._row_matches.items()}
         applier = EditApplier(self.scene, self.matches, force_edits, edited_variables)
         for store in (store for store in world.used_stores if store.group.count):
             for field, column in zip(store.spec.fields.values(), store.columns, strict=True):
@@ -190,7 +185,7 @@ class SceneMigrator:
         world, kept = self.world, variable_holders(list(self.matches))
         for key in self.data["columns"]:
             if _component_of(key) == key:
-                lost = np.setdiff1d(self.component_rows[key], kept.get(key, ())).tolist()
+                lost = np.setdiff1d(self.rows_with[key], kept.get(key, ())).tolist()
                 labels = {record.archetype.label for record in map(self._record, lost) if record}
                 for label in sorted(labels):
                     self.matcher.warn(f"Dropped the variable '{key.split(':')[0]}' of '{label}'.")
@@ -206,7 +201,7 @@ class SceneMigrator:
         if column.key not in self.data["columns"]:
             return wanted
         packed = self.data["columns"][column.key]
-        rows, field_type = self.component_rows[_component_of(column.key)], column.kind
+        rows, field_type = self.rows_with[_component_of(column.key)], column.kind
         is_wanted = np.zeros(len(self.world.records), bool)
         is_wanted[wanted] = True
         if "numbers" in packed:
@@ -237,9 +232,7 @@ class SceneMigrator:
     def _restore_states(self) -> None:
         """An entity whose state was removed, or that had no states before, enters its first."""
         world, state_numbers = self.world, self.scene.program.catalog.states
-        had_state = (
-            set(self.component_rows[STATE].tolist()) if STATE in self.component_rows else set()
-        )
+        had_state = set(self.rows_with[STATE].tolist()) if STATE in self.rows_with else set()
         for record in (each for each in self.matches if each.archetype.states and each.alive):
             state = world.columns[STATE].cells[record.row]
             if state not in record.archetype.states:

@@ -55,13 +55,9 @@ class FieldValue(NamedTuple):
 
 def _origins(definition: Definition) -> dict[str, Origin]:
     origins = {name: value.origin for name, value in definition.values.items()}
-    origins |= {
-        name: (variable.value or variable).origin for name, variable in definition.variables.items()
-    }
-    for component, component_def in definition.parts.items():
-        origins |= {
-            f"{component}.{name}": value.origin for name, value in component_def.values.items()
-        }
+    origins |= {name: (var.value or var).origin for name, var in definition.variables.items()}
+    for component, node in definition.parts.items():
+        origins |= {f"{component}.{name}": value.origin for name, value in node.values.items()}
     return origins
 
 

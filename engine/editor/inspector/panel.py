@@ -61,15 +61,15 @@ class ListView:
     """A virtual list: a fixed number of entities show whichever items are scrolled into view."""
 
     def __init__(self, entity: Entity) -> None:
-        self.entity, (self._scrollbar, *self._entries) = entity, entity.children
+        self.entity, (self._scroller, *self._entries) = entity, entity.children
         self._shown: list[ListItem | None] = [None] * len(self._entries)
 
     @property
     def top(self) -> int:
-        return round(self._scrollbar.slider.value)  # type: ignore[no-any-return]
+        return round(self._scroller.slider.value)  # type: ignore[no-any-return]
 
     def scroll_to(self, top: int) -> None:
-        update(self._scrollbar.slider, value=max(top, 0))
+        update(self._scroller.slider, value=max(top, 0))
 
     def reveal(self, at: int) -> None:
         if not self.top <= at < self.top + len(self._entries):
@@ -82,11 +82,9 @@ class ListView:
     def show(self, items: Sequence[ListItem]) -> None:
         size, count = len(self._entries), len(items)
         max_top = max(count - size, 0)
-        update(
-            self._scrollbar.slider, high=max_top, value=min(self._scrollbar.slider.value, max_top)
-        )
-        update(self._scrollbar, visible=max_top > 0)
-        update(self._scrollbar.children[0].rect, cover=(0, max(size / max(count, size), 0.1)))
+        update(self._scroller.slider, high=max_top, value=min(self._scroller.slider.value, max_top))
+        update(self._scroller, visible=max_top > 0)
+        update(self._scroller.children[0].rect, cover=(0, max(size / max(count, size), 0.1)))
         for at, entry in enumerate(self._entries):
             item = items[self.top + at] if self.top + at < count else ListItem("")
             before, self._shown[at] = self._shown[at], item

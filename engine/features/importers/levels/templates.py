@@ -7,7 +7,7 @@ from engine.compiler.elements import DEEPEST
 from engine.document import Element
 from engine.features.graphics.outlines import FORMS
 
-_OUTLINED_COMPONENTS = {"shape", "collider", "terrain"}
+_WITH_OUTLINES = {"shape", "collider", "terrain"}
 _MOTION_COMPONENTS = {"body", "mover", "route"}
 
 
@@ -23,13 +23,11 @@ class TemplateSummary:
 
         It does not if the template has its own outline or sprite, or needs none, like a light.
         """
-        outline_fields = set[str]().union(
-            *(self.components.get(tag, ()) for tag in _OUTLINED_COMPONENTS)
-        )
-        if "sprite" in self.components or not outline_fields.isdisjoint(FORMS):
+        fields = set[str]().union(*(self.components.get(tag, ()) for tag in _WITH_OUTLINES))
+        if "sprite" in self.components or not fields.isdisjoint(FORMS):
             return False
         is_bare = not self.has_children and self.components.keys() <= _MOTION_COMPONENTS
-        return is_bare or not _OUTLINED_COMPONENTS.isdisjoint(self.components)
+        return is_bare or not _WITH_OUTLINES.isdisjoint(self.components)
 
 
 def summarise(name: str, templates: Mapping[str, Element]) -> TemplateSummary:

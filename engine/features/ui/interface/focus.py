@@ -4,11 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from engine.features.ui.interface.hits import (
-    extent_within,
-    front_to_back,
-    visible,
-)
+from engine.features.ui.interface.hits import extent_within, front_to_back, visible
 from engine.features.ui.interface.layout import axis_of, size_of
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, closest_with, get, try_get
 from engine.features.ui.interface.widgets import Field, Menu, Widget

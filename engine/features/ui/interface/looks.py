@@ -27,9 +27,7 @@ def _fraction(record: Record) -> float:
 class LookNotifier:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self._focus = scene.world, scene.resource(FocusManager)
-        self._stores = [
-            scene.world.store(component_type) for component_type in (Widget, Scroll, *BINDABLE)
-        ]
+        self._stores = [scene.world.store(cls) for cls in (Widget, Scroll, *BINDABLE)]
         self._columns = [
             [column for name, column in store.by_name.items() if name not in _IGNORED_FIELDS]
             for store in self._stores

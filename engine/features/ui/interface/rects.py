@@ -43,24 +43,22 @@ Anchor = Annotated[tuple[float, float], AnchorType(Number(), 2, "a side, a corne
 Sides = Annotated[tuple[float, float], SidesType(Number(0), 2, "one number, or across and down")]
 
 
-def try_get(record: Record | None, component_type: type[C]) -> C | None:
+def try_get(record: Record | None, cls: type[C]) -> C | None:
     """An entity's component, or None if the entity is None, is destroyed or lacks it."""
     if record is None or not record.alive:
         return None
-    store = record.world.store(component_type)
+    store = record.world.store(cls)
     return store.views[record.row] if store.has(record.row) else None
 
 
-def get(record: Record, component_type: type[C]) -> C:
+def get(record: Record, cls: type[C]) -> C:
     """A component that the entity is known to have."""
-    return record.world.store(component_type).views[record.row]  # type: ignore[no-any-return]
+    return record.world.store(cls).views[record.row]  # type: ignore[no-any-return]
 
 
-def closest_with(record: Record | None, component_type: type) -> Record | None:
+def closest_with(record: Record | None, cls: type) -> Record | None:
     """The entity itself, or its nearest ancestor, that has a component."""
-    return (
-        next((r for r in record.lineage() if try_get(r, component_type)), None) if record else None
-    )
+    return next((r for r in record.lineage() if try_get(r, cls)), None) if record else None
 
 
 def update(component: object, **values: Any) -> bool:

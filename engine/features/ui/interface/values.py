@@ -19,7 +19,7 @@ class ValueBinder:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self._compiled = cache(partial(compile_binding, scene.program.catalog))
-        self._stores = [scene.world.store(component_type) for component_type in BINDABLE]
+        self._stores = [scene.world.store(cls) for cls in BINDABLE]
 
     def read_bindings(self) -> bool:
         """Copies each bound value into its widget. Returns whether any has changed."""
@@ -38,14 +38,14 @@ class ValueBinder:
                         self._raise_unless_absent(record, error)
         return has_changed
 
-    def set_value(self, record: Record, component_type: type[Any], value: Any) -> None:
+    def set_value(self, record: Record, cls: type[Any], value: Any) -> None:
         """Makes a change by the player: sets the widget and its target, and sends `changed`."""
-        component = get(record, component_type)
+        component = get(record, cls)
         if not update(component, value=value):
             return
         if component.bind:
             try:
-                bind_type = self.world.store(component_type)["bind"].kind
+                bind_type = self.world.store(cls)["bind"].kind
                 if assign := self._compiled(component.bind, bind_type)[1]:
                     assign(Run(self.scene, record, local_values={"_": component.value}))
             except Exception as error:
