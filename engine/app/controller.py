@@ -78,7 +78,7 @@ class GameController:
 
     @property
     def elapsed(self) -> int:
-        """Ticks that have been run, which no restore winds back."""
+        """Ticks that have been run. Unlike `tick`, a restore does not wind this back."""
         return self.state.elapsed
 
     @property
@@ -91,14 +91,15 @@ class GameController:
         self.state.finished = finished
 
     def acting(self, before: bool = True, after: bool = True) -> AbstractContextManager[None]:
+        """Wraps a call from Python, so that between ticks its effects happen at once."""
         return acting(self.scene_instance, before, after)
 
     def _run(self, **local_values: Any) -> Run:
         scene = self.scene_instance
         return Run(scene, scene.owner, local_values=local_values)
 
-    def _known(self, what: str, name: str) -> str:
-        return Reference(what).accept(name, self.world.place)
+    def _checked(self, category: str, name: str) -> str:
+        return Reference(category).accept(name, self.world.place)
 
     def eval(self, expression: str) -> Any:
         """The value of any expression, as a rule of the game would see it."""
@@ -131,7 +132,7 @@ class GameController:
     def all(self, selector: str) -> list[Entity]:
         """The entities of a name, tag or template, oldest first."""
         with self.acting():
-            return [found.handle for found in self.world.select(self._known(SELECTOR, selector))]
+            return [found.handle for found in self.world.select(self._checked(SELECTOR, selector))]
 
     def entity(self, esper_id: int) -> Entity:
         """The entity that esper knows by this number."""
@@ -143,8 +144,10 @@ class GameController:
     def spawn(self, extends: str = "", /, parent: Entity | None = None, **values: Any) -> Entity:
         """Creates an entity from templates, with its `name`, `tags`, attributes or variables."""
         with self.acting():
-            holder = None if parent is None else record(parent, self.world)
-            return self.scene_instance.resource(Factory).spawn(extends, values, holder).handle
+            parent_record = None if parent is None else record(parent, self.world)
+            return (
+                self.scene_instance.resource(Factory).spawn(extends, values, parent_record).handle
+            )
 
     def destroy(self, entity: Entity) -> None:
         """Destroys an entity and its children, unless that has happened already."""
@@ -164,11 +167,11 @@ class GameController:
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""
-        self.state.defer(SceneChange("goto", self._known("scene", scene)))
+        self.state.defer(SceneChange("goto", self._checked("scene", scene)))
 
     def push(self, scene: str) -> None:
         """Covers the scene with another when the current tick, or the next, ends."""
-        self.state.defer(SceneChange("push", self._known("scene", scene)))
+        self.state.defer(SceneChange("push", self._checked("scene", scene)))
 
     def pop(self) -> None:
         """Returns to the covered scene when the current tick, or the next, ends."""
@@ -176,15 +179,15 @@ class GameController:
 
     def press(self, control: str) -> None:
         """Holds a control down. Pressing what is held does nothing."""
-        self.input.set_button(("control", self._known("control", control)), True)
+        self.input.set_button(("control", self._checked("control", control)), True)
 
     def release(self, control: str) -> None:
         """Lets go of a control held by `press`."""
-        self.input.set_button(("control", self._known("control", control)), False)
+        self.input.set_button(("control", self._checked("control", control)), False)
 
     def set_axis(self, axis: str, value: float) -> None:
         """Holds an axis at a value from -1 to 1."""
-        self.input.set_axis(self._known("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT))
+        self.input.set_axis(self._checked("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT))
 
     def point(self, x: float, y: float) -> None:
         """Moves the mouse pointer, in the view's pixels."""

@@ -1,5 +1,6 @@
 """Starts a packed game, and tells its player of anything that goes wrong."""
 
+import os
 import secrets
 import shutil
 import subprocess
@@ -16,8 +17,8 @@ from engine.app.recording import start
 from engine.app.session import Session
 from engine.errors import GameError
 
-_CONTENTS = Path(__file__).parents[2]  # of the pack
-_LONGEST_SHOWN = 700  # characters that fit in the window
+_CONTENTS = Path(__file__).parents[2]  # the pack's data folder
+_MAX_MESSAGE_LENGTH = 700  # characters that fit in the window
 _DIALOGS = (
     ("zenity", "--error", "--no-markup", "--text"),
     ("kdialog", "--error"),
@@ -26,29 +27,30 @@ _DIALOGS = (
 
 
 def main(game: str) -> None:
-    """`game` is its file, from the pack's contents."""
-    process.take_over()
+    """`game` is the path of the game's file, relative to the pack's data folder."""
+    process.set_up()
     path = _CONTENTS / game
     try:
-        tape = start(compile_game(path), secrets.randbits(32))
-        with Session(tape.game, tape=tape) as session:
+        driver = start(compile_game(path), secrets.randbits(32))
+        with Session(driver.game, driver=driver) as session:
             window.play(session)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        _tell(_described(error).replace(str(path.parent / "_")[:-1], ""), traceback.format_exc())
+        message = _player_message(error).replace(f"{path.parent}{os.sep}", "")
+        _show_error(message, traceback.format_exc())
         sys.exit(1)
 
 
-def _described(error: Exception) -> str:
+def _player_message(error: Exception) -> str:
     if not isinstance(error, GameError):
         return f"{type(error).__name__}: {error}"
     # A player has no `engine` command, so advice to use it is left out.
     return "\n".join(line for line in str(error).splitlines() if ": engine " not in line)
 
 
-def _tell(message: str, details: str) -> None:
-    """A game that was started by a click has no console, and the trouble may be with OpenGL."""
+def _show_error(message: str, details: str) -> None:
+    """Tries a window, then a system dialog: there may be no console, and OpenGL may be broken."""
     footer = ""
     with (
         suppress(OSError),
@@ -59,7 +61,7 @@ def _tell(message: str, details: str) -> None:
     text = f"The game has stopped.\n\n{message}\n\n{footer}"
     print(text, file=sys.stderr)
     try:
-        shown = {"message": message[:_LONGEST_SHOWN], "footer": footer}
+        shown = {"message": message[:_MAX_MESSAGE_LENGTH], "footer": footer}
         load(Path(__file__).with_name("stopped.xml"), variables=shown).play()
     except Exception:
         _system_dialog(text)
@@ -70,5 +72,5 @@ def _system_dialog(text: str) -> None:
         import ctypes
 
         ctypes.windll.user32.MessageBoxW(None, text, "The game has stopped", 0x10)
-    elif dialog := next((words for words in _DIALOGS if shutil.which(words[0])), None):
+    elif dialog := next((command for command in _DIALOGS if shutil.which(command[0])), None):
         subprocess.run([*dialog, text], stderr=subprocess.DEVNULL)

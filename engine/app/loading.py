@@ -1,4 +1,4 @@
-"""From a file to a checked program."""
+"""Compiles a game file into a checked `Program`, and lists the built-in modules in order."""
 
 import importlib
 from os import PathLike
@@ -13,6 +13,7 @@ from engine.schema.registry import Registry
 from engine.world.collector import collector_paused
 from engine.world.ecs import Ecs
 
+# Systems in one stage run in the order of these modules, unless they say `before` or `after`.
 CORE = (
     *("compiler.elements", "world.components"),
     *("language.stages", "language.scenes", "language.functions", "language.lists"),
@@ -28,13 +29,13 @@ FEATURES = (
     "input.keymap",
     "motion",
     "graphics.height.landscape",
-    "graphics.height.hills",  # before physics, which takes in the terrain that it makes
+    "graphics.height.hills",  # before physics, which uses the terrain that hills generate
     "graphics.height.blocks",
     "graphics.shapes",
     "graphics.sprites",
     "graphics.drawings",
     "graphics.text",
-    "gameplay.grids",  # before all that follows a cell to its square
+    "gameplay.grids",  # before systems that read positions, which grids set from cells
     "graphics.animation",
     "graphics.particles",
     "graphics.camera",
@@ -47,7 +48,7 @@ FEATURES = (
     "gameplay.sight",
     "gameplay.navigation",
     "graphics.height.depth",
-    "graphics.effects",  # before masks, which take apart the lists that it marks
+    "graphics.effects",  # before masking, which splits the draw lists that effects mark
     "graphics.masking",
     "graphics.lighting",
     "audio",
@@ -68,7 +69,8 @@ def compile_game(path: str | PathLike[str]) -> Program:
     """Raises one GameError that holds every mistake found."""
     registry, report = built_in_registry(), Report()
     with report.catching(None):
-        scratch = Ecs()  # or a plugin's import-time calls to esper would reach another game
+        # A throwaway esper world, so that a plugin's import-time calls cannot reach another game.
+        scratch = Ecs()
         root = read_game(Path(path), registry, report)
         if not scratch.is_unused:
             message = "A plugin uses esper as it is imported, before there is a game."

@@ -13,7 +13,7 @@ from engine.app import disposal
 from engine.app.controller import GameController
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
-from engine.features.ui.interface.actions import click, saying
+from engine.features.ui.interface.actions import click, find_by_text
 from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
@@ -26,7 +26,7 @@ from engine.saving import container
 from engine.saving.folders import Folder
 from engine.saving.restoring import restore_save
 from engine.saving.slots import load_save
-from engine.saving.store import SaveStore, cause
+from engine.saving.store import SaveStore, error_reason
 from engine.saving.writing import to_save
 from engine.schema.field_types import NO_CONTEXT, Number, Reference, WholeNumber
 from engine.schema.spec import Role, field_type_of
@@ -43,11 +43,11 @@ class Snapshot:
     program: Program
     data: Data = field(repr=False)
     finished: bool
-    slots: dict[str, bytes] = field(repr=False)  # unless they are in the player's folder
+    slots: dict[str, bytes] = field(repr=False)  # empty if slots are kept in the player's folder
 
 
 class WindowlessGame(GameController):
-    """It touches OpenGL only when first drawn."""
+    """OpenGL is not touched until the first draw."""
 
     _compositor: Compositor | None = None
     _quality: Quality = "medium"
@@ -65,10 +65,10 @@ class WindowlessGame(GameController):
         if not isinstance(variables or {}, Mapping):
             raise Invalid("A game's variables are a dict.")
         first = scene or program.settings.start or next(iter(program.scenes))
-        self._first_scene = Reference("scene").accept(first, program.catalog.place(None))
-        self._given, self._seed = dict(variables or {}), seed
-        self._first_files = files if isinstance(files, Folder) else dict(files or {})
-        self._api = disposal.twin_of(self)
+        self._start_scene = Reference("scene").accept(first, program.catalog.place(None))
+        self._overrides, self._seed = dict(variables or {}), seed
+        self._initial_files = files if isinstance(files, Folder) else dict(files or {})
+        self._api = disposal.alias_of(self)  # what plugins are given; `disposal` says why
         self._begin(program, seed, SaveStore(files))
 
     def _begin(self, program: Program, seed: int, store: SaveStore) -> None:
@@ -77,25 +77,26 @@ class WindowlessGame(GameController):
         self.store, self.state = store, GameState(program, [store])
         state = self.state
         state.api, state.is_busy = self._api, True
-        scene = stack.begin(state, int(seed), store.recall(program) | self._given)
-        store.begin(program, state.variables, self._given)
-        stack.build(scene, self._first_scene)
+        scene = stack.begin(state, int(seed), store.read_variables(program) | self._overrides)
+        store.begin(program, state.variables, self._overrides)
+        stack.build(scene, self._start_scene)
         state.is_busy = False
 
     def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        """As Python exits, this module's globals may already be gone."""
+        """`is_exiting` is a default argument because module globals may be gone as Python exits."""
         if not is_exiting() and "state" in vars(self) and self is not self._api:
             disposal.dispose(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        own = self.__dict__
-        is_known = name in own or hasattr(type(self), name)
-        if not is_known and "state" in own and name in self.state.variables.kinds:
+        """Catches `game.score = 1`, which would otherwise set a Python attribute silently."""
+        attributes = self.__dict__
+        is_known = name in attributes or hasattr(type(self), name)
+        if not is_known and "state" in attributes and name in self.state.variables.kinds:
             raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
         super().__setattr__(name, value)
 
     def step(self, ticks: int = 1) -> None:
-        """Runs the simulation on."""
+        """Advances the simulation."""
         state = self.state
         self._refuse_within_tick("step")
         second = state.elapsed // state.top.world.rate
@@ -115,7 +116,7 @@ class WindowlessGame(GameController):
         """Starts again as `engine.load` would, with the same seed unless another is given."""
         self._refuse_within_tick("reset")
         self.keep()
-        old, files = self.state, self._first_files
+        old, files = self.state, self._initial_files
         store = SaveStore(files if isinstance(files, Folder) else dict(files))
         try:
             self._begin(old.program, self._seed if seed is None else seed, store)
@@ -130,11 +131,11 @@ class WindowlessGame(GameController):
         """The whole game as a value in memory, for `restore`."""
         self._refuse_within_tick("snapshot")
         with self.acting(after=False):
-            slots = {} if self.store.is_players else dict(self.store.files)
+            slots = {} if self.store.is_on_disk else dict(self.store.files)
             return Snapshot(self.program, take_snapshot(self.state), self.finished, slots)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the whole game to a file: at once, or within a tick, when that ends."""
+        """Writes the whole game to a file. During a tick, this waits until the tick ends."""
         self._now_or_after_tick(partial(self._api._save, path))
 
     def restore(self, source: Snapshot | str | PathLike[str]) -> None:
@@ -156,22 +157,22 @@ class WindowlessGame(GameController):
         try:
             container.write_atomically(Path(path), container.to_bytes("save", saved))
         except OSError as error:
-            raise Invalid(f"Cannot save {path}. {cause(error)}") from None
+            raise Invalid(f"Cannot save {path}. {error_reason(error)}") from None
 
     def _load(self, path: str | PathLike[str]) -> None:
         file = Path(path)
         try:
             load_save(
-                self.state, contents(file), Folder(file.parent), file.name, self.store.is_players
+                self.state, contents(file), Folder(file.parent), file.name, self.store.is_on_disk
             )
         except (OSError, Invalid) as error:
-            raise Invalid(f"Cannot restore {path}. {cause(error)}") from error
+            raise Invalid(f"Cannot restore {path}. {error_reason(error)}") from error
 
     def _restore_snapshot(self, snapshot: Snapshot) -> None:
-        state, keeps_player = self.state, self.store.is_players
+        state, keeps_player = self.state, self.store.is_on_disk
         if snapshot.program is state.program:
             Restorer(state, snapshot.data, keeps_player).restore(state.program)
-        else:  # it is from another load of the game, whose files may have changed since
+        else:  # from another load of the game, whose files may have changed since
             restore_save(
                 state, to_save(WindowlessGame(snapshot.program).state, snapshot.data), keeps_player
             )
@@ -212,30 +213,28 @@ class WindowlessGame(GameController):
         ]
 
     def click(self, target: Entity | str) -> None:
-        """Does what `<click>` does, to an entity or to what shows this text."""
+        """Does what `<click>` does, to an entity or to the entity that shows this text."""
         with self.acting():
             scene = self.scene_instance
-            click(
-                scene,
-                saying(scene, target) if isinstance(target, str) else record(target, scene.world),
-            )
+            if isinstance(target, str):
+                click(scene, find_by_text(scene, target))
+            else:
+                click(scene, record(target, scene.world))
 
     @property
     def compositor(self) -> Compositor:
         gl = context.current()
-        if self._compositor is None or (self._compositor.context, self._compositor.game) != (
-            gl,
-            self.state,
-        ):
-            self._compositor = Compositor(gl, self.state)
-        return self._compositor
+        cached = self._compositor
+        if cached is None or (cached.context, cached.game) != (gl, self.state):
+            cached = self._compositor = Compositor(gl, self.state)
+        return cached
 
     @property
     def renderer(self) -> Renderer:
         return self.compositor.renderer(self.scene_instance)
 
     def prepare(self, pixels: tuple[int, int] | None = None, is_still: bool = False) -> None:
-        """All of a frame but the draw calls."""
+        """Does the work of a frame, except for the draw calls."""
         self.renderer.show = self._show
         compositor = self.compositor
         try:

@@ -16,19 +16,19 @@ import numpy as np
 from engine.errors import Invalid
 from engine.file_cache import asset, contents
 
-_WIDEST_GLYPH = 16  # ems
-_MEASURING_SIZE = 1024  # large enough that hinting does not matter, so layout is the same at any
-_FONT_MEMORY = 64_000_000  # bytes for one font, of whose file each size holds a copy
+_MAX_GLYPH_SIZE = 16  # ems
+_MEASURING_SIZE = 1024  # px; too large for hinting to matter, so layout is the same at any size
+_CACHE_BYTES_PER_FONT = 64_000_000  # each cached size holds a copy of the file
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
 def phases_at(pixels: float) -> int:
-    """Places in a pixel at which a glyph can start. With one, small text is unevenly spaced."""
+    """How many subpixel positions a glyph can start at. With only one, small text looks uneven."""
     return 3 if pixels < 24 else 1
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     """A font is read a glyph at a time, so damage can show at any point."""
     try:
         yield
@@ -36,10 +36,10 @@ def _reading(path: Path) -> Iterator[None]:
         raise Invalid(f"'{path.name}' is damaged, or is not a TrueType or OpenType font.") from None
 
 
-def _sized(path: Path, data: bytes, pixels: float) -> Any:
+def _load_font(path: Path, data: bytes, pixels: float) -> Any:
     from PIL import ImageFont
 
-    with _reading(path):
+    with _reporting_damage(path):
         return ImageFont.truetype(BytesIO(data), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 
@@ -49,31 +49,34 @@ class Line(NamedTuple):
 
 
 class Face:
-    """Lengths are in ems."""
+    """One font file. Lengths are in ems, except in `glyph`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with _reading(path):
+        with _reporting_damage(path):
             data = contents(path)  # FreeType would map the file, and crash if it were saved over
-        sizes = min(max(_FONT_MEMORY // (len(data) + 1), 2), 32)
-        self._sized = lru_cache(maxsize=sizes)(partial(_sized, path, data))
-        self._font = self._sized(_MEASURING_SIZE)
-        with _reading(path):
+        sizes = min(max(_CACHE_BYTES_PER_FONT // (len(data) + 1), 2), 32)
+        self._font_at_size = lru_cache(maxsize=sizes)(partial(_load_font, path, data))
+        self._font = self._font_at_size(_MEASURING_SIZE)
+        with _reporting_damage(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
-        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)  # each overlay has its own atlas
-        self._advance = lru_cache(maxsize=8192)(_reading(path)(self._measure_advance))
+        # Cached, since each overlay scene has its own atlas and so asks for the same glyphs again.
+        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
+        self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> Line:
+        """Lays out one line. `tracking` is extra space between letters."""
         pairs = (characters[at : at + 2] for at in range(len(characters)))
         return Line(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
 
     def _measure_advance(self, pair: str, tracking: float) -> float:
-        """From one character to the next, if there is one."""
-        kerned = "" if " " in pair else pair[1:]  # fonts kern spaces until words run together
+        """The kerned distance from a pair's first character to its second, or to the line's end."""
+        kerned = "" if " " in pair else pair[1:]  # kerned spaces can make words run together
         advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
         return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
     def lay_out(self, text: str, width: float | None, tracking: float) -> list[Line]:
+        """Breaks text into lines, and wraps them at `width` if there is one."""
         lines = []
         for paragraph in _LINE_END.split(unicodedata.normalize("NFC", text)):
             characters, offsets = self.line(paragraph.replace("\t", "    "), tracking)
@@ -89,33 +92,34 @@ class Face:
         return lines
 
     def lacks(self, character: str) -> bool:
+        """Whether the font draws a character as its missing-glyph box."""
         if character.isspace() or character.isascii():
             return False
-        glyph, unknown = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
-        return np.array_equal(glyph, unknown)
+        glyph, missing_glyph = (self.glyph(c, 24)[0] for c in (character, "\U0010ffff"))
+        return np.array_equal(glyph, missing_glyph)
 
     def glyph(
         self, character: str, pixels: float, shift: float = 0
     ) -> tuple[Any, tuple[int, int, int, int]]:
-        """White with a clear margin; and its left, top, width and height from the pen.
+        """A white RGBA image with a clear margin, and its left, top, width and height from the pen.
 
-        `shift` moves it right by part of a pixel. Pillow draws only on whole pixels, so it is
-        drawn larger and then reduced.
+        `shift` moves the glyph right by a fraction of a pixel. Pillow draws only on whole pixels,
+        so the glyph is drawn larger and then reduced.
         """
         from PIL import Image, ImageDraw
 
-        fine = phases_at(pixels)
-        font = self._sized(pixels * fine)
-        with _reading(self.path):
-            box = [side / fine for side in font.getbbox(character, anchor="ls")]
+        oversampling = phases_at(pixels)
+        font = self._font_at_size(pixels * oversampling)
+        with _reporting_damage(self.path):
+            box = [side / oversampling for side in font.getbbox(character, anchor="ls")]
             left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
             size = right - left + 5, bottom - top + 4
-            if max(size) > _WIDEST_GLYPH * (pixels + 1):
+            if max(size) > _MAX_GLYPH_SIZE * (pixels + 1):
                 raise ValueError
-            image = Image.new("L", (size[0] * fine, size[1] * fine))
-            pen = round((2 - left + shift) * fine), (2 - top) * fine
+            image = Image.new("L", (size[0] * oversampling, size[1] * oversampling))
+            pen = round((2 - left + shift) * oversampling), (2 - top) * oversampling
             ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
-        white = np.repeat(np.asarray(image.reduce(fine))[..., None], 4, axis=2)
+        white = np.repeat(np.asarray(image.reduce(oversampling))[..., None], 4, axis=2)
         return white, (left - 2, top - 2, *size)
 
 

@@ -1,4 +1,4 @@
-"""The files and modules that a game needs, wherever it goes."""
+"""Finds the files and modules that a game needs, in order to pack or copy it."""
 
 import ast
 import glob
@@ -28,32 +28,32 @@ class Dependencies:
     game: Path
     program: Program
     files: set[Path]
-    imports: set[str]  # the statements by which plugin files reach installed modules
+    imports: set[str]  # the plugins' import statements, other than relative ones
     modules: set[str]  # installed plugins
 
     @property
     def root(self) -> Path:
-        """The innermost folder that holds them all."""
+        """The innermost folder that holds all the files."""
         try:
             return Path(os.path.commonpath([path.parent for path in self.files]))
         except ValueError:
             raise Invalid("The game's files are on several drives. Move them to one.") from None
 
     def copy_into(self, folder: Path) -> Path:
-        """Gives the copy's game file, once that is known to load with nothing from outside.
+        """Copies the files, checks that the copy loads on its own, and returns its game file.
 
-        The root keeps its name, by which a game with no id or title knows its saves.
+        The root folder keeps its name, which identifies the saves of a game with no id or title.
         """
-        above = self.root.parent
+        base = self.root.parent
         for path in self.files:
-            (copy := folder / path.relative_to(above)).parent.mkdir(parents=True, exist_ok=True)
+            (copy := folder / path.relative_to(base)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
-        game = folder / self.game.relative_to(above)
+        game = folder / self.game.relative_to(base)
         try:
-            used = belongings_of(game).files
+            used = find_dependencies(game).files
         except GameError as error:
-            said = str(error).replace(str(game.parent), str(self.game.parent))
-            raise Invalid(f"{said}\nA copy of the game does not load. Try --include.") from None
+            message = str(error).replace(str(game.parent), str(self.game.parent))
+            raise Invalid(f"{message}\nA copy of the game does not load. Try --include.") from None
         if outside := sorted(used & self.files):
             raise Invalid(
                 f"The game names {outside[0]} by its full path, which other machines will not "
@@ -62,35 +62,41 @@ class Dependencies:
         return game
 
 
-def belongings_of(game: Path, included: Sequence[str] = ()) -> Dependencies:
-    """`included` are further files, folders and patterns, from the game's folder."""
-    file_cache.forget(file_cache.held_files())  # or what they link to would not be noted again
+def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
+    """`included` are extra files, folders and glob patterns, relative to the game's folder."""
+    # Empty the cache: a cached file is not read again, so the files that it links to would be
+    # missed.
+    file_cache.forget(file_cache.held_files())
     file_cache.noted.clear()
     program, game = compile_game(game), file_cache.full_path(game)
     root = read_game(game, built_in_registry(), Report())
-    own = [element for element in root.children if not library_of(element.origin)]
-    plugins = [element for element in own if element.tag == "plugin"]
+    authored = [element for element in root.children if not library_of(element.origin)]
+    plugins = [element for element in authored if element.tag == "plugin"]
     modules = {each.attributes["module"].strip() for each in plugins if "module" in each.attributes}
-    code = dict(_code_of(_plugin_files(plugins, program)))
+    code = dict(_parse_with_imports(_plugin_files(plugins, program)))
 
-    # Text written in one file may be used as a name in another.
-    patterns = {p for each in own if each.tag != "test" for p in file_mentions.in_element(each)}
+    # A string in one file may name a file from another's folder, so each is tried in every folder.
+    patterns = {
+        p for each in authored if each.tag != "test" for p in file_mentions.in_element(each)
+    }
     patterns.update(p for tree in code.values() for p in file_mentions.in_code(tree))
-    folders = {element.origin.source.folder for element in own} | {path.parent for path in code}
-    files = {game, *code, *_noted()}
+    folders = {element.origin.source.folder for element in authored} | {
+        path.parent for path in code
+    }
+    files = {game, *code, *_files_read()}
     for pattern in file_mentions.file_patterns(patterns):
         files.update(path for at in folders for path in _matches(pattern, at) if path.is_file())
     for pattern in included:
         files.update(_included(pattern, game.parent))
     for path in files:
         if path.suffix.lower() in (".json", ".xml"):
-            with suppress(GameError):  # if it is a sheet with a computed name, this notes its image
+            with suppress(GameError):  # reading a sprite sheet notes its image as a dependency
                 read_sheet(path, None)
-    imports = {statement for tree in code.values() for statement in _outside_imports(tree)}
-    return Dependencies(game, program, files | _noted(), imports, modules)
+    imports = {statement for tree in code.values() for statement in _absolute_imports(tree)}
+    return Dependencies(game, program, files | _files_read(), imports, modules)
 
 
-def _noted() -> set[Path]:
+def _files_read() -> set[Path]:
     found = (path for path, version in file_cache.noted.items() if version and path.is_file())
     return {path for path in found if path.parent != ENGINE / "libraries" and not is_unpacked(path)}
 
@@ -110,20 +116,20 @@ def _included(pattern: str, folder: Path) -> list[Path]:
 
 
 def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
-    """With the modules beside them that have run, which Python knows by their resolved paths."""
+    """Each plugin's file, and the modules that were loaded from its folder."""
     for plugin in plugins:
         if name := plugin.attributes.get("file", "").strip().replace("\\", "/"):
             yield (path := file_cache.full_path(plugin.origin.source.folder / name))
             real = path.parent.resolve()
-            for ran in program.registry.plugin_paths:
-                if ran.is_relative_to(real) and ran.suffix == ".py":
-                    yield path.parent / ran.relative_to(real)
+            for loaded in program.registry.plugin_paths:
+                if loaded.is_relative_to(real) and loaded.suffix == ".py":
+                    yield path.parent / loaded.relative_to(real)
 
 
-def _code_of(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
-    """Follows relative imports, since one inside a function has not run yet."""
-    waiting = list(dict.fromkeys(files))
-    for path in waiting:
+def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
+    """Parses files, and follows their relative imports. One in a function may not have run yet."""
+    queue = list(dict.fromkeys(files))
+    for path in queue:
         try:
             tree = ast.parse(path.read_bytes())
         except SyntaxError as error:
@@ -131,19 +137,20 @@ def _code_of(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
         yield path, tree
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level:
-                reached = _modules_at(node, path.parents[node.level - 1])
-                waiting += [file for file in reached if file.is_file() and file not in waiting]
+                imported = _files_imported_by(node, path.parents[node.level - 1])
+                queue += [file for file in imported if file.is_file() and file not in queue]
 
 
-def _modules_at(node: ast.ImportFrom, folder: Path) -> set[Path]:
-    places = []
-    for part in node.module.split(".") if node.module else ():
-        places.append(folder := folder / part)
-    places += [folder / alias.name for alias in node.names]
-    return {file for at in places for file in (at.with_suffix(".py"), at / "__init__.py")}
+def _files_imported_by(node: ast.ImportFrom, folder: Path) -> set[Path]:
+    """Every file that a relative import could mean, whether or not it exists."""
+    paths = []
+    for package in node.module.split(".") if node.module else ():
+        paths.append(folder := folder / package)
+    paths += [folder / alias.name for alias in node.names]
+    return {file for at in paths for file in (at.with_suffix(".py"), at / "__init__.py")}
 
 
-def _outside_imports(tree: ast.Module) -> Iterator[str]:
+def _absolute_imports(tree: ast.Module) -> Iterator[str]:
     for node in ast.walk(tree):
         match node:
             case ast.ImportFrom(module="__future__"):

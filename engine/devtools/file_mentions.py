@@ -1,4 +1,4 @@
-"""What XML and Python say about files that loading does not open, as glob patterns."""
+"""Guesses, as glob patterns, the files that XML and Python may open after loading."""
 
 import ast
 import re
@@ -15,20 +15,21 @@ _STARTS_WITH_FOLDER = re.compile(r"^(\.\./)*\w[^*/]*/")
 
 
 def file_patterns(mentioned: Iterable[str]) -> set[str]:
-    """Those that may mean files. With `*.png`, a mention of `art/red` gives `art/red*.png`."""
-    patterns = {text.replace("\\", "/") for text in mentioned if _names_files(text)}
+    """The strings that look like files. `*.png` and `art/red` together also give `art/red*.png`."""
+    patterns = {text.replace("\\", "/") for text in mentioned if _looks_like_path(text)}
     starts = list(filter(_STARTS_WITH_FOLDER.match, patterns))
     patterns |= {start + end for end in patterns if end.startswith("*") for start in starts}
     return {re.sub(r"\*+", "*", pattern) for pattern in patterns if not pattern.startswith("/")}
 
 
-def _names_files(pattern: str) -> bool:
-    """`tile*.png` and `art/*` do. `*` and `*/*` would take in everything."""
-    is_shaped = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
-    return bool(is_shaped) and pattern.isprintable()
+def _looks_like_path(pattern: str) -> bool:
+    """True of `tile*.png` and `art/*`. False of `*` and `*/*`, which would match everything."""
+    is_specific = _ENDS_IN_SUFFIX.search(pattern) or _STARTS_WITH_FOLDER.match(pattern)
+    return bool(is_specific) and pattern.isprintable()
 
 
 def in_element(element: Element) -> Iterator[str]:
+    """A glob pattern for each attribute under an element, with `*` for each `{expression}`."""
     for text in element.attributes.values():
         sources = [text]
         with suppress(Invalid):
@@ -46,14 +47,15 @@ def in_element(element: Element) -> Iterator[str]:
 def in_code(node: ast.AST) -> Iterator[str]:
     """`'tile' + n + '.png'` gives `tile*.png`, and not its pieces as well."""
     pattern = _pattern(node)
-    if _names_files(pattern):
+    if _looks_like_path(pattern):
         yield pattern
     for child in ast.iter_child_nodes(node):
-        if not (_names_files(pattern) and _pattern(child) != "*"):
+        if not (_looks_like_path(pattern) and _pattern(child) != "*"):
             yield from in_code(child)
 
 
 def _pattern(node: ast.AST) -> str:
+    """The string that an expression builds, with `*` for each piece that is not a constant."""
     match node:
         case ast.Constant(str(text)):
             return escape(text)
@@ -61,6 +63,6 @@ def _pattern(node: ast.AST) -> str:
             return "".join(map(_pattern, pieces))
         case ast.BinOp(left, ast.Add(), right):
             return _pattern(left) + _pattern(right)
-        case ast.BinOp(left, ast.Div(), right):  # what starts a path is the plugin's folder
+        case ast.BinOp(left, ast.Div(), right):  # a leading unknown is the plugin's folder
             return f"{_pattern(left)}/{_pattern(right)}".removeprefix("*/")
     return "*"

@@ -1,4 +1,4 @@
-"""Python, the engine and its libraries as one program, by way of PyInstaller."""
+"""Builds Python, the engine and its libraries into one program, with PyInstaller."""
 
 import os
 import re
@@ -13,21 +13,21 @@ from engine.devtools.dependencies import ENGINE, Dependencies
 from engine.errors import Invalid
 
 CONTENTS = "data"  # the folder beside the program
-_AUTHORS_OWN = ("cli", "workshop", "__main__.py")
+_NOT_PACKED = ("cli", "devtools", "editor", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
-    *("pyglet", "pymunk", "shapely", "svgelements"),
+    *("cssselect2", "lxml", "pyglet", "pymunk", "shapely", "svgelements", "tinycss2"),
 )
 # The engine's libraries can import these, but never do in a game.
-_UNUSED = (
+UNUSED_MODULES = (
     *("setuptools", "pkg_resources", "distutils", "pytest", "unittest", "pydoc", "doctest", "pdb"),
-    *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml", "lxml"),
+    *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "yaml"),
     *("_lzma", "_bz2", "matplotlib", "scipy", "pygame", "gi", "IPython"),
     *("numpy.f2py", "numpy.testing"),
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "PIL.ImageQt", "PIL.ImageTk"),
 )
-# Plugins that import only these cannot need any of those.
-_PLAIN_IMPORT = re.compile(
+# A plugin that imports only these modules cannot need anything in `UNUSED_MODULES`.
+_SAFE_IMPORT = re.compile(
     r"(from|import) (engine[\w.]*|esper|numpy|math|random|itertools|functools|collections[\w.]*"
     r"|dataclasses|typing|enum|json|pathlib|re)( as \w+| import .*)?"
 )
@@ -43,23 +43,29 @@ def require_pyinstaller() -> None:
         raise Invalid('Packing needs an extra: pip install "foldlight-engine[pack]"')
 
 
-def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
-    """Builds in `work`, and gives the folder. The program will look for `game` in its contents."""
+def freeze(deps: Dependencies, game: Path, name: str, work: Path) -> Path:
+    """Builds in `work`, and returns the program's folder. `game` is relative to `CONTENTS`."""
     entry = work / "start_game.py"
     entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
-    # Both packages import by computed names. This module is only searched, and never run.
-    modules = [*_modules_of("engine"), *_modules_of("pyglet"), "_cffi_backend", *owned.modules]
-    imports = [*(f"import {module}" for module in modules), *sorted(owned.imports)]
+    # The engine and pyglet import by computed names, which PyInstaller cannot see. It finds them by
+    # scanning game_imports.py, which never runs.
+    modules = [
+        *_modules_of("engine"),
+        *_modules_of("pyglet"),
+        "_cffi_backend",
+        *deps.modules,
+    ]
+    imports = [*(f"import {module}" for module in modules), *sorted(deps.imports)]
     (work / "game_imports.py").write_text("\n".join(imports), "utf-8")
-    is_plain = not owned.modules and all(map(_PLAIN_IMPORT.fullmatch, owned.imports))
+    can_trim = not deps.modules and all(map(_SAFE_IMPORT.fullmatch, deps.imports))
     options = [
         *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
         *("--hidden-import=game_imports", "--collect-data=font_roboto"),
         *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
         "--exclude-module=engine.editor",
-        *(f"--exclude-module={module}" for module in _UNUSED if is_plain),
+        *(f"--exclude-module={module}" for module in UNUSED_MODULES if can_trim),
         *(f"--copy-metadata={library}" for library in _WITH_LICENCES),
-        *(f"--collect-all={module.partition('.')[0]}" for module in owned.modules),
+        *(f"--collect-all={module.partition('.')[0]}" for module in deps.modules),
         *(["--hide-console=hide-early"] if sys.platform == "win32" else []),
     ]
     folders = [*sys.path, str(ENGINE.parent)]
@@ -73,15 +79,16 @@ def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
         errors="replace",
     )
     if built.returncode:
-        last_words = "\n".join(built.stderr.splitlines()[-12:])
-        raise Invalid(f"PyInstaller could not build the program. It said:\n{last_words}")
+        log_tail = "\n".join(built.stderr.splitlines()[-12:])
+        raise Invalid(f"PyInstaller could not build the program. It said:\n{log_tail}")
     contents = work / "dist" / name / CONTENTS
     for path in _files_of(ENGINE):
         if path.suffix != ".py":
             (contents / "engine" / path.parent).mkdir(parents=True, exist_ok=True)
             shutil.copyfile(ENGINE / path, contents / "engine" / path)
     for path in list(contents.iterdir()):
-        if _SYSTEM_LIBRARY.fullmatch(path.name) and not path.is_symlink():  # or it is a wheel's own
+        # A symlink points to a wheel's own copy of the library, which must stay.
+        if _SYSTEM_LIBRARY.fullmatch(path.name) and not path.is_symlink():
             path.unlink()
     return contents.parent
 
@@ -89,12 +96,12 @@ def freeze(owned: Dependencies, game: Path, name: str, work: Path) -> Path:
 def _files_of(package: Path) -> Iterator[Path]:
     for path in sorted(filter(Path.is_file, package.rglob("*"))):
         parts = path.relative_to(package).parts
-        if parts[0] not in _AUTHORS_OWN and "__pycache__" not in parts:
+        if parts[0] not in _NOT_PACKED and "__pycache__" not in parts:
             yield Path(*parts)
 
 
 def _modules_of(package: str) -> Iterator[str]:
-    """Found without importing them, which for some would need a display."""
+    """Lists a package's modules without importing them, which for some would need a display."""
     spec = find_spec(package)
     assert spec and spec.origin
     for path in _files_of(Path(spec.origin).parent):

@@ -17,26 +17,26 @@ from engine.world.entities import Record
 
 @dataclass(slots=True)
 class Firing:
-    """When a rule's actions last began, which they do only if its conditions hold."""
+    """The last time that a rule's conditions held and its actions began."""
 
     tick: int
-    since: int  # it has fired on every tick from this one
+    since: int  # the first tick of an unbroken run of firings
     record: Record
     count: int = 0  # of entities, in that tick
 
 
 class Profiler:
-    """It watches the game from when it is made until it is closed."""
+    """Observes a game from construction until `close`."""
 
     def __init__(
         self, game: WindowlessGame, waits_for_gpu: bool = False, draws: bool = False
     ) -> None:
-        """With `draws`, it draws a frame after each tick, as nothing else would."""
+        """`draws` draws a frame after each tick, so that a headless run times its passes too."""
         self.game, self.waits_for_gpu, self.timings = game, waits_for_gpu, Timings()
         self.last_fired: dict[Rule, Firing] = {}
         self._program = game.program
         self._drawn: WeakSet[SceneInstance] = WeakSet()
-        self._inner = 0.0  # seconds, in the render steps within the one being timed
+        self._nested_seconds = 0.0  # spent in render steps inside the one being timed
         self._is_ticking = self._is_timing_frame = False
         self._draws = draws and self._can_draw()
         game.state.observer = self
@@ -45,25 +45,25 @@ class Profiler:
         try:
             return bool(context.current())
         except Invalid:
-            self.timings.remark = "Passes are left out, since there is no OpenGL to draw with."
+            self.timings.footnote = "Passes are left out, since there is no OpenGL to draw with."
             return False
 
     def close(self) -> None:
         self.game.state.observer = None
 
-    def _notice_live_edit(self) -> None:
+    def _reset_if_reloaded(self) -> None:
         if self._program is not self.game.program:
             self._program, self.last_fired = self.game.program, {}
 
     @contextmanager
     def tick(self) -> Iterator[None]:
-        self._notice_live_edit()
+        self._reset_if_reloaded()
         self._is_ticking, start = True, perf_counter()
         try:
             yield
         finally:
             self._is_ticking = False
-            self.timings.wholes.update(ticks=1, seconds=perf_counter() - start)
+            self.timings.overall.update(ticks=1, seconds=perf_counter() - start)
         if self._draws:
             self.game.draw()
 
@@ -83,11 +83,12 @@ class Profiler:
         timings.rules[rule] += perf_counter() - start
         timings.calls[rule] += 1
         timings.entities[rule] += entities
-        timings.singly[rule] += entities * (not on_columns)
+        timings.unbatched[rule] += entities * (not on_columns)
         if obstacle:
             timings.obstacles[rule] = obstacle
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
+        """Notes that a rule has fired for a number of `entities`, of which `first` is one."""
         now, last = self.game.elapsed, self.last_fired.get(rule)
         if last and last.tick == now:
             last.count += entities
@@ -98,32 +99,32 @@ class Profiler:
     @contextmanager
     def frame(self) -> Iterator[None]:
         """A scene's first frame, which compiles its shaders, is not counted."""
-        self._notice_live_edit()
+        self._reset_if_reloaded()
         if (scene := self.game.state.top) not in self._drawn:
             self._drawn.add(scene)
             yield
             return
         if self.waits_for_gpu:
-            context.current().finish()  # what others have drawn
+            context.current().finish()  # so that earlier GPU work is not counted
         self._is_timing_frame = True
         try:
             with self.render_step("other"):
                 yield
         finally:
             self._is_timing_frame = False
-        self.timings.wholes["frames"] += 1
+        self.timings.overall["frames"] += 1
 
     @contextmanager
     def render_step(self, name: str) -> Iterator[None]:
-        """Its own time, without that of the steps inside it."""
+        """Records a step's exclusive time: without that of the steps inside it."""
         if not self._is_timing_frame:
             yield
             return
-        outer, self._inner, start = self._inner, 0.0, perf_counter()
+        outer, self._nested_seconds, start = self._nested_seconds, 0.0, perf_counter()
         yield
         done = perf_counter()
-        self.timings.cpu[name] += done - start - self._inner
+        self.timings.cpu[name] += done - start - self._nested_seconds
         if self.waits_for_gpu:
             context.current().finish()
             self.timings.gpu[name] += perf_counter() - done
-        self._inner = outer + perf_counter() - start
+        self._nested_seconds = outer + perf_counter() - start

@@ -1,4 +1,4 @@
-"""Films a session, through ffmpeg."""
+"""Renders a session to a video file, with ffmpeg."""
 
 import subprocess
 import tempfile
@@ -8,12 +8,12 @@ from pathlib import Path
 from engine.app.session import Session
 from engine.errors import Invalid
 
-_RATES = {".mp4": 60, ".gif": 25}  # frames a second; a GIF counts in hundredths of one
-_EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # which H.264 needs
+_RATES = {".mp4": 60, ".gif": 25}  # frames a second; a GIF's delays are in hundredths of a second
+_EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # H.264 needs an even width and height
 
 
 def ffmpeg_for(path: Path) -> str:
-    """Refuses what cannot work, before any time is spent."""
+    """The path of ffmpeg. Raises at once if this video cannot be made."""
     if path.suffix.lower() not in _RATES:
         raise Invalid(f"A video's name ends in .gif or .mp4, unlike {path}.")
     try:
@@ -23,8 +23,8 @@ def ffmpeg_for(path: Path) -> str:
     return str(get_ffmpeg_exe())
 
 
-def film(session: Session, path: Path, ticks: int) -> None:
-    """`ticks` is how many to expect."""
+def export_video(session: Session, path: Path, ticks: int) -> None:
+    """`ticks` is the expected length, for the progress bar."""
     from rich.console import Console
     from rich.progress import track
 
@@ -35,27 +35,27 @@ def film(session: Session, path: Path, ticks: int) -> None:
     )
     raw = "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*game.size), "-r", str(rate)
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".") as folder:
-        made, whole, palette = (f"{folder}/{n}" for n in (f"v{path.suffix}", "v.nut", "p.png"))
+        output, lossless, palette = (f"{folder}/{n}" for n in (f"v{path.suffix}", "v.nut", "p.png"))
         if rate == _RATES[".mp4"]:
             options = "-vf", _EVEN, "-pix_fmt", "yuv420p", "-crf", "18", "-preset", "veryfast"
-            _run(ffmpeg, frames, *raw, "-i", "-", *options, "-movflags", "+faststart", made)
-        else:  # one palette suits all the frames, so they are gone over twice
-            _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", whole)
-            _run(ffmpeg, iter(()), "-i", whole, "-vf", "palettegen", palette)
+            _run(ffmpeg, frames, *raw, "-i", "-", *options, "-movflags", "+faststart", output)
+        else:  # a GIF takes two passes: one to choose a palette for all frames, one to apply it
+            _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", lossless)
+            _run(ffmpeg, iter(()), "-i", lossless, "-vf", "palettegen", palette)
             dithered = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
-            _run(ffmpeg, iter(()), "-i", whole, "-i", palette, "-lavfi", dithered, made)
-        Path(made).replace(path)
+            _run(ffmpeg, iter(()), "-i", lossless, "-i", palette, "-lavfi", dithered, output)
+        Path(output).replace(path)
 
 
 def _frames(session: Session, rate: int) -> Iterator[bytes]:
     game, count = session.game, 0
     while True:
-        due = count * game.program.settings.rate / rate  # in ticks
-        while game.elapsed < due:
+        frame_tick = count * game.program.settings.rate / rate  # in ticks
+        while game.elapsed < frame_tick:
             if session.is_over:
                 return
             session.step()
-        yield game.screenshot(progress=1 - (game.elapsed - due)).tobytes()
+        yield game.screenshot(progress=1 - (game.elapsed - frame_tick)).tobytes()
         count += 1
 
 

@@ -1,6 +1,6 @@
 """Notices that a game's files have been saved.
 
-It asks for each file by its name, so it does not matter how an editor puts the new one there.
+Each file is polled by name, so it does not matter whether an editor overwrites or replaces it.
 """
 
 import time
@@ -8,23 +8,23 @@ from pathlib import Path
 
 from engine import file_cache
 
-_SHARE = 0.02  # of the time, at most, goes on looking
-_SETTLING = 0.02  # seconds for which files must stay the same, since a save is several writes
+_POLLING_SHARE = 0.02  # the largest fraction of time to spend on polling
+_DEBOUNCE = 0.02  # seconds for which files must stay the same, as saving may take several writes
 
 
-class Watcher:
+class FileWatcher:
     def __init__(self) -> None:
-        self._seen: dict[Path, file_cache.Version] = {}
-        self._due = 0.0
+        self._last_differing: dict[Path, file_cache.Version] = {}
+        self._next_poll = 0.0
 
     def changed(self) -> set[Path]:
-        """Each change is told once."""
-        if (began := time.monotonic()) < self._due:
+        """The files that have changed. Each change is returned once."""
+        if (began := time.monotonic()) < self._next_poll:
             return set()
         versions = {path: file_cache.version_of(path) for path in file_cache.noted}
         differing = {path: now for path, now in versions.items() if now != file_cache.noted[path]}
-        self._due = began + max((time.monotonic() - began) / _SHARE, _SETTLING)
-        is_settled, self._seen = differing == self._seen, differing
+        self._next_poll = began + max((time.monotonic() - began) / _POLLING_SHARE, _DEBOUNCE)
+        is_settled, self._last_differing = differing == self._last_differing, differing
         if not is_settled:
             return set()
         file_cache.noted.update(differing)

@@ -1,4 +1,4 @@
-"""The bytes of a stored file: gzipped JSON that says what it is. gzip's checksum shows damage."""
+"""The format of stored files: gzipped JSON with a type and a version. gzip's CRC shows damage."""
 
 import errno
 import gzip
@@ -17,71 +17,71 @@ from engine.world.codec import array_as_json
 from engine.world.collector import collector_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
-_DRAFT = ".foldlight-"  # begins the name of a file that is being written
-MOST_VALUES = 10_000_000  # in its JSON, where an array of numbers is one; each becomes an object
+_TEMP_PREFIX = ".foldlight-"
+MAX_VALUES = 10_000_000  # JSON values, since each becomes a Python object; an array counts once
 
 
-class Newer(Invalid):
-    """A later engine wrote the file."""
+class NewerVersion(Invalid):
+    """The file was written by a later version of the engine."""
 
 
-def _bounded(data: bytes) -> bytes:
-    """Writing checks too, so that a good file is never replaced by one that would be refused."""
-    if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MOST_VALUES:
-        limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MOST_VALUES:,} values"
+def _check_size(data: bytes) -> bytes:
+    """Checked on writing too, so that a good file is never replaced by one too large to read."""
+    if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MAX_VALUES:
+        limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MAX_VALUES:,} values"
         raise OSError(errno.EFBIG, f"It can hold at most {limits}")
     return data
 
 
-def to_bytes(what: str, content: dict[str, Any]) -> bytes:
+def to_bytes(file_type: str, content: dict[str, Any]) -> bytes:
     text = json.dumps(
-        {"foldlight": what, "version": VERSIONS[what], **content},
+        {"foldlight": file_type, "version": VERSIONS[file_type], **content},
         separators=(",", ":"),
         default=array_as_json,
     )
-    return gzip.compress(_bounded(text.encode()), compresslevel=1, mtime=0)
+    return gzip.compress(_check_size(text.encode()), compresslevel=1, mtime=0)
 
 
 @collector_paused()
-def from_bytes(what: str, data: bytes) -> dict[str, Any]:
+def from_bytes(file_type: str, data: bytes) -> dict[str, Any]:
     try:
         content = json.loads(
-            _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
+            _check_size(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
         )
-        found, is_newer = content["foldlight"], content["version"] > VERSIONS[what]
+        actual_type, is_newer = content["foldlight"], content["version"] > VERSIONS[file_type]
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
-        raise Invalid(f"It is damaged, or is not a {what}.") from None
-    if found != what:
-        raise Invalid(f"It is a {found}, and not a {what}.")
+        raise Invalid(f"It is damaged, or is not a {file_type}.") from None
+    if actual_type != file_type:
+        raise Invalid(f"It is a {actual_type}, and not a {file_type}.")
     if is_newer:
-        raise Newer("A newer engine wrote it. Upgrade the engine.")
+        raise NewerVersion("A newer engine wrote it. Upgrade the engine.")
     return dict(content)
 
 
-def write_atomically(path: Path, data: bytes, drafts: str = f"{_DRAFT}*.part") -> None:
-    """Whenever the process or the machine stops, the file is either the old one or the new.
+def write_atomically(path: Path, data: bytes, leftovers: str = f"{_TEMP_PREFIX}*.part") -> None:
+    """Even after a crash or a power cut, the file holds either the old data or the new.
 
-    Afterwards it clears away the `drafts` that a killed process has left in the folder.
+    `leftovers` is a glob for the temporary files of killed processes, which are deleted.
     """
     path = path.resolve()
-    while not _write_draft(path, data):
+    while not _replace_file(path, data):
         pass
-    for draft in path.parent.glob(drafts):
+    for temp in path.parent.glob(leftovers):
         with suppress(OSError):
-            draft.unlink()
+            temp.unlink()
 
 
-def _write_draft(path: Path, data: bytes) -> bool:
-    """False if another process that was saving has cleared the draft away."""
-    handle, draft = tempfile.mkstemp(".part", _DRAFT, path.parent)
+def _replace_file(path: Path, data: bytes) -> bool:
+    """False if another process deleted the temporary file as a leftover. The caller retries."""
+    handle, temp = tempfile.mkstemp(".part", _TEMP_PREFIX, path.parent)
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(handle)
-        Path(draft).replace(path)
+        Path(temp).replace(path)
     except FileNotFoundError:
         return False
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temp).unlink(missing_ok=True)
     return True

@@ -7,7 +7,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.world.codec import Unpacker
 
-_RESOURCES_OF_VERSION_1 = {  # each built-in one, and what it is called now
+_RESOURCES_OF_VERSION_1 = {  # from each built-in resource's old name to its current one
     "births": "engine.births",
     "board": "engine.board",
     "desk": "engine.mixer",
@@ -35,36 +35,36 @@ def migrate(saved: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_version_1(saved: dict[str, Any]) -> None:
-    """It described only what was in play, and rounded its timers and waits to whole ticks."""
+    """Version 1 described only live entities, and rounded timers and waits to whole ticks."""
     saved["input"]["table"].extend([["used", []], ["polled", []]])
     saved |= {"rate": None, "scene_changes": saved["moves"]}
     saved["rules"] = {str(number): [*rule, None] for number, rule in enumerate(saved["rules"])}
-    for part in (saved, *saved["stack"]):
-        states = part["resources"].items()
-        part["resources"] = {_RESOURCES_OF_VERSION_1.get(name, name): s for name, s in states}
+    for owner in (saved, *saved["stack"]):
+        states = owner["resources"].items()
+        owner["resources"] = {_RESOURCES_OF_VERSION_1.get(name, name): s for name, s in states}
     for level, scene in enumerate(saved["stack"]):
         scene["world"] = {key: scene[key] for key in _WORLD_KEYS}
         scene["world"]["columns"] = {key: values for key, (_, values) in scene["columns"].items()}
         scene["resources"] |= _core_resources(scene, level)
-    _list_what_was_in_play(saved)
+    _infer_catalog(saved)
 
 
-def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
-    """Version 1 had these in the scene itself, and gave entities by their rows."""
+def _core_resources(scene: dict[str, Any], stack_level: int) -> dict[str, Any]:
+    """Version 1 stored timers, waits, live text and tweens in the scene, with entities as rows."""
     rows, serials = (
         Unpacker().value(each).tolist() for each in (scene["rows"], scene["own"]["serial"])
     )
     serial_of = dict(zip(rows, serials, strict=True))
 
     def records(rows: list[int]) -> dict[str, Any]:
-        return {"records": [level, np.array([serial_of[row] for row in rows], int)]}
+        return {"records": [stack_level, np.array([serial_of[row] for row in rows], int)]}
 
     timers = [
         [tick, rule, records(rows), np.zeros(len(rows))] for tick, rule, rows in scene["timers"]
     ]
     waits = [
-        [tick, rule, {"record": [level, serial_of[row]]}, [*held, 0]]
-        for tick, rule, row, held in scene["waits"]
+        [tick, rule, {"record": [stack_level, serial_of[row]]}, [*run_state, 0]]
+        for tick, rule, row, run_state in scene["waits"]
     ]
     met = [[rule, records(rows)] for rule, rows in scene["met"]]
     return {
@@ -74,23 +74,23 @@ def _core_resources(scene: dict[str, Any], level: int) -> dict[str, Any]:
     }
 
 
-def _list_what_was_in_play(saved: dict[str, Any]) -> None:
-    """In place of the lists of all the game's spawns, selectors and templates."""
+def _infer_catalog(saved: dict[str, Any]) -> None:
+    """Version 1 lacks the game's lists of spawns and selectors, so they come from the schemas."""
     spawns, selectors = {}, set()
-    for form in saved["forms"]:
-        for what, *_ in form.get("children", ()):
-            selectors.update(what.split())
-        if "spawn" in form:
-            what, written, key = form["spawn"]
-            selectors.update(form["templates"])
-            form["own_tags"] = form["tags"]
-            extends = form["templates"][-1:] if form["name"] else what.split()
+    for schema in saved["forms"]:
+        for identity, *_ in schema.get("children", ()):
+            selectors.update(identity.split())
+        if "spawn" in schema:
+            identity, attribute_hashes, key = schema["spawn"]
+            selectors.update(schema["templates"])
+            schema["own_tags"] = schema["tags"]
+            extends = schema["templates"][-1:] if schema["name"] else identity.split()
             spawns[key] = {
                 "key": key,
-                "name": form["name"],
-                "extends": extends if form["chosen"] is None else ["{}"],
-                "written": written,
-                **{part: form[part] for part in ("templates", "tags", "components")},
+                "name": schema["name"],
+                "extends": extends if schema["chosen"] is None else ["{}"],
+                "written": attribute_hashes,
+                **{name: schema[name] for name in ("templates", "tags", "components")},
             }
     spawns.pop("python", None)
     saved |= {"spawns": list(spawns.values()), "selectors": sorted(selectors), "templates": None}

@@ -12,8 +12,9 @@ from helpers import ROOT, command
 from PIL import Image
 
 import engine
-from engine.devtools.dependencies import belongings_of
-from engine.devtools.packing import name_of
+from engine.devtools.dependencies import find_dependencies
+from engine.devtools.freezing import UNUSED_MODULES
+from engine.devtools.packing import pack_name
 
 Image.new("RGB", (4, 4), "red").save(buffer := io.BytesIO(), "PNG")
 PNG = buffer.getvalue()
@@ -28,7 +29,7 @@ def sheet(image):
 
 @pytest.fixture
 def chosen(write):
-    """The files besides its own that a game in the folder `g` takes with it."""
+    """The files, other than game.xml, that a pack of a game in the folder `g` would hold."""
     for name in ("a", "tile1", "tile2", "art/red", "art/blue", "../common/far"):
         write(PNG, os.path.normpath(f"g/{name}.png"))
     write(SVG.format("art/blue.png"), "g/linked.svg")
@@ -40,7 +41,7 @@ def chosen(write):
         inside = inside if inside.startswith("<level") else f"<entity>{inside}</entity>"
         variables = '<var name="n" value="1"/>'
         text = f'<game>{variables}{top}<scene name="main">{inside}</scene></game>'
-        files = belongings_of(Path(write(text, "g/game.xml")), included).files
+        files = find_dependencies(Path(write(text, "g/game.xml")), included).files
         return {os.path.relpath(path, "g") for path in files} - {"game.xml"}
 
     return chosen
@@ -106,7 +107,7 @@ def test_a_full_path_is_refused_unless_a_sheets_image_is_beside_it(chosen, write
     assert "a.png by its full path" in command("pack", "g/game.xml").stderr
     write(sheet(f"{tmp_path}/g/a.png"), "g/sheet1.json")
     chosen('<sprite sheet="sheet1.json"/>')
-    assert belongings_of(Path("g/game.xml")).copy_into(tmp_path / "copy").is_file()
+    assert find_dependencies(Path("g/game.xml")).copy_into(tmp_path / "copy").is_file()
 
 
 def test_a_folder_that_is_no_pack_is_left_alone(write):
@@ -139,7 +140,7 @@ import engine
 @engine.function
 def report(game: engine.Game) -> str:
     import colorsys
-    tools = [name for name in ("cli", "workshop") if importlib.util.find_spec(f"engine.{name}")]
+    tools = [name for name in ("cli", "devtools", "editor") if importlib.util.find_spec(f"engine.{name}")]
     return f"{game.screenshot().getpixel((50, 50))} {colorsys.ONE_THIRD:.1f} {tools}"
 """
 INSTALLED = "import engine\n@engine.function\ndef seven() -> float:\n    return 7"
@@ -181,7 +182,7 @@ def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, 
     moved = Path("out").rename(tmp_path / "moved é")
     assert {path.name for path in moved.iterdir()} == {"README.txt", "data", "game"}
     names = [path.name for path in moved.rglob("*")]
-    assert not {"unused.png", "workshop", "cli"} & set(names)
+    assert not {"unused.png", "devtools", "editor", "cli"} & set(names)
     assert not [n for n in names if n.startswith(("libGL", "libEGL", "libX11", "libstdc++"))]
 
     bare = f'env -i PATH= XDG_DATA_HOME="{data_folder}" TMPDIR="{tmp_path}"'
@@ -202,6 +203,20 @@ def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, 
 )
 def test_a_pack_is_not_named_as_windows_names_a_device(write, title, name):
     assert (
-        name_of(belongings_of(Path(write(f'<game title="{title}"><scene name="a"/></game>'))))
+        pack_name(find_dependencies(Path(write(f'<game title="{title}"><scene name="a"/></game>'))))
         == name
     )
+
+
+def test_a_game_runs_without_the_modules_that_a_pack_leaves_out(write):
+    write(PNG, "a.png")
+    write(SVG.format("a.png"), "a.svg")
+    entity = '<entity><sprite image="a.png"/><collider/><body/><text value="a"/></entity>'
+    game = write(f'<game><scene name="main">{entity}<level file="a.svg"/></scene></game>')
+    script = f"""import sys
+sys.modules.update(dict.fromkeys({UNUSED_MODULES!r}))
+import engine
+engine.load({str(game)!r}).screenshot()"""
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=env)
+    assert result.returncode == 0, result.stderr

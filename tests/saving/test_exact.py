@@ -101,7 +101,7 @@ TOP = f"""{LOG}{CONTROLS}<layer name="back" parallax="0.5"/><layer name="main"/>
 
 
 def play(games, chance, ticks):
-    """Gives them all the same random input, the last of it after the last tick."""
+    """Gives every game the same random input, the last of it after the last tick."""
     first = games[0]
     controls, axes = list(first.input.controls), list(first.input.axes)
     for _ in range(ticks):
@@ -117,7 +117,7 @@ def play(games, chance, ticks):
         for game in games:
             for name, *arguments in orders:
                 getattr(game, name)(*arguments)
-            game.finished = False  # which is no part of a save
+            game.finished = False  # `finished` is not saved
 
 
 def restored(game, folder, into=None):
@@ -339,11 +339,11 @@ def test_a_clip_particles_and_music_may_be_edited_away(load, write, tmp_path):
         '<particles name="dust"/><sound name="tune"/>',
     )
     game.step(5)
-    assert restored(game, tmp_path).resource(Playlist).cues["music"].sound.name == "tune"
+    assert restored(game, tmp_path).resource(Playlist).requests["music"].sound.name == "tune"
     copy = restored(game, tmp_path, load(scene.format(""), '<particles name="mist"/>'))
     copy.step()
     assert copy.eval("[it.animation.clip, volume()]") == ["", 0.5]
-    assert copy.resource(Playlist).cues["music"].sound is None
+    assert copy.resource(Playlist).requests["music"].sound is None
     assert (
         pixels(game)[50:150, 50:150].std()
         > 0
@@ -357,6 +357,6 @@ def test_a_load_brings_back_the_silence_and_leaves_the_volume(load):
     game = load(rules, TOP + '<sound name="tune"/>')
     game.step()
     game.emit("poke")
-    assert game.resource(Playlist).cues
+    assert game.resource(Playlist).requests
     game.step()
-    assert not game.resource(Playlist).cues and game.eval("volume()") == 0.5
+    assert not game.resource(Playlist).requests and game.eval("volume()") == 0.5

@@ -40,13 +40,13 @@ PAD_BUTTONS = (
     *("dpup", "dpdown", "dpleft", "dpright"),
 )
 PAD_AXES = ("leftx", "lefty", "rightx", "righty", "dpadx", "dpady", "lefttrigger", "righttrigger")
-MOST_PADS = 8
+MAX_PADS = 8
 
 PAD_KEYS = tuple(f"pad_{name}" for name in PAD_BUTTONS)
 
 KeyName = Annotated[str, Choice(*KEYS, *PAD_KEYS, label="key")]
 Keys = Annotated[tuple[str, ...], ItemsType(Choice(*KEYS), label="keys")]
-Player = Annotated[int, WholeNumber(0, MOST_PADS)]
+Player = Annotated[int, WholeNumber(0, MAX_PADS)]
 ControlName = Annotated[str, Reference("control")]
 AxisName = Annotated[str, Reference("axis")]
 
@@ -68,7 +68,7 @@ class Control:
     repeat: Amount = 0
     """Seconds between further `press` events while it is held. 0 gives none."""
     delay: Amount = 0.25
-    """Seconds before the first of those."""
+    """Seconds before the first repeat."""
 
     @property
     def declared_keys(self) -> list[str]:
@@ -100,8 +100,8 @@ class Axis:
 
     def bind(self, scene: SceneInstance, negative: Iterable[str], positive: Iterable[str]) -> None:
         sticks = {("axis", self.name), *_buttons((f"pad_{n}" for n in self.pad), self.player)}
-        ways = (_buttons(keys, self.player) for keys in (negative, positive))
-        scene.world.input.axes[self.name] = AxisBinding(next(ways), next(ways), sticks)
+        buttons = (_buttons(keys, self.player) for keys in (negative, positive))
+        scene.world.input.axes[self.name] = AxisBinding(next(buttons), next(buttons), sticks)
 
 
 @system(stage="setup")
@@ -117,7 +117,8 @@ class BindKeys(esper.Processor):
 
 
 def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
-    pads = [player] if player else range(1, MOST_PADS + 1)
+    """Turns key names into `Input`'s buttons. A pad's is `("pad", player, name)`."""
+    pads = [player] if player else range(1, MAX_PADS + 1)
     buttons: list[Hashable] = []
     for key in keys:
         buttons += [("pad", pad, key[4:]) for pad in pads] if key.startswith("pad_") else [key]
@@ -126,12 +127,12 @@ def _buttons(keys: Iterable[str], player: int) -> list[Hashable]:
 
 @event
 class Key:
-    """A key or button went down, and the interface had no use for it."""
+    """A key or button went down, and no widget consumed it."""
 
     key: str
     """Its name. A gamepad's are `pad_a` and so on."""
     captured: bool
-    """Whether it came to this widget alone, because that was `listening`."""
+    """Whether only this widget got the key, because the widget was `listening`."""
 
 
 @system(stage="input")
@@ -171,7 +172,7 @@ def axis(scene: SceneInstance, name: AxisName) -> float:
     return scene.world.input.axis(name)
 
 
-class _Button:
+class _ButtonAction:
     control: ControlName | None = None
     """A control."""
     key: KeyName | None = None
@@ -188,7 +189,7 @@ class _Button:
 
 
 @action
-class Press_(_Button):
+class Press_(_ButtonAction):
     """Holds a control or key down, as a player would, until `<release>`."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -196,7 +197,7 @@ class Press_(_Button):
 
 
 @action
-class Release_(_Button):
+class Release_(_ButtonAction):
     """Lets go of what `<press>` holds."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -234,7 +235,7 @@ class Fullscreen:
     """Makes the window fill the screen, or stop doing so, as F11 does."""
 
     on: bool
-    """Whether it is to."""
+    """True for full screen, false for a window."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         scene.world.input.set_fullscreen(self.on)

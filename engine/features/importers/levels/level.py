@@ -26,7 +26,7 @@ class Level:
     y: float = 0
     """Where the top of its page goes."""
     scale: Annotated[float, Number(0.001, 1000)] = 1
-    """How much larger to make it, with the templates that it places."""
+    """How much larger to make the drawing and the templates that it places."""
 
     def expand(
         self, declared: Mapping[str, Mapping[str, Element]], report: Report
@@ -35,7 +35,7 @@ class Level:
 
         file_cache.hold(report, self.file.path)
         elements, problems = _read(self.file.path, self.x, self.y, self.scale, Vocabulary(declared))
-        if problems:  # it may be a missing image, whose arrival would go unnoticed
+        if problems:  # do not cache: a missing image may turn up, and is not being watched
             file_cache.forget([self.file.path])
         for problem in problems:
             report.add(problem.origin, problem.message)
@@ -50,10 +50,10 @@ def _read(
     from engine.features.graphics.svg.document import read_svg
     from engine.features.graphics.svg.reader import Reader
     from engine.features.graphics.svg.space import placing
-    from engine.features.importers.levels.entities import Builder
+    from engine.features.importers.levels.entities import EntityBuilder
 
     report = Report()
     reader = Reader(read_svg(path), partial(vocabulary.label, report), report)
     page = reader.page(placing((x, y), scale=scale))
-    elements = Builder(page, vocabulary, reader.unit, report).entities() if page else []
+    elements = EntityBuilder(page, vocabulary, reader.unit, report).entities() if page else []
     return elements, report.problems

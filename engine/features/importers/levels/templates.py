@@ -1,4 +1,4 @@
-"""What a template holds, as far as placing it needs to know before inheritance is worked out."""
+"""Summarises templates for the level importer, which runs before inheritance is resolved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,28 +7,31 @@ from engine.compiler.elements import DEEPEST
 from engine.document import Element
 from engine.features.graphics.outlines import FORMS
 
-_TAKE_OUTLINES = {"shape", "collider", "terrain"}
-_UNSEEN = {"body", "mover", "route"}
+_WITH_OUTLINES = {"shape", "collider", "terrain"}
+_MOTION_COMPONENTS = {"body", "mover", "route"}
 
 
 @dataclass
-class Contents:
-    components: dict[str, set[str]] = field(default_factory=dict)  # and their written fields
+class TemplateSummary:
+    components: dict[str, set[str]] = field(default_factory=dict)  # by tag: the fields that are set
     variables: set[str] = field(default_factory=set)
     has_children: bool = False
 
     @property
     def takes_drawing(self) -> bool:
-        """False if it has a form of its own, or is something like a light, which needs none."""
-        written = set[str]().union(*(self.components.get(tag, ()) for tag in _TAKE_OUTLINES))
-        if "sprite" in self.components or not written.isdisjoint(FORMS):
+        """Whether an instance takes its outline and colours from the object that is drawn for it.
+
+        It does not if the template has its own outline or sprite, or needs none, like a light.
+        """
+        fields = set[str]().union(*(self.components.get(tag, ()) for tag in _WITH_OUTLINES))
+        if "sprite" in self.components or not fields.isdisjoint(FORMS):
             return False
-        is_bare = not self.has_children and self.components.keys() <= _UNSEEN
-        return is_bare or not _TAKE_OUTLINES.isdisjoint(self.components)
+        is_bare = not self.has_children and self.components.keys() <= _MOTION_COMPONENTS
+        return is_bare or not _WITH_OUTLINES.isdisjoint(self.components)
 
 
-def contents_of(name: str, templates: Mapping[str, Element]) -> Contents:
-    contents, seen = Contents(), set()
+def summarise(name: str, templates: Mapping[str, Element]) -> TemplateSummary:
+    summary, seen = TemplateSummary(), set()
 
     def apply(name: str, depth: int) -> None:
         if name in seen or name not in templates or depth > DEEPEST:
@@ -39,14 +42,14 @@ def contents_of(name: str, templates: Mapping[str, Element]) -> Contents:
         for child in templates[name].children:
             removed = child.attributes.get("remove", "").strip().lower() == "true"
             if child.tag == "var":
-                change = contents.variables.discard if removed else contents.variables.add
+                change = summary.variables.discard if removed else summary.variables.add
                 change(child.attributes.get("name", "").strip())
             elif child.tag in ("entity", "repeat"):
-                contents.has_children = True
+                summary.has_children = True
             elif removed:
-                contents.components.pop(child.tag, None)
+                summary.components.pop(child.tag, None)
             elif child.tag != "on":
-                contents.components.setdefault(child.tag, set()).update(child.attributes)
+                summary.components.setdefault(child.tag, set()).update(child.attributes)
 
     apply(name, 0)
-    return contents
+    return summary

@@ -1,4 +1,4 @@
-"""What a game writes to lay things out."""
+"""The components of layout, and helpers for reading components."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
@@ -18,7 +18,7 @@ _ANCHORS = {
 }
 
 
-class AnchorKind(ItemsType):
+class AnchorType(ItemsType):
     def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str) and (word := value.strip())[:1].isalpha():
             if word not in _ANCHORS:
@@ -27,8 +27,8 @@ class AnchorKind(ItemsType):
         return super().accept(value, place)
 
 
-class SidesKind(ItemsType):
-    """One number stands for both."""
+class SidesType(ItemsType):
+    """A pair, where one number stands for both."""
 
     def takes(self, given: ValueType) -> bool:
         return given is ValueType.NUMBER or super().takes(given)
@@ -39,46 +39,46 @@ class SidesKind(ItemsType):
         return super().accept([value] * 2 if type_of(value) is ValueType.NUMBER else value, place)
 
 
-Anchor = Annotated[tuple[float, float], AnchorKind(Number(), 2, "a side, a corner or two parts")]
-Sides = Annotated[tuple[float, float], SidesKind(Number(0), 2, "one number, or across and down")]
+Anchor = Annotated[tuple[float, float], AnchorType(Number(), 2, "a side, a corner or two parts")]
+Sides = Annotated[tuple[float, float], SidesType(Number(0), 2, "one number, or across and down")]
 
 
-def part_of(record: Record | None, kind: type[C]) -> C | None:
-    """An entity's component, if it is in play and has one."""
+def try_get(record: Record | None, cls: type[C]) -> C | None:
+    """An entity's component, or None if the entity is None, is destroyed or lacks it."""
     if record is None or not record.alive:
         return None
-    store = record.world.store(kind)
+    store = record.world.store(cls)
     return store.views[record.row] if store.has(record.row) else None
 
 
-def own(record: Record, kind: type[C]) -> C:
-    """A component that it is known to have."""
-    return record.world.store(kind).views[record.row]  # type: ignore[no-any-return]
+def get(record: Record, cls: type[C]) -> C:
+    """A component that the entity is known to have."""
+    return record.world.store(cls).views[record.row]  # type: ignore[no-any-return]
 
 
-def having(record: Record | None, kind: type) -> Record | None:
-    """It or its nearest ancestor that has a component."""
-    return next((r for r in record.lineage() if part_of(r, kind)), None) if record else None
+def closest_with(record: Record | None, cls: type) -> Record | None:
+    """The entity itself, or its nearest ancestor, that has a component."""
+    return next((r for r in record.lineage() if try_get(r, cls)), None) if record else None
 
 
-def update(view: object, **values: Any) -> bool:
-    """Writes only what differs, so that nothing is drawn or laid out again for nothing."""
-    changed = {name: value for name, value in values.items() if getattr(view, name) != value}
+def update(component: object, **values: Any) -> bool:
+    """Sets only the fields that differ, to avoid needless layout. Returns whether any did."""
+    changed = {name: value for name, value in values.items() if getattr(component, name) != value}
     for name, value in changed.items():
-        setattr(view, name, value)
+        setattr(component, name, value)
     return bool(changed)
 
 
-class Dependent:
-    """A component that does nothing without another."""
+class RequiresComponent:
+    """The base of a component that needs another, named by `requires`, on the same entity."""
 
     __slots__ = ()
-    beside: ClassVar[str] = "rect"
+    requires: ClassVar[str] = "rect"
 
     @classmethod
     def check(cls, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if cls.beside not in components:
-            raise Invalid(f"<{snake_case(cls.__name__)}> needs a <{cls.beside}> beside it.")
+        if cls.requires not in components:
+            raise Invalid(f"<{snake_case(cls.__name__)}> needs a <{cls.requires}> beside it.")
 
 
 @component
@@ -93,49 +93,50 @@ class Rect:
     padding: Sides = (0, 0)
     """Room inside its edges."""
     anchor: Anchor | None = None
-    """Keeps it at a place in its parent's rectangle, or the view: `center`, `top`, `bottom_left`
-    and so on, or parts such as `0.25 1`. It then takes no room in a layout."""
+    """Pins it to a point of its parent's rectangle, or of the view: `center`, `top`, `bottom_left`
+    and so on, or fractions such as `0.25 1`. It then takes no room in a layout."""
     margin: Sides = (0, 0)
     """With `anchor`: how far it stays from the edges."""
     cover: Size = (0, 0)
-    """With `anchor`: its size, in parts of what it is anchored to. 0 leaves that side as it is."""
+    """With `anchor`: its size, as fractions of what it is anchored to. 0 leaves a side alone."""
     grow: Amount = 0
     """In a layout: its share of the room that is left over."""
     offset: Pair = (0, 0)
     """Moves it from where its anchor or a layout puts it. Tween this, and not `x` or `y`."""
     blocks: bool = False
-    """Keeps the pointer from what is behind it, as a widget does."""
+    """Stops the pointer from reaching what is behind it, as a widget does."""
     actual_width: Annotated[Amount, KEPT] = 0
     """Its width as it was laid out."""
     actual_height: Annotated[Amount, KEPT] = 0
     """Its height as it was laid out."""
     shown: Annotated[str, KEPT] = ""
-    """What its last `look` event was about."""
+    """The widget's state at its last `look` event."""
 
 
 @component
-class Layout(Dependent):
+class Layout(RequiresComponent):
     """Puts the visible children that have a `<rect>` one after another, oldest first."""
 
     direction: Literal["column", "row"] = "column"
     """In a row, the entity's own text comes first."""
     gap: Amount = 0
-    """Pixels between them."""
+    """Pixels between the children."""
     align: Literal["stretch", "start", "center", "end"] = "stretch"
-    """Where each is, across the direction. One whose size is written is centred, not stretched."""
+    """How children are placed across the direction. A child with a set size is centred, not
+    stretched."""
     justify: Literal["start", "center", "end"] = "start"
-    """Where they all are along it, if there is room left over."""
+    """How children are placed along the direction, if there is room left over."""
 
 
 @component
-class Scroll(Dependent):
-    """Lets the wheel and the focus slide what a `<layout>` holds. Add a `<mask/>` to clip it."""
+class Scroll(RequiresComponent):
+    """Lets the wheel and the focus scroll a `<layout>`'s children. Add a `<mask/>` to clip them."""
 
-    beside: ClassVar[str] = "layout"
+    requires: ClassVar[str] = "layout"
 
     at: Amount = 0
     """Pixels from the start. It is kept within `most`."""
     step: Amount = 48
     """Pixels for a notch of the wheel."""
     most: Annotated[Amount, KEPT] = 0
-    """The length that does not fit."""
+    """The length that does not fit, and so the furthest that it can scroll."""

@@ -1,57 +1,58 @@
-"""Keeps toggles, sliders, bars and fields in step with what they are bound to."""
+"""Data binding: keeps toggles, sliders, bars and fields in step with their `bind` targets."""
 
 from functools import cache, partial
 from typing import Any
 
 from engine.compiler.attributes import compile_binding
 from engine.errors import Absent
-from engine.features.ui.interface.rects import own, update
+from engine.features.ui.interface.rects import get, update
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.world import Event
 
-VALUED: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
+BINDABLE: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
 
 
-class Values:
+class ValueBinder:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self._compiled = cache(partial(compile_binding, scene.program.catalog))
-        self._stores = [scene.world.store(kind) for kind in VALUED]
+        self._stores = [scene.world.store(cls) for cls in BINDABLE]
 
-    def follow(self) -> bool:
-        """Whether any has changed."""
+    def read_bindings(self) -> bool:
+        """Copies each bound value into its widget. Returns whether any has changed."""
         has_changed = False
         for store in self._stores:
             for row in store.group.tolist():
-                binds, values = store["bind"], store["value"]
-                if path := binds.cells[row]:
+                bindings, values = store["bind"], store["value"]
+                if path := bindings.cells[row]:
                     record = self.world.records[row]
                     try:
-                        value = self._compiled(path, binds.kind)[0].one(Run(self.scene, record))
+                        value = self._compiled(path, bindings.kind)[0].one(Run(self.scene, record))
                         if value != values.cells[row]:
                             values.set(row, value)
                             has_changed = True
                     except Exception as error:
-                        self._fail(record, error)
+                        self._raise_unless_absent(record, error)
         return has_changed
 
-    def change(self, record: Record, kind: type[Any], value: Any) -> None:
-        """As the player does."""
-        view = own(record, kind)
-        if not update(view, value=value):
+    def set_value(self, record: Record, cls: type[Any], value: Any) -> None:
+        """Makes a change by the player: sets the widget and its target, and sends `changed`."""
+        component = get(record, cls)
+        if not update(component, value=value):
             return
-        if view.bind:
+        if component.bind:
             try:
-                if store := self._compiled(view.bind, self.world.store(kind)["bind"].kind)[1]:
-                    store(Run(self.scene, record, local_values={"_": view.value}))
+                bind_type = self.world.store(cls)["bind"].kind
+                if assign := self._compiled(component.bind, bind_type)[1]:
+                    assign(Run(self.scene, record, local_values={"_": component.value}))
             except Exception as error:
-                self._fail(record, error)
-        self.world.events.append(Event("changed", [record], data={"value": view.value}))
+                self._raise_unless_absent(record, error)
+        self.world.events.append(Event("changed", [record], data={"value": component.value}))
 
-    def _fail(self, record: Record, error: Exception) -> None:
-        """What is bound to an entity that has gone keeps its last value, as live text does."""
+    def _raise_unless_absent(self, record: Record, error: Exception) -> None:
+        """A widget bound to a destroyed entity keeps its last value, as live text does."""
         if not isinstance(error, Absent):
             raise Run(self.scene, record).failure(error, record.archetype.origin) from error

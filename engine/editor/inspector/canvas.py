@@ -1,4 +1,4 @@
-"""Where things are in a frame that has been drawn, and lines over it. Points are complex."""
+"""Projects world points onto a drawn frame, and draws lines over it. Points are complex numbers."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from engine.world.columns import Rows
 from engine.world.hierarchy import poses
 
 
-class Screen:
+class GizmoCanvas:
     def __init__(self, frame: Renderer) -> None:
         self.scene, self.world, self.rewind = frame.scene, frame.scene.world, frame.rewind
         self.view, self.stacking = frame.placement.view, frame.placement.stacking
@@ -23,13 +23,13 @@ class Screen:
     def poses(self, rows: Rows) -> Pose:
         return poses(self.world, rows, self.rewind)
 
-    def places(self, rows: Rows) -> Any:
+    def origins(self, rows: Rows) -> Any:
         """Each entity's origin, in the game's pixels."""
         pose = self.poses(rows)
-        return self.beside(rows, np.arange(len(rows)), pose.x + 1j * pose.y)
+        return self.project(rows, np.arange(len(rows)), pose.x + 1j * pose.y)
 
-    def beside(self, rows: Rows, owners: Any, points: Any) -> Any:
-        """Projects points, each on the layer and at the height of the entity `rows[owner]`."""
+    def project(self, rows: Rows, owners: Any, points: Any) -> Any:
+        """Projects each point at the layer and height of its entity, `rows[owners[i]]`."""
         numbers = self.stacking.order(rows)[0][owners]
         heights = self.stacking.lifts(rows, self.view.relief, self.rewind)[owners]
         pixels = np.zeros(len(points), complex)
@@ -44,15 +44,15 @@ class Screen:
         heights = self.view.relief.surface(points) if self.view.relief else 0
         return self.view.project(LEVEL, self.scene.size, points, heights, self.rewind)
 
-    def nearest(self, rows: Rows, most: int) -> Rows:
-        """To the middle of the view."""
-        if len(rows) <= most:
+    def nearest(self, rows: Rows, count: int) -> Rows:
+        """The `count` rows that are nearest to the middle of the view."""
+        if len(rows) <= count:
             return rows
-        distances = abs(self.places(rows) - complex(*self.scene.size) / 2)
-        return rows[np.argpartition(distances, most)[:most]]
+        distances = abs(self.origins(rows) - complex(*self.scene.size) / 2)
+        return rows[np.argpartition(distances, count)[:count]]
 
     def stroke(self, starts: Any, ends: Any, color: str, width: float = 1.5) -> None:
-        """Lines between pixels. One with no length is a dot."""
+        """Queues lines between pixels. A line of no length is drawn as a dot."""
         starts, ends = np.atleast_1d(starts, ends)
         texels = np.empty((len(starts), 2, 4), np.float32)
         texels[:, 0] = np.transpose([starts.real, starts.imag, ends.real, ends.imag])
@@ -60,19 +60,20 @@ class Screen:
         self._lines.append(texels)
 
     def draw(self, onto: Renderer, pixels: tuple[int, int]) -> None:
-        """Into the viewport, which has so many pixels."""
+        """Draws the queued lines into the current viewport, whose size is `pixels`."""
         if not sum(map(len, self._lines)):
             return
-        context, lines, table = onto.context, np.concatenate(self._lines), onto.resource(_Lines)
-        table.hold(lines)
+        context, lines = onto.context, np.concatenate(self._lines)
+        texture = onto.resource(_LineTexture)
+        texture.hold(lines)
         onto.screen.framebuffer.use()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
-        uniforms = {"lines": table, "game_size": self.scene.size, "frame_size": pixels}
+        uniforms = {"lines": texture, "game_size": self.scene.size, "frame_size": pixels}
         run(shader, 6 * len(lines), uniforms)
 
 
-class _Lines(DataTexture):
+class _LineTexture(DataTexture):
     def __init__(self, context: Any) -> None:
         super().__init__(context, np.float32)

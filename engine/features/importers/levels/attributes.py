@@ -14,13 +14,13 @@ from engine.features.graphics.svg.space import Area, Matrix, turn_of
 from engine.geometry.outline import polygons
 from engine.schema.values import LONGEST
 
-_MOST_POINTS = LONGEST // 25  # whose path data fits in a text
-_THINNEST = 0.001  # px; rounding would leave nothing of a thinner sliver
+_MAX_POINTS = LONGEST // 25  # in one path, so that its data fits the longest text
+_MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 
 @dataclass(frozen=True, slots=True)
-class Drawn(Origin):
-    """An object in a drawing. Its element's attributes are not in the file, but labels set some."""
+class DrawingOrigin(Origin):
+    """The origin of an element generated from an SVG object, and of attributes that labels set."""
 
     labelled: dict[str, Origin] = field(default_factory=dict, compare=False)
 
@@ -29,17 +29,19 @@ class Drawn(Origin):
 
 
 def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
-    drawn = Drawn(origin.source, origin.place, origin.attribute)
-    return Element(tag, attributes, drawn)
+    drawing_origin = DrawingOrigin(origin.source, origin.place, origin.attribute)
+    return Element(tag, attributes, drawing_origin)
 
 
 def override(target: Element, name: str, setting: Setting) -> None:
+    """Sets an attribute from a label, so that an error in it points to the label."""
     target.attributes[name] = setting.value
-    if isinstance(target.origin, Drawn):
+    if isinstance(target.origin, DrawingOrigin):
         target.origin.labelled[name] = setting.origin
 
 
 def number(value: float) -> str:
+    """Adding 0.0 turns -0.0 into 0."""
     return f"{round(value, 4) + 0.0:.12g}"
 
 
@@ -49,23 +51,26 @@ def pair(values: Any) -> str:
 
 def pose(matrix: Matrix) -> dict[str, str]:
     angle, scale, flip = turn_of(matrix)
-    written = {"x": number(matrix[0, 2]), "y": number(matrix[1, 2])}
+    position = {"x": number(matrix[0, 2]), "y": number(matrix[1, 2])}
     others = {"angle": number(angle), "scale": number(scale), "flip_x": "true" if flip else "0"}
-    return written | {k: v for k, v in others.items() if v != ("1" if k == "scale" else "0")}
+    return position | {k: v for k, v in others.items() if v != ("1" if k == "scale" else "0")}
 
 
-def line_data(points: Any, closed: bool) -> str:
+def path_data(points: Any, closed: bool) -> str:
     first, *rest = [f"{x} {y}" for x, y in np.round(points, 3).tolist()]
     return f"M{first} L{' '.join(rest)}{' Z' * closed}"
 
 
 def path(area: Area) -> dict[str, str]:
     rings = shapely.get_rings(shapely.get_parts(area))
-    return {"path": " ".join(line_data(shapely.get_coordinates(r)[:-1], True) for r in rings)}
+    return {"path": " ".join(path_data(shapely.get_coordinates(r)[:-1], True) for r in rings)}
 
 
 def outline(area: Area) -> dict[str, str]:
-    """A box or a circle where it is one, since a polygon would not roll smoothly."""
+    """Attributes for a box or a circle if the area is one, or else for a path.
+
+    A circle must be recognised, since a polygon would not roll smoothly.
+    """
     left, top, right, bottom = area.bounds
     if math.hypot(left + right, top + bottom) < 0.2:
         if math.isclose(area.area, area.envelope.area, rel_tol=1e-5):
@@ -78,13 +83,15 @@ def outline(area: Area) -> dict[str, str]:
     return path(area)
 
 
-def portions(area: Area) -> list[Area]:
-    """The area, halved until each part is short enough to write."""
+def split_to_fit(area: Area) -> list[Area]:
+    """Halves an area until each piece has few enough points for one attribute."""
     points = shapely.get_coordinates(area)
-    if len(points) <= _MOST_POINTS:
-        return [area] if area.area > area.length * _THINNEST else []
+    if len(points) <= _MAX_POINTS:
+        return [area] if area.area > area.length * _MIN_THICKNESS else []
     axis = int(np.ptp(points, axis=0).argmax())
     low, high = list(area.bounds), list(area.bounds)
     low[axis + 2] = high[axis] = (low[axis] + low[axis + 2]) / 2
-    whole = shapely.make_valid(area)
-    return [part for box in (low, high) for part in portions(polygons(whole & shapely.box(*box)))]
+    valid = shapely.make_valid(area)
+    return [
+        piece for box in (low, high) for piece in split_to_fit(polygons(valid & shapely.box(*box)))
+    ]
