@@ -16,7 +16,7 @@ class Game(WindowlessGame):
 
     def play(self, fullscreen: bool = False, ticks: int | None = None) -> None:
         """Opens a window and runs until it is closed, or for so many ticks."""
-        from engine.app import window  # pyglet is slow to import
+        from engine.app import window
 
         with Session(self, ticks) as session:
             window.play(session, fullscreen)

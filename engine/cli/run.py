@@ -91,7 +91,7 @@ def run(
         if video:
             film(session, video, getattr(tape, "length", 0) if ticks is None else ticks)
         elif has_window:
-            from engine.app import window  # pyglet is slow to import
+            from engine.app import window
 
             window.play(session, fullscreen)
         while not (has_window or is_picture_only or session.is_over):

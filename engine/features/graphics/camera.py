@@ -23,7 +23,7 @@ _SHAKE_HALF_LIFE = 0.08  # seconds
 
 
 @scene_settings
-class Viewpoint:
+class ViewSettings:
     view: Projection = "flat"
     """How the level is seen. Only drawing, picking and a `<topdown>`'s controls follow it."""
     eye_height: Annotated[float, Number(10)] = 600
@@ -56,7 +56,7 @@ class Camera:
     """How far `center` moved in the last tick. The engine keeps it."""
 
 
-def _subject(scene: SceneInstance, row: int) -> Record:
+def _followed(scene: SceneInstance, row: int) -> Record:
     world = scene.world
     selector = world.store(Camera)["follow"].cells[row]
     group = world.groups[selector] if selector else None
@@ -68,28 +68,28 @@ def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
     return pose_of(scene.world.records[row], rewind).angle if rotates else 0.0
 
 
-def _bounded(scene: SceneInstance, row: int, centre: Point, rewind: float = 0) -> Point:
+def _clamp_to_bounds(scene: SceneInstance, row: int, centre: Point, rewind: float = 0) -> Point:
     camera = scene.world.store(Camera).views[row]
     if not (bounds := camera.bounds):
         return centre
-    is_box = scene.world.scene_variables.stored["view"] != "isometric"
-    size = complex(*scene.size) / camera.zoom * is_box
+    clamps_edges = scene.world.scene_variables.stored["view"] != "isometric"
+    size = complex(*scene.size) / camera.zoom * clamps_edges
     return bounded(centre, bounds, size, _angle(scene, row, rewind))
 
 
-def _aim(scene: SceneInstance, row: int, subject: Record, rewind: float = 0) -> Point:
-    at, offset = pose_of(subject, rewind), scene.world.store(Camera).views[row].offset
-    return _bounded(scene, row, (at.x + offset[0], at.y + offset[1]), rewind)
+def _target_point(scene: SceneInstance, row: int, followed: Record, rewind: float = 0) -> Point:
+    pose, offset = pose_of(followed, rewind), scene.world.store(Camera).views[row].offset
+    return _clamp_to_bounds(scene, row, (pose.x + offset[0], pose.y + offset[1]), rewind)
 
 
-def _trails(camera: Camera) -> bool:
+def _lags(camera: Camera) -> bool:
     return bool(camera.smoothing or any(camera.dead_zone))
 
 
-def _jolt(scene: SceneInstance, size: float, tick: int) -> tuple[float, float]:
+def _shake_offset(scene: SceneInstance, amplitude: float, tick: int) -> tuple[float, float]:
     """Unrelated frequencies look random, and draw nothing from the game's random numbers."""
     time = tick * scene.dt
-    return size * math.sin(time * 91), size * math.sin(time * 73 + 1)
+    return amplitude * math.sin(time * 91), amplitude * math.sin(time * 73 + 1)
 
 
 def view_of(scene: SceneInstance, shaken: bool = False) -> View:
@@ -99,72 +99,82 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     if not cameras.group.count:
         return view
     row = int(cameras.group.rows[-1])
-    camera, subject = cameras.views[row], _subject(scene, row)
-    if _trails(camera) and camera.center:
-        now, step = _bounded(scene, row, camera.center), camera.moved
+    camera, followed = cameras.views[row], _followed(scene, row)
+    if _lags(camera) and camera.center:
+        now, step = _clamp_to_bounds(scene, row, camera.center), camera.moved
     else:
-        now, before = (_aim(scene, row, subject, rewind) for rewind in (0, 1))
+        now, before = (_target_point(scene, row, followed, rewind) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
-        jolt, last = (
-            _jolt(scene, camera.shake / camera.zoom, scene.world.tick - ago) for ago in (0, 1)
+        shake, last_shake = (
+            _shake_offset(scene, camera.shake / camera.zoom, scene.world.tick - ago)
+            for ago in (0, 1)
         )
-        before = _bounded(scene, row, (now[0] - step[0] + last[0], now[1] - step[1] + last[1]), 1)
-        now = _bounded(scene, row, (now[0] + jolt[0], now[1] + jolt[1]))
+        before = _clamp_to_bounds(
+            scene, row, (now[0] - step[0] + last_shake[0], now[1] - step[1] + last_shake[1]), 1
+        )
+        now = _clamp_to_bounds(scene, row, (now[0] + shake[0], now[1] + shake[1]))
         step = now[0] - before[0], now[1] - before[1]
     view.centre, view.step, view.zoom = now, step, camera.zoom
     view.angle = _angle(scene, row)
     view.turn = view.angle - _angle(scene, row, rewind=1)
     view.bounds = None if view.projection == "isometric" else camera.bounds
     if view.projection == "isometric":  # it looks at the ground that is behind its subject
-        rows, lifts = np.array([subject.row]), scene.resource(Stacking).lifts
-        z, earlier = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
-        back = cmath.rect(-2, math.radians(view.angle + 45))
-        view.centre = now[0] + back.real * z, now[1] + back.imag * z
-        view.step = step[0] + back.real * (z - earlier), step[1] + back.imag * (z - earlier)
+        rows, lifts = np.array([followed.row]), scene.resource(Stacking).lifts
+        z, previous_z = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
+        shift_per_height = cmath.rect(-2, math.radians(view.angle + 45))
+        view.centre = now[0] + shift_per_height.real * z, now[1] + shift_per_height.imag * z
+        view.step = (
+            step[0] + shift_per_height.real * (z - previous_z),
+            step[1] + shift_per_height.imag * (z - previous_z),
+        )
     return view
 
 
 @system(stage="late", needs=Camera)
-class Trailing(esper.Processor):
+class UpdateCameras(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
         for row in world.store(Camera).group.tolist():
             camera = world.store(Camera).views[row]
-            own = world.records[row]
-            subject = _subject(scene, row)
-            target = pose_of(subject)
-            if subject is not own:
-                holder = pose_of(own.parent)
-                x, y = holder.undo(target.x - holder.x, target.y - holder.y)
+            entity = world.records[row]
+            followed = _followed(scene, row)
+            target = pose_of(followed)
+            if followed is not entity:
+                parent = pose_of(entity.parent)
+                x, y = parent.undo(target.x - parent.x, target.y - parent.y)
                 world.columns["x"].put(row, x)
                 world.columns["y"].put(row, y)
             if camera.shake:
-                faded = camera.shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
-                camera.shake = faded if faded > 0.05 else 0
-            if _trails(camera):
-                self._trail(scene, row, subject, target)
+                decayed = camera.shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
+                camera.shake = decayed if decayed > 0.05 else 0
+            if _lags(camera):
+                self._move_center(scene, row, followed, target)
             elif camera.center:
                 camera.center = None
 
-    def _trail(self, scene: SceneInstance, row: int, subject: Record, target: Pose) -> None:
+    def _move_center(self, scene: SceneInstance, row: int, followed: Record, target: Pose) -> None:
         camera = scene.world.store(Camera).views[row]
-        before = camera.center or _aim(scene, row, subject, rewind=1)
+        before = camera.center or _target_point(scene, row, followed, rewind=1)
         wanted = []
-        for axis, at in enumerate(target[:2]):
-            away = at + camera.offset[axis] - before[axis]
-            slack = camera.dead_zone[axis] / 2 / camera.zoom
-            wanted.append(before[axis] + away - min(max(away, -slack), slack))
-        x, y = _bounded(scene, row, (wanted[0], wanted[1]))
-        share = scene.dt / (camera.smoothing + scene.dt)  # the lag is then `smoothing` at any rate
-        now = _bounded(
-            scene, row, (before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share)
+        for axis, position in enumerate(target[:2]):
+            distance = position + camera.offset[axis] - before[axis]
+            half_zone = camera.dead_zone[axis] / 2 / camera.zoom
+            wanted.append(before[axis] + distance - min(max(distance, -half_zone), half_zone))
+        x, y = _clamp_to_bounds(scene, row, (wanted[0], wanted[1]))
+        fraction = scene.dt / (
+            camera.smoothing + scene.dt
+        )  # the lag is then `smoothing` at any rate
+        now = _clamp_to_bounds(
+            scene,
+            row,
+            (before[0] + (x - before[0]) * fraction, before[1] + (y - before[1]) * fraction),
         )
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 
 
 @system(stage="frame")
-class Aim(esper.Processor):
+class UpdateView(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         vars(scene.resource(View)).update(vars(view_of(scene, shaken=True)))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from engine.errors import Invalid
-from engine.features.graphics.sprites.images import MAPS, ImageFile, Mapped, check_maps
+from engine.features.graphics.sprites.images import MAPS, ImageFile, LightingMaps, check_maps
 from engine.schema.decorators import declaration, element
 from engine.schema.field_types import Amount, Color, Fraction, Name, Number, Reference
 from engine.schema.spec import Listed
@@ -40,7 +40,7 @@ class Strip:
 
 
 @declaration
-class Material(Mapped):
+class Material(LightingMaps):
     """What a collider or a piece of terrain is made of."""
 
     name: Name

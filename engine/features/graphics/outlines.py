@@ -34,15 +34,15 @@ class PointsKind(FieldType):
     label = "x,y x,y …"
     also_takes = (ValueType.TEXT,)
 
-    def accept(self, value: Any, place: ValueContext) -> curves.Ring:
+    def accept(self, value: Any, context: ValueContext) -> curves.Ring:
         if isinstance(value, str):
             numbers = parse_numbers(value)
         else:
-            items = ListType().accept(value, place)
+            items = ListType().accept(value, context)
             if any(isinstance(item, list) and len(item) != 2 for item in items):
                 raise wrong_type("points of two numbers each", value)
             numbers = [n for item in items for n in (item if isinstance(item, list) else [item])]
-        numbers = [Number().accept(number, place) for number in numbers]
+        numbers = [Number().accept(number, context) for number in numbers]
         if len(numbers) % 2:
             raise Invalid(f"Points come as x,y pairs, and these are {len(numbers)} numbers.")
         points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
@@ -60,8 +60,8 @@ class PointsKind(FieldType):
 class PathKind(TextType):
     label = "SVG path data"
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
-        outline_of(None, None, None, super().accept(value, place), None)
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        outline_of(None, None, None, super().accept(value, context), None)
         return value
 
 
@@ -109,9 +109,9 @@ def rectangle(size: tuple[float, float] | None) -> Outline | None:
     return outline_of(size, None, None, None, None)
 
 
-def given_outline(owner: Outlined) -> Outline | None:
+def given_outline(outlined: Outlined) -> Outline | None:
     """Of an action or a component."""
-    return outline_of(*(getattr(owner, form) for form in FORMS))
+    return outline_of(*(getattr(outlined, name) for name in FORMS))
 
 
 def stored_outline(store: Store, row: int, fields: tuple[str, ...] = FORMS) -> Outline | None:
@@ -124,5 +124,5 @@ def has_outline(fields: Mapping[str, Any]) -> bool:
 
 def written_outline(fields: Mapping[str, Any]) -> Outline | None:
     """For a `check`: the outline, unless it is computed."""
-    forms: Any = [fields.get(form) for form in FORMS]
-    return None if ... in forms else outline_of(*forms)
+    values: Any = [fields.get(name) for name in FORMS]
+    return None if ... in values else outline_of(*values)

@@ -17,7 +17,7 @@ from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
 from engine.features.graphics.outlines import FORMS, outline_of, rectangle, stored_outline
 from engine.features.graphics.shapes import OUTLINE_FIELDS, Shape
-from engine.features.graphics.sprites import Sprite, size_of
+from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.terrain import Ground
 from engine.features.terrain.ground import placed_area
@@ -35,13 +35,13 @@ from engine.world.hierarchy import poses
 Space = Literal["world", "screen"]
 
 
-class Hit(NamedTuple):
+class SurfaceHit(NamedTuple):
     z: float
     record: Record | None
 
 
 @lru_cache(maxsize=4096)
-def _reach(outline: Outline | None) -> float:
+def _bounding_radius(outline: Outline | None) -> float:
     return math.hypot(*np.abs(outline.area.bounds).reshape(2, 2).max(axis=0)) if outline else 0
 
 
@@ -55,21 +55,26 @@ class Ray:
     def at(self, z: Any, layer: Layer = LEVEL) -> Any:
         return self.view.unproject(layer, self.scene.size, self.pixel, z)
 
-    def first_hit(self) -> Hit:
+    def first_hit(self) -> SurfaceHit:
         """On hills, raised terrain or a block; or else on the plane."""
         if self.view.projection == "flat":
-            return Hit(0, None)
-        return max([Hit(self._on_hills(), None), *self._on_prisms()], key=lambda hit: hit.z)
+            return SurfaceHit(0, None)
+        return max(
+            [SurfaceHit(self._hill_height(), None), *self._prism_hits()], key=lambda hit: hit.z
+        )
 
-    def _on_hills(self) -> float:
+    def _hill_height(self) -> float:
         if (relief := self.view.relief) is None:
             return 0
         z = np.arange(relief.tallest + 1, -2, -1)
-        above = z - relief.surface(self.at(z))
-        at = int((above <= 0).argmax())
-        return float(z[at] + above[at] / (above[at] - above[at - 1]))
+        clearance = z - relief.surface(self.at(z))
+        first_below = int((clearance <= 0).argmax())
+        return float(
+            z[first_below]
+            + clearance[first_below] / (clearance[first_below] - clearance[first_below - 1])
+        )
 
-    def _through(self, area: Any, base: float, top: float) -> float | None:
+    def _entry_height(self, area: Any, base: float, top: float) -> float | None:
         import shapely
 
         start, end = self.at(top), self.at(base)
@@ -78,10 +83,10 @@ class Ray:
         inside = area & shapely.LineString([(start.real, start.imag), (end.real, end.imag)])
         if inside.is_empty:
             return None
-        gone = abs(shapely.get_coordinates(inside) @ (1, 1j) - start).min() / abs(end - start)
-        return float(top + (base - top) * gone)
+        fraction = abs(shapely.get_coordinates(inside) @ (1, 1j) - start).min() / abs(end - start)
+        return float(top + (base - top) * fraction)
 
-    def _on_prisms(self) -> Iterator[Hit]:
+    def _prism_hits(self) -> Iterator[SurfaceHit]:
         ground = self.scene.resource(Ground)
         blocks = self.world.store(Block)
         relief = self.view.relief
@@ -93,73 +98,90 @@ class Ray:
         ):
             for slab, area in cell.fragments.items():
                 if slab.height:
-                    under = relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
-                    prisms.append((slab.record, area, slab.base + under, slab.height))
+                    ground_height = (
+                        relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
+                    )
+                    prisms.append((slab.record, area, slab.base + ground_height, slab.height))
         rows = blocks.group.rows
         pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
         heights = blocks["height"].array[rows] * pose.scale
         outlines = [
-            outline_of(*form) for form in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
+            outline_of(*values)
+            for values in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
         ]
         leans = abs(self.at(heights) - self.at(0))
-        reaches = np.array(list(map(_reach, outlines))) * pose.scale + leans
-        for at in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= reaches).tolist():
-            if outline := outlines[at]:
-                record = self.world.records[rows[at]]
+        radii = np.array(list(map(_bounding_radius, outlines))) * pose.scale + leans
+        for index in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= radii).tolist():
+            if outline := outlines[index]:
+                record = self.world.records[rows[index]]
                 prisms.append(
-                    (record, placed_area(outline.area, pose_of(record)), bases[at], heights[at])
+                    (
+                        record,
+                        placed_area(outline.area, pose_of(record)),
+                        bases[index],
+                        heights[index],
+                    )
                 )
         for record, area, base, height in prisms:
-            z = self._through(area, base, base + height)
+            z = self._entry_height(area, base, base + height)
             (layer,), _, (is_visible,) = self.stacking.order(np.array([record.row]))
-            is_clear = blocks.has(record.row) and not blocks["opacity"].cells[record.row]
-            if z is not None and is_visible and self.stacking.is_level[layer] and not is_clear:
-                yield Hit(z, record)
+            is_transparent = blocks.has(record.row) and not blocks["opacity"].cells[record.row]
+            if (
+                z is not None
+                and is_visible
+                and self.stacking.is_level[layer]
+                and not is_transparent
+            ):
+                yield SurfaceHit(z, record)
 
-    def height_on(self, record: Record, layer: Layer, z: float) -> float | None:
+    def hit_height(self, record: Record, layer: Layer, z: float) -> float | None:
         """Where it meets what an entity at that height draws, apart from a block."""
         pose = pose_of(record)
-        for component, outline, middle in _drawn(record):
-            stands = (
+        for component, outline, centre in _drawables(record):
+            is_billboard = (
                 self.view.is_spatial(layer)
                 and self.view.projection == "isometric"
                 and getattr(component, "upright", False)
             )
-            if stands:
+            if is_billboard:
                 foot = self.view.project(layer, self.scene.size, complex(*pose[:2]), z)
-                away = (self.pixel - foot) / self.view.zoom
+                offset = (self.pixel - foot) / self.view.zoom
             else:
-                away = self.at(z, layer) - complex(*pose[:2])
-            x, y = pose._replace(angle=0 if stands else pose.angle).undo(away.real, away.imag)
-            if outline and pose.scale and _covers(outline.area, x - middle.real, y - middle.imag):
-                return float(z - away.imag * stands + 2)
+                offset = self.at(z, layer) - complex(*pose[:2])
+            x, y = pose._replace(angle=0 if is_billboard else pose.angle).undo(
+                offset.real, offset.imag
+            )
+            if outline and pose.scale and _contains(outline.area, x - centre.real, y - centre.imag):
+                return float(z - offset.imag * is_billboard + 2)
         if (slab := self.scene.resource(Ground).slabs.get(record.row)) and not (
             slab.height and self.view.is_spatial(layer)
         ):
             point = self.at(0, layer)
             for cell in self.scene.resource(Ground).cells_over((point.real, point.imag) * 2):
-                if slab in cell.fragments and _covers(cell.fragments[slab], point.real, point.imag):
+                if slab in cell.fragments and _contains(
+                    cell.fragments[slab], point.real, point.imag
+                ):
                     return 2
         return None
 
 
-def _covers(area: Any, x: float, y: float) -> bool:
+def _contains(area: Any, x: float, y: float) -> bool:
     import shapely
 
     return bool(shapely.intersects_xy(area, x, y))
 
 
-def _drawn(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
     """Each drawable, with its outline and where the middle of that is."""
     world, row = record.world, record.row
-    for kind, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
-        if (store := world.store(kind)).has(row):
+    for component_type, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
+        if (store := world.store(component_type)).has(row):
             yield store.views[row], stored_outline(store, row, fields), 0j
-    for pictured, measure in ((Sprite, size_of), (Drawing, page_of)):
-        if (store := world.store(pictured)).has(row):
-            own = store.views[row]
-            size = measure(own)
-            yield own, rectangle(size), complex(*np.subtract(0.5, own.anchor) * size)
+    for image_type, measure in ((Sprite, sprite_size), (Drawing, page_of)):
+        if (store := world.store(image_type)).has(row):
+            image = store.views[row]
+            size = measure(image)
+            yield image, rectangle(size), complex(*np.subtract(0.5, image.anchor) * size)
     if (store := world.store(Text)).has(row):
         text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
@@ -178,8 +200,8 @@ def _pointer(scene: SceneInstance, space: Space) -> complex:
 @function
 def mouse(scene: SceneInstance, space: Space = "world") -> list[float]:
     """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
-    at = _pointer(scene, space)
-    return [at.real, at.imag]
+    point = _pointer(scene, space)
+    return [point.real, point.imag]
 
 
 @function
@@ -206,21 +228,21 @@ def screen_y(scene: SceneInstance, entity: Entity) -> float:
     return on_screen(scene, entities.record(entity)).imag
 
 
-def _parts(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
+def _owners_by_row(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
     """By row: these and their descendants that share their layer, with which one each is of."""
-    wholes = {row: scene.world.records[row] for row in rows.tolist()}
-    waiting = list(wholes.values())
-    while waiting:
-        parent = waiting.pop()
+    owners = {row: scene.world.records[row] for row in rows.tolist()}
+    pending = list(owners.values())
+    while pending:
+        parent = pending.pop()
         for child in parent.children or ():
             if (
                 child.alive
-                and child.row not in wholes
+                and child.row not in owners
                 and not scene.world.columns["layer"].cells[child.row]
             ):
-                wholes[child.row] = wholes[parent.row]
-                waiting.append(child)
-    return wholes
+                owners[child.row] = owners[parent.row]
+                pending.append(child)
+    return owners
 
 
 @function
@@ -230,25 +252,32 @@ def picked(scene: SceneInstance, selector: Selector) -> Entity | None:
     return found.handle if found else None
 
 
-def nearest_picked(scene: SceneInstance, among: Rows) -> Record | None:
-    ray, wholes = Ray(scene), _parts(scene, among)
-    rows = np.fromiter(wholes, np.intp)
+def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
+    ray, owners = Ray(scene), _owners_by_row(scene, candidates)
+    rows = np.fromiter(owners, np.intp)
     scene.resource(Ground).place_pieces()
-    wall, (numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
-    walled = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
-    if walled is None and ray.view.relief:
-        walled = ray.stacking.order(scene.world.store(Landscape).group.rows[-1:])[0][0]
-    found = []
-    for at, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
-        record, layer = scene.world.records[rows[at]], ray.stacking.layers[numbers[at]]
+    wall, (layer_numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
+    wall_layer = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
+    if wall_layer is None and ray.view.relief:
+        wall_layer = ray.stacking.order(scene.world.store(Landscape).group.rows[-1:])[0][0]
+    hits = []
+    for index, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
+        record, layer = scene.world.records[rows[index]], ray.stacking.layers[layer_numbers[index]]
         is_wall, is_spatial = record is wall.record, ray.view.is_spatial(layer)
-        height = wall.z if is_wall else ray.height_on(record, layer, z)
-        if visible[at] and height is not None:
+        height = wall.z if is_wall else ray.hit_height(record, layer, z)
+        if visible[index] and height is not None:
             is_hidden = (
-                is_spatial and walled is not None and (numbers[at], height) < (walled, wall.z)
+                is_spatial
+                and wall_layer is not None
+                and (layer_numbers[index], height) < (wall_layer, wall.z)
             )
             if not is_hidden:
-                found.append(
-                    (numbers[at], -math.inf if is_wall else depths[at], height * is_spatial, at)
+                hits.append(
+                    (
+                        layer_numbers[index],
+                        -math.inf if is_wall else depths[index],
+                        height * is_spatial,
+                        index,
+                    )
                 )
-    return wholes[rows[max(found)[3]]] if found else None
+    return owners[rows[max(hits)[3]]] if hits else None

@@ -7,8 +7,12 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
-from engine.features.graphics.paints.blends import ColorPointsKind, blend, color_points
-from engine.features.graphics.paints.gradients import GradientKind, css_gradient
+from engine.features.graphics.paints.color_points import (
+    ColorPointsType,
+    blend_color_points,
+    parse_color_points,
+)
+from engine.features.graphics.paints.gradients import GradientType, css_gradient
 from engine.geometry.curves import Ring
 from engine.geometry.outline import Box, Outline
 from engine.render.atlas import Atlas
@@ -31,9 +35,9 @@ class Shape(Drawn, Outlined):
     """The radius of a box's corners."""
     fill: Color = "white"
     """The colour inside, or `none`."""
-    gradient: Annotated[Annotated[str, GradientKind()] | None, _PAINT] = None
+    gradient: Annotated[Annotated[str, GradientType()] | None, _PAINT] = None
     """Multiplies the fill by a `linear-gradient(…)` or a `radial-gradient(…)`."""
-    colors: Annotated[Annotated[str, ColorPointsKind()] | None, _PAINT] = None
+    colors: Annotated[Annotated[str, ColorPointsType()] | None, _PAINT] = None
     """Multiplies the fill by colours that blend: one for each point, or `x,y colour; …`."""
     stroke: Color = "none"
     """The colour of a line along the edge."""
@@ -47,7 +51,7 @@ class Shape(Drawn, Outlined):
         if not (has_outline(fields) or "rect" in components):
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
         if fields.get("colors") and ... not in map(fields.get, ("colors", *FORMS)):
-            color_points(fields["colors"], _corners(*map(fields.get, FORMS)))
+            parse_color_points(fields["colors"], _corners(*map(fields.get, FORMS)))
 
 
 def _corners(box: Any, circle: Any, points: Any, path: Any, spline: Any) -> Ring:
@@ -79,8 +83,8 @@ class ShapePainter(EntityPainter):
         ]
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
-        *forms, gradient, colors, stroke = key
-        outline = outline_of(*forms)
+        *outline_values, gradient, colors, stroke = key
+        outline = outline_of(*outline_values)
         if outline is None:
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
         if not (gradient or colors) or outline.area.is_empty:
@@ -88,5 +92,7 @@ class ShapePainter(EntityPainter):
         if gradient:
             paint = css_gradient(gradient, outline.area.bounds).paint()
         else:
-            paint = blend(outline.area, *color_points(colors, _corners(*forms[:-1])))
+            paint = blend_color_points(
+                outline.area, *parse_color_points(colors, _corners(*outline_values[:-1]))
+            )
         return outline_figure(outline, stroke, self.pool.paint(paint))._replace(needs=paint.needs)

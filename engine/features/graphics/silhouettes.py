@@ -16,14 +16,14 @@ from engine.features.graphics.outlines import (
     written_outline,
 )
 from engine.features.graphics.shapes import OUTLINE_FIELDS, Shape
-from engine.features.graphics.sprites import Sprite, size_of
+from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.sprites.sprite import SHEET_FIELDS
 from engine.geometry.outline import Outline, Polygon
 from engine.world.components import Store
 from engine.world.world import World
 
 
-def _lacking(tag: str) -> Invalid:
+def _no_outline_error(tag: str) -> Invalid:
     return Invalid(
         f"<{tag}> needs {CHOOSE_ONE}, or a <shape>, <sprite> or <drawing> to take one from."
     )
@@ -37,7 +37,7 @@ def _check_area(outline: Outline | None) -> None:
 def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
     source = fields if has_outline(fields) else components.get("shape", components.get("block"))
     if source is None and components.keys().isdisjoint(["sprite", "drawing"]):
-        raise _lacking(tag)
+        raise _no_outline_error(tag)
     _check_area(written_outline(source or {}))
 
 
@@ -49,11 +49,11 @@ def silhouette(world: World, store: Store, row: int) -> Outline:
     if outline is None and (blocks := world.store(Block)).has(row):
         outline = stored_outline(blocks, row)
     if outline is None and sprites.has(row):
-        outline = rectangle(size_of(sprites.views[row]))
+        outline = rectangle(sprite_size(sprites.views[row]))
     if outline is None and (drawings := world.store(Drawing)).has(row):
         outline = rectangle(page_of(drawings.views[row]))
     if outline is None:
-        raise _lacking(store.spec.name)
+        raise _no_outline_error(store.spec.name)
     _check_area(outline)
     return outline
 

@@ -5,7 +5,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.features.graphics.animation.playing import Playing
+from engine.features.graphics.animation.playback import AdvanceAnimations
 from engine.features.graphics.camera import Bounds, view_of
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
@@ -75,7 +75,7 @@ class _Boxed(esper.Processor):
         return moved
 
 
-@system(stage="late", needs=Wrap, before=[Playing])
+@system(stage="late", needs=Wrap, before=[AdvanceAnimations])
 class Wrapping(_Boxed):
     def process(self, scene: SceneInstance) -> None:
         store = scene.world.store(Wrap)
@@ -85,7 +85,7 @@ class Wrapping(_Boxed):
             self.shift(scene, store, -np.floor((places - low) / sides) * sides * is_out)
 
 
-@system(stage="late", needs=Confine, before=[Playing])
+@system(stage="late", needs=Confine, before=[AdvanceAnimations])
 class Bounding(_Boxed):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Confine)

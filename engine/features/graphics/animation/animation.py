@@ -30,18 +30,18 @@ class Clip:
     next: str | None = None
     """The clip to go on to when it ends."""
 
-    def reel(self, film: FrameSet) -> FrameClip:
+    def resolve(self, frame_set: FrameSet) -> FrameClip:
         if self.frames is not None:
-            reel = FrameClip(film.numbers(self.frames))
-        elif self.name in film.reels:
-            reel = film.reels[self.name]
+            frame_clip = FrameClip(frame_set.numbers(self.frames))
+        elif self.name in frame_set.reels:
+            frame_clip = frame_set.reels[self.name]
         else:
-            hint = suggest(self.name, film.reels)
+            hint = suggest(self.name, frame_set.reels)
             raise Invalid(
-                f"'{film.title}' has no clip '{self.name}', so this needs 'frames'.{hint}"
+                f"'{frame_set.title}' has no clip '{self.name}', so this needs 'frames'.{hint}"
             )
-        loop = (reel.loop if self.loop is None else self.loop) and not self.next
-        frames = there_and_back(reel.frames, loop) if self.pingpong else reel.frames
+        loop = (frame_clip.loop if self.loop is None else self.loop) and not self.next
+        frames = there_and_back(frame_clip.frames, loop) if self.pingpong else frame_clip.frames
         return FrameClip(frames, loop, self.fps, self.next)
 
 
@@ -78,24 +78,24 @@ class ClipEnd:
     """Its name."""
 
 
-def reels_of(film: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
-    reels = {"": FrameClip(tuple(range(len(film.names)))), **film.reels}
+def resolve_clips(frame_set: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
+    resolved = {"": FrameClip(tuple(range(len(frame_set.names)))), **frame_set.reels}
     for clip in clips:
         try:
-            reels[clip.name] = clip.reel(film)
-            if clip.next and clip.next not in (names := [*reels, *(c.name for c in clips)]):
-                raise no_clip(clip.next, names)
+            resolved[clip.name] = clip.resolve(frame_set)
+            if clip.next and clip.next not in (names := [*resolved, *(c.name for c in clips)]):
+                raise unknown_clip(clip.next, names)
         except Invalid as error:
             raise error.at(origin_of(clip)) from None
-    return reels
+    return resolved
 
 
-def no_clip(name: str, known: Any) -> Invalid:
+def unknown_clip(name: str, known: Any) -> Invalid:
     hint = suggest(name, filter(None, known)) or " Add a <clip> to the <animation>."
     return Invalid(f"There is no clip '{name}'.{hint}")
 
 
-def check_animation(film: FrameSet, animation: Mapping[str, Any]) -> None:
-    reels, clip = reels_of(film, animation.get("clips", ())), animation.get("clip", "")
-    if clip is not ... and clip not in reels:
-        raise no_clip(clip, reels)
+def check_animation(frame_set: FrameSet, animation: Mapping[str, Any]) -> None:
+    clips, clip = resolve_clips(frame_set, animation.get("clips", ())), animation.get("clip", "")
+    if clip is not ... and clip not in clips:
+        raise unknown_clip(clip, clips)

@@ -37,18 +37,18 @@ class Drawing(Anchored, HasFrames):
 
     @staticmethod
     def film(*fields: Any) -> FrameSet:
-        from engine.features.graphics.drawings.art import film_of  # which waits for shapely
+        from engine.features.graphics.drawings.parts import frame_set_of  # which waits for shapely
 
-        return film_of(fields[0].path)
+        return frame_set_of(fields[0].path)
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        from engine.features.graphics.drawings.art import parts_of
+        from engine.features.graphics.drawings.parts import parts_of
 
         if fields["file"] is ...:
             return
-        is_filmed = "animation" in components or fields.get("frame") is not None
-        parts_of(fields["file"].path, is_filmed, 0)
+        has_key_frames = "animation" in components or fields.get("frame") is not None
+        parts_of(fields["file"].path, has_key_frames, 0)
         if fields.get("frame") not in (None, ...):
             Drawing.film(fields["file"]).number(fields["frame"])
         if "animation" in components:
@@ -56,6 +56,6 @@ class Drawing(Anchored, HasFrames):
 
 
 def page_of(drawing: Drawing) -> tuple[float, float]:
-    from engine.features.graphics.drawings.art import page_size_of
+    from engine.features.graphics.drawings.parts import page_size_of
 
     return drawing.size or page_size_of(drawing.file.path)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.graphics.animation.animation import Animation
-from engine.features.graphics.animation.playing import Timelines
+from engine.features.graphics.animation.playback import Timelines
 from engine.features.graphics.drawings.drawing import Drawing
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh, Mode, ShaderFeature, stand_ins
@@ -19,56 +19,62 @@ from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
 
-_FINEST = 5  # level of detail, which serves a zoom of 2,000
-_FRAMES = 1 << 16  # more than any drawing has
-_UNFILMED = _FRAMES - 1  # in place of a frame: the whole picture
+_MAX_DETAIL = 5  # level of detail, which serves a zoom of 2,000
+_FRAME_LIMIT = 1 << 16  # more than any drawing has
+_WHOLE_PICTURE = _FRAME_LIMIT - 1  # in place of a frame: the whole picture
 
 
-class _Moves:
+class _MorphCache:
     """A file's moves in one manner, each put in the pool when it is first needed."""
 
-    def __init__(self, pool: Pool, number: int, path: Path, manner: tuple[Any, ...]) -> None:
-        self.pool, self.number, self.path, self.manner = pool, number, path, manner
+    def __init__(self, pool: Pool, number: int, path: Path, options: tuple[Any, ...]) -> None:
+        self.pool, self.number, self.path, self.options = pool, number, path, options
         self._steps: dict[tuple[int, int], Any] = {}
         # What a figure must have to show any of them: quads, needs, and the corners of a box.
-        self.room: tuple[int, ShaderFeature, tuple[float, ...]] = 0, ShaderFeature(0), (0, 0, 0, 0)
-        self.known_room = self.room  # to the figures that show it
+        self.extent: tuple[int, ShaderFeature, tuple[float, ...]] = (
+            0,
+            ShaderFeature(0),
+            (0, 0, 0, 0),
+        )
+        self.meshed_extent = self.extent  # to the figures that show it
 
     def steps(self, start: int, end: int) -> Any:
         """A row for each: its first quad, its count, and whether it moves."""
         from engine.features.graphics.drawings.steps import (
-            Manner,
-            moving,
-            still,
+            MeshOptions,
+            morph_steps,
+            still_steps,
         )  # which wait for shapely
 
         if (start, end) not in self._steps:
-            manner, frame = Manner(*self.manner), None if start == _UNFILMED else start
-            made = (
-                still(self.path, frame, manner)
+            options, frame = MeshOptions(*self.options), None if start == _WHOLE_PICTURE else start
+            morph = (
+                still_steps(self.path, frame, options)
                 if start == end
-                else moving(self.path, start, end, manner)
+                else morph_steps(self.path, start, end, options)
             )
-            codes = np.array([*map(self.pool.paint, made.paints), -1])
+            paint_indices = np.array([*map(self.pool.paint, morph.paints), -1])
             firsts = [
-                self.pool.data(object(), partial(_painted, quads, codes)) for quads in made.quads
+                self.pool.data(object(), partial(_with_pool_paints, quads, paint_indices))
+                for quads in morph.quads
             ]
             steps = [
-                (first, q.shape[1], len(q) - 1) for first, q in zip(firsts, made.quads, strict=True)
+                (first, q.shape[1], len(q) - 1)
+                for first, q in zip(firsts, morph.quads, strict=True)
             ]
-            self._steps[start, end], (count, needs, box) = np.array(steps), self.room
-            points = np.reshape([box, made.box], (-1, 2))
-            self.room = (
+            self._steps[start, end], (count, needs, box) = np.array(steps), self.extent
+            points = np.reshape([box, morph.box], (-1, 2))
+            self.extent = (
                 max(count, *(step[1] for step in steps)),
-                ShaderFeature(needs | ShaderFeature.GRADIENTS * bool(made.paints)),
+                ShaderFeature(needs | ShaderFeature.GRADIENTS * bool(morph.paints)),
                 (*points.min(axis=0), *points.max(axis=0)),
             )
         return self._steps[start, end]
 
 
-def _painted(quads: Any, codes: Any) -> Any:
+def _with_pool_paints(quads: Any, paint_indices: Any) -> Any:
     quads = quads.copy()
-    quads[..., 0, 3] = codes[quads[..., 0, 3].astype(int)]
+    quads[..., 0, 3] = paint_indices[quads[..., 0, 3].astype(int)]
     return quads
 
 
@@ -83,83 +89,89 @@ class DrawingPainter(EntityPainter):
         self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
         # These are by row.
-        self._zooms: Any = np.zeros((2, 0), int)  # its level of detail, and its room to wobble
-        self._shows: Any = np.zeros((2, 0), int)  # the number of its moves, and its frame
-        self._fits: Any = np.zeros((0, 4))  # its stretch and its shift
-        self._moves: dict[Any, _Moves] = {}
-        self._listed: list[_Moves] = []
-        self._rehearsed: set[Any] = set()
+        self._details: Any = np.zeros((2, 0), int)  # its level of detail, and its room to wobble
+        self._selections: Any = np.zeros((2, 0), int)  # the number of its moves, and its frame
+        self._transforms: Any = np.zeros((0, 4))  # its stretch and its shift
+        self._caches: dict[Any, _MorphCache] = {}
+        self._cache_list: list[_MorphCache] = []
+        self._prebuilt: set[Any] = set()
 
     def forget(self) -> None:
         super().forget()
-        self._moves, self._listed, self._rehearsed = {}, [], set()
+        self._caches, self._cache_list, self._prebuilt = {}, [], set()
 
     def look(self, placement: Placement) -> None:
         rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
             return
-        if lack := capacity - len(self._fits):
-            self._zooms, self._shows = (
-                np.pad(a, ((0, 0), (0, lack))) for a in (self._zooms, self._shows)
+        if growth := capacity - len(self._transforms):
+            self._details, self._selections = (
+                np.pad(a, ((0, 0), (0, growth))) for a in (self._details, self._selections)
             )
-            self._fits = np.pad(self._fits, ((0, lack), (0, 0)))
+            self._transforms = np.pad(self._transforms, ((0, growth), (0, 0)))
         for row in filter(self.store.has, self.stale):
-            self._fit(row)
+            self._update_transform(row)
         zooms = (
             placement.magnifications(rows)
             * placement.pixel_ratio
-            * self._fits[rows, :2].max(axis=1)
+            * self._transforms[rows, :2].max(axis=1)
         )
         wobbles = self.store["wobble"].array[rows]
-        room = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
+        margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
         details = np.array(
-            [np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _FINEST), room], int
+            [np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL), margin], int
         )
-        self.stale.update(rows[(details != self._zooms[:, rows]).any(axis=0)].tolist())
-        self._zooms[:, rows] = details
+        self.stale.update(rows[(details != self._details[:, rows]).any(axis=0)].tolist())
+        self._details[:, rows] = details
 
-    def _fit(self, row: int) -> None:
-        from engine.features.graphics.drawings.art import page_size_of
+    def _update_transform(self, row: int) -> None:
+        from engine.features.graphics.drawings.parts import page_size_of
 
-        own = self.store.views[row]
+        drawing = self.store.views[row]
         with self.world.records[row].blamed():
-            page = page_size_of(own.file.path)
-        size = own.size or page
-        self._fits[row] = *np.divide(size, page), *np.subtract(0.5, own.anchor) * size
+            page = page_size_of(drawing.file.path)
+        size = drawing.size or page
+        self._transforms[row] = *np.divide(size, page), *np.subtract(0.5, drawing.anchor) * size
 
-    def _choose(self, row: int, pool: Pool) -> None:
-        own, (detail, room) = self.store.views[row], self._zooms[:, row].tolist()
-        stretch = max(self._fits[row, :2].mean(), 1e-6)
+    def _select_cache(self, row: int, pool: Pool) -> None:
+        drawing, (detail, margin) = self.store.views[row], self._details[:, row].tolist()
+        stretch = max(self._transforms[row, :2].mean(), 1e-6)
         # In a few steps, since each manner is worked out anew.
-        outline = own.outline and 2 ** (round(np.log2(own.outline / stretch) * 6) / 6)
-        longest = room and 2 ** round(np.log2(own.wobble_size / 8 / stretch))
-        key = own.file.path, (outline, longest, detail)
-        if key not in self._moves:
-            self._listed.append(self._moves.setdefault(key, _Moves(pool, len(self._listed), *key)))
-        frame = _UNFILMED if own.frame is None else Drawing.film(own.file).number(own.frame)
-        self._shows[:, row] = self._moves[key].number, frame
-        programme = self.scene.resource(Timelines).programmes.get(row)
-        if programme and programme not in self._rehearsed:  # so that none holds up play later
-            self._rehearsed.add(programme)
-            for pair in programme.moves():
-                self._moves[key].steps(*pair)
+        outline = drawing.outline and 2 ** (round(np.log2(drawing.outline / stretch) * 6) / 6)
+        longest_edge = margin and 2 ** round(np.log2(drawing.wobble_size / 8 / stretch))
+        key = drawing.file.path, (outline, longest_edge, detail)
+        if key not in self._caches:
+            self._cache_list.append(
+                self._caches.setdefault(key, _MorphCache(pool, len(self._cache_list), *key))
+            )
+        frame = (
+            _WHOLE_PICTURE
+            if drawing.frame is None
+            else Drawing.film(drawing.file).number(drawing.frame)
+        )
+        self._selections[:, row] = self._caches[key].number, frame
+        library = self.scene.resource(Timelines).libraries.get(row)
+        if library and library not in self._prebuilt:  # so that none holds up play later
+            self._prebuilt.add(library)
+            for pair in library.transitions():
+                self._caches[key].steps(*pair)
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         return [
             (
-                self._listed[self._shows[0, row]].room,
-                *self._fits[row],
-                self._zooms[1, row],
+                self._cache_list[self._selections[0, row]].extent,
+                *self._transforms[row],
+                self._details[1, row],
                 *key[-2:],
             )
             for row, key in zip(rows.tolist(), super().keys(rows), strict=True)
         ]
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
-        (count, needs, box), *fit, slack, wobble_size, wobble_speed = key
+        (count, needs, box), *transform, margin, wobble_size, wobble_speed = key
         headers = np.tile((Mode.MORPH, 0, wobble_size, wobble_speed), (count, 1))
         headers[:, 1] = range(count)
-        corners = np.reshape(box, (2, 2)) * fit[:2] + fit[2:] + [[-slack], [slack]]
+        corners = np.reshape(box, (2, 2)) * transform[:2] + transform[2:] + [[-margin], [margin]]
         return Mesh(stand_ins(headers, corners), needs=needs)
 
     def colors(self, rows: Any) -> list[Any]:
@@ -171,34 +183,40 @@ class DrawingPainter(EntityPainter):
             self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):
                 with self.world.records[row].blamed():
-                    self._choose(row, pool)
+                    self._select_cache(row, pool)
             if not self.uniforms:
                 self.uniforms["steps"] = DataTexture(pool.context, np.float32)
-            self._point(rows, self.uniforms["steps"])
+            self._upload_steps(rows, self.uniforms["steps"])
         super().repaint(pool, atlas)
 
-    def _point(self, rows: Rows, table: DataTexture) -> None:
-        numbers, frames = self._shows[:, rows]
-        places = np.array([frames, frames, 0.0 * frames])  # a frame, the next, and the way to that
+    def _upload_steps(self, rows: Rows, table: DataTexture) -> None:
+        numbers, frames = self._selections[:, rows]
+        key_frames = np.array(
+            [frames, frames, 0.0 * frames]
+        )  # a frame, the next, and the way to that
         if (is_animated := self.animations.having(rows)).any():
-            places[:, is_animated] = self.scene.resource(Timelines).moves(rows[is_animated])
-        start, end = places[:2].astype(int)
-        codes, back = np.unique((numbers * _FRAMES + start) * _FRAMES + end, return_inverse=True)
+            key_frames[:, is_animated] = self.scene.resource(Timelines).key_frames(
+                rows[is_animated]
+            )
+        start, end = key_frames[:2].astype(int)
+        morph_ids, inverse = np.unique(
+            (numbers * _FRAME_LIMIT + start) * _FRAME_LIMIT + end, return_inverse=True
+        )
         steps = []
-        for number, pair in (divmod(code, _FRAMES**2) for code in codes.tolist()):
-            moves = self._listed[number]
-            steps.append(moves.steps(*divmod(pair, _FRAMES)))
-            if moves.room != moves.known_room:
-                moves.known_room = moves.room
+        for number, pair in (divmod(morph_id, _FRAME_LIMIT**2) for morph_id in morph_ids.tolist()):
+            cache = self._cache_list[number]
+            steps.append(cache.steps(*divmod(pair, _FRAME_LIMIT)))
+            if cache.extent != cache.meshed_extent:
+                cache.meshed_extent = cache.extent
                 self.stale.update(rows[numbers == number].tolist())
         counts = np.array(list(map(len, steps)))
-        reached, within = np.divmod(places[2] * counts[back], 1)
+        step_index, progress = np.divmod(key_frames[2] * counts[inverse], 1)
         first, count, is_moving = np.concatenate(steps)[
-            (np.cumsum(counts) - counts)[back] + reached.astype(int)
+            (np.cumsum(counts) - counts)[inverse] + step_index.astype(int)
         ].T
         table.reserve(2 * len(self.world.records))
         table.array[2 * rows] = np.transpose(
-            [first, count, within * is_moving, self.store["wobble"].array[rows]]
+            [first, count, progress * is_moving, self.store["wobble"].array[rows]]
         )
-        table.array[2 * rows + 1] = self._fits[rows]
+        table.array[2 * rows + 1] = self._transforms[rows]
         table.upload(2 * rows.min(), 2 * rows.max() + 2)

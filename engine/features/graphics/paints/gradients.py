@@ -14,7 +14,7 @@ from engine.schema.field_types import TextType, ValueContext, outside_brackets
 from engine.schema.values import parse_number
 
 _SIDES = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1), "center": (0, 0)}
-_TURNS = {"deg": 360, "grad": 400, "rad": math.tau, "turn": 1}
+_UNITS_PER_TURN = {"deg": 360, "grad": 400, "rad": math.tau, "turn": 1}
 _EXTENTS = ("closest-side", "closest-corner", "farthest-side", "farthest-corner")
 
 
@@ -33,13 +33,15 @@ class Gradient:
     focus: float = NOT_RADIAL  # how far along x the middle of its outermost circle is
 
     def at(self, offsets: Any) -> Any:
-        return np.transpose([np.interp(offsets, self.offsets, part) for part in self.colors.T])
+        return np.transpose(
+            [np.interp(offsets, self.offsets, channel) for channel in self.colors.T]
+        )
 
     def paint(self) -> Paint:
         low = self.offsets[0] if self.focus == NOT_RADIAL else 0
         span = max(self.offsets[-1] - low, 1e-6)
-        is_plain = len(self.offsets) == 2 and low == self.offsets[0]
-        count = 2 if is_plain else 1025 if np.diff(self.offsets).min() < span / 50 else 257
+        is_two_stops = len(self.offsets) == 2 and low == self.offsets[0]
+        count = 2 if is_two_stops else 1025 if np.diff(self.offsets).min() < span / 50 else 257
         ramp = self.at(low + span * np.linspace(0, 1, count))
         ramp[0] = self.colors[0]  # where two stops are in one place, the first holds before it
         matrix = (self.matrix[:2] - [[0, 0, low], [0, 0, 0]]) / span
@@ -54,50 +56,52 @@ def css_gradient(text: str, bounds: tuple[float, ...]) -> Gradient:
     first, *stops = outside_brackets(",", call[2]) or [""]
     if not re.match(r"[+\-.\d]|(to|at|circle|ellipse|closest|farthest)\b", first):
         first, stops = "", [first, *stops]
-    matrix, length = (_line if call[1] == "linear" else _oval)(first, size)
+    matrix, length = (_linear_matrix if call[1] == "linear" else _radial_matrix)(first, size)
     matrix[:2, 2] -= matrix[:2, :2] @ corner
     return Gradient(*_stops(stops, length), matrix, NOT_RADIAL if call[1] == "linear" else 0)
 
 
-def _length(text: str, whole: float) -> float:
+def _length(text: str, reference: float) -> float:
     if text.endswith("%"):
-        return parse_number(text[:-1]) * whole / 100
+        return parse_number(text[:-1]) * reference / 100
     return parse_number(text.removesuffix("px"))
 
 
-def _line(direction: str, size: Any) -> tuple[Any, float]:
+def _linear_matrix(direction: str, size: Any) -> tuple[Any, float]:
     words = direction.split() or ["to", "bottom"]
     if angle := re.fullmatch(r"([+\-.\d]+)(deg|grad|rad|turn)", direction):
-        radians = parse_number(angle[1]) / _TURNS[angle[2]] * math.tau
-        way = np.array([math.sin(radians), -math.cos(radians)])
+        radians = parse_number(angle[1]) / _UNITS_PER_TURN[angle[2]] * math.tau
+        axis = np.array([math.sin(radians), -math.cos(radians)])
     elif words[0] == "to" and _SIDES.keys() >= set(words[1:]):
-        way = sum((np.array(_SIDES[word]) for word in words[1:]), np.zeros(2)) / size
+        axis = sum((np.array(_SIDES[word]) for word in words[1:]), np.zeros(2)) / size
     else:
-        way = np.zeros(2)
-    if not way.any():
+        axis = np.zeros(2)
+    if not axis.any():
         raise Invalid(f"'{direction}' is not a direction. Write one such as 'to top' or '90deg'.")
-    way /= np.hypot(*way)
-    length = float(abs(way) @ size)
-    return np.array([[*way / length, 0.5 - way @ size / 2 / length], [0, 0, 0], [0, 0, 1]]), length
+    axis /= np.hypot(*axis)
+    length = float(abs(axis) @ size)
+    return np.array(
+        [[*axis / length, 0.5 - axis @ size / 2 / length], [0, 0, 0], [0, 0, 1]]
+    ), length
 
 
-def _oval(form: str, size: Any) -> tuple[Any, float]:
-    before, *after = (part.split() for part in re.split(r"\bat\b", form))
-    place = [*(after[0] if after else []), "center", "center"][:2]
-    if place[0] in ("top", "bottom") or place[1] in ("left", "right"):
-        place.reverse()
+def _radial_matrix(shape_text: str, size: Any) -> tuple[Any, float]:
+    before, *after = (words.split() for words in re.split(r"\bat\b", shape_text))
+    position = [*(after[0] if after else []), "center", "center"][:2]
+    if position[0] in ("top", "bottom") or position[1] in ("left", "right"):
+        position.reverse()
     centre = np.array(
         [
             (1 + sum(_SIDES[word])) * side / 2 if word in _SIDES else _length(word, side)
-            for word, side in zip(place, size, strict=True)
+            for word, side in zip(position, size, strict=True)
         ]
     )
-    given = [word for word in before if word not in ("circle", "ellipse", *_EXTENTS)]
+    sizes = [word for word in before if word not in ("circle", "ellipse", *_EXTENTS)]
     extent = next((word for word in before if word in _EXTENTS), "farthest-corner")
     pick: Any = np.min if "closest" in extent else np.max
     radii = pick(abs(np.array([centre, size - centre])), axis=0)
-    if given:
-        radii = np.resize([_length(*pair) for pair in zip(given, size, strict=False)], 2)
+    if sizes:
+        radii = np.resize([_length(*pair) for pair in zip(sizes, size, strict=False)], 2)
     elif "circle" in before:
         radii[:] = np.hypot(*radii) if "corner" in extent else pick(radii)
     elif "corner" in extent:
@@ -109,9 +113,9 @@ def _oval(form: str, size: Any) -> tuple[Any, float]:
 def _stops(texts: list[str], length: float) -> tuple[Any, Any]:
     stops = []
     for text in texts:
-        color, *places = outside_brackets(r"\s+", text) or [""]
-        for place in places or [""]:
-            offset = _length(place, length) / length if place else np.nan
+        color, *positions = outside_brackets(r"\s+", text) or [""]
+        for position in positions or [""]:
+            offset = _length(position, length) / length if position else np.nan
             stops.append((offset, premultiplied(color)))
     if len(stops) < 2:
         raise Invalid("A gradient needs two colours or more.")
@@ -122,9 +126,9 @@ def _stops(texts: list[str], length: float) -> tuple[Any, Any]:
     return offsets, np.array([color for _, color in stops])
 
 
-class GradientKind(TextType):
+class GradientType(TextType):
     label = "CSS gradient"
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
-        css_gradient(super().accept(value, place), (0, 0, 1, 1))
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        css_gradient(super().accept(value, context), (0, 0, 1, 1))
         return value

@@ -26,17 +26,17 @@ from engine.schema.field_types import Color, Reference, WholeNumber
 from engine.world.entities import Record, pose_of, record
 from engine.world.hierarchy import poses
 
-_SPOTS = 4096  # in a polygon, among which particles start
+_SPAWN_POINTS = 4096  # in a polygon, among which particles start
 
 
 class Sources(NamedTuple):
     """An array for each, with an item for each emitter or burst."""
 
     time: Any
-    kind: Any
+    kind: Any  # index into `Births.kinds`
     layer: Any
     z: Any
-    amount: Any
+    amount: Any  # how many particles
     seconds: Any  # over which they came, up to that time
     x: Any
     y: Any
@@ -54,7 +54,7 @@ class Sources(NamedTuple):
 _KIND = Sources._fields.index("kind")
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     number: int
     expiry: float  # when the last of them dies
     sources: Any  # `Sources` as one array
@@ -62,24 +62,24 @@ class Entry(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def spots_in(outline: Polygon) -> Any:
+def spawn_points(outline: Polygon) -> Any:
     """Spread evenly over its area, or along its lines if it has none. As complex numbers."""
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     if outline.area.is_empty:
         lines = [np.array(points) @ (1, 1j) for points, _ in outline.lines] or [np.zeros(2)]
-        starts, ways = (
+        starts, segments = (
             np.concatenate(each)
             for each in zip(*((p[:-1], np.diff(p)) for p in lines), strict=True)
         )
-        weights, across, down = abs(ways), ways, 0 * ways
-        u, v = chance.random((2, _SPOTS))
+        weights, edge_u, edge_v = abs(segments), segments, 0 * segments
+        u, v = rng.random((2, _SPAWN_POINTS))
     else:
         starts, second, third = (triangles(outline.area) @ (1, 1j)).T
-        across, down = second - starts, third - starts
-        weights, (u, v) = abs((across.conj() * down).imag), chance.random((2, _SPOTS))
+        edge_u, edge_v = second - starts, third - starts
+        weights, (u, v) = abs((edge_u.conj() * edge_v).imag), rng.random((2, _SPAWN_POINTS))
         u, v = np.where(u + v > 1, [1 - u, 1 - v], [u, v])
-    at = chance.choice(len(starts), _SPOTS, p=(weights + 1e-12) / (weights + 1e-12).sum())
-    return starts[at] + across[at] * u + down[at] * v
+    chosen = rng.choice(len(starts), _SPAWN_POINTS, p=(weights + 1e-12) / (weights + 1e-12).sum())
+    return starts[chosen] + edge_u[chosen] * u + edge_v[chosen] * v
 
 
 def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
@@ -87,7 +87,9 @@ def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
         (-box.width if box.radius else box.width, box.height) if isinstance(box, Box) else (0, 0)
         for box in outlines
     ]
-    polygons = {at: o for at, o in enumerate(outlines) if isinstance(o, Polygon)}
+    polygons = {
+        index: outline for index, outline in enumerate(outlines) if isinstance(outline, Polygon)
+    }
     return np.transpose(sizes), polygons
 
 
@@ -100,18 +102,18 @@ class Births:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.layers = scene.world, scene.resource(Stacking).numbers
         self.kinds = list(scene.declared(Particles).values())
-        self.numbers = {kind.name: number for number, kind in enumerate(self.kinds)}
-        self.lives = np.array([max(kind.life) for kind in self.kinds])
-        self._log: deque[Entry] = deque()
-        self._scene = scene.world.scene_variables
+        self.kind_indices = {kind.name: number for number, kind in enumerate(self.kinds)}
+        self.lifetimes = np.array([max(kind.life) for kind in self.kinds])
+        self._log: deque[LogEntry] = deque()
+        self._scene_variables = scene.world.scene_variables
         self._count = 0
 
     @property
-    def log(self) -> deque[Entry]:
+    def log(self) -> deque[LogEntry]:
         """What may still be alive, oldest first."""
         world, log = self.world, self._log
-        if self._scene is not world.scene_variables:
-            self._scene, self._count = world.scene_variables, 0
+        if self._scene_variables is not world.scene_variables:
+            self._scene_variables, self._count = world.scene_variables, 0
             log.clear()
         while log and log[0].expiry < world.time - world.dt:
             log.popleft()
@@ -120,8 +122,8 @@ class Births:
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
         log, kinds = self.log, set(sources[_KIND].tolist())
         self._count += 1
-        expiry = self.world.time + max(self.lives.item(int(kind)) for kind in kinds)
-        log.append(Entry(self._count, expiry, sources, polygons))
+        expiry = self.world.time + max(self.lifetimes.item(int(kind)) for kind in kinds)
+        log.append(LogEntry(self._count, expiry, sources, polygons))
 
     @property
     def state(self) -> dict[str, Any] | None:
@@ -131,7 +133,7 @@ class Births:
         sources = np.hstack([np.zeros((len(Sources._fields), 0)), *(e.sources for e in log)])
         return {
             "count": self._count,
-            "kinds": list(self.numbers),
+            "kinds": list(self.kind_indices),
             "layers": list(self.layers),
             "sources": Sources(*sources)._asdict(),
             "entries": [
@@ -141,27 +143,32 @@ class Births:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._scene, self._count = self.world.scene_variables, int(state["count"])
+        self._scene_variables, self._count = self.world.scene_variables, int(state["count"])
         if not state["entries"]:
             return
         table = numbers(
             np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)
         ).T
-        of = Sources(*table)
+        sources = Sources(*table)
         for column, names, known in (
-            (of.kind, state["kinds"], self.numbers),
-            (of.layer, state["layers"], self.layers),
+            (sources.kind, state["kinds"], self.kind_indices),
+            (sources.layer, state["layers"], self.layers),
         ):
-            now = np.array([known.get(name, -1) for name in names])[column.astype(int)]
-            column[:], of.amount[(now < 0) | (of.amount < 0)] = np.maximum(now, 0), 0
+            renumbered = np.array([known.get(name, -1) for name in names])[column.astype(int)]
+            column[:], sources.amount[(renumbered < 0) | (sources.amount < 0)] = (
+                np.maximum(renumbered, 0),
+                0,
+            )
         start = 0
         for number, size, outlines in state["entries"] if self.kinds else ():
-            own, start = slice(start, start + size), start + size
-            polygons = {at: Polygon(outlines[at]) for at in range(size) if at in outlines}
-            expiry = (of.time[own] + self.lives[of.kind[own].astype(int)]).max()
+            span, start = slice(start, start + size), start + size
+            polygons = {
+                index: Polygon(outlines[index]) for index in range(size) if index in outlines
+            }
+            expiry = (sources.time[span] + self.lifetimes[sources.kind[span].astype(int)]).max()
             for polygon in polygons.values():
-                spots_in(polygon)  # so that a damaged one is refused now, and not when drawn
-            self._log.append(Entry(int(number), expiry, table[:, own], polygons))
+                spawn_points(polygon)  # so that a damaged one is refused now, and not when drawn
+            self._log.append(LogEntry(int(number), expiry, table[:, span], polygons))
 
 
 @saved
@@ -175,79 +182,104 @@ class Emitters:
         self.stacking = scene.resource(Stacking)
         self.store = scene.world.store(Emitter)
         inherited = (scene.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
-        self._deciding = [*self.store.columns, *inherited]
+        self._watched_columns = [*self.store.columns, *inherited]
         self._version: object = None
-        self._shapes: object = None
-        self._newest = -1  # serial
-        self._owed: Any = np.zeros(0)  # by row: a part of a particle
+        self._outline_versions: object = None
+        self._newest_serial = -1  # serial
+        self._remainders: Any = np.zeros(0)  # by row: a part of a particle
 
-    def _settle(self) -> None:
+    def _rebuild_sources(self) -> None:
         """Works out what changes only when an emitter is set."""
         store, stacking, rows = self.store, self.stacking, self.store.group.rows
-        shapes = [store.group.version, *(store[name].version for name in FORMS)]
-        if shapes != self._shapes:
-            forms = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
-            self._sizes, self._polygons = _extents([outline_of(*form) for form in forms])
-            self._shapes = shapes
+        outline_versions = [store.group.version, *(store[name].version for name in FORMS)]
+        if outline_versions != self._outline_versions:
+            outlines = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
+            self._sizes, self._polygons = _extents([outline_of(*values) for values in outlines])
+            self._outline_versions = outline_versions
         self._table = np.zeros((len(Sources._fields), len(rows)))
-        self._sources = of = Sources(*self._table)
-        of.kind[:] = [self.births.numbers[name] for name in store["particles"].array[rows].tolist()]
-        of.layer[:], of.z[:], visible = stacking.order(rows)
-        of.inherit[:], of.tint[:] = store["inherit"].array[rows], store["tint"].array[rows]
-        of.elevation[:], (of.width[:], of.height[:]) = stacking.lifts(rows, None), self._sizes
+        self._sources = sources = Sources(*self._table)
+        sources.kind[:] = [
+            self.births.kind_indices[name] for name in store["particles"].array[rows].tolist()
+        ]
+        sources.layer[:], sources.z[:], visible = stacking.order(rows)
+        sources.inherit[:], sources.tint[:] = (
+            store["inherit"].array[rows],
+            store["tint"].array[rows],
+        )
+        sources.elevation[:], (sources.width[:], sources.height[:]) = (
+            stacking.lifts(rows, None),
+            self._sizes,
+        )
         self._rates = store["rate"].array[rows] * visible
-        if len(self._owed) < store.capacity:
-            self._owed = np.pad(self._owed, (0, store.capacity - len(self._owed)))
+        if len(self._remainders) < store.capacity:
+            self._remainders = np.pad(self._remainders, (0, store.capacity - len(self._remainders)))
 
     def emit(self, seconds: float) -> None:
         world, group = self.world, self.store.group
-        version = [group.version, *(column.version for column in self._deciding)]
+        version = [group.version, *(column.version for column in self._watched_columns)]
         if version != self._version:
             self._version = version
-            self._settle()
-        index, of = group.index, self._sources
-        of.seconds[:], is_warming = seconds, None
-        if (serials := world.serials.array[index])[-1] > self._newest:
-            is_new, self._newest = serials > self._newest, serials[-1]
-            is_warming = self.store["warm"].array[index] & is_new
-            of.seconds[is_warming] = self.births.lives[of.kind[is_warming].astype(int)]
-            self._owed[group.rows[is_new]] = serials[is_new] * 0.618034 % 1  # slow ones take turns
-        of.amount[:], self._owed[index] = np.divmod(self._owed[index] + self._rates * of.seconds, 1)
-        if not len(at := of.amount.nonzero()[0]):
+            self._rebuild_sources()
+        index, sources = group.index, self._sources
+        sources.seconds[:], is_prewarming = seconds, None
+        if (serials := world.serials.array[index])[-1] > self._newest_serial:
+            is_new, self._newest_serial = serials > self._newest_serial, serials[-1]
+            is_prewarming = self.store["warm"].array[index] & is_new
+            sources.seconds[is_prewarming] = self.births.lifetimes[
+                sources.kind[is_prewarming].astype(int)
+            ]
+            self._remainders[group.rows[is_new]] = (
+                serials[is_new] * 0.618034 % 1
+            )  # slow ones take turns
+        sources.amount[:], self._remainders[index] = np.divmod(
+            self._remainders[index] + self._rates * sources.seconds, 1
+        )
+        if not len(emitting := sources.amount.nonzero()[0]):
             return
         now, before = poses(world, index), poses(world, index, rewind=1)
-        of.time[:], of.x[:], of.y[:], of.angle[:] = world.time, now.x, now.y, now.angle
-        of.step_x[:], of.step_y[:] = now.x - before.x, now.y - before.y
-        of.scale[:] = now.scale * now.mirror
-        if is_warming is not None:
-            of.step_x[is_warming] = of.step_y[is_warming] = 0
-        polygons = {int(at.searchsorted(n)): o for n, o in self._polygons.items() if of.amount[n]}
-        self.births.add(self._table.take(at, axis=1), polygons)
+        sources.time[:], sources.x[:], sources.y[:], sources.angle[:] = (
+            world.time,
+            now.x,
+            now.y,
+            now.angle,
+        )
+        sources.step_x[:], sources.step_y[:] = now.x - before.x, now.y - before.y
+        sources.scale[:] = now.scale * now.mirror
+        if is_prewarming is not None:
+            sources.step_x[is_prewarming] = sources.step_y[is_prewarming] = 0
+        polygons = {
+            int(emitting.searchsorted(n)): o for n, o in self._polygons.items() if sources.amount[n]
+        }
+        self.births.add(self._table.take(emitting, axis=1), polygons)
 
     @property
     def state(self) -> list[tuple[Record, float]]:
         """What each that has begun is owed."""
         records = (self.world.records[row] for row in self.store.group.tolist())
-        begun = (each for each in records if each.serial <= self._newest)
-        return [(each, self._owed.item(each.row)) for each in begun if each.row < len(self._owed)]
+        started = (each for each in records if each.serial <= self._newest_serial)
+        return [
+            (each, self._remainders.item(each.row))
+            for each in started
+            if each.row < len(self._remainders)
+        ]
 
     def restore(self, state: list[tuple[Record | None, float]]) -> None:
-        self._owed = np.zeros(self.store.capacity)
-        for own, owed in state:
-            if own and self.store.has(own.row):
-                self._owed[own.row] = numbers(owed, 1).item() % 1
-                self._newest = max(self._newest, own.serial)
+        self._remainders = np.zeros(self.store.capacity)
+        for entity, remainder in state:
+            if entity and self.store.has(entity.row):
+                self._remainders[entity.row] = numbers(remainder, 1).item() % 1
+                self._newest_serial = max(self._newest_serial, entity.serial)
 
 
 @system(stage="opening", needs=Emitter)
-class Warming(esper.Processor):
+class PrewarmEmitters(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         if not scene.world.is_restored:
             scene.resource(Emitters).emit(0)
 
 
 @system(stage="late", needs=Emitter)
-class Emitting(esper.Processor):
+class EmitParticles(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Emitters).emit(scene.dt)
 
@@ -275,16 +307,16 @@ class Burst(Outlined):
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         births, stacking = scene.resource(Births), scene.resource(Stacking)
-        pose, layer, depth, lift = IDENTITY, stacking.numbers["main"], 0, 0
+        pose, layer, depth, elevation = IDENTITY, stacking.numbers["main"], 0, 0
         if context.entity is not None:
-            own = record(context.entity)
-            pose, rows = pose_of(own), slice(own.row, own.row + 1)
+            entity = record(context.entity)
+            pose, rows = pose_of(entity), slice(entity.row, entity.row + 1)
             (layer,), (depth,), _ = stacking.order(rows)
-            (lift,) = stacking.lifts(rows, None)
+            (elevation,) = stacking.lifts(rows, None)
         sizes, polygons = _extents([given_outline(self)])
         source = Sources(
             time=scene.time,
-            kind=births.numbers[self.particles],
+            kind=births.kind_indices[self.particles],
             layer=stacking.numbers.get(self.layer or "", layer),
             z=depth if self.z is None else self.z,
             amount=self.count,
@@ -297,7 +329,7 @@ class Burst(Outlined):
             scale=pose.scale * (pose.mirror if self.angle is None else 1),
             inherit=0,
             tint=pack_color(str(self.tint)),
-            elevation=lift,
+            elevation=elevation,
             width=sizes[0, 0],
             height=sizes[1, 0],
         )

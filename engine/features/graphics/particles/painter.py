@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.graphics.paints.gradients import css_gradient, premultiplied
-from engine.features.graphics.particles.births import Births, Entry, Sources, spots_in
+from engine.features.graphics.particles.births import Births, LogEntry, Sources, spawn_points
 from engine.features.graphics.particles.elements import MOST_PARTICLES, Particles
 from engine.features.graphics.sprites.images import Cutting, Frame, checked_region
 from engine.geometry.boxes import spread
@@ -22,23 +22,23 @@ from engine.render.view import Relief, View
 from engine.runtime.scene import SceneInstance
 from engine.world import random_streams
 
-_LAST = 2**62  # a serial, so that they are drawn over entities of the same z
+_AFTER_ENTITIES = 2**62  # a serial, so that they are drawn over entities of the same z
 _BOXES = {"circle": (1, 1, 0.5), "square": (1, 1, 0), "spark": (1, 0.16, 0.08)}
 _RAMPS = {
     "glow": "white, #ffffffd8 20%, #ffffff78 45%, #ffffff24 70%, none",
     "ring": "none 72%, white 80%, white 92%, none",
 }
-_UNBORN = -1e9
+_UNBORN = -1e9  # the birth time of an unused quad, which the shader takes for long dead
 MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond that, all sources are thinned alike
-_MOST_DEPTHS = 1000  # of one kind on one layer; any more take the nearest of those
+_MAX_DEPTHS = 1000  # of one kind on one layer; any more take the nearest of those
 
 
-def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
+def _particle_mesh(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
     """One quad, 1 wide."""
     if kind.image:
         region = checked_region(kind.image.path, kind.region)
-        cutting = Cutting(kind.image.path, (Frame(region, region[2:]),))
-        return cutting.figure(atlas, 1 / region[2], 1 / region[2], kind.smooth)
+        atlas_image = Cutting(kind.image.path, (Frame(region, region[2:]),))
+        return atlas_image.figure(atlas, 1 / region[2], 1 / region[2], kind.smooth)
     if kind.shape in _BOXES:
         return Mesh(box_quads(*_BOXES[kind.shape], 0))
     text = f"radial-gradient(closest-side, {_RAMPS[kind.shape]})"
@@ -49,14 +49,14 @@ def _picture(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
     return Mesh(quad[None], needs=paint.needs)
 
 
-def _style(kind: Particles, picture: int) -> Any:
+def _style_texels(kind: Particles, mesh_quad: int) -> Any:
     is_aligned = kind.align or (kind.shape == "spark" and not kind.image)
     return np.array(
         [
             (kind.life[0], kind.life[-1], kind.speed[0], kind.speed[-1]),
             (math.radians(kind.direction), math.radians(kind.spread), *kind.gravity),
             (kind.damping, kind.spin[0], kind.spin[-1], kind.size_variety),
-            (picture, is_aligned, 360 * any(kind.spin), len(kind.tints)),
+            (mesh_quad, is_aligned, 360 * any(kind.spin), len(kind.tints)),
             (len(kind.color), len(kind.size), 0, 0),
             *(premultiplied(str(color)) for color in kind.color),
             *((size, 0, 0, 0) for size in kind.size),
@@ -65,61 +65,73 @@ def _style(kind: Particles, picture: int) -> Any:
     )
 
 
-def _born(entries: list[Entry], seed: int, dt: float, relief: Relief | None) -> tuple[Any, Sources]:
+def _birth_quads(
+    entries: list[LogEntry], seed: int, dt: float, relief: Relief | None
+) -> tuple[Any, Sources]:
     """The quads, and the source of each. How entries are batched makes no difference."""
-    sources = np.hstack([entry.sources for entry in entries])
+    table = np.hstack([entry.sources for entry in entries])
     sizes = np.array([entry.sources.shape[1] for entry in entries])
-    counts = np.minimum(Sources(*sources).amount, MOST_PARTICLES).astype(np.intp)
+    counts = np.minimum(Sources(*table).amount, MOST_PARTICLES).astype(np.intp)
     if (total := counts.sum()) > MOST_BORN:
         counts = counts * MOST_BORN // total
-    (entry_of, position), (owners, within) = spread(sizes), spread(counts)
+    (entry_of, position), (source_of, nth) = spread(sizes), spread(counts)
     numbers = np.array([entry.number for entry in entries])[entry_of] << 21 | position
-    bits = random_streams.stream(seed, (numbers[owners] << 19 ^ within).astype(np.uint64))
+    bits = random_streams.stream(seed, (numbers[source_of] << 19 ^ nth).astype(np.uint64))
     u, v, seeds = ((bits >> np.uint64(n) & np.uint64(2**21 - 1)) / 2**21 for n in (0, 21, 42))
-    of = Sources(*np.repeat(sources, counts, axis=1))
-    ago = 1 - (within + 1) / counts[owners]
-    spots = (u - 0.5) * of.width + 1j * (v - 0.5) * of.height
-    if (of.width < 0).any():
-        spots = np.where(of.width < 0, np.sqrt(u) * of.height / 2 * np.exp(2j * np.pi * v), spots)
+    sources = Sources(*np.repeat(table, counts, axis=1))
+    ago = 1 - (nth + 1) / counts[source_of]
+    offsets = (u - 0.5) * sources.width + 1j * (v - 0.5) * sources.height
+    if (sources.width < 0).any():
+        offsets = np.where(
+            sources.width < 0, np.sqrt(u) * sources.height / 2 * np.exp(2j * np.pi * v), offsets
+        )
     starts = np.cumsum(counts) - counts
     for entry, first in zip(entries, np.cumsum(sizes) - sizes, strict=True):
-        for at, outline in entry.polygons.items():
-            own = slice(starts[first + at], starts[first + at] + counts[first + at])
-            known = spots_in(outline)
-            spots[own] = known[(u[own] * len(known)).astype(int)]
-    spots = spots.real * of.scale + 1j * spots.imag * abs(of.scale)
-    spots *= np.exp(1j * np.radians(of.angle))
-    tints = of.tint.astype(np.uint32)
+        for index, outline in entry.polygons.items():
+            span = slice(starts[first + index], starts[first + index] + counts[first + index])
+            points = spawn_points(outline)
+            offsets[span] = points[(u[span] * len(points)).astype(int)]
+    offsets = offsets.real * sources.scale + 1j * offsets.imag * abs(sources.scale)
+    offsets *= np.exp(1j * np.radians(sources.angle))
+    tints = sources.tint.astype(np.uint32)
     quads = np.zeros((len(ago), 20), np.float32)
     columns = (
-        *(of.time - ago * of.seconds, np.floor(seeds * 2**24)),
-        *(of.x - ago * of.step_x + spots.real, of.y - ago * of.step_y + spots.imag),
-        *(np.radians(of.angle % 360), of.scale),
-        *(of.step_x * of.inherit / dt, of.step_y * of.inherit / dt),
+        *(sources.time - ago * sources.seconds, np.floor(seeds * 2**24)),
+        *(
+            sources.x - ago * sources.step_x + offsets.real,
+            sources.y - ago * sources.step_y + offsets.imag,
+        ),
+        *(np.radians(sources.angle % 360), sources.scale),
+        *(sources.step_x * sources.inherit / dt, sources.step_y * sources.inherit / dt),
         *(~tints & 0xFFFFFF, (~tints >> 24) / 510),
-        of.elevation + (relief.surface(of.x + 1j * of.y + spots) if relief else 0),
+        sources.elevation + (relief.surface(sources.x + 1j * sources.y + offsets) if relief else 0),
     )
-    for at, values in enumerate(columns, 2):
-        quads[:, at] = values
-    return quads, of
+    for index, values in enumerate(columns, 2):
+        quads[:, index] = values
+    return quads, sources
 
 
-class _Ring:
+class _RingBuffer:
     """The quads of one kind at one depth. New ones take the places of the oldest."""
 
     def __init__(self, kind: Particles, pool: Pool, atlas: Atlas) -> None:
         self.kind, self.pool = kind, pool
-        self._picture, _ = pool.span((kind, Mesh), "normal", lambda: _picture(kind, pool, atlas))
-        self._header = Mode.PARTICLE, 5 * pool.data(kind, lambda: _style(kind, self._picture))
+        self._mesh_quad, _ = pool.span(
+            (kind, Mesh), "normal", lambda: _particle_mesh(kind, pool, atlas)
+        )
+        self._header = (
+            Mode.PARTICLE,
+            5 * pool.data(kind, lambda: _style_texels(kind, self._mesh_quad)),
+        )
         self.first = self.capacity = self.next = self.used = self.alive = 0
-        self._deaths: deque[tuple[float, int]] = deque()
+        self._deaths: deque[tuple[float, int]] = deque()  # when, and how many
 
     @property
-    def shown(self) -> int:
+    def draw_count(self) -> int:
         """In a few steps, since each change makes the layer's list again."""
         return min(self.used and 4 << (self.used >> 2).bit_length(), self.capacity)
 
-    def age(self, time: float) -> None:
+    def expire(self, time: float) -> None:
         while self._deaths and self._deaths[0][0] < time:
             self.alive -= self._deaths.popleft()[1]
         if not self.alive:
@@ -146,9 +158,9 @@ class _Ring:
         quads[:, 0, :3] = *self._header, _UNBORN
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)
         quads[: self.used] = np.roll(old, -self.next, axis=0)
-        page, _, needs = pool.states[self._picture].tolist()
-        figure = Mesh(quads, page, needs=ShaderFeature(needs))
-        self.first, self.capacity = pool.span(object(), self.kind.blend, lambda: figure)
+        page, _, needs = pool.states[self._mesh_quad].tolist()
+        mesh = Mesh(quads, page, needs=ShaderFeature(needs))
+        self.first, self.capacity = pool.span(object(), self.kind.blend, lambda: mesh)
         self.next = self.used
 
 
@@ -157,59 +169,61 @@ class ParticlePainter(Painter):
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.origin, self.births = scene.owner.row, scene.resource(Births)
-        self._scene = self.world.scene_variables
+        self._scene_variables = self.world.scene_variables
         self._generation, self.view = 0, scene.resource(View)
         self.forget()
 
     def forget(self) -> None:
-        self._rings: dict[tuple[float, ...], _Ring] = {}  # by kind, layer and z
-        self._seen, self._generation = 0, self._generation + 1
+        self._rings: dict[tuple[float, ...], _RingBuffer] = {}  # by kind, layer and z
+        self._last_entry, self._generation = 0, self._generation + 1
 
     @property
     def version(self) -> Hashable:
         return self._generation, *(
-            (key, ring.first, ring.shown) for key, ring in self._rings.items()
+            (key, ring.first, ring.draw_count) for key, ring in self._rings.items()
         )
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         world, log = self.world, self.births.log
-        if self._scene is not world.scene_variables:
-            self._scene = world.scene_variables
+        if self._scene_variables is not world.scene_variables:
+            self._scene_variables = world.scene_variables
             self.forget()
         for ring in self._rings.values():
-            ring.age(world.time - world.dt)
-        unseen = list(itertools.takewhile(lambda entry: entry.number > self._seen, reversed(log)))
-        self._seen = unseen[0].number if unseen else self._seen
-        if fresh := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
-            quads, of = _born(fresh, world.seed, world.dt, self.view.relief)
-            keys = (of.kind * 1024 + of.layer) + 1j * of.z
+            ring.expire(world.time - world.dt)
+        unseen = list(
+            itertools.takewhile(lambda entry: entry.number > self._last_entry, reversed(log))
+        )
+        self._last_entry = unseen[0].number if unseen else self._last_entry
+        if live := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
+            quads, sources = _birth_quads(live, world.seed, world.dt, self.view.relief)
+            keys = (sources.kind * 1024 + sources.layer) + 1j * sources.z
             for key in np.unique(keys) if (keys != keys[:1]).any() else keys[:1]:
                 ring = self._ring(*divmod(int(key.real), 1024), float(key.imag), pool, atlas)
-                ring.add(quads[keys == key], fresh[-1].sources[0, 0])
+                ring.add(quads[keys == key], live[-1].sources[0, 0])
 
-    def _ring(self, kind: int, layer: int, depth: float, pool: Pool, atlas: Atlas) -> _Ring:
+    def _ring(self, kind: int, layer: int, depth: float, pool: Pool, atlas: Atlas) -> _RingBuffer:
         rings = self._rings
         if (kind, layer, depth) not in rings:
-            alike = [key for key in rings if key[:2] == (kind, layer)]
-            if idle := next((key for key in alike if not rings[key].alive), None):
+            same_kind = [key for key in rings if key[:2] == (kind, layer)]
+            if idle := next((key for key in same_kind if not rings[key].alive), None):
                 rings[kind, layer, depth] = rings.pop(idle)
-            elif len(alike) == _MOST_DEPTHS:
-                return rings[min(alike, key=lambda key: abs(key[2] - depth))]
+            elif len(same_kind) == _MAX_DEPTHS:
+                return rings[min(same_kind, key=lambda key: abs(key[2] - depth))]
             else:
-                rings[kind, layer, depth] = _Ring(self.births.kinds[kind], pool, atlas)
+                rings[kind, layer, depth] = _RingBuffer(self.births.kinds[kind], pool, atlas)
         return rings[kind, layer, depth]
 
     def items(self, placement: Placement) -> dict[int, Items]:
-        found: dict[int, list[tuple[Any, ...]]] = {}
+        by_layer: dict[int, list[tuple[Any, ...]]] = {}
         for (kind, layer, depth), ring in self._rings.items():
-            if ring.shown:
-                placing = self.origin + UPRIGHT + ring.kind.emissive * EMISSIVE
-                entry = placing, ring.first, 0xFFFFFFFF, 0
-                item = entry, ring.shown, depth, _LAST + int(kind), self.origin
-                found.setdefault(int(layer), []).append(item)
-        return {layer: _in_order(items) for layer, items in found.items()}
+            if ring.draw_count:
+                flagged_row = self.origin + UPRIGHT + ring.kind.emissive * EMISSIVE
+                entry = flagged_row, ring.first, 0xFFFFFFFF, 0
+                item = entry, ring.draw_count, depth, _AFTER_ENTITIES + int(kind), self.origin
+                by_layer.setdefault(int(layer), []).append(item)
+        return {layer: _sorted_items(items) for layer, items in by_layer.items()}
 
 
-def _in_order(items: list[tuple[Any, ...]]) -> Items:
+def _sorted_items(items: list[tuple[Any, ...]]) -> Items:
     entries, *rest = zip(*sorted(items, key=lambda item: item[2:4]), strict=True)
     return Items(np.array(entries, np.uint32), *map(np.array, rest))

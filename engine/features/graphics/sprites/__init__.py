@@ -1,5 +1,5 @@
 """Images, or parts of them."""
 
-from engine.features.graphics.sprites.sprite import Sprite, SpritePainter, frame_size, size_of
+from engine.features.graphics.sprites.sprite import Sprite, SpritePainter, frame_size, sprite_size
 
-__all__ = ["Sprite", "SpritePainter", "frame_size", "size_of"]
+__all__ = ["Sprite", "SpritePainter", "frame_size", "sprite_size"]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 LARGEST_SIDE = 8192
 Region = tuple[int, int, int, int]  # left, top, width, height
-Maps = tuple[Path | None, ...]
+MapPaths = tuple[Path | None, ...]
 # Each map's field, with its plane in the atlas and what it holds where it says nothing.
 MAPS = {
     "normal_map": ("normals", (128, 128)),
@@ -41,9 +41,9 @@ def read_image(path: Path) -> "Image":
                 raise Invalid(f"'{path.name}' is over {LARGEST_SIDE} pixels on a side.")
             image = ImageOps.exif_transpose(file)
             if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-                levels = np.asarray(image)
-                alpha = 255 * (levels != image.info.get("transparency", -1))
-                image = Image.fromarray(np.dstack([levels >> 8, alpha]).astype(np.uint8))
+                grey = np.asarray(image)
+                alpha = 255 * (grey != image.info.get("transparency", -1))
+                image = Image.fromarray(np.dstack([grey >> 8, alpha]).astype(np.uint8))
             decoded = image.convert("RGBA").convert("RGBa")
             decoded.info["has_palette"] = image.mode == "P"
             return decoded
@@ -72,7 +72,7 @@ class Pictures:
         return self._textures[path, repeats]
 
 
-class Mapped:
+class LightingMaps:
     """The maps that tell light about an image's surface. Each has the image's size."""
 
     __slots__ = ()
@@ -84,7 +84,7 @@ class Mapped:
     """The same for the light of a `<sun>`: shadows that were baked with the image."""
 
 
-def paths_of(files: Iterable[File | None]) -> Maps:
+def paths_of(files: Iterable[File | None]) -> MapPaths:
     return tuple(file.path if file else None for file in files)
 
 
@@ -94,25 +94,30 @@ def check_maps(fields: Mapping[str, Any], image: Path) -> None:
             _read_map(fields[name].path, image)
 
 
-def _read_map(path: Path, of: Path) -> "Image":
-    (width, height), (across, down) = read_image(path).size, read_image(of).size
-    if (width, height) != (across, down):
+def _read_map(path: Path, image: Path) -> "Image":
+    (width, height), (image_width, image_height) = read_image(path).size, read_image(image).size
+    if (width, height) != (image_width, image_height):
         raise Invalid(
-            f"'{path.name}' is {width} by {height}, and must have the size of '{of.name}', "
-            f"which is {across} by {down}."
+            f"'{path.name}' is {width} by {height}, and must have the size of '{image.name}', "
+            f"which is {image_width} by {image_height}."
         )
     return read_image(path)
 
 
 def checked_region(path: Path, region: Region | None) -> Region:
     width, height = read_image(path).size
-    left, top, across, down = region or (0, 0, width, height)
-    if not (across and down and left + across <= width and top + down <= height):
+    left, top, region_width, region_height = region or (0, 0, width, height)
+    if not (
+        region_width
+        and region_height
+        and left + region_width <= width
+        and top + region_height <= height
+    ):
         raise Invalid(
-            f"The region {left} {top} {across} {down} (left, top, width, height) is empty or "
+            f"The region {left} {top} {region_width} {region_height} (left, top, width, height) is empty or "
             f"reaches outside '{path.name}', which is {width} by {height}."
         )
-    return left, top, across, down
+    return left, top, region_width, region_height
 
 
 class Frame(NamedTuple):
@@ -129,61 +134,70 @@ class Cutting:
 
     path: Path
     frames: tuple[Frame, ...]
-    maps: Maps = ()
+    maps: MapPaths = ()
     repeats: bool = False
 
     @classmethod
-    def whole(cls, path: Path, maps: Maps = (), repeats: bool = False) -> "Cutting":
+    def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "Cutting":
         """One that repeats has its corner at the origin, and any other its middle."""
         size = read_image(path).size
         return cls(path, (Frame((0, 0, *size), (0, 0) if repeats else size),), maps, repeats)
 
-    def figure(self, atlas: Atlas, across: float, down: float, smooth: bool = True) -> Mesh:
+    def figure(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool = True) -> Mesh:
         """Centred, and stretched by these factors. A negative one turns it upside down."""
-        spot, (places, palette) = atlas.get(self, self._planes)
+        atlas_position, (mip_regions, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
-        mode, density = Mode.SMOOTH if smooth else Mode.PIXELS, 1 / (max(across, abs(down)) or 1)
-        stride, quads = max(map(len, places)), []
-        for frame, levels in zip(self.frames, places, strict=True):
+        mode, density = (
+            Mode.SMOOTH if smooth else Mode.PIXELS,
+            1 / (max(scale_x, abs(scale_y)) or 1),
+        )
+        stride, quads = max(map(len, mip_regions)), []
+        for frame, levels in zip(self.frames, mip_regions, strict=True):
             corner = np.subtract(frame.corner, np.divide(frame.size, 2))
-            area = np.append(corner, levels[0, 2:] * (not frame.is_empty)) * ([across, down] * 2)
+            area = np.append(corner, levels[0, 2:] * (not frame.is_empty)) * (
+                [scale_x, scale_y] * 2
+            )
             header = mode, density, len(levels) - 1, first_color
-            levels = np.resize(levels, (stride, 4)) + np.array([spot.x, spot.y, 0, 0])
+            levels = np.resize(levels, (stride, 4)) + np.array(
+                [atlas_position.x, atlas_position.y, 0, 0]
+            )
             quads.append(image_quads(header, area, levels))
-        return Mesh(framed(np.array(quads)) if quads[1:] else quads[0], spot.page, shown=1)
+        return Mesh(
+            framed(np.array(quads)) if quads[1:] else quads[0], atlas_position.page, shown=1
+        )
 
-    def texture(self, pool: Pool, atlas: Atlas, across: float, down: float) -> tuple[int, int]:
+    def texture(self, pool: Pool, atlas: Atlas, scale_x: float, scale_y: float) -> tuple[int, int]:
         """The quad by which others refer to it, and its page."""
-        make = partial(self.figure, atlas, across, down)
-        first, _ = pool.span((self, across, down), "normal", make)
+        make_mesh = partial(self.figure, atlas, scale_x, scale_y)
+        first, _ = pool.span((self, scale_x, scale_y), "normal", make_mesh)
         return first, int(pool.states[first, 0])
 
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         image = read_image(self.path)
-        colors, places = self._laid_out(image)
+        colors, mip_regions = self._pack_frames(image)
         planes, palette = {"colors": colors}, None
         if any(self.maps) and image.info["has_palette"]:  # maps cost memory, so this wins some back
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
-            planes = {"indexes": _nearest(colors, palette)}
+            planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
-                levels = self._laid_out(_read_map(path, self.path))[0]
-                clear = 1 - levels[..., 3:] / 255
-                values = levels[..., : len(neutral)] + clear * neutral
+                pixels = self._pack_frames(_read_map(path, self.path))[0]
+                transparency = 1 - pixels[..., 3:] / 255
+                values = pixels[..., : len(neutral)] + transparency * neutral
                 planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
-        return planes, (places, palette)
+        return planes, (mip_regions, palette)
 
-    def _laid_out(self, whole: "Image") -> tuple[Any, list[Any]]:
-        cuts = {frame: self._levels(whole, frame) for frame in dict.fromkeys(self.frames)}
-        heights, widths = np.transpose([block.shape[:2] for block, _ in cuts.values()])
+    def _pack_frames(self, source: "Image") -> tuple[Any, list[Any]]:
+        blocks = {frame: self._mipmap_block(source, frame) for frame in dict.fromkeys(self.frames)}
+        heights, widths = np.transpose([block.shape[:2] for block, _ in blocks.values()])
         corners, (width, height) = pack(widths, heights, 0)
-        sheet, places = np.zeros((height, width, 4), np.uint8), {}
-        for (frame, (block, levels)), (x, y) in zip(cuts.items(), corners, strict=True):
+        sheet, mip_regions = np.zeros((height, width, 4), np.uint8), {}
+        for (frame, (block, levels)), (x, y) in zip(blocks.items(), corners, strict=True):
             sheet[y : y + block.shape[0], x : x + block.shape[1]] = block
-            places[frame] = np.add(levels, (x, y, 0, 0))
-        return sheet, [places[frame] for frame in self.frames]
+            mip_regions[frame] = np.add(levels, (x, y, 0, 0))
+        return sheet, [mip_regions[frame] for frame in self.frames]
 
-    def _levels(self, whole: "Image", frame: Frame) -> tuple[Any, list[Region]]:
+    def _mipmap_block(self, source: "Image", frame: Frame) -> tuple[Any, list[Region]]:
         """The frame at full size, half size and so on, in one block, and where each lies.
 
         Each has its own edge repeated around it, so no filtering can bring in a neighbour.
@@ -191,30 +205,30 @@ class Cutting:
         from PIL import Image
 
         left, top, width, height = frame.region
-        images = [whole.crop((left, top, left + width, top + height))]
+        images = [source.crop((left, top, left + width, top + height))]
         if frame.is_turned:
             images, width, height = [images[0].transpose(Image.Transpose.ROTATE_90)], height, width
         while max(images[-1].size) > 1:
             half = ((images[-1].width + 1) // 2, (images[-1].height + 1) // 2)
             images.append(images[-1].resize(half, Image.Resampling.BOX))
-        places, y = [(1, 1, width, height)], 1
+        mip_regions, y = [(1, 1, width, height)], 1
         for image in images[1:]:
-            places.append((width + 3, y, *image.size))
+            mip_regions.append((width + 3, y, *image.size))
             y += image.height + 2
         block = np.zeros((max(height + 2, y), width + (width + 1) // 2 + 4, 4), np.uint8)
-        for image, (x, y, across, down) in zip(images, places, strict=True):
+        for image, (x, y, level_width, level_height) in zip(images, mip_regions, strict=True):
             padded = np.pad(
                 np.asarray(image), ((1, 1), (1, 1), (0, 0)), "wrap" if self.repeats else "edge"
             )
-            block[y - 1 : y + down + 1, x - 1 : x + across + 1] = padded
-        return block, places
+            block[y - 1 : y + level_height + 1, x - 1 : x + level_width + 1] = padded
+        return block, mip_regions
 
 
-def _nearest(pixels: Any, palette: Any) -> Any:
+def _palette_indices(pixels: Any, palette: Any) -> Any:
     """Each pixel's index in the palette. Only the smaller levels have colours that it lacks."""
-    packed, back = np.unique(pixels.view(np.uint32), return_inverse=True)
+    packed, inverse = np.unique(pixels.view(np.uint32), return_inverse=True)
     colors = packed.view(np.uint8).reshape(-1, 4).astype(np.float32)
     known = palette.astype(np.float32)
     chunks = np.array_split(colors, len(colors) // 20_000 + 1)
-    found = [((known**2).sum(1) - 2 * chunk @ known.T).argmin(1) for chunk in chunks]
-    return np.concatenate(found).astype(np.uint8)[back].reshape(*pixels.shape[:2], 1)
+    indices = [((known**2).sum(1) - 2 * chunk @ known.T).argmin(1) for chunk in chunks]
+    return np.concatenate(indices).astype(np.uint8)[inverse].reshape(*pixels.shape[:2], 1)

@@ -20,11 +20,11 @@ from engine.features.graphics.sprites.images import (
 from engine.file_cache import asset, contents, note
 from engine.schema.field_types import NO_CONTEXT, File, FileType, ValueContext, WholeNumber
 
-_FORMS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
+_FORMATS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
 
 
 @dataclass(eq=False)
-class Sheet:
+class SpriteSheet:
     film: FrameSet
     frames: Sequence[Frame]
     image: Path
@@ -33,61 +33,67 @@ class Sheet:
 @asset
 def grid_sheet(
     image: Path, region: Region | None, grid: tuple[int, int] | None, spacing: int
-) -> Sheet:
+) -> SpriteSheet:
     left, top, width, height = checked_region(image, region)
-    across, down = grid or (width, height)
-    places = [
-        range(start, start + whole - side + 1, side + spacing)
-        for start, whole, side in ((left, width, across), (top, height, down))
+    frame_width, frame_height = grid or (width, height)
+    starts = [
+        range(start, start + length - side + 1, side + spacing)
+        for start, length, side in ((left, width, frame_width), (top, height, frame_height))
     ]
-    if not 0 < len(places[0]) * len(places[1]) <= MOST_FRAMES:
+    if not 0 < len(starts[0]) * len(starts[1]) <= MOST_FRAMES:
         raise Invalid(
-            f"'{image.name}' is {width} by {height}, which a grid of {across} by {down} cuts into "
-            f"{len(places[0]) * len(places[1]):,} frames. 'grid' is the size of one frame."
+            f"'{image.name}' is {width} by {height}, which a grid of {frame_width} by {frame_height} cuts into "
+            f"{len(starts[0]) * len(starts[1]):,} frames. 'grid' is the size of one frame."
         )
-    frames = [Frame((x, y, across, down), (across, down)) for y in places[1] for x in places[0]]
-    return Sheet(FrameSet(image.name, [""] * len(frames)), frames, image)
+    frames = [
+        Frame((x, y, frame_width, frame_height), (frame_width, frame_height))
+        for y in starts[1]
+        for x in starts[0]
+    ]
+    return SpriteSheet(FrameSet(image.name, [""] * len(frames)), frames, image)
 
 
 @asset
-def read_sheet(path: Path, image: Path | None) -> Sheet:
+def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
     """`image` is in place of the one that the file names."""
     try:
         read = _from_xml if path.suffix.lower() == ".xml" else _from_json
-        film, frames, image_name = read(path)
+        frame_set, frames, image_name = read(path)
     except MalformedXml as error:
-        where = f"{error.cause}, on line {error.origin.line}"
-        raise Invalid(f"'{path.name}' is not {_FORMS}: {where}.") from None
+        cause = f"{error.cause}, on line {error.origin.line}"
+        raise Invalid(f"'{path.name}' is not {_FORMATS}: {cause}.") from None
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
-        raise Invalid(f"'{path.name}' is not {_FORMS}: {error}.") from None
+        raise Invalid(f"'{path.name}' is not {_FORMATS}: {error}.") from None
     except OSError as error:
         raise unreadable(path.name, error) from None
     except KeyError as error:
-        raise Invalid(f"'{path.name}' lacks {error}. A sheet is {_FORMS}.") from None
+        raise Invalid(f"'{path.name}' lacks {error}. A sheet is {_FORMATS}.") from None
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
-        raise Invalid(f"'{path.name}' is not {_FORMS}.") from None
+        raise Invalid(f"'{path.name}' is not {_FORMATS}.") from None
     except Invalid as error:
         raise Invalid(f"In '{path.name}': {error}") from None
     if not 0 < len(frames) <= MOST_FRAMES:
-        raise Invalid(f"'{path.name}' must have from 1 to {MOST_FRAMES:,} frames, as {_FORMS}.")
+        raise Invalid(f"'{path.name}' must have from 1 to {MOST_FRAMES:,} frames, as {_FORMATS}.")
     image = image or _image_of(path, image_name)
     if sum(frame.region[2] * frame.region[3] for frame in set(frames)) > LARGEST_SIDE**2:
         raise Invalid(f"The frames of '{path.name}' add up to more than the largest image.")
     for frame in frames:
         checked_region(image, frame.region)
-    return Sheet(film, frames, image)
+    return SpriteSheet(frame_set, frames, image)
 
 
 def _image_of(sheet: Path, name: str) -> Path:
     """Exporters write where it was on their machine, and Kenney's atlases all say `sheet.png`."""
-    beside, own = PureWindowsPath(name).name, sheet.with_suffix(".png").name
-    names = [beside, name, own] if Path(name).is_absolute() else [name, beside, own]
+    file_name, same_stem = PureWindowsPath(name).name, sheet.with_suffix(".png").name
+    names = (
+        [file_name, name, same_stem] if Path(name).is_absolute() else [name, file_name, same_stem]
+    )
     found = next((each for each in names if (sheet.parent / each).is_file()), None)
     advice = "Give <sprite> an 'image'."
     if found is None:  # with no hint, since a similar name would be that of another sheet's image
         for each in names:
             note(sheet.parent / each)
-        missing = " or ".join(f"'{each}'" for each in dict.fromkeys([beside, own]))
+        missing = " or ".join(f"'{each}'" for each in dict.fromkeys([file_name, same_stem]))
         raise Invalid(f"'{sheet.name}' names its image. There is no file {missing}. {advice}")
     try:
         file: File = FileType("", read_image).accept(found, ValueContext(sheet.parent))
@@ -98,15 +104,15 @@ def _image_of(sheet: Path, name: str) -> Path:
 
 def _frame(box: list[Any], corner: list[Any], size: list[Any], is_turned: bool) -> Frame:
     """`box` is its place on the image, and `corner` that of what was left after trimming."""
-    x, y, width, height, left, top, *whole = (
+    x, y, width, height, left, top, *full_size = (
         WholeNumber(-1e6, 1e6).accept(round(float(number)), NO_CONTEXT)
         for number in (*box, *corner, *size)
     )
     if min(x, y, width, height) < 0:
         raise Invalid(f"The frame at {x} {y} has a negative place or size.")
     if not (width and height):
-        return Frame((0, 0, 1, 1), (whole[0], whole[1]), is_empty=True)
-    return Frame((x, y, width, height), (whole[0], whole[1]), (left, top), is_turned)
+        return Frame((0, 0, 1, 1), (full_size[0], full_size[1]), is_empty=True)
+    return Frame((x, y, width, height), (full_size[0], full_size[1]), (left, top), is_turned)
 
 
 def _stem(name: str) -> str:
@@ -121,7 +127,7 @@ def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
         document = document["textures"][0] | {"meta": document["textures"][0]}
     listed, meta = document["frames"], document.get("meta", {})
     entries = listed.items() if isinstance(listed, dict) else ((e["filename"], e) for e in listed)
-    names, frames, times = [], [], []
+    names, frames, durations = [], [], []
     for name, entry in entries:
         x, y, width, height = (entry["frame"][key] for key in "xywh")
         corner = [entry.get("spriteSourceSize", {}).get(key, 0) for key in "xy"]
@@ -129,27 +135,29 @@ def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
         box = [x, y, height, width] if entry.get("rotated") else [x, y, width, height]
         frames.append(_frame(box, corner, size, bool(entry.get("rotated"))))
         names.append(_stem(name))
-        times.append(WholeNumber(1, 65_535).accept(float(entry.get("duration", 100)), NO_CONTEXT))
-    film = FrameSet(path.name, names, milliseconds=times)
-    tags = {str(tag["name"]): _tagged(tag, film) for tag in meta.get("frameTags", ())}
-    film.reels = tags or clips_by_name(names)
-    return film, frames, str(meta.get("image", path.with_suffix(".png").name))
+        durations.append(
+            WholeNumber(1, 65_535).accept(float(entry.get("duration", 100)), NO_CONTEXT)
+        )
+    frame_set = FrameSet(path.name, names, milliseconds=durations)
+    tags = {str(tag["name"]): _clip_from_tag(tag, frame_set) for tag in meta.get("frameTags", ())}
+    frame_set.reels = tags or clips_by_name(names)
+    return frame_set, frames, str(meta.get("image", path.with_suffix(".png").name))
 
 
-def _tagged(tag: dict[str, Any], film: FrameSet) -> FrameClip:
+def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
     """As in Aseprite, each way of a ping-pong counts as one repeat."""
-    frames = film.numbers(f"{int(tag['from'])}-{int(tag['to'])}")
+    frames = frame_set.numbers(f"{int(tag['from'])}-{int(tag['to'])}")
     direction = tag.get("direction", "")
     frames = frames[::-1] if "reverse" in direction else frames
-    repeats, turns = (
+    repeats, is_pingpong = (
         WholeNumber(0, 1000).accept(int(tag.get("repeat", 0)), NO_CONTEXT),
         "pong" in direction,
     )
     if len(frames) * repeats > MOST_FRAMES:
         raise Invalid(f"With its repeats, a tag has at most {MOST_FRAMES:,} frames.")
     if not repeats:
-        return FrameClip(there_and_back(frames) if turns else frames)
-    if not turns:
+        return FrameClip(there_and_back(frames) if is_pingpong else frames)
+    if not is_pingpong:
         return FrameClip(frames * repeats, loop=False)
     return FrameClip(
         (there_and_back(frames) * repeats)[: (len(frames) - 1) * repeats + 1], loop=False

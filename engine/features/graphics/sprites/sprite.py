@@ -9,16 +9,16 @@ import numpy as np
 from engine.assets.clips import FrameSet, FrameType, HasFrames
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
-from engine.features.graphics.animation.playing import Timelines
+from engine.features.graphics.animation.playback import Timelines
 from engine.features.graphics.sprites.images import (
     MAPS,
     Cutting,
     ImageFile,
-    Mapped,
+    LightingMaps,
     Region,
     check_maps,
 )
-from engine.features.graphics.sprites.sheets import Sheet, grid_sheet, read_sheet
+from engine.features.graphics.sprites.sheets import SpriteSheet, grid_sheet, read_sheet
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import Anchored, EntityPainter, painter
@@ -32,10 +32,12 @@ from engine.world.components import component
 
 SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing")
 _LAYOUT = OneOf("layout")
-Cell = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
+FrameSize = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
 
 
-def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None) -> Sheet:
+def _sheet(
+    image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None
+) -> SpriteSheet:
     """Files come as they are held, or as paths."""
     image, sheet = (file and Path(getattr(file, "path", file)) for file in (image, sheet))
     if sheet:
@@ -46,7 +48,7 @@ def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: in
 
 
 @component
-class Sprite(Mapped, Anchored, HasFrames):
+class Sprite(LightingMaps, Anchored, HasFrames):
     """Draws an image, or one frame of a sheet, centred on the entity."""
 
     film_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
@@ -57,7 +59,7 @@ class Sprite(Mapped, Anchored, HasFrames):
         Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")] | None
     ) = None
     """The part of the image to use. All of it when absent."""
-    grid: Annotated[Cell | None, _LAYOUT] = None
+    grid: Annotated[FrameSize | None, _LAYOUT] = None
     """The size of one frame. Frames are numbered from 0, along each row in turn."""
     spacing: Annotated[int, WholeNumber(0)] = 0
     """Pixels between the frames of a grid."""
@@ -80,11 +82,11 @@ class Sprite(Mapped, Anchored, HasFrames):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if ... in (written := [fields.get(name) for name in SHEET_FIELDS]):
+        if ... in (values := [fields.get(name) for name in SHEET_FIELDS]):
             return
         if "sheet" in fields and "region" in fields:
             raise Invalid("A sheet has regions of its own. Choose one with 'frame'.")
-        sheet = _sheet(*written)
+        sheet = _sheet(*values)
         check_maps(fields, sheet.image)
         if fields.get("frame", ...) is not ...:
             sheet.film.number(fields["frame"])
@@ -99,7 +101,7 @@ def frame_size(sprite: Sprite) -> tuple[float, float]:
     return sheet.frames[sheet.film.number(sprite.frame)].size
 
 
-def size_of(sprite: Sprite) -> tuple[float, float]:
+def sprite_size(sprite: Sprite) -> tuple[float, float]:
     return sprite.size or frame_size(sprite)
 
 
@@ -127,11 +129,11 @@ class SpritePainter(EntityPainter):
         sheet = _sheet(*layout)
         shown = sheet.frames[sheet.film.number(frame)]
         frames = tuple(sheet.frames) if is_animated else (shown,)
-        cutting = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
-        across, down = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
-        figure = cutting.figure(atlas, across, -down if flip_y else down, smooth)
-        figure.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (across, down)
-        return figure
+        atlas_image = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
+        scale_x, scale_y = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
+        mesh = atlas_image.figure(atlas, scale_x, -scale_y if flip_y else scale_y, smooth)
+        mesh.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (scale_x, scale_y)
+        return mesh
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         super().repaint(pool, atlas)

@@ -15,7 +15,7 @@ import shapely
 from engine.document import Element
 from engine.errors import Invalid
 from engine.features.graphics.sprites.images import Region, read_image
-from engine.features.graphics.svg.space import Area, Matrix, Viewport, fitting, mapped, placing
+from engine.features.graphics.svg.coords import Area, Matrix, Viewport, fit_matrix, mapped, placing
 from engine.schema.field_types import FileType, ValueContext
 
 
@@ -36,33 +36,40 @@ def picture_of(
     node: Element, matrix: Matrix, view: Viewport, clip: Area | None, smooth: bool
 ) -> Picture | None:
     path = image_file(node)
-    across, down = read_image(path).size
+    image_width, image_height = read_image(path).size
     x, y = view.read(node, "x", "y")
     width, height = view.read(node, "width", "height", default="-1")
-    scale = width / across if width >= 0 else height / down if height >= 0 else 1
-    width, height = width if width >= 0 else across * scale, height if height >= 0 else down * scale
+    scale = width / image_width if width >= 0 else height / image_height if height >= 0 else 1
+    width, height = (
+        width if width >= 0 else image_width * scale,
+        height if height >= 0 else image_height * scale,
+    )
     if not (width and height):
         return None
     frame = mapped(shapely.box(x, y, x + width, y + height), matrix)
-    matrix = matrix @ placing((x, y)) @ fitting(node, [0, 0, across, down], width, height)
-    right, below = matrix[:2, 0], matrix[:2, 1]
-    if abs(right @ below) > 0.002 * np.hypot(*right) * np.hypot(*below):
+    matrix = (
+        matrix
+        @ placing((x, y))
+        @ fit_matrix(node, [0, 0, image_width, image_height], width, height)
+    )
+    x_axis, y_axis = matrix[:2, 0], matrix[:2, 1]
+    if abs(x_axis @ y_axis) > 0.002 * np.hypot(*x_axis) * np.hypot(*y_axis):
         raise Invalid("A skewed image cannot be imported. Remove the skew.")
-    shown = mapped(frame if clip is None else frame & clip, np.linalg.inv(matrix))
-    shown &= shapely.box(0, 0, across, down)
-    if shown.area < 1:
+    visible = mapped(frame if clip is None else frame & clip, np.linalg.inv(matrix))
+    visible &= shapely.box(0, 0, image_width, image_height)
+    if visible.area < 1:
         return None
-    if shown.area < 0.99 * shown.envelope.area:
+    if visible.area < 0.99 * visible.envelope.area:
         raise Invalid("An image can be clipped only to a rectangle. Release the clip.")
-    left, top, end, bottom = map(round, shown.bounds)
-    centred = matrix @ placing(((left + end) / 2, (top + bottom) / 2))
-    return Picture(path, (left, top, end - left, bottom - top), centred, smooth)
+    left, top, right, bottom = map(round, visible.bounds)
+    centred = matrix @ placing(((left + right) / 2, (top + bottom) / 2))
+    return Picture(path, (left, top, right - left, bottom - top), centred, smooth)
 
 
 def image_file(node: Element) -> Path:
     link = node.get("href")
     if link.startswith("data:"):
-        return _unpacked(link)
+        return _extract(link)
     if link.startswith(("http:", "https:")):
         raise Invalid("An image cannot come from the web. Link a file beside the drawing.")
     name = url2pathname(urlsplit(link).path) if link.startswith("file:") else unquote(link)
@@ -74,20 +81,20 @@ def image_file(node: Element) -> Path:
 
 
 @cache
-def _scratch() -> TemporaryDirectory[str]:
+def _temp_folder() -> TemporaryDirectory[str]:
     """Sprites are read from files, so embedded images lie here until the process ends."""
     return TemporaryDirectory(prefix="engine-")
 
 
 def is_unpacked(path: Path) -> bool:
     """Whether it is a passing copy of an image that an SVG file embeds."""
-    return path.parent == Path(_scratch().name)
+    return path.parent == Path(_temp_folder().name)
 
 
-def _unpacked(link: str) -> Path:
+def _extract(link: str) -> Path:
     try:
         data = base64.b64decode(unquote(link.partition(",")[2]) + "==")
-        path = Path(_scratch().name, hashlib.sha256(data).hexdigest()[:24])
+        path = Path(_temp_folder().name, hashlib.sha256(data).hexdigest()[:24])
         if not path.exists():
             path.write_bytes(data)
         read_image(path)

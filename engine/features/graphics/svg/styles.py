@@ -31,7 +31,7 @@ INITIAL: Style = {  # these are inherited
     "image-rendering": "auto",
     **dict.fromkeys(["marker", "marker-start", "marker-mid", "marker-end"], "none"),
 }
-_OWN: Style = {
+_NOT_INHERITED: Style = {
     "display": "inline",
     "opacity": "1",
     "overflow": "hidden",
@@ -42,7 +42,7 @@ _OWN: Style = {
     "transform-box": "view-box",
     **dict.fromkeys(["transform", "clip-path", "mask", "filter", "vector-effect"], "none"),
 }
-_KNOWN = INITIAL.keys() | _OWN.keys()
+_KNOWN = INITIAL.keys() | _NOT_INHERITED.keys()
 Declaration: TypeAlias = tuple[bool, str, str]  # whether it is `!important`, its name and value
 
 
@@ -50,13 +50,13 @@ class Styles:
     def __init__(self, svg: SvgFile, report: Report) -> None:
         self._from_sheets: dict[Element, list[Declaration]] = {}
         if sheets := [node for node in svg.root.walk() if node.tag == "style"]:
-            self._from_sheets = _matched(svg, sheets, report)
+            self._from_sheets = _match_style_sheets(svg, sheets, report)
 
     def of(self, node: Element, parent: Style = INITIAL) -> Style:
-        written = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
-        written += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
-        style = parent | _OWN
-        for _, name, value in sorted(written, key=itemgetter(0)):
+        declarations = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
+        declarations += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
+        style = parent | _NOT_INHERITED
+        for _, name, value in sorted(declarations, key=itemgetter(0)):
             if value in ("inherit", "unset"):
                 style[name] = parent.get(name, style[name])
             elif value:
@@ -77,7 +77,7 @@ def _declarations(css: Any) -> list[Declaration]:
 _inline = lru_cache(1024)(_declarations)  # a drawing repeats a few styles many times
 
 
-def _matched(
+def _match_style_sheets(
     svg: SvgFile, sheets: list[Element], report: Report
 ) -> dict[Element, list[Declaration]]:
     """What the style sheets give each element, the weakest first."""

@@ -21,9 +21,9 @@ from engine.world.components import component
 from engine.world.entities import Entity, record
 
 LONGEST_SHOWN = 100_000  # characters
-_MOST_PIXELS = 64_000_000  # for the different glyphs of one text; beyond that they are stretched
-_LARGEST_GLYPH = 768  # pixels to the em; larger text is stretched
-_ANCHORS = {"left": 0, "center": 0.5, "right": 1}
+_MAX_GLYPH_AREA = 64_000_000  # for the different glyphs of one text; beyond that they are stretched
+_MAX_GLYPH_SIZE = 768  # pixels to the em; larger text is stretched
+_ALIGNMENTS = {"left": 0, "center": 0.5, "right": 1}
 
 
 @component
@@ -62,8 +62,8 @@ class Text(Standing):
             return
         face = _face(font, "regular", False)
         if missing := next(filter(face.lacks, unicodedata.normalize("NFC", value)), None):
-            which = f"'{font}'" if font else "The built-in font"
-            raise Invalid(f"{which} has no '{missing}'. Set 'font' to a font file that has.")
+            subject = f"'{font}'" if font else "The built-in font"
+            raise Invalid(f"{subject} has no '{missing}'. Set 'font' to a font file that has.")
 
 
 def _face(font: File | None, weight: str, italic: bool) -> Face:
@@ -76,7 +76,7 @@ def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: fl
     return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
 
 
-def _measured(entity: Entity) -> tuple[Text, list[Line]]:
+def _laid_out(entity: Entity) -> tuple[Text, list[Line]]:
     found = record(entity)
     store = found.world.store(Text)
     if not store.has(found.row):
@@ -89,35 +89,40 @@ def _measured(entity: Entity) -> tuple[Text, list[Line]]:
 @function
 def text_width(entity: Entity) -> float:
     """The width of the longest line of an entity's text, before scaling."""
-    text, lines = _measured(entity)
+    text, lines = _laid_out(entity)
     return max(line.offsets[-1] for line in lines) * text.size
 
 
 @function
 def text_height(entity: Entity) -> float:
     """The height of all the lines of an entity's text, before scaling."""
-    text, lines = _measured(entity)
+    text, lines = _laid_out(entity)
     return len(lines) * text.line_height * text.size
 
 
-def _plane(face: Face, character: str, pixels: float, shift: float) -> tuple[dict[str, Any], Any]:
-    image, place = (face.small_glyph if pixels < 48 else face.glyph)(character, pixels, shift)
-    return {"colors": image}, place
+def _rasterise(
+    face: Face, character: str, em_pixels: float, shift: float
+) -> tuple[dict[str, Any], Any]:
+    image, box = (face.small_glyph if em_pixels < 48 else face.glyph)(character, em_pixels, shift)
+    return {"colors": image}, box
 
 
-def _glyph(
-    atlas: Atlas, face: Face, character: str, pixels: float, shift: float, size: float
+def _glyph_quad(
+    atlas: Atlas, face: Face, character: str, em_pixels: float, shift: float, size: float
 ) -> tuple[bytes, int]:
     """Its quad, with the pen at the origin, and its page."""
-    glyph = character, pixels, shift
-    spot, (x, y, *extent) = atlas.get((face, *glyph), partial(_plane, face, *glyph))
+    glyph = character, em_pixels, shift
+    atlas_position, (x, y, *extent) = atlas.get((face, *glyph), partial(_rasterise, face, *glyph))
     corners = 1 + CORNERS * np.subtract(extent, 2)  # half the clear margin is left out
     quad = np.empty((5, 4))
-    quad[0] = Mode.GLYPH, pixels / size, 0, 0
+    quad[0] = Mode.GLYPH, em_pixels / size, 0, 0
     quad[1:] = np.hstack(
-        [np.add(corners, (x, y)) * size / pixels, np.add(corners, (spot.x, spot.y))]
+        [
+            np.add(corners, (x, y)) * size / em_pixels,
+            np.add(corners, (atlas_position.x, atlas_position.y)),
+        ]
     )
-    return quad.tobytes(), spot.page
+    return quad.tobytes(), atlas_position.page
 
 
 @painter
@@ -131,59 +136,61 @@ class TextPainter(EntityPainter):
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
-        self.wanted: Any = np.zeros(0)  # by row: target pixels a unit
-        self.densities: Any = np.zeros(0)  # by row: what its glyphs are made for
-        self._glyph = cache(_glyph)
+        self.screen_scales: Any = np.zeros(0)  # by row: target pixels a unit
+        self.raster_scales: Any = np.zeros(0)  # by row: what its glyphs are made for
+        self._glyph_quad = cache(_glyph_quad)
 
     def forget(self) -> None:
         super().forget()
-        self._glyph.cache_clear()
+        self._glyph_quad.cache_clear()
 
     def look(self, placement: Placement) -> None:
         rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
             return
-        if len(self.wanted) < capacity:
-            self.wanted, self.densities = np.zeros(capacity), np.zeros(capacity)
-        wanted = placement.magnifications(rows) * placement.pixel_ratio
-        before, self.wanted[rows] = self.wanted[rows], wanted
+        if len(self.screen_scales) < capacity:
+            self.screen_scales, self.raster_scales = np.zeros(capacity), np.zeros(capacity)
+        scales = placement.magnifications(rows) * placement.pixel_ratio
+        before, self.screen_scales[rows] = self.screen_scales[rows], scales
         # While its size keeps changing, text uses a few fixed sizes and not new glyphs each frame.
-        stepped = np.exp2(np.ceil(np.log2(np.maximum(wanted, 1e-3)) * 4) / 4)
-        is_steady = (before == wanted) | (before == 0) | placement.is_still
-        densities = np.where(is_steady, wanted, stepped)
-        self.stale.update(rows[densities != self.densities[rows]].tolist())
-        self.densities[rows] = densities
+        stepped = np.exp2(np.ceil(np.log2(np.maximum(scales, 1e-3)) * 4) / 4)
+        is_steady = (before == scales) | (before == 0) | placement.is_still
+        raster_scales = np.where(is_steady, scales, stepped)
+        self.stale.update(rows[raster_scales != self.raster_scales[rows]].tolist())
+        self.raster_scales[rows] = raster_scales
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        densities = np.resize(self.densities, self.store.capacity)[rows].tolist()
+        raster_scales = np.resize(self.raster_scales, self.store.capacity)[rows].tolist()
         return [
-            (_face(*key[:3]), *key[3:], density)
-            for key, density in zip(super().keys(rows), densities, strict=True)
+            (_face(*key[:3]), *key[3:], raster_scale)
+            for key, raster_scale in zip(super().keys(rows), raster_scales, strict=True)
         ]
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
-        face, value, size, wrap, tracking, align, line_height, span, anchor, density = key
-        roomiest = (_MOST_PIXELS / (len(set(value)) or 1)) ** 0.5 // 1
-        pixels = min(max(size * density, 1), _LARGEST_GLYPH, roomiest)  # to the em
-        lines = _lines(face, value, size, wrap, tracking) if size and density else []
+        face, value, size, wrap, tracking, align, line_height, span, anchor, raster_scale = key
+        affordable = (_MAX_GLYPH_AREA / (len(set(value)) or 1)) ** 0.5 // 1
+        em_pixels = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)  # to the em
+        lines = _lines(face, value, size, wrap, tracking) if size and raster_scale else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
-        phases = phases_at(pixels)
-        width, (across, down) = span / (size or 1), anchor or (0.5, 0.5)
+        phases = phases_at(em_pixels)
+        width, (anchor_x, anchor_y) = span / (size or 1), anchor or (0.5, 0.5)
         if anchor and not span:
             width = max((line.offsets[-1] for line in lines), default=0)
-        shift = (_ANCHORS[align] - across) * width
-        top += (0.5 - down) * len(lines) * line_height
+        shift = (_ALIGNMENTS[align] - anchor_x) * width
+        top += (0.5 - anchor_y) * len(lines) * line_height
         quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
-            pen_y = round((top + number * line_height) * pixels)
+            pen_y = round((top + number * line_height) * em_pixels)
             # On a whole pixel, so that a pixel font stays crisp.
-            start = round((shift - offsets[-1] * _ANCHORS[align]) * pixels)
+            start = round((shift - offsets[-1] * _ALIGNMENTS[align]) * em_pixels)
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
-                    pen_x, phase = divmod(round((start + offset * pixels) * phases), phases)
-                    quad, page = self._glyph(atlas, face, character, pixels, phase / phases, size)
+                    pen_x, phase = divmod(round((start + offset * em_pixels) * phases), phases)
+                    quad, page = self._glyph_quad(
+                        atlas, face, character, em_pixels, phase / phases, size
+                    )
                     quads.append(quad)
-                    pens.append(complex(pen_x, pen_y) * (size / pixels))
+                    pens.append(complex(pen_x, pen_y) * (size / em_pixels))
                     pages.append(page)
         placed = np.frombuffer(bytearray().join(quads), complex).reshape(-1, 5, 2)
         placed[:, 1:, 0] += np.array(pens)[:, None]

@@ -9,8 +9,8 @@ import shapely
 
 from engine.document import Element
 from engine.errors import Origin
+from engine.features.graphics.svg.coords import Area, Matrix, turn_of
 from engine.features.graphics.svg.labels import Setting
-from engine.features.graphics.svg.space import Area, Matrix, turn_of
 from engine.geometry.outline import polygons
 from engine.schema.values import LONGEST
 

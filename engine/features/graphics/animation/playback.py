@@ -12,7 +12,7 @@ import numpy as np
 from engine.assets.clips import FrameClip, FrameSet, HasFrames, distinct
 from engine.compiler.catalog import STATE
 from engine.errors import Invalid
-from engine.features.graphics.animation.animation import Animation, no_clip, reels_of
+from engine.features.graphics.animation.animation import Animation, resolve_clips, unknown_clip
 from engine.language.functions import Me
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
@@ -21,20 +21,25 @@ from engine.world.columns import Index
 from engine.world.entities import record
 from engine.world.world import Event
 
-_SLACK = 1e-6  # of a slot or a second; ticks do not add up exactly
+_EPSILON = 1e-6  # of a slot or a second; ticks do not add up exactly
 
 
 @dataclass(eq=False)
-class Programme:
+class ClipLibrary:
     """The reels that some entities have."""
 
     film: FrameSet
     reels: dict[str, FrameClip]
 
-    def moves(self) -> list[tuple[int, int]]:
+    def transitions(self) -> list[tuple[int, int]]:
         """Each frame with every one that can follow it."""
-        runs = ((*r.frames, *[r.frames[0 if r.loop else -1]] * 2) for r in self.reels.values())
-        return list(dict.fromkeys(pair for run in runs for pair in itertools.pairwise(run)))
+        sequences = (
+            (*clip.frames, *[clip.frames[0 if clip.loop else -1]] * 2)
+            for clip in self.reels.values()
+        )
+        return list(
+            dict.fromkeys(pair for sequence in sequences for pair in itertools.pairwise(sequence))
+        )
 
 
 class Timelines:
@@ -43,17 +48,17 @@ class Timelines:
     def __init__(self, scene: SceneInstance) -> None:
         world = self.world = scene.world
         self.store = world.store(Animation)
-        self.programmes: dict[int, Programme] = {}  # by row
+        self.libraries: dict[int, ClipLibrary] = {}  # by row
         self.timing: Any = np.zeros((4, 0))  # by row: first slot, slots a second, seconds, loops
-        self.restarted = self.store.watch("clip")  # cleared by the simulation
+        self.clip_changed = self.store.watch("clip")  # cleared by the simulation
         self._slots: Any = np.zeros(0, np.float32)
-        self._cuts: dict[Any, tuple[int, int, int]] = {}  # first slot, count, and ms to each
-        self._programmes: dict[Any, Programme] = {}
-        self._filmed: list[Any] = list(world.stores_extending(HasFrames))
+        self._slot_ranges: dict[Any, tuple[int, int, int]] = {}  # first slot, count, and ms to each
+        self._library_cache: dict[Any, ClipLibrary] = {}
+        self._frame_stores: list[Any] = list(world.stores_extending(HasFrames))
         self._changed = self.store.watch("clip", "fps", "clips")
-        for filmed in self._filmed:
-            for name in filmed.type.film_fields:
-                filmed[name].watchers.append(self._changed)
+        for frame_store in self._frame_stores:
+            for name in frame_store.type.film_fields:
+                frame_store[name].watchers.append(self._changed)
 
     def refresh(self) -> None:
         world, store = self.world, self.store
@@ -61,101 +66,103 @@ class Timelines:
             self.timing = np.pad(self.timing, ((0, 0), (0, store.capacity - self.timing.shape[1])))
         for row in world.take_changes(self._changed) if self._changed else ():
             if not store.has(row):
-                self.programmes.pop(row, None)
+                self.libraries.pop(row, None)
                 continue
             with world.records[row].blamed():
-                programme = self.programmes[row] = self.programme(row)
-                key = programme, store["clip"].cells[row], store["fps"].cells[row]
-                self.timing[:, row] = self._cut(*key)
+                library = self.libraries[row] = self.library_of(row)
+                key = library, store["clip"].cells[row], store["fps"].cells[row]
+                self.timing[:, row] = self._timing_of(*key)
 
-    def drop_lost_clips(self) -> None:
+    def reset_missing_clips(self) -> None:
         """One that a save was playing may have been edited away."""
         for row in self.store.group.tolist():
             record = self.world.records[row]
             with record.blamed():
-                if self.store["clip"].cells[row] not in self.programme(row).reels:
+                if self.store["clip"].cells[row] not in self.library_of(row).reels:
                     self.store["clip"].put(
                         row, record.archetype.constants.get("animation.clip", "")
                     )
 
-    def programme(self, row: int) -> Programme:
-        store = next((store for store in self._filmed if store.has(row)), None)
+    def library_of(self, row: int) -> ClipLibrary:
+        store = next((store for store in self._frame_stores if store.has(row)), None)
         if store is None:
             raise Invalid("<animation> needs a <sprite> or a <drawing> beside it.")
         fields = [store[name].cells[row] for name in store.type.film_fields]
         clips = self.store["clips"].cells[row]
-        if (key := (clips, *map(distinct, fields))) not in self._programmes:
-            film = store.type.film(*fields)
-            self._programmes[key] = Programme(film, reels_of(film, clips))
-        return self._programmes[key]
+        if (key := (clips, *map(distinct, fields))) not in self._library_cache:
+            frame_set = store.type.film(*fields)
+            self._library_cache[key] = ClipLibrary(frame_set, resolve_clips(frame_set, clips))
+        return self._library_cache[key]
 
-    def _cut(self, programme: Programme, clip: str, fps: float | None) -> tuple[float, ...]:
-        if clip not in programme.reels:
-            raise no_clip(clip, programme.reels)
-        reel, times = programme.reels[clip], programme.film.milliseconds
-        fps = reel.fps or fps or (None if times else 10)
-        if (key := (programme, clip, fps is None)) not in self._cuts:
-            slots, unit = np.array(reel.frames), 1
-            if times and fps is None:
-                lengths = np.take(times, slots)
-                unit = math.gcd(*lengths.tolist())
-                slots = np.repeat(slots, lengths // unit)
-            self._cuts[key] = len(self._slots), len(slots), unit
-            ending = slots[0] if reel.loop else slots[-1]  # which the last key frame moves towards
-            self._slots = np.concatenate([self._slots, slots, [ending] * 2], dtype=np.float32)
-        first, count, unit = self._cuts[key]
-        rate = fps or 1000 / unit
-        return first + _SLACK, rate, count / rate, reel.loop
+    def _timing_of(self, library: ClipLibrary, clip: str, fps: float | None) -> tuple[float, ...]:
+        if clip not in library.reels:
+            raise unknown_clip(clip, library.reels)
+        frame_clip, durations = library.reels[clip], library.film.milliseconds
+        fps = frame_clip.fps or fps or (None if durations else 10)
+        if (key := (library, clip, fps is None)) not in self._slot_ranges:
+            slots, slot_ms = np.array(frame_clip.frames), 1
+            if durations and fps is None:
+                slot_durations = np.take(durations, slots)
+                slot_ms = math.gcd(*slot_durations.tolist())
+                slots = np.repeat(slots, slot_durations // slot_ms)
+            self._slot_ranges[key] = len(self._slots), len(slots), slot_ms
+            after_last = (
+                slots[0] if frame_clip.loop else slots[-1]
+            )  # which the last key frame moves towards
+            self._slots = np.concatenate([self._slots, slots, [after_last] * 2], dtype=np.float32)
+        first, count, slot_ms = self._slot_ranges[key]
+        rate = fps or 1000 / slot_ms
+        return first + _EPSILON, rate, count / rate, frame_clip.loop
 
-    def _places(self, index: Index) -> Any:
+    def _slot_positions(self, index: Index) -> Any:
         self.refresh()
         store, (first, rate, length, _) = self.store, self.timing
         times = store["time"].array
-        if fresh := [row for row in self.restarted if self.is_restarting(row)]:
+        if restarting := [row for row in self.clip_changed if self.is_restarting(row)]:
             times = times.copy()
-            times[fresh] = 0
+            times[restarting] = 0
         return np.minimum(times[index], length[index]) * rate[index] + first[index]
 
     def is_restarting(self, row: int) -> bool:
         return self.store["playing"].cells[row] not in (None, self.store["clip"].cells[row])
 
     def frames(self, index: Index) -> Any:
-        slots = self._places(index).astype(np.intp)
+        slots = self._slot_positions(index).astype(np.intp)
         return self._slots.take(slots)
 
-    def moves(self, index: Index) -> tuple[Any, Any, Any]:
+    def key_frames(self, index: Index) -> tuple[Any, Any, Any]:
         """The frame that each is at, the next, and how far it has got towards that."""
-        places = self._places(index)
-        slots = places.astype(np.intp)
-        return self._slots.take(slots), self._slots.take(slots + 1), places - slots
+        positions = self._slot_positions(index)
+        slots = positions.astype(np.intp)
+        return self._slots.take(slots), self._slots.take(slots + 1), positions - slots
 
 
-class _Cues:
+class _ClipSwitcher:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.timelines = scene.world, scene.resource(Timelines)
         self.store = self.timelines.store
-        self._restated = set(self.store.group.tolist())
+        self._state_changed = set(self.store.group.tolist())
         if STATE in self.world.columns:
-            self.world.columns[STATE].watchers.append(self._restated)
+            self.world.columns[STATE].watchers.append(self._state_changed)
 
-    def follow_states(self) -> None:
+    def choose_state_clips(self) -> None:
         """Chooses the clips of new states."""
         world, store = self.world, self.store
-        for row in filter(store.has, world.take_changes(self._restated)):
+        for row in filter(store.has, world.take_changes(self._state_changed)):
             if world.records[row].archetype.variables.get("state") == STATE:
                 state = world.columns[STATE].cells[row]
                 if state != store["stated"].cells[row]:
                     with world.records[row].blamed():
-                        if state in self.timelines.programme(row).reels:
+                        if state in self.timelines.library_of(row).reels:
                             store["clip"].put(row, state)
                 store["stated"].put(row, state)
 
-    def follow(self) -> None:
+    def update(self) -> None:
         """Does that, and winds back the clips that have changed."""
         world, timelines, store = self.world, self.timelines, self.store
-        self.follow_states()
+        self.choose_state_clips()
         timelines.refresh()
-        for row in filter(store.has, world.take_changes(timelines.restarted)):
+        for row in filter(store.has, world.take_changes(timelines.clip_changed)):
             if timelines.is_restarting(row):
                 store["time"].put(row, 0.0)
                 store["is_over"].put(row, False)
@@ -163,58 +170,58 @@ class _Cues:
 
 
 @system(stage="opening", needs=Animation)
-class Cueing(esper.Processor):
+class StartAnimations(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         if scene.world.is_restored:
-            scene.resource(Timelines).drop_lost_clips()
+            scene.resource(Timelines).reset_missing_clips()
         else:
-            scene.resource(_Cues).follow()
+            scene.resource(_ClipSwitcher).update()
 
 
 @system(stage="settling", needs=Animation)
-class FollowingStates(esper.Processor):
+class ChooseStateClips(esper.Processor):
     """For what changes after `Playing` has run, or between ticks."""
 
     def process(self, scene: SceneInstance) -> None:
-        scene.resource(_Cues).follow_states()
+        scene.resource(_ClipSwitcher).choose_state_clips()
 
 
 @system(stage="late", needs=Animation)
-class Playing(esper.Processor):
+class AdvanceAnimations(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         timelines = scene.resource(Timelines)
         store, index = timelines.store, timelines.store.group.index
-        times, steps = store["time"].array, store["speed"].array[index] * scene.dt
-        times[index] += steps
+        times, advances = store["time"].array, store["speed"].array[index] * scene.dt
+        times[index] += advances
         store["time"].version += 1
-        scene.resource(_Cues).follow()
+        scene.resource(_ClipSwitcher).update()
         _, _, seconds, looping = timelines.timing
         was_over = store["is_over"].array[index].copy()
-        store["is_over"].array[index] = is_over = times[index] + _SLACK >= seconds[index]
+        store["is_over"].array[index] = is_over = times[index] + _EPSILON >= seconds[index]
         over = np.flatnonzero(is_over)
         if len(over):
             rows = over + index.start if isinstance(index, slice) else index[over]
-            reached, lengths = times[rows] + _SLACK, seconds[rows]
+            reached, lengths = times[rows] + _EPSILON, seconds[rows]
             loops = looping[rows] > 0
-            times[rows] = np.where(loops, np.maximum(reached % lengths - _SLACK, 0), lengths)
-            is_heard = "clip_end" in scene.resource(Dispatcher).listeners
-            has_ended = (loops & is_heard) | (~loops & ~was_over[over])
+            times[rows] = np.where(loops, np.maximum(reached % lengths - _EPSILON, 0), lengths)
+            has_listener = "clip_end" in scene.resource(Dispatcher).listeners
+            has_ended = (loops & has_listener) | (~loops & ~was_over[over])
             if has_ended.any():
-                self._end(scene, timelines, rows[has_ended].tolist())
+                self._end_clips(scene, timelines, rows[has_ended].tolist())
 
-    def _end(self, scene: SceneInstance, timelines: Timelines, rows: list[int]) -> None:
+    def _end_clips(self, scene: SceneInstance, timelines: Timelines, rows: list[int]) -> None:
         ended = defaultdict(list)
         for row in rows:
             clip = timelines.store["clip"].cells[row]
             ended[clip].append(scene.world.records[row])
-            if following := timelines.programmes[row].reels[clip].next:
-                for name, value in (("clip", following), ("playing", following), ("time", 0.0)):
+            if next_clip := timelines.libraries[row].reels[clip].next:
+                for name, value in (("clip", next_clip), ("playing", next_clip), ("time", 0.0)):
                     timelines.store[name].put(row, value)
                 timelines.store["is_over"].put(row, False)
         for clip, records in ended.items():
             scene.world.events.append(Event("clip_end", records, data={"clip": clip}))
         scene.resource(Dispatcher).flush()
-        scene.resource(_Cues).follow()  # so that what a rule goes on to shows in this tick
+        scene.resource(_ClipSwitcher).update()  # so that what a rule goes on to shows in this tick
 
 
 @function

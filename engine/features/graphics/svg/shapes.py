@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.document import Element
 from engine.errors import Invalid
-from engine.features.graphics.svg.space import Viewport, length, numbers
+from engine.features.graphics.svg.coords import Viewport, length, numbers
 from engine.features.graphics.svg.styles import Style
 from engine.geometry import curves
 from engine.geometry.outline import check_crossings
 from engine.geometry.strokes import Pen
 from engine.schema.field_types import LARGEST
 
-Lines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
+Polylines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
@@ -28,7 +28,7 @@ def path_data(node: Element, view: Viewport, for_dashes: bool = False) -> str | 
     return node.get("d") if node.tag == "path" else _rounded_box(node, view, for_dashes)
 
 
-def lines_of(node: Element, view: Viewport, tolerance: float) -> Lines:
+def lines_of(node: Element, view: Viewport, tolerance: float) -> Polylines:
     if (data := path_data(node, view)) is None:
         flat = numbers(node.get("points"))
         if node.tag == "line":
@@ -58,13 +58,13 @@ def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
     if not (rx and ry):
         return f"M{x} {y}h{width}v{height}H{x}z"
     rx, ry = min(rx, width / 2), min(ry, height / 2)
-    arc, across, down = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
+    arc, flat_width, flat_height = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
     if for_dashes and node.tag != "rect":
         quarters = f"{arc} {-rx} {ry}{arc} {-rx} {-ry}{arc} {rx} {-ry}{arc} {rx} {ry}"
         return f"M{x + width} {y + ry}{quarters}z"
     return (
-        f"M{x + rx} {y}h{across}{arc} {rx} {ry}v{down}{arc} {-rx} {ry}"
-        f"h{-across}{arc} {-rx} {-ry}v{-down}{arc} {rx} {-ry}z"
+        f"M{x + rx} {y}h{flat_width}{arc} {rx} {ry}v{flat_height}{arc} {-rx} {ry}"
+        f"h{-flat_width}{arc} {-rx} {-ry}v{-flat_height}{arc} {rx} {-ry}z"
     )
 
 

@@ -13,15 +13,15 @@ from engine.assets.clips import FrameSet, clips_by_name
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
-from engine.features.graphics.svg import areas, space
+from engine.features.graphics.svg import coords, shapes
 from engine.features.graphics.svg.document import SvgFile, read_svg
 from engine.features.graphics.svg.labels import Label, Setting
 from engine.features.graphics.svg.opacity import cut_overlaps
-from engine.features.graphics.svg.reader import Item, Paint, Reader, as_mistakes
+from engine.features.graphics.svg.reader import Item, PaintedArea, Reader, as_mistakes
 from engine.file_cache import asset
 from engine.geometry import curves
 
-Runs = list[tuple[Any, bool]]  # as `curves.cubics` gives them
+Subpaths = list[tuple[Any, bool]]  # as `curves.cubics` gives them
 
 
 def tolerance_at(detail: int) -> float:
@@ -30,44 +30,46 @@ def tolerance_at(detail: int) -> float:
 
 
 @dataclass(eq=False)
-class Part:
+class DrawingPart:
     """A shape's fill or its stroke."""
 
     item: Item
-    paint: Paint
-    chain: list[Any]  # the transforms of its groups, outermost first, and its own
+    paint: PaintedArea
+    transforms: list[Any]  # the transforms of its groups, outermost first, and its own
     color: Any  # premultiplied; it multiplies any gradient
     gradient: Gradient | None
 
     @property
-    def is_plain(self) -> bool:
+    def follows_path(self) -> bool:
         """Whether it is just what its own nodes describe."""
-        style = self.item.context.style
-        is_odd = style["stroke-dasharray"] != "none" or style["vector-effect"] != "none"
-        is_cut = self.paint.is_clipped or self.paint.covers
-        return not (is_cut or (self.paint.stroke_width and is_odd))
+        style = self.item.state.style
+        is_special = style["stroke-dasharray"] != "none" or style["vector-effect"] != "none"
+        is_cut = self.paint.is_clipped or self.paint.occluders
+        return not (is_cut or (self.paint.stroke_width and is_special))
 
     @property
     def width(self) -> float:
         """Of a stroke, in its own terms."""
-        return self.paint.stroke_width / space.turn_of(self.item.matrix)[1]
+        return self.paint.stroke_width / coords.turn_of(self.item.matrix)[1]
 
     @cached_property
-    def runs(self) -> Runs:
-        node, view = self.item.node, self.item.context.view
-        is_dashed = self.item.context.style["stroke-dasharray"] != "none"
-        if (data := areas.path_data(node, view, is_dashed)) is not None:
+    def subpaths(self) -> Subpaths:
+        node, view = self.item.node, self.item.state.view
+        is_dashed = self.item.state.style["stroke-dasharray"] != "none"
+        if (data := shapes.path_data(node, view, is_dashed)) is not None:
             return curves.cubics(data)
-        lines = [(points @ (1, 1j), closed) for points, closed in areas.lines_of(node, view, 1)]
+        lines = [(points @ (1, 1j), closed) for points, closed in shapes.lines_of(node, view, 1)]
         return [(curves.straight_cubics(*line), line[1]) for line in lines]
 
     @cached_property
-    def own_area(self) -> Any:
+    def local_area(self) -> Any:
         """What shows of it, in its own terms."""
-        return space.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
+        return coords.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
 
 
-Parts = dict[tuple[Any, ...], Part]  # in drawing order, by what matches them between frames
+PartsByKey = dict[
+    tuple[Any, ...], DrawingPart
+]  # in drawing order, by what matches them between frames
 _document = asset(read_svg)
 
 
@@ -81,10 +83,10 @@ def _label(node: Element) -> Label:
     )
 
 
-def _holder(document: SvgFile) -> Element:
+def _frames_parent(document: SvgFile) -> Element:
     """Figma wraps all that is in a frame in one group."""
     node = document.root
-    while len(shown := [c for c in node.children if c.tag in ("g", "use", *areas.SHAPES)]) == 1:
+    while len(shown := [c for c in node.children if c.tag in ("g", "use", *shapes.SHAPES)]) == 1:
         inner = [child.tag for child in shown[0].children]
         if shown[0].get("inkscape:groupmode") or shown[0].tag != "g" or "g" not in inner:
             break
@@ -93,18 +95,18 @@ def _holder(document: SvgFile) -> Element:
 
 
 def _key_frames(document: SvgFile) -> list[Element]:
-    groups = [node for node in _holder(document).children if node.tag == "g"]
+    groups = [node for node in _frames_parent(document).children if node.tag == "g"]
     layers = [node for node in groups if node.get("inkscape:groupmode") == "layer"]
     return [node for node in layers or groups if not _label(node)]
 
 
 @asset
 def page_size_of(path: Path) -> tuple[float, float]:
-    return space.page_size(_document(path).root)
+    return coords.page_size(_document(path).root)
 
 
 @asset
-def film_of(path: Path) -> FrameSet:
+def frame_set_of(path: Path) -> FrameSet:
     names = [_name(node) or node.get("id") for node in _key_frames(_document(path))]
     if not names:
         raise Invalid(f"'{path.name}' has no layers or groups to be its key frames.")
@@ -112,48 +114,49 @@ def film_of(path: Path) -> FrameSet:
 
 
 @asset
-def parts_of(path: Path, is_filmed: bool, detail: int) -> list[Parts]:
+def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     """For each key frame, or else for the one picture that a browser shows."""
     document, report = _document(path), Report()
     reader = Reader(document, _label, report, tolerance_at(detail))
-    reader.unveiled = layers = _key_frames(document) if is_filmed else []
-    page = reader.page(space.placing(np.divide(page_size_of(path), -2)))
+    reader.force_visible = layers = _key_frames(document) if has_key_frames else []
+    page = reader.page(coords.placing(np.divide(page_size_of(path), -2)))
     for item in page.family() if page else ():
         if item.opacity < 1 and not any(member.node in layers for member in item.family()):
             cut_overlaps(item, 1 / 4**detail)
-    holder = _holder(document) if is_filmed else document.root
-    tops = (
-        next((item.children for item in page.family() if item.node is holder), []) if page else []
+    parent = _frames_parent(document) if has_key_frames else document.root
+    children = (
+        next((item.children for item in page.family() if item.node is parent), []) if page else []
     )
     frames = []
     for layer in layers or [document.root]:
-        shown = [top for top in tops if top.node is layer or top.node not in layers]
-        keys = ["frame" if top.node is layer else id(top) for top in shown]
-        found = (
-            _parts(reader, top, (key,), [], np.eye(3)) for key, top in zip(keys, shown, strict=True)
+        shown = [child for child in children if child.node is layer or child.node not in layers]
+        keys = ["frame" if child.node is layer else id(child) for child in shown]
+        groups = (
+            _parts(reader, child, (key,), [], np.eye(3))
+            for key, child in zip(keys, shown, strict=True)
         )
-        frames.append({key: part for pairs in found for key, part in pairs})
+        frames.append({key: part for pairs in groups for key, part in pairs})
     report.raise_any()
     return frames
 
 
 def _parts(
-    reader: Reader, item: Item, key: tuple[Any, ...], chain: list[Any], around: Any
-) -> Iterator[tuple[tuple[Any, ...], Part]]:
-    chain, seen = [*chain, np.linalg.solve(around, item.matrix)], Counter[str]()
+    reader: Reader, item: Item, key: tuple[Any, ...], transforms: list[Any], parent_matrix: Any
+) -> Iterator[tuple[tuple[Any, ...], DrawingPart]]:
+    transforms, seen = [*transforms, np.linalg.solve(parent_matrix, item.matrix)], Counter[str]()
     with reader.report.catching(item.node.origin), as_mistakes():
         if item.flaws:
             raise GameError(*item.flaws)
         if item.picture:
             raise Invalid("A <drawing> cannot show an image. Use a <sprite>, or label it 'ignore'.")
         for paint in item.paints:
-            role, style = "stroke" if paint.stroke_width else "fill", item.context.style
-            points = space.moved(np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix))
-            gradient = reader.paints.gradient(style[role], points, item.context.view)
-            opacity = item.opacity * space.fraction(style[f"{role}-opacity"])
+            role, style = "stroke" if paint.stroke_width else "fill", item.state.style
+            points = coords.moved(np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix))
+            gradient = reader.paints.gradient(style[role], points, item.state.view)
+            opacity = item.opacity * coords.fraction(style[f"{role}-opacity"])
             color = np.full(4, opacity) if gradient else premultiplied(paint.color)
-            yield (*key, role), Part(item, paint, chain, color, gradient)
+            yield (*key, role), DrawingPart(item, paint, transforms, color, gradient)
     for child in item.children:
         name = _name(child.node)
         seen[name] += 1
-        yield from _parts(reader, child, (*key, name, seen[name]), chain, item.matrix)
+        yield from _parts(reader, child, (*key, name, seen[name]), transforms, item.matrix)

@@ -16,8 +16,8 @@ from engine.schema.values import NUMBER_PATTERN, comma_hint
 Matrix: TypeAlias = Any
 Area: TypeAlias = Any  # a shapely geometry
 
-_PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6}
-_PIXELS |= {"pt": 96 / 72, "pc": 16, "em": 16, "rem": 16, "ex": 8}
+_PIXELS_PER_UNIT = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6}
+_PIXELS_PER_UNIT |= {"pt": 96 / 72, "pc": 16, "em": 16, "rem": 16, "ex": 8}
 _NUMBER = re.compile(NUMBER_PATTERN)
 _TRANSFORMS = re.compile(r"((matrix|rotate|(translate|scale|skew)[XY]?)\s*\([^()]+\)[\s,]*)+")
 
@@ -26,13 +26,13 @@ def numbers(text: str) -> list[float]:
     return [float(match[0]) for match in _NUMBER.finditer(text)]
 
 
-def length(text: str, whole: float = 1) -> float:
+def length(text: str, reference: float = 1) -> float:
     """In pixels, with a percentage as a part of `whole`."""
     number = _NUMBER.match(text)
     unit = text[number.end() :].strip().lower() if number else ""
-    if not number or unit not in (*_PIXELS, "%") or abs(float(number[0])) > LARGEST:
+    if not number or unit not in (*_PIXELS_PER_UNIT, "%") or abs(float(number[0])) > LARGEST:
         raise Invalid(f"'{text}' is not a usable number or length.{comma_hint(text)}")
-    return float(number[0]) * (whole / 100 if unit == "%" else _PIXELS[unit])
+    return float(number[0]) * (reference / 100 if unit == "%" else _PIXELS_PER_UNIT[unit])
 
 
 def fraction(text: str) -> float:
@@ -50,11 +50,11 @@ class Viewport(NamedTuple):
         return math.hypot(*self) / math.sqrt(2)
 
     def read(self, node: Element, *names: str, default: str = "0") -> list[float]:
-        wholes = {"r": self.diagonal, "width": self.width}
+        references = {"r": self.diagonal, "width": self.width}
         return [
             length(
                 node.get(name, default).replace("auto", default),
-                wholes.get(name, self.width if "x" in name else self.height),
+                references.get(name, self.width if "x" in name else self.height),
             )
             for name in names
         ]
@@ -67,22 +67,22 @@ def view_box(node: Element) -> list[float] | None:
 
 def page_size(root: Element) -> Viewport:
     """A side that is absent or a percentage follows from the view box."""
-    *_, across, down = view_box(root) or (300, 150)
+    *_, box_width, box_height = view_box(root) or (300, 150)
     sides = [root.get(name, "auto") for name in ("width", "height")]
     width, height = (0 if side.endswith(("%", "auto")) else length(side) for side in sides)
-    scale = width / across or height / down or 1
-    return Viewport(width or across * scale, height or down * scale)
+    scale = width / box_width or height / box_height or 1
+    return Viewport(width or box_width * scale, height or box_height * scale)
 
 
-def fitting(node: Element, box: list[float], width: float, height: float) -> Matrix:
+def fit_matrix(node: Element, box: list[float], width: float, height: float) -> Matrix:
     """Fits a box into a size, as the node's `preserveAspectRatio` says."""
     rule = node.get("preserveAspectRatio", "xMidYMid")
-    x, y, across, down = box
-    sx, sy = width / across, height / down
+    x, y, box_width, box_height = box
+    sx, sy = width / box_width, height / box_height
     if "none" not in rule:
         sx = sy = max(sx, sy) if "slice" in rule else min(sx, sy)
-    left = (width - across * sx) * (0 if "xMin" in rule else 1 if "xMax" in rule else 0.5)
-    top = (height - down * sy) * (0 if "YMin" in rule else 1 if "YMax" in rule else 0.5)
+    left = (width - box_width * sx) * (0 if "xMin" in rule else 1 if "xMax" in rule else 0.5)
+    top = (height - box_height * sy) * (0 if "YMin" in rule else 1 if "YMax" in rule else 0.5)
     return np.array([[sx, 0, left - x * sx], [0, sy, top - y * sy], [0, 0, 1]])
 
 
@@ -98,10 +98,10 @@ def transform(text: str) -> Matrix:
     raise Invalid(f"'{text}' is not an SVG transform.")
 
 
-def placing(at: Any, angle: float = 0, scale: float = 1, flip: bool = False) -> Matrix:
+def placing(position: Any, angle: float = 0, scale: float = 1, flip: bool = False) -> Matrix:
     """An entity's pose."""
     cos, sin = scale * math.cos(math.radians(angle)), scale * math.sin(math.radians(angle))
-    (x, y), mirror = at, -1 if flip else 1
+    (x, y), mirror = position, -1 if flip else 1
     return np.array([[cos * mirror, -sin, x], [sin * mirror, cos, y], [0, 0, 1]])
 
 
@@ -111,7 +111,7 @@ def turn_of(matrix: Matrix) -> tuple[float, float, bool]:
     return math.degrees(math.atan2(-c, d)), math.sqrt(abs(a * d - b * c)), a * d < b * c
 
 
-def stretch(matrix: Matrix) -> float:
+def max_scale(matrix: Matrix) -> float:
     """The most by which it lengthens anything."""
     (a, c), (b, d) = matrix[:2, :2].tolist()
     return (math.hypot(a + d, b - c) + math.hypot(a - d, b + c)) / 2
@@ -121,11 +121,11 @@ def moved(points: Any, matrix: Matrix) -> Any:
     return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]
 
 
-def moved_complex(points: Any, matrices: Any) -> Any:
+def transform_complex(points: Any, matrices: Any) -> Any:
     """Complex points, by one matrix or by one for each row."""
     columns = matrices[..., 0, :] + 1j * matrices[..., 1, :]
-    across, down, shift = np.moveaxis(columns, -1, 0)[..., None]
-    return points.real * across + points.imag * down + shift
+    x_axis, y_axis, shift = np.moveaxis(columns, -1, 0)[..., None]
+    return points.real * x_axis + points.imag * y_axis + shift
 
 
 def mapped(area: Area, matrix: Matrix) -> Area:
