@@ -40,11 +40,8 @@ class _MorphCache:
 
     def steps(self, start: int, end: int) -> Any:
         """A row for each: its first quad, its count, and whether it moves."""
-        from engine.features.graphics.drawings.steps import (
-            MeshOptions,
-            morph_steps,
-            still_steps,
-        )  # which wait for shapely
+        # Deferred, because shapely is slow to load.
+        from engine.features.graphics.drawings.steps import MeshOptions, morph_steps, still_steps
 
         if (start, end) not in self._steps:
             options, frame = MeshOptions(*self.options), None if start == _WHOLE_PICTURE else start

@@ -78,9 +78,8 @@ def _name(node: Element) -> str:
 
 
 def _label(node: Element) -> Label:
-    return (
-        {"ignore": Setting("true", node.origin)} if "ignore" in _name(node).lower().split() else {}
-    )
+    is_ignored = "ignore" in _name(node).lower().split()
+    return {"ignore": Setting("true", node.origin)} if is_ignored else {}
 
 
 def _frames_parent(document: SvgFile) -> Element:
@@ -120,13 +119,12 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     reader = Reader(document, _label, report, tolerance_at(detail))
     reader.force_visible = layers = _key_frames(document) if has_key_frames else []
     page = reader.page(coords.placing(np.divide(page_size_of(path), -2)))
-    for item in page.family() if page else ():
+    items = list(page.family()) if page else []
+    for item in items:
         if item.opacity < 1 and not any(member.node in layers for member in item.family()):
             cut_overlaps(item, 1 / 4**detail)
     parent = _frames_parent(document) if has_key_frames else document.root
-    children = (
-        next((item.children for item in page.family() if item.node is parent), []) if page else []
-    )
+    children = next((item.children for item in items if item.node is parent), [])
     frames = []
     for layer in layers or [document.root]:
         shown = [child for child in children if child.node is layer or child.node not in layers]

@@ -108,10 +108,11 @@ class _PartMorph:
         self.colors = np.array([first.color * bool(start), last.color * bool(end)])
         self.scale = coords.max_scale(first.item.matrix)
         self.tolerance = tolerance_at(options.detail) / self.scale
-        self.is_stroke = bool(first.paint.stroke_width)
+        is_stroke = bool(first.paint.stroke_width)
+        self.is_line = is_stroke or bool(self.outline)
         longest = (options.longest_edge or math.inf) / self.scale
         lines = matching.pair_subpaths(
-            first.subpaths, last.subpaths, self.tolerance, longest, not self.is_stroke
+            first.subpaths, last.subpaths, self.tolerance, longest, not is_stroke
         )
         rotation = matching.fit_rotation(np.hstack([p for p, _ in lines])) if lines else np.eye(3)
         self.rotation, unrotate = rotation, np.linalg.inv(rotation)
@@ -166,7 +167,7 @@ class _PartMorph:
         if not (self.has_mesh and self.lines):
             return None
         lines = [(_lerp(p[0], p[1], times[:, None]), closed) for p, closed in self.lines]
-        if self.outline or self.is_stroke:
+        if self.is_line:
             pen = self._pen(times)
             return stroke_mesh(lines, pen.width / 2, pen.join, pen.cap, pen.miter_limit)
         return fill_mesh(lines, self.first.item.state.style["fill-rule"] == "evenodd")
@@ -175,10 +176,9 @@ class _PartMorph:
         """Whether the mesh covers the right area, once."""
         if mesh is None:
             return not self.lines
-        is_line = self.outline or self.is_stroke
-        if is_line and self.colors[:, 3].min() == 1:  # its overlaps cannot be seen
+        if self.is_line and self.colors[:, 3].min() == 1:  # its overlaps cannot be seen
             return True
-        if mesh.error > _MAX_ERROR and not is_line:
+        if mesh.error > _MAX_ERROR and not self.is_line:
             return False
         for index in {0, len(times) // 2, len(times) - 1}:
             faces, expected = mesh.faces[min(index, len(times) - 2)], self._local_area(times[index])
@@ -190,7 +190,7 @@ class _PartMorph:
     def _local_area(self, time: float) -> Any:
         """Its area at a moment, in its own terms and unclipped."""
         lines = [(_lerp(p[0], p[1], time)[:, None].view(float), closed) for p, closed in self.lines]
-        if self.outline or self.is_stroke:
+        if self.is_line:
             return stroked([Line.straight(*e) for e in lines], self._pen(time), self.tolerance)
         return filled((points for points, _ in lines), self.first.item.state.style["fill-rule"])
 

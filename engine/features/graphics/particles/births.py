@@ -155,10 +155,8 @@ class Births:
             (sources.layer, state["layers"], self.layers),
         ):
             renumbered = np.array([known.get(name, -1) for name in names])[column.astype(int)]
-            column[:], sources.amount[(renumbered < 0) | (sources.amount < 0)] = (
-                np.maximum(renumbered, 0),
-                0,
-            )
+            column[:] = np.maximum(renumbered, 0)
+            sources.amount[(renumbered < 0) | (sources.amount < 0)] = 0
         start = 0
         for number, size, outlines in state["entries"] if self.kinds else ():
             span, start = slice(start, start + size), start + size

@@ -5,20 +5,18 @@ from typing import Annotated, Any, Literal
 
 from engine.errors import Invalid
 from engine.features.graphics.outlines import Outlined
-from engine.features.graphics.sprites.images import ImageFile, Region, checked_region
+from engine.features.graphics.sprites.images import ImageFile, ImageRegion, checked_region
 from engine.render.meshes import Blend
 from engine.schema.decorators import declaration
 from engine.schema.field_types import (
     Color,
     ColorType,
     Fraction,
-    ItemsType,
     Name,
     Number,
     Pair,
     Reference,
     SomeItemsType,
-    WholeNumber,
 )
 from engine.world.components import component
 
@@ -26,6 +24,8 @@ MOST_PARTICLES = 500_000  # of one kind, on one layer; further ones replace the 
 
 
 _RANGE = "a number, or the least and the most"
+NumberRange = Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)]
+Lifetimes = Annotated[tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, most=2)]
 Colors = Annotated[tuple[str, ...], SomeItemsType(ColorType(), label="up to 64 colours")]
 ParticlesName = Annotated[str, Reference("particles")]
 
@@ -36,11 +36,9 @@ class Particles:
 
     name: Name
     """Its name in their `particles`."""
-    life: Annotated[tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, most=2)] = (
-        1,
-    )
+    life: Lifetimes = (1,)
     """Seconds for which each lasts."""
-    speed: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)] = (40, 100)
+    speed: NumberRange = (40, 100)
     """Pixels a second at which each starts."""
     direction: float = -90
     """The middle of the spray, in degrees from the emitter's own right. -90 is up."""
@@ -62,13 +60,11 @@ class Particles:
     """What each looks like. A spark points the way it is going."""
     image: ImageFile | None = None
     """A picture in place of the shape."""
-    region: (
-        Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")] | None
-    ) = None
+    region: ImageRegion | None = None
     """The part of it to use."""
     smooth: bool = True
     """False keeps its pixels square."""
-    spin: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)] = (0,)
+    spin: NumberRange = (0,)
     """Degrees a second. Those that spin start at any angle."""
     align: bool = False
     """Points each the way it is going."""

@@ -14,7 +14,7 @@ from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh, Mode, framed, image_quads
 from engine.render.pool import Pool
-from engine.schema.field_types import File, FileType
+from engine.schema.field_types import File, FileType, ItemsType, WholeNumber
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,7 +52,9 @@ def read_image(path: Path) -> "Image":
         raise Invalid(message) from None
 
 
-ImageFile = Annotated[File, FileType("image file", read_image)]
+IMAGE_FILE = FileType("image file", read_image)
+ImageFile = Annotated[File, IMAGE_FILE]
+ImageRegion = Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")]
 
 
 class Pictures:
@@ -114,8 +116,8 @@ def checked_region(path: Path, region: Region | None) -> Region:
         and top + region_height <= height
     ):
         raise Invalid(
-            f"The region {left} {top} {region_width} {region_height} (left, top, width, height) is empty or "
-            f"reaches outside '{path.name}', which is {width} by {height}."
+            f"The region {left} {top} {region_width} {region_height} (left, top, width, height) is "
+            f"empty or reaches outside '{path.name}', which is {width} by {height}."
         )
     return left, top, region_width, region_height
 

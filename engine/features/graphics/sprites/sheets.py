@@ -35,21 +35,17 @@ def grid_sheet(
     image: Path, region: Region | None, grid: tuple[int, int] | None, spacing: int
 ) -> SpriteSheet:
     left, top, width, height = checked_region(image, region)
-    frame_width, frame_height = grid or (width, height)
+    frame_width, frame_height = size = grid or (width, height)
     starts = [
         range(start, start + length - side + 1, side + spacing)
         for start, length, side in ((left, width, frame_width), (top, height, frame_height))
     ]
-    if not 0 < len(starts[0]) * len(starts[1]) <= MOST_FRAMES:
+    if not 0 < (count := len(starts[0]) * len(starts[1])) <= MOST_FRAMES:
         raise Invalid(
-            f"'{image.name}' is {width} by {height}, which a grid of {frame_width} by {frame_height} cuts into "
-            f"{len(starts[0]) * len(starts[1]):,} frames. 'grid' is the size of one frame."
+            f"'{image.name}' is {width} by {height}, which a grid of {frame_width} by "
+            f"{frame_height} cuts into {count:,} frames. 'grid' is the size of one frame."
         )
-    frames = [
-        Frame((x, y, frame_width, frame_height), (frame_width, frame_height))
-        for y in starts[1]
-        for x in starts[0]
-    ]
+    frames = [Frame((x, y, *size), size) for y in starts[1] for x in starts[0]]
     return SpriteSheet(FrameSet(image.name, [""] * len(frames)), frames, image)
 
 
@@ -149,19 +145,16 @@ def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
     frames = frame_set.numbers(f"{int(tag['from'])}-{int(tag['to'])}")
     direction = tag.get("direction", "")
     frames = frames[::-1] if "reverse" in direction else frames
-    repeats, is_pingpong = (
-        WholeNumber(0, 1000).accept(int(tag.get("repeat", 0)), NO_CONTEXT),
-        "pong" in direction,
-    )
+    repeats = WholeNumber(0, 1000).accept(int(tag.get("repeat", 0)), NO_CONTEXT)
+    is_pingpong = "pong" in direction
     if len(frames) * repeats > MOST_FRAMES:
         raise Invalid(f"With its repeats, a tag has at most {MOST_FRAMES:,} frames.")
     if not repeats:
         return FrameClip(there_and_back(frames) if is_pingpong else frames)
     if not is_pingpong:
         return FrameClip(frames * repeats, loop=False)
-    return FrameClip(
-        (there_and_back(frames) * repeats)[: (len(frames) - 1) * repeats + 1], loop=False
-    )
+    length = (len(frames) - 1) * repeats + 1
+    return FrameClip((there_and_back(frames) * repeats)[:length], loop=False)
 
 
 def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
@@ -180,9 +173,8 @@ def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
         box, is_turned = [entry[key] for key in "xywh"], entry.get("r") == "y"
         width, height = box[:1:-1] if is_turned else box[2:]
         corner = [float(entry.get(key, 0)) for key in ("oX", "oY")]
-        frames.append(
-            _frame(box, corner, [entry.get("oW", width), entry.get("oH", height)], is_turned)
-        )
+        size = [entry.get("oW", width), entry.get("oH", height)]
+        frames.append(_frame(box, corner, size, is_turned))
         names.append(_stem(entry["n"]))
     image = root.get("imagePath", path.with_suffix(".png").name)
     return FrameSet(path.name, names, clips_by_name(names)), frames, image

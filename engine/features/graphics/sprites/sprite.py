@@ -14,6 +14,7 @@ from engine.features.graphics.sprites.images import (
     MAPS,
     Cutting,
     ImageFile,
+    ImageRegion,
     LightingMaps,
     Region,
     check_maps,
@@ -55,9 +56,7 @@ class Sprite(LightingMaps, Anchored, HasFrames):
 
     image: ImageFile | None = None
     """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
-    region: (
-        Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")] | None
-    ) = None
+    region: ImageRegion | None = None
     """The part of the image to use. All of it when absent."""
     grid: Annotated[FrameSize | None, _LAYOUT] = None
     """The size of one frame. Frames are numbered from 0, along each row in turn."""

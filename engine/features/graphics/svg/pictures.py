@@ -14,9 +14,9 @@ import shapely
 
 from engine.document import Element
 from engine.errors import Invalid
-from engine.features.graphics.sprites.images import Region, read_image
+from engine.features.graphics.sprites.images import IMAGE_FILE, Region, read_image
 from engine.features.graphics.svg.coords import Area, Matrix, Viewport, fit_matrix, mapped, placing
-from engine.schema.field_types import FileType, ValueContext
+from engine.schema.field_types import ValueContext
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,7 @@ def image_file(node: Element) -> Path:
     if link.startswith(("http:", "https:")):
         raise Invalid("An image cannot come from the web. Link a file beside the drawing.")
     name = url2pathname(urlsplit(link).path) if link.startswith("file:") else unquote(link)
-    return (
-        FileType("image file", read_image)
-        .accept(name, ValueContext(node.origin.source.folder))
-        .path
-    )
+    return IMAGE_FILE.accept(name, ValueContext(node.origin.source.folder)).path
 
 
 @cache
