@@ -1,1 +1,1 @@
-"""What is drawn, and how it is lit and seen."""
+"""Everything that is drawn, and the camera, lights and effects that it is seen through."""

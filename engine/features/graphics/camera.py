@@ -1,4 +1,4 @@
-"""The camera, and how a scene is seen."""
+"""The `<camera>` component, and the `View` of a scene that follows from it."""
 
 import cmath
 import math
@@ -25,38 +25,41 @@ _SHAKE_HALF_LIFE = 0.08  # seconds
 @scene_settings
 class ViewSettings:
     view: Projection = "flat"
-    """How the level is seen. Only drawing, picking and a `<topdown>`'s controls follow it."""
+    """How the level is projected. It affects only drawing, picking and a `<topdown>`'s controls."""
     eye_height: Annotated[float, Number(10)] = 600
     """In a top-down view, how high the eye is. A lower one makes walls lean further."""
 
 
 @component
 class Camera:
-    """Centres the view on its entity. Of several, the newest counts."""
+    """Centres the view on its entity. If there are several cameras, the newest is used."""
 
     follow: Selector | None = None
-    """Another entity to go with. The camera moves to it, and stays behind when it is gone."""
+    """Another entity to follow. The camera moves to it, and stays put if it is destroyed."""
     zoom: Annotated[float, Number(0.001, 1000)] = 1
     """How much larger the world is drawn."""
     offset: Pair = (0, 0)
-    """Where to look, from the entity."""
+    """Where to look, relative to the entity."""
     smoothing: Amount = 0
     """Seconds by which the view trails behind."""
     dead_zone: Size = (0, 0)
-    """A box in the middle of the view, within which the entity can move without it."""
+    """A box in the middle of the view, within which the entity moves without moving the view."""
     bounds: Bounds | None = None
-    """What the view stays inside, even turned or shaken; if isometric, what its middle does."""
+    """A box that the view stays inside, even turned or shaken. If isometric, only its middle
+    does."""
     rotate: bool = False
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
     """Set it to jolt the view by that many pixels. It dies away by itself."""
     center: Pair | None = None
-    """Where the view has got to. The engine keeps it; set it to `none` to cut to the entity."""
+    """Where a trailing view is centred. The engine sets it; set it to `none` to cut to the
+    entity."""
     moved: Pair = (0, 0)
-    """How far `center` moved in the last tick. The engine keeps it."""
+    """How far `center` moved in the last tick. The engine sets it."""
 
 
 def _followed(scene: SceneInstance, row: int) -> Record:
+    """The newest entity that matches the camera's `follow`, or else the camera's own entity."""
     world = scene.world
     selector = world.store(Camera)["follow"].cells[row]
     group = world.groups[selector] if selector else None
@@ -64,6 +67,7 @@ def _followed(scene: SceneInstance, row: int) -> Record:
 
 
 def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
+    """The view's rotation in degrees. Here and below, `rewind=1` asks about the previous tick."""
     rotates = scene.world.store(Camera)["rotate"].cells[row]
     return pose_of(scene.world.records[row], rewind).angle if rotates else 0.0
 
@@ -78,21 +82,24 @@ def _clamp_to_bounds(scene: SceneInstance, row: int, centre: Point, rewind: floa
 
 
 def _target_point(scene: SceneInstance, row: int, followed: Record, rewind: float = 0) -> Point:
+    """Where the view would be centred with no smoothing and no dead zone."""
     pose, offset = pose_of(followed, rewind), scene.world.store(Camera).views[row].offset
     return _clamp_to_bounds(scene, row, (pose.x + offset[0], pose.y + offset[1]), rewind)
 
 
 def _lags(camera: Camera) -> bool:
+    """Whether the view can lag behind its target, so that `center` must be tracked."""
     return bool(camera.smoothing or any(camera.dead_zone))
 
 
 def _shake_offset(scene: SceneInstance, amplitude: float, tick: int) -> tuple[float, float]:
-    """Unrelated frequencies look random, and draw nothing from the game's random numbers."""
+    """Sines of unrelated frequencies look random, and use none of the game's random numbers."""
     time = tick * scene.dt
     return amplitude * math.sin(time * 91), amplitude * math.sin(time * 73 + 1)
 
 
 def view_of(scene: SceneInstance, shaken: bool = False) -> View:
+    """The view through the newest camera, with its last tick's motion for interpolation."""
     cameras = scene.world.store(Camera)
     settings = scene.world.scene_variables.stored
     view = View(projection=settings["view"], eye=settings["eye_height"], relief=hills_of(scene))
@@ -119,7 +126,8 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     view.angle = _angle(scene, row)
     view.turn = view.angle - _angle(scene, row, rewind=1)
     view.bounds = None if view.projection == "isometric" else camera.bounds
-    if view.projection == "isometric":  # it looks at the ground that is behind its subject
+    # A raised entity is drawn higher up the screen, so centre on the ground behind it.
+    if view.projection == "isometric":
         rows, lifts = np.array([followed.row]), scene.resource(Stacking).lifts
         z, previous_z = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
         shift_per_height = cmath.rect(-2, math.radians(view.angle + 45))
@@ -133,6 +141,8 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
 
 @system(stage="late", needs=Camera)
 class UpdateCameras(esper.Processor):
+    """Moves each camera to the entity that it follows, decays its shake, and applies smoothing."""
+
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
         for row in world.store(Camera).group.tolist():
@@ -164,7 +174,7 @@ class UpdateCameras(esper.Processor):
         x, y = _clamp_to_bounds(scene, row, (wanted[0], wanted[1]))
         fraction = scene.dt / (
             camera.smoothing + scene.dt
-        )  # the lag is then `smoothing` at any rate
+        )  # With this fraction, the view lags by `smoothing` seconds at any tick rate.
         now = _clamp_to_bounds(
             scene,
             row,

@@ -1,4 +1,4 @@
-"""What colliders and terrain are made of."""
+"""The `<material>` declaration: the physical properties and the look of colliders and terrain."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -16,18 +16,18 @@ Thickness = Annotated[float, Number(0, 128)]
 
 @element
 class Strip:
-    """A band along those open edges of a material's terrain that face one way: grass, or snow."""
+    """A band, such as grass or snow, along the exposed edges of terrain that face one way."""
 
     side: Literal["top", "bottom", "left", "right"] = "top"
     """The way that the edges face."""
     max_slope: Annotated[float, Number(0, 80)] = 50
-    """The most degrees by which an edge may lean from that."""
+    """The most degrees by which an edge may lean away from `side`."""
     depth: Thickness = 10
     """How far it reaches into the terrain."""
     height: Thickness = 0
-    """How far it stands out from it."""
+    """How far it stands out from the terrain."""
     shape: Literal["flat", "grass", "lumps"] = "flat"
-    """The form of its edges, when it has no image."""
+    """The shape of its edges, when it has no image."""
     fill: Color = "white"
     """Its colour, or the tint of its image."""
     image: ImageFile | None = None
@@ -44,11 +44,11 @@ class Material(LightingMaps):
     """What a collider or a piece of terrain is made of."""
 
     name: Name
-    """Its name in a `material` field."""
+    """The name by which a `material` field refers to it."""
     friction: Amount = 0.5
     """How much bodies and characters grip it. Two frictions combine as their geometric mean."""
     restitution: Fraction = 0
-    """How much speed bodies keep when they bounce. Of two, the larger counts."""
+    """How much speed bodies keep when they bounce. When two materials meet, the larger is used."""
     density: Annotated[float, Number(1e-6, 1e6)] | None = None
     """Mass for each 1,000 square pixels, for a body that states no `mass`."""
     fill: Color | None = None
@@ -65,22 +65,22 @@ class Material(LightingMaps):
     """Makes terrain that keeps its own colours, whatever the light."""
 
     stroke: Color | None = None
-    """The colour of a line just inside terrain's open edges."""
+    """The colour of a line just inside terrain's exposed edges."""
     stroke_width: Thickness = 2
     """That line's width."""
     height: Height = 0
     """How far its terrain rises, in a view with height."""
     side_fill: Color | None = None
-    """The colour of the sides of what is raised, or the tint of their texture."""
+    """The colour of the sides of raised terrain and blocks, or the tint of their texture."""
     side_texture: ImageFile | None = None
     """An image that repeats over those sides."""
     roughness: Annotated[float, Number(0, 32)] = 0
-    """Pixels by which what is raised is drawn uneven, as rock is."""
+    """Pixels by which raised terrain and blocks are drawn uneven, as rock is."""
     strips: Annotated[tuple[Strip, ...], Listed(Strip)] = ()
 
     @property
     def reach(self) -> float:
-        """How far from an edge its dressing depends on the terrain, or 0 if it has none."""
+        """How far the strips and the stroke extend into the terrain, or 0 if there are none."""
         widths = [strip.depth + 1 for strip in self.strips]
         return max([*widths, self.stroke_width if self.stroke else 0])
 

@@ -1,4 +1,4 @@
-"""The five ways to write an outline, for every component that has one."""
+"""The fields `box`, `circle`, `points`, `path` and `spline`, by which a component gives a shape."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ from engine.schema.values import ValueType, parse_numbers, wrong_type
 from engine.world.components import Store
 
 FORMS = ("box", "circle", "points", "path", "spline")
+# These two are for error messages.
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
 NO_AREA = "This outline encloses no area, so nothing could meet it."
 _OUTLINE = OneOf("outline")
@@ -29,6 +30,8 @@ _OUTLINE = OneOf("outline")
 
 @dataclass(frozen=True)
 class PointsKind(FieldType):
+    """The field type of a list of points, written as text, as pairs or as a flat list."""
+
     fewest: int = 3
     type = ValueType.LIST
     label = "x,y x,y …"
@@ -58,6 +61,8 @@ class PointsKind(FieldType):
 
 
 class PathKind(TextType):
+    """The field type of SVG path data. The text is parsed to check it, and stored as text."""
+
     label = "SVG path data"
 
     def accept(self, value: Any, context: ValueContext) -> Any:
@@ -69,6 +74,8 @@ Points = Annotated[curves.Ring, PointsKind()]
 
 
 class Outlined:
+    """The base of a component or an action that takes an outline. At most one field is set."""
+
     __slots__ = ()
     box: Annotated[Size | None, _OUTLINE] = None
     """A centred rectangle."""
@@ -91,12 +98,14 @@ def outline_of(
     spline: curves.Ring | None,
     corner: float = 0,
 ) -> Outline | None:
+    """The outline from whichever field is set, or None. `corner` rounds a box's corners."""
     if box:
         return Box(*box, min(corner, min(box) / 2))
     if circle is not None:
         return Box(2 * circle, 2 * circle, circle)
     if path is not None:
         lines = tuple(curves.path(path))
+        # `accept` raises if a coordinate is out of range.
         for x, y in (point for ring, _ in lines for point in ring):
             Number().accept(max(abs(x), abs(y)), ValueContext())
         check_crossings(lines)
@@ -110,11 +119,12 @@ def rectangle(size: tuple[float, float] | None) -> Outline | None:
 
 
 def given_outline(outlined: Outlined) -> Outline | None:
-    """Of an action or a component."""
+    """The outline of an action or a component."""
     return outline_of(*(getattr(outlined, name) for name in FORMS))
 
 
 def stored_outline(store: Store, row: int, fields: tuple[str, ...] = FORMS) -> Outline | None:
+    """The outline of one entity's component, read from the component's columns."""
     return outline_of(*(store[name].cells[row] for name in fields))
 
 
@@ -123,6 +133,6 @@ def has_outline(fields: Mapping[str, Any]) -> bool:
 
 
 def written_outline(fields: Mapping[str, Any]) -> Outline | None:
-    """For a `check`: the outline, unless it is computed."""
+    """The outline in the fields that `check` gets at load. None if computed during play (`...`)."""
     values: Any = [fields.get(name) for name in FORMS]
     return None if ... in values else outline_of(*values)

@@ -1,6 +1,6 @@
-"""What the mouse points at. Points here are complex numbers.
+"""Finds what the mouse points at. Points are complex numbers, x + yj.
 
-Of two things under the pointer in a view with height, the higher is always the nearer.
+The eye is above the scene, so of two things under the pointer, the higher is always the nearer.
 """
 
 import math
@@ -36,6 +36,8 @@ Space = Literal["world", "screen"]
 
 
 class SurfaceHit(NamedTuple):
+    """The height at which the ray meets a surface, and the block or terrain there, if any."""
+
     z: float
     record: Record | None
 
@@ -46,17 +48,18 @@ def _bounding_radius(outline: Outline | None) -> float:
 
 
 class Ray:
-    """The line of sight through the pointer."""
+    """The line of sight from the eye through the mouse pointer."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world, self.view = scene, scene.world, view_of(scene)
         self.pixel, self.stacking = complex(*scene.world.input.pointer), scene.resource(Stacking)
 
     def at(self, z: Any, layer: Layer = LEVEL) -> Any:
+        """The world point where the ray is at height `z`, which may be an array."""
         return self.view.unproject(layer, self.scene.size, self.pixel, z)
 
     def first_hit(self) -> SurfaceHit:
-        """On hills, raised terrain or a block; or else on the plane."""
+        """The highest hit on hills, raised terrain or a block; or else the ground plane."""
         if self.view.projection == "flat":
             return SurfaceHit(0, None)
         return max(
@@ -64,6 +67,7 @@ class Ray:
         )
 
     def _hill_height(self) -> float:
+        """Marches down the ray a pixel at a time, and interpolates where it enters the hills."""
         if (relief := self.view.relief) is None:
             return 0
         z = np.arange(relief.tallest + 1, -2, -1)
@@ -75,6 +79,7 @@ class Ray:
         )
 
     def _entry_height(self, area: Any, base: float, top: float) -> float | None:
+        """The height at which the ray enters `area` extruded from `base` to `top`, if it does."""
         import shapely
 
         start, end = self.at(top), self.at(base)
@@ -87,6 +92,7 @@ class Ray:
         return float(top + (base - top) * fraction)
 
     def _prism_hits(self) -> Iterator[SurfaceHit]:
+        """The hits on raised terrain and on blocks, which are both extruded polygons."""
         ground = self.scene.resource(Ground)
         blocks = self.world.store(Block)
         relief = self.view.relief
@@ -109,6 +115,7 @@ class Ray:
             outline_of(*values)
             for values in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
         ]
+        # Skip the blocks whose bounding circle the ray passes outside.
         leans = abs(self.at(heights) - self.at(0))
         radii = np.array(list(map(_bounding_radius, outlines))) * pose.scale + leans
         for index in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= radii).tolist():
@@ -135,7 +142,10 @@ class Ray:
                 yield SurfaceHit(z, record)
 
     def hit_height(self, record: Record, layer: Layer, z: float) -> float | None:
-        """Where it meets what an entity at that height draws, apart from a block."""
+        """The height at which the ray hits what an entity at height `z` draws. None for a miss.
+
+        2 is added, so that an entity wins over the surface that it lies on.
+        """
         pose = pose_of(record)
         for component, outline, centre in _drawables(record):
             is_billboard = (
@@ -172,7 +182,7 @@ def _contains(area: Any, x: float, y: float) -> bool:
 
 
 def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
-    """Each drawable, with its outline and where the middle of that is."""
+    """Each drawable component of an entity, with its outline and the outline's local centre."""
     world, row = record.world, record.row
     for component_type, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
         if (store := world.store(component_type)).has(row):
@@ -218,18 +228,18 @@ def mouse_y(scene: SceneInstance, space: Space = "world") -> float:
 
 @function
 def screen_x(scene: SceneInstance, entity: Entity) -> float:
-    """Where an entity is drawn in the view, as `mouse_x('screen')` counts."""
+    """Where an entity is drawn in the view, in the same pixels as `mouse_x('screen')`."""
     return on_screen(scene, entities.record(entity)).real
 
 
 @function
 def screen_y(scene: SceneInstance, entity: Entity) -> float:
-    """Where an entity is drawn in the view, as `mouse_y('screen')` counts."""
+    """Where an entity is drawn in the view, in the same pixels as `mouse_y('screen')`."""
     return on_screen(scene, entities.record(entity)).imag
 
 
 def _owners_by_row(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
-    """By row: these and their descendants that share their layer, with which one each is of."""
+    """Maps each of `rows`, and each descendant on the same layer, to the entity that it picks."""
     owners = {row: scene.world.records[row] for row in rows.tolist()}
     pending = list(owners.values())
     while pending:
@@ -247,12 +257,14 @@ def _owners_by_row(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
 
 @function
 def picked(scene: SceneInstance, selector: Selector) -> Entity | None:
-    """The nearest of a selector that is drawn under the pointer and not behind a wall; or none."""
+    """The nearest matching entity that is drawn under the pointer and not behind a wall; or
+    none."""
     found = nearest_picked(scene, scene.world.groups[selector].rows)
     return found.handle if found else None
 
 
 def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
+    """The candidate that is drawn on top under the pointer: by layer, then z, then height."""
     ray, owners = Ray(scene), _owners_by_row(scene, candidates)
     rows = np.fromiter(owners, np.intp)
     scene.resource(Ground).place_pieces()

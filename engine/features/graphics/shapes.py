@@ -1,4 +1,4 @@
-"""Filled and stroked outlines, with smooth edges."""
+"""The `<shape>` component: an outline that is filled and stroked, with antialiased edges."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
@@ -44,7 +44,7 @@ class Shape(Drawn, Outlined):
     stroke_width: Amount = 1
     """That line's width, half of it on each side of the edge."""
     upright: bool = False
-    """In an isometric view, makes it face the eye in place of lying on the ground."""
+    """In an isometric view, makes it face the viewer instead of lying on the ground."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -55,13 +55,14 @@ class Shape(Drawn, Outlined):
 
 
 def _corners(box: Any, circle: Any, points: Any, path: Any, spline: Any) -> Ring:
-    """The points that colours go to. A box's run clockwise from the top left."""
+    """The points that take `colors` in order. A box's run clockwise from the top left."""
     if box:
         return tuple(map(tuple, (CORNERS - 0.5) * box))
     return points or spline or ()
 
 
 def outline_figure(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
+    """`stroke` is a width. `paint` is the fill's index in the pool, or -1 for a flat colour."""
     if isinstance(outline, Box) and paint == -1:
         return Mesh(box_quads(outline.width, outline.height, outline.radius, stroke))
     quads = area_quads(outline.area, is_stroke=False)
@@ -78,6 +79,7 @@ class ShapePainter(EntityPainter):
     color_fields = ("fill", "stroke")
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        """Replaces the stroke's width and colour with just the width, which is 0 with no colour."""
         return [
             (*outline, width if stroke else 0) for *outline, width, stroke in super().keys(rows)
         ]

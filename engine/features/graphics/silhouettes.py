@@ -1,4 +1,4 @@
-"""The outline of a collider or an occluder: its own, or else that of what the entity draws."""
+"""The outline of a collider or an occluder: the one it states, or else that of its drawable."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -35,6 +35,7 @@ def _check_area(outline: Outline | None) -> None:
 
 
 def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+    """Checks at load that the component `tag` has an outline, or a drawable to take one from."""
     source = fields if has_outline(fields) else components.get("shape", components.get("block"))
     if source is None and components.keys().isdisjoint(["sprite", "drawing"]):
         raise _no_outline_error(tag)
@@ -59,7 +60,7 @@ def silhouette(world: World, store: Store, row: int) -> Outline:
 
 
 def watch_lenders(world: World) -> list[set[int]]:
-    """Sets that gain the rows whose shape, sprite or drawing changes its outline."""
+    """Sets that collect the rows of entities whose drawable has changed its outline."""
     shapes, sprites = world.store(Shape), world.store(Sprite)
     return [
         shapes.watch(*OUTLINE_FIELDS),

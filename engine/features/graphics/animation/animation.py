@@ -1,4 +1,4 @@
-"""What a game writes to animate something."""
+"""The `<animation>` component, its `<clip>` elements, and the `clip_end` event."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -15,22 +15,24 @@ Rate = Annotated[float, Number(0.001, 1000)]
 
 @element
 class Clip:
-    """Frames that an `<animation>` can play. One named like a clip of the file changes that."""
+    """Frames that an `<animation>` can play. If the file has a clip of this name, this overrides
+    it."""
 
     name: str
-    """Its name in the animation's `clip`."""
+    """The name by which the animation's `clip` chooses it."""
     frames: str | None = None
-    """Numbers from 0, ranges and names, such as `0-3 5 5` or, backwards, `7-4`."""
+    """Frame numbers from 0, ranges and names, such as `0-3 5 5` or, backwards, `7-4`."""
     fps: Rate | None = None
-    """Frames a second, in place of the animation's."""
+    """Frames a second. It overrides the animation's `fps`."""
     loop: bool | None = None
-    """False stops it on its last frame. It loops when absent, unless the file says otherwise."""
+    """False stops on the last frame. When absent, the clip loops unless the file says otherwise."""
     pingpong: bool = False
-    """Plays it there and back."""
+    """Plays the frames forwards and then backwards."""
     next: str | None = None
-    """The clip to go on to when it ends."""
+    """The clip to play when this one ends."""
 
     def resolve(self, frame_set: FrameSet) -> FrameClip:
+        """Looks the frames up in the file. What the element omits comes from the file's clip."""
         if self.frames is not None:
             frame_clip = FrameClip(frame_set.numbers(self.frames))
         elif self.name in frame_set.reels:
@@ -50,17 +52,17 @@ class Animation:
     """Plays the frames of the entity's `<sprite>` or `<drawing>`."""
 
     clip: str = ""
-    """What to play, or else every frame. Entering a `<state>` plays any clip of its name."""
+    """The clip to play; all frames when empty. Entering a `<state>` plays the clip of that name."""
     fps: Rate | None = None
-    """Frames a second. When absent, the file's own times, or else 10."""
+    """Frames a second. When absent, the file's frame durations are used, or else 10."""
     speed: Amount = 1
-    """2 plays it twice as fast, and 0 holds it."""
+    """2 plays twice as fast, and 0 pauses."""
     time: Amount = 0
     """Seconds into the clip. It goes back to 0 when `clip` changes."""
     clips: Annotated[tuple[Clip, ...], Listed(Clip)] = ()
     is_over: Annotated[bool, KEPT] = False
     playing: Annotated[str | None, KEPT] = None  # the clip that `time` belongs to
-    stated: Annotated[str | None, KEPT] = None  # the last state that it saw
+    stated: Annotated[str | None, KEPT] = None  # the `<state>` when a clip was last chosen
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -72,13 +74,15 @@ class Animation:
 
 @event(needs="animation")
 class ClipEnd:
-    """The entity's `<animation>` has played a clip to its end. One that loops does so each time."""
+    """The entity's `<animation>` has reached the end of a clip. A looping clip does so on each
+    pass."""
 
     clip: str
-    """Its name."""
+    """The clip's name."""
 
 
 def resolve_clips(frame_set: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
+    """Every playable clip by name: "" for all frames, the file's clips, and the `<clip>`s."""
     resolved = {"": FrameClip(tuple(range(len(frame_set.names)))), **frame_set.reels}
     for clip in clips:
         try:
@@ -96,6 +100,7 @@ def unknown_clip(name: str, known: Any) -> Invalid:
 
 
 def check_animation(frame_set: FrameSet, animation: Mapping[str, Any]) -> None:
+    """Checks at load that the clips exist. A field that is `...` is computed during play."""
     clips, clip = resolve_clips(frame_set, animation.get("clips", ())), animation.get("clip", "")
     if clip is not ... and clip not in clips:
         raise unknown_clip(clip, clips)

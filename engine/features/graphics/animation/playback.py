@@ -1,4 +1,4 @@
-"""The simulation keeps only each animation's time. Frames are looked up when they are asked for."""
+"""Plays animations. A tick only advances each one's `time`; its frame is looked up when needed."""
 
 import itertools
 import math
@@ -21,18 +21,18 @@ from engine.world.columns import Index
 from engine.world.entities import record
 from engine.world.world import Event
 
-_EPSILON = 1e-6  # of a slot or a second; ticks do not add up exactly
+_EPSILON = 1e-6  # in slots or seconds; absorbs the rounding error of adding up tick lengths
 
 
 @dataclass(eq=False)
 class ClipLibrary:
-    """The reels that some entities have."""
+    """The playable clips, shared by entities with the same frames and the same `<clip>`s."""
 
     film: FrameSet
     reels: dict[str, FrameClip]
 
     def transitions(self) -> list[tuple[int, int]]:
-        """Each frame with every one that can follow it."""
+        """Every pair of frames that play in succession, and each clip's final frame with itself."""
         sequences = (
             (*clip.frames, *[clip.frames[0 if clip.loop else -1]] * 2)
             for clip in self.reels.values()
@@ -43,16 +43,21 @@ class ClipLibrary:
 
 
 class Timelines:
-    """It only reads the game. A reel is cut into slots of equal time, each holding a frame."""
+    """Finds the current frame of many animations at once, without changing the game's state.
+
+    Each clip is laid out in one shared array as *slots* of equal duration, each holding a frame
+    number. A long frame fills several slots, so time maps to a slot by one multiplication.
+    """
 
     def __init__(self, scene: SceneInstance) -> None:
         world = self.world = scene.world
         self.store = world.store(Animation)
         self.libraries: dict[int, ClipLibrary] = {}  # by row
-        self.timing: Any = np.zeros((4, 0))  # by row: first slot, slots a second, seconds, loops
-        self.clip_changed = self.store.watch("clip")  # cleared by the simulation
+        # A column for each entity's row: first slot, slots per second, duration, whether it loops.
+        self.timing: Any = np.zeros((4, 0))
+        self.clip_changed = self.store.watch("clip")  # rows; `_ClipSwitcher` empties the set
         self._slots: Any = np.zeros(0, np.float32)
-        self._slot_ranges: dict[Any, tuple[int, int, int]] = {}  # first slot, count, and ms to each
+        self._slot_ranges: dict[Any, tuple[int, int, int]] = {}  # first, count, ms per slot
         self._library_cache: dict[Any, ClipLibrary] = {}
         self._frame_stores: list[Any] = list(world.stores_extending(HasFrames))
         self._changed = self.store.watch("clip", "fps", "clips")
@@ -61,6 +66,7 @@ class Timelines:
                 frame_store[name].watchers.append(self._changed)
 
     def refresh(self) -> None:
+        """Updates `libraries` and `timing` for the entities whose clip, rate or frames changed."""
         world, store = self.world, self.store
         if self.timing.shape[1] < store.capacity:
             self.timing = np.pad(self.timing, ((0, 0), (0, store.capacity - self.timing.shape[1])))
@@ -74,7 +80,7 @@ class Timelines:
                 self.timing[:, row] = self._timing_of(*key)
 
     def reset_missing_clips(self) -> None:
-        """One that a save was playing may have been edited away."""
+        """After loading a save, replaces any clip that the author has since removed."""
         for row in self.store.group.tolist():
             record = self.world.records[row]
             with record.blamed():
@@ -95,6 +101,7 @@ class Timelines:
         return self._library_cache[key]
 
     def _timing_of(self, library: ClipLibrary, clip: str, fps: float | None) -> tuple[float, ...]:
+        """One column of `timing`. The clip's slots are added on first use."""
         if clip not in library.reels:
             raise unknown_clip(clip, library.reels)
         frame_clip, durations = library.reels[clip], library.film.milliseconds
@@ -115,6 +122,7 @@ class Timelines:
         return first + _EPSILON, rate, count / rate, frame_clip.loop
 
     def _slot_positions(self, index: Index) -> Any:
+        """Each animation's index into the slots, with the fraction of the slot that has passed."""
         self.refresh()
         store, (first, rate, length, _) = self.store, self.timing
         times = store["time"].array
@@ -124,6 +132,7 @@ class Timelines:
         return np.minimum(times[index], length[index]) * rate[index] + first[index]
 
     def is_restarting(self, row: int) -> bool:
+        """Whether `clip` has changed and `time` has not yet been reset to 0."""
         return self.store["playing"].cells[row] not in (None, self.store["clip"].cells[row])
 
     def frames(self, index: Index) -> Any:
@@ -131,13 +140,16 @@ class Timelines:
         return self._slots.take(slots)
 
     def key_frames(self, index: Index) -> tuple[Any, Any, Any]:
-        """The frame that each is at, the next, and how far it has got towards that."""
+        """Each animation's current frame, its next frame, and the progress between them, 0 to 1."""
         positions = self._slot_positions(index)
         slots = positions.astype(np.intp)
         return self._slots.take(slots), self._slots.take(slots + 1), positions - slots
 
 
 class _ClipSwitcher:
+    """Switches an entity's clip when its `<state>` changes, and restarts a clip that was
+    switched."""
+
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.timelines = scene.world, scene.resource(Timelines)
         self.store = self.timelines.store
@@ -146,7 +158,6 @@ class _ClipSwitcher:
             self.world.columns[STATE].watchers.append(self._state_changed)
 
     def choose_state_clips(self) -> None:
-        """Chooses the clips of new states."""
         world, store = self.world, self.store
         for row in filter(store.has, world.take_changes(self._state_changed)):
             if world.records[row].archetype.variables.get("state") == STATE:
@@ -158,7 +169,6 @@ class _ClipSwitcher:
                 store["stated"].put(row, state)
 
     def update(self) -> None:
-        """Does that, and winds back the clips that have changed."""
         world, timelines, store = self.world, self.timelines, self.store
         self.choose_state_clips()
         timelines.refresh()
@@ -180,7 +190,7 @@ class StartAnimations(esper.Processor):
 
 @system(stage="settling", needs=Animation)
 class ChooseStateClips(esper.Processor):
-    """For what changes after `Playing` has run, or between ticks."""
+    """Catches the changes of state made after `AdvanceAnimations` has run, or between ticks."""
 
     def process(self, scene: SceneInstance) -> None:
         scene.resource(_ClipSwitcher).choose_state_clips()
@@ -205,11 +215,13 @@ class AdvanceAnimations(esper.Processor):
             loops = looping[rows] > 0
             times[rows] = np.where(loops, np.maximum(reached % lengths - _EPSILON, 0), lengths)
             has_listener = "clip_end" in scene.resource(Dispatcher).listeners
+            # A looping clip ends on every pass, but that matters only if a rule listens.
             has_ended = (loops & has_listener) | (~loops & ~was_over[over])
             if has_ended.any():
                 self._end_clips(scene, timelines, rows[has_ended].tolist())
 
     def _end_clips(self, scene: SceneInstance, timelines: Timelines, rows: list[int]) -> None:
+        """Starts each clip's `next`, and sends `clip_end`."""
         ended = defaultdict(list)
         for row in rows:
             clip = timelines.store["clip"].cells[row]
@@ -221,7 +233,7 @@ class AdvanceAnimations(esper.Processor):
         for clip, records in ended.items():
             scene.world.events.append(Event("clip_end", records, data={"clip": clip}))
         scene.resource(Dispatcher).flush()
-        scene.resource(_ClipSwitcher).update()  # so that what a rule goes on to shows in this tick
+        scene.resource(_ClipSwitcher).update()  # a clip that a rule just set shows this tick
 
 
 @function

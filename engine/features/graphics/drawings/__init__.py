@@ -1,4 +1,8 @@
-"""SVG files as drawables, and their layers as key frames."""
+"""The `<drawing>` component: an SVG file drawn as meshes, whose layers can be key frames.
+
+`parts` reads the file, `matching` pairs up two key frames, `meshes` triangulates the moving shapes,
+`steps` turns those into quads, and `painter` chooses the quads to show in each frame.
+"""
 
 from engine.features.graphics.drawings.drawing import Drawing, page_of
 from engine.features.graphics.drawings.painter import DrawingPainter

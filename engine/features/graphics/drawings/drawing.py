@@ -1,4 +1,4 @@
-"""The drawing component."""
+"""The `<drawing>` component. Its imports are deferred, because shapely is slow to load."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
@@ -17,27 +17,27 @@ class Drawing(Anchored, HasFrames):
     film_fields: ClassVar[tuple[str, ...]] = ("file",)
 
     file: Annotated[File, FileType("SVG file")]
-    """The drawing. With an `<animation>`, its layers are key frames."""
+    """The SVG file. With an `<animation>`, its layers are key frames."""
     frame: Annotated[Any, FrameType()] | None = None
     """One layer to show alone, while there is no `<animation>`."""
     size: Size | None = None
-    """The size to stretch its page to. That at which a browser shows it when absent."""
+    """The size to stretch its page to. When absent, the size at which a browser shows it."""
     tint: Color = "white"
     """A colour to multiply it by."""
     silhouette: Color = "none"
-    """A colour in place of its own. One that is partly clear is laid over them."""
+    """A colour that replaces the drawing's own. A translucent colour is laid over them."""
     outline: Amount = 0
     """Draws only the lines around its shapes, this wide."""
     wobble: Amount = 0
     """Pixels by which it ripples."""
     wobble_size: Annotated[float, Number(1)] = 40
-    """The length of those ripples."""
+    """The wavelength of the ripples, in pixels."""
     wobble_speed: Amount = 1.5
     """Ripples a second."""
 
     @staticmethod
     def film(*fields: Any) -> FrameSet:
-        from engine.features.graphics.drawings.parts import frame_set_of  # which waits for shapely
+        from engine.features.graphics.drawings.parts import frame_set_of
 
         return frame_set_of(fields[0].path)
 

@@ -1,4 +1,7 @@
-"""Pairs the points of two shapes, and moves from one transform to another. Points are complex."""
+"""Pairs up the points of a shape in two key frames, and interpolates between transforms.
+
+Points are complex numbers, x + yj. `cubics` is (n, 4): the control points of n Bézier segments.
+"""
 
 import cmath
 from typing import Any
@@ -9,11 +12,11 @@ from engine.features.graphics.drawings.parts import Subpaths
 from engine.geometry.curves import sampled
 
 _FIT_TOLERANCE = 0.02  # of a shape's size, by which a turned copy may differ
-_LOOSE_FIT_TOLERANCE = 0.4  # the same, for one that has turned so far that it would shrink badly
+_LOOSE_FIT_TOLERANCE = 0.4  # the same for a large rotation, which would shrink badly if missed
 
 
 def _subdivide(cubics: Any, count: int) -> Any:
-    """With its longest segments halved, until there are this many."""
+    """Splits the longest segments in half, until there are `count`."""
     while len(cubics) < count:
         order = np.argsort(-abs(np.diff(cubics)).sum(axis=1), kind="stable")
         halved = np.isin(
@@ -29,9 +32,10 @@ def _subdivide(cubics: Any, count: int) -> Any:
 
 
 def _align(cubics: Any, reference: Any, closed: bool) -> Any:
-    """Started from the node, and run in the direction, that keep its nodes nearest the other's."""
+    """Picks the start node and the direction that put the nodes nearest to those of `reference`."""
     wanted, choices = reference[:, 0] - reference[:, 0].mean(), []
     for candidate in (cubics, cubics[::-1, ::-1]):
+        # A circular cross-correlation scores every start node at once.
         correlation = np.fft.ifft(np.fft.fft(candidate[:, 0]) * np.fft.fft(wanted).conj()).real
         shift = int(correlation.argmax()) if closed else 0
         choices.append((correlation[shift], np.roll(candidate, -shift, axis=0)))
@@ -39,12 +43,12 @@ def _align(cubics: Any, reference: Any, closed: bool) -> Any:
 
 
 def signed_area(ring: Any) -> Any:
-    """Signed, along the last axis."""
+    """The area of each ring of points along the last axis. Positive if clockwise on screen."""
     return (ring.conj() * np.roll(ring, -1, axis=-1)).imag.sum(axis=-1) / 2
 
 
 def _match_order(starts: Subpaths, ends: Subpaths) -> Subpaths:
-    """Editors reorder subpaths, so each takes the one that is nearest in place and size."""
+    """Reorders `ends` to match `starts` by position and size, since editors shuffle subpaths."""
     if len(starts) != len(ends) or not 1 < len(ends) <= 200:
         return ends
     signatures = [
@@ -61,7 +65,10 @@ def _match_order(starts: Subpaths, ends: Subpaths) -> Subpaths:
 def pair_subpaths(
     starts: Subpaths, ends: Subpaths, tolerance: float, longest: float, is_filled: bool
 ) -> list[tuple[Any, bool]]:
-    """Each subpath as (2, n) points. One with no partner shrinks to nothing."""
+    """Each subpath as (2, n) points, at the start and the end, and whether it is closed.
+
+    A subpath with no partner shrinks to a point. `longest` limits the length of an edge.
+    """
     lines, ends = [], _match_order(starts, ends)
     for index in range(max(len(starts), len(ends))):
         present = [subpaths[index] for subpaths in (starts, ends) if index < len(subpaths)]
@@ -87,9 +94,10 @@ def pair_subpaths(
 
 
 def fit_rotation(points: Any) -> Any:
-    """The transform from (2, n) points' first row to their second, if that is a turned copy.
+    """The matrix from `points[0]` to `points[1]` if that is a rotated copy, or else the identity.
 
-    Inkscape turns a lone path by moving its nodes, and would otherwise have it shrink on the way.
+    Inkscape rotates a lone path by rewriting its nodes. Moving those in straight lines would make
+    the shape shrink on the way.
     """
     first, last = points - points.mean(axis=1, keepdims=True)
     factor = np.vdot(first, last) / (np.vdot(first, first) or 1)
@@ -103,13 +111,14 @@ def fit_rotation(points: Any) -> Any:
 
 
 def angle_between(start: Any, end: Any) -> float:
-    """In radians. A mirroring is no turn: it goes through flatness."""
+    """The rotation between two matrices, in radians. 0 for a flip, which is animated as a
+    squash."""
     (a, b), (c, d) = end[:2, :2] @ np.linalg.inv(start[:2, :2])
     return cmath.phase(complex(a + d, c - b)) if a * d > b * c else 0.0
 
 
 def interpolate_transforms(start: Any, end: Any, times: Any) -> Any:
-    """Transforms that turn about the point which both leave in one place, as a limb does."""
+    """A matrix for each time from 0 to 1. They rotate about the fixed point, as a limb does."""
     if np.array_equal(start, end):
         return np.broadcast_to(start, (len(times), 3, 3))
 

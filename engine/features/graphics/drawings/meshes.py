@@ -1,4 +1,7 @@
-"""Fills and strokes whose points move, as faces that hold for a while. Points are complex."""
+"""Triangulates fills and strokes whose points move. Points are complex numbers, x + yj.
+
+A morph is sampled at several *times*, and a *step* is the interval between two of them.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -10,19 +13,19 @@ from engine.geometry.boxes import spread
 from engine.geometry.outline import triangles
 from engine.render.meshes import LONGEST_MITRE
 
-MovingLines = list[tuple[Any, bool]]  # each (moments, n) points, and whether it is closed
+MovingLines = list[tuple[Any, bool]]  # each is (times, n) points, and whether it is closed
 _FAN_ANGLE = math.radians(25)  # between the spokes of a round join
 
 
 class MorphMesh(NamedTuple):
-    points: Any  # (moments, n): those of the rings in turn, then any that are inside
-    rings: list[tuple[int, int]]  # each one's length, and 1 if it runs clockwise round its area
-    faces: list[Any]  # for each step between moments, (m, 4) numbers of points
-    error: float = 0  # how far it is from its true shape within a step, as a part of its area
+    points: Any  # (times, n): the points of each boundary ring, then any interior points
+    rings: list[tuple[int, int]]  # each ring's point count, and 1 if clockwise round the area or -1
+    faces: list[Any]  # for each step, (m, 4) indices of points; a triangle repeats its last
+    error: float = 0  # the worst deviation from the true shape, as a fraction of its area
 
 
 def _directions(rings: Any) -> Any:
-    """The direction from each point to the next. One of no length takes that before it."""
+    """The unit vector from each point to the next. A zero-length edge copies the previous one."""
     steps = np.roll(rings, -1, axis=-1) - rings
     has_length = abs(steps) > 1e-7
     if not has_length.all():
@@ -32,7 +35,7 @@ def _directions(rings: Any) -> Any:
 
 
 def mitres(rings: Any, longest: Any = LONGEST_MITRE) -> Any:
-    """Outwards from a ring that runs clockwise, so that both edges move by 1."""
+    """The offset of each corner that moves both its edges outwards by 1, on a clockwise ring."""
     after = _directions(rings) * -1j
     before = np.roll(after, 1, axis=-1)
     offsets = (before + after) / np.maximum(1 + (before.conj() * after).real, 1e-9)
@@ -40,7 +43,11 @@ def mitres(rings: Any, longest: Any = LONGEST_MITRE) -> Any:
 
 
 def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: float) -> MorphMesh:
-    """A line is two strips, one on each side. An open one's go there and back, round its ends."""
+    """Builds each stroke from strips between its centre line and its edge.
+
+    A closed line has a strip on each side. An open line has one that goes out and back, so that its
+    caps are joins of 180 degrees. `radii` is half the width at each time.
+    """
     edges, centres, error = [], [], 0.0
     for points, closed in lines:
         if not closed and cap == "square":
@@ -49,15 +56,16 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
         for loop in (
             [points, points[:, ::-1]] if closed else [np.hstack([points, points[:, -2:0:-1]])]
         ):
+            # `after` and `before` are the normals of the edges after and before each point.
             after = _directions(loop) * -1j
             lengths = abs(np.roll(loop, -1, axis=1) - loop) / np.maximum(radii[:, None], 1e-9)
-            room = np.minimum(lengths, np.roll(lengths, 1, axis=1))  # for an inner corner
-            # A line that swings in one step gets thinner on the way.
+            room = np.minimum(lengths, np.roll(lengths, 1, axis=1))  # limits inner mitres
+            # A segment that rotates within one step gets thinner on the way.
             narrowing = 1 - abs(after[1:] + after[:-1]) / 2
             error = max(error, narrowing[lengths[1:] > 1].max(initial=0) / 20)
             before = np.roll(after, 1, axis=1)
             turns = np.angle(after * before.conj())
-            turns[turns < 1e-6 - math.pi] = math.pi  # it doubles back, so both sides are outer ones
+            turns[turns < 1e-6 - math.pi] = math.pi  # At a U-turn, both sides are outer corners.
             is_folded = turns < -math.pi / 2  # an inner mitre would pinch the line
             is_round = np.full(loop.shape[1], join == "round")
             is_fanned = (turns.max(0) > _FAN_ANGLE) & (
@@ -67,6 +75,7 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
             if not closed:
                 ends = [0, points.shape[1] - 1]
                 turns[:, ends], is_round[ends], is_fanned[ends] = math.pi, cap == "round", True
+            # A fanned corner has several edge points, or spokes: two for a bevel, more if round.
             fans = np.ceil(turns.max(0) / _FAN_ANGLE).clip(1)
             spokes = 1 + is_fanned * np.where(is_round, fans, 1).astype(int)
             index, spoke = spread(spokes)
@@ -91,18 +100,18 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
 
 
 def next_indices(counts: list[int]) -> Any:
-    """For the points of rings that are listed in turn: the number of the next one round."""
+    """For rings of these lengths, stored end to end: the index of each point's successor."""
     following, ends = np.arange(1, sum(counts) + 1), np.cumsum(counts)
     following[ends - 1] -= counts
     return following
 
 
 def _triangulate(rings: list[Any], shells: list[int]) -> Any:
-    """None if it crosses itself. Each ring's holder is the ring that it is a hole in, or itself."""
+    """Faces as point indices, or None if the polygon is invalid. See `_shell_indices`."""
     import shapely
 
     points = np.concatenate(rings)
-    # Points in one place, or in one line, may part later, so each must be a corner.
+    # Jitter the points, so that coincident or collinear ones stay vertices: they may part later.
     points = points + np.exp(2.4j * np.arange(len(points)) ** 2) * 1e-6 * np.ptp(points.real)
     loops = np.split(
         np.transpose([points.real, points.imag]), np.cumsum(list(map(len, rings)))[:-1]
@@ -118,12 +127,13 @@ def _triangulate(rings: list[Any], shells: list[int]) -> Any:
             return None
         faces.append(triangles(polygon) @ (1, 1j))
     order, corners = np.argsort(points), np.concatenate(faces)
-    if not np.isin(corners, points).all():  # it had to be repaired
+    if not np.isin(corners, points).all():  # `triangles` had to repair the polygon
         return None
     return order[np.searchsorted(points, corners, sorter=order)][:, [0, 1, 2, 2]]
 
 
 def _shell_indices(rings: list[Any], is_even_odd: bool) -> list[int]:
+    """For each ring, the index of the ring that it is a hole in, or else its own index."""
     import shapely
 
     shells, areas = list(range(len(rings))), [signed_area(ring) for ring in rings]
@@ -140,13 +150,14 @@ def _shell_indices(rings: list[Any], is_even_odd: bool) -> list[int]:
 
 
 def fill_mesh(lines: MovingLines, is_even_odd: bool) -> MorphMesh | None:
-    """Its faces are found again only for a step in which some would flip."""
+    """Each step reuses the last one's triangles unless some would flip. None if none are valid."""
     rings = [points for points, _ in lines]
     mean_rings = [ring.mean(axis=0) for ring in rings]
     shells, points = _shell_indices(mean_rings, is_even_odd), np.hstack(rings)
     total_area = max(sum(abs(signed_area(ring)) for ring in mean_rings), 1e-12)
 
     def error(faces: Any, step: int) -> float:
+        """The area of the flipped triangles, as a fraction of the whole."""
         areas = signed_area(points[step : step + 2, faces[:, :3]])
         return float(np.maximum(-areas, 0).sum(axis=1).max() / total_area)
 

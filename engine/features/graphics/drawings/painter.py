@@ -1,4 +1,8 @@
-"""Draws drawings. As one plays, all that changes is which step its entity's row points at."""
+"""The painter of `<drawing>`.
+
+The quads of every morph step stay in the pool. An entity's own mesh is only placeholders, which the
+shader replaces with the quads of the step named in a table. Playing only rewrites that table.
+"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -19,27 +23,27 @@ from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
 
-_MAX_DETAIL = 5  # level of detail, which serves a zoom of 2,000
-_FRAME_LIMIT = 1 << 16  # more than any drawing has
-_WHOLE_PICTURE = _FRAME_LIMIT - 1  # in place of a frame: the whole picture
+_MAX_DETAIL = 5  # enough for a zoom of 2,000
+_FRAME_LIMIT = 1 << 16  # more frames than any drawing has
+_WHOLE_PICTURE = _FRAME_LIMIT - 1  # the frame number of a drawing that is not split into frames
 
 
 class _MorphCache:
-    """A file's moves in one manner, each put in the pool when it is first needed."""
+    """The morphs of one file with one set of `MeshOptions`, each put in the pool on first use."""
 
     def __init__(self, pool: Pool, number: int, path: Path, options: tuple[Any, ...]) -> None:
         self.pool, self.number, self.path, self.options = pool, number, path, options
         self._steps: dict[tuple[int, int], Any] = {}
-        # What a figure must have to show any of them: quads, needs, and the corners of a box.
+        # What a placeholder mesh needs for any morph so far: quad count, shader features, bounds.
         self.extent: tuple[int, ShaderFeature, tuple[float, ...]] = (
             0,
             ShaderFeature(0),
             (0, 0, 0, 0),
         )
-        self.meshed_extent = self.extent  # to the figures that show it
+        self.meshed_extent = self.extent  # the extent that the current placeholders were built for
 
     def steps(self, start: int, end: int) -> Any:
-        """A row for each: its first quad, its count, and whether it moves."""
+        """A row for each step between two frames: first quad, quad count, whether it moves."""
         # Deferred, because shapely is slow to load.
         from engine.features.graphics.drawings.steps import MeshOptions, morph_steps, still_steps
 
@@ -70,6 +74,7 @@ class _MorphCache:
 
 
 def _with_pool_paints(quads: Any, paint_indices: Any) -> Any:
+    """Replaces each header's index into the morph's paints with the paint's index in the pool."""
     quads = quads.copy()
     quads[..., 0, 3] = paint_indices[quads[..., 0, 3].astype(int)]
     return quads
@@ -85,10 +90,10 @@ class DrawingPainter(EntityPainter):
         super().__init__(scene)
         self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
-        # These are by row.
-        self._details: Any = np.zeros((2, 0), int)  # its level of detail, and its room to wobble
-        self._selections: Any = np.zeros((2, 0), int)  # the number of its moves, and its frame
-        self._transforms: Any = np.zeros((0, 4))  # its stretch and its shift
+        # These three are indexed by the entity's row.
+        self._details: Any = np.zeros((2, 0), int)  # level of detail, and margin for wobble
+        self._selections: Any = np.zeros((2, 0), int)  # index into `_cache_list`, and frame
+        self._transforms: Any = np.zeros((0, 4))  # scale x and y, offset x and y
         self._caches: dict[Any, _MorphCache] = {}
         self._cache_list: list[_MorphCache] = []
         self._prebuilt: set[Any] = set()
@@ -98,6 +103,7 @@ class DrawingPainter(EntityPainter):
         self._caches, self._cache_list, self._prebuilt = {}, [], set()
 
     def look(self, placement: Placement) -> None:
+        """Chooses each drawing's level of detail from its size on screen."""
         rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
             return
@@ -133,7 +139,7 @@ class DrawingPainter(EntityPainter):
     def _select_cache(self, row: int, pool: Pool) -> None:
         drawing, (detail, margin) = self.store.views[row], self._details[:, row].tolist()
         stretch = max(self._transforms[row, :2].mean(), 1e-6)
-        # In a few steps, since each manner is worked out anew.
+        # Round these coarsely, since each distinct value has all the meshes built again.
         outline = drawing.outline and 2 ** (round(np.log2(drawing.outline / stretch) * 6) / 6)
         longest_edge = margin and 2 ** round(np.log2(drawing.wobble_size / 8 / stretch))
         key = drawing.file.path, (outline, longest_edge, detail)
@@ -148,7 +154,8 @@ class DrawingPainter(EntityPainter):
         )
         self._selections[:, row] = self._caches[key].number, frame
         library = self.scene.resource(Timelines).libraries.get(row)
-        if library and library not in self._prebuilt:  # so that none holds up play later
+        # Build every morph that the clips can play now, so that none causes a hitch later.
+        if library and library not in self._prebuilt:
             self._prebuilt.add(library)
             for pair in library.transitions():
                 self._caches[key].steps(*pair)
@@ -172,7 +179,7 @@ class DrawingPainter(EntityPainter):
         return Mesh(stand_ins(headers, corners), needs=needs)
 
     def colors(self, rows: Any) -> list[Any]:
-        """A silhouette's alpha is how much of it there is, so opacity leaves that alone."""
+        """`opacity` fades only the tint. The silhouette's alpha is its strength, and stays."""
         return [super().colors(rows)[0], self.store["silhouette"].array[rows]]
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
@@ -187,15 +194,17 @@ class DrawingPainter(EntityPainter):
         super().repaint(pool, atlas)
 
     def _upload_steps(self, rows: Rows, table: DataTexture) -> None:
+        """Writes each entity's current step to the `steps` table, as morph.glsl describes."""
         numbers, frames = self._selections[:, rows]
         key_frames = np.array(
             [frames, frames, 0.0 * frames]
-        )  # a frame, the next, and the way to that
+        )  # Each entity's frame, its next frame, and the progress between them.
         if (is_animated := self.animations.having(rows)).any():
             key_frames[:, is_animated] = self.scene.resource(Timelines).key_frames(
                 rows[is_animated]
             )
         start, end = key_frames[:2].astype(int)
+        # Pack cache, start and end in one integer, to look each distinct morph up only once.
         morph_ids, inverse = np.unique(
             (numbers * _FRAME_LIMIT + start) * _FRAME_LIMIT + end, return_inverse=True
         )

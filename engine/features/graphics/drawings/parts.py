@@ -1,4 +1,4 @@
-"""An SVG file as fills and strokes, in frames. The middle of its page is the origin."""
+"""Splits an SVG file into its fills and strokes, by key frame. The origin is the page's centre."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,11 +21,11 @@ from engine.features.graphics.svg.reader import Item, PaintedArea, Reader, as_mi
 from engine.file_cache import asset
 from engine.geometry import curves
 
-Subpaths = list[tuple[Any, bool]]  # as `curves.cubics` gives them
+Subpaths = list[tuple[Any, bool]]  # each is (n, 4) cubic control points, and whether it is closed
 
 
 def tolerance_at(detail: int) -> float:
-    """Each level of detail serves four times the zoom of the last."""
+    """How far a flattened curve may stray. Each level of detail serves four times the zoom."""
     return float(0.1 / 4**detail)
 
 
@@ -41,7 +41,7 @@ class DrawingPart:
 
     @property
     def follows_path(self) -> bool:
-        """Whether it is just what its own nodes describe."""
+        """Whether the path alone decides its area: no clip, occluder, dash or vector effect."""
         style = self.item.state.style
         is_special = style["stroke-dasharray"] != "none" or style["vector-effect"] != "none"
         is_cut = self.paint.is_clipped or self.paint.occluders
@@ -49,7 +49,7 @@ class DrawingPart:
 
     @property
     def width(self) -> float:
-        """Of a stroke, in its own terms."""
+        """The stroke's width, in local units."""
         return self.paint.stroke_width / coords.turn_of(self.item.matrix)[1]
 
     @cached_property
@@ -63,7 +63,7 @@ class DrawingPart:
 
     @cached_property
     def local_area(self) -> Any:
-        """What shows of it, in its own terms."""
+        """The visible area, in local coordinates."""
         return coords.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
 
 
@@ -78,12 +78,13 @@ def _name(node: Element) -> str:
 
 
 def _label(node: Element) -> Label:
+    """The only setting that a drawing reads from an object's label is `ignore`."""
     is_ignored = "ignore" in _name(node).lower().split()
     return {"ignore": Setting("true", node.origin)} if is_ignored else {}
 
 
 def _frames_parent(document: SvgFile) -> Element:
-    """Figma wraps all that is in a frame in one group."""
+    """The element whose children are the key frames. Figma wraps everything in an extra group."""
     node = document.root
     while len(shown := [c for c in node.children if c.tag in ("g", "use", *shapes.SHAPES)]) == 1:
         inner = [child.tag for child in shown[0].children]
@@ -114,7 +115,7 @@ def frame_set_of(path: Path) -> FrameSet:
 
 @asset
 def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
-    """For each key frame, or else for the one picture that a browser shows."""
+    """The parts of each key frame; or without key frames, of the one picture a browser shows."""
     document, report = _document(path), Report()
     reader = Reader(document, _label, report, tolerance_at(detail))
     reader.force_visible = layers = _key_frames(document) if has_key_frames else []
@@ -127,6 +128,7 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     children = next((item.children for item in items if item.node is parent), [])
     frames = []
     for layer in layers or [document.root]:
+        # What is outside all the layers shows in every key frame.
         shown = [child for child in children if child.node is layer or child.node not in layers]
         keys = ["frame" if child.node is layer else id(child) for child in shown]
         groups = (

@@ -1,8 +1,10 @@
-"""Turns a drawing into quads: as it stands, or in steps from one key frame to another.
+"""Turns a drawing into quads: either still, or morphing in steps from one key frame to another.
 
-The shader moves each corner in a straight line through a step. So a move has as many steps as it
-takes to keep turns round, and to keep a concave shape's triangles from flipping. A part that no
-one mesh can follow, such as a dashed line that bends, is meshed afresh for each step.
+Within a step, the shader moves each corner in a straight line. So a morph has as many steps as it
+takes to keep rotations round, and to keep a concave shape's triangles from flipping. A part that no
+single mesh can follow, such as a dashed line that bends, is meshed again for each step.
+
+A quad is (5, 4): a header of mode, colour, thickness and paint, then four corners.
 """
 
 import math
@@ -32,27 +34,28 @@ from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
 from engine.render.meshes import Mode, Paint, area_quads, packed_colors
 
-_MAX_STEP_ANGLE = math.radians(12)  # in one step
-_MAX_WOBBLE_EDGES = 10_000  # that wobbling adds to one part
+_MAX_STEP_ANGLE = math.radians(12)
+_MAX_WOBBLE_EDGES = 10_000  # added to one part by subdividing its edges
 _MAX_STEPS = 32
 _TARGET_ERROR = 5e-4  # steps are doubled while a `MorphMesh.error` is above this
-_MAX_ERROR = 5e-3  # of a mesh that is still used, when more steps would not help
+_MAX_ERROR = 5e-3  # a fill that is still above this is meshed again for each step
 
 
 class MeshOptions(NamedTuple):
     outline: float  # the line width if only outlines are drawn, or else 0
-    longest_edge: float  # so that straight ones can wobble; 0 for any
+    longest_edge: float  # longer edges are subdivided so that they can wobble; 0 for no limit
     detail: int
 
 
 @dataclass
 class MorphSteps:
-    """Each is its quads at the start, then at the end unless it is still."""
+    """For each step, the quads at its start and, unless the drawing is still, at its end."""
 
     quads: list[Any] = field(default_factory=list)  # (1 or 2, n, 5, 4)
-    paints: list[Paint] = field(default_factory=list)  # headers hold numbers among these
+    paints: list[Paint] = field(default_factory=list)  # the quads' headers index into this
 
     def add_paint(self, gradient: Gradient | None, matrix: Any) -> int:
+        """Adds the gradient of a part that `matrix` places, and gives its index; -1 for None."""
         if gradient is None:
             return -1
         self.paints.append(
@@ -62,7 +65,7 @@ class MorphSteps:
 
     @cached_property
     def box(self) -> tuple[float, ...]:
-        """Left, top, right and bottom of them all, and of the origin."""
+        """Left, top, right and bottom around all the quads and the origin."""
         x, y = (np.concatenate([q[:, :, 1:, axis].ravel() for q in self.quads]) for axis in (0, 1))
         return x.min(initial=0), y.min(initial=0), x.max(initial=0), y.max(initial=0)
 
@@ -83,6 +86,7 @@ def _area_quads(area: Any, options: MeshOptions) -> Any:
 
 @asset
 def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSteps:
+    """A single step that shows one key frame, or for None the whole picture."""
     if options.outline:
         return morph_steps(path, frame, frame, options)
     steps, quads = MorphSteps(), [np.empty((0, 5, 4))]
@@ -97,7 +101,11 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
 
 
 class _PartMorph:
-    """One part's way from a key frame to the next. One that is in only one of them fades."""
+    """One part's change between two key frames. A part that is in only one of them fades.
+
+    The change is split into transforms, which are interpolated as rotations, and the remaining
+    movement of points in local space (`lines`), which is linear. Times run from 0 to 1.
+    """
 
     def __init__(
         self, start: DrawingPart | None, end: DrawingPart | None, options: MeshOptions
@@ -127,7 +135,7 @@ class _PartMorph:
         self.is_rigid = not self.outline and (
             not lines or self._is_same(first.local_area, coords.mapped(last.local_area, unrotate))
         )
-        # Whether a mesh on its nodes will do.
+        # Whether one mesh with moving points can follow the part. If not, `remeshed` is used.
         self.has_mesh = not self.is_rigid and (
             bool(self.outline) or (first.follows_path and last.follows_path)
         )
@@ -146,6 +154,7 @@ class _PartMorph:
         if not (self.is_rigid or self.has_mesh):
             return _MAX_STEPS
         angle = sum(abs(matching.angle_between(*pair)) for pair in self.transform_pairs)
+        # A gradient's colours are fixed within a step, so changing them takes several.
         ramps = (
             part.gradient and part.gradient.colors.tobytes() for part in (self.first, self.last)
         )
@@ -173,10 +182,11 @@ class _PartMorph:
         return fill_mesh(lines, self.first.item.state.style["fill-rule"] == "evenodd")
 
     def is_accurate(self, mesh: MorphMesh | None, times: Any) -> bool:
-        """Whether the mesh covers the right area, once."""
+        """Whether the mesh's faces add up to the true area, so that none overlap or are missing."""
         if mesh is None:
             return not self.lines
-        if self.is_line and self.colors[:, 3].min() == 1:  # its overlaps cannot be seen
+        # overlaps in an opaque line are invisible
+        if self.is_line and self.colors[:, 3].min() == 1:
             return True
         if mesh.error > _MAX_ERROR and not self.is_line:
             return False
@@ -188,21 +198,21 @@ class _PartMorph:
         return True
 
     def _local_area(self, time: float) -> Any:
-        """Its area at a moment, in its own terms and unclipped."""
+        """The unclipped area at a time, in local coordinates."""
         lines = [(_lerp(p[0], p[1], time)[:, None].view(float), closed) for p, closed in self.lines]
         if self.is_line:
             return stroked([Line.straight(*e) for e in lines], self._pen(time), self.tolerance)
         return filled((points for points, _ in lines), self.first.item.state.style["fill-rule"])
 
     def _matrices(self, times: Any, skip_inner: int = 0) -> Any:
-        """From its own terms to the page's, or from those of a group some levels further out."""
+        """Local to page, for each time. `skip_inner` leaves out that many innermost transforms."""
         pairs = self.transform_pairs[: len(self.transform_pairs) - skip_inner] or [
             (np.eye(3), np.eye(3))
         ]
         return reduce(np.matmul, [matching.interpolate_transforms(*pair, times) for pair in pairs])
 
     def _clip(self, time: float) -> Any:
-        """In the page's terms. It moves with the group that has it."""
+        """The clip's area on the page. It moves with the group that it is set on."""
         state = (self.first if time <= 0.5 else self.last).item.state
         if state.clip is None or self.outline:
             return None
@@ -213,7 +223,7 @@ class _PartMorph:
         return cleaned(coords.mapped(state.clip, now @ np.linalg.inv(at_key_frame)))
 
     def area(self, time: float) -> Any:
-        """In the page's terms."""
+        """The clipped area on the page."""
         (matrix,) = self._matrices(np.array([time]))
         if self.is_rigid:
             return cleaned(coords.mapped(self.first.local_area, matrix))
@@ -221,7 +231,8 @@ class _PartMorph:
         return area if clip is None else polygons(area & clip)
 
     def remeshed(self, times: Any, steps: MorphSteps) -> list[Any]:
-        """As `quads` gives them. Each step has the form of its start, and only moves or turns."""
+        """Like `quads`, with a new mesh for each step. Within a step, only the transform
+        changes."""
         matrices, step_quads = self._matrices(times), []
         headers = self._headers(times, matrices, steps)
         for step, (time, later) in enumerate(pairwise(times.tolist())):
@@ -242,7 +253,7 @@ class _PartMorph:
         return step_quads
 
     def _gradients(self, times: Any) -> list[Gradient | None]:
-        """A plain colour on the way to a gradient is a gradient of that colour."""
+        """The gradient at each time. A flat colour that morphs into one is a uniform gradient."""
         first, last = self.first.gradient, self.last.gradient
         if not (template := first or last):
             return [None] * len(times)
@@ -267,7 +278,7 @@ class _PartMorph:
         ]
 
     def _headers(self, times: Any, matrices: Any, steps: MorphSteps) -> Any:
-        """For each moment, with no thickness."""
+        """The quads' header at each time, with the thickness left at 0."""
         gradients, colors = self._gradients(times), self.colors
         if gradients[0]:
             colors = np.where([[bool(self.first.gradient)], [bool(self.last.gradient)]], colors, 1)
@@ -276,7 +287,7 @@ class _PartMorph:
         return np.transpose([Mode.SOLID + transparency, packed_rgb, 0 * times, paints])
 
     def quads(self, mesh: MorphMesh, times: Any, steps: MorphSteps) -> list[Any]:
-        """For each step, (2, n, 5, 4)."""
+        """For each step, (2, n, 5, 4): the faces, and a fringe quad to antialias each edge."""
         matrices = self._matrices(times)
         points = coords.transform_complex(mesh.points, matrices)
         counts = [count for count, _ in mesh.rings]
@@ -293,6 +304,7 @@ class _PartMorph:
         covered = abs(matching.signed_area(points[:, mesh.faces[0]]).sum(axis=1))
         perimeter = abs(points[:, following] - points[:, indices]).sum(axis=1)
         headers = self._headers(times, matrices, steps)
+        # The mean thickness, by which the shader fades a part that is thinner than a pixel.
         headers[:, 2] = 2 * covered / (perimeter + 1e-9)
         step_quads = []
         for step, faces in enumerate(mesh.faces):
@@ -305,7 +317,7 @@ class _PartMorph:
 
 
 def _transform_quads(quads: Any, matrix: Any) -> Any:
-    """A polygon's quads, moved. Their mitres turn, and keep their lengths."""
+    """Transforms a polygon's quads. The corners' mitre vectors are rotated but not scaled."""
     transformed, linear = quads.copy(), matrix[:2, :2]
     transformed[:, 1:, :2] = coords.moved(quads[:, 1:, :2], matrix)
     left, stretches, right = np.linalg.svd(linear)
@@ -320,12 +332,13 @@ def _lerp(start: Any, end: Any, fraction: Any) -> Any:
 
 @asset
 def morph_steps(path: Path, start: int | None, end: int | None, options: MeshOptions) -> MorphSteps:
+    """The steps from one key frame to another. None stands for the whole picture."""
     frames = parts_of(path, start is not None, options.detail)
     first, last = (
         _outline_parts(f) if options.outline else f for f in (frames[start or 0], frames[end or 0])
     )
     order, index = list(first), 0
-    for key in last:  # what is new goes in after what it follows
+    for key in last:  # a new part is drawn after the part that precedes it in `last`
         if key not in first:
             order.insert(index, key)
         index = order.index(key) + 1
@@ -336,6 +349,7 @@ def morph_steps(path: Path, start: int | None, end: int | None, options: MeshOpt
         occluders = map(by_paint.get, [*morph.first.paint.occluders, *morph.last.paint.occluders])
         morph.occluders = list(dict.fromkeys(filter(None, occluders)))
     count = 1
+    # Double the steps until the meshes are close enough, then give up on any that are still wrong.
     while True:
         count = min(max([count, *(morph.min_steps for morph in morphs)]), _MAX_STEPS)
         times = np.linspace(0, 1, count + 1)

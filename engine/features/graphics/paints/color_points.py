@@ -1,7 +1,7 @@
-"""Colour points, blended over a shape. Points here are complex numbers.
+"""Blends the `colors` of a `<shape>` over its area. Points are complex numbers, x + yj.
 
-Each colour counts by the inverse square of the way to its point *within* the shape, so that none
-crosses a gap.
+Each colour is weighted by the inverse square of the distance to its point. Distance is measured
+along the shortest path *within* the shape, so that colour does not leak across a gap.
 """
 
 import re
@@ -18,7 +18,7 @@ from engine.render.meshes import Paint
 from engine.schema.field_types import TextType, ValueContext, outside_brackets
 from engine.schema.values import NUMBER_PATTERN
 
-_TEXELS = 96  # along each side
+_TEXELS = 96  # along each side of the grid in which the blend is computed
 _MAX_POINTS = 256
 _POINT_AND_COLOR = re.compile(
     rf"(?P<x>{NUMBER_PATTERN})[\s,]+(?P<y>{NUMBER_PATTERN})[\s:]+(?P<color>.+)"
@@ -27,6 +27,7 @@ _POINT_AND_COLOR = re.compile(
 
 @lru_cache(maxsize=256)
 def _entries(text: str) -> list[tuple[complex | None, Any]]:
+    """Parses `colors` into pairs of a position, or None, and a premultiplied colour."""
     entries: list[tuple[complex | None, Any]] = []
     for entry in outside_brackets(";", text):
         if match := _POINT_AND_COLOR.fullmatch(entry):
@@ -52,7 +53,7 @@ class ColorPointsType(TextType):
 
 
 def parse_color_points(text: str, corners: Ring) -> tuple[Any, Any]:
-    """Colours that have no place of their own go to the corners, in order."""
+    """Arrays of positions and colours. Colours with no position go to the corners, in order."""
     entries, unused = _entries(text), [complex(*corner) for corner in corners]
     if (unplaced := sum(point is None for point, _ in entries)) not in (0, len(unused)):
         raise Invalid(
@@ -64,7 +65,9 @@ def parse_color_points(text: str, corners: Ring) -> tuple[Any, Any]:
 
 
 def _is_visible(source: complex, targets: Any, starts: Any, ends: Any) -> Any:
+    """For each target, whether the line from `source` crosses none of the edges."""
     rays, starts, ends = (targets - source)[:, None].conj(), starts - source, ends - source
+    # `(a.conj() * b).imag` is the cross product of a and b.
     start_side, end_side = (rays * starts).imag, (rays * ends).imag
     edge_cross = (starts.conj() * ends).imag
     return ~(
@@ -73,11 +76,11 @@ def _is_visible(source: complex, targets: Any, starts: Any, ends: Any) -> Any:
 
 
 def _distances(area: Any, points: Any, texels: Any, texel_size: float) -> Any:
-    """From each point to each texel, by the shortest way round the inward corners."""
+    """From each point to each texel, by the shortest path in the area's visibility graph."""
     import shapely
 
     straight = abs(points[:, None] - texels)
-    # The room takes in the texels just outside, which the edge of the shape blends with.
+    # Pad the area to include the texels just outside, which its edge is filtered with.
     padded = area.buffer(2 * texel_size, join_style="mitre", mitre_limit=2).simplify(texel_size / 2)
     loops = [ring @ (1, 1j) for ring in rings(padded)]
     starts, ends, previous = (np.concatenate([np.roll(p, n) for p in loops]) for n in (0, -1, 1))
@@ -89,6 +92,7 @@ def _distances(area: Any, points: Any, texels: Any, texel_size: float) -> Any:
         abs(nodes[:, None] - nodes),
         np.inf,
     )
+    # Floyd-Warshall, with only the reflex corners as waypoints.
     for index in range(len(points), len(nodes)):
         shortest = np.minimum(shortest, shortest[:, index, None] + shortest[index])
     inside = np.flatnonzero(shapely.contains_xy(padded, texels.real, texels.imag))
@@ -97,6 +101,7 @@ def _distances(area: Any, points: Any, texels: Any, texel_size: float) -> Any:
         visible = inside[_is_visible(node, texels[inside], starts, ends)]
         lengths = shortest[: len(points), index, None] + abs(texels[visible] - node)
         distances[:, visible] = np.minimum(distances[:, visible], lengths)
+    # Fall back on straight distance for a point outside, or a texel that no path reaches.
     is_outside = ~shapely.contains_xy(padded, points.real, points.imag)
     return np.where(is_outside[:, None] | np.isinf(distances).all(axis=0), straight, distances)
 
@@ -108,7 +113,8 @@ def blend_color_points(area: Any, points: Any, colors: Any) -> Paint:
     texels = (left + column * step[0] + 1j * (top + row * step[1])).ravel()
     weights = 1 / (_distances(area, points, texels, step.max()) ** 2 + 1e-12)
     grid = (weights.T @ colors / weights.sum(axis=0)[:, None]).reshape(_TEXELS, _TEXELS, 4)
-    for point, color in zip(points, colors, strict=True):  # so that each shows exactly
+    # Set the four texels around each point, so that its colour shows exactly.
+    for point, color in zip(points, colors, strict=True):
         x, y = (point.real - left) / step[0], (point.imag - top) / step[1]
         grid[(abs(column - x) < 1) & (abs(row - y) < 1)] = color
     matrix = np.array([[1, 0, -left], [0, 1, -top]]) / (step * (_TEXELS - 1))[:, None]

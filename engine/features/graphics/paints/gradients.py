@@ -1,4 +1,4 @@
-"""Linear and radial gradients, and the way in which CSS writes them."""
+"""Linear and radial gradients, and a parser for their CSS syntax."""
 
 import math
 import re
@@ -19,36 +19,43 @@ _EXTENTS = ("closest-side", "closest-corner", "farthest-side", "farthest-corner"
 
 
 def premultiplied(color: str) -> Any:
+    """A colour's RGBA from 0 to 1, with RGB multiplied by alpha."""
     channels = np.frombuffer(pack_color(color).to_bytes(4, "little"), np.uint8) / 255
     return channels * [*[channels[3]] * 3, 1]
 
 
 @dataclass(frozen=True, eq=False)
 class Gradient:
-    """`matrix` leads to where it runs along x, or outwards from the origin, from 0 to 1."""
+    """Colour stops, and a matrix from a shape's coordinates to gradient space.
+
+    In gradient space, offsets run from 0 to 1 along x, or if radial, outwards from the origin.
+    """
 
     offsets: Any
     colors: Any  # premultiplied
     matrix: Any
-    focus: float = NOT_RADIAL  # how far along x the middle of its outermost circle is
+    focus: float = NOT_RADIAL  # if radial, the x of the outermost circle's centre
 
     def at(self, offsets: Any) -> Any:
+        """The colours at these offsets."""
         return np.transpose(
             [np.interp(offsets, self.offsets, channel) for channel in self.colors.T]
         )
 
     def paint(self) -> Paint:
+        """Samples the stops into a row of texels, more finely if some stops are close together."""
         low = self.offsets[0] if self.focus == NOT_RADIAL else 0
         span = max(self.offsets[-1] - low, 1e-6)
         is_two_stops = len(self.offsets) == 2 and low == self.offsets[0]
         count = 2 if is_two_stops else 1025 if np.diff(self.offsets).min() < span / 50 else 257
         ramp = self.at(low + span * np.linspace(0, 1, count))
-        ramp[0] = self.colors[0]  # where two stops are in one place, the first holds before it
+        ramp[0] = self.colors[0]  # if the first two stops coincide, keep the first one's colour
         matrix = (self.matrix[:2] - [[0, 0, low], [0, 0, 0]]) / span
         return Paint(ramp[None], matrix, self.focus)
 
 
 def css_gradient(text: str, bounds: tuple[float, ...]) -> Gradient:
+    """Parses a gradient for a shape whose bounds are left, top, right and bottom."""
     call = re.fullmatch(r"(linear|radial)(?:-gradient)?\((.*)\);?", text.strip().lower(), re.S)
     if not call:
         raise Invalid("A gradient is written as in CSS: 'linear-gradient(to right, red, blue)'.")
@@ -62,12 +69,14 @@ def css_gradient(text: str, bounds: tuple[float, ...]) -> Gradient:
 
 
 def _length(text: str, reference: float) -> float:
+    """In pixels. A percentage is of `reference`."""
     if text.endswith("%"):
         return parse_number(text[:-1]) * reference / 100
     return parse_number(text.removesuffix("px"))
 
 
 def _linear_matrix(direction: str, size: Any) -> tuple[Any, float]:
+    """The matrix to gradient space for `to top` or `90deg`, and the gradient's length."""
     words = direction.split() or ["to", "bottom"]
     if angle := re.fullmatch(r"([+\-.\d]+)(deg|grad|rad|turn)", direction):
         radians = parse_number(angle[1]) / _UNITS_PER_TURN[angle[2]] * math.tau
@@ -86,6 +95,7 @@ def _linear_matrix(direction: str, size: Any) -> tuple[Any, float]:
 
 
 def _radial_matrix(shape_text: str, size: Any) -> tuple[Any, float]:
+    """The matrix to gradient space for text such as `circle at top`, and the x radius."""
     before, *after = (words.split() for words in re.split(r"\bat\b", shape_text))
     position = [*(after[0] if after else []), "center", "center"][:2]
     if position[0] in ("top", "bottom") or position[1] in ("left", "right"):
@@ -111,6 +121,7 @@ def _radial_matrix(shape_text: str, size: Any) -> tuple[Any, float]:
 
 
 def _stops(texts: list[str], length: float) -> tuple[Any, Any]:
+    """Offsets and colours. As in CSS, missing offsets are evenly spaced, and none decreases."""
     stops = []
     for text in texts:
         color, *positions = outside_brackets(r"\s+", text) or [""]

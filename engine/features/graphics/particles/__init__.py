@@ -1,4 +1,4 @@
-"""Particles. They are no entities: the simulation only notes where some are born."""
+"""Particles. They are not entities: the simulation logs their births, and a shader moves them."""
 
 from engine.features.graphics.particles.births import (
     Births,

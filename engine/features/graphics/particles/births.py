@@ -1,4 +1,5 @@
-"""A log of where and when particles were given off. Nothing in the game can read it."""
+"""Logs when and where particles are born. Only the painter reads the log, so play never depends on
+it."""
 
 from collections import deque
 from functools import lru_cache
@@ -26,28 +27,28 @@ from engine.schema.field_types import Color, Reference, WholeNumber
 from engine.world.entities import Record, pose_of, record
 from engine.world.hierarchy import poses
 
-_SPAWN_POINTS = 4096  # in a polygon, among which particles start
+_SPAWN_POINTS = 4096  # random points kept for each polygon, at which its particles start
 
 
 class Sources(NamedTuple):
-    """An array for each, with an item for each emitter or burst."""
+    """The emitters or bursts that gave off particles. Each field has a value for each source."""
 
     time: Any
     kind: Any  # index into `Births.kinds`
     layer: Any
     z: Any
     amount: Any  # how many particles
-    seconds: Any  # over which they came, up to that time
+    seconds: Any  # the births are spread over this long, ending at `time`
     x: Any
     y: Any
-    step_x: Any  # how far it moved in that time
+    step_x: Any  # how far the source moved meanwhile
     step_y: Any
     angle: Any
     scale: Any  # negative if mirrored
     inherit: Any
     tint: Any
     elevation: Any
-    width: Any  # negative for a circle
+    width: Any  # of the area in which particles start; negative for a circle
     height: Any
 
 
@@ -55,15 +56,17 @@ _KIND = Sources._fields.index("kind")
 
 
 class LogEntry(NamedTuple):
+    """The births of one burst, or of all emitters in one tick."""
+
     number: int
-    expiry: float  # when the last of them dies
-    sources: Any  # `Sources` as one array
-    polygons: dict[int, Polygon]  # of those that have one, by position
+    expiry: float  # the time at which its last particle dies
+    sources: Any  # `Sources` as one array, with a row for each field
+    polygons: dict[int, Polygon]  # by index, for the sources whose outline is a polygon
 
 
 @lru_cache(maxsize=64)
 def spawn_points(outline: Polygon) -> Any:
-    """Spread evenly over its area, or along its lines if it has none. As complex numbers."""
+    """Random complex points, uniform over a polygon's area, or along its lines if it has none."""
     rng = np.random.default_rng(0)
     if outline.area.is_empty:
         lines = [np.array(points) @ (1, 1j) for points, _ in outline.lines] or [np.zeros(2)]
@@ -83,6 +86,7 @@ def spawn_points(outline: Polygon) -> Any:
 
 
 def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
+    """The `width` and `height` rows of `Sources`, and the outlines that are polygons, by index."""
     sizes = [
         (-box.width if box.radius else box.width, box.height) if isinstance(box, Box) else (0, 0)
         for box in outlines
@@ -95,7 +99,7 @@ def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
 
 @saved
 class Births:
-    """The particles that may still be in flight."""
+    """The log of the births of particles that may still be alive."""
 
     is_cosmetic = True
 
@@ -110,7 +114,7 @@ class Births:
 
     @property
     def log(self) -> deque[LogEntry]:
-        """What may still be alive, oldest first."""
+        """The unexpired entries, oldest first. Entering a scene clears them."""
         world, log = self.world, self._log
         if self._scene_variables is not world.scene_variables:
             self._scene_variables, self._count = world.scene_variables, 0
@@ -150,6 +154,8 @@ class Births:
             np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)
         ).T
         sources = Sources(*table)
+        # The game may have been edited since the save. Renumber kinds and layers by name, and drop
+        # the particles of any that are gone.
         for column, names, known in (
             (sources.kind, state["kinds"], self.kind_indices),
             (sources.layer, state["layers"], self.layers),
@@ -165,13 +171,13 @@ class Births:
             }
             expiry = (sources.time[span] + self.lifetimes[sources.kind[span].astype(int)]).max()
             for polygon in polygons.values():
-                spawn_points(polygon)  # so that a damaged one is refused now, and not when drawn
+                spawn_points(polygon)  # raises now if the polygon is damaged, not when drawn
             self._log.append(LogEntry(int(number), expiry, table[:, span], polygons))
 
 
 @saved
 class Emitters:
-    """Turns rates into whole particles."""
+    """Turns each emitter's rate into a whole number of births in each tick."""
 
     is_cosmetic = True
 
@@ -183,11 +189,11 @@ class Emitters:
         self._watched_columns = [*self.store.columns, *inherited]
         self._version: object = None
         self._outline_versions: object = None
-        self._newest_serial = -1  # serial
-        self._remainders: Any = np.zeros(0)  # by row: a part of a particle
+        self._newest_serial = -1  # of the emitters that have started
+        self._remainders: Any = np.zeros(0)  # by row: the fraction of a particle carried over
 
     def _rebuild_sources(self) -> None:
-        """Works out what changes only when an emitter is set."""
+        """Fills in the fields of `Sources` that change only when an emitter's settings do."""
         store, stacking, rows = self.store, self.stacking, self.store.group.rows
         outline_versions = [store.group.version, *(store[name].version for name in FORMS)]
         if outline_versions != self._outline_versions:
@@ -228,7 +234,7 @@ class Emitters:
             ]
             self._remainders[group.rows[is_new]] = (
                 serials[is_new] * 0.618034 % 1
-            )  # slow ones take turns
+            )  # Stagger new emitters by the golden ratio, so that slow ones do not fire together.
         sources.amount[:], self._remainders[index] = np.divmod(
             self._remainders[index] + self._rates * sources.seconds, 1
         )
@@ -252,7 +258,7 @@ class Emitters:
 
     @property
     def state(self) -> list[tuple[Record, float]]:
-        """What each that has begun is owed."""
+        """Each emitter that has started, with its remainder."""
         records = (self.world.records[row] for row in self.store.group.tolist())
         started = (each for each in records if each.serial <= self._newest_serial)
         return [
@@ -271,6 +277,8 @@ class Emitters:
 
 @system(stage="opening", needs=Emitter)
 class PrewarmEmitters(esper.Processor):
+    """Gives each `warm` emitter a lifetime's worth of particles when its scene starts."""
+
     def process(self, scene: SceneInstance) -> None:
         if not scene.world.is_restored:
             scene.resource(Emitters).emit(0)
@@ -284,16 +292,17 @@ class EmitParticles(esper.Processor):
 
 @action
 class Burst(Outlined):
-    """Gives off particles all at once. It takes the place, angle, scale and layer of `self`."""
+    """Gives off particles all at once, by default with the position, angle, scale and layer of
+    `self`."""
 
     particles: ParticlesName
-    """Their kind."""
+    """The name of the `<particles>` to give off."""
     count: Annotated[int, WholeNumber(0, MOST_PARTICLES)] = 20
     """How many."""
     x: float | None = None
-    """Where, in the world."""
+    """The x at which they start, in the world."""
     y: float | None = None
-    """The same, downwards."""
+    """The y at which they start, in the world."""
     angle: float | None = None
     """How far the spray is turned."""
     tint: Color = "white"
@@ -301,7 +310,7 @@ class Burst(Outlined):
     layer: Annotated[str, Reference("layer")] | None = None
     """The layer to draw them on."""
     z: float | None = None
-    """Their place within it."""
+    """Their drawing order within the layer."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         births, stacking = scene.resource(Births), scene.resource(Stacking)

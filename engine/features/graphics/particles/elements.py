@@ -1,4 +1,4 @@
-"""What a game writes to have particles."""
+"""The `<particles>` declaration and the `<emitter>` component."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -20,7 +20,7 @@ from engine.schema.field_types import (
 )
 from engine.world.components import component
 
-MOST_PARTICLES = 500_000  # of one kind, on one layer; further ones replace the oldest
+MOST_PARTICLES = 500_000  # of one kind on one layer; beyond this, new ones replace the oldest
 
 
 _RANGE = "a number, or the least and the most"
@@ -35,39 +35,39 @@ class Particles:
     """A kind of particle, for `<emitter>` and `<burst>`."""
 
     name: Name
-    """Its name in their `particles`."""
+    """The name by which an `<emitter>` or a `<burst>` refers to this kind."""
     life: Lifetimes = (1,)
-    """Seconds for which each lasts."""
+    """Seconds for which each particle lasts."""
     speed: NumberRange = (40, 100)
-    """Pixels a second at which each starts."""
+    """Pixels a second at which each particle starts."""
     direction: float = -90
     """The middle of the spray, in degrees from the emitter's own right. -90 is up."""
     spread: Annotated[float, Number(0, 360)] = 360
-    """The width of the spray."""
+    """The width of the spray, in degrees."""
     gravity: Pair = (0, 0)
-    """Pixels a second that each gains every second."""
+    """Their acceleration, in pixels a second, each second."""
     damping: Annotated[float, Number(0, 100)] = 0
     """How fast they slow down: at 1, they keep about a third of their speed after a second."""
     size: Annotated[tuple[float, ...], SomeItemsType(Number(0), label="up to 64 numbers")] = (6,)
     """Their width over their life, in even stages."""
     size_variety: Fraction = 0
-    """The most by which one is smaller than that, as a part of it."""
+    """The most by which a particle is randomly smaller than `size`, as a fraction of it."""
     color: Colors = ("white", "none")
     """Their colour over their life, in even stages."""
     tints: Colors = ("white",)
-    """Each is multiplied by one of these, chosen at random."""
+    """Each particle's colour is multiplied by one of these, chosen at random."""
     shape: Literal["circle", "square", "spark", "glow", "ring"] = "circle"
-    """What each looks like. A spark points the way it is going."""
+    """What each particle looks like. A spark points the way it is going."""
     image: ImageFile | None = None
     """A picture in place of the shape."""
     region: ImageRegion | None = None
-    """The part of it to use."""
+    """The part of the image to use."""
     smooth: bool = True
-    """False keeps its pixels square."""
+    """False keeps the image's pixels square."""
     spin: NumberRange = (0,)
-    """Degrees a second. Those that spin start at any angle."""
+    """Degrees a second. Particles that spin start at a random angle."""
     align: bool = False
-    """Points each the way it is going."""
+    """Points each particle the way it is going."""
     blend: Blend = "normal"
     """How they mix with what is behind them."""
     emissive: bool = False
@@ -86,12 +86,12 @@ class Emitter(Outlined):
     """Gives off particles while visible: from anywhere in its outline, or else from one point."""
 
     particles: ParticlesName
-    """Their kind."""
+    """The name of the `<particles>` to give off."""
     rate: Annotated[float, Number(0, 1_000_000)] = 20
     """How many a second."""
     tint: Color = "white"
     """A colour to multiply them by."""
     inherit: float = 0
-    """The part of the entity's own speed that they start with."""
+    """The fraction of the entity's velocity that they start with."""
     warm: bool = False
     """Starts as if it had long been running: for snow, or a fire."""

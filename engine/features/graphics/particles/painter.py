@@ -1,4 +1,4 @@
-"""Writes each particle's quad once, as it is born. particles.glsl does the rest."""
+"""Writes each particle's quad once, at its birth. particles.glsl animates it from its age."""
 
 import itertools
 import math
@@ -22,19 +22,19 @@ from engine.render.view import Relief, View
 from engine.runtime.scene import SceneInstance
 from engine.world import random_streams
 
-_AFTER_ENTITIES = 2**62  # a serial, so that they are drawn over entities of the same z
+_AFTER_ENTITIES = 2**62  # a serial that sorts particles over entities of the same z
 _BOXES = {"circle": (1, 1, 0.5), "square": (1, 1, 0), "spark": (1, 0.16, 0.08)}
 _RAMPS = {
     "glow": "white, #ffffffd8 20%, #ffffff78 45%, #ffffff24 70%, none",
     "ring": "none 72%, white 80%, white 92%, none",
 }
 _UNBORN = -1e9  # the birth time of an unused quad, which the shader takes for long dead
-MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond that, all sources are thinned alike
-_MAX_DEPTHS = 1000  # of one kind on one layer; any more take the nearest of those
+MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond this, all sources are scaled down
+_MAX_DEPTHS = 1000  # z values for one kind on one layer; further ones use the nearest
 
 
 def _particle_mesh(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
-    """One quad, 1 wide."""
+    """What one particle looks like, as a quad of width 1."""
     if kind.image:
         region = checked_region(kind.image.path, kind.region)
         atlas_image = Cutting(kind.image.path, (Frame(region, region[2:]),))
@@ -50,6 +50,7 @@ def _particle_mesh(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
 
 
 def _style_texels(kind: Particles, mesh_quad: int) -> Any:
+    """The settings of a kind of particle, in the layout that particles.glsl describes."""
     is_aligned = kind.align or (kind.shape == "spark" and not kind.image)
     return np.array(
         [
@@ -68,7 +69,11 @@ def _style_texels(kind: Particles, mesh_quad: int) -> Any:
 def _birth_quads(
     entries: list[LogEntry], seed: int, dt: float, relief: Relief | None
 ) -> tuple[Any, Sources]:
-    """The quads, and the source of each. How entries are batched makes no difference."""
+    """A quad for each particle, laid out as particles.glsl describes, and each one's source.
+
+    A particle's random numbers come from its entry's number and its index, so the result is the
+    same however the entries are split between frames.
+    """
     table = np.hstack([entry.sources for entry in entries])
     sizes = np.array([entry.sources.shape[1] for entry in entries])
     counts = np.minimum(Sources(*table).amount, MOST_PARTICLES).astype(np.intp)
@@ -79,6 +84,7 @@ def _birth_quads(
     bits = random_streams.stream(seed, (numbers[source_of] << 19 ^ nth).astype(np.uint64))
     u, v, seeds = ((bits >> np.uint64(n) & np.uint64(2**21 - 1)) / 2**21 for n in (0, 21, 42))
     sources = Sources(*np.repeat(table, counts, axis=1))
+    # How long before the source's `time` each particle was born, as a fraction of its `seconds`.
     ago = 1 - (nth + 1) / counts[source_of]
     offsets = (u - 0.5) * sources.width + 1j * (v - 0.5) * sources.height
     if (sources.width < 0).any():
@@ -106,13 +112,14 @@ def _birth_quads(
         *(~tints & 0xFFFFFF, (~tints >> 24) / 510),
         sources.elevation + (relief.surface(sources.x + 1j * sources.y + offsets) if relief else 0),
     )
+    # `_RingBuffer.add` fills in the first two values, which are the mode and the style.
     for index, values in enumerate(columns, 2):
         quads[:, index] = values
     return quads, sources
 
 
 class _RingBuffer:
-    """The quads of one kind at one depth. New ones take the places of the oldest."""
+    """The quads of one kind of particle on one layer and z. New ones overwrite the oldest."""
 
     def __init__(self, kind: Particles, pool: Pool, atlas: Atlas) -> None:
         self.kind, self.pool = kind, pool
@@ -128,7 +135,8 @@ class _RingBuffer:
 
     @property
     def draw_count(self) -> int:
-        """In a few steps, since each change makes the layer's list again."""
+        """`used`, rounded up to a power of two, since each change rebuilds the layer's draw
+        list."""
         return min(self.used and 4 << (self.used >> 2).bit_length(), self.capacity)
 
     def expire(self, time: float) -> None:
@@ -196,12 +204,15 @@ class ParticlePainter(Painter):
         self._last_entry = unseen[0].number if unseen else self._last_entry
         if live := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
             quads, sources = _birth_quads(live, world.seed, world.dt, self.view.relief)
+            # Kind, layer and z are packed in one complex number, for `np.unique` to group by.
             keys = (sources.kind * 1024 + sources.layer) + 1j * sources.z
             for key in np.unique(keys) if (keys != keys[:1]).any() else keys[:1]:
                 ring = self._ring(*divmod(int(key.real), 1024), float(key.imag), pool, atlas)
                 ring.add(quads[keys == key], live[-1].sources[0, 0])
 
     def _ring(self, kind: int, layer: int, depth: float, pool: Pool, atlas: Atlas) -> _RingBuffer:
+        """The buffer for these particles. An empty one at another z is reused before one is
+        made."""
         rings = self._rings
         if (kind, layer, depth) not in rings:
             same_kind = [key for key in rings if key[:2] == (kind, layer)]

@@ -1,4 +1,4 @@
-"""Images, or parts of them."""
+"""The `<sprite>` component, which draws an image or one frame of a sprite sheet."""
 
 from engine.features.graphics.sprites.sprite import Sprite, SpritePainter, frame_size, sprite_size
 

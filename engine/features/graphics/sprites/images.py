@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 LARGEST_SIDE = 8192
 Region = tuple[int, int, int, int]  # left, top, width, height
 MapPaths = tuple[Path | None, ...]
-# Each map's field, with its plane in the atlas and what it holds where it says nothing.
+# For each lighting map's field: its plane in the atlas, and the value for transparent pixels.
 MAPS = {
     "normal_map": ("normals", (128, 128)),
     "occlusion_map": ("occlusion", (255,)),
@@ -32,7 +32,7 @@ MAPS = {
 
 @asset
 def read_image(path: Path) -> "Image":
-    """With premultiplied alpha."""
+    """Decodes an image file to RGBA with premultiplied alpha."""
     from PIL import Image, ImageOps
 
     try:
@@ -58,7 +58,7 @@ ImageRegion = Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width a
 
 
 class Pictures:
-    """Images in textures of their own, for shaders that read them whole."""
+    """A texture for each image, for shaders that cannot sample it from the atlas."""
 
     def __init__(self, context: Any) -> None:
         self._context = context
@@ -75,7 +75,7 @@ class Pictures:
 
 
 class LightingMaps:
-    """The maps that tell light about an image's surface. Each has the image's size."""
+    """The fields that describe an image's surface to lights. Each map has the image's size."""
 
     __slots__ = ()
     normal_map: ImageFile | None = None
@@ -83,7 +83,7 @@ class LightingMaps:
     occlusion_map: ImageFile | None = None
     """How much ambient light reaches each pixel, from black for none to white."""
     shadow_map: ImageFile | None = None
-    """The same for the light of a `<sun>`: shadows that were baked with the image."""
+    """How much of a `<sun>`'s light reaches each pixel: shadows that were baked with the image."""
 
 
 def paths_of(files: Iterable[File | None]) -> MapPaths:
@@ -107,6 +107,7 @@ def _read_map(path: Path, image: Path) -> "Image":
 
 
 def checked_region(path: Path, region: Region | None) -> Region:
+    """The region, or the whole image for None. Raises if the region is not inside the image."""
     width, height = read_image(path).size
     left, top, region_width, region_height = region or (0, 0, width, height)
     if not (
@@ -123,16 +124,18 @@ def checked_region(path: Path, region: Region | None) -> Region:
 
 
 class Frame(NamedTuple):
+    """One frame of a sprite sheet. Exporters trim transparent borders, and may rotate it."""
+
     region: Region
-    size: tuple[int, int]  # before it was trimmed
-    corner: tuple[int, int] = (0, 0)  # of what is left, within that
-    is_turned: bool = False  # it lies a quarter turn clockwise on the image
+    size: tuple[int, int]  # before trimming
+    corner: tuple[int, int] = (0, 0)  # of the trimmed region, within `size`
+    is_turned: bool = False  # stored a quarter turn clockwise in the image
     is_empty: bool = False
 
 
 @dataclass(frozen=True)
 class Cutting:
-    """Frames of one image, which stay together on one page of the atlas."""
+    """Frames of one image, with their mipmaps and lighting maps, packed on one atlas page."""
 
     path: Path
     frames: tuple[Frame, ...]
@@ -141,12 +144,12 @@ class Cutting:
 
     @classmethod
     def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "Cutting":
-        """One that repeats has its corner at the origin, and any other its middle."""
+        """The whole image as one frame: centred, or with its corner at the origin if it repeats."""
         size = read_image(path).size
         return cls(path, (Frame((0, 0, *size), (0, 0) if repeats else size),), maps, repeats)
 
     def figure(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool = True) -> Mesh:
-        """Centred, and stretched by these factors. A negative one turns it upside down."""
+        """A quad for each frame and mip level. A negative `scale_y` turns the image upside down."""
         atlas_position, (mip_regions, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
         mode, density = (
@@ -169,16 +172,18 @@ class Cutting:
         )
 
     def texture(self, pool: Pool, atlas: Atlas, scale_x: float, scale_y: float) -> tuple[int, int]:
-        """The quad by which others refer to it, and its page."""
+        """For use as a polygon's texture: the index of its first quad in the pool, and its page."""
         make_mesh = partial(self.figure, atlas, scale_x, scale_y)
         first, _ = pool.span((self, scale_x, scale_y), "normal", make_mesh)
         return first, int(pool.states[first, 0])
 
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
+        """The pixels for each plane of the atlas; and the frames' regions, and any palette."""
         image = read_image(self.path)
         colors, mip_regions = self._pack_frames(image)
         planes, palette = {"colors": colors}, None
-        if any(self.maps) and image.info["has_palette"]:  # maps cost memory, so this wins some back
+        # Storing palette indices instead of colours wins back some of the memory that maps cost.
+        if any(self.maps) and image.info["has_palette"]:
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
@@ -190,6 +195,7 @@ class Cutting:
         return planes, (mip_regions, palette)
 
     def _pack_frames(self, source: "Image") -> tuple[Any, list[Any]]:
+        """One array with the mipmaps of all frames, and each frame's regions within it."""
         blocks = {frame: self._mipmap_block(source, frame) for frame in dict.fromkeys(self.frames)}
         heights, widths = np.transpose([block.shape[:2] for block, _ in blocks.values()])
         corners, (width, height) = pack(widths, heights, 0)
@@ -200,9 +206,9 @@ class Cutting:
         return sheet, [mip_regions[frame] for frame in self.frames]
 
     def _mipmap_block(self, source: "Image", frame: Frame) -> tuple[Any, list[Region]]:
-        """The frame at full size, half size and so on, in one block, and where each lies.
+        """The frame at full size, half size and so on, in one array, and each level's region.
 
-        Each has its own edge repeated around it, so no filtering can bring in a neighbour.
+        Each level has a border of one pixel, so that filtering never samples a neighbour.
         """
         from PIL import Image
 
@@ -227,7 +233,7 @@ class Cutting:
 
 
 def _palette_indices(pixels: Any, palette: Any) -> Any:
-    """Each pixel's index in the palette. Only the smaller levels have colours that it lacks."""
+    """Each pixel's nearest palette entry. Only smaller mip levels have colours not in it."""
     packed, inverse = np.unique(pixels.view(np.uint32), return_inverse=True)
     colors = packed.view(np.uint8).reshape(-1, 4).astype(np.float32)
     known = palette.astype(np.float32)

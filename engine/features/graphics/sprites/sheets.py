@@ -1,4 +1,4 @@
-"""Where the frames are on an image: in a grid, or as a JSON or XML file says."""
+"""Reads sprite sheets: where each frame is on an image, from a grid or from a JSON or XML file."""
 
 import json
 import re
@@ -51,7 +51,7 @@ def grid_sheet(
 
 @asset
 def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
-    """`image` is in place of the one that the file names."""
+    """`image`, if given, overrides the image that the file names."""
     try:
         read = _from_xml if path.suffix.lower() == ".xml" else _from_json
         frame_set, frames, image_name = read(path)
@@ -79,14 +79,18 @@ def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
 
 
 def _image_of(sheet: Path, name: str) -> Path:
-    """Exporters write where it was on their machine, and Kenney's atlases all say `sheet.png`."""
+    """Finds a sheet's image: as named, beside the sheet, or as a PNG with the sheet's own name.
+
+    The name is often wrong: exporters write absolute paths, and Kenney's atlases all say
+    `sheet.png`.
+    """
     file_name, same_stem = PureWindowsPath(name).name, sheet.with_suffix(".png").name
     names = (
         [file_name, name, same_stem] if Path(name).is_absolute() else [name, file_name, same_stem]
     )
     found = next((each for each in names if (sheet.parent / each).is_file()), None)
     advice = "Give <sprite> an 'image'."
-    if found is None:  # with no hint, since a similar name would be that of another sheet's image
+    if found is None:  # No "did you mean": a similar name would be another sheet's image.
         for each in names:
             note(sheet.parent / each)
         missing = " or ".join(f"'{each}'" for each in dict.fromkeys([file_name, same_stem]))
@@ -99,7 +103,7 @@ def _image_of(sheet: Path, name: str) -> Path:
 
 
 def _frame(box: list[Any], corner: list[Any], size: list[Any], is_turned: bool) -> Frame:
-    """`box` is its place on the image, and `corner` that of what was left after trimming."""
+    """`box` is the region on the image; `corner` is its offset in the untrimmed frame's `size`."""
     x, y, width, height, left, top, *full_size = (
         WholeNumber(-1e6, 1e6).accept(round(float(number)), NO_CONTEXT)
         for number in (*box, *corner, *size)
@@ -141,7 +145,7 @@ def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
 
 
 def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
-    """As in Aseprite, each way of a ping-pong counts as one repeat."""
+    """The clip for an Aseprite tag. As there, each direction of a ping-pong is one repeat."""
     frames = frame_set.numbers(f"{int(tag['from'])}-{int(tag['to'])}")
     direction = tag.get("direction", "")
     frames = frames[::-1] if "reverse" in direction else frames
@@ -160,6 +164,7 @@ def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
 def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
     root = read_xml(path, deepest=64)
     names, frames = [], []
+    # The Starling and Sparrow format
     for entry in (each.attributes for each in root.walk() if each.tag == "SubTexture"):
         box = [entry[key] for key in ("x", "y", "width", "height")]
         is_turned = entry.get("rotated") == "true"
@@ -168,7 +173,7 @@ def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
         size = [entry.get("frameWidth", width), entry.get("frameHeight", height)]
         frames.append(_frame(box, corner, size, is_turned))
         names.append(_stem(entry["name"]))
-    # TexturePacker's own form
+    # TexturePacker's generic XML
     for entry in (each.attributes for each in root.walk() if each.tag == "sprite"):
         box, is_turned = [entry[key] for key in "xywh"], entry.get("r") == "y"
         width, height = box[:1:-1] if is_turned else box[2:]

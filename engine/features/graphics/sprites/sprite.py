@@ -1,4 +1,4 @@
-"""The sprite component, and how it is drawn."""
+"""The `<sprite>` component and its painter."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -39,7 +39,7 @@ FrameSize = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and h
 def _sheet(
     image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None
 ) -> SpriteSheet:
-    """Files come as they are held, or as paths."""
+    """The sheet for the values of `SHEET_FIELDS`. `image` and `sheet` are `File`s or paths."""
     image, sheet = (file and Path(getattr(file, "path", file)) for file in (image, sheet))
     if sheet:
         return read_sheet(sheet, image)
@@ -63,11 +63,11 @@ class Sprite(LightingMaps, Anchored, HasFrames):
     spacing: Annotated[int, WholeNumber(0)] = 0
     """Pixels between the frames of a grid."""
     sheet: Annotated[Annotated[File, FileType("sheet file")] | None, _LAYOUT] = None
-    """Aseprite's or TexturePacker's JSON, or an XML atlas. It names the image, unless you do."""
+    """Aseprite's or TexturePacker's JSON, or an XML atlas. `image` overrides the image it names."""
     frame: Annotated[Any, FrameType()] = 0
     """The frame to show while there is no `<animation>`."""
     size: Size | None = None
-    """The size to stretch it to. Its own when absent."""
+    """The size to stretch it to. When absent, the frame's own size."""
     tint: Color = "white"
     """A colour to multiply it by."""
     smooth: bool = True
@@ -117,7 +117,8 @@ class SpritePainter(EntityPainter):
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         fields = {name: self.store[name].array[rows].tolist() for name in self.figure_fields}
-        for name in ("image", "sheet", *MAPS):  # files of one name may be in two folders
+        # Key files by full path, since two folders may hold the same name.
+        for name in ("image", "sheet", *MAPS):
             if any(fields[name]):
                 fields[name] = [file and file.where for file in fields[name]]
         return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
@@ -135,11 +136,13 @@ class SpritePainter(EntityPainter):
         return mesh
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        """Also uploads each animation's current frame, from which the shader picks the quad."""
         super().repaint(pool, atlas)
         if self.animations.group.count:
             if not self.uniforms:
                 self.uniforms["frames"] = DataTexture(pool.context, np.float32)
             table, index = self.uniforms["frames"], self.animations.group.index
+            # A texel holds the frames of four entities.
             table.reserve(count := len(self.world.records) // 4 + 1)
             table.array.reshape(-1)[index] = self.scene.resource(Timelines).frames(index)
             table.upload(0, count)

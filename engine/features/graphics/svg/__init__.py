@@ -1,1 +1,1 @@
-"""Reads SVG files as a browser would show them. Levels and drawings are made from the result."""
+"""Reads SVG files as a browser would show them. `<level>` and `<drawing>` use the result."""

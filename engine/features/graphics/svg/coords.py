@@ -1,4 +1,4 @@
-"""Lengths, transforms and viewports. A matrix is a 3 by 3 array."""
+"""SVG's lengths, transforms and viewports. A matrix is a 3 by 3 affine transform."""
 
 import math
 import re
@@ -27,7 +27,7 @@ def numbers(text: str) -> list[float]:
 
 
 def length(text: str, reference: float = 1) -> float:
-    """In pixels, with a percentage as a part of `whole`."""
+    """Parses a length into pixels. A percentage is of `reference`."""
     number = _NUMBER.match(text)
     unit = text[number.end() :].strip().lower() if number else ""
     if not number or unit not in (*_PIXELS_PER_UNIT, "%") or abs(float(number[0])) > LARGEST:
@@ -40,7 +40,7 @@ def fraction(text: str) -> float:
 
 
 class Viewport(NamedTuple):
-    """What percentages are parts of."""
+    """The size that percentages refer to."""
 
     width: float
     height: float
@@ -50,6 +50,7 @@ class Viewport(NamedTuple):
         return math.hypot(*self) / math.sqrt(2)
 
     def read(self, node: Element, *names: str, default: str = "0") -> list[float]:
+        """A node's attributes as lengths, with each percentage taken of the matching side."""
         references = {"r": self.diagonal, "width": self.width}
         return [
             length(
@@ -66,7 +67,7 @@ def view_box(node: Element) -> list[float] | None:
 
 
 def page_size(root: Element) -> Viewport:
-    """A side that is absent or a percentage follows from the view box."""
+    """In pixels. A side that is absent or a percentage is taken from the `viewBox`."""
     *_, box_width, box_height = view_box(root) or (300, 150)
     sides = [root.get(name, "auto") for name in ("width", "height")]
     width, height = (0 if side.endswith(("%", "auto")) else length(side) for side in sides)
@@ -75,7 +76,7 @@ def page_size(root: Element) -> Viewport:
 
 
 def fit_matrix(node: Element, box: list[float], width: float, height: float) -> Matrix:
-    """Fits a box into a size, as the node's `preserveAspectRatio` says."""
+    """The matrix that fits a `viewBox` into a size, by the node's `preserveAspectRatio`."""
     rule = node.get("preserveAspectRatio", "xMidYMid")
     x, y, box_width, box_height = box
     sx, sy = width / box_width, height / box_height
@@ -87,6 +88,7 @@ def fit_matrix(node: Element, box: list[float], width: float, height: float) -> 
 
 
 def transform(text: str) -> Matrix:
+    """Parses a `transform` attribute."""
     if text == "none":
         return np.eye(3)
     try:
@@ -99,20 +101,20 @@ def transform(text: str) -> Matrix:
 
 
 def placing(position: Any, angle: float = 0, scale: float = 1, flip: bool = False) -> Matrix:
-    """An entity's pose."""
+    """The matrix of an entity's pose. The angle is in degrees."""
     cos, sin = scale * math.cos(math.radians(angle)), scale * math.sin(math.radians(angle))
     (x, y), mirror = position, -1 if flip else 1
     return np.array([[cos * mirror, -sin, x], [sin * mirror, cos, y], [0, 0, 1]])
 
 
 def turn_of(matrix: Matrix) -> tuple[float, float, bool]:
-    """The angle, scale and mirroring of the nearest pose that has the same direction for up."""
+    """The angle, scale and flip of the nearest entity pose that has the same up direction."""
     (a, c), (b, d) = matrix[:2, :2].tolist()
     return math.degrees(math.atan2(-c, d)), math.sqrt(abs(a * d - b * c)), a * d < b * c
 
 
 def max_scale(matrix: Matrix) -> float:
-    """The most by which it lengthens anything."""
+    """The largest factor by which the matrix lengthens any vector."""
     (a, c), (b, d) = matrix[:2, :2].tolist()
     return (math.hypot(a + d, b - c) + math.hypot(a - d, b + c)) / 2
 
@@ -122,7 +124,7 @@ def moved(points: Any, matrix: Matrix) -> Any:
 
 
 def transform_complex(points: Any, matrices: Any) -> Any:
-    """Complex points, by one matrix or by one for each row."""
+    """Transforms complex points by one matrix, or each row of points by its own matrix."""
     columns = matrices[..., 0, :] + 1j * matrices[..., 1, :]
     x_axis, y_axis, shift = np.moveaxis(columns, -1, 0)[..., None]
     return points.real * x_axis + points.imag * y_axis + shift

@@ -1,4 +1,4 @@
-"""An SVG file: its elements, and the links between them."""
+"""Parses an SVG file, and finds its elements by id."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ class SvgFile:
         self._ids.pop("", None)
 
     def find(self, link: str) -> Element | None:
-        """What `#id` or `url(#id)` names."""
+        """The element that `#id` or `url(#id)` refers to. None for a link to another file."""
         address, _, name = link.removeprefix("url(").partition(")")[0].strip("'\" ").partition("#")
         return None if address else self._ids.get(name)
 

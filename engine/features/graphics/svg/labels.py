@@ -1,4 +1,4 @@
-"""What an object's label says, as settings by name."""
+"""The settings in an object's label: its name in the drawing program, as in `material=ice`."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -19,6 +19,7 @@ def value_of(label: Label, key: str) -> str:
 
 
 def combined(outer: Label, inner: Label) -> Label:
+    """Merges two labels. `inner` overrides `outer`, except that their tags are joined."""
     label = outer | inner
     if "tags" in outer and "tags" in inner:
         label["tags"] = inner["tags"]._replace(value=f"{outer['tags'].value} {inner['tags'].value}")

@@ -1,4 +1,8 @@
-"""A translucent group fades as one picture, so that what it covers does not show through."""
+"""Group opacity without an offscreen buffer.
+
+In SVG a translucent group fades as one picture, so its shapes do not show through each other.
+Cutting away the hidden parts gives the same result when each shape is faded separately.
+"""
 
 from collections.abc import Iterator
 
@@ -10,15 +14,15 @@ from engine.geometry.outline import cleaned, polygons
 
 
 def cut_overlaps(group: Item, pixel: float = 1) -> None:
-    """Takes from each paint in a translucent group or object what opaque ones over it cover.
+    """In a translucent group or object, cuts from each fill or stroke what opaque ones hide.
 
-    `pixel` is the size of one on screen.
+    `pixel` is the size of a screen pixel, in the drawing's units.
     """
     if (opacity := _local_opacity(group)) == 1:
         return
     layered = list(_paints(group, is_faded=False))
     tree = shapely.STRtree([paint.area if is_opaque else None for paint, is_opaque in layered])
-    # Two smoothed edges that only met would let some of the background through.
+    # Shapes overlap slightly: antialiased edges that only met would let the background through.
     underlap = pixel * opacity / (2 - opacity) / 2
     for index, (paint, _) in enumerate(layered):
         overlapping = tree.query(paint.area, "intersects")
@@ -30,6 +34,7 @@ def cut_overlaps(group: Item, pixel: float = 1) -> None:
 
 
 def subtract_occluders(area: Area, occluders: list[Area], underlap: float) -> Area:
+    """The area minus the occluders, but still reaching `underlap` beneath their edges."""
     remainder = polygons(area - shapely.unary_union(occluders), 1e-6)
     return cleaned(area & remainder.buffer(underlap, quad_segs=1))
 
@@ -39,7 +44,7 @@ def _local_opacity(item: Item) -> float:
 
 
 def _paints(item: Item, is_faded: bool) -> Iterator[tuple[PaintedArea, bool]]:
-    """From back to front, and whether each hides the rest of the group behind it."""
+    """The fills and strokes from back to front, and whether each is opaque within the group."""
     for paint in item.paints:
         yield paint, paint.is_opaque and not is_faded
     for child in item.children:

@@ -1,4 +1,7 @@
-"""SVG's paints: the one flat colour that stands for each, and gradients as they are."""
+"""Resolves an SVG `fill` or `stroke` to a flat colour or a gradient.
+
+A *paint server* is SVG's term for a gradient or a pattern that a style refers to by `url(#id)`.
+"""
 
 import math
 from collections import ChainMap
@@ -36,7 +39,8 @@ class PaintServers:
         self.document, self.styles = document, styles
 
     def color(self, style: Style, role: str, opacity: float) -> str | None:
-        """Of the `fill` or the `stroke`. None if it cannot be seen."""
+        """The `fill` or `stroke` as `#rrggbbaa`, or None if invisible. A paint server is
+        averaged."""
         paint = style[role]
         if not paint.startswith("url("):
             channels = _channels(paint, style)
@@ -50,7 +54,7 @@ class PaintServers:
         return "#" + bytes(channels.astype(np.uint8)).hex() if channels[3] else None
 
     def gradient(self, paint: str, points: Any, view: Viewport) -> Gradient | None:
-        """For the shape that has these points, in its own terms."""
+        """The gradient that `paint` refers to, if any, in the local space of a shape's `points`."""
         server = self.document.find(paint) if paint.startswith("url(") else None
         if server is None or server.tag not in ("linearGradient", "radialGradient"):
             return None
@@ -70,7 +74,8 @@ class PaintServers:
         if (spread := node.get("spreadMethod")) in ("repeat", "reflect"):
             max_offset = np.hypot(*moved(points, matrix).T).max() / (1 - max(focus, 0))
             offsets, colors = _repeat_stops(offsets, colors, max_offset, spread == "reflect")
-        if np.ptp(colors[:, 3]):  # SVG blends alpha apart from colour, so this takes more stops
+        # SVG interpolates colours without premultiplying them. Extra stops approximate that.
+        if np.ptp(colors[:, 3]):
             known, subdivided = range(len(offsets)), np.arange(len(offsets) * 8 - 7) / 8
             offsets, *channels = (np.interp(subdivided, known, row) for row in (offsets, *colors.T))
             colors = np.transpose(channels)
@@ -79,7 +84,8 @@ class PaintServers:
         return Gradient(offsets, colors, matrix, focus)
 
     def _href_chain(self, server: Element) -> list[Element]:
-        """Inkscape keeps the stops in a gradient that this links to."""
+        """The server and those that it inherits from. Inkscape keeps stops in a separate
+        gradient."""
         links = [server]
         while len(links) < _MAX_LINKS and (linked := self.document.find(links[-1].get("href"))):
             links.append(linked)
@@ -95,7 +101,7 @@ class PaintServers:
         if not any(sample[3] for sample in samples):
             return np.zeros(4)
         colors, alphas = np.array(samples)[:, :3], np.array(samples)[:, 3]
-        # A pattern's gaps are filled, or solid ground could be all but unseen.
+        # A pattern counts as having no gaps, or solid ground could be almost invisible.
         alpha = alphas.max() if server.tag == "pattern" else alphas.mean()
         return np.append(np.average(colors, axis=0, weights=alphas), alpha)
 
@@ -132,7 +138,7 @@ class PaintServers:
 
 
 def _gradient_matrix(node: Element, view: Viewport) -> tuple[Matrix, float]:
-    """From where it runs from 0 to 1; and its focus."""
+    """The matrix from gradient space, where offsets run from 0 to 1; and `Gradient.focus`."""
     if node.tag == "linearGradient":
         x, y, y2 = view.read(node, "x1", "y1", "y2")
         axis = complex(view.read(node, "x2", default="100%")[0], y2) - complex(x, y)
@@ -150,6 +156,7 @@ def _gradient_matrix(node: Element, view: Viewport) -> tuple[Matrix, float]:
 
 
 def _repeat_stops(offsets: Any, colors: Any, max_offset: float, reflects: bool) -> tuple[Any, Any]:
+    """Implements `spreadMethod` by repeating the stops as far as `max_offset`, both ways."""
     offsets = np.pad(offsets, 1, constant_values=(0, 1))
     colors = colors[[0, *range(len(colors)), -1]]
     count = min(math.ceil(max_offset), _MAX_REPEATS)
@@ -165,6 +172,7 @@ def _repeat_stops(offsets: Any, colors: Any, max_offset: float, reflects: bool) 
 
 
 def _channels(color: str, style: Style) -> Any:
+    """RGBA from 0 to 255, not premultiplied."""
     color = style["color"] if color.lower() == "currentcolor" else color
     packed = pack_color(color.partition(" icc-color")[0])
     return np.array(list(packed.to_bytes(4, "little")), float)

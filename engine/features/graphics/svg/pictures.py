@@ -1,4 +1,4 @@
-"""Finds the files of a drawing's images, and the part of each that shows."""
+"""Reads SVG's `<image>` elements: the file of each, the region that shows, and where it is."""
 
 import base64
 import hashlib
@@ -21,9 +21,11 @@ from engine.schema.field_types import ValueContext
 
 @dataclass(frozen=True)
 class Picture:
+    """A region of an image file, placed on the page."""
+
     path: Path
     region: Region
-    matrix: Matrix  # from the region's pixels, counted from its centre
+    matrix: Matrix  # to the page, from pixels measured from the region's centre
     smooth: bool
 
     @property
@@ -35,6 +37,7 @@ class Picture:
 def picture_of(
     node: Element, matrix: Matrix, view: Viewport, clip: Area | None, smooth: bool
 ) -> Picture | None:
+    """None if no part of the image is visible."""
     path = image_file(node)
     image_width, image_height = read_image(path).size
     x, y = view.read(node, "x", "y")
@@ -78,16 +81,17 @@ def image_file(node: Element) -> Path:
 
 @cache
 def _temp_folder() -> TemporaryDirectory[str]:
-    """Sprites are read from files, so embedded images lie here until the process ends."""
+    """Sprites are read from files, so embedded images are written here until the process ends."""
     return TemporaryDirectory(prefix="engine-")
 
 
 def is_unpacked(path: Path) -> bool:
-    """Whether it is a passing copy of an image that an SVG file embeds."""
+    """Whether a file is the temporary copy of an image that is embedded in an SVG file."""
     return path.parent == Path(_temp_folder().name)
 
 
 def _extract(link: str) -> Path:
+    """Writes the image in a `data:` URL to a temporary file."""
     try:
         data = base64.b64decode(unquote(link.partition(",")[2]) + "==")
         path = Path(_temp_folder().name, hashlib.sha256(data).hexdigest()[:24])

@@ -1,4 +1,7 @@
-"""Walks an SVG document as a browser would, and gives what it shows in pixels."""
+"""Walks an SVG document as a browser would, and gives a tree of its visible objects, in pixels.
+
+As in Inkscape, a *clone* is a `<use>` element.
+"""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -21,12 +24,13 @@ from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.schema.field_types import LARGEST
 
 MOST_OBJECTS = 100_000
-MOST_POINTS = 5_000_000  # of all its shapes, with their curves as runs of points
+MOST_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
 _NOT_RENDERED = {
     *("defs", "symbol", "clipPath", "mask", "marker", "pattern", "filter", "style", "script"),
     *("linearGradient", "radialGradient", "meshgradient", "hatch", "metadata", "title", "desc"),
     *("view", "font", "font-face", "color-profile", "cursor"),
 }
+# By CSS property: what an error calls the effect, and the remedy.
 _UNSUPPORTED_EFFECTS = {
     "mask": ("A mask", "Release it, use a clip"),
     "filter": ("A filter or blur", "Remove it"),
@@ -37,13 +41,16 @@ _HOW_TO_SKIP = "hide the object, or label it 'ignore'."
 
 @dataclass(eq=False)
 class PaintedArea:
+    """The area on the page that a shape's fill or stroke covers."""
+
     area: Area
     color: str
-    stroke_width: float = 0  # for a stroke
+    stroke_width: float = 0  # 0 for a fill
     is_clipped: bool = False
-    is_opaque: bool = False  # but for the opacity of its object and its groups
-    occluders: list["PaintedArea"] = field(default_factory=list)  # over it in a translucent group
-    unoccluded: Area | None = None  # what those leave in sight
+    is_opaque: bool = False  # ignoring the `opacity` of its object and groups
+    # Set by `cut_overlaps`: the opaque areas over this in a translucent group, and what remains.
+    occluders: list["PaintedArea"] = field(default_factory=list)
+    unoccluded: Area | None = None
 
     @property
     def shown(self) -> Area:
@@ -52,7 +59,7 @@ class PaintedArea:
 
 @dataclass(eq=False)
 class Item:
-    """An object, group or layer."""
+    """A visible shape, image, group or layer. Its `matrix` maps local coordinates to the page."""
 
     node: Element
     label: Label
@@ -63,7 +70,8 @@ class Item:
     paints: list[PaintedArea] = field(default_factory=list)
     picture: Picture | None = None
     opacity: float = 1
-    # These are mistakes only if it is drawn: anything can mark a template's place.
+    # Reported only if the object is drawn. One that just marks a template's position may be
+    # anything.
     flaws: list[Problem] = field(default_factory=list)
 
     @property
@@ -79,14 +87,14 @@ class Item:
 
 @dataclass(frozen=True)
 class InheritedState:
-    """What a node takes from those around it."""
+    """The transform, style, opacity and clip that a node has accumulated from its ancestors."""
 
     matrix: Matrix
     view: Viewport
     style: Style
     opacity: float = 1
     clip: Area | None = None
-    clip_depth: int = 0  # how many nodes the innermost clip is within
+    clip_depth: int = 0  # the length of `ancestors` where the innermost clip was set
     ancestors: tuple[Element, ...] = ()  # from the root, down to the node itself
     is_clip: bool = False  # the node is part of a <clipPath>
 
@@ -100,6 +108,8 @@ class _TooLarge(Exception):
 
 
 class Reader:
+    """`label` parses an element's label. Curves are flattened to within `tolerance` pixels."""
+
     def __init__(
         self,
         document: SvgFile,
@@ -108,14 +118,15 @@ class Reader:
         tolerance: float = TOLERANCE,
     ) -> None:
         self.document, self.label, self.report, self.tolerance = document, label, report, tolerance
-        self.force_visible: Collection[Element] = ()  # read even if they are hidden or faint
+        self.force_visible: Collection[Element] = ()  # read even if hidden or translucent
         self.styles = Styles(document, report)
         self.paints = PaintServers(document, self.styles)
-        self.unit = 1.0  # pixels in one of the document's own units
+        self.unit = 1.0  # pixels per SVG user unit
         self._object_count = self._point_count = 0
         self._expanded_counts: dict[Element, int] = {}
 
     def page(self, matrix: Matrix) -> Item | None:
+        """Reads the whole document, transformed by `matrix`. None if it is hidden or unreadable."""
         root = self.document.root
         try:
             with self.report.catching(root.origin), np.errstate(all="ignore"):
@@ -134,6 +145,8 @@ class Reader:
     def _visit(
         self, node: Element, outer: InheritedState, clone: Element | None = None
     ) -> Item | None:
+        """Reads a node, or gives None if it does not show. `clone` is the `<use>` that copies
+        it."""
         if ":" in node.tag or (node.tag in _NOT_RENDERED and not (clone and node.tag == "symbol")):
             return None
         self._object_count += 1
@@ -201,6 +214,7 @@ class Reader:
         return item
 
     def _read_clone(self, item: Item, state: InheritedState) -> bool:
+        """Adds a copy of the original as the item's child. False if the copy does not show."""
         original = self.document.find(item.node.get("href"))
         if original is None:
             raise Invalid(
@@ -218,9 +232,9 @@ class Reader:
         return copy is not None
 
     def _expanded_count(self, node: Element) -> int:
-        """Clones of clones multiply, so they are counted before any is made."""
+        """The elements in a subtree, with clones expanded. Nested clones grow exponentially."""
         if node not in self._expanded_counts:
-            self._expanded_counts[node] = 0  # for one that holds itself
+            self._expanded_counts[node] = 0  # stops the recursion if the node clones itself
             original = self.document.find(node.get("href")) if node.tag == "use" else None
             self._expanded_counts[node] = 1 + sum(
                 map(self._expanded_count, [original] if original else node.children)
@@ -228,6 +242,7 @@ class Reader:
         return self._expanded_counts[node]
 
     def _read_leaf(self, item: Item, state: InheritedState) -> None:
+        """Reads a shape, an image or text. The last two get their box's diagonal as `lines`."""
         node = item.node
         if node.tag in shapes.SHAPES:
             item.paints = [paint for paint in self._painted_areas(item, state) if paint.area.area]
@@ -273,6 +288,7 @@ class Reader:
             yield PaintedArea(area, color, width * coords.turn_of(matrix)[1], is_clipped, is_opaque)
 
     def _tolerance(self, matrix: Matrix) -> float:
+        """The tolerance in the local units of `matrix`."""
         return self.tolerance / coords.max_scale(matrix)
 
     def _apply_clip_path(
@@ -318,7 +334,7 @@ def _local_transform(style: Style, view: Viewport) -> Matrix:
 
 
 def _enter_viewport(node: Element, clone: Element | None, state: InheritedState) -> InheritedState:
-    """Inside a symbol or a nested `<svg>`, to which its clone may give a size."""
+    """The state inside a `<symbol>` or a nested `<svg>`, whose size its clone may override."""
     width, height = (
         state.view.read(clone if clone and clone.get(side) else node, side, default="100%")[0]
         for side in ("width", "height")
@@ -333,6 +349,7 @@ def _enter_viewport(node: Element, clone: Element | None, state: InheritedState)
 
 @contextmanager
 def as_mistakes() -> Iterator[None]:
+    """Turns a failure in geometry into an error that the game's author can act on."""
     try:
         yield
     except (shapely.errors.ShapelyError, ValueError, ArithmeticError) as error:

@@ -1,4 +1,4 @@
-"""Reads SVG's shapes as lines, and its strokes' styles."""
+"""Flattens SVG's shape elements into polylines, and reads their stroke styles."""
 
 from typing import Any, TypeAlias
 
@@ -13,15 +13,16 @@ from engine.geometry.outline import check_crossings
 from engine.geometry.strokes import Pen
 from engine.schema.field_types import LARGEST
 
-Polylines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
+Polylines: TypeAlias = list[tuple[Any, bool]]  # each is an (n, 2) array, and whether it is closed
 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
 
 def path_data(node: Element, view: Viewport, for_dashes: bool = False) -> str | None:
-    """None for the shapes that are a list of points.
+    """The shape as SVG path data, or None for a line, polyline or polygon.
 
-    An ellipse starts at its top, as a rounded rectangle does, but its dashes start at its right.
+    An ellipse's path starts at its top, so that it morphs cleanly into a rounded rectangle. With
+    `for_dashes` it starts at its right, where SVG starts the dash pattern.
     """
     if node.tag in ("line", "polyline", "polygon"):
         return None
@@ -45,7 +46,7 @@ def lines_of(node: Element, view: Viewport, tolerance: float) -> Polylines:
 
 
 def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
-    """Path data for a rectangle or, as one that is all corner, a circle or an ellipse."""
+    """Path data for a rectangle. A circle or an ellipse is a rectangle that is fully rounded."""
     rx, ry = view.read(node, *(("r", "r") if node.tag == "circle" else ("rx", "ry")), default="-1")
     rx, ry = rx if rx >= 0 else max(ry, 0), ry if ry >= 0 else max(rx, 0)
     if node.tag == "rect":
@@ -69,7 +70,7 @@ def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
 
 
 def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves.Line]:
-    """What the stroke of a valid shape follows."""
+    """The lines that a shape's stroke follows. `lines_of` must already have accepted the shape."""
     if (data := path_data(node, view, for_dashes=True)) is None or data in ("", "none"):
         return [curves.Line.straight(*line) for line in lines_of(node, view, tolerance)]
     return curves.lines(data, tolerance)

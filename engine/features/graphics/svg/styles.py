@@ -1,4 +1,4 @@
-"""Works out each node's style from its attributes, the style sheets and its parent."""
+"""The CSS cascade: each node's style, from its attributes, the style sheets and its parent."""
 
 from functools import lru_cache
 from operator import itemgetter
@@ -12,7 +12,7 @@ from engine.features.graphics.svg.document import SvgFile
 
 Style: TypeAlias = dict[str, str]
 
-INITIAL: Style = {  # these are inherited
+INITIAL: Style = {  # the defaults of the inherited properties
     "color": "black",
     "fill": "black",
     "fill-opacity": "1",
@@ -56,6 +56,7 @@ class Styles:
         declarations = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
         declarations += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
         style = parent | _NOT_INHERITED
+        # The last declaration wins, and the stable sort moves `!important` ones to the end.
         for _, name, value in sorted(declarations, key=itemgetter(0)):
             if value in ("inherit", "unset"):
                 style[name] = parent.get(name, style[name])
@@ -65,7 +66,7 @@ class Styles:
 
 
 def _declarations(css: Any) -> list[Declaration]:
-    """Those that a drawing can use, from text or from tinycss2's tokens."""
+    """The declarations of supported properties, from CSS text or from tinycss2's tokens."""
     return [
         (each.important, each.lower_name, tinycss2.serialize(tokens).strip())
         for each in tinycss2.parse_blocks_contents(css)
@@ -80,7 +81,7 @@ _inline = lru_cache(1024)(_declarations)  # a drawing repeats a few styles many 
 def _match_style_sheets(
     svg: SvgFile, sheets: list[Element], report: Report
 ) -> dict[Element, list[Declaration]]:
-    """What the style sheets give each element, the weakest first."""
+    """The declarations that the style sheets give each element, lowest priority first."""
     import cssselect2
 
     matcher = cssselect2.Matcher()

@@ -1,4 +1,4 @@
-"""Text, drawn sharp at whatever size it reaches the screen."""
+"""Text, rasterised at its size on screen so that it stays sharp."""
 
 from engine.features.graphics.text.text import Text, TextPainter, text_height, text_width
 

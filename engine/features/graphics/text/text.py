@@ -1,4 +1,4 @@
-"""The text component, and how it is drawn."""
+"""The `<text>` component, the functions that measure text, and its painter."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -21,8 +21,8 @@ from engine.world.components import component
 from engine.world.entities import Entity, record
 
 LONGEST_SHOWN = 100_000  # characters
-_MAX_GLYPH_AREA = 64_000_000  # for the different glyphs of one text; beyond that they are stretched
-_MAX_GLYPH_SIZE = 768  # pixels to the em; larger text is stretched
+_MAX_GLYPH_AREA = 64_000_000  # pixels, for all of one text's glyphs; beyond it they are stretched
+_MAX_GLYPH_SIZE = 768  # pixels per em; larger text is stretched
 _ALIGNMENTS = {"left": 0, "center": 0.5, "right": 1}
 
 
@@ -31,7 +31,7 @@ class Text(Standing):
     """Draws text, centred on the entity."""
 
     value: Annotated[str, LiveText()] = ""
-    """What it says. Its `{…}` parts stay live until a rule sets it. `&#10;` starts a new line."""
+    """The text. Its `{…}` parts keep updating until a rule sets it. `&#10;` starts a new line."""
     size: Annotated[float, Number(0, 10_000)] = 24
     """The font's size, in pixels."""
     fill: Color = "white"
@@ -39,13 +39,13 @@ class Text(Standing):
     align: Literal["left", "center", "right"] = "center"
     """Which part of each line is at the entity's `x`; or with an `anchor`, how lines line up."""
     span: Amount = 0
-    """Aligns it within this width around the entity, and not at its `x`. A `<rect>` sets it."""
+    """Aligns the text within this width around the entity, not at its `x`. A `<rect>` sets it."""
     anchor: Pair | None = None
-    """The point of its box that is on the entity, in parts of its size. `0.5 1` is its foot."""
+    """The point of its box that is on the entity, in fractions. `0.5 1` is the bottom centre."""
     wrap: Amount | None = None
-    """The width at which lines break. They do not when absent."""
+    """The width at which lines break. When absent, they never do."""
     line_height: Amount = 1.25
-    """From one line to the next, as a multiple of `size`."""
+    """The distance from one line to the next, as a multiple of `size`."""
     tracking: Annotated[float, Number(-1, 10)] = 0
     """Extra space between letters, as a multiple of `size`."""
     weight: Literal["thin", "light", "regular", "medium", "bold", "black"] = "regular"
@@ -103,6 +103,7 @@ def text_height(entity: Entity) -> float:
 def _rasterise(
     face: Face, character: str, em_pixels: float, shift: float
 ) -> tuple[dict[str, Any], Any]:
+    """A glyph's image for the atlas, and its box relative to the pen. `shift` is under a pixel."""
     image, box = (face.small_glyph if em_pixels < 48 else face.glyph)(character, em_pixels, shift)
     return {"colors": image}, box
 
@@ -110,10 +111,10 @@ def _rasterise(
 def _glyph_quad(
     atlas: Atlas, face: Face, character: str, em_pixels: float, shift: float, size: float
 ) -> tuple[bytes, int]:
-    """Its quad, with the pen at the origin, and its page."""
+    """A glyph's quad, with the pen at the origin, and its atlas page."""
     glyph = character, em_pixels, shift
     atlas_position, (x, y, *extent) = atlas.get((face, *glyph), partial(_rasterise, face, *glyph))
-    corners = 1 + CORNERS * np.subtract(extent, 2)  # half the clear margin is left out
+    corners = 1 + CORNERS * np.subtract(extent, 2)  # trims half of the transparent margin
     quad = np.empty((5, 4))
     quad[0] = Mode.GLYPH, em_pixels / size, 0, 0
     quad[1:] = np.hstack(
@@ -136,8 +137,8 @@ class TextPainter(EntityPainter):
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
-        self.screen_scales: Any = np.zeros(0)  # by row: target pixels a unit
-        self.raster_scales: Any = np.zeros(0)  # by row: what its glyphs are made for
+        self.screen_scales: Any = np.zeros(0)  # by row: screen pixels per unit of the text
+        self.raster_scales: Any = np.zeros(0)  # by row: the scale that its glyphs are made for
         self._glyph_quad = cache(_glyph_quad)
 
     def forget(self) -> None:
@@ -152,7 +153,8 @@ class TextPainter(EntityPainter):
             self.screen_scales, self.raster_scales = np.zeros(capacity), np.zeros(capacity)
         scales = placement.magnifications(rows) * placement.pixel_ratio
         before, self.screen_scales[rows] = self.screen_scales[rows], scales
-        # While its size keeps changing, text uses a few fixed sizes and not new glyphs each frame.
+        # While the scale keeps changing, round it up to a quarter of an octave, so that glyphs are
+        # not rasterised again in every frame.
         stepped = np.exp2(np.ceil(np.log2(np.maximum(scales, 1e-3)) * 4) / 4)
         is_steady = (before == scales) | (before == 0) | placement.is_still
         raster_scales = np.where(is_steady, scales, stepped)
@@ -169,7 +171,7 @@ class TextPainter(EntityPainter):
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         face, value, size, wrap, tracking, align, line_height, span, anchor, raster_scale = key
         affordable = (_MAX_GLYPH_AREA / (len(set(value)) or 1)) ** 0.5 // 1
-        em_pixels = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)  # to the em
+        em_pixels = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)
         lines = _lines(face, value, size, wrap, tracking) if size and raster_scale else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
         phases = phases_at(em_pixels)
@@ -181,7 +183,7 @@ class TextPainter(EntityPainter):
         quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
             pen_y = round((top + number * line_height) * em_pixels)
-            # On a whole pixel, so that a pixel font stays crisp.
+            # Each line starts on a whole pixel, so that a pixel font stays crisp.
             start = round((shift - offsets[-1] * _ALIGNMENTS[align]) * em_pixels)
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
@@ -192,6 +194,7 @@ class TextPainter(EntityPainter):
                     quads.append(quad)
                     pens.append(complex(pen_x, pen_y) * (size / em_pixels))
                     pages.append(page)
+        # Viewed as complex numbers, each corner is a position and a texture coordinate.
         placed = np.frombuffer(bytearray().join(quads), complex).reshape(-1, 5, 2)
         placed[:, 1:, 0] += np.array(pens)[:, None]
         return Mesh(placed.view(float), pages)
