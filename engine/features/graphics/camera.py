@@ -45,15 +45,13 @@ class Camera:
     dead_zone: Size = (0, 0)
     """A box in the middle of the view, within which the entity moves without moving the view."""
     bounds: Bounds | None = None
-    """A box that the view stays inside, even turned or shaken. If isometric, only its middle
-    does."""
+    """A box that the view stays inside, even turned or shaken. If isometric, its middle does."""
     rotate: bool = False
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
     """Set it to jolt the view by that many pixels. It dies away by itself."""
     center: Pair | None = None
-    """Where a trailing view is centred. The engine sets it; set it to `none` to cut to the
-    entity."""
+    """A trailing view's centre. The engine sets it; set it to `none` to cut to the entity."""
     moved: Pair = (0, 0)
     """How far `center` moved in the last tick. The engine sets it."""
 
@@ -113,13 +111,10 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
         now, before = (_target_point(scene, row, followed, rewind) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
-        shake, last_shake = (
-            _shake_offset(scene, camera.shake / camera.zoom, scene.world.tick - ago)
-            for ago in (0, 1)
-        )
-        before = _clamp_to_bounds(
-            scene, row, (now[0] - step[0] + last_shake[0], now[1] - step[1] + last_shake[1]), 1
-        )
+        amplitude, tick = camera.shake / camera.zoom, scene.world.tick
+        shake, last = (_shake_offset(scene, amplitude, tick - ago) for ago in (0, 1))
+        before = now[0] - step[0] + last[0], now[1] - step[1] + last[1]
+        before = _clamp_to_bounds(scene, row, before, rewind=1)
         now = _clamp_to_bounds(scene, row, (now[0] + shake[0], now[1] + shake[1]))
         step = now[0] - before[0], now[1] - before[1]
     view.centre, view.step, view.zoom = now, step, camera.zoom
@@ -129,13 +124,10 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     # A raised entity is drawn higher up the screen, so centre on the ground behind it.
     if view.projection == "isometric":
         rows, lifts = np.array([followed.row]), scene.resource(Stacking).lifts
-        z, previous_z = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
-        shift_per_height = cmath.rect(-2, math.radians(view.angle + 45))
-        view.centre = now[0] + shift_per_height.real * z, now[1] + shift_per_height.imag * z
-        view.step = (
-            step[0] + shift_per_height.real * (z - previous_z),
-            step[1] + shift_per_height.imag * (z - previous_z),
-        )
+        z, last_z = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
+        back = cmath.rect(-2, math.radians(view.angle + 45))
+        view.centre = now[0] + back.real * z, now[1] + back.imag * z
+        view.step = step[0] + back.real * (z - last_z), step[1] + back.imag * (z - last_z)
     return view
 
 
@@ -172,14 +164,10 @@ class UpdateCameras(esper.Processor):
             half_zone = camera.dead_zone[axis] / 2 / camera.zoom
             wanted.append(before[axis] + distance - min(max(distance, -half_zone), half_zone))
         x, y = _clamp_to_bounds(scene, row, (wanted[0], wanted[1]))
-        fraction = scene.dt / (
-            camera.smoothing + scene.dt
-        )  # With this fraction, the view lags by `smoothing` seconds at any tick rate.
-        now = _clamp_to_bounds(
-            scene,
-            row,
-            (before[0] + (x - before[0]) * fraction, before[1] + (y - before[1]) * fraction),
-        )
+        # With this fraction, the view lags by `smoothing` seconds at any tick rate.
+        fraction = scene.dt / (camera.smoothing + scene.dt)
+        eased = before[0] + (x - before[0]) * fraction, before[1] + (y - before[1]) * fraction
+        now = _clamp_to_bounds(scene, row, eased)
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 
 

@@ -62,9 +62,8 @@ class Ray:
         """The highest hit on hills, raised terrain or a block; or else the ground plane."""
         if self.view.projection == "flat":
             return SurfaceHit(0, None)
-        return max(
-            [SurfaceHit(self._hill_height(), None), *self._prism_hits()], key=lambda hit: hit.z
-        )
+        hits = [SurfaceHit(self._hill_height(), None), *self._prism_hits()]
+        return max(hits, key=lambda hit: hit.z)
 
     def _hill_height(self) -> float:
         """Marches down the ray a pixel at a time, and interpolates where it enters the hills."""
@@ -72,11 +71,8 @@ class Ray:
             return 0
         z = np.arange(relief.tallest + 1, -2, -1)
         clearance = z - relief.surface(self.at(z))
-        first_below = int((clearance <= 0).argmax())
-        return float(
-            z[first_below]
-            + clearance[first_below] / (clearance[first_below] - clearance[first_below - 1])
-        )
+        below = int((clearance <= 0).argmax())
+        return float(z[below] + clearance[below] / (clearance[below] - clearance[below - 1]))
 
     def _entry_height(self, area: Any, base: float, top: float) -> float | None:
         """The height at which the ray enters `area` extruded from `base` to `top`, if it does."""
@@ -104,31 +100,20 @@ class Ray:
         ):
             for slab, area in cell.fragments.items():
                 if slab.height:
-                    ground_height = (
-                        relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
-                    )
-                    prisms.append((slab.record, area, slab.base + ground_height, slab.height))
+                    hill = relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
+                    prisms.append((slab.record, area, slab.base + hill, slab.height))
         rows = blocks.group.rows
         pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
         heights = blocks["height"].array[rows] * pose.scale
-        outlines = [
-            outline_of(*values)
-            for values in zip(*(blocks[n].array[rows] for n in FORMS), strict=True)
-        ]
+        outlines = list(map(outline_of, *(blocks[name].array[rows] for name in FORMS)))
         # Skip the blocks whose bounding circle the ray passes outside.
         leans = abs(self.at(heights) - self.at(0))
         radii = np.array(list(map(_bounding_radius, outlines))) * pose.scale + leans
         for index in np.flatnonzero(abs(self.at(bases) - pose.x - 1j * pose.y) <= radii).tolist():
             if outline := outlines[index]:
                 record = self.world.records[rows[index]]
-                prisms.append(
-                    (
-                        record,
-                        placed_area(outline.area, pose_of(record)),
-                        bases[index],
-                        heights[index],
-                    )
-                )
+                area = placed_area(outline.area, pose_of(record))
+                prisms.append((record, area, bases[index], heights[index]))
         for record, area, base, height in prisms:
             z = self._entry_height(area, base, base + height)
             (layer,), _, (is_visible,) = self.stacking.order(np.array([record.row]))
@@ -148,19 +133,15 @@ class Ray:
         """
         pose = pose_of(record)
         for component, outline, centre in _drawables(record):
-            is_billboard = (
-                self.view.is_spatial(layer)
-                and self.view.projection == "isometric"
-                and getattr(component, "upright", False)
-            )
+            is_isometric = self.view.is_spatial(layer) and self.view.projection == "isometric"
+            is_billboard = is_isometric and getattr(component, "upright", False)
             if is_billboard:
                 foot = self.view.project(layer, self.scene.size, complex(*pose[:2]), z)
                 offset = (self.pixel - foot) / self.view.zoom
             else:
                 offset = self.at(z, layer) - complex(*pose[:2])
-            x, y = pose._replace(angle=0 if is_billboard else pose.angle).undo(
-                offset.real, offset.imag
-            )
+            drawn_pose = pose._replace(angle=0) if is_billboard else pose
+            x, y = drawn_pose.undo(offset.real, offset.imag)
             if outline and pose.scale and _contains(outline.area, x - centre.real, y - centre.imag):
                 return float(z - offset.imag * is_billboard + 2)
         if (slab := self.scene.resource(Ground).slabs.get(record.row)) and not (
@@ -257,8 +238,7 @@ def _owners_by_row(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
 
 @function
 def picked(scene: SceneInstance, selector: Selector) -> Entity | None:
-    """The nearest matching entity that is drawn under the pointer and not behind a wall; or
-    none."""
+    """The nearest matching entity drawn under the pointer and not behind a wall; or none."""
     found = nearest_picked(scene, scene.world.groups[selector].rows)
     return found.handle if found else None
 
@@ -278,18 +258,10 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
         is_wall, is_spatial = record is wall.record, ray.view.is_spatial(layer)
         height = wall.z if is_wall else ray.hit_height(record, layer, z)
         if visible[index] and height is not None:
-            is_hidden = (
-                is_spatial
-                and wall_layer is not None
-                and (layer_numbers[index], height) < (wall_layer, wall.z)
-            )
-            if not is_hidden:
-                hits.append(
-                    (
-                        layer_numbers[index],
-                        -math.inf if is_wall else depths[index],
-                        height * is_spatial,
-                        index,
-                    )
-                )
+            order = layer_numbers[index]
+            if not (
+                is_spatial and wall_layer is not None and (order, height) < (wall_layer, wall.z)
+            ):
+                depth = -math.inf if is_wall else depths[index]
+                hits.append((order, depth, height * is_spatial, index))
     return owners[rows[max(hits)[3]]] if hits else None

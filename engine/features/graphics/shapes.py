@@ -94,7 +94,6 @@ class ShapePainter(EntityPainter):
         if gradient:
             paint = css_gradient(gradient, outline.area.bounds).paint()
         else:
-            paint = blend_color_points(
-                outline.area, *parse_color_points(colors, _corners(*outline_values[:-1]))
-            )
+            corners = _corners(*outline_values[:-1])
+            paint = blend_color_points(outline.area, *parse_color_points(colors, corners))
         return outline_figure(outline, stroke, self.pool.paint(paint))._replace(needs=paint.needs)

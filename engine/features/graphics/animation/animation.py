@@ -15,8 +15,7 @@ Rate = Annotated[float, Number(0.001, 1000)]
 
 @element
 class Clip:
-    """Frames that an `<animation>` can play. If the file has a clip of this name, this overrides
-    it."""
+    """Frames that an `<animation>` can play. It overrides the file's clip of the same name."""
 
     name: str
     """The name by which the animation's `clip` chooses it."""
@@ -74,8 +73,7 @@ class Animation:
 
 @event(needs="animation")
 class ClipEnd:
-    """The entity's `<animation>` has reached the end of a clip. A looping clip does so on each
-    pass."""
+    """The entity's `<animation>` has finished a clip. A looping clip does so on each pass."""
 
     clip: str
     """The clip's name."""

@@ -33,13 +33,8 @@ class ClipLibrary:
 
     def transitions(self) -> list[tuple[int, int]]:
         """Every pair of frames that play in succession, and each clip's final frame with itself."""
-        sequences = (
-            (*clip.frames, *[clip.frames[0 if clip.loop else -1]] * 2)
-            for clip in self.reels.values()
-        )
-        return list(
-            dict.fromkeys(pair for sequence in sequences for pair in itertools.pairwise(sequence))
-        )
+        padded = ((*c.frames, *[c.frames[0 if c.loop else -1]] * 2) for c in self.reels.values())
+        return list(dict.fromkeys(pair for frames in padded for pair in itertools.pairwise(frames)))
 
 
 class Timelines:
@@ -85,9 +80,8 @@ class Timelines:
             record = self.world.records[row]
             with record.blamed():
                 if self.store["clip"].cells[row] not in self.library_of(row).reels:
-                    self.store["clip"].put(
-                        row, record.archetype.constants.get("animation.clip", "")
-                    )
+                    declared = record.archetype.constants.get("animation.clip", "")
+                    self.store["clip"].put(row, declared)
 
     def library_of(self, row: int) -> ClipLibrary:
         store = next((store for store in self._frame_stores if store.has(row)), None)
@@ -113,9 +107,8 @@ class Timelines:
                 slot_ms = math.gcd(*slot_durations.tolist())
                 slots = np.repeat(slots, slot_durations // slot_ms)
             self._slot_ranges[key] = len(self._slots), len(slots), slot_ms
-            after_last = (
-                slots[0] if frame_clip.loop else slots[-1]
-            )  # which the last key frame moves towards
+            # Two spare slots hold the frame that the last key frame morphs towards.
+            after_last = slots[0] if frame_clip.loop else slots[-1]
             self._slots = np.concatenate([self._slots, slots, [after_last] * 2], dtype=np.float32)
         first, count, slot_ms = self._slot_ranges[key]
         rate = fps or 1000 / slot_ms
@@ -147,8 +140,7 @@ class Timelines:
 
 
 class _ClipSwitcher:
-    """Switches an entity's clip when its `<state>` changes, and restarts a clip that was
-    switched."""
+    """Switches an entity's clip when its `<state>` changes, and restarts switched clips."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.timelines = scene.world, scene.resource(Timelines)

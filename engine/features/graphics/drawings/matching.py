@@ -11,7 +11,7 @@ import numpy as np
 from engine.features.graphics.drawings.parts import Subpaths
 from engine.geometry.curves import sampled
 
-_FIT_TOLERANCE = 0.02  # of a shape's size, by which a turned copy may differ
+_FIT_TOLERANCE = 0.02  # how far a rotated copy may differ, as a fraction of the shape's size
 _LOOSE_FIT_TOLERANCE = 0.4  # the same for a large rotation, which would shrink badly if missed
 
 
@@ -19,9 +19,8 @@ def _subdivide(cubics: Any, count: int) -> Any:
     """Splits the longest segments in half, until there are `count`."""
     while len(cubics) < count:
         order = np.argsort(-abs(np.diff(cubics)).sum(axis=1), kind="stable")
-        halved = np.isin(
-            range(len(cubics)), order[: min(count - len(cubics), len(cubics) // 4 + 1)]
-        )
+        splits = min(count - len(cubics), len(cubics) // 4 + 1)
+        halved = np.isin(range(len(cubics)), order[:splits])
         a, b, c, d = cubics.T
         middle = (a + 3 * b + 3 * c + d) / 8
         first = np.transpose([a, (a + b) / 2, (a + 2 * b + c) / 4, middle])
@@ -51,10 +50,7 @@ def _match_order(starts: Subpaths, ends: Subpaths) -> Subpaths:
     """Reorders `ends` to match `starts` by position and size, since editors shuffle subpaths."""
     if len(starts) != len(ends) or not 1 < len(ends) <= 200:
         return ends
-    signatures = [
-        np.array([(cubics.mean(), cubics.std()) for cubics, _ in subpaths])
-        for subpaths in (starts, ends)
-    ]
+    signatures = [np.array([(c.mean(), c.std()) for c, _ in paths]) for paths in (starts, ends)]
     distances, chosen = abs(signatures[0][:, None] - signatures[1]).sum(axis=2), {}
     for _ in ends:
         first, last = np.unravel_index(distances.argmin(), distances.shape)
@@ -73,12 +69,8 @@ def pair_subpaths(
     for index in range(max(len(starts), len(ends))):
         present = [subpaths[index] for subpaths in (starts, ends) if index < len(subpaths)]
         closed = present[0][1] and present[-1][1]
-        first, last = (
-            subpaths[index][0]
-            if index < len(subpaths)
-            else np.full_like(present[0][0], present[0][0].mean())
-            for subpaths in (starts, ends)
-        )
+        point = np.full_like(present[0][0], present[0][0].mean())
+        first, last = (paths[index][0] if index < len(paths) else point for paths in (starts, ends))
         counts_differ = len(first) != len(last)
         if counts_differ or (closed and signed_area(first.ravel()) * signed_area(last.ravel()) < 0):
             count = 2 * max(len(first), len(last), 12) if counts_differ else len(first)
@@ -111,8 +103,7 @@ def fit_rotation(points: Any) -> Any:
 
 
 def angle_between(start: Any, end: Any) -> float:
-    """The rotation between two matrices, in radians. 0 for a flip, which is animated as a
-    squash."""
+    """The rotation between two matrices, in radians. 0 for a flip, which squashes instead."""
     (a, b), (c, d) = end[:2, :2] @ np.linalg.inv(start[:2, :2])
     return cmath.phase(complex(a + d, c - b)) if a * d > b * c else 0.0
 
@@ -128,15 +119,12 @@ def interpolate_transforms(start: Any, end: Any, times: Any) -> Any:
 
     change, angle, identity = end @ np.linalg.inv(start), angle_between(start, end), np.eye(2)
     stretch = rotations(-angle) @ change[:2, :2]
-    pivot = (
-        np.linalg.pinv(identity - change[:2, :2], 1e-6) @ change[:2, 2]
-        if abs(angle) > 1e-4
-        else 0 * identity[0]
-    )
+    pivot = np.zeros(2)
+    if abs(angle) > 1e-4:
+        pivot = np.linalg.pinv(identity - change[:2, :2], 1e-6) @ change[:2, 2]
     translation = change[:2, 2] - (identity - change[:2, :2]) @ pivot
     matrices = np.tile(np.eye(3), (len(times), 1, 1))
-    matrices[:, :2, :2] = rotations(angle * times) @ (
-        identity + (stretch - identity) * times[:, None, None]
-    )
+    stretches = identity + (stretch - identity) * times[:, None, None]
+    matrices[:, :2, :2] = rotations(angle * times) @ stretches
     matrices[:, :2, 2] = (identity - matrices[:, :2, :2]) @ pivot + translation * times[:, None]
     return matrices @ start

@@ -68,9 +68,8 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
             turns[turns < 1e-6 - math.pi] = math.pi  # At a U-turn, both sides are outer corners.
             is_folded = turns < -math.pi / 2  # an inner mitre would pinch the line
             is_round = np.full(loop.shape[1], join == "round")
-            is_fanned = (turns.max(0) > _FAN_ANGLE) & (
-                (join != "miter") | (np.cos(turns / 2).min(0) * limit < 1)
-            )
+            is_ever_unmitred = (join != "miter") | (np.cos(turns / 2).min(0) * limit < 1)
+            is_fanned = (turns.max(0) > _FAN_ANGLE) & is_ever_unmitred
             is_fanned |= is_folded.any(axis=0)
             if not closed:
                 ends = [0, points.shape[1] - 1]
@@ -79,24 +78,18 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
             fans = np.ceil(turns.max(0) / _FAN_ANGLE).clip(1)
             spokes = 1 + is_fanned * np.where(is_round, fans, 1).astype(int)
             index, spoke = spread(spokes)
-            fanned = before[:, index] * np.exp(
-                1j * turns[:, index] * spoke / np.maximum(spokes[index] - 1, 1)
-            )
-            mitred = np.where(turns > 0, mitres(loop, limit), mitres(loop, np.maximum(room, 2)))[
-                :, index
-            ]
-            is_sharp = (join != "miter") | (np.cos(turns / 2) * limit < 1)
-            outwards = np.where(
-                (is_fanned & is_sharp & (turns > 0) | is_folded)[:, index], fanned, mitred
-            )
+            rotations = np.exp(1j * turns[:, index] * spoke / np.maximum(spokes[index] - 1, 1))
+            mitred = np.where(turns > 0, mitres(loop, limit), mitres(loop, np.maximum(room, 2)))
+            is_unmitred = (join != "miter") | (np.cos(turns / 2) * limit < 1)
+            uses_fan = is_fanned & is_unmitred & (turns > 0) | is_folded
+            outwards = np.where(uses_fan[:, index], before[:, index] * rotations, mitred[:, index])
             edges.append(loop[:, index] + outwards * radii[:, None])
             centres.append(loop[:, index])
     counts = [edge.shape[1] for edge in edges]
     indices, following = np.arange(sum(counts)), next_indices(counts)
     faces = np.transpose([indices, following, following + len(indices), indices + len(indices)])
-    return MorphMesh(
-        np.hstack(edges + centres), [(n, 1) for n in counts], [faces] * (len(radii) - 1), error
-    )
+    rings = [(count, 1) for count in counts]
+    return MorphMesh(np.hstack(edges + centres), rings, [faces] * (len(radii) - 1), error)
 
 
 def next_indices(counts: list[int]) -> Any:
@@ -113,16 +106,11 @@ def _triangulate(rings: list[Any], shells: list[int]) -> Any:
     points = np.concatenate(rings)
     # Jitter the points, so that coincident or collinear ones stay vertices: they may part later.
     points = points + np.exp(2.4j * np.arange(len(points)) ** 2) * 1e-6 * np.ptp(points.real)
-    loops = np.split(
-        np.transpose([points.real, points.imag]), np.cumsum(list(map(len, rings)))[:-1]
-    )
+    ring_ends = np.cumsum(list(map(len, rings)))
+    loops = np.split(np.transpose([points.real, points.imag]), ring_ends[:-1])
     faces = []
     for shell in dict.fromkeys(shells):
-        holes = [
-            loops[index]
-            for index, shell_index in enumerate(shells)
-            if shell_index == shell != index
-        ]
+        holes = [loops[index] for index, outer in enumerate(shells) if outer == shell != index]
         if not (polygon := shapely.Polygon(loops[shell], holes)).is_valid:
             return None
         faces.append(triangles(polygon) @ (1, 1j))
@@ -142,10 +130,8 @@ def _shell_indices(rings: list[Any], is_even_odd: bool) -> list[int]:
         inside = shapely.contains_xy(np.array(shapes)[:, None], ring.real, ring.imag).all(axis=1)
         containing = np.flatnonzero(inside).tolist()
         if len(containing) % 2:
-            shell_index = min(containing, key=lambda other: abs(areas[other]))
-            shells[index] = (
-                shell_index if is_even_odd or areas[index] * areas[shell_index] < 0 else index
-            )
+            shell = min(containing, key=lambda other: abs(areas[other]))
+            shells[index] = shell if is_even_odd or areas[index] * areas[shell] < 0 else index
     return shells
 
 
@@ -165,19 +151,17 @@ def fill_mesh(lines: MovingLines, is_even_odd: bool) -> MorphMesh | None:
     for step in range(len(points) - 1):
         faces = steps[-1] if steps else None
         if faces is None or error(faces, step) > 1e-5:
-            retriangulated = _triangulate(
-                [ring[step : step + 2].mean(axis=0) for ring in rings], shells
-            )
-            if retriangulated is None and faces is None:
-                retriangulated = _triangulate([ring[step] for ring in rings], shells)
-            faces = faces if retriangulated is None else retriangulated
+            rebuilt = _triangulate([ring[step : step + 2].mean(axis=0) for ring in rings], shells)
+            if rebuilt is None and faces is None:
+                rebuilt = _triangulate([ring[step] for ring in rings], shells)
+            faces = faces if rebuilt is None else rebuilt
         steps.append(faces)
     if (last := steps[-1]) is None:
         return None
     first = next((faces for faces in steps if faces is not None), last)
     steps = [first if faces is None else faces for faces in steps]
     windings = [
-        (len(ring), 1 if (signed_area(ring) > 0) == (shell_index == index) else -1)
-        for index, (ring, shell_index) in enumerate(zip(mean_rings, shells, strict=True))
+        (len(ring), 1 if (signed_area(ring) > 0) == (shell == index) else -1)
+        for index, (ring, shell) in enumerate(zip(mean_rings, shells, strict=True))
     ]
     return MorphMesh(points, windings, steps, max(map(error, steps, range(len(steps)))))

@@ -35,11 +35,7 @@ class _MorphCache:
         self.pool, self.number, self.path, self.options = pool, number, path, options
         self._steps: dict[tuple[int, int], Any] = {}
         # What a placeholder mesh needs for any morph so far: quad count, shader features, bounds.
-        self.extent: tuple[int, ShaderFeature, tuple[float, ...]] = (
-            0,
-            ShaderFeature(0),
-            (0, 0, 0, 0),
-        )
+        self.extent: tuple[int, ShaderFeature, tuple[float, ...]] = 0, ShaderFeature(0), (0,) * 4
         self.meshed_extent = self.extent  # the extent that the current placeholders were built for
 
     def steps(self, start: int, end: int) -> Any:
@@ -55,14 +51,10 @@ class _MorphCache:
                 else morph_steps(self.path, start, end, options)
             )
             paint_indices = np.array([*map(self.pool.paint, morph.paints), -1])
-            firsts = [
-                self.pool.data(object(), partial(_with_pool_paints, quads, paint_indices))
-                for quads in morph.quads
-            ]
-            steps = [
-                (first, q.shape[1], len(q) - 1)
-                for first, q in zip(firsts, morph.quads, strict=True)
-            ]
+            steps = []
+            for quads in morph.quads:
+                first = self.pool.data(object(), partial(_with_pool_paints, quads, paint_indices))
+                steps.append((first, quads.shape[1], len(quads) - 1))
             self._steps[start, end], (count, needs, box) = np.array(steps), self.extent
             points = np.reshape([box, morph.box], (-1, 2))
             self.extent = (
@@ -108,22 +100,17 @@ class DrawingPainter(EntityPainter):
         if not len(rows):
             return
         if growth := capacity - len(self._transforms):
-            self._details, self._selections = (
-                np.pad(a, ((0, 0), (0, growth))) for a in (self._details, self._selections)
-            )
+            self._details = np.pad(self._details, ((0, 0), (0, growth)))
+            self._selections = np.pad(self._selections, ((0, 0), (0, growth)))
             self._transforms = np.pad(self._transforms, ((0, growth), (0, 0)))
         for row in filter(self.store.has, self.stale):
             self._update_transform(row)
-        zooms = (
-            placement.magnifications(rows)
-            * placement.pixel_ratio
-            * self._transforms[rows, :2].max(axis=1)
-        )
+        stretches = self._transforms[rows, :2].max(axis=1)
+        zooms = placement.magnifications(rows) * placement.pixel_ratio * stretches
         wobbles = self.store["wobble"].array[rows]
         margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
-        details = np.array(
-            [np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL), margin], int
-        )
+        levels = np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL)
+        details = np.array([levels, margin], int)
         self.stale.update(rows[(details != self._details[:, rows]).any(axis=0)].tolist())
         self._details[:, rows] = details
 
@@ -144,14 +131,11 @@ class DrawingPainter(EntityPainter):
         longest_edge = margin and 2 ** round(np.log2(drawing.wobble_size / 8 / stretch))
         key = drawing.file.path, (outline, longest_edge, detail)
         if key not in self._caches:
-            self._cache_list.append(
-                self._caches.setdefault(key, _MorphCache(pool, len(self._cache_list), *key))
-            )
-        frame = (
-            _WHOLE_PICTURE
-            if drawing.frame is None
-            else Drawing.film(drawing.file).number(drawing.frame)
-        )
+            self._caches[key] = _MorphCache(pool, len(self._cache_list), *key)
+            self._cache_list.append(self._caches[key])
+        frame = _WHOLE_PICTURE
+        if drawing.frame is not None:
+            frame = Drawing.film(drawing.file).number(drawing.frame)
         self._selections[:, row] = self._caches[key].number, frame
         library = self.scene.resource(Timelines).libraries.get(row)
         # Build every morph that the clips can play now, so that none causes a hitch later.
@@ -196,18 +180,14 @@ class DrawingPainter(EntityPainter):
     def _upload_steps(self, rows: Rows, table: DataTexture) -> None:
         """Writes each entity's current step to the `steps` table, as morph.glsl describes."""
         numbers, frames = self._selections[:, rows]
-        key_frames = np.array(
-            [frames, frames, 0.0 * frames]
-        )  # Each entity's frame, its next frame, and the progress between them.
+        key_frames = np.array([frames, frames, 0.0 * frames])  # frame, next frame, progress
         if (is_animated := self.animations.having(rows)).any():
-            key_frames[:, is_animated] = self.scene.resource(Timelines).key_frames(
-                rows[is_animated]
-            )
+            timelines = self.scene.resource(Timelines)
+            key_frames[:, is_animated] = timelines.key_frames(rows[is_animated])
         start, end = key_frames[:2].astype(int)
         # Pack cache, start and end in one integer, to look each distinct morph up only once.
-        morph_ids, inverse = np.unique(
-            (numbers * _FRAME_LIMIT + start) * _FRAME_LIMIT + end, return_inverse=True
-        )
+        packed = (numbers * _FRAME_LIMIT + start) * _FRAME_LIMIT + end
+        morph_ids, inverse = np.unique(packed, return_inverse=True)
         steps = []
         for number, pair in (divmod(morph_id, _FRAME_LIMIT**2) for morph_id in morph_ids.tolist()):
             cache = self._cache_list[number]
@@ -217,12 +197,10 @@ class DrawingPainter(EntityPainter):
                 self.stale.update(rows[numbers == number].tolist())
         counts = np.array(list(map(len, steps)))
         step_index, progress = np.divmod(key_frames[2] * counts[inverse], 1)
-        first, count, is_moving = np.concatenate(steps)[
-            (np.cumsum(counts) - counts)[inverse] + step_index.astype(int)
-        ].T
+        current = (np.cumsum(counts) - counts)[inverse] + step_index.astype(int)
+        first, count, is_moving = np.concatenate(steps)[current].T
         table.reserve(2 * len(self.world.records))
-        table.array[2 * rows] = np.transpose(
-            [first, count, progress * is_moving, self.store["wobble"].array[rows]]
-        )
+        wobble = self.store["wobble"].array[rows]
+        table.array[2 * rows] = np.transpose([first, count, progress * is_moving, wobble])
         table.array[2 * rows + 1] = self._transforms[rows]
         table.upload(2 * rows.min(), 2 * rows.max() + 2)

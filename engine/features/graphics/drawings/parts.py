@@ -67,9 +67,9 @@ class DrawingPart:
         return coords.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
 
 
-PartsByKey = dict[
-    tuple[Any, ...], DrawingPart
-]  # in drawing order, by what matches them between frames
+# In drawing order. A part has the same key in every key frame: its path of object names, each with
+# a count to tell equal names apart, and then "fill" or "stroke".
+PartsByKey = dict[tuple[Any, ...], DrawingPart]
 _document = asset(read_svg)
 
 
@@ -130,12 +130,11 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     for layer in layers or [document.root]:
         # What is outside all the layers shows in every key frame.
         shown = [child for child in children if child.node is layer or child.node not in layers]
-        keys = ["frame" if child.node is layer else id(child) for child in shown]
-        groups = (
-            _parts(reader, child, (key,), [], np.eye(3))
-            for key, child in zip(keys, shown, strict=True)
-        )
-        frames.append({key: part for pairs in groups for key, part in pairs})
+        parts: PartsByKey = {}
+        for child in shown:
+            key = "frame" if child.node is layer else id(child)
+            parts.update(_parts(reader, child, (key,), [], np.eye(3)))
+        frames.append(parts)
     report.raise_any()
     return frames
 

@@ -58,9 +58,8 @@ class MorphSteps:
         """Adds the gradient of a part that `matrix` places, and gives its index; -1 for None."""
         if gradient is None:
             return -1
-        self.paints.append(
-            replace(gradient, matrix=gradient.matrix @ np.linalg.pinv(matrix)).paint()
-        )
+        on_page = replace(gradient, matrix=gradient.matrix @ np.linalg.pinv(matrix))
+        self.paints.append(on_page.paint())
         return len(self.paints) - 1
 
     @cached_property
@@ -128,20 +127,15 @@ class _PartMorph:
             (np.array([p[0], coords.transform_complex(p[1], unrotate)]), closed)
             for p, closed in lines
         ]
-        self.transform_pairs = [
-            *zip(first.transforms, last.transforms, strict=True),
-            (np.eye(3), rotation),
-        ]
+        # The start and end of each transform, outermost group first.
+        self.chain = [*zip(first.transforms, last.transforms, strict=True), (np.eye(3), rotation)]
         self.is_rigid = not self.outline and (
             not lines or self._is_same(first.local_area, coords.mapped(last.local_area, unrotate))
         )
         # Whether one mesh with moving points can follow the part. If not, `remeshed` is used.
-        self.has_mesh = not self.is_rigid and (
-            bool(self.outline) or (first.follows_path and last.follows_path)
-        )
-        self.occluders: list[
-            _PartMorph
-        ] = []  # the parts that hide some of it in a translucent group
+        self.has_mesh = bool(self.outline) or (first.follows_path and last.follows_path)
+        self.has_mesh &= not self.is_rigid
+        self.occluders: list[_PartMorph] = []  # opaque parts over it in a translucent group
 
     def _is_same(self, first: Any, last: Any) -> bool:
         if not np.allclose(first.bounds, last.bounds, 0, self.tolerance, equal_nan=True):
@@ -153,24 +147,19 @@ class _PartMorph:
     def min_steps(self) -> int:
         if not (self.is_rigid or self.has_mesh):
             return _MAX_STEPS
-        angle = sum(abs(matching.angle_between(*pair)) for pair in self.transform_pairs)
+        angle = sum(abs(matching.angle_between(*pair)) for pair in self.chain)
         # A gradient's colours are fixed within a step, so changing them takes several.
-        ramps = (
-            part.gradient and part.gradient.colors.tobytes() for part in (self.first, self.last)
-        )
+        ramps = (p.gradient and p.gradient.colors.tobytes() for p in (self.first, self.last))
         return max(math.ceil(angle / _MAX_STEP_ANGLE), 1 if len(set(ramps)) == 1 else 12)
 
     def _pen(self, time: Any) -> Pen:
         if self.outline:
             return Pen(self.outline / self.scale + 0 * time, "round", "round", 2)
-        first, last = (
-            shapes.pen_of(part.item.state.style, part.item.state.view)
-            for part in (self.first, self.last)
-        )
+        states = self.first.item.state, self.last.item.state
+        first, last = (shapes.pen_of(state.style, state.view) for state in states)
         width = _lerp(self.first.width, self.last.width / coords.max_scale(self.rotation), time)
-        return first._replace(
-            width=width, dash_offset=_lerp(first.dash_offset, last.dash_offset, time)
-        )
+        dash_offset = _lerp(first.dash_offset, last.dash_offset, time)
+        return first._replace(width=width, dash_offset=dash_offset)
 
     def mesh(self, times: Any) -> MorphMesh | None:
         if not (self.has_mesh and self.lines):
@@ -206,9 +195,7 @@ class _PartMorph:
 
     def _matrices(self, times: Any, skip_inner: int = 0) -> Any:
         """Local to page, for each time. `skip_inner` leaves out that many innermost transforms."""
-        pairs = self.transform_pairs[: len(self.transform_pairs) - skip_inner] or [
-            (np.eye(3), np.eye(3))
-        ]
+        pairs = self.chain[: len(self.chain) - skip_inner] or [(np.eye(3), np.eye(3))]
         return reduce(np.matmul, [matching.interpolate_transforms(*pair, times) for pair in pairs])
 
     def _clip(self, time: float) -> Any:
@@ -218,7 +205,7 @@ class _PartMorph:
             return None
         inner = len(state.ancestors) - state.clip_depth + 1
         at_key_frame, now = self._matrices(
-            np.array([round(time), time]), min(inner, len(self.transform_pairs))
+            np.array([round(time), time]), min(inner, len(self.chain))
         )
         return cleaned(coords.mapped(state.clip, now @ np.linalg.inv(at_key_frame)))
 
@@ -231,22 +218,18 @@ class _PartMorph:
         return area if clip is None else polygons(area & clip)
 
     def remeshed(self, times: Any, steps: MorphSteps) -> list[Any]:
-        """Like `quads`, with a new mesh for each step. Within a step, only the transform
-        changes."""
+        """Like `quads`, with a new mesh for each step. Within one, only the transform changes."""
         matrices, step_quads = self._matrices(times), []
         headers = self._headers(times, matrices, steps)
         for step, (time, later) in enumerate(pairwise(times.tolist())):
             if not (step and self.is_rigid):
                 area, to_local = self.area(time), np.linalg.pinv(matrices[step])
                 if self.occluders and not self.is_rigid:
-                    occluders = [
-                        polygons(morph.area(time) & morph.area(later)) for morph in self.occluders
-                    ]
+                    occluders = [polygons(o.area(time) & o.area(later)) for o in self.occluders]
                     area = subtract_occluders(area, occluders, 0.2 / 4**self.options.detail)
                 meshed = _area_quads(area, self.options)
-            quads = np.array(
-                [_transform_quads(meshed, m @ to_local) for m in matrices[step : step + 2]]
-            )
+            ends = matrices[step : step + 2]
+            quads = np.array([_transform_quads(meshed, matrix @ to_local) for matrix in ends])
             quads[:, :, 0, 0] += headers[step : step + 2, :1] - Mode.SOLID
             quads[:, :, 0, 1::2] = headers[step : step + 2, None, 1::2]
             step_quads.append(quads.astype(np.float32))
@@ -262,11 +245,9 @@ class _PartMorph:
             for gradient, color in zip((first, last), self.colors, strict=True)
         )
         matrix = end.matrix @ self.rotation
-        offsets = (
-            start.offsets
-            if np.array_equal(start.offsets, end.offsets)
-            else np.union1d(start.offsets, end.offsets)
-        )
+        offsets = start.offsets
+        if not np.array_equal(offsets, end.offsets):
+            offsets = np.union1d(offsets, end.offsets)
         ramps = [
             g.colors if len(g.offsets) == len(offsets) else g.at(offsets) for g in (start, end)
         ]
@@ -296,9 +277,8 @@ class _PartMorph:
             mitres(ring) * winding for ring, (_, winding) in zip(rings, mesh.rings, strict=False)
         ]
         mirror = np.where(np.linalg.det(matrices) < 0, -1, 1)[:, None]
-        table = np.stack([points, np.hstack([*outwards, 0 * rings[-1]]) * mirror], axis=2).view(
-            float
-        )
+        offsets = np.hstack([*outwards, 0 * rings[-1]]) * mirror
+        table = np.stack([points, offsets], axis=2).view(float)
         indices, following = np.arange(sum(counts)), next_indices(counts)
         fringe = np.transpose([indices, following, following, indices])
         covered = abs(matching.signed_area(points[:, mesh.faces[0]]).sum(axis=1))

@@ -70,9 +70,8 @@ def _is_visible(source: complex, targets: Any, starts: Any, ends: Any) -> Any:
     # `(a.conj() * b).imag` is the cross product of a and b.
     start_side, end_side = (rays * starts).imag, (rays * ends).imag
     edge_cross = (starts.conj() * ends).imag
-    return ~(
-        (start_side * end_side < 0) & (edge_cross * (end_side - start_side - edge_cross) > 0)
-    ).any(axis=1)
+    crosses = (start_side * end_side < 0) & (edge_cross * (end_side - start_side - edge_cross) > 0)
+    return ~crosses.any(axis=1)
 
 
 def _distances(area: Any, points: Any, texels: Any, texel_size: float) -> Any:
@@ -87,11 +86,8 @@ def _distances(area: Any, points: Any, texels: Any, texel_size: float) -> Any:
     incoming, outgoing = (step / abs(step) for step in (starts - previous, ends - starts))
     reflex_corners = (starts + (incoming - outgoing) * 1e-3)[(incoming.conj() * outgoing).imag < 0]
     nodes = np.concatenate([points, reflex_corners])
-    shortest = np.where(
-        [_is_visible(node, nodes, starts, ends) for node in nodes],
-        abs(nodes[:, None] - nodes),
-        np.inf,
-    )
+    is_linked = [_is_visible(node, nodes, starts, ends) for node in nodes]
+    shortest = np.where(is_linked, abs(nodes[:, None] - nodes), np.inf)
     # Floyd-Warshall, with only the reflex corners as waypoints.
     for index in range(len(points), len(nodes)):
         shortest = np.minimum(shortest, shortest[:, index, None] + shortest[index])

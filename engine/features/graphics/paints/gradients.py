@@ -38,9 +38,7 @@ class Gradient:
 
     def at(self, offsets: Any) -> Any:
         """The colours at these offsets."""
-        return np.transpose(
-            [np.interp(offsets, self.offsets, channel) for channel in self.colors.T]
-        )
+        return np.transpose([np.interp(offsets, self.offsets, values) for values in self.colors.T])
 
     def paint(self) -> Paint:
         """Samples the stops into a row of texels, more finely if some stops are close together."""
@@ -89,9 +87,8 @@ def _linear_matrix(direction: str, size: Any) -> tuple[Any, float]:
         raise Invalid(f"'{direction}' is not a direction. Write one such as 'to top' or '90deg'.")
     axis /= np.hypot(*axis)
     length = float(abs(axis) @ size)
-    return np.array(
-        [[*axis / length, 0.5 - axis @ size / 2 / length], [0, 0, 0], [0, 0, 1]]
-    ), length
+    matrix = np.array([[*axis / length, 0.5 - axis @ size / 2 / length], [0, 0, 0], [0, 0, 1]])
+    return matrix, length
 
 
 def _radial_matrix(shape_text: str, size: Any) -> tuple[Any, float]:

@@ -1,5 +1,4 @@
-"""Logs when and where particles are born. Only the painter reads the log, so play never depends on
-it."""
+"""Logs when and where particles are born. Only the painter reads the log, never a rule."""
 
 from collections import deque
 from functools import lru_cache
@@ -91,9 +90,7 @@ def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
         (-box.width if box.radius else box.width, box.height) if isinstance(box, Box) else (0, 0)
         for box in outlines
     ]
-    polygons = {
-        index: outline for index, outline in enumerate(outlines) if isinstance(outline, Polygon)
-    }
+    polygons = {index: each for index, each in enumerate(outlines) if isinstance(each, Polygon)}
     return np.transpose(sizes), polygons
 
 
@@ -150,9 +147,8 @@ class Births:
         self._scene_variables, self._count = self.world.scene_variables, int(state["count"])
         if not state["entries"]:
             return
-        table = numbers(
-            np.transpose([state["sources"][n] for n in Sources._fields]), len(Sources._fields)
-        ).T
+        saved_fields = [state["sources"][name] for name in Sources._fields]
+        table = numbers(np.transpose(saved_fields), len(saved_fields)).T
         sources = Sources(*table)
         # The game may have been edited since the save. Renumber kinds and layers by name, and drop
         # the particles of any that are gone.
@@ -166,9 +162,7 @@ class Births:
         start = 0
         for number, size, outlines in state["entries"] if self.kinds else ():
             span, start = slice(start, start + size), start + size
-            polygons = {
-                index: Polygon(outlines[index]) for index in range(size) if index in outlines
-            }
+            polygons = {i: Polygon(outlines[i]) for i in range(size) if i in outlines}
             expiry = (sources.time[span] + self.lifetimes[sources.kind[span].astype(int)]).max()
             for polygon in polygons.values():
                 spawn_points(polygon)  # raises now if the polygon is damaged, not when drawn
@@ -202,18 +196,13 @@ class Emitters:
             self._outline_versions = outline_versions
         self._table = np.zeros((len(Sources._fields), len(rows)))
         self._sources = sources = Sources(*self._table)
-        sources.kind[:] = [
-            self.births.kind_indices[name] for name in store["particles"].array[rows].tolist()
-        ]
+        names = store["particles"].array[rows].tolist()
+        sources.kind[:] = [self.births.kind_indices[name] for name in names]
         sources.layer[:], sources.z[:], visible = stacking.order(rows)
-        sources.inherit[:], sources.tint[:] = (
-            store["inherit"].array[rows],
-            store["tint"].array[rows],
-        )
-        sources.elevation[:], (sources.width[:], sources.height[:]) = (
-            stacking.lifts(rows, None),
-            self._sizes,
-        )
+        sources.inherit[:] = store["inherit"].array[rows]
+        sources.tint[:] = store["tint"].array[rows]
+        sources.elevation[:] = stacking.lifts(rows, None)
+        sources.width[:], sources.height[:] = self._sizes
         self._rates = store["rate"].array[rows] * visible
         if len(self._remainders) < store.capacity:
             self._remainders = np.pad(self._remainders, (0, store.capacity - len(self._remainders)))
@@ -229,24 +218,17 @@ class Emitters:
         if (serials := world.serials.array[index])[-1] > self._newest_serial:
             is_new, self._newest_serial = serials > self._newest_serial, serials[-1]
             is_prewarming = self.store["warm"].array[index] & is_new
-            sources.seconds[is_prewarming] = self.births.lifetimes[
-                sources.kind[is_prewarming].astype(int)
-            ]
-            self._remainders[group.rows[is_new]] = (
-                serials[is_new] * 0.618034 % 1
-            )  # Stagger new emitters by the golden ratio, so that slow ones do not fire together.
-        sources.amount[:], self._remainders[index] = np.divmod(
-            self._remainders[index] + self._rates * sources.seconds, 1
-        )
+            kinds = sources.kind[is_prewarming].astype(int)
+            sources.seconds[is_prewarming] = self.births.lifetimes[kinds]
+            # Stagger new emitters by the golden ratio, so that slow ones do not fire together.
+            self._remainders[group.rows[is_new]] = serials[is_new] * 0.618034 % 1
+        due = self._remainders[index] + self._rates * sources.seconds
+        sources.amount[:], self._remainders[index] = np.divmod(due, 1)
         if not len(emitting := sources.amount.nonzero()[0]):
             return
         now, before = poses(world, index), poses(world, index, rewind=1)
-        sources.time[:], sources.x[:], sources.y[:], sources.angle[:] = (
-            world.time,
-            now.x,
-            now.y,
-            now.angle,
-        )
+        sources.time[:] = world.time
+        sources.x[:], sources.y[:], sources.angle[:] = now.x, now.y, now.angle
         sources.step_x[:], sources.step_y[:] = now.x - before.x, now.y - before.y
         sources.scale[:] = now.scale * now.mirror
         if is_prewarming is not None:
@@ -260,12 +242,11 @@ class Emitters:
     def state(self) -> list[tuple[Record, float]]:
         """Each emitter that has started, with its remainder."""
         records = (self.world.records[row] for row in self.store.group.tolist())
-        started = (each for each in records if each.serial <= self._newest_serial)
-        return [
-            (each, self._remainders.item(each.row))
-            for each in started
-            if each.row < len(self._remainders)
-        ]
+        remainders = self._remainders
+        started = (
+            r for r in records if r.serial <= self._newest_serial and r.row < len(remainders)
+        )
+        return [(each, remainders.item(each.row)) for each in started]
 
     def restore(self, state: list[tuple[Record | None, float]]) -> None:
         self._remainders = np.zeros(self.store.capacity)
@@ -292,8 +273,7 @@ class EmitParticles(esper.Processor):
 
 @action
 class Burst(Outlined):
-    """Gives off particles all at once, by default with the position, angle, scale and layer of
-    `self`."""
+    """Gives off particles all at once. It takes the position, angle, scale and layer of `self`."""
 
     particles: ParticlesName
     """The name of the `<particles>` to give off."""

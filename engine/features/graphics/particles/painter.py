@@ -1,9 +1,9 @@
 """Writes each particle's quad once, at its birth. particles.glsl animates it from its age."""
 
-import itertools
 import math
 from collections import deque
 from collections.abc import Hashable
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -88,9 +88,8 @@ def _birth_quads(
     ago = 1 - (nth + 1) / counts[source_of]
     offsets = (u - 0.5) * sources.width + 1j * (v - 0.5) * sources.height
     if (sources.width < 0).any():
-        offsets = np.where(
-            sources.width < 0, np.sqrt(u) * sources.height / 2 * np.exp(2j * np.pi * v), offsets
-        )
+        in_circle = np.sqrt(u) * sources.height / 2 * np.exp(2j * np.pi * v)
+        offsets = np.where(sources.width < 0, in_circle, offsets)
     starts = np.cumsum(counts) - counts
     for entry, first in zip(entries, np.cumsum(sizes) - sizes, strict=True):
         for index, outline in entry.polygons.items():
@@ -103,10 +102,8 @@ def _birth_quads(
     quads = np.zeros((len(ago), 20), np.float32)
     columns = (
         *(sources.time - ago * sources.seconds, np.floor(seeds * 2**24)),
-        *(
-            sources.x - ago * sources.step_x + offsets.real,
-            sources.y - ago * sources.step_y + offsets.imag,
-        ),
+        sources.x - ago * sources.step_x + offsets.real,
+        sources.y - ago * sources.step_y + offsets.imag,
         *(np.radians(sources.angle % 360), sources.scale),
         *(sources.step_x * sources.inherit / dt, sources.step_y * sources.inherit / dt),
         *(~tints & 0xFFFFFF, (~tints >> 24) / 510),
@@ -123,20 +120,14 @@ class _RingBuffer:
 
     def __init__(self, kind: Particles, pool: Pool, atlas: Atlas) -> None:
         self.kind, self.pool = kind, pool
-        self._mesh_quad, _ = pool.span(
-            (kind, Mesh), "normal", lambda: _particle_mesh(kind, pool, atlas)
-        )
-        self._header = (
-            Mode.PARTICLE,
-            5 * pool.data(kind, lambda: _style_texels(kind, self._mesh_quad)),
-        )
+        self._quad, _ = pool.span((kind, Mesh), "normal", lambda: _particle_mesh(kind, pool, atlas))
+        self._header = Mode.PARTICLE, 5 * pool.data(kind, lambda: _style_texels(kind, self._quad))
         self.first = self.capacity = self.next = self.used = self.alive = 0
         self._deaths: deque[tuple[float, int]] = deque()  # when, and how many
 
     @property
     def draw_count(self) -> int:
-        """`used`, rounded up to a power of two, since each change rebuilds the layer's draw
-        list."""
+        """`used`, rounded up to a power of two, since each change rebuilds the draw list."""
         return min(self.used and 4 << (self.used >> 2).bit_length(), self.capacity)
 
     def expire(self, time: float) -> None:
@@ -166,7 +157,7 @@ class _RingBuffer:
         quads[:, 0, :3] = *self._header, _UNBORN
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)
         quads[: self.used] = np.roll(old, -self.next, axis=0)
-        page, _, needs = pool.states[self._mesh_quad].tolist()
+        page, _, needs = pool.states[self._quad].tolist()
         mesh = Mesh(quads, page, needs=ShaderFeature(needs))
         self.first, self.capacity = pool.span(object(), self.kind.blend, lambda: mesh)
         self.next = self.used
@@ -187,9 +178,8 @@ class ParticlePainter(Painter):
 
     @property
     def version(self) -> Hashable:
-        return self._generation, *(
-            (key, ring.first, ring.draw_count) for key, ring in self._rings.items()
-        )
+        rings = ((key, ring.first, ring.draw_count) for key, ring in self._rings.items())
+        return self._generation, *rings
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         world, log = self.world, self.births.log
@@ -198,9 +188,7 @@ class ParticlePainter(Painter):
             self.forget()
         for ring in self._rings.values():
             ring.expire(world.time - world.dt)
-        unseen = list(
-            itertools.takewhile(lambda entry: entry.number > self._last_entry, reversed(log))
-        )
+        unseen = list(takewhile(lambda entry: entry.number > self._last_entry, reversed(log)))
         self._last_entry = unseen[0].number if unseen else self._last_entry
         if live := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
             quads, sources = _birth_quads(live, world.seed, world.dt, self.view.relief)
@@ -211,8 +199,7 @@ class ParticlePainter(Painter):
                 ring.add(quads[keys == key], live[-1].sources[0, 0])
 
     def _ring(self, kind: int, layer: int, depth: float, pool: Pool, atlas: Atlas) -> _RingBuffer:
-        """The buffer for these particles. An empty one at another z is reused before one is
-        made."""
+        """The buffer for these particles. An empty buffer at another z is reused first."""
         rings = self._rings
         if (kind, layer, depth) not in rings:
             same_kind = [key for key in rings if key[:2] == (kind, layer)]

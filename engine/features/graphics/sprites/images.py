@@ -150,26 +150,19 @@ class Cutting:
 
     def figure(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool = True) -> Mesh:
         """A quad for each frame and mip level. A negative `scale_y` turns the image upside down."""
-        atlas_position, (mip_regions, palette) = atlas.get(self, self._planes)
+        placed, (mip_regions, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
-        mode, density = (
-            Mode.SMOOTH if smooth else Mode.PIXELS,
-            1 / (max(scale_x, abs(scale_y)) or 1),
-        )
+        mode = Mode.SMOOTH if smooth else Mode.PIXELS
+        density = 1 / (max(scale_x, abs(scale_y)) or 1)  # texels per unit
         stride, quads = max(map(len, mip_regions)), []
         for frame, levels in zip(self.frames, mip_regions, strict=True):
             corner = np.subtract(frame.corner, np.divide(frame.size, 2))
-            area = np.append(corner, levels[0, 2:] * (not frame.is_empty)) * (
-                [scale_x, scale_y] * 2
-            )
+            size = levels[0, 2:] * (not frame.is_empty)
+            area = np.append(corner, size) * ([scale_x, scale_y] * 2)
             header = mode, density, len(levels) - 1, first_color
-            levels = np.resize(levels, (stride, 4)) + np.array(
-                [atlas_position.x, atlas_position.y, 0, 0]
-            )
+            levels = np.resize(levels, (stride, 4)) + np.array([placed.x, placed.y, 0, 0])
             quads.append(image_quads(header, area, levels))
-        return Mesh(
-            framed(np.array(quads)) if quads[1:] else quads[0], atlas_position.page, shown=1
-        )
+        return Mesh(framed(np.array(quads)) if quads[1:] else quads[0], placed.page, shown=1)
 
     def texture(self, pool: Pool, atlas: Atlas, scale_x: float, scale_y: float) -> tuple[int, int]:
         """For use as a polygon's texture: the index of its first quad in the pool, and its page."""
@@ -225,9 +218,8 @@ class Cutting:
             y += image.height + 2
         block = np.zeros((max(height + 2, y), width + (width + 1) // 2 + 4, 4), np.uint8)
         for image, (x, y, level_width, level_height) in zip(images, mip_regions, strict=True):
-            padded = np.pad(
-                np.asarray(image), ((1, 1), (1, 1), (0, 0)), "wrap" if self.repeats else "edge"
-            )
+            border: Any = "wrap" if self.repeats else "edge"
+            padded = np.pad(np.asarray(image), ((1, 1), (1, 1), (0, 0)), border)
             block[y - 1 : y + level_height + 1, x - 1 : x + level_width + 1] = padded
         return block, mip_regions
 

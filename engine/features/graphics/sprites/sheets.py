@@ -84,16 +84,14 @@ def _image_of(sheet: Path, name: str) -> Path:
     The name is often wrong: exporters write absolute paths, and Kenney's atlases all say
     `sheet.png`.
     """
-    file_name, same_stem = PureWindowsPath(name).name, sheet.with_suffix(".png").name
-    names = (
-        [file_name, name, same_stem] if Path(name).is_absolute() else [name, file_name, same_stem]
-    )
+    basename, same_stem = PureWindowsPath(name).name, sheet.with_suffix(".png").name
+    names = [basename, name, same_stem] if Path(name).is_absolute() else [name, basename, same_stem]
     found = next((each for each in names if (sheet.parent / each).is_file()), None)
     advice = "Give <sprite> an 'image'."
     if found is None:  # No "did you mean": a similar name would be another sheet's image.
         for each in names:
             note(sheet.parent / each)
-        missing = " or ".join(f"'{each}'" for each in dict.fromkeys([file_name, same_stem]))
+        missing = " or ".join(f"'{each}'" for each in dict.fromkeys([basename, same_stem]))
         raise Invalid(f"'{sheet.name}' names its image. There is no file {missing}. {advice}")
     try:
         file: File = FileType("", read_image).accept(found, ValueContext(sheet.parent))
@@ -135,9 +133,8 @@ def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
         box = [x, y, height, width] if entry.get("rotated") else [x, y, width, height]
         frames.append(_frame(box, corner, size, bool(entry.get("rotated"))))
         names.append(_stem(name))
-        durations.append(
-            WholeNumber(1, 65_535).accept(float(entry.get("duration", 100)), NO_CONTEXT)
-        )
+        duration = float(entry.get("duration", 100))
+        durations.append(WholeNumber(1, 65_535).accept(duration, NO_CONTEXT))
     frame_set = FrameSet(path.name, names, milliseconds=durations)
     tags = {str(tag["name"]): _clip_from_tag(tag, frame_set) for tag in meta.get("frameTags", ())}
     frame_set.reels = tags or clips_by_name(names)

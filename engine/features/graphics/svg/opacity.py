@@ -28,9 +28,8 @@ def cut_overlaps(group: Item, pixel: float = 1) -> None:
         overlapping = tree.query(paint.area, "intersects")
         if occluders := [layered[other][0] for other in overlapping[overlapping > index]]:
             paint.occluders += occluders
-            paint.unoccluded = subtract_occluders(
-                paint.shown, [each.area for each in occluders], underlap
-            )
+            areas = [each.area for each in occluders]
+            paint.unoccluded = subtract_occluders(paint.shown, areas, underlap)
 
 
 def subtract_occluders(area: Area, occluders: list[Area], underlap: float) -> Area:

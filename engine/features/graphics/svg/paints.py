@@ -39,8 +39,7 @@ class PaintServers:
         self.document, self.styles = document, styles
 
     def color(self, style: Style, role: str, opacity: float) -> str | None:
-        """The `fill` or `stroke` as `#rrggbbaa`, or None if invisible. A paint server is
-        averaged."""
+        """The `fill` or `stroke` as `#rrggbbaa`, or None if clear. A paint server is averaged."""
         paint = style[role]
         if not paint.startswith("url("):
             channels = _channels(paint, style)
@@ -63,9 +62,8 @@ class PaintServers:
         node = replace(server, attributes=dict(ChainMap(*(link.attributes for link in links))))
         to_shape = transform(node.get("gradientTransform", "none"))
         if node.get("gradientUnits") != "userSpaceOnUse":
-            to_shape = (
-                placing(points.min(axis=0)) @ np.diag([*np.ptp(points, axis=0), 1]) @ to_shape
-            )
+            box = placing(points.min(axis=0)) @ np.diag([*np.ptp(points, axis=0), 1])
+            to_shape = box @ to_shape
             view = Viewport(1, 1)
         local, focus = _gradient_matrix(node, view)
         if len(offsets) < 2 or abs(np.linalg.det(to_shape @ local)) < 1e-18:
@@ -84,8 +82,7 @@ class PaintServers:
         return Gradient(offsets, colors, matrix, focus)
 
     def _href_chain(self, server: Element) -> list[Element]:
-        """The server and those that it inherits from. Inkscape keeps stops in a separate
-        gradient."""
+        """The server and those that it inherits from. Inkscape keeps the stops in a linked one."""
         links = [server]
         while len(links) < _MAX_LINKS and (linked := self.document.find(links[-1].get("href"))):
             links.append(linked)
@@ -93,16 +90,13 @@ class PaintServers:
 
     def _average_color(self, server: Element) -> Any:
         server = next((link for link in self._href_chain(server) if link.children), server)
-        samples = (
-            self._pattern_samples(server)
-            if server.tag == "pattern"
-            else self._gradient_samples(server)
-        )
+        is_pattern = server.tag == "pattern"
+        samples = self._pattern_samples(server) if is_pattern else self._gradient_samples(server)
         if not any(sample[3] for sample in samples):
             return np.zeros(4)
         colors, alphas = np.array(samples)[:, :3], np.array(samples)[:, 3]
         # A pattern counts as having no gaps, or solid ground could be almost invisible.
-        alpha = alphas.max() if server.tag == "pattern" else alphas.mean()
+        alpha = alphas.max() if is_pattern else alphas.mean()
         return np.append(np.average(colors, axis=0, weights=alphas), alpha)
 
     def _stops(self, gradient: Element) -> tuple[Any, Any]:
@@ -131,9 +125,7 @@ class PaintServers:
                 return [_channels(style[role], style) for role in ("fill", "stroke")]
         except Invalid:
             return [_GREY]
-        samples = [
-            sample for child in node.children for sample in self._pattern_samples(child, style)
-        ]
+        samples = [each for child in node.children for each in self._pattern_samples(child, style)]
         return samples if samples or outer else [_GREY]
 
 
@@ -161,14 +153,11 @@ def _repeat_stops(offsets: Any, colors: Any, max_offset: float, reflects: bool) 
     colors = colors[[0, *range(len(colors)), -1]]
     count = min(math.ceil(max_offset), _MAX_REPEATS)
     periods = [
-        (period + 1 - offsets[::-1], colors[::-1])
-        if reflects and period % 2
-        else (period + offsets, colors)
-        for period in range(-count, count)
+        (n + 1 - offsets[::-1], colors[::-1]) if reflects and n % 2 else (n + offsets, colors)
+        for n in range(-count, count)
     ]
-    return np.concatenate([period[0] for period in periods]), np.concatenate(
-        [period[1] for period in periods]
-    )
+    all_offsets, all_colors = zip(*periods, strict=True)
+    return np.concatenate(all_offsets), np.concatenate(all_colors)
 
 
 def _channels(color: str, style: Style) -> Any:

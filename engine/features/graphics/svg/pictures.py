@@ -43,18 +43,13 @@ def picture_of(
     x, y = view.read(node, "x", "y")
     width, height = view.read(node, "width", "height", default="-1")
     scale = width / image_width if width >= 0 else height / image_height if height >= 0 else 1
-    width, height = (
-        width if width >= 0 else image_width * scale,
-        height if height >= 0 else image_height * scale,
-    )
+    width = width if width >= 0 else image_width * scale
+    height = height if height >= 0 else image_height * scale
     if not (width and height):
         return None
     frame = mapped(shapely.box(x, y, x + width, y + height), matrix)
-    matrix = (
-        matrix
-        @ placing((x, y))
-        @ fit_matrix(node, [0, 0, image_width, image_height], width, height)
-    )
+    fit = fit_matrix(node, [0, 0, image_width, image_height], width, height)
+    matrix = matrix @ placing((x, y)) @ fit
     x_axis, y_axis = matrix[:2, 0], matrix[:2, 1]
     if abs(x_axis @ y_axis) > 0.002 * np.hypot(*x_axis) * np.hypot(*y_axis):
         raise Invalid("A skewed image cannot be imported. Remove the skew.")

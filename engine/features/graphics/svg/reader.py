@@ -6,6 +6,7 @@ As in Inkscape, a *clone* is a `<use>` element.
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import shapely
@@ -145,8 +146,7 @@ class Reader:
     def _visit(
         self, node: Element, outer: InheritedState, clone: Element | None = None
     ) -> Item | None:
-        """Reads a node, or gives None if it does not show. `clone` is the `<use>` that copies
-        it."""
+        """Reads a node, or gives None if it does not show. `clone` is the `<use>` of a copy."""
         if ":" in node.tag or (node.tag in _NOT_RENDERED and not (clone and node.tag == "symbol")):
             return None
         self._object_count += 1
@@ -175,9 +175,8 @@ class Reader:
             if not np.abs(state.matrix).max() < LARGEST:
                 raise Invalid("This transform is too large to import.")
             if coords.turn_of(state.matrix)[1] > 1e-9:
-                return self._read_object(
-                    node, label, self._apply_clip_path(node, state, clone), clone
-                )
+                state = self._apply_clip_path(node, state, clone)
+                return self._read_object(node, label, state, clone)
         return None
 
     def _read_object(
@@ -193,9 +192,7 @@ class Reader:
                 state = _enter_viewport(node, clone, state)
             nodes = [child for child in node.children if not child.get("requiredExtensions")]
             shown = filter(None, (self._visit(child, state) for child in nodes))
-            item.children = list(
-                filter(None, [next(shown, None)]) if node.tag == "switch" else shown
-            )
+            item.children = list(islice(shown, 1) if node.tag == "switch" else shown)
         elif style["visibility"] != "visible":
             return None
         else:
@@ -236,9 +233,8 @@ class Reader:
         if node not in self._expanded_counts:
             self._expanded_counts[node] = 0  # stops the recursion if the node clones itself
             original = self.document.find(node.get("href")) if node.tag == "use" else None
-            self._expanded_counts[node] = 1 + sum(
-                map(self._expanded_count, [original] if original else node.children)
-            )
+            contents = [original] if original else node.children
+            self._expanded_counts[node] = 1 + sum(map(self._expanded_count, contents))
         return self._expanded_counts[node]
 
     def _read_leaf(self, item: Item, state: InheritedState) -> None:
@@ -305,15 +301,13 @@ class Reader:
         style = self.styles.of(clip)
         matrix = state.matrix @ coords.transform(style["transform"])
         if clip.get("clipPathUnits") == "objectBoundingBox":
-            unclipped = self._read_object(
-                node, {}, replace(state, matrix=np.eye(3), clip=None), clone
-            )
+            local = replace(state, matrix=np.eye(3), clip=None)
+            unclipped = self._read_object(node, {}, local, clone)
             lines = [p for item in unclipped.family() for p, _ in item.lines] if unclipped else []
             points = np.concatenate(lines or [np.zeros((1, 2))])
             matrix = matrix @ coords.placing(points.min(0)) @ np.diag([*np.ptp(points, axis=0), 1])
-        inner = InheritedState(
-            matrix, state.view, style, ancestors=(*state.ancestors, clip), is_clip=True
-        )
+        ancestors = (*state.ancestors, clip)
+        inner = InheritedState(matrix, state.view, style, ancestors=ancestors, is_clip=True)
         inner = self._apply_clip_path(clip, inner, None)
         clip_children = filter(None, (self._visit(child, inner) for child in clip.children))
         items = [item for child in clip_children for item in child.family()]

@@ -100,30 +100,24 @@ def text_height(entity: Entity) -> float:
     return len(lines) * text.line_height * text.size
 
 
-def _rasterise(
-    face: Face, character: str, em_pixels: float, shift: float
-) -> tuple[dict[str, Any], Any]:
-    """A glyph's image for the atlas, and its box relative to the pen. `shift` is under a pixel."""
-    image, box = (face.small_glyph if em_pixels < 48 else face.glyph)(character, em_pixels, shift)
+def _rasterise(face: Face, character: str, ppem: float, shift: float) -> tuple[dict[str, Any], Any]:
+    """A glyph's image for the atlas, and its box relative to the pen. `ppem` is pixels per em."""
+    image, box = (face.small_glyph if ppem < 48 else face.glyph)(character, ppem, shift)
     return {"colors": image}, box
 
 
 def _glyph_quad(
-    atlas: Atlas, face: Face, character: str, em_pixels: float, shift: float, size: float
+    atlas: Atlas, face: Face, character: str, ppem: float, shift: float, size: float
 ) -> tuple[bytes, int]:
     """A glyph's quad, with the pen at the origin, and its atlas page."""
-    glyph = character, em_pixels, shift
-    atlas_position, (x, y, *extent) = atlas.get((face, *glyph), partial(_rasterise, face, *glyph))
+    glyph = character, ppem, shift
+    placed, (x, y, *extent) = atlas.get((face, *glyph), partial(_rasterise, face, *glyph))
     corners = 1 + CORNERS * np.subtract(extent, 2)  # trims half of the transparent margin
     quad = np.empty((5, 4))
-    quad[0] = Mode.GLYPH, em_pixels / size, 0, 0
-    quad[1:] = np.hstack(
-        [
-            np.add(corners, (x, y)) * size / em_pixels,
-            np.add(corners, (atlas_position.x, atlas_position.y)),
-        ]
-    )
-    return quad.tobytes(), atlas_position.page
+    quad[0] = Mode.GLYPH, ppem / size, 0, 0
+    quad[1:, :2] = np.add(corners, (x, y)) * size / ppem
+    quad[1:, 2:] = np.add(corners, (placed.x, placed.y))
+    return quad.tobytes(), placed.page
 
 
 @painter
@@ -171,10 +165,10 @@ class TextPainter(EntityPainter):
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         face, value, size, wrap, tracking, align, line_height, span, anchor, raster_scale = key
         affordable = (_MAX_GLYPH_AREA / (len(set(value)) or 1)) ** 0.5 // 1
-        em_pixels = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)
+        ppem = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)  # pixels per em
         lines = _lines(face, value, size, wrap, tracking) if size and raster_scale else []
         top = (face.cap_height - (len(lines) - 1) * line_height) / 2
-        phases = phases_at(em_pixels)
+        phases = phases_at(ppem)
         width, (anchor_x, anchor_y) = span / (size or 1), anchor or (0.5, 0.5)
         if anchor and not span:
             width = max((line.offsets[-1] for line in lines), default=0)
@@ -182,17 +176,17 @@ class TextPainter(EntityPainter):
         top += (0.5 - anchor_y) * len(lines) * line_height
         quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
-            pen_y = round((top + number * line_height) * em_pixels)
+            pen_y = round((top + number * line_height) * ppem)
             # Each line starts on a whole pixel, so that a pixel font stays crisp.
-            start = round((shift - offsets[-1] * _ALIGNMENTS[align]) * em_pixels)
+            start = round((shift - offsets[-1] * _ALIGNMENTS[align]) * ppem)
             for character, offset in zip(characters, offsets, strict=False):
                 if not character.isspace():
-                    pen_x, phase = divmod(round((start + offset * em_pixels) * phases), phases)
+                    pen_x, phase = divmod(round((start + offset * ppem) * phases), phases)
                     quad, page = self._glyph_quad(
-                        atlas, face, character, em_pixels, phase / phases, size
+                        atlas, face, character, ppem, phase / phases, size
                     )
                     quads.append(quad)
-                    pens.append(complex(pen_x, pen_y) * (size / em_pixels))
+                    pens.append(complex(pen_x, pen_y) * (size / ppem))
                     pages.append(page)
         # Viewed as complex numbers, each corner is a position and a texture coordinate.
         placed = np.frombuffer(bytearray().join(quads), complex).reshape(-1, 5, 2)
