@@ -19,21 +19,22 @@ def strip(write):
     Image.fromarray(np.uint8(np.dstack([reds, reds * 0 + 255, reds * 0]))).save("strip.png")
 
 
-def it(content, sprite=GRID):
+def sprite_entity(content, sprite=GRID):
     return f'<entity name="it" x="16" y="16"><sprite {sprite}/>{content}</entity>'
 
 
-def shown(game):
+def frame_on_screen(game):
     red, green, _ = pixels(game)[16, 16]
     assert green == 255 and red % 40 == 0
     return red // 40
 
 
-def played(game, count, ticks=6):
-    return [(shown(game), game.step(ticks))[0] for _ in range(count)]
+def frames_played(game, count, ticks=6):
+    """The frame on screen at the start of each of `count` intervals of `ticks`."""
+    return [(frame_on_screen(game), game.step(ticks))[0] for _ in range(count)]
 
 
-def aseprite(form, tags=(), durations=(100,) * 6):
+def aseprite(layout, tags=(), durations=(100,) * 6):
     frames = [
         {
             "filename": f"f {n}.ase",
@@ -42,15 +43,15 @@ def aseprite(form, tags=(), durations=(100,) * 6):
         }
         for n, ms in enumerate(durations)
     ]
-    listed = frames if form == "array" else {frame.pop("filename"): frame for frame in frames}
+    listed = frames if layout == "array" else {frame.pop("filename"): frame for frame in frames}
     return json.dumps({"frames": listed, "meta": {"image": "strip.png", "frameTags": tags}})
 
 
 def test_a_grid_shows_any_frame_and_gives_a_collider_its_size(load):
-    game = load(it("<collider/>", f'{GRID} frame="4"'), root=ROOT)
-    assert shown(game) == 4 and (pixels(game)[..., 1] > 0).sum() == 64
+    game = load(sprite_entity("<collider/>", f'{GRID} frame="4"'), root=ROOT)
+    assert frame_on_screen(game) == 4 and (pixels(game)[..., 1] > 0).sum() == 64
     game["it"].sprite.frame = 2
-    assert shown(game) == 2 and game.eval("solid(19, 16) and not solid(21, 16)")
+    assert frame_on_screen(game) == 2 and game.eval("solid(19, 16) and not solid(21, 16)")
 
 
 @pytest.mark.parametrize(
@@ -74,10 +75,10 @@ def test_a_grid_shows_any_frame_and_gives_a_collider_its_size(load):
     ],
 )
 def test_clips(load, animation, expected):
-    assert played(load(it(animation), root=ROOT), 8) == expected
+    assert frames_played(load(sprite_entity(animation), root=ROOT), 8) == expected
 
 
-@pytest.mark.parametrize("form", ["array", "hash"])
+@pytest.mark.parametrize("layout", ["array", "hash"])
 @pytest.mark.parametrize(
     ("tag", "expected"),
     [
@@ -89,13 +90,16 @@ def test_clips(load, animation, expected):
         ({"direction": "pingpong", "repeat": "2"}, [1, 2, 2, 3, 2, 2, 1, 1]),
     ],
 )
-def test_aseprites_tags_directions_and_times(load, write, form, tag, expected):
+def test_aseprites_tags_directions_and_times(load, write, layout, tag, expected):
     text = aseprite(
-        form, [{"name": "Walk on", "from": 1, "to": 3, **tag}], [30, 100, 200, 100, 70, 70]
+        layout, [{"name": "Walk on", "from": 1, "to": 3, **tag}], [30, 100, 200, 100, 70, 70]
     )
     write(text.encode("utf-8-sig"), "s.json")
     assert (
-        played(load(it('<animation clip="Walk on"/>', 'sheet="s.json"'), root=ROOT), 8) == expected
+        frames_played(
+            load(sprite_entity('<animation clip="Walk on"/>', 'sheet="s.json"'), root=ROOT), 8
+        )
+        == expected
     )
 
 
@@ -115,21 +119,27 @@ def test_a_trimmed_and_turned_frame_lies_where_it_did_before(load, write, suffix
         rotated="{str(turned).lower()}"/></TextureAtlas>""",
         "s.xml",
     )
-    for more in ("", 'flip_y="true" size="32 24" smooth="false"'):
-        sprites = (f'sheet="s.{suffix}" frame="a" {more}', f'image="whole.png" {more}')
-        assert np.array_equal(*(pixels(load(it("", sprite), root=ROOT)) for sprite in sprites))
+    for extra in ("", 'flip_y="true" size="32 24" smooth="false"'):
+        sprites = (f'sheet="s.{suffix}" frame="a" {extra}', f'image="whole.png" {extra}')
+        assert np.array_equal(
+            *(pixels(load(sprite_entity("", sprite), root=ROOT)) for sprite in sprites)
+        )
 
 
-def test_an_atlass_numbered_names_make_clips_and_its_image_can_be_replaced(load, write, mistakes):
+def test_numbered_names_in_an_atlas_make_clips_and_its_image_can_be_replaced(load, write, mistakes):
     entries = (
         f'<SubTexture name="{name}.png" x="{x}" y="8" width="8" height="8"/>'
         for name, x in [("run10", 0), ("run2", 8), ("hat", 16)]
     )
     write(f'<TextureAtlas imagePath="lost.png">{"".join(entries)}</TextureAtlas>', "s.xml")
-    assert "There is no file 'lost.png'" in mistakes(it("", 'sheet="s.xml"'))[0]
+    assert "There is no file 'lost.png'" in mistakes(sprite_entity("", 'sheet="s.xml"'))[0]
     sprite = 'sheet="s.xml" image="strip.png"'
-    assert played(load(it('<animation clip="run"/>', sprite), root=ROOT), 3) == [4, 3, 4]
-    assert shown(load(it("", sprite + ' frame="hat.png"'), root=ROOT)) == 5
+    assert frames_played(load(sprite_entity('<animation clip="run"/>', sprite), root=ROOT), 3) == [
+        4,
+        3,
+        4,
+    ]
+    assert frame_on_screen(load(sprite_entity("", sprite + ' frame="hat.png"'), root=ROOT)) == 5
 
 
 CLIPS = '<animation><clip name="idle" frames="0 1"/><clip name="hit" frames="3-5" loop="false"/></animation>'
@@ -138,34 +148,34 @@ CLIPS = '<animation><clip name="idle" frames="0 1"/><clip name="hit" frames="3-5
 def test_a_state_chooses_its_clip_and_the_end_is_an_event(load):
     states = f"""<state name="idle"/><on event="clip_end">{note("[event.clip, tick]")}</on>
         <state name="hit"><on event="clip_end"><become state="idle"/></on></state>"""
-    game = load(it(CLIPS + states), LOG, ROOT)
-    assert played(game, 3) == [0, 1, 0]
+    game = load(sprite_entity(CLIPS + states), LOG, ROOT)
+    assert frames_played(game, 3) == [0, 1, 0]
     game["it"].state = "hit"
     game.step()
-    assert played(game, 4) == [3, 4, 5, 0]
+    assert frames_played(game, 4) == [3, 4, 5, 0]
     assert game.eval("game.log") == [["idle", 12], ["hit", 37]]
 
 
 def test_a_rule_that_keeps_setting_a_clip_does_not_restart_it_and_drawing_changes_nothing(load):
-    scene = it(
+    scene = sprite_entity(
         CLIPS
         + """<on event="tick" if="tick gt 8"><set name="self.animation.clip" to="'hit'"/></on>"""
     )
     game, undrawn = load(scene, root=ROOT), load(scene, root=ROOT)
     game.step(9)
-    assert played(game, 5) == [3, 4, 5, 5, 5]
+    assert frames_played(game, 5) == [3, 4, 5, 5, 5]
     undrawn.step(39)
     assert game.state_hash() == undrawn.state_hash() and game.eval("frame_of(it)") == 5
     game["it"].animation.clip = "idle"
-    assert shown(game) == 0
+    assert frame_on_screen(game) == 0
 
 
-def test_an_heir_changes_one_clip_and_keeps_the_others(load):
+def test_an_entity_overrides_one_clip_of_its_template_and_keeps_the_others(load):
     top = f'<template name="t" x="16" y="16"><sprite {GRID}/>{CLIPS}</template>'
     scene = (
         '<entity extends="t"><animation clip="hit"><clip name="hit" fps="20"/></animation></entity>'
     )
-    assert played(load(scene, top, ROOT), 3) == [3, 5, 5]
+    assert frames_played(load(scene, top, ROOT), 3) == [3, 5, 5]
 
 
 def test_a_crowd_is_one_draw_call_whose_list_is_kept_as_it_plays(load):
@@ -182,10 +192,10 @@ def test_a_crowd_is_one_draw_call_whose_list_is_kept_as_it_plays(load):
 
 
 def test_zoomed_out_frames_keep_their_own_colour_and_masks_clip_them(load):
-    game = load(it('<animation time="0.4"/><mask box="4 90"/>'), root=ROOT)
+    game = load(sprite_entity('<animation time="0.4"/><mask box="4 90"/>'), root=ROOT)
     assert (pixels(game)[..., 1] > 0).sum() == 32
     game["it"].mask.box, game["it"].scale = (90, 90), 0.25
-    assert shown(game) == 4
+    assert frame_on_screen(game) == 4
 
 
 @pytest.mark.parametrize(
@@ -213,7 +223,7 @@ def test_zoomed_out_frames_keep_their_own_colour_and_masks_clip_them(load):
     ],
 )
 def test_mistakes(mistakes, content, sprite, message):
-    assert message in mistakes(it(content, sprite))[0]
+    assert message in mistakes(sprite_entity(content, sprite))[0]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +238,7 @@ def test_mistakes(mistakes, content, sprite, message):
 )
 def test_a_damaged_sheet_is_named(mistakes, write, text):
     write(text, "s.json")
-    assert "'s.json'" in mistakes(it("", 'sheet="s.json"'))[0]
+    assert "'s.json'" in mistakes(sprite_entity("", 'sheet="s.json"'))[0]
 
 
 def test_a_file_is_read_once_and_freed_with_the_last_scene_that_needs_it(load, write, monkeypatch):
@@ -237,18 +247,18 @@ def test_a_file_is_read_once_and_freed_with_the_last_scene_that_needs_it(load, w
     write(aseprite("hash"), "s.json")
     opened, real = [], Image.open
     monkeypatch.setattr(
-        Image, "open", lambda path, **more: opened.append(path.name) or real(path, **more)
+        Image, "open", lambda path, **extra: opened.append(path.name) or real(path, **extra)
     )
     both = '<entity><sprite image="both.png"/></entity>'
     game = load(
-        it("", 'sheet="s.json"')
+        sprite_entity("", 'sheet="s.json"')
         + both * 2
         + '<on event="timer" after="1"><spawn><sprite image="shot.png"/></spawn></on>',
         f'<scene name="last">{both}<entity><sprite image="end.png"/></entity></scene>',
         ROOT,
     )
 
-    def held():
+    def cached():
         return {
             path.name
             for path in file_cache.held_files()
@@ -259,15 +269,15 @@ def test_a_file_is_read_once_and_freed_with_the_last_scene_that_needs_it(load, w
         game.step(61)
         game.draw()
         game.goto("main")
-    assert held() == {"s.json", "strip.png", "both.png", "shot.png"}
+    assert cached() == {"s.json", "strip.png", "both.png", "shot.png"}
     assert sorted(opened) == ["both.png", "end.png", "shot.png", "strip.png"]
     game.goto("last")
     game.step()
     game.draw()
-    assert held() == {"both.png", "end.png"} and len(game.renderer.atlas.pages) == 2
+    assert cached() == {"both.png", "end.png"} and len(game.renderer.atlas.pages) == 2
     other = engine.load("game.xml")
     assert (
-        held() == {"s.json", "strip.png", "both.png", "shot.png", "end.png"}
+        cached() == {"s.json", "strip.png", "both.png", "shot.png", "end.png"}
         and other.scene == "main"
     )
 
@@ -285,13 +295,18 @@ def test_a_file_is_read_once_and_freed_with_the_last_scene_that_needs_it(load, w
         ),
     ],
 )
-def test_texturepackers_other_forms(load, write, name, text):
-    assert shown(load(it('<animation clip="go"/>', f'sheet="{write(text, name)}"'), root=ROOT)) == 1
+def test_texturepackers_other_formats(load, write, name, text):
+    assert (
+        frame_on_screen(
+            load(sprite_entity('<animation clip="go"/>', f'sheet="{write(text, name)}"'), root=ROOT)
+        )
+        == 1
+    )
 
 
 def test_a_clip_ends_when_a_higher_fps_carries_it_past_its_end(load):
     game = load(
-        it(
+        sprite_entity(
             CLIPS.replace("<animation>", '<animation clip="hit">')
             + f'<on event="clip_end">{note("tick")}</on>'
         ),
@@ -309,18 +324,18 @@ def test_a_clip_with_no_name_is_a_mistake(write, mistakes):
     assert mistakes(f"<entity>{parts}</entity>") == ["game.xml:1: <clip> needs 'name'."]
 
 
-def test_a_states_clip_shows_as_soon_as_python_spawns_or_changes_it(load):
+def test_the_clip_of_a_state_shows_as_soon_as_python_spawns_the_entity_or_sets_the_state(load):
     top = f'<template name="hurt" x="16" y="16"><sprite {GRID}/>{CLIPS}<state name="hit"/><state name="idle"/></template>'
     game = load("", top, ROOT)
     entity = game.spawn("hurt")
-    assert shown(game) == 3
+    assert frame_on_screen(game) == 3
     entity.state = "idle"
-    assert shown(game) == 0
+    assert frame_on_screen(game) == 0
 
 
 def test_an_atlas_that_names_a_missing_image_takes_the_png_of_its_own_name(load, write, mistakes):
     atlas = '<TextureAtlas imagePath="strips.png"><SubTexture name="a" x="8" y="0" width="8" height="8"/></TextureAtlas>'
     write(atlas, "strip.xml"), write(atlas, "other.xml")
-    assert shown(load(it("", 'sheet="strip.xml"'), root=ROOT)) == 1
-    (message,) = mistakes(it("", 'sheet="other.xml"'))
+    assert frame_on_screen(load(sprite_entity("", 'sheet="strip.xml"'), root=ROOT)) == 1
+    (message,) = mistakes(sprite_entity("", 'sheet="other.xml"'))
     assert "no file 'strips.png' or 'other.png'" in message and "strip.png" not in message

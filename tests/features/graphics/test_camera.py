@@ -12,11 +12,13 @@ ROOT = 'size="200 40"'
 
 
 def centre_of(picture, channel):
+    """The x of the centroid of one colour channel."""
     weights = picture[..., channel].sum(axis=0)
     return (weights * (np.arange(len(weights)) + 0.5)).sum() / weights.sum()
 
 
 def frames(game, hertz, count):
+    """The time and the picture of each frame, on a display of this refresh rate."""
     pacer = Pacer()
     for frame in range(1, count + 1):
         game.step(pacer.advance(1 / hertz, 60))
@@ -25,7 +27,7 @@ def frames(game, hertz, count):
 
 @pytest.mark.parametrize("hertz", [75, 144, 165])
 @pytest.mark.parametrize("camera", ['<camera follow="hero"/>', ""])
-def test_a_followed_thing_is_steady_and_the_world_glides_at_any_frame_rate(load, hertz, camera):
+def test_a_followed_entity_is_steady_and_the_world_glides_at_any_frame_rate(load, hertz, camera):
     game = load(
         f"""<entity name="hero" vx="137"><shape box="6 6" fill="red"/>{"" if camera else "<camera/>"}
         </entity><entity x="60" y="12"><shape box="6 6" fill="lime"/></entity><entity>{camera}</entity>""",
@@ -107,7 +109,7 @@ def test_the_whole_picture_is_sharp_between_black_bars_and_clicks_land(load, win
     assert letterbox.to_view(left + width * 0.6, top + height * 0.4, game.size) == (120, 40)
 
 
-def watched(load, camera, attributes='vx="120"', root=ROOT):
+def hero_with_camera(load, camera, attributes='vx="120"', root=ROOT):
     return load(
         f'<entity name="hero" {attributes}><shape box="4 4" fill="red"/><camera {camera}/></entity>',
         root=root,
@@ -117,7 +119,7 @@ def watched(load, camera, attributes='vx="120"', root=ROOT):
 @pytest.mark.parametrize("hertz", [75, 144, 165])
 @pytest.mark.parametrize("rate", [30, 60])
 def test_smoothing_trails_by_the_same_steady_distance_at_any_rate(load, hertz, rate):
-    game = watched(load, 'smoothing="0.25"', root=f'{ROOT} rate="{rate}"')
+    game = hero_with_camera(load, 'smoothing="0.25"', root=f'{ROOT} rate="{rate}"')
     game.step(rate * 4)
     assert [centre_of(p, RED) for _, p in frames(game, hertz, 12)] == pytest.approx(
         [130] * 12, abs=0.02
@@ -125,13 +127,13 @@ def test_smoothing_trails_by_the_same_steady_distance_at_any_rate(load, hertz, r
 
 
 def test_a_dead_zone_and_bounds(load):
-    game = watched(load, 'dead_zone="40 10" bounds="-100 -99 200 99"')
+    game = hero_with_camera(load, 'dead_zone="40 10" bounds="-100 -99 200 99"')
     seen = [game.step(ticks) or centre_of(pixels(game), RED) for ticks in (5, 25, 50)]
     assert seen == pytest.approx([110, 120, 160])
 
 
 def test_a_shake_dies_away(load):
-    game = watched(load, 'shake="10"', "")
+    game = hero_with_camera(load, 'shake="10"', "")
     offsets = [game.step() or abs(centre_of(pixels(game), RED) - 100) for _ in range(60)]
     assert 3 < max(offsets) < 10
     assert offsets[-1] == 0
@@ -163,7 +165,7 @@ def test_nothing_outside_the_bounds_shows(load, view, trailing, attributes, fiel
     for _ in range(6):
         game.step()
         game["eye"].camera.zoom *= 0.95
-        assert max(pixels(game, progress=part)[..., 0].max() for part in (0, 0.5, 1)) < 128
+        assert max(pixels(game, progress=progress)[..., 0].max() for progress in (0, 0.5, 1)) < 128
 
 
 def test_a_turned_camera_goes_as_near_to_its_bounds_as_it_can(load):

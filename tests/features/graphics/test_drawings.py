@@ -22,21 +22,21 @@ def layers(*contents, names=None):
 
 
 @pytest.fixture
-def drawn(load, write):
-    def drawn(content, fields="", more="", attributes='x="50" y="50"'):
+def load_drawing(load, write):
+    def load_drawing(content, fields="", more="", attributes='x="50" y="50"'):
         write(svg(content), "art.svg")
         return load(
             f'<entity name="it" {attributes}><drawing file="art.svg" {fields}/>{more}</entity>',
             root='size="100 100"',
         )
 
-    return drawn
+    return load_drawing
 
 
 @pytest.fixture
-def morph(drawn):
+def morph(load_drawing):
     def morph(start, end, fields=""):
-        game = drawn(layers(start, end), fields, '<animation fps="1" speed="0"/>')
+        game = load_drawing(layers(start, end), fields, '<animation fps="1" speed="0"/>')
 
         def at(time):
             game["it"].animation.time = time
@@ -48,6 +48,7 @@ def morph(drawn):
 
 
 def assert_covers(picture, area, slack=1.0, level=255):
+    """The picture is `level` inside the area and 0 outside, except within `slack` of its edge."""
     assert abs(picture[shapely.contains_xy(area.buffer(-slack), X, Y)] - level).max() <= 2
     assert not picture[~shapely.contains_xy(area.buffer(slack), X, Y)].any()
     assert picture.sum() / level == pytest.approx(area.area, rel=0.03)
@@ -57,8 +58,8 @@ def polygon(points, style='fill="red"'):
     return f'<polygon points="{" ".join(f"{x},{y}" for x, y in points)}" {style}/>'
 
 
-def test_a_file_is_drawn_as_a_browser_would_with_its_page_centred(drawn):
-    game = drawn(
+def test_a_file_is_drawn_as_a_browser_would_with_its_page_centred(load_drawing):
+    game = load_drawing(
         """<rect x="10" y="10" width="50" height="30" fill="red" stroke="lime" stroke-width="4"/>
         <circle cx="60" cy="40" r="15" fill="blue" opacity="0.5"/><rect width="99" height="99" display="none"/>""",
         more="<collider/>",
@@ -71,9 +72,9 @@ def test_a_file_is_drawn_as_a_browser_would_with_its_page_centred(drawn):
 
 
 @pytest.mark.parametrize("scale", [0.3, 1, 12, 300])
-def test_a_curve_is_round_and_sharp_at_any_zoom(drawn, scale):
+def test_a_curve_is_round_and_sharp_at_any_zoom(load_drawing, scale):
     x, y = 50 - 24 * scale, 50 - 32 * scale
-    game = drawn(
+    game = load_drawing(
         '<circle cx="50" cy="50" r="40" fill="red"/>', attributes=f'x="{x}" y="{y}" scale="{scale}"'
     )
     expected = np.clip(40 * scale - np.hypot(X - x, Y - y) + 0.5, 0, 1)
@@ -98,14 +99,14 @@ STOPS = '<stop offset="0" stop-color="black"/><stop offset="1" stop-color="red"/
         (f'<radialGradient id="g" r="0.4">{STOPS}</radialGradient>', np.hypot(X - 50, Y - 50) / 40),
     ],
 )
-def test_gradients(drawn, gradient, expected):
-    picture = pixels(drawn(f'{gradient}<rect width="100" height="100" fill="url(#g)"/>'))
+def test_gradients(load_drawing, gradient, expected):
+    picture = pixels(load_drawing(f'{gradient}<rect width="100" height="100" fill="url(#g)"/>'))
     assert abs(picture[..., 0] - 255 * np.clip(expected, 0, 1)).max() < 3
 
 
-def test_a_radial_gradients_focus(drawn):
+def test_a_radial_gradients_focus(load_drawing):
     picture = pixels(
-        drawn(
+        load_drawing(
             f'<radialGradient id="g" fx="0.2">{STOPS}</radialGradient><rect width="100" height="100" fill="url(#g)"/>'
         )
     )
@@ -119,14 +120,14 @@ ZAG = [(10, 50), (50, 45), (90, 10), (90, 30), (60, 60), (90, 90), (45, 70), (30
 @pytest.mark.parametrize("time", [0, 0.1, 0.37, 0.5, 0.8, 1, 1.25])
 def test_a_concave_shape_is_the_polygon_of_its_interpolated_points(morph, time):
     at = morph(*(polygon(points, 'fill="red" opacity="0.5"') for points in (ZIG, ZAG)))
-    part = 1 - abs(1 - time)
+    fraction = 1 - abs(1 - time)
     assert_covers(
-        at(time)[..., 0], shapely.Polygon(np.add(ZIG, np.subtract(ZAG, ZIG) * part)), level=128
+        at(time)[..., 0], shapely.Polygon(np.add(ZIG, np.subtract(ZAG, ZIG) * fraction)), level=128
     )
 
 
-def test_playing_triangulates_nothing_and_keeps_the_draw_list(drawn, monkeypatch):
-    game = drawn(layers(polygon(ZIG), polygon(ZAG)), more="<animation/>")
+def test_playing_triangulates_nothing_and_keeps_the_draw_list(load_drawing, monkeypatch):
+    game = load_drawing(layers(polygon(ZIG), polygon(ZAG)), more="<animation/>")
     first, stretches = pixels(game), game.renderer.lists[0].stretches
     monkeypatch.delattr(shapely, "constrained_delaunay_triangles")
     pictures = [game.step() or pixels(game) for _ in range(12)]
@@ -192,12 +193,12 @@ def test_a_gradient_moves_with_its_shape(morph):
     assert at(0.5)[50, [29, 69], 0] == pytest.approx([255 * 4.5 / 50, 255 * 44.5 / 50], abs=2)
 
 
-def test_layers_names_make_clips_and_one_layer_can_be_shown(drawn):
+def test_layers_names_make_clips_and_one_layer_can_be_shown(load_drawing):
     squares = [f'<rect width="99" height="99" fill="{fill}"/>' for fill in ("red", "lime", "blue")]
     content = layers(*squares, names=["idle", "run 2", "run 1"])
-    assert pixels(drawn(content))[9, 9].tolist() == [255, 0, 0]
-    assert pixels(drawn(content, 'frame="run 2"'))[9, 9].tolist() == [0, 255, 0]
-    game = drawn(content, more='<animation clip="run"/>')
+    assert pixels(load_drawing(content))[9, 9].tolist() == [255, 0, 0]
+    assert pixels(load_drawing(content, 'frame="run 2"'))[9, 9].tolist() == [0, 255, 0]
+    game = load_drawing(content, more='<animation clip="run"/>')
     assert pixels(game)[9, 9].tolist() == [0, 0, 255]
     game["it"].animation.clip = "idle"
     assert pixels(game)[9, 9].tolist() == [255, 0, 0]
@@ -218,19 +219,22 @@ def test_tint_and_silhouette(morph, fields, middle):
     assert abs(morph(SQUARE, SQUARE, fields)(0.5)[50, 50] - middle).max() <= 1
 
 
-def test_outline_only_size_and_wobble(morph, drawn):
+def test_outline_only_size_and_wobble(morph, load_drawing):
     square = shapely.box(20, 20, 80, 80)
     assert_covers(morph(SQUARE, SQUARE, 'outline="4"')(0.5)[..., 0], square.boundary.buffer(2))
-    assert_covers(pixels(drawn(SQUARE, 'outline="4"'))[..., 0], square.boundary.buffer(2))
-    assert_covers(pixels(drawn(SQUARE, 'size="50 100"'))[..., 0], shapely.box(35, 20, 65, 80))
-    game = drawn(SQUARE, 'wobble="3"')
+    assert_covers(pixels(load_drawing(SQUARE, 'outline="4"'))[..., 0], square.boundary.buffer(2))
+    assert_covers(
+        pixels(load_drawing(SQUARE, 'size="50 100"'))[..., 0], shapely.box(35, 20, 65, 80)
+    )
+    game = load_drawing(SQUARE, 'wobble="3"')
     tops = [game.step(10) or (pixels(game)[:, 30:70, 0] > 127).argmax(axis=0) for _ in range(2)]
     assert (tops[0].min(), tops[0].max()) == (17, 23) and (tops[0] != tops[1]).any()
 
 
-def test_a_drawing_can_be_masked_and_can_mask(drawn, load):
+def test_a_drawing_can_be_masked_and_can_mask(load_drawing, load):
     assert_covers(
-        pixels(drawn(SQUARE, more='<mask box="20 99"/>'))[..., 0], shapely.box(40, 20, 60, 80)
+        pixels(load_drawing(SQUARE, more='<mask box="20 99"/>'))[..., 0],
+        shapely.box(40, 20, 60, 80),
     )
     scene = '<entity x="50" y="50"><shape box="99 20"/><mask><entity><drawing file="art.svg"/></entity></mask></entity>'
     assert_covers(pixels(load(scene, root='size="100 100"'))[..., 0], shapely.box(20, 40, 80, 60))
@@ -265,17 +269,17 @@ def test_a_limb_that_bends_as_it_turns_keeps_its_length(morph):
         '<circle cx="50" cy="50" r="30" fill="none" stroke="red" stroke-width="8" stroke-dasharray="20 9"/>',
     ],
 )
-def test_an_awkward_shape_moves_whole(morph, drawn, shape):
-    still = pixels(drawn(f'<g transform="translate(4)">{shape}</g>'))
+def test_an_awkward_shape_moves_whole(morph, load_drawing, shape):
+    still = pixels(load_drawing(f'<g transform="translate(4)">{shape}</g>'))
     moving = morph(f"<g>{shape}</g>", f'<g transform="translate(8)">{shape}</g>')(0.5)
     assert abs(moving - still).max() < 130 and moving.sum() == pytest.approx(still.sum(), rel=0.01)
 
 
-def test_figmas_wrapper_is_no_key_frame_and_resizing_makes_no_new_steps(drawn):
+def test_figmas_wrapper_is_no_key_frame_and_resizing_makes_no_new_steps(load_drawing):
     frames = "".join(
         f'<g id="{n}"><rect width="99" height="99" fill="{n}"/></g>' for n in ("red", "lime")
     )
-    game = drawn(f"<g>{frames}</g>", more='<animation time="0.1"/>')
+    game = load_drawing(f"<g>{frames}</g>", more='<animation time="0.1"/>')
     assert pixels(game)[9, 9].tolist() == [0, 255, 0]
     size = game.renderer.pool.size
     game["it"].drawing.size = 40, 40
@@ -294,8 +298,8 @@ def assert_fades_as_one(picture):
 
 @pytest.mark.parametrize("fields", ['opacity="0.5"', 'tint="#ffffff80"'])
 @pytest.mark.parametrize("more", ["", '<mask circle="60"/>'])
-def test_a_drawing_fades_as_one_picture(drawn, morph, fields, more):
-    assert_fades_as_one(pixels(drawn(TWO, fields, more)))
+def test_a_drawing_fades_as_one_picture(load_drawing, morph, fields, more):
+    assert_fades_as_one(pixels(load_drawing(TWO, fields, more)))
     assert_fades_as_one(morph(TWO, TWO, fields)(0.5))
 
 
@@ -329,9 +333,9 @@ def test_more_translucent_drawings_than_there_is_room_for_are_still_drawn(load, 
 
 
 @pytest.mark.parametrize("opacity", ['opacity="0.5"', 'style="opacity:50%"'])
-def test_a_group_fades_as_one_picture(drawn, morph, load, opacity):
+def test_a_group_fades_as_one_picture(load_drawing, morph, load, opacity):
     group = f"<g {opacity}>{TWO}</g>"
-    assert_fades_as_one(pixels(drawn(group)))
+    assert_fades_as_one(pixels(load_drawing(group)))
     level = load('<level file="art.svg"/>', root='size="100 100"')
     assert_fades_as_one(pixels(level))
     assert level.eval("solid(39.9, 50) and solid(40.1, 50)")
@@ -339,9 +343,9 @@ def test_a_group_fades_as_one_picture(drawn, morph, load, opacity):
     assert_fades_as_one(morph(group.replace('x="40" y="40"', 'x="20" y="20"'), apart)(0.5))
 
 
-def test_a_translucent_objects_stroke_hides_its_fill(drawn):
+def test_a_translucent_objects_stroke_hides_its_fill(load_drawing):
     square = SQUARE.replace("/>", ' stroke="blue" stroke-width="10" opacity="0.5"/>')
-    assert abs(pixels(drawn(square))[50, [17, 22]] - [0, 0, 128]).max() <= 1
+    assert abs(pixels(load_drawing(square))[50, [17, 22]] - [0, 0, 128]).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -354,8 +358,8 @@ def test_a_translucent_objects_stroke_hides_its_fill(drawn):
         ('<g clip-path="url(#c)"><circle cx="{0}" cy="50" r="25" {1}/></g>', 'fill="red"'),
     ],
 )  # fmt: skip
-def test_an_awkward_shape_changes_its_form_between_key_frames(morph, drawn, shape, style):
+def test_an_awkward_shape_morphs_between_key_frames(morph, load_drawing, shape, style):
     clip = '<clipPath id="c"><rect x="30" y="30" width="40" height="40"/></clipPath>'
-    halfway = pixels(drawn(clip + shape.format(70, style)))
+    halfway = pixels(load_drawing(clip + shape.format(70, style)))
     moving = morph(clip + shape.format(50, style), shape.format(90, style))(0.5)
     assert halfway.any() and abs(moving - halfway).max() < 80

@@ -1,4 +1,4 @@
-"""Paths as drawing programs write them, against pictures worked out here pixel by pixel."""
+"""Paths as drawing programs write them, compared with pictures computed here pixel by pixel."""
 
 import random
 
@@ -19,8 +19,8 @@ def svg(content):
 
 
 @pytest.fixture(params=["drawing", "level", "key frames"])
-def inked(request, load, write):
-    def inked(content):
+def render_svg(request, load, write):
+    def render_svg(content):
         scene = '<level file="art.svg"/>' if request.param == "level" else DRAWING
         if request.param == "key frames":
             content = "".join(f'<g transform="translate({x})">{content}</g>' for x in (-3, 3))
@@ -28,24 +28,24 @@ def inked(request, load, write):
         write(svg(content), "art.svg")
         return pixels(load(scene, root=SIZE))[..., 0]
 
-    return inked
+    return render_svg
 
 
 def scribble(seed):
     """One subpath in rounded relative coordinates, with repeated points and lines that return."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     seen, words = [50.1 + 49.7j], ["m50.1,49.7"]
 
     def point():
-        fresh = complex(chance.randrange(150, 850), chance.randrange(150, 850)) / 10
-        return chance.choice(seen) if chance.random() < 0.25 else fresh
+        fresh = complex(rng.randrange(150, 850), rng.randrange(150, 850)) / 10
+        return rng.choice(seen) if rng.random() < 0.25 else fresh
 
-    for left in reversed(range(chance.randint(2, 6))):
-        kind, end = chance.choice("llcsqta"), point() if left or seed % 2 else seen[0]
-        controls = [point() for _ in range({"c": 2, "s": 1, "q": 1}.get(kind, 0))]
+    for remaining in reversed(range(rng.randint(2, 6))):
+        command, end = rng.choice("llcsqta"), point() if remaining or seed % 2 else seen[0]
+        controls = [point() for _ in range({"c": 2, "s": 1, "q": 1}.get(command, 0))]
         steps = [each - seen[-1] for each in (*controls, end)]
-        arc = f"{chance.choice([0, 9, 30])} 20 15 0{chance.randint(0, 1)}" * (kind == "a")
-        words.append(kind + arc + " ".join(f"{s.real:.1f},{s.imag:.1f}" for s in steps))
+        arc = f"{rng.choice([0, 9, 30])} 20 15 0{rng.randint(0, 1)}" * (command == "a")
+        words.append(command + arc + " ".join(f"{s.real:.1f},{s.imag:.1f}" for s in steps))
         seen.append(end)
     return " ".join(words) + "z" * (seed % 3 == 0)
 
@@ -56,7 +56,7 @@ def line_of(data):
 
 
 def filled_pixels(data):
-    """Which are inside by their winding number, and which are too near an edge to tell."""
+    """Masks of the pixels inside the path by winding number, and of those too near an edge."""
     ring = np.array(curves.path(data)[0][0]) @ (1, 1j)
     rays = ring - (shapely.get_coordinates(POINTS) @ (1, 1j))[:, None] + 1e-6j
     turns = np.angle(np.roll(rays, -1, axis=1) / rays).sum(axis=1).reshape(100, 100)
@@ -64,10 +64,10 @@ def filled_pixels(data):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_stroke_covers_what_is_near_its_line_once(inked, seed):
+def test_a_stroke_covers_what_is_near_its_line_once(render_svg, seed):
     data = scribble(seed)
     style = 'stroke-width="8" stroke-linecap="round" stroke-linejoin="round"'
-    picture = inked(f'<path d="{data}" fill="none" stroke="#ff000080" {style}/>')
+    picture = render_svg(f'<path d="{data}" fill="none" stroke="#ff000080" {style}/>')
     distances = shapely.distance(line_of(data), POINTS)
     assert abs(picture[distances < 2.8] - 128).max() <= 2 and not picture[distances > 5.2].any()
 
@@ -83,10 +83,10 @@ def test_a_stroke_covers_what_is_near_its_line_once(inked, seed):
 )
 def test_a_fill_covers_what_its_path_winds_round(load, content, seed):
     data = scribble(seed)
-    inside, is_unsure = filled_pixels(data)
-    square = "M-9-9h1v1h-1z" * ("terrain" in content)  # which must have some area
+    inside, is_near_edge = filled_pixels(data)
+    square = "M-9-9h1v1h-1z" * ("terrain" in content)  # terrain must have some area
     picture = pixels(load(f"<entity>{content.format(data + square)}</entity>", root=SIZE))
-    assert (picture[..., 0] == 255 * inside)[~is_unsure].all()
+    assert (picture[..., 0] == 255 * inside)[~is_near_edge].all()
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -122,6 +122,6 @@ LINE = 'fill="none" stroke="red" stroke-width="10"'
         ('<circle cx="50" cy="50" r="3" fill="none" stroke="red" stroke-width="40"/>', np.s_[36:64, 36:64], np.s_[:26]),
     ],
 )  # fmt: skip
-def test_awkward_paths_are_drawn_as_svg_says(inked, shape, ink, clear):
-    picture = inked(shape)
+def test_awkward_paths_are_drawn_as_svg_says(render_svg, shape, ink, clear):
+    picture = render_svg(shape)
     assert picture[ink].min() > 250 and not picture[clear].any()

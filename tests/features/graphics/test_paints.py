@@ -1,4 +1,4 @@
-"""Expected values follow CSS's definitions, worked out here."""
+"""Gradients and colour points. Expected values are computed here from CSS's definitions."""
 
 import numpy as np
 import pytest
@@ -8,14 +8,14 @@ Y, X = np.mgrid[:100, :200] + 0.5
 
 
 @pytest.fixture
-def seen(load):
-    def seen(fields, attributes='x="100" y="50"', **options):
+def render_shape(load):
+    def render_shape(fields, attributes='x="100" y="50"', **options):
         return pixels(
             load(f"<entity {attributes}><shape {fields}/></entity>", root='size="200 100"'),
             **options,
         )
 
-    return seen
+    return render_shape
 
 
 @pytest.mark.parametrize(
@@ -37,17 +37,18 @@ def seen(load):
         ("radial-gradient(80px 40px at top left, black, white)", np.hypot(X / 80, Y / 40)),
     ],
 )
-def test_gradients(seen, gradient, expected):
+def test_gradients(render_shape, gradient, expected):
     assert (
         abs(
-            seen(f'box="200 100" gradient="{gradient}"')[..., 0] - 255 * np.clip(expected, 0, 1)
+            render_shape(f'box="200 100" gradient="{gradient}"')[..., 0]
+            - 255 * np.clip(expected, 0, 1)
         ).max()
         < 1.5
     )
 
 
-def test_a_gradient_turns_with_its_shape_is_tinted_and_spares_the_stroke(seen):
-    picture = seen(
+def test_a_gradient_turns_with_its_shape_is_tinted_and_spares_the_stroke(render_shape):
+    picture = render_shape(
         'circle="40" gradient="linear(black, white)" fill="lime" stroke="red" stroke_width="4"',
         'x="100" y="50" angle="90"',
     )
@@ -59,7 +60,7 @@ U = "-90,-40 -10,-40 -10,20 10,20 10,-40 90,-40 90,40 -90,40"
 
 
 @pytest.mark.parametrize("outline", [f'points="{U}"', f'spline="{U}"', 'box="190 90"'])
-def test_each_colour_point_shows_exactly_its_colour_and_the_blend_is_smooth(seen, outline):
+def test_each_colour_point_shows_exactly_its_colour_and_the_blend_is_smooth(render_shape, outline):
     points = {
         (-70, -20): (255, 0, 0),
         (-40, 10): (0, 128, 255),
@@ -67,13 +68,13 @@ def test_each_colour_point_shows_exactly_its_colour_and_the_blend_is_smooth(seen
         (20, 30): (0, 0, 0),
     }
     colors = "; ".join(f"{x + 0.5},{y + 0.5} rgb{color}" for (x, y), color in points.items())
-    picture = seen(f'{outline} colors="{colors}"')
+    picture = render_shape(f'{outline} colors="{colors}"')
     assert {(x, y): tuple(picture[y + 50, x + 100]) for x, y in points} == points
     assert abs(np.diff(picture[78, 20:180], axis=0)).max() < 12
 
 
-def test_colour_goes_round_a_gap_and_not_across_it(seen):
-    picture = seen(f'points="{U}" colors="-15,-35 red; 85,-35 blue"')
+def test_colour_goes_round_a_gap_and_not_across_it(render_shape):
+    picture = render_shape(f'points="{U}" colors="-15,-35 red; 85,-35 blue"')
     red, _, blue = picture[15, 115]  # 30 px from red across the gap, but 130 round it; 70 from blue
     assert blue / 255 == pytest.approx(130**2 / (130**2 + 70**2), abs=0.04) and red + blue in (
         254,
@@ -82,8 +83,8 @@ def test_colour_goes_round_a_gap_and_not_across_it(seen):
     )
 
 
-def test_colours_with_no_place_go_to_the_outlines_points(seen):
-    picture = seen('box="200 100" colors="red lime blue rgb(255, 255, 0)"')
+def test_colours_with_no_position_go_to_the_outlines_points(render_shape):
+    picture = render_shape('box="200 100" colors="red lime blue rgb(255, 255, 0)"')
     assert picture[[0, 0, -1, -1], [0, -1, -1, 0]].tolist() == [
         [255, 0, 0],
         [0, 255, 0],

@@ -57,9 +57,9 @@ def test_a_spray_turns_flips_and_scales_with_its_entity(burst):
         'x="100" y="100" flip_x="true" angle="90" scale="2"',
     )
     game.step(59)
-    ways = (X - 100 + 1j * (Y - 100))[pixels(game)[..., 0] > 0]
-    assert (abs(ways).min(), abs(ways).max()) == pytest.approx((38.5, 80), abs=1.5)
-    assert np.degrees([np.angle(ways).min(), np.angle(ways).max()]) == pytest.approx(
+    offsets = (X - 100 + 1j * (Y - 100))[pixels(game)[..., 0] > 0]
+    assert (abs(offsets).min(), abs(offsets).max()) == pytest.approx((38.5, 80), abs=1.5)
+    assert np.degrees([np.angle(offsets).min(), np.angle(offsets).max()]) == pytest.approx(
         [-135, -45], abs=2.5
     )
 
@@ -79,13 +79,13 @@ def test_a_spray_turns_flips_and_scales_with_its_entity(burst):
         ),
     ],
 )
-def test_they_start_anywhere_in_an_outline(burst, outline, inside):
+def test_particles_start_anywhere_in_an_outline(burst, outline, inside):
     picture = pixels(burst('speed="0" size="4"', f'count="9000" {outline}'))[..., 0]
     assert picture[inside(0)].min() > 0 and not picture[~inside(4)].any()
 
 
-def counted(game):
-    """Of faint squares of 16 pixels, which add up."""
+def particle_count(game):
+    """Counts `COUNTABLE` particles: each adds 16 to the red of 16 pixels."""
     return pixels(game)[..., 0].sum() / 16 / 16
 
 
@@ -103,20 +103,20 @@ def test_a_stream_keeps_its_rate(load, fields, expected):
         COUNTABLE,
         ROOT,
     )
-    assert [game.step(ticks) or counted(game) for ticks in (0, 30, 30, 60, 500)] == pytest.approx(
-        expected, abs=2.5, rel=0.05
-    )
+    assert [
+        game.step(ticks) or particle_count(game) for ticks in (0, 30, 30, 60, 500)
+    ] == pytest.approx(expected, abs=2.5, rel=0.05)
     game["it"].visible = False
     game.step(30)
     game.destroy(game["it"])
     game.step(30)
-    assert counted(game) == pytest.approx(100, abs=4)
+    assert particle_count(game) == pytest.approx(100, abs=4)
     game.goto("main")
     game.step()
-    assert counted(game) == pytest.approx(expected[0], abs=2.5, rel=0.05)
+    assert particle_count(game) == pytest.approx(expected[0], abs=2.5, rel=0.05)
 
 
-def test_a_fast_emitter_leaves_an_even_trail_and_can_lend_its_speed(load):
+def test_a_fast_emitter_leaves_an_even_trail_and_can_pass_on_its_velocity(load):
     scene = '<entity y="{}" vx="3000"><emitter particles="p" rate="9000" inherit="{}"/></entity>'
     game = load(scene.format(50, 0) + scene.format(150, 1), COUNTABLE, ROOT)
     game.step(3)
@@ -129,7 +129,7 @@ def test_a_fast_emitter_leaves_an_even_trail_and_can_lend_its_speed(load):
     ]
 
 
-def test_they_leave_the_hash_alone_and_look_the_same_however_often_they_are_drawn(load):
+def test_particles_leave_the_hash_alone_and_look_the_same_however_often_they_are_drawn(load):
     scene = '<entity x="100" y="100"><emitter particles="p" rate="500"/><on event="tick">{}<set name="self.z" to="0 * random()"/></on></entity>'
     top = '<particles name="p" life="0.2 0.6" blend="add" color="#111"/>'
     drawn, undrawn, plain = (
@@ -158,7 +158,7 @@ def test_images_sparks_glows_and_tints(burst):
 @pytest.mark.parametrize(
     ("kind", "z", "expected"), [("", 0, 128), ('emissive="true"', 0, 255), ("", -1, 0)]
 )
-def test_they_take_their_depth_and_the_light(load, kind, z, expected):
+def test_particles_take_their_depth_and_the_light(load, kind, z, expected):
     scene = f'<on event="start"><burst particles="p" x="100" y="100" z="{z}"/></on><entity><shape box="900 900" fill="black"/></entity>'
     assert (
         pixels(load(scene, f'<particles name="p" {kind}/>', ROOT, 'ambient="grey"'))[100, 100, 0]

@@ -1,4 +1,4 @@
-"""Pixels against values worked out here, and not against earlier output."""
+"""Shapes. Pixels are compared with values computed here, never with earlier output."""
 
 import math
 
@@ -146,7 +146,7 @@ def test_ever_changing_shapes_and_text_do_not_fill_the_memory(load, monkeypatch)
     assert pixels(game)[:80, :, 0].sum() / 255 == pytest.approx(math.pi * 400, rel=0.01)
 
 
-def test_a_deep_family_is_drawn_where_its_world_pose_is(load):
+def test_a_deep_hierarchy_is_drawn_where_its_world_pose_is(load):
     link = '<entity x="4" angle="9" scale="1.02" spin="20" flip_x="{}">'
     chain = "".join(link.format(at == 7) for at in range(20)).replace("True", "true")
     tip = '<entity name="tip"><shape circle="2"/></entity>'

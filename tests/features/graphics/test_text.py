@@ -11,7 +11,7 @@ def label(attributes, entity=""):
 
 
 def ink(picture):
-    """Left, top, right and bottom."""
+    """The bounds of what is drawn: left, top, right and bottom."""
     return Image.fromarray(picture[..., 0].astype(np.uint8)).getbbox()
 
 
@@ -34,11 +34,11 @@ def test_a_glyph_is_freetypes_own_at_its_size_on_screen(load, letter, size, enti
     assert np.abs(cropped(pixels(game, scale=scale)) - cropped(np.asarray(reference))).max() <= 1
 
 
-@pytest.mark.parametrize(("align", "share"), [("left", 0), ("center", 0.5), ("right", 1)])
-def test_alignment(load, align, share):
+@pytest.mark.parametrize(("align", "fraction"), [("left", 0), ("center", 0.5), ("right", 1)])
+def test_alignment(load, align, fraction):
     game = load(label(f'value="HHHH" size="40" align="{align}"'))
     left, top, right, bottom = ink(pixels(game))
-    assert left + (right - left) * share == pytest.approx(400, abs=4)
+    assert left + (right - left) * fraction == pytest.approx(400, abs=4)
     assert (top + bottom) / 2 == pytest.approx(300, abs=1)
     assert game.eval("text_width(e)") == pytest.approx(right - left, abs=8)
 
