@@ -11,14 +11,14 @@ from pathlib import Path
 
 from engine import file_cache
 from engine.app.loading import built_in_registry, compile_game
+from engine.assets.sheets import read_sheet
+from engine.assets.svg.pictures import is_unpacked
 from engine.compiler.includes import read_game
 from engine.compiler.libraries import library_of
 from engine.compiler.program import Program
 from engine.devtools import file_mentions
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
-from engine.features.graphics.sprites.sheets import read_sheet
-from engine.features.graphics.svg.pictures import is_unpacked
 
 ENGINE = Path(__file__).resolve().parents[1]
 

@@ -12,13 +12,12 @@ import engine
 from engine import errors, file_cache
 from engine.app.loading import compile_game
 from engine.app.recording import Replay
-from engine.assets import clips, waves
+from engine.assets import clips, images, waves
+from engine.assets.svg import document, reader
 from engine.compiler import elements, inheritance, routines
 from engine.document import reading
 from engine.features.audio.sounds import Sound
 from engine.features.graphics.particles import painter
-from engine.features.graphics.sprites import images
-from engine.features.graphics.svg import document, reader
 from engine.features.graphics.text import text
 from engine.features.physics import movers
 from engine.features.terrain import cells

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from engine.assets.images import ImageFile
 from engine.errors import Invalid
-from engine.features.graphics.sprites.images import MAPS, ImageFile, LightingMaps, check_maps
+from engine.features.graphics.sprites.images import MAPS, LightingMaps, check_maps
 from engine.schema.decorators import declaration, element
 from engine.schema.field_types import Amount, Color, Fraction, Name, Number, Reference
 from engine.schema.spec import Listed

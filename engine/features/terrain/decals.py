@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
 from engine.features.graphics.outlines import (
     CHOOSE_ONE,
@@ -14,7 +15,7 @@ from engine.features.graphics.outlines import (
     outline_of,
     rectangle,
 )
-from engine.features.graphics.sprites.images import Cutting, ImageFile, read_image
+from engine.features.graphics.sprites.images import Cutting
 from engine.features.terrain.cells import Bounds, fused
 from engine.features.terrain.ground import Ground, placed_area
 from engine.geometry.boxes import overlaps

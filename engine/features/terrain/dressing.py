@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.assets.images import read_image
 from engine.features.graphics.materials import Strip
-from engine.features.graphics.sprites.images import read_image
 from engine.features.terrain.cells import (
     Bounds,
     Cell,

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.assets.images import read_image
 from engine.features.graphics.drawings import Drawing
 from engine.features.graphics.height.faces import color_of, prism_figure, side_color_of, texture_of
 from engine.features.graphics.sprites import Sprite
-from engine.features.graphics.sprites.images import Cutting, read_image
+from engine.features.graphics.sprites.images import Cutting
 from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab
 from engine.features.terrain.dressing import Trim, trims
 from engine.features.terrain.ground import Ground

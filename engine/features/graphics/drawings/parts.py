@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from engine.assets.clips import FrameSet, clips_by_name
+from engine.assets.svg import coords, shapes
+from engine.assets.svg.document import SvgFile, read_svg
+from engine.assets.svg.labels import Label, Setting
+from engine.assets.svg.opacity import cut_overlaps
+from engine.assets.svg.reader import Item, PaintedArea, Reader, as_mistakes
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
-from engine.features.graphics.svg import coords, shapes
-from engine.features.graphics.svg.document import SvgFile, read_svg
-from engine.features.graphics.svg.labels import Label, Setting
-from engine.features.graphics.svg.opacity import cut_overlaps
-from engine.features.graphics.svg.reader import Item, PaintedArea, Reader, as_mistakes
 from engine.file_cache import asset
 from engine.geometry import curves
 
@@ -151,7 +151,8 @@ def _parts(
         for paint in item.paints:
             role, style = "stroke" if paint.stroke_width else "fill", item.state.style
             points = coords.moved(np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix))
-            gradient = reader.paints.gradient(style[role], points, item.state.view)
+            found = reader.paints.gradient(style[role], points, item.state.view)
+            gradient = Gradient(*found) if found else None
             opacity = item.opacity * coords.fraction(style[f"{role}-opacity"])
             color = np.full(4, opacity) if gradient else premultiplied(paint.color)
             yield (*key, role), DrawingPart(item, paint, transforms, color, gradient)

@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.assets.svg import coords, shapes
+from engine.assets.svg.opacity import subtract_occluders
 from engine.features.graphics.drawings import matching
 from engine.features.graphics.drawings.meshes import (
     MorphMesh,
@@ -26,8 +28,6 @@ from engine.features.graphics.drawings.meshes import (
 )
 from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
-from engine.features.graphics.svg import coords, shapes
-from engine.features.graphics.svg.opacity import subtract_occluders
 from engine.file_cache import asset
 from engine.geometry.curves import Line
 from engine.geometry.outline import cleaned, filled, polygons, stroked

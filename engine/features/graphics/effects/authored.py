@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 
+from engine.assets.images import ImageFile
 from engine.errors import Invalid
 from engine.features.graphics.effects.chain import ScreenEffect
 from engine.features.graphics.effects.snippets import Snippet, read_snippet
 from engine.features.graphics.effects.values import SUPPLIED, Feed, numbers_for, unfed
-from engine.features.graphics.sprites.images import ImageFile, Pictures
+from engine.features.graphics.sprites.images import Pictures
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
 from engine.render.quads import DrawStyle

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
-from engine.features.graphics.sprites.images import ImageFile, read_image
 from engine.file_cache import asset
 from engine.geometry.noise import rough_noise
 from engine.runtime.scene import SceneInstance

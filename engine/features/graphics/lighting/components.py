@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+from engine.assets.images import ImageFile
 from engine.features.graphics.outlines import Outlined
 from engine.features.graphics.silhouettes import check_silhouette
-from engine.features.graphics.sprites.images import ImageFile
 from engine.schema.decorators import scene_settings
 from engine.schema.field_types import Amount, Color, Number
 from engine.world.components import component

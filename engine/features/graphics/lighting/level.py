@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.assets.images import read_image
 from engine.features.graphics.lighting.casters import Beam, Casters, Solids, crossings
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.features.graphics.lighting.lamps import (
@@ -17,7 +18,6 @@ from engine.features.graphics.lighting.lamps import (
     to_linear,
     to_srgb,
 )
-from engine.features.graphics.sprites.images import read_image
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function

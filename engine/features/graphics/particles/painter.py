@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from engine.assets.images import Frame, checked_region
 from engine.features.graphics.paints.gradients import css_gradient, premultiplied
 from engine.features.graphics.particles.births import Births, LogEntry, Sources, spawn_points
 from engine.features.graphics.particles.elements import MOST_PARTICLES, Particles
-from engine.features.graphics.sprites.images import Cutting, Frame, checked_region
+from engine.features.graphics.sprites.images import Cutting
 from engine.geometry.boxes import spread
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, Mesh, Mode, ShaderFeature, box_quads

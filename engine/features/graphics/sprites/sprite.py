@@ -7,19 +7,12 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from engine.assets.clips import FrameSet, FrameType, HasFrames
+from engine.assets.images import ImageFile, ImageRegion, Region
+from engine.assets.sheets import SpriteSheet, grid_sheet, read_sheet
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
 from engine.features.graphics.animation.playback import Timelines
-from engine.features.graphics.sprites.images import (
-    MAPS,
-    Cutting,
-    ImageFile,
-    ImageRegion,
-    LightingMaps,
-    Region,
-    check_maps,
-)
-from engine.features.graphics.sprites.sheets import SpriteSheet, grid_sheet, read_sheet
+from engine.features.graphics.sprites.images import MAPS, Cutting, LightingMaps, check_maps
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import Anchored, EntityPainter, painter

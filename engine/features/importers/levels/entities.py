@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from engine.assets.svg.coords import Matrix, moved, placing, turn_of
+from engine.assets.svg.labels import Label, Setting, combined, value_of
+from engine.assets.svg.opacity import cut_overlaps
+from engine.assets.svg.reader import Item, as_mistakes
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report, suggest
 from engine.features.graphics.outlines import FORMS
-from engine.features.graphics.svg.coords import Matrix, moved, placing, turn_of
-from engine.features.graphics.svg.labels import Label, Setting, combined, value_of
-from engine.features.graphics.svg.opacity import cut_overlaps
-from engine.features.graphics.svg.reader import Item, as_mistakes
 from engine.features.importers.levels import forms, labels
 from engine.features.importers.levels.forms import element, override
 from engine.features.importers.levels.labels import Vocabulary

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
+from engine.assets.svg.coords import Area, Matrix, turn_of
+from engine.assets.svg.labels import Setting
 from engine.document import Element
 from engine.errors import Origin
-from engine.features.graphics.svg.coords import Area, Matrix, turn_of
-from engine.features.graphics.svg.labels import Setting
 from engine.geometry.outline import polygons
 from engine.schema.values import LONGEST
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from engine.assets.svg.labels import Label, Setting, combined
 from engine.document import Element
 from engine.errors import Invalid, Report, suggest, unknown
-from engine.features.graphics.svg.labels import Label, Setting, combined
 from engine.features.importers.levels.templates import contents_of
 from engine.schema.field_types import NO_CONTEXT, BoolType, Choice
 from engine.world.components import Transform

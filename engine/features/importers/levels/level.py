@@ -47,9 +47,9 @@ def _read(
     path: Path, x: float, y: float, scale: float, vocabulary: "Vocabulary"
 ) -> tuple[list[Element], list[Problem]]:
     # Imported here, so that a game with no level does not wait for shapely.
-    from engine.features.graphics.svg.coords import placing
-    from engine.features.graphics.svg.document import read_svg
-    from engine.features.graphics.svg.reader import Reader
+    from engine.assets.svg.coords import placing
+    from engine.assets.svg.document import read_svg
+    from engine.assets.svg.reader import Reader
     from engine.features.importers.levels.entities import Builder
 
     report = Report()

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import shapely
 
+from engine.assets.svg.coords import Area, Matrix, mapped, placing, turn_of
+from engine.assets.svg.labels import Label, value_of
+from engine.assets.svg.pictures import Picture
+from engine.assets.svg.reader import Item
 from engine.document import Element
 from engine.errors import Invalid
-from engine.features.graphics.svg.coords import Area, Matrix, mapped, placing, turn_of
-from engine.features.graphics.svg.labels import Label, value_of
-from engine.features.graphics.svg.pictures import Picture
-from engine.features.graphics.svg.reader import Item
 from engine.features.importers.levels import forms
 from engine.features.importers.levels.forms import element, override
 from engine.features.importers.levels.templates import Contents

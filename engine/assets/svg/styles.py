@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import tinycss2
 
+from engine.assets.svg.document import SvgFile
 from engine.document import Element
 from engine.errors import Report
-from engine.features.graphics.svg.document import SvgFile
 
 Style: TypeAlias = dict[str, str]
 

@@ -12,10 +12,10 @@ from urllib.request import url2pathname
 import numpy as np
 import shapely
 
+from engine.assets.images import IMAGE_FILE, Region, read_image
+from engine.assets.svg.coords import Area, Matrix, Viewport, fit_matrix, mapped, placing
 from engine.document import Element
 from engine.errors import Invalid
-from engine.features.graphics.sprites.images import IMAGE_FILE, Region, read_image
-from engine.features.graphics.svg.coords import Area, Matrix, Viewport, fit_matrix, mapped, placing
 from engine.schema.field_types import ValueContext
 
 

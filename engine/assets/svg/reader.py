@@ -11,15 +11,15 @@ from itertools import islice
 import numpy as np
 import shapely
 
+from engine.assets.svg import coords, shapes
+from engine.assets.svg.coords import Area, Matrix, Viewport
+from engine.assets.svg.document import DEEPEST, SvgFile
+from engine.assets.svg.labels import Label, combined, value_of
+from engine.assets.svg.paints import PaintServers
+from engine.assets.svg.pictures import Picture, picture_of
+from engine.assets.svg.styles import INITIAL, Style, Styles
 from engine.document import Element
 from engine.errors import GameError, Invalid, Problem, Report
-from engine.features.graphics.svg import coords, shapes
-from engine.features.graphics.svg.coords import Area, Matrix, Viewport
-from engine.features.graphics.svg.document import DEEPEST, SvgFile
-from engine.features.graphics.svg.labels import Label, combined, value_of
-from engine.features.graphics.svg.paints import PaintServers
-from engine.features.graphics.svg.pictures import Picture, picture_of
-from engine.features.graphics.svg.styles import INITIAL, Style, Styles
 from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.schema.field_types import LARGEST

@@ -8,15 +8,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from engine.assets.clips import MOST_FRAMES, FrameClip, FrameSet, clips_by_name, there_and_back
+from engine.assets.images import LARGEST_SIDE, Frame, Region, checked_region, read_image
 from engine.document import MalformedXml, read_xml
 from engine.errors import Invalid, unreadable
-from engine.features.graphics.sprites.images import (
-    LARGEST_SIDE,
-    Frame,
-    Region,
-    checked_region,
-    read_image,
-)
 from engine.file_cache import asset, contents, note
 from engine.schema.field_types import NO_CONTEXT, File, FileType, ValueContext, WholeNumber
 

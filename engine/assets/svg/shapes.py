@@ -4,10 +4,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from engine.assets.svg.coords import Viewport, length, numbers
+from engine.assets.svg.styles import Style
 from engine.document import Element
 from engine.errors import Invalid
-from engine.features.graphics.svg.coords import Viewport, length, numbers
-from engine.features.graphics.svg.styles import Style
 from engine.geometry import curves
 from engine.geometry.outline import check_crossings
 from engine.geometry.strokes import Pen

@@ -11,11 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from engine.document import Element
-from engine.errors import Invalid
-from engine.features.graphics.paints.gradients import Gradient
-from engine.features.graphics.sprites.images import read_image
-from engine.features.graphics.svg.coords import (
+from engine.assets.images import read_image
+from engine.assets.svg.coords import (
     Matrix,
     Viewport,
     fraction,
@@ -23,11 +20,16 @@ from engine.features.graphics.svg.coords import (
     placing,
     transform,
 )
-from engine.features.graphics.svg.document import SvgFile
-from engine.features.graphics.svg.pictures import image_file
-from engine.features.graphics.svg.shapes import SHAPES
-from engine.features.graphics.svg.styles import Style, Styles
+from engine.assets.svg.document import SvgFile
+from engine.assets.svg.pictures import image_file
+from engine.assets.svg.shapes import SHAPES
+from engine.assets.svg.styles import Style, Styles
+from engine.document import Element
+from engine.errors import Invalid
 from engine.schema.colors import pack_color
+
+# Offsets, premultiplied colours, the matrix to gradient space, and the focus (-1 if linear).
+GradientParts = tuple[Any, Any, Matrix, float]
 
 _GREY = np.array([128.0, 128, 128, 255])
 _MAX_LINKS = 16
@@ -52,7 +54,7 @@ class PaintServers:
         channels = np.rint(channels * [1, 1, 1, opacity * fraction(style[f"{role}-opacity"])])
         return "#" + bytes(channels.astype(np.uint8)).hex() if channels[3] else None
 
-    def gradient(self, paint: str, points: Any, view: Viewport) -> Gradient | None:
+    def gradient(self, paint: str, points: Any, view: Viewport) -> GradientParts | None:
         """The gradient that `paint` refers to, if any, in the local space of a shape's `points`."""
         server = self.document.find(paint) if paint.startswith("url(") else None
         if server is None or server.tag not in ("linearGradient", "radialGradient"):
@@ -79,7 +81,7 @@ class PaintServers:
             colors = np.transpose(channels)
         colors = colors / 255
         colors[:, :3] *= colors[:, 3:]
-        return Gradient(offsets, colors, matrix, focus)
+        return offsets, colors, matrix, focus
 
     def _href_chain(self, server: Element) -> list[Element]:
         """The server and those that it inherits from. Inkscape keeps the stops in a linked one."""
@@ -130,7 +132,7 @@ class PaintServers:
 
 
 def _gradient_matrix(node: Element, view: Viewport) -> tuple[Matrix, float]:
-    """The matrix from gradient space, where offsets run from 0 to 1; and `Gradient.focus`."""
+    """The matrix from gradient space, where offsets run from 0 to 1; and the focus."""
     if node.tag == "linearGradient":
         x, y, y2 = view.read(node, "x1", "y1", "y2")
         axis = complex(view.read(node, "x2", default="100%")[0], y2) - complex(x, y)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import shapely
 
-from engine.features.graphics.svg.coords import Area, fraction
-from engine.features.graphics.svg.reader import Item, PaintedArea
+from engine.assets.svg.coords import Area, fraction
+from engine.assets.svg.reader import Item, PaintedArea
 from engine.geometry.outline import cleaned, polygons
 
 
