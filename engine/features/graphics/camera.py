@@ -1,4 +1,4 @@
-"""The camera, and how a scene is seen."""
+"""The `<camera>` component, and the `View` of a scene that follows from it."""
 
 import cmath
 import math
@@ -23,40 +23,41 @@ _SHAKE_HALF_LIFE = 0.08  # seconds
 
 
 @scene_settings
-class Viewpoint:
+class ViewSettings:
     view: Projection = "flat"
-    """How the level is seen. Only drawing, picking and a `<topdown>`'s controls follow it."""
+    """How the level is projected. It affects only drawing, picking and a `<topdown>`'s controls."""
     eye_height: Annotated[float, Number(10)] = 600
     """In a top-down view, how high the eye is. A lower one makes walls lean further."""
 
 
 @component
 class Camera:
-    """Centres the view on its entity. Of several, the newest counts."""
+    """Centres the view on its entity. If there are several cameras, the newest is used."""
 
     follow: Selector | None = None
-    """Another entity to go with. The camera moves to it, and stays behind when it is gone."""
+    """Another entity to follow. The camera moves to it, and stays put if it is destroyed."""
     zoom: Annotated[float, Number(0.001, 1000)] = 1
     """How much larger the world is drawn."""
     offset: Pair = (0, 0)
-    """Where to look, from the entity."""
+    """Where to look, relative to the entity."""
     smoothing: Amount = 0
     """Seconds by which the view trails behind."""
     dead_zone: Size = (0, 0)
-    """A box in the middle of the view, within which the entity can move without it."""
+    """A box in the middle of the view, within which the entity moves without moving the view."""
     bounds: Bounds | None = None
-    """What the view stays inside, even turned or shaken; if isometric, what its middle does."""
+    """A box that the view stays inside, even turned or shaken. If isometric, its middle does."""
     rotate: bool = False
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
     """Set it to jolt the view by that many pixels. It dies away by itself."""
     center: Pair | None = None
-    """Where the view has got to. The engine keeps it; set it to `none` to cut to the entity."""
+    """A trailing view's centre. The engine sets it; set it to `none` to cut to the entity."""
     moved: Pair = (0, 0)
-    """How far `center` moved in the last tick. The engine keeps it."""
+    """How far `center` moved in the last tick. The engine sets it."""
 
 
-def _subject(scene: SceneInstance, row: int) -> Record:
+def _followed(scene: SceneInstance, row: int) -> Record:
+    """The newest entity that matches the camera's `follow`, or else the camera's own entity."""
     world = scene.world
     selector = world.store(Camera)["follow"].cells[row]
     group = world.groups[selector] if selector else None
@@ -64,107 +65,114 @@ def _subject(scene: SceneInstance, row: int) -> Record:
 
 
 def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
+    """The view's rotation in degrees. Here and below, `rewind=1` asks about the previous tick."""
     rotates = scene.world.store(Camera)["rotate"].cells[row]
     return pose_of(scene.world.records[row], rewind).angle if rotates else 0.0
 
 
-def _bounded(scene: SceneInstance, row: int, centre: Point, rewind: float = 0) -> Point:
+def _clamp_to_bounds(scene: SceneInstance, row: int, centre: Point, rewind: float = 0) -> Point:
     camera = scene.world.store(Camera).views[row]
     if not (bounds := camera.bounds):
         return centre
-    is_box = scene.world.scene_variables.stored["view"] != "isometric"
-    size = complex(*scene.size) / camera.zoom * is_box
+    clamps_edges = scene.world.scene_variables.stored["view"] != "isometric"
+    size = complex(*scene.size) / camera.zoom * clamps_edges
     return bounded(centre, bounds, size, _angle(scene, row, rewind))
 
 
-def _aim(scene: SceneInstance, row: int, subject: Record, rewind: float = 0) -> Point:
-    at, offset = pose_of(subject, rewind), scene.world.store(Camera).views[row].offset
-    return _bounded(scene, row, (at.x + offset[0], at.y + offset[1]), rewind)
+def _target_point(scene: SceneInstance, row: int, followed: Record, rewind: float = 0) -> Point:
+    """Where the view would be centred with no smoothing and no dead zone."""
+    pose, offset = pose_of(followed, rewind), scene.world.store(Camera).views[row].offset
+    return _clamp_to_bounds(scene, row, (pose.x + offset[0], pose.y + offset[1]), rewind)
 
 
-def _trails(camera: Camera) -> bool:
+def _lags(camera: Camera) -> bool:
+    """Whether the view can lag behind its target, so that `center` must be tracked."""
     return bool(camera.smoothing or any(camera.dead_zone))
 
 
-def _jolt(scene: SceneInstance, size: float, tick: int) -> tuple[float, float]:
-    """Unrelated frequencies look random, and draw nothing from the game's random numbers."""
+def _shake_offset(scene: SceneInstance, amplitude: float, tick: int) -> tuple[float, float]:
+    """Sines of unrelated frequencies look random, and use none of the game's random numbers."""
     time = tick * scene.dt
-    return size * math.sin(time * 91), size * math.sin(time * 73 + 1)
+    return amplitude * math.sin(time * 91), amplitude * math.sin(time * 73 + 1)
 
 
 def view_of(scene: SceneInstance, shaken: bool = False) -> View:
+    """The view through the newest camera, with its last tick's motion for interpolation."""
     cameras = scene.world.store(Camera)
     settings = scene.world.scene_variables.stored
     view = View(projection=settings["view"], eye=settings["eye_height"], relief=hills_of(scene))
     if not cameras.group.count:
         return view
     row = int(cameras.group.rows[-1])
-    camera, subject = cameras.views[row], _subject(scene, row)
-    if _trails(camera) and camera.center:
-        now, step = _bounded(scene, row, camera.center), camera.moved
+    camera, followed = cameras.views[row], _followed(scene, row)
+    if _lags(camera) and camera.center:
+        now, step = _clamp_to_bounds(scene, row, camera.center), camera.moved
     else:
-        now, before = (_aim(scene, row, subject, rewind) for rewind in (0, 1))
+        now, before = (_target_point(scene, row, followed, rewind) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
-        jolt, last = (
-            _jolt(scene, camera.shake / camera.zoom, scene.world.tick - ago) for ago in (0, 1)
-        )
-        before = _bounded(scene, row, (now[0] - step[0] + last[0], now[1] - step[1] + last[1]), 1)
-        now = _bounded(scene, row, (now[0] + jolt[0], now[1] + jolt[1]))
+        amplitude, tick = camera.shake / camera.zoom, scene.world.tick
+        shake, last = (_shake_offset(scene, amplitude, tick - ago) for ago in (0, 1))
+        before = now[0] - step[0] + last[0], now[1] - step[1] + last[1]
+        before = _clamp_to_bounds(scene, row, before, rewind=1)
+        now = _clamp_to_bounds(scene, row, (now[0] + shake[0], now[1] + shake[1]))
         step = now[0] - before[0], now[1] - before[1]
     view.centre, view.step, view.zoom = now, step, camera.zoom
     view.angle = _angle(scene, row)
     view.turn = view.angle - _angle(scene, row, rewind=1)
     view.bounds = None if view.projection == "isometric" else camera.bounds
-    if view.projection == "isometric":  # it looks at the ground that is behind its subject
-        rows, lifts = np.array([subject.row]), scene.resource(Stacking).lifts
-        z, earlier = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
+    # A raised entity is drawn higher up the screen, so centre on the ground behind it.
+    if view.projection == "isometric":
+        rows, lifts = np.array([followed.row]), scene.resource(Stacking).lifts
+        z, last_z = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
         back = cmath.rect(-2, math.radians(view.angle + 45))
         view.centre = now[0] + back.real * z, now[1] + back.imag * z
-        view.step = step[0] + back.real * (z - earlier), step[1] + back.imag * (z - earlier)
+        view.step = step[0] + back.real * (z - last_z), step[1] + back.imag * (z - last_z)
     return view
 
 
 @system(stage="late", needs=Camera)
-class Trailing(esper.Processor):
+class UpdateCameras(esper.Processor):
+    """Moves each camera to the entity that it follows, decays its shake, and applies smoothing."""
+
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
         for row in world.store(Camera).group.tolist():
             camera = world.store(Camera).views[row]
-            own = world.records[row]
-            subject = _subject(scene, row)
-            target = pose_of(subject)
-            if subject is not own:
-                holder = pose_of(own.parent)
-                x, y = holder.undo(target.x - holder.x, target.y - holder.y)
+            entity = world.records[row]
+            followed = _followed(scene, row)
+            target = pose_of(followed)
+            if followed is not entity:
+                parent = pose_of(entity.parent)
+                x, y = parent.undo(target.x - parent.x, target.y - parent.y)
                 world.columns["x"].put(row, x)
                 world.columns["y"].put(row, y)
             if camera.shake:
-                faded = camera.shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
-                camera.shake = faded if faded > 0.05 else 0
-            if _trails(camera):
-                self._trail(scene, row, subject, target)
+                decayed = camera.shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
+                camera.shake = decayed if decayed > 0.05 else 0
+            if _lags(camera):
+                self._move_center(scene, row, followed, target)
             elif camera.center:
                 camera.center = None
 
-    def _trail(self, scene: SceneInstance, row: int, subject: Record, target: Pose) -> None:
+    def _move_center(self, scene: SceneInstance, row: int, followed: Record, target: Pose) -> None:
         camera = scene.world.store(Camera).views[row]
-        before = camera.center or _aim(scene, row, subject, rewind=1)
+        before = camera.center or _target_point(scene, row, followed, rewind=1)
         wanted = []
-        for axis, at in enumerate(target[:2]):
-            away = at + camera.offset[axis] - before[axis]
-            slack = camera.dead_zone[axis] / 2 / camera.zoom
-            wanted.append(before[axis] + away - min(max(away, -slack), slack))
-        x, y = _bounded(scene, row, (wanted[0], wanted[1]))
-        share = scene.dt / (camera.smoothing + scene.dt)  # the lag is then `smoothing` at any rate
-        now = _bounded(
-            scene, row, (before[0] + (x - before[0]) * share, before[1] + (y - before[1]) * share)
-        )
+        for axis, position in enumerate(target[:2]):
+            distance = position + camera.offset[axis] - before[axis]
+            half_zone = camera.dead_zone[axis] / 2 / camera.zoom
+            wanted.append(before[axis] + distance - min(max(distance, -half_zone), half_zone))
+        x, y = _clamp_to_bounds(scene, row, (wanted[0], wanted[1]))
+        # With this fraction, the view lags by `smoothing` seconds at any tick rate.
+        fraction = scene.dt / (camera.smoothing + scene.dt)
+        eased = before[0] + (x - before[0]) * fraction, before[1] + (y - before[1]) * fraction
+        now = _clamp_to_bounds(scene, row, eased)
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
 
 
 @system(stage="frame")
-class Aim(esper.Processor):
+class UpdateView(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         vars(scene.resource(View)).update(vars(view_of(scene, shaken=True)))
 

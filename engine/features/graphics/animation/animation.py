@@ -1,4 +1,4 @@
-"""What a game writes to animate something."""
+"""The `<animation>` component, its `<clip>` elements, and the `clip_end` event."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -15,33 +15,34 @@ Rate = Annotated[float, Number(0.001, 1000)]
 
 @element
 class Clip:
-    """Frames that an `<animation>` can play. One named like a clip of the file changes that."""
+    """Frames that an `<animation>` can play. It overrides the file's clip of the same name."""
 
     name: str
-    """Its name in the animation's `clip`."""
+    """The name by which the animation's `clip` chooses it."""
     frames: str | None = None
-    """Numbers from 0, ranges and names, such as `0-3 5 5` or, backwards, `7-4`."""
+    """Frame numbers from 0, ranges and names, such as `0-3 5 5` or, backwards, `7-4`."""
     fps: Rate | None = None
-    """Frames a second, in place of the animation's."""
+    """Frames a second. It overrides the animation's `fps`."""
     loop: bool | None = None
-    """False stops it on its last frame. It loops when absent, unless the file says otherwise."""
+    """False stops on the last frame. When absent, the clip loops unless the file says otherwise."""
     pingpong: bool = False
-    """Plays it there and back."""
+    """Plays the frames forwards and then backwards."""
     next: str | None = None
-    """The clip to go on to when it ends."""
+    """The clip to play when this one ends."""
 
-    def reel(self, film: FrameSet) -> FrameClip:
+    def resolve(self, frame_set: FrameSet) -> FrameClip:
+        """Looks the frames up in the file. What the element omits comes from the file's clip."""
         if self.frames is not None:
-            reel = FrameClip(film.numbers(self.frames))
-        elif self.name in film.reels:
-            reel = film.reels[self.name]
+            frame_clip = FrameClip(frame_set.numbers(self.frames))
+        elif self.name in frame_set.reels:
+            frame_clip = frame_set.reels[self.name]
         else:
-            hint = suggest(self.name, film.reels)
+            hint = suggest(self.name, frame_set.reels)
             raise Invalid(
-                f"'{film.title}' has no clip '{self.name}', so this needs 'frames'.{hint}"
+                f"'{frame_set.title}' has no clip '{self.name}', so this needs 'frames'.{hint}"
             )
-        loop = (reel.loop if self.loop is None else self.loop) and not self.next
-        frames = there_and_back(reel.frames, loop) if self.pingpong else reel.frames
+        loop = (frame_clip.loop if self.loop is None else self.loop) and not self.next
+        frames = there_and_back(frame_clip.frames, loop) if self.pingpong else frame_clip.frames
         return FrameClip(frames, loop, self.fps, self.next)
 
 
@@ -50,17 +51,17 @@ class Animation:
     """Plays the frames of the entity's `<sprite>` or `<drawing>`."""
 
     clip: str = ""
-    """What to play, or else every frame. Entering a `<state>` plays any clip of its name."""
+    """The clip to play; all frames when empty. Entering a `<state>` plays the clip of that name."""
     fps: Rate | None = None
-    """Frames a second. When absent, the file's own times, or else 10."""
+    """Frames a second. When absent, the file's frame durations are used, or else 10."""
     speed: Amount = 1
-    """2 plays it twice as fast, and 0 holds it."""
+    """2 plays twice as fast, and 0 pauses."""
     time: Amount = 0
     """Seconds into the clip. It goes back to 0 when `clip` changes."""
     clips: Annotated[tuple[Clip, ...], Listed(Clip)] = ()
     is_over: Annotated[bool, KEPT] = False
     playing: Annotated[str | None, KEPT] = None  # the clip that `time` belongs to
-    stated: Annotated[str | None, KEPT] = None  # the last state that it saw
+    stated: Annotated[str | None, KEPT] = None  # the `<state>` when a clip was last chosen
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -72,30 +73,32 @@ class Animation:
 
 @event(needs="animation")
 class ClipEnd:
-    """The entity's `<animation>` has played a clip to its end. One that loops does so each time."""
+    """The entity's `<animation>` has finished a clip. A looping clip does so on each pass."""
 
     clip: str
-    """Its name."""
+    """The clip's name."""
 
 
-def reels_of(film: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
-    reels = {"": FrameClip(tuple(range(len(film.names)))), **film.reels}
+def resolve_clips(frame_set: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
+    """Every playable clip by name: "" for all frames, the file's clips, and the `<clip>`s."""
+    resolved = {"": FrameClip(tuple(range(len(frame_set.names)))), **frame_set.reels}
     for clip in clips:
         try:
-            reels[clip.name] = clip.reel(film)
-            if clip.next and clip.next not in (names := [*reels, *(c.name for c in clips)]):
-                raise no_clip(clip.next, names)
+            resolved[clip.name] = clip.resolve(frame_set)
+            if clip.next and clip.next not in (names := [*resolved, *(c.name for c in clips)]):
+                raise unknown_clip(clip.next, names)
         except Invalid as error:
             raise error.at(origin_of(clip)) from None
-    return reels
+    return resolved
 
 
-def no_clip(name: str, known: Any) -> Invalid:
+def unknown_clip(name: str, known: Any) -> Invalid:
     hint = suggest(name, filter(None, known)) or " Add a <clip> to the <animation>."
     return Invalid(f"There is no clip '{name}'.{hint}")
 
 
-def check_animation(film: FrameSet, animation: Mapping[str, Any]) -> None:
-    reels, clip = reels_of(film, animation.get("clips", ())), animation.get("clip", "")
-    if clip is not ... and clip not in reels:
-        raise no_clip(clip, reels)
+def check_animation(frame_set: FrameSet, animation: Mapping[str, Any]) -> None:
+    """Checks at load that the clips exist. A field that is `...` is computed during play."""
+    clips, clip = resolve_clips(frame_set, animation.get("clips", ())), animation.get("clip", "")
+    if clip is not ... and clip not in clips:
+        raise unknown_clip(clip, clips)

@@ -1,5 +1,5 @@
-"""Images, or parts of them."""
+"""The `<sprite>` component, which draws an image or one frame of a sprite sheet."""
 
-from engine.features.graphics.sprites.sprite import Sprite, SpritePainter, frame_size, size_of
+from engine.features.graphics.sprites.sprite import Sprite, SpritePainter, frame_size, sprite_size
 
-__all__ = ["Sprite", "SpritePainter", "frame_size", "size_of"]
+__all__ = ["Sprite", "SpritePainter", "frame_size", "sprite_size"]

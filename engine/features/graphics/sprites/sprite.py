@@ -1,4 +1,4 @@
-"""The sprite component, and how it is drawn."""
+"""The `<sprite>` component and its painter."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,18 +7,12 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from engine.assets.clips import FrameSet, FrameType, HasFrames
+from engine.assets.images import ImageFile, ImageRegion, Region
+from engine.assets.sheets import SpriteSheet, grid_sheet, read_sheet
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
-from engine.features.graphics.animation.playing import Timelines
-from engine.features.graphics.sprites.images import (
-    MAPS,
-    Cutting,
-    ImageFile,
-    Mapped,
-    Region,
-    check_maps,
-)
-from engine.features.graphics.sprites.sheets import Sheet, grid_sheet, read_sheet
+from engine.features.graphics.animation.playback import Timelines
+from engine.features.graphics.sprites.images import MAPS, Cutting, LightingMaps, check_maps
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import Anchored, EntityPainter, painter
@@ -32,11 +26,13 @@ from engine.world.components import component
 
 SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing")
 _LAYOUT = OneOf("layout")
-Cell = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
+FrameSize = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
 
 
-def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None) -> Sheet:
-    """Files come as they are held, or as paths."""
+def _sheet(
+    image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None
+) -> SpriteSheet:
+    """The sheet for the values of `SHEET_FIELDS`. `image` and `sheet` are `File`s or paths."""
     image, sheet = (file and Path(getattr(file, "path", file)) for file in (image, sheet))
     if sheet:
         return read_sheet(sheet, image)
@@ -46,27 +42,25 @@ def _sheet(image: Any, sheet: Any, region: Region | None, grid: Any, spacing: in
 
 
 @component
-class Sprite(Mapped, Anchored, HasFrames):
+class Sprite(LightingMaps, Anchored, HasFrames):
     """Draws an image, or one frame of a sheet, centred on the entity."""
 
     film_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
 
     image: ImageFile | None = None
     """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
-    region: (
-        Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")] | None
-    ) = None
+    region: ImageRegion | None = None
     """The part of the image to use. All of it when absent."""
-    grid: Annotated[Cell | None, _LAYOUT] = None
+    grid: Annotated[FrameSize | None, _LAYOUT] = None
     """The size of one frame. Frames are numbered from 0, along each row in turn."""
     spacing: Annotated[int, WholeNumber(0)] = 0
     """Pixels between the frames of a grid."""
     sheet: Annotated[Annotated[File, FileType("sheet file")] | None, _LAYOUT] = None
-    """Aseprite's or TexturePacker's JSON, or an XML atlas. It names the image, unless you do."""
+    """Aseprite's or TexturePacker's JSON, or an XML atlas. `image` overrides the image it names."""
     frame: Annotated[Any, FrameType()] = 0
     """The frame to show while there is no `<animation>`."""
     size: Size | None = None
-    """The size to stretch it to. Its own when absent."""
+    """The size to stretch it to. When absent, the frame's own size."""
     tint: Color = "white"
     """A colour to multiply it by."""
     smooth: bool = True
@@ -80,11 +74,11 @@ class Sprite(Mapped, Anchored, HasFrames):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if ... in (written := [fields.get(name) for name in SHEET_FIELDS]):
+        if ... in (values := [fields.get(name) for name in SHEET_FIELDS]):
             return
         if "sheet" in fields and "region" in fields:
             raise Invalid("A sheet has regions of its own. Choose one with 'frame'.")
-        sheet = _sheet(*written)
+        sheet = _sheet(*values)
         check_maps(fields, sheet.image)
         if fields.get("frame", ...) is not ...:
             sheet.film.number(fields["frame"])
@@ -99,7 +93,7 @@ def frame_size(sprite: Sprite) -> tuple[float, float]:
     return sheet.frames[sheet.film.number(sprite.frame)].size
 
 
-def size_of(sprite: Sprite) -> tuple[float, float]:
+def sprite_size(sprite: Sprite) -> tuple[float, float]:
     return sprite.size or frame_size(sprite)
 
 
@@ -116,7 +110,8 @@ class SpritePainter(EntityPainter):
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         fields = {name: self.store[name].array[rows].tolist() for name in self.figure_fields}
-        for name in ("image", "sheet", *MAPS):  # files of one name may be in two folders
+        # Key files by full path, since two folders may hold the same name.
+        for name in ("image", "sheet", *MAPS):
             if any(fields[name]):
                 fields[name] = [file and file.where for file in fields[name]]
         return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
@@ -127,18 +122,20 @@ class SpritePainter(EntityPainter):
         sheet = _sheet(*layout)
         shown = sheet.frames[sheet.film.number(frame)]
         frames = tuple(sheet.frames) if is_animated else (shown,)
-        cutting = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
-        across, down = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
-        figure = cutting.figure(atlas, across, -down if flip_y else down, smooth)
-        figure.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (across, down)
-        return figure
+        atlas_image = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
+        scale_x, scale_y = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
+        mesh = atlas_image.figure(atlas, scale_x, -scale_y if flip_y else scale_y, smooth)
+        mesh.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (scale_x, scale_y)
+        return mesh
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        """Also uploads each animation's current frame, from which the shader picks the quad."""
         super().repaint(pool, atlas)
         if self.animations.group.count:
             if not self.uniforms:
                 self.uniforms["frames"] = DataTexture(pool.context, np.float32)
             table, index = self.uniforms["frames"], self.animations.group.index
+            # A texel holds the frames of four entities.
             table.reserve(count := len(self.world.records) // 4 + 1)
             table.array.reshape(-1)[index] = self.scene.resource(Timelines).frames(index)
             table.upload(0, count)

@@ -1,4 +1,4 @@
-"""Works out each node's style from its attributes, the style sheets and its parent."""
+"""The CSS cascade: each node's style, from its attributes, the style sheets and its parent."""
 
 from functools import lru_cache
 from operator import itemgetter
@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 import tinycss2
 
+from engine.assets.svg.document import SvgFile
 from engine.document import Element
 from engine.errors import Report
-from engine.features.graphics.svg.document import SvgFile
 
 Style: TypeAlias = dict[str, str]
 
-INITIAL: Style = {  # these are inherited
+INITIAL: Style = {  # the defaults of the inherited properties
     "color": "black",
     "fill": "black",
     "fill-opacity": "1",
@@ -31,7 +31,7 @@ INITIAL: Style = {  # these are inherited
     "image-rendering": "auto",
     **dict.fromkeys(["marker", "marker-start", "marker-mid", "marker-end"], "none"),
 }
-_OWN: Style = {
+_NOT_INHERITED: Style = {
     "display": "inline",
     "opacity": "1",
     "overflow": "hidden",
@@ -42,7 +42,7 @@ _OWN: Style = {
     "transform-box": "view-box",
     **dict.fromkeys(["transform", "clip-path", "mask", "filter", "vector-effect"], "none"),
 }
-_KNOWN = INITIAL.keys() | _OWN.keys()
+_KNOWN = INITIAL.keys() | _NOT_INHERITED.keys()
 Declaration: TypeAlias = tuple[bool, str, str]  # whether it is `!important`, its name and value
 
 
@@ -50,13 +50,14 @@ class Styles:
     def __init__(self, svg: SvgFile, report: Report) -> None:
         self._from_sheets: dict[Element, list[Declaration]] = {}
         if sheets := [node for node in svg.root.walk() if node.tag == "style"]:
-            self._from_sheets = _matched(svg, sheets, report)
+            self._from_sheets = _match_style_sheets(svg, sheets, report)
 
     def of(self, node: Element, parent: Style = INITIAL) -> Style:
-        written = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
-        written += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
-        style = parent | _OWN
-        for _, name, value in sorted(written, key=itemgetter(0)):
+        declarations = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
+        declarations += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
+        style = parent | _NOT_INHERITED
+        # The last declaration wins, and the stable sort moves `!important` ones to the end.
+        for _, name, value in sorted(declarations, key=itemgetter(0)):
             if value in ("inherit", "unset"):
                 style[name] = parent.get(name, style[name])
             elif value:
@@ -65,7 +66,7 @@ class Styles:
 
 
 def _declarations(css: Any) -> list[Declaration]:
-    """Those that a drawing can use, from text or from tinycss2's tokens."""
+    """The declarations of supported properties, from CSS text or from tinycss2's tokens."""
     return [
         (each.important, each.lower_name, tinycss2.serialize(tokens).strip())
         for each in tinycss2.parse_blocks_contents(css)
@@ -77,10 +78,10 @@ def _declarations(css: Any) -> list[Declaration]:
 _inline = lru_cache(1024)(_declarations)  # a drawing repeats a few styles many times
 
 
-def _matched(
+def _match_style_sheets(
     svg: SvgFile, sheets: list[Element], report: Report
 ) -> dict[Element, list[Declaration]]:
-    """What the style sheets give each element, the weakest first."""
+    """The declarations that the style sheets give each element, lowest priority first."""
     import cssselect2
 
     matcher = cssselect2.Matcher()

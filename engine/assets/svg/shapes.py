@@ -1,34 +1,35 @@
-"""Reads SVG's shapes as lines, and its strokes' styles."""
+"""Flattens SVG's shape elements into polylines, and reads their stroke styles."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from engine.assets.svg.coords import Viewport, length, numbers
+from engine.assets.svg.styles import Style
 from engine.document import Element
 from engine.errors import Invalid
-from engine.features.graphics.svg.space import Viewport, length, numbers
-from engine.features.graphics.svg.styles import Style
 from engine.geometry import curves
 from engine.geometry.outline import check_crossings
 from engine.geometry.strokes import Pen
 from engine.schema.field_types import LARGEST
 
-Lines: TypeAlias = list[tuple[Any, bool]]  # (n, 2) arrays, and whether each is closed
+Polylines: TypeAlias = list[tuple[Any, bool]]  # each is an (n, 2) array, and whether it is closed
 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
 
 def path_data(node: Element, view: Viewport, for_dashes: bool = False) -> str | None:
-    """None for the shapes that are a list of points.
+    """The shape as SVG path data, or None for a line, polyline or polygon.
 
-    An ellipse starts at its top, as a rounded rectangle does, but its dashes start at its right.
+    An ellipse's path starts at its top, so that it morphs cleanly into a rounded rectangle. With
+    `for_dashes` it starts at its right, where SVG starts the dash pattern.
     """
     if node.tag in ("line", "polyline", "polygon"):
         return None
     return node.get("d") if node.tag == "path" else _rounded_box(node, view, for_dashes)
 
 
-def lines_of(node: Element, view: Viewport, tolerance: float) -> Lines:
+def lines_of(node: Element, view: Viewport, tolerance: float) -> Polylines:
     if (data := path_data(node, view)) is None:
         flat = numbers(node.get("points"))
         if node.tag == "line":
@@ -45,7 +46,7 @@ def lines_of(node: Element, view: Viewport, tolerance: float) -> Lines:
 
 
 def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
-    """Path data for a rectangle or, as one that is all corner, a circle or an ellipse."""
+    """Path data for a rectangle. A circle or an ellipse is a rectangle that is fully rounded."""
     rx, ry = view.read(node, *(("r", "r") if node.tag == "circle" else ("rx", "ry")), default="-1")
     rx, ry = rx if rx >= 0 else max(ry, 0), ry if ry >= 0 else max(rx, 0)
     if node.tag == "rect":
@@ -58,18 +59,18 @@ def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
     if not (rx and ry):
         return f"M{x} {y}h{width}v{height}H{x}z"
     rx, ry = min(rx, width / 2), min(ry, height / 2)
-    arc, across, down = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
+    arc, flat_width, flat_height = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
     if for_dashes and node.tag != "rect":
         quarters = f"{arc} {-rx} {ry}{arc} {-rx} {-ry}{arc} {rx} {-ry}{arc} {rx} {ry}"
         return f"M{x + width} {y + ry}{quarters}z"
     return (
-        f"M{x + rx} {y}h{across}{arc} {rx} {ry}v{down}{arc} {-rx} {ry}"
-        f"h{-across}{arc} {-rx} {-ry}v{-down}{arc} {rx} {-ry}z"
+        f"M{x + rx} {y}h{flat_width}{arc} {rx} {ry}v{flat_height}{arc} {-rx} {ry}"
+        f"h{-flat_width}{arc} {-rx} {-ry}v{-flat_height}{arc} {rx} {-ry}z"
     )
 
 
 def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves.Line]:
-    """What the stroke of a valid shape follows."""
+    """The lines that a shape's stroke follows. `lines_of` must already have accepted the shape."""
     if (data := path_data(node, view, for_dashes=True)) is None or data in ("", "none"):
         return [curves.Line.straight(*line) for line in lines_of(node, view, tolerance)]
     return curves.lines(data, tolerance)

@@ -1,0 +1,1 @@
+"""Reads SVG files as a browser would show them. `<level>` and `<drawing>` use the result."""

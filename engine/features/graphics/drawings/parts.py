@@ -1,0 +1,162 @@
+"""Splits an SVG file into its fills and strokes, by key frame. The origin is the page's centre."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.assets.clips import FrameSet, clips_by_name
+from engine.assets.svg import coords, shapes
+from engine.assets.svg.document import SvgFile, read_svg
+from engine.assets.svg.labels import Label, Setting
+from engine.assets.svg.opacity import cut_overlaps
+from engine.assets.svg.reader import Item, PaintedArea, Reader, as_mistakes
+from engine.document import Element
+from engine.errors import GameError, Invalid, Report
+from engine.features.graphics.paints.gradients import Gradient, premultiplied
+from engine.file_cache import asset
+from engine.geometry import curves
+
+Subpaths = list[tuple[Any, bool]]  # each is (n, 4) cubic control points, and whether it is closed
+
+
+def tolerance_at(detail: int) -> float:
+    """How far a flattened curve may stray. Each level of detail serves four times the zoom."""
+    return float(0.1 / 4**detail)
+
+
+@dataclass(eq=False)
+class DrawingPart:
+    """A shape's fill or its stroke."""
+
+    item: Item
+    paint: PaintedArea
+    transforms: list[Any]  # the transforms of its groups, outermost first, and its own
+    color: Any  # premultiplied; it multiplies any gradient
+    gradient: Gradient | None
+
+    @property
+    def follows_path(self) -> bool:
+        """Whether the path alone decides its area: no clip, occluder, dash or vector effect."""
+        style = self.item.state.style
+        is_special = style["stroke-dasharray"] != "none" or style["vector-effect"] != "none"
+        is_cut = self.paint.is_clipped or self.paint.occluders
+        return not (is_cut or (self.paint.stroke_width and is_special))
+
+    @property
+    def width(self) -> float:
+        """The stroke's width, in local units."""
+        return self.paint.stroke_width / coords.turn_of(self.item.matrix)[1]
+
+    @cached_property
+    def subpaths(self) -> Subpaths:
+        node, view = self.item.node, self.item.state.view
+        is_dashed = self.item.state.style["stroke-dasharray"] != "none"
+        if (data := shapes.path_data(node, view, is_dashed)) is not None:
+            return curves.cubics(data)
+        lines = [(points @ (1, 1j), closed) for points, closed in shapes.lines_of(node, view, 1)]
+        return [(curves.straight_cubics(*line), line[1]) for line in lines]
+
+    @cached_property
+    def local_area(self) -> Any:
+        """The visible area, in local coordinates."""
+        return coords.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
+
+
+# In drawing order. A part has the same key in every key frame: its path of object names, each with
+# a count to tell equal names apart, and then "fill" or "stroke".
+PartsByKey = dict[tuple[Any, ...], DrawingPart]
+_document = asset(read_svg)
+
+
+def _name(node: Element) -> str:
+    return node.get("inkscape:label") or node.get("data-name")
+
+
+def _label(node: Element) -> Label:
+    """The only setting that a drawing reads from an object's label is `ignore`."""
+    is_ignored = "ignore" in _name(node).lower().split()
+    return {"ignore": Setting("true", node.origin)} if is_ignored else {}
+
+
+def _frames_parent(document: SvgFile) -> Element:
+    """The element whose children are the key frames. Figma wraps everything in an extra group."""
+    node = document.root
+    while len(shown := [c for c in node.children if c.tag in ("g", "use", *shapes.SHAPES)]) == 1:
+        inner = [child.tag for child in shown[0].children]
+        if shown[0].get("inkscape:groupmode") or shown[0].tag != "g" or "g" not in inner:
+            break
+        node = shown[0]
+    return node
+
+
+def _key_frames(document: SvgFile) -> list[Element]:
+    groups = [node for node in _frames_parent(document).children if node.tag == "g"]
+    layers = [node for node in groups if node.get("inkscape:groupmode") == "layer"]
+    return [node for node in layers or groups if not _label(node)]
+
+
+@asset
+def page_size_of(path: Path) -> tuple[float, float]:
+    return coords.page_size(_document(path).root)
+
+
+@asset
+def frame_set_of(path: Path) -> FrameSet:
+    names = [_name(node) or node.get("id") for node in _key_frames(_document(path))]
+    if not names:
+        raise Invalid(f"'{path.name}' has no layers or groups to be its key frames.")
+    return FrameSet(path.name, names, clips_by_name(names))
+
+
+@asset
+def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
+    """The parts of each key frame; or without key frames, of the one picture a browser shows."""
+    document, report = _document(path), Report()
+    reader = Reader(document, _label, report, tolerance_at(detail))
+    reader.force_visible = layers = _key_frames(document) if has_key_frames else []
+    page = reader.page(coords.placing(np.divide(page_size_of(path), -2)))
+    items = list(page.family()) if page else []
+    for item in items:
+        if item.opacity < 1 and not any(member.node in layers for member in item.family()):
+            cut_overlaps(item, 1 / 4**detail)
+    parent = _frames_parent(document) if has_key_frames else document.root
+    children = next((item.children for item in items if item.node is parent), [])
+    frames = []
+    for layer in layers or [document.root]:
+        # What is outside all the layers shows in every key frame.
+        shown = [child for child in children if child.node is layer or child.node not in layers]
+        parts: PartsByKey = {}
+        for child in shown:
+            key = "frame" if child.node is layer else id(child)
+            parts.update(_parts(reader, child, (key,), [], np.eye(3)))
+        frames.append(parts)
+    report.raise_any()
+    return frames
+
+
+def _parts(
+    reader: Reader, item: Item, key: tuple[Any, ...], transforms: list[Any], parent_matrix: Any
+) -> Iterator[tuple[tuple[Any, ...], DrawingPart]]:
+    transforms, seen = [*transforms, np.linalg.solve(parent_matrix, item.matrix)], Counter[str]()
+    with reader.report.catching(item.node.origin), as_mistakes():
+        if item.flaws:
+            raise GameError(*item.flaws)
+        if item.picture:
+            raise Invalid("A <drawing> cannot show an image. Use a <sprite>, or label it 'ignore'.")
+        for paint in item.paints:
+            role, style = "stroke" if paint.stroke_width else "fill", item.state.style
+            points = coords.moved(np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix))
+            found = reader.paints.gradient(style[role], points, item.state.view)
+            gradient = Gradient(*found) if found else None
+            opacity = item.opacity * coords.fraction(style[f"{role}-opacity"])
+            color = np.full(4, opacity) if gradient else premultiplied(paint.color)
+            yield (*key, role), DrawingPart(item, paint, transforms, color, gradient)
+    for child in item.children:
+        name = _name(child.node)
+        seen[name] += 1
+        yield from _parts(reader, child, (*key, name, seen[name]), transforms, item.matrix)
