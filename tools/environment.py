@@ -46,7 +46,7 @@ def install_system_packages(programs=None, opengl=True):
 
 
 def virtual_environment(folder, *requirements):
-    """The folder of its programs, with the requirements installed unless they are already."""
+    """Returns the environment's folder of programs, installing the requirements if need be."""
     programs = folder / ("Scripts" if os.name == "nt" else "bin")
     recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + repr(requirements).encode())
     stamp = folder / f"installed-{recipe.hexdigest()[:16]}"

@@ -24,7 +24,7 @@ class Arrived(Exception):
 
 
 def walk_through(path, until):
-    """The game, as far into its first test as `until`, an expression."""
+    """Plays the game's first test until the expression `until` is true, and returns the game."""
 
     class Watched(engine.Game):
         def step(self, ticks=1):

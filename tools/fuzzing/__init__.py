@@ -1,1 +1,1 @@
-"""Random trials of the engine. `tools/fuzz` runs many, and the tests run the first few."""
+"""Fuzz tests of the engine. `tools/fuzz` runs many seeds, and the test suite the first few."""

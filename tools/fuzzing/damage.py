@@ -1,4 +1,4 @@
-"""Ways to spoil a sound file of each format."""
+"""Ways to corrupt a valid file of each format."""
 
 import copy
 import re
@@ -24,7 +24,7 @@ DATA = (None, True, 0, -1, 0.5, 2**31, 10**30, 1e300, float("nan"), "", "a", "\u
 
 
 def of_bytes(data, chance):
-    """Most of what a decoder trusts is near the start."""
+    """Favours the start of the file, where the headers that a decoder trusts are."""
     data = bytearray(data)
     for _ in range(chance.choice([1, 1, 2, 8])):
         at = chance.randrange(min(len(data), chance.choice([48, 200, len(data)])))
@@ -44,7 +44,7 @@ def of_text(text, chance):
 
 
 def of_xml(data, chance):
-    """It stays well formed, so that the damage reaches past the parser."""
+    """The XML stays well formed, so that the damage reaches past the parser."""
     root = ElementTree.fromstring(data)
     for _ in range(chance.choice([1, 1, 2, 3])):
         elements = [each for each in root.iter() if each.attrib]

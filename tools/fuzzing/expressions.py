@@ -17,7 +17,7 @@ FORMS = (
     *("[{}, {}]", "[{}: {}]", "({})[{}]", "({})[{}:{}]", "-({})", "not {}", "({}).x"),
     *("({} if {} else {})", "[{} for i in {}]", "[{}: {} for i in {} if {}]"),
 )
-# Python's own, which must all be refused.
+# Python syntax that expressions must refuse.
 FOREIGN = (
     *(
         "__import__('os')",
@@ -75,7 +75,7 @@ USES = (
 
 
 def game(action, count):
-    """With 24 or more, the rule may run on columns."""
+    """With a `count` of 24 or more, the rule may run on columns."""
     return f"""<game size="64 48">
 <var name="n" value="3"/><var name="word" value="a b"/>
 <var name="items" value="[1, 'a', [2]]"/><var name="table" value="['a': 1, 2: [3]]"/>

@@ -9,10 +9,11 @@ from engine.schema.spec import REQUIRED, Role
 from engine.schema.values import ValueType
 
 REGISTRY = built_in_registry()
-# None is near a million, which as a terrain is allowed and takes half a minute.
+# No value is near a million: a terrain of that size is allowed, and takes half a minute.
 MAGNITUDES = (0, 5e-324, 1e-300, 1e-30, 1e-9, 0.001, 0.5, 1, 3, 40, 360, 3000, 1e9, 1e12)
 TEXTS = ("", " ", "a", "é\u0301ß", "a\nb\tc", "'\"&<", "W" * 3000, "a b " * 500, "../up", "0")
-# A kind that takes names or files is known by its label. All of these are in the yard.
+# Values for field types that take names or files, by the type's label. `trials.py` writes the
+# files.
 WORDS = {
     "image file": ["coin.png", "stones.png"],
     "sheet file": ["frog.json"],
@@ -46,7 +47,7 @@ WORDS = {
     "pad buttons": ["a"],
     "pad axes": ["leftx"],
 }
-# What a component needs beside it to do anything.
+# The other components that each component needs in order to do anything.
 COMPANIONS = {
     "collider": ["body", "mover", "platformer", "topdown", "shape"],
     "animation": ["sprite", "drawing"],
@@ -107,7 +108,7 @@ def _points(chance):
 
 
 def extreme(kind, chance):
-    """Mostly one that the kind takes, so that it reaches whatever uses it."""
+    """A value that the field type usually accepts, so that it reaches the code that uses it."""
     kind = field_types.required(kind)
     if kind.label in WORDS:
         return chance.choice(WORDS[kind.label])
@@ -163,7 +164,7 @@ def element(spec, chance, oddities):
 
 
 def _changes(spec, chance):
-    """A value that arrives in play takes another way in than one that was written."""
+    """Actions that set fields, since a value set in play takes another code path than XML's."""
     if not spec.attributes:
         return ""
     field = chance.choice(list(spec.attributes.values()))
@@ -193,7 +194,7 @@ SUBJECTS = [
     for spec in REGISTRY[role].values()
     if role is not Role.FUNCTION or spec.target.__module__.startswith("engine.features")
 ]
-# Each has a turn for every few of its fields.
+# Specs with more fields are listed more often.
 TURNS = [spec for spec in SUBJECTS for _ in range(1 + len(spec.attributes) // 3)]
 
 

@@ -7,7 +7,7 @@ import engine
 from engine.features.input.controls import KEYS, PAD_AXES, PAD_BUTTONS
 
 MENU_KEYS = ("enter", "up", "down", "left", "right", "tab", "mouse_left", "wheel_down")
-PATIENCE = 3  # seconds under overlays, after which one may be closed for it
+PATIENCE = 3  # seconds under overlays, after which the fuzzer may close one itself
 
 
 class Masher:
@@ -48,7 +48,7 @@ class Masher:
 
 
 def play(path, seconds, seed=0, draw_every=2):
-    """Gives the seconds that were spent in each scene. `<quit>` is ignored."""
+    """Returns the seconds that were spent in each scene. `<quit>` is ignored."""
     game, chance = engine.load(path, seed), random.Random(seed)
     masher, spent, covered = Masher(game, chance), Counter(), 0.0
     for tick in range(round(seconds / game.dt)):

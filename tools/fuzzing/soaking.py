@@ -1,4 +1,4 @@
-"""A long game of spawning, changes of scene, saves and edits, which must not grow."""
+"""A soak test: a long game of spawning, scene changes, saves and edits, which must not leak."""
 
 import ctypes
 import gc
@@ -19,26 +19,26 @@ class Held(NamedTuple):
 
 
 def gl_objects():
-    """As the driver counts them, so that one which Python has lost track of shows too."""
+    """Counted by the driver, so that an object that Python has lost track of shows too."""
     library = ctypes.CDLL("libGL.so.1")
     tests = [getattr(library, f"glIs{kind}") for kind in _GL_KINDS]
     return sum(test(name) & 1 for test in tests for name in range(1, 20_000))
 
 
 def _held(game):
-    """Without what is in caches, which are bounded but take most of an hour to fill."""
+    """Memory in use, without the caches, which are bounded but take most of an hour to fill."""
     for name, module in list(sys.modules.items()):
         for each in vars(module).values() if name.startswith("engine.") else ():
             if hasattr(each, "cache_clear") and each.cache_info().maxsize:
                 each.cache_clear()
     gc.collect()
-    game.draw()  # which frees what was collected
+    game.draw()  # drawing frees the OpenGL objects that were collected
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * 4096 // 10**6
     return Held(resident, sys.getallocatedblocks(), gl_objects())
 
 
 def _cycle(game, editor, ticks):
-    """It ends as it began, in a new scene."""
+    """Ends in the state that it began in, but in a new scene."""
 
     def play():
         for _ in range(2):
@@ -63,7 +63,7 @@ def _cycle(game, editor, ticks):
 
 
 def soak(rounds, seconds, cycles=10):
-    """What is held after each round. Run it in a copy of the yard."""
+    """The memory in use after each round. Run this in a folder made by `trials.lay_out_yard`."""
     Path("churn.xml").write_bytes(Path(__file__).with_name("churn.xml").read_bytes())
     game = engine.load("churn.xml")
     editor = LiveEditor(game)

@@ -24,7 +24,7 @@ def _work(name, seed, last, taken, keep):
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     faulthandler.enable()
     faulthandler.register(signal.SIGPROF, all_threads=False, chain=True)
-    warnings.simplefilter("ignore", RuntimeWarning)  # NumPy speaks of overflows that do no harm
+    warnings.simplefilter("ignore", RuntimeWarning)  # NumPy warns of harmless overflows
     while seed.value < last:
         signal.setitimer(signal.ITIMER_PROF, SECONDS)
         try:

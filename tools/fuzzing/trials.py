@@ -1,6 +1,7 @@
-"""Each trial writes files in a copy of the yard, which is the working folder, and uses them.
+"""Fuzz trials. Each writes files into a folder made by `lay_out_yard`, and loads them.
 
-It may raise GameError, with a place. Anything else is a fault of the engine.
+That must be the working folder. A trial may raise GameError with a file and line. Any other
+exception is a bug in the engine.
 """
 
 import gzip
@@ -168,7 +169,7 @@ TRIALS = {
 
 
 def attempt(name, seed):
-    """Whether the files were taken."""
+    """Returns whether the engine accepted the trial's files."""
     try:
         TRIALS[name](seed, random.Random(f"{name} {seed}"))
     except engine.GameError as error:
