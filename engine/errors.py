@@ -30,10 +30,10 @@ _SYNONYMS = {  # what other engines and languages call things
     "update": "tick",
     "collision": "collide",
 }
-MOST_PROBLEMS = 200  # in one report; each costs a search for what was meant
+MAX_PROBLEMS = 200  # in one report; each costs a search for what was meant
 OUT_OF_MEMORY = "There is not enough memory for this."
-_LONGEST_MESSAGE = 1000
-_LONGEST_QUOTE = 160
+_MAX_MESSAGE_LENGTH = 1000
+_MAX_QUOTE_LENGTH = 160
 
 
 class Source:
@@ -74,9 +74,9 @@ class Origin:
     def quote(self) -> str:
         line, column = self.source.locate(self)
         text = "".join(self.source.lines[line - 1 : line])
-        if len(text) > _LONGEST_QUOTE:
+        if len(text) > _MAX_QUOTE_LENGTH:
             text = text[max(text.rfind("<", 0, column + 1), 0) :].strip()
-            text = text[:_LONGEST_QUOTE] + "…" * (len(text) > _LONGEST_QUOTE)
+            text = text[:_MAX_QUOTE_LENGTH] + "…" * (len(text) > _MAX_QUOTE_LENGTH)
         return text.strip()
 
     @property
@@ -94,8 +94,8 @@ class Problem:
     origin: Origin | None = None
 
     def __str__(self) -> str:
-        message, half = self.message, _LONGEST_MESSAGE // 2
-        if len(message) > _LONGEST_MESSAGE:  # it quotes a long value, with the cause at one end
+        message, half = self.message, _MAX_MESSAGE_LENGTH // 2
+        if len(message) > _MAX_MESSAGE_LENGTH:  # it quotes a long value, with the cause at one end
             message = f"{message[:half]}…{message[-half:]}"
         if self.origin is None:
             return message
@@ -131,11 +131,11 @@ class Absent(Invalid):
     """An entity that is not there was used."""
 
 
-class Unknown(Invalid, AttributeError):
+class UnknownName(Invalid, AttributeError):
     """An entity lacks a name. Also an AttributeError, so that `hasattr` works."""
 
 
-class _Overflow(GameError):
+class _TooManyProblems(GameError):
     """Checking has stopped."""
 
 
@@ -146,13 +146,13 @@ class Report:
         self._problems: dict[Problem, None] = {}
 
     def add(self, origin: Origin | None, message: str) -> None:
-        self._note(Problem(message, origin))
+        self._add_problem(Problem(message, origin))
 
-    def _note(self, problem: Problem) -> None:
-        if len(self._problems) >= MOST_PROBLEMS and problem not in self._problems:
-            message = f"Checking stops here, after {MOST_PROBLEMS} mistakes."
+    def _add_problem(self, problem: Problem) -> None:
+        if len(self._problems) >= MAX_PROBLEMS and problem not in self._problems:
+            message = f"Checking stops here, after {MAX_PROBLEMS} mistakes."
             problems, self._problems = self.problems, {}
-            raise _Overflow(*problems, Problem(message, problem.origin))
+            raise _TooManyProblems(*problems, Problem(message, problem.origin))
         self._problems[problem] = None
 
     @contextmanager
@@ -161,11 +161,11 @@ class Report:
             yield
         except Invalid as error:
             self.add(origin, f"{prefix}{error}")
-        except _Overflow:
+        except _TooManyProblems:
             raise
         except GameError as error:
             for problem in error.problems:
-                self._note(problem)
+                self._add_problem(problem)
         except RecursionError:
             self.add(origin, f"{prefix}This is nested too deeply. Split it up.")
         except MemoryError:
@@ -193,8 +193,8 @@ def _position(problem: Problem) -> tuple[str, int]:
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or all of a few."""
     choices = {choice.lower(): choice for choice in sorted(known)}
-    if meant := choices.get(_SYNONYMS.get(name.lower(), "")):
-        return f" Did you mean '{meant}'?"
+    if synonym := choices.get(_SYNONYMS.get(name.lower(), "")):
+        return f" Did you mean '{synonym}'?"
     if close := difflib.get_close_matches(name.lower(), choices, n=1):
         return f" Did you mean '{choices[close[0]]}'?"
     return f" Choose from: {', '.join(choices.values())}." if 0 < len(choices) <= 12 else ""

@@ -21,30 +21,32 @@ Version = tuple[int, ...] | None  # None for a file that is not there
 
 
 @dataclass
-class _Held:
+class _Entry:
     version: Version
     results: dict[Any, Any] = field(default_factory=dict)
-    uses: dict[str, Version] = field(default_factory=dict)  # other files read to make these
+    dependencies: dict[str, Version] = field(default_factory=dict)  # other files read to make these
 
     def is_current(self, version: Version) -> bool:
-        others = (version_of(Path(name)) == was for name, was in self.uses.items())
+        others = (
+            version_of(Path(name)) == recorded for name, recorded in self.dependencies.items()
+        )
         return version == self.version and all(others)
 
 
-_held: dict[str, _Held] = {}
+_entries: dict[str, _Entry] = {}
 _is_pinned = False
-_reading: list[_Held] = []
+_reading: list[_Entry] = []
 noted: dict[Path, Version] = {}  # each file that has been read or looked for, as it first was
-_needs: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+_retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
-def _name(path: Path) -> str:
+def _key(path: Path) -> str:
     return os.path.normpath(path.absolute())
 
 
 def full_path(path: Path) -> Path:
     """Absolute and with no `..`, but with its links unresolved."""
-    return Path(_name(path))
+    return Path(_key(path))
 
 
 def _version(status: os.stat_result) -> Version:
@@ -84,61 +86,63 @@ def pin(is_pinned: bool) -> None:
 
 def forget(paths: Collection[Path]) -> Callable[[], None]:
     """Drops what was made of these files, or with their help. The result undoes that."""
-    names, before = set(map(_name, paths)), dict(_held)
+    names, before = set(map(_key, paths)), dict(_entries)
     while stale := {
-        name for name, held in _held.items() if name in names or held.uses.keys() & names
+        name
+        for name, entry in _entries.items()
+        if name in names or entry.dependencies.keys() & names
     }:
         names |= stale
         for name in stale:
-            del _held[name]
-    return lambda: _held.update(before)
+            del _entries[name]
+    return lambda: _entries.update(before)
 
 
 def asset(read: F) -> F:
     """Keeps what a function makes of a file, which is its first argument, until that changes."""
 
     @wraps(read)
-    def shared(path: Path, *arguments: Any) -> Any:
-        name, key = _name(path), (read, *arguments)
-        if not (_is_pinned and name in _held):
+    def cached(path: Path, *arguments: Any) -> Any:
+        name, key = _key(path), (read, *arguments)
+        if not (_is_pinned and name in _entries):
             note(path)
             try:
                 status = path.stat()
             except OSError as error:
                 raise unreadable(path.name, error) from None
-            if name not in _held or not _held[name].is_current(_version(status)):
-                _held[name] = _Held(_version(status))
-        held = _held[name]
-        if _reading and _reading[-1] is not held:
-            _reading[-1].uses |= {**held.uses, name: held.version}
-        if key not in held.results:
-            _reading.append(held)
+            if name not in _entries or not _entries[name].is_current(_version(status)):
+                _entries[name] = _Entry(_version(status))
+        entry = _entries[name]
+        if _reading and _reading[-1] is not entry:
+            _reading[-1].dependencies |= {**entry.dependencies, name: entry.version}
+        if key not in entry.results:
+            _reading.append(entry)
             try:
-                held.results[key] = read(path, *arguments)
+                entry.results[key] = read(path, *arguments)
             finally:
                 _reading.pop()
-        return held.results[key]
+        return entry.results[key]
 
-    return cast(F, shared)
+    return cast(F, cached)
 
 
 def hold(user: object, path: Path) -> None:
     """Says that something needs this file too, for as long as it lives."""
-    _needs.setdefault(user, set()).add(_name(path))
+    _retained.setdefault(user, set()).add(_key(path))
 
 
-def keep(user: object, paths: Collection[Path]) -> None:
+def retain_only(user: object, paths: Collection[Path]) -> None:
     """Says which files something needs now, and frees those that nothing does."""
-    _needs[user] = set(map(_name, paths))
+    _retained[user] = set(map(_key, paths))
     free_unneeded()
 
 
 def free_unneeded() -> None:
-    needed = set().union(*_needs.values())
-    needed.update(*(_held[name].uses for name in needed & _held.keys()))
-    for name in _held.keys() - needed:
-        del _held[name]
+    needed = set().union(*_retained.values())
+    needed.update(*(_entries[name].dependencies for name in needed & _entries.keys()))
+    for name in _entries.keys() - needed:
+        del _entries[name]
 
 
 def held_files() -> set[Path]:
-    return set(map(Path, _held))
+    return set(map(Path, _entries))

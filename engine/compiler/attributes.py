@@ -31,16 +31,22 @@ def compile_value(
 
     Its column form gives unchecked numbers, since a column checks them as it takes them.
     """
-    kind, linker = field.kind, catalog.linker
-    if not bare and _is_literal(value, kind):
-        return fixed(kind.parse(value.text, catalog.place(value.origin)), kind, value.origin)
+    field_type, linker = field.kind, catalog.linker
+    if not bare and _is_literal(value, field_type):
+        return constant_expression(
+            field_type.parse(value.text, catalog.place(value.origin)), field_type, value.origin
+        )
     traits = Traits()
-    term = _value(catalog, value, field, traits, bare)
+    term = _value_term(catalog, value, field, traits, bare)
     if term.constant is not VARIABLE:
-        return fixed(kind.accept(term.constant, catalog.place(value.origin)), kind, value.origin)
+        return constant_expression(
+            field_type.accept(term.constant, catalog.place(value.origin)), field_type, value.origin
+        )
     expression = linker.expression(term, traits, value.origin)
-    place = linker.name_for(catalog.place(value.origin))
-    expression.one = linker.function(f"{linker.name_for(kind)}.accept({term.code}, {place})")
+    context = linker.name_for(catalog.place(value.origin))
+    expression.one = linker.function(
+        f"{linker.name_for(field_type)}.accept({term.code}, {context})"
+    )
     return expression
 
 
@@ -51,11 +57,11 @@ def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
     return expression.constant
 
 
-def fixed(stored: Any, kind: FieldType, origin: Origin | None) -> Expression:
+def constant_expression(stored: Any, field_type: FieldType, origin: Origin | None) -> Expression:
     def give(_: Any) -> Any:
         return stored
 
-    return Expression(kind.type, give, give, NO_TRAITS, origin, stored)
+    return Expression(field_type.type, give, give, NO_TRAITS, origin, stored)
 
 
 def variable_field(catalog: Catalog, variable: VariableDef) -> FieldSpec:
@@ -67,70 +73,72 @@ def variable_field(catalog: Catalog, variable: VariableDef) -> FieldSpec:
 
 
 @lru_cache(maxsize=4096)
-def _field(name: str, held: ValueType) -> FieldSpec:
-    return FieldSpec(name, name, VARIABLE_TYPES[held], REQUIRED)
+def _field(name: str, value_type: ValueType) -> FieldSpec:
+    return FieldSpec(name, name, VARIABLE_TYPES[value_type], REQUIRED)
 
 
 def compile_variable(catalog: Catalog, variable: VariableDef) -> Expression:
     field = variable_field(catalog, variable)
     if variable.value is None:
-        return fixed(field.kind.type.blank, field.kind, variable.origin)
+        return constant_expression(field.kind.type.blank, field.kind, variable.origin)
     return compile_value(catalog, variable.value, field)
 
 
-def _is_bracketed(value: Value, kind: FieldType) -> bool:
-    return required(kind).type in (
+def _is_bracketed(value: Value, field_type: FieldType) -> bool:
+    return required(field_type).type in (
         ValueType.LIST,
         ValueType.TABLE,
     ) and value.text.lstrip().startswith("[")
 
 
-def _is_literal(value: Value, kind: FieldType) -> bool:
-    return not (_is_bracketed(value, kind) or "{" in value.text or "}" in value.text)
+def _is_literal(value: Value, field_type: FieldType) -> bool:
+    return not (_is_bracketed(value, field_type) or "{" in value.text or "}" in value.text)
 
 
-def _value(
+def _value_term(
     catalog: Catalog, value: Value, field: FieldSpec, traits: Traits, bare: bool = False
 ) -> Term:
-    kind = field.kind
+    field_type = field.kind
 
     @cache
     def base() -> Term:
         if value.base:
-            return _value(catalog, value.base, field, traits)
+            return _value_term(catalog, value.base, field, traits)
         if field.default is REQUIRED:
             raise Invalid(f"'{field.name}' has no inherited value for 'base' to stand for.")
-        return catalog.linker.constant(kind.to_expression(field.default))
+        return catalog.linker.constant(field_type.to_expression(field.default))
 
     text = value.text
-    if not bare and _is_literal(value, kind):
-        stored = kind.parse(text, catalog.place(value.origin))
-        return catalog.linker.constant(kind.to_expression(stored))
+    if not bare and _is_literal(value, field_type):
+        stored = field_type.parse(text, catalog.place(value.origin))
+        return catalog.linker.constant(field_type.to_expression(stored))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
-    if bare or _is_bracketed(value, kind):
+    if bare or _is_bracketed(value, field_type):
         term = compiler.source(text)
     else:
-        match split_holes(text if kind.type is ValueType.TEXT else text.strip()):
+        match split_holes(text if field_type.type is ValueType.TEXT else text.strip()):
             case [Hole(source, "")]:
                 term = compiler.source(source)
-                if type(kind) is TextType:
+                if type(field_type) is TextType:
                     term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
             case pieces if all(isinstance(piece, str) for piece in pieces):
                 term = catalog.linker.constant("".join(map(str, pieces)))
             case pieces:
-                term = compiler.filled(pieces)
-                if not kind.takes(ValueType.TEXT):
-                    parser = catalog.linker.name_for(kind)
-                    code = f"{parser}.parse({{}}, {compiler.place()})"
-                    term = combine(kind.type, code, term, columns=None)
-    check_type(kind, term.type, field.name)
+                term = compiler.interpolated(pieces)
+                if not field_type.takes(ValueType.TEXT):
+                    parser = catalog.linker.name_for(field_type)
+                    code = f"{parser}.parse({{}}, {compiler.context_code()})"
+                    term = combine(field_type.type, code, term, columns=None)
+    check_type(field_type, term.type, field.name)
     return term
 
 
-def check_type(kind: FieldType, given: ValueType, name: str) -> None:
-    if not kind.takes(given):
-        hint = " An empty table is [:]." * ((kind.type, given) == (ValueType.TABLE, ValueType.LIST))
-        raise Invalid(f"'{name}' holds {kind.type.phrase}, and this is {given.phrase}.{hint}")
+def check_type(field_type: FieldType, given: ValueType, name: str) -> None:
+    if not field_type.takes(given):
+        hint = " An empty table is [:]." * (
+            (field_type.type, given) == (ValueType.TABLE, ValueType.LIST)
+        )
+        raise Invalid(f"'{name}' holds {field_type.type.phrase}, and this is {given.phrase}.{hint}")
 
 
 @dataclass(slots=True)
@@ -164,7 +172,7 @@ class Assignment:
     traits: Traits
     column: str | None  # of `self`, when that is all it changes
     result: Expression  # that column's new value
-    holder: str | None  # code for the entity, game or scene, unless it sets a local or an item
+    holder_code: str | None  # code for the entity, game or scene, unless it sets a local or an item
     name: str
 
 
@@ -175,8 +183,8 @@ def compile_assignment(
     compiler = ExpressionCompiler(catalog, name.scope, name.origin)
     node = parse_expression(name.text)
     is_path = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-    slot = compiler.paths.slot(node, of_entity) if is_path else None
-    if slot is None or not (slot.holder or slot.may_reach_entity):
+    location = compiler.paths.location(node, of_entity) if is_path else None
+    if location is None or not (location.holder_code or location.may_reach_entity):
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
     try:
@@ -184,40 +192,47 @@ def compile_assignment(
             value.text
         )
         result = (
-            compiler.arithmetic(ast.Add(), slot.reading, term) if add and not slot.path else term
+            compiler.arithmetic(ast.Add(), location.read, term)
+            if add and not location.path
+            else term
         )
-        if slot.kind:
-            check_type(slot.kind, result.type, name.text)
+        if location.field_type:
+            check_type(location.field_type, result.type, name.text)
             if result.constant is not VARIABLE:
-                slot.kind.accept(result.constant, catalog.place(value.origin))
+                location.field_type.accept(result.constant, catalog.place(value.origin))
     except Invalid as error:
         raise error.at(value.origin) from None
-    if slot.column and "." not in slot.column:
-        code = f"r.columns[{slot.column!r}].set(r.record.row, {result.code})"
-    elif slot.whole:
-        start = f"({slot.holder}, {slot.name!r}, {slot.whole.code})"
-        path = ", ".join(step.code for step in slot.path)
-        code = f"store_at(r, {start}, [{path}], {term.code}, {add}, {compiler.place()})"
+    if location.column and "." not in location.column:
+        code = f"r.columns[{location.column!r}].set(r.record.row, {result.code})"
+    elif location.root:
+        start = f"({location.holder_code}, {location.name!r}, {location.root.code})"
+        path = ", ".join(step.code for step in location.path)
+        code = f"store_at(r, {start}, [{path}], {term.code}, {add}, {compiler.context_code()})"
     else:
-        code = f"store(r, {slot.holder}, {slot.name!r}, {term.code}, {add}, {compiler.place()})"
-    column = slot.column if result.type is slot.reading.type else None
-    outcome = linker.expression(result, compiler.traits, value.origin)
-    holder = None if slot.path or slot.holder == "r" else slot.holder
-    return Assignment(linker.function(code), compiler.traits, column, outcome, holder, slot.name)
+        target = f"{location.holder_code}, {location.name!r}"
+        code = f"store(r, {target}, {term.code}, {add}, {compiler.context_code()})"
+    column = location.column if result.type is location.read.type else None
+    new_value = linker.expression(result, compiler.traits, value.origin)
+    holder = None if location.path or location.holder_code == "r" else location.holder_code
+    return Assignment(
+        linker.function(code), compiler.traits, column, new_value, holder, location.name
+    )
 
 
 def compile_binding(
-    catalog: Catalog, text: str, kind: Binding, written: Value | None = None
+    catalog: Catalog, text: str, field_type: Binding, written: Value | None = None
 ) -> tuple[Expression, Callable[[Any], None] | None]:
     """How an entity reads it, and how it stores the local `_` there."""
     origin = written.origin if written else catalog.game.thing.origin
     scope = Scope(has_self=True, scene=written.scope.scene if written else None)
-    reading = compile_expression(catalog, text, scope, origin)
-    if reading.type not in (kind.of, ValueType.ANY):
-        raise Invalid(f"This binds to {kind.of.phrase}, and '{text}' is {reading.type.phrase}.")
-    if reading.traits.random:
+    getter = compile_expression(catalog, text, scope, origin)
+    if getter.type not in (field_type.value_type, ValueType.ANY):
+        raise Invalid(
+            f"This binds to {field_type.value_type.phrase}, and '{text}' is {getter.type.phrase}."
+        )
+    if getter.traits.random:
         raise Invalid("What is bound is read on every tick. Put the random part in a <var>.")
-    if not kind.is_set:
-        return reading, None
-    given = Value("_", origin, scope.with_local("_", kind.of))
-    return reading, compile_assignment(catalog, Value(text, origin, scope), given, add=False).run
+    if not field_type.is_writable:
+        return getter, None
+    given = Value("_", origin, scope.with_local("_", field_type.value_type))
+    return getter, compile_assignment(catalog, Value(text, origin, scope), given, add=False).run

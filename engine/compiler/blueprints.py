@@ -16,7 +16,7 @@ from engine.compiler.attributes import (
 from engine.compiler.catalog import STATE, Catalog, variable_key
 from engine.compiler.codegen import VARIABLE, Expression, Traits
 from engine.compiler.declarations import DeclarationBuilder
-from engine.compiler.inheritance import Definition, Repeated
+from engine.compiler.inheritance import Definition, RepeatDefinition
 from engine.compiler.nodes import RuleDef, Value
 from engine.compiler.paths import members_of
 from engine.compiler.rules import Rule
@@ -38,7 +38,7 @@ class Blueprint(Archetype):
     traits: Traits = field(default_factory=Traits)
     on_create: list[Any] = field(default_factory=list)  # its components' hooks
     captures: bool = False
-    at_once: bool = False  # making many in one go gives the same as one after another
+    can_batch: bool = False  # making many in one go gives the same as one after another
 
 
 @dataclass(eq=False)
@@ -60,12 +60,12 @@ class BlueprintCompiler:
         self.transform = registry[Role.COMPONENT]["transform"]
         self.count_field = registry[Role.ELEMENT]["repeat"].fields["count"]
         self._templates = {
-            d for template in self.catalog.templates.values() for d in template.family()
+            d for template in self.catalog.templates.values() for d in template.subtree()
         }
         self.compiled: dict[Definition, Blueprint] = {}
-        self._compiled: dict[tuple[Value, int], Expression] = {}
+        self._expressions: dict[tuple[Value, int], Expression] = {}
         self._literals: dict[object, Expression | None] = {}
-        self._sound: set[object] = set()  # sets of components that have passed their checks
+        self._passed: set[object] = set()  # sets of components that have passed their checks
         self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
 
     def draft(self, definition: Definition) -> Blueprint:
@@ -85,11 +85,11 @@ class BlueprintCompiler:
         blueprint.captures = any(rule.captures for rule in rules)
         blueprint.children = self._children(definition.children, blueprint)
         if definition.thing.tag not in ("game", "scene"):
-            self._describe(definition, blueprint)
+            self._compile_entity(definition, blueprint)
         return blueprint
 
     def _children(
-        self, children: list[Definition | Repeated], owner: Blueprint
+        self, children: list[Definition | RepeatDefinition], owner: Blueprint
     ) -> list[Blueprint | RepeatBlueprint]:
         compiled: list[Blueprint | RepeatBlueprint] = []
         for child in children:
@@ -100,50 +100,54 @@ class BlueprintCompiler:
                 continue
             content = self._children(child.children, owner)
             if count := self.value(child.count, self.count_field):
-                owner.traits.absorb(count.traits)
+                owner.traits.merge(count.traits)
                 rule = self._rules[child.rule] if child.rule else None
                 compiled.append(
                     RepeatBlueprint(count, child.count.text, child.local, content, rule)
                 )
         return compiled
 
-    def _describe(self, definition: Definition, blueprint: Blueprint) -> None:
+    def _compile_entity(self, definition: Definition, blueprint: Blueprint) -> None:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
         blueprint.states = definition.states.keys()
         blueprint.components = ("transform", *definition.parts)
-        hooks = (part.spec.options["on_create"] for part in definition.parts.values())
+        hooks = (
+            component_def.spec.options["on_create"] for component_def in definition.parts.values()
+        )
         blueprint.on_create = list(filter(None, hooks))
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
         is_partial = definition.incomplete or definition in self._templates
         for name, variable in definition.variables.items():
-            variable_kind = variable_field(self.catalog, variable)
-            key = variables[name] = variable_key(name, variable_kind.kind.type)
-            constants[key] = _blank(variable_kind)
+            declared_variable = variable_field(self.catalog, variable)
+            key = variables[name] = variable_key(name, declared_variable.kind.type)
+            constants[key] = _placeholder(declared_variable)
             if variable.value is None:
                 computed[key] = compile_variable(self.catalog, variable)
             elif not (is_partial and _lacks_base(variable.value)):
-                computed[key] = self._first_value(variable.value, variable_kind)
+                computed[key] = self._initial_value(variable.value, declared_variable)
         for name, value in definition.values.items():
-            computed[name] = self._first_value(value, self.transform.fields[name])
+            computed[name] = self._initial_value(value, self.transform.fields[name])
         written = self._written[definition] = {}
-        for component, part in definition.parts.items():
+        for component, component_def in definition.parts.items():
             written[component] = {}
-            for name, declared in part.spec.fields.items():
-                key, own = f"{component}.{name}", part.values.get(name)
-                constants[key] = _blank(declared)
-                if own is None:
+            for name, declared in component_def.spec.fields.items():
+                key, written_value = f"{component}.{name}", component_def.values.get(name)
+                constants[key] = _placeholder(declared)
+                if written_value is None:
                     continue
                 is_live = isinstance(declared.kind, LiveText)
-                expression = written[component][name] = self._first_value(own, declared, is_live)
+                expression = written[component][name] = self._initial_value(
+                    written_value, declared, is_live
+                )
                 if expression and isinstance(declared.kind, Binding):
-                    self._check_binding(own, expression, declared.kind, blueprint)
+                    self._check_binding(written_value, expression, declared.kind, blueprint)
                 if expression and is_live and expression.constant is VARIABLE:
                     blueprint.live[key] = expression
                     blueprint.captures |= bool(expression.traits.locals)
                 else:
                     computed[key] = expression
-            for name, expression in self._declarations.listed(part).items():
+            for name, expression in self._declarations.child_elements(component_def).items():
                 written[component][name] = computed[f"{component}.{name}"] = expression
         initial = {}
         for key, expression in computed.items():
@@ -152,7 +156,7 @@ class BlueprintCompiler:
             elif expression:
                 initial[key] = expression
         blueprint.constants, blueprint.variables = constants, variables
-        for key, expression in self._in_order_of_need(initial, variables).items():
+        for key, expression in self._in_dependency_order(initial, variables).items():
             needs = {variables.get(name, name) for name in expression.traits.needs}
             comes_last = expression.traits.uses_whole_self or needs & {
                 *blueprint.live,
@@ -161,22 +165,22 @@ class BlueprintCompiler:
             (blueprint.final if comes_last else blueprint.initial)[key] = expression
         timers = [t for r in blueprint.rules.get("timer", ()) for t in (r.after, r.every) if t]
         for expression in (*initial.values(), *blueprint.live.values(), *timers):
-            blueprint.traits.absorb(expression.traits)
+            blueprint.traits.merge(expression.traits)
         traits = blueprint.traits
-        sees_itself = traits.queries_world or definition.name in traits.names
-        blueprint.at_once = not (
+        sees_itself = traits.queries_world or definition.name in traits.entity_names
+        blueprint.can_batch = not (
             sees_itself or traits.reads_others or definition.children or blueprint.final
         )
 
     def _check_binding(
-        self, value: Value, text: Expression, kind: Binding, blueprint: Blueprint
+        self, value: Value, text: Expression, field_type: Binding, blueprint: Blueprint
     ) -> None:
         with self.report.catching(value.origin):
             if text.constant not in (VARIABLE, ""):
-                reading = compile_binding(self.catalog, text.constant, kind, value)[0]
+                reading = compile_binding(self.catalog, text.constant, field_type, value)[0]
                 blueprint.traits.needs |= reading.traits.needs
 
-    def _in_order_of_need(
+    def _in_dependency_order(
         self, initial: dict[str, Expression], variables: dict[str, str]
     ) -> dict[str, Expression]:
         if not any(expression.traits.needs for expression in initial.values()):
@@ -188,14 +192,14 @@ class BlueprintCompiler:
         try:
             order = list(graphlib.TopologicalSorter(needs).static_order())
         except graphlib.CycleError as error:
-            ring = [key.partition(":")[0] for key in reversed(error.args[1])]
-            hint = " For the inherited value, write 'base'." if len(ring) == 2 else ""
-            message = f"These values need each other: {' → '.join(ring)}.{hint}"
+            cycle = [key.partition(":")[0] for key in reversed(error.args[1])]
+            hint = " For the inherited value, write 'base'." if len(cycle) == 2 else ""
+            message = f"These values need each other: {' → '.join(cycle)}.{hint}"
             self.report.add(initial[error.args[1][0]].origin, message)
             return initial
         return {key: initial[key] for key in order if key in initial}
 
-    def _first_value(
+    def _initial_value(
         self, value: Value, declared: FieldSpec, is_live: bool = False
     ) -> Expression | None:
         """A long file says the same few things over and over, so equal literals are shared."""
@@ -208,7 +212,7 @@ class BlueprintCompiler:
 
     def value(self, value: Value, declared: FieldSpec, is_live: bool = False) -> Expression | None:
         key = (value, id(declared.kind))
-        if key not in self._compiled:
+        if key not in self._expressions:
             with self.report.catching(value.origin):
                 seen = _as_live(value) if is_live else value
                 expression = compile_value(self.catalog, seen, declared)
@@ -216,39 +220,39 @@ class BlueprintCompiler:
                     raise Invalid(
                         "Live text is read on every tick. Put the random part in a <var>."
                     )
-                self._compiled[key] = expression
-        return self._compiled.get(key)
+                self._expressions[key] = expression
+        return self._expressions.get(key)
 
     def verify(self, definition: Definition) -> None:
         """Checks what only an entity that gets made must satisfy; a template may be partial."""
-        for member in definition.family():
+        for member in definition.subtree():
             if member.thing.tag not in ("game", "scene") and not member.incomplete:
-                self._verify_needs(member)
-                self._verify_parts(member)
+                self._verify_used_names(member)
+                self._verify_components(member)
         is_scene = definition.thing.tag == "scene"
-        unborn = {member.name for member in definition.family() if is_scene}
-        for member in definition.family():
-            unborn.discard(member.name)
-            self._verify_names(member, unborn)
+        not_yet_made = {member.name for member in definition.subtree() if is_scene}
+        for member in definition.subtree():
+            not_yet_made.discard(member.name)
+            self._verify_creation_order(member, not_yet_made)
 
-    def _verify_names(self, definition: Definition, unborn: set[str | None]) -> None:
+    def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
         """A first value cannot name an entity that is made after it."""
         blueprint = self.draft(definition)
         for expression in (*blueprint.initial.values(), *blueprint.final.values()):
-            for name in sorted(expression.traits.names - {definition.name}):
-                if name not in unborn and all(m.name != name for m in definition.family()):
+            for name in sorted(expression.traits.entity_names - {definition.name}):
+                if name not in not_yet_made and all(m.name != name for m in definition.subtree()):
                     continue
                 message = f"'{name}' does not exist yet when this is worked out."
                 self.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
 
-    def _verify_needs(self, definition: Definition) -> None:
-        blueprint, has = self.draft(definition), members_of(definition)
+    def _verify_used_names(self, definition: Definition) -> None:
+        blueprint, members = self.draft(definition), members_of(definition)
         who = f"'{definition.label}' ({definition.thing.origin})"
         needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
         registry, may_gain = self.catalog.registry, self.catalog.may_gain
         for rule in (rule for rules in blueprint.rules.values() for rule in rules):
             needs += rule.traits.needs.items()
-            if rule.component and rule.component not in has and not may_gain(rule.component):
+            if rule.component and rule.component not in members and not may_gain(rule.component):
                 message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
             for state, origin in rule.becomes.items():
@@ -265,11 +269,11 @@ class BlueprintCompiler:
         for path, origin in needs:
             name = path.partition(".")[0]
             may_lack = name in registry[Role.COMPONENT] and (name in tested or may_gain(name))
-            if name not in has and name not in self.transform.fields and not may_lack:
-                hint = suggest(name, has)
+            if name not in members and name not in self.transform.fields and not may_lack:
+                hint = suggest(name, members)
                 self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
 
-    def _verify_parts(self, definition: Definition) -> None:
+    def _verify_components(self, definition: Definition) -> None:
         blueprint = self.draft(definition)
         written: dict[str, Any] = self._written[definition]
         computed = blueprint.initial.keys() | blueprint.final.keys()
@@ -277,21 +281,23 @@ class BlueprintCompiler:
             name: ... if key in computed else blueprint.constants[key]
             for name, key in blueprint.variables.items()
         }
-        content = [(name, *own.items()) for name, own in written.items()]
+        content = [(name, *fields.items()) for name, fields in written.items()]
         key = *content, *variables, *map(id, variables.values())
-        if key in self._sound:
+        if key in self._passed:
             return
-        for component, part in definition.parts.items():
-            with self.report.catching(part.origin):
-                for name, declared in part.spec.fields.items():
-                    if declared.default is REQUIRED and name not in part.values:
+        for component, component_def in definition.parts.items():
+            with self.report.catching(component_def.origin):
+                for name, declared in component_def.spec.fields.items():
+                    if declared.default is REQUIRED and name not in component_def.values:
                         raise Invalid(f"<{component}> needs '{name}'.")
-                self._declarations.run_check(part.spec, written[component], written, variables)
+                self._declarations.run_check(
+                    component_def.spec, written[component], written, variables
+                )
         if self.report.is_clean:
-            self._sound.add(key)
+            self._passed.add(key)
 
 
-def _blank(declared: FieldSpec) -> Any:
+def _placeholder(declared: FieldSpec) -> Any:
     """What a cell holds until its value is worked out, so that none of an old entity's shows."""
     if declared.default is not REQUIRED:
         return declared.default
@@ -308,4 +314,4 @@ def _lacks_base(value: Value) -> bool:
 def _as_live(value: Value) -> Value:
     """In a spawn, live text sees the new entity and not the spawner."""
     base = value.base and _as_live(value.base)
-    return replace(value, scope=value.scope.new or value.scope, base=base)
+    return replace(value, scope=value.scope.of_spawned or value.scope, base=base)

@@ -23,9 +23,9 @@ VARIABLE_TYPES: dict[ValueType, FieldType] = {
 }
 
 
-def variable_key(name: str, of: ValueType) -> str:
+def variable_key(name: str, value_type: ValueType) -> str:
     """A variable's column. Two templates may give one name different types."""
-    return f"{name}:{of}"
+    return f"{name}:{value_type}"
 
 
 STATE = variable_key(
@@ -34,23 +34,21 @@ STATE = variable_key(
 
 
 class Catalog:
-    def __init__(self, document: GameDef, report: Report) -> None:
-        self.document = document
-        self.registry = document.registry
+    def __init__(self, game_def: GameDef, report: Report) -> None:
+        self.document = game_def
+        self.registry = game_def.registry
         self.report = report
         self.linker = Linker()
-        self._places: dict[Source, ValueContext] = {}
-        self.resolver = Resolver(document, report)
+        self._value_contexts: dict[Source, ValueContext] = {}
+        self.resolver = Resolver(game_def, report)
         resolve = self.resolver.resolve
-        self.game = resolve(document.game)
-        self.templates = {name: resolve(thing) for name, thing in document.templates.items()}
-        self.scenes = {name: resolve(scene) for name, scene in document.scenes.items()}
-        self.spawns: dict[EntityDef, Definition] = {
-            thing: resolve(thing) for thing in document.spawns
-        }
+        self.game = resolve(game_def.game)
+        self.templates = {name: resolve(node) for name, node in game_def.templates.items()}
+        self.scenes = {name: resolve(scene) for name, scene in game_def.scenes.items()}
+        self.spawns: dict[EntityDef, Definition] = {node: resolve(node) for node in game_def.spawns}
 
         roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
-        self.entities = [d for root in roots for d in root.family() if d.thing.tag != "scene"]
+        self.entities = [d for root in roots for d in root.subtree() if d.thing.tag != "scene"]
         self.named: dict[str, list[Definition]] = defaultdict(list)
         self.selected: dict[str, list[Definition]] = defaultdict(list)
         self.variables: dict[str, set[VariableDef]] = defaultdict(set)
@@ -66,17 +64,17 @@ class Catalog:
         self.types_by_name: dict[str, set[ValueType]] = {}
 
         self.sent: dict[str, dict[str, list[VariableDef]]] = defaultdict(dict)
-        for emit in document.emits:
+        for emit in game_def.emits:
             if event := emit.values.get("event"):
                 payload = self.sent[event.text.strip()]
                 for name, variable in emit.variables.items():
                     payload.setdefault(name, []).append(variable)
 
-        self.names: dict[str, Collection[str]] = {**document.declarations}
-        self.names["layer"] = {"main", "hud", *document.declarations["layer"]}
+        self.names: dict[str, Collection[str]] = {**game_def.declarations}
+        self.names["layer"] = {"main", "hud", *game_def.declarations["layer"]}
         states = dict.fromkeys(name for definition in self.entities for name in definition.states)
         self.states = self.names["state"] = {name: at for at, name in enumerate(states, 1)}
-        self.names["rule"] = {rule.id for rule in document.rules if rule.id}
+        self.names["rule"] = {rule.id for rule in game_def.rules if rule.id}
         self.names["scene"] = self.scenes
         self.names["template"] = self.templates
         self.names[SELECTOR] = self._selectors = set(self.selected)
@@ -95,7 +93,7 @@ class Catalog:
 
     def may_gain(self, component: str) -> bool:
         """Whether any entity can come to have it. A plugin can add any."""
-        return self.registry.has_plugins or component in self.document.given
+        return self.registry.has_plugins or component in self.document.added_components
 
     def may_be_key(self, name: str) -> bool:
         """Whether some table may have it. A plugin can make any."""
@@ -103,11 +101,11 @@ class Catalog:
 
     def place(self, origin: Origin | None) -> ValueContext:
         source = (origin or self.game.thing.origin).source
-        if source not in self._places:
-            self._places[source] = ValueContext(source.folder, self.names)
-        return self._places[source]
+        if source not in self._value_contexts:
+            self._value_contexts[source] = ValueContext(source.folder, self.names)
+        return self._value_contexts[source]
 
-    def introduce(self, name: str | None, tags: list[str]) -> None:
+    def add_selectors(self, name: str | None, tags: list[str]) -> None:
         """Makes known the name and tags of something that Python spawns."""
         self._selectors.update(filter(None, [name, *tags]))
         if name:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 VARIABLE: Any = object()  # the `constant` of a term that has none
 COLUMN_TYPES = (ValueType.NUMBER, ValueType.BOOL)
-_LONGEST_CODE = 2 * values.LONGEST  # characters; each `base` and `a lt b lt c` can double it
+_MAX_CODE_LENGTH = 2 * values.LONGEST  # characters; each `base` and `a lt b lt c` can double it
 
 
 @dataclass(slots=True)
@@ -35,31 +35,35 @@ class Term:
     code: str
     columns: str | None = None  # the column form, if it has one
     varies: bool = False  # from one entity of a batch to the next
-    fragile: bool = False  # it can fail or it draws a random number, so it must not run needlessly
+    has_effects: bool = (
+        False  # it can fail or it draws a random number, so it must not run needlessly
+    )
     constant: Any = VARIABLE
     record: str | None = None  # for an entity: code for its record
     candidates: "list[Definition] | None" = None  # for an entity: what it may be, if known
-    culprit: ast.expr | None = None  # the innermost part for which it has no column form
+    unbatchable_node: ast.expr | None = None  # the innermost part for which it has no column form
 
     def __post_init__(self) -> None:
-        if max(len(self.code), len(self.columns or "")) > _LONGEST_CODE:
+        if max(len(self.code), len(self.columns or "")) > _MAX_CODE_LENGTH:
             raise Invalid(TOO_DEEP)
         if not self.varies:
             self.columns = self.code
 
 
 def combine(
-    result: ValueType, code: str, *terms: Term, columns: str | None = "", fragile: bool = False
+    result: ValueType, code: str, *terms: Term, columns: str | None = "", has_effects: bool = False
 ) -> Term:
     """Fills `terms` into the templates. `columns` is the same as `code` unless given."""
     on_columns = None
     if columns is not None and all(t.columns for t in terms):
         on_columns = (columns or code).format(*(t.columns for t in terms))
     varies = any(t.varies for t in terms)
-    fragile = fragile or any(t.fragile for t in terms)
-    culprit = None if on_columns else next((t.culprit for t in terms if not t.columns), None)
+    has_effects = has_effects or any(t.has_effects for t in terms)
+    unbatchable = (
+        None if on_columns else next((t.unbatchable_node for t in terms if not t.columns), None)
+    )
     code = code.format(*(t.code for t in terms))
-    return Term(result, code, on_columns, varies, fragile, culprit=culprit)
+    return Term(result, code, on_columns, varies, has_effects, unbatchable_node=unbatchable)
 
 
 @dataclass(slots=True)
@@ -68,7 +72,7 @@ class Traits:
 
     needs: dict[str, Origin | None] = field(default_factory=dict)  # names it uses on `self`
     spawner_needs: dict[str, Origin | None] = field(default_factory=dict)
-    names: set[str] = field(default_factory=set)  # of the entities it mentions
+    entity_names: set[str] = field(default_factory=set)  # of the entities it mentions
     locals: set[str] = field(default_factory=set)
     shared: set[str] = field(default_factory=set)  # the variables of the game and the scene
     uses_whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
@@ -78,10 +82,10 @@ class Traits:
     reads_others: str = ""  # the first path that may lead to any entity
     queries_world: str = ""  # the first function that looks at the world
 
-    def absorb(self, other: "Traits") -> None:
+    def merge(self, other: "Traits") -> None:
         self.needs = other.needs | self.needs
         self.spawner_needs = other.spawner_needs | self.spawner_needs
-        self.names |= other.names
+        self.entity_names |= other.entity_names
         self.locals |= other.locals
         self.reads_world_pose |= other.reads_world_pose
         self.random |= other.random
@@ -100,14 +104,14 @@ class Expression:
     traits: Traits
     origin: Origin | None
     constant: Any = VARIABLE
-    culprit: ast.expr | None = None
+    unbatchable_node: ast.expr | None = None
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         """Why it has no column form."""
         if self.columns:
             return None
-        match self.culprit:
+        match self.unbatchable_node:
             case ast.Call(ast.Name(name)):
                 cause = f"{name}() takes one entity at a time"
             case ast.Name() | ast.Attribute() as path:
@@ -133,16 +137,16 @@ class Linker:
             "np": np,
         }
 
-    def name_for(self, thing: object) -> str:
-        name = f"_{id(thing):x}"
-        self._globals[name] = thing
+    def name_for(self, target: object) -> str:
+        name = f"_{id(target):x}"
+        self._globals[name] = target
         return name
 
     def constant(self, value: Any) -> Term:
-        kind = values.type_of(value)
-        if kind in COLUMN_TYPES or value is None or type(value) is str:
-            return Term(kind, f"({value!r})", constant=value)
-        return Term(kind, self.name_for(value), constant=value)
+        value_type = values.type_of(value)
+        if value_type in COLUMN_TYPES or value is None or type(value) is str:
+            return Term(value_type, f"({value!r})", constant=value)
+        return Term(value_type, self.name_for(value), constant=value)
 
     def function(self, code: str) -> Any:
         return eval(_compiled(f"lambda r: {code}"), self._globals)
@@ -150,8 +154,10 @@ class Linker:
     def expression(self, term: Term, traits: Traits, origin: Origin | None) -> Expression:
         has_columns = term.columns and (term.type in COLUMN_TYPES or not term.varies)
         columns = self.function(str(term.columns)) if has_columns else None
-        one = self.function(term.code)
-        return Expression(term.type, one, columns, traits, origin, culprit=term.culprit)
+        scalar = self.function(term.code)
+        return Expression(
+            term.type, scalar, columns, traits, origin, unbatchable_node=term.unbatchable_node
+        )
 
 
 @lru_cache(maxsize=4096)

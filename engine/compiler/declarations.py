@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.compiler import nodes
-from engine.compiler.attributes import compile_literal, fixed
+from engine.compiler.attributes import compile_literal, constant_expression
 from engine.compiler.catalog import Catalog
 from engine.compiler.codegen import VARIABLE, Expression
 from engine.errors import GameError
@@ -16,30 +16,32 @@ class DeclarationBuilder:
         self.catalog, self.registry = catalog, catalog.registry
         self._built: dict[nodes.ComponentDef, Any] = {}
 
-    def build(self, part: nodes.ComponentDef) -> Any:
+    def build(self, node: nodes.ComponentDef) -> Any:
         """An element whose values are fixed at load. `origin_of` says where it was written."""
-        if part not in self._built:
-            spec, written = part.spec, self.listed(part)
-            for name, value in part.values.items():
+        if node not in self._built:
+            spec, written = node.spec, self.child_elements(node)
+            for name, value in node.values.items():
                 written[name] = None
                 with self.catalog.report.catching(value.origin):
                     stored = compile_literal(self.catalog, value, spec.fields[name])
-                    written[name] = fixed(stored, spec.fields[name].kind, value.origin)
-            with self.catalog.report.catching(part.origin):
+                    written[name] = constant_expression(
+                        stored, spec.fields[name].kind, value.origin
+                    )
+            with self.catalog.report.catching(node.origin):
                 self.run_check(spec, written, {})
-            self._built[part] = spec.build({k: v.constant for k, v in written.items() if v})
-            self._built[part]._origin = part.origin
-        return self._built[part]
+            self._built[node] = spec.build({k: v.constant for k, v in written.items() if v})
+            self._built[node]._origin = node.origin
+        return self._built[node]
 
-    def listed(self, part: nodes.ComponentDef) -> dict[str, Expression | None]:
+    def child_elements(self, node: nodes.ComponentDef) -> dict[str, Expression | None]:
         """Its child elements, as the value of their field."""
-        if not (part.listed and part.spec.listed):
+        if not (node.child_elements and node.spec.listed):
             return {}
-        name, fields = part.spec.listed[0], part.spec.listed[1].fields.values()
-        built = map(self.build, part.listed.values())
+        name, fields = node.spec.listed[0], node.spec.listed[1].fields.values()
+        built = map(self.build, node.child_elements.values())
         # One that lacks a field has been reported, and would only trip up the holder's check.
         items = tuple(item for item in built if all(hasattr(item, f.python_name) for f in fields))
-        return {name: fixed(items, part.spec.fields[name].kind, part.origin)}
+        return {name: constant_expression(items, node.spec.fields[name].kind, node.origin)}
 
     def run_check(
         self,
@@ -50,9 +52,9 @@ class DeclarationBuilder:
     ) -> None:
         """Calls a declaration's own `check`, if it has one."""
 
-        def plain(of: Spec, values: Mapping[str, Expression | None]) -> dict[str, Any]:
+        def plain(owner: Spec, values: Mapping[str, Expression | None]) -> dict[str, Any]:
             return {
-                name: of.fields[name].kind.to_python(value.constant)
+                name: owner.fields[name].kind.to_python(value.constant)
                 if value and value.constant is not VARIABLE
                 else ...
                 for name, value in values.items()
@@ -66,4 +68,4 @@ class DeclarationBuilder:
             except GameError:
                 raise
             except Exception as error:
-                raise self.registry.blame(error) or error from error
+                raise self.registry.locate_in_plugin(error) or error from error

@@ -37,29 +37,31 @@ def actions_of(registry: Registry) -> dict[str, Spec]:
 
 
 class ElementReader:
-    def __init__(self, document: nodes.GameDef, report: Report) -> None:
-        self.document, self.registry, self.report = document, document.registry, report
+    def __init__(self, game_def: nodes.GameDef, report: Report) -> None:
+        self.game_def, self.registry, self.report = game_def, game_def.registry, report
         self.elements = self.registry[Role.ELEMENT]
         self.components = components_of(self.registry)
         self.actions = actions_of(self.registry)
         self.attributes = self.registry[Role.COMPONENT]["transform"].fields
-        self.keys: Counter[str] = Counter()
+        self._key_counts: Counter[str] = Counter()
 
-    def part(self, element: Element, scope: Scope) -> nodes.ComponentDef:
+    def component(self, element: Element, scope: Scope) -> nodes.ComponentDef:
         spec = self.components[element.tag]
         values = self.values(element, spec, scope, ["remove"])
-        part = nodes.ComponentDef(spec, element.origin, values, self.removal(element, values))
+        node = nodes.ComponentDef(spec, element.origin, values, self.is_removal(element, values))
         values.pop("remove", None)
-        return part
+        return node
 
-    def listed(self, element: Element, holder: Spec) -> dict[str, nodes.ComponentDef]:
-        parts: dict[str, nodes.ComponentDef] = {}
-        spec = holder.listed[1] if holder.listed else None
+    def child_elements(self, element: Element, parent: Spec) -> dict[str, nodes.ComponentDef]:
+        nodes_by_name: dict[str, nodes.ComponentDef] = {}
+        spec = parent.listed[1] if parent.listed else None
         for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
             assert spec
-            part = nodes.ComponentDef(spec, child.origin, self.leaf(child, spec, Scope()))
-            self.declare(parts, child.attributes.get("name", str(at)).strip(), part, spec.name)
-        return parts
+            node = nodes.ComponentDef(spec, child.origin, self.leaf(child, spec, Scope()))
+            self.declare(
+                nodes_by_name, child.attributes.get("name", str(at)).strip(), node, spec.name
+            )
+        return nodes_by_name
 
     def variable(
         self,
@@ -71,35 +73,35 @@ class ElementReader:
         spec = self.elements["var"]
         values = self.leaf(element, spec, scope)
         name, written = self.name(values, spec, "name", taken), self.literal(values, spec, "type")
-        remove = self.removal(element, values, "name")
+        remove = self.is_removal(element, values, "name")
         if not (remove or "value" in values or "type" in values):
             self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
         variable = nodes.VariableDef(
             name, element.origin, values.get("value"), written and ValueType(written), remove
         )
         variable.persists = bool(self.literal(values, spec, "persist"))
-        if variable.persists and into is not self.document.game.variables:
+        if variable.persists and into is not self.game_def.game.variables:
             self.report.add(element.origin, "Only a variable of the game can persist.")
         self.declare(into, name, variable, "variable")
 
     def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
         for child in element.children:
             if child.tag not in allowed:
-                hint = self.home_of(child.tag) or suggest(child.tag, allowed)
+                hint = self.placement_hint(child.tag) or suggest(child.tag, allowed)
                 self.report.add(child.origin, f"<{element.tag}> cannot hold <{child.tag}>.{hint}")
         return [child for child in element.children if child.tag in allowed]
 
-    def home_of(self, tag: str) -> str:
+    def placement_hint(self, tag: str) -> str:
         if tag == "else":
             return " It must be the last child of an <if>."
         if tag in self.components:
             return " A component goes inside an <entity>, <template>, <spawn> or <change>."
         if tag == "state":
             return " It goes directly inside an <entity>, <template> or <spawn>."
-        holders = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
-        for holder in holders:
-            if holder.listed and holder.listed[1].name == tag:
-                return f" It goes inside <{holder.name}>."
+        parents = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
+        for parent in parents:
+            if parent.listed and parent.listed[1].name == tag:
+                return f" It goes inside <{parent.name}>."
         if tag == "entity":
             return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
         if tag in self.registry[Role.EXPANSION] and tag in self.actions:
@@ -119,10 +121,10 @@ class ElementReader:
         if field in self.attributes:
             return " It belongs on the <entity>."
         specs = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
-        homes = [f"<{spec.name}>" for spec in specs if field in spec.attributes]
-        if "Did you" in nearest or not 0 < len(homes) <= 2:
+        owners = [f"<{spec.name}>" for spec in specs if field in spec.attributes]
+        if "Did you" in nearest or not 0 < len(owners) <= 2:
             return nearest
-        return f" There is one on {' and '.join(homes)}.{nearest}"
+        return f" There is one on {' and '.join(owners)}.{nearest}"
 
     def leaf(self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()) -> Values:
         self.children(element, [])
@@ -133,7 +135,7 @@ class ElementReader:
     ) -> Values:
         fields = attributes_of(spec, self.registry)
         values: Values = {}
-        meant = []
+        hints = []
         for name, text in element.attributes.items():
             origin = element.origin.at(name)
             if name not in fields and name not in extra:
@@ -142,7 +144,7 @@ class ElementReader:
                     hint = f' For a variable, put <var name="{name}" value="…"/> inside it.'
                 elif spec.role is Role.COMPONENT:
                     hint = self.hint_for_component(name, hint)
-                meant.append(hint)
+                hints.append(hint)
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
             elif name in spec.fields and (
                 exclusive_fields := values.keys() & spec.exclusive_fields(name)
@@ -152,10 +154,10 @@ class ElementReader:
                 )
             else:
                 values[name] = Value(text, origin, scope)
-                self.document.table_keys.update(keys_in(text))
+                self.game_def.table_keys.update(keys_in(text))
         if spec.role is not Role.COMPONENT:  # a component's fields may come by inheritance
             for name, field in spec.fields.items():
-                misspelt = f" Did you mean '{name}'?" in meant
+                misspelt = f" Did you mean '{name}'?" in hints
                 if field.default is REQUIRED and name not in values and not misspelt:
                     self.report.add(element.origin, f"<{element.tag}> needs '{name}'.")
         return values
@@ -174,29 +176,29 @@ class ElementReader:
             return None
         return name
 
-    def removal(self, element: Element, values: Values, by: str | None = None) -> bool:
+    def is_removal(self, element: Element, values: Values, id_attribute: str | None = None) -> bool:
         remove = False
         if value := values.get("remove"):
             with self.report.catching(value.origin):
                 remove = BoolType().parse(value.text, NO_CONTEXT)
-        if remove and by and by not in values:
+        if remove and id_attribute and id_attribute not in values:
             self.report.add(
-                element.origin, f"To remove an inherited <{element.tag}>, give its {by}."
+                element.origin, f"To remove an inherited <{element.tag}>, give its {id_attribute}."
             )
             return False
-        if remove and (element.children or values.keys() - {"remove", by, "event"}):
+        if remove and (element.children or values.keys() - {"remove", id_attribute, "event"}):
             self.report.add(element.origin, f"A removed <{element.tag}> takes nothing else.")
         return remove
 
     def declare(self, table: dict[str, Any], name: str | None, node: Any, what: str) -> None:
         if name in table:
-            self.duplicate(node.origin, what, name, table[name].origin)
+            self.report_duplicate(node.origin, what, name, table[name].origin)
         elif name:
             table[name] = node
 
-    def duplicate(self, origin: Origin, what: str, name: str | None, first: Origin) -> None:
+    def report_duplicate(self, origin: Origin, what: str, name: str | None, first: Origin) -> None:
         self.report.add(origin, f"The {what} '{name}' is already declared, at {first}.")
 
-    def key(self, stem: str) -> str:
-        self.keys[stem] += 1
-        return stem if self.keys[stem] == 1 else f"{stem}#{self.keys[stem]}"
+    def unique_key(self, stem: str) -> str:
+        self._key_counts[stem] += 1
+        return stem if self._key_counts[stem] == 1 else f"{stem}#{self._key_counts[stem]}"

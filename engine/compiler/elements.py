@@ -23,7 +23,7 @@ from engine.schema.field_types import (
 
 DEEPEST = 64  # the nesting of elements, includes, templates or calls
 FORMAT = 1
-MOST_TURNS = 1_000_000  # of one <repeat>
+MAX_ITERATIONS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
 
@@ -33,8 +33,10 @@ Words = Annotated[tuple[str, ...], ItemsType(TextType())]
 
 
 @element
-class Game:
+class GameElement:
     """The root of a game file."""
+
+    _xml_name = "game"
 
     title: str = ""
     """The window's title. The file's name when absent."""
@@ -113,8 +115,10 @@ class Template:
 
 
 @element
-class Entity(Template):
+class EntityElement(Template):
     """A thing in a scene, or a child of another entity."""
+
+    _xml_name = "entity"
 
     name: Name | None = None  # type: ignore[assignment]
     """Its name in expressions and selectors. A child with an inherited one's name changes it."""
@@ -231,8 +235,10 @@ class Start:
 
 
 @event
-class Tick:
+class TickEvent:
     """A step of the simulation, before things move."""
+
+    _xml_name = "tick"
 
 
 @event(is_broadcast=False, attributes=("every", "after"))
@@ -261,5 +267,7 @@ class Exit:
 
 
 @event(is_broadcast=False, to_entities=True)
-class Destroy_:
+class DestroyEvent:
     """The entity was destroyed. It can still be read."""
+
+    _xml_name = "destroy"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from engine.compiler.catalog import Catalog
-from engine.compiler.inheritance import Definition, Repeated
+from engine.compiler.inheritance import Definition, RepeatDefinition
 from engine.compiler.libraries import library_of
 from engine.compiler.nodes import Value
 from engine.errors import Origin, unknown
@@ -22,21 +22,21 @@ def explanation(catalog: Catalog, name: str) -> str:
     for definition in found:
         rows = list(_definition(definition, ""))
         width = min(max(len(text) for text, _ in rows), 70)
-        tables.append("\n".join(f"{text:{width}}  {_place(origin)}" for text, origin in rows))
+        tables.append("\n".join(f"{text:{width}}  {_location(origin)}" for text, origin in rows))
     return "\n\n".join(tables)
 
 
-def _place(origin: Origin) -> str:
+def _location(origin: Origin) -> str:
     """Where the engine is installed is of no interest."""
     return origin.brief if library_of(origin) else str(origin)
 
 
 def _definition(definition: Definition, indent: str) -> Iterator[Row]:
-    thing, inner = definition.thing, indent + "  "
-    line = definition.scenes or definition.templates
-    ancestors = line[:-1] if thing.tag in ("template", "scene") else line
-    title = " ".join(filter(None, [thing.tag, thing.name]))
-    yield indent + title + (f", from {' then '.join(ancestors)}" if ancestors else ""), thing.origin
+    node, inner = definition.thing, indent + "  "
+    chain = definition.scenes or definition.templates
+    ancestors = chain[:-1] if node.tag in ("template", "scene") else chain
+    title = " ".join(filter(None, [node.tag, node.name]))
+    yield indent + title + (f", from {' then '.join(ancestors)}" if ancestors else ""), node.origin
     for tag, origin in definition.tags.items():
         yield f"{inner}tag {tag}", origin
     for name, value in definition.values.items():
@@ -46,11 +46,11 @@ def _definition(definition: Definition, indent: str) -> Iterator[Row]:
             yield from _value(f"var {name}", variable.value, inner)
         else:
             yield f"{inner}var {name}, of type {variable.type}", variable.origin
-    for name, part in definition.parts.items():
-        yield f"{inner}<{name}>", part.origin
-        for field, value in part.values.items():
+    for name, component in definition.parts.items():
+        yield f"{inner}<{name}>", component.origin
+        for field, value in component.values.items():
             yield from _value(field, value, inner + "  ")
-        for item in part.listed.values():
+        for item in component.child_elements.values():
             yield f"{inner}  <{item.spec.name}>", item.origin
             for field, value in item.values.items():
                 yield from _value(field, value, inner + "    ")
@@ -62,7 +62,7 @@ def _definition(definition: Definition, indent: str) -> Iterator[Row]:
     yield from _children(definition.children, inner)
 
 
-def _children(children: list[Definition | Repeated], indent: str) -> Iterator[Row]:
+def _children(children: list[Definition | RepeatDefinition], indent: str) -> Iterator[Row]:
     for child in children:
         if isinstance(child, Definition):
             yield from _definition(child, indent)

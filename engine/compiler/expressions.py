@@ -32,8 +32,8 @@ _ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
 _COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
-_PEEKING = ("len", "get", "choice")  # functions that take no longer for a longer list
-_REFUSED: dict[type, str] = {
+_CONSTANT_TIME = ("len", "get", "choice")  # functions that take no longer for a longer list
+_UNSUPPORTED_HINTS: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
     ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
     ast.Subscript: "A slice takes no step. To turn a list round, use reversed().",
@@ -68,24 +68,26 @@ class ExpressionCompiler:
         try:
             node = parse_expression(text)
             self.catalog.document.table_keys.update(keys_in(text))  # Python's are new
-            return self.condition(node) if as_condition else _weighed(self.term(node))
+            return self.condition(node) if as_condition else _metered(self.term(node))
         except (RecursionError, MemoryError):
             raise Invalid(TOO_DEEP) from None
 
-    def filled(self, pieces: list[str | Hole]) -> Term:
+    def interpolated(self, pieces: list[str | Hole]) -> Term:
         """Text with its holes filled in."""
         terms = []
         for piece in pieces:
             if isinstance(piece, str):
                 terms.append(self.linker.constant(piece))
             elif piece.format:
-                form = self.linker.constant(piece.format)
+                format_spec = self.linker.constant(piece.format)
                 terms.append(
-                    _scalar(ValueType.TEXT, "formatted({}, {})", self.source(piece.source), form)
+                    _scalar(
+                        ValueType.TEXT, "formatted({}, {})", self.source(piece.source), format_spec
+                    )
                 )
             else:
                 terms.append(_scalar(ValueType.TEXT, "to_text({})", self.source(piece.source)))
-        return _scalar(ValueType.TEXT, f"''.join([{_gaps(terms)}])", *terms)
+        return _scalar(ValueType.TEXT, f"''.join([{_slots(terms)}])", *terms)
 
     def base(self) -> Term:
         if self._base is None:
@@ -94,8 +96,8 @@ class ExpressionCompiler:
 
     def term(self, node: ast.expr) -> Term:
         term = self._term(node)
-        if not (term.columns or term.culprit):
-            term.culprit = node
+        if not (term.columns or term.unbatchable_node):
+            term.unbatchable_node = node
         return term
 
     def _term(self, node: ast.expr) -> Term:
@@ -109,23 +111,23 @@ class ExpressionCompiler:
                     raise Invalid("This number is too large.")
                 return self.linker.constant(float(value))
             case ast.Name() | ast.Attribute():
-                return self.paths.slot(node).reading
+                return self.paths.location(node).read
             case ast.List(elements):
                 items = list(map(self.term, elements))
-                return _scalar(ValueType.LIST, f"[{_gaps(items)}]", *items)
+                return _scalar(ValueType.LIST, f"[{_slots(items)}]", *items)
             case ast.Dict(keys, values) if all(keys):
                 return self.table([self.key(self.term(key)) for key in keys if key], values)
             case ast.DictComp(key, value, loops):
                 pairs = self.comprehension(ast.List([key, value]), loops)
-                return _scalar(ValueType.TABLE, "paired({})", pairs)
+                return _scalar(ValueType.TABLE, "make_table({})", pairs)
             case ast.Subscript(_, index) if not isinstance(index, ast.Slice):
-                return self.paths.slot(node).reading
+                return self.paths.location(node).read
             case ast.Subscript(items_node, ast.Slice(start, stop, None)):
                 sliced = self.collection(items_node)
                 if sliced.type is ValueType.TABLE:
                     raise Invalid("A table cannot be sliced. Use keys() or values().")
                 ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
-                return _scalar(sliced.type, "weighed(r, part({}, {}, {}))", sliced, *ends)
+                return _scalar(sliced.type, "metered(r, slice_of({}, {}, {}))", sliced, *ends)
             case ast.ListComp(element, loops):
                 return self.comprehension(element, loops)
             case ast.UnaryOp(ast.Not()):
@@ -136,7 +138,7 @@ class ExpressionCompiler:
             case ast.BinOp(left, operator, right) if type(operator) in (*_ARITHMETIC, ast.Pow):
                 return self.arithmetic(operator, self.term(left), self.term(right))
             case ast.BoolOp(operator, operands):
-                return _joined(operator, list(map(self.term, operands)))
+                return _boolean_chain(operator, list(map(self.term, operands)))
             case ast.Compare():
                 return self.comparison(node)
             case ast.IfExp(test, body, orelse):
@@ -148,7 +150,7 @@ class ExpressionCompiler:
                 return combine(result, "({} if {} else {})", yes, condition, no, columns=columns)
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(name, list(map(self.term, arguments)))
-        hint = _REFUSED.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
+        hint = _UNSUPPORTED_HINTS.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
         raise Invalid(f"'{as_written(node)}' is not part of the language. {hint}".strip())
 
     def table(self, keys: list[Term], values: list[ast.expr]) -> Term:
@@ -159,7 +161,7 @@ class ExpressionCompiler:
             _scalar(ValueType.LIST, "[{}, {}]", key, self.term(value))
             for key, value in zip(keys, values, strict=True)
         ]
-        return _scalar(ValueType.TABLE, f"paired([{_gaps(pairs)}])", *pairs)
+        return _scalar(ValueType.TABLE, f"make_table([{_slots(pairs)}])", *pairs)
 
     def key(self, term: Term) -> Term:
         if term.type not in (ValueType.TEXT, ValueType.NUMBER, ValueType.ANY):
@@ -184,12 +186,16 @@ class ExpressionCompiler:
         was_used = name in self.traits.locals
         scope = self.scope.with_local(name, ValueType.ANY)
         inner = ExpressionCompiler(self.catalog, scope, self.origin, self.traits, self._base)
-        made = inner.comprehension(element, loops[1:])
+        items_term = inner.comprehension(element, loops[1:])
         for test in reversed(loop.ifs):
-            made = _scalar(ValueType.LIST, "({} if {} else [])", made, inner.condition(test))
+            items_term = _scalar(
+                ValueType.LIST, "({} if {} else [])", items_term, inner.condition(test)
+            )
         if not was_used:
             self.traits.locals.discard(name)
-        return _scalar(ValueType.LIST, f"gathered(r, {name!r}, {{}}, lambda r: {{}})", items, made)
+        return _scalar(
+            ValueType.LIST, f"comprehend(r, {name!r}, {{}}, lambda r: {{}})", items, items_term
+        )
 
     def condition(self, node: ast.expr) -> Term:
         match node:
@@ -197,7 +203,7 @@ class ExpressionCompiler:
                 inner = self.condition(operand)
                 return combine(ValueType.BOOL, "(not {})", inner, columns="np.logical_not({})")
             case ast.BoolOp(operator, operands):
-                return _joined(operator, list(map(self.condition, operands)))
+                return _boolean_chain(operator, list(map(self.condition, operands)))
         term = self.term(node)
         if term.type is ValueType.NUMBER:
             return combine(ValueType.BOOL, "({} != 0)", term)
@@ -224,23 +230,29 @@ class ExpressionCompiler:
                 raise Invalid(
                     f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
                 )
-            return _scalar(left.type, "weighed(r, plus({}, {}))", left, right)
+            return _scalar(left.type, "metered(r, plus({}, {}))", left, right)
         if may_join and isinstance(operator, ast.Mult):
-            return _scalar(left.type, "weighed(r, times({}, {}))", left, _as_number(right))
+            return _scalar(left.type, "metered(r, times({}, {}))", left, _as_number(right))
         operands = _as_number(left), _as_number(right)
         if isinstance(operator, ast.Pow):
             columns = "np.float_power({}, {})"
             return combine(
-                ValueType.NUMBER, "power({}, {})", *operands, columns=columns, fragile=True
+                ValueType.NUMBER, "power({}, {})", *operands, columns=columns, has_effects=True
             )
         symbol = _ARITHMETIC[type(operator)]
-        fragile = symbol in ("/", "//", "%") and right.constant in (VARIABLE, 0)
-        return combine(ValueType.NUMBER, f"({{}} {symbol} {{}})", *operands, fragile=fragile)
+        has_effects = symbol in ("/", "//", "%") and right.constant in (VARIABLE, 0)
+        return combine(
+            ValueType.NUMBER, f"({{}} {symbol} {{}})", *operands, has_effects=has_effects
+        )
 
     def comparison(self, node: ast.Compare) -> Term:
         operators = [type(operator) for operator in node.ops]
         if operators in ([ast.In], [ast.NotIn]):
-            code = "is_among(r, {}, {})" if operators == [ast.In] else "(not is_among(r, {}, {}))"
+            code = (
+                "metered_contains(r, {}, {})"
+                if operators == [ast.In]
+                else "(not metered_contains(r, {}, {}))"
+            )
             return _scalar(
                 ValueType.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
             )
@@ -253,14 +265,14 @@ class ExpressionCompiler:
         elif len(known := sorted(types - {ValueType.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
         elif types <= {*_COLLECTIONS}:
-            terms = list(map(_weighed, terms))
+            terms = list(map(_metered, terms))
         symbols = [(_ORDER | _EQUALITY).get(operator) for operator in operators]
         if not all(symbols):
             raise Invalid("'in' cannot be chained with another comparison. Use 'and'.")
         code = "({}" + "".join(f" {symbol} {{}}" for symbol in symbols) + ")"
         links = " & ".join(f"({{{i}}} {symbol} {{{i + 1}}})" for i, symbol in enumerate(symbols))
         plain = all(term.type in COLUMN_TYPES for term in terms)
-        repeatable = len(terms) == 2 or not any(term.fragile for term in terms[1:])
+        repeatable = len(terms) == 2 or not any(term.has_effects for term in terms[1:])
         return combine(
             ValueType.BOOL, code, *terms, columns=f"({links})" if plain and repeatable else None
         )
@@ -277,16 +289,16 @@ class ExpressionCompiler:
             arguments = [*arguments, self.term(ast.Name("self"))]
         least = sum(field.default is REQUIRED for field in fields)
         if not least <= len(arguments) <= (math.inf if options["variadic"] else len(fields)):
-            form = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
-            raise Invalid(f"{form} cannot take {len(arguments)} argument(s).")
+            signature = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
+            raise Invalid(f"{signature} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
         if options.get("of_positions"):
             self.traits.reads_world_pose = True
             arguments = list(map(_as_pose, arguments))
-            call = f"{self.linker.name_for(spec.target)}({_gaps(arguments)})"
-            return combine(options["returns"].type, call, *arguments, fragile=True)
-        if name not in _PEEKING:
-            arguments = list(map(_weighed, arguments))
+            call = f"{self.linker.name_for(spec.target)}({_slots(arguments)})"
+            return combine(options["returns"].type, call, *arguments, has_effects=True)
+        if name not in _CONSTANT_TIME:
+            arguments = list(map(_metered, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
         plain = all(
             term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is FieldType)
@@ -295,41 +307,45 @@ class ExpressionCompiler:
         supplied = {
             "game": Term(ValueType.ANY, "r.game.api"),
             "scene": Term(ValueType.ANY, "r.scene"),
-            "roll": Term(ValueType.NUMBER, "r.roll()", "r.roll()", varies=True),
+            "roll": Term(ValueType.NUMBER, "r.random()", "r.random()", varies=True),
         }
         terms = [supplied[extra] for extra in options["supplied"]] + given
         self.traits.random |= "roll" in options["supplied"]
         if not options["steady"]:
             self.traits.queries_world = self.traits.queries_world or name
         self.traits.reads_time |= not {"game", "scene"}.isdisjoint(options["supplied"])
-        code, columns = f"{self.linker.name_for(spec.target)}({_gaps(terms)})", None
+        code, columns = f"{self.linker.name_for(spec.target)}({_slots(terms)})", None
         if options["columns"] and plain:
-            columns = f"{self.linker.name_for(options['columns'])}({_gaps(terms)})"
+            columns = f"{self.linker.name_for(options['columns'])}({_slots(terms)})"
         if not spec.is_built_in:
             returns = self.linker.name_for(options["returns"])
-            code = f"returned({name!r}, {returns}, {code}, {self.place()})"
-        result = combine(options["returns"].type, code, *terms, columns=columns, fragile=True)
-        return _weighed(result) if result.type is ValueType.LIST else result
+            code = f"checked_result({name!r}, {returns}, {code}, {self.context_code()})"
+        result = combine(options["returns"].type, code, *terms, columns=columns, has_effects=True)
+        return _metered(result) if result.type is ValueType.LIST else result
 
     def argument(self, function: str, field: FieldSpec, term: Term) -> Term:
-        kind = field.kind
-        if kind == field_types.Number() and term.type in (*COLUMN_TYPES, ValueType.ANY):
+        field_type = field.kind
+        if field_type == field_types.Number() and term.type in (*COLUMN_TYPES, ValueType.ANY):
             return _as_number(term)
-        if not kind.takes(term.type):
+        if not field_type.takes(term.type):
             hint = " For colours, use mix()." * ((function, term.type) == ("lerp", ValueType.TEXT))
-            wanted = f"{kind.type.phrase} for '{field.name}'"
+            wanted = f"{field_type.type.phrase} for '{field.name}'"
             raise Invalid(f"{function}() needs {wanted}, not {term.type.phrase}.{hint}")
-        if type(kind) is FieldType:
+        if type(field_type) is FieldType:
             return term
         if term.constant is not VARIABLE:
-            value = kind.to_python(kind.accept(term.constant, self.catalog.place(self.origin)))
+            value = field_type.to_python(
+                field_type.accept(term.constant, self.catalog.place(self.origin))
+            )
             return Term(term.type, self.linker.name_for(value))
-        checker = self.linker.name_for(kind)
+        checker = self.linker.name_for(field_type)
         return _scalar(
-            kind.type, f"{checker}.to_python({checker}.accept({{}}, {self.place()}))", term
+            field_type.type,
+            f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))",
+            term,
         )
 
-    def place(self) -> str:
+    def context_code(self) -> str:
         return self.linker.name_for(self.catalog.place(self.origin))
 
     def type_of_expression(self, value: Value, source: str | None = None) -> ValueType:
@@ -389,19 +405,19 @@ class ExpressionCompiler:
         return words.get(text.lower(), ValueType.TEXT)
 
 
-def _gaps(terms: list[Term]) -> str:
+def _slots(terms: list[Term]) -> str:
     return ", ".join(["{}"] * len(terms))
 
 
 def _scalar(result: ValueType, code: str, *terms: Term) -> Term:
-    return combine(result, code, *terms, columns=None, fragile=True)
+    return combine(result, code, *terms, columns=None, has_effects=True)
 
 
-def _weighed(term: Term) -> Term:
-    is_done = term.code.startswith("weighed(") or term.constant is not VARIABLE
+def _metered(term: Term) -> Term:
+    is_done = term.code.startswith("metered(") or term.constant is not VARIABLE
     if is_done or term.type not in (*_COLLECTIONS, ValueType.TEXT):
         return term
-    return replace(term, code=f"weighed(r, {term.code})")
+    return replace(term, code=f"metered(r, {term.code})")
 
 
 def _as_number(term: Term) -> Term:
@@ -426,21 +442,21 @@ def _as_pose(entity: Term) -> Term:
         return _scalar(ValueType.ANY, "position_of(r, {})", entity)
     record = entity.record or f"record_of({entity.code}, 'an argument')"
     columns = "r.poses()" if record == "r.record" else None
-    return Term(ValueType.ANY, f"r.pose_of({record})", columns, entity.varies, fragile=True)
+    return Term(ValueType.ANY, f"r.pose_of({record})", columns, entity.varies, has_effects=True)
 
 
-def _joined(operator: ast.boolop, terms: list[Term]) -> Term:
+def _boolean_chain(operator: ast.boolop, terms: list[Term]) -> Term:
     """`and` or `or`. On columns, a fragile right side runs only for the rows that reach it."""
     is_and = isinstance(operator, ast.And)
-    joined = terms[0]
+    chain = terms[0]
     for term in terms[1:]:
-        result = joined.type if joined.type is term.type else ValueType.ANY
+        result = chain.type if chain.type is term.type else ValueType.ANY
         columns = None
-        if result is ValueType.BOOL and not term.fragile:
+        if result is ValueType.BOOL and not term.has_effects:
             columns = "({} & {})" if is_and else "({} | {})"
         elif result is ValueType.BOOL:
             branches = ("{}", "False") if is_and else ("True", "{}")
             columns = "r.choose({{}}, lambda r: {}, lambda r: {})".format(*branches)
         code = "({} and {})" if is_and else "({} or {})"
-        joined = combine(result, code, joined, term, columns=columns)
-    return joined
+        chain = combine(result, code, chain, term, columns=columns)
+    return chain

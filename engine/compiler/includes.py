@@ -11,7 +11,7 @@ from types import ModuleType
 
 from engine import file_cache
 from engine.compiler.elements import DEEPEST, FORMAT
-from engine.compiler.libraries import adapted, library_file
+from engine.compiler.libraries import library_file, merge_with_libraries
 from engine.document import Element, XmlFile, read_xml
 from engine.errors import GameError, Invalid, Origin, Problem, Report, Source
 from engine.schema.field_types import NO_CONTEXT, FileType, ValueContext, WholeNumber
@@ -21,7 +21,9 @@ from engine.schema.registry import Registry
 def read_game(path: Path, registry: Registry, report: Report) -> Element:
     """The `<game>`, with each include followed by its library's content and every plugin loaded."""
     root = _read(path, "game", report)
-    root.children = adapted(list(_expanded(root, [path.resolve()], set(), report)))
+    root.children = merge_with_libraries(
+        list(_with_includes(root, [path.resolve()], set(), report))
+    )
     failures = Report()
     for element in root.children:
         if element.tag == "plugin":
@@ -68,7 +70,7 @@ def _read(path: Path, tag: str, report: Report) -> Element:
     return root
 
 
-def _expanded(
+def _with_includes(
     root: Element, chain: list[Path], done: set[Path], report: Report
 ) -> Iterator[Element]:
     for element in root.children:
@@ -88,7 +90,7 @@ def _expanded(
             if path not in done:
                 done.add(path)
                 library = _read(file, "library", report)
-                yield from _expanded(library, [*chain, path], done, report)
+                yield from _with_includes(library, [*chain, path], done, report)
 
 
 def _file(element: Element) -> Path:
@@ -105,7 +107,7 @@ def _load_plugin(element: Element, registry: Registry) -> None:
         else:
             module = _import(element.attributes["module"].strip(), registry)
     except Exception as error:
-        if blamed := registry.blame(error):
+        if blamed := registry.locate_in_plugin(error):
             raise blamed from error
         if isinstance(error, Invalid):
             raise

@@ -14,12 +14,14 @@ from engine.compiler.nodes import (
     Values,
     VariableDef,
 )
-from engine.document import MOST_ELEMENTS
+from engine.document import MAX_ELEMENTS
 from engine.errors import GameError, Origin, Problem, Report, suggest, unknown
 from engine.schema.field_types import NO_CONTEXT, Identifier
 
-MOST_IN_TEMPLATE = 10_000  # entities; templates that each hold two of the next would never load
-Around = tuple[EntityDef | RepeatDef, ...]
+MAX_TEMPLATE_ENTITIES = (
+    10_000  # entities; templates that each hold two of the next would never load
+)
+Ancestors = tuple[EntityDef | RepeatDef, ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -36,7 +38,7 @@ class Definition:
     variables: dict[str, VariableDef] = field(default_factory=dict)
     states: dict[str, VariableDef] = field(default_factory=dict)
     rules: list[RuleDef] = field(default_factory=list)
-    children: list["Definition | Repeated"] = field(default_factory=list)
+    children: list["Definition | RepeatDefinition"] = field(default_factory=list)
     incomplete: bool = False  # a template is missing, so what it lacks is no further mistake
 
     @property
@@ -47,23 +49,25 @@ class Definition:
     def label(self) -> str:
         return self.name or (self.templates[-1] if self.templates else self.thing.tag)
 
-    def family(self) -> Iterator["Definition"]:
+    def subtree(self) -> Iterator["Definition"]:
         """This and all its descendants."""
         yield self
-        yield from _members(self.children)
+        yield from _descendants(self.children)
 
 
 @dataclass(slots=True, eq=False)
-class Repeated:
+class RepeatDefinition:
     count: Value
     local: str | None
-    children: list["Definition | Repeated"]
+    children: list["Definition | RepeatDefinition"]
     rule: RuleDef | None
 
 
-def _members(children: Iterable[Definition | Repeated]) -> Iterator[Definition]:
+def _descendants(children: Iterable[Definition | RepeatDefinition]) -> Iterator[Definition]:
     for child in children:
-        yield from child.family() if isinstance(child, Definition) else _members(child.children)
+        yield from (
+            child.subtree() if isinstance(child, Definition) else _descendants(child.children)
+        )
 
 
 def words(value: Value | None) -> list[str]:
@@ -75,103 +79,108 @@ def is_computed(value: Value | None) -> bool:
 
 
 class Resolver:
-    def __init__(self, document: GameDef, report: Report) -> None:
-        self.parents = {"template": document.templates, "scene": document.scenes}
+    def __init__(self, game_def: GameDef, report: Report) -> None:
+        self.parents = {"template": game_def.templates, "scene": game_def.scenes}
         self.report = report
         self._merged = self._merged_before = 0
 
-    def resolve(self, thing: EntityDef, extends: Sequence[str] | None = None) -> Definition:
+    def resolve(self, node: EntityDef, extends: Sequence[str] | None = None) -> Definition:
         """`extends` gives the templates of a spawn that computes them."""
         self._merged_before = self._merged
-        return self._merge([thing], (), extends)
+        return self._merge([node], (), extends)
 
     def _count(self, outermost: EntityDef | RepeatDef) -> None:
         assert isinstance(outermost, EntityDef)
         self._merged += 1
-        if outermost.tag == "template" and self._merged - self._merged_before > MOST_IN_TEMPLATE:
-            message = f"A template holds at most {MOST_IN_TEMPLATE:,} entities"
-        elif self._merged > MOST_ELEMENTS:
-            message = f"A game describes at most {MOST_ELEMENTS:,} entities"
+        if (
+            outermost.tag == "template"
+            and self._merged - self._merged_before > MAX_TEMPLATE_ENTITIES
+        ):
+            message = f"A template holds at most {MAX_TEMPLATE_ENTITIES:,} entities"
+        elif self._merged > MAX_ELEMENTS:
+            message = f"A game describes at most {MAX_ELEMENTS:,} entities"
         else:
             return
         self._merged = 0
         raise GameError(Problem(f"{message}, with those that it inherits.", outermost.origin))
 
     def _merge(
-        self, layers: list[EntityDef], around: Around, extends: Sequence[str] | None = None
+        self, layers: list[EntityDef], ancestors: Ancestors, extends: Sequence[str] | None = None
     ) -> Definition:
         """`layers` are the elements that describe one entity, and `around` those that hold it."""
         last = layers[-1]
-        self._count(around[0] if around else last)
+        self._count(ancestors[0] if ancestors else last)
         definition = Definition(last, last.name if last.tag in ("entity", "spawn") else None)
         applied: list[EntityDef] = []
         for layer in layers:
             self._linearise(layer, applied, [], definition, extends)
         children: dict[object, list[EntityDef] | RepeatDef] = {}
-        for thing in applied:
+        for node in applied:
             # An ancestor's removals were checked against its own ancestors.
-            self._apply(thing, definition, children, strict=thing is last)
+            self._apply(node, definition, children, strict=node is last)
         if definition.states:
             definition.variables.setdefault("state", next(iter(definition.states.values())))
-        if last in around or len(around) > DEEPEST:
-            cause = "itself" if last in around else f"entities over {DEEPEST} deep"
+        if last in ancestors or len(ancestors) > DEEPEST:
+            cause = "itself" if last in ancestors else f"entities over {DEEPEST} deep"
             self.report.add(last.origin, f"Through its templates, this entity contains {cause}.")
         else:
-            definition.children = [self._child(c, (*around, last)) for c in children.values()]
+            definition.children = [self._child(c, (*ancestors, last)) for c in children.values()]
         return definition
 
-    def _child(self, child: list[EntityDef] | RepeatDef, around: Around) -> Definition | Repeated:
+    def _child(
+        self, child: list[EntityDef] | RepeatDef, ancestors: Ancestors
+    ) -> Definition | RepeatDefinition:
         if isinstance(child, list):
-            return self._merge(child, around)
-        around = (*around, child)
+            return self._merge(child, ancestors)
+        ancestors = (*ancestors, child)
         content = [
-            self._child([c] if isinstance(c, EntityDef) else c, around) for c in child.children
+            self._child([c] if isinstance(c, EntityDef) else c, ancestors) for c in child.children
         ]
-        return Repeated(child.count, child.local, content, child.rule)
+        return RepeatDefinition(child.count, child.local, content, child.rule)
 
     def _linearise(
         self,
-        thing: EntityDef,
+        node: EntityDef,
         applied: list[EntityDef],
-        heirs: list[EntityDef],
+        derived: list[EntityDef],
         definition: Definition,
         extends: Sequence[str] | None = None,
     ) -> None:
-        if thing in applied:
+        if node in applied:
             return
-        origin = thing.extends.origin if thing.extends else thing.origin
-        if extends is None and is_computed(thing.extends):
+        origin = node.extends.origin if node.extends else node.origin
+        if extends is None and is_computed(node.extends):
             extends, definition.incomplete = [], True
-            if thing.tag != "spawn":
+            if node.tag != "spawn":
                 self.report.add(origin, "Only a <spawn> can compute its 'extends'.")
-        line = [*heirs, thing]
-        kind = "scene" if thing.tag == "scene" else "template"
-        for name in words(thing.extends) if extends is None else extends:
-            parent = self.parents[kind].get(name)
+        chain = [*derived, node]
+        tag = "scene" if node.tag == "scene" else "template"
+        for name in words(node.extends) if extends is None else extends:
+            parent = self.parents[tag].get(name)
             if parent is None:
-                self.report.add(origin, self._missing(kind, name))
-            elif parent in line:
-                ring = line[line.index(parent) :]
-                first = min(ring, key=lambda link: link.key)  # so that each cycle is told once
-                ring = ring[ring.index(first) :] + ring[: ring.index(first) + 1]
-                cycle = " → ".join(str(link.name) for link in ring)
-                self.report.add(first.origin, f"These {kind}s extend each other: {cycle}.")
-            elif len(line) > DEEPEST:
-                self.report.add(origin, f"{kind.title()}s can extend at most {DEEPEST} deep.")
+                self.report.add(origin, self._missing(tag, name))
+            elif parent in chain:
+                loop = chain[chain.index(parent) :]
+                first = min(loop, key=lambda link: link.key)  # so that each cycle is told once
+                loop = loop[loop.index(first) :] + loop[: loop.index(first) + 1]
+                cycle = " → ".join(str(link.name) for link in loop)
+                self.report.add(first.origin, f"These {tag}s extend each other: {cycle}.")
+            elif len(chain) > DEEPEST:
+                self.report.add(origin, f"{tag.title()}s can extend at most {DEEPEST} deep.")
             else:
-                self._linearise(parent, applied, line, definition)
+                self._linearise(parent, applied, chain, definition)
                 continue
             definition.incomplete = True
-        applied.append(thing)
+        applied.append(node)
 
-    def _missing(self, kind: str, name: str) -> str:
-        if kind == "scene" and name in self.parents["template"]:
+    def _missing(self, tag: str, name: str) -> str:
+        if tag == "scene" and name in self.parents["template"]:
             return f'A scene extends scenes. For a template, put <entity extends="{name}"/> in it.'
-        return str(unknown(kind, name, self.parents[kind]))
+        return str(unknown(tag, name, self.parents[tag]))
 
     def _apply(
         self,
-        thing: EntityDef,
+        node: EntityDef,
         into: Definition,
         children: dict[object, list[EntityDef] | RepeatDef],
         strict: bool,
@@ -182,45 +191,45 @@ class Resolver:
                 message = f"There is no inherited {what} '{name}' to remove."
                 self.report.add(origin, message + suggest(name, names))
 
-        if thing.tag in self.parents and thing.name:
-            (into.scenes if thing.tag == "scene" else into.templates).append(thing.name)
-        for tag in words(thing.tags):
-            assert thing.tags
+        if node.tag in self.parents and node.name:
+            (into.scenes if node.tag == "scene" else into.templates).append(node.name)
+        for tag in words(node.tags):
+            assert node.tags
             if tag.startswith("-"):
-                check_removal(thing.tags.origin, "tag", tag[1:], into.tags)
+                check_removal(node.tags.origin, "tag", tag[1:], into.tags)
                 into.tags.pop(tag[1:], None)
             else:
-                with self.report.catching(thing.tags.origin):
-                    into.tags[Identifier().accept(tag, NO_CONTEXT)] = thing.tags.origin
-        for name, value in thing.values.items():
-            into.values[name] = value.over(into.values.get(name))
-        for name, part in thing.parts.items():
-            if part.remove:
-                check_removal(part.origin, "component", name, into.parts)
+                with self.report.catching(node.tags.origin):
+                    into.tags[Identifier().accept(tag, NO_CONTEXT)] = node.tags.origin
+        for name, value in node.values.items():
+            into.values[name] = value.overriding(into.values.get(name))
+        for name, component in node.parts.items():
+            if component.remove:
+                check_removal(component.origin, "component", name, into.parts)
                 into.parts.pop(name, None)
             else:
-                into.parts[name] = _merged_part(into.parts.get(name), part)
-        for name, variable in thing.variables.items():
+                into.parts[name] = _merged_component(into.parts.get(name), component)
+        for name, variable in node.variables.items():
             if variable.remove:
                 check_removal(variable.origin, "variable", name, into.variables)
                 into.variables.pop(name, None)
             else:
                 into.variables[name] = _merged_variable(into.variables.get(name), variable)
-        for name, state in thing.states.items():
+        for name, state in node.states.items():
             if state.remove:
                 check_removal(state.origin, "state", name, into.states)
                 into.states.pop(name, None)
                 into.rules = [kept for kept in into.rules if kept.state != name]
             else:
                 into.states.setdefault(name, state)
-        for rule in thing.rules:
+        for rule in node.rules:
             if rule.remove:
                 check_removal(rule.origin, "rule", str(rule.id), [r.id for r in into.rules])
             if rule.id:
                 into.rules = [kept for kept in into.rules if kept.id != rule.id]
             if not rule.remove:
                 into.rules.append(rule)
-        for child in thing.children:
+        for child in node.children:
             if isinstance(child, RepeatDef):
                 children[child] = child
             elif child.remove:
@@ -232,21 +241,26 @@ class Resolver:
                 layers.append(child)
 
 
-def _merged_part(inherited: ComponentDef | None, part: ComponentDef) -> ComponentDef:
+def _merged_component(inherited: ComponentDef | None, component: ComponentDef) -> ComponentDef:
     if inherited is None:
-        return part
+        return component
     values = dict(inherited.values)
-    for name, value in part.values.items():
-        for rival in part.spec.exclusive_fields(name):
-            values.pop(rival, None)
-        values[name] = value.over(values.get(name))
-    own = {name: _merged_part(inherited.listed.get(name), p) for name, p in part.listed.items()}
-    return ComponentDef(part.spec, part.origin, values, listed=inherited.listed | own)
+    for name, value in component.values.items():
+        for exclusive in component.spec.exclusive_fields(name):
+            values.pop(exclusive, None)
+        values[name] = value.overriding(values.get(name))
+    merged = {
+        name: _merged_component(inherited.child_elements.get(name), p)
+        for name, p in component.child_elements.items()
+    }
+    return ComponentDef(
+        component.spec, component.origin, values, child_elements=inherited.child_elements | merged
+    )
 
 
 def _merged_variable(inherited: VariableDef | None, variable: VariableDef) -> VariableDef:
     if inherited is None:
         return variable
-    value = variable.value.over(inherited.value) if variable.value else inherited.value
+    value = variable.value.overriding(inherited.value) if variable.value else inherited.value
     first = None if variable.type else inherited.first or inherited
     return replace(variable, value=value, first=first)

@@ -6,21 +6,21 @@ from typing import Any, Protocol
 from engine.errors import Invalid
 from engine.schema.field_types import ValueContext
 from engine.schema.values import LONGEST, as_key, copied, size_of, too_large, wrong_type
-from engine.world.operations import check_joinable, item, plus, position, record_of
+from engine.world.operations import check_joinable, item, list_index, plus, record_of
 
-_MOST_REMEMBERED = 256
+_MAX_CACHED_SIZES = 256
 
 
 class Holder(Protocol):
     """An entity, the game, a scene or a rule's locals."""
 
     def get(self, name: str) -> Any: ...
-    def set(self, name: str, value: Any, place: ValueContext) -> None: ...
-    def touch(self, name: str) -> None:
+    def set(self, name: str, value: Any, context: ValueContext) -> None: ...
+    def mark_changed(self, name: str) -> None:
         """Learns that a list or table that it holds was changed in place."""
 
 
-class Dotted(str):
+class DotStep(str):
     """A step written as `.name`: a table's key or an entity's field, whichever it meets."""
 
     source: str  # what comes before the dot
@@ -32,33 +32,33 @@ class SizeCache:
     lasts = True  # overlays share the game's variables
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[Any, int]] = {}  # holding each keeps its id from being reused
+        self._sizes: dict[int, tuple[Any, int]] = {}  # holding each keeps its id from being reused
 
-    def grow(self, whole: Any, by: int) -> None:
-        known = self._known.pop(id(whole), None)
-        size = (known[1] if known else size_of(whole)) + by
+    def grow(self, root: Any, by: int) -> None:
+        known = self._sizes.pop(id(root), None)
+        size = (known[1] if known else size_of(root)) + by
         if size > LONGEST:
             raise too_large()
         if size > 32:
-            self._known[id(whole)] = whole, size
-        if len(self._known) > _MOST_REMEMBERED:
-            del self._known[next(iter(self._known))]
+            self._sizes[id(root)] = root, size
+        if len(self._sizes) > _MAX_CACHED_SIZES:
+            del self._sizes[next(iter(self._sizes))]
 
 
 def _last_holder(
-    holder: Any, name: str, whole: Any, path: Sequence[Any]
+    holder: Any, name: str, root: Any, path: Sequence[Any]
 ) -> tuple[Any, str, Any, Sequence[Any]]:
     """The same four, from the last entity that the path leads through."""
-    value = whole
+    value = root
     for at, step in enumerate(path):
-        if isinstance(step, Dotted) and not isinstance(value, dict):
+        if isinstance(step, DotStep) and not isinstance(value, dict):
             holder, name, rest = record_of(value, step.source), str(step), path[at + 1 :]
-            if rest and isinstance(rest[0], Dotted) and holder.get(name) in (True, False):
+            if rest and isinstance(rest[0], DotStep) and holder.get(name) in (True, False):
                 name, rest = f"{name}.{rest[0]}", rest[1:]  # a component's name, and its field
             return _last_holder(holder, name, holder.get(name), rest)
         if at < len(path) - 1:
             value = item(value, step)
-    return holder, name, whole, path
+    return holder, name, root, path
 
 
 def follow(value: Any, path: Sequence[Any]) -> Any:
@@ -68,13 +68,15 @@ def follow(value: Any, path: Sequence[Any]) -> Any:
     return value
 
 
-def store(run: Any, holder: Holder, name: str, value: Any, add: bool, place: ValueContext) -> None:
+def store(
+    run: Any, holder: Holder, name: str, value: Any, add: bool, context: ValueContext
+) -> None:
     if not add:
-        holder.set(name, value, place)
-    elif isinstance(whole := holder.get(name), (list, dict)):
-        _store_in(run, holder, name, whole, (), value, add, place)
+        holder.set(name, value, context)
+    elif isinstance(root := holder.get(name), (list, dict)):
+        _store_in(run, holder, name, root, (), value, add, context)
     else:
-        holder.set(name, plus(whole, value), place)
+        holder.set(name, plus(root, value), context)
 
 
 def store_at(
@@ -83,53 +85,53 @@ def store_at(
     path: Sequence[Any],
     value: Any,
     add: bool,
-    place: ValueContext,
+    context: ValueContext,
 ) -> None:
     """`start` is a holder, or None if there is none, with the name and what it stands for."""
-    holder, name, whole, path = _last_holder(*start, path)
+    holder, name, root, path = _last_holder(*start, path)
     if holder is None:
         raise Invalid("This is not in a variable, so it cannot be set. Use <let> for a copy.")
     if path:
-        _store_in(run, holder, name, whole, path, value, add, place)
+        _store_in(run, holder, name, root, path, value, add, context)
     else:
-        store(run, holder, name, value, add, place)
+        store(run, holder, name, value, add, context)
 
 
 def _store_in(
     run: Any,
     holder: Holder,
     name: str,
-    whole: Any,
+    root: Any,
     path: Sequence[Any],
     value: Any,
     add: bool,
-    place: ValueContext,
+    context: ValueContext,
 ) -> None:
     """Changes a list or table in place, which is safe since all who keep one keep a copy."""
     sizes = run.scene.resource(SizeCache)
-    old = follow(whole, path) if add else None
+    old = follow(root, path) if add else None
     if isinstance(old, (list, dict)):
         check_joinable(old, value)
-        _put(sizes, whole, old, copied(value, len(path)))
+        _put(sizes, root, old, copied(value, len(path)))
     else:
-        items, new = follow(whole, path[:-1]), plus(old, value) if add else value
+        items, new = follow(root, path[:-1]), plus(old, value) if add else value
         if not isinstance(items, (list, dict)):
             raise wrong_type("a list or a table", items)
-        at = as_key(path[-1]) if isinstance(items, dict) else position(items, path[-1])
-        _put(sizes, whole, items, {at: copied(new, len(path))})
-    if holder.get(name) is whole:
-        holder.touch(name)
+        at = as_key(path[-1]) if isinstance(items, dict) else list_index(items, path[-1])
+        _put(sizes, root, items, {at: copied(new, len(path))})
+    if holder.get(name) is root:
+        holder.mark_changed(name)
     else:  # a field such as a pair hands out copies
-        holder.set(name, whole, place)
+        holder.set(name, root, context)
 
 
-def _put(sizes: SizeCache, whole: Any, items: Any, more: Any) -> None:
+def _put(sizes: SizeCache, root: Any, items: Any, more: Any) -> None:
     """`more` is a list to append, or new items by their index or key."""
     if isinstance(more, list):
-        sizes.grow(whole, size_of(more))
+        sizes.grow(root, size_of(more))
         items.extend(more)
         return
     replaced = [items[at] for at in more if isinstance(items, list) or at in items]
-    sizes.grow(whole, size_of(more) - size_of(replaced))
+    sizes.grow(root, size_of(more) - size_of(replaced))
     for at, new in more.items():
         items[at] = new

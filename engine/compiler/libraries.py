@@ -25,27 +25,27 @@ def _identity(element: Element) -> tuple[str, str]:
     return element.tag, element.attributes.get("name", "").strip()
 
 
-def adapted(elements: list[Element]) -> list[Element]:
+def merge_with_libraries(elements: list[Element]) -> list[Element]:
     """Top-level elements, with each of the game's applied on top of a library's of that name.
 
     A game that only gets a library by way of another did not ask for its templates, and may well
     have a `button` or a `label` that means something else. Then each keeps its own.
     """
-    own = {_identity(each): each for each in elements if not library_of(each.origin)}
+    declared_by_game = {_identity(each): each for each in elements if not library_of(each.origin)}
     asked = {e.attributes.get("library", "").strip() for e in elements if not library_of(e.origin)}
     kept, renamed = [], {}
     for element in elements:
         library, (tag, name) = library_of(element.origin), _identity(element)
-        heir = own.get((tag, name)) if library and name else None
-        if heir and tag == "template":
+        override = declared_by_game.get((tag, name)) if library and name else None
+        if override and tag == "template":
             alias = element.attributes["name"] = f"{library}_library_{name}"
             if library in asked:
-                heir.attributes["extends"] = f"{alias} {heir.attributes.get('extends', '')}"
+                override.attributes["extends"] = f"{alias} {override.attributes.get('extends', '')}"
             else:
                 renamed[name] = alias
-        elif heir:
-            if "file" not in heir.attributes:  # a sound from a file takes nothing from a tone
-                heir.attributes = element.attributes | heir.attributes
+        elif override:
+            if "file" not in override.attributes:  # a sound from a file takes nothing from a tone
+                override.attributes = element.attributes | override.attributes
             continue
         kept.append(element)
     # The game's first scene starts it, and its controls come first in a menu.

@@ -3,22 +3,24 @@
 from collections.abc import Iterable
 
 from engine.compiler.catalog import Catalog
-from engine.compiler.inheritance import Definition, Repeated
+from engine.compiler.inheritance import Definition, RepeatDefinition
 from engine.compiler.spawns import SpawnSite
 
 
 def verify_nesting(catalog: Catalog, sites: list[SpawnSite], spawned: list[Definition]) -> None:
-    if "reparent" in catalog.document.used or catalog.registry.has_plugins:
+    if "reparent" in catalog.document.action_tags or catalog.registry.has_plugins:
         return  # a start rule could still put it right
 
-    def verify(children: Iterable[Definition | Repeated], parent: Definition | None) -> None:
+    def verify(
+        children: Iterable[Definition | RepeatDefinition], parent: Definition | None
+    ) -> None:
         """`parent` is None where only playing can tell."""
         for child in children:
-            if isinstance(child, Repeated):
+            if isinstance(child, RepeatDefinition):
                 verify(child.children, parent)
                 continue
-            for name, part in child.parts.items():
-                wanted = part.spec.options["parent_has"]
+            for name, component in child.parts.items():
+                wanted = component.spec.options["parent_has"]
                 is_unsure = not parent or parent.incomplete or any(map(catalog.may_gain, wanted))
                 if wanted and not is_unsure and parent and parent.parts.keys().isdisjoint(wanted):
                     message = f"'{child.label}' has a <{name}>, so it belongs inside an entity"
@@ -28,6 +30,6 @@ def verify_nesting(catalog: Catalog, sites: list[SpawnSite], spawned: list[Defin
     for scene in catalog.scenes.values():
         verify(scene.children, scene)
     for site in sites:
-        verify([catalog.spawns[site.thing]], None if site.has_parent else catalog.game)
-    for made in spawned:
-        verify(made.children, made)
+        verify([catalog.spawns[site.node]], None if site.has_parent else catalog.game)
+    for definition in spawned:
+        verify(definition.children, definition)

@@ -23,7 +23,7 @@ class Scope:
     other: str | None = None  # the selector that `other` is known to match
     spawning: bool = False  # `self` is the spawner and not the entity being made
     spawns_child: bool = False  # what is being made is a child inside a spawn
-    new: "Scope | None" = None  # in a spawn: the scope of its live text
+    of_spawned: "Scope | None" = None  # in a spawn: the scope of its live text
 
     @cached_property
     def of_child(self) -> "Scope":
@@ -42,7 +42,7 @@ class Value:
     scope: Scope
     base: "Value | None" = None
 
-    def over(self, base: "Value | None") -> "Value":
+    def overriding(self, base: "Value | None") -> "Value":
         return Value(self.text, self.origin, self.scope, base) if base else self
 
 
@@ -57,7 +57,9 @@ class ComponentDef:
     origin: Origin
     values: Values
     remove: bool = False
-    listed: dict[str, "ComponentDef"] = field(default_factory=dict)  # its child elements, by name
+    child_elements: dict[str, "ComponentDef"] = field(
+        default_factory=dict
+    )  # its child elements, by name
 
 
 @dataclass(slots=True, eq=False)
@@ -80,8 +82,8 @@ class ActionDef:
     body: list["ActionDef"] = field(default_factory=list)
     otherwise: list["ActionDef"] = field(default_factory=list)
     variables: dict[str, VariableDef] = field(default_factory=dict)  # of <emit> and <call>
-    thing: "EntityDef | None" = None  # of <spawn>
-    parts: list[ComponentDef] = field(default_factory=list)  # of <change>
+    spawned: "EntityDef | None" = None  # of <spawn>
+    components: list[ComponentDef] = field(default_factory=list)  # of <change>
 
     @property
     def local(self) -> str | None:
@@ -155,7 +157,7 @@ class GameDef:
     rules: list[RuleDef] = field(default_factory=list)
     spawns: list[EntityDef] = field(default_factory=list)
     emits: list[ActionDef] = field(default_factory=list)
-    given: set[str] = field(default_factory=set)  # the components that a <change> gives
-    used: set[str] = field(default_factory=set)  # the tags of its actions
+    added_components: set[str] = field(default_factory=set)  # the components that a <change> gives
+    action_tags: set[str] = field(default_factory=set)  # the tags of its actions
     table_keys: set[str] = field(default_factory=set)  # all that are written, and perhaps more
-    switched: set[str] = field(default_factory=set)  # what each <switch> has for its rule
+    switched_rules: set[str] = field(default_factory=set)  # what each <switch> has for its rule

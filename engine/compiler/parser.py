@@ -19,8 +19,8 @@ from engine.schema.spec import REQUIRED, Role, Spec
 from engine.schema.values import ValueType
 from engine.world.entities import READ_ONLY
 
-HELD = ("entity", "repeat")
-IN_SCENE = ("var", "on", *HELD)
+CHILD_TAGS = ("entity", "repeat")
+SCENE_MEMBER_TAGS = ("var", "on", *CHILD_TAGS)
 
 
 class Parser(ElementReader):
@@ -34,40 +34,42 @@ class Parser(ElementReader):
         self._depth = 0  # of actions within each other
 
     def parse(self) -> nodes.GameDef:
-        root, document, game, scope = self.root, self.document, self.document.game, Scope()
+        root, game_def, game, scope = self.root, self.game_def, self.game_def.game, Scope()
         game.values = self.values(root, self.elements["game"], scope)
         declarations = self.registry[Role.DECLARATION]
         for child in root.children:
             if not library_of(child.origin):  # or a level's "column" would become the interface's
                 self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
-        document.declarations = {name: {} for name in declarations}
+        game_def.declarations = {name: {} for name in declarations}
         self.routines.declare(child for child in root.children if child.tag == "routine")
         for child in self.children(root, [*TOP_LEVEL, *declarations]):
             match child.tag:
                 case "var" | "on":
                     self.member(child, game, scope)
                 case "template":
-                    template = self.thing(child, "", Scope(has_self=True))
-                    self.declare(document.templates, template.name, template, "template")
+                    template = self.entity(child, "", Scope(has_self=True))
+                    self.declare(game_def.templates, template.name, template, "template")
                 case "scene":
                     scene = self.scene(child)
-                    self.declare(document.scenes, scene.name, scene, "scene")
+                    self.declare(game_def.scenes, scene.name, scene, "scene")
                 case "test":
-                    document.tests.append(self.test(child))
+                    game_def.tests.append(self.test(child))
                 case "routine":
                     pass
                 case "include" | "plugin":
                     self.leaf(child, self.elements[child.tag], scope)
                 case tag:
                     spec = declarations[tag]
-                    part = nodes.ComponentDef(spec, child.origin, self.values(child, spec, scope))
-                    part.listed = self.listed(child, spec)
-                    name = self.literal(part.values, spec, "name")
-                    self.declare(document.declarations[tag], name, part, tag)
-        document.uncalled = self.routines.uncalled()
-        if not document.scenes:
+                    component = nodes.ComponentDef(
+                        spec, child.origin, self.values(child, spec, scope)
+                    )
+                    component.child_elements = self.child_elements(child, spec)
+                    name = self.literal(component.values, spec, "name")
+                    self.declare(game_def.declarations[tag], name, component, tag)
+        game_def.uncalled = self.routines.uncalled()
+        if not game_def.scenes:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
-        return document
+        return game_def
 
     def scene(self, element: Element) -> nodes.EntityDef:
         spec = self.elements["scene"]
@@ -79,7 +81,7 @@ class Parser(ElementReader):
         scene.values.pop("name", None)
         scene.extends = scene.values.pop("extends", None)
         expansions = self.registry[Role.EXPANSION]
-        for child in self.children(element, [*IN_SCENE, *expansions]):
+        for child in self.children(element, [*SCENE_MEMBER_TAGS, *expansions]):
             is_computed = any("{" in text for text in child.attributes.values())
             if child.tag not in expansions:
                 self.member(child, scene, scope)
@@ -101,14 +103,14 @@ class Parser(ElementReader):
 
     def expanded(self, element: Element) -> list[Element]:
         spec = self.registry[Role.EXPANSION][element.tag]
-        values, place = (
+        values, context = (
             self.leaf(element, spec, Scope()),
             ValueContext(element.origin.source.path.parent),
         )
         stored = {}
         for name, value in values.items():
             with self.report.catching(value.origin):
-                stored[name] = spec.fields[name].kind.parse(value.text, place)
+                stored[name] = spec.fields[name].kind.parse(value.text, context)
         if all(name in stored or f.default is not REQUIRED for name, f in spec.fields.items()):
             with self.report.catching(element.origin):
                 built = spec.build(stored)
@@ -118,25 +120,27 @@ class Parser(ElementReader):
 
     def test(self, element: Element) -> nodes.TestDef:
         values = self.values(element, self.elements["test"], Scope())
-        actions, _ = self.block(element, self.key("test"), Scope())
+        actions, _ = self.block(element, self.unique_key("test"), Scope())
         name = element.attributes.get("name", "")
         return nodes.TestDef(name, element.origin, values.get("scene"), actions)
 
-    def thing(self, element: Element, within: str, scope: Scope) -> nodes.EntityDef:
+    def entity(self, element: Element, key_prefix: str, scope: Scope) -> nodes.EntityDef:
         tag: Any = element.tag
         spec = self.elements[tag]
         values = self.values(element, spec, scope, ["if"] if tag == "spawn" else [])
         # A template's name stands only where a selector does.
         taken = ("self", "other", "parent") if tag == "template" else GLOBAL_NAMES
         name = self.name(values, spec, "name", taken)
-        thing = nodes.EntityDef(tag, self.key(f"{within}{tag}:{name or ''}"), element.origin, name)
-        thing.extends, thing.tags = values.get("extends"), values.get("tags")
-        thing.remove = self.removal(element, values, "name")
-        thing.values = {key: value for key, value in values.items() if key in self.attributes}
-        for child in self.children(element, [*IN_SCENE, "state", *self.components]):
-            self.member(child, thing, scope)
-        self.check_siblings(thing)
-        return thing
+        node = nodes.EntityDef(
+            tag, self.unique_key(f"{key_prefix}{tag}:{name or ''}"), element.origin, name
+        )
+        node.extends, node.tags = values.get("extends"), values.get("tags")
+        node.remove = self.is_removal(element, values, "name")
+        node.values = {key: value for key, value in values.items() if key in self.attributes}
+        for child in self.children(element, [*SCENE_MEMBER_TAGS, "state", *self.components]):
+            self.member(child, node, scope)
+        self.check_siblings(node)
+        return node
 
     def member(self, element: Element, owner: nodes.EntityDef, scope: Scope) -> None:
         match element.tag:
@@ -147,62 +151,66 @@ class Parser(ElementReader):
                     taken = self.registry.scene_fields
                 self.variable(element, owner.variables, scope, taken)
             case "on":
-                self.rule(element, owner, scope.new or scope)
+                self.rule(element, owner, scope.of_spawned or scope)
             case "state":
-                self.state(element, owner, scope.new or scope)
+                self.state(element, owner, scope.of_spawned or scope)
             case "entity" | "repeat":
                 owner.children += self.child(element, owner.key, scope)
             case tag:
-                part = self.part(element, scope)
-                if part.spec.options["holds"]:
-                    self.held(element, part.spec, owner, scope)
+                component = self.component(element, scope)
+                if component.spec.options["holds"]:
+                    self.component_children(element, component.spec, owner, scope)
                 else:
-                    part.listed = self.listed(element, part.spec)
+                    component.child_elements = self.child_elements(element, component.spec)
                 if earlier := owner.parts.get(tag):
                     self.report.add(
                         element.origin,
                         f"This entity already has a <{tag}>, on line {earlier.origin.line}. "
                         "For another, give it a child <entity>.",
                     )
-                owner.parts.setdefault(tag, part)
+                owner.parts.setdefault(tag, component)
 
     def state(self, element: Element, owner: nodes.EntityDef, scope: Scope) -> None:
         values = self.values(element, self.elements["state"], scope)
         name = self.literal(values, self.elements["state"], "name")
         if name:
             first = nodes.VariableDef("state", element.origin, values["name"], ValueType.TEXT)
-            first.remove = self.removal(element, values, "name")
+            first.remove = self.is_removal(element, values, "name")
             self.declare(owner.states, name, first, "state")
         for child in self.children(element, ["on"]):
             self.rule(child, owner, scope, name)
 
-    def held(self, element: Element, spec: Spec, owner: nodes.EntityDef, scope: Scope) -> None:
+    def component_children(
+        self, element: Element, spec: Spec, owner: nodes.EntityDef, scope: Scope
+    ) -> None:
         """Entities in a component are its entity's children, and gain the one that it `holds`."""
         marker = spec.options["holds"]
 
         def marked(child: Element) -> Element:
             if child.tag == "repeat":
                 return replace(child, children=list(map(marked, child.children)))
-            if "remove" in child.attributes or any(part.tag == marker for part in child.children):
+            if "remove" in child.attributes or any(
+                component.tag == marker for component in child.children
+            ):
                 return child
             return replace(child, children=[*child.children, Element(marker, {}, child.origin)])
 
-        for child in self.children(element, HELD):
+        for child in self.children(element, CHILD_TAGS):
             self.member(marked(child), owner, scope)
 
     def child(
         self, element: Element, key: str, scope: Scope
     ) -> list[nodes.EntityDef | nodes.RepeatDef]:
         if element.tag == "entity":
-            return [self.thing(element, f"{key}/", scope.of_child)]
+            return [self.entity(element, f"{key}/", scope.of_child)]
         spec = self.elements["repeat"]
         values = self.values(element, spec, scope)
         local = self.name(values, spec, "as", GLOBAL_NAMES)
         inner = scope.with_local(local, ValueType.NUMBER)
-        if inner.new:
-            inner = replace(inner, new=inner.new.with_local(local, ValueType.NUMBER))
+        if inner.of_spawned:
+            inner = replace(inner, of_spawned=inner.of_spawned.with_local(local, ValueType.NUMBER))
         children = []
-        for content in self.children(element, HELD):
+        for content in self.children(element, CHILD_TAGS):
             children += self.child(content, key, inner)
             if name := content.attributes.get("name"):
                 message = f"Repeated entities cannot share the name '{name}'. Give them tags."
@@ -213,25 +221,25 @@ class Parser(ElementReader):
         self, element: Element, owner: nodes.EntityDef, outer: Scope, state: str | None = None
     ) -> None:
         spec = self.elements["on"]
-        is_watching = "when" in element.attributes
-        event = element.attributes.get("event", "tick" * is_watching).strip()
+        has_when = "when" in element.attributes
+        event = element.attributes.get("event", "tick" * has_when).strip()
         scope = replace(outer, event=event, other=element.attributes.get("with", "").strip())
         values = self.values(element, spec, scope)
-        rule_id, remove = self.literal(values, spec, "id"), self.removal(element, values, "id")
-        key = self.key(f"{owner.key}/{state or 'on'}:{rule_id or event}")
-        order = len(self.document.rules)
+        rule_id, remove = self.literal(values, spec, "id"), self.is_removal(element, values, "id")
+        key = self.unique_key(f"{owner.key}/{state or 'on'}:{rule_id or event}")
+        order = len(self.game_def.rules)
         rule = nodes.RuleDef(key, order, element.origin, event, values, scope, rule_id, remove)
         rule.state = state
         if rule_id and any(earlier.id == rule_id for earlier in owner.rules):
             self.report.add(element.origin, f"Another rule here has the id '{rule_id}'.")
         if not remove:
-            if ("event" in values) == is_watching:
-                advice = "takes 'event' or 'when', not both" if is_watching else "needs 'event'"
+            if ("event" in values) == has_when:
+                advice = "takes 'event' or 'when', not both" if has_when else "needs 'event'"
                 self.report.add(element.origin, f"<on> {advice}.")
                 return
-            if not (is_watching or self.literal(values, spec, "event")):
+            if not (has_when or self.literal(values, spec, "event")):
                 return
-            self.document.rules.append(rule)
+            self.game_def.rules.append(rule)
             rule.actions, _ = self.block(element, key, scope)
         owner.rules.append(rule)
 
@@ -253,7 +261,7 @@ class Parser(ElementReader):
         actions = []
         for child in self.children(element, self.actions):
             spec = self.actions[child.tag]
-            self.document.used.add(child.tag)
+            self.game_def.action_tags.add(child.tag)
             actions.append(action := nodes.ActionDef(spec, child.origin, {}, scope))
             if spec.role is Role.ACTION:
                 action.values = self.leaf(child, spec, scope, ["if"])

@@ -11,14 +11,14 @@ from engine.compiler import nodes
 from engine.compiler.attributes import (
     compile_literal,
     compile_variable,
-    fixed,
+    constant_expression,
     variable_field,
 )
 from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
 from engine.compiler.codegen import VARIABLE, Expression
 from engine.compiler.declarations import DeclarationBuilder
-from engine.compiler.elements import Game, Layer
+from engine.compiler.elements import GameElement, Layer
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.inheritance import Definition
 from engine.compiler.nesting import verify_nesting
@@ -50,34 +50,36 @@ RuleHook: TypeAlias = Callable[["Program", Rule, nodes.RuleDef], None]
 
 
 class Program:
-    def __init__(self, document: nodes.GameDef, report: Report, compile_rule: RuleHook) -> None:
+    def __init__(self, game_def: nodes.GameDef, report: Report, compile_rule: RuleHook) -> None:
         """`compile_rule` gives a rule its body. It is passed in since actions use the runtime."""
-        self.registry = document.registry
-        self.path = document.game.origin.source.path
-        self.catalog = catalog = Catalog(document, report)
+        self.registry = game_def.registry
+        self.path = game_def.game.origin.source.path
+        self.catalog = catalog = Catalog(game_def, report)
         self.declarations = DeclarationBuilder(catalog)
-        self.rules = {n: Rule(n.key, n.order, n.origin, n.event) for n in document.rules}
+        self.rules = {n: Rule(n.key, n.order, n.origin, n.event) for n in game_def.rules}
         self.blueprints = BlueprintCompiler(catalog, self.declarations, self.rules)
         self.spawns = Spawns(self.blueprints)
         self.scene_files: dict[str, set[Path]] = {}  # by scene, as they are worked out
 
         build, game = self.declarations.build, self.registry[Role.ELEMENT]["game"]
-        self.settings: Game = build(
-            nodes.ComponentDef(game, document.game.origin, document.game.values)
+        self.settings: GameElement = build(
+            nodes.ComponentDef(game, game_def.game.origin, game_def.game.values)
         )
         self.declared = {
-            spec.target: {name: build(part) for name, part in document.declarations[tag].items()}
+            spec.target: {name: build(part) for name, part in game_def.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
         for node, rule in self.rules.items():
             compile_rule(self, rule, node)
             self.listeners[rule.event].append(rule)
-        self.tests = [self._test(test, compile_rule) for test in document.tests]
-        for call in document.uncalled:
-            self._test(nodes.TestDef("", call.origin, None, [call]), compile_rule)
-        self.game = self._setting(catalog.game, {})
-        self.persistent = [name for name, own in catalog.game.variables.items() if own.persists]
+        self.tests = [self._compile_test(test, compile_rule) for test in game_def.tests]
+        for call in game_def.uncalled:
+            self._compile_test(nodes.TestDef("", call.origin, None, [call]), compile_rule)
+        self.game = self._compile_scene(catalog.game, {})
+        self.persistent = [
+            name for name, variable in catalog.game.variables.items() if variable.persists
+        ]
         for name in self.persistent:
             if (
                 name in self.game.variables
@@ -86,16 +88,16 @@ class Program:
                 message = "An entity does not outlive the game, so it cannot persist."
                 report.add(catalog.game.variables[name].origin, message)
         fields = self.registry.scene_fields
-        self.scenes = {name: self._setting(d, fields) for name, d in catalog.scenes.items()}
+        self.scenes = {name: self._compile_scene(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.blueprints.draft(template)
         self.spawned = [(s.rule, made) for s in self.spawns.sites for made in self.spawns.link(s)]
         self.spawned += [
             (rule, catalog.templates[name])
             for rule in self.rules.values()
-            for kind, value in rule.arguments
+            for field_type, value in rule.arguments
             if value is not VARIABLE
-            for name in kind.templates_in(value)
+            for name in field_type.templates_in(value)
         ]
         for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
             self.blueprints.verify(definition)
@@ -120,9 +122,9 @@ class Program:
     def world_layout(self) -> WorldLayout:
         compiler = ExpressionCompiler(self.catalog, nodes.Scope(), None)
         variables = {
-            variable_key(name, held): VARIABLE_TYPES[held]
+            variable_key(name, value_type): VARIABLE_TYPES[value_type]
             for name in self.catalog.variables
-            for held in sorted(compiler.types_of_variables(name))
+            for value_type in sorted(compiler.types_of_variables(name))
         }
         return WorldLayout(
             self.registry[Role.COMPONENT].values(), variables, self.catalog.place(None)
@@ -138,7 +140,7 @@ class Program:
             f.name: f.kind.to_expression(f.default) for f in fields if f.default is not REQUIRED
         }
 
-    def _test(self, test: nodes.TestDef, compile_rule: RuleHook) -> CompiledTest:
+    def _compile_test(self, test: nodes.TestDef, compile_rule: RuleHook) -> CompiledTest:
         """A test is a rule with no event."""
         node = nodes.RuleDef(f"test:{test.name}", -1, test.origin, "", {}, nodes.Scope())
         node.actions, rule = test.actions, Rule(node.key, node.order, node.origin, node.event)
@@ -150,7 +152,9 @@ class Program:
                 scene = compile_literal(self.catalog, test.scene, field)
         return CompiledTest(test.name, scene, rule)
 
-    def _setting(self, definition: Definition, fields: Mapping[str, FieldSpec]) -> CompiledScene:
+    def _compile_scene(
+        self, definition: Definition, fields: Mapping[str, FieldSpec]
+    ) -> CompiledScene:
         variables = {}
         for name, declared in fields.items():
             default = declared.default
@@ -158,17 +162,20 @@ class Program:
                 default = declared.kind.accept(self.settings.background, self.catalog.place(None))
             value = definition.values.get(name)
             expression = self.blueprints.value(value, declared) if value else None
-            variables[name] = declared.kind, expression or fixed(default, declared.kind, None)
+            variables[name] = (
+                declared.kind,
+                expression or constant_expression(default, declared.kind, None),
+            )
         for name, variable in definition.variables.items():
             with self.catalog.report.catching((variable.value or variable).origin):
-                kind = variable_field(self.catalog, variable).kind
-                variables[name] = kind, compile_variable(self.catalog, variable)
+                field_type = variable_field(self.catalog, variable).kind
+                variables[name] = field_type, compile_variable(self.catalog, variable)
         owner = definition.thing.tag
         unset = {f"{owner}.{name}" for name in variables}
         for name, (_, expression) in variables.items():
             traits = expression.traits
             later = {u for u in traits.shared if u in unset or not u.startswith(("game.", owner))}
-            for used in sorted(later | traits.names):
+            for used in sorted(later | traits.entity_names):
                 message = f"'{used}' does not exist yet when this is worked out."
                 self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
             unset.discard(f"{owner}.{name}")

@@ -27,7 +27,7 @@ class PythonCalls:
         self.origin = program.catalog.game.thing.origin
         self.expression = lru_cache(1024)(self._expression)
         self.assignment = lru_cache(1024)(self._assignment)
-        self._things: dict[object, EntityDef] = {}
+        self._nodes: dict[object, EntityDef] = {}
 
     def _expression(self, source: str) -> Expression:
         return compile_expression(self.catalog, source, Scope(), None)
@@ -38,18 +38,18 @@ class PythonCalls:
         target, value = Value(name, self.origin, scope), Value("_", self.origin, scope)
         return compile_assignment(self.catalog, target, value, add=False).run
 
-    def variable(self, name: str, kind: FieldType, given: Any) -> Any:
+    def variable(self, name: str, field_type: FieldType, given: Any) -> Any:
         """A game variable's first value. Text is read as a `<var>`'s `value` would be."""
         try:
-            if isinstance(given, str) and kind.type in (ValueType.LIST, ValueType.TABLE):
-                return kind.accept(self.expression(given).one(None), NO_CONTEXT)
+            if isinstance(given, str) and field_type.type in (ValueType.LIST, ValueType.TABLE):
+                return field_type.accept(self.expression(given).one(None), NO_CONTEXT)
             return (
-                kind.parse(given, NO_CONTEXT)
+                field_type.parse(given, NO_CONTEXT)
                 if isinstance(given, str)
-                else kind.accept(given, NO_CONTEXT)
+                else field_type.accept(given, NO_CONTEXT)
             )
         except (Invalid, AttributeError, ArithmeticError) as error:
-            cause = error if isinstance(error, Invalid) else f"Expected a plain {kind.label}."
+            cause = error if isinstance(error, Invalid) else f"Expected a plain {field_type.label}."
             raise Invalid(f"Cannot set '{name}'. {cause}") from None
 
     def blueprint_for(self, extends: Any, name: Any, tags: Any, fields: Fields) -> Blueprint:
@@ -62,18 +62,18 @@ class PythonCalls:
     def blueprint(
         self, extends: tuple[str, ...], name: str, tags: tuple[str, ...], fields: Fields
     ) -> Blueprint:
-        if (name, tags, fields) not in self._things:
+        if (name, tags, fields) not in self._nodes:
             known = Identifier().accept(name, NO_CONTEXT) if name else None
-            thing = EntityDef("spawn", "python", self.origin, known)
-            thing.tags = Value(" ".join(tags), self.origin, Scope())
+            node = EntityDef("spawn", "python", self.origin, known)
+            node.tags = Value(" ".join(tags), self.origin, Scope())
             for component, field, text in fields:
                 spec = self.program.registry[Role.COMPONENT][component]
-                thing.parts[component] = ComponentDef(
+                node.parts[component] = ComponentDef(
                     spec, self.origin, {field: Value(text, self.origin, Scope())}
                 )
-            self.catalog.introduce(known, list(tags))
-            self._things[name, tags, fields] = thing
-        return self.program.spawns.on_demand(self._things[name, tags, fields], list(extends))
+            self.catalog.add_selectors(known, list(tags))
+            self._nodes[name, tags, fields] = node
+        return self.program.spawns.on_demand(self._nodes[name, tags, fields], list(extends))
 
     def overrides(
         self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]
@@ -102,11 +102,13 @@ class PythonCalls:
         for name, value in data.items():
             if declared and name not in declared.fields:
                 raise Invalid(f"'{event}' carries no '{name}'.{suggest(name, declared.fields)}")
-            kind = declared.fields[name].kind if declared else self._kind_sent(event, name)
-            payload[name] = kind.to_expression(kind.accept(value, self.catalog.place(None)))
+            field_type = declared.fields[name].kind if declared else self._emitted_type(event, name)
+            payload[name] = field_type.to_expression(
+                field_type.accept(value, self.catalog.place(None))
+            )
         return payload
 
-    def _kind_sent(self, event: str, name: str) -> FieldType:
+    def _emitted_type(self, event: str, name: str) -> FieldType:
         """Rules were compiled for the type that the game's own `<emit>`s send."""
         compiler = ExpressionCompiler(self.catalog, Scope(), None)
         types = {compiler.type_of_variable(sent) for sent in self.catalog.sent[event].get(name, ())}

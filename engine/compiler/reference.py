@@ -30,8 +30,8 @@ def _page(registry: Registry) -> Iterator[str]:
     yield "## Structure\n"
     added = [*registry[Role.DECLARATION].values(), *registry[Role.EXPANSION].values()]
     for spec in [*structure, *added]:
-        lenders = registry[Role.SETTINGS].values() if spec.name == "scene" else ()
-        yield from _entry(f"<{spec.name}>", spec, *lenders)
+        extra_specs = registry[Role.SETTINGS].values() if spec.name == "scene" else ()
+        yield from _entry(f"<{spec.name}>", spec, *extra_specs)
     yield "## Entity attributes\n"
     yield "`<entity>`, `<template>` and `<spawn>` take these. Expressions read them as `self.x`.\n"
     yield from _table([registry[Role.COMPONENT]["transform"]])
@@ -67,10 +67,10 @@ def _parameter(field: FieldSpec) -> str:
     return f"{field.name}={default_of(field)}" if default_of(field) else field.name
 
 
-def _entry(title: str, spec: Spec, *lenders: Spec) -> Iterator[str]:
+def _entry(title: str, spec: Spec, *extra_specs: Spec) -> Iterator[str]:
     yield f"### `{title}`\n\n{spec.doc}\n"
     if spec.attributes:
-        yield from _table([spec, *lenders])
+        yield from _table([spec, *extra_specs])
     if spec.listed:
         yield from _entry(f"<{spec.listed[1].name}>", spec.listed[1])
 

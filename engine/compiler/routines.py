@@ -13,8 +13,8 @@ from engine.errors import Origin, suggest
 
 BlockParser: TypeAlias = Callable[[Element, str, Scope], tuple[list[nodes.ActionDef], Scope]]
 
-MOST_COPIED = 50_000  # elements; routines that each call the next twice would never load
-_ANYWHERE = Scope(has_self=True, event="call")
+MAX_INLINED = 50_000  # elements; routines that each call the next twice would never load
+_GENERIC_SCOPE = Scope(has_self=True, event="call")
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Routines:
     def __init__(self, parser: ElementReader, block: BlockParser) -> None:
         self.parser, self.report, self._block = parser, parser.report, block
         self._routines: dict[str, RoutineDef] = {}
-        self._within: list[str] = []
+        self._call_stack: list[str] = []
         self._copied = 0
 
     def declare(self, elements: Iterable[Element]) -> None:
@@ -53,7 +53,7 @@ class Routines:
             name = parser.literal(parser.values(element, spec, Scope()), spec, "name")
             parser.declare(self._routines, name, routine, "routine")
 
-    def fill_in(self, action: nodes.ActionDef, element: Element, key: str) -> None:
+    def inline(self, action: nodes.ActionDef, element: Element, key: str) -> None:
         """Gives a `<call>` its arguments, and a copy of its routine's actions."""
         scope = action.scope
         name = element.attributes.get("routine", "").strip()
@@ -64,27 +64,29 @@ class Routines:
             if "routine" in values:
                 hint = suggest(name, self._routines) or " Declare it with <routine>."
                 self.report.add(values["routine"].origin, f"There is no routine '{name}'.{hint}")
-        elif name in self._within:
-            circle = " calls ".join([*self._within[self._within.index(name) :], name])
-            self.report.add(element.origin, f"A routine cannot call itself: {circle}. Use <while>.")
-        elif self._copied > MOST_COPIED:
-            message = f"Calls can copy at most {MOST_COPIED:,} actions from routines, in all."
+        elif name in self._call_stack:
+            cycle = " calls ".join([*self._call_stack[self._call_stack.index(name) :], name])
+            self.report.add(element.origin, f"A routine cannot call itself: {cycle}. Use <while>.")
+        elif self._copied > MAX_INLINED:
+            message = f"Calls can copy at most {MAX_INLINED:,} actions from routines, in all."
             self.report.add(routine.origin, message)
         else:
             self._copied += _size(routine.body)
-            for own, declared in routine.parameters.items():
-                if not (value := values.get(own, declared.value)):
-                    self.report.add(element.origin, f"The routine '{name}' needs '{own}'.")
-                action.variables[own] = replace(declared, value=value, first=declared)
+            for parameter, declared in routine.parameters.items():
+                if not (value := values.get(parameter, declared.value)):
+                    self.report.add(element.origin, f"The routine '{name}' needs '{parameter}'.")
+                action.variables[parameter] = replace(declared, value=value, first=declared)
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
 
     def uncalled(self) -> list[nodes.ActionDef]:
         calls = []
         for name, routine in self._routines.items():
             if not routine.is_called:
-                call = nodes.ActionDef(self.parser.elements["call"], routine.origin, {}, _ANYWHERE)
+                call = nodes.ActionDef(
+                    self.parser.elements["call"], routine.origin, {}, _GENERIC_SCOPE
+                )
                 call.variables = routine.parameters
-                call.body = self._actions(name, f"routine:{name}", _ANYWHERE)
+                call.body = self._actions(name, f"routine:{name}", _GENERIC_SCOPE)
                 calls.append(call)
         return calls
 
@@ -93,8 +95,8 @@ class Routines:
     ) -> list[nodes.ActionDef]:
         routine = self._routines[name]
         routine.is_called = True
-        self._within.append(name)
+        self._call_stack.append(name)
         body = _called_from(call, routine.body)
         actions, _ = self._block(body, key, replace(scope, locals=routine.parameters))
-        self._within.pop()
+        self._call_stack.pop()
         return actions

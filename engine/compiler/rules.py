@@ -13,7 +13,7 @@ class Actions(Protocol):
     def run(self, run: Any) -> bool:
         """For one entity. True if it has begun to wait, and must be run again later."""
 
-    def run_all(self, batch: Any) -> None:
+    def run_batch(self, batch: Any) -> None:
         """For many entities at once, on columns."""
 
 
@@ -33,7 +33,7 @@ class Rule:
     captures: bool = False  # it sees locals from around its entity
     waits: bool = False
     destroys: bool = False
-    obstacle: Problem | None = None  # why its result may depend on the order of its entities
+    batch_blocker: Problem | None = None  # why its result may depend on the order of its entities
     component: str | None = None  # without which its event never comes
     state: int = 0  # the number of the only one in which it is at work
     becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it gives `self`
@@ -41,7 +41,7 @@ class Rule:
 
     @property
     def on_columns(self) -> bool:
-        return self.obstacle is None
+        return self.batch_blocker is None
 
     @property
     def loops(self) -> bool:

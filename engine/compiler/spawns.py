@@ -20,7 +20,7 @@ from engine.schema.spec import REQUIRED, FieldSpec
 class SpawnSite:
     """One `<spawn>`. Its rule is compiled before any blueprint is, so those are filled in later."""
 
-    thing: nodes.EntityDef
+    node: nodes.EntityDef
     rule: Rule
     has_parent: bool
     blueprint: Blueprint | None = None
@@ -35,32 +35,32 @@ class Spawns:
 
     def link(self, site: SpawnSite) -> list[Definition]:
         """Fills it in, and gives the definitions that it is known to make."""
-        thing, traits = site.thing, site.rule.traits
-        definition = self.catalog.spawns[thing]
+        node, traits = site.node, site.rule.traits
+        definition = self.catalog.spawns[node]
         blueprint = self.blueprints.draft(definition)
         traits.needs = blueprint.traits.spawner_needs | traits.needs
-        if not (thing.extends and is_computed(thing.extends)):
+        if not (node.extends and is_computed(node.extends)):
             site.blueprint = blueprint
             return [definition]
         field = FieldSpec("extends", "", FieldType(), REQUIRED)
-        if extends := self.blueprints.value(thing.extends, field):
+        if extends := self.blueprints.value(node.extends, field):
             site.extends = extends
             traits.needs = extends.traits.spawner_needs | traits.needs
-            match split_holes(thing.extends.text.strip()):
+            match split_holes(node.extends.text.strip()):
                 case [Hole(source)]:
                     names = _possible_texts(parse_expression(source))
-                    return [self.catalog.resolver.resolve(thing, text.split()) for text in names]
+                    return [self.catalog.resolver.resolve(node, text.split()) for text in names]
         return []
 
-    def on_demand(self, thing: nodes.EntityDef, templates: Any) -> Blueprint:
+    def on_demand(self, node: nodes.EntityDef, templates: Any) -> Blueprint:
         """A blueprint whose templates were not known at load."""
         if not isinstance(templates, list) or not all(isinstance(t, str) for t in templates):
             raise Invalid("'extends' needs the names of templates, as text.")
-        key = (thing, tuple(templates))
+        key = (node, tuple(templates))
         if key not in self._on_demand:
             for name in templates:
                 Reference("template").accept(name, self.catalog.place(None))
-            definition = self.catalog.resolver.resolve(thing, templates)
+            definition = self.catalog.resolver.resolve(node, templates)
             self.blueprints.verify(definition)
             self.catalog.report.raise_any()
             self._on_demand[key] = self.blueprints.draft(definition)

@@ -17,7 +17,7 @@ _PIECE = re.compile(rf"\{{\{{|\}}\}}|\{{((?:{_STRING}|[^'\"{{}}])*)\}}|\{{")
 _TOKEN = re.compile(rf"{_STRING}|\w+|\S")
 _KEY = re.compile(r"""['"](\w+)['"]\s*[:\]]""")
 _BRACED_TABLE = re.compile(rf"\{{\s*(\}}|({_STRING})\s*:(?!.?[<>^]))")
-_TABLE_FORM = "A table goes in square brackets: ['sword': 3, 'shield': 5], or [:] if it is empty."
+_TABLE_HINT = "A table goes in square brackets: ['sword': 3, 'shield': 5], or [:] if it is empty."
 _FORMAT = re.compile(r"(.?[<>^=])?[-+ ]?z?0?\d{0,3}[,_]?(\.\d{1,2})?[bdefgsxX%]?")
 TOO_DEEP = "The expression is too long or too deeply nested. Split it up."
 _HINTS = (
@@ -54,7 +54,7 @@ def parse_expression(text: str) -> ast.expr:
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, bare)), "")
         cause = getattr(error, "msg", str(error)).split(". ")[0].split(";")[0]
         if not hint and "{" in re.sub(_STRING, "''", source):  # Python would speak of braces
-            cause, hint = "a table is not well formed", _TABLE_FORM
+            cause, hint = "a table is not well formed", _TABLE_HINT
         raise Invalid(f"Cannot read '{text.strip()}': {cause}. {hint}".strip()) from None
 
 
@@ -79,7 +79,7 @@ def _as_python(text: str) -> str:
     source = _COMPARISON_WORD.sub(lambda word: _COMPARISONS.get(word[1], word[0]), text.strip())
     tables = {opened[-1] for _, opened in _colons(source) if opened and opened[-1] >= 0}
     if source == "{}" or any(source[at] == "{" for at in tables):
-        raise Invalid(_TABLE_FORM)
+        raise Invalid(_TABLE_HINT)
     characters, opened = list(source), []
     for match in _TOKEN.finditer(source) if tables else ():
         if match[0] == "[":
@@ -116,23 +116,23 @@ def split_holes(text: str) -> list[str | Hole]:
         literal += text[position : match.start()]
         position = match.end()
         if _BRACED_TABLE.match(text, match.start()):
-            raise Invalid(f"Braces hold an expression. {_TABLE_FORM}")
+            raise Invalid(f"Braces hold an expression. {_TABLE_HINT}")
         if match[0] == "{":
             raise Invalid("A '{' is never closed. For the character itself, write '{{'.")
         if match[1] is None:
             literal += match[0][0]
         else:
-            pieces += [literal, _hole(match[1])]
+            pieces += [literal, _placeholder(match[1])]
             literal = ""
     return [piece for piece in [*pieces, literal + text[position:]] if piece]
 
 
-def _hole(content: str) -> Hole:
+def _placeholder(content: str) -> Hole:
     colon = next((at for at, opened in _colons(content) if not opened), None)
     if colon is None:
         return Hole(content)
-    form = content[colon + 1 :]
-    if not _FORMAT.fullmatch(form):
-        hint = f" {_TABLE_FORM}" * bool(re.search("[:']", form))
-        raise Invalid(f"'{form}' is not a format. Formats look like .1f, 03d or >8.{hint}")
-    return Hole(content[:colon], form)
+    format_spec = content[colon + 1 :]
+    if not _FORMAT.fullmatch(format_spec):
+        hint = f" {_TABLE_HINT}" * bool(re.search("[:']", format_spec))
+        raise Invalid(f"'{format_spec}' is not a format. Formats look like .1f, 03d or >8.{hint}")
+    return Hole(content[:colon], format_spec)

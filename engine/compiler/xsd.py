@@ -7,7 +7,7 @@ from lxml import etree
 
 from engine.compiler.element_reader import TOP_LEVEL, actions_of, attributes_of, components_of
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES
-from engine.compiler.parser import HELD, IN_SCENE
+from engine.compiler.parser import CHILD_TAGS, SCENE_MEMBER_TAGS
 from engine.schema import field_types
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
@@ -20,9 +20,9 @@ _XS = "http://www.w3.org/2001/XMLSchema"
 
 def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
     """The descriptions of all that `attributes_of` gives."""
-    lenders = [registry[Role.COMPONENT]["transform"], *registry[Role.SETTINGS].values()]
+    sources = [registry[Role.COMPONENT]["transform"], *registry[Role.SETTINGS].values()]
     borrowed = attributes_of(spec, registry).keys() - spec.fields.keys()
-    docs = {k: v for lender in lenders for k, v in lender.field_docs.items() if k in borrowed}
+    docs = {k: v for source in sources for k, v in source.field_docs.items() if k in borrowed}
     return docs | spec.field_docs
 
 
@@ -50,7 +50,7 @@ class _XsdWriter:
         components, actions = components_of(registry), actions_of(registry)
         declarations = registry[Role.DECLARATION]
         top = self._named(TOP_LEVEL) | {n: (f"declaration.{n}", s) for n, s in declarations.items()}
-        in_scene = self._named(IN_SCENE)
+        in_scene = self._named(SCENE_MEMBER_TAGS)
         in_entity = in_scene | self._named(["state"])
         in_entity |= {name: (f"component.{name}", s) for name, s in components.items()}
         in_rule = {name: (f"action.{name}", spec) for name, spec in actions.items()}
@@ -62,10 +62,10 @@ class _XsdWriter:
             self._element(self.root, name, name, elements[name])
             self._type(name, elements[name], top)
         contents: dict[str, Any] = {"template": "members", "entity": "members", "scene": in_scene}
-        contents |= {"repeat": self._named(HELD), "state": self._named(["on"])}
+        contents |= {"repeat": self._named(CHILD_TAGS), "state": self._named(["on"])}
         contents |= dict.fromkeys(["on", "test", "else"], "actions")
         contents["routine"] = self._named(["var"]) | in_rule
-        for name in dict.fromkeys([*TOP_LEVEL, *IN_SCENE, "state", "else"]):
+        for name in dict.fromkeys([*TOP_LEVEL, *SCENE_MEMBER_TAGS, "state", "else"]):
             self._type(name, elements[name], contents.get(name))
         for name, spec in declarations.items():
             self._type(f"declaration.{name}", spec, None)
@@ -73,7 +73,9 @@ class _XsdWriter:
             self._type(f"expansion.{name}", spec, None)
         for name, spec in components.items():
             self._type(
-                f"component.{name}", spec, self._named(HELD) if spec.options["holds"] else None
+                f"component.{name}",
+                spec,
+                self._named(CHILD_TAGS) if spec.options["holds"] else None,
             )
         contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
         contents["change"] = {name: in_entity[name] for name in components}
@@ -127,7 +129,7 @@ class _XsdWriter:
             if name == "on" and field.name == "event":
                 _restrict(attribute, list(self.registry[Role.EVENT]), r"[\s\S]+")
             elif not (name.startswith("action.") and field.name in EXPRESSION_ATTRIBUTES):
-                _restrict_to_kind(attribute, field_types.required(field.kind))
+                _restrict_to_type(attribute, field_types.required(field.kind))
         if name.startswith("action."):
             _document(_add(node, "attribute", name="if"), "Runs only when this is true.")
         if name == "action.call":
@@ -135,7 +137,7 @@ class _XsdWriter:
         if spec.role is Role.COMPONENT:
             attribute = _add(node, "attribute", name="remove")
             _document(attribute, "Drops the inherited component.")
-            _restrict_to_kind(attribute, field_types.BoolType())
+            _restrict_to_type(attribute, field_types.BoolType())
 
 
 def _add(parent: etree.Element, tag: str, /, *more: Any, **attributes: str) -> etree.Element:
@@ -146,12 +148,12 @@ def _document(node: etree.Element, text: str) -> None:
     _add(_add(node, "annotation"), "documentation").text = text.strip()
 
 
-def _restrict_to_kind(attribute: etree.Element, kind: field_types.FieldType) -> None:
-    if isinstance(kind, field_types.BoolType):
+def _restrict_to_type(attribute: etree.Element, field_type: field_types.FieldType) -> None:
+    if isinstance(field_type, field_types.BoolType):
         _restrict(attribute, ["true", "false"], _COMPUTED)
-    elif isinstance(kind, field_types.Choice):
-        _restrict(attribute, kind.options, _COMPUTED)
-    elif isinstance(kind, field_types.Number):
+    elif isinstance(field_type, field_types.Choice):
+        _restrict(attribute, field_type.options, _COMPUTED)
+    elif isinstance(field_type, field_types.Number):
         _restrict(attribute, [], rf"\s*{NUMBER_PATTERN}\s*|{_COMPUTED}")
 
 

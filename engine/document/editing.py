@@ -14,7 +14,7 @@ from engine.document.spans import Span, attribute_spans, tag_name
 from engine.document.syntax_errors import MalformedXml
 from engine.errors import Invalid
 
-_DEEPEST = 256
+_MAX_DEPTH = 256
 _NAME = re.compile(r"[^\W\d][\w.-]*(:[^\W\d][\w.-]*)?")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:<!--(?:(?!-->)[^\r\n])*-->[ \t]*)*(?=[\r\n])")
 _BLANK_TO_NEXT_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)")
@@ -39,12 +39,12 @@ class Document:
     def __init__(self, path: Path, data: bytes | None = None) -> None:
         self.path = path
         self._file = XmlFile.decode(path, file_cache.contents(path) if data is None else data)
-        self._root: Element | None = self._file.elements(_DEEPEST)
+        self._root: Element | None = self._file.elements(_MAX_DEPTH)
         self._style, self._entities = Style(self.text), self._file.entities
-        self._same_elements = WeakSet([self._file])  # versions that differ only in attributes
+        self._compatible_versions = WeakSet([self._file])  # versions that differ only in attributes
         self._undo: list[list[Splice]] = []
         self._redo: list[list[Splice]] = []
-        self._step: list[Splice] | None = None
+        self._open_step: list[Splice] | None = None
 
     @property
     def text(self) -> str:
@@ -58,11 +58,11 @@ class Document:
     @property
     def root(self) -> Element:
         if self._root is None:
-            self._root = self._file.elements(_DEEPEST)
+            self._root = self._file.elements(_MAX_DEPTH)
         return self._root
 
     def span(self, element: Element) -> Span:
-        if element.origin.source not in self._same_elements:
+        if element.origin.source not in self._compatible_versions:
             raise Invalid(f"This <{element.tag}> is from another version of the file.")
         span = self._file.spans[element.origin.place]
         if span.start == span.end:
@@ -73,38 +73,46 @@ class Document:
         """Its text, with its later lines indented as if it stood at the margin."""
         span = self.span(element)
         margin = self._margin(span.start)
-        return self._style.laid_out(self.text[span.start : span.end], self._style, margin, "")
+        return self._style.reformat(self.text[span.start : span.end], self._style, margin, "")
 
     def set_attribute(self, element: Element, name: str, value: str) -> None:
         """`name` is as the file writes it, with any prefix. A new attribute comes last."""
         text, start = self.text, self.span(element).start
         attributes = dict(attribute_spans(text, start))
-        if own := attributes.get(name):
-            if _value_of(text[own.quote : own.end]) != value:
-                self._edit_tag(element, own.quote, own.end, quoted(value, text[own.quote]))
+        if attribute := attributes.get(name):
+            if _value_of(text[attribute.quote : attribute.end]) != value:
+                self._edit_tag(
+                    element, attribute.quote, attribute.end, quoted(value, text[attribute.quote])
+                )
             return
         if not _NAME.fullmatch(name) or not self._can_encode(name):
             raise Invalid(f"'{name}' cannot be the name of an attribute.")
         spaces = [text[each.space : each.start] for each in attributes.values()]
-        is_one_a_line = spaces[1:] and all(space.strip(" \t") for space in spaces[1:])
+        is_one_per_line = spaces[1:] and all(space.strip(" \t") for space in spaces[1:])
         end = max((each.end for each in attributes.values()), default=0)
         end = end or start + 1 + len(tag_name(text, start))
-        written = f"{spaces[-1] if is_one_a_line else ' '}{name}={quoted(value, self._style.quote)}"
+        written = (
+            f"{spaces[-1] if is_one_per_line else ' '}{name}={quoted(value, self._style.quote)}"
+        )
         self._edit_tag(element, end, end, written)
 
     def remove_attribute(self, element: Element, name: str) -> None:
         text = self.text
         attributes = dict(attribute_spans(text, self.span(element).start))
-        if own := attributes.get(name):
-            following = next((each for each in attributes.values() if each.space == own.end), None)
+        if attribute := attributes.get(name):
+            following = next(
+                (each for each in attributes.values() if each.space == attribute.end), None
+            )
             if following and not text[following.space : following.start].strip(" \t"):
-                self._edit_tag(element, own.start, following.start, "")  # which takes its place
+                self._edit_tag(
+                    element, attribute.start, following.start, ""
+                )  # which takes its place
             else:
-                self._edit_tag(element, own.space, own.end, "")
+                self._edit_tag(element, attribute.space, attribute.end, "")
 
     def insert(self, parent: Element, xml: str, index: int | None = None) -> Element:
         """Puts one element among a parent's children, last by default, and gives it back."""
-        XmlFile(self.path, xml := xml.strip()).elements(_DEEPEST)
+        XmlFile(self.path, xml := xml.strip()).elements(_MAX_DEPTH)
         with self.one_step():
             return self._element_at(self._insert(parent, xml, Style(xml), index))
 
@@ -114,8 +122,8 @@ class Document:
 
     def move(self, element: Element, parent: Element, index: int | None = None) -> Element:
         """`index` is its place among the parent's children afterwards."""
-        span, holder = self.span(element), self.span(parent)
-        if span.start <= holder.start < span.end:
+        span, parent_span = self.span(element), self.span(parent)
+        if span.start <= parent_span.start < span.end:
             raise Invalid(f"<{element.tag}> cannot be put inside itself.")
         siblings = [self.span(child) for child in parent.children]
         if span in siblings and siblings.index(span) == _clamped(index, len(siblings) - 1):
@@ -123,24 +131,24 @@ class Document:
         xml, removal = self.xml_of(element), self._removal(element)
         with self.one_step():
             self._apply(removal)
-            shift = len(removal.old) if holder.start > span.start else 0
-            parent = self._element_at(holder.start - shift)
+            shift = len(removal.old) if parent_span.start > span.start else 0
+            parent = self._element_at(parent_span.start - shift)
             return self._element_at(self._insert(parent, xml, self._style, index))
 
     @contextmanager
     def one_step(self) -> Iterator[None]:
         """The edits within are undone together, and at once if anything is raised."""
-        if self._step is not None:
+        if self._open_step is not None:
             yield
             return
-        step = self._step = []
+        step = self._open_step = []
         try:
             yield
         except BaseException:
             self._replay([splice.inverse() for splice in reversed(step)])
             raise
         finally:
-            self._step = None
+            self._open_step = None
         if step:
             self._undo.append(step)
             self._redo.clear()
@@ -167,24 +175,24 @@ class Document:
         start, old, new = splice
         text = self.text[:start] + new + self.text[start + len(old) :]
         self._file, self._root = XmlFile(self.path, text, self._file.encoding), None
-        self._file.entities, self._same_elements = self._entities, WeakSet([self._file])
+        self._file.entities, self._compatible_versions = self._entities, WeakSet([self._file])
 
     def _apply(self, splice: Splice) -> None:
         with self.one_step():
-            assert self._step is not None
+            assert self._open_step is not None
             self._splice(splice)
-            self._step.append(splice)
+            self._open_step.append(splice)
 
     def _edit_tag(self, element: Element, start: int, end: int, new: str) -> None:
         """No element comes or goes, so their spans only shift."""
-        spans, versions, new = self._file.spans, self._same_elements, self._encodable(new)
+        spans, versions, new = self._file.spans, self._compatible_versions, self._encodable(new)
         self._apply(Splice(start, self.text[start:end], new))
-        shift, number = len(new) - (end - start), element.origin.place
+        shift, index = len(new) - (end - start), element.origin.place
         self._file.spans = [
             Span(*(at + shift if at > start else at for at in span)) if span.end > start else span
-            for span in spans[: number + 1]
-        ] + [Span(a + shift, b + shift, c + shift, d + shift) for a, b, c, d in spans[number + 1 :]]
-        self._same_elements |= versions
+            for span in spans[: index + 1]
+        ] + [Span(a + shift, b + shift, c + shift, d + shift) for a, b, c, d in spans[index + 1 :]]
+        self._compatible_versions |= versions
 
     def _can_encode(self, text: str) -> bool:
         return self._encodable(text) == text
@@ -218,27 +226,27 @@ class Document:
 
     def _insert(self, parent: Element, xml: str, style: Style, index: int | None) -> int:
         """Gives the offset at which the text went in."""
-        text, holder, line_end = self.text, self.span(parent), self._style.line_end
+        text, parent_span, line_end = self.text, self.span(parent), self._style.line_end
         siblings = [self._file.spans[child.origin.place] for child in parent.children]
         index = _clamped(index, len(siblings))
-        at = siblings[index - 1].end if index else holder.content_start
-        outer = self._margin(holder.start)
+        at = siblings[index - 1].end if index else parent_span.content_start
+        outer = self._margin(parent_span.start)
         if siblings:
             neighbour = siblings[max(index - 1, 0)].start
             margin, rest = self._margin(neighbour), _REST_OF_LINE.match(text, at)
-            is_on_own_line = rest and line_start(text, neighbour) > holder.start
+            is_on_own_line = rest and line_start(text, neighbour) > parent_span.start
         else:
             margin, rest = outer + self._style.indent, _REST_OF_LINE.match(text, at)
-            is_on_own_line = indentation(text, holder.start) is not None and not parent.text
-        new = self._encodable(self._style.laid_out(xml, style, "", margin))
+            is_on_own_line = indentation(text, parent_span.start) is not None and not parent.text
+        new = self._encodable(self._style.reformat(xml, style, "", margin))
         if is_on_own_line:
             new = line_end + margin + new
-        if holder.content_start == holder.end:  # `<a/>` becomes `<a>…</a>`
-            at = len(text[: holder.end - 2].rstrip())
+        if parent_span.content_start == parent_span.end:  # `<a/>` becomes `<a>…</a>`
+            at = len(text[: parent_span.end - 2].rstrip())
             closing = (
                 line_end + outer if is_on_own_line else ""
-            ) + f"</{tag_name(text, holder.start)}>"
-            self._apply(Splice(at, text[at : holder.end], f">{new}{closing}"))
+            ) + f"</{tag_name(text, parent_span.start)}>"
+            self._apply(Splice(at, text[at : parent_span.end], f">{new}{closing}"))
             return at
         if is_on_own_line and rest:
             at = rest.end()  # a comment at the end of a line stays with that line

@@ -57,16 +57,16 @@ class Style:
     def quote(self) -> str:
         return "'" if self._text.count("='") > self._text.count('="') else '"'
 
-    def laid_out(self, xml: str, was: "Style", old_margin: str, margin: str) -> str:
+    def reformat(self, xml: str, old_style: "Style", old_margin: str, margin: str) -> str:
         """Some XML that was written in another style, at another margin. No value changes."""
 
         def indented(match: re.Match[str]) -> str:
             if match[0][0] in "\"'":
-                if was is self or self.quote in match[0]:
+                if old_style is self or self.quote in match[0]:
                     return match[0]
                 return self.quote + LINE_END.sub(self.line_end, match[0][1:-1]) + self.quote
-            own = match[0].lstrip("\r\n").removeprefix(old_margin)
-            return self.line_end + margin + own.replace(was.indent, self.indent)
+            extra = match[0].lstrip("\r\n").removeprefix(old_margin)
+            return self.line_end + margin + extra.replace(old_style.indent, self.indent)
 
         def breaks_only(text: str) -> str:
             return re.sub(r"(?:\r\n?|\n)[ \t]*", indented, text)

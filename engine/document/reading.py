@@ -17,7 +17,7 @@ from engine.document.spans import Span, attribute_spans, element_spans
 from engine.document.syntax_errors import MalformedXml, escape_bare_characters, explained
 from engine.errors import LINE_END, GameError, Origin, Problem, Report, Source
 
-MOST_ELEMENTS = 500_000  # in one file
+MAX_ELEMENTS = 500_000  # in one file
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.:-]+)""", re.I)
 _PREFIXES = {  # the usual one for each namespace, whichever a file has chosen
     "http://www.w3.org/2000/svg": "",
@@ -63,17 +63,17 @@ class XmlFile(Source):
         if encoding == "utf-16":
             encoding += "-le" if data[0] == 0xFF else "-be"
         encoding = encoding.removesuffix("-sig")
-        shown = Source(path, lambda: file_cache.decoded(data))
+        source = Source(path, lambda: file_cache.decoded(data))
         try:
             return cls(path, data.decode(encoding), encoding)
         except LookupError:
-            raise MalformedXml(f"unknown encoding {encoding}", "", Origin(shown, 1)) from None
+            raise MalformedXml(f"unknown encoding {encoding}", "", Origin(source, 1)) from None
         except UnicodeError as error:
             line = len(LINE_END.findall(file_cache.decoded(data[: getattr(error, "start", 0)]))) + 1
             advice = f"This line is not {encoding.upper()}. Save the file as UTF-8."
-            raise MalformedXml("a character cannot be read", advice, Origin(shown, line)) from None
+            raise MalformedXml("a character cannot be read", advice, Origin(source, line)) from None
 
-    def tree(self, deepest: int) -> Any:
+    def tree(self, max_depth: int) -> Any:
         """lxml's root element. Only entities that the file itself declares are filled in."""
         parser = etree.XMLParser(
             encoding="utf-8",
@@ -91,32 +91,32 @@ class XmlFile(Source):
             root = None
         for error in parser.error_log.filter_from_fatals():
             as_text, innermost = Source(self.path, self._read), root
-            for _ in range(deepest):
+            for _ in range(max_depth):
                 innermost = innermost[-1] if innermost is not None and len(innermost) else None
             if innermost is not None:  # libxml2 stops at a depth of its own, far beyond ours
-                raise _too_deep(deepest, Origin(as_text, innermost.sourceline))
+                raise _too_deep(max_depth, Origin(as_text, innermost.sourceline))
             raise explained(error, as_text)
         if dtd := root.getroottree().docinfo.internalDTD:
             self.entities = {entity.name: entity.content or "" for entity in dtd.iterentities()}
         return root
 
-    def elements(self, deepest: int, tree: Any = None) -> Element:
+    def elements(self, max_depth: int, tree: Any = None) -> Element:
         """The root. `deepest` is how far elements may be nested."""
-        tree = self.tree(deepest) if tree is None else tree
-        numbers, own_namespace = itertools.count(), tree.nsmap.get(None)
+        tree = self.tree(max_depth) if tree is None else tree
+        indices, default_namespace = itertools.count(), tree.nsmap.get(None)
 
         def convert(node: Any, depth: int) -> Element:
-            origin = Origin(self, next(numbers))
-            if depth > deepest:
-                raise _too_deep(deepest, origin)
-            if origin.place >= MOST_ELEMENTS:
-                limit = f"at most {MOST_ELEMENTS:,} elements"
+            origin = Origin(self, next(indices))
+            if depth > max_depth:
+                raise _too_deep(max_depth, origin)
+            if origin.place >= MAX_ELEMENTS:
+                limit = f"at most {MAX_ELEMENTS:,} elements"
                 raise GameError(Problem(f"A file holds {limit}.", origin))
             attributes = {
                 _prefixed(name, None) if name[0] == "{" else name: value
                 for name, value in node.items()
             }
-            element = Element(_prefixed(node.tag, own_namespace), attributes, origin)
+            element = Element(_prefixed(node.tag, default_namespace), attributes, origin)
             text = node.text or ""
             for child in node:
                 if isinstance(child.tag, str):
@@ -162,30 +162,30 @@ class XmlFile(Source):
         return element.origin
 
 
-def _too_deep(deepest: int, origin: Origin) -> GameError:
-    return GameError(Problem(f"Elements can be nested at most {deepest} deep.", origin))
+def _too_deep(max_depth: int, origin: Origin) -> GameError:
+    return GameError(Problem(f"Elements can be nested at most {max_depth} deep.", origin))
 
 
-def _prefixed(name: str, own_namespace: str | None) -> str:
+def _prefixed(name: str, default_namespace: str | None) -> str:
     """lxml writes a name that has a namespace as `{namespace}name`."""
     if name[0] != "{":
         return name
     namespace, _, local = name[1:].rpartition("}")
-    return local if namespace == own_namespace else _PREFIXES.get(namespace, "other:") + local
+    return local if namespace == default_namespace else _PREFIXES.get(namespace, "other:") + local
 
 
-def read_xml(path: Path, deepest: int, report: Report | None = None) -> Element:
+def read_xml(path: Path, max_depth: int, report: Report | None = None) -> Element:
     """The root element. Raises OSError, or GameError for a file that is not well-formed.
 
     With a `report`, a bare `<` or `&` in an attribute goes there, and reading goes on.
     """
     file = XmlFile.decode(path, file_cache.contents(path))
     try:
-        return file.elements(deepest)
+        return file.elements(max_depth)
     except MalformedXml:
         if report is None:
             raise
         as_written = Source(path, file._read)
-        mended = XmlFile(path, escape_bare_characters(file.text, as_written, report))
-        mended.lines = as_written.lines
-    return mended.elements(deepest)
+        escaped = XmlFile(path, escape_bare_characters(file.text, as_written, report))
+        escaped.lines = as_written.lines
+    return escaped.elements(max_depth)

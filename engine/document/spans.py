@@ -51,8 +51,8 @@ def element_spans(text: str, entities: Mapping[str, str]) -> list[Span]:
                 unclosed.append(len(spans))
             spans.append(Span(start, end, end, end))
         elif match.lastgroup == "end":
-            number = unclosed.pop()
-            spans[number] = Span(*spans[number][:2], start, end)
+            index = unclosed.pop()
+            spans[index] = Span(*spans[index][:2], start, end)
         elif content := entities.get(match["entity"]):
             spans += [Span(start, start, start, start)] * len(element_spans(content, entities))
     return spans

@@ -59,7 +59,7 @@ def explained(error: Any, source: Source) -> MalformedXml:
 def escape_bare_characters(text: str, source: Source, report: Report) -> str:
     """Reports each bare `<` and `&` in an attribute, and escapes it so that checking can go on."""
 
-    def mend_tag(tag: re.Match[str]) -> str:
+    def escape_tag(tag: re.Match[str]) -> str:
         def escape(bare: re.Match[str]) -> str:
             line = text.count("\n", 0, tag.start() + 1 + bare.start()) + 1
             report.add(Origin(source, line), _BARE_ADVICE[bare[0]])
@@ -67,4 +67,4 @@ def escape_bare_characters(text: str, source: Source, report: Report) -> str:
 
         return tag[0] if tag[0].startswith("<!--") else "<" + _BARE.sub(escape, tag[0][1:])
 
-    return _TAG.sub(mend_tag, text)
+    return _TAG.sub(escape_tag, text)

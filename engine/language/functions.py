@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.runtime.scene import SceneInstance
-from engine.schema.colors import blendable, pack_blended
+from engine.schema.colors import pack_premultiplied, premultiplied
 from engine.schema.decorators import function, function_of_positions
 from engine.schema.easing import EASINGS, Easing
 from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault
@@ -65,8 +65,8 @@ def lerp(a: float, b: float, t: float) -> float:
 @function(steady=True)
 def mix(a: Color, b: Color, t: float) -> str:
     """The colour `a` when `t` is 0 or less, `b` when it is 1 or more, and a blend between."""
-    first, last = np.array([blendable(a), blendable(b)])
-    return ColorType().to_python(pack_blended(first + (last - first) * clamp(t, 0, 1)))
+    first, last = np.array([premultiplied(a), premultiplied(b)])
+    return ColorType().to_python(pack_premultiplied(first + (last - first) * clamp(t, 0, 1)))
 
 
 @function(steady=True)

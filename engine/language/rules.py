@@ -70,16 +70,16 @@ class RuleCompiler:
         body.rule = rule
         if condition := self.expression(values.get("if"), as_condition=True):
             body = Block(node.origin, [Branch(node.origin, condition, body)])
-        if turned := self.expression(values.get("when"), as_condition=True):
-            body = Block(node.origin, [OnceStep(node.origin, rule, turned, body)])
-        switched = self.catalog.document.switched
+        if when := self.expression(values.get("when"), as_condition=True):
+            body = Block(node.origin, [OnceStep(node.origin, rule, when, body)])
+        switched = self.catalog.document.switched_rules
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
             body = Block(node.origin, [SwitchableStep(node.origin, node.id, body)])
         rule.body, rule.captures = body, bool(node.scope.locals)
-        rule.obstacle = self.dependence(node) or body.obstacle
+        rule.batch_blocker = self.order_dependence(node) or body.batch_blocker
 
-    def dependence(self, node: nodes.RuleDef) -> Problem | None:
+    def order_dependence(self, node: nodes.RuleDef) -> Problem | None:
         """What ties the rule's result to the order of its entities, or to their own locals."""
         rule, traits = self.rule, self.rule.traits
         if traits.reads_others == "other":
@@ -128,7 +128,7 @@ class RuleCompiler:
             condition = self.expression(action.values.get("if"), as_condition=True)
             with self.report.catching(action.origin):
                 if action.spec.role is Role.ACTION:
-                    step: Step | None = self.declared(action)
+                    step: Step | None = self.declared_step(action)
                 else:
                     step = action.spec.target.compile(self, action)
                 if step and condition:
@@ -160,10 +160,10 @@ class RuleCompiler:
         compiled = {}
         for name, variable in action.variables.items():
             with self.report.catching((variable.value or variable).origin):
-                compiled[name] = self.noted(compile_variable(self.catalog, variable))
+                compiled[name] = self.track(compile_variable(self.catalog, variable))
         return compiled
 
-    def declared(self, action: nodes.ActionDef) -> Step:
+    def declared_step(self, action: nodes.ActionDef) -> Step:
         spec, values = action.spec, action.values
         if (component := spec.options["needs"]) and "target" not in values:
             if "target" in spec.fields:
@@ -184,8 +184,8 @@ class RuleCompiler:
             self.program.declarations.run_check(spec, ordered | dict.fromkeys(selections), {})
         return DeclaredStep(action.origin, spec, ordered, dict(sorted(selections.items())))
 
-    def noted(self, expression: Expression) -> Expression:
-        self.rule.traits.absorb(expression.traits)
+    def track(self, expression: Expression) -> Expression:
+        self.rule.traits.merge(expression.traits)
         return expression
 
     def expression(self, value: Value | None, as_condition: bool = False) -> Expression | None:
@@ -194,14 +194,14 @@ class RuleCompiler:
                 compiled = compile_expression(
                     self.catalog, value.text, value.scope, value.origin, as_condition
                 )
-                return self.noted(compiled)
+                return self.track(compiled)
         return None
 
     def value(self, spec: Spec, values: nodes.Values, name: str) -> Expression | None:
         if value := values.get(name):
             with self.report.catching(value.origin):
                 bare = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
-                return self.noted(compile_value(self.catalog, value, spec.fields[name], bare))
+                return self.track(compile_value(self.catalog, value, spec.fields[name], bare))
         return None
 
     def selection(self, value: Value | None) -> TargetSelector | None:
@@ -209,6 +209,6 @@ class RuleCompiler:
             with self.report.catching(value.origin):
                 selection = compile_selection(self.catalog, value)
                 if selection.expression:
-                    self.noted(selection.expression)
+                    self.track(selection.expression)
                 return selection
         return None

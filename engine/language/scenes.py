@@ -77,25 +77,25 @@ class Reparent:
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         parent = None if self.parent is None else only_parent(list(map(record, self.parent)))
-        around = pose_of(parent)
+        parent_pose = pose_of(parent)
         for entity in filter(None, context.subjects(self.target)):
-            own = record(entity)
-            if parent and own in parent.lineage():
-                raise Invalid(f"'{own.label}' cannot be a child of itself, or of its own child.")
-            if own.parent is parent:
+            child = record(entity)
+            if parent and child in parent.lineage():
+                raise Invalid(f"'{child.label}' cannot be a child of itself, or of its own child.")
+            if child.parent is parent:
                 continue
-            if parent and own.children:  # the last of a family is among its deepest
-                below = list(own.family()[-1].lineage()).index(own) + 1
-                check_depth(parent.depth() + below)
+            if parent and child.children:  # the last of a family is among its deepest
+                subtree_depth = list(child.family()[-1].lineage()).index(child) + 1
+                check_depth(parent.depth() + subtree_depth)
             scene.resource(Tweens).stop(
-                own, "x", "y", "angle", "scale"
+                child, "x", "y", "angle", "scale"
             )  # they are in the old parent's terms
-            pose = pose_of(own)
-            scene.world.reparent(own, parent)
-            entity.x, entity.y = around.undo(pose.x - around.x, pose.y - around.y)
-            entity.angle = (pose.angle - around.angle) * around.mirror
-            entity.scale = pose.scale / around.scale if around.scale else entity.scale
-            entity.flip_x = pose.mirror != around.mirror
+            pose = pose_of(child)
+            scene.world.reparent(child, parent)
+            entity.x, entity.y = parent_pose.undo(pose.x - parent_pose.x, pose.y - parent_pose.y)
+            entity.angle = (pose.angle - parent_pose.angle) * parent_pose.mirror
+            entity.scale = pose.scale / parent_pose.scale if parent_pose.scale else entity.scale
+            entity.flip_x = pose.mirror != parent_pose.mirror
 
 
 @action

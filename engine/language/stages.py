@@ -18,7 +18,7 @@ class InputEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         for event, data in scene.input.take_events():
             dispatcher = scene.resource(Dispatcher)
-            if event == "press" and dispatcher.hears(event, data["control"]):
+            if event == "press" and dispatcher.has_rule_for(event, data["control"]):
                 scene.input.use(data)
             dispatcher.broadcast(event, data)
 
@@ -55,9 +55,9 @@ class TimersAndWaits(esper.Processor):
         fired, scheduler = due.pop(rule), scene.resource(Scheduler)
         if rule.every:
             scheduler.repeat_timers(rule, rule.every, fired)
-        scheduler.firing = fired
+        scheduler.firing_remainders = fired
         scene.resource(Dispatcher).flush()
-        scheduler.firing = {}
+        scheduler.firing_remainders = {}
 
 
 @system(stage="rules")
@@ -67,6 +67,6 @@ class TickRules(esper.Processor):
 
 
 @system(stage="motion")
-class Tweening(esper.Processor):
+class AdvanceTweens(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Tweens).advance()

@@ -22,7 +22,7 @@ class Step:
         raise NotImplementedError
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         """Why it cannot run on columns. With none it has a `run_all`, and touches only `self`."""
         return Problem(f"<{self.tag}> takes one entity at a time", self.origin)
 
@@ -30,7 +30,7 @@ class Step:
     def tag(self) -> str:
         return type(self).__name__.removesuffix("Step").lower()
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         raise NotImplementedError
 
 
@@ -57,14 +57,14 @@ class Block(Step):
         return False
 
     @property
-    def obstacle(self) -> Problem | None:
-        return next(filter(None, (step.obstacle for step in self.steps)), None)
+    def batch_blocker(self) -> Problem | None:
+        return next(filter(None, (step.batch_blocker for step in self.steps)), None)
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         if self.rule and batch.game.observer:
             batch.game.observer.fired(self.rule, batch.record, batch.count)
         for step in self.steps:
-            step.run_all(batch)
+            step.run_batch(batch)
 
 
 @dataclass(eq=False)
@@ -82,18 +82,18 @@ class Branch(Step):
         return False
 
     @property
-    def obstacle(self) -> Problem | None:
-        otherwise = self.no.obstacle if self.no else None
-        return self.condition.obstacle or self.yes.obstacle or otherwise
+    def batch_blocker(self) -> Problem | None:
+        otherwise = self.no.batch_blocker if self.no else None
+        return self.condition.batch_blocker or self.yes.batch_blocker or otherwise
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         condition = batch.evaluate(self.condition)
         branches = [(self.yes, batch.where(condition))]
         if self.no:
             branches.append((self.no, batch.where(np.logical_not(condition))))
         for block, chosen in branches:
             if len(chosen):
-                block.run_all(batch.part(chosen))
+                block.run_batch(batch.subset(chosen))
 
 
 @dataclass(eq=False)
@@ -128,27 +128,27 @@ class OnceStep(Step):
 
     def run(self, run: Run) -> bool:
         if not run.resume:
-            met, record = run.scene.resource(Scheduler).true_for(self.rule), run.record
-            before = met[record.row]
-            met[record.row] = now = record.serial if run.evaluate(self.condition) else -1
+            states, record = run.scene.resource(Scheduler).when_states(self.rule), run.record
+            before = states[record.row]
+            states[record.row] = now = record.serial if run.evaluate(self.condition) else -1
             if now in (before, -1):
                 return False
         return self.body.run(run)
 
     @property
-    def obstacle(self) -> Problem | None:
-        return self.condition.obstacle or self.body.obstacle
+    def batch_blocker(self) -> Problem | None:
+        return self.condition.batch_blocker or self.body.batch_blocker
 
-    def run_all(self, batch: Batch) -> None:
-        met, is_true = (
-            batch.scene.resource(Scheduler).true_for(self.rule),
+    def run_batch(self, batch: Batch) -> None:
+        states, is_true = (
+            batch.scene.resource(Scheduler).when_states(self.rule),
             batch.evaluate(self.condition),
         )
         now = np.where(is_true, batch.world.serials.array[batch.index], -1)
-        turned = batch.where((now >= 0) & (now != met[batch.index]))
-        met[batch.index] = now
-        if len(turned):
-            self.body.run_all(batch.part(turned))
+        became_true = batch.where((now >= 0) & (now != states[batch.index]))
+        states[batch.index] = now
+        if len(became_true):
+            self.body.run_batch(batch.subset(became_true))
 
 
 @dataclass(eq=False)
@@ -159,8 +159,8 @@ class SwitchableStep(Step):
     body: Block
 
     @property
-    def obstacle(self) -> Problem:
+    def batch_blocker(self) -> Problem:
         return Problem("a <switch> can turn it off for each entity", self.origin)
 
     def run(self, run: Run) -> bool:
-        return bool(run.resume or self.id not in run.record.silenced) and self.body.run(run)
+        return bool(run.resume or self.id not in run.record.disabled_rules) and self.body.run(run)

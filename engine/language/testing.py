@@ -7,7 +7,7 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import GameState
 from engine.runtime.simulation import acting
 
-LONGEST_TEST = 3600  # seconds of game time
+MAX_TEST_SECONDS = 3600  # seconds of game time
 
 
 class _TestRun(Run):
@@ -38,8 +38,8 @@ def play_test(game: GameState, test: CompiledTest) -> None:
             with acting(game.top):
                 if not single.run(run):
                     break
-            if run.wake > LONGEST_TEST * run.world.rate:
+            if run.wake_tick > MAX_TEST_SECONDS * run.world.rate:
                 message = "The test is still waiting here after an hour of game time."
                 raise GameError(Problem(message, step.origin))
-            game.api.step(run.wake - game.elapsed)
+            game.api.step(run.wake_tick - game.elapsed)
             run.follow()

@@ -19,8 +19,8 @@ from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
-LONGEST_CHAIN = 50_000  # of events that each raise the next, within one tick
-_BY_PAIRS = Problem("contacts come one pair at a time")
+MAX_EVENT_CHAIN = 50_000  # of events that each raise the next, within one tick
+_PAIR_BLOCKER = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
 
 
@@ -37,7 +37,7 @@ class Dispatcher:
             self.world.events.append(Event(event, None, None, data))
             self.flush()
 
-    def hears(self, event: str, control: str) -> bool:
+    def has_rule_for(self, event: str, control: str) -> bool:
         """Whether anything in this scene has a rule for a control's event."""
         rules = self.listeners.get(event, ())
         return any(self.world.groups[r].count for r in rules if r.control in (None, control))
@@ -52,25 +52,25 @@ class Dispatcher:
         if len(records) >= SMALLEST_BATCH and rule.on_columns:
             rows = [record.row for record in records if record.alive or rule.event == "destroy"]
             index = index_of(np.array(rows, np.intp))
-            if rows and not self._entanglement(rule, index):
-                return self._run_all(rule, index, len(rows), other, data)
+            if rows and not self._runtime_blocker(rule, index):
+                return self._run_batch(rule, index, len(rows), other, data)
         return self._run_each(rule, records, other, data)
 
-    def meet(self, event: str, *parties: tuple[Record, Record, Mapping[str, Any]]) -> None:
+    def meet(self, event: str, *sides: tuple[Record, Record, Mapping[str, Any]]) -> None:
         """One event for both sides of a pair, each given as (self, other, data).
 
         Whose rules run is settled first, so that one party cannot silence the other.
         """
         runs = [
             (rule, run)
-            for record, other, data in parties
+            for record, other, data in sides
             if record.alive
             for rule in record.archetype.rules.get(event, ())
             if rule.state in (0, self.world.states.cells[record.row])
-            and self._matches(rule, run := self._start(rule, record, other, data))
+            and self._other_matches(rule, run := self._new_run(rule, record, other, data))
         ]
         for rule, run in sorted(runs, key=lambda entry: (entry[0].order, entry[1].record.serial)):
-            self.run_one(rule, run, _BY_PAIRS)
+            self.run_one(rule, run, _PAIR_BLOCKER)
         self.flush()
 
     def run_one(self, rule: Rule, run: Run, obstacle: Problem | None = None) -> None:
@@ -101,7 +101,7 @@ class Dispatcher:
                 raised = _merged(events)
                 events.clear()
                 deliveries.append(self._deliver(raised))
-                if len(deliveries) + entries > LONGEST_CHAIN:
+                if len(deliveries) + entries > MAX_EVENT_CHAIN:
                     message = f"'{raised[0].name}' events keep causing each other."
                     raise Invalid(f"{message} Add a condition or a <wait>.").at(raised[0].origin)
             if not next(deliveries[-1], False):
@@ -119,13 +119,13 @@ class Dispatcher:
                 self.scene.game.spend(len(receivers) if receivers else 1)
             except Invalid as error:
                 raise error.at(origin) from None
-            hearers: dict[Rule, list[Record]] = defaultdict(list)
+            by_rule: dict[Rule, list[Record]] = defaultdict(list)
             for record in sorted(dict.fromkeys(receivers or ()), key=by_age):
                 for rule in record.archetype.rules.get(name, ()):
-                    hearers[rule].append(record)
-            for rule in self.listeners[name] if receivers is None else sorted(hearers, key=_order):
+                    by_rule[rule].append(record)
+            for rule in self.listeners[name] if receivers is None else sorted(by_rule, key=_order):
                 if receivers is not None:
-                    self.run(rule, self._in_state(rule, hearers[rule], data), other, data)
+                    self.run(rule, self._in_state(rule, by_rule[rule], data), other, data)
                 elif world.groups[rule].count and rule.control in (None, data.get("control")):
                     self._run_group(rule, other, data)
                 if world.events or self.states.changed:
@@ -144,15 +144,15 @@ class Dispatcher:
         count = group.count if rows is None else len(rows)
         if count >= SMALLEST_BATCH and rule.on_columns:
             index = group.index if rows is None else rows
-            if not self._entanglement(rule, index):
-                return self._run_all(rule, index, count, other, data)
-        listed = group.tolist() if rows is None else rows.tolist()
-        return self._run_each(rule, [world.records[row] for row in listed], other, data)
+            if not self._runtime_blocker(rule, index):
+                return self._run_batch(rule, index, count, other, data)
+        row_list = group.tolist() if rows is None else rows.tolist()
+        return self._run_each(rule, [world.records[row] for row in row_list], other, data)
 
-    def _start(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
+    def _new_run(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
         return Run(self.scene, record, other, data, captured_by(record) if rule.captures else None)
 
-    def _matches(self, rule: Rule, run: Run) -> bool:
+    def _other_matches(self, rule: Rule, run: Run) -> bool:
         if rule.other is None:
             return True
         if run.other is None:
@@ -167,7 +167,7 @@ class Dispatcher:
     def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
         if not (records and (observer := self.scene.game.observer)):
             return self._run_in_turn(rule, records, other, data)
-        obstacle = self._obstacle(rule, records) if len(records) >= SMALLEST_BATCH else None
+        obstacle = self._batch_blocker(rule, records) if len(records) >= SMALLEST_BATCH else None
         with observer.rule(rule, len(records), obstacle=obstacle):
             return self._run_in_turn(rule, records, other, data)
 
@@ -181,33 +181,33 @@ class Dispatcher:
             if (record.alive or even_dead) and not (
                 one_at_a_time and (rule, record) in scheduler.waiting
             ):
-                run = self._start(rule, record, other, data)
+                run = self._new_run(rule, record, other, data)
                 if one_at_a_time:
                     run.remainder = scheduler.remainders.get((rule, record), 0.0)
-                if (rule.other is None or self._matches(rule, run)) and body.run(run):
+                if (rule.other is None or self._other_matches(rule, run)) and body.run(run):
                     scheduler.suspend(rule, run)
 
-    def _run_all(
+    def _run_batch(
         self, rule: Rule, index: Index, count: int, other: Record | None, data: Any
     ) -> None:
         batch = Batch(Run(self.scene, self.scene.owner, other, data), index, count, {})
-        if self._matches(rule, batch):
+        if self._other_matches(rule, batch):
             observer = self.scene.game.observer
             with observer.rule(rule, count, on_columns=True) if observer else nullcontext():
-                rule.body.run_all(batch)
+                rule.body.run_batch(batch)
 
-    def _obstacle(self, rule: Rule, records: list[Record]) -> Problem | None:
+    def _batch_blocker(self, rule: Rule, records: list[Record]) -> Problem | None:
         """Why a rule runs for these entities one at a time, however many they are."""
-        if rule.obstacle:
-            return rule.obstacle
+        if rule.batch_blocker:
+            return rule.batch_blocker
         rows = [record.row for record in records if record.alive or rule.event == "destroy"]
-        cause = self._entanglement(rule, np.array(rows, np.intp))
+        cause = self._runtime_blocker(rule, np.array(rows, np.intp))
         return Problem(cause) if cause else None
 
-    def _entanglement(self, rule: Rule, index: Index) -> str:
+    def _runtime_blocker(self, rule: Rule, index: Index) -> str:
         """What is left to see at run time: how one entity of the batch could affect another."""
         world = self.world
-        for name in rule.traits.names:
+        for name in rule.traits.entity_names:
             named = world.find(name)
             if named and rule in named.archetype.rules.get(rule.event, ()):
                 return f"it names '{name}', which has this rule too"

@@ -18,18 +18,20 @@ from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.world import Event
 
-_TURN_BITS = 20  # enough for one `<repeat>`; a column holds those of the innermost three
+_INDEX_BITS = 20  # enough for one `<repeat>`; a column holds those of the innermost three
 
 
-def pack_turns(turns: Sequence[Any]) -> Any:
+def pack_turns(indices: Sequence[Any]) -> Any:
     packed = 0
-    for turn in turns[-3:]:
-        packed = packed << _TURN_BITS | turn
+    for index_local in indices[-3:]:
+        packed = packed << _INDEX_BITS | index_local
     return packed
 
 
 def unpack_turns(packed: int, count: int) -> tuple[int, ...]:
-    return tuple(packed >> _TURN_BITS * at & (1 << _TURN_BITS) - 1 for at in reversed(range(count)))
+    return tuple(
+        packed >> _INDEX_BITS * at & (1 << _INDEX_BITS) - 1 for at in reversed(range(count))
+    )
 
 
 class Factory:
@@ -45,22 +47,22 @@ class Factory:
     def make(
         self,
         blueprint: Blueprint,
-        around: Run,
+        outer: Run,
         parent: Record | None = None,
         count: int = 1,
-        turn: str | None = None,
+        index_local: str | None = None,
         overrides: Mapping[str, Any] = NO_DATA,
-        turns: Any = None,
+        indices: Any = None,
     ) -> list[Record]:
         """`around` supplies locals and the spawner, and the local `turn` counts the copies."""
         world = self.world
         records = world.create(blueprint, count, parent)
-        if turns is not None:
-            world.turns.array[records[0].row if count == 1 else [r.row for r in records]] = turns
-        run = around.about(records[0])
+        if indices is not None:
+            world.turns.array[records[0].row if count == 1 else [r.row for r in records]] = indices
+        run = outer.about(records[0])
         try:
             if count > 1:
-                self._set_up_many(blueprint, run, records, turn)
+                self._set_up_many(blueprint, run, records, index_local)
             else:
                 self._set_up(blueprint, run, overrides)
         except Exception:
@@ -68,9 +70,9 @@ class Factory:
             raise
         for on_create in blueprint.on_create:
             on_create(records)
-        world.join(records)
-        self.begin(blueprint, records)
-        self.populate(blueprint.children, run, records[0])
+        world.register(records)
+        self.start_rules(blueprint, records)
+        self.make_children(blueprint.children, run, records[0])
         return records
 
     def spawn(
@@ -92,7 +94,7 @@ class Factory:
             0
         ]
 
-    def begin(self, blueprint: Blueprint, records: list[Record]) -> None:
+    def start_rules(self, blueprint: Blueprint, records: list[Record]) -> None:
         """A computed timer is set as `start` is delivered, when all that it may read exists."""
         needs_start = "start" in blueprint.rules
         for rule in blueprint.rules.get("timer", ()):
@@ -105,46 +107,49 @@ class Factory:
         if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
-    def populate(
+    def make_children(
         self,
         children: list[Blueprint | RepeatBlueprint],
         run: Run,
         parent: Record | None,
-        turns: tuple[int, ...] = (),
+        indices: tuple[int, ...] = (),
     ) -> None:
         for child in children:
             if isinstance(child, Blueprint):
                 if child not in self.skipped:
-                    self.make(child, run, parent, turns=pack_turns(turns) if turns else None)
+                    self.make(child, run, parent, indices=pack_turns(indices) if indices else None)
                 continue
             if child.rule:
                 child.rule.body.run(run)
             count = run.evaluate(child.count)
             try:
                 self.scene.game.spend(count)
-                self._copy(child, count, run, parent, turns)
+                self._make_repeated(child, count, run, parent, indices)
             except Exception as error:
                 raise run.failure(error, child.count.origin) from error
 
-    def _copy(
+    def _make_repeated(
         self,
-        copies: RepeatBlueprint,
+        repeat: RepeatBlueprint,
         count: int,
         run: Run,
         parent: Record | None,
-        turns: tuple[int, ...],
+        indices: tuple[int, ...],
     ) -> None:
-        match copies.children:
+        match repeat.children:
             case [Blueprint() as only] if (
-                only.at_once and count >= SMALLEST_BATCH and not self.skipped
+                only.can_batch and count >= SMALLEST_BATCH and not self.skipped
             ):
-                every = pack_turns((*turns, np.arange(count)))
-                self.make(only, run, parent, count, copies.local, turns=every)
+                packed = pack_turns((*indices, np.arange(count)))
+                self.make(only, run, parent, count, repeat.local, indices=packed)
             case _:
                 for at in range(count):
-                    turn = {copies.local: float(at)} if copies.local else {}
-                    self.populate(
-                        copies.children, run.about(run.record, **turn), parent, (*turns, at)
+                    index_local = {repeat.local: float(at)} if repeat.local else {}
+                    self.make_children(
+                        repeat.children,
+                        run.about(run.record, **index_local),
+                        parent,
+                        (*indices, at),
                     )
 
     def _set_up(self, blueprint: Blueprint, run: Run, overrides: Mapping[str, Any]) -> None:
@@ -152,23 +157,23 @@ class Factory:
         for key, stored in overrides.items():
             columns[key].put(row, stored)
 
-        def work_out(values: Mapping[str, Expression]) -> None:
+        def evaluate(values: Mapping[str, Expression]) -> None:
             for key, expression in values.items():
                 if key not in overrides:
                     columns[key].put(row, run.evaluate(expression))
 
         if blueprint.captures:
-            _capture(run)
-        work_out(blueprint.initial)
+            _capture_locals(run)
+        evaluate(blueprint.initial)
         self._live_text.bind(blueprint, [run.record])
-        work_out(blueprint.final)
+        evaluate(blueprint.final)
 
     def _set_up_many(
-        self, blueprint: Blueprint, like: Run, records: list[Record], turn: str | None
+        self, blueprint: Blueprint, outer: Run, records: list[Record], index_local: str | None
     ) -> None:
         index = index_of(np.array([record.row for record in records]))
-        turns = {turn: np.arange(len(records), dtype=float)} if turn else {}
-        batch = Batch(like, index, len(records), like.locals | turns)
+        indices = {index_local: np.arange(len(records), dtype=float)} if index_local else {}
+        batch = Batch(outer, index, len(records), outer.locals | indices)
         for key, expression in blueprint.initial.items():
             column = self.world.columns[key]
             plain = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
@@ -179,9 +184,9 @@ class Factory:
                     column.put(run.record.row, run.evaluate(expression))
         if blueprint.captures:
             for run in batch.runs():
-                _capture(run)
+                _capture_locals(run)
         self._live_text.bind(blueprint, records)
 
 
-def _capture(run: Run) -> None:
+def _capture_locals(run: Run) -> None:
     run.record.captured = {name: copied(value) for name, value in run.locals.items()}

@@ -17,9 +17,9 @@ def state_hash(game: GameState) -> str:
     specs = game.program.registry[Role.SAVED]
     cosmetic = {name for name in specs if getattr(specs[name].target, "is_cosmetic", False)}
     digest.update(_text(game.finished))
-    for part in (data, *data["stack"]):
-        states = sorted(item for item in part["resources"].items() if item[0] not in cosmetic)
-        rest = {k: v for k, v in part.items() if k not in ("resources", "stack", "world")}
+    for section in (data, *data["stack"]):
+        states = sorted(item for item in section["resources"].items() if item[0] not in cosmetic)
+        rest = {k: v for k, v in section.items() if k not in ("resources", "stack", "world")}
         digest.update(_text(states, rest))
     for scene in data["stack"]:
         for piece in _world_pieces(scene["world"]):
@@ -32,17 +32,19 @@ def _text(*values: Any) -> bytes:
 
 
 def _world_pieces(world: Data) -> Iterator[bytes]:
-    own, rows = world["own"], world["rows"]
+    core, rows = world["own"], world["rows"]
     serial_of = np.full(len(rows) + len(world["free_rows"]) + 1, -1)  # the last is for no parent
-    serial_of[rows] = own["serial"]
+    serial_of[rows] = core["serial"]
     yield _text(world["tick"], world["scene_start"], world["next_serial"])
-    yield from (each.tobytes() for each in (own["serial"], serial_of[own["parent"]], own["stream"]))
-    names = {kind: repr(sorted(kind.selectors)) for kind in set(world["archetypes"])}
+    yield from (
+        each.tobytes() for each in (core["serial"], serial_of[core["parent"]], core["stream"])
+    )
+    names = {archetype: repr(sorted(archetype.selectors)) for archetype in set(world["archetypes"])}
     yield "".join(map(names.__getitem__, world["archetypes"])).encode()
-    for part in ("captured", "silenced"):
-        yield _text([(serial_of[row], value) for row, value in world[part]])
-    for name, holders in sorted(world["holders"].items()):
-        yield name.encode() + serial_of[holders].tobytes()
+    for section in ("captured", "silenced"):
+        yield _text([(serial_of[row], value) for row, value in world[section]])
+    for name, component_rows in sorted(world["holders"].items()):
+        yield name.encode() + serial_of[component_rows].tobytes()
     for _, (_, values) in sorted(world["columns"].items()):
         if isinstance(values, dict):
             texts = list(map(_text, values["palette"]))

@@ -15,25 +15,25 @@ from engine.world.entities import Record
 from engine.world.world import by_age
 
 
-class _Binding:
+class _TextBinding:
     """The entities that show one expression in one column."""
 
     def __init__(self, column: Column, expression: Expression, blueprint: Blueprint) -> None:
         self.column = column
         self.expression = expression
         self.runs: dict[int, Run] = {}  # by row
-        self.seen: Any = None
+        self.last_inputs: Any = None
         traits = expression.traits
         reasons = (
             traits.reads_time,
             traits.reads_others,
             traits.queries_world,
-            traits.names,
+            traits.entity_names,
             traits.uses_whole_self,
         )
         self._reads_others = any(reasons)
         self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
-        self._shared = [name.split(".") for name in traits.shared]
+        self._global_variables = [name.split(".") for name in traits.shared]
 
     def is_stale(self, scene: SceneInstance) -> bool:
         """Text that reads only its own entity and variables is left alone until they change."""
@@ -41,10 +41,12 @@ class _Binding:
         if self._reads_others or not all(key in world.columns for key in self._keys):
             return True
         owners = world.shared
-        before = self.seen
-        self.seen = [world.columns[key].version for key in self._keys]
-        self.seen += [owners[owner].stored.get(name) for owner, name in self._shared]
-        return bool(self.seen != before)
+        before = self.last_inputs
+        self.last_inputs = [world.columns[key].version for key in self._keys]
+        self.last_inputs += [
+            owners[owner].stored.get(name) for owner, name in self._global_variables
+        ]
+        return bool(self.last_inputs != before)
 
     def refresh(self, row: int) -> None:
         run = self.runs[row]
@@ -64,8 +66,8 @@ class LiveTextUpdater:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
-        self.bindings: dict[tuple[str, Expression, Any], _Binding] = {}
-        self._by_row: dict[str, dict[int, _Binding]] = {}
+        self.bindings: dict[tuple[str, Expression, Any], _TextBinding] = {}
+        self._by_row: dict[str, dict[int, _TextBinding]] = {}
         self._written: dict[str, set[int]] = {}
 
     def bind(
@@ -79,9 +81,9 @@ class LiveTextUpdater:
             self._release_written()
             identity = key, expression, tuple(blueprint.variables.values())
             if identity not in self.bindings:
-                self.bindings[identity] = _Binding(column, expression, blueprint)
+                self.bindings[identity] = _TextBinding(column, expression, blueprint)
             binding = self.bindings[identity]
-            binding.seen = None
+            binding.last_inputs = None
             for record in records:
                 binding.runs[record.row] = Run(self.scene, record, local_values=record.captured)
                 self._by_row[key][record.row] = binding

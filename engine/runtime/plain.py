@@ -37,16 +37,16 @@ def plain(value: Any) -> Any:
 
 def is_plain(value: Any) -> bool:
     """Whether it comes back from a save as it was. A subclass, such as a named tuple, does not."""
-    kind = type(value)
-    if kind in (list, tuple, set, deque):
+    cls = type(value)
+    if cls in (list, tuple, set, deque):
         return all(map(is_plain, value))
-    if kind in (dict, Counter, OrderedDict, defaultdict):
-        is_known = kind is not defaultdict or value.default_factory in FACTORIES.values()
+    if cls in (dict, Counter, OrderedDict, defaultdict):
+        is_known = cls is not defaultdict or value.default_factory in FACTORIES.values()
         return is_known and all(map(is_plain, value.items()))
-    if kind is np.ndarray:
+    if cls is np.ndarray:
         return not value.dtype.hasobject or is_plain(value.tolist())
     scalars = int, float, complex, bool, str, bytes, bytearray, Entity, type(None)
-    return kind in scalars or isinstance(value, np.generic)
+    return cls in scalars or isinstance(value, np.generic)
 
 
 def fingerprint(value: Any) -> object:

@@ -48,7 +48,7 @@ class Context(NamedTuple):
 class Run:
     __slots__ = (
         *("scene", "game", "world", "columns", "record", "spawner", "other", "event", "locals"),
-        *("resume", "wake", "remainder"),
+        *("resume", "wake_tick", "remainder"),
     )
 
     def __init__(
@@ -70,7 +70,7 @@ class Run:
         self.event = event
         self.locals = {} if local_values is None else local_values
         self.resume: list[Any] = []  # where it is waiting, innermost first; plain data
-        self.wake = 0
+        self.wake_tick = 0
         self.remainder = 0.0  # ticks that rounding has taken off its waits so far
 
     @property
@@ -82,7 +82,7 @@ class Run:
     def restored(scene: SceneInstance, record: Record, wake: int, state: list[Any]) -> "Run":
         other, event, local_values, resume, remainder = state
         run = Run(scene, record, other, event, local_values)
-        run.resume, run.wake, run.remainder = resume, wake, remainder
+        run.resume, run.wake_tick, run.remainder = resume, wake, remainder
         return run
 
     def about(self, record: Record, /, **more_locals: Any) -> "Run":
@@ -95,7 +95,7 @@ class Run:
         except KeyError:
             raise Invalid(f"'{name}' has no value yet: what sets it has not run.") from None
 
-    def set(self, name: str, value: Any, place: ValueContext) -> None:
+    def set(self, name: str, value: Any, context: ValueContext) -> None:
         self.locals[name] = keeping_type(name, self.get(name), value)
 
     @property
@@ -108,10 +108,10 @@ class Run:
         ticks, self.remainder = nearest_tick(self.world.exact_ticks(seconds) + self.remainder)
         return ticks
 
-    def touch(self, name: str) -> None:
+    def mark_changed(self, name: str) -> None:
         """Nothing watches a local."""
 
-    def roll(self) -> Any:
+    def random(self) -> Any:
         return self.world.roll(self.record.row)
 
     pose_of = staticmethod(pose_of)
@@ -126,18 +126,18 @@ class Run:
         """An author's mistake with its line and entity. The engine's own faults pass unchanged."""
         who = f"In '{self.record.label}': " if self.record.id else ""
         during = f" ({who.replace('In', 'for').replace(':', ',')}from {origin})" if origin else ""
-        if blamed := self.game.program.registry.blame(error, during):
-            return blamed
+        if located := self.game.program.registry.locate_in_plugin(error, during):
+            return located
         cause = str(error) if isinstance(error, Invalid) else _CAUSES.get(type(error))
         return GameError(Problem(who + cause, origin)) if cause else error
 
 
 def captured_by(record: Record) -> dict[str, Any]:
-    own = dict(record.captured or ())
-    for name, value in own.items():
+    values = dict(record.captured or ())
+    for name, value in values.items():
         if type(value) is not float:
-            own[name] = unshared(value)
-    return own
+            values[name] = unshared(value)
+    return values
 
 
 class Batch(Run):
@@ -145,22 +145,22 @@ class Batch(Run):
 
     __slots__ = ("count", "index")
 
-    def __init__(self, like: Run, index: Index, count: int, local_values: dict[str, Any]) -> None:
-        first = like.world.records[index.start if isinstance(index, slice) else index[0]]
-        super().__init__(like.scene, first, like.other, like.event, local_values, like.spawner)
+    def __init__(self, outer: Run, index: Index, count: int, local_values: dict[str, Any]) -> None:
+        first = outer.world.records[index.start if isinstance(index, slice) else index[0]]
+        super().__init__(outer.scene, first, outer.other, outer.event, local_values, outer.spawner)
         self.index = index
         self.count = count
 
     def read(self, key: str) -> Any:
         return self.columns[key].array[self.index]
 
-    def roll(self) -> Any:
-        return self.world.rolls(self.index)
+    def random(self) -> Any:
+        return self.world.randoms(self.index)
 
     def poses(self) -> Pose:
         return poses(self.world, rows_of(self.index))
 
-    def part(self, chosen: Any) -> "Batch":
+    def subset(self, chosen: Any) -> "Batch":
         """The entities at these positions."""
         if len(chosen) == self.count:
             return self
@@ -177,13 +177,13 @@ class Batch(Run):
 
     def choose(self, condition: Any, yes: Callable[..., Any], no: Callable[..., Any]) -> Any:
         """Evaluates each branch for only the entities that take it."""
-        taking = self.where(condition)
-        if len(taking) in (0, self.count):
-            return yes(self) if len(taking) else no(self)
-        others = self.where(np.logical_not(condition))
-        theirs = yes(self.part(taking))
-        result = np.empty(self.count, np.result_type(theirs))
-        result[taking], result[others] = theirs, no(self.part(others))
+        true_at = self.where(condition)
+        if len(true_at) in (0, self.count):
+            return yes(self) if len(true_at) else no(self)
+        false_at = self.where(np.logical_not(condition))
+        if_true = yes(self.subset(true_at))
+        result = np.empty(self.count, np.result_type(if_true))
+        result[true_at], result[false_at] = if_true, no(self.subset(false_at))
         return result
 
     def records(self) -> list[Record]:
@@ -200,7 +200,7 @@ class Batch(Run):
     def evaluate(self, expression: Expression) -> Any:
         """On any trouble it goes one by one, which gives the exact result or the exact error."""
         assert expression.columns
-        streams = self.world.streams.array
+        streams = self.world.random_states.array
         before = streams[self.index].copy() if expression.traits.random else None
         try:
             with np.errstate(all="raise", under="ignore"):

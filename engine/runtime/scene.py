@@ -13,14 +13,14 @@ from engine.compiler.python_calls import PythonCalls
 from engine.errors import OUT_OF_MEMORY, Invalid
 from engine.runtime.observer import Observer
 from engine.schema.spec import takes_scene
-from engine.schema.values import SceneHandle
+from engine.schema.values import SceneBase
 from engine.world.entities import Record
 from engine.world.input import Input
 from engine.world.variables import Variables
 from engine.world.world import World
 
-MOST_WORK = 5_000_000  # turns of loops and events delivered, in one tick
-MOST_COMMANDS = 1000  # saves, loads and changes of scene, in one tick
+MAX_WORK = 5_000_000  # turns of loops and events delivered, in one tick
+MAX_COMMANDS = 1000  # saves, loads and changes of scene, in one tick
 
 T = TypeVar("T")
 TransitionName = Literal["fade", "dissolve", "wipe", "slide", "iris"]
@@ -75,9 +75,9 @@ class GameState:
     def spend(self, work: int) -> None:
         """Counts work, so that an endless loop ends in an error."""
         self.work += work
-        if self.work > MOST_WORK:
+        if self.work > MAX_WORK:
             self.work = 0
-            message = f"One tick can run at most {MOST_WORK:,} turns of loops and events."
+            message = f"One tick can run at most {MAX_WORK:,} turns of loops and events."
             raise Invalid(f"{message} Spawns and long lists count too.")
 
     def defer(self, command: DeferredCommand) -> None:
@@ -86,9 +86,9 @@ class GameState:
             case [SceneChange(before)], SceneChange(kind) if before == kind != "push":
                 self.commands.pop()
         self.commands.append(command)
-        if len(self.commands) > MOST_COMMANDS:
+        if len(self.commands) > MAX_COMMANDS:
             self.commands.clear()
-            limit = f"at most {MOST_COMMANDS:,} times"
+            limit = f"at most {MAX_COMMANDS:,} times"
             raise Invalid(f"One tick can save, load or change scene {limit}.")
 
     def begin_transition(self, name: TransitionName | None, seconds: float) -> None:
@@ -102,7 +102,7 @@ class GameState:
             print(message, file=sys.stderr)
 
 
-class SceneInstance(SceneHandle):
+class SceneInstance(SceneBase):
     """A world, with the systems and resources that work on it.
 
     `<push>` adds one to the stack. `<goto>` empties the lowest and fills it again, so that the
@@ -119,7 +119,7 @@ class SceneInstance(SceneHandle):
         self.name = ""
         self.resources: dict[type, Any] = {}
         self.files: set[Path] = set()  # that it, or a scene beneath it, may come to use
-        self.held: list[str] = []  # the controls that were down when it was covered
+        self.held_when_covered: list[str] = []  # the controls that were down when it was covered
 
     @property
     def time(self) -> float:
@@ -129,11 +129,11 @@ class SceneInstance(SceneHandle):
         """This scene's one instance of a class, or the game's if the class says `lasts = True`."""
         if cls in self.resources:
             return self.resources[cls]  # type: ignore[no-any-return]
-        held = self.game.resources if getattr(cls, "lasts", False) else self.resources
-        if cls not in held:
+        resources = self.game.resources if getattr(cls, "lasts", False) else self.resources
+        if cls not in resources:
             name = _parameter_for_scene(cls.__init__)
-            held[cls] = cls(**{name: self.argument_for(cls.__init__)} if name else {})
-        return held[cls]  # type: ignore[no-any-return]
+            resources[cls] = cls(**{name: self.argument_for(cls.__init__)} if name else {})
+        return resources[cls]  # type: ignore[no-any-return]
 
     def argument_for(self, function: Callable[..., Any]) -> Any:
         """This scene if the function asks for one, and otherwise the `engine.Game`."""

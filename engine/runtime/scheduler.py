@@ -16,7 +16,7 @@ from engine.world.columns import NO_ROWS
 from engine.world.entities import Record
 from engine.world.world import by_age, nearest_tick
 
-_SHORTEST_PERIOD = 1e-6  # seconds; less is a computed 0 with rounding noise, and fires once a tick
+_MIN_PERIOD = 1e-6  # seconds; less is a computed 0 with rounding noise, and fires once a tick
 
 
 @saved
@@ -34,19 +34,19 @@ class Scheduler:
         # What the last wait of a `tick` rule left over, for the run that starts later in this tick.
         self.remainders: dict[tuple[Rule, Record], float] = {}
         # Of the timer that is firing, so that a state that it leads to starts at the exact time.
-        self.firing: dict[Record, float] = {}
-        self._true_for: dict[Rule, Any] = {}
+        self.firing_remainders: dict[Record, float] = {}
+        self._when_states: dict[Rule, Any] = {}
 
-    def true_for(self, rule: Rule) -> Any:
+    def when_states(self, rule: Rule) -> Any:
         """By row: the entity's serial if the rule's `when` was true when last seen, or else -1."""
-        serials, count = self._true_for.get(rule, NO_ROWS), len(self.world.records)
+        serials, count = self._when_states.get(rule, NO_ROWS), len(self.world.records)
         if len(serials) < count:
-            serials = self._true_for[rule] = np.append(serials, np.full(count, -1))
+            serials = self._when_states[rule] = np.append(serials, np.full(count, -1))
         return serials
 
     def start_timers(self, rule: Rule, records: list[Record], remainder: float = 0.0) -> None:
         if delay := rule.after or rule.every:
-            self._schedule(rule, delay, records, remainder, soonest=1)
+            self._schedule(rule, delay, records, remainder, min_ticks=1)
 
     def start_computed_timers(self, records: list[Record]) -> None:
         for record in records:
@@ -61,46 +61,48 @@ class Scheduler:
             if record.alive:
                 by_remainder[remainder].append(record)
         for remainder, records in by_remainder.items():
-            self._schedule(rule, every, records, remainder, soonest=0)
+            self._schedule(rule, every, records, remainder, min_ticks=0)
 
     def _schedule(
-        self, rule: Rule, delay: Expression, records: list[Record], remainder: float, soonest: int
+        self, rule: Rule, delay: Expression, records: list[Record], remainder: float, min_ticks: int
     ) -> None:
         world, same_for_all = self.world, delay.constant is not VARIABLE
         for owners in [records] if same_for_all and records else ([each] for each in records):
             run = Run(self.scene, owners[0], local_values=captured_by(owners[0]))
             seconds = run.evaluate(delay)
-            if seconds < _SHORTEST_PERIOD:
+            if seconds < _MIN_PERIOD:
                 ticks, left = 1, 0.0
             elif seconds * world.rate < 1 and rule.every:  # rounding would fire many of them early
                 exact = seconds * world.rate + remainder
-                ticks = max(math.ceil(exact - 1e-9), soonest)
+                ticks = max(math.ceil(exact - 1e-9), min_ticks)
                 left = exact - ticks
             else:
-                ticks, left = nearest_tick(seconds * world.rate + remainder, soonest)
+                ticks, left = nearest_tick(seconds * world.rate + remainder, min_ticks)
             due = self.timers[world.tick + ticks][rule]
             due |= dict.fromkeys(
                 owners, left if rule.every or (rule.state and left > -0.5) else 0.0
             )
 
     def suspend(self, rule: Rule, run: Run) -> None:
-        self.waits[run.wake][rule].append(run)
+        self.waits[run.wake_tick][rule].append(run)
         self.waiting.add((rule, run.record))
 
     def cancel(self, records: list[Record], state: int) -> None:
         """Ends the timers and waits of a state that some entities have left."""
-        leavers, kinds = set(records), {record.archetype for record in records}
-        rules = {rule for kind in kinds for rules in kind.rules.values() for rule in rules}
+        leaving, archetypes = set(records), {record.archetype for record in records}
+        rules = {
+            rule for archetype in archetypes for rules in archetype.rules.values() for rule in rules
+        }
         for rule in (rule for rule in rules if rule.state == state):
             for timers in self.timers.values() if rule.event == "timer" else ():
-                for record in leavers & timers.get(rule, {}).keys():
+                for record in leaving & timers.get(rule, {}).keys():
                     del timers[rule][record]
-            if rule in self._true_for:
-                self.true_for(rule)[[record.row for record in records]] = -1
+            if rule in self._when_states:
+                self.when_states(rule)[[record.row for record in records]] = -1
             if rule.waits:
                 self.waiting.difference_update((rule, record) for record in records)
                 for waits in [waits for waits in self.waits.values() if rule in waits]:
-                    waits[rule] = [run for run in waits[rule] if run.record not in leavers]
+                    waits[rule] = [run for run in waits[rule] if run.record not in leaving]
 
     def postpone_overdue(self) -> None:
         """After a tick that has failed part of the way through, what it left runs in the next."""
@@ -138,15 +140,15 @@ class Scheduler:
         ]
         met = [
             [rule.order, records]
-            for rule in self._true_for
-            if (records := Records(sorted(self._holding_true(rule), key=by_age)))
+            for rule in self._when_states
+            if (records := Records(sorted(self._true_records(rule), key=by_age)))
         ]
-        parts = {"timers": (timers, 2), "waits": (waits, 2), "met": (met, 1)}
-        return {k: sorted(v, key=lambda entry: entry[:n]) for k, (v, n) in parts.items() if v}
+        sections = {"timers": (timers, 2), "waits": (waits, 2), "met": (met, 1)}
+        return {k: sorted(v, key=lambda entry: entry[:n]) for k, (v, n) in sections.items() if v}
 
-    def _holding_true(self, rule: Rule) -> list[Record]:
+    def _true_records(self, rule: Rule) -> list[Record]:
         records = self.world.records
-        serials = self.true_for(rule)[: len(records)]
+        serials = self.when_states(rule)[: len(records)]
         rows = np.flatnonzero(serials == self.world.serials.array[: len(records)])
         return [records[row] for row in rows.tolist() if records[row]]
 
@@ -154,8 +156,8 @@ class Scheduler:
         rules = list(self.scene.program.rules.values())
         for tick, number, owners, remainders in state.get("timers", ()):
             self.timers[tick][rules[number]] |= zip(owners, remainders.tolist(), strict=True)
-        for tick, number, record, held in state.get("waits", ()):
-            self.suspend(rules[number], Run.restored(self.scene, record, tick, held))
+        for tick, number, record, run_state in state.get("waits", ()):
+            self.suspend(rules[number], Run.restored(self.scene, record, tick, run_state))
         for number, records in state.get("met", ()):
-            serials = self.true_for(rules[number])
+            serials = self.when_states(rules[number])
             serials[[record.row for record in records]] = list(map(by_age, records))

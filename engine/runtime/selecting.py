@@ -9,7 +9,7 @@ from engine.schema.field_types import SELECTOR, Reference
 from engine.schema.values import ValueType, copied, type_of, wrong_type
 from engine.world.entities import Record
 
-MOST_GENERATIONS = 1000  # of entities within each other; each step of a tick walks up them
+MAX_HIERARCHY_DEPTH = 1000  # of entities within each other; each step of a tick walks up them
 
 
 def selected(run: Run, selection: TargetSelector) -> list[Any]:
@@ -38,9 +38,9 @@ def subjects(run: Run, target: TargetSelector | None) -> list[Record]:
     return targets(run, target) if target else [run.record]
 
 
-def check_depth(generations: int) -> None:
-    if generations > MOST_GENERATIONS:
-        raise Invalid(f"Entities can be nested at most {MOST_GENERATIONS:,} deep.")
+def check_depth(depth: int) -> None:
+    if depth > MAX_HIERARCHY_DEPTH:
+        raise Invalid(f"Entities can be nested at most {MAX_HIERARCHY_DEPTH:,} deep.")
 
 
 def only_parent(parents: list[Record]) -> Record:

@@ -59,7 +59,7 @@ def _capture_scene(scene: SceneInstance, packer: Packer) -> Data:
     with scene.uncovered():
         return {
             "scene": scene.name,
-            "held": list(scene.held),
+            "held": list(scene.held_when_covered),
             "variables": packer.variables(scene.world.scene_variables),
             "world": capture_world(scene.world, packer),
             "resources": _capture_resources(scene.program, scene.resources, packer),
@@ -98,7 +98,7 @@ class Restorer:
         game, data = self.game, self.data
         players_variables = self.players_variables(program)
         with self._replacing_state(program):
-            self.unpacker.place = program.catalog.place(None)
+            self.unpacker.value_context = program.catalog.place(None)
             scenes = [self.open_scene(saved) for saved in data["stack"]]
             if not self.keeps_player:
                 game.input.bindings = {}, {}, {}
@@ -121,7 +121,9 @@ class Restorer:
     def _replacing_state(self, program: Program) -> Iterator[None]:
         game = self.game
         before, bindings = dict(vars(game)), game.input.bindings
-        game.resources = {cls: each for cls, each in game.resources.items() if self._stays(cls)}
+        game.resources = {
+            cls: each for cls, each in game.resources.items() if self._survives_restore(cls)
+        }
         if program is not game.program:  # a plugin's classes have been made anew
             game.use_program(program)
             for cls in [cls for cls in game.resources if not cls.__module__.startswith("engine.")]:
@@ -134,12 +136,12 @@ class Restorer:
             vars(game).update(before)
             game.input.bindings = bindings
             game.top.world.ecs.activate()
-            file_cache.keep(game, game.top.files)
+            file_cache.retain_only(game, game.top.files)
             raise
         for scene in before["scenes"]:
             scene.world.close()
 
-    def _stays(self, resource: type) -> bool:
+    def _survives_restore(self, resource: type) -> bool:
         """One that goes into snapshots starts afresh, since an empty state is left out of them."""
         spec = spec_of(resource)
         is_saved = spec is not None and spec.role is Role.SAVED
@@ -158,13 +160,13 @@ class Restorer:
         registry = scene.program.registry
         with registry.blaming():
             for name, spec in registry[Role.SAVED].items():
-                if name in states and not self._stays(spec.target):
+                if name in states and not self._survives_restore(spec.target):
                     scene.resource(spec.target).restore(states[name])
 
     def _restore_input(self, state: Data) -> None:
         if self.keeps_player:
             self.game.input.consume_used(or_polled=False)
-            self.game.input.let_go(state)
+            self.game.input.release_stale_controls(state)
         else:
             self.game.input.restore(state)
 
@@ -176,7 +178,7 @@ class Restorer:
     def open_scene(self, saved: Data) -> SceneInstance:
         scene = add_scene(self.game, int(saved["world"]["seed"]))
         name_top_scene(self.game, saved["scene"])
-        scene.held = [
+        scene.held_when_covered = [
             name for name in saved["held"] if name in scene.program.catalog.names["control"]
         ]
         return scene
@@ -192,11 +194,13 @@ class Restorer:
         saved: Data,
         kept: dict[str, Any],
     ) -> None:
-        for name, (kind, _) in compiled.variables.items():
+        for name, (field_type, _) in compiled.variables.items():
             stored = (
-                unshared(kept[name]) if name in kept else self.unpacker.stored(kind, saved[name])
+                unshared(kept[name])
+                if name in kept
+                else self.unpacker.stored(field_type, saved[name])
             )
-            variables.declare(name, kind, stored)
+            variables.declare(name, field_type, stored)
 
     def resource_states(self, saved: Data) -> Data:
         return {name: self.unpacker.value(packed) for name, packed in saved.items()}

@@ -72,7 +72,7 @@ def _goto(game: GameState, name: str) -> None:
 
 def _push(game: GameState, name: str) -> None:
     game.input.forget_used()
-    game.top.held = list(filter(game.input.held, game.input.controls))
+    game.top.held_when_covered = list(filter(game.input.held, game.input.controls))
     overlay = add_scene(game, random_streams.stream(game.top.world.seed, game.tick))
     overlay.owner = overlay.world.allocate(OVERLAY_OWNER, 1, None)[0]
     build(overlay, name)
@@ -81,7 +81,7 @@ def _push(game: GameState, name: str) -> None:
 def _pop(game: GameState) -> None:
     closed = game.top.name
     game.input.consume_used(or_polled=True)
-    game.input.changes += [("release", name) for name in _close_overlay(game)]
+    game.input.control_events += [("release", name) for name in _close_overlay(game)]
     game.top.world.events.append(Event("resume", None, data={"scene": closed}))
     game.top.resource(Systems).settle()
 
@@ -92,7 +92,7 @@ def _close_overlay(game: GameState) -> list[str]:
     overlay.world.clear(keeping=overlay.owner)  # so that handles on its entities refuse use
     game.top.world.is_covered = False
     game.top.world.ecs.activate()
-    held, game.top.held = game.top.held, []
+    held, game.top.held_when_covered = game.top.held_when_covered, []
     return [name for name in held if not game.input.held(name)]
 
 
@@ -101,7 +101,7 @@ def name_top_scene(game: GameState, name: str) -> None:
     files = files_of(game.program, name)
     game.top.name = name
     game.top.files = files | game.scenes[-2].files if len(game.scenes) > 1 else files
-    file_cache.keep(game, game.top.files)
+    file_cache.retain_only(game, game.top.files)
 
 
 @collector_paused()
@@ -113,7 +113,7 @@ def build(scene: SceneInstance, name: str) -> None:
     world.scene_variables = Variables("scene")
     owner = world.allocate(compiled.blueprint, 1, None)[0]
     _start_owner(scene, owner, compiled, world.scene_variables, overlay_defaults(scene))
-    scene.resource(Factory).populate(compiled.blueprint.children, Run(scene, owner), None)
+    scene.resource(Factory).make_children(compiled.blueprint.children, Run(scene, owner), None)
     systems.settle()
     systems.run_stage("opening")
 
@@ -121,8 +121,8 @@ def build(scene: SceneInstance, name: str) -> None:
 def overlay_defaults(scene: SceneInstance) -> dict[str, str]:
     """The scene's variables that have another default because it is an overlay."""
     written = scene.program.catalog.scenes[scene.name].values
-    is_clear = scene is not scene.game.scenes[0] and "background" not in written
-    return {"background": "none"} if is_clear else {}
+    is_transparent = scene is not scene.game.scenes[0] and "background" not in written
+    return {"background": "none"} if is_transparent else {}
 
 
 def _start_owner(
@@ -136,11 +136,11 @@ def _start_owner(
     for name in given.keys() - compiled.variables.keys():
         raise unknown("game variable", name, compiled.variables)
     run = Run(scene, owner)
-    for name, (kind, expression) in compiled.variables.items():
+    for name, (field_type, expression) in compiled.variables.items():
         if name in given:
-            stored = scene.game.python_calls.variable(name, kind, given[name])
+            stored = scene.game.python_calls.variable(name, field_type, given[name])
         else:
             stored = run.evaluate(expression)
-        variables.declare(name, kind, unshared(stored))
-    scene.world.join([owner])
-    scene.resource(Factory).begin(compiled.blueprint, [owner])
+        variables.declare(name, field_type, unshared(stored))
+    scene.world.register([owner])
+    scene.resource(Factory).start_rules(compiled.blueprint, [owner])

@@ -53,7 +53,7 @@ class States:
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        late = self.scheduler.firing.get(record, 0.0)
+                        late = self.scheduler.firing_remainders.get(record, 0.0)
                         self.scheduler.start_timers(rule, [record], max(late, -0.5))
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}

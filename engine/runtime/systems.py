@@ -27,10 +27,12 @@ class Systems:
         self._dispatcher = scene.resource(Dispatcher)
         self._live_text = scene.resource(LiveTextUpdater)
         self._outside_tick: dict[str, list[Any]] = {stage: [] for stage in STAGES}
-        self._needs: dict[Any, RowGroup] = {}  # a system is skipped while its group is empty
-        self._given_scene: set[Any] = set()
+        self._required_rows: dict[
+            Any, RowGroup
+        ] = {}  # a system is skipped while its group is empty
+        self._takes_scene: set[Any] = set()
         # For each plugin's system: a fingerprint of each attribute that it was made with.
-        self._first: dict[Any, dict[str, object]] = {}
+        self._initial_fingerprints: dict[Any, dict[str, object]] = {}
         self._install()
 
     def _install(self) -> None:
@@ -40,21 +42,23 @@ class Systems:
             try:
                 system = spec.target()
                 if needs:
-                    self._needs[system] = self.world.holders_of(needs)
+                    self._required_rows[system] = self.world.rows_with(needs)
             except Exception as error:
-                raise self._blamed(error, spec.target) from error
+                raise self._located_error(error, spec.target) from error
             if stage in TICK_STAGES:
-                earliness = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
-                system.priority = earliness + getattr(system, "priority", 0)
+                stage_priority = (STAGES.index("update") - STAGES.index(stage)) * _STAGE_SPACING
+                system.priority = stage_priority + getattr(system, "priority", 0)
                 in_tick.append(system)
             else:
                 self._outside_tick[stage].append(system)
             if takes_scene(spec.target.process):
-                self._given_scene.add(system)
+                self._takes_scene.add(system)
             if not spec.is_built_in and stage != "frame":
                 now = {name: fingerprint(value) for name, value in _attributes(system).items()}
                 earliest = spec.options.setdefault("first", now)  # its class outlives each scene
-                self._first[system] = earliest | {name: now[name] for name in vars(system)}
+                self._initial_fingerprints[system] = earliest | {
+                    name: now[name] for name in vars(system)
+                }
         for systems in (in_tick, *self._outside_tick.values()):  # `__init__` may set a priority
             systems.sort(key=lambda system: -getattr(system, "priority", 0))
         self.world.ecs.add_processors(in_tick)
@@ -81,10 +85,10 @@ class Systems:
         scene, world, dispatcher = self.scene, self.world, self._dispatcher
         observer = scene.game.observer
         for system in systems:
-            group = self._needs.get(system)
+            group = self._required_rows.get(system)
             if group is not None and not group.count:
                 continue
-            argument = scene if system in self._given_scene else scene.game.api
+            argument = scene if system in self._takes_scene else scene.game.api
             try:
                 if observer:
                     with observer.system(type(system).__name__):
@@ -94,14 +98,14 @@ class Systems:
                 world.ecs.activate()  # it may have used another game
                 world.sync()
             except Exception as error:
-                raise self._blamed(error, type(system)) from error
+                raise self._located_error(error, type(system)) from error
             if world.events or dispatcher.states.changed:
                 dispatcher.flush()
 
-    def _blamed(self, error: Exception, system: type) -> Exception:
+    def _located_error(self, error: Exception, system: type) -> Exception:
         registry = self.scene.program.registry
-        if blamed := registry.blame(error):
-            return blamed
+        if located := registry.locate_in_plugin(error):
+            return located
         if origin := registry.origin_of(system):
             return Invalid(str(error)).at(origin, f"In {system.__name__}: ")
         return self.scene.located(error)
@@ -109,7 +113,7 @@ class Systems:
     @property
     def state(self) -> dict[str, Any]:
         changed = self._changed()
-        if not changed or self._unsaveable(changed):
+        if not changed or self._why_unsaveable(changed):
             return {}
         aliases = [
             pair
@@ -122,17 +126,17 @@ class Systems:
         systems = self._by_name()
         for system, attributes in systems.items():
             for name, value in state["changed"].get(system, {}).items():
-                if _is_like(held := attributes.get(name), value):
-                    held[...] = value  # type: ignore[index]  # so that its views see the change
+                if _can_overwrite(current := attributes.get(name), value):
+                    current[...] = value  # type: ignore[index]  # so that its views see the change
                 else:
                     attributes[name] = value
         restore_aliases(systems, state["aliases"])
 
     def _by_name(self) -> dict[str, dict[str, Any]]:
-        return {type(system).__qualname__: vars(system) for system in self._first}
+        return {type(system).__qualname__: vars(system) for system in self._initial_fingerprints}
 
     def warn_if_unsaveable(self) -> None:
-        if cause := self._unsaveable(changed := self._changed()):
+        if cause := self._why_unsaveable(changed := self._changed()):
             names = ", ".join(f"{system}.{name}" for system in changed for name in changed[system])
             advice = "To keep them, put them in a class that is marked with @engine.saved."
             self.scene.game.warn_once(f"A restore will reset {names}, since {cause}. {advice}")
@@ -145,11 +149,11 @@ class Systems:
                 for name, value in _attributes(system).items()
                 if fingerprint(value) != first.get(name)
             }
-            for system, first in self._first.items()
+            for system, first in self._initial_fingerprints.items()
         }
         return {system: attributes for system, attributes in changed.items() if attributes}
 
-    def _unsaveable(self, changed: dict[str, dict[str, Any]]) -> str:
+    def _why_unsaveable(self, changed: dict[str, dict[str, Any]]) -> str:
         """Why the systems must start afresh after a restore, if they must.
 
         One that kept only a part of its state could take a cache that is gone to be filled.
@@ -157,8 +161,8 @@ class Systems:
         for system, attributes in changed.items():
             for name, value in attributes.items():
                 if not is_plain(value):
-                    kind = type(value).__name__
-                    return f"{system}.{name} holds a {kind}, which is not plain data"
+                    type_name = type(value).__name__
+                    return f"{system}.{name} holds a {type_name}, which is not plain data"
         in_use = (*self.world.ecs.types_in_use, *self.scene.resources) if changed else ()
         for cls in in_use:
             if not (spec_of(cls) or cls.__module__.startswith("engine.")):
@@ -175,7 +179,7 @@ def _attributes(system: Any) -> dict[str, Any]:
     }
 
 
-def _is_like(first: Any, second: Any) -> bool:
+def _can_overwrite(first: Any, second: Any) -> bool:
     """Whether both are arrays, and one can be written over the other."""
     are_arrays = type(first) is type(second) is np.ndarray and first.flags.writeable
     return are_arrays and (first.shape, first.dtype) == (second.shape, second.dtype)

@@ -8,7 +8,7 @@ import numpy as np
 from engine.compiler.item_paths import Holder
 from engine.errors import Invalid
 from engine.runtime.scene import SceneInstance
-from engine.schema.colors import blendable, is_color, pack_blended
+from engine.schema.colors import is_color, pack_premultiplied, premultiplied
 from engine.schema.decorators import saved
 from engine.schema.easing import EASINGS
 from engine.schema.field_types import (
@@ -26,14 +26,14 @@ from engine.world.operations import keeping_type
 from engine.world.variables import Variables
 
 _ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)  # of a lane's table; then come the changes
-_SPEEDS = {"x": "vx", "y": "vy", "angle": "spin"}
+_VELOCITY_OF = {"x": "vx", "y": "vy", "angle": "spin"}
 
 
 class TweenSettings(NamedTuple):
     """What the tweens of one lane have in common."""
 
     name: str
-    kind: FieldType
+    field_type: FieldType
     column: Column | None  # if it holds plain numbers or colours, and so can be written at once
     type: ValueType  # text is a colour
     width: int
@@ -42,9 +42,9 @@ class TweenSettings(NamedTuple):
     repeats: bool
 
 
-def _numbers(value: Any) -> list[float]:
+def _channels(value: Any) -> list[float]:
     if isinstance(value, str):
-        return blendable(value)
+        return premultiplied(value)
     items = value if isinstance(value, list) else [value]
     if not items or any(type_of(item) is not ValueType.NUMBER for item in items):
         raise wrong_type("a number, a colour or a list of numbers to tween", value)
@@ -52,14 +52,14 @@ def _numbers(value: Any) -> list[float]:
 
 
 class TweenGroup:
-    def __init__(self, manner: TweenSettings) -> None:
-        self.manner = manner
+    def __init__(self, settings: TweenSettings) -> None:
+        self.settings = settings
         self.slots: dict[Any, int] = {}
         self.holders: list[Any] = []
-        self.finals: list[Any] = []
+        self.final_values: list[Any] = []
         # By slot. Its origin is the tick before its first, and its rate is laps a tick.
-        self.table: Any = np.zeros((_STARTS + 2 * manner.width, 1))
-        self.soonest = np.inf  # no tween ends before this tick
+        self.table: Any = np.zeros((_STARTS + 2 * settings.width, 1))
+        self.earliest_end = np.inf  # no tween ends before this tick
         self._index: Index | None = None
 
     def add(self, holder: Any, numbers: list[float], final: Any) -> None:
@@ -68,69 +68,73 @@ class TweenGroup:
             self.table = np.hstack([self.table, self.table])
         self.table[:, at] = numbers
         self.holders.append(holder)
-        self.finals.append(final)
-        self.soonest, self._index = min(self.soonest, numbers[_LAST]), None
+        self.final_values.append(final)
+        self.earliest_end, self._index = min(self.earliest_end, numbers[_LAST]), None
 
     def remove(self, holder: Any) -> None:
-        at, last, final = self.slots.pop(holder), self.holders.pop(), self.finals.pop()
+        at, last, final = self.slots.pop(holder), self.holders.pop(), self.final_values.pop()
         if last is not holder:
             self.table[:, at] = self.table[:, len(self.holders)]
-            self.slots[last], self.holders[at], self.finals[at] = at, last, final
+            self.slots[last], self.holders[at], self.final_values[at] = at, last, final
         self._index = None
 
     def progress_of(self, holder: Any) -> tuple[list[float], Any]:
         at = self.slots[holder]
-        return self.table[_ORIGIN:, at].tolist(), self.finals[at]
+        return self.table[_ORIGIN:, at].tolist(), self.final_values[at]
 
     def ending(self, tick: int) -> list[tuple[Any, Any]]:
-        lasts = self.table[_LAST, : len(self.holders)]
-        self.soonest = lasts.min(where=lasts > tick, initial=np.inf)
-        return [(self.holders[at], self.finals[at]) for at in np.flatnonzero(lasts <= tick)]
+        last_ticks = self.table[_LAST, : len(self.holders)]
+        self.earliest_end = last_ticks.min(where=last_ticks > tick, initial=np.inf)
+        return [
+            (self.holders[at], self.final_values[at]) for at in np.flatnonzero(last_ticks <= tick)
+        ]
 
     def advance(self, scene: SceneInstance) -> None:
-        manner, table = self.manner, self.table[:, : len(self.holders)]
+        settings, table = self.settings, self.table[:, : len(self.holders)]
         starts, changes = np.split(table[_STARTS:], 2)
         progress = (scene.world.tick - table[_ORIGIN]) * table[_RATE]
-        if manner.repeats:  # the last tick may be a little off the end of the last lap
+        if settings.repeats:  # the last tick may be a little off the end of the last lap
             progress = np.where(table[_LAST] <= scene.world.tick, 1, progress)
-        if manner.pingpong:
+        if settings.pingpong:
             progress = 2 * abs(progress - np.rint(progress))
-        elif manner.repeats:
+        elif settings.repeats:
             progress -= np.floor(progress - 1e-9)
-        values = self._fitted(starts + changes * EASINGS[manner.ease](progress))
-        column = manner.column
+        values = self._to_stored(starts + changes * EASINGS[settings.ease](progress))
+        column = settings.column
         if column is None:
-            for holder, value in zip(self.holders, self._plain(values), strict=True):
-                holder.set(manner.name, value, NO_CONTEXT)
+            for holder, value in zip(self.holders, self._to_values(values), strict=True):
+                holder.set(settings.name, value, NO_CONTEXT)
             return
         index = self._index = (
             index_of(table[_ROW].astype(np.intp)) if self._index is None else self._index
         )
         if column.key in scene.world.offsets:
-            values = self._fitted(values + scene.world.swing(column.key, index))
-        if column.key in _SPEEDS:  # by speed, so that it is drawn smoothly, collides and carries
-            if manner.repeats and not manner.pingpong:
+            values = self._to_stored(values + scene.world.swing(column.key, index))
+        if (
+            column.key in _VELOCITY_OF
+        ):  # by speed, so that it is drawn smoothly, collides and carries
+            if settings.repeats and not settings.pingpong:
                 is_new_lap = progress < (1 + 1e-6) * table[_RATE]
                 column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
             values = (values - column.array[index]) * scene.world.rate
-            column = scene.world.columns[_SPEEDS[column.key]]
+            column = scene.world.columns[_VELOCITY_OF[column.key]]
         column.array[index] = values[0]
         column.changed(index)
 
-    def _fitted(self, values: Any) -> Any:
+    def _to_stored(self, values: Any) -> Any:
         """An easing that overshoots stops at the ends of the field's range."""
-        if self.manner.type is ValueType.TEXT:
-            return pack_blended(values)[None]
-        kind = required(self.manner.kind)
-        kind = kind.item if isinstance(kind, ItemsType) else kind
-        if isinstance(kind, Number):
-            values = values.clip(kind.low, kind.high, out=values)
-        return np.rint(values) if isinstance(kind, WholeNumber) else values
+        if self.settings.type is ValueType.TEXT:
+            return pack_premultiplied(values)[None]
+        field_type = required(self.settings.field_type)
+        field_type = field_type.item if isinstance(field_type, ItemsType) else field_type
+        if isinstance(field_type, Number):
+            values = values.clip(field_type.low, field_type.high, out=values)
+        return np.rint(values) if isinstance(field_type, WholeNumber) else values
 
-    def _plain(self, values: Any) -> list[Any]:
-        if self.manner.type is ValueType.TEXT:
+    def _to_values(self, values: Any) -> list[Any]:
+        if self.settings.type is ValueType.TEXT:
             return [str(ColorType().to_python(color)) for color in values[0].tolist()]
-        return list((values.T if self.manner.type is ValueType.LIST else values[0]).tolist())
+        return list((values.T if self.settings.type is ValueType.LIST else values[0]).tolist())
 
 
 @saved
@@ -139,14 +143,14 @@ class Tweens:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
-        self.lanes: dict[TweenSettings, TweenGroup] = {}
+        self.groups: dict[TweenSettings, TweenGroup] = {}
         self._running: dict[Any, dict[str, TweenGroup]] = {}  # by holder and name
         self.is_due = False  # true in a tick, until they have advanced
         self.world.removal_listeners.append(self.forget)
         self.world.detach_listeners.append(self.stop)
 
     @property
-    def _advanced(self) -> int:
+    def _last_advanced(self) -> int:
         """The last tick in which they advanced."""
         return self.world.tick - self.is_due
 
@@ -161,7 +165,7 @@ class Tweens:
         pingpong: bool,
     ) -> float:
         """Replaces any other tween of that value. Gives the tick in which it ends."""
-        start, (kind, column) = unshared(holder.get(name)), _storage(holder, name)
+        start, (field_type, column) = unshared(holder.get(name)), _storage(holder, name)
         if start is None:
             raise Invalid(f"'{name}' has no value to start from. Set one first.")
         if isinstance(start, str) and not is_color(start):
@@ -170,27 +174,33 @@ class Tweens:
             )
         if column and column.key in self.world.offsets:
             start -= float(self.world.swing(name, getattr(holder, "row", 0)))
-        end = keeping_type(name, start, kind.to_expression(kind.accept(end, self.world.place)))
-        first, last = _numbers(start), _numbers(end)
+        end = keeping_type(
+            name, start, field_type.to_expression(field_type.accept(end, self.world.place))
+        )
+        first, last = _channels(start), _channels(end)
         if len(first) != len(last):
             raise wrong_type(f"a list of {len(first)} numbers", end)
         self._stop(holder, name)
         if not ticks:
             holder.set(name, end, self.world.place)
-            return self._advanced
-        manner = TweenSettings(
-            name, kind, column, type_of(end), len(last), ease, pingpong, laps > 1
+            return self._last_advanced
+        settings = TweenSettings(
+            name, field_type, column, type_of(end), len(last), ease, pingpong, laps > 1
         )
         lap = ticks * (1 + pingpong)
-        timing = [self._advanced, 1 / lap, self._advanced + np.floor(lap * laps + 0.5).item()]
+        timing = [
+            self._last_advanced,
+            1 / lap,
+            self._last_advanced + np.floor(lap * laps + 0.5).item(),
+        ]
         changes = [b - a for a, b in zip(first, last, strict=True)]
-        self._add(holder, manner, [*timing, *first, *changes], start if pingpong else end)
+        self._add(holder, settings, [*timing, *first, *changes], start if pingpong else end)
         return timing[-1]
 
-    def _add(self, holder: Any, manner: TweenSettings, numbers: list[float], final: Any) -> None:
-        lane = self.lanes[manner] = self.lanes.get(manner) or TweenGroup(manner)
-        lane.add(holder, [getattr(holder, "row", 0), *numbers], final)
-        self._running.setdefault(holder, {})[manner.name] = lane
+    def _add(self, holder: Any, settings: TweenSettings, numbers: list[float], final: Any) -> None:
+        group = self.groups[settings] = self.groups.get(settings) or TweenGroup(settings)
+        group.add(holder, [getattr(holder, "row", 0), *numbers], final)
+        self._running.setdefault(holder, {})[settings.name] = group
 
     def stop(self, holder: Any, *names: str) -> None:
         """Leaves these values where they are. A component's name means all its fields."""
@@ -199,12 +209,12 @@ class Tweens:
                 self._stop(holder, name)
 
     def _stop(self, holder: Any, name: str) -> None:
-        if lane := self._running.get(holder, {}).pop(name, None):
-            lane.remove(holder)
-            if not lane.holders:
-                del self.lanes[lane.manner]
-            if lane.manner.column and name in _SPEEDS:
-                self.world.columns[_SPEEDS[name]].put(holder.row, 0.0)
+        if group := self._running.get(holder, {}).pop(name, None):
+            group.remove(holder)
+            if not group.holders:
+                del self.groups[group.settings]
+            if group.settings.column and name in _VELOCITY_OF:
+                self.world.columns[_VELOCITY_OF[name]].put(holder.row, 0.0)
 
     def forget(self, holders: list[Any]) -> None:
         for holder in self._running.keys() & holders if self._running else ():
@@ -214,23 +224,23 @@ class Tweens:
 
     def advance(self) -> None:
         self.is_due = False
-        for lane in self.lanes.values():
-            lane.advance(self.scene)
+        for group in self.groups.values():
+            group.advance(self.scene)
 
     def finish(self) -> None:
         """Once things have moved. What a wall stopped stays where it is."""
         tick = self.world.tick
-        for lane in [lane for lane in self.lanes.values() if lane.soonest <= tick]:
-            name = lane.manner.name
-            for holder, final in lane.ending(tick):
+        for group in [group for group in self.groups.values() if group.earliest_end <= tick]:
+            name = group.settings.name
+            for holder, final in group.ending(tick):
                 self._stop(holder, name)
-                if lane.manner.column and name in self.world.offsets:
+                if group.settings.column and name in self.world.offsets:
                     final = max(
                         final + self.world.swing(name, holder.row),
-                        getattr(lane.manner.kind, "low", 0),
+                        getattr(group.settings.field_type, "low", 0),
                     )
                 if (
-                    not (lane.manner.column and name in _SPEEDS)
+                    not (group.settings.column and name in _VELOCITY_OF)
                     or abs(holder.get(name) - final) < 1e-6
                 ):
                     holder.set(name, final, NO_CONTEXT)
@@ -239,10 +249,16 @@ class Tweens:
     def state(self) -> list[Any]:
         """A variable's holder is given as `scene` or `scene`."""
         tweens = [
-            [getattr(holder, "owner", holder), name, *map(_plain, lane.manner[3:]), numbers, final]
-            for holder, lanes in self._running.items()
-            for name, lane in lanes.items()
-            for numbers, final in [lane.progress_of(holder)]
+            [
+                getattr(holder, "owner", holder),
+                name,
+                *map(_plain, group.settings[3:]),
+                numbers,
+                final,
+            ]
+            for holder, groups in self._running.items()
+            for name, group in groups.items()
+            for numbers, final in [group.progress_of(holder)]
         ]
         return sorted(
             tweens, key=lambda tween: (str(getattr(tween[0], "serial", tween[0])), tween[1])
@@ -251,18 +267,29 @@ class Tweens:
     def restore(self, state: list[Any]) -> None:
         """One whose value has gone, or has changed its type, is left out."""
         world = self.world
-        for owner, name, held, width, ease, pingpong, repeats, numbers, final in state:
+        for owner, name, value_type, width, ease, pingpong, repeats, numbers, final in state:
             holder = world.shared.get(owner, owner)
             if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
                 raise ValueError("a tween is not sound")
             with suppress(Invalid):
-                if holder and getattr(holder, "alive", True) and type_of(holder.get(name)) == held:
-                    kind, column = _storage(holder, name)
-                    kind.accept(final, world.place)
-                    manner = TweenSettings(
-                        name, kind, column, ValueType(held), width, ease, pingpong, repeats
+                if (
+                    holder
+                    and getattr(holder, "alive", True)
+                    and type_of(holder.get(name)) == value_type
+                ):
+                    field_type, column = _storage(holder, name)
+                    field_type.accept(final, world.place)
+                    settings = TweenSettings(
+                        name,
+                        field_type,
+                        column,
+                        ValueType(value_type),
+                        width,
+                        ease,
+                        pingpong,
+                        repeats,
                     )
-                    self._add(holder, manner, numbers, final)
+                    self._add(holder, settings, numbers, final)
 
 
 def _plain(value: Any) -> Any:

@@ -223,7 +223,7 @@ class EditApplier:
             if turns not in present and not was_made:
                 around = run.about(holder, **counted(child, turns))
                 self.scene.resource(Factory).make(
-                    child.blueprint, around, parent, turns=pack_turns(turns)
+                    child.blueprint, around, parent, indices=pack_turns(turns)
                 )
 
     def _rank(self, record: Record) -> tuple[int, ...]:

@@ -62,7 +62,7 @@ class ColorText(str):
         return not self == other
 
 
-def blendable(color: str) -> list[float]:
+def premultiplied(color: str) -> list[float]:
     """Premultiplied channels up to 255, so that one that fades to `none` does not darken."""
     *channels, alpha = pack_color(str(color)).to_bytes(4, "little")
     return [*(channel * alpha / 255 for channel in channels), alpha]
@@ -75,7 +75,7 @@ def is_color(text: str) -> bool:
         return False
 
 
-def pack_blended(channels: Any) -> Any:
+def pack_premultiplied(channels: Any) -> Any:
     """From the form that `blendable` gives, for one colour or for arrays of them."""
     channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
     red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)

@@ -49,8 +49,9 @@ def _require_method(cls: type, name: str, *parameters: str) -> None:
     raise Invalid(f"{cls.__name__} must be a class with a method {name}({', '.join(parameters)}).")
 
 
-def _record(cls: C, role: Role, **options: Any) -> C:
-    spec = Spec(role, snake_case(cls.__name__), cls, class_fields(cls), options)
+def _declare_class(cls: C, role: Role, **options: Any) -> C:
+    name = vars(cls).get("_xml_name") or snake_case(cls.__name__)
+    spec = Spec(role, name, cls, class_fields(cls), options)
 
     def initialise(self: Any, **values: Any) -> None:
         vars(self).update(values)
@@ -68,13 +69,13 @@ def _record(cls: C, role: Role, **options: Any) -> C:
 @dataclass_transform(kw_only_default=True)
 def element(cls: C) -> C:
     """An element of the language itself, or one that a `Listed` field holds."""
-    return _record(cls, Role.ELEMENT)
+    return _declare_class(cls, Role.ELEMENT)
 
 
 @dataclass_transform(kw_only_default=True)
 def language_action(cls: C) -> C:
     """An action that is compiled, such as `<if>`. Its class extends `LanguageAction`."""
-    return _record(cls, Role.ELEMENT, is_action=True)
+    return _declare_class(cls, Role.ELEMENT, is_action=True)
 
 
 @dataclass_transform(kw_only_default=True)
@@ -82,7 +83,7 @@ def declaration(cls: C) -> C:
     """A named top-level element, such as `<material>`. Read them with `game.declared(cls)`."""
     if "name" not in get_type_hints(cls):
         raise Invalid(f"The declaration {cls.__name__} needs a field called 'name'.")
-    return _record(cls, Role.DECLARATION)
+    return _declare_class(cls, Role.DECLARATION)
 
 
 @dataclass_transform(kw_only_default=True)
@@ -93,13 +94,13 @@ def expansion(cls: C) -> C:
     top-level elements by tag and name, and mistakes go to `report`.
     """
     _require_method(cls, "expand", "self", "declared", "report")
-    return _record(cls, Role.EXPANSION)
+    return _declare_class(cls, Role.EXPANSION)
 
 
 @dataclass_transform(kw_only_default=True)
 def scene_settings(cls: C) -> C:
     """Attributes for `<scene>`, which rules read and set as `scene.name`."""
-    return _record(cls, Role.SETTINGS)
+    return _declare_class(cls, Role.SETTINGS)
 
 
 @overload
@@ -115,7 +116,7 @@ def action(cls: Any = None, /, *, needs: str | None = None) -> Any:
 
     def decorate(cls: C) -> C:
         _require_method(cls, "run", "self", "game", "context")
-        return _record(cls, Role.ACTION, needs=needs)
+        return _declare_class(cls, Role.ACTION, needs=needs)
 
     return decorate(cls) if cls else decorate
 
@@ -154,12 +155,12 @@ def event(
     """
 
     def decorate(cls: C) -> C:
-        is_plugins = not cls.__module__.startswith("engine.")
-        return _record(
+        is_from_plugin = not cls.__module__.startswith("engine.")
+        return _declare_class(
             cls,
             Role.EVENT,
             needs=needs,
-            has_other=is_plugins if has_other is None else has_other,
+            has_other=is_from_plugin if has_other is None else has_other,
             to_entities=to_entities or bool(needs),
             is_broadcast=is_broadcast and not needs,
             attributes=attributes,

@@ -16,7 +16,7 @@ def _bounce(t: Any) -> Any:
     return np.max([half**2 - (t * 2.75 - middle) ** 2 for middle, half in hops], axis=0)
 
 
-_INWARD: dict[str, Curve] = {
+_EASE_IN: dict[str, Curve] = {
     "": lambda t: t * t,
     "_cubic": lambda t: t * t * t,
     "_sine": lambda t: 1 - np.cos(t * (np.pi / 2)),
@@ -27,16 +27,16 @@ _INWARD: dict[str, Curve] = {
 }
 
 
-def _ways(inward: Curve) -> dict[str, Curve]:
-    def both(t: Any) -> Any:
+def _variants(ease_in: Curve) -> dict[str, Curve]:
+    def ease_in_out(t: Any) -> Any:
         off_middle = t - 0.5
-        return 0.5 + np.sign(off_middle) * (0.5 - 0.5 * inward(1 - 2 * abs(off_middle)))
+        return 0.5 + np.sign(off_middle) * (0.5 - 0.5 * ease_in(1 - 2 * abs(off_middle)))
 
-    return {"in": inward, "out": lambda t: 1 - inward(1 - t), "in_out": both}
+    return {"in": ease_in, "out": lambda t: 1 - ease_in(1 - t), "in_out": ease_in_out}
 
 
 EASINGS: dict[str, Curve] = {"linear": lambda t: t} | {
-    way + family: curve for family in _INWARD for way, curve in _ways(_INWARD[family]).items()
+    way + family: curve for family in _EASE_IN for way, curve in _variants(_EASE_IN[family]).items()
 }
 Easing = Annotated[str, Choice(*EASINGS, label="easing")]
 

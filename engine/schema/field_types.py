@@ -49,11 +49,11 @@ class FieldType:
     dtype: ClassVar[Any] = object
     also_takes: tuple[ValueType, ...] = ()
 
-    def parse(self, text: str, place: ValueContext) -> Any:
+    def parse(self, text: str, context: ValueContext) -> Any:
         """The stored form of an attribute's literal."""
-        return self.accept(text, place)
+        return self.accept(text, context)
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
+    def accept(self, value: Any, context: ValueContext) -> Any:
         """The stored form of a computed value."""
         return copied(value)
 
@@ -96,10 +96,10 @@ class Number(FieldType):
             return f"number, {to_text(self.low)} or more"
         return f"number, {to_text(self.low)} to {to_text(self.high)}"
 
-    def parse(self, text: str, place: ValueContext) -> Any:
-        return self.accept(parse_number(text), place)
+    def parse(self, text: str, context: ValueContext) -> Any:
+        return self.accept(parse_number(text), context)
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
+    def accept(self, value: Any, context: ValueContext) -> Any:
         if type(value) is not float:
             if type_of(value) is not ValueType.NUMBER:
                 raise wrong_type("a number", value)
@@ -120,8 +120,8 @@ class WholeNumber(Number):
     def label(self) -> str:  # type: ignore[override]
         return f"whole {super().label}"
 
-    def accept(self, value: Any, place: ValueContext) -> int:
-        number = super().accept(value, place)
+    def accept(self, value: Any, context: ValueContext) -> int:
+        number = super().accept(value, context)
         if not number.is_integer():
             raise wrong_type("a whole number", value)
         return int(number)
@@ -135,14 +135,14 @@ class BoolType(FieldType):
     label = "true or false"
     dtype = np.bool_
 
-    def parse(self, text: str, place: ValueContext) -> bool:
+    def parse(self, text: str, context: ValueContext) -> bool:
         word = text.strip().lower()
         if word not in ("true", "false"):
             hint = f" An expression goes in braces: {{{text}}}." * bool(re.search(r"[ .(]", word))
             raise Invalid(f"Expected true or false, not '{text}'.{hint}")
         return word == "true"
 
-    def accept(self, value: Any, place: ValueContext) -> bool:
+    def accept(self, value: Any, context: ValueContext) -> bool:
         if not isinstance(value, bool | np.bool_):
             raise wrong_type("true or false", value)
         return bool(value)
@@ -152,7 +152,7 @@ class TextType(FieldType):
     type = ValueType.TEXT
     label = "text"
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
+    def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, str):
             raise wrong_type("text" if type(self) is TextType else f"text ({self.label})", value)
         if len(value) > LONGEST:
@@ -166,19 +166,19 @@ class LiveText(TextType):
     label = "live text"
     also_takes = tuple(ValueType)
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
-        return super().accept(to_text(value), place)
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        return super().accept(to_text(value), context)
 
 
 class Binding(TextType):
     """An expression that gives a value of one type, kept as text for the engine to follow."""
 
-    def __init__(self, of: ValueType, is_set: bool = True) -> None:
-        self.of, self.is_set = of, is_set
-        self.label = "variable or field" if is_set else "expression"
+    def __init__(self, value_type: ValueType, is_writable: bool = True) -> None:
+        self.value_type, self.is_writable = value_type, is_writable
+        self.label = "variable or field" if is_writable else "expression"
 
     def takes(self, given: ValueType) -> bool:
-        if given is not ValueType.TEXT and given is self.of:
+        if given is not ValueType.TEXT and given is self.value_type:
             raise Invalid("A binding names what it follows, so it needs no braces.")
         return super().takes(given)
 
@@ -186,13 +186,13 @@ class Binding(TextType):
 class Identifier(TextType):
     label = "name"
 
-    def accept(self, value: Any, place: ValueContext) -> str:
-        name: str = super().accept(value, place).strip()
+    def accept(self, value: Any, context: ValueContext) -> str:
+        name: str = super().accept(value, context).strip()
         if keyword.iskeyword(name) or name in ("true", "false", "none", "lt", "le", "gt", "ge"):
             raise Invalid(f"'{name}' is a word of the expression language. Choose another name.")
         if not name.isidentifier() or name.startswith("_"):
-            mended = re.sub(r"\W+", "_", name).strip("_")
-            hint = f" Did you mean '{mended}'?" if mended.isidentifier() else ""
+            corrected = re.sub(r"\W+", "_", name).strip("_")
+            hint = f" Did you mean '{corrected}'?" if corrected.isidentifier() else ""
             raise Invalid(
                 f"'{name}' is not a name: use letters, digits and _, with a letter first.{hint}"
             )
@@ -204,8 +204,8 @@ class Choice(TextType):
         self.options = options
         self.label = label or " | ".join(options)
 
-    def accept(self, value: Any, place: ValueContext) -> str:
-        word = super().accept(value, place).strip()
+    def accept(self, value: Any, context: ValueContext) -> str:
+        word = super().accept(value, context).strip()
         for option in self.options:
             if option.lower() == word.lower():
                 return option
@@ -219,10 +219,10 @@ class Reference(TextType):
         self.to = to
         self.label = "selector" if to == SELECTOR else f"{to}'s name".replace("es's", "es'")
 
-    def accept(self, value: Any, place: ValueContext) -> str:
-        name: str = super().accept(value, place).strip()
-        if place.names is not None and name not in place.names[self.to]:
-            raise unknown(self.to, name, place.names[self.to])
+    def accept(self, value: Any, context: ValueContext) -> str:
+        name: str = super().accept(value, context).strip()
+        if context.names is not None and name not in context.names[self.to]:
+            raise unknown(self.to, name, context.names[self.to])
         return name
 
     def templates_in(self, stored: str) -> list[str]:
@@ -234,10 +234,10 @@ class ListType(FieldType):
     type = ValueType.LIST
     label = "list"
 
-    def parse(self, text: str, place: ValueContext) -> Any:
+    def parse(self, text: str, context: ValueContext) -> Any:
         raise Invalid(f"Expected a list such as [1, 2], not '{text}'.")
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
+    def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, list | tuple | np.ndarray):
             raise wrong_type("a list", value)
         return copied(value)
@@ -247,10 +247,10 @@ class TableType(FieldType):
     type = ValueType.TABLE
     label = "table"
 
-    def parse(self, text: str, place: ValueContext) -> Any:
+    def parse(self, text: str, context: ValueContext) -> Any:
         raise Invalid(f"Expected a table such as ['sword': 3], or [:], not '{text}'.")
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
+    def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, dict):
             raise wrong_type("a table", value)
         return copied(value)
@@ -266,11 +266,11 @@ class ItemsType(FieldType):
     type = ValueType.LIST
     also_takes = (ValueType.TEXT,)
 
-    def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
+    def accept(self, value: Any, context: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str):
-            items = [self.item.parse(word, place) for word in value.replace(",", " ").split()]
+            items = [self.item.parse(word, context) for word in value.replace(",", " ").split()]
         else:
-            items = [self.item.accept(item, place) for item in ListType().accept(value, place)]
+            items = [self.item.accept(item, context) for item in ListType().accept(value, context)]
         if self.count not in (None, len(items)):
             raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return tuple(items)
@@ -293,16 +293,18 @@ def outside_brackets(separator: str, text: str) -> list[str]:
 class SomeItemsType(ItemsType):
     """From one to `most`. Colours with spaces in their brackets stay whole."""
 
-    most: int = 64
+    max_count: int = 64
 
-    def accept(self, value: Any, place: ValueContext) -> tuple[Any, ...]:
+    def accept(self, value: Any, context: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str):
             items = tuple(
-                self.item.parse(word, place) for word in outside_brackets(r"[\s,]+", value)
+                self.item.parse(word, context) for word in outside_brackets(r"[\s,]+", value)
             )
         else:
-            items = super().accept([value] if type_of(value) is ValueType.NUMBER else value, place)
-        if not 0 < len(items) <= self.most:
+            items = super().accept(
+                [value] if type_of(value) is ValueType.NUMBER else value, context
+            )
+        if not 0 < len(items) <= self.max_count:
             raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return items
 
@@ -314,11 +316,11 @@ class EntityType(FieldType):
     type = ValueType.ENTITY
     label = "entity"
 
-    def parse(self, text: str, place: ValueContext) -> None:
+    def parse(self, text: str, context: ValueContext) -> None:
         if text.strip().lower() != "none":
             raise Invalid(f"An entity is written as an expression, such as {{{text}}}, or as none.")
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
+    def accept(self, value: Any, context: ValueContext) -> Any:
         if type_of(value) is not ValueType.ENTITY:
             raise wrong_type("an entity", value)
         return value
@@ -341,11 +343,11 @@ class OptionalType(FieldType):
         self.inner = inner
         self.label = inner.label
 
-    def parse(self, text: str, place: ValueContext) -> Any:
-        return self.inner.parse(text, place)
+    def parse(self, text: str, context: ValueContext) -> Any:
+        return self.inner.parse(text, context)
 
-    def accept(self, value: Any, place: ValueContext) -> Any:
-        return None if value is None else self.inner.accept(value, place)
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        return None if value is None else self.inner.accept(value, context)
 
     def to_python(self, stored: Any) -> Any:
         return None if stored is None else self.inner.to_python(stored)
@@ -357,16 +359,16 @@ class OptionalType(FieldType):
         return given is ValueType.ENTITY or self.inner.takes(given)  # `none` is typed as an entity
 
 
-def required(kind: FieldType) -> FieldType:
-    return kind.inner if isinstance(kind, OptionalType) else kind
+def required(field_type: FieldType) -> FieldType:
+    return field_type.inner if isinstance(field_type, OptionalType) else field_type
 
 
 class ColorType(TextType):
     label = "colour"
     dtype = np.uint32
 
-    def accept(self, value: Any, place: ValueContext) -> int:
-        return pack_color(str(super().accept(value, place)))
+    def accept(self, value: Any, context: ValueContext) -> int:
+        return pack_color(str(super().accept(value, context)))
 
     def to_python(self, stored: int) -> str:
         digits = int(stored).to_bytes(4, "little").hex()
@@ -386,8 +388,8 @@ class File(str):
 
 def path_from(folder: Path, path: Path) -> str:
     """With forward slashes. On Windows none leads to another drive, so that stays whole."""
-    is_near = path.absolute().drive.lower() == folder.absolute().drive.lower()
-    return (Path(os.path.relpath(path, folder)) if is_near else path.absolute()).as_posix()
+    same_drive = path.absolute().drive.lower() == folder.absolute().drive.lower()
+    return (Path(os.path.relpath(path, folder)) if same_drive else path.absolute()).as_posix()
 
 
 @dataclass(frozen=True)
@@ -397,16 +399,20 @@ class FileType(TextType):
     label: str = "file"
     inspect: Callable[[Path], object] | None = field(default=None, compare=False)
 
-    def accept(self, value: Any, place: ValueContext) -> File:
+    def accept(self, value: Any, context: ValueContext) -> File:
         if isinstance(value, File):
             return value
-        file = File(super().accept(str(value) if isinstance(value, Path) else value, place).strip())
-        file.path = place.folder / file.replace("\\", "/")
+        file = File(
+            super().accept(str(value) if isinstance(value, Path) else value, context).strip()
+        )
+        file.path = context.folder / file.replace("\\", "/")
         if not (file.isascii() or os.path.lexists(file.path)):  # an accent has two spellings
-            forms = (
+            spellings = (
                 unicodedata.normalize(form, file).replace("\\", "/") for form in ("NFC", "NFD")
             )
-            file.path = next(filter(os.path.lexists, map(place.folder.joinpath, forms)), file.path)
+            file.path = next(
+                filter(os.path.lexists, map(context.folder.joinpath, spellings)), file.path
+            )
         file_cache.note(file.path)
         try:
             if not file.path.is_file():

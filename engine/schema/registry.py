@@ -14,7 +14,7 @@ from engine.schema.spec import FieldSpec, Role, Spec, spec_of
 
 T = TypeVar("T")
 
-_BESIDE = {
+_RESERVED_TAGS = {
     Role.COMPONENT: ("var", "on", "state", "entity", "repeat"),
     Role.EXPANSION: ("var", "on", "entity", "repeat"),
     Role.ACTION: ("var", "else"),
@@ -24,7 +24,7 @@ _BESIDE = {
 class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
-        self._hidden: set[Spec] = set()
+        self._overridden: set[Spec] = set()
         self.plugin_paths: list[Path] = []
         self.plugin_modules: list[ModuleType] = []
 
@@ -37,25 +37,25 @@ class Registry:
         A plugin's function or action hides a built-in one of the same name.
         """
         for spec in filter(None, map(spec_of, vars(module).values())):
-            if spec.options.get("is_listed") or spec in self._hidden:
+            if spec.options.get("is_child_element") or spec in self._overridden:
                 continue  # a listed one is known through what holds it
-            taken = self[spec.role].get(spec.name)
-            if taken is spec:
+            existing = self[spec.role].get(spec.name)
+            if existing is spec:
                 continue
-            can_hide = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
-            if taken and taken.is_built_in and can_hide:
-                self._hidden.add(taken)
-            elif taken := taken or self._element_like(spec):
+            can_override = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
+            if existing and existing.is_built_in and can_override:
+                self._overridden.add(existing)
+            elif existing := existing or self._clashing_element(spec):
                 raise Invalid(
                     f"The {spec.role} '{spec.name}' has the name of one in "
-                    f"{taken.target.__module__}. Rename it."
+                    f"{existing.target.__module__}. Rename it."
                 )
             self[spec.role][spec.name] = spec
 
-    def _element_like(self, spec: Spec) -> Spec | None:
+    def _clashing_element(self, spec: Spec) -> Spec | None:
         """The language's own element that can stand where this would, under the same tag."""
-        is_rival = spec.role is Role.DECLARATION or spec.name in _BESIDE.get(spec.role, ())
-        return self[Role.ELEMENT].get(spec.name) if is_rival else None
+        may_clash = spec.role is Role.DECLARATION or spec.name in _RESERVED_TAGS.get(spec.role, ())
+        return self[Role.ELEMENT].get(spec.name) if may_clash else None
 
     def own_class(self, cls: type[T]) -> type[T]:
         """This game's copy of a plugin's class. Each game runs the file afresh, as may a test."""
@@ -76,16 +76,16 @@ class Registry:
                 earlier.setdefault(other, []).append(cls)
         ordered: dict[type, None] = {}
 
-        def place(cls: type, waiting: tuple[type, ...]) -> None:
-            if cls in waiting:
+        def visit(cls: type, visiting: tuple[type, ...]) -> None:
+            if cls in visiting:
                 raise Invalid(f"'before' and 'after' put {cls.__name__} before itself.")
             if cls in specs and cls not in ordered:
                 for other in earlier[cls]:
-                    place(other, (*waiting, cls))
+                    visit(other, (*visiting, cls))
                 ordered[cls] = None
 
         for cls in specs:
-            place(cls, ())
+            visit(cls, ())
         return list(map(specs.__getitem__, ordered))
 
     @property
@@ -96,7 +96,7 @@ class Registry:
     def scene_fields(self) -> dict[str, FieldSpec]:
         return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
 
-    def blame(self, error: BaseException, during: str = "") -> GameError | None:
+    def locate_in_plugin(self, error: BaseException, during: str = "") -> GameError | None:
         """The error as a mistake at a plugin's line, if it came through a plugin."""
         if isinstance(error, GameError) and not isinstance(error, Invalid):
             return error
@@ -108,7 +108,7 @@ class Registry:
         if not isinstance(error, Invalid):
             cause = f"{type(error).__name__}: {cause}"
         for filename, line in reversed(frames):
-            if origin := self._in_plugin(Path(filename), line or 1):
+            if origin := self._plugin_origin(Path(filename), line or 1):
                 return GameError(Problem(cause + during, origin))
         return None
 
@@ -117,16 +117,16 @@ class Registry:
         try:
             yield
         except Exception as error:
-            if (blamed := self.blame(error)) not in (None, error):
-                raise blamed from error
+            if (located := self.locate_in_plugin(error)) not in (None, error):
+                raise located from error
             raise
 
     def origin_of(self, cls: type) -> Origin | None:
         """Where a plugin defines a system; None for the engine's own."""
         code = getattr(getattr(cls, "process", None), "__code__", None)
-        return code and self._in_plugin(Path(code.co_filename), code.co_firstlineno)
+        return code and self._plugin_origin(Path(code.co_filename), code.co_firstlineno)
 
-    def _in_plugin(self, path: Path, line: int) -> Origin | None:
+    def _plugin_origin(self, path: Path, line: int) -> Origin | None:
         if not any(path.is_relative_to(plugin) for plugin in self.plugin_paths):
             return None
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

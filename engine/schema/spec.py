@@ -14,11 +14,11 @@ from typing import Annotated, Any, ClassVar, Literal
 from engine.errors import Invalid
 from engine.schema import field_types
 from engine.schema.field_types import NO_CONTEXT, FieldType
-from engine.schema.values import Handle, SceneHandle, ValueType, unshared
+from engine.schema.values import Handle, SceneBase, ValueType, unshared
 
 REQUIRED: Any = inspect.Parameter.empty
 
-_PLAIN: dict[Any, FieldType] = {
+_BUILT_IN_TYPES: dict[Any, FieldType] = {
     float: field_types.Number(),
     int: field_types.WholeNumber(),
     bool: field_types.BoolType(),
@@ -62,10 +62,10 @@ class Listed(FieldType):
 
     def __init__(self, cls: Any) -> None:
         self.spec: Spec = vars(cls)["__engine_spec__"]
-        self.spec.options["is_listed"] = True
+        self.spec.options["is_child_element"] = True
         self.label = f"<{self.spec.name}> elements"
 
-    def accept(self, value: Any, place: field_types.ValueContext) -> Any:
+    def accept(self, value: Any, context: field_types.ValueContext) -> Any:
         if not isinstance(value, tuple) or any(
             type(item) is not self.spec.target for item in value
         ):
@@ -164,7 +164,7 @@ def spec_of(target: Any) -> Spec | None:
 def takes_scene(function: Callable[..., Any]) -> bool:
     """Whether it has a parameter `scene: SceneInstance`."""
     annotation = getattr(function, "__annotations__", {}).get("scene")
-    return isinstance(annotation, type) and issubclass(annotation, SceneHandle)
+    return isinstance(annotation, type) and issubclass(annotation, SceneBase)
 
 
 def snake_case(name: str) -> str:
@@ -174,8 +174,8 @@ def snake_case(name: str) -> str:
 def field_type_of(annotation: Any) -> FieldType:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
-        named = [extra for extra in arguments[1:] if isinstance(extra, FieldType)]
-        return named[-1] if named else field_type_of(arguments[0])
+        field_types_given = [extra for extra in arguments[1:] if isinstance(extra, FieldType)]
+        return field_types_given[-1] if field_types_given else field_type_of(arguments[0])
     if origin is Literal and all(isinstance(option, str) for option in arguments):
         return field_types.Choice(*arguments)
     if origin in (typing.Union, types.UnionType):
@@ -188,24 +188,26 @@ def field_type_of(annotation: Any) -> FieldType:
         )
     if isinstance(annotation, type) and issubclass(annotation, Handle):
         return field_types.EntityType()
-    if (plain := _PLAIN.get(origin or annotation)) is None:
+    if (built_in := _BUILT_IN_TYPES.get(origin or annotation)) is None:
         raise Invalid(
             f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
             "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair or engine.Entity."
         )
-    return plain
+    return built_in
 
 
 def make_field(python_name: str, annotation: Any, default: Any) -> FieldSpec:
     try:
-        kind = field_type_of(annotation)
-        stored = default if default is REQUIRED else kind.accept(default, NO_CONTEXT)
+        field_type = field_type_of(annotation)
+        stored = default if default is REQUIRED else field_type.accept(default, NO_CONTEXT)
     except Invalid as error:
         raise Invalid(f"'{python_name}': {error}") from None
     extras = getattr(annotation, "__metadata__", ())
     group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
-    is_attribute = KEPT not in extras and not isinstance(kind, Listed)
-    return FieldSpec(python_name.removesuffix("_"), python_name, kind, stored, group, is_attribute)
+    is_attribute = KEPT not in extras and not isinstance(field_type, Listed)
+    return FieldSpec(
+        python_name.removesuffix("_"), python_name, field_type, stored, group, is_attribute
+    )
 
 
 def class_fields(cls: type) -> dict[str, FieldSpec]:
@@ -217,8 +219,12 @@ def class_fields(cls: type) -> dict[str, FieldSpec]:
     }
     defaults = {name: getattr(cls, name) for name in dir(cls) if not name.startswith("_")}
     if dataclasses.is_dataclass(cls):
-        made = [f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING]
-        defaults |= {f.name: f.default_factory() for f in made if callable(f.default_factory)}
+        with_factory = [
+            f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING
+        ]
+        defaults |= {
+            f.name: f.default_factory() for f in with_factory if callable(f.default_factory)
+        }
     elif "__init__" in vars(cls):
         raise Invalid(f"{cls.__name__} cannot have an __init__. Give its fields defaults.")
     if hasattr(cls, "__post_init__"):

@@ -10,8 +10,8 @@ from typing import Any
 from engine.errors import Invalid
 
 LONGEST = 1_000_000  # characters in a text, items in a list or table
-DEEPEST_LIST = 32
-CHARACTERS_AN_ITEM = 100  # a text in a list or table counts as one more item for each so many
+MAX_LIST_DEPTH = 32
+CHARACTERS_PER_ITEM = 100  # a text in a list or table counts as one more item for each so many
 NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER_PATTERN)
 _SCALARS = {float, bool, type(None)}
@@ -54,7 +54,7 @@ class Handle:
     _record: Any
 
 
-class SceneHandle:
+class SceneBase:
     """The base of `SceneInstance`, for code that comes before the runtime."""
 
 
@@ -71,7 +71,7 @@ _CLASSES: dict[ValueType, Any] = {
 
 @lru_cache
 def _type_of_class(cls: type) -> ValueType:
-    return next(kind for kind, base in _CLASSES.items() if issubclass(cls, base))
+    return next(value_type for value_type, base in _CLASSES.items() if issubclass(cls, base))
 
 
 def type_of(value: object) -> ValueType:
@@ -128,7 +128,7 @@ def wrong_type(wanted: str, value: object) -> Invalid:
 
 
 def too_large() -> Invalid:
-    return Invalid(f"A list or table holds at most {LONGEST:,} items, {DEEPEST_LIST} deep.")
+    return Invalid(f"A list or table holds at most {LONGEST:,} items, {MAX_LIST_DEPTH} deep.")
 
 
 def as_key(value: Any) -> str | float:
@@ -143,7 +143,7 @@ def size_of(value: Any) -> int:
     """The items of a list or table, with those of all within it. Counting stops past LONGEST."""
     if type(value) is list:
         size, types = len(value), set(map(type, value))
-        if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_AN_ITEM):
+        if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_PER_ITEM):
             return size
         for item in value:
             if (size := size + size_of(item)) > LONGEST:
@@ -151,7 +151,7 @@ def size_of(value: Any) -> int:
         return size
     if type(value) is dict:
         return size_of([*value.values()]) + sum(map(size_of, value))
-    return len(value) // CHARACTERS_AN_ITEM if isinstance(value, str) else 0
+    return len(value) // CHARACTERS_PER_ITEM if isinstance(value, str) else 0
 
 
 def unshared(stored: Any) -> Any:
@@ -159,7 +159,7 @@ def unshared(stored: Any) -> Any:
     return copied(stored) if isinstance(stored, (list, dict)) else stored
 
 
-def copied(value: Any, within: int = 0) -> Any:
+def copied(value: Any, nesting: int = 0) -> Any:
     """A checked copy that shares nothing with the original and has only one type of number.
 
     `within` is how many lists or tables will be around it.
@@ -181,7 +181,7 @@ def copied(value: Any, within: int = 0) -> Any:
         match type_of(item):
             case ValueType.LIST | ValueType.TABLE:
                 budget -= len(item)
-                if budget < 0 or depth > DEEPEST_LIST:
+                if budget < 0 or depth > MAX_LIST_DEPTH:
                     raise too_large()
                 if isinstance(item, dict):
                     budget -= sum(map(size_of, item))
@@ -195,4 +195,4 @@ def copied(value: Any, within: int = 0) -> Any:
                 raise wrong_type("a number, true, false, text, a list, a table or an entity", item)
         return item
 
-    return copy(value, within + 1)
+    return copy(value, nesting + 1)

@@ -16,14 +16,19 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
     """Entities come oldest first. `holders` has the rows of each component and variable."""
     records = sorted(filter(None, world.records), key=by_age)
     rows = np.array([record.row for record in records])
-    holders: dict[str, Rows] = {}
+    rows_by_key: dict[str, Rows] = {}
     columns: dict[str, tuple[Rows, Any]] = {}
     for store in world.used_stores:
         if store.group.count:
-            own = holders[store.spec.name] = store.group.rows
-            columns |= {c.key: (own, _capture_column(c, own, packer)) for c in store.columns}
-    for key, own in variable_holders(records).items():
-        holders[key], columns[key] = own, (own, _capture_column(world.columns[key], own, packer))
+            key_rows = rows_by_key[store.spec.name] = store.group.rows
+            columns |= {
+                c.key: (key_rows, _capture_column(c, key_rows, packer)) for c in store.columns
+            }
+    for key, key_rows in variable_holders(records).items():
+        rows_by_key[key], columns[key] = (
+            key_rows,
+            (key_rows, _capture_column(world.columns[key], key_rows, packer)),
+        )
     return {
         "seed": world.seed,
         "tick": world.tick,
@@ -34,10 +39,10 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
         "free_rows": np.array(world.free_rows, np.int64),
         "archetypes": [record.archetype for record in records],
         "ids": np.array([record.id for record in records]),
-        "own": {column.key: column.array[rows] for column in world.own_columns},
+        "own": {column.key: column.array[rows] for column in world.core_columns},
         "captured": [[r.row, packer.value(r.captured)] for r in records if r.captured is not None],
-        "silenced": [[r.row, list(r.silenced)] for r in records if r.silenced],
-        "holders": holders,
+        "silenced": [[r.row, list(r.disabled_rules)] for r in records if r.disabled_rules],
+        "holders": rows_by_key,
         "columns": columns,
     }
 
@@ -50,24 +55,28 @@ def _capture_column(column: Column, rows: Rows, packer: Packer) -> Any:
 
 def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:
     """Makes them in an empty world, with no values yet. Gives them by serial, oldest first."""
-    rows, own = state["rows"], state["own"]
+    rows, core = state["rows"], state["own"]
     world.tick, world.scene_start = state["tick"], state["scene_start"]
     world.next_serial, world.ecs.next_id = state["next_serial"], state["next_id"]
     world.time, world.is_restored = (world.tick - world.scene_start) / world.rate, True
-    world.lay_out(len(rows) + len(state["free_rows"]), state["free_rows"].tolist())
-    for column in world.own_columns:
-        column.array[rows] = own[column.key]
-    entries = state["archetypes"], rows.tolist(), own["serial"].tolist(), state["ids"].tolist()
-    records, kin = {}, defaultdict(list)
+    world.restore_rows(len(rows) + len(state["free_rows"]), state["free_rows"].tolist())
+    for column in world.core_columns:
+        column.array[rows] = core[column.key]
+    entries = state["archetypes"], rows.tolist(), core["serial"].tolist(), state["ids"].tolist()
+    records, by_archetype = {}, defaultdict(list)
     for archetype, row, serial, esper_id in zip(*entries, strict=True):
         record = records[serial] = world.records[row] = Record(world, archetype, row, serial, None)
         record.id = esper_id
-        kin[archetype].append(record)
-    is_child = own["parent"] >= 0
-    for row, parent in zip(rows[is_child].tolist(), own["parent"][is_child].tolist(), strict=True):
+        by_archetype[archetype].append(record)
+    is_child = core["parent"] >= 0
+    for row, parent in zip(rows[is_child].tolist(), core["parent"][is_child].tolist(), strict=True):
         world.records[row].parent = world.records[parent]
-    components = {name: held for name, held in state["holders"].items() if name in world.stores}
-    world.reinstate(list(records.values()), kin, components)
+    components = {
+        name: component_rows
+        for name, component_rows in state["holders"].items()
+        if name in world.stores
+    }
+    world.register_restored(list(records.values()), by_archetype, components)
     return records
 
 
@@ -76,7 +85,7 @@ def restore_values(world: World, state: dict[str, Any], unpacker: Unpacker) -> N
     for row, captured in state["captured"]:
         world.records[row].captured = dict(unpacker.value(captured))
     for row, rule_ids in state["silenced"]:
-        world.records[row].silenced = tuple(rule_ids)
+        world.records[row].disabled_rules = tuple(rule_ids)
     for key, (rows, values) in state["columns"].items():
         column = world.columns[key]
         if isinstance(values, dict):

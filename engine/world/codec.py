@@ -18,13 +18,13 @@ from engine.errors import Invalid
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext, path_from
 from engine.schema.spec import Listed
-from engine.world.components import GONE
+from engine.world.components import REMOVED_ROW
 from engine.world.entities import Entity, Record
 from engine.world.variables import Variables
 from engine.world.world import PLAIN, World
 
 FACTORIES = {cls.__name__: cls for cls in (int, float, str, bool, list, dict, set)}
-_AS_THEY_ARE = {type(None), bool, int, float, str}
+_JSON_SCALARS = {type(None), bool, int, float, str}
 
 
 class Records(list[Record]):
@@ -44,7 +44,7 @@ class Packer:
         self.folder = folder
 
     def value(self, value: Any) -> Any:
-        if type(value) in _AS_THEY_ARE:
+        if type(value) in _JSON_SCALARS:
             return value
         match value:
             case Records() if value:
@@ -92,31 +92,37 @@ class Packer:
     def variables(self, variables: Variables) -> dict[str, Any]:
         return {k: self.stored(variables.kinds[k], value) for k, value in variables.stored.items()}
 
-    def palette(self, kind: FieldType, values: Any) -> dict[str, Any]:
+    def palette(self, field_type: FieldType, values: Any) -> dict[str, Any]:
         """A column of objects: each distinct one once, and for each cell which it holds."""
         cells = values.tolist()
         distinct = dict(zip(map(id, cells), cells, strict=True))
-        number_of = {address: at for at, address in enumerate(distinct)}
-        picks = np.fromiter(map(number_of.__getitem__, map(id, cells)), np.int32, len(cells))
-        return {"palette": [self.stored(kind, each) for each in distinct.values()], "picks": picks}
+        index_of_id = {address: at for at, address in enumerate(distinct)}
+        picks = np.fromiter(map(index_of_id.__getitem__, map(id, cells)), np.int32, len(cells))
+        return {
+            "palette": [self.stored(field_type, each) for each in distinct.values()],
+            "picks": picks,
+        }
 
     def _entity(self, tag: str, record: Record) -> Any:
-        is_there = record.alive and record.world in self.levels
-        return {tag: [self.levels[record.world], record.serial] if is_there else []}
+        exists = record.alive and record.world in self.levels
+        return {tag: [self.levels[record.world], record.serial] if exists else []}
 
-    def stored(self, kind: FieldType, stored: Any) -> Any:
+    def stored(self, field_type: FieldType, stored: Any) -> Any:
         """What a cell or a variable holds."""
-        if not isinstance(kind, Listed):
-            return None if stored is None else self.value(kind.to_expression(stored))
+        if not isinstance(field_type, Listed):
+            return None if stored is None else self.value(field_type.to_expression(stored))
         return [
-            {f.name: self.value(getattr(item, f.python_name)) for f in kind.spec.fields.values()}
+            {
+                f.name: self.value(getattr(item, f.python_name))
+                for f in field_type.spec.fields.values()
+            }
             for item in stored
         ]
 
 
 class Unpacker:
-    def __init__(self, place: ValueContext = NO_CONTEXT) -> None:
-        self.place = place
+    def __init__(self, context: ValueContext = NO_CONTEXT) -> None:
+        self.value_context = context
         self.records: dict[int, dict[int, Record]] = defaultdict(dict)  # by level and serial
 
     @cached_property
@@ -124,12 +130,12 @@ class Unpacker:
         """Stands for any destroyed entity. To chase one is not the same as to chase nothing."""
         if not self.records[0]:
             return None
-        gone = Record(next(iter(self.records[0].values())).world, PLAIN, GONE, -1, None)
-        gone.alive = False
-        return gone.handle
+        removed = Record(next(iter(self.records[0].values())).world, PLAIN, REMOVED_ROW, -1, None)
+        removed.alive = False
+        return removed.handle
 
-    def _record(self, place: list[int]) -> Record | None:
-        return self.records[place[0]].get(place[1]) if place else None
+    def _record(self, reference: list[int]) -> Record | None:
+        return self.records[reference[0]].get(reference[1]) if reference else None
 
     def value(self, packed: Any) -> Any:
         if type(packed) is list:
@@ -165,7 +171,7 @@ class Unpacker:
                 return record.handle if record else None if content else self.destroyed
             case "file":
                 file = File(content[0])
-                file.path = self.place.folder / content[1]
+                file.path = self.value_context.folder / content[1]
                 if not file.path.is_file():
                     raise Invalid(f"There is no file '{file}'.")
                 return file
@@ -181,12 +187,14 @@ class Unpacker:
                 return complex(*content)
         raise ValueError(f"'{tag}' is no kind of value")
 
-    def stored(self, kind: FieldType, packed: Any) -> Any:
+    def stored(self, field_type: FieldType, packed: Any) -> Any:
         """Raises Invalid if the game, as it is now, does not take the value."""
-        if not isinstance(kind, Listed):
-            return kind.accept(self.value(packed), self.place)
-        fields = kind.spec.fields
+        if not isinstance(field_type, Listed):
+            return field_type.accept(self.value(packed), self.value_context)
+        fields = field_type.spec.fields
         return tuple(
-            kind.spec.build({k: self.stored(fields[k].kind, item[k]) for k in fields.keys() & item})
+            field_type.spec.build(
+                {k: self.stored(fields[k].kind, item[k]) for k in fields.keys() & item}
+            )
             for item in packed
         )

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import Invalid, Unknown, suggest
-from engine.world.columns import Index, index_of, is_free
+from engine.errors import Invalid, UnknownName, suggest
+from engine.world.columns import Index, index_of, is_unbounded
 from engine.world.components import Store
 from engine.world.world import World
 
@@ -17,40 +17,40 @@ class Columns:
 
     _store: Store
     _index: Index
-    _taken: dict[str, Any]
+    _arrays: dict[str, Any]
 
     def __init__(self, store: Store, index: Index) -> None:
-        vars(self).update(_store=store, _index=index, _taken={})
+        vars(self).update(_store=store, _index=index, _arrays={})
 
     def __len__(self) -> int:
         return len(self._store.present.array[self._index])
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self._taken:
+        if name not in self._arrays:
             fields, component = self._store.by_name, self._store.spec.name
             if name not in fields:
-                raise Unknown(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
+                raise UnknownName(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
             column = fields[name]
             if column.array.dtype.kind not in "fib":
                 raise Invalid(f"Only numbers and bools come as columns, and '{name}' is neither.")
             values = column.array[self._index]
-            self._taken[name] = values if is_free(column.kind) else values.copy()
-        return self._taken[name]
+            self._arrays[name] = values if is_unbounded(column.kind) else values.copy()
+        return self._arrays[name]
 
     def __setattr__(self, name: str, values: Any) -> None:
-        taken = getattr(self, name)
-        if values is not taken:
-            if taken.dtype.kind == "i" and np.any(np.mod(values, 1)):
+        array = getattr(self, name)
+        if values is not array:
+            if array.dtype.kind == "i" and np.any(np.mod(values, 1)):
                 raise Invalid(f"'{name}' holds whole numbers, and these are not.")
-            taken[...] = values
+            array[...] = values
 
     def _write_back(self, world: World) -> None:
-        for name, values in self._taken.items():
+        for name, values in self._arrays.items():
             column = self._store[name]
-            if is_free(column.kind):
+            if is_unbounded(column.kind):
                 if values.base is not column.array:
                     column.array[self._index] = values
-                world.check(column)
+                world.check_range(column)
             elif not np.array_equal(values, column.array[self._index]):
                 column.write(self._index, values)
 
@@ -59,8 +59,8 @@ class Columns:
 def open_columns(world: World, components: Sequence[type]) -> Iterator[Any]:
     world.sync()
     stores = [world.store(component) for component in components]
-    deciding = [store for store in stores if store is not world.transform] or [world.transform]
-    smallest, *others = sorted(deciding, key=lambda store: store.group.count)
+    filtering = [store for store in stores if store is not world.transform] or [world.transform]
+    smallest, *others = sorted(filtering, key=lambda store: store.group.count)
     index = smallest.group.index
     if others:
         rows = smallest.group.rows

@@ -17,9 +17,9 @@ T = TypeVar("T")
 NO_ROWS: Rows = np.empty(0, np.intp)
 
 
-def is_free(kind: FieldType) -> bool:
+def is_unbounded(field_type: FieldType) -> bool:
     """Whether any number will do, so that writes can be checked later, in bulk."""
-    return type(kind) is Number and kind.low <= -LARGEST and kind.high >= LARGEST
+    return type(field_type) is Number and field_type.low <= -LARGEST and field_type.high >= LARGEST
 
 
 def rows_of(index: Index) -> Rows:
@@ -30,14 +30,14 @@ def copy_at(array: NDArray[Any], index: Index) -> Any:
     return array[index].copy() if isinstance(index, slice) else array.take(index, axis=0)
 
 
-def _ascend(values: Any) -> bool:
+def _is_ascending(values: Any) -> bool:
     return not np.count_nonzero(values[1:] <= values[:-1])
 
 
 def index_of(rows: Rows) -> Index:
     """A slice where one will do, since NumPy is far faster with those."""
     count = len(rows)
-    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _ascend(rows)):
+    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _is_ascending(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
 
@@ -47,14 +47,14 @@ class IndexCache:
 
     def __init__(self) -> None:
         self._version: object = None
-        self._known: dict[int, tuple[Index, Any]] = {}  # holding each keeps its id its own
+        self._results: dict[int, tuple[Index, Any]] = {}  # holding each keeps its id its own
 
-    def get(self, index: Index, version: object, work_out: Callable[[Index], T]) -> T:
-        if version != self._version or len(self._known) > 64:
-            self._version, self._known = version, {}
-        if id(index) not in self._known:
-            self._known[id(index)] = index, work_out(index)
-        return self._known[id(index)][1]  # type: ignore[no-any-return]
+    def get(self, index: Index, version: object, compute: Callable[[Index], T]) -> T:
+        if version != self._version or len(self._results) > 64:
+            self._version, self._results = version, {}
+        if id(index) not in self._results:
+            self._results[id(index)] = index, compute(index)
+        return self._results[id(index)][1]  # type: ignore[no-any-return]
 
 
 class ObjectList:
@@ -98,13 +98,13 @@ class Column:
     array: NDArray[Any]
     cells: Any  # the array, indexed for plain Python values
 
-    def __init__(self, key: str, kind: FieldType) -> None:
+    def __init__(self, key: str, field_type: FieldType) -> None:
         self.key = key
-        self.kind = kind
-        self.array = self.cells = np.zeros(0, kind.dtype)
-        if required(kind).may_hold_entities:
-            traced: Any = ObjectList()
-            self.array, self.cells = traced, traced.items
+        self.kind = field_type
+        self.array = self.cells = np.zeros(0, field_type.dtype)
+        if required(field_type).may_hold_entities:
+            objects: Any = ObjectList()
+            self.array, self.cells = objects, objects.items
         self.version = 0  # goes up with every change
         self.unchecked = False  # a view has written to `cells` directly
         self.watchers: list[set[int]] = []  # each gains the rows that are written
@@ -124,9 +124,9 @@ class Column:
             grown[: len(self.array)] = self.array
             self.array, self.cells = grown, grown if holds_objects else grown.data
 
-    def set(self, row: int, value: Any, place: ValueContext = NO_CONTEXT) -> None:
+    def set(self, row: int, value: Any, context: ValueContext = NO_CONTEXT) -> None:
         try:
-            stored = self.kind.accept(value, place)
+            stored = self.kind.accept(value, context)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
         if self.exclusive_fields:
@@ -137,8 +137,8 @@ class Column:
     def store(self, row: int, stored: Any) -> None:
         self.put(row, stored)
         if stored is not None:
-            for rival in self.exclusive_fields:
-                rival.put(row, None)
+            for other in self.exclusive_fields:
+                other.put(row, None)
 
     def put(self, row: int, stored: Any) -> None:
         self.cells[row] = stored
@@ -148,10 +148,10 @@ class Column:
 
     def fill(self, index: Index, stored: Any) -> None:
         """Puts one value in many rows."""
-        self.fill_unseen(index, stored)
+        self.fill_silently(index, stored)
         self.changed(index)
 
-    def fill_unseen(self, index: Index, stored: Any) -> None:
+    def fill_silently(self, index: Index, stored: Any) -> None:
         if isinstance(stored, (list, dict)):
             for row in rows_of(index).tolist():
                 self.cells[row] = copied(stored)
@@ -176,10 +176,10 @@ class Column:
     def changed(self, index: Index) -> None:
         self.version += 1
         if self.watchers:
-            tell_watchers([self], rows_of(index).tolist())
+            notify_watchers([self], rows_of(index).tolist())
 
 
-def tell_watchers(columns: Iterable[Column], rows: list[int]) -> None:
+def notify_watchers(columns: Iterable[Column], rows: list[int]) -> None:
     """Each only once, however many of the columns it watches."""
     for watcher in {id(each): each for column in columns for each in column.watchers}.values():
         watcher.update(rows)
@@ -226,7 +226,7 @@ class RowGroup:
             last = max(len(rows) - 1, 0)
             rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
             self._added = {}
-            if not _ascend(self.serials.array[rows[last:]]):
+            if not _is_ascending(self.serials.array[rows[last:]]):
                 rows = rows[np.argsort(self.serials.array[rows], kind="stable")]
         self._rows = rows
 

@@ -11,37 +11,37 @@ from engine.schema.decorators import mark
 from engine.schema.field_types import Amount, BoolType, Reference, ValueContext, required
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, class_fields, snake_case, spec_of
 from engine.schema.values import to_literal, unshared, wrong_type
-from engine.world.columns import Column, Index, RowGroup, is_free, tell_watchers
+from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
 
 C = TypeVar("C", bound=type)
 
 
-class _Gone:
+class _RemovedRow:
     """The row of a removed entity. Using it as an index raises, at no cost to the living."""
 
     def __index__(self) -> int:
         raise Absent("This entity has been destroyed, and can no longer be used.")
 
 
-GONE: Any = _Gone()
+REMOVED_ROW: Any = _RemovedRow()
 
 
 class ComponentColumns(list[Column]):
     """A component's columns in field order, and what the values set on them are read against."""
 
-    __slots__ = ("place",)
-    place: ValueContext
+    __slots__ = ("value_context",)
+    value_context: ValueContext
 
 
 def column_key(component: str, field: str) -> str:
     return field if component == "transform" else f"{component}.{field}"
 
 
-def make_columns(spec: Spec, place: ValueContext) -> ComponentColumns:
+def make_columns(spec: Spec, context: ValueContext) -> ComponentColumns:
     columns = ComponentColumns(
         Column(column_key(spec.name, name), field.kind) for name, field in spec.fields.items()
     )
-    columns.place = place
+    columns.value_context = context
     for at, others in spec.exclusive_positions:
         columns[at].exclusive_fields = [columns[other] for other in others]
     return columns
@@ -64,17 +64,19 @@ class ComponentView:
         for name, field in fields.items():
             if field.default is REQUIRED and name not in given:
                 raise Invalid(f"{type(self).__name__} needs '{name}'.")
-        self._hold([None if f.default is REQUIRED else f.default for f in fields.values()])
+        self._make_standalone(
+            [None if f.default is REQUIRED else f.default for f in fields.values()]
+        )
         for name, value in given.items():
             setattr(self, name, value)
 
-    def _hold(self, stored: list[Any]) -> None:
+    def _make_standalone(self, stored: list[Any]) -> None:
         self._columns, self._row = make_columns(self.__engine_spec__, ValueContext()), 0
         for column, value in zip(self._columns, stored, strict=True):
             column.cells = [unshared(value)]
 
     def __repr__(self) -> str:
-        if self._row is GONE:
+        if self._row is REMOVED_ROW:
             return f"<destroyed {type(self).__name__}>"
         names = [field.python_name for field in self.__engine_spec__.fields.values()]
         shown = ", ".join(f"{name}={to_literal(getattr(self, name))}" for name in names)
@@ -97,9 +99,9 @@ def _accessor(position: int, field: FieldSpec) -> property:
         return field.kind.to_python(self._columns[position].cells[self._row.__index__()])
 
     def set_other(self: ComponentView, value: Any) -> None:
-        self._columns[position].set(self._row.__index__(), value, self._columns.place)
+        self._columns[position].set(self._row.__index__(), value, self._columns.value_context)
 
-    if is_free(field.kind):
+    if is_unbounded(field.kind):
         return property(get_number, set_number)
     return property(get_other, set_other)
 
@@ -145,15 +147,15 @@ def _as_component(cls: C, options: dict[str, Any]) -> C:
     members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
     members |= {"__slots__": (), "__qualname__": cls.__qualname__}
     bases = tuple(base for base in cls.__bases__ if base is not object)
-    made: Any = type(
+    rebuilt: Any = type(
         cls.__name__, bases if issubclass(cls, ComponentView) else (*bases, ComponentView), members
     )
     for member in members.values():  # so that `super()` means the class as it has been remade
         for cell in getattr(member, "__closure__", None) or ():
             if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
-                cell.cell_contents = made
-    mark(made, Spec(Role.COMPONENT, snake_case(cls.__name__), made, fields, options))
-    return made  # type: ignore[no-any-return]
+                cell.cell_contents = rebuilt
+    mark(rebuilt, Spec(Role.COMPONENT, snake_case(cls.__name__), rebuilt, fields, options))
+    return rebuilt  # type: ignore[no-any-return]
 
 
 class ComponentViews(dict[int, Any]):
@@ -175,15 +177,15 @@ class Store:
     """One component's columns in one world, and the rows that have it."""
 
     def __init__(
-        self, spec: Spec, group: RowGroup, place: ValueContext, used: list["Store"]
+        self, spec: Spec, group: RowGroup, context: ValueContext, used_stores: list["Store"]
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
-        self.columns = make_columns(spec, place)
+        self.columns = make_columns(spec, context)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
-        self.free_columns = [column for column in self.columns if is_free(column.kind)]
+        self.unbounded_columns = [column for column in self.columns if is_unbounded(column.kind)]
         self.group, self._serials = group, group.serials
-        self._used = used  # the world's list, which this joins when it first has room
+        self._used_stores = used_stores  # the world's list, which this joins when it first has room
         self.capacity = 0
         self.views = ComponentViews(self)
         self.present = Column("present", BoolType())
@@ -194,7 +196,7 @@ class Store:
     def reserve(self, capacity: int) -> None:
         if capacity > self.capacity:
             if not self.capacity:
-                self._used.append(self)
+                self._used_stores.append(self)
             self.capacity = capacity
             for column in (self.present, *self.columns):
                 column.reserve(capacity)
@@ -206,7 +208,7 @@ class Store:
         """Their entities have been removed."""
         self.present.array[rows] = False
         for row in self.views.keys() & rows if self.views else ():
-            self.views.pop(row)._row = GONE
+            self.views.pop(row)._row = REMOVED_ROW
 
     def having(self, index: Index) -> Any:
         self.present.reserve(len(self._serials.array))
@@ -223,7 +225,7 @@ class Store:
         """
         changed = set(np.flatnonzero(self.present.array).tolist())
         for name in names:
-            assert not is_free(self[name].kind), f"views write '{name}' unseen"
+            assert not is_unbounded(self[name].kind), f"views write '{name}' unseen"
             self[name].watchers.append(changed)
         return changed
 
@@ -233,11 +235,13 @@ class Store:
 
     def attach(self, view: ComponentView, row: int) -> ComponentView:
         """Takes over a loose view. One that an entity has already is copied."""
-        for column, own in zip(self.columns, view._columns, strict=True):
-            value = unshared(own.cells[view._row])
-            checked = is_free(column.kind) or isinstance(required(column.kind), Reference)
-            column.put(row, column.kind.accept(value, self.columns.place) if checked else value)
-        if view._columns.place.names is not None:  # a loose view belongs to no game
+        for column, source in zip(self.columns, view._columns, strict=True):
+            value = unshared(source.cells[view._row])
+            checked = is_unbounded(column.kind) or isinstance(required(column.kind), Reference)
+            column.put(
+                row, column.kind.accept(value, self.columns.value_context) if checked else value
+            )
+        if view._columns.value_context.names is not None:  # a loose view belongs to no game
             view = object.__new__(self.type)
         view._columns, view._row = self.columns, row
         self.views[row], self.present.cells[row] = view, True
@@ -248,13 +252,13 @@ class Store:
         """Leaves the view with its values, so that it can be given to another entity."""
         view = self.views[row]
         del self.views[row]
-        view._hold([column.cells[row] for column in self.columns])
+        view._make_standalone([column.cells[row] for column in self.columns])
         self.present.cells[row] = False
-        self.leave([row])
+        self.remove_from_group([row])
 
-    def leave(self, rows: list[int]) -> None:
+    def remove_from_group(self, rows: list[int]) -> None:
         self.group.remove(rows)
-        tell_watchers(self.columns, rows)
+        notify_watchers(self.columns, rows)
 
 
 def component_spec(cls: type) -> Spec:

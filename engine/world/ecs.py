@@ -17,7 +17,7 @@ _world_numbers = itertools.count(1)
 T = TypeVar("T")
 
 
-class _Members(set[int]):
+class _JournaledSet(set[int]):
     def __init__(self, journal: dict[int, None]) -> None:
         super().__init__()
         self.journal = journal
@@ -34,15 +34,15 @@ class _Members(set[int]):
         return True  # esper would replace an empty set with a plain one
 
 
-class _Tables(dict[int, dict[type, Any]]):
+class _LazyComponents(dict[int, dict[type, Any]]):
     """Each entity's components. Most are never asked for, so theirs are made only when they are."""
 
     def __init__(self, make: Callable[[int], dict[type, Any]]) -> None:
         self._make = make
-        self.unmade: set[int] = set()
+        self.lazy_ids: set[int] = set()
 
     def __missing__(self, entity: int) -> dict[type, Any]:
-        self.unmade.remove(entity)
+        self.lazy_ids.remove(entity)
         table = self[entity] = self._make(entity)
         return table
 
@@ -50,10 +50,10 @@ class _Tables(dict[int, dict[type, Any]]):
         return self[entity] if entity in self else default  # noqa: SIM401
 
     def __contains__(self, entity: object) -> bool:
-        return entity in self.unmade or super().__contains__(entity)
+        return entity in self.lazy_ids or super().__contains__(entity)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(sorted({*self.unmade, *self.keys()}))
+        return iter(sorted({*self.lazy_ids, *self.keys()}))
 
 
 class Ecs:
@@ -64,14 +64,14 @@ class Ecs:
         self._context: Any = None
         self.activate()
         self.journal: dict[int, None] = {}  # the entities that esper's functions have changed
-        self.entities = self._replace("_entities", _Tables(make_table))
-        self.doomed = esper._dead_entities
+        self.entities = self._replace_table("_entities", _LazyComponents(make_table))
+        self.pending_deletes = esper._dead_entities
         self.processors = esper._processors
         self._members = esper._components
         self._handlers = esper.event_registry
-        self._members.update({cls: _Members(self.journal) for cls in component_types})
+        self._members.update({cls: _JournaledSet(self.journal) for cls in component_types})
 
-    def _replace(self, name: str, value: T) -> T:
+    def _replace_table(self, name: str, value: T) -> T:
         """One of esper's own tables, which it also keeps in a tuple for each world."""
         old, context = getattr(esper, name), esper._context_map[self.name]
         esper._context_map[self.name] = tuple(value if each is old else each for each in context)  # type: ignore[assignment]
@@ -88,7 +88,7 @@ class Ecs:
 
     def activate(self) -> None:
         if Ecs._active is not self or esper.current_world != self.name:
-            Ecs._shelve()
+            Ecs._stash_active()
             if self._context:
                 esper._context_map[self.name] = self._context
             esper.switch_world(self.name)
@@ -96,10 +96,10 @@ class Ecs:
 
     def deactivate(self) -> None:
         if Ecs._active is self:
-            Ecs._shelve()
+            Ecs._stash_active()
 
     @staticmethod
-    def _shelve() -> None:
+    def _stash_active() -> None:
         """Takes the last game's world out of esper, which would otherwise keep it for ever."""
         if last := Ecs._active:
             Ecs._active = None
@@ -119,23 +119,23 @@ class Ecs:
 
     @property
     def next_id(self) -> int:
-        self.next_id = taken = self.take_ids(1)[0]
-        return taken
+        self.next_id = first_free = self.take_ids(1)[0]
+        return first_free
 
     @next_id.setter
     def next_id(self, number: int) -> None:
         self.activate()
-        self._replace("_entity_count", itertools.count(number))
+        self._replace_table("_entity_count", itertools.count(number))
 
     def create(self, ids: Sequence[int], types: Iterable[type]) -> None:
         """`esper.create_entity` for many at once, with no entry in the journal."""
         self.activate()
-        self.entities.unmade.update(ids)
+        self.entities.lazy_ids.update(ids)
         for cls in types:
             self._members[cls].update(ids)
         esper.clear_cache()
 
-    def refuse_misuse(self) -> None:
+    def check_misuse(self) -> None:
         """What esper would accept in silence."""
         if not self._members:
             raise Invalid("esper.clear_database() breaks a game. To start afresh, use game.goto().")
@@ -143,11 +143,13 @@ class Ecs:
             for entity in self._members.pop(type):
                 del self.entities[entity][type]
             raise Invalid("esper was given a component's class. Give it an instance: Drift().")
-        if self.doomed and not all(isinstance(entity, int) for entity in self.doomed):
-            self.doomed.clear()
+        if self.pending_deletes and not all(
+            isinstance(entity, int) for entity in self.pending_deletes
+        ):
+            self.pending_deletes.clear()
             raise Invalid("esper's functions take an entity's number: entity.id.")
 
-    def give(self, entity: int, view: Any) -> None:
+    def add_component(self, entity: int, view: Any) -> None:
         """`esper.add_component`, with no entry in the journal."""
         self.activate()
         esper.add_component(entity, view)
@@ -160,7 +162,7 @@ class Ecs:
         """
         self.activate()
         tables, members, discard = self.entities, self._members, set.discard
-        tables.unmade.difference_update(ids)
+        tables.lazy_ids.difference_update(ids)
         for cls in types:
             members[cls].difference_update(ids)
         for entity in tables.keys() & ids if tables else ():
@@ -169,4 +171,4 @@ class Ecs:
         esper.clear_cache()
 
 
-atexit.register(Ecs._shelve)  # or esper would keep the last game until Python is half gone
+atexit.register(Ecs._stash_active)  # or esper would keep the last game until Python is half gone

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import Absent, GameError, Invalid, Origin, Unknown, suggest
+from engine.errors import Absent, GameError, Invalid, Origin, UnknownName, suggest
 from engine.geometry.pose import IDENTITY, Pose
 from engine.schema.field_types import ValueContext
 from engine.schema.values import Handle, ValueType, unshared, wrong_type
 from engine.world.columns import Column, Rows
-from engine.world.components import GONE, Store
+from engine.world.components import REMOVED_ROW, Store
 from engine.world.operations import keeping_type, record_of
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Archetype:
 class Record:
     __slots__ = (
         *("world", "archetype", "row", "serial", "id", "parent"),
-        *("alive", "joined", "children", "named", "captured", "silenced", "_handle"),
+        *("alive", "registered", "children", "named", "captured", "disabled_rules", "_handle"),
     )
 
     def __init__(
@@ -66,11 +66,11 @@ class Record:
         self.id = 0  # esper's; the game and the scene have records but no esper entity
         self.parent = parent
         self.alive = True  # false from its destruction, which comes before its removal
-        self.joined = False  # true once its first values are set, and systems can see it
+        self.registered = False  # true once its first values are set, and systems can see it
         self.children: dict[Record, None] | None = None
         self.named: dict[str, dict[Record, None]] | None = None  # descendants
         self.captured: dict[str, Any] | None = None  # locals that its rules and live text use
-        self.silenced: tuple[str, ...] = ()  # the ids of its rules that are switched off
+        self.disabled_rules: tuple[str, ...] = ()  # the ids of its rules that are switched off
         self._handle: Entity | None = None
 
     @property
@@ -81,7 +81,7 @@ class Record:
 
     @property
     def removed(self) -> bool:
-        return self.row is GONE or self.world.is_covered
+        return self.row is REMOVED_ROW or self.world.is_covered
 
     @property
     def label(self) -> str:
@@ -141,27 +141,27 @@ class Record:
                 return getattr(pose_of(self), name.removeprefix("world_"))
         if name in self.world.stores:
             return self.world.stores[name].has(self.row)
-        raise self._lacks(name)
+        raise self._unknown_name(name)
 
-    def set(self, name: str, value: Any, place: ValueContext) -> None:
+    def set(self, name: str, value: Any, context: ValueContext) -> None:
         if column := self.column(name):
             if column.kind.type is ValueType.ANY and name in self.archetype.variables:
                 value = keeping_type(name, column.cells[self.row], value)
-            column.set(self.row, value, place)
+            column.set(self.row, value, context)
         elif "." in name:
             head, _, rest = name.partition(".")
-            record_of(self.get(head), head).set(rest, value, place)
+            record_of(self.get(head), head).set(rest, value, context)
         elif name in READ_ONLY or name in self.world.stores:
             raise Invalid(f"'{name}' can be read but not set.")
         else:
-            raise self._lacks(name)
+            raise self._unknown_name(name)
 
-    def touch(self, name: str) -> None:
+    def mark_changed(self, name: str) -> None:
         if column := self.column(name):
             column.put(self.row, column.cells[self.row])
 
     def column(self, name: str) -> Column | None:
-        if self.row is GONE:
+        if self.row is REMOVED_ROW:
             raise self.absence()
         variables = self.archetype.variables
         component, dot, _ = name.partition(".")
@@ -173,17 +173,17 @@ class Record:
         if not self.world.stores[component].has(self.row):
             raise Invalid(f"'{self.label}' has no <{component}>.")
         if name not in self.world.layout.fields:
-            raise self._lacks(name)
+            raise self._unknown_name(name)
         return self.world.columns[name]
 
     def stores(self) -> list[Store]:
-        own = (store for store in self.world.used_stores if store.has(self.row))
-        return sorted(own, key=lambda store: self.world.layout.rank[store.spec.name])
+        stores = (store for store in self.world.used_stores if store.has(self.row))
+        return sorted(stores, key=lambda store: self.world.layout.component_order[store.spec.name])
 
-    def _lacks(self, name: str) -> Unknown:
+    def _unknown_name(self, name: str) -> UnknownName:
         known = [*self.archetype.variables, *READ_ONLY, *self.world.transform.spec.fields]
         hint = suggest(name, [*known, *(store.spec.name for store in self.stores())])
-        return Unknown(f"'{self.label}' has no variable or component '{name}'.{hint}")
+        return UnknownName(f"'{self.label}' has no variable or component '{name}'.{hint}")
 
 
 class Entity(Handle):
@@ -250,32 +250,32 @@ def variable_holders(records: list[Record]) -> dict[str, Rows]:
     return {key: np.array(rows) for key, rows in holders.items()}
 
 
-def _own_numbers(world: "World", row: int, rewind: float) -> tuple[Any, ...]:
+def _local_pose_tuple(world: "World", row: int, rewind: float) -> tuple[Any, ...]:
     xs, ys, angles, scales, flips = world.pose_columns
     x, y, angle = xs.cells[row], ys.cells[row], angles.cells[row]
     if rewind:
-        across, down, turn = world.steps
-        x, y = x - across.cells[row] * rewind, y - down.cells[row] * rewind
-        angle -= turn.cells[row] * rewind
+        dx, dy, dangle = world.steps
+        x, y = x - dx.cells[row] * rewind, y - dy.cells[row] * rewind
+        angle -= dangle.cells[row] * rewind
     return x, y, angle, scales.cells[row], -1.0 if flips.cells[row] else 1.0
 
 
 def own_pose(record: Record) -> Pose:
-    return Pose(*_own_numbers(record.world, record.row, 0))
+    return Pose(*_local_pose_tuple(record.world, record.row, 0))
 
 
 def pose_of(record: Record | None, rewind: float = 0) -> Pose:
     """The world pose, `rewind` of the way back through the last tick's motion."""
-    return Pose(*pose_numbers(record, rewind))
+    return Pose(*pose_tuple(record, rewind))
 
 
-def pose_numbers(record: Record | None, rewind: float) -> tuple[Any, ...]:
+def pose_tuple(record: Record | None, rewind: float) -> tuple[Any, ...]:
     if record is None:
         return tuple(IDENTITY)
     world, row = record.world, record.row.__index__()
-    pose = _own_numbers(world, row, rewind)
+    pose = _local_pose_tuple(world, row, rewind)
     while record := record.parent:
-        x, y, angle, scale, mirror = outer = _own_numbers(world, record.row, rewind)
+        x, y, angle, scale, mirror = outer = _local_pose_tuple(world, record.row, rewind)
         if angle == 0 and scale == mirror == 1:  # as most parents are
             pose = x + pose[0], y + pose[1], *pose[2:]
         else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 DEAD_ZONE = 0.2
-_PUSHED = 0.5  # the tilt from which a stick also counts as a button
+_PRESS_THRESHOLD = 0.5  # the tilt from which a stick also counts as a button
 STICK_BUTTONS = {
     "leftx": ("stickleft", "stickright"),
     "lefty": ("stickup", "stickdown"),
@@ -41,7 +41,7 @@ def key_name(button: Hashable) -> str:
 def _stick_buttons(stick: Hashable) -> list[Hashable]:
     match stick:
         case ("pad", number, str(name)):
-            return [("pad", number, way) for way in STICK_BUTTONS.get(name, ())]
+            return [("pad", number, direction) for direction in STICK_BUTTONS.get(name, ())]
     return []
 
 
@@ -57,19 +57,23 @@ class Input:
     axes: dict[str, AxisBinding] = field(default_factory=dict)
     repeats: dict[str, tuple[float, float]] = field(default_factory=dict)  # ticks: delay, interval
     strokes: list[ButtonEvent] = field(default_factory=list)  # for the next tick
-    changes: list[tuple[str, str]] = field(default_factory=list)  # (event, control), likewise
+    control_events: list[tuple[str, str]] = field(
+        default_factory=list
+    )  # (event, control), likewise
     pressed: list[str] = field(default_factory=list)  # the keys that this tick brought the game
     consumed: dict[Hashable, int] = field(default_factory=dict)  # still down, for so many ticks
     used: set[Hashable] = field(default_factory=set)  # down, and the top scene has acted on them
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
     has_moved: bool = False  # the pointer, since the last tick
     is_fullscreen: bool = False
-    _countdowns: dict[str, float] = field(default_factory=dict)  # ticks, for those that are held
-    _holders: dict[str, list[Hashable]] = field(default_factory=dict)  # by control
+    _repeat_timers: dict[str, float] = field(default_factory=dict)  # ticks, for those that are held
+    _down_by_control: dict[str, list[Hashable]] = field(default_factory=dict)  # by control
     _down: dict[Hashable, None] = field(default_factory=dict)
-    _felt: set[Hashable] = field(default_factory=set)  # down at any time since the last tick
+    _down_since_tick: set[Hashable] = field(
+        default_factory=set
+    )  # down at any time since the last tick
     _sticks: dict[Hashable, float] = field(default_factory=dict)
-    _fresh: list[Hashable] = field(default_factory=list)  # went down in this tick
+    _just_pressed: list[Hashable] = field(default_factory=list)  # went down in this tick
     # Those that the top scene read as they went down: True by `held`, False by an axis.
     _polled: dict[Hashable, bool] = field(default_factory=dict)
 
@@ -79,7 +83,7 @@ class Input:
         self.strokes.append(ButtonEvent(button, down, self.pointer))
         if down:
             self._down[button] = None
-            self._felt.add(button)
+            self._down_since_tick.add(button)
         else:
             self._down.pop(button, None)
             self.consumed.pop(button, None)
@@ -90,9 +94,11 @@ class Input:
         """A pad's stick, from -1 to 1. Small tilts count as none."""
         beyond = max(abs(tilt) - DEAD_ZONE, 0) / (1 - DEAD_ZONE)
         self._sticks[stick] = beyond if tilt > 0 else -beyond
-        for button, way in zip(_stick_buttons(stick), (-1, 1), strict=False):
-            if not DEAD_ZONE < tilt * way < _PUSHED:  # in between it stays, or it would chatter
-                self.set_button(button, tilt * way > DEAD_ZONE)
+        for button, direction in zip(_stick_buttons(stick), (-1, 1), strict=False):
+            if (
+                not DEAD_ZONE < tilt * direction < _PRESS_THRESHOLD
+            ):  # in between it stays, or it would chatter
+                self.set_button(button, tilt * direction > DEAD_ZONE)
 
     def set_axis(self, name: str, value: float) -> None:
         self._sticks["axis", name] = value
@@ -113,19 +119,21 @@ class Input:
             self.set_button(button, False)
         self._sticks.clear()
 
-    def consume(self, stroke: ButtonEvent) -> None:
+    def consume(self, button_event: ButtonEvent) -> None:
         """Keeps a press from the controls and axes, until its button has come up."""
-        self.strokes.remove(stroke)
-        self._felt.discard(stroke.button)
-        if stroke.button in self._down:
-            del self._down[stroke.button]
-            self.consumed[stroke.button] = 0
+        self.strokes.remove(button_event)
+        self._down_since_tick.discard(button_event.button)
+        if button_event.button in self._down:
+            del self._down[button_event.button]
+            self.consumed[button_event.button] = 0
 
     def use(self, event: Mapping[str, Any]) -> None:
         """Notes the buttons behind a `press`, `key` or `click` event that a rule has acted on."""
-        holders = self._holders.get(str(event.get("control")), ())
+        buttons_down = self._down_by_control.get(str(event.get("control")), ())
         names = event.get("key"), f"mouse_{event.get('button')}"
-        self.used.update(each for each in self._down if each in holders or key_name(each) in names)
+        self.used.update(
+            each for each in self._down if each in buttons_down or key_name(each) in names
+        )
 
     def forget_used(self) -> None:
         self.used, self._polled = set(), {}
@@ -140,19 +148,21 @@ class Input:
         for button in [button for button in self._down if button in used]:
             del self._down[button]
             self.consumed[button] = 0
-        were_held = [name for name, holders in self._holders.items() if holders]
+        were_held = [name for name, buttons_down in self._down_by_control.items() if buttons_down]
         for name in were_held:
-            self._holders[name] = [each for each in self._holders[name] if each not in used]
-        released = [name for name in were_held if not self._holders[name]]
+            self._down_by_control[name] = [
+                each for each in self._down_by_control[name] if each not in used
+            ]
+        released = [name for name in were_held if not self._down_by_control[name]]
         for name in released:
-            self._countdowns.pop(name, None)
+            self._repeat_timers.pop(name, None)
         self.forget_used()
         return released
 
     def is_down(self, button: Hashable) -> bool:
         """At any time since the last tick, whether or not it was consumed."""
         is_held = button in self._down or button in self.consumed
-        return is_held or any(stroke.button == button for stroke in self.strokes)
+        return is_held or any(button_event.button == button for button_event in self.strokes)
 
     @property
     def bindings(self) -> Any:
@@ -167,16 +177,18 @@ class Input:
         """As plain data. The bindings come from the game's files."""
         return {
             "strokes": list(map(tuple, self.strokes)),
-            "changes": self.changes,
+            "changes": self.control_events,
             "consumed": self.consumed,
             "used": self.used,
             "polled": self._polled,
             "pointer": self.pointer,
             "has_moved": self.has_moved,
-            "countdowns": self._countdowns,
-            "holders": {name: held for name, held in sorted(self._holders.items()) if held},
+            "countdowns": self._repeat_timers,
+            "holders": {
+                name: buttons for name, buttons in sorted(self._down_by_control.items()) if buttons
+            },
             "down": list(self._down),
-            "felt": self._felt,
+            "felt": self._down_since_tick,
             "sticks": self._sticks,
         }
 
@@ -188,7 +200,7 @@ class Input:
                 ButtonEvent(button, bool(down), (float(x), float(y)), str(text))
                 for button, down, (x, y), text in saved["strokes"]
             ],
-            "changes": [
+            "control_events": [
                 (event, name)
                 for event, name in saved["changes"]
                 if name in self.controls and event in ("press", "release")
@@ -198,81 +210,89 @@ class Input:
             "_polled": dict(saved["polled"]),
             "pointer": (x, y),
             "has_moved": bool(saved["has_moved"]),
-            "_countdowns": {
+            "_repeat_timers": {
                 k: float(n) for k, n in saved["countdowns"].items() if k in self.repeats
             },
-            "_holders": {name: list(buttons) for name, buttons in saved["holders"].items()},
+            "_down_by_control": {name: list(buttons) for name, buttons in saved["holders"].items()},
             "_down": dict.fromkeys(saved["down"]),
-            "_felt": set(saved["felt"]),
+            "_down_since_tick": set(saved["felt"]),
             "_sticks": {stick: float(tilt) for stick, tilt in saved["sticks"].items()},
         }
 
-    def let_go(self, saved: dict[str, Any]) -> None:
+    def release_stale_controls(self, saved: dict[str, Any]) -> None:
         """Gives a `release` to each control that was held then, and is not now."""
         were_held = {name for name, buttons in saved["holders"].items() if buttons}
         were_held |= {name for event, name in saved["changes"] if event == "release"}
-        self.changes = [
+        self.control_events = [
             ("release", name)
             for name in self.controls
-            if name in were_held and not self._holders.get(name)
+            if name in were_held and not self._down_by_control.get(name)
         ]
 
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Those of one tick."""
-        strokes, self.strokes = self.strokes, []
-        self._fresh = [stroke.button for stroke in strokes if stroke.down]
+        button_events, self.strokes = self.strokes, []
+        self._just_pressed = [
+            button_event.button for button_event in button_events if button_event.down
+        ]
         # Steering goes on for long, so an axis has closed an overlay only if it did so at once.
         self._polled = {button: True for button, by_held in self._polled.items() if by_held}
-        self.pressed = list(filter(None, map(key_name, self._fresh)))
-        changes = self.changes + [change for stroke in strokes for change in self._changes(stroke)]
-        self.changes = []
-        self._countdowns = {name: left - 1 for name, left in self._countdowns.items()}
+        self.pressed = list(filter(None, map(key_name, self._just_pressed)))
+        changes = self.control_events + [
+            change
+            for button_event in button_events
+            for change in self._update_controls(button_event)
+        ]
+        self.control_events = []
+        self._repeat_timers = {name: left - 1 for name, left in self._repeat_timers.items()}
         events = [(event, {"control": name, "repeated": False}) for event, name in changes]
         for event, name in changes:
-            self._countdowns.pop(name, None)
+            self._repeat_timers.pop(name, None)
             if event == "press" and name in self.repeats:
-                self._countdowns[name] = self.repeats[name][0]
-        for name in [name for name, left in self._countdowns.items() if left < 0.5]:
-            self._countdowns[name] += self.repeats[name][1]
+                self._repeat_timers[name] = self.repeats[name][0]
+        for name in [name for name, left in self._repeat_timers.items() if left < 0.5]:
+            self._repeat_timers[name] += self.repeats[name][1]
             events.append(("press", {"control": name, "repeated": True}))
         return events
 
-    def _changes(self, stroke: ButtonEvent) -> list[tuple[str, str]]:
+    def _update_controls(self, button_event: ButtonEvent) -> list[tuple[str, str]]:
         changes = []
         for name, buttons in self.controls.items():
-            holders = self._holders.setdefault(name, [])
-            was_down = bool(holders)
-            if stroke.button in holders:
-                holders.remove(stroke.button)
-            if stroke.down and stroke.button in buttons:
-                holders.append(stroke.button)
-            if bool(holders) != was_down:
-                changes.append(("press" if holders else "release", name))
+            buttons_down = self._down_by_control.setdefault(name, [])
+            was_down = bool(buttons_down)
+            if button_event.button in buttons_down:
+                buttons_down.remove(button_event.button)
+            if button_event.down and button_event.button in buttons:
+                buttons_down.append(button_event.button)
+            if bool(buttons_down) != was_down:
+                changes.append(("press" if buttons_down else "release", name))
         return changes
 
     def end_tick(self) -> None:
-        self._felt.clear()
-        self._fresh = []
+        self._down_since_tick.clear()
+        self._just_pressed = []
         self.has_moved = False
         for button in self.consumed:
             self.consumed[button] += 1
 
-    def _any(self, buttons: Collection[Hashable]) -> bool:
-        return not (self._down.keys().isdisjoint(buttons) and self._felt.isdisjoint(buttons))
+    def _any_down(self, buttons: Collection[Hashable]) -> bool:
+        return not (
+            self._down.keys().isdisjoint(buttons) and self._down_since_tick.isdisjoint(buttons)
+        )
 
     def held(self, control: str) -> bool:
         """A tap between two ticks counts for the second."""
-        for button in self._fresh:
+        for button in self._just_pressed:
             if button in self.controls[control] and button in self._down:
                 self._polled[button] = True
-        return self._any(self.controls[control])
+        return self._any_down(self.controls[control])
 
     def axis(self, name: str) -> float:
         binding = self.axes[name]
-        for button in self._fresh:
+        for button in self._just_pressed:
             if (button in binding.positive or button in binding.negative) and button in self._down:
                 self._polled.setdefault(button, False)
-        total = float(self._any(binding.positive) - self._any(binding.negative))
+        total = float(self._any_down(binding.positive) - self._any_down(binding.negative))
         total += sum(
             tilt
             for stick, tilt in self._sticks.items()

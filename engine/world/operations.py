@@ -19,17 +19,17 @@ from engine.schema.values import (
     wrong_type,
 )
 
-ITEMS_A_TURN = 4  # of lists and tables, whose handling counts as one turn of a loop
-_SEARCHED_A_TURN = 100  # the same, for `in`
-_MOST_COMPARED = 10_000  # keys, in looking for the one that was meant
+_ITEMS_PER_WORK_UNIT = 4  # of lists and tables, whose handling counts as one turn of a loop
+_SEARCHED_PER_WORK_UNIT = 100  # the same, for `in`
+_MAX_KEYS_COMPARED = 10_000  # keys, in looking for the one that was meant
 
 
-def weighed(run: Any, value: Any) -> Any:
+def metered(run: Any, value: Any) -> Any:
     """Counts a list, table or text towards the tick's work, since it is about to be gone over."""
-    if type(value) is not float and (size := size_of(value)) >= ITEMS_A_TURN:
+    if type(value) is not float and (size := size_of(value)) >= _ITEMS_PER_WORK_UNIT:
         if size > LONGEST:
             raise too_large()
-        run.game.spend(size // ITEMS_A_TURN)
+        run.game.spend(size // _ITEMS_PER_WORK_UNIT)
     return value
 
 
@@ -99,11 +99,11 @@ def table_of(value: Any) -> dict[Any, Any]:
     return value
 
 
-def paired(pairs: list[list[Any]]) -> dict[Any, Any]:
+def make_table(pairs: list[list[Any]]) -> dict[Any, Any]:
     return {as_key(key): value for key, value in pairs}
 
 
-def position(items: Any, index: Any) -> int:
+def list_index(items: Any, index: Any) -> int:
     at = whole(index)
     if not -len(sequence(items)) <= at < len(items):
         raise Invalid(f"Index {at} is outside a list of {len(items)}.")
@@ -112,7 +112,7 @@ def position(items: Any, index: Any) -> int:
 
 def item(items: Any, index: Any) -> Any:
     if not isinstance(items, dict):
-        return sequence(items)[position(items, index)]
+        return sequence(items)[list_index(items, index)]
     if (key := as_key(index)) not in items:
         raise Invalid(f"The table has no key {to_literal(key)}.{_nearest_key(key, items)}")
     return items[key]
@@ -127,28 +127,28 @@ def _nearest_key(key: str | float, table: dict[Any, Any]) -> str:
         return f" Did you mean {to_literal(by_text[to_text(key)])}?"
     if isinstance(key, float) and numbers:
         return f" The nearest is {to_text(min(numbers, key=lambda each: abs(each - key)))}."
-    return suggest(to_text(key), list(by_text)[:_MOST_COMPARED])
+    return suggest(to_text(key), list(by_text)[:_MAX_KEYS_COMPARED])
 
 
-def part(items: Any, start: Any, stop: Any) -> Any:
+def slice_of(items: Any, start: Any, stop: Any) -> Any:
     first, last = (None if end is None else whole(end) for end in (start, stop))
     return sequence(items)[first:last]
 
 
-def gathered(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
+def comprehend(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
     """One `for` of a comprehension."""
     run.game.spend(len(collection(items)))
     inner = run.about(run.record, **{name: None})
-    made: list[Any] = []
+    results: list[Any] = []
     size = 0
     for each in items:
         inner.locals[name] = each
         more = make(inner)
         size += len(more) + sum(map(size_of, more))
         _check_length(size)
-        made += more
-    run.game.spend(size // ITEMS_A_TURN)
-    return made
+        results += more
+    run.game.spend(size // _ITEMS_PER_WORK_UNIT)
+    return results
 
 
 def contains(member: Any, items: Any) -> bool:
@@ -157,25 +157,25 @@ def contains(member: Any, items: Any) -> bool:
     return as_key(member) in items if isinstance(items, dict) else member in sequence(items)
 
 
-def is_among(run: Any, member: Any, items: Any) -> bool:
+def metered_contains(run: Any, member: Any, items: Any) -> bool:
     if type(member) in (list, dict):
-        weighed(run, items)
-    elif type(items) in (list, str) and len(items) > _SEARCHED_A_TURN:
-        run.game.spend(len(items) // _SEARCHED_A_TURN)
+        metered(run, items)
+    elif type(items) in (list, str) and len(items) > _SEARCHED_PER_WORK_UNIT:
+        run.game.spend(len(items) // _SEARCHED_PER_WORK_UNIT)
     return contains(member, items)
 
 
-def formatted(value: Any, form: str) -> str:
+def formatted(value: Any, format_spec: str) -> str:
     shown = value if type_of(value) is ValueType.NUMBER else to_text(value)
-    if isinstance(shown, float) and (shown.is_integer() or form[-1] in "bdxX"):
+    if isinstance(shown, float) and (shown.is_integer() or format_spec[-1] in "bdxX"):
         shown = round(shown)
     try:
-        return format(shown, form)
+        return format(shown, format_spec)
     except ValueError:
-        raise Invalid(f"The format '{form}' does not suit {to_text(value)}.") from None
+        raise Invalid(f"The format '{format_spec}' does not suit {to_text(value)}.") from None
 
 
-def present(record: Any, source: str) -> Any:
+def require_record(record: Any, source: str) -> Any:
     if record is None or record.removed:
         raise Absent(f"'{source}' is none here, so its fields cannot be used. Test it first.")
     return record
@@ -185,7 +185,7 @@ def record_of(value: Any, source: str) -> Any:
     if value is not None and not isinstance(value, Handle):
         hint = " Read this table's key in square brackets." * isinstance(value, dict)
         raise Invalid(f"{wrong_type(f'{source!r} to be an entity', value)}{hint}")
-    return present(None if value is None else value._record, source)
+    return require_record(None if value is None else value._record, source)
 
 
 class Position(NamedTuple):
@@ -206,14 +206,14 @@ def handle_of(record: Any) -> Any:
     return None if record is None else record.handle
 
 
-def returned(function: str, kind: FieldType, value: Any, place: ValueContext) -> Any:
+def checked_result(function: str, field_type: FieldType, value: Any, context: ValueContext) -> Any:
     try:
-        return kind.to_expression(kind.accept(value, place))
+        return field_type.to_expression(field_type.accept(value, context))
     except Invalid as error:
         raise Invalid(f"The plugin's {function}() gave a wrong result. {error}") from None
 
 
-def carried(event: Mapping[str, Any], name: str) -> Any:
+def event_field(event: Mapping[str, Any], name: str) -> Any:
     if name not in event:
         raise Invalid(f"This event carries no '{name}'.{suggest(name, event)}")
     return event[name]

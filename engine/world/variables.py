@@ -13,23 +13,23 @@ class Variables:
         self.stored: dict[str, Any] = {}
         self.kinds: dict[str, FieldType] = {}
 
-    def declare(self, name: str, kind: FieldType, stored: Any) -> None:
-        self.kinds[name], self.stored[name] = kind, stored
+    def declare(self, name: str, field_type: FieldType, stored: Any) -> None:
+        self.kinds[name], self.stored[name] = field_type, stored
 
     def get(self, name: str) -> Any:
         value = self.stored.get(name)
-        return value if type(value) is float else self._kind(name).to_expression(value)
+        return value if type(value) is float else self._field_type(name).to_expression(value)
 
-    def set(self, name: str, value: Any, place: ValueContext) -> None:
-        kind = self._kind(name)
-        if type(kind) is FieldType:
+    def set(self, name: str, value: Any, context: ValueContext) -> None:
+        field_type = self._field_type(name)
+        if type(field_type) is FieldType:
             value = keeping_type(name, self.stored[name], value)
-        self.stored[name] = kind.accept(value, place)
+        self.stored[name] = field_type.accept(value, context)
 
-    def touch(self, name: str) -> None:
+    def mark_changed(self, name: str) -> None:
         """Nothing watches a variable: live text that reads a list is always worked out again."""
 
-    def _kind(self, name: str) -> FieldType:
+    def _field_type(self, name: str) -> FieldType:
         try:
             return self.kinds[name]
         except KeyError:

@@ -13,8 +13,16 @@ from engine.errors import Invalid, Origin
 from engine.schema.field_types import FieldType, Number, ValueContext, WholeNumber
 from engine.schema.spec import Spec
 from engine.world import random_streams
-from engine.world.columns import Column, Index, IndexCache, RowGroup, Rows, index_of, tell_watchers
-from engine.world.components import GONE, Store, Transform, column_key, component_spec
+from engine.world.columns import (
+    Column,
+    Index,
+    IndexCache,
+    RowGroup,
+    Rows,
+    index_of,
+    notify_watchers,
+)
+from engine.world.components import REMOVED_ROW, Store, Transform, column_key, component_spec
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
 from engine.world.input import Input
@@ -37,14 +45,14 @@ class Event(NamedTuple):
     origin: Origin | None = None
 
 
-def _claim_to_name(record: Record) -> tuple[bool, int, int]:
+def _name_priority(record: Record) -> tuple[bool, int, int]:
     """Among descendants of one name: the living, then the nearest, then the newest."""
     return record.alive, -record.depth(), record.serial
 
 
-def nearest_tick(exact: float, soonest: int = 1) -> tuple[int, float]:
+def nearest_tick(exact: float, min_ticks: int = 1) -> tuple[int, float]:
     """Rounds a time that is in ticks. Also gives the part left over, to carry into the next."""
-    ticks = max(soonest, math.floor(exact + 0.5 + 1e-9))
+    ticks = max(min_ticks, math.floor(exact + 0.5 + 1e-9))
     return ticks, exact - ticks if abs(exact - ticks) > 1e-9 else 0.0
 
 
@@ -56,19 +64,19 @@ class WorldLayout:
     """The components and columns that a game's worlds can have."""
 
     def __init__(
-        self, components: Iterable[Spec], variables: Mapping[str, FieldType], place: ValueContext
+        self, components: Iterable[Spec], variables: Mapping[str, FieldType], context: ValueContext
     ) -> None:
         self.components = {spec.name: spec for spec in components}
-        self.variables, self.place = variables, place
+        self.variables, self.value_context = variables, context
         self.name_of = {spec.target: name for name, spec in self.components.items()}
-        self.rank = {name: at for at, name in enumerate(self.components)}
+        self.component_order = {name: at for at, name in enumerate(self.components)}
         # By column: its component and field, or None for a variable.
         self.fields: dict[str, tuple[str, str] | None] = dict.fromkeys(variables)
         for name, spec in self.components.items():
             self.fields |= {column_key(name, field): (name, field) for field in spec.fields}
 
 
-class _MadeOnDemand(dict[str, T]):
+class _LazyDict(dict[str, T]):
     """Most scenes use few of the components, and a world must be quick to make."""
 
     def __init__(self, keys: Container[str], make: Callable[[str], T]) -> None:
@@ -84,7 +92,7 @@ class _MadeOnDemand(dict[str, T]):
 
 class World:
     def __init__(self, layout: WorldLayout, seed: int, rate: float) -> None:
-        self.layout, self.place = layout, layout.place
+        self.layout, self.place = layout, layout.value_context
         self.seed, self.rate, self.dt = seed, rate, 1 / rate
         self.tick = 0  # those that it has run, so none pass while it is covered
         self.is_covered = False  # by another scene, to which its entities are absent
@@ -97,32 +105,32 @@ class World:
 
         self.serials = Column("serial", WholeNumber())
         self.parents = Column("parent", WholeNumber())  # a row, or -1
-        self.streams = Column("stream", _Bits())
+        self.random_states = Column("stream", _Bits())
         self.states = Column("state", WholeNumber())  # the number of the one it is in, or 0
         self.turns = Column("turn", WholeNumber())  # of the `<repeat>`s that declared it, packed
         # How far x, y and angle moved in the last tick. A teleport is no part of it.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
-        self.own_columns = (
+        self.core_columns = (
             self.serials,
             self.parents,
-            self.streams,
+            self.random_states,
             self.states,
             self.turns,
             *self.steps,
         )
         self.used_stores: list[Store] = []  # those that an entity has had
-        self._holders: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
-        self.stores = _MadeOnDemand(layout.components, self._make_store)
-        self.columns = _MadeOnDemand(layout.fields, self._make_column)
+        self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
+        self.stores = _LazyDict(layout.components, self._make_store)
+        self.columns = _LazyDict(layout.fields, self._make_column)
         self.transform = self.stores["transform"]
         self.pose_columns = [self.columns[key] for key in ("x", "y", "angle", "scale", "flip_x")]
-        self.ecs = Ecs(layout.name_of, self._table_of)
+        self.ecs = Ecs(layout.name_of, self._components_of)
 
         self.records: list[Any] = []  # by row; None where the row is free
         self.by_id: dict[int, Record] = {}
         self.groups: dict[Hashable, RowGroup] = defaultdict(lambda s=self.serials: RowGroup(s))  # type: ignore[misc]
         self.nested = RowGroup(self.serials)
-        self.ancestries = IndexCache()
+        self.ancestor_cache = IndexCache()
         self.nested_names: set[str] = set()
         self.dying: list[Record] = []
         # By column: who swings it on top of its own value, and by how much so far.
@@ -138,7 +146,7 @@ class World:
         self._capacity = 0
         self.next_serial = 0
 
-    def _table_of(self, esper_id: int) -> dict[type, Any]:
+    def _components_of(self, esper_id: int) -> dict[type, Any]:
         record = self.by_id[esper_id]
         return {store.type: store.views[record.row] for store in record.stores()}
 
@@ -149,7 +157,7 @@ class World:
 
     def _make_store(self, name: str) -> Store:
         return Store(
-            self.layout.components[name], self._holders[name], self.place, self.used_stores
+            self.layout.components[name], self._component_rows[name], self.place, self.used_stores
         )
 
     def _make_column(self, key: str) -> Column:
@@ -171,9 +179,9 @@ class World:
             self.stores[name] for cls, name in self.layout.name_of.items() if issubclass(cls, base)
         ]
 
-    def holders_of(self, component: type) -> RowGroup:
+    def rows_with(self, component: type) -> RowGroup:
         """The rows that have a component."""
-        return self._holders[self._name_of(component)]
+        return self._component_rows[self._name_of(component)]
 
     def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """Records with rows and constant values, which nothing can select until they `join`."""
@@ -187,7 +195,7 @@ class World:
         if count == 1:
             row = rows[0]
             self.serials.cells[row] = first
-            self.streams.cells[row] = random_streams.stream(self.seed, first)
+            self.random_states.cells[row] = random_streams.stream(self.seed, first)
             for column, value in constants:
                 if type(value) in (list, dict):
                     column.fill(slice(row, row + 1), value)
@@ -196,11 +204,13 @@ class World:
         else:
             index, serials = index_of(np.array(rows, np.intp)), np.arange(first, first + count)
             self.serials.array[index] = serials
-            self.streams.array[index] = random_streams.stream(self.seed, serials.astype(np.uint64))
+            self.random_states.array[index] = random_streams.stream(
+                self.seed, serials.astype(np.uint64)
+            )
             for column, value in constants:
-                column.fill_unseen(index, value)
+                column.fill_silently(index, value)
                 column.version += 1
-            tell_watchers((column for column, _ in constants), rows)
+            notify_watchers((column for column, _ in constants), rows)
         records = [Record(self, archetype, row, n, parent) for n, row in enumerate(rows, first)]
         for record in records:
             self.records[record.row] = record
@@ -211,15 +221,15 @@ class World:
         rows = sorted(free[-count:])
         del free[-count:]
         top = len(self.records)
-        fresh = count - len(rows)
-        self.records += [None] * fresh
-        self._grow(top + fresh, top // 2)
-        return [*rows, *range(top, top + fresh)]
+        new_count = count - len(rows)
+        self.records += [None] * new_count
+        self._grow(top + new_count, top // 2)
+        return [*rows, *range(top, top + new_count)]
 
     def _grow(self, size: int, spare: int) -> None:
         if size > self._capacity:
             self._capacity = max(64, size + spare)
-            for column in self.own_columns:
+            for column in self.core_columns:
                 column.reserve(self._capacity)
             self.transform.reserve(self._capacity)
 
@@ -232,10 +242,12 @@ class World:
     def create(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """`allocate`, with an esper entity for each."""
         records = self.allocate(archetype, count, parent)
-        self._embody(records, archetype.components, self.ecs.take_ids(count))
+        self._create_in_esper(records, archetype.components, self.ecs.take_ids(count))
         return records
 
-    def _embody(self, records: list[Record], components: Sequence[str], ids: Sequence[int]) -> None:
+    def _create_in_esper(
+        self, records: list[Record], components: Sequence[str], ids: Sequence[int]
+    ) -> None:
         for record, esper_id in zip(records, ids, strict=True):
             record.id = esper_id
         self.by_id.update(zip(ids, records, strict=True))
@@ -245,25 +257,25 @@ class World:
             store.present.array[rows] = True
         self.ecs.create(ids, [store.type for store in stores])
 
-    def lay_out(self, size: int, free_rows: list[int]) -> None:
+    def restore_rows(self, size: int, free_rows: list[int]) -> None:
         """Gives a new world the rows of a saved one."""
         self.records, self.free_rows = [None] * size, free_rows
         self._grow(size, 0)
 
-    def reinstate(
+    def register_restored(
         self,
         records: list[Record],
         by_archetype: Mapping[Archetype, list[Record]],
-        holders: Mapping[str, Rows],
+        rows_by_component: Mapping[str, Rows],
     ) -> None:
         """`join`, for all the records of a snapshot at once. They come oldest first."""
-        for archetype, kin in by_archetype.items():
+        for archetype, same_archetype in by_archetype.items():
             self._reserve(archetype, ())
-            rows = [record.row for record in kin]
+            rows = [record.row for record in same_archetype]
             for key in archetype.groups:
                 self.groups[key].add(rows)
         for record in records:
-            record.joined = True
+            record.registered = True
             if record.id:
                 self.by_id[record.id] = record
             else:  # the game or a scene, from whose unmoving row terrain and particles are drawn
@@ -273,12 +285,12 @@ class World:
                 parent.children = parent.children or {}
                 parent.children[record] = None
             if record.archetype.name:
-                self._list_names([record])
+                self._index_names([record])
         self.nested.add([record.row for record in records if record.parent])
-        for name, held in holders.items():
-            store, rows = self.stores[name], held.tolist()
+        for name, component_rows in rows_by_component.items():
+            store, rows = self.stores[name], component_rows.tolist()
             store.reserve(self._capacity)
-            store.present.array[held] = True
+            store.present.array[component_rows] = True
             store.group.add(rows)
             self.ecs.create([self.records[row].id for row in rows], [store.type])
 
@@ -286,19 +298,19 @@ class World:
         """Deals the serials out again, so that all the records are in this order."""
         for record, serial in zip(records, sorted(map(by_age, records)), strict=True):
             record.serial = self.serials.cells[record.row] = serial
-        for group in (self.nested, *self.groups.values(), *self._holders.values()):
+        for group in (self.nested, *self.groups.values(), *self._component_rows.values()):
             group.sort()
         for record in (record for record in records if record.children):
             record.children = dict.fromkeys(sorted(record.children or (), key=by_age))
         for key, named in self._named.items():
             self._named[key] = dict.fromkeys(sorted(named, key=by_age))
 
-    def join(self, records: list[Record]) -> None:
+    def register(self, records: list[Record]) -> None:
         """Makes newly created siblings of one archetype visible to selectors and systems."""
         archetype, parent = records[0].archetype, records[0].parent
         rows = [record.row for record in records]
         for record in records:
-            record.joined = True
+            record.registered = True
         for key in archetype.groups:
             self.groups[key].add(rows)
         if records[0].id:
@@ -308,9 +320,9 @@ class World:
             self.nested.add(rows)
             parent.children = parent.children or {}
             parent.children.update(dict.fromkeys(records))
-        self._list_names(records)
+        self._index_names(records)
 
-    def _list_names(self, siblings: list[Record]) -> None:
+    def _index_names(self, siblings: list[Record]) -> None:
         if name := siblings[0].archetype.name:
             parent = siblings[0].parent
             self._named[name, parent is None].update(dict.fromkeys(siblings))
@@ -319,7 +331,7 @@ class World:
                 ancestor.named = ancestor.named or {}
                 ancestor.named.setdefault(name, {}).update(dict.fromkeys(siblings))
 
-    def _unlist_name(self, record: Record) -> None:
+    def _unindex_name(self, record: Record) -> None:
         if name := record.archetype.name:
             del self._named[name, record.parent is None][record]
             for ancestor in record.lineage():
@@ -327,40 +339,42 @@ class World:
 
     def reparent(self, record: Record, parent: Record | None) -> None:
         """Its own values stay, and so are now in the new parent's terms."""
-        family, before = record.family(), record.parent
-        for member in family:
-            self._unlist_name(member)
-        if before and before.children:
-            del before.children[record]
+        subtree, old_parent = record.family(), record.parent
+        for member in subtree:
+            self._unindex_name(member)
+        if old_parent and old_parent.children:
+            del old_parent.children[record]
             self.nested.remove([record.row])
         if parent:
             parent.children = dict.fromkeys(sorted([*(parent.children or ()), record], key=by_age))
             self.nested.add([record.row])
         record.parent = parent
         self.parents.put(record.row, parent.row if parent else -1)
-        for member in family:
-            self._list_names([member])
+        for member in subtree:
+            self._index_names([member])
             if key := member.archetype.name and (member.archetype.name, member.parent is None):
                 self._named[key] = dict.fromkeys(sorted(self._named[key], key=by_age))
-        for ancestor in before.lineage() if before else ():  # or `find` would stop looking there
+        for ancestor in (
+            old_parent.lineage() if old_parent else ()
+        ):  # or `find` would stop looking there
             ancestor.named = {name: each for name, each in (ancestor.named or {}).items() if each}
-        rows = np.array([member.row for member in family])
+        rows = np.array([member.row for member in subtree])
         for column in (self.parents, *self.transform.columns):  # all that they inherit
             column.changed(rows)
 
     def abandon(self, records: list[Record]) -> None:
         """Takes back, with no event, what was created but could not be set up."""
-        self.join(records)
-        self._retire(records)
+        self.register(records)
+        self._unregister(records)
 
-    def find(self, name: str, asker: Record | None = None) -> Record | None:
+    def find(self, name: str, origin: Record | None = None) -> Record | None:
         """The entity of this name: in the asker's own family if there, else the scene's newest."""
-        while asker:
-            if asker.archetype.name == name:
-                return asker
-            if asker.named and name in asker.named:
-                return max(asker.named[name], key=_claim_to_name, default=None)
-            asker = asker.parent
+        while origin:
+            if origin.archetype.name == name:
+                return origin
+            if origin.named and name in origin.named:
+                return max(origin.named[name], key=_name_priority, default=None)
+            origin = origin.parent
         destroyed = None
         for is_root in (True, False):
             for record in reversed(self._named.get((name, is_root), ())):
@@ -377,7 +391,7 @@ class World:
     def take_changes(self, changed: set[int]) -> list[int]:
         """Empties a watcher's set, but for an entity whose first values are being worked out."""
         records = self.records
-        ready = sorted(row for row in changed if records[row] is None or records[row].joined)
+        ready = sorted(row for row in changed if records[row] is None or records[row].registered)
         changed.difference_update(ready)
         return ready
 
@@ -389,82 +403,92 @@ class World:
         return column.array[index] * store.having(index)
 
     def roll(self, row: int) -> float:
-        self.streams.cells[row], number = random_streams.draw(self.streams.cells[row])
+        self.random_states.cells[row], number = random_streams.draw(self.random_states.cells[row])
         return number  # type: ignore[no-any-return]
 
-    def rolls(self, index: Index) -> Any:
-        self.streams.array[index], numbers = random_streams.draw(self.streams.array[index])
+    def randoms(self, index: Index) -> Any:
+        self.random_states.array[index], numbers = random_streams.draw(
+            self.random_states.array[index]
+        )
         return numbers
 
     def destroy(self, records: Iterable[Record]) -> None:
         """Takes entities and their descendants out of play. They stay readable until `sweep`."""
-        doomed: list[Record] = []
-        waiting = list(records)
-        for record in waiting:
+        destroyed: list[Record] = []
+        queue = list(records)
+        for record in queue:
             if record.alive:
                 record.alive = False
-                doomed.append(record)
+                destroyed.append(record)
                 if record.children:
-                    waiting += record.children
-        if doomed:
-            self._retire(doomed)
-            self.events.append(Event("destroy", doomed))
+                    queue += record.children
+        if destroyed:
+            self._unregister(destroyed)
+            self.events.append(Event("destroy", destroyed))
 
     def discard(self, records: list[Record]) -> None:
         """`destroy`, with no event."""
-        self._retire([member for record in records for member in record.family() if member.alive])
+        self._unregister(
+            [member for record in records for member in record.family() if member.alive]
+        )
 
     def close(self) -> None:
         """It has been replaced, so handles on its entities must refuse use."""
         for record in filter(None, self.records):
-            record.alive, record.row = False, GONE
+            record.alive, record.row = False, REMOVED_ROW
 
-    def _retire(self, doomed: list[Record]) -> None:
-        kin: dict[Archetype, list[int]] = defaultdict(list)
-        for record in doomed:
+    def _unregister(self, destroyed: list[Record]) -> None:
+        same_archetype: dict[Archetype, list[int]] = defaultdict(list)
+        for record in destroyed:
             record.alive = False
-            kin[record.archetype].append(record.row)
-        for archetype, rows in kin.items():
+            same_archetype[record.archetype].append(record.row)
+        for archetype, rows in same_archetype.items():
             for key in archetype.groups:
                 self.groups[key].remove(rows)
-        holders = self._stores_holding([record.row for record in doomed])
-        for store, rows in holders:
-            store.leave(rows)
-        self.ecs.delete([record.id for record in doomed], [store.type for store, _ in holders])
-        self.dying += doomed
+        rows_by_component = self._rows_by_store([record.row for record in destroyed])
+        for store, rows in rows_by_component:
+            store.remove_from_group(rows)
+        self.ecs.delete(
+            [record.id for record in destroyed], [store.type for store, _ in rows_by_component]
+        )
+        self.dying += destroyed
 
-    def _stores_holding(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
+    def _rows_by_store(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
         if len(rows) > 32:
             index = np.array(rows)
-            held = [index[store.having(index)].tolist() for store in self.used_stores]
+            component_rows = [index[store.having(index)].tolist() for store in self.used_stores]
         else:
-            held = [list(filter(store.has, rows)) for store in self.used_stores]
-        return [(store, own) for store, own in zip(self.used_stores, held, strict=True) if own]
+            component_rows = [list(filter(store.has, rows)) for store in self.used_stores]
+        return [
+            (store, store_rows)
+            for store, store_rows in zip(self.used_stores, component_rows, strict=True)
+            if store_rows
+        ]
 
     def sweep(self) -> None:
         """Removes the destroyed for good, and frees their rows."""
-        dying, self.dying = self.dying, []
-        if not dying:
+        destroyed, self.dying = self.dying, []
+        if not destroyed:
             return
-        for sweeper in self.removal_listeners:
-            sweeper(dying)
-        rows = [record.row for record in dying]
-        for store, own in self._stores_holding(rows):
-            store.clear(own)
+        for listener in self.removal_listeners:
+            listener(destroyed)
+        rows = [record.row for record in destroyed]
+        for store, store_rows in self._rows_by_store(rows):
+            store.clear(store_rows)
         index = index_of(np.array(rows))
         for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
             column.fill(index, 0.0)
         self.states.array[index] = 0
-        if nested := [record.row for record in dying if record.parent]:
+        if nested := [record.row for record in destroyed if record.parent]:
             self.nested.remove(nested)
-        for record in dying:
+        for record in destroyed:
             self.records[record.row] = None
             self.by_id.pop(record.id, None)
-            record.row = GONE
+            record.row = REMOVED_ROW
             if record.parent and record.parent.children:
                 del record.parent.children[record]
             if record.archetype.name:
-                self._unlist_name(record)
+                self._unindex_name(record)
         self.free_rows += rows
 
     def clear(self, keeping: Record) -> None:
@@ -485,39 +509,39 @@ class World:
     def sync(self) -> None:
         """Takes in what Python has done through esper's functions and through component views."""
         ecs = self.ecs
-        ecs.refuse_misuse()
+        ecs.check_misuse()
         if ecs.journal:
             changed = list(ecs.journal)
             ecs.journal.clear()
-            self._reconcile(changed)
-        if ecs.doomed:
-            doomed = sorted(ecs.doomed)
-            ecs.doomed.clear()
-            self.destroy([self.by_id[entity] for entity in doomed if entity in self.by_id])
-            ecs.delete(doomed)
+            self._apply_esper_changes(changed)
+        if ecs.pending_deletes:
+            destroyed = sorted(ecs.pending_deletes)
+            ecs.pending_deletes.clear()
+            self.destroy([self.by_id[entity] for entity in destroyed if entity in self.by_id])
+            ecs.delete(destroyed)
         for store in self.used_stores:
-            for column in store.free_columns if store.views else ():
+            for column in store.unbounded_columns if store.views else ():
                 if column.unchecked:
                     column.unchecked = False
-                    self.check(column)
+                    self.check_range(column)
 
-    def _reconcile(self, changed: list[int]) -> None:
+    def _apply_esper_changes(self, changed: list[int]) -> None:
         tables = self.ecs.entities
         known = [self.by_id[entity] for entity in changed if entity in self.by_id]
         for record in known:  # all removals first, since a component may move between entities
             for store in record.stores() if record.id in tables else ():
                 if tables[record.id].get(store.type) is not store.views[record.row]:
                     store.detach(record.row)
-                    for detacher in self.detach_listeners:
-                        detacher(record, store.spec.name)
+                    for listener in self.detach_listeners:
+                        listener(record, store.spec.name)
         self.destroy([record for record in known if record.id not in tables])
         for entity in filter(tables.__contains__, changed):
             if entity not in self.by_id:
                 record = self.by_id[entity] = self.allocate(PLAIN, 1, None)[0]
-                record.id, record.joined = entity, True
+                record.id, record.registered = entity, True
             record, table = self.by_id[entity], tables[entity]
             if Transform not in table:
-                self.ecs.give(entity, Transform())
+                self.ecs.add_component(entity, Transform())
             for cls, view in table.items():
                 if cls in self.layout.name_of:
                     store = self.store(cls)
@@ -525,7 +549,7 @@ class World:
                     if not store.has(record.row):
                         table[cls] = store.attach(view, record.row)
 
-    def check(self, column: Column) -> None:
+    def check_range(self, column: Column) -> None:
         """Refuses numbers that would break physics or drawing, and leaves 0 in their place."""
         assert isinstance(column.kind, Number)
         column.version += 1

@@ -25,7 +25,7 @@ from engine.features.terrain import cells
 from engine.geometry import boxes, curves, outline
 from engine.language.actions import entities
 from engine.runtime import dispatcher, selecting
-from engine.runtime.scene import MOST_COMMANDS, MOST_WORK
+from engine.runtime.scene import MAX_COMMANDS, MAX_WORK
 from engine.saving import container
 from engine.schema import field_types, values
 from engine.world import operations, world
@@ -117,7 +117,7 @@ def test_what_passes_a_limit_is_refused(load, scene, top, message):
     ],
 )
 def test_long_lists_and_spawns_count_as_work(load, monkeypatch, action):
-    monkeypatch.setattr("engine.runtime.scene.MOST_WORK", 5000)
+    monkeypatch.setattr("engine.runtime.scene.MAX_WORK", 5000)
     scene, top = '<repeat count="1000">{}</repeat>', '<var name="a" value="{range(1000)}"/>'
     assert "turns of loops" in refusal(load, on_tick(scene.format(action)), top)
     load(on_tick(scene.format('<let name="b" to="game.a[5] + len(game.a)"/>')), top).step(9)
@@ -142,12 +142,12 @@ def test_what_is_used_twice_is_worked_out_once(load):
 
 def test_checking_stops_after_many_mistakes(mistakes):
     found = mistakes('<entity q="1"/>\n' * 5000)
-    assert len(found) == errors.MOST_PROBLEMS + 1
+    assert len(found) == errors.MAX_PROBLEMS + 1
     assert found[-1] == "game.xml:201: Checking stops here, after 200 mistakes."
 
 
 def test_elements_are_counted(load, write, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_ELEMENTS", 20)
+    monkeypatch.setattr(reading, "MAX_ELEMENTS", 20)
     assert "game.xml:19: A file holds at most 20" in refusal(load, "<entity/>\n" * 30)
     write(SVG.format("<g/>\n" * 30), "a.svg")
     assert "a.svg:21: A file holds at most 20" in refusal(load, '<level file="a.svg"/>')
@@ -341,24 +341,24 @@ def test_only_a_plugin_element_runs_python(load, write):
 
 LIMITS = {
     "Bytes": file_cache.LARGEST_FILE,
-    "Elements in a game file": reading.MOST_ELEMENTS,
+    "Elements in a game file": reading.MAX_ELEMENTS,
     "Nesting of elements": elements.DEEPEST,
-    "Entities in one template": inheritance.MOST_IN_TEMPLATE,
-    "Actions that calls copy": routines.MOST_COPIED,
-    "Mistakes": errors.MOST_PROBLEMS,
+    "Entities in one template": inheritance.MAX_TEMPLATE_ENTITIES,
+    "Actions that calls copy": routines.MAX_INLINED,
+    "Mistakes": errors.MAX_PROBLEMS,
     "A number in a field": int(field_types.LARGEST),
     "Characters in a text": values.LONGEST,
-    "Nesting of lists": values.DEEPEST_LIST,
+    "Nesting of lists": values.MAX_LIST_DEPTH,
     "Entities alive": world.MOST_ENTITIES,
-    "Nesting of entities": selecting.MOST_GENERATIONS,
-    "Turns of one": elements.MOST_TURNS,
-    "Work": MOST_WORK,
-    "Events that each": dispatcher.LONGEST_CHAIN,
-    "Saves, loads": MOST_COMMANDS,
+    "Nesting of entities": selecting.MAX_HIERARCHY_DEPTH,
+    "Turns of one": elements.MAX_ITERATIONS,
+    "Work": MAX_WORK,
+    "Events that each": dispatcher.MAX_EVENT_CHAIN,
+    "Saves, loads": MAX_COMMANDS,
     "Pairs of colliders": boxes.MOST_OVERLAPS,
     "Pairs that are tried": movers.MOST_SWEEPS,
-    "A `<spawn>`": entities.TURNS_A_SPAWN,
-    "Items of a list": operations.ITEMS_A_TURN,
+    "A `<spawn>`": entities.WORK_PER_SPAWN,
+    "Items of a list": operations._ITEMS_PER_WORK_UNIT,
     "Pixels on an image's side": images.LARGEST_SIDE,
     "Frames": clips.MOST_FRAMES,
     "Characters that": text.LONGEST_SHOWN,

@@ -61,7 +61,7 @@ def test_a_period_of_zero_fires_once_a_tick(load, every):
 
 
 def test_too_many_firings_are_refused_at_their_line(load, monkeypatch):
-    monkeypatch.setattr("engine.runtime.scene.MOST_WORK", 1000)
+    monkeypatch.setattr("engine.runtime.scene.MAX_WORK", 1000)
     game = load(f'\n<on event="timer" every="0.000002">{ADD}</on>', COUNT)
     with pytest.raises(engine.GameError, match=r"game\.xml:2: One tick can run at most"):
         game.step()

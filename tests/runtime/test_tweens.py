@@ -127,7 +127,7 @@ def test_tweens_end_with_their_entity_and_scene_and_spare_whoever_takes_its_row(
     assert (plain.x, second.x) == (0, pytest.approx(11))
     game.goto("main")
     game.step(5)
-    assert game.eval("scene.mood") == 0 and not game.resource(Tweens).lanes
+    assert game.eval("scene.mood") == 0 and not game.resource(Tweens).groups
 
 
 def test_a_tweened_lift_carries_its_rider_and_a_wall_stops_a_tweened_mover(load):

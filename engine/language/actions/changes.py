@@ -39,70 +39,80 @@ class Change(LanguageAction):
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
         read_attributes(parser, element, action)
         for child in parser.children(element, parser.components):
-            action.parts.append(part := parser.part(child, action.scope))
-            part.listed = parser.listed(child, part.spec)
-        parser.document.given.update(part.spec.name for part in action.parts if not part.remove)
+            action.components.append(component := parser.component(child, action.scope))
+            component.child_elements = parser.child_elements(child, component.spec)
+        parser.game_def.added_components.update(
+            component.spec.name for component in action.components if not component.remove
+        )
         return action.scope
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         compiler.require_subject(action)
-        given, taken = [], [part.spec for part in action.parts if part.remove]
-        for part in (part for part in action.parts if not part.remove):
-            values = {k: _over_base(v, part.spec.fields[k].kind) for k, v in part.values.items()}
-            written = {name: compiler.value(part.spec, values, name) for name in values}
-            own = {
-                k: v for k, v in (written | compiler.program.declarations.listed(part)).items() if v
+        added, removed = [], [component.spec for component in action.components if component.remove]
+        for component in (component for component in action.components if not component.remove):
+            values = {
+                k: _with_base(v, component.spec.fields[k].kind) for k, v in component.values.items()
+            }
+            written = {name: compiler.value(component.spec, values, name) for name in values}
+            fields = {
+                k: v
+                for k, v in (
+                    written | compiler.program.declarations.child_elements(component)
+                ).items()
+                if v
             }
             compiler.rule.arguments += [
-                (part.spec.fields[k].kind, v.constant) for k, v in own.items()
+                (component.spec.fields[k].kind, v.constant) for k, v in fields.items()
             ]
-            given.append((part.spec, own))
+            added.append((component.spec, fields))
         return ChangeStep(
-            action.origin, given, taken, compiler.selection(action.values.get("target"))
+            action.origin, added, removed, compiler.selection(action.values.get("target"))
         )
 
 
-def _over_base(value: Value, kind: FieldType) -> Value:
-    scope = value.scope.with_local(BASE, kind.type)
-    return value.over(Value(f"{{{BASE}}}", value.origin, scope))
+def _with_base(value: Value, field_type: FieldType) -> Value:
+    scope = value.scope.with_local(BASE, field_type.type)
+    return value.overriding(Value(f"{{{BASE}}}", value.origin, scope))
 
 
 @dataclass(eq=False)
 class ChangeStep(Step):
-    given: list[tuple[Spec, dict[str, Expression]]]
-    taken: list[Spec]
+    added: list[tuple[Spec, dict[str, Expression]]]
+    removed: list[Spec]
     target: TargetSelector | None
 
     def run(self, run: Run) -> None:
         world = run.world
         for record in (each for each in subjects(run, self.target) if each.alive):
-            given = [(spec, _worked_out(run, record, spec, own)) for spec, own in self.given]
-            for spec in self.taken:
+            added = [
+                (spec, _evaluate_fields(run, record, spec, fields)) for spec, fields in self.added
+            ]
+            for spec in self.removed:
                 if world.stores[spec.name].has(record.row):
                     esper.remove_component(record.id, spec.target)
             world.sync()
-            for spec, stored in given:
-                _give(record, spec, stored)
+            for spec, stored in added:
+                _add_or_update(record, spec, stored)
             check_components(record)
 
 
-def _worked_out(
+def _evaluate_fields(
     run: Run, record: Record, spec: Spec, values: dict[str, Expression]
 ) -> dict[str, Any]:
     """As for an heir, `base` is what is there now, and child elements join those that are."""
     store, stored = run.world.stores[spec.name], {}
     for name, expression in values.items():
         field = spec.fields[name]
-        now = store[name].cells[record.row] if store.has(record.row) else field.default
-        own = run
+        current = store[name].cells[record.row] if store.has(record.row) else field.default
+        inner = run
         if BASE in expression.traits.locals:
-            if now is REQUIRED:
+            if current is REQUIRED:
                 raise Invalid(f"'{name}' has no value yet for 'base' to stand for.")
-            own = run.about(run.record, **{BASE: field.kind.to_expression(now)})
-        stored[name] = own.evaluate(expression)
-        if isinstance(field.kind, Listed) and now is not REQUIRED:
-            stored[name] = tuple((_by_name(now) | _by_name(stored[name])).values())
+            inner = run.about(run.record, **{BASE: field.kind.to_expression(current)})
+        stored[name] = inner.evaluate(expression)
+        if isinstance(field.kind, Listed) and current is not REQUIRED:
+            stored[name] = tuple((_by_name(current) | _by_name(stored[name])).values())
     return stored
 
 
@@ -110,14 +120,16 @@ def _by_name(elements: tuple[Any, ...]) -> dict[Any, Any]:
     return {getattr(element, "name", at): element for at, element in enumerate(elements)}
 
 
-def _give(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
+def _add_or_update(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
     world, store = record.world, record.world.stores[spec.name]
     if not store.has(record.row):
         for name, field in spec.fields.items():
             if field.default is REQUIRED and name not in stored:
                 raise Invalid(f"<{spec.name}> needs '{name}'.")
         view = object.__new__(store.type)
-        view._hold([stored.get(name, field.default) for name, field in spec.fields.items()])
+        view._make_standalone(
+            [stored.get(name, field.default) for name, field in spec.fields.items()]
+        )
         esper.add_component(record.id, view)
         world.sync()
         return
@@ -125,7 +137,7 @@ def _give(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
         store[name].store(record.row, unshared(value))
 
 
-def check_components(record: Record, instead: Mapping[str, Any] = NO_DATA) -> None:
+def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> None:
     """What loading does for an entity. A field that is not at its default counts as written.
 
     `instead` has values, by column, that it is about to be given.
@@ -135,7 +147,7 @@ def check_components(record: Record, instead: Mapping[str, Any] = NO_DATA) -> No
         store.spec.name: {
             name: field.kind.to_python(value)
             for name, field in store.spec.fields.items()
-            if (value := instead.get(store[name].key, store[name].cells[record.row]))
+            if (value := overrides.get(store[name].key, store[name].cells[record.row]))
             != field.default
         }
         for store in stores
@@ -159,7 +171,7 @@ class Switch(LanguageAction):
 
     @staticmethod
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
-        parser.document.switched.add(element.get("rule"))
+        parser.game_def.switched_rules.add(element.get("rule"))
         return LanguageAction.parse(parser, element, action, key)
 
     @staticmethod
@@ -177,19 +189,19 @@ class SwitchStep(Step):
 
     def run(self, run: Run) -> None:
         name, is_on = run.evaluate(self.rule), run.evaluate(self.on)
-        for record in targets(run, self.target) if self.target else [_nearest_with(name, run)]:
+        for record in targets(run, self.target) if self.target else [_rule_owner(name, run)]:
             if name not in (known := _rule_ids(record)):
                 who = f"'{record.label}' has no" if record.id else "Here there is no"
                 raise Invalid(f"{who} rule with the id '{name}'.{suggest(name, known)}")
-            others = {*record.silenced} - {name}
-            record.silenced = tuple(sorted(others if is_on else {*others, name}))
+            others = {*record.disabled_rules} - {name}
+            record.disabled_rules = tuple(sorted(others if is_on else {*others, name}))
 
 
 def _rule_ids(record: Record) -> list[str]:
     return [rule.id for rules in record.archetype.rules.values() for rule in rules if rule.id]
 
 
-def _nearest_with(rule: str, run: Run) -> Record:
+def _rule_owner(rule: str, run: Run) -> Record:
     """The running rule's owner, or else the scene, or else the game."""
     if rule in _rule_ids(run.record):
         return run.record

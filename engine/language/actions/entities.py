@@ -24,7 +24,7 @@ from engine.schema.field_types import Name, Reference
 from engine.schema.values import ValueType
 from engine.world.entities import Record
 
-TURNS_A_SPAWN = 20  # turns of a loop that take as long as one spawn
+WORK_PER_SPAWN = 20  # turns of a loop that take as long as one spawn
 
 
 @language_action
@@ -43,15 +43,17 @@ class Spawn(Template, LanguageAction):
         read_attributes(parser, element, action)
         scope, local = action.scope, parser.name(action.values, action.spec, "as", GLOBAL_NAMES)
         new = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
-        action.thing = parser.thing(element, f"{key}/", replace(scope, spawning=True, new=new))
-        parser.document.spawns.append(action.thing)
+        action.spawned = parser.entity(
+            element, f"{key}/", replace(scope, spawning=True, of_spawned=new)
+        )
+        parser.game_def.spawns.append(action.spawned)
         return scope.with_local(local, ValueType.ENTITY)
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
-        assert action.thing
+        assert action.spawned
         parent = compiler.selection(action.values.get("parent"))
-        site = SpawnSite(action.thing, compiler.rule, has_parent=parent is not None)
+        site = SpawnSite(action.spawned, compiler.rule, has_parent=parent is not None)
         compiler.program.spawns.sites.append(site)
         return SpawnStep(action.origin, site, parent, action.local)
 
@@ -63,26 +65,30 @@ class SpawnStep(Step):
     local: str | None
 
     @property
-    def at_once(self) -> bool:
+    def can_batch(self) -> bool:
         """Whether many can be made in one go."""
         blueprint = self.site.blueprint
-        return bool(blueprint and blueprint.at_once and not (self.local or self.parent))
+        return bool(blueprint and blueprint.can_batch and not (self.local or self.parent))
 
     def run(self, run: Run) -> None:
-        run.game.spend(TURNS_A_SPAWN)
+        run.game.spend(WORK_PER_SPAWN)
         made = self.create(run, 1, None)
         if self.local:
             run.locals[self.local] = made.handle
 
-    def create(self, run: Run, count: int, turn: str | None) -> Record:
+    def create(self, run: Run, count: int, index_local: str | None) -> Record:
         parent = only_parent(targets(run, self.parent)) if self.parent else None
-        own = Run(run.scene, run.record, run.other, run.event, run.locals, spawner=run.record)
+        spawner_run = Run(
+            run.scene, run.record, run.other, run.event, run.locals, spawner=run.record
+        )
         if (blueprint := self.site.blueprint) is None:
             assert self.site.extends
-            names = own.evaluate(self.site.extends)
+            names = spawner_run.evaluate(self.site.extends)
             templates = names.split() if isinstance(names, str) else names
-            blueprint = run.scene.program.spawns.on_demand(self.site.thing, templates)
-        return run.scene.resource(Factory).make(blueprint, own, parent, count, turn)[-1]
+            blueprint = run.scene.program.spawns.on_demand(self.site.node, templates)
+        return run.scene.resource(Factory).make(blueprint, spawner_run, parent, count, index_local)[
+            -1
+        ]
 
 
 @language_action
@@ -108,10 +114,10 @@ class DestroyStep(Step):
         run.world.destroy(subjects(run, self.target))
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         return Problem("<destroy> has a target", self.origin) if self.target else None
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         batch.world.destroy(batch.records())
 
 
@@ -148,10 +154,10 @@ class BecomeStep(Step):
             run.columns[STATE].put(record.row, state)
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         if self.target or self.state.constant is VARIABLE:
             return Problem("<become> has a target, or works out its state", self.origin)
         return None
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         batch.columns[STATE].fill(batch.index, self.state.constant)

@@ -42,7 +42,7 @@ class Emit(LanguageAction):
         read_attributes(parser, element, action)
         for child in parser.children(element, ["var"]):
             parser.variable(child, action.variables, action.scope)
-        parser.document.emits.append(action)
+        parser.game_def.emits.append(action)
         return action.scope
 
     @staticmethod
@@ -93,7 +93,7 @@ class Expect(LanguageAction):
         condition = compiler.expression(that, as_condition=True)
         if not that or not condition:
             return None
-        clues = {}
+        operands_by_source = {}
         for node in _outside_comprehensions(parse_expression(that.text)):
             match node:
                 case ast.Compare(left, _, others):
@@ -109,8 +109,10 @@ class Expect(LanguageAction):
             for side in sides:
                 if any(isinstance(inner, ast.Call | ast.Attribute) for inner in ast.walk(side)):
                     source = as_written(side)
-                    clues[source] = compile_expression(compiler.catalog, source, that.scope, None)
-        return ExpectStep(action.origin, that.text.strip(), condition, clues)
+                    operands_by_source[source] = compile_expression(
+                        compiler.catalog, source, that.scope, None
+                    )
+        return ExpectStep(action.origin, that.text.strip(), condition, operands_by_source)
 
 
 def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
@@ -126,15 +128,15 @@ def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
 class ExpectStep(Step):
     source: str
     condition: Expression
-    clues: dict[str, Expression] = field(default_factory=dict)
+    operands: dict[str, Expression] = field(default_factory=dict)
 
     def run(self, run: Run) -> None:
         if self.condition.one(run):
             return
         seen = []
-        for source, clue in self.clues.items():
+        for source, operand in self.operands.items():
             try:
-                seen.append(f"{source} is {to_literal(clue.one(run))}")
+                seen.append(f"{source} is {to_literal(operand.one(run))}")
             except (Invalid, ArithmeticError, ValueError):
                 continue
         found = f", but {' and '.join(seen)}" if seen else ""

@@ -7,7 +7,7 @@ from engine.compiler.attributes import (
     TargetSelector,
 )
 from engine.compiler.codegen import Expression
-from engine.compiler.elements import GLOBAL_NAMES, MOST_TURNS, Targets
+from engine.compiler.elements import GLOBAL_NAMES, MAX_ITERATIONS, Targets
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
 from engine.document import Element
@@ -82,7 +82,7 @@ class LoopStep(Step):
     local: str | None
     body: Block
 
-    def turn(self, run: Run, items: Any, first: int) -> bool:
+    def iterate(self, run: Run, items: Any, first: int) -> bool:
         """`items` is a list, or a count."""
         counted = isinstance(items, int)
         count = items if counted else len(items)
@@ -104,7 +104,7 @@ class LoopStep(Step):
 class Repeat(LanguageAction):
     """Repeats its content: entities in a scene or entity, actions in a rule."""
 
-    count: Annotated[int, WholeNumber(0, MOST_TURNS)]
+    count: Annotated[int, WholeNumber(0, MAX_ITERATIONS)]
     """How many times."""
     as_: Name | None = None
     """A local that counts the turns from 0."""
@@ -126,16 +126,16 @@ class RepeatStep(LoopStep):
 
     def run(self, run: Run) -> bool:
         if run.resume:
-            return self.turn(run, *run.resume.pop())
+            return self.iterate(run, *run.resume.pop())
         count = self.count.one(run)
         match self.body.steps:
-            case [SpawnStep() as spawn] if count >= SMALLEST_BATCH and spawn.at_once:
+            case [SpawnStep() as spawn] if count >= SMALLEST_BATCH and spawn.can_batch:
                 run.game.spend(count)
                 spawn.create(run, count, self.local)
                 if self.local:
                     run.locals[self.local] = float(count - 1)
                 return False
-        return self.turn(run, count, -1)
+        return self.iterate(run, count, -1)
 
 
 @language_action
@@ -165,9 +165,9 @@ class EachStep(LoopStep):
 
     def run(self, run: Run) -> bool:
         if run.resume:
-            return self.turn(run, *run.resume.pop())
+            return self.iterate(run, *run.resume.pop())
         items = selected(run, self.items)
-        return self.turn(run, [] if items == [None] else items, -1)
+        return self.iterate(run, [] if items == [None] else items, -1)
 
 
 @language_action
@@ -176,7 +176,7 @@ class While(LanguageAction):
 
     that: str
     """The condition."""
-    most: Annotated[int, WholeNumber(1, MOST_TURNS)] = 10_000
+    most: Annotated[int, WholeNumber(1, MAX_ITERATIONS)] = 10_000
     """The game stops with an error if the condition is still true after this many turns."""
 
     @staticmethod
@@ -187,30 +187,30 @@ class While(LanguageAction):
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         body = compiler.optional_block(action.origin, action.body)
         condition = compiler.expression(action.values.get("that"), as_condition=True)
-        most = compiler.value(action.spec, action.values, "most")
-        return WhileStep(action.origin, condition, most, body) if condition else None
+        limit = compiler.value(action.spec, action.values, "most")
+        return WhileStep(action.origin, condition, limit, body) if condition else None
 
 
 @dataclass(eq=False)
 class WhileStep(Step):
     condition: Expression
-    most: Expression | None
+    limit: Expression | None
     body: Block
 
     def run(self, run: Run) -> bool:
         is_resumed = bool(run.resume)
-        most = run.evaluate(self.most) if self.most and not is_resumed else While.most
-        turns, most = run.resume.pop() if is_resumed else (0, most)
+        limit = run.evaluate(self.limit) if self.limit and not is_resumed else While.most
+        iterations, limit = run.resume.pop() if is_resumed else (0, limit)
         while is_resumed or run.evaluate(self.condition):
-            if turns == most:
+            if iterations == limit:
                 raise Invalid(
-                    f"This is still true after {most:,} turns. If that is meant, raise 'most'."
+                    f"This is still true after {limit:,} turns. If that is meant, raise 'most'."
                 )
             run.game.spend(1)
             if self.body.run(run):
-                run.resume.append((turns, most))
+                run.resume.append((iterations, limit))
                 return True
-            turns, is_resumed = turns + 1, False
+            iterations, is_resumed = iterations + 1, False
         return False
 
 
@@ -223,7 +223,7 @@ class Call(LanguageAction):
 
     @staticmethod
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
-        parser.routines.fill_in(action, element, key)
+        parser.routines.inline(action, element, key)
         return action.scope
 
     @staticmethod
@@ -287,5 +287,5 @@ class WaitStep(Step):
         if (deadline is not None and now >= deadline) or (self.until and self.until.one(run)):
             return False
         run.resume.append(deadline)
-        run.wake = now + 1 if self.until else deadline
+        run.wake_tick = now + 1 if self.until else deadline
         return True

@@ -64,8 +64,8 @@ class Tween(LanguageAction):
         assignment = compile_assignment(
             compiler.catalog, values["name"], end, "by" in values, of_entity=True
         )
-        compiler.rule.traits.absorb(assignment.traits)
-        if assignment.holder is None:
+        compiler.rule.traits.merge(assignment.traits)
+        if assignment.holder_code is None:
             raise Invalid(
                 "A local or an item of a list or table cannot be tweened. Use a variable."
             )
@@ -73,7 +73,7 @@ class Tween(LanguageAction):
             raise Invalid("A tween moves a number, a colour or a list of numbers.")
         if waits and options.get("loop") and options["loop"].constant is True:
             raise Invalid("A tween that loops never ends, so this would wait for ever.")
-        holder = compiler.catalog.linker.function(assignment.holder)
+        holder = compiler.catalog.linker.function(assignment.holder_code)
         return TweenStep(action.origin, spec, holder, assignment, options)
 
 
@@ -88,27 +88,27 @@ class TweenStep(Step):
         if run.resume:
             run.resume.pop()
             return False
-        own = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
-        waits = own.wait and own.seconds and not own.loop
-        if not own.seconds:
+        tween = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
+        waits = tween.wait and tween.seconds and not tween.loop
+        if not tween.seconds:
             ticks = 0.0
-        elif own.loop or own.times > 1:  # laps that were rounded would drift
-            ticks = run.world.exact_ticks(own.seconds)
-        elif waits and not own.pingpong:
-            ticks = run.ticks_to_wait(own.seconds)
+        elif tween.loop or tween.times > 1:  # laps that were rounded would drift
+            ticks = run.world.exact_ticks(tween.seconds)
+        elif waits and not tween.pingpong:
+            ticks = run.ticks_to_wait(tween.seconds)
         else:
-            ticks = run.world.ticks_in(own.seconds)
+            ticks = run.world.ticks_in(tween.seconds)
         last = run.scene.resource(Tweens).start(
             self.holder(run),
             self.assignment.name,
             self.assignment.result.one(run),
             ticks,
-            math.inf if own.loop else own.times,
-            own.ease,
-            own.pingpong,
+            math.inf if tween.loop else tween.times,
+            tween.ease,
+            tween.pingpong,
         )
         if not waits:
             return False
         run.resume.append(last)
-        run.wake = int(last) + 1 + run.now - run.world.tick
+        run.wake_tick = int(last) + 1 + run.now - run.world.tick
         return True

@@ -59,7 +59,7 @@ def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | Non
     if name and value:
         with compiler.report.catching(name.origin):
             assignment = compile_assignment(compiler.catalog, name, value, add)
-            compiler.rule.traits.absorb(assignment.traits)
+            compiler.rule.traits.merge(assignment.traits)
             return AssignStep(action.origin, assignment, name.text.strip())
     compiler.expression(value)  # it may hold a second mistake
     return None
@@ -74,13 +74,13 @@ class AssignStep(Step):
         self.run = self.assignment.run  # type: ignore[assignment, method-assign]
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         if self.assignment.column:
-            return self.assignment.result.obstacle
+            return self.assignment.result.batch_blocker
         cause = f"it sets '{self.target}', which is not a plain number or bool of self"
         return Problem(cause, self.origin)
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         batch.store(batch.columns[str(self.assignment.column)], self.assignment.result)
 
 
@@ -109,12 +109,14 @@ class Let(LanguageAction):
         if not value or "name" not in action.values:
             return None
         name = action.values["name"].text.strip()
-        held = value.type
+        value_type = value.type
         if name in action.scope.locals:
-            held = ExpressionCompiler(compiler.catalog, action.scope, None).type_of_local(name)
-        check_type(VARIABLE_TYPES[held], value.type, name)
+            value_type = ExpressionCompiler(compiler.catalog, action.scope, None).type_of_local(
+                name
+            )
+        check_type(VARIABLE_TYPES[value_type], value.type, name)
         return LetStep(
-            action.origin, name, VARIABLE_TYPES[held], value, compiler.is_outermost(action)
+            action.origin, name, VARIABLE_TYPES[value_type], value, compiler.is_outermost(action)
         )
 
 
@@ -129,12 +131,12 @@ class LetStep(Step):
         run.locals[self.name] = self.kind.accept(self.value.one(run), NO_CONTEXT)
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         if not self.outermost:
             return Problem(f"the <let> of '{self.name}' is under a condition", self.origin)
         if self.kind.type is not self.value.type or self.kind.type not in COLUMN_TYPES:
             return Problem(f"the local '{self.name}' may not be a number or bool", self.origin)
-        return self.value.obstacle
+        return self.value.batch_blocker
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         batch.locals[self.name] = np.array(np.broadcast_to(batch.evaluate(self.value), batch.count))

@@ -20,7 +20,8 @@ from engine.world.entities import Entity, Record, record
 
 Steps = Annotated[int, WholeNumber(-1_000_000, 1_000_000)]
 Sides = Annotated[
-    tuple[float, ...], SomeItemsType(Number(0.001), label="a side, or width and height", most=2)
+    tuple[float, ...],
+    SomeItemsType(Number(0.001), label="a side, or width and height", max_count=2),
 ]
 Taken = dict[tuple[int, complex], list[int]]  # by grid and square: the rows of what is solid there
 _QUARTERS = np.array([1, 1j, -1, -1j])

@@ -36,11 +36,14 @@ class Particles:
 
     name: Name
     """Its name in their `particles`."""
-    life: Annotated[tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, most=2)] = (
-        1,
-    )
+    life: Annotated[
+        tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, max_count=2)
+    ] = (1,)
     """Seconds for which each lasts."""
-    speed: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)] = (40, 100)
+    speed: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, max_count=2)] = (
+        40,
+        100,
+    )
     """Pixels a second at which each starts."""
     direction: float = -90
     """The middle of the spray, in degrees from the emitter's own right. -90 is up."""
@@ -68,7 +71,7 @@ class Particles:
     """The part of it to use."""
     smooth: bool = True
     """False keeps its pixels square."""
-    spin: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)] = (0,)
+    spin: Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, max_count=2)] = (0,)
     """Degrees a second. Those that spin start at any angle."""
     align: bool = False
     """Points each the way it is going."""

@@ -157,7 +157,7 @@ def _tagged(tag: dict[str, Any], film: FrameSet) -> FrameClip:
 
 
 def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
-    root = read_xml(path, deepest=64)
+    root = read_xml(path, max_depth=64)
     names, frames = [], []
     for entry in (each.attributes for each in root.walk() if each.tag == "SubTexture"):
         box = [entry[key] for key in ("x", "y", "width", "height")]

@@ -93,7 +93,7 @@ class Slider(_Ranged):
 class Bar(_Ranged):
     """Follows a number, for its `look` rules to show."""
 
-    bind: Annotated[str, Binding(ValueType.NUMBER, is_set=False)] = ""
+    bind: Annotated[str, Binding(ValueType.NUMBER, is_writable=False)] = ""
     """The number to follow: any expression."""
 
 
