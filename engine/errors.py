@@ -1,4 +1,4 @@
-"""Mistakes, and the places in an author's files where they were made."""
+"""Errors in a game's files, each with the file and line where the mistake was written."""
 
 import difflib
 import re
@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 LINE_END = re.compile(r"\r\n|\r|\n")
-_SYNONYMS = {  # what other engines and languages call things
+_SYNONYMS = {  # names from other engines and languages, and ours for the same thing
     "int": "floor",
     "str": "text",
     "float": "number",
@@ -30,14 +30,14 @@ _SYNONYMS = {  # what other engines and languages call things
     "update": "tick",
     "collision": "collide",
 }
-MAX_PROBLEMS = 200  # in one report; each costs a search for what was meant
+MAX_PROBLEMS = 200  # per report, since each "Did you mean" hint costs a search
 OUT_OF_MEMORY = "There is not enough memory for this."
 _MAX_MESSAGE_LENGTH = 1000
 _MAX_QUOTE_LENGTH = 160
 
 
 class Source:
-    """A file whose lines can be quoted. They are read only if a message needs them."""
+    """A file that error messages can quote. Its lines are read only when a message needs them."""
 
     def __init__(self, path: Path, read: Callable[[], str]) -> None:
         self.path = path
@@ -49,18 +49,19 @@ class Source:
         return LINE_END.split(self._read())
 
     def locate(self, origin: "Origin") -> tuple[int, int]:
-        """Its line, from 1, and column, from 0."""
+        """The origin's line, counting from 1, and column, counting from 0."""
         return origin.place, origin.column
 
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Where something was written."""
+    """A position in a source file."""
 
     source: Source
-    place: int  # in an XML file, an element's number; in any other, a line
+    place: int  # the element's index in an XML file; the line number in any other file
     attribute: str | None = None
-    # In a routine, what called it. A mistake that all calls share is still one, so is told once.
+    # Inside a routine: the `<call>` that led here. It is left out of comparisons, so that a mistake
+    # which every call shares is reported once.
     call: "Origin | None" = field(default=None, compare=False)
     column: int = 0
 
@@ -81,7 +82,7 @@ class Origin:
 
     @property
     def brief(self) -> str:
-        """Its file and line, without the folder."""
+        """`file:line`, without the folder."""
         return f"{self.source.path.name}:{self.line}"
 
     def __str__(self) -> str:
@@ -95,7 +96,7 @@ class Problem:
 
     def __str__(self) -> str:
         message, half = self.message, _MAX_MESSAGE_LENGTH // 2
-        if len(message) > _MAX_MESSAGE_LENGTH:  # it quotes a long value, with the cause at one end
+        if len(message) > _MAX_MESSAGE_LENGTH:  # keep both ends, since the cause may be at either
             message = f"{message[:half]}…{message[-half:]}"
         if self.origin is None:
             return message
@@ -118,7 +119,7 @@ class GameError(Exception):
 
 
 class Invalid(GameError):
-    """A mistake whose place is not known yet. Whoever knows it adds it with `at`."""
+    """A mistake with no location yet. A caller that knows the location adds it with `at`."""
 
     def __init__(self, message: str) -> None:
         super().__init__(Problem(message))
@@ -128,19 +129,19 @@ class Invalid(GameError):
 
 
 class Absent(Invalid):
-    """An entity that is not there was used."""
+    """The game used an entity that is none, destroyed or in a covered scene."""
 
 
 class UnknownName(Invalid, AttributeError):
-    """An entity lacks a name. Also an AttributeError, so that `hasattr` works."""
+    """An entity has no such variable or field. An AttributeError too, so `hasattr` works."""
 
 
 class _TooManyProblems(GameError):
-    """Checking has stopped."""
+    """Stops checking once a report is full."""
 
 
 class Report:
-    """Collects mistakes, so that one pass shows them all."""
+    """Collects mistakes, so that one load can show them all."""
 
     def __init__(self) -> None:
         self._problems: dict[Problem, None] = {}
@@ -157,6 +158,7 @@ class Report:
 
     @contextmanager
     def catching(self, origin: Origin | None, prefix: str = "") -> Iterator[None]:
+        """Records a mistake raised inside the block, and carries on after the block."""
         try:
             yield
         except Invalid as error:
@@ -191,7 +193,7 @@ def _position(problem: Problem) -> tuple[str, int]:
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or all of a few."""
+    """A hint to append to an error: the closest known name, or a list if there are few."""
     choices = {choice.lower(): choice for choice in sorted(known)}
     if synonym := choices.get(_SYNONYMS.get(name.lower(), "")):
         return f" Did you mean '{synonym}'?"

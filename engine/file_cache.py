@@ -1,4 +1,4 @@
-"""What has been read from files. Every game in the process shares it, until none needs it."""
+"""Caches what is loaded from files. Games share the cache, and unused entries are evicted."""
 
 import errno
 import json
@@ -17,27 +17,27 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 LARGEST_FILE = 200_000_000  # bytes
 
-Version = tuple[int, ...] | None  # None for a file that is not there
+Version = tuple[int, ...] | None  # modification time, size and inode; None if missing
 
 
 @dataclass
 class _Entry:
     version: Version
     results: dict[Any, Any] = field(default_factory=dict)
-    dependencies: dict[str, Version] = field(default_factory=dict)  # other files read to make these
+    dependencies: dict[str, Version] = field(default_factory=dict)  # other files that were read
 
     def is_current(self, version: Version) -> bool:
-        others = (
+        unchanged = (
             version_of(Path(name)) == recorded for name, recorded in self.dependencies.items()
         )
-        return version == self.version and all(others)
+        return version == self.version and all(unchanged)
 
 
 _entries: dict[str, _Entry] = {}
 _is_pinned = False
-_reading: list[_Entry] = []
-noted: dict[Path, Version] = {}  # each file that has been read or looked for, as it first was
-_retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+_reading: list[_Entry] = []  # the loads in progress, outermost first
+noted: dict[Path, Version] = {}  # every file read or looked for, with its first version seen
+_retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # the files that each user needs
 
 
 def _key(path: Path) -> str:
@@ -45,7 +45,7 @@ def _key(path: Path) -> str:
 
 
 def full_path(path: Path) -> Path:
-    """Absolute and with no `..`, but with its links unresolved."""
+    """An absolute path with no `..`. Symbolic links are not resolved."""
     return Path(_key(path))
 
 
@@ -68,24 +68,24 @@ def contents(path: Path) -> bytes:
 
 
 def decoded(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark."""
+    """Decodes UTF-8 or UTF-16, with or without a byte-order mark."""
     return data.decode(json.detect_encoding(data), "replace")
 
 
 def note(path: Path) -> None:
-    """Says that a game depends on a file, so that it can be watched and packed."""
+    """Records that a game depends on a file, so that live editing and packing include it."""
     if (path := full_path(path)) not in noted:
         noted[path] = version_of(path)
 
 
 def pin(is_pinned: bool) -> None:
-    """While files are watched, what was read stays as it is until it is forgotten."""
+    """While pinned, entries are not checked against the disk. The file watcher invalidates them."""
     global _is_pinned
     _is_pinned = is_pinned
 
 
 def forget(paths: Collection[Path]) -> Callable[[], None]:
-    """Drops what was made of these files, or with their help. The result undoes that."""
+    """Drops the entries of these files and of their dependents. Returns an undo function."""
     names, before = set(map(_key, paths)), dict(_entries)
     while stale := {
         name
@@ -99,7 +99,7 @@ def forget(paths: Collection[Path]) -> Callable[[], None]:
 
 
 def asset(read: F) -> F:
-    """Keeps what a function makes of a file, which is its first argument, until that changes."""
+    """Caches a loader, whose first argument is a path, until that file changes."""
 
     @wraps(read)
     def cached(path: Path, *arguments: Any) -> Any:
@@ -127,12 +127,12 @@ def asset(read: F) -> F:
 
 
 def hold(user: object, path: Path) -> None:
-    """Says that something needs this file too, for as long as it lives."""
+    """Keeps a file's entry in the cache for as long as `user` lives."""
     _retained.setdefault(user, set()).add(_key(path))
 
 
 def retain_only(user: object, paths: Collection[Path]) -> None:
-    """Says which files something needs now, and frees those that nothing does."""
+    """Replaces the set of files that `user` needs, and evicts those that nobody needs."""
     _retained[user] = set(map(_key, paths))
     free_unneeded()
 

@@ -1,4 +1,4 @@
-"""Compiles whole attributes: values, conditions, selections and places to store."""
+"""Compiles whole attributes: values, conditions, target selectors and assignments."""
 
 import ast
 from collections.abc import Callable
@@ -27,26 +27,22 @@ def compile_expression(
 def compile_value(
     catalog: Catalog, value: Value, field: FieldSpec, bare: bool = False
 ) -> Expression:
-    """A function that gives the value in stored form. `bare` is for `to` and the like.
+    """Compiles an attribute to an expression that returns the value in stored form.
 
-    Its column form gives unchecked numbers, since a column checks them as it takes them.
+    `bare` is for attributes such as `to`, which hold an expression without braces. The column form
+    returns unchecked numbers, since `Column.write` checks them.
     """
-    field_type, linker = field.kind, catalog.linker
+    field_type, linker, context = field.kind, catalog.linker, catalog.place(value.origin)
     if not bare and _is_literal(value, field_type):
-        return constant_expression(
-            field_type.parse(value.text, catalog.place(value.origin)), field_type, value.origin
-        )
+        return constant_expression(field_type.parse(value.text, context), field_type, value.origin)
     traits = Traits()
     term = _value_term(catalog, value, field, traits, bare)
     if term.constant is not VARIABLE:
-        return constant_expression(
-            field_type.accept(term.constant, catalog.place(value.origin)), field_type, value.origin
-        )
+        stored = field_type.accept(term.constant, context)
+        return constant_expression(stored, field_type, value.origin)
     expression = linker.expression(term, traits, value.origin)
-    context = linker.name_for(catalog.place(value.origin))
-    expression.one = linker.function(
-        f"{linker.name_for(field_type)}.accept({term.code}, {context})"
-    )
+    code = f"{linker.name_for(field_type)}.accept({term.code}, {linker.name_for(context)})"
+    expression.one = linker.function(code)
     return expression
 
 
@@ -58,18 +54,17 @@ def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
 
 
 def constant_expression(stored: Any, field_type: FieldType, origin: Origin | None) -> Expression:
-    def give(_: Any) -> Any:
+    def constant(_: Any) -> Any:
         return stored
 
-    return Expression(field_type.type, give, give, NO_TRAITS, origin, stored)
+    return Expression(field_type.type, constant, constant, NO_TRAITS, origin, stored)
 
 
 def variable_field(catalog: Catalog, variable: VariableDef) -> FieldSpec:
-    known = catalog.variable_types.get(variable.first or variable)
-    return _field(
-        variable.name,
-        known or ExpressionCompiler(catalog, Scope(), None).type_of_variable(variable),
-    )
+    """A variable's name and type, as a field."""
+    cached = catalog.variable_types.get(variable.first or variable)
+    value_type = cached or ExpressionCompiler(catalog, Scope(), None).type_of_variable(variable)
+    return _field(variable.name, value_type)
 
 
 @lru_cache(maxsize=4096)
@@ -85,10 +80,8 @@ def compile_variable(catalog: Catalog, variable: VariableDef) -> Expression:
 
 
 def _is_bracketed(value: Value, field_type: FieldType) -> bool:
-    return required(field_type).type in (
-        ValueType.LIST,
-        ValueType.TABLE,
-    ) and value.text.lstrip().startswith("[")
+    is_collection = required(field_type).type in (ValueType.LIST, ValueType.TABLE)
+    return is_collection and value.text.lstrip().startswith("[")
 
 
 def _is_literal(value: Value, field_type: FieldType) -> bool:
@@ -135,9 +128,8 @@ def _value_term(
 
 def check_type(field_type: FieldType, given: ValueType, name: str) -> None:
     if not field_type.takes(given):
-        hint = " An empty table is [:]." * (
-            (field_type.type, given) == (ValueType.TABLE, ValueType.LIST)
-        )
+        is_list_for_table = field_type.type is ValueType.TABLE and given is ValueType.LIST
+        hint = " An empty table is [:]." * is_list_for_table
         raise Invalid(f"'{name}' holds {field_type.type.phrase}, and this is {given.phrase}.{hint}")
 
 
@@ -168,11 +160,13 @@ def compile_selection(catalog: Catalog, value: Value) -> TargetSelector:
 
 @dataclass(slots=True)
 class Assignment:
+    """A compiled `<set>` or `<add>`, or the target of a `<tween>`."""
+
     run: Callable[[Any], None]
     traits: Traits
-    column: str | None  # of `self`, when that is all it changes
-    result: Expression  # that column's new value
-    holder_code: str | None  # code for the entity, game or scene, unless it sets a local or an item
+    column: str | None  # the column key, if it sets only a number or bool of `self`
+    result: Expression  # the new value
+    holder_code: str | None  # code for the entity, game or scene; None for a local or an item
     name: str
 
 
@@ -188,14 +182,10 @@ def compile_assignment(
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
     try:
-        term = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits).source(
-            value.text
-        )
-        result = (
-            compiler.arithmetic(ast.Add(), location.read, term)
-            if add and not location.path
-            else term
-        )
+        value_compiler = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits)
+        result = term = value_compiler.source(value.text)
+        if add and not location.path:
+            result = compiler.arithmetic(ast.Add(), location.read, term)
         if location.field_type:
             check_type(location.field_type, result.type, name.text)
             if result.constant is not VARIABLE:
@@ -222,7 +212,7 @@ def compile_assignment(
 def compile_binding(
     catalog: Catalog, text: str, field_type: Binding, written: Value | None = None
 ) -> tuple[Expression, Callable[[Any], None] | None]:
-    """How an entity reads it, and how it stores the local `_` there."""
+    """Returns a binding's getter and setter. The setter stores the local `_`."""
     origin = written.origin if written else catalog.game.thing.origin
     scope = Scope(has_self=True, scene=written.scope.scene if written else None)
     getter = compile_expression(catalog, text, scope, origin)

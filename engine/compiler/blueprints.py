@@ -1,4 +1,4 @@
-"""Compiles definitions into blueprints, from which entities are made."""
+"""Compiles definitions into blueprints, from which the runtime makes entities."""
 
 import graphlib
 import re
@@ -28,26 +28,30 @@ from engine.world.entities import Archetype
 
 @dataclass(eq=False)
 class Blueprint(Archetype):
+    """An archetype, with the expressions and children needed to make an entity of it."""
+
     definition: Definition = field(kw_only=True)
-    holder: "Blueprint | None" = None  # that declares it as a child
-    chosen: tuple[str, ...] | None = None  # its templates, if loading could not know them
-    initial: dict[str, Expression] = field(default_factory=dict)  # by column, in order of need
+    holder: "Blueprint | None" = None  # the blueprint that declares this one as a child
+    chosen: tuple[str, ...] | None = None  # its templates, if they were computed at run time
+    # Computed values by column key. They are evaluated in this order: `initial` (sorted by
+    # dependency), `live` (live text), and `final` (those that need the rest of `self` first).
+    initial: dict[str, Expression] = field(default_factory=dict)
     live: dict[str, Expression] = field(default_factory=dict)
-    final: dict[str, Expression] = field(default_factory=dict)  # need `self` whole, so come last
+    final: dict[str, Expression] = field(default_factory=dict)
     children: list["Blueprint | RepeatBlueprint"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
-    on_create: list[Any] = field(default_factory=list)  # its components' hooks
-    captures: bool = False
-    can_batch: bool = False  # making many in one go gives the same as one after another
+    on_create: list[Any] = field(default_factory=list)  # its components' `on_create` hooks
+    captures: bool = False  # its rules or live text use locals from around the entity
+    can_batch: bool = False  # making many at once gives the same result as making each in turn
 
 
 @dataclass(eq=False)
 class RepeatBlueprint:
     count: Expression
-    source: str  # of the count
+    source: str  # the count as it was written
     local: str | None
     children: list["Blueprint | RepeatBlueprint"]
-    rule: Rule | None  # makes entities at this point
+    rule: Rule | None  # an action to run at this point; see `Parser.run_in_place`
 
 
 class BlueprintCompiler:
@@ -65,7 +69,7 @@ class BlueprintCompiler:
         self.compiled: dict[Definition, Blueprint] = {}
         self._expressions: dict[tuple[Value, int], Expression] = {}
         self._literals: dict[object, Expression | None] = {}
-        self._passed: set[object] = set()  # sets of components that have passed their checks
+        self._passed: set[object] = set()  # combinations of components that passed their checks
         self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
 
     def draft(self, definition: Definition) -> Blueprint:
@@ -79,8 +83,8 @@ class BlueprintCompiler:
         for rule in rules:
             by_event[rule.event].append(rule)
         blueprint.rules = dict(by_event)
-        listening = [r for r in rules if self.catalog.is_broadcast(r.event)]
-        blueprint.groups = (*sorted(definition.selectors), *listening)
+        broadcast_rules = [r for r in rules if self.catalog.is_broadcast(r.event)]
+        blueprint.groups = (*sorted(definition.selectors), *broadcast_rules)
         blueprint.constants = {name: f.default for name, f in self.transform.fields.items()}
         blueprint.captures = any(rule.captures for rule in rules)
         blueprint.children = self._children(definition.children, blueprint)
@@ -111,9 +115,7 @@ class BlueprintCompiler:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
         blueprint.states = definition.states.keys()
         blueprint.components = ("transform", *definition.parts)
-        hooks = (
-            component_def.spec.options["on_create"] for component_def in definition.parts.values()
-        )
+        hooks = (node.spec.options["on_create"] for node in definition.parts.values())
         blueprint.on_create = list(filter(None, hooks))
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
@@ -158,18 +160,16 @@ class BlueprintCompiler:
         blueprint.constants, blueprint.variables = constants, variables
         for key, expression in self._in_dependency_order(initial, variables).items():
             needs = {variables.get(name, name) for name in expression.traits.needs}
-            comes_last = expression.traits.uses_whole_self or needs & {
-                *blueprint.live,
-                *blueprint.final,
-            }
+            needs_later = not needs.isdisjoint([*blueprint.live, *blueprint.final])
+            comes_last = expression.traits.uses_whole_self or needs_later
             (blueprint.final if comes_last else blueprint.initial)[key] = expression
         timers = [t for r in blueprint.rules.get("timer", ()) for t in (r.after, r.every) if t]
         for expression in (*initial.values(), *blueprint.live.values(), *timers):
             blueprint.traits.merge(expression.traits)
         traits = blueprint.traits
-        sees_itself = traits.queries_world or definition.name in traits.entity_names
+        may_read_copies = traits.queries_world or definition.name in traits.entity_names
         blueprint.can_batch = not (
-            sees_itself or traits.reads_others or definition.children or blueprint.final
+            may_read_copies or traits.reads_others or definition.children or blueprint.final
         )
 
     def _check_binding(
@@ -177,8 +177,8 @@ class BlueprintCompiler:
     ) -> None:
         with self.report.catching(value.origin):
             if text.constant not in (VARIABLE, ""):
-                reading = compile_binding(self.catalog, text.constant, field_type, value)[0]
-                blueprint.traits.needs |= reading.traits.needs
+                getter = compile_binding(self.catalog, text.constant, field_type, value)[0]
+                blueprint.traits.needs |= getter.traits.needs
 
     def _in_dependency_order(
         self, initial: dict[str, Expression], variables: dict[str, str]
@@ -202,7 +202,7 @@ class BlueprintCompiler:
     def _initial_value(
         self, value: Value, declared: FieldSpec, is_live: bool = False
     ) -> Expression | None:
-        """A long file says the same few things over and over, so equal literals are shared."""
+        """Compiles a field's value. Equal literals are shared, since long files repeat them."""
         if "{" in value.text or "[" in value.text:
             return self.value(value, declared, is_live)
         key = id(declared.kind), value.text, value.origin.source
@@ -214,8 +214,8 @@ class BlueprintCompiler:
         key = (value, id(declared.kind))
         if key not in self._expressions:
             with self.report.catching(value.origin):
-                seen = _as_live(value) if is_live else value
-                expression = compile_value(self.catalog, seen, declared)
+                scoped = _as_live(value) if is_live else value
+                expression = compile_value(self.catalog, scoped, declared)
                 if is_live and expression.traits.random:
                     raise Invalid(
                         "Live text is read on every tick. Put the random part in a <var>."
@@ -224,7 +224,7 @@ class BlueprintCompiler:
         return self._expressions.get(key)
 
     def verify(self, definition: Definition) -> None:
-        """Checks what only an entity that gets made must satisfy; a template may be partial."""
+        """Checks a definition that will be instantiated. A template alone may be incomplete."""
         for member in definition.subtree():
             if member.thing.tag not in ("game", "scene") and not member.incomplete:
                 self._verify_used_names(member)
@@ -236,7 +236,7 @@ class BlueprintCompiler:
             self._verify_creation_order(member, not_yet_made)
 
     def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
-        """A first value cannot name an entity that is made after it."""
+        """An initial value cannot refer to an entity that is made later."""
         blueprint = self.draft(definition)
         for expression in (*blueprint.initial.values(), *blueprint.final.values()):
             for name in sorted(expression.traits.entity_names - {definition.name}):
@@ -246,6 +246,7 @@ class BlueprintCompiler:
                 self.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
 
     def _verify_used_names(self, definition: Definition) -> None:
+        """Checks that an entity has each variable, component and state that its rules use."""
         blueprint, members = self.draft(definition), members_of(definition)
         who = f"'{definition.label}' ({definition.thing.origin})"
         needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
@@ -265,7 +266,7 @@ class BlueprintCompiler:
             if key != STATE or (state is not None and state not in definition.states):
                 hint = suggest(str(state), definition.states)
                 self.report.add(first.origin, f"'state' must name a <state> of {who}.{hint}")
-        tested = {path for path, _ in needs}  # a component's bare name asks whether it is there
+        tested = {path for path, _ in needs}  # a bare component name tests for the component
         for path, origin in needs:
             name = path.partition(".")[0]
             may_lack = name in registry[Role.COMPONENT] and (name in tested or may_gain(name))
@@ -298,20 +299,20 @@ class BlueprintCompiler:
 
 
 def _placeholder(declared: FieldSpec) -> Any:
-    """What a cell holds until its value is worked out, so that none of an old entity's shows."""
+    """A cell's value until its expression has run. It hides the row's previous value."""
     if declared.default is not REQUIRED:
         return declared.default
     return None if declared.kind.dtype is object else 0
 
 
 def _lacks_base(value: Value) -> bool:
-    """A template that is only mixed into others may build on a value that it does not have."""
+    """Whether a value uses `base` with nothing to inherit, as a mixin template may."""
     return bool(re.search(r"\{.*\bbase\b", value.text)) and (
         not value.base or _lacks_base(value.base)
     )
 
 
 def _as_live(value: Value) -> Value:
-    """In a spawn, live text sees the new entity and not the spawner."""
+    """In a `<spawn>`, live text's `self` is the new entity and not the spawner."""
     base = value.base and _as_live(value.base)
     return replace(value, scope=value.scope.of_spawned or value.scope, base=base)

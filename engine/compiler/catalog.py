@@ -1,4 +1,4 @@
-"""Every name that a game declares, and what it stands for."""
+"""The symbol table: every name that a game declares, and what it stands for."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -24,13 +24,12 @@ VARIABLE_TYPES: dict[ValueType, FieldType] = {
 
 
 def variable_key(name: str, value_type: ValueType) -> str:
-    """A variable's column. Two templates may give one name different types."""
+    """A variable's column key. It has the type, since templates may use one name differently."""
     return f"{name}:{value_type}"
 
 
-STATE = variable_key(
-    "state", ValueType.TEXT
-)  # the column that says which `<state>` an entity is in
+# The key of the column that holds the variable `state`.
+STATE = variable_key("state", ValueType.TEXT)
 
 
 class Catalog:
@@ -60,9 +59,10 @@ class Catalog:
             for name, variable in definition.variables.items():
                 self.variables[name].add(variable.first or variable)
         self.variable_types: dict[VariableDef, ValueType] = {}
-        self.value_types: dict[Value, ValueType] = {}  # of what `<let>`s give
+        self.value_types: dict[Value, ValueType] = {}  # the type of each `<let>`'s value
         self.types_by_name: dict[str, set[ValueType]] = {}
 
+        # By event and field: the `<var>`s with which `<emit>`s send it.
         self.sent: dict[str, dict[str, list[VariableDef]]] = defaultdict(dict)
         for emit in game_def.emits:
             if event := emit.values.get("event"):
@@ -92,11 +92,11 @@ class Catalog:
         return spec is None or bool(spec.options["is_broadcast"])
 
     def may_gain(self, component: str) -> bool:
-        """Whether any entity can come to have it. A plugin can add any."""
+        """Whether a component can be added at run time. A plugin could add any."""
         return self.registry.has_plugins or component in self.document.added_components
 
     def may_be_key(self, name: str) -> bool:
-        """Whether some table may have it. A plugin can make any."""
+        """Whether some table may have this key. A plugin could make any."""
         return self.registry.has_plugins or name in self.document.table_keys
 
     def place(self, origin: Origin | None) -> ValueContext:
@@ -106,7 +106,7 @@ class Catalog:
         return self._value_contexts[source]
 
     def add_selectors(self, name: str | None, tags: list[str]) -> None:
-        """Makes known the name and tags of something that Python spawns."""
+        """Declares the name and tags of an entity that Python spawns."""
         self._selectors.update(filter(None, [name, *tags]))
         if name:
             self.named[name].append(Definition(self.game.thing, name, incomplete=True))

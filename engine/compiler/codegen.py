@@ -1,7 +1,7 @@
-"""Compiled pieces of expressions.
+"""Generates Python source from expressions, and turns the source into functions.
 
-An expression compiles to Python source of our own making, in two forms: one for a single entity
-and one for whole columns. Both read their surroundings from `r`, a `Run` or a `Batch`.
+An expression has two forms: a *scalar* form for one entity, and a *column* form that uses NumPy for
+many. Both read the game through `r`, which is a `Run` or a `Batch`.
 """
 
 import ast
@@ -24,24 +24,24 @@ from engine.world import operations
 if TYPE_CHECKING:
     from engine.compiler.inheritance import Definition
 
-VARIABLE: Any = object()  # the `constant` of a term that has none
+VARIABLE: Any = object()  # the `constant` of a term whose value is known only at run time
 COLUMN_TYPES = (ValueType.NUMBER, ValueType.BOOL)
-_MAX_CODE_LENGTH = 2 * values.LONGEST  # characters; each `base` and `a lt b lt c` can double it
+_MAX_CODE_LENGTH = 2 * values.LONGEST  # each `base` or `a lt b lt c` can double the code
 
 
 @dataclass(slots=True)
 class Term:
+    """The generated code for one part of an expression."""
+
     type: ValueType
     code: str
     columns: str | None = None  # the column form, if it has one
-    varies: bool = False  # from one entity of a batch to the next
-    has_effects: bool = (
-        False  # it can fail or it draws a random number, so it must not run needlessly
-    )
+    varies: bool = False  # its value can differ between the entities of a batch
+    has_effects: bool = False  # it can raise or draw a random number, so must not run needlessly
     constant: Any = VARIABLE
     record: str | None = None  # for an entity: code for its record
-    candidates: "list[Definition] | None" = None  # for an entity: what it may be, if known
-    unbatchable_node: ast.expr | None = None  # the innermost part for which it has no column form
+    candidates: "list[Definition] | None" = None  # for an entity: its possible definitions
+    unbatchable_node: ast.expr | None = None  # the innermost part that has no column form
 
     def __post_init__(self) -> None:
         if max(len(self.code), len(self.columns or "")) > _MAX_CODE_LENGTH:
@@ -53,15 +53,13 @@ class Term:
 def combine(
     result: ValueType, code: str, *terms: Term, columns: str | None = "", has_effects: bool = False
 ) -> Term:
-    """Fills `terms` into the templates. `columns` is the same as `code` unless given."""
+    """Formats the terms' code into templates. `columns=""` reuses `code`; None means no form."""
     on_columns = None
     if columns is not None and all(t.columns for t in terms):
         on_columns = (columns or code).format(*(t.columns for t in terms))
     varies = any(t.varies for t in terms)
     has_effects = has_effects or any(t.has_effects for t in terms)
-    unbatchable = (
-        None if on_columns else next((t.unbatchable_node for t in terms if not t.columns), None)
-    )
+    unbatchable = next((t.unbatchable_node for t in terms if not t.columns), None)
     code = code.format(*(t.code for t in terms))
     return Term(result, code, on_columns, varies, has_effects, unbatchable_node=unbatchable)
 
@@ -70,17 +68,18 @@ def combine(
 class Traits:
     """What an expression or a rule depends on."""
 
-    needs: dict[str, Origin | None] = field(default_factory=dict)  # names it uses on `self`
+    # The variables and fields that it uses on `self`, each with the origin of its first use.
+    needs: dict[str, Origin | None] = field(default_factory=dict)
     spawner_needs: dict[str, Origin | None] = field(default_factory=dict)
-    entity_names: set[str] = field(default_factory=set)  # of the entities it mentions
+    entity_names: set[str] = field(default_factory=set)  # entities that it refers to by name
     locals: set[str] = field(default_factory=set)
-    shared: set[str] = field(default_factory=set)  # the variables of the game and the scene
-    uses_whole_self: bool = False  # it uses `self` in a way that `needs` cannot list
+    shared: set[str] = field(default_factory=set)  # such as "game.score"
+    uses_whole_self: bool = False  # it uses `self` in a way that `self_names` cannot list
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
     reads_time: bool = False  # it reads the clock, the input or a parent
     random: bool = False
-    reads_others: str = ""  # the first path that may lead to any entity
-    queries_world: str = ""  # the first function that looks at the world
+    reads_others: str = ""  # the first path that may lead to another entity
+    queries_world: str = ""  # the first function that reads other entities or the scene
 
     def merge(self, other: "Traits") -> None:
         self.needs = other.needs | self.needs
@@ -93,11 +92,13 @@ class Traits:
         self.queries_world = self.queries_world or other.queries_world
 
 
-NO_TRAITS = Traits()  # shared by all constants, so it must never absorb any
+NO_TRAITS = Traits()  # shared by all constants, so never merge into it
 
 
 @dataclass(slots=True, eq=False)
 class Expression:
+    """A compiled expression: `scalar` takes a `Run`, and `columns` takes a `Batch`."""
+
     type: ValueType
     one: Callable[[Any], Any]
     columns: Callable[[Any], Any] | None
@@ -108,7 +109,7 @@ class Expression:
 
     @property
     def batch_blocker(self) -> Problem | None:
-        """Why it has no column form."""
+        """Why the expression has no column form. None if it has one."""
         if self.columns:
             return None
         match self.unbatchable_node:
@@ -118,17 +119,17 @@ class Expression:
                 cause = f"'{as_written(path)}' is not a plain number or bool of self"
             case None:
                 cause = "it works with more than numbers and bools"
-            case part:
-                cause = f"'{as_written(part)}' works with more than numbers and bools"
+            case node:
+                cause = f"'{as_written(node)}' works with more than numbers and bools"
         return Problem(cause, self.origin)
 
 
 class Linker:
-    """Makes functions from terms, and holds the objects that their code refers to."""
+    """Evaluates generated code into functions, and holds the globals that the code uses."""
 
     def __init__(self) -> None:
-        offered = vars(operations) | vars(item_paths)
-        helpers = {k: v for k, v in offered.items() if callable(v) and k.islower()}
+        members = vars(operations) | vars(item_paths)
+        helpers = {k: v for k, v in members.items() if callable(v) and k.islower()}
         self._globals: dict[str, Any] = helpers | {
             "__builtins__": {},
             "bool": bool,
@@ -138,6 +139,7 @@ class Linker:
         }
 
     def name_for(self, target: object) -> str:
+        """A global name by which generated code can refer to an object."""
         name = f"_{id(target):x}"
         self._globals[name] = target
         return name

@@ -1,4 +1,4 @@
-"""Builds the elements whose values are fixed at load, such as `<material>`, and runs `check`s."""
+"""Builds elements whose values are fixed at load, such as `<material>`, and runs their checks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ class DeclarationBuilder:
         self._built: dict[nodes.ComponentDef, Any] = {}
 
     def build(self, node: nodes.ComponentDef) -> Any:
-        """An element whose values are fixed at load. `origin_of` says where it was written."""
+        """An instance of the element's class. `origin_of` tells where it was written."""
         if node not in self._built:
             spec, written = node.spec, self.child_elements(node)
             for name, value in node.values.items():
@@ -34,12 +34,12 @@ class DeclarationBuilder:
         return self._built[node]
 
     def child_elements(self, node: nodes.ComponentDef) -> dict[str, Expression | None]:
-        """Its child elements, as the value of their field."""
+        """An element's built children, as a constant for the field that holds them."""
         if not (node.child_elements and node.spec.listed):
             return {}
         name, fields = node.spec.listed[0], node.spec.listed[1].fields.values()
         built = map(self.build, node.child_elements.values())
-        # One that lacks a field has been reported, and would only trip up the holder's check.
+        # A child with a missing field is already reported, and would break its parent's `check`.
         items = tuple(item for item in built if all(hasattr(item, f.python_name) for f in fields))
         return {name: constant_expression(items, node.spec.fields[name].kind, node.origin)}
 
@@ -50,9 +50,9 @@ class DeclarationBuilder:
         siblings: Mapping[str, Mapping[str, Expression | None]],
         variables: Mapping[str, Any] | None = None,
     ) -> None:
-        """Calls a declaration's own `check`, if it has one."""
+        """Calls the class's static `check` method, if it has one. Computed values are `...`."""
 
-        def plain(owner: Spec, values: Mapping[str, Expression | None]) -> dict[str, Any]:
+        def to_python(owner: Spec, values: Mapping[str, Expression | None]) -> dict[str, Any]:
             return {
                 name: owner.fields[name].kind.to_python(value.constant)
                 if value and value.constant is not VARIABLE
@@ -62,9 +62,9 @@ class DeclarationBuilder:
 
         if check := getattr(spec.target, "check", None):
             specs = self.registry[Role.COMPONENT]
-            others = {name: plain(specs[name], values) for name, values in siblings.items()}
+            others = {name: to_python(specs[name], values) for name, values in siblings.items()}
             try:
-                check(plain(spec, written), others | {"var": variables or {}})
+                check(to_python(spec, written), others | {"var": variables or {}})
             except GameError:
                 raise
             except Exception as error:

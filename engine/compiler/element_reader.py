@@ -18,7 +18,7 @@ TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "pl
 
 
 def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, FieldSpec]:
-    """An element's own fields, and those that it takes from elsewhere."""
+    """An element's own fields, plus the transform's for an entity or the settings for a scene."""
     if spec.role is Role.ELEMENT and spec.name in ("template", "entity", "spawn"):
         return spec.fields | registry[Role.COMPONENT]["transform"].fields
     if spec.role is Role.ELEMENT and spec.name == "scene":
@@ -31,9 +31,9 @@ def components_of(registry: Registry) -> dict[str, Spec]:
 
 
 def actions_of(registry: Registry) -> dict[str, Spec]:
-    """A plugin's action hides one of the language's own."""
-    own = {name: s for name, s in registry[Role.ELEMENT].items() if s.options.get("is_action")}
-    return own | registry[Role.ACTION]
+    """All actions by tag. A plugin's action overrides a built-in one."""
+    built_in = {name: s for name, s in registry[Role.ELEMENT].items() if s.options.get("is_action")}
+    return built_in | registry[Role.ACTION]
 
 
 class ElementReader:
@@ -85,6 +85,7 @@ class ElementReader:
         self.declare(into, name, variable, "variable")
 
     def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
+        """The children whose tags are allowed. The others are reported."""
         for child in element.children:
             if child.tag not in allowed:
                 hint = self.placement_hint(child.tag) or suggest(child.tag, allowed)
@@ -92,6 +93,7 @@ class ElementReader:
         return [child for child in element.children if child.tag in allowed]
 
     def placement_hint(self, tag: str) -> str:
+        """Says where a misplaced tag belongs."""
         if tag == "else":
             return " It must be the last child of an <if>."
         if tag in self.components:
@@ -117,7 +119,7 @@ class ElementReader:
         return ""
 
     def hint_for_component(self, field: str, nearest: str) -> str:
-        """A field that a component lacks may be another element's."""
+        """Says which element has a field that a component lacks. `nearest` is the fallback hint."""
         if field in self.attributes:
             return " It belongs on the <entity>."
         specs = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
@@ -127,12 +129,14 @@ class ElementReader:
         return f" There is one on {' and '.join(owners)}.{nearest}"
 
     def leaf(self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()) -> Values:
+        """The attributes of an element that can have no children."""
         self.children(element, [])
         return self.values(element, spec, scope, extra)
 
     def values(
         self, element: Element, spec: Spec, scope: Scope, extra: Iterable[str] = ()
     ) -> Values:
+        """An element's attributes. Unknown, conflicting and missing ones are reported."""
         fields = attributes_of(spec, self.registry)
         values: Values = {}
         hints = []
@@ -146,16 +150,12 @@ class ElementReader:
                     hint = self.hint_for_component(name, hint)
                 hints.append(hint)
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
-            elif name in spec.fields and (
-                exclusive_fields := values.keys() & spec.exclusive_fields(name)
-            ):
-                self.report.add(
-                    origin, f"Write one of '{exclusive_fields.pop()}' and '{name}', not both."
-                )
+            elif name in spec.fields and (clashes := values.keys() & spec.exclusive_fields(name)):
+                self.report.add(origin, f"Write one of '{clashes.pop()}' and '{name}', not both.")
             else:
                 values[name] = Value(text, origin, scope)
                 self.game_def.table_keys.update(keys_in(text))
-        if spec.role is not Role.COMPONENT:  # a component's fields may come by inheritance
+        if spec.role is not Role.COMPONENT:  # a component may inherit its required fields
             for name, field in spec.fields.items():
                 misspelt = f" Did you mean '{name}'?" in hints
                 if field.default is REQUIRED and name not in values and not misspelt:
@@ -163,12 +163,14 @@ class ElementReader:
         return values
 
     def literal(self, values: Values, spec: Spec, name: str) -> Any:
+        """Parses an attribute that cannot be computed. None if it is absent or invalid."""
         if value := values.get(name):
             with self.report.catching(value.origin):
                 return spec.fields[name].kind.parse(value.text, NO_CONTEXT)
         return None
 
     def name(self, values: Values, spec: Spec, attribute: str, taken: Collection[str]) -> Any:
+        """Parses an attribute that declares a name, which must not be in `taken`."""
         name = self.literal(values, spec, attribute)
         if name in taken:
             message = f"'{name}' already means something here. Choose another name."
@@ -177,6 +179,7 @@ class ElementReader:
         return name
 
     def is_removal(self, element: Element, values: Values, id_attribute: str | None = None) -> bool:
+        """Whether an element has `remove="true"`. `id_attribute` identifies what it removes."""
         remove = False
         if value := values.get("remove"):
             with self.report.catching(value.origin):

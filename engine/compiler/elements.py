@@ -1,4 +1,4 @@
-"""The language's own elements, declared as a feature declares its components."""
+"""The structural elements and core events. Their docstrings become the reference manual."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -21,7 +21,7 @@ from engine.schema.field_types import (
     WholeNumber,
 )
 
-DEEPEST = 64  # the nesting of elements, includes, templates or calls
+DEEPEST = 64  # of nested elements, includes, templates or calls
 FORMAT = 1
 MAX_ITERATIONS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
@@ -41,7 +41,7 @@ class GameElement:
     title: str = ""
     """The window's title. The file's name when absent."""
     id: str = ""
-    """Names the folder of a player's saves. The title when absent, so set it before retitling."""
+    """Names the folder of a player's saves. Defaults to the title, so set it before retitling."""
     size: Annotated[tuple[int, int], ItemsType(WholeNumber(1, 8192), 2, "width and height")] = (
         800,
         600,
@@ -72,7 +72,7 @@ class Include:
     file: Annotated[File, FileType()] | None = None
     """An XML file whose root is `<library>`."""
     library: Literal["interface", "pause"] | None = None
-    """One that comes with the engine, in place of `file`."""
+    """A library that comes with the engine, in place of `file`."""
 
 
 @element
@@ -116,12 +116,12 @@ class Template:
 
 @element
 class EntityElement(Template):
-    """A thing in a scene, or a child of another entity."""
+    """An object in a scene, or a child of another entity."""
 
     _xml_name = "entity"
 
     name: Name | None = None  # type: ignore[assignment]
-    """Its name in expressions and selectors. A child with an inherited one's name changes it."""
+    """Its name in expressions and selectors. A child overrides the inherited child of its name."""
     remove: bool = False
     """Drops the inherited child of this name."""
 
@@ -144,7 +144,7 @@ class Backdrop:
 
 @declaration
 class Layer:
-    """A sheet that entities are drawn on. Layers stack in the order written."""
+    """A drawing layer for entities. Layers stack in the order written."""
 
     name: Name
     """Its name in an entity's `layer`. Undeclared, `main` is the lowest and `hud` the highest."""
@@ -153,9 +153,9 @@ class Layer:
     space: Literal["world", "screen"] = "world"
     """A screen layer ignores the camera, light and effects, and is drawn above the world layers."""
     lit: bool = True
-    """False keeps its own colours, whatever the light: for a sky."""
+    """False makes the layer ignore lighting, as a sky should."""
     repeat: Size = (0, 0)
-    """Draws it again after this many pixels across, and down, without end. 0 does not repeat."""
+    """Tiles the layer endlessly, every so many pixels across and down. 0 does not repeat."""
     drift: Pair = (0, 0)
     """Pixels a second by which a layer that repeats slides along: for clouds."""
 
@@ -169,7 +169,7 @@ class Layer:
 
     @property
     def is_level(self) -> bool:
-        """Whether it moves with the world, so that things on it are where they seem to be."""
+        """Whether the layer scrolls with the world, so its entities are drawn where they are."""
         return self.parallax == 1 and self.space == "world" and not any(self.repeat)
 
     @property
@@ -196,14 +196,14 @@ class On:
     after: Amount | None = None
     """For `timer`: seconds until the first firing, which is the only one without `every`."""
     id: Name | None = None
-    """A name by which an heir can replace or remove this rule, and `<switch>` turn it off."""
+    """Lets `<switch>` turn this rule off, and lets whatever inherits it replace or remove it."""
     remove: bool = False
     """Drops the inherited rule with this `id`."""
 
 
 @element
 class State:
-    """Rules that are at work only while the entity's variable `state` is this one's name."""
+    """Rules that are active only while the entity's variable `state` holds this state's name."""
 
     name: Name
     """Its name in `<become>`. An entity starts in its first state, unless it declares `state`."""
@@ -231,7 +231,7 @@ class Test:
 
 @event(is_broadcast=False)
 class Start:
-    """The owner, and the whole scene or spawn that it came with, exists."""
+    """The rule's owner has been created, along with the rest of its scene or spawn."""
 
 
 @event
@@ -251,9 +251,9 @@ class Enter:
     """The entity has come into a `<state>`, or has started in one."""
 
     state: str
-    """That state."""
+    """The state that it entered."""
     previous: str
-    """The one before, or empty text."""
+    """The state before, or empty text."""
 
 
 @event(is_broadcast=False, to_entities=True)
@@ -261,9 +261,9 @@ class Exit:
     """The entity has left a `<state>`."""
 
     state: str
-    """That state."""
+    """The state that it left."""
     next: str
-    """The one that it is going to."""
+    """The state that it is going to."""
 
 
 @event(is_broadcast=False, to_entities=True)

@@ -1,4 +1,4 @@
-"""Shows a definition after inheritance, with where each value came from."""
+"""`engine explain`: shows a definition after inheritance, with where each value came from."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,7 @@ def explanation(catalog: Catalog, name: str) -> str:
 
 
 def _location(origin: Origin) -> str:
-    """Where the engine is installed is of no interest."""
+    """A built-in library is shown without the folder in which the engine is installed."""
     return origin.brief if library_of(origin) else str(origin)
 
 

@@ -1,4 +1,4 @@
-"""Checks an expression's syntax tree and compiles it. What is not handled here is refused."""
+"""Type-checks an expression's syntax tree and generates code. Any other syntax is rejected."""
 
 import ast
 import math
@@ -32,7 +32,7 @@ _ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
 _COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
-_CONSTANT_TIME = ("len", "get", "choice")  # functions that take no longer for a longer list
+_CONSTANT_TIME = ("len", "get", "choice")  # functions whose cost does not grow with the list
 _UNSUPPORTED_HINTS: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
     ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
@@ -46,7 +46,7 @@ _UNSUPPORTED_HINTS: dict[type, str] = {
 
 
 class ExpressionCompiler:
-    """Compiles what one attribute holds, noting in `traits` what it depends on."""
+    """Compiles one attribute's expressions, and records their dependencies in `traits`."""
 
     def __init__(
         self,
@@ -65,26 +65,24 @@ class ExpressionCompiler:
         self.paths = Paths(self)
 
     def source(self, text: str, as_condition: bool = False) -> Term:
+        """Compiles an expression from its text."""
         try:
             node = parse_expression(text)
-            self.catalog.document.table_keys.update(keys_in(text))  # Python's are new
+            # Needed for an expression from Python, which the parser has not seen.
+            self.catalog.document.table_keys.update(keys_in(text))
             return self.condition(node) if as_condition else _metered(self.term(node))
         except (RecursionError, MemoryError):
             raise Invalid(TOO_DEEP) from None
 
     def interpolated(self, pieces: list[str | Hole]) -> Term:
-        """Text with its holes filled in."""
+        """Compiles text with `{…}` placeholders."""
         terms = []
         for piece in pieces:
             if isinstance(piece, str):
                 terms.append(self.linker.constant(piece))
             elif piece.format:
-                format_spec = self.linker.constant(piece.format)
-                terms.append(
-                    _scalar(
-                        ValueType.TEXT, "formatted({}, {})", self.source(piece.source), format_spec
-                    )
-                )
+                value, format_spec = self.source(piece.source), self.linker.constant(piece.format)
+                terms.append(_scalar(ValueType.TEXT, "formatted({}, {})", value, format_spec))
             else:
                 terms.append(_scalar(ValueType.TEXT, "to_text({})", self.source(piece.source)))
         return _scalar(ValueType.TEXT, f"''.join([{_slots(terms)}])", *terms)
@@ -224,9 +222,8 @@ class ExpressionCompiler:
         may_join = left.type in (ValueType.TEXT, ValueType.LIST, ValueType.ANY)
         if (may_join or left.type is ValueType.TABLE) and isinstance(operator, ast.Add):
             if ValueType.ANY not in (left.type, right.type) and left.type is not right.type:
-                hint = {ValueType.TEXT: "text(…)", ValueType.LIST: "[…]"}.get(
-                    left.type, "['key': …]"
-                )
+                hints = {ValueType.TEXT: "text(…)", ValueType.LIST: "[…]"}
+                hint = hints.get(left.type, "['key': …]")
                 raise Invalid(
                     f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
                 )
@@ -248,20 +245,15 @@ class ExpressionCompiler:
     def comparison(self, node: ast.Compare) -> Term:
         operators = [type(operator) for operator in node.ops]
         if operators in ([ast.In], [ast.NotIn]):
-            code = (
-                "metered_contains(r, {}, {})"
-                if operators == [ast.In]
-                else "(not metered_contains(r, {}, {}))"
-            )
-            return _scalar(
-                ValueType.BOOL, code, self.term(node.left), self.collection(node.comparators[0])
-            )
+            member, items = self.term(node.left), self.collection(node.comparators[0])
+            code = "metered_contains(r, {}, {})"
+            code = code if operators == [ast.In] else f"(not {code})"
+            return _scalar(ValueType.BOOL, code, member, items)
         terms = [self.term(operand) for operand in (node.left, *node.comparators)]
         types = {term.type for term in terms}
         if any(operator in _ORDER for operator in operators):
-            terms = list(
-                map(_as_text if types - {ValueType.ANY} == {ValueType.TEXT} else _as_number, terms)
-            )
+            compares_text = types - {ValueType.ANY} == {ValueType.TEXT}
+            terms = list(map(_as_text if compares_text else _as_number, terms))
         elif len(known := sorted(types - {ValueType.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
         elif types <= {*_COLLECTIONS}:
@@ -271,10 +263,13 @@ class ExpressionCompiler:
             raise Invalid("'in' cannot be chained with another comparison. Use 'and'.")
         code = "({}" + "".join(f" {symbol} {{}}" for symbol in symbols) + ")"
         links = " & ".join(f"({{{i}}} {symbol} {{{i + 1}}})" for i, symbol in enumerate(symbols))
-        plain = all(term.type in COLUMN_TYPES for term in terms)
-        repeatable = len(terms) == 2 or not any(term.has_effects for term in terms[1:])
+        is_numeric = all(term.type in COLUMN_TYPES for term in terms)
+        can_evaluate_twice = len(terms) == 2 or not any(term.has_effects for term in terms[1:])
         return combine(
-            ValueType.BOOL, code, *terms, columns=f"({links})" if plain and repeatable else None
+            ValueType.BOOL,
+            code,
+            *terms,
+            columns=f"({links})" if is_numeric and can_evaluate_twice else None,
         )
 
     def call(self, name: str, arguments: list[Term]) -> Term:
@@ -283,12 +278,12 @@ class ExpressionCompiler:
             raise unknown("function", name, functions)
         spec = functions[name]
         options, fields = spec.options, list(spec.fields.values())
-        if len(arguments) == len(fields) - 1 and isinstance(
-            fields[-1].kind, field_types.SelfByDefault
-        ):
+        omits_last = len(arguments) == len(fields) - 1
+        if omits_last and isinstance(fields[-1].kind, field_types.SelfByDefault):
             arguments = [*arguments, self.term(ast.Name("self"))]
-        least = sum(field.default is REQUIRED for field in fields)
-        if not least <= len(arguments) <= (math.inf if options["variadic"] else len(fields)):
+        required_count = sum(field.default is REQUIRED for field in fields)
+        max_count = math.inf if options["variadic"] else len(fields)
+        if not required_count <= len(arguments) <= max_count:
             signature = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
             raise Invalid(f"{signature} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
@@ -300,7 +295,7 @@ class ExpressionCompiler:
         if name not in _CONSTANT_TIME:
             arguments = list(map(_metered, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
-        plain = all(
+        fits_columns = all(
             term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is FieldType)
             for field, term in zip(fields, given, strict=False)
         )
@@ -315,7 +310,7 @@ class ExpressionCompiler:
             self.traits.queries_world = self.traits.queries_world or name
         self.traits.reads_time |= not {"game", "scene"}.isdisjoint(options["supplied"])
         code, columns = f"{self.linker.name_for(spec.target)}({_slots(terms)})", None
-        if options["columns"] and plain:
+        if options["columns"] and fits_columns:
             columns = f"{self.linker.name_for(options['columns'])}({_slots(terms)})"
         if not spec.is_built_in:
             returns = self.linker.name_for(options["returns"])
@@ -324,6 +319,7 @@ class ExpressionCompiler:
         return _metered(result) if result.type is ValueType.LIST else result
 
     def argument(self, function: str, field: FieldSpec, term: Term) -> Term:
+        """Checks one argument of a call against its parameter, and converts it if needed."""
         field_type = field.kind
         if field_type == field_types.Number() and term.type in (*COLUMN_TYPES, ValueType.ANY):
             return _as_number(term)
@@ -334,28 +330,20 @@ class ExpressionCompiler:
         if type(field_type) is FieldType:
             return term
         if term.constant is not VARIABLE:
-            value = field_type.to_python(
-                field_type.accept(term.constant, self.catalog.place(self.origin))
-            )
-            return Term(term.type, self.linker.name_for(value))
+            stored = field_type.accept(term.constant, self.catalog.place(self.origin))
+            return Term(term.type, self.linker.name_for(field_type.to_python(stored)))
         checker = self.linker.name_for(field_type)
-        return _scalar(
-            field_type.type,
-            f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))",
-            term,
-        )
+        code = f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))"
+        return _scalar(field_type.type, code, term)
 
     def context_code(self) -> str:
         return self.linker.name_for(self.catalog.place(self.origin))
 
     def type_of_expression(self, value: Value, source: str | None = None) -> ValueType:
-        """Mistakes are left for the compilation proper to report."""
+        """ANY if the expression has a mistake, which is reported when it is really compiled."""
+        compiler = ExpressionCompiler(self.catalog, value.scope, None)
         try:
-            return (
-                ExpressionCompiler(self.catalog, value.scope, None)
-                .source(source or value.text)
-                .type
-            )
+            return compiler.source(source or value.text).type
         except Invalid:
             return ValueType.ANY
 
@@ -371,7 +359,7 @@ class ExpressionCompiler:
     def type_of_variable(self, variable: VariableDef) -> ValueType:
         first, types = variable.first or variable, self.catalog.variable_types
         if first not in types:
-            types[first] = ValueType.ANY  # the answer if its value refers to itself
+            types[first] = ValueType.ANY  # the result if its value refers to itself
             types[first] = first.type or self._type_of_literal(first.value)
         return types[first]
 
@@ -382,7 +370,7 @@ class ExpressionCompiler:
             found = {
                 self.type_of_variable(variable) for variable in catalog.variables.get(name, ())
             }
-            if ValueType.ANY in found:  # perhaps only because it is still being worked out
+            if ValueType.ANY in found:  # perhaps a type is still being inferred, so do not cache
                 return found
             catalog.types_by_name[name] = found
         return catalog.types_by_name[name]
@@ -398,7 +386,7 @@ class ExpressionCompiler:
         match pieces:
             case [Hole(source, "")] if value:
                 return self.type_of_expression(value, source)
-        # A decimal comma counts, so that it gets its message.
+        # "1,5" counts as a number, so that it gets the error about decimal commas.
         if re.fullmatch(rf"{NUMBER_PATTERN}|-?\d+,\d+", with_plain_minus(text)):
             return ValueType.NUMBER
         words = {"true": ValueType.BOOL, "false": ValueType.BOOL, "none": ValueType.ENTITY}
@@ -406,16 +394,19 @@ class ExpressionCompiler:
 
 
 def _slots(terms: list[Term]) -> str:
+    """A format template with one `{}` for each term."""
     return ", ".join(["{}"] * len(terms))
 
 
 def _scalar(result: ValueType, code: str, *terms: Term) -> Term:
+    """A term that has no column form."""
     return combine(result, code, *terms, columns=None, has_effects=True)
 
 
 def _metered(term: Term) -> Term:
-    is_done = term.code.startswith("metered(") or term.constant is not VARIABLE
-    if is_done or term.type not in (*_COLLECTIONS, ValueType.TEXT):
+    """Makes a list, table or text count towards the tick's work limit."""
+    is_exempt = term.code.startswith("metered(") or term.constant is not VARIABLE
+    if is_exempt or term.type not in (*_COLLECTIONS, ValueType.TEXT):
         return term
     return replace(term, code=f"metered(r, {term.code})")
 
@@ -436,6 +427,7 @@ def _as_text(term: Term) -> Term:
 
 
 def _as_pose(entity: Term) -> Term:
+    """Converts an argument of a function such as `distance` to a world position."""
     if entity.type not in (ValueType.ENTITY, ValueType.LIST, ValueType.ANY):
         raise Invalid(f"Expected an entity or a point [x, y], not {entity.type.phrase}.")
     if entity.type is not ValueType.ENTITY and not entity.record:
@@ -446,7 +438,7 @@ def _as_pose(entity: Term) -> Term:
 
 
 def _boolean_chain(operator: ast.boolop, terms: list[Term]) -> Term:
-    """`and` or `or`. On columns, a fragile right side runs only for the rows that reach it."""
+    """`and` or `or`. In a batch, a right side with effects runs only for rows that reach it."""
     is_and = isinstance(operator, ast.And)
     chain = terms[0]
     for term in terms[1:]:

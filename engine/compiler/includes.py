@@ -19,7 +19,7 @@ from engine.schema.registry import Registry
 
 
 def read_game(path: Path, registry: Registry, report: Report) -> Element:
-    """The `<game>`, with each include followed by its library's content and every plugin loaded."""
+    """Reads the `<game>`, inserts each included file's content, and loads the plugins."""
     root = _read(path, "game", report)
     root.children = merge_with_libraries(
         list(_with_includes(root, [path.resolve()], set(), report))
@@ -29,12 +29,12 @@ def read_game(path: Path, registry: Registry, report: Report) -> Element:
         if element.tag == "plugin":
             with failures.catching(element.origin):
                 _load_plugin(element, registry)
-    failures.raise_any()  # without its plugins, much of a sound game would look wrong
+    failures.raise_any()  # stop here, or all that uses a failed plugin would be reported too
     return root
 
 
 def read_game_file(path: Path, report: Report) -> Element:
-    """Mistakes that leave the structure clear are reported, and others raised."""
+    """Reports the mistakes after which parsing can continue, and raises the others."""
     file_cache.note(path)
     try:
         root = read_xml(path, DEEPEST, report)
@@ -48,7 +48,7 @@ def read_game_file(path: Path, report: Report) -> Element:
         raise GameError(Problem("Game files cannot declare XML entities. Use a <var>.", origin))
     for element in root.walk():
         for name in [name for name in element.attributes if ":" in name]:
-            if name.startswith(("xsi:", "xml:")):  # these are for text editors
+            if name.startswith(("xsi:", "xml:")):  # such as the schema location, for text editors
                 del element.attributes[name]
         if element.text:
             message = f"<{element.tag}> cannot hold loose text. Values go in attributes."
@@ -73,6 +73,7 @@ def _read(path: Path, tag: str, report: Report) -> Element:
 def _with_includes(
     root: Element, chain: list[Path], done: set[Path], report: Report
 ) -> Iterator[Element]:
+    """Yields the children, each `<include>` followed by its file's. `chain` detects cycles."""
     for element in root.children:
         yield element
         if element.tag != "include":
@@ -107,8 +108,8 @@ def _load_plugin(element: Element, registry: Registry) -> None:
         else:
             module = _import(element.attributes["module"].strip(), registry)
     except Exception as error:
-        if blamed := registry.locate_in_plugin(error):
-            raise blamed from error
+        if located := registry.locate_in_plugin(error):
+            raise located from error
         if isinstance(error, Invalid):
             raise
         raise Invalid(f"The plugin cannot be loaded: {error}.") from error
@@ -116,11 +117,12 @@ def _load_plugin(element: Element, registry: Registry) -> None:
 
 
 def _run_file(path: Path, registry: Registry) -> ModuleType:
-    """Runs the file afresh, as part of a package whose other modules are the files beside it."""
+    """Runs a plugin afresh, inside a package made of its folder, so relative imports work."""
     package = f"_plugins_{zlib.crc32(bytes(path.parent)):x}"
     for name in [name for name in sys.modules if name.startswith(f"{package}.")]:
         file = Path(sys.modules[name].__file__ or "")
-        if file not in registry.plugin_paths:  # another game ran it, and it may have changed since
+        # Another game loaded it, and it may have changed since.
+        if file not in registry.plugin_paths:
             del sys.modules[name]
         elif file == path:
             return sys.modules[name]
@@ -144,7 +146,7 @@ def _run_file(path: Path, registry: Registry) -> ModuleType:
 
 
 def _failing_files(error: Exception, package: str) -> Iterator[Path]:
-    """Python forgets a module that fails as it is imported."""
+    """The plugin files in a traceback. A module that fails to import is not in `sys.modules`."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if frame.f_globals.get("__name__", "").startswith(package):
             yield Path(frame.f_code.co_filename)
@@ -156,6 +158,6 @@ def _import(name: str, registry: Registry) -> ModuleType:
     found = importlib.util.find_spec(name.partition(".")[0])
     if found is None:
         raise Invalid(f"The module '{name}' is not installed. For a file, write file=\"….py\".")
-    places = found.submodule_search_locations or [found.origin or name]
-    registry.plugin_paths += map(Path, places)
+    paths = found.submodule_search_locations or [found.origin or name]
+    registry.plugin_paths += map(Path, paths)
     return importlib.import_module(name)

@@ -1,4 +1,4 @@
-"""Applies templates to what extends them, and scenes to the scenes that do."""
+"""Resolves `extends`: merges templates into entities, and scenes into derived scenes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,9 +18,7 @@ from engine.document import MAX_ELEMENTS
 from engine.errors import GameError, Origin, Problem, Report, suggest, unknown
 from engine.schema.field_types import NO_CONTEXT, Identifier
 
-MAX_TEMPLATE_ENTITIES = (
-    10_000  # entities; templates that each hold two of the next would never load
-)
+MAX_TEMPLATE_ENTITIES = 10_000  # templates that each hold two of the next grow exponentially
 Ancestors = tuple[EntityDef | RepeatDef, ...]
 
 
@@ -31,7 +29,7 @@ class Definition:
     thing: EntityDef
     name: str | None = None
     templates: list[str] = field(default_factory=list)
-    scenes: list[str] = field(default_factory=list)  # of a scene: its ancestors, and then itself
+    scenes: list[str] = field(default_factory=list)  # for a scene: its bases, then itself
     tags: dict[str, Origin] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
     parts: dict[str, ComponentDef] = field(default_factory=dict)
@@ -39,7 +37,7 @@ class Definition:
     states: dict[str, VariableDef] = field(default_factory=dict)
     rules: list[RuleDef] = field(default_factory=list)
     children: list["Definition | RepeatDefinition"] = field(default_factory=list)
-    incomplete: bool = False  # a template is missing, so what it lacks is no further mistake
+    incomplete: bool = False  # a template is missing, so do not report missing members as well
 
     @property
     def selectors(self) -> frozenset[str]:
@@ -50,7 +48,7 @@ class Definition:
         return self.name or (self.templates[-1] if self.templates else self.thing.tag)
 
     def subtree(self) -> Iterator["Definition"]:
-        """This and all its descendants."""
+        """This definition and all its descendants."""
         yield self
         yield from _descendants(self.children)
 
@@ -82,20 +80,19 @@ class Resolver:
     def __init__(self, game_def: GameDef, report: Report) -> None:
         self.parents = {"template": game_def.templates, "scene": game_def.scenes}
         self.report = report
-        self._merged = self._merged_before = 0
+        self._merged = self._merged_before = 0  # entities so far, and before the current `resolve`
 
     def resolve(self, node: EntityDef, extends: Sequence[str] | None = None) -> Definition:
-        """`extends` gives the templates of a spawn that computes them."""
+        """`extends` replaces the node's own, for a spawn whose templates are computed."""
         self._merged_before = self._merged
         return self._merge([node], (), extends)
 
     def _count(self, outermost: EntityDef | RepeatDef) -> None:
+        """Counts one merged entity, and raises if the template or the game has too many."""
         assert isinstance(outermost, EntityDef)
         self._merged += 1
-        if (
-            outermost.tag == "template"
-            and self._merged - self._merged_before > MAX_TEMPLATE_ENTITIES
-        ):
+        in_this_root = self._merged - self._merged_before
+        if outermost.tag == "template" and in_this_root > MAX_TEMPLATE_ENTITIES:
             message = f"A template holds at most {MAX_TEMPLATE_ENTITIES:,} entities"
         elif self._merged > MAX_ELEMENTS:
             message = f"A game describes at most {MAX_ELEMENTS:,} entities"
@@ -107,7 +104,7 @@ class Resolver:
     def _merge(
         self, layers: list[EntityDef], ancestors: Ancestors, extends: Sequence[str] | None = None
     ) -> Definition:
-        """`layers` are the elements that describe one entity, and `around` those that hold it."""
+        """`layers` are the elements that describe one entity, and `ancestors` those around it."""
         last = layers[-1]
         self._count(ancestors[0] if ancestors else last)
         definition = Definition(last, last.name if last.tag in ("entity", "spawn") else None)
@@ -116,7 +113,7 @@ class Resolver:
             self._linearise(layer, applied, [], definition, extends)
         children: dict[object, list[EntityDef] | RepeatDef] = {}
         for node in applied:
-            # An ancestor's removals were checked against its own ancestors.
+            # A base template's removals were checked when that template was resolved.
             self._apply(node, definition, children, strict=node is last)
         if definition.states:
             definition.variables.setdefault("state", next(iter(definition.states.values())))
@@ -146,6 +143,7 @@ class Resolver:
         definition: Definition,
         extends: Sequence[str] | None = None,
     ) -> None:
+        """Appends the node's templates to `applied`, bases first and each once, then the node."""
         if node in applied:
             return
         origin = node.extends.origin if node.extends else node.origin
@@ -161,7 +159,7 @@ class Resolver:
                 self.report.add(origin, self._missing(tag, name))
             elif parent in chain:
                 loop = chain[chain.index(parent) :]
-                first = min(loop, key=lambda link: link.key)  # so that each cycle is told once
+                first = min(loop, key=lambda link: link.key)  # so that each cycle is reported once
                 loop = loop[loop.index(first) :] + loop[: loop.index(first) + 1]
                 cycle = " → ".join(str(link.name) for link in loop)
                 self.report.add(first.origin, f"These {tag}s extend each other: {cycle}.")
@@ -185,6 +183,8 @@ class Resolver:
         children: dict[object, list[EntityDef] | RepeatDef],
         strict: bool,
     ) -> None:
+        """Merges one element into a definition. `strict` reports the removal of what is absent."""
+
         def check_removal(origin: Origin, what: str, name: str, present: Iterable[object]) -> None:
             names = [key for key in present if isinstance(key, str)]
             if strict and not into.incomplete and name not in names:

@@ -1,4 +1,4 @@
-"""Follows a path such as `game.stock['sword'][0].price`, to read what is there or to store."""
+"""Run-time helpers that read and write through a path such as `game.stock['sword'][0].price`."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -12,27 +12,28 @@ _MAX_CACHED_SIZES = 256
 
 
 class Holder(Protocol):
-    """An entity, the game, a scene or a rule's locals."""
+    """Anything with named values: an entity, the game, a scene or a rule's locals."""
 
     def get(self, name: str) -> Any: ...
     def set(self, name: str, value: Any, context: ValueContext) -> None: ...
     def mark_changed(self, name: str) -> None:
-        """Learns that a list or table that it holds was changed in place."""
+        """Called after the named list or table has been changed in place."""
 
 
 class DotStep(str):
-    """A step written as `.name`: a table's key or an entity's field, whichever it meets."""
+    """A path step written as `.name`: a key if it follows a table, or a field after an entity."""
 
-    source: str  # what comes before the dot
+    source: str  # the text before the dot, for error messages
 
 
 class SizeCache:
-    """How many items the large lists and tables hold in all, so that a change need not count."""
+    """The total sizes of large lists and tables, so that a change need not recount them."""
 
-    lasts = True  # overlays share the game's variables
+    lasts = True  # one for the whole game, since overlays share the game's variables
 
     def __init__(self) -> None:
-        self._sizes: dict[int, tuple[Any, int]] = {}  # holding each keeps its id from being reused
+        # By id; holding the value prevents reuse of its id.
+        self._sizes: dict[int, tuple[Any, int]] = {}
 
     def grow(self, root: Any, by: int) -> None:
         known = self._sizes.pop(id(root), None)
@@ -48,13 +49,13 @@ class SizeCache:
 def _last_holder(
     holder: Any, name: str, root: Any, path: Sequence[Any]
 ) -> tuple[Any, str, Any, Sequence[Any]]:
-    """The same four, from the last entity that the path leads through."""
+    """Rebases the four arguments on the last entity that the path passes through."""
     value = root
     for at, step in enumerate(path):
         if isinstance(step, DotStep) and not isinstance(value, dict):
             holder, name, rest = record_of(value, step.source), str(step), path[at + 1 :]
             if rest and isinstance(rest[0], DotStep) and holder.get(name) in (True, False):
-                name, rest = f"{name}.{rest[0]}", rest[1:]  # a component's name, and its field
+                name, rest = f"{name}.{rest[0]}", rest[1:]  # `component.field`
             return _last_holder(holder, name, holder.get(name), rest)
         if at < len(path) - 1:
             value = item(value, step)
@@ -87,7 +88,7 @@ def store_at(
     add: bool,
     context: ValueContext,
 ) -> None:
-    """`start` is a holder, or None if there is none, with the name and what it stands for."""
+    """`start` is (holder, name, value) for the path's first part. The holder may be None."""
     holder, name, root, path = _last_holder(*start, path)
     if holder is None:
         raise Invalid("This is not in a variable, so it cannot be set. Use <let> for a copy.")
@@ -107,7 +108,7 @@ def _store_in(
     add: bool,
     context: ValueContext,
 ) -> None:
-    """Changes a list or table in place, which is safe since all who keep one keep a copy."""
+    """Changes a list or table in place. That is safe, since every assignment stores a copy."""
     sizes = run.scene.resource(SizeCache)
     old = follow(root, path) if add else None
     if isinstance(old, (list, dict)):
@@ -121,7 +122,7 @@ def _store_in(
         _put(sizes, root, items, {at: copied(new, len(path))})
     if holder.get(name) is root:
         holder.mark_changed(name)
-    else:  # a field such as a pair hands out copies
+    else:  # a field such as a pair returns a copy, so write it back
         holder.set(name, root, context)
 
 

@@ -1,4 +1,4 @@
-"""The libraries that come with the engine, and what a game's names do to theirs."""
+"""The XML libraries that come with the engine, and how a game overrides their elements."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -26,29 +26,32 @@ def _identity(element: Element) -> tuple[str, str]:
 
 
 def merge_with_libraries(elements: list[Element]) -> list[Element]:
-    """Top-level elements, with each of the game's applied on top of a library's of that name.
+    """Merges each of the game's top-level elements over a library's of the same tag and name.
 
-    A game that only gets a library by way of another did not ask for its templates, and may well
-    have a `button` or a `label` that means something else. Then each keeps its own.
+    Templates merge only if the game includes the library directly. Otherwise the game's `button` or
+    `label` may be unrelated, so the library's template is renamed.
     """
     declared_by_game = {_identity(each): each for each in elements if not library_of(each.origin)}
-    asked = {e.attributes.get("library", "").strip() for e in elements if not library_of(e.origin)}
+    included_directly = {
+        e.attributes.get("library", "").strip() for e in elements if not library_of(e.origin)
+    }
     kept, renamed = [], {}
     for element in elements:
         library, (tag, name) = library_of(element.origin), _identity(element)
         override = declared_by_game.get((tag, name)) if library and name else None
         if override and tag == "template":
             alias = element.attributes["name"] = f"{library}_library_{name}"
-            if library in asked:
+            if library in included_directly:
                 override.attributes["extends"] = f"{alias} {override.attributes.get('extends', '')}"
             else:
                 renamed[name] = alias
         elif override:
-            if "file" not in override.attributes:  # a sound from a file takes nothing from a tone
+            if "file" not in override.attributes:  # a sound file must not inherit a tone's fields
                 override.attributes = element.attributes | override.attributes
             continue
         kept.append(element)
-    # The game's first scene starts it, and its controls come first in a menu.
+    # Put the libraries' scenes and controls last: the first scene starts the game, and menus list
+    # controls in order.
     kept.sort(key=lambda each: each.tag in ("scene", "control") and bool(library_of(each.origin)))
     return [_with_aliases(each, renamed) if library_of(each.origin) else each for each in kept]
 

@@ -1,4 +1,4 @@
-"""Checks the components that work only under a parent that has some other component."""
+"""Checks `parent_has`: that a component's entity has a parent with the component it needs."""
 
 from collections.abc import Iterable
 
@@ -9,12 +9,12 @@ from engine.compiler.spawns import SpawnSite
 
 def verify_nesting(catalog: Catalog, sites: list[SpawnSite], spawned: list[Definition]) -> None:
     if "reparent" in catalog.document.action_tags or catalog.registry.has_plugins:
-        return  # a start rule could still put it right
+        return  # the parent could change at run time
 
     def verify(
         children: Iterable[Definition | RepeatDefinition], parent: Definition | None
     ) -> None:
-        """`parent` is None where only playing can tell."""
+        """`parent` is None if it is known only at run time."""
         for child in children:
             if isinstance(child, RepeatDefinition):
                 verify(child.children, parent)

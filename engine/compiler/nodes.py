@@ -1,4 +1,4 @@
-"""A game as it was written: each node holds only what its own element says."""
+"""The parsed game, before inheritance: each node holds only what its own element says."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ class Scope:
 
     has_self: bool = False
     scene: str | None = None
-    # A <let> is its Value, and a routine's parameter is its Variable.
+    # Each local's type, or what to infer it from: a `<let>`'s value or a routine's parameter.
     locals: Mapping[str, "ValueType | Value | VariableDef"] = field(default_factory=dict)
     event: str | None = None
     other: str | None = None  # the selector that `other` is known to match
@@ -57,9 +57,7 @@ class ComponentDef:
     origin: Origin
     values: Values
     remove: bool = False
-    child_elements: dict[str, "ComponentDef"] = field(
-        default_factory=dict
-    )  # its child elements, by name
+    child_elements: dict[str, "ComponentDef"] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -92,7 +90,7 @@ class ActionDef:
 
 @dataclass(slots=True, eq=False)
 class RuleDef:
-    key: str  # stays the same when lines move
+    key: str  # an identifier for saves, which survives edits that move lines
     order: int
     origin: Origin
     event: str
@@ -118,9 +116,9 @@ class EntityDef:
     values: Values = field(default_factory=dict)
     parts: dict[str, ComponentDef] = field(default_factory=dict)
     variables: dict[str, VariableDef] = field(default_factory=dict)
-    states: dict[str, VariableDef] = field(
-        default_factory=dict
-    )  # each as a first value for `state`
+    # Each state is held as a declaration of the variable `state`, since the first becomes its
+    # default.
+    states: dict[str, VariableDef] = field(default_factory=dict)
     rules: list[RuleDef] = field(default_factory=list)
     children: list["EntityDef | RepeatDef"] = field(default_factory=list)
 
@@ -130,7 +128,7 @@ class RepeatDef:
     count: Value
     local: str | None
     children: list["EntityDef | RepeatDef"]
-    rule: RuleDef | None = None  # makes entities at this point, as a `<lay>` of computed art does
+    rule: RuleDef | None = None  # an action to run at this point; see `Parser.run_in_place`
 
 
 @dataclass(slots=True, eq=False)
@@ -151,13 +149,12 @@ class GameDef:
     scenes: dict[str, EntityDef] = field(default_factory=dict)
     declarations: dict[str, dict[str, ComponentDef]] = field(default_factory=dict)
     tests: list[TestDef] = field(default_factory=list)
-    uncalled: list[ActionDef] = field(
-        default_factory=list
-    )  # a call of each such routine, to check it
+    # A dummy call of each routine that nothing calls, so that it is still checked.
+    uncalled: list[ActionDef] = field(default_factory=list)
     rules: list[RuleDef] = field(default_factory=list)
     spawns: list[EntityDef] = field(default_factory=list)
     emits: list[ActionDef] = field(default_factory=list)
-    added_components: set[str] = field(default_factory=set)  # the components that a <change> gives
-    action_tags: set[str] = field(default_factory=set)  # the tags of its actions
-    table_keys: set[str] = field(default_factory=set)  # all that are written, and perhaps more
-    switched_rules: set[str] = field(default_factory=set)  # what each <switch> has for its rule
+    added_components: set[str] = field(default_factory=set)  # those that any <change> adds
+    action_tags: set[str] = field(default_factory=set)  # of every action that is used
+    table_keys: set[str] = field(default_factory=set)  # every word that may be a table's key
+    switched_rules: set[str] = field(default_factory=set)  # the `rule` of every <switch>

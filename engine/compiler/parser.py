@@ -1,4 +1,4 @@
-"""Turns elements into nodes, checking what may stand where and which attributes it takes."""
+"""Parses XML elements into nodes, checking each element's position and attributes."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -31,14 +31,15 @@ class Parser(ElementReader):
         self.root = root
         self.top_level: dict[str, dict[str, Element]] = defaultdict(dict)
         self.routines = Routines(self, self.block)
-        self._depth = 0  # of actions within each other
+        self._depth = 0  # how deeply the current action is nested
 
     def parse(self) -> nodes.GameDef:
         root, game_def, game, scope = self.root, self.game_def, self.game_def.game, Scope()
         game.values = self.values(root, self.elements["game"], scope)
         declarations = self.registry[Role.DECLARATION]
         for child in root.children:
-            if not library_of(child.origin):  # or a level's "column" would become the interface's
+            # Expansions see only the game's elements, or a level's "column" would be a widget.
+            if not library_of(child.origin):
                 self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
         game_def.declarations = {name: {} for name in declarations}
         self.routines.declare(child for child in root.children if child.tag == "routine")
@@ -96,17 +97,19 @@ class Parser(ElementReader):
     def run_in_place(
         self, action: Element, scene: nodes.EntityDef, scope: Scope
     ) -> nodes.RepeatDef:
-        """Computed values are not known at load, so the action runs as the scene is built."""
-        holder = nodes.EntityDef("scene", scene.key, scene.origin)
-        self.rule(Element("on", {"event": "start"}, action.origin, [action]), holder, scope)
-        return nodes.RepeatDef(Value("1", action.origin, scope), None, [], holder.rules[0])
+        """Runs an expansion with computed attributes as an action, while the scene is being built.
+
+        It is held as an empty `<repeat>` with a rule, to keep its place among the scene's entities.
+        """
+        rule_owner = nodes.EntityDef("scene", scene.key, scene.origin)
+        self.rule(Element("on", {"event": "start"}, action.origin, [action]), rule_owner, scope)
+        return nodes.RepeatDef(Value("1", action.origin, scope), None, [], rule_owner.rules[0])
 
     def expanded(self, element: Element) -> list[Element]:
+        """The elements that an expansion such as `<level>` stands for."""
         spec = self.registry[Role.EXPANSION][element.tag]
-        values, context = (
-            self.leaf(element, spec, Scope()),
-            ValueContext(element.origin.source.path.parent),
-        )
+        values = self.leaf(element, spec, Scope())
+        context = ValueContext(element.origin.source.path.parent)
         stored = {}
         for name, value in values.items():
             with self.report.catching(value.origin):
@@ -128,7 +131,7 @@ class Parser(ElementReader):
         tag: Any = element.tag
         spec = self.elements[tag]
         values = self.values(element, spec, scope, ["if"] if tag == "spawn" else [])
-        # A template's name stands only where a selector does.
+        # A template's name is used only as a selector, so fewer names are reserved.
         taken = ("self", "other", "parent") if tag == "template" else GLOBAL_NAMES
         name = self.name(values, spec, "name", taken)
         node = nodes.EntityDef(
@@ -143,6 +146,7 @@ class Parser(ElementReader):
         return node
 
     def member(self, element: Element, owner: nodes.EntityDef, scope: Scope) -> None:
+        """Parses one child of the game, a scene or an entity into its owner."""
         match element.tag:
             case "var":
                 is_entity = owner.tag not in ("game", "scene")
@@ -183,20 +187,20 @@ class Parser(ElementReader):
     def component_children(
         self, element: Element, spec: Spec, owner: nodes.EntityDef, scope: Scope
     ) -> None:
-        """Entities in a component are its entity's children, and gain the one that it `holds`."""
-        marker = spec.options["holds"]
+        """Entities inside a component become its entity's children, with the `holds` component."""
+        added_tag = spec.options["holds"]
 
-        def marked(child: Element) -> Element:
+        def with_added_tag(child: Element) -> Element:
             if child.tag == "repeat":
-                return replace(child, children=list(map(marked, child.children)))
+                return replace(child, children=list(map(with_added_tag, child.children)))
             if "remove" in child.attributes or any(
-                component.tag == marker for component in child.children
+                each.tag == added_tag for each in child.children
             ):
                 return child
-            return replace(child, children=[*child.children, Element(marker, {}, child.origin)])
+            return replace(child, children=[*child.children, Element(added_tag, {}, child.origin)])
 
         for child in self.children(element, CHILD_TAGS):
-            self.member(marked(child), owner, scope)
+            self.member(with_added_tag(child), owner, scope)
 
     def child(
         self, element: Element, key: str, scope: Scope
@@ -252,7 +256,7 @@ class Parser(ElementReader):
     def block(
         self, element: Element, key: str, scope: Scope
     ) -> tuple[list[nodes.ActionDef], Scope]:
-        """An element's actions, and the scope after them: a local lasts until its rule ends."""
+        """An element's actions, and the scope after them. A local lasts until its rule ends."""
         if self._depth == DEEPEST:
             message = f"Actions and calls can be nested at most {DEEPEST} deep."
             self.report.add(element.origin, message)

@@ -32,15 +32,15 @@ _KEYWORD_VALUES = {"true": True, "false": False, "none": None}
 
 @dataclass(slots=True)
 class Location:
-    """Somewhere that holds a value."""
+    """What a path refers to: how to read it and, if it can be set, where to write."""
 
     read: Term
-    holder_code: str | None = None  # code for what has `get` and `set`; None if it cannot be set
+    holder_code: str | None = None  # code for its `Holder`; None if it is read-only
     name: str = ""
     field_type: FieldType | None = None
-    column: str | None = None  # set for a number or bool of `self`
-    root: Term | None = None  # for an item: what `name` stands for
-    path: tuple[Term, ...] = ()  # the indexes and keys that lead from that to it
+    column: str | None = None  # the column key, for a number or bool of `self`
+    root: Term | None = None  # for an item of a list or table: the value of `name`
+    path: tuple[Term, ...] = ()  # the indices and keys from `root` to the item
 
     @property
     def may_reach_entity(self) -> bool:
@@ -49,12 +49,11 @@ class Location:
     def item(self, step: Term) -> "Location":
         root, path = self.root or self.read, (*self.path, step)
         code, terms = "item({}, {})", [self.read, step]
-        if isinstance(
-            step.constant, DotStep
-        ):  # with the step before, it may be a component's field
+        # The last two steps may be `component.field`, so follow the whole path at once.
+        if isinstance(step.constant, DotStep):
             code, terms = f"follow({{}}, [{', '.join(['{}'] * len(path))}])", [root, *path]
-        reading = combine(ValueType.ANY, code, *terms, columns=None, has_effects=True)
-        return replace(self, read=reading, field_type=None, column=None, root=root, path=path)
+        read = combine(ValueType.ANY, code, *terms, columns=None, has_effects=True)
+        return replace(self, read=read, field_type=None, column=None, root=root, path=path)
 
 
 def members_of(definition: Definition) -> set[str]:
@@ -62,6 +61,8 @@ def members_of(definition: Definition) -> set[str]:
 
 
 class Paths:
+    """The part of `ExpressionCompiler` that resolves names."""
+
     def __init__(self, compiler: "ExpressionCompiler") -> None:
         self.compiler = compiler
         self.catalog = compiler.catalog
@@ -70,7 +71,7 @@ class Paths:
         self.attributes = self.catalog.registry[Role.COMPONENT]["transform"].fields
 
     def location(self, node: ast.expr, of_entity: bool = False) -> Location:
-        """`of_entity` settles whether the last dot follows an entity or a table, if in doubt."""
+        """`of_entity` assumes that the last dot follows an entity, where it might be a table."""
         match node:
             case ast.Name(name):
                 location = self._name(name)
@@ -82,11 +83,9 @@ class Paths:
                 return location.item(self.compiler.index(location.read, index))
             case _:
                 return Location(self.compiler.term(node))
-        is_named = isinstance(node, ast.Name) and location.read.record
-        if (
-            location.read.type in (ValueType.ENTITY, ValueType.LIST, ValueType.TABLE, ValueType.ANY)
-            and not is_named
-        ):
+        is_named_entity = isinstance(node, ast.Name) and location.read.record
+        may_hold_entity = location.read.type not in (*COLUMN_TYPES, ValueType.TEXT)
+        if may_hold_entity and not is_named_entity:
             self.traits.reads_others = self.traits.reads_others or as_written(node)
         return location
 
@@ -192,19 +191,20 @@ class Paths:
         return self._member(entity, node.attr)
 
     def _may_be_table(self, owner: Location, names: list[str], of_entity: bool) -> bool:
-        """If not, the names are an entity's, and are checked and typed at load."""
+        """Whether `owner.name` may be a table lookup. If not, the name is checked at load."""
         if owner.read.type is ValueType.TABLE:
             return True
         if of_entity or owner.read.type not in (ValueType.ENTITY, ValueType.ANY):
             return False
         if len(names) == 2 and ValueType.TABLE in self.compiler.types_of_variables(names[0]):
-            return True  # a variable that hides a component
+            return True  # a table variable with the name of a component
         is_in_table = owner.root is not None and owner.root.type is ValueType.TABLE
         return owner.read.type is ValueType.ANY and (
             is_in_table or self.catalog.may_be_key(names[0])
         )
 
     def _subject(self, term: Term, source: str) -> Term:
+        """Checks that a term may be an entity, and gives it the code for its record."""
         if term.type not in (ValueType.ENTITY, ValueType.ANY):
             raise Invalid(f"'{source}' is {term.type.phrase}, which has no fields.")
         if term.record is None:
@@ -220,26 +220,22 @@ class Paths:
         if name in settings:
             field_type = settings[name].kind
         else:
-            here = catalog.scenes.get(self.scope.scene or "")
-            owners = [catalog.game] if owner == "game" else [here] if here else None
-            tables = [definition.variables for definition in owners or catalog.scenes.values()]
+            current_scene = catalog.scenes.get(self.scope.scene or "")
+            scenes = [current_scene] if current_scene else catalog.scenes.values()
+            tables = [d.variables for d in ([catalog.game] if owner == "game" else scenes)]
             if not any(name in table for table in tables):
                 if built_in := _BUILT_IN_VARIABLES.get(f"{owner}.{name}"):
                     return Location(Term(*built_in))
                 known = [*settings, *(known for table in tables for known in table)]
                 hint = suggest(name, known) or " Declare it with <var>."
                 raise Invalid(f"The {owner} has no variable '{name}'.{hint}")
-            if here and owner == "scene":  # what it says also runs in its heirs
+            if current_scene and owner == "scene":  # this scene's rules also run in derived scenes
                 derived = (d for d in catalog.scenes.values() if self.scope.scene in d.scenes)
                 tables = [each.variables for each in derived] or tables
             types = {self.compiler.type_of_variable(t[name]) for t in tables if name in t}
-            field_type = VARIABLE_TYPES[_common_type(types)]
-        return Location(
-            Term(field_type.type, f"{holder}.get({name!r})", has_effects=True),
-            holder,
-            name,
-            field_type,
-        )
+            field_type = VARIABLE_TYPES[common_type(types)]
+        read = Term(field_type.type, f"{holder}.get({name!r})", has_effects=True)
+        return Location(read, holder, name, field_type)
 
     def _event_field(self, name: str) -> Term:
         event = self.scope.event
@@ -254,9 +250,10 @@ class Paths:
         if not types and event in self.catalog.events:
             hint = suggest(name, [*fields, *sent])
             raise Invalid(f"A '{event}' event carries no '{name}'.{hint}")
-        return Term(_common_type(types), f"event_field(r.event, {name!r})", has_effects=True)
+        return Term(common_type(types), f"event_field(r.event, {name!r})", has_effects=True)
 
     def _member(self, subject: Term, name: str) -> Location:
+        """`entity.name`: a built-in property, an attribute, a variable or a component test."""
         if name in READ_ONLY:
             term = self._getter(subject, name, READ_ONLY[name])
             self.traits.uses_whole_self |= subject.record == "r.record"
@@ -270,37 +267,39 @@ class Paths:
         self._check_exists(subject, name, only_tested=True)
         self._track_use(subject, name)
         types = self.compiler.types_of_variables(name)
-        if name in self.catalog.registry[Role.COMPONENT]:  # alone, it says whether there is one
+        if name in self.catalog.registry[Role.COMPONENT]:  # a bare component name is a bool
             value_type = ValueType.ANY if types else ValueType.BOOL
             return Location(
                 self._getter(subject, name, value_type), subject.record if types else None, name
             )
-        value_type = _common_type(types)
+        value_type = common_type(types)
         key = variable_key(name, value_type) if subject.record == "r.record" else None
         return self._stored(subject, name, VARIABLE_TYPES[value_type], key)
 
     def _field(self, subject: Term, component: str, name: str) -> Location:
+        """`entity.component.name`."""
         path = f"{component}.{name}"
         self._check_exists(subject, component)
         self._track_use(subject, path)
-        if component in self.catalog.variables:  # which it means depends on the entity
+        # A variable on some entities, a component on others.
+        if component in self.catalog.variables:
             return self._stored(subject, path, FieldType(), None)
         fields = self.catalog.registry[Role.COMPONENT][component].fields
         if name not in fields:
             raise Invalid(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
         location = self._stored(subject, path, fields[name].kind, None)
-        if not fields[name].is_attribute:  # the engine keeps it
+        if not fields[name].is_attribute:  # only the engine sets it
             location.holder_code = None
-        if subject.record == "r.record" and _is_plain(fields[name].kind):
+        if subject.record == "r.record" and _is_float_or_bool(fields[name].kind):
             location.column, location.read.columns = path, f"r.read({path!r})"
         return location
 
     def _stored(self, subject: Term, name: str, field_type: FieldType, key: str | None) -> Location:
-        """`key` is the column, if the subject is sure to have it."""
+        """`key` is the column key, if the subject is certain to have that column."""
         location = Location(
             self._getter(subject, name, field_type.type), subject.record, name, field_type
         )
-        if key and _is_plain(field_type):
+        if key and _is_float_or_bool(field_type):
             code = f"r.columns[{key!r}].cells[{subject.record}.row]"
             if subject.record == "r.record":
                 location.column = key
@@ -321,7 +320,7 @@ class Paths:
             self.traits.spawner_needs.setdefault(name, self.compiler.origin)
 
     def _check_exists(self, subject: Term, name: str, only_tested: bool = False) -> None:
-        """Refuses a name that no entity, or none that the subject may be, has."""
+        """Rejects a name unless some entity that the subject could be has it."""
         catalog = self.catalog
         candidates = subject.candidates
         if name in catalog.registry[Role.COMPONENT] and (only_tested or catalog.may_gain(name)):
@@ -344,13 +343,13 @@ class Paths:
         raise Invalid(f"{who} variable or component '{name}'.{hint or ' Declare it with <var>.'}")
 
 
-def _is_plain(field_type: FieldType) -> bool:
-    """Whether its cells hold just what expressions see."""
+def _is_float_or_bool(field_type: FieldType) -> bool:
+    """Such a field's stored form is what expressions use, so its cells can be read directly."""
     return field_type.type is ValueType.BOOL or (
         isinstance(field_type, Number) and not isinstance(field_type, WholeNumber)
     )
 
 
-def _common_type(types: Iterable[ValueType]) -> ValueType:
+def common_type(types: Iterable[ValueType]) -> ValueType:
     distinct = set(types)
     return distinct.pop() if len(distinct) == 1 else ValueType.ANY

@@ -1,4 +1,4 @@
-"""A whole game, checked and compiled. It never changes, and can be played any number of times."""
+"""A whole game, checked and compiled. One program can be played any number of times."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -33,7 +33,7 @@ from engine.world.world import WorldLayout
 
 @dataclass(eq=False)
 class CompiledScene:
-    """The game or a scene: an owner of rules and variables."""
+    """The rules and variables of a scene, or of the game itself."""
 
     blueprint: Blueprint
     variables: dict[str, tuple[FieldType, Expression]]
@@ -51,7 +51,7 @@ RuleHook: TypeAlias = Callable[["Program", Rule, nodes.RuleDef], None]
 
 class Program:
     def __init__(self, game_def: nodes.GameDef, report: Report, compile_rule: RuleHook) -> None:
-        """`compile_rule` gives a rule its body. It is passed in since actions use the runtime."""
+        """`compile_rule` is passed in, since it needs the runtime, which this cannot import."""
         self.registry = game_def.registry
         self.path = game_def.game.origin.source.path
         self.catalog = catalog = Catalog(game_def, report)
@@ -59,14 +59,14 @@ class Program:
         self.rules = {n: Rule(n.key, n.order, n.origin, n.event) for n in game_def.rules}
         self.blueprints = BlueprintCompiler(catalog, self.declarations, self.rules)
         self.spawns = Spawns(self.blueprints)
-        self.scene_files: dict[str, set[Path]] = {}  # by scene, as they are worked out
+        self.scene_files: dict[str, set[Path]] = {}  # the cache of `files_of`
 
         build, game = self.declarations.build, self.registry[Role.ELEMENT]["game"]
         self.settings: GameElement = build(
             nodes.ComponentDef(game, game_def.game.origin, game_def.game.values)
         )
         self.declared = {
-            spec.target: {name: build(part) for name, part in game_def.declarations[tag].items()}
+            spec.target: {name: build(node) for name, node in game_def.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
@@ -81,17 +81,18 @@ class Program:
             name for name, variable in catalog.game.variables.items() if variable.persists
         ]
         for name in self.persistent:
-            if (
-                name in self.game.variables
-                and self.game.variables[name][0].type is ValueType.ENTITY
-            ):
+            field_type, _ = self.game.variables.get(name, (None, None))
+            if field_type and field_type.type is ValueType.ENTITY:
                 message = "An entity does not outlive the game, so it cannot persist."
                 report.add(catalog.game.variables[name].origin, message)
         fields = self.registry.scene_fields
         self.scenes = {name: self._compile_scene(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.blueprints.draft(template)
-        self.spawned = [(s.rule, made) for s in self.spawns.sites for made in self.spawns.link(s)]
+        # Each rule, with each definition that it is known to spawn.
+        self.spawned = [
+            (s.rule, spawned) for s in self.spawns.sites for spawned in self.spawns.link(s)
+        ]
         self.spawned += [
             (rule, catalog.templates[name])
             for rule in self.rules.values()
@@ -99,14 +100,14 @@ class Program:
             if value is not VARIABLE
             for name in field_type.templates_in(value)
         ]
-        for definition in (*catalog.scenes.values(), *(made for _, made in self.spawned)):
+        for definition in (*catalog.scenes.values(), *(spawned for _, spawned in self.spawned)):
             self.blueprints.verify(definition)
-        verify_nesting(catalog, self.spawns.sites, [made for _, made in self.spawned])
+        verify_nesting(catalog, self.spawns.sites, [spawned for _, spawned in self.spawned])
         report.raise_any()
 
     @property
     def identity(self) -> str:
-        """What tells this game's saves from another's."""
+        """The name that separates this game's saves from other games'."""
         path = self.path.absolute()
         return self.settings.id or self.settings.title or f"{path.parent.name}-{path.stem}"
 
@@ -131,7 +132,7 @@ class Program:
         )
 
     def event_defaults(self, event: str) -> dict[str, Any]:
-        """What an event that a game may send carries unless told otherwise."""
+        """The default fields of an event that a game may emit. Raises for a built-in event."""
         spec = self.catalog.registry[Role.EVENT].get(event)
         if spec and spec.is_built_in:
             raise Invalid(f"Only the engine sends '{event}'. Choose another name.")
@@ -141,7 +142,7 @@ class Program:
         }
 
     def _compile_test(self, test: nodes.TestDef, compile_rule: RuleHook) -> CompiledTest:
-        """A test is a rule with no event."""
+        """A test is compiled as a rule with no event."""
         node = nodes.RuleDef(f"test:{test.name}", -1, test.origin, "", {}, nodes.Scope())
         node.actions, rule = test.actions, Rule(node.key, node.order, node.origin, node.event)
         compile_rule(self, rule, node)
@@ -162,14 +163,13 @@ class Program:
                 default = declared.kind.accept(self.settings.background, self.catalog.place(None))
             value = definition.values.get(name)
             expression = self.blueprints.value(value, declared) if value else None
-            variables[name] = (
-                declared.kind,
-                expression or constant_expression(default, declared.kind, None),
-            )
+            expression = expression or constant_expression(default, declared.kind, None)
+            variables[name] = declared.kind, expression
         for name, variable in definition.variables.items():
             with self.catalog.report.catching((variable.value or variable).origin):
                 field_type = variable_field(self.catalog, variable).kind
                 variables[name] = field_type, compile_variable(self.catalog, variable)
+        # Variables are set in order, the game's before a scene's, and before any entity is made.
         owner = definition.thing.tag
         unset = {f"{owner}.{name}" for name in variables}
         for name, (_, expression) in variables.items():

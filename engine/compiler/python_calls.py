@@ -1,4 +1,4 @@
-"""Checks and compiles what Python asks of a game, as the loader does for XML."""
+"""Checks and compiles the expressions, spawns and events that Python code passes to a game."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -10,6 +10,7 @@ from engine.compiler.catalog import VARIABLE_TYPES
 from engine.compiler.codegen import Expression
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.nodes import ComponentDef, EntityDef, Scope, Value
+from engine.compiler.paths import common_type
 from engine.compiler.program import Program
 from engine.errors import Invalid, suggest, unknown
 from engine.schema.field_types import NO_CONTEXT, FieldType, Identifier, ItemsType, TextType
@@ -33,27 +34,24 @@ class PythonCalls:
         return compile_expression(self.catalog, source, Scope(), None)
 
     def _assignment(self, name: str) -> Callable[[Any], None]:
-        """Stores the local `_`."""
+        """Compiles a setter that stores the local `_` at the path `name`."""
         scope = Scope(locals={"_": ValueType.ANY})
         target, value = Value(name, self.origin, scope), Value("_", self.origin, scope)
         return compile_assignment(self.catalog, target, value, add=False).run
 
     def variable(self, name: str, field_type: FieldType, given: Any) -> Any:
-        """A game variable's first value. Text is read as a `<var>`'s `value` would be."""
+        """Converts a value given for a game variable at load. Text is parsed as in a `<var>`."""
         try:
             if isinstance(given, str) and field_type.type in (ValueType.LIST, ValueType.TABLE):
                 return field_type.accept(self.expression(given).one(None), NO_CONTEXT)
-            return (
-                field_type.parse(given, NO_CONTEXT)
-                if isinstance(given, str)
-                else field_type.accept(given, NO_CONTEXT)
-            )
+            convert = field_type.parse if isinstance(given, str) else field_type.accept
+            return convert(given, NO_CONTEXT)
         except (Invalid, AttributeError, ArithmeticError) as error:
             cause = error if isinstance(error, Invalid) else f"Expected a plain {field_type.label}."
             raise Invalid(f"Cannot set '{name}'. {cause}") from None
 
     def blueprint_for(self, extends: Any, name: Any, tags: Any, fields: Fields) -> Blueprint:
-        """`blueprint`, from unchecked arguments."""
+        """Validates a plugin's arguments, then calls `blueprint`."""
         templates, tags = (
             ItemsType(TextType()).accept(each, NO_CONTEXT) for each in (extends, tags)
         )
@@ -78,6 +76,7 @@ class PythonCalls:
     def overrides(
         self, blueprint: Blueprint, values: Mapping[str, Any], columns: Mapping[str, Column]
     ) -> dict[str, Any]:
+        """Validates the values given to `game.spawn`, and returns them by column key."""
         stored = {}
         attributes = self.program.blueprints.transform.fields
         for name, value in values.items():
@@ -95,6 +94,7 @@ class PythonCalls:
         return stored
 
     def payload(self, event: str, data: Mapping[str, Any]) -> dict[str, Any]:
+        """Validates an event's fields, and adds the defaults."""
         if event not in self.catalog.events:
             raise unknown("event", event, self.catalog.events)
         payload = self.program.event_defaults(event)
@@ -109,7 +109,7 @@ class PythonCalls:
         return payload
 
     def _emitted_type(self, event: str, name: str) -> FieldType:
-        """Rules were compiled for the type that the game's own `<emit>`s send."""
+        """The type that the game's own `<emit>`s send, which its rules were compiled for."""
         compiler = ExpressionCompiler(self.catalog, Scope(), None)
         types = {compiler.type_of_variable(sent) for sent in self.catalog.sent[event].get(name, ())}
-        return VARIABLE_TYPES[types.pop() if len(types) == 1 else ValueType.ANY]
+        return VARIABLE_TYPES[common_type(types)]

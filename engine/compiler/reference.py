@@ -1,4 +1,4 @@
-"""The reference page, generated from the declarations."""
+"""Generates `docs/reference.md` from the registered specs and their docstrings."""
 
 from collections.abc import Iterable, Iterator
 
@@ -53,9 +53,8 @@ def _page(registry: Registry) -> Iterator[str]:
     yield "\n## Names of keys and buttons\n"
     control, axis = (registry[Role.DECLARATION][name].fields for name in ("control", "axis"))
     for field in (control["keys"], control["pad"], axis["pad"]):
-        assert isinstance(field.kind, field_types.ItemsType) and isinstance(
-            field.kind.item, field_types.Choice
-        )
+        assert isinstance(field.kind, field_types.ItemsType)
+        assert isinstance(field.kind.item, field_types.Choice)
         yield f"**{field.kind.label.capitalize()}:** `{' '.join(field.kind.item.options)}`\n"
 
 

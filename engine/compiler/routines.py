@@ -1,4 +1,4 @@
-"""Routines. Each call gets a copy of the actions, checked against what its rule can see."""
+"""Inlines routines. Each `<call>` gets its own copy of the actions, checked in its rule's scope."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from engine.errors import Origin, suggest
 
 BlockParser: TypeAlias = Callable[[Element, str, Scope], tuple[list[nodes.ActionDef], Scope]]
 
-MAX_INLINED = 50_000  # elements; routines that each call the next twice would never load
+MAX_INLINED = 50_000  # elements; routines that each call the next twice grow exponentially
 _GENERIC_SCOPE = Scope(has_self=True, event="call")
 
 
@@ -26,12 +26,9 @@ class RoutineDef:
 
 
 def _called_from(call: Origin | None, element: Element) -> Element:
+    """Copies an element tree, with the `<call>` recorded in each origin."""
     children = [_called_from(call, child) for child in element.children]
     return Element(element.tag, element.attributes, replace(element.origin, call=call), children)
-
-
-def _size(element: Element) -> int:
-    return 1 + sum(map(_size, element.children))
 
 
 class Routines:
@@ -71,7 +68,7 @@ class Routines:
             message = f"Calls can copy at most {MAX_INLINED:,} actions from routines, in all."
             self.report.add(routine.origin, message)
         else:
-            self._copied += _size(routine.body)
+            self._copied += sum(1 for _ in routine.body.walk())
             for parameter, declared in routine.parameters.items():
                 if not (value := values.get(parameter, declared.value)):
                     self.report.add(element.origin, f"The routine '{name}' needs '{parameter}'.")
@@ -79,6 +76,7 @@ class Routines:
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
 
     def uncalled(self) -> list[nodes.ActionDef]:
+        """A dummy call of each routine that nothing calls, so that it is still checked."""
         calls = []
         for name, routine in self._routines.items():
             if not routine.is_called:

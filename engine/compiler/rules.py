@@ -11,33 +11,34 @@ from engine.schema.field_types import FieldType
 
 class Actions(Protocol):
     def run(self, run: Any) -> bool:
-        """For one entity. True if it has begun to wait, and must be run again later."""
+        """Runs for one entity. Returns True if it is now waiting, and must be resumed later."""
 
     def run_batch(self, batch: Any) -> None:
-        """For many entities at once, on columns."""
+        """Runs for many entities at once, on columns."""
 
 
 @dataclass(eq=False)
 class Rule:
-    key: str  # stays the same when lines move
+    key: str  # an identifier for saves, which survives edits that move lines
     order: int  # its number in the game; rules run in this order
     origin: Origin
     event: str
     body: Actions = field(init=False)
     traits: Traits = field(default_factory=Traits)
-    id: str | None = None  # if it can be switched
-    other: TargetSelector | None = None
+    id: str | None = None  # set only if a `<switch>` may name it
+    other: TargetSelector | None = None  # the `with` filter
     control: str | None = None
     after: Expression | None = None
     every: Expression | None = None
-    captures: bool = False  # it sees locals from around its entity
+    captures: bool = False  # it can use locals from around its entity, such as a `<repeat>`'s
     waits: bool = False
     destroys: bool = False
-    batch_blocker: Problem | None = None  # why its result may depend on the order of its entities
-    component: str | None = None  # without which its event never comes
-    state: int = 0  # the number of the only one in which it is at work
-    becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it gives `self`
-    arguments: list[tuple[FieldType, Any]] = field(default_factory=list)  # its actions' fixed ones
+    batch_blocker: Problem | None = None  # why it cannot run as a batch
+    component: str | None = None  # the component that an entity needs to receive the event
+    state: int = 0  # the number of the `<state>` that it is in, or 0
+    becomes: dict[str, Origin] = field(default_factory=dict)  # the states that it puts `self` in
+    # Each action argument's type and `constant`, to find the files and templates that it uses.
+    arguments: list[tuple[FieldType, Any]] = field(default_factory=list)
 
     @property
     def on_columns(self) -> bool:
@@ -45,7 +46,7 @@ class Rule:
 
     @property
     def loops(self) -> bool:
-        """Whether it starts again as soon as it has ended."""
+        """Whether the rule starts again as soon as it has ended."""
         return self.event == "tick"
 
     @property

@@ -1,4 +1,4 @@
-"""The files that a scene can come to use, as far as loading can tell."""
+"""Finds the files that a scene may use, so that the rest can be evicted from the cache."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -17,7 +17,7 @@ def files_of(program: Program, scene: str) -> set[Path]:
 
 
 def _find_files(program: Program, scene: str) -> set[Path]:
-    """Those of its entities, of all that its rules can spawn, and of the declarations they name."""
+    """Searches the scene's entities, all that its rules can spawn, and declarations they name."""
     files: set[Path] = set()
     registry = program.registry
     object_fields = {

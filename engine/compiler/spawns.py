@@ -1,4 +1,4 @@
-"""Finds the blueprint that each `<spawn>` makes. Some are known only in play."""
+"""Finds the blueprint for each `<spawn>`, at load or, if `extends` is computed, at run time."""
 
 import ast
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from engine.schema.spec import REQUIRED, FieldSpec
 
 @dataclass(eq=False)
 class SpawnSite:
-    """One `<spawn>`. Its rule is compiled before any blueprint is, so those are filled in later."""
+    """One `<spawn>`. Rules are compiled before blueprints, so `Spawns.link` completes it."""
 
     node: nodes.EntityDef
     rule: Rule
@@ -34,7 +34,7 @@ class Spawns:
         self._on_demand: dict[tuple[nodes.EntityDef, tuple[str, ...]], Blueprint] = {}
 
     def link(self, site: SpawnSite) -> list[Definition]:
-        """Fills it in, and gives the definitions that it is known to make."""
+        """Sets a site's `blueprint` or `extends`. Returns the definitions it is known to make."""
         node, traits = site.node, site.rule.traits
         definition = self.catalog.spawns[node]
         blueprint = self.blueprints.draft(definition)
@@ -53,7 +53,7 @@ class Spawns:
         return []
 
     def on_demand(self, node: nodes.EntityDef, templates: Any) -> Blueprint:
-        """A blueprint whose templates were not known at load."""
+        """Compiles and caches a blueprint whose templates were not known at load."""
         if not isinstance(templates, list) or not all(isinstance(t, str) for t in templates):
             raise Invalid("'extends' needs the names of templates, as text.")
         key = (node, tuple(templates))

@@ -1,4 +1,4 @@
-"""The written form of expressions, and of text with `{…}` parts."""
+"""Parses expressions, with Python's parser, and text with `{…}` placeholders."""
 
 import ast
 import keyword
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from engine.errors import Invalid
 
-# One that is never closed runs to the end, or each quote in it would start another search.
+# An unclosed string matches to the end. Otherwise each quote in it would restart the search.
 _STRING = r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+"""
 _COMPARISON_WORD = re.compile(rf"{_STRING}|(?<![\w.])(lt|le|gt|ge)(?!\w)")
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -34,7 +34,7 @@ _HINTS = (
 
 @dataclass(frozen=True)
 class Hole:
-    """One `{source:format}`."""
+    """One `{source:format}` in a text."""
 
     source: str
     format: str = ""
@@ -47,19 +47,20 @@ def parse_expression(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body
-    except (RecursionError, MemoryError):  # the second is how the parser's own stack overflows
+    except (RecursionError, MemoryError):  # Python's parser raises MemoryError on overflow
         raise Invalid(TOO_DEEP) from None
     except (SyntaxError, ValueError) as error:
         bare = re.sub(_STRING, "''", text.strip())
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, bare)), "")
         cause = getattr(error, "msg", str(error)).split(". ")[0].split(";")[0]
-        if not hint and "{" in re.sub(_STRING, "''", source):  # Python would speak of braces
+        # Python's message would mention braces.
+        if not hint and "{" in re.sub(_STRING, "''", source):
             cause, hint = "a table is not well formed", _TABLE_HINT
         raise Invalid(f"Cannot read '{text.strip()}': {cause}. {hint}".strip()) from None
 
 
 def _colons(text: str) -> Iterator[tuple[int, list[int]]]:
-    """Where each is, with the brackets that are open there. One that indexes counts as -1."""
+    """Yields each colon's offset, and those of the brackets open there. A subscript's is -1."""
     opened: list[int] = []
     before = ""
     for match in _TOKEN.finditer(text):
@@ -75,7 +76,7 @@ def _colons(text: str) -> Iterator[tuple[int, list[int]]]:
 
 
 def _as_python(text: str) -> str:
-    """With signs for `lt` and the like, and braces round tables."""
+    """Rewrites `lt`, `le`, `gt` and `ge` as operators, and `['a': 1]` as `{'a': 1}`."""
     source = _COMPARISON_WORD.sub(lambda word: _COMPARISONS.get(word[1], word[0]), text.strip())
     tables = {opened[-1] for _, opened in _colons(source) if opened and opened[-1] >= 0}
     if source == "{}" or any(source[at] == "{" for at in tables):
@@ -92,14 +93,14 @@ def _as_python(text: str) -> str:
 
 
 def as_written(node: ast.expr) -> str:
-    """The source of a part of an expression."""
+    """A syntax node as text in the game's syntax, for error messages."""
     spellings = {} if isinstance(node, ast.Set) else {"{}": "[:]", "{": "[", "}": "]"}
     pattern = rf"{_STRING}|\{{\}}|[{{}}]"
     return re.sub(pattern, lambda match: spellings.get(match[0], match[0]), ast.unparse(node))
 
 
 def is_table(literal: str) -> bool:
-    """Whether its first square bracket starts a table, and not a list."""
+    """Whether a literal in square brackets is a table, and not a list."""
     return any(opened == [0] for _, opened in _colons(literal))
 
 
@@ -109,7 +110,7 @@ def keys_in(text: str) -> list[str]:
 
 
 def split_holes(text: str) -> list[str | Hole]:
-    """The literal stretches and the holes, in order."""
+    """Splits text into its literal parts and placeholders, in order."""
     pieces: list[str | Hole] = []
     literal, position = "", 0
     for match in _PIECE.finditer(text):

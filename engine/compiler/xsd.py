@@ -1,4 +1,4 @@
-"""The XSD for editors, generated from the declarations. `engine check` is the real judge."""
+"""Generates the XSD that gives text editors completion. It checks less than `engine check`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -19,7 +19,7 @@ _XS = "http://www.w3.org/2001/XMLSchema"
 
 
 def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
-    """The descriptions of all that `attributes_of` gives."""
+    """The description of each attribute that `attributes_of` returns."""
     sources = [registry[Role.COMPONENT]["transform"], *registry[Role.SETTINGS].values()]
     borrowed = attributes_of(spec, registry).keys() - spec.fields.keys()
     docs = {k: v for source in sources for k, v in source.field_docs.items() if k in borrowed}
@@ -27,7 +27,7 @@ def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
 
 
 def default_of(field: FieldSpec) -> str:
-    """As an author would write it; empty if there is none."""
+    """A field's default as an author would write it. Empty if there is none."""
     if field.default is REQUIRED or field.default is None:
         return ""
     value = field.kind.to_python(field.default)
@@ -72,11 +72,8 @@ class _XsdWriter:
         for name, spec in expansions.items():
             self._type(f"expansion.{name}", spec, None)
         for name, spec in components.items():
-            self._type(
-                f"component.{name}",
-                spec,
-                self._named(CHILD_TAGS) if spec.options["holds"] else None,
-            )
+            children = self._named(CHILD_TAGS) if spec.options["holds"] else None
+            self._type(f"component.{name}", spec, children)
         contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
         contents["change"] = {name: in_entity[name] for name in components}
         contents |= {"spawn": "members", "emit": self._named(["var"])}
@@ -86,6 +83,7 @@ class _XsdWriter:
         return f'<?xml version="1.0"?>\n{etree.tostring(self.root).decode()}\n'
 
     def _named(self, names: Iterable[str]) -> dict[str, tuple[str, Spec]]:
+        """For each built-in tag: the name of its XSD type, and its spec."""
         return {name: (name, self.elements[name]) for name in names}
 
     def _group(self, name: str, members: Mapping[str, tuple[str, Spec]]) -> None:
@@ -104,6 +102,7 @@ class _XsdWriter:
         _document(_add(parent, "element", more, name=name, type=type_name), spec.doc)
 
     def _type(self, name: str, spec: Spec, content: Any) -> None:
+        """Adds a complex type. `content` is a group's name, a mapping from `_named`, or None."""
         node = _add(self.root, "complexType", name=name)
         sequence = _add(node, "sequence")
         many = {"minOccurs": "0", "maxOccurs": "unbounded"}
@@ -158,7 +157,7 @@ def _restrict_to_type(attribute: etree.Element, field_type: field_types.FieldTyp
 
 
 def _restrict(attribute: etree.Element, options: Iterable[str], pattern: str) -> None:
-    """To one of the options, which editors offer, or to what matches the pattern."""
+    """Limits an attribute to the options, which editors suggest, or to the pattern."""
     union = _add(_add(attribute, "simpleType"), "union")
     for facet, values in (("enumeration", list(options)), ("pattern", [pattern])):
         if values:

@@ -1,4 +1,4 @@
-"""XML files: read with lxml, with the place of every tag and attribute, and edited as text."""
+"""Reads XML with lxml, finds where each tag and attribute is, and edits the file as text."""
 
 from engine.document.editing import Document
 from engine.document.reading import MAX_ELEMENTS, Element, XmlFile, read_xml

@@ -1,4 +1,4 @@
-"""Edits a file as its author would: each change is a splice of the text, and can be undone."""
+"""Edits an XML file as text, keeping its formatting. Every edit can be undone."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,8 @@ _BLANK_TO_NEXT_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)")
 
 
 class Splice(NamedTuple):
+    """One text edit: at the offset `start`, `old` is replaced by `new`."""
+
     start: int
     old: str
     new: str
@@ -32,8 +34,8 @@ class Splice(NamedTuple):
 class Document:
     """An XML file that is being edited.
 
-    An element names a place in one version of the text. It can still be used after attributes have
-    been set or removed. After any other change, take it from `root` again.
+    An `Element` belongs to one version of the text. Setting or removing attributes leaves elements
+    valid. After any other edit, look them up from `root` again.
     """
 
     def __init__(self, path: Path, data: bytes | None = None) -> None:
@@ -70,13 +72,13 @@ class Document:
         return span
 
     def xml_of(self, element: Element) -> str:
-        """Its text, with its later lines indented as if it stood at the margin."""
+        """An element's source text, with its indentation removed."""
         span = self.span(element)
         margin = self._margin(span.start)
         return self._style.reformat(self.text[span.start : span.end], self._style, margin, "")
 
     def set_attribute(self, element: Element, name: str, value: str) -> None:
-        """`name` is as the file writes it, with any prefix. A new attribute comes last."""
+        """`name` includes any namespace prefix. A new attribute goes last."""
         text, start = self.text, self.span(element).start
         attributes = dict(attribute_spans(text, start))
         if attribute := attributes.get(name):
@@ -91,10 +93,8 @@ class Document:
         is_one_per_line = spaces[1:] and all(space.strip(" \t") for space in spaces[1:])
         end = max((each.end for each in attributes.values()), default=0)
         end = end or start + 1 + len(tag_name(text, start))
-        written = (
-            f"{spaces[-1] if is_one_per_line else ' '}{name}={quoted(value, self._style.quote)}"
-        )
-        self._edit_tag(element, end, end, written)
+        space = spaces[-1] if is_one_per_line else " "
+        self._edit_tag(element, end, end, f"{space}{name}={quoted(value, self._style.quote)}")
 
     def remove_attribute(self, element: Element, name: str) -> None:
         text = self.text
@@ -104,24 +104,23 @@ class Document:
                 (each for each in attributes.values() if each.space == attribute.end), None
             )
             if following and not text[following.space : following.start].strip(" \t"):
-                self._edit_tag(
-                    element, attribute.start, following.start, ""
-                )  # which takes its place
+                # The next attribute is on the same line, and moves up into the gap.
+                self._edit_tag(element, attribute.start, following.start, "")
             else:
                 self._edit_tag(element, attribute.space, attribute.end, "")
 
     def insert(self, parent: Element, xml: str, index: int | None = None) -> Element:
-        """Puts one element among a parent's children, last by default, and gives it back."""
+        """Inserts one element among a parent's children, last by default, and returns it."""
         XmlFile(self.path, xml := xml.strip()).elements(_MAX_DEPTH)
         with self.one_step():
             return self._element_at(self._insert(parent, xml, Style(xml), index))
 
     def remove(self, element: Element) -> None:
-        """Comments beside it stay."""
+        """Removes an element. Comments next to it stay."""
         self._apply(self._removal(element))
 
     def move(self, element: Element, parent: Element, index: int | None = None) -> Element:
-        """`index` is its place among the parent's children afterwards."""
+        """`index` is the element's position among the parent's children after the move."""
         span, parent_span = self.span(element), self.span(parent)
         if span.start <= parent_span.start < span.end:
             raise Invalid(f"<{element.tag}> cannot be put inside itself.")
@@ -137,7 +136,7 @@ class Document:
 
     @contextmanager
     def one_step(self) -> Iterator[None]:
-        """The edits within are undone together, and at once if anything is raised."""
+        """Groups the edits in the block into one undo step. An exception rolls them back."""
         if self._open_step is not None:
             yield
             return
@@ -184,7 +183,7 @@ class Document:
             self._open_step.append(splice)
 
     def _edit_tag(self, element: Element, start: int, end: int, new: str) -> None:
-        """No element comes or goes, so their spans only shift."""
+        """Edits inside a start tag. The spans are shifted, which is quicker than a new scan."""
         spans, versions, new = self._file.spans, self._compatible_versions, self._encodable(new)
         self._apply(Splice(start, self.text[start:end], new))
         shift, index = len(new) - (end - start), element.origin.place
@@ -202,7 +201,7 @@ class Document:
         return text.encode(self._file.encoding, "xmlcharrefreplace").decode(self._file.encoding)
 
     def _element_at(self, offset: int) -> Element:
-        """The first that starts there or later."""
+        """The first element that starts at or after the offset."""
         spans = self._file.spans
         return next(e for e in self.root.walk() if spans[e.origin.place].start >= offset)
 
@@ -218,40 +217,39 @@ class Document:
         text, margin = self.text, indentation(self.text, start)
         if margin is not None and (rest := _BLANK_TO_NEXT_LINE.match(text, end)):
             start, end = start - len(margin), rest.end()
-        elif margin is not None:  # what follows takes its place
+        elif margin is not None:  # the rest of the line moves up into the gap
             end = len(text) - len(text[end:].lstrip(" \t"))
         elif text[end] in " \t\r\n":
             start = len(text[:start].rstrip(" \t"))
         return Splice(start, text[start:end], "")
 
     def _insert(self, parent: Element, xml: str, style: Style, index: int | None) -> int:
-        """Gives the offset at which the text went in."""
+        """Returns the offset at which the text was inserted."""
         text, parent_span, line_end = self.text, self.span(parent), self._style.line_end
         siblings = [self._file.spans[child.origin.place] for child in parent.children]
         index = _clamped(index, len(siblings))
         at = siblings[index - 1].end if index else parent_span.content_start
-        outer = self._margin(parent_span.start)
+        parent_margin = self._margin(parent_span.start)
         if siblings:
             neighbour = siblings[max(index - 1, 0)].start
             margin, rest = self._margin(neighbour), _REST_OF_LINE.match(text, at)
             is_on_own_line = rest and line_start(text, neighbour) > parent_span.start
         else:
-            margin, rest = outer + self._style.indent, _REST_OF_LINE.match(text, at)
+            margin, rest = parent_margin + self._style.indent, _REST_OF_LINE.match(text, at)
             is_on_own_line = indentation(text, parent_span.start) is not None and not parent.text
         new = self._encodable(self._style.reformat(xml, style, "", margin))
         if is_on_own_line:
             new = line_end + margin + new
         if parent_span.content_start == parent_span.end:  # `<a/>` becomes `<a>…</a>`
             at = len(text[: parent_span.end - 2].rstrip())
-            closing = (
-                line_end + outer if is_on_own_line else ""
-            ) + f"</{tag_name(text, parent_span.start)}>"
+            space = line_end + parent_margin if is_on_own_line else ""
+            closing = f"{space}</{tag_name(text, parent_span.start)}>"
             self._apply(Splice(at, text[at : parent_span.end], f">{new}{closing}"))
             return at
         if is_on_own_line and rest:
             at = rest.end()  # a comment at the end of a line stays with that line
         elif is_on_own_line:
-            new += line_end + outer
+            new += line_end + parent_margin
         self._apply(Splice(at, "", new))
         return at
 
@@ -261,7 +259,7 @@ def _clamped(index: int | None, last: int) -> int:
 
 
 def _value_of(written: str) -> str | None:
-    """What an attribute's quoted text means. None if it uses one of the file's own entities."""
+    """Decodes a quoted attribute value. None if it uses an XML entity that the file declares."""
     try:
         return str(XmlFile(Path(), f"<a b={written}/>").tree(1).get("b"))
     except MalformedXml:

@@ -1,4 +1,4 @@
-"""Writes new XML in the manner of the file that it goes into."""
+"""Formats new XML to match the file that it goes into."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ _INDENTED_TAG = re.compile(r"(?:\A|[\r\n])([ \t]+)<")
 
 
 def quoted(value: str, quote: str) -> str:
-    """The other kind of quote is used if that saves escaping."""
+    """Quotes and escapes a value. Switches to the other quote mark if that avoids escapes."""
     if illegal := _ILLEGAL.search(value):
         raise Invalid(f"XML cannot hold the character U+{ord(illegal[0]):04X}.")
     other = "'" if quote == '"' else '"'
@@ -31,7 +31,7 @@ def line_start(text: str, offset: int) -> int:
 
 
 def indentation(text: str, offset: int) -> str | None:
-    """What is before an offset on its line. None unless that is all white space."""
+    """The white space before an offset on its line. None if anything else is there."""
     before = text[line_start(text, offset) : offset].lstrip("\N{BYTE ORDER MARK}")
     return None if before.strip() else before
 
@@ -49,7 +49,7 @@ class Style:
 
     @cached_property
     def indent(self) -> str:
-        """One level of it."""
+        """One level of indentation."""
         first = _INDENTED_TAG.search(self._text)
         return first[1] if first else "  "
 
@@ -58,7 +58,7 @@ class Style:
         return "'" if self._text.count("='") > self._text.count('="') else '"'
 
     def reformat(self, xml: str, old_style: "Style", old_margin: str, margin: str) -> str:
-        """Some XML that was written in another style, at another margin. No value changes."""
+        """Converts XML from another style and indentation to this one. No value changes."""
 
         def indented(match: re.Match[str]) -> str:
             if match[0][0] in "\"'":
@@ -74,7 +74,7 @@ class Style:
         pieces, at = [], 0
         for match in MARKUP.finditer(xml):
             between, at = xml[at : match.start()], match.end()
-            if not between.strip():  # or else it is the element's text
+            if not between.strip():  # an element's own text is left alone
                 between = re.sub(r"[ \t]+(?=[\r\n])", "", breaks_only(between))
             markup = match[0]
             if match.lastgroup == "start":

@@ -19,7 +19,7 @@ from engine.errors import LINE_END, GameError, Origin, Problem, Report, Source
 
 MAX_ELEMENTS = 500_000  # in one file
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.:-]+)""", re.I)
-_PREFIXES = {  # the usual one for each namespace, whichever a file has chosen
+_PREFIXES = {  # the usual prefix of each namespace, whichever prefix a file has chosen
     "http://www.w3.org/2000/svg": "",
     "http://www.w3.org/1999/xlink": "",  # SVG 2 dropped it from `href`
     "http://www.inkscape.org/namespaces/inkscape": "inkscape:",
@@ -34,26 +34,26 @@ class Element:
     attributes: dict[str, str]
     origin: Origin
     children: list["Element"] = field(default_factory=list)
-    text: str = ""  # all that is between its children, unless that is only white space
+    text: str = ""  # the text between its children; empty if that is only white space
 
     def get(self, name: str, default: str = "") -> str:
         return self.attributes.get(name, "").strip() or default
 
     def walk(self) -> Iterator["Element"]:
-        """This and its descendants, in the order written."""
+        """This element and its descendants, in document order."""
         yield self
         for child in self.children:
             yield from child.walk()
 
 
 class XmlFile(Source):
-    """One version of a file. An origin in it is an element's number, in the order written."""
+    """One version of an XML file. An `Origin` in it holds an element's index in document order."""
 
     def __init__(self, path: Path, text: str, encoding: str = "utf-8") -> None:
         """`text` keeps any byte-order mark, so that encoding it gives the file's bytes."""
         super().__init__(path, lambda: text.removeprefix("\N{BYTE ORDER MARK}"))
         self.text, self.encoding = text, encoding
-        self.entities: dict[str, str] = {}  # those that it declares, once it is parsed
+        self.entities: dict[str, str] = {}  # the XML entities that it declares; filled by `tree`
 
     @classmethod
     def decode(cls, path: Path, data: bytes) -> "XmlFile":
@@ -74,13 +74,13 @@ class XmlFile(Source):
             raise MalformedXml("a character cannot be read", advice, Origin(source, line)) from None
 
     def tree(self, max_depth: int) -> Any:
-        """lxml's root element. Only entities that the file itself declares are filled in."""
+        """Parses the text into lxml's root element. External entities are never loaded."""
         parser = etree.XMLParser(
             encoding="utf-8",
             resolve_entities="internal",
             no_network=True,
             huge_tree=True,  # for embedded images
-            recover=True,  # from an undeclared prefix; a fatal error is looked for below
+            recover=True,  # tolerates an undeclared prefix; fatal errors are raised below
             remove_comments=True,
             remove_pis=True,
             collect_ids=False,
@@ -93,7 +93,7 @@ class XmlFile(Source):
             as_text, innermost = Source(self.path, self._read), root
             for _ in range(max_depth):
                 innermost = innermost[-1] if innermost is not None and len(innermost) else None
-            if innermost is not None:  # libxml2 stops at a depth of its own, far beyond ours
+            if innermost is not None:  # report our depth limit, not libxml2's far higher one
                 raise _too_deep(max_depth, Origin(as_text, innermost.sourceline))
             raise explained(error, as_text)
         if dtd := root.getroottree().docinfo.internalDTD:
@@ -101,7 +101,7 @@ class XmlFile(Source):
         return root
 
     def elements(self, max_depth: int, tree: Any = None) -> Element:
-        """The root. `deepest` is how far elements may be nested."""
+        """Converts lxml's tree to `Element`s, and returns the root."""
         tree = self.tree(max_depth) if tree is None else tree
         indices, default_namespace = itertools.count(), tree.nsmap.get(None)
 
@@ -129,7 +129,7 @@ class XmlFile(Source):
 
     @cached_property
     def spans(self) -> list[Span]:
-        """By element. Only an error or an edit needs them."""
+        """Each element's span, in document order. Computed only for an error or an edit."""
         return element_spans(self.text, self.entities)
 
     @cached_property
@@ -138,7 +138,7 @@ class XmlFile(Source):
         return [first, *(match.end() for match in LINE_END.finditer(self.text))]
 
     def position(self, offset: int) -> tuple[int, int]:
-        """The line, from 1, and the column, from 0."""
+        """An offset's line, counting from 1, and column, counting from 0."""
         line = bisect.bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1]
 
@@ -150,11 +150,11 @@ class XmlFile(Source):
         return self.position(start)
 
     def origin_of_text(self, element: Element) -> Origin:
-        """Where the first of its loose text is."""
+        """Where the first text between an element's children starts."""
         spans = [self.spans[child.origin.place] for child in element.children]
-        own = self.spans[element.origin.place]
-        starts = [own.content_start, *(span.end for span in spans)]
-        for start, end in zip(starts, [*(s.start for s in spans), own.content_end], strict=True):
+        outer = self.spans[element.origin.place]
+        starts = [outer.content_start, *(span.end for span in spans)]
+        for start, end in zip(starts, [*(s.start for s in spans), outer.content_end], strict=True):
             blank = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+", re.S).match(self.text, start, end)
             if blank and blank.end() < end:
                 line, column = self.position(blank.end())
@@ -175,9 +175,9 @@ def _prefixed(name: str, default_namespace: str | None) -> str:
 
 
 def read_xml(path: Path, max_depth: int, report: Report | None = None) -> Element:
-    """The root element. Raises OSError, or GameError for a file that is not well-formed.
+    """Returns the root element. Raises OSError, or GameError if the XML is not well-formed.
 
-    With a `report`, a bare `<` or `&` in an attribute goes there, and reading goes on.
+    With a `report`, a bare `<` or `&` in an attribute is added to it, and reading goes on.
     """
     file = XmlFile.decode(path, file_cache.contents(path))
     try:

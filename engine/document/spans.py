@@ -1,7 +1,7 @@
-"""Where each tag and attribute is in the text of a well-formed file.
+"""Finds the offsets of each tag and attribute in the text of a well-formed file.
 
-lxml cannot say: its `sourceline` is where a start tag ends, and is wrong past line 65,535. So this
-scans the text, and finds the elements in the order in which lxml's `iter` gives them.
+lxml's `sourceline` will not do: it is where a start tag ends, and is wrong past line 65,535. So
+this scans the text, and finds the elements in the same order as lxml's `iter`.
 """
 
 import re
@@ -36,12 +36,12 @@ class Span(NamedTuple):
 class AttributeSpan(NamedTuple):
     space: int  # where the white space before its name begins
     start: int
-    quote: int  # at the opening one
-    end: int  # just after the closing one
+    quote: int  # the opening quote
+    end: int  # just after the closing quote
 
 
 def element_spans(text: str, entities: Mapping[str, str]) -> list[Span]:
-    """Elements that an XML entity stands for get an empty span, at the reference."""
+    """In document order. An element from an XML entity gets an empty span at the reference."""
     spans: list[Span] = []
     unclosed = []
     for match in MARKUP.finditer(text):
@@ -59,13 +59,13 @@ def element_spans(text: str, entities: Mapping[str, str]) -> list[Span]:
 
 
 def tag_name(text: str, start: int) -> str:
-    """With its prefix, as it is written."""
+    """The name of the tag at `start`, with any prefix."""
     match = _TAG_NAME.match(text, start)
     return match[1] if match else ""
 
 
 def attribute_spans(text: str, start: int) -> Iterator[tuple[str, AttributeSpan]]:
-    """Those of the tag at `start`, each with its name as it is written."""
+    """The name and span of each attribute of the tag at `start`."""
     at = start + 1 + len(tag_name(text, start))
     while match := _ATTRIBUTE.match(text, at):
         yield match[2], AttributeSpan(at, match.start(2), *match.span(3))

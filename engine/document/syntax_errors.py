@@ -1,4 +1,4 @@
-"""Puts libxml2's complaints into words that tell an author what to do."""
+"""Turns libxml2's syntax errors into messages that tell an author what to do."""
 
 import re
 from typing import Any
@@ -37,7 +37,7 @@ class MalformedXml(GameError):
 
 
 def explained(error: Any, source: Source) -> MalformedXml:
-    """`error` is an entry of lxml's log."""
+    """Converts an entry of lxml's error log."""
     origin = Origin(source, max(error.line, 1), column=max(error.column - 1, 0))
     message = error.message.strip().partition(", ")[0]
     cause, advice = _CAUSES.get(error.type_name, (message[:1].lower() + message[1:], ""))

@@ -1,4 +1,4 @@
-"""The functions of the expression language. Each gives its column form beside its plain one."""
+"""The functions of the expression language. `columns=` gives the version for NumPy arrays."""
 
 import math
 from functools import reduce
@@ -28,7 +28,8 @@ def _numbers(values: tuple[Any, ...]) -> list[float]:
 
 
 def _over_columns(pick: Any) -> Any:
-    # The product turns bools into numbers; one argument is a list, which only the plain form takes.
+    # `* 1.0` turns bools into numbers. A single argument is a list, which raises here, so the
+    # scalar version handles it.
     return lambda first, second, *more: reduce(pick, (first, second, *more)) * 1.0
 
 
@@ -112,7 +113,7 @@ def sqrt(x: float) -> float:
     return math.sqrt(x)
 
 
-# On some processors NumPy's own exp and log round differently, and columns must match exactly.
+# NumPy's exp and log round differently on some processors, and a batch must match exactly.
 @function(columns=np.vectorize(math.exp, [float]))
 def exp(x: float) -> float:
     """e to the power `x`. A speed that is multiplied by `exp(-2 * dt)` has a `damping` of 2."""
@@ -157,7 +158,7 @@ def _atan2_on_columns(y: Any, x: Any) -> Any:
 @function(columns=_atan2_on_columns)
 def atan2(y: float, x: float) -> float:
     """The direction of a vector, from -180 to 180 degrees."""
-    return math.degrees(math.atan2(y + 0.0, x + 0.0))  # the sums turn -0 into 0
+    return math.degrees(math.atan2(y + 0.0, x + 0.0))  # adding 0.0 turns -0 into 0
 
 
 @function(columns=True)
@@ -233,11 +234,11 @@ def matches(entity: Entity | None, selector: Selector) -> bool:
 def nearest(scene: SceneInstance, selector: Selector, to: Me) -> Entity | None:
     """A selector's closest entity to `to`, other than `to` itself; or none."""
     anchor = record(to)
-    group, here = scene.world.groups[selector], pose_of(anchor)
+    group, pose = scene.world.groups[selector], pose_of(anchor)
     if not group.count:
         return None
     x, y = positions_of(scene.world, group.index)
-    distances = np.square(x - here.x) + np.square(y - here.y)
+    distances = np.square(x - pose.x) + np.square(y - pose.y)
     if (row := group.rows.item(at := distances.argmin())) == anchor.row:
         distances[at] = np.inf
         row = group.rows.item(distances.argmin())

@@ -22,7 +22,7 @@ def range_(start: float, stop: float | None = None) -> list[float]:
 @function(steady=True)
 def shuffle(roll: float, items: Any) -> list[Any]:
     """The items of a list, or the characters of a text, in a random order."""
-    draw = Random(int(roll * 2**53)).random  # the one method that Python promises not to change
+    draw = Random(int(roll * 2**53)).random  # Python keeps only `random` stable across versions
     return sorted(sequence(items), key=lambda _: draw())
 
 

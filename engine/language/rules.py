@@ -33,27 +33,28 @@ def read_attributes(parser: Parser, element: Element, action: nodes.ActionDef) -
 
 
 class LanguageAction:
-    """The base of an action that holds others or needs compiling. A simpler one uses `@action`."""
+    """The base of actions that contain others or need compiling. Simpler ones use `@action`."""
 
     @staticmethod
     def parse(parser: Parser, element: Element, action: nodes.ActionDef, key: str) -> nodes.Scope:
-        """Fills in `action`, and gives the scope of the actions that follow it."""
+        """Fills in `action`, and returns the scope for the actions that follow it."""
         action.values = parser.leaf(element, action.spec, action.scope, ["if"])
         return action.scope
 
     @staticmethod
     def compile(compiler: "RuleCompiler", action: nodes.ActionDef) -> Step | None:
-        """None where a mistake has been reported."""
+        """Returns None if a mistake has been reported."""
         raise NotImplementedError
 
 
 class RuleCompiler:
-    """Compiles one rule or test. A mistake is reported, and the rest is still checked."""
+    """Compiles one rule or test. After reporting a mistake, it goes on to check the rest."""
 
     def __init__(self, program: Program, rule: Rule, node: nodes.RuleDef) -> None:
         self.program, self.catalog, self.report = program, program.catalog, program.catalog.report
         self.rule, self.node = rule, node
-        self.self_is_destroyed = rule.event == "destroy"  # for sure, by the action being compiled
+        # Whether `self` is certain to be destroyed before the action being compiled runs.
+        self.self_is_destroyed = rule.event == "destroy"
 
     def compile(self) -> None:
         rule, node, values = self.rule, self.node, self.node.values
@@ -80,7 +81,7 @@ class RuleCompiler:
         rule.batch_blocker = self.order_dependence(node) or body.batch_blocker
 
     def order_dependence(self, node: nodes.RuleDef) -> Problem | None:
-        """What ties the rule's result to the order of its entities, or to their own locals."""
+        """Why the rule cannot be batched: it depends on entities' order, or on captured locals."""
         rule, traits = self.rule, self.rule.traits
         if traits.reads_others == "other":
             cause = "it uses 'other', which an earlier run of it may have changed"
@@ -109,9 +110,8 @@ class RuleCompiler:
         for name in values:
             events = [spec.name for spec in specs if name in spec.options["attributes"]]
             if events and event not in events:
-                add(
-                    values[name].origin, f"'{name}' goes only with the event {' or '.join(events)}."
-                )
+                message = f"'{name}' goes only with the event {' or '.join(events)}."
+                add(values[name].origin, message)
         if "with" in values and not self.catalog.has_other(event):
             add(values["with"].origin, f"A '{event}' event has no 'other' for 'with' to match.")
         if event == "timer" and not values.keys() & {"every", "after"}:
@@ -137,16 +137,17 @@ class RuleCompiler:
         return Block(origin, steps)
 
     def optional_block(self, origin: Origin, actions: list[nodes.ActionDef]) -> Block:
-        """One that may not run, so that what it destroys may still be there afterwards."""
+        """Compiles a block that may not run, so a `<destroy>` in it is not certain."""
         was_destroyed, block = self.self_is_destroyed, self.block(origin, actions)
         self.self_is_destroyed = was_destroyed
         return block
 
     def is_outermost(self, action: nodes.ActionDef) -> bool:
-        """Whether it runs whenever the rule does."""
+        """Whether an action runs every time that the rule does."""
         return action in self.node.actions and "if" not in action.values
 
     def note_wait(self, action: nodes.ActionDef) -> None:
+        """Marks the rule as one that waits, and reports a wait that could never end."""
         self.rule.waits = True
         if self.self_is_destroyed:
             message = "A wait ends with its entity, so nothing after this would run."
@@ -164,11 +165,12 @@ class RuleCompiler:
         return compiled
 
     def declared_step(self, action: nodes.ActionDef) -> Step:
+        """Compiles an action that was declared with `@action`."""
         spec, values = action.spec, action.values
         if (component := spec.options["needs"]) and "target" not in values:
             if "target" in spec.fields:
                 self.require_subject(action)
-            # As a use of its fields: the bare name would only ask whether it is there.
+            # ".*" makes this a use of the component. A bare name would only test for it.
             self.rule.traits.needs.setdefault(f"{component}.*", action.origin)
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}
@@ -185,6 +187,7 @@ class RuleCompiler:
         return DeclaredStep(action.origin, spec, ordered, dict(sorted(selections.items())))
 
     def track(self, expression: Expression) -> Expression:
+        """Adds an expression's dependencies to the rule's."""
         self.rule.traits.merge(expression.traits)
         return expression
 
@@ -200,8 +203,10 @@ class RuleCompiler:
     def value(self, spec: Spec, values: nodes.Values, name: str) -> Expression | None:
         if value := values.get(name):
             with self.report.catching(value.origin):
-                bare = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
-                return self.track(compile_value(self.catalog, value, spec.fields[name], bare))
+                is_expression = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
+                return self.track(
+                    compile_value(self.catalog, value, spec.fields[name], is_expression)
+                )
         return None
 
     def selection(self, value: Value | None) -> TargetSelector | None:

@@ -1,4 +1,4 @@
-"""The language's actions that need no more than a plugin's would."""
+"""Changes of scene, `<reparent>`, `<quit>` and `<log>`: built-in actions that use `@action`."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -40,7 +40,7 @@ class Goto(WithTransition):
 
 @action
 class Push(WithTransition):
-    """Covers the scene with another when the tick ends. The covered one stands still."""
+    """Opens a scene as an overlay when the tick ends. The scene beneath is paused."""
 
     scene: SceneName
     """The overlay. Nothing happens if it is on the stack already."""
@@ -68,7 +68,7 @@ class Resume:
 
 @action
 class Reparent:
-    """Gives entities another parent. They keep their place, angle and size in the world."""
+    """Gives entities another parent. They keep their position, angle and size in the world."""
 
     parent: Targets = None
     """The new parent. The scene when absent."""
@@ -84,12 +84,11 @@ class Reparent:
                 raise Invalid(f"'{child.label}' cannot be a child of itself, or of its own child.")
             if child.parent is parent:
                 continue
-            if parent and child.children:  # the last of a family is among its deepest
+            if parent and child.children:  # breadth first, so the last is deepest
                 subtree_depth = list(child.family()[-1].lineage()).index(child) + 1
                 check_depth(parent.depth() + subtree_depth)
-            scene.resource(Tweens).stop(
-                child, "x", "y", "angle", "scale"
-            )  # they are in the old parent's terms
+            # These tweens are in the old parent's space.
+            scene.resource(Tweens).stop(child, "x", "y", "angle", "scale")
             pose = pose_of(child)
             scene.world.reparent(child, parent)
             entity.x, entity.y = parent_pose.undo(pose.x - parent_pose.x, pose.y - parent_pose.y)

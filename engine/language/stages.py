@@ -1,4 +1,4 @@
-"""The language's own part of a tick, as systems."""
+"""The built-in systems that run input events, timers, `tick` rules and tweens."""
 
 import esper
 
@@ -30,7 +30,7 @@ class TimersAndWaits(esper.Processor):
         scheduler.remainders.clear()
         if now not in scheduler.timers and now not in scheduler.waits:
             return
-        # They stay filed while they run, so that `cancel` and `postpone_overdue` can reach them.
+        # Entries stay in the scheduler while they run, for `cancel` and `postpone_overdue` to find.
         timers, waits = scheduler.timers[now], scheduler.waits[now]
         dispatcher = scene.resource(Dispatcher)
         for rule in sorted({*timers, *waits}, key=lambda rule: rule.order):

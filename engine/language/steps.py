@@ -1,4 +1,8 @@
-"""Compiled actions. `run` returns True if it has begun to wait, and is then run again later."""
+"""Steps, which are compiled actions.
+
+A step that starts to wait pushes its position on `run.resume_stack` and returns True, as does each
+step around it. When the run wakes, each step pops its position and continues from there.
+"""
 
 from dataclasses import dataclass
 
@@ -23,7 +27,7 @@ class Step:
 
     @property
     def batch_blocker(self) -> Problem | None:
-        """Why it cannot run on columns. With none it has a `run_all`, and touches only `self`."""
+        """Why the step cannot run as a batch. If None, `run_batch` changes only `self`."""
         return Problem(f"<{self.tag}> takes one entity at a time", self.origin)
 
     @property
@@ -37,7 +41,7 @@ class Step:
 @dataclass(eq=False)
 class Block(Step):
     steps: list[Step]
-    rule: Rule | None = None  # set if these are a rule's own actions, inside its conditions
+    rule: Rule | None = None  # the rule, if these are its outermost actions; for the profiler
 
     def run(self, run: Run) -> bool:
         if self.rule and run.game.observer and not run.resume:
@@ -98,7 +102,7 @@ class Branch(Step):
 
 @dataclass(eq=False)
 class DeclaredStep(Step):
-    """An action declared with `@action`."""
+    """Runs an action that was declared with `@action`."""
 
     spec: Spec
     arguments: dict[str, Expression]
@@ -120,7 +124,7 @@ class DeclaredStep(Step):
 
 @dataclass(eq=False)
 class OnceStep(Step):
-    """Runs for those whose condition is true, and was not when they last looked."""
+    """`<on when>`: runs the body for entities whose condition has just become true."""
 
     rule: Rule
     condition: Expression
@@ -140,10 +144,8 @@ class OnceStep(Step):
         return self.condition.batch_blocker or self.body.batch_blocker
 
     def run_batch(self, batch: Batch) -> None:
-        states, is_true = (
-            batch.scene.resource(Scheduler).when_states(self.rule),
-            batch.evaluate(self.condition),
-        )
+        states = batch.scene.resource(Scheduler).when_states(self.rule)
+        is_true = batch.evaluate(self.condition)
         now = np.where(is_true, batch.world.serials.array[batch.index], -1)
         became_true = batch.where((now >= 0) & (now != states[batch.index]))
         states[batch.index] = now
@@ -153,7 +155,7 @@ class OnceStep(Step):
 
 @dataclass(eq=False)
 class SwitchableStep(Step):
-    """The whole of a rule that some `<switch>` names."""
+    """Wraps a rule that a `<switch>` can turn off."""
 
     id: str
     body: Block

@@ -7,11 +7,11 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import GameState
 from engine.runtime.simulation import acting
 
-MAX_TEST_SECONDS = 3600  # seconds of game time
+MAX_TEST_SECONDS = 3600  # of game time
 
 
 class _TestRun(Run):
-    """It goes with the game from one scene of the stack to another."""
+    """A run that stays with the top scene as scenes change, and times its waits across them."""
 
     @property
     def now(self) -> int:
@@ -19,19 +19,15 @@ class _TestRun(Run):
 
     def follow(self) -> None:
         top = self.game.top
-        self.scene, self.world, self.columns, self.record = (
-            top,
-            top.world,
-            top.world.columns,
-            top.owner,
-        )
+        self.scene, self.record = top, top.owner
+        self.world, self.columns = top.world, top.world.columns
 
 
 def play_test(game: GameState, test: CompiledTest) -> None:
     """Raises GameError if the test fails."""
     run = _TestRun(game.top, game.top.owner)
     assert isinstance(test.rule.body, Block)
-    # Each outermost action is settled before the next, so that it sees what a spawn's start did.
+    # Deliver events after each top-level action, so that the next sees what `start` rules did.
     for step in test.rule.body.steps:
         single = Block(step.origin, [step])
         while True:

@@ -1,4 +1,4 @@
-"""Brings events to the rules that listen for them."""
+"""Delivers events to the rules that listen for them, as a batch where that is safe."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,7 +19,7 @@ from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
-MAX_EVENT_CHAIN = 50_000  # of events that each raise the next, within one tick
+MAX_EVENT_CHAIN = 50_000  # events that each raise the next, within one tick
 _PAIR_BLOCKER = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
 
@@ -38,7 +38,7 @@ class Dispatcher:
             self.flush()
 
     def has_rule_for(self, event: str, control: str) -> bool:
-        """Whether anything in this scene has a rule for a control's event."""
+        """Whether any entity, or the scene or game, has a rule for this control's event."""
         rules = self.listeners.get(event, ())
         return any(self.world.groups[r].count for r in rules if r.control in (None, control))
 
@@ -49,6 +49,7 @@ class Dispatcher:
         other: Record | None = None,
         data: Mapping[str, Any] = NO_DATA,
     ) -> None:
+        """Runs one rule for these entities."""
         if len(records) >= SMALLEST_BATCH and rule.on_columns:
             rows = [record.row for record in records if record.alive or rule.event == "destroy"]
             index = index_of(np.array(rows, np.intp))
@@ -57,9 +58,9 @@ class Dispatcher:
         return self._run_each(rule, records, other, data)
 
     def meet(self, event: str, *sides: tuple[Record, Record, Mapping[str, Any]]) -> None:
-        """One event for both sides of a pair, each given as (self, other, data).
+        """Delivers one event to both sides of a pair. Each side is (self, other, data).
 
-        Whose rules run is settled first, so that one party cannot silence the other.
+        The rules are chosen before any runs, so destroying one side cannot cancel its rules.
         """
         runs = [
             (rule, run)
@@ -74,7 +75,7 @@ class Dispatcher:
         self.flush()
 
     def run_one(self, rule: Rule, run: Run, obstacle: Problem | None = None) -> None:
-        """Begins or resumes a run that is no part of a group."""
+        """Starts or resumes a rule for one entity. `obstacle` is only for the profiler."""
         if observer := self.scene.game.observer:
             with observer.rule(rule, 1, obstacle=obstacle):
                 waits = rule.body.run(run)
@@ -86,29 +87,29 @@ class Dispatcher:
             self.scheduler.remainders[rule, run.record] = run.remainder
 
     def flush(self) -> None:
-        """Delivers the queued events. Those that a rule raises come before the next rule runs."""
-        events, states, entries = self.world.events, self.states, 0
+        """Delivers the queued events. Those that a rule raises go before the next rule runs."""
+        events, states, state_entries = self.world.events, self.states, 0
         deliveries: list[Iterator[bool]] = []
         while events or deliveries or states.changed or states.entering:
             if states.changed:
                 states.leave()
             if not (events or deliveries):
                 states.enter()
-                entries += 1
+                state_entries += 1
                 if not events:
                     return
             if events:
                 raised = _merged(events)
                 events.clear()
                 deliveries.append(self._deliver(raised))
-                if len(deliveries) + entries > MAX_EVENT_CHAIN:
+                if len(deliveries) + state_entries > MAX_EVENT_CHAIN:
                     message = f"'{raised[0].name}' events keep causing each other."
                     raise Invalid(f"{message} Add a condition or a <wait>.").at(raised[0].origin)
             if not next(deliveries[-1], False):
                 deliveries.pop()
 
     def _deliver(self, events: list[Event]) -> Iterator[bool]:
-        """Pauses after each rule that raises events."""
+        """Runs the rules for some events. Yields after each rule that has raised more events."""
         world = self.world
         for name, receivers, other, data, origin in events:
             if name == "start":
@@ -132,6 +133,7 @@ class Dispatcher:
                     yield True
 
     def _in_state(self, rule: Rule, records: list[Record], data: Any) -> list[Record]:
+        """The records for which the rule's `<state>` is active, or was, for an `exit` rule."""
         if not rule.state:
             return records
         if rule.event == "exit":
@@ -139,6 +141,7 @@ class Dispatcher:
         return [record for record in records if self.world.states.cells[record.row] == rule.state]
 
     def _run_group(self, rule: Rule, other: Record | None, data: Mapping[str, Any]) -> None:
+        """Runs a broadcast rule for every entity that has it."""
         world, group = self.world, self.world.groups[rule]
         rows = group.rows[world.states.array[group.index] == rule.state] if rule.state else None
         count = group.count if rows is None else len(rows)
@@ -153,6 +156,7 @@ class Dispatcher:
         return Run(self.scene, record, other, data, captured_by(record) if rule.captures else None)
 
     def _other_matches(self, rule: Rule, run: Run) -> bool:
+        """Whether the event's `other` passes the rule's `with` filter."""
         if rule.other is None:
             return True
         if run.other is None:
@@ -175,14 +179,14 @@ class Dispatcher:
         self, rule: Rule, records: list[Record], other: Record | None, data: Any
     ) -> None:
         scheduler, body = self.scheduler, rule.body
-        even_dead = rule.event == "destroy"
-        one_at_a_time = rule.waits and rule.event in ("tick", "timer")
+        includes_destroyed = rule.event == "destroy"
+        skips_if_waiting = rule.waits and rule.event in ("tick", "timer")
         for record in records:
-            if (record.alive or even_dead) and not (
-                one_at_a_time and (rule, record) in scheduler.waiting
+            if (record.alive or includes_destroyed) and not (
+                skips_if_waiting and (rule, record) in scheduler.waiting
             ):
                 run = self._new_run(rule, record, other, data)
-                if one_at_a_time:
+                if skips_if_waiting:
                     run.remainder = scheduler.remainders.get((rule, record), 0.0)
                 if (rule.other is None or self._other_matches(rule, run)) and body.run(run):
                     scheduler.suspend(rule, run)
@@ -197,7 +201,7 @@ class Dispatcher:
                 rule.body.run_batch(batch)
 
     def _batch_blocker(self, rule: Rule, records: list[Record]) -> Problem | None:
-        """Why a rule runs for these entities one at a time, however many they are."""
+        """Why a rule cannot run as a batch for these entities. For the profiler."""
         if rule.batch_blocker:
             return rule.batch_blocker
         rows = [record.row for record in records if record.alive or rule.event == "destroy"]
@@ -205,7 +209,7 @@ class Dispatcher:
         return Problem(cause) if cause else None
 
     def _runtime_blocker(self, rule: Rule, index: Index) -> str:
-        """What is left to see at run time: how one entity of the batch could affect another."""
+        """How one entity of this batch could affect another, in ways that loading cannot see."""
         world = self.world
         for name in rule.traits.entity_names:
             named = world.find(name)
@@ -226,7 +230,7 @@ class Dispatcher:
 
 
 def _merged(events: Iterable[Event]) -> list[Event]:
-    """Neighbouring starts, or destroys, become one event, whose rules then run in written order."""
+    """Merges consecutive `start` events, or `destroy` events, so that rules run in file order."""
     merged: list[Event] = []
     for event in events:
         if event.name not in ("start", "destroy"):

@@ -18,13 +18,14 @@ from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.world import Event
 
-_INDEX_BITS = 20  # enough for one `<repeat>`; a column holds those of the innermost three
+_INDEX_BITS = 20  # enough for one `<repeat>`'s index; three indices fit in a column's int64
 
 
 def pack_turns(indices: Sequence[Any]) -> Any:
+    """Packs an entity's indices in its innermost three `<repeat>`s into one integer."""
     packed = 0
-    for index_local in indices[-3:]:
-        packed = packed << _INDEX_BITS | index_local
+    for index in indices[-3:]:
+        packed = packed << _INDEX_BITS | index
     return packed
 
 
@@ -38,11 +39,9 @@ class Factory:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
         self.world = scene.world
-        self._scheduler, self._live_text = (
-            scene.resource(Scheduler),
-            scene.resource(LiveTextUpdater),
-        )
-        self.skipped: set[Blueprint] = set()  # children that a restore supplies itself
+        self._scheduler = scene.resource(Scheduler)
+        self._live_text = scene.resource(LiveTextUpdater)
+        self.skipped: set[Blueprint] = set()  # children not to make, as a restore supplies them
 
     def make(
         self,
@@ -54,7 +53,12 @@ class Factory:
         overrides: Mapping[str, Any] = NO_DATA,
         indices: Any = None,
     ) -> list[Record]:
-        """`around` supplies locals and the spawner, and the local `turn` counts the copies."""
+        """Makes `count` entities. Only a blueprint that `can_batch` may have more than one.
+
+        `outer` supplies the locals and the spawner. `index_local` names a local that counts the
+        copies. `overrides` are stored values by column key, and `indices` are packed `<repeat>`
+        indices.
+        """
         world = self.world
         records = world.create(blueprint, count, parent)
         if indices is not None:
@@ -78,10 +82,10 @@ class Factory:
     def spawn(
         self, extends: str, values: dict[str, Any], parent: Record | None, fields: Fields = ()
     ) -> Record:
-        """One entity, from templates that are named only now.
+        """Makes one entity for Python, from templates that are named at run time.
 
-        `values` are its `name`, `tags`, attributes and variables. `fields` are those of components
-        that its templates need not have.
+        `values` holds its `name`, `tags`, attributes and variables. `fields` sets component fields,
+        adding any component that the templates lack.
         """
         if parent and not parent.alive:
             raise Invalid(f"The parent '{parent.label}' has been destroyed.")
@@ -90,15 +94,14 @@ class Factory:
             extends, values.pop("name", ""), values.pop("tags", ""), fields
         )
         overrides = calls.overrides(blueprint, values, self.world.columns)
-        return self.make(blueprint, Run(self.scene, self.scene.owner), parent, overrides=overrides)[
-            0
-        ]
+        run = Run(self.scene, self.scene.owner)
+        return self.make(blueprint, run, parent, overrides=overrides)[0]
 
     def start_rules(self, blueprint: Blueprint, records: list[Record]) -> None:
-        """A computed timer is set as `start` is delivered, when all that it may read exists."""
+        """Starts timers and queues `start`. A computed delay is not evaluated until `start`."""
         needs_start = "start" in blueprint.rules
         for rule in blueprint.rules.get("timer", ()):
-            if rule.state:  # its time counts from entering that
+            if rule.state:  # this timer starts when its state is entered
                 continue
             if rule.first_delay_is_computed:
                 needs_start = True
@@ -136,21 +139,16 @@ class Factory:
         parent: Record | None,
         indices: tuple[int, ...],
     ) -> None:
+        may_batch = count >= SMALLEST_BATCH and not self.skipped
         match repeat.children:
-            case [Blueprint() as only] if (
-                only.can_batch and count >= SMALLEST_BATCH and not self.skipped
-            ):
+            case [Blueprint() as only] if only.can_batch and may_batch:
                 packed = pack_turns((*indices, np.arange(count)))
                 self.make(only, run, parent, count, repeat.local, indices=packed)
             case _:
                 for at in range(count):
-                    index_local = {repeat.local: float(at)} if repeat.local else {}
-                    self.make_children(
-                        repeat.children,
-                        run.about(run.record, **index_local),
-                        parent,
-                        (*indices, at),
-                    )
+                    loop_locals = {repeat.local: float(at)} if repeat.local else {}
+                    inner = run.about(run.record, **loop_locals)
+                    self.make_children(repeat.children, inner, parent, (*indices, at))
 
     def _set_up(self, blueprint: Blueprint, run: Run, overrides: Mapping[str, Any]) -> None:
         columns, row = self.world.columns, run.record.row
@@ -172,12 +170,12 @@ class Factory:
         self, blueprint: Blueprint, outer: Run, records: list[Record], index_local: str | None
     ) -> None:
         index = index_of(np.array([record.row for record in records]))
-        indices = {index_local: np.arange(len(records), dtype=float)} if index_local else {}
-        batch = Batch(outer, index, len(records), outer.locals | indices)
+        loop_locals = {index_local: np.arange(len(records), dtype=float)} if index_local else {}
+        batch = Batch(outer, index, len(records), outer.locals | loop_locals)
         for key, expression in blueprint.initial.items():
             column = self.world.columns[key]
-            plain = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
-            if expression.columns and plain:
+            is_float_or_bool = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
+            if expression.columns and is_float_or_bool:
                 batch.store(column, expression)
             else:
                 for run in batch.runs():

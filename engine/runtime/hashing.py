@@ -1,4 +1,4 @@
-"""A hash of a game's state. It leaves out which rows and esper ids the entities happen to have."""
+"""Hashes a game's state. The hash does not depend on entities' rows or esper ids."""
 
 import hashlib
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def _text(*values: Any) -> bytes:
 
 def _world_pieces(world: Data) -> Iterator[bytes]:
     core, rows = world["own"], world["rows"]
-    serial_of = np.full(len(rows) + len(world["free_rows"]) + 1, -1)  # the last is for no parent
+    serial_of = np.full(len(rows) + len(world["free_rows"]) + 1, -1)  # parent -1 indexes the last
     serial_of[rows] = core["serial"]
     yield _text(world["tick"], world["scene_start"], world["next_serial"])
     yield from (

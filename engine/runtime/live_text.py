@@ -1,4 +1,4 @@
-"""Keeps live text current."""
+"""Updates live text: fields such as `Score: {game.score}`, which follow what they show."""
 
 from contextlib import suppress
 from typing import Any
@@ -24,21 +24,15 @@ class _TextBinding:
         self.runs: dict[int, Run] = {}  # by row
         self.last_inputs: Any = None
         traits = expression.traits
-        reasons = (
-            traits.reads_time,
-            traits.reads_others,
-            traits.queries_world,
-            traits.entity_names,
-            traits.uses_whole_self,
-        )
-        self._reads_others = any(reasons)
+        reads_others = traits.reads_others or traits.queries_world or traits.entity_names
+        self._is_always_stale = bool(reads_others or traits.reads_time or traits.uses_whole_self)
         self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
         self._global_variables = [name.split(".") for name in traits.shared]
 
     def is_stale(self, scene: SceneInstance) -> bool:
-        """Text that reads only its own entity and variables is left alone until they change."""
+        """Text that reads only its own entity and variables is stale only when those change."""
         world = scene.world
-        if self._reads_others or not all(key in world.columns for key in self._keys):
+        if self._is_always_stale or not all(key in world.columns for key in self._keys):
             return True
         owners = world.shared
         before = self.last_inputs
@@ -62,7 +56,7 @@ class _TextBinding:
 
 @saved
 class LiveTextUpdater:
-    """Anything else that sets a live field, or takes its component away, ends its life."""
+    """A field stops being live once anything else sets it, or its component is removed."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
@@ -71,8 +65,13 @@ class LiveTextUpdater:
         self._written: dict[str, set[int]] = {}
 
     def bind(
-        self, blueprint: Blueprint, records: list[Record], keys: Any = None, is_due: bool = True
+        self,
+        blueprint: Blueprint,
+        records: list[Record],
+        keys: Any = None,
+        refresh_now: bool = True,
     ) -> None:
+        """Makes a blueprint's live fields, or only `keys`, follow their expressions."""
         for key in keys or blueprint.live:
             column, expression = self.scene.world.columns[key], blueprint.live[key]
             if key not in self._written:
@@ -87,14 +86,15 @@ class LiveTextUpdater:
             for record in records:
                 binding.runs[record.row] = Run(self.scene, record, local_values=record.captured)
                 self._by_row[key][record.row] = binding
-                with suppress(GameError):  # what it reads may not be made yet; it is tried again
-                    if is_due:
+                # It may read an entity that is not made yet; retried later.
+                with suppress(GameError):
+                    if refresh_now:
                         binding.refresh(record.row)
             self._written[key].clear()
 
     @property
     def state(self) -> dict[str, Records]:
-        """By column: the entities whose text is live."""
+        """For each column key, the entities whose text is live."""
         records = self.scene.world.records
         live = {
             key: [records[row] for row in bindings.keys() - self._written[key]]
@@ -106,7 +106,7 @@ class LiveTextUpdater:
         for key, records in state.items():
             for record in records:
                 assert isinstance(record.archetype, Blueprint)
-                self.bind(record.archetype, [record], [key], is_due=False)
+                self.bind(record.archetype, [record], [key], refresh_now=False)
 
     def refresh(self) -> None:
         self._release_written()
@@ -117,6 +117,7 @@ class LiveTextUpdater:
                     self._written[binding.column.key].discard(row)
 
     def _release_written(self) -> None:
+        """Unbinds the rows that something else has written to."""
         for key, written in self._written.items():
             for row in written:
                 if binding := self._by_row[key].pop(row, None):

@@ -9,7 +9,7 @@ from engine.world.entities import Record
 
 
 class Observer(Protocol):
-    """Each method that gives a context manager surrounds the work that it names."""
+    """A method that returns a context manager is entered around the work that it names."""
 
     def tick(self) -> AbstractContextManager[None]: ...
 
@@ -18,12 +18,12 @@ class Observer(Protocol):
     def rule(
         self, rule: Rule, entities: int, on_columns: bool = False, obstacle: Problem | None = None
     ) -> AbstractContextManager[None]:
-        """`obstacle` says why so many entities are run one by one."""
+        """`obstacle` says why the entities could not run as a batch."""
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
-        """The rule's conditions hold, and its actions begin."""
+        """Called when a rule's conditions have passed, before its actions."""
 
     def frame(self) -> AbstractContextManager[None]: ...
 
     def render_step(self, name: str) -> AbstractContextManager[None]:
-        """One of these may run inside another."""
+        """Render steps may nest."""

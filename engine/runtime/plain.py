@@ -1,4 +1,4 @@
-"""Plain data: numbers, text, entities, and containers and arrays of those."""
+"""Compares and checks plain data: numbers, text, entities, and containers and arrays of those."""
 
 import pickle
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -14,10 +14,11 @@ from engine.world.codec import FACTORIES
 from engine.world.entities import Entity, Record
 
 MUTABLE = list, dict, set, deque, bytearray, np.ndarray
-Keys = tuple[Hashable, ...]  # the way into nested lists and dicts
+Keys = tuple[Hashable, ...]  # a path of keys into nested lists and dicts
 
 
 def plain(value: Any) -> Any:
+    """A form of a value whose `repr` is the same for equal values, in every process."""
     if value is None or type(value) in (int, str, bool):
         return value
     if isinstance(value, Entity):
@@ -28,7 +29,7 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
-    if isinstance(value, set | frozenset):  # whose order differs from one process to the next
+    if isinstance(value, set | frozenset):  # a set's order differs between processes
         return sorted(map(plain, value), key=repr)
     if isinstance(value, float):
         return int(value) if value.is_integer() else value  # -0.0, 0.0 and 0 are one number
@@ -36,7 +37,7 @@ def plain(value: Any) -> Any:
 
 
 def is_plain(value: Any) -> bool:
-    """Whether it comes back from a save as it was. A subclass, such as a named tuple, does not."""
+    """Whether a value survives a save unchanged. A subclass, such as a named tuple, does not."""
     cls = type(value)
     if cls in (list, tuple, set, deque):
         return all(map(is_plain, value))
@@ -50,7 +51,7 @@ def is_plain(value: Any) -> bool:
 
 
 def fingerprint(value: Any) -> object:
-    """Changes when any value does, also one that is changed in place."""
+    """A value to compare later, to see whether the original has changed, even in place."""
     try:
         return pickle.dumps(value if isinstance(value, np.ndarray) else plain(value))
     except Exception:  # such as a function or an open file
@@ -58,7 +59,10 @@ def fingerprint(value: Any) -> object:
 
 
 def find_aliases(root: dict[str, Any]) -> list[tuple[Keys, Keys]]:
-    """Each further way to one container, with the shortest way. A save holds copies instead."""
+    """Finds containers that are reachable by several paths, which a save would duplicate.
+
+    Returns each extra path, paired with the shortest path to the same container.
+    """
     aliases, shortest = [], dict[int, Keys]()
     queue: list[tuple[Keys, Any]] = [((), root)]
     for keys, value in queue:
@@ -72,5 +76,5 @@ def find_aliases(root: dict[str, Any]) -> list[tuple[Keys, Keys]]:
 
 def restore_aliases(root: dict[str, Any], aliases: list[tuple[Keys, Keys]]) -> None:
     for (*outer, last), first in aliases:
-        with suppress(LookupError, TypeError):  # the plugin has been edited
+        with suppress(LookupError, TypeError):  # the path is gone if the plugin has been edited
             reduce(getitem, outer, root)[last] = reduce(getitem, first, root)  # type: ignore[arg-type, index]

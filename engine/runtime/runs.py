@@ -1,4 +1,4 @@
-"""What compiled expressions see: one run of a rule, or a batch of entities on columns."""
+"""The `r` that compiled expressions read: a `Run` for one entity, or a `Batch` for many."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from engine.world.hierarchy import poses
 from engine.world.operations import keeping_type
 from engine.world.world import nearest_tick
 
-SMALLEST_BATCH = 24  # below this, NumPy's cost per call outweighs its speed
+SMALLEST_BATCH = 24  # with fewer entities, NumPy's overhead makes a batch slower
 NO_DATA: Mapping[str, Any] = {}
 _CAUSES = {
     ZeroDivisionError: "Division by zero.",
@@ -37,7 +37,7 @@ class Context(NamedTuple):
     event: Mapping[str, Any]
 
     def subjects(self, targets: list[Entity] | None) -> list[Entity]:
-        """An action's `target`, for which `self` stands in."""
+        """An action's `target`, or `self` if it has none."""
         if targets is not None:
             return targets
         if self.entity is None:
@@ -46,6 +46,8 @@ class Context(NamedTuple):
 
 
 class Run:
+    """One execution of a rule for one entity, with its event and locals. It can be suspended."""
+
     __slots__ = (
         *("scene", "game", "world", "columns", "record", "spawner", "other", "event", "locals"),
         *("resume", "wake_tick", "remainder"),
@@ -69,23 +71,25 @@ class Run:
         self.other = other
         self.event = event
         self.locals = {} if local_values is None else local_values
-        self.resume: list[Any] = []  # where it is waiting, innermost first; plain data
+        # While it waits: each enclosing step's position, innermost first. Plain data, for saves.
+        self.resume: list[Any] = []
         self.wake_tick = 0
-        self.remainder = 0.0  # ticks that rounding has taken off its waits so far
+        self.remainder = 0.0  # the rounding error of its waits so far, in ticks
 
     @property
     def state(self) -> list[Any]:
-        """Of one that is waiting."""
+        """What a snapshot needs of a waiting run."""
         return [self.other, self.event, self.locals, self.resume, self.remainder]
 
     @staticmethod
-    def restored(scene: SceneInstance, record: Record, wake: int, state: list[Any]) -> "Run":
+    def restored(scene: SceneInstance, record: Record, wake_tick: int, state: list[Any]) -> "Run":
         other, event, local_values, resume, remainder = state
         run = Run(scene, record, other, event, local_values)
-        run.resume, run.wake_tick, run.remainder = resume, wake, remainder
+        run.resume, run.wake_tick, run.remainder = resume, wake_tick, remainder
         return run
 
     def about(self, record: Record, /, **more_locals: Any) -> "Run":
+        """A run for another entity, with the same event and locals."""
         local_values = self.locals | more_locals if more_locals else self.locals
         return Run(self.scene, record, self.other, self.event, local_values, self.spawner)
 
@@ -100,16 +104,16 @@ class Run:
 
     @property
     def now(self) -> int:
-        """In the ticks by which it waits."""
+        """The tick by which waits are timed."""
         return self.world.tick
 
     def ticks_to_wait(self, seconds: float) -> int:
-        """One at least. Rounding errors are carried on, so that a series of waits keeps time."""
+        """At least 1. The rounding error carries over, so that a series of waits does not drift."""
         ticks, self.remainder = nearest_tick(self.world.exact_ticks(seconds) + self.remainder)
         return ticks
 
     def mark_changed(self, name: str) -> None:
-        """Nothing watches a local."""
+        """Does nothing, since nothing watches a local."""
 
     def random(self) -> Any:
         return self.world.roll(self.record.row)
@@ -123,7 +127,7 @@ class Run:
             raise self.failure(error, expression.origin) from error
 
     def failure(self, error: Exception, origin: Origin | None) -> Exception:
-        """An author's mistake with its line and entity. The engine's own faults pass unchanged."""
+        """Adds the line and entity to an author's mistake. An engine bug is returned unchanged."""
         who = f"In '{self.record.label}': " if self.record.id else ""
         during = f" ({who.replace('In', 'for').replace(':', ',')}from {origin})" if origin else ""
         if located := self.game.program.registry.locate_in_plugin(error, during):
@@ -141,7 +145,7 @@ def captured_by(record: Record) -> dict[str, Any]:
 
 
 class Batch(Run):
-    """Many entities at once. `record` is the first, and a local may be an array."""
+    """A run for many entities at once. `record` is the first, and a local may be an array."""
 
     __slots__ = ("count", "index")
 
@@ -161,7 +165,7 @@ class Batch(Run):
         return poses(self.world, rows_of(self.index))
 
     def subset(self, chosen: Any) -> "Batch":
-        """The entities at these positions."""
+        """A batch of the entities at these indices within this batch."""
         if len(chosen) == self.count:
             return self
         index = self.index
@@ -198,19 +202,20 @@ class Batch(Run):
         ]
 
     def evaluate(self, expression: Expression) -> Any:
-        """On any trouble it goes one by one, which gives the exact result or the exact error."""
+        """If NumPy raises, evaluates each entity singly, to get the exact result or error."""
         assert expression.columns
-        streams = self.world.random_states.array
-        before = streams[self.index].copy() if expression.traits.random else None
+        random_states = self.world.random_states.array
+        before = random_states[self.index].copy() if expression.traits.random else None
         try:
             with np.errstate(all="raise", under="ignore"):
                 return expression.columns(self)
         except Exception:
             if before is not None:
-                streams[self.index] = before
+                random_states[self.index] = before
         return np.array([run.evaluate(expression) for run in self.runs()])
 
     def store(self, column: Column, expression: Expression) -> None:
+        """Evaluates an expression into a column. An invalid value is reported for its entity."""
         values = self.evaluate(expression)
         try:
             column.write(self.index, values)

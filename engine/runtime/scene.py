@@ -1,4 +1,4 @@
-"""A game in play, and each scene on its stack. Nearly all of the engine is handed one of these."""
+"""The state of a running game, and of each scene on its stack."""
 
 import inspect
 import sys
@@ -19,7 +19,7 @@ from engine.world.input import Input
 from engine.world.variables import Variables
 from engine.world.world import World
 
-MAX_WORK = 5_000_000  # turns of loops and events delivered, in one tick
+MAX_WORK = 5_000_000  # loop iterations and delivered events, in one tick
 MAX_COMMANDS = 1000  # saves, loads and changes of scene, in one tick
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class SceneChange(NamedTuple):
     seconds: float = 0.0
 
 
-# Something that waits for the end of the tick.
+# A scene change, save or load, which waits for the end of the tick.
 DeferredCommand: TypeAlias = SceneChange | Callable[[], None]
 
 
@@ -55,12 +55,12 @@ class GameState:
         self.resources: dict[type, Any] = {type(each): each for each in resources}
         self.variables, self.input = Variables("game"), Input()
         self.tick = 0
-        self.elapsed = 0  # ticks run in this process, which no restore winds back
+        self.elapsed = 0  # ticks run in this process; unlike `tick`, a restore does not rewind it
         self.finished = False
         self.commands: list[DeferredCommand] = []
         self.transition: Transition | None = None
         self.is_busy = False  # inside a tick, or inside a call from Python
-        self.work = 0  # in this tick, towards MOST_WORK
+        self.work = 0  # done in this tick, out of MAX_WORK
         self._warnings: set[str] = set()
 
     def use_program(self, program: Program) -> None:
@@ -73,7 +73,7 @@ class GameState:
         return self.scenes[-1]
 
     def spend(self, work: int) -> None:
-        """Counts work, so that an endless loop ends in an error."""
+        """Counts work towards the tick's limit, so that an endless loop ends in an error."""
         self.work += work
         if self.work > MAX_WORK:
             self.work = 0
@@ -81,7 +81,7 @@ class GameState:
             raise Invalid(f"{message} Spawns and long lists count too.")
 
     def defer(self, command: DeferredCommand) -> None:
-        """Of several `<goto>`s in a row only the last counts, and so it is with `<pop>`s."""
+        """Of several `<goto>`s in a row, only the last is kept. The same goes for `<pop>`s."""
         match self.commands[-1:], command:
             case [SceneChange(before)], SceneChange(kind) if before == kind != "push":
                 self.commands.pop()
@@ -105,11 +105,11 @@ class GameState:
 class SceneInstance(SceneBase):
     """A world, with the systems and resources that work on it.
 
-    `<push>` adds one to the stack. `<goto>` empties the lowest and fills it again, so that the
-    game's own rules and timers go on.
+    `<push>` adds an instance to the stack. `<goto>` empties the bottom instance and fills it again,
+    so that the game's own rules and timers keep running.
     """
 
-    owner: Record  # stands for the game: it holds the game's rules and random numbers
+    owner: Record  # a record with no entity, which holds the game's rules and random numbers
 
     def __init__(self, game: GameState, seed: int) -> None:
         self.game, self.program = game, game.program
@@ -118,7 +118,7 @@ class SceneInstance(SceneBase):
         self.world.game_variables, self.world.input = game.variables, game.input
         self.name = ""
         self.resources: dict[type, Any] = {}
-        self.files: set[Path] = set()  # that it, or a scene beneath it, may come to use
+        self.files: set[Path] = set()  # the files that this scene, or one beneath it, may use
         self.held_when_covered: list[str] = []  # the controls that were down when it was covered
 
     @property
@@ -126,7 +126,7 @@ class SceneInstance(SceneBase):
         return self.world.time
 
     def resource(self, cls: type[T]) -> T:
-        """This scene's one instance of a class, or the game's if the class says `lasts = True`."""
+        """The scene's singleton of a class, made on first use. With `lasts = True`, the game's."""
         if cls in self.resources:
             return self.resources[cls]  # type: ignore[no-any-return]
         resources = self.game.resources if getattr(cls, "lasts", False) else self.resources
@@ -136,7 +136,7 @@ class SceneInstance(SceneBase):
         return resources[cls]  # type: ignore[no-any-return]
 
     def argument_for(self, function: Callable[..., Any]) -> Any:
-        """This scene if the function asks for one, and otherwise the `engine.Game`."""
+        """This scene if the function takes `scene`, and otherwise the `engine.Game`."""
         return self if takes_scene(function) else self.game.api
 
     def declared(self, declaration: type[T]) -> Mapping[str, T]:
@@ -145,7 +145,7 @@ class SceneInstance(SceneBase):
 
     @contextmanager
     def uncovered(self) -> Iterator[None]:
-        """Lets the entities of a covered scene be used, in order to draw, save or restore it."""
+        """Makes a covered scene's entities usable for a while, to draw, save or restore it."""
         was_covered, self.world.is_covered = self.world.is_covered, False
         self.world.ecs.activate()
         try:
@@ -155,7 +155,7 @@ class SceneInstance(SceneBase):
             self.game.top.world.ecs.activate()
 
     def located(self, error: Exception) -> Exception:
-        """Gives the scene's own line to an error that no one entity or rule caused."""
+        """Locates an error at the `<scene>` element, when no one entity or rule caused it."""
         catalog = self.program.catalog
         found = Invalid(OUT_OF_MEMORY) if isinstance(error, MemoryError) else error
         origin = catalog.scenes.get(self.name, catalog.game).thing.origin

@@ -1,4 +1,4 @@
-"""Timers and waiting rules, filed under the tick at which they are due."""
+"""Timers and waiting rules, indexed by the tick at which they are due."""
 
 import math
 from collections import defaultdict
@@ -16,29 +16,36 @@ from engine.world.columns import NO_ROWS
 from engine.world.entities import Record
 from engine.world.world import by_age, nearest_tick
 
-_MIN_PERIOD = 1e-6  # seconds; less is a computed 0 with rounding noise, and fires once a tick
+_MIN_PERIOD = 1e-6  # seconds; less is taken as 0 plus rounding noise, and fires once a tick
 
 
 @saved
 class Scheduler:
-    """One scene's timers and waits, and what each `when` last was."""
+    """One scene's timers and waits, and the last value of each `when` condition.
+
+    Times are rounded to ticks. A *remainder* is the exact time minus the rounded time, in ticks. It
+    is added to the next delay, so that repeated delays do not drift.
+    """
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
-        # By tick and rule: each owner, with how far past that tick its exact time lies, in ticks.
+        # By due tick and rule: each entity that has the timer, with its remainder.
         self.timers: dict[int, dict[Rule, dict[Record, float]]] = defaultdict(
             lambda: defaultdict(dict)
         )
         self.waits: dict[int, dict[Rule, list[Run]]] = defaultdict(lambda: defaultdict(list))
         self.waiting: set[tuple[Rule, Record]] = set()
-        # What the last wait of a `tick` rule left over, for the run that starts later in this tick.
+        # The remainder of a `tick` rule's last wait, for its next run, later in the same tick.
         self.remainders: dict[tuple[Rule, Record], float] = {}
-        # Of the timer that is firing, so that a state that it leads to starts at the exact time.
+        # The firing timer's remainders, so that a state which it leads to starts at the exact time.
         self.firing_remainders: dict[Record, float] = {}
         self._when_states: dict[Rule, Any] = {}
 
     def when_states(self, rule: Rule) -> Any:
-        """By row: the entity's serial if the rule's `when` was true when last seen, or else -1."""
+        """By row: the entity's serial if the rule's `when` was last true, or else -1.
+
+        Storing the serial, not a bool, keeps a reused row from inheriting an old entity's value.
+        """
         serials, count = self._when_states.get(rule, NO_ROWS), len(self.world.records)
         if len(serials) < count:
             serials = self._when_states[rule] = np.append(serials, np.full(count, -1))
@@ -55,7 +62,7 @@ class Scheduler:
                     self.start_timers(rule, [record])
 
     def repeat_timers(self, rule: Rule, every: Expression, fired: dict[Record, float]) -> None:
-        """Counts from the exact time of this firing, so the next may fall in the same tick."""
+        """Schedules the next firing from the exact time of this one. It may be in the same tick."""
         by_remainder = defaultdict(list)
         for record, remainder in fired.items():
             if record.alive:
@@ -71,17 +78,16 @@ class Scheduler:
             run = Run(self.scene, owners[0], local_values=captured_by(owners[0]))
             seconds = run.evaluate(delay)
             if seconds < _MIN_PERIOD:
-                ticks, left = 1, 0.0
-            elif seconds * world.rate < 1 and rule.every:  # rounding would fire many of them early
+                ticks, next_remainder = 1, 0.0
+            elif seconds * world.rate < 1 and rule.every:  # under a tick: round up, never early
                 exact = seconds * world.rate + remainder
                 ticks = max(math.ceil(exact - 1e-9), min_ticks)
-                left = exact - ticks
+                next_remainder = exact - ticks
             else:
-                ticks, left = nearest_tick(seconds * world.rate + remainder, min_ticks)
+                ticks, next_remainder = nearest_tick(seconds * world.rate + remainder, min_ticks)
             due = self.timers[world.tick + ticks][rule]
-            due |= dict.fromkeys(
-                owners, left if rule.every or (rule.state and left > -0.5) else 0.0
-            )
+            is_carried = rule.every or (rule.state and next_remainder > -0.5)
+            due |= dict.fromkeys(owners, next_remainder if is_carried else 0.0)
 
     def suspend(self, rule: Rule, run: Run) -> None:
         self.waits[run.wake_tick][rule].append(run)
@@ -105,7 +111,7 @@ class Scheduler:
                     waits[rule] = [run for run in waits[rule] if run.record not in leaving]
 
     def postpone_overdue(self) -> None:
-        """After a tick that has failed part of the way through, what it left runs in the next."""
+        """Moves to the next tick whatever a tick that failed midway has left undone."""
         now = self.world.tick
         for rule, owners in self.timers.pop(now, {}).items():
             self.timers[now + 1][rule] |= owners
@@ -113,10 +119,12 @@ class Scheduler:
             self.waits[now + 1][rule] += runs
 
     def forget_destroyed(self) -> None:
-        """Frees what a finished scene left waiting."""
+        """Drops the timers and waits of destroyed entities, after a change of scene."""
         for rules in self.timers.values():
             for rule, owners in rules.items():
-                rules[rule] = {record: left for record, left in owners.items() if record.alive}
+                rules[rule] = {
+                    record: remainder for record, remainder in owners.items() if record.alive
+                }
         for waits in self.waits.values():
             for runs in waits.values():
                 runs[:] = [run for run in runs if run.record.alive]
@@ -124,7 +132,7 @@ class Scheduler:
 
     @property
     def state(self) -> dict[str, list[Any]]:
-        """A rule is given by its number. Lists are sorted, so that equal games give equal ones."""
+        """Rules are saved by number. Lists are sorted, so that equal games give equal states."""
         timers = [
             [tick, rule.order, alive, np.array([owners[record] for record in alive])]
             for tick, rules in self.timers.items()
@@ -138,12 +146,12 @@ class Scheduler:
             for run in sorted(runs, key=lambda run: run.record.serial)
             if run.record.alive
         ]
-        met = [
+        true_whens = [
             [rule.order, records]
             for rule in self._when_states
             if (records := Records(sorted(self._true_records(rule), key=by_age)))
         ]
-        sections = {"timers": (timers, 2), "waits": (waits, 2), "met": (met, 1)}
+        sections = {"timers": (timers, 2), "waits": (waits, 2), "met": (true_whens, 1)}
         return {k: sorted(v, key=lambda entry: entry[:n]) for k, (v, n) in sections.items() if v}
 
     def _true_records(self, rule: Rule) -> list[Record]:

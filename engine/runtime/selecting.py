@@ -9,11 +9,11 @@ from engine.schema.field_types import SELECTOR, Reference
 from engine.schema.values import ValueType, copied, type_of, wrong_type
 from engine.world.entities import Record
 
-MAX_HIERARCHY_DEPTH = 1000  # of entities within each other; each step of a tick walks up them
+MAX_HIERARCHY_DEPTH = 1000  # limited, since every tick walks up the hierarchy
 
 
 def selected(run: Run, selection: TargetSelector) -> list[Any]:
-    """The entities, or the items of a list, or the keys of a table."""
+    """A selector's entities, a list's items or a table's keys."""
     value = run.evaluate(selection.expression) if selection.expression else selection.selector
     if isinstance(value, str):
         selector = Reference(SELECTOR).accept(value, run.world.place)
@@ -26,6 +26,7 @@ def selected(run: Run, selection: TargetSelector) -> list[Any]:
 
 
 def targets(run: Run, selection: TargetSelector) -> list[Record]:
+    """The records of the living entities that a selection gives."""
     items = selected(run, selection)
     for item in items:
         if type_of(item) is not ValueType.ENTITY:
@@ -34,7 +35,7 @@ def targets(run: Run, selection: TargetSelector) -> list[Record]:
 
 
 def subjects(run: Run, target: TargetSelector | None) -> list[Record]:
-    """An action's `target`, for which the rule's owner stands in."""
+    """An action's `target`, or the rule's own entity if it has none."""
     return targets(run, target) if target else [run.record]
 
 

@@ -1,4 +1,4 @@
-"""Runs a game on. What happens depends only on its files, its seed and its inputs."""
+"""Steps a game. The result depends only on its files, its seed and its inputs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from engine.runtime.tweens import Tweens
 
 
 def step(game: GameState, ticks: int) -> None:
-    with acting(game.top, before=False, after=False):  # each tick ends by settling
+    with acting(game.top, before=False, after=False):  # each tick calls `settle` itself
         for _ in range(ticks):
             if game.observer:
                 with game.observer.tick():
@@ -40,15 +40,17 @@ def _tick(game: GameState) -> None:
             change_scene(game, command)
         else:
             command()
-    if game.input.used and len(game.scenes) == 1:  # or a key that is held would stop at each door
+    # Only an overlay remembers used keys. Otherwise a held key would stop working at each `<goto>`.
+    if game.input.used and len(game.scenes) == 1:
         game.input.used.clear()
 
 
 @contextmanager
 def acting(scene: SceneInstance, before: bool = True, after: bool = True) -> Iterator[None]:
-    """Surrounds each call from Python. Between ticks, what the call did is settled at once.
+    """Wraps each call from Python into the game.
 
-    `before` brings live text and the interface up to date first.
+    Between ticks, `before` first updates live text and the interface, and `after` delivers the
+    events that the call caused. Inside a tick, this only picks up changes made through esper.
     """
     game = scene.game
     scene.world.ecs.activate()
@@ -61,12 +63,12 @@ def acting(scene: SceneInstance, before: bool = True, after: bool = True) -> Ite
         scene.resource(Systems).settle(with_text=before)
         yield
         if after:
-            game.top.resource(Systems).settle()  # a restore has replaced the scene
+            game.top.resource(Systems).settle()  # a restore may have replaced `scene`
     finally:
         game.is_busy = False
 
 
 def prepare_frame(scene: SceneInstance) -> None:
-    """A covered scene's text stays as it was, or the game would depend on being drawn."""
+    """A covered scene's text is not updated, or drawing would change the game's state."""
     with acting(scene, before=scene is scene.game.top, after=False):
         scene.resource(Systems).run_stage("frame")

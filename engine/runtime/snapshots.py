@@ -1,7 +1,7 @@
-"""All that decides how a game goes on, taken between two ticks, and put back.
+"""Captures a game's whole state between two ticks, and restores it.
 
-Saves and the state hash are both made from a snapshot, so state is listed only here, in
-`world/capture.py`, and in the `state` of each class that is marked `@saved`.
+Saves and the state hash are both made from a snapshot. So state is listed only here, in
+`world/capture.py`, and in the `state` of each class that is decorated with `@saved`.
 """
 
 from collections.abc import Iterator
@@ -21,13 +21,13 @@ from engine.world.codec import Packer, Unpacker
 from engine.world.collector import collector_paused
 from engine.world.variables import Variables
 
-# Values in it are packed, so it shares nothing that can change with the game that it came from.
+# A snapshot's values are packed, so it shares nothing mutable with the game.
 Data: TypeAlias = dict[str, Any]
 
 
 @collector_paused()
 def capture(game: GameState) -> Data:
-    """This changes nothing. To make a snapshot that will be restored, use `take_snapshot`."""
+    """Has no side effects. For a snapshot that will be restored, use `take_snapshot`."""
     packer = Packer([scene.world for scene in game.scenes], game.program.path.parent)
     return {
         "tick": game.tick,
@@ -40,10 +40,10 @@ def capture(game: GameState) -> Data:
 
 
 def take_snapshot(game: GameState) -> Data:
-    """A restored game goes on exactly as this one will.
+    """Captures the game so that a restored copy will run exactly as the original does.
 
-    What cannot be copied exactly, such as pymunk's solver, is rebuilt here too, by the systems of
-    the `snapshot` stage. That affects the run, so recordings listen for it.
+    State that cannot be copied exactly, such as pymunk's solver, is rebuilt in the original too, by
+    the systems of the `snapshot` stage. That affects play, so recordings note each snapshot.
     """
     data = capture(game)
     for scene in game.scenes:
@@ -67,7 +67,7 @@ def _capture_scene(scene: SceneInstance, packer: Packer) -> Data:
 
 
 def _capture_resources(program: Program, resources: dict[type, Any], packer: Packer) -> Data:
-    """A built-in one is left out while it is empty, since that is how each begins."""
+    """A built-in resource with an empty state is left out, since each starts empty."""
     packed = {}
     with program.registry.blaming():
         for cls, resource in list(resources.items()):
@@ -82,13 +82,13 @@ def _capture_resources(program: Program, resources: dict[type, Any], packer: Pac
 
 
 class Restorer:
-    """Builds a game's state anew from a snapshot of the same program.
+    """Rebuilds a game's state from a snapshot of the same program.
 
-    `saving` extends it, to fit a save to a game that has been edited since.
+    `engine.saving` subclasses this to load a save into a game that has been edited since.
     """
 
     def __init__(self, game: GameState, data: Data, keeps_player: bool) -> None:
-        """`keeps_player` leaves the persistent variables, settings and input as they are."""
+        """`keeps_player` leaves the persistent variables, settings and input as they are now."""
         self.game, self.data, self.keeps_player = game, data, keeps_player
         self.unpacker = Unpacker()
 
@@ -119,12 +119,14 @@ class Restorer:
 
     @contextmanager
     def _replacing_state(self, program: Program) -> Iterator[None]:
+        """Empties the game for a restore, and puts the old state back if the block raises."""
         game = self.game
         before, bindings = dict(vars(game)), game.input.bindings
         game.resources = {
             cls: each for cls, each in game.resources.items() if self._survives_restore(cls)
         }
-        if program is not game.program:  # a plugin's classes have been made anew
+        # Reloaded plugins have new classes, so drop their resources.
+        if program is not game.program:
             game.use_program(program)
             for cls in [cls for cls in game.resources if not cls.__module__.startswith("engine.")]:
                 del game.resources[cls]
@@ -142,7 +144,7 @@ class Restorer:
             scene.world.close()
 
     def _survives_restore(self, resource: type) -> bool:
-        """One that goes into snapshots starts afresh, since an empty state is left out of them."""
+        """A `@saved` resource is recreated, because a snapshot leaves an empty state out."""
         spec = spec_of(resource)
         is_saved = spec is not None and spec.role is Role.SAVED
         return not is_saved or (self.keeps_player and getattr(resource, "is_setting", False))
@@ -171,7 +173,7 @@ class Restorer:
             self.game.input.restore(state)
 
     def players_variables(self, program: Program) -> dict[str, Any]:
-        """The values of the game's variables that stay, whatever the snapshot says."""
+        """The current values of the game variables that the snapshot must not overwrite."""
         kept = program.persistent if self.keeps_player else ()
         return {name: self.game.variables.stored[name] for name in kept}
 
@@ -195,21 +197,20 @@ class Restorer:
         kept: dict[str, Any],
     ) -> None:
         for name, (field_type, _) in compiled.variables.items():
-            stored = (
-                unshared(kept[name])
-                if name in kept
-                else self.unpacker.stored(field_type, saved[name])
-            )
+            if name in kept:
+                stored = unshared(kept[name])
+            else:
+                stored = self.unpacker.stored(field_type, saved[name])
             variables.declare(name, field_type, stored)
 
     def resource_states(self, saved: Data) -> Data:
         return {name: self.unpacker.value(packed) for name, packed in saved.items()}
 
     def apply_edits(self, scene: SceneInstance, states: Data) -> None:
-        """Called once a scene's entities have their values. It may change its resources' states."""
+        """A hook, called once a scene's entities have their values. It may change `states`."""
 
     def refreshes_text(self, scene: SceneInstance) -> bool:
-        """A covered scene keeps the text and bars that it had."""
+        """A covered scene keeps the text and bar values that it had."""
         return scene is self.game.top
 
     def scene_changes(self) -> list[SceneChange]:

@@ -1,4 +1,4 @@
-"""Opens and closes scenes. The top one runs, and those that it covers stand still."""
+"""The scene stack. Only the top scene runs; a scene that was pushed on another is an *overlay*."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -21,11 +21,11 @@ from engine.world.entities import Archetype, Record
 from engine.world.variables import Variables
 from engine.world.world import Event
 
-OVERLAY_OWNER = Archetype("game")  # stands for the game in an overlay, where its rules do not run
+OVERLAY_OWNER = Archetype("game")  # an overlay's `owner`; the game's rules do not run there
 
 
 def add_scene(game: GameState, seed: int) -> SceneInstance:
-    """Puts an empty one on top. It has no owner yet."""
+    """Pushes an empty scene instance. The caller sets its `owner`."""
     if game.scenes:
         game.top.world.is_covered = True
     game.scenes.append(scene := SceneInstance(game, seed))
@@ -34,7 +34,7 @@ def add_scene(game: GameState, seed: int) -> SceneInstance:
 
 
 def begin(game: GameState, seed: int, variables: Mapping[str, Any]) -> SceneInstance:
-    """Gives the game's variables their first values. The first scene is still to be built."""
+    """Starts a game: sets its variables and starts its rules. The caller builds the first scene."""
     scene = add_scene(game, seed)
     scene.owner = scene.world.allocate(game.program.game.blueprint, 1, None)[0]
     scene.resource(Systems).run_stage("setup")
@@ -60,7 +60,7 @@ def _goto(game: GameState, name: str) -> None:
     while len(game.scenes) > 1:
         released = _close_overlay(game)
     scene = game.top
-    for control in released:  # the game's own rules go on, and they heard the press
+    for control in released:  # the game's rules outlive the scene, and saw the press
         for rule in scene.owner.archetype.rules.get("release", ()):
             if rule.control in (None, control):
                 scene.resource(Dispatcher).run(rule, [scene.owner], data={"control": control})
@@ -87,9 +87,9 @@ def _pop(game: GameState) -> None:
 
 
 def _close_overlay(game: GameState) -> list[str]:
-    """Gives the controls that were let go while the scene beneath was covered."""
+    """Returns the controls that were released while the scene beneath was covered."""
     overlay = game.scenes.pop()
-    overlay.world.clear(keeping=overlay.owner)  # so that handles on its entities refuse use
+    overlay.world.clear(keeping=overlay.owner)  # invalidates the handles of its entities
     game.top.world.is_covered = False
     game.top.world.ecs.activate()
     held, game.top.held_when_covered = game.top.held_when_covered, []
@@ -97,7 +97,7 @@ def _close_overlay(game: GameState) -> list[str]:
 
 
 def name_top_scene(game: GameState, name: str) -> None:
-    """This also frees what was read from files that no scene on the stack can use."""
+    """Also evicts the cached files that no scene on the stack can use."""
     files = files_of(game.program, name)
     game.top.name = name
     game.top.files = files | game.scenes[-2].files if len(game.scenes) > 1 else files
@@ -106,7 +106,7 @@ def name_top_scene(game: GameState, name: str) -> None:
 
 @collector_paused()
 def build(scene: SceneInstance, name: str) -> None:
-    """Fills the top scene, which is empty, with what the XML declares."""
+    """Fills the empty top scene with the entities that its XML declares."""
     world, compiled, systems = scene.world, scene.program.scenes[name], scene.resource(Systems)
     name_top_scene(scene.game, name)
     world.scene_start, world.time, world.is_restored = world.tick, 0.0, False
@@ -119,7 +119,7 @@ def build(scene: SceneInstance, name: str) -> None:
 
 
 def overlay_defaults(scene: SceneInstance) -> dict[str, str]:
-    """The scene's variables that have another default because it is an overlay."""
+    """An overlay's background is transparent unless its XML sets one."""
     written = scene.program.catalog.scenes[scene.name].values
     is_transparent = scene is not scene.game.scenes[0] and "background" not in written
     return {"background": "none"} if is_transparent else {}

@@ -1,4 +1,4 @@
-"""State machines. An entity's variable `state` says which of its `<state>`s' rules are at work."""
+"""State machines. An entity's variable `state` selects which `<state>` has its rules active."""
 
 from collections import defaultdict
 
@@ -11,9 +11,9 @@ from engine.world.world import Event, by_age
 
 
 class States:
-    """An entity leaves a state at once, but enters the next only when no event is under way.
+    """An entity leaves a state at once, but enters the next only when all events are delivered.
 
-    Otherwise one key press could carry it through several.
+    Otherwise one key press could carry it through several states.
     """
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -21,11 +21,13 @@ class States:
         self.numbers = scene.program.catalog.states
         self._names = {number: name for name, number in self.numbers.items()}
         self.changed: set[int] = set()
-        self.entering: dict[Record, str] = {}  # with the state that each came from
+        # Entities between states, and the state that each left.
+        self.entering: dict[Record, str] = {}
         if self.numbers:
             self.world.columns[STATE].watchers.append(self.changed)
 
     def leave(self) -> None:
+        """Queues `exit` for each entity whose variable `state` has changed."""
         world, active = self.world, self.world.states.cells
         leaving: dict[tuple[str, str], list[Record]] = defaultdict(list)
         for row in world.take_changes(self.changed):
@@ -35,13 +37,13 @@ class States:
             if wanted not in record.archetype.states:
                 raise record.failure(unknown("state", wanted, record.archetype.states))
             if active[row] != self.numbers[wanted]:
-                left = self.entering.setdefault(record, self._names.get(active[row], ""))
+                previous = self.entering.setdefault(record, self._names.get(active[row], ""))
                 if active[row]:
-                    leaving[left, wanted].append(record)
+                    leaving[previous, wanted].append(record)
                 active[row] = 0
-        for (left, wanted), records in leaving.items():
-            self.scheduler.cancel(records, self.numbers[left])
-            world.events.append(Event("exit", records, data={"state": left, "next": wanted}))
+        for (previous, wanted), records in leaving.items():
+            self.scheduler.cancel(records, self.numbers[previous])
+            world.events.append(Event("exit", records, data={"state": previous, "next": wanted}))
 
     def enter(self) -> None:
         world, entering, self.entering = self.world, self.entering, {}
@@ -53,8 +55,8 @@ class States:
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        late = self.scheduler.firing_remainders.get(record, 0.0)
-                        self.scheduler.start_timers(rule, [record], max(late, -0.5))
+                        remainder = self.scheduler.firing_remainders.get(record, 0.0)
+                        self.scheduler.start_timers(rule, [record], max(remainder, -0.5))
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}
             world.events.append(Event("enter", records, None, data, records[0].archetype.origin))

@@ -15,23 +15,22 @@ from engine.schema.decorators import STAGES, TICK_STAGES, saved
 from engine.schema.spec import spec_of, takes_scene
 from engine.world.columns import RowGroup
 
-_STAGE_SPACING = 1_000_000  # in esper's priorities; a system's own priority moves it within
+_STAGE_SPACING = 1_000_000  # the gap between stages in esper's priority; a system's own is added
 
 
 @saved
 class Systems:
-    """Its state is what play has changed among the attributes of plugins' systems."""
+    """Runs the systems. Its saved state is each attribute of a plugin's system that has changed."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self._dispatcher = scene.resource(Dispatcher)
         self._live_text = scene.resource(LiveTextUpdater)
         self._outside_tick: dict[str, list[Any]] = {stage: [] for stage in STAGES}
-        self._required_rows: dict[
-            Any, RowGroup
-        ] = {}  # a system is skipped while its group is empty
+        # The rows that have each system's `needs` component. With no rows, it is skipped.
+        self._required_rows: dict[Any, RowGroup] = {}
         self._takes_scene: set[Any] = set()
-        # For each plugin's system: a fingerprint of each attribute that it was made with.
+        # For each plugin's system: a fingerprint of each attribute's initial value.
         self._initial_fingerprints: dict[Any, dict[str, object]] = {}
         self._install()
 
@@ -55,8 +54,8 @@ class Systems:
                 self._takes_scene.add(system)
             if not spec.is_built_in and stage != "frame":
                 now = {name: fingerprint(value) for name, value in _attributes(system).items()}
-                earliest = spec.options.setdefault("first", now)  # its class outlives each scene
-                self._initial_fingerprints[system] = earliest | {
+                initial = spec.options.setdefault("first", now)  # class attributes outlive a scene
+                self._initial_fingerprints[system] = initial | {
                     name: now[name] for name in vars(system)
                 }
         for systems in (in_tick, *self._outside_tick.values()):  # `__init__` may set a priority
@@ -70,7 +69,7 @@ class Systems:
         self._run(self._outside_tick[stage])
 
     def settle(self, with_text: bool = True) -> None:
-        """Delivers what is queued, brings text up to date, and removes what has been destroyed."""
+        """Delivers queued events, updates live text, and removes destroyed entities."""
         self.world.sync()
         self._dispatcher.flush()
         if with_text:
@@ -95,7 +94,7 @@ class Systems:
                         system.process(argument)
                 else:
                     system.process(argument)
-                world.ecs.activate()  # it may have used another game
+                world.ecs.activate()  # the system may have used another game
                 world.sync()
             except Exception as error:
                 raise self._located_error(error, type(system)) from error
@@ -127,7 +126,7 @@ class Systems:
         for system, attributes in systems.items():
             for name, value in state["changed"].get(system, {}).items():
                 if _can_overwrite(current := attributes.get(name), value):
-                    current[...] = value  # type: ignore[index]  # so that its views see the change
+                    current[...] = value  # type: ignore[index]  # keeps array views valid
                 else:
                     attributes[name] = value
         restore_aliases(systems, state["aliases"])
@@ -142,7 +141,7 @@ class Systems:
             self.scene.game.warn_once(f"A restore will reset {names}, since {cause}. {advice}")
 
     def _changed(self) -> dict[str, dict[str, Any]]:
-        """By the name of each plugin's system: the attributes that have changed in play."""
+        """For each plugin's system, by name: the attributes that have changed since it was made."""
         changed = {
             type(system).__qualname__: {
                 name: value
@@ -154,9 +153,9 @@ class Systems:
         return {system: attributes for system, attributes in changed.items() if attributes}
 
     def _why_unsaveable(self, changed: dict[str, dict[str, Any]]) -> str:
-        """Why the systems must start afresh after a restore, if they must.
+        """Why the systems' attributes cannot be saved. Empty if they can.
 
-        One that kept only a part of its state could take a cache that is gone to be filled.
+        It is all or nothing: a partly restored system could assume that a lost cache is filled.
         """
         for system, attributes in changed.items():
             for name, value in attributes.items():
@@ -171,7 +170,7 @@ class Systems:
 
 
 def _attributes(system: Any) -> dict[str, Any]:
-    """Its own, and the containers on its class, which `self.name` changes in place."""
+    """A system's instance attributes, and the mutable containers on its class."""
     on_class = vars(type(system)).items()
     return {
         **{k: v for k, v in on_class if isinstance(v, MUTABLE) and k[:2] != "__"},

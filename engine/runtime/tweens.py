@@ -1,4 +1,4 @@
-"""Values on their way from one to another. Those that move alike share arrays, in a lane."""
+"""Runs tweens. Tweens with equal settings form a group, which advances as one NumPy array."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -25,21 +25,26 @@ from engine.world.columns import Column, Index, index_of
 from engine.world.operations import keeping_type
 from engine.world.variables import Variables
 
-_ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)  # of a lane's table; then come the changes
+# The rows of `TweenGroup.table`: the entity's row, the tick before the tween's first, laps per
+# tick, and its last tick. Each channel's start value follows, then each channel's total change.
+_ROW, _ORIGIN, _RATE, _LAST, _STARTS = range(5)
 _VELOCITY_OF = {"x": "vx", "y": "vy", "angle": "spin"}
 
 
 class TweenSettings(NamedTuple):
-    """What the tweens of one lane have in common."""
+    """What the tweens of one group have in common."""
 
     name: str
     field_type: FieldType
-    column: Column | None  # if it holds plain numbers or colours, and so can be written at once
-    type: ValueType  # text is a colour
-    width: int
+    column: Column | None  # set if the values are numbers or colours, which are written in bulk
+    type: ValueType  # TEXT means a colour
+    width: int  # channels: 1 for a number, 4 for a colour, or a list's length
     ease: str
     pingpong: bool
     repeats: bool
+
+    def saved(self) -> tuple[Any, ...]:
+        return str(self.type), self.width, self.ease, self.pingpong, self.repeats
 
 
 def _channels(value: Any) -> list[float]:
@@ -52,12 +57,13 @@ def _channels(value: Any) -> list[float]:
 
 
 class TweenGroup:
+    """A *holder* is the entity record or the `Variables` whose value is being tweened."""
+
     def __init__(self, settings: TweenSettings) -> None:
         self.settings = settings
-        self.slots: dict[Any, int] = {}
+        self.slots: dict[Any, int] = {}  # by holder: its index in the lists and the table
         self.holders: list[Any] = []
         self.final_values: list[Any] = []
-        # By slot. Its origin is the tick before its first, and its rate is laps a tick.
         self.table: Any = np.zeros((_STARTS + 2 * settings.width, 1))
         self.earliest_end = np.inf  # no tween ends before this tick
         self._index: Index | None = None
@@ -83,6 +89,7 @@ class TweenGroup:
         return self.table[_ORIGIN:, at].tolist(), self.final_values[at]
 
     def ending(self, tick: int) -> list[tuple[Any, Any]]:
+        """The holder and final value of each tween that ends by this tick."""
         last_ticks = self.table[_LAST, : len(self.holders)]
         self.earliest_end = last_ticks.min(where=last_ticks > tick, initial=np.inf)
         return [
@@ -105,14 +112,13 @@ class TweenGroup:
             for holder, value in zip(self.holders, self._to_values(values), strict=True):
                 holder.set(settings.name, value, NO_CONTEXT)
             return
-        index = self._index = (
-            index_of(table[_ROW].astype(np.intp)) if self._index is None else self._index
-        )
+        if self._index is None:
+            self._index = index_of(table[_ROW].astype(np.intp))
+        index = self._index
         if column.key in scene.world.offsets:
             values = self._to_stored(values + scene.world.swing(column.key, index))
-        if (
-            column.key in _VELOCITY_OF
-        ):  # by speed, so that it is drawn smoothly, collides and carries
+        # Move by velocity, so that the entity is interpolated, collides and carries riders.
+        if column.key in _VELOCITY_OF:
             if settings.repeats and not settings.pingpong:
                 is_new_lap = progress < (1 + 1e-6) * table[_RATE]
                 column.array[index] = np.where(is_new_lap, starts[0], column.array[index])
@@ -122,7 +128,7 @@ class TweenGroup:
         column.changed(index)
 
     def _to_stored(self, values: Any) -> Any:
-        """An easing that overshoots stops at the ends of the field's range."""
+        """Converts channels to stored form. An easing that overshoots is clamped to the range."""
         if self.settings.type is ValueType.TEXT:
             return pack_premultiplied(values)[None]
         field_type = required(self.settings.field_type)
@@ -139,19 +145,19 @@ class TweenGroup:
 
 @saved
 class Tweens:
-    """All that are running in one scene."""
+    """The tweens that are running in one scene."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self.groups: dict[TweenSettings, TweenGroup] = {}
         self._running: dict[Any, dict[str, TweenGroup]] = {}  # by holder and name
-        self.is_due = False  # true in a tick, until they have advanced
+        self.is_due = False  # true from the start of a tick until `advance`
         self.world.removal_listeners.append(self.forget)
         self.world.detach_listeners.append(self.stop)
 
     @property
     def _last_advanced(self) -> int:
-        """The last tick in which they advanced."""
+        """The last tick in which the tweens advanced."""
         return self.world.tick - self.is_due
 
     def start(
@@ -164,7 +170,7 @@ class Tweens:
         ease: str,
         pingpong: bool,
     ) -> float:
-        """Replaces any other tween of that value. Gives the tick in which it ends."""
+        """Replaces any other tween of the same value. Returns the tick in which the tween ends."""
         start, (field_type, column) = unshared(holder.get(name)), _storage(holder, name)
         if start is None:
             raise Invalid(f"'{name}' has no value to start from. Set one first.")
@@ -188,11 +194,8 @@ class Tweens:
             name, field_type, column, type_of(end), len(last), ease, pingpong, laps > 1
         )
         lap = ticks * (1 + pingpong)
-        timing = [
-            self._last_advanced,
-            1 / lap,
-            self._last_advanced + np.floor(lap * laps + 0.5).item(),
-        ]
+        origin = self._last_advanced
+        timing = [origin, 1 / lap, origin + np.floor(lap * laps + 0.5).item()]
         changes = [b - a for a, b in zip(first, last, strict=True)]
         self._add(holder, settings, [*timing, *first, *changes], start if pingpong else end)
         return timing[-1]
@@ -203,7 +206,7 @@ class Tweens:
         self._running.setdefault(holder, {})[settings.name] = group
 
     def stop(self, holder: Any, *names: str) -> None:
-        """Leaves these values where they are. A component's name means all its fields."""
+        """Stops tweens at their current values. A component's name stands for all its fields."""
         for name in list(self._running.get(holder, ())):
             if name.partition(".")[0] in names:
                 self._stop(holder, name)
@@ -228,34 +231,24 @@ class Tweens:
             group.advance(self.scene)
 
     def finish(self) -> None:
-        """Once things have moved. What a wall stopped stays where it is."""
+        """Sets ended tweens to their exact final values, unless a wall has stopped the entity."""
         tick = self.world.tick
         for group in [group for group in self.groups.values() if group.earliest_end <= tick]:
             name = group.settings.name
             for holder, final in group.ending(tick):
                 self._stop(holder, name)
                 if group.settings.column and name in self.world.offsets:
-                    final = max(
-                        final + self.world.swing(name, holder.row),
-                        getattr(group.settings.field_type, "low", 0),
-                    )
-                if (
-                    not (group.settings.column and name in _VELOCITY_OF)
-                    or abs(holder.get(name) - final) < 1e-6
-                ):
+                    low = getattr(group.settings.field_type, "low", 0)
+                    final = max(final + self.world.swing(name, holder.row), low)
+                moves_by_velocity = group.settings.column and name in _VELOCITY_OF
+                if not moves_by_velocity or abs(holder.get(name) - final) < 1e-6:
                     holder.set(name, final, NO_CONTEXT)
 
     @property
     def state(self) -> list[Any]:
-        """A variable's holder is given as `scene` or `scene`."""
+        """The holder of a game or scene variable is saved as "game" or "scene"."""
         tweens = [
-            [
-                getattr(holder, "owner", holder),
-                name,
-                *map(_plain, group.settings[3:]),
-                numbers,
-                final,
-            ]
+            [getattr(holder, "owner", holder), name, *group.settings.saved(), numbers, final]
             for holder, groups in self._running.items()
             for name, group in groups.items()
             for numbers, final in [group.progress_of(holder)]
@@ -265,39 +258,24 @@ class Tweens:
         )
 
     def restore(self, state: list[Any]) -> None:
-        """One whose value has gone, or has changed its type, is left out."""
+        """Skips a tween whose value no longer exists, or has changed its type."""
         world = self.world
         for owner, name, value_type, width, ease, pingpong, repeats, numbers, final in state:
             holder = world.shared.get(owner, owner)
             if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
                 raise ValueError("a tween is not sound")
             with suppress(Invalid):
-                if (
-                    holder
-                    and getattr(holder, "alive", True)
-                    and type_of(holder.get(name)) == value_type
-                ):
+                exists = holder and getattr(holder, "alive", True)
+                if exists and type_of(holder.get(name)) == value_type:
                     field_type, column = _storage(holder, name)
                     field_type.accept(final, world.place)
-                    settings = TweenSettings(
-                        name,
-                        field_type,
-                        column,
-                        ValueType(value_type),
-                        width,
-                        ease,
-                        pingpong,
-                        repeats,
-                    )
+                    motion = ValueType(value_type), width, ease, pingpong, repeats
+                    settings = TweenSettings(name, field_type, column, *motion)
                     self._add(holder, settings, numbers, final)
 
 
-def _plain(value: Any) -> Any:
-    return str(value) if isinstance(value, str) else value
-
-
 def _storage(holder: Any, name: str) -> tuple[FieldType, Column | None]:
-    """The column only if it can be written at once."""
+    """A value's field type, and its column if that can be written in bulk."""
     if isinstance(holder, Variables):
         return holder.kinds[name], None
     if (column := holder.column(name)) is None:

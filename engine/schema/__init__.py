@@ -1,1 +1,1 @@
-"""The marks that declare components, systems and the rest, and the types of their fields."""
+"""The decorators that declare components, systems and actions, and the types of their fields."""

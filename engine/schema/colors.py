@@ -1,4 +1,4 @@
-"""CSS colours: as text, packed into a number, and as channels that blend."""
+"""CSS colours: as text, packed into an integer, and as premultiplied channels for blending."""
 
 import re
 from functools import lru_cache
@@ -63,7 +63,7 @@ class ColorText(str):
 
 
 def premultiplied(color: str) -> list[float]:
-    """Premultiplied channels up to 255, so that one that fades to `none` does not darken."""
+    """RGBA from 0 to 255, with alpha multiplied in, so that a fade to `none` does not darken."""
     *channels, alpha = pack_color(str(color)).to_bytes(4, "little")
     return [*(channel * alpha / 255 for channel in channels), alpha]
 
@@ -76,7 +76,7 @@ def is_color(text: str) -> bool:
 
 
 def pack_premultiplied(channels: Any) -> Any:
-    """From the form that `blendable` gives, for one colour or for arrays of them."""
+    """The inverse of `premultiplied`, as a packed integer. Also takes arrays of colours."""
     channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
     red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
     return red | green << 8 | blue << 16 | alpha << 24

@@ -1,4 +1,7 @@
-"""Decorators that declare things. They only mark: each game collects its own modules' marks."""
+"""The decorators that declare elements, actions, events, functions and systems.
+
+A decorator only attaches a `Spec`. Each game's `Registry` then collects the specs of its modules.
+"""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -34,7 +37,7 @@ def mark(target: Any, spec: Spec) -> None:
 
 
 def origin_of(element: object) -> Origin | None:
-    """Where a declaration, or an element of a `Listed` field, was written."""
+    """Where a declaration, or one of its child elements, was written."""
     return getattr(element, "_origin", None)
 
 
@@ -42,7 +45,7 @@ def _require_method(cls: type, name: str, *parameters: str) -> None:
     method: Any = getattr(cls, name, None)
     try:
         inspect.signature(method).bind(*parameters)
-        if method.__module__ != "esper":  # whose own only raises
+        if method.__module__ != "esper":  # esper's base method only raises
             return
     except TypeError:
         pass
@@ -68,13 +71,13 @@ def _declare_class(cls: C, role: Role, **options: Any) -> C:
 
 @dataclass_transform(kw_only_default=True)
 def element(cls: C) -> C:
-    """An element of the language itself, or one that a `Listed` field holds."""
+    """A structural element such as `<scene>`, or an element of a `ChildElements` field."""
     return _declare_class(cls, Role.ELEMENT)
 
 
 @dataclass_transform(kw_only_default=True)
 def language_action(cls: C) -> C:
-    """An action that is compiled, such as `<if>`. Its class extends `LanguageAction`."""
+    """An action with its own compile step, such as `<if>`. It extends `LanguageAction`."""
     return _declare_class(cls, Role.ELEMENT, is_action=True)
 
 
@@ -88,9 +91,9 @@ def declaration(cls: C) -> C:
 
 @dataclass_transform(kw_only_default=True)
 def expansion(cls: C) -> C:
-    """An element of a scene that stands for entities, as `<level>` does.
+    """A scene element that expands into entities at load, as `<level>` does.
 
-    At load, `expand(self, declared, report)` gives their elements. `declared` holds the game's
+    `expand(self, declared, report)` returns the entities' elements. `declared` holds the game's
     top-level elements by tag and name, and mistakes go to `report`.
     """
     _require_method(cls, "expand", "self", "declared", "report")
@@ -148,10 +151,10 @@ def event(
     Loading checks the rules that listen for it against these:
 
     - `needs`: the component without which an entity never gets it.
-    - `has_other`: whether it has an `other`. A plugin's has, unless this is false.
-    - `to_entities`: it never comes to the game or a scene.
+    - `has_other`: whether rules can use `other`. True by default for a plugin's event.
+    - `to_entities`: only entities receive it, never the game or a scene.
     - `is_broadcast`: false if it is always sent to particular entities.
-    - `attributes`: those of `<on>` that go only with the events that list them.
+    - `attributes`: attributes of `<on>`, such as `every`, that only this kind of event accepts.
     """
 
     def decorate(cls: C) -> C:
@@ -180,8 +183,8 @@ def function(
 ) -> Any:
     """A function for expressions.
 
-    `columns` is its form for NumPy arrays, or True if it takes them as it is. `steady` promises
-    that its result does not depend on any entity. Either lets a rule run on columns.
+    `columns` is a version for NumPy arrays, or True if the function itself accepts arrays. `steady`
+    promises that the result depends on no entity. Either lets a rule run on columns, as a batch.
     """
 
     def decorate(target: F) -> F:
@@ -193,7 +196,7 @@ def function(
 
 
 def function_of_positions(target: F) -> F:
-    """A function of entities or points, each given as its world `x` and `y`, or as arrays."""
+    """A function whose arguments are entities or points, passed as objects with world `x`, `y`."""
     spec = function_spec(target, columns=target, steady=True, of_positions=True)
     mark(target, spec)
     return target
@@ -241,13 +244,13 @@ def system(
 
 
 def saved(cls: C) -> C:
-    """A class for `game.resource` whose `state`, which is plain data, goes into saves.
+    """A class for `game.resource` whose `state` property, which is plain data, goes into saves.
 
-    It comes back through `restore(self, state)`, once the entities have.
+    Loading calls `restore(self, state)` after the entities have been restored.
     """
     _require_method(cls, "restore", "self", "state")
     spec = Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls)
-    if spec.is_built_in:  # so that a plugin's can have any name
+    if spec.is_built_in:  # a prefix, so that no plugin's class can clash with it
         spec.name = f"engine.{spec.name}"
     mark(cls, spec)
     return cls

@@ -1,4 +1,8 @@
-"""The kinds of field. A kind reads a literal, checks a value and says how it is stored."""
+"""Field types. Each parses XML text, validates a value and says how the value is stored.
+
+A value has up to three forms: *stored* (in a column), *Python* (as a plugin sees it) and
+*expression* (as rules see it). A colour, for example, is stored as an integer and read as text.
+"""
 
 import keyword
 import os
@@ -26,13 +30,13 @@ from engine.schema.values import (
     wrong_type,
 )
 
-LARGEST = 1e12  # of a number in a field; far larger ones overflow in physics and on the GPU
-SELECTOR = "name, tag or template"  # what a selector is a `Reference` to
+LARGEST = 1e12  # far larger numbers overflow in physics and on the GPU
+SELECTOR = "name, tag or template"  # a selector's field type is `Reference(SELECTOR)`
 
 
 @dataclass(frozen=True, slots=True)
 class ValueContext:
-    """What a value is read against: the folder of its file, and the game's declared names."""
+    """What parsing a value needs: the folder for relative paths, and the game's declared names."""
 
     folder: Path = Path()
     names: Mapping[str, Collection[str]] | None = None
@@ -42,7 +46,7 @@ NO_CONTEXT = ValueContext()
 
 
 class FieldType:
-    """Any value. Subclasses narrow it."""
+    """Accepts any value. Subclasses narrow that."""
 
     type = ValueType.ANY
     label = "any value"
@@ -50,11 +54,11 @@ class FieldType:
     also_takes: tuple[ValueType, ...] = ()
 
     def parse(self, text: str, context: ValueContext) -> Any:
-        """The stored form of an attribute's literal."""
+        """Converts an attribute's literal text to stored form."""
         return self.accept(text, context)
 
     def accept(self, value: Any, context: ValueContext) -> Any:
-        """The stored form of a computed value."""
+        """Validates a computed value, and converts it to stored form."""
         return copied(value)
 
     def to_python(self, stored: Any) -> Any:
@@ -64,18 +68,16 @@ class FieldType:
         return self.to_python(stored)
 
     def templates_in(self, stored: Any) -> list[str]:
-        """Those that an action will spawn when it is given this."""
+        """The templates that an action will spawn when this is its argument."""
         return []
 
     @cached_property
     def may_hold_entities(self) -> bool:
-        return self.dtype is object and self.type in (
-            ValueType.ANY,
-            ValueType.ENTITY,
-            ValueType.TABLE,
-        )
+        types = ValueType.ANY, ValueType.ENTITY, ValueType.TABLE
+        return self.dtype is object and self.type in types
 
     def takes(self, given: ValueType) -> bool:
+        """Whether an expression of this type may be assigned. Checked at load."""
         return ValueType.ANY in (given, self.type) or given is self.type or given in self.also_takes
 
 
@@ -161,7 +163,7 @@ class TextType(FieldType):
 
 
 class LiveText(TextType):
-    """Text whose `{…}` parts are filled in again on every tick. Any value is shown as text."""
+    """Text whose `{…}` parts are evaluated again on every tick. Any value is shown as text."""
 
     label = "live text"
     also_takes = tuple(ValueType)
@@ -171,7 +173,7 @@ class LiveText(TextType):
 
 
 class Binding(TextType):
-    """An expression that gives a value of one type, kept as text for the engine to follow."""
+    """A data binding such as `bind="game.volume"`: an expression, stored as its source text."""
 
     def __init__(self, value_type: ValueType, is_writable: bool = True) -> None:
         self.value_type, self.is_writable = value_type, is_writable
@@ -280,7 +282,7 @@ class ItemsType(FieldType):
 
 
 def outside_brackets(separator: str, text: str) -> list[str]:
-    """The parts of a text, split wherever no bracket is open."""
+    """Splits text at a separator pattern, except inside round brackets."""
     parts, start = [], 0
     for match in re.finditer(rf"\([^()]*\)|({separator})", text):
         if match[1]:
@@ -291,19 +293,17 @@ def outside_brackets(separator: str, text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class SomeItemsType(ItemsType):
-    """From one to `most`. Colours with spaces in their brackets stay whole."""
+    """From one to `max_count` items. A colour such as `rgb(1, 2, 3)` counts as one."""
 
     max_count: int = 64
 
     def accept(self, value: Any, context: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str):
-            items = tuple(
-                self.item.parse(word, context) for word in outside_brackets(r"[\s,]+", value)
-            )
+            words = outside_brackets(r"[\s,]+", value)
+            items = tuple(self.item.parse(word, context) for word in words)
         else:
-            items = super().accept(
-                [value] if type_of(value) is ValueType.NUMBER else value, context
-            )
+            is_single = type_of(value) is ValueType.NUMBER
+            items = super().accept([value] if is_single else value, context)
         if not 0 < len(items) <= self.max_count:
             raise Invalid(f"{wrong_type(self.label, value)}{comma_hint(value)}")
         return items
@@ -327,17 +327,17 @@ class EntityType(FieldType):
 
 
 class SelfByDefault(EntityType):
-    """A function's last argument, for which `self` stands in when it is left out."""
+    """A function's last argument, which defaults to `self`."""
 
 
 class TargetsType(FieldType):
-    """An action's entities, which reach it as a list."""
+    """The entities that an action works on. The action receives them as a list."""
 
     label = "selector, self, other, parent or {entities}"
 
 
 class OptionalType(FieldType):
-    """Another kind, or nothing."""
+    """A value of the inner type, or None."""
 
     def __init__(self, inner: FieldType) -> None:
         self.inner = inner
@@ -376,7 +376,7 @@ class ColorType(TextType):
 
 
 class File(str):
-    """A file's name as it was written, with the `path` that it leads to."""
+    """A file name as the author wrote it, with its resolved `path`."""
 
     path: Path
 
@@ -387,14 +387,14 @@ class File(str):
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """With forward slashes. On Windows none leads to another drive, so that stays whole."""
+    """`path` relative to `folder`, with forward slashes. Absolute if it is on another drive."""
     same_drive = path.absolute().drive.lower() == folder.absolute().drive.lower()
     return (Path(os.path.relpath(path, folder)) if same_drive else path.absolute()).as_posix()
 
 
 @dataclass(frozen=True)
 class FileType(TextType):
-    """A file beside the one that names it. `inspect` raises Invalid if it is unusable."""
+    """A path relative to the file that names it. `inspect` raises Invalid for unusable content."""
 
     label: str = "file"
     inspect: Callable[[Path], object] | None = field(default=None, compare=False)
@@ -402,17 +402,14 @@ class FileType(TextType):
     def accept(self, value: Any, context: ValueContext) -> File:
         if isinstance(value, File):
             return value
-        file = File(
-            super().accept(str(value) if isinstance(value, Path) else value, context).strip()
-        )
+        text = str(value) if isinstance(value, Path) else value
+        file = File(super().accept(text, context).strip())
         file.path = context.folder / file.replace("\\", "/")
-        if not (file.isascii() or os.path.lexists(file.path)):  # an accent has two spellings
-            spellings = (
-                unicodedata.normalize(form, file).replace("\\", "/") for form in ("NFC", "NFD")
-            )
-            file.path = next(
-                filter(os.path.lexists, map(context.folder.joinpath, spellings)), file.path
-            )
+        # Unicode can spell an accent in two ways, and file systems differ.
+        if not (file.isascii() or os.path.lexists(file.path)):
+            spellings = (unicodedata.normalize(form, file) for form in ("NFC", "NFD"))
+            paths = (context.folder / spelling.replace("\\", "/") for spelling in spellings)
+            file.path = next(filter(os.path.lexists, paths), file.path)
         file_cache.note(file.path)
         try:
             if not file.path.is_file():

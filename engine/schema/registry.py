@@ -1,4 +1,4 @@
-"""Everything that one game's modules declare."""
+"""The components, actions, events, functions and systems that one game can use."""
 
 import traceback
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from engine.schema.spec import FieldSpec, Role, Spec, spec_of
 
 T = TypeVar("T")
 
-_RESERVED_TAGS = {
+_RESERVED_TAGS = {  # by role: the built-in tags that can appear in the same places
     Role.COMPONENT: ("var", "on", "state", "entity", "repeat"),
     Role.EXPANSION: ("var", "on", "entity", "repeat"),
     Role.ACTION: ("var", "else"),
@@ -32,13 +32,13 @@ class Registry:
         return self._specs[role]
 
     def collect(self, module: ModuleType) -> None:
-        """Takes the marks that a module defines or imports, in that order.
+        """Registers the decorated classes and functions that a module defines or imports.
 
-        A plugin's function or action hides a built-in one of the same name.
+        A plugin's function or action overrides a built-in one of the same name.
         """
         for spec in filter(None, map(spec_of, vars(module).values())):
             if spec.options.get("is_child_element") or spec in self._overridden:
-                continue  # a listed one is known through what holds it
+                continue  # a child element is reached through its parent's spec
             existing = self[spec.role].get(spec.name)
             if existing is spec:
                 continue
@@ -53,12 +53,12 @@ class Registry:
             self[spec.role][spec.name] = spec
 
     def _clashing_element(self, spec: Spec) -> Spec | None:
-        """The language's own element that can stand where this would, under the same tag."""
+        """The built-in element, if any, that has the same tag and is allowed in the same place."""
         may_clash = spec.role is Role.DECLARATION or spec.name in _RESERVED_TAGS.get(spec.role, ())
         return self[Role.ELEMENT].get(spec.name) if may_clash else None
 
     def own_class(self, cls: type[T]) -> type[T]:
-        """This game's copy of a plugin's class. Each game runs the file afresh, as may a test."""
+        """This game's version of a plugin's class. Each load runs the plugin again."""
         package, _, stem = getattr(cls, "__module__", "").rpartition(".")
         for module in () if package.startswith("engine.") else self.plugin_modules:
             if module.__name__.endswith(f".{stem}"):
@@ -68,7 +68,7 @@ class Registry:
 
     @cached_property
     def systems_in_order(self) -> list[Spec]:
-        """As `before` and `after` say, and otherwise in the order in which they were collected."""
+        """Sorted by `before` and `after`, and otherwise in the order of registration."""
         specs = {spec.target: spec for spec in self[Role.SYSTEM].values()}
         earlier = {cls: list(spec.options["after"]) for cls, spec in specs.items()}
         for cls, spec in specs.items():
@@ -97,7 +97,7 @@ class Registry:
         return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
 
     def locate_in_plugin(self, error: BaseException, during: str = "") -> GameError | None:
-        """The error as a mistake at a plugin's line, if it came through a plugin."""
+        """If the traceback passes through a plugin, a GameError that points at that line."""
         if isinstance(error, GameError) and not isinstance(error, Invalid):
             return error
         frames = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
@@ -122,7 +122,7 @@ class Registry:
             raise
 
     def origin_of(self, cls: type) -> Origin | None:
-        """Where a plugin defines a system; None for the engine's own."""
+        """Where a plugin defines a system. None for a built-in system."""
         code = getattr(getattr(cls, "process", None), "__code__", None)
         return code and self._plugin_origin(Path(code.co_filename), code.co_firstlineno)
 

@@ -1,4 +1,4 @@
-"""What a declaration's class or function says about itself."""
+"""`Spec`: the name, fields and options of a decorated class or function."""
 
 import dataclasses
 import inspect
@@ -31,7 +31,7 @@ _BUILT_IN_TYPES: dict[Any, FieldType] = {
 
 
 class Role(StrEnum):
-    ELEMENT = "element"  # the language's own
+    ELEMENT = "element"  # built into the language, such as <scene> or <if>
     COMPONENT = "component"
     DECLARATION = "declaration"
     SETTINGS = "scene settings"
@@ -47,16 +47,16 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class OneOf:
-    """Marks fields of which an element has only one: writing one clears the others."""
+    """Annotates mutually exclusive fields: setting one clears the rest of its group."""
 
     group: str
 
 
-KEPT = "kept"  # in a field's Annotated: the engine keeps it, so it is no attribute
+KEPT = "kept"  # annotates a field that only the engine sets, which is no XML attribute
 
 
 class Listed(FieldType):
-    """A field that is written as child elements, of a class marked with `@element`."""
+    """A field written as child elements, whose class is decorated with `@element`."""
 
     type = ValueType.LIST
 
@@ -82,7 +82,7 @@ class FieldSpec:
     python_name: str
     kind: FieldType
     default: Any  # in stored form, or REQUIRED
-    group: str | None = None
+    group: str | None = None  # its `OneOf` group
     is_attribute: bool = True
 
 
@@ -90,7 +90,7 @@ class FieldSpec:
 class Spec:
     role: Role
     name: str
-    target: Any
+    target: Any  # the decorated class or function
     fields: dict[str, FieldSpec] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -127,7 +127,7 @@ class Spec:
 
     @cached_property
     def listed(self) -> tuple[str, "Spec"] | None:
-        """The field that its child elements fill, and what they are."""
+        """The name of the field that holds the child elements, and their spec."""
         lists = ((f.name, f.kind.spec) for f in self.fields.values() if isinstance(f.kind, Listed))
         return next(lists, None)
 
@@ -139,7 +139,7 @@ class Spec:
 
     @cached_property
     def exclusive_positions(self) -> list[tuple[int, list[int]]]:
-        """The same by position, for each field that has any."""
+        """`exclusive_fields` by field index, for each field that has any."""
         names = list(self.fields)
         others = (list(map(names.index, self.exclusive_fields(name))) for name in names)
         return [(at, positions) for at, positions in enumerate(others) if positions]
@@ -155,14 +155,14 @@ class Spec:
 
 
 def spec_of(target: Any) -> Spec | None:
-    """The mark on a class or function itself; a subclass does not inherit it."""
+    """The spec of a decorated class or function. A subclass does not inherit it."""
     marked = isinstance(target, type | types.FunctionType)
     return vars(target).get("__engine_spec__") if marked else None
 
 
 @lru_cache(1024)
 def takes_scene(function: Callable[..., Any]) -> bool:
-    """Whether it has a parameter `scene: SceneInstance`."""
+    """Whether a function has the parameter `scene: SceneInstance`."""
     annotation = getattr(function, "__annotations__", {}).get("scene")
     return isinstance(annotation, type) and issubclass(annotation, SceneBase)
 
@@ -183,9 +183,8 @@ def field_type_of(annotation: Any) -> FieldType:
         if len(present) > 1:
             return FieldType()
         inner = field_type_of(present[0])
-        return (
-            inner if isinstance(inner, field_types.EntityType) else field_types.OptionalType(inner)
-        )
+        accepts_none = isinstance(inner, field_types.EntityType)
+        return inner if accepts_none else field_types.OptionalType(inner)
     if isinstance(annotation, type) and issubclass(annotation, Handle):
         return field_types.EntityType()
     if (built_in := _BUILT_IN_TYPES.get(origin or annotation)) is None:
@@ -240,7 +239,7 @@ def class_fields(cls: type) -> dict[str, FieldSpec]:
 
 
 def function_spec(function: Callable[..., Any], **options: Any) -> Spec:
-    """Parameters called `game`, `scene` and `roll` are supplied by the engine, and come first."""
+    """Leading parameters named `game`, `scene` or `roll` (a random number) are the engine's."""
     hints = typing.get_type_hints(function, include_extras=True)
     spec = Spec(Role.FUNCTION, function.__name__.removesuffix("_"), function, {}, options)
     options.update(supplied=[], variadic=False, returns=field_type_of(hints.get("return", Any)))

@@ -1,4 +1,4 @@
-"""The values that games compute with: numbers, truth, text, lists, tables and entities."""
+"""The values that expressions compute with: numbers, bools, text, lists, tables and entities."""
 
 import math
 import numbers
@@ -9,9 +9,9 @@ from typing import Any
 
 from engine.errors import Invalid
 
-LONGEST = 1_000_000  # characters in a text, items in a list or table
+LONGEST = 1_000_000  # characters in a text, or items in a list or table
 MAX_LIST_DEPTH = 32
-CHARACTERS_PER_ITEM = 100  # a text in a list or table counts as one more item for each so many
+CHARACTERS_PER_ITEM = 100  # in a size limit, this much text counts as one more item
 NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER_PATTERN)
 _SCALARS = {float, bool, type(None)}
@@ -48,14 +48,14 @@ _PHRASES = {
 
 
 class Handle:
-    """The base of `Entity`, for code that comes before the world."""
+    """The base class of `Entity`, for packages that cannot import `world`."""
 
     __slots__ = ("_record",)
     _record: Any
 
 
 class SceneBase:
-    """The base of `SceneInstance`, for code that comes before the runtime."""
+    """The base class of `SceneInstance`, for packages that cannot import `runtime`."""
 
 
 _CLASSES: dict[ValueType, Any] = {
@@ -132,6 +132,7 @@ def too_large() -> Invalid:
 
 
 def as_key(value: Any) -> str | float:
+    """Validates and normalises a table key."""
     if isinstance(value, str):
         return str(value)
     if type_of(value) is not ValueType.NUMBER or not math.isfinite(value):
@@ -140,14 +141,14 @@ def as_key(value: Any) -> str | float:
 
 
 def size_of(value: Any) -> int:
-    """The items of a list or table, with those of all within it. Counting stops past LONGEST."""
+    """The items in a list or table, with nested ones. Counting stops past MAX_LENGTH."""
     if type(value) is list:
         size, types = len(value), set(map(type, value))
         if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_PER_ITEM):
             return size
         for item in value:
             if (size := size + size_of(item)) > LONGEST:
-                break  # one list may be in it a great many times
+                break  # the same list may be nested many times, so a full count could take hours
         return size
     if type(value) is dict:
         return size_of([*value.values()]) + sum(map(size_of, value))
@@ -155,14 +156,14 @@ def size_of(value: Any) -> int:
 
 
 def unshared(stored: Any) -> Any:
-    """A stored value that is safe to hand on: only lists and tables change in place."""
+    """Copies a list or table. Other values are immutable, and are returned as they are."""
     return copied(stored) if isinstance(stored, (list, dict)) else stored
 
 
 def copied(value: Any, nesting: int = 0) -> Any:
-    """A checked copy that shares nothing with the original and has only one type of number.
+    """A validated deep copy in which every number is a float.
 
-    `within` is how many lists or tables will be around it.
+    `nesting` is how many lists or tables will enclose the copy.
     """
     if type(value) in (str, bool) or (type(value) is float and math.isfinite(value)):
         return value

@@ -1,1 +1,1 @@
-"""Entities over NumPy columns: what a system sees of a game."""
+"""Entities and their components, stored in NumPy columns."""

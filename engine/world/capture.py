@@ -1,4 +1,4 @@
-"""A world's entities and their values as data, and back."""
+"""Copies a world's entities and values into plain data, and restores them from it."""
 
 from collections import defaultdict
 from typing import Any
@@ -13,7 +13,11 @@ from engine.world.world import World, by_age
 
 
 def capture_world(world: World, packer: Packer) -> dict[str, Any]:
-    """Entities come oldest first. `holders` has the rows of each component and variable."""
+    """Lists entities oldest first.
+
+    "own" holds the core columns, "holders" the rows that have each component or variable,
+    "captured" each entity's captured locals, and "silenced" its disabled rules.
+    """
     records = sorted(filter(None, world.records), key=by_age)
     rows = np.array([record.row for record in records])
     rows_by_key: dict[str, Rows] = {}
@@ -25,10 +29,8 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
                 c.key: (key_rows, _capture_column(c, key_rows, packer)) for c in store.columns
             }
     for key, key_rows in variable_holders(records).items():
-        rows_by_key[key], columns[key] = (
-            key_rows,
-            (key_rows, _capture_column(world.columns[key], key_rows, packer)),
-        )
+        rows_by_key[key] = key_rows
+        columns[key] = key_rows, _capture_column(world.columns[key], key_rows, packer)
     return {
         "seed": world.seed,
         "tick": world.tick,
@@ -48,13 +50,13 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
 
 
 def _capture_column(column: Column, rows: Rows, packer: Packer) -> Any:
-    """Only lists, tables and entities need packing. No other value changes in place."""
+    """Only lists, tables and entities need packing. Other values are immutable."""
     values = column.array[rows]
     return packer.palette(column.kind, values) if column.holds_mutables else values
 
 
 def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:
-    """Makes them in an empty world, with no values yet. Gives them by serial, oldest first."""
+    """Recreates the entities in an empty world, without values. Returns them by serial."""
     rows, core = state["rows"], state["own"]
     world.tick, world.scene_start = state["tick"], state["scene_start"]
     world.next_serial, world.ecs.next_id = state["next_serial"], state["next_id"]
@@ -81,7 +83,7 @@ def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:
 
 
 def restore_values(world: World, state: dict[str, Any], unpacker: Unpacker) -> None:
-    """Once every world has its entities, since a value can hold one from another."""
+    """Call this once every world has its entities: a value can refer to another world's."""
     for row, captured in state["captured"]:
         world.records[row].captured = dict(unpacker.value(captured))
     for row, rule_ids in state["silenced"]:

@@ -1,7 +1,7 @@
-"""Packs values so that they share nothing with the game, and can be written as JSON.
+"""Packs game values into copies that can be written as JSON, and unpacks them.
 
-What JSON lacks becomes an object with one key, which says what it is. Arrays of numbers stay
-arrays until a file is written.
+A type that JSON lacks becomes an object with one key that names the type, as in `{"set": [1, 2]}`.
+Numeric arrays stay arrays until a file is written.
 """
 
 import base64
@@ -28,7 +28,7 @@ _JSON_SCALARS = {type(None), bool, int, float, str}
 
 
 class Records(list[Record]):
-    """Living entities of one world. Many pack far more quickly this way than in a plain list."""
+    """Living entities of one world. This packs far faster than a plain list of them."""
 
 
 def array_as_json(array: Any) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def array_as_json(array: Any) -> dict[str, Any]:
 
 
 class Packer:
-    """An entity is written as its place on the stack and its serial."""
+    """An entity is packed as `[level, serial]`. The level is its scene's index on the stack."""
 
     def __init__(self, worlds: Sequence[World], folder: Path) -> None:
         self.levels = {world: level for level, world in enumerate(worlds)}
@@ -93,7 +93,7 @@ class Packer:
         return {k: self.stored(variables.kinds[k], value) for k, value in variables.stored.items()}
 
     def palette(self, field_type: FieldType, values: Any) -> dict[str, Any]:
-        """A column of objects: each distinct one once, and for each cell which it holds."""
+        """Packs a column of objects as its distinct values, and each cell's index into them."""
         cells = values.tolist()
         distinct = dict(zip(map(id, cells), cells, strict=True))
         index_of_id = {address: at for at, address in enumerate(distinct)}
@@ -108,7 +108,7 @@ class Packer:
         return {tag: [self.levels[record.world], record.serial] if exists else []}
 
     def stored(self, field_type: FieldType, stored: Any) -> Any:
-        """What a cell or a variable holds."""
+        """Packs a column's cell or a variable, given in stored form."""
         if not isinstance(field_type, Listed):
             return None if stored is None else self.value(field_type.to_expression(stored))
         return [
@@ -127,7 +127,7 @@ class Unpacker:
 
     @cached_property
     def destroyed(self) -> Entity | None:
-        """Stands for any destroyed entity. To chase one is not the same as to chase nothing."""
+        """A stand-in for any destroyed entity, since a lost target differs from having none."""
         if not self.records[0]:
             return None
         removed = Record(next(iter(self.records[0].values())).world, PLAIN, REMOVED_ROW, -1, None)
@@ -188,7 +188,7 @@ class Unpacker:
         raise ValueError(f"'{tag}' is no kind of value")
 
     def stored(self, field_type: FieldType, packed: Any) -> Any:
-        """Raises Invalid if the game, as it is now, does not take the value."""
+        """Unpacks to stored form. Raises Invalid if the field no longer accepts the value."""
         if not isinstance(field_type, Listed):
             return field_type.accept(self.value(packed), self.value_context)
         fields = field_type.spec.fields

@@ -1,4 +1,4 @@
-"""Python's garbage collector."""
+"""Pauses Python's garbage collector."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For making many objects that will all live, which it would search again and again."""
+    """Use while creating many long-lived objects, which the collector would scan repeatedly."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,4 @@
-"""Whole columns, for systems that work on every entity at once."""
+"""`game.columns`: a component's fields as arrays, for systems that process all entities at once."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -57,6 +57,7 @@ class Columns:
 
 @contextmanager
 def open_columns(world: World, components: Sequence[type]) -> Iterator[Any]:
+    """Yields `Columns` for the entities that have all the components, then writes changes back."""
     world.sync()
     stores = [world.store(component) for component in components]
     filtering = [store for store in stores if store is not world.transform] or [world.transform]
@@ -67,7 +68,7 @@ def open_columns(world: World, components: Sequence[type]) -> Iterator[Any]:
         for store in others:
             rows = rows[np.isin(rows, store.group.rows, kind="table")]
         index = index_of(rows)
-    tables = [Columns(store, index) for store in stores]
-    yield tables[0] if len(tables) == 1 else tables
-    for table in tables:
-        table._write_back(world)
+    views = [Columns(store, index) for store in stores]
+    yield views[0] if len(views) == 1 else views
+    for view in views:
+        view._write_back(world)

@@ -1,4 +1,4 @@
-"""Storage. Each field is a column, and an entity keeps one row in all of them for life."""
+"""Column storage. Each field is one array, and an entity keeps the same row in all of them."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar
@@ -18,7 +18,7 @@ NO_ROWS: Rows = np.empty(0, np.intp)
 
 
 def is_unbounded(field_type: FieldType) -> bool:
-    """Whether any number will do, so that writes can be checked later, in bulk."""
+    """Whether a field accepts any number, so that writes can be checked later, in bulk."""
     return type(field_type) is Number and field_type.low <= -LARGEST and field_type.high >= LARGEST
 
 
@@ -35,7 +35,7 @@ def _is_ascending(values: Any) -> bool:
 
 
 def index_of(rows: Rows) -> Index:
-    """A slice where one will do, since NumPy is far faster with those."""
+    """A slice if the rows are consecutive, since NumPy is far faster with slices."""
     count = len(rows)
     if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _is_ascending(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
@@ -43,11 +43,12 @@ def index_of(rows: Rows) -> Index:
 
 
 class IndexCache:
-    """What was worked out for the same rows, such as a group's, while a version stays the same."""
+    """Caches a result for each index object, by identity, until the version changes."""
 
     def __init__(self) -> None:
         self._version: object = None
-        self._results: dict[int, tuple[Index, Any]] = {}  # holding each keeps its id its own
+        # Holding the index keeps its id from being reused.
+        self._results: dict[int, tuple[Index, Any]] = {}
 
     def get(self, index: Index, version: object, compute: Callable[[Index], T]) -> T:
         if version != self._version or len(self._results) > 64:
@@ -58,9 +59,9 @@ class IndexCache:
 
 
 class ObjectList:
-    """A list that is indexed as an array is.
+    """A Python list that is indexed like a NumPy array, for columns that can hold entities.
 
-    The garbage collector cannot see into an array of objects. An entity in one would keep its own
+    The garbage collector cannot see into NumPy's object arrays, so an entity in one would keep its
     world alive for ever.
     """
 
@@ -84,6 +85,8 @@ class ObjectList:
 
 
 class Column:
+    """One field's values, by row. `set` and `write` validate; `put` and `fill` do not."""
+
     __slots__ = (
         "array",
         "cells",
@@ -96,7 +99,7 @@ class Column:
     )
 
     array: NDArray[Any]
-    cells: Any  # the array, indexed for plain Python values
+    cells: Any  # the same data as `array`, but indexing it gives plain Python values
 
     def __init__(self, key: str, field_type: FieldType) -> None:
         self.key = key
@@ -106,9 +109,9 @@ class Column:
             objects: Any = ObjectList()
             self.array, self.cells = objects, objects.items
         self.version = 0  # goes up with every change
-        self.unchecked = False  # a view has written to `cells` directly
-        self.watchers: list[set[int]] = []  # each gains the rows that are written
-        self.exclusive_fields: list[Column] = []  # cleared when this is set
+        self.unchecked = False  # a component view has written to `cells` with no range check
+        self.watchers: list[set[int]] = []  # every written row is added to each of these sets
+        self.exclusive_fields: list[Column] = []  # set to None when this column is set
 
     @property
     def holds_mutables(self) -> bool:
@@ -131,10 +134,11 @@ class Column:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
         if self.exclusive_fields:
             self.store(row, stored)
-        elif type(stored) is not bool or stored is not self.cells[row]:  # as on most ticks it is
+        elif type(stored) is not bool or stored is not self.cells[row]:  # skip an unchanged bool
             self.put(row, stored)
 
     def store(self, row: int, stored: Any) -> None:
+        """`put`, and then clears the mutually exclusive fields."""
         self.put(row, stored)
         if stored is not None:
             for other in self.exclusive_fields:
@@ -152,6 +156,7 @@ class Column:
         self.changed(index)
 
     def fill_silently(self, index: Index, stored: Any) -> None:
+        """`fill`, without changing the version or notifying watchers."""
         if isinstance(stored, (list, dict)):
             for row in rows_of(index).tolist():
                 self.cells[row] = copied(stored)
@@ -168,7 +173,7 @@ class Column:
             self.kind.accept(float(numbers.min()), NO_CONTEXT)
             self.kind.accept(float(numbers.max()), NO_CONTEXT)
         written = index
-        if self.watchers and self.array.dtype == bool:  # as in `set`, only a change is told
+        if self.watchers and self.array.dtype == bool:  # as in `set`, skip unchanged bools
             written = rows_of(index)[self.array[index] != values]
         self.array[index] = values
         self.changed(written)
@@ -180,13 +185,13 @@ class Column:
 
 
 def notify_watchers(columns: Iterable[Column], rows: list[int]) -> None:
-    """Each only once, however many of the columns it watches."""
+    """Adds the rows to each watcher once, however many of the columns it watches."""
     for watcher in {id(each): each for column in columns for each in column.watchers}.values():
         watcher.update(rows)
 
 
 class RowGroup:
-    """A set of rows, oldest entity first. Changes are gathered, and applied when it is read."""
+    """A set of rows, oldest entity first. Changes are buffered until the next read."""
 
     __slots__ = ("_added", "_index", "_list", "_removed", "_rows", "count", "serials", "version")
 
@@ -231,7 +236,7 @@ class RowGroup:
         self._rows = rows
 
     def sort(self) -> None:
-        """After the serials have changed."""
+        """Restores the order after the serials have changed."""
         self._rows = self.rows[np.argsort(self.serials.array[self.rows])]
         self._changed(0)
 

@@ -17,7 +17,7 @@ C = TypeVar("C", bound=type)
 
 
 class _RemovedRow:
-    """The row of a removed entity. Using it as an index raises, at no cost to the living."""
+    """The row of a removed entity. Indexing with it raises, so other rows need no check."""
 
     def __index__(self) -> int:
         raise Absent("This entity has been destroyed, and can no longer be used.")
@@ -27,7 +27,7 @@ REMOVED_ROW: Any = _RemovedRow()
 
 
 class ComponentColumns(list[Column]):
-    """A component's columns in field order, and what the values set on them are read against."""
+    """A component's columns in field order, with the context for validating their values."""
 
     __slots__ = ("value_context",)
     value_context: ValueContext
@@ -48,7 +48,7 @@ def make_columns(spec: Spec, context: ValueContext) -> ComponentColumns:
 
 
 class ComponentView:
-    """The base of every component. One that belongs to no entity has columns of its own."""
+    """The base class of components. An instance with no entity has its own one-row columns."""
 
     __slots__ = ("_columns", "_row")
     __engine_spec__: ClassVar[Spec]
@@ -84,6 +84,8 @@ class ComponentView:
 
 
 def _accessor(position: int, field: FieldSpec) -> property:
+    """The property for one field. Unbounded numbers skip validation until `World.sync`."""
+
     def get_number(self: ComponentView) -> Any:
         return self._columns[position].cells[self._row]
 
@@ -127,18 +129,18 @@ def component(
     """A component: its typed, documented fields become an XML element and a set of columns.
 
     An optional static method `check(fields, components)` raises `Invalid` for a combination that
-    cannot work. It is given what the XML wrote, with `...` for values that are computed.
+    cannot work. It receives the values written in XML, with `...` for each computed value.
 
-    - `holds`: its element can hold entities. They become children, and gain the component named.
+    - `holds`: lets the element contain entities. They become children, and gain this component.
     - `parent_has`: the entity's parent must have one of these components.
-    - `on_create`: is given the records of new entities, once they have their first values.
+    - `on_create`: called with the records of new entities, once they have their initial values.
     """
     options = {"holds": holds, "parent_has": parent_has, "on_create": on_create}
     return _as_component(cls, options) if cls else lambda cls: _as_component(cls, options)
 
 
 def _as_component(cls: C, options: dict[str, Any]) -> C:
-    """Makes the class anew, with a property for each field and no `__dict__`."""
+    """Rebuilds the class with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
     dropped = {"__dict__", "__weakref__"}
     if is_dataclass(cls):  # as esper's components usually are
@@ -150,7 +152,7 @@ def _as_component(cls: C, options: dict[str, Any]) -> C:
     rebuilt: Any = type(
         cls.__name__, bases if issubclass(cls, ComponentView) else (*bases, ComponentView), members
     )
-    for member in members.values():  # so that `super()` means the class as it has been remade
+    for member in members.values():  # point `super()` at the rebuilt class
         for cell in getattr(member, "__closure__", None) or ():
             if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
                 cell.cell_contents = rebuilt
@@ -159,7 +161,7 @@ def _as_component(cls: C, options: dict[str, Any]) -> C:
 
 
 class ComponentViews(dict[int, Any]):
-    """By row, and None where there is no component. Each is made when it is first asked for."""
+    """Component instances by row, created on first use. None for a row without the component."""
 
     def __init__(self, store: "Store") -> None:
         self._store = store
@@ -185,7 +187,7 @@ class Store:
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
         self.unbounded_columns = [column for column in self.columns if is_unbounded(column.kind)]
         self.group, self._serials = group, group.serials
-        self._used_stores = used_stores  # the world's list, which this joins when it first has room
+        self._used_stores = used_stores  # the world's list; the first `reserve` adds this store
         self.capacity = 0
         self.views = ComponentViews(self)
         self.present = Column("present", BoolType())
@@ -205,12 +207,13 @@ class Store:
         return row < self.capacity and self.present.cells[row]
 
     def clear(self, rows: list[int]) -> None:
-        """Their entities have been removed."""
+        """Clears the rows of removed entities, and invalidates their views."""
         self.present.array[rows] = False
         for row in self.views.keys() & rows if self.views else ():
             self.views.pop(row)._row = REMOVED_ROW
 
     def having(self, index: Index) -> Any:
+        """For each row, whether it has the component."""
         self.present.reserve(len(self._serials.array))
         return self.present.array[index]
 
@@ -219,9 +222,10 @@ class Store:
         return bool(self.present.array[index].all())
 
     def watch(self, *names: str) -> set[int]:
-        """A set that gains each row in which a named field is set, or the component comes or goes.
+        """Returns a set that collects changed rows. The caller clears it.
 
-        It starts with all present rows. Whoever asked for it clears it.
+        A row is added when a named field is set, or the component is added or removed. The set
+        starts with every row that has the component.
         """
         changed = set(np.flatnonzero(self.present.array).tolist())
         for name in names:
@@ -234,14 +238,14 @@ class Store:
             column.watchers[:] = [each for each in column.watchers if each is not changed]
 
     def attach(self, view: ComponentView, row: int) -> ComponentView:
-        """Takes over a loose view. One that an entity has already is copied."""
+        """Gives a row the component, with a view's values. Another entity's view is copied."""
         for column, source in zip(self.columns, view._columns, strict=True):
             value = unshared(source.cells[view._row])
             checked = is_unbounded(column.kind) or isinstance(required(column.kind), Reference)
             column.put(
                 row, column.kind.accept(value, self.columns.value_context) if checked else value
             )
-        if view._columns.value_context.names is not None:  # a loose view belongs to no game
+        if view._columns.value_context.names is not None:  # only an attached view has names
             view = object.__new__(self.type)
         view._columns, view._row = self.columns, row
         self.views[row], self.present.cells[row] = view, True
@@ -249,7 +253,7 @@ class Store:
         return view
 
     def detach(self, row: int) -> None:
-        """Leaves the view with its values, so that it can be given to another entity."""
+        """Removes a row's component. The view keeps its values, and can go to another entity."""
         view = self.views[row]
         del self.views[row]
         view._make_standalone([column.cells[row] for column in self.columns])
@@ -270,7 +274,7 @@ def component_spec(cls: type) -> Spec:
 
 @component
 class Transform:
-    """The attributes that every entity has. Position, angle and speed are in its parent's terms."""
+    """The attributes of every entity. Position, angle and speed are relative to its parent."""
 
     x: float = 0
     """Pixels from the left. Setting it teleports, except that a collider sweeps a small step."""

@@ -1,7 +1,7 @@
 """A game's esper world. This is the only module that touches esper's own tables.
 
-esper has no hooks, so a plugin's `create_entity`, `add_component` and the like would go unseen.
-The set of entities for each declared component is therefore one that keeps a journal.
+esper has no hooks, so the engine would miss a plugin's `create_entity` or `add_component`. To see
+them, esper's set of entities for each declared component is replaced by one that logs its changes.
 """
 
 import atexit
@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 
 class _JournaledSet(set[int]):
+    """Logs each entity that is added or discarded."""
+
     def __init__(self, journal: dict[int, None]) -> None:
         super().__init__()
         self.journal = journal
@@ -35,7 +37,7 @@ class _JournaledSet(set[int]):
 
 
 class _LazyComponents(dict[int, dict[type, Any]]):
-    """Each entity's components. Most are never asked for, so theirs are made only when they are."""
+    """esper's table of each entity's components. Entries are built on first use."""
 
     def __init__(self, make: Callable[[int], dict[type, Any]]) -> None:
         self._make = make
@@ -57,6 +59,8 @@ class _LazyComponents(dict[int, dict[type, Any]]):
 
 
 class Ecs:
+    """One esper world. esper's functions are global, and act on the world last activated."""
+
     _active: ClassVar["Ecs | None"] = None
 
     def __init__(self, component_types: Iterable[type] = (), make_table: Any = None) -> None:
@@ -72,7 +76,7 @@ class Ecs:
         self._members.update({cls: _JournaledSet(self.journal) for cls in component_types})
 
     def _replace_table(self, name: str, value: T) -> T:
-        """One of esper's own tables, which it also keeps in a tuple for each world."""
+        """Swaps one of esper's private globals, and its copy in this world's context tuple."""
         old, context = getattr(esper, name), esper._context_map[self.name]
         esper._context_map[self.name] = tuple(value if each is old else each for each in context)  # type: ignore[assignment]
         setattr(esper, name, value)
@@ -100,7 +104,7 @@ class Ecs:
 
     @staticmethod
     def _stash_active() -> None:
-        """Takes the last game's world out of esper, which would otherwise keep it for ever."""
+        """Removes the active world from esper's globals, which would keep it alive for ever."""
         if last := Ecs._active:
             Ecs._active = None
             if esper.current_world == last.name:
@@ -108,7 +112,7 @@ class Ecs:
             last._context = esper._context_map.pop(last.name)
 
     def add_processors(self, processors: Iterable[Any]) -> None:
-        """`esper.add_processor` for many that are in order, and have their `priority` already."""
+        """`esper.add_processor` for many, which are already sorted and have a `priority`."""
         self.activate()
         self.processors += processors
         esper._processors_dict.update({type(each): each for each in self.processors})
@@ -136,7 +140,7 @@ class Ecs:
         esper.clear_cache()
 
     def check_misuse(self) -> None:
-        """What esper would accept in silence."""
+        """Raises for misuses of esper that esper itself accepts silently."""
         if not self._members:
             raise Invalid("esper.clear_database() breaks a game. To start afresh, use game.goto().")
         if type in self._members:
@@ -158,7 +162,7 @@ class Ecs:
     def delete(self, ids: Sequence[int], types: Iterable[type] = ()) -> None:
         """An immediate `esper.delete_entity` for many at once, with no entry in the journal.
 
-        `types` are all that those may have whose tables were never made.
+        `types` must cover the components of any entity whose entry is still lazy.
         """
         self.activate()
         tables, members, discard = self.entities, self._members, set.discard
@@ -171,4 +175,4 @@ class Ecs:
         esper.clear_cache()
 
 
-atexit.register(Ecs._stash_active)  # or esper would keep the last game until Python is half gone
+atexit.register(Ecs._stash_active)  # frees the last game before the interpreter shuts down

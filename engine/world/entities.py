@@ -1,4 +1,4 @@
-"""An entity as the engine keeps it (`Record`), and as games and plugins hold it (`Entity`)."""
+"""An entity's internal data (`Record`), and the handle that games and plugins hold (`Entity`)."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
@@ -31,21 +31,23 @@ READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], ValueType.NUMB
 
 @dataclass(eq=False)
 class Archetype:
-    """What entities made from one definition share."""
+    """What all the entities made from one definition share."""
 
     label: str
     origin: Origin | None = None
     name: str | None = None
     selectors: frozenset[str] = frozenset()
-    groups: tuple[Hashable, ...] = ()  # its selectors and its rules
+    groups: tuple[Hashable, ...] = ()  # the keys in `World.groups`: selectors and broadcast rules
     components: tuple[str, ...] = ("transform",)
-    variables: Mapping[str, str] = field(default_factory=dict)  # name: column
-    constants: Mapping[str, Any] = field(default_factory=dict)  # column: stored value
+    variables: Mapping[str, str] = field(default_factory=dict)  # name: column key
+    constants: Mapping[str, Any] = field(default_factory=dict)  # column key: initial value
     states: Collection[str] = ()
     rules: Mapping[str, list[Any]] = field(default_factory=dict)  # by event
 
 
 class Record:
+    """An entity's identity and place in the hierarchy. Its values are in the world's columns."""
+
     __slots__ = (
         *("world", "archetype", "row", "serial", "id", "parent"),
         *("alive", "registered", "children", "named", "captured", "disabled_rules", "_handle"),
@@ -61,15 +63,15 @@ class Record:
     ) -> None:
         self.world = world
         self.archetype = archetype
-        self.row = row  # GONE once removed
-        self.serial = serial
-        self.id = 0  # esper's; the game and the scene have records but no esper entity
+        self.row = row  # REMOVED_ROW once the entity is removed
+        self.serial = serial  # counts up in order of creation, and is never reused
+        self.id = 0  # esper's id; 0 for the records that stand for the game and the scene
         self.parent = parent
-        self.alive = True  # false from its destruction, which comes before its removal
-        self.registered = False  # true once its first values are set, and systems can see it
+        self.alive = True  # false once destroyed; the row is freed later
+        self.registered = False  # true once it has its initial values and systems can see it
         self.children: dict[Record, None] | None = None
-        self.named: dict[str, dict[Record, None]] | None = None  # descendants
-        self.captured: dict[str, Any] | None = None  # locals that its rules and live text use
+        self.named: dict[str, dict[Record, None]] | None = None  # by name
+        self.captured: dict[str, Any] | None = None  # outer locals that its rules and live text use
         self.disabled_rules: tuple[str, ...] = ()  # the ids of its rules that are switched off
         self._handle: Entity | None = None
 
@@ -88,7 +90,6 @@ class Record:
         return self.archetype.name or f"{self.archetype.label} #{self.serial}"
 
     def lineage(self) -> Iterator["Record"]:
-        """This, its parent, and so on up."""
         record: Record | None = self
         while record:
             yield record
@@ -99,14 +100,14 @@ class Record:
         return sum(1 for _ in self.lineage())
 
     def family(self) -> list["Record"]:
-        """This and its descendants."""
-        members = [self]
-        for member in members:
-            members += member.children or ()
-        return members
+        """This entity and its descendants, breadth first."""
+        subtree = [self]
+        for member in subtree:
+            subtree += member.children or ()
+        return subtree
 
     def failure(self, error: Invalid) -> GameError:
-        """The error, placed where this entity was declared."""
+        """The error, located where this entity was declared."""
         return error.at(self.archetype.origin, f"In '{self.label}': ")
 
     @contextmanager
@@ -117,12 +118,13 @@ class Record:
             raise self.failure(error) from None
 
     def absence(self) -> Absent:
+        """The error for using this entity when it is destroyed or in a covered scene."""
         if self.alive:
             return Absent(f"'{self.label}' is in a scene that is covered, and cannot be used now.")
         return Absent(f"'{self.label}' has been destroyed, and can no longer be used.")
 
     def get(self, name: str) -> Any:
-        """What `entity.name` is in an expression. The name may be `component.field`."""
+        """The value of `entity.name` in an expression. The name may be `component.field`."""
         if column := self.column(name):
             return column.kind.to_expression(column.cells[self.row])
         if "." in name:
@@ -157,10 +159,12 @@ class Record:
             raise self._unknown_name(name)
 
     def mark_changed(self, name: str) -> None:
+        """Notifies watchers of a list or table that was changed in place."""
         if column := self.column(name):
             column.put(self.row, column.cells[self.row])
 
     def column(self, name: str) -> Column | None:
+        """The column of a variable, attribute or `component.field`. None for any other name."""
         if self.row is REMOVED_ROW:
             raise self.absence()
         variables = self.archetype.variables
@@ -189,8 +193,8 @@ class Record:
 class Entity(Handle):
     """An entity, with the names that expressions use: `ball.x`, `ball.hp`, `ball.shape.fill`.
 
-    It has no methods, so that every name is free for a game's variables. `id` is esper's number
-    for it. Once destroyed it is false and equals None, and after that tick it refuses use.
+    It has no methods, so that every name is free for a game's variables. `id` is its esper id.
+    A destroyed entity is false and equals None. After that tick, using its fields raises.
     """
 
     __slots__ = ()
@@ -227,7 +231,7 @@ class Entity(Handle):
 
 
 def record(entity: object, world: "World | None" = None) -> Record:
-    """The record behind a handle that can still be used, and is of this world if one is given."""
+    """The record behind a handle. Raises if the entity is removed, or is not in `world`."""
     if entity is None:
         raise Absent("Expected an entity, and this is none. Test it first.")
     if not isinstance(entity, Entity):
@@ -242,12 +246,12 @@ def record(entity: object, world: "World | None" = None) -> Record:
 
 
 def variable_holders(records: list[Record]) -> dict[str, Rows]:
-    """By column: the rows of those that have its variable."""
-    holders = defaultdict(list)
+    """For each variable's column key, the rows of the records that have the variable."""
+    rows_by_key = defaultdict(list)
     for record in records:
         for key in record.archetype.variables.values():
-            holders[key].append(record.row)
-    return {key: np.array(rows) for key, rows in holders.items()}
+            rows_by_key[key].append(record.row)
+    return {key: np.array(rows) for key, rows in rows_by_key.items()}
 
 
 def _local_pose_tuple(world: "World", row: int, rewind: float) -> tuple[Any, ...]:
@@ -265,18 +269,19 @@ def own_pose(record: Record) -> Pose:
 
 
 def pose_of(record: Record | None, rewind: float = 0) -> Pose:
-    """The world pose, `rewind` of the way back through the last tick's motion."""
+    """The world pose. `rewind`, from 0 to 1, interpolates back to the previous tick."""
     return Pose(*pose_tuple(record, rewind))
 
 
 def pose_tuple(record: Record | None, rewind: float) -> tuple[Any, ...]:
+    """`pose_of` as a plain tuple, which is faster."""
     if record is None:
         return tuple(IDENTITY)
     world, row = record.world, record.row.__index__()
     pose = _local_pose_tuple(world, row, rewind)
     while record := record.parent:
         x, y, angle, scale, mirror = outer = _local_pose_tuple(world, record.row, rewind)
-        if angle == 0 and scale == mirror == 1:  # as most parents are
+        if angle == 0 and scale == mirror == 1:  # the usual case: the parent only translates
             pose = x + pose[0], y + pose[1], *pose[2:]
         else:
             pose = tuple(Pose(*outer).hold(Pose(*pose)))

@@ -1,4 +1,4 @@
-"""Where entities are in the world, given that each is placed in its parent's terms."""
+"""World positions and poses of many entities, from the local values that their columns hold."""
 
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ from engine.world.columns import Index, Rows, index_of
 from engine.world.entities import pose_tuple
 from engine.world.world import World
 
-_LOOP_LIMIT = 12  # entities, up to which a loop is quicker than NumPy
+_LOOP_LIMIT = 12  # up to this many entities, a Python loop is faster than NumPy
 _MIRRORS = np.array([1.0, -1.0])  # by `flip_x`
 
 
@@ -24,32 +24,34 @@ def _local_poses(world: World, at: Index, rewind: float) -> Pose:
 
 
 def poses(world: World, rows: Index, rewind: float = 0) -> Pose:
-    """`pose_of` for many rows. The arrays may be the columns' own, so they are only for reading."""
+    """`pose_of` for many rows. Do not write to the arrays: they may be views of the columns."""
     if world.nested.count and 0 < len(parents := world.parents.array[rows]) <= _LOOP_LIMIT:
         if max(parents.tolist()) < 0:
             return _local_poses(world, rows, rewind)
         row_list = range(rows.start, rows.stop) if isinstance(rows, slice) else rows.tolist()
-        each = np.array([pose_tuple(world.records[row], rewind) for row in row_list])
-        return Pose(each[:, 0], each[:, 1], each[:, 2], each[:, 3], each[:, 4])
+        table = np.array([pose_tuple(world.records[row], rewind) for row in row_list])
+        return Pose(table[:, 0], table[:, 1], table[:, 2], table[:, 3], table[:, 4])
     pose, levels = _local_poses(world, rows, rewind), ancestors(world, rows)
     if levels:
         pose = Pose(*map(np.array, pose))
     for nested, parents in levels:
-        composed = _local_poses(world, parents, rewind).hold(Pose(*(part[nested] for part in pose)))
-        for part, values in zip(pose, composed, strict=True):
-            part[nested] = values
+        composed = _local_poses(world, parents, rewind).hold(
+            Pose(*(array[nested] for array in pose))
+        )
+        for array, values in zip(pose, composed, strict=True):
+            array[nested] = values
     return pose
 
 
 class NestedPoses:
-    """The world poses of all nested entities, each from its parent's, so depth costs nothing."""
+    """The world poses of all child entities, computed one level at a time from the top."""
 
     def __init__(self, world: World) -> None:
         self.world = world
         self._version: object = None
         self._tree_rows: Index = slice(0)  # the rows that have a parent or a child
-        self._nested = np.zeros(0, np.intp)  # by place among those, as are the generations
-        self._levels: list[tuple[Rows, Rows]] = []  # each, and its parents
+        self._nested = np.zeros(0, np.intp)  # the children, as indices into `_tree_rows`
+        self._levels: list[tuple[Rows, Rows]] = []  # by depth: children and parents, as indices
 
     def poses(self, rewind: float = 0) -> Pose:
         world, rows = self.world, self.world.nested.rows
@@ -71,17 +73,14 @@ class NestedPoses:
         in_tree[rows] = in_tree[parents] = True
         tree, positions = np.flatnonzero(in_tree), np.empty(len(in_tree), np.intp)
         positions[tree] = np.arange(len(tree))
-        self._tree_rows, self._nested, parent_positions = (
-            index_of(tree),
-            positions[rows],
-            positions[parents],
-        )
+        self._tree_rows, self._nested = index_of(tree), positions[rows]
+        parent_positions = positions[parents]
         levels = (np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1))
         self._levels = [(self._nested[level], parent_positions[level]) for level in levels]
 
 
 def ancestors(world: World, rows: Index) -> list[tuple[Rows, Rows]]:
-    """For each generation upwards: which of `rows` have such an ancestor, and its row."""
+    """For each level upwards: the indices in `rows` that have an ancestor there, and its rows."""
     if not world.nested.count:
         return []
     return world.ancestor_cache.get(
@@ -92,28 +91,28 @@ def ancestors(world: World, rows: Index) -> list[tuple[Rows, Rows]]:
 def _climb(parent_of: Any, rows: Index) -> list[tuple[Rows, Rows]]:
     levels, parents = [], parent_of[rows]
     nested = np.arange(len(parents))
-    while len(further := (parents >= 0).nonzero()[0]):
-        nested, parents = nested[further], parents[further]
+    while len(has_parent := (parents >= 0).nonzero()[0]):
+        nested, parents = nested[has_parent], parents[has_parent]
         levels.append((nested, parents))
         parents = parent_of[parents]
     return levels
 
 
 def places_of(world: World, rows: Index) -> Any:
-    """In the world, as complex numbers."""
+    """World positions as `x + y * 1j`."""
     x, y = positions_of(world, rows)
     return x + 1j * y
 
 
 def positions_of(world: World, rows: Index) -> tuple[Any, Any]:
-    """In the world. They may be the columns' own, so they are only for reading."""
+    """World x and y. Do not write to the arrays: they may be views of the columns."""
     if world.nested.count and world.parents.array[rows].max(initial=-1) >= 0:
         return poses(world, rows)[:2]
     return world.pose_columns[0].array[rows], world.pose_columns[1].array[rows]
 
 
 def in_parents_terms(world: World, rows: Rows, vectors: Any) -> Any:
-    """Complex vectors of the world, as each row's own `x` and `vx` would hold them."""
+    """Converts complex vectors from world space to the space of each row's parent."""
     parents = world.parents.array[rows]
     if len(nested := np.flatnonzero(parents >= 0)):
         pose, vectors = poses(world, parents[nested]), vectors.copy()

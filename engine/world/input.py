@@ -1,4 +1,4 @@
-"""What the player holds, by named control and axis. Devices write here; the simulation reads."""
+"""Input state, mapped to named controls and axes. Devices write it, and the simulation reads it."""
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class AxisBinding:
 
 
 class ButtonEvent(NamedTuple):
-    """A button that went down or up, or text that was typed; and where the pointer was."""
+    """A button press, a release or typed text, with the pointer's position at the time."""
 
     button: Hashable
     down: bool
@@ -31,7 +31,7 @@ class ButtonEvent(NamedTuple):
 
 
 def key_name(button: Hashable) -> str:
-    """As games spell it: `space`, `pad_a`. Empty for a control that is pressed by its name."""
+    """A button's name in XML, such as `space` or `pad_a`. Empty for a `("control", name)`."""
     match button:
         case ("pad", _, name):
             return f"pad_{name}"
@@ -55,26 +55,28 @@ class Input:
 
     controls: dict[str, Collection[Hashable]] = field(default_factory=dict)
     axes: dict[str, AxisBinding] = field(default_factory=dict)
-    repeats: dict[str, tuple[float, float]] = field(default_factory=dict)  # ticks: delay, interval
-    strokes: list[ButtonEvent] = field(default_factory=list)  # for the next tick
-    control_events: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # (event, control), likewise
-    pressed: list[str] = field(default_factory=list)  # the keys that this tick brought the game
-    consumed: dict[Hashable, int] = field(default_factory=dict)  # still down, for so many ticks
-    used: set[Hashable] = field(default_factory=set)  # down, and the top scene has acted on them
+    # For each control that auto-repeats: its delay and interval, in ticks.
+    repeats: dict[str, tuple[float, float]] = field(default_factory=dict)
+    strokes: list[ButtonEvent] = field(default_factory=list)  # queued for the next tick
+    # ("press" or "release", control), queued for the next tick.
+    control_events: list[tuple[str, str]] = field(default_factory=list)
+    # The names of keys that went down in this tick.
+    pressed: list[str] = field(default_factory=list)
+    # Buttons that are down but hidden from controls and axes, and for how many ticks so far.
+    consumed: dict[Hashable, int] = field(default_factory=dict)
+    # Buttons that are down, and that a rule of the top scene has acted on.
+    used: set[Hashable] = field(default_factory=set)
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
-    has_moved: bool = False  # the pointer, since the last tick
+    has_moved: bool = False  # whether the pointer has moved since the last tick
     is_fullscreen: bool = False
-    _repeat_timers: dict[str, float] = field(default_factory=dict)  # ticks, for those that are held
-    _down_by_control: dict[str, list[Hashable]] = field(default_factory=dict)  # by control
+    _repeat_timers: dict[str, float] = field(default_factory=dict)  # ticks until the next repeat
+    _down_by_control: dict[str, list[Hashable]] = field(default_factory=dict)
     _down: dict[Hashable, None] = field(default_factory=dict)
-    _down_since_tick: set[Hashable] = field(
-        default_factory=set
-    )  # down at any time since the last tick
+    # Includes buttons that are up again, so that a tap between two ticks is not lost.
+    _down_since_tick: set[Hashable] = field(default_factory=set)
     _sticks: dict[Hashable, float] = field(default_factory=dict)
     _just_pressed: list[Hashable] = field(default_factory=list)  # went down in this tick
-    # Those that the top scene read as they went down: True by `held`, False by an axis.
+    # Buttons that the top scene polled in the tick of their press: True by `held`, False by `axis`.
     _polled: dict[Hashable, bool] = field(default_factory=dict)
 
     def set_button(self, button: Hashable, down: bool) -> None:
@@ -91,13 +93,12 @@ class Input:
             self._polled.pop(button, None)
 
     def set_stick(self, stick: Hashable, tilt: float) -> None:
-        """A pad's stick, from -1 to 1. Small tilts count as none."""
-        beyond = max(abs(tilt) - DEAD_ZONE, 0) / (1 - DEAD_ZONE)
-        self._sticks[stick] = beyond if tilt > 0 else -beyond
+        """Sets a gamepad stick's tilt, from -1 to 1. Tilts within the dead zone count as 0."""
+        magnitude = max(abs(tilt) - DEAD_ZONE, 0) / (1 - DEAD_ZONE)
+        self._sticks[stick] = magnitude if tilt > 0 else -magnitude
         for button, direction in zip(_stick_buttons(stick), (-1, 1), strict=False):
-            if (
-                not DEAD_ZONE < tilt * direction < _PRESS_THRESHOLD
-            ):  # in between it stays, or it would chatter
+            # Hysteresis: between the two thresholds the button keeps its state.
+            if not DEAD_ZONE < tilt * direction < _PRESS_THRESHOLD:
                 self.set_button(button, tilt * direction > DEAD_ZONE)
 
     def set_axis(self, name: str, value: float) -> None:
@@ -120,7 +121,7 @@ class Input:
         self._sticks.clear()
 
     def consume(self, button_event: ButtonEvent) -> None:
-        """Keeps a press from the controls and axes, until its button has come up."""
+        """Hides a press from the controls and axes, until its button is released."""
         self.strokes.remove(button_event)
         self._down_since_tick.discard(button_event.button)
         if button_event.button in self._down:
@@ -128,7 +129,7 @@ class Input:
             self.consumed[button_event.button] = 0
 
     def use(self, event: Mapping[str, Any]) -> None:
-        """Notes the buttons behind a `press`, `key` or `click` event that a rule has acted on."""
+        """Marks the buttons behind a `press`, `key` or `click` event that a rule has acted on."""
         buttons_down = self._down_by_control.get(str(event.get("control")), ())
         names = event.get("key"), f"mouse_{event.get('button')}"
         self.used.update(
@@ -139,10 +140,10 @@ class Input:
         self.used, self._polled = set(), {}
 
     def consume_used(self, or_polled: bool) -> list[str]:
-        """Keeps the buttons that have ended a scene from the next one, until they have come up.
+        """Hides the buttons that ended a scene from the next scene, until they are released.
 
-        With `or_polled` and no event noted, those count that `held()` or `axis()` saw go down.
-        Gives the controls that are up now. They get no `release` event.
+        If no button is marked as used, `or_polled` hides those that `held()` or `axis()` saw go
+        down. Returns the controls that now count as up. They get no `release` event.
         """
         used = self.used or (self._polled.keys() & self._down if or_polled else ())
         for button in [button for button in self._down if button in used]:
@@ -160,7 +161,7 @@ class Input:
         return released
 
     def is_down(self, button: Hashable) -> bool:
-        """At any time since the last tick, whether or not it was consumed."""
+        """Whether a button was down at any time since the last tick, even if it was consumed."""
         is_held = button in self._down or button in self.consumed
         return is_held or any(button_event.button == button for button_event in self.strokes)
 
@@ -174,7 +175,7 @@ class Input:
 
     @property
     def state(self) -> dict[str, Any]:
-        """As plain data. The bindings come from the game's files."""
+        """Plain data for snapshots. The bindings are left out: they come from the game's files."""
         return {
             "strokes": list(map(tuple, self.strokes)),
             "changes": self.control_events,
@@ -193,7 +194,7 @@ class Input:
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
-        """It changes nothing if it raises."""
+        """Changes nothing if it raises."""
         x, y = map(float, saved["pointer"])
         self.__dict__ |= {
             "strokes": [
@@ -220,7 +221,7 @@ class Input:
         }
 
     def release_stale_controls(self, saved: dict[str, Any]) -> None:
-        """Gives a `release` to each control that was held then, and is not now."""
+        """Queues a `release` for each control that was held in the save and is not held now."""
         were_held = {name for name, buttons in saved["holders"].items() if buttons}
         were_held |= {name for event, name in saved["changes"] if event == "release"}
         self.control_events = [
@@ -230,20 +231,15 @@ class Input:
         ]
 
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
-        """Those of one tick."""
+        """Turns the queued button events into this tick's `press` and `release` events."""
         button_events, self.strokes = self.strokes, []
-        self._just_pressed = [
-            button_event.button for button_event in button_events if button_event.down
-        ]
-        # Steering goes on for long, so an axis has closed an overlay only if it did so at once.
+        self._just_pressed = [event.button for event in button_events if event.down]
+        # A steering key stays down for long, so `axis` polls count only in the tick of the press.
         self._polled = {button: True for button, by_held in self._polled.items() if by_held}
         self.pressed = list(filter(None, map(key_name, self._just_pressed)))
-        changes = self.control_events + [
-            change
-            for button_event in button_events
-            for change in self._update_controls(button_event)
-        ]
-        self.control_events = []
+        changes, self.control_events = list(self.control_events), []
+        for button_event in button_events:
+            changes += self._update_controls(button_event)
         self._repeat_timers = {name: left - 1 for name, left in self._repeat_timers.items()}
         events = [(event, {"control": name, "repeated": False}) for event, name in changes]
         for event, name in changes:
@@ -256,6 +252,7 @@ class Input:
         return events
 
     def _update_controls(self, button_event: ButtonEvent) -> list[tuple[str, str]]:
+        """Applies a button event. Returns (event, control) for each control that it changed."""
         changes = []
         for name, buttons in self.controls.items():
             buttons_down = self._down_by_control.setdefault(name, [])
@@ -281,7 +278,7 @@ class Input:
         )
 
     def held(self, control: str) -> bool:
-        """A tap between two ticks counts for the second."""
+        """A tap between two ticks counts as held in the later tick."""
         for button in self._just_pressed:
             if button in self.controls[control] and button in self._down:
                 self._polled[button] = True

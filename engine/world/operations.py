@@ -1,4 +1,7 @@
-"""The checked operations that compiled expressions call."""
+"""The helpers that compiled expressions call. Each checks the types of its arguments.
+
+Generated code calls them by name, so a search for a use must look in the compiler's strings.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -19,13 +22,13 @@ from engine.schema.values import (
     wrong_type,
 )
 
-_ITEMS_PER_WORK_UNIT = 4  # of lists and tables, whose handling counts as one turn of a loop
-_SEARCHED_PER_WORK_UNIT = 100  # the same, for `in`
-_MAX_KEYS_COMPARED = 10_000  # keys, in looking for the one that was meant
+_ITEMS_PER_WORK_UNIT = 4  # list or table items that cost as much as one loop iteration
+_SEARCHED_PER_WORK_UNIT = 100  # items that `in` can search for the same cost
+_MAX_KEYS_COMPARED = 10_000  # when looking for a "Did you mean" hint
 
 
 def metered(run: Any, value: Any) -> Any:
-    """Counts a list, table or text towards the tick's work, since it is about to be gone over."""
+    """Counts the size of a list, table or text towards the tick's work limit, and returns it."""
     if type(value) is not float and (size := size_of(value)) >= _ITEMS_PER_WORK_UNIT:
         if size > LONGEST:
             raise too_large()
@@ -136,7 +139,7 @@ def slice_of(items: Any, start: Any, stop: Any) -> Any:
 
 
 def comprehend(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
-    """One `for` of a comprehension."""
+    """Runs one `for` clause of a comprehension. `make` returns the results for one item."""
     run.game.spend(len(collection(items)))
     inner = run.about(run.record, **{name: None})
     results: list[Any] = []
@@ -194,7 +197,7 @@ class Position(NamedTuple):
 
 
 def position_of(run: Any, value: Any) -> Any:
-    """Something with the `x` and `y` in the world of an entity, or of a pair of numbers."""
+    """An object with the world `x` and `y` of an entity, or of a pair of numbers."""
     if isinstance(value, (list, tuple)) and len(value) == 2:
         return Position(*map(number, value))
     if type_of(value) is not ValueType.ENTITY:
@@ -207,6 +210,7 @@ def handle_of(record: Any) -> Any:
 
 
 def checked_result(function: str, field_type: FieldType, value: Any, context: ValueContext) -> Any:
+    """Validates what a plugin's function returned against its annotation."""
     try:
         return field_type.to_expression(field_type.accept(value, context))
     except Invalid as error:
@@ -220,6 +224,7 @@ def event_field(event: Mapping[str, Any], name: str) -> Any:
 
 
 def keeping_type(name: str, old: Any, new: Any) -> Any:
+    """A copy of `new`. Raises if its type differs from that of `old`."""
     if type_of(new) is not type_of(old):
         raise wrong_type(f"{type_of(old).phrase} for '{name}'", new)
     return copied(new)

@@ -1,6 +1,6 @@
 """Random numbers that depend only on the seed, the entity and how many it has drawn.
 
-No order of evaluation can change them, so a rule draws the same ones on columns as one by one.
+Each entity has its own generator, so a rule draws the same numbers in a batch as one at a time.
 """
 
 from typing import Any

@@ -9,7 +9,7 @@ from engine.world.operations import keeping_type
 
 class Variables:
     def __init__(self, owner: str) -> None:
-        self.owner = owner
+        self.owner = owner  # "game" or "scene"
         self.stored: dict[str, Any] = {}
         self.kinds: dict[str, FieldType] = {}
 
@@ -27,7 +27,7 @@ class Variables:
         self.stored[name] = field_type.accept(value, context)
 
     def mark_changed(self, name: str) -> None:
-        """Nothing watches a variable: live text that reads a list is always worked out again."""
+        """Does nothing: live text that reads a list or table is evaluated on every tick anyway."""
 
     def _field_type(self, name: str) -> FieldType:
         try:

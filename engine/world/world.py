@@ -1,4 +1,4 @@
-"""All the entities of one game: making them, finding them and taking them away."""
+"""The entities of one scene: creating, finding and removing them."""
 
 import math
 from collections import defaultdict, deque
@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 MOST_ENTITIES = 2_000_000
 by_age = attrgetter("serial")
-PLAIN = Archetype(  # of an entity that a plugin makes through esper
+PLAIN = Archetype(  # for entities that a plugin creates through esper
     "entity", constants={name: f.default for name, f in component_spec(Transform).fields.items()}
 )
 
@@ -46,12 +46,12 @@ class Event(NamedTuple):
 
 
 def _name_priority(record: Record) -> tuple[bool, int, int]:
-    """Among descendants of one name: the living, then the nearest, then the newest."""
+    """Ranks descendants of the same name: living first, then shallowest, then newest."""
     return record.alive, -record.depth(), record.serial
 
 
 def nearest_tick(exact: float, min_ticks: int = 1) -> tuple[int, float]:
-    """Rounds a time that is in ticks. Also gives the part left over, to carry into the next."""
+    """Rounds a duration in ticks. Also returns the remainder, to add to the next duration."""
     ticks = max(min_ticks, math.floor(exact + 0.5 + 1e-9))
     return ticks, exact - ticks if abs(exact - ticks) > 1e-9 else 0.0
 
@@ -70,14 +70,14 @@ class WorldLayout:
         self.variables, self.value_context = variables, context
         self.name_of = {spec.target: name for name, spec in self.components.items()}
         self.component_order = {name: at for at, name in enumerate(self.components)}
-        # By column: its component and field, or None for a variable.
+        # For each column key: its component and field, or None for a variable.
         self.fields: dict[str, tuple[str, str] | None] = dict.fromkeys(variables)
         for name, spec in self.components.items():
             self.fields |= {column_key(name, field): (name, field) for field in spec.fields}
 
 
 class _LazyDict(dict[str, T]):
-    """Most scenes use few of the components, and a world must be quick to make."""
+    """Creates values on first use. Most scenes need few components, and a world must be cheap."""
 
     def __init__(self, keys: Container[str], make: Callable[[str], T]) -> None:
         self._keys, self._make = keys, make
@@ -91,24 +91,27 @@ class _LazyDict(dict[str, T]):
 
 
 class World:
+    """An entity is created, registered, destroyed and, once its events have run, removed."""
+
     def __init__(self, layout: WorldLayout, seed: int, rate: float) -> None:
         self.layout, self.place = layout, layout.value_context
         self.seed, self.rate, self.dt = seed, rate, 1 / rate
-        self.tick = 0  # those that it has run, so none pass while it is covered
-        self.is_covered = False  # by another scene, to which its entities are absent
-        self.scene_start = 0
-        self.is_restored = False  # its scene came from a save, and was not built afresh
+        self.tick = 0  # ticks that this world has run; it stops while the scene is covered
+        self.is_covered = False  # by an overlay, whose rules cannot use this world's entities
+        self.scene_start = 0  # the tick at which the current scene was built
+        self.is_restored = False  # the scene came from a snapshot, and was not built from XML
         self.time = 0.0
         self.game_variables, self.scene_variables = Variables("game"), Variables("scene")
         self.input = Input()
         self.events: deque[Event] = deque()
 
         self.serials = Column("serial", WholeNumber())
-        self.parents = Column("parent", WholeNumber())  # a row, or -1
+        self.parents = Column("parent", WholeNumber())  # the parent's row, or -1
         self.random_states = Column("stream", _Bits())
-        self.states = Column("state", WholeNumber())  # the number of the one it is in, or 0
-        self.turns = Column("turn", WholeNumber())  # of the `<repeat>`s that declared it, packed
-        # How far x, y and angle moved in the last tick. A teleport is no part of it.
+        self.states = Column("state", WholeNumber())  # the active `<state>`'s number, or 0
+        # Each entity's indices in the `<repeat>`s that declared it. See `pack_repeat_indices`.
+        self.turns = Column("turn", WholeNumber())
+        # How far x, y and angle moved in the last tick, not counting teleports. For interpolation.
         self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
         self.core_columns = (
             self.serials,
@@ -118,7 +121,7 @@ class World:
             self.turns,
             *self.steps,
         )
-        self.used_stores: list[Store] = []  # those that an entity has had
+        self.used_stores: list[Store] = []  # the components that any entity has had so far
         self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
         self.stores = _LazyDict(layout.components, self._make_store)
         self.columns = _LazyDict(layout.fields, self._make_column)
@@ -129,18 +132,17 @@ class World:
         self.records: list[Any] = []  # by row; None where the row is free
         self.by_id: dict[int, Record] = {}
         self.groups: dict[Hashable, RowGroup] = defaultdict(lambda s=self.serials: RowGroup(s))  # type: ignore[misc]
-        self.nested = RowGroup(self.serials)
+        self.nested = RowGroup(self.serials)  # the entities that have a parent
         self.ancestor_cache = IndexCache()
-        self.nested_names: set[str] = set()
-        self.dying: list[Record] = []
-        # By column: who swings it on top of its own value, and by how much so far.
+        self.nested_names: set[str] = set()  # the names that any child has had
+        self.dying: list[Record] = []  # destroyed, but not yet removed
+        # For each column key: the component that oscillates it, and the offset added so far.
         self.offsets: dict[str, tuple[Store, Column]] = {}
-        self.removal_listeners: list[
-            Callable[[list[Record]], None]
-        ] = []  # told of each removal, before it
-        self.detach_listeners: list[
-            Callable[[Record, str], None]
-        ] = []  # told of each lost component
+        # Called just before entities are removed.
+        self.removal_listeners: list[Callable[[list[Record]], None]] = []
+        # Called when an entity has lost a component.
+        self.detach_listeners: list[Callable[[Record, str], None]] = []
+        # Keyed by the name, and whether the entity has no parent.
         self._named: dict[tuple[str, bool], dict[Record, None]] = defaultdict(dict)
         self.free_rows: list[int] = []
         self._capacity = 0
@@ -180,11 +182,10 @@ class World:
         ]
 
     def rows_with(self, component: type) -> RowGroup:
-        """The rows that have a component."""
         return self._component_rows[self._name_of(component)]
 
     def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
-        """Records with rows and constant values, which nothing can select until they `join`."""
+        """Makes records, with rows and constant values. Nothing sees them until `register`."""
         if len(self.records) - len(self.free_rows) + count > MOST_ENTITIES:
             raise Invalid(f"A game can hold at most {MOST_ENTITIES:,} entities.")
         rows = self._take_rows(count)
@@ -226,9 +227,9 @@ class World:
         self._grow(top + new_count, top // 2)
         return [*rows, *range(top, top + new_count)]
 
-    def _grow(self, size: int, spare: int) -> None:
+    def _grow(self, size: int, headroom: int) -> None:
         if size > self._capacity:
-            self._capacity = max(64, size + spare)
+            self._capacity = max(64, size + headroom)
             for column in self.core_columns:
                 column.reserve(self._capacity)
             self.transform.reserve(self._capacity)
@@ -258,7 +259,7 @@ class World:
         self.ecs.create(ids, [store.type for store in stores])
 
     def restore_rows(self, size: int, free_rows: list[int]) -> None:
-        """Gives a new world the rows of a saved one."""
+        """Gives a new world the same number of rows, and the same free rows, as a saved world."""
         self.records, self.free_rows = [None] * size, free_rows
         self._grow(size, 0)
 
@@ -268,7 +269,7 @@ class World:
         by_archetype: Mapping[Archetype, list[Record]],
         rows_by_component: Mapping[str, Rows],
     ) -> None:
-        """`join`, for all the records of a snapshot at once. They come oldest first."""
+        """`register` for all the records of a snapshot at once. They must come oldest first."""
         for archetype, same_archetype in by_archetype.items():
             self._reserve(archetype, ())
             rows = [record.row for record in same_archetype]
@@ -278,7 +279,7 @@ class World:
             record.registered = True
             if record.id:
                 self.by_id[record.id] = record
-            else:  # the game or a scene, from whose unmoving row terrain and particles are drawn
+            else:  # the game or a scene: terrain and particles are drawn from its default pose
                 for key, value in PLAIN.constants.items():
                     self.columns[key].cells[record.row] = value
             if parent := record.parent:
@@ -295,7 +296,7 @@ class World:
             self.ecs.create([self.records[row].id for row in rows], [store.type])
 
     def renumber(self, records: list[Record]) -> None:
-        """Deals the serials out again, so that all the records are in this order."""
+        """Reassigns the existing serials, so that the records' age follows the given order."""
         for record, serial in zip(records, sorted(map(by_age, records)), strict=True):
             record.serial = self.serials.cells[record.row] = serial
         for group in (self.nested, *self.groups.values(), *self._component_rows.values()):
@@ -338,7 +339,7 @@ class World:
                 (ancestor.named or {}).get(name, {}).pop(record, None)
 
     def reparent(self, record: Record, parent: Record | None) -> None:
-        """Its own values stay, and so are now in the new parent's terms."""
+        """Keeps the entity's local values, so its world pose may change."""
         subtree, old_parent = record.family(), record.parent
         for member in subtree:
             self._unindex_name(member)
@@ -354,21 +355,20 @@ class World:
             self._index_names([member])
             if key := member.archetype.name and (member.archetype.name, member.parent is None):
                 self._named[key] = dict.fromkeys(sorted(self._named[key], key=by_age))
-        for ancestor in (
-            old_parent.lineage() if old_parent else ()
-        ):  # or `find` would stop looking there
+        # Drop empty entries, or `find` would stop at these ancestors.
+        for ancestor in old_parent.lineage() if old_parent else ():
             ancestor.named = {name: each for name, each in (ancestor.named or {}).items() if each}
         rows = np.array([member.row for member in subtree])
-        for column in (self.parents, *self.transform.columns):  # all that they inherit
+        for column in (self.parents, *self.transform.columns):  # the subtree inherits all of these
             column.changed(rows)
 
     def abandon(self, records: list[Record]) -> None:
-        """Takes back, with no event, what was created but could not be set up."""
+        """Discards, with no event, new entities whose initial values failed."""
         self.register(records)
         self._unregister(records)
 
     def find(self, name: str, origin: Record | None = None) -> Record | None:
-        """The entity of this name: in the asker's own family if there, else the scene's newest."""
+        """Looks for a name under `origin`, then under each ancestor, then in the whole scene."""
         while origin:
             if origin.archetype.name == name:
                 return origin
@@ -384,18 +384,19 @@ class World:
         return destroyed
 
     def select(self, key: Hashable) -> list[Record]:
-        """A selector's or a rule's entities, oldest first."""
+        """The entities that match a selector or listen with a rule, oldest first."""
         records = self.records
         return [records[row] for row in self.groups[key].tolist()]
 
     def take_changes(self, changed: set[int]) -> list[int]:
-        """Empties a watcher's set, but for an entity whose first values are being worked out."""
+        """Pops the rows from a watcher's set, except those of entities not yet registered."""
         records = self.records
         ready = sorted(row for row in changed if records[row] is None or records[row].registered)
         changed.difference_update(ready)
         return ready
 
     def swing(self, key: str, index: Any) -> Any:
+        """The offset that `<oscillate>` has added to a column at these rows."""
         store, column = self.offsets.get(key, (None, None))
         if not (store and column and store.group.count):
             return 0.0
@@ -403,6 +404,7 @@ class World:
         return column.array[index] * store.having(index)
 
     def roll(self, row: int) -> float:
+        """The entity's next random number, from 0 up to 1."""
         self.random_states.cells[row], number = random_streams.draw(self.random_states.cells[row])
         return number  # type: ignore[no-any-return]
 
@@ -413,7 +415,7 @@ class World:
         return numbers
 
     def destroy(self, records: Iterable[Record]) -> None:
-        """Takes entities and their descendants out of play. They stay readable until `sweep`."""
+        """Takes entities and their descendants out of play. They stay readable until removed."""
         destroyed: list[Record] = []
         queue = list(records)
         for record in queue:
@@ -433,16 +435,16 @@ class World:
         )
 
     def close(self) -> None:
-        """It has been replaced, so handles on its entities must refuse use."""
+        """Invalidates every entity handle, because a restore has replaced this world."""
         for record in filter(None, self.records):
             record.alive, record.row = False, REMOVED_ROW
 
     def _unregister(self, destroyed: list[Record]) -> None:
-        same_archetype: dict[Archetype, list[int]] = defaultdict(list)
+        rows_by_archetype: dict[Archetype, list[int]] = defaultdict(list)
         for record in destroyed:
             record.alive = False
-            same_archetype[record.archetype].append(record.row)
-        for archetype, rows in same_archetype.items():
+            rows_by_archetype[record.archetype].append(record.row)
+        for archetype, rows in rows_by_archetype.items():
             for key in archetype.groups:
                 self.groups[key].remove(rows)
         rows_by_component = self._rows_by_store([record.row for record in destroyed])
@@ -456,12 +458,12 @@ class World:
     def _rows_by_store(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
         if len(rows) > 32:
             index = np.array(rows)
-            component_rows = [index[store.having(index)].tolist() for store in self.used_stores]
+            found = [index[store.having(index)].tolist() for store in self.used_stores]
         else:
-            component_rows = [list(filter(store.has, rows)) for store in self.used_stores]
+            found = [list(filter(store.has, rows)) for store in self.used_stores]
         return [
             (store, store_rows)
-            for store, store_rows in zip(self.used_stores, component_rows, strict=True)
+            for store, store_rows in zip(self.used_stores, found, strict=True)
             if store_rows
         ]
 
@@ -503,11 +505,11 @@ class World:
         return nearest_tick(seconds * self.rate)[0]
 
     def exact_ticks(self, seconds: float) -> float:
-        """Not rounded, but one at least."""
+        """A duration in ticks, unrounded but at least 1."""
         return sum(nearest_tick(max(seconds * self.rate, 1)))
 
     def sync(self) -> None:
-        """Takes in what Python has done through esper's functions and through component views."""
+        """Picks up the changes that Python has made through esper and through component views."""
         ecs = self.ecs
         ecs.check_misuse()
         if ecs.journal:
@@ -550,7 +552,7 @@ class World:
                         table[cls] = store.attach(view, record.row)
 
     def check_range(self, column: Column) -> None:
-        """Refuses numbers that would break physics or drawing, and leaves 0 in their place."""
+        """Raises for a number that would break physics or drawing, after replacing it with 0."""
         assert isinstance(column.kind, Number)
         column.version += 1
         values, limit = column.array[: len(self.records)], column.kind.high

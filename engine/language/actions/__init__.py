@@ -1,1 +1,1 @@
-"""The actions that are compiled. Each has its element, its checks and its step in one place."""
+"""The built-in actions that need compiling. Each has its element, checks and step together."""

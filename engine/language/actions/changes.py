@@ -1,4 +1,4 @@
-"""Actions that change what an entity has: its components, and which of its rules are on."""
+"""`<change>`, which adds and removes components, and `<switch>`, which turns rules on and off."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from engine.schema.spec import REQUIRED, Listed, Spec
 from engine.schema.values import unshared
 from engine.world.entities import Record
 
-BASE = "_base"  # the local that stands for `base` in a change; no game can have this name
+BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game
 
 
 @language_action
@@ -55,13 +55,8 @@ class Change(LanguageAction):
                 k: _with_base(v, component.spec.fields[k].kind) for k, v in component.values.items()
             }
             written = {name: compiler.value(component.spec, values, name) for name in values}
-            fields = {
-                k: v
-                for k, v in (
-                    written | compiler.program.declarations.child_elements(component)
-                ).items()
-                if v
-            }
+            written |= compiler.program.declarations.child_elements(component)
+            fields = {k: v for k, v in written.items() if v}
             compiler.rule.arguments += [
                 (component.spec.fields[k].kind, v.constant) for k, v in fields.items()
             ]
@@ -72,6 +67,7 @@ class Change(LanguageAction):
 
 
 def _with_base(value: Value, field_type: FieldType) -> Value:
+    """Makes `base` in a value mean the field's current value."""
     scope = value.scope.with_local(BASE, field_type.type)
     return value.overriding(Value(f"{{{BASE}}}", value.origin, scope))
 
@@ -100,7 +96,7 @@ class ChangeStep(Step):
 def _evaluate_fields(
     run: Run, record: Record, spec: Spec, values: dict[str, Expression]
 ) -> dict[str, Any]:
-    """As for an heir, `base` is what is there now, and child elements join those that are."""
+    """As in inheritance, `base` is the current value, and child elements merge by name."""
     store, stored = run.world.stores[spec.name], {}
     for name, expression in values.items():
         field = spec.fields[name]
@@ -138,9 +134,10 @@ def _add_or_update(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
 
 
 def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> None:
-    """What loading does for an entity. A field that is not at its default counts as written.
+    """Runs the components' `check` methods on a live entity, as loading does on a definition.
 
-    `instead` has values, by column, that it is about to be given.
+    A field that differs from its default counts as written. `overrides` holds values, by column
+    key, that the entity is about to be given.
     """
     stores = [store for store in record.stores() if store is not record.world.transform]
     written: dict[str, Any] = {
@@ -202,7 +199,7 @@ def _rule_ids(record: Record) -> list[str]:
 
 
 def _rule_owner(rule: str, run: Run) -> Record:
-    """The running rule's owner, or else the scene, or else the game."""
+    """Whichever has a rule with this id: the running rule's owner, the scene or the game."""
     if rule in _rule_ids(run.record):
         return run.record
     game = run.scene.owner

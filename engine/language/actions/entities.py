@@ -24,7 +24,7 @@ from engine.schema.field_types import Name, Reference
 from engine.schema.values import ValueType
 from engine.world.entities import Record
 
-WORK_PER_SPAWN = 20  # turns of a loop that take as long as one spawn
+WORK_PER_SPAWN = 20  # one spawn takes about as long as this many loop iterations
 
 
 @language_action
@@ -42,9 +42,9 @@ class Spawn(Template, LanguageAction):
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
         read_attributes(parser, element, action)
         scope, local = action.scope, parser.name(action.values, action.spec, "as", GLOBAL_NAMES)
-        new = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
+        spawned_scope = Scope(has_self=True, scene=scope.scene, locals=scope.locals)
         action.spawned = parser.entity(
-            element, f"{key}/", replace(scope, spawning=True, of_spawned=new)
+            element, f"{key}/", replace(scope, spawning=True, of_spawned=spawned_scope)
         )
         parser.game_def.spawns.append(action.spawned)
         return scope.with_local(local, ValueType.ENTITY)
@@ -66,15 +66,15 @@ class SpawnStep(Step):
 
     @property
     def can_batch(self) -> bool:
-        """Whether many can be made in one go."""
+        """Whether a `<repeat>` can make all its copies in one call."""
         blueprint = self.site.blueprint
         return bool(blueprint and blueprint.can_batch and not (self.local or self.parent))
 
     def run(self, run: Run) -> None:
         run.game.spend(WORK_PER_SPAWN)
-        made = self.create(run, 1, None)
+        spawned = self.create(run, 1, None)
         if self.local:
-            run.locals[self.local] = made.handle
+            run.locals[self.local] = spawned.handle
 
     def create(self, run: Run, count: int, index_local: str | None) -> Record:
         parent = only_parent(targets(run, self.parent)) if self.parent else None
@@ -86,9 +86,8 @@ class SpawnStep(Step):
             names = spawner_run.evaluate(self.site.extends)
             templates = names.split() if isinstance(names, str) else names
             blueprint = run.scene.program.spawns.on_demand(self.site.node, templates)
-        return run.scene.resource(Factory).make(blueprint, spawner_run, parent, count, index_local)[
-            -1
-        ]
+        factory = run.scene.resource(Factory)
+        return factory.make(blueprint, spawner_run, parent, count, index_local)[-1]
 
 
 @language_action

@@ -1,4 +1,4 @@
-"""Actions that tell of something: `<emit>` and `<expect>`."""
+"""`<emit>`, which sends an event, and `<expect>`, which asserts a condition."""
 
 import ast
 from dataclasses import dataclass, field
@@ -47,10 +47,8 @@ class Emit(LanguageAction):
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
-        payload, target = (
-            compiler.variables(action),
-            compiler.selection(action.values.get("target")),
-        )
+        payload = compiler.variables(action)
+        target = compiler.selection(action.values.get("target"))
         if "event" not in action.values:
             return None
         event = compile_literal(
@@ -93,7 +91,7 @@ class Expect(LanguageAction):
         condition = compiler.expression(that, as_condition=True)
         if not that or not condition:
             return None
-        operands_by_source = {}
+        operands_by_source = {}  # a failure's message shows their values
         for node in _outside_comprehensions(parse_expression(that.text)):
             match node:
                 case ast.Compare(left, _, others):
@@ -116,7 +114,7 @@ class Expect(LanguageAction):
 
 
 def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
-    """What is inside one can use its local, and so has no value by itself."""
+    """Nodes inside a comprehension may use its variable, so they cannot be evaluated alone."""
     found = [tree]
     for node in found:
         if not isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp):

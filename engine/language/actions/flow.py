@@ -1,4 +1,4 @@
-"""Actions that decide whether, how often and when other actions run."""
+"""Control flow: conditions, loops, calls and waits."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -46,11 +46,9 @@ class If(LanguageAction):
         body = compiler.optional_block(action.origin, action.body)
         otherwise = compiler.optional_block(action.origin, action.otherwise)
         condition = compiler.expression(action.values.get("that"), as_condition=True)
-        return (
-            Branch(action.origin, condition, body, otherwise if action.otherwise else None)
-            if condition
-            else None
-        )
+        if not condition:
+            return None
+        return Branch(action.origin, condition, body, otherwise if action.otherwise else None)
 
 
 @element
@@ -82,14 +80,14 @@ class LoopStep(Step):
     local: str | None
     body: Block
 
-    def iterate(self, run: Run, items: Any, first: int) -> bool:
-        """`items` is a list, or a count."""
-        counted = isinstance(items, int)
-        count = items if counted else len(items)
-        run.game.spend(count if first < 0 else 0)
-        for at in range(max(first, 0), count):
-            if at != first:
-                item = float(at) if counted else items[at]
+    def iterate(self, run: Run, items: Any, resume_at: int) -> bool:
+        """`items` is a list or a count. `resume_at` is the iteration that waited, or -1."""
+        is_count = isinstance(items, int)
+        count = items if is_count else len(items)
+        run.game.spend(count if resume_at < 0 else 0)
+        for at in range(max(resume_at, 0), count):
+            if at != resume_at:
+                item = float(at) if is_count else items[at]
                 if isinstance(item, Entity) and not item:
                     continue
                 if self.local:
@@ -235,7 +233,7 @@ class Call(LanguageAction):
 
 @dataclass(eq=False)
 class CallStep(Step):
-    """A routine's actions, which have locals of their own."""
+    """A routine's actions, run with their own locals."""
 
     arguments: dict[str, Expression]
     body: Block

@@ -92,13 +92,13 @@ class TweenStep(Step):
         waits = tween.wait and tween.seconds and not tween.loop
         if not tween.seconds:
             ticks = 0.0
-        elif tween.loop or tween.times > 1:  # laps that were rounded would drift
+        elif tween.loop or tween.times > 1:  # rounding each lap would drift
             ticks = run.world.exact_ticks(tween.seconds)
         elif waits and not tween.pingpong:
             ticks = run.ticks_to_wait(tween.seconds)
         else:
             ticks = run.world.ticks_in(tween.seconds)
-        last = run.scene.resource(Tweens).start(
+        last_tick = run.scene.resource(Tweens).start(
             self.holder(run),
             self.assignment.name,
             self.assignment.result.one(run),
@@ -109,6 +109,6 @@ class TweenStep(Step):
         )
         if not waits:
             return False
-        run.resume.append(last)
-        run.wake_tick = int(last) + 1 + run.now - run.world.tick
+        run.resume.append(last_tick)
+        run.wake_tick = int(last_tick) + 1 + run.now - run.world.tick  # a test has its own clock
         return True

@@ -61,7 +61,7 @@ def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | Non
             assignment = compile_assignment(compiler.catalog, name, value, add)
             compiler.rule.traits.merge(assignment.traits)
             return AssignStep(action.origin, assignment, name.text.strip())
-    compiler.expression(value)  # it may hold a second mistake
+    compiler.expression(value)  # report any mistake in the value too
     return None
 
 
@@ -71,6 +71,7 @@ class AssignStep(Step):
     target: str  # as it was written
 
     def __post_init__(self) -> None:
+        # Calling the compiled function directly saves one Python call per assignment.
         self.run = self.assignment.run  # type: ignore[assignment, method-assign]
 
     @property
@@ -97,11 +98,9 @@ class Let(LanguageAction):
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
         scope = LanguageAction.parse(parser, element, action, key)
         name = parser.name(action.values, action.spec, "name", GLOBAL_NAMES)
-        return (
-            scope
-            if name in scope.locals
-            else scope.with_local(name, action.values.get("to", ValueType.ANY))
-        )
+        if name in scope.locals:
+            return scope
+        return scope.with_local(name, action.values.get("to", ValueType.ANY))
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
@@ -111,13 +110,11 @@ class Let(LanguageAction):
         name = action.values["name"].text.strip()
         value_type = value.type
         if name in action.scope.locals:
-            value_type = ExpressionCompiler(compiler.catalog, action.scope, None).type_of_local(
-                name
-            )
-        check_type(VARIABLE_TYPES[value_type], value.type, name)
-        return LetStep(
-            action.origin, name, VARIABLE_TYPES[value_type], value, compiler.is_outermost(action)
-        )
+            expressions = ExpressionCompiler(compiler.catalog, action.scope, None)
+            value_type = expressions.type_of_local(name)
+        field_type = VARIABLE_TYPES[value_type]
+        check_type(field_type, value.type, name)
+        return LetStep(action.origin, name, field_type, value, compiler.is_outermost(action))
 
 
 @dataclass(eq=False)
@@ -125,7 +122,7 @@ class LetStep(Step):
     name: str
     kind: FieldType
     value: Expression
-    outermost: bool  # within a branch, only some of a batch would gain the local
+    outermost: bool  # not under a condition, where only part of a batch would get the local
 
     def run(self, run: Run) -> None:
         run.locals[self.name] = self.kind.accept(self.value.one(run), NO_CONTEXT)
