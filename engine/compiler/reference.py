@@ -53,9 +53,10 @@ def _page(registry: Registry) -> Iterator[str]:
     yield "\n## Names of keys and buttons\n"
     control, axis = (registry[Role.DECLARATION][name].fields for name in ("control", "axis"))
     for field in (control["keys"], control["pad"], axis["pad"]):
-        assert isinstance(field.kind, field_types.ItemsType)
-        assert isinstance(field.kind.item, field_types.Choice)
-        yield f"**{field.kind.label.capitalize()}:** `{' '.join(field.kind.item.options)}`\n"
+        names = field.kind
+        assert isinstance(names, field_types.ItemsType)
+        assert isinstance(names.item, field_types.Choice)
+        yield f"**{names.label.capitalize()}:** `{' '.join(names.item.options)}`\n"
 
 
 def _parameter(field: FieldSpec) -> str:
