@@ -153,7 +153,7 @@ def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
 
 
 def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
-    root = read_xml(path, deepest=64)
+    root = read_xml(path, max_depth=64)
     names, frames = [], []
     # The Starling and Sparrow format
     for entry in (each.attributes for each in root.walk() if each.tag == "SubTexture"):

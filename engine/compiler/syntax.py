@@ -1,4 +1,4 @@
-"""The written form of expressions, and of text with `{…}` parts."""
+"""Parses expressions, with Python's parser, and text with `{…}` placeholders."""
 
 import ast
 import keyword
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from engine.errors import Invalid
 
-# One that is never closed runs to the end, or each quote in it would start another search.
+# An unclosed string matches to the end. Otherwise each quote in it would restart the search.
 _STRING = r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+"""
 _COMPARISON_WORD = re.compile(rf"{_STRING}|(?<![\w.])(lt|le|gt|ge)(?!\w)")
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -17,7 +17,7 @@ _PIECE = re.compile(rf"\{{\{{|\}}\}}|\{{((?:{_STRING}|[^'\"{{}}])*)\}}|\{{")
 _TOKEN = re.compile(rf"{_STRING}|\w+|\S")
 _KEY = re.compile(r"""['"](\w+)['"]\s*[:\]]""")
 _BRACED_TABLE = re.compile(rf"\{{\s*(\}}|({_STRING})\s*:(?!.?[<>^]))")
-_TABLE_FORM = "A table goes in square brackets: ['sword': 3, 'shield': 5], or [:] if it is empty."
+_TABLE_HINT = "A table goes in square brackets: ['sword': 3, 'shield': 5], or [:] if it is empty."
 _FORMAT = re.compile(r"(.?[<>^=])?[-+ ]?z?0?\d{0,3}[,_]?(\.\d{1,2})?[bdefgsxX%]?")
 TOO_DEEP = "The expression is too long or too deeply nested. Split it up."
 _HINTS = (
@@ -34,7 +34,7 @@ _HINTS = (
 
 @dataclass(frozen=True)
 class Hole:
-    """One `{source:format}`."""
+    """One `{source:format}` in a text."""
 
     source: str
     format: str = ""
@@ -47,19 +47,20 @@ def parse_expression(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body
-    except (RecursionError, MemoryError):  # the second is how the parser's own stack overflows
+    except (RecursionError, MemoryError):  # Python's parser raises MemoryError on overflow
         raise Invalid(TOO_DEEP) from None
     except (SyntaxError, ValueError) as error:
         bare = re.sub(_STRING, "''", text.strip())
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, bare)), "")
         cause = getattr(error, "msg", str(error)).split(". ")[0].split(";")[0]
-        if not hint and "{" in re.sub(_STRING, "''", source):  # Python would speak of braces
-            cause, hint = "a table is not well formed", _TABLE_FORM
+        # Python's message would mention braces.
+        if not hint and "{" in re.sub(_STRING, "''", source):
+            cause, hint = "a table is not well formed", _TABLE_HINT
         raise Invalid(f"Cannot read '{text.strip()}': {cause}. {hint}".strip()) from None
 
 
 def _colons(text: str) -> Iterator[tuple[int, list[int]]]:
-    """Where each is, with the brackets that are open there. One that indexes counts as -1."""
+    """Yields each colon's offset, and those of the brackets open there. A subscript's is -1."""
     opened: list[int] = []
     before = ""
     for match in _TOKEN.finditer(text):
@@ -75,11 +76,11 @@ def _colons(text: str) -> Iterator[tuple[int, list[int]]]:
 
 
 def _as_python(text: str) -> str:
-    """With signs for `lt` and the like, and braces round tables."""
+    """Rewrites `lt`, `le`, `gt` and `ge` as operators, and `['a': 1]` as `{'a': 1}`."""
     source = _COMPARISON_WORD.sub(lambda word: _COMPARISONS.get(word[1], word[0]), text.strip())
     tables = {opened[-1] for _, opened in _colons(source) if opened and opened[-1] >= 0}
     if source == "{}" or any(source[at] == "{" for at in tables):
-        raise Invalid(_TABLE_FORM)
+        raise Invalid(_TABLE_HINT)
     characters, opened = list(source), []
     for match in _TOKEN.finditer(source) if tables else ():
         if match[0] == "[":
@@ -92,14 +93,14 @@ def _as_python(text: str) -> str:
 
 
 def as_written(node: ast.expr) -> str:
-    """The source of a part of an expression."""
+    """A syntax node as text in the game's syntax, for error messages."""
     spellings = {} if isinstance(node, ast.Set) else {"{}": "[:]", "{": "[", "}": "]"}
     pattern = rf"{_STRING}|\{{\}}|[{{}}]"
     return re.sub(pattern, lambda match: spellings.get(match[0], match[0]), ast.unparse(node))
 
 
 def is_table(literal: str) -> bool:
-    """Whether its first square bracket starts a table, and not a list."""
+    """Whether a literal in square brackets is a table, and not a list."""
     return any(opened == [0] for _, opened in _colons(literal))
 
 
@@ -109,30 +110,30 @@ def keys_in(text: str) -> list[str]:
 
 
 def split_holes(text: str) -> list[str | Hole]:
-    """The literal stretches and the holes, in order."""
+    """Splits text into its literal parts and placeholders, in order."""
     pieces: list[str | Hole] = []
     literal, position = "", 0
     for match in _PIECE.finditer(text):
         literal += text[position : match.start()]
         position = match.end()
         if _BRACED_TABLE.match(text, match.start()):
-            raise Invalid(f"Braces hold an expression. {_TABLE_FORM}")
+            raise Invalid(f"Braces hold an expression. {_TABLE_HINT}")
         if match[0] == "{":
             raise Invalid("A '{' is never closed. For the character itself, write '{{'.")
         if match[1] is None:
             literal += match[0][0]
         else:
-            pieces += [literal, _hole(match[1])]
+            pieces += [literal, _placeholder(match[1])]
             literal = ""
     return [piece for piece in [*pieces, literal + text[position:]] if piece]
 
 
-def _hole(content: str) -> Hole:
+def _placeholder(content: str) -> Hole:
     colon = next((at for at, opened in _colons(content) if not opened), None)
     if colon is None:
         return Hole(content)
-    form = content[colon + 1 :]
-    if not _FORMAT.fullmatch(form):
-        hint = f" {_TABLE_FORM}" * bool(re.search("[:']", form))
-        raise Invalid(f"'{form}' is not a format. Formats look like .1f, 03d or >8.{hint}")
-    return Hole(content[:colon], form)
+    format_spec = content[colon + 1 :]
+    if not _FORMAT.fullmatch(format_spec):
+        hint = f" {_TABLE_HINT}" * bool(re.search("[:']", format_spec))
+        raise Invalid(f"'{format_spec}' is not a format. Formats look like .1f, 03d or >8.{hint}")
+    return Hole(content[:colon], format_spec)

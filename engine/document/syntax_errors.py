@@ -1,4 +1,4 @@
-"""Puts libxml2's complaints into words that tell an author what to do."""
+"""Turns libxml2's syntax errors into messages that tell an author what to do."""
 
 import re
 from typing import Any
@@ -37,7 +37,7 @@ class MalformedXml(GameError):
 
 
 def explained(error: Any, source: Source) -> MalformedXml:
-    """`error` is an entry of lxml's log."""
+    """Converts an entry of lxml's error log."""
     origin = Origin(source, max(error.line, 1), column=max(error.column - 1, 0))
     message = error.message.strip().partition(", ")[0]
     cause, advice = _CAUSES.get(error.type_name, (message[:1].lower() + message[1:], ""))
@@ -59,7 +59,7 @@ def explained(error: Any, source: Source) -> MalformedXml:
 def escape_bare_characters(text: str, source: Source, report: Report) -> str:
     """Reports each bare `<` and `&` in an attribute, and escapes it so that checking can go on."""
 
-    def mend_tag(tag: re.Match[str]) -> str:
+    def escape_tag(tag: re.Match[str]) -> str:
         def escape(bare: re.Match[str]) -> str:
             line = text.count("\n", 0, tag.start() + 1 + bare.start()) + 1
             report.add(Origin(source, line), _BARE_ADVICE[bare[0]])
@@ -67,4 +67,4 @@ def escape_bare_characters(text: str, source: Source, report: Report) -> str:
 
         return tag[0] if tag[0].startswith("<!--") else "<" + _BARE.sub(escape, tag[0][1:])
 
-    return _TAG.sub(mend_tag, text)
+    return _TAG.sub(escape_tag, text)

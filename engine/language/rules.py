@@ -33,27 +33,28 @@ def read_attributes(parser: Parser, element: Element, action: nodes.ActionDef) -
 
 
 class LanguageAction:
-    """The base of an action that holds others or needs compiling. A simpler one uses `@action`."""
+    """The base of actions that contain others or need compiling. Simpler ones use `@action`."""
 
     @staticmethod
     def parse(parser: Parser, element: Element, action: nodes.ActionDef, key: str) -> nodes.Scope:
-        """Fills in `action`, and gives the scope of the actions that follow it."""
+        """Fills in `action`, and returns the scope for the actions that follow it."""
         action.values = parser.leaf(element, action.spec, action.scope, ["if"])
         return action.scope
 
     @staticmethod
     def compile(compiler: "RuleCompiler", action: nodes.ActionDef) -> Step | None:
-        """None where a mistake has been reported."""
+        """Returns None if a mistake has been reported."""
         raise NotImplementedError
 
 
 class RuleCompiler:
-    """Compiles one rule or test. A mistake is reported, and the rest is still checked."""
+    """Compiles one rule or test. After reporting a mistake, it goes on to check the rest."""
 
     def __init__(self, program: Program, rule: Rule, node: nodes.RuleDef) -> None:
         self.program, self.catalog, self.report = program, program.catalog, program.catalog.report
         self.rule, self.node = rule, node
-        self.self_is_destroyed = rule.event == "destroy"  # for sure, by the action being compiled
+        # Whether `self` is certain to be destroyed before the action being compiled runs.
+        self.self_is_destroyed = rule.event == "destroy"
 
     def compile(self) -> None:
         rule, node, values = self.rule, self.node, self.node.values
@@ -70,17 +71,17 @@ class RuleCompiler:
         body.rule = rule
         if condition := self.expression(values.get("if"), as_condition=True):
             body = Block(node.origin, [Branch(node.origin, condition, body)])
-        if turned := self.expression(values.get("when"), as_condition=True):
-            body = Block(node.origin, [OnceStep(node.origin, rule, turned, body)])
-        switched = self.catalog.document.switched
+        if when := self.expression(values.get("when"), as_condition=True):
+            body = Block(node.origin, [OnceStep(node.origin, rule, when, body)])
+        switched = self.catalog.document.switched_rules
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
             body = Block(node.origin, [SwitchableStep(node.origin, node.id, body)])
         rule.body, rule.captures = body, bool(node.scope.locals)
-        rule.obstacle = self.dependence(node) or body.obstacle
+        rule.batch_blocker = self.order_dependence(node) or body.batch_blocker
 
-    def dependence(self, node: nodes.RuleDef) -> Problem | None:
-        """What ties the rule's result to the order of its entities, or to their own locals."""
+    def order_dependence(self, node: nodes.RuleDef) -> Problem | None:
+        """Why the rule cannot be batched: it depends on entities' order, or on captured locals."""
         rule, traits = self.rule, self.rule.traits
         if traits.reads_others == "other":
             cause = "it uses 'other', which an earlier run of it may have changed"
@@ -109,9 +110,8 @@ class RuleCompiler:
         for name in values:
             events = [spec.name for spec in specs if name in spec.options["attributes"]]
             if events and event not in events:
-                add(
-                    values[name].origin, f"'{name}' goes only with the event {' or '.join(events)}."
-                )
+                message = f"'{name}' goes only with the event {' or '.join(events)}."
+                add(values[name].origin, message)
         if "with" in values and not self.catalog.has_other(event):
             add(values["with"].origin, f"A '{event}' event has no 'other' for 'with' to match.")
         if event == "timer" and not values.keys() & {"every", "after"}:
@@ -128,7 +128,7 @@ class RuleCompiler:
             condition = self.expression(action.values.get("if"), as_condition=True)
             with self.report.catching(action.origin):
                 if action.spec.role is Role.ACTION:
-                    step: Step | None = self.declared(action)
+                    step: Step | None = self.declared_step(action)
                 else:
                     step = action.spec.target.compile(self, action)
                 if step and condition:
@@ -137,16 +137,17 @@ class RuleCompiler:
         return Block(origin, steps)
 
     def optional_block(self, origin: Origin, actions: list[nodes.ActionDef]) -> Block:
-        """One that may not run, so that what it destroys may still be there afterwards."""
+        """Compiles a block that may not run, so a `<destroy>` in it is not certain."""
         was_destroyed, block = self.self_is_destroyed, self.block(origin, actions)
         self.self_is_destroyed = was_destroyed
         return block
 
     def is_outermost(self, action: nodes.ActionDef) -> bool:
-        """Whether it runs whenever the rule does."""
+        """Whether an action runs every time that the rule does."""
         return action in self.node.actions and "if" not in action.values
 
     def note_wait(self, action: nodes.ActionDef) -> None:
+        """Marks the rule as one that waits, and reports a wait that could never end."""
         self.rule.waits = True
         if self.self_is_destroyed:
             message = "A wait ends with its entity, so nothing after this would run."
@@ -160,15 +161,16 @@ class RuleCompiler:
         compiled = {}
         for name, variable in action.variables.items():
             with self.report.catching((variable.value or variable).origin):
-                compiled[name] = self.noted(compile_variable(self.catalog, variable))
+                compiled[name] = self.track(compile_variable(self.catalog, variable))
         return compiled
 
-    def declared(self, action: nodes.ActionDef) -> Step:
+    def declared_step(self, action: nodes.ActionDef) -> Step:
+        """Compiles an action that was declared with `@action`."""
         spec, values = action.spec, action.values
         if (component := spec.options["needs"]) and "target" not in values:
             if "target" in spec.fields:
                 self.require_subject(action)
-            # As a use of its fields: the bare name would only ask whether it is there.
+            # ".*" makes this a use of the component. A bare name would only test for it.
             self.rule.traits.needs.setdefault(f"{component}.*", action.origin)
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}
@@ -184,8 +186,9 @@ class RuleCompiler:
             self.program.declarations.run_check(spec, ordered | dict.fromkeys(selections), {})
         return DeclaredStep(action.origin, spec, ordered, dict(sorted(selections.items())))
 
-    def noted(self, expression: Expression) -> Expression:
-        self.rule.traits.absorb(expression.traits)
+    def track(self, expression: Expression) -> Expression:
+        """Adds an expression's dependencies to the rule's."""
+        self.rule.traits.merge(expression.traits)
         return expression
 
     def expression(self, value: Value | None, as_condition: bool = False) -> Expression | None:
@@ -194,14 +197,16 @@ class RuleCompiler:
                 compiled = compile_expression(
                     self.catalog, value.text, value.scope, value.origin, as_condition
                 )
-                return self.noted(compiled)
+                return self.track(compiled)
         return None
 
     def value(self, spec: Spec, values: nodes.Values, name: str) -> Expression | None:
         if value := values.get(name):
             with self.report.catching(value.origin):
-                bare = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
-                return self.noted(compile_value(self.catalog, value, spec.fields[name], bare))
+                is_expression = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
+                return self.track(
+                    compile_value(self.catalog, value, spec.fields[name], is_expression)
+                )
         return None
 
     def selection(self, value: Value | None) -> TargetSelector | None:
@@ -209,6 +214,6 @@ class RuleCompiler:
             with self.report.catching(value.origin):
                 selection = compile_selection(self.catalog, value)
                 if selection.expression:
-                    self.noted(selection.expression)
+                    self.track(selection.expression)
                 return selection
         return None

@@ -18,49 +18,55 @@ from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.world import Event
 
-_TURN_BITS = 20  # enough for one `<repeat>`; a column holds those of the innermost three
+_INDEX_BITS = 20  # enough for one `<repeat>`'s index; three indices fit in a column's int64
 
 
-def pack_turns(turns: Sequence[Any]) -> Any:
+def pack_turns(indices: Sequence[Any]) -> Any:
+    """Packs an entity's indices in its innermost three `<repeat>`s into one integer."""
     packed = 0
-    for turn in turns[-3:]:
-        packed = packed << _TURN_BITS | turn
+    for index in indices[-3:]:
+        packed = packed << _INDEX_BITS | index
     return packed
 
 
 def unpack_turns(packed: int, count: int) -> tuple[int, ...]:
-    return tuple(packed >> _TURN_BITS * at & (1 << _TURN_BITS) - 1 for at in reversed(range(count)))
+    return tuple(
+        packed >> _INDEX_BITS * at & (1 << _INDEX_BITS) - 1 for at in reversed(range(count))
+    )
 
 
 class Factory:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
         self.world = scene.world
-        self._scheduler, self._live_text = (
-            scene.resource(Scheduler),
-            scene.resource(LiveTextUpdater),
-        )
-        self.skipped: set[Blueprint] = set()  # children that a restore supplies itself
+        self._scheduler = scene.resource(Scheduler)
+        self._live_text = scene.resource(LiveTextUpdater)
+        self.skipped: set[Blueprint] = set()  # children not to make, as a restore supplies them
 
     def make(
         self,
         blueprint: Blueprint,
-        around: Run,
+        outer: Run,
         parent: Record | None = None,
         count: int = 1,
-        turn: str | None = None,
+        index_local: str | None = None,
         overrides: Mapping[str, Any] = NO_DATA,
-        turns: Any = None,
+        indices: Any = None,
     ) -> list[Record]:
-        """`around` supplies locals and the spawner, and the local `turn` counts the copies."""
+        """Makes `count` entities. Only a blueprint that `can_batch` may have more than one.
+
+        `outer` supplies the locals and the spawner. `index_local` names a local that counts the
+        copies. `overrides` are stored values by column key, and `indices` are packed `<repeat>`
+        indices.
+        """
         world = self.world
         records = world.create(blueprint, count, parent)
-        if turns is not None:
-            world.turns.array[records[0].row if count == 1 else [r.row for r in records]] = turns
-        run = around.about(records[0])
+        if indices is not None:
+            world.turns.array[records[0].row if count == 1 else [r.row for r in records]] = indices
+        run = outer.about(records[0])
         try:
             if count > 1:
-                self._set_up_many(blueprint, run, records, turn)
+                self._set_up_many(blueprint, run, records, index_local)
             else:
                 self._set_up(blueprint, run, overrides)
         except Exception:
@@ -68,18 +74,18 @@ class Factory:
             raise
         for on_create in blueprint.on_create:
             on_create(records)
-        world.join(records)
-        self.begin(blueprint, records)
-        self.populate(blueprint.children, run, records[0])
+        world.register(records)
+        self.start_rules(blueprint, records)
+        self.make_children(blueprint.children, run, records[0])
         return records
 
     def spawn(
         self, extends: str, values: dict[str, Any], parent: Record | None, fields: Fields = ()
     ) -> Record:
-        """One entity, from templates that are named only now.
+        """Makes one entity for Python, from templates that are named at run time.
 
-        `values` are its `name`, `tags`, attributes and variables. `fields` are those of components
-        that its templates need not have.
+        `values` holds its `name`, `tags`, attributes and variables. `fields` sets component fields,
+        adding any component that the templates lack.
         """
         if parent and not parent.alive:
             raise Invalid(f"The parent '{parent.label}' has been destroyed.")
@@ -88,15 +94,14 @@ class Factory:
             extends, values.pop("name", ""), values.pop("tags", ""), fields
         )
         overrides = calls.overrides(blueprint, values, self.world.columns)
-        return self.make(blueprint, Run(self.scene, self.scene.owner), parent, overrides=overrides)[
-            0
-        ]
+        run = Run(self.scene, self.scene.owner)
+        return self.make(blueprint, run, parent, overrides=overrides)[0]
 
-    def begin(self, blueprint: Blueprint, records: list[Record]) -> None:
-        """A computed timer is set as `start` is delivered, when all that it may read exists."""
+    def start_rules(self, blueprint: Blueprint, records: list[Record]) -> None:
+        """Starts timers and queues `start`. A computed delay is not evaluated until `start`."""
         needs_start = "start" in blueprint.rules
         for rule in blueprint.rules.get("timer", ()):
-            if rule.state:  # its time counts from entering that
+            if rule.state:  # this timer starts when its state is entered
                 continue
             if rule.first_delay_is_computed:
                 needs_start = True
@@ -105,83 +110,81 @@ class Factory:
         if needs_start:
             self.world.events.append(Event("start", records, origin=blueprint.origin))
 
-    def populate(
+    def make_children(
         self,
         children: list[Blueprint | RepeatBlueprint],
         run: Run,
         parent: Record | None,
-        turns: tuple[int, ...] = (),
+        indices: tuple[int, ...] = (),
     ) -> None:
         for child in children:
             if isinstance(child, Blueprint):
                 if child not in self.skipped:
-                    self.make(child, run, parent, turns=pack_turns(turns) if turns else None)
+                    self.make(child, run, parent, indices=pack_turns(indices) if indices else None)
                 continue
             if child.rule:
                 child.rule.body.run(run)
             count = run.evaluate(child.count)
             try:
                 self.scene.game.spend(count)
-                self._copy(child, count, run, parent, turns)
+                self._make_repeated(child, count, run, parent, indices)
             except Exception as error:
                 raise run.failure(error, child.count.origin) from error
 
-    def _copy(
+    def _make_repeated(
         self,
-        copies: RepeatBlueprint,
+        repeat: RepeatBlueprint,
         count: int,
         run: Run,
         parent: Record | None,
-        turns: tuple[int, ...],
+        indices: tuple[int, ...],
     ) -> None:
-        match copies.children:
-            case [Blueprint() as only] if (
-                only.at_once and count >= SMALLEST_BATCH and not self.skipped
-            ):
-                every = pack_turns((*turns, np.arange(count)))
-                self.make(only, run, parent, count, copies.local, turns=every)
+        may_batch = count >= SMALLEST_BATCH and not self.skipped
+        match repeat.children:
+            case [Blueprint() as only] if only.can_batch and may_batch:
+                packed = pack_turns((*indices, np.arange(count)))
+                self.make(only, run, parent, count, repeat.local, indices=packed)
             case _:
                 for at in range(count):
-                    turn = {copies.local: float(at)} if copies.local else {}
-                    self.populate(
-                        copies.children, run.about(run.record, **turn), parent, (*turns, at)
-                    )
+                    loop_locals = {repeat.local: float(at)} if repeat.local else {}
+                    inner = run.about(run.record, **loop_locals)
+                    self.make_children(repeat.children, inner, parent, (*indices, at))
 
     def _set_up(self, blueprint: Blueprint, run: Run, overrides: Mapping[str, Any]) -> None:
         columns, row = self.world.columns, run.record.row
         for key, stored in overrides.items():
             columns[key].put(row, stored)
 
-        def work_out(values: Mapping[str, Expression]) -> None:
+        def evaluate(values: Mapping[str, Expression]) -> None:
             for key, expression in values.items():
                 if key not in overrides:
                     columns[key].put(row, run.evaluate(expression))
 
         if blueprint.captures:
-            _capture(run)
-        work_out(blueprint.initial)
+            _capture_locals(run)
+        evaluate(blueprint.initial)
         self._live_text.bind(blueprint, [run.record])
-        work_out(blueprint.final)
+        evaluate(blueprint.final)
 
     def _set_up_many(
-        self, blueprint: Blueprint, like: Run, records: list[Record], turn: str | None
+        self, blueprint: Blueprint, outer: Run, records: list[Record], index_local: str | None
     ) -> None:
         index = index_of(np.array([record.row for record in records]))
-        turns = {turn: np.arange(len(records), dtype=float)} if turn else {}
-        batch = Batch(like, index, len(records), like.locals | turns)
+        loop_locals = {index_local: np.arange(len(records), dtype=float)} if index_local else {}
+        batch = Batch(outer, index, len(records), outer.locals | loop_locals)
         for key, expression in blueprint.initial.items():
             column = self.world.columns[key]
-            plain = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
-            if expression.columns and plain:
+            is_float_or_bool = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
+            if expression.columns and is_float_or_bool:
                 batch.store(column, expression)
             else:
                 for run in batch.runs():
                     column.put(run.record.row, run.evaluate(expression))
         if blueprint.captures:
             for run in batch.runs():
-                _capture(run)
+                _capture_locals(run)
         self._live_text.bind(blueprint, records)
 
 
-def _capture(run: Run) -> None:
+def _capture_locals(run: Run) -> None:
     run.record.captured = {name: copied(value) for name, value in run.locals.items()}

@@ -1,4 +1,4 @@
-"""Keeps live text current."""
+"""Updates live text: fields such as `Score: {game.score}`, which follow what they show."""
 
 from contextlib import suppress
 from typing import Any
@@ -15,36 +15,32 @@ from engine.world.entities import Record
 from engine.world.world import by_age
 
 
-class _Binding:
+class _TextBinding:
     """The entities that show one expression in one column."""
 
     def __init__(self, column: Column, expression: Expression, blueprint: Blueprint) -> None:
         self.column = column
         self.expression = expression
         self.runs: dict[int, Run] = {}  # by row
-        self.seen: Any = None
+        self.last_inputs: Any = None
         traits = expression.traits
-        reasons = (
-            traits.reads_time,
-            traits.reads_others,
-            traits.queries_world,
-            traits.names,
-            traits.uses_whole_self,
-        )
-        self._reads_others = any(reasons)
+        reads_others = traits.reads_others or traits.queries_world or traits.entity_names
+        self._is_always_stale = bool(reads_others or traits.reads_time or traits.uses_whole_self)
         self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
-        self._shared = [name.split(".") for name in traits.shared]
+        self._global_variables = [name.split(".") for name in traits.shared]
 
     def is_stale(self, scene: SceneInstance) -> bool:
-        """Text that reads only its own entity and variables is left alone until they change."""
+        """Text that reads only its own entity and variables is stale only when those change."""
         world = scene.world
-        if self._reads_others or not all(key in world.columns for key in self._keys):
+        if self._is_always_stale or not all(key in world.columns for key in self._keys):
             return True
         owners = world.shared
-        before = self.seen
-        self.seen = [world.columns[key].version for key in self._keys]
-        self.seen += [owners[owner].stored.get(name) for owner, name in self._shared]
-        return bool(self.seen != before)
+        before = self.last_inputs
+        self.last_inputs = [world.columns[key].version for key in self._keys]
+        self.last_inputs += [
+            owners[owner].stored.get(name) for owner, name in self._global_variables
+        ]
+        return bool(self.last_inputs != before)
 
     def refresh(self, row: int) -> None:
         run = self.runs[row]
@@ -60,17 +56,22 @@ class _Binding:
 
 @saved
 class LiveTextUpdater:
-    """Anything else that sets a live field, or takes its component away, ends its life."""
+    """A field stops being live once anything else sets it, or its component is removed."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
-        self.bindings: dict[tuple[str, Expression, Any], _Binding] = {}
-        self._by_row: dict[str, dict[int, _Binding]] = {}
+        self.bindings: dict[tuple[str, Expression, Any], _TextBinding] = {}
+        self._by_row: dict[str, dict[int, _TextBinding]] = {}
         self._written: dict[str, set[int]] = {}
 
     def bind(
-        self, blueprint: Blueprint, records: list[Record], keys: Any = None, is_due: bool = True
+        self,
+        blueprint: Blueprint,
+        records: list[Record],
+        keys: Any = None,
+        refresh_now: bool = True,
     ) -> None:
+        """Makes a blueprint's live fields, or only `keys`, follow their expressions."""
         for key in keys or blueprint.live:
             column, expression = self.scene.world.columns[key], blueprint.live[key]
             if key not in self._written:
@@ -79,20 +80,21 @@ class LiveTextUpdater:
             self._release_written()
             identity = key, expression, tuple(blueprint.variables.values())
             if identity not in self.bindings:
-                self.bindings[identity] = _Binding(column, expression, blueprint)
+                self.bindings[identity] = _TextBinding(column, expression, blueprint)
             binding = self.bindings[identity]
-            binding.seen = None
+            binding.last_inputs = None
             for record in records:
                 binding.runs[record.row] = Run(self.scene, record, local_values=record.captured)
                 self._by_row[key][record.row] = binding
-                with suppress(GameError):  # what it reads may not be made yet; it is tried again
-                    if is_due:
+                # It may read an entity that is not made yet; retried later.
+                with suppress(GameError):
+                    if refresh_now:
                         binding.refresh(record.row)
             self._written[key].clear()
 
     @property
     def state(self) -> dict[str, Records]:
-        """By column: the entities whose text is live."""
+        """For each column key, the entities whose text is live."""
         records = self.scene.world.records
         live = {
             key: [records[row] for row in bindings.keys() - self._written[key]]
@@ -104,7 +106,7 @@ class LiveTextUpdater:
         for key, records in state.items():
             for record in records:
                 assert isinstance(record.archetype, Blueprint)
-                self.bind(record.archetype, [record], [key], is_due=False)
+                self.bind(record.archetype, [record], [key], refresh_now=False)
 
     def refresh(self) -> None:
         self._release_written()
@@ -115,6 +117,7 @@ class LiveTextUpdater:
                     self._written[binding.column.key].discard(row)
 
     def _release_written(self) -> None:
+        """Unbinds the rows that something else has written to."""
         for key, written in self._written.items():
             for row in written:
                 if binding := self._by_row[key].pop(row, None):

@@ -262,7 +262,7 @@ class EditApplier:
             if indices not in existing and not existed_before:
                 copy_run = run.about(owner, **loop_locals(child, indices))
                 self.scene.resource(Factory).make(
-                    child.blueprint, copy_run, parent, turns=pack_turns(indices)
+                    child.blueprint, copy_run, parent, indices=pack_turns(indices)
                 )
 
     def _creation_order(self, record: Record) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""Everything that one game's modules declare."""
+"""The components, actions, events, functions and systems that one game can use."""
 
 import traceback
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from engine.schema.spec import FieldSpec, Role, Spec, spec_of
 
 T = TypeVar("T")
 
-_BESIDE = {
+_RESERVED_TAGS = {  # by role: the built-in tags that can appear in the same places
     Role.COMPONENT: ("var", "on", "state", "entity", "repeat"),
     Role.EXPANSION: ("var", "on", "entity", "repeat"),
     Role.ACTION: ("var", "else"),
@@ -24,7 +24,7 @@ _BESIDE = {
 class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
-        self._hidden: set[Spec] = set()
+        self._overridden: set[Spec] = set()
         self.plugin_paths: list[Path] = []
         self.plugin_modules: list[ModuleType] = []
 
@@ -32,33 +32,33 @@ class Registry:
         return self._specs[role]
 
     def collect(self, module: ModuleType) -> None:
-        """Takes the marks that a module defines or imports, in that order.
+        """Registers the decorated classes and functions that a module defines or imports.
 
-        A plugin's function or action hides a built-in one of the same name.
+        A plugin's function or action overrides a built-in one of the same name.
         """
         for spec in filter(None, map(spec_of, vars(module).values())):
-            if spec.options.get("is_listed") or spec in self._hidden:
-                continue  # a listed one is known through what holds it
-            taken = self[spec.role].get(spec.name)
-            if taken is spec:
+            if spec.options.get("is_child_element") or spec in self._overridden:
+                continue  # a child element is reached through its parent's spec
+            existing = self[spec.role].get(spec.name)
+            if existing is spec:
                 continue
-            can_hide = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
-            if taken and taken.is_built_in and can_hide:
-                self._hidden.add(taken)
-            elif taken := taken or self._element_like(spec):
+            can_override = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
+            if existing and existing.is_built_in and can_override:
+                self._overridden.add(existing)
+            elif existing := existing or self._clashing_element(spec):
                 raise Invalid(
                     f"The {spec.role} '{spec.name}' has the name of one in "
-                    f"{taken.target.__module__}. Rename it."
+                    f"{existing.target.__module__}. Rename it."
                 )
             self[spec.role][spec.name] = spec
 
-    def _element_like(self, spec: Spec) -> Spec | None:
-        """The language's own element that can stand where this would, under the same tag."""
-        is_rival = spec.role is Role.DECLARATION or spec.name in _BESIDE.get(spec.role, ())
-        return self[Role.ELEMENT].get(spec.name) if is_rival else None
+    def _clashing_element(self, spec: Spec) -> Spec | None:
+        """The built-in element, if any, that has the same tag and is allowed in the same place."""
+        may_clash = spec.role is Role.DECLARATION or spec.name in _RESERVED_TAGS.get(spec.role, ())
+        return self[Role.ELEMENT].get(spec.name) if may_clash else None
 
     def own_class(self, cls: type[T]) -> type[T]:
-        """This game's copy of a plugin's class. Each game runs the file afresh, as may a test."""
+        """This game's version of a plugin's class. Each load runs the plugin again."""
         package, _, stem = getattr(cls, "__module__", "").rpartition(".")
         for module in () if package.startswith("engine.") else self.plugin_modules:
             if module.__name__.endswith(f".{stem}"):
@@ -68,7 +68,7 @@ class Registry:
 
     @cached_property
     def systems_in_order(self) -> list[Spec]:
-        """As `before` and `after` say, and otherwise in the order in which they were collected."""
+        """Sorted by `before` and `after`, and otherwise in the order of registration."""
         specs = {spec.target: spec for spec in self[Role.SYSTEM].values()}
         earlier = {cls: list(spec.options["after"]) for cls, spec in specs.items()}
         for cls, spec in specs.items():
@@ -76,17 +76,17 @@ class Registry:
                 earlier.setdefault(other, []).append(cls)
         ordered: dict[type, None] = {}
 
-        def place(cls: type, waiting: tuple[type, ...]) -> None:
-            if cls in waiting:
+        def visit(cls: type, visiting: tuple[type, ...]) -> None:
+            if cls in visiting:
                 message = f"'before' and 'after' put {cls.__name__} before itself."
                 raise Invalid(message).at(self.origin_of(cls))
             if cls in specs and cls not in ordered:
                 for other in earlier[cls]:
-                    place(other, (*waiting, cls))
+                    visit(other, (*visiting, cls))
                 ordered[cls] = None
 
         for cls in specs:
-            place(cls, ())
+            visit(cls, ())
         return list(map(specs.__getitem__, ordered))
 
     @property
@@ -97,8 +97,8 @@ class Registry:
     def scene_fields(self) -> dict[str, FieldSpec]:
         return {name: f for spec in self[Role.SETTINGS].values() for name, f in spec.fields.items()}
 
-    def blame(self, error: BaseException, during: str = "") -> GameError | None:
-        """The error as a mistake at a plugin's line, if it came through a plugin."""
+    def locate_in_plugin(self, error: BaseException, during: str = "") -> GameError | None:
+        """If the traceback passes through a plugin, a GameError that points at that line."""
         if isinstance(error, GameError) and not isinstance(error, Invalid):
             return error
         frames = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
@@ -109,7 +109,7 @@ class Registry:
         if not isinstance(error, Invalid):
             cause = f"{type(error).__name__}: {cause}"
         for filename, line in reversed(frames):
-            if origin := self._in_plugin(Path(filename), line or 1):
+            if origin := self._plugin_origin(Path(filename), line or 1):
                 return GameError(Problem(cause + during, origin))
         return None
 
@@ -118,16 +118,16 @@ class Registry:
         try:
             yield
         except Exception as error:
-            if (blamed := self.blame(error)) not in (None, error):
-                raise blamed from error
+            if (located := self.locate_in_plugin(error)) not in (None, error):
+                raise located from error
             raise
 
     def origin_of(self, cls: type) -> Origin | None:
-        """Where a plugin defines a system; None for the engine's own."""
+        """Where a plugin defines a system. None for a built-in system."""
         code = getattr(getattr(cls, "process", None), "__code__", None)
-        return code and self._in_plugin(Path(code.co_filename), code.co_firstlineno)
+        return code and self._plugin_origin(Path(code.co_filename), code.co_firstlineno)
 
-    def _in_plugin(self, path: Path, line: int) -> Origin | None:
+    def _plugin_origin(self, path: Path, line: int) -> Origin | None:
         if not any(path.is_relative_to(plugin) for plugin in self.plugin_paths):
             return None
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

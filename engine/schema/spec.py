@@ -1,4 +1,4 @@
-"""What a declaration's class or function says about itself."""
+"""`Spec`: the name, fields and options of a decorated class or function."""
 
 import dataclasses
 import inspect
@@ -14,11 +14,11 @@ from typing import Annotated, Any, ClassVar, Literal
 from engine.errors import Invalid
 from engine.schema import field_types
 from engine.schema.field_types import NO_CONTEXT, FieldType
-from engine.schema.values import Handle, SceneHandle, ValueType, unshared
+from engine.schema.values import Handle, SceneBase, ValueType, unshared
 
 REQUIRED: Any = inspect.Parameter.empty
 
-_PLAIN: dict[Any, FieldType] = {
+_BUILT_IN_TYPES: dict[Any, FieldType] = {
     float: field_types.Number(),
     int: field_types.WholeNumber(),
     bool: field_types.BoolType(),
@@ -31,7 +31,7 @@ _PLAIN: dict[Any, FieldType] = {
 
 
 class Role(StrEnum):
-    ELEMENT = "element"  # the language's own
+    ELEMENT = "element"  # built into the language, such as <scene> or <if>
     COMPONENT = "component"
     DECLARATION = "declaration"
     SETTINGS = "scene settings"
@@ -47,25 +47,25 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class OneOf:
-    """Marks fields of which an element has only one: writing one clears the others."""
+    """Annotates mutually exclusive fields: setting one clears the rest of its group."""
 
     group: str
 
 
-KEPT = "kept"  # in a field's Annotated: the engine keeps it, so it is no attribute
+KEPT = "kept"  # annotates a field that only the engine sets, which is no XML attribute
 
 
 class Listed(FieldType):
-    """A field that is written as child elements, of a class marked with `@element`."""
+    """A field written as child elements, whose class is decorated with `@element`."""
 
     type = ValueType.LIST
 
     def __init__(self, cls: Any) -> None:
         self.spec: Spec = vars(cls)["__engine_spec__"]
-        self.spec.options["is_listed"] = True
+        self.spec.options["is_child_element"] = True
         self.label = f"<{self.spec.name}> elements"
 
-    def accept(self, value: Any, place: field_types.ValueContext) -> Any:
+    def accept(self, value: Any, context: field_types.ValueContext) -> Any:
         if not isinstance(value, tuple) or any(
             type(item) is not self.spec.target for item in value
         ):
@@ -82,7 +82,7 @@ class FieldSpec:
     python_name: str
     kind: FieldType
     default: Any  # in stored form, or REQUIRED
-    group: str | None = None
+    group: str | None = None  # its `OneOf` group
     is_attribute: bool = True
 
 
@@ -90,7 +90,7 @@ class FieldSpec:
 class Spec:
     role: Role
     name: str
-    target: Any
+    target: Any  # the decorated class or function
     fields: dict[str, FieldSpec] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -127,7 +127,7 @@ class Spec:
 
     @cached_property
     def listed(self) -> tuple[str, "Spec"] | None:
-        """The field that its child elements fill, and what they are."""
+        """The name of the field that holds the child elements, and their spec."""
         lists = ((f.name, f.kind.spec) for f in self.fields.values() if isinstance(f.kind, Listed))
         return next(lists, None)
 
@@ -139,7 +139,7 @@ class Spec:
 
     @cached_property
     def exclusive_positions(self) -> list[tuple[int, list[int]]]:
-        """The same by position, for each field that has any."""
+        """`exclusive_fields` by field index, for each field that has any."""
         names = list(self.fields)
         others = (list(map(names.index, self.exclusive_fields(name))) for name in names)
         return [(at, positions) for at, positions in enumerate(others) if positions]
@@ -155,16 +155,16 @@ class Spec:
 
 
 def spec_of(target: Any) -> Spec | None:
-    """The mark on a class or function itself; a subclass does not inherit it."""
+    """The spec of a decorated class or function. A subclass does not inherit it."""
     marked = isinstance(target, type | types.FunctionType)
     return vars(target).get("__engine_spec__") if marked else None
 
 
 @lru_cache(1024)
 def takes_scene(function: Callable[..., Any]) -> bool:
-    """Whether it has a parameter `scene: SceneInstance`."""
+    """Whether a function has the parameter `scene: SceneInstance`."""
     annotation = getattr(function, "__annotations__", {}).get("scene")
-    return isinstance(annotation, type) and issubclass(annotation, SceneHandle)
+    return isinstance(annotation, type) and issubclass(annotation, SceneBase)
 
 
 def snake_case(name: str) -> str:
@@ -174,8 +174,8 @@ def snake_case(name: str) -> str:
 def field_type_of(annotation: Any) -> FieldType:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
-        named = [extra for extra in arguments[1:] if isinstance(extra, FieldType)]
-        return named[-1] if named else field_type_of(arguments[0])
+        field_types_given = [extra for extra in arguments[1:] if isinstance(extra, FieldType)]
+        return field_types_given[-1] if field_types_given else field_type_of(arguments[0])
     if origin is Literal and all(isinstance(option, str) for option in arguments):
         return field_types.Choice(*arguments)
     if origin in (typing.Union, types.UnionType):
@@ -183,29 +183,30 @@ def field_type_of(annotation: Any) -> FieldType:
         if len(present) > 1:
             return FieldType()
         inner = field_type_of(present[0])
-        return (
-            inner if isinstance(inner, field_types.EntityType) else field_types.OptionalType(inner)
-        )
+        accepts_none = isinstance(inner, field_types.EntityType)
+        return inner if accepts_none else field_types.OptionalType(inner)
     if isinstance(annotation, type) and issubclass(annotation, Handle):
         return field_types.EntityType()
-    if (plain := _PLAIN.get(origin or annotation)) is None:
+    if (built_in := _BUILT_IN_TYPES.get(origin or annotation)) is None:
         raise Invalid(
             f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
             "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair or engine.Entity."
         )
-    return plain
+    return built_in
 
 
 def make_field(python_name: str, annotation: Any, default: Any) -> FieldSpec:
     try:
-        kind = field_type_of(annotation)
-        stored = default if default is REQUIRED else kind.accept(default, NO_CONTEXT)
+        field_type = field_type_of(annotation)
+        stored = default if default is REQUIRED else field_type.accept(default, NO_CONTEXT)
     except Invalid as error:
         raise Invalid(f"'{python_name}': {error}") from None
     extras = getattr(annotation, "__metadata__", ())
     group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
-    is_attribute = KEPT not in extras and not isinstance(kind, Listed)
-    return FieldSpec(python_name.removesuffix("_"), python_name, kind, stored, group, is_attribute)
+    is_attribute = KEPT not in extras and not isinstance(field_type, Listed)
+    return FieldSpec(
+        python_name.removesuffix("_"), python_name, field_type, stored, group, is_attribute
+    )
 
 
 def class_fields(cls: type) -> dict[str, FieldSpec]:
@@ -217,8 +218,12 @@ def class_fields(cls: type) -> dict[str, FieldSpec]:
     }
     defaults = {name: getattr(cls, name) for name in dir(cls) if not name.startswith("_")}
     if dataclasses.is_dataclass(cls):
-        made = [f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING]
-        defaults |= {f.name: f.default_factory() for f in made if callable(f.default_factory)}
+        with_factory = [
+            f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING
+        ]
+        defaults |= {
+            f.name: f.default_factory() for f in with_factory if callable(f.default_factory)
+        }
     elif "__init__" in vars(cls):
         raise Invalid(f"{cls.__name__} cannot have an __init__. Give its fields defaults.")
     if hasattr(cls, "__post_init__"):
@@ -234,7 +239,7 @@ def class_fields(cls: type) -> dict[str, FieldSpec]:
 
 
 def function_spec(function: Callable[..., Any], **options: Any) -> Spec:
-    """Parameters called `game`, `scene` and `roll` are supplied by the engine, and come first."""
+    """Leading parameters named `game`, `scene` or `roll` (a random number) are the engine's."""
     hints = typing.get_type_hints(function, include_extras=True)
     spec = Spec(Role.FUNCTION, function.__name__.removesuffix("_"), function, {}, options)
     options.update(supplied=[], variadic=False, returns=field_type_of(hints.get("return", Any)))

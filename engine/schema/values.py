@@ -1,4 +1,4 @@
-"""The values that games compute with: numbers, truth, text, lists, tables and entities."""
+"""The values that expressions compute with: numbers, bools, text, lists, tables and entities."""
 
 import math
 import numbers
@@ -9,9 +9,9 @@ from typing import Any
 
 from engine.errors import Invalid
 
-LONGEST = 1_000_000  # characters in a text, items in a list or table
-DEEPEST_LIST = 32
-CHARACTERS_AN_ITEM = 100  # a text in a list or table counts as one more item for each so many
+LONGEST = 1_000_000  # characters in a text, or items in a list or table
+MAX_LIST_DEPTH = 32
+CHARACTERS_PER_ITEM = 100  # in a size limit, this much text counts as one more item
 NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER_PATTERN)
 _SCALARS = {float, bool, type(None)}
@@ -48,14 +48,14 @@ _PHRASES = {
 
 
 class Handle:
-    """The base of `Entity`, for code that comes before the world."""
+    """The base class of `Entity`, for packages that cannot import `world`."""
 
     __slots__ = ("_record",)
     _record: Any
 
 
-class SceneHandle:
-    """The base of `SceneInstance`, for code that comes before the runtime."""
+class SceneBase:
+    """The base class of `SceneInstance`, for packages that cannot import `runtime`."""
 
 
 _CLASSES: dict[ValueType, Any] = {
@@ -71,7 +71,7 @@ _CLASSES: dict[ValueType, Any] = {
 
 @lru_cache
 def _type_of_class(cls: type) -> ValueType:
-    return next(kind for kind, base in _CLASSES.items() if issubclass(cls, base))
+    return next(value_type for value_type, base in _CLASSES.items() if issubclass(cls, base))
 
 
 def type_of(value: object) -> ValueType:
@@ -128,10 +128,11 @@ def wrong_type(wanted: str, value: object) -> Invalid:
 
 
 def too_large() -> Invalid:
-    return Invalid(f"A list or table holds at most {LONGEST:,} items, {DEEPEST_LIST} deep.")
+    return Invalid(f"A list or table holds at most {LONGEST:,} items, {MAX_LIST_DEPTH} deep.")
 
 
 def as_key(value: Any) -> str | float:
+    """Validates and normalises a table key."""
     if isinstance(value, str):
         return str(value)
     if type_of(value) is not ValueType.NUMBER or not math.isfinite(value):
@@ -140,29 +141,29 @@ def as_key(value: Any) -> str | float:
 
 
 def size_of(value: Any) -> int:
-    """The items of a list or table, with those of all within it. Counting stops past LONGEST."""
+    """The items in a list or table, with nested ones. Counting stops past MAX_LENGTH."""
     if type(value) is list:
         size, types = len(value), set(map(type, value))
-        if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_AN_ITEM):
+        if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_PER_ITEM):
             return size
         for item in value:
             if (size := size + size_of(item)) > LONGEST:
-                break  # one list may be in it a great many times
+                break  # the same list may be nested many times, so a full count could take hours
         return size
     if type(value) is dict:
         return size_of([*value.values()]) + sum(map(size_of, value))
-    return len(value) // CHARACTERS_AN_ITEM if isinstance(value, str) else 0
+    return len(value) // CHARACTERS_PER_ITEM if isinstance(value, str) else 0
 
 
 def unshared(stored: Any) -> Any:
-    """A stored value that is safe to hand on: only lists and tables change in place."""
+    """Copies a list or table. Other values are immutable, and are returned as they are."""
     return copied(stored) if isinstance(stored, (list, dict)) else stored
 
 
-def copied(value: Any, within: int = 0) -> Any:
-    """A checked copy that shares nothing with the original and has only one type of number.
+def copied(value: Any, nesting: int = 0) -> Any:
+    """A validated deep copy in which every number is a float.
 
-    `within` is how many lists or tables will be around it.
+    `nesting` is how many lists or tables will enclose the copy.
     """
     if type(value) in (str, bool) or (type(value) is float and math.isfinite(value)):
         return value
@@ -181,7 +182,7 @@ def copied(value: Any, within: int = 0) -> Any:
         match type_of(item):
             case ValueType.LIST | ValueType.TABLE:
                 budget -= len(item)
-                if budget < 0 or depth > DEEPEST_LIST:
+                if budget < 0 or depth > MAX_LIST_DEPTH:
                     raise too_large()
                 if isinstance(item, dict):
                     budget -= sum(map(size_of, item))
@@ -195,4 +196,4 @@ def copied(value: Any, within: int = 0) -> Any:
                 raise wrong_type("a number, true, false, text, a list, a table or an entity", item)
         return item
 
-    return copy(value, within + 1)
+    return copy(value, nesting + 1)

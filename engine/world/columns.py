@@ -1,4 +1,4 @@
-"""Storage. Each field is a column, and an entity keeps one row in all of them for life."""
+"""Column storage. Each field is one array, and an entity keeps the same row in all of them."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar
@@ -17,9 +17,9 @@ T = TypeVar("T")
 NO_ROWS: Rows = np.empty(0, np.intp)
 
 
-def is_free(kind: FieldType) -> bool:
-    """Whether any number will do, so that writes can be checked later, in bulk."""
-    return type(kind) is Number and kind.low <= -LARGEST and kind.high >= LARGEST
+def is_unbounded(field_type: FieldType) -> bool:
+    """Whether a field accepts any number, so that writes can be checked later, in bulk."""
+    return type(field_type) is Number and field_type.low <= -LARGEST and field_type.high >= LARGEST
 
 
 def rows_of(index: Index) -> Rows:
@@ -30,37 +30,38 @@ def copy_at(array: NDArray[Any], index: Index) -> Any:
     return array[index].copy() if isinstance(index, slice) else array.take(index, axis=0)
 
 
-def _ascend(values: Any) -> bool:
+def _is_ascending(values: Any) -> bool:
     return not np.count_nonzero(values[1:] <= values[:-1])
 
 
 def index_of(rows: Rows) -> Index:
-    """A slice where one will do, since NumPy is far faster with those."""
+    """A slice if the rows are consecutive, since NumPy is far faster with slices."""
     count = len(rows)
-    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _ascend(rows)):
+    if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _is_ascending(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
 
 
 class IndexCache:
-    """What was worked out for the same rows, such as a group's, while a version stays the same."""
+    """Caches a result for each index object, by identity, until the version changes."""
 
     def __init__(self) -> None:
         self._version: object = None
-        self._known: dict[int, tuple[Index, Any]] = {}  # holding each keeps its id its own
+        # Holding the index keeps its id from being reused.
+        self._results: dict[int, tuple[Index, Any]] = {}
 
-    def get(self, index: Index, version: object, work_out: Callable[[Index], T]) -> T:
-        if version != self._version or len(self._known) > 64:
-            self._version, self._known = version, {}
-        if id(index) not in self._known:
-            self._known[id(index)] = index, work_out(index)
-        return self._known[id(index)][1]  # type: ignore[no-any-return]
+    def get(self, index: Index, version: object, compute: Callable[[Index], T]) -> T:
+        if version != self._version or len(self._results) > 64:
+            self._version, self._results = version, {}
+        if id(index) not in self._results:
+            self._results[id(index)] = index, compute(index)
+        return self._results[id(index)][1]  # type: ignore[no-any-return]
 
 
 class ObjectList:
-    """A list that is indexed as an array is.
+    """A Python list that is indexed like a NumPy array, for columns that can hold entities.
 
-    The garbage collector cannot see into an array of objects. An entity in one would keep its own
+    The garbage collector cannot see into NumPy's object arrays, so an entity in one would keep its
     world alive for ever.
     """
 
@@ -84,6 +85,8 @@ class ObjectList:
 
 
 class Column:
+    """One field's values, by row. `set` and `write` validate; `put` and `fill` do not."""
+
     __slots__ = (
         "array",
         "cells",
@@ -96,19 +99,19 @@ class Column:
     )
 
     array: NDArray[Any]
-    cells: Any  # the array, indexed for plain Python values
+    cells: Any  # the same data as `array`, but indexing it gives plain Python values
 
-    def __init__(self, key: str, kind: FieldType) -> None:
+    def __init__(self, key: str, field_type: FieldType) -> None:
         self.key = key
-        self.kind = kind
-        self.array = self.cells = np.zeros(0, kind.dtype)
-        if required(kind).may_hold_entities:
-            traced: Any = ObjectList()
-            self.array, self.cells = traced, traced.items
+        self.kind = field_type
+        self.array = self.cells = np.zeros(0, field_type.dtype)
+        if required(field_type).may_hold_entities:
+            objects: Any = ObjectList()
+            self.array, self.cells = objects, objects.items
         self.version = 0  # goes up with every change
-        self.unchecked = False  # a view has written to `cells` directly
-        self.watchers: list[set[int]] = []  # each gains the rows that are written
-        self.exclusive_fields: list[Column] = []  # cleared when this is set
+        self.unchecked = False  # a component view has written to `cells` with no range check
+        self.watchers: list[set[int]] = []  # every written row is added to each of these sets
+        self.exclusive_fields: list[Column] = []  # set to None when this column is set
 
     @property
     def holds_mutables(self) -> bool:
@@ -124,21 +127,22 @@ class Column:
             grown[: len(self.array)] = self.array
             self.array, self.cells = grown, grown if holds_objects else grown.data
 
-    def set(self, row: int, value: Any, place: ValueContext = NO_CONTEXT) -> None:
+    def set(self, row: int, value: Any, context: ValueContext = NO_CONTEXT) -> None:
         try:
-            stored = self.kind.accept(value, place)
+            stored = self.kind.accept(value, context)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
         if self.exclusive_fields:
             self.store(row, stored)
-        elif type(stored) is not bool or stored is not self.cells[row]:  # as on most ticks it is
+        elif type(stored) is not bool or stored is not self.cells[row]:  # skip an unchanged bool
             self.put(row, stored)
 
     def store(self, row: int, stored: Any) -> None:
+        """`put`, and then clears the mutually exclusive fields."""
         self.put(row, stored)
         if stored is not None:
-            for rival in self.exclusive_fields:
-                rival.put(row, None)
+            for other in self.exclusive_fields:
+                other.put(row, None)
 
     def put(self, row: int, stored: Any) -> None:
         self.cells[row] = stored
@@ -148,10 +152,11 @@ class Column:
 
     def fill(self, index: Index, stored: Any) -> None:
         """Puts one value in many rows."""
-        self.fill_unseen(index, stored)
+        self.fill_silently(index, stored)
         self.changed(index)
 
-    def fill_unseen(self, index: Index, stored: Any) -> None:
+    def fill_silently(self, index: Index, stored: Any) -> None:
+        """`fill`, without changing the version or notifying watchers."""
         if isinstance(stored, (list, dict)):
             for row in rows_of(index).tolist():
                 self.cells[row] = copied(stored)
@@ -168,7 +173,7 @@ class Column:
             self.kind.accept(float(numbers.min()), NO_CONTEXT)
             self.kind.accept(float(numbers.max()), NO_CONTEXT)
         written = index
-        if self.watchers and self.array.dtype == bool:  # as in `set`, only a change is told
+        if self.watchers and self.array.dtype == bool:  # as in `set`, skip unchanged bools
             written = rows_of(index)[self.array[index] != values]
         self.array[index] = values
         self.changed(written)
@@ -176,17 +181,17 @@ class Column:
     def changed(self, index: Index) -> None:
         self.version += 1
         if self.watchers:
-            tell_watchers([self], rows_of(index).tolist())
+            notify_watchers([self], rows_of(index).tolist())
 
 
-def tell_watchers(columns: Iterable[Column], rows: list[int]) -> None:
-    """Each only once, however many of the columns it watches."""
+def notify_watchers(columns: Iterable[Column], rows: list[int]) -> None:
+    """Adds the rows to each watcher once, however many of the columns it watches."""
     for watcher in {id(each): each for column in columns for each in column.watchers}.values():
         watcher.update(rows)
 
 
 class RowGroup:
-    """A set of rows, oldest entity first. Changes are gathered, and applied when it is read."""
+    """A set of rows, oldest entity first. Changes are buffered until the next read."""
 
     __slots__ = ("_added", "_index", "_list", "_removed", "_rows", "count", "serials", "version")
 
@@ -226,12 +231,12 @@ class RowGroup:
             last = max(len(rows) - 1, 0)
             rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
             self._added = {}
-            if not _ascend(self.serials.array[rows[last:]]):
+            if not _is_ascending(self.serials.array[rows[last:]]):
                 rows = rows[np.argsort(self.serials.array[rows], kind="stable")]
         self._rows = rows
 
     def sort(self) -> None:
-        """After the serials have changed."""
+        """Restores the order after the serials have changed."""
         self._rows = self.rows[np.argsort(self.serials.array[self.rows])]
         self._changed(0)
 

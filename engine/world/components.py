@@ -11,44 +11,44 @@ from engine.schema.decorators import mark
 from engine.schema.field_types import Amount, BoolType, Reference, ValueContext, required
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, class_fields, snake_case, spec_of
 from engine.schema.values import to_literal, unshared, wrong_type
-from engine.world.columns import Column, Index, RowGroup, is_free, tell_watchers
+from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
 
 C = TypeVar("C", bound=type)
 
 
-class _Gone:
-    """The row of a removed entity. Using it as an index raises, at no cost to the living."""
+class _RemovedRow:
+    """The row of a removed entity. Indexing with it raises, so other rows need no check."""
 
     def __index__(self) -> int:
         raise Absent("This entity has been destroyed, and can no longer be used.")
 
 
-GONE: Any = _Gone()
+REMOVED_ROW: Any = _RemovedRow()
 
 
 class ComponentColumns(list[Column]):
-    """A component's columns in field order, and what the values set on them are read against."""
+    """A component's columns in field order, with the context for validating their values."""
 
-    __slots__ = ("place",)
-    place: ValueContext
+    __slots__ = ("value_context",)
+    value_context: ValueContext
 
 
 def column_key(component: str, field: str) -> str:
     return field if component == "transform" else f"{component}.{field}"
 
 
-def make_columns(spec: Spec, place: ValueContext) -> ComponentColumns:
+def make_columns(spec: Spec, context: ValueContext) -> ComponentColumns:
     columns = ComponentColumns(
         Column(column_key(spec.name, name), field.kind) for name, field in spec.fields.items()
     )
-    columns.place = place
+    columns.value_context = context
     for at, others in spec.exclusive_positions:
         columns[at].exclusive_fields = [columns[other] for other in others]
     return columns
 
 
 class ComponentView:
-    """The base of every component. One that belongs to no entity has columns of its own."""
+    """The base class of components. An instance with no entity has its own one-row columns."""
 
     __slots__ = ("_columns", "_row")
     __engine_spec__: ClassVar[Spec]
@@ -64,17 +64,19 @@ class ComponentView:
         for name, field in fields.items():
             if field.default is REQUIRED and name not in given:
                 raise Invalid(f"{type(self).__name__} needs '{name}'.")
-        self._hold([None if f.default is REQUIRED else f.default for f in fields.values()])
+        self._make_standalone(
+            [None if f.default is REQUIRED else f.default for f in fields.values()]
+        )
         for name, value in given.items():
             setattr(self, name, value)
 
-    def _hold(self, stored: list[Any]) -> None:
+    def _make_standalone(self, stored: list[Any]) -> None:
         self._columns, self._row = make_columns(self.__engine_spec__, ValueContext()), 0
         for column, value in zip(self._columns, stored, strict=True):
             column.cells = [unshared(value)]
 
     def __repr__(self) -> str:
-        if self._row is GONE:
+        if self._row is REMOVED_ROW:
             return f"<destroyed {type(self).__name__}>"
         names = [field.python_name for field in self.__engine_spec__.fields.values()]
         shown = ", ".join(f"{name}={to_literal(getattr(self, name))}" for name in names)
@@ -82,6 +84,8 @@ class ComponentView:
 
 
 def _accessor(position: int, field: FieldSpec) -> property:
+    """The property for one field. Unbounded numbers skip validation until `World.sync`."""
+
     def get_number(self: ComponentView) -> Any:
         return self._columns[position].cells[self._row]
 
@@ -97,9 +101,9 @@ def _accessor(position: int, field: FieldSpec) -> property:
         return field.kind.to_python(self._columns[position].cells[self._row.__index__()])
 
     def set_other(self: ComponentView, value: Any) -> None:
-        self._columns[position].set(self._row.__index__(), value, self._columns.place)
+        self._columns[position].set(self._row.__index__(), value, self._columns.value_context)
 
-    if is_free(field.kind):
+    if is_unbounded(field.kind):
         return property(get_number, set_number)
     return property(get_other, set_other)
 
@@ -125,18 +129,18 @@ def component(
     """A component: its typed, documented fields become an XML element and a set of columns.
 
     An optional static method `check(fields, components)` raises `Invalid` for a combination that
-    cannot work. It is given what the XML wrote, with `...` for values that are computed.
+    cannot work. It receives the values written in XML, with `...` for each computed value.
 
-    - `holds`: its element can hold entities. They become children, and gain the component named.
+    - `holds`: lets the element contain entities. They become children, and gain this component.
     - `parent_has`: the entity's parent must have one of these components.
-    - `on_create`: is given the records of new entities, once they have their first values.
+    - `on_create`: called with the records of new entities, once they have their initial values.
     """
     options = {"holds": holds, "parent_has": parent_has, "on_create": on_create}
     return _as_component(cls, options) if cls else lambda cls: _as_component(cls, options)
 
 
 def _as_component(cls: C, options: dict[str, Any]) -> C:
-    """Makes the class anew, with a property for each field and no `__dict__`."""
+    """Rebuilds the class with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
     dropped = {"__dict__", "__weakref__"}
     if is_dataclass(cls):  # as esper's components usually are
@@ -145,19 +149,19 @@ def _as_component(cls: C, options: dict[str, Any]) -> C:
     members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
     members |= {"__slots__": (), "__qualname__": cls.__qualname__}
     bases = tuple(base for base in cls.__bases__ if base is not object)
-    made: Any = type(
+    rebuilt: Any = type(
         cls.__name__, bases if issubclass(cls, ComponentView) else (*bases, ComponentView), members
     )
-    for member in members.values():  # so that `super()` means the class as it has been remade
+    for member in members.values():  # point `super()` at the rebuilt class
         for cell in getattr(member, "__closure__", None) or ():
             if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
-                cell.cell_contents = made
-    mark(made, Spec(Role.COMPONENT, snake_case(cls.__name__), made, fields, options))
-    return made  # type: ignore[no-any-return]
+                cell.cell_contents = rebuilt
+    mark(rebuilt, Spec(Role.COMPONENT, snake_case(cls.__name__), rebuilt, fields, options))
+    return rebuilt  # type: ignore[no-any-return]
 
 
 class ComponentViews(dict[int, Any]):
-    """By row, and None where there is no component. Each is made when it is first asked for."""
+    """Component instances by row, created on first use. None for a row without the component."""
 
     def __init__(self, store: "Store") -> None:
         self._store = store
@@ -175,15 +179,15 @@ class Store:
     """One component's columns in one world, and the rows that have it."""
 
     def __init__(
-        self, spec: Spec, group: RowGroup, place: ValueContext, used: list["Store"]
+        self, spec: Spec, group: RowGroup, context: ValueContext, used_stores: list["Store"]
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
-        self.columns = make_columns(spec, place)
+        self.columns = make_columns(spec, context)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
-        self.free_columns = [column for column in self.columns if is_free(column.kind)]
+        self.unbounded_columns = [column for column in self.columns if is_unbounded(column.kind)]
         self.group, self._serials = group, group.serials
-        self._used = used  # the world's list, which this joins when it first has room
+        self._used_stores = used_stores  # the world's list; the first `reserve` adds this store
         self.capacity = 0
         self.views = ComponentViews(self)
         self.present = Column("present", BoolType())
@@ -194,7 +198,7 @@ class Store:
     def reserve(self, capacity: int) -> None:
         if capacity > self.capacity:
             if not self.capacity:
-                self._used.append(self)
+                self._used_stores.append(self)
             self.capacity = capacity
             for column in (self.present, *self.columns):
                 column.reserve(capacity)
@@ -203,12 +207,13 @@ class Store:
         return row < self.capacity and self.present.cells[row]
 
     def clear(self, rows: list[int]) -> None:
-        """Their entities have been removed."""
+        """Clears the rows of removed entities, and invalidates their views."""
         self.present.array[rows] = False
         for row in self.views.keys() & rows if self.views else ():
-            self.views.pop(row)._row = GONE
+            self.views.pop(row)._row = REMOVED_ROW
 
     def having(self, index: Index) -> Any:
+        """For each row, whether it has the component."""
         self.present.reserve(len(self._serials.array))
         return self.present.array[index]
 
@@ -217,13 +222,14 @@ class Store:
         return bool(self.present.array[index].all())
 
     def watch(self, *names: str) -> set[int]:
-        """A set that gains each row in which a named field is set, or the component comes or goes.
+        """Returns a set that collects changed rows. The caller clears it.
 
-        It starts with all present rows. Whoever asked for it clears it.
+        A row is added when a named field is set, or the component is added or removed. The set
+        starts with every row that has the component.
         """
         changed = set(np.flatnonzero(self.present.array).tolist())
         for name in names:
-            assert not is_free(self[name].kind), f"views write '{name}' unseen"
+            assert not is_unbounded(self[name].kind), f"views write '{name}' unseen"
             self[name].watchers.append(changed)
         return changed
 
@@ -232,12 +238,14 @@ class Store:
             column.watchers[:] = [each for each in column.watchers if each is not changed]
 
     def attach(self, view: ComponentView, row: int) -> ComponentView:
-        """Takes over a loose view. One that an entity has already is copied."""
-        for column, own in zip(self.columns, view._columns, strict=True):
-            value = unshared(own.cells[view._row])
-            checked = is_free(column.kind) or isinstance(required(column.kind), Reference)
-            column.put(row, column.kind.accept(value, self.columns.place) if checked else value)
-        if view._columns.place.names is not None:  # a loose view belongs to no game
+        """Gives a row the component, with a view's values. Another entity's view is copied."""
+        for column, source in zip(self.columns, view._columns, strict=True):
+            value = unshared(source.cells[view._row])
+            checked = is_unbounded(column.kind) or isinstance(required(column.kind), Reference)
+            column.put(
+                row, column.kind.accept(value, self.columns.value_context) if checked else value
+            )
+        if view._columns.value_context.names is not None:  # only an attached view has names
             view = object.__new__(self.type)
         view._columns, view._row = self.columns, row
         self.views[row], self.present.cells[row] = view, True
@@ -245,16 +253,16 @@ class Store:
         return view
 
     def detach(self, row: int) -> None:
-        """Leaves the view with its values, so that it can be given to another entity."""
+        """Removes a row's component. The view keeps its values, and can go to another entity."""
         view = self.views[row]
         del self.views[row]
-        view._hold([column.cells[row] for column in self.columns])
+        view._make_standalone([column.cells[row] for column in self.columns])
         self.present.cells[row] = False
-        self.leave([row])
+        self.remove_from_group([row])
 
-    def leave(self, rows: list[int]) -> None:
+    def remove_from_group(self, rows: list[int]) -> None:
         self.group.remove(rows)
-        tell_watchers(self.columns, rows)
+        notify_watchers(self.columns, rows)
 
 
 def component_spec(cls: type) -> Spec:
@@ -266,7 +274,7 @@ def component_spec(cls: type) -> Spec:
 
 @component
 class Transform:
-    """The attributes that every entity has. Position, angle and speed are in its parent's terms."""
+    """The attributes of every entity. Position, angle and speed are relative to its parent."""
 
     x: float = 0
     """Pixels from the left. Setting it teleports, except that a collider sweeps a small step."""

@@ -1,4 +1,4 @@
-"""Actions that tell of something: `<emit>` and `<expect>`."""
+"""`<emit>`, which sends an event, and `<expect>`, which asserts a condition."""
 
 import ast
 from dataclasses import dataclass, field
@@ -42,15 +42,13 @@ class Emit(LanguageAction):
         read_attributes(parser, element, action)
         for child in parser.children(element, ["var"]):
             parser.variable(child, action.variables, action.scope)
-        parser.document.emits.append(action)
+        parser.game_def.emits.append(action)
         return action.scope
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
-        payload, target = (
-            compiler.variables(action),
-            compiler.selection(action.values.get("target")),
-        )
+        payload = compiler.variables(action)
+        target = compiler.selection(action.values.get("target"))
         if "event" not in action.values:
             return None
         event = compile_literal(
@@ -93,7 +91,7 @@ class Expect(LanguageAction):
         condition = compiler.expression(that, as_condition=True)
         if not that or not condition:
             return None
-        clues = {}
+        operands_by_source = {}  # a failure's message shows their values
         for node in _outside_comprehensions(parse_expression(that.text)):
             match node:
                 case ast.Compare(left, _, others):
@@ -109,12 +107,14 @@ class Expect(LanguageAction):
             for side in sides:
                 if any(isinstance(inner, ast.Call | ast.Attribute) for inner in ast.walk(side)):
                     source = as_written(side)
-                    clues[source] = compile_expression(compiler.catalog, source, that.scope, None)
-        return ExpectStep(action.origin, that.text.strip(), condition, clues)
+                    operands_by_source[source] = compile_expression(
+                        compiler.catalog, source, that.scope, None
+                    )
+        return ExpectStep(action.origin, that.text.strip(), condition, operands_by_source)
 
 
 def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
-    """What is inside one can use its local, and so has no value by itself."""
+    """Nodes inside a comprehension may use its variable, so they cannot be evaluated alone."""
     found = [tree]
     for node in found:
         if not isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp):
@@ -126,15 +126,15 @@ def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:
 class ExpectStep(Step):
     source: str
     condition: Expression
-    clues: dict[str, Expression] = field(default_factory=dict)
+    operands: dict[str, Expression] = field(default_factory=dict)
 
     def run(self, run: Run) -> None:
         if self.condition.one(run):
             return
         seen = []
-        for source, clue in self.clues.items():
+        for source, operand in self.operands.items():
             try:
-                seen.append(f"{source} is {to_literal(clue.one(run))}")
+                seen.append(f"{source} is {to_literal(operand.one(run))}")
             except (Invalid, ArithmeticError, ValueError):
                 continue
         found = f", but {' and '.join(seen)}" if seen else ""

@@ -59,9 +59,9 @@ def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | Non
     if name and value:
         with compiler.report.catching(name.origin):
             assignment = compile_assignment(compiler.catalog, name, value, add)
-            compiler.rule.traits.absorb(assignment.traits)
+            compiler.rule.traits.merge(assignment.traits)
             return AssignStep(action.origin, assignment, name.text.strip())
-    compiler.expression(value)  # it may hold a second mistake
+    compiler.expression(value)  # report any mistake in the value too
     return None
 
 
@@ -71,16 +71,17 @@ class AssignStep(Step):
     target: str  # as it was written
 
     def __post_init__(self) -> None:
+        # Calling the compiled function directly saves one Python call per assignment.
         self.run = self.assignment.run  # type: ignore[assignment, method-assign]
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         if self.assignment.column:
-            return self.assignment.result.obstacle
+            return self.assignment.result.batch_blocker
         cause = f"it sets '{self.target}', which is not a plain number or bool of self"
         return Problem(cause, self.origin)
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         batch.store(batch.columns[str(self.assignment.column)], self.assignment.result)
 
 
@@ -97,11 +98,9 @@ class Let(LanguageAction):
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
         scope = LanguageAction.parse(parser, element, action, key)
         name = parser.name(action.values, action.spec, "name", GLOBAL_NAMES)
-        return (
-            scope
-            if name in scope.locals
-            else scope.with_local(name, action.values.get("to", ValueType.ANY))
-        )
+        if name in scope.locals:
+            return scope
+        return scope.with_local(name, action.values.get("to", ValueType.ANY))
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
@@ -109,13 +108,13 @@ class Let(LanguageAction):
         if not value or "name" not in action.values:
             return None
         name = action.values["name"].text.strip()
-        held = value.type
+        value_type = value.type
         if name in action.scope.locals:
-            held = ExpressionCompiler(compiler.catalog, action.scope, None).type_of_local(name)
-        check_type(VARIABLE_TYPES[held], value.type, name)
-        return LetStep(
-            action.origin, name, VARIABLE_TYPES[held], value, compiler.is_outermost(action)
-        )
+            expressions = ExpressionCompiler(compiler.catalog, action.scope, None)
+            value_type = expressions.type_of_local(name)
+        field_type = VARIABLE_TYPES[value_type]
+        check_type(field_type, value.type, name)
+        return LetStep(action.origin, name, field_type, value, compiler.is_outermost(action))
 
 
 @dataclass(eq=False)
@@ -123,18 +122,18 @@ class LetStep(Step):
     name: str
     kind: FieldType
     value: Expression
-    outermost: bool  # within a branch, only some of a batch would gain the local
+    outermost: bool  # not under a condition, where only part of a batch would get the local
 
     def run(self, run: Run) -> None:
         run.locals[self.name] = self.kind.accept(self.value.one(run), NO_CONTEXT)
 
     @property
-    def obstacle(self) -> Problem | None:
+    def batch_blocker(self) -> Problem | None:
         if not self.outermost:
             return Problem(f"the <let> of '{self.name}' is under a condition", self.origin)
         if self.kind.type is not self.value.type or self.kind.type not in COLUMN_TYPES:
             return Problem(f"the local '{self.name}' may not be a number or bool", self.origin)
-        return self.value.obstacle
+        return self.value.batch_blocker
 
-    def run_all(self, batch: Batch) -> None:
+    def run_batch(self, batch: Batch) -> None:
         batch.locals[self.name] = np.array(np.broadcast_to(batch.evaluate(self.value), batch.count))

@@ -25,7 +25,8 @@ from engine.world.entities import Entity, Record, record
 
 Steps = Annotated[int, WholeNumber(-1_000_000, 1_000_000)]
 CellSize = Annotated[
-    tuple[float, ...], SomeItemsType(Number(0.001), label="a side, or width and height", most=2)
+    tuple[float, ...],
+    SomeItemsType(Number(0.001), label="a side, or width and height", max_count=2),
 ]
 # The entity rows of the solid occupants, by the grid's entity row and the square.
 Occupancy = dict[tuple[int, complex], list[int]]

@@ -24,8 +24,10 @@ MOST_PARTICLES = 500_000  # of one kind on one layer; beyond this, new ones repl
 
 
 _RANGE = "a number, or the least and the most"
-NumberRange = Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, most=2)]
-Lifetimes = Annotated[tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, most=2)]
+NumberRange = Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, max_count=2)]
+Lifetimes = Annotated[
+    tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, max_count=2)
+]
 Colors = Annotated[tuple[str, ...], SomeItemsType(ColorType(), label="up to 64 colours")]
 ParticlesName = Annotated[str, Reference("particles")]
 
