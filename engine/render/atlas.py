@@ -67,7 +67,7 @@ class Atlas:
         if max(width, height) > side:
             return Spot(self._add_page(planes, width, height), 0, 0)
         room = self._shelving.setdefault(tuple(planes), _Shelving())
-        for shelf in room.shelves:
+        for shelf in room.shelves:  # the first with room that would not waste much height
             page, y, tallest, used = shelf
             if height <= tallest <= height * 1.5 + 4 and used + width <= side:
                 shelf[3] += width

@@ -81,7 +81,7 @@ class Compositor:
                 glsl("transition.frag"),
                 before=before,
                 after=renderer.screen,
-                kind=get_args(TransitionName).index(name),
+                style=get_args(TransitionName).index(name),
                 progress=min(max((self.game.elapsed - 1 + progress - start) / (end - start), 0), 1),
                 size=renderer.screen.size,
             )

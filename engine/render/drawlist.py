@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.render.meshes import ANY_PAGE, BLENDS, ShaderFeature
-from engine.render.painters import Items, Painter
+from engine.render.painters import EntryField, Items, Painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import Pool, StateField
 from engine.render.textures import DataTexture
 
 # Quads with these needs get calls of their own, since all in a call pay for what any needs.
@@ -23,11 +23,11 @@ _MIXED = -1
 class Stretch(NamedTuple):
     """Neighbouring quads that one call can draw."""
 
-    first: int
+    first: int  # an index into the list's entries
     length: int
-    page: int
+    page: int  # of the atlas
     blend: str
-    style: int
+    style: int  # 0 for none
     needs: int
 
 
@@ -49,13 +49,15 @@ class QuadList:
     def fill(self, items: Items, pool: Pool, blends: Any = None) -> None:
         """`blends` replace those of the items' figures."""
         entries, styles, counts, heads = items.entries, items.styles, items.counts, None
-        quads = entries[:, 1]
-        if (counts != 1).any():
+        quads = entries[:, EntryField.QUAD]
+        if (counts != 1).any():  # the shader needs one entry for each quad, not each mesh
             counts = counts.astype(np.intp)
             ends = counts.cumsum()
             entries = entries.repeat(counts, axis=0)
-            entries[:, 1] = quads = (quads - ends + counts).repeat(counts) + np.arange(ends[-1])
-            is_head = pool.is_head.take(quads)  # only at these can the state change
+            quads = (quads - ends + counts).repeat(counts) + np.arange(ends[-1])
+            entries[:, EntryField.QUAD] = quads
+            # The state can change only where a mesh or a page starts, so only those are checked.
+            is_head = pool.is_head.take(quads)
             is_head[(ends - counts)[counts > 0]] = True
             heads = is_head.nonzero()[0]
             quads, owners = quads[heads], ends.searchsorted(heads, "right")
@@ -67,11 +69,13 @@ class QuadList:
 
     def _divide(self, quads: Any, heads: Any, pool: Pool, styles: Any, blends: Any) -> None:
         """`heads` are where the quads stand in the list, if they are not all of it."""
+        # A shortcut for many entities with few meshes: if those all agree, no lookup is needed.
         states = pool.states[quads.min() : quads.max() + 1]
         if len(states) > 16 or (states != states[0]).any():
             states = pool.states.take(quads, axis=0)
-        pages, blends = states[:, 0], states[:, 1] if blends is None else blends
-        kinds, page = self._kinds(states[:, 2]), int(pages.max())
+        pages = states[:, StateField.PAGE]
+        blends = states[:, StateField.BLEND] if blends is None else blends
+        kinds, page = self._kinds(states[:, StateField.FEATURES]), int(pages.max())
         is_plain = styles is None and len(kinds) == 1 and blends.min() == blends.max()
         if is_plain and ((pages == page) | (pages == ANY_PAGE)).all():
             needs = self._needs[kinds[0]]

@@ -15,33 +15,80 @@ from engine.geometry.outline import cleaned, polygons, rings, triangles
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
 SOLID_BLEND = len(BLENDS) - 1  # normal, but it hides what is behind it and is drawn later
-ANY_PAGE = NOT_RADIAL = -1
+ANY_PAGE = -1  # for a quad with no image, which can join a draw call on any atlas page
+NOT_RADIAL = -1
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-LONGEST_MITRE = 2
+LONGEST_MITRE = 2  # in edge widths; a sharper corner is cut short
+QUAD_TEXELS = 5
+NO_TEXTURE = -1
+USE_STROKE = -1  # as a polygon's tint: take the entry's stroke colour, and not its fill
 
 
 class Mode(IntEnum):
-    SMOOTH = 0
-    PIXELS = 1
-    GLYPH = 2
-    BOX = 3
-    SOLID = 4
-    FRINGE = 5
-    GROUP = 6  # what has been drawn on a sheet, seen through its mask
-    MAPPED = 7  # a polygon with its own places in a texture
-    # These three stand for another quad.
-    FRAMED = 8
-    MORPH = 9
-    PARTICLE = 10
-    FACE = 11  # its corners have height
+    """How the shader reads a quad. Each has its file in shaders/quads/, named here."""
+
+    SMOOTH = 0  # image: filtered
+    PIXELS = 1  # image: pixel art
+    GLYPH = 2  # glyph
+    BOX = 3  # box: a rectangle or a circle
+    SOLID = 4  # polygon: a triangle of its inside
+    FRINGE = 5  # polygon: the antialiased strip along one edge
+    GROUP = 6  # group: masked content that has been drawn offscreen
+    MAPPED = 7  # polygon: a triangle with its own texture coordinates
+    FRAMED = 8  # flipbook: a proxy for a sprite's current frame
+    MORPH = 9  # morph: a proxy for a quad of a drawing
+    PARTICLE = 10  # particle: a proxy for its picture
+    FACE = 11  # face: its corners have height
+
+
+class ImageHeader(NamedTuple):
+    mode: float
+    texels_per_unit: float
+    last_mip_level: float = 0
+    first_palette_color: float = 0
+
+
+class BoxHeader(NamedTuple):
+    mode: float
+    corner_radius: float
+    stroke_width: float
+    unused: float = 0
+
+
+class PolygonHeader(NamedTuple):
+    mode: float  # its fraction is half the tint's transparency
+    tint: float = 0  # see `packed_colors`; or USE_STROKE
+    thickness: float = 0  # the polygon's mean width. A FACE has its `Draping` here
+    texture: float = NO_TEXTURE  # an image's quad, or what `Pool.paint` returns
+
+
+class FlipbookHeader(NamedTuple):
+    mode: float
+    quads_per_frame: float
+    last_frame: float
+    unused: float = 0
+
+
+class MorphHeader(NamedTuple):
+    mode: float
+    quad_index: float
+    wobble_wavelength: float
+    wobble_speed: float
+
+
+class HeaderField:
+    """The fields of those headers that code indexes, as in `quads[:, 0, HeaderField.MODE]`."""
+
+    MODE, TINT, THICKNESS, TEXTURE = range(4)
+    STROKE_WIDTH = 2
 
 
 class Draping(IntEnum):
     """How a texture lies on a face."""
 
-    TOP = 0
-    WALL = 1
-    SEEN = 2  # as if thrown from the eye, which has no seams on any slope
+    TOP = 0  # from above
+    WALL = 1  # along the wall, and up it
+    PROJECTED = 2  # along the line of sight, which leaves no seams on any slope
 
 
 class ShaderFeature(IntFlag):
@@ -54,7 +101,7 @@ class ShaderFeature(IntFlag):
     POLYGONS = auto()
     GROUPS = auto()
     GRADIENTS = auto()
-    BLENDS = auto()  # of colour points
+    GRADIENT_ROWS = auto()  # a gradient whose grid has more than one row
     FRAMES = auto()
     MORPHS = auto()
     PARTICLES = auto()
@@ -79,13 +126,13 @@ class Paint(NamedTuple):
     @property
     def needs(self) -> ShaderFeature:
         return ShaderFeature(
-            ShaderFeature.GRADIENTS | ShaderFeature.BLENDS * (len(self.colors) > 1)
+            ShaderFeature.GRADIENTS | ShaderFeature.GRADIENT_ROWS * (len(self.colors) > 1)
         )
 
 
 def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
     """`area` is a left, top, width and height, and so is each level of `texels`."""
-    quads = np.empty((len(texels), 5, 4))
+    quads = np.empty((len(texels), QUAD_TEXELS, 4))
     quads[:, 0], quads[:, 1:, :2] = header, area[:2] + CORNERS * area[2:]
     quads[:, 1:, 2:] = texels[:, None, :2] + CORNERS * texels[:, None, 2:]
     return quads
@@ -93,7 +140,7 @@ def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
 
 def stand_ins(headers: Any, points: Any) -> Any:
     """Quads that stand for others. Their corners only tell masks that those are around `points`."""
-    quads = np.zeros((len(headers), 5, 4))
+    quads = np.zeros((len(headers), QUAD_TEXELS, 4))
     low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
     quads[:, 0], quads[:, 1:, :2] = headers, np.where(CORNERS, high, low)
     return quads
@@ -101,8 +148,8 @@ def stand_ins(headers: Any, points: Any) -> Any:
 
 def framed(frames: Any) -> Any:
     """From quads by frame and level."""
-    first = stand_ins([(Mode.FRAMED, frames.shape[1], len(frames) - 1, 0)], frames[:, 0, 1:, :2])
-    return np.concatenate([first, *frames])
+    header = FlipbookHeader(Mode.FRAMED, frames.shape[1], len(frames) - 1)
+    return np.concatenate([stand_ins([header], frames[:, 0, 1:, :2]), *frames])
 
 
 def packed_colors(colors: Any) -> tuple[Any, Any]:
@@ -114,14 +161,14 @@ def packed_colors(colors: Any) -> tuple[Any, Any]:
 def mapped_quads(area: Any, matrix: Any) -> Any:
     """With hard edges. `matrix` is (2, 3), and leads to the places in a texture."""
     corners = triangles(area)[:, [0, 1, 2, 2]]
-    headers = np.tile((Mode.MAPPED, 0, 0, -1.0), (len(corners), 1, 1))
+    headers = np.tile(PolygonHeader(Mode.MAPPED), (len(corners), 1, 1))
     corners = np.concatenate([corners, corners @ matrix[:, :2].T + matrix[:, 2]], axis=2)
     return np.concatenate([headers, corners], axis=1)
 
 
 def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
     corners = np.hstack([CORNERS * 2 - 1, np.tile((width / 2, height / 2), (4, 1))])
-    return np.vstack([(Mode.BOX, radius, stroke, 0), corners])[None]
+    return np.vstack([BoxHeader(Mode.BOX, radius, stroke), corners])[None]
 
 
 def area_quads(
@@ -139,21 +186,23 @@ def area_quads(
     # Each part is done apart, since a point that two share has a mitre in each.
     parts = [area] if area.geom_type == "Polygon" else area.geoms
     quads = [_polygon_quads(part, is_stroke, is_seam, thickness) for part in parts if part.area]
-    return np.concatenate([np.empty((0, 5, 4)), *quads])
+    return np.concatenate([np.empty((0, QUAD_TEXELS, 4)), *quads])
 
 
 def _polygon_quads(
     area: Any, is_stroke: bool, is_seam: Callable[[Any, Any], Any] | None, thickness: float | None
 ) -> Any:
-    edges, points = [], []
+    edges, points = [], []  # each point is an x and y, then its outward mitre vector
     for ring in rings(area):
         ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
         along = np.roll(ring, -1, axis=0) - ring
+        # The outward normals of the edges that leave and reach each point.
         after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
         before = np.roll(after, 1, axis=0)
         soft = ~is_seam(ring, np.roll(ring, -1, axis=0)) if is_seam else np.ones(len(ring), bool)
         mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
-        for at in np.flatnonzero(~(soft & np.roll(soft, 1))):  # these slide along their seam
+        # A point on a seam moves only along the seam, so that no gap opens there.
+        for at in np.flatnonzero(~(soft & np.roll(soft, 1))):
             edge, seam = (after[at], before[at]) if soft[at] else (before[at], after[at])
             slide = seam[::-1] * (1, -1)
             share = slide @ edge if soft[at] or soft[at - 1] else 0
@@ -163,6 +212,7 @@ def _polygon_quads(
         end = np.roll(start, -1, axis=0)
         edges.append(np.stack([start, end, end, start], axis=1)[soft])
         points.append(start)
+    # Looks up each triangle's corners among the outline's points, to give them their mitres.
     table = np.concatenate(points)
     keys = table[:, 0] + 1j * table[:, 1]
     order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
@@ -174,6 +224,7 @@ def _polygon_quads(
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
-    headers = np.tile((Mode.SOLID, -is_stroke, thickness, -1.0), (len(corners), 1))
-    headers[len(inside) :, 0] = Mode.FRINGE
+    header = PolygonHeader(Mode.SOLID, USE_STROKE if is_stroke else 0, float(thickness))
+    headers = np.tile(header, (len(corners), 1))
+    headers[len(inside) :, HeaderField.MODE] = Mode.FRINGE
     return np.concatenate([headers[:, None], corners], axis=1)

@@ -18,7 +18,8 @@ from engine.schema.field_types import Fraction, Pair
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
 
-EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row
+EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
+ROW_BITS = UPRIGHT - 1
 _MOST_KEYS = 4096  # held at once; each is larger than its entity
 P = TypeVar("P", bound=type["Painter"])
 
@@ -55,16 +56,25 @@ def faded(colors: list[Any], opacity: Any) -> list[Any]:
     return [color & 0xFFFFFF | alpha << 24 for color, alpha in zip(colors, alphas, strict=True)]
 
 
+class EntryField:
+    """The columns of `Items.entries`. The shader reads them as its struct Entry."""
+
+    ROW = 0  # of the entity whose transform applies, with the flags EMISSIVE and UPRIGHT
+    QUAD = 1  # the mesh's first quad in the pool
+    FILL, STROKE = 2, 3  # packed colours
+    GROUP = FILL  # for a GROUP quad, the group's index
+
+
 @dataclass(eq=False)
 class Items:
     """One painter's figures on one layer, oldest first."""
 
-    entries: Any  # (n, 4): the row that places it, first quad, fill, stroke
-    counts: Any
-    depths: Any
-    serials: Any
-    rows: Any  # of the entities that they belong to
-    styles: Any = None  # numbers among `Quads.styles`, with 0 for none
+    entries: Any  # (n, 4); see EntryField
+    counts: Any  # of quads
+    depths: Any  # each entity's z
+    serials: Any  # the order of creation, which decides between equal depths
+    rows: Any  # of the entities that own the meshes
+    styles: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
 
     def part(self, at: Any) -> "Items":
         return Items(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))

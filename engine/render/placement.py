@@ -20,11 +20,10 @@ class Placement:
         self.stacking = scene.resource(Stacking)
         self.layers, self.order = self.stacking.layers, self.stacking.order
         self.view = scene.resource(View)
-        self.motion = DataTexture(context, np.float32)  # by row: x, y, and their last steps
-        self.form = DataTexture(context, np.float32)  # by row: angle, its last step, x and y scales
-        self.lifts = DataTexture(
-            context, np.float32
-        )  # by row: its height, and the last step of that
+        # By entity row. Each holds the last tick's change too, so that frames can interpolate.
+        self.motion = DataTexture(context, np.float32)  # x, y, change of x, change of y
+        self.form = DataTexture(context, np.float32)  # angle, its change, x scale, y scale
+        self.lifts = DataTexture(context, np.float32)  # height, its change
         self.pixel_ratio = 1.0  # target pixels to a pixel of the view
         self.is_still = False  # the frame stands alone, so quality matters more than time
         self.version = 0  # of the tables
@@ -39,10 +38,10 @@ class Placement:
         world, count = self.world, len(self.world.records)
         x, y, angle, scale, flip = world.pose_columns
         step_x, step_y, turn = world.steps
-        turned = self._changed("form", *(c.version for c in (angle, turn, scale, flip)))
-        moved = self._changed("motion", *(c.version for c in (x, y, step_x, step_y)))
+        turned = self._changed("rotations", *(c.version for c in (angle, turn, scale, flip)))
+        moved = self._changed("positions", *(c.version for c in (x, y, step_x, step_y)))
         nested = world.nested.rows
-        moved |= turned and len(nested) > 0
+        moved |= turned and len(nested) > 0  # turning a parent moves its children
         self._lift(moved)
         if not (moved or turned):
             return
@@ -57,7 +56,7 @@ class Placement:
             self._set_form(
                 slice(count), angle.array[:count], turn.array[:count], scale.array[:count], mirror
             )
-        if len(nested):
+        if len(nested):  # a child's columns are relative to its parent
             now, before = self._descent.poses(), self._descent.poses(rewind=1)
             self.motion.array[nested] = np.transpose(
                 [now.x, now.y, now.x - before.x, now.y - before.y]
@@ -69,7 +68,7 @@ class Placement:
     def _lift(self, moved: bool) -> None:
         view, world = self.view, self.world
         is_changed = self._changed(
-            "lifts", world.columns["elevation"].version, view.projection, view.relief
+            "heights", world.columns["elevation"].version, view.projection, view.relief
         )
         if view.projection != "flat" and (is_changed or (moved and view.relief)):
             rows = self.world.transform.group.rows
@@ -87,6 +86,7 @@ class Placement:
             turn = math.radians(self.view.angle + 45)
             along = self.motion.array[rows, :2] @ (math.cos(turn), math.sin(turn))
             nearness = np.where(is_upright, along + 2**22, nearness)
+        # In sixteenths of a pixel, above the 32 bits that a serial takes.
         return (np.clip(nearness + 2**20, 0, 2**23) * 16).astype(np.int64) << 32
 
     def _set_form(self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any) -> None:

@@ -7,7 +7,19 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.boxes import spread
-from engine.render.meshes import BLENDS, SOLID_BLEND, Blend, Mesh, Mode, Paint, ShaderFeature
+from engine.render.meshes import (
+    BLENDS,
+    QUAD_TEXELS,
+    SOLID_BLEND,
+    Blend,
+    BoxHeader,
+    HeaderField,
+    Mesh,
+    Mode,
+    Paint,
+    PolygonHeader,
+    ShaderFeature,
+)
 from engine.render.textures import DataTexture
 
 _NEEDS: dict[float, ShaderFeature] = {
@@ -20,17 +32,26 @@ _NEEDS: dict[float, ShaderFeature] = {
 
 
 @lru_cache(maxsize=1024)
-def _needs(mode: float, first: float, second: float, third: float) -> int:
-    """From a quad's header."""
+def _needs(*header: float) -> int:
+    """The shader features that a quad with this header uses."""
+    mode = header[HeaderField.MODE] // 1
     if mode == Mode.BOX:
+        box = BoxHeader(*header)
         return int(
             ShaderFeature.BOXES
-            | ShaderFeature.CORNERS * (first > 0)
-            | ShaderFeature.STROKES * (second > 0)
+            | ShaderFeature.CORNERS * (box.corner_radius > 0)
+            | ShaderFeature.STROKES * (box.stroke_width > 0)
         )
-    if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
-        return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * (third >= 0))
-    return int(_NEEDS.get(mode // 1, ShaderFeature.IMAGES))
+    if mode in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
+        has_image = PolygonHeader(*header).texture >= 0
+        return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * has_image)
+    return int(_NEEDS.get(mode, ShaderFeature.IMAGES))
+
+
+class StateField:
+    """The columns of `Pool.states`: what decides whether two quads can share a draw call."""
+
+    PAGE, BLEND, FEATURES = range(3)
 
 
 class Pool:
@@ -40,7 +61,7 @@ class Pool:
         self.context = context
         self.table = DataTexture(context, np.float32)
         self.size = 0
-        self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
+        self.states: Any = np.zeros((0, 3), np.int32)  # by quad; see StateField
         self.is_head: Any = np.zeros(0, bool)  # it has another page than the one before it
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded = 0
@@ -50,8 +71,8 @@ class Pool:
         if key not in self._spans:
             quads, pages, shown, needs, is_solid = make()
             start, self.size = self.size, self.size + len(quads)
-            self.table.reserve(self.size * 5)
-            self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
+            self.table.reserve(self.size * QUAD_TEXELS)
+            self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
                 self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
@@ -59,7 +80,7 @@ class Pool:
                 mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
                 every = _needs(*quads[0, 0].tolist()) | int(needs)
                 self.states[start : self.size] = 0, mixing, every
-                own = self.states[start : self.size, 0]
+                own = self.states[start : self.size, StateField.PAGE]
                 own[:] = pages
                 self.is_head[start + 1 : self.size] = own[1:] != own[:-1]
             self._spans[key] = start, len(quads) if shown is None else shown
@@ -70,9 +91,9 @@ class Pool:
 
         def padded() -> Mesh:
             texels = make().reshape(-1, 4)
-            if lack := -len(texels) % 5:
+            if lack := -len(texels) % QUAD_TEXELS:
                 texels = np.pad(texels, ((0, lack), (0, 0)))
-            return Mesh(texels.reshape(-1, 5, 4))
+            return Mesh(texels.reshape(-1, QUAD_TEXELS, 4))
 
         return self.span(key, "normal", padded)[0]
 
@@ -81,12 +102,12 @@ class Pool:
         colors, matrix, focus = paint
         first = self.data((Paint, colors.tobytes()), lambda: colors)
         record = np.vstack(
-            [(first * 5, *colors.shape[1::-1], focus), np.pad(matrix, ((0, 0), (0, 1)))]
+            [(first * QUAD_TEXELS, *colors.shape[1::-1], focus), np.pad(matrix, ((0, 0), (0, 1)))]
         )
         return -2 - self.data((Paint, record.tobytes()), lambda: record)
 
     def rewrite(self, first: int, quads: Any) -> None:
-        start, stop = first * 5, (first + len(quads)) * 5
+        start, stop = first * QUAD_TEXELS, (first + len(quads)) * QUAD_TEXELS
         self.table.array[start:stop] = quads.reshape(-1, 4)
         self.table.upload(start, stop)
 
@@ -94,15 +115,18 @@ class Pool:
         """The left, top, right and bottom of each of some figures, none of them empty."""
         firsts, at, back = np.unique(firsts, return_index=True, return_inverse=True)
         owners, within = spread(counts[at].astype(np.intp))
-        quads = self.table.array[: self.size * 5].reshape(-1, 5, 4)[firsts[owners] + within]
-        points, header = quads[:, 1:, :2], quads[:, :1]
-        boxed = points * (quads[:, 1:, 2:] + header[..., 2:3] / 2)
-        points = np.where(header[..., :1] == Mode.BOX, boxed, points)
+        quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)[
+            firsts[owners] + within
+        ]
+        points, header = quads[:, 1:, :2], quads[:, :1, None]
+        # A box's corner holds two signs and the half size, and not a point.
+        boxed = points * (quads[:, 1:, 2:] + header[..., HeaderField.STROKE_WIDTH] / 2)
+        points = np.where(header[..., HeaderField.MODE] == Mode.BOX, boxed, points)
         starts = np.flatnonzero(within == 0)
         low, high = np.minimum.reduceat(points.min(1), starts), points.max(1)
         return np.hstack([low, np.maximum.reduceat(high, starts)])[back].T
 
     def upload(self) -> None:
         if self._uploaded < self.size:
-            self.table.upload(self._uploaded * 5, self.size * 5)
+            self.table.upload(self._uploaded * QUAD_TEXELS, self.size * QUAD_TEXELS)
             self._uploaded = self.size

@@ -10,9 +10,11 @@ from typing import Any
 
 @cache
 def glsl(name: str, package: str = "engine.render") -> str:
-    """A file in a package's shaders/. What it names with `#include` is in this package's."""
-    text = (resources.files(package) / "shaders" / name).read_text("utf-8")
-    return re.sub(r'#include "(.+)"', lambda match: glsl(match[1]), text)
+    """A file in a package's shaders/, or else in render's, with each `#include` expanded."""
+    file = resources.files(package) / "shaders" / name
+    if package != __package__ and not file.is_file():
+        return glsl(name)
+    return re.sub(r'#include "(.+)"', lambda m: glsl(m[1], package), file.read_text("utf-8"))
 
 
 def program(context: Any, vertex: str, fragment: str, **constants: int) -> Any:
@@ -37,7 +39,8 @@ def assign(shader: Any, uniforms: Mapping[str, Any]) -> None:
             if not hasattr(texture, "use"):
                 member.value = value
                 continue
-            if name not in units:  # 0 is left to those never set: two types cannot share a unit
+            # Unit 0 is left to samplers that are never set: two sampler types cannot share one.
+            if name not in units:
                 member.value = units[name] = len(units) + 1
             texture.use(units[name])
 

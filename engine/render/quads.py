@@ -30,9 +30,11 @@ class RenderMode(IntEnum):
     SHADE = 2  # ambient occlusion in red, and baked shadow in green
 
 
+# Defined in the shader, so that Python and GLSL agree on these numbers.
 _NAMES = {member.name: member.value for enum in (Mode, RenderMode, Draping) for member in enum}
 _NAMES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
 _NAMES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
+# The atlas planes that each render mode reads, besides the colours.
 _PLANES = {
     RenderMode.COLORS: ("indexes",),
     RenderMode.NORMALS: ("indexes", "normals"),
@@ -72,18 +74,15 @@ class Quads:
             key = needs, look, blend, own and own.compile, *planes, *flags.values()
             if key not in self._shaders:
                 constants = {f"HAS_{need.name}": bool(needs & need) for need in ShaderFeature}
+                # In a lit view with height, each quad shades itself, and so reads all its planes.
                 for plane in ("indexes", "normals", "occlusion", "shadows"):
                     constants[f"HAS_{plane.upper()}"] = plane in planes and (
-                        plane in _PLANES[look] or bool(flags["VIEW"] and flags["LIT"])
+                        plane in _PLANES[look] or bool(flags["PROJECTION"] and flags["LIT"])
                     )
+                defines = _NAMES | constants | flags | {"HAS_CUSTOM_SHADER": bool(own)}
+                defines |= {"RENDER_MODE": look, "BLEND": BLENDS.index(blend)}
                 self._shaders[key] = (own.compile if own else program)(
-                    context,
-                    glsl("quads.vert"),
-                    glsl("quads.frag"),
-                    **_NAMES
-                    | constants
-                    | flags
-                    | {"LOOK": look, "BLEND": BLENDS.index(blend), "STYLED": bool(own)},
+                    context, glsl("quads.vert"), glsl("quads.frag"), **defines
                 )
             shader = self._shaders[key]
             values = {**uniforms, **planes, **(own.uniforms if own else {})}
@@ -99,6 +98,7 @@ class Quads:
         context.fbo.depth_mask = True  # or it could not be cleared
 
     def _vertex_array(self, shader: Any, quads: int) -> Any:
+        """Has only an index buffer, with two triangles for each of at least `quads` quads."""
         if self._indices is None or self._indices.size < quads * 6 * 4:
             starts = np.arange(max(quads * 3 // 2, 1024), dtype=np.uint32)[:, None] * 4
             self._indices = self.context.buffer(starts + np.array([0, 1, 2, 0, 2, 3], np.uint32))

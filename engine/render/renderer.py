@@ -53,17 +53,18 @@ class Renderer:
         self.show: str | None = None  # a target to display in place of the frame
         self.rewind = 0.0  # the part of the last tick's motion that is not shown yet
         # Passes set these afresh for each frame.
-        self.light: Target | None = None
-        self.wants_headroom = False
-        self.extra_lists: list[QuadList] = []
+        self.light: Target | None = None  # the light map
+        self.wants_headroom = False  # the world needs colours brighter than white
+        self.extra_lists: list[QuadList] = []  # those that passes draw offscreen
         self.uniforms: dict[str, Any] = {}  # for quads
 
         registry = scene.program.registry
         self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
         in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
         self._gathering = Gathering(in_order, self.placement)
-        self._limits: tuple[int, int] | None = None
-        self._targets: dict[str, tuple[object, Target, int]] = {}  # and when each was last used
+        self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
+        # By name: the target's size and format, the target, and the last frame that used it.
+        self._targets: dict[str, tuple[object, Target, int]] = {}
         self._frame = 0
         self._files = scene.files
         self._resources: dict[object, Any] = {}
@@ -82,9 +83,9 @@ class Renderer:
     def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
         """Brings the GPU's tables up to date, for a frame of this size."""
         self._frame += 1
-        self._targets = {
-            n: t for n, t in self._targets.items() if self._frame - t[2] < _IDLE_FRAMES
-        }
+        for name, (_, _, last_used) in list(self._targets.items()):
+            if self._frame - last_used >= _IDLE_FRAMES:
+                del self._targets[name]
         self.context.gc()
         if pixels != self.screen.size:
             self.screen = Target(self.context, pixels)
@@ -166,7 +167,7 @@ class Renderer:
             self._call_passes(Pass.before_world)
             if self.picture is not picture:  # the layers need its depth and its headroom
                 self.copy(self.picture, picture)
-            self._lead_in(RenderMode.COLORS)
+            self._call_passes(Pass.before_layers, RenderMode.COLORS)
             with self._timed("Layers"):
                 self._draw_space("world")
             self._call_passes(Pass.after_world)
@@ -192,9 +193,6 @@ class Renderer:
         self.cover(target, glsl("copy.frag"), **uniforms)
         self.picture = target
 
-    def _lead_in(self, look: RenderMode) -> None:
-        self._call_passes(Pass.before_layers, look)
-
     def _lay_background(self) -> None:
         tint, picture = self._background, self.picture
         picture.begin(*tint[:3], alpha=1.0)
@@ -216,10 +214,10 @@ class Renderer:
             if layer.space == space and self.lists[number].size:
                 self._draw_layer(number, self.picture, RenderMode.COLORS)
                 blends.update(stretch.blend for stretch in self.lists[number].stretches)
-        if blends & {"erase", "replace"}:
+        if blends & {"erase", "replace"}:  # these leave holes, which the background must fill
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
             paint = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
-            cover_viewport(context, glsl("flat.frag"), {"paint": paint})
+            cover_viewport(context, glsl("flat.frag"), {"fill": paint})
 
     @property
     def is_spatial(self) -> bool:
@@ -237,7 +235,7 @@ class Renderer:
 
     def draw_surfaces(self, target: Target, look: RenderMode) -> None:
         """Draws the lit layers as light sees them."""
-        self._lead_in(look)
+        self._call_passes(Pass.before_layers, look)
         target.begin()
         for number in self._lit_layers():
             self._draw_layer(number, target, look)
@@ -245,7 +243,7 @@ class Renderer:
     def _draw_layer(self, number: int, target: Target, look: RenderMode) -> None:
         layer = self.placement.layers[number]
         first, counts = self.copies_of(layer)
-        uniforms = {"view": self.view_of(layer), "layer": number, "is_level": layer.is_level}
+        uniforms = {"view": self.view_of(layer), "layer_index": number, "is_level": layer.is_level}
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
         quads = self.lists[number]
         self.draw_quads(quads, target, look, layer.takes_light, math.prod(counts), **uniforms)
@@ -303,32 +301,25 @@ class Renderer:
         **uniforms: Any,
     ) -> None:
         """With no `view`, each quad names its own layer and its place on a sheet."""
-        placement, light = (
-            self.placement,
-            self.light if is_lit and look is RenderMode.COLORS else None,
-        )
+        placement = self.placement
+        light = self.light if is_lit and look is RenderMode.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
-        uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
+        uniforms |= {"quads": self.pool.table, "positions": placement.motion}
+        uniforms |= {"rotations_scales": placement.form, "heights": placement.lifts}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]
         if light:
-            uniforms["light"] = light.sampled(self.is_spatial or light.size != self.screen.size)
+            is_stretched = self.is_spatial or light.size != self.screen.size
+            uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection
-        uniforms |= {"lifts": placement.lifts, "eye": view.eye, "layer_count": len(self.lists)}
+        uniforms |= {"camera_height": view.eye, "layer_count": len(self.lists)}
         has_depth = projection != "flat" and quads.needs & ShaderFeature.FACES
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="
-        flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}
-        self.quads.draw(
-            quads,
-            self.atlas,
-            look,
-            repeats,
-            uniforms,
-            **flags,
-            VIEW=get_args(Projection).index(projection),
-        )
+        flags: dict[str, int] = {"LIT": bool(light), "IN_MASK_ATLAS": "view" not in uniforms}
+        flags["PROJECTION"] = get_args(Projection).index(projection)
+        self.quads.draw(quads, self.atlas, look, repeats, uniforms, **flags)
         context.enable_only(context.BLEND)
 
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:

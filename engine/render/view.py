@@ -50,7 +50,7 @@ class View:
     centre: tuple[float, float] | None = None
     step: tuple[float, float] = (0.0, 0.0)  # how far the centre moved in the last tick
     zoom: float = 1.0
-    angle: float = 0.0
+    angle: float = 0.0  # degrees
     turn: float = 0.0  # how far the angle moved in the last tick
     bounds: tuple[float, ...] | None = None  # that it keeps inside, between ticks too
     projection: Projection = "flat"
@@ -107,7 +107,7 @@ class View:
     def reach(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
         """Left, top, right and bottom around all that shows, at any moment of the last tick."""
         middle = complex(*size) / 2
-        half = (1 + 1j) * abs(middle) if self.turn else middle
+        half = (1 + 1j) * abs(middle) if self.turn else middle  # enough for any angle, if turning
         corners = middle + np.array([half, -half, half.conjugate(), -half.conjugate()])
         heights = np.array([[0], [tallest]]) if self.is_spatial(layer) else 0
         points = self.unproject(layer, size, corners, heights).ravel()

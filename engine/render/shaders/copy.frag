@@ -1,3 +1,4 @@
+// Copies a target. `gain` converts from its headroom to that of the destination.
 uniform sampler2D source;
 uniform float gain;
 in vec2 at;

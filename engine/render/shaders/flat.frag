@@ -1,4 +1,5 @@
-uniform vec4 paint;
+// Fills the target with one colour.
+uniform vec4 fill;
 out vec4 color;
 
-void main() { color = paint; }
+void main() { color = fill; }

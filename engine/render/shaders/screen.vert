@@ -1,4 +1,4 @@
-// One triangle that covers the viewport.
+// One triangle that covers the viewport. `at` runs from 0 to 1 across it.
 out vec2 at;
 
 void main() {

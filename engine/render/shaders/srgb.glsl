@@ -1,4 +1,4 @@
-// Both carry on past white.
+// Converts between sRGB and linear light. Both also take values brighter than white.
 vec3 to_linear(vec3 color) {
     return mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), greaterThan(color, vec3(0.04045)));
 }

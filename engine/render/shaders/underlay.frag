@@ -1,7 +1,7 @@
-// What an overlay covers, seen through the overlay's background.
+// The frame of a covered scene, seen through the translucent background of the overlay above it.
 uniform sampler2D beneath;
 uniform vec4 tint;  // premultiplied
-uniform float gain;
+uniform float gain;  // one over the target's headroom
 in vec2 at;
 out vec4 color;
 

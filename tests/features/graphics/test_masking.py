@@ -252,7 +252,7 @@ def test_many_small_masks_take_room_and_calls_by_their_own_area(load):
     assert (pixels(game)[..., 0] == expected).all()
     (sheet,) = game.renderer.extra_lists
     assert len(sheet.stretches) == 2 and len(game.renderer.lists[0].stretches) == 1
-    assert game.renderer.uniforms["sheet"].size == (256, 256)
+    assert game.renderer.uniforms["mask_atlas"].size == (256, 256)
 
 
 @pytest.mark.parametrize("seed", range(6))

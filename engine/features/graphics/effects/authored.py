@@ -48,7 +48,7 @@ class _Authored:
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        if fields["file"] is ...:
+        if fields["file"] is ...:  # an expression, so not known until play
             return
         snippet, variables = read_snippet(fields["file"].path), components["var"]
         _check_samplers(snippet, "image" in fields)
@@ -108,11 +108,11 @@ class Shader(_Authored):
 
 def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **constants: int) -> Any:
     count = len(snippet.uniforms)
-    loader = snippet.loader("_0_", lambda at: f"fetch(values_, row_() * {count} + {at})")
+    loader = snippet.loader("_0_", lambda at: f"fetch(values_, entity_row_() * {count} + {at})")
+    # The engine's defines, such as BOX and TOP, could be names in the author's code.
     fragment += "".join(f"#undef {name}\n" for name in constants) + snippet.code("_0_")
-    fragment += (
-        f"uniform sampler2D values_;\nvec4 styled_() {{ {loader} return effect_0_(point_()); }}"
-    )
+    fragment += "uniform sampler2D values_;\n"
+    fragment += f"vec4 custom_color_() {{ {loader} return effect_0_(local_point_()); }}"
     return snippet.program(context, vertex, fragment, **constants)
 
 
@@ -126,7 +126,8 @@ class Shading(Pass):
         self._version: object = None
         self._feeds: list[tuple[Feed, DataTexture]] = []
         self._styles: Any = None  # by row
-        self._styled: dict[Items, Items] = {}
+        self._styled: dict[Items, Items] = {}  # each painter's items, with shader ids filled in
+        # For each snippet: its compile function, and its table of uniform values.
         self._parts = cache(
             lambda s: (partial(_compile, s), DataTexture(renderer.context, np.float32))
         )

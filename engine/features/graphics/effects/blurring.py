@@ -44,17 +44,21 @@ def _as_input(renderer: "Renderer", blurred: Target, level: int) -> dict[str, An
         whole / (part << level)
         for whole, part in zip(renderer.screen.size, blurred.size, strict=True)
     ]
-    return {"blurred": blurred.sampled(smoothly=True), "extent": (*shares, blurred.headroom)}
+    texture = blurred.sampled(smoothly=True)
+    return {"blurred": texture, "blurred_extent": shares, "blurred_headroom": blurred.headroom}
 
 
 def gaussian(renderer: "Renderer", radius: float) -> dict[str, Any]:
     deviation = radius * renderer.placement.pixel_ratio
     level = max(math.floor(math.log2(deviation / 1.2)), 0)
     blurred = _halves(renderer, level)[-1]
-    spent = (4**level * 5 / 12 - 3 / 4) if level else 0  # the variance of halving and enlarging
+    # Shrinking and enlarging blur too, so their variance is taken off.
+    spent = (4**level * 5 / 12 - 3 / 4) if level else 0
     spread = math.sqrt(deviation**2 - spent) / 2**level
     for name, way in (("blur across", (1, 0)), ("blur down", (0, 1))):
-        blurred = _filter(renderer, name, blurred.size, "GAUSSIAN", blurred, way=way, spread=spread)
+        blurred = _filter(
+            renderer, name, blurred.size, "GAUSSIAN", blurred, direction=way, sigma=spread
+        )
     return _as_input(renderer, blurred, level)
 
 
@@ -72,14 +76,7 @@ def glow(renderer: "Renderer", radius: float, threshold: float) -> dict[str, Any
     for level, weight in reversed(weights.items()):
         name, own = "bloom" if level == finest else f"glow {level}", levels[level]
         shares = weight / total, float(wider is not None)
-        wider = _filter(
-            renderer,
-            name,
-            own.size,
-            "SUM",
-            own,
-            wider=(wider or own).sampled(smoothly=True),
-            shares=shares,
-        )
+        so_far = (wider or own).sampled(smoothly=True)
+        wider = _filter(renderer, name, own.size, "SUM", own, wider=so_far, weights=shares)
     assert wider
     return _as_input(renderer, wider, finest)

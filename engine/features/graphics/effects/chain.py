@@ -28,8 +28,8 @@ class ScreenEffect:
     __slots__ = ()
     glsl: ClassVar[str] = ""
     fuses: ClassVar[bool] = False  # it calls `source` once, so it can share the pass before it
-    reads_between_pixels: ClassVar[bool] = True
-    fields_are_uniforms: ClassVar[bool] = True
+    reads_between_pixels: ClassVar[bool] = True  # so its source needs filtering, which is slower
+    fields_are_uniforms: ClassVar[bool] = True  # otherwise only the entity's variables are
 
     def snippet(self, renderer: "Renderer") -> Snippet:
         return snippet_of(self.glsl, Path(f"{type(self).__name__}.glsl"))
@@ -68,7 +68,7 @@ class Effects(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
         self._stores = scene.world.stores_extending(ScreenEffect)
-        self._effects: list[tuple[Any, Store, int]] = []
+        self._effects: list[tuple[Any, Store, int]] = []  # in order: each with its store and row
         self._shaders: dict[tuple[Snippet, ...], Any] = {}
 
     @classmethod
@@ -96,6 +96,7 @@ class Effects(Pass):
         is_smooth = False
         for are_warps, alike in itertools.groupby(self._effects, lambda e: isinstance(e[0], Warp)):
             effects = list(alike)
+            # Neighbouring warps add up to one stage, and a pass has room for only one such stage.
             for effect, store, row in effects[:1] if are_warps else effects:
                 has_warps = any("warps" in stage.textures for stage in stages)
                 is_apart = has_warps if are_warps else not effect.fuses
@@ -121,11 +122,10 @@ class Effects(Pass):
         snippet = effect.snippet(self.renderer)
         inputs = effect.inputs(self.renderer)
         origin, zoom = renderer.in_view(np.array([row]))
-        supplied = {
+        supplied = renderer.clock | {
             "origin": origin,
             "magnification": zoom[0],
             "lag": renderer.lag,
-            **renderer.clock,
         }
         supplied |= {name: value for name, value in inputs.items() if not hasattr(value, "use")}
         component = store.spec.name if effect.fields_are_uniforms else ""
@@ -139,7 +139,8 @@ class Effects(Pass):
         target.begin()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE
-        for warp, store, row in warps if target.texture.dtype != "f1" else ():  # which has no sign
+        # An 8-bit target cannot hold negative shifts, so a driver with no other gets no warps.
+        for warp, store, row in warps if target.texture.dtype != "f1" else ():
             (origin,), (zoom,) = renderer.in_view(np.array([row]))
             reach = np.minimum(warp.reach(), 1e9) * zoom + 2
             (left, top), (right, bottom) = np.clip([origin - reach, origin + reach], 0, size) // 2
@@ -149,7 +150,9 @@ class Effects(Pass):
                 self._run([self._stage(warp, store, row)], {"gains_": (1, 1)})
         target.framebuffer.scissor = None
         return Stage(
-            built_in("warped"), np.array([[*size, 0, 0]]), {"warps": target.sampled(smoothly=True)}
+            built_in("apply_warps"),
+            np.array([[*size, 0, 0]]),
+            {"warps": target.sampled(smoothly=True)},
         )
 
     def _run(self, stages: list[Stage], uniforms: dict[str, Any]) -> None:
@@ -174,6 +177,6 @@ def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:
         loaders += snippet.loader(suffix, lambda at, first=first: f"value{first + at}_")  # type: ignore[misc]
         source, first = f"effect{suffix}", first + len(snippet.uniforms)
     values = "".join(f"uniform vec4 value{at}_;\n" for at in range(first))
-    head, _, tail = glsl("chain.frag", __package__).partition("STAGES")
-    fragment = f"{head}{values}{code}{tail}".replace("LOAD_;", loaders).replace("LAST_", source)
-    return snippets[0].program(context, glsl("screen.vert"), fragment)
+    head, _, tail = glsl("chain.frag", __package__).partition("EFFECTS_")
+    tail = tail.replace("SET_UNIFORMS_;", loaders).replace("LAST_EFFECT_", source)
+    return snippets[0].program(context, glsl("screen.vert"), head + values + code + tail)

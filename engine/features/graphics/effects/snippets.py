@@ -44,10 +44,12 @@ def _outermost(text: str) -> str:
 class Snippet:
     def __init__(self, text: str, path: Path) -> None:
         self.source = Source(path, lambda: text)
+        # Blanks comments, what the larger shader declares itself, and `#if 0` blocks.
         code = re.sub(r"//[^\n]*|/\*.*?\*/", _blank, re.sub(r"\r\n?", "\n", text), flags=re.S)
         code = re.sub(r"#\s*(?:version|extension)[^\n]*|\bprecision\s[^;]*;", _blank, code)
         code = re.sub(r"(?<=#if 0\n)(?:(?!#\s*(?:if|el|endif)).)*", _blank, code, flags=re.S)
         outline = _outermost(re.sub(r"#[^\n]*", _blank, code))
+        # Every name declared at the top level: variables, functions, structs and macros.
         self._globals = set(
             re.findall(r"(?:\w\s+|[,\]]\s*)(\w+)\s*(?=[(;=,{]|\[\s*\]\s*[;=,])", outline)
         )
@@ -69,6 +71,7 @@ class Snippet:
                 code = f"{code[: match.start()]}{' ' * len('uniform')}{code[match.start() + 7 :]}"
         self._code = code
         discard = re.search(r"\bdiscard\b", code)
+        # The line of the first `discard`, if there is one.
         self.discards_at = discard and code.count("\n", 0, discard.start()) + 1
         self._check_globals(outline)
 
@@ -87,7 +90,7 @@ class Snippet:
     def code(self, suffix: str, source: str = "source") -> str:
         """Its global names end in `suffix`, so that they clash with no others."""
         names = {name: name + suffix for name in self._globals} | {"source": source}
-        members = {
+        members = {  # the positions of struct members, which keep their names
             body.start(1) + member.start()
             for body in re.finditer(r"\bstruct\b[^{]*\{([^}]*)", self._code)
             for member in re.finditer(r"\w+(?=\s*[;,\[])", body[1])

@@ -46,6 +46,7 @@ class Feed:
         kin: dict[Archetype, list[int]] = defaultdict(list)
         for at, row in enumerate(rows):
             kin[world.records[row].archetype].append(at)
+        # A uniform's index, some indices into `rows`, and the column that holds their values.
         self._columns: list[tuple[int, Any, Column]] = []
         for number, uniform in enumerate(snippet.uniforms):
             for archetype, members in kin.items():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.render.meshes import SOLID_BLEND, ShaderFeature
-from engine.render.painters import UPRIGHT, Items
+from engine.render.painters import ROW_BITS, UPRIGHT, EntryField, Items
 from engine.render.passes import Pass, render_pass
 from engine.runtime.scene import SceneInstance
 
@@ -36,14 +36,15 @@ class Ordering(Pass):
         ]
 
     def _rank(self, items: Items) -> tuple[Any, Items]:
-        placing, states = items.entries[:, 0], self.renderer.pool.states
+        placing, states = items.entries[:, EntryField.ROW], self.renderer.pool.states
         if not len(states):
             return items.serials, items
-        _, blends, needs = states.take(items.entries[:, 1], axis=0, mode="clip").T
-        is_block = (needs & ShaderFeature.FACES > 0) & (placing % UPRIGHT == items.rows)
+        _, blends, needs = states.take(items.entries[:, EntryField.QUAD], axis=0, mode="clip").T
+        # Terrain has faces too, but they use the scene's transform and not their entity's.
+        is_block = (needs & ShaderFeature.FACES > 0) & (placing & ROW_BITS == items.rows)
         placing = placing | is_block * np.uint32(UPRIGHT)  # a clear one is sorted as standing
         ranks = items.serials + self.renderer.placement.ranks(
-            placing % UPRIGHT, placing & UPRIGHT > 0
+            placing & ROW_BITS, placing & UPRIGHT > 0
         )
         is_solid = blends == SOLID_BLEND
         ranks = np.where(is_solid, items.serials, ranks)

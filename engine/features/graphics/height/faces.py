@@ -12,7 +12,18 @@ from engine.features.graphics.sprites.images import MAPS, Cutting, paths_of
 from engine.geometry.noise import noise
 from engine.geometry.outline import edges_of, polygons, rings, triangles
 from engine.render.atlas import Atlas
-from engine.render.meshes import ANY_PAGE, Draping, Mesh, Mode, ShaderFeature
+from engine.render.meshes import (
+    ANY_PAGE,
+    NO_TEXTURE,
+    QUAD_TEXELS,
+    USE_STROKE,
+    Draping,
+    HeaderField,
+    Mesh,
+    Mode,
+    PolygonHeader,
+    ShaderFeature,
+)
 from engine.render.pool import Pool
 from engine.schema.colors import pack_color
 
@@ -42,14 +53,14 @@ def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False)
     if side and material.side_texture:
         file = material.side_texture
     if file is None:
-        return -1, ANY_PAGE
+        return NO_TEXTURE, ANY_PAGE
     return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
 
 
 def face_quads(corners: Any, tilts: Any, mapping: Draping, shown: Any = 1) -> Any:
     """`corners` is (n, 4, 3). `tilts` are the x and y of their normals, as complex numbers."""
-    quads = np.empty((len(corners), 5, 4), np.float32)
-    quads[:, 0], quads[:, 1:, :3] = (Mode.FACE, 0, mapping, -1), corners
+    quads = np.empty((len(corners), QUAD_TEXELS, 4), np.float32)
+    quads[:, 0], quads[:, 1:, :3] = PolygonHeader(Mode.FACE, thickness=mapping), corners
     x, y, alpha = (
         np.rint(p) for p in (tilts.real * 127 + 127, tilts.imag * 127 + 127, shown * 255)
     )
@@ -65,7 +76,8 @@ def _flat_tilts(corners: Any) -> Any:
 def _diced(area: Any) -> Any:
     import shapely
 
-    left, top, right, bottom = np.divide(area.bounds, _GRAIN) - 0.01  # off authors' own edges
+    # The grid is shifted a little, so that it does not run along edges at round coordinates.
+    left, top, right, bottom = np.divide(area.bounds, _GRAIN) - 0.01
     x, y = np.mgrid[math.floor(left) : right, math.floor(top) : bottom].reshape(2, -1) + 0.01
     squares = shapely.box(*np.array([x, y, x + 1, y + 1]) * _GRAIN)
     return polygons(shapely.GeometryCollection(list(shapely.intersection(squares, area))), 1e-6)
@@ -83,11 +95,12 @@ def prism(
     import shapely
 
     if area.area < 1e-3:
-        return np.empty((0, 5, 4)), np.empty((0, 5, 4))
+        return np.empty((0, QUAD_TEXELS, 4)), np.empty((0, QUAD_TEXELS, 4))
     parts = shapely.get_parts(_diced(area) if roughness else area)
     loops = [ring for part in parts for ring in rings(part)]
     starts, ends = edges_of(loops)
     outwards = (ends - starts)[:, ::-1] * (1, -1) / (np.hypot(*(ends - starts).T)[:, None] + 1e-12)
+    # Only the outer edges get sides, and not the cuts between a rough top's squares.
     is_open = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
     is_open &= ~is_seam(starts, ends) if is_seam else True
     edges = np.stack([starts, ends, ends, starts], axis=1)[is_open]
@@ -108,8 +121,10 @@ def prism(
     storeys = np.array([[low, low, high, high] for low, high in itertools.pairwise(levels)])
     sides = raised(np.tile(edges, (len(storeys), 1, 1)), storeys.repeat(len(edges), axis=0))
     top_quads = face_quads(tops, _flat_tilts(tops), Draping.TOP)
-    side_quads = face_quads(sides, _flat_tilts(sides), Draping.SEEN if roughness else Draping.WALL)
-    side_quads[:, 0, 1] = -1  # they take the second colour
+    side_quads = face_quads(
+        sides, _flat_tilts(sides), Draping.PROJECTED if roughness else Draping.WALL
+    )
+    side_quads[:, 0, HeaderField.TINT] = USE_STROKE  # an entry's stroke holds the sides' colour
     return top_quads, side_quads
 
 
@@ -118,7 +133,7 @@ def prism_figure(
 ) -> Mesh:
     pages = []
     for quads, is_side in zip(faces, (False, True), strict=True):
-        quads[:, 0, 3], page = texture_of(material, pool, atlas, is_side)
+        quads[:, 0, HeaderField.TEXTURE], page = texture_of(material, pool, atlas, is_side)
         pages += [page] * len(quads)
     needs = ShaderFeature.IMAGES if material.texture or material.side_texture else ShaderFeature(0)
     return Mesh(np.concatenate(faces[::-1]), pages[::-1], needs=needs, is_solid=is_opaque)

@@ -30,16 +30,14 @@ from engine.world.world import World
 
 _MOST_CELLS = 1_000_000
 Surface = Annotated[str, Reference("material")]
+_Size = Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width and height")]
 
 
 @component
 class Landscape:
     """Hilly ground, centred on the entity, on which everything stands. The newest counts."""
 
-    size: Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width and height")] = (
-        2000,
-        2000,
-    )
+    size: _Size = (2000, 2000)
     """How far it reaches."""
     height: Annotated[float, Number(0, 2000)] = 120
     """From its lowest to its highest."""
@@ -149,6 +147,7 @@ class Hills:
             )
         )
         i, j = i.astype(int), j.astype(int)
+        # Interpolates on the triangle that the point is in, exactly as the ground is drawn.
         first, last = values[j, i], values[j + 1, i + 1]
         between = values[j + (v > u), i + (u >= v)]
         return first + (between - first) * np.maximum(u, v) + (last - between) * np.minimum(u, v)

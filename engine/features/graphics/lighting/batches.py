@@ -1,4 +1,7 @@
-"""Lamps in the form that the shaders take, with the edges that shade each."""
+"""Groups lamps into draw calls, and pairs each lamp with the edges that can cast its shadows.
+
+Points are complex numbers. shaders/lamps.glsl describes the shadow map.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,112 +13,135 @@ from engine.features.graphics.lighting.casters import Solids, cross
 from engine.features.graphics.lighting.lamps import BEAM_CORE, Lamps
 from engine.geometry.boxes import overlaps
 
-_MOST_ROWS = 512  # of the shadow map, and so of lamps drawn in one go
+_MOST_ROWS = 512  # of the shadow map, and so the most lamps with shadows in one batch
+_SOFT_START, _SOFT_END, _WALL_CONTINUES = 1, 2, 4  # as in shadow_varyings.glsl
+# The six pairs of floats in an edge's record for shadows.vert. That takes edges clockwise round
+# their lamp, so its start is `Solids.edges`' end.
+_START, _END, _START_MOVE, _END_MOVE, _LAMP_AND_FLAGS, _THICKNESS_AND_WRAP = range(6)
 
 
 @dataclass
-class Batch:
+class LampBatch:
+    """Lamps that one call can draw."""
+
     lamps: Lamps
     is_sun: bool = False
-    pairs: Any = None  # (n, 3, 4), as shadows.vert takes them
+    shadow_edges: Any = None  # from `_shadow_edges`, or None if nothing casts a shadow
 
     @property
     def table(self) -> Any:
-        """As lamps.glsl takes it."""
+        """A row for each lamp, with the fields of the struct Lamp in lamps.glsl."""
         lamps = self.lamps
-        size = 1 if self.is_sun else lamps.radius
-        place = lamps.place.real, lamps.place.imag, lamps.step.real, lamps.step.imag
-        form = lamps.angle, lamps.turn, lamps.radius, lamps.mirror
-        cone = np.where(lamps.half_cone < np.pi, np.cos(lamps.half_cone), -2)
-        beam = lamps.half_cone, cone, np.cos(lamps.half_cone * BEAM_CORE), lamps.softness / size
-        reach = np.maximum(lamps.depth, 1e-3) / lamps.radius, *np.zeros((3, len(lamps)))
-        return np.array([*place, *form, *lamps.power.T, size / lamps.height, *beam, *reach]).T
+        unit = 1 if self.is_sun else lamps.radius  # a sun's height and softness are ratios already
+        position = lamps.place.real, lamps.place.imag, lamps.step.real, lamps.step.imag
+        shape = lamps.angle, lamps.turn, lamps.radius, lamps.mirror
+        color = *lamps.power.T, unit / lamps.height
+        cos_cone = np.where(lamps.half_cone < np.pi, np.cos(lamps.half_cone), -2)
+        beam = lamps.half_cone, cos_cone, np.cos(lamps.half_cone * BEAM_CORE), lamps.softness / unit
+        depth = np.maximum(lamps.depth, 1e-3) / lamps.radius, *np.zeros((3, len(lamps)))
+        return np.array([*position, *shape, *color, *beam, *depth]).T
 
 
-def boxes_around(places: Any, steps: Any, reach: Any) -> Any:
-    reach = reach + abs(steps)
-    return np.array(
-        [places.real - reach, places.imag - reach, places.real + reach, places.imag + reach]
-    )
+def boxes_around(lamps: Lamps, radii: Any) -> Any:
+    """Left, top, right and bottom around a circle at each lamp, throughout the last tick."""
+    x, y, extent = lamps.place.real, lamps.place.imag, radii + abs(lamps.step)
+    return np.array([x - extent, y - extent, x + extent, y + extent])
 
 
-def light_batches(lights: Lamps, solids: list[Solids], texel: float) -> Iterator[Batch]:
-    """`solids` are those of now and a tick ago. `texel` is the light map's, in the world."""
-    ends = np.array([each.edges[:, at] for each in solids for at in (1, 2)], np.complex64)
+def light_batches(lights: Lamps, geometry: list[Solids], texel_size: float) -> Iterator[LampBatch]:
+    """Lights share a batch if they have the same image, and all or none have edges in range.
+
+    `geometry` is that of now and of a tick ago. `texel_size` is the light map's, in the world.
+    """
+    ends = np.array([each.edges[:, at] for each in geometry for at in (1, 2)], np.complex64)
     x, y = ends.real.copy(), ends.imag.copy()
     edge_boxes = np.array([x.min(0), y.min(0), x.max(0), y.max(0)])
     casting = np.flatnonzero(lights.shadows)
-    reaches = boxes_around(lights.place, lights.step, lights.radius)
-    lamp, edge = overlaps(reaches[:, casting].astype(np.float32), edge_boxes)
+    light_boxes = boxes_around(lights, lights.radius)
+    # An element for each pair of a lamp and an edge that overlap.
+    lamp, edge = overlaps(light_boxes[:, casting].astype(np.float32), edge_boxes)
     lamp = casting[lamp]
-    is_shaded = np.bincount(lamp, minlength=len(lights)) > 0
+    has_edges = np.bincount(lamp, minlength=len(lights)) > 0
     images: dict[object, int] = {}
-    kinds = [images.setdefault(image and image.path, len(images)) for image in lights.image]
-    keys = np.array(kinds, int) * 2 + is_shaded
+    image_ids = [images.setdefault(image and image.path, len(images)) for image in lights.image]
+    keys = np.array(image_ids, int) * 2 + has_edges
     for key in sorted(set(keys.tolist())):
         members = np.flatnonzero(keys == key)
-        if not key % 2:
-            yield Batch(lights.part(members))
+        if not has_edges[members[0]]:
+            yield LampBatch(lights.part(members))
             continue
         for start in range(0, len(members), _MOST_ROWS):
             chosen, rows = members[start : start + _MOST_ROWS], np.full(len(lights), -1)
-            rows[chosen] = np.arange(len(chosen))
-            own = np.flatnonzero(rows[lamp] >= 0)
-            batch = Batch(lights.part(chosen))
-            batch.pairs = _pairs(batch, solids, rows[lamp[own]], edge[own], texel)
+            rows[chosen] = np.arange(len(chosen))  # each light's row of the shadow map
+            pairs = np.flatnonzero(rows[lamp] >= 0)
+            batch = LampBatch(lights.part(chosen))
+            batch.shadow_edges = _shadow_edges(
+                batch, geometry, rows[lamp[pairs]], edge[pairs], texel_size
+            )
             yield batch
 
 
-def sun_batch(sun: Lamps, solids: list[Solids], texel: float) -> Batch:
-    """The sun has been placed over the view, with a radius that takes it all in."""
-    batch, count = Batch(sun, is_sun=True), len(solids[0].edges)
-    if sun.shadows[0] and count:
-        batch.pairs = _pairs(batch, solids, np.zeros(count, int), np.arange(count), texel)
+def sun_batch(sun: Lamps, geometry: list[Solids], texel_size: float) -> LampBatch:
+    """The caller has centred the sun on the view, with a radius that covers all of it."""
+    batch, edges = LampBatch(sun, is_sun=True), np.arange(len(geometry[0].edges))
+    if sun.shadows[0] and len(edges):
+        batch.shadow_edges = _shadow_edges(batch, geometry, np.zeros_like(edges), edges, texel_size)
     return batch
 
 
-def _pairs(batch: Batch, solids: list[Solids], lamp: Any, edge: Any, texel: float) -> Any:
-    """Each edge that faces its lamp, from that lamp and in its radii."""
-    lamps, (now, before) = batch.lamps, solids
-    scale = np.exp(-1j * lamps.angle * batch.is_sun) / lamps.radius  # a sun shines along +x
+def _shadow_edges(
+    batch: LampBatch, geometry: list[Solids], lamp: Any, edge: Any, texel_size: float
+) -> Any:
+    """The records that shadows.vert draws: each edge that faces its lamp, in that lamp's radii.
 
-    def lean(start: Any, end: Any) -> Any:
+    `lamp` and `edge` are indices, with an element for each pair to consider.
+    """
+    lamps, (now, before) = batch.lamps, geometry
+    to_lamp = np.exp(-1j * lamps.angle * batch.is_sun) / lamps.radius  # a sun shines along +x
+
+    def facing(start: Any, end: Any) -> Any:
         """Positive if the edge faces the lamp, and small if the light only grazes it."""
         return start.imag - end.imag if batch.is_sun else cross(end, start)
 
-    def seen(points: Any, origins: Any, *which: int) -> list[Any]:
-        origin, scales = origins[lamp], scale[lamp]
-        return [(points[:, at][edge] - origin) * scales for at in which]
+    def from_lamp(edges: Any, lamp_positions: Any, *columns: int) -> list[Any]:
+        origins, scales = lamp_positions[lamp], to_lamp[lamp]
+        return [(edges[:, column][edge] - origins) * scales for column in columns]
 
-    start, end = seen(now.edges, lamps.place, 1, 2)
-    earlier = seen(before.edges, lamps.place - lamps.step, 1, 2)
-    is_kept = (lean(start, end) > 0) | (lean(*earlier) > 0)
+    start, end = from_lamp(now.edges, lamps.place, 1, 2)
+    old_start, old_end = from_lamp(before.edges, lamps.place - lamps.step, 1, 2)
+    is_kept = (facing(start, end) > 0) | (facing(old_start, old_end) > 0)
     if len(shared := np.flatnonzero(now.thickness[edge] < 0)):
         # An edge between two occluders matters only to a lamp that is squarely in front of it.
         along = (start[shared] / (start - end)[shared]).real
         is_kept[shared] &= (along > 0) & (along < 1) & (not batch.is_sun)
     kept = np.flatnonzero(is_kept)
     start, end, lamp, edge = start[kept], end[kept], lamp[kept], edge[kept]
-    steps = start - earlier[0][kept], end - earlier[1][kept]
-    travel = np.maximum(abs(steps[0]), abs(steps[1]))
-    previous, following = seen(now.edges, lamps.place, 0, 3)
-    pairs = np.empty((len(kept), 6), np.complex64)
-    pairs[:, 0], pairs[:, 1], pairs[:, 2], pairs[:, 3] = end, start, steps[1], steps[0]
-    # Only where the outline turns away from the lamp does a shadow have a soft edge.
-    after, ahead = lean(end, following), lean(previous, start)
-    flags = (after <= 0) + 2 * (ahead <= 0)
+    start_move, end_move = start - old_start[kept], end - old_end[kept]
+    previous, following = from_lamp(now.edges, lamps.place, 0, 3)
+    records = np.empty((len(kept), 6), np.complex64)
+    records[:, _START], records[:, _START_MOVE] = end, end_move
+    records[:, _END], records[:, _END_MOVE] = start, start_move
+
+    # A shadow has a soft edge only at a corner where the outline turns away from the lamp.
+    next_facing, previous_facing = facing(end, following), facing(previous, start)
+    flags = _SOFT_START * (next_facing <= 0) + _SOFT_END * (previous_facing <= 0)
+    # The wall continues if the edge beyond its far end faces the lamp too, and not much more so.
     is_end_far = end.real > start.real if batch.is_sun else abs(end) > abs(start)
-    beyond = np.where(is_end_far, after / abs(following - end), ahead / abs(start - previous))
-    goes_on = (beyond > 0) & (beyond * abs(end - start) < 2 * lean(start, end))
-    pairs[:, 4] = lamp + 1j * (flags + 4 * goes_on)
-    pairs[:, 5] = abs(now.thickness[edge]) / lamps.radius[lamp]
+    far_facing = np.where(
+        is_end_far, next_facing / abs(following - end), previous_facing / abs(start - previous)
+    )
+    continues = (far_facing > 0) & (far_facing * abs(end - start) < 2 * facing(start, end))
+    records[:, _LAMP_AND_FLAGS] = lamp + 1j * (flags + _WALL_CONTINUES * continues)
+    records[:, _THICKNESS_AND_WRAP] = abs(now.thickness[edge]) / lamps.radius[lamp]
     if not batch.is_sun:
-        margin = ((lamps.softness + 4 * texel) / lamps.radius)[lamp] + travel
-        is_near = abs(start + end) - abs(start - end) < 2 + 2 * travel
+        travel = np.maximum(abs(start_move), abs(end_move))
+        in_range = abs(start + end) - abs(start - end) < 2 + 2 * travel
+        # A row of the shadow map starts and ends straight above its light. An edge that may cross
+        # that line is drawn twice, once at each end of the row.
+        margin = ((lamps.softness + 4 * texel_size) / lamps.radius)[lamp] + travel
         left, right = np.minimum(start.real, end.real), np.maximum(start.real, end.real)
-        # An edge that may cross the seam of the shadow map is drawn at both ends of its row.
-        crosses = (left < margin) & (right > -margin) & (np.minimum(start.imag, end.imag) < margin)
-        near = np.flatnonzero(is_near)
-        pairs = pairs.take(np.concatenate([near, np.flatnonzero(is_near & crosses)]), axis=0)
-        pairs[len(near) :, 5] += 1j
-    return pairs.view(np.float32)
+        wraps = (left < margin) & (right > -margin) & (np.minimum(start.imag, end.imag) < margin)
+        drawn = np.flatnonzero(in_range)
+        records = records.take(np.concatenate([drawn, np.flatnonzero(in_range & wraps)]), axis=0)
+        records[len(drawn) :, _THICKNESS_AND_WRAP] += 1j
+    return records.view(np.float32)

@@ -1,4 +1,8 @@
-"""Adds up every light in one render target, by which the lit layers are then multiplied."""
+"""The lighting pass: adds up all light in one target, the light map, which lit quads then read.
+
+Its steps are: draw the normal and shade maps, if any image has them; for each batch of lamps, draw
+the shadow map and add the lamps' light; then add the ambient light.
+"""
 
 import math
 from collections.abc import Iterable
@@ -7,7 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.compiler.elements import Layer
-from engine.features.graphics.lighting.batches import Batch, boxes_around, light_batches, sun_batch
+from engine.features.graphics.lighting.batches import (
+    LampBatch,
+    boxes_around,
+    light_batches,
+    sun_batch,
+)
 from engine.features.graphics.lighting.casters import NOTHING, Beam, Casters
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.features.graphics.lighting.lamps import IMAGE_CORNER, Lamps, lamps_of, light_of, to_srgb
@@ -22,24 +31,33 @@ from engine.runtime.scene import SceneInstance
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
 
-# The most texels in the light map: with flat things only, and with maps.
-_TEXELS = {"low": (50_000, 250_000), "medium": (100_000, 1_000_000), "high": (math.inf, math.inf)}
+# The light map's size at each quality: without normal or shade maps, and with them.
+_MOST_TEXELS = {
+    "low": (50_000, 250_000),
+    "medium": (100_000, 1_000_000),
+    "high": (math.inf, math.inf),
+}
 _WHITE = 0xFFFFFFFF
-_SUMS, _AMBIENTS = ("total light", "leans"), ("ambient", "sky", "ground")
-_TALLEST = 300  # px; in an isometric view, things this high still have the light of their own feet
-_FAR = 2.0**20  # radii, to a wall that is not there; a power of two has no low bits set
-_WEDGES = 8  # triangles to a lamp
+_AMBIENTS = "ambient", "ambient_sky", "ambient_ground"  # settings of the scene, and uniforms
+# Pixels. In an isometric view, the light map goes on below the frame, so that something this tall
+# is lit while its base is out of view.
+_TALLEST = 300
+_NO_WALL = 2.0**20  # a distance in radii; a power of two, so that its packed low bits are zero
+_WEDGES = 8  # triangles in a lamp's fan
 
 
-def _shader(context: Any, name: str, **constants: int) -> Any:
-    shared = glsl("lamps.glsl", __package__)
-    vertex, fragment = (shared + glsl(f"{name}.{stage}", __package__) for stage in ("vert", "frag"))
-    return program(context, vertex, fragment, WEDGES=_WEDGES, **constants)
+def _program(context: Any, name: str, **defines: int) -> Any:
+    vertex, fragment = (glsl(f"{name}.{stage}", __package__) for stage in ("vert", "frag"))
+    return program(context, vertex, fragment, WEDGES=_WEDGES, **defines)
 
 
-def _shadowed(lamps: Lamps, places: Any) -> Any:
+def _shadow_boxes(lamps: Lamps) -> Any:
     """The boxes within which something could cast a shadow."""
-    return boxes_around(places, lamps.step, lamps.radius + lamps.softness)[:, lamps.shadows]
+    return boxes_around(lamps, lamps.radius + lamps.softness)[:, lamps.shadows]
+
+
+def _ambient_uniforms(colors: Iterable[Any]) -> dict[str, Any]:
+    return dict(zip(_AMBIENTS, map(tuple, colors), strict=True))
 
 
 @render_pass
@@ -47,10 +65,9 @@ class Lighting(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
         self.is_needed = False
-        self.batches: list[Batch] = []
-        self._tables: list[
-            tuple[DataTexture, DataTexture]
-        ] = []  # for each batch: its lamps and its pairs
+        self.batches: list[LampBatch] = []
+        # For each batch: its lamps, and its shadow edges.
+        self._tables: list[tuple[DataTexture, DataTexture]] = []
         self._triangles = DataTexture(renderer.context, np.float32)
 
     @classmethod
@@ -60,195 +77,193 @@ class Lighting(Pass):
     def prepare(self) -> None:
         renderer, world = self.renderer, self.scene.world
         settings = world.scene_variables.stored
-        self.ambient = [settings["ambient"]]
-        for name in ("ambient_sky", "ambient_ground"):
-            self.ambient.append(settings["ambient"] if settings[name] is None else settings[name])
-        has_lamps = any(world.store(kind).group.count for kind in (Light, Sun))
-        self.planes = renderer.lit_planes - {"colors", "indexes"}
-        self.is_needed = bool(has_lamps or self.planes or self.ambient[0] != _WHITE)
-        if renderer.is_spatial:  # where each surface reads its own maps
-            self.planes = set()
+        self._ambients = [
+            settings["ambient" if settings[name] is None else name] for name in _AMBIENTS
+        ]
+        has_lamps = any(world.store(component).group.count for component in (Light, Sun))
+        self._planes = renderer.lit_planes - {"colors", "indexes"}  # normals, occlusion, shadows
+        self.is_needed = bool(has_lamps or self._planes or settings["ambient"] != _WHITE)
+        if renderer.is_spatial:  # the quad shader then applies each image's planes itself
+            self._planes = set()
         self.batches = []
         if self.is_needed:
-            zoom = self._views(LEVEL)[0][1]
-            self.half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j
-            if renderer.placement.view.projection == "isometric":
-                self.half, self._shift = self.half + 1j * (self.half.imag + _TALLEST), 1j * _TALLEST
-            whole = (
-                np.array([self.half.real, self.half.imag])
-                * 2
-                * zoom
-                * renderer.placement.pixel_ratio
-            )
-            fineness = min(_TEXELS[renderer.quality][bool(self.planes)] / whole.prod(), 1) ** 0.5
-            width, height = (math.ceil(side * fineness - 1e-6) for side in whole)
-            self.size = (width, height) if has_lamps or self.planes else (1, 1)
-            self.texel = 1 / (fineness * renderer.placement.pixel_ratio * zoom)
+            self._fit_light_map(is_uniform=not (has_lamps or self._planes))
         if has_lamps:
-            self._gather()
+            self._make_batches()
+
+    def _fit_light_map(self, is_uniform: bool) -> None:
+        """Sets the area of the world that the light map covers, and its resolution."""
+        placement, zoom = self.renderer.placement, self._views(LEVEL)[0][1]
+        half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j  # from the camera's centre
+        if placement.view.projection == "isometric":
+            half, self._shift = half + 1j * (half.imag + _TALLEST), 1j * _TALLEST
+        pixels = np.array([half.real, half.imag]) * 2 * zoom * placement.pixel_ratio
+        most_texels = _MOST_TEXELS[self.renderer.quality][bool(self._planes)]
+        texels_per_pixel = min(most_texels / pixels.prod(), 1) ** 0.5
+        width, height = (math.ceil(side * texels_per_pixel - 1e-6) for side in pixels)
+        self._half_extent, self._size = half, (1, 1) if is_uniform else (width, height)
+        self._texel_size = 1 / (texels_per_pixel * placement.pixel_ratio * zoom)  # in the world
 
     def _views(self, layer: Layer) -> list[tuple[complex, float, float]]:
-        """Now and a tick ago: the centre, the zoom and the turn."""
+        """A layer's centre, zoom and angle in radians: now, and a tick ago."""
         view = self.renderer.placement.view
-        found = (view.of_layer(layer, self.scene.size, rewind) for rewind in (0, 1))
-        return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in found]
+        cameras = (view.of_layer(layer, self.scene.size, rewind) for rewind in (0, 1))
+        return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in cameras]
 
-    def _gather(self) -> None:
-        (centre, _, angle), (earlier, _, earlier_angle) = self._views(LEVEL)
-        half, shift = self.half, self._shift * np.exp(1j * angle)
-        centre, earlier = centre + shift, earlier + shift
-        lights, suns = self._in_the_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
+    def _make_batches(self) -> None:
+        """Finds the lamps that shine into view, and whatever may cast their shadows."""
+        (centre, _, angle), (old_centre, _, old_angle) = self._views(LEVEL)
+        half, shift = self._half_extent, self._shift * np.exp(1j * angle)
+        centre, old_centre = centre + shift, old_centre + shift
+        lights, suns = self._move_to_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
         offset = (lights.place - centre) * np.exp(-1j * angle)
-        beyond = (
-            np.maximum(abs(offset.real) - half.real, 0),
-            np.maximum(abs(offset.imag) - half.imag, 0),
+        distance_from_view = np.hypot(
+            np.maximum(abs(offset.real) - half.real, 0), np.maximum(abs(offset.imag) - half.imag, 0)
         )
-        slack = abs(centre - earlier) + abs(half) * abs(angle - earlier_angle)
-        lights = lights.part(np.hypot(*beyond) < lights.radius + abs(lights.step) + slack)
-        boxes = _shadowed(lights, lights.place)
+        camera_travel = abs(centre - old_centre) + abs(half) * abs(angle - old_angle)
+        lights = lights.part(distance_from_view < lights.radius + abs(lights.step) + camera_travel)
+        boxes, view_radius = _shadow_boxes(lights), abs(half) + camera_travel
         beams = [
-            Beam(centre, abs(half) + slack, suns.angle[at], suns.radius[at], suns.softness[at])
+            Beam(centre, view_radius, suns.angle[at], suns.radius[at], suns.softness[at])
             for at in np.flatnonzero(suns.shadows)
         ]
-        if len(suns):
-            suns.place[:] = centre
-            suns.step[:] = centre - earlier
-            suns.radius[:] = abs(half) + slack
-            boxes = np.hstack([boxes, _shadowed(suns, suns.place)])
-        solids = [NOTHING] * 2
+        if len(suns):  # a sun is drawn as a disc that covers the view
+            suns.place[:], suns.step[:], suns.radius[:] = centre, centre - old_centre, view_radius
+            boxes = np.hstack([boxes, _shadow_boxes(suns)])
+        geometry = [NOTHING] * 2  # now, and a tick ago
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
-            solids = self.scene.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
-        self.batches = list(light_batches(lights, solids, self.texel))
-        self.batches += [sun_batch(suns.part([at]), solids, self.texel) for at in range(len(suns))]
-        self._upload(*(each.triangles for each in solids))
+            geometry = self.scene.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
+        self.batches = list(light_batches(lights, geometry, self._texel_size))
+        for at in range(len(suns)):
+            self.batches.append(sun_batch(suns.part([at]), geometry, self._texel_size))
+        self._upload(*(each.triangles for each in geometry))
 
-    def _in_the_level(self, lights: Lamps) -> Lamps:
+    def _move_to_level(self, lights: Lamps) -> Lamps:
         """Moves each light on a parallax or screen layer to the point of the level behind it."""
         stacking = self.renderer.placement.stacking
         for number in set(lights.layer[~stacking.is_level[lights.layer]].tolist()):
-            at, moments = lights.layer == number, []
-            places = lights.place[at], (lights.place - lights.step)[at]
+            at, moved = lights.layer == number, []
+            positions = lights.place[at], (lights.place - lights.step)[at]  # now, and a tick ago
             views = self._views(stacking.layers[number]), self._views(LEVEL)
-            for place, (own, own_zoom, own_angle), (centre, zoom, angle) in zip(
-                places, *views, strict=True
-            ):
-                change = own_zoom / zoom * np.exp(1j * (angle - own_angle))
-                moments.append((centre + (place - own) * change, change))
-            (now, change), (before, _) = moments
+            for position, layer_view, (centre, zoom, angle) in zip(positions, *views, strict=True):
+                layer_centre, layer_zoom, layer_angle = layer_view
+                scale_and_turn = layer_zoom / zoom * np.exp(1j * (angle - layer_angle))
+                moved.append((centre + (position - layer_centre) * scale_and_turn, scale_and_turn))
+            (now, scale_and_turn), (before, _) = moved
             lights.place[at], lights.step[at] = now, now - before
-            lights.angle[at] += np.angle(change)
-            lights.radius[at] *= abs(change)
+            lights.angle[at] += np.angle(scale_and_turn)
+            lights.radius[at] *= abs(scale_and_turn)
         return lights
 
-    def _upload(self, triangles: Any, earlier: Any) -> None:
+    def _upload(self, triangles: Any, old_triangles: Any) -> None:
         context = self.renderer.context
         while len(self._tables) < len(self.batches):
-            self._tables.append(
-                (DataTexture(context, np.float32), DataTexture(context, np.float32))
-            )
-        for batch, (lamps, pairs) in zip(self.batches, self._tables, strict=False):
+            lamps, edges = DataTexture(context, np.float32), DataTexture(context, np.float32)
+            self._tables.append((lamps, edges))
+        for batch, (lamps, edges) in zip(self.batches, self._tables, strict=False):
             lamps.hold(batch.table)
-            if batch.pairs is not None:
-                pairs.hold(batch.pairs)
+            if batch.shadow_edges is not None:
+                edges.hold(batch.shadow_edges)
         self._corner_count = triangles.size
         corners = np.empty((*triangles.shape, 2), np.complex64)
-        corners[..., 0], corners[..., 1] = triangles, triangles - earlier
+        corners[..., 0], corners[..., 1] = triangles, triangles - old_triangles
         self._triangles.hold(corners.view(np.float32))
 
     def before_world(self) -> None:
         if not self.is_needed:
             return
-        renderer, context = self.renderer, self.renderer.context
+        renderer, size = self.renderer, self._size
         x, y, zoom, angle = renderer.view_of(LEVEL)
         centre = complex(x, y) + self._shift * np.exp(1j * angle)
-        half = (self.half.real, self.half.imag)
-        uniforms: dict[str, Any] = {
-            "view": (centre.real, centre.imag, 1, angle),
-            "texel": self.texel,
-        }
+        half = self._half_extent.real, self._half_extent.imag
+        # With these, view.glsl maps the world onto the light map instead of the frame.
+        uniforms: dict[str, Any] = {"view": (centre.real, centre.imag, 1, angle)}
         uniforms |= {"rewind": renderer.rewind, "pixel_ratio": (1, 1), "half_frame": half}
-        sums = [
-            renderer.target(name, self.size, "float") for name in _SUMS[: 1 + renderer.is_spatial]
-        ]
+        uniforms |= {"texel_size": self._texel_size, "light_map_texel": (1 / size[0], 1 / size[1])}
+        sums = [renderer.target("lamp light", size, "float")]  # the targets that lamps add to
         if renderer.is_spatial:
-            encoded = (to_srgb(light) for light in light_of(self.ambient))
-            renderer.uniforms |= dict(zip(_AMBIENTS, map(tuple, encoded), strict=True))
-            renderer.uniforms |= {
+            sums.append(renderer.target("light directions", size, "float"))
+            renderer.uniforms |= _ambient_uniforms(to_srgb(light_of(self._ambients))) | {
                 "light_view": (centre.real, centre.imag, zoom, angle),
-                "middle": (x, y),
+                "light_half_size": half,
+                "level_centre": (x, y),
+                "wall_light_offset": 1.5 * self._texel_size + 1,
+                "light_directions": sums[1].sampled(smoothly=True),
             }
-            renderer.uniforms |= {
-                "light_half": (*half, 1.5 * self.texel + 1),
-                "leans": sums[1].sampled(smoothly=True),
-            }
-        uniforms["map_texel"] = 1 / self.size[0], 1 / self.size[1]
-        maps = {
-            "HAS_NORMALS": "normals" in self.planes,
-            "HAS_SHADE": bool(self.planes - {"normals"}),
+        defines = {
+            "HAS_NORMALS": "normals" in self._planes,
+            "HAS_SHADE": bool(self._planes - {"normals"}),
         }
-        for name, look in (("normals", RenderMode.NORMALS), ("shade", RenderMode.SHADE)):
-            if maps[f"HAS_{name.upper()}"]:
+        for name, render_mode in (("normals", RenderMode.NORMALS), ("shade", RenderMode.SHADE)):
+            if defines[f"HAS_{name.upper()}"]:
                 surfaces = renderer.target(name)
-                renderer.draw_surfaces(surfaces, look)
-                uniforms[name] = surfaces.sampled(smoothly=surfaces.size != self.size)
+                renderer.draw_surfaces(surfaces, render_mode)
+                uniforms[name] = surfaces.sampled(smoothly=surfaces.size != size)
                 uniforms["surface_headroom"] = surfaces.headroom
-        shadows = self._shadow_map()
-        if shadows:
+        if shadow_map := self._shadow_map():
+            uniforms |= {"shadow_map": shadow_map, "shadow_map_size": shadow_map.size}
             uniforms["solids"] = self._draw_solids(uniforms)
-        for total in sums:
-            total.begin()
-        for batch, (lamps, pairs) in zip(self.batches, self._tables, strict=False):
-            constants = {"SUN": batch.is_sun, "SOFT": renderer.quality != "low"}
-            uniforms |= {"lamps": lamps, "pairs": pairs}
-            context.enable_only(context.BLEND)
-            context.blend_func = context.ONE, context.ONE
-            is_shaded = shadows is not None and batch.pairs is not None
-            if shadows and is_shaded:
-                uniforms |= {"shadows": shadows, "shadows_size": shadows.size}
-                shadows.begin(-_FAR if batch.is_sun else 1 / _FAR, -1e6, -1e6, -1e6)
-                context.blend_equation = context.MAX
-                if count := len(batch.pairs):
-                    run(
-                        _shader(context, "shadows", **constants), 2 * count, uniforms, context.LINES
-                    )
-                context.blend_equation = context.FUNC_ADD
-            if image := batch.lamps.image[0]:
-                uniforms |= {
-                    "image": renderer.resource(Pictures).texture(image.path),
-                    "image_corner": IMAGE_CORNER,
-                }
-            constants |= {"SHADED": is_shaded, "HAS_IMAGE": bool(image), **maps}
-            constants["HAS_CONES"] = bool((batch.lamps.half_cone < math.pi).any())
-            for number, total in enumerate(sums):
-                total.framebuffer.use()
-                shader = _shader(context, "lights", **constants, LEAN=number)
-                run(shader, 3 * _WEDGES * len(batch.lamps), uniforms)
-        light = renderer.target("light", self.size, "float")
-        uniforms |= dict(zip(_AMBIENTS, map(tuple, light_of(self.ambient)), strict=True))
-        maps["SHADED"] = bool(shadows)
-        fragment = "".join(f"#define {name} {int(value)}\n" for name, value in maps.items())
-        fragment += glsl("lamps.glsl", __package__) + glsl("resolve.frag", __package__)
-        renderer.cover(light, fragment, **uniforms, total=sums[0])
-        renderer.light = light
+        for target in sums:
+            target.begin()
+        for batch, (lamps, edges) in zip(self.batches, self._tables, strict=False):
+            tables = {"lamps": lamps, "edges": edges}
+            self._draw_batch(batch, shadow_map, sums, defines, uniforms | tables)
+
+        renderer.light = renderer.target("light", size, "float")
+        uniforms |= _ambient_uniforms(light_of(self._ambients))
+        defines["HAS_SHADOW_MAP"] = bool(shadow_map)
+        fragment = "".join(f"#define {name} {int(value)}\n" for name, value in defines.items())
+        fragment += glsl("resolve.frag", __package__)
+        renderer.cover(renderer.light, fragment, **uniforms, lamp_light=sums[0])
+
+    def _draw_batch(
+        self,
+        batch: LampBatch,
+        shadow_map: Target | None,
+        sums: list[Target],
+        surface_defines: dict[str, bool],
+        uniforms: dict[str, Any],
+    ) -> None:
+        renderer, context = self.renderer, self.renderer.context
+        defines = {"SUN": batch.is_sun, "SOFT": renderer.quality != "low"}
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE
+        has_shadows = shadow_map is not None and batch.shadow_edges is not None
+        if shadow_map and has_shadows:
+            shadow_map.begin(-_NO_WALL if batch.is_sun else 1 / _NO_WALL, -1e6, -1e6, -1e6)
+            context.blend_equation = context.MAX
+            if count := len(batch.shadow_edges):
+                run(_program(context, "shadows", **defines), 2 * count, uniforms, context.LINES)
+            context.blend_equation = context.FUNC_ADD
+        if image := batch.lamps.image[0]:
+            uniforms["image"] = renderer.resource(Pictures).texture(image.path)
+            uniforms["image_corner"] = IMAGE_CORNER
+        defines |= {"HAS_SHADOW_MAP": has_shadows, "HAS_IMAGE": bool(image), **surface_defines}
+        defines["HAS_CONES"] = bool((batch.lamps.half_cone < math.pi).any())
+        for index, target in enumerate(sums):
+            target.framebuffer.use()
+            shader = _program(context, "lights", **defines, DIRECTIONS=index == 1)
+            run(shader, 3 * _WEDGES * len(batch.lamps), uniforms)
 
     def _shadow_map(self) -> Target | None:
-        """A row for each lamp, with a texel no wider at its rim than one of the light map."""
-        shaded = [batch for batch in self.batches if batch.pairs is not None]
-        if not shaded:
+        """A row for each lamp, long enough that a ray at its rim is one light map texel wide."""
+        batches = [batch for batch in self.batches if batch.shadow_edges is not None]
+        if not batches:
             return None
-        widest = max(batch.lamps.radius.max() * (3 if batch.is_sun else 7) for batch in shaded)
-        wanted = min(widest / self.texel / 64, 64), max(len(batch.lamps) for batch in shaded)
-        # In a few fixed sizes, so that it is not made anew for each frame.
-        width, rows = (round(2 ** (math.ceil(2 * math.log2(max(n, 4))) / 2)) for n in wanted)
-        width *= 64
-        target = self.renderer.target("shadows", (width, rows), "float")
-        return target if target.texture.dtype == "f4" else None
+        # A row spans a sun's diameter or a light's circumference, with some to spare.
+        span = max(batch.lamps.radius.max() * (3 if batch.is_sun else 7) for batch in batches)
+        needed = min(span / self._texel_size / 64, 64), max(len(batch.lamps) for batch in batches)
+        # Rounded up to powers of the root of 2, so that the target is not remade for each frame.
+        width, rows = (round(2 ** (math.ceil(2 * math.log2(max(n, 4))) / 2)) for n in needed)
+        target = self.renderer.target("shadows", (width * 64, rows), "float")
+        return target if target.texture.dtype == "f4" else None  # the packing needs all 32 bits
 
     def _draw_solids(self, uniforms: dict[str, Any]) -> Target:
-        target = self.renderer.target("solids", self.size, "deep", 1)
-        context = self.renderer.context
+        """Marks the inside of everything that casts shadows."""
+        target = self.renderer.target("solids", self._size, "deep", 1)
+        context, uniforms = self.renderer.context, uniforms | {"corners": self._triangles}
         target.begin()
         context.enable_only(0)
-        run(_shader(context, "solids"), self._corner_count, uniforms | {"corners": self._triangles})
+        run(_program(context, "solids"), self._corner_count, uniforms)
         return target

@@ -1,6 +1,6 @@
-"""Masks. What a mask clips is drawn apart, on a sheet, and then placed through the mask."""
+"""Masks. A mask and what it clips are drawn offscreen, and then multiplied into the frame."""
 
 from engine.features.graphics.masking.components import Mask, Matte
-from engine.features.graphics.masking.sheets import Masking
+from engine.features.graphics.masking.mask_pass import Masking
 
 __all__ = ["Mask", "Masking", "Matte"]

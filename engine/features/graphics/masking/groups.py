@@ -1,6 +1,7 @@
-"""Which mask each thing is under. A mask and what it clips are a group.
+"""Works out which mask clips each entity.
 
-A group has two slots on a sheet: twice its number for what it clips, and the next for the mask.
+A *group* is a mask and the content that it clips. The two are drawn in separate *slots* of an
+offscreen texture, the mask atlas: group n has slot 2n for its content, and 2n + 1 for its mask.
 """
 
 from typing import Any
@@ -12,11 +13,14 @@ from engine.render.stacking import Stacking
 from engine.world.hierarchy import ancestors
 from engine.world.world import World
 
-LOOSE = -1  # under no mask
-HIDDEN = -2  # part of a mask that is not there
+# In place of a slot:
+UNMASKED = -1  # drawn straight on its layer
+HIDDEN = -2  # a `<matte>` whose parent has no visible mask
 
 
 class Groups:
+    """The scene's visible masks, as arrays with an element for each group."""
+
     def __init__(self, world: World, stacking: Stacking) -> None:
         self.world = world
         masks = world.store(Mask)
@@ -24,59 +28,67 @@ class Groups:
         self.rows = masks.group.rows[visible]
         self.layers = layers[visible]
         self.depths = depths[visible]
-        clipped = masks["layers"].array[self.rows].tolist()
-        self.clips_layers = np.array(list(map(bool, clipped)), bool)
-        self.numbers = np.full(len(world.records) + 1, -1)  # by row; the last is for no parent
-        self.numbers[self.rows] = np.arange(len(self.rows))
+        layer_names = masks["layers"].array[self.rows].tolist()
+        self.clips_layers = np.array(list(map(bool, layer_names)), bool)
+        # The extra last element is for row -1, which means "no parent".
+        self.group_of_row = np.full(len(world.records) + 1, -1)
+        self.group_of_row[self.rows] = np.arange(len(self.rows))
 
-        self._claims = np.full(len(world.records), LOOSE)  # by row, and for its descendants
+        # Set only for masks and mattes. Any other entity inherits its nearest ancestor's slot.
+        self._slot_of_row = np.full(len(world.records), UNMASKED)
         mattes = world.store(Matte).group.rows
-        owners = self.numbers[world.parents.array[mattes]]
-        self._claims[mattes] = np.where(owners >= 0, 2 * owners + 1, HIDDEN)
-        as_matte = self._claims[self.rows]
-        self._claims[self.rows[~self.clips_layers]] = 2 * np.flatnonzero(~self.clips_layers)
+        matte_groups = self.group_of_row[world.parents.array[mattes]]
+        self._slot_of_row[mattes] = np.where(matte_groups >= 0, 2 * matte_groups + 1, HIDDEN)
+        matte_slots = self._slot_of_row[self.rows]  # a mask's entity can itself be a matte
+        self._slot_of_row[self.rows[~self.clips_layers]] = 2 * np.flatnonzero(~self.clips_layers)
 
-        self._of_layer = np.full(len(stacking.layers), LOOSE)
-        outer = self._nest_layer_masks([[stacking.numbers[n] for n in names] for names in clipped])
-        # The slot in which each group is itself drawn.
-        self.homes = np.where(
-            self.clips_layers, outer, self._inherit(as_matte, self.rows, self.layers)
+        self._slot_of_layer = np.full(len(stacking.layers), UNMASKED)
+        clipped_layers = [[stacking.numbers[name] for name in names] for names in layer_names]
+        outer_slots = self._nest_layer_masks(clipped_layers)
+        # The slot into which each group's finished picture is drawn.
+        self.parent_slots = np.where(
+            self.clips_layers, outer_slots, self._inherit(matte_slots, self.rows, self.layers)
         )
         self.mask_count = len(self.rows)  # the groups after these are translucent drawings
         self.opacities = np.ones(len(self.rows))
-        self.levels = np.zeros(len(self.rows), int)  # how many groups are around each
-        around = self.homes
-        while (nested := around >= 0).any():
-            self.levels += nested
-            around = np.where(nested, self.homes[np.maximum(around, 0) // 2], LOOSE)
+        self.levels = np.zeros(len(self.rows), int)  # how many other groups each is nested in
+        slots = self.parent_slots
+        while (is_nested := slots >= 0).any():
+            self.levels += is_nested
+            slots = np.where(is_nested, self.parent_slots[np.maximum(slots, 0) // 2], UNMASKED)
 
-    def add_faded(self, rows: Any, homes: Any, opacities: Any) -> Any:
-        """Groups with no mask, to be drawn in these slots. Gives their numbers."""
-        numbers = len(self.rows) + np.arange(len(rows))
-        levels = np.append(self.levels + 1, 0)[np.where(homes >= 0, homes // 2, -1)]
-        self.rows, self.homes = np.append(self.rows, rows), np.append(self.homes, homes)
+    def add_faded(self, rows: Any, parent_slots: Any, opacities: Any) -> Any:
+        """Adds groups that have an opacity and no mask. Returns their indices."""
+        indices = len(self.rows) + np.arange(len(rows))
+        levels = np.append(self.levels + 1, 0)[np.where(parent_slots >= 0, parent_slots // 2, -1)]
+        self.rows = np.append(self.rows, rows)
+        self.parent_slots = np.append(self.parent_slots, parent_slots)
         self.levels = np.append(self.levels, levels)
         self.opacities = np.append(self.opacities, opacities)
         self.clips_layers = np.pad(self.clips_layers, (0, len(rows)))
-        return numbers
+        return indices
 
-    def _nest_layer_masks(self, clipped: list[list[int]]) -> Any:
-        """One that clips more layers goes around one that clips fewer."""
-        homes, outermost = np.full(len(clipped), LOOSE), np.full(len(self._of_layer), -1)
-        for group in sorted(np.flatnonzero(self.clips_layers), key=lambda g: len(clipped[g])):
-            for layer in clipped[group]:
+    def _nest_layer_masks(self, clipped_layers: list[list[int]]) -> Any:
+        """The parent slot of each layer mask. One with more layers goes around one with fewer."""
+        parent_slots = np.full(len(clipped_layers), UNMASKED)
+        outermost = np.full(len(self._slot_of_layer), -1)  # for each layer, its outermost group
+        layer_masks = np.flatnonzero(self.clips_layers)
+        for group in sorted(layer_masks, key=lambda group: len(clipped_layers[group])):
+            for layer in clipped_layers[group]:
                 if (inner := outermost[layer]) < 0:
-                    self._of_layer[layer], outermost[layer] = 2 * group, group
+                    self._slot_of_layer[layer], outermost[layer] = 2 * group, group
                 elif inner != group:
-                    homes[inner], outermost[outermost == inner] = 2 * group, group
-            self.layers[group] = np.argmax(outermost == group)
-        return homes
+                    parent_slots[inner], outermost[outermost == inner] = 2 * group, group
+            self.layers[group] = np.argmax(outermost == group)  # drawn on its lowest layer
+        return parent_slots
 
     def slots(self, rows: Any, layer: int) -> Any:
-        """Where these entities' drawables on a layer go."""
-        return self._inherit(self._claims[rows], rows, layer)
+        """The slot in which each of these entities' drawables on a layer is drawn."""
+        return self._inherit(self._slot_of_row[rows], rows, layer)
 
     def _inherit(self, slots: Any, rows: Any, layers: Any) -> Any:
+        """Replaces each UNMASKED with the nearest ancestor's slot, or else with the layer's."""
         for nested, parents in ancestors(self.world, rows):
-            slots[nested] = np.where(slots[nested] == LOOSE, self._claims[parents], slots[nested])
-        return np.where(slots == LOOSE, self._of_layer[layers], slots)
+            own = slots[nested]
+            slots[nested] = np.where(own == UNMASKED, self._slot_of_row[parents], own)
+        return np.where(slots == UNMASKED, self._slot_of_layer[layers], slots)

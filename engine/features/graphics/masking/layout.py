@@ -1,100 +1,120 @@
-"""The part of the frame that each group can show in, and its room on a sheet."""
+"""Bounding boxes in the frame, so that each group takes no more of the mask atlas than it must.
+
+Boxes are arrays of shape (4, n): left, top, right and bottom. Points are complex numbers.
+"""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.features.graphics.masking.groups import HIDDEN
+from engine.features.graphics.masking.partition import Partition
 from engine.render.meshes import ShaderFeature
-from engine.render.painters import UPRIGHT
+from engine.render.painters import ROW_BITS, EntryField
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import Pool, StateField
 from engine.render.view import NEAREST
 
-if TYPE_CHECKING:
-    from engine.features.graphics.masking.sorting import Sorting
-
-_FRINGE = 2  # pixels by which a smoothed edge or a glyph may lie outside its bounds
+_MARGIN = 2  # pixels by which an antialiased edge or a glyph may lie outside its bounds
 
 
-def drawn_boxes(
+def _union(first: Any, second: Any) -> Any:
+    return np.vstack([np.minimum(first[:2], second[:2]), np.maximum(first[2:], second[2:])])
+
+
+def item_boxes(
     layers: Any, entries: Any, bounds: Any, pool: Pool, placement: Placement, size: tuple[int, int]
 ) -> Any:
-    """Around each item, at any moment of the last tick. From the middle of the frame."""
-    rows, (left, top, right, bottom) = entries[:, 0] % UPRIGHT, bounds
+    """Boxes around items throughout the last tick, in game pixels from the middle of the frame.
+
+    `layers` has each item's layer number, and `bounds` the box of its mesh around its entity.
+    """
+    rows, (left, top, right, bottom) = entries[:, EntryField.ROW] & ROW_BITS, bounds
     x, y, step_x, step_y = placement.motion.array[rows].T
     angle, turn, scale_x, scale_y = placement.form.array[rows].T
-    middle = (left + right) / 2 * scale_x + 1j * (top + bottom) / 2 * scale_y
-    across, down = (right - left) / 2 * scale_y, (bottom - top) / 2 * scale_y
-    slack = (abs(middle) + np.hypot(across, down)) * np.minimum(abs(np.radians(turn)), 2)
-    boxes = []
+    offset = (left + right) / 2 * scale_x + 1j * (top + bottom) / 2 * scale_y  # to the box's centre
+    half_x, half_y = (right - left) / 2 * scale_y, (bottom - top) / 2 * scale_y
+    radii = abs(offset) + np.hypot(half_x, half_y)
+    # Between the tick's two ends, a turning entity or camera moves each point along an arc.
+    entity_arc = radii * np.minimum(abs(np.radians(turn)), 2)
+    camera_arc = min(math.radians(placement.view.turn) ** 2 / 8, 2)
+    ends = []
     for rewind in (0, 1):
         views = [placement.view.of_layer(layer, size, rewind) for layer in placement.layers]
-        centre, zoom, tilt = np.array([(complex(*c), z, a) for c, z, a in views])[layers].T
-        own = np.exp(1j * np.radians(angle - turn * rewind))
-        untilt = np.exp(-1j * np.radians(tilt.real))
-        place = (x - step_x * rewind + 1j * (y - step_y * rewind) + middle * own - centre) * untilt
-        cos, sin = abs((own * untilt).real), abs((own * untilt).imag)
-        swing = slack + abs(place) * min(math.radians(placement.view.turn) ** 2 / 8, 2)
-        reach = np.array([across * cos + down * sin, across * sin + down * cos]) + swing
-        point = np.array([place.real, place.imag])
-        boxes.append(np.vstack([point - reach, point + reach]) * zoom.real)
-    found = np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
-    # Repeating can carry a thing anywhere, and bounds say nothing of how tall a face is.
-    is_loose = np.array([any(layer.repeat) for layer in placement.layers])[layers]
+        centre, zoom, view_angle = np.array([(complex(*c), z, a) for c, z, a in views])[layers].T
+        rotation = np.exp(1j * np.radians(angle - turn * rewind))
+        to_view = np.exp(-1j * np.radians(view_angle.real))
+        position = x - step_x * rewind + 1j * (y - step_y * rewind)
+        middle = (position + offset * rotation - centre) * to_view
+        cos, sin = abs((rotation * to_view).real), abs((rotation * to_view).imag)
+        margin = entity_arc + abs(middle) * camera_arc
+        extent = np.array([half_x * cos + half_y * sin, half_x * sin + half_y * cos]) + margin
+        point = np.array([middle.real, middle.imag])
+        ends.append(np.vstack([point - extent, point + extent]) * zoom.real)
+    boxes = _union(*ends)
+    # A repeating layer can show an item anywhere, and a mesh's bounds leave out its height.
+    is_unbounded = np.array([any(layer.repeat) for layer in placement.layers])[layers]
     for number, layer in enumerate(placement.layers):
         if placement.view.is_spatial(layer) and len(at := np.flatnonzero(layers == number)):
-            radii = (abs(middle) + np.hypot(across, down))[at]
-            found[:, at] = _projected_boxes(layer, rows[at], radii, placement, size)
-            is_loose[at] |= (
-                pool.states[entries[at, 1], 2] & (ShaderFeature.FACES | ShaderFeature.PARTICLES) > 0
-            )
-    found[:, is_loose] = np.array([[-1], [-1], [1], [1]]) * max(size)
-    return found
+            boxes[:, at] = _projected_boxes(layer, rows[at], radii[at], placement, size)
+            features = pool.states[entries[at, EntryField.QUAD], StateField.FEATURES]
+            is_unbounded[at] |= features & (ShaderFeature.FACES | ShaderFeature.PARTICLES) > 0
+    boxes[:, is_unbounded] = np.array([[-1], [-1], [1], [1]]) * max(size)
+    return boxes
 
 
 def _projected_boxes(
     layer: Layer, rows: Any, radii: Any, placement: Placement, size: tuple[int, int]
 ) -> Any:
-    """The same in a view with height, for things within these distances of their entities."""
-    view, boxes = placement.view, []
-    places, steps = placement.motion.array[rows].astype(float).view(complex).T
+    """`item_boxes` for a view with height. Each item lies within its radius of its entity."""
+    view, ends = placement.view, []
+    positions, steps = placement.motion.array[rows].astype(float).view(complex).T
     for rewind in (0, 1):
         z = placement.lifts.array[rows, :2] @ (1, -rewind)
-        seen = view.project(layer, size, places - steps * rewind, z, rewind) - complex(*size) / 2
-        nearness = 1 / np.maximum(1 - z / view.eye, NEAREST) if view.projection == "topdown" else 1
-        swing = abs(seen) * min(math.radians(view.turn) ** 2 / 4, 4)
-        point, reach = np.array([seen.real, seen.imag]), radii * view.zoom * nearness + swing
-        boxes.append(np.vstack([point - reach, point + reach]))
-    return np.vstack([np.minimum(*boxes)[:2], np.maximum(*boxes)[2:]])
+        middle = view.project(layer, size, positions - steps * rewind, z, rewind)
+        middle = middle - complex(*size) / 2
+        scale = 1 / np.maximum(1 - z / view.eye, NEAREST) if view.projection == "topdown" else 1
+        margin = abs(middle) * min(math.radians(view.turn) ** 2 / 4, 4)  # for a turning camera
+        point, extent = np.array([middle.real, middle.imag]), radii * view.zoom * scale + margin
+        ends.append(np.vstack([point - extent, point + extent]))
+    return _union(*ends)
 
 
 def group_boxes(
-    sorting: "Sorting", inverted: Any, placement: Placement, size: tuple[int, int], pixels: Any
+    partition: Partition, inverted: Any, placement: Placement, size: tuple[int, int], pixels: Any
 ) -> Any:
-    """Left, top, right and bottom in the frame's whole pixels, as (4, n)."""
-    groups = sorting.groups
-    whole = np.tile(pixels, 2)[:, None]
-    drawn = drawn_boxes(*sorting.measured[1:], sorting.bounds, sorting.pool, placement, size)
-    drawn = (drawn / np.tile(size, 2)[:, None] + 0.5) * whole
-    # With right and bottom negated, a union is a minimum and an intersection a maximum.
+    """Where each group can show: the overlap of its content, its mask and the groups around it.
+
+    The boxes are in whole pixels of a frame whose size is `pixels`.
+    """
+    groups = partition.groups
+    slots, layers, entries, bounds = partition.measured
+    frame_size = np.tile(pixels, 2)[:, None]
+    items = item_boxes(layers, entries, bounds, partition.pool, placement, size)
+    items = (items / np.tile(size, 2)[:, None] + 0.5) * frame_size
+    # With right and bottom negated, a union is a minimum and an intersection a maximum. A box of
+    # inf is then empty, and one of -inf is everything.
     signs = np.array([[1], [1], [-1], [-1]])
-    drawn, frame = np.floor(drawn * signs) - _FRINGE, np.minimum(whole * signs, 0)
-    slots = np.full((2 * len(groups.rows), 4), np.inf)
-    np.minimum.at(slots, sorting.measured[0], drawn.T)
-    slots[::2][groups.clips_layers], slots[1::2][inverted] = -np.inf, -np.inf
+    items, frame = np.floor(items * signs) - _MARGIN, np.minimum(frame_size * signs, 0)
+    slot_boxes = np.full((2 * len(groups.rows), 4), np.inf)
+    np.minimum.at(slot_boxes, slots, items.T)
+    slot_boxes[::2][groups.clips_layers], slot_boxes[1::2][inverted] = -np.inf, -np.inf
     boxes, levels = np.empty((len(groups.rows), 4)), range(groups.levels.max() + 1)
-    for level in reversed(levels):
+    for level in reversed(levels):  # from the inside out: a group enlarges its parent slot
         at = np.flatnonzero(groups.levels == level)
-        boxes[at] = np.maximum(np.maximum(slots[2 * at], slots[2 * at + 1]), frame.T)
-        boxes[at[(boxes[at, :2] + boxes[at, 2:] >= 0).any(axis=1)]] = np.inf
+        boxes[at] = np.maximum(np.maximum(slot_boxes[2 * at], slot_boxes[2 * at + 1]), frame.T)
+        boxes[at[_is_empty(boxes[at])]] = np.inf
         if level:
-            np.minimum.at(slots, groups.homes[at], boxes[at])
-    boxes[groups.homes == HIDDEN] = np.inf
-    for level in levels[1:]:
+            np.minimum.at(slot_boxes, groups.parent_slots[at], boxes[at])
+    boxes[groups.parent_slots == HIDDEN] = np.inf
+    for level in levels[1:]:  # from the outside in: a group is cut to its parent's box
         at = np.flatnonzero(groups.levels == level)
-        boxes[at] = np.maximum(boxes[at], boxes[groups.homes[at] // 2])
-    boxes[(boxes[:, :2] + boxes[:, 2:] >= 0).any(axis=1)] = 0
+        boxes[at] = np.maximum(boxes[at], boxes[groups.parent_slots[at] // 2])
+    boxes[_is_empty(boxes)] = 0
     return (boxes.T * signs).astype(int)
+
+
+def _is_empty(negated_boxes: Any) -> Any:
+    return (negated_boxes[:, :2] + negated_boxes[:, 2:] >= 0).any(axis=1)

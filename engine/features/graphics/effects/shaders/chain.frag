@@ -1,8 +1,9 @@
-// Names here end in an underscore, to stay out of the effects' way.
+// The template for one pass of effects. chain.py fills in the three names in capitals.
+// Names here end in an underscore, so that they do not clash with an effect's own.
 #include "srgb.glsl"
 uniform sampler2D picture_;
-uniform vec2 size_;   // of the view
-uniform vec2 gains_;  // undo the source's headroom, and give the target its own
+uniform vec2 size_;   // the game's size
+uniform vec2 gains_;  // the source's headroom, and one over the target's
 in vec2 at;
 out vec4 color_;
 
@@ -10,9 +11,9 @@ vec4 source_(vec2 point) {
     return vec4(textureLod(picture_, vec2(point.x, size_.y - point.y) / size_, 0.0).rgb * gains_.x, 1.0);
 }
 
-STAGES
+EFFECTS_
 
 void main() {
-    LOAD_;
-    color_ = vec4(LAST_(vec2(at.x, 1.0 - at.y) * size_).rgb * gains_.y, 1.0);
+    SET_UNIFORMS_;
+    color_ = vec4(LAST_EFFECT_(vec2(at.x, 1.0 - at.y) * size_).rgb * gains_.y, 1.0);
 }

@@ -11,8 +11,8 @@ from engine.features.graphics.height.landscape import Hills, Landscape
 from engine.features.graphics.materials import PLAIN, Material
 from engine.geometry.noise import noise
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Draping, Mesh, ShaderFeature
-from engine.render.painters import Items, Painter, painter
+from engine.render.meshes import CORNERS, Draping, HeaderField, Mesh, ShaderFeature
+from engine.render.painters import EntryField, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.runtime.scene import SceneInstance
@@ -39,8 +39,8 @@ def _corners(points: Any, z: Any) -> Any:
 
 
 def _colored(quads: Any, color: int) -> Any:
-    quads[:, 0, 0] += (255 - (color >> 24)) / 510
-    quads[:, 0, 1] = ~color & 0xFFFFFF
+    quads[:, 0, HeaderField.MODE] += (255 - (color >> 24)) / 510
+    quads[:, 0, HeaderField.TINT] = ~color & 0xFFFFFF
     return quads
 
 
@@ -48,11 +48,12 @@ def _colored(quads: Any, color: int) -> Any:
 class LandscapePainter(Painter):
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
+        # The meshes are in world coordinates, so they use the scene's own identity transform.
         self.size, self.origin = scene.size, scene.owner.row
         self.store, self.materials = scene.world.store(Landscape), scene.declared(Material)
-        self._look: Any = None
+        self._look: Any = None  # all that decides the meshes, or None with no landscape
         self._clearings = 0
-        self._patches: list[tuple[int, int]] = []
+        self._patches: list[tuple[int, int]] = []  # the column and row of each that is in view
         self._spans: list[tuple[int, int]] = []
 
     @property
@@ -110,12 +111,14 @@ class LandscapePainter(Painter):
             for grid in (hills.points, hills.heights, hills.gradients, hills.slopes)
         )
         ragged = noise(np.array([points.real, points.imag]) / (2.5 * own.cell), own.seed)
+        # From the bottom up: each material, its alpha at each corner, and its mapping.
         coats = [
             (own.material or "", np.ones_like(heights), Draping.TOP),
             (own.low, _ramp(own.low_height - heights + 3 * ragged, 8), Draping.TOP),
-            (own.steep, _ramp(slopes - own.steep_angle + 3 * ragged, 10), Draping.SEEN),
+            (own.steep, _ramp(slopes - own.steep_angle + 3 * ragged, 10), Draping.PROJECTED),
         ]
         tilts, corners = -gradients / np.hypot(abs(gradients), 1), _corners(points, heights)
+        # Goes from the top coat down, skipping squares that deep water or a higher coat hides.
         is_bare = (heights > own.sea - _DEEP).any(axis=1) | (not own.sea)
         made: list[Any] = []
         pages: list[int] = []
@@ -125,7 +128,7 @@ class LandscapePainter(Painter):
             quads = _colored(
                 face_quads(corners[at], tilts[at], mapping, shown[at]), color_of(material)
             )
-            quads[:, 0, 3], page = texture_of(material, pool, atlas)
+            quads[:, 0, HeaderField.TEXTURE], page = texture_of(material, pool, atlas)
             needs |= ShaderFeature.IMAGES if material.texture else 0
             made, pages = [quads, *made], [page] * len(quads) + pages
             is_bare &= (shown < 1).any(axis=1)
@@ -144,11 +147,8 @@ class LandscapePainter(Painter):
             points = np.transpose([inner, outer, np.roll(outer, -1), np.roll(inner, -1)])
             depths = np.full((4, 4), _DEEP)
         shown = np.clip(0.35 + 0.65 * depths / min(_DEEP, hills.form.sea), 0, 1)
-        return Mesh(
-            _colored(
-                face_quads(_corners(points, hills.form.sea), 0 * points, Draping.TOP, shown), color
-            )
-        )
+        quads = face_quads(_corners(points, hills.form.sea), 0 * points, Draping.TOP, shown)
+        return Mesh(_colored(quads, color))
 
     def items(self, placement: Placement) -> dict[int, Items]:
         spans = np.array([span for span in self._spans if span[1]], np.uint32).reshape(-1, 2)
@@ -157,6 +157,6 @@ class LandscapePainter(Painter):
         rows = np.repeat(self._row, len(spans))
         layers, depths, visible = placement.order(rows)
         entries = np.tile(np.array([self.origin, 0, WHITE, 0], np.uint32), (len(spans), 1))
-        entries[:, 1] = spans[:, 0]
+        entries[:, EntryField.QUAD] = spans[:, 0]
         serials = self.world.serials.array[rows]
         return {int(layers[0]): Items(entries, spans[:, 1] * visible, depths, serials, rows)}

@@ -1,64 +1,66 @@
-uniform sampler2D shadows, image;
-uniform float image_corner;
-uniform vec2 map_texel;
+// Adds one lamp's light to the light map; or with DIRECTIONS, to the map of where light comes from.
+#define VARYING in
+#include "lamps.glsl"
+#include "light_varyings.glsl"
 
-in vec2 offset;
-flat in vec4 power, beam;
-flat in vec3 extra;
-flat in vec2 grazing;
-out vec4 light;  // alpha is the part of it that only counts inside a wall
+uniform sampler2D shadow_map, image;
+uniform float image_corner;    // the distance to the image's corner, in half widths
+uniform vec2 light_map_texel;  // one over the light map's size
+out vec4 light;                // alpha is the part of the light that counts only inside a wall
 
 void main() {
-    vec2 here = gl_FragCoord.xy * map_texel;
-    vec3 color = power.rgb;
-    float in_walls = 0.0;
+    vec2 uv = gl_FragCoord.xy * light_map_texel;
+    vec3 color = lamp_color;
+    float inside_wall = 0.0;
 #if SUN
-    float strength = 1.0, far = offset.x, nearness = -far;
-    vec2 way = beam.xy;
+    float strength = 1.0, dist = offset.x, nearness = -dist;
+    vec2 ray = direction;
 #if HAS_SHADE
-    strength = openness_at(here).y;
+    strength = unshaded_at(uv).y;
 #endif
 #else
-    float squared = dot(offset, offset), nearness = inversesqrt(max(squared, 1e-12)), far = squared * nearness;
-    vec2 way = offset;
+    float dist_squared = dot(offset, offset), nearness = inversesqrt(max(dist_squared, 1e-12)), dist = dist_squared * nearness;
+    vec2 ray = offset;
 #if HAS_IMAGE
-    vec2 place = vec2(dot(offset, beam.xy), dot(offset, beam.yx * vec2(-1.0, 1.0)) * extra.z) * image_corner;
-    float strength = float(max(abs(place.x), abs(place.y)) < 1.0);
-    color *= to_linear(texture(image, 0.5 + 0.5 * place).rgb);
+    vec2 in_image = vec2(dot(offset, direction), dot(offset, direction.yx * vec2(-1.0, 1.0)) * mirror) * image_corner;
+    float strength = float(max(abs(in_image.x), abs(in_image.y)) < 1.0);
+    color *= to_linear(texture(image, 0.5 + 0.5 * in_image).rgb);
 #else
-    float strength = max(1.0 - squared, 0.0) * (1.0 - far) * (1.0 - far) * (1.0 + 2.0 * far);
+    float strength = max(1.0 - dist_squared, 0.0) * (1.0 - dist) * (1.0 - dist) * (1.0 + 2.0 * dist);
 #endif
 #if HAS_CONES
-    strength *= smoothstep(beam.z, beam.w, dot(offset, beam.xy) * nearness);
+    strength *= smoothstep(cos_cone, cos_core, dot(offset, direction) * nearness);
 #endif
 #endif
 
 #if HAS_NORMALS
-    // Lambert's law, scaled so that a flat map is lit as no map is.
-    vec3 normal = normal_at(here);
-    strength *= max(normal.z - dot(normal.xy, way) * power.a, 0.0);
+    // Lambert's law, scaled so that a flat normal map looks the same as having none.
+    vec3 normal = normal_at(uv);
+    strength *= max(normal.z - dot(normal.xy, ray) * inverse_height, 0.0);
 #endif
 
-#if SHADED
-    float along_row = SUN == 1 ? offset.y * 0.5 + 0.5 : bearing(offset);
-    vec4 ray = textureLod(shadows, vec2(along_row, extra.x), 0.0);
-    int bits = floatBitsToInt(ray.x);
-    float root = float(bits << 20 >> 25), aside = fract(along_row * shadows_size.x) - 0.5;
-    float wall = intBitsToFloat(bits & ~4095);
-    wall += root * abs(root) * aside * grazing.y * (SUN == 1 ? 1.0 : wall);
-    nearness = max(nearness, wall);  // a wall's face has the light that reaches its surface
-    vec3 past = ray.yzw - nearness;
-    vec2 parts = past.y < 0.0 ? vec2(past.x - past.y, past.x) : vec2(past.y - past.z, 7.0 * past.y - past.z);
-    float open = past.x <= 0.0 ? 1.0 : parts.x / (parts.x + parts.y + 1e-9);
-    strength *= open * open * (3.0 - 2.0 * open);
-    float sunk = SUN == 1 ? far + wall : far - 1.0 / wall;
-    float depth = extra.y * float(bits & 31), steepness = SLOPE_UNIT * root * root;
-    float end = max(depth, min(depth, grazing.x) * steepness);
-    // A wall too thin for the fade has the rest of it in front.
-    float face = clamp((end - sunk) / max(end, 0.6 * grazing.x * steepness + 1e-9), 0.0, 1.0);
-    strength *= face * face;
-    if (sunk > 0.0) in_walls = strength * (color.r + color.g + color.b);
+#if HAS_SHADOW_MAP
+    float along_row = SUN == 1 ? offset.y * 0.5 + 0.5 : pseudo_angle(offset);
+    vec4 stored = textureLod(shadow_map, vec2(along_row, shadow_row), 0.0);
+    Wall wall = unpack_wall(stored.x);
+    float off_ray_centre = fract(along_row * shadow_map_size.x) - 0.5;
+    wall.nearness += wall.slope_root * abs(wall.slope_root) * off_ray_centre * nearness_per_slope * (SUN == 1 ? 1.0 : wall.nearness);
+    nearness = max(nearness, wall.nearness);  // a point inside a wall has the penumbra of its surface
+
+    // The penumbra: one over the light is interpolated between the three stored nearnesses.
+    vec3 past = stored.yzw - nearness;
+    vec2 lit_and_dark = past.y < 0.0 ? vec2(past.x - past.y, past.x) : vec2(past.y - past.z, 7.0 * past.y - past.z);
+    float visibility = past.x <= 0.0 ? 1.0 : lit_and_dark.x / (lit_and_dark.x + lit_and_dark.y + 1e-9);
+    strength *= visibility * visibility * (3.0 - 2.0 * visibility);
+
+    // Light fades out inside the wall. For a wall too thin for that, the fade starts in front of it.
+    float penetration = SUN == 1 ? dist + wall.nearness : dist - 1.0 / wall.nearness;
+    float depth = depth_step * wall.depth_steps, slope = SLOPE_UNIT * wall.slope_root * wall.slope_root;
+    float fade_end = max(depth, min(depth, fade_width) * slope);
+    float fade = clamp((fade_end - penetration) / max(fade_end, 0.6 * fade_width * slope + 1e-9), 0.0, 1.0);
+    strength *= fade * fade;
+    if (penetration > 0.0) inside_wall = strength * (color.r + color.g + color.b);
 #endif
-    light = LEAN == 1 ? vec4(vec3(way * power.a, 1.0) * strength * (color.r + color.g + color.b), 0.0)
-                      : vec4(color * strength, in_walls);
+    light = DIRECTIONS == 1 ? vec4(vec3(ray * inverse_height, 1.0) * strength * (color.r + color.g + color.b), 0.0)
+                            : vec4(color * strength, inside_wall);
 }

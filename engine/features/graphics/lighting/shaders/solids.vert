@@ -1,4 +1,7 @@
-uniform sampler2D corners;  // of triangles, with their last steps
+// Draws the insides of everything that casts shadows, for resolve.frag.
+#include "lamps.glsl"
+
+uniform sampler2D corners;  // of triangles: the position, and its move in the last tick
 
 void main() {
     vec4 corner = fetch(corners, gl_VertexID);

@@ -1,3 +1,4 @@
+// Shifts the picture by the sum of the warps, which chain.py has drawn into `warps`.
 uniform sampler2D warps;
 uniform vec2 view_size;
 

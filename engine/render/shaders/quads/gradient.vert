@@ -1,0 +1,11 @@
+// A polygon's gradient. Its record in the pool is a texel for `gradient_grid` (see gradient.frag),
+// then the two rows of the matrix that leads from the entity's coordinates to the gradient's.
+#if HAS_GRADIENTS
+// A polygon without a gradient gets quad 0, which is harmless to read.
+int gradient_quad(int texture_code) { return -2 - min(texture_code, -2); }
+
+vec2 to_gradient(int texture_code, vec2 point) {
+    int first = gradient_quad(texture_code) * QUAD_TEXELS;
+    return vec3(point, 1.0) * mat2x3(fetch(quads, first + 1).xyz, fetch(quads, first + 2).xyz);
+}
+#endif
