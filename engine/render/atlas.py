@@ -1,4 +1,4 @@
-"""Images, packed on shelves so that many are drawn in one call."""
+"""The texture atlas: images packed in rows (shelves) on large pages, to share draw calls."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
@@ -9,28 +9,26 @@ from engine.errors import Invalid
 from engine.render.textures import DataTexture
 
 PAGE = 2048
-# A page is one texture for each plane that its images have, all laid out alike:
-#   colors     4 bytes, premultiplied; or
-#   indexes    1 byte, into a palette
-#   normals    2 bytes
-#   occlusion  1 byte
-#   shadows    1 byte
+# A page has one texture for each *plane* of its images, all with the same layout. The planes are
+# "colors" (4 bytes, premultiplied) or "indexes" (1 byte, into a palette), and perhaps "normals" (2
+# bytes), "occlusion" and "shadows" (1 byte each).
 Planes = Mapping[str, Any]
 Page = dict[str, Any]
 
 
 class Spot(NamedTuple):
+    """Where an image's top left is in the atlas."""
     page: int
     x: int
     y: int
 
 
 class _Shelving:
-    """The free room on the pages that have one set of planes."""
+    """The free space on the pages that have one combination of planes."""
 
     def __init__(self) -> None:
-        self.shelves: list[list[int]] = []  # page, y, height, width used
-        self.open: tuple[int, int] | None = None  # the page with room, and the height used
+        self.shelves: list[list[int]] = []  # each is a page, y, height and width used
+        self.open: tuple[int, int] | None = None  # the page for new shelves, and its height used
 
 
 class Atlas:
@@ -43,7 +41,10 @@ class Atlas:
         self._spots: dict[Hashable, Any] = {}
 
     def get(self, key: Hashable, make: Callable[[], tuple[Planes, Any]]) -> tuple[Spot, Any]:
-        """`make` gives an (h, w, n) array of bytes for each plane, and anything else to keep."""
+        """Packs an image the first time that its key is seen.
+
+        `make` returns an (h, w, n) array of bytes for each plane, and any details to cache with it.
+        """
         if key not in self._spots:
             planes, details = make()
             height, width = next(iter(planes.values())).shape[:2]
@@ -54,7 +55,7 @@ class Atlas:
         return self._spots[key]  # type: ignore[no-any-return]
 
     def palette(self, colors: Any) -> int:
-        """Where up to 256 premultiplied colours start in `palettes`."""
+        """Stores up to 256 premultiplied colours, and returns their first index in `palettes`."""
         if (key := colors.tobytes()) not in self._palettes:
             start = self._palettes[key] = 256 * len(self._palettes)
             self.palettes.reserve(start + 256)
@@ -63,7 +64,8 @@ class Atlas:
         return self._palettes[key]
 
     def _allot(self, planes: Planes, width: int, height: int) -> Spot:
-        side = PAGE if len(planes) == 1 else PAGE // 2  # a game may have many sets of planes
+        # Pages with several planes are smaller, since each combination has its own pages.
+        side = PAGE if len(planes) == 1 else PAGE // 2
         if max(width, height) > side:
             return Spot(self._add_page(planes, width, height), 0, 0)
         room = self._shelving.setdefault(tuple(planes), _Shelving())

@@ -1,4 +1,4 @@
-"""Puts a frame together from the scenes on the stack, and from the last one during a transition."""
+"""Combines the scenes on the stack into one frame, and draws transitions between scenes."""
 
 from itertools import pairwise
 from typing import Any, get_args
@@ -16,7 +16,8 @@ class Compositor:
         self.context, self.game = context, game
         self.backdrop: Target | None = None  # another game's frame, beneath all of this one's
         self._renderers: dict[SceneInstance, Renderer] = {}
-        self._stills: dict[SceneInstance, object] = {}  # how each covered scene was drawn
+        # A covered scene is drawn once, and again only if the settings stored here change.
+        self._stills: dict[SceneInstance, object] = {}
         self._shown: Target | None = None
         self._leaving: tuple[Transition, Target] | None = None
 
@@ -30,13 +31,16 @@ class Compositor:
             self._renderers.popitem()[1].close()
 
     def prepare(self, pixels: tuple[int, int], quality: Quality, is_still: bool) -> None:
+        """Does a frame's CPU work. `is_still` is for a screenshot, where quality beats speed."""
         game, beneath = self.game, self.backdrop
         self._keep_last_frame()
         *covered, top = scenes = game.scenes
         for ended in self._renderers.keys() - scenes:
             self._renderers.pop(ended).close()
         self._stills = {each: how for each, how in self._stills.items() if each in covered}
-        for scene, cover in pairwise(scenes):  # with another cover, it has been resumed meanwhile
+        # A different scene on top means that this scene has been resumed meanwhile, and has
+        # changed.
+        for scene, cover in pairwise(scenes):
             if self._stills.get(scene) != (how := (pixels, quality, cover)):
                 with scene.uncovered():
                     self._prepare(scene, beneath, pixels, quality, is_still=True).draw(1)
@@ -59,7 +63,8 @@ class Compositor:
         return renderer
 
     def _keep_last_frame(self) -> None:
-        """A transition from a scene that was never drawn starts from black."""
+        """Copies the outgoing scene's frame when a transition starts. Black if it was never
+        drawn."""
         transition = self.game.transition
         if transition is None:
             self._leaving = None
@@ -71,6 +76,7 @@ class Compositor:
             self._leaving = transition, kept
 
     def draw(self, progress: float) -> None:
+        """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         renderer = self.renderer(self.game.top)
         renderer.draw(progress)
         if self._leaving:

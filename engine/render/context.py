@@ -1,4 +1,4 @@
-"""The process's one OpenGL context. With two, calls would silently reach the wrong one."""
+"""The process's single OpenGL context. With two, calls would silently go to the wrong context."""
 
 import os
 import sys
@@ -17,8 +17,8 @@ _FORKED = (
     "Fork before the first draw, or use multiprocessing.get_context('spawn')."
 )
 _current: Any = None
-_process: int | None = None  # the first that used OpenGL
-_thread: int | None = None  # the one that the context is current on
+_process: int | None = None  # the id of the first process that used OpenGL
+_thread: int | None = None  # the id of the thread on which the context is current
 
 
 def no_opengl(cause: object) -> Invalid:
@@ -26,7 +26,7 @@ def no_opengl(cause: object) -> Invalid:
 
 
 def current() -> Any:
-    """The window's context if one is open, and else one that needs no display."""
+    """The window's context if a window is open; otherwise a headless context."""
     if _current is None or _process != os.getpid():
         backend = {"backend": "egl"} if sys.platform == "linux" else {}
         _create(standalone=True, **backend)
@@ -39,10 +39,10 @@ def adopt_window() -> None:
 
 
 def free_unused() -> None:
-    """Deletes the textures and buffers that nothing refers to. So does each frame."""
+    """Deletes the textures and buffers that nothing refers to. Drawing a frame also does this."""
     if _current is not None and (_process, _thread) == (os.getpid(), threading.get_ident()):
         _current.gc()
-        _current.finish()  # the driver keeps whatever its unfinished work uses
+        _current.finish()  # the driver frees nothing that its queued work still uses
 
 
 def release() -> None:
@@ -56,7 +56,7 @@ def _create(**settings: Any) -> None:
     global _current, _process, _thread
     import moderngl
 
-    if _process not in (None, os.getpid()):  # the driver would wait for threads that are gone
+    if _process not in (None, os.getpid()):  # the driver would hang, waiting for its lost threads
         raise Invalid(_FORKED)
     try:
         _current = moderngl.create_context(require=330, **settings)

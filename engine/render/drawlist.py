@@ -1,4 +1,4 @@
-"""Puts quads in drawing order. A list in which nothing changed is kept."""
+"""Sorts quads into drawing order, and splits them into draw calls."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -11,17 +11,18 @@ from engine.render.placement import Placement
 from engine.render.pool import Pool, StateField
 from engine.render.textures import DataTexture
 
-# Quads with these needs get calls of their own, since all in a call pay for what any needs.
+# Every quad in a draw call pays for all the shader features that any of them uses. So quads are
+# split into *tiers* by which of these costly features they use, and each tier gets its own calls.
 _COSTLY = (
     ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS
 )
-_MOST_KINDS = 12  # changes of kind in a list, beyond which the calls would cost more
-_BACKDROPS = 2  # the first kinds keep their own calls even then, since they often fill the frame
+_MOST_KINDS = 12  # changes of tier in a list; beyond this, extra calls cost more than they save
+_BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame
 _MIXED = -1
 
 
 class Stretch(NamedTuple):
-    """Neighbouring quads that one call can draw."""
+    """A run of neighbouring quads with the same state."""
 
     first: int  # an index into the list's entries
     length: int
@@ -32,22 +33,25 @@ class Stretch(NamedTuple):
 
 
 class QuadList:
+    """One layer's quads in drawing order, as a table on the GPU and a list of draw calls."""
     def __init__(self, context: Any) -> None:
         self.table = DataTexture(context, np.uint32)
         self.stretches: list[Stretch] = []
         self.size = 0
         self.needs = 0
-        self._needs: dict[int, int] = {}  # by kind; they only grow, so few shaders are compiled
+        # By tier. Features are only ever added, so that few shader variants are compiled.
+        self._needs: dict[int, int] = {}
         self._sources: Sequence[Items] = []
 
     def update(self, sources: Sequence[Items], pool: Pool) -> None:
+        """Rebuilds the list, unless the painters' items are the same objects as last time."""
         if sources != self._sources:
             self._sources, self.stretches, self.size = sources, [], 0
             if sources:
                 self.fill(Items.merged(sources), pool)
 
     def fill(self, items: Items, pool: Pool, blends: Any = None) -> None:
-        """`blends` replace those of the items' figures."""
+        """`items` are in drawing order. `blends`, if given, override those of their meshes."""
         entries, styles, counts, heads = items.entries, items.styles, items.counts, None
         quads = entries[:, EntryField.QUAD]
         if (counts != 1).any():  # the shader needs one entry for each quad, not each mesh
@@ -68,7 +72,10 @@ class QuadList:
             self._divide(quads, heads, pool, styles, blends)
 
     def _divide(self, quads: Any, heads: Any, pool: Pool, styles: Any, blends: Any) -> None:
-        """`heads` are where the quads stand in the list, if they are not all of it."""
+        """Starts a draw call wherever the page, blend, custom shader or tier changes.
+
+        `quads` may be a sample of the list. `positions` then gives the index of each in the list.
+        """
         # A shortcut for many entities with few meshes: if those all agree, no lookup is needed.
         states = pool.states[quads.min() : quads.max() + 1]
         if len(states) > 16 or (states != states[0]).any():
@@ -85,7 +92,7 @@ class QuadList:
         for at, each in enumerate([pages, blends, [0] if styles is None else styles, kinds]):
             states[at] = each if len(each) == len(quads) else each[0]
         pages = states[0]
-        # A quad that needs no image goes with the page before it, or with the first.
+        # A quad with no image takes the page of the quad before it, or else the list's first page.
         imaged = np.where(pages == ANY_PAGE, np.argmax(pages != ANY_PAGE), np.arange(len(pages)))
         states[0] = pages[np.maximum.accumulate(imaged)]
         starts = np.concatenate(
@@ -100,7 +107,7 @@ class QuadList:
         ]
 
     def _kinds(self, needs: Any) -> Any:
-        """Of each quad; or only one, if that is the kind of them all."""
+        """The tier of each quad; or a single element, if all are in one tier."""
         every = int(np.bitwise_or.reduce(needs))
         self.needs |= every
         kinds, starts = np.zeros(1, int), np.zeros(1, int)
@@ -117,7 +124,7 @@ class QuadList:
 
 
 class Gathering:
-    """Every painter's items, asked for again only when they may have changed."""
+    """Caches each painter's draw items until the painter or the drawing order changes."""
 
     def __init__(self, painters: list[Painter], placement: Placement) -> None:
         self.painters, self.placement = painters, placement

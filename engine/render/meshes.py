@@ -1,7 +1,8 @@
-"""Figures: whatever is drawn, as quads around an entity's origin.
+"""Meshes: whatever is drawn, as quads around an entity's origin.
 
-Sprites, glyphs, boxes and polygons are all quads of one shader, so any mix of them is one draw
-call. A quad is five texels: a header, then a corner in each. quads.vert gives their meanings.
+Sprites, glyphs, boxes and polygons are all quads for one shader, so any mix of them can share a
+draw call. A quad is five texels of four floats: a header, and then its four corners. A triangle is
+a quad that repeats its last corner.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +15,7 @@ from engine.geometry.outline import cleaned, polygons, rings, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
-SOLID_BLEND = len(BLENDS) - 1  # normal, but it hides what is behind it and is drawn later
+SOLID_BLEND = len(BLENDS) - 1  # as "normal", but it also writes to the depth buffer
 ANY_PAGE = -1  # for a quad with no image, which can join a draw call on any atlas page
 NOT_RADIAL = -1
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -92,7 +93,10 @@ class Draping(IntEnum):
 
 
 class ShaderFeature(IntFlag):
-    """The parts of the shader that a quad uses. A software rasteriser runs all that is compiled."""
+    """The optional parts of the quad shader. Each is compiled in only if a draw call uses it.
+
+    That matters to a software rasteriser, which runs every branch that is compiled.
+    """
 
     IMAGES = auto()
     BOXES = auto()
@@ -109,19 +113,19 @@ class ShaderFeature(IntFlag):
 
 
 class Mesh(NamedTuple):
-    quads: Any  # (n, 5, 4)
+    quads: Any  # (n, QUAD_TEXELS, 4)
     pages: Sequence[int] | int = ANY_PAGE
-    shown: int | None = None  # the quads after these are an image's smaller levels
-    needs: ShaderFeature = ShaderFeature(0)  # beyond those of its first quad
+    shown: int | None = None  # how many quads to draw, if the rest are frames or mip levels
+    needs: ShaderFeature = ShaderFeature(0)  # beyond those that its first quad's header implies
     is_solid: bool = False
 
 
 class Paint(NamedTuple):
-    """A grid of premultiplied colours, stretched over a polygon."""
+    """A gradient: a grid of premultiplied colours, stretched over a polygon."""
 
-    colors: Any  # (down, across, 4)
-    matrix: Any  # (2, 3): from the polygon's points to the grid's, which run from 0 to 1
-    focus: float = NOT_RADIAL  # or else it has one row, which runs outwards
+    colors: Any  # (rows, columns, 4)
+    matrix: Any  # (2, 3): from the polygon's coordinates to the grid's, which run from 0 to 1
+    focus: float = NOT_RADIAL  # for a radial gradient, the x of its focus in the unit circle
 
     @property
     def needs(self) -> ShaderFeature:
@@ -131,7 +135,7 @@ class Paint(NamedTuple):
 
 
 def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
-    """`area` is a left, top, width and height, and so is each level of `texels`."""
+    """A quad for each mip level. `area` and each row of `texels` are left, top, width, height."""
     quads = np.empty((len(texels), QUAD_TEXELS, 4))
     quads[:, 0], quads[:, 1:, :2] = header, area[:2] + CORNERS * area[2:]
     quads[:, 1:, 2:] = texels[:, None, :2] + CORNERS * texels[:, None, 2:]
@@ -139,7 +143,7 @@ def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
 
 
 def stand_ins(headers: Any, points: Any) -> Any:
-    """Quads that stand for others. Their corners only tell masks that those are around `points`."""
+    """Quads that the shader swaps for others. Their corners only give masks a bounding box."""
     quads = np.zeros((len(headers), QUAD_TEXELS, 4))
     low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
     quads[:, 0], quads[:, 1:, :2] = headers, np.where(CORNERS, high, low)
@@ -147,19 +151,20 @@ def stand_ins(headers: Any, points: Any) -> Any:
 
 
 def framed(frames: Any) -> Any:
-    """From quads by frame and level."""
+    """A FRAMED proxy, followed by `frames`: an array of quads by frame and mip level."""
     header = FlipbookHeader(Mode.FRAMED, frames.shape[1], len(frames) - 1)
     return np.concatenate([stand_ins([header], frames[:, 0, 1:, :2]), *frames])
 
 
 def packed_colors(colors: Any) -> tuple[Any, Any]:
-    """As headers hold premultiplied colours: what each takes from white, and half its clearness."""
+    """From premultiplied colours to a polygon's tint: its inverted RGB, and half its
+    transparency."""
     levels = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
     return (255 - levels) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
 
 
 def mapped_quads(area: Any, matrix: Any) -> Any:
-    """With hard edges. `matrix` is (2, 3), and leads to the places in a texture."""
+    """Textured triangles with hard edges. `matrix` (2, 3) gives their texture coordinates."""
     corners = triangles(area)[:, [0, 1, 2, 2]]
     headers = np.tile(PolygonHeader(Mode.MAPPED), (len(corners), 1, 1))
     corners = np.concatenate([corners, corners @ matrix[:, :2].T + matrix[:, 2]], axis=2)
@@ -177,13 +182,13 @@ def area_quads(
     is_seam: Callable[[Any, Any], Any] | None = None,
     thickness: float | None = None,
 ) -> Any:
-    """Triangles, and a fringe that the shader makes one screen pixel wide at any zoom.
+    """Triangulates a shapely area, and adds a fringe that antialiases its edges at any zoom.
 
-    `is_seam` picks, by their starts and ends, the edges along which another figure goes on. These
-    stay hard, and `thickness` is then that of the whole.
+    `is_seam(starts, ends)` picks the edges at which another mesh continues the shape. Those get no
+    fringe, and `thickness` should then be that of the whole shape.
     """
     area = polygons(area)
-    # Each part is done apart, since a point that two share has a mitre in each.
+    # Parts are meshed separately, since a point that two share has a different mitre in each.
     parts = [area] if area.geom_type == "Polygon" else area.geoms
     quads = [_polygon_quads(part, is_stroke, is_seam, thickness) for part in parts if part.area]
     return np.concatenate([np.empty((0, QUAD_TEXELS, 4)), *quads])
@@ -218,7 +223,7 @@ def _polygon_quads(
     order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
     wanted = corners[..., 0] + 1j * corners[..., 1]
     found = order.take(np.searchsorted(keys, wanted, sorter=order), mode="clip")
-    if (keys[found] != wanted).any():  # it could be triangulated only once it was cleaned
+    if (keys[found] != wanted).any():  # the triangulation had to clean the area, and moved points
         return area_quads(cleaned(area), is_stroke, is_seam, thickness)
     inside = table[found]
     fringe = np.concatenate(edges)

@@ -1,4 +1,4 @@
-"""The link between a drawable component and its figures."""
+"""Painters, which turn drawable components into meshes and draw items."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from engine.world.columns import Rows, copy_at, rows_of
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
 ROW_BITS = UPRIGHT - 1
-_MOST_KEYS = 4096  # held at once; each is larger than its entity
+_MOST_KEYS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -29,7 +29,7 @@ class Drawn:
 
     __slots__ = ()
     opacity: Fraction = 1
-    """From 0, unseen, to 1."""
+    """From 0, invisible, to 1."""
     blend: Blend = "normal"
     """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
     emissive: bool = False
@@ -37,19 +37,21 @@ class Drawn:
 
 
 class Standing(Drawn):
+    """The fields of a drawable that can stand up in an isometric view."""
     __slots__ = ()
     upright: bool = True
-    """In an isometric view, it faces the eye. False lays it on the ground."""
+    """In an isometric view, it faces the camera. False lays it flat on the ground."""
 
 
 class Anchored(Standing):
+    """The fields of a drawable that can be placed by any of its points."""
     __slots__ = ()
     anchor: Pair = (0.5, 0.5)
-    """The point of it that is on the entity, in parts of its size. `0.5 1` is its foot."""
+    """Which of its points is on the entity, in fractions of its size. `0.5 1` is its foot."""
 
 
 def faded(colors: list[Any], opacity: Any) -> list[Any]:
-    """Packed as columns hold them, with the opacity in their alpha."""
+    """Multiplies the alpha of each array of packed colours by the opacities."""
     if opacity.min() == 1:
         return colors
     alphas = [((color >> 24) * opacity + 0.5).astype(np.uint32) for color in colors]
@@ -67,7 +69,8 @@ class EntryField:
 
 @dataclass(eq=False)
 class Items:
-    """One painter's figures on one layer, oldest first."""
+    """What one painter draws on one layer, as arrays with an element for each mesh, oldest
+    first."""
 
     entries: Any  # (n, 4); see EntryField
     counts: Any  # of quads
@@ -81,6 +84,7 @@ class Items:
 
     @staticmethod
     def joined(sources: Sequence["Items"]) -> "Items":
+        """Concatenates them, unsorted."""
         *parts, styles = zip(*(vars(items).values() for items in sources), strict=True)
         if any(own is not None for own in styles):
             filled = (np.zeros(len(i.rows), int) if i.styles is None else i.styles for i in sources)
@@ -89,7 +93,7 @@ class Items:
 
     @staticmethod
     def merged(sources: Sequence["Items"]) -> "Items":
-        """In drawing order."""
+        """Concatenates them, and sorts them into drawing order."""
         items = Items.joined(sources) if sources[1:] else sources[0]
         if sources[1:] or (len(items.rows) and items.depths.min() < items.depths.max()):
             return items.part(np.lexsort((items.serials, items.depths)))
@@ -97,58 +101,60 @@ class Items:
 
 
 def painter(cls: P) -> P:
-    """Marks a Painter. An entity's drawables are drawn in the order of their painters."""
+    """Registers a Painter. An entity's drawables are drawn in the order of their painters."""
     mark(cls, Spec(Role.DRAWABLE, cls.__name__, cls))
     return cls
 
 
 class Painter:
-    """Gives the draw list its items, again whenever `version` changes."""
+    """Draws one kind of thing. Each frame calls `update_view`, `repaint`, and perhaps `items`."""
 
     is_beneath: ClassVar[bool] = False  # it is drawn before its entity's other drawables
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
-        self.uniforms: dict[str, Any] = {}  # that its quads need
+        self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
     @property
     def version(self) -> Hashable:
+        """Changes whenever `items` would return something new."""
         raise NotImplementedError
 
     def look(self, placement: Placement) -> None:
-        """A chance to react to the view, before `repaint`."""
+        """A chance to react to the camera, for instance by choosing a level of detail."""
 
     def forget(self) -> None:
-        """The pool has been cleared."""
+        """The mesh pool has been cleared, so every mesh must be added again."""
         raise NotImplementedError
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        """Adds any new or changed meshes to the pool."""
         raise NotImplementedError
 
     def items(self, placement: Placement) -> dict[int, Items]:
-        """By layer number."""
+        """What to draw, by layer number."""
         raise NotImplementedError
 
 
 class EntityPainter(Painter):
-    """Draws one figure for each entity that has a component."""
+    """Draws one mesh for each entity that has a component."""
 
     component: ClassVar[type]
-    figure_fields: ClassVar[tuple[str, ...]]  # those that decide the figure
+    figure_fields: ClassVar[tuple[str, ...]]  # the component's fields that decide the mesh
     color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.store = scene.world.store(self.component)
-        self._is_drawn = issubclass(self.component, Drawn)  # or else it has only an opacity
+        self._is_drawn = issubclass(self.component, Drawn)  # otherwise it has no `blend`
         flags = {"emissive": EMISSIVE, "upright": UPRIGHT}
         self._flags = {name: flag for name, flag in flags.items() if name in self.store.by_name}
         self.stale = self.store.watch(*["blend"] * self._is_drawn, *self.figure_fields)
-        self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: first quad and count
+        self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: the first quad, and the count
         self._repaints = 0
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        """For each row, the arguments of `figure`."""
+        """For each row, the arguments of `build_mesh`. Rows with equal keys share a mesh."""
         return zip(*(self.store[f].array[rows].tolist() for f in self.figure_fields), strict=True)
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
@@ -214,5 +220,6 @@ class EntityPainter(Painter):
         return {number: items.part(at) for number, at in chosen.items() if len(at)}
 
     def colors(self, rows: Any) -> list[Any]:
+        """An array of packed colours for the fill, and perhaps another for the stroke."""
         packed = [copy_at(self.store[name].array, rows) for name in self.color_fields]
         return faded(packed, copy_at(self.store["opacity"].array, rows))

@@ -1,4 +1,4 @@
-"""The door through which masks, light, effects and plugins take part in a frame."""
+"""Render passes: the hooks through which masks, light, effects and plugins join in a frame."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -17,7 +17,7 @@ P = TypeVar("P", bound=type["Pass"])
 
 
 class Pass:
-    """Its methods are called on every frame, in this order, and must not change the game."""
+    """Its methods are called for each frame, in this order. They must not change the game."""
 
     def __init__(self, game: Any, renderer: "Renderer") -> None:
         self.renderer, self.scene = renderer, renderer.scene
@@ -25,27 +25,29 @@ class Pass:
 
     @classmethod
     def targets(cls, game: Any, /) -> Iterable[str]:
-        """The names of those of its render targets that `--show` can display."""
+        """The names of this pass's render targets that `--show` can display."""
         return ()
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
-        """A chance to change what each layer draws. Unchanged items stay the same objects."""
+        """Can change what each layer draws. Return unchanged items as the same objects, for
+        caching."""
         return layers
 
     def prepare(self) -> None:
-        """The work of the CPU."""
+        """Does the pass's CPU work, before anything is drawn."""
 
     def before_world(self) -> None:
-        """Draws what the layers will need, or over the background in `renderer.picture`."""
+        """Draws whatever the layers will read, or draws over the background in
+        `renderer.picture`."""
 
     def before_layers(self, look: RenderMode) -> None:
-        """The same, for what differs with each look in which the layers are drawn."""
+        """Called each time that the layers are about to be drawn: as colours, normals or shade."""
 
     def after_world(self) -> None:
-        """The world layers are in `renderer.picture`."""
+        """The world layers have been drawn in `renderer.picture`."""
 
     def after_screen(self) -> None:
-        """So are the screen layers."""
+        """The screen layers have been drawn too."""
 
 
 def render_pass(cls: P) -> P:

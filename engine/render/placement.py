@@ -1,4 +1,4 @@
-"""Where each entity is drawn: its pose, uploaded for the shader."""
+"""Uploads each entity's world transform, for the quad shader."""
 
 import math
 from collections.abc import Hashable
@@ -15,6 +15,7 @@ from engine.world.hierarchy import NestedPoses
 
 
 class Placement:
+    """Where everything is in a frame: entities' transforms, the camera, and the drawing order."""
     def __init__(self, context: Any, scene: SceneInstance) -> None:
         self.world = scene.world
         self.stacking = scene.resource(Stacking)
@@ -24,13 +25,14 @@ class Placement:
         self.motion = DataTexture(context, np.float32)  # x, y, change of x, change of y
         self.form = DataTexture(context, np.float32)  # angle, its change, x scale, y scale
         self.lifts = DataTexture(context, np.float32)  # height, its change
-        self.pixel_ratio = 1.0  # target pixels to a pixel of the view
-        self.is_still = False  # the frame stands alone, so quality matters more than time
-        self.version = 0  # of the tables
+        self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
+        self.is_still = False  # the frame is a screenshot, so quality matters more than speed
+        self.version = 0  # goes up whenever a table changes
         self._descent = NestedPoses(self.world)
         self._seen: dict[str, Hashable] = {}
 
     def _changed(self, name: str, *versions: Any) -> bool:
+        """Whether these versions differ from those of the last call with this name."""
         before, self._seen[name] = self._seen.get(name), versions
         return before != versions
 
@@ -66,6 +68,7 @@ class Placement:
             table.upload(0, count if changed else 0)
 
     def _lift(self, moved: bool) -> None:
+        """Only a view with height needs them. On hills, moving changes an entity's height."""
         view, world = self.view, self.world
         is_changed = self._changed(
             "heights", world.columns["elevation"].version, view.projection, view.relief
@@ -79,8 +82,10 @@ class Placement:
             self.version += 1
 
     def ranks(self, rows: Rows, is_upright: Any) -> Any:
-        """To add to serials, for a view with height: what lies comes from low to high, and then
-        what stands from far to near."""
+        """Sort keys for a view with height, to add to the entities' serials.
+
+        Flat things come first, from low to high. Then come upright things, from far to near.
+        """
         nearness = self.lifts.array[rows, 0].astype(float)
         if self.view.projection == "isometric":
             turn = math.radians(self.view.angle + 45)

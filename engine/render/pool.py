@@ -1,4 +1,4 @@
-"""Where figures are held for the shader."""
+"""The mesh pool: one table on the GPU that holds the quads of every mesh."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -55,19 +55,19 @@ class StateField:
 
 
 class Pool:
-    """The quads of every figure in use. Equal figures are held once."""
+    """The quads of every mesh in use, with a mesh stored once for each key. It only grows."""
 
     def __init__(self, context: Any) -> None:
         self.context = context
         self.table = DataTexture(context, np.float32)
         self.size = 0
         self.states: Any = np.zeros((0, 3), np.int32)  # by quad; see StateField
-        self.is_head: Any = np.zeros(0, bool)  # it has another page than the one before it
+        self.is_head: Any = np.zeros(0, bool)  # by quad: the quad before has another page
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded = 0
 
     def span(self, key: Hashable, blend: Blend, make: Callable[[], Mesh]) -> tuple[int, int]:
-        """The figure's first quad, and how many to draw."""
+        """Stores a mesh, unless its key is known. Returns its first quad, and how many to draw."""
         if key not in self._spans:
             quads, pages, shown, needs, is_solid = make()
             start, self.size = self.size, self.size + len(quads)
@@ -76,7 +76,7 @@ class Pool:
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
                 self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
-            if len(quads):  # a figure's quads are all of a kind
+            if len(quads):  # all the quads of a mesh use the same shader features
                 mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
                 every = _needs(*quads[0, 0].tolist()) | int(needs)
                 self.states[start : self.size] = 0, mixing, every
@@ -87,7 +87,7 @@ class Pool:
         return self._spans[key]
 
     def data(self, key: Hashable, make: Callable[[], Any]) -> int:
-        """Holds texels that are not drawn themselves. Gives the quad at which they start."""
+        """Stores texels for the shader to read, padded to whole quads. Returns the first quad."""
 
         def padded() -> Mesh:
             texels = make().reshape(-1, 4)
@@ -98,7 +98,7 @@ class Pool:
         return self.span(key, "normal", padded)[0]
 
     def paint(self, paint: Paint) -> int:
-        """What a polygon's header holds in place of a texture."""
+        """Stores a gradient. Returns the code for the `texture` of a polygon's header."""
         colors, matrix, focus = paint
         first = self.data((Paint, colors.tobytes()), lambda: colors)
         record = np.vstack(
@@ -107,12 +107,13 @@ class Pool:
         return -2 - self.data((Paint, record.tobytes()), lambda: record)
 
     def rewrite(self, first: int, quads: Any) -> None:
+        """Overwrites stored quads in place. Their page, blend and features stay as they were."""
         start, stop = first * QUAD_TEXELS, (first + len(quads)) * QUAD_TEXELS
         self.table.array[start:stop] = quads.reshape(-1, 4)
         self.table.upload(start, stop)
 
     def bounds(self, firsts: Any, counts: Any) -> Any:
-        """The left, top, right and bottom of each of some figures, none of them empty."""
+        """The left, top, right and bottom of meshes, given their first quads and counts above 0."""
         firsts, at, back = np.unique(firsts, return_index=True, return_inverse=True)
         owners, within = spread(counts[at].astype(np.intp))
         quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)[

@@ -18,7 +18,7 @@ def glsl(name: str, package: str = "engine.render") -> str:
 
 
 def program(context: Any, vertex: str, fragment: str, **constants: int) -> Any:
-    """From two source texts, with `constants` defined for both."""
+    """Compiles a vertex and a fragment source, with `defines` as macros in both. Cached."""
     if context.extra is None:
         context.extra = {}
     key = (vertex, fragment, *constants.items())
@@ -31,7 +31,7 @@ def program(context: Any, vertex: str, fragment: str, **constants: int) -> Any:
 
 
 def assign(shader: Any, uniforms: Mapping[str, Any]) -> None:
-    """Sets those that the shader uses. A table or a target stands for its texture."""
+    """Sets the uniforms that the shader has. A DataTexture or a Target stands for its texture."""
     units = shader.extra.units
     for name, value in uniforms.items():
         if value is not None and (member := shader.get(name, None)):
@@ -46,11 +46,12 @@ def assign(shader: Any, uniforms: Mapping[str, Any]) -> None:
 
 
 def run(shader: Any, vertices: int, uniforms: Mapping[str, Any], mode: int | None = None) -> None:
-    """Draws with a shader that works out its vertices from their numbers."""
+    """Draws with a shader that has no attributes, and computes its vertices from gl_VertexID."""
     assign(shader, uniforms)
     shader.extra.array = shader.extra.array or shader.ctx.vertex_array(shader, [])
     shader.extra.array.render(mode, vertices=vertices)
 
 
 def cover_viewport(context: Any, fragment: str, uniforms: Mapping[str, Any]) -> None:
+    """Runs a fragment shader over the current viewport."""
     run(program(context, glsl("screen.vert"), fragment), 3, uniforms)

@@ -1,4 +1,4 @@
-"""The draw calls for a list of quads, each with the least shader that can do it."""
+"""Issues a draw list's calls, each with the smallest variant of the quad shader that it needs."""
 
 from collections.abc import Callable, Mapping
 from enum import IntEnum
@@ -23,7 +23,7 @@ _BLEND_FACTORS: dict[str, tuple[str, ...]] = {
 
 
 class RenderMode(IntEnum):
-    """What is drawn of each thing."""
+    """What the quad shader writes for each pixel."""
 
     COLORS = 0
     NORMALS = 1
@@ -43,7 +43,7 @@ _PLANES = {
 
 
 class DrawStyle(NamedTuple):
-    """An author's GLSL for some drawables. `compile` is `program`, with their text added."""
+    """An author's `<shader>`. `compile` is called as `program` is, and adds the author's GLSL."""
 
     compile: Callable[..., Any]
     uniforms: Mapping[str, Any]

@@ -1,4 +1,4 @@
-"""One game's frames: prepared on the CPU, then drawn in passes over render targets."""
+"""Draws one scene. `prepare` does a frame's CPU work, and `draw` runs its passes and layers."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -27,11 +27,11 @@ from engine.world.columns import Rows
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Changing text and shapes leave unused figures behind. Past these sizes, or twice what was in use
-# after the last clearing, everything is cleared and what is still needed is made again.
+# Changing text and shapes leave unused meshes behind. Past these sizes, or twice what was in use
+# after the last clearing, the pool or the atlas is cleared and what is still needed is made again.
 _ROOMY_POOL = 50_000
 _ROOMY_ATLAS = 4
-_IDLE_FRAMES = 120  # after which an unused target is freed
+_IDLE_FRAMES = 120  # a render target that goes unused for this long is freed
 _UNTIMED = nullcontext()
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ T = TypeVar("T")
 
 class Renderer:
     def __init__(self, context: Any, scene: SceneInstance) -> None:
-        import_module("numpy.ma")  # or the first `np.unique` would, and hold up a frame
+        import_module("numpy.ma")  # or the first `np.unique` would import it, and stall a frame
         self.context = context
         self.scene = scene
         self.size = scene.size
@@ -51,12 +51,12 @@ class Renderer:
         self.beneath: Target | None = None  # the frame of the scene that this one covers
         self.quality: Quality = "medium"
         self.show: str | None = None  # a target to display in place of the frame
-        self.rewind = 0.0  # the part of the last tick's motion that is not shown yet
+        self.rewind = 0.0  # how far the frame is behind the last tick, from 0 to 1 tick
         # Passes set these afresh for each frame.
         self.light: Target | None = None  # the light map
         self.wants_headroom = False  # the world needs colours brighter than white
         self.extra_lists: list[QuadList] = []  # those that passes draw offscreen
-        self.uniforms: dict[str, Any] = {}  # for quads
+        self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
         registry = scene.program.registry
         self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
@@ -75,11 +75,13 @@ class Renderer:
             ]
 
     def close(self) -> None:
-        """Lets go of its passes, which hold it. Their textures need then not wait for the garbage
-        collector, which does not know how large they are."""
+        """Breaks the reference cycle with the passes, so that textures are freed at once.
+
+        The garbage collector does not know how large textures are, and so would be in no hurry.
+        """
         self.passes = []
 
-    @np.errstate(all="ignore")  # what is too small or too far to see may overflow on its way
+    @np.errstate(all="ignore")  # things too small or too far away to see may overflow
     def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
         """Brings the GPU's tables up to date, for a frame of this size."""
         self._frame += 1
@@ -121,7 +123,7 @@ class Renderer:
         return observer.render_step(step) if observer else _UNTIMED
 
     def _call_passes(self, method: Callable[..., None], *arguments: Any) -> None:
-        """Calls one of `Pass`'s methods on each pass that has its own."""
+        """Calls one of `Pass`'s methods on each pass that overrides it."""
         for each in self.passes:
             if (own := getattr(type(each), method.__name__)) is not method:
                 with self._timed(type(each).__name__):
@@ -131,7 +133,7 @@ class Renderer:
         files, self._files = self._files, self.scene.files
         if self._limits is None:
             return
-        is_outdated = files is not self._files  # it is another scene
+        is_outdated = files is not self._files  # a scene has been loaded, and its files may differ
         atlas_is_full = is_outdated or len(self.atlas.pages) > self._limits[1]
         if atlas_is_full or self.pool.size > self._limits[0]:
             self.pool, self._limits = Pool(self.context), None
@@ -165,7 +167,9 @@ class Renderer:
                 picture.give_depth()
             self._lay_background()
             self._call_passes(Pass.before_world)
-            if self.picture is not picture:  # the layers need its depth and its headroom
+            # A pass has replaced the picture, but the layers need the original's depth and
+            # headroom.
+            if self.picture is not picture:
                 self.copy(self.picture, picture)
             self._call_passes(Pass.before_layers, RenderMode.COLORS)
             with self._timed("Layers"):
@@ -186,7 +190,7 @@ class Renderer:
                 self.screen.begin(0, 0, 0, 1)
 
     def copy(self, source: Target, target: Target | None = None) -> None:
-        """To the screen, unless another target is given. That is then the picture."""
+        """Copies to `target`, or else to the screen. The destination becomes `picture`."""
         target = target or self.screen
         is_smooth = source.size != target.size
         uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom / target.headroom}
@@ -202,12 +206,13 @@ class Renderer:
 
     @property
     def _background(self) -> tuple[float, float, float, float]:
-        """Premultiplied."""
+        """The scene's background colour, premultiplied."""
         packed = self.scene.world.scene_variables.stored["background"]
         red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
         return red * alpha, green * alpha, blue * alpha, alpha
 
     def _draw_space(self, space: str) -> None:
+        """Draws the "world" layers or the "screen" layers."""
         context, blends = self.context, set[str]()
         self.picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
@@ -221,6 +226,7 @@ class Renderer:
 
     @property
     def is_spatial(self) -> bool:
+        """Whether the view is top-down or isometric, and not flat."""
         return self.placement.view.projection != "flat"
 
     def _lit_layers(self) -> Iterator[int]:
@@ -228,13 +234,13 @@ class Renderer:
 
     @property
     def lit_planes(self) -> set[str]:
-        """The planes of the images that light may fall on."""
+        """The names of the atlas planes that the images on lit layers have."""
         lists = [*self.extra_lists, *(self.lists[number] for number in self._lit_layers())]
         pages = {stretch.page for quads in lists for stretch in quads.stretches}
         return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
 
     def draw_surfaces(self, target: Target, look: RenderMode) -> None:
-        """Draws the lit layers as light sees them."""
+        """Draws the normals or the shade of the lit layers."""
         self._call_passes(Pass.before_layers, look)
         target.begin()
         for number in self._lit_layers():
@@ -252,12 +258,13 @@ class Renderer:
         return LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
-        """A layer's centre, zoom and turn, as view.glsl takes them."""
+        """A layer's centre, zoom and angle in this frame: the `view` of view.glsl."""
         centre, zoom, angle = self.placement.view.of_layer(layer, self.size, self.rewind)
         return *centre, zoom, math.radians(angle)
 
     def in_view(self, rows: Rows) -> tuple[Any, Any]:
-        """Where entities are seen, in the game's pixels from the top left, and how much larger."""
+        """Entities' positions, in game pixels from the top left; and their scales times the
+        zoom."""
         placement, view = self.placement, self.placement.view
         motion, numbers = placement.motion.array[rows], placement.order(rows)[0]
         places = (motion[:, :2] - motion[:, 2:] * self.rewind) @ (1, 1j)
@@ -275,18 +282,18 @@ class Renderer:
 
     @property
     def clock(self) -> dict[str, Any]:
-        """The uniforms that any author's GLSL can ask for."""
+        """The uniforms that are supplied to all authors' GLSL."""
         return {"time": self.scene.time - self.lag, "view_size": self.size}
 
     def resource(self, cls: Callable[[Any], T]) -> T:
-        """This renderer's one instance of a class, which is given the context."""
+        """This renderer's single instance of a class, whose constructor takes the GL context."""
         if cls not in self._resources:
             self._resources[cls] = cls(self.context)
         return self._resources[cls]  # type: ignore[no-any-return]
 
     @property
     def view_uniforms(self) -> dict[str, Any]:
-        """The rest of what view.glsl takes."""
+        """The uniforms of view.glsl."""
         (width, height), (across, down) = self.screen.size, self.size
         ratio, half = (width / across, height / down), (width / 2, height / 2)
         return {"rewind": self.rewind, "pixel_ratio": ratio, "half_frame": half}
@@ -300,7 +307,8 @@ class Renderer:
         repeats: int,
         **uniforms: Any,
     ) -> None:
-        """With no `view`, each quad names its own layer and its place on a sheet."""
+        """With no `view` uniform, the target is a mask atlas, and each entry names its own
+        layer."""
         placement = self.placement
         light = self.light if is_lit and look is RenderMode.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
@@ -325,7 +333,8 @@ class Renderer:
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:
         """Copies the frame to the middle of a window's framebuffer, between black bars."""
         box = Letterbox.fit(self.size, size)
-        framebuffer.scissor = framebuffer.viewport = (0, 0, *size)  # it keeps its first size
+        # moderngl keeps a window's first size
+        framebuffer.scissor = framebuffer.viewport = (0, 0, *size)
         framebuffer.use()
         if (box.width, box.height) != size:
             framebuffer.clear(0, 0, 0, 1)

@@ -1,4 +1,5 @@
-"""Each entity's layer, depth and visibility. It needs no OpenGL, so rules can ask too."""
+"""The stacking order: each entity's layer, z and visibility. It needs no OpenGL, so rules use it
+too."""
 
 from collections.abc import Hashable
 from itertools import repeat
@@ -30,7 +31,7 @@ class Stacking:
         return sum([column.version for column in self._deciding])
 
     def lifts(self, rows: Index, relief: Relief | None, rewind: float = 0) -> Any:
-        """How high each is drawn: the ground's height, its elevation and its ancestors'."""
+        """Each entity's height: its elevation, plus its ancestors', plus that of the hills."""
         elevations = self.world.columns["elevation"].array
         lifts = np.array(elevations[rows])
         for nested, parents in ancestors(self.world, rows):
@@ -41,9 +42,9 @@ class Stacking:
         return lifts
 
     def order(self, index: Index) -> tuple[Any, Any, Any]:
-        """Each row's layer number, depth and visibility, with its ancestors' applied.
+        """Each row's layer number, z and visibility, with its ancestors' applied.
 
-        They are only for reading.
+        The arrays are cached, so do not write to them.
         """
         return self._orders.get(index, self.version, self._order)
 

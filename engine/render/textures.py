@@ -1,4 +1,4 @@
-"""Tables of data for shaders to index, and render targets."""
+"""Data textures, which shaders index as arrays; and render targets."""
 
 from typing import Any, Literal
 
@@ -7,14 +7,14 @@ import numpy as np
 TABLE_WIDTH = 1024  # texels; tables.glsl has the same number
 
 Depth = Literal["plain", "deep", "float"]
-# Best first. Half floats would do, but Mesa's software rasteriser blends them at half the speed,
-# and on ARM it blends bytes no faster.
+# moderngl's dtypes, best first. Half floats would do, but Mesa's software rasteriser blends them at
+# half the speed of 16-bit integers, and on ARM it blends bytes no faster.
 _FORMATS: dict[Depth, tuple[str, ...]] = {
     "plain": ("nu2", "f1"),
     "deep": ("nu2", "f1"),
     "float": ("f4", "f2", "f1"),
 }
-_HEADROOM = 4.0  # times white as it is encoded, which is 25 times its light
+_HEADROOM = 4.0  # a deep target holds sRGB values up to this, which is 25 times white's light
 
 
 class DataTexture:
@@ -27,6 +27,7 @@ class DataTexture:
         self.reserve(1)
 
     def reserve(self, count: int) -> None:
+        """Makes room for at least `count` texels, and keeps the contents."""
         if count > len(self.array):
             height = -(-max(count, len(self.array) * 3 // 2) // TABLE_WIDTH)
             grown = np.zeros((height * TABLE_WIDTH, 4), self.array.dtype)
@@ -36,13 +37,14 @@ class DataTexture:
             self.texture.filter = self._context.NEAREST, self._context.NEAREST
 
     def upload(self, start: int, stop: int) -> None:
+        """Copies a range of `array` to the GPU."""
         first, last = start // TABLE_WIDTH, -(-stop // TABLE_WIDTH)
         if last > first:
             lines = self.array[first * TABLE_WIDTH : last * TABLE_WIDTH]
             self.texture.write(lines, viewport=(0, first, TABLE_WIDTH, last - first))
 
     def hold(self, values: Any) -> None:
-        """Puts an array of texels at the start, and uploads them."""
+        """Writes texels at the start of the array, and uploads them."""
         texels = values.reshape(-1, 4)
         self.reserve(len(texels))
         self.array[: len(texels)] = texels
@@ -50,9 +52,9 @@ class DataTexture:
 
 
 class Target:
-    """Somewhere to draw, holding premultiplied colour.
+    """A render target, holding premultiplied colour.
 
-    A deep one holds colours brighter than white, by storing each divided by its `headroom`.
+    A "deep" target holds colours brighter than white, by storing each divided by its `headroom`.
     """
 
     def __init__(
@@ -81,12 +83,12 @@ class Target:
             )
 
     def sampled(self, smoothly: bool) -> Any:
-        """Its texture, set to blend between texels or not. Blending takes twice as long."""
+        """The texture, with linear filtering or nearest. Linear takes twice as long to read."""
         context = self.texture.ctx
         self.texture.filter = (context.LINEAR if smoothly else context.NEAREST,) * 2
         return self.texture
 
     def begin(self, red: float = 0, green: float = 0, blue: float = 0, alpha: float = 0) -> None:
-        """Clears it, and sends what is drawn next to it."""
+        """Clears the target, and binds it for drawing."""
         self.framebuffer.use()
         self.framebuffer.clear(*(channel / self.headroom for channel in (red, green, blue)), alpha)

@@ -1,4 +1,4 @@
-"""What part of the world is shown, and where in the window."""
+"""The camera's maths: what part of the world is shown, and where in the window."""
 
 import cmath
 import math
@@ -11,28 +11,28 @@ import numpy as np
 from engine.compiler.elements import Layer
 
 Projection = Literal["flat", "topdown", "isometric"]
-LEVEL = Layer(name="main")  # stands for any layer that moves with the world
-NEAREST = 0.125  # the part of the eye's height within which things grow no larger
+LEVEL = Layer(name="main")  # stands for *the level*: any layer that moves with the world
+NEAREST = 0.125  # the least perspective divisor, so nothing grows more than 8 times
 _EIGHTH = cmath.rect(1, math.pi / 4)
 _LONGEST_STEP = 2048
-_MOST_COPIES = 32  # each way
+_MOST_COPIES = 32  # of a repeating layer, along each axis
 
 
 class Relief(Hashable, Protocol):
-    """Hills."""
+    """Hilly ground, such as a `<landscape>`."""
 
     tallest: float
 
     def surface(self, points: Any) -> Any:
-        """The height of the ground at complex points."""
+        """The height of the ground at points, given as complex numbers."""
 
 
 def bounded(
     centre: tuple[float, float], bounds: tuple[float, ...], size: complex, angle: float
 ) -> tuple[float, float]:
-    """The nearest centre that keeps a view of this size, turned by this angle, inside the bounds.
+    """The nearest centre that keeps a view of this size and angle inside the bounds.
 
-    Along an axis on which the view is the larger, it keeps the bounds in the middle.
+    Along an axis on which the view is larger than the bounds, it is centred on them.
     """
     cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
     spans = size.real * cos + size.imag * sin, size.real * sin + size.imag * cos
@@ -45,26 +45,31 @@ def bounded(
 
 @dataclass
 class View:
-    """Set by a system of the `frame` stage. With no `centre`, it shows `0 0` to the game's size."""
+    """The camera, as set by a system of the `frame` stage. Points here are complex numbers.
+
+    With no `centre`, it shows from `0 0` to the game's size. A method's `rewind` goes back by that
+    fraction of the last tick.
+    """
 
     centre: tuple[float, float] | None = None
     step: tuple[float, float] = (0.0, 0.0)  # how far the centre moved in the last tick
     zoom: float = 1.0
     angle: float = 0.0  # degrees
     turn: float = 0.0  # how far the angle moved in the last tick
-    bounds: tuple[float, ...] | None = None  # that it keeps inside, between ticks too
+    bounds: tuple[float, ...] | None = None  # the view stays inside these, between ticks too
     projection: Projection = "flat"
-    eye: float = 1e9  # its height, in a top-down view
+    eye: float = 1e9  # in a top-down view
     relief: Relief | None = None
 
     def is_spatial(self, layer: Layer) -> bool:
-        """Whether height shows on it."""
+        """Whether height affects where things are drawn on this layer."""
         return self.projection != "flat" and layer.is_level
 
     def of_layer(
         self, layer: Layer, size: tuple[int, int], rewind: float = 0
     ) -> tuple[tuple[float, float], float, float]:
-        """The point of the layer that is in the middle, and its zoom and angle."""
+        """The point of a layer that is in the middle of the frame, and the layer's zoom and
+        angle."""
         middle = complex(*size) / 2
         if layer.space == "screen":
             return (middle.real, middle.imag), 1.0, 0.0
@@ -76,7 +81,7 @@ class View:
             away = complex(*at) - middle
         if self.projection == "isometric" and layer.is_level:
             angle -= 45
-        elif self.projection == "isometric":  # a backdrop slides as the ground seems to
+        elif self.projection == "isometric":  # a backdrop scrolls the way that the ground seems to
             away *= _EIGHTH
             away = complex(away.real, away.imag / 2)
         centre = middle + away * layer.parallax
@@ -85,7 +90,7 @@ class View:
     def project(
         self, layer: Layer, size: tuple[int, int], points: Any, z: Any, rewind: float = 0
     ) -> Any:
-        """From complex points at these heights, to the game's pixels. So does quads.vert."""
+        """From points at heights `z` to game pixels. quads/height.vert does the same."""
         centre, zoom, angle = self.of_layer(layer, size, rewind)
         away = (points - complex(*centre)) * cmath.rect(zoom, -math.radians(angle))
         if self.is_spatial(layer) and self.projection == "isometric":
@@ -95,7 +100,7 @@ class View:
         return away + complex(*size) / 2
 
     def unproject(self, layer: Layer, size: tuple[int, int], pixels: Any, z: Any = 0) -> Any:
-        """The points at these heights that are seen at those pixels."""
+        """The inverse of `project`: the points at heights `z` that are seen at these pixels."""
         centre, zoom, angle = self.of_layer(layer, size)
         away = pixels - complex(*size) / 2
         if self.is_spatial(layer) and self.projection == "isometric":
@@ -105,7 +110,7 @@ class View:
         return complex(*centre) + away / cmath.rect(zoom, -math.radians(angle))
 
     def reach(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
-        """Left, top, right and bottom around all that shows, at any moment of the last tick."""
+        """Left, top, right and bottom around all that is in view, throughout the last tick."""
         middle = complex(*size) / 2
         half = (1 + 1j) * abs(middle) if self.turn else middle  # enough for any angle, if turning
         corners = middle + np.array([half, -half, half.conjugate(), -half.conjugate()])
@@ -117,9 +122,9 @@ class View:
 
 
 class LayerRepeats(NamedTuple):
-    """Those of a layer that are in view. What is on it may stick out by half a repeat."""
+    """The copies of a repeating layer that are in view. Contents may overhang by half a period."""
 
-    first: tuple[float, ...]  # how far that one is shifted
+    first: tuple[float, ...]  # the shift of the first copy
     counts: tuple[int, ...]  # across and down; at least two if it repeats
 
     @classmethod
@@ -144,7 +149,7 @@ class LayerRepeats(NamedTuple):
 
 
 class Letterbox(NamedTuple):
-    """The largest area of the game's proportions, centred in a framebuffer. In its pixels."""
+    """The largest area with the game's proportions, centred in a framebuffer, in its pixels."""
 
     left: int
     top: int
@@ -158,4 +163,5 @@ class Letterbox(NamedTuple):
         return cls((framebuffer[0] - width) // 2, (framebuffer[1] - height) // 2, width, height)
 
     def to_view(self, x: float, y: float, size: tuple[int, int]) -> tuple[float, float]:
+        """From the framebuffer's pixels to the game's."""
         return (x - self.left) * size[0] / self.width, (y - self.top) * size[1] / self.height

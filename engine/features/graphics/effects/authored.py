@@ -1,4 +1,4 @@
-"""An author's own GLSL, over the whole picture or over one entity's drawables."""
+"""An author's own GLSL: `<effect>` for the whole picture, and `<shader>` for one entity."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -40,6 +40,7 @@ def _check_covers(snippet: Snippet) -> None:
 
 
 class _Authored:
+    """The fields that `<effect>` and `<shader>` share."""
     __slots__ = ()
     file: Annotated[File, FileType("GLSL file", read_snippet)]
     """It defines `vec4 effect(vec2 at)`. Its uniforms are the entity's variables of those names."""
@@ -60,7 +61,7 @@ class _Authored:
 
 
 class _Snippets(dict[Path, Snippet]):
-    """A game reads each file once."""
+    """Caches the GLSL files, so that a game reads each once."""
 
     def __missing__(self, path: Path) -> Snippet:
         self[path] = read_snippet(path)
@@ -107,6 +108,7 @@ class Shader(_Authored):
 
 
 def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **constants: int) -> Any:
+    """Compiles the quad shader with an author's snippet appended. See quads/custom.frag."""
     count = len(snippet.uniforms)
     loader = snippet.loader("_0_", lambda at: f"fetch(values_, entity_row_() * {count} + {at})")
     # The engine's defines, such as BOX and TOP, could be names in the author's code.
@@ -118,7 +120,11 @@ def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **const
 
 @render_pass
 class Shading(Pass):
-    """Uniforms are in a table by row, so that entities with one file are drawn in one call."""
+    """Applies each `<shader>`.
+
+    Uniform values go in a table indexed by entity row, so that entities with the same file can
+    share a draw call.
+    """
 
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
@@ -147,6 +153,8 @@ class Shading(Pass):
         return [[self._styled[items] for items in sources] for sources in layers]
 
     def _number(self) -> None:
+        """Gives an id to each pair of a file and an image, and finds where its uniforms come
+        from."""
         world, renderer = self.scene.world, self.renderer
         by_file: dict[Path, list[int]] = defaultdict(list)
         numbers: dict[tuple[Path, Path | None], int] = {}

@@ -1,4 +1,4 @@
-"""Wide blurs, made cheap by working on ever smaller copies of the picture."""
+"""Wide blurs, made cheap by working on ever smaller copies of the picture, as mip levels are."""
 
 import math
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ from engine.render.textures import Target
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
 
-_FINEST_GLOW = {"low": 8, "medium": 4, "high": 2}  # the game's pixels to a texel
+_FINEST_GLOW = {"low": 8, "medium": 4, "high": 2}  # game pixels to a texel, by quality
 
 
 def _filter(
@@ -20,6 +20,7 @@ def _filter(
     source: Target,
     **uniforms: Any,
 ) -> Target:
+    """Runs one step of blur.frag into the render target of this name."""
     target = renderer.target(name, size)
     fragment = f"#define {step}\n{glsl('blur.frag', __package__)}"
     renderer.cover(target, fragment, source=source.sampled(smoothly=True), **uniforms)
@@ -39,7 +40,8 @@ def _halves(renderer: "Renderer", count: int, threshold: float = 0) -> list[Targ
 
 
 def _as_input(renderer: "Renderer", blurred: Target, level: int) -> dict[str, Any]:
-    """A level's sides were rounded up, so it holds a little more than the frame."""
+    """The uniforms for reading a blur. A level's size is rounded up, so the frame fills only
+    part."""
     shares = [
         whole / (part << level)
         for whole, part in zip(renderer.screen.size, blurred.size, strict=True)
@@ -49,6 +51,7 @@ def _as_input(renderer: "Renderer", blurred: Target, level: int) -> dict[str, An
 
 
 def gaussian(renderer: "Renderer", radius: float) -> dict[str, Any]:
+    """Blurs the picture. Returns the uniforms for blur.glsl."""
     deviation = radius * renderer.placement.pixel_ratio
     level = max(math.floor(math.log2(deviation / 1.2)), 0)
     blurred = _halves(renderer, level)[-1]
@@ -63,12 +66,15 @@ def gaussian(renderer: "Renderer", radius: float) -> dict[str, Any]:
 
 
 def glow(renderer: "Renderer", radius: float, threshold: float) -> dict[str, Any]:
-    """The mean of blurs from fine to `radius`. All is linear, which keeps a glow steady."""
+    """Averages blurs from fine up to `radius`. Returns the uniforms for bloom.glsl.
+
+    Every step is linear, so that a glow does not flicker as things move.
+    """
     ratio = renderer.placement.pixel_ratio
     finest = max(round(math.log2(_FINEST_GLOW[renderer.quality] * ratio)), 1)
     widest = max(math.log2(radius * ratio), finest)
     levels = _halves(renderer, math.ceil(widest), threshold)
-    # Whatever the quality, the blurs finer than its finest count as that one.
+    # At low quality the finest levels are skipped, and their weight goes to the next level.
     first = min(max(round(math.log2(_FINEST_GLOW["medium"] * ratio)), 1), finest)
     weights = {level: min(widest + 1 - level, 1) for level in range(finest, len(levels))}
     weights[finest] += finest - first

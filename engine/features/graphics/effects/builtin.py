@@ -23,6 +23,7 @@ Gain = Annotated[float, Number(0, 100)]
 
 
 class _BuiltIn(ScreenEffect):
+    """An effect whose GLSL is the file in shaders/ with its name."""
     __slots__ = ()
     fuses: ClassVar[bool] = True
     reads_between_pixels: ClassVar[bool] = False
@@ -38,9 +39,9 @@ class Bloom(_BuiltIn):
     fuses: ClassVar[bool] = False
 
     intensity: Gain = 0.35
-    """How strong the glow is. Above 1, which neon wants, plain areas brighten too."""
+    """How strong the glow is. Above 1, which suits neon, plain areas brighten too."""
     radius: Annotated[float, Number(1, 1024)] = 32
-    """How far it spreads."""
+    """How far the glow spreads, in pixels."""
     threshold: Gain = 0
     """Only brightness above this glows, where white is 1. It can make thin things twinkle."""
 
@@ -74,9 +75,9 @@ class Vignette(_BuiltIn):
     amount: Fraction = 0.5
     """How much of `color` the corners take."""
     color: Color = "black"
-    """The shade."""
+    """The colour of the shading."""
     start: Annotated[float, Number(0, 0.99)] = 0.4
-    """Where it begins, from 0 in the middle to 1 at the corners."""
+    """Where the shading begins, from 0 in the middle to 1 at the corners."""
 
     def is_idle(self) -> bool:
         return not self.amount
@@ -124,11 +125,11 @@ class Shockwave(Warp):
     """An effect: a ring that spreads from the entity and bends the picture."""
 
     radius: Amount = 0
-    """How far the ring has got. It grows by itself; set it to 0 to start again."""
+    """The ring's radius. It grows by itself; set it to 0 to start again."""
     speed: Amount = 600
     """Pixels a second."""
     range: Annotated[float, Number(1)] = 300
-    """The radius at which it has died away."""
+    """The radius at which the ring has faded out."""
     width: Annotated[float, Number(1)] = 40
     """From the middle of the ring to its edges."""
     strength: float = 14
@@ -146,6 +147,7 @@ class Shockwave(Warp):
 
 @system(stage="motion", needs=Shockwave)
 class Ripples(esper.Processor):
+    """Grows each shockwave's ring until it reaches its range."""
     def process(self, scene: SceneInstance) -> None:
         with open_columns(scene.world, [Shockwave]) as waves:
             waves.radius += waves.speed * scene.dt * (waves.radius < waves.range)

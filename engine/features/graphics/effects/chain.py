@@ -1,4 +1,4 @@
-"""Runs the scene's effects in order, as few passes over the frame as they allow."""
+"""Runs the scene's effects in order, combining them into as few full-screen passes as it can."""
 
 import itertools
 import math
@@ -19,7 +19,9 @@ from engine.world.components import Store
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
 
-_MOST_FUSED = 5  # each sequence is a shader to compile, so a changing crowd must make few
+# Effects in one pass. Each different sequence is a shader to compile, so long ones would cause
+# stalls as effects come and go.
+_MOST_FUSED = 5
 
 
 class ScreenEffect:
@@ -27,7 +29,7 @@ class ScreenEffect:
 
     __slots__ = ()
     glsl: ClassVar[str] = ""
-    fuses: ClassVar[bool] = False  # it calls `source` once, so it can share the pass before it
+    fuses: ClassVar[bool] = False  # it calls `source` once, so it can join the previous pass
     reads_between_pixels: ClassVar[bool] = True  # so its source needs filtering, which is slower
     fields_are_uniforms: ClassVar[bool] = True  # otherwise only the entity's variables are
 
@@ -35,21 +37,22 @@ class ScreenEffect:
         return snippet_of(self.glsl, Path(f"{type(self).__name__}.glsl"))
 
     def is_idle(self) -> bool:
-        """Whether it would leave the picture as it is."""
+        """Whether the effect would leave the picture unchanged, and so can be skipped."""
         return False
 
     def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
-        """More uniforms, and textures. Unless it fuses, `renderer.picture` is its source."""
+        """Extra uniforms and textures. Unless the effect `fuses`, its source is
+        `renderer.picture`."""
         return {}
 
 
 class Warp(ScreenEffect):
-    """Its `effect` gives how far to shift each point. Those that follow each other add up."""
+    """An effect whose GLSL returns a shift for each point. Consecutive warps are added together."""
 
     __slots__ = ()
 
     def reach(self) -> tuple[float, float]:
-        """From its entity, across and down."""
+        """How far the warp extends from its entity, across and down."""
         raise NotImplementedError
 
 
@@ -58,8 +61,9 @@ def built_in(name: str) -> Snippet:
 
 
 class Stage(NamedTuple):
+    """One effect within a pass."""
     snippet: Snippet
-    values: Any  # (uniforms, 4)
+    values: Any  # a vec4 for each of the snippet's uniforms
     textures: Mapping[str, Any]
 
 
@@ -109,6 +113,7 @@ class Effects(Pass):
             self._finish(stages, is_smooth, renderer.screen)
 
     def _finish(self, stages: list[Stage], is_smooth: bool, target: Target) -> None:
+        """Runs the stages as one pass, from `renderer.picture` into `target`."""
         renderer = self.renderer
         target.framebuffer.use()
         renderer.context.enable_only(0)
@@ -133,6 +138,7 @@ class Effects(Pass):
         return Stage(snippet, feed.values(supplied)[0], inputs)
 
     def _warp(self, warps: list[tuple[Any, Store, int]]) -> Stage:
+        """Adds up the warps' shifts in a half-size target. Returns the stage that applies them."""
         renderer, context = self.renderer, self.renderer.context
         size = np.array(self.scene.size)
         target = renderer.target("warps", (math.ceil(size[0] / 2), math.ceil(size[1] / 2)), "float")
@@ -169,7 +175,7 @@ class Effects(Pass):
 
 
 def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:
-    """Each one's `source` is the one before it."""
+    """Chains the snippets into one shader: each one's `source` is the previous one's `effect`."""
     code, loaders, source, first = "", "", "source_", 0
     for number, snippet in enumerate(snippets):
         suffix = f"_{number}_"

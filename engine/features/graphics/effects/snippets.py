@@ -1,4 +1,4 @@
-"""A piece of GLSL that defines `vec4 effect(vec2 at)`, made fit to go inside a larger shader."""
+"""Parses a snippet of GLSL that defines `vec4 effect(vec2 at)`, to embed it in a larger shader."""
 
 import re
 from collections.abc import Callable
@@ -10,11 +10,12 @@ from engine.errors import GameError, Invalid, Origin, Problem, Source
 from engine.file_cache import asset, contents, decoded
 from engine.render.programs import program
 
-UNSET = 1e30  # in place of a uniform's value, so that it keeps the one it was written with
+UNSET = 1e30  # sent in place of a uniform's value, so that it keeps its default from the GLSL
 WIDTHS = {"float": 1, "int": 1, "bool": 1, "vec2": 2, "vec3": 3, "vec4": 4}
-_OURS = 1_000_000  # the engine's lines are numbered from here, and the snippet's own from 1
+# The engine's lines are numbered from here, and a snippet's from 1, to tell their errors apart.
+_OURS = 1_000_000
 _UNIFORM = re.compile(r"\buniform\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;]*);")
-# Mesa writes 0:12(5), NVIDIA 0(12), and the others ERROR: 0:12.
+# A line of a compiler's log. Mesa writes 0:12(5), NVIDIA 0(12), and the others ERROR: 0:12.
 _COMPLAINT = re.compile(
     r"^(ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: ?(?:preprocessor )?(error[^:]*: )?(.*)", re.M
 )
@@ -28,11 +29,12 @@ class Uniform(NamedTuple):
 
 
 def _blank(match: re.Match[str]) -> str:
+    """Spaces in place of a match, so that positions and line numbers stay the same."""
     return re.sub(r"[^\n]", " ", match[0])
 
 
 def _outermost(text: str) -> str:
-    """With all that is between brackets blanked."""
+    """The text with everything inside brackets blanked."""
     depth, kept = 0, []
     for character in text:
         depth -= character in ")}]"
@@ -67,7 +69,8 @@ class Snippet:
                     raise self.mistake(line, f"A uniform is one {', '.join(WIDTHS)} or sampler2D.")
                 uniform = Uniform(name, match[1], "=" in rest, line)
                 (self.uniforms if match[1] in WIDTHS else self.samplers).append(uniform)
-            if match[1] in WIDTHS:  # it becomes a plain variable, which `loader` fills
+            # Blanking `uniform` leaves a plain variable, which `uniform_assignments` sets.
+            if match[1] in WIDTHS:
                 code = f"{code[: match.start()]}{' ' * len('uniform')}{code[match.start() + 7 :]}"
         self._code = code
         discard = re.search(r"\bdiscard\b", code)
@@ -76,7 +79,7 @@ class Snippet:
         self._check_globals(outline)
 
     def _check_globals(self, outline: str) -> None:
-        """Some drivers let one start from a uniform, which here has no value yet."""
+        """Refuses a global that is initialised from a uniform, which has no value at that point."""
         names = {uniform.name for uniform in self.uniforms}
         for start in re.finditer(r"=[^;,]*", outline):
             words = re.findall(r"(?<![.\w])\w+", self._code[start.start() : start.end()])
@@ -88,7 +91,7 @@ class Snippet:
         return GameError(Problem(message, Origin(self.source, line)))
 
     def code(self, suffix: str, source: str = "source") -> str:
-        """Its global names end in `suffix`, so that they clash with no others."""
+        """The snippet with `suffix` on its global names, so that they clash with no others."""
         names = {name: name + suffix for name in self._globals} | {"source": source}
         members = {  # the positions of struct members, which keep their names
             body.start(1) + member.start()
@@ -103,7 +106,8 @@ class Snippet:
         return f"\n#line 1\n{renamed}\n#line {_OURS}\n"
 
     def loader(self, suffix: str, value: Callable[[int], str]) -> str:
-        """Statements that set each uniform from a vec4, whose code `value` gives by its number."""
+        """GLSL that sets each uniform. `value(index)` returns the code of the vec4 to set it
+        from."""
         return "".join(
             (f"if ({value(at)}.x < {UNSET / 2}) " if has_default else "")
             + f"{name}{suffix} = {kind}({value(at)});\n"
@@ -111,7 +115,8 @@ class Snippet:
         )
 
     def program(self, context: Any, vertex: str, fragment: str, **constants: int) -> Any:
-        """Compiles a shader that holds this, and blames this for any error."""
+        """Compiles a shader that contains this snippet, and reports any error in the snippet's
+        file."""
         import moderngl
 
         try:

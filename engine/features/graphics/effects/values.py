@@ -18,7 +18,7 @@ SUPPLIED = ("time", "view_size", "origin")  # unless the entity has a variable o
 
 
 def numbers_for(uniform: Uniform, value: Any) -> list[float]:
-    """Padded to four."""
+    """Checks a variable's value against a uniform's type, and pads it to four numbers."""
     width = WIDTHS[uniform.type]
     if isinstance(value, str) and width >= 3:
         return [byte / 255 for byte in pack_color(str(value)).to_bytes(4, "little")]
@@ -32,7 +32,10 @@ def numbers_for(uniform: Uniform, value: Any) -> list[float]:
 
 
 class Feed:
-    """For some entities that share a snippet. With a `component`, its fields come first."""
+    """Finds where each of a snippet's uniforms gets its value, for some entities.
+
+    The order is: a field of `component`, the entity's variable, a `supplied` value, the default.
+    """
 
     def __init__(
         self,
@@ -58,7 +61,7 @@ class Feed:
                     raise world.records[rows[members[0]]].failure(unfed(snippet, uniform))
 
     def values(self, supplied: Mapping[str, Any]) -> Any:
-        """As (entities, uniforms, 4). What is `supplied` is for all, or has a row for each."""
+        """Of shape (entities, uniforms, 4). A supplied value is shared, or has a row per entity."""
         uniforms = self.snippet.uniforms
         values = np.full((len(self.rows), len(uniforms), 4), UNSET, np.float32)
         for number, uniform in enumerate(uniforms):

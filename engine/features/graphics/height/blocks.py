@@ -29,7 +29,7 @@ class Block(Drawn, Outlined):
     fill: Color | None = None
     """Its colour, in place of the material's."""
     side_fill: Color | None = None
-    """Another for its sides."""
+    """A different colour for its sides."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -49,6 +49,7 @@ class BlockPainter(EntityPainter):
         self._colors: Any = np.zeros((0, 2), np.uint32)  # by row
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        """Also works out each block's colours, since they depend on its material."""
         self._colors, keys = np.resize(self._colors, (self.store.capacity, 2)), []
         for row, (*key, name, opacity, fill, side) in zip(rows, super().keys(rows), strict=True):
             top = color_of(material := self.materials.get(name, PLAIN), fill)

@@ -1,7 +1,7 @@
-"""The order of drawing in a view with height.
+"""The drawing order in a view with height.
 
-Opaque faces come first, and fill the depth buffer. All else is tested against that, and drawn from
-far to near, so that soft edges blend.
+Opaque faces come first, and fill the depth buffer. Everything else is tested against that, and
+drawn from far to near, so that soft edges blend correctly.
 """
 
 from dataclasses import replace
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Ordering(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
-        self._ranked: dict[Items, tuple[Any, Items]] = {}  # each with its ranks, and in order
+        self._ranked: dict[Items, tuple[Any, Items]] = {}  # the last results of `_sort`
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
         placement, ranked = self.renderer.placement, {}
@@ -36,13 +36,16 @@ class Ordering(Pass):
         ]
 
     def _rank(self, items: Items) -> tuple[Any, Items]:
+        """The items' sort keys and the sorted items; the same objects as before, if the keys
+        are."""
         placing, states = items.entries[:, EntryField.ROW], self.renderer.pool.states
         if not len(states):
             return items.serials, items
         _, blends, needs = states.take(items.entries[:, EntryField.QUAD], axis=0, mode="clip").T
         # Terrain has faces too, but they use the scene's transform and not their entity's.
         is_block = (needs & ShaderFeature.FACES > 0) & (placing & ROW_BITS == items.rows)
-        placing = placing | is_block * np.uint32(UPRIGHT)  # a clear one is sorted as standing
+        # A translucent block is sorted as an upright sprite is.
+        placing = placing | is_block * np.uint32(UPRIGHT)
         ranks = items.serials + self.renderer.placement.ranks(
             placing & ROW_BITS, placing & UPRIGHT > 0
         )

@@ -1,4 +1,4 @@
-"""The quads of things that have height: tops, sides and hillsides."""
+"""Builds the FACE quads of things that have height: tops, sides and hillsides."""
 
 import itertools
 import math
@@ -27,14 +27,15 @@ from engine.render.meshes import (
 from engine.render.pool import Pool
 from engine.schema.colors import pack_color
 
-_GRAIN = 16  # px between the corners of a rough surface
-_LUMP = 26  # px across its bumps
-_FOOTING = 12  # px by which a wall goes into hills, so that it never hangs over a dip
+_GRAIN = 16  # pixels between the vertices of a rough surface
+_LUMP = 26  # pixels across a rough surface's bumps
+_FOOTING = 12  # pixels by which a wall is sunk into hills, so that it never floats over a dip
 GREY, WHITE = pack_color("grey"), pack_color("white")
 
 
 def color_of(material: Material, own: int | None = None) -> int:
-    """Of terrain, or of the top of a block, which may have a fill of its `own`."""
+    """The packed colour of terrain, or of a block's top. A block's `fill` overrides the
+    material."""
     if own is None and material.fill is None:
         return WHITE if material.texture else GREY
     return pack_color(str(material.fill)) if own is None else int(own)
@@ -47,7 +48,7 @@ def side_color_of(material: Material, top: int, own: int | None = None) -> int:
 
 
 def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False) -> tuple[int, int]:
-    """The quad that holds it, and its page."""
+    """The `texture` for a face's header, and its atlas page."""
     file, scale = material.texture, material.texture_scale
     maps = () if side else paths_of(getattr(material, name) for name in MAPS)
     if side and material.side_texture:
@@ -58,7 +59,7 @@ def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False)
 
 
 def face_quads(corners: Any, tilts: Any, mapping: Draping, shown: Any = 1) -> Any:
-    """`corners` is (n, 4, 3). `tilts` are the x and y of their normals, as complex numbers."""
+    """`corners` is (n, 4, 3). `normals` has only their x and y, as complex numbers."""
     quads = np.empty((len(corners), QUAD_TEXELS, 4), np.float32)
     quads[:, 0], quads[:, 1:, :3] = PolygonHeader(Mode.FACE, thickness=mapping), corners
     x, y, alpha = (
@@ -74,6 +75,7 @@ def _flat_tilts(corners: Any) -> Any:
 
 
 def _diced(area: Any) -> Any:
+    """Cuts an area into squares, which gives a rough top some vertices to displace."""
     import shapely
 
     # The grid is shifted a little, so that it does not run along edges at round coordinates.
@@ -91,7 +93,10 @@ def prism(
     is_seam: Callable[[Any, Any], Any] | None = None,
     ground: Callable[[Any], Any] | None = None,
 ) -> tuple[Any, Any]:
-    """The quads of its top, and those of its sides, which have none along a seam."""
+    """Extrudes an area. Returns the quads of its top, and those of its sides.
+
+    An edge that `is_seam` picks gets no side. `ground` gives the height of hills at points.
+    """
     import shapely
 
     if area.area < 1e-3:
@@ -109,7 +114,7 @@ def prism(
     def raised(points: Any, levels: Any) -> Any:
         z = base + levels * height + np.zeros(points.shape[:-1])
         corners = np.concatenate([points, z[..., None]], axis=-1)
-        if roughness:  # by place alone, so that what meets still meets
+        if roughness:  # the noise depends only on position, so shared corners stay together
             places = np.moveaxis(corners, -1, 0) / _LUMP
             shifts = [noise(places, 1), noise(places, 2), noise(places, 3) * levels]
             corners += np.stack(shifts, axis=-1) * roughness

@@ -1,4 +1,4 @@
-"""Hills: the height of the ground at each point. Only drawing and picking are changed by it."""
+"""`<landscape>`: the ground's height at each point. It affects drawing and picking, not physics."""
 
 import zlib
 from functools import cached_property, lru_cache
@@ -35,46 +35,46 @@ _Size = Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width a
 
 @component
 class Landscape:
-    """Hilly ground, centred on the entity, on which everything stands. The newest counts."""
+    """Hilly ground, centred on the entity, on which everything stands. Only the newest is used."""
 
     size: _Size = (2000, 2000)
-    """How far it reaches."""
+    """Its width and length."""
     height: Annotated[float, Number(0, 2000)] = 120
-    """From its lowest to its highest."""
+    """The height of its highest point above its lowest."""
     seed: Annotated[int, WholeNumber(0)] = 0
-    """Each gives other hills."""
+    """Each seed gives different hills."""
     hill_size: Annotated[float, Number(1)] = 400
     """About how far it is from a hill to a valley."""
     bumpiness: Fraction = 0.4
-    """How much smaller bumps there are on the hills."""
+    """How strong the smaller bumps on the hills are."""
     height_map: ImageFile | None = None
     """An image to stretch over it in place of a seed: black is lowest, and white highest."""
     island: Fraction = 0
-    """The outer part of its radius, over which it sinks to its lowest."""
+    """The outer fraction of its radius, over which it sinks to its lowest."""
     cell: Annotated[float, Number(2, 1000)] = 24
     """The side of the squares that it is made of."""
     material: Surface | None = None
     """The colour and texture of level ground."""
     steep: Surface | None = None
-    """Those of slopes."""
+    """The material of slopes."""
     steep_angle: Annotated[float, Number(0, 90)] = 25
-    """The slope at which the two are mixed equally."""
+    """The slope, in degrees, at which `steep` and `material` are mixed equally."""
     low: Surface | None = None
-    """Those of low ground, such as a beach."""
+    """The material of low ground, such as a beach."""
     low_height: Amount = 30
-    """The height up to which that reaches."""
+    """The height up to which `low` is used."""
     sea: Amount = 0
-    """The height of water. What is under it is solid, so nothing walks there."""
+    """The height of the water. Ground under water is solid, so nothing walks there."""
     sea_fill: Color = "#1f6f9f"
-    """The colour of that water where it is deep."""
+    """The colour of the water where it is deep."""
     cliff_angle: Annotated[float, Number(1, 90)] = 90
     """Ground that is steeper than this is solid too."""
-    barrier: Annotated[Entity | None, KEPT] = None  # the unseen terrain that makes them so
-    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that it was made for
+    barrier: Annotated[Entity | None, KEPT] = None  # invisible terrain over sea and cliffs
+    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that `barrier` fits
 
 
 class _HeightMap:
-    """A new one for each version of the file, so that its hills are made again."""
+    """Each version of the file gets a new instance, so that an edit makes the hills again."""
 
     def __init__(self, path: Path) -> None:
         self.grey = read_image(path).convert("RGBA").convert("F")
@@ -84,6 +84,7 @@ _height_map_at = asset(_HeightMap)
 
 
 class Form(NamedTuple):
+    """The fields of a `Landscape` that decide its shape."""
     size: tuple[float, float]
     height: float
     seed: int
@@ -112,11 +113,12 @@ class Hills:
         self.gradients = across + 1j * down
         self.slopes = np.degrees(np.arctan(abs(self.gradients)))
         self.tallest = float(max(self.heights.max(), form.sea))
-        # Above 0 where one can walk.
+        # Positive where the ground is neither under water nor a cliff.
         dry = self.heights - form.sea if form.sea else np.ones_like(x)
         self.footing = np.minimum(dry, form.cliff_angle - self.slopes)
 
     def _levels(self, x: Any, y: Any) -> Any:
+        """The heights at these points, from 0 to 1."""
         from PIL import Image
 
         form = self.form
@@ -133,12 +135,13 @@ class Hills:
 
     @cached_property
     def checksum(self) -> int:
-        """Of where one can walk."""
+        """Changes whenever the walkable area does."""
         ends = self.points.flat[[0, -1]]
         return zlib.crc32(self.footing.round(6).tobytes() + ends.tobytes())
 
     def sample(self, values: Any, points: Any) -> Any:
-        """Of a grid like `heights`, at complex points. Beyond its sides, it goes on as they are."""
+        """Interpolates a grid such as `heights` at complex points, which are clamped to its
+        edges."""
         away = points - self.corner
         (i, u), (j, v) = (
             np.divmod(np.clip(part / step, 0, count - 1e-9), 1)
@@ -153,6 +156,7 @@ class Hills:
         return first + (between - first) * np.maximum(u, v) + (last - between) * np.minimum(u, v)
 
     def surface(self, points: Any) -> Any:
+        """The height of the ground, or of the water over it."""
         return np.maximum(self.sample(self.heights, points), self.form.sea)
 
 
@@ -164,6 +168,7 @@ def hills_of(scene: SceneInstance) -> Hills | None:
 
 
 def hills_in(world: World) -> Hills | None:
+    """The hills of the newest `<landscape>`, if there is one."""
     store = world.store(Landscape)
     if not store.group.count:
         return None
@@ -185,6 +190,6 @@ def height_at(scene: SceneInstance, x: float, y: float) -> float:
 
 @function
 def slope_at(scene: SceneInstance, x: float, y: float) -> float:
-    """How steep it is there, in degrees."""
+    """The slope of the `<landscape>` at a point in degrees, or 0 if there is none."""
     hills = hills_of(scene)
     return float(hills.sample(hills.slopes, np.complex128(x, y))) if hills else 0.0

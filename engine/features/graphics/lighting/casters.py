@@ -1,4 +1,7 @@
-"""What casts shadows, as edges and triangles in the world. Points here are complex numbers."""
+"""The terrain and occluders that cast shadows, as edges and triangles in the world.
+
+Points are complex numbers.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
@@ -29,17 +32,17 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import LARGEST
 from engine.world.hierarchy import poses
 
-_THICK = 1e9  # a wall whose far side was not found
+_THICK = 1e9  # the thickness of a wall whose far side was not found
 _HASH = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F, 0x369DEA0F31A53F85])
-_COARSENESS = 0.2  # px by which an occluder's edges may stray from its curves
+_COARSENESS = 0.2  # pixels by which an occluder's edges may stray from its curves
 
 
 class Solids(NamedTuple):
-    """Edges run so that the solid is on their right, with y down."""
+    """Each edge runs so that the solid is on its right, with y down."""
 
     edges: Any  # (n, 4): the point before, the start, the end, and the point after
-    thickness: Any  # (n,): of the wall that each bounds
-    triangles: Any  # (m, 3)
+    thickness: Any  # (n,): of the wall behind each edge; negative if two occluders share it
+    triangles: Any  # (m, 3): the insides
 
     @staticmethod
     def joined(parts: list["Solids"]) -> "Solids":
@@ -50,19 +53,20 @@ NOTHING = Solids(np.zeros((0, 4), complex), np.zeros(0), np.zeros((0, 3), comple
 
 
 class Beam(NamedTuple):
-    """The rays of a sun that fall on a disc."""
+    """The strip of a sun's rays that fall on a disc. Anything in it can shade the disc."""
 
     centre: complex
     radius: float
-    angle: float  # radians, of the way that they travel
-    length: float  # back from the disc's rim
-    spread: float = 0  # how much wider it gets, on each side, for each pixel back
+    angle: float  # radians: the direction in which the rays travel
+    length: float  # towards the sun, from the disc's rim
+    spread: float = 0  # how much wider it gets on each side, for each pixel towards the sun
 
     def upstream(self, points: Any) -> Any:
-        """How far back from the centre they are; and as the imaginary part, how far aside."""
+        """How far points are from the centre: towards the sun (real), and sideways (imaginary)."""
         return (self.centre - points) * np.exp(-1j * self.angle)
 
     def touches(self, points: Any, reach: Any) -> Any:
+        """Whether each circle overlaps the beam. It errs towards yes."""
         away, room = self.upstream(points), self.radius + reach
         is_along = (away.real > -room) & (away.real < self.length + room)
         return is_along & (abs(away.imag) < room + self.spread * (abs(away.real) + room))
@@ -73,7 +77,10 @@ def cross(a: Any, b: Any) -> Any:
 
 
 def crossings(edges: Any, start: Any, way: Any) -> tuple[Any, Any]:
-    """How many times `way` it is from `start` to each edge, or infinity; and if it enters."""
+    """Casts the ray `start + t * direction` at each edge.
+
+    Returns t, or infinity for a miss; and whether the ray enters the solid there.
+    """
     starts, ends = edges[:, 1] - start, edges[:, 2] - start
     before, after = cross(way, starts), cross(way, ends)
     with np.errstate(all="ignore"):
@@ -82,8 +89,9 @@ def crossings(edges: Any, start: Any, way: Any) -> tuple[Any, Any]:
 
 
 def _measured(solids: Solids, around: Any) -> Solids:
-    """With the distance from the middle of each edge, straight in, to the next one of `around`."""
+    """Sets each edge's thickness: how far it is from its middle, straight in, to another edge."""
     found = []
+    # In chunks, to bound the memory for testing every edge against every other.
     for edges in np.array_split(solids.edges, len(solids.edges) * len(around) // 500_000 + 1):
         along = (edges[:, 2] - edges[:, 1])[:, None]
         inwards = 1j * along / abs(along)
@@ -93,13 +101,15 @@ def _measured(solids: Solids, around: Any) -> Solids:
 
 
 def _seamless(moments: list[Solids]) -> list[Solids]:
-    """Makes one wall of occluders that share whole edges, as tiles do.
+    """Joins occluders that share whole edges, as tiles do, into one wall.
 
-    The shared edges stay, for a lamp that is inside one, and are marked by a negative thickness.
+    `snapshots` is the same geometry at different times. The shared edges are kept, for a lamp that
+    is inside an occluder, and are marked by a negative thickness.
     """
     edges = moments[0].edges
 
     def keys(starts: Any, ends: Any) -> Any:
+        """Rounds to sixteenths of a pixel, offset so that round numbers are not on a boundary."""
         places = np.floor(np.array([starts, ends]).view(float) * 16 + 0.37).astype(np.int64)
         return places.reshape(2, -1, 2).transpose(1, 0, 2).reshape(-1, 4) @ _HASH
 
@@ -107,7 +117,7 @@ def _seamless(moments: list[Solids]) -> list[Solids]:
     order = known.argsort()
 
     def twins(starts: Any, ends: Any) -> tuple[Any, Any]:
-        """Which of these edges have one that runs the other way, and its number."""
+        """The indices of those edges that have a twin running the other way, and of their twins."""
         wanted = keys(ends, starts)
         found = order.take(known.searchsorted(wanted, sorter=order), mode="clip")
         at = np.flatnonzero(known[found] == wanted)
@@ -116,7 +126,9 @@ def _seamless(moments: list[Solids]) -> list[Solids]:
     if not len(edges) or not len(shared := twins(edges[:, 1], edges[:, 2])[0]):
         return moments
     linked = np.array([each.edges for each in moments])
-    for _ in range(2):  # an inner corner is between three tiles
+    # Each edge's neighbours are re-linked past the shared edges. Twice, since three tiles meet at
+    # an inner corner.
+    for _ in range(2):
         at, twin = twins(linked[0, :, 2], linked[0, :, 3])
         linked[:, at, 3] = [each.edges[twin, 3] for each in moments]
         at, twin = twins(linked[0, :, 0], linked[0, :, 1])
@@ -131,13 +143,13 @@ def _seamless(moments: list[Solids]) -> list[Solids]:
 
 
 def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
-    """The real edges, and those that are only where a cell was cut out."""
+    """An area's true edges, and the cuts along the border of its terrain cell."""
     edges, cuts = [NOTHING.edges], [NOTHING.edges]
     for ring in rings(area):
         points = ring @ (1, 1j)
         before, start, end, after = (np.roll(points, shift) for shift in (1, 0, -1, -2))
         real = ~on_border(cell, ring, np.roll(ring, -1, 0)) if cell else np.ones(len(ring), bool)
-        # An edge that goes on in the next cell is taken to go straight on.
+        # An edge that continues in the next cell is assumed to continue straight.
         before = np.where(np.roll(real, 1), before, 2 * start - end)
         after = np.where(np.roll(real, -1), after, 2 * end - start)
         every = np.stack([before, start, end, after], axis=1)
@@ -157,7 +169,7 @@ def _solids_of_outline(outline: Outline) -> Solids:
 
 @dataclass(eq=False)
 class _Rock:
-    """One cell's terrain. Its walls may go on in the next cells, so those are measured later."""
+    """One terrain cell's geometry. Thickness is measured later, since it needs the neighbours."""
 
     solids: Solids = NOTHING
     cuts: Any = field(default_factory=lambda: NOTHING.edges)
@@ -165,6 +177,7 @@ class _Rock:
 
 
 def _placed(points: Any, pose: Pose, owners: Any) -> Any:
+    """From entities' coordinates to the world's. `owners` indexes `pose` for each row of points."""
     turn = (pose.scale * np.exp(1j * np.radians(pose.angle))).take(owners)[:, None]
     if pose.mirror.min() < 0:  # reversed, so that the solid stays on the right
         points = np.where(pose.mirror[owners, None] < 0, -points[:, ::-1].conj(), points)
@@ -172,26 +185,24 @@ def _placed(points: Any, pose: Pose, owners: Any) -> Any:
 
 
 class Casters:
-    """It only reads the game, so a frame can use it as well as a rule."""
+    """Gathers and caches shadow geometry. It only reads the game, so frames and rules share it."""
 
     def __init__(self, scene: SceneInstance) -> None:
         world = self.world = scene.world
         self.ground, self.stacking = scene.resource(Ground), scene.resource(Stacking)
         self.store = world.store(Occluder)
         self._changed = [self.store.watch(*FORMS), *watch_lenders(world)]
-        self._own: dict[int, Solids] = {}  # by row, around the entity
+        self._own: dict[int, Solids] = {}  # by row, in the entity's own coordinates
         self._reshapings = 0
-        self._reaches: Any = np.zeros(0)  # by row
-        self._near: tuple[bytes, Solids, Any, Any] | None = None
-        self._posed: tuple[object, tuple[list[Solids], Any]] | None = None  # the last occluders
-        self._linked: tuple[list[Solids], list[Solids]] = (
-            [],
-            [],
-        )  # those, and the same with no seams
+        self._reaches: Any = np.zeros(0)  # by row: the occluder's bounding radius
         self._rocks: dict[Key, _Rock] = {}
         self._rebuilds = 0
-        self._joined: tuple[object, Solids] | None = None  # the last that was asked for
-        self._middles: tuple[list[Cell], Any] = [], np.zeros(0, complex)  # of all the cells
+        # Each of these caches one step's last result. Its first element is what that was made from.
+        self._near: tuple[bytes, Solids, Any, Any] | None = None
+        self._posed: tuple[object, tuple[list[Solids], Any]] | None = None
+        self._linked: tuple[list[Solids], list[Solids]] = [], []
+        self._joined: tuple[object, Solids] | None = None
+        self._middles: tuple[list[Cell], Any] = [], np.zeros(0, complex)
         self._changed_cells: set[Key] = set()
         self.ground.watchers.append(self._changed_cells)
         self._shown = world.transform.watch("visible")
@@ -205,7 +216,10 @@ class Casters:
     def over(
         self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), beams: Sequence[Beam] = ()
     ) -> list[Solids]:
-        """All that may reach into a box or a beam, as it stood at some moments of the last tick."""
+        """The geometry that may overlap a box or a beam, once for each of `rewinds`.
+
+        A rewind is a time within the last tick: 0 for now, and 1 for a tick ago.
+        """
         self._note_changes()
         cells, (far, last) = self.ground.cells_over(bounds), self._cells_in(beams)
         wanted = self._rebuilds, cells, far, last
@@ -226,7 +240,7 @@ class Casters:
         return [Solids.joined([self._joined[1], moving]) for moving in self._linked[1]]
 
     def _cells_in(self, beams: Sequence[Beam]) -> tuple[list[Cell], list[Cell]]:
-        """Those that the beams pass through, and those in which they start."""
+        """The terrain cells that the beams pass through, and the cells at their sunward ends."""
         if not beams:
             return [], []
         cells = self.ground.cells_over((-LARGEST, -LARGEST, LARGEST, LARGEST))
@@ -242,7 +256,7 @@ class Casters:
         return inside, last
 
     def terrain_edges(self, bounds: Any) -> Any:
-        """Their starts and ends, in the cells that a box touches."""
+        """The start and end of each edge of terrain in the cells that a box touches."""
         self._note_changes()
         rocks = map(self._rock, self.ground.cells_over(bounds))
         return np.concatenate([NOTHING.edges, *(rock.solids.edges for rock in rocks)])[:, 1:3]
@@ -253,6 +267,8 @@ class Casters:
         return self._rebuilds
 
     def _note_changes(self) -> None:
+        """Drops the geometry of terrain cells that have changed. Their neighbours are
+        remeasured."""
         self.ground.place_pieces()
         for slab in self.ground.slabs_under(self._shown) if self._shown else ():
             self._changed_cells.update(slab.dice)
@@ -266,6 +282,7 @@ class Casters:
         self._changed_cells.clear()
 
     def _terrain(self, cell: Cell) -> Solids:
+        """A cell's geometry, with its thickness measured."""
         rock = self._rock(cell)
         if not rock.is_measured and len(rock.solids.edges):
             near = self.ground.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
@@ -290,7 +307,7 @@ class Casters:
     def occluders(
         self, bounds: Any, rewinds: tuple[float, ...], beams: Sequence[Beam] = ()
     ) -> tuple[list[Solids], Any]:
-        """And the row that each of their edges belongs to."""
+        """The occluders' geometry for each of `rewinds`, and the entity row of each edge."""
         self._refresh()
         rows = self.store.group.rows
         if not len(rows):
@@ -328,6 +345,7 @@ class Casters:
         return self._posed[1]
 
     def _refresh(self) -> None:
+        """Rebuilds the geometry of each occluder whose outline has changed."""
         changed, *lenders = self._changed
         for rows in lenders:
             changed.update(self._own.keys() & rows)

@@ -1,4 +1,4 @@
-"""What a game writes to light a scene."""
+"""The components and scene settings that light a scene."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -16,12 +16,13 @@ class Ambience:
     ambient: Color = "white"
     """The light on everything but the background, to which lights add."""
     ambient_sky: Color | None = None
-    """What it turns to where a normal map faces up."""
+    """The ambient light where a normal map faces up."""
     ambient_ground: Color | None = None
-    """What it turns to where a normal map faces down."""
+    """The ambient light where a normal map faces down."""
 
 
 class Shining:
+    """The fields that `<light>` and `<sun>` share."""
     __slots__ = ()
     color: Color = "white"
     """Its colour."""
@@ -30,7 +31,7 @@ class Shining:
     shadows: bool = True
     """Whether terrain and occluders block it."""
     depth: Amount = 24
-    """How many pixels it reaches into what blocks it, which lights the faces of walls."""
+    """How many pixels it shines into whatever blocks it, which lights the faces of walls."""
 
 
 @component
@@ -40,7 +41,7 @@ class Light(Shining):
     radius: Amount = 200
     """The distance at which it has faded to nothing."""
     cone: Annotated[float, Number(0, 360)] = 360
-    """The width of its beam in degrees, around the entity's own right."""
+    """The width of its beam in degrees, centred on the entity's own +x direction."""
     image: ImageFile | None = None
     """A picture of its light, in place of the round fade. Its sides are at `radius`."""
     softness: Amount = 5
@@ -51,14 +52,14 @@ class Light(Shining):
 
 @component
 class Sun(Shining):
-    """Lights the whole scene with parallel rays, which travel towards the entity's own right."""
+    """Lights the whole scene with parallel rays, which travel in the entity's own +x direction."""
 
     tilt: Annotated[float, Number(1, 90)] = 45
-    """Degrees by which it is in front of the picture. A lower sun brings out a normal map."""
+    """Its elevation above the picture, in degrees. A lower sun brings out a normal map."""
     softness: Annotated[float, Number(0, 45)] = 2
     """Degrees by which the edges of its shadows spread. 0 makes them hard."""
     range: Annotated[float, Number(0, 100_000)] | None = None
-    """How far outside the view a thing can be and still cast its shadow in. Any when absent."""
+    """How far outside the view a thing can be and still cast a shadow in. Unlimited when absent."""
 
 
 @component

@@ -1,4 +1,4 @@
-"""The lights and suns that are shining, as arrays. Points here are complex numbers."""
+"""Lamps: the `<light>`s and `<sun>`s that are on, as arrays. Points are complex numbers."""
 
 import math
 from dataclasses import dataclass, fields
@@ -12,8 +12,8 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import LARGEST
 from engine.world.hierarchy import poses
 
-IMAGE_CORNER = math.sqrt(2)  # how far a light's image reaches, in radii
-BEAM_CORE = 0.6  # the part of a cone that is at full strength
+IMAGE_CORNER = math.sqrt(2)  # the distance to a corner of a light's image, in radii
+BEAM_CORE = 0.6  # the fraction of a cone's angle that is at full strength
 
 
 def to_linear(color: Any) -> Any:
@@ -28,23 +28,24 @@ _LINEAR = to_linear(np.arange(256) / 255)
 
 
 def light_of(packed: Any) -> Any:
-    """Linear red, green and blue, along a last axis, from colours as columns hold them."""
+    """From packed colours to linear red, green and blue, along a new last axis."""
     channels = np.asarray(packed, np.uint32)[..., None].view(np.uint8)
     return _LINEAR.take(channels[..., :3]) * (channels[..., 3:] / 255)
 
 
 @dataclass
 class Lamps:
+    """Each field is an array with an element for each lamp."""
     place: Any
     step: Any  # how far it moved in the last tick
     angle: Any  # radians, of its beam
-    turn: Any
-    mirror: Any
+    turn: Any  # how far it turned in the last tick
+    mirror: Any  # -1 or 1
     radius: Any  # beyond which nothing is lit; for a sun, beyond which nothing casts a shadow
-    power: Any  # (n, 3)
+    power: Any  # (n, 3): the linear colour times the intensity
     shadows: Any
     depth: Any
-    softness: Any  # a light's radius, or the tangent of a sun's spread
+    softness: Any  # the radius of a light's source, or the tangent of a sun's spread
     half_cone: Any  # radians
     height: Any  # of a light; or the tangent of a sun's tilt
     image: Any
@@ -57,12 +58,13 @@ class Lamps:
         return Lamps(*(values[at] for values in vars(self).values()))
 
 
-_TYPES = {"place": complex, "step": complex, "shadows": bool, "image": object, "layer": int}
+_TYPES = {"position": complex, "last_move": complex, "shadows": bool, "image": object, "layer": int}
 _NONE = Lamps(*(np.zeros(0, _TYPES.get(field.name, float)) for field in fields(Lamps)))
 _NONE.power = np.zeros((0, 3))
 
 
 def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
+    """The visible lamps of one type, without those that give no light."""
     world, store = scene.world, scene.world.store(component)
     if not len(rows := store.group.rows):
         return _NONE
@@ -76,7 +78,7 @@ def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
         softness, height = field["softness"], field["height"]
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
-        # Measured from an unzoomed view, so that zooming in loses no shadow.
+        # A sun's range is measured from an unzoomed view, so that zooming in loses no shadow.
         ranges = [LARGEST if each is None else each for each in field["range"].tolist()]
         radius = np.add(ranges, math.hypot(*scene.size))
         softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "tilt"))

@@ -1,4 +1,4 @@
-"""The light at one point, worked out with no OpenGL. The shaders have the same formulas."""
+"""`light_at`: the light at one point, computed without OpenGL, by the shaders' formulas."""
 
 import cmath
 import math
@@ -23,11 +23,11 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
-_BLOCK = 256  # px; calls that are near each other share what they gather
+_BLOCK = 256  # pixels; calls within one square of this size share their shadow geometry
 
 
 class _Shining:
-    """Lamps and what blocks them, kept from one call to the next until they may have changed."""
+    """Caches the lamps and the shadow geometry between calls, until they may have changed."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, world = scene, scene.world
@@ -39,6 +39,7 @@ class _Shining:
         self._casters_version: object = None
 
     def now(self) -> tuple[Lamps, Lamps]:
+        """The lights that are in the level, and the suns."""
         versions = [c.version for c in self._columns] + [s.group.version for s in self._stores]
         if (version := (versions, self.stacking.version)) != self._version:
             lights, self._suns = lamps_of(self.scene, Light), lamps_of(self.scene, Sun)
@@ -46,7 +47,7 @@ class _Shining:
         return self._lights, self._suns
 
     def solids_around(self, points: list[complex]) -> Solids:
-        """Those among the points, and those between the first of them and each sun."""
+        """The geometry in a box around the points, and between the first point and each sun."""
         casters, ends = self.scene.resource(Casters), np.array(points) / _BLOCK
         if casters.version != self._casters_version or len(self._solids) > 1000:
             self._solids, self._casters_version = {}, casters.version
@@ -63,12 +64,13 @@ class _Shining:
 
 
 def _strength(lights: Lamps, at: int, point: complex) -> Any:
+    """The fraction of light number `index` that would reach a point if there were no shadows."""
     offset = (point - lights.place[at]) / lights.radius[at] * cmath.exp(-1j * lights.angle[at])
     beam = 1.0
     if (half := lights.half_cone[at]) < math.pi and offset:
         edge, core = math.cos(half), math.cos(half * BEAM_CORE)
         beam = min(max((offset.real / abs(offset) - edge) / max(core - edge, 1e-9), 0), 1)
-    beam *= beam * (3 - 2 * beam)
+    beam *= beam * (3 - 2 * beam)  # smoothstep
     if lights.image[at] is None:
         far = abs(offset)
         return beam * (1 - far**2) * (1 - far) ** 2 * (1 + 2 * far)
@@ -83,7 +85,7 @@ def _strength(lights: Lamps, at: int, point: complex) -> Any:
 
 
 def _reaching(solids: Solids, source: complex, point: complex, depth: float) -> float:
-    """How much light gets from one point to another: all, none, or some just inside a wall."""
+    """The fraction of light that gets to a point: all, none, or some just inside a wall."""
     shares, enters = crossings(solids.edges, source, point - source)
     crossed = np.flatnonzero(shares < 1)
     shares, enters = shares[crossed], enters[crossed]
@@ -101,6 +103,7 @@ def light_at(scene: SceneInstance, x: float, y: float) -> float:
     """How bright white would look at a point: 0 is black, 1 is full light, and it can be more."""
     point, shining = complex(x, y), scene.resource(_Shining)
     lights, suns = shining.now()
+    # For each lamp: its position, its unshadowed colour at the point, its Lamps and its index.
     rays = [
         (lights.place[at], lights.power[at] * _strength(lights, at, point), lights, at)
         for at in np.flatnonzero(abs(lights.place - point) < lights.radius).tolist()
@@ -111,7 +114,7 @@ def light_at(scene: SceneInstance, x: float, y: float) -> float:
     for source, power, lamps, at in rays:
         if lamps.shadows[at] and power.any():
             solids = solids or shining.solids_around(ends)
-            if source is None:  # a sun shines from beyond them all
+            if source is None:  # a sun shines from beyond all the geometry
                 source = point - cmath.rect(
                     abs(solids.edges - point).max(initial=0) + 1, lamps.angle[at]
                 )

@@ -1,4 +1,4 @@
-"""What a game writes to mask something."""
+"""The components `<mask>` and `<matte>`, and the painter of a mask's own outline."""
 
 from typing import Annotated, Any
 
@@ -20,7 +20,7 @@ class Mask(Outlined):
     corner: Amount = 0
     """The radius of a box's corners."""
     opacity: Fraction = 1
-    """How much its own outline lets through."""
+    """How much shows through the mask's own outline, from 0 to 1."""
     invert: bool = False
     """Keeps the outside instead."""
     layers: Annotated[tuple[str, ...], ItemsType(Reference("layer"), label="layers")] = ()
@@ -29,10 +29,11 @@ class Mask(Outlined):
 
 @component
 class Matte:
-    """Makes the entity part of its parent's mask. Those written inside a `<mask>` have one."""
+    """Makes the entity part of its parent's mask. Entities written inside a `<mask>` get one."""
 
 
 class MaskOutlines(EntityPainter):
+    """Not registered with `@painter`: the masking pass draws its items, and only into masks."""
     component = Mask
     figure_fields = OUTLINE_FIELDS
     color_fields = ()
@@ -42,4 +43,5 @@ class MaskOutlines(EntityPainter):
         return outline_figure(outline, 0) if outline else Mesh(np.empty((0, 5, 4)))
 
     def colors(self, rows: Any) -> list[Any]:
+        """Only the alpha of a mask matters."""
         return [(self.store["opacity"].array[rows] * 255 + 0.5).astype(np.uint32) << 24]

@@ -1,4 +1,4 @@
-"""Keeps a landscape's unseen terrain in step with its sea and cliffs."""
+"""The systems for a landscape's barrier: the invisible terrain that makes sea and cliffs solid."""
 
 import esper
 
@@ -11,12 +11,14 @@ from engine.world.entities import record
 
 @system(stage="update", needs=Landscape)
 class Fencing(esper.Processor):
+    """Builds the barrier, and builds it again whenever the hills change."""
     def process(self, scene: SceneInstance) -> None:
         fence(scene.world)
 
 
 @system(stage="removal")
 class Unfencing(esper.Processor):
+    """Destroys the barrier along with its landscape."""
     def process(self, scene: SceneInstance) -> None:
         store = scene.world.store(Landscape)
         for dying in list(scene.world.dying) if store.capacity else ():

@@ -1,4 +1,4 @@
-"""Draws the squares of a landscape that are in view: once for each material that shows on them."""
+"""Draws the squares of a landscape that are in view, once for each material that shows on them."""
 
 from collections.abc import Hashable
 from functools import partial
@@ -18,17 +18,18 @@ from engine.render.pool import Pool
 from engine.runtime.scene import SceneInstance
 from engine.schema.easing import smoothstep
 
-_PATCH = 8  # squares to a side, of those that are kept or skipped together
-_DEEP = 14  # px of water that hide the bottom
-_HORIZON = 30_000  # px of open sea
+_PATCH = 8  # squares along the side of a patch, the unit of meshing and culling
+_DEEP = 14  # the depth of water, in pixels, that hides the bottom
+_HORIZON = 30_000  # pixels of open sea drawn around the landscape
 
 
 def _ramp(values: Any, width: float) -> Any:
+    """Rises smoothly from 0 to 1 over `width`, and is a half at 0."""
     return smoothstep(values / width + 0.5)
 
 
 def _squares(grid: Any, patch: tuple[int, int]) -> Any:
-    """The values at each one's four corners."""
+    """A grid's values at the four corners of each square in a patch."""
     i, j = (number * _PATCH for number in patch)
     part = grid[j : j + _PATCH + 1, i : i + _PATCH + 1]
     return np.stack([part[:-1, :-1], part[:-1, 1:], part[1:, 1:], part[1:, :-1]], -1).reshape(-1, 4)
@@ -39,6 +40,7 @@ def _corners(points: Any, z: Any) -> Any:
 
 
 def _colored(quads: Any, color: int) -> Any:
+    """Sets the quads' tint from a packed colour."""
     quads[:, 0, HeaderField.MODE] += (255 - (color >> 24)) / 510
     quads[:, 0, HeaderField.TINT] = ~color & 0xFFFFFF
     return quads
@@ -61,7 +63,7 @@ class LandscapePainter(Painter):
         return self._look, self._clearings, tuple(self._spans)
 
     def forget(self) -> None:
-        self._clearings += 1  # the same spans may now be on other pages
+        self._clearings += 1  # the same spans may now be on other atlas pages
 
     def look(self, placement: Placement) -> None:
         hills, self._patches = placement.view.relief, []
@@ -84,7 +86,8 @@ class LandscapePainter(Painter):
             self._look = None
 
     def _in_view(self, i: Any, j: Any, hills: Hills, project: Any) -> list[tuple[int, int]]:
-        """A view that is turned takes in far fewer than the box around it."""
+        """Culls the patches one by one, since a rotated view covers far less than its bounding
+        box."""
         corners = (np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1) * hills.step * _PATCH
         seen = np.array([project(corners @ (1, 1j) + hills.corner, z) for z in (0, hills.tallest)])
         shows = np.ones(len(i), bool)
@@ -135,7 +138,7 @@ class LandscapePainter(Painter):
         return Mesh(np.concatenate(made), pages, needs=needs, is_solid=True)
 
     def _water(self, patch: tuple[int, int] | None) -> Mesh:
-        """With no patch, the open sea around them all."""
+        """The water over a patch; or with None, the open sea around the landscape."""
         hills, color = self._hills, self.store["sea_fill"].cells[self._row[0]]
         if patch:
             points = _squares(hills.points, patch)
