@@ -8,7 +8,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.render.textures import DataTexture
 
-PAGE = 2048
+PAGE_SIZE = 2048
 # A page has one texture for each *plane* of its images, all with the same layout. The planes are
 # "colors" (4 bytes, premultiplied) or "indexes" (1 byte, into a palette), and perhaps "normals" (2
 # bytes), "occlusion" and "shadows" (1 byte each).
@@ -16,19 +16,22 @@ Planes = Mapping[str, Any]
 Page = dict[str, Any]
 
 
-class Spot(NamedTuple):
+class AtlasPosition(NamedTuple):
     """Where an image's top left is in the atlas."""
+
     page: int
     x: int
     y: int
 
 
-class _Shelving:
+class _Shelves:
     """The free space on the pages that have one combination of planes."""
 
     def __init__(self) -> None:
         self.shelves: list[list[int]] = []  # each is a page, y, height and width used
-        self.open: tuple[int, int] | None = None  # the page for new shelves, and its height used
+        self.open_page: tuple[int, int] | None = (
+            None  # the page for new shelves, and its height used
+        )
 
 
 class Atlas:
@@ -36,50 +39,54 @@ class Atlas:
         self._context = context
         self.pages: list[Page] = []
         self.palettes = DataTexture(context, np.float32)
-        self._palettes: dict[bytes, int] = {}
-        self._shelving: dict[tuple[str, ...], _Shelving] = {}
-        self._spots: dict[Hashable, Any] = {}
+        self._palette_starts: dict[bytes, int] = {}
+        self._shelves: dict[tuple[str, ...], _Shelves] = {}
+        self._packed: dict[Hashable, Any] = {}
 
-    def get(self, key: Hashable, make: Callable[[], tuple[Planes, Any]]) -> tuple[Spot, Any]:
+    def get(
+        self, key: Hashable, make: Callable[[], tuple[Planes, Any]]
+    ) -> tuple[AtlasPosition, Any]:
         """Packs an image the first time that its key is seen.
 
         `make` returns an (h, w, n) array of bytes for each plane, and any details to cache with it.
         """
-        if key not in self._spots:
+        if key not in self._packed:
             planes, details = make()
             height, width = next(iter(planes.values())).shape[:2]
-            spot = self._allot(planes, width, height)
+            position = self._allocate(planes, width, height)
             for name, pixels in planes.items():
-                self.pages[spot.page][name].write(pixels.tobytes(), (spot.x, spot.y, width, height))
-            self._spots[key] = spot, details
-        return self._spots[key]  # type: ignore[no-any-return]
+                self.pages[position.page][name].write(
+                    pixels.tobytes(), (position.x, position.y, width, height)
+                )
+            self._packed[key] = position, details
+        return self._packed[key]  # type: ignore[no-any-return]
 
     def palette(self, colors: Any) -> int:
         """Stores up to 256 premultiplied colours, and returns their first index in `palettes`."""
-        if (key := colors.tobytes()) not in self._palettes:
-            start = self._palettes[key] = 256 * len(self._palettes)
+        if (key := colors.tobytes()) not in self._palette_starts:
+            start = self._palette_starts[key] = 256 * len(self._palette_starts)
             self.palettes.reserve(start + 256)
             self.palettes.array[start : start + len(colors)] = colors / 255
             self.palettes.upload(start, start + 256)
-        return self._palettes[key]
+        return self._palette_starts[key]
 
-    def _allot(self, planes: Planes, width: int, height: int) -> Spot:
+    def _allocate(self, planes: Planes, width: int, height: int) -> AtlasPosition:
         # Pages with several planes are smaller, since each combination has its own pages.
-        side = PAGE if len(planes) == 1 else PAGE // 2
+        side = PAGE_SIZE if len(planes) == 1 else PAGE_SIZE // 2
         if max(width, height) > side:
-            return Spot(self._add_page(planes, width, height), 0, 0)
-        room = self._shelving.setdefault(tuple(planes), _Shelving())
-        for shelf in room.shelves:  # the first with room that would not waste much height
-            page, y, tallest, used = shelf
-            if height <= tallest <= height * 1.5 + 4 and used + width <= side:
+            return AtlasPosition(self._add_page(planes, width, height), 0, 0)
+        free = self._shelves.setdefault(tuple(planes), _Shelves())
+        for shelf in free.shelves:  # the first with room that would not waste much height
+            page, y, shelf_height, used = shelf
+            if height <= shelf_height <= height * 1.5 + 4 and used + width <= side:
                 shelf[3] += width
-                return Spot(page, used, y)
-        if room.open is None or room.open[1] + height > side:
-            room.open = self._add_page(planes, side, side), 0
-        page, y = room.open
-        room.open = page, y + height
-        room.shelves.append([page, y, height, width])
-        return Spot(page, 0, y)
+                return AtlasPosition(page, used, y)
+        if free.open_page is None or free.open_page[1] + height > side:
+            free.open_page = self._add_page(planes, side, side), 0
+        page, y = free.open_page
+        free.open_page = page, y + height
+        free.shelves.append([page, y, height, width])
+        return AtlasPosition(page, 0, y)
 
     def _add_page(self, planes: Planes, width: int, height: int) -> int:
         context = self._context

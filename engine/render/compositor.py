@@ -17,9 +17,9 @@ class Compositor:
         self.backdrop: Target | None = None  # another game's frame, beneath all of this one's
         self._renderers: dict[SceneInstance, Renderer] = {}
         # A covered scene is drawn once, and again only if the settings stored here change.
-        self._stills: dict[SceneInstance, object] = {}
-        self._shown: Target | None = None
-        self._leaving: tuple[Transition, Target] | None = None
+        self._covered_settings: dict[SceneInstance, object] = {}
+        self._last_frame: Target | None = None
+        self._outgoing: tuple[Transition, Target] | None = None
 
     def renderer(self, scene: SceneInstance) -> Renderer:
         if scene not in self._renderers:
@@ -37,14 +37,18 @@ class Compositor:
         *covered, top = scenes = game.scenes
         for ended in self._renderers.keys() - scenes:
             self._renderers.pop(ended).close()
-        self._stills = {each: how for each, how in self._stills.items() if each in covered}
+        self._covered_settings = {
+            scene: settings
+            for scene, settings in self._covered_settings.items()
+            if scene in covered
+        }
         # A different scene on top means that this scene has been resumed meanwhile, and has
         # changed.
-        for scene, cover in pairwise(scenes):
-            if self._stills.get(scene) != (how := (pixels, quality, cover)):
+        for scene, above in pairwise(scenes):
+            if self._covered_settings.get(scene) != (settings := (pixels, quality, above)):
                 with scene.uncovered():
                     self._prepare(scene, beneath, pixels, quality, is_still=True).draw(1)
-                self._stills[scene] = how
+                self._covered_settings[scene] = settings
             beneath = self._renderers[scene].screen
         self._prepare(top, beneath, pixels, quality, is_still)
 
@@ -63,24 +67,23 @@ class Compositor:
         return renderer
 
     def _keep_last_frame(self) -> None:
-        """Copies the outgoing scene's frame when a transition starts. Black if it was never
-        drawn."""
+        """Copies the outgoing scene's frame when a transition starts: black, if never drawn."""
         transition = self.game.transition
         if transition is None:
-            self._leaving = None
-        elif self._leaving is None or self._leaving[0] != transition:
-            kept = Target(self.context, self._shown.size if self._shown else (1, 1))
-            kept.begin(0, 0, 0, 1)
-            if self._shown:
-                self.context.copy_framebuffer(kept.framebuffer, self._shown.framebuffer)
-            self._leaving = transition, kept
+            self._outgoing = None
+        elif self._outgoing is None or self._outgoing[0] != transition:
+            copy = Target(self.context, self._last_frame.size if self._last_frame else (1, 1))
+            copy.begin(0, 0, 0, 1)
+            if self._last_frame:
+                self.context.copy_framebuffer(copy.framebuffer, self._last_frame.framebuffer)
+            self._outgoing = transition, copy
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         renderer = self.renderer(self.game.top)
         renderer.draw(progress)
-        if self._leaving:
-            (name, start, end), before = self._leaving
+        if self._outgoing:
+            (name, start, end), before = self._outgoing
             mixed = renderer.target("transition", depth="plain")
             renderer.cover(
                 mixed,
@@ -92,4 +95,4 @@ class Compositor:
                 size=renderer.screen.size,
             )
             renderer.copy(mixed)
-        self._shown = renderer.screen
+        self._last_frame = renderer.screen

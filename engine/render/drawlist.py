@@ -13,12 +13,14 @@ from engine.render.textures import DataTexture
 
 # Every quad in a draw call pays for all the shader features that any of them uses. So quads are
 # split into *tiers* by which of these costly features they use, and each tier gets its own calls.
-_COSTLY = (
+_COSTLY_FEATURES = (
     ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS
 )
-_MOST_KINDS = 12  # changes of tier in a list; beyond this, extra calls cost more than they save
+_MOST_TIER_CHANGES = (
+    12  # changes of tier in a list; beyond this, extra calls cost more than they save
+)
 _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame
-_MIXED = -1
+_MIXED_TIER = -1
 
 
 class Stretch(NamedTuple):
@@ -34,13 +36,14 @@ class Stretch(NamedTuple):
 
 class QuadList:
     """One layer's quads in drawing order, as a table on the GPU and a list of draw calls."""
+
     def __init__(self, context: Any) -> None:
         self.table = DataTexture(context, np.uint32)
         self.stretches: list[Stretch] = []
         self.size = 0
         self.needs = 0
         # By tier. Features are only ever added, so that few shader variants are compiled.
-        self._needs: dict[int, int] = {}
+        self._tier_features: dict[int, int] = {}
         self._sources: Sequence[Items] = []
 
     def update(self, sources: Sequence[Items], pool: Pool) -> None:
@@ -52,7 +55,7 @@ class QuadList:
 
     def fill(self, items: Items, pool: Pool, blends: Any = None) -> None:
         """`items` are in drawing order. `blends`, if given, override those of their meshes."""
-        entries, styles, counts, heads = items.entries, items.styles, items.counts, None
+        entries, shader_ids, counts, positions = items.entries, items.styles, items.counts, None
         quads = entries[:, EntryField.QUAD]
         if (counts != 1).any():  # the shader needs one entry for each quad, not each mesh
             counts = counts.astype(np.intp)
@@ -61,17 +64,21 @@ class QuadList:
             quads = (quads - ends + counts).repeat(counts) + np.arange(ends[-1])
             entries[:, EntryField.QUAD] = quads
             # The state can change only where a mesh or a page starts, so only those are checked.
-            is_head = pool.is_head.take(quads)
-            is_head[(ends - counts)[counts > 0]] = True
-            heads = is_head.nonzero()[0]
-            quads, owners = quads[heads], ends.searchsorted(heads, "right")
-            styles, blends = (None if each is None else each[owners] for each in (styles, blends))
+            may_change = pool.is_head.take(quads)
+            may_change[(ends - counts)[counts > 0]] = True
+            positions = may_change.nonzero()[0]
+            quads, owners = quads[positions], ends.searchsorted(positions, "right")
+            shader_ids, blends = (
+                None if each is None else each[owners] for each in (shader_ids, blends)
+            )
         self.size, self.stretches = len(entries), []
         if self.size:
             self.table.hold(entries)
-            self._divide(quads, heads, pool, styles, blends)
+            self._split_into_calls(quads, positions, pool, shader_ids, blends)
 
-    def _divide(self, quads: Any, heads: Any, pool: Pool, styles: Any, blends: Any) -> None:
+    def _split_into_calls(
+        self, quads: Any, positions: Any, pool: Pool, shader_ids: Any, blends: Any
+    ) -> None:
         """Starts a draw call wherever the page, blend, custom shader or tier changes.
 
         `quads` may be a sample of the list. `positions` then gives the index of each in the list.
@@ -82,45 +89,51 @@ class QuadList:
             states = pool.states.take(quads, axis=0)
         pages = states[:, StateField.PAGE]
         blends = states[:, StateField.BLEND] if blends is None else blends
-        kinds, page = self._kinds(states[:, StateField.FEATURES]), int(pages.max())
-        is_plain = styles is None and len(kinds) == 1 and blends.min() == blends.max()
-        if is_plain and ((pages == page) | (pages == ANY_PAGE)).all():
-            needs = self._needs[kinds[0]]
-            self.stretches = [Stretch(0, self.size, page, BLENDS[blends[0]], 0, needs)]
+        tiers, page = self._tiers(states[:, StateField.FEATURES]), int(pages.max())
+        is_uniform = shader_ids is None and len(tiers) == 1 and blends.min() == blends.max()
+        if is_uniform and ((pages == page) | (pages == ANY_PAGE)).all():
+            features = self._tier_features[tiers[0]]
+            self.stretches = [Stretch(0, self.size, page, BLENDS[blends[0]], 0, features)]
             return
         states = np.empty((4, len(quads)), int)
-        for at, each in enumerate([pages, blends, [0] if styles is None else styles, kinds]):
+        for at, each in enumerate(
+            [pages, blends, [0] if shader_ids is None else shader_ids, tiers]
+        ):
             states[at] = each if len(each) == len(quads) else each[0]
         pages = states[0]
         # A quad with no image takes the page of the quad before it, or else the list's first page.
-        imaged = np.where(pages == ANY_PAGE, np.argmax(pages != ANY_PAGE), np.arange(len(pages)))
-        states[0] = pages[np.maximum.accumulate(imaged)]
+        with_page = np.where(pages == ANY_PAGE, np.argmax(pages != ANY_PAGE), np.arange(len(pages)))
+        states[0] = pages[np.maximum.accumulate(with_page)]
         starts = np.concatenate(
             [[0], (states[:, 1:] != states[:, :-1]).any(axis=0).nonzero()[0] + 1]
         )
-        firsts = (starts if heads is None else heads[starts]).tolist()
+        firsts = (starts if positions is None else positions[starts]).tolist()
         self.stretches = [
-            Stretch(first, stop - first, page, BLENDS[blend], style, self._needs[kind])
-            for first, stop, (page, blend, style, kind) in zip(
+            Stretch(first, stop - first, page, BLENDS[blend], shader_id, self._tier_features[tier])
+            for first, stop, (page, blend, shader_id, tier) in zip(
                 firsts, [*firsts[1:], self.size], states.T[starts].tolist(), strict=True
             )
         ]
 
-    def _kinds(self, needs: Any) -> Any:
+    def _tiers(self, features: Any) -> Any:
         """The tier of each quad; or a single element, if all are in one tier."""
-        every = int(np.bitwise_or.reduce(needs))
-        self.needs |= every
-        kinds, starts = np.zeros(1, int), np.zeros(1, int)
-        if every & _COSTLY:
-            kinds = needs & int(_COSTLY)
-            starts = np.concatenate([starts, (kinds[1:] != kinds[:-1]).nonzero()[0] + 1])
-        if len(starts) > _MOST_KINDS:
-            starts = starts[: _BACKDROPS + 1]
-            kinds[starts[-1] :] = _MIXED
-        found = np.bitwise_or.reduceat(needs, starts).tolist() if starts[1:].size else [every]
-        for kind, own in zip(kinds[starts].tolist(), found, strict=True):
-            self._needs[kind] = self._needs.get(kind, 0) | own
-        return kinds if starts[1:].size else kinds[:1]
+        all_features = int(np.bitwise_or.reduce(features))
+        self.needs |= all_features
+        tiers, run_starts = np.zeros(1, int), np.zeros(1, int)
+        if all_features & _COSTLY_FEATURES:
+            tiers = features & int(_COSTLY_FEATURES)
+            run_starts = np.concatenate([run_starts, (tiers[1:] != tiers[:-1]).nonzero()[0] + 1])
+        if len(run_starts) > _MOST_TIER_CHANGES:
+            run_starts = run_starts[: _BACKDROPS + 1]
+            tiers[run_starts[-1] :] = _MIXED_TIER
+        by_run = (
+            np.bitwise_or.reduceat(features, run_starts).tolist()
+            if run_starts[1:].size
+            else [all_features]
+        )
+        for tier, run_features in zip(tiers[run_starts].tolist(), by_run, strict=True):
+            self._tier_features[tier] = self._tier_features.get(tier, 0) | run_features
+        return tiers if run_starts[1:].size else tiers[:1]
 
 
 class Gathering:
@@ -128,15 +141,15 @@ class Gathering:
 
     def __init__(self, painters: list[Painter], placement: Placement) -> None:
         self.painters, self.placement = painters, placement
-        self._items: dict[Painter, tuple[Hashable, dict[int, Items]]] = {}
+        self._cache: dict[Painter, tuple[Hashable, dict[int, Items]]] = {}
 
     def by_layer(self) -> list[list[Items]]:
         layers: list[list[Items]] = [[] for _ in self.placement.layers]
         order_version = self.placement.stacking.version
         for painter in self.painters:
             version = painter.version, order_version
-            if painter not in self._items or self._items[painter][0] != version:
-                self._items[painter] = version, painter.items(self.placement)
-            for number, items in self._items[painter][1].items():
+            if painter not in self._cache or self._cache[painter][0] != version:
+                self._cache[painter] = version, painter.items(self.placement)
+            for number, items in self._cache[painter][1].items():
                 layers[number].append(items)
         return layers

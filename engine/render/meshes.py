@@ -157,10 +157,9 @@ def framed(frames: Any) -> Any:
 
 
 def packed_colors(colors: Any) -> tuple[Any, Any]:
-    """From premultiplied colours to a polygon's tint: its inverted RGB, and half its
-    transparency."""
-    levels = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
-    return (255 - levels) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
+    """From premultiplied colours to a header's tint: inverted RGB, and half the transparency."""
+    rgb = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
+    return (255 - rgb) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
 
 
 def mapped_quads(area: Any, matrix: Any) -> Any:
@@ -202,30 +201,40 @@ def _polygon_quads(
         ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
         along = np.roll(ring, -1, axis=0) - ring
         # The outward normals of the edges that leave and reach each point.
-        after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
-        before = np.roll(after, 1, axis=0)
-        soft = ~is_seam(ring, np.roll(ring, -1, axis=0)) if is_seam else np.ones(len(ring), bool)
-        mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
+        next_normal = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
+        previous_normal = np.roll(next_normal, 1, axis=0)
+        has_fringe = (
+            ~is_seam(ring, np.roll(ring, -1, axis=0)) if is_seam else np.ones(len(ring), bool)
+        )
+        mitre = (previous_normal + next_normal) / np.maximum(
+            1 + (previous_normal * next_normal).sum(1), 1e-9
+        )[:, None]
         # A point on a seam moves only along the seam, so that no gap opens there.
-        for at in np.flatnonzero(~(soft & np.roll(soft, 1))):
-            edge, seam = (after[at], before[at]) if soft[at] else (before[at], after[at])
-            slide = seam[::-1] * (1, -1)
-            share = slide @ edge if soft[at] or soft[at - 1] else 0
-            mitre[at] = slide / share if abs(share) > 1e-9 else 0
+        for at in np.flatnonzero(~(has_fringe & np.roll(has_fringe, 1))):
+            edge_normal, seam_normal = (
+                (next_normal[at], previous_normal[at])
+                if has_fringe[at]
+                else (previous_normal[at], next_normal[at])
+            )
+            along_seam = seam_normal[::-1] * (1, -1)
+            cosine = along_seam @ edge_normal if has_fringe[at] or has_fringe[at - 1] else 0
+            mitre[at] = along_seam / cosine if abs(cosine) > 1e-9 else 0
         mitre /= np.maximum(np.hypot(*mitre.T) / LONGEST_MITRE, 1)[:, None]
         start = np.hstack([ring, mitre])
         end = np.roll(start, -1, axis=0)
-        edges.append(np.stack([start, end, end, start], axis=1)[soft])
+        edges.append(np.stack([start, end, end, start], axis=1)[has_fringe])
         points.append(start)
     # Looks up each triangle's corners among the outline's points, to give them their mitres.
-    table = np.concatenate(points)
-    keys = table[:, 0] + 1j * table[:, 1]
+    outline_points = np.concatenate(points)
+    keys = outline_points[:, 0] + 1j * outline_points[:, 1]
     order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
-    wanted = corners[..., 0] + 1j * corners[..., 1]
-    found = order.take(np.searchsorted(keys, wanted, sorter=order), mode="clip")
-    if (keys[found] != wanted).any():  # the triangulation had to clean the area, and moved points
+    corner_keys = corners[..., 0] + 1j * corners[..., 1]
+    found = order.take(np.searchsorted(keys, corner_keys, sorter=order), mode="clip")
+    if (
+        keys[found] != corner_keys
+    ).any():  # the triangulation had to clean the area, and moved points
         return area_quads(cleaned(area), is_stroke, is_seam, thickness)
-    inside = table[found]
+    inside = outline_points[found]
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length

@@ -20,7 +20,7 @@ from engine.world.columns import Rows, copy_at, rows_of
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
 ROW_BITS = UPRIGHT - 1
-_MOST_KEYS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
+_MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -38,6 +38,7 @@ class Drawn:
 
 class Standing(Drawn):
     """The fields of a drawable that can stand up in an isometric view."""
+
     __slots__ = ()
     upright: bool = True
     """In an isometric view, it faces the camera. False lays it flat on the ground."""
@@ -45,12 +46,13 @@ class Standing(Drawn):
 
 class Anchored(Standing):
     """The fields of a drawable that can be placed by any of its points."""
+
     __slots__ = ()
     anchor: Pair = (0.5, 0.5)
     """Which of its points is on the entity, in fractions of its size. `0.5 1` is its foot."""
 
 
-def faded(colors: list[Any], opacity: Any) -> list[Any]:
+def with_opacity(colors: list[Any], opacity: Any) -> list[Any]:
     """Multiplies the alpha of each array of packed colours by the opacities."""
     if opacity.min() == 1:
         return colors
@@ -69,8 +71,7 @@ class EntryField:
 
 @dataclass(eq=False)
 class Items:
-    """What one painter draws on one layer, as arrays with an element for each mesh, oldest
-    first."""
+    """What one painter draws on one layer: arrays with an element per mesh, oldest first."""
 
     entries: Any  # (n, 4); see EntryField
     counts: Any  # of quads
@@ -85,11 +86,11 @@ class Items:
     @staticmethod
     def joined(sources: Sequence["Items"]) -> "Items":
         """Concatenates them, unsorted."""
-        *parts, styles = zip(*(vars(items).values() for items in sources), strict=True)
-        if any(own is not None for own in styles):
+        *arrays, styles = zip(*(vars(items).values() for items in sources), strict=True)
+        if any(ids is not None for ids in styles):
             filled = (np.zeros(len(i.rows), int) if i.styles is None else i.styles for i in sources)
-            parts.append(tuple(filled))
-        return Items(*map(np.concatenate, parts))
+            arrays.append(tuple(filled))
+        return Items(*map(np.concatenate, arrays))
 
     @staticmethod
     def merged(sources: Sequence["Items"]) -> "Items":
@@ -146,12 +147,12 @@ class EntityPainter(Painter):
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.store = scene.world.store(self.component)
-        self._is_drawn = issubclass(self.component, Drawn)  # otherwise it has no `blend`
+        self._has_blend = issubclass(self.component, Drawn)  # otherwise it has no `blend`
         flags = {"emissive": EMISSIVE, "upright": UPRIGHT}
         self._flags = {name: flag for name, flag in flags.items() if name in self.store.by_name}
-        self.stale = self.store.watch(*["blend"] * self._is_drawn, *self.figure_fields)
+        self.stale = self.store.watch(*["blend"] * self._has_blend, *self.figure_fields)
         self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: the first quad, and the count
-        self._repaints = 0
+        self._repaint_count = 0
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """For each row, the arguments of `build_mesh`. Rows with equal keys share a mesh."""
@@ -167,7 +168,7 @@ class EntityPainter(Painter):
     def version(self) -> Hashable:
         fields = "opacity", *self._flags, *self.color_fields
         colors = (self.store[name].version for name in fields)
-        return self._repaints, self.store.group.version, *colors
+        return self._repaint_count, self.store.group.version, *colors
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         store, self.pool = self.store, pool
@@ -177,15 +178,15 @@ class EntityPainter(Painter):
         rows = stale[store.having(stale)]
         if len(self.spans) < store.capacity:
             self.spans = np.resize(self.spans, (store.capacity, 2))
-        for start in range(0, len(rows), _MOST_KEYS):
-            self._paint(rows[start : start + _MOST_KEYS], pool, atlas)
+        for start in range(0, len(rows), _MOST_ROWS):
+            self._add_meshes(rows[start : start + _MOST_ROWS], pool, atlas)
         self.stale.clear()
-        self._repaints += 1
+        self._repaint_count += 1
 
-    def _paint(self, rows: Rows, pool: Pool, atlas: Atlas) -> None:
+    def _add_meshes(self, rows: Rows, pool: Pool, atlas: Atlas) -> None:
         store = self.store
         blends: list[Any] = (
-            store["blend"].array[rows].tolist() if self._is_drawn else ["normal"] * len(rows)
+            store["blend"].array[rows].tolist() if self._has_blend else ["normal"] * len(rows)
         )
         keys = list(zip(blends, self.keys(rows), strict=True))
         spans = {}
@@ -206,12 +207,12 @@ class EntityPainter(Painter):
         serials = copy_at(self.world.serials.array, index)
         entries = np.zeros((group.count, 4), np.uint32)
         spans = copy_at(self.spans, index)
-        placing = rows = rows_of(index)
+        flagged_rows = rows = rows_of(index)
         for name, flag in self._flags.items():
             flags = self.store[name].array
             if flags.any() and (is_set := copy_at(flags, index)).any():
-                placing = placing | flag if is_set.all() else placing + is_set * flag
-        for at, values in enumerate([placing, spans[:, 0], *self.colors(index)]):
+                flagged_rows = flagged_rows | flag if is_set.all() else flagged_rows + is_set * flag
+        for at, values in enumerate([flagged_rows, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
         items = Items(entries, spans[:, 1].copy(), depths, serials, rows)
         if layers.min() == layers.max() and visible.all():
@@ -222,4 +223,4 @@ class EntityPainter(Painter):
     def colors(self, rows: Any) -> list[Any]:
         """An array of packed colours for the fill, and perhaps another for the stroke."""
         packed = [copy_at(self.store[name].array, rows) for name in self.color_fields]
-        return faded(packed, copy_at(self.store["opacity"].array, rows))
+        return with_opacity(packed, copy_at(self.store["opacity"].array, rows))

@@ -29,18 +29,16 @@ class Pass:
         return ()
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
-        """Can change what each layer draws. Return unchanged items as the same objects, for
-        caching."""
+        """Can change what each layer draws. Unchanged items should stay the same objects."""
         return layers
 
     def prepare(self) -> None:
         """Does the pass's CPU work, before anything is drawn."""
 
     def before_world(self) -> None:
-        """Draws whatever the layers will read, or draws over the background in
-        `renderer.picture`."""
+        """Draws what the layers will read, or over the background in `renderer.picture`."""
 
-    def before_layers(self, look: RenderMode) -> None:
+    def before_layers(self, render_mode: RenderMode) -> None:
         """Called each time that the layers are about to be drawn: as colours, normals or shade."""
 
     def after_world(self) -> None:

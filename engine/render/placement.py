@@ -16,6 +16,7 @@ from engine.world.hierarchy import NestedPoses
 
 class Placement:
     """Where everything is in a frame: entities' transforms, the camera, and the drawing order."""
+
     def __init__(self, context: Any, scene: SceneInstance) -> None:
         self.world = scene.world
         self.stacking = scene.resource(Stacking)
@@ -28,12 +29,12 @@ class Placement:
         self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
         self.is_still = False  # the frame is a screenshot, so quality matters more than speed
         self.version = 0  # goes up whenever a table changes
-        self._descent = NestedPoses(self.world)
-        self._seen: dict[str, Hashable] = {}
+        self._nested_poses = NestedPoses(self.world)
+        self._last_versions: dict[str, Hashable] = {}
 
     def _changed(self, name: str, *versions: Any) -> bool:
         """Whether these versions differ from those of the last call with this name."""
-        before, self._seen[name] = self._seen.get(name), versions
+        before, self._last_versions[name] = self._last_versions.get(name), versions
         return before != versions
 
     def update(self) -> None:
@@ -44,7 +45,7 @@ class Placement:
         moved = self._changed("positions", *(c.version for c in (x, y, step_x, step_y)))
         nested = world.nested.rows
         moved |= turned and len(nested) > 0  # turning a parent moves its children
-        self._lift(moved)
+        self._update_heights(moved)
         if not (moved or turned):
             return
         self.version += 1
@@ -55,19 +56,21 @@ class Placement:
                 self.motion.array[:count, at] = column.array[:count]
         if turned:
             mirror = 1 - 2 * flip.array[:count].view(np.int8)
-            self._set_form(
+            self._set_rotations_scales(
                 slice(count), angle.array[:count], turn.array[:count], scale.array[:count], mirror
             )
         if len(nested):  # a child's columns are relative to its parent
-            now, before = self._descent.poses(), self._descent.poses(rewind=1)
+            now, before = self._nested_poses.poses(), self._nested_poses.poses(rewind=1)
             self.motion.array[nested] = np.transpose(
                 [now.x, now.y, now.x - before.x, now.y - before.y]
             )
-            self._set_form(nested, now.angle, now.angle - before.angle, now.scale, now.mirror)
+            self._set_rotations_scales(
+                nested, now.angle, now.angle - before.angle, now.scale, now.mirror
+            )
         for table, changed in ((self.motion, moved), (self.form, turned)):
             table.upload(0, count if changed else 0)
 
-    def _lift(self, moved: bool) -> None:
+    def _update_heights(self, moved: bool) -> None:
         """Only a view with height needs them. On hills, moving changes an entity's height."""
         view, world = self.view, self.world
         is_changed = self._changed(
@@ -88,18 +91,20 @@ class Placement:
         """
         nearness = self.lifts.array[rows, 0].astype(float)
         if self.view.projection == "isometric":
-            turn = math.radians(self.view.angle + 45)
-            along = self.motion.array[rows, :2] @ (math.cos(turn), math.sin(turn))
-            nearness = np.where(is_upright, along + 2**22, nearness)
+            angle = math.radians(self.view.angle + 45)
+            towards_camera = self.motion.array[rows, :2] @ (math.cos(angle), math.sin(angle))
+            nearness = np.where(is_upright, towards_camera + 2**22, nearness)
         # In sixteenths of a pixel, above the 32 bits that a serial takes.
         return (np.clip(nearness + 2**20, 0, 2**23) * 16).astype(np.int64) << 32
 
-    def _set_form(self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any) -> None:
-        form = self.form.array
-        form[index, 0] = angle - np.rint(angle / 360) * 360  # a large angle would lose precision
-        form[index, 1] = turn
-        form[index, 2] = scale * mirror
-        form[index, 3] = scale
+    def _set_rotations_scales(
+        self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any
+    ) -> None:
+        table = self.form.array
+        table[index, 0] = angle - np.rint(angle / 360) * 360  # a large angle would lose precision
+        table[index, 1] = turn
+        table[index, 2] = scale * mirror
+        table[index, 3] = scale
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""

@@ -22,7 +22,7 @@ from engine.render.meshes import (
 )
 from engine.render.textures import DataTexture
 
-_NEEDS: dict[float, ShaderFeature] = {
+_MODE_FEATURES: dict[float, ShaderFeature] = {
     Mode.GROUP: ShaderFeature.GROUPS,
     Mode.FRAMED: ShaderFeature.IMAGES | ShaderFeature.FRAMES,
     Mode.MORPH: ShaderFeature.POLYGONS | ShaderFeature.MORPHS,
@@ -32,7 +32,7 @@ _NEEDS: dict[float, ShaderFeature] = {
 
 
 @lru_cache(maxsize=1024)
-def _needs(*header: float) -> int:
+def _header_features(*header: float) -> int:
     """The shader features that a quad with this header uses."""
     mode = header[HeaderField.MODE] // 1
     if mode == Mode.BOX:
@@ -45,7 +45,7 @@ def _needs(*header: float) -> int:
     if mode in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
         has_image = PolygonHeader(*header).texture >= 0
         return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * has_image)
-    return int(_NEEDS.get(mode, ShaderFeature.IMAGES))
+    return int(_MODE_FEATURES.get(mode, ShaderFeature.IMAGES))
 
 
 class StateField:
@@ -64,12 +64,12 @@ class Pool:
         self.states: Any = np.zeros((0, 3), np.int32)  # by quad; see StateField
         self.is_head: Any = np.zeros(0, bool)  # by quad: the quad before has another page
         self._spans: dict[Hashable, tuple[int, int]] = {}
-        self._uploaded = 0
+        self._uploaded_size = 0
 
     def span(self, key: Hashable, blend: Blend, make: Callable[[], Mesh]) -> tuple[int, int]:
         """Stores a mesh, unless its key is known. Returns its first quad, and how many to draw."""
         if key not in self._spans:
-            quads, pages, shown, needs, is_solid = make()
+            quads, pages, draw_count, features, is_opaque = make()
             start, self.size = self.size, self.size + len(quads)
             self.table.reserve(self.size * QUAD_TEXELS)
             self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
@@ -77,13 +77,15 @@ class Pool:
                 self.states = np.resize(self.states, (self.size * 2, 3))
                 self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
             if len(quads):  # all the quads of a mesh use the same shader features
-                mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
-                every = _needs(*quads[0, 0].tolist()) | int(needs)
-                self.states[start : self.size] = 0, mixing, every
-                own = self.states[start : self.size, StateField.PAGE]
-                own[:] = pages
-                self.is_head[start + 1 : self.size] = own[1:] != own[:-1]
-            self._spans[key] = start, len(quads) if shown is None else shown
+                blend_index = (
+                    SOLID_BLEND if is_opaque and blend == "normal" else BLENDS.index(blend)
+                )
+                all_features = _header_features(*quads[0, 0].tolist()) | int(features)
+                self.states[start : self.size] = 0, blend_index, all_features
+                quad_pages = self.states[start : self.size, StateField.PAGE]
+                quad_pages[:] = pages
+                self.is_head[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
+            self._spans[key] = start, len(quads) if draw_count is None else draw_count
         return self._spans[key]
 
     def data(self, key: Hashable, make: Callable[[], Any]) -> int:
@@ -91,8 +93,8 @@ class Pool:
 
         def padded() -> Mesh:
             texels = make().reshape(-1, 4)
-            if lack := -len(texels) % QUAD_TEXELS:
-                texels = np.pad(texels, ((0, lack), (0, 0)))
+            if padding := -len(texels) % QUAD_TEXELS:
+                texels = np.pad(texels, ((0, padding), (0, 0)))
             return Mesh(texels.reshape(-1, QUAD_TEXELS, 4))
 
         return self.span(key, "normal", padded)[0]
@@ -114,20 +116,20 @@ class Pool:
 
     def bounds(self, firsts: Any, counts: Any) -> Any:
         """The left, top, right and bottom of meshes, given their first quads and counts above 0."""
-        firsts, at, back = np.unique(firsts, return_index=True, return_inverse=True)
-        owners, within = spread(counts[at].astype(np.intp))
+        firsts, at, inverse = np.unique(firsts, return_index=True, return_inverse=True)
+        mesh_indices, quad_offsets = spread(counts[at].astype(np.intp))
         quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)[
-            firsts[owners] + within
+            firsts[mesh_indices] + quad_offsets
         ]
         points, header = quads[:, 1:, :2], quads[:, :1, None]
         # A box's corner holds two signs and the half size, and not a point.
-        boxed = points * (quads[:, 1:, 2:] + header[..., HeaderField.STROKE_WIDTH] / 2)
-        points = np.where(header[..., HeaderField.MODE] == Mode.BOX, boxed, points)
-        starts = np.flatnonzero(within == 0)
+        box_corners = points * (quads[:, 1:, 2:] + header[..., HeaderField.STROKE_WIDTH] / 2)
+        points = np.where(header[..., HeaderField.MODE] == Mode.BOX, box_corners, points)
+        starts = np.flatnonzero(quad_offsets == 0)
         low, high = np.minimum.reduceat(points.min(1), starts), points.max(1)
-        return np.hstack([low, np.maximum.reduceat(high, starts)])[back].T
+        return np.hstack([low, np.maximum.reduceat(high, starts)])[inverse].T
 
     def upload(self) -> None:
-        if self._uploaded < self.size:
-            self.table.upload(self._uploaded * QUAD_TEXELS, self.size * QUAD_TEXELS)
-            self._uploaded = self.size
+        if self._uploaded_size < self.size:
+            self.table.upload(self._uploaded_size * QUAD_TEXELS, self.size * QUAD_TEXELS)
+            self._uploaded_size = self.size

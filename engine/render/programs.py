@@ -17,20 +17,20 @@ def glsl(name: str, package: str = "engine.render") -> str:
     return re.sub(r'#include "(.+)"', lambda m: glsl(m[1], package), file.read_text("utf-8"))
 
 
-def program(context: Any, vertex: str, fragment: str, **constants: int) -> Any:
+def program(context: Any, vertex: str, fragment: str, **defines: int) -> Any:
     """Compiles a vertex and a fragment source, with `defines` as macros in both. Cached."""
     if context.extra is None:
         context.extra = {}
-    key = (vertex, fragment, *constants.items())
+    key = (vertex, fragment, *defines.items())
     if key not in context.extra:
-        head = "".join(f"#define {name} {int(value)}\n" for name, value in constants.items())
+        head = "".join(f"#define {name} {int(value)}\n" for name, value in defines.items())
         sources = [f"#version 330 core\n{head}{source}" for source in (vertex, fragment)]
         context.extra[key] = context.program(vertex_shader=sources[0], fragment_shader=sources[1])
         context.extra[key].extra = SimpleNamespace(units={}, array=None)
     return context.extra[key]
 
 
-def assign(shader: Any, uniforms: Mapping[str, Any]) -> None:
+def set_uniforms(shader: Any, uniforms: Mapping[str, Any]) -> None:
     """Sets the uniforms that the shader has. A DataTexture or a Target stands for its texture."""
     units = shader.extra.units
     for name, value in uniforms.items():
@@ -47,7 +47,7 @@ def assign(shader: Any, uniforms: Mapping[str, Any]) -> None:
 
 def run(shader: Any, vertices: int, uniforms: Mapping[str, Any], mode: int | None = None) -> None:
     """Draws with a shader that has no attributes, and computes its vertices from gl_VertexID."""
-    assign(shader, uniforms)
+    set_uniforms(shader, uniforms)
     shader.extra.array = shader.extra.array or shader.ctx.vertex_array(shader, [])
     shader.extra.array.render(mode, vertices=vertices)
 

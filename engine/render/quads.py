@@ -9,7 +9,7 @@ import numpy as np
 from engine.render.atlas import Atlas
 from engine.render.drawlist import QuadList
 from engine.render.meshes import BLENDS, Blend, Draping, Mode, ShaderFeature
-from engine.render.programs import assign, glsl, program
+from engine.render.programs import glsl, program, set_uniforms
 from engine.render.view import Projection
 
 _BLEND_FACTORS: dict[str, tuple[str, ...]] = {
@@ -31,9 +31,11 @@ class RenderMode(IntEnum):
 
 
 # Defined in the shader, so that Python and GLSL agree on these numbers.
-_NAMES = {member.name: member.value for enum in (Mode, RenderMode, Draping) for member in enum}
-_NAMES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
-_NAMES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
+_ENUM_DEFINES = {
+    member.name: member.value for enum in (Mode, RenderMode, Draping) for member in enum
+}
+_ENUM_DEFINES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
+_ENUM_DEFINES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
 # The atlas planes that each render mode reads, besides the colours.
 _PLANES = {
     RenderMode.COLORS: ("indexes",),
@@ -59,48 +61,52 @@ class Quads:
 
     def draw(
         self,
-        quads: QuadList,
+        draw_list: QuadList,
         atlas: Atlas,
-        look: RenderMode,
+        render_mode: RenderMode,
         copies: int,
         uniforms: Mapping[str, Any],
         **flags: int,
     ) -> None:
         context, flags = self.context, flags | {"REPEATS": copies > 1}
-        for first, count, page, blend, style, needs in quads.stretches:
-            planes = atlas.pages[page] if page >= 0 and needs & ShaderFeature.IMAGES else {}
-            needs = needs if planes else needs & ~ShaderFeature.IMAGES
-            own = self.styles.get(style)
-            key = needs, look, blend, own and own.compile, *planes, *flags.values()
+        for first, count, page, blend, shader_id, features in draw_list.stretches:
+            planes = atlas.pages[page] if page >= 0 and features & ShaderFeature.IMAGES else {}
+            features = features if planes else features & ~ShaderFeature.IMAGES
+            custom = self.styles.get(shader_id)
+            key = features, render_mode, blend, custom and custom.compile, *planes, *flags.values()
             if key not in self._shaders:
-                constants = {f"HAS_{need.name}": bool(needs & need) for need in ShaderFeature}
+                feature_flags = {
+                    f"HAS_{feature.name}": bool(features & feature) for feature in ShaderFeature
+                }
                 # In a lit view with height, each quad shades itself, and so reads all its planes.
                 for plane in ("indexes", "normals", "occlusion", "shadows"):
-                    constants[f"HAS_{plane.upper()}"] = plane in planes and (
-                        plane in _PLANES[look] or bool(flags["PROJECTION"] and flags["LIT"])
+                    feature_flags[f"HAS_{plane.upper()}"] = plane in planes and (
+                        plane in _PLANES[render_mode] or bool(flags["PROJECTION"] and flags["LIT"])
                     )
-                defines = _NAMES | constants | flags | {"HAS_CUSTOM_SHADER": bool(own)}
-                defines |= {"RENDER_MODE": look, "BLEND": BLENDS.index(blend)}
-                self._shaders[key] = (own.compile if own else program)(
+                defines = (
+                    _ENUM_DEFINES | feature_flags | flags | {"HAS_CUSTOM_SHADER": bool(custom)}
+                )
+                defines |= {"RENDER_MODE": render_mode, "BLEND": BLENDS.index(blend)}
+                self._shaders[key] = (custom.compile if custom else program)(
                     context, glsl("quads.vert"), glsl("quads.frag"), **defines
                 )
             shader = self._shaders[key]
-            values = {**uniforms, **planes, **(own.uniforms if own else {})}
-            values |= {"palettes": atlas.palettes, "entries": quads.table, "copy_count": copies}
+            values = {**uniforms, **planes, **(custom.uniforms if custom else {})}
+            values |= {"palettes": atlas.palettes, "entries": draw_list.table, "copy_count": copies}
             if planes:
                 width, height = next(iter(planes.values())).size
                 values["atlas_texel"] = 1 / width, 1 / height
-            assign(shader, values)
+            set_uniforms(shader, values)
             context.blend_func = tuple(getattr(context, name) for name in _BLEND_FACTORS[blend])
             context.fbo.depth_mask = blend == "solid"
-            array = self._vertex_array(shader, quads.size * copies)
+            array = self._vertex_array(shader, draw_list.size * copies)
             array.render(vertices=count * 6 * copies, first=first * 6 * copies)
         context.fbo.depth_mask = True  # or it could not be cleared
 
-    def _vertex_array(self, shader: Any, quads: int) -> Any:
+    def _vertex_array(self, shader: Any, quad_count: int) -> Any:
         """Has only an index buffer, with two triangles for each of at least `quads` quads."""
-        if self._indices is None or self._indices.size < quads * 6 * 4:
-            starts = np.arange(max(quads * 3 // 2, 1024), dtype=np.uint32)[:, None] * 4
+        if self._indices is None or self._indices.size < quad_count * 6 * 4:
+            starts = np.arange(max(quad_count * 3 // 2, 1024), dtype=np.uint32)[:, None] * 4
             self._indices = self.context.buffer(starts + np.array([0, 1, 2, 0, 2, 3], np.uint32))
             self._arrays.clear()
         if shader.glo not in self._arrays:

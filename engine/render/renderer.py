@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 # Changing text and shapes leave unused meshes behind. Past these sizes, or twice what was in use
 # after the last clearing, the pool or the atlas is cleared and what is still needed is made again.
-_ROOMY_POOL = 50_000
-_ROOMY_ATLAS = 4
+_POOL_LIMIT = 50_000
+_ATLAS_PAGE_LIMIT = 4
 _IDLE_FRAMES = 120  # a render target that goes unused for this long is freed
 _UNTIMED = nullcontext()
 
@@ -61,7 +61,7 @@ class Renderer:
         registry = scene.program.registry
         self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
         in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
-        self._gathering = Gathering(in_order, self.placement)
+        self._item_cache = Gathering(in_order, self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
         # By name: the target's size and format, the target, and the last frame that used it.
         self._targets: dict[str, tuple[object, Target, int]] = {}
@@ -96,7 +96,7 @@ class Renderer:
         placement.is_still = is_still
         with self._timed("Placement"):
             placement.update()
-        self._clear_if_cluttered()
+        self._clear_if_full()
         for painter in self.painters:
             with self._timed(type(painter).__name__):
                 painter.look(placement)
@@ -104,18 +104,18 @@ class Renderer:
         self.light, self.wants_headroom, self.extra_lists, self.uniforms = None, False, [], {}
         for painter in self.painters:
             self.uniforms |= painter.uniforms
-        layers = self._gathering.by_layer()
+        layers = self._item_cache.by_layer()
         with self.scene.program.registry.blaming():
-            for each in self.passes:
-                with self._timed(type(each).__name__):
-                    layers = each.arrange(layers)
-            for quads, sources in zip(self.lists, layers, strict=True):
-                quads.update(sources, self.pool)
+            for instance in self.passes:
+                with self._timed(type(instance).__name__):
+                    layers = instance.arrange(layers)
+            for draw_list, sources in zip(self.lists, layers, strict=True):
+                draw_list.update(sources, self.pool)
             self._call_passes(Pass.prepare)
         self.pool.upload()
         self._limits = self._limits or (
-            max(2 * self.pool.size, _ROOMY_POOL),
-            max(2 * len(self.atlas.pages), _ROOMY_ATLAS),
+            max(2 * self.pool.size, _POOL_LIMIT),
+            max(2 * len(self.atlas.pages), _ATLAS_PAGE_LIMIT),
         )
 
     def _timed(self, step: str) -> AbstractContextManager[None]:
@@ -124,12 +124,12 @@ class Renderer:
 
     def _call_passes(self, method: Callable[..., None], *arguments: Any) -> None:
         """Calls one of `Pass`'s methods on each pass that overrides it."""
-        for each in self.passes:
-            if (own := getattr(type(each), method.__name__)) is not method:
-                with self._timed(type(each).__name__):
-                    own(each, *arguments)
+        for instance in self.passes:
+            if (override := getattr(type(instance), method.__name__)) is not method:
+                with self._timed(type(instance).__name__):
+                    override(instance, *arguments)
 
-    def _clear_if_cluttered(self) -> None:
+    def _clear_if_full(self) -> None:
         files, self._files = self._files, self.scene.files
         if self._limits is None:
             return
@@ -143,13 +143,17 @@ class Renderer:
                 painter.forget()
 
     def target(
-        self, name: str, size: tuple[int, int] | None = None, depth: Depth = "deep", parts: int = 4
+        self,
+        name: str,
+        size: tuple[int, int] | None = None,
+        depth: Depth = "deep",
+        components: int = 4,
     ) -> Target:
         """The render target of this name, by default as large as the frame. It is not cleared."""
-        form = size or self.screen.size, depth, parts
-        kept = self._targets.get(name)
-        target = kept[1] if kept and kept[0] == form else Target(self.context, *form)
-        self._targets[name] = form, target, self._frame
+        spec = size or self.screen.size, depth, components
+        cached = self._targets.get(name)
+        target = cached[1] if cached and cached[0] == spec else Target(self.context, *spec)
+        self._targets[name] = spec, target, self._frame
         return target
 
     def cover(self, target: Target, fragment: str, **uniforms: Any) -> None:
@@ -165,7 +169,7 @@ class Renderer:
             self.picture = picture = self.target("world") if self.wants_headroom else self.screen
             if self.is_spatial:
                 picture.give_depth()
-            self._lay_background()
+            self._draw_background()
             self._call_passes(Pass.before_world)
             # A pass has replaced the picture, but the layers need the original's depth and
             # headroom.
@@ -173,12 +177,12 @@ class Renderer:
                 self.copy(self.picture, picture)
             self._call_passes(Pass.before_layers, RenderMode.COLORS)
             with self._timed("Layers"):
-                self._draw_space("world")
+                self._draw_layers("world")
             self._call_passes(Pass.after_world)
             if self.picture is not self.screen:
                 self.copy(self.picture)
             with self._timed("Layers"):
-                self._draw_space("screen")
+                self._draw_layers("screen")
             self._call_passes(Pass.after_screen)
             if self.picture is not self.screen:
                 self.copy(self.picture)
@@ -197,7 +201,7 @@ class Renderer:
         self.cover(target, glsl("copy.frag"), **uniforms)
         self.picture = target
 
-    def _lay_background(self) -> None:
+    def _draw_background(self) -> None:
         tint, picture = self._background, self.picture
         picture.begin(*tint[:3], alpha=1.0)
         if self.beneath and tint[3] < 1:
@@ -211,18 +215,18 @@ class Renderer:
         red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
         return red * alpha, green * alpha, blue * alpha, alpha
 
-    def _draw_space(self, space: str) -> None:
+    def _draw_layers(self, space: str) -> None:
         """Draws the "world" layers or the "screen" layers."""
         context, blends = self.context, set[str]()
         self.picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
             if layer.space == space and self.lists[number].size:
                 self._draw_layer(number, self.picture, RenderMode.COLORS)
-                blends.update(stretch.blend for stretch in self.lists[number].stretches)
+                blends.update(call.blend for call in self.lists[number].stretches)
         if blends & {"erase", "replace"}:  # these leave holes, which the background must fill
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
-            paint = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
-            cover_viewport(context, glsl("flat.frag"), {"fill": paint})
+            fill = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
+            cover_viewport(context, glsl("flat.frag"), {"fill": fill})
 
     @property
     def is_spatial(self) -> bool:
@@ -236,23 +240,25 @@ class Renderer:
     def lit_planes(self) -> set[str]:
         """The names of the atlas planes that the images on lit layers have."""
         lists = [*self.extra_lists, *(self.lists[number] for number in self._lit_layers())]
-        pages = {stretch.page for quads in lists for stretch in quads.stretches}
+        pages = {call.page for draw_list in lists for call in draw_list.stretches}
         return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
 
-    def draw_surfaces(self, target: Target, look: RenderMode) -> None:
+    def draw_surfaces(self, target: Target, render_mode: RenderMode) -> None:
         """Draws the normals or the shade of the lit layers."""
-        self._call_passes(Pass.before_layers, look)
+        self._call_passes(Pass.before_layers, render_mode)
         target.begin()
         for number in self._lit_layers():
-            self._draw_layer(number, target, look)
+            self._draw_layer(number, target, render_mode)
 
-    def _draw_layer(self, number: int, target: Target, look: RenderMode) -> None:
+    def _draw_layer(self, number: int, target: Target, render_mode: RenderMode) -> None:
         layer = self.placement.layers[number]
         first, counts = self.copies_of(layer)
         uniforms = {"view": self.view_of(layer), "layer_index": number, "is_level": layer.is_level}
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
-        quads = self.lists[number]
-        self.draw_quads(quads, target, look, layer.takes_light, math.prod(counts), **uniforms)
+        draw_list = self.lists[number]
+        self.draw_quads(
+            draw_list, target, render_mode, layer.takes_light, math.prod(counts), **uniforms
+        )
 
     def copies_of(self, layer: Layer) -> LayerRepeats:
         return LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
@@ -263,17 +269,16 @@ class Renderer:
         return *centre, zoom, math.radians(angle)
 
     def in_view(self, rows: Rows) -> tuple[Any, Any]:
-        """Entities' positions, in game pixels from the top left; and their scales times the
-        zoom."""
+        """Entities' positions in game pixels from the top left, and their magnifications."""
         placement, view = self.placement, self.placement.view
-        motion, numbers = placement.motion.array[rows], placement.order(rows)[0]
-        places = (motion[:, :2] - motion[:, 2:] * self.rewind) @ (1, 1j)
+        table, numbers = placement.motion.array[rows], placement.order(rows)[0]
+        positions = (table[:, :2] - table[:, 2:] * self.rewind) @ (1, 1j)
         heights, zooms = placement.stacking.lifts(rows, view.relief), np.ones(len(rows))
         for number in set(numbers.tolist()):
             at, layer = numbers == number, placement.layers[number]
-            places[at] = view.project(layer, self.size, places[at], heights[at], self.rewind)
+            positions[at] = view.project(layer, self.size, positions[at], heights[at], self.rewind)
             zooms[at] = view.of_layer(layer, self.size)[1]
-        return np.transpose([places.real, places.imag]), zooms * placement.form.array[rows, 3]
+        return np.transpose([positions.real, positions.imag]), zooms * placement.form.array[rows, 3]
 
     @property
     def lag(self) -> float:
@@ -300,17 +305,16 @@ class Renderer:
 
     def draw_quads(
         self,
-        quads: QuadList,
+        draw_list: QuadList,
         target: Target,
-        look: RenderMode,
+        render_mode: RenderMode,
         is_lit: bool,
         repeats: int,
         **uniforms: Any,
     ) -> None:
-        """With no `view` uniform, the target is a mask atlas, and each entry names its own
-        layer."""
+        """With no `view` uniform, the target is a mask atlas, and each entry names its layer."""
         placement = self.placement
-        light = self.light if is_lit and look is RenderMode.COLORS else None
+        light = self.light if is_lit and render_mode is RenderMode.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
         uniforms |= {"quads": self.pool.table, "positions": placement.motion}
         uniforms |= {"rotations_scales": placement.form, "heights": placement.lifts}
@@ -322,12 +326,12 @@ class Renderer:
         view, context = placement.view, self.context
         projection = view.projection
         uniforms |= {"camera_height": view.eye, "layer_count": len(self.lists)}
-        has_depth = projection != "flat" and quads.needs & ShaderFeature.FACES
+        has_depth = projection != "flat" and draw_list.needs & ShaderFeature.FACES
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="
         flags: dict[str, int] = {"LIT": bool(light), "IN_MASK_ATLAS": "view" not in uniforms}
         flags["PROJECTION"] = get_args(Projection).index(projection)
-        self.quads.draw(quads, self.atlas, look, repeats, uniforms, **flags)
+        self.quads.draw(draw_list, self.atlas, render_mode, repeats, uniforms, **flags)
         context.enable_only(context.BLEND)
 
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:

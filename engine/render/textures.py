@@ -40,8 +40,8 @@ class DataTexture:
         """Copies a range of `array` to the GPU."""
         first, last = start // TABLE_WIDTH, -(-stop // TABLE_WIDTH)
         if last > first:
-            lines = self.array[first * TABLE_WIDTH : last * TABLE_WIDTH]
-            self.texture.write(lines, viewport=(0, first, TABLE_WIDTH, last - first))
+            rows = self.array[first * TABLE_WIDTH : last * TABLE_WIDTH]
+            self.texture.write(rows, viewport=(0, first, TABLE_WIDTH, last - first))
 
     def hold(self, values: Any) -> None:
         """Writes texels at the start of the array, and uploads them."""

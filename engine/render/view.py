@@ -12,8 +12,8 @@ from engine.compiler.elements import Layer
 
 Projection = Literal["flat", "topdown", "isometric"]
 LEVEL = Layer(name="main")  # stands for *the level*: any layer that moves with the world
-NEAREST = 0.125  # the least perspective divisor, so nothing grows more than 8 times
-_EIGHTH = cmath.rect(1, math.pi / 4)
+MIN_PERSPECTIVE_W = 0.125  # the least perspective divisor, so nothing grows more than 8 times
+_EIGHTH_TURN = cmath.rect(1, math.pi / 4)
 _LONGEST_STEP = 2048
 _MOST_COPIES = 32  # of a repeating layer, along each axis
 
@@ -36,11 +36,11 @@ def bounded(
     """
     cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
     spans = size.real * cos + size.imag * sin, size.real * sin + size.imag * cos
-    found = []
+    per_axis = []
     for at, span, low, high in zip(centre, spans, bounds[:2], bounds[2:], strict=True):
         least, most = low + span / 2, high - span / 2
-        found.append(min(max(at, least), most) if least <= most else (low + high) / 2)
-    return found[0], found[1]
+        per_axis.append(min(max(at, least), most) if least <= most else (low + high) / 2)
+    return per_axis[0], per_axis[1]
 
 
 @dataclass
@@ -68,23 +68,22 @@ class View:
     def of_layer(
         self, layer: Layer, size: tuple[int, int], rewind: float = 0
     ) -> tuple[tuple[float, float], float, float]:
-        """The point of a layer that is in the middle of the frame, and the layer's zoom and
-        angle."""
+        """The layer's point that is in the middle of the frame, and its zoom and angle."""
         middle = complex(*size) / 2
         if layer.space == "screen":
             return (middle.real, middle.imag), 1.0, 0.0
-        angle, away = self.angle - self.turn * rewind, 0j
+        angle, offset = self.angle - self.turn * rewind, 0j
         if self.centre:
             at = self.centre[0] - self.step[0] * rewind, self.centre[1] - self.step[1] * rewind
             if self.bounds:
                 at = bounded(at, self.bounds, complex(*size) / self.zoom, angle)
-            away = complex(*at) - middle
+            offset = complex(*at) - middle
         if self.projection == "isometric" and layer.is_level:
             angle -= 45
         elif self.projection == "isometric":  # a backdrop scrolls the way that the ground seems to
-            away *= _EIGHTH
-            away = complex(away.real, away.imag / 2)
-        centre = middle + away * layer.parallax
+            offset *= _EIGHTH_TURN
+            offset = complex(offset.real, offset.imag / 2)
+        centre = middle + offset * layer.parallax
         return (centre.real, centre.imag), self.zoom, angle
 
     def project(
@@ -92,22 +91,22 @@ class View:
     ) -> Any:
         """From points at heights `z` to game pixels. quads/height.vert does the same."""
         centre, zoom, angle = self.of_layer(layer, size, rewind)
-        away = (points - complex(*centre)) * cmath.rect(zoom, -math.radians(angle))
+        offset = (points - complex(*centre)) * cmath.rect(zoom, -math.radians(angle))
         if self.is_spatial(layer) and self.projection == "isometric":
-            away = away.real + 1j * (away.imag / 2 - z * zoom)
+            offset = offset.real + 1j * (offset.imag / 2 - z * zoom)
         elif self.is_spatial(layer):
-            away = away / np.maximum(1 - z / self.eye, NEAREST)
-        return away + complex(*size) / 2
+            offset = offset / np.maximum(1 - z / self.eye, MIN_PERSPECTIVE_W)
+        return offset + complex(*size) / 2
 
     def unproject(self, layer: Layer, size: tuple[int, int], pixels: Any, z: Any = 0) -> Any:
         """The inverse of `project`: the points at heights `z` that are seen at these pixels."""
         centre, zoom, angle = self.of_layer(layer, size)
-        away = pixels - complex(*size) / 2
+        offset = pixels - complex(*size) / 2
         if self.is_spatial(layer) and self.projection == "isometric":
-            away = away.real + 2j * (away.imag + z * zoom)
+            offset = offset.real + 2j * (offset.imag + z * zoom)
         elif self.is_spatial(layer):
-            away = away * np.maximum(1 - z / self.eye, NEAREST)
-        return complex(*centre) + away / cmath.rect(zoom, -math.radians(angle))
+            offset = offset * np.maximum(1 - z / self.eye, MIN_PERSPECTIVE_W)
+        return complex(*centre) + offset / cmath.rect(zoom, -math.radians(angle))
 
     def reach(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
         """Left, top, right and bottom around all that is in view, throughout the last tick."""
@@ -117,8 +116,8 @@ class View:
         heights = np.array([[0], [tallest]]) if self.is_spatial(layer) else 0
         points = self.unproject(layer, size, corners, heights).ravel()
         x, y = points.real.tolist(), points.imag.tolist()
-        slack = min(math.hypot(*self.step) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
-        return np.array([min(x) - slack, min(y) - slack, max(x) + slack, max(y) + slack])
+        margin = min(math.hypot(*self.step) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
+        return np.array([min(x) - margin, min(y) - margin, max(x) + margin, max(y) + margin])
 
 
 class LayerRepeats(NamedTuple):
@@ -132,20 +131,20 @@ class LayerRepeats(NamedTuple):
         cls, layer: Layer, view: tuple[float, ...], size: tuple[int, int], time: float
     ) -> "LayerRepeats":
         *centre, zoom, angle = view
-        found = []
+        per_axis = []
         for middle, side, period, drift in zip(
             centre, size, layer.repeat, layer.drift, strict=True
         ):
             if not period:
-                found.append((0.0, 1))
+                per_axis.append((0.0, 1))
                 continue
             period = max(period, 1e-3)
             half = min((math.hypot(*size) if angle else side) / 2 / zoom, _MOST_COPIES / 2 * period)
             shift = drift * time % period
             first = math.ceil((middle - shift - half) / period - 1.5)
             last = math.floor((middle - shift + half) / period + 0.5)
-            found.append((shift + first * period, last - first + 1))
-        return cls(*zip(*found, strict=True))
+            per_axis.append((shift + first * period, last - first + 1))
+        return cls(*zip(*per_axis, strict=True))
 
 
 class Letterbox(NamedTuple):

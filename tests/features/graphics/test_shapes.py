@@ -131,7 +131,7 @@ def test_a_hidden_parent_hides_its_children_and_changes_show_at_once(load):
 
 
 def test_ever_changing_shapes_and_text_do_not_fill_the_memory(load, monkeypatch):
-    monkeypatch.setattr("engine.render.renderer._ROOMY_POOL", 100)
+    monkeypatch.setattr("engine.render.renderer._POOL_LIMIT", 100)
     game = load(
         at_centre(
             """<shape circle="1"/><entity y="40"><text value="{tick}" size="9"/></entity>

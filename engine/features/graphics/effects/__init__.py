@@ -1,31 +1,31 @@
 """Screen effects, and authors' own GLSL."""
 
-from engine.features.graphics.effects.authored import Effect, Shader, Shading
 from engine.features.graphics.effects.builtin import (
     Bloom,
     Blur,
     Fade,
     Grade,
     Heat,
-    Ripples,
     Shockwave,
+    ShockwaveGrowth,
     Tonemap,
     Vignette,
 )
 from engine.features.graphics.effects.chain import Effects
+from engine.features.graphics.effects.custom import CustomShaders, Effect, Shader
 
 __all__ = [
     "Bloom",
     "Blur",
+    "CustomShaders",
     "Effect",
     "Effects",
     "Fade",
     "Grade",
     "Heat",
-    "Ripples",
     "Shader",
-    "Shading",
     "Shockwave",
+    "ShockwaveGrowth",
     "Tonemap",
     "Vignette",
 ]

@@ -27,42 +27,51 @@ def _filter(
     return target
 
 
-def _halves(renderer: "Renderer", count: int, threshold: float = 0) -> list[Target]:
+def _downsampled(renderer: "Renderer", count: int, threshold: float = 0) -> list[Target]:
     """The picture, then copies of half the size, a quarter, and so on."""
     levels = [renderer.picture]
     for level in range(1, count + 1):
         width, height = (-(-side // 2) for side in levels[-1].size)
-        step, floor = "FIRST_HALF" if level == 1 else "HALF", threshold / levels[0].headroom
+        step, stored_threshold = (
+            "FIRST_HALF" if level == 1 else "HALF",
+            threshold / levels[0].headroom,
+        )
         levels.append(
-            _filter(renderer, f"half {level}", (width, height), step, levels[-1], threshold=floor)
+            _filter(
+                renderer,
+                f"half {level}",
+                (width, height),
+                step,
+                levels[-1],
+                threshold=stored_threshold,
+            )
         )
     return levels
 
 
-def _as_input(renderer: "Renderer", blurred: Target, level: int) -> dict[str, Any]:
-    """The uniforms for reading a blur. A level's size is rounded up, so the frame fills only
-    part."""
-    shares = [
-        whole / (part << level)
-        for whole, part in zip(renderer.screen.size, blurred.size, strict=True)
+def _blur_uniforms(renderer: "Renderer", blurred: Target, level: int) -> dict[str, Any]:
+    """The uniforms for reading a blur. Sizes were rounded up, so the frame does not fill it."""
+    extent = [
+        frame_side / (level_side << level)
+        for frame_side, level_side in zip(renderer.screen.size, blurred.size, strict=True)
     ]
     texture = blurred.sampled(smoothly=True)
-    return {"blurred": texture, "blurred_extent": shares, "blurred_headroom": blurred.headroom}
+    return {"blurred": texture, "blurred_extent": extent, "blurred_headroom": blurred.headroom}
 
 
 def gaussian(renderer: "Renderer", radius: float) -> dict[str, Any]:
     """Blurs the picture. Returns the uniforms for blur.glsl."""
     deviation = radius * renderer.placement.pixel_ratio
     level = max(math.floor(math.log2(deviation / 1.2)), 0)
-    blurred = _halves(renderer, level)[-1]
+    blurred = _downsampled(renderer, level)[-1]
     # Shrinking and enlarging blur too, so their variance is taken off.
-    spent = (4**level * 5 / 12 - 3 / 4) if level else 0
-    spread = math.sqrt(deviation**2 - spent) / 2**level
-    for name, way in (("blur across", (1, 0)), ("blur down", (0, 1))):
+    extra_variance = (4**level * 5 / 12 - 3 / 4) if level else 0
+    sigma = math.sqrt(deviation**2 - extra_variance) / 2**level
+    for name, direction in (("blur across", (1, 0)), ("blur down", (0, 1))):
         blurred = _filter(
-            renderer, name, blurred.size, "GAUSSIAN", blurred, direction=way, sigma=spread
+            renderer, name, blurred.size, "GAUSSIAN", blurred, direction=direction, sigma=sigma
         )
-    return _as_input(renderer, blurred, level)
+    return _blur_uniforms(renderer, blurred, level)
 
 
 def glow(renderer: "Renderer", radius: float, threshold: float) -> dict[str, Any]:
@@ -73,16 +82,16 @@ def glow(renderer: "Renderer", radius: float, threshold: float) -> dict[str, Any
     ratio = renderer.placement.pixel_ratio
     finest = max(round(math.log2(_FINEST_GLOW[renderer.quality] * ratio)), 1)
     widest = max(math.log2(radius * ratio), finest)
-    levels = _halves(renderer, math.ceil(widest), threshold)
+    levels = _downsampled(renderer, math.ceil(widest), threshold)
     # At low quality the finest levels are skipped, and their weight goes to the next level.
-    first = min(max(round(math.log2(_FINEST_GLOW["medium"] * ratio)), 1), finest)
+    finest_at_medium = min(max(round(math.log2(_FINEST_GLOW["medium"] * ratio)), 1), finest)
     weights = {level: min(widest + 1 - level, 1) for level in range(finest, len(levels))}
-    weights[finest] += finest - first
+    weights[finest] += finest - finest_at_medium
     total, wider = sum(weights.values()), None
     for level, weight in reversed(weights.items()):
-        name, own = "bloom" if level == finest else f"glow {level}", levels[level]
-        shares = weight / total, float(wider is not None)
-        so_far = (wider or own).sampled(smoothly=True)
-        wider = _filter(renderer, name, own.size, "SUM", own, wider=so_far, weights=shares)
+        name, source = "bloom" if level == finest else f"glow {level}", levels[level]
+        mix = weight / total, float(wider is not None)
+        so_far = (wider or source).sampled(smoothly=True)
+        wider = _filter(renderer, name, source.size, "SUM", source, wider=so_far, weights=mix)
     assert wider
-    return _as_input(renderer, wider, finest)
+    return _blur_uniforms(renderer, wider, finest)

@@ -24,6 +24,7 @@ Gain = Annotated[float, Number(0, 100)]
 
 class _BuiltIn(ScreenEffect):
     """An effect whose GLSL is the file in shaders/ with its name."""
+
     __slots__ = ()
     fuses: ClassVar[bool] = True
     reads_between_pixels: ClassVar[bool] = False
@@ -141,13 +142,14 @@ class Shockwave(Warp):
     def is_idle(self) -> bool:
         return self.radius >= self.range or not self.strength
 
-    def reach(self) -> tuple[float, float]:
+    def half_size(self) -> tuple[float, float]:
         return self.radius + self.width, self.radius + self.width
 
 
 @system(stage="motion", needs=Shockwave)
-class Ripples(esper.Processor):
+class ShockwaveGrowth(esper.Processor):
     """Grows each shockwave's ring until it reaches its range."""
+
     def process(self, scene: SceneInstance) -> None:
         with open_columns(scene.world, [Shockwave]) as waves:
             waves.radius += waves.speed * scene.dt * (waves.radius < waves.range)
@@ -172,5 +174,5 @@ class Heat(Warp):
     def is_idle(self) -> bool:
         return not self.strength
 
-    def reach(self) -> tuple[float, float]:
+    def half_size(self) -> tuple[float, float]:
         return (self.size[0] / 2, self.size[1] / 2) if self.size else (math.inf, math.inf)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from engine.features.graphics.effects.snippets import Snippet, snippet_of
-from engine.features.graphics.effects.values import Feed
+from engine.features.graphics.effects.uniforms import UniformBinding
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, run
 from engine.render.textures import Target
@@ -41,8 +41,7 @@ class ScreenEffect:
         return False
 
     def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
-        """Extra uniforms and textures. Unless the effect `fuses`, its source is
-        `renderer.picture`."""
+        """Extra uniforms and textures. Unless it `fuses`, its source is `renderer.picture`."""
         return {}
 
 
@@ -51,7 +50,7 @@ class Warp(ScreenEffect):
 
     __slots__ = ()
 
-    def reach(self) -> tuple[float, float]:
+    def half_size(self) -> tuple[float, float]:
         """How far the warp extends from its entity, across and down."""
         raise NotImplementedError
 
@@ -62,6 +61,7 @@ def built_in(name: str) -> Snippet:
 
 class Stage(NamedTuple):
     """One effect within a pass."""
+
     snippet: Snippet
     values: Any  # a vec4 for each of the snippet's uniforms
     textures: Mapping[str, Any]
@@ -88,41 +88,53 @@ class Effects(Pass):
                     store.group.rows[visible].tolist(), depths[visible], strict=True
                 ):
                     record, effect = world.records[row], store.views[row]
-                    written = (*record.archetype.components, store.spec.name).index(store.spec.name)
+                    position_in_entity = (*record.archetype.components, store.spec.name).index(
+                        store.spec.name
+                    )
                     if not effect.is_idle():
-                        found.append(((depth, record.serial, written), (effect, store, row)))
+                        found.append(
+                            ((depth, record.serial, position_in_entity), (effect, store, row))
+                        )
         self._effects = [effect for _, effect in sorted(found, key=lambda pair: pair[0])]
         self.renderer.wants_headroom |= bool(found) or self.renderer.show == "world"
 
     def after_world(self) -> None:
-        renderer, passes = self.renderer, itertools.count()
+        renderer, pass_numbers = self.renderer, itertools.count()
         stages: list[Stage] = []
         is_smooth = False
-        for are_warps, alike in itertools.groupby(self._effects, lambda e: isinstance(e[0], Warp)):
-            effects = list(alike)
+        for are_warps, neighbours in itertools.groupby(
+            self._effects, lambda e: isinstance(e[0], Warp)
+        ):
+            effects = list(neighbours)
             # Neighbouring warps add up to one stage, and a pass has room for only one such stage.
             for effect, store, row in effects[:1] if are_warps else effects:
                 has_warps = any("warps" in stage.textures for stage in stages)
-                is_apart = has_warps if are_warps else not effect.fuses
-                if stages and (is_apart or len(stages) == _MOST_FUSED):
-                    self._finish(stages, is_smooth, renderer.target(f"effects {next(passes) % 2}"))
+                needs_new_pass = has_warps if are_warps else not effect.fuses
+                if stages and (needs_new_pass or len(stages) == _MOST_FUSED):
+                    self._run_pass(
+                        stages, is_smooth, renderer.target(f"effects {next(pass_numbers) % 2}")
+                    )
                     stages, is_smooth = [], False
-                stages.append(self._warp(effects) if are_warps else self._stage(effect, store, row))
+                stages.append(
+                    self._warp_stage(effects)
+                    if are_warps
+                    else self._effect_stage(effect, store, row)
+                )
                 is_smooth |= effect.reads_between_pixels
         if stages:
-            self._finish(stages, is_smooth, renderer.screen)
+            self._run_pass(stages, is_smooth, renderer.screen)
 
-    def _finish(self, stages: list[Stage], is_smooth: bool, target: Target) -> None:
+    def _run_pass(self, stages: list[Stage], is_smooth: bool, target: Target) -> None:
         """Runs the stages as one pass, from `renderer.picture` into `target`."""
         renderer = self.renderer
         target.framebuffer.use()
         renderer.context.enable_only(0)
         source = renderer.picture
         gains = source.headroom, 1 / target.headroom
-        self._run(stages, {"picture_": source.sampled(is_smooth), "gains_": gains})
+        self._draw(stages, {"picture_": source.sampled(is_smooth), "gains_": gains})
         renderer.picture = target
 
-    def _stage(self, effect: ScreenEffect, store: Store, row: int) -> Stage:
+    def _effect_stage(self, effect: ScreenEffect, store: Store, row: int) -> Stage:
         renderer = self.renderer
         snippet = effect.snippet(self.renderer)
         inputs = effect.inputs(self.renderer)
@@ -134,10 +146,10 @@ class Effects(Pass):
         }
         supplied |= {name: value for name, value in inputs.items() if not hasattr(value, "use")}
         component = store.spec.name if effect.fields_are_uniforms else ""
-        feed = Feed(self.scene.world, snippet, [row], component, supplied)
-        return Stage(snippet, feed.values(supplied)[0], inputs)
+        binding = UniformBinding(self.scene.world, snippet, [row], component, supplied)
+        return Stage(snippet, binding.values(supplied)[0], inputs)
 
-    def _warp(self, warps: list[tuple[Any, Store, int]]) -> Stage:
+    def _warp_stage(self, warps: list[tuple[Any, Store, int]]) -> Stage:
         """Adds up the warps' shifts in a half-size target. Returns the stage that applies them."""
         renderer, context = self.renderer, self.renderer.context
         size = np.array(self.scene.size)
@@ -148,12 +160,14 @@ class Effects(Pass):
         # An 8-bit target cannot hold negative shifts, so a driver with no other gets no warps.
         for warp, store, row in warps if target.texture.dtype != "f1" else ():
             (origin,), (zoom,) = renderer.in_view(np.array([row]))
-            reach = np.minimum(warp.reach(), 1e9) * zoom + 2
-            (left, top), (right, bottom) = np.clip([origin - reach, origin + reach], 0, size) // 2
+            half_size = np.minimum(warp.half_size(), 1e9) * zoom + 2
+            (left, top), (right, bottom) = (
+                np.clip([origin - half_size, origin + half_size], 0, size) // 2
+            )
             if right > left and bottom > top:
                 box = left, target.size[1] - bottom - 1, right - left + 1, bottom - top + 1
                 target.framebuffer.scissor = tuple(map(int, box))
-                self._run([self._stage(warp, store, row)], {"gains_": (1, 1)})
+                self._draw([self._effect_stage(warp, store, row)], {"gains_": (1, 1)})
         target.framebuffer.scissor = None
         return Stage(
             built_in("apply_warps"),
@@ -161,7 +175,7 @@ class Effects(Pass):
             {"warps": target.sampled(smoothly=True)},
         )
 
-    def _run(self, stages: list[Stage], uniforms: dict[str, Any]) -> None:
+    def _draw(self, stages: list[Stage], uniforms: dict[str, Any]) -> None:
         snippets = tuple(stage.snippet for stage in stages)
         if snippets not in self._shaders:
             self._shaders[snippets] = _compile(self.renderer.context, snippets)
@@ -176,13 +190,15 @@ class Effects(Pass):
 
 def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:
     """Chains the snippets into one shader: each one's `source` is the previous one's `effect`."""
-    code, loaders, source, first = "", "", "source_", 0
+    code, assignments, source, first = "", "", "source_", 0
     for number, snippet in enumerate(snippets):
         suffix = f"_{number}_"
         code += snippet.code(suffix, source)
-        loaders += snippet.loader(suffix, lambda at, first=first: f"value{first + at}_")  # type: ignore[misc]
+        assignments += snippet.uniform_assignments(
+            suffix, lambda at, first=first: f"value{first + at}_"
+        )  # type: ignore[misc]
         source, first = f"effect{suffix}", first + len(snippet.uniforms)
     values = "".join(f"uniform vec4 value{at}_;\n" for at in range(first))
     head, _, tail = glsl("chain.frag", __package__).partition("EFFECTS_")
-    tail = tail.replace("SET_UNIFORMS_;", loaders).replace("LAST_EFFECT_", source)
+    tail = tail.replace("SET_UNIFORMS_;", assignments).replace("LAST_EFFECT_", source)
     return snippets[0].program(context, glsl("screen.vert"), head + values + code + tail)

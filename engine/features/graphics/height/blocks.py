@@ -11,7 +11,7 @@ from engine.features.graphics.materials import PLAIN, Height, Material, Material
 from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
-from engine.render.painters import Drawn, EntityPainter, faded, painter
+from engine.render.painters import Drawn, EntityPainter, painter, with_opacity
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color
 from engine.world.columns import Rows
@@ -58,11 +58,11 @@ class BlockPainter(EntityPainter):
         return keys
 
     def colors(self, rows: Any) -> list[Any]:
-        return faded(list(self._colors[rows].T), self.store["opacity"].array[rows])
+        return with_opacity(list(self._colors[rows].T), self.store["opacity"].array[rows])
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
-        *forms, height, material, is_opaque = key
-        if (outline := outline_of(*forms)) is None:
+        *outline_fields, height, material, is_opaque = key
+        if (outline := outline_of(*outline_fields)) is None:
             raise Invalid(f"<block> needs {CHOOSE_ONE}.")
         faces = prism(outline.area, 0, height, material.roughness)
         return prism_figure(faces, material, is_opaque, self.pool, atlas)

@@ -19,39 +19,38 @@ if TYPE_CHECKING:
 
 
 @render_pass
-class Ordering(Pass):
+class DepthSorting(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
-        self._ranked: dict[Items, tuple[Any, Items]] = {}  # the last results of `_sort`
+        self._sorted: dict[Items, tuple[Any, Items]] = {}  # the last results of `_sort`
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
-        placement, ranked = self.renderer.placement, {}
+        placement, results = self.renderer.placement, {}
         for layer, sources in zip(placement.layers, layers, strict=True):
             for items in sources if placement.view.is_spatial(layer) else ():
-                ranked[items] = self._rank(items)
-        self._ranked = ranked
+                results[items] = self._sort(items)
+        self._sorted = results
         return [
-            [ranked[items][1] if items in ranked else items for items in sources]
+            [results[items][1] if items in results else items for items in sources]
             for sources in layers
         ]
 
-    def _rank(self, items: Items) -> tuple[Any, Items]:
-        """The items' sort keys and the sorted items; the same objects as before, if the keys
-        are."""
-        placing, states = items.entries[:, EntryField.ROW], self.renderer.pool.states
+    def _sort(self, items: Items) -> tuple[Any, Items]:
+        """The sort keys and the sorted items. If no key has changed, the last result is reused."""
+        flagged_rows, states = items.entries[:, EntryField.ROW], self.renderer.pool.states
         if not len(states):
             return items.serials, items
-        _, blends, needs = states.take(items.entries[:, EntryField.QUAD], axis=0, mode="clip").T
+        _, blends, features = states.take(items.entries[:, EntryField.QUAD], axis=0, mode="clip").T
         # Terrain has faces too, but they use the scene's transform and not their entity's.
-        is_block = (needs & ShaderFeature.FACES > 0) & (placing & ROW_BITS == items.rows)
+        is_block = (features & ShaderFeature.FACES > 0) & (flagged_rows & ROW_BITS == items.rows)
         # A translucent block is sorted as an upright sprite is.
-        placing = placing | is_block * np.uint32(UPRIGHT)
-        ranks = items.serials + self.renderer.placement.ranks(
-            placing & ROW_BITS, placing & UPRIGHT > 0
+        flagged_rows = flagged_rows | is_block * np.uint32(UPRIGHT)
+        keys = items.serials + self.renderer.placement.ranks(
+            flagged_rows & ROW_BITS, flagged_rows & UPRIGHT > 0
         )
-        is_solid = blends == SOLID_BLEND
-        ranks = np.where(is_solid, items.serials, ranks)
-        if (before := self._ranked.get(items)) and np.array_equal(before[0], ranks):
+        is_opaque = blends == SOLID_BLEND
+        keys = np.where(is_opaque, items.serials, keys)
+        if (before := self._sorted.get(items)) and np.array_equal(before[0], keys):
             return before
-        depths = np.where(is_solid, -np.inf, items.depths)
-        return ranks, replace(items, serials=ranks, depths=depths).part(np.lexsort((ranks, depths)))
+        depths = np.where(is_opaque, -np.inf, items.depths)
+        return keys, replace(items, serials=keys, depths=depths).part(np.lexsort((keys, depths)))

@@ -27,24 +27,23 @@ from engine.render.meshes import (
 from engine.render.pool import Pool
 from engine.schema.colors import pack_color
 
-_GRAIN = 16  # pixels between the vertices of a rough surface
-_LUMP = 26  # pixels across a rough surface's bumps
-_FOOTING = 12  # pixels by which a wall is sunk into hills, so that it never floats over a dip
+_VERTEX_SPACING = 16  # pixels between the vertices of a rough surface
+_BUMP_SIZE = 26  # pixels across a rough surface's bumps
+_SINK_DEPTH = 12  # pixels by which a wall is sunk into hills, so that it never floats over a dip
 GREY, WHITE = pack_color("grey"), pack_color("white")
 
 
-def color_of(material: Material, own: int | None = None) -> int:
-    """The packed colour of terrain, or of a block's top. A block's `fill` overrides the
-    material."""
-    if own is None and material.fill is None:
+def color_of(material: Material, fill: int | None = None) -> int:
+    """The packed colour of terrain or of a block's top. `fill` overrides the material."""
+    if fill is None and material.fill is None:
         return WHITE if material.texture else GREY
-    return pack_color(str(material.fill)) if own is None else int(own)
+    return pack_color(str(material.fill)) if fill is None else int(fill)
 
 
-def side_color_of(material: Material, top: int, own: int | None = None) -> int:
-    if own is None and material.side_fill is None:
+def side_color_of(material: Material, top: int, fill: int | None = None) -> int:
+    if fill is None and material.side_fill is None:
         return WHITE if material.side_texture else top
-    return pack_color(str(material.side_fill)) if own is None else int(own)
+    return pack_color(str(material.side_fill)) if fill is None else int(fill)
 
 
 def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False) -> tuple[int, int]:
@@ -58,18 +57,18 @@ def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False)
     return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
 
 
-def face_quads(corners: Any, tilts: Any, mapping: Draping, shown: Any = 1) -> Any:
+def face_quads(corners: Any, normals: Any, mapping: Draping, opacity: Any = 1) -> Any:
     """`corners` is (n, 4, 3). `normals` has only their x and y, as complex numbers."""
     quads = np.empty((len(corners), QUAD_TEXELS, 4), np.float32)
     quads[:, 0], quads[:, 1:, :3] = PolygonHeader(Mode.FACE, thickness=mapping), corners
     x, y, alpha = (
-        np.rint(p) for p in (tilts.real * 127 + 127, tilts.imag * 127 + 127, shown * 255)
+        np.rint(p) for p in (normals.real * 127 + 127, normals.imag * 127 + 127, opacity * 255)
     )
     quads[:, 1:, 3] = x + y * 256 + alpha * 65536
     return quads
 
 
-def _flat_tilts(corners: Any) -> Any:
+def _flat_normals(corners: Any) -> Any:
     normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
     return (normals[:, :2] @ (1, 1j) / (np.linalg.norm(normals, axis=1) + 1e-12))[:, None]
 
@@ -79,9 +78,9 @@ def _diced(area: Any) -> Any:
     import shapely
 
     # The grid is shifted a little, so that it does not run along edges at round coordinates.
-    left, top, right, bottom = np.divide(area.bounds, _GRAIN) - 0.01
+    left, top, right, bottom = np.divide(area.bounds, _VERTEX_SPACING) - 0.01
     x, y = np.mgrid[math.floor(left) : right, math.floor(top) : bottom].reshape(2, -1) + 0.01
-    squares = shapely.box(*np.array([x, y, x + 1, y + 1]) * _GRAIN)
+    squares = shapely.box(*np.array([x, y, x + 1, y + 1]) * _VERTEX_SPACING)
     return polygons(shapely.GeometryCollection(list(shapely.intersection(squares, area))), 1e-6)
 
 
@@ -106,28 +105,34 @@ def prism(
     starts, ends = edges_of(loops)
     outwards = (ends - starts)[:, ::-1] * (1, -1) / (np.hypot(*(ends - starts).T)[:, None] + 1e-12)
     # Only the outer edges get sides, and not the cuts between a rough top's squares.
-    is_open = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
-    is_open &= ~is_seam(starts, ends) if is_seam else True
-    edges = np.stack([starts, ends, ends, starts], axis=1)[is_open]
-    levels = np.linspace(0, 1, max(math.ceil(height / _GRAIN), 1) + 1 if roughness else 2)
+    is_outer = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
+    is_outer &= ~is_seam(starts, ends) if is_seam else True
+    edges = np.stack([starts, ends, ends, starts], axis=1)[is_outer]
+    fractions = np.linspace(
+        0, 1, max(math.ceil(height / _VERTEX_SPACING), 1) + 1 if roughness else 2
+    )
 
-    def raised(points: Any, levels: Any) -> Any:
-        z = base + levels * height + np.zeros(points.shape[:-1])
+    def to_3d(points: Any, fractions: Any) -> Any:
+        z = base + fractions * height + np.zeros(points.shape[:-1])
         corners = np.concatenate([points, z[..., None]], axis=-1)
         if roughness:  # the noise depends only on position, so shared corners stay together
-            places = np.moveaxis(corners, -1, 0) / _LUMP
-            shifts = [noise(places, 1), noise(places, 2), noise(places, 3) * levels]
+            noise_points = np.moveaxis(corners, -1, 0) / _BUMP_SIZE
+            shifts = [
+                noise(noise_points, 1),
+                noise(noise_points, 2),
+                noise(noise_points, 3) * fractions,
+            ]
             corners += np.stack(shifts, axis=-1) * roughness
         if ground:
-            corners[..., 2] += ground(points @ (1, 1j)) - _FOOTING * (z == 0)
+            corners[..., 2] += ground(points @ (1, 1j)) - _SINK_DEPTH * (z == 0)
         return corners
 
-    tops = raised(np.concatenate([triangles(part) for part in parts])[:, [0, 1, 2, 2]], 1)
-    storeys = np.array([[low, low, high, high] for low, high in itertools.pairwise(levels)])
-    sides = raised(np.tile(edges, (len(storeys), 1, 1)), storeys.repeat(len(edges), axis=0))
-    top_quads = face_quads(tops, _flat_tilts(tops), Draping.TOP)
+    tops = to_3d(np.concatenate([triangles(part) for part in parts])[:, [0, 1, 2, 2]], 1)
+    bands = np.array([[low, low, high, high] for low, high in itertools.pairwise(fractions)])
+    sides = to_3d(np.tile(edges, (len(bands), 1, 1)), bands.repeat(len(edges), axis=0))
+    top_quads = face_quads(tops, _flat_normals(tops), Draping.TOP)
     side_quads = face_quads(
-        sides, _flat_tilts(sides), Draping.PROJECTED if roughness else Draping.WALL
+        sides, _flat_normals(sides), Draping.PROJECTED if roughness else Draping.WALL
     )
     side_quads[:, 0, HeaderField.TINT] = USE_STROKE  # an entry's stroke holds the sides' colour
     return top_quads, side_quads
@@ -140,5 +145,7 @@ def prism_figure(
     for quads, is_side in zip(faces, (False, True), strict=True):
         quads[:, 0, HeaderField.TEXTURE], page = texture_of(material, pool, atlas, is_side)
         pages += [page] * len(quads)
-    needs = ShaderFeature.IMAGES if material.texture or material.side_texture else ShaderFeature(0)
-    return Mesh(np.concatenate(faces[::-1]), pages[::-1], needs=needs, is_solid=is_opaque)
+    features = (
+        ShaderFeature.IMAGES if material.texture or material.side_texture else ShaderFeature(0)
+    )
+    return Mesh(np.concatenate(faces[::-1]), pages[::-1], needs=features, is_solid=is_opaque)

@@ -29,7 +29,7 @@ from engine.world.entities import Entity, pose_of
 from engine.world.world import World
 
 _MOST_CELLS = 1_000_000
-Surface = Annotated[str, Reference("material")]
+_MaterialName = Annotated[str, Reference("material")]
 _Size = Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width and height")]
 
 
@@ -53,13 +53,13 @@ class Landscape:
     """The outer fraction of its radius, over which it sinks to its lowest."""
     cell: Annotated[float, Number(2, 1000)] = 24
     """The side of the squares that it is made of."""
-    material: Surface | None = None
+    material: _MaterialName | None = None
     """The colour and texture of level ground."""
-    steep: Surface | None = None
+    steep: _MaterialName | None = None
     """The material of slopes."""
     steep_angle: Annotated[float, Number(0, 90)] = 25
     """The slope, in degrees, at which `steep` and `material` are mixed equally."""
-    low: Surface | None = None
+    low: _MaterialName | None = None
     """The material of low ground, such as a beach."""
     low_height: Amount = 30
     """The height up to which `low` is used."""
@@ -85,6 +85,7 @@ _height_map_at = asset(_HeightMap)
 
 class Form(NamedTuple):
     """The fields of a `Landscape` that decide its shape."""
+
     size: tuple[float, float]
     height: float
     seed: int
@@ -108,7 +109,7 @@ class Hills:
         self.step = np.divide(form.size, self.counts)
         y, x = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1] * self.step[::-1, None, None]
         self.points = self.corner + x + 1j * y
-        self.heights = self._levels(x, y) * form.height
+        self.heights = self._unit_heights(x, y) * form.height
         down, across = np.gradient(self.heights, *self.step[::-1])
         self.gradients = across + 1j * down
         self.slopes = np.degrees(np.arctan(abs(self.gradients)))
@@ -117,21 +118,21 @@ class Hills:
         dry = self.heights - form.sea if form.sea else np.ones_like(x)
         self.footing = np.minimum(dry, form.cliff_angle - self.slopes)
 
-    def _levels(self, x: Any, y: Any) -> Any:
+    def _unit_heights(self, x: Any, y: Any) -> Any:
         """The heights at these points, from 0 to 1."""
         from PIL import Image
 
         form = self.form
         if form.height_map:
             grey = form.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
-            levels = np.asarray(grey, float) / 255
+            heights = np.asarray(grey, float) / 255
         else:
             bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
-            levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
+            heights = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
         if form.island:
-            out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
-            levels *= smoothstep((1 - out) / max(form.island, 1e-9))
-        return levels
+            from_centre = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
+            heights *= smoothstep((1 - from_centre) / max(form.island, 1e-9))
+        return heights
 
     @cached_property
     def checksum(self) -> int:
@@ -140,13 +141,12 @@ class Hills:
         return zlib.crc32(self.footing.round(6).tobytes() + ends.tobytes())
 
     def sample(self, values: Any, points: Any) -> Any:
-        """Interpolates a grid such as `heights` at complex points, which are clamped to its
-        edges."""
-        away = points - self.corner
+        """Interpolates a grid such as `heights` at complex points, clamped to its edges."""
+        offset = points - self.corner
         (i, u), (j, v) = (
             np.divmod(np.clip(part / step, 0, count - 1e-9), 1)
             for part, step, count in zip(
-                (away.real, away.imag), self.step, self.counts, strict=True
+                (offset.real, offset.imag), self.step, self.counts, strict=True
             )
         )
         i, j = i.astype(int), j.astype(int)
@@ -160,7 +160,7 @@ class Hills:
         return np.maximum(self.sample(self.heights, points), self.form.sea)
 
 
-_hills = lru_cache(maxsize=4)(Hills)
+_cached_hills = lru_cache(maxsize=4)(Hills)
 
 
 def hills_of(scene: SceneInstance) -> Hills | None:
@@ -176,7 +176,7 @@ def hills_in(world: World) -> Hills | None:
     form = Form(*(store[name].cells[record.row] for name in Form._fields))
     try:
         form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))
-        return _hills(form, complex(*pose_of(record)[:2]))
+        return _cached_hills(form, complex(*pose_of(record)[:2]))
     except Invalid as error:
         raise record.failure(error) from None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.graphics.lighting.casters import Solids, cross
+from engine.features.graphics.lighting.casters import ShadowGeometry, cross
 from engine.features.graphics.lighting.lamps import BEAM_CORE, Lamps
 from engine.geometry.boxes import overlaps
 
@@ -33,9 +33,14 @@ class LampBatch:
         """A row for each lamp, with the fields of the struct Lamp in lamps.glsl."""
         lamps = self.lamps
         unit = 1 if self.is_sun else lamps.radius  # a sun's height and softness are ratios already
-        position = lamps.place.real, lamps.place.imag, lamps.step.real, lamps.step.imag
+        position = (
+            lamps.position.real,
+            lamps.position.imag,
+            lamps.last_move.real,
+            lamps.last_move.imag,
+        )
         shape = lamps.angle, lamps.turn, lamps.radius, lamps.mirror
-        color = *lamps.power.T, unit / lamps.height
+        color = *lamps.color.T, unit / lamps.height
         cos_cone = np.where(lamps.half_cone < np.pi, np.cos(lamps.half_cone), -2)
         beam = lamps.half_cone, cos_cone, np.cos(lamps.half_cone * BEAM_CORE), lamps.softness / unit
         depth = np.maximum(lamps.depth, 1e-3) / lamps.radius, *np.zeros((3, len(lamps)))
@@ -44,11 +49,13 @@ class LampBatch:
 
 def boxes_around(lamps: Lamps, radii: Any) -> Any:
     """Left, top, right and bottom around a circle at each lamp, throughout the last tick."""
-    x, y, extent = lamps.place.real, lamps.place.imag, radii + abs(lamps.step)
+    x, y, extent = lamps.position.real, lamps.position.imag, radii + abs(lamps.last_move)
     return np.array([x - extent, y - extent, x + extent, y + extent])
 
 
-def light_batches(lights: Lamps, geometry: list[Solids], texel_size: float) -> Iterator[LampBatch]:
+def light_batches(
+    lights: Lamps, geometry: list[ShadowGeometry], texel_size: float
+) -> Iterator[LampBatch]:
     """Lights share a batch if they have the same image, and all or none have edges in range.
 
     `geometry` is that of now and of a tick ago. `texel_size` is the light map's, in the world.
@@ -68,20 +75,20 @@ def light_batches(lights: Lamps, geometry: list[Solids], texel_size: float) -> I
     for key in sorted(set(keys.tolist())):
         members = np.flatnonzero(keys == key)
         if not has_edges[members[0]]:
-            yield LampBatch(lights.part(members))
+            yield LampBatch(lights.take(members))
             continue
         for start in range(0, len(members), _MOST_ROWS):
             chosen, rows = members[start : start + _MOST_ROWS], np.full(len(lights), -1)
             rows[chosen] = np.arange(len(chosen))  # each light's row of the shadow map
             pairs = np.flatnonzero(rows[lamp] >= 0)
-            batch = LampBatch(lights.part(chosen))
+            batch = LampBatch(lights.take(chosen))
             batch.shadow_edges = _shadow_edges(
                 batch, geometry, rows[lamp[pairs]], edge[pairs], texel_size
             )
             yield batch
 
 
-def sun_batch(sun: Lamps, geometry: list[Solids], texel_size: float) -> LampBatch:
+def sun_batch(sun: Lamps, geometry: list[ShadowGeometry], texel_size: float) -> LampBatch:
     """The caller has centred the sun on the view, with a radius that covers all of it."""
     batch, edges = LampBatch(sun, is_sun=True), np.arange(len(geometry[0].edges))
     if sun.shadows[0] and len(edges):
@@ -90,7 +97,7 @@ def sun_batch(sun: Lamps, geometry: list[Solids], texel_size: float) -> LampBatc
 
 
 def _shadow_edges(
-    batch: LampBatch, geometry: list[Solids], lamp: Any, edge: Any, texel_size: float
+    batch: LampBatch, geometry: list[ShadowGeometry], lamp: Any, edge: Any, texel_size: float
 ) -> Any:
     """The records that shadows.vert draws: each edge that faces its lamp, in that lamp's radii.
 
@@ -107,8 +114,8 @@ def _shadow_edges(
         origins, scales = lamp_positions[lamp], to_lamp[lamp]
         return [(edges[:, column][edge] - origins) * scales for column in columns]
 
-    start, end = from_lamp(now.edges, lamps.place, 1, 2)
-    old_start, old_end = from_lamp(before.edges, lamps.place - lamps.step, 1, 2)
+    start, end = from_lamp(now.edges, lamps.position, 1, 2)
+    old_start, old_end = from_lamp(before.edges, lamps.position - lamps.last_move, 1, 2)
     is_kept = (facing(start, end) > 0) | (facing(old_start, old_end) > 0)
     if len(shared := np.flatnonzero(now.thickness[edge] < 0)):
         # An edge between two occluders matters only to a lamp that is squarely in front of it.
@@ -117,7 +124,7 @@ def _shadow_edges(
     kept = np.flatnonzero(is_kept)
     start, end, lamp, edge = start[kept], end[kept], lamp[kept], edge[kept]
     start_move, end_move = start - old_start[kept], end - old_end[kept]
-    previous, following = from_lamp(now.edges, lamps.place, 0, 3)
+    previous, following = from_lamp(now.edges, lamps.position, 0, 3)
     records = np.empty((len(kept), 6), np.complex64)
     records[:, _START], records[:, _START_MOVE] = end, end_move
     records[:, _END], records[:, _END_MOVE] = start, start_move

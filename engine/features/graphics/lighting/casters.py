@@ -32,12 +32,12 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import LARGEST
 from engine.world.hierarchy import poses
 
-_THICK = 1e9  # the thickness of a wall whose far side was not found
+_UNKNOWN_THICKNESS = 1e9  # the thickness of a wall whose far side was not found
 _HASH = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F, 0x369DEA0F31A53F85])
-_COARSENESS = 0.2  # pixels by which an occluder's edges may stray from its curves
+_TOLERANCE = 0.2  # pixels by which an occluder's edges may stray from its curves
 
 
-class Solids(NamedTuple):
+class ShadowGeometry(NamedTuple):
     """Each edge runs so that the solid is on its right, with y down."""
 
     edges: Any  # (n, 4): the point before, the start, the end, and the point after
@@ -46,10 +46,10 @@ class Solids(NamedTuple):
 
     @staticmethod
     def joined(parts: list["Solids"]) -> "Solids":
-        return Solids(*map(np.concatenate, zip(NOTHING, *parts, strict=True)))
+        return ShadowGeometry(*map(np.concatenate, zip(NO_GEOMETRY, *parts, strict=True)))
 
 
-NOTHING = Solids(np.zeros((0, 4), complex), np.zeros(0), np.zeros((0, 3), complex))
+NO_GEOMETRY = ShadowGeometry(np.zeros((0, 4), complex), np.zeros(0), np.zeros((0, 3), complex))
 
 
 class Beam(NamedTuple):
@@ -65,118 +65,125 @@ class Beam(NamedTuple):
         """How far points are from the centre: towards the sun (real), and sideways (imaginary)."""
         return (self.centre - points) * np.exp(-1j * self.angle)
 
-    def touches(self, points: Any, reach: Any) -> Any:
+    def touches(self, points: Any, radii: Any) -> Any:
         """Whether each circle overlaps the beam. It errs towards yes."""
-        away, room = self.upstream(points), self.radius + reach
-        is_along = (away.real > -room) & (away.real < self.length + room)
-        return is_along & (abs(away.imag) < room + self.spread * (abs(away.real) + room))
+        offset, margin = self.upstream(points), self.radius + radii
+        is_along = (offset.real > -margin) & (offset.real < self.length + margin)
+        return is_along & (abs(offset.imag) < margin + self.spread * (abs(offset.real) + margin))
 
 
 def cross(a: Any, b: Any) -> Any:
     return a.real * b.imag - a.imag * b.real
 
 
-def crossings(edges: Any, start: Any, way: Any) -> tuple[Any, Any]:
+def crossings(edges: Any, start: Any, direction: Any) -> tuple[Any, Any]:
     """Casts the ray `start + t * direction` at each edge.
 
     Returns t, or infinity for a miss; and whether the ray enters the solid there.
     """
     starts, ends = edges[:, 1] - start, edges[:, 2] - start
-    before, after = cross(way, starts), cross(way, ends)
+    before, after = cross(direction, starts), cross(direction, ends)
     with np.errstate(all="ignore"):
-        shares = cross(starts, ends) / (after - before)
-    return np.where(((before > 0) != (after > 0)) & (shares > 0), shares, np.inf), before > 0
+        t = cross(starts, ends) / (after - before)
+    return np.where(((before > 0) != (after > 0)) & (t > 0), t, np.inf), before > 0
 
 
-def _measured(solids: Solids, around: Any) -> Solids:
+def _with_thickness(geometry: ShadowGeometry, other_edges: Any) -> ShadowGeometry:
     """Sets each edge's thickness: how far it is from its middle, straight in, to another edge."""
     found = []
     # In chunks, to bound the memory for testing every edge against every other.
-    for edges in np.array_split(solids.edges, len(solids.edges) * len(around) // 500_000 + 1):
+    for edges in np.array_split(
+        geometry.edges, len(geometry.edges) * len(other_edges) // 500_000 + 1
+    ):
         along = (edges[:, 2] - edges[:, 1])[:, None]
         inwards = 1j * along / abs(along)
         middles = edges[:, 1:2] + along / 2 + inwards * 1e-3
-        found.append(crossings(around, middles, inwards)[0].min(axis=1, initial=_THICK))
-    return solids._replace(thickness=np.concatenate(found))
+        found.append(
+            crossings(other_edges, middles, inwards)[0].min(axis=1, initial=_UNKNOWN_THICKNESS)
+        )
+    return geometry._replace(thickness=np.concatenate(found))
 
 
-def _seamless(moments: list[Solids]) -> list[Solids]:
+def _merge_seams(snapshots: list[ShadowGeometry]) -> list[ShadowGeometry]:
     """Joins occluders that share whole edges, as tiles do, into one wall.
 
     `snapshots` is the same geometry at different times. The shared edges are kept, for a lamp that
     is inside an occluder, and are marked by a negative thickness.
     """
-    edges = moments[0].edges
+    edges = snapshots[0].edges
 
-    def keys(starts: Any, ends: Any) -> Any:
+    def hashes(starts: Any, ends: Any) -> Any:
         """Rounds to sixteenths of a pixel, offset so that round numbers are not on a boundary."""
-        places = np.floor(np.array([starts, ends]).view(float) * 16 + 0.37).astype(np.int64)
-        return places.reshape(2, -1, 2).transpose(1, 0, 2).reshape(-1, 4) @ _HASH
+        rounded = np.floor(np.array([starts, ends]).view(float) * 16 + 0.37).astype(np.int64)
+        return rounded.reshape(2, -1, 2).transpose(1, 0, 2).reshape(-1, 4) @ _HASH
 
-    known = keys(edges[:, 1], edges[:, 2])
-    order = known.argsort()
+    edge_keys = hashes(edges[:, 1], edges[:, 2])
+    order = edge_keys.argsort()
 
     def twins(starts: Any, ends: Any) -> tuple[Any, Any]:
         """The indices of those edges that have a twin running the other way, and of their twins."""
-        wanted = keys(ends, starts)
-        found = order.take(known.searchsorted(wanted, sorter=order), mode="clip")
-        at = np.flatnonzero(known[found] == wanted)
+        reversed_keys = hashes(ends, starts)
+        found = order.take(edge_keys.searchsorted(reversed_keys, sorter=order), mode="clip")
+        at = np.flatnonzero(edge_keys[found] == reversed_keys)
         return at, found[at]
 
     if not len(edges) or not len(shared := twins(edges[:, 1], edges[:, 2])[0]):
-        return moments
-    linked = np.array([each.edges for each in moments])
+        return snapshots
+    linked = np.array([each.edges for each in snapshots])
     # Each edge's neighbours are re-linked past the shared edges. Twice, since three tiles meet at
     # an inner corner.
     for _ in range(2):
         at, twin = twins(linked[0, :, 2], linked[0, :, 3])
-        linked[:, at, 3] = [each.edges[twin, 3] for each in moments]
+        linked[:, at, 3] = [each.edges[twin, 3] for each in snapshots]
         at, twin = twins(linked[0, :, 0], linked[0, :, 1])
-        linked[:, at, 0] = [each.edges[twin, 0] for each in moments]
-    thickness = moments[0].thickness.copy()
+        linked[:, at, 0] = [each.edges[twin, 0] for each in snapshots]
+    thickness = snapshots[0].thickness.copy()
     thickness[shared] *= -1
-    for own, each in zip(linked, moments, strict=True):
-        own[shared] = each.edges[shared]
+    for relinked, each in zip(linked, snapshots, strict=True):
+        relinked[shared] = each.edges[shared]
     return [
-        Solids(own, thickness, each.triangles) for own, each in zip(linked, moments, strict=True)
+        ShadowGeometry(relinked, thickness, each.triangles)
+        for relinked, each in zip(linked, snapshots, strict=True)
     ]
 
 
 def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
     """An area's true edges, and the cuts along the border of its terrain cell."""
-    edges, cuts = [NOTHING.edges], [NOTHING.edges]
+    edges, cuts = [NO_GEOMETRY.edges], [NO_GEOMETRY.edges]
     for ring in rings(area):
         points = ring @ (1, 1j)
         before, start, end, after = (np.roll(points, shift) for shift in (1, 0, -1, -2))
-        real = ~on_border(cell, ring, np.roll(ring, -1, 0)) if cell else np.ones(len(ring), bool)
+        is_true_edge = (
+            ~on_border(cell, ring, np.roll(ring, -1, 0)) if cell else np.ones(len(ring), bool)
+        )
         # An edge that continues in the next cell is assumed to continue straight.
-        before = np.where(np.roll(real, 1), before, 2 * start - end)
-        after = np.where(np.roll(real, -1), after, 2 * end - start)
-        every = np.stack([before, start, end, after], axis=1)
-        edges.append(every[real])
-        cuts.append(every[~real])
+        before = np.where(np.roll(is_true_edge, 1), before, 2 * start - end)
+        after = np.where(np.roll(is_true_edge, -1), after, 2 * end - start)
+        all_edges = np.stack([before, start, end, after], axis=1)
+        edges.append(all_edges[is_true_edge])
+        cuts.append(all_edges[~is_true_edge])
     return np.concatenate(edges), np.concatenate(cuts)
 
 
 @lru_cache(maxsize=4096)
-def _solids_of_outline(outline: Outline) -> Solids:
-    area = outline.area.simplify(_COARSENESS)
+def _outline_geometry(outline: Outline) -> ShadowGeometry:
+    area = outline.area.simplify(_TOLERANCE)
     if area.is_empty:
-        return NOTHING
+        return NO_GEOMETRY
     edges, _ = _edges_of(area)
-    return _measured(Solids(edges, None, triangles(area) @ (1, 1j)), edges)
+    return _with_thickness(ShadowGeometry(edges, None, triangles(area) @ (1, 1j)), edges)
 
 
 @dataclass(eq=False)
-class _Rock:
+class _CellGeometry:
     """One terrain cell's geometry. Thickness is measured later, since it needs the neighbours."""
 
-    solids: Solids = NOTHING
-    cuts: Any = field(default_factory=lambda: NOTHING.edges)
+    geometry: ShadowGeometry = NO_GEOMETRY
+    cuts: Any = field(default_factory=lambda: NO_GEOMETRY.edges)
     is_measured: bool = False
 
 
-def _placed(points: Any, pose: Pose, owners: Any) -> Any:
+def _to_world(points: Any, pose: Pose, owners: Any) -> Any:
     """From entities' coordinates to the world's. `owners` indexes `pose` for each row of points."""
     turn = (pose.scale * np.exp(1j * np.radians(pose.angle))).take(owners)[:, None]
     if pose.mirror.min() < 0:  # reversed, so that the solid stays on the right
@@ -191,174 +198,200 @@ class Casters:
         world = self.world = scene.world
         self.ground, self.stacking = scene.resource(Ground), scene.resource(Stacking)
         self.store = world.store(Occluder)
-        self._changed = [self.store.watch(*FORMS), *watch_lenders(world)]
-        self._own: dict[int, Solids] = {}  # by row, in the entity's own coordinates
-        self._reshapings = 0
-        self._reaches: Any = np.zeros(0)  # by row: the occluder's bounding radius
-        self._rocks: dict[Key, _Rock] = {}
-        self._rebuilds = 0
+        self._outline_changes = [self.store.watch(*FORMS), *watch_lenders(world)]
+        self._local: dict[int, ShadowGeometry] = {}  # by row, in the entity's own coordinates
+        self._outline_version = 0
+        self._radii: Any = np.zeros(0)  # by row: the occluder's bounding radius
+        self._cells: dict[Key, _CellGeometry] = {}
+        self._terrain_version = 0
         # Each of these caches one step's last result. Its first element is what that was made from.
-        self._near: tuple[bytes, Solids, Any, Any] | None = None
-        self._posed: tuple[object, tuple[list[Solids], Any]] | None = None
-        self._linked: tuple[list[Solids], list[Solids]] = [], []
-        self._joined: tuple[object, Solids] | None = None
-        self._middles: tuple[list[Cell], Any] = [], np.zeros(0, complex)
+        self._nearby: tuple[bytes, ShadowGeometry, Any, Any] | None = None
+        self._posed: tuple[object, tuple[list[ShadowGeometry], Any]] | None = None
+        self._merged: tuple[list[ShadowGeometry], list[ShadowGeometry]] = [], []
+        self._joined_terrain: tuple[object, ShadowGeometry] | None = None
+        self._cell_centres: tuple[list[Cell], Any] = [], np.zeros(0, complex)
         self._changed_cells: set[Key] = set()
         self.ground.watchers.append(self._changed_cells)
-        self._shown = world.transform.watch("visible")
+        self._visibility_changes = world.transform.watch("visible")
 
     @property
     def version(self) -> Hashable:
-        self._refresh()
+        self._refresh_occluders()
         columns = (column.version for column in self.world.pose_columns)
-        return self.terrain_version, self.stacking.version, self._reshapings, *columns
+        return self.terrain_version, self.stacking.version, self._outline_version, *columns
 
     def over(
         self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), beams: Sequence[Beam] = ()
-    ) -> list[Solids]:
+    ) -> list[ShadowGeometry]:
         """The geometry that may overlap a box or a beam, once for each of `rewinds`.
 
         A rewind is a time within the last tick: 0 for now, and 1 for a tick ago.
         """
-        self._note_changes()
-        cells, (far, last) = self.ground.cells_over(bounds), self._cells_in(beams)
-        wanted = self._rebuilds, cells, far, last
-        if self._joined is None or self._joined[0] != wanted:
+        self._refresh_terrain()
+        cells, (in_beams, sunward) = self.ground.cells_over(bounds), self._cells_in(beams)
+        key = self._terrain_version, cells, in_beams, sunward
+        if self._joined_terrain is None or self._joined_terrain[0] != key:
             near = set(cells)
-            edges = [self._rock(cell).solids.edges for cell in far if cell not in near]
-            # Where a beam starts inside terrain, the cells' own borders stop its rays.
-            edges += [self._rock(cell).cuts for cell in last]
-            outer = np.concatenate([NOTHING.edges, *edges])
-            parts = [
-                *map(self._terrain, cells),
-                Solids(outer, np.zeros(len(outer)), NOTHING.triangles),
+            edges = [
+                self._cell_geometry(cell).geometry.edges for cell in in_beams if cell not in near
             ]
-            self._joined = wanted, Solids.joined(parts)
+            # Where a beam starts inside terrain, the cells' own borders stop its rays.
+            edges += [self._cell_geometry(cell).cuts for cell in sunward]
+            far_edges = np.concatenate([NO_GEOMETRY.edges, *edges])
+            parts = [
+                *map(self._measured_cell, cells),
+                ShadowGeometry(far_edges, np.zeros(len(far_edges)), NO_GEOMETRY.triangles),
+            ]
+            self._joined_terrain = key, ShadowGeometry.joined(parts)
         occluders = self.occluders(bounds, rewinds, beams)[0]
-        if self._linked[0] is not occluders:
-            self._linked = occluders, _seamless(occluders)
-        return [Solids.joined([self._joined[1], moving]) for moving in self._linked[1]]
+        if self._merged[0] is not occluders:
+            self._merged = occluders, _merge_seams(occluders)
+        return [
+            ShadowGeometry.joined([self._joined_terrain[1], moving]) for moving in self._merged[1]
+        ]
 
     def _cells_in(self, beams: Sequence[Beam]) -> tuple[list[Cell], list[Cell]]:
         """The terrain cells that the beams pass through, and the cells at their sunward ends."""
         if not beams:
             return [], []
         cells = self.ground.cells_over((-LARGEST, -LARGEST, LARGEST, LARGEST))
-        if cells is not self._middles[0]:
+        if cells is not self._cell_centres[0]:
             keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
-            self._middles = cells, (keys + 0.5 + 0.5j) * SIDE
-        middles = self._middles[1]
-        is_inside, is_last = np.zeros((2, len(cells)), bool)
+            self._cell_centres = cells, (keys + 0.5 + 0.5j) * SIDE
+        centres = self._cell_centres[1]
+        is_inside, is_sunward = np.zeros((2, len(cells)), bool)
         for beam in beams:
-            is_inside |= (touched := beam.touches(middles, SIDE))
-            is_last |= touched & (beam.upstream(middles).real > beam.radius + beam.length - SIDE)
-        inside, last = ([cells[at] for at in np.flatnonzero(each)] for each in (is_inside, is_last))
-        return inside, last
+            is_inside |= (touched := beam.touches(centres, SIDE))
+            is_sunward |= touched & (beam.upstream(centres).real > beam.radius + beam.length - SIDE)
+        inside, sunward = (
+            [cells[at] for at in np.flatnonzero(each)] for each in (is_inside, is_sunward)
+        )
+        return inside, sunward
 
     def terrain_edges(self, bounds: Any) -> Any:
         """The start and end of each edge of terrain in the cells that a box touches."""
-        self._note_changes()
-        rocks = map(self._rock, self.ground.cells_over(bounds))
-        return np.concatenate([NOTHING.edges, *(rock.solids.edges for rock in rocks)])[:, 1:3]
+        self._refresh_terrain()
+        cells = map(self._cell_geometry, self.ground.cells_over(bounds))
+        return np.concatenate([NO_GEOMETRY.edges, *(cached.geometry.edges for cached in cells)])[
+            :, 1:3
+        ]
 
     @property
     def terrain_version(self) -> int:
-        self._note_changes()
-        return self._rebuilds
+        self._refresh_terrain()
+        return self._terrain_version
 
-    def _note_changes(self) -> None:
-        """Drops the geometry of terrain cells that have changed. Their neighbours are
-        remeasured."""
+    def _refresh_terrain(self) -> None:
+        """Drops the geometry of changed terrain cells, and marks their neighbours to remeasure."""
         self.ground.place_pieces()
-        for slab in self.ground.slabs_under(self._shown) if self._shown else ():
+        for slab in (
+            self.ground.slabs_under(self._visibility_changes) if self._visibility_changes else ()
+        ):
             self._changed_cells.update(slab.dice)
-        self._shown.clear()
-        for key in self._changed_cells if self._rocks else ():
-            self._rocks.pop(key, None)
+        self._visibility_changes.clear()
+        for key in self._changed_cells if self._cells else ():
+            self._cells.pop(key, None)
             for near in keys_over(*np.add(bounds_of(key), (-1, -1, 1, 1))):
-                if near in self._rocks:
-                    self._rocks[near].is_measured = False
-        self._rebuilds += bool(self._changed_cells)
+                if near in self._cells:
+                    self._cells[near].is_measured = False
+        self._terrain_version += bool(self._changed_cells)
         self._changed_cells.clear()
 
-    def _terrain(self, cell: Cell) -> Solids:
+    def _measured_cell(self, cell: Cell) -> ShadowGeometry:
         """A cell's geometry, with its thickness measured."""
-        rock = self._rock(cell)
-        if not rock.is_measured and len(rock.solids.edges):
+        cached = self._cell_geometry(cell)
+        if not cached.is_measured and len(cached.geometry.edges):
             near = self.ground.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
-            around = np.concatenate([self._rock(each).solids.edges for each in near])
-            rock.solids, rock.is_measured = _measured(rock.solids, around), True
-        return rock.solids
+            other_edges = np.concatenate(
+                [self._cell_geometry(each).geometry.edges for each in near]
+            )
+            cached.geometry, cached.is_measured = (
+                _with_thickness(cached.geometry, other_edges),
+                True,
+            )
+        return cached.geometry
 
-    def _rock(self, cell: Cell) -> _Rock:
-        if cell.key not in self._rocks:
-            rock = _Rock()
+    def _cell_geometry(self, cell: Cell) -> _CellGeometry:
+        if cell.key not in self._cells:
+            cached = _CellGeometry()
             pieces = [
                 fragment
                 for slab, fragment in cell.fragments.items()
                 if slab.solid and slab.material.shadows and slab.is_visible
             ]
             if pieces and not (area := fused(pieces)).is_empty:
-                edges, rock.cuts = _edges_of(area, cell.key)
-                rock.solids = Solids(edges, np.zeros(len(edges)), triangles(area) @ (1, 1j))
-            self._rocks[cell.key] = rock
-        return self._rocks[cell.key]
+                edges, cached.cuts = _edges_of(area, cell.key)
+                cached.geometry = ShadowGeometry(
+                    edges, np.zeros(len(edges)), triangles(area) @ (1, 1j)
+                )
+            self._cells[cell.key] = cached
+        return self._cells[cell.key]
 
     def occluders(
         self, bounds: Any, rewinds: tuple[float, ...], beams: Sequence[Beam] = ()
-    ) -> tuple[list[Solids], Any]:
+    ) -> tuple[list[ShadowGeometry], Any]:
         """The occluders' geometry for each of `rewinds`, and the entity row of each edge."""
-        self._refresh()
+        self._refresh_occluders()
         rows = self.store.group.rows
         if not len(rows):
-            return [NOTHING] * len(rewinds), rows
+            return [NO_GEOMETRY] * len(rewinds), rows
         layers, _, visible = self.stacking.order(rows)
-        places = [poses(self.world, rows, rewind) for rewind in rewinds]
+        all_poses = [poses(self.world, rows, rewind) for rewind in rewinds]
         left, top, right, bottom = bounds
         is_near = np.zeros(len(rows), bool)
-        for x, y, _, scale, _ in places:
-            reach = self._reaches[rows] * scale
-            is_near |= (np.maximum(left - x, x - right) < reach) & (
-                np.maximum(top - y, y - bottom) < reach
+        for x, y, _, scale, _ in all_poses:
+            radii = self._radii[rows] * scale
+            is_near |= (np.maximum(left - x, x - right) < radii) & (
+                np.maximum(top - y, y - bottom) < radii
             )
             for beam in beams:
-                is_near |= beam.touches(x + 1j * y, reach)
+                is_near |= beam.touches(x + 1j * y, radii)
         near = np.flatnonzero(is_near & visible & self.stacking.is_level[layers])
-        if self._near is None or self._near[0] != rows[near].tobytes():
-            parts = [self._own[row] for row in rows[near].tolist()]
+        if self._nearby is None or self._nearby[0] != rows[near].tobytes():
+            parts = [self._local[row] for row in rows[near].tolist()]
             counts = np.array([(len(part.edges), len(part.triangles)) for part in parts], int)
             owners = (np.repeat(np.arange(len(near)), each) for each in counts.reshape(-1, 2).T)
-            self._near = rows[near].tobytes(), Solids.joined(parts), next(owners), next(owners)
-        _, own, of_edges, of_triangles = self._near
-        stance = self._reshapings, rewinds, self._near[0], np.array(places)[..., near].tobytes()
-        if self._posed is None or self._posed[0] != stance:
-            of_edges, of_triangles = near[of_edges], near[of_triangles]
-            moments = [
-                Solids(
-                    _placed(own.edges, pose, of_edges),
-                    own.thickness * pose.scale[of_edges],
-                    _placed(own.triangles, pose, of_triangles),
+            self._nearby = (
+                rows[near].tobytes(),
+                ShadowGeometry.joined(parts),
+                next(owners),
+                next(owners),
+            )
+        _, local, edge_owners, triangle_owners = self._nearby
+        key = (
+            self._outline_version,
+            rewinds,
+            self._nearby[0],
+            np.array(all_poses)[..., near].tobytes(),
+        )
+        if self._posed is None or self._posed[0] != key:
+            edge_owners, triangle_owners = near[edge_owners], near[triangle_owners]
+            snapshots = [
+                ShadowGeometry(
+                    _to_world(local.edges, pose, edge_owners),
+                    local.thickness * pose.scale[edge_owners],
+                    _to_world(local.triangles, pose, triangle_owners),
                 )
-                for pose in places
+                for pose in all_poses
             ]
-            self._posed = stance, (moments, rows[of_edges])
+            self._posed = key, (snapshots, rows[edge_owners])
         return self._posed[1]
 
-    def _refresh(self) -> None:
+    def _refresh_occluders(self) -> None:
         """Rebuilds the geometry of each occluder whose outline has changed."""
-        changed, *lenders = self._changed
-        for rows in lenders:
-            changed.update(self._own.keys() & rows)
+        changed, *outline_sources = self._outline_changes
+        for rows in outline_sources:
+            changed.update(self._local.keys() & rows)
             rows.clear()
         for row in self.world.take_changes(changed) if changed else ():
-            self._near, self._reshapings = None, self._reshapings + 1
-            self._own.pop(row, None)
+            self._nearby, self._outline_version = None, self._outline_version + 1
+            self._local.pop(row, None)
             record = self.world.records[row]
             if self.store.has(row) and record.alive:
                 try:
-                    own = _solids_of_outline(silhouette(self.world, self.store, row))
+                    local = _outline_geometry(silhouette(self.world, self.store, row))
                 except Invalid as error:
                     raise record.failure(error) from None
-                if len(self._reaches) <= row:
-                    self._reaches = np.resize(self._reaches, self.store.capacity)
-                self._own[row], self._reaches[row] = own, abs(own.edges).max(initial=0)
+                if len(self._radii) <= row:
+                    self._radii = np.resize(self._radii, self.store.capacity)
+                self._local[row], self._radii[row] = local, abs(local.edges).max(initial=0)

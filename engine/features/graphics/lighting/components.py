@@ -21,8 +21,9 @@ class Ambience:
     """The ambient light where a normal map faces down."""
 
 
-class Shining:
+class _LampFields:
     """The fields that `<light>` and `<sun>` share."""
+
     __slots__ = ()
     color: Color = "white"
     """Its colour."""
@@ -35,7 +36,7 @@ class Shining:
 
 
 @component
-class Light(Shining):
+class Light(_LampFields):
     """Shines from the entity, turning and growing with it, while the entity is visible."""
 
     radius: Amount = 200
@@ -51,7 +52,7 @@ class Light(Shining):
 
 
 @component
-class Sun(Shining):
+class Sun(_LampFields):
     """Lights the whole scene with parallel rays, which travel in the entity's own +x direction."""
 
     tilt: Annotated[float, Number(1, 90)] = 45

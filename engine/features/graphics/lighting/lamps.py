@@ -27,7 +27,7 @@ def to_srgb(light: Any) -> Any:
 _LINEAR = to_linear(np.arange(256) / 255)
 
 
-def light_of(packed: Any) -> Any:
+def linear_colors(packed: Any) -> Any:
     """From packed colours to linear red, green and blue, along a new last axis."""
     channels = np.asarray(packed, np.uint32)[..., None].view(np.uint8)
     return _LINEAR.take(channels[..., :3]) * (channels[..., 3:] / 255)
@@ -36,13 +36,14 @@ def light_of(packed: Any) -> Any:
 @dataclass
 class Lamps:
     """Each field is an array with an element for each lamp."""
-    place: Any
-    step: Any  # how far it moved in the last tick
+
+    position: Any
+    last_move: Any  # how far it moved in the last tick
     angle: Any  # radians, of its beam
     turn: Any  # how far it turned in the last tick
     mirror: Any  # -1 or 1
     radius: Any  # beyond which nothing is lit; for a sun, beyond which nothing casts a shadow
-    power: Any  # (n, 3): the linear colour times the intensity
+    color: Any  # (n, 3): the linear colour times the intensity
     shadows: Any
     depth: Any
     softness: Any  # the radius of a light's source, or the tangent of a sun's spread
@@ -52,15 +53,15 @@ class Lamps:
     layer: Any
 
     def __len__(self) -> int:
-        return len(self.place)
+        return len(self.position)
 
-    def part(self, at: Any) -> "Lamps":
+    def take(self, at: Any) -> "Lamps":
         return Lamps(*(values[at] for values in vars(self).values()))
 
 
 _TYPES = {"position": complex, "last_move": complex, "shadows": bool, "image": object, "layer": int}
-_NONE = Lamps(*(np.zeros(0, _TYPES.get(field.name, float)) for field in fields(Lamps)))
-_NONE.power = np.zeros((0, 3))
+_NONE = Lamps(*(np.zeros(0, _TYPES.get(values.name, float)) for values in fields(Lamps)))
+_NONE.color = np.zeros((0, 3))
 
 
 def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
@@ -70,33 +71,33 @@ def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
         return _NONE
     layers, _, visible = scene.resource(Stacking).order(rows)
     now, before = poses(world, rows), poses(world, rows, rewind=1)
-    field = {name: column.array[rows] for name, column in store.by_name.items()}
-    place = now.x + 1j * now.y
+    values = {name: column.array[rows] for name, column in store.by_name.items()}
+    position = now.x + 1j * now.y
     if component is Light:
-        image, half_cone = field["image"], np.radians(field["cone"] / 2)
-        radius = field["radius"] * now.scale * np.where(image.astype(bool), IMAGE_CORNER, 1)
-        softness, height = field["softness"], field["height"]
+        image, half_cone = values["image"], np.radians(values["cone"] / 2)
+        radius = values["radius"] * now.scale * np.where(image.astype(bool), IMAGE_CORNER, 1)
+        softness, height = values["softness"], values["height"]
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
         # A sun's range is measured from an unzoomed view, so that zooming in loses no shadow.
-        ranges = [LARGEST if each is None else each for each in field["range"].tolist()]
+        ranges = [LARGEST if each is None else each for each in values["range"].tolist()]
         radius = np.add(ranges, math.hypot(*scene.size))
-        softness, height = (np.tan(np.radians(field[name])) for name in ("softness", "tilt"))
-    power = light_of(field["color"]) * field["intensity"][:, None]
+        softness, height = (np.tan(np.radians(values[name])) for name in ("softness", "tilt"))
+    color = linear_colors(values["color"]) * values["intensity"][:, None]
     lamps = Lamps(
-        place,
-        place - (before.x + 1j * before.y),
+        position,
+        position - (before.x + 1j * before.y),
         np.radians(now.angle % 360) + math.pi * (now.mirror < 0),
         np.radians(now.angle - before.angle),
         now.mirror,
         radius,
-        power,
-        field["shadows"],
-        field["depth"],
+        color,
+        values["shadows"],
+        values["depth"],
         softness,
         half_cone,
         height,
         image,
         layers,
     )
-    return lamps.part((visible & (radius > 0) & (half_cone > 0) & power.any(axis=1)).nonzero()[0])
+    return lamps.take((visible & (radius > 0) & (half_cone > 0) & color.any(axis=1)).nonzero()[0])

@@ -17,9 +17,15 @@ from engine.features.graphics.lighting.batches import (
     light_batches,
     sun_batch,
 )
-from engine.features.graphics.lighting.casters import NOTHING, Beam, Casters
+from engine.features.graphics.lighting.casters import NO_GEOMETRY, Beam, Casters
 from engine.features.graphics.lighting.components import Light, Sun
-from engine.features.graphics.lighting.lamps import IMAGE_CORNER, Lamps, lamps_of, light_of, to_srgb
+from engine.features.graphics.lighting.lamps import (
+    IMAGE_CORNER,
+    Lamps,
+    lamps_of,
+    linear_colors,
+    to_srgb,
+)
 from engine.features.graphics.sprites.images import Pictures
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, program, run
@@ -116,27 +122,33 @@ class Lighting(Pass):
         half, shift = self._half_extent, self._shift * np.exp(1j * angle)
         centre, old_centre = centre + shift, old_centre + shift
         lights, suns = self._move_to_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
-        offset = (lights.place - centre) * np.exp(-1j * angle)
+        offset = (lights.position - centre) * np.exp(-1j * angle)
         distance_from_view = np.hypot(
             np.maximum(abs(offset.real) - half.real, 0), np.maximum(abs(offset.imag) - half.imag, 0)
         )
         camera_travel = abs(centre - old_centre) + abs(half) * abs(angle - old_angle)
-        lights = lights.part(distance_from_view < lights.radius + abs(lights.step) + camera_travel)
+        lights = lights.take(
+            distance_from_view < lights.radius + abs(lights.last_move) + camera_travel
+        )
         boxes, view_radius = _shadow_boxes(lights), abs(half) + camera_travel
         beams = [
             Beam(centre, view_radius, suns.angle[at], suns.radius[at], suns.softness[at])
             for at in np.flatnonzero(suns.shadows)
         ]
         if len(suns):  # a sun is drawn as a disc that covers the view
-            suns.place[:], suns.step[:], suns.radius[:] = centre, centre - old_centre, view_radius
+            suns.position[:], suns.last_move[:], suns.radius[:] = (
+                centre,
+                centre - old_centre,
+                view_radius,
+            )
             boxes = np.hstack([boxes, _shadow_boxes(suns)])
-        geometry = [NOTHING] * 2  # now, and a tick ago
+        geometry = [NO_GEOMETRY] * 2  # now, and a tick ago
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
             geometry = self.scene.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
         self.batches = list(light_batches(lights, geometry, self._texel_size))
         for at in range(len(suns)):
-            self.batches.append(sun_batch(suns.part([at]), geometry, self._texel_size))
+            self.batches.append(sun_batch(suns.take([at]), geometry, self._texel_size))
         self._upload(*(each.triangles for each in geometry))
 
     def _move_to_level(self, lights: Lamps) -> Lamps:
@@ -144,14 +156,17 @@ class Lighting(Pass):
         stacking = self.renderer.placement.stacking
         for number in set(lights.layer[~stacking.is_level[lights.layer]].tolist()):
             at, moved = lights.layer == number, []
-            positions = lights.place[at], (lights.place - lights.step)[at]  # now, and a tick ago
+            positions = (
+                lights.position[at],
+                (lights.position - lights.last_move)[at],
+            )  # now, and a tick ago
             views = self._views(stacking.layers[number]), self._views(LEVEL)
             for position, layer_view, (centre, zoom, angle) in zip(positions, *views, strict=True):
                 layer_centre, layer_zoom, layer_angle = layer_view
                 scale_and_turn = layer_zoom / zoom * np.exp(1j * (angle - layer_angle))
                 moved.append((centre + (position - layer_centre) * scale_and_turn, scale_and_turn))
             (now, scale_and_turn), (before, _) = moved
-            lights.place[at], lights.step[at] = now, now - before
+            lights.position[at], lights.last_move[at] = now, now - before
             lights.angle[at] += np.angle(scale_and_turn)
             lights.radius[at] *= abs(scale_and_turn)
         return lights
@@ -184,7 +199,7 @@ class Lighting(Pass):
         sums = [renderer.target("lamp light", size, "float")]  # the targets that lamps add to
         if renderer.is_spatial:
             sums.append(renderer.target("light directions", size, "float"))
-            renderer.uniforms |= _ambient_uniforms(to_srgb(light_of(self._ambients))) | {
+            renderer.uniforms |= _ambient_uniforms(to_srgb(linear_colors(self._ambients))) | {
                 "light_view": (centre.real, centre.imag, zoom, angle),
                 "light_half_size": half,
                 "level_centre": (x, y),
@@ -211,7 +226,7 @@ class Lighting(Pass):
             self._draw_batch(batch, shadow_map, sums, defines, uniforms | tables)
 
         renderer.light = renderer.target("light", size, "float")
-        uniforms |= _ambient_uniforms(light_of(self._ambients))
+        uniforms |= _ambient_uniforms(linear_colors(self._ambients))
         defines["HAS_SHADOW_MAP"] = bool(shadow_map)
         fragment = "".join(f"#define {name} {int(value)}\n" for name, value in defines.items())
         fragment += glsl("resolve.frag", __package__)

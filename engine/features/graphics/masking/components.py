@@ -34,6 +34,7 @@ class Matte:
 
 class MaskOutlines(EntityPainter):
     """Not registered with `@painter`: the masking pass draws its items, and only into masks."""
+
     component = Mask
     figure_fields = OUTLINE_FIELDS
     color_fields = ()

@@ -15,7 +15,7 @@ from engine.render.meshes import ShaderFeature
 from engine.render.painters import ROW_BITS, EntryField
 from engine.render.placement import Placement
 from engine.render.pool import Pool, StateField
-from engine.render.view import NEAREST
+from engine.render.view import MIN_PERSPECTIVE_W
 
 _MARGIN = 2  # pixels by which an antialiased edge or a glyph may lie outside its bounds
 
@@ -75,7 +75,11 @@ def _projected_boxes(
         z = placement.lifts.array[rows, :2] @ (1, -rewind)
         middle = view.project(layer, size, positions - steps * rewind, z, rewind)
         middle = middle - complex(*size) / 2
-        scale = 1 / np.maximum(1 - z / view.eye, NEAREST) if view.projection == "topdown" else 1
+        scale = (
+            1 / np.maximum(1 - z / view.eye, MIN_PERSPECTIVE_W)
+            if view.projection == "topdown"
+            else 1
+        )
         margin = abs(middle) * min(math.radians(view.turn) ** 2 / 4, 4)  # for a turning camera
         point, extent = np.array([middle.real, middle.imag]), radii * view.zoom * scale + margin
         ends.append(np.vstack([point - extent, point + extent]))

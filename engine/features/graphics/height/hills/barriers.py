@@ -10,15 +10,17 @@ from engine.world.entities import record
 
 
 @system(stage="update", needs=Landscape)
-class Fencing(esper.Processor):
+class BarrierUpdate(esper.Processor):
     """Builds the barrier, and builds it again whenever the hills change."""
+
     def process(self, scene: SceneInstance) -> None:
         fence(scene.world)
 
 
 @system(stage="removal")
-class Unfencing(esper.Processor):
+class BarrierRemoval(esper.Processor):
     """Destroys the barrier along with its landscape."""
+
     def process(self, scene: SceneInstance) -> None:
         store = scene.world.store(Landscape)
         for dying in list(scene.world.dying) if store.capacity else ():

@@ -12,7 +12,12 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.graphics.effects.chain import ScreenEffect
 from engine.features.graphics.effects.snippets import Snippet, read_snippet
-from engine.features.graphics.effects.values import SUPPLIED, Feed, numbers_for, unfed
+from engine.features.graphics.effects.uniforms import (
+    SUPPLIED,
+    UniformBinding,
+    as_vec4,
+    missing_value_error,
+)
 from engine.features.graphics.sprites.images import ImageFile, Pictures
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
@@ -30,17 +35,18 @@ def _check_samplers(snippet: Snippet, has_image: bool) -> None:
     for sampler in snippet.samplers:
         if sampler.name != "image" or not has_image:
             message = "A sampler is called 'image', and shows the element's 'image'."
-            raise snippet.mistake(sampler.line, f"'{sampler.name}' has no picture. {message}")
+            raise snippet.error_at(sampler.line, f"'{sampler.name}' has no picture. {message}")
 
 
-def _check_covers(snippet: Snippet) -> None:
-    if snippet.discards_at:
+def _check_no_discard(snippet: Snippet) -> None:
+    if snippet.discard_line:
         message = "An <effect> colours every pixel. In place of 'discard', return source(at)."
-        raise snippet.mistake(snippet.discards_at, message)
+        raise snippet.error_at(snippet.discard_line, message)
 
 
-class _Authored:
+class _CustomGlsl:
     """The fields that `<effect>` and `<shader>` share."""
+
     __slots__ = ()
     file: Annotated[File, FileType("GLSL file", read_snippet)]
     """It defines `vec4 effect(vec2 at)`. Its uniforms are the entity's variables of those names."""
@@ -55,9 +61,9 @@ class _Authored:
         _check_samplers(snippet, "image" in fields)
         for uniform in snippet.uniforms:
             if variables.get(uniform.name, ...) is not ...:
-                numbers_for(uniform, variables[uniform.name])
+                as_vec4(uniform, variables[uniform.name])
             elif not (uniform.name in (*variables, *SUPPLIED) or uniform.has_default):
-                raise unfed(snippet, uniform)
+                raise missing_value_error(snippet, uniform)
 
 
 class _Snippets(dict[Path, Snippet]):
@@ -68,34 +74,34 @@ class _Snippets(dict[Path, Snippet]):
         return self[path]
 
 
-def _image(renderer: "Renderer", file: File | None) -> dict[str, Any]:
+def _image_uniform(renderer: "Renderer", file: File | None) -> dict[str, Any]:
     return {"image": renderer.resource(Pictures).texture(file.path, repeats=True)} if file else {}
 
 
 @component
-class Effect(_Authored, ScreenEffect):
+class Effect(_CustomGlsl, ScreenEffect):
     """An effect of your own, in GLSL."""
 
     fields_are_uniforms: ClassVar[bool] = False
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        _Authored.check(fields, components)
+        _CustomGlsl.check(fields, components)
         if fields["file"] is not ...:
-            _check_covers(read_snippet(fields["file"].path))
+            _check_no_discard(read_snippet(fields["file"].path))
 
     def snippet(self, renderer: "Renderer") -> Snippet:
         snippet = renderer.scene.resource(_Snippets)[self.file.path]
         _check_samplers(snippet, self.image is not None)  # rules can change either field
-        _check_covers(snippet)
+        _check_no_discard(snippet)
         return snippet
 
     def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
-        return _image(renderer, self.image)
+        return _image_uniform(renderer, self.image)
 
 
 @component
-class Shader(_Authored):
+class Shader(_CustomGlsl):
     """Colours the entity's shape, sprite, text or terrain with GLSL of your own."""
 
     @staticmethod
@@ -104,22 +110,24 @@ class Shader(_Authored):
             raise Invalid(
                 "<shader> needs something beside it to draw. For the whole picture, use <effect>."
             )
-        _Authored.check(fields, components)
+        _CustomGlsl.check(fields, components)
 
 
-def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **constants: int) -> Any:
+def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **defines: int) -> Any:
     """Compiles the quad shader with an author's snippet appended. See quads/custom.frag."""
     count = len(snippet.uniforms)
-    loader = snippet.loader("_0_", lambda at: f"fetch(values_, entity_row_() * {count} + {at})")
+    assignments = snippet.uniform_assignments(
+        "_0_", lambda at: f"fetch(values_, entity_row_() * {count} + {at})"
+    )
     # The engine's defines, such as BOX and TOP, could be names in the author's code.
-    fragment += "".join(f"#undef {name}\n" for name in constants) + snippet.code("_0_")
+    fragment += "".join(f"#undef {name}\n" for name in defines) + snippet.code("_0_")
     fragment += "uniform sampler2D values_;\n"
-    fragment += f"vec4 custom_color_() {{ {loader} return effect_0_(local_point_()); }}"
-    return snippet.program(context, vertex, fragment, **constants)
+    fragment += f"vec4 custom_color_() {{ {assignments} return effect_0_(local_point_()); }}"
+    return snippet.program(context, vertex, fragment, **defines)
 
 
 @render_pass
-class Shading(Pass):
+class CustomShaders(Pass):
     """Applies each `<shader>`.
 
     Uniform values go in a table indexed by entity row, so that entities with the same file can
@@ -130,65 +138,72 @@ class Shading(Pass):
         super().__init__(scene, renderer)
         self.store = scene.world.store(Shader)
         self._version: object = None
-        self._feeds: list[tuple[Feed, DataTexture]] = []
-        self._styles: Any = None  # by row
-        self._styled: dict[Items, Items] = {}  # each painter's items, with shader ids filled in
+        self._bindings: list[tuple[UniformBinding, DataTexture]] = []
+        self._shader_ids: Any = None  # by row
+        self._tagged: dict[Items, Items] = {}  # each painter's items, with shader ids filled in
         # For each snippet: its compile function, and its table of uniform values.
-        self._parts = cache(
+        self._snippet_resources = cache(
             lambda s: (partial(_compile, s), DataTexture(renderer.context, np.float32))
         )
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
         store = self.store
         if not store.group.count:
-            self._feeds, self._version = [], None
+            self._bindings, self._version = [], None
             return layers
         version = store.group.version, store["file"].version, store["image"].version
-        if version != self._version or len(self._styles) < len(self.scene.world.records):
-            self._number()
-            self._version, self._styled = version, {}
-        self._styled = {
-            i: self._styled.get(i) or self._style(i) for sources in layers for i in sources
+        if version != self._version or len(self._shader_ids) < len(self.scene.world.records):
+            self._assign_ids()
+            self._version, self._tagged = version, {}
+        self._tagged = {
+            i: self._tagged.get(i) or self._with_shader_ids(i)
+            for sources in layers
+            for i in sources
         }
-        return [[self._styled[items] for items in sources] for sources in layers]
+        return [[self._tagged[items] for items in sources] for sources in layers]
 
-    def _number(self) -> None:
-        """Gives an id to each pair of a file and an image, and finds where its uniforms come
-        from."""
+    def _assign_ids(self) -> None:
+        """Gives an id to each pair of a file and an image, and binds the uniforms."""
         world, renderer = self.scene.world, self.renderer
         by_file: dict[Path, list[int]] = defaultdict(list)
-        numbers: dict[tuple[Path, Path | None], int] = {}
-        self._styles, renderer.quads.styles = np.zeros(len(world.serials.array), int), {}
+        ids: dict[tuple[Path, Path | None], int] = {}
+        self._shader_ids, renderer.quads.styles = np.zeros(len(world.serials.array), int), {}
         snippets = self.scene.resource(_Snippets)
         for row in self.store.group.tolist():
             file, image = self.store["file"].cells[row], self.store["image"].cells[row]
             by_file[file.path].append(row)
-            number = self._styles[row] = numbers.setdefault(
-                (file.path, image and image.path), len(numbers) + 1
+            shader_id = self._shader_ids[row] = ids.setdefault(
+                (file.path, image and image.path), len(ids) + 1
             )
-            if number not in renderer.quads.styles:
+            if shader_id not in renderer.quads.styles:
                 _check_samplers(snippets[file.path], image is not None)
-                compile_, table = self._parts(snippets[file.path])
+                compile_, table = self._snippet_resources(snippets[file.path])
                 uniforms = {
-                    f"{name}_0_": texture for name, texture in _image(renderer, image).items()
+                    f"{name}_0_": texture
+                    for name, texture in _image_uniform(renderer, image).items()
                 }
-                renderer.quads.styles[number] = DrawStyle(compile_, uniforms | {"values_": table})
-        self._feeds = [
-            (Feed(world, snippets[path], rows), self._parts(snippets[path])[1])
+                renderer.quads.styles[shader_id] = DrawStyle(
+                    compile_, uniforms | {"values_": table}
+                )
+        self._bindings = [
+            (
+                UniformBinding(world, snippets[path], rows),
+                self._snippet_resources(snippets[path])[1],
+            )
             for path, rows in by_file.items()
         ]
 
-    def _style(self, items: Items) -> Items:
-        styles = self._styles[items.rows]
-        return replace(items, styles=styles) if styles.any() else items
+    def _with_shader_ids(self, items: Items) -> Items:
+        shader_ids = self._shader_ids[items.rows]
+        return replace(items, styles=shader_ids) if shader_ids.any() else items
 
     def before_world(self) -> None:
-        for feed, table in self._feeds:
-            if count := len(feed.snippet.uniforms):
-                values = feed.values(
-                    {"origin": self.renderer.in_view(feed.rows)[0], **self.renderer.clock}
+        for binding, table in self._bindings:
+            if count := len(binding.snippet.uniforms):
+                values = binding.values(
+                    {"origin": self.renderer.in_view(binding.rows)[0], **self.renderer.clock}
                 )
-                first, last = feed.rows.min() * count, (feed.rows.max() + 1) * count
+                first, last = binding.rows.min() * count, (binding.rows.max() + 1) * count
                 table.reserve(last)
-                table.array[:last].reshape(-1, count, 4)[feed.rows] = values
+                table.array[:last].reshape(-1, count, 4)[binding.rows] = values
                 table.upload(first, last)

@@ -17,7 +17,7 @@ from engine.world.world import World
 SUPPLIED = ("time", "view_size", "origin")  # unless the entity has a variable of the name
 
 
-def numbers_for(uniform: Uniform, value: Any) -> list[float]:
+def as_vec4(uniform: Uniform, value: Any) -> list[float]:
     """Checks a variable's value against a uniform's type, and pads it to four numbers."""
     width = WIDTHS[uniform.type]
     if isinstance(value, str) and width >= 3:
@@ -31,7 +31,7 @@ def numbers_for(uniform: Uniform, value: Any) -> list[float]:
     return [*items, 0, 0, 0][:4]
 
 
-class Feed:
+class UniformBinding:
     """Finds where each of a snippet's uniforms gets its value, for some entities.
 
     The order is: a field of `component`, the entity's variable, a `supplied` value, the default.
@@ -46,19 +46,21 @@ class Feed:
         supplied: Collection[str] = SUPPLIED,
     ) -> None:
         self.world, self.snippet, self.rows = world, snippet, np.array(rows)
-        kin: dict[Archetype, list[int]] = defaultdict(list)
+        by_archetype: dict[Archetype, list[int]] = defaultdict(list)
         for at, row in enumerate(rows):
-            kin[world.records[row].archetype].append(at)
+            by_archetype[world.records[row].archetype].append(at)
         # A uniform's index, some indices into `rows`, and the column that holds their values.
         self._columns: list[tuple[int, Any, Column]] = []
         for number, uniform in enumerate(snippet.uniforms):
-            for archetype, members in kin.items():
+            for archetype, members in by_archetype.items():
                 field = f"{component}.{uniform.name}"
                 key = field if field in world.columns else archetype.variables.get(uniform.name)
                 if key:
                     self._columns.append((number, np.array(members), world.columns[key]))
                 elif not (uniform.has_default or uniform.name in supplied):
-                    raise world.records[rows[members[0]]].failure(unfed(snippet, uniform))
+                    raise world.records[rows[members[0]]].failure(
+                        missing_value_error(snippet, uniform)
+                    )
 
     def values(self, supplied: Mapping[str, Any]) -> Any:
         """Of shape (entities, uniforms, 4). A supplied value is shared, or has a row per entity."""
@@ -77,7 +79,7 @@ class Feed:
             for member, value in zip(members.tolist(), stored.tolist(), strict=True):
                 try:
                     if value is not None:
-                        values[member, number] = numbers_for(
+                        values[member, number] = as_vec4(
                             uniforms[number], column.kind.to_python(value)
                         )
                 except Invalid as error:
@@ -85,7 +87,7 @@ class Feed:
         return values
 
 
-def unfed(snippet: Snippet, uniform: Uniform) -> Invalid:
+def missing_value_error(snippet: Snippet, uniform: Uniform) -> Invalid:
     return Invalid(
         f"The uniform '{uniform.name}', on line {uniform.line} of '{snippet.source.path.name}', "
         f'has no value. Give the entity a <var name="{uniform.name}">.'
