@@ -23,25 +23,25 @@ _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often
 _MIXED_TIER = -1
 
 
-class Stretch(NamedTuple):
+class DrawCall(NamedTuple):
     """A run of neighbouring quads with the same state."""
 
     first: int  # an index into the list's entries
     length: int
     page: int  # of the atlas
     blend: str
-    style: int  # 0 for none
-    needs: int
+    shader_id: int  # 0 for none
+    features: int
 
 
-class QuadList:
+class DrawList:
     """One layer's quads in drawing order, as a table on the GPU and a list of draw calls."""
 
     def __init__(self, context: Any) -> None:
         self.table = DataTexture(context, np.uint32)
-        self.stretches: list[Stretch] = []
+        self.calls: list[DrawCall] = []
         self.size = 0
-        self.needs = 0
+        self.features = 0
         # By tier. Features are only ever added, so that few shader variants are compiled.
         self._tier_features: dict[int, int] = {}
         self._sources: Sequence[Items] = []
@@ -49,13 +49,13 @@ class QuadList:
     def update(self, sources: Sequence[Items], pool: Pool) -> None:
         """Rebuilds the list, unless the painters' items are the same objects as last time."""
         if sources != self._sources:
-            self._sources, self.stretches, self.size = sources, [], 0
+            self._sources, self.calls, self.size = sources, [], 0
             if sources:
                 self.fill(Items.merged(sources), pool)
 
     def fill(self, items: Items, pool: Pool, blends: Any = None) -> None:
         """`items` are in drawing order. `blends`, if given, override those of their meshes."""
-        entries, shader_ids, counts, positions = items.entries, items.styles, items.counts, None
+        entries, shader_ids, counts, positions = items.entries, items.shader_ids, items.counts, None
         quads = entries[:, EntryField.QUAD]
         if (counts != 1).any():  # the shader needs one entry for each quad, not each mesh
             counts = counts.astype(np.intp)
@@ -64,14 +64,14 @@ class QuadList:
             quads = (quads - ends + counts).repeat(counts) + np.arange(ends[-1])
             entries[:, EntryField.QUAD] = quads
             # The state can change only where a mesh or a page starts, so only those are checked.
-            may_change = pool.is_head.take(quads)
+            may_change = pool.starts_page.take(quads)
             may_change[(ends - counts)[counts > 0]] = True
             positions = may_change.nonzero()[0]
             quads, owners = quads[positions], ends.searchsorted(positions, "right")
             shader_ids, blends = (
                 None if each is None else each[owners] for each in (shader_ids, blends)
             )
-        self.size, self.stretches = len(entries), []
+        self.size, self.calls = len(entries), []
         if self.size:
             self.table.hold(entries)
             self._split_into_calls(quads, positions, pool, shader_ids, blends)
@@ -93,7 +93,7 @@ class QuadList:
         is_uniform = shader_ids is None and len(tiers) == 1 and blends.min() == blends.max()
         if is_uniform and ((pages == page) | (pages == ANY_PAGE)).all():
             features = self._tier_features[tiers[0]]
-            self.stretches = [Stretch(0, self.size, page, BLENDS[blends[0]], 0, features)]
+            self.calls = [DrawCall(0, self.size, page, BLENDS[blends[0]], 0, features)]
             return
         states = np.empty((4, len(quads)), int)
         for at, each in enumerate(
@@ -108,8 +108,8 @@ class QuadList:
             [[0], (states[:, 1:] != states[:, :-1]).any(axis=0).nonzero()[0] + 1]
         )
         firsts = (starts if positions is None else positions[starts]).tolist()
-        self.stretches = [
-            Stretch(first, stop - first, page, BLENDS[blend], shader_id, self._tier_features[tier])
+        self.calls = [
+            DrawCall(first, stop - first, page, BLENDS[blend], shader_id, self._tier_features[tier])
             for first, stop, (page, blend, shader_id, tier) in zip(
                 firsts, [*firsts[1:], self.size], states.T[starts].tolist(), strict=True
             )
@@ -118,7 +118,7 @@ class QuadList:
     def _tiers(self, features: Any) -> Any:
         """The tier of each quad; or a single element, if all are in one tier."""
         all_features = int(np.bitwise_or.reduce(features))
-        self.needs |= all_features
+        self.features |= all_features
         tiers, run_starts = np.zeros(1, int), np.zeros(1, int)
         if all_features & _COSTLY_FEATURES:
             tiers = features & int(_COSTLY_FEATURES)
@@ -136,7 +136,7 @@ class QuadList:
         return tiers if run_starts[1:].size else tiers[:1]
 
 
-class Gathering:
+class ItemCache:
     """Caches each painter's draw items until the painter or the drawing order changes."""
 
     def __init__(self, painters: list[Painter], placement: Placement) -> None:

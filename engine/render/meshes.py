@@ -15,7 +15,7 @@ from engine.geometry.outline import cleaned, polygons, rings, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
-SOLID_BLEND = len(BLENDS) - 1  # as "normal", but it also writes to the depth buffer
+OPAQUE_BLEND = len(BLENDS) - 1  # as "normal", but it also writes to the depth buffer
 ANY_PAGE = -1  # for a quad with no image, which can join a draw call on any atlas page
 NOT_RADIAL = -1
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -84,7 +84,7 @@ class HeaderField:
     STROKE_WIDTH = 2
 
 
-class Draping(IntEnum):
+class FaceMapping(IntEnum):
     """How a texture lies on a face."""
 
     TOP = 0  # from above

@@ -78,9 +78,9 @@ class Items:
     depths: Any  # each entity's z
     serials: Any  # the order of creation, which decides between equal depths
     rows: Any  # of the entities that own the meshes
-    styles: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
+    shader_ids: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
 
-    def part(self, at: Any) -> "Items":
+    def take(self, at: Any) -> "Items":
         return Items(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))
 
     @staticmethod
@@ -88,7 +88,10 @@ class Items:
         """Concatenates them, unsorted."""
         *arrays, styles = zip(*(vars(items).values() for items in sources), strict=True)
         if any(ids is not None for ids in styles):
-            filled = (np.zeros(len(i.rows), int) if i.styles is None else i.styles for i in sources)
+            filled = (
+                np.zeros(len(i.rows), int) if i.shader_ids is None else i.shader_ids
+                for i in sources
+            )
             arrays.append(tuple(filled))
         return Items(*map(np.concatenate, arrays))
 
@@ -97,7 +100,7 @@ class Items:
         """Concatenates them, and sorts them into drawing order."""
         items = Items.joined(sources) if sources[1:] else sources[0]
         if sources[1:] or (len(items.rows) and items.depths.min() < items.depths.max()):
-            return items.part(np.lexsort((items.serials, items.depths)))
+            return items.take(np.lexsort((items.serials, items.depths)))
         return items
 
 
@@ -218,7 +221,7 @@ class EntityPainter(Painter):
         if layers.min() == layers.max() and visible.all():
             return {int(layers[0]): items}
         chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}
-        return {number: items.part(at) for number, at in chosen.items() if len(at)}
+        return {number: items.take(at) for number, at in chosen.items() if len(at)}
 
     def colors(self, rows: Any) -> list[Any]:
         """An array of packed colours for the fill, and perhaps another for the stroke."""

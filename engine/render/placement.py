@@ -23,9 +23,11 @@ class Placement:
         self.layers, self.order = self.stacking.layers, self.stacking.order
         self.view = scene.resource(View)
         # By entity row. Each holds the last tick's change too, so that frames can interpolate.
-        self.motion = DataTexture(context, np.float32)  # x, y, change of x, change of y
-        self.form = DataTexture(context, np.float32)  # angle, its change, x scale, y scale
-        self.lifts = DataTexture(context, np.float32)  # height, its change
+        self.positions = DataTexture(context, np.float32)  # x, y, change of x, change of y
+        self.rotations_scales = DataTexture(
+            context, np.float32
+        )  # angle, its change, x scale, y scale
+        self.heights = DataTexture(context, np.float32)  # height, its change
         self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
         self.is_still = False  # the frame is a screenshot, so quality matters more than speed
         self.version = 0  # goes up whenever a table changes
@@ -49,11 +51,11 @@ class Placement:
         if not (moved or turned):
             return
         self.version += 1
-        self.motion.reserve(count)
-        self.form.reserve(count)
+        self.positions.reserve(count)
+        self.rotations_scales.reserve(count)
         if moved:
             for at, column in enumerate((x, y, step_x, step_y)):
-                self.motion.array[:count, at] = column.array[:count]
+                self.positions.array[:count, at] = column.array[:count]
         if turned:
             mirror = 1 - 2 * flip.array[:count].view(np.int8)
             self._set_rotations_scales(
@@ -61,13 +63,13 @@ class Placement:
             )
         if len(nested):  # a child's columns are relative to its parent
             now, before = self._nested_poses.poses(), self._nested_poses.poses(rewind=1)
-            self.motion.array[nested] = np.transpose(
+            self.positions.array[nested] = np.transpose(
                 [now.x, now.y, now.x - before.x, now.y - before.y]
             )
             self._set_rotations_scales(
                 nested, now.angle, now.angle - before.angle, now.scale, now.mirror
             )
-        for table, changed in ((self.motion, moved), (self.form, turned)):
+        for table, changed in ((self.positions, moved), (self.rotations_scales, turned)):
             table.upload(0, count if changed else 0)
 
     def _update_heights(self, moved: bool) -> None:
@@ -79,20 +81,20 @@ class Placement:
         if view.projection != "flat" and (is_changed or (moved and view.relief)):
             rows = self.world.transform.group.rows
             now, before = (self.stacking.lifts(rows, view.relief, rewind) for rewind in (0, 1))
-            self.lifts.reserve(len(world.records))
-            self.lifts.array[rows, 0], self.lifts.array[rows, 1] = now, now - before
-            self.lifts.upload(0, len(world.records))
+            self.heights.reserve(len(world.records))
+            self.heights.array[rows, 0], self.heights.array[rows, 1] = now, now - before
+            self.heights.upload(0, len(world.records))
             self.version += 1
 
-    def ranks(self, rows: Rows, is_upright: Any) -> Any:
+    def height_sort_keys(self, rows: Rows, is_upright: Any) -> Any:
         """Sort keys for a view with height, to add to the entities' serials.
 
         Flat things come first, from low to high. Then come upright things, from far to near.
         """
-        nearness = self.lifts.array[rows, 0].astype(float)
+        nearness = self.heights.array[rows, 0].astype(float)
         if self.view.projection == "isometric":
             angle = math.radians(self.view.angle + 45)
-            towards_camera = self.motion.array[rows, :2] @ (math.cos(angle), math.sin(angle))
+            towards_camera = self.positions.array[rows, :2] @ (math.cos(angle), math.sin(angle))
             nearness = np.where(is_upright, towards_camera + 2**22, nearness)
         # In sixteenths of a pixel, above the 32 bits that a serial takes.
         return (np.clip(nearness + 2**20, 0, 2**23) * 16).astype(np.int64) << 32
@@ -100,7 +102,7 @@ class Placement:
     def _set_rotations_scales(
         self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any
     ) -> None:
-        table = self.form.array
+        table = self.rotations_scales.array
         table[index, 0] = angle - np.rint(angle / 360) * 360  # a large angle would lose precision
         table[index, 1] = turn
         table[index, 2] = scale * mirror
@@ -109,4 +111,4 @@ class Placement:
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""
         zooms = np.array([self.view.zoom if layer.space == "world" else 1 for layer in self.layers])
-        return self.form.array[rows, 3] * zooms[self.order(rows)[0]]
+        return self.rotations_scales.array[rows, 3] * zooms[self.order(rows)[0]]

@@ -9,8 +9,8 @@ import numpy as np
 from engine.geometry.boxes import spread
 from engine.render.meshes import (
     BLENDS,
+    OPAQUE_BLEND,
     QUAD_TEXELS,
-    SOLID_BLEND,
     Blend,
     BoxHeader,
     HeaderField,
@@ -62,7 +62,7 @@ class Pool:
         self.table = DataTexture(context, np.float32)
         self.size = 0
         self.states: Any = np.zeros((0, 3), np.int32)  # by quad; see StateField
-        self.is_head: Any = np.zeros(0, bool)  # by quad: the quad before has another page
+        self.starts_page: Any = np.zeros(0, bool)  # by quad: the quad before has another page
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded_size = 0
 
@@ -75,16 +75,18 @@ class Pool:
             self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
-                self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
+                self.starts_page = np.pad(
+                    self.starts_page, (0, self.size * 2 - len(self.starts_page))
+                )
             if len(quads):  # all the quads of a mesh use the same shader features
                 blend_index = (
-                    SOLID_BLEND if is_opaque and blend == "normal" else BLENDS.index(blend)
+                    OPAQUE_BLEND if is_opaque and blend == "normal" else BLENDS.index(blend)
                 )
                 all_features = _header_features(*quads[0, 0].tolist()) | int(features)
                 self.states[start : self.size] = 0, blend_index, all_features
                 quad_pages = self.states[start : self.size, StateField.PAGE]
                 quad_pages[:] = pages
-                self.is_head[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
+                self.starts_page[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
             self._spans[key] = start, len(quads) if draw_count is None else draw_count
         return self._spans[key]
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from engine.render.atlas import Atlas
-from engine.render.drawlist import QuadList
-from engine.render.meshes import BLENDS, Blend, Draping, Mode, ShaderFeature
+from engine.render.drawlist import DrawList
+from engine.render.meshes import BLENDS, Blend, FaceMapping, Mode, ShaderFeature
 from engine.render.programs import glsl, program, set_uniforms
 from engine.render.view import Projection
 
@@ -32,7 +32,7 @@ class RenderMode(IntEnum):
 
 # Defined in the shader, so that Python and GLSL agree on these numbers.
 _ENUM_DEFINES = {
-    member.name: member.value for enum in (Mode, RenderMode, Draping) for member in enum
+    member.name: member.value for enum in (Mode, RenderMode, FaceMapping) for member in enum
 }
 _ENUM_DEFINES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
 _ENUM_DEFINES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
@@ -44,24 +44,24 @@ _PLANES = {
 }
 
 
-class DrawStyle(NamedTuple):
+class CustomShader(NamedTuple):
     """An author's `<shader>`. `compile` is called as `program` is, and adds the author's GLSL."""
 
     compile: Callable[..., Any]
     uniforms: Mapping[str, Any]
 
 
-class Quads:
+class QuadRenderer:
     def __init__(self, context: Any) -> None:
         self.context = context
-        self.styles: dict[int, DrawStyle] = {}
+        self.custom_shaders: dict[int, CustomShader] = {}
         self._indices: Any = None
         self._arrays: dict[Any, Any] = {}
         self._shaders: dict[object, Any] = {}
 
     def draw(
         self,
-        draw_list: QuadList,
+        draw_list: DrawList,
         atlas: Atlas,
         render_mode: RenderMode,
         copies: int,
@@ -69,10 +69,10 @@ class Quads:
         **flags: int,
     ) -> None:
         context, flags = self.context, flags | {"REPEATS": copies > 1}
-        for first, count, page, blend, shader_id, features in draw_list.stretches:
+        for first, count, page, blend, shader_id, features in draw_list.calls:
             planes = atlas.pages[page] if page >= 0 and features & ShaderFeature.IMAGES else {}
             features = features if planes else features & ~ShaderFeature.IMAGES
-            custom = self.styles.get(shader_id)
+            custom = self.custom_shaders.get(shader_id)
             key = features, render_mode, blend, custom and custom.compile, *planes, *flags.values()
             if key not in self._shaders:
                 feature_flags = {

@@ -10,14 +10,14 @@ import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.render.atlas import Atlas
-from engine.render.drawlist import Gathering, QuadList
+from engine.render.drawlist import DrawList, ItemCache
 from engine.render.meshes import ShaderFeature
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.programs import cover_viewport, glsl
-from engine.render.quads import Quads, RenderMode
+from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
 from engine.render.view import LayerRepeats, Letterbox, Projection
 from engine.runtime.scene import SceneInstance
@@ -44,8 +44,12 @@ class Renderer:
         self.scene = scene
         self.size = scene.size
         self.placement = Placement(context, scene)
-        self.pool, self.atlas, self.quads = Pool(context), Atlas(context), Quads(context)
-        self.lists = [QuadList(context) for _ in self.placement.layers]
+        self.pool, self.atlas, self.quad_renderer = (
+            Pool(context),
+            Atlas(context),
+            QuadRenderer(context),
+        )
+        self.draw_lists = [DrawList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
         self.picture = self.screen  # the frame so far
         self.beneath: Target | None = None  # the frame of the scene that this one covers
@@ -53,15 +57,15 @@ class Renderer:
         self.show: str | None = None  # a target to display in place of the frame
         self.rewind = 0.0  # how far the frame is behind the last tick, from 0 to 1 tick
         # Passes set these afresh for each frame.
-        self.light: Target | None = None  # the light map
+        self.light_map: Target | None = None  # the light map
         self.wants_headroom = False  # the world needs colours brighter than white
-        self.extra_lists: list[QuadList] = []  # those that passes draw offscreen
+        self.offscreen_lists: list[DrawList] = []  # those that passes draw offscreen
         self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
         registry = scene.program.registry
         self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
         in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
-        self._item_cache = Gathering(in_order, self.placement)
+        self._item_cache = ItemCache(in_order, self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
         # By name: the target's size and format, the target, and the last frame that used it.
         self._targets: dict[str, tuple[object, Target, int]] = {}
@@ -101,7 +105,12 @@ class Renderer:
             with self._timed(type(painter).__name__):
                 painter.look(placement)
                 painter.repaint(self.pool, self.atlas)
-        self.light, self.wants_headroom, self.extra_lists, self.uniforms = None, False, [], {}
+        self.light_map, self.wants_headroom, self.offscreen_lists, self.uniforms = (
+            None,
+            False,
+            [],
+            {},
+        )
         for painter in self.painters:
             self.uniforms |= painter.uniforms
         layers = self._item_cache.by_layer()
@@ -109,7 +118,7 @@ class Renderer:
             for instance in self.passes:
                 with self._timed(type(instance).__name__):
                     layers = instance.arrange(layers)
-            for draw_list, sources in zip(self.lists, layers, strict=True):
+            for draw_list, sources in zip(self.draw_lists, layers, strict=True):
                 draw_list.update(sources, self.pool)
             self._call_passes(Pass.prepare)
         self.pool.upload()
@@ -167,8 +176,8 @@ class Renderer:
         self.rewind = 1 - progress
         with self.scene.program.registry.blaming():
             self.picture = picture = self.target("world") if self.wants_headroom else self.screen
-            if self.is_spatial:
-                picture.give_depth()
+            if self.shows_height:
+                picture.add_depth_buffer()
             self._draw_background()
             self._call_passes(Pass.before_world)
             # A pass has replaced the picture, but the layers need the original's depth and
@@ -220,16 +229,16 @@ class Renderer:
         context, blends = self.context, set[str]()
         self.picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
-            if layer.space == space and self.lists[number].size:
+            if layer.space == space and self.draw_lists[number].size:
                 self._draw_layer(number, self.picture, RenderMode.COLORS)
-                blends.update(call.blend for call in self.lists[number].stretches)
+                blends.update(call.blend for call in self.draw_lists[number].calls)
         if blends & {"erase", "replace"}:  # these leave holes, which the background must fill
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
             fill = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
             cover_viewport(context, glsl("flat.frag"), {"fill": fill})
 
     @property
-    def is_spatial(self) -> bool:
+    def shows_height(self) -> bool:
         """Whether the view is top-down or isometric, and not flat."""
         return self.placement.view.projection != "flat"
 
@@ -239,8 +248,8 @@ class Renderer:
     @property
     def lit_planes(self) -> set[str]:
         """The names of the atlas planes that the images on lit layers have."""
-        lists = [*self.extra_lists, *(self.lists[number] for number in self._lit_layers())]
-        pages = {call.page for draw_list in lists for call in draw_list.stretches}
+        lists = [*self.offscreen_lists, *(self.draw_lists[number] for number in self._lit_layers())]
+        pages = {call.page for draw_list in lists for call in draw_list.calls}
         return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
 
     def draw_surfaces(self, target: Target, render_mode: RenderMode) -> None:
@@ -252,15 +261,15 @@ class Renderer:
 
     def _draw_layer(self, number: int, target: Target, render_mode: RenderMode) -> None:
         layer = self.placement.layers[number]
-        first, counts = self.copies_of(layer)
+        first, counts = self.repeats_of(layer)
         uniforms = {"view": self.view_of(layer), "layer_index": number, "is_level": layer.is_level}
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
-        draw_list = self.lists[number]
+        draw_list = self.draw_lists[number]
         self.draw_quads(
             draw_list, target, render_mode, layer.takes_light, math.prod(counts), **uniforms
         )
 
-    def copies_of(self, layer: Layer) -> LayerRepeats:
+    def repeats_of(self, layer: Layer) -> LayerRepeats:
         return LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
@@ -268,17 +277,19 @@ class Renderer:
         centre, zoom, angle = self.placement.view.of_layer(layer, self.size, self.rewind)
         return *centre, zoom, math.radians(angle)
 
-    def in_view(self, rows: Rows) -> tuple[Any, Any]:
+    def screen_positions(self, rows: Rows) -> tuple[Any, Any]:
         """Entities' positions in game pixels from the top left, and their magnifications."""
         placement, view = self.placement, self.placement.view
-        table, numbers = placement.motion.array[rows], placement.order(rows)[0]
+        table, numbers = placement.positions.array[rows], placement.order(rows)[0]
         positions = (table[:, :2] - table[:, 2:] * self.rewind) @ (1, 1j)
         heights, zooms = placement.stacking.lifts(rows, view.relief), np.ones(len(rows))
         for number in set(numbers.tolist()):
             at, layer = numbers == number, placement.layers[number]
             positions[at] = view.project(layer, self.size, positions[at], heights[at], self.rewind)
             zooms[at] = view.of_layer(layer, self.size)[1]
-        return np.transpose([positions.real, positions.imag]), zooms * placement.form.array[rows, 3]
+        return np.transpose(
+            [positions.real, positions.imag]
+        ), zooms * placement.rotations_scales.array[rows, 3]
 
     @property
     def lag(self) -> float:
@@ -286,7 +297,7 @@ class Renderer:
         return self.rewind * self.scene.dt
 
     @property
-    def clock(self) -> dict[str, Any]:
+    def common_uniforms(self) -> dict[str, Any]:
         """The uniforms that are supplied to all authors' GLSL."""
         return {"time": self.scene.time - self.lag, "view_size": self.size}
 
@@ -305,7 +316,7 @@ class Renderer:
 
     def draw_quads(
         self,
-        draw_list: QuadList,
+        draw_list: DrawList,
         target: Target,
         render_mode: RenderMode,
         is_lit: bool,
@@ -314,24 +325,24 @@ class Renderer:
     ) -> None:
         """With no `view` uniform, the target is a mask atlas, and each entry names its layer."""
         placement = self.placement
-        light = self.light if is_lit and render_mode is RenderMode.COLORS else None
+        light = self.light_map if is_lit and render_mode is RenderMode.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
-        uniforms |= {"quads": self.pool.table, "positions": placement.motion}
-        uniforms |= {"rotations_scales": placement.form, "heights": placement.lifts}
+        uniforms |= {"quads": self.pool.table, "positions": placement.positions}
+        uniforms |= {"rotations_scales": placement.rotations_scales, "heights": placement.heights}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]
         if light:
-            is_stretched = self.is_spatial or light.size != self.screen.size
+            is_stretched = self.shows_height or light.size != self.screen.size
             uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection
-        uniforms |= {"camera_height": view.eye, "layer_count": len(self.lists)}
-        has_depth = projection != "flat" and draw_list.needs & ShaderFeature.FACES
+        uniforms |= {"camera_height": view.eye, "layer_count": len(self.draw_lists)}
+        has_depth = projection != "flat" and draw_list.features & ShaderFeature.FACES
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="
         flags: dict[str, int] = {"LIT": bool(light), "IN_MASK_ATLAS": "view" not in uniforms}
         flags["PROJECTION"] = get_args(Projection).index(projection)
-        self.quads.draw(draw_list, self.atlas, render_mode, repeats, uniforms, **flags)
+        self.quad_renderer.draw(draw_list, self.atlas, render_mode, repeats, uniforms, **flags)
         context.enable_only(context.BLEND)
 
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:

@@ -75,7 +75,7 @@ class Target:
         self.texture.repeat_x = self.texture.repeat_y = False
         self.sampled(smoothly=False)
 
-    def give_depth(self) -> None:
+    def add_depth_buffer(self) -> None:
         if self.framebuffer.depth_attachment is None:
             context = self.texture.ctx
             self.framebuffer = context.framebuffer(

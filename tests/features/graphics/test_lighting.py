@@ -88,7 +88,7 @@ def test_a_multiplying_thing_does_not_take_the_light_twice(lit):
 def test_rules_change_the_ambient_and_a_scene_with_no_light_makes_no_light_map(lit):
     game = lit("", ambient="white")
     assert (grey(game) == 255).all()
-    assert game.renderer.light is None
+    assert game.renderer.light_map is None
     game.set("scene.ambient", "#404040")
     assert (grey(game) == 64).all()
 
@@ -471,7 +471,7 @@ def test_quality_sets_the_size_of_the_light_map(lit):
     game, sizes = lit(lamp(0, 0), root='size="1280 720"'), []
     for game.quality in ("low", "medium", "high"):
         game.draw()
-        sizes.append(game.renderer.light.size)
+        sizes.append(game.renderer.light_map.size)
     assert sizes == [(299, 168), (422, 238), (1280, 720)]
     with pytest.raises(engine.GameError, match="Did you mean 'high'"):
         game.quality = "hihg"

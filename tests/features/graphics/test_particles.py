@@ -47,7 +47,7 @@ def test_colour_and_size_change_over_life_and_then_it_is_gone(burst):
     picture = pixels(game)
     assert abs(picture[100, 100] - (96, 0, 32)).max() <= 1 and (picture[..., 0] > 48).sum() == 900
     game.step(48)
-    assert not pixels(game).any() and not game.renderer.lists[0].size
+    assert not pixels(game).any() and not game.renderer.draw_lists[0].size
 
 
 def test_a_spray_turns_flips_and_scales_with_its_entity(burst):

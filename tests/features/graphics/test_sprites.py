@@ -101,7 +101,7 @@ def test_mixed_images_shapes_and_text_are_one_draw_call(load, art):
     <shape points="0,0 9,0 0,9"/><text value="{i}"/></entity></repeat>"""
     game = load(regions)
     game.draw()
-    assert len(game.renderer.lists[0].stretches) == 1
+    assert len(game.renderer.draw_lists[0].calls) == 1
 
 
 def test_images_on_several_atlas_pages_keep_their_order(load, write):

@@ -193,7 +193,7 @@ def test_only_the_cells_in_view_are_drawn(load):
     for width in (2000, 200_000):
         game = load(f'<entity><terrain box="{width} 300"/></entity>')
         game.draw()
-        sizes.append(game.renderer.lists[0].size)
+        sizes.append(game.renderer.draw_lists[0].size)
     assert sizes[1] <= sizes[0]
 
 

@@ -138,8 +138,8 @@ class Effects(Pass):
         renderer = self.renderer
         snippet = effect.snippet(self.renderer)
         inputs = effect.inputs(self.renderer)
-        origin, zoom = renderer.in_view(np.array([row]))
-        supplied = renderer.clock | {
+        origin, zoom = renderer.screen_positions(np.array([row]))
+        supplied = renderer.common_uniforms | {
             "origin": origin,
             "magnification": zoom[0],
             "lag": renderer.lag,
@@ -159,7 +159,7 @@ class Effects(Pass):
         context.blend_func = context.ONE, context.ONE
         # An 8-bit target cannot hold negative shifts, so a driver with no other gets no warps.
         for warp, store, row in warps if target.texture.dtype != "f1" else ():
-            (origin,), (zoom,) = renderer.in_view(np.array([row]))
+            (origin,), (zoom,) = renderer.screen_positions(np.array([row]))
             half_size = np.minimum(warp.half_size(), 1e9) * zoom + 2
             (left, top), (right, bottom) = (
                 np.clip([origin - half_size, origin + half_size], 0, size) // 2
@@ -190,15 +190,15 @@ class Effects(Pass):
 
 def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:
     """Chains the snippets into one shader: each one's `source` is the previous one's `effect`."""
-    code, assignments, source, first = "", "", "source_", 0
+    code, assignments, source = "", "", "source_"
+    names = [f"value{index}_" for index in range(sum(len(each.uniforms) for each in snippets))]
+    unused_names = iter(names)
     for number, snippet in enumerate(snippets):
         suffix = f"_{number}_"
         code += snippet.code(suffix, source)
-        assignments += snippet.uniform_assignments(
-            suffix, lambda at, first=first: f"value{first + at}_"
-        )  # type: ignore[misc]
-        source, first = f"effect{suffix}", first + len(snippet.uniforms)
-    values = "".join(f"uniform vec4 value{at}_;\n" for at in range(first))
+        assignments += snippet.uniform_assignments(suffix, unused_names)
+        source = f"effect{suffix}"
+    values = "".join(f"uniform vec4 {name};\n" for name in names)
     head, _, tail = glsl("chain.frag", __package__).partition("EFFECTS_")
     tail = tail.replace("SET_UNIFORMS_;", assignments).replace("LAST_EFFECT_", source)
     return snippets[0].program(context, glsl("screen.vert"), head + values + code + tail)

@@ -21,7 +21,7 @@ from engine.features.graphics.effects.uniforms import (
 from engine.features.graphics.sprites.images import ImageFile, Pictures
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
-from engine.render.quads import DrawStyle
+from engine.render.quads import CustomShader
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import File, FileType
@@ -116,9 +116,8 @@ class Shader(_CustomGlsl):
 def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **defines: int) -> Any:
     """Compiles the quad shader with an author's snippet appended. See quads/custom.frag."""
     count = len(snippet.uniforms)
-    assignments = snippet.uniform_assignments(
-        "_0_", lambda at: f"fetch(values_, entity_row_() * {count} + {at})"
-    )
+    values = (f"fetch(values_, entity_row_() * {count} + {index})" for index in range(count))
+    assignments = snippet.uniform_assignments("_0_", values)
     # The engine's defines, such as BOX and TOP, could be names in the author's code.
     fragment += "".join(f"#undef {name}\n" for name in defines) + snippet.code("_0_")
     fragment += "uniform sampler2D values_;\n"
@@ -167,7 +166,10 @@ class CustomShaders(Pass):
         world, renderer = self.scene.world, self.renderer
         by_file: dict[Path, list[int]] = defaultdict(list)
         ids: dict[tuple[Path, Path | None], int] = {}
-        self._shader_ids, renderer.quads.styles = np.zeros(len(world.serials.array), int), {}
+        self._shader_ids, renderer.quad_renderer.custom_shaders = (
+            np.zeros(len(world.serials.array), int),
+            {},
+        )
         snippets = self.scene.resource(_Snippets)
         for row in self.store.group.tolist():
             file, image = self.store["file"].cells[row], self.store["image"].cells[row]
@@ -175,14 +177,14 @@ class CustomShaders(Pass):
             shader_id = self._shader_ids[row] = ids.setdefault(
                 (file.path, image and image.path), len(ids) + 1
             )
-            if shader_id not in renderer.quads.styles:
+            if shader_id not in renderer.quad_renderer.custom_shaders:
                 _check_samplers(snippets[file.path], image is not None)
                 compile_, table = self._snippet_resources(snippets[file.path])
                 uniforms = {
                     f"{name}_0_": texture
                     for name, texture in _image_uniform(renderer, image).items()
                 }
-                renderer.quads.styles[shader_id] = DrawStyle(
+                renderer.quad_renderer.custom_shaders[shader_id] = CustomShader(
                     compile_, uniforms | {"values_": table}
                 )
         self._bindings = [
@@ -195,13 +197,16 @@ class CustomShaders(Pass):
 
     def _with_shader_ids(self, items: Items) -> Items:
         shader_ids = self._shader_ids[items.rows]
-        return replace(items, styles=shader_ids) if shader_ids.any() else items
+        return replace(items, shader_ids=shader_ids) if shader_ids.any() else items
 
     def before_world(self) -> None:
         for binding, table in self._bindings:
             if count := len(binding.snippet.uniforms):
                 values = binding.values(
-                    {"origin": self.renderer.in_view(binding.rows)[0], **self.renderer.clock}
+                    {
+                        "origin": self.renderer.screen_positions(binding.rows)[0],
+                        **self.renderer.common_uniforms,
+                    }
                 )
                 first, last = binding.rows.min() * count, (binding.rows.max() + 1) * count
                 table.reserve(last)

@@ -1,7 +1,7 @@
 """Parses a snippet of GLSL that defines `vec4 effect(vec2 at)`, to embed it in a larger shader."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -107,12 +107,12 @@ class Snippet:
         )
         return f"\n#line 1\n{renamed}\n#line {_ENGINE_FIRST_LINE}\n"
 
-    def uniform_assignments(self, suffix: str, value: Callable[[int], str]) -> str:
-        """GLSL that sets each uniform. `value(index)` gives the code of the vec4 to read."""
+    def uniform_assignments(self, suffix: str, values: Iterable[str]) -> str:
+        """GLSL that sets each uniform from the next of `values`, which are vec4 expressions."""
         return "".join(
-            (f"if ({value(at)}.x < {UNSET / 2}) " if has_default else "")
-            + f"{name}{suffix} = {glsl_type}({value(at)});\n"
-            for at, (name, glsl_type, has_default, _) in enumerate(self.uniforms)
+            (f"if ({value}.x < {UNSET / 2}) " if has_default else "")
+            + f"{name}{suffix} = {glsl_type}({value});\n"
+            for (name, glsl_type, has_default, _), value in zip(self.uniforms, values, strict=False)
         )
 
     def program(self, context: Any, vertex: str, fragment: str, **defines: int) -> Any:

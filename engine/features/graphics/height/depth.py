@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.render.meshes import SOLID_BLEND, ShaderFeature
+from engine.render.meshes import OPAQUE_BLEND, ShaderFeature
 from engine.render.painters import ROW_BITS, UPRIGHT, EntryField, Items
 from engine.render.passes import Pass, render_pass
 from engine.runtime.scene import SceneInstance
@@ -45,12 +45,12 @@ class DepthSorting(Pass):
         is_block = (features & ShaderFeature.FACES > 0) & (flagged_rows & ROW_BITS == items.rows)
         # A translucent block is sorted as an upright sprite is.
         flagged_rows = flagged_rows | is_block * np.uint32(UPRIGHT)
-        keys = items.serials + self.renderer.placement.ranks(
+        keys = items.serials + self.renderer.placement.height_sort_keys(
             flagged_rows & ROW_BITS, flagged_rows & UPRIGHT > 0
         )
-        is_opaque = blends == SOLID_BLEND
+        is_opaque = blends == OPAQUE_BLEND
         keys = np.where(is_opaque, items.serials, keys)
         if (before := self._sorted.get(items)) and np.array_equal(before[0], keys):
             return before
         depths = np.where(is_opaque, -np.inf, items.depths)
-        return keys, replace(items, serials=keys, depths=depths).part(np.lexsort((keys, depths)))
+        return keys, replace(items, serials=keys, depths=depths).take(np.lexsort((keys, depths)))

@@ -17,7 +17,7 @@ from engine.render.meshes import (
     NO_TEXTURE,
     QUAD_TEXELS,
     USE_STROKE,
-    Draping,
+    FaceMapping,
     HeaderField,
     Mesh,
     Mode,
@@ -57,7 +57,7 @@ def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False)
     return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
 
 
-def face_quads(corners: Any, normals: Any, mapping: Draping, opacity: Any = 1) -> Any:
+def face_quads(corners: Any, normals: Any, mapping: FaceMapping, opacity: Any = 1) -> Any:
     """`corners` is (n, 4, 3). `normals` has only their x and y, as complex numbers."""
     quads = np.empty((len(corners), QUAD_TEXELS, 4), np.float32)
     quads[:, 0], quads[:, 1:, :3] = PolygonHeader(Mode.FACE, thickness=mapping), corners
@@ -130,9 +130,9 @@ def prism(
     tops = to_3d(np.concatenate([triangles(part) for part in parts])[:, [0, 1, 2, 2]], 1)
     bands = np.array([[low, low, high, high] for low, high in itertools.pairwise(fractions)])
     sides = to_3d(np.tile(edges, (len(bands), 1, 1)), bands.repeat(len(edges), axis=0))
-    top_quads = face_quads(tops, _flat_normals(tops), Draping.TOP)
+    top_quads = face_quads(tops, _flat_normals(tops), FaceMapping.TOP)
     side_quads = face_quads(
-        sides, _flat_normals(sides), Draping.PROJECTED if roughness else Draping.WALL
+        sides, _flat_normals(sides), FaceMapping.PROJECTED if roughness else FaceMapping.WALL
     )
     side_quads[:, 0, HeaderField.TINT] = USE_STROKE  # an entry's stroke holds the sides' colour
     return top_quads, side_quads

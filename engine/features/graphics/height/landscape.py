@@ -83,7 +83,7 @@ class _HeightMap:
 _height_map_at = asset(_HeightMap)
 
 
-class Form(NamedTuple):
+class LandscapeShape(NamedTuple):
     """The fields of a `Landscape` that decide its shape."""
 
     size: tuple[float, float]
@@ -101,16 +101,18 @@ class Form(NamedTuple):
 class Hills:
     """Heights at the corners of a grid, whose squares are split from top left to bottom right."""
 
-    def __init__(self, form: Form, middle: complex) -> None:
+    def __init__(self, form: LandscapeShape, middle: complex) -> None:
         self.form, self.corner = form, middle - complex(*form.size) / 2
         self.counts = np.ceil(np.divide(form.size, form.cell)).astype(int)
         if self.counts.prod() > _MOST_CELLS:
             raise Invalid(f"A landscape has at most {_MOST_CELLS:,} squares. Make 'cell' larger.")
-        self.step = np.divide(form.size, self.counts)
-        y, x = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1] * self.step[::-1, None, None]
+        self.cell_size = np.divide(form.size, self.counts)
+        y, x = (
+            np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1] * self.cell_size[::-1, None, None]
+        )
         self.points = self.corner + x + 1j * y
         self.heights = self._unit_heights(x, y) * form.height
-        down, across = np.gradient(self.heights, *self.step[::-1])
+        down, across = np.gradient(self.heights, *self.cell_size[::-1])
         self.gradients = across + 1j * down
         self.slopes = np.degrees(np.arctan(abs(self.gradients)))
         self.tallest = float(max(self.heights.max(), form.sea))
@@ -146,7 +148,7 @@ class Hills:
         (i, u), (j, v) = (
             np.divmod(np.clip(part / step, 0, count - 1e-9), 1)
             for part, step, count in zip(
-                (offset.real, offset.imag), self.step, self.counts, strict=True
+                (offset.real, offset.imag), self.cell_size, self.counts, strict=True
             )
         )
         i, j = i.astype(int), j.astype(int)
@@ -173,7 +175,7 @@ def hills_in(world: World) -> Hills | None:
     if not store.group.count:
         return None
     record = world.records[store.group.rows[-1]]
-    form = Form(*(store[name].cells[record.row] for name in Form._fields))
+    form = LandscapeShape(*(store[name].cells[record.row] for name in LandscapeShape._fields))
     try:
         form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))
         return _cached_hills(form, complex(*pose_of(record)[:2]))

@@ -45,7 +45,7 @@ class ShadowGeometry(NamedTuple):
     triangles: Any  # (m, 3): the insides
 
     @staticmethod
-    def joined(parts: list["Solids"]) -> "Solids":
+    def joined(parts: list["ShadowGeometry"]) -> "ShadowGeometry":
         return ShadowGeometry(*map(np.concatenate, zip(NO_GEOMETRY, *parts, strict=True)))
 
 
@@ -220,7 +220,7 @@ class Casters:
         columns = (column.version for column in self.world.pose_columns)
         return self.terrain_version, self.stacking.version, self._outline_version, *columns
 
-    def over(
+    def geometry_in(
         self, bounds: Bounds, rewinds: tuple[float, ...] = (0,), beams: Sequence[Beam] = ()
     ) -> list[ShadowGeometry]:
         """The geometry that may overlap a box or a beam, once for each of `rewinds`.

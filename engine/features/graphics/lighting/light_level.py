@@ -65,7 +65,7 @@ class _LightCache:
             for index in np.flatnonzero(suns.shadows)
         ]
         if (key := (bounds, *beams)) not in self._geometry:
-            self._geometry[key] = casters.over(bounds, beams=beams)[0]
+            self._geometry[key] = casters.geometry_in(bounds, beams=beams)[0]
         return self._geometry[key]
 
 

@@ -89,7 +89,7 @@ class Lighting(Pass):
         has_lamps = any(world.store(component).group.count for component in (Light, Sun))
         self._planes = renderer.lit_planes - {"colors", "indexes"}  # normals, occlusion, shadows
         self.is_needed = bool(has_lamps or self._planes or settings["ambient"] != _WHITE)
-        if renderer.is_spatial:  # the quad shader then applies each image's planes itself
+        if renderer.shows_height:  # the quad shader then applies each image's planes itself
             self._planes = set()
         self.batches = []
         if self.is_needed:
@@ -145,7 +145,9 @@ class Lighting(Pass):
         geometry = [NO_GEOMETRY] * 2  # now, and a tick ago
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
-            geometry = self.scene.resource(Casters).over((left, top, right, bottom), (0, 1), beams)
+            geometry = self.scene.resource(Casters).geometry_in(
+                (left, top, right, bottom), (0, 1), beams
+            )
         self.batches = list(light_batches(lights, geometry, self._texel_size))
         for at in range(len(suns)):
             self.batches.append(sun_batch(suns.take([at]), geometry, self._texel_size))
@@ -197,7 +199,7 @@ class Lighting(Pass):
         uniforms |= {"rewind": renderer.rewind, "pixel_ratio": (1, 1), "half_frame": half}
         uniforms |= {"texel_size": self._texel_size, "light_map_texel": (1 / size[0], 1 / size[1])}
         sums = [renderer.target("lamp light", size, "float")]  # the targets that lamps add to
-        if renderer.is_spatial:
+        if renderer.shows_height:
             sums.append(renderer.target("light directions", size, "float"))
             renderer.uniforms |= _ambient_uniforms(to_srgb(linear_colors(self._ambients))) | {
                 "light_view": (centre.real, centre.imag, zoom, angle),
@@ -225,12 +227,12 @@ class Lighting(Pass):
             tables = {"lamps": lamps, "edges": edges}
             self._draw_batch(batch, shadow_map, sums, defines, uniforms | tables)
 
-        renderer.light = renderer.target("light", size, "float")
+        renderer.light_map = renderer.target("light", size, "float")
         uniforms |= _ambient_uniforms(linear_colors(self._ambients))
         defines["HAS_SHADOW_MAP"] = bool(shadow_map)
         fragment = "".join(f"#define {name} {int(value)}\n" for name, value in defines.items())
         fragment += glsl("resolve.frag", __package__)
-        renderer.cover(renderer.light, fragment, **uniforms, lamp_light=sums[0])
+        renderer.cover(renderer.light_map, fragment, **uniforms, lamp_light=sums[0])
 
     def _draw_batch(
         self,

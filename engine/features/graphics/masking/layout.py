@@ -32,8 +32,8 @@ def item_boxes(
     `layers` has each item's layer number, and `bounds` the box of its mesh around its entity.
     """
     rows, (left, top, right, bottom) = entries[:, EntryField.ROW] & ROW_BITS, bounds
-    x, y, step_x, step_y = placement.motion.array[rows].T
-    angle, turn, scale_x, scale_y = placement.form.array[rows].T
+    x, y, step_x, step_y = placement.positions.array[rows].T
+    angle, turn, scale_x, scale_y = placement.rotations_scales.array[rows].T
     offset = (left + right) / 2 * scale_x + 1j * (top + bottom) / 2 * scale_y  # to the box's centre
     half_x, half_y = (right - left) / 2 * scale_y, (bottom - top) / 2 * scale_y
     radii = abs(offset) + np.hypot(half_x, half_y)
@@ -70,9 +70,9 @@ def _projected_boxes(
 ) -> Any:
     """`item_boxes` for a view with height. Each item lies within its radius of its entity."""
     view, ends = placement.view, []
-    positions, steps = placement.motion.array[rows].astype(float).view(complex).T
+    positions, steps = placement.positions.array[rows].astype(float).view(complex).T
     for rewind in (0, 1):
-        z = placement.lifts.array[rows, :2] @ (1, -rewind)
+        z = placement.heights.array[rows, :2] @ (1, -rewind)
         middle = view.project(layer, size, positions - steps * rewind, z, rewind)
         middle = middle - complex(*size) / 2
         scale = (

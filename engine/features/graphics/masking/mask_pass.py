@@ -17,7 +17,7 @@ from engine.features.graphics.masking.groups import Groups
 from engine.features.graphics.masking.layout import group_boxes
 from engine.features.graphics.masking.partition import Partition
 from engine.geometry.boxes import pack
-from engine.render.drawlist import Gathering, QuadList
+from engine.render.drawlist import DrawList, ItemCache
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import cover_viewport, glsl
@@ -39,14 +39,14 @@ class Masking(Pass):
         super().__init__(scene, renderer)
         self.masks, self.mattes = scene.world.store(Mask), scene.world.store(Matte)
         renderer.painters.append(outlines := MaskOutlines(scene))
-        self._outlines = Gathering([outlines], renderer.placement)
+        self._outlines = ItemCache([outlines], renderer.placement)
         self._drawings, self._translucent = scene.world.store(Drawing), TranslucentDrawings()
         self._partition: Partition | None = None
         # What the partition and the layout were made from. Each is kept until that changes.
         self._partition_inputs: object = None
         self._layout_inputs: object = None
         # By level of nesting:
-        self._draw_lists: list[QuadList] = []
+        self._draw_lists: list[DrawList] = []
         self._used_sizes: list[tuple[int, int]] = []
         self._atlas_sizes: dict[int, tuple[int, int]] = {}
         self._group_table = DataTexture(renderer.context, np.float32)
@@ -69,18 +69,25 @@ class Masking(Pass):
         watched = self.masks.group, self.mattes.group, self.masks["layers"], placement.stacking
         versions = [each.version for each in watched]
         # In a view with height, moving changes the drawing order too.
-        inputs = layers, outlines, faded, pool, versions, renderer.is_spatial and placement.version
+        inputs = (
+            layers,
+            outlines,
+            faded,
+            pool,
+            versions,
+            renderer.shows_height and placement.version,
+        )
         if self._partition is None or inputs != self._partition_inputs:
             groups = Groups(self.scene.world, placement.stacking)
             self._partition = Partition(groups, layers, outlines, faded, pool, placement)
             self._partition_inputs = inputs
             level_count = groups.levels.max(initial=-1) + 1
             self._draw_lists[level_count:] = [
-                QuadList(renderer.context) for _ in range(level_count - len(self._draw_lists))
+                DrawList(renderer.context) for _ in range(level_count - len(self._draw_lists))
             ]
             for level, draw_list in enumerate(self._draw_lists):
                 self._partition.fill(draw_list, level)
-        renderer.extra_lists += self._draw_lists
+        renderer.offscreen_lists += self._draw_lists
         return self._partition.layers
 
     def prepare(self) -> None:
@@ -131,7 +138,7 @@ class Masking(Pass):
             return
         renderer, context = self.renderer, self.renderer.context
         layers = renderer.placement.layers
-        repeats = [renderer.copies_of(layer) for layer in layers]
+        repeats = [renderer.repeats_of(layer) for layer in layers]
         records = [  # as Layer in quads/layer.vert
             (
                 *renderer.view_of(layer),
@@ -149,8 +156,8 @@ class Masking(Pass):
         for level, draw_list in reversed(list(enumerate(self._draw_lists))):
             atlas = self._atlas(level)
             if min(self._used_sizes[level]):
-                if renderer.is_spatial:
-                    atlas.give_depth()
+                if renderer.shows_height:
+                    atlas.add_depth_buffer()
                 atlas.framebuffer.use()
                 atlas.framebuffer.clear(viewport=(0, 0, *self._used_sizes[level]))
                 for plane in _CLIP_DISTANCES:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.graphics.masking.groups import UNMASKED, Groups
-from engine.render.drawlist import QuadList
-from engine.render.meshes import BLENDS, CORNERS, SOLID_BLEND, Mesh, Mode
+from engine.render.drawlist import DrawList
+from engine.render.meshes import BLENDS, CORNERS, OPAQUE_BLEND, Mesh, Mode
 from engine.render.painters import EMISSIVE, UPRIGHT, EntryField, Items
 from engine.render.placement import Placement
 from engine.render.pool import Pool, StateField
@@ -57,10 +57,10 @@ class Partition:
                     masked.append(_SlottedItems.on_layer(drawings, drawing_slots, layer))
                 if (is_unmasked := slots == UNMASKED).any():
                     self.layers[layer].append(
-                        items if is_unmasked.all() else items.part(np.flatnonzero(is_unmasked))
+                        items if is_unmasked.all() else items.take(np.flatnonzero(is_unmasked))
                     )
                 if len(at := np.flatnonzero(slots >= 0)):
-                    masked.append(_SlottedItems.on_layer(items.part(at), slots[at], layer))
+                    masked.append(_SlottedItems.on_layer(items.take(at), slots[at], layer))
             for items in mask_outlines:  # drawn first, so that a mask's entities can cut into it
                 mask_slots = 2 * groups.group_of_row[items.rows] + 1
                 masked.append(_SlottedItems.on_layer(items, mask_slots, layer, is_first=True))
@@ -72,14 +72,14 @@ class Partition:
         Returns the items with a GROUP quad in each drawing's place, the drawings made opaque, and
         the drawings' slots.
         """
-        items, drawings = items.part(np.arange(len(slots))), items.part(at)  # both are copies
+        items, drawings = items.take(np.arange(len(slots))), items.take(at)  # both are copies
         opacities = (drawings.entries[:, EntryField.FILL] >> 24) / 255
         new_groups = self.groups.add_faded(drawings.rows, slots[at], opacities)
         drawings.entries[:, EntryField.FILL] |= 0xFF000000
         items.entries[at, EntryField.QUAD], items.counts[at] = self._group_quads[0], 1
         items.entries[at, EntryField.GROUP] = new_groups
-        if items.styles is not None:
-            items.styles[at] = 0
+        if items.shader_ids is not None:
+            items.shader_ids[at] = 0
         return items, drawings, 2 * new_groups
 
     def _mask_group_items(self) -> _SlottedItems:
@@ -91,7 +91,7 @@ class Partition:
         entries[:, EntryField.ROW], entries[:, EntryField.GROUP] = rows + UPRIGHT, np.arange(count)
         has_height = np.take(list(map(placement.view.is_spatial, placement.layers)), groups.layers)
         if has_height.any():  # a group is sorted as an upright sprite is
-            serials = serials + has_height * placement.ranks(rows, True)
+            serials = serials + has_height * placement.height_sort_keys(rows, True)
         items = Items(entries, np.ones(count, np.uint32), groups.depths, serials, rows)
         return _SlottedItems(items, groups.parent_slots[:count], groups.layers, groups.layers)
 
@@ -111,18 +111,18 @@ class Partition:
         is_content = slots % 2 == 0
         is_masks_own = is_content & (items.rows == groups.rows[owners])
         is_masks_own &= ~groups.clips_layers[owners]
-        moved = np.flatnonzero(is_masks_own & (blends > 0) & (blends != SOLID_BLEND))
+        moved = np.flatnonzero(is_masks_own & (blends > 0) & (blends != OPAQUE_BLEND))
         multiplying = moved[blends[moved] == BLENDS.index("multiply")]
         items.entries[multiplying, EntryField.ROW] |= EMISSIVE  # what multiplies is never lit
         blends[owners[moved] - count], blends[moved] = blends[moved], 0  # groups come last
         quads[is_group] = np.take(self._group_quads, blends[is_group])
         for layer in np.unique(layers[slots == UNMASKED]):
             outermost = np.flatnonzero((slots == UNMASKED) & (layers == layer))
-            self.layers[layer].append(items.part(outermost))
+            self.layers[layer].append(items.take(outermost))
 
         order = np.lexsort((items.serials, items.depths, sort_layers, slots))
         order = order[(slots[order] >= 0) & (is_mesh | is_group)[order]]
-        self._items, self._blends = items.part(order), blends[order]
+        self._items, self._blends = items.take(order), blends[order]
         self._slots, self._layers = slots[order], layers[order]
         self.layers_used = set(self._layers.tolist()) or {0}
         # A masked layer is assumed to fill the frame, which saves measuring all that is on it.
@@ -133,12 +133,12 @@ class Partition:
         # The items that decide the size of their slots, for `group_boxes`.
         self.measured = self._slots[at], self._layers[at], self._items.entries[at], bounds
 
-    def fill(self, draw_list: QuadList, level: int) -> None:
+    def fill(self, draw_list: DrawList, level: int) -> None:
         """Fills a draw list with the slots of the groups at one level of nesting."""
         at = np.flatnonzero(self.groups.levels[self._slots // 2] == level)
-        items, slots, blends = self._items.part(at), self._slots[at], self._blends[at]
+        items, slots, blends = self._items.take(at), self._slots[at], self._blends[at]
         pages = self.pool.states[items.entries[:, EntryField.QUAD], StateField.PAGE]
-        shader_ids = np.zeros(len(at), int) if items.styles is None else items.styles
+        shader_ids = np.zeros(len(at), int) if items.shader_ids is None else items.shader_ids
         # Slots do not overlap, so only the order within a slot matters. To share draw calls, every
         # slot's first run of items with equal state is drawn, then every slot's second, and so on.
         state_changes = np.cumsum(np.diff([pages, blends, shader_ids], prepend=0).any(axis=0))
@@ -147,4 +147,4 @@ class Partition:
         # In a mask atlas an entry has a second texel, for its slot and its layer.
         second = np.transpose([slots, self._layers[at], 0 * slots, 0 * slots]).astype(np.uint32)
         items.entries = np.hstack([items.entries, second])
-        draw_list.fill(items.part(order), self.pool, blends[order])
+        draw_list.fill(items.take(order), self.pool, blends[order])

@@ -11,7 +11,7 @@ from engine.features.graphics.height.landscape import Hills, Landscape
 from engine.features.graphics.materials import PLAIN, Material
 from engine.geometry.noise import noise
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Draping, HeaderField, Mesh, ShaderFeature
+from engine.render.meshes import CORNERS, FaceMapping, HeaderField, Mesh, ShaderFeature
 from engine.render.painters import EntryField, Items, Painter, painter
 from engine.render.placement import Placement
 from engine.render.pool import Pool
@@ -73,7 +73,9 @@ class LandscapePainter(Painter):
             self._mesh_key, self._hills = (hills.corner, *fields), hills
             layer = placement.layers[placement.order(self._row)[0][0]]
             box = placement.view.reach(layer, self.size, hills.tallest).reshape(2, 2)
-            low, high = (box - (hills.corner.real, hills.corner.imag)) // (hills.step * _PATCH_SIDE)
+            low, high = (box - (hills.corner.real, hills.corner.imag)) // (
+                hills.cell_size * _PATCH_SIDE
+            )
             last = (hills.counts - 1) // _PATCH_SIDE
             low = np.clip(low, 0, last + 1).astype(int)
             high = np.clip(high, low - 1, last)  # it may be far out of view
@@ -87,7 +89,9 @@ class LandscapePainter(Painter):
 
     def _in_view(self, i: Any, j: Any, hills: Hills, project: Any) -> list[tuple[int, int]]:
         """Culls patches one by one: a rotated view covers far less than its bounding box."""
-        corners = (np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1) * hills.step * _PATCH_SIDE
+        corners = (
+            (np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1) * hills.cell_size * _PATCH_SIDE
+        )
         pixels = np.array(
             [project(corners @ (1, 1j) + hills.corner, z) for z in (0, hills.tallest)]
         )
@@ -117,12 +121,16 @@ class LandscapePainter(Painter):
         )
         # From the bottom up: each material, its alpha at each corner, and its mapping.
         coatings = [
-            (landscape.material or "", np.ones_like(heights), Draping.TOP),
-            (landscape.low, _ramp(landscape.low_height - heights + 3 * edge_noise, 8), Draping.TOP),
+            (landscape.material or "", np.ones_like(heights), FaceMapping.TOP),
+            (
+                landscape.low,
+                _ramp(landscape.low_height - heights + 3 * edge_noise, 8),
+                FaceMapping.TOP,
+            ),
             (
                 landscape.steep,
                 _ramp(slopes - landscape.steep_angle + 3 * edge_noise, 10),
-                Draping.PROJECTED,
+                FaceMapping.PROJECTED,
             ),
         ]
         normals, corners = -gradients / np.hypot(abs(gradients), 1), _corners(points, heights)
@@ -157,7 +165,7 @@ class LandscapePainter(Painter):
             points = np.transpose([inner, outer, np.roll(outer, -1), np.roll(inner, -1)])
             depths = np.full((4, 4), _OPAQUE_DEPTH)
         opacity = np.clip(0.35 + 0.65 * depths / min(_OPAQUE_DEPTH, hills.form.sea), 0, 1)
-        quads = face_quads(_corners(points, hills.form.sea), 0 * points, Draping.TOP, opacity)
+        quads = face_quads(_corners(points, hills.form.sea), 0 * points, FaceMapping.TOP, opacity)
         return Mesh(_tinted(quads, color))
 
     def items(self, placement: Placement) -> dict[int, Items]:
