@@ -29,9 +29,7 @@ class _Shelves:
 
     def __init__(self) -> None:
         self.shelves: list[list[int]] = []  # each is a page, y, height and width used
-        self.open_page: tuple[int, int] | None = (
-            None  # the page for new shelves, and its height used
-        )
+        self.open_page: tuple[int, int] | None = None  # for new shelves: a page, its height used
 
 
 class Atlas:

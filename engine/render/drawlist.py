@@ -16,9 +16,7 @@ from engine.render.textures import DataTexture
 _COSTLY_FEATURES = (
     ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS
 )
-_MOST_TIER_CHANGES = (
-    12  # changes of tier in a list; beyond this, extra calls cost more than they save
-)
+_MOST_TIER_CHANGES = 12  # in one list; beyond this, extra calls cost more than they save
 _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame
 _MIXED_TIER = -1
 
@@ -96,17 +94,15 @@ class DrawList:
             self.calls = [DrawCall(0, self.size, page, BLENDS[blends[0]], 0, features)]
             return
         states = np.empty((4, len(quads)), int)
-        for at, each in enumerate(
-            [pages, blends, [0] if shader_ids is None else shader_ids, tiers]
-        ):
+        shader_ids = [0] if shader_ids is None else shader_ids
+        for at, each in enumerate([pages, blends, shader_ids, tiers]):
             states[at] = each if len(each) == len(quads) else each[0]
         pages = states[0]
         # A quad with no image takes the page of the quad before it, or else the list's first page.
         with_page = np.where(pages == ANY_PAGE, np.argmax(pages != ANY_PAGE), np.arange(len(pages)))
         states[0] = pages[np.maximum.accumulate(with_page)]
-        starts = np.concatenate(
-            [[0], (states[:, 1:] != states[:, :-1]).any(axis=0).nonzero()[0] + 1]
-        )
+        changes = (states[:, 1:] != states[:, :-1]).any(axis=0)
+        starts = np.concatenate([[0], changes.nonzero()[0] + 1])
         firsts = (starts if positions is None else positions[starts]).tolist()
         self.calls = [
             DrawCall(first, stop - first, page, BLENDS[blend], shader_id, self._tier_features[tier])
@@ -117,23 +113,20 @@ class DrawList:
 
     def _tiers(self, features: Any) -> Any:
         """The tier of each quad; or a single element, if all are in one tier."""
-        all_features = int(np.bitwise_or.reduce(features))
-        self.features |= all_features
+        combined = int(np.bitwise_or.reduce(features))
+        self.features |= combined
         tiers, run_starts = np.zeros(1, int), np.zeros(1, int)
-        if all_features & _COSTLY_FEATURES:
+        if combined & _COSTLY_FEATURES:
             tiers = features & int(_COSTLY_FEATURES)
             run_starts = np.concatenate([run_starts, (tiers[1:] != tiers[:-1]).nonzero()[0] + 1])
         if len(run_starts) > _MOST_TIER_CHANGES:
             run_starts = run_starts[: _BACKDROPS + 1]
             tiers[run_starts[-1] :] = _MIXED_TIER
-        by_run = (
-            np.bitwise_or.reduceat(features, run_starts).tolist()
-            if run_starts[1:].size
-            else [all_features]
-        )
+        is_split = len(run_starts) > 1
+        by_run = np.bitwise_or.reduceat(features, run_starts).tolist() if is_split else [combined]
         for tier, run_features in zip(tiers[run_starts].tolist(), by_run, strict=True):
             self._tier_features[tier] = self._tier_features.get(tier, 0) | run_features
-        return tiers if run_starts[1:].size else tiers[:1]
+        return tiers if is_split else tiers[:1]
 
 
 class ItemCache:

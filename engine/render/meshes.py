@@ -14,7 +14,7 @@ import numpy as np
 from engine.geometry.outline import cleaned, polygons, rings, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
-BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
+BLENDS: tuple[Any, ...] = (*get_args(Blend), "opaque")
 OPAQUE_BLEND = len(BLENDS) - 1  # as "normal", but it also writes to the depth buffer
 ANY_PAGE = -1  # for a quad with no image, which can join a draw call on any atlas page
 NOT_RADIAL = -1
@@ -59,7 +59,7 @@ class BoxHeader(NamedTuple):
 class PolygonHeader(NamedTuple):
     mode: float  # its fraction is half the tint's transparency
     tint: float = 0  # see `packed_colors`; or USE_STROKE
-    thickness: float = 0  # the polygon's mean width. A FACE has its `Draping` here
+    thickness: float = 0  # the polygon's mean width. A FACE has its `FaceMapping` here
     texture: float = NO_TEXTURE  # an image's quad, or what `Pool.paint` returns
 
 
@@ -117,7 +117,7 @@ class Mesh(NamedTuple):
     pages: Sequence[int] | int = ANY_PAGE
     shown: int | None = None  # how many quads to draw, if the rest are frames or mip levels
     needs: ShaderFeature = ShaderFeature(0)  # beyond those that its first quad's header implies
-    is_solid: bool = False
+    is_solid: bool = False  # in a view with height, it hides what is behind it
 
 
 class Paint(NamedTuple):
@@ -199,25 +199,18 @@ def _polygon_quads(
     edges, points = [], []  # each point is an x and y, then its outward mitre vector
     for ring in rings(area):
         ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
-        along = np.roll(ring, -1, axis=0) - ring
-        # The outward normals of the edges that leave and reach each point.
-        next_normal = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
-        previous_normal = np.roll(next_normal, 1, axis=0)
-        has_fringe = (
-            ~is_seam(ring, np.roll(ring, -1, axis=0)) if is_seam else np.ones(len(ring), bool)
-        )
-        mitre = (previous_normal + next_normal) / np.maximum(
-            1 + (previous_normal * next_normal).sum(1), 1e-9
-        )[:, None]
+        following = np.roll(ring, -1, axis=0)
+        has_fringe = ~is_seam(ring, following) if is_seam else np.ones(len(ring), bool)
+        # The outward normals of the edges after and before each point.
+        along = following - ring
+        after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
+        before = np.roll(after, 1, axis=0)
+        mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
         # A point on a seam moves only along the seam, so that no gap opens there.
         for at in np.flatnonzero(~(has_fringe & np.roll(has_fringe, 1))):
-            edge_normal, seam_normal = (
-                (next_normal[at], previous_normal[at])
-                if has_fringe[at]
-                else (previous_normal[at], next_normal[at])
-            )
-            along_seam = seam_normal[::-1] * (1, -1)
-            cosine = along_seam @ edge_normal if has_fringe[at] or has_fringe[at - 1] else 0
+            normal, seam = (after[at], before[at]) if has_fringe[at] else (before[at], after[at])
+            along_seam = seam[::-1] * (1, -1)
+            cosine = along_seam @ normal if has_fringe[at] or has_fringe[at - 1] else 0
             mitre[at] = along_seam / cosine if abs(cosine) > 1e-9 else 0
         mitre /= np.maximum(np.hypot(*mitre.T) / LONGEST_MITRE, 1)[:, None]
         start = np.hstack([ring, mitre])

@@ -24,9 +24,7 @@ class Placement:
         self.view = scene.resource(View)
         # By entity row. Each holds the last tick's change too, so that frames can interpolate.
         self.positions = DataTexture(context, np.float32)  # x, y, change of x, change of y
-        self.rotations_scales = DataTexture(
-            context, np.float32
-        )  # angle, its change, x scale, y scale
+        self.rotations_scales = DataTexture(context, np.float32)  # angle, its change, x, y scales
         self.heights = DataTexture(context, np.float32)  # height, its change
         self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
         self.is_still = False  # the frame is a screenshot, so quality matters more than speed
@@ -63,12 +61,10 @@ class Placement:
             )
         if len(nested):  # a child's columns are relative to its parent
             now, before = self._nested_poses.poses(), self._nested_poses.poses(rewind=1)
-            self.positions.array[nested] = np.transpose(
-                [now.x, now.y, now.x - before.x, now.y - before.y]
-            )
-            self._set_rotations_scales(
-                nested, now.angle, now.angle - before.angle, now.scale, now.mirror
-            )
+            position = now.x, now.y, now.x - before.x, now.y - before.y
+            self.positions.array[nested] = np.transpose(position)
+            turn_of_nested = now.angle - before.angle
+            self._set_rotations_scales(nested, now.angle, turn_of_nested, now.scale, now.mirror)
         for table, changed in ((self.positions, moved), (self.rotations_scales, turned)):
             table.upload(0, count if changed else 0)
 

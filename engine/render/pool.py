@@ -9,7 +9,6 @@ import numpy as np
 from engine.geometry.boxes import spread
 from engine.render.meshes import (
     BLENDS,
-    OPAQUE_BLEND,
     QUAD_TEXELS,
     Blend,
     BoxHeader,
@@ -75,13 +74,10 @@ class Pool:
             self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
-                self.starts_page = np.pad(
-                    self.starts_page, (0, self.size * 2 - len(self.starts_page))
-                )
+                extra = len(self.states) - len(self.starts_page)
+                self.starts_page = np.pad(self.starts_page, (0, extra))
             if len(quads):  # all the quads of a mesh use the same shader features
-                blend_index = (
-                    OPAQUE_BLEND if is_opaque and blend == "normal" else BLENDS.index(blend)
-                )
+                blend_index = BLENDS.index("opaque" if is_opaque and blend == "normal" else blend)
                 all_features = _header_features(*quads[0, 0].tolist()) | int(features)
                 self.states[start : self.size] = 0, blend_index, all_features
                 quad_pages = self.states[start : self.size, StateField.PAGE]
@@ -104,10 +100,10 @@ class Pool:
     def paint(self, paint: Paint) -> int:
         """Stores a gradient. Returns the code for the `texture` of a polygon's header."""
         colors, matrix, focus = paint
-        first = self.data((Paint, colors.tobytes()), lambda: colors)
-        record = np.vstack(
-            [(first * QUAD_TEXELS, *colors.shape[1::-1], focus), np.pad(matrix, ((0, 0), (0, 1)))]
-        )
+        first_texel = self.data((Paint, colors.tobytes()), lambda: colors) * QUAD_TEXELS
+        rows, columns = colors.shape[:2]
+        # As quads/gradient.vert reads it.
+        record = np.vstack([(first_texel, columns, rows, focus), np.pad(matrix, ((0, 0), (0, 1)))])
         return -2 - self.data((Paint, record.tobytes()), lambda: record)
 
     def rewrite(self, first: int, quads: Any) -> None:
@@ -120,9 +116,8 @@ class Pool:
         """The left, top, right and bottom of meshes, given their first quads and counts above 0."""
         firsts, at, inverse = np.unique(firsts, return_index=True, return_inverse=True)
         mesh_indices, quad_offsets = spread(counts[at].astype(np.intp))
-        quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)[
-            firsts[mesh_indices] + quad_offsets
-        ]
+        all_quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)
+        quads = all_quads[firsts[mesh_indices] + quad_offsets]
         points, header = quads[:, 1:, :2], quads[:, :1, None]
         # A box's corner holds two signs and the half size, and not a point.
         box_corners = points * (quads[:, 1:, 2:] + header[..., HeaderField.STROKE_WIDTH] / 2)

@@ -14,7 +14,7 @@ from engine.render.view import Projection
 
 _BLEND_FACTORS: dict[str, tuple[str, ...]] = {
     "normal": ("ONE", "ONE_MINUS_SRC_ALPHA"),
-    "solid": ("ONE", "ONE_MINUS_SRC_ALPHA"),
+    "opaque": ("ONE", "ONE_MINUS_SRC_ALPHA"),
     "add": ("ONE", "ONE", "ONE", "ONE_MINUS_SRC_ALPHA"),
     "multiply": ("DST_COLOR", "ONE_MINUS_SRC_ALPHA"),
     "erase": ("ZERO", "ONE_MINUS_SRC_ALPHA"),
@@ -31,9 +31,7 @@ class RenderMode(IntEnum):
 
 
 # Defined in the shader, so that Python and GLSL agree on these numbers.
-_ENUM_DEFINES = {
-    member.name: member.value for enum in (Mode, RenderMode, FaceMapping) for member in enum
-}
+_ENUM_DEFINES = {each.name: each.value for each in (*Mode, *RenderMode, *FaceMapping)}
 _ENUM_DEFINES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
 _ENUM_DEFINES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
 # The atlas planes that each render mode reads, besides the colours.
@@ -75,18 +73,14 @@ class QuadRenderer:
             custom = self.custom_shaders.get(shader_id)
             key = features, render_mode, blend, custom and custom.compile, *planes, *flags.values()
             if key not in self._shaders:
-                feature_flags = {
-                    f"HAS_{feature.name}": bool(features & feature) for feature in ShaderFeature
-                }
-                # In a lit view with height, each quad shades itself, and so reads all its planes.
-                for plane in ("indexes", "normals", "occlusion", "shadows"):
-                    feature_flags[f"HAS_{plane.upper()}"] = plane in planes and (
-                        plane in _PLANES[render_mode] or bool(flags["PROJECTION"] and flags["LIT"])
-                    )
-                defines = (
-                    _ENUM_DEFINES | feature_flags | flags | {"HAS_CUSTOM_SHADER": bool(custom)}
-                )
+                defines = _ENUM_DEFINES | flags | {"HAS_CUSTOM_SHADER": bool(custom)}
                 defines |= {"RENDER_MODE": render_mode, "BLEND": BLENDS.index(blend)}
+                defines |= {f"HAS_{each.name}": bool(features & each) for each in ShaderFeature}
+                # In a lit view with height, each quad shades itself, and so reads all its planes.
+                reads_all = bool(flags["PROJECTION"] and flags["LIT"])
+                for plane in ("indexes", "normals", "occlusion", "shadows"):
+                    is_read = reads_all or plane in _PLANES[render_mode]
+                    defines[f"HAS_{plane.upper()}"] = is_read and plane in planes
                 self._shaders[key] = (custom.compile if custom else program)(
                     context, glsl("quads.vert"), glsl("quads.frag"), **defines
                 )
@@ -98,13 +92,13 @@ class QuadRenderer:
                 values["atlas_texel"] = 1 / width, 1 / height
             set_uniforms(shader, values)
             context.blend_func = tuple(getattr(context, name) for name in _BLEND_FACTORS[blend])
-            context.fbo.depth_mask = blend == "solid"
+            context.fbo.depth_mask = blend == "opaque"
             array = self._vertex_array(shader, draw_list.size * copies)
             array.render(vertices=count * 6 * copies, first=first * 6 * copies)
-        context.fbo.depth_mask = True  # or it could not be cleared
+        context.fbo.depth_mask = True  # or the depth buffer could not be cleared
 
     def _vertex_array(self, shader: Any, quad_count: int) -> Any:
-        """Has only an index buffer, with two triangles for each of at least `quads` quads."""
+        """Has only an index buffer, with two triangles for each of at least that many quads."""
         if self._indices is None or self._indices.size < quad_count * 6 * 4:
             starts = np.arange(max(quad_count * 3 // 2, 1024), dtype=np.uint32)[:, None] * 4
             self._indices = self.context.buffer(starts + np.array([0, 1, 2, 0, 2, 3], np.uint32))

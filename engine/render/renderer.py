@@ -38,17 +38,16 @@ T = TypeVar("T")
 
 
 class Renderer:
+    """A *frame* is measured in real pixels, and `size` in game pixels."""
+
     def __init__(self, context: Any, scene: SceneInstance) -> None:
         import_module("numpy.ma")  # or the first `np.unique` would import it, and stall a frame
         self.context = context
         self.scene = scene
         self.size = scene.size
         self.placement = Placement(context, scene)
-        self.pool, self.atlas, self.quad_renderer = (
-            Pool(context),
-            Atlas(context),
-            QuadRenderer(context),
-        )
+        self.pool, self.atlas = Pool(context), Atlas(context)
+        self.quad_renderer = QuadRenderer(context)
         self.draw_lists = [DrawList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
         self.picture = self.screen  # the frame so far
@@ -57,9 +56,9 @@ class Renderer:
         self.show: str | None = None  # a target to display in place of the frame
         self.rewind = 0.0  # how far the frame is behind the last tick, from 0 to 1 tick
         # Passes set these afresh for each frame.
-        self.light_map: Target | None = None  # the light map
+        self.light_map: Target | None = None
         self.wants_headroom = False  # the world needs colours brighter than white
-        self.offscreen_lists: list[DrawList] = []  # those that passes draw offscreen
+        self.offscreen_lists: list[DrawList] = []  # those of the mask atlases
         self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
         registry = scene.program.registry
@@ -105,12 +104,8 @@ class Renderer:
             with self._timed(type(painter).__name__):
                 painter.look(placement)
                 painter.repaint(self.pool, self.atlas)
-        self.light_map, self.wants_headroom, self.offscreen_lists, self.uniforms = (
-            None,
-            False,
-            [],
-            {},
-        )
+        self.light_map, self.wants_headroom = None, False
+        self.offscreen_lists, self.uniforms = [], {}
         for painter in self.painters:
             self.uniforms |= painter.uniforms
         layers = self._item_cache.by_layer()
@@ -180,8 +175,7 @@ class Renderer:
                 picture.add_depth_buffer()
             self._draw_background()
             self._call_passes(Pass.before_world)
-            # A pass has replaced the picture, but the layers need the original's depth and
-            # headroom.
+            # A pass may have replaced the picture. The layers need the first's depth and headroom.
             if self.picture is not picture:
                 self.copy(self.picture, picture)
             self._call_passes(Pass.before_layers, RenderMode.COLORS)
@@ -287,9 +281,8 @@ class Renderer:
             at, layer = numbers == number, placement.layers[number]
             positions[at] = view.project(layer, self.size, positions[at], heights[at], self.rewind)
             zooms[at] = view.of_layer(layer, self.size)[1]
-        return np.transpose(
-            [positions.real, positions.imag]
-        ), zooms * placement.rotations_scales.array[rows, 3]
+        scales = placement.rotations_scales.array[rows, 3]
+        return np.transpose([positions.real, positions.imag]), zooms * scales
 
     @property
     def lag(self) -> float:
@@ -348,7 +341,7 @@ class Renderer:
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:
         """Copies the frame to the middle of a window's framebuffer, between black bars."""
         box = Letterbox.fit(self.size, size)
-        # moderngl keeps a window's first size
+        # moderngl does not notice that a window has been resized.
         framebuffer.scissor = framebuffer.viewport = (0, 0, *size)
         framebuffer.use()
         if (box.width, box.height) != size:

@@ -175,10 +175,10 @@ def test_a_crowd_is_one_draw_call_whose_list_is_kept_as_it_plays(load):
         root='size="320 8"',
     )
     game.draw()
-    stretches = game.renderer.draw_lists[0].calls
+    calls = game.renderer.draw_lists[0].calls
     game.step(12)
     assert (pixels(game)[4, 4::8, 0] // 40).tolist() == [(i + 2) % 6 for i in range(40)]
-    assert game.renderer.draw_lists[0].calls is stretches and len(stretches) == 1
+    assert game.renderer.draw_lists[0].calls is calls and len(calls) == 1
 
 
 def test_zoomed_out_frames_keep_their_own_colour_and_masks_clip_them(load):

@@ -127,11 +127,11 @@ def test_a_concave_shape_is_the_polygon_of_its_interpolated_points(morph, time):
 
 def test_playing_triangulates_nothing_and_keeps_the_draw_list(drawn, monkeypatch):
     game = drawn(layers(polygon(ZIG), polygon(ZAG)), more="<animation/>")
-    first, stretches = pixels(game), game.renderer.draw_lists[0].calls
+    first, calls = pixels(game), game.renderer.draw_lists[0].calls
     monkeypatch.delattr(shapely, "constrained_delaunay_triangles")
     pictures = [game.step() or pixels(game) for _ in range(12)]
     assert abs(pictures[-1] - first).max() <= 1 < abs(pictures[2] - first).max()
-    assert game.renderer.draw_lists[0].calls is stretches
+    assert game.renderer.draw_lists[0].calls is calls
 
 
 ARM = shapely.box(50, 45, 95, 55)

@@ -220,7 +220,7 @@ def test_shaded_drawables_share_a_call_keep_their_edges_and_are_lit_and_masked(l
     assert picture[20, 17:130:20].tolist() == [[51 * i, 0, 0] for i in range(6)]
     assert abs(picture[10:30, 20:30, 1] - picture[50:70, 20:30, 1]).max() <= 1
     assert picture[20, [202, 206], 1].tolist() == [255, 0]
-    assert [stretch.length for stretch in game.renderer.draw_lists[0].calls] == [6, 2]
+    assert [call.length for call in game.renderer.draw_lists[0].calls] == [6, 2]
     game.set("scene.ambient", "grey")
     assert pixels(game)[20, 22].tolist() == [0, 128, 0]
 

@@ -250,8 +250,8 @@ def test_many_small_masks_take_room_and_calls_by_their_own_area(load):
         expected[within(x - 6, y - 4, x + 6, y + 4) & ~within(x - 2, y - 2, x + 2, y + 2)] = level
     game = load(scene, root=ROOT)
     assert (pixels(game)[..., 0] == expected).all()
-    (sheet,) = game.renderer.offscreen_lists
-    assert len(sheet.calls) == 2 and len(game.renderer.draw_lists[0].calls) == 1
+    (atlas_list,) = game.renderer.offscreen_lists
+    assert len(atlas_list.calls) == 2 and len(game.renderer.draw_lists[0].calls) == 1
     assert game.renderer.uniforms["mask_atlas"].size == (256, 256)
 
 

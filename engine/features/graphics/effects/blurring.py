@@ -30,22 +30,12 @@ def _filter(
 def _downsampled(renderer: "Renderer", count: int, threshold: float = 0) -> list[Target]:
     """The picture, then copies of half the size, a quarter, and so on."""
     levels = [renderer.picture]
+    threshold /= renderer.picture.headroom
     for level in range(1, count + 1):
-        width, height = (-(-side // 2) for side in levels[-1].size)
-        step, stored_threshold = (
-            "FIRST_HALF" if level == 1 else "HALF",
-            threshold / levels[0].headroom,
-        )
-        levels.append(
-            _filter(
-                renderer,
-                f"half {level}",
-                (width, height),
-                step,
-                levels[-1],
-                threshold=stored_threshold,
-            )
-        )
+        width, height = (math.ceil(side / 2) for side in levels[-1].size)
+        name, step = f"half {level}", "FIRST_HALF" if level == 1 else "HALF"
+        half = _filter(renderer, name, (width, height), step, levels[-1], threshold=threshold)
+        levels.append(half)
     return levels
 
 

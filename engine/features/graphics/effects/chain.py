@@ -84,17 +84,13 @@ class Effects(Pass):
         for store in self._stores:
             if store.group.count:
                 _, depths, visible = self.renderer.placement.order(store.group.rows)
-                for row, depth in zip(
-                    store.group.rows[visible].tolist(), depths[visible], strict=True
-                ):
+                rows, name = store.group.rows[visible].tolist(), store.spec.name
+                for row, depth in zip(rows, depths[visible], strict=True):
                     record, effect = world.records[row], store.views[row]
-                    position_in_entity = (*record.archetype.components, store.spec.name).index(
-                        store.spec.name
-                    )
+                    # As written in the XML. One that was added during play comes last.
+                    position = (*record.archetype.components, name).index(name)
                     if not effect.is_idle():
-                        found.append(
-                            ((depth, record.serial, position_in_entity), (effect, store, row))
-                        )
+                        found.append(((depth, record.serial, position), (effect, store, row)))
         self._effects = [effect for _, effect in sorted(found, key=lambda pair: pair[0])]
         self.renderer.wants_headroom |= bool(found) or self.renderer.show == "world"
 
@@ -102,24 +98,21 @@ class Effects(Pass):
         renderer, pass_numbers = self.renderer, itertools.count()
         stages: list[Stage] = []
         is_smooth = False
-        for are_warps, neighbours in itertools.groupby(
-            self._effects, lambda e: isinstance(e[0], Warp)
-        ):
+        runs = itertools.groupby(self._effects, lambda each: isinstance(each[0], Warp))
+        for are_warps, neighbours in runs:
             effects = list(neighbours)
             # Neighbouring warps add up to one stage, and a pass has room for only one such stage.
             for effect, store, row in effects[:1] if are_warps else effects:
                 has_warps = any("warps" in stage.textures for stage in stages)
                 needs_new_pass = has_warps if are_warps else not effect.fuses
                 if stages and (needs_new_pass or len(stages) == _MOST_FUSED):
-                    self._run_pass(
-                        stages, is_smooth, renderer.target(f"effects {next(pass_numbers) % 2}")
-                    )
+                    target = renderer.target(f"effects {next(pass_numbers) % 2}")  # two take turns
+                    self._run_pass(stages, is_smooth, target)
                     stages, is_smooth = [], False
-                stages.append(
-                    self._warp_stage(effects)
-                    if are_warps
-                    else self._effect_stage(effect, store, row)
-                )
+                if are_warps:
+                    stages.append(self._warp_stage(effects))
+                else:
+                    stages.append(self._effect_stage(effect, store, row))
                 is_smooth |= effect.reads_between_pixels
         if stages:
             self._run_pass(stages, is_smooth, renderer.screen)
@@ -139,11 +132,8 @@ class Effects(Pass):
         snippet = effect.snippet(self.renderer)
         inputs = effect.inputs(self.renderer)
         origin, zoom = renderer.screen_positions(np.array([row]))
-        supplied = renderer.common_uniforms | {
-            "origin": origin,
-            "magnification": zoom[0],
-            "lag": renderer.lag,
-        }
+        supplied = {"origin": origin, "magnification": zoom[0], "lag": renderer.lag}
+        supplied |= renderer.common_uniforms
         supplied |= {name: value for name, value in inputs.items() if not hasattr(value, "use")}
         component = store.spec.name if effect.fields_are_uniforms else ""
         binding = UniformBinding(self.scene.world, snippet, [row], component, supplied)
@@ -161,19 +151,15 @@ class Effects(Pass):
         for warp, store, row in warps if target.texture.dtype != "f1" else ():
             (origin,), (zoom,) = renderer.screen_positions(np.array([row]))
             half_size = np.minimum(warp.half_size(), 1e9) * zoom + 2
-            (left, top), (right, bottom) = (
-                np.clip([origin - half_size, origin + half_size], 0, size) // 2
-            )
+            corners = np.clip([origin - half_size, origin + half_size], 0, size)
+            (left, top), (right, bottom) = corners // 2
             if right > left and bottom > top:
                 box = left, target.size[1] - bottom - 1, right - left + 1, bottom - top + 1
                 target.framebuffer.scissor = tuple(map(int, box))
                 self._draw([self._effect_stage(warp, store, row)], {"gains_": (1, 1)})
         target.framebuffer.scissor = None
-        return Stage(
-            built_in("apply_warps"),
-            np.array([[*size, 0, 0]]),
-            {"warps": target.sampled(smoothly=True)},
-        )
+        view_size, textures = np.array([[*size, 0, 0]]), {"warps": target.sampled(smoothly=True)}
+        return Stage(built_in("apply_warps"), view_size, textures)
 
     def _draw(self, stages: list[Stage], uniforms: dict[str, Any]) -> None:
         snippets = tuple(stage.snippet for stage in stages)

@@ -74,8 +74,8 @@ class _Snippets(dict[Path, Snippet]):
         return self[path]
 
 
-def _image_uniform(renderer: "Renderer", file: File | None) -> dict[str, Any]:
-    return {"image": renderer.resource(Pictures).texture(file.path, repeats=True)} if file else {}
+def _texture(renderer: "Renderer", file: File | None) -> Any:
+    return renderer.resource(Pictures).texture(file.path, repeats=True) if file else None
 
 
 @component
@@ -97,7 +97,7 @@ class Effect(_CustomGlsl, ScreenEffect):
         return snippet
 
     def inputs(self, renderer: "Renderer") -> Mapping[str, Any]:
-        return _image_uniform(renderer, self.image)
+        return {"image": _texture(renderer, self.image)} if self.image else {}
 
 
 @component
@@ -137,7 +137,7 @@ class CustomShaders(Pass):
         super().__init__(scene, renderer)
         self.store = scene.world.store(Shader)
         self._version: object = None
-        self._bindings: list[tuple[UniformBinding, DataTexture]] = []
+        self._bindings: list[UniformBinding] = []
         self._shader_ids: Any = None  # by row
         self._tagged: dict[Items, Items] = {}  # each painter's items, with shader ids filled in
         # For each snippet: its compile function, and its table of uniform values.
@@ -166,33 +166,22 @@ class CustomShaders(Pass):
         world, renderer = self.scene.world, self.renderer
         by_file: dict[Path, list[int]] = defaultdict(list)
         ids: dict[tuple[Path, Path | None], int] = {}
-        self._shader_ids, renderer.quad_renderer.custom_shaders = (
-            np.zeros(len(world.serials.array), int),
-            {},
-        )
+        self._shader_ids = np.zeros(len(world.serials.array), int)
+        shaders = renderer.quad_renderer.custom_shaders
+        shaders.clear()
         snippets = self.scene.resource(_Snippets)
         for row in self.store.group.tolist():
             file, image = self.store["file"].cells[row], self.store["image"].cells[row]
             by_file[file.path].append(row)
-            shader_id = self._shader_ids[row] = ids.setdefault(
-                (file.path, image and image.path), len(ids) + 1
-            )
-            if shader_id not in renderer.quad_renderer.custom_shaders:
+            key = file.path, image and image.path
+            shader_id = self._shader_ids[row] = ids.setdefault(key, len(ids) + 1)
+            if shader_id not in shaders:
                 _check_samplers(snippets[file.path], image is not None)
                 compile_, table = self._snippet_resources(snippets[file.path])
-                uniforms = {
-                    f"{name}_0_": texture
-                    for name, texture in _image_uniform(renderer, image).items()
-                }
-                renderer.quad_renderer.custom_shaders[shader_id] = CustomShader(
-                    compile_, uniforms | {"values_": table}
-                )
+                uniforms = {"values_": table, "image_0_": _texture(renderer, image)}
+                shaders[shader_id] = CustomShader(compile_, uniforms)
         self._bindings = [
-            (
-                UniformBinding(world, snippets[path], rows),
-                self._snippet_resources(snippets[path])[1],
-            )
-            for path, rows in by_file.items()
+            UniformBinding(world, snippets[path], rows) for path, rows in by_file.items()
         ]
 
     def _with_shader_ids(self, items: Items) -> Items:
@@ -200,14 +189,12 @@ class CustomShaders(Pass):
         return replace(items, shader_ids=shader_ids) if shader_ids.any() else items
 
     def before_world(self) -> None:
-        for binding, table in self._bindings:
+        renderer = self.renderer
+        for binding in self._bindings:
             if count := len(binding.snippet.uniforms):
-                values = binding.values(
-                    {
-                        "origin": self.renderer.screen_positions(binding.rows)[0],
-                        **self.renderer.common_uniforms,
-                    }
-                )
+                _, table = self._snippet_resources(binding.snippet)
+                origins, _ = renderer.screen_positions(binding.rows)
+                values = binding.values({"origin": origins, **renderer.common_uniforms})
                 first, last = binding.rows.min() * count, (binding.rows.max() + 1) * count
                 table.reserve(last)
                 table.array[:last].reshape(-1, count, 4)[binding.rows] = values

@@ -64,7 +64,7 @@ def face_quads(corners: Any, normals: Any, mapping: FaceMapping, opacity: Any = 
     x, y, alpha = (
         np.rint(p) for p in (normals.real * 127 + 127, normals.imag * 127 + 127, opacity * 255)
     )
-    quads[:, 1:, 3] = x + y * 256 + alpha * 65536
+    quads[:, 1:, 3] = x + y * 256 + alpha * 65536  # three bytes, which a float holds exactly
     return quads
 
 
@@ -108,20 +108,15 @@ def prism(
     is_outer = ~shapely.contains_xy(area, *((starts + ends) / 2 + outwards * 1e-3).T)
     is_outer &= ~is_seam(starts, ends) if is_seam else True
     edges = np.stack([starts, ends, ends, starts], axis=1)[is_outer]
-    fractions = np.linspace(
-        0, 1, max(math.ceil(height / _VERTEX_SPACING), 1) + 1 if roughness else 2
-    )
+    band_count = max(math.ceil(height / _VERTEX_SPACING), 1) if roughness else 1  # up each side
+    fractions = np.linspace(0, 1, band_count + 1)  # of the height
 
     def to_3d(points: Any, fractions: Any) -> Any:
         z = base + fractions * height + np.zeros(points.shape[:-1])
         corners = np.concatenate([points, z[..., None]], axis=-1)
         if roughness:  # the noise depends only on position, so shared corners stay together
-            noise_points = np.moveaxis(corners, -1, 0) / _BUMP_SIZE
-            shifts = [
-                noise(noise_points, 1),
-                noise(noise_points, 2),
-                noise(noise_points, 3) * fractions,
-            ]
+            scaled = np.moveaxis(corners, -1, 0) / _BUMP_SIZE
+            shifts = [noise(scaled, 1), noise(scaled, 2), noise(scaled, 3) * fractions]
             corners += np.stack(shifts, axis=-1) * roughness
         if ground:
             corners[..., 2] += ground(points @ (1, 1j)) - _SINK_DEPTH * (z == 0)
@@ -131,9 +126,8 @@ def prism(
     bands = np.array([[low, low, high, high] for low, high in itertools.pairwise(fractions)])
     sides = to_3d(np.tile(edges, (len(bands), 1, 1)), bands.repeat(len(edges), axis=0))
     top_quads = face_quads(tops, _flat_normals(tops), FaceMapping.TOP)
-    side_quads = face_quads(
-        sides, _flat_normals(sides), FaceMapping.PROJECTED if roughness else FaceMapping.WALL
-    )
+    mapping = FaceMapping.PROJECTED if roughness else FaceMapping.WALL
+    side_quads = face_quads(sides, _flat_normals(sides), mapping)
     side_quads[:, 0, HeaderField.TINT] = USE_STROKE  # an entry's stroke holds the sides' colour
     return top_quads, side_quads
 
@@ -145,7 +139,6 @@ def prism_figure(
     for quads, is_side in zip(faces, (False, True), strict=True):
         quads[:, 0, HeaderField.TEXTURE], page = texture_of(material, pool, atlas, is_side)
         pages += [page] * len(quads)
-    features = (
-        ShaderFeature.IMAGES if material.texture or material.side_texture else ShaderFeature(0)
-    )
+    has_image = material.texture or material.side_texture
+    features = ShaderFeature.IMAGES if has_image else ShaderFeature(0)
     return Mesh(np.concatenate(faces[::-1]), pages[::-1], needs=features, is_solid=is_opaque)

@@ -107,9 +107,8 @@ class Hills:
         if self.counts.prod() > _MOST_CELLS:
             raise Invalid(f"A landscape has at most {_MOST_CELLS:,} squares. Make 'cell' larger.")
         self.cell_size = np.divide(form.size, self.counts)
-        y, x = (
-            np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1] * self.cell_size[::-1, None, None]
-        )
+        j, i = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1]
+        x, y = i * self.cell_size[0], j * self.cell_size[1]
         self.points = self.corner + x + 1j * y
         self.heights = self._unit_heights(x, y) * form.height
         down, across = np.gradient(self.heights, *self.cell_size[::-1])

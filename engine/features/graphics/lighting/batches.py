@@ -33,12 +33,8 @@ class LampBatch:
         """A row for each lamp, with the fields of the struct Lamp in lamps.glsl."""
         lamps = self.lamps
         unit = 1 if self.is_sun else lamps.radius  # a sun's height and softness are ratios already
-        position = (
-            lamps.position.real,
-            lamps.position.imag,
-            lamps.last_move.real,
-            lamps.last_move.imag,
-        )
+        xy, move = lamps.position, lamps.last_move
+        position = xy.real, xy.imag, move.real, move.imag
         shape = lamps.angle, lamps.turn, lamps.radius, lamps.mirror
         color = *lamps.color.T, unit / lamps.height
         cos_cone = np.where(lamps.half_cone < np.pi, np.cos(lamps.half_cone), -2)

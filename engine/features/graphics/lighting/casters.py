@@ -92,15 +92,13 @@ def _with_thickness(geometry: ShadowGeometry, other_edges: Any) -> ShadowGeometr
     """Sets each edge's thickness: how far it is from its middle, straight in, to another edge."""
     found = []
     # In chunks, to bound the memory for testing every edge against every other.
-    for edges in np.array_split(
-        geometry.edges, len(geometry.edges) * len(other_edges) // 500_000 + 1
-    ):
+    chunk_count = len(geometry.edges) * len(other_edges) // 500_000 + 1
+    for edges in np.array_split(geometry.edges, chunk_count):
         along = (edges[:, 2] - edges[:, 1])[:, None]
         inwards = 1j * along / abs(along)
         middles = edges[:, 1:2] + along / 2 + inwards * 1e-3
-        found.append(
-            crossings(other_edges, middles, inwards)[0].min(axis=1, initial=_UNKNOWN_THICKNESS)
-        )
+        distances, _ = crossings(other_edges, middles, inwards)
+        found.append(distances.min(axis=1, initial=_UNKNOWN_THICKNESS))
     return geometry._replace(thickness=np.concatenate(found))
 
 
@@ -153,15 +151,13 @@ def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
     for ring in rings(area):
         points = ring @ (1, 1j)
         before, start, end, after = (np.roll(points, shift) for shift in (1, 0, -1, -2))
-        is_true_edge = (
-            ~on_border(cell, ring, np.roll(ring, -1, 0)) if cell else np.ones(len(ring), bool)
-        )
+        is_cut = on_border(cell, ring, np.roll(ring, -1, 0)) if cell else np.zeros(len(ring), bool)
         # An edge that continues in the next cell is assumed to continue straight.
-        before = np.where(np.roll(is_true_edge, 1), before, 2 * start - end)
-        after = np.where(np.roll(is_true_edge, -1), after, 2 * end - start)
+        before = np.where(np.roll(is_cut, 1), 2 * start - end, before)
+        after = np.where(np.roll(is_cut, -1), 2 * end - start, after)
         all_edges = np.stack([before, start, end, after], axis=1)
-        edges.append(all_edges[is_true_edge])
-        cuts.append(all_edges[~is_true_edge])
+        edges.append(all_edges[~is_cut])
+        cuts.append(all_edges[is_cut])
     return np.concatenate(edges), np.concatenate(cuts)
 
 
@@ -205,7 +201,7 @@ class Casters:
         self._cells: dict[Key, _CellGeometry] = {}
         self._terrain_version = 0
         # Each of these caches one step's last result. Its first element is what that was made from.
-        self._nearby: tuple[bytes, ShadowGeometry, Any, Any] | None = None
+        self._nearby: tuple[bytes, ShadowGeometry, list[Any]] | None = None
         self._posed: tuple[object, tuple[list[ShadowGeometry], Any]] | None = None
         self._merged: tuple[list[ShadowGeometry], list[ShadowGeometry]] = [], []
         self._joined_terrain: tuple[object, ShadowGeometry] | None = None
@@ -231,6 +227,7 @@ class Casters:
         cells, (in_beams, sunward) = self.ground.cells_over(bounds), self._cells_in(beams)
         key = self._terrain_version, cells, in_beams, sunward
         if self._joined_terrain is None or self._joined_terrain[0] != key:
+            # A cell outside the box gives only its edges: its inside and thickness are not seen.
             near = set(cells)
             edges = [
                 self._cell_geometry(cell).geometry.edges for cell in in_beams if cell not in near
@@ -271,10 +268,8 @@ class Casters:
     def terrain_edges(self, bounds: Any) -> Any:
         """The start and end of each edge of terrain in the cells that a box touches."""
         self._refresh_terrain()
-        cells = map(self._cell_geometry, self.ground.cells_over(bounds))
-        return np.concatenate([NO_GEOMETRY.edges, *(cached.geometry.edges for cached in cells)])[
-            :, 1:3
-        ]
+        edges = (self._cell_geometry(c).geometry.edges for c in self.ground.cells_over(bounds))
+        return np.concatenate([NO_GEOMETRY.edges, *edges])[:, 1:3]
 
     @property
     def terrain_version(self) -> int:
@@ -284,11 +279,10 @@ class Casters:
     def _refresh_terrain(self) -> None:
         """Drops the geometry of changed terrain cells, and marks their neighbours to remeasure."""
         self.ground.place_pieces()
-        for slab in (
-            self.ground.slabs_under(self._visibility_changes) if self._visibility_changes else ()
-        ):
-            self._changed_cells.update(slab.dice)
-        self._visibility_changes.clear()
+        if changed_rows := self._visibility_changes:
+            for slab in self.ground.slabs_under(changed_rows):
+                self._changed_cells.update(slab.dice)
+            changed_rows.clear()
         for key in self._changed_cells if self._cells else ():
             self._cells.pop(key, None)
             for near in keys_over(*np.add(bounds_of(key), (-1, -1, 1, 1))):
@@ -302,13 +296,8 @@ class Casters:
         cached = self._cell_geometry(cell)
         if not cached.is_measured and len(cached.geometry.edges):
             near = self.ground.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
-            other_edges = np.concatenate(
-                [self._cell_geometry(each).geometry.edges for each in near]
-            )
-            cached.geometry, cached.is_measured = (
-                _with_thickness(cached.geometry, other_edges),
-                True,
-            )
+            edges = np.concatenate([self._cell_geometry(each).geometry.edges for each in near])
+            cached.geometry, cached.is_measured = _with_thickness(cached.geometry, edges), True
         return cached.geometry
 
     def _cell_geometry(self, cell: Cell) -> _CellGeometry:
@@ -321,9 +310,8 @@ class Casters:
             ]
             if pieces and not (area := fused(pieces)).is_empty:
                 edges, cached.cuts = _edges_of(area, cell.key)
-                cached.geometry = ShadowGeometry(
-                    edges, np.zeros(len(edges)), triangles(area) @ (1, 1j)
-                )
+                inside = triangles(area) @ (1, 1j)
+                cached.geometry = ShadowGeometry(edges, np.zeros(len(edges)), inside)
             self._cells[cell.key] = cached
         return self._cells[cell.key]
 
@@ -341,29 +329,20 @@ class Casters:
         is_near = np.zeros(len(rows), bool)
         for x, y, _, scale, _ in all_poses:
             radii = self._radii[rows] * scale
-            is_near |= (np.maximum(left - x, x - right) < radii) & (
-                np.maximum(top - y, y - bottom) < radii
-            )
+            gap_x, gap_y = np.maximum(left - x, x - right), np.maximum(top - y, y - bottom)
+            is_near |= (gap_x < radii) & (gap_y < radii)
             for beam in beams:
                 is_near |= beam.touches(x + 1j * y, radii)
         near = np.flatnonzero(is_near & visible & self.stacking.is_level[layers])
-        if self._nearby is None or self._nearby[0] != rows[near].tobytes():
+        rows_key = rows[near].tobytes()
+        if self._nearby is None or self._nearby[0] != rows_key:
             parts = [self._local[row] for row in rows[near].tolist()]
             counts = np.array([(len(part.edges), len(part.triangles)) for part in parts], int)
-            owners = (np.repeat(np.arange(len(near)), each) for each in counts.reshape(-1, 2).T)
-            self._nearby = (
-                rows[near].tobytes(),
-                ShadowGeometry.joined(parts),
-                next(owners),
-                next(owners),
-            )
-        _, local, edge_owners, triangle_owners = self._nearby
-        key = (
-            self._outline_version,
-            rewinds,
-            self._nearby[0],
-            np.array(all_poses)[..., near].tobytes(),
-        )
+            owners = [np.repeat(np.arange(len(near)), each) for each in counts.reshape(-1, 2).T]
+            self._nearby = rows_key, ShadowGeometry.joined(parts), owners
+        # The owners say which of the nearby occluders each edge and each triangle belongs to.
+        _, local, (edge_owners, triangle_owners) = self._nearby
+        key = self._outline_version, rewinds, rows_key, np.array(all_poses)[..., near].tobytes()
         if self._posed is None or self._posed[0] != key:
             edge_owners, triangle_owners = near[edge_owners], near[triangle_owners]
             snapshots = [

@@ -51,17 +51,12 @@ class _LightCache:
         casters, in_blocks = self.scene.resource(Casters), np.array(points) / _BLOCK_SIZE
         if casters.version != self._casters_version or len(self._geometry) > 1000:
             self._geometry, self._casters_version = {}, casters.version
-        low, high = (
-            np.floor([in_blocks.real.min(), in_blocks.imag.min()]),
-            [in_blocks.real.max(), in_blocks.imag.max()],
-        )
-        bounds: Any = tuple((np.hstack([low, np.ceil(high)]) * _BLOCK_SIZE).tolist())
-        block_centre, suns = (
-            complex(in_blocks[0].real // 1 + 0.5, in_blocks[0].imag // 1 + 0.5) * _BLOCK_SIZE,
-            self._suns,
-        )
-        beams = [
-            Beam(block_centre, _BLOCK_SIZE * 0.71, suns.angle[index], suns.radius[index])
+        x, y = in_blocks.real, in_blocks.imag
+        corners = np.hstack([np.floor([x.min(), y.min()]), np.ceil([x.max(), y.max()])])
+        bounds: Any = tuple((corners * _BLOCK_SIZE).tolist())
+        centre, suns = complex(x[0] // 1 + 0.5, y[0] // 1 + 0.5) * _BLOCK_SIZE, self._suns
+        beams = [  # each falls on a disc around the first point's block
+            Beam(centre, _BLOCK_SIZE * 0.71, suns.angle[index], suns.radius[index])
             for index in np.flatnonzero(suns.shadows)
         ]
         if (key := (bounds, *beams)) not in self._geometry:
@@ -71,17 +66,13 @@ class _LightCache:
 
 def _strength(lights: Lamps, index: int, point: complex) -> Any:
     """The fraction of light number `index` that would reach a point if there were no shadows."""
-    offset = (
-        (point - lights.position[index])
-        / lights.radius[index]
-        * cmath.exp(-1j * lights.angle[index])
-    )
+    offset = (point - lights.position[index]) / lights.radius[index]
+    offset *= cmath.exp(-1j * lights.angle[index])  # so the beam points along +x
     beam = 1.0
     if (half_cone := lights.half_cone[index]) < math.pi and offset:
         cos_cone, cos_core = math.cos(half_cone), math.cos(half_cone * BEAM_CORE)
-        beam = min(
-            max((offset.real / abs(offset) - cos_cone) / max(cos_core - cos_cone, 1e-9), 0), 1
-        )
+        cos = offset.real / abs(offset)
+        beam = min(max((cos - cos_cone) / max(cos_core - cos_cone, 1e-9), 0), 1)
     beam *= beam * (3 - 2 * beam)  # smoothstep
     if lights.image[index] is None:
         distance = abs(offset)
@@ -117,13 +108,8 @@ def light_at(scene: SceneInstance, x: float, y: float) -> float:
     lights, suns = cache.lamps()
     # For each lamp: its position, its unshadowed colour at the point, its Lamps and its index.
     rays = [
-        (
-            lights.position[index],
-            lights.color[index] * _strength(lights, index, point),
-            lights,
-            index,
-        )
-        for index in np.flatnonzero(abs(lights.position - point) < lights.radius).tolist()
+        (lights.position[at], lights.color[at] * _strength(lights, at, point), lights, at)
+        for at in np.flatnonzero(abs(lights.position - point) < lights.radius).tolist()
     ]
     points = [point, *(ray[0] for ray in rays)]
     rays += [(None, suns.color[index], suns, index) for index in range(len(suns))]
@@ -132,9 +118,8 @@ def light_at(scene: SceneInstance, x: float, y: float) -> float:
         if lamps.shadows[index] and color.any():
             geometry = geometry or cache.geometry_around(points)
             if source is None:  # a sun shines from beyond all the geometry
-                source = point - cmath.rect(
-                    abs(geometry.edges - point).max(initial=0) + 1, lamps.angle[index]
-                )
+                distance = abs(geometry.edges - point).max(initial=0) + 1
+                source = point - cmath.rect(distance, lamps.angle[index])
             color = color * _visibility(geometry, source, point, lamps.depth[index])
         total = total + color
     return round(float(to_srgb(total @ _LUMINANCE)), 9)

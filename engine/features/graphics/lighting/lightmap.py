@@ -136,11 +136,8 @@ class Lighting(Pass):
             for at in np.flatnonzero(suns.shadows)
         ]
         if len(suns):  # a sun is drawn as a disc that covers the view
-            suns.position[:], suns.last_move[:], suns.radius[:] = (
-                centre,
-                centre - old_centre,
-                view_radius,
-            )
+            suns.position[:], suns.last_move[:] = centre, centre - old_centre
+            suns.radius[:] = view_radius
             boxes = np.hstack([boxes, _shadow_boxes(suns)])
         geometry = [NO_GEOMETRY] * 2  # now, and a tick ago
         if boxes.size:
@@ -158,10 +155,7 @@ class Lighting(Pass):
         stacking = self.renderer.placement.stacking
         for number in set(lights.layer[~stacking.is_level[lights.layer]].tolist()):
             at, moved = lights.layer == number, []
-            positions = (
-                lights.position[at],
-                (lights.position - lights.last_move)[at],
-            )  # now, and a tick ago
+            positions = lights.position[at], (lights.position - lights.last_move)[at]
             views = self._views(stacking.layers[number]), self._views(LEVEL)
             for position, layer_view, (centre, zoom, angle) in zip(positions, *views, strict=True):
                 layer_centre, layer_zoom, layer_angle = layer_view

@@ -75,11 +75,8 @@ def _projected_boxes(
         z = placement.heights.array[rows, :2] @ (1, -rewind)
         middle = view.project(layer, size, positions - steps * rewind, z, rewind)
         middle = middle - complex(*size) / 2
-        scale = (
-            1 / np.maximum(1 - z / view.eye, MIN_PERSPECTIVE_W)
-            if view.projection == "topdown"
-            else 1
-        )
+        w = np.maximum(1 - z / view.eye, MIN_PERSPECTIVE_W)
+        scale = 1 / w if view.projection == "topdown" else 1
         margin = abs(middle) * min(math.radians(view.turn) ** 2 / 4, 4)  # for a turning camera
         point, extent = np.array([middle.real, middle.imag]), radii * view.zoom * scale + margin
         ends.append(np.vstack([point - extent, point + extent]))

@@ -67,16 +67,10 @@ class Masking(Pass):
             return layers
         outlines = self._outlines.by_layer()
         watched = self.masks.group, self.mattes.group, self.masks["layers"], placement.stacking
-        versions = [each.version for each in watched]
+        versions: list[object] = [each.version for each in watched]
         # In a view with height, moving changes the drawing order too.
-        inputs = (
-            layers,
-            outlines,
-            faded,
-            pool,
-            versions,
-            renderer.shows_height and placement.version,
-        )
+        versions.append(renderer.shows_height and placement.version)
+        inputs = layers, outlines, faded, pool, versions
         if self._partition is None or inputs != self._partition_inputs:
             groups = Groups(self.scene.world, placement.stacking)
             self._partition = Partition(groups, layers, outlines, faded, pool, placement)

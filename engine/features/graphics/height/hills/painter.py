@@ -68,33 +68,29 @@ class LandscapePainter(Painter):
     def look(self, placement: Placement) -> None:
         hills, self._patches = placement.view.relief, []
         if isinstance(hills, Hills):
-            self._row = self.store.group.rows[-1:]
+            self._row = self.store.group.rows[-1:]  # the newest landscape's, as an array
             fields = [column.cells[self._row[0]] for column in self.store.columns[:-1]]
             self._mesh_key, self._hills = (hills.corner, *fields), hills
             layer = placement.layers[placement.order(self._row)[0][0]]
             box = placement.view.reach(layer, self.size, hills.tallest).reshape(2, 2)
-            low, high = (box - (hills.corner.real, hills.corner.imag)) // (
-                hills.cell_size * _PATCH_SIDE
-            )
+            # The range of patches that the view's bounding box touches.
+            patch_size = hills.cell_size * _PATCH_SIDE
+            low, high = (box - (hills.corner.real, hills.corner.imag)) // patch_size
             last = (hills.counts - 1) // _PATCH_SIDE
             low = np.clip(low, 0, last + 1).astype(int)
-            high = np.clip(high, low - 1, last)  # it may be far out of view
+            high = np.clip(high, low - 1, last)  # the landscape may be far out of view
             i, j = np.mgrid[low[0] : int(high[0]) + 1, low[1] : int(high[1]) + 1].reshape(2, -1)
-            self._patches = self._in_view(
-                i, j, hills, partial(placement.view.project, layer, self.size)
-            )
+            project = partial(placement.view.project, layer, self.size)
+            self._patches = self._in_view(i, j, hills, project)
             self._landscape = self.store.views[self._row[0]]
         else:
             self._mesh_key = None
 
     def _in_view(self, i: Any, j: Any, hills: Hills, project: Any) -> list[tuple[int, int]]:
         """Culls patches one by one: a rotated view covers far less than its bounding box."""
-        corners = (
-            (np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1) * hills.cell_size * _PATCH_SIDE
-        )
-        pixels = np.array(
-            [project(corners @ (1, 1j) + hills.corner, z) for z in (0, hills.tallest)]
-        )
+        in_patches = np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1  # with a margin
+        corners = (in_patches * hills.cell_size * _PATCH_SIDE) @ (1, 1j) + hills.corner
+        pixels = np.array([project(corners, z) for z in (0, hills.tallest)])
         is_visible = np.ones(len(i), bool)
         for coordinates, side in zip((pixels.real, pixels.imag), self.size, strict=True):
             is_visible &= (coordinates.max(axis=(0, 2)) > 0) & (coordinates.min(axis=(0, 2)) < side)
@@ -116,22 +112,14 @@ class LandscapePainter(Painter):
             _squares(grid, patch)
             for grid in (hills.points, hills.heights, hills.gradients, hills.slopes)
         )
-        edge_noise = noise(
-            np.array([points.real, points.imag]) / (2.5 * landscape.cell), landscape.seed
-        )
-        # From the bottom up: each material, its alpha at each corner, and its mapping.
-        coatings = [
+        noise_points = np.array([points.real, points.imag]) / (2.5 * landscape.cell)
+        jitter = 3 * noise(noise_points, landscape.seed)  # roughens the borders between materials
+        lowness = _ramp(landscape.low_height - heights + jitter, 8)
+        steepness = _ramp(slopes - landscape.steep_angle + jitter, 10)
+        coats = [  # from the bottom up: a material, its opacity at each corner, and its mapping
             (landscape.material or "", np.ones_like(heights), FaceMapping.TOP),
-            (
-                landscape.low,
-                _ramp(landscape.low_height - heights + 3 * edge_noise, 8),
-                FaceMapping.TOP,
-            ),
-            (
-                landscape.steep,
-                _ramp(slopes - landscape.steep_angle + 3 * edge_noise, 10),
-                FaceMapping.PROJECTED,
-            ),
+            (landscape.low, lowness, FaceMapping.TOP),
+            (landscape.steep, steepness, FaceMapping.PROJECTED),
         ]
         normals, corners = -gradients / np.hypot(abs(gradients), 1), _corners(points, heights)
         # Goes from the top coat down, skipping squares that deep water or a higher coat hides.
@@ -139,13 +127,10 @@ class LandscapePainter(Painter):
         meshes: list[Any] = []
         pages: list[int] = []
         features = ShaderFeature(0)
-        for name, opacity, mapping in (
-            coating for coating in reversed(coatings) if coating[0] is not None
-        ):
+        for name, opacity, mapping in (coat for coat in reversed(coats) if coat[0] is not None):
             material, at = self.materials.get(name, PLAIN), is_uncovered & opacity.any(axis=1)
-            quads = _tinted(
-                face_quads(corners[at], normals[at], mapping, opacity[at]), color_of(material)
-            )
+            quads = face_quads(corners[at], normals[at], mapping, opacity[at])
+            quads = _tinted(quads, color_of(material))
             quads[:, 0, HeaderField.TEXTURE], page = texture_of(material, pool, atlas)
             features |= ShaderFeature.IMAGES if material.texture else 0
             meshes, pages = [quads, *meshes], [page] * len(quads) + pages
