@@ -86,8 +86,8 @@ class Items:
     @staticmethod
     def joined(sources: Sequence["Items"]) -> "Items":
         """Concatenates them, unsorted."""
-        *arrays, styles = zip(*(vars(items).values() for items in sources), strict=True)
-        if any(ids is not None for ids in styles):
+        *arrays, shader_ids = zip(*(vars(items).values() for items in sources), strict=True)
+        if any(ids is not None for ids in shader_ids):
             filled = (
                 np.zeros(len(i.rows), int) if i.shader_ids is None else i.shader_ids
                 for i in sources
