@@ -16,7 +16,7 @@ from engine.geometry.boxes import overlaps
 _MOST_ROWS = 512  # of the shadow map, and so the most lamps with shadows in one batch
 _SOFT_START, _SOFT_END, _WALL_CONTINUES = 1, 2, 4  # as in shadow_varyings.glsl
 # The six pairs of floats in an edge's record for shadows.vert. That takes edges clockwise round
-# their lamp, so its start is `Solids.edges`' end.
+# their lamp, so its start is the end in `ShadowGeometry.edges`.
 _START, _END, _START_MOVE, _END_MOVE, _LAMP_AND_FLAGS, _THICKNESS_AND_WRAP = range(6)
 
 
