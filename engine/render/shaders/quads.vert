@@ -95,6 +95,9 @@ void main() {
 #endif
 #if HAS_CUSTOM_SHADER
     set_custom_shader_inputs(v, entry.row);
+#if HAS_GRADIENTS
+    if (gradient_grid != vec4(0.0)) local_to_uv = polygon.gradient_axes;
+#endif
 #endif
 
     // 3. From the entity's coordinates to the frame's pixels.

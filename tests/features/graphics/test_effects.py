@@ -340,6 +340,17 @@ def test_a_shader_can_shift_a_circle_within_itself(seen, write):
     assert (picture[99, 115, 0], picture[99, 125, 0]) == (255, 0)
 
 
+@pytest.mark.parametrize("outline", ['box="200 150"', 'circle="90"'])
+@pytest.mark.parametrize(
+    "gradient", ["linear-gradient(60deg, black, white)", "radial-gradient(red, blue)"]
+)
+def test_a_shader_reads_a_gradient_at_the_point_that_it_asks_for(seen, write, outline, gradient):
+    write("vec4 effect(vec2 at) { return source(at + vec2(20, -10)); }", "a.glsl")
+    shape = f'<entity x="128" y="96"><shape {outline} gradient="{gradient}"/>'
+    plain, shifted = seen(f"{shape}</entity>"), seen(f'{shape}<shader file="a.glsl"/></entity>')
+    assert abs(shifted[70:130, 80:160] - plain[60:120, 100:180]).max() <= 1
+
+
 @pytest.mark.parametrize("element", ["effect", "shader"])
 def test_a_file_set_during_play_is_checked_too(load, write, element):
     write("vec4 effect(vec2 at) { return source(at); }", "a.glsl")

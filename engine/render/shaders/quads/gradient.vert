@@ -8,4 +8,10 @@ vec2 to_gradient(int texture_code, vec2 point) {
     int first = gradient_quad(texture_code) * QUAD_TEXELS;
     return vec3(point, 1.0) * mat2x3(fetch(quads, first + 1).xyz, fetch(quads, first + 2).xyz);
 }
+
+// The rows of that matrix, without its translation.
+vec4 gradient_axes_of(int texture_code) {
+    int first = gradient_quad(texture_code) * QUAD_TEXELS;
+    return vec4(fetch(quads, first + 1).xy, fetch(quads, first + 2).xy);
+}
 #endif

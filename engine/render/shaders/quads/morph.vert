@@ -40,12 +40,14 @@ void apply_morph(inout Vertex v, inout Polygon polygon, Morph morph, Entry entry
         polygon.tint = mix(polygon.tint, end.tint, morph.progress);
         polygon.thickness = mix(polygon.thickness, end.thickness, morph.progress);
         polygon.gradient_uv = mix(polygon.gradient_uv, end.gradient_uv, morph.progress);
+        polygon.gradient_axes = mix(polygon.gradient_axes, end.gradient_axes, morph.progress);
         v.corner = mix(v.corner, end_corner, morph.progress);
     }
     if (morph.is_active) {  // fits the SVG's page to the drawing's `size` and `anchor`
         vec4 texel = fetch(steps, entry.row * 2 + 1);
         vec2 scale = texel.xy, shift = texel.zw;
         v.corner.xy = v.corner.xy * scale + shift;
+        polygon.gradient_axes /= max(scale, 1e-9).xyxy;
         polygon.thickness *= min(scale.x, scale.y);
     }
     if (morph.wobble_amount > 0.0) v.corner.xy += morph.wobble_amount * wobble(v.corner.xy, morph, entry.row);

@@ -10,13 +10,15 @@ struct Polygon {
     float thickness;   // its mean width, in the entity's units
     int texture_code;  // an image's quad; or -1 for none; or -2 minus a gradient's quad
     vec2 gradient_uv;  // of this corner
+    vec4 gradient_axes;
 };
 
 Polygon read_polygon(vec4 header, vec4 corner) {
     vec4 tint = unpack_tint(max(header.y, 0.0), fract(header.x));
-    Polygon polygon = Polygon(tint, header.y < 0.0, header.z, int(header.w), vec2(0.0));
+    Polygon polygon = Polygon(tint, header.y < 0.0, header.z, int(header.w), vec2(0.0), vec4(0.0));
 #if HAS_GRADIENTS
     polygon.gradient_uv = to_gradient(polygon.texture_code, corner.xy);
+    polygon.gradient_axes = gradient_axes_of(polygon.texture_code);
 #endif
     return polygon;
 }

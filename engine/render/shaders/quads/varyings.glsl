@@ -40,6 +40,6 @@ flat VARYING float is_in_mask;       // the quad is part of a mask, and not of w
 #if HAS_CUSTOM_SHADER
 VARYING vec2 local_point;            // in the entity's coordinates
 flat VARYING vec4 local_bounds;      // the quad's left, top, right and bottom, in the same
-flat VARYING vec2 uv_per_unit;
+flat VARYING vec4 local_to_uv;       // the rows of a matrix, from a change of `local_point` to one of `uv`
 flat VARYING int entity_row;
 #endif
