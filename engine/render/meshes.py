@@ -1,7 +1,8 @@
-"""Figures: whatever is drawn, as quads around an entity's origin.
+"""Meshes: whatever is drawn, as quads around an entity's origin.
 
-Sprites, glyphs, boxes and polygons are all quads of one shader, so any mix of them is one draw
-call. A quad is five texels: a header, then a corner in each. quads.vert gives their meanings.
+Sprites, glyphs, boxes and polygons are all quads for one shader, so any mix of them can share a
+draw call. A quad is five texels of four floats: a header, and then its four corners. A triangle is
+a quad that repeats its last corner.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,39 +14,89 @@ import numpy as np
 from engine.geometry.outline import cleaned, polygons, rings, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
-BLENDS: tuple[Any, ...] = (*get_args(Blend), "solid")
-SOLID_BLEND = len(BLENDS) - 1  # normal, but it hides what is behind it and is drawn later
-ANY_PAGE = NOT_RADIAL = -1
+BLENDS: tuple[Any, ...] = (*get_args(Blend), "opaque")
+OPAQUE_BLEND = len(BLENDS) - 1  # as "normal", but it also writes to the depth buffer
+ANY_PAGE = -1  # for a quad with no image, which can join a draw call on any atlas page
+NOT_RADIAL = -1
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-LONGEST_MITRE = 2
+LONGEST_MITRE = 2  # in edge widths; a sharper corner is cut short
+QUAD_TEXELS = 5
+NO_TEXTURE = -1
+USE_STROKE = -1  # as a polygon's tint: take the entry's stroke colour, and not its fill
 
 
 class Mode(IntEnum):
-    SMOOTH = 0
-    PIXELS = 1
-    GLYPH = 2
-    BOX = 3
-    SOLID = 4
-    FRINGE = 5
-    GROUP = 6  # what has been drawn on a sheet, seen through its mask
-    MAPPED = 7  # a polygon with its own places in a texture
-    # These three stand for another quad.
-    FRAMED = 8
-    MORPH = 9
-    PARTICLE = 10
-    FACE = 11  # its corners have height
+    """How the shader reads a quad. Each has its file in shaders/quads/, named here."""
+
+    SMOOTH = 0  # image: filtered
+    PIXELS = 1  # image: pixel art
+    GLYPH = 2  # glyph
+    BOX = 3  # box: a rectangle or a circle
+    SOLID = 4  # polygon: a triangle of its inside
+    FRINGE = 5  # polygon: the antialiased strip along one edge
+    GROUP = 6  # group: masked content that has been drawn offscreen
+    MAPPED = 7  # polygon: a triangle with its own texture coordinates
+    FRAMED = 8  # flipbook: a proxy for a sprite's current frame
+    MORPH = 9  # morph: a proxy for a quad of a drawing
+    PARTICLE = 10  # particle: a proxy for its picture
+    FACE = 11  # face: its corners have height
 
 
-class Draping(IntEnum):
+class ImageHeader(NamedTuple):
+    mode: float
+    texels_per_unit: float
+    last_mip_level: float = 0
+    first_palette_color: float = 0
+
+
+class BoxHeader(NamedTuple):
+    mode: float
+    corner_radius: float
+    stroke_width: float
+    unused: float = 0
+
+
+class PolygonHeader(NamedTuple):
+    mode: float  # its fraction is half the tint's transparency
+    tint: float = 0  # see `packed_colors`; or USE_STROKE
+    thickness: float = 0  # the polygon's mean width. A FACE has its `FaceMapping` here
+    texture: float = NO_TEXTURE  # an image's quad, or what `Pool.paint` returns
+
+
+class FlipbookHeader(NamedTuple):
+    mode: float
+    quads_per_frame: float
+    last_frame: float
+    unused: float = 0
+
+
+class MorphHeader(NamedTuple):
+    mode: float
+    quad_index: float
+    wobble_wavelength: float
+    wobble_speed: float
+
+
+class HeaderField:
+    """The fields of those headers that code indexes, as in `quads[:, 0, HeaderField.MODE]`."""
+
+    MODE, TINT, THICKNESS, TEXTURE = range(4)
+    STROKE_WIDTH = 2
+
+
+class FaceMapping(IntEnum):
     """How a texture lies on a face."""
 
-    TOP = 0
-    WALL = 1
-    SEEN = 2  # as if thrown from the eye, which has no seams on any slope
+    TOP = 0  # from above
+    WALL = 1  # along the wall, and up it
+    PROJECTED = 2  # along the line of sight, which leaves no seams on any slope
 
 
 class ShaderFeature(IntFlag):
-    """The parts of the shader that a quad uses. A software rasteriser runs all that is compiled."""
+    """The optional parts of the quad shader. Each is compiled in only if a draw call uses it.
+
+    That matters to a software rasteriser, which runs every branch that is compiled.
+    """
 
     IMAGES = auto()
     BOXES = auto()
@@ -54,7 +105,7 @@ class ShaderFeature(IntFlag):
     POLYGONS = auto()
     GROUPS = auto()
     GRADIENTS = auto()
-    BLENDS = auto()  # of colour points
+    GRADIENT_ROWS = auto()  # a gradient whose grid has more than one row
     FRAMES = auto()
     MORPHS = auto()
     PARTICLES = auto()
@@ -62,66 +113,66 @@ class ShaderFeature(IntFlag):
 
 
 class Mesh(NamedTuple):
-    quads: Any  # (n, 5, 4)
+    quads: Any  # (n, QUAD_TEXELS, 4)
     pages: Sequence[int] | int = ANY_PAGE
-    shown: int | None = None  # the quads after these are an image's smaller levels
-    needs: ShaderFeature = ShaderFeature(0)  # beyond those of its first quad
-    is_solid: bool = False
+    shown: int | None = None  # how many quads to draw, if the rest are frames or mip levels
+    needs: ShaderFeature = ShaderFeature(0)  # beyond those that its first quad's header implies
+    is_solid: bool = False  # in a view with height, it hides what is behind it
 
 
 class Paint(NamedTuple):
-    """A grid of premultiplied colours, stretched over a polygon."""
+    """A gradient: a grid of premultiplied colours, stretched over a polygon."""
 
-    colors: Any  # (down, across, 4)
-    matrix: Any  # (2, 3): from the polygon's points to the grid's, which run from 0 to 1
-    focus: float = NOT_RADIAL  # or else it has one row, which runs outwards
+    colors: Any  # (rows, columns, 4)
+    matrix: Any  # (2, 3): from the polygon's coordinates to the grid's, which run from 0 to 1
+    focus: float = NOT_RADIAL  # for a radial gradient, the x of its focus in the unit circle
 
     @property
     def needs(self) -> ShaderFeature:
         return ShaderFeature(
-            ShaderFeature.GRADIENTS | ShaderFeature.BLENDS * (len(self.colors) > 1)
+            ShaderFeature.GRADIENTS | ShaderFeature.GRADIENT_ROWS * (len(self.colors) > 1)
         )
 
 
 def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
-    """`area` is a left, top, width and height, and so is each level of `texels`."""
-    quads = np.empty((len(texels), 5, 4))
+    """A quad for each mip level. `area` and each row of `texels` are left, top, width, height."""
+    quads = np.empty((len(texels), QUAD_TEXELS, 4))
     quads[:, 0], quads[:, 1:, :2] = header, area[:2] + CORNERS * area[2:]
     quads[:, 1:, 2:] = texels[:, None, :2] + CORNERS * texels[:, None, 2:]
     return quads
 
 
 def stand_ins(headers: Any, points: Any) -> Any:
-    """Quads that stand for others. Their corners only tell masks that those are around `points`."""
-    quads = np.zeros((len(headers), 5, 4))
+    """Quads that the shader swaps for others. Their corners only give masks a bounding box."""
+    quads = np.zeros((len(headers), QUAD_TEXELS, 4))
     low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
     quads[:, 0], quads[:, 1:, :2] = headers, np.where(CORNERS, high, low)
     return quads
 
 
 def framed(frames: Any) -> Any:
-    """From quads by frame and level."""
-    first = stand_ins([(Mode.FRAMED, frames.shape[1], len(frames) - 1, 0)], frames[:, 0, 1:, :2])
-    return np.concatenate([first, *frames])
+    """A FRAMED proxy, followed by `frames`: an array of quads by frame and mip level."""
+    header = FlipbookHeader(Mode.FRAMED, frames.shape[1], len(frames) - 1)
+    return np.concatenate([stand_ins([header], frames[:, 0, 1:, :2]), *frames])
 
 
 def packed_colors(colors: Any) -> tuple[Any, Any]:
-    """As headers hold premultiplied colours: what each takes from white, and half its clearness."""
-    levels = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
-    return (255 - levels) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
+    """From premultiplied colours to a header's tint: inverted RGB, and half the transparency."""
+    rgb = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
+    return (255 - rgb) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
 
 
 def mapped_quads(area: Any, matrix: Any) -> Any:
-    """With hard edges. `matrix` is (2, 3), and leads to the places in a texture."""
+    """Textured triangles with hard edges. `matrix` (2, 3) gives their texture coordinates."""
     corners = triangles(area)[:, [0, 1, 2, 2]]
-    headers = np.tile((Mode.MAPPED, 0, 0, -1.0), (len(corners), 1, 1))
+    headers = np.tile(PolygonHeader(Mode.MAPPED), (len(corners), 1, 1))
     corners = np.concatenate([corners, corners @ matrix[:, :2].T + matrix[:, 2]], axis=2)
     return np.concatenate([headers, corners], axis=1)
 
 
 def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
     corners = np.hstack([CORNERS * 2 - 1, np.tile((width / 2, height / 2), (4, 1))])
-    return np.vstack([(Mode.BOX, radius, stroke, 0), corners])[None]
+    return np.vstack([BoxHeader(Mode.BOX, radius, stroke), corners])[None]
 
 
 def area_quads(
@@ -130,50 +181,57 @@ def area_quads(
     is_seam: Callable[[Any, Any], Any] | None = None,
     thickness: float | None = None,
 ) -> Any:
-    """Triangles, and a fringe that the shader makes one screen pixel wide at any zoom.
+    """Triangulates a shapely area, and adds a fringe that antialiases its edges at any zoom.
 
-    `is_seam` picks, by their starts and ends, the edges along which another figure goes on. These
-    stay hard, and `thickness` is then that of the whole.
+    `is_seam(starts, ends)` picks the edges at which another mesh continues the shape. Those get no
+    fringe, and `thickness` should then be that of the whole shape.
     """
     area = polygons(area)
-    # Each part is done apart, since a point that two share has a mitre in each.
+    # Parts are meshed separately, since a point that two share has a different mitre in each.
     parts = [area] if area.geom_type == "Polygon" else area.geoms
     quads = [_polygon_quads(part, is_stroke, is_seam, thickness) for part in parts if part.area]
-    return np.concatenate([np.empty((0, 5, 4)), *quads])
+    return np.concatenate([np.empty((0, QUAD_TEXELS, 4)), *quads])
 
 
 def _polygon_quads(
     area: Any, is_stroke: bool, is_seam: Callable[[Any, Any], Any] | None, thickness: float | None
 ) -> Any:
-    edges, points = [], []
+    edges, points = [], []  # each point is an x and y, then its outward mitre vector
     for ring in rings(area):
         ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
-        along = np.roll(ring, -1, axis=0) - ring
+        following = np.roll(ring, -1, axis=0)
+        has_fringe = ~is_seam(ring, following) if is_seam else np.ones(len(ring), bool)
+        # The outward normals of the edges after and before each point.
+        along = following - ring
         after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
         before = np.roll(after, 1, axis=0)
-        soft = ~is_seam(ring, np.roll(ring, -1, axis=0)) if is_seam else np.ones(len(ring), bool)
         mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
-        for at in np.flatnonzero(~(soft & np.roll(soft, 1))):  # these slide along their seam
-            edge, seam = (after[at], before[at]) if soft[at] else (before[at], after[at])
-            slide = seam[::-1] * (1, -1)
-            share = slide @ edge if soft[at] or soft[at - 1] else 0
-            mitre[at] = slide / share if abs(share) > 1e-9 else 0
+        # A point on a seam moves only along the seam, so that no gap opens there.
+        for at in np.flatnonzero(~(has_fringe & np.roll(has_fringe, 1))):
+            normal, seam = (after[at], before[at]) if has_fringe[at] else (before[at], after[at])
+            along_seam = seam[::-1] * (1, -1)
+            cosine = along_seam @ normal if has_fringe[at] or has_fringe[at - 1] else 0
+            mitre[at] = along_seam / cosine if abs(cosine) > 1e-9 else 0
         mitre /= np.maximum(np.hypot(*mitre.T) / LONGEST_MITRE, 1)[:, None]
         start = np.hstack([ring, mitre])
         end = np.roll(start, -1, axis=0)
-        edges.append(np.stack([start, end, end, start], axis=1)[soft])
+        edges.append(np.stack([start, end, end, start], axis=1)[has_fringe])
         points.append(start)
-    table = np.concatenate(points)
-    keys = table[:, 0] + 1j * table[:, 1]
+    # Looks up each triangle's corners among the outline's points, to give them their mitres.
+    outline_points = np.concatenate(points)
+    keys = outline_points[:, 0] + 1j * outline_points[:, 1]
     order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
-    wanted = corners[..., 0] + 1j * corners[..., 1]
-    found = order.take(np.searchsorted(keys, wanted, sorter=order), mode="clip")
-    if (keys[found] != wanted).any():  # it could be triangulated only once it was cleaned
+    corner_keys = corners[..., 0] + 1j * corners[..., 1]
+    found = order.take(np.searchsorted(keys, corner_keys, sorter=order), mode="clip")
+    if (
+        keys[found] != corner_keys
+    ).any():  # the triangulation had to clean the area, and moved points
         return area_quads(cleaned(area), is_stroke, is_seam, thickness)
-    inside = table[found]
+    inside = outline_points[found]
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
-    headers = np.tile((Mode.SOLID, -is_stroke, thickness, -1.0), (len(corners), 1))
-    headers[len(inside) :, 0] = Mode.FRINGE
+    header = PolygonHeader(Mode.SOLID, USE_STROKE if is_stroke else 0, float(thickness))
+    headers = np.tile(header, (len(corners), 1))
+    headers[len(inside) :, HeaderField.MODE] = Mode.FRINGE
     return np.concatenate([headers[:, None], corners], axis=1)

@@ -1,4 +1,4 @@
-"""The link between a drawable component and its figures."""
+"""Painters, which turn drawable components into meshes and draw items."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -18,8 +18,9 @@ from engine.schema.field_types import Fraction, Pair
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
 
-EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # added to an entry's row
-_MOST_KEYS = 4096  # held at once; each is larger than its entity
+EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
+ROW_BITS = UPRIGHT - 1
+_MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -28,7 +29,7 @@ class Drawn:
 
     __slots__ = ()
     opacity: Fraction = 1
-    """From 0, unseen, to 1."""
+    """From 0, invisible, to 1."""
     blend: Blend = "normal"
     """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
     emissive: bool = False
@@ -36,109 +37,128 @@ class Drawn:
 
 
 class Standing(Drawn):
+    """The fields of a drawable that can stand up in an isometric view."""
+
     __slots__ = ()
     upright: bool = True
-    """In an isometric view, it faces the eye. False lays it on the ground."""
+    """In an isometric view, it faces the camera. False lays it flat on the ground."""
 
 
 class Anchored(Standing):
+    """The fields of a drawable that can be placed by any of its points."""
+
     __slots__ = ()
     anchor: Pair = (0.5, 0.5)
-    """The point of it that is on the entity, in parts of its size. `0.5 1` is its foot."""
+    """Which of its points is on the entity, in fractions of its size. `0.5 1` is its foot."""
 
 
-def faded(colors: list[Any], opacity: Any) -> list[Any]:
-    """Packed as columns hold them, with the opacity in their alpha."""
+def with_opacity(colors: list[Any], opacity: Any) -> list[Any]:
+    """Multiplies the alpha of each array of packed colours by the opacities."""
     if opacity.min() == 1:
         return colors
     alphas = [((color >> 24) * opacity + 0.5).astype(np.uint32) for color in colors]
     return [color & 0xFFFFFF | alpha << 24 for color, alpha in zip(colors, alphas, strict=True)]
 
 
+class EntryField:
+    """The columns of `Items.entries`. The shader reads them as its struct Entry."""
+
+    ROW = 0  # of the entity whose transform applies, with the flags EMISSIVE and UPRIGHT
+    QUAD = 1  # the mesh's first quad in the pool
+    FILL, STROKE = 2, 3  # packed colours
+    GROUP = FILL  # for a GROUP quad, the group's index
+
+
 @dataclass(eq=False)
 class Items:
-    """One painter's figures on one layer, oldest first."""
+    """What one painter draws on one layer: arrays with an element per mesh, oldest first."""
 
-    entries: Any  # (n, 4): the row that places it, first quad, fill, stroke
-    counts: Any
-    depths: Any
-    serials: Any
-    rows: Any  # of the entities that they belong to
-    styles: Any = None  # numbers among `Quads.styles`, with 0 for none
+    entries: Any  # (n, 4); see EntryField
+    counts: Any  # of quads
+    depths: Any  # each entity's z
+    serials: Any  # the order of creation, which decides between equal depths
+    rows: Any  # of the entities that own the meshes
+    shader_ids: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
 
-    def part(self, at: Any) -> "Items":
+    def take(self, at: Any) -> "Items":
         return Items(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))
 
     @staticmethod
     def joined(sources: Sequence["Items"]) -> "Items":
-        *parts, styles = zip(*(vars(items).values() for items in sources), strict=True)
-        if any(own is not None for own in styles):
-            filled = (np.zeros(len(i.rows), int) if i.styles is None else i.styles for i in sources)
-            parts.append(tuple(filled))
-        return Items(*map(np.concatenate, parts))
+        """Concatenates them, unsorted."""
+        *arrays, shader_ids = zip(*(vars(items).values() for items in sources), strict=True)
+        if any(ids is not None for ids in shader_ids):
+            filled = (
+                np.zeros(len(i.rows), int) if i.shader_ids is None else i.shader_ids
+                for i in sources
+            )
+            arrays.append(tuple(filled))
+        return Items(*map(np.concatenate, arrays))
 
     @staticmethod
     def merged(sources: Sequence["Items"]) -> "Items":
-        """In drawing order."""
+        """Concatenates them, and sorts them into drawing order."""
         items = Items.joined(sources) if sources[1:] else sources[0]
         if sources[1:] or (len(items.rows) and items.depths.min() < items.depths.max()):
-            return items.part(np.lexsort((items.serials, items.depths)))
+            return items.take(np.lexsort((items.serials, items.depths)))
         return items
 
 
 def painter(cls: P) -> P:
-    """Marks a Painter. An entity's drawables are drawn in the order of their painters."""
+    """Registers a Painter. An entity's drawables are drawn in the order of their painters."""
     mark(cls, Spec(Role.DRAWABLE, cls.__name__, cls))
     return cls
 
 
 class Painter:
-    """Gives the draw list its items, again whenever `version` changes."""
+    """Draws one kind of thing. Each frame calls `update_view`, `repaint`, and perhaps `items`."""
 
     is_beneath: ClassVar[bool] = False  # it is drawn before its entity's other drawables
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
-        self.uniforms: dict[str, Any] = {}  # that its quads need
+        self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
     @property
     def version(self) -> Hashable:
+        """Changes whenever `items` would return something new."""
         raise NotImplementedError
 
     def look(self, placement: Placement) -> None:
-        """A chance to react to the view, before `repaint`."""
+        """A chance to react to the camera, for instance by choosing a level of detail."""
 
     def forget(self) -> None:
-        """The pool has been cleared."""
+        """The mesh pool has been cleared, so every mesh must be added again."""
         raise NotImplementedError
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
+        """Adds any new or changed meshes to the pool."""
         raise NotImplementedError
 
     def items(self, placement: Placement) -> dict[int, Items]:
-        """By layer number."""
+        """What to draw, by layer number."""
         raise NotImplementedError
 
 
 class EntityPainter(Painter):
-    """Draws one figure for each entity that has a component."""
+    """Draws one mesh for each entity that has a component."""
 
     component: ClassVar[type]
-    figure_fields: ClassVar[tuple[str, ...]]  # those that decide the figure
+    figure_fields: ClassVar[tuple[str, ...]]  # the component's fields that decide the mesh
     color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.store = scene.world.store(self.component)
-        self._is_drawn = issubclass(self.component, Drawn)  # or else it has only an opacity
+        self._has_blend = issubclass(self.component, Drawn)  # otherwise it has no `blend`
         flags = {"emissive": EMISSIVE, "upright": UPRIGHT}
         self._flags = {name: flag for name, flag in flags.items() if name in self.store.by_name}
-        self.stale = self.store.watch(*["blend"] * self._is_drawn, *self.figure_fields)
-        self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: first quad and count
-        self._repaints = 0
+        self.stale = self.store.watch(*["blend"] * self._has_blend, *self.figure_fields)
+        self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: the first quad, and the count
+        self._repaint_count = 0
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        """For each row, the arguments of `figure`."""
+        """For each row, the arguments of `build_mesh`. Rows with equal keys share a mesh."""
         return zip(*(self.store[f].array[rows].tolist() for f in self.figure_fields), strict=True)
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
@@ -151,7 +171,7 @@ class EntityPainter(Painter):
     def version(self) -> Hashable:
         fields = "opacity", *self._flags, *self.color_fields
         colors = (self.store[name].version for name in fields)
-        return self._repaints, self.store.group.version, *colors
+        return self._repaint_count, self.store.group.version, *colors
 
     def repaint(self, pool: Pool, atlas: Atlas) -> None:
         store, self.pool = self.store, pool
@@ -161,15 +181,15 @@ class EntityPainter(Painter):
         rows = stale[store.having(stale)]
         if len(self.spans) < store.capacity:
             self.spans = np.resize(self.spans, (store.capacity, 2))
-        for start in range(0, len(rows), _MOST_KEYS):
-            self._paint(rows[start : start + _MOST_KEYS], pool, atlas)
+        for start in range(0, len(rows), _MOST_ROWS):
+            self._add_meshes(rows[start : start + _MOST_ROWS], pool, atlas)
         self.stale.clear()
-        self._repaints += 1
+        self._repaint_count += 1
 
-    def _paint(self, rows: Rows, pool: Pool, atlas: Atlas) -> None:
+    def _add_meshes(self, rows: Rows, pool: Pool, atlas: Atlas) -> None:
         store = self.store
         blends: list[Any] = (
-            store["blend"].array[rows].tolist() if self._is_drawn else ["normal"] * len(rows)
+            store["blend"].array[rows].tolist() if self._has_blend else ["normal"] * len(rows)
         )
         keys = list(zip(blends, self.keys(rows), strict=True))
         spans = {}
@@ -190,19 +210,20 @@ class EntityPainter(Painter):
         serials = copy_at(self.world.serials.array, index)
         entries = np.zeros((group.count, 4), np.uint32)
         spans = copy_at(self.spans, index)
-        placing = rows = rows_of(index)
+        flagged_rows = rows = rows_of(index)
         for name, flag in self._flags.items():
             flags = self.store[name].array
             if flags.any() and (is_set := copy_at(flags, index)).any():
-                placing = placing | flag if is_set.all() else placing + is_set * flag
-        for at, values in enumerate([placing, spans[:, 0], *self.colors(index)]):
+                flagged_rows = flagged_rows | flag if is_set.all() else flagged_rows + is_set * flag
+        for at, values in enumerate([flagged_rows, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
         items = Items(entries, spans[:, 1].copy(), depths, serials, rows)
         if layers.min() == layers.max() and visible.all():
             return {int(layers[0]): items}
         chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}
-        return {number: items.part(at) for number, at in chosen.items() if len(at)}
+        return {number: items.take(at) for number, at in chosen.items() if len(at)}
 
     def colors(self, rows: Any) -> list[Any]:
+        """An array of packed colours for the fill, and perhaps another for the stroke."""
         packed = [copy_at(self.store[name].array, rows) for name in self.color_fields]
-        return faded(packed, copy_at(self.store["opacity"].array, rows))
+        return with_opacity(packed, copy_at(self.store["opacity"].array, rows))

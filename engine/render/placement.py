@@ -1,4 +1,4 @@
-"""Where each entity is drawn: its pose, uploaded for the shader."""
+"""Uploads each entity's world transform, for the quad shader."""
 
 import math
 from collections.abc import Hashable
@@ -15,88 +15,96 @@ from engine.world.hierarchy import NestedPoses
 
 
 class Placement:
+    """Where everything is in a frame: entities' transforms, the camera, and the drawing order."""
+
     def __init__(self, context: Any, scene: SceneInstance) -> None:
         self.world = scene.world
         self.stacking = scene.resource(Stacking)
         self.layers, self.order = self.stacking.layers, self.stacking.order
         self.view = scene.resource(View)
-        self.motion = DataTexture(context, np.float32)  # by row: x, y, and their last steps
-        self.form = DataTexture(context, np.float32)  # by row: angle, its last step, x and y scales
-        self.lifts = DataTexture(
-            context, np.float32
-        )  # by row: its height, and the last step of that
-        self.pixel_ratio = 1.0  # target pixels to a pixel of the view
-        self.is_still = False  # the frame stands alone, so quality matters more than time
-        self.version = 0  # of the tables
-        self._descent = NestedPoses(self.world)
-        self._seen: dict[str, Hashable] = {}
+        # By entity row. Each holds the last tick's change too, so that frames can interpolate.
+        self.positions = DataTexture(context, np.float32)  # x, y, change of x, change of y
+        self.rotations_scales = DataTexture(context, np.float32)  # angle, its change, x, y scales
+        self.heights = DataTexture(context, np.float32)  # height, its change
+        self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
+        self.is_still = False  # the frame is a screenshot, so quality matters more than speed
+        self.version = 0  # goes up whenever a table changes
+        self._nested_poses = NestedPoses(self.world)
+        self._last_versions: dict[str, Hashable] = {}
 
     def _changed(self, name: str, *versions: Any) -> bool:
-        before, self._seen[name] = self._seen.get(name), versions
+        """Whether these versions differ from those of the last call with this name."""
+        before, self._last_versions[name] = self._last_versions.get(name), versions
         return before != versions
 
     def update(self) -> None:
         world, count = self.world, len(self.world.records)
         x, y, angle, scale, flip = world.pose_columns
         step_x, step_y, turn = world.steps
-        turned = self._changed("form", *(c.version for c in (angle, turn, scale, flip)))
-        moved = self._changed("motion", *(c.version for c in (x, y, step_x, step_y)))
+        turned = self._changed("rotations", *(c.version for c in (angle, turn, scale, flip)))
+        moved = self._changed("positions", *(c.version for c in (x, y, step_x, step_y)))
         nested = world.nested.rows
-        moved |= turned and len(nested) > 0
-        self._lift(moved)
+        moved |= turned and len(nested) > 0  # turning a parent moves its children
+        self._update_heights(moved)
         if not (moved or turned):
             return
         self.version += 1
-        self.motion.reserve(count)
-        self.form.reserve(count)
+        self.positions.reserve(count)
+        self.rotations_scales.reserve(count)
         if moved:
             for at, column in enumerate((x, y, step_x, step_y)):
-                self.motion.array[:count, at] = column.array[:count]
+                self.positions.array[:count, at] = column.array[:count]
         if turned:
             mirror = 1 - 2 * flip.array[:count].view(np.int8)
-            self._set_form(
+            self._set_rotations_scales(
                 slice(count), angle.array[:count], turn.array[:count], scale.array[:count], mirror
             )
-        if len(nested):
-            now, before = self._descent.poses(), self._descent.poses(rewind=1)
-            self.motion.array[nested] = np.transpose(
-                [now.x, now.y, now.x - before.x, now.y - before.y]
-            )
-            self._set_form(nested, now.angle, now.angle - before.angle, now.scale, now.mirror)
-        for table, changed in ((self.motion, moved), (self.form, turned)):
+        if len(nested):  # a child's columns are relative to its parent
+            now, before = self._nested_poses.poses(), self._nested_poses.poses(rewind=1)
+            position = now.x, now.y, now.x - before.x, now.y - before.y
+            self.positions.array[nested] = np.transpose(position)
+            turn_of_nested = now.angle - before.angle
+            self._set_rotations_scales(nested, now.angle, turn_of_nested, now.scale, now.mirror)
+        for table, changed in ((self.positions, moved), (self.rotations_scales, turned)):
             table.upload(0, count if changed else 0)
 
-    def _lift(self, moved: bool) -> None:
+    def _update_heights(self, moved: bool) -> None:
+        """Only a view with height needs them. On hills, moving changes an entity's height."""
         view, world = self.view, self.world
         is_changed = self._changed(
-            "lifts", world.columns["elevation"].version, view.projection, view.relief
+            "heights", world.columns["elevation"].version, view.projection, view.relief
         )
         if view.projection != "flat" and (is_changed or (moved and view.relief)):
             rows = self.world.transform.group.rows
             now, before = (self.stacking.lifts(rows, view.relief, rewind) for rewind in (0, 1))
-            self.lifts.reserve(len(world.records))
-            self.lifts.array[rows, 0], self.lifts.array[rows, 1] = now, now - before
-            self.lifts.upload(0, len(world.records))
+            self.heights.reserve(len(world.records))
+            self.heights.array[rows, 0], self.heights.array[rows, 1] = now, now - before
+            self.heights.upload(0, len(world.records))
             self.version += 1
 
-    def ranks(self, rows: Rows, is_upright: Any) -> Any:
-        """To add to serials, for a view with height: what lies comes from low to high, and then
-        what stands from far to near."""
-        nearness = self.lifts.array[rows, 0].astype(float)
+    def height_sort_keys(self, rows: Rows, is_upright: Any) -> Any:
+        """Sort keys for a view with height, to add to the entities' serials.
+
+        Flat things come first, from low to high. Then come upright things, from far to near.
+        """
+        nearness = self.heights.array[rows, 0].astype(float)
         if self.view.projection == "isometric":
-            turn = math.radians(self.view.angle + 45)
-            along = self.motion.array[rows, :2] @ (math.cos(turn), math.sin(turn))
-            nearness = np.where(is_upright, along + 2**22, nearness)
+            angle = math.radians(self.view.angle + 45)
+            towards_camera = self.positions.array[rows, :2] @ (math.cos(angle), math.sin(angle))
+            nearness = np.where(is_upright, towards_camera + 2**22, nearness)
+        # In sixteenths of a pixel, above the 32 bits that a serial takes.
         return (np.clip(nearness + 2**20, 0, 2**23) * 16).astype(np.int64) << 32
 
-    def _set_form(self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any) -> None:
-        form = self.form.array
-        form[index, 0] = angle - np.rint(angle / 360) * 360  # a large angle would lose precision
-        form[index, 1] = turn
-        form[index, 2] = scale * mirror
-        form[index, 3] = scale
+    def _set_rotations_scales(
+        self, index: Index, angle: Any, turn: Any, scale: Any, mirror: Any
+    ) -> None:
+        table = self.rotations_scales.array
+        table[index, 0] = angle - np.rint(angle / 360) * 360  # a large angle would lose precision
+        table[index, 1] = turn
+        table[index, 2] = scale * mirror
+        table[index, 3] = scale
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""
         zooms = np.array([self.view.zoom if layer.space == "world" else 1 for layer in self.layers])
-        return self.form.array[rows, 3] * zooms[self.order(rows)[0]]
+        return self.rotations_scales.array[rows, 3] * zooms[self.order(rows)[0]]

@@ -1,4 +1,4 @@
-"""Where figures are held for the shader."""
+"""The mesh pool: one table on the GPU that holds the quads of every mesh."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -7,10 +7,21 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.boxes import spread
-from engine.render.meshes import BLENDS, SOLID_BLEND, Blend, Mesh, Mode, Paint, ShaderFeature
+from engine.render.meshes import (
+    BLENDS,
+    QUAD_TEXELS,
+    Blend,
+    BoxHeader,
+    HeaderField,
+    Mesh,
+    Mode,
+    Paint,
+    PolygonHeader,
+    ShaderFeature,
+)
 from engine.render.textures import DataTexture
 
-_NEEDS: dict[float, ShaderFeature] = {
+_MODE_FEATURES: dict[float, ShaderFeature] = {
     Mode.GROUP: ShaderFeature.GROUPS,
     Mode.FRAMED: ShaderFeature.IMAGES | ShaderFeature.FRAMES,
     Mode.MORPH: ShaderFeature.POLYGONS | ShaderFeature.MORPHS,
@@ -20,89 +31,102 @@ _NEEDS: dict[float, ShaderFeature] = {
 
 
 @lru_cache(maxsize=1024)
-def _needs(mode: float, first: float, second: float, third: float) -> int:
-    """From a quad's header."""
+def _header_features(*header: float) -> int:
+    """The shader features that a quad with this header uses."""
+    mode = header[HeaderField.MODE] // 1
     if mode == Mode.BOX:
+        box = BoxHeader(*header)
         return int(
             ShaderFeature.BOXES
-            | ShaderFeature.CORNERS * (first > 0)
-            | ShaderFeature.STROKES * (second > 0)
+            | ShaderFeature.CORNERS * (box.corner_radius > 0)
+            | ShaderFeature.STROKES * (box.stroke_width > 0)
         )
-    if mode // 1 in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
-        return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * (third >= 0))
-    return int(_NEEDS.get(mode // 1, ShaderFeature.IMAGES))
+    if mode in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
+        has_image = PolygonHeader(*header).texture >= 0
+        return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * has_image)
+    return int(_MODE_FEATURES.get(mode, ShaderFeature.IMAGES))
+
+
+class StateField:
+    """The columns of `Pool.states`: what decides whether two quads can share a draw call."""
+
+    PAGE, BLEND, FEATURES = range(3)
 
 
 class Pool:
-    """The quads of every figure in use. Equal figures are held once."""
+    """The quads of every mesh in use, with a mesh stored once for each key. It only grows."""
 
     def __init__(self, context: Any) -> None:
         self.context = context
         self.table = DataTexture(context, np.float32)
         self.size = 0
-        self.states: Any = np.zeros((0, 3), np.int32)  # for each quad: page, blend and needs
-        self.is_head: Any = np.zeros(0, bool)  # it has another page than the one before it
+        self.states: Any = np.zeros((0, 3), np.int32)  # by quad; see StateField
+        self.starts_page: Any = np.zeros(0, bool)  # by quad: the quad before has another page
         self._spans: dict[Hashable, tuple[int, int]] = {}
-        self._uploaded = 0
+        self._uploaded_size = 0
 
     def span(self, key: Hashable, blend: Blend, make: Callable[[], Mesh]) -> tuple[int, int]:
-        """The figure's first quad, and how many to draw."""
+        """Stores a mesh, unless its key is known. Returns its first quad, and how many to draw."""
         if key not in self._spans:
-            quads, pages, shown, needs, is_solid = make()
+            quads, pages, draw_count, features, is_opaque = make()
             start, self.size = self.size, self.size + len(quads)
-            self.table.reserve(self.size * 5)
-            self.table.array[start * 5 : self.size * 5] = quads.reshape(-1, 4)
+            self.table.reserve(self.size * QUAD_TEXELS)
+            self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if self.size > len(self.states):
                 self.states = np.resize(self.states, (self.size * 2, 3))
-                self.is_head = np.pad(self.is_head, (0, self.size * 2 - len(self.is_head)))
-            if len(quads):  # a figure's quads are all of a kind
-                mixing = SOLID_BLEND if is_solid and blend == "normal" else BLENDS.index(blend)
-                every = _needs(*quads[0, 0].tolist()) | int(needs)
-                self.states[start : self.size] = 0, mixing, every
-                own = self.states[start : self.size, 0]
-                own[:] = pages
-                self.is_head[start + 1 : self.size] = own[1:] != own[:-1]
-            self._spans[key] = start, len(quads) if shown is None else shown
+                extra = len(self.states) - len(self.starts_page)
+                self.starts_page = np.pad(self.starts_page, (0, extra))
+            if len(quads):  # all the quads of a mesh use the same shader features
+                blend_index = BLENDS.index("opaque" if is_opaque and blend == "normal" else blend)
+                all_features = _header_features(*quads[0, 0].tolist()) | int(features)
+                self.states[start : self.size] = 0, blend_index, all_features
+                quad_pages = self.states[start : self.size, StateField.PAGE]
+                quad_pages[:] = pages
+                self.starts_page[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
+            self._spans[key] = start, len(quads) if draw_count is None else draw_count
         return self._spans[key]
 
     def data(self, key: Hashable, make: Callable[[], Any]) -> int:
-        """Holds texels that are not drawn themselves. Gives the quad at which they start."""
+        """Stores texels for the shader to read, padded to whole quads. Returns the first quad."""
 
         def padded() -> Mesh:
             texels = make().reshape(-1, 4)
-            if lack := -len(texels) % 5:
-                texels = np.pad(texels, ((0, lack), (0, 0)))
-            return Mesh(texels.reshape(-1, 5, 4))
+            if padding := -len(texels) % QUAD_TEXELS:
+                texels = np.pad(texels, ((0, padding), (0, 0)))
+            return Mesh(texels.reshape(-1, QUAD_TEXELS, 4))
 
         return self.span(key, "normal", padded)[0]
 
     def paint(self, paint: Paint) -> int:
-        """What a polygon's header holds in place of a texture."""
+        """Stores a gradient. Returns the code for the `texture` of a polygon's header."""
         colors, matrix, focus = paint
-        first = self.data((Paint, colors.tobytes()), lambda: colors)
-        record = np.vstack(
-            [(first * 5, *colors.shape[1::-1], focus), np.pad(matrix, ((0, 0), (0, 1)))]
-        )
+        first_texel = self.data((Paint, colors.tobytes()), lambda: colors) * QUAD_TEXELS
+        rows, columns = colors.shape[:2]
+        # As quads/gradient.vert reads it.
+        record = np.vstack([(first_texel, columns, rows, focus), np.pad(matrix, ((0, 0), (0, 1)))])
         return -2 - self.data((Paint, record.tobytes()), lambda: record)
 
     def rewrite(self, first: int, quads: Any) -> None:
-        start, stop = first * 5, (first + len(quads)) * 5
+        """Overwrites stored quads in place. Their page, blend and features stay as they were."""
+        start, stop = first * QUAD_TEXELS, (first + len(quads)) * QUAD_TEXELS
         self.table.array[start:stop] = quads.reshape(-1, 4)
         self.table.upload(start, stop)
 
     def bounds(self, firsts: Any, counts: Any) -> Any:
-        """The left, top, right and bottom of each of some figures, none of them empty."""
-        firsts, at, back = np.unique(firsts, return_index=True, return_inverse=True)
-        owners, within = spread(counts[at].astype(np.intp))
-        quads = self.table.array[: self.size * 5].reshape(-1, 5, 4)[firsts[owners] + within]
-        points, header = quads[:, 1:, :2], quads[:, :1]
-        boxed = points * (quads[:, 1:, 2:] + header[..., 2:3] / 2)
-        points = np.where(header[..., :1] == Mode.BOX, boxed, points)
-        starts = np.flatnonzero(within == 0)
+        """The left, top, right and bottom of meshes, given their first quads and counts above 0."""
+        firsts, at, inverse = np.unique(firsts, return_index=True, return_inverse=True)
+        mesh_indices, quad_offsets = spread(counts[at].astype(np.intp))
+        all_quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)
+        quads = all_quads[firsts[mesh_indices] + quad_offsets]
+        points, header = quads[:, 1:, :2], quads[:, :1, None]
+        # A box's corner holds two signs and the half size, and not a point.
+        box_corners = points * (quads[:, 1:, 2:] + header[..., HeaderField.STROKE_WIDTH] / 2)
+        points = np.where(header[..., HeaderField.MODE] == Mode.BOX, box_corners, points)
+        starts = np.flatnonzero(quad_offsets == 0)
         low, high = np.minimum.reduceat(points.min(1), starts), points.max(1)
-        return np.hstack([low, np.maximum.reduceat(high, starts)])[back].T
+        return np.hstack([low, np.maximum.reduceat(high, starts)])[inverse].T
 
     def upload(self) -> None:
-        if self._uploaded < self.size:
-            self.table.upload(self._uploaded * 5, self.size * 5)
-            self._uploaded = self.size
+        if self._uploaded_size < self.size:
+            self.table.upload(self._uploaded_size * QUAD_TEXELS, self.size * QUAD_TEXELS)
+            self._uploaded_size = self.size

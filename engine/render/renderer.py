@@ -1,4 +1,4 @@
-"""One game's frames: prepared on the CPU, then drawn in passes over render targets."""
+"""Draws one scene. `prepare` does a frame's CPU work, and `draw` runs its passes and layers."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,14 +10,14 @@ import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.render.atlas import Atlas
-from engine.render.drawlist import Gathering, QuadList
+from engine.render.drawlist import DrawList, ItemCache
 from engine.render.meshes import ShaderFeature
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
 from engine.render.pool import Pool
 from engine.render.programs import cover_viewport, glsl
-from engine.render.quads import Quads, RenderMode
+from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
 from engine.render.view import LayerRepeats, Letterbox, Projection
 from engine.runtime.scene import SceneInstance
@@ -27,43 +27,47 @@ from engine.world.columns import Rows
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Changing text and shapes leave unused figures behind. Past these sizes, or twice what was in use
-# after the last clearing, everything is cleared and what is still needed is made again.
-_ROOMY_POOL = 50_000
-_ROOMY_ATLAS = 4
-_IDLE_FRAMES = 120  # after which an unused target is freed
+# Changing text and shapes leave unused meshes behind. Past these sizes, or twice what was in use
+# after the last clearing, the pool or the atlas is cleared and what is still needed is made again.
+_POOL_LIMIT = 50_000
+_ATLAS_PAGE_LIMIT = 4
+_IDLE_FRAMES = 120  # a render target that goes unused for this long is freed
 _UNTIMED = nullcontext()
 
 T = TypeVar("T")
 
 
 class Renderer:
+    """A *frame* is measured in real pixels, and `size` in game pixels."""
+
     def __init__(self, context: Any, scene: SceneInstance) -> None:
-        import_module("numpy.ma")  # or the first `np.unique` would, and hold up a frame
+        import_module("numpy.ma")  # or the first `np.unique` would import it, and stall a frame
         self.context = context
         self.scene = scene
         self.size = scene.size
         self.placement = Placement(context, scene)
-        self.pool, self.atlas, self.quads = Pool(context), Atlas(context), Quads(context)
-        self.lists = [QuadList(context) for _ in self.placement.layers]
+        self.pool, self.atlas = Pool(context), Atlas(context)
+        self.quad_renderer = QuadRenderer(context)
+        self.draw_lists = [DrawList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
         self.picture = self.screen  # the frame so far
         self.beneath: Target | None = None  # the frame of the scene that this one covers
         self.quality: Quality = "medium"
         self.show: str | None = None  # a target to display in place of the frame
-        self.rewind = 0.0  # the part of the last tick's motion that is not shown yet
+        self.rewind = 0.0  # how far the frame is behind the last tick, from 0 to 1 tick
         # Passes set these afresh for each frame.
-        self.light: Target | None = None
-        self.wants_headroom = False
-        self.extra_lists: list[QuadList] = []
-        self.uniforms: dict[str, Any] = {}  # for quads
+        self.light_map: Target | None = None
+        self.wants_headroom = False  # the world needs colours brighter than white
+        self.offscreen_lists: list[DrawList] = []  # those of the mask atlases
+        self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
         registry = scene.program.registry
         self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
         in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
-        self._gathering = Gathering(in_order, self.placement)
-        self._limits: tuple[int, int] | None = None
-        self._targets: dict[str, tuple[object, Target, int]] = {}  # and when each was last used
+        self._item_cache = ItemCache(in_order, self.placement)
+        self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
+        # By name: the target's size and format, the target, and the last frame that used it.
+        self._targets: dict[str, tuple[object, Target, int]] = {}
         self._frame = 0
         self._files = scene.files
         self._resources: dict[object, Any] = {}
@@ -74,17 +78,19 @@ class Renderer:
             ]
 
     def close(self) -> None:
-        """Lets go of its passes, which hold it. Their textures need then not wait for the garbage
-        collector, which does not know how large they are."""
+        """Breaks the reference cycle with the passes, so that textures are freed at once.
+
+        The garbage collector does not know how large textures are, and so would be in no hurry.
+        """
         self.passes = []
 
-    @np.errstate(all="ignore")  # what is too small or too far to see may overflow on its way
+    @np.errstate(all="ignore")  # things too small or too far away to see may overflow
     def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
         """Brings the GPU's tables up to date, for a frame of this size."""
         self._frame += 1
-        self._targets = {
-            n: t for n, t in self._targets.items() if self._frame - t[2] < _IDLE_FRAMES
-        }
+        for name, (_, _, last_used) in list(self._targets.items()):
+            if self._frame - last_used >= _IDLE_FRAMES:
+                del self._targets[name]
         self.context.gc()
         if pixels != self.screen.size:
             self.screen = Target(self.context, pixels)
@@ -93,26 +99,27 @@ class Renderer:
         placement.is_still = is_still
         with self._timed("Placement"):
             placement.update()
-        self._clear_if_cluttered()
+        self._clear_if_full()
         for painter in self.painters:
             with self._timed(type(painter).__name__):
                 painter.look(placement)
                 painter.repaint(self.pool, self.atlas)
-        self.light, self.wants_headroom, self.extra_lists, self.uniforms = None, False, [], {}
+        self.light_map, self.wants_headroom = None, False
+        self.offscreen_lists, self.uniforms = [], {}
         for painter in self.painters:
             self.uniforms |= painter.uniforms
-        layers = self._gathering.by_layer()
+        layers = self._item_cache.by_layer()
         with self.scene.program.registry.blaming():
-            for each in self.passes:
-                with self._timed(type(each).__name__):
-                    layers = each.arrange(layers)
-            for quads, sources in zip(self.lists, layers, strict=True):
-                quads.update(sources, self.pool)
+            for instance in self.passes:
+                with self._timed(type(instance).__name__):
+                    layers = instance.arrange(layers)
+            for draw_list, sources in zip(self.draw_lists, layers, strict=True):
+                draw_list.update(sources, self.pool)
             self._call_passes(Pass.prepare)
         self.pool.upload()
         self._limits = self._limits or (
-            max(2 * self.pool.size, _ROOMY_POOL),
-            max(2 * len(self.atlas.pages), _ROOMY_ATLAS),
+            max(2 * self.pool.size, _POOL_LIMIT),
+            max(2 * len(self.atlas.pages), _ATLAS_PAGE_LIMIT),
         )
 
     def _timed(self, step: str) -> AbstractContextManager[None]:
@@ -120,17 +127,17 @@ class Renderer:
         return observer.render_step(step) if observer else _UNTIMED
 
     def _call_passes(self, method: Callable[..., None], *arguments: Any) -> None:
-        """Calls one of `Pass`'s methods on each pass that has its own."""
-        for each in self.passes:
-            if (own := getattr(type(each), method.__name__)) is not method:
-                with self._timed(type(each).__name__):
-                    own(each, *arguments)
+        """Calls one of `Pass`'s methods on each pass that overrides it."""
+        for instance in self.passes:
+            if (override := getattr(type(instance), method.__name__)) is not method:
+                with self._timed(type(instance).__name__):
+                    override(instance, *arguments)
 
-    def _clear_if_cluttered(self) -> None:
+    def _clear_if_full(self) -> None:
         files, self._files = self._files, self.scene.files
         if self._limits is None:
             return
-        is_outdated = files is not self._files  # it is another scene
+        is_outdated = files is not self._files  # a scene has been loaded, and its files may differ
         atlas_is_full = is_outdated or len(self.atlas.pages) > self._limits[1]
         if atlas_is_full or self.pool.size > self._limits[0]:
             self.pool, self._limits = Pool(self.context), None
@@ -140,13 +147,17 @@ class Renderer:
                 painter.forget()
 
     def target(
-        self, name: str, size: tuple[int, int] | None = None, depth: Depth = "deep", parts: int = 4
+        self,
+        name: str,
+        size: tuple[int, int] | None = None,
+        depth: Depth = "deep",
+        components: int = 4,
     ) -> Target:
         """The render target of this name, by default as large as the frame. It is not cleared."""
-        form = size or self.screen.size, depth, parts
-        kept = self._targets.get(name)
-        target = kept[1] if kept and kept[0] == form else Target(self.context, *form)
-        self._targets[name] = form, target, self._frame
+        spec = size or self.screen.size, depth, components
+        cached = self._targets.get(name)
+        target = cached[1] if cached and cached[0] == spec else Target(self.context, *spec)
+        self._targets[name] = spec, target, self._frame
         return target
 
     def cover(self, target: Target, fragment: str, **uniforms: Any) -> None:
@@ -160,20 +171,21 @@ class Renderer:
         self.rewind = 1 - progress
         with self.scene.program.registry.blaming():
             self.picture = picture = self.target("world") if self.wants_headroom else self.screen
-            if self.is_spatial:
-                picture.give_depth()
-            self._lay_background()
+            if self.shows_height:
+                picture.add_depth_buffer()
+            self._draw_background()
             self._call_passes(Pass.before_world)
-            if self.picture is not picture:  # the layers need its depth and its headroom
+            # A pass may have replaced the picture. The layers need the first's depth and headroom.
+            if self.picture is not picture:
                 self.copy(self.picture, picture)
-            self._lead_in(RenderMode.COLORS)
+            self._call_passes(Pass.before_layers, RenderMode.COLORS)
             with self._timed("Layers"):
-                self._draw_space("world")
+                self._draw_layers("world")
             self._call_passes(Pass.after_world)
             if self.picture is not self.screen:
                 self.copy(self.picture)
             with self._timed("Layers"):
-                self._draw_space("screen")
+                self._draw_layers("screen")
             self._call_passes(Pass.after_screen)
             if self.picture is not self.screen:
                 self.copy(self.picture)
@@ -185,17 +197,14 @@ class Renderer:
                 self.screen.begin(0, 0, 0, 1)
 
     def copy(self, source: Target, target: Target | None = None) -> None:
-        """To the screen, unless another target is given. That is then the picture."""
+        """Copies to `target`, or else to the screen. The destination becomes `picture`."""
         target = target or self.screen
         is_smooth = source.size != target.size
         uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom / target.headroom}
         self.cover(target, glsl("copy.frag"), **uniforms)
         self.picture = target
 
-    def _lead_in(self, look: RenderMode) -> None:
-        self._call_passes(Pass.before_layers, look)
-
-    def _lay_background(self) -> None:
+    def _draw_background(self) -> None:
         tint, picture = self._background, self.picture
         picture.begin(*tint[:3], alpha=1.0)
         if self.beneath and tint[3] < 1:
@@ -204,25 +213,27 @@ class Renderer:
 
     @property
     def _background(self) -> tuple[float, float, float, float]:
-        """Premultiplied."""
+        """The scene's background colour, premultiplied."""
         packed = self.scene.world.scene_variables.stored["background"]
         red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
         return red * alpha, green * alpha, blue * alpha, alpha
 
-    def _draw_space(self, space: str) -> None:
+    def _draw_layers(self, space: str) -> None:
+        """Draws the "world" layers or the "screen" layers."""
         context, blends = self.context, set[str]()
         self.picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
-            if layer.space == space and self.lists[number].size:
+            if layer.space == space and self.draw_lists[number].size:
                 self._draw_layer(number, self.picture, RenderMode.COLORS)
-                blends.update(stretch.blend for stretch in self.lists[number].stretches)
-        if blends & {"erase", "replace"}:
+                blends.update(call.blend for call in self.draw_lists[number].calls)
+        if blends & {"erase", "replace"}:  # these leave holes, which the background must fill
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
-            paint = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
-            cover_viewport(context, glsl("flat.frag"), {"paint": paint})
+            fill = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
+            cover_viewport(context, glsl("flat.frag"), {"fill": fill})
 
     @property
-    def is_spatial(self) -> bool:
+    def shows_height(self) -> bool:
+        """Whether the view is top-down or isometric, and not flat."""
         return self.placement.view.projection != "flat"
 
     def _lit_layers(self) -> Iterator[int]:
@@ -230,45 +241,48 @@ class Renderer:
 
     @property
     def lit_planes(self) -> set[str]:
-        """The planes of the images that light may fall on."""
-        lists = [*self.extra_lists, *(self.lists[number] for number in self._lit_layers())]
-        pages = {stretch.page for quads in lists for stretch in quads.stretches}
+        """The names of the atlas planes that the images on lit layers have."""
+        lists = [*self.offscreen_lists, *(self.draw_lists[number] for number in self._lit_layers())]
+        pages = {call.page for draw_list in lists for call in draw_list.calls}
         return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
 
-    def draw_surfaces(self, target: Target, look: RenderMode) -> None:
-        """Draws the lit layers as light sees them."""
-        self._lead_in(look)
+    def draw_surfaces(self, target: Target, render_mode: RenderMode) -> None:
+        """Draws the normals or the shade of the lit layers."""
+        self._call_passes(Pass.before_layers, render_mode)
         target.begin()
         for number in self._lit_layers():
-            self._draw_layer(number, target, look)
+            self._draw_layer(number, target, render_mode)
 
-    def _draw_layer(self, number: int, target: Target, look: RenderMode) -> None:
+    def _draw_layer(self, number: int, target: Target, render_mode: RenderMode) -> None:
         layer = self.placement.layers[number]
-        first, counts = self.copies_of(layer)
-        uniforms = {"view": self.view_of(layer), "layer": number, "is_level": layer.is_level}
+        first, counts = self.repeats_of(layer)
+        uniforms = {"view": self.view_of(layer), "layer_index": number, "is_level": layer.is_level}
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
-        quads = self.lists[number]
-        self.draw_quads(quads, target, look, layer.takes_light, math.prod(counts), **uniforms)
+        draw_list = self.draw_lists[number]
+        self.draw_quads(
+            draw_list, target, render_mode, layer.takes_light, math.prod(counts), **uniforms
+        )
 
-    def copies_of(self, layer: Layer) -> LayerRepeats:
+    def repeats_of(self, layer: Layer) -> LayerRepeats:
         return LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
-        """A layer's centre, zoom and turn, as view.glsl takes them."""
+        """A layer's centre, zoom and angle in this frame: the `view` of view.glsl."""
         centre, zoom, angle = self.placement.view.of_layer(layer, self.size, self.rewind)
         return *centre, zoom, math.radians(angle)
 
-    def in_view(self, rows: Rows) -> tuple[Any, Any]:
-        """Where entities are seen, in the game's pixels from the top left, and how much larger."""
+    def screen_positions(self, rows: Rows) -> tuple[Any, Any]:
+        """Entities' positions in game pixels from the top left, and their magnifications."""
         placement, view = self.placement, self.placement.view
-        motion, numbers = placement.motion.array[rows], placement.order(rows)[0]
-        places = (motion[:, :2] - motion[:, 2:] * self.rewind) @ (1, 1j)
+        table, numbers = placement.positions.array[rows], placement.order(rows)[0]
+        positions = (table[:, :2] - table[:, 2:] * self.rewind) @ (1, 1j)
         heights, zooms = placement.stacking.lifts(rows, view.relief), np.ones(len(rows))
         for number in set(numbers.tolist()):
             at, layer = numbers == number, placement.layers[number]
-            places[at] = view.project(layer, self.size, places[at], heights[at], self.rewind)
+            positions[at] = view.project(layer, self.size, positions[at], heights[at], self.rewind)
             zooms[at] = view.of_layer(layer, self.size)[1]
-        return np.transpose([places.real, places.imag]), zooms * placement.form.array[rows, 3]
+        scales = placement.rotations_scales.array[rows, 3]
+        return np.transpose([positions.real, positions.imag]), zooms * scales
 
     @property
     def lag(self) -> float:
@@ -276,65 +290,59 @@ class Renderer:
         return self.rewind * self.scene.dt
 
     @property
-    def clock(self) -> dict[str, Any]:
-        """The uniforms that any author's GLSL can ask for."""
+    def common_uniforms(self) -> dict[str, Any]:
+        """The uniforms that are supplied to all authors' GLSL."""
         return {"time": self.scene.time - self.lag, "view_size": self.size}
 
     def resource(self, cls: Callable[[Any], T]) -> T:
-        """This renderer's one instance of a class, which is given the context."""
+        """This renderer's single instance of a class, whose constructor takes the GL context."""
         if cls not in self._resources:
             self._resources[cls] = cls(self.context)
         return self._resources[cls]  # type: ignore[no-any-return]
 
     @property
     def view_uniforms(self) -> dict[str, Any]:
-        """The rest of what view.glsl takes."""
+        """The uniforms of view.glsl."""
         (width, height), (across, down) = self.screen.size, self.size
         ratio, half = (width / across, height / down), (width / 2, height / 2)
         return {"rewind": self.rewind, "pixel_ratio": ratio, "half_frame": half}
 
     def draw_quads(
         self,
-        quads: QuadList,
+        draw_list: DrawList,
         target: Target,
-        look: RenderMode,
+        render_mode: RenderMode,
         is_lit: bool,
         repeats: int,
         **uniforms: Any,
     ) -> None:
-        """With no `view`, each quad names its own layer and its place on a sheet."""
-        placement, light = (
-            self.placement,
-            self.light if is_lit and look is RenderMode.COLORS else None,
-        )
+        """With no `view` uniform, the target is a mask atlas, and each entry names its layer."""
+        placement = self.placement
+        light = self.light_map if is_lit and render_mode is RenderMode.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
-        uniforms |= {"quads": self.pool.table, "motion": placement.motion, "form": placement.form}
+        uniforms |= {"quads": self.pool.table, "positions": placement.positions}
+        uniforms |= {"rotations_scales": placement.rotations_scales, "heights": placement.heights}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]
         if light:
-            uniforms["light"] = light.sampled(self.is_spatial or light.size != self.screen.size)
+            is_stretched = self.shows_height or light.size != self.screen.size
+            uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection
-        uniforms |= {"lifts": placement.lifts, "eye": view.eye, "layer_count": len(self.lists)}
-        has_depth = projection != "flat" and quads.needs & ShaderFeature.FACES
+        uniforms |= {"camera_height": view.eye, "layer_count": len(self.draw_lists)}
+        has_depth = projection != "flat" and draw_list.features & ShaderFeature.FACES
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="
-        flags = {"LIT": bool(light), "ON_SHEET": "view" not in uniforms}
-        self.quads.draw(
-            quads,
-            self.atlas,
-            look,
-            repeats,
-            uniforms,
-            **flags,
-            VIEW=get_args(Projection).index(projection),
-        )
+        flags: dict[str, int] = {"LIT": bool(light), "IN_MASK_ATLAS": "view" not in uniforms}
+        flags["PROJECTION"] = get_args(Projection).index(projection)
+        self.quad_renderer.draw(draw_list, self.atlas, render_mode, repeats, uniforms, **flags)
         context.enable_only(context.BLEND)
 
     def present(self, framebuffer: Any, size: tuple[int, int]) -> None:
         """Copies the frame to the middle of a window's framebuffer, between black bars."""
         box = Letterbox.fit(self.size, size)
-        framebuffer.scissor = framebuffer.viewport = (0, 0, *size)  # it keeps its first size
+        # moderngl does not notice that a window has been resized.
+        framebuffer.scissor = framebuffer.viewport = (0, 0, *size)
         framebuffer.use()
         if (box.width, box.height) != size:
             framebuffer.clear(0, 0, 0, 1)

@@ -220,7 +220,7 @@ def test_shaded_drawables_share_a_call_keep_their_edges_and_are_lit_and_masked(l
     assert picture[20, 17:130:20].tolist() == [[51 * i, 0, 0] for i in range(6)]
     assert abs(picture[10:30, 20:30, 1] - picture[50:70, 20:30, 1]).max() <= 1
     assert picture[20, [202, 206], 1].tolist() == [255, 0]
-    assert [stretch.length for stretch in game.renderer.lists[0].stretches] == [6, 2]
+    assert [call.length for call in game.renderer.draw_lists[0].calls] == [6, 2]
     game.set("scene.ambient", "grey")
     assert pixels(game)[20, 22].tolist() == [0, 128, 0]
 
@@ -338,6 +338,17 @@ def test_a_shader_can_shift_a_circle_within_itself(seen, write):
     write("vec4 effect(vec2 at) { return source(at * 2.0); }", "a.glsl")
     picture = seen('<entity x="99" y="99"><shape circle="40"/><shader file="a.glsl"/></entity>')
     assert (picture[99, 115, 0], picture[99, 125, 0]) == (255, 0)
+
+
+@pytest.mark.parametrize("outline", ['box="200 150"', 'circle="90"'])
+@pytest.mark.parametrize(
+    "gradient", ["linear-gradient(60deg, black, white)", "radial-gradient(red, blue)"]
+)
+def test_a_shader_reads_a_gradient_at_the_point_that_it_asks_for(seen, write, outline, gradient):
+    write("vec4 effect(vec2 at) { return source(at + vec2(20, -10)); }", "a.glsl")
+    shape = f'<entity x="128" y="96"><shape {outline} gradient="{gradient}"/>'
+    plain, shifted = seen(f"{shape}</entity>"), seen(f'{shape}<shader file="a.glsl"/></entity>')
+    assert abs(shifted[70:130, 80:160] - plain[60:120, 100:180]).max() <= 1
 
 
 @pytest.mark.parametrize("element", ["effect", "shader"])

@@ -1,7 +1,7 @@
-"""The order of drawing in a view with height.
+"""The drawing order in a view with height.
 
-Opaque faces come first, and fill the depth buffer. All else is tested against that, and drawn from
-far to near, so that soft edges blend.
+Opaque faces come first, and fill the depth buffer. Everything else is tested against that, and
+drawn from far to near, so that soft edges blend correctly.
 """
 
 from dataclasses import replace
@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.render.meshes import SOLID_BLEND, ShaderFeature
-from engine.render.painters import UPRIGHT, Items
+from engine.render.meshes import OPAQUE_BLEND, ShaderFeature
+from engine.render.painters import ROW_BITS, UPRIGHT, EntryField, Items
 from engine.render.passes import Pass, render_pass
 from engine.runtime.scene import SceneInstance
 
@@ -19,35 +19,38 @@ if TYPE_CHECKING:
 
 
 @render_pass
-class Ordering(Pass):
+class DepthSorting(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
-        self._ranked: dict[Items, tuple[Any, Items]] = {}  # each with its ranks, and in order
+        self._sorted: dict[Items, tuple[Any, Items]] = {}  # the last results of `_sort`
 
     def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
-        placement, ranked = self.renderer.placement, {}
+        placement, results = self.renderer.placement, {}
         for layer, sources in zip(placement.layers, layers, strict=True):
             for items in sources if placement.view.is_spatial(layer) else ():
-                ranked[items] = self._rank(items)
-        self._ranked = ranked
+                results[items] = self._sort(items)
+        self._sorted = results
         return [
-            [ranked[items][1] if items in ranked else items for items in sources]
+            [results[items][1] if items in results else items for items in sources]
             for sources in layers
         ]
 
-    def _rank(self, items: Items) -> tuple[Any, Items]:
-        placing, states = items.entries[:, 0], self.renderer.pool.states
+    def _sort(self, items: Items) -> tuple[Any, Items]:
+        """The sort keys and the sorted items. If no key has changed, the last result is reused."""
+        flagged_rows, states = items.entries[:, EntryField.ROW], self.renderer.pool.states
         if not len(states):
             return items.serials, items
-        _, blends, needs = states.take(items.entries[:, 1], axis=0, mode="clip").T
-        is_block = (needs & ShaderFeature.FACES > 0) & (placing % UPRIGHT == items.rows)
-        placing = placing | is_block * np.uint32(UPRIGHT)  # a clear one is sorted as standing
-        ranks = items.serials + self.renderer.placement.ranks(
-            placing % UPRIGHT, placing & UPRIGHT > 0
+        _, blends, features = states.take(items.entries[:, EntryField.QUAD], axis=0, mode="clip").T
+        # Terrain has faces too, but they use the scene's transform and not their entity's.
+        is_block = (features & ShaderFeature.FACES > 0) & (flagged_rows & ROW_BITS == items.rows)
+        # A translucent block is sorted as an upright sprite is.
+        flagged_rows = flagged_rows | is_block * np.uint32(UPRIGHT)
+        keys = items.serials + self.renderer.placement.height_sort_keys(
+            flagged_rows & ROW_BITS, flagged_rows & UPRIGHT > 0
         )
-        is_solid = blends == SOLID_BLEND
-        ranks = np.where(is_solid, items.serials, ranks)
-        if (before := self._ranked.get(items)) and np.array_equal(before[0], ranks):
+        is_opaque = blends == OPAQUE_BLEND
+        keys = np.where(is_opaque, items.serials, keys)
+        if (before := self._sorted.get(items)) and np.array_equal(before[0], keys):
             return before
-        depths = np.where(is_solid, -np.inf, items.depths)
-        return ranks, replace(items, serials=ranks, depths=depths).part(np.lexsort((ranks, depths)))
+        depths = np.where(is_opaque, -np.inf, items.depths)
+        return keys, replace(items, serials=keys, depths=depths).take(np.lexsort((keys, depths)))

@@ -1,4 +1,4 @@
-"""Hills: the height of the ground at each point. Only drawing and picking are changed by it."""
+"""`<landscape>`: the ground's height at each point. It affects drawing and picking, not physics."""
 
 import zlib
 from functools import cached_property, lru_cache
@@ -29,54 +29,52 @@ from engine.world.entities import Entity, pose_of
 from engine.world.world import World
 
 _MOST_CELLS = 1_000_000
-Surface = Annotated[str, Reference("material")]
+_MaterialName = Annotated[str, Reference("material")]
+_Size = Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width and height")]
 
 
 @component
 class Landscape:
-    """Hilly ground, centred on the entity, on which everything stands. The newest counts."""
+    """Hilly ground, centred on the entity, on which everything stands. Only the newest is used."""
 
-    size: Annotated[tuple[float, float], ItemsType(Number(1, 100_000), 2, "width and height")] = (
-        2000,
-        2000,
-    )
-    """How far it reaches."""
+    size: _Size = (2000, 2000)
+    """Its width and length."""
     height: Annotated[float, Number(0, 2000)] = 120
-    """From its lowest to its highest."""
+    """The height of its highest point above its lowest."""
     seed: Annotated[int, WholeNumber(0)] = 0
-    """Each gives other hills."""
+    """Each seed gives different hills."""
     hill_size: Annotated[float, Number(1)] = 400
     """About how far it is from a hill to a valley."""
     bumpiness: Fraction = 0.4
-    """How much smaller bumps there are on the hills."""
+    """How strong the smaller bumps on the hills are."""
     height_map: ImageFile | None = None
     """An image to stretch over it in place of a seed: black is lowest, and white highest."""
     island: Fraction = 0
-    """The outer part of its radius, over which it sinks to its lowest."""
+    """The outer fraction of its radius, over which it sinks to its lowest."""
     cell: Annotated[float, Number(2, 1000)] = 24
     """The side of the squares that it is made of."""
-    material: Surface | None = None
+    material: _MaterialName | None = None
     """The colour and texture of level ground."""
-    steep: Surface | None = None
-    """Those of slopes."""
+    steep: _MaterialName | None = None
+    """The material of slopes."""
     steep_angle: Annotated[float, Number(0, 90)] = 25
-    """The slope at which the two are mixed equally."""
-    low: Surface | None = None
-    """Those of low ground, such as a beach."""
+    """The slope, in degrees, at which `steep` and `material` are mixed equally."""
+    low: _MaterialName | None = None
+    """The material of low ground, such as a beach."""
     low_height: Amount = 30
-    """The height up to which that reaches."""
+    """The height up to which `low` is used."""
     sea: Amount = 0
-    """The height of water. What is under it is solid, so nothing walks there."""
+    """The height of the water. Ground under water is solid, so nothing walks there."""
     sea_fill: Color = "#1f6f9f"
-    """The colour of that water where it is deep."""
+    """The colour of the water where it is deep."""
     cliff_angle: Annotated[float, Number(1, 90)] = 90
     """Ground that is steeper than this is solid too."""
-    barrier: Annotated[Entity | None, KEPT] = None  # the unseen terrain that makes them so
-    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that it was made for
+    barrier: Annotated[Entity | None, KEPT] = None  # invisible terrain over sea and cliffs
+    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that `barrier` fits
 
 
 class _HeightMap:
-    """A new one for each version of the file, so that its hills are made again."""
+    """Each version of the file gets a new instance, so that an edit makes the hills again."""
 
     def __init__(self, path: Path) -> None:
         self.grey = read_image(path).convert("RGBA").convert("F")
@@ -85,7 +83,9 @@ class _HeightMap:
 _height_map_at = asset(_HeightMap)
 
 
-class Form(NamedTuple):
+class LandscapeShape(NamedTuple):
+    """The fields of a `Landscape` that decide its shape."""
+
     size: tuple[float, float]
     height: float
     seed: int
@@ -101,63 +101,67 @@ class Form(NamedTuple):
 class Hills:
     """Heights at the corners of a grid, whose squares are split from top left to bottom right."""
 
-    def __init__(self, form: Form, middle: complex) -> None:
+    def __init__(self, form: LandscapeShape, middle: complex) -> None:
         self.form, self.corner = form, middle - complex(*form.size) / 2
         self.counts = np.ceil(np.divide(form.size, form.cell)).astype(int)
         if self.counts.prod() > _MOST_CELLS:
             raise Invalid(f"A landscape has at most {_MOST_CELLS:,} squares. Make 'cell' larger.")
-        self.step = np.divide(form.size, self.counts)
-        y, x = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1] * self.step[::-1, None, None]
+        self.cell_size = np.divide(form.size, self.counts)
+        j, i = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1]
+        x, y = i * self.cell_size[0], j * self.cell_size[1]
         self.points = self.corner + x + 1j * y
-        self.heights = self._levels(x, y) * form.height
-        down, across = np.gradient(self.heights, *self.step[::-1])
+        self.heights = self._unit_heights(x, y) * form.height
+        down, across = np.gradient(self.heights, *self.cell_size[::-1])
         self.gradients = across + 1j * down
         self.slopes = np.degrees(np.arctan(abs(self.gradients)))
         self.tallest = float(max(self.heights.max(), form.sea))
-        # Above 0 where one can walk.
+        # Positive where the ground is neither under water nor a cliff.
         dry = self.heights - form.sea if form.sea else np.ones_like(x)
         self.footing = np.minimum(dry, form.cliff_angle - self.slopes)
 
-    def _levels(self, x: Any, y: Any) -> Any:
+    def _unit_heights(self, x: Any, y: Any) -> Any:
+        """The heights at these points, from 0 to 1."""
         from PIL import Image
 
         form = self.form
         if form.height_map:
             grey = form.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
-            levels = np.asarray(grey, float) / 255
+            heights = np.asarray(grey, float) / 255
         else:
             bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
-            levels = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
+            heights = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
         if form.island:
-            out = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
-            levels *= smoothstep((1 - out) / max(form.island, 1e-9))
-        return levels
+            from_centre = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
+            heights *= smoothstep((1 - from_centre) / max(form.island, 1e-9))
+        return heights
 
     @cached_property
     def checksum(self) -> int:
-        """Of where one can walk."""
+        """Changes whenever the walkable area does."""
         ends = self.points.flat[[0, -1]]
         return zlib.crc32(self.footing.round(6).tobytes() + ends.tobytes())
 
     def sample(self, values: Any, points: Any) -> Any:
-        """Of a grid like `heights`, at complex points. Beyond its sides, it goes on as they are."""
-        away = points - self.corner
+        """Interpolates a grid such as `heights` at complex points, clamped to its edges."""
+        offset = points - self.corner
         (i, u), (j, v) = (
             np.divmod(np.clip(part / step, 0, count - 1e-9), 1)
             for part, step, count in zip(
-                (away.real, away.imag), self.step, self.counts, strict=True
+                (offset.real, offset.imag), self.cell_size, self.counts, strict=True
             )
         )
         i, j = i.astype(int), j.astype(int)
+        # Interpolates on the triangle that the point is in, exactly as the ground is drawn.
         first, last = values[j, i], values[j + 1, i + 1]
         between = values[j + (v > u), i + (u >= v)]
         return first + (between - first) * np.maximum(u, v) + (last - between) * np.minimum(u, v)
 
     def surface(self, points: Any) -> Any:
+        """The height of the ground, or of the water over it."""
         return np.maximum(self.sample(self.heights, points), self.form.sea)
 
 
-_hills = lru_cache(maxsize=4)(Hills)
+_cached_hills = lru_cache(maxsize=4)(Hills)
 
 
 def hills_of(scene: SceneInstance) -> Hills | None:
@@ -165,14 +169,15 @@ def hills_of(scene: SceneInstance) -> Hills | None:
 
 
 def hills_in(world: World) -> Hills | None:
+    """The hills of the newest `<landscape>`, if there is one."""
     store = world.store(Landscape)
     if not store.group.count:
         return None
     record = world.records[store.group.rows[-1]]
-    form = Form(*(store[name].cells[record.row] for name in Form._fields))
+    form = LandscapeShape(*(store[name].cells[record.row] for name in LandscapeShape._fields))
     try:
         form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))
-        return _hills(form, complex(*pose_of(record)[:2]))
+        return _cached_hills(form, complex(*pose_of(record)[:2]))
     except Invalid as error:
         raise record.failure(error) from None
 
@@ -186,6 +191,6 @@ def height_at(scene: SceneInstance, x: float, y: float) -> float:
 
 @function
 def slope_at(scene: SceneInstance, x: float, y: float) -> float:
-    """How steep it is there, in degrees."""
+    """The slope of the `<landscape>` at a point in degrees, or 0 if there is none."""
     hills = hills_of(scene)
     return float(hills.sample(hills.slopes, np.complex128(x, y))) if hills else 0.0
