@@ -18,6 +18,10 @@
   <axis name="move" negative="left a" positive="right d" pad="leftx dpadx"/>
   <control name="serve" keys="space up w" pad="a"/>
 
+  <!-- For engine.gym: the agent sees the paddle and the lowest ball, in hundreds of pixels. -->
+  <gym scene="play" axes="move" controls="serve" ticks="4" score="scene.score" end="scene.lives == 0" seconds="600"
+       observation="[each / 100 for each in [paddle.x - 400] + ([[b.x - paddle.x, b.y - paddle.y, b.vx, b.vy] for b in all('ball') if b.y == max([c.y for c in all('ball')])] + [[0, 0, 0, 0]])[0]]"/>
+
   <sound name="bounce" wave="triangle" pitch="A3" seconds="0.08"/>
   <sound name="smash" wave="square" pitch="C5" seconds="0.08" volume="0.5"/>
   <sound name="gift" wave="triangle" pitch="G4 C5 E5 G5" seconds="0.25"/>

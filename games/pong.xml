@@ -10,6 +10,10 @@
   <axis name="left" label="Blue" negative="w" positive="s" pad="lefty dpady" player="1"/>
   <axis name="right" label="Pink" negative="up" positive="down" pad="lefty dpady" player="2"/>
 
+  <!-- For engine.gym: the agent plays Blue, and sees the paddles and the ball as numbers of about 1. -->
+  <gym scene="play" axes="left" ticks="4" score="west.score - east.score" end="scene.winner" seconds="600"
+       observation="[west.y / 300 - 1, east.y / 300 - 1] + ([ball.x / 480 - 1, (ball.y - west.y) / 50, ball.vx / 1000, ball.vy / 1000] if ball else [0, 0, 0, 0])"/>
+
   <sound name="hit" wave="square" pitch="A4" seconds="0.09"/>
   <sound name="bump" wave="triangle" pitch="A3" seconds="0.09"/>
   <sound name="point" wave="saw" pitch="E4" slide="-14" seconds="0.4"/>

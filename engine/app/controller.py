@@ -174,25 +174,33 @@ class GameController:
         """Returns to the covered scene when the current tick, or the next, ends."""
         self.state.defer(SceneChange("pop"))
 
+    def send_input(self, call: str, *arguments: Any) -> None:
+        """Calls a method of `Input`, as a device would. Between ticks, a recording notes it."""
+        if self.state.input_listener and not self.state.is_busy:
+            self.state.input_listener(call, *arguments)
+        getattr(self.input, call)(*arguments)
+
     def press(self, control: str) -> None:
         """Holds a control down. Pressing what is held does nothing."""
-        self.input.set_button(("control", self._known("control", control)), True)
+        self.send_input("set_button", ("control", self._known("control", control)), True)
 
     def release(self, control: str) -> None:
         """Lets go of a control held by `press`."""
-        self.input.set_button(("control", self._known("control", control)), False)
+        self.send_input("set_button", ("control", self._known("control", control)), False)
 
     def set_axis(self, axis: str, value: float) -> None:
         """Holds an axis at a value from -1 to 1."""
-        self.input.set_axis(self._known("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT))
+        self.send_input(
+            "set_axis", self._known("axis", axis), Number(-1, 1).accept(value, NO_CONTEXT)
+        )
 
     def point(self, x: float, y: float) -> None:
         """Moves the mouse pointer, in the view's pixels."""
-        self.input.point(_number(x), _number(y))
+        self.send_input("point", _number(x), _number(y))
 
     def type(self, text: str) -> None:
         """Types into the field that has the focus."""
-        self.input.type(_text(text))
+        self.send_input("type", _text(text))
 
     def random(self, low: float = 0.0, high: float = 1.0) -> float:
         """A random number that follows from the seed, for plugins."""

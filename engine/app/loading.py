@@ -26,6 +26,7 @@ CORE = (
 FEATURES = (
     "input.controls",
     "input.keymap",
+    "input.gym",
     "motion",
     "graphics.height.landscape",
     "graphics.height.hills",  # before physics, which takes in the terrain that it makes

@@ -54,6 +54,18 @@ def beginning(
     return {"seed": seed, "scene": scene, "variables": _pack(variables), "files": _pack(own)}
 
 
+def header(begins: dict[str, Any]) -> dict[str, Any]:
+    return {"foldlight": "recording", "version": VERSION, **begins}
+
+
+def input_entry(call: str, *arguments: Any) -> list[Any]:
+    return [call, *map(_pack, arguments)]
+
+
+def to_line(entry: Any) -> str:
+    return json.dumps(entry, default=array_as_json) + "\n"
+
+
 class Recorder(InputSource):
     def __init__(self, game: WindowlessGame, path: Path, begins: dict[str, Any]) -> None:
         super().__init__(game)
@@ -64,7 +76,7 @@ class Recorder(InputSource):
             self._file = path.open("w", buffering=1, encoding="utf-8")
         except (OSError, Invalid) as error:
             raise Invalid(f"Cannot record to {path}. {cause(error)}") from None
-        self._write({"foldlight": "recording", "version": VERSION, **begins})
+        self._write(header(begins))
         game.state.snapshot_listeners = [self._note_snapshot]
 
     def _note_snapshot(self) -> None:
@@ -74,12 +86,12 @@ class Recorder(InputSource):
 
     def _write(self, entry: Any) -> None:
         try:
-            self._file.write(json.dumps(entry, default=array_as_json) + "\n")
+            self._file.write(to_line(entry))
         except OSError as error:
             raise Invalid(f"Cannot record to {self.path}. {cause(error)}") from None
 
     def take(self, call: str, *arguments: Any) -> None:
-        self._write([call, *map(_pack, arguments)])
+        self._write(input_entry(call, *arguments))
         super().take(call, *arguments)
 
     def step(self) -> None:

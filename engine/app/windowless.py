@@ -13,13 +13,14 @@ from engine.app import disposal
 from engine.app.controller import GameController
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
-from engine.features.ui.interface.actions import click, saying
+from engine.features.ui.interface.actions import click_inputs, saying
 from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
 from engine.render.passes import Quality
 from engine.render.renderer import Renderer
 from engine.runtime import simulation, stack
+from engine.runtime.observer import Observer
 from engine.runtime.scene import GameState
 from engine.runtime.snapshots import Data, Restorer, take_snapshot
 from engine.saving import container
@@ -60,6 +61,7 @@ class WindowlessGame(GameController):
         scene: str | None = None,
         variables: Mapping[str, Any] | None = None,
         files: MutableMapping[str, bytes] | None = None,
+        observer: Observer | None = None,
     ) -> None:
         """`files` are the player's, which hold persistent variables and slots."""
         if not isinstance(variables or {}, Mapping):
@@ -69,14 +71,16 @@ class WindowlessGame(GameController):
         self._given, self._seed = dict(variables or {}), seed
         self._first_files = files if isinstance(files, Folder) else dict(files or {})
         self._api = disposal.twin_of(self)
-        self._begin(program, seed, SaveStore(files))
+        self._begin(program, seed, SaveStore(files), observer)
 
-    def _begin(self, program: Program, seed: int, store: SaveStore) -> None:
+    def _begin(
+        self, program: Program, seed: int, store: SaveStore, observer: Observer | None = None
+    ) -> None:
         if not isinstance(seed, SupportsIndex):
             raise Invalid("A game's seed is a whole number.")
         self.store, self.state = store, GameState(program, [store])
         state = self.state
-        state.api, state.is_busy = self._api, True
+        state.api, state.observer, state.is_busy = self._api, observer, True
         scene = stack.begin(state, int(seed), store.recall(program) | self._given)
         store.begin(program, state.variables, self._given)
         stack.build(scene, self._first_scene)
@@ -215,10 +219,12 @@ class WindowlessGame(GameController):
         """Does what `<click>` does, to an entity or to what shows this text."""
         with self.acting():
             scene = self.scene_instance
-            click(
-                scene,
-                saying(scene, target) if isinstance(target, str) else record(target, scene.world),
+            found = (
+                saying(scene, target) if isinstance(target, str) else record(target, scene.world)
             )
+            inputs = click_inputs(scene, found)
+        for call, *arguments in inputs:
+            self.send_input(call, *arguments)
 
     @property
     def compositor(self) -> Compositor:

@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from engine.app import process
-from engine.cli import check, examples, explain, new, pack, run, schema, test
+from engine.cli import check, examples, explain, new, pack, playtest, run, schema, test
 from engine.errors import GameError
 
 
@@ -43,7 +43,7 @@ app = typer.Typer(
 )
 for command in (
     *(new.new, examples.examples, run.run, check.check),
-    *(explain.explain, test.test, schema.schema, pack.pack),
+    *(explain.explain, test.test, playtest.playtest, schema.schema, pack.pack),
 ):
     app.command(cls=_Command)(command)
 

@@ -1,9 +1,9 @@
-"""How a command is told which game."""
+"""How a command is told which game, and with which variables."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, BadParameter, Option
 
 USUAL = Path("game.xml")
 
@@ -23,3 +23,16 @@ Games = Annotated[
     list[Path] | None,
     Argument(help="The games' XML files, or the folders of their game.xml. Else this folder's."),
 ]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="VAR=VALUE", help="Sets a game variable.")
+]
+
+
+def variables_of(settings: list[str] | None) -> dict[str, str]:
+    variables = {}
+    for text in settings or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise BadParameter(f"write VAR=VALUE, not '{text}'", param_hint="--set")
+        variables[name.strip().removeprefix("game.")] = value
+    return variables

@@ -2,11 +2,11 @@ import secrets
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
-from engine.cli.games import USUAL, OneGame
+from engine.cli.games import USUAL, OneGame, Settings, variables_of
 from engine.devtools.video import film
 from engine.editor.session import AuthorSession
 from engine.errors import Invalid
@@ -19,9 +19,7 @@ def run(
         int | None,
         Option(metavar="N", help="Fixes the random numbers. Else 0 headless, and new in a window."),
     ] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="VAR=VALUE", help="Sets a game variable.")
-    ] = None,
+    settings: Settings = None,
     headless: Annotated[bool, Option("--headless", help="No window, and at full speed.")] = False,
     fullscreen: Annotated[
         bool, Option("--fullscreen", help="Fills the screen, as F11 does.")
@@ -73,7 +71,7 @@ def run(
     has_window, program = not (headless or video), compile_game(game)
     if seed is None:
         seed = secrets.randbits(32) if has_window else 0
-    variables = dict(map(_setting, settings or []))
+    variables = variables_of(settings)
     tape = (
         Replay(program, replay)
         if replay
@@ -103,10 +101,3 @@ def run(
             raise Invalid(f"Cannot save {screenshot}: {error.strerror}.") from None
     if isinstance(tape, Replay) and tape.parting:
         raise Invalid(tape.parting)
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise BadParameter(f"write VAR=VALUE, not '{text}'", param_hint="--set")
-    return name.strip().removeprefix("game."), value

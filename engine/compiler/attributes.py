@@ -207,14 +207,15 @@ def compile_assignment(
 
 
 def compile_binding(
-    catalog: Catalog, text: str, kind: Binding, written: Value | None = None
+    catalog: Catalog, text: str, kind: Binding, written: Value | None = None, has_self: bool = True
 ) -> tuple[Expression, Callable[[Any], None] | None]:
     """How an entity reads it, and how it stores the local `_` there."""
     origin = written.origin if written else catalog.game.thing.origin
-    scope = Scope(has_self=True, scene=written.scope.scene if written else None)
+    scope = Scope(has_self=has_self, scene=written.scope.scene if written else None)
     reading = compile_expression(catalog, text, scope, origin)
-    if reading.type not in (kind.of, ValueType.ANY):
-        raise Invalid(f"This binds to {kind.of.phrase}, and '{text}' is {reading.type.phrase}.")
+    if ValueType.ANY not in (kind.of, reading.type) and reading.type is not kind.of:
+        verb = "binds to" if kind.is_set else "needs"
+        raise Invalid(f"This {verb} {kind.of.phrase}, and '{text}' is {reading.type.phrase}.")
     if reading.traits.random:
         raise Invalid("What is bound is read on every tick. Put the random part in a <var>.")
     if not kind.is_set:

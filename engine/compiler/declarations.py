@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.compiler import nodes
-from engine.compiler.attributes import compile_literal, fixed
+from engine.compiler.attributes import compile_binding, compile_literal, fixed
 from engine.compiler.catalog import Catalog
 from engine.compiler.codegen import VARIABLE, Expression
 from engine.errors import GameError
+from engine.schema.field_types import Binding, required
 from engine.schema.spec import Role, Spec
 
 
@@ -24,6 +25,8 @@ class DeclarationBuilder:
                 written[name] = None
                 with self.catalog.report.catching(value.origin):
                     stored = compile_literal(self.catalog, value, spec.fields[name])
+                    if isinstance(binding := required(spec.fields[name].kind), Binding):
+                        compile_binding(self.catalog, stored, binding, value, has_self=False)
                     written[name] = fixed(stored, spec.fields[name].kind, value.origin)
             with self.catalog.report.catching(part.origin):
                 self.run_check(spec, written, {})

@@ -63,6 +63,8 @@ class Parser(ElementReader):
                     part = nodes.ComponentDef(spec, child.origin, self.values(child, spec, scope))
                     part.listed = self.listed(child, spec)
                     name = self.literal(part.values, spec, "name")
+                    if "name" not in part.values and spec.fields["name"].default is not REQUIRED:
+                        name = spec.fields["name"].default
                     self.declare(document.declarations[tag], name, part, tag)
         document.uncalled = self.routines.uncalled()
         if not document.scenes:

@@ -11,6 +11,7 @@ from engine.compiler.rules import Rule
 from engine.devtools.timings import Timings
 from engine.errors import Invalid, Problem
 from engine.render import context
+from engine.runtime.observer import Observer
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 
@@ -25,7 +26,7 @@ class Firing:
     count: int = 0  # of entities, in that tick
 
 
-class Profiler:
+class Profiler(Observer):
     """It watches the game from when it is made until it is closed."""
 
     def __init__(

@@ -1,29 +1,35 @@
-"""The hooks through which a profiler watches a game."""
+"""The hooks through which a profiler or a playtest watches a game."""
 
-from contextlib import AbstractContextManager
-from typing import Protocol
+from contextlib import AbstractContextManager, nullcontext
 
 from engine.compiler.rules import Rule
 from engine.errors import Problem
 from engine.world.entities import Record
 
+_IGNORED = nullcontext()
 
-class Observer(Protocol):
+
+class Observer:
     """Each method that gives a context manager surrounds the work that it names."""
 
-    def tick(self) -> AbstractContextManager[None]: ...
+    def tick(self) -> AbstractContextManager[None]:
+        return _IGNORED
 
-    def system(self, name: str) -> AbstractContextManager[None]: ...
+    def system(self, name: str) -> AbstractContextManager[None]:
+        return _IGNORED
 
     def rule(
         self, rule: Rule, entities: int, on_columns: bool = False, obstacle: Problem | None = None
     ) -> AbstractContextManager[None]:
         """`obstacle` says why so many entities are run one by one."""
+        return _IGNORED
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
         """The rule's conditions hold, and its actions begin."""
 
-    def frame(self) -> AbstractContextManager[None]: ...
+    def frame(self) -> AbstractContextManager[None]:
+        return _IGNORED
 
     def render_step(self, name: str) -> AbstractContextManager[None]:
-        """One of these may run inside another."""
+        """One render step may run inside another."""
+        return _IGNORED

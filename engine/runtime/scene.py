@@ -50,6 +50,7 @@ class GameState:
         self.api: Any = None  # the `engine.Game` that plugins are given
         self.observer: Observer | None = None
         self.snapshot_listeners: list[Callable[[], None]] = []
+        self.input_listener: Callable[..., object] | None = None  # told of input from Python
         self.use_program(program)
         self.scenes: list[SceneInstance] = []  # the stack; only the last one runs
         self.resources: dict[type, Any] = {type(each): each for each in resources}

@@ -28,7 +28,18 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="relies on X and
 
 
 def test_help_shows_no_python_types():
-    for name in ("", "run", "explain", "check", "test", "pack", "new", "examples", "schema"):
+    for name in (
+        "",
+        "run",
+        "explain",
+        "check",
+        "test",
+        "playtest",
+        "pack",
+        "new",
+        "examples",
+        "schema",
+    ):
         shown = CliRunner().invoke(app, [*name.split(), "--help"]).output
         assert "Usage" in shown and not re.search(r"<bool>|\{\w+\}", shown, re.I), shown
 

@@ -48,7 +48,10 @@ def saying(scene: SceneInstance, text: str) -> Record:
     return next((each for each in found if having(each, Widget)), found[0])
 
 
-def click(scene: SceneInstance, target: Record, at: tuple[float, float] = (0.5, 0.5)) -> None:
+def click_inputs(
+    scene: SceneInstance, target: Record, at: tuple[float, float] = (0.5, 0.5)
+) -> list[tuple[Any, ...]]:
+    """The calls of `Input`, each a name and its arguments, that click on an entity."""
     if rect := part_of(target, Rect):
         pixel = pixel_of(scene, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
     else:
@@ -65,10 +68,8 @@ def click(scene: SceneInstance, target: Record, at: tuple[float, float] = (0.5, 
     elif (widget := having(target, Widget)) and under not in widget.family():
         cause = "too small to hit"
     else:
-        scene.world.input.point(pixel.real, pixel.imag)
-        for down in (True, False):
-            scene.world.input.set_button("mouse_left", down)
-        return
+        presses = [("set_button", "mouse_left", down) for down in (True, False)]
+        return [("point", pixel.real, pixel.imag), *presses]
     raise Invalid(f"'{target.label}' cannot be clicked: it is {cause}.")
 
 
@@ -92,7 +93,8 @@ class Click_:
         if self.text is None and len(self.target) != 1:
             raise Invalid(f"<click> needs one entity, and its target is {len(self.target)}.")
         target = record(self.target[0]) if self.text is None else saying(scene, self.text)
-        click(scene, target, self.at)
+        for call, *arguments in click_inputs(scene, target, self.at):
+            getattr(scene.input, call)(*arguments)
 
 
 @action

@@ -1,0 +1,1 @@
+"""`engine playtest`: plays a game many times, and reports what happened."""
