@@ -27,6 +27,7 @@ CORE = (
 FEATURES = (
     "input.controls",
     "input.keymap",
+    "input.gym",
     "motion",
     "graphics.height.landscape",
     "graphics.height.hills",  # before physics, which uses the terrain that hills generate

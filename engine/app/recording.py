@@ -63,6 +63,18 @@ def initial_state(
     }
 
 
+def first_entry(header: dict[str, Any]) -> dict[str, Any]:
+    return {"foldlight": "recording", "version": VERSION, **header}
+
+
+def input_entry(call: str, *arguments: Any) -> list[Any]:
+    return [call, *map(_pack, arguments)]
+
+
+def to_line(entry: Any) -> str:
+    return json.dumps(entry, default=array_as_json) + "\n"
+
+
 class Recorder(GameDriver):
     """Writes each input, and each tick's checksums, to a file."""
 
@@ -75,7 +87,7 @@ class Recorder(GameDriver):
             self._file = path.open("w", buffering=1, encoding="utf-8")
         except (OSError, Invalid) as error:
             raise Invalid(f"Cannot record to {path}. {error_reason(error)}") from None
-        self._write({"foldlight": "recording", "version": VERSION, **header})
+        self._write(first_entry(header))
         game.state.snapshot_listeners = [self._record_snapshot]
 
     def _record_snapshot(self) -> None:
@@ -86,12 +98,12 @@ class Recorder(GameDriver):
 
     def _write(self, entry: Any) -> None:
         try:
-            self._file.write(json.dumps(entry, default=array_as_json) + "\n")
+            self._file.write(to_line(entry))
         except OSError as error:
             raise Invalid(f"Cannot record to {self.path}. {error_reason(error)}") from None
 
     def send(self, call: str, *arguments: Any) -> None:
-        self._write([call, *map(_pack, arguments)])
+        self._write(input_entry(call, *arguments))
         super().send(call, *arguments)
 
     def step(self) -> None:

@@ -210,16 +210,20 @@ def compile_assignment(
 
 
 def compile_binding(
-    catalog: Catalog, text: str, field_type: Binding, written: Value | None = None
+    catalog: Catalog,
+    text: str,
+    field_type: Binding,
+    written: Value | None = None,
+    has_self: bool = True,
 ) -> tuple[Expression, Callable[[Any], None] | None]:
     """Returns a binding's getter and setter. The setter stores the local `_`."""
     origin = written.origin if written else catalog.game.thing.origin
-    scope = Scope(has_self=True, scene=written.scope.scene if written else None)
+    scope = Scope(has_self=has_self, scene=written.scope.scene if written else None)
     getter = compile_expression(catalog, text, scope, origin)
-    if getter.type not in (field_type.value_type, ValueType.ANY):
-        raise Invalid(
-            f"This binds to {field_type.value_type.phrase}, and '{text}' is {getter.type.phrase}."
-        )
+    wanted = field_type.value_type
+    if ValueType.ANY not in (wanted, getter.type) and getter.type is not wanted:
+        verb = "binds to" if field_type.is_writable else "needs"
+        raise Invalid(f"This {verb} {wanted.phrase}, and '{text}' is {getter.type.phrase}.")
     if getter.traits.random:
         raise Invalid("What is bound is read on every tick. Put the random part in a <var>.")
     if not field_type.is_writable:

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.compiler import nodes
-from engine.compiler.attributes import compile_literal, constant_expression
+from engine.compiler.attributes import compile_binding, compile_literal, constant_expression
 from engine.compiler.catalog import Catalog
 from engine.compiler.codegen import VARIABLE, Expression
 from engine.errors import GameError
+from engine.schema.field_types import Binding, required
 from engine.schema.spec import Role, Spec
 
 
@@ -24,9 +25,10 @@ class DeclarationBuilder:
                 written[name] = None
                 with self.catalog.report.catching(value.origin):
                     stored = compile_literal(self.catalog, value, spec.fields[name])
-                    written[name] = constant_expression(
-                        stored, spec.fields[name].kind, value.origin
-                    )
+                    field_type = spec.fields[name].kind
+                    if isinstance(binding := required(field_type), Binding):
+                        compile_binding(self.catalog, stored, binding, value, has_self=False)
+                    written[name] = constant_expression(stored, field_type, value.origin)
             with self.catalog.report.catching(node.origin):
                 self.run_check(spec, written, {})
             self._built[node] = spec.build({k: v.constant for k, v in written.items() if v})

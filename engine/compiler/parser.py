@@ -66,6 +66,8 @@ class Parser(ElementReader):
                     )
                     component.child_elements = self.child_elements(child, spec)
                     name = self.literal(component.values, spec, "name")
+                    if not (name or spec.fields["name"].default is REQUIRED):
+                        name = spec.fields["name"].default
                     self.declare(game_def.declarations[tag], name, component, tag)
         game_def.uncalled = self.routines.uncalled()
         if not game_def.scenes:
