@@ -10,7 +10,7 @@ from engine.errors import Invalid, suggest
 from engine.schema.field_types import FieldType, ValueContext
 from engine.schema.values import ValueType, type_of, wrong_type
 
-MOST_FRAMES = 10_000  # of a sheet or a clip
+MAX_FRAMES = 10_000  # of a sheet or a clip
 
 
 class FrameClip(NamedTuple):
@@ -20,7 +20,7 @@ class FrameClip(NamedTuple):
     next: str | None = None
 
 
-def there_and_back(frames: Sequence[int], loop: bool = True) -> tuple[int, ...]:
+def ping_pong(frames: Sequence[int], loop: bool = True) -> tuple[int, ...]:
     """The frames forwards and then backwards, without repeating the first or the last."""
     return (*frames, *frames[-2 : 0 if loop else None : -1])
 
@@ -43,7 +43,7 @@ def clips_by_name(names: Sequence[str]) -> dict[str, FrameClip]:
 class FrameSet:
     title: str
     names: Sequence[str]
-    reels: Mapping[str, FrameClip] = field(default_factory=dict)
+    clips: Mapping[str, FrameClip] = field(default_factory=dict)
     milliseconds: Sequence[int] | None = None
 
     def number(self, frame: float | str) -> int:
@@ -68,8 +68,8 @@ class FrameSet:
                 frames += range(first, last + 1) if first <= last else range(first, last - 1, -1)
             else:
                 frames.append(self.number(word))
-            if len(frames) > MOST_FRAMES:
-                raise Invalid(f"A clip has at most {MOST_FRAMES:,} frames.")
+            if len(frames) > MAX_FRAMES:
+                raise Invalid(f"A clip has at most {MAX_FRAMES:,} frames.")
         if not frames:
             raise Invalid("'frames' is empty.")
         return tuple(frames)
@@ -79,15 +79,15 @@ class HasFrames:
     """The base of a component whose frames an `<animation>` can play."""
 
     __slots__ = ()
-    film_fields: ClassVar[tuple[str, ...]]
+    frame_set_fields: ClassVar[tuple[str, ...]]
 
     @staticmethod
-    def film(*fields: Any) -> FrameSet:
-        """The component's frames, given the values of its `film_fields`."""
+    def frame_set(*fields: Any) -> FrameSet:
+        """The component's frames, given the values of its `frame_set_fields`."""
         raise NotImplementedError
 
 
-def distinct(value: Any) -> Any:
+def cache_key(value: Any) -> Any:
     """A cache key for a field's value. A file's is its path, since two files can share a name."""
     return getattr(value, "path", value)
 

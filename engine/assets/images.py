@@ -12,7 +12,7 @@ from engine.schema.field_types import File, FileType, ItemsType, WholeNumber
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-LARGEST_SIDE = 8192
+MAX_IMAGE_SIDE = 8192
 Region = tuple[int, int, int, int]  # left, top, width, height
 
 
@@ -23,8 +23,8 @@ def read_image(path: Path) -> "Image":
 
     try:
         with Image.open(path, formats=["PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA"]) as file:
-            if max(file.size) > LARGEST_SIDE:
-                raise Invalid(f"'{path.name}' is over {LARGEST_SIDE} pixels on a side.")
+            if max(file.size) > MAX_IMAGE_SIDE:
+                raise Invalid(f"'{path.name}' is over {MAX_IMAGE_SIDE} pixels on a side.")
             image = ImageOps.exif_transpose(file)
             if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
                 grey = np.asarray(image)

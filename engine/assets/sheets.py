@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from engine.assets.clips import MOST_FRAMES, FrameClip, FrameSet, clips_by_name, there_and_back
-from engine.assets.images import LARGEST_SIDE, Frame, Region, checked_region, read_image
+from engine.assets.clips import MAX_FRAMES, FrameClip, FrameSet, clips_by_name, ping_pong
+from engine.assets.images import MAX_IMAGE_SIDE, Frame, Region, checked_region, read_image
 from engine.document import MalformedXml, read_xml
 from engine.errors import Invalid, unreadable
 from engine.file_cache import asset, contents, note
@@ -19,7 +19,7 @@ _FORMATS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
 
 @dataclass(eq=False)
 class SpriteSheet:
-    film: FrameSet
+    frame_set: FrameSet
     frames: Sequence[Frame]
     image: Path
 
@@ -34,7 +34,7 @@ def grid_sheet(
         range(start, start + length - side + 1, side + spacing)
         for start, length, side in ((left, width, frame_width), (top, height, frame_height))
     ]
-    if not 0 < (count := len(starts[0]) * len(starts[1])) <= MOST_FRAMES:
+    if not 0 < (count := len(starts[0]) * len(starts[1])) <= MAX_FRAMES:
         raise Invalid(
             f"'{image.name}' is {width} by {height}, which a grid of {frame_width} by "
             f"{frame_height} cuts into {count:,} frames. 'grid' is the size of one frame."
@@ -62,10 +62,10 @@ def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
         raise Invalid(f"'{path.name}' is not {_FORMATS}.") from None
     except Invalid as error:
         raise Invalid(f"In '{path.name}': {error}") from None
-    if not 0 < len(frames) <= MOST_FRAMES:
-        raise Invalid(f"'{path.name}' must have from 1 to {MOST_FRAMES:,} frames, as {_FORMATS}.")
+    if not 0 < len(frames) <= MAX_FRAMES:
+        raise Invalid(f"'{path.name}' must have from 1 to {MAX_FRAMES:,} frames, as {_FORMATS}.")
     image = image or _image_of(path, image_name)
-    if sum(frame.region[2] * frame.region[3] for frame in set(frames)) > LARGEST_SIDE**2:
+    if sum(frame.region[2] * frame.region[3] for frame in set(frames)) > MAX_IMAGE_SIDE**2:
         raise Invalid(f"The frames of '{path.name}' add up to more than the largest image.")
     for frame in frames:
         checked_region(image, frame.region)
@@ -131,7 +131,7 @@ def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
         durations.append(WholeNumber(1, 65_535).accept(duration, NO_CONTEXT))
     frame_set = FrameSet(path.name, names, milliseconds=durations)
     tags = {str(tag["name"]): _clip_from_tag(tag, frame_set) for tag in meta.get("frameTags", ())}
-    frame_set.reels = tags or clips_by_name(names)
+    frame_set.clips = tags or clips_by_name(names)
     return frame_set, frames, str(meta.get("image", path.with_suffix(".png").name))
 
 
@@ -142,14 +142,14 @@ def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
     frames = frames[::-1] if "reverse" in direction else frames
     repeats = WholeNumber(0, 1000).accept(int(tag.get("repeat", 0)), NO_CONTEXT)
     is_pingpong = "pong" in direction
-    if len(frames) * repeats > MOST_FRAMES:
-        raise Invalid(f"With its repeats, a tag has at most {MOST_FRAMES:,} frames.")
+    if len(frames) * repeats > MAX_FRAMES:
+        raise Invalid(f"With its repeats, a tag has at most {MAX_FRAMES:,} frames.")
     if not repeats:
-        return FrameClip(there_and_back(frames) if is_pingpong else frames)
+        return FrameClip(ping_pong(frames) if is_pingpong else frames)
     if not is_pingpong:
         return FrameClip(frames * repeats, loop=False)
     length = (len(frames) - 1) * repeats + 1
-    return FrameClip((there_and_back(frames) * repeats)[:length], loop=False)
+    return FrameClip((ping_pong(frames) * repeats)[:length], loop=False)
 
 
 def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:

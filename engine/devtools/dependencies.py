@@ -12,7 +12,7 @@ from pathlib import Path
 from engine import file_cache
 from engine.app.loading import built_in_registry, compile_game
 from engine.assets.sheets import read_sheet
-from engine.assets.svg.pictures import is_unpacked
+from engine.assets.svg.pictures import is_extracted_image
 from engine.compiler.includes import read_game
 from engine.compiler.libraries import library_of
 from engine.compiler.program import Program
@@ -98,7 +98,11 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
 
 def _files_read() -> set[Path]:
     found = (path for path, version in file_cache.noted.items() if version and path.is_file())
-    return {path for path in found if path.parent != ENGINE / "libraries" and not is_unpacked(path)}
+    return {
+        path
+        for path in found
+        if path.parent != ENGINE / "libraries" and not is_extracted_image(path)
+    }
 
 
 def _matches(pattern: str, folder: Path) -> list[Path]:

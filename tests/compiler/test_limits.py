@@ -257,7 +257,7 @@ def test_a_clip_has_few_enough_frames(mistakes, write):
 
 
 def test_too_many_particles_are_thinned_even_in_an_empty_scene(load, monkeypatch):
-    monkeypatch.setattr(painter, "MOST_BORN", 1000)
+    monkeypatch.setattr(painter, "MAX_BIRTHS", 1000)
     bursts = '<repeat count="500"><burst particles="a" count="500000" x="4" y="4"/></repeat>'
     game = load(on_tick(bursts), '<particles name="a" color="red" speed="0"/>', 'size="8 8"')
     game.step()
@@ -358,16 +358,16 @@ LIMITS = {
     "Pairs that are tried": sweeps.MOST_SWEEPS,
     "A `<spawn>`": entities.WORK_PER_SPAWN,
     "Items of a list": operations._ITEMS_PER_WORK_UNIT,
-    "Pixels on an image's side": images.LARGEST_SIDE,
-    "Frames": clips.MOST_FRAMES,
-    "Characters that": text.LONGEST_SHOWN,
+    "Pixels on an image's side": images.MAX_IMAGE_SIDE,
+    "Frames": clips.MAX_FRAMES,
+    "Characters that": text.MAX_TEXT_LENGTH,
     "Points on the curves": curves.MOST_POINTS,
     "Times that an outline": outline.MOST_CROSSINGS,
-    "Objects in a drawing": reader.MOST_OBJECTS,
-    "Points in a drawing": reader.MOST_POINTS,
-    "Nesting of a drawing": document.DEEPEST,
+    "Objects in a drawing": reader.MAX_OBJECTS,
+    "Points in a drawing": reader.MAX_POINTS,
+    "Nesting of a drawing": document.MAX_DEPTH,
     "The area of": cells.LARGEST_PIECE,
-    "Particles born": painter.MOST_BORN,
+    "Particles born": painter.MAX_BIRTHS,
     "Seconds of a sound": waves.LONGEST_PLAYED,
     "Values in a save": container.MAX_VALUES,
 }

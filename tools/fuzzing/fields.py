@@ -3,7 +3,7 @@
 from xml.sax.saxutils import quoteattr
 
 from engine.app.loading import built_in_registry
-from engine.features.graphics.outlines import FORMS
+from engine.features.graphics.outlines import OUTLINE_FIELDS
 from engine.schema import field_types
 from engine.schema.spec import REQUIRED, Role
 from engine.schema.values import ValueType
@@ -146,7 +146,7 @@ def _attributes(values):
 
 def values_for(spec, chance, oddities):
     values = dict(USUAL.get(spec.name, {}))
-    if set(FORMS) <= spec.fields.keys():
+    if set(OUTLINE_FIELDS) <= spec.fields.keys():
         values["box"] = "20 20"
     fields = [field for field in spec.attributes.values() if field.name != "name"]
     wanted = [f for f in fields if f.default is REQUIRED and f.name not in values]

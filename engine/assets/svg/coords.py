@@ -87,7 +87,7 @@ def fit_matrix(node: Element, box: list[float], width: float, height: float) -> 
     return np.array([[sx, 0, left - x * sx], [0, sy, top - y * sy], [0, 0, 1]])
 
 
-def transform(text: str) -> Matrix:
+def parse_transform(text: str) -> Matrix:
     """Parses a `transform` attribute."""
     if text == "none":
         return np.eye(3)
@@ -100,14 +100,14 @@ def transform(text: str) -> Matrix:
     raise Invalid(f"'{text}' is not an SVG transform.")
 
 
-def placing(position: Any, angle: float = 0, scale: float = 1, flip: bool = False) -> Matrix:
+def pose_matrix(position: Any, angle: float = 0, scale: float = 1, flip: bool = False) -> Matrix:
     """The matrix of an entity's pose. The angle is in degrees."""
     cos, sin = scale * math.cos(math.radians(angle)), scale * math.sin(math.radians(angle))
     (x, y), mirror = position, -1 if flip else 1
     return np.array([[cos * mirror, -sin, x], [sin * mirror, cos, y], [0, 0, 1]])
 
 
-def turn_of(matrix: Matrix) -> tuple[float, float, bool]:
+def decompose(matrix: Matrix) -> tuple[float, float, bool]:
     """The angle, scale and flip of the nearest entity pose that has the same up direction."""
     (a, c), (b, d) = matrix[:2, :2].tolist()
     return math.degrees(math.atan2(-c, d)), math.sqrt(abs(a * d - b * c)), a * d < b * c
@@ -119,7 +119,7 @@ def max_scale(matrix: Matrix) -> float:
     return (math.hypot(a + d, b - c) + math.hypot(a - d, b + c)) / 2
 
 
-def moved(points: Any, matrix: Matrix) -> Any:
+def transform_points(points: Any, matrix: Matrix) -> Any:
     return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]
 
 
@@ -130,5 +130,5 @@ def transform_complex(points: Any, matrices: Any) -> Any:
     return points.real * x_axis + points.imag * y_axis + shift
 
 
-def mapped(area: Area, matrix: Matrix) -> Area:
-    return shapely.transform(area, lambda points: moved(points, matrix))
+def transform_area(area: Area, matrix: Matrix) -> Area:
+    return shapely.transform(area, lambda points: transform_points(points, matrix))

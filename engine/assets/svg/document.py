@@ -6,13 +6,13 @@ from engine.document import Element, MalformedXml, XmlFile
 from engine.errors import GameError, Origin, Problem, Source, unreadable
 from engine.file_cache import contents, decoded
 
-DEEPEST = 100
+MAX_DEPTH = 100
 
 
 class SvgFile:
     def __init__(self, file: XmlFile) -> None:
-        self.tree = file.tree(DEEPEST)  # lxml's, against which CSS selectors are matched
-        self.root = file.elements(DEEPEST, self.tree)
+        self.tree = file.tree(MAX_DEPTH)  # lxml's, against which CSS selectors are matched
+        self.root = file.elements(MAX_DEPTH, self.tree)
         self._ids = {node.get("id"): node for node in reversed(list(self.root.walk()))}
         self._ids.pop("", None)
 

@@ -5,20 +5,20 @@ from typing import NamedTuple, TypeAlias
 from engine.errors import Origin
 
 
-class Setting(NamedTuple):
+class LabelValue(NamedTuple):
     value: str
     origin: Origin
     inherited: bool = False
 
 
-Label: TypeAlias = dict[str, Setting]
+Label: TypeAlias = dict[str, LabelValue]
 
 
 def value_of(label: Label, key: str) -> str:
     return label[key].value if key in label else ""
 
 
-def combined(outer: Label, inner: Label) -> Label:
+def merge_labels(outer: Label, inner: Label) -> Label:
     """Merges two labels. `inner` overrides `outer`, except that their tags are joined."""
     label = outer | inner
     if "tags" in outer and "tags" in inner:

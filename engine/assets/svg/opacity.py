@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import shapely
 
 from engine.assets.svg.coords import Area, fraction
-from engine.assets.svg.reader import Item, PaintedArea
+from engine.assets.svg.reader import PaintedArea, SvgObject
 from engine.geometry.outline import cleaned, polygons
 
 
-def cut_overlaps(group: Item, pixel: float = 1) -> None:
+def cut_overlaps(group: SvgObject, pixel: float = 1) -> None:
     """In a translucent group or object, cuts from each fill or stroke what opaque ones hide.
 
     `pixel` is the size of a screen pixel, in the drawing's units.
@@ -29,7 +29,7 @@ def cut_overlaps(group: Item, pixel: float = 1) -> None:
         if occluders := [layered[other][0] for other in overlapping[overlapping > index]]:
             paint.occluders += occluders
             areas = [each.area for each in occluders]
-            paint.unoccluded = subtract_occluders(paint.shown, areas, underlap)
+            paint.unoccluded = subtract_occluders(paint.visible_area, areas, underlap)
 
 
 def subtract_occluders(area: Area, occluders: list[Area], underlap: float) -> Area:
@@ -38,11 +38,11 @@ def subtract_occluders(area: Area, occluders: list[Area], underlap: float) -> Ar
     return cleaned(area & remainder.buffer(underlap, quad_segs=1))
 
 
-def _local_opacity(item: Item) -> float:
+def _local_opacity(item: SvgObject) -> float:
     return fraction(item.state.style["opacity"])
 
 
-def _paints(item: Item, is_faded: bool) -> Iterator[tuple[PaintedArea, bool]]:
+def _paints(item: SvgObject, is_faded: bool) -> Iterator[tuple[PaintedArea, bool]]:
     """The fills and strokes from back to front, and whether each is opaque within the group."""
     for paint in item.paints:
         yield paint, paint.is_opaque and not is_faded

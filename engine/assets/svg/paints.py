@@ -16,9 +16,9 @@ from engine.assets.svg.coords import (
     Matrix,
     Viewport,
     fraction,
-    moved,
-    placing,
-    transform,
+    parse_transform,
+    pose_matrix,
+    transform_points,
 )
 from engine.assets.svg.document import SvgFile
 from engine.assets.svg.pictures import image_file
@@ -62,9 +62,9 @@ class PaintServers:
         links = self._href_chain(server)
         offsets, colors = self._stops(next((link for link in links if link.children), server))
         node = replace(server, attributes=dict(ChainMap(*(link.attributes for link in links))))
-        to_shape = transform(node.get("gradientTransform", "none"))
+        to_shape = parse_transform(node.get("gradientTransform", "none"))
         if node.get("gradientUnits") != "userSpaceOnUse":
-            box = placing(points.min(axis=0)) @ np.diag([*np.ptp(points, axis=0), 1])
+            box = pose_matrix(points.min(axis=0)) @ np.diag([*np.ptp(points, axis=0), 1])
             to_shape = box @ to_shape
             view = Viewport(1, 1)
         local, focus = _gradient_matrix(node, view)
@@ -72,7 +72,7 @@ class PaintServers:
             return None
         matrix = np.linalg.inv(to_shape @ local)
         if (spread := node.get("spreadMethod")) in ("repeat", "reflect"):
-            max_offset = np.hypot(*moved(points, matrix).T).max() / (1 - max(focus, 0))
+            max_offset = np.hypot(*transform_points(points, matrix).T).max() / (1 - max(focus, 0))
             offsets, colors = _repeat_stops(offsets, colors, max_offset, spread == "reflect")
         # SVG interpolates colours without premultiplying them. Extra stops approximate that.
         if np.ptp(colors[:, 3]):

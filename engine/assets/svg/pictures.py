@@ -13,7 +13,7 @@ import numpy as np
 import shapely
 
 from engine.assets.images import IMAGE_FILE, Region, read_image
-from engine.assets.svg.coords import Area, Matrix, Viewport, fit_matrix, mapped, placing
+from engine.assets.svg.coords import Area, Matrix, Viewport, fit_matrix, pose_matrix, transform_area
 from engine.document import Element
 from engine.errors import Invalid
 from engine.schema.field_types import ValueContext
@@ -31,7 +31,7 @@ class Picture:
     @property
     def area(self) -> Area:
         x, y = self.region[2] / 2, self.region[3] / 2
-        return mapped(shapely.box(-x, -y, x, y), self.matrix)
+        return transform_area(shapely.box(-x, -y, x, y), self.matrix)
 
 
 def picture_of(
@@ -47,20 +47,20 @@ def picture_of(
     height = height if height >= 0 else image_height * scale
     if not (width and height):
         return None
-    frame = mapped(shapely.box(x, y, x + width, y + height), matrix)
+    frame = transform_area(shapely.box(x, y, x + width, y + height), matrix)
     fit = fit_matrix(node, [0, 0, image_width, image_height], width, height)
-    matrix = matrix @ placing((x, y)) @ fit
+    matrix = matrix @ pose_matrix((x, y)) @ fit
     x_axis, y_axis = matrix[:2, 0], matrix[:2, 1]
     if abs(x_axis @ y_axis) > 0.002 * np.hypot(*x_axis) * np.hypot(*y_axis):
         raise Invalid("A skewed image cannot be imported. Remove the skew.")
-    visible = mapped(frame if clip is None else frame & clip, np.linalg.inv(matrix))
+    visible = transform_area(frame if clip is None else frame & clip, np.linalg.inv(matrix))
     visible &= shapely.box(0, 0, image_width, image_height)
     if visible.area < 1:
         return None
     if visible.area < 0.99 * visible.envelope.area:
         raise Invalid("An image can be clipped only to a rectangle. Release the clip.")
     left, top, right, bottom = map(round, visible.bounds)
-    centred = matrix @ placing(((left + right) / 2, (top + bottom) / 2))
+    centred = matrix @ pose_matrix(((left + right) / 2, (top + bottom) / 2))
     return Picture(path, (left, top, right - left, bottom - top), centred, smooth)
 
 
@@ -80,7 +80,7 @@ def _temp_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="engine-")
 
 
-def is_unpacked(path: Path) -> bool:
+def is_extracted_image(path: Path) -> bool:
     """Whether a file is the temporary copy of an image that is embedded in an SVG file."""
     return path.parent == Path(_temp_folder().name)
 

@@ -13,8 +13,8 @@ import shapely
 
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.coords import Area, Matrix, Viewport
-from engine.assets.svg.document import DEEPEST, SvgFile
-from engine.assets.svg.labels import Label, combined, value_of
+from engine.assets.svg.document import MAX_DEPTH, SvgFile
+from engine.assets.svg.labels import Label, merge_labels, value_of
 from engine.assets.svg.paints import PaintServers
 from engine.assets.svg.pictures import Picture, picture_of
 from engine.assets.svg.styles import INITIAL, Style, Styles
@@ -24,8 +24,8 @@ from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.schema.field_types import LARGEST
 
-MOST_OBJECTS = 100_000
-MOST_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
+MAX_OBJECTS = 100_000
+MAX_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
 _NOT_RENDERED = {
     *("defs", "symbol", "clipPath", "mask", "marker", "pattern", "filter", "style", "script"),
     *("linearGradient", "radialGradient", "meshgradient", "hatch", "metadata", "title", "desc"),
@@ -54,36 +54,36 @@ class PaintedArea:
     unoccluded: Area | None = None
 
     @property
-    def shown(self) -> Area:
+    def visible_area(self) -> Area:
         return self.area if self.unoccluded is None else self.unoccluded
 
 
 @dataclass(eq=False)
-class Item:
+class SvgObject:
     """A visible shape, image, group or layer. Its `matrix` maps local coordinates to the page."""
 
     node: Element
     label: Label
     matrix: Matrix
     state: "InheritedState"
-    children: list["Item"] = field(default_factory=list)
+    children: list["SvgObject"] = field(default_factory=list)
     lines: shapes.Polylines = field(default_factory=list)
     paints: list[PaintedArea] = field(default_factory=list)
     picture: Picture | None = None
     opacity: float = 1
     # Reported only if the object is drawn. One that just marks a template's position may be
     # anything.
-    flaws: list[Problem] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
     @property
     def is_layer(self) -> bool:
         is_root = self.node.origin.place == 0
         return is_root or self.node.get("inkscape:groupmode") == "layer"
 
-    def family(self) -> Iterator["Item"]:
+    def walk(self) -> Iterator["SvgObject"]:
         yield self
         for child in self.children:
-            yield from child.family()
+            yield from child.walk()
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class _TooLarge(Exception):
     pass
 
 
-class Reader:
+class SvgReader:
     """`label` parses an element's label. Curves are flattened to within `tolerance` pixels."""
 
     def __init__(
@@ -126,7 +126,7 @@ class Reader:
         self._object_count = self._point_count = 0
         self._expanded_counts: dict[Element, int] = {}
 
-    def page(self, matrix: Matrix) -> Item | None:
+    def page(self, matrix: Matrix) -> SvgObject | None:
         """Reads the whole document, transformed by `matrix`. None if it is hidden or unreadable."""
         root = self.document.root
         try:
@@ -135,22 +135,22 @@ class Reader:
                 if box := coords.view_box(root):
                     fit = coords.fit_matrix(root, box, *size)
                     matrix = matrix @ fit
-                    self.unit = coords.turn_of(fit)[1]
+                    self.unit = coords.decompose(fit)[1]
                     size = Viewport(*box[2:])
                 return self._visit(root, InheritedState(matrix, size, INITIAL))
         except _TooLarge:
-            limits = f"{MOST_OBJECTS:,} objects, and {MOST_POINTS:,} points"
+            limits = f"{MAX_OBJECTS:,} objects, and {MAX_POINTS:,} points"
             self.report.add(root.origin, f"A drawing holds at most {limits}.")
         return None
 
     def _visit(
         self, node: Element, outer: InheritedState, clone: Element | None = None
-    ) -> Item | None:
+    ) -> SvgObject | None:
         """Reads a node, or gives None if it does not show. `clone` is the `<use>` of a copy."""
         if ":" in node.tag or (node.tag in _NOT_RENDERED and not (clone and node.tag == "symbol")):
             return None
         self._object_count += 1
-        if self._object_count > MOST_OBJECTS or self._point_count > MOST_POINTS:
+        if self._object_count > MAX_OBJECTS or self._point_count > MAX_POINTS:
             raise _TooLarge
         style = self.styles.of(node, outer.style)
         if node in self.force_visible and not clone:
@@ -160,11 +160,11 @@ class Reader:
         label = {} if outer.is_clip else self.label(node)
         if value_of(label, "ignore") == "true":
             return None
-        with self.report.catching(node.origin), as_mistakes():
+        with self.report.catching(node.origin), geometry_errors():
             if node in outer.ancestors:
                 raise Invalid("This contains a clone of itself, or is clipped by itself.")
-            if len(outer.ancestors) > DEEPEST:
-                raise Invalid(f"Groups and clones can be nested at most {DEEPEST} deep.")
+            if len(outer.ancestors) > MAX_DEPTH:
+                raise Invalid(f"Groups and clones can be nested at most {MAX_DEPTH} deep.")
             state = replace(
                 outer,
                 matrix=outer.matrix @ _local_transform(style, outer.view),
@@ -174,15 +174,15 @@ class Reader:
             )
             if not np.abs(state.matrix).max() < LARGEST:
                 raise Invalid("This transform is too large to import.")
-            if coords.turn_of(state.matrix)[1] > 1e-9:
+            if coords.decompose(state.matrix)[1] > 1e-9:
                 state = self._apply_clip_path(node, state, clone)
                 return self._read_object(node, label, state, clone)
         return None
 
     def _read_object(
         self, node: Element, label: Label, state: InheritedState, clone: Element | None
-    ) -> Item | None:
-        item = Item(node, label, state.matrix, state, opacity=state.opacity)
+    ) -> SvgObject | None:
+        item = SvgObject(node, label, state.matrix, state, opacity=state.opacity)
         style = state.style
         if node.tag == "use":
             if not self._read_clone(item, state):
@@ -202,29 +202,31 @@ class Reader:
             try:
                 self._read_leaf(item, state)
             except Invalid as error:
-                item.flaws.append(Problem(f"{error} Or {_HOW_TO_SKIP}", node.origin))
-            item.lines = [(coords.moved(p, state.matrix), closed) for p, closed in item.lines]
+                item.problems.append(Problem(f"{error} Or {_HOW_TO_SKIP}", node.origin))
+            item.lines = [
+                (coords.transform_points(p, state.matrix), closed) for p, closed in item.lines
+            ]
         for name, (effect, remedy) in _UNSUPPORTED_EFFECTS.items():
             if style[name] not in ("none", "normal"):
                 message = f"{effect} cannot be imported. {remedy}, {_HOW_TO_SKIP}"
-                item.flaws.append(Problem(message, node.origin))
+                item.problems.append(Problem(message, node.origin))
         return item
 
-    def _read_clone(self, item: Item, state: InheritedState) -> bool:
+    def _read_clone(self, item: SvgObject, state: InheritedState) -> bool:
         """Adds a copy of the original as the item's child. False if the copy does not show."""
         original = self.document.find(item.node.get("href"))
         if original is None:
             raise Invalid(
                 f"The original of this clone is not in the file. Unlink it, {_HOW_TO_SKIP}"
             )
-        if self._expanded_count(original) > MOST_OBJECTS:
+        if self._expanded_count(original) > MAX_OBJECTS:
             raise _TooLarge
-        shift = coords.placing(state.view.read(item.node, "x", "y"))
+        shift = coords.pose_matrix(state.view.read(item.node, "x", "y"))
         copy = self._visit(original, replace(state, matrix=state.matrix @ shift), item.node)
         if copy:
-            for member in copy.family():
+            for member in copy.walk():
                 member.label.pop("name", None)
-            item.label, copy.label = combined(copy.label, item.label), {}
+            item.label, copy.label = merge_labels(copy.label, item.label), {}
             item.matrix, item.children = copy.matrix, [copy]
         return copy is not None
 
@@ -237,7 +239,7 @@ class Reader:
             self._expanded_counts[node] = 1 + sum(map(self._expanded_count, contents))
         return self._expanded_counts[node]
 
-    def _read_leaf(self, item: Item, state: InheritedState) -> None:
+    def _read_leaf(self, item: SvgObject, state: InheritedState) -> None:
         """Reads a shape, an image or text. The last two get their box's diagonal as `lines`."""
         node = item.node
         if node.tag in shapes.SHAPES:
@@ -256,7 +258,7 @@ class Reader:
         elif any(each.text.strip() for each in node.walk()):
             raise Invalid("Text cannot be imported. Use Path > Object to Path.")
 
-    def _painted_areas(self, item: Item, state: InheritedState) -> Iterator[PaintedArea]:
+    def _painted_areas(self, item: SvgObject, state: InheritedState) -> Iterator[PaintedArea]:
         style, order = state.style, state.style["paint-order"] + " fill stroke"
         for role in ["fill"] if state.is_clip else sorted(["fill", "stroke"], key=order.index):
             color = "black" if state.is_clip else self.paints.color(style, role, state.opacity)
@@ -276,12 +278,14 @@ class Reader:
                     ]
                     matrix = np.eye(3)
                 area, width = stroked(lines, pen, self._tolerance(matrix)), pen.width
-            area = cleaned(coords.mapped(area, matrix))
+            area = cleaned(coords.transform_area(area, matrix))
             if is_clipped := state.clip is not None and not state.clip.covers(area):
                 area = polygons(area & state.clip)
             unfaded = self.paints.color(style, role, 1) if state.opacity < 1 else color
             is_opaque = str(unfaded).endswith("ff")
-            yield PaintedArea(area, color, width * coords.turn_of(matrix)[1], is_clipped, is_opaque)
+            yield PaintedArea(
+                area, color, width * coords.decompose(matrix)[1], is_clipped, is_opaque
+            )
 
     def _tolerance(self, matrix: Matrix) -> float:
         """The tolerance in the local units of `matrix`."""
@@ -299,32 +303,34 @@ class Reader:
         if clip in state.ancestors:
             raise Invalid("This is clipped by itself.")
         style = self.styles.of(clip)
-        matrix = state.matrix @ coords.transform(style["transform"])
+        matrix = state.matrix @ coords.parse_transform(style["transform"])
         if clip.get("clipPathUnits") == "objectBoundingBox":
             local = replace(state, matrix=np.eye(3), clip=None)
             unclipped = self._read_object(node, {}, local, clone)
-            lines = [p for item in unclipped.family() for p, _ in item.lines] if unclipped else []
+            lines = [p for item in unclipped.walk() for p, _ in item.lines] if unclipped else []
             points = np.concatenate(lines or [np.zeros((1, 2))])
-            matrix = matrix @ coords.placing(points.min(0)) @ np.diag([*np.ptp(points, axis=0), 1])
+            matrix = (
+                matrix @ coords.pose_matrix(points.min(0)) @ np.diag([*np.ptp(points, axis=0), 1])
+            )
         ancestors = (*state.ancestors, clip)
         inner = InheritedState(matrix, state.view, style, ancestors=ancestors, is_clip=True)
         inner = self._apply_clip_path(clip, inner, None)
         clip_children = filter(None, (self._visit(child, inner) for child in clip.children))
-        items = [item for child in clip_children for item in child.family()]
-        if flaws := [flaw for item in items for flaw in item.flaws]:
+        items = [item for child in clip_children for item in child.walk()]
+        if flaws := [flaw for item in items for flaw in item.problems]:
             raise GameError(*flaws)
         return state.clipped(shapely.unary_union([p.area for i in items for p in i.paints]))
 
 
 def _local_transform(style: Style, view: Viewport) -> Matrix:
-    matrix = coords.transform(style["transform"])
+    matrix = coords.parse_transform(style["transform"])
     if style["transform"] == "none" or style["transform-origin"] == "0 0":
         return matrix
     if style["transform-box"] != "view-box":
         raise Invalid(f"'transform-box' cannot be imported. Remove it, {_HOW_TO_SKIP}")
     x, y, *_ = [*style["transform-origin"].replace("center", "50%").split(), "50%"]
     x0, y0 = coords.length(x, view.width), coords.length(y, view.height)
-    return coords.placing((x0, y0)) @ matrix @ coords.placing((-x0, -y0))
+    return coords.pose_matrix((x0, y0)) @ matrix @ coords.pose_matrix((-x0, -y0))
 
 
 def _enter_viewport(node: Element, clone: Element | None, state: InheritedState) -> InheritedState:
@@ -333,16 +339,16 @@ def _enter_viewport(node: Element, clone: Element | None, state: InheritedState)
         state.view.read(clone if clone and clone.get(side) else node, side, default="100%")[0]
         for side in ("width", "height")
     )
-    matrix = state.matrix @ coords.placing(state.view.read(node, "x", "y"))
+    matrix = state.matrix @ coords.pose_matrix(state.view.read(node, "x", "y"))
     if state.style["overflow"] not in ("visible", "auto"):
-        state = state.clipped(coords.mapped(shapely.box(0, 0, width, height), matrix))
+        state = state.clipped(coords.transform_area(shapely.box(0, 0, width, height), matrix))
     if box := coords.view_box(node):
         matrix, (width, height) = matrix @ coords.fit_matrix(node, box, width, height), box[2:]
     return replace(state, matrix=matrix, view=Viewport(width, height))
 
 
 @contextmanager
-def as_mistakes() -> Iterator[None]:
+def geometry_errors() -> Iterator[None]:
     """Turns a failure in geometry into an error that the game's author can act on."""
     try:
         yield

@@ -80,7 +80,7 @@ class Material(LightingMaps):
     strips: Annotated[tuple[Strip, ...], Listed(Strip)] = ()
 
     @property
-    def reach(self) -> float:
+    def edge_depth(self) -> float:
         """How far the strips and the stroke extend into the terrain, or 0 if there are none."""
         widths = [strip.depth + 1 for strip in self.strips]
         return max([*widths, self.stroke_width if self.stroke else 0])
@@ -93,4 +93,4 @@ class Material(LightingMaps):
             raise Invalid(f"'{min(maps)}' goes with a 'texture'.")
 
 
-PLAIN = Material(name="")
+DEFAULT_MATERIAL = Material(name="")

@@ -21,7 +21,7 @@ from engine.schema.spec import OneOf
 from engine.schema.values import ValueType, parse_numbers, wrong_type
 from engine.world.components import Store
 
-FORMS = ("box", "circle", "points", "path", "spline")
+OUTLINE_FIELDS = ("box", "circle", "points", "path", "spline")
 # These two are for error messages.
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
 NO_AREA = "This outline encloses no area, so nothing could meet it."
@@ -29,7 +29,7 @@ _OUTLINE = OneOf("outline")
 
 
 @dataclass(frozen=True)
-class PointsKind(FieldType):
+class PointsType(FieldType):
     """The field type of a list of points, written as text, as pairs or as a flat list."""
 
     fewest: int = 3
@@ -60,7 +60,7 @@ class PointsKind(FieldType):
         return [list(point) for point in stored]
 
 
-class PathKind(TextType):
+class SvgPathType(TextType):
     """The field type of SVG path data. The text is parsed to check it, and stored as text."""
 
     label = "SVG path data"
@@ -70,7 +70,7 @@ class PathKind(TextType):
         return value
 
 
-Points = Annotated[curves.Ring, PointsKind()]
+Points = Annotated[curves.Ring, PointsType()]
 
 
 class Outlined:
@@ -83,7 +83,7 @@ class Outlined:
     """A circle of this radius."""
     points: Annotated[Points | None, _OUTLINE] = None
     """A polygon, which may be concave."""
-    path: Annotated[Annotated[str, PathKind()] | None, _OUTLINE] = None
+    path: Annotated[Annotated[str, SvgPathType()] | None, _OUTLINE] = None
     """Curves and lines. A subpath inside another is a hole."""
     spline: Annotated[Points | None, _OUTLINE] = None
     """A smooth closed curve through these points."""
@@ -120,19 +120,21 @@ def rectangle(size: tuple[float, float] | None) -> Outline | None:
 
 def given_outline(outlined: Outlined) -> Outline | None:
     """The outline of an action or a component."""
-    return outline_of(*(getattr(outlined, name) for name in FORMS))
+    return outline_of(*(getattr(outlined, name) for name in OUTLINE_FIELDS))
 
 
-def stored_outline(store: Store, row: int, fields: tuple[str, ...] = FORMS) -> Outline | None:
+def stored_outline(
+    store: Store, row: int, fields: tuple[str, ...] = OUTLINE_FIELDS
+) -> Outline | None:
     """The outline of one entity's component, read from the component's columns."""
     return outline_of(*(store[name].cells[row] for name in fields))
 
 
 def has_outline(fields: Mapping[str, Any]) -> bool:
-    return not fields.keys().isdisjoint(FORMS)
+    return not fields.keys().isdisjoint(OUTLINE_FIELDS)
 
 
 def written_outline(fields: Mapping[str, Any]) -> Outline | None:
     """The outline in the fields that `check` gets at load. None if computed during play (`...`)."""
-    values: Any = [fields.get(name) for name in FORMS]
+    values: Any = [fields.get(name) for name in OUTLINE_FIELDS]
     return None if ... in values else outline_of(*values)

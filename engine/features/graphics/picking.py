@@ -12,11 +12,11 @@ import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.features.graphics.camera import on_screen, view_of
-from engine.features.graphics.drawings import Drawing, page_of
+from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
-from engine.features.graphics.outlines import FORMS, outline_of, rectangle, stored_outline
-from engine.features.graphics.shapes import OUTLINE_FIELDS, Shape
+from engine.features.graphics.outlines import OUTLINE_FIELDS, outline_of, rectangle, stored_outline
+from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.terrain import Ground
@@ -47,7 +47,7 @@ def _bounding_radius(outline: Outline | None) -> float:
     return math.hypot(*np.abs(outline.area.bounds).reshape(2, 2).max(axis=0)) if outline else 0
 
 
-class Ray:
+class PointerRay:
     """The line of sight from the eye through the mouse pointer."""
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -105,7 +105,7 @@ class Ray:
         rows = blocks.group.rows
         pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
         heights = blocks["height"].array[rows] * pose.scale
-        outlines = list(map(outline_of, *(blocks[name].array[rows] for name in FORMS)))
+        outlines = list(map(outline_of, *(blocks[name].array[rows] for name in OUTLINE_FIELDS)))
         # Skip the blocks whose bounding circle the ray passes outside.
         leans = abs(self.at(heights) - self.at(0))
         radii = np.array(list(map(_bounding_radius, outlines))) * pose.scale + leans
@@ -165,10 +165,10 @@ def _contains(area: Any, x: float, y: float) -> bool:
 def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
     """Each drawable component of an entity, with its outline and the outline's local centre."""
     world, row = record.world, record.row
-    for component_type, fields in ((Shape, OUTLINE_FIELDS), (Block, FORMS)):
+    for component_type, fields in ((Shape, SHAPE_OUTLINE_FIELDS), (Block, OUTLINE_FIELDS)):
         if (store := world.store(component_type)).has(row):
             yield store.views[row], stored_outline(store, row, fields), 0j
-    for image_type, measure in ((Sprite, sprite_size), (Drawing, page_of)):
+    for image_type, measure in ((Sprite, sprite_size), (Drawing, drawing_size)):
         if (store := world.store(image_type)).has(row):
             image = store.views[row]
             size = measure(image)
@@ -184,7 +184,7 @@ def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
 def _pointer(scene: SceneInstance, space: Space) -> complex:
     if space == "screen":
         return complex(*scene.world.input.pointer)
-    ray = Ray(scene)
+    ray = PointerRay(scene)
     return complex(ray.at(ray.first_hit().z))
 
 
@@ -245,7 +245,7 @@ def picked(scene: SceneInstance, selector: Selector) -> Entity | None:
 
 def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     """The candidate that is drawn on top under the pointer: by layer, then z, then height."""
-    ray, owners = Ray(scene), _owners_by_row(scene, candidates)
+    ray, owners = PointerRay(scene), _owners_by_row(scene, candidates)
     rows = np.fromiter(owners, np.intp)
     scene.resource(Ground).place_pieces()
     wall, (layer_numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)

@@ -6,7 +6,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.graphics.outlines import (
+    CHOOSE_ONE,
+    OUTLINE_FIELDS,
+    Outlined,
+    has_outline,
+    outline_of,
+)
 from engine.features.graphics.paints.color_points import (
     ColorPointsType,
     blend_color_points,
@@ -23,7 +29,7 @@ from engine.schema.spec import OneOf
 from engine.world.columns import Rows
 from engine.world.components import component
 
-OUTLINE_FIELDS = (*FORMS, "corner")
+SHAPE_OUTLINE_FIELDS = (*OUTLINE_FIELDS, "corner")
 _PAINT = OneOf("paint")
 
 
@@ -50,8 +56,8 @@ class Shape(Drawn, Outlined):
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if not (has_outline(fields) or "rect" in components):
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
-        if fields.get("colors") and ... not in map(fields.get, ("colors", *FORMS)):
-            parse_color_points(fields["colors"], _corners(*map(fields.get, FORMS)))
+        if fields.get("colors") and ... not in map(fields.get, ("colors", *OUTLINE_FIELDS)):
+            parse_color_points(fields["colors"], _corners(*map(fields.get, OUTLINE_FIELDS)))
 
 
 def _corners(box: Any, circle: Any, points: Any, path: Any, spline: Any) -> Ring:
@@ -61,7 +67,7 @@ def _corners(box: Any, circle: Any, points: Any, path: Any, spline: Any) -> Ring
     return points or spline or ()
 
 
-def outline_figure(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
+def outline_mesh(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
     """`stroke` is a width. `paint` is the fill's index in the pool, or -1 for a flat colour."""
     if isinstance(outline, Box) and paint == -1:
         return Mesh(box_quads(outline.width, outline.height, outline.radius, stroke))
@@ -75,7 +81,7 @@ def outline_figure(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
 @painter
 class ShapePainter(EntityPainter):
     component = Shape
-    figure_fields = (*OUTLINE_FIELDS, "gradient", "colors", "stroke_width", "stroke")
+    figure_fields = (*SHAPE_OUTLINE_FIELDS, "gradient", "colors", "stroke_width", "stroke")
     color_fields = ("fill", "stroke")
 
     def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
@@ -90,10 +96,10 @@ class ShapePainter(EntityPainter):
         if outline is None:
             raise Invalid(f"<shape> needs {CHOOSE_ONE}.")
         if not (gradient or colors) or outline.area.is_empty:
-            return outline_figure(outline, stroke)
+            return outline_mesh(outline, stroke)
         if gradient:
             paint = css_gradient(gradient, outline.area.bounds).paint()
         else:
             corners = _corners(*outline_values[:-1])
             paint = blend_color_points(outline.area, *parse_color_points(colors, corners))
-        return outline_figure(outline, stroke, self.pool.paint(paint))._replace(needs=paint.needs)
+        return outline_mesh(outline, stroke, self.pool.paint(paint))._replace(needs=paint.needs)

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.errors import Invalid
-from engine.features.graphics.drawings import Drawing, page_of
+from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.outlines import (
     CHOOSE_ONE,
-    FORMS,
     NO_AREA,
+    OUTLINE_FIELDS,
     has_outline,
     rectangle,
     stored_outline,
     written_outline,
 )
-from engine.features.graphics.shapes import OUTLINE_FIELDS, Shape
+from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.sprites.sprite import SHEET_FIELDS
 from engine.geometry.outline import Outline, Polygon
@@ -46,25 +46,25 @@ def silhouette(world: World, store: Store, row: int) -> Outline:
     shapes, sprites = world.store(Shape), world.store(Sprite)
     outline = stored_outline(store, row)
     if outline is None and shapes.has(row):
-        outline = stored_outline(shapes, row, OUTLINE_FIELDS)
+        outline = stored_outline(shapes, row, SHAPE_OUTLINE_FIELDS)
     if outline is None and (blocks := world.store(Block)).has(row):
         outline = stored_outline(blocks, row)
     if outline is None and sprites.has(row):
         outline = rectangle(sprite_size(sprites.views[row]))
     if outline is None and (drawings := world.store(Drawing)).has(row):
-        outline = rectangle(page_of(drawings.views[row]))
+        outline = rectangle(drawing_size(drawings.views[row]))
     if outline is None:
         raise _no_outline_error(store.spec.name)
     _check_area(outline)
     return outline
 
 
-def watch_lenders(world: World) -> list[set[int]]:
+def watch_drawable_outlines(world: World) -> list[set[int]]:
     """Sets that collect the rows of entities whose drawable has changed its outline."""
     shapes, sprites = world.store(Shape), world.store(Sprite)
     return [
-        shapes.watch(*OUTLINE_FIELDS),
-        world.store(Block).watch(*FORMS),
+        shapes.watch(*SHAPE_OUTLINE_FIELDS),
+        world.store(Block).watch(*OUTLINE_FIELDS),
         sprites.watch(*SHEET_FIELDS, "frame", "size"),
         world.store(Drawing).watch("file", "size"),
     ]

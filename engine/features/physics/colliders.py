@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.materials import PLAIN, Material
-from engine.features.graphics.silhouettes import silhouette, watch_lenders
+from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
+from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
 from engine.features.physics.components import DRIVERS, MOST_GROUPS, Body, Collider, Group, Mover
 from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline
@@ -115,7 +115,7 @@ class Colliders:
         self._related_changes = [
             world.store(Mover).watch("response"),
             world.store(Body).watch(*world.store(Body).spec.fields),
-            *watch_lenders(world),
+            *watch_drawable_outlines(world),
             self.platformer_store.watch("move"),
             world.stores["topdown"].watch("across"),
         ]
@@ -271,7 +271,9 @@ class Colliders:
         world, row = self.world, record.row
         collider, movers = self.store.views[row], world.store(Mover)
         sensor, group = collider.sensor, collider.group
-        proxy = Proxy(record, self.materials.get(collider.material, PLAIN), self._pieces(record))
+        proxy = Proxy(
+            record, self.materials.get(collider.material, DEFAULT_MATERIAL), self._pieces(record)
+        )
         # A part of an ancestor's body is a sensor here, since that body has the solid copy.
         proxy.sensor = sensor or self.owning_body(record) is not None
         proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.features.graphics.materials import PLAIN
+from engine.features.graphics.materials import DEFAULT_MATERIAL
 from engine.features.physics.colliders import Colliders, Pieces, Proxy, contact_bits, interior_point
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.swept_shapes import SweptShape, gap, separation, shape_cast
@@ -41,7 +41,7 @@ class CollisionWorld:
         self.colliders = Colliders(scene)
         self.ground = scene.resource(Ground)
         self.contacts = scene.resource(Contacts)
-        self._probe_proxy = Proxy(scene.owner, PLAIN, family=-1)
+        self._probe_proxy = Proxy(scene.owner, DEFAULT_MATERIAL, family=-1)
         self._slab_proxies: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
         self._terrain_bits = -1, 0, 0
         self._boxes: tuple[object, Any] | None = None

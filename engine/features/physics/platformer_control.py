@@ -4,7 +4,7 @@ import math
 
 import esper
 
-from engine.features.graphics.materials import PLAIN, Material
+from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
 from engine.features.motion import Motion
 from engine.features.physics.collision_world import box_at
 from engine.features.physics.platformer import NEVER, Ladder, Platformer, drop, start_on_ground
@@ -150,8 +150,10 @@ class _Controller:
     def _move_on_ground(self) -> None:
         character, (nx, ny) = self.character, self.character.normal
         if character.is_floor(ny):
-            friction = self.scene.declared(Material).get(character.material, PLAIN).friction
-            grip = min(friction / PLAIN.friction, 1)
+            friction = (
+                self.scene.declared(Material).get(character.material, DEFAULT_MATERIAL).friction
+            )
+            grip = min(friction / DEFAULT_MATERIAL.friction, 1)
             character.run = self._accelerated(character.run, grip, brakes=True)
         else:
             speed = self._accelerated(character.run, _COASTING, brakes=False)

@@ -9,7 +9,7 @@ from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
 from engine.features.graphics.outlines import (
     CHOOSE_ONE,
-    FORMS,
+    OUTLINE_FIELDS,
     Outlined,
     given_outline,
     has_outline,
@@ -72,7 +72,7 @@ class Fill(_OutlineAction):
 
     def run(self, scene: SceneInstance, context: Context) -> None:
         pose = self.pose(context)
-        fields = {name: getattr(self, name) for name in (*FORMS, "material", "fill")}
+        fields = {name: getattr(self, name) for name in (*OUTLINE_FIELDS, "material", "fill")}
         transform = Transform(x=pose.x, y=pose.y, angle=pose.angle, layer=self.layer)
         if outline := given_outline(self):
             check_extent(placed_area(outline.area, pose))  # so that the error names this line

@@ -9,13 +9,13 @@ from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
 from engine.features.graphics.outlines import (
     CHOOSE_ONE,
-    FORMS,
+    OUTLINE_FIELDS,
     Outlined,
     has_outline,
     outline_of,
     rectangle,
 )
-from engine.features.graphics.sprites.images import Cutting
+from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.cells import Bounds, fused
 from engine.features.terrain.ground import Ground, local_area, placed_area
 from engine.geometry.boxes import overlaps
@@ -52,7 +52,7 @@ class Decal(Drawn, Outlined):
 @painter
 class DecalPainter(EntityPainter):
     component = Decal
-    figure_fields = (*FORMS, "image", "size")
+    figure_fields = (*OUTLINE_FIELDS, "image", "size")
     color_fields = ("fill",)
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -116,5 +116,5 @@ class DecalPainter(EntityPainter):
         if not path:
             return Mesh(quads)
         scales = np.divide(size, read_image(path).size).tolist()
-        quads[:, 0, 3], page = Cutting.whole(path).texture(self.pool, atlas, *scales)
+        quads[:, 0, 3], page = AtlasImage.whole(path).texture(self.pool, atlas, *scales)
         return Mesh(quads, page)

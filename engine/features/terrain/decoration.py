@@ -184,10 +184,10 @@ def decorations(
 ) -> Iterator[Decoration]:
     """Solid and non-solid pieces are handled apart, so that a backdrop hides no solid edges."""
     decorated = {
-        (s.solid, s.material): s for s in cell.fragments if s.material.reach and is_shown(s)
+        (s.solid, s.material): s for s in cell.fragments if s.material.edge_depth and is_shown(s)
     }
     for (solid, material), piece in decorated.items():
-        margin = material.reach + 2
+        margin = material.edge_depth + 2
         surroundings = tuple(
             np.add(bounds_of(cell.key), (-margin, -margin, margin, margin)).tolist()
         )

@@ -8,11 +8,11 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.materials import PLAIN, Height, Material, MaterialName
+from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
 from engine.features.graphics.outlines import (
     CHOOSE_ONE,
-    FORMS,
     NO_AREA,
+    OUTLINE_FIELDS,
     Outlined,
     has_outline,
     stored_outline,
@@ -135,7 +135,9 @@ class Ground:
         self._last_placed = -1, -1  # the serial and batch of the last piece placed
         self._placed: dict[int, _PlacedEntity] = {}  # by row, in order of placing
         self._stale_edges: set[Key] = set()
-        self._changed = self.store.watch(*FORMS, "material", "cut", "oneway", "solid", "height")
+        self._changed = self.store.watch(
+            *OUTLINE_FIELDS, "material", "cut", "oneway", "solid", "height"
+        )
         self._layer_changes: set[int] = set()
         self.world.transform["layer"].watchers.append(self._layer_changes)
         self._poses: Any = np.zeros((6, 0))  # by row: the pose and elevation when placed
@@ -230,7 +232,7 @@ class Ground:
             self.carve(area, layer.name, even_bedrock=True)
             return
         up = pose._replace(scale=1.0).apply(0, -1) if terrain.oneway else None
-        material = self.materials.get(terrain.material, PLAIN)
+        material = self.materials.get(terrain.material, DEFAULT_MATERIAL)
         if batch is None:
             last_serial, last_batch = self._last_placed
             batch = last_batch if record.serial == last_serial + 1 else record.serial

@@ -10,7 +10,7 @@ from engine.assets.images import read_image
 from engine.features.graphics.drawings import Drawing
 from engine.features.graphics.height.faces import color_of, prism_figure, side_color_of, texture_of
 from engine.features.graphics.sprites import Sprite
-from engine.features.graphics.sprites.images import Cutting
+from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab
 from engine.features.terrain.decoration import Decoration, decorations
 from engine.features.terrain.ground import Ground
@@ -67,7 +67,7 @@ class TerrainPainter(Painter):
         self._dirty_rects: list[Bounds] = []
         self.ground.dirty_rects.append(self._dirty_rects)
         materials = self.ground.materials.values()
-        self._decoration_reach = max((material.reach for material in materials), default=0)
+        self._decoration_reach = max((material.edge_depth for material in materials), default=0)
         heights = (strip.height for material in materials for strip in material.strips)
         self._overhang = max(self._decoration_reach, *heights, 0) * _OUTWARDS
         self._version = 0
@@ -215,7 +215,7 @@ class TerrainPainter(Painter):
         page, rank = ANY_PAGE, piece.material.strips.index(strip) + 2 if strip else 1
         if strip and strip.image:
             scale = (strip.height + strip.depth) / read_image(strip.image.path).height
-            quads[:, 0, 3], page = Cutting.whole(strip.image.path).texture(
+            quads[:, 0, 3], page = AtlasImage.whole(strip.image.path).texture(
                 pool, atlas, scale, scale
             )
         first, length = _add_to_pool(Mesh(quads, page), pool)

@@ -11,7 +11,7 @@ import esper
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.outlines import PathKind
+from engine.features.graphics.outlines import SvgPathType
 from engine.geometry import curves
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
@@ -25,7 +25,7 @@ from engine.world.world import World
 class Route:
     """Moves the entity along a path by setting `vx` and `vy`: a lift, a saw, a patrol."""
 
-    path: Annotated[str, PathKind()]
+    path: Annotated[str, SvgPathType()]
     """The path to follow. Its first point stands for wherever the entity starts."""
     speed: Amount = 100
     """Pixels a second. 0 holds it where it is."""

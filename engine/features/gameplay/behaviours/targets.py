@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from engine.features.graphics.picking import Ray
+from engine.features.graphics.picking import PointerRay
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import SELECTOR, Reference, ValueContext
@@ -83,7 +83,7 @@ class TargetFinder:
         for selector, indices in self._by_selector.items():
             if selector == _POINTER and selector not in scene.program.catalog.selected:
                 stacking = scene.resource(Stacking)
-                layers, ray = stacking.order(rows[indices])[0], Ray(scene)
+                layers, ray = stacking.order(rows[indices])[0], PointerRay(scene)
                 z, self.is_found[indices] = ray.first_hit().z, True
                 pointer_by_layer = [ray.at(z, layer) for layer in stacking.layers]
                 target_positions[indices] = np.take(pointer_by_layer, layers)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from engine.errors import Invalid
 from engine.features.gameplay.behaviours.targets import TargetRef
-from engine.features.graphics.outlines import PointsKind
+from engine.features.graphics.outlines import PointsType
 from engine.geometry.curves import Ring
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
@@ -32,7 +32,7 @@ class Navigator:
     """Instead of a goal, something to chase: the nearest of a selector, or an entity."""
     flee: Annotated[TargetRef | None, _ORDER] = None
     """Instead of a goal, something to get away from."""
-    patrol: Annotated[Ring, PointsKind(fewest=1)] | None = None
+    patrol: Annotated[Ring, PointsType(fewest=1)] | None = None
     """Places to visit in a loop, while it has no `goal`, `chase` or `flee`."""
     pause: Amount = 0
     """Seconds to wait at each stop of the patrol."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from engine.assets.clips import FrameClip, FrameSet, there_and_back
+from engine.assets.clips import FrameClip, FrameSet, ping_pong
 from engine.errors import Invalid, suggest
 from engine.schema.decorators import element, event, origin_of
 from engine.schema.field_types import Amount, Number
@@ -34,15 +34,15 @@ class Clip:
         """Looks the frames up in the file. What the element omits comes from the file's clip."""
         if self.frames is not None:
             frame_clip = FrameClip(frame_set.numbers(self.frames))
-        elif self.name in frame_set.reels:
-            frame_clip = frame_set.reels[self.name]
+        elif self.name in frame_set.clips:
+            frame_clip = frame_set.clips[self.name]
         else:
-            hint = suggest(self.name, frame_set.reels)
+            hint = suggest(self.name, frame_set.clips)
             raise Invalid(
                 f"'{frame_set.title}' has no clip '{self.name}', so this needs 'frames'.{hint}"
             )
         loop = (frame_clip.loop if self.loop is None else self.loop) and not self.next
-        frames = there_and_back(frame_clip.frames, loop) if self.pingpong else frame_clip.frames
+        frames = ping_pong(frame_clip.frames, loop) if self.pingpong else frame_clip.frames
         return FrameClip(frames, loop, self.fps, self.next)
 
 
@@ -81,7 +81,7 @@ class ClipEnd:
 
 def resolve_clips(frame_set: FrameSet, clips: tuple[Clip, ...]) -> dict[str, FrameClip]:
     """Every playable clip by name: "" for all frames, the file's clips, and the `<clip>`s."""
-    resolved = {"": FrameClip(tuple(range(len(frame_set.names)))), **frame_set.reels}
+    resolved = {"": FrameClip(tuple(range(len(frame_set.names)))), **frame_set.clips}
     for clip in clips:
         try:
             resolved[clip.name] = clip.resolve(frame_set)

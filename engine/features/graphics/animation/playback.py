@@ -9,7 +9,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.assets.clips import FrameClip, FrameSet, HasFrames, distinct
+from engine.assets.clips import FrameClip, FrameSet, HasFrames, cache_key
 from engine.compiler.catalog import STATE
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, resolve_clips, unknown_clip
@@ -28,12 +28,12 @@ _EPSILON = 1e-6  # in slots or seconds; absorbs the rounding error of adding up 
 class ClipLibrary:
     """The playable clips, shared by entities with the same frames and the same `<clip>`s."""
 
-    film: FrameSet
-    reels: dict[str, FrameClip]
+    frame_set: FrameSet
+    clips: dict[str, FrameClip]
 
     def transitions(self) -> list[tuple[int, int]]:
         """Every pair of frames that play in succession, and each clip's final frame with itself."""
-        padded = ((*c.frames, *[c.frames[0 if c.loop else -1]] * 2) for c in self.reels.values())
+        padded = ((*c.frames, *[c.frames[0 if c.loop else -1]] * 2) for c in self.clips.values())
         return list(dict.fromkeys(pair for frames in padded for pair in itertools.pairwise(frames)))
 
 
@@ -57,7 +57,7 @@ class Timelines:
         self._frame_stores: list[Any] = list(world.stores_extending(HasFrames))
         self._changed = self.store.watch("clip", "fps", "clips")
         for frame_store in self._frame_stores:
-            for name in frame_store.type.film_fields:
+            for name in frame_store.type.frame_set_fields:
                 frame_store[name].watchers.append(self._changed)
 
     def refresh(self) -> None:
@@ -79,7 +79,7 @@ class Timelines:
         for row in self.store.group.tolist():
             record = self.world.records[row]
             with record.blamed():
-                if self.store["clip"].cells[row] not in self.library_of(row).reels:
+                if self.store["clip"].cells[row] not in self.library_of(row).clips:
                     declared = record.archetype.constants.get("animation.clip", "")
                     self.store["clip"].put(row, declared)
 
@@ -87,18 +87,18 @@ class Timelines:
         store = next((store for store in self._frame_stores if store.has(row)), None)
         if store is None:
             raise Invalid("<animation> needs a <sprite> or a <drawing> beside it.")
-        fields = [store[name].cells[row] for name in store.type.film_fields]
+        fields = [store[name].cells[row] for name in store.type.frame_set_fields]
         clips = self.store["clips"].cells[row]
-        if (key := (clips, *map(distinct, fields))) not in self._library_cache:
-            frame_set = store.type.film(*fields)
+        if (key := (clips, *map(cache_key, fields))) not in self._library_cache:
+            frame_set = store.type.frame_set(*fields)
             self._library_cache[key] = ClipLibrary(frame_set, resolve_clips(frame_set, clips))
         return self._library_cache[key]
 
     def _timing_of(self, library: ClipLibrary, clip: str, fps: float | None) -> tuple[float, ...]:
         """One column of `timing`. The clip's slots are added on first use."""
-        if clip not in library.reels:
-            raise unknown_clip(clip, library.reels)
-        frame_clip, durations = library.reels[clip], library.film.milliseconds
+        if clip not in library.clips:
+            raise unknown_clip(clip, library.clips)
+        frame_clip, durations = library.clips[clip], library.frame_set.milliseconds
         fps = frame_clip.fps or fps or (None if durations else 10)
         if (key := (library, clip, fps is None)) not in self._slot_ranges:
             slots, slot_ms = np.array(frame_clip.frames), 1
@@ -156,7 +156,7 @@ class _ClipSwitcher:
                 state = world.columns[STATE].cells[row]
                 if state != store["stated"].cells[row]:
                     with world.records[row].blamed():
-                        if state in self.timelines.library_of(row).reels:
+                        if state in self.timelines.library_of(row).clips:
                             store["clip"].put(row, state)
                 store["stated"].put(row, state)
 
@@ -218,7 +218,7 @@ class AdvanceAnimations(esper.Processor):
         for row in rows:
             clip = timelines.store["clip"].cells[row]
             ended[clip].append(scene.world.records[row])
-            if next_clip := timelines.libraries[row].reels[clip].next:
+            if next_clip := timelines.libraries[row].clips[clip].next:
                 for name, value in (("clip", next_clip), ("playing", next_clip), ("time", 0.0)):
                     timelines.store[name].put(row, value)
                 timelines.store["is_over"].put(row, False)

@@ -4,7 +4,7 @@
 `steps` turns those into quads, and `painter` chooses the quads to show in each frame.
 """
 
-from engine.features.graphics.drawings.drawing import Drawing, page_of
+from engine.features.graphics.drawings.drawing import Drawing, drawing_size
 from engine.features.graphics.drawings.painter import DrawingPainter
 
-__all__ = ["Drawing", "DrawingPainter", "page_of"]
+__all__ = ["Drawing", "DrawingPainter", "drawing_size"]

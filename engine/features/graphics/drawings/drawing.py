@@ -14,7 +14,7 @@ from engine.world.components import component
 class Drawing(Anchored, HasFrames):
     """Draws an SVG file, with the middle of its page on the entity. It is sharp at any zoom."""
 
-    film_fields: ClassVar[tuple[str, ...]] = ("file",)
+    frame_set_fields: ClassVar[tuple[str, ...]] = ("file",)
 
     file: Annotated[File, FileType("SVG file")]
     """The SVG file. With an `<animation>`, its layers are key frames."""
@@ -36,7 +36,7 @@ class Drawing(Anchored, HasFrames):
     """Ripples a second."""
 
     @staticmethod
-    def film(*fields: Any) -> FrameSet:
+    def frame_set(*fields: Any) -> FrameSet:
         from engine.features.graphics.drawings.parts import frame_set_of
 
         return frame_set_of(fields[0].path)
@@ -50,12 +50,12 @@ class Drawing(Anchored, HasFrames):
         has_key_frames = "animation" in components or fields.get("frame") is not None
         parts_of(fields["file"].path, has_key_frames, 0)
         if fields.get("frame") not in (None, ...):
-            Drawing.film(fields["file"]).number(fields["frame"])
+            Drawing.frame_set(fields["file"]).number(fields["frame"])
         if "animation" in components:
-            check_animation(Drawing.film(fields["file"]), components["animation"])
+            check_animation(Drawing.frame_set(fields["file"]), components["animation"])
 
 
-def page_of(drawing: Drawing) -> tuple[float, float]:
+def drawing_size(drawing: Drawing) -> tuple[float, float]:
     from engine.features.graphics.drawings.parts import page_size_of
 
     return drawing.size or page_size_of(drawing.file.path)

@@ -135,7 +135,7 @@ class DrawingPainter(EntityPainter):
             self._cache_list.append(self._caches[key])
         frame = _WHOLE_PICTURE
         if drawing.frame is not None:
-            frame = Drawing.film(drawing.file).number(drawing.frame)
+            frame = Drawing.frame_set(drawing.file).number(drawing.frame)
         self._selections[:, row] = self._caches[key].number, frame
         library = self.scene.resource(Timelines).libraries.get(row)
         # Build every morph that the clips can play now, so that none causes a hitch later.

@@ -12,9 +12,9 @@ import numpy as np
 from engine.assets.clips import FrameSet, clips_by_name
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.document import SvgFile, read_svg
-from engine.assets.svg.labels import Label, Setting
+from engine.assets.svg.labels import Label, LabelValue
 from engine.assets.svg.opacity import cut_overlaps
-from engine.assets.svg.reader import Item, PaintedArea, Reader, as_mistakes
+from engine.assets.svg.reader import PaintedArea, SvgObject, SvgReader, geometry_errors
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
@@ -33,7 +33,7 @@ def tolerance_at(detail: int) -> float:
 class DrawingPart:
     """A shape's fill or its stroke."""
 
-    item: Item
+    item: SvgObject
     paint: PaintedArea
     transforms: list[Any]  # the transforms of its groups, outermost first, and its own
     color: Any  # premultiplied; it multiplies any gradient
@@ -50,7 +50,7 @@ class DrawingPart:
     @property
     def width(self) -> float:
         """The stroke's width, in local units."""
-        return self.paint.stroke_width / coords.turn_of(self.item.matrix)[1]
+        return self.paint.stroke_width / coords.decompose(self.item.matrix)[1]
 
     @cached_property
     def subpaths(self) -> Subpaths:
@@ -64,7 +64,7 @@ class DrawingPart:
     @cached_property
     def local_area(self) -> Any:
         """The visible area, in local coordinates."""
-        return coords.mapped(self.paint.shown, np.linalg.inv(self.item.matrix))
+        return coords.transform_area(self.paint.visible_area, np.linalg.inv(self.item.matrix))
 
 
 # In drawing order. A part has the same key in every key frame: its path of object names, each with
@@ -80,7 +80,7 @@ def _name(node: Element) -> str:
 def _label(node: Element) -> Label:
     """The only setting that a drawing reads from an object's label is `ignore`."""
     is_ignored = "ignore" in _name(node).lower().split()
-    return {"ignore": Setting("true", node.origin)} if is_ignored else {}
+    return {"ignore": LabelValue("true", node.origin)} if is_ignored else {}
 
 
 def _frames_parent(document: SvgFile) -> Element:
@@ -117,12 +117,12 @@ def frame_set_of(path: Path) -> FrameSet:
 def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     """The parts of each key frame; or without key frames, of the one picture a browser shows."""
     document, report = _document(path), Report()
-    reader = Reader(document, _label, report, tolerance_at(detail))
+    reader = SvgReader(document, _label, report, tolerance_at(detail))
     reader.force_visible = layers = _key_frames(document) if has_key_frames else []
-    page = reader.page(coords.placing(np.divide(page_size_of(path), -2)))
-    items = list(page.family()) if page else []
+    page = reader.page(coords.pose_matrix(np.divide(page_size_of(path), -2)))
+    items = list(page.walk()) if page else []
     for item in items:
-        if item.opacity < 1 and not any(member.node in layers for member in item.family()):
+        if item.opacity < 1 and not any(member.node in layers for member in item.walk()):
             cut_overlaps(item, 1 / 4**detail)
     parent = _frames_parent(document) if has_key_frames else document.root
     children = next((item.children for item in items if item.node is parent), [])
@@ -140,17 +140,23 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
 
 
 def _parts(
-    reader: Reader, item: Item, key: tuple[Any, ...], transforms: list[Any], parent_matrix: Any
+    reader: SvgReader,
+    item: SvgObject,
+    key: tuple[Any, ...],
+    transforms: list[Any],
+    parent_matrix: Any,
 ) -> Iterator[tuple[tuple[Any, ...], DrawingPart]]:
     transforms, seen = [*transforms, np.linalg.solve(parent_matrix, item.matrix)], Counter[str]()
-    with reader.report.catching(item.node.origin), as_mistakes():
-        if item.flaws:
-            raise GameError(*item.flaws)
+    with reader.report.catching(item.node.origin), geometry_errors():
+        if item.problems:
+            raise GameError(*item.problems)
         if item.picture:
             raise Invalid("A <drawing> cannot show an image. Use a <sprite>, or label it 'ignore'.")
         for paint in item.paints:
             role, style = "stroke" if paint.stroke_width else "fill", item.state.style
-            points = coords.moved(np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix))
+            points = coords.transform_points(
+                np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix)
+            )
             found = reader.paints.gradient(style[role], points, item.state.view)
             gradient = Gradient(*found) if found else None
             opacity = item.opacity * coords.fraction(style[f"{role}-opacity"])

@@ -90,7 +90,7 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
         return morph_steps(path, frame, frame, options)
     steps, quads = MorphSteps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, options.detail)[frame or 0].values():
-        part_quads = _area_quads(part.paint.shown, options)
+        part_quads = _area_quads(part.paint.visible_area, options)
         part_quads[:, 0, 1], transparency = packed_colors(part.color)
         part_quads[:, 0, 0] += transparency
         part_quads[:, 0, 3] = steps.add_paint(part.gradient, part.item.matrix)
@@ -130,7 +130,8 @@ class _PartMorph:
         # The start and end of each transform, outermost group first.
         self.chain = [*zip(first.transforms, last.transforms, strict=True), (np.eye(3), rotation)]
         self.is_rigid = not self.outline and (
-            not lines or self._is_same(first.local_area, coords.mapped(last.local_area, unrotate))
+            not lines
+            or self._is_same(first.local_area, coords.transform_area(last.local_area, unrotate))
         )
         # Whether one mesh with moving points can follow the part. If not, `remeshed` is used.
         self.has_mesh = bool(self.outline) or (first.follows_path and last.follows_path)
@@ -207,14 +208,17 @@ class _PartMorph:
         at_key_frame, now = self._matrices(
             np.array([round(time), time]), min(inner, len(self.chain))
         )
-        return cleaned(coords.mapped(state.clip, now @ np.linalg.inv(at_key_frame)))
+        return cleaned(coords.transform_area(state.clip, now @ np.linalg.inv(at_key_frame)))
 
     def area(self, time: float) -> Any:
         """The clipped area on the page."""
         (matrix,) = self._matrices(np.array([time]))
         if self.is_rigid:
-            return cleaned(coords.mapped(self.first.local_area, matrix))
-        area, clip = cleaned(coords.mapped(self._local_area(time), matrix)), self._clip(time)
+            return cleaned(coords.transform_area(self.first.local_area, matrix))
+        area, clip = (
+            cleaned(coords.transform_area(self._local_area(time), matrix)),
+            self._clip(time),
+        )
         return area if clip is None else polygons(area & clip)
 
     def remeshed(self, times: Any, steps: MorphSteps) -> list[Any]:
@@ -299,7 +303,7 @@ class _PartMorph:
 def _transform_quads(quads: Any, matrix: Any) -> Any:
     """Transforms a polygon's quads. The corners' mitre vectors are rotated but not scaled."""
     transformed, linear = quads.copy(), matrix[:2, :2]
-    transformed[:, 1:, :2] = coords.moved(quads[:, 1:, :2], matrix)
+    transformed[:, 1:, :2] = coords.transform_points(quads[:, 1:, :2], matrix)
     left, stretches, right = np.linalg.svd(linear)
     transformed[:, 1:, 2:] = quads[:, 1:, 2:] @ (left @ right).T
     transformed[:, 0, 2] *= stretches.min()

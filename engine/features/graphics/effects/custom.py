@@ -19,7 +19,7 @@ from engine.features.graphics.effects.uniforms import (
     as_vec4,
     missing_value_error,
 )
-from engine.features.graphics.sprites.images import Pictures
+from engine.features.graphics.sprites.images import ImageTextures
 from engine.render.painters import Items
 from engine.render.passes import Pass, render_pass
 from engine.render.quads import CustomShader
@@ -76,7 +76,7 @@ class _Snippets(dict[Path, Snippet]):
 
 
 def _texture(renderer: "Renderer", file: File | None) -> Any:
-    return renderer.resource(Pictures).texture(file.path, repeats=True) if file else None
+    return renderer.resource(ImageTextures).texture(file.path, repeats=True) if file else None
 
 
 @component

@@ -7,8 +7,14 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.height.faces import color_of, prism, prism_figure, side_color_of
-from engine.features.graphics.materials import PLAIN, Height, Material, MaterialName
-from engine.features.graphics.outlines import CHOOSE_ONE, FORMS, Outlined, has_outline, outline_of
+from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
+from engine.features.graphics.outlines import (
+    CHOOSE_ONE,
+    OUTLINE_FIELDS,
+    Outlined,
+    has_outline,
+    outline_of,
+)
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import Drawn, EntityPainter, painter, with_opacity
@@ -40,7 +46,7 @@ class Block(Drawn, Outlined):
 @painter
 class BlockPainter(EntityPainter):
     component = Block
-    figure_fields = (*FORMS, "height", "material", "opacity", "fill", "side_fill")
+    figure_fields = (*OUTLINE_FIELDS, "height", "material", "opacity", "fill", "side_fill")
     color_fields = ("fill", "side_fill")
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -52,7 +58,7 @@ class BlockPainter(EntityPainter):
         """Also works out each block's colours, since they depend on its material."""
         self._colors, keys = np.resize(self._colors, (self.store.capacity, 2)), []
         for row, (*key, name, opacity, fill, side) in zip(rows, super().keys(rows), strict=True):
-            top = color_of(material := self.materials.get(name, PLAIN), fill)
+            top = color_of(material := self.materials.get(name, DEFAULT_MATERIAL), fill)
             self._colors[row] = top, side_color_of(material, top, side)
             keys.append((*key, material, opacity == 1 and top >> 24 == 255))
         return keys

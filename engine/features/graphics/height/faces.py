@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.graphics.materials import Material
-from engine.features.graphics.sprites.images import MAPS, Cutting, paths_of
+from engine.features.graphics.sprites.images import MAPS, AtlasImage, map_paths
 from engine.geometry.noise import noise
 from engine.geometry.outline import edges_of, polygons, rings, triangles
 from engine.render.atlas import Atlas
@@ -49,12 +49,12 @@ def side_color_of(material: Material, top: int, fill: int | None = None) -> int:
 def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False) -> tuple[int, int]:
     """The `texture` for a face's header, and its atlas page."""
     file, scale = material.texture, material.texture_scale
-    maps = () if side else paths_of(getattr(material, name) for name in MAPS)
+    maps = () if side else map_paths(getattr(material, name) for name in MAPS)
     if side and material.side_texture:
         file = material.side_texture
     if file is None:
         return NO_TEXTURE, ANY_PAGE
-    return Cutting.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
+    return AtlasImage.whole(file.path, maps, repeats=True).texture(pool, atlas, scale, scale)
 
 
 def face_quads(corners: Any, normals: Any, mapping: FaceMapping, opacity: Any = 1) -> Any:

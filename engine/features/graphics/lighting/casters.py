@@ -12,8 +12,8 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.lighting.components import Occluder
-from engine.features.graphics.outlines import FORMS
-from engine.features.graphics.silhouettes import silhouette, watch_lenders
+from engine.features.graphics.outlines import OUTLINE_FIELDS
+from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
 from engine.features.terrain import Ground
 from engine.features.terrain.cells import (
     SIDE,
@@ -194,7 +194,7 @@ class Casters:
         world = self.world = scene.world
         self.ground, self.stacking = scene.resource(Ground), scene.resource(Stacking)
         self.store = world.store(Occluder)
-        self._outline_changes = [self.store.watch(*FORMS), *watch_lenders(world)]
+        self._outline_changes = [self.store.watch(*OUTLINE_FIELDS), *watch_drawable_outlines(world)]
         self._local: dict[int, ShadowGeometry] = {}  # by row, in the entity's own coordinates
         self._outline_version = 0
         self._radii: Any = np.zeros(0)  # by row: the occluder's bounding radius

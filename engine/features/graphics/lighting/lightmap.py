@@ -26,7 +26,7 @@ from engine.features.graphics.lighting.lamps import (
     linear_colors,
     to_srgb,
 )
-from engine.features.graphics.sprites.images import Pictures
+from engine.features.graphics.sprites.images import ImageTextures
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, program, run
 from engine.render.quads import RenderMode
@@ -248,7 +248,7 @@ class Lighting(Pass):
                 run(_program(context, "shadows", **defines), 2 * count, uniforms, context.LINES)
             context.blend_equation = context.FUNC_ADD
         if image := batch.lamps.image[0]:
-            uniforms["image"] = renderer.resource(Pictures).texture(image.path)
+            uniforms["image"] = renderer.resource(ImageTextures).texture(image.path)
             uniforms["image_corner"] = IMAGE_CORNER
         defines |= {"HAS_SHADOW_MAP": has_shadows, "HAS_IMAGE": bool(image), **surface_defines}
         defines["HAS_CONES"] = bool((batch.lamps.half_cone < math.pi).any())

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.features.graphics.outlines import Outlined, outline_of
-from engine.features.graphics.shapes import OUTLINE_FIELDS, outline_figure
+from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, outline_mesh
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import EntityPainter
@@ -36,12 +36,12 @@ class MaskOutlines(EntityPainter):
     """Not registered with `@painter`: the masking pass draws its items, and only into masks."""
 
     component = Mask
-    figure_fields = OUTLINE_FIELDS
+    figure_fields = SHAPE_OUTLINE_FIELDS
     color_fields = ()
 
     def figure(self, atlas: Atlas, *key: Any) -> Mesh:
         outline = outline_of(*key)
-        return outline_figure(outline, 0) if outline else Mesh(np.empty((0, 5, 4)))
+        return outline_mesh(outline, 0) if outline else Mesh(np.empty((0, 5, 4)))
 
     def colors(self, rows: Any) -> list[Any]:
         """Only the alpha of a mask matters."""

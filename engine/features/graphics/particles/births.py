@@ -7,9 +7,9 @@ from typing import Annotated, Any, NamedTuple
 import esper
 import numpy as np
 
-from engine.features.graphics.outlines import FORMS, Outlined, given_outline, outline_of
+from engine.features.graphics.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
 from engine.features.graphics.particles.elements import (
-    MOST_PARTICLES,
+    MAX_PARTICLES,
     Emitter,
     Particles,
     ParticlesName,
@@ -189,9 +189,11 @@ class Emitters:
     def _rebuild_sources(self) -> None:
         """Fills in the fields of `Sources` that change only when an emitter's settings do."""
         store, stacking, rows = self.store, self.stacking, self.store.group.rows
-        outline_versions = [store.group.version, *(store[name].version for name in FORMS)]
+        outline_versions = [store.group.version, *(store[name].version for name in OUTLINE_FIELDS)]
         if outline_versions != self._outline_versions:
-            outlines = zip(*(store[name].array[rows].tolist() for name in FORMS), strict=True)
+            outlines = zip(
+                *(store[name].array[rows].tolist() for name in OUTLINE_FIELDS), strict=True
+            )
             self._sizes, self._polygons = _extents([outline_of(*values) for values in outlines])
             self._outline_versions = outline_versions
         self._table = np.zeros((len(Sources._fields), len(rows)))
@@ -277,7 +279,7 @@ class Burst(Outlined):
 
     particles: ParticlesName
     """The name of the `<particles>` to give off."""
-    count: Annotated[int, WholeNumber(0, MOST_PARTICLES)] = 20
+    count: Annotated[int, WholeNumber(0, MAX_PARTICLES)] = 20
     """How many."""
     x: float | None = None
     """The x at which they start, in the world."""

@@ -20,7 +20,7 @@ from engine.schema.field_types import (
 )
 from engine.world.components import component
 
-MOST_PARTICLES = 500_000  # of one kind on one layer; beyond this, new ones replace the oldest
+MAX_PARTICLES = 500_000  # of one kind on one layer; beyond this, new ones replace the oldest
 
 
 _RANGE = "a number, or the least and the most"

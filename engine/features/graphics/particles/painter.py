@@ -11,8 +11,8 @@ import numpy as np
 from engine.assets.images import Frame, checked_region
 from engine.features.graphics.paints.gradients import css_gradient, premultiplied
 from engine.features.graphics.particles.births import Births, LogEntry, Sources, spawn_points
-from engine.features.graphics.particles.elements import MOST_PARTICLES, Particles
-from engine.features.graphics.sprites.images import Cutting
+from engine.features.graphics.particles.elements import MAX_PARTICLES, Particles
+from engine.features.graphics.sprites.images import AtlasImage
 from engine.geometry.boxes import spread
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, Mesh, Mode, ShaderFeature, box_quads
@@ -30,7 +30,7 @@ _RAMPS = {
     "ring": "none 72%, white 80%, white 92%, none",
 }
 _UNBORN = -1e9  # the birth time of an unused quad, which the shader takes for long dead
-MOST_BORN = 4 * MOST_PARTICLES  # between two frames; beyond this, all sources are scaled down
+MAX_BIRTHS = 4 * MAX_PARTICLES  # between two frames; beyond this, all sources are scaled down
 _MAX_DEPTHS = 1000  # z values for one kind on one layer; further ones use the nearest
 
 
@@ -38,7 +38,7 @@ def _particle_mesh(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
     """What one particle looks like, as a quad of width 1."""
     if kind.image:
         region = checked_region(kind.image.path, kind.region)
-        atlas_image = Cutting(kind.image.path, (Frame(region, region[2:]),))
+        atlas_image = AtlasImage(kind.image.path, (Frame(region, region[2:]),))
         return atlas_image.figure(atlas, 1 / region[2], 1 / region[2], kind.smooth)
     if kind.shape in _BOXES:
         return Mesh(box_quads(*_BOXES[kind.shape], 0))
@@ -77,9 +77,9 @@ def _birth_quads(
     """
     table = np.hstack([entry.sources for entry in entries])
     sizes = np.array([entry.sources.shape[1] for entry in entries])
-    counts = np.minimum(Sources(*table).amount, MOST_PARTICLES).astype(np.intp)
-    if (total := counts.sum()) > MOST_BORN:
-        counts = counts * MOST_BORN // total
+    counts = np.minimum(Sources(*table).amount, MAX_PARTICLES).astype(np.intp)
+    if (total := counts.sum()) > MAX_BIRTHS:
+        counts = counts * MAX_BIRTHS // total
     (entry_of, position), (source_of, nth) = spread(sizes), spread(counts)
     numbers = np.array([entry.number for entry in entries])[entry_of] << 21 | position
     bits = random_streams.stream(seed, (numbers[source_of] << 19 ^ nth).astype(np.uint64))
@@ -138,10 +138,10 @@ class _RingBuffer:
             self.next = self.used = 0
 
     def add(self, quads: Any, time: float) -> None:
-        quads = quads[-MOST_PARTICLES:]
+        quads = quads[-MAX_PARTICLES:]
         self._deaths.append((time + max(self.kind.life), len(quads)))
         self.alive += len(quads)
-        if self.capacity < min(self.alive, MOST_PARTICLES):
+        if self.capacity < min(self.alive, MAX_PARTICLES):
             self._grow()
         quads[:, :2] = self._header
         room = self.capacity - self.next
@@ -153,7 +153,7 @@ class _RingBuffer:
 
     def _grow(self) -> None:
         pool = self.pool
-        capacity = min(max(self.alive * 5 // 4, self.capacity * 2, 16), MOST_PARTICLES)
+        capacity = min(max(self.alive * 5 // 4, self.capacity * 2, 16), MAX_PARTICLES)
         quads = np.zeros((capacity, 5, 4), np.float32)
         quads[:, 0, :3] = *self._header, _UNBORN
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)

@@ -28,7 +28,7 @@ MAPS = {
 }
 
 
-class Pictures:
+class ImageTextures:
     """A texture for each image, for shaders that cannot sample it from the atlas."""
 
     def __init__(self, context: Any) -> None:
@@ -57,7 +57,7 @@ class LightingMaps:
     """How much of a `<sun>`'s light reaches each pixel: shadows that were baked with the image."""
 
 
-def paths_of(files: Iterable[File | None]) -> MapPaths:
+def map_paths(files: Iterable[File | None]) -> MapPaths:
     return tuple(file.path if file else None for file in files)
 
 
@@ -78,7 +78,7 @@ def _read_map(path: Path, image: Path) -> "Image":
 
 
 @dataclass(frozen=True)
-class Cutting:
+class AtlasImage:
     """Frames of one image, with their mipmaps and lighting maps, packed on one atlas page."""
 
     path: Path
@@ -87,7 +87,7 @@ class Cutting:
     repeats: bool = False
 
     @classmethod
-    def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "Cutting":
+    def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "AtlasImage":
         """The whole image as one frame: centred, or with its corner at the origin if it repeats."""
         size = read_image(path).size
         return cls(path, (Frame((0, 0, *size), (0, 0) if repeats else size),), maps, repeats)

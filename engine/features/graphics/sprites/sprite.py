@@ -12,7 +12,7 @@ from engine.assets.sheets import SpriteSheet, grid_sheet, read_sheet
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
 from engine.features.graphics.animation.playback import Timelines
-from engine.features.graphics.sprites.images import MAPS, Cutting, LightingMaps, check_maps
+from engine.features.graphics.sprites.images import MAPS, AtlasImage, LightingMaps, check_maps
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import Anchored, EntityPainter, painter
@@ -45,7 +45,7 @@ def _sheet(
 class Sprite(LightingMaps, Anchored, HasFrames):
     """Draws an image, or one frame of a sheet, centred on the entity."""
 
-    film_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
+    frame_set_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
 
     image: ImageFile | None = None
     """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
@@ -69,8 +69,8 @@ class Sprite(LightingMaps, Anchored, HasFrames):
     """Turns it upside down. To mirror it, set the entity's `flip_x`."""
 
     @staticmethod
-    def film(*fields: Any) -> FrameSet:
-        return _sheet(*fields).film
+    def frame_set(*fields: Any) -> FrameSet:
+        return _sheet(*fields).frame_set
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -81,16 +81,16 @@ class Sprite(LightingMaps, Anchored, HasFrames):
         sheet = _sheet(*values)
         check_maps(fields, sheet.image)
         if fields.get("frame", ...) is not ...:
-            sheet.film.number(fields["frame"])
+            sheet.frame_set.number(fields["frame"])
         if "animation" in components:
             if fields.keys().isdisjoint(["grid", "sheet"]):
                 raise Invalid("To be animated, a <sprite> needs a 'grid' or a 'sheet'.")
-            check_animation(sheet.film, components["animation"])
+            check_animation(sheet.frame_set, components["animation"])
 
 
 def frame_size(sprite: Sprite) -> tuple[float, float]:
     sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
-    return sheet.frames[sheet.film.number(sprite.frame)].size
+    return sheet.frames[sheet.frame_set.number(sprite.frame)].size
 
 
 def sprite_size(sprite: Sprite) -> tuple[float, float]:
@@ -120,9 +120,9 @@ class SpritePainter(EntityPainter):
         is_animated, *layout = key[:6]
         frame, size, anchor, smooth, flip_y, *maps = key[6:]
         sheet = _sheet(*layout)
-        shown = sheet.frames[sheet.film.number(frame)]
+        shown = sheet.frames[sheet.frame_set.number(frame)]
         frames = tuple(sheet.frames) if is_animated else (shown,)
-        atlas_image = Cutting(sheet.image, frames, tuple(path and Path(path) for path in maps))
+        atlas_image = AtlasImage(sheet.image, frames, tuple(path and Path(path) for path in maps))
         scale_x, scale_y = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
         mesh = atlas_image.figure(atlas, scale_x, -scale_y if flip_y else scale_y, smooth)
         mesh.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (scale_x, scale_y)

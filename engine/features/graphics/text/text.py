@@ -20,7 +20,7 @@ from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, record
 
-LONGEST_SHOWN = 100_000  # characters
+MAX_TEXT_LENGTH = 100_000  # characters
 _MAX_GLYPH_AREA = 64_000_000  # pixels, for all of one text's glyphs; beyond it they are stretched
 _MAX_GLYPH_SIZE = 768  # pixels per em; larger text is stretched
 _ALIGNMENTS = {"left": 0, "center": 0.5, "right": 1}
@@ -71,8 +71,8 @@ def _face(font: File | None, weight: str, italic: bool) -> Face:
 
 
 def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: float) -> list[Line]:
-    if len(value) > LONGEST_SHOWN:
-        raise Invalid(f"A <text> shows at most {LONGEST_SHOWN:,} characters.")
+    if len(value) > MAX_TEXT_LENGTH:
+        raise Invalid(f"A <text> shows at most {MAX_TEXT_LENGTH:,} characters.")
     return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from engine.assets.svg.coords import Area, Matrix, turn_of
-from engine.assets.svg.labels import Setting
+from engine.assets.svg.coords import Area, Matrix, decompose
+from engine.assets.svg.labels import LabelValue
 from engine.document import Element
 from engine.errors import Origin
 from engine.geometry.outline import polygons
@@ -33,7 +33,7 @@ def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
     return Element(tag, attributes, drawing_origin)
 
 
-def override(target: Element, name: str, setting: Setting) -> None:
+def override(target: Element, name: str, setting: LabelValue) -> None:
     """Sets an attribute from a label, so that an error in it points to the label."""
     target.attributes[name] = setting.value
     if isinstance(target.origin, DrawingOrigin):
@@ -50,7 +50,7 @@ def pair(values: Any) -> str:
 
 
 def pose(matrix: Matrix) -> dict[str, str]:
-    angle, scale, flip = turn_of(matrix)
+    angle, scale, flip = decompose(matrix)
     position = {"x": number(matrix[0, 2]), "y": number(matrix[1, 2])}
     others = {"angle": number(angle), "scale": number(scale), "flip_x": "true" if flip else "0"}
     return position | {k: v for k, v in others.items() if v != ("1" if k == "scale" else "0")}

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets.svg.coords import Matrix, moved, placing, turn_of
-from engine.assets.svg.labels import Label, Setting, combined, value_of
+from engine.assets.svg.coords import Matrix, decompose, pose_matrix, transform_points
+from engine.assets.svg.labels import Label, LabelValue, merge_labels, value_of
 from engine.assets.svg.opacity import cut_overlaps
-from engine.assets.svg.reader import Item, as_mistakes
+from engine.assets.svg.reader import SvgObject, geometry_errors
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report, suggest
-from engine.features.graphics.outlines import FORMS
+from engine.features.graphics.outlines import OUTLINE_FIELDS
 from engine.features.importers.levels import attributes, labels
 from engine.features.importers.levels.attributes import element, override
 from engine.features.importers.levels.labels import Vocabulary
@@ -36,13 +36,15 @@ _GENERATED_COMPONENTS = ("terrain", "shape", "sprite", "joint", "route")
 class EntityBuilder:
     """In every method, `to_parent` maps the level's pixels to the space of the entity's parent."""
 
-    def __init__(self, page: Item, vocabulary: Vocabulary, unit: float, report: Report) -> None:
+    def __init__(
+        self, page: SvgObject, vocabulary: Vocabulary, unit: float, report: Report
+    ) -> None:
         self.page, self.vocabulary, self.unit, self.report = page, vocabulary, unit, report
         self.known_components = set(_GENERATED_COMPONENTS).union(
             *(t.components for t in vocabulary.templates.values())
         )
-        self.paths: dict[str, Item] = {}
-        for item in page.family():
+        self.paths: dict[str, SvgObject] = {}
+        for item in page.walk():
             if name := item.label.get("path"):
                 if name.value in self.paths:
                     report.add(name.origin, f"Another path is already called '{name.value}'.")
@@ -51,9 +53,9 @@ class EntityBuilder:
     def entities(self) -> list[Element]:
         return self._build(self.page, {}, np.eye(3))
 
-    def _build(self, item: Item, inherited: Label, to_parent: Matrix) -> list[Element]:
-        label = combined(inherited, item.label)
-        with self.report.catching(item.node.origin), as_mistakes():
+    def _build(self, item: SvgObject, inherited: Label, to_parent: Matrix) -> list[Element]:
+        label = merge_labels(inherited, item.label)
+        with self.report.catching(item.node.origin), geometry_errors():
             if "path" in label:
                 return []
             is_entity = not item.is_layer and any(key in label for key in _ENTITY_KEYS)
@@ -77,7 +79,7 @@ class EntityBuilder:
             ]
         return []
 
-    def _plain_terrain(self, item: Item, label: Label, to_parent: Matrix) -> list[Element]:
+    def _plain_terrain(self, item: SvgObject, label: Label, to_parent: Matrix) -> list[Element]:
         """Terrain with no name, tags or motion. Its fill and stroke need no common parent."""
         self._report_problems(item)
         materials = self.vocabulary.materials
@@ -85,7 +87,7 @@ class EntityBuilder:
             terrain_pieces(item, label, materials, TemplateSummary(), to_parent, single_solid=False)
         )
 
-    def _object(self, item: Item, label: Label, to_parent: Matrix) -> Element:
+    def _object(self, item: SvgObject, label: Label, to_parent: Matrix) -> Element:
         """One entity for an item: an instance of a template, a moving shape, or named terrain."""
         template = value_of(label, "template")
         summary = self.vocabulary.templates.get(template, TemplateSummary())
@@ -95,10 +97,10 @@ class EntityBuilder:
         is_moving = not template and any(key.split(".")[0] in _MOTION_KEYS for key in label)
         if is_moving and value_of(label, "solid") != "false":
             summary = TemplateSummary({"collider": set()})
-        angle, scale, flip = turn_of(item.matrix)
+        angle, scale, flip = decompose(item.matrix)
         if not template and value_of(label, "oneway") != "true":
             angle, flip = 0, False
-        to_level = placing(_centre(item), angle, 1 if is_drawn else scale / self.unit, flip)
+        to_level = pose_matrix(_centre(item), angle, 1 if is_drawn else scale / self.unit, flip)
         entity = element("entity", item.node.origin, attributes.pose(to_parent @ to_level))
         to_local = np.linalg.inv(to_level)
         members = list(_members(item, _as_inherited(label, (*labels.ATTRIBUTES, "drawn"))))
@@ -134,7 +136,7 @@ class EntityBuilder:
         self,
         entity: Element,
         summary: TemplateSummary,
-        members: list[tuple[Item, Label]],
+        members: list[tuple[SvgObject, Label]],
         to_parent: Matrix,
         tags: str,
     ) -> None:
@@ -156,19 +158,19 @@ class EntityBuilder:
             ):
                 piece.attributes["tags"] = " ".join([*piece_tags, piece.attributes.get("tags", "")])
 
-    def _joint(self, item: Item, label: Label, to_parent: Matrix) -> Element:
+    def _joint(self, item: SvgObject, label: Label, to_parent: Matrix) -> Element:
         joint_type = label["joint"]
         joint = element("joint", joint_type.origin, {"type": joint_type.value})
-        start = moved(_centre(item), to_parent)
+        start = transform_points(_centre(item), to_parent)
         if joint_type.value not in labels.JOINTS_AT_POINTS:
             points, closed = _single_line(item)
             if closed:
                 message = f"A {joint_type.value} joint is a line from one end to the other."
                 advice = "For a hinge, write 'pivot'. If this is no joint, put # before the word."
                 raise Invalid(f"{message} {advice}").at(joint_type.origin)
-            start, end = moved(points[[0, -1]], to_parent)
+            start, end = transform_points(points[[0, -1]], to_parent)
             joint.attributes["end"] = attributes.pair(end - start)
-        entity = element("entity", item.node.origin, attributes.pose(placing(start)))
+        entity = element("entity", item.node.origin, attributes.pose(pose_matrix(start)))
         entity.children.append(joint)
         if "template" in label:
             override(entity, "extends", label["template"])
@@ -190,7 +192,7 @@ class EntityBuilder:
             points = np.roll(points, -int(distances.argmin()), axis=0)
         elif distances[-1] < distances[0]:
             points = points[::-1]
-        points = moved(points, to_parent)
+        points = transform_points(points, to_parent)
         route = element(
             "route", name.origin, {"path": attributes.path_data(points - points[0], closed)}
         )
@@ -230,27 +232,27 @@ class EntityBuilder:
                 hint = suggest(key, summary.variables) or " Name a template that has."
                 self.report.add(setting.origin, f"This object has no '{key}' to set.{hint}")
 
-    def _report_problems(self, item: Item) -> None:
+    def _report_problems(self, item: SvgObject) -> None:
         with self.report.catching(None):
-            raise GameError(*item.flaws)
+            raise GameError(*item.problems)
 
 
 def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:
     return {k: s._replace(inherited=True) for k, s in label.items() if k not in without}
 
 
-def _is_one_picture(item: Item, label: Label) -> bool:
+def _is_one_picture(item: SvgObject, label: Label) -> bool:
     """Whether a group is only static terrain with no labels inside, so can be flattened."""
-    members = (member for child in item.children for member in child.family())
+    members = (member for child in item.children for member in child.walk())
     return label.keys() <= {"solid", "layer", "z"} and not any(member.label for member in members)
 
 
-def _is_own_entity(member: Item, group: Item) -> bool:
+def _is_own_entity(member: SvgObject, group: SvgObject) -> bool:
     """Whether a member of a group is labelled so that it becomes a separate entity."""
     return member is not group and bool(member.label.keys() & {*_ENTITY_KEYS, "joint", "path"})
 
 
-def _members(item: Item, label: Label) -> Iterator[tuple[Item, Label]]:
+def _members(item: SvgObject, label: Label) -> Iterator[tuple[SvgObject, Label]]:
     """An item and its descendants, each with its full label. A descendant that is an entity of its
     own comes with only the label that it inherits, and is not entered."""
     yield item, label
@@ -259,35 +261,37 @@ def _members(item: Item, label: Label) -> Iterator[tuple[Item, Label]]:
         if _is_own_entity(child, item):
             yield child, label
         else:
-            yield from _members(child, combined(label, child.label))
+            yield from _members(child, merge_labels(label, child.label))
 
 
-def _points(item: Item) -> Any:
-    lines = [points for member in item.family() for points, _ in member.lines]
+def _points(item: SvgObject) -> Any:
+    lines = [points for member in item.walk() for points, _ in member.lines]
     return np.concatenate(lines or [np.empty((0, 2))])
 
 
-def _centre(item: Item) -> Any:
+def _centre(item: SvgObject) -> Any:
     """The centre of an item's bounds along its own axes, so that rotation does not move it."""
     own_members = [m for m, _ in _members(item, {}) if not _is_own_entity(m, item)]
     lines = [points for member in own_members for points, _ in member.lines] or [_points(item)]
-    points = moved(np.concatenate(lines), np.linalg.inv(item.matrix))
-    return moved((points.min(0) + points.max(0)) / 2, item.matrix).round(3)
+    points = transform_points(np.concatenate(lines), np.linalg.inv(item.matrix))
+    return transform_points((points.min(0) + points.max(0)) / 2, item.matrix).round(3)
 
 
-def _single_line(item: Item) -> tuple[Any, bool]:
+def _single_line(item: SvgObject) -> tuple[Any, bool]:
     """The points of an item's only line, and whether the line is closed."""
-    lines = [line for member in item.family() for line in member.lines]
+    lines = [line for member in item.walk() for line in member.lines]
     if len(lines) != 1:
         message = "This must be one unbroken line. Use Path > Break Apart, and label one part."
         raise Invalid(message).at(item.node.origin)
     return lines[0]
 
 
-def _set_field(entity: Element, tag: str, name: str, setting: Setting) -> None:
+def _set_field(entity: Element, tag: str, name: str, setting: LabelValue) -> None:
     component = next((child for child in entity.children if child.tag == tag), None)
     if component is None:
         entity.children.append(component := element(tag, setting.origin, {}))
-    if name in FORMS:
-        component.attributes = {k: v for k, v in component.attributes.items() if k not in FORMS}
+    if name in OUTLINE_FIELDS:
+        component.attributes = {
+            k: v for k, v in component.attributes.items() if k not in OUTLINE_FIELDS
+        }
     override(component, name, setting)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from engine.assets.svg.labels import Label, Setting, combined
+from engine.assets.svg.labels import Label, LabelValue, merge_labels
 from engine.document import Element
 from engine.errors import Invalid, Report, suggest, unknown
 from engine.features.importers.levels.templates import summarise
@@ -59,7 +59,7 @@ class Vocabulary:
                 for key, value in self._settings(node.get(attribute)):
                     if key in ("template", "material", "layer", "joint") and key in label:
                         self._check_no_conflict(key, label[key].value, value)
-                    label = combined(label, {key: Setting(value, origin)})
+                    label = merge_labels(label, {key: LabelValue(value, origin)})
         return label
 
     def _settings(self, text: str) -> Iterator[tuple[str, str]]:

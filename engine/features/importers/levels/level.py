@@ -47,13 +47,13 @@ def _read(
     path: Path, x: float, y: float, scale: float, vocabulary: "Vocabulary"
 ) -> tuple[list[Element], list[Problem]]:
     # Imported here, so that a game with no level does not wait for shapely.
-    from engine.assets.svg.coords import placing
+    from engine.assets.svg.coords import pose_matrix
     from engine.assets.svg.document import read_svg
-    from engine.assets.svg.reader import Reader
+    from engine.assets.svg.reader import SvgReader
     from engine.features.importers.levels.entities import EntityBuilder
 
     report = Report()
-    reader = Reader(read_svg(path), partial(vocabulary.label, report), report)
-    page = reader.page(placing((x, y), scale=scale))
+    reader = SvgReader(read_svg(path), partial(vocabulary.label, report), report)
+    page = reader.page(pose_matrix((x, y), scale=scale))
     elements = EntityBuilder(page, vocabulary, reader.unit, report).entities() if page else []
     return elements, report.problems

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from engine.assets.svg.coords import Area, Matrix, mapped, placing, turn_of
+from engine.assets.svg.coords import Area, Matrix, decompose, pose_matrix, transform_area
 from engine.assets.svg.labels import Label, value_of
 from engine.assets.svg.pictures import Picture
-from engine.assets.svg.reader import Item
+from engine.assets.svg.reader import SvgObject
 from engine.document import Element
 from engine.errors import Invalid
 from engine.features.importers.levels import attributes
@@ -21,7 +21,7 @@ TERRAIN_KEYS = ("material", "oneway", "cut", "solid")
 
 
 def terrain_pieces(
-    item: Item,
+    item: SvgObject,
     label: Label,
     materials: Mapping[str, set[str]],
     summary: TemplateSummary,
@@ -41,7 +41,7 @@ def terrain_pieces(
     is_terrain = is_cut or solid == "true" or (bool(material or summary.components) and not solid)
 
     def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
-        for portion in attributes.split_to_fit(mapped(area, to_parent)):
+        for portion in attributes.split_to_fit(transform_area(area, to_parent)):
             terrain = element("terrain", item.node.origin, attributes.path(portion))
             if color:
                 terrain.attributes["fill"] = color
@@ -67,10 +67,10 @@ def terrain_pieces(
         for paint in item.paints:
             is_border = paint.stroke_width and len(item.paints) > 1
             color = paint.color if is_border or not has_own_fill else None
-            yield from piece(paint.shown, color, **forced)
+            yield from piece(paint.visible_area, color, **forced)
 
 
-def _footprint(items: list[Item]) -> Any:
+def _footprint(items: list[SvgObject]) -> Any:
     """The area that the items cover, or would cover if they were filled."""
     painted = [paint.area for item in items for paint in item.paints]
     painted += [item.picture.area for item in items if item.picture]
@@ -78,17 +78,20 @@ def _footprint(items: list[Item]) -> Any:
     return shapely.unary_union(shapely.make_valid(painted or list(unpainted), method="structure"))
 
 
-def _is_bordered(item: Item) -> bool:
+def _is_bordered(item: SvgObject) -> bool:
     """Whether an item is a fill with a stroke all round it, which one `<shape>` can draw."""
     widths = [paint.stroke_width > 0 for paint in item.paints]
     return widths == [False, True] and item.paints[1].area.covers(item.paints[0].area.boundary)
 
 
 def apply_drawing(
-    entity: Element, summary: TemplateSummary, members: list[tuple[Item, Label]], to_parent: Matrix
+    entity: Element,
+    summary: TemplateSummary,
+    members: list[tuple[SvgObject, Label]],
+    to_parent: Matrix,
 ) -> None:
     """Gives an entity the outline and colours that were drawn for it."""
-    footprint = mapped(_footprint([item for item, _ in members]), to_parent)
+    footprint = transform_area(_footprint([item for item, _ in members]), to_parent)
     if not footprint.area:
         raise Invalid("This has no area to give its template. Give it a fill or a stroke.")
     pieces = []
@@ -104,7 +107,9 @@ def apply_drawing(
             }
         for paint in paints:
             fields = (
-                attributes.outline(mapped(paint.area, to_parent)) | {"fill": paint.color} | border
+                attributes.outline(transform_area(paint.area, to_parent))
+                | {"fill": paint.color}
+                | border
             )
             pieces.append(
                 _with_label(_entity_with(element("shape", item.node.origin, fields)), label)
@@ -122,9 +127,9 @@ def apply_drawing(
         entity.children.append(element("collider", entity.origin, attributes.outline(footprint)))
 
 
-def _sprite(item: Item, picture: Picture, to_parent: Matrix) -> Element:
+def _sprite(item: SvgObject, picture: Picture, to_parent: Matrix) -> Element:
     matrix = to_parent @ picture.matrix
-    angle, _, flip = turn_of(matrix)
+    angle, _, flip = decompose(matrix)
     fields = {
         "image": str(picture.path).replace("{", "{{").replace("}", "}}"),
         "region": attributes.pair(picture.region),
@@ -133,7 +138,7 @@ def _sprite(item: Item, picture: Picture, to_parent: Matrix) -> Element:
         "smooth": str(picture.smooth).lower(),
     }
     entity = _entity_with(element("sprite", item.node.origin, fields))
-    pose = attributes.pose(placing(matrix[:2, 2], angle, 1, flip))
+    pose = attributes.pose(pose_matrix(matrix[:2, 2], angle, 1, flip))
     entity.attributes = (
         {} if pose.keys() == {"x", "y"} and np.hypot(*matrix[:2, 2]) < 0.01 else pose
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from engine.compiler.elements import DEEPEST
 from engine.document import Element
-from engine.features.graphics.outlines import FORMS
+from engine.features.graphics.outlines import OUTLINE_FIELDS
 
 _WITH_OUTLINES = {"shape", "collider", "terrain"}
 _MOTION_COMPONENTS = {"body", "mover", "route"}
@@ -24,7 +24,7 @@ class TemplateSummary:
         It does not if the template has its own outline or sprite, or needs none, like a light.
         """
         fields = set[str]().union(*(self.components.get(tag, ()) for tag in _WITH_OUTLINES))
-        if "sprite" in self.components or not fields.isdisjoint(FORMS):
+        if "sprite" in self.components or not fields.isdisjoint(OUTLINE_FIELDS):
             return False
         is_bare = not self.has_children and self.components.keys() <= _MOTION_COMPONENTS
         return is_bare or not _WITH_OUTLINES.isdisjoint(self.components)

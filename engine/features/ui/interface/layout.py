@@ -7,9 +7,9 @@ parent's `<layout>` places it. The *main* axis is the layout's direction, and *c
 import math
 from collections import defaultdict
 
-from engine.features.graphics.drawings import Drawing, page_of
+from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.masking import Mask
-from engine.features.graphics.outlines import FORMS, given_outline
+from engine.features.graphics.outlines import OUTLINE_FIELDS, given_outline
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, frame_size
 from engine.features.graphics.text import Text, text_height, text_width
@@ -25,8 +25,8 @@ _CONTENT_FIELDS: dict[type, tuple[str, ...]] = {
     Text: ("value", "size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
     Sprite: ("image", "sheet", "region", "grid", "frame"),
     Drawing: ("file",),
-    Shape: FORMS,
-    Mask: FORMS,
+    Shape: OUTLINE_FIELDS,
+    Mask: OUTLINE_FIELDS,
 }
 
 
@@ -57,7 +57,7 @@ def _picture_size(record: Record, rect: Rect) -> Vec2:
         zoom = (rect.width or 0) / (width or 1) or (rect.height or 0) / (height or 1) or 1
         return width * zoom, height * zoom
     if drawing := try_get(record, Drawing):
-        return page_of(drawing)
+        return drawing_size(drawing)
     shape = try_get(record, Shape)
     if shape and not shape.box and (outline := given_outline(shape)):
         left, top, right, bottom = outline.area.bounds
@@ -163,7 +163,7 @@ class LayoutEngine:
         size = size_of(rect)
         inner = max(size[0] - 2 * rect.padding[0], 0), max(size[1] - 2 * rect.padding[1], 0)
         for outlined in (try_get(record, Shape), try_get(record, Mask)):
-            if outlined and all(getattr(outlined, name) is None for name in FORMS[1:]):
+            if outlined and all(getattr(outlined, name) is None for name in OUTLINE_FIELDS[1:]):
                 update(outlined, box=size)
         if sprite := try_get(record, Sprite):
             update(sprite, size=inner)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.features.graphics.height.faces import WHITE, color_of, face_quads, texture_of
 from engine.features.graphics.height.landscape import Hills, Landscape
-from engine.features.graphics.materials import PLAIN, Material
+from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
 from engine.geometry.noise import noise
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, FaceMapping, HeaderField, Mesh, ShaderFeature
@@ -128,7 +128,10 @@ class LandscapePainter(Painter):
         pages: list[int] = []
         features = ShaderFeature(0)
         for name, opacity, mapping in (coat for coat in reversed(coats) if coat[0] is not None):
-            material, at = self.materials.get(name, PLAIN), is_uncovered & opacity.any(axis=1)
+            material, at = (
+                self.materials.get(name, DEFAULT_MATERIAL),
+                is_uncovered & opacity.any(axis=1),
+            )
             quads = face_quads(corners[at], normals[at], mapping, opacity[at])
             quads = _tinted(quads, color_of(material))
             quads[:, 0, HeaderField.TEXTURE], page = texture_of(material, pool, atlas)
