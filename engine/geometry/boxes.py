@@ -43,7 +43,7 @@ def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
     right, bottom = both[2:].max(axis=1)
     height = max(_BAND_HEIGHT * (both[3] - both[1]).mean(), (bottom - top) / both.shape[1], 1e-9)
     lowest, highest = ((both[1::2] - top) / height).astype(np.intp)
-    owners, within = spread(np.maximum(highest - lowest + 1, 0))
+    owners, within = run_indices(np.maximum(highest - lowest + 1, 0))
     shifts = (lowest[owners] + within) * 2 * (right - left + 1)
     starts, ends = both[::2].take(owners, axis=1) + shifts
     order = np.argsort(starts, kind="stable")
@@ -64,11 +64,11 @@ def _starting_within(starts: Any, ends: Any, others: Any, side: Any) -> tuple[An
     counts = np.maximum(others.searchsorted(ends, "right") - begins, 0)
     if counts.sum() > MOST_OVERLAPS:
         raise Invalid(f"At most {MOST_OVERLAPS:,} pairs of things can be close. Spread them out.")
-    owners, within = spread(counts)
+    owners, within = run_indices(counts)
     return owners, begins[owners] + within
 
 
-def spread(counts: Any) -> tuple[Any, Any]:
+def run_indices(counts: Any) -> tuple[Any, Any]:
     """Each item's run, and its index in that: counts [2, 1] give [0, 0, 1] and [0, 1, 0]."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

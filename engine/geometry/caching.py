@@ -20,7 +20,7 @@ def _extract_geometries(item: Any, geometries: list[Any]) -> Any:
     return item
 
 
-def remembered(function: F) -> F:
+def cache_by_geometry(function: F) -> F:
     """Caches a pure function. Its result must not refer to the geometries, or they never die."""
     cache: dict[tuple[int, ...], tuple[dict[Any, Any], list[Any]]] = {}
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from engine.errors import Invalid
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 
 Point: TypeAlias = tuple[float, float]
 Ring: TypeAlias = tuple[Point, ...]
@@ -24,7 +24,7 @@ _CURVE = re.compile("[CcSsQqTtAa]")
 _MIXED_SMOOTH = re.compile(r"[CcSs][\d\s.,+Ee-]*(?=[Tt])|[QqTt][\d\s.,+Ee-]*(?=[Ss])")
 
 
-class Line(NamedTuple):
+class Polyline(NamedTuple):
     """A subpath to be stroked."""
 
     points: Any  # a complex array
@@ -32,7 +32,7 @@ class Line(NamedTuple):
     closed: bool
 
     @classmethod
-    def straight(cls, points: Any, closed: bool) -> "Line":
+    def straight(cls, points: Any, closed: bool) -> "Polyline":
         return cls(np.asarray(points) @ (1, 1j), np.ones(len(points), bool), closed)
 
 
@@ -97,17 +97,17 @@ def path(data: str, tolerance: float = TOLERANCE) -> tuple[tuple[Ring, bool], ..
 
 
 @lru_cache(maxsize=4096)
-def lines(data: str, tolerance: float = TOLERANCE) -> list[Line]:
+def polylines(data: str, tolerance: float = TOLERANCE) -> list[Polyline]:
     """Flattens valid path data for stroking, marking which points are corners."""
     if not _CURVE.search(data):
-        return [Line.straight(*subpath) for subpath in path(data, tolerance)]
+        return [Polyline.straight(*subpath) for subpath in path(data, tolerance)]
     found = []
     for start, segments, closed in _subpaths(data):
         runs = [[start], *(_flattened(segment, tolerance, True) for segment in segments)]
         points = np.concatenate(runs) @ (1, 1j)
         is_corner = np.zeros(len(points), bool)
         is_corner[np.cumsum([len(run) for run in runs]) - 1] = True
-        found.append(Line(points, is_corner, closed))
+        found.append(Polyline(points, is_corner, closed))
     return found
 
 
@@ -222,13 +222,13 @@ def cubics(data: str) -> list[tuple[Any, bool]]:
     return subpaths
 
 
-def sampled(runs: Any, tolerance: float, longest: float) -> Any:
+def sample_cubics(runs: Any, tolerance: float, longest: float) -> Any:
     """Flattens a (paths, cubics, 4) array at the same t in every path, for morphing."""
     bends = 6 * abs(np.diff(runs, 2)).max(axis=(0, 2))
     counts = np.array([_step_count(bend, tolerance) for bend in bends.tolist()])
     lengths = abs(np.diff(runs)).sum(axis=2).max(axis=0)
     counts = np.maximum(counts, np.minimum(lengths / longest + 1, _MOST_STEPS).astype(int))
-    cubic_indices, within = spread(counts)
+    cubic_indices, within = run_indices(counts)
     t = within / counts[cubic_indices]
     weights = np.transpose([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
     return np.hstack([(runs[:, cubic_indices] * weights).sum(axis=2), runs[:, -1, -1:]])

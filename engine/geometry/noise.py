@@ -29,7 +29,7 @@ def noise(points: Any, seed: int) -> Any:
     return sum(weights * _hashed(cells[:, None] + is_far, seed))
 
 
-def rough_noise(points: Any, seed: int, roughness: float) -> Any:
+def fractal_noise(points: Any, seed: int, roughness: float) -> Any:
     """Four octaves of noise, each `roughness` times as strong as the last."""
     strengths = roughness ** np.arange(4)
     layers = [noise(points * 2.03**n + n * 0.37, seed + n) for n in range(len(strengths))]

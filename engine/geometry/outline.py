@@ -11,7 +11,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.geometry import curves
 from engine.geometry.convex import Piece, merge_triangles
-from engine.geometry.curves import ROUNDING_ERROR, TOLERANCE, Line, Ring
+from engine.geometry.curves import ROUNDING_ERROR, TOLERANCE, Polyline, Ring
 from engine.geometry.strokes import Pen, stroke_loops
 
 MOST_CROSSINGS = 20_000
@@ -70,7 +70,11 @@ class Polygon:
         return cleaned(areas[0]).simplify(0) if areas else shapely.Polygon()
 
     def stroke(self, width: float) -> Any:
-        lines = curves.lines(self.path) if self.path else [Line.straight(*e) for e in self.lines]
+        lines = (
+            curves.polylines(self.path)
+            if self.path
+            else [Polyline.straight(*e) for e in self.lines]
+        )
         return stroked(lines, Pen(width, join="miter-clip"))
 
     @cached_property
@@ -134,7 +138,7 @@ def _winding_numbers(points: Any, loops: list[Any]) -> Any:
     return np.bincount(point, down.astype(int) - up, len(points))
 
 
-def stroked(lines: Iterable[Line], pen: Pen, tolerance: float = TOLERANCE) -> Any:
+def stroked(lines: Iterable[Polyline], pen: Pen, tolerance: float = TOLERANCE) -> Any:
     """The area that a stroke covers."""
     loops = stroke_loops(lines, pen, tolerance) if pen.width > 0 else ()
     return filled(loop[:, None].view(float) for loop in loops).simplify(tolerance / 10)
@@ -165,7 +169,7 @@ def polygons(geometry: Any, smallest: float = 0) -> Any:
     return shapely.MultiPolygon(list(parts[shapely.area(parts) > smallest]))
 
 
-def area_from(wkb: bytes) -> Any:
+def area_from_wkb(wkb: bytes) -> Any:
     """Reads an area from a save, and checks that it is not damaged."""
     import shapely
 

@@ -23,13 +23,13 @@ class Pose(NamedTuple):
         x, y = x * self.scale * self.mirror, y * self.scale
         return x * cos - y * sin, x * sin + y * cos
 
-    def undo(self, x: float, y: float) -> tuple[float, float]:
+    def apply_inverse(self, x: float, y: float) -> tuple[float, float]:
         """The inverse of `apply`."""
         cos, sin = self._cos_sin()
         scale = self.scale if self.scale > NO_SCALE else math.inf
         return (x * cos + y * sin) * self.mirror / scale, (y * cos - x * sin) / scale
 
-    def hold(self, child: "Pose") -> "Pose":
+    def compose(self, child: "Pose") -> "Pose":
         """The pose of `child`, given relative to this one, in this pose's parent space."""
         x, y = self.apply(child.x, child.y)
         angle = self.angle + child.angle * self.mirror

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.geometry.boxes import spread
-from engine.geometry.curves import ROUNDING_ERROR, Line
+from engine.geometry.boxes import run_indices
+from engine.geometry.curves import ROUNDING_ERROR, Polyline
 
 _MOST_DASHES = 2000  # on one line; with more, it is drawn solid
 _FINEST_ARC = math.pi / 128  # the smallest step of a round cap or join, in radians
@@ -29,7 +29,7 @@ class Pen(NamedTuple):
     dash_offset: float = 0
 
 
-def stroke_loops(lines: Iterable[Line], pen: Pen, tolerance: float) -> Iterator[Any]:
+def stroke_loops(lines: Iterable[Polyline], pen: Pen, tolerance: float) -> Iterator[Any]:
     """Closed loops whose nonzero fill is the stroke. They may cross themselves and each other."""
     for line in map(_without_repeats, lines):
         for dash, heading in _dashes(line, pen):
@@ -44,17 +44,17 @@ def stroke_loops(lines: Iterable[Line], pen: Pen, tolerance: float) -> Iterator[
             yield from (left, right) if closed else [np.concatenate([left, right])]
 
 
-def _without_repeats(line: Line) -> Line:
+def _without_repeats(line: Polyline) -> Polyline:
     points, is_corner, closed = line
     noise = ROUNDING_ERROR * abs(points).max()
     kept = np.flatnonzero(np.append(True, abs(np.diff(points)) > noise))
     points, is_corner = points[kept], np.logical_or.reduceat(is_corner, kept)
     if closed and len(points) > 1 and abs(points[-1] - points[0]) <= noise:
         points, is_corner = points[:-1], is_corner[:-1]
-    return Line(points, is_corner, closed)
+    return Polyline(points, is_corner, closed)
 
 
-def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
+def _dashes(line: Polyline, pen: Pen) -> list[tuple[Polyline, complex]]:
     """Splits a line into dashes. Each has a direction, for the caps of a zero-length dash."""
     steps, (points, is_corner, closed) = pen.dashes * 2, line
     if not steps or min(steps) < 0 or len(points) == 1:
@@ -81,11 +81,11 @@ def _dashes(line: Line, pen: Pen) -> list[tuple[Line, complex]]:
         dash_points = np.r_[start, points[first:stop], end]
         dash_corners = np.r_[True, is_corner[first:stop], True]
         heading = directions[first - 1] / abs(directions[first - 1])
-        dashes.append((Line(dash_points, dash_corners, False), heading))
+        dashes.append((Polyline(dash_points, dash_corners, False), heading))
     if closed and spans and (spans[0][0], spans[-1][1]) == (0, along[-1]):  # a dash spans the start
         (tail, heading), (head, _) = dashes.pop(), dashes[0]
         joined = np.r_[tail.points, head.points], np.r_[tail.is_corner, head.is_corner]
-        dashes[0] = Line(*joined, False), heading
+        dashes[0] = Polyline(*joined, False), heading
     return dashes
 
 
@@ -123,7 +123,7 @@ def _left_edge(points: Any, is_corner: Any, closed: bool, pen: Pen, tolerance: f
     meets = np.where(is_outer, is_mitred | (turns < step / 2), has_room)
     counts = np.where(is_outer, np.where(is_round, np.ceil(turns / step), 1) + 1, 3)
     counts = np.where(meets, 1, counts).astype(int)
-    vertex, within = spread(counts)
+    vertex, within = run_indices(counts)
     last_steps = np.maximum(counts[vertex] - 1, 1)
     offsets = before[vertex] * np.exp(1j * turns[vertex] * within / last_steps)
     offsets[meets[vertex]] = (before * np.exp(0.5j * turns) / cosine)[meets]

@@ -91,7 +91,9 @@ class Reparent:
             scene.resource(Tweens).stop(child, "x", "y", "angle", "scale")
             pose = pose_of(child)
             scene.world.reparent(child, parent)
-            entity.x, entity.y = parent_pose.undo(pose.x - parent_pose.x, pose.y - parent_pose.y)
+            entity.x, entity.y = parent_pose.apply_inverse(
+                pose.x - parent_pose.x, pose.y - parent_pose.y
+            )
             entity.angle = (pose.angle - parent_pose.angle) * parent_pose.mirror
             entity.scale = pose.scale / parent_pose.scale if parent_pose.scale else entity.scale
             entity.flip_x = pose.mirror != parent_pose.mirror

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 from engine.render.meshes import (
     BLENDS,
     QUAD_TEXELS,
@@ -115,7 +115,7 @@ class Pool:
     def bounds(self, firsts: Any, counts: Any) -> Any:
         """The left, top, right and bottom of meshes, given their first quads and counts above 0."""
         firsts, at, inverse = np.unique(firsts, return_index=True, return_inverse=True)
-        mesh_indices, quad_offsets = spread(counts[at].astype(np.intp))
+        mesh_indices, quad_offsets = run_indices(counts[at].astype(np.intp))
         all_quads = self.table.array[: self.size * QUAD_TEXELS].reshape(-1, QUAD_TEXELS, 4)
         quads = all_quads[firsts[mesh_indices] + quad_offsets]
         points, header = quads[:, 1:, :2], quads[:, :1, None]

@@ -116,7 +116,7 @@ class EditApplier:
         values = self.matches[record].values
         if all(self._is_unchanged(key, record.row, values.get(key)) for key in ("x", "y")):
             return None
-        return move.old_parent_pose.hold(own_pose(record))[:2]
+        return move.old_parent_pose.compose(own_pose(record))[:2]
 
     def _reparent(
         self, record: Record, root: Record | None, position: tuple[float, float] | None
@@ -126,7 +126,9 @@ class EditApplier:
         self.world.reparent(record, parent)
         if position:
             parent_pose = pose_of(parent)
-            x, y = parent_pose.undo(position[0] - parent_pose.x, position[1] - parent_pose.y)
+            x, y = parent_pose.apply_inverse(
+                position[0] - parent_pose.x, position[1] - parent_pose.y
+            )
             self.world.columns["x"].put(record.row, x)
             self.world.columns["y"].put(record.row, y)
 

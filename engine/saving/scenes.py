@@ -122,7 +122,7 @@ class SceneMigrator:
                 schema, ancestor, pose = matcher.schemas[number], row, IDENTITY
                 while "in" in schema and schema_number_of.get(parents[ancestor]) == schema["in"][0]:
                     schema, ancestor = matcher.schemas[schema["in"][0]], parents[ancestor]
-                    pose = self._saved_pose(ancestor).hold(pose)
+                    pose = self._saved_pose(ancestor).compose(pose)
                 if "in" not in schema:
                     moves[row] = ancestor, pose
                 elif parents[ancestor] < 0 and "scene" in matcher.schemas[schema["in"][0]]:

@@ -284,5 +284,5 @@ def pose_tuple(record: Record | None, rewind: float) -> tuple[Any, ...]:
         if angle == 0 and scale == mirror == 1:  # the usual case: the parent only translates
             pose = x + pose[0], y + pose[1], *pose[2:]
         else:
-            pose = tuple(Pose(*outer).hold(Pose(*pose)))
+            pose = tuple(Pose(*outer).compose(Pose(*pose)))
     return pose

@@ -35,7 +35,7 @@ def poses(world: World, rows: Index, rewind: float = 0) -> Pose:
     if levels:
         pose = Pose(*map(np.array, pose))
     for nested, parents in levels:
-        composed = _local_poses(world, parents, rewind).hold(
+        composed = _local_poses(world, parents, rewind).compose(
             Pose(*(array[nested] for array in pose))
         )
         for array, values in zip(pose, composed, strict=True):
@@ -62,7 +62,7 @@ class NestedPoses:
             self._version = version
         tree = np.array(_local_poses(world, self._tree_rows, rewind))
         for level, parents in self._levels:
-            tree[:, level] = Pose(*tree.take(parents, 1)).hold(Pose(*tree.take(level, 1)))
+            tree[:, level] = Pose(*tree.take(parents, 1)).compose(Pose(*tree.take(level, 1)))
         return Pose(*tree.take(self._nested, 1))
 
     def _sort_by_depth(self, rows: Rows) -> None:

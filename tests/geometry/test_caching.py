@@ -3,11 +3,11 @@ import weakref
 import numpy as np
 import shapely
 
-from engine.geometry.caching import remembered
+from engine.geometry.caching import cache_by_geometry
 
 
 def test_a_result_lasts_as_long_as_its_areas():
-    @remembered
+    @cache_by_geometry
     def scaled_areas(areas, scale):
         return np.array([area.area * scale for area in areas])
 

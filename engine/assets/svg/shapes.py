@@ -69,11 +69,11 @@ def _rounded_box(node: Element, view: Viewport, for_dashes: bool) -> str:
     )
 
 
-def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves.Line]:
+def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves.Polyline]:
     """The lines that a shape's stroke follows. `lines_of` must already have accepted the shape."""
     if (data := path_data(node, view, for_dashes=True)) is None or data in ("", "none"):
-        return [curves.Line.straight(*line) for line in lines_of(node, view, tolerance)]
-    return curves.lines(data, tolerance)
+        return [curves.Polyline.straight(*line) for line in lines_of(node, view, tolerance)]
+    return curves.polylines(data, tolerance)
 
 
 def pen_of(style: Style, view: Viewport) -> Pen:

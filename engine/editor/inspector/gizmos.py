@@ -20,7 +20,7 @@ from engine.features.graphics.silhouettes import silhouette
 from engine.features.physics.components import Collider
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain import Ground, Terrain
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 from engine.geometry.outline import Outline, rings
 from engine.geometry.pose import Pose
 from engine.render.view import LEVEL
@@ -89,7 +89,7 @@ def _terrain_edges(canvas: GizmoCanvas) -> Any:
 def _stroke_on_ground(canvas: GizmoCanvas, starts: Any, ends: Any, color: str) -> None:
     if canvas.view.relief and len(starts):
         counts = np.clip(abs(ends - starts) // _SEGMENT_LENGTH + 1, 1, 200).astype(int)
-        lines, indices = spread(counts)
+        lines, indices = run_indices(counts)
         steps = ((ends - starts) / counts)[lines]
         starts = starts[lines] + steps * indices
         ends = starts + steps

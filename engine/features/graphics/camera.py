@@ -144,7 +144,7 @@ class UpdateCameras(esper.Processor):
             target = pose_of(followed)
             if followed is not entity:
                 parent = pose_of(entity.parent)
-                x, y = parent.undo(target.x - parent.x, target.y - parent.y)
+                x, y = parent.apply_inverse(target.x - parent.x, target.y - parent.y)
                 world.columns["x"].put(row, x)
                 world.columns["y"].put(row, y)
             if camera.shake:

@@ -141,7 +141,7 @@ class PointerRay:
             else:
                 offset = self.at(z, layer) - complex(*pose[:2])
             drawn_pose = pose._replace(angle=0) if is_billboard else pose
-            x, y = drawn_pose.undo(offset.real, offset.imag)
+            x, y = drawn_pose.apply_inverse(offset.real, offset.imag)
             if outline and pose.scale and _contains(outline.area, x - centre.real, y - centre.imag):
                 return float(z - offset.imag * is_billboard + 2)
         if (slab := self.scene.resource(Ground).slabs.get(record.row)) and not (

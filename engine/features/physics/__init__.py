@@ -31,7 +31,7 @@ from engine.features.physics.systems import (
     TrackCollidersAfterTick,
     TrackCollidersBeforeRules,
 )
-from engine.features.physics.topdown import Topdown, Walking
+from engine.features.physics.topdown import Topdown, TopdownControl
 from engine.features.physics.world import PhysicsWorld
 
 __all__ = [
@@ -62,9 +62,9 @@ __all__ = [
     "Snap",
     "TerrainUpdate",
     "Topdown",
+    "TopdownControl",
     "TrackCollidersAfterTick",
     "TrackCollidersBeforeRules",
-    "Walking",
     "mass",
     "overlapping",
     "ray",

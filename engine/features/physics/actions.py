@@ -59,7 +59,7 @@ class Impulse(_Push):
             dx, dy = Pose(0, 0, pose.angle, 1, 1).apply(*centre)
             arm = (self.at[0] - pose.x - dx, self.at[1] - pose.y - dy) if self.at else (0, 0)
             spin = math.degrees((arm[0] * self.y - arm[1] * self.x) / moment) * parent.mirror
-            changes = *parent.undo(self.x / mass, self.y / mass), spin
+            changes = *parent.apply_inverse(self.x / mass, self.y / mass), spin
             for key, change in zip(("vx", "vy", "spin"), changes, strict=True):
                 record.set(key, record.get(key) + change, scene.world.place)
 

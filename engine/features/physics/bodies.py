@@ -112,7 +112,7 @@ class Bodies:
             self._wake(pymunk.BB(*box))
 
     def _body_proxy(self, body_number: int) -> Proxy:
-        return self.colliders.at(self.colliders.bodies.item(body_number))
+        return self.colliders.proxy_at(self.colliders.bodies.item(body_number))
 
     def _wake(self, box: pymunk.BB) -> None:
         for shape in self.space.bb_query(box, pymunk.ShapeFilter()):
@@ -167,20 +167,20 @@ class Bodies:
         self._find_seams(state)
         space.step(dt)
         for i, spin in own_spins.items():
-            self.pymunk_bodies[colliders.at(i)].angular_velocity = math.radians(spin)
+            self.pymunk_bodies[colliders.proxy_at(i)].angular_velocity = math.radians(spin)
         self._read_space(state)
         if not np.isfinite(state.sum()):
-            culprit = colliders.at(int(np.isfinite(state).all(axis=0).argmin())).record
+            culprit = colliders.proxy_at(int(np.isfinite(state).all(axis=0).argmin())).record
             cause = "Its joints or forces have thrown it beyond all numbers."
             raise culprit.failure(Invalid(cause))
-        walls = np.flatnonzero(colliders.is_pusher & ~colliders.is_oneway & is_still)
+        walls = np.flatnonzero(colliders.is_kinematic & ~colliders.is_oneway & is_still)
         self._undo_wall_crossings(state, before, walls)
         if sweeps := {i: sweep for i, sweep in sweeps.items() if i not in riders}:
             self._finish_bounces(state, sweeps)
         for solid, speed in nudged.items():
             self._cancel_nudge_speed(state, speeds, solid, speed)
         for i, velocity in riders.items():
-            state[3:5, i] = self.pymunk_bodies[colliders.at(i)].velocity = tuple(velocity)
+            state[3:5, i] = self.pymunk_bodies[colliders.proxy_at(i)].velocity = tuple(velocity)
         self._synced = state
         result = state[:6, self._body_index]
         self._write_columns(result.copy() if self._nested else result)
@@ -197,9 +197,9 @@ class Bodies:
         if not len(nudged := self.physics.teleports.nudged):
             return {}
         was_still = (self._synced[3:5] == 0).all(axis=0)
-        found = np.flatnonzero(colliders.is_under(nudged) & colliders.is_pusher & was_still)
+        found = np.flatnonzero(colliders.is_under(nudged) & colliders.is_kinematic & was_still)
         speeds = np.subtract(end[:2], start[:2]) / self.world.dt
-        return {self.pymunk_bodies[colliders.at(i)]: speeds[:, i] for i in found.tolist()}
+        return {self.pymunk_bodies[colliders.proxy_at(i)]: speeds[:, i] for i in found.tolist()}
 
     def _cancel_nudge_speed(self, state: Any, before: Any, solid: pymunk.Body, speed: Any) -> None:
         """Takes away the speed that a nudged solid has given to the bodies that it pushed."""
@@ -340,7 +340,7 @@ class Bodies:
         changed = rows_in(self.colliders.store, state.get("stirred", ()))
         self._synced[3:5, np.isin(self._rows, changed)] = np.nan
         was_moving = (self.colliders.start_positions() != pose[:2]).any(axis=0)
-        self._synced[3:5, was_moving & self.colliders.is_pusher] = np.nan
+        self._synced[3:5, was_moving & self.colliders.is_kinematic] = np.nan
         for record, force, point in state.get("forces", ()):
             points = list(map(tuple, numbers([force, point or force], 2).tolist()))
             if record:
@@ -367,9 +367,9 @@ class Bodies:
         for i, key in enumerate(("vx", "vy", "spin"), 3):
             state[i, self._body_index] = world.columns[key].array[self._body_rows]
         for i in colliders.platformers.tolist():  # but a rising character lifts what is on its head
-            state[4, i] = min(colliders.at(i).record.get("platformer.carried")[1], 0)
+            state[4, i] = min(colliders.proxy_at(i).record.get("platformer.carried")[1], 0)
         for i in colliders.bodies[self._nested]:
-            parent = pose_of(colliders.at(i).record.parent)
+            parent = pose_of(colliders.proxy_at(i).record.parent)
             state[3:6, i] = *parent.apply(*state[3:5, i]), state[5, i] * parent.mirror
         for i, speed in lifts.items() if lifts else ():
             state[3:5, i] += speed
@@ -379,7 +379,7 @@ class Bodies:
         if len(changes) ** 2 > MOST_OVERLAPS:  # raise an error before pymunk runs out of memory
             overlaps(self.physics.boxes()[:, colliders.bodies], self.physics.boxes())
         for i in changes:
-            proxy = colliders.at(i)
+            proxy = colliders.proxy_at(i)
             self._sync_body(proxy, state[:, i].tolist(), differs[:, i].tolist())
             if not (proxy.is_body or proxy.response):
                 self.wall_crossings.cached_edges = None
@@ -469,7 +469,7 @@ class Bodies:
         pymunk.batch.get_space_bodies(self.space, _READ, self._buffer)
         ids = self._buffer.int_buf()[:]
         if self._order is None:
-            proxies = map(self.colliders.at, self.colliders.bodies.tolist())
+            proxies = map(self.colliders.proxy_at, self.colliders.bodies.tolist())
             self._ids = np.array([self.pymunk_bodies[proxy].id for proxy in proxies], np.uintp)
         if self._order is None or self._order[0] != ids:  # sleep and removal reorder bodies
             space_ids = np.frombuffer(ids, np.uintp)
@@ -489,7 +489,7 @@ class Bodies:
         after = colliders.interior_points(Pose(*state[:3], *state[6:]))[:, self._body_index]
         for body_number, wall, (dx, dy), (nx, ny) in self.wall_crossings.find(before, after, still):
             index = colliders.bodies.item(body_number)
-            proxy = colliders.at(index)
+            proxy = colliders.proxy_at(index)
             may_cross = wall and (
                 not proxy.collides_with(wall) or self.joints.allows_overlap(proxy, wall)
             )
@@ -512,8 +512,11 @@ class Bodies:
         for body_number in self._nested:
             parent = pose_of(self._body_proxy(body_number).record.parent)
             x, y, angle, vx, vy, spin = result[:, body_number]
-            pose = *parent.undo(x - parent.x, y - parent.y), (angle - parent.angle) * parent.mirror
-            result[:, body_number] = *pose, *parent.undo(vx, vy), spin * parent.mirror
+            pose = (
+                *parent.apply_inverse(x - parent.x, y - parent.y),
+                (angle - parent.angle) * parent.mirror,
+            )
+            result[:, body_number] = *pose, *parent.apply_inverse(vx, vy), spin * parent.mirror
         columns = [world.columns[key] for key in _COLUMNS]
         for column, step, values in zip(columns, world.steps, result, strict=False):
             step.array[rows] += values - column.array[rows]

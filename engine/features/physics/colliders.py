@@ -21,7 +21,7 @@ from engine.world.entities import Archetype, Record, own_pose
 from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
 
-ALL = 2**31 - 1  # the mask that collides with every group
+ALL_GROUPS = 2**31 - 1  # the mask that collides with every group
 Pieces = tuple[Piece, ...]
 
 
@@ -38,7 +38,7 @@ class Proxy:
     is_body: bool = False
     family: int = 0  # serial of its topmost ancestor with a collider; a family never collides
     group: int = 1  # its collision group, as a bit
-    mask: int = ALL  # the groups that it collides with
+    mask: int = ALL_GROUPS  # the groups that it collides with
     centre_of_mass: complex = 0  # of a body, once pymunk has it
 
     @property
@@ -67,7 +67,7 @@ def interior_point(pieces: Pieces) -> tuple[float, float]:
     return round(x, 9), round(y, 9)
 
 
-def reach(pieces: Pieces) -> float:
+def bounding_radius(pieces: Pieces) -> float:
     """The radius of the circle about the origin that contains the pieces."""
     return max((piece.corner_distance + piece.radius for piece in pieces), default=0)
 
@@ -79,7 +79,7 @@ def _measurements(pieces: Pieces) -> tuple[float, ...]:
         return (0,) * 9
     corners = max(piece.corner_distance for piece in pieces)
     inner_radius = min(map(thickness, pieces)) / 2
-    return *bounds(pieces), inner_radius, reach(pieces), corners, *interior_point(pieces)
+    return *bounds(pieces), inner_radius, bounding_radius(pieces), corners, *interior_point(pieces)
 
 
 def _bit(selector: str) -> int:
@@ -123,7 +123,7 @@ class Colliders:
         if len(groups) > MOST_GROUPS:
             raise Invalid(f"A game can have at most {MOST_GROUPS} collision groups.")
         self._bits = {name: 2 << number for number, name in enumerate(groups)}
-        self._masks = dict.fromkeys(groups, ALL)
+        self._masks = dict.fromkeys(groups, ALL_GROUPS)
         for name, ignored in ((name, i) for name, group in groups.items() for i in group.ignores):
             self._masks[name] &= ~self._bits[ignored]
             self._masks[ignored] &= ~self._bits[name]
@@ -183,11 +183,11 @@ class Colliders:
         self.is_sensor, self.is_oneway = table[12:14] != 0
         self.selector_bits, self.rule_bits = table[14:].astype(np.int64)
         self.corner_distance = table[6] * ~self.is_platformer  # 0 if its own rotation has no effect
-        self.is_pusher = ~(self.is_mover | self.is_body | self.is_sensor)
+        self.is_kinematic = ~(self.is_mover | self.is_body | self.is_sensor)
         self.is_driven = (self.is_mover | self.is_body) & ~self.is_sensor
         self.bodies, self.movers, self.platformers, self.kinematics, self.driven = map(
             np.flatnonzero,
-            (self.is_body, self.is_mover, self.is_platformer, self.is_pusher, self.is_driven),
+            (self.is_body, self.is_mover, self.is_platformer, self.is_kinematic, self.is_driven),
         )
         self.body_index = index_of(self.bodies)
         self.turnable_bodies = self.bodies[self.corner_distance[self.bodies] > 0]
@@ -210,7 +210,7 @@ class Colliders:
             carriers[nested[above >= 0]] = above[above >= 0]
         return carriers if carriers.max() >= 0 else None
 
-    def at(self, index: int) -> Proxy:
+    def proxy_at(self, index: int) -> Proxy:
         return self.by_row[self.rows.item(index)]
 
     def is_under(self, rows: Rows) -> Any:
@@ -290,7 +290,7 @@ class Colliders:
         return proxy
 
     def mask_of(self, row: int) -> int:
-        return self._masks.get(self.store["group"].cells[row], ALL)
+        return self._masks.get(self.store["group"].cells[row], ALL_GROUPS)
 
     def owning_body(self, record: Record) -> Record | None:
         """The ancestor whose body this collider is a part of, if any."""
@@ -307,7 +307,7 @@ class Colliders:
         for record in child.lineage():
             if record is body:
                 break
-            pose = own_pose(record).hold(pose)
+            pose = own_pose(record).compose(pose)
         return pose
 
     def _child_pieces(self, body: Record) -> Pieces:

@@ -95,7 +95,7 @@ class CollisionWorld:
 
     def colliders_in(self, box: Bounds, rewind: float = 0) -> list[SweptShape]:
         inside = overlaps(np.reshape(box, (4, 1)), self.boxes(rewind))[1]
-        return [self.shape_of(self.colliders.at(i), rewind) for i in inside.tolist()]
+        return [self.shape_of(self.colliders.proxy_at(i), rewind) for i in inside.tolist()]
 
     def probe(self, x: float, y: float, radius: float = _PROBE_RADIUS) -> SweptShape:
         """A disc that belongs to no entity, for point and ray queries."""
@@ -158,7 +158,7 @@ class CollisionWorld:
 
     def translate(self, record: Record, dx: float, dy: float) -> None:
         """Teleports an entity by a world-space offset."""
-        for key, amount in zip("xy", pose_of(record.parent).undo(dx, dy), strict=True):
+        for key, amount in zip("xy", pose_of(record.parent).apply_inverse(dx, dy), strict=True):
             column = self.world.columns[key]
             column.put(record.row, column.cells[record.row] + amount)
 

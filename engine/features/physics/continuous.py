@@ -223,7 +223,7 @@ class ContinuousSolver:
     def _add_obstacles(self, bodies: Any, boxes: Any, others: Any) -> None:
         first, second = overlaps(boxes, self.boxes[:, others])
         for i, j in zip(bodies[first].tolist(), others[second].tolist(), strict=True):
-            a, b = self.colliders.at(i), self.colliders.at(j)
+            a, b = self.colliders.proxy_at(i), self.colliders.proxy_at(j)
             if a.collides_with(b) and not self.joints.allows_overlap(a, b):
                 self._add_obstacle(i, self._sweep(i), self.shape_at(j))
 
@@ -311,7 +311,7 @@ class ContinuousSolver:
     def shape_at(self, index: int) -> SweptShape:
         if index not in self.shapes:
             x, y, angle, scale, mirror = (part.item(index) for part in self.start)
-            proxy, turn, dt = self.colliders.at(index), self.turns.item(index), self.dt
+            proxy, turn, dt = self.colliders.proxy_at(index), self.turns.item(index), self.dt
             velocity = complex(self.moves.item(0, index), self.moves.item(1, index)) / dt
             arc, lengths = None, self.arc_lengths
             is_rotating = lengths is not None and lengths.item(index) > MIN_ARC_LENGTH

@@ -77,7 +77,7 @@ class Seams:
             pairs += [(number, complex(*end)) for edge in edges for end in (edge.start, edge.end)]
         cache, self._cache = self._cache, {}
         for number, point in dict.fromkeys(pairs):
-            body = colliders.at(bodies.item(number))
+            body = colliders.proxy_at(bodies.item(number))
             if (key := (point, body.mask)) not in cache:
                 cache[key] = self._seam_at(point, body)
             seam = self._cache[key] = cache[key]
@@ -91,7 +91,7 @@ class Seams:
             corners = [
                 (*corner, number)
                 for number, i in enumerate(colliders.kinematics.tolist())
-                for piece in colliders.at(i).pieces
+                for piece in colliders.proxy_at(i).pieces
                 if not piece.radius
                 for corner in piece.corners
             ]
@@ -116,7 +116,7 @@ class Seams:
         colliders, x, y = self.colliders, point.real, point.imag
         box = x - _NEAR, y - _NEAR, x + _NEAR, y + _NEAR
         numbers = overlaps(np.reshape(box, (4, 1)), self._boxes)[1].tolist()
-        proxies = map(colliders.at, colliders.kinematics[numbers].tolist())
+        proxies = map(colliders.proxy_at, colliders.kinematics[numbers].tolist())
         near = list(map(SweptShape.still, proxies, self._poses[:, numbers].T))
         near = [t for t in near + self.physics.terrain_in(box) if body.mask & t.proxy.group]
         if sum(len(shape.pieces) for shape in near) < 2:

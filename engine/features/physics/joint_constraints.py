@@ -41,7 +41,7 @@ class _Link:
 def _to_local(record: Record | None, point: Any, rewind: float) -> pymunk.Vec2d:
     x, y = point
     pose = pose_of(record, rewind) if record else IDENTITY
-    return pymunk.Vec2d(*pose._replace(scale=1.0, mirror=1.0).undo(x - pose.x, y - pose.y))
+    return pymunk.Vec2d(*pose._replace(scale=1.0, mirror=1.0).apply_inverse(x - pose.x, y - pose.y))
 
 
 class JointConstraints:

@@ -29,7 +29,9 @@ def predicted_poses(physics: PhysicsWorld) -> Pose:
     end, carriers = colliders.poses(), colliders.carriers
     if carriers is None:
         return end
-    carried = np.flatnonzero(colliders.is_pusher & (carriers >= 0) & colliders.is_mover[carriers])
+    carried = np.flatnonzero(
+        colliders.is_kinematic & (carriers >= 0) & colliders.is_mover[carriers]
+    )
     if not len(carried):
         return end
     dry_run, x, y = MoverStep(physics), end.x.copy(), end.y.copy()
@@ -94,8 +96,8 @@ class MoverStep:
         return overlap_pairs
 
     def _report_overlap(self, index: int, other: int | SweptShape) -> None:
-        proxy = other.proxy if isinstance(other, SweptShape) else self.colliders.at(other)
-        if pair_of(self.colliders.at(index), proxy) in self.contacts.touching:
+        proxy = other.proxy if isinstance(other, SweptShape) else self.colliders.proxy_at(other)
+        if pair_of(self.colliders.proxy_at(index), proxy) in self.contacts.touching:
             return
         a = self.shape_at(index)
         b = other if isinstance(other, SweptShape) else self.shape_at(other)
@@ -111,14 +113,14 @@ class MoverStep:
             travel += self.arc_lengths * np.where(colliders.is_mover, _SQUEEZE_FACTOR, 1)
         first, second = self._broad_phase(travel)
         if len(colliders.kinematics) and np.count_nonzero(self.reach[colliders.kinematics]):
-            pushed = colliders.is_mover[first] & colliders.is_pusher[second]
+            pushed = colliders.is_mover[first] & colliders.is_kinematic[second]
             extra = np.zeros(len(travel))
             np.maximum.at(extra, first[pushed], self.reach[second[pushed]] * _SQUEEZE_FACTOR)
             if extra.any():
                 first, second = self._broad_phase(travel + extra)
         overlap_pairs: dict[tuple[int, int | SweptShape], None] = {}
         for i, j in zip(first.tolist(), second.tolist(), strict=True):
-            a, b = colliders.at(i), colliders.at(j)
+            a, b = colliders.proxy_at(i), colliders.proxy_at(j)
             if not a.collides_with(b):
                 continue
             are_solid = not (a.sensor or b.sensor)
@@ -177,7 +179,7 @@ class MoverStep:
                 continue
             if not near and (slab := physics.ground.slab_at(*self.start_xy[:, i].tolist())):
                 near = [SweptShape(physics.proxy_of(slab), (0, 0, 0, 0, 0), ())]
-            proxy = colliders.at(i)
+            proxy = colliders.proxy_at(i)
             overlap_pairs += [(i, t) for t in near if self.contacts.has_listener(proxy, t.proxy)]
         return overlap_pairs
 
@@ -187,7 +189,7 @@ class MoverStep:
         self.boxes[:, index] += -distance, -distance, distance, distance
         sweep.max_speed += distance / self.dt
         for other in overlaps(self.boxes[:, [index]], self.boxes)[1].tolist():
-            proxy = self.colliders.at(other)
+            proxy = self.colliders.proxy_at(other)
             is_solid = not proxy.sensor and sweep.is_blocked_by(proxy.oneway)
             if is_solid and proxy.collides_with(sweep.shape.proxy):
                 sweep.obstacles[self._obstacle(other)] = None
@@ -215,7 +217,7 @@ class MoverStep:
         vx, vy = (self.end_xy.item(0, index) - x) / dt, (self.end_xy.item(1, index) - y) / dt
         _, _, angle, scale, mirror = self.end_poses
         orientation = angle.item(index), scale.item(index), mirror.item(index)
-        shape = SweptShape.of(self.colliders.at(index), (0.0, x, y, vx, vy), *orientation)
+        shape = SweptShape.of(self.colliders.proxy_at(index), (0.0, x, y, vx, vy), *orientation)
         if shape.up:
             shape.at_start = self.physics.shape_of(shape.proxy, rewind=1)
         lengths = self.arc_lengths
@@ -310,7 +312,10 @@ class MoverStep:
         speed, mirror = (sweep.vx, sweep.vy), 1.0
         if record.parent:
             parent = pose_of(record.parent)
-            (x, y), speed = parent.undo(x - parent.x, y - parent.y), parent.undo(*speed)
+            (x, y), speed = (
+                parent.apply_inverse(x - parent.x, y - parent.y),
+                parent.apply_inverse(*speed),
+            )
             mirror = parent.mirror
         for key, value, axis_speed, step in zip("xy", (x, y), speed, world.steps, strict=False):
             position = world.columns[key]

@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.physics.colliders import Pieces, Proxy, interior_point, reach, transformed
+from engine.features.physics.colliders import (
+    Pieces,
+    Proxy,
+    bounding_radius,
+    interior_point,
+    transformed,
+)
 from engine.features.physics.collision_world import box_at
 from engine.features.physics.depenetration import depenetrate
 from engine.features.physics.sweeps import ContactPlane, Sweep, Vector, solve_sweeps
@@ -40,7 +46,7 @@ def resolve_placements(physics: PhysicsWorld, changed: Rows, far: Rows) -> list[
         return []
     is_changed, is_far = colliders.is_under(changed), colliders.is_under(far)
     pushed: list[int] = []
-    if len(solid := np.flatnonzero(is_changed & ~is_far & colliders.is_pusher)):
+    if len(solid := np.flatnonzero(is_changed & ~is_far & colliders.is_kinematic)):
         pushed = _push_by_scaling(physics, solid)
     is_changed &= colliders.is_driven
     if not (outlines or grown or is_changed.any()):
@@ -76,8 +82,8 @@ def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
     for driven_number in np.unique(driven_numbers).tolist():
         index = colliders.driven.item(driven_number)
         near = solid_numbers[driven_numbers == driven_number].tolist()
-        scaled = {colliders.at(indices.item(n)): (before[:, n], now[:, n]) for n in near}
-        shape = SweptShape.still(colliders.at(index), start[:, index])
+        scaled = {colliders.proxy_at(indices.item(n)): (before[:, n], now[:, n]) for n in near}
+        shape = SweptShape.still(colliders.proxy_at(index), start[:, index])
         if _push_one(physics, shape, scaled, travel[near].max()):
             pushed.append(index)
     return pushed
@@ -122,13 +128,13 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
     for number, row in enumerate(rows.tolist() if outlines else ()):
         if old := outlines.get(physics.world.records[row]):
             is_reshaped[number] |= old != colliders.by_row[row].pieces
-            radii[number] = max(radii[number], reach(old) * before[3, number])
+            radii[number] = max(radii[number], bounding_radius(old) * before[3, number])
     low, high = np.minimum(before[:2], now[:2]), np.maximum(before[:2], now[:2])
     boxes = np.concatenate([low - radii, high + radii])
     is_near = np.full(len(rows), bool(physics.ground.cells))
     is_near[overlaps(boxes, physics.boxes(rewind=1)[:, colliders.kinematics])[0]] = True
     for number in np.flatnonzero(is_reshaped & is_near).tolist():
-        proxy, was = colliders.at(indices.item(number)), Pose(*before[:, number].tolist())
+        proxy, was = colliders.proxy_at(indices.item(number)), Pose(*before[:, number].tolist())
         pieces = transformed(outlines.get(proxy.record) or proxy.pieces, *was[2:])
         old_shape = SweptShape(proxy, (0, was.x, was.y, 0, 0), pieces)
         new_shape = SweptShape.still(proxy, now[:, number])
@@ -171,7 +177,7 @@ def _grow_into_place(physics: PhysicsWorld, old: SweptShape, new: SweptShape) ->
     is_reachable = not shape_cast(physics.probe(0, 0), middle_x, middle_y, *offset, walls, 0)
     if is_reachable and all(gap(new, wall, 0)[0] >= -slop for wall in walls):
         return True
-    margin = math.hypot(*offset) + 2 * reach(new.pieces)
+    margin = math.hypot(*offset) + 2 * bounding_radius(new.pieces)
     walls = _walls_near(physics, old, box_at(new, x, y, margin))
     centred = tuple(piece.translated(-new_ix, -new_iy) for piece in new.pieces)
     for fraction in _GROWTH_STEPS:
@@ -210,7 +216,10 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
         walls = physics.boxes()[:, colliders.kinematics]
         indices = np.unique(indices[overlaps(points, walls)[0]])
     for i in indices.tolist():
-        proxy, middle = colliders.at(i), (interior_points.item(0, i), interior_points.item(1, i))
+        proxy, middle = (
+            colliders.proxy_at(i),
+            (interior_points.item(0, i), interior_points.item(1, i)),
+        )
         shape, probe = physics.shape_of(proxy), physics.probe(*middle)
         x, y, probe.proxy = start.x.item(i), start.y.item(i), proxy
         if _walls_at(physics, probe, *middle):

@@ -61,7 +61,7 @@ class PlatformerSweep(Sweep):
         _, x, y, _, _ = self.shape.legs[0]
         y = box_at(self.shape, x, y)[3]
         before, now = pose_of(ground, rewind=1), pose_of(ground)
-        dx, dy = now.apply(*before.undo(x - before.x, y - before.y))
+        dx, dy = now.apply(*before.apply_inverse(x - before.x, y - before.y))
         speed = float(now.x + dx - x) / self.dt, float(now.y + dy - y) / self.dt
         return (speed[0], 0.0) if proxy.is_body else speed  # bodies have already moved in y
 
@@ -252,7 +252,9 @@ class PlatformerSweep(Sweep):
         elif not character.climbing:
             self.vy = apply_half_gravity(character, self.vy, gravity, self.dt)
         velocity = self.vx, self.vy
-        character.last_speed = pose_of(record.parent).undo(*velocity) if record.parent else velocity
+        character.last_speed = (
+            pose_of(record.parent).apply_inverse(*velocity) if record.parent else velocity
+        )
         if character.loop_speed is not None:
             self._rotate_to(math.degrees(math.atan2(character.normal[0], -character.normal[1])))
 

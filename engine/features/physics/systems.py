@@ -32,7 +32,7 @@ class PreparePhysics(esper.Processor):
             return
         physics = scene.resource(PhysicsWorld).refresh()
         for i in physics.colliders.platformers.tolist():
-            start_on_ground(physics, physics.colliders.at(i))
+            start_on_ground(physics, physics.colliders.proxy_at(i))
         if physics.bodies:
             physics.bodies.prepare()
 
@@ -71,7 +71,7 @@ class Physics(esper.Processor):
         colliders = physics.colliders
         for i in resolve_placements(physics, *physics.teleports.detect()):
             if colliders.is_platformer[i]:
-                update_ground(physics, colliders.at(i))
+                update_ground(physics, colliders.proxy_at(i))
         physics.ground.grown.clear()
         if physics.bodies:
             physics.bodies.paths.clear()

@@ -168,7 +168,7 @@ class TeleportDetector:
 
         table = np.array(local_pose(rows))
         for nested, parents in ancestors(self.world, rows):
-            table[:, nested] = local_pose(parents).hold(Pose(*table[:, nested]))
+            table[:, nested] = local_pose(parents).compose(Pose(*table[:, nested]))
         return Pose(*table)
 
     def displaced(self) -> list[tuple[Record, list[float]]]:

@@ -45,7 +45,7 @@ class Topdown:
 
 
 @system(stage="motion", needs=Topdown, before=[Motion])
-class Walking(esper.Processor):
+class TopdownControl(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Topdown)
         rows = store.group.rows

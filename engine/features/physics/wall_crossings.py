@@ -74,7 +74,7 @@ class WallCrossings:
     def _edges_of(self, still: Any) -> tuple[Any, list[Proxy]]:
         edges, owners = [], []
         for i in still.tolist():
-            shape = self.physics.shape_of(self.physics.colliders.at(i))
+            shape = self.physics.shape_of(self.physics.colliders.proxy_at(i))
             _, x, y, _, _ = shape.legs[0]
             for (ax, ay), (bx, by) in (edge for piece in shape.pieces for edge in piece.edges):
                 edges.append((ax + x, ay + y, bx + x, by + y))

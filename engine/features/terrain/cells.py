@@ -14,7 +14,7 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import Material
-from engine.geometry.caching import remembered
+from engine.geometry.caching import cache_by_geometry
 from engine.geometry.convex import Piece
 from engine.geometry.curves import Point
 from engine.geometry.outline import polygons, rings
@@ -218,7 +218,7 @@ class Cell:
         return ((start, end, group[owner]) for start, end, owner in found)
 
 
-@remembered
+@cache_by_geometry
 def _outline_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Point, Point, int]]:
     """The edges of the fragments' union, each with the index of the fragment that it belongs to."""
     import shapely

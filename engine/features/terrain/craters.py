@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from engine.features.terrain.cells import Key, Slab, key_at
-from engine.geometry.outline import area_from, polygons
+from engine.geometry.outline import area_from_wkb, polygons
 
 _MARGIN = 0.01  # px added round a hole, or slivers would be left along the old surface
 _ROUNDING = 1e-6  # px
@@ -50,8 +50,10 @@ def carved_area(piece: Slab, fragment_in: Callable[[Key], Any]) -> Any:
 
 
 def load_crater(crater: Crater) -> tuple[Key, Any, Any]:
-    before = area_from(crater[0])
-    after = None if crater[1] is None else _saved_fragments.get(crater[1]) or area_from(crater[1])
+    before = area_from_wkb(crater[0])
+    after = (
+        None if crater[1] is None else _saved_fragments.get(crater[1]) or area_from_wkb(crater[1])
+    )
     left, top, right, bottom = before.bounds
     return key_at((left + right) / 2, (top + bottom) / 2), before, after
 

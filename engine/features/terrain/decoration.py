@@ -24,7 +24,7 @@ from engine.features.terrain.cells import (
     on_border,
 )
 from engine.features.terrain.ground import Ground
-from engine.geometry.caching import remembered
+from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import edges_of, polygons, rings
 from engine.render.meshes import area_quads, mapped_quads
 
@@ -210,14 +210,14 @@ def decorations(
                 yield Decoration(piece, quads, strip.fill, strip)
 
 
-@remembered
+@cache_by_geometry
 def _clipped(fragment: Any, bounds: Bounds) -> Any:
     import shapely
 
     return polygons(fragment & shapely.box(*bounds))
 
 
-@remembered
+@cache_by_geometry
 def _decoration_quads(
     key: Key,
     margin: float,

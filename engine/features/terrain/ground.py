@@ -31,7 +31,7 @@ from engine.features.terrain.cells import (
     split_into_cells,
 )
 from engine.features.terrain.fences import fence
-from engine.geometry.outline import area_from, polygons
+from engine.geometry.outline import area_from_wkb, polygons
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
@@ -94,7 +94,7 @@ def local_area(area: Any, pose: Pose) -> Any:
     import shapely
 
     return shapely.transform(
-        area, lambda x, y: pose.undo(x - pose.x, y - pose.y), interleaved=False
+        area, lambda x, y: pose.apply_inverse(x - pose.x, y - pose.y), interleaved=False
     )
 
 
@@ -363,8 +363,8 @@ class Ground:
         new_pieces = set(self.slabs.values()) - saved_pieces
         saved_cuts = {entry["cut"] for entry in entries if "cut" in entry}
         current_cuts = {each.cut.wkb for each in self._placed.values() if each.cut is not None}
-        cuts = [area_from(wkb) for wkb in sorted(saved_cuts)]
-        edited_cuts = [area_from(wkb) for wkb in sorted(saved_cuts ^ current_cuts)]
+        cuts = [area_from_wkb(wkb) for wkb in sorted(saved_cuts)]
+        edited_cuts = [area_from_wkb(wkb) for wkb in sorted(saved_cuts ^ current_cuts)]
         for entry in entries:
             piece = self.slabs.get(entry["entity"].row) if entry["entity"] else None
             candidates = {each for each in new_pieces if each.layer == entry.get("layer")}

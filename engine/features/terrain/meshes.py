@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.features.graphics.height.faces import prism
 from engine.features.terrain.cells import Key, bounds_of, fused, on_border
-from engine.geometry.caching import remembered
+from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import polygons
 from engine.render.meshes import area_quads
 from engine.render.view import Relief
@@ -32,7 +32,7 @@ class RaisedGroup(NamedTuple):
     roughness: float
 
 
-@remembered
+@cache_by_geometry
 def flat_meshes(key: Key, *groups: FlatGroup) -> list[Any]:
     import shapely
 
@@ -66,7 +66,7 @@ def _visible_part(area: Any, cover: Any) -> Any:
     )
 
 
-@remembered
+@cache_by_geometry
 def raised_meshes(key: Key, relief: Relief | None, *groups: RaisedGroup) -> list[tuple[Any, Any]]:
     """Where pieces of the same height overlap, only the front one is drawn."""
     meshes, surface = [], relief.surface if relief else None

@@ -6,7 +6,7 @@ import numpy as np
 from engine.features.gameplay.behaviours.routes import FollowRoutes
 from engine.features.gameplay.behaviours.targets import TargetFinder, TargetRef
 from engine.features.motion import Motion
-from engine.features.physics.topdown import Walking
+from engine.features.physics.topdown import TopdownControl
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
@@ -65,7 +65,9 @@ class Face:
     """Sets `flip_x` in place of turning, for things that are seen from the side."""
 
 
-@system(stage="motion", needs=Face, after=[FollowTargets, FollowRoutes, Walking], before=[Motion])
+@system(
+    stage="motion", needs=Face, after=[FollowTargets, FollowRoutes, TopdownControl], before=[Motion]
+)
 class FaceTargets(_TargetSystem):
     def process(self, scene: SceneInstance) -> None:
         finder, world = self.finder(scene, Face), scene.world

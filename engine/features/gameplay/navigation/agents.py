@@ -10,7 +10,7 @@ import numpy as np
 from engine.features.gameplay.navigation.navigator import ORDERS, Navigator
 from engine.features.gameplay.navigation.obstacles import ObstacleMap
 from engine.features.gameplay.navigation.search import Path, length_of
-from engine.features.physics.colliders import ALL, reach
+from engine.features.physics.colliders import ALL_GROUPS, bounding_radius
 from engine.features.physics.components import Collider
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import holders, rows_in
@@ -141,7 +141,7 @@ class Agents:
         agent["radius"], agent["is_solid"] = min(radius, 1000), bool(proxy and proxy.response)
         self._measure_collider(row)
         needs_margin = agent["collider_radius"] > radius - _MARGIN
-        mask = proxy.mask if proxy else ALL
+        mask = proxy.mask if proxy else ALL_GROUPS
         mesh = self.obstacles.mesh(radius, mask, _MARGIN if needs_margin else 0)
         old_mesh, agent["mesh"] = agent["mesh"], mesh
         if mesh is not old_mesh and agent["status"] != IDLE:
@@ -158,12 +158,18 @@ class Agents:
         agent["collider_radius"] = self.collider_radius(row) if is_solid else 0
         has_corners = bool(proxy and any(piece.corners[1:] for piece in proxy.pieces))
         agent["is_box"] = has_corners and agent["collider_radius"] > agent["radius"] + 0.01
-        agent["group"], agent["ignores"] = (proxy.group, ALL ^ proxy.mask) if proxy else (0, 0)
+        agent["group"], agent["ignores"] = (
+            (proxy.group, ALL_GROUPS ^ proxy.mask) if proxy else (0, 0)
+        )
 
     def collider_radius(self, row: int) -> float:
         """The bounding radius of any entity's collider, or 0."""
         proxy = self.obstacles.solids.colliders.by_row.get(row)
-        return float(reach(proxy.pieces) * pose_of(self.world.records[row]).scale) if proxy else 0.0
+        return (
+            float(bounding_radius(proxy.pieces) * pose_of(self.world.records[row]).scale)
+            if proxy
+            else 0.0
+        )
 
     def _apply_order(self, row: int) -> None:
         navigator, record, agent = self.store.views[row], self.world.records[row], self.table[row]

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.features.gameplay.navigation.agents import Agents
 from engine.features.gameplay.navigation.vectors import boxes_around, unit
-from engine.geometry.boxes import overlaps, spread
+from engine.geometry.boxes import overlaps, run_indices
 from engine.world.columns import Rows
 
 # Extra gap, as a fraction of spacing, left in front of an agent so that the next can back up.
@@ -39,7 +39,9 @@ def _close_pairs(positions: Any, ranges: Any) -> tuple[Any, Any]:
     else:  # sweep and prune, from left to right
         order = (positions.real - ranges).argsort(kind="stable")
         lefts, rights = (positions.real - ranges)[order], (positions.real + ranges)[order]
-        first, later = spread(lefts.searchsorted(rights, "right") - np.arange(1, len(order) + 1))
+        first, later = run_indices(
+            lefts.searchsorted(rights, "right") - np.arange(1, len(order) + 1)
+        )
         first, second = order[first], order[first + later + 1]
     overlap = abs(positions[first] - positions[second]) < ranges[first] + ranges[second]
     first, second = first[overlap], second[overlap]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation.vectors import dot
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 
 
 class HalfPlanes(NamedTuple):
@@ -35,7 +35,7 @@ class HalfPlanes(NamedTuple):
         allowance = self.allowance[violated]
         # Clip each line by all of its agent's half-planes, which leaves the interval low..high.
         counts = np.bincount(self.agent)
-        edge, within = spread(counts[agent])
+        edge, within = run_indices(counts[agent])
         other = self.agent.argsort(kind="stable")[(counts.cumsum() - counts)[agent][edge] + within]
         relative_normal, firsts = self.normal[other] / normal[edge], (within == 0).nonzero()[0]
         is_upper = relative_normal.imag <= -1e-12

@@ -15,7 +15,7 @@ from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Key, bounds_of, on_border
 from engine.features.terrain.ground import placed_area
 from engine.geometry.boxes import overlaps
-from engine.geometry.outline import area_from, edges_of, polygons, rings
+from engine.geometry.outline import area_from_wkb, edges_of, polygons, rings
 from engine.geometry.pose import Pose
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import NO_CONTEXT, Number
@@ -125,14 +125,14 @@ class ObstacleMap:
             is_agent[nested] |= self.navigators.having(parents)
         dx, dy = (step.array[colliders.rows] for step in self.world.steps[:2])
         speeds = np.hypot(dx, dy) * self.world.rate
-        is_obstacle = colliders.is_pusher & ~colliders.is_oneway & (speeds < _FASTEST)
+        is_obstacle = colliders.is_kinematic & ~colliders.is_oneway & (speeds < _FASTEST)
         indices = np.flatnonzero(is_obstacle & ~is_agent)
         transient: list[tuple[float, ...]] = []  # boxes of obstacles that are moving or have gone
         poses = np.array(colliders.poses())[:, indices]
         if (version := (colliders.version, poses.tobytes())) != self._scanned_version:
             self._scanned_version, old, self._obstacles = version, self._obstacles, {}
             for index, pose in zip(indices.tolist(), map(tuple, poses.T.tolist()), strict=True):
-                proxy = colliders.at(index)
+                proxy = colliders.proxy_at(index)
                 known = old.get(proxy.record.serial)
                 if known and known.proxy is proxy and known.pose == pose:
                     del old[proxy.record.serial]
@@ -180,7 +180,7 @@ class ObstacleMap:
 
     def restore(self, state: dict[str, Any]) -> None:
         for serial, (area, group) in state["obstacles"].items():
-            self._obstacles[serial] = Obstacle(area_from(area), int(group), None, ())
+            self._obstacles[serial] = Obstacle(area_from_wkb(area), int(group), None, ())
         self._rebuild_list()
         self._carved.update((int(i), int(j)) for i, j in state["carved"])
         self._cached_point_count = int(state["detail"][0]), int(state["detail"][1])

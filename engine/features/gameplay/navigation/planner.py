@@ -25,7 +25,7 @@ from engine.features.gameplay.navigation.agents import (
 )
 from engine.features.gameplay.navigation.navmesh import NavMesh
 from engine.features.gameplay.navigation.search import Path, find_escape, find_path
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
 from engine.schema.decorators import saved
@@ -125,7 +125,7 @@ class Planner:
         paths = self.store["path"].array[rows[moving]].tolist()
         if len(ends := np.reshape([point for path in paths for point in path], (-1, 2)) @ (1, 1j)):
             # One item for each segment of each path. A changed box is treated as a circle.
-            owners, within = spread(np.array(list(map(len, paths))))
+            owners, within = run_indices(np.array(list(map(len, paths))))
             owners, lasts = moving[owners], np.append(within[1:] == 0, True)
             starts = np.where(within == 0, positions[owners], np.roll(ends, 1))
             centres = ((boxes[:2] + boxes[2:]).T @ (0.5, 0.5j))[:, None]

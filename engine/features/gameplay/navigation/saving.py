@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.features.gameplay.navigation.navmesh import NavMesh
 from engine.features.gameplay.navigation.tiles import SQUEEZE, Tile, TileGrid
-from engine.geometry.outline import area_from
+from engine.geometry.outline import area_from_wkb
 
 
 def save_mesh(mesh: NavMesh) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def restore_mesh(mesh: NavMesh, state: dict[str, Any]) -> None:
     # Tiles in older saves keep further from walls, and would not join up with new tiles.
     tiles = state["tiles"] if state.get("squeeze") == SQUEEZE else []
     for key, area, _ in tiles:
-        mesh.tiles[key] = Tile(key, mesh.grid.bounds_of(key), area_from(area), {})
+        mesh.tiles[key] = Tile(key, mesh.grid.bounds_of(key), area_from_wkb(area), {})
     for key, _, are_linked in tiles:
         for corner, is_linked in zip(mesh.tiles[key].corners.values(), are_linked, strict=False):
             if is_linked:

@@ -9,7 +9,7 @@ from engine.features.gameplay.navigation.navigator import Navigator
 from engine.features.gameplay.navigation.planner import Planner
 from engine.features.gameplay.navigation.search import Path, find_path, length_of
 from engine.features.gameplay.navigation.steering import steer
-from engine.features.physics.colliders import ALL
+from engine.features.physics.colliders import ALL_GROUPS
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
 from engine.schema.field_types import Amount
@@ -47,7 +47,7 @@ def path_length(
     """How far a `<navigator>` of this radius would go between two points, or -1 if it could not."""
     planner = scene.resource(Planner)
     planner.scan_obstacles()
-    mesh, start = planner.obstacles.mesh(min(radius, 1000), ALL), complex(x, y)
+    mesh, start = planner.obstacles.mesh(min(radius, 1000), ALL_GROUPS), complex(x, y)
     while mesh.stale:
         mesh.rebuild_stale_tile()
     search = find_path(mesh, start, complex(to_x, to_y), mesh.radius * 1.5 + 1)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.graphics.drawings.parts import Subpaths
-from engine.geometry.curves import sampled
+from engine.geometry.curves import sample_cubics
 
 _FIT_TOLERANCE = 0.02  # how far a rotated copy may differ, as a fraction of the shape's size
 _LOOSE_FIT_TOLERANCE = 0.4  # the same for a large rotation, which would shrink badly if missed
@@ -76,7 +76,7 @@ def pair_subpaths(
             count = 2 * max(len(first), len(last), 12) if counts_differ else len(first)
             first = _subdivide(first, count)
             last = _align(_subdivide(last, count), first, closed)
-        points = sampled(np.array([first, last]), tolerance, longest)
+        points = sample_cubics(np.array([first, last]), tolerance, longest)
         ends_meet = abs(points[:, 0] - points[:, -1]).max() < 1e-6
         closed |= is_filled
         points = points[:, :-1] if closed and ends_meet else points

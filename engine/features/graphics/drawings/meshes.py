@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.graphics.drawings.matching import signed_area
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 from engine.geometry.outline import triangles
 from engine.render.meshes import LONGEST_MITRE
 
@@ -77,7 +77,7 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
             # A fanned corner has several edge points, or spokes: two for a bevel, more if round.
             fans = np.ceil(turns.max(0) / _FAN_ANGLE).clip(1)
             spokes = 1 + is_fanned * np.where(is_round, fans, 1).astype(int)
-            index, spoke = spread(spokes)
+            index, spoke = run_indices(spokes)
             rotations = np.exp(1j * turns[:, index] * spoke / np.maximum(spokes[index] - 1, 1))
             mitred = np.where(turns > 0, mitres(loop, limit), mitres(loop, np.maximum(room, 2)))
             is_unmitred = (join != "miter") | (np.cos(turns / 2) * limit < 1)

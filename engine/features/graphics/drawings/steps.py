@@ -29,7 +29,7 @@ from engine.features.graphics.drawings.meshes import (
 from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
 from engine.file_cache import asset
-from engine.geometry.curves import Line
+from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
 from engine.render.meshes import Mode, Paint, area_quads, packed_colors
@@ -191,7 +191,7 @@ class _PartMorph:
         """The unclipped area at a time, in local coordinates."""
         lines = [(_lerp(p[0], p[1], time)[:, None].view(float), closed) for p, closed in self.lines]
         if self.is_line:
-            return stroked([Line.straight(*e) for e in lines], self._pen(time), self.tolerance)
+            return stroked([Polyline.straight(*e) for e in lines], self._pen(time), self.tolerance)
         return filled((points for points, _ in lines), self.first.item.state.style["fill-rule"])
 
     def _matrices(self, times: Any, skip_inner: int = 0) -> Any:

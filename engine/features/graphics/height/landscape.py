@@ -10,7 +10,7 @@ import numpy as np
 from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
 from engine.file_cache import asset
-from engine.geometry.noise import rough_noise
+from engine.geometry.noise import fractal_noise
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.easing import smoothstep
@@ -128,7 +128,7 @@ class Hills:
             grey = form.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
             heights = np.asarray(grey, float) / 255
         else:
-            bumps = rough_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
+            bumps = fractal_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
             heights = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
         if form.island:
             from_centre = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)

@@ -13,7 +13,7 @@ from engine.features.graphics.paints.gradients import css_gradient, premultiplie
 from engine.features.graphics.particles.births import Births, LogEntry, Sources, spawn_points
 from engine.features.graphics.particles.elements import MAX_PARTICLES, Particles
 from engine.features.graphics.sprites.images import AtlasImage
-from engine.geometry.boxes import spread
+from engine.geometry.boxes import run_indices
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, Mesh, Mode, ShaderFeature, box_quads
 from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
@@ -80,7 +80,7 @@ def _birth_quads(
     counts = np.minimum(Sources(*table).amount, MAX_PARTICLES).astype(np.intp)
     if (total := counts.sum()) > MAX_BIRTHS:
         counts = counts * MAX_BIRTHS // total
-    (entry_of, position), (source_of, nth) = spread(sizes), spread(counts)
+    (entry_of, position), (source_of, nth) = run_indices(sizes), run_indices(counts)
     numbers = np.array([entry.number for entry in entries])[entry_of] << 21 | position
     bits = random_streams.stream(seed, (numbers[source_of] << 19 ^ nth).astype(np.uint64))
     u, v, seeds = ((bits >> np.uint64(n) & np.uint64(2**21 - 1)) / 2**21 for n in (0, 21, 42))

@@ -72,6 +72,6 @@ def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
 def extent_within(record: Record, ancestor: Record, axis: int) -> tuple[float, float]:
     """Where an entity's rectangle starts and ends along an axis, in an ancestor's local space."""
     pose, outer = pose_of(record), pose_of(ancestor)
-    middle = outer.undo(pose.x - outer.x, pose.y - outer.y)[axis]
+    middle = outer.apply_inverse(pose.x - outer.x, pose.y - outer.y)[axis]
     half = size_of(get(record, Rect))[axis] / 2
     return middle - half, middle + half
