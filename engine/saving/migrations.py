@@ -12,7 +12,7 @@ _RESOURCES_OF_VERSION_1 = {  # from each built-in resource's old name to its cur
     "board": "engine.board",
     "desk": "engine.mixer",
     "emitters": "engine.emitters",
-    "ground": "engine.ground",
+    "ground": "engine.terrain_map",
     "keymap": "engine.keymap",
     "planner": "engine.planner",
     "playlist": "engine.playlist",

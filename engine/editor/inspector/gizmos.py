@@ -12,14 +12,14 @@ import shapely
 from engine.editor.inspector.canvas import GizmoCanvas
 from engine.errors import Invalid
 from engine.features.gameplay.navigation.navigator import Navigator
-from engine.features.gameplay.sight.cones import outline_of_sight
-from engine.features.gameplay.sight.lines import Walls, boxes_around
+from engine.features.gameplay.sight.cones import visibility_polygon
+from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around
 from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.silhouettes import silhouette
 from engine.features.physics.components import Collider
 from engine.features.physics.world import PhysicsWorld
-from engine.features.terrain import Ground, Terrain
+from engine.features.terrain import Terrain, TerrainMap
 from engine.geometry.boxes import run_indices
 from engine.geometry.outline import Outline, rings
 from engine.geometry.pose import Pose
@@ -80,9 +80,9 @@ def _collider_edges(canvas: GizmoCanvas) -> Edges:
 
 def _terrain_edges(canvas: GizmoCanvas) -> Any:
     """The starts and ends of the terrain's solid edges that are in view."""
-    view, ground = canvas.view, canvas.scene.resource(Ground)
+    view, terrain_map = canvas.view, canvas.scene.resource(TerrainMap)
     box = view.reach(LEVEL, canvas.scene.size, view.relief.tallest if view.relief else 0)
-    edges = [(e.start, e.end) for e in ground.edges_over(tuple(box.tolist()))]
+    edges = [(e.start, e.end) for e in terrain_map.edges_over(tuple(box.tolist()))]
     return (np.reshape(edges, (-1, 2, 2)) @ (1, 1j)).T
 
 
@@ -156,20 +156,20 @@ def draw_paths(canvas: GizmoCanvas) -> None:
 
 def draw_sight(canvas: GizmoCanvas) -> None:
     """Each vision cone, clipped by walls, and a line to each entity that it sees."""
-    store, walls = canvas.world.store(Vision), canvas.scene.resource(Walls)
+    store, walls = canvas.world.store(Vision), canvas.scene.resource(SightBlockers)
     rows = canvas.nearest(store.group.rows, _MAX_AGENTS)
     if not len(rows):
         return
     pose, eyes = canvas.poses(rows), canvas.origins(rows)
     positions, facings = pose.x + 1j * pose.y, np.exp(1j * np.radians(pose.angle)) * pose.mirror
     ranges, nears = (store[name].array[rows] * pose.scale for name in ("range", "near"))
-    starts, ends, owners = walls.around(boxes_around(positions, np.maximum(ranges, nears)))
+    starts, ends, owners = walls.edges_near(boxes_around(positions, np.maximum(ranges, nears)))
     for at, row in enumerate(rows.tolist()):
-        vision, others = store.views[row], ~walls.are_kin(owners, row)
+        vision, others = store.views[row], ~walls.are_related(owners, row)
         first, last = ((points[others] - positions[at]) / facings[at] for points in (starts, ends))
         for reach, cone in ((ranges[at], vision.cone), (nears[at], 360)):
             if reach:
-                rim = outline_of_sight(first, last, reach, math.radians(cone) / 2, 0)
+                rim = visibility_polygon(first, last, reach, math.radians(cone) / 2, 0)
                 rim = np.append(rim, [0] * (cone < 360)) * facings[at] + positions[at]
                 _stroke_on_ground(canvas, rim, np.roll(rim, -1), SIGHT)
         if seen := [each._record.row for each in vision.sees if each]:

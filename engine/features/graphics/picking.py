@@ -19,8 +19,8 @@ from engine.features.graphics.outlines import OUTLINE_FIELDS, outline_of, rectan
 from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_height, text_width
-from engine.features.terrain import Ground
-from engine.features.terrain.ground import placed_area
+from engine.features.terrain import TerrainMap
+from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.outline import Outline
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL
@@ -89,19 +89,19 @@ class PointerRay:
 
     def _prism_hits(self) -> Iterator[SurfaceHit]:
         """The hits on raised terrain and on blocks, which are both extruded polygons."""
-        ground = self.scene.resource(Ground)
+        terrain_map = self.scene.resource(TerrainMap)
         blocks = self.world.store(Block)
         relief = self.view.relief
-        ground.place_pieces()
-        ends = self.at(np.array([0, ground.tallest + (relief.tallest if relief else 0)]))
+        terrain_map.place_pieces()
+        ends = self.at(np.array([0, terrain_map.tallest + (relief.tallest if relief else 0)]))
         prisms = []
-        for cell in ground.cells_over(
+        for cell in terrain_map.cells_over(
             (ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max())
         ):
-            for slab, area in cell.fragments.items():
-                if slab.height:
+            for terrain, area in cell.fragments.items():
+                if terrain.height:
                     hill = relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
-                    prisms.append((slab.record, area, slab.base + hill, slab.height))
+                    prisms.append((terrain.record, area, terrain.base + hill, terrain.height))
         rows = blocks.group.rows
         pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
         heights = blocks["height"].array[rows] * pose.scale
@@ -144,13 +144,13 @@ class PointerRay:
             x, y = drawn_pose.apply_inverse(offset.real, offset.imag)
             if outline and pose.scale and _contains(outline.area, x - centre.real, y - centre.imag):
                 return float(z - offset.imag * is_billboard + 2)
-        if (slab := self.scene.resource(Ground).slabs.get(record.row)) and not (
-            slab.height and self.view.is_spatial(layer)
+        if (terrain := self.scene.resource(TerrainMap).pieces.get(record.row)) and not (
+            terrain.height and self.view.is_spatial(layer)
         ):
             point = self.at(0, layer)
-            for cell in self.scene.resource(Ground).cells_over((point.real, point.imag) * 2):
-                if slab in cell.fragments and _contains(
-                    cell.fragments[slab], point.real, point.imag
+            for cell in self.scene.resource(TerrainMap).cells_over((point.real, point.imag) * 2):
+                if terrain in cell.fragments and _contains(
+                    cell.fragments[terrain], point.real, point.imag
                 ):
                     return 2
         return None
@@ -247,7 +247,7 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     """The candidate that is drawn on top under the pointer: by layer, then z, then height."""
     ray, owners = PointerRay(scene), _owners_by_row(scene, candidates)
     rows = np.fromiter(owners, np.intp)
-    scene.resource(Ground).place_pieces()
+    scene.resource(TerrainMap).place_pieces()
     wall, (layer_numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
     wall_layer = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
     if wall_layer is None and ray.view.relief:

@@ -64,16 +64,18 @@ class Bodies:
         self._synced: Any = np.zeros((8, 0))  # the `state` that pymunk holds
         self._order: tuple[bytes, Any] | None = None
         self._restored: dict[str, Any] | None = None  # a save's state, until the next step
-        ground = physics.ground
-        ground.edge_changes = [([], ground.cells[key].edges) for key in sorted(ground.cells)]
+        terrain_map = physics.terrain_map
+        terrain_map.edge_changes = [
+            ([], terrain_map.cells[key].edges) for key in sorted(terrain_map.cells)
+        ]
         self.sync_proxies([], [self.colliders.by_row[row] for row in self.colliders.rows.tolist()])
 
     def close(self) -> None:
         self.joints.close()
-        self.physics.ground.edge_changes = None
+        self.physics.terrain_map.edge_changes = None
 
     def sync_proxies(self, removed: list[Proxy], added: list[Proxy]) -> None:
-        if changes := self.physics.ground.edge_changes:
+        if changes := self.physics.terrain_map.edge_changes:
             self._sync_terrain(changes)
             changes.clear()
         if not (removed or added):
@@ -108,7 +110,7 @@ class Bodies:
             self.pymunk_shapes.remove(segment.shape)
         for segment in added:
             self.pymunk_shapes.add_terrain(segment)
-        for box in self.physics.ground.grown:  # removing terrain wakes bodies by itself
+        for box in self.physics.terrain_map.added_boxes:  # removing terrain wakes bodies by itself
             self._wake(pymunk.BB(*box))
 
     def _body_proxy(self, body_number: int) -> Proxy:

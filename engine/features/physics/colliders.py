@@ -27,7 +27,7 @@ Pieces = tuple[Piece, ...]
 
 @dataclass(eq=False, slots=True)
 class Proxy:
-    """What physics knows of one collider or one slab of terrain."""
+    """What physics knows of one collider or one piece of terrain."""
 
     record: Record
     material: Material

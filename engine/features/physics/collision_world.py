@@ -13,8 +13,8 @@ from engine.features.physics.colliders import Colliders, Pieces, Proxy, contact_
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.swept_shapes import SweptShape, gap, separation, shape_cast
 from engine.features.physics.teleports import TeleportDetector
-from engine.features.terrain import Ground
-from engine.features.terrain.cells import Bounds, Slab
+from engine.features.terrain import TerrainMap
+from engine.features.terrain.cells import Bounds, TerrainPiece
 from engine.geometry.boxes import overlaps
 from engine.geometry.convex import bounds, disc
 from engine.geometry.curves import Point
@@ -39,10 +39,10 @@ class CollisionWorld:
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
         self.colliders = Colliders(scene)
-        self.ground = scene.resource(Ground)
+        self.terrain_map = scene.resource(TerrainMap)
         self.contacts = scene.resource(Contacts)
         self._probe_proxy = Proxy(scene.owner, DEFAULT_MATERIAL, family=-1)
-        self._slab_proxies: WeakKeyDictionary[Slab, Proxy] = WeakKeyDictionary()
+        self._slab_proxies: WeakKeyDictionary[TerrainPiece, Proxy] = WeakKeyDictionary()
         self._terrain_bits = -1, 0, 0
         self._boxes: tuple[object, Any] | None = None
         self.teleports = TeleportDetector(self.colliders)
@@ -65,29 +65,33 @@ class CollisionWorld:
 
     def terrain_contact_bits(self) -> tuple[int, int]:
         """The `contact_bits` of all terrain, combined."""
-        group = self.ground.store.group
+        group = self.terrain_map.store.group
         if self._terrain_bits[0] != group.version:
             selector_bits = rule_bits = 0
-            for archetype in {slab.record.archetype for slab in self.ground.slabs.values()}:
+            for archetype in {
+                terrain.record.archetype for terrain in self.terrain_map.pieces.values()
+            }:
                 bits = contact_bits(archetype)
                 selector_bits, rule_bits = selector_bits | bits[0], rule_bits | bits[1]
             self._terrain_bits = group.version, selector_bits, rule_bits
         return self._terrain_bits[1:]
 
-    def proxy_of(self, slab: Slab) -> Proxy:
-        if slab not in self._slab_proxies:
-            self._slab_proxies[slab] = Proxy(slab.record, slab.material, family=slab.record.serial)
-        return self._slab_proxies[slab]
+    def proxy_of(self, terrain: TerrainPiece) -> Proxy:
+        if terrain not in self._slab_proxies:
+            self._slab_proxies[terrain] = Proxy(
+                terrain.record, terrain.material, family=terrain.record.serial
+            )
+        return self._slab_proxies[terrain]
 
-    def terrain_shape(self, slab: Slab, pieces: Pieces = ()) -> SweptShape:
-        return SweptShape(self.proxy_of(slab), _AT_ORIGIN, pieces, slab.up)
+    def terrain_shape(self, terrain: TerrainPiece, pieces: Pieces = ()) -> SweptShape:
+        return SweptShape(self.proxy_of(terrain), _AT_ORIGIN, pieces, terrain.up)
 
     def terrain_in(self, box: Bounds) -> list[SweptShape]:
-        """A shape for each slab of terrain, made of its edges that reach into the box."""
+        """A shape for each piece of terrain, made of its edges that reach into the box."""
         found = defaultdict(list)
-        for edge in self.ground.edges_over(box) if self.ground.cells else ():
-            found[edge.slab].append(edge.piece)
-        return [self.terrain_shape(slab, tuple(pieces)) for slab, pieces in found.items()]
+        for edge in self.terrain_map.edges_over(box) if self.terrain_map.cells else ():
+            found[edge.owner].append(edge.piece)
+        return [self.terrain_shape(terrain, tuple(pieces)) for terrain, pieces in found.items()]
 
     def shape_of(self, proxy: Proxy, rewind: float = 0) -> SweptShape:
         """The collider at rest where it is now, or where it was `rewind` ticks ago."""
@@ -114,19 +118,19 @@ class CollisionWorld:
             and separation(shape, other, x - other.legs[0][1], y - other.legs[0][2], 0, far)[0]
             < margin
         ]
-        slab = self.slab_containing(shape, x, y, oneway=True)
-        if slab and all(other.proxy.record is not slab.record for other in found):
-            found.append(self.terrain_shape(slab))
+        terrain = self.slab_containing(shape, x, y, oneway=True)
+        if terrain and all(other.proxy.record is not terrain.record for other in found):
+            found.append(self.terrain_shape(terrain))
         return found
 
     def slab_containing(
         self, shape: SweptShape, x: float, y: float, oneway: bool = False
-    ) -> Slab | None:
+    ) -> TerrainPiece | None:
         """The terrain that would contain the shape's interior point if it were at (x, y)."""
-        if not (self.ground.cells and shape.pieces):
+        if not (self.terrain_map.cells and shape.pieces):
             return None
         dx, dy = interior_point(shape.pieces)
-        return self.ground.slab_at(x + dx, y + dy, oneway)
+        return self.terrain_map.piece_at(x + dx, y + dy, oneway)
 
     def are_touching(self, first: Record, second: Record, margin: float) -> bool:
         a, b = (self.colliders.by_row.get(record.row) for record in (first, second))
@@ -140,8 +144,8 @@ class CollisionWorld:
         near = [other for other in self.terrain_in(box) if other.proxy.record is terrain]
         if near and separation(shape, near[0], x, y)[0] <= margin:
             return True
-        slab = self.slab_containing(shape, x, y)
-        return slab is not None and slab.record is terrain
+        terrain_piece = self.slab_containing(shape, x, y)
+        return terrain_piece is not None and terrain_piece.record is terrain
 
     def free_distance(self, proxy: Proxy, point: Point, direction: Point, limit: float) -> float:
         """How far a point of this collider could move in `direction` before it hit a wall."""

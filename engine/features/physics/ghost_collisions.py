@@ -55,7 +55,7 @@ class Seams:
 
     def find(self, poses: Any, sizes: Any) -> dict[Proxy, list[Seam]]:
         """The seams near each body. `poses` has rows x, y and angle; `sizes` scale and mirror."""
-        colliders, ground = self.colliders, self.physics.ground
+        colliders, terrain_map = self.colliders, self.physics.terrain_map
         bodies, kinematics = colliders.bodies, colliders.kinematics
         near: dict[Proxy, list[Seam]] = {}
         if not (len(kinematics) and len(bodies)):
@@ -66,14 +66,16 @@ class Seams:
         radii = colliders.outer_radius[indices] * sizes[0, indices] + _NEAR
         all_centres = np.concatenate([centres.min(axis=1), centres.max(axis=1)])[:, None]
         around_all = all_centres + radii.max() * OUTWARDS
-        if not (ground.cells or len(overlaps(around_all, self._points)[0])):
+        if not (terrain_map.cells or len(overlaps(around_all, self._points)[0])):
             return near
         boxes = np.concatenate([centres - radii, centres + radii])
         numbers, corners = overlaps(boxes, self._points)
         points = (self._points[0, corners] + 1j * self._points[1, corners]).tolist()
         pairs = list(zip(numbers.tolist(), points, strict=True))
-        for number in np.unique(overlaps(boxes, self._boxes)[0]).tolist() if ground.cells else ():
-            edges = ground.edges_over(boxes[:, number].tolist())
+        for number in (
+            np.unique(overlaps(boxes, self._boxes)[0]).tolist() if terrain_map.cells else ()
+        ):
+            edges = terrain_map.edges_over(boxes[:, number].tolist())
             pairs += [(number, complex(*end)) for edge in edges for end in (edge.start, edge.end)]
         cache, self._cache = self._cache, {}
         for number, point in dict.fromkeys(pairs):
@@ -141,7 +143,7 @@ class Seams:
             dx, dy = sample.real - x, sample.imag - y
             if solid.proxy.pieces and separation(probe, solid, dx, dy)[0] < 0:
                 return True
-        return self.physics.ground.slab_at(sample.real, sample.imag, by_oneway) is not None
+        return self.physics.terrain_map.piece_at(sample.real, sample.imag, by_oneway) is not None
 
 
 def _faces_through(shape: SweptShape, point: complex) -> Iterator[tuple[complex, complex]]:

@@ -173,7 +173,7 @@ class JointConstraints:
         second = second or self._entity_at(end, first, bodies_only=False)
         if second and second.row in by_row:
             second = self.colliders.owning_body(second) or second
-        elif second and second.row in self.physics.ground.slabs:
+        elif second and second.row in self.physics.terrain_map.pieces:
             second = None
         if second and (second is first or by_row.get(second.row) not in self.pymunk_bodies):
             raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")

@@ -77,7 +77,7 @@ class MoverStep:
     def solve(self, report: Report) -> list[tuple[int, int | SweptShape]]:
         """Sweeps the movers without changing the world. Returns the overlap pairs."""
         overlap_pairs = self._find_pairs()
-        if self.physics.ground.cells:
+        if self.physics.terrain_map.cells:
             overlap_pairs += self._find_terrain_pairs()
         for i in self.colliders.platformers.tolist():
             platformer = self._sweep(i)
@@ -177,8 +177,10 @@ class MoverStep:
                 if near:
                     self._sweep(i).obstacles.update(dict.fromkeys(near))
                 continue
-            if not near and (slab := physics.ground.slab_at(*self.start_xy[:, i].tolist())):
-                near = [SweptShape(physics.proxy_of(slab), (0, 0, 0, 0, 0), ())]
+            if not near and (
+                terrain := physics.terrain_map.piece_at(*self.start_xy[:, i].tolist())
+            ):
+                near = [SweptShape(physics.proxy_of(terrain), (0, 0, 0, 0, 0), ())]
             proxy = colliders.proxy_at(i)
             overlap_pairs += [(i, t) for t in near if self.contacts.has_listener(proxy, t.proxy)]
         return overlap_pairs

@@ -41,7 +41,11 @@ def resolve_placements(physics: PhysicsWorld, changed: Rows, far: Rows) -> list[
 
     Returns the indices of the driven colliders that are new or changed since physics last ran.
     """
-    colliders, grown, outlines = physics.colliders, physics.ground.grown, physics.old_outlines
+    colliders, grown, outlines = (
+        physics.colliders,
+        physics.terrain_map.added_boxes,
+        physics.old_outlines,
+    )
     if not (len(colliders.driven) and (len(changed) or outlines or grown)):
         return []
     is_changed, is_far = colliders.is_under(changed), colliders.is_under(far)
@@ -131,7 +135,7 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
             radii[number] = max(radii[number], bounding_radius(old) * before[3, number])
     low, high = np.minimum(before[:2], now[:2]), np.maximum(before[:2], now[:2])
     boxes = np.concatenate([low - radii, high + radii])
-    is_near = np.full(len(rows), bool(physics.ground.cells))
+    is_near = np.full(len(rows), bool(physics.terrain_map.cells))
     is_near[overlaps(boxes, physics.boxes(rewind=1)[:, colliders.kinematics])[0]] = True
     for number in np.flatnonzero(is_reshaped & is_near).tolist():
         proxy, was = colliders.proxy_at(indices.item(number)), Pose(*before[:, number].tolist())
@@ -169,7 +173,7 @@ def _grow_into_place(physics: PhysicsWorld, old: SweptShape, new: SweptShape) ->
     new_ix, new_iy = interior_point(new.pieces)
     old_ix, old_iy = interior_point(old.pieces) if old.pieces else (0, 0)
     middle_x, middle_y = old_x + old_ix, old_y + old_iy
-    if physics.ground.slab_at(middle_x, middle_y):
+    if physics.terrain_map.piece_at(middle_x, middle_y):
         return False
     offset = x + new_ix - middle_x, y + new_iy - middle_y
     walls = _walls_near(physics, old, box_at(new, x, y, math.hypot(*offset)))
@@ -211,7 +215,7 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
         return
     start = colliders.poses(rewind=1)
     interior_points = colliders.interior_points(start)
-    if not physics.ground.cells:
+    if not physics.terrain_map.cells:
         points = np.tile(interior_points[:, indices], (2, 1))
         walls = physics.boxes()[:, colliders.kinematics]
         indices = np.unique(indices[overlaps(points, walls)[0]])

@@ -74,12 +74,18 @@ class PymunkShapes:
             self._add(shape, proxy, material, flags)
 
     def add_terrain(self, segment: ChainSegment) -> None:
-        slabs = [edge.slab for edge in segment.edges]
-        flags = _LISTENS * any(self.physics.proxy_of(slab).has_contact_rules for slab in slabs)
-        flags |= _ONEWAY * bool(slabs[0].up) | _BOUNCY * (slabs[0].material.restitution > 0)
-        flags |= _MIXED_MATERIALS * any(slab.material is not slabs[0].material for slab in slabs)
+        terrain_pieces = [edge.owner for edge in segment.edges]
+        flags = _LISTENS * any(
+            self.physics.proxy_of(terrain).has_contact_rules for terrain in terrain_pieces
+        )
+        flags |= _ONEWAY * bool(terrain_pieces[0].up) | _BOUNCY * (
+            terrain_pieces[0].material.restitution > 0
+        )
+        flags |= _MIXED_MATERIALS * any(
+            terrain.material is not terrain_pieces[0].material for terrain in terrain_pieces
+        )
         segment.shape.filter = pymunk.ShapeFilter(categories=1)
-        self._add(segment.shape, segment, slabs[0].material, flags)
+        self._add(segment.shape, segment, terrain_pieces[0].material, flags)
 
     def _add(
         self,
@@ -161,8 +167,8 @@ class PymunkShapes:
         """The shape's proxy at this point, and its up vector if it is one-way."""
         owner = self._owners[shape]
         if isinstance(owner, ChainSegment):
-            slab = owner.edge_at(point).slab
-            return self.physics.proxy_of(slab), slab.up
+            terrain = owner.edge_at(point).owner
+            return self.physics.proxy_of(terrain), terrain.up
         assert shape.body
         return owner, owner.oneway and -shape.body.rotation_vector.perpendicular()
 
@@ -215,6 +221,6 @@ class PymunkShapes:
         if point is not None:
             arbiter.friction = math.sqrt(a.material.friction * b.material.friction)
             reported = self._reported.get(frozenset(shapes))
-            if reported and reported[1] != {a, b}:  # slid on to another slab of terrain
+            if reported and reported[1] != {a, b}:  # slid on to another piece of terrain
                 self._separate(arbiter, space, data)
                 self._begin(arbiter, space, data)

@@ -8,7 +8,7 @@ from engine.features.physics.mover_step import MoverStep, predicted_poses
 from engine.features.physics.placement import resolve_placements
 from engine.features.physics.platformer import start_on_ground, update_ground
 from engine.features.physics.world import PhysicsWorld
-from engine.features.terrain import Ground, Terrain
+from engine.features.terrain import Terrain, TerrainMap
 from engine.language.stages import TickRules
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
@@ -20,7 +20,7 @@ class BuildTerrain(esper.Processor):
     """Builds the terrain when a scene opens, before any rule can query it."""
 
     def process(self, scene: SceneInstance) -> None:
-        scene.resource(Ground).refresh()
+        scene.resource(TerrainMap).refresh()
 
 
 @system(stage="opening", needs=Collider)
@@ -55,11 +55,11 @@ class TerrainUpdate(esper.Processor):
     """Applies this tick's carves, fills and moves to the terrain, before collision."""
 
     def process(self, scene: SceneInstance) -> None:
-        ground = scene.resource(Ground)
-        ground.notice_moves()
-        ground.refresh()
+        terrain_map = scene.resource(TerrainMap)
+        terrain_map.detect_moves()
+        terrain_map.refresh()
         if not scene.world.store(Collider).group.count:
-            ground.grown.clear()
+            terrain_map.added_boxes.clear()
 
 
 @system(stage="physics", needs=Collider)
@@ -72,7 +72,7 @@ class Physics(esper.Processor):
         for i in resolve_placements(physics, *physics.teleports.detect()):
             if colliders.is_platformer[i]:
                 update_ground(physics, colliders.proxy_at(i))
-        physics.ground.grown.clear()
+        physics.terrain_map.added_boxes.clear()
         if physics.bodies:
             physics.bodies.paths.clear()
             if len(colliders.bodies):

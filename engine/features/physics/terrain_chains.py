@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pymunk
 
-from engine.features.terrain.cells import SIDE, Edge
+from engine.features.terrain.cells import CELL_SIZE, Edge
 from engine.geometry.curves import Point
 
 SEGMENT_RADIUS = 0.5  # with none, bodies snag at vertices; segments are inset by this much
-_LONGEST = 16 * SIDE  # px; longer straight stretches are split, to bound the work of a carve
+_LONGEST = 16 * CELL_SIZE  # px; longer straight stretches are split, to bound the work of a carve
 _STRAIGHT = 0.004  # px by which rounding may put a vertex out of line
 
 _Vertex = tuple[float, float, Point | None]  # x, y, and the up vector of one-way terrain
@@ -29,7 +29,7 @@ class ChainSegment:
 
 
 def _vertex(point: Point, edge: Edge) -> _Vertex:
-    return *point, edge.slab.up
+    return *point, edge.owner.up
 
 
 class TerrainChains:

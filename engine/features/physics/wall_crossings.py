@@ -7,7 +7,7 @@ import numpy as np
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.sweeps import Vector
-from engine.features.terrain.cells import cell_number
+from engine.features.terrain.cells import cell_index
 from engine.geometry.boxes import overlaps
 
 
@@ -34,13 +34,17 @@ class WallCrossings:
         if self.cached_edges is None:
             self.cached_edges = self._edges_of(still)
         edges, owners = self.cached_edges
-        ground = self.physics.ground
-        if ground.cells:
-            first, last = cell_number(before), cell_number(after)
+        terrain_map = self.physics.terrain_map
+        if terrain_map.cells:
+            first, last = cell_index(before), cell_index(after)
             keys = np.unique(first[0] + 1j * first[1]).tolist()
-            cells = dict.fromkeys(ground.cells.get((int(key.real), int(key.imag))) for key in keys)
+            cells = dict.fromkeys(
+                terrain_map.cells.get((int(key.real), int(key.imag))) for key in keys
+            )
             for ends in np.stack([before, after]).T[(first != last).any(axis=0)]:
-                cells |= dict.fromkeys(ground.cells_over((*ends.min(axis=1), *ends.max(axis=1))))
+                cells |= dict.fromkeys(
+                    terrain_map.cells_over((*ends.min(axis=1), *ends.max(axis=1)))
+                )
             edges = np.concatenate([edges, *(cell.walls for cell in cells if cell)], axis=1)
         moves, walls = _boxes(before, after), _boxes(edges[:2], edges[2:])
         all_moves = np.concatenate([moves[:2].min(axis=1), moves[2:].max(axis=1)])

@@ -33,7 +33,7 @@ class PhysicsWorld(CollisionWorld):
     def refresh(self) -> Self:
         """Catches up with changes to entities and terrain. Call it before any query."""
         removed, added = self.colliders.refresh()
-        self.ground.refresh()
+        self.terrain_map.refresh()
         if added:
             old = {proxy.record: proxy for proxy in removed}
             for proxy in added:

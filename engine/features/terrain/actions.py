@@ -15,7 +15,7 @@ from engine.features.graphics.outlines import (
     has_outline,
 )
 from engine.features.terrain.cells import check_extent
-from engine.features.terrain.ground import Ground, Terrain, placed_area
+from engine.features.terrain.terrain_map import Terrain, TerrainMap, placed_area
 from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
@@ -53,10 +53,10 @@ class Carve(_OutlineAction):
     """The layer to cut, solid or not. All solid terrain when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        ground = scene.resource(Ground)
-        ground.place_pieces()
+        terrain_map = scene.resource(TerrainMap)
+        terrain_map.place_pieces()
         if outline := given_outline(self):
-            ground.carve(placed_area(outline.area, self.pose(context)), self.layer)
+            terrain_map.carve(placed_area(outline.area, self.pose(context)), self.layer)
 
 
 @action
@@ -82,7 +82,7 @@ class Fill(_OutlineAction):
 @function
 def material_at(scene: SceneInstance, x: float, y: float) -> str:
     """The name of the material of the solid terrain at a point, or empty text."""
-    ground = scene.resource(Ground)
-    ground.place_pieces()
-    piece = ground.slab_at(x, y, oneway=True)
+    terrain_map = scene.resource(TerrainMap)
+    terrain_map.place_pieces()
+    piece = terrain_map.piece_at(x, y, oneway=True)
     return piece.material.name if piece else ""

@@ -21,7 +21,7 @@ from engine.geometry.outline import polygons, rings
 from engine.schema.field_types import LARGEST
 from engine.world.entities import Record
 
-SIDE = 128
+CELL_SIZE = 128
 # Cell borders are shifted off whole pixels, so that a level's edges do not run along them.
 _OFFSET = 95 / 256
 _PRECISION = 1 / 1024  # px; unions are rounded to this, which closes cracks between pieces
@@ -32,28 +32,28 @@ Key = tuple[int, int]  # a cell's column and row
 Bounds = tuple[float, float, float, float]  # left, top, right, bottom
 
 
-def cell_number(coordinate: Any) -> Any:
-    return (coordinate - _OFFSET) // SIDE
+def cell_index(coordinate: Any) -> Any:
+    return (coordinate - _OFFSET) // CELL_SIZE
 
 
 def key_at(x: float, y: float) -> Key:
-    return int(cell_number(x)), int(cell_number(y))
+    return int(cell_index(x)), int(cell_index(y))
 
 
 def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]:
-    columns = range(int(cell_number(left)), int(cell_number(right)) + 1)
+    columns = range(int(cell_index(left)), int(cell_index(right)) + 1)
     return [
-        (i, j) for j in range(int(cell_number(top)), int(cell_number(bottom)) + 1) for i in columns
+        (i, j) for j in range(int(cell_index(top)), int(cell_index(bottom)) + 1) for i in columns
     ]
 
 
 def cell_count(left: float, top: float, right: float, bottom: float) -> float:
-    return ((right - left) / SIDE + 2) * ((bottom - top) / SIDE + 2)
+    return ((right - left) / CELL_SIZE + 2) * ((bottom - top) / CELL_SIZE + 2)
 
 
 def bounds_of(key: Key) -> Bounds:
-    left, top = key[0] * SIDE + _OFFSET, key[1] * SIDE + _OFFSET
-    return left, top, left + SIDE, top + SIDE
+    left, top = key[0] * CELL_SIZE + _OFFSET, key[1] * CELL_SIZE + _OFFSET
+    return left, top, left + CELL_SIZE, top + CELL_SIZE
 
 
 def on_border(key: Key, starts: Any, ends: Any) -> Any:
@@ -101,7 +101,7 @@ def _bisect(area: Any) -> Iterator[tuple[Key, Any]]:
     if area.is_empty:
         return
     check_extent(area)
-    pending: list[tuple[Any, ...]] = [(area, *(int(cell_number(side)) for side in area.bounds))]
+    pending: list[tuple[Any, ...]] = [(area, *(int(cell_index(side)) for side in area.bounds))]
     while pending:
         remainder, left, top, right, bottom = pending.pop()
         if (left, top) == (right, bottom):
@@ -128,7 +128,7 @@ def fused(areas: list[Any]) -> Any:
 
 
 @dataclass(eq=False)
-class Slab:
+class TerrainPiece:
     """One entity's terrain, in world space."""
 
     record: Record
@@ -143,7 +143,7 @@ class Slab:
     height: float = 0
     base: float = 0  # the elevation that it rises from
     area: Any = None  # before any carving
-    dice: Fragments = field(default_factory=Fragments)  # before any carving
+    fragments: Fragments = field(default_factory=Fragments)  # before any carving
     before_carving: dict[Key, Any] = field(default_factory=dict)  # the carved fragments only
 
     @property
@@ -159,35 +159,35 @@ class Edge:
     start: Point
     end: Point
     normal: Point
-    slab: Slab
+    owner: TerrainPiece
     piece: Piece  # the segment as a convex shape, for collision tests
     bounds: Bounds
 
     @classmethod
-    def between(cls, start: Point, end: Point, owner: Slab) -> "Edge":
+    def between(cls, start: Point, end: Point, owner: TerrainPiece) -> "Edge":
         (ax, ay), (bx, by), length = start, end, math.dist(start, end)
         bounds = min(ax, bx), min(ay, by), max(ax, bx), max(ay, by)
         normal = (by - ay) / length, (ax - bx) / length
         return cls(start, end, normal, owner, Piece((start, end), 0.0), bounds)
 
 
-class Cell:
+class TerrainCell:
     """One square of the terrain: each piece's fragment in it, and the solid outline there."""
 
     def __init__(self, key: Key) -> None:
         self.key = key
-        self.fragments: dict[Slab, Any] = {}  # oldest first
+        self.fragments: dict[TerrainPiece, Any] = {}  # oldest first
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
 
-    def put(self, piece: Slab, fragment: Any) -> None:
+    def put(self, piece: TerrainPiece, fragment: Any) -> None:
         """Keeps the fragments sorted by age, so that a moved piece stays under newer ones."""
         newest = next(reversed(self.fragments), piece)
         self.fragments[piece] = fragment
         if piece.record.serial < newest.record.serial:
             self.fragments = dict(sorted(self.fragments.items(), key=lambda f: f[0].record.serial))
 
-    def slab_at(self, x: float, y: float, oneway: bool) -> Slab | None:
+    def piece_at(self, x: float, y: float, oneway: bool) -> TerrainPiece | None:
         """The newest solid piece at a point. One-way pieces count only if `oneway` is true."""
         import shapely
 
@@ -202,18 +202,18 @@ class Cell:
         # Pieces merge only if they are solid from the same side.
         sides = dict.fromkeys(piece.up for piece in solid)
         groups = [[piece for piece in solid if piece.up == up] for up in sides]
-        old = {(edge.start, edge.end, edge.slab): edge for edge in self.edges}
+        old = {(edge.start, edge.end, edge.owner): edge for edge in self.edges}
         self.edges, added = [], []
         for key in (edge_key for group in groups for edge_key in self._outline_of(group)):
             edge = old.pop(key, None)
             if edge is None:
                 added.append(edge := Edge.between(*key))
             self.edges.append(edge)
-        walls = [(*edge.start, *edge.end) for edge in self.edges if not edge.slab.up]
+        walls = [(*edge.start, *edge.end) for edge in self.edges if not edge.owner.up]
         self.walls = np.reshape(walls, (-1, 4)).T
         return list(old.values()), added
 
-    def _outline_of(self, group: list[Slab]) -> Iterator[tuple[Point, Point, Slab]]:
+    def _outline_of(self, group: list[TerrainPiece]) -> Iterator[tuple[Point, Point, TerrainPiece]]:
         found = _outline_edges(self.key, group[0].up, *(self.fragments[piece] for piece in group))
         return ((start, end, group[owner]) for start, end, owner in found)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakValueDictionary
 
-from engine.features.terrain.cells import Key, Slab, key_at
+from engine.features.terrain.cells import Key, TerrainPiece, key_at
 from engine.geometry.outline import area_from_wkb, polygons
 
 _MARGIN = 0.01  # px added round a hole, or slivers would be left along the old surface
@@ -26,12 +26,12 @@ def _to_wkb(area: Any) -> bytes:
     return bytes(wkb)
 
 
-def save_craters(piece: Slab, fragment_in: Callable[[Key], Any]) -> list[Crater]:
+def save_craters(piece: TerrainPiece, fragment_in: Callable[[Key], Any]) -> list[Crater]:
     pairs = ((piece.before_carving[key], fragment_in(key)) for key in sorted(piece.before_carving))
     return [(before.wkb, None if after is None else _to_wkb(after)) for before, after in pairs]
 
 
-def carved_area(piece: Slab, fragment_in: Callable[[Key], Any]) -> Any:
+def carved_area(piece: TerrainPiece, fragment_in: Callable[[Key], Any]) -> Any:
     """All that has been carved from a piece, as one area.
 
     A moving piece has this carved from it again on every tick, so the holes must not creep larger.

@@ -17,7 +17,7 @@ from engine.features.graphics.outlines import (
 )
 from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.cells import Bounds, fused
-from engine.features.terrain.ground import Ground, local_area, placed_area
+from engine.features.terrain.terrain_map import TerrainMap, local_area, placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import polygons
 from engine.render.atlas import Atlas
@@ -57,9 +57,9 @@ class DecalPainter(EntityPainter):
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
-        self.ground = scene.resource(Ground)
+        self.terrain_map = scene.resource(TerrainMap)
         self._dirty_rects: list[Bounds] = []
-        self.ground.dirty_rects.append(self._dirty_rects)
+        self.terrain_map.dirty_rects.append(self._dirty_rects)
         self._visibility_changes = scene.world.transform.watch("visible")
         self._placements: Any = np.zeros((6, 0))  # by row: a pose, then a layer index
         self._bounds: Any = np.zeros((4, 0))  # by row, in world space
@@ -74,7 +74,7 @@ class DecalPainter(EntityPainter):
                 )
             placements = np.array([*poses(self.world, rows), placement.order(rows)[0]])
             is_stale = (placements != self._placements[:, rows]).any(axis=0)
-            toggled = self.ground.slabs_under(self._visibility_changes)
+            toggled = self.terrain_map.pieces_under(self._visibility_changes)
             self._dirty_rects += [piece.bounds for piece in toggled]
             if self._dirty_rects:
                 is_stale[overlaps(self._bounds[:, rows], np.transpose(self._dirty_rects))[0]] = True
@@ -100,7 +100,7 @@ class DecalPainter(EntityPainter):
         if (area := placed_area(area, pose)).is_empty:
             return None
         self._bounds[:, row] = area.bounds
-        cells = self.ground.cells_over(area.bounds)
+        cells = self.terrain_map.cells_over(area.bounds)
         fragments = [
             fragment
             for cell in cells

@@ -16,14 +16,14 @@ from engine.assets.images import read_image
 from engine.features.graphics.materials import Strip
 from engine.features.terrain.cells import (
     Bounds,
-    Cell,
     Key,
-    Slab,
+    TerrainCell,
+    TerrainPiece,
     bounds_of,
     fused,
     on_border,
 )
-from engine.features.terrain.ground import Ground
+from engine.features.terrain.terrain_map import TerrainMap
 from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import edges_of, polygons, rings
 from engine.render.meshes import area_quads, mapped_quads
@@ -33,7 +33,7 @@ _ROTATION_TO_TOP = {"top": 1, "bottom": -1, "left": 1j, "right": -1j}
 
 
 class Decoration(NamedTuple):
-    slab: Slab
+    piece: TerrainPiece
     quads: Any
     color: str
     strip: Strip | None = None
@@ -180,7 +180,7 @@ def _strip_quads(strip: _StripShape, key: Key, starts: Any, ends: Any, material_
 
 
 def decorations(
-    ground: Ground, cell: Cell, is_shown: Callable[[Slab], bool]
+    terrain_map: TerrainMap, cell: TerrainCell, is_shown: Callable[[TerrainPiece], bool]
 ) -> Iterator[Decoration]:
     """Solid and non-solid pieces are handled apart, so that a backdrop hides no solid edges."""
     decorated = {
@@ -193,7 +193,7 @@ def decorations(
         )
         near = [
             (other, clipped)
-            for neighbour in ground.cells_over(surroundings)
+            for neighbour in terrain_map.cells_over(surroundings)
             for other, fragment in neighbour.fragments.items()
             if other.solid == solid and is_shown(other)
             if (clipped := fragment if neighbour is cell else _clipped(fragment, surroundings))

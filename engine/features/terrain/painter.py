@@ -11,10 +11,10 @@ from engine.features.graphics.drawings import Drawing
 from engine.features.graphics.height.faces import color_of, prism_figure, side_color_of, texture_of
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.sprites.images import AtlasImage
-from engine.features.terrain.cells import SIDE, Bounds, Cell, Key, Slab
+from engine.features.terrain.cells import CELL_SIZE, Bounds, Key, TerrainCell, TerrainPiece
 from engine.features.terrain.decoration import Decoration, decorations
-from engine.features.terrain.ground import Ground
 from engine.features.terrain.meshes import FlatGroup, RaisedGroup, flat_meshes, raised_meshes
+from engine.features.terrain.terrain_map import TerrainMap
 from engine.render.atlas import Atlas
 from engine.render.meshes import ANY_PAGE, Mesh
 from engine.render.painters import EMISSIVE, Items, Painter, painter
@@ -32,7 +32,7 @@ _OUTWARDS = np.array([-1, -1, 1, 1])
 class _Span(NamedTuple):
     """A run of quads in the GPU's pool, and how to draw it."""
 
-    slab: Slab
+    piece: TerrainPiece
     first: int
     length: int
     color: int
@@ -53,26 +53,26 @@ class TerrainPainter(Painter):
         super().__init__(scene)
         self.size = scene.size
         self.origin = scene.owner.row  # an entity that never moves, as terrain is in world space
-        self.ground = scene.resource(Ground)
-        self._visible_cells: dict[str, list[Cell]] = {}  # by layer
-        self._upcoming_cells: list[tuple[str, list[Cell]]] = []
+        self.terrain_map = scene.resource(TerrainMap)
+        self._visible_cells: dict[str, list[TerrainCell]] = {}  # by layer
+        self._upcoming_cells: list[tuple[str, list[TerrainCell]]] = []
         self._used_layers: set[str] | None = None
         self._painted_version = -1  # when all visible cells last had their spans
         self._cached_items: tuple[int, dict[int, Items]] = -1, {}
-        self._meshes: dict[Key, dict[str, list[tuple[Slab, Any]]]] = {}
+        self._meshes: dict[Key, dict[str, list[tuple[TerrainPiece, Any]]]] = {}
         self._decorations: dict[Key, dict[str, list[Decoration]]] = {}
         self._spans: dict[Key, dict[str, list[_Span]]] = {}
         self._dirty_cells: set[Key] = set()
-        self.ground.watchers.append(self._dirty_cells)
+        self.terrain_map.watchers.append(self._dirty_cells)
         self._dirty_rects: list[Bounds] = []
-        self.ground.dirty_rects.append(self._dirty_rects)
-        materials = self.ground.materials.values()
+        self.terrain_map.dirty_rects.append(self._dirty_rects)
+        materials = self.terrain_map.materials.values()
         self._decoration_reach = max((material.edge_depth for material in materials), default=0)
         heights = (strip.height for material in materials for strip in material.strips)
         self._overhang = max(self._decoration_reach, *heights, 0) * _OUTWARDS
         self._version = 0
         self._relief: Relief | None = None
-        self._restyled_rows = self.ground.store.watch("fill")
+        self._restyled_rows = self.terrain_map.store.watch("fill")
         sprites, drawings = scene.world.store(Sprite), scene.world.store(Drawing)
         self._picture_stores = sprites, drawings
         # Any one column reports when its component is added or removed.
@@ -90,7 +90,7 @@ class TerrainPainter(Painter):
         self._version += 1
 
     def look(self, placement: Placement) -> None:
-        self.ground.place_pieces()
+        self.terrain_map.place_pieces()
         if placement.view.relief is not self._relief:
             self._relief = placement.view.relief
             self.forget()
@@ -101,7 +101,7 @@ class TerrainPainter(Painter):
 
     def _check_draw_order(self, placement: Placement) -> None:
         """A mesh leaves out what other pieces cover, so it is rebuilt when their order changes."""
-        store, group = self.ground.store, self.ground.store.group
+        store, group = self.terrain_map.store, self.terrain_map.store.group
         if group.count and (order := placement.order(group.index)) is not self._order:
             if missing := store.capacity - self._depths.shape[1]:
                 self._depths = np.pad(self._depths, ((0, 0), (0, missing)))
@@ -111,38 +111,38 @@ class TerrainPainter(Painter):
             self._depths[:, group.index] = now
 
     def _invalidate_changes(self) -> None:
-        ground = self.ground
-        for row in filter(ground.slabs.__contains__, self._restyled_rows):
-            self._dirty_cells.update(ground.slabs[row].dice)
-            self._dirty_rects.append(ground.slabs[row].bounds)
+        terrain_map = self.terrain_map
+        for row in filter(terrain_map.pieces.__contains__, self._restyled_rows):
+            self._dirty_cells.update(terrain_map.pieces[row].fragments)
+            self._dirty_rects.append(terrain_map.pieces[row].bounds)
         self._restyled_rows.clear()
         for key in self._dirty_cells:
             self._meshes.pop(key, None)
             self._spans.pop(key, None)
             self._decorations.pop(key, None)
         for box in self._dirty_rects if self._decoration_reach else ():
-            for near in ground.cells_over(tuple(box + _OUTWARDS * self._decoration_reach)):
+            for near in terrain_map.cells_over(tuple(box + _OUTWARDS * self._decoration_reach)):
                 if self._decorations.pop(near.key, None):
                     self._spans.pop(near.key, None)
                     self._version += 1
         self._dirty_rects.clear()
 
     def _find_visible_cells(self, placement: Placement) -> None:
-        ground, view = self.ground, placement.view
+        terrain_map, view = self.terrain_map, placement.view
         if self._dirty_cells or self._used_layers is None:
-            self._used_layers = {piece.layer for piece in ground.slabs.values()}
+            self._used_layers = {piece.layer for piece in terrain_map.pieces.values()}
         visible, self._upcoming_cells = {}, []
-        tallest = ground.tallest + (view.relief.tallest if view.relief else 0)
-        dx, dy = (SIDE * ((step > 0) - (step < 0)) for step in map(float, view.step))
+        tallest = terrain_map.tallest + (view.relief.tallest if view.relief else 0)
+        dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.step))
         for layer in (layer for layer in placement.layers if layer.name in self._used_layers):
             box = (view.reach(layer, self.size, tallest) + self._overhang).tolist()
             for axis, period in enumerate(layer.repeat):
                 if period:
                     box[axis::2] = -period / 2, period * 1.5
-            visible[layer.name] = ground.cells_over(box)
+            visible[layer.name] = terrain_map.cells_over(box)
             if dx or dy:
                 ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
-                self._upcoming_cells.append((layer.name, ground.cells_over(ahead)))
+                self._upcoming_cells.append((layer.name, terrain_map.cells_over(ahead)))
         if visible != self._visible_cells or self._dirty_cells:
             self._visible_cells, self._version = visible, self._version + 1
 
@@ -162,7 +162,9 @@ class TerrainPainter(Painter):
                     built += len(self._flat_meshes_of(cell, layer))
                     built += len(self._decorations_of(cell, layer))
 
-    def _build_spans(self, cell: Cell, layer: str, pool: Pool, atlas: Atlas) -> Iterator[_Span]:
+    def _build_spans(
+        self, cell: TerrainCell, layer: str, pool: Pool, atlas: Atlas
+    ) -> Iterator[_Span]:
         for piece, quads in self._flat_meshes_of(cell, layer):
             quads[:, 0, 3], page = texture_of(piece.material, pool, atlas)
             yield _Span(piece, *_add_to_pool(Mesh(quads, page), pool), self._color(piece))
@@ -170,18 +172,18 @@ class TerrainPainter(Painter):
             yield self._decoration_span(decoration, pool, atlas)
         yield from self._raised_spans(cell, layer, pool, atlas)
 
-    def _depth(self, piece: Slab) -> Any:
+    def _depth(self, piece: TerrainPiece) -> Any:
         return self._depths.item(0, piece.record.row)
 
-    def _is_visible_on(self, piece: Slab, layer: str) -> bool:
+    def _is_visible_on(self, piece: TerrainPiece, layer: str) -> bool:
         return piece.layer == layer and bool(self._depths.item(1, piece.record.row))
 
-    def _front_first(self, cell: Cell, layer: str) -> list[Slab]:
+    def _front_first(self, cell: TerrainCell, layer: str) -> list[TerrainPiece]:
         pieces = (piece for piece in reversed(cell.fragments) if self._is_visible_on(piece, layer))
         return sorted(pieces, key=self._depth, reverse=True)
 
-    def _decorations_of(self, cell: Cell, layer: str) -> list[Decoration]:
-        def is_shown(piece: Slab) -> bool:
+    def _decorations_of(self, cell: TerrainCell, layer: str) -> list[Decoration]:
+        def is_shown(piece: TerrainPiece) -> bool:
             is_flat_and_visible = self._is_visible_on(piece, layer) and not piece.height
             return is_flat_and_visible and self._color(piece) >> 24 > 0
 
@@ -189,10 +191,10 @@ class TerrainPainter(Painter):
             return []
         by_layer = self._decorations.setdefault(cell.key, {})
         if layer not in by_layer:
-            by_layer[layer] = list(decorations(self.ground, cell, is_shown))
+            by_layer[layer] = list(decorations(self.terrain_map, cell, is_shown))
         return by_layer[layer]
 
-    def _flat_meshes_of(self, cell: Cell, layer: str) -> list[tuple[Slab, Any]]:
+    def _flat_meshes_of(self, cell: TerrainCell, layer: str) -> list[tuple[TerrainPiece, Any]]:
         meshes = self._meshes.setdefault(cell.key, {})
         if layer not in meshes:
             pieces = [piece for piece in self._front_first(cell, layer) if not piece.height]
@@ -221,22 +223,24 @@ class TerrainPainter(Painter):
         first, length = _add_to_pool(Mesh(quads, page), pool)
         return _Span(piece, first, length, pack_color(str(color)), decoration=rank)
 
-    def _merge_key(self, piece: Slab) -> Hashable:
+    def _merge_key(self, piece: TerrainPiece) -> Hashable:
         """Pieces with equal keys can be drawn as one mesh."""
         material, draw_order = piece.material, (self._depth(piece), piece.record.parent)
         is_special = material.texture or material.emissive
         return piece.batch, self._color(piece), is_special and material.name, *draw_order
 
-    def _color(self, piece: Slab) -> int:
+    def _color(self, piece: TerrainPiece) -> int:
         """The packed fill colour, with alpha in its top byte."""
         material, row = piece.material, piece.record.row
-        fill = self.ground.store["fill"].cells[row]
+        fill = self.terrain_map.store["fill"].cells[row]
         has_no_color = fill is None and not (material.fill or material.texture or piece.height)
         if has_no_color and any(store.has(row) for store in self._picture_stores):
             return 0  # transparent: the entity's sprite or drawing shows instead
         return color_of(material, fill)
 
-    def _raised_spans(self, cell: Cell, layer: str, pool: Pool, atlas: Atlas) -> Iterator[_Span]:
+    def _raised_spans(
+        self, cell: TerrainCell, layer: str, pool: Pool, atlas: Atlas
+    ) -> Iterator[_Span]:
         pieces = [piece for piece in self._front_first(cell, layer) if piece.height]
         grouped = itertools.groupby(
             pieces, lambda s: (self._merge_key(s), s.material, s.base, s.height)
@@ -267,14 +271,16 @@ class TerrainPainter(Painter):
             cells = self._visible_cells.get(layer.name, ())
             spans = [span for cell in cells for span in self._spans[cell.key][layer.name]]
             # Strips overhang other cells, so they are drawn after every piece of their batch.
-            by_age = sorted(spans, key=lambda span: span.slab.record.serial)
-            newest = {span.slab.batch: span.slab for span in by_age}
-            anchors = [newest[span.slab.batch] if span.decoration else span.slab for span in spans]
+            by_age = sorted(spans, key=lambda span: span.piece.record.serial)
+            newest = {span.piece.batch: span.piece for span in by_age}
+            anchors = [
+                newest[span.piece.batch] if span.decoration else span.piece for span in spans
+            ]
             serials = np.array([piece.record.serial for piece in anchors])
             order = np.lexsort((np.array([span.decoration for span in spans]), serials))
             spans = [spans[index] for index in order]
             if spans:
-                rows: Rows = np.array([span.slab.record.row for span in spans])
+                rows: Rows = np.array([span.piece.record.row for span in spans])
                 entries = [
                     (self.origin + piece.material.emissive * EMISSIVE, first, *colors)
                     for piece, first, _, *colors, _ in spans

@@ -7,7 +7,7 @@ import shapely
 from helpers import LOG, note, pixels
 from PIL import Image
 
-from engine.features.terrain import Ground
+from engine.features.terrain import TerrainMap
 from engine.geometry.outline import triangles
 
 DOWN = 'gravity="0 900"'
@@ -102,7 +102,7 @@ def test_a_piece_that_is_moved_or_destroyed_takes_its_ground_with_it(load):
     game.destroy(game["t"])
     game.step(30)
     assert game["b"].y > 100
-    assert not game.resource(Ground).cells
+    assert not game.resource(TerrainMap).cells
 
 
 def test_a_thousand_carves_keep_picture_and_collision_true_to_the_polygon(load):
@@ -130,14 +130,16 @@ def test_a_thousand_carves_keep_picture_and_collision_true_to_the_polygon(load):
         if number % 50 == 0:
             game.step()
             game.draw()
-    ground = game.resource(Ground)
-    ground.refresh()
-    fragments = [fragment for cell in ground.cells.values() for fragment in cell.fragments.values()]
+    terrain_map = game.resource(TerrainMap)
+    terrain_map.refresh()
+    fragments = [
+        fragment for cell in terrain_map.cells.values() for fragment in cell.fragments.values()
+    ]
     in_triangles = sum(shapely.area(shapely.polygons(triangles(f))).sum() for f in fragments)
     assert in_triangles == pytest.approx(sum(f.area for f in fragments), rel=1e-9)
     assert in_triangles == pytest.approx(expected.area, rel=0.003)
     assert sum(
-        math.dist(e.start, e.end) for c in ground.cells.values() for e in c.edges
+        math.dist(e.start, e.end) for c in terrain_map.cells.values() for e in c.edges
     ) == pytest.approx(expected.length, rel=0.01)
     picture, boundary = pixels(game)[..., 0], expected.boundary
     assert picture.sum() / 255 == pytest.approx(expected.area, rel=0.005)
@@ -257,7 +259,7 @@ def test_an_entity_can_take_the_row_of_a_piece_before_the_next_tick(load):
 
 
 def area_of_terrain(game):
-    cells = game.resource(Ground).cells.values()
+    cells = game.resource(TerrainMap).cells.values()
     return sum(fragment.area for cell in cells for fragment in cell.fragments.values())
 
 

@@ -13,7 +13,7 @@ from engine.features.gameplay.navigation.navigator import Navigator
 from engine.features.gameplay.navigation.navmesh import NavMesh
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Key, bounds_of, on_border
-from engine.features.terrain.ground import placed_area
+from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import area_from_wkb, edges_of, polygons, rings
 from engine.geometry.pose import Pose
@@ -36,7 +36,7 @@ class ObstacleMap:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.solids = scene.world, scene.resource(PhysicsWorld)
-        self.ground, self.navigators = self.solids.ground, scene.world.store(Navigator)
+        self.terrain_map, self.navigators = self.solids.terrain_map, scene.world.store(Navigator)
         self.meshes: dict[tuple[float, int], NavMesh] = {}  # by radius and collision mask
         self._obstacles: dict[int, Obstacle] = {}  # by serial
         self._obstacle_list: list[Obstacle] = []
@@ -46,14 +46,14 @@ class ObstacleMap:
         self._carved: set[Key] = set()
         self._edges: dict[tuple[int, int, int], Any] = {}  # by cell and mask
         self._stale_edge_cells: set[Key] = set()
-        self.ground.watchers += self._carved, self._stale_edge_cells
+        self.terrain_map.watchers += self._carved, self._stale_edge_cells
 
     def mesh(self, radius: float, mask: int, margin: float = 0) -> NavMesh:
         """Agents share a mesh if they have the same mask, and the same radius to half a pixel."""
         radius = max(min(math.ceil(radius * 2 - 1e-9) / 2 + margin, 1000), 0.5)
         if (radius, mask) not in self.meshes:
             mesh = self.meshes[radius, mask] = self._new_mesh(radius, mask)
-            cells = np.reshape([bounds_of(key) for key in self.ground.cells], (-1, 4)).T
+            cells = np.reshape([bounds_of(key) for key in self.terrain_map.cells], (-1, 4)).T
             if (boxes := np.hstack([cells, self._boxes])).size:
                 bounds = [*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)]
                 mesh.invalidate(bounds, self._point_count())
@@ -66,7 +66,7 @@ class ObstacleMap:
     def _point_count(self) -> int:
         import shapely
 
-        cells = self.ground.cells.values()
+        cells = self.terrain_map.cells.values()
         if self._cached_point_count[0] != len(cells):
             areas = [area for cell in cells for area in cell.fragments.values()]
             count = int(np.sum(shapely.get_num_coordinates(areas or None)))
@@ -74,10 +74,13 @@ class ObstacleMap:
         return self._cached_point_count[1] + 8 * len(self._obstacle_list)
 
     def _areas(self, mask: int, bounds: Any) -> list[Any]:
-        self.ground.place_pieces()
-        cells = sorted(self.ground.cells_over(bounds), key=lambda cell: cell.key)
+        self.terrain_map.place_pieces()
+        cells = sorted(self.terrain_map.cells_over(bounds), key=lambda cell: cell.key)
         areas = [
-            a for cell in cells for slab, a in cell.fragments.items() if slab.solid and not slab.up
+            a
+            for cell in cells
+            for terrain, a in cell.fragments.items()
+            if terrain.solid and not terrain.up
         ]
         return areas + self._collider_areas(mask, bounds)
 
@@ -91,7 +94,7 @@ class ObstacleMap:
 
         The result has shape (9, n): each edge's bounding box, its start and end, and that mask.
         """
-        self.ground.refresh()
+        self.terrain_map.refresh()
         if stale := self._stale_edge_cells:
             self._edges = {key: each for key, each in self._edges.items() if key[:2] not in stale}
             stale.clear()
@@ -99,7 +102,7 @@ class ObstacleMap:
 
     def _edges_in(self, i: int, j: int, mask: int) -> Any:
         if (i, j, mask) not in self._edges:
-            cell, ends = self.ground.cells.get((i, j)), self._collider_edges((i, j), mask)
+            cell, ends = self.terrain_map.cells.get((i, j)), self._collider_edges((i, j), mask)
             ends = np.hstack([cell.walls, ends]) if cell else ends
             boxes = np.minimum(ends[:2], ends[2:]), np.maximum(ends[:2], ends[2:])
             self._edges[i, j, mask] = np.vstack([*boxes, ends, np.full(ends.shape[1], mask)])

@@ -279,7 +279,7 @@ class Planner:
 
     @property
     def _checksum(self) -> tuple[int, int]:
-        return self.obstacles.ground.checksum, self.agents.checksum
+        return self.obstacles.terrain_map.checksum, self.agents.checksum
 
     @property
     def state(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from engine.features.gameplay.navigation.obstacles import ObstacleMap
 from engine.features.gameplay.navigation.vectors import boxes_around
-from engine.features.terrain.cells import cell_number
+from engine.features.terrain.cells import cell_index
 from engine.geometry.boxes import overlaps
 
 
@@ -22,7 +22,7 @@ def walls_near(obstacles: ObstacleMap, positions: Any, ranges: Any, masks: Any) 
     keys = {
         (i, j, mask)
         for left, top, right, bottom, mask in set(
-            zip(*cell_number(boxes).astype(int).tolist(), masks.tolist(), strict=True)
+            zip(*cell_index(boxes).astype(int).tolist(), masks.tolist(), strict=True)
         )
         for i in range(left, right + 1)
         for j in range(top, bottom + 1)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.gameplay.sight.lines import Walls, boxes_around
+from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around
 from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting.casters import cross
 from engine.features.graphics.paints.gradients import Gradient
@@ -26,7 +26,7 @@ _SLIVER = 0.5  # px; a beam narrower than this at its far end is not drawn
 _MOST_PAIRS = 1_000_000  # of a ray and an edge, tested at once
 
 
-def outline_of_sight(
+def visibility_polygon(
     starts: Any, ends: Any, max_range: float, half_angle: float, depth: float
 ) -> Any:
     """The visibility polygon of a cone that looks along +x from the origin, as complex points.
@@ -106,16 +106,18 @@ class ConePainter(EntityPainter):
             is_in_view = ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
             shown = visible & (ranges > 0) & is_in_view
             if shown.any():
-                starts, ends, owners = self.scene.resource(Walls).around(boxes[:, shown])
+                starts, ends, owners = self.scene.resource(SightBlockers).edges_near(
+                    boxes[:, shown]
+                )
             for index in np.flatnonzero(shown).tolist():
                 vision = store.views[rows[index]]
                 to_local = np.exp(-1j * math.radians(pose.angle[index])) / pose.scale[index]
-                is_blocker = ~self.scene.resource(Walls).are_kin(owners, rows[index])
+                is_blocker = ~self.scene.resource(SightBlockers).are_related(owners, rows[index])
                 a, b = ((p[is_blocker] - positions[index]) * to_local for p in (starts, ends))
                 if pose.mirror[index] <= 0:  # mirroring also reverses each edge
                     a, b = -b.conj(), -a.conj()
                 half_angle = math.radians(vision.cone) / 2
-                rim = outline_of_sight(a, b, vision.range, half_angle, vision.depth)
+                rim = visibility_polygon(a, b, vision.range, half_angle, vision.depth)
                 self._fans[int(rows[index])] = _fan(rim, vision.cone == 360)
         self.stale |= was_shown ^ self._fans.keys()
         for row, fan in self._fans.items():

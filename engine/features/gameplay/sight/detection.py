@@ -6,7 +6,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.features.gameplay.sight.lines import Walls, boxes_around, segment_boxes
+from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around, segment_boxes
 from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting import light_at
 from engine.geometry.boxes import overlaps
@@ -38,7 +38,7 @@ def _can_see_pairs(scene: SceneInstance, viewers: Rows, targets: Rows) -> Any:
     sees = (sees | is_near) & (viewers != targets)
     if len(indices := np.flatnonzero(sees)):
         is_visible = scene.resource(Stacking).order(targets[indices])[2]
-        sees[indices] = is_visible & scene.resource(Walls).are_clear(
+        sees[indices] = is_visible & scene.resource(SightBlockers).are_clear(
             origins[indices], destinations[indices], viewers[indices], targets[indices]
         )
     if len(indices := np.flatnonzero(sees & (min_light > 0) & ~is_near)):
@@ -60,7 +60,7 @@ class PreloadOccluders(esper.Processor):
 
     def process(self, scene: SceneInstance) -> None:
         positions = places_of(scene.world, scene.world.store(Vision).group.rows)
-        scene.resource(Walls).around(boxes_around(positions, _PRELOAD_DISTANCE))
+        scene.resource(SightBlockers).edges_near(boxes_around(positions, _PRELOAD_DISTANCE))
 
 
 @system(stage="late", needs=Vision)
@@ -138,11 +138,11 @@ def can_see(scene: SceneInstance, viewer: Entity, target: Entity | None) -> bool
     if scene.world.store(Vision).has(rows[0, 0]):
         return bool(_can_see_pairs(scene, *rows)[0])
     starts, ends = (places_of(scene.world, each) for each in rows)
-    return bool(scene.resource(Walls).are_clear(starts, ends, *rows)[0])
+    return bool(scene.resource(SightBlockers).are_clear(starts, ends, *rows)[0])
 
 
 @function
 def clear_line(scene: SceneInstance, x: float, y: float, to_x: float, to_y: float) -> bool:
     """Whether nothing that casts a shadow is between two points."""
     starts, ends = np.array([[complex(x, y)], [complex(to_x, to_y)]])
-    return bool(scene.resource(Walls).are_clear(starts, ends, *np.full((2, 1), -1))[0])
+    return bool(scene.resource(SightBlockers).are_clear(starts, ends, *np.full((2, 1), -1))[0])

@@ -14,12 +14,12 @@ from engine.errors import Invalid
 from engine.features.graphics.lighting.components import Occluder
 from engine.features.graphics.outlines import OUTLINE_FIELDS
 from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
-from engine.features.terrain import Ground
+from engine.features.terrain import TerrainMap
 from engine.features.terrain.cells import (
-    SIDE,
+    CELL_SIZE,
     Bounds,
-    Cell,
     Key,
+    TerrainCell,
     bounds_of,
     fused,
     keys_over,
@@ -192,7 +192,7 @@ class Casters:
 
     def __init__(self, scene: SceneInstance) -> None:
         world = self.world = scene.world
-        self.ground, self.stacking = scene.resource(Ground), scene.resource(Stacking)
+        self.terrain_map, self.stacking = scene.resource(TerrainMap), scene.resource(Stacking)
         self.store = world.store(Occluder)
         self._outline_changes = [self.store.watch(*OUTLINE_FIELDS), *watch_drawable_outlines(world)]
         self._local: dict[int, ShadowGeometry] = {}  # by row, in the entity's own coordinates
@@ -205,9 +205,9 @@ class Casters:
         self._posed: tuple[object, tuple[list[ShadowGeometry], Any]] | None = None
         self._merged: tuple[list[ShadowGeometry], list[ShadowGeometry]] = [], []
         self._joined_terrain: tuple[object, ShadowGeometry] | None = None
-        self._cell_centres: tuple[list[Cell], Any] = [], np.zeros(0, complex)
+        self._cell_centres: tuple[list[TerrainCell], Any] = [], np.zeros(0, complex)
         self._changed_cells: set[Key] = set()
-        self.ground.watchers.append(self._changed_cells)
+        self.terrain_map.watchers.append(self._changed_cells)
         self._visibility_changes = world.transform.watch("visible")
 
     @property
@@ -224,7 +224,7 @@ class Casters:
         A rewind is a time within the last tick: 0 for now, and 1 for a tick ago.
         """
         self._refresh_terrain()
-        cells, (in_beams, sunward) = self.ground.cells_over(bounds), self._cells_in(beams)
+        cells, (in_beams, sunward) = self.terrain_map.cells_over(bounds), self._cells_in(beams)
         key = self._terrain_version, cells, in_beams, sunward
         if self._joined_terrain is None or self._joined_terrain[0] != key:
             # A cell outside the box gives only its edges: its inside and thickness are not seen.
@@ -247,19 +247,21 @@ class Casters:
             ShadowGeometry.joined([self._joined_terrain[1], moving]) for moving in self._merged[1]
         ]
 
-    def _cells_in(self, beams: Sequence[Beam]) -> tuple[list[Cell], list[Cell]]:
+    def _cells_in(self, beams: Sequence[Beam]) -> tuple[list[TerrainCell], list[TerrainCell]]:
         """The terrain cells that the beams pass through, and the cells at their sunward ends."""
         if not beams:
             return [], []
-        cells = self.ground.cells_over((-LARGEST, -LARGEST, LARGEST, LARGEST))
+        cells = self.terrain_map.cells_over((-LARGEST, -LARGEST, LARGEST, LARGEST))
         if cells is not self._cell_centres[0]:
             keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
-            self._cell_centres = cells, (keys + 0.5 + 0.5j) * SIDE
+            self._cell_centres = cells, (keys + 0.5 + 0.5j) * CELL_SIZE
         centres = self._cell_centres[1]
         is_inside, is_sunward = np.zeros((2, len(cells)), bool)
         for beam in beams:
-            is_inside |= (touched := beam.touches(centres, SIDE))
-            is_sunward |= touched & (beam.upstream(centres).real > beam.radius + beam.length - SIDE)
+            is_inside |= (touched := beam.touches(centres, CELL_SIZE))
+            is_sunward |= touched & (
+                beam.upstream(centres).real > beam.radius + beam.length - CELL_SIZE
+            )
         inside, sunward = (
             [cells[at] for at in np.flatnonzero(each)] for each in (is_inside, is_sunward)
         )
@@ -268,7 +270,7 @@ class Casters:
     def terrain_edges(self, bounds: Any) -> Any:
         """The start and end of each edge of terrain in the cells that a box touches."""
         self._refresh_terrain()
-        edges = (self._cell_geometry(c).geometry.edges for c in self.ground.cells_over(bounds))
+        edges = (self._cell_geometry(c).geometry.edges for c in self.terrain_map.cells_over(bounds))
         return np.concatenate([NO_GEOMETRY.edges, *edges])[:, 1:3]
 
     @property
@@ -278,10 +280,10 @@ class Casters:
 
     def _refresh_terrain(self) -> None:
         """Drops the geometry of changed terrain cells, and marks their neighbours to remeasure."""
-        self.ground.place_pieces()
+        self.terrain_map.place_pieces()
         if changed_rows := self._visibility_changes:
-            for slab in self.ground.slabs_under(changed_rows):
-                self._changed_cells.update(slab.dice)
+            for terrain in self.terrain_map.pieces_under(changed_rows):
+                self._changed_cells.update(terrain.fragments)
             changed_rows.clear()
         for key in self._changed_cells if self._cells else ():
             self._cells.pop(key, None)
@@ -291,22 +293,22 @@ class Casters:
         self._terrain_version += bool(self._changed_cells)
         self._changed_cells.clear()
 
-    def _measured_cell(self, cell: Cell) -> ShadowGeometry:
+    def _measured_cell(self, cell: TerrainCell) -> ShadowGeometry:
         """A cell's geometry, with its thickness measured."""
         cached = self._cell_geometry(cell)
         if not cached.is_measured and len(cached.geometry.edges):
-            near = self.ground.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
+            near = self.terrain_map.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
             edges = np.concatenate([self._cell_geometry(each).geometry.edges for each in near])
             cached.geometry, cached.is_measured = _with_thickness(cached.geometry, edges), True
         return cached.geometry
 
-    def _cell_geometry(self, cell: Cell) -> _CellGeometry:
+    def _cell_geometry(self, cell: TerrainCell) -> _CellGeometry:
         if cell.key not in self._cells:
             cached = _CellGeometry()
             pieces = [
                 fragment
-                for slab, fragment in cell.fragments.items()
-                if slab.solid and slab.material.shadows and slab.is_visible
+                for terrain, fragment in cell.fragments.items()
+                if terrain.solid and terrain.material.shadows and terrain.is_visible
             ]
             if pieces and not (area := fused(pieces)).is_empty:
                 edges, cached.cuts = _edges_of(area, cell.key)

@@ -3,7 +3,7 @@
 import esper
 
 from engine.features.graphics.height.landscape import Landscape
-from engine.features.terrain.fences import fence
+from engine.features.terrain.barriers import update_barrier
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.world.entities import record
@@ -14,7 +14,7 @@ class BarrierUpdate(esper.Processor):
     """Builds the barrier, and builds it again whenever the hills change."""
 
     def process(self, scene: SceneInstance) -> None:
-        fence(scene.world)
+        update_barrier(scene.world)
 
 
 @system(stage="removal")

@@ -22,7 +22,7 @@ def boxes_around(positions: Any, ranges: Any) -> Any:
     return np.array([x - ranges, y - ranges, x + ranges, y + ranges], np.float32)
 
 
-class Walls:
+class SightBlockers:
     """The edges that block sight."""
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -38,7 +38,7 @@ class Walls:
             self._blocks[i, j] = self.casters.terrain_edges(box)
         return self._blocks[i, j]
 
-    def around(self, boxes: Any) -> tuple[Any, Any, Any]:
+    def edges_near(self, boxes: Any) -> tuple[Any, Any, Any]:
         """Edges that may overlap the boxes: their starts, ends and entity rows (-2 for terrain)."""
         if self.casters.terrain_version != self._version:
             self._blocks, self._version = {}, self.casters.terrain_version
@@ -65,7 +65,7 @@ class Walls:
         owners = np.concatenate([np.full(len(edges) - len(owners), -2), owners])
         return edges[:, 0], edges[:, 1], owners
 
-    def are_kin(self, owners: Any, rows: Any) -> Any:
+    def are_related(self, owners: Any, rows: Any) -> Any:
         """An occluder does not block its own entity, nor that entity's parent or children."""
         parents = self.world.parents.array
         is_family = (owners == rows) | (parents[owners] == rows) | (owners == parents[rows])
@@ -74,7 +74,7 @@ class Walls:
     def are_clear(self, starts: Any, ends: Any, viewers: Any, targets: Any) -> Any:
         """`viewers` and `targets` are entity rows, or -1. An edge blocks only from its outside."""
         boxes = segment_boxes(starts, ends)
-        edge_starts, edge_ends, owners = self.around(boxes)
+        edge_starts, edge_ends, owners = self.edges_near(boxes)
         line, edge = overlaps(boxes, segment_boxes(edge_starts, edge_ends))
         origin = starts[line]
         ray, first, last = ends[line] - origin, edge_starts[edge] - origin, edge_ends[edge] - origin
@@ -85,5 +85,7 @@ class Walls:
         )
         line, owner = line[hit], owners[edge[hit]]
         if np.count_nonzero(owner >= 0):
-            line = line[~(self.are_kin(owner, viewers[line]) | self.are_kin(owner, targets[line]))]
+            line = line[
+                ~(self.are_related(owner, viewers[line]) | self.are_related(owner, targets[line]))
+            ]
         return np.bincount(line, minlength=len(starts)) == 0

@@ -19,18 +19,18 @@ from engine.features.graphics.outlines import (
     written_outline,
 )
 from engine.features.terrain import craters
+from engine.features.terrain.barriers import update_barrier
 from engine.features.terrain.cells import (
     Bounds,
-    Cell,
     Edge,
     Key,
-    Slab,
-    cell_number,
+    TerrainCell,
+    TerrainPiece,
+    cell_index,
     check_in_range,
     key_at,
     split_into_cells,
 )
-from engine.features.terrain.fences import fence
 from engine.geometry.outline import area_from_wkb, polygons
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
@@ -109,7 +109,7 @@ class _PlacedEntity(NamedTuple):
 
 
 @saved
-class Ground:
+class TerrainMap:
     """All of a scene's terrain.
 
     To *place* a piece is to split it into cells at its entity's pose. A piece that is moved or
@@ -122,13 +122,13 @@ class Ground:
         self.stacking = scene.resource(Stacking)
         self.materials = scene.declared(Material)
         self.layers = {layer.name: layer for layer in scene.program.layers}
-        self.cells: dict[Key, Cell] = {}
-        self.slabs: dict[int, Slab] = {}  # by row
+        self.cells: dict[Key, TerrainCell] = {}
+        self.pieces: dict[int, TerrainPiece] = {}  # by row
         self.tallest = 0.0  # the highest top of any piece so far
         # Other systems add their own list or set to these two, and are told of changes through it.
         self.dirty_rects: list[list[Bounds]] = []  # of the boxes in which terrain changed
         self.watchers: list[set[Key]] = []  # of the cells that changed
-        self.grown: list[Bounds] = []  # where solid terrain was added; physics clears it
+        self.added_boxes: list[Bounds] = []  # where solid terrain was added; physics clears it
         # Removed and added edges, for the rigid-body simulation. None while there are no bodies.
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None
         self._cached_cells = lru_cache(maxsize=256)(self._cells_within)
@@ -149,12 +149,12 @@ class Ground:
         """
         if self._changed:
             rows = self.world.take_changes(self._changed)
-            removed = [self.slabs.pop(row) for row in rows if row in self.slabs]
+            removed = [self.pieces.pop(row) for row in rows if row in self.pieces]
             carved = [piece for piece in removed if piece.before_carving and piece.record.alive]
             holes = {piece.record: self._holes_of(piece) for piece in carved}
             batches = {piece.record: piece.batch for piece in removed}
             for piece in removed:  # `removed` keeps their fragments alive, for reuse below
-                for key in piece.dice:
+                for key in piece.fragments:
                     self._set_fragment(key, piece, None)
                 self._mark_dirty(piece.bounds)
             for row in rows:
@@ -164,11 +164,11 @@ class Ground:
                 if record.alive:
                     with record.blamed():
                         self._place(record, batch=batches.get(record))
-                    if record in holes and record.row in self.slabs:
+                    if record in holes and record.row in self.pieces:
                         area = placed_area(holes[record], pose_of(record))
-                        self._subtract(area, {self.slabs[record.row]}.__contains__)
+                        self._subtract(area, {self.pieces[record.row]}.__contains__)
 
-    def _holes_of(self, piece: Slab) -> Any:
+    def _holes_of(self, piece: TerrainPiece) -> Any:
         """What has been carved from a piece, in its entity's local space."""
         carved = craters.carved_area(piece, partial(self._fragment, piece))
         return local_area(carved, Pose(*self._poses[:5, piece.record.row].tolist()))
@@ -176,7 +176,7 @@ class Ground:
     def refresh(self) -> None:
         """Brings both the fragments and the edges up to date."""
         if self.world.tick == self.world.scene_start and not self.world.is_restored:
-            fence(self.world)  # rules may query terrain before any system has run
+            update_barrier(self.world)  # rules may query terrain before any system has run
         self.place_pieces()
         for key in sorted(self._stale_edges):
             change = self.cells[key].update_edges()
@@ -187,10 +187,10 @@ class Ground:
                 self._cached_cells.cache_clear()
         self._stale_edges.clear()
 
-    def notice_moves(self) -> None:
+    def detect_moves(self) -> None:
         """Marks pieces that have moved or changed layer, to be placed again. Call once a tick."""
         self._changed.update(self._moved_rows(1e-9))
-        for piece in self.slabs_under(self._layer_changes):
+        for piece in self.pieces_under(self._layer_changes):
             if piece.layer != _layer_of(piece.record):
                 self._changed.add(piece.record.row)
         self._layer_changes.clear()
@@ -237,31 +237,31 @@ class Ground:
             last_serial, last_batch = self._last_placed
             batch = last_batch if record.serial == last_serial + 1 else record.serial
         self._last_placed = record.serial, batch
-        piece = self.slabs[record.row] = Slab(
+        piece = self.pieces[record.row] = TerrainPiece(
             record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
         )
         piece.height = material.height if terrain.height is None else terrain.height
         piece.base, piece.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, piece.base + piece.height)
-        piece.area, piece.dice = area, split_into_cells(area)
-        for key, fragment in piece.dice.items():
+        piece.area, piece.fragments = area, split_into_cells(area)
+        for key, fragment in piece.fragments.items():
             self._set_fragment(key, piece, fragment)
         if not area.is_empty:
             piece.bounds = area.bounds
             self._mark_dirty(piece.bounds)
         if solid and not area.is_empty:
-            self.grown.append(area.bounds)
+            self.added_boxes.append(area.bounds)
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
         """Subtracts an area from one layer's terrain, or with no layer from all solid terrain."""
 
-        def is_affected(piece: Slab) -> bool:
+        def is_affected(piece: TerrainPiece) -> bool:
             is_on_layer = piece.solid if layer is None else piece.layer == layer
             return is_on_layer and (piece.is_carvable or even_bedrock)
 
         self._subtract(area, is_affected)
 
-    def _subtract(self, area: Any, is_affected: Callable[[Slab], bool]) -> None:
+    def _subtract(self, area: Any, is_affected: Callable[[TerrainPiece], bool]) -> None:
         if area.is_empty:
             return
         self._mark_dirty(area.bounds)
@@ -278,9 +278,9 @@ class Ground:
             if len(boxes) > 256:  # no frame has been drawn for a while, so merge them
                 boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
 
-    def _set_fragment(self, key: Key, piece: Slab, fragment: Any) -> None:
+    def _set_fragment(self, key: Key, piece: TerrainPiece, fragment: Any) -> None:
         if key not in self.cells:
-            self.cells[key] = Cell(key)
+            self.cells[key] = TerrainCell(key)
             self._cached_cells.cache_clear()
         cell = self.cells[key]
         if fragment is None:
@@ -291,11 +291,11 @@ class Ground:
         for watcher in self.watchers:
             watcher.add(key)
 
-    def cells_over(self, bounds: Bounds) -> list[Cell]:
+    def cells_over(self, bounds: Bounds) -> list[TerrainCell]:
         """The cells that overlap a box. The list is cached, so do not change it."""
-        return self._cached_cells(*[int(cell_number(side)) for side in bounds])
+        return self._cached_cells(*[int(cell_index(side)) for side in bounds])
 
-    def _cells_within(self, left: int, top: int, right: int, bottom: int) -> list[Cell]:
+    def _cells_within(self, left: int, top: int, right: int, bottom: int) -> list[TerrainCell]:
         cells = self.cells
         if (right - left + 1) * (bottom - top + 1) > len(cells):
             keys = [(j, i) for i, j in cells if left <= i <= right and top <= j <= bottom]
@@ -311,18 +311,18 @@ class Ground:
                 if box[0] <= right and box[2] >= left and box[1] <= bottom and box[3] >= top:
                     yield edge
 
-    def slab_at(self, x: float, y: float, oneway: bool = False) -> Slab | None:
+    def piece_at(self, x: float, y: float, oneway: bool = False) -> TerrainPiece | None:
         cell = self.cells.get(key_at(x, y))
-        return cell.slab_at(x, y, oneway) if cell else None
+        return cell.piece_at(x, y, oneway) if cell else None
 
-    def slabs_under(self, rows: Iterable[int]) -> list[Slab]:
+    def pieces_under(self, rows: Iterable[int]) -> list[TerrainPiece]:
         """The pieces of some entities and of their descendants."""
         records = filter(None, map(self.world.records.__getitem__, rows))
-        pieces = (self.slabs.get(each.row) for record in records for each in record.family())
+        pieces = (self.pieces.get(each.row) for record in records for each in record.family())
         # A destroyed piece's row may already belong to another entity.
         return [piece for piece in pieces if piece and piece.record.alive]
 
-    def _fragment(self, piece: Slab, key: Key) -> Any:
+    def _fragment(self, piece: TerrainPiece, key: Key) -> Any:
         return self.cells[key].fragments.get(piece) if key in self.cells else None
 
     @property
@@ -341,7 +341,7 @@ class Ground:
             entry: dict[str, Any] = {"entity": record}
             if row in moved:
                 entry["at"] = self._poses[:, row].tolist()
-            if piece := self.slabs.get(row):
+            if piece := self.pieces.get(row):
                 entry |= {"layer": piece.layer, "batch": piece.batch}
                 if piece.layer != _layer_of(record):
                     entry["is_relayered"] = True
@@ -349,24 +349,24 @@ class Ground:
             else:
                 entry["cut"] = cut.wkb
             entries.append(entry)
-        return {"pieces": entries, "grown": list(self.grown), "checksum": checksum}
+        return {"pieces": entries, "grown": list(self.added_boxes), "checksum": checksum}
 
     def restore(self, state: dict[str, Any]) -> None:
         entries = state["pieces"]
         for entry in entries:
             for row in self._changed.intersection(rows_in(self.store, [entry["entity"]])):
                 self._place_as_saved(self.world.records[row], entry)
-        saved_pieces = set(self.slabs.values())
+        saved_pieces = set(self.pieces.values())
         # After an edit, all pieces stay marked as added, so that physics frees what they bury.
         if self.checksum == state["checksum"]:
-            self.grown = list(map(tuple, numbers(state["grown"], 4).tolist()))
-        new_pieces = set(self.slabs.values()) - saved_pieces
+            self.added_boxes = list(map(tuple, numbers(state["grown"], 4).tolist()))
+        new_pieces = set(self.pieces.values()) - saved_pieces
         saved_cuts = {entry["cut"] for entry in entries if "cut" in entry}
         current_cuts = {each.cut.wkb for each in self._placed.values() if each.cut is not None}
         cuts = [area_from_wkb(wkb) for wkb in sorted(saved_cuts)]
         edited_cuts = [area_from_wkb(wkb) for wkb in sorted(saved_cuts ^ current_cuts)]
         for entry in entries:
-            piece = self.slabs.get(entry["entity"].row) if entry["entity"] else None
+            piece = self.pieces.get(entry["entity"].row) if entry["entity"] else None
             candidates = {each for each in new_pieces if each.layer == entry.get("layer")}
             carvable = {each for each in (*candidates, piece) if each and each.is_carvable}
             for key, before, after in map(craters.load_crater, entry.get("craters", ())):

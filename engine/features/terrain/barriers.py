@@ -47,7 +47,7 @@ def _barrier_path(hills: Hills) -> str:
     )
 
 
-def fence(world: World) -> None:
+def update_barrier(world: World) -> None:
     """Creates the barrier of the newest landscape, unless it is already up to date."""
     if (hills := hills_in(world)) is None:
         return
