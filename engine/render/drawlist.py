@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.render.meshes import ANY_PAGE, BLENDS, ShaderFeature
-from engine.render.painters import EntryField, Items, Painter
+from engine.render.painters import DrawItems, EntryField, Painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool, StateField
+from engine.render.pool import MeshPool, StateField
 from engine.render.textures import DataTexture
 
 # Every quad in a draw call pays for all the shader features that any of them uses. So quads are
@@ -42,16 +42,16 @@ class DrawList:
         self.features = 0
         # By tier. Features are only ever added, so that few shader variants are compiled.
         self._tier_features: dict[int, int] = {}
-        self._sources: Sequence[Items] = []
+        self._sources: Sequence[DrawItems] = []
 
-    def update(self, sources: Sequence[Items], pool: Pool) -> None:
+    def update(self, sources: Sequence[DrawItems], pool: MeshPool) -> None:
         """Rebuilds the list, unless the painters' items are the same objects as last time."""
         if sources != self._sources:
             self._sources, self.calls, self.size = sources, [], 0
             if sources:
-                self.fill(Items.merged(sources), pool)
+                self.fill(DrawItems.merged(sources), pool)
 
-    def fill(self, items: Items, pool: Pool, blends: Any = None) -> None:
+    def fill(self, items: DrawItems, pool: MeshPool, blends: Any = None) -> None:
         """`items` are in drawing order. `blends`, if given, override those of their meshes."""
         entries, shader_ids, counts, positions = items.entries, items.shader_ids, items.counts, None
         quads = entries[:, EntryField.QUAD]
@@ -71,11 +71,11 @@ class DrawList:
             )
         self.size, self.calls = len(entries), []
         if self.size:
-            self.table.hold(entries)
+            self.table.write(entries)
             self._split_into_calls(quads, positions, pool, shader_ids, blends)
 
     def _split_into_calls(
-        self, quads: Any, positions: Any, pool: Pool, shader_ids: Any, blends: Any
+        self, quads: Any, positions: Any, pool: MeshPool, shader_ids: Any, blends: Any
     ) -> None:
         """Starts a draw call wherever the page, blend, custom shader or tier changes.
 
@@ -134,10 +134,10 @@ class ItemCache:
 
     def __init__(self, painters: list[Painter], placement: Placement) -> None:
         self.painters, self.placement = painters, placement
-        self._cache: dict[Painter, tuple[Hashable, dict[int, Items]]] = {}
+        self._cache: dict[Painter, tuple[Hashable, dict[int, DrawItems]]] = {}
 
-    def by_layer(self) -> list[list[Items]]:
-        layers: list[list[Items]] = [[] for _ in self.placement.layers]
+    def by_layer(self) -> list[list[DrawItems]]:
+        layers: list[list[DrawItems]] = [[] for _ in self.placement.layers]
         order_version = self.placement.stacking.version
         for painter in self.painters:
             version = painter.version, order_version

@@ -25,7 +25,7 @@ NO_TEXTURE = -1
 USE_STROKE = -1  # as a polygon's tint: take the entry's stroke colour, and not its fill
 
 
-class Mode(IntEnum):
+class QuadMode(IntEnum):
     """How the shader reads a quad. Each has its file in shaders/quads/, named here."""
 
     SMOOTH = 0  # image: filtered
@@ -58,9 +58,9 @@ class BoxHeader(NamedTuple):
 
 class PolygonHeader(NamedTuple):
     mode: float  # its fraction is half the tint's transparency
-    tint: float = 0  # see `packed_colors`; or USE_STROKE
+    tint: float = 0  # see `packed_tints`; or USE_STROKE
     thickness: float = 0  # the polygon's mean width. A FACE has its `FaceMapping` here
-    texture: float = NO_TEXTURE  # an image's quad, or what `Pool.paint` returns
+    texture: float = NO_TEXTURE  # an image's quad, or what `MeshPool.add_paint` returns
 
 
 class FlipbookHeader(NamedTuple):
@@ -115,9 +115,9 @@ class ShaderFeature(IntFlag):
 class Mesh(NamedTuple):
     quads: Any  # (n, QUAD_TEXELS, 4)
     pages: Sequence[int] | int = ANY_PAGE
-    shown: int | None = None  # how many quads to draw, if the rest are frames or mip levels
-    needs: ShaderFeature = ShaderFeature(0)  # beyond those that its first quad's header implies
-    is_solid: bool = False  # in a view with height, it hides what is behind it
+    draw_count: int | None = None  # how many quads to draw, if the rest are frames or mip levels
+    features: ShaderFeature = ShaderFeature(0)  # beyond those that its first quad's header implies
+    is_opaque: bool = False  # in a view with height, it hides what is behind it
 
 
 class Paint(NamedTuple):
@@ -128,7 +128,7 @@ class Paint(NamedTuple):
     focus: float = NOT_RADIAL  # for a radial gradient, the x of its focus in the unit circle
 
     @property
-    def needs(self) -> ShaderFeature:
+    def features(self) -> ShaderFeature:
         return ShaderFeature(
             ShaderFeature.GRADIENTS | ShaderFeature.GRADIENT_ROWS * (len(self.colors) > 1)
         )
@@ -142,7 +142,7 @@ def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:
     return quads
 
 
-def stand_ins(headers: Any, points: Any) -> Any:
+def proxy_quads(headers: Any, points: Any) -> Any:
     """Quads that the shader swaps for others. Their corners only give masks a bounding box."""
     quads = np.zeros((len(headers), QUAD_TEXELS, 4))
     low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
@@ -150,13 +150,13 @@ def stand_ins(headers: Any, points: Any) -> Any:
     return quads
 
 
-def framed(frames: Any) -> Any:
+def flipbook_quads(frames: Any) -> Any:
     """A FRAMED proxy, followed by `frames`: an array of quads by frame and mip level."""
-    header = FlipbookHeader(Mode.FRAMED, frames.shape[1], len(frames) - 1)
-    return np.concatenate([stand_ins([header], frames[:, 0, 1:, :2]), *frames])
+    header = FlipbookHeader(QuadMode.FRAMED, frames.shape[1], len(frames) - 1)
+    return np.concatenate([proxy_quads([header], frames[:, 0, 1:, :2]), *frames])
 
 
-def packed_colors(colors: Any) -> tuple[Any, Any]:
+def packed_tints(colors: Any) -> tuple[Any, Any]:
     """From premultiplied colours to a header's tint: inverted RGB, and half the transparency."""
     rgb = np.rint(colors[..., :3] / np.maximum(colors[..., 3:], 1e-9) * 255).clip(0, 255)
     return (255 - rgb) @ (1, 1 << 8, 1 << 16), (1 - colors[..., 3]) / 2
@@ -165,14 +165,14 @@ def packed_colors(colors: Any) -> tuple[Any, Any]:
 def mapped_quads(area: Any, matrix: Any) -> Any:
     """Textured triangles with hard edges. `matrix` (2, 3) gives their texture coordinates."""
     corners = triangles(area)[:, [0, 1, 2, 2]]
-    headers = np.tile(PolygonHeader(Mode.MAPPED), (len(corners), 1, 1))
+    headers = np.tile(PolygonHeader(QuadMode.MAPPED), (len(corners), 1, 1))
     corners = np.concatenate([corners, corners @ matrix[:, :2].T + matrix[:, 2]], axis=2)
     return np.concatenate([headers, corners], axis=1)
 
 
 def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
     corners = np.hstack([CORNERS * 2 - 1, np.tile((width / 2, height / 2), (4, 1))])
-    return np.vstack([BoxHeader(Mode.BOX, radius, stroke), corners])[None]
+    return np.vstack([BoxHeader(QuadMode.BOX, radius, stroke), corners])[None]
 
 
 def area_quads(
@@ -231,7 +231,7 @@ def _polygon_quads(
     fringe = np.concatenate(edges)
     corners = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
-    header = PolygonHeader(Mode.SOLID, USE_STROKE if is_stroke else 0, float(thickness))
+    header = PolygonHeader(QuadMode.SOLID, USE_STROKE if is_stroke else 0, float(thickness))
     headers = np.tile(header, (len(corners), 1))
-    headers[len(inside) :, HeaderField.MODE] = Mode.FRINGE
+    headers[len(inside) :, HeaderField.MODE] = QuadMode.FRINGE
     return np.concatenate([headers[:, None], corners], axis=1)

@@ -11,7 +11,7 @@ from engine.errors import Invalid
 from engine.render.atlas import Atlas
 from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import mark
 from engine.schema.field_types import Fraction, Pair
@@ -24,7 +24,7 @@ _MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its
 P = TypeVar("P", bound=type["Painter"])
 
 
-class Drawn:
+class Drawable:
     """The fields that every drawable component has."""
 
     __slots__ = ()
@@ -36,7 +36,7 @@ class Drawn:
     """Keeps its own colours, whatever the light."""
 
 
-class Standing(Drawn):
+class UprightDrawable(Drawable):
     """The fields of a drawable that can stand up in an isometric view."""
 
     __slots__ = ()
@@ -44,7 +44,7 @@ class Standing(Drawn):
     """In an isometric view, it faces the camera. False lays it flat on the ground."""
 
 
-class Anchored(Standing):
+class AnchoredDrawable(UprightDrawable):
     """The fields of a drawable that can be placed by any of its points."""
 
     __slots__ = ()
@@ -61,7 +61,7 @@ def with_opacity(colors: list[Any], opacity: Any) -> list[Any]:
 
 
 class EntryField:
-    """The columns of `Items.entries`. The shader reads them as its struct Entry."""
+    """The columns of `DrawItems.entries`. The shader reads them as its struct Entry."""
 
     ROW = 0  # of the entity whose transform applies, with the flags EMISSIVE and UPRIGHT
     QUAD = 1  # the mesh's first quad in the pool
@@ -70,7 +70,7 @@ class EntryField:
 
 
 @dataclass(eq=False)
-class Items:
+class DrawItems:
     """What one painter draws on one layer: arrays with an element per mesh, oldest first."""
 
     entries: Any  # (n, 4); see EntryField
@@ -80,11 +80,11 @@ class Items:
     rows: Any  # of the entities that own the meshes
     shader_ids: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
 
-    def take(self, at: Any) -> "Items":
-        return Items(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))
+    def take(self, at: Any) -> "DrawItems":
+        return DrawItems(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))
 
     @staticmethod
-    def joined(sources: Sequence["Items"]) -> "Items":
+    def joined(sources: Sequence["DrawItems"]) -> "DrawItems":
         """Concatenates them, unsorted."""
         *arrays, shader_ids = zip(*(vars(items).values() for items in sources), strict=True)
         if any(ids is not None for ids in shader_ids):
@@ -93,12 +93,12 @@ class Items:
                 for i in sources
             )
             arrays.append(tuple(filled))
-        return Items(*map(np.concatenate, arrays))
+        return DrawItems(*map(np.concatenate, arrays))
 
     @staticmethod
-    def merged(sources: Sequence["Items"]) -> "Items":
+    def merged(sources: Sequence["DrawItems"]) -> "DrawItems":
         """Concatenates them, and sorts them into drawing order."""
-        items = Items.joined(sources) if sources[1:] else sources[0]
+        items = DrawItems.joined(sources) if sources[1:] else sources[0]
         if sources[1:] or (len(items.rows) and items.depths.min() < items.depths.max()):
             return items.take(np.lexsort((items.serials, items.depths)))
         return items
@@ -113,7 +113,7 @@ def painter(cls: P) -> P:
 class Painter:
     """Draws one kind of thing. Each frame calls `update_view`, `repaint`, and perhaps `items`."""
 
-    is_beneath: ClassVar[bool] = False  # it is drawn before its entity's other drawables
+    draws_first: ClassVar[bool] = False  # it is drawn before its entity's other drawables
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world = scene.world
@@ -124,18 +124,18 @@ class Painter:
         """Changes whenever `items` would return something new."""
         raise NotImplementedError
 
-    def look(self, placement: Placement) -> None:
+    def update_view(self, placement: Placement) -> None:
         """A chance to react to the camera, for instance by choosing a level of detail."""
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         """The mesh pool has been cleared, so every mesh must be added again."""
         raise NotImplementedError
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         """Adds any new or changed meshes to the pool."""
         raise NotImplementedError
 
-    def items(self, placement: Placement) -> dict[int, Items]:
+    def items(self, placement: Placement) -> dict[int, DrawItems]:
         """What to draw, by layer number."""
         raise NotImplementedError
 
@@ -144,27 +144,27 @@ class EntityPainter(Painter):
     """Draws one mesh for each entity that has a component."""
 
     component: ClassVar[type]
-    figure_fields: ClassVar[tuple[str, ...]]  # the component's fields that decide the mesh
+    mesh_fields: ClassVar[tuple[str, ...]]  # the component's fields that decide the mesh
     color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.store = scene.world.store(self.component)
-        self._has_blend = issubclass(self.component, Drawn)  # otherwise it has no `blend`
+        self._has_blend = issubclass(self.component, Drawable)  # otherwise it has no `blend`
         flags = {"emissive": EMISSIVE, "upright": UPRIGHT}
         self._flags = {name: flag for name, flag in flags.items() if name in self.store.by_name}
-        self.stale = self.store.watch(*["blend"] * self._has_blend, *self.figure_fields)
+        self.stale = self.store.watch(*["blend"] * self._has_blend, *self.mesh_fields)
         self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: the first quad, and the count
         self._repaint_count = 0
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """For each row, the arguments of `build_mesh`. Rows with equal keys share a mesh."""
-        return zip(*(self.store[f].array[rows].tolist() for f in self.figure_fields), strict=True)
+        return zip(*(self.store[f].array[rows].tolist() for f in self.mesh_fields), strict=True)
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         raise NotImplementedError
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         self.stale.update(self.store.group.tolist())
 
     @property
@@ -173,7 +173,7 @@ class EntityPainter(Painter):
         colors = (self.store[name].version for name in fields)
         return self._repaint_count, self.store.group.version, *colors
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         store, self.pool = self.store, pool
         if not self.stale:
             return
@@ -186,22 +186,22 @@ class EntityPainter(Painter):
         self.stale.clear()
         self._repaint_count += 1
 
-    def _add_meshes(self, rows: Rows, pool: Pool, atlas: Atlas) -> None:
+    def _add_meshes(self, rows: Rows, pool: MeshPool, atlas: Atlas) -> None:
         store = self.store
         blends: list[Any] = (
             store["blend"].array[rows].tolist() if self._has_blend else ["normal"] * len(rows)
         )
-        keys = list(zip(blends, self.keys(rows), strict=True))
+        keys = list(zip(blends, self.mesh_keys(rows), strict=True))
         spans = {}
         for (blend, key), row in dict(zip(keys, rows.tolist(), strict=True)).items():
             try:
-                make = partial(self.figure, atlas, *key)
-                spans[blend, key] = pool.span((self.component, blend, key), blend, make)
+                make = partial(self.build_mesh, atlas, *key)
+                spans[blend, key] = pool.add_mesh((self.component, blend, key), blend, make)
             except Invalid as error:
                 raise self.world.records[row].failure(error) from None
         self.spans[rows] = [spans[key] for key in keys] if len(spans) > 1 else spans[keys[0]]
 
-    def items(self, placement: Placement) -> dict[int, Items]:
+    def items(self, placement: Placement) -> dict[int, DrawItems]:
         group = self.store.group
         if not group.count:
             return {}
@@ -217,7 +217,7 @@ class EntityPainter(Painter):
                 flagged_rows = flagged_rows | flag if is_set.all() else flagged_rows + is_set * flag
         for at, values in enumerate([flagged_rows, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
-        items = Items(entries, spans[:, 1].copy(), depths, serials, rows)
+        items = DrawItems(entries, spans[:, 1].copy(), depths, serials, rows)
         if layers.min() == layers.max() and visible.all():
             return {int(layers[0]): items}
         chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from engine.errors import Invalid
-from engine.render.painters import Items
+from engine.render.painters import DrawItems
 from engine.render.quads import RenderMode
 from engine.schema.decorators import mark
 from engine.schema.spec import Role, Spec
@@ -28,7 +28,7 @@ class Pass:
         """The names of this pass's render targets that `--show` can display."""
         return ()
 
-    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+    def arrange(self, layers: list[list[DrawItems]]) -> list[list[DrawItems]]:
         """Can change what each layer draws. Unchanged items should stay the same objects."""
         return layers
 

@@ -72,11 +72,13 @@ class Placement:
         """Only a view with height needs them. On hills, moving changes an entity's height."""
         view, world = self.view, self.world
         is_changed = self._changed(
-            "heights", world.columns["elevation"].version, view.projection, view.relief
+            "heights", world.columns["elevation"].version, view.projection, view.height_field
         )
-        if view.projection != "flat" and (is_changed or (moved and view.relief)):
+        if view.projection != "flat" and (is_changed or (moved and view.height_field)):
             rows = self.world.transform.group.rows
-            now, before = (self.stacking.lifts(rows, view.relief, rewind) for rewind in (0, 1))
+            now, before = (
+                self.stacking.heights(rows, view.height_field, rewind) for rewind in (0, 1)
+            )
             self.heights.reserve(len(world.records))
             self.heights.array[rows, 0], self.heights.array[rows, 1] = now, now - before
             self.heights.upload(0, len(world.records))

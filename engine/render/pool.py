@@ -14,19 +14,19 @@ from engine.render.meshes import (
     BoxHeader,
     HeaderField,
     Mesh,
-    Mode,
     Paint,
     PolygonHeader,
+    QuadMode,
     ShaderFeature,
 )
 from engine.render.textures import DataTexture
 
 _MODE_FEATURES: dict[float, ShaderFeature] = {
-    Mode.GROUP: ShaderFeature.GROUPS,
-    Mode.FRAMED: ShaderFeature.IMAGES | ShaderFeature.FRAMES,
-    Mode.MORPH: ShaderFeature.POLYGONS | ShaderFeature.MORPHS,
-    Mode.PARTICLE: ShaderFeature.PARTICLES,
-    Mode.FACE: ShaderFeature.POLYGONS | ShaderFeature.FACES,
+    QuadMode.GROUP: ShaderFeature.GROUPS,
+    QuadMode.FRAMED: ShaderFeature.IMAGES | ShaderFeature.FRAMES,
+    QuadMode.MORPH: ShaderFeature.POLYGONS | ShaderFeature.MORPHS,
+    QuadMode.PARTICLE: ShaderFeature.PARTICLES,
+    QuadMode.FACE: ShaderFeature.POLYGONS | ShaderFeature.FACES,
 }
 
 
@@ -34,26 +34,26 @@ _MODE_FEATURES: dict[float, ShaderFeature] = {
 def _header_features(*header: float) -> int:
     """The shader features that a quad with this header uses."""
     mode = header[HeaderField.MODE] // 1
-    if mode == Mode.BOX:
+    if mode == QuadMode.BOX:
         box = BoxHeader(*header)
         return int(
             ShaderFeature.BOXES
             | ShaderFeature.CORNERS * (box.corner_radius > 0)
             | ShaderFeature.STROKES * (box.stroke_width > 0)
         )
-    if mode in (Mode.SOLID, Mode.FRINGE, Mode.MAPPED):
+    if mode in (QuadMode.SOLID, QuadMode.FRINGE, QuadMode.MAPPED):
         has_image = PolygonHeader(*header).texture >= 0
         return int(ShaderFeature.POLYGONS | ShaderFeature.IMAGES * has_image)
     return int(_MODE_FEATURES.get(mode, ShaderFeature.IMAGES))
 
 
 class StateField:
-    """The columns of `Pool.states`: what decides whether two quads can share a draw call."""
+    """The columns of `MeshPool.states`: what decides whether two quads can share a draw call."""
 
     PAGE, BLEND, FEATURES = range(3)
 
 
-class Pool:
+class MeshPool:
     """The quads of every mesh in use, with a mesh stored once for each key. It only grows."""
 
     def __init__(self, context: Any) -> None:
@@ -65,7 +65,7 @@ class Pool:
         self._spans: dict[Hashable, tuple[int, int]] = {}
         self._uploaded_size = 0
 
-    def span(self, key: Hashable, blend: Blend, make: Callable[[], Mesh]) -> tuple[int, int]:
+    def add_mesh(self, key: Hashable, blend: Blend, make: Callable[[], Mesh]) -> tuple[int, int]:
         """Stores a mesh, unless its key is known. Returns its first quad, and how many to draw."""
         if key not in self._spans:
             quads, pages, draw_count, features, is_opaque = make()
@@ -86,7 +86,7 @@ class Pool:
             self._spans[key] = start, len(quads) if draw_count is None else draw_count
         return self._spans[key]
 
-    def data(self, key: Hashable, make: Callable[[], Any]) -> int:
+    def add_data(self, key: Hashable, make: Callable[[], Any]) -> int:
         """Stores texels for the shader to read, padded to whole quads. Returns the first quad."""
 
         def padded() -> Mesh:
@@ -95,16 +95,16 @@ class Pool:
                 texels = np.pad(texels, ((0, padding), (0, 0)))
             return Mesh(texels.reshape(-1, QUAD_TEXELS, 4))
 
-        return self.span(key, "normal", padded)[0]
+        return self.add_mesh(key, "normal", padded)[0]
 
-    def paint(self, paint: Paint) -> int:
+    def add_paint(self, paint: Paint) -> int:
         """Stores a gradient. Returns the code for the `texture` of a polygon's header."""
         colors, matrix, focus = paint
-        first_texel = self.data((Paint, colors.tobytes()), lambda: colors) * QUAD_TEXELS
+        first_texel = self.add_data((Paint, colors.tobytes()), lambda: colors) * QUAD_TEXELS
         rows, columns = colors.shape[:2]
         # As quads/gradient.vert reads it.
         record = np.vstack([(first_texel, columns, rows, focus), np.pad(matrix, ((0, 0), (0, 1)))])
-        return -2 - self.data((Paint, record.tobytes()), lambda: record)
+        return -2 - self.add_data((Paint, record.tobytes()), lambda: record)
 
     def rewrite(self, first: int, quads: Any) -> None:
         """Overwrites stored quads in place. Their page, blend and features stay as they were."""
@@ -121,7 +121,7 @@ class Pool:
         points, header = quads[:, 1:, :2], quads[:, :1, None]
         # A box's corner holds two signs and the half size, and not a point.
         box_corners = points * (quads[:, 1:, 2:] + header[..., HeaderField.STROKE_WIDTH] / 2)
-        points = np.where(header[..., HeaderField.MODE] == Mode.BOX, box_corners, points)
+        points = np.where(header[..., HeaderField.MODE] == QuadMode.BOX, box_corners, points)
         starts = np.flatnonzero(quad_offsets == 0)
         low, high = np.minimum.reduceat(points.min(1), starts), points.max(1)
         return np.hstack([low, np.maximum.reduceat(high, starts)])[inverse].T

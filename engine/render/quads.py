@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.render.atlas import Atlas
 from engine.render.drawlist import DrawList
-from engine.render.meshes import BLENDS, Blend, FaceMapping, Mode, ShaderFeature
+from engine.render.meshes import BLENDS, Blend, FaceMapping, QuadMode, ShaderFeature
 from engine.render.programs import glsl, program, set_uniforms
 from engine.render.view import Projection
 
@@ -31,7 +31,7 @@ class RenderMode(IntEnum):
 
 
 # Defined in the shader, so that Python and GLSL agree on these numbers.
-_ENUM_DEFINES = {each.name: each.value for each in (*Mode, *RenderMode, *FaceMapping)}
+_ENUM_DEFINES = {each.name: each.value for each in (*QuadMode, *RenderMode, *FaceMapping)}
 _ENUM_DEFINES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
 _ENUM_DEFINES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
 # The atlas planes that each render mode reads, besides the colours.

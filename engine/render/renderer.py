@@ -15,7 +15,7 @@ from engine.render.meshes import ShaderFeature
 from engine.render.painters import Painter
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
@@ -46,7 +46,7 @@ class Renderer:
         self.scene = scene
         self.size = scene.size
         self.placement = Placement(context, scene)
-        self.pool, self.atlas = Pool(context), Atlas(context)
+        self.pool, self.atlas = MeshPool(context), Atlas(context)
         self.quad_renderer = QuadRenderer(context)
         self.draw_lists = [DrawList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
@@ -63,7 +63,7 @@ class Renderer:
 
         registry = scene.program.registry
         self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
-        in_order = sorted(self.painters, key=lambda each: not each.is_beneath)
+        in_order = sorted(self.painters, key=lambda each: not each.draws_first)
         self._item_cache = ItemCache(in_order, self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
         # By name: the target's size and format, the target, and the last frame that used it.
@@ -102,7 +102,7 @@ class Renderer:
         self._clear_if_full()
         for painter in self.painters:
             with self._timed(type(painter).__name__):
-                painter.look(placement)
+                painter.update_view(placement)
                 painter.repaint(self.pool, self.atlas)
         self.light_map, self.wants_headroom = None, False
         self.offscreen_lists, self.uniforms = [], {}
@@ -140,11 +140,11 @@ class Renderer:
         is_outdated = files is not self._files  # a scene has been loaded, and its files may differ
         atlas_is_full = is_outdated or len(self.atlas.pages) > self._limits[1]
         if atlas_is_full or self.pool.size > self._limits[0]:
-            self.pool, self._limits = Pool(self.context), None
+            self.pool, self._limits = MeshPool(self.context), None
             if atlas_is_full:
                 self.atlas, self._resources = Atlas(self.context), {}
             for painter in self.painters:
-                painter.forget()
+                painter.invalidate()
 
     def target(
         self,
@@ -268,7 +268,7 @@ class Renderer:
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and angle in this frame: the `view` of view.glsl."""
-        centre, zoom, angle = self.placement.view.of_layer(layer, self.size, self.rewind)
+        centre, zoom, angle = self.placement.view.layer_camera(layer, self.size, self.rewind)
         return *centre, zoom, math.radians(angle)
 
     def screen_positions(self, rows: Rows) -> tuple[Any, Any]:
@@ -276,11 +276,11 @@ class Renderer:
         placement, view = self.placement, self.placement.view
         table, numbers = placement.positions.array[rows], placement.order(rows)[0]
         positions = (table[:, :2] - table[:, 2:] * self.rewind) @ (1, 1j)
-        heights, zooms = placement.stacking.lifts(rows, view.relief), np.ones(len(rows))
+        heights, zooms = placement.stacking.heights(rows, view.height_field), np.ones(len(rows))
         for number in set(numbers.tolist()):
             at, layer = numbers == number, placement.layers[number]
             positions[at] = view.project(layer, self.size, positions[at], heights[at], self.rewind)
-            zooms[at] = view.of_layer(layer, self.size)[1]
+            zooms[at] = view.layer_camera(layer, self.size)[1]
         scales = placement.rotations_scales.array[rows, 3]
         return np.transpose([positions.real, positions.imag]), zooms * scales
 
@@ -329,7 +329,7 @@ class Renderer:
             uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection
-        uniforms |= {"camera_height": view.eye, "layer_count": len(self.draw_lists)}
+        uniforms |= {"camera_height": view.camera_height, "layer_count": len(self.draw_lists)}
         has_depth = projection != "flat" and draw_list.features & ShaderFeature.FACES
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.render.view import Relief
+from engine.render.view import HeightField
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Index, IndexCache, copy_at
 from engine.world.hierarchy import ancestors, poses
@@ -29,15 +29,15 @@ class Stacking:
     def version(self) -> Hashable:
         return sum([column.version for column in self._order_columns])
 
-    def lifts(self, rows: Index, relief: Relief | None, rewind: float = 0) -> Any:
+    def heights(self, rows: Index, height_field: HeightField | None, rewind: float = 0) -> Any:
         """Each entity's height: its elevation, plus its ancestors', plus that of the hills."""
         elevations = self.world.columns["elevation"].array
         heights = np.array(elevations[rows])
         for nested, parents in ancestors(self.world, rows):
             heights[nested] += elevations[parents]
-        if relief:
+        if height_field:
             pose = poses(self.world, rows, rewind)
-            heights += relief.surface(pose.x + 1j * pose.y)
+            heights += height_field.surface(pose.x + 1j * pose.y)
         return heights
 
     def order(self, index: Index) -> tuple[Any, Any, Any]:

@@ -43,7 +43,7 @@ class DataTexture:
             rows = self.array[first * TABLE_WIDTH : last * TABLE_WIDTH]
             self.texture.write(rows, viewport=(0, first, TABLE_WIDTH, last - first))
 
-    def hold(self, values: Any) -> None:
+    def write(self, values: Any) -> None:
         """Writes texels at the start of the array, and uploads them."""
         texels = values.reshape(-1, 4)
         self.reserve(len(texels))

@@ -11,14 +11,14 @@ import numpy as np
 from engine.compiler.elements import Layer
 
 Projection = Literal["flat", "topdown", "isometric"]
-LEVEL = Layer(name="main")  # stands for *the level*: any layer that moves with the world
+LEVEL_LAYER = Layer(name="main")  # stands for *the level*: any layer that moves with the world
 MIN_PERSPECTIVE_W = 0.125  # the least perspective divisor, so nothing grows more than 8 times
 _EIGHTH_TURN = cmath.rect(1, math.pi / 4)
 _LONGEST_STEP = 2048
 _MOST_COPIES = 32  # of a repeating layer, along each axis
 
 
-class Relief(Hashable, Protocol):
+class HeightField(Hashable, Protocol):
     """Hilly ground, such as a `<landscape>`."""
 
     tallest: float
@@ -27,7 +27,7 @@ class Relief(Hashable, Protocol):
         """The height of the ground at points, given as complex numbers."""
 
 
-def bounded(
+def clamp_to_bounds(
     centre: tuple[float, float], bounds: tuple[float, ...], size: complex, angle: float
 ) -> tuple[float, float]:
     """The nearest centre that keeps a view of this size and angle inside the bounds.
@@ -52,31 +52,34 @@ class View:
     """
 
     centre: tuple[float, float] | None = None
-    step: tuple[float, float] = (0.0, 0.0)  # how far the centre moved in the last tick
+    last_move: tuple[float, float] = (0.0, 0.0)  # how far the centre moved in the last tick
     zoom: float = 1.0
     angle: float = 0.0  # degrees
-    turn: float = 0.0  # how far the angle moved in the last tick
+    last_turn: float = 0.0  # how far the angle moved in the last tick
     bounds: tuple[float, ...] | None = None  # the view stays inside these, between ticks too
     projection: Projection = "flat"
-    eye: float = 1e9  # in a top-down view
-    relief: Relief | None = None
+    camera_height: float = 1e9  # in a top-down view
+    height_field: HeightField | None = None
 
-    def is_spatial(self, layer: Layer) -> bool:
+    def shows_height(self, layer: Layer) -> bool:
         """Whether height affects where things are drawn on this layer."""
         return self.projection != "flat" and layer.is_level
 
-    def of_layer(
+    def layer_camera(
         self, layer: Layer, size: tuple[int, int], rewind: float = 0
     ) -> tuple[tuple[float, float], float, float]:
         """The layer's point that is in the middle of the frame, and its zoom and angle."""
         middle = complex(*size) / 2
         if layer.space == "screen":
             return (middle.real, middle.imag), 1.0, 0.0
-        angle, offset = self.angle - self.turn * rewind, 0j
+        angle, offset = self.angle - self.last_turn * rewind, 0j
         if self.centre:
-            at = self.centre[0] - self.step[0] * rewind, self.centre[1] - self.step[1] * rewind
+            at = (
+                self.centre[0] - self.last_move[0] * rewind,
+                self.centre[1] - self.last_move[1] * rewind,
+            )
             if self.bounds:
-                at = bounded(at, self.bounds, complex(*size) / self.zoom, angle)
+                at = clamp_to_bounds(at, self.bounds, complex(*size) / self.zoom, angle)
             offset = complex(*at) - middle
         if self.projection == "isometric" and layer.is_level:
             angle -= 45
@@ -90,33 +93,37 @@ class View:
         self, layer: Layer, size: tuple[int, int], points: Any, z: Any, rewind: float = 0
     ) -> Any:
         """From points at heights `z` to game pixels. quads/height.vert does the same."""
-        centre, zoom, angle = self.of_layer(layer, size, rewind)
+        centre, zoom, angle = self.layer_camera(layer, size, rewind)
         offset = (points - complex(*centre)) * cmath.rect(zoom, -math.radians(angle))
-        if self.is_spatial(layer) and self.projection == "isometric":
+        if self.shows_height(layer) and self.projection == "isometric":
             offset = offset.real + 1j * (offset.imag / 2 - z * zoom)
-        elif self.is_spatial(layer):
-            offset = offset / np.maximum(1 - z / self.eye, MIN_PERSPECTIVE_W)
+        elif self.shows_height(layer):
+            offset = offset / np.maximum(1 - z / self.camera_height, MIN_PERSPECTIVE_W)
         return offset + complex(*size) / 2
 
     def unproject(self, layer: Layer, size: tuple[int, int], pixels: Any, z: Any = 0) -> Any:
         """The inverse of `project`: the points at heights `z` that are seen at these pixels."""
-        centre, zoom, angle = self.of_layer(layer, size)
+        centre, zoom, angle = self.layer_camera(layer, size)
         offset = pixels - complex(*size) / 2
-        if self.is_spatial(layer) and self.projection == "isometric":
+        if self.shows_height(layer) and self.projection == "isometric":
             offset = offset.real + 2j * (offset.imag + z * zoom)
-        elif self.is_spatial(layer):
-            offset = offset * np.maximum(1 - z / self.eye, MIN_PERSPECTIVE_W)
+        elif self.shows_height(layer):
+            offset = offset * np.maximum(1 - z / self.camera_height, MIN_PERSPECTIVE_W)
         return complex(*centre) + offset / cmath.rect(zoom, -math.radians(angle))
 
-    def reach(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
+    def visible_bounds(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
         """Left, top, right and bottom around all that is in view, throughout the last tick."""
         middle = complex(*size) / 2
-        half = (1 + 1j) * abs(middle) if self.turn else middle  # enough for any angle, if turning
+        half = (
+            (1 + 1j) * abs(middle) if self.last_turn else middle
+        )  # enough for any angle, if turning
         corners = middle + np.array([half, -half, half.conjugate(), -half.conjugate()])
-        heights = np.array([[0], [tallest]]) if self.is_spatial(layer) else 0
+        heights = np.array([[0], [tallest]]) if self.shows_height(layer) else 0
         points = self.unproject(layer, size, corners, heights).ravel()
         x, y = points.real.tolist(), points.imag.tolist()
-        margin = min(math.hypot(*self.step) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
+        margin = (
+            min(math.hypot(*self.last_move) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
+        )
         return np.array([min(x) - margin, min(y) - margin, max(x) + margin, max(y) + margin])
 
 

@@ -17,7 +17,7 @@ from engine.devtools.playtest.playthrough import MAP_CELL, Outcome, Plan
 from engine.errors import GameError
 from engine.features.graphics.camera import Camera, view_of
 from engine.render.stacking import Stacking
-from engine.render.view import LEVEL, View
+from engine.render.view import LEVEL_LAYER, View
 
 _WIDTH = 1600  # pixels
 _DOT_RADIUS = 2
@@ -79,7 +79,9 @@ def _hide_interface(game: Game) -> None:
 
 
 def _on_ground(view: View, points: Any, size: tuple[int, int]) -> Any:
-    return view.project(LEVEL, size, points, view.relief.surface(points) if view.relief else 0)
+    return view.project(
+        LEVEL_LAYER, size, points, view.height_field.surface(points) if view.height_field else 0
+    )
 
 
 def _fit(view: View, points: Any, size: tuple[int, int]) -> None:
@@ -88,7 +90,7 @@ def _fit(view: View, points: Any, size: tuple[int, int]) -> None:
     pixels = _on_ground(view, points, size)
     low, high = np.percentile([pixels.real, pixels.imag], [_STRAYS, 100 - _STRAYS], axis=1)
     low, high = np.minimum(low, 0), np.maximum(high, size)
-    centre = view.unproject(LEVEL, size, complex(*(low + high) / 2))
+    centre = view.unproject(LEVEL_LAYER, size, complex(*(low + high) / 2))
     view.centre = centre.real, centre.imag
     view.zoom = max(view.zoom * min(size / (high - low)), 0.001)
 

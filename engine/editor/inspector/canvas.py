@@ -8,7 +8,7 @@ from engine.geometry.pose import Pose
 from engine.render.programs import glsl, program, run
 from engine.render.renderer import Renderer
 from engine.render.textures import DataTexture
-from engine.render.view import LEVEL
+from engine.render.view import LEVEL_LAYER
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 from engine.world.hierarchy import poses
@@ -31,7 +31,7 @@ class GizmoCanvas:
     def project(self, rows: Rows, owners: Any, points: Any) -> Any:
         """Projects each point at the layer and height of its entity, `rows[owners[i]]`."""
         numbers = self.stacking.order(rows)[0][owners]
-        heights = self.stacking.lifts(rows, self.view.relief, self.rewind)[owners]
+        heights = self.stacking.heights(rows, self.view.height_field, self.rewind)[owners]
         pixels = np.zeros(len(points), complex)
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
             at, layer = numbers == number, self.stacking.layers[number]
@@ -41,8 +41,8 @@ class GizmoCanvas:
         return pixels
 
     def on_ground(self, points: Any) -> Any:
-        heights = self.view.relief.surface(points) if self.view.relief else 0
-        return self.view.project(LEVEL, self.scene.size, points, heights, self.rewind)
+        heights = self.view.height_field.surface(points) if self.view.height_field else 0
+        return self.view.project(LEVEL_LAYER, self.scene.size, points, heights, self.rewind)
 
     def nearest(self, rows: Rows, count: int) -> Rows:
         """The `count` rows that are nearest to the middle of the view."""
@@ -65,7 +65,7 @@ class GizmoCanvas:
             return
         context, lines = onto.context, np.concatenate(self._lines)
         texture = onto.resource(_LineTexture)
-        texture.hold(lines)
+        texture.write(lines)
         onto.screen.framebuffer.use()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA

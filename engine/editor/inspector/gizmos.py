@@ -23,7 +23,7 @@ from engine.features.terrain import Terrain, TerrainMap
 from engine.geometry.boxes import run_indices
 from engine.geometry.outline import Outline, rings
 from engine.geometry.pose import Pose
-from engine.render.view import LEVEL
+from engine.render.view import LEVEL_LAYER
 from engine.world.columns import Rows
 from engine.world.components import Store
 from engine.world.entities import Record
@@ -81,13 +81,15 @@ def _collider_edges(canvas: GizmoCanvas) -> Edges:
 def _terrain_edges(canvas: GizmoCanvas) -> Any:
     """The starts and ends of the terrain's solid edges that are in view."""
     view, terrain_map = canvas.view, canvas.scene.resource(TerrainMap)
-    box = view.reach(LEVEL, canvas.scene.size, view.relief.tallest if view.relief else 0)
+    box = view.visible_bounds(
+        LEVEL_LAYER, canvas.scene.size, view.height_field.tallest if view.height_field else 0
+    )
     edges = [(e.start, e.end) for e in terrain_map.edges_over(tuple(box.tolist()))]
     return (np.reshape(edges, (-1, 2, 2)) @ (1, 1j)).T
 
 
 def _stroke_on_ground(canvas: GizmoCanvas, starts: Any, ends: Any, color: str) -> None:
-    if canvas.view.relief and len(starts):
+    if canvas.view.height_field and len(starts):
         counts = np.clip(abs(ends - starts) // _SEGMENT_LENGTH + 1, 1, 200).astype(int)
         lines, indices = run_indices(counts)
         steps = ((ends - starts) / counts)[lines]

@@ -11,7 +11,7 @@ from engine.features.graphics.height.landscape import hills_of
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
-from engine.render.view import Projection, View, bounded
+from engine.render.view import Projection, View, clamp_to_bounds
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import scene_settings, system
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, Selector, Size
@@ -76,7 +76,7 @@ def _clamp_to_bounds(scene: SceneInstance, row: int, centre: Point, rewind: floa
         return centre
     clamps_edges = scene.world.scene_variables.stored["view"] != "isometric"
     size = complex(*scene.size) / camera.zoom * clamps_edges
-    return bounded(centre, bounds, size, _angle(scene, row, rewind))
+    return clamp_to_bounds(centre, bounds, size, _angle(scene, row, rewind))
 
 
 def _target_point(scene: SceneInstance, row: int, followed: Record, rewind: float = 0) -> Point:
@@ -100,7 +100,11 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     """The view through the newest camera, with its last tick's motion for interpolation."""
     cameras = scene.world.store(Camera)
     settings = scene.world.scene_variables.stored
-    view = View(projection=settings["view"], eye=settings["eye_height"], relief=hills_of(scene))
+    view = View(
+        projection=settings["view"],
+        camera_height=settings["eye_height"],
+        height_field=hills_of(scene),
+    )
     if not cameras.group.count:
         return view
     row = int(cameras.group.rows[-1])
@@ -117,17 +121,17 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
         before = _clamp_to_bounds(scene, row, before, rewind=1)
         now = _clamp_to_bounds(scene, row, (now[0] + shake[0], now[1] + shake[1]))
         step = now[0] - before[0], now[1] - before[1]
-    view.centre, view.step, view.zoom = now, step, camera.zoom
+    view.centre, view.last_move, view.zoom = now, step, camera.zoom
     view.angle = _angle(scene, row)
-    view.turn = view.angle - _angle(scene, row, rewind=1)
+    view.last_turn = view.angle - _angle(scene, row, rewind=1)
     view.bounds = None if view.projection == "isometric" else camera.bounds
     # A raised entity is drawn higher up the screen, so centre on the ground behind it.
     if view.projection == "isometric":
-        rows, lifts = np.array([followed.row]), scene.resource(Stacking).lifts
-        z, last_z = (lifts(rows, view.relief, rewind)[0] for rewind in (0, 1))
+        rows, lifts = np.array([followed.row]), scene.resource(Stacking).heights
+        z, last_z = (lifts(rows, view.height_field, rewind)[0] for rewind in (0, 1))
         back = cmath.rect(-2, math.radians(view.angle + 45))
         view.centre = now[0] + back.real * z, now[1] + back.imag * z
-        view.step = step[0] + back.real * (z - last_z), step[1] + back.imag * (z - last_z)
+        view.last_move = step[0] + back.real * (z - last_z), step[1] + back.imag * (z - last_z)
     return view
 
 
@@ -180,5 +184,8 @@ class UpdateView(esper.Processor):
 def on_screen(scene: SceneInstance, entity: Record) -> complex:
     """Where an entity is seen, in the game's pixels from the top left."""
     stacking, view, rows = scene.resource(Stacking), view_of(scene), np.array([entity.row])
-    layer, z = stacking.layers[stacking.order(rows)[0][0]], stacking.lifts(rows, view.relief)[0]
+    layer, z = (
+        stacking.layers[stacking.order(rows)[0][0]],
+        stacking.heights(rows, view.height_field)[0],
+    )
     return complex(view.project(layer, scene.size, complex(*pose_of(entity)[:2]), z))

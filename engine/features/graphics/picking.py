@@ -23,7 +23,7 @@ from engine.features.terrain import TerrainMap
 from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.outline import Outline
 from engine.render.stacking import Stacking
-from engine.render.view import LEVEL
+from engine.render.view import LEVEL_LAYER
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Selector
@@ -54,7 +54,7 @@ class PointerRay:
         self.scene, self.world, self.view = scene, scene.world, view_of(scene)
         self.pixel, self.stacking = complex(*scene.world.input.pointer), scene.resource(Stacking)
 
-    def at(self, z: Any, layer: Layer = LEVEL) -> Any:
+    def at(self, z: Any, layer: Layer = LEVEL_LAYER) -> Any:
         """The world point where the ray is at height `z`, which may be an array."""
         return self.view.unproject(layer, self.scene.size, self.pixel, z)
 
@@ -67,10 +67,10 @@ class PointerRay:
 
     def _hill_height(self) -> float:
         """Marches down the ray a pixel at a time, and interpolates where it enters the hills."""
-        if (relief := self.view.relief) is None:
+        if (height_field := self.view.height_field) is None:
             return 0
-        z = np.arange(relief.tallest + 1, -2, -1)
-        clearance = z - relief.surface(self.at(z))
+        z = np.arange(height_field.tallest + 1, -2, -1)
+        clearance = z - height_field.surface(self.at(z))
         below = int((clearance <= 0).argmax())
         return float(z[below] + clearance[below] / (clearance[below] - clearance[below - 1]))
 
@@ -91,19 +91,25 @@ class PointerRay:
         """The hits on raised terrain and on blocks, which are both extruded polygons."""
         terrain_map = self.scene.resource(TerrainMap)
         blocks = self.world.store(Block)
-        relief = self.view.relief
+        height_field = self.view.height_field
         terrain_map.place_pieces()
-        ends = self.at(np.array([0, terrain_map.tallest + (relief.tallest if relief else 0)]))
+        ends = self.at(
+            np.array([0, terrain_map.tallest + (height_field.tallest if height_field else 0)])
+        )
         prisms = []
         for cell in terrain_map.cells_over(
             (ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max())
         ):
             for terrain, area in cell.fragments.items():
                 if terrain.height:
-                    hill = relief.surface(np.complex128(*area.centroid.coords[0])) if relief else 0
+                    hill = (
+                        height_field.surface(np.complex128(*area.centroid.coords[0]))
+                        if height_field
+                        else 0
+                    )
                     prisms.append((terrain.record, area, terrain.base + hill, terrain.height))
         rows = blocks.group.rows
-        pose, bases = poses(self.world, rows), self.stacking.lifts(rows, relief)
+        pose, bases = poses(self.world, rows), self.stacking.heights(rows, height_field)
         heights = blocks["height"].array[rows] * pose.scale
         outlines = list(map(outline_of, *(blocks[name].array[rows] for name in OUTLINE_FIELDS)))
         # Skip the blocks whose bounding circle the ray passes outside.
@@ -133,7 +139,7 @@ class PointerRay:
         """
         pose = pose_of(record)
         for component, outline, centre in _drawables(record):
-            is_isometric = self.view.is_spatial(layer) and self.view.projection == "isometric"
+            is_isometric = self.view.shows_height(layer) and self.view.projection == "isometric"
             is_billboard = is_isometric and getattr(component, "upright", False)
             if is_billboard:
                 foot = self.view.project(layer, self.scene.size, complex(*pose[:2]), z)
@@ -145,7 +151,7 @@ class PointerRay:
             if outline and pose.scale and _contains(outline.area, x - centre.real, y - centre.imag):
                 return float(z - offset.imag * is_billboard + 2)
         if (terrain := self.scene.resource(TerrainMap).pieces.get(record.row)) and not (
-            terrain.height and self.view.is_spatial(layer)
+            terrain.height and self.view.shows_height(layer)
         ):
             point = self.at(0, layer)
             for cell in self.scene.resource(TerrainMap).cells_over((point.real, point.imag) * 2):
@@ -250,12 +256,12 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     scene.resource(TerrainMap).place_pieces()
     wall, (layer_numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
     wall_layer = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
-    if wall_layer is None and ray.view.relief:
+    if wall_layer is None and ray.view.height_field:
         wall_layer = ray.stacking.order(scene.world.store(Landscape).group.rows[-1:])[0][0]
     hits = []
-    for index, z in enumerate(ray.stacking.lifts(rows, ray.view.relief).tolist()):
+    for index, z in enumerate(ray.stacking.heights(rows, ray.view.height_field).tolist()):
         record, layer = scene.world.records[rows[index]], ray.stacking.layers[layer_numbers[index]]
-        is_wall, is_spatial = record is wall.record, ray.view.is_spatial(layer)
+        is_wall, is_spatial = record is wall.record, ray.view.shows_height(layer)
         height = wall.z if is_wall else ray.hit_height(record, layer, z)
         if visible[index] and height is not None:
             order = layer_numbers[index]

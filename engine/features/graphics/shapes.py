@@ -22,8 +22,8 @@ from engine.features.graphics.paints.gradients import GradientType, css_gradient
 from engine.geometry.curves import Ring
 from engine.geometry.outline import Box, Outline
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Mesh, area_quads, box_quads
-from engine.render.painters import Drawn, EntityPainter, painter
+from engine.render.meshes import CORNERS, HeaderField, Mesh, area_quads, box_quads
+from engine.render.painters import Drawable, EntityPainter, painter
 from engine.schema.field_types import Amount, Color
 from engine.schema.spec import OneOf
 from engine.world.columns import Rows
@@ -34,7 +34,7 @@ _PAINT = OneOf("paint")
 
 
 @component
-class Shape(Drawn, Outlined):
+class Shape(Drawable, Outlined):
     """Draws an outline, centred on the entity."""
 
     corner: Amount = 0
@@ -72,7 +72,7 @@ def outline_mesh(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
     if isinstance(outline, Box) and paint == -1:
         return Mesh(box_quads(outline.width, outline.height, outline.radius, stroke))
     quads = area_quads(outline.area, is_stroke=False)
-    quads[:, 0, 3] = paint
+    quads[:, 0, HeaderField.TEXTURE] = paint
     if stroke:
         quads = np.concatenate([quads, area_quads(outline.stroke(stroke), is_stroke=True)])
     return Mesh(quads)
@@ -81,16 +81,17 @@ def outline_mesh(outline: Outline, stroke: float, paint: int = -1) -> Mesh:
 @painter
 class ShapePainter(EntityPainter):
     component = Shape
-    figure_fields = (*SHAPE_OUTLINE_FIELDS, "gradient", "colors", "stroke_width", "stroke")
+    mesh_fields = (*SHAPE_OUTLINE_FIELDS, "gradient", "colors", "stroke_width", "stroke")
     color_fields = ("fill", "stroke")
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """Replaces the stroke's width and colour with just the width, which is 0 with no colour."""
         return [
-            (*outline, width if stroke else 0) for *outline, width, stroke in super().keys(rows)
+            (*outline, width if stroke else 0)
+            for *outline, width, stroke in super().mesh_keys(rows)
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         *outline_values, gradient, colors, stroke = key
         outline = outline_of(*outline_values)
         if outline is None:
@@ -102,4 +103,6 @@ class ShapePainter(EntityPainter):
         else:
             corners = _corners(*outline_values[:-1])
             paint = blend_color_points(outline.area, *parse_color_points(colors, corners))
-        return outline_mesh(outline, stroke, self.pool.paint(paint))._replace(needs=paint.needs)
+        return outline_mesh(outline, stroke, self.pool.add_paint(paint))._replace(
+            features=paint.features
+        )

@@ -12,7 +12,7 @@ from engine.features.graphics.camera import view_of
 from engine.features.input.controls import AxisName
 from engine.features.motion import Motion
 from engine.features.physics.components import check_driver
-from engine.render.view import LEVEL
+from engine.render.view import LEVEL_LAYER
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Number
@@ -55,7 +55,7 @@ class TopdownControl(esper.Processor):
         directions, axes = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
         for i in np.flatnonzero(axes[0].astype(bool) | axes[1].astype(bool)).tolist():
             stick = complex(*(world.input.axis(each[i]) if each[i] else 0 for each in axes))
-            angle = view_of(scene).of_layer(LEVEL, scene.size)[2]
+            angle = view_of(scene).layer_camera(LEVEL_LAYER, scene.size)[2]
             directions[i] = stick * cmath.rect(1, math.radians(angle))
         target = in_parents_terms(world, rows, directions / np.maximum(abs(directions), 1) * speed)
         velocity = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]

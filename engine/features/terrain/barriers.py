@@ -18,7 +18,7 @@ def _walkable(hills: Hills) -> Any:
     """The area where the hills' walkability is above 0, found by marching triangles."""
     import shapely
 
-    footing = np.pad(np.where(hills.footing, hills.footing, -1e-9), 1, constant_values=-1e9)
+    footing = np.pad(np.where(hills.walkability, hills.walkability, -1e-9), 1, constant_values=-1e9)
     points = np.pad(hills.points, 1, "reflect", reflect_type="odd")
     indices = np.arange(footing.size).reshape(footing.shape)
     triangles = [
@@ -60,7 +60,7 @@ def update_barrier(world: World) -> None:
             world.destroy([record(other.barrier)])
         other.fenced = None
     landscape.fenced = hills.checksum
-    if hills.form.sea or hills.form.cliff_angle < 90:
+    if hills.shape.sea or hills.shape.cliff_angle < 90:
         terrain = world.stores["terrain"].type(path=_barrier_path(hills), is_bedrock=True)
         entity = esper.create_entity(Transform(visible=False), terrain)
         world.sync()

@@ -21,8 +21,8 @@ from engine.features.terrain.terrain_map import TerrainMap, local_area, placed_a
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import polygons
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh, area_quads
-from engine.render.painters import Drawn, EntityPainter, painter
+from engine.render.meshes import HeaderField, Mesh, area_quads
+from engine.render.painters import Drawable, EntityPainter, painter
 from engine.render.placement import Placement
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color, Size
@@ -33,7 +33,7 @@ from engine.world.hierarchy import poses
 
 
 @component
-class Decal(Drawn, Outlined):
+class Decal(Drawable, Outlined):
     """Draws an outline or an image, clipped to the terrain of the entity's layer."""
 
     image: ImageFile | None = None
@@ -52,7 +52,7 @@ class Decal(Drawn, Outlined):
 @painter
 class DecalPainter(EntityPainter):
     component = Decal
-    figure_fields = (*OUTLINE_FIELDS, "image", "size")
+    mesh_fields = (*OUTLINE_FIELDS, "image", "size")
     color_fields = ("fill",)
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -64,7 +64,7 @@ class DecalPainter(EntityPainter):
         self._placements: Any = np.zeros((6, 0))  # by row: a pose, then a layer index
         self._bounds: Any = np.zeros((4, 0))  # by row, in world space
 
-    def look(self, placement: Placement) -> None:
+    def update_view(self, placement: Placement) -> None:
         """Marks a decal for rebuilding if it has moved, or the terrain under it has changed."""
         rows, self._layers = self.store.group.rows, placement.layers
         if len(rows):
@@ -83,9 +83,9 @@ class DecalPainter(EntityPainter):
         self._dirty_rects.clear()
         self._visibility_changes.clear()
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         keys = []
-        for row, (*fields, image, size) in zip(rows.tolist(), super().keys(rows), strict=True):
+        for row, (*fields, image, size) in zip(rows.tolist(), super().mesh_keys(rows), strict=True):
             size = image and (size or read_image(image.path).size)
             outlines = filter(None, [outline_of(*fields), rectangle(size)])
             areas = [outline.area for outline in outlines]
@@ -110,11 +110,13 @@ class DecalPainter(EntityPainter):
         clipped = polygons(area & fused(fragments), 1e-3).simplify(1e-3)
         return local_area(clipped, pose)
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         area, path, size = key
         quads = area_quads(area) if area else np.empty((0, 5, 4))
         if not path:
             return Mesh(quads)
         scales = np.divide(size, read_image(path).size).tolist()
-        quads[:, 0, 3], page = AtlasImage.whole(path).texture(self.pool, atlas, *scales)
+        quads[:, 0, HeaderField.TEXTURE], page = AtlasImage.whole(path).texture(
+            self.pool, atlas, *scales
+        )
         return Mesh(quads, page)

@@ -10,7 +10,7 @@ from engine.features.terrain.cells import Key, bounds_of, fused, on_border
 from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import polygons
 from engine.render.meshes import area_quads
-from engine.render.view import Relief
+from engine.render.view import HeightField
 
 _UNDERLAP = 4  # px that a piece extends under those in front, so that no gap shows
 
@@ -67,9 +67,11 @@ def _visible_part(area: Any, cover: Any) -> Any:
 
 
 @cache_by_geometry
-def raised_meshes(key: Key, relief: Relief | None, *groups: RaisedGroup) -> list[tuple[Any, Any]]:
+def raised_meshes(
+    key: Key, height_field: HeightField | None, *groups: RaisedGroup
+) -> list[tuple[Any, Any]]:
     """Where pieces of the same height overlap, only the front one is drawn."""
-    meshes, surface = [], relief.surface if relief else None
+    meshes, surface = [], height_field.surface if height_field else None
     covers: dict[tuple[float, float], Any] = {}
     for fragments, base, height, roughness in groups:
         area, extent = fused(list(fragments)), (base, height)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.assets.images import read_image
 from engine.features.graphics.drawings import Drawing
-from engine.features.graphics.height.faces import color_of, prism_figure, side_color_of, texture_of
+from engine.features.graphics.height.faces import color_of, prism_mesh, side_color_of, texture_of
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.cells import CELL_SIZE, Bounds, Key, TerrainCell, TerrainPiece
@@ -16,11 +16,11 @@ from engine.features.terrain.decoration import Decoration, decorations
 from engine.features.terrain.meshes import FlatGroup, RaisedGroup, flat_meshes, raised_meshes
 from engine.features.terrain.terrain_map import TerrainMap
 from engine.render.atlas import Atlas
-from engine.render.meshes import ANY_PAGE, Mesh
-from engine.render.painters import EMISSIVE, Items, Painter, painter
+from engine.render.meshes import ANY_PAGE, HeaderField, Mesh
+from engine.render.painters import EMISSIVE, DrawItems, Painter, painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool
-from engine.render.view import Relief
+from engine.render.pool import MeshPool
+from engine.render.view import HeightField
 from engine.runtime.scene import SceneInstance
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
@@ -40,14 +40,14 @@ class _Span(NamedTuple):
     decoration: int = 0  # 0 for the fill, 1 for the stroke, 2 and up for strips
 
 
-def _add_to_pool(mesh: Mesh, pool: Pool) -> tuple[int, int]:
+def _add_to_pool(mesh: Mesh, pool: MeshPool) -> tuple[int, int]:
     """Keyed by content, since most cells near a carve rebuild to the same quads as before."""
-    return pool.span((mesh.is_solid, hash(mesh.quads.tobytes())), "normal", lambda: mesh)
+    return pool.add_mesh((mesh.is_opaque, hash(mesh.quads.tobytes())), "normal", lambda: mesh)
 
 
 @painter
 class TerrainPainter(Painter):
-    is_beneath = True
+    draws_first = True
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
@@ -58,7 +58,7 @@ class TerrainPainter(Painter):
         self._upcoming_cells: list[tuple[str, list[TerrainCell]]] = []
         self._used_layers: set[str] | None = None
         self._painted_version = -1  # when all visible cells last had their spans
-        self._cached_items: tuple[int, dict[int, Items]] = -1, {}
+        self._cached_items: tuple[int, dict[int, DrawItems]] = -1, {}
         self._meshes: dict[Key, dict[str, list[tuple[TerrainPiece, Any]]]] = {}
         self._decorations: dict[Key, dict[str, list[Decoration]]] = {}
         self._spans: dict[Key, dict[str, list[_Span]]] = {}
@@ -71,7 +71,7 @@ class TerrainPainter(Painter):
         heights = (strip.height for material in materials for strip in material.strips)
         self._overhang = max(self._decoration_reach, *heights, 0) * _OUTWARDS
         self._version = 0
-        self._relief: Relief | None = None
+        self._relief: HeightField | None = None
         self._restyled_rows = self.terrain_map.store.watch("fill")
         sprites, drawings = scene.world.store(Sprite), scene.world.store(Drawing)
         self._picture_stores = sprites, drawings
@@ -85,15 +85,15 @@ class TerrainPainter(Painter):
     def version(self) -> Hashable:
         return self._version
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         self._spans.clear()
         self._version += 1
 
-    def look(self, placement: Placement) -> None:
+    def update_view(self, placement: Placement) -> None:
         self.terrain_map.place_pieces()
-        if placement.view.relief is not self._relief:
-            self._relief = placement.view.relief
-            self.forget()
+        if placement.view.height_field is not self._relief:
+            self._relief = placement.view.height_field
+            self.invalidate()
         self._check_draw_order(placement)
         self._invalidate_changes()
         self._find_visible_cells(placement)
@@ -132,10 +132,10 @@ class TerrainPainter(Painter):
         if self._dirty_cells or self._used_layers is None:
             self._used_layers = {piece.layer for piece in terrain_map.pieces.values()}
         visible, self._upcoming_cells = {}, []
-        tallest = terrain_map.tallest + (view.relief.tallest if view.relief else 0)
-        dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.step))
+        tallest = terrain_map.tallest + (view.height_field.tallest if view.height_field else 0)
+        dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move))
         for layer in (layer for layer in placement.layers if layer.name in self._used_layers):
-            box = (view.reach(layer, self.size, tallest) + self._overhang).tolist()
+            box = (view.visible_bounds(layer, self.size, tallest) + self._overhang).tolist()
             for axis, period in enumerate(layer.repeat):
                 if period:
                     box[axis::2] = -period / 2, period * 1.5
@@ -146,7 +146,7 @@ class TerrainPainter(Painter):
         if visible != self._visible_cells or self._dirty_cells:
             self._visible_cells, self._version = visible, self._version + 1
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         is_stale = self._painted_version != self._version
         for layer, cells in self._visible_cells.items() if is_stale else ():
             for cell in cells:
@@ -163,10 +163,10 @@ class TerrainPainter(Painter):
                     built += len(self._decorations_of(cell, layer))
 
     def _build_spans(
-        self, cell: TerrainCell, layer: str, pool: Pool, atlas: Atlas
+        self, cell: TerrainCell, layer: str, pool: MeshPool, atlas: Atlas
     ) -> Iterator[_Span]:
         for piece, quads in self._flat_meshes_of(cell, layer):
-            quads[:, 0, 3], page = texture_of(piece.material, pool, atlas)
+            quads[:, 0, HeaderField.TEXTURE], page = texture_of(piece.material, pool, atlas)
             yield _Span(piece, *_add_to_pool(Mesh(quads, page), pool), self._color(piece))
         for decoration in self._decorations_of(cell, layer):
             yield self._decoration_span(decoration, pool, atlas)
@@ -212,12 +212,12 @@ class TerrainPainter(Painter):
             meshes[layer] = [(group[-1], quads) for group, quads in zip(groups, built, strict=True)]
         return meshes[layer]
 
-    def _decoration_span(self, decoration: Decoration, pool: Pool, atlas: Atlas) -> _Span:
+    def _decoration_span(self, decoration: Decoration, pool: MeshPool, atlas: Atlas) -> _Span:
         piece, quads, color, strip = decoration
         page, rank = ANY_PAGE, piece.material.strips.index(strip) + 2 if strip else 1
         if strip and strip.image:
             scale = (strip.height + strip.depth) / read_image(strip.image.path).height
-            quads[:, 0, 3], page = AtlasImage.whole(strip.image.path).texture(
+            quads[:, 0, HeaderField.TEXTURE], page = AtlasImage.whole(strip.image.path).texture(
                 pool, atlas, scale, scale
             )
         first, length = _add_to_pool(Mesh(quads, page), pool)
@@ -239,7 +239,7 @@ class TerrainPainter(Painter):
         return color_of(material, fill)
 
     def _raised_spans(
-        self, cell: TerrainCell, layer: str, pool: Pool, atlas: Atlas
+        self, cell: TerrainCell, layer: str, pool: MeshPool, atlas: Atlas
     ) -> Iterator[_Span]:
         pieces = [piece for piece in self._front_first(cell, layer) if piece.height]
         grouped = itertools.groupby(
@@ -256,16 +256,16 @@ class TerrainPainter(Painter):
         built = raised_meshes(cell.key, self._relief, *raised_groups) if groups else []
         for (piece, *_), faces in zip(groups, built, strict=True):
             color = self._color(piece)
-            mesh = prism_figure(faces, piece.material, color >> 24 == 255, pool, atlas)
+            mesh = prism_mesh(faces, piece.material, color >> 24 == 255, pool, atlas)
             side_color = side_color_of(piece.material, color)
             yield _Span(piece, *_add_to_pool(mesh, pool), color, side_color)
 
-    def items(self, placement: Placement) -> dict[int, Items]:
+    def items(self, placement: Placement) -> dict[int, DrawItems]:
         if self._cached_items[0] != self._version:
             self._cached_items = self._version, self._build_items(placement)
         return self._cached_items[1]
 
-    def _build_items(self, placement: Placement) -> dict[int, Items]:
+    def _build_items(self, placement: Placement) -> dict[int, DrawItems]:
         items = {}
         for number, layer in enumerate(placement.layers):
             cells = self._visible_cells.get(layer.name, ())
@@ -286,7 +286,7 @@ class TerrainPainter(Painter):
                     for piece, first, _, *colors, _ in spans
                 ]
                 counts: Any = np.array([span.length for span in spans], np.uint32)
-                items[number] = Items(
+                items[number] = DrawItems(
                     np.array(entries, np.uint32),
                     counts,
                     self._depths[0, rows],

@@ -199,7 +199,7 @@ class TerrainMap:
         """The rows of the entities that are no longer where they were placed."""
         group = self.store.group
         self._reserve()
-        now = np.array([*poses(self.world, group.index), self.stacking.lifts(group.index, None)])
+        now = np.array([*poses(self.world, group.index), self.stacking.heights(group.index, None)])
         return group.rows[(abs(now - self._poses[:, group.index]) > tolerance).any(axis=0)].tolist()
 
     def _reserve(self) -> None:
@@ -215,7 +215,7 @@ class TerrainMap:
     ) -> None:
         terrain, pose = self.store.views[record.row], pose_of(record)
         self._reserve()
-        base = self.stacking.lifts(slice(record.row, record.row + 1), None).item()
+        base = self.stacking.heights(slice(record.row, record.row + 1), None).item()
         if saved_pose:
             pose, base = Pose(*saved_pose[:5]), saved_pose[5]
         self._poses[:, record.row] = *pose, base

@@ -51,7 +51,7 @@ class _BoundsSystem(esper.Processor):
         if (version := (store.group.version, store["bounds"].version)) != self._version:
             explicit = [bounds or [np.nan] * 4 for bounds in store["bounds"].array[rows].tolist()]
             self._version, self._explicit_bounds = version, np.transpose(explicit)
-        views = (view.of_layer(layer, scene.size) for layer in stacking.layers)
+        views = (view.layer_camera(layer, scene.size) for layer in stacking.layers)
         half = np.divide(scene.size, 2)
         boxes = np.transpose([[*(xy - half / zoom), *(xy + half / zoom)] for xy, zoom, _ in views])
         view_boxes = boxes[:, stacking.order(rows)[0]]  # each entity's layer has its own view

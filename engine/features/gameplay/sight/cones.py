@@ -11,10 +11,10 @@ from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting.casters import cross
 from engine.features.graphics.paints.gradients import Gradient
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh, Mode, ShaderFeature
+from engine.render.meshes import HeaderField, Mesh, PolygonHeader, QuadMode, ShaderFeature
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
 from engine.schema.easing import smoothstep
 from engine.world.columns import Rows
@@ -84,7 +84,7 @@ def _fan(rim: Any, is_full_circle: bool) -> Any:
 @painter
 class ConePainter(EntityPainter):
     component = Vision
-    figure_fields = ("range", "fade")
+    mesh_fields = ("range", "fade")
     color_fields = ("fill",)
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -93,7 +93,7 @@ class ConePainter(EntityPainter):
         self._fans: dict[int, Any] = {}  # by row, for those in view
         self._capacities: dict[int, int] = {}  # by row: quads reserved in the pool
 
-    def look(self, placement: Placement) -> None:
+    def update_view(self, placement: Placement) -> None:
         store, view, was_shown, self._fans = self.store, placement.view, set(self._fans), {}
         rows = store.group.rows
         if len(rows := rows[store["fill"].array[rows] > 0] if len(rows) else rows):
@@ -101,7 +101,7 @@ class ConePainter(EntityPainter):
             pose = poses(self.world, rows)
             positions, ranges = pose.x + 1j * pose.y, store["range"].array[rows] * pose.scale
             boxes = boxes_around(positions, ranges)
-            layer_views = [view.reach(layer, self.size, 0) for layer in placement.layers]
+            layer_views = [view.visible_bounds(layer, self.size, 0) for layer in placement.layers]
             views = np.transpose(layer_views)[:, layers]
             is_in_view = ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
             shown = visible & (ranges > 0) & is_in_view
@@ -125,32 +125,32 @@ class ConePainter(EntityPainter):
                 self._capacities[row] = 1 << len(fan).bit_length()
                 self.stale.add(row)
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        pairs = zip(rows.tolist(), super().keys(rows), strict=True)
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        pairs = zip(rows.tolist(), super().mesh_keys(rows), strict=True)
         return [
             (row, self._capacities[row], *key) if row in self._fans else () for row, key in pairs
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         if not key:
             return Mesh(np.empty((0, 5, 4)))
         _, capacity, max_range, fade = key
         quads, needs = np.zeros((capacity, 5, 4)), ShaderFeature(0)
-        quads[:, 0] = Mode.SOLID, 0, 1e9, -1
+        quads[:, 0] = PolygonHeader(QuadMode.SOLID, thickness=1e9)
         # The first quad has no area. It only gives masks the cone's bounds.
         quads[0, 1:, :2] = np.array([[-1], [-1], [1], [1]]) * max_range
         if fade:
             stops = np.linspace(0, 1, 9)
             colors = np.tile(1 - smoothstep(stops), (4, 1)).T
             paint = Gradient(1 - fade + fade * stops, colors, np.eye(3) / max_range, 0).paint()
-            quads[:, 0, 3], needs = self.pool.paint(paint), paint.needs
-        return Mesh(quads, needs=needs)
+            quads[:, 0, HeaderField.TEXTURE], needs = self.pool.add_paint(paint), paint.features
+        return Mesh(quads, features=needs)
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         super().repaint(pool, atlas)
         for row, fan in self._fans.items():
             first, capacity = self.spans[row].tolist()
             quads = np.zeros((capacity - 1, 5, 4), np.float32)
             quads[:, 0], quads[: len(fan), 1:] = pool.table.array[first * 5], fan
-            quads[len(fan) // 2 :, 0, 0] = Mode.FRINGE
+            quads[len(fan) // 2 :, 0, HeaderField.MODE] = QuadMode.FRINGE
             pool.rewrite(first + 1, quads)

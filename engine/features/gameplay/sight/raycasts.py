@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.graphics.lighting.casters import Casters, cross
+from engine.features.graphics.lighting.casters import ShadowCasters, cross
 from engine.geometry.boxes import overlaps
 from engine.runtime.scene import SceneInstance
 
@@ -26,7 +26,7 @@ class SightBlockers:
     """The edges that block sight."""
 
     def __init__(self, scene: SceneInstance) -> None:
-        self.world, self.casters = scene.world, scene.resource(Casters)
+        self.world, self.casters = scene.world, scene.resource(ShadowCasters)
         self._blocks: dict[tuple[int, int], Any] = {}
         self._version = -1
         self._last_query: tuple[object, list[Any]] = None, []  # block keys, and their edges

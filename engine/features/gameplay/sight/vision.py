@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from engine.render.painters import Drawn
+from engine.render.painters import Drawable
 from engine.schema.decorators import event
 from engine.schema.field_types import Amount, Color, Fraction, Number, Selector
 from engine.schema.spec import KEPT
@@ -10,7 +10,7 @@ from engine.world.components import component
 
 
 @component
-class Vision(Drawn):
+class Vision(Drawable):
     """A cone of sight along the entity's local +x, its right. It raises `seen` and `lost`."""
 
     target: Selector | None = None

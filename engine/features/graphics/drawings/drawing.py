@@ -5,13 +5,13 @@ from typing import Annotated, Any, ClassVar
 
 from engine.assets.clips import FrameSet, FrameType, HasFrames
 from engine.features.graphics.animation.animation import check_animation
-from engine.render.painters import Anchored
+from engine.render.painters import AnchoredDrawable
 from engine.schema.field_types import Amount, Color, File, FileType, Number, Size
 from engine.world.components import component
 
 
 @component
-class Drawing(Anchored, HasFrames):
+class Drawing(AnchoredDrawable, HasFrames):
     """Draws an SVG file, with the middle of its page on the entity. It is sharp at any zoom."""
 
     frame_set_fields: ClassVar[tuple[str, ...]] = ("file",)

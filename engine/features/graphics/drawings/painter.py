@@ -15,10 +15,10 @@ from engine.features.graphics.animation.animation import Animation
 from engine.features.graphics.animation.playback import Timelines
 from engine.features.graphics.drawings.drawing import Drawing
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh, Mode, ShaderFeature, stand_ins
+from engine.render.meshes import Mesh, MorphHeader, QuadMode, ShaderFeature, proxy_quads
 from engine.render.painters import EntityPainter, painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
@@ -31,7 +31,7 @@ _WHOLE_PICTURE = _FRAME_LIMIT - 1  # the frame number of a drawing that is not s
 class _MorphCache:
     """The morphs of one file with one set of `MeshOptions`, each put in the pool on first use."""
 
-    def __init__(self, pool: Pool, number: int, path: Path, options: tuple[Any, ...]) -> None:
+    def __init__(self, pool: MeshPool, number: int, path: Path, options: tuple[Any, ...]) -> None:
         self.pool, self.number, self.path, self.options = pool, number, path, options
         self._steps: dict[tuple[int, int], Any] = {}
         # What a placeholder mesh needs for any morph so far: quad count, shader features, bounds.
@@ -50,10 +50,12 @@ class _MorphCache:
                 if start == end
                 else morph_steps(self.path, start, end, options)
             )
-            paint_indices = np.array([*map(self.pool.paint, morph.paints), -1])
+            paint_indices = np.array([*map(self.pool.add_paint, morph.paints), -1])
             steps = []
             for quads in morph.quads:
-                first = self.pool.data(object(), partial(_with_pool_paints, quads, paint_indices))
+                first = self.pool.add_data(
+                    object(), partial(_with_pool_paints, quads, paint_indices)
+                )
                 steps.append((first, quads.shape[1], len(quads) - 1))
             self._steps[start, end], (count, needs, box) = np.array(steps), self.extent
             points = np.reshape([box, morph.box], (-1, 2))
@@ -75,7 +77,7 @@ def _with_pool_paints(quads: Any, paint_indices: Any) -> Any:
 @painter
 class DrawingPainter(EntityPainter):
     component = Drawing
-    figure_fields = ("file", "frame", "size", "anchor", "outline", "wobble_size", "wobble_speed")
+    mesh_fields = ("file", "frame", "size", "anchor", "outline", "wobble_size", "wobble_speed")
     color_fields = ("tint", "silhouette")
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -90,11 +92,11 @@ class DrawingPainter(EntityPainter):
         self._cache_list: list[_MorphCache] = []
         self._prebuilt: set[Any] = set()
 
-    def forget(self) -> None:
-        super().forget()
+    def invalidate(self) -> None:
+        super().invalidate()
         self._caches, self._cache_list, self._prebuilt = {}, [], set()
 
-    def look(self, placement: Placement) -> None:
+    def update_view(self, placement: Placement) -> None:
         """Chooses each drawing's level of detail from its size on screen."""
         rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
@@ -123,7 +125,7 @@ class DrawingPainter(EntityPainter):
         size = drawing.size or page
         self._transforms[row] = *np.divide(size, page), *np.subtract(0.5, drawing.anchor) * size
 
-    def _select_cache(self, row: int, pool: Pool) -> None:
+    def _select_cache(self, row: int, pool: MeshPool) -> None:
         drawing, (detail, margin) = self.store.views[row], self._details[:, row].tolist()
         stretch = max(self._transforms[row, :2].mean(), 1e-6)
         # Round these coarsely, since each distinct value has all the meshes built again.
@@ -144,7 +146,7 @@ class DrawingPainter(EntityPainter):
             for pair in library.transitions():
                 self._caches[key].steps(*pair)
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         return [
             (
                 self._cache_list[self._selections[0, row]].extent,
@@ -152,21 +154,21 @@ class DrawingPainter(EntityPainter):
                 self._details[1, row],
                 *key[-2:],
             )
-            for row, key in zip(rows.tolist(), super().keys(rows), strict=True)
+            for row, key in zip(rows.tolist(), super().mesh_keys(rows), strict=True)
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         (count, needs, box), *transform, margin, wobble_size, wobble_speed = key
-        headers = np.tile((Mode.MORPH, 0, wobble_size, wobble_speed), (count, 1))
+        headers = np.tile(MorphHeader(QuadMode.MORPH, 0, wobble_size, wobble_speed), (count, 1))
         headers[:, 1] = range(count)
         corners = np.reshape(box, (2, 2)) * transform[:2] + transform[2:] + [[-margin], [margin]]
-        return Mesh(stand_ins(headers, corners), needs=needs)
+        return Mesh(proxy_quads(headers, corners), features=needs)
 
     def colors(self, rows: Any) -> list[Any]:
         """`opacity` fades only the tint. The silhouette's alpha is its strength, and stays."""
         return [super().colors(rows)[0], self.store["silhouette"].array[rows]]
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         if len(rows := self.store.group.rows):
             self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):

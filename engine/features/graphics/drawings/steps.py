@@ -32,7 +32,7 @@ from engine.file_cache import asset
 from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
-from engine.render.meshes import Mode, Paint, area_quads, packed_colors
+from engine.render.meshes import HeaderField, Paint, QuadMode, area_quads, packed_tints
 
 _MAX_STEP_ANGLE = math.radians(12)
 _MAX_WOBBLE_EDGES = 10_000  # added to one part by subdividing its edges
@@ -91,9 +91,9 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
     steps, quads = MorphSteps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, options.detail)[frame or 0].values():
         part_quads = _area_quads(part.paint.visible_area, options)
-        part_quads[:, 0, 1], transparency = packed_colors(part.color)
-        part_quads[:, 0, 0] += transparency
-        part_quads[:, 0, 3] = steps.add_paint(part.gradient, part.item.matrix)
+        part_quads[:, 0, 1], transparency = packed_tints(part.color)
+        part_quads[:, 0, HeaderField.MODE] += transparency
+        part_quads[:, 0, HeaderField.TEXTURE] = steps.add_paint(part.gradient, part.item.matrix)
         quads.append(part_quads)
     steps.quads.append(np.concatenate(quads, dtype=np.float32)[None])
     return steps
@@ -234,7 +234,7 @@ class _PartMorph:
                 meshed = _area_quads(area, self.options)
             ends = matrices[step : step + 2]
             quads = np.array([_transform_quads(meshed, matrix @ to_local) for matrix in ends])
-            quads[:, :, 0, 0] += headers[step : step + 2, :1] - Mode.SOLID
+            quads[:, :, 0, HeaderField.MODE] += headers[step : step + 2, :1] - QuadMode.SOLID
             quads[:, :, 0, 1::2] = headers[step : step + 2, None, 1::2]
             step_quads.append(quads.astype(np.float32))
         return step_quads
@@ -267,9 +267,9 @@ class _PartMorph:
         gradients, colors = self._gradients(times), self.colors
         if gradients[0]:
             colors = np.where([[bool(self.first.gradient)], [bool(self.last.gradient)]], colors, 1)
-        packed_rgb, transparency = packed_colors(_lerp(colors[0], colors[1], times[:, None]))
+        packed_rgb, transparency = packed_tints(_lerp(colors[0], colors[1], times[:, None]))
         paints = list(map(steps.add_paint, gradients, matrices))
-        return np.transpose([Mode.SOLID + transparency, packed_rgb, 0 * times, paints])
+        return np.transpose([QuadMode.SOLID + transparency, packed_rgb, 0 * times, paints])
 
     def quads(self, mesh: MorphMesh, times: Any, steps: MorphSteps) -> list[Any]:
         """For each step, (2, n, 5, 4): the faces, and a fringe quad to antialias each edge."""
@@ -295,7 +295,7 @@ class _PartMorph:
             quads = np.empty((2, len(faces) + len(fringe), 5, 4), np.float32)
             quads[:, :, 0] = headers[step : step + 2, None]
             quads[:, :, 1:] = table[step : step + 2, np.concatenate([faces, fringe])]
-            quads[:, len(faces) :, 0, 0] += Mode.FRINGE - Mode.SOLID
+            quads[:, len(faces) :, 0, HeaderField.MODE] += QuadMode.FRINGE - QuadMode.SOLID
             step_quads.append(quads)
         return step_quads
 

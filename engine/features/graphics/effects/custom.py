@@ -20,7 +20,7 @@ from engine.features.graphics.effects.uniforms import (
     missing_value_error,
 )
 from engine.features.graphics.sprites.images import ImageTextures
-from engine.render.painters import Items
+from engine.render.painters import DrawItems
 from engine.render.passes import Pass, render_pass
 from engine.render.quads import CustomShader
 from engine.render.textures import DataTexture
@@ -140,13 +140,15 @@ class CustomShaders(Pass):
         self._version: object = None
         self._bindings: list[UniformBinding] = []
         self._shader_ids: Any = None  # by row
-        self._tagged: dict[Items, Items] = {}  # each painter's items, with shader ids filled in
+        self._tagged: dict[
+            DrawItems, DrawItems
+        ] = {}  # each painter's items, with shader ids filled in
         # For each snippet: its compile function, and its table of uniform values.
         self._snippet_resources = cache(
             lambda s: (partial(_compile, s), DataTexture(renderer.context, np.float32))
         )
 
-    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+    def arrange(self, layers: list[list[DrawItems]]) -> list[list[DrawItems]]:
         store = self.store
         if not store.group.count:
             self._bindings, self._version = [], None
@@ -185,7 +187,7 @@ class CustomShaders(Pass):
             UniformBinding(world, snippets[path], rows) for path, rows in by_file.items()
         ]
 
-    def _with_shader_ids(self, items: Items) -> Items:
+    def _with_shader_ids(self, items: DrawItems) -> DrawItems:
         shader_ids = self._shader_ids[items.rows]
         return replace(items, shader_ids=shader_ids) if shader_ids.any() else items
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.height.faces import color_of, prism, prism_figure, side_color_of
+from engine.features.graphics.height.faces import color_of, prism, prism_mesh, side_color_of
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
 from engine.features.graphics.outlines import (
     CHOOSE_ONE,
@@ -17,7 +17,7 @@ from engine.features.graphics.outlines import (
 )
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
-from engine.render.painters import Drawn, EntityPainter, painter, with_opacity
+from engine.render.painters import Drawable, EntityPainter, painter, with_opacity
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color
 from engine.world.columns import Rows
@@ -25,7 +25,7 @@ from engine.world.components import component
 
 
 @component
-class Block(Drawn, Outlined):
+class Block(Drawable, Outlined):
     """Draws an outline with a top and sides. For it to stop things, add a `<collider>`."""
 
     height: Height = 32
@@ -46,7 +46,7 @@ class Block(Drawn, Outlined):
 @painter
 class BlockPainter(EntityPainter):
     component = Block
-    figure_fields = (*OUTLINE_FIELDS, "height", "material", "opacity", "fill", "side_fill")
+    mesh_fields = (*OUTLINE_FIELDS, "height", "material", "opacity", "fill", "side_fill")
     color_fields = ("fill", "side_fill")
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -54,10 +54,12 @@ class BlockPainter(EntityPainter):
         self.materials = scene.declared(Material)
         self._colors: Any = np.zeros((0, 2), np.uint32)  # by row
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """Also works out each block's colours, since they depend on its material."""
         self._colors, keys = np.resize(self._colors, (self.store.capacity, 2)), []
-        for row, (*key, name, opacity, fill, side) in zip(rows, super().keys(rows), strict=True):
+        for row, (*key, name, opacity, fill, side) in zip(
+            rows, super().mesh_keys(rows), strict=True
+        ):
             top = color_of(material := self.materials.get(name, DEFAULT_MATERIAL), fill)
             self._colors[row] = top, side_color_of(material, top, side)
             keys.append((*key, material, opacity == 1 and top >> 24 == 255))
@@ -66,9 +68,9 @@ class BlockPainter(EntityPainter):
     def colors(self, rows: Any) -> list[Any]:
         return with_opacity(list(self._colors[rows].T), self.store["opacity"].array[rows])
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         *outline_fields, height, material, is_opaque = key
         if (outline := outline_of(*outline_fields)) is None:
             raise Invalid(f"<block> needs {CHOOSE_ONE}.")
         faces = prism(outline.area, 0, height, material.roughness)
-        return prism_figure(faces, material, is_opaque, self.pool, atlas)
+        return prism_mesh(faces, material, is_opaque, self.pool, atlas)

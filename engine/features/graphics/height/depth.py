@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.render.meshes import OPAQUE_BLEND, ShaderFeature
-from engine.render.painters import ROW_BITS, UPRIGHT, EntryField, Items
+from engine.render.painters import ROW_BITS, UPRIGHT, DrawItems, EntryField
 from engine.render.passes import Pass, render_pass
 from engine.runtime.scene import SceneInstance
 
@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 class DepthSorting(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
-        self._sorted: dict[Items, tuple[Any, Items]] = {}  # the last results of `_sort`
+        self._sorted: dict[DrawItems, tuple[Any, DrawItems]] = {}  # the last results of `_sort`
 
-    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+    def arrange(self, layers: list[list[DrawItems]]) -> list[list[DrawItems]]:
         placement, results = self.renderer.placement, {}
         for layer, sources in zip(placement.layers, layers, strict=True):
-            for items in sources if placement.view.is_spatial(layer) else ():
+            for items in sources if placement.view.shows_height(layer) else ():
                 results[items] = self._sort(items)
         self._sorted = results
         return [
@@ -35,7 +35,7 @@ class DepthSorting(Pass):
             for sources in layers
         ]
 
-    def _sort(self, items: Items) -> tuple[Any, Items]:
+    def _sort(self, items: DrawItems) -> tuple[Any, DrawItems]:
         """The sort keys and the sorted items. If no key has changed, the last result is reused."""
         flagged_rows, states = items.entries[:, EntryField.ROW], self.renderer.pool.states
         if not len(states):

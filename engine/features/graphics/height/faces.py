@@ -20,11 +20,11 @@ from engine.render.meshes import (
     FaceMapping,
     HeaderField,
     Mesh,
-    Mode,
     PolygonHeader,
+    QuadMode,
     ShaderFeature,
 )
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 from engine.schema.colors import pack_color
 
 _VERTEX_SPACING = 16  # pixels between the vertices of a rough surface
@@ -46,7 +46,9 @@ def side_color_of(material: Material, top: int, fill: int | None = None) -> int:
     return pack_color(str(material.side_fill)) if fill is None else int(fill)
 
 
-def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False) -> tuple[int, int]:
+def texture_of(
+    material: Material, pool: MeshPool, atlas: Atlas, side: bool = False
+) -> tuple[int, int]:
     """The `texture` for a face's header, and its atlas page."""
     file, scale = material.texture, material.texture_scale
     maps = () if side else map_paths(getattr(material, name) for name in MAPS)
@@ -60,7 +62,7 @@ def texture_of(material: Material, pool: Pool, atlas: Atlas, side: bool = False)
 def face_quads(corners: Any, normals: Any, mapping: FaceMapping, opacity: Any = 1) -> Any:
     """`corners` is (n, 4, 3). `normals` has only their x and y, as complex numbers."""
     quads = np.empty((len(corners), QUAD_TEXELS, 4), np.float32)
-    quads[:, 0], quads[:, 1:, :3] = PolygonHeader(Mode.FACE, thickness=mapping), corners
+    quads[:, 0], quads[:, 1:, :3] = PolygonHeader(QuadMode.FACE, thickness=mapping), corners
     x, y, alpha = (
         np.rint(p) for p in (normals.real * 127 + 127, normals.imag * 127 + 127, opacity * 255)
     )
@@ -132,8 +134,8 @@ def prism(
     return top_quads, side_quads
 
 
-def prism_figure(
-    faces: tuple[Any, Any], material: Material, is_opaque: bool, pool: Pool, atlas: Atlas
+def prism_mesh(
+    faces: tuple[Any, Any], material: Material, is_opaque: bool, pool: MeshPool, atlas: Atlas
 ) -> Mesh:
     pages = []
     for quads, is_side in zip(faces, (False, True), strict=True):
@@ -141,4 +143,4 @@ def prism_figure(
         pages += [page] * len(quads)
     has_image = material.texture or material.side_texture
     features = ShaderFeature.IMAGES if has_image else ShaderFeature(0)
-    return Mesh(np.concatenate(faces[::-1]), pages[::-1], needs=features, is_solid=is_opaque)
+    return Mesh(np.concatenate(faces[::-1]), pages[::-1], features=features, is_opaque=is_opaque)

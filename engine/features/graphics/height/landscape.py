@@ -101,45 +101,45 @@ class LandscapeShape(NamedTuple):
 class Hills:
     """Heights at the corners of a grid, whose squares are split from top left to bottom right."""
 
-    def __init__(self, form: LandscapeShape, middle: complex) -> None:
-        self.form, self.corner = form, middle - complex(*form.size) / 2
-        self.counts = np.ceil(np.divide(form.size, form.cell)).astype(int)
+    def __init__(self, shape: LandscapeShape, middle: complex) -> None:
+        self.shape, self.corner = shape, middle - complex(*shape.size) / 2
+        self.counts = np.ceil(np.divide(shape.size, shape.cell)).astype(int)
         if self.counts.prod() > _MOST_CELLS:
             raise Invalid(f"A landscape has at most {_MOST_CELLS:,} squares. Make 'cell' larger.")
-        self.cell_size = np.divide(form.size, self.counts)
+        self.cell_size = np.divide(shape.size, self.counts)
         j, i = np.mgrid[: self.counts[1] + 1, : self.counts[0] + 1]
         x, y = i * self.cell_size[0], j * self.cell_size[1]
         self.points = self.corner + x + 1j * y
-        self.heights = self._unit_heights(x, y) * form.height
+        self.heights = self._unit_heights(x, y) * shape.height
         down, across = np.gradient(self.heights, *self.cell_size[::-1])
         self.gradients = across + 1j * down
         self.slopes = np.degrees(np.arctan(abs(self.gradients)))
-        self.tallest = float(max(self.heights.max(), form.sea))
+        self.tallest = float(max(self.heights.max(), shape.sea))
         # Positive where the ground is neither under water nor a cliff.
-        dry = self.heights - form.sea if form.sea else np.ones_like(x)
-        self.footing = np.minimum(dry, form.cliff_angle - self.slopes)
+        dry = self.heights - shape.sea if shape.sea else np.ones_like(x)
+        self.walkability = np.minimum(dry, shape.cliff_angle - self.slopes)
 
     def _unit_heights(self, x: Any, y: Any) -> Any:
         """The heights at these points, from 0 to 1."""
         from PIL import Image
 
-        form = self.form
-        if form.height_map:
-            grey = form.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
+        shape = self.shape
+        if shape.height_map:
+            grey = shape.height_map.grey.resize(x.shape[::-1], Image.Resampling.BILINEAR)
             heights = np.asarray(grey, float) / 255
         else:
-            bumps = fractal_noise(np.array([x, y]) / form.hill_size, form.seed, form.bumpiness)
+            bumps = fractal_noise(np.array([x, y]) / shape.hill_size, shape.seed, shape.bumpiness)
             heights = (bumps - bumps.min()) / (np.ptp(bumps) or 1)
-        if form.island:
-            from_centre = np.hypot(2 * x / form.size[0] - 1, 2 * y / form.size[1] - 1)
-            heights *= smoothstep((1 - from_centre) / max(form.island, 1e-9))
+        if shape.island:
+            from_centre = np.hypot(2 * x / shape.size[0] - 1, 2 * y / shape.size[1] - 1)
+            heights *= smoothstep((1 - from_centre) / max(shape.island, 1e-9))
         return heights
 
     @cached_property
     def checksum(self) -> int:
         """Changes whenever the walkable area does."""
         ends = self.points.flat[[0, -1]]
-        return zlib.crc32(self.footing.round(6).tobytes() + ends.tobytes())
+        return zlib.crc32(self.walkability.round(6).tobytes() + ends.tobytes())
 
     def sample(self, values: Any, points: Any) -> Any:
         """Interpolates a grid such as `heights` at complex points, clamped to its edges."""
@@ -158,7 +158,7 @@ class Hills:
 
     def surface(self, points: Any) -> Any:
         """The height of the ground, or of the water over it."""
-        return np.maximum(self.sample(self.heights, points), self.form.sea)
+        return np.maximum(self.sample(self.heights, points), self.shape.sea)
 
 
 _cached_hills = lru_cache(maxsize=4)(Hills)
@@ -174,10 +174,12 @@ def hills_in(world: World) -> Hills | None:
     if not store.group.count:
         return None
     record = world.records[store.group.rows[-1]]
-    form = LandscapeShape(*(store[name].cells[record.row] for name in LandscapeShape._fields))
+    shape = LandscapeShape(*(store[name].cells[record.row] for name in LandscapeShape._fields))
     try:
-        form = form._replace(height_map=form.height_map and _height_map_at(form.height_map.path))
-        return _cached_hills(form, complex(*pose_of(record)[:2]))
+        shape = shape._replace(
+            height_map=shape.height_map and _height_map_at(shape.height_map.path)
+        )
+        return _cached_hills(shape, complex(*pose_of(record)[:2]))
     except Invalid as error:
         raise record.failure(error) from None
 

@@ -187,7 +187,7 @@ def _to_world(points: Any, pose: Pose, owners: Any) -> Any:
     return points * turn + (pose.x + 1j * pose.y).take(owners)[:, None]
 
 
-class Casters:
+class ShadowCasters:
     """Gathers and caches shadow geometry. It only reads the game, so frames and rules share it."""
 
     def __init__(self, scene: SceneInstance) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.assets.images import read_image
-from engine.features.graphics.lighting.casters import Beam, Casters, ShadowGeometry, crossings
+from engine.features.graphics.lighting.casters import Beam, ShadowCasters, ShadowGeometry, crossings
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.features.graphics.lighting.lamps import (
     BEAM_CORE,
@@ -48,7 +48,7 @@ class _LightCache:
 
     def geometry_around(self, points: list[complex]) -> ShadowGeometry:
         """The geometry in a box around the points, and between the first point and each sun."""
-        casters, in_blocks = self.scene.resource(Casters), np.array(points) / _BLOCK_SIZE
+        casters, in_blocks = self.scene.resource(ShadowCasters), np.array(points) / _BLOCK_SIZE
         if casters.version != self._casters_version or len(self._geometry) > 1000:
             self._geometry, self._casters_version = {}, casters.version
         x, y = in_blocks.real, in_blocks.imag

@@ -17,7 +17,7 @@ from engine.features.graphics.lighting.batches import (
     light_batches,
     sun_batch,
 )
-from engine.features.graphics.lighting.casters import NO_GEOMETRY, Beam, Casters
+from engine.features.graphics.lighting.casters import NO_GEOMETRY, Beam, ShadowCasters
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.features.graphics.lighting.lamps import (
     IMAGE_CORNER,
@@ -31,7 +31,7 @@ from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, program, run
 from engine.render.quads import RenderMode
 from engine.render.textures import DataTexture, Target
-from engine.render.view import LEVEL
+from engine.render.view import LEVEL_LAYER
 from engine.runtime.scene import SceneInstance
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Lighting(Pass):
 
     def _fit_light_map(self, is_uniform: bool) -> None:
         """Sets the area of the world that the light map covers, and its resolution."""
-        placement, zoom = self.renderer.placement, self._views(LEVEL)[0][1]
+        placement, zoom = self.renderer.placement, self._views(LEVEL_LAYER)[0][1]
         half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j  # from the camera's centre
         if placement.view.projection == "isometric":
             half, self._shift = half + 1j * (half.imag + _TALLEST), 1j * _TALLEST
@@ -113,12 +113,12 @@ class Lighting(Pass):
     def _views(self, layer: Layer) -> list[tuple[complex, float, float]]:
         """A layer's centre, zoom and angle in radians: now, and a tick ago."""
         view = self.renderer.placement.view
-        cameras = (view.of_layer(layer, self.scene.size, rewind) for rewind in (0, 1))
+        cameras = (view.layer_camera(layer, self.scene.size, rewind) for rewind in (0, 1))
         return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in cameras]
 
     def _make_batches(self) -> None:
         """Finds the lamps that shine into view, and whatever may cast their shadows."""
-        (centre, _, angle), (old_centre, _, old_angle) = self._views(LEVEL)
+        (centre, _, angle), (old_centre, _, old_angle) = self._views(LEVEL_LAYER)
         half, shift = self._half_extent, self._shift * np.exp(1j * angle)
         centre, old_centre = centre + shift, old_centre + shift
         lights, suns = self._move_to_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
@@ -142,7 +142,7 @@ class Lighting(Pass):
         geometry = [NO_GEOMETRY] * 2  # now, and a tick ago
         if boxes.size:
             (left, top), (right, bottom) = boxes[:2].min(1).tolist(), boxes[2:].max(1).tolist()
-            geometry = self.scene.resource(Casters).geometry_in(
+            geometry = self.scene.resource(ShadowCasters).geometry_in(
                 (left, top, right, bottom), (0, 1), beams
             )
         self.batches = list(light_batches(lights, geometry, self._texel_size))
@@ -156,7 +156,7 @@ class Lighting(Pass):
         for number in set(lights.layer[~stacking.is_level[lights.layer]].tolist()):
             at, moved = lights.layer == number, []
             positions = lights.position[at], (lights.position - lights.last_move)[at]
-            views = self._views(stacking.layers[number]), self._views(LEVEL)
+            views = self._views(stacking.layers[number]), self._views(LEVEL_LAYER)
             for position, layer_view, (centre, zoom, angle) in zip(positions, *views, strict=True):
                 layer_centre, layer_zoom, layer_angle = layer_view
                 scale_and_turn = layer_zoom / zoom * np.exp(1j * (angle - layer_angle))
@@ -173,19 +173,19 @@ class Lighting(Pass):
             lamps, edges = DataTexture(context, np.float32), DataTexture(context, np.float32)
             self._tables.append((lamps, edges))
         for batch, (lamps, edges) in zip(self.batches, self._tables, strict=False):
-            lamps.hold(batch.table)
+            lamps.write(batch.table)
             if batch.shadow_edges is not None:
-                edges.hold(batch.shadow_edges)
+                edges.write(batch.shadow_edges)
         self._corner_count = triangles.size
         corners = np.empty((*triangles.shape, 2), np.complex64)
         corners[..., 0], corners[..., 1] = triangles, triangles - old_triangles
-        self._triangles.hold(corners.view(np.float32))
+        self._triangles.write(corners.view(np.float32))
 
     def before_world(self) -> None:
         if not self.is_needed:
             return
         renderer, size = self.renderer, self._size
-        x, y, zoom, angle = renderer.view_of(LEVEL)
+        x, y, zoom, angle = renderer.view_of(LEVEL_LAYER)
         centre = complex(x, y) + self._shift * np.exp(1j * angle)
         half = self._half_extent.real, self._half_extent.imag
         # With these, view.glsl maps the world onto the light map instead of the frame.

@@ -36,10 +36,10 @@ class MaskOutlines(EntityPainter):
     """Not registered with `@painter`: the masking pass draws its items, and only into masks."""
 
     component = Mask
-    figure_fields = SHAPE_OUTLINE_FIELDS
+    mesh_fields = SHAPE_OUTLINE_FIELDS
     color_fields = ()
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         outline = outline_of(*key)
         return outline_mesh(outline, 0) if outline else Mesh(np.empty((0, 5, 4)))
 

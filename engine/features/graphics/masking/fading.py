@@ -10,21 +10,25 @@ import numpy as np
 
 from engine.features.graphics.masking.layout import item_boxes
 from engine.render.meshes import BLENDS, ShaderFeature
-from engine.render.painters import EntryField, Items
+from engine.render.painters import DrawItems, EntryField
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 
 MOST_FADED = 16_000_000  # pixels of the frame in all; further drawings fade shape by shape
 
 
 class TranslucentDrawings:
     def __init__(self) -> None:
-        self._cache: dict[Items, tuple[Any, Any]] = {}  # the results of `_translucent`
+        self._cache: dict[DrawItems, tuple[Any, Any]] = {}  # the results of `_translucent`
 
     def in_view(
-        self, layers: list[list[Items]], pool: Pool, placement: Placement, size: tuple[int, int]
-    ) -> dict[Items, list[int]]:
-        """The indices of the drawings to fade as groups, for each `Items` that has any."""
+        self,
+        layers: list[list[DrawItems]],
+        pool: MeshPool,
+        placement: Placement,
+        size: tuple[int, int],
+    ) -> dict[DrawItems, list[int]]:
+        """The indices of the drawings to fade as groups, for each `DrawItems` that has any."""
         self._cache = {
             items: self._cache.get(items) or _translucent(items, pool)
             for sources in layers
@@ -46,7 +50,7 @@ class TranslucentDrawings:
         return chosen
 
 
-def _translucent(items: Items, pool: Pool) -> tuple[Any, Any]:
+def _translucent(items: DrawItems, pool: MeshPool) -> tuple[Any, Any]:
     """The indices of the translucent drawings among the items, and the bounds of their meshes."""
     alphas, quads = items.entries[:, EntryField.FILL] >> 24, items.entries[:, EntryField.QUAD]
     indices = np.flatnonzero((alphas > 0) & (alphas < 255) & (items.counts > 0))

@@ -14,7 +14,7 @@ from engine.features.graphics.masking.partition import Partition
 from engine.render.meshes import ShaderFeature
 from engine.render.painters import ROW_BITS, EntryField
 from engine.render.placement import Placement
-from engine.render.pool import Pool, StateField
+from engine.render.pool import MeshPool, StateField
 from engine.render.view import MIN_PERSPECTIVE_W
 
 _MARGIN = 2  # pixels by which an antialiased edge or a glyph may lie outside its bounds
@@ -25,7 +25,12 @@ def _union(first: Any, second: Any) -> Any:
 
 
 def item_boxes(
-    layers: Any, entries: Any, bounds: Any, pool: Pool, placement: Placement, size: tuple[int, int]
+    layers: Any,
+    entries: Any,
+    bounds: Any,
+    pool: MeshPool,
+    placement: Placement,
+    size: tuple[int, int],
 ) -> Any:
     """Boxes around items throughout the last tick, in game pixels from the middle of the frame.
 
@@ -39,10 +44,10 @@ def item_boxes(
     radii = abs(offset) + np.hypot(half_x, half_y)
     # Between the tick's two ends, a turning entity or camera moves each point along an arc.
     entity_arc = radii * np.minimum(abs(np.radians(turn)), 2)
-    camera_arc = min(math.radians(placement.view.turn) ** 2 / 8, 2)
+    camera_arc = min(math.radians(placement.view.last_turn) ** 2 / 8, 2)
     ends = []
     for rewind in (0, 1):
-        views = [placement.view.of_layer(layer, size, rewind) for layer in placement.layers]
+        views = [placement.view.layer_camera(layer, size, rewind) for layer in placement.layers]
         centre, zoom, view_angle = np.array([(complex(*c), z, a) for c, z, a in views])[layers].T
         rotation = np.exp(1j * np.radians(angle - turn * rewind))
         to_view = np.exp(-1j * np.radians(view_angle.real))
@@ -57,7 +62,7 @@ def item_boxes(
     # A repeating layer can show an item anywhere, and a mesh's bounds leave out its height.
     is_unbounded = np.array([any(layer.repeat) for layer in placement.layers])[layers]
     for number, layer in enumerate(placement.layers):
-        if placement.view.is_spatial(layer) and len(at := np.flatnonzero(layers == number)):
+        if placement.view.shows_height(layer) and len(at := np.flatnonzero(layers == number)):
             boxes[:, at] = _projected_boxes(layer, rows[at], radii[at], placement, size)
             features = pool.states[entries[at, EntryField.QUAD], StateField.FEATURES]
             is_unbounded[at] |= features & (ShaderFeature.FACES | ShaderFeature.PARTICLES) > 0
@@ -75,9 +80,9 @@ def _projected_boxes(
         z = placement.heights.array[rows, :2] @ (1, -rewind)
         middle = view.project(layer, size, positions - steps * rewind, z, rewind)
         middle = middle - complex(*size) / 2
-        w = np.maximum(1 - z / view.eye, MIN_PERSPECTIVE_W)
+        w = np.maximum(1 - z / view.camera_height, MIN_PERSPECTIVE_W)
         scale = 1 / w if view.projection == "topdown" else 1
-        margin = abs(middle) * min(math.radians(view.turn) ** 2 / 4, 4)  # for a turning camera
+        margin = abs(middle) * min(math.radians(view.last_turn) ** 2 / 4, 4)  # for a turning camera
         point, extent = np.array([middle.real, middle.imag]), radii * view.zoom * scale + margin
         ends.append(np.vstack([point - extent, point + extent]))
     return _union(*ends)

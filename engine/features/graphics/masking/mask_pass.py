@@ -18,7 +18,7 @@ from engine.features.graphics.masking.layout import group_boxes
 from engine.features.graphics.masking.partition import Partition
 from engine.geometry.boxes import pack
 from engine.render.drawlist import DrawList, ItemCache
-from engine.render.painters import Items
+from engine.render.painters import DrawItems
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import RenderMode
@@ -57,7 +57,7 @@ class Masking(Pass):
         named = scene.program.catalog.named.items()
         return "masks", *(name for name, found in named if any("mask" in d.parts for d in found))
 
-    def arrange(self, layers: list[list[Items]]) -> list[list[Items]]:
+    def arrange(self, layers: list[list[DrawItems]]) -> list[list[DrawItems]]:
         renderer, faded = self.renderer, {}
         pool, placement = renderer.pool, renderer.placement
         if self._drawings.group.count:
@@ -110,7 +110,7 @@ class Masking(Pass):
             table[at, _SLOT_OFFSETS] = corners.reshape(-1, 4) - np.tile(boxes[:2, at].T, 2)
             self._used_sizes.append(used)
             self._atlas_sizes[level] = self._grown(size, used, groups.rows[at[-1]])
-        self._group_table.hold(table)
+        self._group_table.write(table)
         self._layout_inputs = inputs, dict(vars(placement.view))
 
     def _grown(self, size: tuple[int, int], needed: tuple[int, int], row: int) -> tuple[int, int]:
@@ -145,7 +145,7 @@ class Masking(Pass):
             for layer, (shift, counts) in zip(layers, repeats, strict=True)
         ]
         copies = max(math.prod(repeats[number].counts) for number in self._partition.layers_used)
-        self._layer_table.hold(np.array(records, float))
+        self._layer_table.write(np.array(records, float))
         renderer.uniforms |= {"groups": self._group_table, "layers": self._layer_table}
         for level, draw_list in reversed(list(enumerate(self._draw_lists))):
             atlas = self._atlas(level)

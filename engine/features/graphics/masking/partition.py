@@ -9,24 +9,26 @@ import numpy as np
 
 from engine.features.graphics.masking.groups import UNMASKED, Groups
 from engine.render.drawlist import DrawList
-from engine.render.meshes import BLENDS, CORNERS, OPAQUE_BLEND, Mesh, Mode
-from engine.render.painters import EMISSIVE, UPRIGHT, EntryField, Items
+from engine.render.meshes import BLENDS, CORNERS, OPAQUE_BLEND, Mesh, QuadMode
+from engine.render.painters import EMISSIVE, UPRIGHT, DrawItems, EntryField
 from engine.render.placement import Placement
-from engine.render.pool import Pool, StateField
+from engine.render.pool import MeshPool, StateField
 
-_GROUP_QUAD = np.vstack([(Mode.GROUP, 0, 0, 0), np.tile(CORNERS, 2)])[None]
+_GROUP_QUAD = np.vstack([(QuadMode.GROUP, 0, 0, 0), np.tile(CORNERS, 2)])[None]
 
 
 class _SlottedItems(NamedTuple):
     """Items, with three more arrays of the same length."""
 
-    items: Items
+    items: DrawItems
     slots: Any
     layers: Any  # whose camera each is drawn with
     sort_layers: Any  # the same, or -1 to draw an item before the rest of its slot
 
     @staticmethod
-    def on_layer(items: Items, slots: Any, layer: int, is_first: bool = False) -> "_SlottedItems":
+    def on_layer(
+        items: DrawItems, slots: Any, layer: int, is_first: bool = False
+    ) -> "_SlottedItems":
         layers = np.full(len(slots), layer)
         return _SlottedItems(items, slots, layers, np.full(len(slots), -1) if is_first else layers)
 
@@ -37,16 +39,17 @@ class Partition:
     def __init__(
         self,
         groups: Groups,
-        layers: list[list[Items]],
-        outlines: list[list[Items]],
-        faded: dict[Items, list[int]],
-        pool: Pool,
+        layers: list[list[DrawItems]],
+        outlines: list[list[DrawItems]],
+        faded: dict[DrawItems, list[int]],
+        pool: MeshPool,
         placement: Placement,
     ) -> None:
         self.groups, self.pool, self._placement = groups, pool, placement
-        self.layers: list[list[Items]] = [[] for _ in layers]
+        self.layers: list[list[DrawItems]] = [[] for _ in layers]
         self._group_quads = [  # by blend
-            pool.span((Mode.GROUP, blend), blend, lambda: Mesh(_GROUP_QUAD))[0] for blend in BLENDS
+            pool.add_mesh((QuadMode.GROUP, blend), blend, lambda: Mesh(_GROUP_QUAD))[0]
+            for blend in BLENDS
         ]
         masked = []
         for layer, (sources, mask_outlines) in enumerate(zip(layers, outlines, strict=True)):
@@ -66,7 +69,9 @@ class Partition:
                 masked.append(_SlottedItems.on_layer(items, mask_slots, layer, is_first=True))
         self._sort([*masked, self._mask_group_items()])
 
-    def _group_faded(self, items: Items, at: list[int], slots: Any) -> tuple[Items, Items, Any]:
+    def _group_faded(
+        self, items: DrawItems, at: list[int], slots: Any
+    ) -> tuple[DrawItems, DrawItems, Any]:
         """Makes a group of each translucent drawing, whose indices are `at`.
 
         Returns the items with a GROUP quad in each drawing's place, the drawings made opaque, and
@@ -89,17 +94,22 @@ class Partition:
         serials = groups.world.serials.array[rows]
         entries = np.zeros((count, 4), np.uint32)
         entries[:, EntryField.ROW], entries[:, EntryField.GROUP] = rows + UPRIGHT, np.arange(count)
-        has_height = np.take(list(map(placement.view.is_spatial, placement.layers)), groups.layers)
+        has_height = np.take(
+            list(map(placement.view.shows_height, placement.layers)), groups.layers
+        )
         if has_height.any():  # a group is sorted as an upright sprite is
             serials = serials + has_height * placement.height_sort_keys(rows, True)
-        items = Items(entries, np.ones(count, np.uint32), groups.depths, serials, rows)
+        items = DrawItems(entries, np.ones(count, np.uint32), groups.depths, serials, rows)
         return _SlottedItems(items, groups.parent_slots[:count], groups.layers, groups.layers)
 
     def _sort(self, parts: list[_SlottedItems]) -> None:
         """Orders the items by slot, and then as drawn. The last part is `_mask_group_items`."""
         groups, pool, count = self.groups, self.pool, self.groups.mask_count
         all_items, *arrays = zip(*parts, strict=True)
-        items, (slots, layers, sort_layers) = Items.joined(all_items), map(np.concatenate, arrays)
+        items, (slots, layers, sort_layers) = (
+            DrawItems.joined(all_items),
+            map(np.concatenate, arrays),
+        )
         quads = items.entries[:, EntryField.QUAD]
         is_group = np.arange(len(slots)) >= len(slots) - count
         is_mesh = (items.counts > 0) & ~is_group

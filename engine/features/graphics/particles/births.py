@@ -203,7 +203,7 @@ class Emitters:
         sources.layer[:], sources.z[:], visible = stacking.order(rows)
         sources.inherit[:] = store["inherit"].array[rows]
         sources.tint[:] = store["tint"].array[rows]
-        sources.elevation[:] = stacking.lifts(rows, None)
+        sources.elevation[:] = stacking.heights(rows, None)
         sources.width[:], sources.height[:] = self._sizes
         self._rates = store["rate"].array[rows] * visible
         if len(self._remainders) < store.capacity:
@@ -301,7 +301,7 @@ class Burst(Outlined):
             entity = record(context.entity)
             pose, rows = pose_of(entity), slice(entity.row, entity.row + 1)
             (layer,), (depth,), _ = stacking.order(rows)
-            (elevation,) = stacking.lifts(rows, None)
+            (elevation,) = stacking.heights(rows, None)
         sizes, polygons = _extents([given_outline(self)])
         source = Sources(
             time=scene.time,

@@ -15,11 +15,11 @@ from engine.features.graphics.particles.elements import MAX_PARTICLES, Particles
 from engine.features.graphics.sprites.images import AtlasImage
 from engine.geometry.boxes import run_indices
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Mesh, Mode, ShaderFeature, box_quads
-from engine.render.painters import EMISSIVE, UPRIGHT, Items, Painter, painter
+from engine.render.meshes import CORNERS, Mesh, PolygonHeader, QuadMode, ShaderFeature, box_quads
+from engine.render.painters import EMISSIVE, UPRIGHT, DrawItems, Painter, painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool
-from engine.render.view import Relief, View
+from engine.render.pool import MeshPool
+from engine.render.view import HeightField, View
 from engine.runtime.scene import SceneInstance
 from engine.world import random_streams
 
@@ -34,7 +34,7 @@ MAX_BIRTHS = 4 * MAX_PARTICLES  # between two frames; beyond this, all sources a
 _MAX_DEPTHS = 1000  # z values for one kind on one layer; further ones use the nearest
 
 
-def _particle_mesh(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
+def _particle_mesh(kind: Particles, pool: MeshPool, atlas: Atlas) -> Mesh:
     """What one particle looks like, as a quad of width 1."""
     if kind.image:
         region = checked_region(kind.image.path, kind.region)
@@ -45,9 +45,12 @@ def _particle_mesh(kind: Particles, pool: Pool, atlas: Atlas) -> Mesh:
     text = f"radial-gradient(closest-side, {_RAMPS[kind.shape]})"
     paint = css_gradient(text, (-0.5, -0.5, 0.5, 0.5)).paint()
     quad = np.vstack(
-        [(Mode.SOLID, 0, 1e9, pool.paint(paint)), np.pad(CORNERS - 0.5, ((0, 0), (0, 2)))]
+        [
+            PolygonHeader(QuadMode.SOLID, 0, 1e9, pool.add_paint(paint)),
+            np.pad(CORNERS - 0.5, ((0, 0), (0, 2))),
+        ]
     )
-    return Mesh(quad[None], needs=paint.needs)
+    return Mesh(quad[None], features=paint.features)
 
 
 def _style_texels(kind: Particles, mesh_quad: int) -> Any:
@@ -68,7 +71,7 @@ def _style_texels(kind: Particles, mesh_quad: int) -> Any:
 
 
 def _birth_quads(
-    entries: list[LogEntry], seed: int, dt: float, relief: Relief | None
+    entries: list[LogEntry], seed: int, dt: float, height_field: HeightField | None
 ) -> tuple[Any, Sources]:
     """A quad for each particle, laid out as particles.glsl describes, and each one's source.
 
@@ -108,7 +111,8 @@ def _birth_quads(
         *(np.radians(sources.angle % 360), sources.scale),
         *(sources.step_x * sources.inherit / dt, sources.step_y * sources.inherit / dt),
         *(~tints & 0xFFFFFF, (~tints >> 24) / 510),
-        sources.elevation + (relief.surface(sources.x + 1j * sources.y + offsets) if relief else 0),
+        sources.elevation
+        + (height_field.surface(sources.x + 1j * sources.y + offsets) if height_field else 0),
     )
     # `_RingBuffer.add` fills in the first two values, which are the mode and the style.
     for index, values in enumerate(columns, 2):
@@ -119,10 +123,15 @@ def _birth_quads(
 class _RingBuffer:
     """The quads of one kind of particle on one layer and z. New ones overwrite the oldest."""
 
-    def __init__(self, kind: Particles, pool: Pool, atlas: Atlas) -> None:
+    def __init__(self, kind: Particles, pool: MeshPool, atlas: Atlas) -> None:
         self.kind, self.pool = kind, pool
-        self._quad, _ = pool.span((kind, Mesh), "normal", lambda: _particle_mesh(kind, pool, atlas))
-        self._header = Mode.PARTICLE, 5 * pool.data(kind, lambda: _style_texels(kind, self._quad))
+        self._quad, _ = pool.add_mesh(
+            (kind, Mesh), "normal", lambda: _particle_mesh(kind, pool, atlas)
+        )
+        self._header = (
+            QuadMode.PARTICLE,
+            5 * pool.add_data(kind, lambda: _style_texels(kind, self._quad)),
+        )
         self.first = self.capacity = self.next = self.used = self.alive = 0
         self._deaths: deque[tuple[float, int]] = deque()  # when, and how many
 
@@ -159,8 +168,8 @@ class _RingBuffer:
         old = pool.table.array[self.first * 5 : (self.first + self.used) * 5].reshape(-1, 5, 4)
         quads[: self.used] = np.roll(old, -self.next, axis=0)
         page, _, needs = pool.states[self._quad].tolist()
-        mesh = Mesh(quads, page, needs=ShaderFeature(needs))
-        self.first, self.capacity = pool.span(object(), self.kind.blend, lambda: mesh)
+        mesh = Mesh(quads, page, features=ShaderFeature(needs))
+        self.first, self.capacity = pool.add_mesh(object(), self.kind.blend, lambda: mesh)
         self.next = self.used
 
 
@@ -171,9 +180,9 @@ class ParticlePainter(Painter):
         self.origin, self.births = scene.owner.row, scene.resource(Births)
         self._scene_variables = self.world.scene_variables
         self._generation, self.view = 0, scene.resource(View)
-        self.forget()
+        self.invalidate()
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         self._rings: dict[tuple[float, ...], _RingBuffer] = {}  # by kind, layer and z
         self._last_entry, self._generation = 0, self._generation + 1
 
@@ -182,24 +191,26 @@ class ParticlePainter(Painter):
         rings = ((key, ring.first, ring.draw_count) for key, ring in self._rings.items())
         return self._generation, *rings
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         world, log = self.world, self.births.log
         if self._scene_variables is not world.scene_variables:
             self._scene_variables = world.scene_variables
-            self.forget()
+            self.invalidate()
         for ring in self._rings.values():
             ring.expire(world.time - world.dt)
         unseen = list(takewhile(lambda entry: entry.number > self._last_entry, reversed(log)))
         self._last_entry = unseen[0].number if unseen else self._last_entry
         if live := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
-            quads, sources = _birth_quads(live, world.seed, world.dt, self.view.relief)
+            quads, sources = _birth_quads(live, world.seed, world.dt, self.view.height_field)
             # Kind, layer and z are packed in one complex number, for `np.unique` to group by.
             keys = (sources.kind * 1024 + sources.layer) + 1j * sources.z
             for key in np.unique(keys) if (keys != keys[:1]).any() else keys[:1]:
                 ring = self._ring(*divmod(int(key.real), 1024), float(key.imag), pool, atlas)
                 ring.add(quads[keys == key], live[-1].sources[0, 0])
 
-    def _ring(self, kind: int, layer: int, depth: float, pool: Pool, atlas: Atlas) -> _RingBuffer:
+    def _ring(
+        self, kind: int, layer: int, depth: float, pool: MeshPool, atlas: Atlas
+    ) -> _RingBuffer:
         """The buffer for these particles. An empty buffer at another z is reused first."""
         rings = self._rings
         if (kind, layer, depth) not in rings:
@@ -212,7 +223,7 @@ class ParticlePainter(Painter):
                 rings[kind, layer, depth] = _RingBuffer(self.births.kinds[kind], pool, atlas)
         return rings[kind, layer, depth]
 
-    def items(self, placement: Placement) -> dict[int, Items]:
+    def items(self, placement: Placement) -> dict[int, DrawItems]:
         by_layer: dict[int, list[tuple[Any, ...]]] = {}
         for (kind, layer, depth), ring in self._rings.items():
             if ring.draw_count:
@@ -223,6 +234,6 @@ class ParticlePainter(Painter):
         return {layer: _sorted_items(items) for layer, items in by_layer.items()}
 
 
-def _sorted_items(items: list[tuple[Any, ...]]) -> Items:
+def _sorted_items(items: list[tuple[Any, ...]]) -> DrawItems:
     entries, *rest = zip(*sorted(items, key=lambda item: item[2:4]), strict=True)
-    return Items(np.array(entries, np.uint32), *map(np.array, rest))
+    return DrawItems(np.array(entries, np.uint32), *map(np.array, rest))

@@ -12,8 +12,8 @@ from engine.assets.images import Frame, ImageFile, Region, read_image
 from engine.errors import Invalid
 from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh, Mode, framed, image_quads
-from engine.render.pool import Pool
+from engine.render.meshes import ImageHeader, Mesh, QuadMode, flipbook_quads, image_quads
+from engine.render.pool import MeshPool, StateField
 from engine.schema.field_types import File
 
 if TYPE_CHECKING:
@@ -96,23 +96,27 @@ class AtlasImage:
         """A quad for each frame and mip level. A negative `scale_y` turns the image upside down."""
         placed, (mip_regions, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
-        mode = Mode.SMOOTH if smooth else Mode.PIXELS
+        mode = QuadMode.SMOOTH if smooth else QuadMode.PIXELS
         density = 1 / (max(scale_x, abs(scale_y)) or 1)  # texels per unit
         stride, quads = max(map(len, mip_regions)), []
         for frame, levels in zip(self.frames, mip_regions, strict=True):
             corner = np.subtract(frame.corner, np.divide(frame.size, 2))
             size = levels[0, 2:] * (not frame.is_empty)
             area = np.append(corner, size) * ([scale_x, scale_y] * 2)
-            header = mode, density, len(levels) - 1, first_color
+            header = ImageHeader(mode, density, len(levels) - 1, first_color)
             levels = np.resize(levels, (stride, 4)) + np.array([placed.x, placed.y, 0, 0])
             quads.append(image_quads(header, area, levels))
-        return Mesh(framed(np.array(quads)) if quads[1:] else quads[0], placed.page, shown=1)
+        return Mesh(
+            flipbook_quads(np.array(quads)) if quads[1:] else quads[0], placed.page, draw_count=1
+        )
 
-    def texture(self, pool: Pool, atlas: Atlas, scale_x: float, scale_y: float) -> tuple[int, int]:
+    def texture(
+        self, pool: MeshPool, atlas: Atlas, scale_x: float, scale_y: float
+    ) -> tuple[int, int]:
         """For use as a polygon's texture: the index of its first quad in the pool, and its page."""
         make_mesh = partial(self.figure, atlas, scale_x, scale_y)
-        first, _ = pool.span((self, scale_x, scale_y), "normal", make_mesh)
-        return first, int(pool.states[first, 0])
+        first, _ = pool.add_mesh((self, scale_x, scale_y), "normal", make_mesh)
+        return first, int(pool.states[first, StateField.PAGE])
 
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         """The pixels for each plane of the atlas; and the frames' regions, and any palette."""

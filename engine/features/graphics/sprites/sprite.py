@@ -15,8 +15,8 @@ from engine.features.graphics.animation.playback import Timelines
 from engine.features.graphics.sprites.images import MAPS, AtlasImage, LightingMaps, check_maps
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
-from engine.render.painters import Anchored, EntityPainter, painter
-from engine.render.pool import Pool
+from engine.render.painters import AnchoredDrawable, EntityPainter, painter
+from engine.render.pool import MeshPool
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color, File, FileType, ItemsType, Size, WholeNumber
@@ -42,7 +42,7 @@ def _sheet(
 
 
 @component
-class Sprite(LightingMaps, Anchored, HasFrames):
+class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
     """Draws an image, or one frame of a sheet, centred on the entity."""
 
     frame_set_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
@@ -100,7 +100,7 @@ def sprite_size(sprite: Sprite) -> tuple[float, float]:
 @painter
 class SpritePainter(EntityPainter):
     component = Sprite
-    figure_fields = (*SHEET_FIELDS, "frame", "size", "anchor", "smooth", "flip_y", *MAPS)
+    mesh_fields = (*SHEET_FIELDS, "frame", "size", "anchor", "smooth", "flip_y", *MAPS)
     color_fields = ("tint",)
 
     def __init__(self, scene: SceneInstance) -> None:
@@ -108,15 +108,15 @@ class SpritePainter(EntityPainter):
         self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
-        fields = {name: self.store[name].array[rows].tolist() for name in self.figure_fields}
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+        fields = {name: self.store[name].array[rows].tolist() for name in self.mesh_fields}
         # Key files by full path, since two folders may hold the same name.
         for name in ("image", "sheet", *MAPS):
             if any(fields[name]):
                 fields[name] = [file and file.where for file in fields[name]]
         return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         is_animated, *layout = key[:6]
         frame, size, anchor, smooth, flip_y, *maps = key[6:]
         sheet = _sheet(*layout)
@@ -128,7 +128,7 @@ class SpritePainter(EntityPainter):
         mesh.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (scale_x, scale_y)
         return mesh
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         """Also uploads each animation's current frame, from which the shader picks the quad."""
         super().repaint(pool, atlas)
         if self.animations.group.count:

@@ -10,8 +10,8 @@ import numpy as np
 from engine.assets.fonts import Face, Line, default_face, face_at, phases_at
 from engine.errors import Invalid
 from engine.render.atlas import Atlas
-from engine.render.meshes import CORNERS, Mesh, Mode
-from engine.render.painters import EntityPainter, Standing, painter
+from engine.render.meshes import CORNERS, ImageHeader, Mesh, QuadMode
+from engine.render.painters import EntityPainter, UprightDrawable, painter
 from engine.render.placement import Placement
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
@@ -27,7 +27,7 @@ _ALIGNMENTS = {"left": 0, "center": 0.5, "right": 1}
 
 
 @component
-class Text(Standing):
+class Text(UprightDrawable):
     """Draws text, centred on the entity."""
 
     value: Annotated[str, LiveText()] = ""
@@ -114,7 +114,7 @@ def _glyph_quad(
     placed, (x, y, *extent) = atlas.get((face, *glyph), partial(_rasterise, face, *glyph))
     corners = 1 + CORNERS * np.subtract(extent, 2)  # trims half of the transparent margin
     quad = np.empty((5, 4))
-    quad[0] = Mode.GLYPH, ppem / size, 0, 0
+    quad[0] = ImageHeader(QuadMode.GLYPH, ppem / size)
     quad[1:, :2] = np.add(corners, (x, y)) * size / ppem
     quad[1:, 2:] = np.add(corners, (placed.x, placed.y))
     return quad.tobytes(), placed.page
@@ -123,7 +123,7 @@ def _glyph_quad(
 @painter
 class TextPainter(EntityPainter):
     component = Text
-    figure_fields = (
+    mesh_fields = (
         *("font", "weight", "italic", "value", "size", "wrap", "tracking", "align", "line_height"),
         *("span", "anchor"),
     )
@@ -135,11 +135,11 @@ class TextPainter(EntityPainter):
         self.raster_scales: Any = np.zeros(0)  # by row: the scale that its glyphs are made for
         self._glyph_quad = cache(_glyph_quad)
 
-    def forget(self) -> None:
-        super().forget()
+    def invalidate(self) -> None:
+        super().invalidate()
         self._glyph_quad.cache_clear()
 
-    def look(self, placement: Placement) -> None:
+    def update_view(self, placement: Placement) -> None:
         rows, capacity = self.store.group.rows, self.store.capacity
         if not len(rows):
             return
@@ -155,14 +155,14 @@ class TextPainter(EntityPainter):
         self.stale.update(rows[raster_scales != self.raster_scales[rows]].tolist())
         self.raster_scales[rows] = raster_scales
 
-    def keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
+    def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         raster_scales = np.resize(self.raster_scales, self.store.capacity)[rows].tolist()
         return [
             (_face(*key[:3]), *key[3:], raster_scale)
-            for key, raster_scale in zip(super().keys(rows), raster_scales, strict=True)
+            for key, raster_scale in zip(super().mesh_keys(rows), raster_scales, strict=True)
         ]
 
-    def figure(self, atlas: Atlas, *key: Any) -> Mesh:
+    def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         face, value, size, wrap, tracking, align, line_height, span, anchor, raster_scale = key
         affordable = (_MAX_GLYPH_AREA / (len(set(value)) or 1)) ** 0.5 // 1
         ppem = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)  # pixels per em

@@ -12,9 +12,9 @@ from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
 from engine.geometry.noise import noise
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, FaceMapping, HeaderField, Mesh, ShaderFeature
-from engine.render.painters import EntryField, Items, Painter, painter
+from engine.render.painters import DrawItems, EntryField, Painter, painter
 from engine.render.placement import Placement
-from engine.render.pool import Pool
+from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
 from engine.schema.easing import smoothstep
 
@@ -62,17 +62,17 @@ class LandscapePainter(Painter):
     def version(self) -> Hashable:
         return self._mesh_key, self._invalidations, tuple(self._spans)
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         self._invalidations += 1  # the same spans may now be on other atlas pages
 
-    def look(self, placement: Placement) -> None:
-        hills, self._patches = placement.view.relief, []
+    def update_view(self, placement: Placement) -> None:
+        hills, self._patches = placement.view.height_field, []
         if isinstance(hills, Hills):
             self._row = self.store.group.rows[-1:]  # the newest landscape's, as an array
             fields = [column.cells[self._row[0]] for column in self.store.columns[:-1]]
             self._mesh_key, self._hills = (hills.corner, *fields), hills
             layer = placement.layers[placement.order(self._row)[0][0]]
-            box = placement.view.reach(layer, self.size, hills.tallest).reshape(2, 2)
+            box = placement.view.visible_bounds(layer, self.size, hills.tallest).reshape(2, 2)
             # The range of patches that the view's bounding box touches.
             patch_size = hills.cell_size * _PATCH_SIDE
             low, high = (box - (hills.corner.real, hills.corner.imag)) // patch_size
@@ -96,17 +96,17 @@ class LandscapePainter(Painter):
             is_visible &= (coordinates.max(axis=(0, 2)) > 0) & (coordinates.min(axis=(0, 2)) < side)
         return list(zip(i[is_visible].tolist(), j[is_visible].tolist(), strict=True))
 
-    def repaint(self, pool: Pool, atlas: Atlas) -> None:
+    def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         self._spans = []
         for patch in self._patches:
             make = partial(self._land_mesh, patch, pool, atlas)
-            self._spans.append(pool.span((self._mesh_key, patch), "normal", make))
-        if self._mesh_key and self._hills.form.sea:
+            self._spans.append(pool.add_mesh((self._mesh_key, patch), "normal", make))
+        if self._mesh_key and self._hills.shape.sea:
             for area in [*self._patches, None]:
                 make = partial(self._water_mesh, area)
-                self._spans.append(pool.span((self._mesh_key, area, "sea"), "normal", make))
+                self._spans.append(pool.add_mesh((self._mesh_key, area, "sea"), "normal", make))
 
-    def _land_mesh(self, patch: tuple[int, int], pool: Pool, atlas: Atlas) -> Mesh:
+    def _land_mesh(self, patch: tuple[int, int], pool: MeshPool, atlas: Atlas) -> Mesh:
         hills, landscape = self._hills, self._landscape
         points, heights, gradients, slopes = (
             _squares(grid, patch)
@@ -138,25 +138,25 @@ class LandscapePainter(Painter):
             features |= ShaderFeature.IMAGES if material.texture else 0
             meshes, pages = [quads, *meshes], [page] * len(quads) + pages
             is_uncovered &= (opacity < 1).any(axis=1)
-        return Mesh(np.concatenate(meshes), pages, needs=features, is_solid=True)
+        return Mesh(np.concatenate(meshes), pages, features=features, is_opaque=True)
 
     def _water_mesh(self, patch: tuple[int, int] | None) -> Mesh:
         """The water over a patch; or with None, the open sea around the landscape."""
         hills, color = self._hills, self.store["sea_fill"].cells[self._row[0]]
         if patch:
             points = _squares(hills.points, patch)
-            depths = hills.form.sea - _squares(hills.heights, patch)
+            depths = hills.shape.sea - _squares(hills.heights, patch)
             points, depths = points[depths.max(axis=1) > 0], depths[depths.max(axis=1) > 0]
         else:
             inner = hills.points[[0, 0, -1, -1], [0, -1, -1, 0]]
             outer = inner + (CORNERS * 2 - 1) @ (1, 1j) * _HORIZON
             points = np.transpose([inner, outer, np.roll(outer, -1), np.roll(inner, -1)])
             depths = np.full((4, 4), _OPAQUE_DEPTH)
-        opacity = np.clip(0.35 + 0.65 * depths / min(_OPAQUE_DEPTH, hills.form.sea), 0, 1)
-        quads = face_quads(_corners(points, hills.form.sea), 0 * points, FaceMapping.TOP, opacity)
+        opacity = np.clip(0.35 + 0.65 * depths / min(_OPAQUE_DEPTH, hills.shape.sea), 0, 1)
+        quads = face_quads(_corners(points, hills.shape.sea), 0 * points, FaceMapping.TOP, opacity)
         return Mesh(_tinted(quads, color))
 
-    def items(self, placement: Placement) -> dict[int, Items]:
+    def items(self, placement: Placement) -> dict[int, DrawItems]:
         spans = np.array([span for span in self._spans if span[1]], np.uint32).reshape(-1, 2)
         if not len(spans):
             return {}
@@ -165,4 +165,4 @@ class LandscapePainter(Painter):
         entries = np.tile(np.array([self.scene_row, 0, WHITE, 0], np.uint32), (len(spans), 1))
         entries[:, EntryField.QUAD] = spans[:, 0]
         serials = self.world.serials.array[rows]
-        return {int(layers[0]): Items(entries, spans[:, 1] * visible, depths, serials, rows)}
+        return {int(layers[0]): DrawItems(entries, spans[:, 1] * visible, depths, serials, rows)}
