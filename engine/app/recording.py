@@ -35,7 +35,7 @@ _CHECKSUM_SUBJECTS = "which entities there are", "where things are", "the variab
 _pack, _unpack = Packer([], Path()).value, Unpacker().value
 
 
-def pulse(game: WindowlessGame) -> str:
+def state_checksums(game: WindowlessGame) -> str:
     """A checksum for each of `_CHECKSUM_SUBJECTS`, to detect a replay that goes out of sync."""
     world, index = game.world, game.world.transform.group.index
     entities = zlib.crc32(world.serials.array[index].tobytes(), zlib.crc32(game.scene.encode()))
@@ -109,7 +109,7 @@ class Recorder(GameDriver):
     def step(self) -> None:
         self._is_in_tick = True
         super().step()
-        self._write(pulse(self.game))
+        self._write(state_checksums(self.game))
         self._is_in_tick = False
 
     def close(self, has_crashed: bool) -> None:
@@ -235,7 +235,10 @@ class Replay(GameDriver):
         self.game.step()
         if self._checksums and not self.divergence:
             checksums = zip(
-                _CHECKSUM_SUBJECTS, self._checksums, pulse(self.game).split(), strict=False
+                _CHECKSUM_SUBJECTS,
+                self._checksums,
+                state_checksums(self.game).split(),
+                strict=False,
             )
             if differing := [
                 subject for subject, recorded, actual in checksums if recorded != actual

@@ -43,12 +43,12 @@ def _load_font(path: Path, data: bytes, pixels: float) -> Any:
         return ImageFont.truetype(BytesIO(data), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     characters: str
     offsets: list[float]  # of each character, and then of the line's end
 
 
-class Face:
+class FontFace:
     """One font file. Lengths are in ems, except in `glyph`."""
 
     def __init__(self, path: Path) -> None:
@@ -64,10 +64,10 @@ class Face:
         self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
         self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
 
-    def line(self, characters: str, tracking: float) -> Line:
+    def line(self, characters: str, tracking: float) -> TextLine:
         """Lays out one line. `tracking` is extra space between letters."""
         pairs = (characters[at : at + 2] for at in range(len(characters)))
-        return Line(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
+        return TextLine(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
 
     def _measure_advance(self, pair: str, tracking: float) -> float:
         """The kerned distance from a pair's first character to its second, or to the line's end."""
@@ -75,7 +75,7 @@ class Face:
         advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
         return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
-    def lay_out(self, text: str, width: float | None, tracking: float) -> list[Line]:
+    def lay_out(self, text: str, width: float | None, tracking: float) -> list[TextLine]:
         """Breaks text into lines, and wraps them at `width` if there is one."""
         lines = []
         for paragraph in _LINE_END.split(unicodedata.normalize("NFC", text)):
@@ -123,12 +123,12 @@ class Face:
         return white, (left - 2, top - 2, *size)
 
 
-face_at = asset(Face)
+face_at = asset(FontFace)
 
 
 @lru_cache
-def default_face(weight: str, italic: bool) -> Face:
+def default_face(weight: str, italic: bool) -> FontFace:
     import font_roboto
 
     style = f"{weight.title()}Italic".removeprefix("Regular") if italic else weight.title()
-    return Face(Path(font_roboto.font_directory) / f"Roboto-{style}.ttf")
+    return FontFace(Path(font_roboto.font_directory) / f"Roboto-{style}.ttf")

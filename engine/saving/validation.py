@@ -19,7 +19,7 @@ def numbers(values: Any, width: int) -> Any:
     return table
 
 
-def holders(store: Store, rows: Iterable[int], records: list[Any]) -> list[Record]:
+def entities_with(store: Store, rows: Iterable[int], records: list[Any]) -> list[Record]:
     """The live entities among `rows` that have the component, oldest first."""
     found = (records[row] for row in rows if store.has(row))
     return sorted((record for record in found if record.alive), key=by_age)

@@ -23,7 +23,7 @@ from engine.features.physics.warm_start import TIME_TO_SLEEP, support_fingerprin
 from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
-from engine.saving.validation import holders, numbers, rows_in
+from engine.saving.validation import entities_with, numbers, rows_in
 from engine.schema.field_types import LARGEST
 from engine.world.columns import index_of
 from engine.world.entities import Record, pose_of
@@ -323,7 +323,9 @@ class Bodies:
         now = np.array([world.columns[key].array[rows] for key in _COLUMNS])
         is_same = (abs(now - synced[:, rows]) <= _UNCHANGED).all(axis=0)
         is_nested = world.parents.array[rows] >= 0  # their columns are not in world space
-        return holders(self.colliders.store, rows[~(is_same | is_nested)].tolist(), world.records)
+        return entities_with(
+            self.colliders.store, rows[~(is_same | is_nested)].tolist(), world.records
+        )
 
     def restore(self, state: dict[str, Any]) -> None:
         saved = {name: state.get(name, []) for name in ("asleep", "gravity", "resting", "joints")}

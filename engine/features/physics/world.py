@@ -10,7 +10,7 @@ from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.components import DRIVERS
 from engine.geometry.convex import Piece
 from engine.runtime.scene import SceneInstance
-from engine.saving.validation import holders, numbers, rows_in
+from engine.saving.validation import entities_with, numbers, rows_in
 from engine.schema.decorators import saved
 from engine.world.entities import Record
 from engine.world.world import by_age
@@ -58,7 +58,7 @@ class PhysicsWorld(CollisionWorld):
         """`old_outlines`, plus the entries that the next `refresh` will add."""
         colliders, stores = self.colliders, [self.world.stores[name] for name in DRIVERS]
         found = {}
-        for record in holders(colliders.store, colliders.dirty_rows, self.world.records):
+        for record in entities_with(colliders.store, colliders.dirty_rows, self.world.records):
             if any(store.has(record.row) for store in stores):
                 old = colliders.by_row.get(record.row)
                 found[record] = _driven_pieces(old if old and old.record is record else None)

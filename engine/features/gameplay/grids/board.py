@@ -15,7 +15,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.runtime.scene import SceneInstance
 from engine.runtime.tweens import Tweens
-from engine.saving.validation import holders, rows_in
+from engine.saving.validation import entities_with, rows_in
 from engine.schema.decorators import saved, system
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, SomeItemsType, WholeNumber
 from engine.schema.spec import KEPT
@@ -235,9 +235,9 @@ class Board:
     def state(self) -> dict[str, list[Record]] | None:
         """The cells and grids that have changed since the last `place`."""
         records, last_positions = self.world.records, self.cells["place"].cells
-        moved = holders(self.cells, self._moved, records)
+        moved = entities_with(self.cells, self._moved, records)
         moved = [each for each in moved if last_positions[each.row]]
-        resized = holders(self.grids, self._resized, records)
+        resized = entities_with(self.grids, self._resized, records)
         return {"moved": moved, "resized": resized} if moved or resized else None
 
     def restore(self, state: dict[str, list[Record]]) -> None:

@@ -13,7 +13,7 @@ from engine.features.gameplay.navigation.search import Path, length_of
 from engine.features.physics.colliders import ALL_GROUPS, bounding_radius
 from engine.features.physics.components import Collider
 from engine.runtime.scene import SceneInstance
-from engine.saving.validation import holders, rows_in
+from engine.saving.validation import entities_with, rows_in
 from engine.world.entities import Entity, Record, pose_of
 from engine.world.world import Event
 
@@ -271,7 +271,7 @@ class Agents:
     @property
     def state(self) -> dict[str, Any]:
         records, store = self.world.records, self.store
-        known = holders(store, filter(self._is_known, self.orders), records)
+        known = entities_with(store, filter(self._is_known, self.orders), records)
         rows = [record.row for record in known]
         table, traffic = self.table[rows], self.traffic[rows]
         meshes = {mesh: n for n, mesh in enumerate(self.obstacles.meshes.values())}
@@ -285,9 +285,9 @@ class Agents:
             "meshes": [meshes.get(mesh) for mesh in table["mesh"]],
             "orders": [(_saved_target(o.chase), _saved_target(o.flee), o.has_goal) for o in orders],
             "queue": sorted(entry for entry in self.queue if entry[2].alive),
-            "ordered": holders(store, self._new_orders, records),
-            "scaled": holders(store, self._resized.intersection(rows), records),
-            "growing": holders(store, self._resized_last_tick.intersection(rows), records),
+            "ordered": entities_with(store, self._new_orders, records),
+            "scaled": entities_with(store, self._resized.intersection(rows), records),
+            "growing": entities_with(store, self._resized_last_tick.intersection(rows), records),
         }
 
     def restore(self, state: dict[str, Any], is_edited: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from engine.assets.fonts import Face, Line, default_face, face_at, phases_at
+from engine.assets.fonts import FontFace, TextLine, default_face, face_at, phases_at
 from engine.errors import Invalid
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, ImageHeader, Mesh, QuadMode
@@ -66,17 +66,19 @@ class Text(UprightDrawable):
             raise Invalid(f"{subject} has no '{missing}'. Set 'font' to a font file that has.")
 
 
-def _face(font: File | None, weight: str, italic: bool) -> Face:
+def _face(font: File | None, weight: str, italic: bool) -> FontFace:
     return face_at(font.path) if font else default_face(weight, italic)
 
 
-def _lines(face: Face, value: str, size: float, wrap: float | None, tracking: float) -> list[Line]:
+def _lines(
+    face: FontFace, value: str, size: float, wrap: float | None, tracking: float
+) -> list[TextLine]:
     if len(value) > MAX_TEXT_LENGTH:
         raise Invalid(f"A <text> shows at most {MAX_TEXT_LENGTH:,} characters.")
     return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
 
 
-def _laid_out(entity: Entity) -> tuple[Text, list[Line]]:
+def _laid_out(entity: Entity) -> tuple[Text, list[TextLine]]:
     found = record(entity)
     store = found.world.store(Text)
     if not store.has(found.row):
@@ -100,14 +102,16 @@ def text_height(entity: Entity) -> float:
     return len(lines) * text.line_height * text.size
 
 
-def _rasterise(face: Face, character: str, ppem: float, shift: float) -> tuple[dict[str, Any], Any]:
+def _rasterise(
+    face: FontFace, character: str, ppem: float, shift: float
+) -> tuple[dict[str, Any], Any]:
     """A glyph's image for the atlas, and its box relative to the pen. `ppem` is pixels per em."""
     image, box = (face.small_glyph if ppem < 48 else face.glyph)(character, ppem, shift)
     return {"colors": image}, box
 
 
 def _glyph_quad(
-    atlas: Atlas, face: Face, character: str, ppem: float, shift: float, size: float
+    atlas: Atlas, face: FontFace, character: str, ppem: float, shift: float, size: float
 ) -> tuple[bytes, int]:
     """A glyph's quad, with the pen at the origin, and its atlas page."""
     glyph = character, ppem, shift
